@@ -1,0 +1,45 @@
+"""Fast feature extraction from physiological signals for automatic pain recognition.
+
+This is research software, not a medical device.
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
+from ._catalogue import Feature, describe, feature_names
+from ._core import VERSION as _VERSION
+from ._core import simd_level
+from ._eda import UnitWarning, decompose, hcf, scr_peaks
+
+__version__ = _VERSION
+
+__all__ = [
+    "HCF",
+    "Feature",
+    "UnitWarning",
+    "datasets",
+    "decompose",
+    "describe",
+    "feature_names",
+    "hcf",
+    "scr_peaks",
+    "simd_level",
+]
+
+if TYPE_CHECKING:
+    from . import datasets
+    from ._transformers import HCF
+else:
+    # These load on first use, as importing scikit-learn takes a second.
+    _LAZY_CLASSES = {"HCF": "._transformers"}
+    _LAZY_MODULES = {"datasets"}
+
+    def __getattr__(name: str) -> object:
+        if name in _LAZY_MODULES:
+            return _import_module(f".{name}", __name__)
+        if name in _LAZY_CLASSES:
+            return getattr(_import_module(_LAZY_CLASSES[name], __name__), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,0 +1,80 @@
+"""The names, units and definitions of the features, as the Rust core declares them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from . import _core
+from ._parameters import one_of
+
+
+class Feature(NamedTuple):
+    """One column of a feature table. Its unit is ``"1"`` if it is a pure number."""
+
+    name: str
+    unit: str
+    definition: str
+
+
+class Family(NamedTuple):
+    min_samples: int
+    features: tuple[Feature, ...]
+
+
+FAMILIES = {
+    name: Family(min_samples, tuple(map(Feature._make, columns)))
+    for name, min_samples, columns in _core.families()
+}
+
+
+def describe(feature_set: str) -> list[Feature]:
+    """Give the name, unit and definition of each column of a feature set.
+
+    Parameters
+    ----------
+    feature_set : {"hcf"}
+        The set's name.
+
+    Returns
+    -------
+    list of Feature
+        Named tuples in column order, which ``pandas.DataFrame`` takes as they are.
+
+    Examples
+    --------
+    >>> import painfeat as pf
+    >>> pf.describe("hcf")[2]
+    Feature(name='range', unit='µS', definition='Largest minus smallest sample')
+    """
+    return list(FAMILIES[one_of("feature_set", feature_set, FAMILIES)].features)
+
+
+def feature_names(feature_set: str) -> list[str]:
+    """Give the column names of a feature set.
+
+    Parameters
+    ----------
+    feature_set : {"hcf"}
+        The set's name.
+
+    Returns
+    -------
+    list of str
+        The names in column order.
+
+    Examples
+    --------
+    >>> import painfeat as pf
+    >>> pf.feature_names("hcf")[:4]
+    ['max', 'min', 'range', 'std']
+    """
+    return [feature.name for feature in describe(feature_set)]
+
+
+def as_names(parameter: str, names: str | Iterable[str]) -> list[str]:
+    """Give a user's names as a list. A lone string is one name, not a run of letters."""
+    if isinstance(names, set | frozenset):
+        raise TypeError(f"{parameter} must be a list: a set's order changes from run to run")
+    listed = [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
+    if not all(isinstance(name, str) for name in listed):
+        raise TypeError(f"{parameter} must be a list of names, got {names!r}")
+    return listed

@@ -1,0 +1,246 @@
+"""Electrodermal activity: its tonic and phasic parts, its responses and its 38 features."""
+
+from __future__ import annotations
+
+import warnings
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from . import _core
+from ._catalogue import FAMILIES, as_names
+from ._parameters import one_of, real
+from ._windows import NanPolicy, as_windows
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from numpy.typing import NDArray
+
+    from ._windows import Floats, Signals
+
+ScrMethod = Literal["slope", "threshold"]
+
+_HCF = FAMILIES["hcf"]
+
+_RESPONSE = np.dtype(
+    [
+        ("window", np.int64),
+        ("onset", np.float64),
+        ("peak", np.float64),
+        ("half_recovery", np.float64),
+        ("offset", np.float64),
+        ("amplitude", np.float64),
+        ("cut_start", np.bool_),
+        ("cut_end", np.bool_),
+    ]
+)
+
+
+class UnitWarning(UserWarning):
+    """The input is unlikely to be in the unit that the function needs."""
+
+
+def decompose(
+    x: Signals,
+    *,
+    fs: float,
+    method: Literal["butterworth"] = "butterworth",
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> tuple[Any, Any]:
+    """Split EDA into its tonic and phasic parts.
+
+    They are a second-order Butterworth low-pass and high-pass at 0.05 Hz, each run forwards and
+    backwards. Within about 20 s of a window's end they need not add up to `x`, so decompose a
+    whole recording before you cut it, if you can.
+
+    Parameters
+    ----------
+    x : array-like of shape (..., n), or list of windows
+        EDA in µS, with at least 10 samples in each window.
+    fs : float
+        The sampling rate in Hz, above 0.1.
+    method : {"butterworth"}
+        How to split.
+    axis : int
+        The time axis.
+    nan_policy : {"raise", "propagate"}
+        Whether NaN or infinity raises a ``ValueError``, or makes its window's result NaN.
+    n_jobs : int, optional
+        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
+
+    Returns
+    -------
+    tonic, phasic : ndarray, or list of ndarray
+        In µS, with the shape of `x`. Windows of unequal length give lists.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> wave = 0.2 * np.sin(2 * np.pi * 0.5 * np.arange(480) / 4)
+    >>> tonic, phasic = pf.decompose(5 + wave, fs=4)
+    >>> print(tonic[242].round(3), phasic[242].round(3))
+    5.0 0.2
+    """
+    one_of("method", method, ("butterworth",))
+    windows = as_windows(x, axis)
+    batch = windows.batch(_HCF.min_samples, nan_policy, n_jobs)
+    tonic, phasic = windows.empty_series(), windows.empty_series()
+    _warn(_core.decompose(batch, real("fs", fs), tonic, phasic))
+    return windows.like_input(tonic), windows.like_input(phasic)
+
+
+def scr_peaks(
+    x: Signals,
+    *,
+    fs: float,
+    method: ScrMethod = "slope",
+    min_amplitude: float = 0.05,
+    onset_slope: float = 0.01,
+    min_slope: float = 0.05,
+    onset_level: float = 0.01,
+    offset_level: float = 0.0,
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> NDArray[np.void]:
+    """Find skin conductance responses.
+
+    Parameters
+    ----------
+    x : array-like of shape (..., n), or list of windows
+        EDA in µS, not its phasic part, with at least 10 samples in each window.
+    fs : float
+        The sampling rate in Hz.
+    method : {"slope", "threshold"}
+        ``"slope"`` measures each rise from trough to peak. ``"threshold"`` is the published
+        detector behind `hcf`, which starts part of the way up a rise and so reads low.
+    min_amplitude : float
+        The smallest response that is kept, in µS.
+    onset_slope, min_slope : float
+        For ``"slope"``, in µS/s: a rise lasts while the slope is above `onset_slope`, and is
+        kept if it reaches `min_slope`.
+    onset_level, offset_level : float
+        For ``"threshold"``, in µS: a response starts when the phasic part rises above
+        `onset_level`, and ends when it falls below `offset_level`.
+    axis : int
+        The time axis.
+    nan_policy : {"raise", "propagate"}
+        Whether NaN or infinity raises a ``ValueError``, or gives its window one row whose times
+        and amplitude are NaN.
+    n_jobs : int, optional
+        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
+
+    Returns
+    -------
+    structured ndarray
+        One row for each response, which ``pandas.DataFrame`` takes as it is. ``window`` counts
+        the windows in C order. ``onset``, ``peak``, ``half_recovery`` and ``offset`` are seconds
+        from the window's first sample, and ``amplitude`` is in µS. ``cut_start`` and ``cut_end``
+        mark a response that the window's start or end cuts off.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> after = np.maximum(np.arange(20 * 32) / 32 - 5, 0)  # a response of 0.5 µS at 5 s
+    >>> x = 5 + 1.35 * (np.exp(-after / 2) - np.exp(-after / 0.7))
+    >>> (scr,) = pf.scr_peaks(x, fs=32)
+    >>> print(scr["onset"].round(1), scr["peak"].round(1), scr["amplitude"].round(1))
+    4.9 6.1 0.5
+    """
+    detector = _detector(
+        "method", method, min_amplitude, onset_slope, min_slope, onset_level, offset_level
+    )
+    batch = as_windows(x, axis).batch(_HCF.min_samples, nan_policy, n_jobs)
+    numbers, doubt = _core.scr_peaks(batch, real("fs", fs), detector)
+    _warn(doubt)
+    return numbers.view([(name, np.float64) for name in _RESPONSE.names or ()]).astype(_RESPONSE)
+
+
+def hcf(
+    x: Signals,
+    *,
+    fs: float,
+    features: str | Iterable[str] | None = None,
+    scr_method: ScrMethod = "threshold",
+    min_amplitude: float = 0.05,
+    onset_slope: float = 0.01,
+    min_slope: float = 0.05,
+    onset_level: float = 0.01,
+    offset_level: float = 0.0,
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Floats:
+    """Extract the 38 hand-crafted features of EDA.
+
+    They follow Gouverneur et al., Sensors 21:4838 (2021). ``describe("hcf")`` defines each.
+
+    Parameters
+    ----------
+    x : array-like of shape (..., n), or list of windows
+        EDA in µS, unscaled, with at least 10 samples in each window.
+    fs : float
+        The sampling rate in Hz, above 0.1.
+    features : list of str, optional
+        The columns to give, in this order. The default is ``feature_names("hcf")``.
+    scr_method : {"threshold", "slope"}
+        The detector behind the ``scr_`` columns. ``"threshold"`` is the published one.
+    min_amplitude, onset_slope, min_slope, onset_level, offset_level : float
+        The detector's thresholds; see `scr_peaks`.
+    axis : int
+        The time axis.
+    nan_policy : {"raise", "propagate"}
+        Whether NaN or infinity raises a ``ValueError``, or makes its window's row NaN.
+    n_jobs : int, optional
+        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
+
+    Returns
+    -------
+    ndarray of shape (..., n_features)
+        One row for each window.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> windows = np.linspace([2, 5], [3, 4], num=41, axis=-1)
+    >>> pf.hcf(windows, fs=4).shape
+    (2, 38)
+    >>> pf.hcf(windows, fs=4, features=["mean", "time_of_max"]).round(6).tolist()
+    [[2.5, 10.0], [4.5, 0.0]]
+    """
+    detector = _detector(
+        "scr_method", scr_method, min_amplitude, onset_slope, min_slope, onset_level, offset_level
+    )
+    names = None if features is None else as_names("features", features)
+    windows = as_windows(x, axis)
+    batch = windows.batch(_HCF.min_samples, nan_policy, n_jobs)
+    out = np.empty((*windows.shape, len(_HCF.features if names is None else names)))
+    _warn(_core.hcf(batch, real("fs", fs), detector, names, out.reshape(-1)))
+    return out
+
+
+def _detector(
+    parameter: str,
+    method: ScrMethod,
+    min_amplitude: float,
+    onset_slope: float,
+    min_slope: float,
+    onset_level: float,
+    offset_level: float,
+) -> _core.Detector:
+    min_amplitude = real("min_amplitude", min_amplitude)
+    if one_of(parameter, method, ("slope", "threshold")) == "slope":
+        return _core.Detector.slope(
+            min_amplitude, real("onset_slope", onset_slope), real("min_slope", min_slope)
+        )
+    return _core.Detector.threshold(
+        min_amplitude, real("onset_level", onset_level), real("offset_level", offset_level)
+    )
+
+
+def _warn(unit_doubt: str | None) -> None:
+    if unit_doubt is not None:
+        warnings.warn(unit_doubt, UnitWarning, stacklevel=3)

@@ -1,0 +1,26 @@
+"""Checks of scalar parameters, whose errors name the parameter."""
+
+from collections.abc import Collection
+from numbers import Integral, Real
+
+import numpy as np
+
+
+def one_of(name: str, value: object, choices: Collection[str]) -> str:
+    if isinstance(value, str) and value in choices:
+        return value
+    raise ValueError(f"{name} must be one of {list(choices)}, got {value!r}")
+
+
+def real(name: str, value: object) -> float:
+    # A number read from an .npz file is an array without axes.
+    number = value[()] if isinstance(value, np.ndarray) else value
+    if isinstance(number, float | int | Real) and not isinstance(number, bool):
+        return float(number)
+    raise TypeError(f"{name} must be a number, got {value!r}")
+
+
+def integer(name: str, value: object) -> int:
+    if isinstance(value, int | Integral) and not isinstance(value, bool):
+        return int(value)
+    raise TypeError(f"{name} must be an integer, got {value!r}")

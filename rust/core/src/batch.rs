@@ -1,0 +1,215 @@
+//! Applies a kernel to every window of a batch, under the rules that all extractors share.
+
+use std::sync::{Mutex, PoisonError};
+
+use crate::error::check_output;
+use crate::feature::{Columns, Family};
+use crate::scratch::Scratch;
+use crate::watch::{Interrupt, Watch};
+use crate::window::Window;
+use crate::{Error, Result, parallel, simd};
+
+/// A thread takes windows from the queue until it holds this many samples.
+const SAMPLES_PER_TURN: usize = 1 << 15;
+
+/// A batch of windows, which may differ in length.
+pub trait Windows: Sync {
+    /// The number of windows.
+    fn count(&self) -> usize;
+
+    /// The number of samples in one window.
+    fn len_of(&self, index: usize) -> usize;
+
+    /// One window's samples: in place if they are contiguous `f64`, or else through `buffer`.
+    fn read<'a>(
+        &'a self,
+        index: usize,
+        buffer: &'a mut Scratch,
+        watch: &Watch,
+    ) -> Result<&'a [f64]>;
+
+    /// The number of samples in all windows.
+    fn total_len(&self) -> usize {
+        (0..self.count()).map(|index| self.len_of(index)).sum()
+    }
+}
+
+/// Windows that are slices, vectors or arrays of `f64`.
+pub struct Slices<'a, T>(pub &'a [T]);
+
+impl<T: AsRef<[f64]> + Sync> Windows for Slices<'_, T> {
+    fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    fn len_of(&self, index: usize) -> usize {
+        self.0[index].as_ref().len()
+    }
+
+    fn read<'a>(&'a self, index: usize, _: &'a mut Scratch, _: &Watch) -> Result<&'a [f64]> {
+        Ok(self.0[index].as_ref())
+    }
+}
+
+/// What to do with a window that holds NaN or infinity.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum NanPolicy {
+    /// Fail, naming the first such window.
+    #[default]
+    Raise,
+    /// Give NaN for that window.
+    Propagate,
+}
+
+/// How to run a batch. The default uses the calling thread alone.
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    /// The most threads to use; see [`parallel::thread_count`].
+    pub threads: usize,
+    /// What to do with missing data.
+    pub nan_policy: NanPolicy,
+    /// Asked about ten times a second, on the calling thread, whether to end the call.
+    pub interrupt: Option<Interrupt<'a>>,
+}
+
+/// The span of the finite windows' means, which can betray a wrong unit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Means {
+    /// The lowest mean.
+    pub lowest: f64,
+    /// The smallest absolute mean.
+    pub smallest_size: f64,
+    /// The largest absolute mean.
+    pub largest_size: f64,
+}
+
+impl Means {
+    fn of(mean: f64) -> Self {
+        Self { lowest: mean, smallest_size: mean.abs(), largest_size: mean.abs() }
+    }
+
+    fn merge(self, other: Option<Self>) -> Self {
+        other.map_or(self, |other| Self {
+            lowest: self.lowest.min(other.lowest),
+            smallest_size: self.smallest_size.min(other.smallest_size),
+            largest_size: self.largest_size.max(other.largest_size),
+        })
+    }
+}
+
+/// Calls `kernel` with each window and its slot of the output, and with `None` for a window whose
+/// missing data is to propagate. Each thread has a `State` of its own.
+///
+/// A kernel sees one window at a time, so no result can depend on the batch or the threads.
+pub(crate) fn for_each_window<State: Default, Slot>(
+    windows: &dyn Windows,
+    min_samples: usize,
+    options: &Options,
+    slots: impl Iterator<Item = Slot> + Send,
+    kernel: impl Fn(Option<&Window>, Slot, &mut State, &Watch) -> Result<()> + Sync,
+) -> Result<Option<Means>> {
+    simd::level_name()?;
+    check_lengths(windows, min_samples)?;
+
+    // Turns leave the queue in order and a failure empties it, so every window before a failed
+    // one is still seen, and the earliest failure is the same on any number of threads.
+    let queue = Mutex::new(Some(slots.enumerate()));
+    let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
+    let next_turn = |turn: &mut Vec<(usize, Slot)>| {
+        let mut samples = 0;
+        for (index, slot) in lock().iter_mut().flatten() {
+            turn.push((index, slot));
+            samples += windows.len_of(index);
+            if samples >= SAMPLES_PER_TURN {
+                break;
+            }
+        }
+        !turn.is_empty()
+    };
+
+    let threads = options.threads.min(windows.count());
+    let outcomes = parallel::run(threads, options.interrupt, |watch| {
+        let (mut state, mut buffer, mut means) = (State::default(), Scratch::default(), None);
+        let mut visit = |index, slot| {
+            let samples = windows.read(index, &mut buffer, watch)?;
+            let window = Window::screen(samples, watch)?;
+            if let Some(window) = window {
+                means = Some(Means::of(window.rough_mean).merge(means));
+            } else if options.nan_policy == NanPolicy::Raise {
+                let sample = samples.iter().take_while(|x| x.is_finite()).count();
+                return Err(Error::NotFinite { window: index, sample });
+            }
+            kernel(window.as_ref(), slot, &mut state, watch)?;
+            watch.tick(samples.len())
+        };
+        let mut turn = Vec::new();
+        while next_turn(&mut turn) {
+            for (index, slot) in turn.drain(..) {
+                if let Err(error) = visit(index, slot) {
+                    *lock() = None;
+                    return Err((index, error));
+                }
+            }
+        }
+        Ok(means)
+    })?;
+
+    let failures = outcomes.iter().filter_map(|outcome| outcome.as_ref().err());
+    if let Some((_, error)) = failures.min_by_key(|(index, _)| index) {
+        return Err(error.clone());
+    }
+    Ok(outcomes.into_iter().flatten().flatten().reduce(|a, b| a.merge(Some(b))))
+}
+
+/// Fills `out` with one row for each window: the chosen `columns` of what `kernel` gives.
+pub(crate) fn extract<State: Default, const N: usize>(
+    windows: &dyn Windows,
+    family: &Family,
+    columns: &Columns,
+    options: &Options,
+    out: &mut [f64],
+    kernel: impl Fn(&Window, &mut State, &Watch) -> Result<[f64; N]> + Sync,
+) -> Result<Option<Means>> {
+    let columns = columns.indices();
+    check_output(out, windows.count() * columns.len())?;
+    let rows = out.chunks_exact_mut(columns.len());
+    for_each_window(windows, family.min_samples, options, rows, |window, row, state, watch| {
+        let values = match window {
+            Some(window) => kernel(window, state, watch)?,
+            None => [f64::NAN; N],
+        };
+        for (cell, &column) in row.iter_mut().zip(columns) {
+            *cell = finite_or_nan(values[column]);
+        }
+        Ok(())
+    })
+}
+
+/// Checks the windows as an extractor would, and computes nothing.
+pub fn validate(windows: &dyn Windows, min_samples: usize, options: &Options) -> Result<()> {
+    let slots = 0..windows.count();
+    for_each_window(windows, min_samples, options, slots, |_, _, (): &mut (), _| Ok(()))?;
+    Ok(())
+}
+
+/// Cuts `out` into one slice for each window, as long as that window.
+pub(crate) fn series_slots<'a>(
+    windows: &'a dyn Windows,
+    mut out: &'a mut [f64],
+) -> Result<impl Iterator<Item = &'a mut [f64]>> {
+    check_output(out, windows.total_len())?;
+    Ok((0..windows.count()).map_while(move |index| out.split_off_mut(..windows.len_of(index))))
+}
+
+/// A value too large for `f64` cannot be computed, and such a value is NaN.
+#[inline(always)]
+pub(crate) fn finite_or_nan(value: f64) -> f64 {
+    if value.is_finite() { value } else { f64::NAN }
+}
+
+fn check_lengths(windows: &dyn Windows, required: usize) -> Result<()> {
+    match (0..windows.count()).find(|&index| windows.len_of(index) < required) {
+        Some(window) => Err(Error::TooShort { window, found: windows.len_of(window), required }),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,71 @@
+//! The second-order Butterworth filter, one sample at a time.
+//!
+//! It has the transfer function of `scipy.signal.butter(2, ...)`, as a state-variable filter with
+//! trapezoidal integrators. The usual biquad coefficients lose half their digits when the cut-off
+//! is a ten-thousandth of the rate; this form loses none, and gives low-pass and high-pass at once.
+
+use std::f64::consts::{PI, SQRT_2};
+
+use crate::error::check_rate;
+use crate::{Error, Result};
+
+/// The damping that makes a second-order section maximally flat.
+pub(super) const DAMPING: f64 = SQRT_2;
+
+/// A second-order Butterworth low-pass and its matching high-pass.
+#[derive(Clone, Copy, Debug)]
+pub struct Butterworth {
+    gain: f64,
+    feedback: f64,
+}
+
+/// The filter's two integrators, between two samples.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct State {
+    pub(super) band: f64,
+    pub(super) low: f64,
+}
+
+/// The two outputs for one sample.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Output {
+    /// The low-pass output.
+    pub low: f64,
+    /// The high-pass output.
+    pub high: f64,
+}
+
+impl State {
+    /// The state after `value` has been the input for ever.
+    pub fn steady(value: f64) -> Self {
+        Self { band: 0.0, low: value }
+    }
+}
+
+impl Butterworth {
+    /// Designs the filter by the bilinear transform. Both arguments are in Hz.
+    pub fn new(cutoff: f64, fs: f64) -> Result<Self> {
+        check_rate(fs)?;
+        if !(cutoff > 0.0 && fs > 2.0 * cutoff) {
+            let expected = format!(
+                "a rate above {} Hz, twice the filter's cut-off (not the time between samples)",
+                2.0 * cutoff
+            );
+            return Err(Error::parameter("fs", expected, fs));
+        }
+        let gain = (PI * (cutoff / fs)).tan();
+        let feedback = (1.0 + gain * (DAMPING + gain)).recip();
+        Ok(Self { gain, feedback })
+    }
+
+    /// Filters one sample.
+    #[inline(always)]
+    pub fn step(&self, state: &mut State, input: f64) -> Output {
+        let high = (input - state.low - (DAMPING + self.gain) * state.band) * self.feedback;
+        let band = state.band + self.gain * high;
+        let low = state.low + self.gain * band;
+        state.band = band + self.gain * high;
+        state.low = low + self.gain * band;
+        Output { low, high }
+    }
+}

@@ -1,0 +1,7 @@
+//! Signal processing that knows nothing of any one kind of signal.
+
+mod block_filter;
+pub mod butterworth;
+pub mod quantile;
+pub mod reduce;
+pub mod zero_phase;

@@ -1,0 +1,141 @@
+//! Exact quantiles without sorting.
+//!
+//! Each sample gets a 16-bit key that never decreases with its value. Keys can be counted sixteen
+//! at a time, so a bisection cheaply narrows a rank down to a few samples, and only those are
+//! compared as floats.
+
+use std::ops::Range;
+
+use fearless_simd::{i16x32, prelude::*};
+
+use crate::Result;
+use crate::scratch::Scratch;
+use crate::simd::vectorized;
+use crate::watch::{STRETCH, Watch};
+use crate::window::Window;
+
+const KEYS: Range<i32> = 0..i16::MAX as i32;
+const LANES: usize = 32;
+
+/// Working memory for [`Quantiles::linear`].
+#[derive(Default)]
+pub struct Quantiles {
+    keys: Scratch<i16>,
+    candidates: Scratch,
+}
+
+impl Quantiles {
+    /// The quantiles at ascending `levels` in [0, 1], interpolated linearly as NumPy's default.
+    pub fn linear<const N: usize>(
+        &mut self,
+        window: &Window,
+        levels: [f64; N],
+        watch: &Watch,
+    ) -> Result<[f64; N]> {
+        let last = window.samples.len() - 1;
+        let positions = levels.map(|level| level * last as f64);
+        let mut wanted =
+            positions.map(|at| [at.floor(), at.ceil()].map(|rank| (rank as usize, window.min)));
+        if window.min < window.max {
+            let keys = self.keys.take(window.samples.len().next_multiple_of(LANES), watch)?;
+            write_keys(window, keys, watch)?;
+            let mut search =
+                Search { samples: window.samples, keys, candidates: &mut self.candidates, watch };
+            search.narrow(KEYS, 0..last + 1, wanted.as_flattened_mut())?;
+        }
+        Ok(std::array::from_fn(|i| {
+            let [(_, below), (_, above)] = wanted[i];
+            below + (above - below) * positions[i].fract()
+        }))
+    }
+}
+
+fn write_keys(window: &Window, keys: &mut [i16], watch: &Watch) -> Result<()> {
+    /// Adding this rounds a small number to an integer, which lands in the lowest bits.
+    const ROUNDER: f64 = (1u64 << 52) as f64;
+    let (scale, min) = (window.scale, window.min * window.scale);
+    let keys_per_unit = f64::from(KEYS.end - 1) / (window.max * scale - min);
+    let (keys, padding) = keys.split_at_mut(window.samples.len());
+    for (keys, samples) in keys.chunks_mut(STRETCH).zip(window.samples.chunks(STRETCH)) {
+        vectorized!(_ => for (key, &sample) in keys.iter_mut().zip(samples) {
+            *key = ((sample * scale - min) * keys_per_unit + ROUNDER).to_bits() as i16;
+        });
+        watch.tick(keys.len())?;
+    }
+    padding.fill(KEYS.end as i16);
+    Ok(())
+}
+
+struct Search<'a> {
+    samples: &'a [f64],
+    keys: &'a [i16],
+    candidates: &'a mut Scratch,
+    watch: &'a Watch<'a>,
+}
+
+impl Search<'_> {
+    /// Sets the value of each `wanted` (rank, value), given that the samples with these `keys`
+    /// are the ones with these `ranks`.
+    fn narrow(
+        &mut self,
+        keys: Range<i32>,
+        ranks: Range<usize>,
+        wanted: &mut [(usize, f64)],
+    ) -> Result<()> {
+        if wanted.is_empty() {
+            return Ok(());
+        }
+        self.watch.tick(self.keys.len())?;
+        // Below this, one more count costs more than it saves.
+        let few = (self.keys.len() / 128).max(16);
+        if ranks.len() <= few || keys.len() == 1 {
+            return self.select(keys, ranks, wanted);
+        }
+        let middle = keys.start.midpoint(keys.end);
+        let below = count_below(self.keys, middle as i16);
+        let (lower, upper) = wanted.split_at_mut(wanted.partition_point(|&(rank, _)| rank < below));
+        self.narrow(keys.start..middle, ranks.start..below, lower)?;
+        self.narrow(middle..keys.end, below..ranks.end, upper)
+    }
+
+    fn select(
+        &mut self,
+        keys: Range<i32>,
+        ranks: Range<usize>,
+        wanted: &mut [(usize, f64)],
+    ) -> Result<()> {
+        let candidates = self.candidates.take(ranks.len(), self.watch)?;
+        let mut found = 0;
+        vectorized!(simd => for (block, block_keys) in self.keys.as_chunks::<LANES>().0.iter().enumerate() {
+            let block_keys = i16x32::load_array_ref(simd, block_keys);
+            let inside = block_keys.simd_ge(keys.start as i16) & block_keys.simd_lt(keys.end as i16);
+            let mut lanes = inside.to_bitmask();
+            while lanes != 0 {
+                candidates[found] = self.samples[block * LANES + lanes.trailing_zeros() as usize];
+                found += 1;
+                lanes &= lanes - 1;
+            }
+        });
+        for (rank, value) in wanted {
+            self.watch.tick(candidates.len())?;
+            *value = *candidates.select_nth_unstable_by(*rank - ranks.start, f64::total_cmp).1;
+        }
+        Ok(())
+    }
+}
+
+fn count_below(keys: &[i16], limit: i16) -> usize {
+    // A stretch is short enough that its count fits the 16-bit lanes.
+    vectorized!(simd => {
+        let mut total = 0;
+        for stretch in keys.chunks(STRETCH) {
+            let mut counts = i16x32::splat(simd, 0);
+            for block in stretch.as_chunks::<LANES>().0 {
+                let below = i16x32::load_array_ref(simd, block).simd_lt(limit);
+                counts += below.select(i16x32::splat(simd, 1), i16x32::splat(simd, 0));
+            }
+            total += counts.reduce_sum() as usize;
+        }
+        total
+    })
+}

@@ -1,0 +1,121 @@
+//! Sums, extremes and searches over a slice.
+//!
+//! Lanes are counted from the slice's start, never from an aligned address, so the order of a sum
+//! does not depend on where the slice lies in memory.
+
+use fearless_simd::{f64x8, prelude::*};
+
+use crate::simd::vectorized;
+
+const LANES: usize = 8;
+
+/// The extremes and the plain sum of some values.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Extent {
+    /// The smallest value.
+    pub min: f64,
+    /// The largest value.
+    pub max: f64,
+    /// The sum.
+    pub sum: f64,
+}
+
+impl Extent {
+    /// The extent of no values.
+    pub const EMPTY: Self = Self { min: f64::INFINITY, max: f64::NEG_INFINITY, sum: 0.0 };
+
+    /// The extent of both sets of values.
+    #[inline(always)]
+    pub fn merge(self, other: Self) -> Self {
+        Self {
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+            sum: self.sum + other.sum,
+        }
+    }
+}
+
+/// The extent of `values`. If one is NaN, so is the sum, and the extremes mean nothing.
+pub fn extent(values: &[f64]) -> Extent {
+    let (blocks, rest) = values.as_chunks::<LANES>();
+    let bulk = vectorized!(simd => {
+        let mut min = f64x8::splat(simd, Extent::EMPTY.min);
+        let mut max = f64x8::splat(simd, Extent::EMPTY.max);
+        let mut sum = f64x8::splat(simd, 0.0);
+        for block in blocks {
+            let block = f64x8::load_array_ref(simd, block);
+            (min, max, sum) = (min.min(block), max.max(block), sum + block);
+        }
+        Extent { min: min.reduce_min(), max: max.reduce_max(), sum: sum.reduce_sum() }
+    });
+    rest.iter().fold(bulk, |so_far, &x| so_far.merge(Extent { min: x, max: x, sum: x }))
+}
+
+/// A mean, and a standard deviation that divides by the count.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Moments {
+    /// The mean.
+    pub mean: f64,
+    /// The standard deviation.
+    pub std: f64,
+}
+
+/// The moments of (value − `centre`) × `scale`, in one pass.
+///
+/// Little cancels if `centre` is near the mean or is one of the values.
+pub fn moments_about(values: &[f64], centre: f64, scale: f64) -> Moments {
+    let shift = -centre * scale;
+    let (blocks, rest) = values.as_chunks::<{ 2 * LANES }>();
+    let (mut sum, mut squares) = vectorized!(simd => {
+        // Two sets of accumulators hide the latency of the additions.
+        let mut sums = [f64x8::splat(simd, 0.0); 2];
+        let mut squares = sums;
+        for block in blocks {
+            for (i, half) in block.as_chunks::<LANES>().0.iter().enumerate() {
+                let offset = f64x8::load_array_ref(simd, half).mul_add(scale, shift);
+                sums[i] += offset;
+                squares[i] = offset.mul_add(offset, squares[i]);
+            }
+        }
+        ((sums[0] + sums[1]).reduce_sum(), (squares[0] + squares[1]).reduce_sum())
+    });
+    for offset in rest.iter().map(|value| value * scale + shift) {
+        sum += offset;
+        squares += offset * offset;
+    }
+    let count = values.len() as f64;
+    let mean = sum / count;
+    Moments { mean, std: (squares / count - mean * mean).max(0.0).sqrt() }
+}
+
+/// The moments of values of moderate size; both are zero if there are none.
+pub fn moments(values: &[f64]) -> Moments {
+    let Some(&centre) = values.get(values.len() / 2) else {
+        return Moments::default();
+    };
+    let Moments { mean, std } = moments_about(values, centre, 1.0);
+    Moments { mean: centre + mean, std }
+}
+
+/// The index of the first value from `start` on that passes `test`, which should be a comparison.
+#[inline(always)]
+pub fn find_from(values: &[f64], start: usize, test: impl Fn(f64) -> bool) -> Option<usize> {
+    let (blocks, _) = values[start..].as_chunks::<{ 4 * LANES }>();
+    let from = vectorized!(_ => {
+        let mut from = start;
+        // Without an early exit inside a block, the compiler vectorises the test.
+        for block in blocks {
+            if block.iter().map(|&value| u64::from(test(value))).sum::<u64>() > 0 {
+                break;
+            }
+            from += block.len();
+        }
+        from
+    });
+    (from..values.len()).find(|&i| test(values[i]))
+}
+
+/// The index of the first value equal to `target`, which is one of the `values`.
+pub fn index_of(values: &[f64], target: f64) -> usize {
+    find_from(values, 0, |value| value == target).unwrap_or(0)
+}

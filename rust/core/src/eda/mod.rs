@@ -1,0 +1,15 @@
+//! Electrodermal activity, in µS: its tonic and phasic parts, its responses and its features.
+
+mod hcf;
+mod scr;
+mod split;
+mod steps;
+mod units;
+
+pub use hcf::{HCF, hcf};
+pub use scr::{Detector, Response, Responses, scr_peaks};
+pub use split::decompose;
+pub use units::UnitDoubt;
+
+/// The fewest samples that a window of EDA may have.
+pub const MIN_SAMPLES: usize = crate::dsp::zero_phase::MIN_SAMPLES;

@@ -1,0 +1,153 @@
+//! Our detector: a response is a steep enough rise of the smoothed signal, from trough to peak.
+
+use super::Response;
+use crate::Result;
+use crate::dsp::reduce::find_from;
+use crate::dsp::zero_phase::ZeroPhase;
+use crate::error::check_rate;
+use crate::watch::Watch;
+use crate::window::Window;
+
+/// Rises are found and measured after a low-pass at this frequency.
+const MEASURE_HZ: f64 = 1.0;
+/// That low-pass starts a sudden rise 0.35 s early, so onsets are placed after a milder one.
+const ONSET_HZ: f64 = 4.0;
+/// A signal is left as it is if its rate is at most this many times the cut-off.
+const MIN_RATE_PER_CUTOFF: f64 = 2.5;
+/// The share of its amplitude that a response has lost at its offset.
+const RECOVERED: f64 = 0.9;
+
+pub(in crate::eda) struct SlopeFinder {
+    measure: Smoother,
+    place_onset: Smoother,
+    min_amplitude: f64,
+    /// The two slopes, in µS per sample.
+    onset_step: f64,
+    min_step: f64,
+}
+
+struct Smoother(Option<ZeroPhase>);
+
+impl Smoother {
+    fn new(cutoff: f64, fs: f64) -> Result<Self> {
+        let filter = (fs > MIN_RATE_PER_CUTOFF * cutoff).then(|| ZeroPhase::new(cutoff, fs));
+        Ok(Self(filter.transpose()?))
+    }
+
+    fn apply(&self, window: &Window, out: &mut [f64], watch: &Watch) -> Result<()> {
+        match &self.0 {
+            Some(filter) => filter.low_pass(window, out, watch).map(drop),
+            None => window.write_deviations(out, watch),
+        }
+    }
+}
+
+/// A rise of the smoothed signal, by sample indices.
+struct Rise {
+    start: usize,
+    steepest: usize,
+    peak: usize,
+}
+
+impl SlopeFinder {
+    pub(super) fn new(
+        fs: f64,
+        min_amplitude: f64,
+        onset_slope: f64,
+        min_slope: f64,
+    ) -> Result<Self> {
+        check_rate(fs)?;
+        Ok(Self {
+            measure: Smoother::new(MEASURE_HZ, fs)?,
+            place_onset: Smoother::new(ONSET_HZ, fs)?,
+            min_amplitude,
+            onset_step: onset_slope / fs,
+            min_step: min_slope / fs,
+        })
+    }
+
+    pub(super) fn find(
+        &self,
+        window: &Window,
+        buffer: &mut [f64],
+        found: &mut Vec<Response>,
+        watch: &Watch,
+    ) -> Result<()> {
+        self.measure.apply(window, buffer, watch)?;
+        let rises = self.kept_rises(buffer, window.scale, watch)?;
+        if rises.is_empty() {
+            return Ok(());
+        }
+        // A recovery can last until the next onset, which is not placed yet but precedes its peak.
+        let ends = rises[1..].iter().map(|next| next.peak).chain([buffer.len()]);
+        found.extend(
+            rises.iter().zip(ends).map(|(rise, end)| measure(&buffer[..end], rise, window.scale)),
+        );
+
+        self.place_onset.apply(window, buffer, watch)?;
+        let mut next_onset = None;
+        for (response, rise) in found.iter_mut().zip(&rises).rev() {
+            if !response.cut_start {
+                response.onset = foot(buffer, rise, self.onset_step * window.scale);
+            }
+            if let Some(next_onset) = next_onset {
+                response.offset = response.offset.min(next_onset);
+                response.half_recovery = response.half_recovery.min(next_onset);
+                response.cut_end = false;
+            }
+            next_onset = Some(response.onset);
+        }
+        Ok(())
+    }
+
+    fn kept_rises(&self, smooth: &[f64], scale: f64, watch: &Watch) -> Result<Vec<Rise>> {
+        let step = |i: usize| smooth[i + 1] - smooth[i];
+        let (last, onset_step) = (smooth.len() - 1, self.onset_step * scale);
+        let mut rises = Vec::new();
+        let mut from = 0;
+        while let Some(start) = (from..last).find(|&i| step(i) > onset_step) {
+            let (mut peak, mut steepest, mut largest_step) = (start, start, step(start));
+            while peak < last && step(peak) > onset_step {
+                if step(peak) > largest_step {
+                    (steepest, largest_step) = (peak, step(peak));
+                }
+                peak += 1;
+            }
+            if (smooth[peak] - smooth[start]) / scale >= self.min_amplitude
+                && largest_step >= self.min_step * scale
+            {
+                rises.push(Rise { start, steepest, peak });
+            }
+            watch.tick(peak - from)?;
+            from = peak;
+        }
+        Ok(rises)
+    }
+}
+
+/// The response of a rise, if `smooth` were all that there is.
+fn measure(smooth: &[f64], rise: &Rise, scale: f64) -> Response {
+    let (top, last) = (smooth[rise.peak], smooth.len() - 1);
+    let amplitude = top - smooth[rise.start];
+    let has_lost =
+        |share: f64| find_from(smooth, rise.peak + 1, move |s| top - s >= share * amplitude);
+    let recovered = has_lost(RECOVERED);
+    Response {
+        onset: rise.start,
+        peak: rise.peak,
+        half_recovery: has_lost(0.5).unwrap_or(last),
+        offset: recovered.unwrap_or(last),
+        amplitude: amplitude / scale,
+        cut_start: rise.start == 0,
+        cut_end: recovered.is_none(),
+    }
+}
+
+/// Where `sharp` starts to climb faster than `onset_step` for good: its lowest point, once that
+/// slope is taken off, between the start and the steepest point of the rise.
+fn foot(sharp: &[f64], rise: &Rise, onset_step: f64) -> usize {
+    let tilted = |i: usize| sharp[i] - onset_step * (i - rise.start) as f64;
+    (rise.start..=rise.steepest)
+        .min_by(|&a, &b| tilted(a).total_cmp(&tilted(b)))
+        .unwrap_or(rise.start)
+}

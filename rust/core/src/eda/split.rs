@@ -1,0 +1,65 @@
+//! The tonic and phasic parts: a zero-phase low-pass and high-pass at 0.05 Hz.
+
+use super::{MIN_SAMPLES, UnitDoubt};
+use crate::Result;
+use crate::batch::{self, Options, Windows, finite_or_nan};
+use crate::dsp::zero_phase::ZeroPhase;
+use crate::simd::vectorized;
+use crate::watch::{STRETCH, Watch};
+use crate::window::Window;
+
+const CUTOFF_HZ: f64 = 0.05;
+
+/// The filter whose low-pass is the tonic part, and whose high-pass is the phasic part.
+pub(super) fn filter(fs: f64) -> Result<ZeroPhase> {
+    ZeroPhase::new(CUTOFF_HZ, fs)
+}
+
+/// Writes the two parts of every window, one window after another.
+pub fn decompose(
+    windows: &dyn Windows,
+    fs: f64,
+    options: &Options,
+    tonic: &mut [f64],
+    phasic: &mut [f64],
+) -> Result<Option<UnitDoubt>> {
+    let filter = filter(fs)?;
+    let slots = batch::series_slots(windows, tonic)?.zip(batch::series_slots(windows, phasic)?);
+    let means = batch::for_each_window(
+        windows,
+        MIN_SAMPLES,
+        options,
+        slots,
+        |window, (tonic, phasic), (): &mut (), watch| {
+            let Some(window) = window else {
+                tonic.fill(f64::NAN);
+                phasic.fill(f64::NAN);
+                return Ok(());
+            };
+            split(&filter, window, tonic, phasic, watch)
+        },
+    )?;
+    Ok(means.and_then(UnitDoubt::from_means))
+}
+
+fn split(
+    filter: &ZeroPhase,
+    window: &Window,
+    tonic: &mut [f64],
+    phasic: &mut [f64],
+    watch: &Watch,
+) -> Result<()> {
+    let (first, unit) = (window.samples[0], window.scale.recip());
+    let low = filter.low_pass(window, phasic, watch)?;
+    for (tonic, low) in tonic.chunks_mut(STRETCH).zip(low.values.chunks(STRETCH)) {
+        vectorized!(_ => for (tonic, &low) in tonic.iter_mut().zip(low) {
+            *tonic = finite_or_nan(first + low * unit);
+        });
+        watch.tick(low.len())?;
+    }
+    let high = low.into_high_pass(watch)?;
+    vectorized!(_ => for value in high.iter_mut() {
+        *value = finite_or_nan(*value * unit);
+    });
+    Ok(())
+}

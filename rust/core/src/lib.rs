@@ -1,0 +1,30 @@
+//! The numerics of painfeat, usable on a device without Python.
+//!
+//! ```
+//! use painfeat_core::batch::{Options, Slices};
+//! use painfeat_core::eda::{self, Detector};
+//!
+//! // Ten seconds of EDA in µS at 4 Hz, with one step of 0.5 µS.
+//! let window: Vec<f64> = (0..40).map(|i| if i < 20 { 5.0 } else { 5.5 }).collect();
+//! let columns = eda::HCF.columns(&["range", "scr_count"])?;
+//! let mut row = [0.0; 2];
+//! eda::hcf(&Slices(&[window]), 4.0, Detector::SLOPE, &columns, &Options::default(), &mut row)?;
+//! assert_eq!(row, [0.5, 1.0]);
+//! # Ok::<(), painfeat_core::Error>(())
+//! ```
+
+pub mod batch;
+pub mod dsp;
+pub mod eda;
+mod error;
+pub mod feature;
+pub mod parallel;
+pub mod scratch;
+pub mod simd;
+pub mod watch;
+pub mod window;
+
+pub use error::{Error, Result};
+
+/// Every family of features, for look-up by name.
+pub const FAMILIES: &[&feature::Family] = &[&eda::HCF];

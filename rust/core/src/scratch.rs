@@ -1,0 +1,29 @@
+//! Working memory that a thread keeps from one window to the next.
+
+use crate::watch::{STRETCH, Watch};
+use crate::{Error, Result};
+
+const CACHE_LINE: usize = 64;
+
+/// A buffer that only grows, and reports a lack of memory instead of aborting.
+#[derive(Default)]
+pub struct Scratch<T = f64>(Vec<T>);
+
+impl<T: Copy + Default> Scratch<T> {
+    /// `len` values of unspecified content, aligned so that no vector straddles a cache line.
+    pub fn take(&mut self, len: usize, watch: &Watch) -> Result<&mut [T]> {
+        let slack = CACHE_LINE / size_of::<T>();
+        let padded = len.saturating_add(slack);
+        if self.0.len() < padded {
+            self.0
+                .try_reserve_exact(padded - self.0.len())
+                .map_err(|_| Error::OutOfMemory { len })?;
+            while self.0.len() < padded {
+                self.0.resize(padded.min(self.0.len() + STRETCH), T::default());
+                watch.tick(STRETCH)?;
+            }
+        }
+        let start = self.0.as_ptr().align_offset(CACHE_LINE).min(slack);
+        Ok(&mut self.0[start..start + len])
+    }
+}

@@ -1,0 +1,77 @@
+//! One window that is known to be finite, with what the first look at it found.
+
+use crate::Result;
+use crate::dsp::reduce::{self, Extent};
+use crate::simd::vectorized;
+use crate::watch::{STRETCH, Watch};
+
+/// A non-empty run of finite samples.
+#[derive(Clone, Copy, Debug)]
+pub struct Window<'a> {
+    /// The samples.
+    pub samples: &'a [f64],
+    /// The smallest sample.
+    pub min: f64,
+    /// The largest sample.
+    pub max: f64,
+    /// The mean from a plain sum: a centre for more careful sums.
+    pub rough_mean: f64,
+    /// The power of two that brings the largest sample near 1 in size. Scaling by it is exact,
+    /// and keeps squares and filter states from overflowing or vanishing.
+    pub scale: f64,
+}
+
+impl<'a> Window<'a> {
+    /// Reads the samples once. Gives `None` if there are none, or if one is NaN or infinite.
+    pub fn screen(samples: &'a [f64], watch: &Watch) -> Result<Option<Self>> {
+        let mut whole = Extent::EMPTY;
+        for stretch in samples.chunks(STRETCH) {
+            let extent = reduce::extent(stretch);
+            // A sum of finite samples can overflow, so it only tells when to look closer.
+            if !extent.sum.is_finite() && stretch.iter().any(|x| !x.is_finite()) {
+                return Ok(None);
+            }
+            whole = whole.merge(extent);
+            watch.tick(stretch.len())?;
+        }
+        let Extent { min, max, sum } = whole;
+        Ok((!samples.is_empty()).then(|| Self {
+            samples,
+            min,
+            max,
+            rough_mean: if sum.is_finite() {
+                (sum / samples.len() as f64).clamp(min, max)
+            } else {
+                min.midpoint(max)
+            },
+            scale: scale_for(min.abs().max(max.abs())),
+        }))
+    }
+
+    /// The scaled distance of `value` from the first sample. Filters work on these deviations:
+    /// they are far better conditioned than the samples, and exactly zero in a flat window.
+    #[inline(always)]
+    pub fn deviation(&self) -> impl Fn(f64) -> f64 + Copy + use<> {
+        let (scale, origin) = (self.scale, self.samples[0] * self.scale);
+        move |value| value * scale - origin
+    }
+
+    /// Writes every sample's [deviation](Self::deviation) to `out`.
+    pub fn write_deviations(&self, out: &mut [f64], watch: &Watch) -> Result<()> {
+        let deviation = self.deviation();
+        for (out, samples) in out.chunks_mut(STRETCH).zip(self.samples.chunks(STRETCH)) {
+            vectorized!(_ => for (out, &sample) in out.iter_mut().zip(samples) {
+                *out = deviation(sample);
+            });
+            watch.tick(out.len())?;
+        }
+        Ok(())
+    }
+}
+
+fn scale_for(magnitude: f64) -> f64 {
+    const EXPONENT_BITS: u64 = 0x7ff << 52;
+    // The bounds keep both the scale and its reciprocal normal.
+    let bounded = magnitude.clamp(f64::MIN_POSITIVE, f64::MIN_POSITIVE.recip());
+    f64::from_bits(bounded.to_bits() & EXPONENT_BITS).recip()
+}

@@ -1,0 +1,98 @@
+//! Runs a call into the core without the GIL, and turns its errors into Python's.
+
+use std::sync::OnceLock;
+
+use numpy::PyUntypedArray;
+use painfeat_core::batch::{self, NanPolicy, Options, Windows};
+use painfeat_core::{Error, parallel};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::arrays::Arrays;
+
+/// Windows, and how to run an extractor on them.
+#[pyclass(frozen, module = "painfeat._core")]
+pub struct Batch {
+    arrays: Arrays,
+    shape: Vec<usize>,
+    threads: usize,
+    nan_policy: NanPolicy,
+}
+
+#[pymethods]
+impl Batch {
+    /// `shape` is how the user arranged the windows.
+    #[new]
+    fn new(
+        arrays: Vec<Bound<PyUntypedArray>>,
+        shape: Vec<usize>,
+        n_jobs: isize,
+        propagate: bool,
+    ) -> PyResult<Self> {
+        let arrays = Arrays::new(&arrays)?;
+        Ok(Self {
+            // This reads the environment, which is safe from Python's threads only under the GIL.
+            threads: parallel::thread_count(n_jobs, arrays.total_len()).map_err(to_python)?,
+            arrays,
+            shape,
+            nan_policy: if propagate { NanPolicy::Propagate } else { NanPolicy::Raise },
+        })
+    }
+
+    /// The most threads that a call will use.
+    #[getter]
+    fn threads(&self) -> usize {
+        self.threads
+    }
+
+    /// Applies the rule on missing data, and computes nothing.
+    fn validate(&self, py: Python) -> PyResult<()> {
+        self.run(py, |windows, options| batch::validate(windows, 1, options))
+    }
+}
+
+impl Batch {
+    pub fn run<T: Send>(
+        &self,
+        py: Python,
+        call: impl FnOnce(&dyn Windows, &Options) -> painfeat_core::Result<T> + Send,
+    ) -> PyResult<T> {
+        let raised = OnceLock::new();
+        let interrupt = || {
+            let outcome = Python::attach(|py| py.check_signals());
+            outcome.map_err(|error| raised.set(error)).is_err()
+        };
+        let options = Options {
+            threads: self.threads,
+            nan_policy: self.nan_policy,
+            interrupt: Some(&interrupt),
+        };
+        let outcome = py.detach(|| call(&self.arrays, &options));
+        outcome.map_err(|error| raised.into_inner().unwrap_or_else(|| self.explain(error)))
+    }
+
+    fn explain(&self, error: Error) -> PyErr {
+        let Error::NotFinite { window, .. } = error else {
+            return to_python(error);
+        };
+        let mut place = String::new();
+        if self.shape.len() > 1 {
+            let (mut index, mut rest) = (self.shape.clone(), window);
+            for axis in index.iter_mut().rev() {
+                (*axis, rest) = (rest % *axis, rest / *axis);
+            }
+            place = format!(" (it is the window at {index:?})");
+        }
+        PyValueError::new_err(format!(
+            "{error}{place}; nan_policy=\"propagate\" gives NaN for such windows"
+        ))
+    }
+}
+
+pub fn to_python(error: Error) -> PyErr {
+    match error {
+        Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
+        Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+        _ => PyValueError::new_err(error.to_string()),
+    }
+}

@@ -1,0 +1,46 @@
+//! The `painfeat._core` extension: conversion, errors, the GIL and signals. No numerics.
+
+mod arrays;
+mod batch;
+mod eda;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _core {
+    use painfeat_core::{FAMILIES, simd};
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::batch::Batch;
+    #[pymodule_export]
+    use crate::eda::{Detector, decompose, hcf, scr_peaks};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// A column's name, unit and definition.
+    type Column = (&'static str, &'static str, &'static str);
+
+    /// Each family's name, fewest samples and columns.
+    #[pyfunction]
+    fn families() -> Vec<(&'static str, usize, Vec<Column>)> {
+        let describe = |family: &&painfeat_core::feature::Family| {
+            let columns = family.features.iter().map(|f| (f.name, f.unit, f.definition));
+            (family.name, family.min_samples, columns.collect())
+        };
+        FAMILIES.iter().map(describe).collect()
+    }
+
+    /// The instruction set in use.
+    #[pyfunction]
+    fn simd_level() -> PyResult<&'static str> {
+        simd::level_name().map_err(crate::batch::to_python)
+    }
+
+    /// The values that `PAINFEAT_SIMD` may take on this CPU, best first.
+    #[pyfunction]
+    fn simd_levels() -> Vec<&'static str> {
+        simd::level_names()
+    }
+}
