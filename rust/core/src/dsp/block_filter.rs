@@ -4,49 +4,61 @@
 //! block's inputs and the state before it. That spreads one window over the SIMD lanes: a lone or
 //! odd-length window is as fast as one in a batch, and gives the same bits.
 
+use std::array::from_fn;
+
 use fearless_simd::{Simd, f64x4, f64x8, prelude::*};
 
 use super::butterworth::{Butterworth, State};
 use crate::Result;
 use crate::simd::vectorized;
 use crate::watch::{STRETCH, Watch};
+use crate::window::Window;
 
 const BLOCK: usize = 8;
-const HALF: usize = BLOCK / 2;
+const LANES: usize = 4;
 
 /// A state this small, against input near 1, is set to zero before it decays into subnormal
 /// numbers, which are many times slower on some CPUs.
 const NEGLIGIBLE: f64 = 1e-150;
 
-/// What one unit of one input, or of one integrator, adds to a block's results.
+/// A block's results as three vectors: its two halves in memory order, then the state, which is
+/// carried as [band, low, band, low] so that no slow shuffle lies between one block and the next.
 #[derive(Clone, Copy, Debug)]
-struct Effect {
-    /// The outputs, in memory order.
-    outputs: [f64; BLOCK],
-    state: State,
-}
+#[repr(align(32))]
+struct Effect([[f64; LANES]; 3]);
+
+const STATE: usize = 2;
 
 /// The low-pass in one direction: from the last sample to the first if `BACKWARD`.
 #[derive(Clone, Debug)]
 pub(super) struct BlockFilter<const BACKWARD: bool> {
     filter: Butterworth,
+    /// What one unit of each input adds to the results.
     of_input: [Effect; BLOCK],
-    of_band: Effect,
-    of_low: Effect,
+    /// Lane by lane, the factors of the state vector and of that vector with its pairs swapped.
+    of_state: [Effect; 2],
 }
 
 impl<const BACKWARD: bool> BlockFilter<BACKWARD> {
+    /// The halves of a block, in the order in which the filter meets them.
+    const EARLY: usize = BACKWARD as usize;
+    const LATE: usize = 1 - Self::EARLY;
+
     pub(super) fn new(filter: Butterworth) -> Self {
-        let effect = |mut state, mut outputs: [f64; BLOCK]| {
-            Self::step_through(&filter, &mut state, &mut outputs);
-            Effect { outputs, state }
+        let effect = |mut state, mut block: [f64; BLOCK]| {
+            Self::step_through(&filter, &mut state, &mut block);
+            let halves = block.as_chunks().0;
+            Effect([halves[0], halves[1], to_lanes(state)])
         };
-        let impulse = |at| std::array::from_fn(|i| f64::from(i == at));
+        let impulse = |at| from_fn(|i| f64::from(i == at));
+        let of_integrator = [State { band: 1.0, low: 0.0 }, State { band: 0.0, low: 1.0 }]
+            .map(|state| effect(state, [0.0; BLOCK]));
         Self {
             filter,
-            of_input: std::array::from_fn(|at| effect(State::default(), impulse(at))),
-            of_band: effect(State { band: 1.0, low: 0.0 }, [0.0; BLOCK]),
-            of_low: effect(State { band: 0.0, low: 1.0 }, [0.0; BLOCK]),
+            of_input: from_fn(|at| effect(State::default(), impulse(at))),
+            of_state: from_fn(|swap| {
+                Effect(from_fn(|part| from_fn(|i| of_integrator[(i + swap) % 2].0[part][i])))
+            }),
         }
     }
 
@@ -54,7 +66,13 @@ impl<const BACKWARD: bool> BlockFilter<BACKWARD> {
     pub(super) fn run(&self, state: &mut State, values: &mut [f64], watch: &Watch) -> Result<()> {
         for stretch in Self::in_order(values.chunks_mut(STRETCH)) {
             let (rest, blocks) = Self::blocks(stretch);
-            vectorized!(simd => self.run_blocks(simd, state, blocks));
+            vectorized!(simd => {
+                let mut carried = f64x4::load_array(simd, to_lanes(*state));
+                for block in Self::in_order(blocks.iter_mut()) {
+                    carried = self.finish(self.forced(simd, block), carried, block);
+                }
+                *state = from_lanes(carried.to_array());
+            });
             Self::step_through(&self.filter, state, rest);
             forget_negligible(state);
             watch.tick(stretch.len())?;
@@ -62,65 +80,44 @@ impl<const BACKWARD: bool> BlockFilter<BACKWARD> {
         Ok(())
     }
 
-    /// Adds to `values` what the filter gives from `state` with no input.
-    pub(super) fn add_ringing(&self, state: &mut State, values: &mut [f64]) {
-        let (rest, blocks) = Self::blocks(values);
-        vectorized!(simd => {
-            let (mut band, mut low) = (state.band, state.low);
-            let of_band = f64x8::load_array_ref(simd, &self.of_band.outputs);
-            let of_low = f64x8::load_array_ref(simd, &self.of_low.outputs);
-            for block in Self::in_order(blocks.iter_mut()) {
-                let before = f64x8::load_array_ref(simd, block);
-                of_band.mul_add(band, of_low.mul_add(low, before)).store_array(block);
-                (band, low) = (
-                    self.of_band.state.band * band + self.of_low.state.band * low,
-                    self.of_band.state.low * band + self.of_low.state.low * low,
-                );
+    /// The results of a block from a zero state.
+    #[inline(always)]
+    fn forced<S: Simd>(&self, simd: S, block: &[f64; BLOCK]) -> [f64x4<S>; 3] {
+        let mut results = [f64x4::splat(simd, -0.0); 3];
+        for i in 0..LANES {
+            let (early, late) = (Self::EARLY * LANES + i, Self::LATE * LANES + i);
+            let (of_early, of_late) = (&self.of_input[early].0, &self.of_input[late].0);
+            // Each half acts on itself in the same way, and the late half not on the early one.
+            for (part, factors, input) in [
+                (Self::EARLY, &of_early[Self::EARLY], early),
+                (Self::LATE, &of_early[Self::EARLY], late),
+                (Self::LATE, &of_early[Self::LATE], early),
+                (STATE, &of_early[STATE], early),
+                (STATE, &of_late[STATE], late),
+            ] {
+                let factors = f64x4::load_array_ref(simd, factors);
+                results[part] = factors.mul_add(block[input], results[part]);
             }
-            *state = State { band, low };
-        });
-        for value in Self::in_order(rest.iter_mut()) {
-            *value += self.filter.step(state, 0.0).low;
         }
-        forget_negligible(state);
+        results
     }
 
+    /// Adds the share of the `carried` state, writes the block, and gives the next state.
     #[inline(always)]
-    fn run_blocks<S: Simd>(&self, simd: S, state: &mut State, blocks: &mut [[f64; BLOCK]]) {
-        let (early, late) = if BACKWARD { (HALF, 0) } else { (0, HALF) };
-        let half =
-            |values: &[f64; BLOCK], at: usize| f64x4::from_slice(simd, &values[at..at + HALF]);
-        let into_band = f64x8::from_fn(simd, |i| self.of_input[i].state.band).split();
-        let into_low = f64x8::from_fn(simd, |i| self.of_input[i].state.low).split();
-        let (mut band, mut low) = (f64x4::splat(simd, state.band), f64x4::splat(simd, state.low));
-        for block in Self::in_order(blocks.iter_mut()) {
-            let mut early_out = half(&self.of_band.outputs, early) * band;
-            let mut late_out = half(&self.of_band.outputs, late) * band;
-            early_out = half(&self.of_low.outputs, early).mul_add(low, early_out);
-            late_out = half(&self.of_low.outputs, late).mul_add(low, late_out);
-            for i in 0..HALF {
-                // Each half acts on itself in the same way, and the late half not on the early.
-                let effect = &self.of_input[early + i].outputs;
-                early_out = half(effect, early).mul_add(block[early + i], early_out);
-                late_out = half(effect, late).mul_add(block[early + i], late_out);
-                late_out = half(effect, early).mul_add(block[late + i], late_out);
+    fn finish<S: Simd>(
+        &self,
+        mut results: [f64x4<S>; 3],
+        carried: f64x4<S>,
+        block: &mut [f64; BLOCK],
+    ) -> f64x4<S> {
+        let swapped = carried.slide_within_blocks::<1>(carried);
+        for (state, effect) in [carried, swapped].into_iter().zip(&self.of_state) {
+            for (result, factors) in results.iter_mut().zip(&effect.0) {
+                *result = f64x4::load_array_ref(carried.simd, factors).mul_add(state, *result);
             }
-            let (left, right) = (half(block, 0), half(block, HALF));
-            let new_band =
-                f64x4::splat(simd, left.mul_add(into_band.0, right * into_band.1).reduce_sum());
-            let new_low =
-                f64x4::splat(simd, left.mul_add(into_low.0, right * into_low.1).reduce_sum());
-            (band, low) = (
-                band.mul_add(
-                    self.of_band.state.band,
-                    low.mul_add(self.of_low.state.band, new_band),
-                ),
-                band.mul_add(self.of_band.state.low, low.mul_add(self.of_low.state.low, new_low)),
-            );
-            early_out.store_slice(&mut block[early..early + HALF]);
-            late_out.store_slice(&mut block[late..late + HALF]);
         }
-        *state = State { band: band[0], low: low[0] };
+        results[0].combine(results[1]).store_array(block);
+        results[STATE]
     }
 
     fn step_through(filter: &Butterworth, state: &mut State, values: &mut [f64]) {
@@ -143,6 +140,47 @@ impl<const BACKWARD: bool> BlockFilter<BACKWARD> {
     fn in_order<I: DoubleEndedIterator>(mut items: I) -> impl Iterator<Item = I::Item> {
         std::iter::from_fn(move || if BACKWARD { items.next_back() } else { items.next() })
     }
+}
+
+impl BlockFilter<true> {
+    /// Replaces each of `values` by the window's deviation minus that value, plus what the filter
+    /// gives from `state` with no input.
+    pub(super) fn complement(
+        &self,
+        mut state: State,
+        values: &mut [f64],
+        window: &Window,
+        watch: &Watch,
+    ) -> Result<()> {
+        let deviation = window.deviation();
+        for (values, samples) in values.rchunks_mut(STRETCH).zip(window.samples.rchunks(STRETCH)) {
+            let (rest, blocks) = Self::blocks(values);
+            let (rest_samples, block_samples) = samples.as_rchunks::<BLOCK>();
+            vectorized!(simd => {
+                let mut carried = f64x4::load_array(simd, to_lanes(state));
+                for (block, samples) in blocks.iter_mut().zip(block_samples).rev() {
+                    let deviations = f64x8::load_array(simd, samples.map(deviation));
+                    let (left, right) = (deviations - f64x8::load_array_ref(simd, block)).split();
+                    carried = self.finish([left, right, f64x4::splat(simd, -0.0)], carried, block);
+                }
+                state = from_lanes(carried.to_array());
+            });
+            for (value, &sample) in rest.iter_mut().zip(rest_samples).rev() {
+                *value = deviation(sample) - *value + self.filter.step(&mut state, 0.0).low;
+            }
+            forget_negligible(&mut state);
+            watch.tick(samples.len())?;
+        }
+        Ok(())
+    }
+}
+
+fn to_lanes(state: State) -> [f64; LANES] {
+    [state.band, state.low, state.band, state.low]
+}
+
+fn from_lanes([band, low, ..]: [f64; LANES]) -> State {
+    State { band, low }
 }
 
 fn forget_negligible(state: &mut State) {

@@ -87,7 +87,7 @@ impl Search<'_> {
         }
         self.watch.tick(self.keys.len())?;
         // Below this, one more count costs more than it saves.
-        let few = (self.keys.len() / 128).max(16);
+        let few = (self.keys.len() / 256).max(8);
         if ranks.len() <= few || keys.len() == 1 {
             return self.select(keys, ranks, wanted);
         }
@@ -131,8 +131,8 @@ fn count_below(keys: &[i16], limit: i16) -> usize {
         for stretch in keys.chunks(STRETCH) {
             let mut counts = i16x32::splat(simd, 0);
             for block in stretch.as_chunks::<LANES>().0 {
-                let below = i16x32::load_array_ref(simd, block).simd_lt(limit);
-                counts += below.select(i16x32::splat(simd, 1), i16x32::splat(simd, 0));
+                // A true lane is −1.
+                counts -= i16x32::load_array_ref(simd, block).simd_lt(limit).to_vector();
             }
             total += counts.reduce_sum() as usize;
         }

@@ -97,25 +97,28 @@ pub fn moments(values: &[f64]) -> Moments {
     Moments { mean: centre + mean, std }
 }
 
-/// The index of the first value from `start` on that passes `test`, which should be a comparison.
-#[inline(always)]
-pub fn find_from(values: &[f64], start: usize, test: impl Fn(f64) -> bool) -> Option<usize> {
-    let (blocks, _) = values[start..].as_chunks::<{ 4 * LANES }>();
-    let from = vectorized!(_ => {
+/// The index of the first value from `start` on that is at least `level`.
+pub fn first_at_least(values: &[f64], start: usize, level: f64) -> Option<usize> {
+    first_past::<true>(values, start, level)
+}
+
+/// The index of the first value from `start` on that is at most `level`.
+pub fn first_at_most(values: &[f64], start: usize, level: f64) -> Option<usize> {
+    first_past::<false>(values, start, level)
+}
+
+fn first_past<const UP: bool>(values: &[f64], start: usize, level: f64) -> Option<usize> {
+    let (blocks, _) = values[start..].as_chunks::<{ 2 * LANES }>();
+    let from = vectorized!(simd => {
         let mut from = start;
-        // Without an early exit inside a block, the compiler vectorises the test.
         for block in blocks {
-            if block.iter().map(|&value| u64::from(test(value))).sum::<u64>() > 0 {
+            let (a, b) = (f64x8::from_slice(simd, &block[..LANES]), f64x8::from_slice(simd, &block[LANES..]));
+            if (if UP { a.max(b).simd_ge(level) } else { a.min(b).simd_le(level) }).any_true() {
                 break;
             }
             from += block.len();
         }
         from
     });
-    (from..values.len()).find(|&i| test(values[i]))
-}
-
-/// The index of the first value equal to `target`, which is one of the `values`.
-pub fn index_of(values: &[f64], target: f64) -> usize {
-    find_from(values, 0, |value| value == target).unwrap_or(0)
+    (from..values.len()).find(|&i| if UP { values[i] >= level } else { values[i] <= level })
 }

@@ -4,8 +4,7 @@
 use super::block_filter::BlockFilter;
 use super::butterworth::{Butterworth, DAMPING, Output, State};
 use crate::error::check_output;
-use crate::simd::vectorized;
-use crate::watch::{STRETCH, Watch};
+use crate::watch::Watch;
 use crate::window::Window;
 use crate::{Error, Result};
 
@@ -83,16 +82,8 @@ impl<'a> LowPassed<'a> {
     /// Butterworth filters are power-complementary, so the two results would add up to the input
     /// if the backward passes had no start. Their start adds a ringing, which is cheaper to
     /// follow than two more passes.
-    pub fn into_high_pass(mut self, watch: &Watch) -> Result<&'a mut [f64]> {
-        let deviation = self.window.deviation();
-        let stretches = self.values.chunks_mut(STRETCH).zip(self.window.samples.chunks(STRETCH));
-        for (values, samples) in stretches.rev() {
-            vectorized!(_ => for (value, &sample) in values.iter_mut().zip(samples) {
-                *value = deviation(sample) - *value;
-            });
-            self.backward.add_ringing(&mut self.ringing, values);
-            watch.tick(values.len())?;
-        }
+    pub fn into_high_pass(self, watch: &Watch) -> Result<&'a mut [f64]> {
+        self.backward.complement(self.ringing, self.values, self.window, watch)?;
         Ok(self.values)
     }
 }

@@ -6,7 +6,7 @@ use super::{MIN_SAMPLES, UnitDoubt, split};
 use crate::Result;
 use crate::batch::{self, Options, Windows};
 use crate::dsp::quantile::Quantiles;
-use crate::dsp::reduce::{Moments, extent, index_of, moments, moments_about};
+use crate::dsp::reduce::{Moments, extent, first_at_least, first_at_most, moments, moments_about};
 use crate::dsp::zero_phase::ZeroPhase;
 use crate::feature::{Columns, family};
 use crate::scratch::Scratch;
@@ -99,7 +99,7 @@ impl Plan {
         let (mean, std) = (rough_mean + level.mean * unit, level.std * unit);
         let mean_above_min = (rough_mean * scale - min * scale) + level.mean;
         let norm_std = ratio_or_zero(level.std, max * scale - min * scale);
-        let steps = steps(window);
+        let steps = steps(x);
         let [lower_quartile, upper_quartile] =
             memory.quantiles.linear(window, [0.25, 0.75], watch)?;
 
@@ -128,16 +128,16 @@ impl Plan {
             iqr: upper_quartile - lower_quartile,
             mean,
             rms: mean.hypot(std),
-            local_max_mean: steps.local_max.map_or(max, |mean| mean * unit),
-            local_min_mean: steps.local_min.map_or(min, |mean| mean * unit),
+            local_max_mean: steps.local_max.unwrap_or(max),
+            local_min_mean: steps.local_min.unwrap_or(min),
             mean_abs: if min < 0.0 && max > 0.0 { mean_abs(window) } else { mean.abs() },
-            diff1_mean_abs: steps.diff1 * unit,
-            diff2_mean_abs: steps.diff2 * unit,
-            diff1_mean_abs_z: ratio_or_zero(steps.diff1, level.std),
-            diff2_mean_abs_z: ratio_or_zero(steps.diff2, level.std),
+            diff1_mean_abs: steps.diff1,
+            diff2_mean_abs: steps.diff2,
+            diff1_mean_abs_z: ratio_or_zero(steps.diff1 * scale, level.std),
+            diff2_mean_abs_z: ratio_or_zero(steps.diff2 * scale, level.std),
             moment_variation: (std * std / 2.0).powi(2),
-            time_of_max: index_of(x, max) as f64 / fs,
-            time_of_min: index_of(x, min) as f64 / fs,
+            time_of_max: first_at_least(x, 0, max).unwrap_or(0) as f64 / fs,
+            time_of_min: first_at_most(x, 0, min).unwrap_or(0) as f64 / fs,
             last_minus_first: x[n - 1] - x[0],
             phasic_mean: phasic.mean * unit,
             tonic_mean: x[0] + tonic.mean * unit,

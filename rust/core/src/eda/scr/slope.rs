@@ -2,7 +2,7 @@
 
 use super::Response;
 use crate::Result;
-use crate::dsp::reduce::find_from;
+use crate::dsp::reduce::first_at_most;
 use crate::dsp::zero_phase::ZeroPhase;
 use crate::error::check_rate;
 use crate::watch::Watch;
@@ -129,8 +129,7 @@ impl SlopeFinder {
 fn measure(smooth: &[f64], rise: &Rise, scale: f64) -> Response {
     let (top, last) = (smooth[rise.peak], smooth.len() - 1);
     let amplitude = top - smooth[rise.start];
-    let has_lost =
-        |share: f64| find_from(smooth, rise.peak + 1, move |s| top - s >= share * amplitude);
+    let has_lost = |share: f64| first_at_most(smooth, rise.peak + 1, top - share * amplitude);
     let recovered = has_lost(RECOVERED);
     Response {
         onset: rise.start,

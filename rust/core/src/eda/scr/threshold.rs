@@ -2,7 +2,7 @@
 
 use super::Response;
 use crate::Result;
-use crate::dsp::reduce::{extent, find_from, index_of};
+use crate::dsp::reduce::{extent, first_at_least, first_at_most};
 use crate::watch::Watch;
 use crate::window::Window;
 
@@ -24,18 +24,18 @@ impl Levels {
         let x = window.samples;
         let (onset_level, offset_level) = (self.onset * window.scale, self.offset * window.scale);
         let mut start = 0;
-        while let Some(onset) = find_from(phasic, start, |p| p > onset_level) {
-            let crossing = find_from(phasic, onset + 1, |p| p < offset_level);
+        while let Some(onset) = first_at_least(phasic, start, onset_level.next_up()) {
+            let crossing = first_at_most(phasic, onset + 1, offset_level.next_down());
             let offset = crossing.unwrap_or(x.len() - 1);
             let top = extent(&x[onset..=offset]).max;
             let amplitude = top - x[onset];
             if amplitude >= self.min_amplitude {
-                let peak = onset + index_of(&x[onset..=offset], top);
+                let peak = first_at_least(x, onset, top).unwrap_or(offset);
                 let half = top.midpoint(extent(&x[peak..=offset]).min);
                 found.push(Response {
                     onset,
                     peak,
-                    half_recovery: find_from(x, peak, |x| x <= half).unwrap_or(offset),
+                    half_recovery: first_at_most(x, peak, half).unwrap_or(offset),
                     offset,
                     amplitude,
                     cut_start: onset == 0,
