@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
     from numpy.typing import ArrayLike, NDArray
 
-    Signals = ArrayLike | Sequence[ArrayLike]
-    Floats = NDArray[np.float64]
+    Signals: TypeAlias = "ArrayLike | Sequence[ArrayLike] | Windows"
+    Floats: TypeAlias = NDArray[np.float64]
 
 NanPolicy = Literal["raise", "propagate"]
 
@@ -32,6 +32,11 @@ class Windows(NamedTuple):
     #: Where the input has its time axis, counted from the end.
     axis: int
 
+    @property
+    def listed(self) -> bool:
+        """Whether the input was a list, whose items need not be of one length."""
+        return not self.arrays or self.arrays[0].ndim == len(self.shape)
+
     def batch(self, min_samples: int, nan_policy: NanPolicy, n_jobs: int | None) -> _core.Batch:
         """Check the lengths, and hand the windows to the core."""
         one_of("nan_policy", nan_policy, ("raise", "propagate"))
@@ -41,7 +46,8 @@ class Windows(NamedTuple):
                 raise ValueError(
                     f"window {item * count // len(self.arrays)} has {array.shape[-1]} samples, "
                     f"but at least {min_samples} are required. Time is read along "
-                    f"axis={self.axis}; if it runs along another axis, pass axis= or transpose"
+                    f"axis={self.axis}; if it runs along another axis, transpose the input or "
+                    "pass axis= to the array function"
                 )
         n_jobs = -1 if n_jobs is None else integer("n_jobs", n_jobs)
         return _core.Batch(self.arrays, self.shape, n_jobs, nan_policy == "propagate")
@@ -64,6 +70,8 @@ class Windows(NamedTuple):
 
 def as_windows(x: object, axis: int = -1) -> Windows:
     """View any accepted input as windows. Only what the core cannot read in place is copied."""
+    if isinstance(x, Windows):
+        return x
     axis = integer("axis", axis)
     items = _items(x)
     if items is None:

@@ -1,0 +1,6 @@
+"""Lets ``python -m painfeat`` stand for the command."""
+
+from ._cli import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

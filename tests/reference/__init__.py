@@ -1,0 +1,1 @@
+"""Plain, slow twins of the Rust kernels, written from the methods' definitions."""
