@@ -147,8 +147,8 @@ class Extractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             )
         channels = windows.shape[1] if len(windows.shape) == 2 else None
         if reset:
-            vars(self).pop("n_features_in_", None)
-            vars(self).pop("feature_names_in_", None)
+            for stale in {"n_features_in_", "feature_names_in_"}.intersection(vars(self)):
+                delattr(self, stale)
             self.n_channels_: int | None = channels
             self._channels()
         elif channels != getattr(self, "n_channels_", channels):

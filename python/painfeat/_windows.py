@@ -125,8 +125,12 @@ def _as_array(x: Any) -> NDArray[Any]:  # noqa: ANN401
         raise ValueError("Complex data not supported: samples must be real numbers")
     if kind not in "bfO":
         raise TypeError(f"samples must be real numbers, got dtype {array.dtype}")
-    if kind == "O" and (pandas := sys.modules.get("pandas")):
-        array = np.where(pandas.isna(array), np.nan, array)
+    if kind == "O":
+        # NumPy would parse text, and read "1.234" as a number whatever its writer meant.
+        if any(isinstance(item, str | bytes) for item in array.flat):
+            raise TypeError("samples must be real numbers, got text")
+        if pandas := sys.modules.get("pandas"):
+            array = np.where(pandas.isna(array), np.nan, array)
     return array.astype(np.float64)
 
 

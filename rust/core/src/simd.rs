@@ -58,14 +58,16 @@ macro_rules! vectorized {
     // The library's `dispatch!` would add SSE4.2 and AVX-512 copies of every kernel.
     ($simd:pat => $body:expr) => {{
         let level = $crate::simd::level();
-        if let Some(token @ $simd) = level.as_avx2() {
+        if let Some(token) = level.as_avx2() {
+            let $simd = token;
             fearless_simd::Simd::vectorize(
                 token,
                 #[inline(always)]
                 || $body,
             )
         } else {
-            let token @ $simd = level.as_sse2().expect("x86-64 includes SSE2");
+            let token = level.as_sse2().expect("x86-64 includes SSE2");
+            let $simd = token;
             fearless_simd::Simd::vectorize(
                 token,
                 #[inline(always)]

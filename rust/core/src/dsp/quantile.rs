@@ -25,7 +25,7 @@ pub struct Quantiles {
 }
 
 impl Quantiles {
-    /// The quantiles at ascending `levels` in [0, 1], interpolated linearly as NumPy's default.
+    /// The quantiles at `levels` in [0, 1], interpolated linearly as NumPy's default.
     pub fn linear<const N: usize>(
         &mut self,
         window: &Window,
@@ -34,18 +34,21 @@ impl Quantiles {
     ) -> Result<[f64; N]> {
         let last = window.samples.len() - 1;
         let positions = levels.map(|level| level * last as f64);
-        let mut wanted =
-            positions.map(|at| [at.floor(), at.ceil()].map(|rank| (rank as usize, window.min)));
+        let neighbours = |at: f64| [at.floor() as usize, at.ceil() as usize];
+        let mut wanted = positions.map(|at| neighbours(at).map(|rank| (rank, window.min)));
+        let wanted = wanted.as_flattened_mut();
+        wanted.sort_unstable_by_key(|&(rank, _)| rank);
         if window.min < window.max {
             let keys = self.keys.take(window.samples.len().next_multiple_of(LANES), watch)?;
             write_keys(window, keys, watch)?;
             let mut search =
                 Search { samples: window.samples, keys, candidates: &mut self.candidates, watch };
-            search.narrow(KEYS, 0..last + 1, wanted.as_flattened_mut())?;
+            search.narrow(KEYS, 0..last + 1, wanted)?;
         }
-        Ok(std::array::from_fn(|i| {
-            let [(_, below), (_, above)] = wanted[i];
-            below + (above - below) * positions[i].fract()
+        let value_at = |rank| wanted[wanted.partition_point(|&(other, _)| other < rank)].1;
+        Ok(positions.map(|at| {
+            let [below, above] = neighbours(at).map(value_at);
+            below + (above - below) * at.fract()
         }))
     }
 }
@@ -74,7 +77,7 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// Sets the value of each `wanted` (rank, value), given that the samples with these `keys`
+    /// Sets the value of each `wanted` (rank, value), in rank order, given that the samples with these `keys`
     /// are the ones with these `ranks`.
     fn narrow(
         &mut self,

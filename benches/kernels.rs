@@ -1,0 +1,51 @@
+//! Times each kernel on one cached window of 2,816 samples at 512 Hz.
+
+use std::hint::black_box;
+
+use criterion::Criterion;
+use painfeat_core::batch::{Options, Slices};
+use painfeat_core::dsp::quantile::Quantiles;
+use painfeat_core::dsp::reduce::moments;
+use painfeat_core::dsp::zero_phase::ZeroPhase;
+use painfeat_core::eda::{self, Detector};
+use painfeat_core::watch::Watch;
+use painfeat_core::window::Window;
+
+const FS: f64 = 512.0;
+
+/// One synthetic response, with a ripple that stands in for sensor noise.
+fn synthetic_eda() -> Vec<f64> {
+    let sample = |i: i32| {
+        let elapsed = (f64::from(i) / FS - 2.0).max(0.0);
+        5.0 + (-elapsed / 2.0).exp() - (-elapsed / 0.7).exp() + 0.003 * f64::from(i * i).sin()
+    };
+    (0..2816).map(sample).collect()
+}
+
+fn main() -> painfeat_core::Result<()> {
+    let mut criterion = Criterion::default().configure_from_args();
+    let mut time = |name, kernel: &mut dyn FnMut() -> painfeat_core::Result<f64>| {
+        criterion.bench_function(name, |bencher| bencher.iter(|| kernel().unwrap()));
+    };
+    let (x, watch) = (synthetic_eda(), Watch::default());
+    let window = Window::screen(&x, &watch)?.expect("the samples are finite");
+    let (filter, mut out) = (ZeroPhase::new(0.05, FS)?, vec![0.0; x.len()]);
+    let mut quantiles = Quantiles::default();
+
+    time("screen", &mut || Ok(Window::screen(black_box(&x), &watch)?.map_or(0.0, |w| w.max)));
+    time("moments", &mut || Ok(moments(black_box(&x)).std));
+    time("quartiles", &mut || Ok(quantiles.linear(&window, [0.25, 0.75], &watch)?[0]));
+    time("low-pass", &mut || Ok(filter.low_pass(&window, &mut out, &watch)?.values[0]));
+    time("low-pass and high-pass", &mut || {
+        Ok(filter.low_pass(&window, &mut out, &watch)?.into_high_pass(&watch)?[0])
+    });
+    let (windows, columns, mut row) = ([&x], eda::HCF.all_columns(), [0.0; 38]);
+    for (name, detector) in [("hcf", Detector::THRESHOLD), ("hcf, slope", Detector::SLOPE)] {
+        time(name, &mut || {
+            eda::hcf(&Slices(&windows), FS, detector, &columns, &Options::default(), &mut row)?;
+            Ok(row[0])
+        });
+    }
+    criterion.final_summary();
+    Ok(())
+}

@@ -1,0 +1,106 @@
+//! Each fast kernel of `dsp` against a plain twin.
+
+use std::f64::consts::{PI, SQRT_2};
+
+use painfeat_core::dsp::quantile::Quantiles;
+use painfeat_core::dsp::reduce::{extent, first_at_least, first_at_most, moments};
+use painfeat_core::dsp::zero_phase::ZeroPhase;
+use painfeat_core::watch::Watch;
+use painfeat_core::window::Window;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+fn window(samples: &[f64]) -> Window<'_> {
+    Window::screen(samples, &Watch::default()).unwrap().unwrap()
+}
+
+/// The textbook biquad, forwards and backwards, with SciPy's edges.
+fn plain_zero_phase(x: &[f64], cutoff_per_rate: f64, high_pass: bool) -> Vec<f64> {
+    let k = (PI * cutoff_per_rate).tan();
+    let a = [1.0 + SQRT_2 * k + k * k, 2.0 * (k * k - 1.0), 1.0 - SQRT_2 * k + k * k];
+    let b = if high_pass { [1.0, -2.0, 1.0] } else { [k * k, 2.0 * k * k, k * k] };
+    let last = x.len() - 1;
+    let head = (1..=9).rev().map(|i| 2.0 * x[0] - x[i]);
+    let tail = (1..=9).map(|i| 2.0 * x[last] - x[last - i]);
+    let mut values: Vec<f64> = head.chain(x.iter().copied()).chain(tail).collect();
+    for _ in 0..2 {
+        let mut inputs = [values[0]; 2];
+        let mut outputs = if high_pass { [0.0; 2] } else { inputs };
+        for value in &mut values {
+            let fed = b[0] * *value + b[1] * inputs[0] + b[2] * inputs[1];
+            let output = (fed - a[1] * outputs[0] - a[2] * outputs[1]) / a[0];
+            (inputs, outputs, *value) = ([*value, inputs[0]], [output, outputs[0]], output);
+        }
+        values.reverse();
+    }
+    values[9..9 + x.len()].to_vec()
+}
+
+/// Smooth values, heavy ties, or values of any size; short, or longer than one stretch.
+fn samples(min_len: usize) -> impl Strategy<Value = Vec<f64>> {
+    prop_oneof![min_len..100, 100..9000usize].prop_flat_map(|len| {
+        prop_oneof![
+            vec(-10.0..10.0, len),
+            vec((0..4).prop_map(f64::from), len),
+            vec((-1.0..1.0, -300..300).prop_map(|(x, power)| x * 10f64.powi(power)), len),
+        ]
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(0),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn zero_phase_equals_the_biquad(x in samples(10), cutoff in 0.001..0.49) {
+        let (window, watch, mut out) = (window(&x), Watch::default(), vec![0.0; x.len()]);
+        let deviations: Vec<f64> = x.iter().copied().map(window.deviation()).collect();
+        let agrees = |found: &[f64], high_pass| {
+            let expected = plain_zero_phase(&deviations, cutoff, high_pass);
+            found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-9)
+        };
+        let filter = ZeroPhase::new(cutoff, 1.0).unwrap();
+        let low = filter.low_pass(&window, &mut out, &watch).unwrap();
+        prop_assert!(agrees(low.values, false));
+        prop_assert!(agrees(low.into_high_pass(&watch).unwrap(), true));
+    }
+
+    #[test]
+    fn quantiles_equal_sorting(x in samples(1), level in 0.0..1.0) {
+        let mut sorted = x.clone();
+        sorted.sort_by(f64::total_cmp);
+        let levels = [1.0, level, level, 0.0, 0.5];
+        let expected = levels.map(|level| {
+            let at = level * (x.len() - 1) as f64;
+            let (below, above) = (sorted[at.floor() as usize], sorted[at.ceil() as usize]);
+            below + (above - below) * at.fract()
+        });
+        let found = Quantiles::default().linear(&window(&x), levels, &Watch::default());
+        prop_assert_eq!(found, Ok(expected));
+    }
+
+    #[test]
+    fn extent_and_moments_equal_plain_sums(x in vec(90.0..110.0, 1..300)) {
+        let count = x.len() as f64;
+        let mean = x.iter().sum::<f64>() / count;
+        let std = (x.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / count).sqrt();
+        prop_assert_eq!(Some(extent(&x).min), x.iter().copied().reduce(f64::min));
+        prop_assert_eq!(Some(extent(&x).max), x.iter().copied().reduce(f64::max));
+        prop_assert!((extent(&x).sum / count - mean).abs() < 1e-11);
+        prop_assert!((moments(&x).mean - mean).abs() < 1e-11);
+        prop_assert!((moments(&x).std - std).abs() < 1e-11);
+    }
+
+    #[test]
+    fn searches_equal_a_loop(x in vec((0..60).prop_map(f64::from), 20..200), start in 0..=20usize) {
+        for level in [0.0, 1.0, 58.0, 59.0] {
+            let from_start = || start..x.len();
+            prop_assert_eq!(first_at_least(&x, start, level), from_start().find(|&i| x[i] >= level));
+            prop_assert_eq!(first_at_most(&x, start, level), from_start().find(|&i| x[i] <= level));
+        }
+    }
+}

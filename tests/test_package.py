@@ -1,0 +1,70 @@
+"""The package as a whole: its import, its command, and what earlier versions stored."""
+
+import pickle
+import re
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import painfeat as pf
+from painfeat._cli import main
+from processes import run_python
+
+
+def test_import_loads_nothing_but_numpy_and_the_standard_library():
+    code = """
+        import sys, numpy
+        before = set(sys.modules)
+        import painfeat
+        painfeat.hcf([5.0] * 10, fs=4)
+        print(*{name.split(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)
+    """
+    assert set(run_python(code).split()) - {"numpy"} == {"painfeat"}
+
+
+def test_every_public_name_loads():
+    assert all(getattr(pf, name) for name in pf.__all__)
+    assert set(pf.__all__) <= set(dir(pf))
+    assert not hasattr(pf, "nonesuch")
+
+
+def test_an_unknown_simd_level_is_an_error():
+    code = """
+        import painfeat
+        try:
+            painfeat.hcf([5.0] * 10, fs=4)
+        except ValueError as error:
+            print(error)
+    """
+    assert re.match(r"PAINFEAT_SIMD must be .*baseline.*mmx", run_python(code, PAINFEAT_SIMD="mmx"))
+
+
+def test_the_command_gives_its_version_and_its_help(capsys):
+    with pytest.raises(SystemExit):
+        main(["--version"])
+    assert capsys.readouterr().out == f"painfeat {version('painfeat')}\n"
+    assert main([]) == 0
+    assert "demo" in capsys.readouterr().out
+
+
+def test_the_demo_scores_synthetic_data_above_chance(capsys):
+    assert main(["demo"]) == 0
+    printed = capsys.readouterr().out
+    assert "synthetic" in printed
+    assert re.search(r"Throughput: [\d,]+ windows/s", printed)
+    assert 0.75 < float(re.search(r"Accuracy: ([\d.]+)", printed)[1]) < 1
+
+
+def test_a_transformer_stored_in_format_1_opens_whole():
+    transformer = pickle.loads((Path(__file__).parent / "stored" / "hcf-1.pickle").read_bytes())
+    expected = pf.HCF(
+        fs=4, features=["mean", "scr_count"], channel_names=["left", "right"], scr_method="slope"
+    )
+    assert transformer.get_params() == expected.get_params()
+    step = np.repeat([5, 5.5], 20)
+    table = transformer.transform(np.array([[step, step[::-1] + 1]]))
+    assert table.to_dict("records") == [
+        {"left__mean": 5.25, "left__scr_count": 1, "right__mean": 6.25, "right__scr_count": 0}
+    ]
