@@ -68,15 +68,17 @@ def test_the_count_is_right_in_every_simulated_window(simulation):
     assert simulation[0] == 3000
 
 
-def test_half_a_microsiemens_reads_as_such(simulation):
+def test_a_simulated_half_microsiemens_reads_as_such(simulation):
     read = simulation[1].query("size == 0.5")["read"]
-    # Drift is part of what is read, and moves the extremes by up to 0.02 µS.
+    print(read.quantile([0, 0.025, 0.975, 1]).round(3))
+    # Drift is part of what is read, and moves the extremes by up to 0.01 µS.
     assert read.round(2).between(0.49, 0.53).mean() > 0.95
-    assert read.between(0.47, 0.55).all()
+    assert read.between(0.48, 0.54).all()
 
 
-def test_onsets_are_less_than_a_fifth_of_a_second_early(simulation):
+def test_simulated_onsets_are_less_than_a_fifth_of_a_second_early(simulation):
     bias = simulation[1].groupby("fs")["onset_error"].mean()
+    print(bias.round(3))
     assert bias.between(-0.2, 0).all()
     assert bias.loc[32:].between(-0.1, 0).all()
 

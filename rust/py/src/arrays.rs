@@ -26,9 +26,9 @@ macro_rules! converter {
             const SIZE: usize = size_of::<$type>();
             let fill = |out: &mut [f64], stride: isize| {
                 for (i, value) in out.iter_mut().enumerate() {
+                    let element = first.wrapping_offset(i as isize * stride);
                     // SAFETY: the caller vouches for the address, and bytes need no alignment.
-                    let mut bytes =
-                        unsafe { *first.offset(i as isize * stride).cast::<[u8; SIZE]>() };
+                    let mut bytes: [u8; SIZE] = unsafe { *element.cast() };
                     if swapped {
                         bytes.reverse();
                     }
