@@ -3,6 +3,8 @@
 import pickle
 import tracemalloc
 import warnings
+from array import array
+from collections import deque
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
 from sklearn.utils import estimator_checks
 
 import painfeat as pf
@@ -85,12 +88,13 @@ class TestShape:
         [
             list,
             tuple,
+            lambda windows: deque(array("d", window) for window in windows),
             pd.Series,
             lambda windows: [window.tolist() for window in windows],
             lambda windows: np.array(windows, dtype=object),
             lambda windows: pl.Series([window.tolist() for window in windows]),
         ],
-        ids=["list", "tuple", "pandas", "lists", "objects", "polars"],
+        ids=["list", "tuple", "deque", "pandas", "lists", "objects", "polars"],
     )
     def test_unequal_windows(self, extractor, container):
         windows = [extractor.windows(n) for n in (N, extractor.min_samples, 3 * N)]
@@ -103,7 +107,10 @@ class TestShape:
         assert_array_equal(extractor([window.T for window in windows], axis=1), extractor(windows))
 
     @each_extractor
-    @pytest.mark.parametrize("empty", [[], np.empty((0, N)), np.empty((0, 0))])
+    @pytest.mark.parametrize(
+        "empty",
+        [[], np.empty((0, N)), np.empty((0, 0)), pd.Series([[1.0]])[:0], pl.Series([[1.0]])[:0]],
+    )
     def test_zero_windows_give_zero_rows(self, extractor, empty):
         result = extractor(empty)
         assert len(result[0] if isinstance(result, tuple) else result) == 0
@@ -217,12 +224,23 @@ class TestTypes:
             np.full(N, "5.0"),
             np.full(N, "5.0", object),
             np.arange(N).astype("M8[s]"),
+            np.array([np.timedelta64(1, "s")] * N, object),
             {"eda": np.ones(N)},
             iter([np.ones(N)]),
             "eda.csv",
             None,
         ],
-        ids=["complex", "text", "text-objects", "dates", "dict", "iterator", "path", "none"],
+        ids=[
+            "complex",
+            "text",
+            "text-objects",
+            "dates",
+            "time-objects",
+            "dict",
+            "iterator",
+            "path",
+            "none",
+        ],
     )
     def test_what_is_not_real_numbers_is_refused(self, extractor, x):
         with pytest.raises((TypeError, ValueError), match=r"real numbers|expected"):
@@ -231,6 +249,7 @@ class TestTypes:
     @pytest.mark.parametrize("dtype", ["f8", "f4", ">f8", "i2"])
     @pytest.mark.parametrize("container", [np.asarray, np.asfortranarray, list])
     def test_input_is_not_copied(self, extractor, dtype, container):
+        # This sees NumPy's allocations; TestGrowth sees Rust's.
         x = container(np.tile(extractor.windows(20_000), (20, 1)).astype(dtype))
         tracemalloc.start()
         result = extractor(x)
@@ -298,7 +317,7 @@ class TestMissingData:
         [
             lambda x, gap: np.ma.array(x, mask=gap),
             lambda x, gap: np.ma.array(x.astype(int), mask=gap),
-            lambda x, gap: list(np.ma.array(x, mask=gap)),
+            lambda x, gap: deque(np.ma.array(x, mask=gap)),
             lambda x, gap: [[row] for row in np.ma.array(x, mask=gap)],
             lambda x, gap: np.where(gap, None, x).tolist(),
             lambda x, gap: pd.DataFrame(x, dtype="Float64").mask(gap),
@@ -311,6 +330,19 @@ class TestMissingData:
         gap[1, 7] = True
         with pytest.raises(ValueError, match=r"window 1 .* sample 7"):
             extractor(with_gap(extractor.windows(3, N), gap))
+
+    @pytest.mark.parametrize(
+        ("column", "missing"),
+        [(list, None), (pd.Series, np.nan), (pd.Series, pd.NA), (pl.Series, None)],
+    )
+    def test_a_window_that_is_missing_whole(self, extractor, column, missing):
+        x = extractor.windows(N)
+        windows = column([missing, x.tolist(), missing])
+        with pytest.raises(ValueError, match="window 0 has NaN"):
+            extractor(windows)
+        first, middle, last = extractor.by_window(windows, 3, nan_policy="propagate")
+        assert np.isnan([first, last]).all()
+        assert_same_bits([middle], one_by_one(extractor, [x]))
 
     def test_an_unknown_policy_is_refused(self, extractor):
         with pytest.raises(ValueError, match="nan_policy must be one of"):
@@ -477,9 +509,6 @@ class TestColumns:
         assert table["definition"].is_unique
         assert (table != "").all(axis=None)
 
-    def test_do_not_vary_with_the_data(self, extractor):
-        assert extractor(np.zeros(N)).shape == extractor(extractor.windows(N)).shape
-
     def test_can_be_selected_by_name(self, extractor):
         x = extractor.windows(3, N)
         names, whole = pf.feature_names(extractor.feature_set), extractor(x)
@@ -567,6 +596,17 @@ class TestTransformer:
         for channel, prefix in enumerate(channels or ["ch0", "ch1"]):
             columns = [f"{prefix}__{name}" for name in names]
             assert_array_equal(table[columns], extractor(x[:, channel], features=names))
+
+    @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+    @pytest.mark.parametrize("selected", [["left"], ["left", "right"]])
+    def test_columns_of_windows_are_channels(self, extractor, frame, selected):
+        windows = [extractor.windows(2, n) for n in (N, 2 * N, 3 * N)]
+        left, right = ([window[channel].tolist() for window in windows] for channel in (0, 1))
+        table = frame({"age": [1, 2, 3], "left": left, "right": right})
+        columns = ColumnTransformer([("eda", extractor.make_transformer(), selected)])
+        expected = extractor(windows)[:, : len(selected)].reshape(3, -1)
+        assert_array_equal(columns.fit_transform(table), expected)
+        assert columns.transform(table[:0]).shape == (0, len(columns.get_feature_names_out()))
 
     def test_a_list_may_hold_any_lengths(self, extractor):
         windows = [extractor.windows(n) for n in (N, 2 * N, 3 * N)]

@@ -1,23 +1,16 @@
 """Electrodermal activity: its tonic and phasic parts, its responses and its 38 features."""
 
-from __future__ import annotations
-
 import warnings
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Iterable
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _core
 from ._catalogue import FAMILIES, as_names
 from ._parameters import one_of, real
-from ._windows import NanPolicy, as_windows
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from numpy.typing import NDArray
-
-    from ._windows import Floats, Signals
+from ._windows import Floats, NanPolicy, Signals, as_windows
 
 ScrMethod = Literal["slope", "threshold"]
 

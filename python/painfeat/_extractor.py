@@ -1,24 +1,17 @@
 """What every scikit-learn transformer of a fixed feature set shares."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from ._catalogue import FAMILIES, as_names, feature_names
-from ._windows import NanPolicy, Windows, as_windows
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from numpy.typing import NDArray
-    from sklearn.utils import Tags
-
-    from ._windows import Floats, Signals
+from ._windows import Floats, NanPolicy, Signals, Windows, as_windows
 
 # Raise this when the pickled state changes, and migrate older states in __setstate__.
 _FORMAT_VERSION = 1
@@ -129,18 +122,17 @@ class Extractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             )
 
     def _windows(self, X: Signals, *, reset: bool) -> Windows:
-        if isinstance(X, list | tuple) and not X:
+        windows = as_windows(X)
+        if not windows.arrays:
             # An empty list shows no layout, so it takes the one that is expected.
             channels = None if reset else getattr(self, "n_channels_", None)
-            windows = Windows([], (0,) if channels is None else (0, channels), -1)
-        else:
-            windows = as_windows(X)
+            windows = windows._replace(shape=(0,) if channels is None else (0, channels))
         if len(windows.shape) not in (1, 2):
             raise ValueError(
                 f"X is {len(windows.shape) + 1}-D. Reshape your data to (windows, n) or "
                 "(windows, channels, n); one window is X.reshape(1, -1)"
             )
-        if windows.shape[0] and windows.arrays[0].size == 0 and not windows.listed:
+        if windows.shape[0] and not windows.listed and windows.arrays[0].size == 0:
             raise ValueError(
                 f"X has 0 feature(s) (shape={windows.arrays[0].shape}) while a minimum of "
                 f"{FAMILIES[self._feature_set].min_samples} is required: its windows are empty"

@@ -1,23 +1,17 @@
 """The scikit-learn transformers."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from ._eda import ScrMethod, hcf
 from ._extractor import Extractor
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from ._windows import Floats, NanPolicy, Signals
+from ._windows import Floats, NanPolicy, Signals
 
 
 class HCF(Extractor):
     """The 38 hand-crafted features of EDA, as a scikit-learn transformer.
 
-    It takes EDA in µS as ``(windows, n)``, ``(windows, channels, n)`` or a list of windows. An
-    array must be as wide as the one that was fitted; a list may hold windows of any length.
+    It takes EDA in µS as ``(windows, n)``, ``(windows, channels, n)`` or a list of windows. A
+    2-D array must be as wide as the one that was fitted; a list may hold windows of any length.
 
     Parameters
     ----------

@@ -1,24 +1,17 @@
 """The one gate between users' data and the Rust core, and the way back to their shapes."""
 
-from __future__ import annotations
-
 import math
-import sys
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core
+from ._arrays import as_arrays
 from ._parameters import integer, one_of
 
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from numpy.typing import ArrayLike, NDArray
-
-    Signals: TypeAlias = "ArrayLike | Sequence[ArrayLike] | Windows"
-    Floats: TypeAlias = NDArray[np.float64]
-
+Floats: TypeAlias = NDArray[np.float64]
 NanPolicy = Literal["raise", "propagate"]
 
 
@@ -58,7 +51,7 @@ class Windows(NamedTuple):
 
     def like_input(self, series: Floats) -> Floats | list[Floats]:
         """Give `series` the input's shape: a list if the windows differ in length."""
-        lengths = {array.shape[-1] for array in self.arrays}
+        lengths = {array.shape[-1] for array in self.arrays} or {0}
         if len(lengths) == 1:
             return np.moveaxis(series.reshape(*self.shape, *lengths), -1, self.axis)
         parts = np.split(series, np.cumsum([array.size for array in self.arrays])[:-1])
@@ -68,19 +61,21 @@ class Windows(NamedTuple):
         ]
 
 
+Signals: TypeAlias = ArrayLike | Sequence[ArrayLike] | Windows
+
+
 def as_windows(x: object, axis: int = -1) -> Windows:
     """View any accepted input as windows. Only what the core cannot read in place is copied."""
     if isinstance(x, Windows):
         return x
     axis = integer("axis", axis)
-    items = _items(x)
-    if items is None:
-        array = _as_array(x)
-        axis = _from_end(axis, array.ndim)
-        array = _time_last(array, axis)
+    items = as_arrays(x)
+    if isinstance(items, np.ndarray):
+        axis = _from_end(axis, items.ndim)
+        array = _time_last(items, axis)
         return Windows([array], array.shape[:-1], axis)
     if not items:
-        return Windows([np.empty((0, 0))], (0,), -1)
+        return Windows([], (0,), -1)
 
     ndim = items[0].ndim + 1
     axis = _from_end(axis, ndim)
@@ -96,58 +91,6 @@ def as_windows(x: object, axis: int = -1) -> Windows:
                 f"{items[0].shape} and item {index} has shape {items[index].shape}"
             )
     return Windows(arrays, (len(arrays), *arrays[0].shape[:-1]), axis)
-
-
-def _items(x: Any) -> list[NDArray[Any]] | None:  # noqa: ANN401
-    """Give the items of a list, or of a column of windows, as arrays; None for any other input."""
-    if not isinstance(x, list | tuple):
-        # NumPy and pandas hold a column of windows as objects, and polars as lists.
-        dtype = getattr(x, "dtype", None)
-        may_nest = getattr(dtype, "kind", "O") == "O" and len(getattr(x, "shape", ())) == 1
-        if not (may_nest and len(x) and _is_sequence(next(iter(x)))):
-            return None
-    elif x and not _is_sequence(x[0]):
-        return None
-    return [_as_array(item) for item in x]
-
-
-def _is_sequence(item: object) -> bool:
-    return isinstance(item, list | tuple | range) or bool(getattr(item, "shape", ()))
-
-
-def _as_array(x: Any) -> NDArray[Any]:  # noqa: ANN401
-    """Give `x` as an array of a dtype that the core reads, with NaN for what is missing."""
-    array: NDArray[Any] = x if type(x) is np.ndarray else _convert(x)
-    kind, size = array.dtype.kind, array.dtype.itemsize
-    if kind in "iu" or (kind == "f" and size in (4, 8)):
-        return array
-    if kind == "c":
-        raise ValueError("Complex data not supported: samples must be real numbers")
-    if kind not in "bfO":
-        raise TypeError(f"samples must be real numbers, got dtype {array.dtype}")
-    if kind == "O":
-        # NumPy would parse text, and read "1.234" as a number whatever its writer meant.
-        if any(isinstance(item, str | bytes) for item in array.flat):
-            raise TypeError("samples must be real numbers, got text")
-        if pandas := sys.modules.get("pandas"):
-            array = np.where(pandas.isna(array), np.nan, array)
-    return array.astype(np.float64)
-
-
-def _convert(x: Any) -> NDArray[Any]:  # noqa: ANN401
-    if isinstance(x, list | tuple) and x and _is_sequence(x[0]):
-        # NumPy would drop the masks of nested arrays.
-        return np.array([_as_array(item) for item in x])
-    array = np.asarray(x)
-    if array.ndim == 0 and array.dtype.kind == "O" and not np.isscalar(array[()]):
-        raise TypeError(
-            f"expected a dense array or a list of windows, got {type(x).__name__}; "
-            "sparse matrices, mappings and iterators are not read"
-        )
-    # If numpy.ma is not loaded yet, no masked array exists.
-    if "numpy.ma" in sys.modules and np.ma.isMaskedArray(x) and np.ma.is_masked(x):
-        return np.where(x.mask, np.nan, _as_array(array))
-    return array
 
 
 def _from_end(axis: int, ndim: int) -> int:

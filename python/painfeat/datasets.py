@@ -1,19 +1,13 @@
 """Synthetic data, for trying a pipeline and for testing detectors against a known truth."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._parameters import integer, real
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from ._windows import Floats
+from ._windows import Floats
 
 __all__ = ["SyntheticStudy", "make_heat_pain"]
 
