@@ -131,6 +131,29 @@ def test_a_cut_response_is_kept_and_flagged(fs, onset, flags):
     assert (scr["onset"] == 0, scr["offset"] == t[-1]) == flags
 
 
+@pytest.mark.parametrize("fs", [16, 32, 256, 400, 512, 2000])
+@pytest.mark.parametrize(("onset", "size"), [(5.2, 0.2), (5.2, 1), (-0.3, 0.2), (-0.3, 1)])
+def test_a_cut_rise_reads_as_its_visible_part_at_any_rate(fs, onset, size):
+    x = 5 + response(np.arange(int(5.5 * fs) + 1) / fs, onset, size)
+    (scr,) = pf.scr_peaks(x, fs=fs)
+    assert scr["cut_start"] == (onset < 0)
+    assert scr["amplitude"] == pytest.approx(x.max() - x[0], rel=0.07)
+
+
+@pytest.mark.parametrize("fs", [32, 512])
+def test_a_response_just_after_the_start_is_not_cut(fs):
+    (scr,) = pf.scr_peaks(5 + response(times(10, fs), 0.3, 0.5), fs=fs)
+    assert not scr["cut_start"]
+    assert scr["onset"] == pytest.approx(0.3, abs=0.11)
+
+
+@pytest.mark.parametrize("fs", [256, 2000])
+def test_noise_at_the_edges_is_no_response(fs):
+    x = np.random.default_rng(0).normal(5, 0.02, (200, 5 * fs))
+    x[0, 0], x[1, -1] = 4.8, 5.2
+    assert len(pf.scr_peaks(x, fs=fs)) == 0
+
+
 def test_a_response_ends_where_the_next_starts():
     t = times(20, 100)
     earlier, later = pf.scr_peaks(5 + response(t, 3, 0.5) + response(t, 5.5, 0.5), fs=100)

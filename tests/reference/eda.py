@@ -47,10 +47,22 @@ def threshold_responses(x, fs, min_amplitude=0.05, onset_level=0.01, offset_leve
     return responses
 
 
+def smoothed(x, fs, cutoff):
+    x = x - x[0]
+    if fs <= 2.5 * cutoff:
+        return x
+    pad = min(int(np.ceil(2 * fs / cutoff)), len(x) - 1)
+
+    def reflection(inwards):
+        edge = inwards[: max(int(np.ceil(fs / 8)), 2)]
+        return 2 * np.polyfit(np.arange(len(edge)), edge, 1)[1] - inwards[1 : pad + 1]
+
+    padded = np.concatenate([reflection(x)[::-1], x, reflection(x[::-1])])
+    return sosfiltfilt(butter(2, cutoff, fs=fs, output="sos"), padded, padtype=None)[pad:-pad]
+
+
 def slope_responses(x, fs, min_amplitude=0.05, onset_slope=0.01, min_slope=0.05):
-    smooth, sharp = (
-        zero_phase(x - x[0], fs, cutoff) if fs > 2.5 * cutoff else x - x[0] for cutoff in (1, 4)
-    )
+    smooth, sharp = smoothed(x, fs, 1), smoothed(x, fs, 4)
     slope = np.diff(smooth) * fs
     rises, start = [], 0
     for rising, run in groupby(slope > onset_slope):
@@ -58,7 +70,7 @@ def slope_responses(x, fs, min_amplitude=0.05, onset_slope=0.01, min_slope=0.05)
         amplitude = smooth[peak] - smooth[start]
         if rising and amplitude >= min_amplitude and slope[start:peak].max() >= min_slope:
             foot = np.arange(start, start + np.argmax(slope[start:peak]) + 1)
-            onset = foot[np.argmin(sharp[foot] - onset_slope * foot / fs)] if start else 0
+            onset = foot[np.argmin(sharp[foot] - onset_slope * foot / fs)]
             rises.append((int(onset), peak, amplitude))
         start = peak
 

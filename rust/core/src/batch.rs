@@ -98,16 +98,16 @@ impl Means {
 }
 
 /// Calls `kernel` with each window and its slot of the output, and with `None` for a window whose
-/// missing data is to propagate. Each thread has a `State` of its own.
+/// missing data is to propagate. Each thread has a `State` of its own, which is given back.
 ///
 /// A kernel sees one window at a time, so no result can depend on the batch or the threads.
-pub(crate) fn for_each_window<State: Default, Slot>(
+pub(crate) fn for_each_window<State: Default + Send, Slot>(
     windows: &dyn Windows,
     min_samples: usize,
     options: &Options,
     slots: impl Iterator<Item = Slot> + Send,
     kernel: impl Fn(Option<&Window>, Slot, &mut State, &Watch) -> Result<()> + Sync,
-) -> Result<Option<Means>> {
+) -> Result<(Vec<State>, Option<Means>)> {
     simd::level_name()?;
     check_lengths(windows, min_samples)?;
 
@@ -151,18 +151,19 @@ pub(crate) fn for_each_window<State: Default, Slot>(
                 }
             }
         }
-        Ok(means)
+        Ok((state, means))
     })?;
 
     let failures = outcomes.iter().filter_map(|outcome| outcome.as_ref().err());
     if let Some((_, error)) = failures.min_by_key(|(index, _)| index) {
         return Err(error.clone());
     }
-    Ok(outcomes.into_iter().flatten().flatten().reduce(|a, b| a.merge(Some(b))))
+    let (states, means): (_, Vec<_>) = outcomes.into_iter().flatten().unzip();
+    Ok((states, means.into_iter().flatten().reduce(|a, b| a.merge(Some(b)))))
 }
 
 /// Fills `out` with one row for each window: the chosen `columns` of what `kernel` gives.
-pub(crate) fn extract<State: Default, const N: usize>(
+pub(crate) fn extract<State: Default + Send, const N: usize>(
     windows: &dyn Windows,
     family: &Family,
     columns: &Columns,
@@ -173,7 +174,7 @@ pub(crate) fn extract<State: Default, const N: usize>(
     let columns = columns.indices();
     check_output(out, windows.count() * columns.len())?;
     let rows = out.chunks_exact_mut(columns.len());
-    for_each_window(windows, family.min_samples, options, rows, |window, row, state, watch| {
+    let fill = |window: Option<&Window>, row: &mut [f64], state: &mut State, watch: &Watch| {
         let values = match window {
             Some(window) => kernel(window, state, watch)?,
             None => [f64::NAN; N],
@@ -182,7 +183,8 @@ pub(crate) fn extract<State: Default, const N: usize>(
             *cell = finite_or_nan(values[column]);
         }
         Ok(())
-    })
+    };
+    for_each_window(windows, family.min_samples, options, rows, fill).map(|(_, means)| means)
 }
 
 /// Checks the windows as an extractor would, and computes nothing.

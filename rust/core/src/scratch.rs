@@ -27,3 +27,15 @@ impl<T: Copy + Default> Scratch<T> {
         Ok(&mut self.0[start..start + len])
     }
 }
+
+/// Extends a vector whose size the input decides, and reports a lack of memory instead of aborting.
+pub fn try_extend<T>(
+    vector: &mut Vec<T>,
+    items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
+) -> Result<()> {
+    let items = items.into_iter();
+    let len = vector.len() + items.len();
+    vector.try_reserve(items.len()).map_err(|_| Error::OutOfMemory { len })?;
+    vector.extend(items);
+    Ok(())
+}

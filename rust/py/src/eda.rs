@@ -2,6 +2,7 @@
 
 use numpy::{PyArray1, PyReadwriteArray1};
 use painfeat_core::eda::{self, Response, UnitDoubt};
+use painfeat_core::scratch::try_extend;
 use pyo3::prelude::*;
 
 use crate::batch::{Batch, to_python};
@@ -72,13 +73,11 @@ pub fn scr_peaks<'py>(
     let (table, doubt) = batch.run(py, |windows, options| {
         let (all, doubt) = eda::scr_peaks(windows, fs, detector.0, options)?;
         let mut table = Vec::new();
-        for (window, responses) in all.into_iter().enumerate() {
-            match responses {
-                Some(responses) => {
-                    table.extend(responses.iter().flat_map(|scr| row(window, scr, fs)))
-                }
-                None => table.extend(missing_row(window)),
-            }
+        for (window, response) in all {
+            try_extend(
+                &mut table,
+                response.map_or(missing_row(window), |scr| row(window, &scr, fs)),
+            )?;
         }
         Ok((table, doubt))
     })?;

@@ -108,8 +108,12 @@ impl Plan {
         let high = low.into_high_pass(watch)?;
         let (phasic, phasic_max) = (moments(high), extent(high).max);
 
-        self.finder.find(window, high, &mut memory.responses, watch)?;
-        let responses = &memory.responses;
+        let responses = &mut memory.responses;
+        responses.clear();
+        match &self.finder {
+            Finder::Threshold(levels, _) => levels.find(window, high, responses, watch)?,
+            Finder::Slope(slope) => slope.find(window, &mut memory.filtered, responses, watch)?,
+        }
         let mut over_responses = |value: &dyn Fn(&Response) -> f64| -> Moments {
             memory.per_response.clear();
             memory.per_response.extend(responses.iter().map(value));

@@ -7,7 +7,7 @@ mod steps;
 mod units;
 
 pub use hcf::{HCF, hcf};
-pub use scr::{Detector, Response, Responses, scr_peaks};
+pub use scr::{Detector, Found, Response, scr_peaks};
 pub use split::decompose;
 pub use units::UnitDoubt;
 

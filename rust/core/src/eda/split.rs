@@ -25,7 +25,7 @@ pub fn decompose(
 ) -> Result<Option<UnitDoubt>> {
     let filter = filter(fs)?;
     let slots = batch::series_slots(windows, tonic)?.zip(batch::series_slots(windows, phasic)?);
-    let means = batch::for_each_window(
+    let (_, means) = batch::for_each_window(
         windows,
         MIN_SAMPLES,
         options,

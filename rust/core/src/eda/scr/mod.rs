@@ -1,12 +1,13 @@
 //! Skin conductance responses.
 
 mod slope;
+mod smooth;
 mod threshold;
 
 use super::{MIN_SAMPLES, UnitDoubt, split};
 use crate::batch::{self, Options, Windows};
 use crate::dsp::zero_phase::ZeroPhase;
-use crate::scratch::Scratch;
+use crate::scratch::{Scratch, try_extend};
 use crate::watch::Watch;
 use crate::window::Window;
 use crate::{Error, Result};
@@ -63,37 +64,36 @@ impl Detector {
 
 /// A detector made ready for one rate.
 pub(super) enum Finder {
-    Threshold(threshold::Levels),
+    /// With the filter that gives the phasic part.
+    Threshold(threshold::Levels, Box<ZeroPhase>),
     Slope(Box<slope::SlopeFinder>),
 }
 
 impl Finder {
     pub(super) fn new(detector: Detector, fs: f64) -> Result<Self> {
-        Ok(match detector {
+        match detector {
             Detector::Threshold { min_amplitude, onset_level, offset_level } => {
-                Self::Threshold(threshold::Levels {
+                let levels = threshold::Levels {
                     min_amplitude: at_least_zero("min_amplitude", min_amplitude)?,
                     onset: at_least_zero("onset_level", onset_level)?,
-                    offset: if offset_level.is_finite() && offset_level <= onset_level {
-                        offset_level
-                    } else {
-                        return Err(Error::parameter(
-                            "offset_level",
-                            "finite and at most onset_level",
-                            offset_level,
-                        ));
-                    },
-                })
+                    offset: offset_level,
+                };
+                if !(offset_level.is_finite() && offset_level <= onset_level) {
+                    let expected = "finite and at most onset_level";
+                    return Err(Error::parameter("offset_level", expected, offset_level));
+                }
+                Ok(Self::Threshold(levels, Box::new(split::filter(fs)?)))
             }
             Detector::Slope { min_amplitude, onset_slope, min_slope } => {
-                Self::Slope(Box::new(slope::SlopeFinder::new(
+                let finder = slope::SlopeFinder::new(
                     fs,
                     at_least_zero("min_amplitude", min_amplitude)?,
                     at_least_zero("onset_slope", onset_slope)?,
                     at_least_zero("min_slope", min_slope)?,
-                )?))
+                );
+                Ok(Self::Slope(Box::new(finder?)))
             }
-        })
+        }
     }
 }
 
@@ -105,50 +105,44 @@ fn at_least_zero(name: &'static str, value: f64) -> Result<f64> {
     }
 }
 
-/// The responses of each window in time order, or `None` where missing data propagates.
-pub type Responses = Vec<Option<Vec<Response>>>;
+/// A window's index, and one of its responses or `None` if its missing data propagates.
+pub type Found = (usize, Option<Response>);
 
-/// Finds the responses in every window.
+#[derive(Default)]
+struct Memory {
+    filtered: Scratch,
+    responses: Vec<Response>,
+    found: Vec<Found>,
+}
+
+/// Finds the responses of all windows, in window and time order.
 pub fn scr_peaks(
     windows: &dyn Windows,
     fs: f64,
     detector: Detector,
     options: &Options,
-) -> Result<(Responses, Option<UnitDoubt>)> {
+) -> Result<(Vec<Found>, Option<UnitDoubt>)> {
     let finder = Finder::new(detector, fs)?;
-    let split: Option<ZeroPhase> =
-        matches!(finder, Finder::Threshold(_)).then(|| split::filter(fs)).transpose()?;
-    let mut all = Vec::new();
-    all.try_reserve_exact(windows.count())
-        .map_err(|_| Error::OutOfMemory { len: windows.count() })?;
-    all.resize(windows.count(), None);
-    let find =
-        |window: Option<&Window>, slot: &mut Option<_>, scratch: &mut Scratch, watch: &Watch| {
-            let Some(window) = window else { return Ok(()) };
-            let buffer = scratch.take(window.samples.len(), watch)?;
-            if let Some(split) = &split {
-                split.low_pass(window, buffer, watch)?.into_high_pass(watch)?;
+    let find = |window: Option<&Window>, index, memory: &mut Memory, watch: &Watch| {
+        let Memory { filtered, responses, found } = memory;
+        let Some(window) = window else { return try_extend(found, [(index, None)]) };
+        responses.clear();
+        match &finder {
+            Finder::Slope(slope) => slope.find(window, filtered, responses, watch)?,
+            Finder::Threshold(levels, split) => {
+                let low =
+                    split.low_pass(window, filtered.take(window.samples.len(), watch)?, watch)?;
+                levels.find(window, low.into_high_pass(watch)?, responses, watch)?;
             }
-            finder.find(window, buffer, slot.insert(Vec::new()), watch)
-        };
-    let means = batch::for_each_window(windows, MIN_SAMPLES, options, all.iter_mut(), find)?;
-    Ok((all, means.and_then(UnitDoubt::from_means)))
-}
-
-impl Finder {
-    /// Replaces the content of `found` with the window's responses. `buffer` is as long as the
-    /// window. The threshold detector reads the scaled phasic part from it; the other overwrites it.
-    pub(super) fn find(
-        &self,
-        window: &Window,
-        buffer: &mut [f64],
-        found: &mut Vec<Response>,
-        watch: &Watch,
-    ) -> Result<()> {
-        found.clear();
-        match self {
-            Self::Threshold(levels) => levels.find(window, buffer, found, watch),
-            Self::Slope(finder) => finder.find(window, buffer, found, watch),
         }
+        try_extend(found, responses.iter().map(|&response| (index, Some(response))))
+    };
+    let (memories, means) =
+        batch::for_each_window(windows, MIN_SAMPLES, options, 0..windows.count(), find)?;
+    let mut all = Vec::new();
+    for memory in memories {
+        try_extend(&mut all, memory.found)?;
     }
+    all.sort_unstable_by_key(|&(window, response)| (window, response.map(|scr| scr.onset)));
+    Ok((all, means.and_then(UnitDoubt::from_means)))
 }

@@ -1,10 +1,11 @@
 //! Our detector: a response is a steep enough rise of the smoothed signal, from trough to peak.
 
 use super::Response;
+use super::smooth::Smoother;
 use crate::Result;
 use crate::dsp::reduce::first_at_most;
-use crate::dsp::zero_phase::ZeroPhase;
 use crate::error::check_rate;
+use crate::scratch::Scratch;
 use crate::watch::Watch;
 use crate::window::Window;
 
@@ -12,8 +13,6 @@ use crate::window::Window;
 const MEASURE_HZ: f64 = 1.0;
 /// That low-pass starts a sudden rise 0.35 s early, so onsets are placed after a milder one.
 const ONSET_HZ: f64 = 4.0;
-/// A signal is left as it is if its rate is at most this many times the cut-off.
-const MIN_RATE_PER_CUTOFF: f64 = 2.5;
 /// The share of its amplitude that a response has lost at its offset.
 const RECOVERED: f64 = 0.9;
 
@@ -24,22 +23,6 @@ pub(in crate::eda) struct SlopeFinder {
     /// The two slopes, in µS per sample.
     onset_step: f64,
     min_step: f64,
-}
-
-struct Smoother(Option<ZeroPhase>);
-
-impl Smoother {
-    fn new(cutoff: f64, fs: f64) -> Result<Self> {
-        let filter = (fs > MIN_RATE_PER_CUTOFF * cutoff).then(|| ZeroPhase::new(cutoff, fs));
-        Ok(Self(filter.transpose()?))
-    }
-
-    fn apply(&self, window: &Window, out: &mut [f64], watch: &Watch) -> Result<()> {
-        match &self.0 {
-            Some(filter) => filter.low_pass(window, out, watch).map(drop),
-            None => window.write_deviations(out, watch),
-        }
-    }
 }
 
 /// A rise of the smoothed signal, by sample indices.
@@ -66,30 +49,30 @@ impl SlopeFinder {
         })
     }
 
-    pub(super) fn find(
+    /// Fills the empty `found` with the window's responses.
+    pub(in crate::eda) fn find(
         &self,
         window: &Window,
-        buffer: &mut [f64],
+        scratch: &mut Scratch,
         found: &mut Vec<Response>,
         watch: &Watch,
     ) -> Result<()> {
-        self.measure.apply(window, buffer, watch)?;
-        let rises = self.kept_rises(buffer, window.scale, watch)?;
+        let smooth = self.measure.apply(window, scratch, watch)?;
+        let rises = self.kept_rises(smooth, window.scale, watch)?;
         if rises.is_empty() {
             return Ok(());
         }
         // A recovery can last until the next onset, which is not placed yet but precedes its peak.
-        let ends = rises[1..].iter().map(|next| next.peak).chain([buffer.len()]);
+        let ends = rises[1..].iter().map(|next| next.peak).chain([smooth.len()]);
         found.extend(
-            rises.iter().zip(ends).map(|(rise, end)| measure(&buffer[..end], rise, window.scale)),
+            rises.iter().zip(ends).map(|(rise, end)| measure(&smooth[..end], rise, window.scale)),
         );
 
-        self.place_onset.apply(window, buffer, watch)?;
+        let sharp = self.place_onset.apply(window, scratch, watch)?;
         let mut next_onset = None;
         for (response, rise) in found.iter_mut().zip(&rises).rev() {
-            if !response.cut_start {
-                response.onset = foot(buffer, rise, self.onset_step * window.scale);
-            }
+            response.onset = foot(sharp, rise, self.onset_step * window.scale);
+            response.cut_start = response.onset == 0;
             if let Some(next_onset) = next_onset {
                 response.offset = response.offset.min(next_onset);
                 response.half_recovery = response.half_recovery.min(next_onset);

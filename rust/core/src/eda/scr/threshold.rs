@@ -14,7 +14,8 @@ pub(in crate::eda) struct Levels {
 }
 
 impl Levels {
-    pub(super) fn find(
+    /// Adds the window's responses to `found`, given its phasic part on the window's scale.
+    pub(in crate::eda) fn find(
         &self,
         window: &Window,
         phasic: &[f64],
