@@ -34,7 +34,7 @@ fn main() -> painfeat_core::Result<()> {
 
     time("screen", &mut || Ok(Window::screen(black_box(&x), &watch)?.map_or(0.0, |w| w.max)));
     time("moments", &mut || Ok(moments(black_box(&x)).std));
-    time("quartiles", &mut || Ok(quantiles.linear(&window, [0.25, 0.75], &watch)?[0]));
+    time("quartiles", &mut || Ok(quantiles.at(&window, [703.75, 2111.25], &watch)?[0]));
     time("low-pass", &mut || Ok(filter.low_pass(&window, &mut out, &watch)?.values[0]));
     time("low-pass and high-pass", &mut || {
         Ok(filter.low_pass(&window, &mut out, &watch)?.into_high_pass(&watch)?[0])

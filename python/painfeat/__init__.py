@@ -7,6 +7,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
 from ._catalogue import Feature, describe, feature_names
+from ._catch22 import catch22
 from ._core import VERSION as _VERSION
 from ._core import simd_level
 from ._eda import UnitWarning, decompose, hcf, scr_peaks
@@ -15,8 +16,10 @@ __version__ = _VERSION
 
 __all__ = [
     "HCF",
+    "Catch22",
     "Feature",
     "UnitWarning",
+    "catch22",
     "datasets",
     "decompose",
     "describe",
@@ -28,10 +31,10 @@ __all__ = [
 
 if TYPE_CHECKING:
     from . import datasets
-    from ._transformers import HCF
+    from ._transformers import HCF, Catch22
 else:
     # These load on first use, as importing scikit-learn takes a second.
-    _LAZY_CLASSES = {"HCF": "._transformers"}
+    _LAZY_CLASSES = {"HCF": "._transformers", "Catch22": "._transformers"}
     _LAZY_MODULES = {"datasets"}
 
     def __getattr__(name: str) -> object:

@@ -31,7 +31,7 @@ def describe(feature_set: str) -> list[Feature]:
 
     Parameters
     ----------
-    feature_set : {"hcf"}
+    feature_set : {"hcf", "catch22", "catch24"}
         The set's name.
 
     Returns
@@ -53,7 +53,7 @@ def feature_names(feature_set: str) -> list[str]:
 
     Parameters
     ----------
-    feature_set : {"hcf"}
+    feature_set : {"hcf", "catch22", "catch24"}
         The set's name.
 
     Returns

@@ -1,6 +1,6 @@
 """What every scikit-learn transformer of a fixed feature set shares."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -22,6 +22,8 @@ class Extractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turns each window into a row. It learns nothing but the input's layout."""
 
     _feature_set: ClassVar[str]
+    #: The array function, which takes every parameter but `channel_names`.
+    _function: ClassVar[Callable[..., Floats]]
 
     features: str | Sequence[str] | None
     channel_names: Sequence[str] | None
@@ -30,7 +32,9 @@ class Extractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _extract(self, x: Signals) -> Floats:
         """Call the array function with this transformer's parameters."""
-        raise NotImplementedError
+        parameters = self.get_params(deep=False)
+        del parameters["channel_names"]
+        return type(self)._function(x, **parameters)
 
     def fit(self, X: Signals, y: object = None) -> Self:
         """Check the parameters and the input, and note its layout.
@@ -50,7 +54,7 @@ class Extractor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError("X has 0 windows, but fit needs at least 1")
         self._extract([])  # No windows: this only checks the parameters.
         min_samples = FAMILIES[self._feature_set].min_samples
-        windows.batch(min_samples, self.nan_policy, self.n_jobs).validate()
+        windows.batch(min_samples, self.nan_policy, self.n_jobs).validate(self._feature_set)
         return self
 
     def transform(self, X: Signals) -> Floats:

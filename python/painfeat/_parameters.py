@@ -24,3 +24,9 @@ def integer(name: str, value: object) -> int:
     if isinstance(value, int | Integral) and not isinstance(value, bool):
         return int(value)
     raise TypeError(f"{name} must be an integer, got {value!r}")
+
+
+def flag(name: str, value: object) -> bool:
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    raise TypeError(f"{name} must be True or False, got {value!r}")

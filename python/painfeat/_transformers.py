@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from ._catch22 import Edition, catch22, column_names
 from ._eda import ScrMethod, hcf
 from ._extractor import Extractor
-from ._windows import Floats, NanPolicy, Signals
+from ._windows import NanPolicy
 
 
 class HCF(Extractor):
@@ -53,6 +54,7 @@ class HCF(Extractor):
     # Pickles name the public path, so they outlive any move of this class.
     __module__ = "painfeat"
     _feature_set = "hcf"
+    _function = staticmethod(hcf)
 
     def __init__(
         self,
@@ -81,17 +83,69 @@ class HCF(Extractor):
         self.nan_policy = nan_policy
         self.n_jobs = n_jobs
 
-    def _extract(self, x: Signals) -> Floats:
-        return hcf(
-            x,
-            fs=self.fs,
-            features=self.features,
-            scr_method=self.scr_method,
-            min_amplitude=self.min_amplitude,
-            onset_slope=self.onset_slope,
-            min_slope=self.min_slope,
-            onset_level=self.onset_level,
-            offset_level=self.offset_level,
-            nan_policy=self.nan_policy,
-            n_jobs=self.n_jobs,
-        )
+
+
+class Catch22(Extractor):
+    """The 22 canonical time-series characteristics, as a scikit-learn transformer.
+
+    It takes any signal as ``(windows, n)``, ``(windows, channels, n)`` or a list of windows. A
+    2-D array must be as wide as the one that was fitted; a list may hold windows of any length.
+
+    Parameters
+    ----------
+    catch24 : bool
+        Whether to add the columns ``mean`` and ``std``.
+    edition : {"1.0", "0.4"}
+        The definitions: those of pycatch22 1.0, or the older ones that the pain literature used.
+    features : list of str, optional
+        The columns to compute, in this order. The default is ``feature_names("catch22")``.
+    fill_undefined : bool
+        Whether an undefined feature is pycatch22's constant for it, instead of NaN.
+    channel_names : list of str, optional
+        The prefixes of the columns, if the input has a channel axis. The default is ``ch0``,
+        ``ch1`` and so on.
+    nan_policy : {"raise", "propagate"}
+        Whether NaN or infinity raises a ``ValueError``, or makes that channel's columns NaN.
+    n_jobs : int, optional
+        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
+
+    Attributes
+    ----------
+    n_channels_ : int or None
+        The number of channels, or None if the input had no channel axis.
+    n_features_in_ : int
+        The length of the input's second axis. Not set for a list.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> X = np.random.default_rng(0).normal(size=(5, 200))
+    >>> pf.Catch22(features=["dfa"], catch24=True).fit(X).get_feature_names_out().tolist()
+    ['dfa', 'mean', 'std']
+    """
+
+    __module__ = "painfeat"
+    _feature_set = "catch22"
+    _function = staticmethod(catch22)
+
+    def __init__(
+        self,
+        *,
+        catch24: bool = False,
+        edition: Edition = "1.0",
+        features: str | Sequence[str] | None = None,
+        fill_undefined: bool = False,
+        channel_names: Sequence[str] | None = None,
+        nan_policy: NanPolicy = "raise",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.catch24 = catch24
+        self.edition = edition
+        self.features = features
+        self.fill_undefined = fill_undefined
+        self.channel_names = channel_names
+        self.nan_policy = nan_policy
+        self.n_jobs = n_jobs
+
+    def _names(self) -> list[str]:
+        return column_names(self.features, self.catch24)

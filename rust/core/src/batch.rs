@@ -1,5 +1,6 @@
 //! Applies a kernel to every window of a batch, under the rules that all extractors share.
 
+use std::ops::RangeInclusive;
 use std::sync::{Mutex, PoisonError};
 
 use crate::error::check_output;
@@ -103,13 +104,13 @@ impl Means {
 /// A kernel sees one window at a time, so no result can depend on the batch or the threads.
 pub(crate) fn for_each_window<State: Default + Send, Slot>(
     windows: &dyn Windows,
-    min_samples: usize,
+    lengths: &RangeInclusive<usize>,
     options: &Options,
     slots: impl Iterator<Item = Slot> + Send,
     kernel: impl Fn(Option<&Window>, Slot, &mut State, &Watch) -> Result<()> + Sync,
 ) -> Result<(Vec<State>, Option<Means>)> {
     simd::level_name()?;
-    check_lengths(windows, min_samples)?;
+    check_lengths(windows, lengths)?;
 
     // Turns leave the queue in order and a failure empties it, so every window before a failed
     // one is still seen, and the earliest failure is the same on any number of threads.
@@ -184,13 +185,13 @@ pub(crate) fn extract<State: Default + Send, const N: usize>(
         }
         Ok(())
     };
-    for_each_window(windows, family.min_samples, options, rows, fill).map(|(_, means)| means)
+    for_each_window(windows, &family.samples, options, rows, fill).map(|(_, means)| means)
 }
 
 /// Checks the windows as an extractor would, and computes nothing.
-pub fn validate(windows: &dyn Windows, min_samples: usize, options: &Options) -> Result<()> {
+pub fn validate(windows: &dyn Windows, family: &Family, options: &Options) -> Result<()> {
     let slots = 0..windows.count();
-    for_each_window(windows, min_samples, options, slots, |_, _, (): &mut (), _| Ok(()))?;
+    for_each_window(windows, &family.samples, options, slots, |_, _, (): &mut (), _| Ok(()))?;
     Ok(())
 }
 
@@ -209,9 +210,11 @@ pub(crate) fn finite_or_nan(value: f64) -> f64 {
     if value.is_finite() { value } else { f64::NAN }
 }
 
-fn check_lengths(windows: &dyn Windows, required: usize) -> Result<()> {
-    match (0..windows.count()).find(|&index| windows.len_of(index) < required) {
-        Some(window) => Err(Error::TooShort { window, found: windows.len_of(window), required }),
-        None => Ok(()),
-    }
+fn check_lengths(windows: &dyn Windows, lengths: &RangeInclusive<usize>) -> Result<()> {
+    let (&required, &limit) = (lengths.start(), lengths.end());
+    (0..windows.count()).try_for_each(|window| match windows.len_of(window) {
+        found if found < required => Err(Error::TooShort { window, found, required }),
+        found if found > limit => Err(Error::TooLong { window, found, limit }),
+        _ => Ok(()),
+    })
 }

@@ -9,6 +9,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     #[error("window {window} has {found} samples, but at least {required} are required")]
     TooShort { window: usize, found: usize, required: usize },
+    #[error("window {window} has {found} samples, but at most {limit} are allowed")]
+    TooLong { window: usize, found: usize, limit: usize },
     #[error("window {window} has NaN or infinity at sample {sample}")]
     NotFinite { window: usize, sample: usize },
     #[error("{name} must be {expected}, got {found}")]

@@ -1,5 +1,7 @@
 //! How a family declares its features: once, beside their maths.
 
+use std::ops::RangeInclusive;
+
 use crate::{Error, Result};
 
 /// One column of a feature table.
@@ -18,8 +20,8 @@ pub struct Feature {
 pub struct Family {
     /// The name that users select the family by.
     pub name: &'static str,
-    /// The fewest samples that a window may have.
-    pub min_samples: usize,
+    /// How many samples a window may have.
+    pub samples: RangeInclusive<usize>,
     /// The columns.
     pub features: &'static [Feature],
 }
@@ -66,13 +68,13 @@ impl Columns {
 macro_rules! family {
     (
         $(#[$doc:meta])*
-        pub const $family:ident = ($name:literal, min_samples = $min_samples:expr);
+        pub const $family:ident = ($name:literal, samples = $samples:expr);
         struct $row:ident { $($field:ident: $unit:literal, $definition:literal;)+ }
     ) => {
         $(#[$doc])*
         pub const $family: $crate::feature::Family = $crate::feature::Family {
             name: $name,
-            min_samples: $min_samples,
+            samples: $samples,
             features: &[$($crate::feature::Feature {
                 name: stringify!($field),
                 unit: $unit,
@@ -80,12 +82,12 @@ macro_rules! family {
             }),+],
         };
 
-        struct $row {
-            $($field: f64),+
+        struct $row<T = f64> {
+            $($field: T),+
         }
 
-        impl $row {
-            fn into_array(self) -> [f64; $family.features.len()] {
+        impl<T> $row<T> {
+            fn into_array(self) -> [T; $family.features.len()] {
                 [$(self.$field),+]
             }
         }

@@ -14,6 +14,7 @@
 //! ```
 
 pub mod batch;
+pub mod catch22;
 pub mod dsp;
 pub mod eda;
 mod error;
@@ -27,4 +28,10 @@ pub mod window;
 pub use error::{Error, Result};
 
 /// Every family of features, for look-up by name.
-pub const FAMILIES: &[&feature::Family] = &[&eda::HCF];
+pub const FAMILIES: &[&feature::Family] = &[&eda::HCF, &catch22::CATCH22, &catch22::CATCH24];
+
+/// The family with this name.
+pub fn family(name: &str) -> Result<&'static feature::Family> {
+    let found = FAMILIES.iter().find(|family| family.name == name);
+    found.copied().ok_or_else(|| Error::parameter("the feature set", "a known one", name))
+}

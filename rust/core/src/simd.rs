@@ -85,3 +85,10 @@ macro_rules! vectorized {
 }
 
 pub(crate) use vectorized;
+
+/// The integer nearest to a `value` from 0 to 2³² − 1. Unlike a cast, this vectorises well.
+#[inline(always)]
+pub(crate) fn nearest_small(value: f64) -> u32 {
+    // Next to 2⁵², floats are whole numbers, so the integer lands in the lowest bits.
+    (value + (1u64 << 52) as f64).to_bits() as u32
+}

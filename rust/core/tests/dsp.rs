@@ -73,13 +73,12 @@ proptest! {
     fn quantiles_equal_sorting(x in samples(1), level in 0.0..1.0) {
         let mut sorted = x.clone();
         sorted.sort_by(f64::total_cmp);
-        let levels = [1.0, level, level, 0.0, 0.5];
-        let expected = levels.map(|level| {
-            let at = level * (x.len() - 1) as f64;
+        let positions = [1.0, level, level, 0.0, 0.5].map(|level| level * (x.len() - 1) as f64);
+        let expected = positions.map(|at| {
             let (below, above) = (sorted[at.floor() as usize], sorted[at.ceil() as usize]);
             below + (above - below) * at.fract()
         });
-        let found = Quantiles::default().linear(&window(&x), levels, &Watch::default());
+        let found = Quantiles::default().at(&window(&x), positions, &Watch::default());
         prop_assert_eq!(found, Ok(expected));
     }
 

@@ -45,9 +45,10 @@ impl Batch {
         self.threads
     }
 
-    /// Applies the rule on missing data, and computes nothing.
-    fn validate(&self, py: Python) -> PyResult<()> {
-        self.run(py, |windows, options| batch::validate(windows, 1, options))
+    /// Checks the windows as a family's extractor would, and computes nothing.
+    fn validate(&self, py: Python, family: &str) -> PyResult<()> {
+        let family = painfeat_core::family(family).map_err(to_python)?;
+        self.run(py, |windows, options| batch::validate(windows, family, options))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod batch;
+mod catch22;
 mod eda;
 
 use pyo3::prelude::*;
@@ -13,6 +14,8 @@ mod _core {
 
     #[pymodule_export]
     use crate::batch::Batch;
+    #[pymodule_export]
+    use crate::catch22::catch22;
     #[pymodule_export]
     use crate::eda::{Detector, decompose, hcf, scr_peaks};
 
@@ -27,7 +30,7 @@ mod _core {
     fn families() -> Vec<(&'static str, usize, Vec<Column>)> {
         let describe = |family: &&painfeat_core::feature::Family| {
             let columns = family.features.iter().map(|f| (f.name, f.unit, f.definition));
-            (family.name, family.min_samples, columns.collect())
+            (family.name, *family.samples.start(), columns.collect())
         };
         FAMILIES.iter().map(describe).collect()
     }

@@ -2,6 +2,9 @@
 
 mod block_filter;
 pub mod butterworth;
+pub mod decimate;
+pub mod fft;
+pub mod lagged;
 pub mod quantile;
 pub mod reduce;
 pub mod zero_phase;

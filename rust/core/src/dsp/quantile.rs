@@ -10,14 +10,14 @@ use fearless_simd::{i16x32, prelude::*};
 
 use crate::Result;
 use crate::scratch::Scratch;
-use crate::simd::vectorized;
+use crate::simd::{nearest_small, vectorized};
 use crate::watch::{STRETCH, Watch};
 use crate::window::Window;
 
 const KEYS: Range<i32> = 0..i16::MAX as i32;
 const LANES: usize = 32;
 
-/// Working memory for [`Quantiles::linear`].
+/// Working memory for [`Quantiles::at`].
 #[derive(Default)]
 pub struct Quantiles {
     keys: Scratch<i16>,
@@ -25,15 +25,13 @@ pub struct Quantiles {
 }
 
 impl Quantiles {
-    /// The quantiles at `levels` in [0, 1], interpolated linearly as NumPy's default.
-    pub fn linear<const N: usize>(
+    /// The values at `positions` from 0 to n − 1 in the sorted window, interpolated linearly.
+    pub fn at<const N: usize>(
         &mut self,
         window: &Window,
-        levels: [f64; N],
+        positions: [f64; N],
         watch: &Watch,
     ) -> Result<[f64; N]> {
-        let last = window.samples.len() - 1;
-        let positions = levels.map(|level| level * last as f64);
         let neighbours = |at: f64| [at.floor() as usize, at.ceil() as usize];
         let mut wanted = positions.map(|at| neighbours(at).map(|rank| (rank, window.min)));
         let wanted = wanted.as_flattened_mut();
@@ -43,7 +41,7 @@ impl Quantiles {
             write_keys(window, keys, watch)?;
             let mut search =
                 Search { samples: window.samples, keys, candidates: &mut self.candidates, watch };
-            search.narrow(KEYS, 0..last + 1, wanted)?;
+            search.narrow(KEYS, 0..window.samples.len(), wanted)?;
         }
         let value_at = |rank| wanted[wanted.partition_point(|&(other, _)| other < rank)].1;
         Ok(positions.map(|at| {
@@ -54,14 +52,12 @@ impl Quantiles {
 }
 
 fn write_keys(window: &Window, keys: &mut [i16], watch: &Watch) -> Result<()> {
-    /// Adding this rounds a small number to an integer, which lands in the lowest bits.
-    const ROUNDER: f64 = (1u64 << 52) as f64;
     let (scale, min) = (window.scale, window.min * window.scale);
     let keys_per_unit = f64::from(KEYS.end - 1) / (window.max * scale - min);
     let (keys, padding) = keys.split_at_mut(window.samples.len());
     for (keys, samples) in keys.chunks_mut(STRETCH).zip(window.samples.chunks(STRETCH)) {
         vectorized!(_ => for (key, &sample) in keys.iter_mut().zip(samples) {
-            *key = ((sample * scale - min) * keys_per_unit + ROUNDER).to_bits() as i16;
+            *key = nearest_small((sample * scale - min) * keys_per_unit) as i16;
         });
         watch.tick(keys.len())?;
     }
@@ -77,8 +73,8 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// Sets the value of each `wanted` (rank, value), in rank order, given that the samples with these `keys`
-    /// are the ones with these `ranks`.
+    /// Sets the value of each `wanted` (rank, value), in rank order, given that the samples with
+    /// these `keys` are the ones with these `ranks`.
     fn narrow(
         &mut self,
         keys: Range<i32>,

@@ -3,7 +3,7 @@
 //! Lanes are counted from the slice's start, never from an aligned address, so the order of a sum
 //! does not depend on where the slice lies in memory.
 
-use fearless_simd::{f64x8, prelude::*};
+use fearless_simd::{Simd, f64x8, prelude::*};
 
 use crate::simd::vectorized;
 
@@ -95,6 +95,22 @@ pub fn moments(values: &[f64]) -> Moments {
     };
     let Moments { mean, std } = moments_about(values, centre, 1.0);
     Moments { mean: centre + mean, std }
+}
+
+/// The sum of the products of two equally long slices.
+#[inline(always)]
+pub(crate) fn dot<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
+    let ((a, a_rest), (b, b_rest)) =
+        (a.as_chunks::<{ 2 * LANES }>(), b.as_chunks::<{ 2 * LANES }>());
+    let mut sums = [f64x8::splat(simd, 0.0); 2];
+    for (a, b) in a.iter().zip(b) {
+        for (i, sum) in sums.iter_mut().enumerate() {
+            let half = i * LANES..(i + 1) * LANES;
+            *sum = f64x8::from_slice(simd, &a[half.clone()])
+                .mul_add(f64x8::from_slice(simd, &b[half]), *sum);
+        }
+    }
+    a_rest.iter().zip(b_rest).fold((sums[0] + sums[1]).reduce_sum(), |sum, (a, b)| sum + a * b)
 }
 
 /// The index of the first value from `start` on that is at least `level`.

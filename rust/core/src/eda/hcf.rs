@@ -2,7 +2,7 @@
 
 use super::scr::{Detector, Finder, Response};
 use super::steps::steps;
-use super::{MIN_SAMPLES, UnitDoubt, split};
+use super::{SAMPLES, UnitDoubt, split};
 use crate::Result;
 use crate::batch::{self, Options, Windows};
 use crate::dsp::quantile::Quantiles;
@@ -15,7 +15,7 @@ use crate::window::Window;
 
 family! {
     /// The 38 hand-crafted features of EDA.
-    pub const HCF = ("hcf", min_samples = MIN_SAMPLES);
+    pub const HCF = ("hcf", samples = SAMPLES);
     struct Row {
         max: "µS", "Largest sample";
         min: "µS", "Smallest sample";
@@ -101,7 +101,7 @@ impl Plan {
         let norm_std = ratio_or_zero(level.std, max * scale - min * scale);
         let steps = steps(x);
         let [lower_quartile, upper_quartile] =
-            memory.quantiles.linear(window, [0.25, 0.75], watch)?;
+            memory.quantiles.at(window, [0.25, 0.75].map(|level| level * (n - 1) as f64), watch)?;
 
         let low = self.split.low_pass(window, memory.filtered.take(n, watch)?, watch)?;
         let (tonic, tonic_change) = (moments(low.values), low.values[n - 1] - low.values[0]);

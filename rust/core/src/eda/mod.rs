@@ -11,5 +11,6 @@ pub use scr::{Detector, Found, Response, scr_peaks};
 pub use split::decompose;
 pub use units::UnitDoubt;
 
-/// The fewest samples that a window of EDA may have.
-pub const MIN_SAMPLES: usize = crate::dsp::zero_phase::MIN_SAMPLES;
+/// How many samples a window of EDA may have.
+pub const SAMPLES: std::ops::RangeInclusive<usize> =
+    crate::dsp::zero_phase::MIN_SAMPLES..=usize::MAX;

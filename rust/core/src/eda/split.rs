@@ -1,6 +1,6 @@
 //! The tonic and phasic parts: a zero-phase low-pass and high-pass at 0.05 Hz.
 
-use super::{MIN_SAMPLES, UnitDoubt};
+use super::{SAMPLES, UnitDoubt};
 use crate::Result;
 use crate::batch::{self, Options, Windows, finite_or_nan};
 use crate::dsp::zero_phase::ZeroPhase;
@@ -27,7 +27,7 @@ pub fn decompose(
     let slots = batch::series_slots(windows, tonic)?.zip(batch::series_slots(windows, phasic)?);
     let (_, means) = batch::for_each_window(
         windows,
-        MIN_SAMPLES,
+        &SAMPLES,
         options,
         slots,
         |window, (tonic, phasic), (): &mut (), watch| {

@@ -4,7 +4,7 @@ mod slope;
 mod smooth;
 mod threshold;
 
-use super::{MIN_SAMPLES, UnitDoubt, split};
+use super::{SAMPLES, UnitDoubt, split};
 use crate::batch::{self, Options, Windows};
 use crate::dsp::zero_phase::ZeroPhase;
 use crate::scratch::{Scratch, try_extend};
@@ -138,7 +138,7 @@ pub fn scr_peaks(
         try_extend(found, responses.iter().map(|&response| (index, Some(response))))
     };
     let (memories, means) =
-        batch::for_each_window(windows, MIN_SAMPLES, options, 0..windows.count(), find)?;
+        batch::for_each_window(windows, &SAMPLES, options, 0..windows.count(), find)?;
     let mut all = Vec::new();
     for memory in memories {
         try_extend(&mut all, memory.found)?;

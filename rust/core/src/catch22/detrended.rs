@@ -1,0 +1,148 @@
+//! Cuts a profile into segments, takes each one's least-squares line away, and sizes what is left.
+//!
+//! Each segment is read twice, for its line and for its residuals. Sums of powers would need one
+//! pass, but cancel on a smooth profile.
+
+use fearless_simd::{Simd, f64x4, f64x8, prelude::*};
+
+use crate::simd::vectorized;
+
+/// Segments shorter than this take one SIMD lane each; longer ones fill the lanes themselves.
+const SHORT: usize = 24;
+const ACROSS: usize = 4;
+const ALONG: usize = 8;
+
+/// The mean over the segments of (largest residual − smallest residual)².
+pub(super) fn mean_squared_range(profile: &[f64], scale: usize) -> f64 {
+    total::<true>(profile, scale) / (profile.len() / scale) as f64
+}
+
+/// The mean of the squared residuals of all segments.
+pub(super) fn mean_squared_residual(profile: &[f64], scale: usize) -> f64 {
+    total::<false>(profile, scale) / (profile.len() / scale * scale) as f64
+}
+
+/// What the fit of a line needs to know of a segment's length.
+#[derive(Clone, Copy)]
+struct Line {
+    /// The first sample's time, with 0 in the middle.
+    start: f64,
+    per_sample: f64,
+    per_squared_time: f64,
+}
+
+fn total<const RANGE: bool>(profile: &[f64], scale: usize) -> f64 {
+    let (profile, len) = (&profile[..profile.len() / scale * scale], scale as f64);
+    let line = Line {
+        start: (1.0 - len) / 2.0,
+        per_sample: len.recip(),
+        per_squared_time: 12.0 / (len * (len * len - 1.0)),
+    };
+    if scale < SHORT {
+        vectorized!(simd => across::<_, RANGE>(simd, profile, scale, line))
+    } else {
+        vectorized!(simd => {
+            let mut total = 0.0;
+            for segment in profile.chunks_exact(scale) {
+                total += along::<_, RANGE>(simd, segment, line);
+            }
+            total
+        })
+    }
+}
+
+/// The extremes of some residuals if `RANGE`, or else the sum of their squares, lane by lane.
+struct Size<V, const RANGE: bool> {
+    min: V,
+    max: V,
+    squares: V,
+}
+
+impl<V, const RANGE: bool> Size<V, RANGE> {
+    #[inline(always)]
+    fn of<S: Simd>(residuals: V) -> Self
+    where
+        V: SimdFloat<S>,
+    {
+        Self { min: residuals, max: residuals, squares: residuals * residuals }
+    }
+
+    #[inline(always)]
+    fn add<S: Simd>(&mut self, residuals: V)
+    where
+        V: SimdFloat<S>,
+    {
+        if RANGE {
+            (self.min, self.max) = (self.min.min(residuals), self.max.max(residuals));
+        } else {
+            self.squares = residuals.mul_add(residuals, self.squares);
+        }
+    }
+}
+
+#[inline(always)]
+fn across<S: Simd, const RANGE: bool>(simd: S, profile: &[f64], scale: usize, line: Line) -> f64 {
+    let zero = f64x4::splat(simd, 0.0);
+    let (mut total, mut columns) = (zero, [zero; SHORT]);
+    let columns = &mut columns[..scale];
+    let times: [f64; SHORT] = std::array::from_fn(|t| line.start + t as f64);
+    let times = &times[..scale];
+    for group in profile.chunks(ACROSS * scale) {
+        // A segment of zeros, which adds nothing, stands in for a missing one.
+        let segment = |lane: usize| {
+            group.get(lane * scale..(lane + 1) * scale).unwrap_or(&[0.0; SHORT][..scale])
+        };
+        let [a, b, c, d] = [0, 1, 2, 3].map(|lane| &segment(lane)[..scale]);
+        let (mut sum, mut moment) = (zero, zero);
+        for t in 0..scale {
+            columns[t] = f64x4::load_array(simd, [a[t], b[t], c[t], d[t]]);
+            sum += columns[t];
+            moment = columns[t].mul_add(times[t], moment);
+        }
+        let (fall, mean) = (moment * -line.per_squared_time, sum * line.per_sample);
+        let residuals =
+            |t: usize| fall.mul_add(times[t], if RANGE { columns[t] } else { columns[t] - mean });
+        let mut size = Size::<_, RANGE>::of(residuals(0));
+        for t in 1..scale {
+            size.add(residuals(t));
+        }
+        total += if RANGE { (size.max - size.min) * (size.max - size.min) } else { size.squares };
+    }
+    total.reduce_sum()
+}
+
+#[inline(always)]
+fn along<S: Simd, const RANGE: bool>(simd: S, segment: &[f64], line: Line) -> f64 {
+    let zero = f64x8::splat(simd, 0.0);
+    let first_times = f64x8::from_fn(simd, |lane| lane as f64) + line.start;
+    // The last vector ends with the segment, and so overlaps the blocks before it.
+    let blocks = segment[..segment.len() - 1].as_chunks::<ALONG>().0;
+    let last = f64x8::from_slice(simd, &segment[segment.len() - ALONG..]);
+    let last_times = first_times + (segment.len() - ALONG) as f64;
+    let is_new = last_times.simd_ge(line.start + (blocks.len() * ALONG) as f64);
+
+    let mut sum = is_new.select(last, zero);
+    let (mut moment, mut times) = (sum * last_times, first_times);
+    for block in blocks {
+        let block = f64x8::load_array_ref(simd, block);
+        (sum, moment, times) = (sum + block, block.mul_add(times, moment), times + ALONG as f64);
+    }
+    let fall = f64x8::splat(simd, moment.reduce_sum() * -line.per_squared_time);
+    let mean = sum.reduce_sum() * line.per_sample;
+
+    // The mean cancels in a range, and a repeated value does not change one.
+    let residuals =
+        |values: f64x8<S>, times| fall.mul_add(times, if RANGE { values } else { values - mean });
+    let last = residuals(last, last_times);
+    let mut size = Size::<_, RANGE>::of(if RANGE { last } else { is_new.select(last, zero) });
+    times = first_times;
+    for block in blocks {
+        size.add(residuals(f64x8::load_array_ref(simd, block), times));
+        times += ALONG as f64;
+    }
+    if RANGE {
+        (size.max.reduce_max() - size.min.reduce_min()).powi(2)
+    } else {
+        size.squares.reduce_sum()
+    }
+}

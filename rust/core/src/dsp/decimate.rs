@@ -1,0 +1,82 @@
+//! Keeps every q-th sample after an anti-alias filter, as `scipy.signal.resample_poly(x, 1, q)`.
+
+use std::f64::consts::PI;
+
+use super::reduce::dot;
+use crate::Result;
+use crate::scratch::Scratch;
+use crate::simd::vectorized;
+use crate::watch::Watch;
+
+/// The sinc has this many zeros on each side.
+const ZEROS: usize = 10;
+const KAISER_BETA: f64 = 5.0;
+
+/// 1/(k!)², the series of the Bessel function I₀ in (x/2)². For x ≤ 5 the rest is below rounding.
+const BESSEL_SERIES: [f64; 18] = {
+    let (mut series, mut k) = ([1.0; 18], 1);
+    while k < series.len() {
+        series[k] = series[k - 1] / (k * k) as f64;
+        k += 1;
+    }
+    series
+};
+
+/// The filter of the last factor, and working memory.
+#[derive(Default)]
+pub struct Decimator {
+    factor: usize,
+    taps: Scratch,
+    padded: Scratch,
+}
+
+impl Decimator {
+    /// Fills `out`, of `values.len().div_ceil(factor)` values. The signal is zero beyond its ends.
+    ///
+    /// Every output is summed in the same order, so equal stretches give exactly equal values.
+    pub fn run(
+        &mut self,
+        values: &[f64],
+        factor: usize,
+        out: &mut [f64],
+        watch: &Watch,
+    ) -> Result<()> {
+        let reach = ZEROS * factor;
+        let taps = self.taps.take(2 * reach + 1, watch)?;
+        if self.factor != factor {
+            design(factor, taps);
+            self.factor = factor;
+        }
+        let padded = self.padded.take(values.len() + 2 * reach, watch)?;
+        padded[..reach].fill(0.0);
+        padded[reach..][..values.len()].copy_from_slice(values);
+        padded[reach + values.len()..].fill(0.0);
+        vectorized!(simd => for (i, out) in out.iter_mut().enumerate() {
+            *out = dot(simd, taps, &padded[i * factor..][..taps.len()]);
+        });
+        watch.tick(values.len())
+    }
+}
+
+/// A sinc under a Kaiser window, with a sum of 1.
+fn design(factor: usize, taps: &mut [f64]) {
+    let reach = ZEROS * factor;
+    let (left, right) = taps.split_at_mut(reach);
+    vectorized!(_ => for (j, tap) in (0..).zip(right.iter_mut()) {
+        let position = f64::from(j) / reach as f64;
+        let argument = (KAISER_BETA / 2.0).powi(2) * (1.0 - position * position);
+        *tap = BESSEL_SERIES.iter().rev().fold(0.0, |sum, term| sum * argument + term);
+    });
+    // The sine repeats with a change of sign, so it is computed once for each phase.
+    let step = PI / factor as f64;
+    for phase in 0..factor {
+        let mut sine = (step * phase as f64).sin();
+        for j in (phase..=reach).step_by(factor) {
+            right[j] *= if j == 0 { 1.0 } else { sine / (step * j as f64) };
+            sine = -sine;
+        }
+    }
+    let scale = (2.0 * right.iter().sum::<f64>() - right[0]).recip();
+    right.iter_mut().for_each(|tap| *tap *= scale);
+    left.iter_mut().rev().zip(&right[1..]).for_each(|(mirrored, tap)| *mirrored = *tap);
+}

@@ -1,0 +1,84 @@
+//! The sums of a series' products with itself at each lag, computed only as far as a search needs.
+
+use fearless_simd::{f64x4, prelude::*};
+
+use super::fft::Fft;
+use crate::Result;
+use crate::scratch::Scratch;
+use crate::simd::vectorized;
+use crate::watch::Watch;
+
+/// These first lags are summed directly, which is enough for a noisy series. They are never taken
+/// from the FFT, so no result depends on whether an earlier search needed it.
+const DIRECT_LAGS: usize = 16;
+const LAGS_PER_PASS: usize = 8;
+const LANES: usize = 4;
+/// Zeros after the series spare the direct sums a remainder.
+const PADDING: usize = DIRECT_LAGS + LANES;
+
+/// A series, and those of its lagged products that are known.
+#[derive(Default)]
+pub struct Lagged {
+    series: Scratch,
+    products: Scratch,
+    len: usize,
+    lags: usize,
+    known: usize,
+}
+
+impl Lagged {
+    /// Starts on a series of `len` values, which the caller writes to the slice that this gives.
+    /// Searches will see the lags below `lags`, which is at most `len`.
+    pub fn start(&mut self, len: usize, lags: usize, watch: &Watch) -> Result<&mut [f64]> {
+        (self.len, self.lags, self.known) = (len, lags, 0);
+        let (series, padding) = self.series.take(len + PADDING, watch)?.split_at_mut(len);
+        padding.fill(0.0);
+        Ok(series)
+    }
+
+    /// Calls `search` with the products from lag 0 on: first a few, and all if it finds nothing.
+    pub fn find<T>(
+        &mut self,
+        fft: &mut Fft,
+        watch: &Watch,
+        mut search: impl FnMut(&[f64]) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let padded = self.series.take(self.len + PADDING, watch)?;
+        let products = self.products.take(self.lags.max(DIRECT_LAGS), watch)?;
+        loop {
+            if self.known > 0 {
+                let found = search(&products[..self.known.min(self.lags)]);
+                if found.is_some() || self.known >= self.lags {
+                    return Ok(found);
+                }
+            }
+            let unknown = &mut products[self.known..];
+            if self.known < DIRECT_LAGS {
+                unknown[..LAGS_PER_PASS].copy_from_slice(&direct(padded, self.len, self.known));
+                self.known += LAGS_PER_PASS;
+            } else {
+                fft.lagged_products(&padded[..self.len], self.known, unknown, watch)?;
+                self.known = self.lags;
+            }
+        }
+    }
+}
+
+fn direct(padded: &[f64], len: usize, first_lag: usize) -> [f64; LAGS_PER_PASS] {
+    let blocks = padded[..len.next_multiple_of(LANES)].as_chunks::<LANES>().0;
+    vectorized!(simd => {
+        let mut sums = [f64x4::splat(simd, 0.0); LAGS_PER_PASS];
+        for (index, block) in blocks.iter().enumerate() {
+            let block = f64x4::load_array_ref(simd, block);
+            let later = &padded[index * LANES + first_lag..][..LAGS_PER_PASS + LANES];
+            for (lag, sum) in sums.iter_mut().enumerate() {
+                *sum = block.mul_add(f64x4::from_slice(simd, &later[lag..lag + LANES]), *sum);
+            }
+        }
+        let mut products = [0.0; LAGS_PER_PASS];
+        for (product, sum) in products.iter_mut().zip(sums) {
+            *product = sum.reduce_sum();
+        }
+        products
+    })
+}
