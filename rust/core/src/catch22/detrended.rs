@@ -3,12 +3,10 @@
 //! Each segment is read twice, for its line and for its residuals. Sums of powers would need one
 //! pass, but cancel on a smooth profile.
 
-use fearless_simd::{Simd, f64x4, f64x8, prelude::*};
+use fearless_simd::{Simd, f64x2, f64x4, f64x8, prelude::*};
 
 use crate::simd::vectorized;
 
-/// Segments shorter than this take one SIMD lane each; longer ones fill the lanes themselves.
-const SHORT: usize = 24;
 const ACROSS: usize = 4;
 const ALONG: usize = 8;
 
@@ -38,17 +36,23 @@ fn total<const RANGE: bool>(profile: &[f64], scale: usize) -> f64 {
         per_sample: len.recip(),
         per_squared_time: 12.0 / (len * (len * len - 1.0)),
     };
-    if scale < SHORT {
-        vectorized!(simd => across::<_, RANGE>(simd, profile, scale, line))
-    } else {
-        vectorized!(simd => {
-            let mut total = 0.0;
-            for segment in profile.chunks_exact(scale) {
-                total += along::<_, RANGE>(simd, segment, line);
+    // A short segment takes one SIMD lane, in a loop unrolled for its length.
+    macro_rules! if_short {
+        ($($scale:literal)+) => {
+            match scale {
+                $($scale => return vectorized!(simd => across::<_, RANGE, $scale>(simd, profile, line)),)+
+                _ => {}
             }
-            total
-        })
+        };
     }
+    if_short!(5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24);
+    vectorized!(simd => {
+        let mut total = 0.0;
+        for segment in profile.chunks_exact(scale) {
+            total += along::<_, RANGE>(simd, segment, line);
+        }
+        total
+    })
 }
 
 /// The extremes of some residuals if `RANGE`, or else the sum of their squares, lane by lane.
@@ -81,29 +85,35 @@ impl<V, const RANGE: bool> Size<V, RANGE> {
 }
 
 #[inline(always)]
-fn across<S: Simd, const RANGE: bool>(simd: S, profile: &[f64], scale: usize, line: Line) -> f64 {
+fn across<S: Simd, const RANGE: bool, const SCALE: usize>(
+    simd: S,
+    profile: &[f64],
+    line: Line,
+) -> f64 {
     let zero = f64x4::splat(simd, 0.0);
-    let (mut total, mut columns) = (zero, [zero; SHORT]);
-    let columns = &mut columns[..scale];
-    let times: [f64; SHORT] = std::array::from_fn(|t| line.start + t as f64);
-    let times = &times[..scale];
-    for group in profile.chunks(ACROSS * scale) {
+    let mut total = zero;
+    for group in profile.as_chunks::<SCALE>().0.chunks(ACROSS) {
         // A segment of zeros, which adds nothing, stands in for a missing one.
-        let segment = |lane: usize| {
-            group.get(lane * scale..(lane + 1) * scale).unwrap_or(&[0.0; SHORT][..scale])
-        };
-        let [a, b, c, d] = [0, 1, 2, 3].map(|lane| &segment(lane)[..scale]);
-        let (mut sum, mut moment) = (zero, zero);
-        for t in 0..scale {
-            columns[t] = f64x4::load_array(simd, [a[t], b[t], c[t], d[t]]);
-            sum += columns[t];
-            moment = columns[t].mul_add(times[t], moment);
+        let [a, b, c, d] = [0, 1, 2, 3].map(|lane| group.get(lane).unwrap_or(&[0.0; SCALE]));
+        let mut columns = [zero; SCALE];
+        for pair in 0..SCALE.div_ceil(2) {
+            let t = (2 * pair).min(SCALE - 2);
+            let load = |segment: &[f64; SCALE]| f64x2::from_slice(simd, &segment[t..t + 2]);
+            let (ab, cd) = (load(a).interleave(load(b)), load(c).interleave(load(d)));
+            (columns[t], columns[t + 1]) = (ab.0.combine(cd.0), ab.1.combine(cd.1));
+        }
+        let time = |t: usize| t as f64 - (SCALE - 1) as f64 / 2.0;
+        // Samples that mirror each other about the middle share a step of each sum.
+        let (mut sum, mut moment) = (if SCALE % 2 == 1 { columns[SCALE / 2] } else { zero }, zero);
+        for t in 0..SCALE / 2 {
+            sum += columns[t] + columns[SCALE - 1 - t];
+            moment = (columns[t] - columns[SCALE - 1 - t]).mul_add(time(t), moment);
         }
         let (fall, mean) = (moment * -line.per_squared_time, sum * line.per_sample);
         let residuals =
-            |t: usize| fall.mul_add(times[t], if RANGE { columns[t] } else { columns[t] - mean });
+            |t: usize| fall.mul_add(time(t), if RANGE { columns[t] } else { columns[t] - mean });
         let mut size = Size::<_, RANGE>::of(residuals(0));
-        for t in 1..scale {
+        for t in 1..SCALE {
             size.add(residuals(t));
         }
         total += if RANGE { (size.max - size.min) * (size.max - size.min) } else { size.squares };
