@@ -48,8 +48,13 @@ fn total<const RANGE: bool>(profile: &[f64], scale: usize) -> f64 {
     if_short!(5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24);
     vectorized!(simd => {
         let mut total = 0.0;
-        for segment in profile.chunks_exact(scale) {
-            total += along::<_, RANGE>(simd, segment, line);
+        // Two at a time, so that one's sums run while the other's wait.
+        let mut pairs = profile.chunks_exact(2 * scale);
+        for pair in &mut pairs {
+            total += along::<_, RANGE, 2>(simd, pair.split_at(scale).into(), line);
+        }
+        if !pairs.remainder().is_empty() {
+            total += along::<_, RANGE, 1>(simd, [pairs.remainder()], line);
         }
         total
     })
@@ -122,37 +127,60 @@ fn across<S: Simd, const RANGE: bool, const SCALE: usize>(
 }
 
 #[inline(always)]
-fn along<S: Simd, const RANGE: bool>(simd: S, segment: &[f64], line: Line) -> f64 {
-    let zero = f64x8::splat(simd, 0.0);
+fn along<S: Simd, const RANGE: bool, const K: usize>(
+    simd: S,
+    segments: [&[f64]; K],
+    line: Line,
+) -> f64 {
+    let (len, zero) = (segments[0].len(), f64x8::splat(simd, 0.0));
     let first_times = f64x8::from_fn(simd, |lane| lane as f64) + line.start;
     // The last vector ends with the segment, and so overlaps the blocks before it.
-    let blocks = segment[..segment.len() - 1].as_chunks::<ALONG>().0;
-    let last = f64x8::from_slice(simd, &segment[segment.len() - ALONG..]);
-    let last_times = first_times + (segment.len() - ALONG) as f64;
-    let is_new = last_times.simd_ge(line.start + (blocks.len() * ALONG) as f64);
+    let count = (len - 1) / ALONG;
+    let blocks = segments.map(|segment| &segment.as_chunks::<ALONG>().0[..count]);
+    let last = segments.map(|segment| f64x8::from_slice(simd, &segment[len - ALONG..len]));
+    let last_times = first_times + (len - ALONG) as f64;
+    let is_new = last_times.simd_ge(line.start + (count * ALONG) as f64);
 
-    let mut sum = is_new.select(last, zero);
-    let (mut moment, mut times) = (sum * last_times, first_times);
-    for block in blocks {
-        let block = f64x8::load_array_ref(simd, block);
-        (sum, moment, times) = (sum + block, block.mul_add(times, moment), times + ALONG as f64);
+    let (mut sums, mut moments, mut times) = ([zero; K], [zero; K], first_times);
+    for k in 0..K {
+        sums[k] = is_new.select(last[k], zero);
+        moments[k] = sums[k] * last_times;
     }
-    let fall = f64x8::splat(simd, moment.reduce_sum() * -line.per_squared_time);
-    let mean = sum.reduce_sum() * line.per_sample;
-
-    // The mean cancels in a range, and a repeated value does not change one.
-    let residuals =
-        |values: f64x8<S>, times| fall.mul_add(times, if RANGE { values } else { values - mean });
-    let last = residuals(last, last_times);
-    let mut size = Size::<_, RANGE>::of(if RANGE { last } else { is_new.select(last, zero) });
-    times = first_times;
-    for block in blocks {
-        size.add(residuals(f64x8::load_array_ref(simd, block), times));
+    for index in 0..count {
+        for k in 0..K {
+            let block = f64x8::load_array_ref(simd, &blocks[k][index]);
+            (sums[k], moments[k]) = (sums[k] + block, block.mul_add(times, moments[k]));
+        }
         times += ALONG as f64;
     }
-    if RANGE {
-        (size.max.reduce_max() - size.min.reduce_min()).powi(2)
-    } else {
-        size.squares.reduce_sum()
+    let (mut falls, mut means) = ([0.0; K], [0.0; K]);
+    for k in 0..K {
+        falls[k] = moments[k].reduce_sum() * -line.per_squared_time;
+        means[k] = sums[k].reduce_sum() * line.per_sample;
     }
+
+    // The mean cancels in a range, and a repeated value does not change one.
+    let residuals = |k: usize, values: f64x8<S>, times: f64x8<S>| {
+        times.mul_add(falls[k], if RANGE { values } else { values - means[k] })
+    };
+    let mut sizes: [_; K] = std::array::from_fn(|k| {
+        let last = residuals(k, last[k], last_times);
+        Size::<_, RANGE>::of(if RANGE { last } else { is_new.select(last, zero) })
+    });
+    times = first_times;
+    for index in 0..count {
+        for k in 0..K {
+            sizes[k].add(residuals(k, f64x8::load_array_ref(simd, &blocks[k][index]), times));
+        }
+        times += ALONG as f64;
+    }
+    let mut total = 0.0;
+    for size in sizes {
+        total += if RANGE {
+            (size.max.reduce_max() - size.min.reduce_min()).powi(2)
+        } else {
+            size.squares.reduce_sum()
+        };
+    }
+    total
 }
