@@ -4,6 +4,7 @@ use std::hint::black_box;
 
 use criterion::Criterion;
 use painfeat_core::batch::{Options, Slices};
+use painfeat_core::catch22;
 use painfeat_core::dsp::quantile::Quantiles;
 use painfeat_core::dsp::reduce::moments;
 use painfeat_core::dsp::zero_phase::ZeroPhase;
@@ -43,6 +44,14 @@ fn main() -> painfeat_core::Result<()> {
     for (name, detector) in [("hcf", Detector::THRESHOLD), ("hcf, slope", Detector::SLOPE)] {
         time(name, &mut || {
             eda::hcf(&Slices(&windows), FS, detector, &columns, &Options::default(), &mut row)?;
+            Ok(row[0])
+        });
+    }
+    for feature in catch22::CATCH22.features {
+        let columns = catch22::CATCH22.columns(&[feature.name])?;
+        time(feature.name, &mut || {
+            let (settings, options) = (catch22::Settings::default(), Options::default());
+            catch22::catch22(&Slices(&windows), settings, &columns, &options, &mut row[..1])?;
             Ok(row[0])
         });
     }

@@ -1,4 +1,5 @@
 import os
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ settings.load_profile("seeded")
 os.environ["SCIPY_ARRAY_API"] = "1"
 
 ROOT = Path(__file__).parents[1]
+TALLIES = defaultdict(Counter)
 
 
 def pytest_addoption(parser):
@@ -23,6 +25,17 @@ def pytest_runtest_makereport(item):
     if report.skipped and item.config.getoption("--no-skips"):
         report.outcome = "failed"
     return report
+
+
+def pytest_terminal_summary(terminalreporter):
+    for title, counts in sorted(TALLIES.items()):
+        terminalreporter.write_line(f"{title}: {dict(counts)}")
+
+
+@pytest.fixture
+def tally():
+    """Adds counts to a line that the run prints at its end, for the docs."""
+    return lambda title, counts: TALLIES[title].update(counts)
 
 
 @pytest.fixture(scope="session")

@@ -22,6 +22,7 @@ class Extractor:
     #: What the function needs besides the signal; `fs` if it takes a rate.
     arguments: dict = field(default_factory=dict)
     min_samples: int = 10
+    max_samples: int | None = None
     #: Whether it takes EDA in µS.
     microsiemens: bool = False
     #: The power of the input's unit that each value of a row has.
@@ -33,9 +34,14 @@ class Extractor:
     #: For a family of features: its name for `describe`, and its transformer's name.
     feature_set: str | None = None
     transformer: str | None = None
+    #: What to add to `features=` so that only those columns are given.
+    only_selected: dict = field(default_factory=dict)
 
     def __call__(self, x, **overrides):
-        return self.function(x, **{**self.arguments, **overrides})
+        return self.function(x, **self._keywords(overrides))
+
+    def _keywords(self, overrides):
+        return self.arguments | (self.only_selected if "features" in overrides else {}) | overrides
 
     def windows(self, *shape):
         """Typical windows, with time on the last axis."""
@@ -49,7 +55,7 @@ class Extractor:
         return self.rows(self(x, **overrides), count)
 
     def make_transformer(self, **overrides):
-        return getattr(pf, self.transformer)(**{**self.arguments, **overrides})
+        return getattr(pf, self.transformer)(**self._keywords(overrides))
 
 
 def _series_rows(result, count):
@@ -74,6 +80,7 @@ def _hcf_degrees(row):
 
 
 _EDA = {"signal": signals.eda, "microsiemens": True}
+_CATCH22 = {"signal": signals.eda, "transformer": "Catch22", "max_samples": 2**24}
 
 EXTRACTORS = [
     Extractor(
@@ -108,6 +115,16 @@ EXTRACTORS = [
             **_EDA,
         )
         for method in ("threshold", "slope")
+    ),
+    Extractor("catch22", pf.catch22, feature_set="catch22", degrees=np.zeros_like, **_CATCH22),
+    Extractor(
+        "catch24-old-edition",
+        pf.catch22,
+        arguments={"catch24": True, "edition": "0.4"},
+        feature_set="catch24",
+        only_selected={"catch24": False},
+        degrees=lambda row: np.repeat([0, 1], [22, 2]),
+        **_CATCH22,
     ),
 ]
 

@@ -422,14 +422,16 @@ class TestThreads:
 
     @each_with_small_output
     @pytest.mark.parametrize(
-        ("shape", "n_jobs"), [((10**5, 10**6), 1), ((10**5, 10**6), 3), ((2, 3 * 10**8), 2)]
+        ("shape", "n_jobs"), [((10**5, 10**6), 1), ((10**5, 10**6), 3), ((4, 3 * 10**8), 2)]
     )
     def test_ctrl_c_from_a_python_thread_ends_a_long_call(self, extractor, shape, n_jobs):
         # The timer can only fire if the GIL is released.
         code = f"""
             import signal, threading, time
             signal.signal(signal.SIGINT, signal.default_int_handler)
-            x = np.broadcast_to(5.0, {shape})
+            count, n = {shape[0]}, {min(shape[1], extractor.max_samples or np.inf)}
+            window = np.tile((20 * f.windows(2**16)).astype('u1'), 1 + n // 2**16)[:n]
+            x = np.broadcast_to(window, (count, n))
             start = time.monotonic()
             threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
             try:
@@ -468,9 +470,14 @@ class TestGrowth:
         """
         assert int(in_process(extractor, code)) < 20e6  # The input would take 320 MB as float64.
 
-    def test_a_window_beyond_memory_is_an_error(self, extractor):
-        with pytest.raises(MemoryError):
-            extractor(np.broadcast_to(5.0, 2**58))
+    def test_a_window_beyond_the_limit_or_memory_is_an_error(self, extractor):
+        if limit := extractor.max_samples:
+            assert len(extractor.by_window(np.broadcast_to(5.0, limit), 1)) == 1
+            with pytest.raises(ValueError, match=f"{limit + 1} samples, but at most {limit}"):
+                extractor(np.broadcast_to(5.0, limit + 1))
+        else:
+            with pytest.raises(MemoryError):
+                extractor(np.broadcast_to(5.0, 2**58))
 
 
 @any_unit

@@ -57,8 +57,12 @@ def test_the_demo_scores_synthetic_data_above_chance(capsys):
     assert 0.75 < float(re.search(r"Accuracy: ([\d.]+)", printed)[1]) < 1
 
 
-def test_a_transformer_stored_in_format_1_opens_whole():
-    transformer = pickle.loads((Path(__file__).parent / "stored" / "hcf-1.pickle").read_bytes())
+def stored(name):
+    return pickle.loads((Path(__file__).parent / "stored" / name).read_bytes())
+
+
+def test_an_hcf_stored_in_format_1_opens_whole():
+    transformer = stored("hcf-1.pickle")
     expected = pf.HCF(
         fs=4, features=["mean", "scr_count"], channel_names=["left", "right"], scr_method="slope"
     )
@@ -68,3 +72,12 @@ def test_a_transformer_stored_in_format_1_opens_whole():
     assert table.to_dict("records") == [
         {"left__mean": 5.25, "left__scr_count": 1, "right__mean": 6.25, "right__scr_count": 0}
     ]
+
+
+def test_a_catch22_stored_in_format_1_opens_whole():
+    transformer = stored("catch22-1.pickle")
+    expected = pf.Catch22(features=["stretch_high"], catch24=True, edition="0.4")
+    assert transformer.get_params() == expected.get_params()
+    assert transformer.get_feature_names_out().tolist() == ["stretch_high", "mean", "std"]
+    row = transformer.transform(np.array([[0, 0, 0, 1, 1, 1, 0, 0, 0, 0]]))[0]
+    assert row == pytest.approx([4, 0.3, (2.1 / 9) ** 0.5])

@@ -1,6 +1,5 @@
 """The EDA functions on real recordings. Their labels are stress, not pain."""
 
-import bioread
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +10,7 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_score
 from sklearn.preprocessing import scale
 
 import painfeat as pf
+from recordings import EDA, cut, read_biopac, read_npz
 from reference import eda as reference
 
 # Windows, then balanced accuracy as computed and standardised per subject, as an independent
@@ -22,49 +22,9 @@ STRESS_SETS = {
 }
 
 
-def read_npz(path):
-    with np.load(path) as file:
-        return file["eda"].astype(float), float(file["eda_fs"])
-
-
-def read_biopac(path):
-    channels = bioread.read_file(str(path)).channels
-    channel = next(channel for channel in channels if channel.name.startswith(("EDA -", "EDA (")))
-    return channel.data, channel.samples_per_second
-
-
-def read_shimmer(path):
-    return np.loadtxt(path, skiprows=3, usecols=1), 256
-
-
-def read_counts(bits, fs):
-    """Both OpenSignals sensors span 25 µS; the BioSPPy file is taken to do the same."""
-    return lambda path: (np.loadtxt(path, ndmin=2)[:, -1] / 2**bits * 25, fs)
-
-
-READERS = {
-    **{f"{name}/*.npz": read_npz for name in STRESS_SETS},
-    "e4-raw/*/EDA.csv": lambda path: (np.loadtxt(path, skiprows=2), 4),
-    "neurokit/*_8min_*.csv": lambda path: (pd.read_csv(path)["EDA"].to_numpy(), 100),
-    "neurokit/*_eventrelated_*.csv": lambda path: (pd.read_csv(path)["EDA"].to_numpy(), 100),
-    # The third file is a compressed copy of the first, which bioread garbles in part.
-    "biopac/physio-5.0.1.acq": read_biopac,
-    "biopac/r42_test.acq": read_biopac,
-    "biosppy/eda.txt": read_counts(12, 1000),
-    "opensignals/eda_hot_surface.txt": read_counts(10, 1000),
-    "opensignals/eda_slow_signal.txt": read_counts(16, 100),
-    "shimmer-gpl/*.csv": read_shimmer,
-    "ecg-ppg-eda-gpl/*.bz2": lambda path: (np.loadtxt(path, usecols=1), 2048),
-}
-
-
-def cut(x, n):
-    return x[: len(x) // n * n].reshape(-1, n)
-
-
-@pytest.mark.parametrize("pattern", READERS)
+@pytest.mark.parametrize("pattern", EDA)
 def test_every_value_is_finite_and_equals_the_reference(data, pattern):
-    recordings = [READERS[pattern](path) for path in sorted(data.glob(pattern))]
+    recordings = [EDA[pattern](path) for path in sorted(data.glob(pattern))]
     assert recordings
     for x, fs in recordings:
         assert_allclose(pf.decompose(x, fs=fs), reference.decompose(x, fs), rtol=0, atol=1e-7)

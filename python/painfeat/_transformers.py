@@ -84,7 +84,6 @@ class HCF(Extractor):
         self.n_jobs = n_jobs
 
 
-
 class Catch22(Extractor):
     """The 22 canonical time-series characteristics, as a scikit-learn transformer.
 

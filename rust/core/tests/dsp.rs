@@ -2,6 +2,9 @@
 
 use std::f64::consts::{PI, SQRT_2};
 
+use painfeat_core::dsp::decimate::Decimator;
+use painfeat_core::dsp::fft::Fft;
+use painfeat_core::dsp::lagged::Lagged;
 use painfeat_core::dsp::quantile::Quantiles;
 use painfeat_core::dsp::reduce::{extent, first_at_least, first_at_most, moments};
 use painfeat_core::dsp::zero_phase::ZeroPhase;
@@ -92,6 +95,36 @@ proptest! {
         prop_assert!((extent(&x).sum / count - mean).abs() < 1e-11);
         prop_assert!((moments(&x).mean - mean).abs() < 1e-11);
         prop_assert!((moments(&x).std - std).abs() < 1e-11);
+    }
+
+    #[test]
+    fn lagged_products_equal_plain_sums(x in vec(-1.0..1.0, 1..600), share in 0.0..1.0) {
+        let (watch, mut lagged) = (Watch::default(), Lagged::default());
+        let lags = 1 + (share * x.len() as f64) as usize;
+        lagged.start(x.len(), lags, &watch).unwrap().copy_from_slice(&x);
+        let all = |products: &[f64]| (products.len() == lags).then(|| products.to_vec());
+        let products = lagged.find(&mut Fft::default(), &watch, all).unwrap().unwrap();
+        for (lag, product) in products.into_iter().enumerate() {
+            let expected: f64 = x.iter().zip(&x[lag..]).map(|(a, b)| a * b).sum();
+            prop_assert!((product - expected).abs() < 1e-11);
+        }
+    }
+
+    #[test]
+    fn decimation_equals_a_windowed_sinc(x in vec(-1.0..1.0, 1..300), factor in 2..20i32) {
+        let bessel = |x: f64| (1..40).rev().fold(1.0, |sum, k| 1.0 + sum * (x / f64::from(2 * k)).powi(2));
+        let tap = |j: i32| {
+            let t = f64::from(j) / f64::from(factor);
+            let sinc = if j == 0 { 1.0 } else { (PI * t).sin() / (PI * t) };
+            if t.abs() > 10.0 { 0.0 } else { sinc * bessel(5.0 * (1.0 - t * t / 100.0).sqrt()) }
+        };
+        let gain: f64 = (-10 * factor..=10 * factor).map(tap).sum();
+        let mut out = vec![0.0; x.len().div_ceil(factor as usize)];
+        Decimator::default().run(&x, factor as usize, &mut out, &Watch::default()).unwrap();
+        for (i, found) in (0..).zip(out) {
+            let expected: f64 = (0..).zip(&x).map(|(t, x)| x * tap(t - i * factor)).sum();
+            prop_assert!((found - expected / gain).abs() < 1e-13);
+        }
     }
 
     #[test]

@@ -7,8 +7,7 @@ use super::memory::Work;
 use super::series::Series;
 use crate::Result;
 use crate::dsp::lagged::Lagged;
-use crate::dsp::reduce::{extent, first_at_most};
-use crate::simd::vectorized;
+use crate::dsp::reduce::{extent, first_at_most, subtract};
 use crate::watch::Watch;
 
 /// The mutual information is searched up to this lag.
@@ -28,10 +27,7 @@ fn search<T>(
 }
 
 fn start_centred(lagged: &mut Lagged, values: &[f64], mean: f64, watch: &Watch) -> Result<()> {
-    let centred = lagged.start(values.len(), values.len(), watch)?;
-    vectorized!(_ => for (centred, value) in centred.iter_mut().zip(values) {
-        *centred = value - mean;
-    });
+    subtract(values, mean, lagged.start(values.len(), values.len(), watch)?);
     Ok(())
 }
 

@@ -20,8 +20,10 @@ pub(super) fn summary(series: &Series, work: &mut Work) -> Result<Summary> {
         return Ok(summary);
     }
     let size = series.len().next_power_of_two();
+    // The mean of z is only rounding, but shows when the signal has a large offset.
+    let centre = if series.edition == Edition::V0_4 { series.z_mean } else { 0.0 };
     // Neither edition counts frequency 0, so index i holds frequency i + 1.
-    let power = &mut work.fft.power(series.z.samples, size, series.watch)?[1..];
+    let power = &mut work.fft.power(series.z.samples, centre, size, series.watch)?[1..];
     let (low_count, half) = match series.edition {
         Edition::V1_0 => {
             let floor = 1e-12 * extent(power).max;

@@ -3,6 +3,7 @@
 use realfft::RealFftPlanner;
 use realfft::num_complex::Complex;
 
+use super::reduce::subtract;
 use crate::Result;
 use crate::scratch::Scratch;
 use crate::simd::vectorized;
@@ -18,10 +19,17 @@ pub struct Fft {
 }
 
 impl Fft {
-    /// The power at frequencies 0 to `size / 2` of `values`, padded with zeros to an even `size`.
-    pub fn power(&mut self, values: &[f64], size: usize, watch: &Watch) -> Result<&mut [f64]> {
+    /// The power at frequencies 0 to `size / 2` of `values` less `centre`, padded with zeros to an
+    /// even `size`.
+    pub fn power(
+        &mut self,
+        values: &[f64],
+        centre: f64,
+        size: usize,
+        watch: &Watch,
+    ) -> Result<&mut [f64]> {
         let (signal, padding) = self.input.take(size, watch)?.split_at_mut(values.len());
-        signal.copy_from_slice(values);
+        subtract(values, centre, signal);
         padding.fill(0.0);
         let (input, spectrum) = self.transform(size, watch)?;
         let power = &mut input[..spectrum.len()];
@@ -41,7 +49,7 @@ impl Fft {
     ) -> Result<()> {
         // Enough zeros that no wanted lag wraps round.
         let size = fast_size(values.len() + first_lag + out.len());
-        self.power(values, size, watch)?;
+        self.power(values, 0.0, size, watch)?;
         // The power is real and even, so the forward transform inverts it: one plan serves both.
         let (lower, upper) = self.input.take(size, watch)?.split_at_mut(size / 2 + 1);
         vectorized!(_ => for (mirrored, power) in upper.iter_mut().rev().zip(&lower[1..]) {

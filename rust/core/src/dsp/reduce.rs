@@ -97,6 +97,13 @@ pub fn moments(values: &[f64]) -> Moments {
     Moments { mean: centre + mean, std }
 }
 
+/// Writes each of `values` less `centre` to `out`.
+pub fn subtract(values: &[f64], centre: f64, out: &mut [f64]) {
+    vectorized!(_ => for (out, value) in out.iter_mut().zip(values) {
+        *out = value - centre;
+    });
+}
+
 /// The sum of the products of two equally long slices.
 #[inline(always)]
 pub(crate) fn dot<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {

@@ -1,0 +1,98 @@
+"""The EDA functions beside SciPy and NeuroKit2."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import neurokit2 as nk
+import numpy as np
+from scipy.signal import butter, sosfiltfilt
+
+import painfeat as pf
+from measure import extra_memory, race, report, report_speed
+
+PEERS = ["scipy", "neurokit2"]
+FS = 512
+FILTERS = [butter(2, 0.05, kind, fs=FS, output="sos") for kind in ("lowpass", "highpass")]
+
+
+def one_thread(function: Callable[..., object], x: np.ndarray) -> Callable[[], object]:
+    """Give a call of one of our functions on one thread."""
+    return partial(function, x, fs=FS, n_jobs=1)
+
+
+def scipy_split(x: np.ndarray) -> list[np.ndarray]:
+    """Filter as `decompose` does, with the filters already designed."""
+    return [sosfiltfilt(sos, x) for sos in FILTERS]
+
+
+def neurokit(windows: np.ndarray) -> None:
+    """Process each window with NeuroKit2's defaults."""
+    with warnings.catch_warnings(action="ignore"):
+        for window in windows:
+            nk.eda_process(window, sampling_rate=FS)
+
+
+def against_peers(x: np.ndarray) -> None:
+    """Compare the cost of a window, in a batch and alone."""
+    sample = x[::40]
+    *batched, peer = race(
+        *(one_thread(function, x) for function in (pf.hcf, pf.decompose, pf.scr_peaks)),
+        partial(scipy_split, x),
+        partial(neurokit, sample),
+    )
+    hcf, decompose, scr_peaks, scipy = (seconds / len(x) for seconds in batched)
+    report_speed("`hcf`, per window", hcf, "SciPy's two filters", scipy)
+    report_speed("`hcf`, per window", hcf, "NeuroKit2's `eda_process`", peer / len(sample))
+    report_speed("`decompose`, per window", decompose, "SciPy's two filters", scipy)
+    report("`scr_peaks`, per window", f"{scr_peaks * 1e6:.1f} µs")
+    ours, theirs = race(one_thread(pf.hcf, x[0]), partial(scipy_split, x[0]), repeat=100)
+    report_speed("`hcf`, one window a call", ours, "SciPy's two filters", theirs)
+
+
+def scaling(x: np.ndarray) -> None:
+    """Compare more threads, more windows and longer windows with the plain batch."""
+    one, two = race(one_thread(pf.hcf, x), partial(pf.hcf, x, fs=FS, n_jobs=2), rounds=50)
+    report_speed("`hcf` on two threads, per window", two / len(x), "one thread", one / len(x))
+    longer = pf.datasets.make_heat_pain(fs=FS, duration=55).X
+    batches = [x, np.tile(x, (10, 1)), longer]
+    plain, *larger = race(*(one_thread(pf.hcf, batch) for batch in batches))
+    for name, seconds in zip(["10 × the windows", "10 × their length"], larger, strict=True):
+        base = f"the plain batch: {plain * 1e3:.1f} ms"
+        report(
+            f"`hcf`, {name}", f"{seconds * 1e3:.0f} ms", base, f"{seconds / plain:.1f} × the cost"
+        )
+
+
+def memory(x: np.ndarray) -> None:
+    """Extract from a mapped file of 2 GB."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "windows.npy"
+        np.save(path, np.broadcast_to(x, (45, *x.shape)))
+        name = f"Memory beyond the output, {path.stat().st_size / 1e9:.1f} GB mapped input"
+        report(name, f"{extra_memory('hcf', path, fs=FS):.1f} MB")
+
+
+def import_time() -> None:
+    """Time the import in new interpreters that have loaded NumPy."""
+    code = (
+        "import numpy, time; start = time.perf_counter(); "
+        "import painfeat; print(time.perf_counter() - start)"
+    )
+    runs = [float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(15)]
+    report("`import painfeat`, after NumPy", f"{statistics.median(runs) * 1e3:.1f} ms")
+
+
+def run() -> None:
+    """Print the rows."""
+    x = pf.datasets.make_heat_pain(fs=FS).X
+    against_peers(x)
+    scaling(x)
+    if sys.platform == "linux":
+        memory(x)
+    import_time()

@@ -1,0 +1,66 @@
+"""Timing, memory readings and the rows of a table."""
+
+import statistics
+import threading
+import time
+from collections.abc import Callable
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+
+import painfeat as pf
+
+
+def race(*calls: Callable[[], object], rounds: int = 15, repeat: int = 1) -> list[float]:
+    """Give each call's median seconds. They take turns, so that all meet the same machine."""
+    seconds: list[list[float]] = [[] for _ in calls]
+    for _ in range(1 + rounds):
+        for call, own in zip(calls, seconds, strict=True):
+            start = time.perf_counter()
+            for _ in range(repeat):
+                call()
+            own.append((time.perf_counter() - start) / repeat)
+    return [statistics.median(own[1:]) for own in seconds]
+
+
+def report(name: str, ours: str, other: str = "", ratio: str = "") -> None:
+    """Print one row of the table."""
+    print(f"| {name} | {ours} | {other} | {ratio} |", flush=True)
+
+
+def report_speed(name: str, ours: float, peer: str, theirs: float) -> None:
+    """Print a row that compares two times in seconds."""
+    ratio = f"{theirs / ours:,.{2 if theirs < 3 * ours else 1}f} × faster"
+    report(name, f"{ours * 1e6:,.1f} µs", f"{peer}: {theirs * 1e6:,.1f} µs", ratio)
+
+
+def extra_memory(function: str, path: Path, **arguments: float) -> float:
+    """Give the peak megabytes beyond its output that a function needs for a mapped .npy file.
+
+    It runs in a new process, whose allocator has no freed memory to reuse. This needs Linux.
+    """
+    with get_context("spawn").Pool(1) as pool:
+        return pool.apply(_watch_memory, (function, path, arguments)) / 1e6
+
+
+def _watch_memory(function: str, path: Path, arguments: dict[str, float]) -> int:
+    mapped = np.load(path, mmap_mode="r")
+    readings, done = [_own_memory()], threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.001):
+            readings.append(_own_memory())
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    table = getattr(pf, function)(mapped, **arguments)
+    done.set()
+    watcher.join()
+    return max(*readings, _own_memory()) - readings[0] - table.nbytes
+
+
+def _own_memory() -> int:
+    """Give the resident bytes of this process that no file backs."""
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) * 1024 for line in lines if line.startswith("RssAnon"))
