@@ -80,7 +80,7 @@ def _hcf_degrees(row):
 
 
 _EDA = {"signal": signals.eda, "microsiemens": True}
-_CATCH22 = {"signal": signals.eda, "transformer": "Catch22", "max_samples": 2**24}
+_CATCH22 = {"signal": signals.eda, "transformer": "Catch22", "max_samples": 10**7}
 
 EXTRACTORS = [
     Extractor(

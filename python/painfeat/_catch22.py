@@ -35,7 +35,7 @@ def catch22(
     Parameters
     ----------
     x : array-like of shape (..., n), or list of windows
-        Any signal, with 10 to 16,777,216 samples in each window.
+        Any signal, with 10 to 10,000,000 samples in each window.
     catch24 : bool
         Whether to add the columns ``mean`` and ``std``.
     edition : {"1.0", "0.4"}
@@ -72,7 +72,8 @@ def catch22(
     windows = as_windows(x, axis)
     batch = windows.batch(FAMILIES["catch22"].min_samples, nan_policy, n_jobs)
     out = np.empty((*windows.shape, len(names)))
-    _core.catch22(batch, names, is_old, flag("fill_undefined", fill_undefined), out.reshape(-1))
+    selection = None if names == _NAMES else names  # Looking up 22 names would slow a short call.
+    _core.catch22(batch, selection, is_old, flag("fill_undefined", fill_undefined), out.reshape(-1))
     return out
 
 

@@ -40,7 +40,7 @@ def simd_level() -> str: ...
 def simd_levels() -> list[str]: ...
 def catch22(
     batch: Batch,
-    features: Sequence[str],
+    features: Sequence[str] | None,
     old_edition: bool,
     fill_undefined: bool,
     out: NDArray[np.float64],

@@ -127,6 +127,7 @@ fn across<S: Simd, const RANGE: bool, const SCALE: usize>(
 }
 
 #[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "the segments are walked in step")]
 fn along<S: Simd, const RANGE: bool, const K: usize>(
     simd: S,
     segments: [&[f64]; K],

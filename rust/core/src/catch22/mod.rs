@@ -28,7 +28,7 @@ use crate::watch::Watch;
 use crate::window::Window;
 
 /// Longer windows would hold gigabytes of scratch, and one FFT would outlast an interrupt.
-const MAX_SAMPLES: usize = 1 << 24;
+const MAX_SAMPLES: usize = 10_000_000;
 
 family! {
     /// [`CATCH22`] with the mean and the standard deviation.

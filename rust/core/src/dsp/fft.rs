@@ -68,6 +68,7 @@ impl Fft {
         let (input, output) =
             (self.input.take(size, watch)?, self.output.take(size / 2 + 1, watch)?);
         let plan = self.planner.plan_fft_forward(size);
+        watch.tick(size)?;
         let scratch = self.scratch.take(plan.get_scratch_len(), watch)?;
         plan.process_with_scratch(input, output, scratch).expect("the buffers fit the plan");
         watch.tick(size)?;
