@@ -44,7 +44,7 @@ def decided_by_rounding(window):
         names |= {"whiten_timescale", "embedding_dist", "transition_variance"}
     if touches_zero(window.r_d):
         names.add("whiten_timescale")
-    if np.ptp(window.d) < 1e-13:
+    if np.ptp(np.diff(window.x)) < 4e-15 * np.abs(window.x).max():
         names |= {"whiten_timescale", "embedding_dist"}
     if np.isnan(window.unexplained).any():
         names.add("ami_timescale")

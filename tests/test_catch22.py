@@ -38,7 +38,8 @@ ON_A_LATTICE = {
     "held": lambda rng, n: np.round(150 * eda(rng, n))[np.arange(n) // 8 * 8],
     "few-levels": lambda rng, n: rng.integers(rng.integers(2, 7), size=n),
     "integer-walk": lambda rng, n: rng.integers(-1, 2, n).cumsum(),
-    "ramp": lambda rng, n: np.arange(n) * rng.choice([1, 0.1, -0.3]),
+    "ramp": lambda rng, n: rng.choice([0, 5]) + np.arange(n) * rng.choice([1, 0.1, -0.3]),
+    "whole-period-sine": lambda rng, n: np.sin(2 * np.pi * np.arange(n) / rng.integers(3, 50)),
     "sawtooth": lambda rng, n: np.arange(n) % rng.integers(2, 9),
     "step": lambda rng, n: np.arange(n) >= rng.integers(1, n),
     "spike": lambda rng, n: np.arange(n) == rng.integers(n),
@@ -124,12 +125,18 @@ def test_missing_data_is_never_filled():
     assert np.isnan(pf.catch22([np.nan] * 100, fill_undefined=True, nan_policy="propagate")).all()
 
 
-@pytest.mark.parametrize("x", [np.arange(1000), 0.1 * np.arange(1000), np.arange(200_000)])
+@pytest.mark.parametrize("x", [np.arange(1000), 0.1 * np.arange(1000), np.linspace(4, 5, 2816), np.arange(200_000)])
 def test_a_ramp_gives_exact_values_not_rounding_noise(x):
     found = by_name(x)
     assert np.isnan([found["whiten_timescale"], found["embedding_dist"]]).all()
     assert (found["stretch_high"], found["stretch_decreasing"]) == (len(x) / 2, 0)
     assert found["ami_timescale"] == by_name(x, edition="0.4")["ami_timescale"] == 40
+
+
+def test_a_window_that_varies_by_one_bit_equals_the_oracle():
+    x = np.where(np.random.default_rng(0).random(500) < 0.3, 5, np.nextafter(5, 6))
+    chosen = [NAMES.index(name) for name in ("whiten_timescale", "embedding_dist", "acf_timescale")]
+    assert_allclose(pf.catch22(x)[chosen], oracle(x, "1.0")[chosen], rtol=1e-9)
 
 
 def test_a_fluctuation_of_zero_gives_the_first_break_point():

@@ -5,6 +5,7 @@ import tracemalloc
 import warnings
 from array import array
 from collections import deque
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -124,6 +125,7 @@ class TestShape:
             ([np.ones((2, N)), np.ones((3, N))], -1, "item 1 has shape"),
             ([np.ones(N), np.ones((1, N))], -1, "item 1 has shape"),
             ([np.ones(N), 5.0], -1, "item 1 has shape"),
+            ([5.0, np.ones(N)], -1, "item 1 has shape"),
             ([np.ones(N), np.ones(N + 1)], 0, "differ in shape"),
         ],
     )
@@ -174,6 +176,7 @@ LAYOUTS = {
 CONTAINERS = {
     "lists": np.ndarray.tolist,
     "objects": lambda x: x.astype(object),
+    "memoryview": memoryview,
     "masked": np.ma.array,
     "pandas": pd.DataFrame,
     "pandas-nullable": lambda x: pd.DataFrame(x, dtype="Float64"),
@@ -275,6 +278,14 @@ class TestIndependence:
         before = [1e200 * extractor.windows(5 * N), np.full(N + 9, np.nan)]
         found = extractor.by_window([*before, x], 3, nan_policy="propagate")
         assert_same_bits(found[2:], one_by_one(extractor, [x]))
+
+    def test_of_the_lengths_that_came_before(self, extractor):
+        def on_a_new_thread(windows):
+            with ThreadPoolExecutor(1) as pool:
+                return pool.submit(extractor.by_window, windows, len(windows), n_jobs=1).result()
+
+        windows = [extractor.windows(n) for n in (280, 1100, 400, 2200, 9000, 150, 3000, 700)]
+        assert_same_bits(on_a_new_thread(windows), [on_a_new_thread([x])[0] for x in windows])
 
     @pytest.mark.parametrize("level", _core.simd_levels())
     def test_instruction_sets_agree(self, extractor, level):

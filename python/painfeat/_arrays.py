@@ -11,16 +11,18 @@ from numpy.typing import NDArray
 _NOT_REAL = (str, bytes, complex, np.complexfloating, np.datetime64, np.timedelta64)
 
 
-def as_arrays(x: object) -> NDArray[Any] | list[NDArray[Any]]:
+def as_arrays(x: Any) -> NDArray[Any] | list[NDArray[Any]]:  # noqa: ANN401
     """Give `x` as one array or, if it is a list or a column of windows, each item as an array."""
-    items = x if isinstance(x, Sequence) and _is_sequence(x) else _from_container(x)
-    if isinstance(items, np.ndarray) and (items.dtype != object or items.ndim == 0):
+    is_list = isinstance(x, Sequence) and not isinstance(x, str | bytes | memoryview)
+    items = x if is_list else _from_container(x)
+    if isinstance(items, np.ndarray) and (items.dtype != object or items.ndim not in (1, 2)):
         return _readable(items)
     if len(items) == 0:
         return []
     elements = items.flat if isinstance(items, np.ndarray) else items
-    first = next((element for element in elements if not _is_missing(element)), None)
-    if not _is_sequence(first):
+    windows = (e for e in elements if type(e) not in (float, int) and _is_sequence(e))
+    first = next(windows, None)
+    if first is None:
         return _readable(np.asarray(items))
 
     # A window that is missing whole, as after a join, is as long as one that is not.
@@ -44,7 +46,7 @@ def _one_array(x: object) -> NDArray[Any]:
 def _stack(channels: list[NDArray[Any]]) -> NDArray[Any]:
     shapes = [channel.shape for channel in channels]
     if len(set(shapes)) > 1:
-        raise ValueError(f"the channels of one window must be equally long, got shapes {shapes}")
+        raise ValueError(f"the channels of one window must be equally long arrays, got shapes {shapes}")
     return np.array(channels)
 
 

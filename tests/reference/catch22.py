@@ -39,7 +39,9 @@ def first_minimum(values, default):
 
 def quantile(values, p):
     ordered = np.sort(values)
-    return np.interp(len(values) * p - 0.5, np.arange(len(values)), ordered)
+    whole, fraction = divmod(len(values) * p - 0.5, 1)
+    below, above = ordered[int(whole) :][:2]
+    return below + fraction * (above - below)
 
 
 def shifted_bins(values, bins):
@@ -89,6 +91,7 @@ class Window:
         self.n, self.old = len(x), edition == "0.4"
         centred = x - in_order_sum(x) / self.n
         self.z = centred / np.sqrt(in_order_sum(centred**2) / (self.n - 1))
+        self.x = x
         self.d = np.diff(self.z)
         self.r, self.r_d = autocorrelation(self.z), autocorrelation(self.d)
         self.first_zero = first(self.r <= 0)

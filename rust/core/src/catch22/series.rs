@@ -76,10 +76,15 @@ impl<'a> Series<'a> {
         self.z.samples.len()
     }
 
-    /// Whether the steps differ by no more than the rounding of z, as on a ramp. Their pattern then
-    /// says nothing about the signal.
+    /// Whether the steps differ by no more than rounding, as on a ramp. Their pattern then says
+    /// nothing about the signal.
     pub(super) fn steps_are_constant(&self) -> bool {
-        let rounding = 8.0 * f64::EPSILON * self.z.max.max(-self.z.min);
+        let offset = (self.level.mean / self.level.std).abs();
+        let rounding = 8.0 * f64::EPSILON * (offset + self.z.max.max(-self.z.min));
+        // In a window that varies only in its last bits, those bits are the signal.
+        if self.steps[0].abs() <= rounding {
+            return false;
+        }
         // The first look spares almost every series the second.
         (self.steps[1] - self.steps[0]).abs() <= rounding && {
             let steps = extent(self.steps);

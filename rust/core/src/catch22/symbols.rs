@@ -17,9 +17,9 @@ fn tercile_pairs(
     binning: &mut Binning,
     watch: &Watch,
 ) -> Result<[[u32; 3]; 3]> {
-    // Hazen's quantile lies at or above these ranks and below the next, so it splits as they do.
-    let ranks = [1.0, 2.0].map(|thirds| (values.samples.len() as f64 * thirds / 3.0 - 0.5).floor());
-    let [lower, upper] = quantiles.at(values, ranks, watch)?;
+    let count = values.samples.len() as f64;
+    let hazen = [1.0 / 3.0, 2.0 / 3.0].map(|level| count * level - 0.5);
+    let [lower, upper] = quantiles.at(values, hazen, watch)?;
     let tercile = |value| u32::from(value > lower) + u32::from(value > upper);
     binning.pair_counts(values.samples, 1, tercile, watch)
 }

@@ -1,7 +1,9 @@
 //! Power spectra and lagged products by the real FFT.
 
-use realfft::RealFftPlanner;
+use std::sync::Arc;
+
 use realfft::num_complex::Complex;
+use realfft::{RealFftPlanner, RealToComplex};
 
 use super::reduce::subtract;
 use crate::Result;
@@ -9,10 +11,10 @@ use crate::scratch::Scratch;
 use crate::simd::vectorized;
 use crate::watch::Watch;
 
-/// The plans of the sizes used so far, and working memory.
+/// Plans, and working memory.
 #[derive(Default)]
 pub struct Fft {
-    planner: RealFftPlanner<f64>,
+    plans: Plans,
     input: Scratch,
     output: Scratch<Complex<f64>>,
     scratch: Scratch<Complex<f64>>,
@@ -67,12 +69,32 @@ impl Fft {
     fn transform(&mut self, size: usize, watch: &Watch) -> Result<(&mut [f64], &[Complex<f64>])> {
         let (input, output) =
             (self.input.take(size, watch)?, self.output.take(size / 2 + 1, watch)?);
-        let plan = self.planner.plan_fft_forward(size);
+        let plan = self.plans.get(size);
         watch.tick(size)?;
         let scratch = self.scratch.take(plan.get_scratch_len(), watch)?;
         plan.process_with_scratch(input, output, scratch).expect("the buffers fit the plan");
         watch.tick(size)?;
         Ok((input, output))
+    }
+}
+
+/// The plans of the sizes used lately, oldest first.
+#[derive(Default)]
+struct Plans(Vec<Arc<dyn RealToComplex<f64>>>);
+
+impl Plans {
+    fn get(&mut self, size: usize) -> &dyn RealToComplex<f64> {
+        let index = self.0.iter().position(|plan| plan.len() == size).unwrap_or_else(|| {
+            // There is room for the few sizes of one long window, or for all short ones.
+            let room = (5 * size).max(1 << 20);
+            while self.0.iter().map(|plan| plan.len()).sum::<usize>() + size > room {
+                self.0.remove(0);
+            }
+            // A planner builds on its earlier plans, which would make the rounding depend on them.
+            self.0.push(RealFftPlanner::new().plan_fft_forward(size));
+            self.0.len() - 1
+        });
+        &*self.0[index]
     }
 }
 
