@@ -125,7 +125,9 @@ def test_missing_data_is_never_filled():
     assert np.isnan(pf.catch22([np.nan] * 100, fill_undefined=True, nan_policy="propagate")).all()
 
 
-@pytest.mark.parametrize("x", [np.arange(1000), 0.1 * np.arange(1000), np.linspace(4, 5, 2816), np.arange(200_000)])
+@pytest.mark.parametrize(
+    "x", [np.arange(1000), 0.1 * np.arange(1000), np.linspace(4, 5, 2816), np.arange(200_000)]
+)
 def test_a_ramp_gives_exact_values_not_rounding_noise(x):
     found = by_name(x)
     assert np.isnan([found["whiten_timescale"], found["embedding_dist"]]).all()

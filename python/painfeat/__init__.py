@@ -16,26 +16,34 @@ __version__ = _VERSION
 
 __all__ = [
     "HCF",
+    "BagOfWords",
     "Catch22",
     "Feature",
     "UnitWarning",
+    "bow",
     "catch22",
     "datasets",
     "decompose",
     "describe",
     "feature_names",
+    "fnirs",
     "hcf",
     "scr_peaks",
     "simd_level",
 ]
 
 if TYPE_CHECKING:
-    from . import datasets
+    from . import bow, datasets, fnirs
+    from ._bag_of_words import BagOfWords
     from ._transformers import HCF, Catch22
 else:
     # These load on first use, as importing scikit-learn takes a second.
-    _LAZY_CLASSES = {"HCF": "._transformers", "Catch22": "._transformers"}
-    _LAZY_MODULES = {"datasets"}
+    _LAZY_CLASSES = {
+        "BagOfWords": "._bag_of_words",
+        "HCF": "._transformers",
+        "Catch22": "._transformers",
+    }
+    _LAZY_MODULES = {"bow", "datasets", "fnirs"}
 
     def __getattr__(name: str) -> object:
         if name in _LAZY_MODULES:

@@ -46,7 +46,7 @@ def _one_array(x: object) -> NDArray[Any]:
 def _stack(channels: list[NDArray[Any]]) -> NDArray[Any]:
     shapes = [channel.shape for channel in channels]
     if len(set(shapes)) > 1:
-        raise ValueError(f"the channels of one window must be equally long arrays, got shapes {shapes}")
+        raise ValueError(f"rows or channels must be equally long, got shapes {sorted(set(shapes))}")
     return np.array(channels)
 
 
@@ -98,3 +98,8 @@ def _readable(array: NDArray[Any]) -> NDArray[Any]:
         if pandas := sys.modules.get("pandas"):
             array = np.where(pandas.isna(array), np.nan, array)
     return array.astype(np.float64)
+
+
+def as_floats(x: object) -> NDArray[np.float64]:
+    """Give `x` as one float64 array in C order, for a function that needs it whole."""
+    return np.ascontiguousarray(_one_array(x), dtype=np.float64)

@@ -70,7 +70,7 @@ def catch22(
     names = column_names(features, catch24)
     is_old = one_of("edition", edition, ("1.0", "0.4")) == "0.4"
     windows = as_windows(x, axis)
-    batch = windows.batch(FAMILIES["catch22"].min_samples, nan_policy, n_jobs)
+    batch = windows.batch(FAMILIES["catch22"].min_samples, nan_policy, n_jobs, cost=16)
     out = np.empty((*windows.shape, len(names)))
     selection = None if names == _NAMES else names  # Looking up 22 names would slow a short call.
     _core.catch22(batch, selection, is_old, flag("fill_undefined", fill_undefined), out.reshape(-1))

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any, Self, final
+from typing import Any, Self, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,21 +8,35 @@ __all__ = [
     "VERSION",
     "Batch",
     "Detector",
+    "Segments",
     "catch22",
+    "correct_motion",
     "decompose",
     "families",
+    "fit_codebook",
     "hcf",
+    "histogram_distances",
+    "low_pass",
+    "nearest_words",
     "scr_peaks",
     "simd_level",
     "simd_levels",
+    "zscore",
 ]
+
+_Floats: TypeAlias = NDArray[np.float64]
 
 VERSION: str
 
 @final
 class Batch:
     def __new__(
-        cls, arrays: Sequence[NDArray[Any]], shape: Sequence[int], n_jobs: int, propagate: bool
+        cls,
+        arrays: Sequence[NDArray[Any]],
+        shape: Sequence[int],
+        n_jobs: int,
+        propagate: bool,
+        cost: int,
     ) -> Self: ...
     @property
     def threads(self) -> int: ...
@@ -35,6 +49,16 @@ class Detector:
     @staticmethod
     def slope(min_amplitude: float, onset_slope: float, min_slope: float) -> Detector: ...
 
+@final
+class Segments:
+    def __new__(cls, length: int, step: int) -> Self: ...
+    def shape(self, samples: int) -> tuple[int, int]: ...
+    def describe(self, batch: Batch, out: _Floats) -> None: ...
+    def sample(self, batch: Batch, most: int, seed: int) -> _Floats: ...
+    def histograms(
+        self, batch: Batch, codebook: _Floats, series_per_row: int, normalise: bool, out: _Floats
+    ) -> None: ...
+
 def families() -> list[tuple[str, int, list[tuple[str, str, str]]]]: ...
 def simd_level() -> str: ...
 def simd_levels() -> list[str]: ...
@@ -43,18 +67,24 @@ def catch22(
     features: Sequence[str] | None,
     old_edition: bool,
     fill_undefined: bool,
-    out: NDArray[np.float64],
+    out: _Floats,
 ) -> None: ...
-def decompose(
-    batch: Batch, fs: float, tonic: NDArray[np.float64], phasic: NDArray[np.float64]
-) -> str | None: ...
+def decompose(batch: Batch, fs: float, tonic: _Floats, phasic: _Floats) -> str | None: ...
 def hcf(
     batch: Batch,
     fs: float,
     detector: Detector,
     features: Sequence[str] | None,
-    out: NDArray[np.float64],
+    out: _Floats,
 ) -> str | None: ...
-def scr_peaks(
-    batch: Batch, fs: float, detector: Detector
-) -> tuple[NDArray[np.float64], str | None]: ...
+def scr_peaks(batch: Batch, fs: float, detector: Detector) -> tuple[_Floats, str | None]: ...
+def fit_codebook(
+    points: _Floats, n_words: int, max_iter: int, seed: int, init: _Floats | None, n_jobs: int
+) -> tuple[_Floats, float, int]: ...
+def nearest_words(points: _Floats, codebook: _Floats, n_jobs: int) -> NDArray[np.int64]: ...
+def histogram_distances(
+    rows: _Floats, columns: _Floats, metric: str, n_jobs: int, out: _Floats
+) -> None: ...
+def correct_motion(batch: Batch, out: _Floats, fence: float) -> None: ...
+def low_pass(batch: Batch, out: _Floats, fs: float, cutoff: float) -> None: ...
+def zscore(batch: Batch, out: _Floats) -> None: ...

@@ -1,5 +1,6 @@
 """Checks of scalar parameters, whose errors name the parameter."""
 
+import sys
 from collections.abc import Collection
 from numbers import Integral, Real
 
@@ -30,3 +31,16 @@ def flag(name: str, value: object) -> bool:
     if isinstance(value, bool | np.bool_):
         return bool(value)
     raise TypeError(f"{name} must be True or False, got {value!r}")
+
+
+def count(name: str, value: object, least: int = 1) -> int:
+    number = integer(name, value)
+    if number < least:
+        raise ValueError(f"{name} must be at least {least}, got {number}")
+    if number > sys.maxsize:
+        raise ValueError(f"{name} must be at most {sys.maxsize}, got {number}")
+    return number
+
+
+def jobs(n_jobs: object) -> int:
+    return -1 if n_jobs is None else integer("n_jobs", n_jobs)

@@ -1,7 +1,7 @@
 """The one gate between users' data and the Rust core, and the way back to their shapes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arrays import as_arrays
-from ._parameters import integer, one_of
+from ._parameters import integer, jobs, one_of
 
 Floats: TypeAlias = NDArray[np.float64]
 NanPolicy = Literal["raise", "propagate"]
@@ -30,20 +30,31 @@ class Windows(NamedTuple):
         """Whether the input was a list, whose items need not be of one length."""
         return not self.arrays or self.arrays[0].ndim == len(self.shape)
 
-    def batch(self, min_samples: int, nan_policy: NanPolicy, n_jobs: int | None) -> _core.Batch:
-        """Check the lengths, and hand the windows to the core."""
+    def batch(
+        self,
+        min_samples: int,
+        nan_policy: NanPolicy,
+        n_jobs: int | None,
+        cost: int = 1,
+        reason: str = "",
+    ) -> _core.Batch:
+        """Check the lengths, and hand the windows to the core.
+
+        `cost` is how many times dearer a sample is than in `hcf`, which tells when threads pay.
+        `reason` names the parameter that sets `min_samples`, if one does.
+        """
         one_of("nan_policy", nan_policy, ("raise", "propagate"))
         count = math.prod(self.shape)
         for item, array in enumerate(self.arrays):
             if count and array.shape[-1] < min_samples:
                 raise ValueError(
                     f"window {item * count // len(self.arrays)} has {array.shape[-1]} samples, "
-                    f"but at least {min_samples} are required. Time is read along "
+                    f"but at least {min_samples} are required{reason and f' by {reason}'}. "
+                    "Time is read along "
                     f"axis={self.axis}; if it runs along another axis, transpose the input or "
                     "pass axis= to the array function"
                 )
-        n_jobs = -1 if n_jobs is None else integer("n_jobs", n_jobs)
-        return _core.Batch(self.arrays, self.shape, n_jobs, nan_policy == "propagate")
+        return _core.Batch(self.arrays, self.shape, jobs(n_jobs), nan_policy == "propagate", cost)
 
     def empty_series(self) -> Floats:
         """Make room for one value for each sample, one window after another."""
@@ -51,14 +62,21 @@ class Windows(NamedTuple):
 
     def like_input(self, series: Floats) -> Floats | list[Floats]:
         """Give `series` the input's shape: a list if the windows differ in length."""
+        arranged = self.arrange(series, lambda n: (n,))
+        if isinstance(arranged, list):
+            return [np.moveaxis(item, -1, self.axis) for item in arranged]
+        return np.moveaxis(arranged, -1, self.axis)
+
+    def arrange(
+        self, values: Floats, shape_of: Callable[[int], tuple[int, ...]]
+    ) -> Floats | list[Floats]:
+        """Arrange results like the windows, given the shape that a window of n samples yields."""
         lengths = {array.shape[-1] for array in self.arrays} or {0}
         if len(lengths) == 1:
-            return np.moveaxis(series.reshape(*self.shape, *lengths), -1, self.axis)
-        parts = np.split(series, np.cumsum([array.size for array in self.arrays])[:-1])
-        return [
-            np.moveaxis(part.reshape(array.shape), -1, self.axis)
-            for part, array in zip(parts, self.arrays, strict=True)
-        ]
+            return values.reshape(*self.shape, *shape_of(*lengths))
+        shapes = [(*array.shape[:-1], *shape_of(array.shape[-1])) for array in self.arrays]
+        parts = np.split(values, np.cumsum([math.prod(shape) for shape in shapes])[:-1])
+        return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
 
 
 Signals: TypeAlias = ArrayLike | Sequence[ArrayLike] | Windows

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ._parameters import integer, real
+from ._parameters import count, real
 from ._windows import Floats
 
 __all__ = ["SyntheticStudy", "make_heat_pain"]
@@ -114,8 +114,7 @@ def make_heat_pain(
     >>> study.X.shape, sorted(set(study.y.tolist()))
     ((60, 176), [0, 1, 2, 3, 4])
     """
-    _check_range("n_subjects", integer("n_subjects", n_subjects), low=1)
-    _check_range("n_trials", integer("n_trials", n_trials), low=1)
+    n_subjects, n_trials = count("n_subjects", n_subjects), count("n_trials", n_trials)
     _check_range("low_responder_share", low_responder_share, high=1)
     sizes = {"fs": fs, "duration": duration, "drift": drift, "noise": noise}
     for name, value in {**sizes, "spontaneous_rate": spontaneous_rate}.items():
@@ -179,7 +178,7 @@ def _bateman(since_onset: Floats) -> Floats:
     return np.exp(-elapsed / _DECAY) - np.exp(-elapsed / _RISE)
 
 
-def _check_range(name: str, value: float, low: float = 0, high: float = math.inf) -> None:
-    if not (low <= real(name, value) <= high and math.isfinite(value)):
-        limits = f"at least {low}" if math.isinf(high) else f"from {low} to {high}"
+def _check_range(name: str, value: float, high: float = math.inf) -> None:
+    if not (0 <= real(name, value) <= high and math.isfinite(value)):
+        limits = "at least 0" if math.isinf(high) else f"from 0 to {high}"
         raise ValueError(f"{name} must be finite and {limits}, got {value!r}")

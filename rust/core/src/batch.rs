@@ -188,6 +188,28 @@ pub(crate) fn extract<State: Default + Send, const N: usize>(
     for_each_window(windows, &family.samples, options, rows, fill).map(|(_, means)| means)
 }
 
+/// Fills `out` with what `kernel` makes of each window, which is as long as the window.
+pub(crate) fn map_series<State: Default + Send>(
+    windows: &dyn Windows,
+    min_samples: usize,
+    options: &Options,
+    out: &mut [f64],
+    kernel: impl Fn(&Window, &mut [f64], &mut State, &Watch) -> Result<()> + Sync,
+) -> Result<()> {
+    let (lengths, slots) = (min_samples..=usize::MAX, series_slots(windows, out)?);
+    for_each_window(windows, &lengths, options, slots, |window, out, state, watch| match window {
+        Some(window) => kernel(window, out, state, watch),
+        None => propagate(out),
+    })
+    .map(drop)
+}
+
+/// Marks the output of a window with missing data.
+pub(crate) fn propagate(out: &mut [f64]) -> Result<()> {
+    out.fill(f64::NAN);
+    Ok(())
+}
+
 /// Checks the windows as an extractor would, and computes nothing.
 pub fn validate(windows: &dyn Windows, family: &Family, options: &Options) -> Result<()> {
     let slots = 0..windows.count();

@@ -13,6 +13,10 @@ pub enum Error {
     TooLong { window: usize, found: usize, limit: usize },
     #[error("window {window} has NaN or infinity at sample {sample}")]
     NotFinite { window: usize, sample: usize },
+    #[error(
+        "there are only {found} distinct descriptors for {words} words: give more data, or lower n_words"
+    )]
+    TooFewDistinct { found: usize, words: usize },
     #[error("{name} must be {expected}, got {found}")]
     Parameter { name: &'static str, expected: String, found: String },
     #[error("no memory for a buffer of {len} values")]

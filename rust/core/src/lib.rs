@@ -14,11 +14,14 @@
 //! ```
 
 pub mod batch;
+pub mod bow;
 pub mod catch22;
+pub mod codebook;
 pub mod dsp;
 pub mod eda;
 mod error;
 pub mod feature;
+pub mod fnirs;
 pub mod parallel;
 pub mod scratch;
 pub mod simd;

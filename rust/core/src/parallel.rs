@@ -5,8 +5,10 @@
 use std::num::NonZeroUsize;
 use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 
+use crate::batch::Options;
 use crate::watch::{ASK_EVERY, Interrupt, Watch};
 use crate::{Error, Result};
 
@@ -36,6 +38,30 @@ fn all_cores() -> usize {
         .ok()
         .and_then(|counts| counts.split(',').next()?.trim().parse().ok());
     cap.map_or(cores, |cap: NonZeroUsize| cores.min(cap.get()))
+}
+
+/// Shares `jobs` among the threads. Each thread has a `State` of its own.
+pub(crate) fn for_each<Job, State: Default>(
+    options: &Options,
+    jobs: impl ExactSizeIterator<Item = Job> + Send,
+    work: impl Fn(Job, &mut State, &Watch) -> Result<()> + Sync,
+) -> Result<()> {
+    crate::simd::level_name()?;
+    let (threads, queue) = (options.threads.min(jobs.len()), Mutex::new(jobs));
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let outcomes = run(threads, options.interrupt, |watch| {
+        let mut state = State::default();
+        std::iter::from_fn(next).try_for_each(|job| work(job, &mut state, watch))
+    })?;
+    outcomes.into_iter().collect()
+}
+
+/// Runs serial `work` that an interrupt can end.
+pub(crate) fn on_this_thread<T>(
+    options: &Options,
+    work: impl FnOnce(&Watch) -> Result<T>,
+) -> Result<T> {
+    work(&Watch::new(&AtomicBool::new(false), options.interrupt))
 }
 
 /// Runs `work` on the calling thread and on up to `threads - 1` others, and gathers what each gives.

@@ -1,6 +1,7 @@
 //! One window that is known to be finite, with what the first look at it found.
 
 use crate::Result;
+use crate::batch::finite_or_nan;
 use crate::dsp::reduce::{self, Extent};
 use crate::simd::vectorized;
 use crate::watch::{STRETCH, Watch};
@@ -67,9 +68,22 @@ impl<'a> Window<'a> {
         }
         Ok(())
     }
+
+    /// Turns [deviations](Self::deviation) back into values in the samples' unit.
+    pub fn restore(&self, deviations: &[f64], out: &mut [f64], watch: &Watch) -> Result<()> {
+        let (first, unit) = (self.samples[0], self.scale.recip());
+        for (out, deviations) in out.chunks_mut(STRETCH).zip(deviations.chunks(STRETCH)) {
+            vectorized!(_ => for (out, &deviation) in out.iter_mut().zip(deviations) {
+                *out = finite_or_nan(first + deviation * unit);
+            });
+            watch.tick(out.len())?;
+        }
+        Ok(())
+    }
 }
 
-fn scale_for(magnitude: f64) -> f64 {
+/// The power of two that brings `magnitude` near 1.
+pub(crate) fn scale_for(magnitude: f64) -> f64 {
     const EXPONENT_BITS: u64 = 0x7ff << 52;
     // The bounds keep both the scale and its reciprocal normal.
     let bounded = magnitude.clamp(f64::MIN_POSITIVE, f64::MIN_POSITIVE.recip());

@@ -21,18 +21,21 @@ pub struct Batch {
 
 #[pymethods]
 impl Batch {
-    /// `shape` is how the user arranged the windows.
+    /// `shape` is how the user arranged the windows. `cost` is roughly how many times dearer a
+    /// sample is than in the cheapest extractor, which tells how soon threads pay.
     #[new]
     fn new(
         arrays: Vec<Bound<PyUntypedArray>>,
         shape: Vec<usize>,
         n_jobs: isize,
         propagate: bool,
+        cost: usize,
     ) -> PyResult<Self> {
         let arrays = Arrays::new(&arrays)?;
         Ok(Self {
             // This reads the environment, which is safe from Python's threads only under the GIL.
-            threads: parallel::thread_count(n_jobs, arrays.total_len()).map_err(to_python)?,
+            threads: parallel::thread_count(n_jobs, arrays.total_len().saturating_mul(cost))
+                .map_err(to_python)?,
             arrays,
             shape,
             nan_policy: if propagate { NanPolicy::Propagate } else { NanPolicy::Raise },
@@ -58,18 +61,10 @@ impl Batch {
         py: Python,
         call: impl FnOnce(&dyn Windows, &Options) -> painfeat_core::Result<T> + Send,
     ) -> PyResult<T> {
-        let raised = OnceLock::new();
-        let interrupt = || {
-            let outcome = Python::attach(|py| py.check_signals());
-            outcome.map_err(|error| raised.set(error)).is_err()
+        let call = |options: &Options| {
+            call(&self.arrays, &Options { nan_policy: self.nan_policy, ..*options })
         };
-        let options = Options {
-            threads: self.threads,
-            nan_policy: self.nan_policy,
-            interrupt: Some(&interrupt),
-        };
-        let outcome = py.detach(|| call(&self.arrays, &options));
-        outcome.map_err(|error| raised.into_inner().unwrap_or_else(|| self.explain(error)))
+        run_detached(py, self.threads, call)?.map_err(|error| self.explain(error))
     }
 
     fn explain(&self, error: Error) -> PyErr {
@@ -88,6 +83,22 @@ impl Batch {
             "{error}{place}; nan_policy=\"propagate\" gives NaN for such windows"
         ))
     }
+}
+
+/// The outer error is one that a signal's handler raised, such as `KeyboardInterrupt`.
+pub fn run_detached<T: Send>(
+    py: Python,
+    threads: usize,
+    call: impl FnOnce(&Options) -> T + Send,
+) -> PyResult<T> {
+    let raised = OnceLock::new();
+    let interrupt = || {
+        let outcome = Python::attach(|py| py.check_signals());
+        outcome.map_err(|error| raised.set(error)).is_err()
+    };
+    let options = Options { threads, interrupt: Some(&interrupt), ..Options::default() };
+    let outcome = py.detach(|| call(&options));
+    raised.into_inner().map_or(Ok(outcome), Err)
 }
 
 pub fn to_python(error: Error) -> PyErr {

@@ -2,8 +2,10 @@
 
 mod arrays;
 mod batch;
+mod bow;
 mod catch22;
 mod eda;
+mod fnirs;
 
 use pyo3::prelude::*;
 
@@ -15,9 +17,13 @@ mod _core {
     #[pymodule_export]
     use crate::batch::Batch;
     #[pymodule_export]
+    use crate::bow::{Segments, fit_codebook, histogram_distances, nearest_words};
+    #[pymodule_export]
     use crate::catch22::catch22;
     #[pymodule_export]
     use crate::eda::{Detector, decompose, hcf, scr_peaks};
+    #[pymodule_export]
+    use crate::fnirs::{correct_motion, low_pass, zscore};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

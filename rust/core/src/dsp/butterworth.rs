@@ -16,6 +16,7 @@ pub(super) const DAMPING: f64 = SQRT_2;
 #[derive(Clone, Copy, Debug)]
 pub struct Butterworth {
     gain: f64,
+    damping: f64,
     feedback: f64,
 }
 
@@ -45,8 +46,16 @@ impl State {
 impl Butterworth {
     /// Designs the filter by the bilinear transform. Both arguments are in Hz.
     pub fn new(cutoff: f64, fs: f64) -> Result<Self> {
+        Self::section(cutoff, fs, DAMPING)
+    }
+
+    /// One section of a filter of higher order, whose sections differ in their damping.
+    pub(super) fn section(cutoff: f64, fs: f64, damping: f64) -> Result<Self> {
         check_rate(fs)?;
-        if !(cutoff > 0.0 && fs > 2.0 * cutoff) {
+        if !(cutoff > 0.0 && cutoff.is_finite()) {
+            return Err(Error::parameter("cutoff", "a positive frequency in Hz", cutoff));
+        }
+        if fs <= 2.0 * cutoff {
             let expected = format!(
                 "a rate above {} Hz, twice the filter's cut-off (not the time between samples)",
                 2.0 * cutoff
@@ -54,14 +63,14 @@ impl Butterworth {
             return Err(Error::parameter("fs", expected, fs));
         }
         let gain = (PI * (cutoff / fs)).tan();
-        let feedback = (1.0 + gain * (DAMPING + gain)).recip();
-        Ok(Self { gain, feedback })
+        let feedback = (1.0 + gain * (damping + gain)).recip();
+        Ok(Self { gain, damping, feedback })
     }
 
     /// Filters one sample.
     #[inline(always)]
     pub fn step(&self, state: &mut State, input: f64) -> Output {
-        let high = (input - state.low - (DAMPING + self.gain) * state.band) * self.feedback;
+        let high = (input - state.low - (self.damping + self.gain) * state.band) * self.feedback;
         let band = state.band + self.gain * high;
         let low = state.low + self.gain * band;
         state.band = band + self.gain * high;

@@ -2,6 +2,7 @@
 
 mod block_filter;
 pub mod butterworth;
+pub mod cascade;
 pub mod decimate;
 pub mod fft;
 pub mod lagged;

@@ -74,13 +74,6 @@ impl ZeroPhase {
         self.backward.run(&mut state, out, watch)?;
         Ok(LowPassed { values: out, window, backward: &self.backward, ringing })
     }
-
-    /// Low-passes, in place, values near 1 in size that the caller has padded in its own way.
-    pub fn low_pass_padded(&self, values: &mut [f64], watch: &Watch) -> Result<()> {
-        let steady = |value: Option<&f64>| State::steady(value.copied().unwrap_or_default());
-        self.forward.run(&mut steady(values.first()), values, watch)?;
-        self.backward.run(&mut steady(values.last()), values, watch)
-    }
 }
 
 impl<'a> LowPassed<'a> {

@@ -5,7 +5,7 @@ use crate::Result;
 use crate::batch::{self, Options, Windows, finite_or_nan};
 use crate::dsp::zero_phase::ZeroPhase;
 use crate::simd::vectorized;
-use crate::watch::{STRETCH, Watch};
+use crate::watch::Watch;
 use crate::window::Window;
 
 const CUTOFF_HZ: f64 = 0.05;
@@ -49,14 +49,9 @@ fn split(
     phasic: &mut [f64],
     watch: &Watch,
 ) -> Result<()> {
-    let (first, unit) = (window.samples[0], window.scale.recip());
     let low = filter.low_pass(window, phasic, watch)?;
-    for (tonic, low) in tonic.chunks_mut(STRETCH).zip(low.values.chunks(STRETCH)) {
-        vectorized!(_ => for (tonic, &low) in tonic.iter_mut().zip(low) {
-            *tonic = finite_or_nan(first + low * unit);
-        });
-        watch.tick(low.len())?;
-    }
+    window.restore(low.values, tonic, watch)?;
+    let unit = window.scale.recip();
     let high = low.into_high_pass(watch)?;
     vectorized!(_ => for value in high.iter_mut() {
         *value = finite_or_nan(*value * unit);

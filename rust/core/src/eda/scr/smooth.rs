@@ -4,7 +4,7 @@
 //! flatten a rise at the window's end, and take one odd first sample for the level before it.
 
 use crate::Result;
-use crate::dsp::zero_phase::ZeroPhase;
+use crate::dsp::cascade::LowPass;
 use crate::scratch::Scratch;
 use crate::watch::Watch;
 use crate::window::Window;
@@ -17,14 +17,14 @@ const PAD_PERIODS: f64 = 2.0;
 const PIVOT_SECONDS: f64 = 0.125;
 
 pub(super) struct Smoother {
-    filter: Option<ZeroPhase>,
+    filter: Option<LowPass>,
     pad: usize,
     pivot_span: usize,
 }
 
 impl Smoother {
     pub(super) fn new(cutoff: f64, fs: f64) -> Result<Self> {
-        let filter = (fs > MIN_RATE_PER_CUTOFF * cutoff).then(|| ZeroPhase::new(cutoff, fs));
+        let filter = (fs > MIN_RATE_PER_CUTOFF * cutoff).then(|| LowPass::new(1, cutoff, fs));
         Ok(Self {
             filter: filter.transpose()?,
             pad: (PAD_PERIODS * fs / cutoff).ceil() as usize,
@@ -40,24 +40,16 @@ impl Smoother {
         watch: &Watch,
     ) -> Result<&'a [f64]> {
         let n = window.samples.len();
-        let pad = if self.filter.is_some() { self.pad.min(n - 1) } else { 0 };
-        let padded = scratch.take(n + 2 * pad, watch)?;
-        let (head, rest) = padded.split_at_mut(pad);
-        let (body, tail) = rest.split_at_mut(n);
-        window.write_deviations(body, watch)?;
-        if let Some(filter) = &self.filter {
-            let span = self.pivot_span.min(n);
-            let (first, last) =
-                (line_start(body[..span].iter()), line_start(body[n - span..].iter().rev()));
-            for (out, value) in head.iter_mut().rev().zip(&body[1..]) {
-                *out = 2.0 * first - value;
-            }
-            for (out, value) in tail.iter_mut().zip(body[..n - 1].iter().rev()) {
-                *out = 2.0 * last - value;
-            }
-            filter.low_pass_padded(padded, watch)?;
-        }
-        Ok(&padded[pad..pad + n])
+        let Some(filter) = &self.filter else {
+            let deviations = scratch.take(n, watch)?;
+            window.write_deviations(deviations, watch)?;
+            return Ok(deviations);
+        };
+        let span = self.pivot_span.min(n);
+        let pivots = |body: &[f64]| {
+            (line_start(body[..span].iter()), line_start(body[n - span..].iter().rev()))
+        };
+        filter.zero_phase_about(window, self.pad.min(n - 1), pivots, scratch, watch)
     }
 }
 

@@ -1,0 +1,138 @@
+"""What every scikit-learn transformer of windows shares: layouts, column names and pickles."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+from sklearn.utils.validation import validate_data
+
+from ._catalogue import as_names
+from ._windows import NanPolicy, Signals, Windows, as_windows
+
+# Raise this when the pickled state changes, and migrate older states in __setstate__.
+_FORMAT_VERSION = 1
+
+
+# scikit-learn ships no type information.
+class WindowTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Turns each window, with its channels, into a row."""
+
+    #: Whether a 2-D array must be as wide as the one that was fitted.
+    _fixed_width: ClassVar[bool] = True
+
+    channel_names: Sequence[str] | None
+    nan_policy: NanPolicy
+    n_jobs: int | None
+
+    def _names(self) -> list[str]:
+        """Give the names of one channel's columns."""
+        raise NotImplementedError
+
+    def _min_samples(self) -> int:
+        raise NotImplementedError
+
+    def _pools_channels(self) -> bool:
+        """Tell whether all channels share one set of columns, so that their number is free."""
+        return False
+
+    def get_feature_names_out(
+        self, input_features: Sequence[str] | None = None
+    ) -> NDArray[np.object_]:
+        """Give the output's column names: ``channel__feature`` if the input has a channel axis.
+
+        Parameters
+        ----------
+        input_features : list of str, optional
+            The input's column names, which are only checked against those seen in `fit`.
+
+        Returns
+        -------
+        ndarray of str
+        """
+        if not hasattr(self, "n_channels_"):
+            raise NotFittedError("call fit first: the names depend on the input's channels")
+        if input_features is not None:
+            self._check_input_features(list(input_features))
+        names = self._names()
+        if self.n_channels_ is not None:
+            names = [f"{channel}__{name}" for channel in self._channels() for name in names]
+        return np.array(names, dtype=object)
+
+    def _channels(self) -> list[str]:
+        count = self.n_channels_ or 0
+        if self.channel_names is None:
+            return [f"ch{channel}" for channel in range(count)]
+        names = as_names("channel_names", self.channel_names)
+        if len(names) != count or len(set(names)) != count:
+            raise ValueError(
+                f"channel_names must name each channel once, but X has {_layout(self.n_channels_)} "
+                f"and the names are {names}"
+            )
+        return names
+
+    def _check_input_features(self, names: list[str]) -> None:
+        if names != list(getattr(self, "feature_names_in_", names)):
+            raise ValueError("input_features is not equal to feature_names_in_")
+        if len(names) != getattr(self, "n_features_in_", len(names)):
+            raise ValueError(
+                "input_features should have length equal to number of features "
+                f"({self.n_features_in_}), got {len(names)}"
+            )
+
+    def _windows(self, X: Signals, *, reset: bool) -> Windows:
+        windows = as_windows(X)
+        if not windows.arrays:
+            # An empty list shows no layout, so it takes the one that is expected.
+            channels = None if reset else getattr(self, "n_channels_", None)
+            windows = windows._replace(shape=(0,) if channels is None else (0, channels))
+        if len(windows.shape) not in (1, 2):
+            raise ValueError(
+                f"X is {len(windows.shape) + 1}-D. Reshape your data to (windows, n) or "
+                "(windows, channels, n); one window is X.reshape(1, -1)"
+            )
+        if windows.shape[0] and not windows.listed and windows.arrays[0].size == 0:
+            raise ValueError(
+                f"X has 0 feature(s) (shape={windows.arrays[0].shape}) while a minimum of "
+                f"{self._min_samples()} is required: its windows are empty"
+            )
+        channels = None if len(windows.shape) == 1 or self._pools_channels() else windows.shape[1]
+        if reset:
+            for stale in {"n_features_in_", "feature_names_in_"}.intersection(vars(self)):
+                delattr(self, stale)
+            self.n_channels_: int | None = channels
+            self._channels()
+        elif channels != getattr(self, "n_channels_", channels):
+            raise ValueError(
+                f"X has {_layout(channels)}, but {type(self).__name__} was fitted on "
+                f"{_layout(self.n_channels_)}"
+            )
+        if self._fixed_width and not windows.listed:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        return windows
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        tags.input_tags.allow_nan = self.nan_policy == "propagate"
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_format_version": _FORMAT_VERSION}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        version = state.pop("_format_version")
+        if version > _FORMAT_VERSION:
+            raise ValueError(
+                f"this {type(self).__name__} was stored in format {version}, and this painfeat "
+                f"reads up to format {_FORMAT_VERSION}: upgrade painfeat"
+            )
+        super().__setstate__(state)
+
+
+def _layout(channels: int | None) -> str:
+    return "no channel axis" if channels is None else f"{channels} channel(s)"

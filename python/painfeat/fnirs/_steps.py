@@ -1,0 +1,191 @@
+"""The preprocessing steps, on plain arrays."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _core
+from .._arrays import as_floats
+from .._parameters import count, real
+from .._windows import Floats, NanPolicy, Signals, as_windows
+
+
+def correct_motion(
+    x: Signals,
+    *,
+    fence: float = 1.5,
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Any:  # noqa: ANN401
+    """Remove motion spikes by zeroing the outlying details of a shift-invariant db2 transform.
+
+    Apply it to optical density, before any low-pass, which would smear the spikes.
+
+    Parameters
+    ----------
+    x : array-like of shape (..., n), or list of channels
+        At least 17 samples in each channel.
+    fence : float
+        A detail is zeroed if it lies more than this many interquartile ranges beyond the
+        quartiles of its level.
+    axis, nan_policy, n_jobs
+        As for `painfeat.decompose`.
+
+    Returns
+    -------
+    ndarray, or list of ndarray
+        With the shape of `x`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from painfeat import fnirs
+    >>> x = np.random.default_rng(0).normal(0, 0.01, 1000)
+    >>> x[500] = 10
+    >>> print(fnirs.correct_motion(x).max().round(1))
+    0.1
+    """
+    return _by_channel(_core.correct_motion, x, 17, axis, nan_policy, n_jobs, real("fence", fence))
+
+
+def low_pass(
+    x: Signals,
+    *,
+    fs: float,
+    cutoff: float = 0.1,
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Any:  # noqa: ANN401
+    """Remove pulse and breathing with a fourth-order Butterworth filter, forwards and backwards.
+
+    Parameters
+    ----------
+    x : array-like of shape (..., n), or list of channels
+        At least 16 samples in each channel.
+    fs : float
+        The sampling rate in Hz.
+    cutoff : float
+        The frequency in Hz at which the gain is a half.
+    axis, nan_policy, n_jobs
+        As for `painfeat.decompose`.
+
+    Returns
+    -------
+    ndarray, or list of ndarray
+        With the shape of `x`. It equals ``scipy.signal.sosfiltfilt``, edges included.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from painfeat import fnirs
+    >>> wave = np.cos(2 * np.pi * 0.1 * np.arange(2000) / 10)
+    >>> print(fnirs.low_pass(wave, fs=10)[1000].round(6))
+    0.5
+    """
+    rates = real("fs", fs), real("cutoff", cutoff)
+    return _by_channel(_core.low_pass, x, 16, axis, nan_policy, n_jobs, *rates)
+
+
+def zscore(
+    x: Signals, *, axis: int = -1, nan_policy: NanPolicy = "raise", n_jobs: int | None = None
+) -> Any:  # noqa: ANN401
+    """Give each channel a mean of 0 and a standard deviation of 1, or zeros if it is constant.
+
+    Parameters
+    ----------
+    x : array-like of shape (..., n), or list of channels
+        At least 10 samples in each channel.
+    axis, nan_policy, n_jobs
+        As for `painfeat.decompose`.
+
+    Returns
+    -------
+    ndarray, or list of ndarray
+        With the shape of `x`.
+
+    Examples
+    --------
+    >>> from painfeat import fnirs
+    >>> fnirs.zscore([[1, 3] * 5, [0.1] * 10])[:, :2].tolist()
+    [[-1.0, 1.0], [0.0, 0.0]]
+    """
+    return _by_channel(_core.zscore, x, 10, axis, nan_policy, n_jobs)
+
+
+def remove_baseline_pca(
+    x: ArrayLike, rest: ArrayLike, *, n_components: int = 1
+) -> tuple[Floats, float]:
+    """Project out the spatial patterns that are strongest at rest.
+
+    They are taken for systemic physiology. A true response with the same pattern is removed too.
+
+    Parameters
+    ----------
+    x : array-like of shape (..., channels, n)
+        One haemoglobin species of one subject.
+    rest : array-like of shape (channels, m)
+        The same channels at rest.
+    n_components : int
+        The number of patterns, fewer than the channels.
+
+    Returns
+    -------
+    cleaned : ndarray
+        With the shape of `x`.
+    removed : float
+        The patterns' share of the variance at rest.
+
+    Examples
+    --------
+    >>> from painfeat import fnirs
+    >>> rest = [[1, -1, 2, -2], [1, -1, 2, -2]]
+    >>> cleaned, removed = fnirs.remove_baseline_pca([[5, 5], [3, 1]], rest)
+    >>> cleaned.round(6).tolist(), round(removed, 6)
+    ([[1.0, 2.0], [-1.0, -2.0]], 1.0)
+    """
+    task, rest = finite("x", x), finite("rest", rest)
+    if rest.ndim != 2 or task.shape[-2:-1] != rest.shape[:1]:
+        raise ValueError(
+            "x and rest must be (channels, samples) with the same channels, "
+            f"got shapes {task.shape} and {rest.shape}"
+        )
+    if count("n_components", n_components) >= len(rest):
+        raise ValueError(f"n_components must be below the {len(rest)} channels, got {n_components}")
+    if rest.shape[1] <= n_components:
+        raise ValueError(f"rest must have more than {n_components} samples, got {rest.shape[1]}")
+    centred = rest - rest[:, :1]  # So that a constant channel is exactly zero.
+    centred -= centred.mean(axis=1, keepdims=True)
+    patterns, sizes, _ = np.linalg.svd(centred, full_matrices=False)
+    if sizes[n_components - 1] <= 1e-12 * sizes[0]:
+        raise ValueError(f"rest varies in fewer than {n_components} pattern(s)")
+    shares = (sizes / sizes[0]) ** 2
+    patterns = patterns[:, :n_components]
+    return task - patterns @ (patterns.T @ task), float(shares[:n_components].sum() / shares.sum())
+
+
+def finite(name: str, x: ArrayLike) -> Floats:
+    values = as_floats(x)
+    if not np.isfinite(values).all():
+        index = np.argwhere(~np.isfinite(values))[0].tolist()
+        raise ValueError(f"{name} has NaN or infinity at {index}")
+    return values
+
+
+def _by_channel(
+    kernel: Callable[..., None],
+    x: Signals,
+    min_samples: int,
+    axis: int,
+    nan_policy: NanPolicy,
+    n_jobs: int | None,
+    *parameters: float,
+) -> Floats | list[Floats]:
+    windows = as_windows(x, axis)
+    batch = windows.batch(min_samples, nan_policy, n_jobs)
+    out = windows.empty_series()
+    kernel(batch, out, *parameters)
+    return windows.like_input(out)

@@ -1,0 +1,77 @@
+//! Estimates the squared distances from a few points to every word, in `f32`, with a known error.
+
+use fearless_simd::{Simd, f32x16, prelude::*};
+
+/// With this many points at once, the sums fill the registers of AVX2.
+pub(super) const POINTS: usize = 6;
+/// The words are scored in panels of this many.
+pub(super) const PANEL: usize = 16;
+
+pub(super) type Scores = [f32; PANEL];
+
+/// Words in some coordinates, of a size near 1.
+pub(super) struct Screen {
+    dims: usize,
+    /// For each panel, the words' squared lengths, then −2 times each of their coordinates.
+    panels: Vec<Scores>,
+    longest: f64,
+}
+
+impl Screen {
+    pub(super) fn new(words: &[f64], dims: usize) -> Self {
+        let mut panels = Vec::new();
+        let mut longest: f64 = 0.0;
+        for (index, word) in words.chunks_exact(dims).enumerate() {
+            if index % PANEL == 0 {
+                // A lane without a word is infinitely far from every point.
+                panels.push([f32::INFINITY; PANEL]);
+                panels.resize(panels.len() + dims, [0.0; PANEL]);
+            }
+            let squared: f64 = word.iter().map(|value| value * value).sum();
+            let column = [squared].into_iter().chain(word.iter().map(|value| -2.0 * value));
+            for (row, value) in panels[index / PANEL * (dims + 1)..].iter_mut().zip(column) {
+                row[index % PANEL] = value as f32;
+            }
+            longest = longest.max(squared.sqrt());
+        }
+        Self { dims, panels, longest }
+    }
+
+    pub(super) fn dims(&self) -> usize {
+        self.dims
+    }
+
+    /// Scores each word by its squared distance from each point, less the point's squared length.
+    /// `points` is laid out by dimension, and `scores` by panel.
+    #[inline(always)]
+    pub(super) fn score<S: Simd>(
+        &self,
+        simd: S,
+        points: &[[f32; POINTS]],
+        scores: &mut [[Scores; POINTS]],
+    ) {
+        for (panel, scores) in self.panels.chunks_exact(self.dims + 1).zip(scores) {
+            let mut sums = [f32x16::load_array_ref(simd, &panel[0]); POINTS];
+            for (row, coordinates) in panel[1..].iter().zip(points) {
+                let row = f32x16::load_array_ref(simd, row);
+                for (sum, &coordinate) in sums.iter_mut().zip(coordinates) {
+                    *sum = row.mul_add(coordinate, *sum);
+                }
+            }
+            for (sum, scores) in sums.iter().zip(scores) {
+                sum.store_array(scores);
+            }
+        }
+    }
+
+    /// A score that no word exceeds if it is within `squared_distance` of the point.
+    ///
+    /// A sum of n products errs by less than n/2 epsilons of the sum of their sizes. Twice that,
+    /// and some more, also covers the rounding of the inputs and of the bound itself.
+    #[inline(always)]
+    pub(super) fn bound(&self, squared_distance: f64, squared_length: f64) -> f32 {
+        let sizes = (squared_length.sqrt() + self.longest).powi(2);
+        let error = (self.dims + 8) as f64 * f64::from(f32::EPSILON) * sizes;
+        (squared_distance - squared_length + error) as f32
+    }
+}
