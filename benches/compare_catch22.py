@@ -61,7 +61,7 @@ def long_windows() -> None:
         if sys.platform == "linux":
             with tempfile.TemporaryDirectory() as folder:
                 np.save(path := Path(folder) / "window.npy", x)
-                report(f"{name}, memory", f"{extra_memory('catch22', path):.0f} MB")
+                report(f"{name}, memory", f"{extra_memory(ours, path):.0f} MB")
 
 
 def run() -> None:

@@ -75,7 +75,7 @@ def memory(x: np.ndarray) -> None:
         path = Path(folder) / "windows.npy"
         np.save(path, np.broadcast_to(x, (45, *x.shape)))
         name = f"Memory beyond the output, {path.stat().st_size / 1e9:.1f} GB mapped input"
-        report(name, f"{extra_memory('hcf', path, fs=FS):.1f} MB")
+        report(name, f"{extra_memory(partial(pf.hcf, fs=FS), path):.1f} MB")
 
 
 def import_time() -> None:

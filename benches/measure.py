@@ -9,8 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-import painfeat as pf
-
 
 def race(*calls: Callable[[], object], rounds: int = 15, repeat: int = 1) -> list[float]:
     """Give each call's median seconds. They take turns, so that all meet the same machine."""
@@ -32,19 +30,20 @@ def report(name: str, ours: str, other: str = "", ratio: str = "") -> None:
 def report_speed(name: str, ours: float, peer: str, theirs: float) -> None:
     """Print a row that compares two times in seconds."""
     ratio = f"{theirs / ours:,.{2 if theirs < 3 * ours else 1}f} × faster"
-    report(name, f"{ours * 1e6:,.1f} µs", f"{peer}: {theirs * 1e6:,.1f} µs", ratio)
+    scale, unit = (1e6, "µs") if ours < 0.01 else (1e3, "ms")
+    report(name, f"{ours * scale:,.1f} {unit}", f"{peer}: {theirs * scale:,.1f} {unit}", ratio)
 
 
-def extra_memory(function: str, path: Path, **arguments: float) -> float:
+def extra_memory(function: Callable[[np.ndarray], np.ndarray], path: Path) -> float:
     """Give the peak megabytes beyond its output that a function needs for a mapped .npy file.
 
     It runs in a new process, whose allocator has no freed memory to reuse. This needs Linux.
     """
     with get_context("spawn").Pool(1) as pool:
-        return pool.apply(_watch_memory, (function, path, arguments)) / 1e6
+        return pool.apply(_watch_memory, (function, path)) / 1e6
 
 
-def _watch_memory(function: str, path: Path, arguments: dict[str, float]) -> int:
+def _watch_memory(function: Callable[[np.ndarray], np.ndarray], path: Path) -> int:
     mapped = np.load(path, mmap_mode="r")
     readings, done = [_own_memory()], threading.Event()
 
@@ -54,7 +53,7 @@ def _watch_memory(function: str, path: Path, arguments: dict[str, float]) -> int
 
     watcher = threading.Thread(target=watch)
     watcher.start()
-    table = getattr(pf, function)(mapped, **arguments)
+    table = function(mapped)
     done.set()
     watcher.join()
     return max(*readings, _own_memory()) - readings[0] - table.nbytes

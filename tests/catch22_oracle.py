@@ -46,7 +46,8 @@ def decided_by_rounding(window):
         names.add("whiten_timescale")
     if np.ptp(np.diff(window.x)) < 4e-15 * np.abs(window.x).max():
         names |= {"whiten_timescale", "embedding_dist"}
-    if np.isnan(window.unexplained).any():
+    # Edition 0.4 has no floor under 1 − ρ², so a perfect correlation is such a case too.
+    if np.isnan(window.unexplained).any() or (window.old and window.unexplained.min() < 1e-14):
         names.add("ami_timescale")
     for name in ("rs_range", "dfa"):
         sizes = window.fluctuations(name)[1]

@@ -31,6 +31,9 @@ class Extractor:
     scaled_arguments: Callable = lambda factor: {}
     #: Gives one flat array for each of the `count` windows in a result.
     rows: Callable = _feature_rows
+    #: Whether its result is as large as its input, and whether it keeps the input's shape.
+    large_output: bool = False
+    like_input: bool = False
     #: For a family of features: its name for `describe`, and its transformer's name.
     feature_set: str | None = None
     transformer: str | None = None
@@ -59,10 +62,10 @@ class Extractor:
 
 
 def _series_rows(result, count):
-    tonic, phasic = (
-        part if isinstance(part, list) else part.reshape(count, part.shape[-1]) for part in result
-    )
-    return [np.concatenate(pair, axis=None) for pair in zip(tonic, phasic, strict=True)]
+    if isinstance(result, tuple):
+        parts = (_series_rows(part, count) for part in result)
+        return [np.concatenate(rows) for rows in zip(*parts, strict=True)]
+    return list(map(np.ravel, result) if isinstance(result, list) else result.reshape(count, -1))
 
 
 def _response_rows(result, count):
@@ -81,6 +84,9 @@ def _hcf_degrees(row):
 
 _EDA = {"signal": signals.eda, "microsiemens": True}
 _CATCH22 = {"signal": signals.eda, "transformer": "Catch22", "max_samples": 10**7}
+_SERIES = {"signal": signals.eda, "rows": _series_rows, "large_output": True}
+_SEGMENTS = {"segment_length": 70, "step": 9}
+_WORDS = pf.bow.descriptors(signals.eda(700, 32, seed=99), **_SEGMENTS)
 
 EXTRACTORS = [
     Extractor(
@@ -89,6 +95,8 @@ EXTRACTORS = [
         arguments={"fs": 32},
         rows=_series_rows,
         degrees=np.ones_like,
+        large_output=True,
+        like_input=True,
         **_EDA,
     ),
     *(
@@ -126,6 +134,40 @@ EXTRACTORS = [
         degrees=lambda row: np.repeat([0, 1], [22, 2]),
         **_CATCH22,
     ),
+    Extractor(
+        "bow.histograms",
+        pf.bow.histograms,
+        arguments={**_SEGMENTS, "codebook": _WORDS},
+        degrees=np.zeros_like,
+        signal=signals.eda,
+        min_samples=70,
+    ),
+    Extractor(
+        "bow.descriptors",
+        pf.bow.descriptors,
+        arguments=_SEGMENTS,
+        degrees=np.zeros_like,
+        min_samples=70,
+        **_SERIES,
+    ),
+    Extractor(
+        "fnirs.correct_motion",
+        pf.fnirs.correct_motion,
+        degrees=np.ones_like,
+        min_samples=17,
+        like_input=True,
+        **_SERIES,
+    ),
+    Extractor(
+        "fnirs.low_pass",
+        pf.fnirs.low_pass,
+        arguments={"fs": 32, "cutoff": 0.05},
+        degrees=np.ones_like,
+        min_samples=16,
+        like_input=True,
+        **_SERIES,
+    ),
+    Extractor("fnirs.zscore", pf.fnirs.zscore, degrees=np.zeros_like, like_input=True, **_SERIES),
 ]
 
 BY_NAME = {extractor.name: extractor for extractor in EXTRACTORS}

@@ -37,7 +37,7 @@ each_family = each(lambda extractor: extractor.feature_set)
 each_with_rate = each(lambda extractor: "fs" in extractor.arguments)
 each_for_eda = each(lambda extractor: extractor.microsiemens)
 # A series as long as the input would not fit in memory for the largest calls.
-each_with_small_output = each(lambda extractor: extractor.function is not pf.decompose)
+each_with_small_output = each(lambda extractor: not extractor.large_output)
 any_unit = pytest.mark.filterwarnings("ignore::painfeat.UnitWarning")
 
 
@@ -79,8 +79,10 @@ class TestShape:
     def test_axis_moves_time(self, extractor, axis, container):
         x = extractor.windows(2, 3, N)
         result = extractor(container(np.moveaxis(x, -1, axis)), axis=axis)
-        if isinstance(result, tuple):  # A series keeps the input's shape.
-            result = [np.moveaxis(part, axis, -1) for part in result]
+        if extractor.like_input and isinstance(result, tuple):
+            result = tuple(np.moveaxis(part, axis, -1) for part in result)
+        elif extractor.like_input:
+            result = np.moveaxis(result, axis, -1)
         assert_same_bits(extractor.rows(result, 6), extractor.by_window(x, 6))
 
     @each_extractor
@@ -547,22 +549,31 @@ class TestColumns:
                 extractor(extractor.windows(N), features=features)
 
 
-def widened(extractor):
+def widened(name, transformer, repeats, **arguments):
     """The transformer, made to stretch scikit-learn's few columns into a long enough window."""
 
-    class Widened(getattr(pf, extractor.transformer)):
+    class Widened(getattr(pf, transformer)):
+        _fixed_width = True  # The checks demand it, though BagOfWords takes any length.
+
         def _windows(self, X, *, reset):
             windows = super()._windows(X, reset=reset)
-            wide = [np.repeat(array, extractor.min_samples, axis=-1) for array in windows.arrays]
+            wide = [np.repeat(array, repeats, axis=-1) for array in windows.arrays]
             return windows._replace(arrays=wide)
 
     # Some checks pickle it.
-    Widened.__qualname__ = Widened.__name__ = "Widened_" + extractor.name.replace("-", "_")
+    Widened.__qualname__ = Widened.__name__ = "Widened_" + name.replace("-", "_")
     globals()[Widened.__name__] = Widened
-    return Widened(**extractor.arguments)
+    return Widened(**arguments)
 
 
-WIDENED = [widened(extractor) for extractor in EXTRACTORS if extractor.transformer]
+WIDENED = [
+    *(
+        widened(e.name, e.transformer, e.min_samples, **e.arguments)
+        for e in EXTRACTORS
+        if e.transformer
+    ),
+    widened("bag-of-words", "BagOfWords", 10, segment_length=8, step=1, n_words=1),
+]
 
 
 @any_unit

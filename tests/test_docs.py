@@ -10,7 +10,8 @@ import painfeat as pf
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-PUBLIC = [getattr(pf, name) for name in pf.__all__] + [pf.datasets.make_heat_pain]
+MODULES = [pf, pf.bow, pf.datasets, pf.fnirs]
+PUBLIC = [getattr(module, name) for module in MODULES for name in module.__all__]
 
 
 def assert_examples_pass(text, name):

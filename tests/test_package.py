@@ -81,3 +81,11 @@ def test_a_catch22_stored_in_format_1_opens_whole():
     assert transformer.get_feature_names_out().tolist() == ["stretch_high", "mean", "std"]
     row = transformer.transform(np.array([[0, 0, 0, 1, 1, 1, 0, 0, 0, 0]]))[0]
     assert row == pytest.approx([4, 0.3, (2.1 / 9) ** 0.5])
+
+
+def test_a_bag_of_words_stored_in_format_1_opens_whole():
+    transformer, distance, kernel = stored("bag-of-words-1.pickle")
+    rise, fall = np.arange(8), np.arange(8)[::-1]
+    table = transformer.transform([[np.concatenate([rise, rise, fall])]])
+    assert table.to_dict("records") == [{"ch0__word_0": 2, "ch0__word_1": 1}]
+    assert (distance, kernel) == (pf.bow.Distance("intersection"), pf.bow.Kernel("chi_squared", 2))

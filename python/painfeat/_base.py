@@ -99,7 +99,7 @@ class WindowTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 f"X has 0 feature(s) (shape={windows.arrays[0].shape}) while a minimum of "
                 f"{self._min_samples()} is required: its windows are empty"
             )
-        channels = None if len(windows.shape) == 1 or self._pools_channels() else windows.shape[1]
+        channels = None if self._pools_channels() or len(windows.shape) == 1 else windows.shape[1]
         if reset:
             for stale in {"n_features_in_", "feature_names_in_"}.intersection(vars(self)):
                 delattr(self, stale)

@@ -95,7 +95,7 @@ def as_windows(x: object, axis: int = -1) -> Windows:
     if not items:
         return Windows([], (0,), -1)
 
-    ndim = items[0].ndim + 1
+    ndim = max(item.ndim for item in items) + 1
     axis = _from_end(axis, ndim)
     if axis == -ndim:
         if any(item.shape != items[0].shape for item in items):
@@ -103,7 +103,7 @@ def as_windows(x: object, axis: int = -1) -> Windows:
         return as_windows(np.stack(items), axis)
     arrays = [_time_last(item, axis) if item.ndim == ndim - 1 else item for item in items]
     for index, array in enumerate(arrays):
-        if array.ndim != ndim - 1 or array.shape[:-1] != arrays[0].shape[:-1]:
+        if array.ndim != arrays[0].ndim or array.shape[:-1] != arrays[0].shape[:-1]:
             raise ValueError(
                 f"a list's items may differ in length only, but item 0 has shape "
                 f"{items[0].shape} and item {index} has shape {items[index].shape}"

@@ -1,6 +1,7 @@
 """Reads SNIRF, Hitachi and Homer files."""
 
 import os
+import tempfile
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 
 from .._extras import require
 from .._windows import Floats
+from ._hitachi import tidied
 from ._recording import Recording
 
 _MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0}
@@ -45,8 +47,8 @@ def read(path: str | os.PathLike[str]) -> Recording:
         raise
     except Exception as error:
         # The libraries report a broken file by whatever fails first, bare assertions included.
-        cause = f"{type(error).__name__}: {error}"
-        raise ValueError(f"{path} is not a {kind} file of raw intensities ({cause})") from error
+        cause = error if isinstance(error, ValueError) else repr(error)
+        raise ValueError(f"{path} cannot be read as raw {kind} intensities: {cause}") from error
 
 
 def _read_snirf(path: Path) -> Recording:
@@ -76,9 +78,10 @@ def _text(dataset: Any) -> str:  # noqa: ANN401
 
 def _read_hitachi(path: Path) -> Recording:
     mne = require("mne", "fnirs")
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Extraction of measurement date")  # It is not kept.
-        raw = mne.io.read_raw_hitachi(path, verbose="warning")
+    with tempfile.TemporaryDirectory() as folder:
+        tidy = Path(folder) / "tidy.csv"
+        tidy.write_text(tidied(path.read_text("latin-1")), "latin-1")
+        raw = mne.io.read_raw_hitachi(tidy, preload=True, verbose="warning")
     marks = raw.get_data("Mark")[0]
     stimuli = [(i / raw.info["sfreq"], f"{marks[i]:g}") for i in _starts(marks)]
     return _from_mne(mne, raw, stimuli)

@@ -46,7 +46,7 @@ def correct_motion(
     >>> x = np.random.default_rng(0).normal(0, 0.01, 1000)
     >>> x[500] = 10
     >>> print(fnirs.correct_motion(x).max().round(1))
-    0.1
+    0.2
     """
     return _by_channel(_core.correct_motion, x, 17, axis, nan_policy, n_jobs, real("fence", fence))
 
