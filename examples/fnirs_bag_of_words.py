@@ -1,8 +1,9 @@
 """From raw fNIRS files to a 1-NN and a linear SVM, leaving one subject out.
 
 It tells the first 15 s after each stimulus from the next 15 s. Give it a folder of files named
-<subject>_<run>.nirs or .snirf, with at least 30 s between stimuli and rest before the first, such
-as the finger-tapping recordings that come with Homer3.
+<subject>_<run>.nirs or .snirf, with at least 30 s between stimuli and rest before the first, and
+source-detector distances in the right unit, such as the finger-tapping recordings that come with
+Homer3.
 """
 
 import argparse

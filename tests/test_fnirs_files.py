@@ -51,6 +51,14 @@ def test_snirf_stimuli_count_from_the_first_sample(data, tmp_path):
     assert_allclose(fnirs.read(shifted).onsets, fnirs.read(original).onsets)
 
 
+def test_a_gap_in_a_snirf_file_is_not_closed(data, tmp_path):
+    path = shutil.copyfile(data / "snirf" / "neuro_run01.snirf", tmp_path / "gap.snirf")
+    with h5py.File(path, "r+") as file:
+        file["nirs/data1/time"][2000:] += 30
+    with pytest.raises(ValueError, match=r"gap .* at 99\.8"):
+        fnirs.read(path)
+
+
 def test_a_wrong_unit_of_distance_gives_no_wrong_concentration(data):
     recording = fnirs.read(data / "snirf" / "homer3_s2_neuro_run08.snirf")
     with pytest.raises(ValueError, match="unit must be wrong"):
@@ -76,13 +84,13 @@ def test_homer_and_the_response_to_tapping(data):
         assert 0.05 < response[-1] - response[0] < 1
 
 
-def test_the_example(data, root, tally):
+def test_the_example(data, root):
     command = [sys.executable, root / "examples" / "fnirs_bag_of_words.py", data / "fnirs-tapping"]
     rows = [line.split() for line in subprocess.check_output(command, text=True).splitlines()[1:]]
     assert [row[:2] for row in rows] == [["subj1", "46"], ["subj2", "44"], ["subj3", "44"]]
-    assert all(0 <= float(score) <= 1 for row in rows for score in row[2:])
-    tally("Tapping accuracy, 1-NN", {row[0]: float(row[2]) for row in rows})
-    tally("Tapping accuracy, linear SVM", {row[0]: float(row[3]) for row in rows})
+    # The figures of docs/performance.md. Another CPU's rounding can move a few blocks.
+    documented = [[0.587, 0.500], [0.523, 0.545], [0.477, 0.364]]
+    assert_allclose(np.array([row[2:] for row in rows], dtype=float), documented, atol=0.05)
 
 
 @pytest.mark.parametrize(("version", "shape"), [("1.18", (22, 2, 60)), ("1.25", (52, 2, 10))])
@@ -138,7 +146,7 @@ def test_a_hitachi_file_as_spreadsheets_save_it(tmp_path, resave):
     assert fnirs.preprocess(recording, rest=None).shape == (22, 20)
 
 
-def homer_file(path, times):
+def homer_file(path, times, **changes):
     probe = {
         "Lambda": [830, 690],
         "SrcPos": [[0, 0, 0]],
@@ -149,7 +157,8 @@ def homer_file(path, times):
     marks = np.zeros((20, 2))
     marks[[4, 10, 15], [1, 0, 0]] = 1, 1, -1
     names = np.array(["cold", "heat"], dtype=object)
-    savemat(path, {"d": LIGHT[:, :4], "t": times, "s": marks, "SD": probe, "CondNames": names})
+    contents = {"d": LIGHT[:, :4], "t": times, "s": marks, "SD": probe, "CondNames": names}
+    savemat(path, contents | changes)
     return path
 
 
@@ -164,6 +173,12 @@ def test_a_homer_file_in_any_order(tmp_path):
         [1, 2.5],
         ["heat", "cold"],
     )
+
+
+@pytest.mark.parametrize("changes", [{"d": LIGHT[:15, :4]}, {"s": np.eye(2, 20)}])
+def test_homer_tables_of_unequal_length_are_refused(tmp_path, changes):
+    with pytest.raises(ValueError, match="for 20 times"):
+        fnirs.read(homer_file(tmp_path / "run.nirs", np.arange(20) / 4, **changes))
 
 
 def test_a_gap_in_time_is_not_closed(tmp_path):

@@ -120,6 +120,13 @@ def test_preprocess_is_the_steps_in_order_whatever_the_unit_of_distance():
         assert_allclose(fnirs.preprocess(scaled, rest=(5, 30)), expected, atol=1e-9)
 
 
+@pytest.mark.parametrize("dead", range(12))
+def test_a_dead_channel_stays_zero(dead):
+    recording = recording_of(noise(12, 2, 900), np.full(12, 30))
+    recording.intensity[dead] = 0.7
+    assert_array_equal(fnirs.preprocess(recording, rest=(0, 30))[dead], 0)
+
+
 RECORDING = recording_of(noise(3, 2, 100), [30, 30, 30])
 
 
@@ -140,6 +147,13 @@ RECORDING = recording_of(noise(3, 2, 100), [30, 30, 30])
         (lambda: fnirs.remove_baseline_pca(noise(3, 9), noise(9, 3)), "same channels"),
         (lambda: fnirs.remove_baseline_pca(noise(3, 9), np.full((3, 9), 0.1)), "varies in fewer"),
         (lambda: fnirs.preprocess(RECORDING, rest=(0, 11)), "within the 10 s"),
+        (lambda: RECORDING.pick(RECORDING.distances > 40), r"no channel .*\[30.0\] mm"),
+        (
+            lambda: fnirs.preprocess(
+                replace(RECORDING, distances=np.array([30, np.nan, 30])), rest=None
+            ),
+            r"\['S1_D1'\] have no source-detector distance",
+        ),
         (lambda: fnirs.haemoglobin(RECORDING, distances=0.03), "unit must be wrong"),
         (lambda: fnirs.haemoglobin(RECORDING, distances=np.nan), "pass distances="),
         (

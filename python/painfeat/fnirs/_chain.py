@@ -125,7 +125,13 @@ def preprocess(
         Z-scores, ready for `cut_blocks`.
     """
     lengths = recording.distances
-    distances = 30 * lengths / lengths.max() if (lengths > 0).any() else 30.0
+    known = lengths > 0
+    if known.any() and not known.all():
+        raise ValueError(
+            f"channels {recording.channels[~known].tolist()} have no source-detector distance: "
+            "leave them out with Recording.pick"
+        )
+    distances = 30 * lengths / lengths.max() if known.any() else 30.0
     x = haemoglobin(recording, species=species, distances=distances, ppf=ppf, fence=fence)
     x = low_pass(x, fs=recording.fs, cutoff=cutoff)
     if rest is not None:

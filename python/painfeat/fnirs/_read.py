@@ -53,22 +53,24 @@ def read(path: str | os.PathLike[str]) -> Recording:
 
 def _read_snirf(path: Path) -> Recording:
     mne, h5py = require("mne", "fnirs"), require("h5py", "fnirs")
-    with warnings.catch_warnings():
-        # Only distances are kept, and flat positions give those too.
-        warnings.filterwarnings("ignore", "The data only contains 2D location")
-        raw = mne.io.read_raw_snirf(path, verbose="warning")
-    # MNE takes the first sample for time 0 but leaves the stimuli on the file's clock.
+    # MNE takes the first sample for time 0, but leaves the stimuli on the file's clock.
     with h5py.File(path) as file:
         nirs = file["nirs"]
         per_second = 1000 if _text(nirs["metaDataTags/TimeUnit"]) == "ms" else 1
-        start = np.ravel(nirs["data1/time"])[0] / per_second
+        times = np.ravel(nirs["data1/time"]) / per_second
+        if len(times) != 2:  # Two values are a start and a period.
+            _rate(times, len(nirs["data1/dataTimeSeries"]))
         stimuli = [
-            (row[0] - start, _text(group["name"]))
+            (row[0] - times[0], _text(group["name"]))
             for key, group in nirs.items()
             if key.startswith("stim") and "data" in group
             for row in np.atleast_2d(group["data"])
             if len(row) >= 2
         ]
+    with warnings.catch_warnings():
+        # Flat positions give distances too, and the times are checked above.
+        warnings.filterwarnings("ignore", "The data only contains 2D location|Found jitter")
+        raw = mne.io.read_raw_snirf(path, verbose="warning")
     return _from_mne(mne, raw, stimuli)
 
 
@@ -99,21 +101,17 @@ def _read_homer(path: Path) -> Recording:
 
     file = loadmat(path, simplify_cells=True)
     probe, times = file["SD"], np.ravel(file["t"])
-    periods = np.diff(times)
-    fs = 1 / periods.mean()
-    # Rounded time stamps jitter, but by less than a missing sample does.
-    if not (np.abs(periods * fs - 1) < 0.5).all():
-        sample = np.argmax(np.abs(periods * fs - 1))
-        raise ValueError(f"its times have a gap or run backwards at {times[sample]:g} s")
-
+    fs = _rate(times, len(file["d"]))
     source, detector, _, colour = np.atleast_2d(probe["MeasList"]).astype(int).T[:4]
     offsets = np.atleast_2d(probe["SrcPos"])[source - 1].astype(float)
     offsets -= np.atleast_2d(probe["DetPos"])[detector - 1]
     unit = _MM_PER_UNIT.get(str(probe.get("SpatialUnit")), np.nan)
-    marks = np.reshape(file.get("s", []), (len(times), -1)).T
+    marks = np.atleast_2d(np.transpose(file.get("s", [])))
+    if marks.size and marks.shape[1] != len(times):
+        raise ValueError(f"s has {marks.shape[1]} rows for {len(times)} times")
     names = np.ravel(file.get("CondNames", []))
     stimuli = [
-        (i / fs, str(names[column] if len(names) == len(marks) else column + 1))
+        (i / fs, str(names[column] if len(names) == len(marks) else column + 1).strip())
         for column, own in enumerate(marks)
         for i in _starts(own)
     ]
@@ -125,6 +123,18 @@ def _read_homer(path: Path) -> Recording:
         unit * np.linalg.norm(offsets, axis=1),
         stimuli,
     )
+
+
+def _rate(times: Floats, samples: int) -> float:
+    """Give the rate of evenly spaced times in seconds."""
+    if len(times) != samples:
+        raise ValueError(f"it has {samples} samples for {len(times)} times")
+    fs = (samples - 1) / (times[-1] - times[0])
+    # Rounded time stamps jitter, but by less than a missing sample does.
+    errors = np.abs(np.diff(times) * fs - 1)
+    if not (fs > 0 and (errors < 0.5).all()):
+        raise ValueError(f"its times have a gap or run backwards at {times[errors.argmax()]:g} s")
+    return float(fs)
 
 
 def _starts(marks: Floats) -> list[int]:

@@ -42,6 +42,11 @@ class Recording:
     def pick(self, which: ArrayLike) -> Self:
         """Keep the channels that a mask or a list of indices selects."""
         index = np.atleast_1d(which)
+        if index.size == 0 or self.channels[index].size == 0:
+            raise ValueError(
+                "no channel is selected; if you select by distance, the file's are "
+                f"{np.unique(self.distances.round(1)).tolist()} mm"
+            )
         return replace(
             self,
             intensity=self.intensity[index],

@@ -163,7 +163,8 @@ def remove_baseline_pca(
     if sizes[n_components - 1] <= 1e-12 * sizes[0]:
         raise ValueError(f"rest varies in fewer than {n_components} pattern(s)")
     shares = (sizes / sizes[0]) ** 2
-    patterns = patterns[:, :n_components]
+    # Rounding would leak the patterns into a dead channel, and z-scores would make that a signal.
+    patterns = patterns[:, :n_components] * centred.any(axis=1, keepdims=True)
     return task - patterns @ (patterns.T @ task), float(shares[:n_components].sum() / shares.sum())
 
 
