@@ -130,22 +130,24 @@ class BagOfWords(WindowTransformer):
         self
         """
         normalises(self.norm)
-        windows = self._windows(X, reset=True)
-        if windows.shape[0] == 0:
-            raise ValueError("X has 0 series, but fit needs at least 1")
-        segments, batch = self._segmented(windows)
-        if self.codebook is None:
-            most = count("max_segments", self.max_segments, least=count("n_words", self.n_words))
-            seed = as_seed(self.random_state)
-            drawn = segments.sample(batch, most, seed).reshape(-1, segments.shape(0)[1])
-            fitted = k_means(drawn, self.n_words, self.max_iter, self.init, seed, self.n_jobs)
-            self.codebook_, self.inertia_, self.n_iter_ = fitted
-        else:
-            words = as_matrix("codebook", self.codebook).copy()
-            # These two calls only check the series and the words.
-            segments.sample(batch, 0, 0)
-            count_words(*self._segmented(as_windows([])), words, None, (0,))
-            self.codebook_, self.inertia_, self.n_iter_ = words, float("nan"), 0
+        with self._fitting(X) as windows:
+            if windows.shape[0] == 0:
+                raise ValueError("X has 0 series, but fit needs at least 1")
+            segments, batch = self._segmented(windows)
+            if self.codebook is None:
+                most = count(
+                    "max_segments", self.max_segments, least=count("n_words", self.n_words)
+                )
+                seed = as_seed(self.random_state)
+                drawn = segments.sample(batch, most, seed).reshape(-1, segments.shape(0)[1])
+                fitted = k_means(drawn, self.n_words, self.max_iter, self.init, seed, self.n_jobs)
+                self.codebook_, self.inertia_, self.n_iter_ = fitted
+            else:
+                words = as_matrix("codebook", self.codebook).copy()
+                # These two calls only check the series and the words.
+                segments.sample(batch, 0, 0)
+                count_words(*self._segmented(as_windows([])), words, None, (0,))
+                self.codebook_, self.inertia_, self.n_iter_ = words, float("nan"), 0
         return self
 
     def transform(self, X: Signals) -> Floats:

@@ -1,6 +1,7 @@
 """What every scikit-learn transformer of windows shares: layouts, column names and pickles."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import numpy as np
@@ -39,6 +40,16 @@ class WindowTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Tell whether all channels share one set of columns, so that their number is free."""
         return False
 
+    @contextmanager
+    def _fitting(self, X: Signals) -> Iterator[Windows]:
+        """Give the windows to fit on. If the fit fails, the last one stays whole."""
+        before = dict(vars(self))
+        try:
+            yield self._windows(X, reset=True)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
     def get_feature_names_out(
         self, input_features: Sequence[str] | None = None
     ) -> NDArray[np.object_]:
@@ -66,6 +77,8 @@ class WindowTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         count = self.n_channels_ or 0
         if self.channel_names is None:
             return [f"ch{channel}" for channel in range(count)]
+        if self._pools_channels():
+            raise ValueError("channel_names needs channels='concat': summed channels have none")
         names = as_names("channel_names", self.channel_names)
         if len(names) != count or len(set(names)) != count:
             raise ValueError(
@@ -99,6 +112,8 @@ class WindowTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 f"X has 0 feature(s) (shape={windows.arrays[0].shape}) while a minimum of "
                 f"{self._min_samples()} is required: its windows are empty"
             )
+        if windows.shape[0] and 0 in windows.shape:
+            raise ValueError("X has 0 channels")
         channels = None if self._pools_channels() or len(windows.shape) == 1 else windows.shape[1]
         if reset:
             for stale in {"n_features_in_", "feature_names_in_"}.intersection(vars(self)):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arrays import as_floats
+from ._arrays import as_arrays, as_floats
 from ._parameters import count, jobs
 from ._windows import Floats
 
@@ -32,7 +32,7 @@ def fit_codebook(
 
     Parameters
     ----------
-    descriptors : array-like of shape (..., dims)
+    descriptors : array-like of shape (..., dims), or list of such
         Vectors from training data only, with at least `n_words` distinct ones.
     n_words : int
         The number of words.
@@ -99,7 +99,10 @@ def k_means(
 ) -> Fitted:
     n_words, max_iter = count("n_words", n_words), count("max_iter", max_iter, least=0)
     start = None if init is None else as_matrix("init", init)
-    points = _rows(as_floats(descriptors))
+    parts = as_arrays(descriptors)
+    if isinstance(parts, list) and parts:  # Series of unequal length give unequal parts.
+        parts = np.concatenate([_rows(as_floats(part)) for part in parts])
+    points = _rows(as_floats(parts))
     words, inertia, n_iter = _core.fit_codebook(
         points, n_words, max_iter, seed, start, jobs(n_jobs)
     )

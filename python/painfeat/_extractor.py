@@ -39,11 +39,13 @@ class Extractor(WindowTransformer):
         -------
         self
         """
-        windows = self._windows(X, reset=True)
-        if windows.shape[0] == 0:
-            raise ValueError("X has 0 windows, but fit needs at least 1")
-        self._extract([])  # No windows: this only checks the parameters.
-        windows.batch(self._min_samples(), self.nan_policy, self.n_jobs).validate(self._feature_set)
+        with self._fitting(X) as windows:
+            if windows.shape[0] == 0:
+                raise ValueError("X has 0 windows, but fit needs at least 1")
+            self._extract([])  # No windows: this only checks the parameters.
+            windows.batch(self._min_samples(), self.nan_policy, self.n_jobs).validate(
+                self._feature_set
+            )
         return self
 
     def transform(self, X: Signals) -> Floats:
@@ -63,7 +65,8 @@ class Extractor(WindowTransformer):
 
     def fit_transform(self, X: Signals, y: object = None) -> Floats:
         """Fit and transform, reading `X` once."""
-        return self._table(self._windows(X, reset=True))
+        with self._fitting(X) as windows:
+            return self._table(windows)
 
     def _names(self) -> list[str]:
         if self.features is None:

@@ -50,8 +50,19 @@ pub fn sample_descriptors(
     seed: u64,
     options: &Options,
 ) -> Result<Vec<f64>> {
-    let count_of = |index| segments.count(series.len_of(index));
-    let total: usize = (0..series.count()).map(count_of).sum();
+    let mut counts = Vec::new();
+    try_extend(&mut counts, std::iter::repeat_n(0, series.count()))?;
+    batch::for_each_window(
+        series,
+        &segments.lengths(),
+        options,
+        counts.iter_mut(),
+        |window, count, (): &mut (), _| {
+            *count = window.map_or(0, |window| segments.count(window.samples.len()));
+            Ok(())
+        },
+    )?;
+    let total: usize = counts.iter().sum();
     let mut out = Vec::new();
     try_extend(
         &mut out,
@@ -60,8 +71,8 @@ pub fn sample_descriptors(
     let chosen = draw(most, total, seed);
 
     let (mut rest, mut later, mut first) = (&mut out[..], &chosen[..], 0);
-    let slots = (0..series.count()).map_while(move |index| {
-        let (start, end) = (first, first + count_of(index));
+    let slots = counts.into_iter().map_while(move |count| {
+        let (start, end) = (first, first + count);
         first = end;
         let own = later.split_off(..later.partition_point(|&segment| segment < end))?;
         let out = rest.split_off_mut(..own.len() * segments.dims())?;
@@ -74,10 +85,9 @@ pub fn sample_descriptors(
         slots,
         |window, (own, out), scratch, watch| match window {
             Some(window) => segments.describe(window, own, out, scratch, watch),
-            None => batch::propagate(out),
+            None => Ok(()),
         },
     )?;
-    out.retain(|value| !value.is_nan());
     Ok(out)
 }
 
