@@ -25,15 +25,18 @@ __all__ = [
     "datasets",
     "decompose",
     "describe",
+    "evaluate",
     "feature_names",
     "fnirs",
     "hcf",
+    "io",
+    "plot",
     "scr_peaks",
     "simd_level",
 ]
 
 if TYPE_CHECKING:
-    from . import bow, datasets, fnirs
+    from . import bow, datasets, evaluate, fnirs, io, plot
     from ._bag_of_words import BagOfWords
     from ._transformers import HCF, Catch22
 else:
@@ -43,7 +46,7 @@ else:
         "HCF": "._transformers",
         "Catch22": "._transformers",
     }
-    _LAZY_MODULES = {"bow", "datasets", "fnirs"}
+    _LAZY_MODULES = {"bow", "datasets", "evaluate", "fnirs", "io", "plot"}
 
     def __getattr__(name: str) -> object:
         if name in _LAZY_MODULES:

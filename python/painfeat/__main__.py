@@ -1,6 +1,6 @@
 """Lets ``python -m painfeat`` stand for the command."""
 
-from ._cli import main
+from ._cli import console
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(console())

@@ -1,6 +1,7 @@
 """The bag-of-words transformer."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Any, Literal, Self
 
 from numpy.typing import ArrayLike
@@ -9,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from . import _core
 from ._base import WindowTransformer
 from ._codebook import RandomState, as_matrix, as_seed, k_means
+from ._lazy import is_dask, lazy_table, stand_in
 from ._parameters import count, one_of
 from ._segments import Norm, count_words, normalises, segmented
 from ._windows import Floats, NanPolicy, Signals, Windows, as_windows
@@ -164,7 +166,15 @@ class BagOfWords(WindowTransformer):
             The histograms.
         """
         check_is_fitted(self, "codebook_")
-        windows = self._windows(X, reset=False)
+        windows = self._windows(stand_in(X), reset=False)
+        if is_dask(X):
+            # A copy, so that a later fit cannot change what is still to be computed.
+            table: Floats = lazy_table(copy(self)._histograms, X, len(self.get_feature_names_out()))
+            return table
+        return self._histograms(windows)
+
+    def _histograms(self, X: Signals) -> Floats:
+        windows = as_windows(X)
         series, channels = (*windows.shape, 1)[:2]
         pooled, kept = (max(channels, 1), 1) if self._pools_channels() else (1, channels)
         segments, batch = self._segmented(windows)

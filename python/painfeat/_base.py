@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,14 +12,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from ._catalogue import as_names
+from ._pickles import Versioned
 from ._windows import NanPolicy, Signals, Windows, as_windows
-
-# Raise this when the pickled state changes, and migrate older states in __setstate__.
-_FORMAT_VERSION = 1
 
 
 # scikit-learn ships no type information.
-class WindowTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class WindowTransformer(Versioned, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turns each window, with its channels, into a row."""
 
     #: Whether a 2-D array must be as wide as the one that was fitted.
@@ -134,19 +132,6 @@ class WindowTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.three_d_array = True
         tags.input_tags.allow_nan = self.nan_policy == "propagate"
         return tags
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_format_version": _FORMAT_VERSION}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        state = dict(state)
-        version = state.pop("_format_version")
-        if version > _FORMAT_VERSION:
-            raise ValueError(
-                f"this {type(self).__name__} was stored in format {version}, and this painfeat "
-                f"reads up to format {_FORMAT_VERSION}: upgrade painfeat"
-            )
-        super().__setstate__(state)
 
 
 def _layout(channels: int | None) -> str:

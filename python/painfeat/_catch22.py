@@ -7,6 +7,7 @@ import numpy as np
 
 from . import _core
 from ._catalogue import FAMILIES, as_names, feature_names
+from ._lazy import lazy_rows
 from ._parameters import flag, one_of
 from ._windows import Floats, NanPolicy, Signals, as_windows
 
@@ -16,6 +17,7 @@ _NAMES = feature_names("catch22")
 _LEVEL_NAMES = feature_names("catch24")[len(_NAMES) :]
 
 
+@lazy_rows
 def catch22(
     x: Signals,
     *,

@@ -8,6 +8,7 @@ __all__ = [
     "VERSION",
     "Batch",
     "Detector",
+    "Numbers",
     "Segments",
     "catch22",
     "correct_motion",
@@ -21,6 +22,8 @@ __all__ = [
     "scr_peaks",
     "simd_level",
     "simd_levels",
+    "split_table",
+    "thread_count",
     "zscore",
 ]
 
@@ -50,6 +53,18 @@ class Detector:
     def slope(min_amplitude: float, onset_slope: float, min_slope: float) -> Detector: ...
 
 @final
+class Numbers:
+    @property
+    def first_text(self) -> tuple[int, str] | None: ...
+    @property
+    def first_point(self) -> tuple[int, str] | None: ...
+    @property
+    def first_comma(self) -> tuple[int, str] | None: ...
+    @property
+    def comma_is_decimal(self) -> bool: ...
+    def values(self) -> _Floats: ...
+
+@final
 class Segments:
     def __new__(cls, length: int, step: int) -> Self: ...
     def shape(self, samples: int) -> tuple[int, int]: ...
@@ -60,6 +75,15 @@ class Segments:
     ) -> None: ...
 
 def families() -> list[tuple[str, int, list[tuple[str, str, str]]]]: ...
+def thread_count(n_jobs: int) -> int: ...
+def split_table(
+    rows: str,
+    first_line: int,
+    separator: int,
+    width: int,
+    numeric: Sequence[int],
+    textual: Sequence[int],
+) -> tuple[list[Numbers], list[list[str]], NDArray[np.uint64], list[int]]: ...
 def simd_level() -> str: ...
 def simd_levels() -> list[str]: ...
 def catch22(

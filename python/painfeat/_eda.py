@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._catalogue import FAMILIES, as_names
+from ._lazy import lazy_events, lazy_rows, lazy_series
 from ._parameters import one_of, real
 from ._windows import Floats, NanPolicy, Signals, as_windows
 
@@ -34,6 +35,7 @@ class UnitWarning(UserWarning):
     """The input is unlikely to be in the unit that the function needs."""
 
 
+@lazy_series
 def decompose(
     x: Signals,
     *,
@@ -85,6 +87,7 @@ def decompose(
     return windows.like_input(tonic), windows.like_input(phasic)
 
 
+@lazy_events
 def scr_peaks(
     x: Signals,
     *,
@@ -152,6 +155,7 @@ def scr_peaks(
     return numbers.view([(name, np.float64) for name in _RESPONSE.names or ()]).astype(_RESPONSE)
 
 
+@lazy_rows
 def hcf(
     x: Signals,
     *,
@@ -236,4 +240,4 @@ def _detector(
 
 def _warn(unit_doubt: str | None) -> None:
     if unit_doubt is not None:
-        warnings.warn(unit_doubt, UnitWarning, stacklevel=3)
+        warnings.warn(unit_doubt, UnitWarning, stacklevel=4)

@@ -8,7 +8,8 @@ from sklearn.utils import Tags
 
 from ._base import WindowTransformer
 from ._catalogue import FAMILIES, as_names, feature_names
-from ._windows import Floats, Signals, Windows
+from ._lazy import is_dask, stand_in
+from ._windows import Floats, Signals
 
 
 class Extractor(WindowTransformer):
@@ -39,6 +40,9 @@ class Extractor(WindowTransformer):
         -------
         self
         """
+        if is_dask(X):
+            self.fit_transform(X)  # Only the layout can be checked without computing it.
+            return self
         with self._fitting(X) as windows:
             if windows.shape[0] == 0:
                 raise ValueError("X has 0 windows, but fit needs at least 1")
@@ -61,12 +65,13 @@ class Extractor(WindowTransformer):
         ndarray of shape (windows, channels * n_features)
             One row for each window, channel after channel.
         """
-        return self._table(self._windows(X, reset=False))
+        windows = self._windows(stand_in(X), reset=False)
+        return self._table(X if is_dask(X) else windows)
 
     def fit_transform(self, X: Signals, y: object = None) -> Floats:
         """Fit and transform, reading `X` once."""
-        with self._fitting(X) as windows:
-            return self._table(windows)
+        with self._fitting(stand_in(X)) as windows:
+            return self._table(X if is_dask(X) else windows)
 
     def _names(self) -> list[str]:
         if self.features is None:
@@ -76,9 +81,9 @@ class Extractor(WindowTransformer):
     def _min_samples(self) -> int:
         return FAMILIES[self._feature_set].min_samples
 
-    def _table(self, windows: Windows) -> Floats:
+    def _table(self, windows: Signals) -> Floats:
         rows = self._extract(windows)
-        return rows.reshape(len(rows), np.prod(rows.shape[1:]))
+        return rows if rows.ndim == 2 else rows.reshape(len(rows), np.prod(rows.shape[1:]))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,5 +1,6 @@
 """Checks of scalar parameters, whose errors name the parameter."""
 
+import math
 import sys
 from collections.abc import Collection
 from numbers import Integral, Real
@@ -19,6 +20,20 @@ def real(name: str, value: object) -> float:
     if isinstance(number, float | int | Real) and not isinstance(number, bool):
         return float(number)
     raise TypeError(f"{name} must be a number, got {value!r}")
+
+
+def finite(name: str, value: object) -> float:
+    number = real(name, value)
+    if not math.isfinite(number):
+        raise ValueError(f"{name} must be finite, got {number}")
+    return number
+
+
+def positive(name: str, value: object) -> float:
+    number = finite(name, value)
+    if number <= 0:
+        raise ValueError(f"{name} must be above 0, got {number:g}")
+    return number
 
 
 def integer(name: str, value: object) -> int:

@@ -8,12 +8,14 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._codebook import as_matrix
+from ._lazy import lazy_rows
 from ._parameters import count
 from ._windows import Floats, NanPolicy, Signals, Windows, as_windows
 
 Norm = Literal["l1"] | None
 
 
+@lazy_rows
 def descriptors(
     x: Signals,
     *,
@@ -62,6 +64,7 @@ def descriptors(
     return windows.arrange(out, segments.shape)
 
 
+@lazy_rows
 def histograms(
     x: Signals,
     codebook: ArrayLike,

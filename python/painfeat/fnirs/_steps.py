@@ -8,10 +8,12 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._arrays import as_floats
+from .._lazy import lazy_series
 from .._parameters import count, real
 from .._windows import Floats, NanPolicy, Signals, as_windows
 
 
+@lazy_series
 def correct_motion(
     x: Signals,
     *,
@@ -51,6 +53,7 @@ def correct_motion(
     return _by_channel(_core.correct_motion, x, 17, axis, nan_policy, n_jobs, real("fence", fence))
 
 
+@lazy_series
 def low_pass(
     x: Signals,
     *,
@@ -90,6 +93,7 @@ def low_pass(
     return _by_channel(_core.low_pass, x, 16, axis, nan_policy, n_jobs, *rates)
 
 
+@lazy_series
 def zscore(
     x: Signals, *, axis: int = -1, nan_policy: NanPolicy = "raise", n_jobs: int | None = None
 ) -> Any:  # noqa: ANN401

@@ -6,12 +6,13 @@ mod bow;
 mod catch22;
 mod eda;
 mod fnirs;
+mod table;
 
 use pyo3::prelude::*;
 
 #[pymodule]
 mod _core {
-    use painfeat_core::{FAMILIES, simd};
+    use painfeat_core::{FAMILIES, parallel, simd};
     use pyo3::prelude::*;
 
     #[pymodule_export]
@@ -24,6 +25,8 @@ mod _core {
     use crate::eda::{Detector, decompose, hcf, scr_peaks};
     #[pymodule_export]
     use crate::fnirs::{correct_motion, low_pass, zscore};
+    #[pymodule_export]
+    use crate::table::{Numbers, split_table};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -39,6 +42,12 @@ mod _core {
             (family.name, *family.samples.start(), columns.collect())
         };
         FAMILIES.iter().map(describe).collect()
+    }
+
+    /// The threads that `n_jobs` stands for.
+    #[pyfunction]
+    fn thread_count(n_jobs: isize) -> PyResult<usize> {
+        parallel::thread_count(n_jobs, usize::MAX).map_err(crate::batch::to_python)
     }
 
     /// The instruction set in use.

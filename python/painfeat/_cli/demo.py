@@ -1,17 +1,18 @@
 """``painfeat demo``: from a synthetic study to a leave-one-subject-out score."""
 
 import timeit
+from argparse import Namespace
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import LeaveOneGroupOut
 from tqdm import tqdm
 
-from . import hcf, simd_level
-from .datasets import make_heat_pain
+from .. import hcf, simd_level
+from ..datasets import make_heat_pain
 
 
-def run() -> None:
+def run(arguments: Namespace) -> int:
     """Simulate, extract and score, printing each result."""
     study = make_heat_pain(fs=512)
     windows, samples = study.X.shape
@@ -39,3 +40,4 @@ def run() -> None:
         "for no pain against the highest level, random forest, leave one subject out"
     )
     print("The data are synthetic: this accuracy says nothing about real pain.")
+    return 0

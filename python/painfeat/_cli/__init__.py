@@ -1,0 +1,36 @@
+"""The ``painfeat`` command."""
+
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from .arguments import parser
+from .messages import FAILED, cause, say
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and give its exit status."""
+    top = parser()
+    arguments = top.parse_args(argv)
+    if arguments.command is None:
+        top.print_help()
+        return 0
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: say(f"warning: {message}")
+            # Each command waits only for the libraries that it needs.
+            status: int = import_module(f".{arguments.command}", __name__).run(arguments)
+            return status
+    except (ValueError, LookupError, OSError, ImportError, MemoryError) as error:
+        say(cause(error))
+        return FAILED
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+
+
+def console() -> int:
+    """Run the command as a process of its own, which tidies up when it is told to stop."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    return main()

@@ -1,0 +1,105 @@
+"""The command's options."""
+
+import argparse
+from pathlib import Path
+from typing import NoReturn
+
+from .. import __version__
+from .._feature_sets import FEATURE_SETS
+from .messages import MISUSED
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(MISUSED, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def parser() -> argparse.ArgumentParser:
+    """Give the parser of every command."""
+    top = _Parser(
+        prog="painfeat",
+        description="Feature extraction for automatic pain recognition. "
+        "Research software, not a medical device.",
+    )
+    top.add_argument("--version", action="version", version=f"painfeat {__version__}")
+    commands = top.add_subparsers(title="commands", metavar="COMMAND", dest="command")
+
+    def command(name: str, about: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+
+    _extract(command("extract", "turn recordings into a table with a row of features a window"))
+    _evaluate(command("evaluate", "score a table of features, leaving subjects out"))
+    command("demo", "extract features from a synthetic heat-pain study, and score them")
+    return top
+
+
+def _extract(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("inputs", nargs="+", metavar="INPUT", help="a recording, a folder of them, or a data set")
+    add("-o", "--output", required=True, type=Path, help="a .csv or .parquet file")
+    add("--signal", help="its name or kind, such as EDA; a file with one signal needs none")
+    sets = f"of {', '.join(FEATURE_SETS)}, with commas between (default: hcf)"
+    add("--features", type=_names, default="hcf", metavar="SETS", help=sets)
+    add("--keep-flagged", action="store_true", help="give flagged windows features, not NaN")
+    add("--resample", type=float, metavar="HZ", help="bring each window to this rate")
+    add(
+        "--subject-from",
+        choices=["name", "parent"],
+        default="name",
+        help="the recording's own name, or that of the folder it lies in (default: name)",
+    )
+
+    add = command.add_argument_group("windows").add_argument
+    add("--window", type=float, metavar="S", help="their length; without it, each span or trial")
+    add("--hop", type=float, metavar="S", help="from one start to the next (default: the length)")
+    events = "cut at the recording's events, or at those with these labels"
+    add(
+        "--events", nargs="?", const=True, default=False, type=_names, metavar="LABELS", help=events
+    )
+    add("--offset", type=float, default=0.0, metavar="S", help="from an event to its window")
+    add("--labels", metavar="TABLE", help="spans to cut in: subject, start_s, end_s and labels")
+
+    add = command.add_argument_group("what a file can leave open").add_argument
+    add("--fs", type=float, metavar="HZ", help="the sampling rate")
+    add("--time", metavar="COLUMN", help="the time column, or '' to go by --fs alone")
+    add("--time-unit", choices=["s", "ms", "us", "ns", "min"], help="that column's unit")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
+    add("--empty-rows", choices=["skip", "gap"], help="whether one is a missing sample")
+    add("--encoding", default="utf-8-sig", help="of text files (default: UTF-8)")
+
+    add = command.add_argument_group("where it runs").add_argument
+    add("--jobs", type=int, metavar="N", help="the most threads (default: all cores)")
+    add("--scheduler", metavar="ADDRESS", help="a Dask cluster that sees the same files")
+
+
+def _evaluate(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("table", type=Path, metavar="TABLE", help="what painfeat extract wrote")
+    add("-o", "--output", type=Path, help="a .csv or .parquet file for each subject's scores")
+    add("--target", metavar="COLUMN", help="the label (default: level, or the only one)")
+    add(
+        "--features",
+        type=_names,
+        metavar="SETS",
+        help="sets or columns to compare, with commas between; + joins them (default: all as one)",
+    )
+    add(
+        "--protocol",
+        choices=["levels", "classifiers", "independent", "dependent", "cluster"],
+        default="levels",
+        help="baseline against each level (default), all classes at once, or a regression",
+    )
+    add("--baseline", metavar="LABEL", help="for levels (default: the lowest number)")
+    add("--model", type=_names, metavar="NAMES", help="such as forest, lda, svm or svr")
+    add("--repeats", type=int, metavar="N", help="(default: 5 for levels, else 1)")
+    add(
+        "--scale",
+        action=argparse.BooleanOptionalAction,
+        help="standardise within each subject, an offline method (default: only for regression)",
+    )
+    add("--seed", type=int, default=0, metavar="N", help="the first seed (default: 0)")
+    add("--jobs", type=int, metavar="N", help="the most processes (default: all cores)")

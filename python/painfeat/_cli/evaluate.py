@@ -1,0 +1,127 @@
+"""``painfeat evaluate``."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from .. import evaluate
+from .._feature_sets import FEATURE_SETS, columns_in
+from ..evaluate._folds import ALL
+from ..evaluate._summary import METRICS
+from ..io import read_features
+from ..io._rows import KEY_TYPES
+from ..io._store import check_output, write_table
+from .messages import say
+
+
+def run(arguments: Namespace) -> int:
+    """Print the results, and store each subject's scores if asked."""
+    if arguments.output:
+        check_output(arguments.output, [arguments.table])
+    if arguments.baseline is not None and arguments.protocol != "levels":
+        raise ValueError("--baseline goes with --protocol levels")
+    table = read_features(arguments.table)
+    known = {column for name in FEATURE_SETS for column in columns_in(table.columns, name)}
+    features = [column for column in table.columns if column in known]
+    sets = {name: _columns(table, name) for name in arguments.features or []}
+    if not sets and not features:
+        raise ValueError(
+            f"{arguments.table} has no whole feature set: name columns with --features"
+        )
+    sets = sets or {ALL: features}
+    target = _target(table, arguments.target, known.union(*sets.values()))
+    if any(target in columns for columns in sets.values()):
+        raise ValueError(f"{target!r} cannot be both the target and a feature")
+
+    X = {name: table[columns] for name, columns in sets.items()}
+    empty = pd.concat([own.isna().all(axis=1) for own in X.values()], axis=1).any(axis=1)
+    if left_out := int((empty | table[target].isna()).sum()):
+        say(
+            f"{left_out:,} of {len(table):,} windows have no features or no label, and are left out"
+        )
+    scores = _scores(arguments, X, table[target], table["subject"])
+
+    print(f"{target}, {_protocol(arguments, scores)}; mean ± SD over subjects\n")
+    print(_readable(evaluate.summary(scores)).to_string(index=False))
+    for between in ("features", "model"):
+        if scores[between].nunique() > 1:
+            metric = next(name for name in METRICS if name in scores)
+            tests = evaluate.paired_test(scores, metric, between=between)
+            print(f"\nPaired t-tests of {metric}, not corrected for their number\n")
+            print(tests.to_string(index=False, float_format="{:.3f}".format))
+    if arguments.output:
+        write_table(arguments.output, scores)
+    return 0
+
+
+def _columns(table: pd.DataFrame, joined: str) -> list[str]:
+    columns = []
+    for name in joined.split("+"):
+        own = columns_in(table.columns, name) if name in FEATURE_SETS else [name] * (name in table)
+        if not own:
+            raise ValueError(f"the table has no feature set or column {name!r}")
+        if not pd.api.types.is_numeric_dtype(table[own[0]]):
+            raise ValueError(f"column {name!r} does not hold numbers")
+        columns += own
+    return list(dict.fromkeys(columns))
+
+
+def _target(table: pd.DataFrame, wanted: str | None, features: set[str]) -> str:
+    labels = [name for name in table.columns if name not in {*KEY_TYPES, *features}]
+    if wanted is None and len(labels) == 1:
+        return labels[0]
+    name = wanted or "level"
+    matches = [name] if name in table else [own for own in labels if own.lower() == name.lower()]
+    if len(matches) == 1:
+        return matches[0]
+    if not labels:
+        raise ValueError("the table has no labels: extract it with --labels or --events")
+    raise ValueError(f"--target must be one of {labels}" + (f", got {wanted!r}" if wanted else ""))
+
+
+def _scores(
+    arguments: Namespace, X: dict[str, Any], y: "pd.Series[Any]", subjects: "pd.Series[Any]"
+) -> pd.DataFrame:
+    given = {"repeats": arguments.repeats, "scale": arguments.scale}
+    settings = {name: value for name, value in given.items() if value is not None}
+    settings |= {"random_state": arguments.seed, "n_jobs": arguments.jobs}
+    if arguments.protocol == "classifiers":
+        models = {"models": arguments.model} if arguments.model else {}
+        return evaluate.classifiers(X, y, subjects, **models, **settings)
+
+    function: Callable[..., pd.DataFrame] = evaluate.regression
+    if arguments.protocol == "levels":
+        function = evaluate.levels
+        spelled = {_label(level): level for level in y.dropna().unique().tolist()}
+        settings["baseline"] = spelled.get(arguments.baseline, arguments.baseline)
+    else:
+        settings["protocol"] = arguments.protocol
+    each = [{"model": name} for name in arguments.model or []] or [{}]
+    return pd.concat(
+        [function(X, y, subjects, **own, **settings) for own in each], ignore_index=True
+    )
+
+
+def _label(level: object) -> str:
+    return f"{level:.15g}" if isinstance(level, float) else str(level)
+
+
+def _protocol(arguments: Namespace, scores: pd.DataFrame) -> str:
+    words = {
+        "levels": "the baseline against each level, leaving one subject out",
+        "classifiers": "all classes, in folds by subject",
+        "independent": "regression, leaving one subject out",
+        "dependent": "regression within each subject",
+        "cluster": "regression by the nearest cluster of subjects",
+    }[arguments.protocol]
+    is_scaled = arguments.scale or (arguments.scale is None and "mae" in scores)
+    return f"{words}, {scores['repeat'].nunique()} run(s){', scaled by subject' * is_scaled}"
+
+
+def _readable(summary: pd.DataFrame) -> pd.DataFrame:
+    for metric in (name for name in METRICS if name in summary):
+        pairs = zip(summary[metric], summary.pop(f"{metric}_sd"), strict=True)
+        summary[metric] = [f"{mean:.3f} ± {sd:.3f}" for mean, sd in pairs]
+    return summary

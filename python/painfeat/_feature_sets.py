@@ -1,0 +1,53 @@
+"""The feature sets that tables and the command line know by name."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from ._catalogue import as_names, feature_names
+from ._catch22 import catch22
+from ._eda import hcf
+from ._parameters import one_of
+from ._windows import Floats
+
+
+class FeatureSet(NamedTuple):
+    """An array function of one signal, whose columns the catalogue has under the same name."""
+
+    function: Callable[..., Floats]
+    takes_rate: bool
+    #: The kind of signal that it is meant for, or None for any.
+    kind: str | None
+
+
+FEATURE_SETS = {
+    "hcf": FeatureSet(hcf, takes_rate=True, kind="eda"),
+    "catch22": FeatureSet(catch22, takes_rate=False, kind=None),
+    "catch24": FeatureSet(partial(catch22, catch24=True), takes_rate=False, kind=None),
+}
+
+
+def as_set_names(features: str | Iterable[str]) -> list[str]:
+    """Check a user's choice of sets."""
+    names = [one_of("features", name, FEATURE_SETS) for name in as_names("features", features)]
+    if not names:
+        raise ValueError(f"features must name at least one of {list(FEATURE_SETS)}")
+    return list(dict.fromkeys(names))
+
+
+def column_names(sets: Sequence[str]) -> list[str]:
+    """Give the sets' columns in order. A name that an earlier set has becomes ``set__name``."""
+    columns: list[str] = []
+    for name in sets:
+        columns += [f"{name}__{own}" if own in columns else own for own in feature_names(name)]
+    return columns
+
+
+def columns_in(table: Iterable[str], feature_set: str) -> list[str]:
+    """Give a set's columns as a table names them, or nothing if it lacks any."""
+    present = set(table)
+    columns = [
+        f"{feature_set}__{name}" if f"{feature_set}__{name}" in present else name
+        for name in feature_names(feature_set)
+    ]
+    return columns if present.issuperset(columns) else []

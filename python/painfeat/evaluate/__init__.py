@@ -1,0 +1,16 @@
+"""The pain literature's protocols, over scikit-learn. Every result is a tidy DataFrame."""
+
+from ._classification import classifiers, levels
+from ._regression import regression
+from ._scaling import SubjectScaler, scale_by_subject
+from ._summary import paired_test, summary
+
+__all__ = [
+    "SubjectScaler",
+    "classifiers",
+    "levels",
+    "paired_test",
+    "regression",
+    "scale_by_subject",
+    "summary",
+]

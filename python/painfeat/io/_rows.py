@@ -1,0 +1,185 @@
+"""Turns one source into rows of features. This is what a thread or a cluster's worker runs."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._catalogue import FAMILIES
+from .._feature_sets import FEATURE_SETS
+from .._windows import Floats
+from ._cut import Windows, event_locked, sliding
+from ._formats.options import Options
+from ._labels import Span
+from ._names import MICROSIEMENS
+from ._quality import OK, chunks, quality
+from ._read import cause_of
+from ._recording import Recording, Signal
+from ._resample import resampled
+from ._source import Piece, Source
+
+#: The columns that every table of features starts with.
+KEY_TYPES: dict[str, type] = {"source": str, "subject": str, "start_s": float, "quality": str}
+
+_CHUNK = 1 << 22
+_UNITS = {"eda": MICROSIEMENS}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What to do with every source. `extract` documents the settings."""
+
+    options: Options
+    features: tuple[str, ...]
+    window: float | None
+    hop: float | None
+    #: The events' labels to cut at: None for no events, and empty for all.
+    events: tuple[str, ...] | None
+    offset: float
+    resample: float | None
+    keep_flagged: bool
+    label_columns: tuple[str, ...]
+    #: What relative paths start from, which a worker cannot know.
+    folder: str
+    n_jobs: int
+    version: str = _core.VERSION
+
+
+@dataclass
+class Rows:
+    """What a source gave."""
+
+    source: str
+    #: For each window, its source, subject, start, quality and labels.
+    keys: list[tuple[Any, ...]] = field(default_factory=list)
+    #: Blocks of features, with as many rows in all.
+    blocks: list[Floats] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    #: Why it gave nothing.
+    error: str | None = None
+
+
+def rows_of_each(sources: Sequence[Source], recipe: Recipe) -> list[Rows]:
+    """Work through some sources. A bad one does not stop the others."""
+    if recipe.version != _core.VERSION:
+        raise ValueError(f"a worker has painfeat {_core.VERSION}, but this is {recipe.version}")
+    results = []
+    for source in sources:
+        try:
+            results.append(_rows_of(source, recipe))
+        except Exception as error:
+            results.append(Rows(source.path, error=cause_of(error)))
+    return results
+
+
+def _printable(name: str) -> str:
+    return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
+
+
+def _rows_of(source: Source, recipe: Recipe) -> Rows:
+    rows = Rows(_printable(source.path))
+    for piece in source.pieces(Path(recipe.folder, source.path), recipe.options):
+        rows.notes += piece.recording.notes
+        signal = _only_signal(piece.recording, recipe)
+        subject = _printable(piece.subject)
+        for windows, labels in _cuts(piece, signal, recipe, rows.notes):
+            verdicts = quality(windows)
+            rows.blocks.append(_features(windows, verdicts, recipe))
+            rows.keys += [
+                (rows.source, subject, start, verdict, *map(own.get, recipe.label_columns))
+                for start, verdict, own in zip(
+                    windows.start_s.tolist(), verdicts, labels, strict=True
+                )
+            ]
+        if not rows.keys:
+            where = "at its events or in its spans" if piece.spans or recipe.events else "in it"
+            raise ValueError(f"it lasts {signal.duration:g} s, and no whole window fits {where}")
+    return rows
+
+
+def _only_signal(recording: Recording, recipe: Recipe) -> Signal:
+    if len(recording.signals) > 1:
+        raise ValueError(f"it has the signals {list(recording.signals)}: give signal")
+    (signal,) = recording.signals.values()
+    for name in recipe.features:
+        if (kind := FEATURE_SETS[name].kind) is None:
+            continue
+        if signal.kind not in (None, kind):
+            raise ValueError(f"{name} is for {kind.upper()}, and {signal.name!r} is not")
+        if kind in _UNITS and signal.unit not in (_UNITS[kind], ""):
+            raise ValueError(
+                f"{name} needs {_UNITS[kind]}, but {signal.name!r} is in {signal.unit}"
+            )
+        if signal.kind is None:
+            signal = replace(signal, name=kind)  # So that it is flagged by that kind's rules.
+    return signal
+
+
+def _cuts(
+    piece: Piece, signal: Signal, recipe: Recipe, notes: list[str]
+) -> Iterator[tuple[Windows, list[dict[str, Any]]]]:
+    """Give windows, and the labels of each."""
+    first, last = signal.start, signal.start + signal.duration
+    slack = 0.5 / signal.fs
+    spans = piece.spans or [Span(first, last, {})]
+    if beyond := sum(span.start < first - slack or span.end > last + slack for span in spans):
+        notes.append(
+            f"{beyond} span(s) reach outside its {first:g} to {last:g} s; nothing is padded"
+        )
+
+    if recipe.window and recipe.events is not None:
+        at_events, names = _at_events(piece.recording, signal, recipe, recipe.window, notes)
+    for start, end, labels in spans:
+        if recipe.window is None:
+            windows = event_locked(signal, start, end - start, outside="drop")
+        elif recipe.events is None:
+            windows = sliding(signal, recipe.window, recipe.hop, start=start, end=end)
+        else:
+            times = at_events.start_s
+            windows = at_events[(times >= start - slack) & (times + recipe.window <= end + slack)]
+            yield windows, [labels | {"event": names[event]} for event in windows.index]
+            continue
+        yield windows, [labels] * len(windows)
+
+
+def _at_events(
+    recording: Recording, signal: Signal, recipe: Recipe, window: float, notes: list[str]
+) -> tuple[Windows, list[str]]:
+    events = recording.events
+    if not len(events):
+        raise ValueError("it has no events")
+    if recipe.events:
+        events = events[np.isin(events["label"], recipe.events)]
+        if not len(events):
+            known = sorted(set(recording.events["label"]))
+            raise ValueError(f"it has none of the events {list(recipe.events)}, only {known}")
+    windows = event_locked(signal, events["time"], window, offset=recipe.offset, outside="drop")
+    if dropped := len(events) - len(windows):
+        notes.append(f"{dropped} event(s) are left out, as their windows reach outside it")
+    return windows, events["label"].tolist()
+
+
+def _features(windows: Windows, verdicts: Any, recipe: Recipe) -> Floats:  # noqa: ANN401
+    width = sum(len(FAMILIES[name].features) for name in recipe.features)
+    table = np.full((len(windows), width), np.nan)
+    usable = np.flatnonzero((verdicts == OK) | recipe.keep_flagged)
+    chosen = windows if len(usable) == len(windows) else windows[usable]
+    for chunk in chunks(chosen, _CHUNK):
+        x, fs = chosen[chunk].X, windows.fs
+        if recipe.resample:
+            x, fs = resampled(x, fs, recipe.resample)
+        parts = []
+        for name in recipe.features:
+            function, takes_rate, _ = FEATURE_SETS[name]
+            if x.shape[1] < (least := FAMILIES[name].min_samples):
+                raise ValueError(
+                    f"a window has {x.shape[1]} samples at {fs:g} Hz, but {name} needs {least}"
+                )
+            rate = {"fs": fs} if takes_rate else {}
+            parts.append(function(x, nan_policy="propagate", n_jobs=recipe.n_jobs, **rate))
+        table[usable[chunk]] = np.concatenate(parts, axis=1)
+    return table
