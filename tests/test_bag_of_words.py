@@ -16,6 +16,8 @@ import painfeat as pf
 from painfeat import bow
 from reference import bow as reference
 
+pytestmark = pytest.mark.kernels
+
 SMALL = {"segment_length": 24, "step": 3, "n_words": 20}
 METRICS = ["euclidean", "chi_squared", "jensen_shannon", "intersection"]
 

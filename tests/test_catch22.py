@@ -11,6 +11,8 @@ import signals
 from catch22_oracle import EDITIONS, NAMES, compare, long_names, oracle
 from reference.catch22 import Window
 
+pytestmark = pytest.mark.kernels
+
 each_edition = pytest.mark.parametrize("edition", EDITIONS)
 
 

@@ -12,6 +12,8 @@ from painfeat import bow
 from processes import run_python
 from reference.bow import squared_distances
 
+pytestmark = pytest.mark.kernels
+
 VECTORS = {
     "noise": lambda rng, shape: rng.normal(size=shape),
     "smooth": lambda rng, shape: rng.normal(size=shape).cumsum(axis=1).cumsum(axis=1),

@@ -267,6 +267,7 @@ class TestTypes:
 @each_extractor
 class TestIndependence:
     @pytest.mark.parametrize("n_jobs", [1, 2, 5, -1, None])
+    @pytest.mark.kernels
     def test_of_batch_position_and_threads(self, extractor, n_jobs):
         distinct = extractor.windows(7, 2001)
         order = np.random.default_rng(0).integers(7, size=200)
@@ -497,6 +498,7 @@ class TestGrowth:
 @each_extractor
 class TestFailure:
     @pytest.mark.parametrize("factor", [1e-300, 1e-165, 1e-30, 1e30, 1e155, 1e300])
+    @pytest.mark.kernels
     def test_extreme_scales_give_the_right_value(self, extractor, factor):
         x = extractor.windows(3 * N)
         (usual,) = extractor.by_window(x, 1)

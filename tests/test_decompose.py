@@ -6,6 +6,8 @@ import painfeat as pf
 import signals
 from reference import eda as reference
 
+pytestmark = pytest.mark.kernels
+
 
 @pytest.mark.parametrize("fs", [2, 4, 8, 15.5, 32, 100, 256, 512, 1000, 2000])
 @pytest.mark.parametrize("duration", [5.5, 60, 400])

@@ -2,16 +2,37 @@
 
 import doctest
 import re
+import runpy
+import shlex
+import sys
 from pathlib import Path
 
+import matplotlib.pyplot as plt
+import numpy as np
 import pytest
 
 import painfeat as pf
+import signals
+from layouts import write_biovid
+from painfeat._cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-MODULES = [pf, pf.bow, pf.datasets, pf.fnirs]
+MODULES = [pf, pf.bow, pf.datasets, pf.evaluate, pf.fnirs, pf.io, pf.plot]
 PUBLIC = [getattr(module, name) for module in MODULES for name in module.__all__]
+
+
+@pytest.fixture(autouse=True)
+def folder_with_a_study(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("study").mkdir()
+    spans = "subject,start_s,end_s,stage,pain\n"
+    for seed in range(3):
+        np.savez(f"study/S0{seed}.npz", eda=signals.eda(1200, 8, seed), eda_fs=8)
+        spans += f"S0{seed},0,60,rest,0\nS0{seed},75.5,135.5,heat,1\n"
+    Path("spans.csv").write_text(spans)
+    yield
+    plt.close("all")
 
 
 def assert_examples_pass(text, name):
@@ -35,6 +56,21 @@ def test_page_examples(page):
 )
 def test_docstring_examples(public):
     assert_examples_pass(public.__doc__, public.__name__)
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if "\npainfeat extract" in p.read_text("utf-8")], ids=lambda p: p.name
+)
+def test_page_commands(page):
+    write_biovid(Path("PartA"))
+    for command in re.findall(r"(?m)^painfeat ((?:extract|evaluate) .*)", page.read_text("utf-8")):
+        assert main(shlex.split(command)) == 0, command
+
+
+def test_the_readmes_picture_can_be_drawn_again(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["", "eda.png"])
+    runpy.run_path(str(ROOT / "examples" / "readme_picture.py"))
+    assert plt.imread("eda.png").shape == plt.imread(ROOT / "docs" / "eda.png").shape
 
 
 @pytest.mark.parametrize("feature_set", pf._catalogue.FAMILIES)

@@ -9,6 +9,8 @@ from painfeat import fnirs
 from processes import run_python
 from reference import fnirs as reference
 
+pytestmark = pytest.mark.kernels
+
 # Extinction in 1/cm per mol/L of HbO and HbR, at 695 and 830 nm.
 EXTINCTION = np.array([[280.6, 1923.3], [974.0, 693.04]])
 

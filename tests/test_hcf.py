@@ -11,6 +11,8 @@ import painfeat as pf
 import signals
 from reference import eda as reference
 
+pytestmark = pytest.mark.kernels
+
 NAMES = pf.feature_names("hcf")
 each_method = pytest.mark.parametrize("method", reference.DETECTORS)
 

@@ -5,14 +5,23 @@ import subprocess
 import sys
 import venv
 import zipfile
+from pathlib import Path
 
 import pytest
 
 pytestmark = pytest.mark.install
 
+# These tests are about what the archives hold, so they need no optimised code.
+QUICK_BUILD = {
+    "CARGO_TARGET_DIR": str(Path(__file__).parents[1] / "target" / "install"),
+    "CARGO_PROFILE_RELEASE_OPT_LEVEL": "1",
+    "CARGO_PROFILE_RELEASE_LTO": "off",
+    "CARGO_PROFILE_RELEASE_CODEGEN_UNITS": "16",
+}
+
 
 def run(*command, cwd):
-    environment = {**os.environ, "PYTHONPATH": ""}
+    environment = {**os.environ, "PYTHONPATH": "", **QUICK_BUILD}
     result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout

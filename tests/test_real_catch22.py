@@ -8,6 +8,8 @@ import pytest
 from catch22_oracle import EDITIONS, compare
 from recordings import SIGNALS, cut
 
+pytestmark = pytest.mark.kernels
+
 
 @pytest.mark.parametrize("edition", EDITIONS)
 @pytest.mark.parametrize("signal", SIGNALS)

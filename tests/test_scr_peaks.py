@@ -7,6 +7,8 @@ import painfeat as pf
 from reference import eda as reference
 from signals import TIME_TO_PEAK, eda, quiet, response, times
 
+pytestmark = pytest.mark.kernels
+
 TIMES = ["onset", "peak", "half_recovery", "offset"]
 RATES = [2, 4, 32, 512]
 each_rate = pytest.mark.parametrize("fs", RATES)

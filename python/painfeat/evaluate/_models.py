@@ -51,7 +51,7 @@ REGRESSORS: dict[str, Callable[[], Model]] = {
     "linear": _prepared(LinearRegression),
     "forest": RandomForestRegressor,
     "knn": _prepared(lambda: KNeighborsRegressor(15)),
-    "boosting": HistGradientBoostingRegressor,
+    "boosting": _prepared(HistGradientBoostingRegressor),
     "network": _prepared(lambda: MLPRegressor((64, 32), early_stopping=True, max_iter=1000)),
 }
 

@@ -149,7 +149,8 @@ def cause_of(error: BaseException) -> str:
     """Word an error as one line."""
     text = " ".join(str(error).split())
     if isinstance(error, OSError) and error.strerror:
-        return error.strerror + (f": {error.filename}" if error.filename else "")
+        # It can be another file than the one that the message names, such as a WFDB record's.
+        return error.strerror + (f" ({Path(error.filename).name})" if error.filename else "")
     if type(error) in (ValueError, LookupError, ImportError):
         return text
     return f"it cannot be read ({type(error).__name__}: {text})"

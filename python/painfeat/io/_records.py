@@ -30,19 +30,21 @@ def read_records(
     required: Sequence[str],
     *,
     text: Collection[str],
+    known: Collection[str] = (),
     encoding: str = "utf-8-sig",
     decimal: str | None = None,
 ) -> pd.DataFrame:
     """Read the table whose header has the `required` names. The index is the line number.
 
-    A column of numbers becomes numeric, unless `text` names it.
+    A column of numbers becomes numeric, unless `text` names it. Those names and the `known` ones
+    are found in any letter case.
     """
     content = read_text(path, encoding)
     line, start, separator = _header(content, required)
     reader = csv.reader(
         io.StringIO(content[start:]), delimiter=separator, skipinitialspace=True, strict=True
     )
-    known = {*required, *text}
+    known = {*required, *text, *known}
     titles = [_unescaped(title.strip()) for title in next(reader)]
     titles = [title.lower() if title.lower() in known else title for title in titles]
     if repeated := [title for title in titles if title and titles.count(title) > 1]:
@@ -87,6 +89,12 @@ def _numbers(title: str, cells: Sequence[str], comma_is_decimal: bool) -> list[f
         raise ValueError(
             f"column {title!r} has {commas[0]!r}, whose comma could mark decimals or thousands: "
             "if decimals, set decimal to a comma"
+        )
+    points = [cell.replace(".", ",") for cell in filled if "." in cell]
+    if comma_is_decimal and 0 < len(points) < len(filled) and all(map(_GROUPED.fullmatch, points)):
+        raise ValueError(
+            f"column {title!r} has {points[0].replace(',', '.')!r}, whose point could mark "
+            "thousands: save it without thousands separators, or with decimal commas"
         )
     kind = int if all(cell.lstrip("+-").isdigit() and len(cell) < 16 for cell in filled) else float
     return [

@@ -4,9 +4,11 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _core
 from .._catalogue import FAMILIES
@@ -25,7 +27,8 @@ from ._source import Piece, Source
 #: The columns that every table of features starts with.
 KEY_TYPES: dict[str, type] = {"source": str, "subject": str, "start_s": float, "quality": str}
 
-_CHUNK = 1 << 22
+# The samples between two looks at the request to stop.
+_CHUNK = 1 << 20
 _UNITS = {"eda": MICROSIEMENS}
 
 
@@ -63,14 +66,18 @@ class Rows:
     error: str | None = None
 
 
-def rows_of_each(sources: Sequence[Source], recipe: Recipe) -> list[Rows]:
-    """Work through some sources. A bad one does not stop the others."""
+def rows_of_each(
+    sources: Sequence[Source], recipe: Recipe, stop: Event | None = None
+) -> list[Rows]:
+    """Work through some sources, or until `stop` is set. A bad one does not stop the others."""
     if recipe.version != _core.VERSION:
         raise ValueError(f"a worker has painfeat {_core.VERSION}, but this is {recipe.version}")
     results = []
     for source in sources:
+        if stop and stop.is_set():
+            break
         try:
-            results.append(_rows_of(source, recipe))
+            results.append(_rows_of(source, recipe, stop))
         except Exception as error:
             results.append(Rows(source.path, error=cause_of(error)))
     return results
@@ -80,21 +87,24 @@ def _printable(name: str) -> str:
     return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
 
 
-def _rows_of(source: Source, recipe: Recipe) -> Rows:
+def _rows_of(source: Source, recipe: Recipe, stop: Event | None) -> Rows:
     rows = Rows(_printable(source.path))
     for piece in source.pieces(Path(recipe.folder, source.path), recipe.options):
         rows.notes += piece.recording.notes
         signal = _only_signal(piece.recording, recipe)
         subject = _printable(piece.subject)
         for windows, labels in _cuts(piece, signal, recipe, rows.notes):
-            verdicts = quality(windows)
-            rows.blocks.append(_features(windows, verdicts, recipe))
-            rows.keys += [
-                (rows.source, subject, start, verdict, *map(own.get, recipe.label_columns))
-                for start, verdict, own in zip(
-                    windows.start_s.tolist(), verdicts, labels, strict=True
-                )
-            ]
+            for chunk in chunks(windows, max(_CHUNK, windows.length) * recipe.n_jobs):
+                if stop and stop.is_set():
+                    return rows
+                part = windows[chunk]
+                verdicts = quality(part)
+                rows.blocks.append(_features(part, verdicts, recipe))
+                described = zip(part.start_s.tolist(), verdicts, labels[chunk], strict=True)
+                rows.keys += [
+                    (rows.source, subject, start, verdict, *map(own.get, recipe.label_columns))
+                    for start, verdict, own in described
+                ]
         if not rows.keys:
             where = "at its events or in its spans" if piece.spans or recipe.events else "in it"
             raise ValueError(f"it lasts {signal.duration:g} s, and no whole window fits {where}")
@@ -163,23 +173,20 @@ def _at_events(
     return windows, events["label"].tolist()
 
 
-def _features(windows: Windows, verdicts: Any, recipe: Recipe) -> Floats:  # noqa: ANN401
-    width = sum(len(FAMILIES[name].features) for name in recipe.features)
-    table = np.full((len(windows), width), np.nan)
-    usable = np.flatnonzero((verdicts == OK) | recipe.keep_flagged)
-    chosen = windows if len(usable) == len(windows) else windows[usable]
-    for chunk in chunks(chosen, _CHUNK):
-        x, fs = chosen[chunk].X, windows.fs
-        if recipe.resample:
-            x, fs = resampled(x, fs, recipe.resample)
-        parts = []
-        for name in recipe.features:
-            function, takes_rate, _ = FEATURE_SETS[name]
-            if x.shape[1] < (least := FAMILIES[name].min_samples):
-                raise ValueError(
-                    f"a window has {x.shape[1]} samples at {fs:g} Hz, but {name} needs {least}"
-                )
-            rate = {"fs": fs} if takes_rate else {}
-            parts.append(function(x, nan_policy="propagate", n_jobs=recipe.n_jobs, **rate))
-        table[usable[chunk]] = np.concatenate(parts, axis=1)
+def _features(windows: Windows, verdicts: NDArray[np.object_], recipe: Recipe) -> Floats:
+    usable = (verdicts == OK) | recipe.keep_flagged
+    x, fs = (windows if usable.all() else windows[usable]).X, windows.fs
+    if recipe.resample:
+        x, fs = resampled(x, fs, recipe.resample)
+    parts = []
+    for name in recipe.features:
+        function, takes_rate, _ = FEATURE_SETS[name]
+        if x.shape[1] < (least := FAMILIES[name].min_samples):
+            raise ValueError(
+                f"a window has {x.shape[1]} samples at {fs:g} Hz, but {name} needs {least}"
+            )
+        rate = {"fs": fs} if takes_rate else {}
+        parts.append(function(x, nan_policy="propagate", n_jobs=recipe.n_jobs, **rate))
+    table = np.full((len(windows), sum(part.shape[1] for part in parts)), np.nan)
+    table[usable] = np.concatenate(parts, axis=1)
     return table

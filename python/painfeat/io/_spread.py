@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
+from threading import Event
 from typing import Any
 
 from .._extras import require
@@ -19,11 +21,12 @@ def on_threads(
     sources: Sequence[Source], recipe: Recipe, threads: int
 ) -> Generator[Rows, None, None]:
     """Give each source's rows, in order."""
-    pool = ThreadPoolExecutor(threads)
+    pool, stop = ThreadPoolExecutor(threads), Event()
     try:
-        for _, future in _ahead(sources, lambda: threads, pool.submit, recipe):
+        for _, future in _ahead(sources, lambda: threads, partial(pool.submit, stop=stop), recipe):
             yield from future.result()
     finally:
+        stop.set()
         pool.shutdown(cancel_futures=True)
 
 

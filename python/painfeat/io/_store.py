@@ -6,12 +6,14 @@ import os
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .._catalogue import feature_names
 from .._extras import require
 from .._feature_sets import FEATURE_SETS, columns_in
 from ._extract import TABLE_FORMAT, Extraction
@@ -169,9 +171,12 @@ def read_features(path: AnyPath) -> pd.DataFrame:
             table: pd.DataFrame = stored.to_pandas()
             provenance = (stored.schema.metadata or {}).get(b"painfeat")
         else:
-            table = read_records(path, ["subject"], text=["source", "subject", "quality"])
-            for name in FEATURE_SETS:
-                require_numbers(table, columns_in(table.columns, name))
+            sets = [(name, own) for name in FEATURE_SETS for own in feature_names(name)]
+            numeric = {"start_s", *(own for _, own in sets), *map("__".join, sets)}
+            text = ["source", "subject", "quality"]
+            table = read_records(path, ["subject"], text=text, known=numeric)
+            wholes = [columns_in(table.columns, name) for name in FEATURE_SETS]
+            require_numbers(table, ["start_s"] * ("start_s" in table) + list(chain(*wholes)))
             table = table.reset_index(drop=True)
             provenance = sidecar_of(path).read_bytes() if sidecar_of(path).exists() else None
         if provenance:

@@ -100,7 +100,8 @@ def _usual_step(times: Floats, steps: Floats, lines: NDArray[np.uint64], has_rat
     if has_rate:
         span = max(1, min(4 * _SPAN, len(steps) // 4))
         spans = (times[span:] - times[:-span]) / span
-        return float(spans[spans <= 1.5 * np.median(spans)].mean())
+        median = np.quantile(spans, 0.5, method="higher")
+        return float(spans[np.abs(spans - median) <= 0.02 * median].mean())
     median = np.median(steps)
     short, long = steps <= 0.45 * median, steps >= 1.5 * median
     if short.any() or long.mean() > 0.25:
@@ -144,9 +145,10 @@ def _steps_through_jitter(samples: Floats) -> Floats:
     lateness = samples - np.arange(len(samples))
     lasting = minimum_filter1d(lateness, _SPAN, mode="nearest", origin=-(_SPAN // 2))
     counts: Floats = 1 + np.maximum(np.rint(np.diff(lasting)), 0)
-    # Near the end there are too few later rows to tell, unless the step itself is long.
-    tail = np.diff(samples[-_SPAN:])
-    counts[-len(tail) :][tail < 2 * np.median(np.diff(samples)) - 1e-6] = 1
+    # Near the end too few rows follow to tell, unless a step is longer than the usual jitter.
+    steps = np.diff(samples)
+    jitter = steps[:-_SPAN][counts[:-_SPAN] == 1].max(initial=1)
+    counts[-_SPAN:][steps[-_SPAN:] < jitter + 0.5] = 1
     return counts
 
 

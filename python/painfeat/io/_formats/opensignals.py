@@ -90,6 +90,8 @@ def _signals(
         name = label if sensor == "RAW" else name
         unit, limits = "", None
         if len(bits) == len(channels) and not device.get("convertedValues"):
+            if (values % 1 > 0).any():
+                raise ValueError(f"its {name} should be raw counts, but has fractions")
             levels = 2 ** int(bits[place])
             ends = np.array([0.0, levels - 1])
             values, unit = _converted(values, levels, sensor, str(device.get("device")))

@@ -96,7 +96,7 @@ def _names_and_units(table: Table) -> tuple[list[str], list[str]]:
     if len(head) > 1 and _is_units_row(head[-1], head[-2]):
         stated = head.pop()
     if not head or not table.head or (not stated and head[-1] is not table.head[-1]):
-        if table.head and 2 * sum(map(bool, table.head[-1])) > width > 1:
+        if table.head and sum(map(bool, table.head[-1])) > 1:
             raise ValueError(
                 f"its header names {len(table.head[-1])} columns, but its rows have {width} cells; "
                 "if commas separate the cells, they cannot also be the decimal mark"

@@ -24,7 +24,7 @@ _ONE_NUMBER_WITH_COMMA = re.compile(r"[-+]?\d+(?:,\d+(?:e[-+]?\d+)?)?|nan", re.I
 _SEPARATOR_LINE = re.compile(r'"?sep=([\t -~])"?\n', re.I)
 _LINE = re.compile(r".*\n")
 _WITH_DIGIT = re.compile(r"^[^\d\n]*\d.*\n", re.M)
-_MOST_HEADER_LINES = 1000
+_MOST_HEADER_LINES = 100_000
 
 
 def read_text(path: Path, encoding: str) -> str:
@@ -154,7 +154,7 @@ def find_table(text: str, options: Options) -> Table:
     if not sample:
         raise ValueError("it has no rows of numbers")
     stated = _SEPARATOR_LINE.match(text)
-    separator = stated[1] if stated else _separator(sample)
+    separator = stated[1] if stated and stated[1] in sample[-1] else _separator(sample)
     if separator == " ":
         text = re.sub(" +", "\t", re.sub(r"(?m)^[# ]+", "", text))
         sample = ["\t".join(line.split()) for line in sample]
@@ -202,25 +202,27 @@ def _below_head(text: str, separator: str, sample: list[str]) -> Table:
         for place in range(width)
     ]
     head: list[list[str]] = []
+    first_gap = None
     for number, found in _first_lines(text):
-        cells = cells_of(found[0].lstrip("# ") if found[0][:2] == "# " else found[0], separator)
+        line = found[0]
+        is_comment = line.startswith("# ")
+        cells = cells_of(line.lstrip("# ") if is_comment else line, separator)
         own = [cell for cell, is_text in zip(cells, textual, strict=False) if not is_text]
         numbers, words = sum(map(is_number, own)), sum(map(_is_text, own))
+        is_full = len(cells) >= width
+        follows_names = bool(head) and len(head[-1]) >= width and not any(map(is_number, head[-1]))
+        # One stray word does not turn the first row of samples into a header.
+        is_samples = numbers > words or (follows_names and is_full and numbers == words > 0)
         # pandas numbers the columns that have no names.
-        counts_up = not head and width > 1 and _counts_up(cells)
-        # A row of gaps, or one with a stray word, is still a row of samples if it follows names.
-        follows_names = head and len(head[-1]) >= width and not any(map(is_number, head[-1]))
-        is_gap = found[0] == '""\n' or any(cell.lower() in _MISSING - {""} for cell in own)
-        is_samples = numbers > words or (
-            follows_names
-            and len(cells) >= width
-            and (numbers == words > 0 or (is_gap and not words))
-        )
-        if is_samples and not counts_up and found[0][:2] != "# ":
+        if is_samples and not is_comment and (head or width == 1 or not _counts_up(cells)):
+            number, found = first_gap or (number, found)
             return Table(head, text[found.start() :], number, separator, textual)
-        if any(cells) and not _SEPARATOR_LINE.match(found[0]):
+        if follows_names and is_full and not words and not numbers and line.strip():
+            first_gap = first_gap or (number, found)
+        elif any(cells) and not _SEPARATOR_LINE.match(line):
             head.append(cells)
-    raise ValueError(f"it has no row of numbers in its first {_MOST_HEADER_LINES} lines")
+            first_gap = None
+    raise ValueError(f"it has no row of numbers in its first {_MOST_HEADER_LINES:,} lines")
 
 
 def _first_lines(text: str) -> Iterator[tuple[int, re.Match[str]]]:

@@ -1,0 +1,53 @@
+"""Writes synthetic files in the layouts of BioVid and PainMonit. We hold neither data set."""
+
+import numpy as np
+import pandas as pd
+
+import painfeat as pf
+
+BIOVID_CLASSES = ["BL1", "PA1", "PA2", "PA3", "PA4"]
+PAINMONIT_FS = 250
+
+
+def write_biovid(folder, n_subjects=2, n_trials=1):
+    """Give each file's gsr, level and subject, in the order of the files' names."""
+    study = pf.datasets.make_heat_pain(n_subjects, n_trials, fs=512, low_responder_share=0)
+    order = np.lexsort([study.y, study.subjects])
+    X, y = study.X[order].round(6), study.y[order]
+    names = [f"0{subject:05}_w_30" for subject in study.subjects[order]]
+    index = []
+    for row, (gsr, level, name) in enumerate(zip(X, y, names, strict=True)):
+        trial = f"{name}-{BIOVID_CLASSES[level]}-{row % n_trials + 1:03}"
+        index.append((row // (5 * n_trials) + 1, name, level, BIOVID_CLASSES[level], row, trial))
+        time = np.arange(2816) * 10**6 // 512 + 1641
+        others = {"ecg": -gsr, "emg_trapezius": 1, "emg_corrugator": 0, "emg_zygomaticus": 0}
+        files = {
+            f"biosignals_raw/{name}/{trial}_bio.csv": {"time": time, "gsr": gsr, **others},
+            f"temperature/{name}/{trial}_temp.csv": {"time": time[::16], "temperature": 32},
+        }
+        if row == 0:
+            filtered = {"time": time, "gsr": gsr + 1, **others}
+            files[f"biosignals_filtered/{name}/{trial}_bio.csv"] = filtered
+        for path, columns in files.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            pd.DataFrame(columns).to_csv(folder / path, sep="\t", index=False)
+    (folder / "biosignals_raw" / ".DS_Store").write_bytes(b"\0")
+    (folder / "starting_point").mkdir()
+    titles = ["subject_id", "subject_name", "class_id", "class_name", "sample_id", "sample_name"]
+    table = pd.DataFrame(index, columns=titles)
+    table.to_csv(folder / "starting_point" / "samples.csv", sep="\t", index=False)
+    return X, y, names
+
+
+def write_painmonit(path, stimuli, seconds):
+    """Each stimulus is (onset, duration, temperature, rating). Eda_RB is 10 + time / 1000."""
+    time = np.arange(seconds * PAINMONIT_FS) / PAINMONIT_FS
+    heater, covas = np.full(len(time), 32.0), np.zeros(len(time))
+    for onset, duration, temperature, rating in stimuli:
+        during = slice(onset * PAINMONIT_FS, (onset + duration) * PAINMONIT_FS)
+        heater[during], covas[during] = temperature, rating
+    columns = {"Seconds": time, "Bvp": 0, "Eda_E4": 2, "Tmp": 33, "Ibi": np.nan, "Hr": np.nan}
+    columns |= {"Resp": 0, "Eda_RB": (10 + time / 1000).round(6), "Ecg": 0, "Emg": 0}
+    columns |= {"Heater [C]": heater, "COVAS": covas, "Heater_cleaned": heater}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pd.DataFrame(columns).to_csv(path, sep=";", decimal=",", index=False)

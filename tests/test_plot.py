@@ -1,0 +1,58 @@
+"""The pictures show the numbers that the functions give."""
+
+import io
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import painfeat as pf
+import signals
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")
+
+
+def drawn(figure, panel=0):
+    figure.savefig(io.BytesIO())
+    return {line.get_label(): line.get_xydata().T for line in figure.axes[panel].lines}
+
+
+def test_eda_with_a_gap():
+    x = signals.eda(4000, 32, seed=0)
+    x[100:200] = np.nan
+    figure = pf.plot.eda(pf.io.Signal(x, fs=32, start=10))
+    tonic, phasic = pf.decompose(x[200:], fs=32)
+    assert_array_equal(drawn(figure)["tonic"][1, 200:], tonic)
+    assert_array_equal(drawn(figure, 1)["phasic"][1, 200:], phasic)
+    peaks = pf.scr_peaks(x[200:], fs=32)["peak"]
+    assert len(peaks) > 0
+    assert_allclose(drawn(figure)["response peak"][0, -len(peaks) :], 10 + 200 / 32 + peaks)
+
+
+def test_quiet_eda_has_no_marks_and_needs_a_rate():
+    assert drawn(pf.plot.eda(np.full(40, 5.0), fs=4))["response peak"].size == 0
+    with pytest.raises(TypeError, match="fs must be a number"):
+        pf.plot.eda(np.full(40, 5.0))
+
+
+def test_feature_by_level():
+    columns = {"subject": list("aabbaabb"), "level": ["$_^$"] * 4 + ["hot"] * 4}
+    table = pd.DataFrame(columns | {"x": [1, 3, 5, np.nan, 7, 9, 2, 4]})
+    figure = pf.plot.feature_by_level(table, "x")
+    assert [line[1].tolist() for line in list(drawn(figure).values())[:2]] == [[2, 8], [5, 3]]
+
+
+def test_scores_by_subject():
+    scores = pd.DataFrame(
+        {"features": "hcf", "subject": list("abab"), "windows": 4, "mae": [3, 1, 5, 1]}
+    )
+    _, axes = plt.subplots()
+    figure = pf.plot.scores_by_subject(scores, ax=axes)
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["b", "a"]
+    assert drawn(figure)["features hcf"].tolist() == [[1, 0], [4, 1]]
