@@ -27,6 +27,10 @@ KEYS = ["source", "subject", "start_s", "quality"]
 USUAL = ["--signal", "EDA", "--fs", "8", "--window", "10"]
 
 
+def listing():
+    return sorted(path.name for path in Path().iterdir())
+
+
 @pytest.fixture
 def eda(tmp_path, monkeypatch):
     """Three recordings of 50 s at 8 Hz, in the folder `study` of the working folder."""
@@ -125,7 +129,7 @@ def test_an_error_is_one_line_and_leaves_the_old_output(eda, command, arguments,
     status, (line,) = command("study/b.csv", "-o", "f.csv", *arguments.split())
     assert status == 1
     assert pd.Series([line]).str.contains(cause)[0], line
-    assert sorted(os.listdir()) == ["f.csv", "study"]
+    assert listing() == ["f.csv", "study"]
     assert Path("f.csv").read_text() == "earlier"
 
 
@@ -295,9 +299,9 @@ def test_a_stopped_run_leaves_nothing(eda, stop):
     np.save("study/long.npy", signals.eda(80_000, 8, seed=0))
     long = ["--window", "5000", "--hop", "0.125", "--features", "catch22", "--keep-flagged"]
     process = start("study/long.npy", "--fs", "8", *long, "-o", "f.csv")
-    while process.poll() is None and len(os.listdir()) < 3:
+    while process.poll() is None and len(listing()) < 3:
         time.sleep(0.01)
     time.sleep(0.3)
     process.send_signal(stop)
     assert process.wait(timeout=10) == 128 + stop
-    assert os.listdir() == ["study"]
+    assert listing() == ["study"]

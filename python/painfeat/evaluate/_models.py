@@ -52,7 +52,9 @@ REGRESSORS: dict[str, Callable[[], Model]] = {
     "forest": RandomForestRegressor,
     "knn": _prepared(lambda: KNeighborsRegressor(15)),
     "boosting": _prepared(HistGradientBoostingRegressor),
-    "network": _prepared(lambda: MLPRegressor((64, 32), early_stopping=True, max_iter=1000)),
+    "network": _prepared(
+        lambda: MLPRegressor(hidden_layer_sizes=(64, 32), early_stopping=True, max_iter=1000)
+    ),
 }
 
 
