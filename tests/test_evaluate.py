@@ -115,6 +115,15 @@ def test_folds_across_subjects_must_be_asked_for():
     assert all(set(SUBJECTS[test]) <= set(SUBJECTS[train]) for train, test in folds)
 
 
+def test_overlapping_windows_are_not_split_within_a_subject():
+    table = pd.DataFrame(X)
+    table.attrs["painfeat"] = {"parameters": {"window": 30, "hop": 2}}
+    with pytest.raises(ValueError, match="overlap"):
+        evaluate.regression(table[[0, 1]], Y, SUBJECTS, protocol="dependent")
+    with pytest.raises(ValueError, match="overlap"):
+        evaluate.classifiers({"x": table}, Y, SUBJECTS, by_subject=False)
+
+
 def test_clusters_find_the_subjects_who_respond_alike():
     feature = (Y * np.repeat([1, -1] * 3, 36))[:, None] + X[:, 2:] / 20
     settings = {"model": LinearRegression(), **ONE}
@@ -147,6 +156,7 @@ def test_unusable_windows_leave_every_set_alike():
     holed[:12], labels[40] = np.nan, None
     scores = evaluate.levels({"x": X, "holed": holed}, labels, SUBJECTS, model="lda", **ONE)
     first = scores.query("repeat == 0")
+    assert set(first["level"]) == {"heat"}
     assert first["windows"].tolist() == [24, 35, 36, 36, 36, 36] * 2
     assert first["f1"].isna().tolist() == ([True] + [False] * 5) * 2
 
@@ -241,7 +251,7 @@ class TestCommand:
             ("--protocol independent", "scaled by subject.*svr +independent +5 +100"),
             ("--protocol dependent --model linear", "linear +dependent +5 +100"),
             ("--protocol cluster", "svr +cluster +5 +25"),
-            ("--baseline 4 --model lda --scale --target LEVEL", "lda +0 +5 +40"),
+            ("--baseline 4 --model lda --scale --target LEVEL", "4 against.*lda +0 +5 +40"),
         ],
     )
     def test_each_protocol(self, table, capsys, options, shown):

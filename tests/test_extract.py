@@ -109,7 +109,7 @@ def test_a_bad_file_is_named_and_the_others_are_done(eda, command):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("--signal EDA --window 10", "no sampling rate and no time column: give --fs"),
+        ("--signal EDA --window 10", "no sampling rate and no known time column: give --fs"),
         ("--fs 8 --window 10", r"it has the signals \['EDA', 'ECG'\]: give --signal"),
         ("--fs 8 --signal EDA", "give --window"),
         ("--fs 8 --signal ECG --window 10", "hcf is for EDA"),
@@ -169,6 +169,28 @@ def test_a_folder_gives_its_recordings_once_and_nothing_else(eda, command):
         assert counts == {"007": 5, "NA": 5, "b": 5, "S9": 1}
     table = pf.io.extract("study/b.csv", signal="EDA", fs=8, window=50, subject_from="parent")
     assert table["subject"].tolist() == ["study"]
+
+
+def test_nothing_in_a_folder_vanishes_or_is_replaced(eda, command):
+    Path("study/EDA.csv").write_text("1644227574\n8\n" + "5.5\n5.6\n" * 40)
+    Path("study/S05.xlsx").touch()
+    Path("study/more").mkdir()
+    table = pd.DataFrame({"EDA": eda["b"], "subject": 1, "trial_start_s": 0})
+    table.to_csv("study/more/b.csv", index=False)
+    table.to_parquet("study/raw.parquet")
+    assert "choose another output" in command("study", *USUAL, "-o", "study/raw.parquet")[1][0]
+    _, said = command("study", *USUAL, "-o", "f.csv")
+    assert "1 file(s) of unknown format" in said[0]
+    assert "are both subject 'b'" in said[1]
+    assert "from 5 file(s)" in said[2]
+
+
+def test_short_and_overlapping_spans_are_reported(eda):
+    Path("study/b.csv").rename("S01.csv")
+    spans = pd.DataFrame({"subject": "s1", "start_s": [0, 15], "end_s": [20, 22]})
+    with pytest.warns(UserWarning, match="shorter than a window|overlap") as caught:
+        pf.io.extract("S01.csv", signal="EDA", fs=8, window=10, labels=spans)
+    assert len(caught) == 2
 
 
 def test_events(eda, command):

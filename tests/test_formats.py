@@ -182,6 +182,9 @@ def test_edf(tmp_path):
     assert (recording["EDA"].limits, recording.events.tolist()) == (None, [(2, "hot")])
 
     content = (tmp_path / "x.edf").read_bytes()
+    (tmp_path / "x.edf").write_bytes(content[:-40])
+    with pytest.warns(UserWarning, match="data record"):
+        assert "cut short" in pf.io.read(tmp_path / "x.edf").notes[0]
     (tmp_path / "x.edf").write_bytes(content.replace(b"+9\x14\x14", b"+7\x14\x14"))
     with pytest.raises(ValueError, match="discontinuous"):
         pf.io.read(tmp_path / "x.edf")

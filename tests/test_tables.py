@@ -50,6 +50,8 @@ SAVED = {
     "blank rows": "\n" + CLEAN.replace("\n0.1", "\n\n  \n,,\n0.1") + ",,\n\n",
     "title": "Heat study, 12 May 2024\n\n" + CLEAN,
     "padded title": "Subject,7,\nRate,100,\n,,\n" + CLEAN,
+    "title and a setting": "Pain study,,\nRate,100,Hz\n" + CLEAN,
+    "spaces and units": "Time (s) EDA (uS) ECG\n" + BODY.replace(",", " "),
     "group names": ",Left hand,Chest\n" + CLEAN,
     "units row": "time,EDA,ECG\ns,µS,mV\n" + BODY,
     "units in titles": "Time (s),EDA [uS],ECG (mV)\n" + BODY,
@@ -115,6 +117,11 @@ def test_every_float_keeps_its_bits(tmp_path_factory, values):
         ("EDA [S]", 5e-6, 5),
         ("GSR (mS)", 0.005, 5),
         ("EDA_uS", 5, 5),
+        ("EDA (nanosiemens)", 5000, 5),
+        ("EDA (millisiemens)", 0.005, 5),
+        ("EDA..kOhm.", 200, 5),
+        ("GSR-kiloohms", 200, 5),
+        ("EDA (megohm)", 0.2, 5),
         ("left hand (µS)", 5, 5),
         ("GSR CAL (kOhms)", 200, 5),
         ("GSR CAL (µSiemens)", 5, 5),
@@ -129,11 +136,11 @@ def test_eda_is_converted_to_microsiemens(read, title, values, expected):
 REFUSED = {
     "": "it is empty",
     "time,EDA\n": "no rows of numbers",
-    "EDA,ECG\n5.1,0.5\n": "no sampling rate and no time column: give fs",
+    "EDA,ECG\n5.1,0.5\n": "no sampling rate and no known time column: give fs",
     CLEAN.replace(f",{EDA[0]},", ",about 5,"): "line 2, column 'EDA': 'about 5' is not a number",
     CLEAN.replace(f",{EDA[9]},", ",#DIV/0!,").replace("\n", "\r\n"): "line 11, column 'EDA'",
     CLEAN + "\n\nMean,5.5,0\n": "line 64, column 'time'",
-    CLEAN.replace(".", ","): "cannot also be the decimal mark",
+    CLEAN.replace(".", ","): "both between cells and as the decimal mark",
     CLEAN.replace("0.50,", "0.50,1,"): "line 52 has more cells",
     CLEAN.replace("0.50,", '"0.50,'): "a quote",
     "time;EDA\n0,5;1.234\n1,0;1.235\n": "one decimal mark and no thousands separators",
@@ -145,6 +152,8 @@ REFUSED = {
     CLEAN.replace("0.30,", ","): "line 32 has no time",
     CLEAN.replace("0.30,", "0.29,"): "uneven: 0 at line 32",
     CLEAN.replace("0.59,", "1e9,"): "time jumps by 1e\\+09 s at line 61",
+    timed([0, 0.5, 1]): "steps of 0.5 and no unit",
+    "time,EDA\nticks,uS\n0,5\n0.1,5\n": "unknown unit 'ticks'",
     timed(range(0, 500, 10)): "steps of 10 and no unit",
     timed(np.cumsum([0.1] * 100 + [0.125] * 100)): "rate is not steady",
     timed(["01/02/2024 10:00:00", "01/02/2024 10:00:01"]): "an ISO date or hh:mm:ss",
@@ -166,7 +175,7 @@ def test_the_user_settles_what_is_ambiguous(read):
     assert_array_equal(values("5,12\n5,13\n", decimal=","), [5.12, 5.13])
     assert_array_equal(values("5,12\n5,13\n", decimal="."), [5, 5])
     assert_array_equal(values("EDA\tECG\n1,234\t9\n1,235\t9\n", decimal=","), [1.234, 1.235])
-    assert read(timed([0, 0.5, 1], "uhr"), time="uhr")["EDA"].fs == 2
+    assert read(timed([0, 0.25, 0.5], "uhr"), time="uhr")["EDA"].fs == 4
     assert read(timed([0, 10, 20]), time_unit="ms")["EDA"].fs == 100
     assert read(timed([3, 2, 1]), time="", fs=4)["EDA"].fs == 4
 
@@ -195,11 +204,20 @@ class TestRate:
             ("Seconds", lambda t: t + 17),
             ("time_ms", lambda t: t * 1000),
             ("Time (us)", lambda t: (t * 1e6).astype(int)),
+            ("Time(msecs)", lambda t: t * 1000),
+            ("Time..s.", lambda t: t),
+            ("LocalTimestamp", lambda t: t),
+            ("time_elapsed (h)", lambda t: t / 3600),
+            ("", lambda t: t + 0.5),
+            ("", lambda t: pd.Timestamp("2024-05-12") + pd.to_timedelta(t, "s")),
             ("time [min]", lambda t: t / 60),
             ("timestamp", lambda t: 1.7e9 + t),
             ("timestamp", lambda t: 1.7e12 + t * 1000),
             ("time", lambda t: pd.Timestamp("2024-05-12 23:59:59") + pd.to_timedelta(t, "s")),
-            ("time", lambda t: (pd.Timestamp(0) + pd.to_timedelta(t, "s")).strftime("%T.%f")),
+            (
+                "time [hh:mm:ss]",
+                lambda t: (pd.Timestamp(-(10**8)) + pd.to_timedelta(t, "s")).strftime("%T.%f"),
+            ),
         ],
     )
     def test_comes_from_the_time_column(self, read, fs, title, write):
@@ -245,7 +263,21 @@ class TestRate:
         assert np.isfinite(values[1200:]).all()
 
 
+def test_pandas_index_shows_dropped_rows(read):
+    content = pd.DataFrame({"EDA": EDA}).drop([3, 4]).to_csv()
+    assert_array_equal(np.flatnonzero(np.isnan(read(content, fs=4)["EDA"].values)), [3, 4])
+
+
+def test_resistance_without_a_unit_does_not_pass_for_microsiemens(read):
+    assert "resistance" in read("GSR_Resistance\n57.1\n57.2\n", fs=4)["EDA"].unit
+
+
+def test_acqknowledges_row_of_counts_is_no_sample(read):
+    signal = read("a.acq\nsec\tCH1\t\n\t3\t\n0\t5.5\t\n0.1\t5.6\t\n0.2\t5.7\t\n")["CH1"]
+    assert (signal.fs, signal.values.tolist()) == (10, [5.5, 5.6, 5.7])
+
+
 def test_a_marker_column_gives_events(read):
-    marks = ["0", "0", "2", "2", "0", "heat", "", "2.0"]
+    marks = ["0", "NA", "2", "2", "False", "heat", "", "2.0"]
     content = "EDA,Marker\n" + "".join(f"5.5,{mark}\n" for mark in marks)
     assert read(content, fs=2).events.tolist() == [(1.0, "2"), (2.5, "heat"), (3.5, "2")]

@@ -44,10 +44,11 @@ def column_names(sets: Sequence[str]) -> list[str]:
 
 
 def columns_in(table: Iterable[str], feature_set: str) -> list[str]:
-    """Give a set's columns as a table names them, or nothing if it lacks any."""
+    """Give a set's columns as a table names them, or nothing if it lacks half of them."""
     present = set(table)
     columns = [
         f"{feature_set}__{name}" if f"{feature_set}__{name}" in present else name
         for name in feature_names(feature_set)
     ]
-    return columns if present.issuperset(columns) else []
+    found = [column for column in columns if column in present]
+    return found if 2 * len(found) > len(columns) else []

@@ -66,7 +66,7 @@ def _extract(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("what a file can leave open").add_argument
     add("--fs", type=float, metavar="HZ", help="the sampling rate")
     add("--time", metavar="COLUMN", help="the time column, or '' to go by --fs alone")
-    add("--time-unit", choices=["s", "ms", "us", "ns", "min"], help="that column's unit")
+    add("--time-unit", choices=["s", "ms", "us", "ns", "min", "h"], help="that column's unit")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
     add("--empty-rows", choices=["skip", "gap"], help="whether one is a missing sample")
     add("--encoding", default="utf-8-sig", help="of text files (default: UTF-8)")

@@ -23,12 +23,14 @@ def run(arguments: Namespace) -> int:
     if arguments.baseline is not None and arguments.protocol != "levels":
         raise ValueError("--baseline goes with --protocol levels")
     table = read_features(arguments.table)
-    known = {column for name in FEATURE_SETS for column in columns_in(table.columns, name)}
+    # A label may be named like a feature of a set that was not extracted.
+    extracted = table.attrs.get("painfeat", {}).get("parameters", {}).get("features", FEATURE_SETS)
+    known = {column for name in extracted for column in columns_in(table.columns, name)}
     features = [column for column in table.columns if column in known]
     sets = {name: _columns(table, name) for name in arguments.features or []}
     if not sets and not features:
         raise ValueError(
-            f"{arguments.table} has no whole feature set: name columns with --features"
+            f"{arguments.table} has no known feature set: name columns with --features"
         )
     sets = sets or {ALL: features}
     target = _target(table, arguments.target, known.union(*sets.values()))
@@ -43,7 +45,7 @@ def run(arguments: Namespace) -> int:
         )
     scores = _scores(arguments, X, table[target], table["subject"])
 
-    print(f"{target}, {_protocol(arguments, scores)}; mean ± SD over subjects\n")
+    print(f"{target}, {_protocol(arguments, scores, table[target])}; mean ± SD over subjects\n")
     print(_readable(evaluate.summary(scores)).to_string(index=False))
     for between in ("features", "model"):
         if scores[between].nunique() > 1:
@@ -108,9 +110,12 @@ def _label(level: object) -> str:
     return f"{level:.15g}" if isinstance(level, float) else str(level)
 
 
-def _protocol(arguments: Namespace, scores: pd.DataFrame) -> str:
+def _protocol(arguments: Namespace, scores: pd.DataFrame, y: "pd.Series[Any]") -> str:
+    baseline = arguments.baseline
+    if baseline is None and "level" in scores:
+        baseline = _label(min(set(y.dropna().tolist()) - set(scores["level"])))
     words = {
-        "levels": "the baseline against each level, leaving one subject out",
+        "levels": f"{baseline} against each level, leaving one subject out",
         "classifiers": "all classes, in folds by subject",
         "independent": "regression, leaving one subject out",
         "dependent": "regression within each subject",

@@ -11,7 +11,7 @@ SOME_FILES_FAILED = 3
 # The library's messages name its keywords, which are options here.
 _KEYWORD = re.compile(
     r"(?:(?<=\bgive )|(?<=\bset )|(?<=time_unit or ))"
-    r"(fs|time_unit|time|decimal|empty_rows|encoding|window|signal|baseline)\b"
+    r"(fs|time_unit|time|decimal|empty_rows|encoding|window|signal|baseline|subject_from)\b"
 )
 
 

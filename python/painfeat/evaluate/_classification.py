@@ -10,10 +10,20 @@ from sklearn.metrics import f1_score, recall_score
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from .._parameters import count, flag
-from ._folds import Features, Rows, Score, Task, repeats_of, require_subjects, run, usable
+from ._folds import (
+    Features,
+    Rows,
+    Score,
+    Task,
+    refuse_overlap,
+    repeats_of,
+    require_subjects,
+    run,
+    usable,
+)
 from ._models import CLASSIFIERS, Model, fitted, is_random, named
 
-_COMPARED = ("lda", "qda", "naive_bayes", "tree", "svm", "forest")
+_COMPARED = ("lda", "naive_bayes", "tree", "svm", "forest")
 
 
 def levels(
@@ -41,7 +51,8 @@ def levels(
     subjects : array-like of shape (windows,)
         Each window's subject.
     baseline : optional
-        The level that the others are told from. The default is the lowest number.
+        The level that the others are told from. The default is the lowest number, or the label
+        ``baseline`` or ``rest``.
     model : str or scikit-learn classifier
         ``"forest"`` (100 trees), ``"lda"``, ``"qda"``, ``"naive_bayes"``, ``"tree"``, ``"svm"``
         or ``"knn"``, or your own.
@@ -73,9 +84,7 @@ def levels(
     data = usable(X, y, subjects, scale)
     require_subjects(data, 2)
     classes = _classes(data.y)
-    if baseline is None and data.y.dtype.kind not in "biuf" and len(classes) > 2:
-        raise ValueError(f"the levels {classes} have no order: give baseline")
-    baseline = classes[0] if baseline is None else baseline
+    baseline = _usual_baseline(classes) if baseline is None else baseline
     if baseline not in classes:
         raise ValueError(f"the baseline {baseline!r} is none of the levels {classes}")
     title, estimator = named(model, CLASSIFIERS)
@@ -146,6 +155,8 @@ def classifiers(
     if flag("by_subject", by_subject):
         require_subjects(data, 2)
         splitter, folds = StratifiedGroupKFold, min(folds, len(data.names))
+    else:
+        refuse_overlap(X)
 
     tasks = []
     for repeat in range(count("repeats", repeats)):
@@ -162,6 +173,13 @@ def classifiers(
                     keys = {"features": name, "model": title}
                     tasks.append(Task(keys, _cross_validated, arguments, [repeat]))
     return run(tasks, data.names, n_jobs)
+
+
+def _usual_baseline(classes: list[Any]) -> object:
+    resting = [name for name in classes if str(name).lower() in ("baseline", "rest", "bl1")]
+    if isinstance(classes[0], str) and len(resting) != 1 and len(classes) > 2:
+        raise ValueError(f"the levels {classes} have no order: give baseline")
+    return (resting or classes)[0]
 
 
 def _classes(y: NDArray[Any]) -> list[Any]:

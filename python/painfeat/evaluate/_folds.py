@@ -63,6 +63,17 @@ def require_subjects(data: Data, least: int) -> None:
         raise ValueError(f"this needs at least {least} subjects, but there are only {data.names}")
 
 
+def refuse_overlap(X: Features) -> None:
+    """Refuse windows that are known to overlap, where one subject's are split between folds."""
+    for table in X.values() if isinstance(X, Mapping) else [X]:
+        cut = getattr(table, "attrs", {}).get("painfeat", {}).get("parameters", {})
+        if cut.get("hop") and cut["hop"] < cut["window"]:
+            raise ValueError(
+                "the windows overlap, so folds within a subject would test on samples that they "
+                "trained on: extract them without a hop"
+            )
+
+
 class Task(NamedTuple):
     """A call that gives scores, and the columns that they share."""
 

@@ -11,7 +11,18 @@ from sklearn.model_selection import KFold, StratifiedKFold
 
 from .._parameters import count, one_of
 from .._windows import Floats
-from ._folds import Data, Features, Rows, Score, Task, repeats_of, require_subjects, run, usable
+from ._folds import (
+    Data,
+    Features,
+    Rows,
+    Score,
+    Task,
+    refuse_overlap,
+    repeats_of,
+    require_subjects,
+    run,
+    usable,
+)
 from ._models import REGRESSORS, Model, fitted, is_random, named
 
 
@@ -75,6 +86,7 @@ def regression(
     if protocol == "independent":
         require_subjects(data, 2)
     elif protocol == "dependent":
+        refuse_overlap(X)
         function, settings = _dependent, (count("folds", folds, least=2),)
         _require_windows(data, np.bincount(data.subjects) >= folds, f"{folds} windows")
     else:

@@ -86,12 +86,12 @@ def prepare(
         raise ValueError("offset goes with events")
 
     from_folder = one_of("subject_from", subject_from, ("name", "parent")) == "parent"
-    sources = find_sources([os.fspath(path) for path in given], from_folder)
-    notes: list[str] = []
+    sources, notes = find_sources([os.fspath(path) for path in given], from_folder)
     label_types = {name: kind for s in sources for name, kind in s.label_types().items()}
     if labels is not None:
         table = read_labels(labels, options)
-        (sources, notes), label_types = with_labels(sources, table), table.types
+        sources, unmatched = with_labels(sources, table)
+        label_types, notes = table.types, notes + unmatched
     if window is None and (
         picked is not None or not all(s.spans or s.label_types() for s in sources)
     ):

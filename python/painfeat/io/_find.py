@@ -7,32 +7,52 @@ from dataclasses import replace
 from pathlib import Path
 
 from ._formats import bids, e4
-from ._formats.table import is_records
 from ._labels import Labels
 from ._pain_sets import data_set_sources
 from ._read import READERS, format_of, stem_of
 from ._source import Source
 
 _NOT_RECORDINGS = re.compile(
-    r"(licen[cs]e|readme|info|sha256sums|participants)\b.*|.*_(events|scans|sessions)\.tsv", re.I
+    r"(licen[cs]e|readme)\b.*|(info|sha256sums|participants)\.\w+|.*_(events|scans|sessions)\.tsv"
+    r"|.*\.(json|parquet|md|pdf|png|jpe?g)",
+    re.I,
 )
 
 
-def find_sources(inputs: Sequence[str], subject_from_folder: bool = False) -> list[Source]:
-    """Give a source for each recording, in the order of the inputs and then by name."""
+def find_sources(
+    inputs: Sequence[str], subject_from_folder: bool
+) -> tuple[list[Source], list[str]]:
+    """Give a source for each recording, by input and then by name, and notes on the search."""
     sources: dict[tuple[str, object], Source] = {}
+    notes = []
     for given in inputs:
         is_folder = Path(given).is_dir()
         files = list(files_below(given)) if is_folder else [given]
         found = data_set_sources(files, complete=is_folder)
         if not found:
-            paths = _recordings(files) if is_folder else files
+            paths, unknown = _recordings(files) if is_folder else (files, [])
             found = [Source(path, _subject(Path(path), subject_from_folder)) for path in paths]
+            if unknown:
+                named = ", ".join(unknown[:5]) + ", ..." * (len(unknown) > 5)
+                notes.append(f"{len(unknown)} file(s) of unknown format are passed over: {named}")
         # A folder with nothing to read fails in its turn, as a bad file does.
         for source in found or [Source(given, Path(given).name)]:
             key = os.path.abspath(source.path), getattr(source, "rows", None)  # noqa: PTH100
             sources.setdefault(key, source)
-    return list(sources.values())
+    return list(sources.values()), notes + _namesakes(list(sources.values()))
+
+
+def _namesakes(sources: list[Source]) -> list[str]:
+    """Point out S01/rest.csv and S02/rest.csv, which would put one person into several folds."""
+    first: dict[str, str] = {}
+    for source in (source for source in sources if type(source) is Source):
+        other = first.setdefault(source.subject, source.path)
+        if Path(other).parent != Path(source.path).parent and not source.subject.startswith("sub-"):
+            return [
+                f"{other} and {source.path} are both subject {source.subject!r}; if their folders "
+                "name the subjects, set subject_from to parent"
+            ]
+    return []
 
 
 def files_below(folder: str) -> Iterator[str]:
@@ -52,18 +72,30 @@ def _raise(error: OSError) -> None:
     raise error
 
 
-def _recordings(files: list[str]) -> list[str]:
-    paths = [path for path in map(Path, files) if format_of(path) in READERS]
+def _recordings(files: list[str]) -> tuple[list[str], list[str]]:
+    """Give the recordings among a folder's files, and the files that might be ones."""
+    paths = [path for path in map(Path, files) if not _NOT_RECORDINGS.fullmatch(path.name)]
     exports = {path.parent for path in paths if path.is_file() and e4.is_signal_file(path)}
     # A zip beside the folder that it was unpacked into is the same recording.
     unpacked = {Path(f"{folder}.zip") for folder in exports}
-    recordings = []
+    recordings, unknown = [], []
     for path in paths:
-        if path.parent in exports:
+        if path.parent in exports and e4.part_of(path):
             recordings.append(path.parent)
-        elif not (path in unpacked or _NOT_RECORDINGS.fullmatch(path.name) or is_records(path)):
+        elif format_of(path) not in READERS:
+            unknown += [] if path.with_suffix(".hea").exists() else [str(path)]
+        elif path not in unpacked and not _is_labels_or_features(path):
             recordings.append(path)
-    return [str(path) for path in dict.fromkeys(recordings)]
+    return [str(path) for path in dict.fromkeys(recordings)], unknown
+
+
+def _is_labels_or_features(path: Path) -> bool:
+    if path.suffix.lower() not in (".csv", ".tsv") or not path.is_file():
+        return False
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        lines = file.read(2048).lower().splitlines()
+    titles = (set(re.split(r'[ "]*[,;\t][ "]*', line.strip('" '))) for line in lines)
+    return any({"subject", "start_s"} <= row and {"end_s", "quality"} & row for row in titles)
 
 
 def _subject(path: Path, from_folder: bool) -> str:

@@ -1,5 +1,6 @@
 """Labelled spans of time, by subject."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
@@ -47,7 +48,7 @@ class Labels(NamedTuple):
 def _by_loose_name(names: Collection[str]) -> defaultdict[str, list[str]]:
     groups = defaultdict(list)
     for name in names:
-        groups[name.casefold().lstrip("0")].append(name)
+        groups[re.sub(r"(?<!\d)0+(?=\d)", "", name.casefold())].append(name)
     return groups
 
 

@@ -26,8 +26,17 @@ _DERIVED_WORDS = {
 _LEADS = {"i", "ii", "iii", "mlii", "avr", "avl", "avf", "v", "v1", "v2", "v3", "v4", "v5", "v6"}
 
 # The keys are case-folded, which turns the micro sign into a Greek mu.
-_SIEMENS = {"n": 1e-3, "nano": 1e-3, "u": 1.0, "\u03bc": 1.0, "micro": 1.0, "m": 1e3, "": 1e6}
-_OHMS = {"": 1e6, "k": 1e3, "kilo": 1e3, "m": 1.0, "mega": 1.0}
+_SIEMENS = {
+    "n": 1e-3,
+    "nano": 1e-3,
+    "u": 1.0,
+    "\u03bc": 1.0,
+    "micro": 1.0,
+    "m": 1e3,
+    "milli": 1e3,
+    "": 1e6,
+}
+_OHMS = {"": 1e6, "k": 1e3, "kil": 1e3, "kilo": 1e3, "m": 1.0, "meg": 1.0, "mega": 1.0}
 _CONDUCTANCE = re.compile(f"({'|'.join(_SIEMENS)}) ?(?:s|siemens?|mhos?)")
 _RESISTANCE = re.compile(f"({'|'.join(_OHMS)}) ?(?:ω|ohms?)")
 _SPELLINGS = {"nu": "", "no_units": "", "-": "", "degc": "°C", "uv": "µV", "volts": "V"}
@@ -35,6 +44,11 @@ _SPELLINGS = {"nu": "", "no_units": "", "-": "", "degc": "°C", "uv": "µV", "vo
 
 def _words(name: str) -> set[str]:
     return set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
+def is_eda_unit(unit: str) -> bool:
+    """Tell a unit of conductance or resistance."""
+    return bool(_CONDUCTANCE.fullmatch(unit.casefold()) or _RESISTANCE.fullmatch(unit.casefold()))
 
 
 def _is_microsiemens(unit: str) -> bool:
@@ -67,6 +81,8 @@ def in_standard_unit(name: str, values: Floats, unit: str) -> tuple[Floats, str]
         if found := _RESISTANCE.fullmatch(folded):
             with np.errstate(divide="ignore", over="ignore"):
                 return _OHMS[found[1]] / values, MICROSIEMENS
+        if not unit and "resistance" in _words(name):
+            return values, "an unstated unit of resistance"
     return values, _SPELLINGS.get(folded, unit)
 
 

@@ -13,9 +13,10 @@ from ._formats import bids, e4
 from ._formats.arrays import read_npy, read_npz
 from ._formats.clock import RATE_TOLERANCE
 from ._formats.foreign import read_biopac, read_edf, read_wfdb
+from ._formats.header import UNNAMED
 from ._formats.opensignals import read_opensignals, read_opensignals_h5
 from ._formats.options import Options
-from ._formats.table import UNNAMED, read_biosppy, read_table
+from ._formats.table import read_biosppy, read_table
 from ._formats.text import OPENERS, read_text
 from ._recording import Recording
 
@@ -53,7 +54,7 @@ def read(
     signals: str | Iterable[str] | None = None,
     fs: float | None = None,
     time: str | None = None,
-    time_unit: Literal["s", "ms", "us", "ns", "min"] | None = None,
+    time_unit: Literal["s", "ms", "us", "ns", "min", "h"] | None = None,
     decimal: Literal[".", ","] | None = None,
     empty_rows: Literal["skip", "gap"] | None = None,
     encoding: str = "utf-8-sig",
@@ -71,7 +72,7 @@ def read(
         The sampling rate in Hz, for a file that gives none. It must agree with one that does.
     time : str, optional
         A table's time column, if its name is unusual, or ``""`` to go by `fs` alone.
-    time_unit : {"s", "ms", "us", "ns", "min"}, optional
+    time_unit : {"s", "ms", "us", "ns", "min", "h"}, optional
         That column's unit, if the file leaves it open.
     decimal : {".", ","}, optional
         A table's decimal mark, if the file leaves it open.

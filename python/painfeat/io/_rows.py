@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -140,6 +141,14 @@ def _cuts(
         notes.append(
             f"{beyond} span(s) reach outside its {first:g} to {last:g} s; nothing is padded"
         )
+
+    if short := sum(
+        span.end - span.start < (recipe.window or 0) - slack for span in piece.spans or []
+    ):
+        notes.append(f"{short} span(s) are shorter than a window, and give no row")
+    ordered = sorted(span[:2] for span in spans)
+    if overlaps := sum(later[0] < earlier[1] - slack for earlier, later in pairwise(ordered)):
+        notes.append(f"{overlaps} span(s) overlap the one before, so some samples count twice")
 
     if recipe.window and recipe.events is not None:
         at_events, names = _at_events(piece.recording, signal, recipe, recipe.window, notes)

@@ -56,8 +56,13 @@ def check_output(path: Path, inputs: Iterable[AnyPath]) -> None:
 
 
 def _is_output(path: Path) -> bool:
+    if is_parquet(path):
+        with naming(path):
+            return b"painfeat" in (
+                require("pyarrow.parquet", "parquet").read_schema(path).metadata or {}
+            )
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return is_parquet(path) or file.readline(100).startswith(",".join(KEY_TYPES))
+        return file.readline(100).startswith(",".join(KEY_TYPES))
 
 
 @contextmanager

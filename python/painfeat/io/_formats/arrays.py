@@ -6,8 +6,8 @@ import numpy as np
 
 from .._names import resolve
 from .._recording import Recording, Signal, standardised
+from .header import UNNAMED
 from .options import Options
-from .table import UNNAMED
 
 _MOST_CHANNELS = 64
 

@@ -115,9 +115,10 @@ def _usual_step(times: Floats, steps: Floats, lines: NDArray[np.uint64], has_rat
 
 def _evident_unit(first: float, step: float) -> str:
     for unit, seconds in TIME_UNITS.items():
-        if unit != "min" and 5e8 < first * seconds < 5e9 and step * seconds <= 1:
+        if seconds <= 1 and 5e8 < first * seconds < 5e9 and step * seconds <= 1:
             return unit  # Unix time.
-    if 2e-5 < step < 0.9:
+    # A longer step could well be milliseconds.
+    if 2e-5 < step < 0.4:
         return "s"
     raise ValueError(
         f"its time column has steps of {step:.6g} and no unit: give time_unit or fs, or name the "

@@ -33,7 +33,12 @@ def read_edf(path: Path, options: Options) -> Recording:
     )
     marks = file.annotations
     events = as_events([mark.onset for mark in marks], [mark.text for mark in marks])
-    return Recording(standardised(signals), events)
+    with path.open("rb") as raw:
+        announced = int(raw.read(244)[236:])  # edfio corrects its own copy.
+    held = f"it holds {file.num_data_records} of its {announced} data records, so it is cut short"
+    return Recording(
+        standardised(signals), events, notes=(held,) * (file.num_data_records < announced)
+    )
 
 
 def _edf_limits(channel: Any) -> tuple[float, float] | None:  # noqa: ANN401

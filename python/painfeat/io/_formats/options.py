@@ -7,7 +7,7 @@ from typing import Literal
 from ..._parameters import one_of, positive
 
 #: The seconds in each unit of a time column.
-TIME_UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0}
+TIME_UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0}
 
 
 @dataclass(frozen=True)
@@ -37,5 +37,7 @@ class Options:
     def rate(self) -> float:
         """Give the user's rate, for a file that states none."""
         if self.fs is None:
-            raise ValueError("it has no sampling rate and no time column: give fs")
+            raise ValueError(
+                "it has no sampling rate and no known time column: give fs, or set time to its name"
+            )
         return self.fs

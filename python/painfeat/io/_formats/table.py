@@ -3,50 +3,35 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ..._windows import Floats
-from .._names import distinct, resolve
+from .._names import resolve
 from .._recording import Recording, Signal, as_events, standardised
-from .clock import Grid, grid_of_times
+from .clock import Grid, grid_of_steps, grid_of_times
+from .header import UNNAMED, names_and_units, time_column, time_unit, untitled
 from .options import Options
-from .text import Cells, Table, find_table, is_number
+from .text import MISSING, Cells, Table, find_table, is_number
 
-#: The name of a file's only signal, if the file gives it none. Any name selects it.
-UNNAMED = "signal"
-
-_TITLE = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]")
-_UNIT_SUFFIX = re.compile(r".*[_ /]([nuµμm]S|[kM]?Ohms?|[muµ]V)", re.I)
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|(?:[numkµμ]|micro|milli)? ?(?:s|sec(?:onds?)?|siemens?|mhos?|v|volts?|ohms?|Ω)"
-    r"|min|hz|bpm|g|%|-|°?c|degc|no_units|units?|a\.?u\.?|counts?",
-    re.I,
-)
-_TIME = re.compile(
-    r"(?:(?:unix|elapsed|date)[ _]?)?(?:time[ _]?stamps?|times?|t|zeit)(?:[ _/](?:in )?(\w+))?"
-    r"|(sec|seconds|milliseconds|ms)|.*_timestamp(?:sync)?(?:_unix)?_cal",
-    re.I,
-)
-_TIME_UNITS = {
-    **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], "s"),
-    **dict.fromkeys(["ms", "msec", "millisec", "milliseconds"], "ms"),
-    **dict.fromkeys(["us", "\u03bcs", "microseconds"], "us"),
-    **dict.fromkeys(["ns", "nanoseconds"], "ns"),
-    **dict.fromkeys(["min", "minutes"], "min"),
-}
+_CLOCK_TEXT = re.compile(r'"?(?:\d{4}-\d\d-\d\d[ T]|\d+ days )?\d+:\d\d:\d\d')
 _EVENTS = re.compile(r"(?:event|marker|trigger)s?|.*_event_marker_cal", re.I)
 
 
 def read_table(text: str, options: Options, columns: Sequence[str] | None = None) -> Recording:
     """Read a table. `columns` names those of a table that has no header."""
     table = find_table(text, options)
-    names, units = (list(columns), [""] * len(columns)) if columns else _names_and_units(table)
+    names, units = (list(columns), [""] * len(columns)) if columns else names_and_units(table)
     is_text = [*table.textual, *[False] * len(names)]
-    clock = _time_column(names, options.time)
+    if len(names) > 1 and names[-1][:2] == "CH":
+        table = _without_counts(table)
+    clock = time_column(names, options.time)
+    # pandas gives its index no title, and it shows which rows were dropped.
+    is_index = clock is None and options.time is None and names[0] == untitled(0)
+    if is_index and (not is_text[0] or _CLOCK_TEXT.match(table.body)):
+        clock = 0
     marks = [place for place, name in enumerate(names) if _EVENTS.fullmatch(name)]
     chosen = _chosen(names, units, is_text, {clock, *marks}, options.signals)
 
@@ -64,8 +49,11 @@ def read_table(text: str, options: Options, columns: Sequence[str] | None = None
     elif clock_is_text:
         grid = grid_of_times(_seconds(cells, names[clock]), cells.lines, "s", options.fs)
     else:
-        unit = options.time_unit or _time_unit(names[clock], units[clock])
-        grid = grid_of_times(cells.numbers[-1], cells.lines, unit, options.fs)
+        times, unit = cells.numbers[-1], options.time_unit or time_unit(names[clock], units[clock])
+        if is_index and not (times % 1).any():
+            grid = _grid_of_row_numbers(times, cells, options.rate())
+        else:
+            grid = grid_of_times(times, cells.lines, unit, options.fs)
 
     signals = (
         Signal(grid.spread(values), fs=grid.fs, name=names[place], unit=units[place])
@@ -89,60 +77,19 @@ def read_biosppy(text: str, options: Options) -> Recording:
     return replace(recording, signals=standardised(signals))
 
 
-def _names_and_units(table: Table) -> tuple[list[str], list[str]]:
-    width = len(table.textual)
-    head = [row for row in table.head if len(row) >= width]
-    stated: list[str] = []
-    if len(head) > 1 and _is_units_row(head[-1], head[-2]):
-        stated = head.pop()
-    if not head or not table.head or (not stated and head[-1] is not table.head[-1]):
-        if table.head and sum(map(bool, table.head[-1])) > 1:
-            raise ValueError(
-                f"its header names {len(table.head[-1])} columns, but its rows have {width} cells; "
-                "if commas separate the cells, they cannot also be the decimal mark"
-            )
-        return [UNNAMED] if width == 1 else [str(i + 1) for i in range(width)], [""] * width
-
-    titles = head[-1]
-    while len(titles) > width and not titles[-1]:
-        titles = titles[:-1]
-    names, units = [], []
-    for place, title in enumerate(titles):
-        name, unit = title, ""
-        if found := _TITLE.fullmatch(title):
-            name, unit = found[1], found[2]
-        elif found := _UNIT_SUFFIX.fullmatch(title):
-            unit = found[1]
-        if unit and not _UNIT.fullmatch(unit):
-            name, unit = title, ""
-        names.append(name or title or f"column {place + 1}")
-        units.append((stated[place].strip("()[]") if place < len(stated) else "") or unit)
-    # Two columns can differ in their unit alone.
-    names = [t if names.count(n) > 1 else n for n, t in zip(names, titles, strict=True)]
-    return distinct(names), units
+def _without_counts(table: Table) -> Table:
+    """Drop the row in which AcqKnowledge gives each channel's number of samples."""
+    first, _, rest = table.body.partition("\n")
+    if first.split(table.separator)[1:2] != [str(rest.rstrip().count("\n") + 1)]:
+        return table
+    return replace(table, body=rest, first_line=table.first_line + 1)
 
 
-def _is_units_row(row: list[str], above: list[str]) -> bool:
-    filled = [cell for cell in row if cell]
-    known = sum(bool(_UNIT.fullmatch(cell)) for cell in filled)
-    return 2 * known >= len(filled) and sum(map(bool, above)) >= len(filled)
-
-
-def _time_column(names: list[str], wanted: str | None) -> int | None:
-    if wanted == "":
-        return None
-    if wanted is not None:
-        return names.index(resolve(wanted, dict.fromkeys(names, "")))
-    for place, name in enumerate(names):
-        found = _TIME.fullmatch(name)
-        if found and (found[1] is None or found[1].casefold() in _TIME_UNITS):
-            return place
-    return None
-
-
-def _time_unit(name: str, unit: str) -> str | None:
-    found = _TIME.fullmatch(name)
-    return _TIME_UNITS.get((unit or (found and (found[1] or found[2])) or "").casefold())
+def _grid_of_row_numbers(numbers: Floats, cells: Cells, fs: float) -> Grid:
+    steps = np.diff(numbers)
+    if not steps.size or not steps.min() > 0:
+        return Grid(fs)  # They number the rows of several joined tables.
+    return grid_of_steps(fs, np.maximum(np.rint(steps / np.median(steps)), 1), cells.lines)
 
 
 def _chosen(
@@ -154,8 +101,7 @@ def _chosen(
 ) -> list[int]:
     places = [place for place in range(len(names)) if place not in others]
     if wanted is None or names == [UNNAMED]:
-        # A column without a title beside titled ones is a row number.
-        return [p for p in places if not is_text[p] and names[p] != f"column {p + 1}"]
+        return [p for p in places if not is_text[p] and names[p] != untitled(p)]
     offered = {names[place]: units[place] for place in places}
     return list(dict.fromkeys(names.index(resolve(name, offered)) for name in wanted))
 
@@ -168,6 +114,8 @@ def _seconds(cells: Cells, name: str) -> Floats:
     else:
         spans = pd.to_timedelta(texts.where(texts.str.count(":") == 2), errors="coerce")
     seconds: Floats = np.asarray(spans.dt.total_seconds(), np.float64)
+    if texts[0].count("-") == 0:
+        seconds = seconds + 86400 * np.cumsum(np.diff(seconds, prepend=0) < -86000)  # Midnight.
     if np.isnan(seconds).any():
         row = int(np.argmax(np.isnan(seconds)))
         raise ValueError(
@@ -187,17 +135,8 @@ def _events(columns: list[list[str]], grid: Grid) -> NDArray[np.void]:
             if is_number(label):
                 number = float(label.replace(",", ".").replace("−", "-"))
                 label = f"{number:.15g}" if number > 0 else ""
-            if label:
+            if label.lower() not in {*MISSING, "false"}:
                 rows.append(row)
                 labels.append(label)
     places = np.array(rows, np.int64) if grid.places is None else grid.places[rows]
     return as_events(places / grid.fs, labels)
-
-
-def is_records(path: Path) -> bool:
-    """Tell a table of labels or features from a recording."""
-    if path.suffix.lower() not in (".csv", ".tsv") or not path.is_file():
-        return False
-    with path.open("rb") as file:
-        head = file.read(2048).lower()
-    return bool(re.search(rb"subject.*start_s|start_s.*subject", head))

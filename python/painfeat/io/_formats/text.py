@@ -19,7 +19,7 @@ from .options import Options
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
 
 _NUMBER = re.compile(r"[-+−]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.I)
-_MISSING = {"", "na", "n/a", "#n/a", "null", "none"}
+MISSING = {"", "na", "n/a", "#n/a", "null", "none"}
 _ONE_NUMBER_WITH_COMMA = re.compile(r"[-+]?\d+(?:,\d+(?:e[-+]?\d+)?)?|nan", re.I)
 _SEPARATOR_LINE = re.compile(r'"?sep=([\t -~])"?\n', re.I)
 _LINE = re.compile(r".*\n")
@@ -59,7 +59,7 @@ def is_number(cell: str) -> bool:
 
 
 def _is_text(cell: str) -> bool:
-    return cell.lower() not in _MISSING and not is_number(cell)
+    return cell.lower() not in MISSING and not is_number(cell)
 
 
 class Cells(NamedTuple):
@@ -156,7 +156,8 @@ def find_table(text: str, options: Options) -> Table:
     stated = _SEPARATOR_LINE.match(text)
     separator = stated[1] if stated and stated[1] in sample[-1] else _separator(sample)
     if separator == " ":
-        text = re.sub(" +", "\t", re.sub(r"(?m)^[# ]+", "", text))
+        text = re.sub(r"(?m)^[# ]+|(?<=\w) +(?=[(\[])", "", text)  # A unit stays with its title.
+        text = re.sub(" +", "\t", text)
         sample = ["\t".join(line.split()) for line in sample]
         separator = "\t"
     table = _below_head(text, separator, sample)
@@ -189,7 +190,9 @@ def _separator(sample: list[str]) -> str:
     for mark in "\t;|":
         if separates(mark):
             return mark
-    if separates(" ") and all(is_number(cell) for line in sample for cell in line.split()):
+    if separates(" ") and all(
+        is_number(cell.strip('"')) for line in sample for cell in line.split()
+    ):
         return " "
     return "," if separates(",") else "\t"
 
@@ -202,7 +205,7 @@ def _below_head(text: str, separator: str, sample: list[str]) -> Table:
         for place in range(width)
     ]
     head: list[list[str]] = []
-    first_gap = None
+    first_doubtful = None
     for number, found in _first_lines(text):
         line = found[0]
         is_comment = line.startswith("# ")
@@ -211,17 +214,16 @@ def _below_head(text: str, separator: str, sample: list[str]) -> Table:
         numbers, words = sum(map(is_number, own)), sum(map(_is_text, own))
         is_full = len(cells) >= width
         follows_names = bool(head) and len(head[-1]) >= width and not any(map(is_number, head[-1]))
-        # One stray word does not turn the first row of samples into a header.
-        is_samples = numbers > words or (follows_names and is_full and numbers == words > 0)
         # pandas numbers the columns that have no names.
-        if is_samples and not is_comment and (head or width == 1 or not _counts_up(cells)):
-            number, found = first_gap or (number, found)
+        if numbers > words and not is_comment and (head or width == 1 or not _counts_up(cells)):
+            number, found = first_doubtful or (number, found)
             return Table(head, text[found.start() :], number, separator, textual)
-        if follows_names and is_full and not words and not numbers and line.strip():
-            first_gap = first_gap or (number, found)
+        # A row of gaps, or one with a stray word, holds samples unless a header follows it.
+        if follows_names and is_full and numbers == words and line.strip():
+            first_doubtful = first_doubtful or (number, found)
         elif any(cells) and not _SEPARATOR_LINE.match(line):
             head.append(cells)
-            first_gap = None
+            first_doubtful = None
     raise ValueError(f"it has no row of numbers in its first {_MOST_HEADER_LINES:,} lines")
 
 
