@@ -25,7 +25,9 @@ class Extractor:
     max_samples: int | None = None
     #: Whether it takes EDA in µS.
     microsiemens: bool = False
-    #: The power of the input's unit that each value of a row has.
+    #: The highest rate at which `min_samples` is enough, and the model can be set up.
+    max_rate: float = 1e300
+    #: The power of the input's unit that each value of a row has, if it has one.
     degrees: Callable | None = None
     #: The keywords that would make it find the same events in a signal scaled by a factor.
     scaled_arguments: Callable = lambda factor: {}
@@ -82,9 +84,17 @@ def _hcf_degrees(row):
     return np.array([{"µS": 1, "µS⁴": 4}.get(feature.unit, 0) for feature in pf.describe("hcf")])
 
 
+def _family(feature_set, transformer):
+    return {"feature_set": feature_set, "transformer": transformer}
+
+
 _EDA = {"signal": signals.eda, "microsiemens": True}
 _CATCH22 = {"signal": signals.eda, "transformer": "Catch22", "max_samples": 10**7}
 _SERIES = {"signal": signals.eda, "rows": _series_rows, "large_output": True}
+_PARTS = {**_SERIES, **_EDA, "degrees": np.ones_like, "like_input": True}
+_FOUR_SECONDS = {**_EDA, "arguments": {"fs": 32}, "min_samples": 128, "max_rate": 32}
+_FOUR_SECONDS["max_samples"] = 32 * 500_000
+_AT_2_HZ = {**_FOUR_SECONDS, **_SERIES, "like_input": True}
 _SEGMENTS = {"segment_length": 70, "step": 9}
 _WORDS = pf.bow.descriptors(signals.eda(700, 32, seed=99), **_SEGMENTS)
 
@@ -123,6 +133,25 @@ EXTRACTORS = [
             **_EDA,
         )
         for method in ("threshold", "slope")
+    ),
+    Extractor("cvxeda", pf.cvxeda, arguments={"fs": 32}, **_PARTS),
+    Extractor("cvxeda-decimated", pf.cvxeda, arguments={"fs": 200}, **_PARTS),
+    Extractor("dpheda", pf.dpheda, **_AT_2_HZ),
+    Extractor("tvsymp", pf.tvsymp, degrees=np.zeros_like, **_AT_2_HZ),
+    Extractor("mtvsymp", pf.mtvsymp, degrees=np.zeros_like, **_AT_2_HZ),
+    Extractor(
+        "sympathetic", pf.sympathetic, **_family("sympathetic", "Sympathetic"), **_FOUR_SECONDS
+    ),
+    Extractor("combined", pf.combined, **_family("combined", "Combined"), **_FOUR_SECONDS),
+    Extractor(
+        "edasymp",
+        pf.edasymp,
+        arguments={"fs": 2},
+        degrees=lambda row: np.array([2, 0]),
+        max_samples=10**6,
+        max_rate=2.5,
+        **_family("edasymp", "EDASymp"),
+        **_EDA,
     ),
     Extractor("catch22", pf.catch22, feature_set="catch22", degrees=np.zeros_like, **_CATCH22),
     Extractor(

@@ -56,8 +56,12 @@ def in_process(extractor, code, **environment):
 
 
 def test_every_family_is_under_the_contract():
-    declared = {(name, min_samples) for name, min_samples, _ in _core.families()}
-    assert declared == {(e.feature_set, e.min_samples) for e in EXTRACTORS if e.feature_set}
+    declared = {name: family.fewest_at for name, family in pf._catalogue.FAMILIES.items()}
+    assert set(declared) == {extractor.feature_set for extractor in EXTRACTORS} - {None}
+    for extractor in filter(lambda extractor: extractor.feature_set, EXTRACTORS):
+        assert (
+            declared[extractor.feature_set](extractor.arguments.get("fs")) == extractor.min_samples
+        )
 
 
 class TestShape:
@@ -443,7 +447,8 @@ class TestThreads:
         code = f"""
             import signal, threading, time
             signal.signal(signal.SIGINT, signal.default_int_handler)
-            count, n = {shape[0]}, {min(shape[1], extractor.max_samples or np.inf)}
+            n = {min(shape[1], extractor.max_samples or np.inf)}
+            count = {shape[0] * shape[1]} // n
             window = np.tile((20 * f.windows(2**16)).astype('u1'), 1 + n // 2**16)[:n]
             x = np.broadcast_to(window, (count, n))
             start = time.monotonic()
@@ -495,8 +500,8 @@ class TestGrowth:
 
 
 @any_unit
-@each_extractor
 class TestFailure:
+    @each(lambda extractor: extractor.degrees)
     @pytest.mark.parametrize("factor", [1e-300, 1e-165, 1e-30, 1e30, 1e155, 1e300])
     @pytest.mark.kernels
     def test_extreme_scales_give_the_right_value(self, extractor, factor):
@@ -511,12 +516,17 @@ class TestFailure:
         error = np.abs(found - usual * unit) - 1e-9 * (1 + np.abs(usual)) * unit
         assert (error[representable] <= 0).all()
 
+    @each_extractor
     @given(data=st.data())
     def test_any_finite_input_gives_numbers_or_nan(self, extractor, data):
         finite = st.floats(allow_nan=False, allow_infinity=False)
         lengths = st.integers(extractor.min_samples, extractor.min_samples + 90)
         x = data.draw(arrays(float, lengths, elements=finite))
-        rate = {"fs": data.draw(st.floats(0.11, 1e300))} if "fs" in extractor.arguments else {}
+        rate = (
+            {"fs": data.draw(st.floats(0.11, extractor.max_rate))}
+            if "fs" in extractor.arguments
+            else {}
+        )
         (row,) = extractor.by_window(x, 1, **rate)
         assert not np.isinf(row).any()
 
@@ -620,10 +630,10 @@ class TestTransformer:
     @pytest.mark.parametrize("channels", [None, ["left", "right"]])
     def test_prefixes_columns_by_channel(self, extractor, channels):
         x = extractor.windows(3, 2, N)
-        names = pf.feature_names(extractor.feature_set)[3:0:-1]
+        names = pf.feature_names(extractor.feature_set)[3::-1]
         transformer = extractor.make_transformer(features=names, channel_names=channels)
         table = transformer.set_output(transform="pandas").fit_transform(x)
-        assert table.shape == (3, 6)
+        assert table.shape == (3, 2 * len(names))
         for channel, prefix in enumerate(channels or ["ch0", "ch1"]):
             columns = [f"{prefix}__{name}" for name in names]
             assert_array_equal(table[columns], extractor(x[:, channel], features=names))

@@ -73,7 +73,7 @@ def test_the_readmes_picture_can_be_drawn_again(monkeypatch):
     assert plt.imread("eda.png").shape == plt.imread(ROOT / "docs" / "eda.png").shape
 
 
-@pytest.mark.parametrize("feature_set", pf._catalogue.FAMILIES)
+@pytest.mark.parametrize("feature_set", sorted(set(pf._catalogue.FAMILIES) - {"combined"}))
 def test_the_catalogue_is_current(feature_set):
     rows = [f"| `{name}` | {unit} | {text} |\n" for name, unit, text in pf.describe(feature_set)]
     table = "".join(rows)

@@ -1,5 +1,7 @@
 """The EDA functions on real recordings. Their labels are stress, not pain."""
 
+import runpy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -78,3 +80,15 @@ def test_stress_accuracy(data, name, standardise):
     print(f"{name}: {len(X)} windows, balanced accuracy {scores.mean():.3f}")
     assert len(X) == STRESS_SETS[name][0]
     assert scores.mean() == pytest.approx(STRESS_SETS[name][1 + standardise], abs=0.02)
+
+
+def test_the_example_scores_every_set(data, root, tmp_path):
+    folder = data / "stress-noneeg"
+    stages = pd.read_csv(folder / "segments.csv").query("subject <= 'S04'")
+    stages.to_csv(tmp_path / "segments.csv", index=False)
+    for subject in set(stages["subject"]):
+        (tmp_path / f"{subject}.npz").symlink_to(folder / f"{subject}.npz")
+    example = runpy.run_path(str(root / "examples" / "stress_feature_sets.py"))
+    scores = example["balanced_accuracies"](tmp_path)
+    assert list(scores.index) == ["dpheda", "tvsymp", "mtvsymp", "sympathetic", "hcf", "combined"]
+    assert scores["sympathetic"] > 0.5

@@ -10,7 +10,10 @@ from ._catalogue import Feature, describe, feature_names
 from ._catch22 import catch22
 from ._core import VERSION as _VERSION
 from ._core import simd_level
-from ._eda import UnitWarning, decompose, hcf, scr_peaks
+from ._cvxeda import cvxeda
+from ._eda import decompose, hcf, scr_peaks
+from ._sympathetic import combined, dpheda, edasymp, mtvsymp, sympathetic, tvsymp
+from ._units import UnitWarning
 
 __version__ = _VERSION
 
@@ -18,26 +21,37 @@ __all__ = [
     "HCF",
     "BagOfWords",
     "Catch22",
+    "Combined",
+    "EDASymp",
     "Feature",
+    "Sympathetic",
     "UnitWarning",
     "bow",
     "catch22",
+    "combined",
+    "cvxeda",
     "datasets",
     "decompose",
     "describe",
+    "dpheda",
+    "edasymp",
     "evaluate",
     "feature_names",
     "fnirs",
     "hcf",
     "io",
+    "mtvsymp",
     "plot",
     "scr_peaks",
     "simd_level",
+    "sympathetic",
+    "tvsymp",
 ]
 
 if TYPE_CHECKING:
     from . import bow, datasets, evaluate, fnirs, io, plot
     from ._bag_of_words import BagOfWords
+    from ._sympathetic_transformers import Combined, EDASymp, Sympathetic
     from ._transformers import HCF, Catch22
 else:
     # These load on first use, as importing scikit-learn takes a second.
@@ -45,6 +59,7 @@ else:
         "BagOfWords": "._bag_of_words",
         "HCF": "._transformers",
         "Catch22": "._transformers",
+        **dict.fromkeys(["Combined", "EDASymp", "Sympathetic"], "._sympathetic_transformers"),
     }
     _LAZY_MODULES = {"bow", "datasets", "evaluate", "fnirs", "io", "plot"}
 

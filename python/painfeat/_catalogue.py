@@ -1,10 +1,11 @@
 """The names, units and definitions of the features, as the Rust core declares them."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from . import _core
-from ._parameters import one_of
+from ._parameters import one_of, positive
 
 
 class Feature(NamedTuple):
@@ -17,13 +18,23 @@ class Feature(NamedTuple):
 
 class Family(NamedTuple):
     min_samples: int
+    min_seconds: float
     features: tuple[Feature, ...]
+
+    def fewest_at(self, fs: object) -> int:
+        """Give the fewest samples that a window may have at a rate."""
+        if not self.min_seconds:
+            return self.min_samples
+        return max(self.min_samples, math.ceil(min(self.min_seconds * positive("fs", fs), 2**63)))
 
 
 FAMILIES = {
-    name: Family(min_samples, tuple(map(Feature._make, columns)))
-    for name, min_samples, columns in _core.families()
+    name: Family(min_samples, min_seconds, tuple(map(Feature._make, columns)))
+    for name, min_samples, min_seconds, columns in _core.families()
 }
+FAMILIES["combined"] = FAMILIES["sympathetic"]._replace(
+    features=FAMILIES["hcf"].features + FAMILIES["sympathetic"].features
+)
 
 
 def describe(feature_set: str) -> list[Feature]:
@@ -31,7 +42,7 @@ def describe(feature_set: str) -> list[Feature]:
 
     Parameters
     ----------
-    feature_set : {"hcf", "catch22", "catch24"}
+    feature_set : {"hcf", "catch22", "catch24", "sympathetic", "edasymp", "combined"}
         The set's name.
 
     Returns
@@ -53,7 +64,7 @@ def feature_names(feature_set: str) -> list[str]:
 
     Parameters
     ----------
-    feature_set : {"hcf", "catch22", "catch24"}
+    feature_set : {"hcf", "catch22", "catch24", "sympathetic", "edasymp", "combined"}
         The set's name.
 
     Returns

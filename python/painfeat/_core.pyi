@@ -10,9 +10,12 @@ __all__ = [
     "Detector",
     "Numbers",
     "Segments",
+    "Sympathetic",
     "catch22",
     "correct_motion",
+    "cvxeda",
     "decompose",
+    "edasymp",
     "families",
     "fit_codebook",
     "hcf",
@@ -43,7 +46,7 @@ class Batch:
     ) -> Self: ...
     @property
     def threads(self) -> int: ...
-    def validate(self, family: str) -> None: ...
+    def validate(self, family: str, fs: float | None) -> None: ...
 
 @final
 class Detector:
@@ -74,7 +77,16 @@ class Segments:
         self, batch: Batch, codebook: _Floats, series_per_row: int, normalise: bool, out: _Floats
     ) -> None: ...
 
-def families() -> list[tuple[str, int, list[tuple[str, str, str]]]]: ...
+@final
+class Sympathetic:
+    def __new__(cls, fs: float, median: bool, normalize: bool, stages: int, taps: int) -> Self: ...
+    def series_len(self, samples: int) -> int: ...
+    def series(self, batch: Batch, names: Sequence[str], out: _Floats) -> str | None: ...
+    def summaries(
+        self, batch: Batch, features: Sequence[str] | None, out: _Floats
+    ) -> str | None: ...
+
+def families() -> list[tuple[str, int, float, list[tuple[str, str, str]]]]: ...
 def thread_count(n_jobs: int) -> int: ...
 def split_table(
     rows: str,
@@ -94,6 +106,17 @@ def catch22(
     out: _Floats,
 ) -> None: ...
 def decompose(batch: Batch, fs: float, tonic: _Floats, phasic: _Floats) -> str | None: ...
+def cvxeda(
+    batch: Batch,
+    fs: float,
+    model: Sequence[float],
+    max_iter: int,
+    standardize: bool,
+    parts: Sequence[_Floats],
+) -> str | None: ...
+def edasymp(
+    batch: Batch, fs: float, median: bool, features: Sequence[str] | None, out: _Floats
+) -> str | None: ...
 def hcf(
     batch: Batch,
     fs: float,

@@ -1,6 +1,5 @@
 """Electrodermal activity: its tonic and phasic parts, its responses and its 38 features."""
 
-import warnings
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -9,8 +8,10 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._catalogue import FAMILIES, as_names
+from ._cvxeda import cvxeda
 from ._lazy import lazy_events, lazy_rows, lazy_series
 from ._parameters import one_of, real
+from ._units import warn_of_unit
 from ._windows import Floats, NanPolicy, Signals, as_windows
 
 ScrMethod = Literal["slope", "threshold"]
@@ -31,25 +32,21 @@ _RESPONSE = np.dtype(
 )
 
 
-class UnitWarning(UserWarning):
-    """The input is unlikely to be in the unit that the function needs."""
-
-
 @lazy_series
 def decompose(
     x: Signals,
     *,
     fs: float,
-    method: Literal["butterworth"] = "butterworth",
+    method: Literal["butterworth", "cvxeda"] = "butterworth",
     axis: int = -1,
     nan_policy: NanPolicy = "raise",
     n_jobs: int | None = None,
 ) -> tuple[Any, Any]:
     """Split EDA into its tonic and phasic parts.
 
-    They are a second-order Butterworth low-pass and high-pass at 0.05 Hz, each run forwards and
-    backwards. Within about 20 s of a window's end they need not add up to `x`, so decompose a
-    whole recording before you cut it, if you can.
+    By default they are a second-order Butterworth low-pass and high-pass at 0.05 Hz, each run
+    forwards and backwards. Within about 20 s of a window's end they need not add up to `x`, so
+    decompose a whole recording before you cut it, if you can.
 
     Parameters
     ----------
@@ -57,8 +54,8 @@ def decompose(
         EDA in µS, with at least 10 samples in each window.
     fs : float
         The sampling rate in Hz, above 0.1.
-    method : {"butterworth"}
-        How to split.
+    method : {"butterworth", "cvxeda"}
+        The filters, or `cvxeda` with its defaults.
     axis : int
         The time axis.
     nan_policy : {"raise", "propagate"}
@@ -79,11 +76,12 @@ def decompose(
     >>> print(tonic[242].round(3), phasic[242].round(3))
     5.0 0.2
     """
-    one_of("method", method, ("butterworth",))
+    if one_of("method", method, ("butterworth", "cvxeda")) == "cvxeda":
+        return cvxeda(x, fs=fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)[:2]
     windows = as_windows(x, axis)
     batch = windows.batch(_HCF.min_samples, nan_policy, n_jobs)
     tonic, phasic = windows.empty_series(), windows.empty_series()
-    _warn(_core.decompose(batch, real("fs", fs), tonic, phasic))
+    warn_of_unit(_core.decompose(batch, real("fs", fs), tonic, phasic))
     return windows.like_input(tonic), windows.like_input(phasic)
 
 
@@ -146,12 +144,12 @@ def scr_peaks(
     >>> print(scr["onset"].round(1), scr["peak"].round(1), scr["amplitude"].round(1))
     4.9 6.1 0.5
     """
-    detector = _detector(
+    detector = detector_of(
         "method", method, min_amplitude, onset_slope, min_slope, onset_level, offset_level
     )
     batch = as_windows(x, axis).batch(_HCF.min_samples, nan_policy, n_jobs)
     numbers, doubt = _core.scr_peaks(batch, real("fs", fs), detector)
-    _warn(doubt)
+    warn_of_unit(doubt)
     return numbers.view([(name, np.float64) for name in _RESPONSE.names or ()]).astype(_RESPONSE)
 
 
@@ -208,26 +206,27 @@ def hcf(
     >>> pf.hcf(windows, fs=4, features=["mean", "time_of_max"]).round(6).tolist()
     [[2.5, 10.0], [4.5, 0.0]]
     """
-    detector = _detector(
+    detector = detector_of(
         "scr_method", scr_method, min_amplitude, onset_slope, min_slope, onset_level, offset_level
     )
     names = None if features is None else as_names("features", features)
     windows = as_windows(x, axis)
     batch = windows.batch(_HCF.min_samples, nan_policy, n_jobs)
     out = np.empty((*windows.shape, len(_HCF.features if names is None else names)))
-    _warn(_core.hcf(batch, real("fs", fs), detector, names, out.reshape(-1)))
+    warn_of_unit(_core.hcf(batch, real("fs", fs), detector, names, out.reshape(-1)))
     return out
 
 
-def _detector(
+def detector_of(
     parameter: str,
     method: ScrMethod,
-    min_amplitude: float,
-    onset_slope: float,
-    min_slope: float,
-    onset_level: float,
-    offset_level: float,
+    min_amplitude: float = 0.05,
+    onset_slope: float = 0.01,
+    min_slope: float = 0.05,
+    onset_level: float = 0.01,
+    offset_level: float = 0.0,
 ) -> _core.Detector:
+    """Check a detector's settings. `parameter` is what the caller names its method."""
     min_amplitude = real("min_amplitude", min_amplitude)
     if one_of(parameter, method, ("slope", "threshold")) == "slope":
         return _core.Detector.slope(
@@ -236,8 +235,3 @@ def _detector(
     return _core.Detector.threshold(
         min_amplitude, real("onset_level", onset_level), real("offset_level", offset_level)
     )
-
-
-def _warn(unit_doubt: str | None) -> None:
-    if unit_doubt is not None:
-        warnings.warn(unit_doubt, UnitWarning, stacklevel=4)

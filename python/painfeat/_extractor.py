@@ -16,6 +16,8 @@ class Extractor(WindowTransformer):
     """Wraps an array function. It learns nothing but the input's layout."""
 
     _feature_set: ClassVar[str]
+    #: The core's family with the same limits, for a set that joins several.
+    _validated_as: ClassVar[str | None] = None
     #: The array function, which takes every parameter but `channel_names`.
     _function: ClassVar[Callable[..., Floats]]
 
@@ -47,9 +49,8 @@ class Extractor(WindowTransformer):
             if windows.shape[0] == 0:
                 raise ValueError("X has 0 windows, but fit needs at least 1")
             self._extract([])  # No windows: this only checks the parameters.
-            windows.batch(self._min_samples(), self.nan_policy, self.n_jobs).validate(
-                self._feature_set
-            )
+            batch = windows.batch(self._min_samples(), self.nan_policy, self.n_jobs)
+            batch.validate(self._validated_as or self._feature_set, getattr(self, "fs", None))
         return self
 
     def transform(self, X: Signals) -> Floats:
@@ -79,7 +80,7 @@ class Extractor(WindowTransformer):
         return as_names("features", self.features)
 
     def _min_samples(self) -> int:
-        return FAMILIES[self._feature_set].min_samples
+        return FAMILIES[self._feature_set].fewest_at(getattr(self, "fs", None))
 
     def _table(self, windows: Signals) -> Floats:
         rows = self._extract(windows)

@@ -8,6 +8,7 @@ from ._catalogue import as_names, feature_names
 from ._catch22 import catch22
 from ._eda import hcf
 from ._parameters import one_of
+from ._sympathetic import combined, edasymp, sympathetic
 from ._windows import Floats
 
 
@@ -24,6 +25,9 @@ FEATURE_SETS = {
     "hcf": FeatureSet(hcf, takes_rate=True, kind="eda"),
     "catch22": FeatureSet(catch22, takes_rate=False, kind=None),
     "catch24": FeatureSet(partial(catch22, catch24=True), takes_rate=False, kind=None),
+    "sympathetic": FeatureSet(sympathetic, takes_rate=True, kind="eda"),
+    "edasymp": FeatureSet(edasymp, takes_rate=True, kind="eda"),
+    "combined": FeatureSet(combined, takes_rate=True, kind="eda"),
 }
 
 
@@ -44,11 +48,11 @@ def column_names(sets: Sequence[str]) -> list[str]:
 
 
 def columns_in(table: Iterable[str], feature_set: str) -> list[str]:
-    """Give a set's columns as a table names them, or nothing if it lacks half of them."""
+    """Give a set's columns as a table names them, or nothing if it lacks a tenth of them."""
     present = set(table)
     columns = [
         f"{feature_set}__{name}" if f"{feature_set}__{name}" in present else name
         for name in feature_names(feature_set)
     ]
     found = [column for column in columns if column in present]
-    return found if 2 * len(found) > len(columns) else []
+    return found if len(found) > 0.9 * len(columns) else []

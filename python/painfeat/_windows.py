@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arrays import as_arrays
+from ._catalogue import Family
 from ._parameters import integer, jobs, one_of
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -56,13 +57,23 @@ class Windows(NamedTuple):
                 )
         return _core.Batch(self.arrays, self.shape, jobs(n_jobs), nan_policy == "propagate", cost)
 
-    def empty_series(self) -> Floats:
-        """Make room for one value for each sample, one window after another."""
-        return np.empty(sum(array.size for array in self.arrays))
+    def batch_at(
+        self, family: Family, fs: float, nan_policy: NanPolicy, n_jobs: int | None, cost: int
+    ) -> _core.Batch:
+        """Do as `batch`, for a family that needs some seconds."""
+        reason = f"its minimum of {family.min_seconds:g} s"
+        fewest = family.fewest_at(fs)
+        return self.batch(fewest, nan_policy, n_jobs, cost, reason * (fewest > family.min_samples))
 
-    def like_input(self, series: Floats) -> Floats | list[Floats]:
+    def empty_series(self, length: Callable[[int], int] = int) -> Floats:
+        """Make room for `length(n)` values for each window of n samples, one after another."""
+        return np.empty(sum(math.prod(x.shape[:-1]) * length(x.shape[-1]) for x in self.arrays))
+
+    def like_input(
+        self, series: Floats, length: Callable[[int], int] = int
+    ) -> Floats | list[Floats]:
         """Give `series` the input's shape: a list if the windows differ in length."""
-        arranged = self.arrange(series, lambda n: (n,))
+        arranged = self.arrange(series, lambda n: (length(n),))
         if isinstance(arranged, list):
             return [np.moveaxis(item, -1, self.axis) for item in arranged]
         return np.moveaxis(arranged, -1, self.axis)

@@ -190,7 +190,7 @@ def _features(windows: Windows, verdicts: NDArray[np.object_], recipe: Recipe) -
     parts = []
     for name in recipe.features:
         function, takes_rate, _ = FEATURE_SETS[name]
-        if x.shape[1] < (least := FAMILIES[name].min_samples):
+        if x.shape[1] < (least := FAMILIES[name].fewest_at(fs)):
             raise ValueError(
                 f"a window has {x.shape[1]} samples at {fs:g} Hz, but {name} needs {least}"
             )

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::{Mutex, PoisonError};
 
 use crate::error::check_output;
-use crate::feature::{Columns, Family};
+use crate::feature::Columns;
 use crate::scratch::Scratch;
 use crate::watch::{Interrupt, Watch};
 use crate::window::Window;
@@ -148,7 +148,7 @@ pub(crate) fn for_each_window<State: Default + Send, Slot>(
             for (index, slot) in turn.drain(..) {
                 if let Err(error) = visit(index, slot) {
                     *lock() = None;
-                    return Err((index, error));
+                    return Err((index, error.at(index)));
                 }
             }
         }
@@ -166,7 +166,7 @@ pub(crate) fn for_each_window<State: Default + Send, Slot>(
 /// Fills `out` with one row for each window: the chosen `columns` of what `kernel` gives.
 pub(crate) fn extract<State: Default + Send, const N: usize>(
     windows: &dyn Windows,
-    family: &Family,
+    lengths: &RangeInclusive<usize>,
     columns: &Columns,
     options: &Options,
     out: &mut [f64],
@@ -185,23 +185,24 @@ pub(crate) fn extract<State: Default + Send, const N: usize>(
         }
         Ok(())
     };
-    for_each_window(windows, &family.samples, options, rows, fill).map(|(_, means)| means)
+    for_each_window(windows, lengths, options, rows, fill).map(|(_, means)| means)
 }
 
-/// Fills `out` with what `kernel` makes of each window, which is as long as the window.
+/// Fills `out` with what `kernel` makes of each window: `len_of(n)` values for `n` samples.
 pub(crate) fn map_series<State: Default + Send>(
     windows: &dyn Windows,
-    min_samples: usize,
+    lengths: &RangeInclusive<usize>,
+    len_of: impl Fn(usize) -> usize + Send,
     options: &Options,
     out: &mut [f64],
     kernel: impl Fn(&Window, &mut [f64], &mut State, &Watch) -> Result<()> + Sync,
-) -> Result<()> {
-    let (lengths, slots) = (min_samples..=usize::MAX, series_slots(windows, out)?);
-    for_each_window(windows, &lengths, options, slots, |window, out, state, watch| match window {
+) -> Result<Option<Means>> {
+    let slots = series_slots(windows, out, len_of)?;
+    for_each_window(windows, lengths, options, slots, |window, out, state, watch| match window {
         Some(window) => kernel(window, out, state, watch),
         None => propagate(out),
     })
-    .map(drop)
+    .map(|(_, means)| means)
 }
 
 /// Marks the output of a window with missing data.
@@ -211,19 +212,25 @@ pub(crate) fn propagate(out: &mut [f64]) -> Result<()> {
 }
 
 /// Checks the windows as an extractor would, and computes nothing.
-pub fn validate(windows: &dyn Windows, family: &Family, options: &Options) -> Result<()> {
+pub fn validate(
+    windows: &dyn Windows,
+    lengths: &RangeInclusive<usize>,
+    options: &Options,
+) -> Result<()> {
     let slots = 0..windows.count();
-    for_each_window(windows, &family.samples, options, slots, |_, _, (): &mut (), _| Ok(()))?;
+    for_each_window(windows, lengths, options, slots, |_, _, (): &mut (), _| Ok(()))?;
     Ok(())
 }
 
-/// Cuts `out` into one slice for each window, as long as that window.
+/// Cuts `out` into one slice for each window: `len_of(n)` values for `n` samples.
 pub(crate) fn series_slots<'a>(
     windows: &'a dyn Windows,
     mut out: &'a mut [f64],
+    len_of: impl Fn(usize) -> usize,
 ) -> Result<impl Iterator<Item = &'a mut [f64]>> {
-    check_output(out, windows.total_len())?;
-    Ok((0..windows.count()).map_while(move |index| out.split_off_mut(..windows.len_of(index))))
+    let len_of = move |index| len_of(windows.len_of(index));
+    check_output(out, (0..windows.count()).map(&len_of).fold(0, usize::saturating_add))?;
+    Ok((0..windows.count()).map_while(move |index| out.split_off_mut(..len_of(index))))
 }
 
 /// A value too large for `f64` cannot be computed, and such a value is NaN.

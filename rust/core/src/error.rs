@@ -13,6 +13,8 @@ pub enum Error {
     TooLong { window: usize, found: usize, limit: usize },
     #[error("window {window} has NaN or infinity at sample {sample}")]
     NotFinite { window: usize, sample: usize },
+    #[error("cvxEDA did not converge on window {window} in {iterations} iterations")]
+    NotConverged { window: usize, iterations: usize },
     #[error(
         "there are only {found} distinct descriptors for {words} words: give more data, or lower n_words"
     )]
@@ -26,6 +28,14 @@ pub enum Error {
 }
 
 impl Error {
+    /// Names the window in an error from a kernel, which does not know its place in the batch.
+    pub(crate) fn at(self, window: usize) -> Self {
+        match self {
+            Self::NotConverged { iterations, .. } => Self::NotConverged { window, iterations },
+            other => other,
+        }
+    }
+
     pub(crate) fn parameter(
         name: &'static str,
         expected: impl Into<String>,

@@ -2,7 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+use crate::error::check_rate;
 use crate::{Error, Result};
+
+/// The durations of a family that sets no limit in seconds.
+pub const ANY_TIME: RangeInclusive<f64> = 0.0..=f64::INFINITY;
 
 /// One column of a feature table.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +26,8 @@ pub struct Family {
     pub name: &'static str,
     /// How many samples a window may have.
     pub samples: RangeInclusive<usize>,
+    /// How many seconds it may last, if the family takes a rate.
+    pub seconds: RangeInclusive<f64>,
     /// The columns.
     pub features: &'static [Feature],
 }
@@ -31,6 +37,13 @@ pub struct Family {
 pub struct Columns(Vec<usize>);
 
 impl Family {
+    /// How many samples a window may have at a rate.
+    pub fn lengths_at(&self, fs: f64) -> Result<RangeInclusive<usize>> {
+        check_rate(fs)?;
+        let (fewest, most) = ((self.seconds.start() * fs).ceil(), self.seconds.end() * fs);
+        Ok((fewest as usize).max(*self.samples.start())..=(most as usize).min(*self.samples.end()))
+    }
+
     /// Every column.
     pub fn all_columns(&self) -> Columns {
         Columns((0..self.features.len()).collect())
@@ -68,13 +81,14 @@ impl Columns {
 macro_rules! family {
     (
         $(#[$doc:meta])*
-        pub const $family:ident = ($name:literal, samples = $samples:expr);
+        pub const $family:ident = ($name:literal, samples = $samples:expr, seconds = $seconds:expr);
         struct $row:ident { $($field:ident: $unit:literal, $definition:literal;)+ }
     ) => {
         $(#[$doc])*
         pub const $family: $crate::feature::Family = $crate::feature::Family {
             name: $name,
             samples: $samples,
+            seconds: $seconds,
             features: &[$($crate::feature::Feature {
                 name: stringify!($field),
                 unit: $unit,

@@ -31,7 +31,13 @@ pub mod window;
 pub use error::{Error, Result};
 
 /// Every family of features, for look-up by name.
-pub const FAMILIES: &[&feature::Family] = &[&eda::HCF, &catch22::CATCH22, &catch22::CATCH24];
+pub const FAMILIES: &[&feature::Family] = &[
+    &eda::HCF,
+    &catch22::CATCH22,
+    &catch22::CATCH24,
+    &eda::sympathetic::SYMPATHETIC,
+    &eda::sympathetic::EDASYMP,
+];
 
 /// The family with this name.
 pub fn family(name: &str) -> Result<&'static feature::Family> {

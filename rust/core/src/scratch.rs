@@ -28,6 +28,12 @@ impl<T: Copy + Default> Scratch<T> {
     }
 }
 
+/// Cuts `values` into `N` equal parts.
+pub fn split<const N: usize>(mut values: &mut [f64]) -> [&mut [f64]; N] {
+    let len = values.len() / N;
+    std::array::from_fn(|_| values.split_off_mut(..len).expect("N parts fit"))
+}
+
 /// Extends a vector whose size the input decides, and reports a lack of memory instead of aborting.
 pub fn try_extend<T>(
     vector: &mut Vec<T>,

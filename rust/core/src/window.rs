@@ -1,5 +1,7 @@
 //! One window that is known to be finite, with what the first look at it found.
 
+use std::array::from_fn;
+
 use crate::Result;
 use crate::batch::finite_or_nan;
 use crate::dsp::reduce::{self, Extent};
@@ -55,6 +57,16 @@ impl<'a> Window<'a> {
     pub fn deviation(&self) -> impl Fn(f64) -> f64 + Copy + use<> {
         let (scale, origin) = (self.scale, self.samples[0] * self.scale);
         move |value| value * scale - origin
+    }
+
+    /// The mean [deviation](Self::deviation) of some of the samples.
+    #[inline]
+    pub fn mean_deviation(&self, samples: &[f64]) -> f64 {
+        let (deviation, (blocks, rest)) = (self.deviation(), samples.as_chunks::<4>());
+        let add = |sums: [f64; 4], block: &[f64; 4]| from_fn(|i| sums[i] + deviation(block[i]));
+        let sums = blocks.iter().fold([0.0; 4], add);
+        let sum: f64 = sums.into_iter().chain(rest.iter().copied().map(deviation)).sum();
+        sum / samples.len() as f64
     }
 
     /// Writes every sample's [deviation](Self::deviation) to `out`.

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use numpy::PyUntypedArray;
 use painfeat_core::batch::{self, NanPolicy, Options, Windows};
+use painfeat_core::feature::{Columns, Family};
 use painfeat_core::{Error, parallel};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
@@ -49,9 +50,12 @@ impl Batch {
     }
 
     /// Checks the windows as a family's extractor would, and computes nothing.
-    fn validate(&self, py: Python, family: &str) -> PyResult<()> {
+    fn validate(&self, py: Python, family: &str, fs: Option<f64>) -> PyResult<()> {
         let family = painfeat_core::family(family).map_err(to_python)?;
-        self.run(py, |windows, options| batch::validate(windows, family, options))
+        self.run(py, |windows, options| {
+            let lengths = fs.map_or(Ok(family.samples.clone()), |fs| family.lengths_at(fs))?;
+            batch::validate(windows, &lengths, options)
+        })
     }
 }
 
@@ -83,6 +87,13 @@ impl Batch {
             "{error}{place}; nan_policy=\"propagate\" gives NaN for such windows"
         ))
     }
+}
+
+/// The columns with these names, or all of them.
+pub fn columns(family: &Family, names: Option<Vec<String>>) -> PyResult<Columns> {
+    names
+        .map_or_else(|| Ok(family.all_columns()), |names| family.columns(&names))
+        .map_err(to_python)
 }
 
 /// The outer error is one that a signal's handler raised, such as `KeyboardInterrupt`.

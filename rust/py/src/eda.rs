@@ -5,7 +5,7 @@ use painfeat_core::eda::{self, Response, UnitDoubt};
 use painfeat_core::scratch::try_extend;
 use pyo3::prelude::*;
 
-use crate::batch::{Batch, to_python};
+use crate::batch::{Batch, columns};
 
 /// A response detector with its thresholds.
 #[pyclass(frozen, module = "painfeat._core")]
@@ -24,7 +24,7 @@ impl Detector {
     }
 }
 
-fn message(doubt: Option<UnitDoubt>) -> Option<String> {
+pub fn message(doubt: Option<UnitDoubt>) -> Option<String> {
     doubt.map(|doubt| doubt.to_string())
 }
 
@@ -43,6 +43,27 @@ pub fn decompose(
         .map(message)
 }
 
+/// Writes the three parts of every window. `model` is the two time constants, the knots' spacing,
+/// alpha and gamma.
+#[pyfunction]
+pub fn cvxeda(
+    py: Python,
+    batch: &Batch,
+    fs: f64,
+    model: [f64; 5],
+    max_iter: usize,
+    standardize: bool,
+    mut parts: [PyReadwriteArray1<f64>; 3],
+) -> PyResult<Option<String>> {
+    let [tau0, tau1, knot_spacing, alpha, gamma] = model;
+    let model = eda::Model { tau0, tau1, knot_spacing, alpha, gamma, max_iter };
+    let [tonic, phasic, driver] = parts.each_mut().map(|part| part.as_slice_mut());
+    let parts = [tonic?, phasic?, driver?];
+    batch
+        .run(py, |windows, options| eda::cvxeda(windows, fs, model, standardize, options, parts))
+        .map(message)
+}
+
 /// Writes the named features, or all of them, one row after another.
 #[pyfunction]
 pub fn hcf(
@@ -53,9 +74,7 @@ pub fn hcf(
     features: Option<Vec<String>>,
     mut out: PyReadwriteArray1<f64>,
 ) -> PyResult<Option<String>> {
-    let columns = features
-        .map_or_else(|| Ok(eda::HCF.all_columns()), |names| eda::HCF.columns(&names))
-        .map_err(to_python)?;
+    let columns = columns(&eda::HCF, features)?;
     let out = out.as_slice_mut()?;
     batch
         .run(py, |windows, options| eda::hcf(windows, fs, detector.0, &columns, options, out))

@@ -6,6 +6,7 @@ mod bow;
 mod catch22;
 mod eda;
 mod fnirs;
+mod sympathetic;
 mod table;
 
 use pyo3::prelude::*;
@@ -22,9 +23,11 @@ mod _core {
     #[pymodule_export]
     use crate::catch22::catch22;
     #[pymodule_export]
-    use crate::eda::{Detector, decompose, hcf, scr_peaks};
+    use crate::eda::{Detector, cvxeda, decompose, hcf, scr_peaks};
     #[pymodule_export]
     use crate::fnirs::{correct_motion, low_pass, zscore};
+    #[pymodule_export]
+    use crate::sympathetic::{Sympathetic, edasymp};
     #[pymodule_export]
     use crate::table::{Numbers, split_table};
 
@@ -34,12 +37,12 @@ mod _core {
     /// A column's name, unit and definition.
     type Column = (&'static str, &'static str, &'static str);
 
-    /// Each family's name, fewest samples and columns.
+    /// Each family's name, fewest samples, shortest time and columns.
     #[pyfunction]
-    fn families() -> Vec<(&'static str, usize, Vec<Column>)> {
+    fn families() -> Vec<(&'static str, usize, f64, Vec<Column>)> {
         let describe = |family: &&painfeat_core::feature::Family| {
             let columns = family.features.iter().map(|f| (f.name, f.unit, f.definition));
-            (family.name, *family.samples.start(), columns.collect())
+            (family.name, *family.samples.start(), *family.seconds.start(), columns.collect())
         };
         FAMILIES.iter().map(describe).collect()
     }

@@ -15,8 +15,6 @@ use crate::batch::{self, Options, Windows};
 use crate::codebook::{Codebook, Match, Searcher};
 use crate::error::check_output;
 use crate::scratch::{Scratch, try_extend};
-use crate::watch::Watch;
-use crate::window::Window;
 
 /// Segments are described and matched in groups that stay in the fastest cache.
 const GROUP: usize = 12;
@@ -26,19 +24,13 @@ pub fn descriptors(
     series: &dyn Windows,
     segments: Segments,
     options: &Options,
-    mut out: &mut [f64],
+    out: &mut [f64],
 ) -> Result<()> {
-    let len_of = |index| segments.count(series.len_of(index)) * segments.dims();
-    check_output(out, (0..series.count()).map(len_of).sum())?;
-    let slots = (0..series.count()).map_while(move |index| out.split_off_mut(..len_of(index)));
-    let describe =
-        |window: Option<&Window>, out: &mut [f64], scratch: &mut Scratch, watch: &Watch| {
-            match window {
-                Some(window) => segments.describe(window, 0.., out, scratch, watch),
-                None => batch::propagate(out),
-            }
-        };
-    batch::for_each_window(series, &segments.lengths(), options, slots, describe).map(drop)
+    let (lengths, len_of) = (segments.lengths(), |n| segments.count(n) * segments.dims());
+    batch::map_series(series, &lengths, len_of, options, out, |window, out, scratch, watch| {
+        segments.describe(window, 0.., out, scratch, watch)
+    })
+    .map(drop)
 }
 
 /// The descriptors of all segments or, if there are more, of `most` that are drawn without

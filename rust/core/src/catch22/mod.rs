@@ -23,7 +23,7 @@ use self::memory::{Kept, Work};
 use self::series::Series;
 use crate::Result;
 use crate::batch::{self, Options, Windows};
-use crate::feature::{Columns, Family, family};
+use crate::feature::{ANY_TIME, Columns, Family, family};
 use crate::watch::Watch;
 use crate::window::Window;
 
@@ -32,7 +32,7 @@ const MAX_SAMPLES: usize = 10_000_000;
 
 family! {
     /// [`CATCH22`] with the mean and the standard deviation.
-    pub const CATCH24 = ("catch24", samples = 10..=MAX_SAMPLES);
+    pub const CATCH24 = ("catch24", samples = 10..=MAX_SAMPLES, seconds = ANY_TIME);
     struct Row {
         mode_5: "1", "DN_HistogramMode_5: mode of the z-scores in 5 bins";
         mode_10: "1", "DN_HistogramMode_10: mode of the z-scores in 10 bins";
@@ -113,7 +113,7 @@ pub fn catch22(
         }
         Ok(values)
     };
-    batch::extract(windows, &CATCH24, columns, options, out, row).map(drop)
+    batch::extract(windows, &CATCH24.samples, columns, options, out, row).map(drop)
 }
 
 /// Gives a feature, or NaN if it is undefined.

@@ -46,11 +46,15 @@ impl State {
 impl Butterworth {
     /// Designs the filter by the bilinear transform. Both arguments are in Hz.
     pub fn new(cutoff: f64, fs: f64) -> Result<Self> {
-        Self::section(cutoff, fs, DAMPING)
+        Self::damped(cutoff, fs, DAMPING)
     }
 
-    /// One section of a filter of higher order, whose sections differ in their damping.
-    pub(super) fn section(cutoff: f64, fs: f64, damping: f64) -> Result<Self> {
+    /// Section `index` of the filter of order 2 × `count`.
+    pub fn section(cutoff: f64, fs: f64, index: usize, count: usize) -> Result<Self> {
+        Self::damped(cutoff, fs, 2.0 * (PI * (2 * index + 1) as f64 / (4 * count) as f64).sin())
+    }
+
+    fn damped(cutoff: f64, fs: f64, damping: f64) -> Result<Self> {
         check_rate(fs)?;
         if !(cutoff > 0.0 && cutoff.is_finite()) {
             return Err(Error::parameter("cutoff", "a positive frequency in Hz", cutoff));

@@ -1,8 +1,6 @@
 //! A zero-phase Butterworth low-pass of any even order, with the edges of
 //! `scipy.signal.sosfiltfilt`.
 
-use std::f64::consts::PI;
-
 use super::block_filter::BlockFilter;
 use super::butterworth::{Butterworth, State};
 use crate::scratch::Scratch;
@@ -17,8 +15,7 @@ impl LowPass {
     /// The filter of order 2 × `sections`. Both rates are in Hz.
     pub fn new(sections: usize, cutoff: f64, fs: f64) -> Result<Self> {
         let section = |index: usize| {
-            let damping = 2.0 * (PI * (2 * index + 1) as f64 / (4 * sections) as f64).sin();
-            let filter = Butterworth::section(cutoff, fs, damping)?;
+            let filter = Butterworth::section(cutoff, fs, index, sections)?;
             Ok((BlockFilter::new(filter), BlockFilter::new(filter)))
         };
         (0..sections).map(section).collect::<Result<_>>().map(Self)

@@ -5,6 +5,8 @@ pub mod butterworth;
 pub mod cascade;
 pub mod decimate;
 pub mod fft;
+pub mod fir;
+pub mod hilbert;
 pub mod lagged;
 pub mod quantile;
 pub mod reduce;

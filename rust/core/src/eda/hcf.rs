@@ -8,14 +8,14 @@ use crate::batch::{self, Options, Windows};
 use crate::dsp::quantile::Quantiles;
 use crate::dsp::reduce::{Moments, extent, first_at_least, first_at_most, moments, moments_about};
 use crate::dsp::zero_phase::ZeroPhase;
-use crate::feature::{Columns, family};
+use crate::feature::{ANY_TIME, Columns, family};
 use crate::scratch::Scratch;
 use crate::watch::Watch;
 use crate::window::Window;
 
 family! {
     /// The 38 hand-crafted features of EDA.
-    pub const HCF = ("hcf", samples = SAMPLES);
+    pub const HCF = ("hcf", samples = SAMPLES, seconds = ANY_TIME);
     struct Row {
         max: "µS", "Largest sample";
         min: "µS", "Smallest sample";
@@ -68,9 +68,10 @@ pub fn hcf(
     out: &mut [f64],
 ) -> Result<Option<UnitDoubt>> {
     let plan = Plan { fs, split: split::filter(fs)?, finder: Finder::new(detector, fs)? };
-    let means = batch::extract(windows, &HCF, columns, options, out, |window, memory, watch| {
-        plan.row(window, memory, watch).map(Row::into_array)
-    })?;
+    let means =
+        batch::extract(windows, &HCF.samples, columns, options, out, |window, memory, watch| {
+            plan.row(window, memory, watch).map(Row::into_array)
+        })?;
     Ok(means.and_then(UnitDoubt::from_means))
 }
 

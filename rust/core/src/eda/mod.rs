@@ -1,11 +1,14 @@
 //! Electrodermal activity, in µS: its tonic and phasic parts, its responses and its features.
 
+mod cvx;
 mod hcf;
 mod scr;
 mod split;
 mod steps;
+pub mod sympathetic;
 mod units;
 
+pub use cvx::{Model, cvxeda};
 pub use hcf::{HCF, hcf};
 pub use scr::{Detector, Found, Response, scr_peaks};
 pub use split::decompose;

@@ -24,17 +24,15 @@ pub fn decompose(
     phasic: &mut [f64],
 ) -> Result<Option<UnitDoubt>> {
     let filter = filter(fs)?;
-    let slots = batch::series_slots(windows, tonic)?.zip(batch::series_slots(windows, phasic)?);
+    let slots = |out| batch::series_slots(windows, out, |n| n);
     let (_, means) = batch::for_each_window(
         windows,
         &SAMPLES,
         options,
-        slots,
+        slots(tonic)?.zip(slots(phasic)?),
         |window, (tonic, phasic), (): &mut (), watch| {
             let Some(window) = window else {
-                tonic.fill(f64::NAN);
-                phasic.fill(f64::NAN);
-                return Ok(());
+                return [tonic, phasic].into_iter().try_for_each(batch::propagate);
             };
             split(&filter, window, tonic, phasic, watch)
         },

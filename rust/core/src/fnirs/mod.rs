@@ -7,6 +7,8 @@ use crate::dsp::cascade::LowPass;
 use crate::dsp::reduce::moments_about;
 use crate::scratch::Scratch;
 use crate::watch::STRETCH;
+use crate::watch::Watch;
+use crate::window::Window;
 use crate::{Error, Result};
 
 /// Zeroes the wavelet details that lie more than `fence` interquartile ranges beyond the quartiles.
@@ -19,7 +21,7 @@ pub fn correct_motion(
     if !(fence >= 0.0 && fence.is_finite()) {
         return Err(Error::parameter("fence", "finite and at least 0", fence));
     }
-    batch::map_series(channels, motion::MIN_SAMPLES, options, out, |channel, out, memory, watch| {
+    map_channels(channels, motion::MIN_SAMPLES, options, out, |channel, out, memory, watch| {
         motion::correct(channel, fence, out, memory, watch)
     })
 }
@@ -33,7 +35,7 @@ pub fn low_pass(
     out: &mut [f64],
 ) -> Result<()> {
     let filter = LowPass::new(2, cutoff, fs)?;
-    batch::map_series(
+    map_channels(
         channels,
         filter.min_samples(),
         options,
@@ -46,7 +48,7 @@ pub fn low_pass(
 
 /// Z-scores with the standard deviation that divides by the count. A constant channel gives zeros.
 pub fn zscore(channels: &dyn Windows, options: &Options, out: &mut [f64]) -> Result<()> {
-    batch::map_series(channels, 10, options, out, |channel, out, (): &mut (), watch| {
+    map_channels(channels, 10, options, out, |channel, out, (): &mut (), watch| {
         let (centre, scale) = (channel.rough_mean, channel.scale);
         let level = moments_about(channel.samples, centre, scale);
         let to_unit = if level.std > 0.0 { level.std.recip() } else { 0.0 };
@@ -58,4 +60,15 @@ pub fn zscore(channels: &dyn Windows, options: &Options, out: &mut [f64]) -> Res
         }
         Ok(())
     })
+}
+
+/// Fills `out` with what `kernel` makes of each channel, which is as long as the channel.
+fn map_channels<State: Default + Send>(
+    channels: &dyn Windows,
+    min_samples: usize,
+    options: &Options,
+    out: &mut [f64],
+    kernel: impl Fn(&Window, &mut [f64], &mut State, &Watch) -> Result<()> + Sync,
+) -> Result<()> {
+    batch::map_series(channels, &(min_samples..=usize::MAX), |n| n, options, out, kernel).map(drop)
 }

@@ -1,0 +1,58 @@
+"""cvxEDA beside its authors' package, and the indices that stand on it."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from cvxeda import cvxEDA
+from scipy.stats import zscore
+
+import painfeat as pf
+from measure import extra_memory, race, report, report_speed
+
+PEERS = ["cvxeda", "cvxopt"]
+
+
+def synthetic(count: int, n: int, fs: float) -> np.ndarray:
+    """Give z-scored synthetic EDA with six spontaneous responses a minute."""
+    study = pf.datasets.make_heat_pain(
+        1, -(-count // 5), fs=fs, duration=n / fs, spontaneous_rate=6
+    )
+    return zscore(study.X[:count], axis=1)
+
+
+def theirs(X: np.ndarray, fs: float) -> None:
+    """Solve each window with the package's defaults."""
+    for y in X:
+        list(cvxEDA(y, 1 / fs, options={"show_progress": False}))
+
+
+def ours(X: np.ndarray, fs: float = 4) -> np.ndarray:
+    """Solve the same problems on one thread, and give the phasic part."""
+    return pf.cvxeda(X, fs=fs, standardize=False, n_jobs=1)[1]
+
+
+def run() -> None:
+    """Print the rows."""
+    for count, n, fs in [(100, 11, 2), (100, 20, 2), (5, 1200, 2), (1, 15_000, 25)]:
+        X = synthetic(count, n, fs)
+        own, peer = race(partial(ours, X, fs), partial(theirs, X, fs))
+        report_speed(f"`cvxeda`, n = {n:,} at {fs} Hz", own / count, "cvxeda", peer / count)
+
+    hours = synthetic(24, 14_400, 4)
+    short, day = hours.ravel()[:34_560], hours.ravel()
+    tenth, whole = race(partial(ours, short), partial(ours, day))
+    cost = f"{whole / tenth:.1f} × the cost"
+    report("`cvxeda`, 24 h at 4 Hz", f"{whole * 1e3:.0f} ms", f"2.4 h: {tenth * 1e3:.0f} ms", cost)
+    with tempfile.TemporaryDirectory() as folder:
+        path, sizes = Path(folder, "x.npy"), []
+        for x in (day, short):
+            np.save(path, x)
+            sizes.append(extra_memory(ours, path))
+    cost = f"{sizes[0] / sizes[1]:.1f} × the cost"
+    report("Its memory", f"{sizes[0]:.0f} MB", f"2.4 h: {sizes[1]:.1f} MB", cost)
+
+    X = pf.datasets.make_heat_pain(5, fs=512).X
+    (seconds,) = race(partial(pf.sympathetic, X, fs=512, n_jobs=1))
+    report("`sympathetic`, 5.5 s at 512 Hz", f"{seconds / len(X) * 1e6:.0f} µs")

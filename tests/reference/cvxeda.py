@@ -1,0 +1,49 @@
+"""cvxEDA as dense non-negative least squares, for short input."""
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+from scipy.optimize import nnls
+from scipy.signal import lfilter
+
+
+def tonic_basis(n, fs, knot_spacing=10):
+    """The spline's columns, then the offset and the slope."""
+    spacing, i = round(knot_spacing * fs), np.arange(n)
+    away = np.abs(i[:, None] - np.arange(0, n + spacing // 2, spacing)).astype(float)
+
+    def cubic(v):
+        return np.where(v > 0, v**3 - v, 0)
+
+    spline = (cubic(2 * spacing - away) - 4 * cubic(spacing - away)) / (
+        4 * spacing**3 + 2 * spacing
+    )
+    return np.c_[spline, np.ones(n), (i + 1) / n]
+
+
+def coefficients(tonic, fs):
+    """The least coefficients that give a tonic part: the spline's, then the line's."""
+    basis = tonic_basis(len(tonic), fs)
+    spline, line = basis[:, :-2], basis[:, -2:]
+    flatten = np.eye(len(tonic)) - line @ np.linalg.pinv(line)
+    knots = np.linalg.lstsq(flatten @ spline, flatten @ tonic, rcond=1e-9)[0]
+    return knots, np.linalg.lstsq(line, tonic - spline @ knots)[0]
+
+
+def cost(y, fs, tonic, phasic, driver):
+    knots, _ = coefficients(tonic, fs)
+    return ((y - tonic - phasic) ** 2).sum() / 2 + 8e-4 * driver.sum() + 0.01 * knots @ knots / 2
+
+
+def cvxeda(y, fs, alpha=8e-4, gamma=0.01):
+    n, a, b = len(y), 1 / 2 / fs, 1 / 0.7 / fs
+    poles = np.array([(2 + a) * (2 + b), 2 * a * b - 8, (2 - a) * (2 - b)]) * fs / (b - a)
+    response = lfilter([1, 2, 1], poles, np.eye(n), axis=0)
+    basis = tonic_basis(n, fs)
+    ridge = np.diag([gamma] * (basis.shape[1] - 2) + [0, 0])
+    smoother = basis @ np.linalg.solve(basis.T @ basis + ridge, basis.T)
+    rest = response.T @ (np.eye(n) - smoother)
+    # The tonic part explains two directions wholly, so the factor needs a nudge.
+    root = cholesky(rest @ response + 1e-12 * np.eye(n))
+    driver, _ = nnls(root, solve_triangular(root, rest @ y - alpha, trans="T"), maxiter=100 * n)
+    phasic = response @ driver
+    return smoother @ (y - phasic), phasic, driver
