@@ -10,7 +10,7 @@ from importlib.metadata import version
 
 import painfeat as pf
 
-FAMILIES = ["eda", "sympathetic", "catch22", "bow", "files"]
+FAMILIES = ["eda", "sympathetic", "catch22", "bow", "cardiac", "files"]
 
 
 def main() -> None:

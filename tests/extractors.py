@@ -25,6 +25,7 @@ class Extractor:
     max_samples: int | None = None
     #: Whether it takes EDA in µS.
     microsiemens: bool = False
+    min_rate: float = 0.11
     #: The highest rate at which `min_samples` is enough, and the model can be set up.
     max_rate: float = 1e300
     #: The power of the input's unit that each value of a row has, if it has one.
@@ -36,6 +37,7 @@ class Extractor:
     #: Whether its result is as large as its input, and whether it keeps the input's shape.
     large_output: bool = False
     like_input: bool = False
+    is_quadratic: bool = False
     #: For a family of features: its name for `describe`, and its transformer's name.
     feature_set: str | None = None
     transformer: str | None = None
@@ -70,8 +72,19 @@ def _series_rows(result, count):
     return list(map(np.ravel, result) if isinstance(result, list) else result.reshape(count, -1))
 
 
+def _peak_rows(result, count):
+    is_lone = result is None or result.dtype != object
+    peaks = [result] if is_lone else result.reshape(count)
+    return [np.array([np.nan] if own is None else own, float) for own in peaks]
+
+
+def _degrees_by_unit(feature_set):
+    powers = [{"u": 1, "u²": 2}.get(feature.unit, 0) for feature in pf.describe(feature_set)]
+    return lambda row: np.array(powers)
+
+
 def _response_rows(result, count):
-    numbers = ["onset", "peak", "half_recovery", "offset", "amplitude"]
+    numbers = [name for name in result.dtype.names if result.dtype[name].kind == "f"]
     return [np.ravel(result[result["window"] == index][numbers].tolist()) for index in range(count)]
 
 
@@ -95,6 +108,9 @@ _PARTS = {**_SERIES, **_EDA, "degrees": np.ones_like, "like_input": True}
 _FOUR_SECONDS = {**_EDA, "arguments": {"fs": 32}, "min_samples": 128, "max_rate": 32}
 _FOUR_SECONDS["max_samples"] = 32 * 500_000
 _AT_2_HZ = {**_FOUR_SECONDS, **_SERIES, "like_input": True}
+_BEATING = {"arguments": {"fs": 64}, "min_samples": 128, "min_rate": 50, "max_rate": 64}
+_BEATING["max_samples"] = 64 * 500_000
+_ECG = {**_BEATING, "signal": signals.ecg, "degrees": np.zeros_like}
 _SEGMENTS = {"segment_length": 70, "step": 9}
 _WORDS = pf.bow.descriptors(signals.eda(700, 32, seed=99), **_SEGMENTS)
 
@@ -152,6 +168,39 @@ EXTRACTORS = [
         max_rate=2.5,
         **_family("edasymp", "EDASymp"),
         **_EDA,
+    ),
+    Extractor("r_peaks", pf.r_peaks, rows=_peak_rows, large_output=True, **_ECG),
+    Extractor("hrv", pf.hrv, **_family("hrv", "HRV"), **_ECG),
+    Extractor(
+        "pulses",
+        pf.pulses,
+        signals.ppg,
+        rows=_response_rows,
+        degrees=lambda row: np.resize([0, 0, 1], len(row)),
+        large_output=True,
+        **_BEATING,
+    ),
+    Extractor(
+        "emg",
+        pf.emg,
+        signals.emg,
+        arguments={"fs": 500},
+        degrees=_degrees_by_unit("emg"),
+        max_samples=2_000_000,
+        min_rate=50,
+        max_rate=1e7,
+        **_family("emg", "EMG"),
+    ),
+    Extractor(
+        "emg-unfiltered-entropies",
+        pf.emg,
+        signals.emg,
+        arguments={"fs": 500, "band_pass": False, "entropies": True},
+        only_selected={"entropies": False},
+        degrees=_degrees_by_unit("emg_entropies"),
+        max_samples=100_000,
+        is_quadratic=True,
+        **_family("emg_entropies", "EMG"),
     ),
     Extractor("catch22", pf.catch22, feature_set="catch22", degrees=np.zeros_like, **_CATCH22),
     Extractor(

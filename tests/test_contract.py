@@ -24,6 +24,8 @@ from extractors import EXTRACTORS
 from painfeat import _core
 from processes import run_python
 
+pytestmark = pytest.mark.filterwarnings("ignore::painfeat.ShortWindowWarning")
+
 N = 203  # Leaves a remainder for every vector width.
 
 
@@ -57,6 +59,7 @@ def in_process(extractor, code, **environment):
 
 def test_every_family_is_under_the_contract():
     declared = {name: family.fewest_at for name, family in pf._catalogue.FAMILIES.items()}
+    del declared["autonomic"]  # It takes a whole recording.
     assert set(declared) == {extractor.feature_set for extractor in EXTRACTORS} - {None}
     for extractor in filter(lambda extractor: extractor.feature_set, EXTRACTORS):
         assert (
@@ -153,9 +156,9 @@ class TestRate:
         with pytest.raises((ValueError, TypeError), match="fs must be"):
             extractor(extractor.windows(N), fs=fs)
 
-    @pytest.mark.parametrize("fs", [31.25, np.float32(31.25), np.int16(31), np.array(31.25)])
+    @pytest.mark.parametrize("fs", [62.5, np.float32(62.5), np.int16(62), np.array(62.5)])
     def test_may_be_any_kind_of_number(self, extractor, fs):
-        x = extractor.windows(2, N)
+        x = extractor.windows(2, 2 * N)
         assert_same_bits(extractor.by_window(x, 2, fs=fs), extractor.by_window(x, 2, fs=float(fs)))
 
 
@@ -259,7 +262,8 @@ class TestTypes:
     @pytest.mark.parametrize("container", [np.asarray, np.asfortranarray, list])
     def test_input_is_not_copied(self, extractor, dtype, container):
         # This sees NumPy's allocations; TestGrowth sees Rust's.
-        x = container(np.tile(extractor.windows(20_000), (20, 1)).astype(dtype))
+        n = 4000 if extractor.is_quadratic else 20_000
+        x = container(np.tile(extractor.windows(n), (20, 1)).astype(dtype))
         tracemalloc.start()
         result = extractor(x)
         kept, peak = tracemalloc.get_traced_memory()
@@ -477,12 +481,13 @@ class TestThreads:
 @each_with_small_output
 class TestGrowth:
     def test_memory_is_the_output_plus_scratch(self, extractor):
-        code = """
+        code = f"""
             import resource, sys
             def peak():
                 bytes_per_unit = 1 if sys.platform == "darwin" else 1024
                 return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit
-            x = np.broadcast_to(f.windows(20_000).astype("f4"), (2000, 20_000))
+            count = {20 if extractor.is_quadratic else 2000}
+            x = np.broadcast_to(f.windows(20_000).astype("f4"), (count, 20_000))
             before = peak()
             result = f(x, n_jobs=2)
             print(peak() - before - 3 * result.nbytes)
@@ -514,7 +519,8 @@ class TestFailure:
         assert len(found) == len(usual) > 0
         assert np.isnan(found[~representable]).all()
         error = np.abs(found - usual * unit) - 1e-9 * (1 + np.abs(usual)) * unit
-        assert (error[representable] <= 0).all()
+        assert np.array_equal(np.isnan(found[representable]), np.isnan(usual[representable]))
+        assert not (error[representable] > 0).any()
 
     @each_extractor
     @given(data=st.data())
@@ -523,7 +529,7 @@ class TestFailure:
         lengths = st.integers(extractor.min_samples, extractor.min_samples + 90)
         x = data.draw(arrays(float, lengths, elements=finite))
         rate = (
-            {"fs": data.draw(st.floats(0.11, extractor.max_rate))}
+            {"fs": data.draw(st.floats(extractor.min_rate, extractor.max_rate))}
             if "fs" in extractor.arguments
             else {}
         )

@@ -75,7 +75,8 @@ def test_the_readmes_picture_can_be_drawn_again(monkeypatch):
 
 @pytest.mark.parametrize("feature_set", sorted(set(pf._catalogue.FAMILIES) - {"combined"}))
 def test_the_catalogue_is_current(feature_set):
-    rows = [f"| `{name}` | {unit} | {text} |\n" for name, unit, text in pf.describe(feature_set)]
+    features = pf._catalogue.MEASURES if feature_set == "autonomic" else pf.describe(feature_set)
+    rows = [f"| `{name}` | {unit} | {text} |\n" for name, unit, text in features]
     table = "".join(rows)
     assert table in (ROOT / "docs" / "features.md").read_text("utf-8"), f"it should hold:\n{table}"
 

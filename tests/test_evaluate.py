@@ -171,7 +171,7 @@ def test_unusable_windows_leave_every_set_alike():
         (lambda: evaluate.levels(X, Y.astype(str), SUBJECTS), "give baseline"),
         (lambda: evaluate.levels(X, Y, SUBJECTS, baseline=7), "none of the levels"),
         (lambda: evaluate.levels(X, SUBJECTS == "a", SUBJECTS), "only one subject has level"),
-        (lambda: evaluate.levels(X * np.nan, Y, SUBJECTS), "no window has both"),
+        (lambda: evaluate.levels(X * np.nan, Y, SUBJECTS), "'all' are NaN in every window"),
         (lambda: evaluate.regression(X, SUBJECTS, SUBJECTS), "needs numbers"),
         (lambda: evaluate.regression(X, Y, SUBJECTS, protocol="dependent", folds=40), "'a' has"),
     ],

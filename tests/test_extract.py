@@ -20,7 +20,7 @@ from pandas.testing import assert_frame_equal
 import painfeat as pf
 import signals
 from painfeat._cli import main
-from painfeat._feature_sets import FEATURE_SETS
+from painfeat._feature_sets import SET_NAMES
 
 HCF = pf.feature_names("hcf")
 KEYS = ["source", "subject", "start_s", "quality"]
@@ -70,7 +70,7 @@ def test_the_table_has_the_array_functions_bits(eda, command, output):
 
 
 def test_every_feature_set_comes_by_name_with_columns_of_its_own(eda):
-    assert set(FEATURE_SETS) == set(pf._catalogue.FAMILIES)
+    assert set(SET_NAMES) == set(pf._catalogue.FAMILIES)
     table = pf.io.extract("study/b.csv", signal="EDA", fs=8, window=50, features=["hcf", "catch24"])
     assert table.columns.is_unique
     assert table["catch24__std"][0] == pytest.approx(eda["b"].std(ddof=1))
@@ -327,3 +327,8 @@ def test_a_stopped_run_leaves_nothing(eda, stop):
     process.send_signal(stop)
     assert process.wait(timeout=10) == 128 + stop
     assert listing() == ["study"]
+
+
+def test_columns_that_are_never_defined_are_named(eda, command):
+    _, said = command("study", *USUAL, "--features", "sympathetic,edasymp", "-o", "f.csv")
+    assert said[0].endswith("longer window: edasymp, edasymp_n")

@@ -41,6 +41,14 @@ def test_quiet_eda_has_no_marks_and_needs_a_rate():
         pf.plot.eda(np.full(40, 5.0))
 
 
+def test_beats_and_pulses():
+    ecg, ppg = signals.ecg(2000, 200), signals.ppg(2000, 200)
+    peaks = pf.r_peaks(ecg, fs=200)
+    assert_allclose(drawn(pf.plot.beats(ecg, fs=200))["R peak"], [peaks / 200, ecg[peaks]])
+    figure = pf.plot.beats(pf.io.Signal(ppg, fs=200, name="BVP"))
+    assert_array_equal(drawn(figure)["foot"][0], pf.pulses(ppg, fs=200)["foot"])
+
+
 def test_feature_by_level():
     columns = {"subject": list("aabbaabb"), "level": ["$_^$"] * 4 + ["hot"] * 4}
     table = pd.DataFrame(columns | {"x": [1, 3, 5, np.nan, 7, 9, 2, 4]})

@@ -173,3 +173,9 @@ def test_transformers_stored_in_format_1_open_whole(root):
     assert per_sample.transform([Y])["tvsymp_4"][0] == pytest.approx(0.32623, abs=1e-5)
     assert spectral.transform([sine(0.15)]).tolist() == [[pytest.approx(0.5, abs=1e-4)]]
     assert both.get_params() == pf.Combined(fs=2, scr_method="slope").get_params()
+
+
+def test_no_response_is_an_exact_zero():
+    t = signals.times(10, 4)
+    windows = [5 + 0.2 * t, 5 + signals.response(t, 2, 1e-4)]
+    assert not pf.dpheda(windows, fs=4).any()

@@ -130,10 +130,17 @@ class TestQuality:
 
     def test_a_converters_limits(self):
         rise = np.arange(900.0, 1100)
-        described = {"name": "PPG", "limits": (0, 1023)}
+        described = {"name": "RESP", "limits": (0, 1023)}
         assert verdict(rise[:120], **described) == "ok"
         assert verdict(np.minimum(rise[:126], 1023), **described) == "clipped"
         assert verdict(rise % 1024, **described) == "jump"
+
+    @pytest.mark.parametrize(("name", "make"), [("ECG", signals.ecg), ("PPG", signals.ppg)])
+    def test_a_heart_signal_needs_beats(self, name, make):
+        x = make(1000, 100)
+        assert verdict(x, 100, name=name) == verdict(-x, 100, name=name) == "ok"
+        assert verdict(np.random.default_rng(0).normal(size=1000), 100, name=name) == "no_beats"
+        assert verdict(0 * x, 100, name=name) == "flat+no_beats"
 
     def test_many_overlapping_windows(self):
         x = signals.eda(4000, 32, seed=1)

@@ -6,26 +6,33 @@ This is research software, not a medical device.
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
+from ._beats import pulses, r_peaks, transit_times
 from ._catalogue import Feature, describe, feature_names
 from ._catch22 import catch22
 from ._core import VERSION as _VERSION
 from ._core import simd_level
 from ._cvxeda import cvxeda
 from ._eda import decompose, hcf, scr_peaks
+from ._emg import emg
+from ._hrv import hrv, hrv_from_intervals
 from ._sympathetic import combined, dpheda, edasymp, mtvsymp, sympathetic, tvsymp
-from ._units import UnitWarning
+from ._warnings import ShortWindowWarning, UnitWarning
 
 __version__ = _VERSION
 
 __all__ = [
+    "EMG",
     "HCF",
+    "HRV",
     "BagOfWords",
     "Catch22",
     "Combined",
     "EDASymp",
     "Feature",
+    "ShortWindowWarning",
     "Sympathetic",
     "UnitWarning",
+    "autonomic",
     "bow",
     "catch22",
     "combined",
@@ -35,27 +42,37 @@ __all__ = [
     "describe",
     "dpheda",
     "edasymp",
+    "emg",
     "evaluate",
     "feature_names",
     "fnirs",
     "hcf",
+    "hrv",
+    "hrv_from_intervals",
     "io",
     "mtvsymp",
     "plot",
+    "pulses",
+    "r_peaks",
     "scr_peaks",
     "simd_level",
     "sympathetic",
+    "transit_times",
     "tvsymp",
 ]
 
 if TYPE_CHECKING:
     from . import bow, datasets, evaluate, fnirs, io, plot
+    from ._autonomic import autonomic
     from ._bag_of_words import BagOfWords
+    from ._body_transformers import EMG, HRV
     from ._sympathetic_transformers import Combined, EDASymp, Sympathetic
     from ._transformers import HCF, Catch22
 else:
     # These load on first use, as importing scikit-learn takes a second.
-    _LAZY_CLASSES = {
+    _LAZY_NAMES = {
+        "autonomic": "._autonomic",
+        **dict.fromkeys(["EMG", "HRV"], "._body_transformers"),
         "BagOfWords": "._bag_of_words",
         "HCF": "._transformers",
         "Catch22": "._transformers",
@@ -66,8 +83,8 @@ else:
     def __getattr__(name: str) -> object:
         if name in _LAZY_MODULES:
             return _import_module(f".{name}", __name__)
-        if name in _LAZY_CLASSES:
-            return getattr(_import_module(_LAZY_CLASSES[name], __name__), name)
+        if name in _LAZY_NAMES:
+            return getattr(_import_module(_LAZY_NAMES[name], __name__), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:

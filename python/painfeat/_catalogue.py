@@ -36,14 +36,32 @@ FAMILIES["combined"] = FAMILIES["sympathetic"]._replace(
     features=FAMILIES["hcf"].features + FAMILIES["sympathetic"].features
 )
 
+#: What `autonomic` measures in each of its two windows.
+MEASURES = (
+    *(own for own in FAMILIES["hrv"].features if own.name in ("hr", "lf", "hf", "lf_hf")),
+    Feature("scl", "µS", "Mean skin conductance"),
+    Feature("scr", "µS", "Mean amplitude of the responses that peak in the window; 0 if none does"),
+    Feature("skt", "°C", "Mean skin temperature"),
+    Feature("bvp", "u", "Mean amplitude of the pulses"),
+    Feature("ptt", "ms", "Median time from an R peak to its pulse's foot; NaN with fewer than 3"),
+)
+_SIDES = {"b": "In the baseline", "e": "In the state", "d": "State minus baseline"}
+FAMILIES["autonomic"] = FAMILIES["hrv"]._replace(
+    features=tuple(
+        Feature(f"{side}_{name}", unit, f"{words}. {definition}")
+        for name, unit, definition in MEASURES
+        for side, words in _SIDES.items()
+    )
+)
+
 
 def describe(feature_set: str) -> list[Feature]:
     """Give the name, unit and definition of each column of a feature set.
 
     Parameters
     ----------
-    feature_set : {"hcf", "catch22", "catch24", "sympathetic", "edasymp", "combined"}
-        The set's name.
+    feature_set : str
+        The set's name, which is that of its function, or ``"catch24"`` or ``"emg_entropies"``.
 
     Returns
     -------
@@ -64,8 +82,8 @@ def feature_names(feature_set: str) -> list[str]:
 
     Parameters
     ----------
-    feature_set : {"hcf", "catch22", "catch24", "sympathetic", "edasymp", "combined"}
-        The set's name.
+    feature_set : str
+        The set's name, which is that of its function, or ``"catch24"`` or ``"emg_entropies"``.
 
     Returns
     -------
@@ -89,3 +107,8 @@ def as_names(parameter: str, names: str | Iterable[str]) -> list[str]:
     if not all(isinstance(name, str) for name in listed):
         raise TypeError(f"{parameter} must be a list of names, got {names!r}")
     return listed
+
+
+def selected(feature_set: str, features: str | Iterable[str] | None) -> list[str]:
+    """Give the columns that a user names, or else all of a set's."""
+    return feature_names(feature_set) if features is None else as_names("features", features)

@@ -16,17 +16,24 @@ __all__ = [
     "cvxeda",
     "decompose",
     "edasymp",
+    "emg",
     "families",
     "fit_codebook",
+    "have_beats",
     "hcf",
     "histogram_distances",
+    "hrv",
+    "hrv_from_intervals",
     "low_pass",
     "nearest_words",
+    "pulses",
+    "r_peaks",
     "scr_peaks",
     "simd_level",
     "simd_levels",
     "split_table",
     "thread_count",
+    "transit_times",
     "zscore",
 ]
 
@@ -125,6 +132,24 @@ def hcf(
     out: _Floats,
 ) -> str | None: ...
 def scr_peaks(batch: Batch, fs: float, detector: Detector) -> tuple[_Floats, str | None]: ...
+def r_peaks(batch: Batch, fs: float, mains: float) -> _Floats: ...
+def pulses(batch: Batch, fs: float, invert: bool) -> _Floats: ...
+def hrv(batch: Batch, fs: float, mains: float, features: Sequence[str], out: _Floats) -> None: ...
+def hrv_from_intervals(
+    end_times: _Floats, intervals: _Floats, features: Sequence[str]
+) -> list[float]: ...
+def have_beats(
+    batch: Batch,
+    fs: float,
+    mains: float | None,
+    invert: bool,
+    within: tuple[int, int],
+    out: _Floats,
+) -> None: ...
+def transit_times(beats: _Floats, feet: _Floats, shortest: float, longest: float) -> _Floats: ...
+def emg(
+    batch: Batch, fs: float, band_pass: bool, features: Sequence[str], out: _Floats
+) -> None: ...
 def fit_codebook(
     points: _Floats, n_words: int, max_iter: int, seed: int, init: _Floats | None, n_jobs: int
 ) -> tuple[_Floats, float, int]: ...

@@ -6,7 +6,7 @@ from . import _core
 from ._catalogue import FAMILIES
 from ._lazy import lazy_series
 from ._parameters import count, flag, real
-from ._units import warn_of_unit
+from ._warnings import warn_of_unit
 from ._windows import NanPolicy, Signals, as_windows
 
 
@@ -31,6 +31,9 @@ def cvxeda(
     The tonic part is a spline and a line. The phasic part is the response to a sparse driver that
     is never negative. What neither explains is left out as noise. Above 64 Hz the model is solved
     on means of neighbouring samples, at 64 Hz or less, and interpolated.
+
+    Nothing in the model keeps the tonic part positive. It often dips below 0 under a large phasic
+    part, above all in short windows; a larger `alpha` curbs that.
 
     Parameters
     ----------
@@ -68,7 +71,7 @@ def cvxeda(
     >>> x = 5 + 1.35 * (np.exp(-after / 2) - np.exp(-after / 0.7))
     >>> tonic, phasic, driver = pf.cvxeda(x, fs=4)
     >>> print(tonic.mean().round(2), phasic.max().round(2), driver.argmax() / 4)
-    5.0 0.5 30.0
+    4.99 0.56 30.0
     """
     named = {
         "tau0": tau0,

@@ -11,7 +11,7 @@ from ._catalogue import FAMILIES, as_names
 from ._cvxeda import cvxeda
 from ._lazy import lazy_events, lazy_rows, lazy_series
 from ._parameters import one_of, real
-from ._units import warn_of_unit
+from ._warnings import warn_of_unit
 from ._windows import Floats, NanPolicy, Signals, as_windows
 
 ScrMethod = Literal["slope", "threshold"]

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.utils import Tags
 
 from ._base import WindowTransformer
-from ._catalogue import FAMILIES, as_names, feature_names
+from ._catalogue import FAMILIES, selected
 from ._lazy import is_dask, stand_in
 from ._windows import Floats, Signals
 
@@ -75,9 +75,7 @@ class Extractor(WindowTransformer):
             return self._table(X if is_dask(X) else windows)
 
     def _names(self) -> list[str]:
-        if self.features is None:
-            return feature_names(self._feature_set)
-        return as_names("features", self.features)
+        return selected(self._feature_set, self.features)
 
     def _min_samples(self) -> int:
         return FAMILIES[self._feature_set].fewest_at(getattr(self, "fs", None))

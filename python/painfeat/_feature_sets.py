@@ -7,6 +7,8 @@ from typing import NamedTuple
 from ._catalogue import as_names, feature_names
 from ._catch22 import catch22
 from ._eda import hcf
+from ._emg import emg
+from ._hrv import hrv
 from ._parameters import one_of
 from ._sympathetic import combined, edasymp, sympathetic
 from ._windows import Floats
@@ -28,14 +30,19 @@ FEATURE_SETS = {
     "sympathetic": FeatureSet(sympathetic, takes_rate=True, kind="eda"),
     "edasymp": FeatureSet(edasymp, takes_rate=True, kind="eda"),
     "combined": FeatureSet(combined, takes_rate=True, kind="eda"),
+    "hrv": FeatureSet(hrv, takes_rate=True, kind="ecg"),
+    "emg": FeatureSet(emg, takes_rate=True, kind="emg"),
+    "emg_entropies": FeatureSet(partial(emg, entropies=True), takes_rate=True, kind="emg"),
 }
+#: Those, and the one set that takes several signals.
+SET_NAMES = [*FEATURE_SETS, "autonomic"]
 
 
 def as_set_names(features: str | Iterable[str]) -> list[str]:
     """Check a user's choice of sets."""
-    names = [one_of("features", name, FEATURE_SETS) for name in as_names("features", features)]
+    names = [one_of("features", name, SET_NAMES) for name in as_names("features", features)]
     if not names:
-        raise ValueError(f"features must name at least one of {list(FEATURE_SETS)}")
+        raise ValueError(f"features must name at least one of {SET_NAMES}")
     return list(dict.fromkeys(names))
 
 

@@ -53,11 +53,13 @@ class _BlockCall:
         except ValueError as error:
             if not math.isnan(first):
                 error.args = (
-                    re.sub(r"(?<=^window )\d+", lambda n: str(int(n[0]) + first), str(error)),
+                    re.sub(r"(?<=\bwindow )\d+", lambda n: str(int(n[0]) + first), str(error)),
                 )
             raise
         if isinstance(result, tuple):
             result = np.stack(result, axis=-1)
+        if result.dtype == object:
+            return result[0] if block.ndim == 1 else result.reshape(block.shape[:-1])
         if result.dtype.names:
             result["window"] += first
             return result
@@ -104,6 +106,13 @@ def _events(call: _BlockCall, x: DaskArray, axis: int) -> DaskArray:
     return x.map_blocks(call, chunks=chunks, drop_axis=range(1, x.ndim), meta=call.probe(x)[:0])
 
 
+def _lists(call: _BlockCall, x: DaskArray, axis: int) -> DaskArray:
+    call.probe(x)
+    if x.ndim == 1:
+        return x.map_blocks(call, chunks=((math.nan,),), meta=np.empty(0, np.int64))
+    return x.map_blocks(call, drop_axis=x.ndim - 1, meta=np.empty((0,) * (x.ndim - 1), object))
+
+
 def lazy_table(
     rows_of: Callable[[NDArray[Any]], NDArray[Any]], x: DaskArray, width: int
 ) -> DaskArray:
@@ -137,6 +146,11 @@ def lazy_rows(function: Callable[P, R]) -> Callable[P, R]:
 def lazy_series(function: Callable[P, R]) -> Callable[P, R]:
     """Decorate a function that gives one or more series with time where its input has it."""
     return _decorated(function, _series)
+
+
+def lazy_lists(function: Callable[P, R]) -> Callable[P, R]:
+    """Decorate a function that gives an array of indices for each window."""
+    return _decorated(function, _lists)
 
 
 def lazy_events(function: Callable[P, R]) -> Callable[P, R]:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._catalogue import FAMILIES, as_names, feature_names
+from ._catalogue import FAMILIES, feature_names, selected
 from ._eda import ScrMethod, detector_of
 from ._lazy import lazy_rows, lazy_series
 from ._parameters import count, flag, one_of, positive
-from ._units import warn_of_unit
+from ._warnings import warn_of_unit
 from ._windows import Floats, NanPolicy, Signals, Windows, as_windows
 
 SERIES = ("dpheda", "tvsymp", "mtvsymp")
@@ -182,7 +182,7 @@ def edasymp(
     >>> pf.edasymp(wave, fs=8).round(1).tolist()
     [0.5, 1.0]
     """
-    names = feature_names("edasymp") if features is None else as_names("features", features)
+    names = selected("edasymp", features)
     windows = as_windows(x, axis)
     batch, out = _batch(windows, fs, nan_policy, n_jobs), np.empty((*windows.shape, len(names)))
     warn_of_unit(
@@ -242,7 +242,7 @@ def sympathetic(
         out = np.empty((*windows.shape, len(SERIES) * common_length(windows, plan)))
         warn_of_unit(plan.series(batch, SERIES, out.reshape(-1)))
         return out
-    names = feature_names("sympathetic") if features is None else as_names("features", features)
+    names = selected("sympathetic", features)
     out = np.empty((*windows.shape, len(names)))
     warn_of_unit(plan.summaries(batch, names, out.reshape(-1)))
     return out
@@ -287,7 +287,7 @@ def combined(
         One row for each window, with 44 columns by default.
     """
     known = feature_names("combined")
-    names = known if features is None else as_names("features", features)
+    names = selected("combined", features)
     places = [known.index(one_of("features", name, known)) for name in names]
     if not places or len(set(places)) < len(places):
         raise ValueError(f"features must be at least one name and free of repeats, got {names}")

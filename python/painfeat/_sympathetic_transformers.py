@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from ._eda import ScrMethod
 from ._extractor import Extractor
@@ -85,6 +86,7 @@ class Sympathetic(Extractor):
     def _names(self) -> list[str]:
         if not self.per_sample:
             return super()._names()
+        check_is_fitted(self, "series_length_")
         return [f"{name}_{sample}" for name in SERIES for sample in range(self.series_length_)]
 
 

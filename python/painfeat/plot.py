@@ -1,22 +1,24 @@
 """Pictures of signals, features and scores. They need the ``plot`` extra."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ._beats import pulses, r_peaks
 from ._catalogue import FAMILIES
 from ._eda import ScrMethod, decompose, scr_peaks
 from ._extras import require
 from ._parameters import one_of
+from ._windows import Floats
 from .io import Signal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["eda", "feature_by_level", "scores_by_subject"]
+__all__ = ["beats", "eda", "feature_by_level", "scores_by_subject"]
 
 
 def eda(x: ArrayLike | Signal, *, fs: float | None = None, method: ScrMethod = "slope") -> "Figure":
@@ -38,16 +40,15 @@ def eda(x: ArrayLike | Signal, *, fs: float | None = None, method: ScrMethod = "
     signal = _as_signal(x, fs)
     if signal.unit not in ("µS", ""):
         raise ValueError(f"EDA must be in µS, but {signal.name!r} is in {signal.unit}")
-    values = np.asarray(signal.values, np.float64)
-    time = signal.start + np.arange(len(values)) / signal.fs
+    values, time = np.asarray(signal.values, np.float64), _times(signal)
     tonic, phasic = np.full((2, len(values)), np.nan)
-    edges = np.flatnonzero(np.diff(np.isfinite(values), prepend=False, append=False)).reshape(-1, 2)
-    spans = [slice(*edge) for edge in edges if edge[1] - edge[0] >= FAMILIES["hcf"].min_samples]
-    stretches = [values[span] for span in spans]
-    for span, *parts in zip(spans, *decompose(stretches, fs=signal.fs), strict=True):
-        tonic[span], phasic[span] = parts
-    found = scr_peaks(stretches, fs=signal.fs, method=method)
-    origins = time[[span.start for span in spans]][found["window"]]
+    stretches = signal.stretches(FAMILIES["hcf"].min_samples)
+    samples, starts = [s.values for s in stretches], np.array([s.start for s in stretches])
+    firsts = np.rint((starts - signal.start) * signal.fs).astype(int)
+    for first, slow, fast in zip(firsts, *decompose(samples, fs=signal.fs), strict=True):
+        tonic[first : first + len(slow)], phasic[first : first + len(slow)] = slow, fast
+    found = scr_peaks(samples, fs=signal.fs, method=method)
+    origins = starts[found["window"]]
 
     figure, (above, below) = _panels(2)
     above.plot(time, values, linewidth=1, label="EDA")
@@ -62,6 +63,58 @@ def eda(x: ArrayLike | Signal, *, fs: float | None = None, method: ScrMethod = "
     above.set(ylabel="EDA (µS)")
     above.legend(ncols=4, frameon=False, loc="lower left", bbox_to_anchor=(0, 1))
     below.set(xlabel="Time (s)", ylabel="Phasic part (µS)")
+    return figure
+
+
+def beats(
+    x: ArrayLike | Signal,
+    *,
+    fs: float | None = None,
+    kind: Literal["ecg", "ppg"] | None = None,
+    invert: bool = False,
+) -> "Figure":
+    """Draw an ECG with its R peaks, or a PPG with its pulses, above the intervals between them.
+
+    Parameters
+    ----------
+    x, fs
+        As for `eda`, in any unit.
+    kind : {"ecg", "ppg"}, optional
+        The default is ``"ppg"`` for a Signal of that kind, and else ``"ecg"``.
+    invert : bool
+        As for `pulses`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    signal = _as_signal(x, fs)
+    is_ecg = (
+        one_of("kind", kind or ("ppg" if signal.kind == "ppg" else "ecg"), ("ecg", "ppg")) == "ecg"
+    )
+    peaks, feet = [np.empty(0)], [np.empty(0)]
+    for part in signal.stretches(FAMILIES["hrv"].fewest_at(signal.fs)):
+        if is_ecg:
+            peaks.append(part.start + r_peaks(part.values, fs=part.fs) / part.fs)
+        else:
+            found = pulses(part.values, fs=part.fs, invert=invert)
+            peaks.append(part.start + found["peak"])
+            feet.append(part.start + found["foot"])
+
+    figure, (above, below) = _panels(2)
+    time, name = _times(signal), "ECG" if is_ecg else "PPG"
+    above.plot(time, signal.values, linewidth=1, label=name)
+    marks = (
+        [("R peak", peaks, "oC3")] if is_ecg else [("peak", peaks, "vC3"), ("foot", feet, "^C2")]
+    )
+    for label, times, style in marks:
+        at = np.concatenate(times)
+        above.plot(at, np.interp(at, time, signal.values), style, markersize=4, label=label)
+    for own in peaks:
+        below.plot(own[1:], 1000 * np.diff(own), ".-", color="C0", linewidth=1)
+    above.set(ylabel=name + f" ({_plain(signal.unit)})" * bool(signal.unit))
+    above.legend(ncols=3, frameon=False, loc="lower left", bbox_to_anchor=(0, 1))
+    below.set(xlabel="Time (s)", ylabel="Interval (ms)")
     return figure
 
 
@@ -151,6 +204,10 @@ def _as_signal(x: ArrayLike | Signal, fs: float | None) -> Signal:
     if not len(signal.values):
         raise ValueError("the signal has no samples")
     return signal
+
+
+def _times(signal: Signal) -> Floats:
+    return signal.start + np.arange(len(signal.values), dtype=np.float64) / signal.fs
 
 
 def _panels(count: int, width: float = 9) -> tuple["Figure", list["Axes"]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from .. import __version__
-from .._feature_sets import FEATURE_SETS
+from .._feature_sets import SET_NAMES
 from .messages import MISUSED
 
 
@@ -16,6 +16,15 @@ class _Parser(argparse.ArgumentParser):
 
 def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _baseline(text: str) -> tuple[str, str] | tuple[float, float]:
+    column, is_label, value = text.partition("=")
+    try:
+        start, end = (0, 0) if is_label else map(float, text.split(","))
+    except ValueError:
+        raise argparse.ArgumentTypeError("expected START,END in seconds, or COLUMN=VALUE") from None
+    return (column, value) if is_label else (start, end)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -33,6 +42,7 @@ def parser() -> argparse.ArgumentParser:
 
     _extract(command("extract", "turn recordings into a table with a row of features a window"))
     _evaluate(command("evaluate", "score a table of features, leaving subjects out"))
+    _beats(command("beats", "list the R peaks, pulses and transit times of a recording"))
     command("demo", "extract features from a synthetic heat-pain study, and score them")
     return top
 
@@ -42,7 +52,7 @@ def _extract(command: argparse.ArgumentParser) -> None:
     add("inputs", nargs="+", metavar="INPUT", help="a recording, a folder of them, or a data set")
     add("-o", "--output", required=True, type=Path, help="a .csv or .parquet file")
     add("--signal", help="its name or kind, such as EDA; a file with one signal needs none")
-    sets = f"of {', '.join(FEATURE_SETS)}, with commas between (default: hcf)"
+    sets = f"of {', '.join(SET_NAMES)}, with commas between (default: hcf)"
     add("--features", type=_names, default="hcf", metavar="SETS", help=sets)
     add("--keep-flagged", action="store_true", help="give flagged windows features, not NaN")
     add("--resample", type=float, metavar="HZ", help="bring each window to this rate")
@@ -63,6 +73,15 @@ def _extract(command: argparse.ArgumentParser) -> None:
     add("--offset", type=float, default=0.0, metavar="S", help="from an event to its window")
     add("--labels", metavar="TABLE", help="spans to cut in: subject, start_s, end_s and labels")
 
+    add("--baseline", type=_baseline, metavar="SPAN", help="for autonomic: 0,30 or stage=rest")
+    _reading(command)
+
+    add = command.add_argument_group("where it runs").add_argument
+    add("--jobs", type=int, metavar="N", help="the most threads (default: all cores)")
+    add("--scheduler", metavar="ADDRESS", help="a Dask cluster that sees the same files")
+
+
+def _reading(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("what a file can leave open").add_argument
     add("--fs", type=float, metavar="HZ", help="the sampling rate")
     add("--time", metavar="COLUMN", help="the time column, or '' to go by --fs alone")
@@ -71,9 +90,15 @@ def _extract(command: argparse.ArgumentParser) -> None:
     add("--empty-rows", choices=["skip", "gap"], help="whether one is a missing sample")
     add("--encoding", default="utf-8-sig", help="of text files (default: UTF-8)")
 
-    add = command.add_argument_group("where it runs").add_argument
-    add("--jobs", type=int, metavar="N", help="the most threads (default: all cores)")
-    add("--scheduler", metavar="ADDRESS", help="a Dask cluster that sees the same files")
+
+def _beats(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("input", metavar="INPUT", help="a recording")
+    add("-o", "--output", required=True, type=Path, help="a .csv or .parquet file")
+    add("--ecg", metavar="NAME", help="the lead (default: the only one, unless --ppg is given)")
+    add("--ppg", metavar="NAME", help="the pulse wave (default: likewise)")
+    add("--invert", action="store_true", help="the pulses point downwards")
+    _reading(command)
 
 
 def _evaluate(command: argparse.ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from .. import evaluate
-from .._feature_sets import FEATURE_SETS, columns_in
+from .._feature_sets import SET_NAMES, columns_in
 from ..evaluate._folds import ALL
 from ..evaluate._summary import METRICS
 from ..io import read_features
@@ -24,7 +24,7 @@ def run(arguments: Namespace) -> int:
         raise ValueError("--baseline goes with --protocol levels")
     table = read_features(arguments.table)
     # A label may be named like a feature of a set that was not extracted.
-    extracted = table.attrs.get("painfeat", {}).get("parameters", {}).get("features", FEATURE_SETS)
+    extracted = table.attrs.get("painfeat", {}).get("parameters", {}).get("features", SET_NAMES)
     known = {column for name in extracted for column in columns_in(table.columns, name)}
     features = [column for column in table.columns if column in known]
     sets = {name: _columns(table, name) for name in arguments.features or []}
@@ -61,7 +61,7 @@ def run(arguments: Namespace) -> int:
 def _columns(table: pd.DataFrame, joined: str) -> list[str]:
     columns = []
     for name in joined.split("+"):
-        own = columns_in(table.columns, name) if name in FEATURE_SETS else [name] * (name in table)
+        own = columns_in(table.columns, name) if name in SET_NAMES else [name] * (name in table)
         if not own:
             raise ValueError(f"the table has no feature set or column {name!r}")
         if not pd.api.types.is_numeric_dtype(table[own[0]]):

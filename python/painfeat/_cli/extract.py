@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 
+import numpy as np
+
 from ..io._extract import prepare
 from ..io._quality import OK
 from ..io._rows import KEY_TYPES, Rows
@@ -27,6 +29,8 @@ def run(arguments: Namespace) -> int:
     failed: set[str] = set()
     files = len({source.path for source in extraction.sources})
 
+    is_defined = np.zeros(len(extraction.feature_columns), bool)
+
     def counted(results: Iterable[Rows]) -> Iterator[Rows]:
         for rows in results:
             if rows.error and files == 1:
@@ -37,6 +41,8 @@ def run(arguments: Namespace) -> int:
             if rows.error:
                 failed.add(rows.source)
             verdicts.update(keys[_QUALITY] for keys in rows.keys)
+            for block in rows.blocks:
+                is_defined[:] |= ~np.isnan(block).all(axis=0)
             yield rows
         if not verdicts:
             raise ValueError(f"every file failed, so {output} is not written")
@@ -44,6 +50,9 @@ def run(arguments: Namespace) -> int:
     with closing(extraction.run(jobs, scheduler)) as results:
         write_features(output, extraction, counted(results))
 
+    if is_defined.any() and not is_defined.all():
+        names = ", ".join(np.array(extraction.feature_columns)[~is_defined])
+        say(f"NaN in every row, often for want of a longer window: {names}")
     report = f"{output}: {verdicts.total():,} windows from {files - len(failed):,} file(s)"
     if flagged := verdicts.total() - verdicts.pop(OK, 0):
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in verdicts.most_common())

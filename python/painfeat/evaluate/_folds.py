@@ -41,6 +41,8 @@ def usable(X: Features, y: ArrayLike, subjects: ArrayLike, scale: bool) -> Data:
     if len(lengths) != 1:
         raise ValueError(f"the feature sets must have the same windows, got {sorted(lengths)} rows")
     labels, owners = as_column("y", y, *lengths), as_subjects(subjects, *lengths)
+    if empty := [name for name, table in sets.items() if np.isnan(table).all()]:
+        raise ValueError(f"the features {empty[0]!r} are NaN in every window")
     keep = np.all([~np.isnan(table).all(axis=1) for table in sets.values()], axis=0)
     sets = {name: table[keep] for name, table in sets.items()}
     if flag("scale", scale):

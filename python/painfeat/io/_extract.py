@@ -22,6 +22,7 @@ from ._labels import read_labels
 from ._read import AnyPath
 from ._rows import KEY_TYPES, Recipe, Rows
 from ._source import Source
+from ._span_rows import Baseline, checked_baseline, signals_by_kind
 from ._spread import on_cluster, on_threads
 
 #: Raise this when a stored table's layout changes, and migrate older ones in `read_features`.
@@ -68,6 +69,7 @@ def prepare(
     events: bool | str | Iterable[str],
     offset: float,
     labels: AnyPath | pd.DataFrame | None,
+    baseline: Baseline | None,
     resample: float | None,
     keep_flagged: bool,
     subject_from: str,
@@ -77,8 +79,20 @@ def prepare(
     given = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
     if not given:
         raise ValueError("there is no input")
-    options = Options(None if signal is None else tuple(as_names("signal", [signal])), **reading)
     sets = as_set_names(features)
+    signals = None if signal is None else tuple(as_names("signal", [signal]))
+    choice: dict[str, str] = {}
+    from_intervals = str(signal).upper() == "IBI"
+    if from_intervals and (sets != ["hrv"] or resample):
+        raise ValueError("beat intervals give hrv alone, and are not resampled")
+    if "autonomic" in sets or baseline is not None:
+        if sets != ["autonomic"] or baseline is None or resample:
+            raise ValueError(
+                "autonomic comes alone, is not resampled, and needs a baseline: give baseline"
+            )
+        choice, baseline = signals_by_kind(signal), checked_baseline(baseline)
+        signals = tuple(choice.values()) or None
+    options = Options(None if from_intervals else signals, **reading)
     picked = (() if events else None) if isinstance(events, bool) else as_names("events", events)
     if hop is not None and (picked is not None or window is None):
         raise ValueError("hop goes with window, and not with events")
@@ -111,11 +125,23 @@ def prepare(
         float(offset),
         None if resample is None else positive("resample", resample),
         flag("keep_flagged", keep_flagged),
+        baseline,
+        choice,
+        from_intervals,
         tuple(label_types),
         str(Path.cwd()),
         n_jobs=1,
     )
-    settings = ("features", "window", "hop", "events", "offset", "resample", "keep_flagged")
+    settings = (
+        "features",
+        "window",
+        "hop",
+        "events",
+        "offset",
+        "baseline",
+        "resample",
+        "keep_flagged",
+    )
     provenance = {
         "format": TABLE_FORMAT,
         "painfeat": _core.VERSION,
@@ -142,6 +168,7 @@ def extract(
     events: bool | str | Iterable[str] = False,
     offset: float = 0.0,
     labels: AnyPath | pd.DataFrame | None = None,
+    baseline: Baseline | None = None,
     resample: float | None = None,
     keep_flagged: bool = False,
     subject_from: Literal["name", "parent"] = "name",
@@ -157,7 +184,9 @@ def extract(
     inputs : path or list of paths
         Files that `read` reads, folders of them, or a BioVid or PainMonit folder.
     signal : str, optional
-        Its name or kind, such as ``"EDA"``. A file with one signal needs none.
+        Its name or kind, such as ``"EDA"``. A file with one signal needs none. ``"IBI"`` takes
+        ``hrv`` from an E4's intervals. ``autonomic`` finds its signals, or takes them as
+        ``"ecg=II,ppg=PLETH"``.
     features : str or list of str
         Feature sets by name.
     window, hop : float, optional
@@ -169,6 +198,9 @@ def extract(
         The seconds from an event to its window's start.
     labels : path or DataFrame, optional
         ``subject``, ``start_s``, ``end_s`` and any label columns. Windows are cut inside the spans.
+    baseline : (float, float) or (str, str), optional
+        For ``autonomic``, whose state is each window: a start and an end in seconds, or a label's
+        column and value, which mean the first such span.
     resample : float, optional
         A rate in Hz to bring each window to, after it is flagged.
     keep_flagged : bool
@@ -200,6 +232,7 @@ def extract(
         events=events,
         offset=offset,
         labels=labels,
+        baseline=baseline,
         resample=resample,
         keep_flagged=keep_flagged,
         subject_from=subject_from,

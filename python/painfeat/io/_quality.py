@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from .._beats import LEAST_RATES, have_beats
+from .._catalogue import FAMILIES
 from .._windows import Floats
 from ._cut import Windows
 from ._names import MICROSIEMENS
@@ -24,8 +26,9 @@ Mask = NDArray[np.bool_]
 def quality(windows: Windows) -> NDArray[np.object_]:
     """Give ``"ok"`` for each usable window, and otherwise the reasons, joined by ``+``.
 
-    The reasons are ``gap``, ``flat``, ``clipped``, ``out_of_range`` and ``jump``. Which rules
-    apply depends on the signal's kind, unit and limits. Flag before you resample or filter.
+    The reasons are ``gap``, ``flat``, ``clipped``, ``out_of_range``, ``jump`` and
+    ``no_beats``. Which rules apply depends on the signal's kind, unit and limits.
+    Flag before you resample or filter.
 
     Parameters
     ----------
@@ -90,7 +93,20 @@ def _faults(x: Floats, signal: Signal) -> dict[str, Mask]:
         "clipped": clipped,
         "out_of_range": (low < least) | (high > most),
         "jump": step > steepest,
+        "no_beats": _lack_beats(x, signal),
     }
+
+
+def _lack_beats(x: Floats, signal: Signal) -> Mask:
+    kind = signal.kind or ""
+    if signal.fs < LEAST_RATES.get(kind, np.inf) or x.shape[1] < FAMILIES["hrv"].fewest_at(
+        signal.fs
+    ):
+        return np.zeros(len(x), bool)
+    lacking = ~have_beats(x, signal.fs, kind)
+    if kind == "ppg":
+        lacking[lacking] = ~have_beats(x[lacking], signal.fs, kind, invert=True)
+    return lacking
 
 
 def _piles_up(x: Floats, extreme: Floats) -> Mask:

@@ -70,6 +70,15 @@ class Signal:
         """The length in seconds."""
         return len(self.values) / self.fs
 
+    def stretches(self, least: int = 1) -> list[Self]:
+        """Give the parts between the gaps that have at least that many samples."""
+        edges = np.flatnonzero(np.diff(np.isfinite(self.values), prepend=False, append=False))
+        return [
+            replace(self, values=self.values[first:end], start=self.start + first / self.fs)
+            for first, end in edges.reshape(-1, 2)
+            if end - first >= least
+        ]
+
     def resample(self, fs: float) -> Self:
         """Give the signal at another rate, as `resample` does."""
         values, fs = resampled(self.values, self.fs, positive("fs", fs))

@@ -9,7 +9,6 @@ from threading import Event
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import _core
 from .._catalogue import FAMILIES
@@ -24,6 +23,7 @@ from ._read import cause_of
 from ._recording import Recording, Signal
 from ._resample import resampled
 from ._source import Piece, Source
+from ._span_rows import Baseline, Measurer, against_baseline, from_intervals
 
 #: The columns that every table of features starts with.
 KEY_TYPES: dict[str, type] = {"source": str, "subject": str, "start_s": float, "quality": str}
@@ -46,6 +46,11 @@ class Recipe:
     offset: float
     resample: float | None
     keep_flagged: bool
+    #: For `autonomic`: its baseline, and the signal of each kind if the user chose them.
+    baseline: Baseline | None
+    choice: dict[str, str]
+    #: Whether `hrv` comes from a wristband's intervals.
+    from_intervals: bool
     label_columns: tuple[str, ...]
     #: What relative paths start from, which a worker cannot know.
     folder: str
@@ -92,15 +97,16 @@ def _rows_of(source: Source, recipe: Recipe, stop: Event | None) -> Rows:
     rows = Rows(_printable(source.path))
     for piece in source.pieces(Path(recipe.folder, source.path), recipe.options):
         rows.notes += piece.recording.notes
-        signal = _only_signal(piece.recording, recipe)
+        measurer = _measurer(piece, recipe)
+        signal = measurer.clock if measurer else _only_signal(piece.recording, recipe)
         subject = _printable(piece.subject)
         for windows, labels in _cuts(piece, signal, recipe, rows.notes):
             for chunk in chunks(windows, max(_CHUNK, windows.length) * recipe.n_jobs):
                 if stop and stop.is_set():
                     return rows
                 part = windows[chunk]
-                verdicts = quality(part)
-                rows.blocks.append(_features(part, verdicts, recipe))
+                verdicts, block = _measured(part, measurer) if measurer else _features(part, recipe)
+                rows.blocks.append(block)
                 described = zip(part.start_s.tolist(), verdicts, labels[chunk], strict=True)
                 rows.keys += [
                     (rows.source, subject, start, verdict, *map(own.get, recipe.label_columns))
@@ -110,6 +116,17 @@ def _rows_of(source: Source, recipe: Recipe, stop: Event | None) -> Rows:
             where = "at its events or in its spans" if piece.spans or recipe.events else "in it"
             raise ValueError(f"it lasts {signal.duration:g} s, and no whole window fits {where}")
     return rows
+
+
+def _measurer(piece: Piece, recipe: Recipe) -> Measurer | None:
+    if recipe.baseline:
+        return against_baseline(piece, recipe.choice, recipe.baseline, recipe.keep_flagged)
+    return from_intervals(piece.recording) if recipe.from_intervals else None
+
+
+def _measured(windows: Windows, measurer: Measurer) -> tuple[list[str], Floats]:
+    rows = [measurer.row(start, start + windows.length / windows.fs) for start in windows.start_s]
+    return [verdict for verdict, _ in rows], np.array([values for _, values in rows])
 
 
 def _only_signal(recording: Recording, recipe: Recipe) -> Signal:
@@ -182,7 +199,8 @@ def _at_events(
     return windows, events["label"].tolist()
 
 
-def _features(windows: Windows, verdicts: NDArray[np.object_], recipe: Recipe) -> Floats:
+def _features(windows: Windows, recipe: Recipe) -> tuple[list[str], Floats]:
+    verdicts = quality(windows)
     usable = (verdicts == OK) | recipe.keep_flagged
     x, fs = (windows if usable.all() else windows[usable]).X, windows.fs
     if recipe.resample:
@@ -198,4 +216,4 @@ def _features(windows: Windows, verdicts: NDArray[np.object_], recipe: Recipe) -
         parts.append(function(x, nan_policy="propagate", n_jobs=recipe.n_jobs, **rate))
     table = np.full((len(windows), sum(part.shape[1] for part in parts)), np.nan)
     table[usable] = np.concatenate(parts, axis=1)
-    return table
+    return verdicts.tolist(), table

@@ -15,7 +15,7 @@ import pandas as pd
 
 from .._catalogue import feature_names
 from .._extras import require
-from .._feature_sets import FEATURE_SETS, columns_in
+from .._feature_sets import SET_NAMES, columns_in
 from ._extract import TABLE_FORMAT, Extraction
 from ._read import AnyPath, naming
 from ._records import escaped, read_records, require_numbers
@@ -176,11 +176,11 @@ def read_features(path: AnyPath) -> pd.DataFrame:
             table: pd.DataFrame = stored.to_pandas()
             provenance = (stored.schema.metadata or {}).get(b"painfeat")
         else:
-            sets = [(name, own) for name in FEATURE_SETS for own in feature_names(name)]
+            sets = [(name, own) for name in SET_NAMES for own in feature_names(name)]
             numeric = {"start_s", *(own for _, own in sets), *map("__".join, sets)}
             text = ["source", "subject", "quality"]
             table = read_records(path, ["subject"], text=text, known=numeric)
-            wholes = [columns_in(table.columns, name) for name in FEATURE_SETS]
+            wholes = [columns_in(table.columns, name) for name in SET_NAMES]
             require_numbers(table, ["start_s"] * ("start_s" in table) + list(chain(*wholes)))
             table = table.reset_index(drop=True)
             provenance = sidecar_of(path).read_bytes() if sidecar_of(path).exists() else None

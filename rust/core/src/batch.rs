@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::error::check_output;
 use crate::feature::Columns;
-use crate::scratch::Scratch;
+use crate::scratch::{Scratch, try_extend};
 use crate::watch::{Interrupt, Watch};
 use crate::window::Window;
 use crate::{Error, Result, parallel, simd};
@@ -203,6 +203,34 @@ pub(crate) fn map_series<State: Default + Send>(
         None => propagate(out),
     })
     .map(|(_, means)| means)
+}
+
+/// A window's index, and one of its events or `None` if its missing data propagates.
+pub type Event<T> = (usize, Option<T>);
+
+/// Gives the events that `kernel` adds to its empty vector for each window, in that order.
+pub(crate) fn events<State: Default + Send, T: Copy + Send>(
+    windows: &dyn Windows,
+    lengths: &RangeInclusive<usize>,
+    options: &Options,
+    kernel: impl Fn(&Window, &mut Vec<T>, &mut State, &Watch) -> Result<()> + Sync,
+) -> Result<(Vec<Event<T>>, Option<Means>)> {
+    type Gathered<T, State> = (Vec<Event<T>>, Vec<T>, State);
+    let gather =
+        |window: Option<&Window>, index, memory: &mut Gathered<T, State>, watch: &Watch| {
+            let (all, own, state) = memory;
+            let Some(window) = window else { return try_extend(all, [(index, None)]) };
+            own.clear();
+            kernel(window, own, state, watch)?;
+            try_extend(all, own.iter().map(|&event| (index, Some(event))))
+        };
+    let (memories, means) = for_each_window(windows, lengths, options, 0..windows.count(), gather)?;
+    let mut all = Vec::new();
+    for (found, ..) in memories {
+        try_extend(&mut all, found)?;
+    }
+    all.sort_by_key(|&(window, _)| window);
+    Ok((all, means))
 }
 
 /// Marks the output of a window with missing data.

@@ -54,6 +54,16 @@ pub(crate) fn check_rate(fs: f64) -> Result<()> {
     }
 }
 
+/// Refuses a rate below the `least` at which a `wave` can be seen.
+pub(crate) fn check_rate_for(wave: &str, least: f64, fs: f64) -> Result<()> {
+    check_rate(fs)?;
+    if fs >= least {
+        Ok(())
+    } else {
+        Err(Error::parameter("fs", format!("at least {least} Hz for {wave}"), fs))
+    }
+}
+
 /// Refuses an output slice of the wrong size.
 pub(crate) fn check_output(out: &[f64], len: usize) -> Result<()> {
     if out.len() == len {

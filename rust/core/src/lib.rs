@@ -15,10 +15,12 @@
 
 pub mod batch;
 pub mod bow;
+pub mod cardiac;
 pub mod catch22;
 pub mod codebook;
 pub mod dsp;
 pub mod eda;
+pub mod emg;
 mod error;
 pub mod feature;
 pub mod fnirs;
@@ -37,6 +39,9 @@ pub const FAMILIES: &[&feature::Family] = &[
     &catch22::CATCH24,
     &eda::sympathetic::SYMPATHETIC,
     &eda::sympathetic::EDASYMP,
+    &cardiac::HRV,
+    &emg::EMG,
+    &emg::EMG_ENTROPIES,
 ];
 
 /// The family with this name.

@@ -59,6 +59,18 @@ impl<'a> Window<'a> {
         move |value| value * scale - origin
     }
 
+    /// Whether the samples lie on a line, as far as single precision can tell.
+    pub fn is_straight(&self) -> bool {
+        let (deviation, last) = (self.deviation(), self.samples.len() - 1);
+        let slope = deviation(self.samples[last]) / last.max(1) as f64;
+        let limit =
+            (4.0 * f64::from(f32::EPSILON)).min(1e-3 * (deviation(self.max) - deviation(self.min)));
+        self.samples
+            .iter()
+            .enumerate()
+            .all(|(i, &x)| (deviation(x) - slope * i as f64).abs() <= limit)
+    }
+
     /// The mean [deviation](Self::deviation) of some of the samples.
     #[inline]
     pub fn mean_deviation(&self, samples: &[f64]) -> f64 {

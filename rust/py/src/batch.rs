@@ -3,8 +3,9 @@
 use std::sync::OnceLock;
 
 use numpy::PyUntypedArray;
-use painfeat_core::batch::{self, NanPolicy, Options, Windows};
+use painfeat_core::batch::{self, Event, NanPolicy, Options, Windows};
 use painfeat_core::feature::{Columns, Family};
+use painfeat_core::scratch::try_extend;
 use painfeat_core::{Error, parallel};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
@@ -94,6 +95,21 @@ pub fn columns(family: &Family, names: Option<Vec<String>>) -> PyResult<Columns>
     names
         .map_or_else(|| Ok(family.all_columns()), |names| family.columns(&names))
         .map_err(to_python)
+}
+
+/// Gives each event's window and numbers. A window with missing data gets the `missing` ones, so
+/// that it cannot pass for a window without events.
+pub fn event_table<T, const N: usize>(
+    events: Vec<Event<T>>,
+    missing: [f64; N],
+    numbers: impl Fn(T) -> [f64; N],
+) -> painfeat_core::Result<Vec<f64>> {
+    let mut table = Vec::new();
+    for (window, event) in events {
+        try_extend(&mut table, [window as f64])?;
+        try_extend(&mut table, event.map_or(missing, &numbers))?;
+    }
+    Ok(table)
 }
 
 /// The outer error is one that a signal's handler raised, such as `KeyboardInterrupt`.

@@ -2,10 +2,9 @@
 
 use numpy::{PyArray1, PyReadwriteArray1};
 use painfeat_core::eda::{self, Response, UnitDoubt};
-use painfeat_core::scratch::try_extend;
 use pyo3::prelude::*;
 
-use crate::batch::{Batch, columns};
+use crate::batch::{Batch, columns, event_table};
 
 /// A response detector with its thresholds.
 #[pyclass(frozen, module = "painfeat._core")]
@@ -91,27 +90,15 @@ pub fn scr_peaks<'py>(
 ) -> PyResult<(Bound<'py, PyArray1<f64>>, Option<String>)> {
     let (table, doubt) = batch.run(py, |windows, options| {
         let (all, doubt) = eda::scr_peaks(windows, fs, detector.0, options)?;
-        let mut table = Vec::new();
-        for (window, response) in all {
-            try_extend(
-                &mut table,
-                response.map_or(missing_row(window), |scr| row(window, &scr, fs)),
-            )?;
-        }
-        Ok((table, doubt))
+        let nan = f64::NAN;
+        Ok((event_table(all, [nan, nan, nan, nan, nan, 0.0, 0.0], |scr| row(&scr, fs))?, doubt))
     })?;
     Ok((PyArray1::from_vec(py, table), message(doubt)))
 }
 
-fn row(window: usize, scr: &Response, fs: f64) -> [f64; 8] {
+fn row(scr: &Response, fs: f64) -> [f64; 7] {
     let [onset, peak, half_recovery, offset] =
         [scr.onset, scr.peak, scr.half_recovery, scr.offset].map(|sample| sample as f64 / fs);
     let [cut_start, cut_end] = [scr.cut_start, scr.cut_end].map(f64::from);
-    [window as f64, onset, peak, half_recovery, offset, scr.amplitude, cut_start, cut_end]
-}
-
-/// Stands for a window with missing data, which must not pass for one without responses.
-fn missing_row(window: usize) -> [f64; 8] {
-    let nan = f64::NAN;
-    [window as f64, nan, nan, nan, nan, nan, 0.0, 0.0]
+    [onset, peak, half_recovery, offset, scr.amplitude, cut_start, cut_end]
 }

@@ -3,6 +3,7 @@
 mod arrays;
 mod batch;
 mod bow;
+mod cardiac;
 mod catch22;
 mod eda;
 mod fnirs;
@@ -20,6 +21,10 @@ mod _core {
     use crate::batch::Batch;
     #[pymodule_export]
     use crate::bow::{Segments, fit_codebook, histogram_distances, nearest_words};
+    #[pymodule_export]
+    use crate::cardiac::{
+        emg, have_beats, hrv, hrv_from_intervals, pulses, r_peaks, transit_times,
+    };
     #[pymodule_export]
     use crate::catch22::catch22;
     #[pymodule_export]

@@ -1,4 +1,4 @@
-//! Runs the Butterworth low-pass eight samples at a time.
+//! Runs a Butterworth section eight samples at a time.
 //!
 //! The filter is linear, so a block's outputs and the state after it are fixed combinations of the
 //! block's inputs and the state before it. That spreads one window over the SIMD lanes: a lone or
@@ -29,7 +29,7 @@ struct Effect([[f64; LANES]; 3]);
 
 const STATE: usize = 2;
 
-/// The low-pass in one direction: from the last sample to the first if `BACKWARD`.
+/// The section in one direction: from the last sample to the first if `BACKWARD`.
 #[derive(Clone, Debug)]
 pub(super) struct BlockFilter<const BACKWARD: bool> {
     filter: Butterworth,
@@ -122,7 +122,7 @@ impl<const BACKWARD: bool> BlockFilter<BACKWARD> {
 
     fn step_through(filter: &Butterworth, state: &mut State, values: &mut [f64]) {
         for value in Self::in_order(values.iter_mut()) {
-            *value = filter.step(state, *value).low;
+            *value = filter.step(state, *value).mixed;
         }
     }
 

@@ -18,6 +18,8 @@ pub struct Butterworth {
     gain: f64,
     damping: f64,
     feedback: f64,
+    /// The shares of the high-pass, band-pass and low-pass in the mixed output.
+    mix: [f64; 3],
 }
 
 /// The filter's two integrators, between two samples.
@@ -27,13 +29,15 @@ pub struct State {
     pub(super) low: f64,
 }
 
-/// The two outputs for one sample.
+/// The outputs for one sample.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Output {
     /// The low-pass output.
     pub low: f64,
     /// The high-pass output.
     pub high: f64,
+    /// What the section gives in a cascade: the low-pass, unless it was designed otherwise.
+    pub mixed: f64,
 }
 
 impl State {
@@ -54,7 +58,7 @@ impl Butterworth {
         Self::damped(cutoff, fs, 2.0 * (PI * (2 * index + 1) as f64 / (4 * count) as f64).sin())
     }
 
-    fn damped(cutoff: f64, fs: f64, damping: f64) -> Result<Self> {
+    pub(super) fn damped(cutoff: f64, fs: f64, damping: f64) -> Result<Self> {
         check_rate(fs)?;
         if !(cutoff > 0.0 && cutoff.is_finite()) {
             return Err(Error::parameter("cutoff", "a positive frequency in Hz", cutoff));
@@ -66,9 +70,23 @@ impl Butterworth {
             );
             return Err(Error::parameter("fs", expected, fs));
         }
-        let gain = (PI * (cutoff / fs)).tan();
-        let feedback = (1.0 + gain * (damping + gain)).recip();
-        Ok(Self { gain, damping, feedback })
+        Ok(Self::with_mix((PI * (cutoff / fs)).tan(), damping, [0.0, 0.0, 1.0]))
+    }
+
+    /// The section (a·s² + b·s + c) / (s² + damping·s + 1) for a `mix` of [a, b, c], where s is
+    /// relative to the pre-warped frequency `gain`.
+    pub(super) fn with_mix(gain: f64, damping: f64, mix: [f64; 3]) -> Self {
+        Self { gain, damping, feedback: (1.0 + gain * (damping + gain)).recip(), mix }
+    }
+
+    /// The high-pass with the same poles.
+    pub(super) fn high_pass(self) -> Self {
+        Self { mix: [1.0, 0.0, 0.0], ..self }
+    }
+
+    /// The first-order high-pass s / (s + 1), as (s² + s) / (s + 1)².
+    pub(super) fn first_order_high_pass(cutoff: f64, fs: f64) -> Result<Self> {
+        Ok(Self { mix: [1.0, 1.0, 0.0], ..Self::damped(cutoff, fs, 2.0)? })
     }
 
     /// Filters one sample.
@@ -79,6 +97,6 @@ impl Butterworth {
         let low = state.low + self.gain * band;
         state.band = band + self.gain * high;
         state.low = low + self.gain * band;
-        Output { low, high }
+        Output { low, high, mixed: self.mix[0] * high + self.mix[1] * band + self.mix[2] * low }
     }
 }

@@ -21,8 +21,8 @@ pub struct Fft {
 }
 
 impl Fft {
-    /// The power at frequencies 0 to `size / 2` of `values` less `centre`, padded with zeros to an
-    /// even `size`.
+    /// The power at frequencies 0 to `size / 2` of `values` less `centre`, padded with zeros to
+    /// `size`.
     pub fn power(
         &mut self,
         values: &[f64],

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use fearless_simd::{f64x8, prelude::*};
+use fearless_simd::{f64x4, f64x8, prelude::*};
 
 use crate::Result;
 use crate::simd::vectorized;
@@ -19,6 +19,34 @@ pub fn low_pass(taps: usize, cutoff: f64) -> Vec<f64> {
     };
     let sum: f64 = (0..taps).map(tap).sum();
     (0..taps).map(|index| tap(index) / sum).collect()
+}
+
+/// Writes the mean of the `width` values from `before` ahead of each, with the end values repeated.
+pub fn moving_average(values: &[f64], width: usize, before: usize, out: &mut [f64]) {
+    let (n, after, share) = (values.len(), width - before, (width as f64).recip());
+    let inside = after.min(n);
+    let ends = before as f64 * values[0] + (after - inside) as f64 * values[n - 1];
+    let mut sum = ends + values[..inside].iter().sum::<f64>();
+    let one_by_one = |sum: &mut f64, out: &mut [f64], first: usize| {
+        for (out, i) in out.iter_mut().zip(first..) {
+            *out = *sum * share;
+            *sum += values[(i + after).min(n - 1)] - values[i.saturating_sub(before)];
+        }
+    };
+    let (head, rest) = out.split_at_mut(before.min(n));
+    let (body, tail) = rest.split_at_mut(n.saturating_sub(width) / 4 * 4);
+    one_by_one(&mut sum, head, 0);
+    // Four steps at a time, as each addition to the sum waits for the last.
+    let ends = values[width.min(n)..].as_chunks::<4>().0.iter().zip(values.as_chunks::<4>().0);
+    vectorized!(simd => for (out, (entering, leaving)) in body.as_chunks_mut().0.iter_mut().zip(ends) {
+        let change = f64x4::load_array_ref(simd, entering) - f64x4::load_array_ref(simd, leaving);
+        let zero = f64x4::splat(simd, 0.0);
+        let pairs = change + zero.slide::<3>(change);
+        let running = pairs + zero.slide::<2>(pairs);
+        *out = ((running - change + sum) * share).into();
+        sum += running[3];
+    });
+    one_by_one(&mut sum, tail, head.len() + body.len());
 }
 
 /// Fills `out` from `padded`, which is longer by one less than the number of taps.

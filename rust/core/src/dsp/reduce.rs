@@ -97,6 +97,46 @@ pub fn moments(values: &[f64]) -> Moments {
     Moments { mean: centre + mean, std }
 }
 
+/// The slope of the least-squares line through points.
+pub fn slope(points: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
+    let count = points.clone().count() as f64;
+    let centre = points.clone().map(|(x, _)| x).sum::<f64>() / count;
+    let add = |(products, squares), (x, y): (f64, f64)| {
+        (products + (x - centre) * y, squares + (x - centre).powi(2))
+    };
+    let (products, squares) = points.fold((0.0, 0.0), add);
+    products / squares
+}
+
+/// Subtracts the least-squares line from two or more evenly spaced values.
+pub fn detrend(values: &mut [f64]) {
+    let (count, mean) = (values.len() as f64, values.iter().sum::<f64>() / values.len() as f64);
+    let away = |i: usize| i as f64 - (count - 1.0) / 2.0;
+    let products: f64 = values.iter().enumerate().map(|(i, value)| away(i) * value).sum();
+    let slope = products * 12.0 / (count * (count * count - 1.0));
+    values.iter_mut().enumerate().for_each(|(i, value)| *value -= mean + slope * away(i));
+}
+
+/// The median of values that it may reorder, or NaN if there are none.
+pub fn median(values: &mut [f64]) -> f64 {
+    let count = values.len();
+    if count == 0 {
+        return f64::NAN;
+    }
+    let (below, &mut middle, _) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
+    if count % 2 == 1 { middle } else { middle.midpoint(extent(below).max) }
+}
+
+/// The index of the first largest of some values.
+pub fn first_largest(values: &[f64]) -> usize {
+    first_at_least(values, 0, extent(values).max).unwrap_or(0)
+}
+
+/// The index of the first smallest of some values.
+pub fn first_smallest(values: &[f64]) -> usize {
+    first_at_most(values, 0, extent(values).min).unwrap_or(0)
+}
+
 /// Writes each of `values` less `centre` to `out`.
 pub fn subtract(values: &[f64], centre: f64, out: &mut [f64]) {
     vectorized!(_ => for (out, value) in out.iter_mut().zip(values) {

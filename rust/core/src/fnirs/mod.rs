@@ -3,7 +3,7 @@
 mod motion;
 
 use crate::batch::{self, Options, Windows};
-use crate::dsp::cascade::LowPass;
+use crate::dsp::cascade::Cascade;
 use crate::dsp::reduce::moments_about;
 use crate::scratch::Scratch;
 use crate::watch::STRETCH;
@@ -34,7 +34,7 @@ pub fn low_pass(
     options: &Options,
     out: &mut [f64],
 ) -> Result<()> {
-    let filter = LowPass::new(2, cutoff, fs)?;
+    let filter = Cascade::low_pass(2, cutoff, fs)?;
     map_channels(
         channels,
         filter.min_samples(),

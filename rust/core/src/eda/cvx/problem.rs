@@ -85,7 +85,7 @@ impl Problem {
         }
         let spacing = (knot_spacing * fs).round_ties_even();
         if !(1.0..=1e9).contains(&spacing) {
-            let expected = format!("from one sample to 1e9 samples long at {fs} Hz");
+            let expected = format!("from one sample to 1e9 samples long at {fs:?} Hz");
             return Err(Error::parameter("knot_spacing", expected, knot_spacing));
         }
 

@@ -7,6 +7,7 @@ use crate::watch::Watch;
 use crate::{Error, Result};
 
 const TOLERANCE: f64 = 1e-10;
+const RESIDUE: f64 = 1e-7;
 /// The share of the way to the boundary that a step may go.
 const CAUTION: f64 = 0.99;
 
@@ -70,7 +71,8 @@ impl Solver {
         point.minimise(&problem.model, alpha, &mut system, &mut step)?;
 
         let Point { driver, residuals: level, tonic, .. } = point;
-        driver.iter_mut().for_each(|value| *value *= sd);
+        // An interior point never reaches the bound, and a classifier must not learn its residue.
+        driver.iter_mut().for_each(|value| *value *= if *value < RESIDUE { 0.0 } else { sd });
         respond(problem, rows, driver, step.fit);
         let mut state = [0.0; 8];
         for (segment, samples) in segments(problem, n) {

@@ -5,7 +5,7 @@ mod smooth;
 mod threshold;
 
 use super::{SAMPLES, UnitDoubt, split};
-use crate::batch::{self, Options, Windows};
+use crate::batch::{self, Options, Windows, finite_or_nan};
 use crate::dsp::zero_phase::ZeroPhase;
 use crate::scratch::{Scratch, try_extend};
 use crate::watch::Watch;
@@ -105,14 +105,13 @@ fn at_least_zero(name: &'static str, value: f64) -> Result<f64> {
     }
 }
 
-/// A window's index, and one of its responses or `None` if its missing data propagates.
-pub type Found = (usize, Option<Response>);
+/// A window's index, and one of its responses.
+pub type Found = batch::Event<Response>;
 
 #[derive(Default)]
 struct Memory {
     filtered: Scratch,
     responses: Vec<Response>,
-    found: Vec<Found>,
 }
 
 /// Finds the responses of all windows, in window and time order.
@@ -123,9 +122,8 @@ pub fn scr_peaks(
     options: &Options,
 ) -> Result<(Vec<Found>, Option<UnitDoubt>)> {
     let finder = Finder::new(detector, fs)?;
-    let find = |window: Option<&Window>, index, memory: &mut Memory, watch: &Watch| {
-        let Memory { filtered, responses, found } = memory;
-        let Some(window) = window else { return try_extend(found, [(index, None)]) };
+    let find = |window: &Window, found: &mut Vec<Response>, memory: &mut Memory, watch: &Watch| {
+        let Memory { filtered, responses } = memory;
         responses.clear();
         match &finder {
             Finder::Slope(slope) => slope.find(window, filtered, responses, watch)?,
@@ -135,14 +133,9 @@ pub fn scr_peaks(
                 levels.find(window, low.into_high_pass(watch)?, responses, watch)?;
             }
         }
-        try_extend(found, responses.iter().map(|&response| (index, Some(response))))
+        let stated = |&scr: &Response| Response { amplitude: finite_or_nan(scr.amplitude), ..scr };
+        try_extend(found, responses.iter().map(stated))
     };
-    let (memories, means) =
-        batch::for_each_window(windows, &SAMPLES, options, 0..windows.count(), find)?;
-    let mut all = Vec::new();
-    for memory in memories {
-        try_extend(&mut all, memory.found)?;
-    }
-    all.sort_unstable_by_key(|&(window, response)| (window, response.map(|scr| scr.onset)));
+    let (all, means) = batch::events(windows, &SAMPLES, options, find)?;
     Ok((all, means.and_then(UnitDoubt::from_means)))
 }

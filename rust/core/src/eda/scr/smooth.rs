@@ -4,7 +4,7 @@
 //! flatten a rise at the window's end, and take one odd first sample for the level before it.
 
 use crate::Result;
-use crate::dsp::cascade::LowPass;
+use crate::dsp::cascade::Cascade;
 use crate::scratch::Scratch;
 use crate::watch::Watch;
 use crate::window::Window;
@@ -17,14 +17,14 @@ const PAD_PERIODS: f64 = 2.0;
 const PIVOT_SECONDS: f64 = 0.125;
 
 pub(super) struct Smoother {
-    filter: Option<LowPass>,
+    filter: Option<Cascade>,
     pad: usize,
     pivot_span: usize,
 }
 
 impl Smoother {
     pub(super) fn new(cutoff: f64, fs: f64) -> Result<Self> {
-        let filter = (fs > MIN_RATE_PER_CUTOFF * cutoff).then(|| LowPass::new(1, cutoff, fs));
+        let filter = (fs > MIN_RATE_PER_CUTOFF * cutoff).then(|| Cascade::low_pass(1, cutoff, fs));
         Ok(Self {
             filter: filter.transpose()?,
             pad: (PAD_PERIODS * fs / cutoff).ceil() as usize,
@@ -49,7 +49,7 @@ impl Smoother {
         let pivots = |body: &[f64]| {
             (line_start(body[..span].iter()), line_start(body[n - span..].iter().rev()))
         };
-        filter.zero_phase_about(window, self.pad.min(n - 1), pivots, scratch, watch)
+        Ok(filter.zero_phase_about(window, self.pad.min(n - 1), pivots, scratch, watch)?)
     }
 }
 

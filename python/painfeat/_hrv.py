@@ -1,0 +1,149 @@
+"""Heart-rate variability."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import as_floats
+from ._beats import MAINS, batch_of
+from ._catalogue import selected
+from ._lazy import lazy_rows
+from ._parameters import flag, real
+from ._warnings import ShortWindowWarning, warn
+from ._windows import Floats, NanPolicy, Signals, as_windows
+
+_RECOMMENDED_SECONDS = {"hf": 60, "lf": 120, "lf_hf": 300}
+
+
+@lazy_rows
+def hrv(
+    x: Signals,
+    *,
+    fs: float,
+    features: str | Iterable[str] | None = None,
+    strict: bool = False,
+    mains: float = MAINS,
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Floats:
+    """Extract heart rate and its variability from an ECG.
+
+    A window whose beats are not alike, such as noise or a flat line, gives a row of NaN. So does
+    a column that the window is too short for; ``describe("hrv")`` defines each.
+
+    Parameters
+    ----------
+    x, fs, mains, axis, n_jobs
+        As for `r_peaks`.
+    features : list of str, optional
+        The columns to give, in this order. The default is ``feature_names("hrv")``.
+    strict : bool
+        ``hf``, ``lf`` and ``lf_hf`` are recommended from 1, 2 and 5 minutes. From 25 s up to there
+        they come with one `ShortWindowWarning`, or with `strict` they are NaN.
+    nan_policy : {"raise", "propagate"}
+        Whether NaN or infinity raises a ``ValueError``, or makes its window's row NaN.
+
+    Returns
+    -------
+    ndarray of shape (..., n_features)
+        One row for each window.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> ecg = np.exp(-(((np.arange(2500) % 200 - 100) / 3) ** 2))  # a spike every 0.8 s
+    >>> pf.hrv([ecg, 0 * ecg], fs=250, features=["hr", "rr_rmssd", "lf"]).tolist()
+    [[75.0, 0.0, nan], [nan, nan, nan]]
+    """
+    names, windows = selected("hrv", features), as_windows(x, axis)
+    batch, out = batch_of(windows, fs, nan_policy, n_jobs), np.empty((*windows.shape, len(names)))
+    _core.hrv(batch, real("fs", fs), real("mains", mains), names, out.reshape(-1))
+    counts = [math.prod(array.shape[:-1]) for array in windows.arrays]
+    seconds = np.repeat([array.shape[-1] / fs for array in windows.arrays], counts)
+    mind_lengths(out.reshape(-1, len(names)), names, seconds, strict)
+    return out
+
+
+def hrv_from_intervals(
+    end_times: ArrayLike,
+    intervals: ArrayLike,
+    *,
+    features: str | Iterable[str] | None = None,
+    strict: bool = False,
+) -> Floats:
+    """Extract the features of `hrv` from beat intervals, such as a wristband reports.
+
+    An interval that does not start where the last one ended follows a gap. No difference is taken
+    across a gap, and its missing beats count as rejected.
+
+    Parameters
+    ----------
+    end_times : array-like of shape (beats,)
+        The time of each interval's second beat, in seconds, ascending.
+    intervals : array-like of shape (beats,)
+        Their lengths, in seconds.
+    features, strict
+        As for `hrv`.
+
+    Returns
+    -------
+    ndarray of shape (n_features,)
+
+    Examples
+    --------
+    >>> import painfeat as pf
+    >>> pf.hrv_from_intervals([1, 1.75, 9, 10], [0.75, 0.75, 1, 1], features="rr_rmssd").tolist()
+    [0.0]
+    """
+    names = selected("hrv", features)
+    ends, lengths = checked_intervals(end_times, intervals)
+    row = np.array(_core.hrv_from_intervals(ends, lengths, names))
+    # The window reached a little beyond its first and last beat.
+    seconds = np.ptp(ends) + 3 * np.median(lengths) if len(ends) else 0
+    mind_lengths(row[None], names, np.array([seconds]), strict)
+    return row
+
+
+def checked_intervals(end_times: ArrayLike, intervals: ArrayLike) -> tuple[Floats, Floats]:
+    """Refuse what cannot be beats in seconds."""
+    ends, lengths = as_floats(end_times), as_floats(intervals)
+    if ends.ndim != 1 or ends.shape != lengths.shape:
+        raise ValueError(
+            f"expected two equally long rows, got shapes {ends.shape} and {lengths.shape}"
+        )
+    if not (is_finite := np.isfinite(ends) & np.isfinite(lengths)).all():
+        raise ValueError(
+            f"interval {np.argmin(is_finite)} is NaN or infinite: leave it out as a gap"
+        )
+    steps = np.diff(ends)
+    if len(ends) and (np.median(lengths) > 20 or (len(steps) > 2 and steps.min() > 200)):
+        raise ValueError("end_times and intervals must be in seconds, but look like ms or samples")
+    if (overlaps := steps < 0.5 * lengths[1:]).any():
+        raise ValueError(
+            f"interval {np.argmax(overlaps) + 1} is longer than the time since the last one ended: "
+            "end_times must ascend, and both must be in seconds"
+        )
+    return ends, lengths
+
+
+def mind_lengths(table: Floats, names: Sequence[str], seconds: Floats, strict: bool) -> None:
+    """Warn of, or blank, the spectral values of rows that last too few `seconds`."""
+    doubtful = []
+    flag("strict", strict)
+    for column, name in enumerate(names):
+        if name in _RECOMMENDED_SECONDS:
+            is_short = seconds < 0.999 * _RECOMMENDED_SECONDS[name]
+            if strict:
+                table[is_short, column] = np.nan
+            elif not np.isnan(table[is_short, column]).all():
+                doubtful.append(f"{name} needs {_RECOMMENDED_SECONDS[name]} s")
+    if doubtful:
+        warn(
+            f"{', '.join(doubtful)} to be a measurement; from shorter windows it serves only to "
+            "compare equally long ones",
+            ShortWindowWarning,
+        )

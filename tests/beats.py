@@ -1,0 +1,34 @@
+"""MIT-BIH's reference beats, and scoring against them."""
+
+import numpy as np
+import wfdb
+
+RECORDS = ["100", "104", "106", "108", "119", "207", "233"]
+FS = 360
+
+
+def read(data, record, lead=0):
+    """Give the lead, its beats, and the spans of flutter, which are not scored."""
+    path = str(data / "mitdb" / record)
+    marks = wfdb.rdann(path, "atr")
+    symbols = np.array(marks.symbol)
+    flutter = list(zip(marks.sample[symbols == "["], marks.sample[symbols == "]"], strict=True))
+    beats = marks.sample[~np.isin(symbols, list('+~x![]|"'))]
+    return wfdb.rdrecord(path, channels=[lead]).p_signal[:, 0], beats, flutter
+
+
+def counts(found, beats, flutter):
+    """Give the hits, the extras and the misses. A beat matches one peak within 150 ms."""
+    for start, end in flutter:
+        found, beats = (x[(x < start) | (x > end)] for x in (found, beats))
+    hits = i = 0
+    for beat in beats:
+        while i < len(found) and found[i] < beat - 0.15 * FS:
+            i += 1
+        if i < len(found) and found[i] <= beat + 0.15 * FS:
+            hits, i = hits + 1, i + 1
+    return np.array([hits, len(found) - hits, len(beats) - hits])
+
+
+def f1(hits, extras, misses):
+    return 2 * hits / (2 * hits + extras + misses)
