@@ -5,11 +5,15 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=200)
+EXAMPLES = int(os.environ.get("PAINFEAT_TEST_EXAMPLES", 200))
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=EXAMPLES)
 settings.load_profile("seeded")
 
 # Without this, scikit-learn skips one of its estimator checks.
 os.environ["SCIPY_ARRAY_API"] = "1"
+
+# It needs the values of a second CPU.
+collect_ignore = [] if "PAINFEAT_TEST_NATIVE" in os.environ else ["test_across_cpus.py"]
 
 ROOT = Path(__file__).parents[1]
 TALLIES = defaultdict(Counter)
