@@ -141,12 +141,21 @@ class TestCommands:
 
     def test_a_wristbands_intervals(self, data):
         folder = shutil.copytree(data / "e4-raw" / "hongn-S07", "S07")
-        table = self.extract("--signal IBI --features hrv --window 60", folder)
+        table = self.extract("--signal IBI --features hrv --window 60 --keep-flagged", folder)
         ends, intervals = pf.io.read(folder).intervals
-        own = (ends - intervals >= 60) & (ends < 120)
-        expected = pf.hrv_from_intervals(ends[own], intervals[own])
+        expected = pf.hrv_from_intervals(ends, intervals, span=(60, 120))
         assert_array_equal(table[pf.feature_names("hrv")].iloc[1], expected)
         assert np.isfinite(expected[0])
+        sparse = self.extract(
+            "--signal IBI --features hrv --window 60", data / "e4-raw" / "predict-S02"
+        )
+        assert (sparse["quality"] == "no_beats").mean() > 0.9
+
+    def test_an_inverted_pulse_wave(self, stored):
+        options = "--features autonomic --window 30 --baseline 10,40"
+        upright = self.extract(options)
+        np.savez("S1.npz", **stored | {"ppg": -stored["ppg"]})
+        assert_array_equal(self.extract(f"{options} --invert")[NAMES], upright[NAMES])
 
     def test_beats(self, stored):
         assert main(["beats", "S1.npz", "-o", "b.csv"]) == 0

@@ -331,4 +331,4 @@ def test_a_stopped_run_leaves_nothing(eda, stop):
 
 def test_columns_that_are_never_defined_are_named(eda, command):
     _, said = command("study", *USUAL, "--features", "sympathetic,edasymp", "-o", "f.csv")
-    assert said[0].endswith("longer window: edasymp, edasymp_n")
+    assert said[0].endswith("flagged): edasymp, edasymp_n")

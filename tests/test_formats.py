@@ -12,6 +12,7 @@ import wfdb
 from numpy.testing import assert_allclose, assert_array_equal
 
 import painfeat as pf
+from painfeat.io._read import READERS
 
 RAMP = np.linspace(1, 2, 40).round(3)
 
@@ -201,7 +202,7 @@ def test_wfdb_keeps_each_rate(tmp_path):
     assert_allclose(recording["ECG"].values, RAMP)
 
 
-@pytest.mark.parametrize("ending", [*pf.io._read.READERS, ".xlsx", ".csv.gz"])
+@pytest.mark.parametrize("ending", [*READERS, ".xlsx", ".csv.gz"])
 @pytest.mark.parametrize("content", [b"", b"\x00\x01 not a recording \xff" * 40])
 def test_a_damaged_file_is_named(tmp_path, ending, content):
     (tmp_path / f"broken{ending}").write_bytes(content)

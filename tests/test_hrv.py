@@ -29,7 +29,7 @@ def test_equals_the_reference(seconds, seed):
     expected = reference.hrv(times)
     assert list(expected) == pf.feature_names("hrv")
     assert_allclose(of_beats(times), list(expected.values()), rtol=1e-8, atol=1e-10)
-    x = signals.ecg(int(seconds * 250), 250, beats=times)
+    x = signals.ecg(int((times[-1] + 0.5) * 250), 250, beats=times)
     expected = reference.hrv(pf.r_peaks(x, fs=250) / 250)
     assert_allclose(pf.hrv(x, fs=250), list(expected.values()), rtol=1e-8, atol=1e-10)
 
@@ -71,6 +71,44 @@ def test_a_window_that_is_mostly_without_beats_is_unusable():
     x = signals.ecg(7500, 250)
     x[1500:] = x[1499]
     assert np.isnan(pf.hrv(x, fs=250)).all()
+
+
+@pytest.mark.parametrize("seconds", [5.5, 30])
+def test_the_steps_of_a_drifting_converter_are_no_heart(seconds):
+    t = signals.times(seconds, 250)
+    drifts = [t / 0.8, *(30 * np.exp(-t / tau) for tau in (5, 20, 40))]
+    assert np.isnan(pf.hrv(np.round(drifts), fs=250)).all()
+
+
+def test_bigeminy_gives_no_rate_of_its_short_intervals_alone():
+    row = of_beats(np.cumsum([0.5, 1.06] * 20)[1:], features=["hr", "rr_rejected"])
+    assert np.isnan(row[0])
+    assert row[1] >= 0.49
+
+
+def test_beats_that_are_lacking_at_the_ends_count_as_rejected():
+    names = ["hr", "rr_rejected"]
+    row = pf.hrv_from_intervals([1, 30, 31], [1, 1, 1], span=(10, 70), features=names)
+    assert_allclose(row, [60, 1 - 2 / 58])
+    x = signals.ecg(30_000, 100)
+    x[16_000:] = x[15_999]
+    assert_allclose(pf.hrv(x, fs=100, features=["rr_rejected", "lf"]), [0.47, np.nan], atol=0.01)
+
+
+@pytest.mark.parametrize("gap", [5, 20])
+def test_a_gap_does_not_pass_for_slow_variability(data, gap):
+    times, ratios = beats.read(data, "100")[1] / 360, []
+    for start in range(0, 1500, 50):
+        ends, intervals = times[1:], np.diff(times)
+        kept, window = (
+            np.abs(ends - start - 130) > gap / 2,
+            {"span": (start, start + 300), "features": ["lf", "hf"]},
+        )
+        whole = pf.hrv_from_intervals(ends, intervals, **window)
+        ratios.append(pf.hrv_from_intervals(ends[kept], intervals[kept], **window) / whole)
+    # A spline across the gap would give up to 24 times the LF. The edges still leak a little.
+    assert_allclose(np.median(ratios, axis=0), 1, atol=0.3)
+    assert np.max(ratios) < 2.5
 
 
 def test_the_rate_hardly_matters():
@@ -121,7 +159,7 @@ def test_short_spectra_warn_once_or_are_nan():
     ("ends", "intervals", "cause"),
     [
         ([1, 2], [800, 800], "look like ms"),
-        ([1000, 1800, 2600, 3400], [0.8] * 4, "look like ms"),
+        ([128, 230, 333, 435], [0.8] * 4, "look like ms"),
         ([2, 1], [0.8, 0.8], "must ascend"),
         ([1, 2], [0.8, np.nan], "interval 1 is NaN"),
         ([1, 2, 3], [1, 1], "equally long"),

@@ -41,6 +41,33 @@ def assert_installs_and_runs(source, folder):
     assert "Accuracy" in run(scripts / "painfeat", "demo", cwd=folder)
 
 
+EVERY_FUNCTION = """
+import importlib.util, numpy as np, painfeat as pf
+from extractors import EXTRACTORS
+assert not any(map(importlib.util.find_spec, ["pandas", "scipy", "sklearn", "tqdm"]))
+for extractor in EXTRACTORS:
+    assert len(extractor.by_window(extractor.windows(2, 400), 2)) == 2
+x = pf.datasets.make_heat_pain(1, 1, fs=8, duration=60).X[0]
+assert pf.Stream(fs=8, window=10, features=["combined", "catch22"]).push(x).X.shape == (6, 66)
+assert pf.ResponseStream(fs=8).push(x).dtype.names
+signal = pf.io.Signal(x, fs=8, name="EDA")
+assert set(pf.io.quality(pf.io.sliding(signal, 10))) == {"ok"}
+assert pf.autonomic({"eda": signal}, baseline=(0, 30), state=(30, 60)).shape == (27,)
+assert pf.hrv_from_intervals([1, 2], [1, 1])[0] == 60
+words, *_ = pf.bow.fit_codebook(pf.bow.descriptors(x), 4)
+assert pf.bow.distances(pf.bow.histograms([x, -x], words)).shape == (2, 2)
+"""
+
+
+def assert_works_with_numpy_alone(wheel, folder, root):
+    venv.create(folder)
+    pip = [sys.executable, "-m", "pip", "--python", folder]
+    run(*pip, "install", "--no-compile", "--no-deps", "numpy", wheel, cwd=folder)
+    scripts = folder / ("Scripts" if os.name == "nt" else "bin")
+    run(scripts / "python", "-B", "-c", EVERY_FUNCTION, cwd=root / "tests")
+    assert "windows/s" in run(scripts / "painfeat", "bench", "--features", "hcf", cwd=folder)
+
+
 def test_the_wheel(root, tmp_path):
     wheel = build(["build", "--release"], root, tmp_path)
     assert "abi3" in wheel.name
@@ -48,6 +75,7 @@ def test_the_wheel(root, tmp_path):
         assert {"painfeat/py.typed", "painfeat/_core.pyi"} <= set(archive.namelist())
         assert any(name.endswith("LICENSE") for name in archive.namelist())
     assert_installs_and_runs(wheel, tmp_path)
+    assert_works_with_numpy_alone(wheel, tmp_path / "lean", root)
 
 
 def test_the_source_archive(root, tmp_path):

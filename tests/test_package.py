@@ -1,5 +1,6 @@
 """The package as a whole: its import, its command, and what earlier versions stored."""
 
+import json
 import pickle
 import re
 from importlib.metadata import version
@@ -55,6 +56,19 @@ def test_the_demo_scores_synthetic_data_above_chance(capsys):
     assert "synthetic" in printed
     assert re.search(r"Throughput: [\d,]+ windows/s", printed)
     assert 0.75 < float(re.search(r"Accuracy: ([\d.]+)", printed)[1]) < 1
+
+
+def test_the_benchmark_reports_each_family(capsys):
+    options = ["--fs", "40", "--window", "10", "--threads", "1"]
+    assert main(["bench", *options, "--features", "bag_of_words,hrv", "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert (report["samples"], report["threads"], report["simd"]) == (400, 1, pf.simd_level())
+    words, heart = report["families"].values()
+    assert 0 < words["latency_median_us"] <= words["latency_p99_us"]
+    assert words["real_time_factor"] == pytest.approx(10 * words["windows_per_s"])
+    assert words["peak_memory_mb"] > 8  # The batch alone.
+    assert "at least 50 Hz" in heart["skipped"]
+    assert main(["bench", "--window", "1e9"]) == 1
 
 
 def stored(name):

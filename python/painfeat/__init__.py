@@ -3,7 +3,6 @@
 This is research software, not a medical device.
 """
 
-from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
 from ._beats import pulses, r_peaks, transit_times
@@ -14,7 +13,9 @@ from ._core import simd_level
 from ._cvxeda import cvxeda
 from ._eda import decompose, hcf, scr_peaks
 from ._emg import emg
+from ._extras import load_on_first_use as _load_on_first_use
 from ._hrv import hrv, hrv_from_intervals
+from ._stream import ResponseStream, Stream
 from ._sympathetic import combined, dpheda, edasymp, mtvsymp, sympathetic, tvsymp
 from ._warnings import ShortWindowWarning, UnitWarning
 
@@ -29,7 +30,9 @@ __all__ = [
     "Combined",
     "EDASymp",
     "Feature",
+    "ResponseStream",
     "ShortWindowWarning",
+    "Stream",
     "Sympathetic",
     "UnitWarning",
     "autonomic",
@@ -70,22 +73,14 @@ if TYPE_CHECKING:
     from ._transformers import HCF, Catch22
 else:
     # These load on first use, as importing scikit-learn takes a second.
-    _LAZY_NAMES = {
-        "autonomic": "._autonomic",
-        **dict.fromkeys(["EMG", "HRV"], "._body_transformers"),
-        "BagOfWords": "._bag_of_words",
-        "HCF": "._transformers",
-        "Catch22": "._transformers",
-        **dict.fromkeys(["Combined", "EDASymp", "Sympathetic"], "._sympathetic_transformers"),
-    }
-    _LAZY_MODULES = {"bow", "datasets", "evaluate", "fnirs", "io", "plot"}
-
-    def __getattr__(name: str) -> object:
-        if name in _LAZY_MODULES:
-            return _import_module(f".{name}", __name__)
-        if name in _LAZY_NAMES:
-            return getattr(_import_module(_LAZY_NAMES[name], __name__), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-    def __dir__() -> list[str]:
-        return [*__all__, "__version__"]
+    __getattr__, __dir__ = _load_on_first_use(
+        __name__,
+        {
+            **dict.fromkeys(["bow", "datasets", "evaluate", "fnirs", "io", "plot"]),
+            **dict.fromkeys(["HCF", "Catch22"], "._transformers"),
+            **dict.fromkeys(["Combined", "EDASymp", "Sympathetic"], "._sympathetic_transformers"),
+            **dict.fromkeys(["EMG", "HRV"], "._body_transformers"),
+            "BagOfWords": "._bag_of_words",
+            "autonomic": "._autonomic",
+        },
+    )

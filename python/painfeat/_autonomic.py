@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._beats import MAINS, delays, have_beats, pulses, r_peaks
+from ._beats import MAINS, TRANSIT_LIMITS, delays, have_beats, pulses, r_peaks
 from ._catalogue import FAMILIES, MEASURES, selected
 from ._eda import scr_peaks
 from ._hrv import mind_lengths
@@ -37,6 +37,7 @@ def autonomic(
     strict: bool = False,
     invert: bool = False,
     mains: float = MAINS,
+    transit_limits: tuple[float, float] = TRANSIT_LIMITS,
     nan_policy: NanPolicy = "raise",
 ) -> Floats:
     """Extract nine autonomic measures in a baseline and in a state, and their differences.
@@ -56,6 +57,8 @@ def autonomic(
         ``b_scr_count``, ``e_scr_count`` and ``d_scr_count`` can be named too.
     strict, invert, mains
         As for `hrv` and `pulses`.
+    transit_limits : (float, float)
+        `shortest` and `longest` of `transit_times`, in ms.
     nan_policy : {"raise", "propagate"}
         Whether NaN or infinity within a window raises a ``ValueError``, or makes that signal's
         measures NaN.
@@ -76,7 +79,9 @@ def autonomic(
     names = [one_of("features", name, known) for name in selected("autonomic", features)]
     one_of("nan_policy", nan_policy, ("raise", "propagate"))
     signals, spans = by_kind(recording), [_span("baseline", baseline), _span("state", state)]
-    sides = np.array([measure(signals, span, nan_policy, invert, mains) for span in spans])
+    sides = np.array(
+        [measure(signals, span, nan_policy, invert, mains, transit_limits) for span in spans]
+    )
     wanted = [name if any(own[2:] == name for own in names) else "" for name in _NAMES]
     mind_lengths(sides, wanted, np.diff(spans).ravel(), strict)
     return compared(*sides)[[known.index(name) for name in names]]
@@ -168,6 +173,7 @@ def measure(
     nan_policy: NanPolicy = "propagate",
     invert: bool = False,
     mains: float = MAINS,
+    transit_limits: tuple[float, float] = TRANSIT_LIMITS,
 ) -> Floats:
     """Give the nine measures of one window, and then its number of responses."""
     found = {kind: _stretch(kind, signal, span, nan_policy) for kind, signal in signals.items()}
@@ -180,7 +186,7 @@ def measure(
         row.update(
             zip(
                 _FROM_ECG,
-                _core.hrv_from_intervals(beats[1:], np.diff(beats), _FROM_ECG),
+                _core.hrv_from_intervals(beats[1:], np.diff(beats), span, _FROM_ECG),
                 strict=True,
             )
         )
@@ -191,7 +197,11 @@ def measure(
     if ppg and have_beats(ppg.values, ppg.fs, "ppg", ppg.within, invert=invert):
         own = pulses(ppg.values, fs=ppg.fs, invert=invert, n_jobs=1)
         row["bvp"] = own["amplitude"][ppg.holds(own["peak"])].mean()
-        paired = np.empty(0) if beats is None else delays(beats, ppg.start + own["foot"])
+        paired = (
+            np.empty(0)
+            if beats is None
+            else delays(beats, ppg.start + own["foot"], *transit_limits)
+        )
         if np.isfinite(paired).sum() >= 3:
             row["ptt"] = np.nanmedian(paired)
     if temp:

@@ -15,6 +15,7 @@ from ._parameters import finite, flag, positive, real
 from ._windows import Floats, NanPolicy, Signals, Windows, as_windows
 
 MAINS = 50.0
+TRANSIT_LIMITS = (80.0, 500.0)
 #: The lowest rates in Hz, which the core enforces.
 LEAST_RATES = {"ecg": 50, "ppg": 8}
 
@@ -132,15 +133,16 @@ def transit_times(
     *,
     ecg_fs: float,
     ppg_fs: float,
-    shortest: float = 80.0,
-    longest: float = 500.0,
+    shortest: float = TRANSIT_LIMITS[0],
+    longest: float = TRANSIT_LIMITS[1],
     invert: bool = False,
     mains: float = MAINS,
 ) -> NDArray[np.void]:
     """Give each beat's time from its R peak to the foot of its pulse.
 
     Strictly this is the pulse's arrival time. Both signals must start at the same instant and
-    share a clock: from two devices that are not synchronised it means nothing.
+    share a clock: from two devices that are not synchronised it means nothing. Neither signal
+    is judged, so noise gives plausible times too; `autonomic` does judge them.
 
     Parameters
     ----------
@@ -168,7 +170,12 @@ def transit_times(
     return table
 
 
-def delays(beats: Floats, feet: Floats, shortest: float = 80.0, longest: float = 500.0) -> Floats:
+def delays(
+    beats: Floats,
+    feet: Floats,
+    shortest: float = TRANSIT_LIMITS[0],
+    longest: float = TRANSIT_LIMITS[1],
+) -> Floats:
     """Pair beats and feet, both in seconds, and give the delays in ms."""
     if not 0 <= finite("shortest", shortest) < finite("longest", longest):
         raise ValueError(f"expected 0 <= shortest < longest, got {shortest} and {longest}")

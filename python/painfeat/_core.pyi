@@ -8,8 +8,10 @@ __all__ = [
     "VERSION",
     "Batch",
     "Detector",
+    "LiveDetector",
     "Numbers",
     "Segments",
+    "Stream",
     "Sympathetic",
     "catch22",
     "correct_motion",
@@ -93,6 +95,27 @@ class Sympathetic:
         self, batch: Batch, features: Sequence[str] | None, out: _Floats
     ) -> str | None: ...
 
+@final
+class Stream:
+    def __new__(
+        cls,
+        times: Sequence[float],
+        sets: Sequence[str],
+        detector: Detector,
+        old_edition: bool,
+        mains: float,
+    ) -> Self: ...
+    def push(self, samples: _Floats) -> tuple[_Floats, _Floats]: ...
+    def samples_seen(self) -> int: ...
+    def unit_doubt(self) -> str | None: ...
+
+@final
+class LiveDetector:
+    def __new__(
+        cls, fs: float, min_amplitude: float, onset_slope: float, min_slope: float
+    ) -> Self: ...
+    def push(self, samples: _Floats, flush: bool) -> _Floats: ...
+
 def families() -> list[tuple[str, int, float, list[tuple[str, str, str]]]]: ...
 def thread_count(n_jobs: int) -> int: ...
 def split_table(
@@ -136,7 +159,7 @@ def r_peaks(batch: Batch, fs: float, mains: float) -> _Floats: ...
 def pulses(batch: Batch, fs: float, invert: bool) -> _Floats: ...
 def hrv(batch: Batch, fs: float, mains: float, features: Sequence[str], out: _Floats) -> None: ...
 def hrv_from_intervals(
-    end_times: _Floats, intervals: _Floats, features: Sequence[str]
+    end_times: _Floats, intervals: _Floats, span: Sequence[float] | None, features: Sequence[str]
 ) -> list[float]: ...
 def have_beats(
     batch: Batch,

@@ -11,7 +11,7 @@ from ._arrays import as_floats
 from ._beats import MAINS, batch_of
 from ._catalogue import selected
 from ._lazy import lazy_rows
-from ._parameters import flag, real
+from ._parameters import finite, flag, real
 from ._warnings import ShortWindowWarning, warn
 from ._windows import Floats, NanPolicy, Signals, as_windows
 
@@ -72,6 +72,7 @@ def hrv_from_intervals(
     end_times: ArrayLike,
     intervals: ArrayLike,
     *,
+    span: tuple[float, float] | None = None,
     features: str | Iterable[str] | None = None,
     strict: bool = False,
 ) -> Floats:
@@ -86,6 +87,9 @@ def hrv_from_intervals(
         The time of each interval's second beat, in seconds, ascending.
     intervals : array-like of shape (beats,)
         Their lengths, in seconds.
+    span : (float, float), optional
+        A window's start and end in seconds. Only the intervals within it are used, and the beats
+        that are lacking at its ends count as rejected.
     features, strict
         As for `hrv`.
 
@@ -101,9 +105,14 @@ def hrv_from_intervals(
     """
     names = selected("hrv", features)
     ends, lengths = checked_intervals(end_times, intervals)
-    row = np.array(_core.hrv_from_intervals(ends, lengths, names))
-    # The window reached a little beyond its first and last beat.
-    seconds = np.ptp(ends) + 3 * np.median(lengths) if len(ends) else 0
+    if span is None:
+        # The window reached a little beyond its first and last beat.
+        seconds = float(np.ptp(ends) + 3 * np.median(lengths)) if len(ends) else 0
+    else:
+        span = finite("span", span[0]), finite("span", span[1])
+        is_within = (ends - lengths >= span[0]) & (ends < span[1])
+        ends, lengths, seconds = ends[is_within], lengths[is_within], span[1] - span[0]
+    row = np.array(_core.hrv_from_intervals(ends, lengths, span, names))
     mind_lengths(row[None], names, np.array([seconds]), strict)
     return row
 
@@ -120,7 +129,10 @@ def checked_intervals(end_times: ArrayLike, intervals: ArrayLike) -> tuple[Float
             f"interval {np.argmin(is_finite)} is NaN or infinite: leave it out as a gap"
         )
     steps = np.diff(ends)
-    if len(ends) and (np.median(lengths) > 20 or (len(steps) > 2 and steps.min() > 200)):
+    # Gaps vary, but times in another unit than the intervals are all off by one factor.
+    factors = steps / np.maximum(lengths[1:], 1e-9)
+    low, high = np.quantile(factors, [0, 0.5]) if len(factors) > 2 else (1, 1)
+    if len(ends) and (np.median(lengths) > 20 or 20 < high < 1.05 * low):
         raise ValueError("end_times and intervals must be in seconds, but look like ms or samples")
     if (overlaps := steps < 0.5 * lengths[1:]).any():
         raise ValueError(

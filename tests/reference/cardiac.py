@@ -70,7 +70,7 @@ def pulses(x, fs):
 
 
 def hrv(beats):
-    """From beat times in seconds, with no gaps."""
+    """From beat times in seconds, whose valid intervals are never 3 s apart."""
     rr = 1000 * np.diff(beats)
     valid = (rr >= 300) & (rr <= 2000)
     valid &= np.abs(rr - np.median(rr[valid])) <= 0.3 * np.median(rr[valid])

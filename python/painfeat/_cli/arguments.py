@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from .. import __version__
+from .._beats import MAINS
 from .._feature_sets import SET_NAMES
 from .messages import MISUSED
 
@@ -43,6 +44,7 @@ def parser() -> argparse.ArgumentParser:
     _extract(command("extract", "turn recordings into a table with a row of features a window"))
     _evaluate(command("evaluate", "score a table of features, leaving subjects out"))
     _beats(command("beats", "list the R peaks, pulses and transit times of a recording"))
+    _bench(command("bench", "time each family of features on this CPU"))
     command("demo", "extract features from a synthetic heat-pain study, and score them")
     return top
 
@@ -74,11 +76,18 @@ def _extract(command: argparse.ArgumentParser) -> None:
     add("--labels", metavar="TABLE", help="spans to cut in: subject, start_s, end_s and labels")
 
     add("--baseline", type=_baseline, metavar="SPAN", help="for autonomic: 0,30 or stage=rest")
+    _heart(command)
     _reading(command)
 
     add = command.add_argument_group("where it runs").add_argument
     add("--jobs", type=int, metavar="N", help="the most threads (default: all cores)")
     add("--scheduler", metavar="ADDRESS", help="a Dask cluster that sees the same files")
+
+
+def _heart(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("heart signals").add_argument
+    add("--invert", action="store_true", help="the PPG's pulses point downwards")
+    add("--mains", type=float, default=MAINS, metavar="HZ", help="the ECG's hum (default: 50)")
 
 
 def _reading(command: argparse.ArgumentParser) -> None:
@@ -97,8 +106,22 @@ def _beats(command: argparse.ArgumentParser) -> None:
     add("-o", "--output", required=True, type=Path, help="a .csv or .parquet file")
     add("--ecg", metavar="NAME", help="the lead (default: the only one, unless --ppg is given)")
     add("--ppg", metavar="NAME", help="the pulse wave (default: likewise)")
-    add("--invert", action="store_true", help="the pulses point downwards")
+    _heart(command)
     _reading(command)
+
+
+def _bench(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--fs", type=float, default=512.0, metavar="HZ", help="the synthetic rate (default: 512)")
+    add("--window", type=float, default=5.5, metavar="S", help="their length (default: 5.5)")
+    add("--threads", type=int, metavar="N", help="for the batch (default: all cores)")
+    add(
+        "--features",
+        type=_names,
+        metavar="SETS",
+        help="sets, or bag_of_words (default: each family)",
+    )
+    add("--json", action="store_true", help="print JSON instead of a table")
 
 
 def _evaluate(command: argparse.ArgumentParser) -> None:

@@ -18,8 +18,8 @@ _COLUMNS = ["kind", "time_s", "interval_ms", "transit_time_ms", "foot_s", "ampli
 def run(arguments: Namespace) -> int:
     """Write a row for each R peak and each pulse of one recording."""
     settings = dict(vars(arguments))
-    _, path, output, ecg, ppg, invert = map(
-        settings.pop, ["command", "input", "output", "ecg", "ppg", "invert"]
+    _, path, output, ecg, ppg, invert, mains = map(
+        settings.pop, ["command", "input", "output", "ecg", "ppg", "invert", "mains"]
     )
     check_output(output, [path])
     recording = read(path, signals=[name for name in (ecg, ppg) if name] or None, **settings)
@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> int:
             raise ValueError(
                 f"name its ECG or PPG with --ecg or --ppg, of {list(recording.signals)}"
             )
-        beats = [_r_peaks(stretch) for stretch in _stretches(recording[ecg])] if ecg else []
+        beats = [_r_peaks(stretch, mains) for stretch in _stretches(recording[ecg])] if ecg else []
         waves = [_pulses(stretch, invert) for stretch in _stretches(recording[ppg])] if ppg else []
         if not beats + waves:
             raise ValueError("it has no 2 s without a gap")
@@ -57,8 +57,8 @@ def _events(kind: str, times: Floats) -> pd.DataFrame:
     )
 
 
-def _r_peaks(ecg: Signal) -> pd.DataFrame:
-    return _events("r_peak", ecg.start + r_peaks(ecg.values, fs=ecg.fs) / ecg.fs)
+def _r_peaks(ecg: Signal, mains: float) -> pd.DataFrame:
+    return _events("r_peak", ecg.start + r_peaks(ecg.values, fs=ecg.fs, mains=mains) / ecg.fs)
 
 
 def _pulses(ppg: Signal, invert: bool) -> pd.DataFrame:

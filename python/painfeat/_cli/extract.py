@@ -52,10 +52,11 @@ def run(arguments: Namespace) -> int:
 
     if is_defined.any() and not is_defined.all():
         names = ", ".join(np.array(extraction.feature_columns)[~is_defined])
-        say(f"NaN in every row, often for want of a longer window: {names}")
+        say(f"NaN in every row (a window too short, or a signal absent or flagged): {names}")
     report = f"{output}: {verdicts.total():,} windows from {files - len(failed):,} file(s)"
     if flagged := verdicts.total() - verdicts.pop(OK, 0):
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in verdicts.most_common())
-        report += f"; {flagged:,} flagged{'' if arguments.keep_flagged else ' and NaN'} ({reasons})"
+        are_blank = not (arguments.keep_flagged or arguments.baseline)
+        report += f"; {flagged:,} flagged{' and NaN' * are_blank} ({reasons})"
     say(report + (f"; {len(failed):,} file(s) failed" if failed else ""))
     return SOME_FILES_FAILED if failed else 0

@@ -17,10 +17,9 @@ _KEYWORD = re.compile(
 
 def say(message: str) -> None:
     """Print one line, clear of the progress bar."""
-    from tqdm import tqdm
-
     line = _KEYWORD.sub(lambda found: f"--{found[0].replace('_', '-')}", " ".join(message.split()))
-    tqdm.write(f"painfeat: {line}", file=sys.stderr)
+    write = sys.modules["tqdm"].tqdm.write if "tqdm" in sys.modules else print
+    write(f"painfeat: {line}", file=sys.stderr)
 
 
 def cause(error: Exception) -> str:

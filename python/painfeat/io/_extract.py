@@ -13,6 +13,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from .. import _core
+from .._beats import MAINS
 from .._catalogue import as_names
 from .._feature_sets import as_set_names, column_names
 from .._parameters import finite, flag, jobs, one_of, positive
@@ -70,6 +71,8 @@ def prepare(
     offset: float,
     labels: AnyPath | pd.DataFrame | None,
     baseline: Baseline | None,
+    invert: bool,
+    mains: float,
     resample: float | None,
     keep_flagged: bool,
     subject_from: str,
@@ -128,6 +131,8 @@ def prepare(
         baseline,
         choice,
         from_intervals,
+        flag("invert", invert),
+        positive("mains", mains),
         tuple(label_types),
         str(Path.cwd()),
         n_jobs=1,
@@ -139,6 +144,8 @@ def prepare(
         "events",
         "offset",
         "baseline",
+        "invert",
+        "mains",
         "resample",
         "keep_flagged",
     )
@@ -169,6 +176,8 @@ def extract(
     offset: float = 0.0,
     labels: AnyPath | pd.DataFrame | None = None,
     baseline: Baseline | None = None,
+    invert: bool = False,
+    mains: float = MAINS,
     resample: float | None = None,
     keep_flagged: bool = False,
     subject_from: Literal["name", "parent"] = "name",
@@ -201,6 +210,8 @@ def extract(
     baseline : (float, float) or (str, str), optional
         For ``autonomic``, whose state is each window: a start and an end in seconds, or a label's
         column and value, which mean the first such span.
+    invert, mains
+        As for `pulses` and `r_peaks`.
     resample : float, optional
         A rate in Hz to bring each window to, after it is flagged.
     keep_flagged : bool
@@ -233,6 +244,8 @@ def extract(
         offset=offset,
         labels=labels,
         baseline=baseline,
+        invert=invert,
+        mains=mains,
         resample=resample,
         keep_flagged=keep_flagged,
         subject_from=subject_from,

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._beats import LEAST_RATES, have_beats
+from .._beats import LEAST_RATES, MAINS, have_beats
 from .._catalogue import FAMILIES
+from .._parameters import real
 from .._windows import Floats
 from ._cut import Windows
 from ._names import MICROSIEMENS
@@ -23,7 +24,7 @@ _CHUNK = 1 << 18
 Mask = NDArray[np.bool_]
 
 
-def quality(windows: Windows) -> NDArray[np.object_]:
+def quality(windows: Windows, *, mains: float = MAINS) -> NDArray[np.object_]:
     """Give ``"ok"`` for each usable window, and otherwise the reasons, joined by ``+``.
 
     The reasons are ``gap``, ``flat``, ``clipped``, ``out_of_range``, ``jump`` and
@@ -34,6 +35,8 @@ def quality(windows: Windows) -> NDArray[np.object_]:
     ----------
     windows : Windows
         As `sliding` or `event_locked` gives them.
+    mains : float
+        For an ECG, as in `r_peaks`.
 
     Returns
     -------
@@ -54,7 +57,9 @@ def quality(windows: Windows) -> NDArray[np.object_]:
     verdicts = np.full(len(windows), OK, dtype=object)
     for chunk in chunks(windows):
         with np.errstate(invalid="ignore", over="ignore"):
-            faults = _faults(np.asarray(windows[chunk].X, np.float64), windows.signal)
+            faults = _faults(
+                np.asarray(windows[chunk].X, np.float64), windows.signal, real("mains", mains)
+            )
         for row in np.flatnonzero(np.any(list(faults.values()), axis=0)):
             verdicts[chunk.start + row] = "+".join(name for name in faults if faults[name][row])
     return verdicts
@@ -66,7 +71,7 @@ def chunks(windows: Windows, samples: int = _CHUNK) -> list[slice]:
     return [slice(start, start + size) for start in range(0, len(windows), size)]
 
 
-def _faults(x: Floats, signal: Signal) -> dict[str, Mask]:
+def _faults(x: Floats, signal: Signal, mains: float) -> dict[str, Mask]:
     finite = np.isfinite(x)
     gap = ~finite.all(axis=1)
     if gap.any():
@@ -93,17 +98,17 @@ def _faults(x: Floats, signal: Signal) -> dict[str, Mask]:
         "clipped": clipped,
         "out_of_range": (low < least) | (high > most),
         "jump": step > steepest,
-        "no_beats": _lack_beats(x, signal),
+        "no_beats": _lack_beats(x, signal, mains),
     }
 
 
-def _lack_beats(x: Floats, signal: Signal) -> Mask:
+def _lack_beats(x: Floats, signal: Signal, mains: float) -> Mask:
     kind = signal.kind or ""
     if signal.fs < LEAST_RATES.get(kind, np.inf) or x.shape[1] < FAMILIES["hrv"].fewest_at(
         signal.fs
     ):
         return np.zeros(len(x), bool)
-    lacking = ~have_beats(x, signal.fs, kind)
+    lacking = ~have_beats(x, signal.fs, kind, mains=mains)
     if kind == "ppg":
         lacking[lacking] = ~have_beats(x[lacking], signal.fs, kind, invert=True)
     return lacking

@@ -51,6 +51,8 @@ class Recipe:
     choice: dict[str, str]
     #: Whether `hrv` comes from a wristband's intervals.
     from_intervals: bool
+    invert: bool
+    mains: float
     label_columns: tuple[str, ...]
     #: What relative paths start from, which a worker cannot know.
     folder: str
@@ -120,8 +122,10 @@ def _rows_of(source: Source, recipe: Recipe, stop: Event | None) -> Rows:
 
 def _measurer(piece: Piece, recipe: Recipe) -> Measurer | None:
     if recipe.baseline:
-        return against_baseline(piece, recipe.choice, recipe.baseline, recipe.keep_flagged)
-    return from_intervals(piece.recording) if recipe.from_intervals else None
+        return against_baseline(
+            piece, recipe.choice, recipe.baseline, recipe.keep_flagged, recipe.invert, recipe.mains
+        )
+    return from_intervals(piece.recording, recipe.keep_flagged) if recipe.from_intervals else None
 
 
 def _measured(windows: Windows, measurer: Measurer) -> tuple[list[str], Floats]:
@@ -200,19 +204,20 @@ def _at_events(
 
 
 def _features(windows: Windows, recipe: Recipe) -> tuple[list[str], Floats]:
-    verdicts = quality(windows)
+    verdicts = quality(windows, mains=recipe.mains)
     usable = (verdicts == OK) | recipe.keep_flagged
     x, fs = (windows if usable.all() else windows[usable]).X, windows.fs
     if recipe.resample:
         x, fs = resampled(x, fs, recipe.resample)
     parts = []
     for name in recipe.features:
-        function, takes_rate, _ = FEATURE_SETS[name]
+        function, takes_rate, kind = FEATURE_SETS[name]
         if x.shape[1] < (least := FAMILIES[name].fewest_at(fs)):
             raise ValueError(
                 f"a window has {x.shape[1]} samples at {fs:g} Hz, but {name} needs {least}"
             )
         rate = {"fs": fs} if takes_rate else {}
+        rate |= {"mains": recipe.mains} if kind == "ecg" else {}
         parts.append(function(x, nan_policy="propagate", n_jobs=recipe.n_jobs, **rate))
     table = np.full((len(windows), sum(part.shape[1] for part in parts)), np.nan)
     table[usable] = np.concatenate(parts, axis=1)

@@ -6,9 +6,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from .. import _core
+from .._autonomic import by_kind, compared, measure
 from .._catalogue import FAMILIES, MEASURES, feature_names
-from .._hrv import checked_intervals, mind_lengths
+from .._hrv import checked_intervals, hrv_from_intervals, mind_lengths
 from .._parameters import finite
 from .._windows import Floats
 from ._cut import event_locked
@@ -18,6 +18,8 @@ from ._source import Piece
 
 #: A start and an end in seconds, or a label's column and value.
 Baseline: TypeAlias = tuple[float, float] | tuple[str, str]
+
+_MOST_MISSING = 0.5
 
 
 class Measurer(NamedTuple):
@@ -44,7 +46,7 @@ def checked_baseline(baseline: Baseline) -> Baseline:
     return finite("baseline", baseline[0]), finite("baseline", baseline[1])
 
 
-def from_intervals(recording: Recording) -> Measurer:
+def from_intervals(recording: Recording, keep_flagged: bool) -> Measurer:
     """Take `hrv` from the intervals that a wristband reported."""
     ends, lengths = checked_intervals(*recording.intervals)
     if not len(ends):
@@ -53,20 +55,23 @@ def from_intervals(recording: Recording) -> Measurer:
 
     def row(start: float, end: float) -> tuple[str, Floats]:
         own = slice(*np.searchsorted(ends, [start, end]))
-        whole = ends[own] - lengths[own] >= start
-        values = np.array(_core.hrv_from_intervals(ends[own][whole], lengths[own][whole], names))
-        mind_lengths(values[None], names, np.array([end - start]), strict=False)
-        return OK if np.isfinite(values[0]) else "no_beats", values
+        values = hrv_from_intervals(ends[own], lengths[own], span=(start, end))
+        if values[names.index("rr_rejected")] <= _MOST_MISSING:
+            return OK, values
+        return "no_beats", values if keep_flagged else np.nan * values
 
     return Measurer(max(recording.signals.values(), key=lambda signal: signal.fs), row)
 
 
 def against_baseline(
-    piece: Piece, choice: Mapping[str, str], baseline: Baseline, keep_flagged: bool
+    piece: Piece,
+    choice: Mapping[str, str],
+    baseline: Baseline,
+    keep_flagged: bool,
+    invert: bool,
+    mains: float,
 ) -> Measurer:
     """Take `autonomic`, with each span as the state. A flagged signal's measures are NaN."""
-    from .._autonomic import by_kind, compared, measure  # It imports this package.
-
     picked = {kind: piece.recording[name] for kind, name in choice.items()}
     signals = {
         kind: replace(s, name=kind) for kind, s in by_kind(picked or piece.recording).items()
@@ -78,14 +83,16 @@ def against_baseline(
             raise ValueError(f"autonomic needs windows of 2 s, got {start:g} to {end:g} s")
         faults, usable = [], {}
         for kind, signal in signals.items():
-            verdicts = quality(event_locked(signal, start, end - start, outside="drop"))
+            verdicts = quality(
+                event_locked(signal, start, end - start, outside="drop"), mains=mains
+            )
             reasons = verdicts[0].split("+") if len(verdicts) else ["gap"]
             # Skin keeps its temperature for minutes.
             reasons = [r for r in reasons if r != OK and (kind, r) != ("temp", "flat")]
             faults += [f"{kind}_{reason}" for reason in reasons]
             if len(verdicts) and (keep_flagged or not reasons):
                 usable[kind] = signal
-        values = measure(usable, (start, end))[: len(names)]
+        values = measure(usable, (start, end), invert=invert, mains=mains)[: len(names)]
         mind_lengths(values[None], names, np.array([end - start]), strict=False)
         return faults, values
 

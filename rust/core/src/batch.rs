@@ -85,7 +85,7 @@ pub struct Means {
 }
 
 impl Means {
-    fn of(mean: f64) -> Self {
+    pub(crate) fn of(mean: f64) -> Self {
         Self { lowest: mean, smallest_size: mean.abs(), largest_size: mean.abs() }
     }
 
@@ -163,6 +163,17 @@ pub(crate) fn for_each_window<State: Default + Send, Slot>(
     Ok((states, means.into_iter().flatten().reduce(|a, b| a.merge(Some(b)))))
 }
 
+/// Gives a family's row for one window. A batch and a stream run the same one.
+pub(crate) trait Kernel<State, const N: usize>:
+    Fn(&Window, &mut State, &Watch) -> Result<[f64; N]> + Send + Sync + 'static
+{
+}
+
+impl<State, const N: usize, F> Kernel<State, N> for F where
+    F: Fn(&Window, &mut State, &Watch) -> Result<[f64; N]> + Send + Sync + 'static
+{
+}
+
 /// Fills `out` with one row for each window: the chosen `columns` of what `kernel` gives.
 pub(crate) fn extract<State: Default + Send, const N: usize>(
     windows: &dyn Windows,
@@ -170,7 +181,7 @@ pub(crate) fn extract<State: Default + Send, const N: usize>(
     columns: &Columns,
     options: &Options,
     out: &mut [f64],
-    kernel: impl Fn(&Window, &mut State, &Watch) -> Result<[f64; N]> + Sync,
+    kernel: impl Kernel<State, N>,
 ) -> Result<Option<Means>> {
     let columns = columns.indices();
     check_output(out, windows.count() * columns.len())?;

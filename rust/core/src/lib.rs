@@ -27,6 +27,7 @@ pub mod fnirs;
 pub mod parallel;
 pub mod scratch;
 pub mod simd;
+pub mod stream;
 pub mod watch;
 pub mod window;
 

@@ -4,6 +4,9 @@ use crate::watch::{STRETCH, Watch};
 use crate::{Error, Result};
 
 const CACHE_LINE: usize = 64;
+/// A small buffer reserves more than is asked, as some sizes vary with the data. A warm stream
+/// then has no need to allocate.
+const GENEROUS_BELOW: usize = 1 << 13;
 
 /// A buffer that only grows, and reports a lack of memory instead of aborting.
 #[derive(Default)]
@@ -15,8 +18,10 @@ impl<T: Copy + Default> Scratch<T> {
         let slack = CACHE_LINE / size_of::<T>();
         let padded = len.saturating_add(slack);
         if self.0.len() < padded {
+            let room = if padded < GENEROUS_BELOW { (2 * padded).max(1024) } else { padded };
+            let wanted = if self.0.capacity() < padded { room } else { padded };
             self.0
-                .try_reserve_exact(padded - self.0.len())
+                .try_reserve_exact(wanted - self.0.len())
                 .map_err(|_| Error::OutOfMemory { len })?;
             while self.0.len() < padded {
                 self.0.resize(padded.min(self.0.len() + STRETCH), T::default());

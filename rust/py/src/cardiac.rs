@@ -51,10 +51,11 @@ pub fn hrv(
 pub fn hrv_from_intervals(
     end_times: PyReadonlyArray1<f64>,
     intervals: PyReadonlyArray1<f64>,
+    span: Option<[f64; 2]>,
     features: Vec<String>,
 ) -> PyResult<Vec<f64>> {
     let columns = columns(&HRV, Some(features))?;
-    let row = cardiac::hrv_from_intervals(end_times.as_slice()?, intervals.as_slice()?)
+    let row = cardiac::hrv_from_intervals(end_times.as_slice()?, intervals.as_slice()?, span)
         .map_err(to_python)?;
     Ok(columns.indices().iter().map(|&column| row[column]).collect())
 }

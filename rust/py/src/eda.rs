@@ -8,7 +8,7 @@ use crate::batch::{Batch, columns, event_table};
 
 /// A response detector with its thresholds.
 #[pyclass(frozen, module = "painfeat._core")]
-pub struct Detector(eda::Detector);
+pub struct Detector(pub eda::Detector);
 
 #[pymethods]
 impl Detector {

@@ -7,6 +7,7 @@ mod cardiac;
 mod catch22;
 mod eda;
 mod fnirs;
+mod stream;
 mod sympathetic;
 mod table;
 
@@ -31,6 +32,8 @@ mod _core {
     use crate::eda::{Detector, cvxeda, decompose, hcf, scr_peaks};
     #[pymodule_export]
     use crate::fnirs::{correct_motion, low_pass, zscore};
+    #[pymodule_export]
+    use crate::stream::{LiveDetector, Stream};
     #[pymodule_export]
     use crate::sympathetic::{Sympathetic, edasymp};
     #[pymodule_export]

@@ -1,5 +1,6 @@
 //! Heart-rate variability from a series of beat intervals.
 
+use std::array::from_fn;
 use std::ops::RangeInclusive;
 
 use super::spectrum::{self, band_powers};
@@ -59,9 +60,11 @@ pub struct Memory {
     spectrum: spectrum::Memory,
 }
 
-/// The features of intervals in the order of their ends.
+/// The features of intervals in the order of their ends. If the `span` that they were sought in is
+/// known, in seconds, the beats that are lacking at its ends count as missing too.
 pub fn variability(
     intervals: impl Iterator<Item = Interval> + Clone,
+    span: Option<[f64; 2]>,
     memory: &mut Memory,
     watch: &Watch,
 ) -> Result<Values> {
@@ -73,7 +76,11 @@ pub fn variability(
 
     valid.clear();
     numbers.clear();
-    let (mut total, mut last_end) = (0.0, None);
+    // A window starts and ends within an interval, and can lose a beat at its very edge.
+    let lacking = |seconds: f64| (1000.0 * seconds / usual - 0.5).floor().max(0.0);
+    let first_beat = intervals.clone().next().map(|first| first.end - first.length / 1000.0);
+    let mut total = span.zip(first_beat).map_or(0.0, |([start, _], beat)| lacking(beat - start));
+    let mut last_end = None;
     for interval in intervals {
         let unseen = last_end.map_or(0.0, |last| interval.end - interval.length / 1000.0 - last);
         if unseen > SAME_BEAT {
@@ -86,6 +93,8 @@ pub fn variability(
         (total, last_end) = (total + 1.0, Some(interval.end));
     }
 
+    total += span.zip(last_end).map_or(0.0, |([_, end], beat)| lacking(end - beat));
+
     let (count, values) = (valid.len() as f64, valid.iter().map(|interval| interval.length));
     let rr_mean = values.clone().sum::<f64>() / count;
     let deviations = values.map(|length| length - rr_mean);
@@ -94,6 +103,13 @@ pub fn variability(
         .map(|i| valid[i].length - valid[i - 1].length);
     let pairs = differences.clone().count() as f64;
     let rr_rejected = 1.0 - count / total;
+    // In bigeminy the median picks the short or the long intervals, and neither is the heart's rate.
+    let overall = lengths.iter().sum::<f64>() / lengths.len() as f64;
+    let outliers = lengths.len() - valid.len();
+    if outliers > (lengths.len() / 4).max(1) && (rr_mean - overall).abs() > 0.1 * overall {
+        let is_kept = |column: usize| HRV.features[column].name == "rr_rejected";
+        return Ok(from_fn(|column| if is_kept(column) { rr_rejected } else { f64::NAN }));
+    }
     let supports_spectrum = valid.len() >= LEAST_COUNT
         && valid[valid.len() - 1].end - valid[0].end >= LEAST_SPAN
         && total - count <= MOST_REJECTED * total;

@@ -14,9 +14,10 @@ use pulse::Msptd;
 pub use pulse::Pulse;
 use qrs::Qrs;
 
-use crate::batch::{self, Event, Options, Windows, finite_or_nan};
+use crate::batch::{self, Event, Kernel, Options, Windows, finite_or_nan};
 use crate::error::check_output;
 use crate::feature::Columns;
+use crate::stream::Live;
 use crate::watch::Watch;
 use crate::window::Window;
 use crate::{Error, Result};
@@ -88,33 +89,44 @@ pub fn hrv(
     options: &Options,
     out: &mut [f64],
 ) -> Result<()> {
-    let (qrs, lengths) = (Qrs::new(fs, mains)?, HRV.lengths_at(fs)?);
-    batch::extract(
-        windows,
-        &lengths,
-        columns,
-        options,
-        out,
-        |window, memory: &mut Memory, watch| {
-            let peaks = &mut memory.peaks;
-            peaks.clear();
-            qrs.find(window, peaks, &mut memory.qrs, watch)?;
-            if likeness(window, fs, peaks, &mut memory.likeness, watch)? >= LEAST_ECG_LIKENESS {
-                let intervals = peaks.windows(2).map(|pair| Interval {
-                    end: pair[1] as f64 / fs,
-                    length: 1000.0 * (pair[1] - pair[0]) as f64 / fs,
-                });
-                intervals::variability(intervals, &mut memory.intervals, watch)
-            } else {
-                Ok([f64::NAN; HRV.features.len()])
-            }
-        },
-    )
-    .map(drop)
+    batch::extract(windows, &HRV.lengths_at(fs)?, columns, options, out, kernel(fs, mains)?)
+        .map(drop)
 }
 
-/// The row of [`HRV`] for intervals that a device reported. Both inputs are in seconds.
-pub fn hrv_from_intervals(end_times: &[f64], lengths: &[f64]) -> Result<Values> {
+pub(crate) fn live(fs: f64, mains: f64) -> Result<Live> {
+    Ok(Live::new(&HRV, kernel(fs, mains)?))
+}
+
+fn kernel(fs: f64, mains: f64) -> Result<impl Kernel<Memory, { HRV.features.len() }>> {
+    let qrs = Qrs::new(fs, mains)?;
+    Ok(move |window: &Window, memory: &mut Memory, watch: &Watch| {
+        let peaks = &mut memory.peaks;
+        peaks.clear();
+        qrs.find(window, peaks, &mut memory.qrs, watch)?;
+        if likeness(window, fs, true, peaks, &mut memory.likeness, watch)? >= LEAST_ECG_LIKENESS {
+            let intervals = peaks.windows(2).map(|pair| Interval {
+                end: pair[1] as f64 / fs,
+                length: 1000.0 * (pair[1] - pair[0]) as f64 / fs,
+            });
+            intervals::variability(
+                intervals,
+                Some([0.0, window.samples.len() as f64 / fs]),
+                &mut memory.intervals,
+                watch,
+            )
+        } else {
+            Ok([f64::NAN; HRV.features.len()])
+        }
+    })
+}
+
+/// The row of [`HRV`] for intervals that a device reported. `span` is the window that they
+/// come from, if it is known. All are in seconds.
+pub fn hrv_from_intervals(
+    end_times: &[f64],
+    lengths: &[f64],
+    span: Option<[f64; 2]>,
+) -> Result<Values> {
     check_output(lengths, end_times.len())?;
     if let Some(i) = (1..end_times.len()).find(|&i| end_times[i] <= end_times[i - 1]) {
         return Err(Error::parameter("end_times", "ascending", &end_times[i - 1..=i]));
@@ -123,7 +135,7 @@ pub fn hrv_from_intervals(end_times: &[f64], lengths: &[f64]) -> Result<Values> 
         .iter()
         .zip(lengths)
         .map(|(&end, length)| Interval { end, length: 1000.0 * length });
-    Ok(intervals::variability(intervals, &mut Default::default(), &Watch::default())?
+    Ok(intervals::variability(intervals, span, &mut Default::default(), &Watch::default())?
         .map(finite_or_nan))
 }
 
@@ -155,7 +167,9 @@ pub fn have_beats(
         peaks.retain(|peak| part.contains(peak));
         peaks.iter_mut().for_each(|peak| *peak -= part.start);
         let part = Window { samples: &window.samples[part], ..*window };
-        out[0] = f64::from(likeness(&part, fs, peaks, &mut memory.likeness, watch)? >= least);
+        out[0] = f64::from(
+            likeness(&part, fs, qrs.is_some(), peaks, &mut memory.likeness, watch)? >= least,
+        );
         Ok(())
     };
     batch::map_series(windows, &HRV.lengths_at(fs)?, |_| 1, options, out, judge).map(drop)

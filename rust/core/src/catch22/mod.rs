@@ -24,6 +24,7 @@ use self::series::Series;
 use crate::Result;
 use crate::batch::{self, Options, Windows};
 use crate::feature::{ANY_TIME, Columns, Family, family};
+use crate::stream::Live;
 use crate::watch::Watch;
 use crate::window::Window;
 
@@ -92,8 +93,20 @@ pub fn catch22(
     options: &Options,
     out: &mut [f64],
 ) -> Result<()> {
+    batch::extract(windows, &CATCH24.samples, columns, options, out, row(settings, columns.clone()))
+        .map(drop)
+}
+
+pub(crate) fn live(family: &'static Family, settings: Settings) -> Live {
+    Live::new(family, row(settings, family.all_columns()))
+}
+
+fn row(
+    settings: Settings,
+    columns: Columns,
+) -> impl batch::Kernel<Kept, { CATCH24.features.len() }> {
     let kernels = KERNELS.into_array();
-    let row = |window: &Window, memory: &mut Kept, watch: &Watch| {
+    move |window: &Window, memory: &mut Kept, watch: &Watch| {
         let (buffers, work) = memory.start(window.samples.len());
         let (level, series) = Series::new(window, settings.edition, buffers, watch)?;
         let mut values = if settings.fill_undefined {
@@ -112,8 +125,7 @@ pub fn catch22(
             watch.tick(window.samples.len())?;
         }
         Ok(values)
-    };
-    batch::extract(windows, &CATCH24.samples, columns, options, out, row).map(drop)
+    }
 }
 
 /// Gives a feature, or NaN if it is undefined.

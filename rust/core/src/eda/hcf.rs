@@ -1,15 +1,16 @@
 //! The 38 hand-crafted features of Gouverneur et al., Sensors 21:4838 (2021).
 
-use super::scr::{Detector, Finder, Response};
+use super::scr::{Detector, Finder, Response, Rise};
 use super::steps::steps;
 use super::{SAMPLES, UnitDoubt, split};
 use crate::Result;
-use crate::batch::{self, Options, Windows};
+use crate::batch::{self, Kernel, Options, Windows};
 use crate::dsp::quantile::Quantiles;
 use crate::dsp::reduce::{Moments, extent, first_at_least, first_at_most, moments, moments_about};
 use crate::dsp::zero_phase::ZeroPhase;
 use crate::feature::{ANY_TIME, Columns, family};
 use crate::scratch::Scratch;
+use crate::stream::Live;
 use crate::watch::Watch;
 use crate::window::Window;
 
@@ -67,12 +68,20 @@ pub fn hcf(
     options: &Options,
     out: &mut [f64],
 ) -> Result<Option<UnitDoubt>> {
-    let plan = Plan { fs, split: split::filter(fs)?, finder: Finder::new(detector, fs)? };
     let means =
-        batch::extract(windows, &HCF.samples, columns, options, out, |window, memory, watch| {
-            plan.row(window, memory, watch).map(Row::into_array)
-        })?;
+        batch::extract(windows, &HCF.samples, columns, options, out, kernel(fs, detector)?)?;
     Ok(means.and_then(UnitDoubt::from_means))
+}
+
+pub(crate) fn live(fs: f64, detector: Detector) -> Result<Live> {
+    Ok(Live::new(&HCF, kernel(fs, detector)?))
+}
+
+fn kernel(fs: f64, detector: Detector) -> Result<impl Kernel<Memory, { HCF.features.len() }>> {
+    let plan = Plan { fs, split: split::filter(fs)?, finder: Finder::new(detector, fs)? };
+    Ok(move |window: &Window, memory: &mut Memory, watch: &Watch| {
+        plan.row(window, memory, watch).map(Row::into_array)
+    })
 }
 
 struct Plan {
@@ -86,6 +95,7 @@ struct Memory {
     filtered: Scratch,
     quantiles: Quantiles,
     responses: Vec<Response>,
+    rises: Vec<Rise>,
     per_response: Vec<f64>,
 }
 
@@ -113,7 +123,9 @@ impl Plan {
         responses.clear();
         match &self.finder {
             Finder::Threshold(levels, _) => levels.find(window, high, responses, watch)?,
-            Finder::Slope(slope) => slope.find(window, &mut memory.filtered, responses, watch)?,
+            Finder::Slope(slope) => {
+                slope.find(window, &mut memory.filtered, &mut memory.rises, responses, watch)?
+            }
         }
         let mut over_responses = |value: &dyn Fn(&Response) -> f64| -> Moments {
             memory.per_response.clear();

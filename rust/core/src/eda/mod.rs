@@ -9,8 +9,9 @@ pub mod sympathetic;
 mod units;
 
 pub use cvx::{Model, cvxeda};
+pub(crate) use hcf::live as live_hcf;
 pub use hcf::{HCF, hcf};
-pub use scr::{Detector, Found, Response, scr_peaks};
+pub use scr::{Detector, Found, LiveDetector, LiveResponse, Response, scr_peaks};
 pub use split::decompose;
 pub use units::UnitDoubt;
 

@@ -14,7 +14,7 @@ pub enum UnitDoubt {
 }
 
 impl UnitDoubt {
-    pub(super) fn from_means(means: Means) -> Option<Self> {
+    pub(crate) fn from_means(means: Means) -> Option<Self> {
         if means.lowest > 200.0 {
             Some(Self::TooLarge)
         } else if means.smallest_size > 0.0 && means.largest_size < 0.001 {

@@ -8,7 +8,7 @@ use std::f64::consts::LN_2;
 
 use spectrum::Spectrum;
 
-use crate::batch::{self, Options, Windows};
+use crate::batch::{self, Kernel, Options, Windows};
 use crate::dsp::cascade::Cascade;
 use crate::dsp::fft::Fft;
 use crate::dsp::quantile::Quantiles;
@@ -16,6 +16,7 @@ use crate::dsp::reduce::moments;
 use crate::error::check_rate;
 use crate::feature::{ANY_TIME, Columns, Family, family};
 use crate::scratch::Scratch;
+use crate::stream::Live;
 use crate::watch::Watch;
 use crate::window::Window;
 use crate::{Error, Result};
@@ -80,40 +81,45 @@ pub fn emg(
     options: &Options,
     out: &mut [f64],
 ) -> Result<()> {
+    let is_quadratic = columns.indices().iter().any(|&column| column >= EMG.features.len());
+    let lengths = if is_quadratic { EMG_ENTROPIES.samples } else { EMG.samples };
+    batch::extract(windows, &lengths, columns, options, out, kernel(fs, band_pass, is_quadratic)?)
+        .map(drop)
+}
+
+pub(crate) fn live(fs: f64, entropies: bool) -> Result<Live> {
+    Ok(Live::new(if entropies { &EMG_ENTROPIES } else { &EMG }, kernel(fs, true, entropies)?))
+}
+
+fn kernel(
+    fs: f64,
+    band_pass: bool,
+    is_quadratic: bool,
+) -> Result<impl Kernel<Memory, { EMG_ENTROPIES.features.len() }>> {
     check_rate(fs)?;
     if band_pass && !(50.0..=1e7).contains(&fs) {
         return Err(Error::parameter("fs", "from 50 Hz to 10 MHz for the band-pass", fs));
     }
     let filter =
         band_pass.then(|| Cascade::band_pass(4, 20.0, (0.45 * fs).min(250.0), fs)).transpose()?;
-    let is_quadratic = columns.indices().iter().any(|&column| column >= EMG.features.len());
-    let lengths = if is_quadratic { EMG_ENTROPIES.samples } else { EMG.samples };
-    batch::extract(
-        windows,
-        &lengths,
-        columns,
-        options,
-        out,
-        |window, memory: &mut Memory, watch| {
-            let Memory { signal, fft, quantiles, entropy } = memory;
-            let x = if let Some(filter) = &filter {
-                filter.zero_phase(window, signal, watch)?
-            } else {
-                let scaled = signal.take(window.samples.len(), watch)?;
-                scaled.iter_mut().zip(window.samples).for_each(|(out, x)| *out = x * window.scale);
-                scaled
-            };
-            let Some(scaled) = Window::screen(x, watch)? else {
-                return Ok([f64::NAN; EMG_ENTROPIES.features.len()]);
-            };
-            let mut row = describe(&scaled, window.scale.recip(), fs, fft, quantiles, watch)?;
-            if is_quadratic && scaled.min < scaled.max {
-                [row.apen, row.sampen] = entropy::entropies(x, 0.2 * sample_sd(x), entropy, watch)?;
-            }
-            Ok(row.into_array())
-        },
-    )
-    .map(drop)
+    Ok(move |window: &Window, memory: &mut Memory, watch: &Watch| {
+        let Memory { signal, fft, quantiles, entropy } = memory;
+        let x = if let Some(filter) = &filter {
+            filter.zero_phase(window, signal, watch)?
+        } else {
+            let scaled = signal.take(window.samples.len(), watch)?;
+            scaled.iter_mut().zip(window.samples).for_each(|(out, x)| *out = x * window.scale);
+            scaled
+        };
+        let Some(scaled) = Window::screen(x, watch)? else {
+            return Ok([f64::NAN; EMG_ENTROPIES.features.len()]);
+        };
+        let mut row = describe(&scaled, window.scale.recip(), fs, fft, quantiles, watch)?;
+        if is_quadratic && scaled.min < scaled.max {
+            [row.apen, row.sampen] = entropy::entropies(x, 0.2 * sample_sd(x), entropy, watch)?;
+        }
+        Ok(row.into_array())
+    })
 }
 
 /// Every feature but the two entropies, of samples that are in units of `unit`.

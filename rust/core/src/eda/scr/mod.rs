@@ -1,8 +1,12 @@
 //! Skin conductance responses.
 
+mod live;
 mod slope;
 mod smooth;
 mod threshold;
+
+pub use live::{LiveDetector, LiveResponse};
+pub(super) use slope::Rise;
 
 use super::{SAMPLES, UnitDoubt, split};
 use crate::batch::{self, Options, Windows, finite_or_nan};
@@ -111,6 +115,7 @@ pub type Found = batch::Event<Response>;
 #[derive(Default)]
 struct Memory {
     filtered: Scratch,
+    rises: Vec<Rise>,
     responses: Vec<Response>,
 }
 
@@ -123,10 +128,10 @@ pub fn scr_peaks(
 ) -> Result<(Vec<Found>, Option<UnitDoubt>)> {
     let finder = Finder::new(detector, fs)?;
     let find = |window: &Window, found: &mut Vec<Response>, memory: &mut Memory, watch: &Watch| {
-        let Memory { filtered, responses } = memory;
+        let Memory { filtered, rises, responses } = memory;
         responses.clear();
         match &finder {
-            Finder::Slope(slope) => slope.find(window, filtered, responses, watch)?,
+            Finder::Slope(slope) => slope.find(window, filtered, rises, responses, watch)?,
             Finder::Threshold(levels, split) => {
                 let low =
                     split.low_pass(window, filtered.take(window.samples.len(), watch)?, watch)?;

@@ -10,9 +10,9 @@ use crate::watch::Watch;
 use crate::window::Window;
 
 /// Rises are found and measured after a low-pass at this frequency.
-const MEASURE_HZ: f64 = 1.0;
+pub(super) const MEASURE_HZ: f64 = 1.0;
 /// That low-pass starts a sudden rise 0.35 s early, so onsets are placed after a milder one.
-const ONSET_HZ: f64 = 4.0;
+pub(super) const ONSET_HZ: f64 = 4.0;
 /// The share of its amplitude that a response has lost at its offset.
 const RECOVERED: f64 = 0.9;
 
@@ -26,7 +26,7 @@ pub(in crate::eda) struct SlopeFinder {
 }
 
 /// A rise of the smoothed signal, by sample indices.
-struct Rise {
+pub(in crate::eda) struct Rise {
     start: usize,
     steepest: usize,
     peak: usize,
@@ -54,11 +54,12 @@ impl SlopeFinder {
         &self,
         window: &Window,
         scratch: &mut Scratch,
+        rises: &mut Vec<Rise>,
         found: &mut Vec<Response>,
         watch: &Watch,
     ) -> Result<()> {
         let smooth = self.measure.apply(window, scratch, watch)?;
-        let rises = self.kept_rises(smooth, window.scale, watch)?;
+        self.keep_rises(smooth, window.scale, rises, watch)?;
         if rises.is_empty() {
             return Ok(());
         }
@@ -70,7 +71,7 @@ impl SlopeFinder {
 
         let sharp = self.place_onset.apply(window, scratch, watch)?;
         let mut next_onset = None;
-        for (response, rise) in found.iter_mut().zip(&rises).rev() {
+        for (response, rise) in found.iter_mut().zip(&*rises).rev() {
             response.onset = foot(sharp, rise, self.onset_step * window.scale);
             response.cut_start = response.onset == 0;
             if let Some(next_onset) = next_onset {
@@ -83,10 +84,16 @@ impl SlopeFinder {
         Ok(())
     }
 
-    fn kept_rises(&self, smooth: &[f64], scale: f64, watch: &Watch) -> Result<Vec<Rise>> {
+    fn keep_rises(
+        &self,
+        smooth: &[f64],
+        scale: f64,
+        rises: &mut Vec<Rise>,
+        watch: &Watch,
+    ) -> Result<()> {
         let step = |i: usize| smooth[i + 1] - smooth[i];
         let (last, onset_step) = (smooth.len() - 1, self.onset_step * scale);
-        let mut rises = Vec::new();
+        rises.clear();
         let mut from = 0;
         while let Some(start) = (from..last).find(|&i| step(i) > onset_step) {
             let (mut peak, mut steepest, mut largest_step) = (start, start, step(start));
@@ -104,7 +111,7 @@ impl SlopeFinder {
             watch.tick(peak - from)?;
             from = peak;
         }
-        Ok(rises)
+        Ok(())
     }
 }
 

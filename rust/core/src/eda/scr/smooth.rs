@@ -10,7 +10,7 @@ use crate::watch::Watch;
 use crate::window::Window;
 
 /// A signal is left as it is if its rate is at most this many times the cut-off.
-const MIN_RATE_PER_CUTOFF: f64 = 2.5;
+pub(super) const MIN_RATE_PER_CUTOFF: f64 = 2.5;
 /// The reflections last this many periods of the cut-off, by when the filter has settled.
 const PAD_PERIODS: f64 = 2.0;
 /// They turn about the end of a line fitted to this many seconds.

@@ -8,15 +8,17 @@ use std::ops::RangeInclusive;
 
 use front::{Front, PAD};
 pub use front::{RATE, series_len};
+pub(crate) use spectrum::live as live_edasymp;
 pub use spectrum::{EDASYMP, edasymp};
 use vfcdm::Vfcdm;
 
 use super::{SAMPLES, UnitDoubt, cvx};
 use crate::Result;
-use crate::batch::{self, Options, Windows, finite_or_nan};
+use crate::batch::{self, Kernel, Options, Windows, finite_or_nan};
 use crate::dsp::reduce::{extent, moments};
 use crate::feature::{Columns, family};
 use crate::scratch::{Scratch, split};
+use crate::stream::Live;
 use crate::watch::Watch;
 use crate::window::Window;
 
@@ -111,26 +113,41 @@ pub fn sympathetic(
     options: &Options,
     out: &mut [f64],
 ) -> Result<Option<UnitDoubt>> {
-    let (lengths, plan) = (lengths(fs)?, Plan::new(fs, settings)?);
-    let is_wanted = |index| columns.indices().iter().any(|column| INDICES[column / 2] == index);
-    let means =
-        batch::extract(windows, &lengths, columns, options, out, |window, memory, watch| {
-            let [dpheda, tvsymp, mtvsymp] =
-                plan.run(window, is_wanted, memory, watch)?.map(|series| {
-                    let mean: f64 = series.iter().map(|value| value / series.len() as f64).sum();
-                    (mean, if mean.is_nan() { mean } else { extent(series).max })
-                });
-            let row = Row {
-                dpheda_mean: dpheda.0,
-                dpheda_max: dpheda.1,
-                tvsymp_mean: tvsymp.0,
-                tvsymp_max: tvsymp.1,
-                mtvsymp_mean: mtvsymp.0,
-                mtvsymp_max: mtvsymp.1,
-            };
-            Ok(row.into_array())
-        })?;
+    let wanted =
+        INDICES.map(|index| columns.indices().iter().any(|column| INDICES[column / 2] == index));
+    let means = batch::extract(
+        windows,
+        &lengths(fs)?,
+        columns,
+        options,
+        out,
+        kernel(fs, settings, wanted)?,
+    )?;
     Ok(means.and_then(UnitDoubt::from_means))
+}
+
+pub(crate) fn live(fs: f64) -> Result<Live> {
+    Ok(Live::new(&SYMPATHETIC, kernel(fs, Settings::DEFAULT, [true; 3])?))
+}
+
+fn kernel(fs: f64, settings: Settings, wanted: [bool; 3]) -> Result<impl Kernel<Memory, 6>> {
+    let plan = Plan::new(fs, settings)?;
+    Ok(move |window: &Window, memory: &mut Memory, watch: &Watch| {
+        let [dpheda, tvsymp, mtvsymp] =
+            plan.run(window, |index| wanted[index as usize], memory, watch)?.map(|series| {
+                let mean: f64 = series.iter().map(|value| value / series.len() as f64).sum();
+                (mean, if mean.is_nan() { mean } else { extent(series).max })
+            });
+        let row = Row {
+            dpheda_mean: dpheda.0,
+            dpheda_max: dpheda.1,
+            tvsymp_mean: tvsymp.0,
+            tvsymp_max: tvsymp.1,
+            mtvsymp_mean: mtvsymp.0,
+            mtvsymp_max: mtvsymp.1,
+        };
+        Ok(row.into_array())
+    })
 }
 
 struct Plan {

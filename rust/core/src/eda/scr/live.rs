@@ -1,0 +1,184 @@
+//! The slope detector for a live signal. It looks ahead by a fixed time instead of to the end.
+
+use super::at_least_zero;
+use super::slope::{MEASURE_HZ, ONSET_HZ};
+use super::smooth::MIN_RATE_PER_CUTOFF;
+use crate::batch::finite_or_nan;
+use crate::dsp::butterworth::{Butterworth, State};
+use crate::{Error, Result};
+
+/// The backward pass starts this many seconds ahead, and has then forgotten 99.6 % of its start.
+const LOOK_AHEAD: f64 = 1.25;
+/// It runs this often. With the look-ahead and one more sample, a peak is known within 2 s.
+const BLOCK: f64 = 0.25;
+
+/// A response, by samples from the stream's first.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LiveResponse {
+    /// Where it starts.
+    pub onset: u64,
+    /// Where it is highest.
+    pub peak: u64,
+    /// The last sample that had arrived when it was found.
+    pub reported: u64,
+    /// Its rise, in µS.
+    pub amplitude: f64,
+}
+
+/// Reports each skin conductance response once, at most 2 s after its peak.
+///
+/// The responses do not depend on how the samples arrive, and a push allocates nothing.
+pub struct LiveDetector {
+    /// The smoothing that measures a rise, and the milder one that places its onset.
+    filters: [Option<Butterworth>; 2],
+    forward: [State; 2],
+    /// The forward passes' outputs that still wait for their backward pass.
+    waiting: Vec<[f64; 2]>,
+    smoothed: Vec<[f64; 2]>,
+    look_ahead: usize,
+    block: usize,
+    /// The first sample since the last gap. The filters work on the distance from it.
+    origin: Option<f64>,
+    samples_seen: u64,
+    rises: Rises,
+}
+
+/// Follows the smoothed signal from sample to sample.
+struct Rises {
+    min_amplitude: f64,
+    onset_step: f64,
+    min_step: f64,
+    last: Option<(u64, [f64; 2])>,
+    current: Option<Rise>,
+}
+
+#[derive(Clone, Copy)]
+struct Rise {
+    start: u64,
+    level: f64,
+    largest_step: f64,
+    /// The lowest point so far of the milder smoothing less the onset's slope, and its sample.
+    lowest: (f64, u64),
+    /// That sample, as it stood at the steepest point.
+    onset: u64,
+}
+
+impl LiveDetector {
+    /// A detector at `fs` Hz, with the thresholds of [`Detector::Slope`](super::Detector::Slope).
+    pub fn new(fs: f64, min_amplitude: f64, onset_slope: f64, min_slope: f64) -> Result<Self> {
+        if !(0.5..=1e5).contains(&fs) {
+            return Err(Error::parameter("fs", "from 0.5 Hz to 100 kHz", fs));
+        }
+        let filter =
+            |cutoff| (fs > MIN_RATE_PER_CUTOFF * cutoff).then(|| Butterworth::new(cutoff, fs));
+        let filters = [filter(MEASURE_HZ).transpose()?, filter(ONSET_HZ).transpose()?];
+        let look_ahead = if filters[0].is_some() { (LOOK_AHEAD * fs) as usize } else { 0 };
+        let block = ((BLOCK * fs) as usize).max(1);
+        Ok(Self {
+            filters,
+            forward: Default::default(),
+            waiting: Vec::with_capacity(look_ahead + block),
+            smoothed: Vec::with_capacity(look_ahead + block),
+            look_ahead,
+            block,
+            origin: None,
+            samples_seen: 0,
+            rises: Rises {
+                min_amplitude: at_least_zero("min_amplitude", min_amplitude)?,
+                onset_step: at_least_zero("onset_slope", onset_slope)? / fs,
+                min_step: at_least_zero("min_slope", min_slope)? / fs,
+                last: None,
+                current: None,
+            },
+        })
+    }
+
+    /// Takes the next samples in µS. NaN or infinity is a gap, which acts as [`flush`](Self::flush).
+    pub fn push(&mut self, samples: &[f64], mut emit: impl FnMut(LiveResponse)) {
+        for &sample in samples {
+            if !sample.is_finite() {
+                self.flush(&mut emit);
+                self.samples_seen += 1;
+                continue;
+            }
+            self.samples_seen += 1;
+            // Halves, so that no difference overflows.
+            let deviation = 0.5 * sample - 0.5 * *self.origin.get_or_insert(sample);
+            self.waiting.push(step(&self.filters, &mut self.forward, [deviation; 2]));
+            if self.waiting.len() == self.look_ahead + self.block {
+                self.settle(self.block, &mut emit);
+            }
+        }
+    }
+
+    /// Reports what the last samples hold, even a rise that has not peaked, and starts afresh.
+    pub fn flush(&mut self, mut emit: impl FnMut(LiveResponse)) {
+        if self.origin.take().is_some() {
+            self.settle(self.waiting.len(), &mut emit);
+            self.rises.end(self.samples_seen - 1).into_iter().for_each(emit);
+            (self.rises.last, self.forward) = Default::default();
+        }
+    }
+
+    /// Finishes the smoothing of the `count` oldest samples, and looks for responses in them.
+    fn settle(&mut self, count: usize, emit: &mut impl FnMut(LiveResponse)) {
+        let mut backward = self.waiting.last().copied().unwrap_or_default().map(State::steady);
+        self.smoothed.clear();
+        let passed =
+            self.waiting.iter().rev().map(|&values| step(&self.filters, &mut backward, values));
+        self.smoothed.extend(passed);
+        let first = self.samples_seen - self.waiting.len() as u64;
+        for (index, values) in (first..).zip(self.smoothed.iter().rev().take(count)) {
+            let found =
+                self.rises.advance(index, values.map(|half| 2.0 * half), self.samples_seen - 1);
+            found.into_iter().for_each(&mut *emit);
+        }
+        self.waiting.drain(..count);
+    }
+}
+
+#[inline(always)]
+fn step(filters: &[Option<Butterworth>; 2], states: &mut [State; 2], inputs: [f64; 2]) -> [f64; 2] {
+    std::array::from_fn(|i| {
+        filters[i].map_or(inputs[i], |filter| filter.step(&mut states[i], inputs[i]).low)
+    })
+}
+
+impl Rises {
+    fn advance(&mut self, index: u64, values: [f64; 2], now: u64) -> Option<LiveResponse> {
+        let mut ended = None;
+        if let Some((before, [level, sharp])) = self.last {
+            let step = values[0] - level;
+            if step > self.onset_step {
+                let fresh = Rise {
+                    start: before,
+                    level,
+                    largest_step: 0.0,
+                    lowest: (sharp, before),
+                    onset: before,
+                };
+                let rise = self.current.get_or_insert(fresh);
+                let tilted = sharp - self.onset_step * (before - rise.start) as f64;
+                if tilted < rise.lowest.0 {
+                    rise.lowest = (tilted, before);
+                }
+                if step > rise.largest_step {
+                    (rise.largest_step, rise.onset) = (step, rise.lowest.1);
+                }
+            } else {
+                ended = self.end(now);
+            }
+        }
+        self.last = Some((index, values));
+        ended
+    }
+
+    /// Ends the current rise at the last sample, and gives it if it is a response.
+    fn end(&mut self, reported: u64) -> Option<LiveResponse> {
+        let (rise, (peak, [top, _])) = (self.current.take()?, self.last?);
+        let amplitude = top - rise.level;
+        (amplitude >= self.min_amplitude && rise.largest_step >= self.min_step).then(|| {
+            LiveResponse { onset: rise.onset, peak, reported, amplitude: finite_or_nan(amplitude) }
+        })
+    }
+}

@@ -1,0 +1,56 @@
+//! A warm stream allocates nothing. Its values are tested from Python.
+
+use painfeat_core::batch::Options;
+use painfeat_core::catch22::Settings;
+use painfeat_core::eda::{Detector, LiveDetector};
+use painfeat_core::stream::{Set, Stream};
+
+const FS: f64 = 100.0;
+
+/// Ten minutes with noise, a response every 7 s, a spike every 0.8 s and one gap.
+fn signal(seed: u64) -> Vec<f64> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let sample = |i: u32| {
+        let after = f64::from(i % 700) / FS;
+        let response = (-after / 2.0).exp() - (-after / 0.7).exp();
+        let gap = if i == 30_000 { f64::NAN } else { 0.0 };
+        5.0 + response + f64::from(i.is_multiple_of(80)) + 0.01 * rng.f64() + gap
+    };
+    (0..60_000).map(sample).collect()
+}
+
+#[test]
+fn a_warm_stream_allocates_nothing() {
+    let sets = [
+        Set::Hcf(Detector::THRESHOLD),
+        Set::Hcf(Detector::SLOPE),
+        Set::Sympathetic,
+        Set::EdaSymp,
+        Set::Catch24(Settings::default()),
+        Set::Hrv { mains: 50.0 },
+        Set::Emg { entropies: true },
+    ];
+    for set in sets {
+        let mut stream = Stream::new(FS, 70.0, 13.3, &[set]).unwrap();
+        let mut defined = 0;
+        let mut feed = |samples: &[f64]| {
+            for piece in samples.chunks(37) {
+                let count = |_, row: &[f64]| defined += usize::from(row[0].is_finite());
+                stream.push(piece, &Options::default(), count).unwrap();
+            }
+        };
+        let (first, second) = (signal(0), signal(1));
+        assert!(allocation_counter::measure(|| feed(&first)).count_total > 0, "{set:?}");
+        assert_eq!(allocation_counter::measure(|| feed(&second)).count_total, 0, "{set:?}");
+        assert!(defined > 70, "{set:?}");
+    }
+}
+
+#[test]
+fn the_live_detector_never_allocates() {
+    let (mut detector, samples, mut found) =
+        (LiveDetector::new(FS, 0.05, 0.01, 0.05).unwrap(), signal(0), 0);
+    let counted = allocation_counter::measure(|| detector.push(&samples, |_| found += 1));
+    assert_eq!(counted.count_total, 0);
+    assert!(found >= 85);
+}
