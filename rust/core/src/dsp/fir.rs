@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use fearless_simd::{f64x4, f64x8, prelude::*};
+use fearless_simd::{f64x8, prelude::*};
 
 use crate::Result;
 use crate::simd::vectorized;
@@ -38,14 +38,12 @@ pub fn moving_average(values: &[f64], width: usize, before: usize, out: &mut [f6
     one_by_one(&mut sum, head, 0);
     // Four steps at a time, as each addition to the sum waits for the last.
     let ends = values[width.min(n)..].as_chunks::<4>().0.iter().zip(values.as_chunks::<4>().0);
-    vectorized!(simd => for (out, (entering, leaving)) in body.as_chunks_mut().0.iter_mut().zip(ends) {
-        let change = f64x4::load_array_ref(simd, entering) - f64x4::load_array_ref(simd, leaving);
-        let zero = f64x4::splat(simd, 0.0);
-        let pairs = change + zero.slide::<3>(change);
-        let running = pairs + zero.slide::<2>(pairs);
-        *out = ((running - change + sum) * share).into();
-        sum += running[3];
-    });
+    for (out, (entering, leaving)) in body.as_chunks_mut().0.iter_mut().zip(ends) {
+        let [a, b, c, d] = std::array::from_fn(|i| entering[i] - leaving[i]);
+        let half_way = sum + (a + b);
+        *out = [sum, sum + a, half_way, half_way + c].map(|sum| sum * share);
+        sum += (a + b) + (c + d);
+    }
     one_by_one(&mut sum, tail, head.len() + body.len());
 }
 
