@@ -10,7 +10,7 @@ from importlib.metadata import version
 
 import painfeat as pf
 
-FAMILIES = ["eda", "sympathetic", "catch22", "bow", "cardiac", "stream", "files"]
+FAMILIES = ["eda", "sympathetic", "catch22", "bow", "cardiac", "stream", "face", "files"]
 
 
 def main() -> None:

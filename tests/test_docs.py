@@ -18,7 +18,7 @@ from painfeat._cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-MODULES = [pf, pf.bow, pf.datasets, pf.evaluate, pf.fnirs, pf.io, pf.plot]
+MODULES = [pf, pf.bow, pf.datasets, pf.evaluate, pf.face, pf.fnirs, pf.io, pf.plot]
 PUBLIC = [getattr(module, name) for module in MODULES for name in module.__all__]
 
 

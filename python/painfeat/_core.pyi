@@ -8,6 +8,7 @@ __all__ = [
     "VERSION",
     "Batch",
     "Detector",
+    "ImageDescriptor",
     "LiveDetector",
     "Numbers",
     "Segments",
@@ -115,6 +116,21 @@ class LiveDetector:
         cls, fs: float, min_amplitude: float, onset_slope: float, min_slope: float
     ) -> Self: ...
     def push(self, samples: _Floats, flush: bool) -> _Floats: ...
+
+@final
+class ImageDescriptor:
+    def __new__(
+        cls,
+        name: str,
+        shape: tuple[int, int],
+        areas: Sequence[Sequence[int]],
+        threshold: float,
+        banks: Sequence[tuple[_Floats, int]],
+    ) -> Self: ...
+    @property
+    def values(self) -> int: ...
+    def describe(self, batch: Batch, out: _Floats) -> None: ...
+    def sift_points(self) -> list[tuple[int, int]]: ...
 
 def families() -> list[tuple[str, int, float, list[tuple[str, str, str]]]]: ...
 def thread_count(n_jobs: int) -> int: ...

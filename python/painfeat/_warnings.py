@@ -15,7 +15,7 @@ class ShortWindowWarning(UserWarning):
 def warn(message: str, category: type[Warning]) -> None:
     """Warn at the first call from outside painfeat."""
     level = 1
-    while sys._getframe(level - 1).f_globals.get("__name__", "").startswith("painfeat._"):
+    while sys._getframe(level - 1).f_globals.get("__name__", "").startswith("painfeat."):
         level += 1
     warnings.warn(message, category, stacklevel=level)
 

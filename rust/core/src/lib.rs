@@ -22,6 +22,7 @@ pub mod dsp;
 pub mod eda;
 pub mod emg;
 mod error;
+pub mod face;
 pub mod feature;
 pub mod fnirs;
 pub mod parallel;

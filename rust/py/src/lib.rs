@@ -6,6 +6,7 @@ mod bow;
 mod cardiac;
 mod catch22;
 mod eda;
+mod face;
 mod fnirs;
 mod stream;
 mod sympathetic;
@@ -30,6 +31,8 @@ mod _core {
     use crate::catch22::catch22;
     #[pymodule_export]
     use crate::eda::{Detector, cvxeda, decompose, hcf, scr_peaks};
+    #[pymodule_export]
+    use crate::face::ImageDescriptor;
     #[pymodule_export]
     use crate::fnirs::{correct_motion, low_pass, zscore};
     #[pymodule_export]

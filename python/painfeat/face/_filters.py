@@ -1,0 +1,101 @@
+"""The filters of LPQ, which are fixed, and of BSIF, which are learned."""
+
+import warnings
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import as_floats
+from .._codebook import RandomState, as_seed
+from .._parameters import count
+from .._windows import Floats
+from ._frames import as_frames
+
+_PATCHES = 50_000
+
+
+@cache
+def lpq_banks() -> list[Floats]:
+    """Give the decorrelated filters for windows of 3 and 5, flipped for correlation."""
+    return [_lpq_bank(side)[:, ::-1, ::-1].copy() for side in (3, 5)]
+
+
+def _lpq_bank(side: int) -> Floats:
+    flat, wave = np.ones(side), np.exp(-2j * np.pi * (np.arange(side) - side // 2) / side)
+    kernels = [
+        np.outer(*pair).ravel()
+        for pair in [(flat, wave), (wave, flat), (wave, wave), (wave, wave.conj())]
+    ]
+    rows = np.array([part for kernel in kernels for part in (kernel.real, kernel.imag)])
+    y, x = np.divmod(np.arange(side * side), side)
+    pixels = 0.9 ** np.hypot(y[:, None] - y, x[:, None] - x)
+    # This nudge parts two pairs of equal eigenvalues, as in the authors' code.
+    nudged = (1 + 1e-6 * np.arange(7, -1, -1))[:, None] * rows
+    vectors = np.linalg.eigh(nudged @ pixels @ nudged.T)[1][:, ::-1]
+    vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), range(8)])
+    filters: Floats = (vectors.T @ rows).reshape(8, side, side)
+    return filters
+
+
+def as_bank(filters: ArrayLike) -> Floats:
+    """Check a user's BSIF filters."""
+    bank = as_floats(filters)
+    if bank.ndim != 3 or bank.shape[1] != bank.shape[2]:
+        raise ValueError(f"filters must have the shape (count, side, side), got {bank.shape}")
+    return bank
+
+
+def learn_bsif(
+    frames: ArrayLike, *, n_filters: int = 8, side: int = 7, random_state: RandomState = 0
+) -> Floats:
+    """Learn filters for `bsif`, by independent component analysis of 50,000 random patches.
+
+    Parameters
+    ----------
+    frames : array-like of shape (..., height, width)
+        Training images only.
+    n_filters : int
+        From 1 to 12. The histogram has 2 ** `n_filters` bins.
+    side : int
+        The filters' odd size.
+    random_state : int, Generator or None
+        The seed. The filters' order and signs are arbitrary, so keep them with your model.
+
+    Returns
+    -------
+    ndarray of shape (n_filters, side, side)
+        Each adds up to 0, and together they whiten the patches.
+    """
+    from sklearn.decomposition import FastICA
+    from sklearn.exceptions import ConvergenceWarning
+
+    images, n_filters, side = (
+        as_frames(frames),
+        count("n_filters", n_filters),
+        count("side", side, 3),
+    )
+    if side % 2 == 0 or n_filters > 12 or not images.size or side > min(images.shape[-2:]):
+        raise ValueError(
+            f"expected up to 12 filters of an odd side that fits the frames, got {n_filters} of "
+            f"{side} for the shape {images.shape}"
+        )
+    rng = np.random.default_rng(as_seed(random_state))
+    every = np.lib.stride_tricks.sliding_window_view(images, (side, side), axis=(-2, -1))
+    patches = every[tuple(rng.integers(size, size=_PATCHES) for size in every.shape[:-2])]
+    patches = patches.reshape(_PATCHES, -1).astype(np.float64)
+    if not np.isfinite(patches).all():
+        raise ValueError("the frames have NaN or infinity")
+    patches -= patches.mean(axis=1, keepdims=True)
+    patches -= patches.mean(axis=0)
+
+    variances, directions = np.linalg.eigh(patches.T @ patches / _PATCHES)
+    if n_filters > len(variances) or not variances[-n_filters] > max(1e-10 * variances[-1], 1e-20):
+        raise ValueError(f"the frames are too plain to learn {n_filters} filters from")
+    whitening = (directions[:, -n_filters:] / np.sqrt(variances[-n_filters:])).T
+    analysis = FastICA(whiten=False, max_iter=500, tol=1e-6, random_state=rng.integers(2**31))
+    # Any rotation of the whitening filters is a valid bank, so the last one will do.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        rotation = analysis.fit(patches @ whitening.T).components_
+    filters: Floats = (rotation @ whitening).reshape(n_filters, side, side)
+    return filters

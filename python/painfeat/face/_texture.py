@@ -1,0 +1,235 @@
+"""Contrast enhancement, the global descriptors and dense SIFT, as array functions."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _core
+from .._parameters import count, positive
+from .._windows import Floats, NanPolicy
+from ._filters import as_bank, lpq_banks
+from ._frames import Frames, Regions, as_frames, doubt_scale, each_frame, in_core
+
+_RINGS = (8, 16)
+
+
+def _described(
+    name: str,
+    frames: ArrayLike,
+    regions: Regions,
+    nan_policy: NanPolicy,
+    n_jobs: int | None,
+    **settings: Any,  # noqa: ANN401
+) -> Floats:
+    return each_frame(
+        as_frames(frames), partial(in_core, name, n_jobs=n_jobs, **settings), regions, nan_policy
+    )
+
+
+def lbp(
+    frames: ArrayLike,
+    *,
+    regions: Regions = "whole",
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Floats:
+    """Count uniform local binary patterns, on rings of 8 and 16 samples: 59 + 243 values.
+
+    Parameters
+    ----------
+    frames : array-like of shape (..., height, width)
+        Grey images from 0 to 255, of any real type.
+    regions : {"whole", "five"}
+        With ``"five"``, the whole image and then its quadrants, row by row, are each described
+        on their own.
+    nan_policy : {"raise", "propagate"}
+        Whether NaN or infinity raises a ``ValueError``, or makes its frame's result NaN.
+    n_jobs : int, optional
+        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
+
+    Returns
+    -------
+    ndarray of shape (..., 302), or (..., 5, 302)
+        Each ring's histogram adds up to 1.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> frames = np.random.default_rng(0).integers(256, size=(3, 64, 64))
+    >>> pf.face.lbp(frames).shape, pf.face.lbp(frames, regions="five").shape
+    ((3, 302), (3, 5, 302))
+    """
+    return _described("lbp", frames, regions, nan_policy, n_jobs)
+
+
+def ltp(
+    frames: ArrayLike,
+    *,
+    threshold: float = 3.0,
+    regions: Regions = "whole",
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Floats:
+    """Count local ternary patterns: an upper and a lower histogram for each ring, 604 values.
+
+    A sample counts if it differs from the centre by `threshold` grey levels. The rest is as for
+    `lbp`.
+    """
+    doubt_scale(images := as_frames(frames))
+    return _described(
+        "ltp", images, regions, nan_policy, n_jobs, threshold=positive("threshold", threshold)
+    )
+
+
+def lpq(
+    frames: ArrayLike,
+    *,
+    regions: Regions = "whole",
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Floats:
+    """Count the codes of local phase quantisation, in windows of 3 and 5 pixels: 512 values.
+
+    The parameters are those of `lbp`.
+    """
+    return _described("lpq", frames, regions, nan_policy, n_jobs, banks=lpq_banks())
+
+
+def bsif(
+    frames: ArrayLike,
+    filters: ArrayLike,
+    *,
+    regions: Regions = "whole",
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Floats:
+    """Count binarised statistical image features: 2 ** n values for n filters.
+
+    `filters` has the shape (n, side, side), as `learn_bsif` gives it. The image wraps round at its
+    borders. The rest is as for `lbp`.
+    """
+    return _described("bsif", frames, regions, nan_policy, n_jobs, banks=[as_bank(filters)])
+
+
+def riclbp(
+    frames: ArrayLike,
+    *,
+    regions: Regions = "whole",
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Floats:
+    """Count rotation-invariant pairs of adjacent binary patterns, at three scales: 408 values.
+
+    Each region needs 25 pixels each way. The parameters are those of `lbp`.
+    """
+    return _described("riclbp", frames, regions, nan_policy, n_jobs)
+
+
+def morpho(
+    frames: ArrayLike,
+    *,
+    regions: Regions = "whole",
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Floats:
+    """Measure the shapes above 19 thresholds, and how two blurs change them: 399 values.
+
+    Each threshold gives its components, area, convex area, eccentricity, Euler number, perimeter
+    and mean grey. The parameters are those of `lbp`.
+    """
+    return _described("morpho", frames, regions, nan_policy, n_jobs)
+
+
+def lcp(
+    frames: ArrayLike,
+    *,
+    regions: Regions = "whole",
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Floats:
+    """Give local configuration patterns, on rings of 8 and 16 samples: 81 + 289 values.
+
+    For each uniform pattern, they are the spectrum of the weights that best predict a pixel from
+    its ring, and the pattern's share of the pixels. The parameters are those of `lbp`.
+    """
+    return each_frame(as_frames(frames), partial(_lcp, n_jobs=n_jobs), regions, nan_policy)
+
+
+def _lcp(frames: Frames, n_jobs: int | None) -> Floats:
+    sizes = [(points + 1) * (points + 2) * points for points in _RINGS]
+    parts = []
+    for radius, (points, sums) in enumerate(
+        zip(_RINGS, np.split(in_core("lcp", frames, n_jobs), sizes[:1], axis=1), strict=True), 1
+    ):
+        sums = sums.reshape(len(frames), points + 1, points + 2, points)
+        products, targets, pixels = sums[:, :, :points], sums[:, :, points], sums[:, :, -1, :1]
+        trace = np.trace(products, axis1=2, axis2=3)[..., None]
+        is_known = (pixels >= points) & (trace > 1e-200)
+        ridge = np.where(is_known, 1e-10 * trace / points, 1 + trace)[..., None] * np.eye(points)
+        weights = np.linalg.solve(products + ridge, (targets * is_known)[..., None])[..., 0]
+        share = pixels / ((frames.shape[1] - 2 * radius) * (frames.shape[2] - 2 * radius))
+        rows = np.concatenate([np.abs(np.fft.fft(weights)), share], axis=-1)
+        parts.append(rows.reshape(len(frames), (points + 1) ** 2))
+    return np.concatenate(parts, axis=1)
+
+
+def dense_sift(
+    frames: ArrayLike, *, nan_policy: NanPolicy = "raise", n_jobs: int | None = None
+) -> Floats:
+    """Give SIFT descriptors every 3 pixels, with bins of 4, 6, 8 and 10 pixels.
+
+    The result has the shape (..., points, 128), which is 25 MB for a frame of 256 × 256.
+    `sift_points` tells where the points lie. The parameters are those of `lbp`.
+    """
+    doubt_scale(images := as_frames(frames))
+    values = _described("sift", images, "whole", nan_policy, n_jobs)
+    return values.reshape(*values.shape[:-1], values.shape[-1] // 128, 128)
+
+
+def sift_points(height: int, width: int) -> NDArray[np.int64]:
+    """Give the row and the column of each point of `dense_sift`, with the shape (points, 2)."""
+    shape = count("height", height), count("width", width)
+    return np.array(_core.ImageDescriptor("sift", shape, [], 0, []).sift_points())
+
+
+def contrast_table(
+    frames: ArrayLike, *, nan_policy: NanPolicy = "raise", n_jobs: int | None = None
+) -> Floats:
+    """Give what `enhance` turns each of the 256 grey levels into, before rounding."""
+    doubt_scale(images := as_frames(frames))
+    return _described("contrast", images, "whole", nan_policy, n_jobs)
+
+
+def enhance(frames: ArrayLike, *, n_jobs: int | None = None) -> NDArray[np.uint8]:
+    """Enhance each image's contrast by layered differences (Lee, Lee and Kim 2013).
+
+    Parameters
+    ----------
+    frames : array-like of shape (..., height, width)
+        Grey images from 0 to 255. Fractions are rounded.
+    n_jobs : int, optional
+        As for `lbp`.
+
+    Returns
+    -------
+    ndarray of uint8, with the shape of `frames`
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> pf.face.enhance(np.tile([100, 100, 100, 110, 110, 110], (6, 1)))[0].tolist()
+    [0, 0, 0, 255, 255, 255]
+    """
+
+    def enhanced(images: Frames) -> NDArray[np.uint8]:
+        tables = np.floor(in_core("contrast", images, n_jobs) + 0.5).astype(np.uint8)
+        levels = images if images.dtype.kind in "iu" else np.rint(images).astype(np.uint8)
+        out = np.empty(images.shape, np.uint8)
+        for table, own, result in zip(tables, levels, out, strict=True):
+            result[:] = table[own]
+        return out
+
+    doubt_scale(images := as_frames(frames))
+    return each_frame(images, enhanced, "whole", "raise")

@@ -1,0 +1,168 @@
+"""The image descriptors, step by step in NumPy, SciPy and scikit-image."""
+
+import numpy as np
+from scipy import ndimage
+from scipy.linalg import logm
+from scipy.spatial import ConvexHull
+from skimage.measure import euler_number
+
+EPS = 1e-9
+RINGS = [(8, 1), (16, 2)]
+
+
+def shares(codes, bins):
+    return np.bincount(codes.ravel(), minlength=bins) / max(codes.size, 1)
+
+
+def ring(image, points, radius):
+    """The samples, with the ring on the last axis, and their centres."""
+    y, x = np.mgrid[radius : len(image) - radius, radius : image.shape[1] - radius]
+    angles = 2 * np.pi * np.arange(points) / points
+    places = [y[..., None] - radius * np.sin(angles), x[..., None] + radius * np.cos(angles)]
+    return ndimage.map_coordinates(image, np.round(places, 12), order=1), image[y, x][..., None]
+
+
+def is_uniform(bits):
+    return (bits != np.roll(bits, 1, axis=-1)).sum(axis=-1) <= 2
+
+
+def u2_labels(bits):
+    points = bits.shape[-1]
+    uniform = np.flatnonzero(is_uniform(np.arange(2**points)[:, None] >> np.arange(points) & 1))
+    ranks = np.searchsorted(uniform, bits @ 2 ** np.arange(points))
+    return np.where(is_uniform(bits), ranks, len(uniform)), len(uniform) + 1
+
+
+def lbp(image):
+    differences = (np.subtract(*ring(image, *own)) for own in RINGS)
+    return np.concatenate([shares(*u2_labels(d >= -EPS)) for d in differences])
+
+
+def ltp(image):
+    differences = (np.subtract(*ring(image, *own)) for own in RINGS)
+    return np.concatenate(
+        [shares(*u2_labels(s * d >= 3 - EPS)) for d in differences for s in (1, -1)]
+    )
+
+
+def bank_codes(image, filters):
+    return sum((ndimage.correlate(image, f, mode="wrap") > EPS) << i for i, f in enumerate(filters))
+
+
+def riclbp(image):
+    def offsets(t):
+        q = int(np.ceil(t / np.sqrt(2)))
+        return -np.array([(0, t), (q, q), (t, 0), (q, -q), (0, -t), (-q, -q), (-t, 0), (-q, q)])
+
+    def least(a, b):
+        return np.minimum(16 * a + b, 16 * ((b << 2 | b >> 2) & 15) + ((a << 2 | a >> 2) & 15))
+
+    bins, histograms = np.unique(least(*np.divmod(np.arange(256), 16))), []
+    for s, r in [(1, 2), (2, 4), (4, 8)]:
+        b = [np.roll(image, offset, (0, 1)) > image for offset in offsets(s)]
+        codes = [8 * b[(j + 6) % 8] + 4 * b[j] + 2 * b[j + 2] + b[j + 4] for j in range(4)]
+        pairs = np.array(
+            [least(c, np.roll(c, o, (0, 1))) for c, o in zip(codes, offsets(r), strict=False)]
+        )
+        histograms.append(
+            shares(np.searchsorted(bins, pairs[:, s + r : -s - r, s + r : -s - r]), 136)
+        )
+    return np.concatenate(histograms)
+
+
+def lcp(image):
+    values = []
+    for points, radius in RINGS:
+        samples, centres = ring(image, points, radius)
+        bits = samples - centres >= -EPS
+        for ones in range(points + 1):
+            own = is_uniform(bits) & (bits.sum(axis=-1) == ones)
+            products, weights = samples[own].T @ samples[own], np.zeros(points)
+            if own.sum() >= points and products.any():
+                ridge = 1e-10 * np.trace(products) / points * np.eye(points)
+                weights = np.linalg.solve(products + ridge, samples[own].T @ centres[own, 0])
+            values += [*np.abs(np.fft.fft(weights)), own.mean()]
+    return np.array(values)
+
+
+def _shapes(image):
+    for k in range(19):
+        mask = image > image.min() + k * np.ptp(image) / 19 + EPS
+        if not mask.any():
+            yield [0] * 7
+            continue
+        pixels, padded = np.argwhere(mask), np.pad(mask, 1)
+        corners = np.concatenate([pixels + corner for corner in np.ndindex(2, 2)])
+        short, long = np.linalg.eigvalsh(np.cov(pixels.T, bias=True) + np.eye(2) / 12)
+        yield [
+            ndimage.label(mask, np.ones((3, 3)))[1],
+            mask.sum(),
+            ConvexHull(corners).volume,
+            np.sqrt(1 - short / long),
+            euler_number(mask, connectivity=2),
+            np.diff(padded, axis=0).sum() + np.diff(padded, axis=1).sum(),
+            image[mask].mean(),
+        ]
+
+
+def morpho(image):
+    blurred = [ndimage.gaussian_filter(image, sigma, radius=r) for sigma, r in [(1, 2), (2.5, 6)]]
+    return np.diff([list(_shapes(own)) for own in [image, *blurred]], axis=0, prepend=0).ravel()
+
+
+def contrast_table(image):
+    image = np.rint(image)
+    a = np.r_[image[:, 1:].ravel(), image[1:].ravel()].astype(int)
+    b = np.r_[image[:, :-1].ravel(), image[:-1].ravel()].astype(int)
+    steps = np.zeros(255)
+    for layer in range(1, 256):
+        h = np.log1p(np.bincount(np.minimum(a, b)[np.abs(a - b) == layer], minlength=256 - layer))
+        demand = np.convolve(h, np.ones(layer))
+        own = (demand - demand.min()) / np.convolve(np.ones(256 - layer), np.ones(layer))
+        if own.sum() > EPS:
+            steps += h.sum() ** 2.5 * own / own.sum()
+    return 255 * np.r_[0, np.cumsum(steps)] / steps.sum() if steps.any() else np.arange(256.0)
+
+
+def dense_sift(image):
+    vectors, places = [], []
+    for b in (4, 6, 8, 10):
+        radius = int(np.ceil(4 * b / 6))
+        down, across = np.gradient(
+            ndimage.gaussian_filter(image / 255, b / 6, mode="nearest", radius=radius)
+        )
+        turn = np.arctan2(down, across)[..., None] * 4 / np.pi
+        planes = np.hypot(down, across)[..., None] * np.maximum(
+            0, 1 - np.abs((turn - np.arange(8) + 4) % 8 - 4)
+        )
+        d = np.arange(1 - b, b)
+        for axis in (0, 1):
+            planes = ndimage.correlate1d(planes, 1 - np.abs(d) / b, axis, mode="nearest")
+        w = [np.exp(-0.5 * ((d - b * (i - 1.5)) / (1.5 * b)) ** 2).mean() for i in range(4)]
+        for y in range(3 * (10 - b) // 2, len(image) - 3 * b, 3):
+            for x in range(3 * (10 - b) // 2, image.shape[1] - 3 * b, 3):
+                v = (planes[y::b, x::b][:4, :4] * np.outer(w, w)[..., None]).ravel()
+                has_contrast = v.sum() / (3 * b + 1) ** 2 >= 0.005
+                v = np.minimum(v / (np.linalg.norm(v) + 1.19e-7), 0.2)
+                vectors.append(
+                    has_contrast * np.minimum(512 * v / (np.linalg.norm(v) + 1.19e-7), 255) / 255
+                )
+                places.append((y + 1.5 * b, x + 1.5 * b))
+    return np.array(vectors), np.array(places)
+
+
+def gaussians(image):
+    """Each cell's mean and log covariance."""
+    vectors, places = dense_sift(image)
+    for n, i, j in [(1, 0, 0), (2, 0, 0), (2, 0, 1), (2, 1, 0), (2, 1, 1)]:
+        weights = np.maximum(0, 1 - np.abs(n * places / image.shape - 0.5 - [i, j])).prod(axis=1)
+        own = (vectors * weights[:, None])[weights > 0]
+        yield own.mean(axis=0), logm(np.cov(own.T) + 1e-4 * np.eye(128))
+
+
+def gold(image):
+    cells = []
+    for mean, matrix in gaussians(image):
+        v = np.r_[mean, np.sqrt(2) * matrix[np.triu_indices(128, 1)], np.diag(matrix)]
+        cells.append(np.sign(v) * np.sqrt(np.abs(v) / np.abs(v).sum()))
+    return np.concatenate(cells)
