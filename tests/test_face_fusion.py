@@ -3,6 +3,7 @@
 import pickle
 import runpy
 import tracemalloc
+from fractions import Fraction
 
 import av
 import numpy as np
@@ -85,13 +86,18 @@ def test_ten_folds_of_one_member(data, root, shuffled, low, high):
     assert low <= auc(data / "faces-london" / "crops.npz", model, shuffled) <= high
 
 
-def write_video(path, pictures, fps=2, codec="ffv1", rotation=0):
+def write_video(
+    path, pictures, fps=2, codec="ffv1", rotation=0, mirror=False, aspect=1, sound=False
+):
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate=fps)
         stream.height, stream.width = pictures[0].shape[:2]
         stream.pix_fmt = "bgr0" if codec == "ffv1" else "yuv420p"
-        if rotation:
-            stream.set_display_rotation(rotation)
+        stream.sample_aspect_ratio = Fraction(aspect)
+        if rotation or mirror:
+            stream.set_display_rotation(rotation, hflip=mirror)
+        if sound:
+            container.add_stream("pcm_s16le", rate=8000)
         for picture in pictures:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(picture))))
         container.mux(stream.encode())
@@ -121,6 +127,8 @@ class TestVideo:
             assert_allclose(face.read_crops(path, size=96, **settings).frames[-1], grey, atol=1)
         with pytest.raises(ValueError, match="than the 1 that have boxes"):
             face.read_crops(path, boxes=[None])
+        with pytest.raises(ValueError, match="4 boxes, but 2 frame"):
+            face.read_crops(path, boxes=[None] * 4)
         with pytest.raises(ValueError, match="centred within the frame of 256 × 256"):
             face.read_crops(path, boxes=(0.2, 0.2, 0.5, 0.5))
 
@@ -135,6 +143,43 @@ class TestVideo:
             tmp_path / "c.mp4", [np.rot90(PORTRAIT, -1)] * 2, codec="h264", rotation=90
         )
         assert face.read_crops(phone).skipped == 0
+
+    @pytest.mark.parametrize(
+        ("stored", "stated"),
+        [
+            (PORTRAIT[:, ::-1], {"mirror": True}),
+            (np.rot90(PORTRAIT[:, ::-1], -1), {"mirror": True, "rotation": 90}),
+            (PORTRAIT[:, ::2], {"aspect": 2}),
+        ],
+    )
+    def test_a_frame_is_read_as_it_is_shown(self, tmp_path, stored, stated):
+        path = write_video(tmp_path / "a.mp4", [stored] * 2, codec="h264", **stated)
+        (crop,) = face.read_crops(path, boxes=(0, 0, 256, 256)).frames
+        assert np.abs(crop - PORTRAIT @ [0.299, 0.587, 0.114]).mean() < 6
+
+    def test_gravel_has_no_face(self):
+        assert face._video._cascade()(np.dstack([skimage.data.gravel()] * 3)) is None
+
+    @pytest.mark.parametrize("name", ["a.mkv", "a.avi"])
+    def test_a_video_with_sound_that_is_cut_short(self, tmp_path, name):
+        path = write_video(tmp_path / name, [PORTRAIT] * 20, sound=True)
+        assert len(face.read_crops(path, boxes=(0, 0, 99, 99)).frames) == 10
+        path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+        with pytest.raises(ValueError, match=r"cut short|broken"):
+            face.read_crops(path, boxes=(0, 0, 99, 99))
+
+    def test_a_hole_is_named(self, tmp_path):
+        path = write_video(tmp_path / "a.mkv", [PORTRAIT[:99, :99]] * 60)
+        content = np.fromfile(path, "u1")
+        content[len(content) * 3 // 10 : len(content) * 7 // 10] = 0
+        content.tofile(path)
+        with pytest.warns(UserWarning, match="has no frame from"):
+            face.read_crops(path, boxes=(0, 0, 99, 99))
+
+    def test_joined_recordings_are_read_whole(self, tmp_path):
+        path = write_video(tmp_path / "a.ts", [PORTRAIT] * 30, fps=10, codec="h264")
+        path.write_bytes(2 * path.read_bytes())
+        assert_allclose(face.read_crops(path, boxes=(0, 0, 99, 99)).times, range(6), atol=0.01)
 
     def test_a_broken_video_is_named(self, tmp_path):
         content = write_video(tmp_path / "a.mkv", [PORTRAIT] * 20).read_bytes()
@@ -169,6 +214,10 @@ class TestVideo:
         assert (grainy.frames, grainy.faces) == (3, 3)
         videos = [face.read_crops(path, size=64).frames for path in paths]
         assert model.predict(videos).tolist() == ["clean", "grainy"]
+        assert model.predict([face.read_crops(paths[0], size=64)]).tolist() == ["clean"]
+        assert model.score_video(paths[0], size=64) == clean
+        with pytest.raises(ValueError, match=r"X\[40\] has NaN"):
+            model.predict([*[videos[0][0]] * 40, np.full((64, 64), np.nan)])
         assert grainy.score == pytest.approx(model.decision_function(videos[1]).mean())
         assert_allclose(model.decision_function([videos[0], []]), [clean.score, np.nan])
 
@@ -200,6 +249,7 @@ NOISE = np.random.default_rng(0).integers(256, size=(8, 64, 64))
     ("settings", "y", "subjects", "cause"),
     [
         ({}, [0, 1] * 4, None, "needs subjects"),
+        ({}, [np.nan, 1] * 4, range(8), "missing labels"),
         ({}, [0, 1, 2, 0] * 2, range(8), "two classes"),
         ({}, [0, 1] * 4, [0] * 4 + [1] * 4, "at least 3 subjects"),
         ({"members": ["hog"]}, [0, 1] * 4, range(8), "members must be one of"),

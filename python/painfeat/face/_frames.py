@@ -42,7 +42,11 @@ def as_frames(frames: object) -> Frames:
 
 
 def doubt_scale(frames: Frames) -> None:
-    """Warn of images from 0 to 1, for a descriptor whose thresholds are grey levels."""
+    """Warn of images from 0 to 1 or of 16 bits, where thresholds are grey levels."""
+    if frames.dtype == np.uint16 and frames.size and frames.max() > 255:
+        warn(
+            "grey values must run from 0 to 255, but these have 16 bits: divide by 257", UnitWarning
+        )
     if frames.dtype.kind == "f" and frames.size and 0 < np.fmax.reduce(frames, axis=None) <= 1:
         warn("grey values must run from 0 to 255, but none exceeds 1: multiply by 255", UnitWarning)
 

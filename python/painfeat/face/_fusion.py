@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import StratifiedGroupKFold
@@ -23,7 +24,7 @@ from ._gold import GRIDS, flattened, gaussians, texture_of, with_filters
 from ._svm import Folds, fit_machine, score
 from ._texture import enhance
 from ._transformers import as_stack
-from ._video import AnyPath, iter_crops
+from ._video import AnyPath, Crops, iter_crops
 
 MEMBERS = ("global", "bag_of_features", "gold", "tb")
 
@@ -113,8 +114,9 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
         y : array-like
             Each frame's or video's class, of two.
         subjects : array-like
-            Each one's subject. It is required; in a cross-validation, pass
-            ``params={"subjects": subjects}``.
+            Each one's subject. It is required, and governs only the folds within `fit`. A
+            cross-validation needs ``cv=GroupKFold(), groups=subjects`` too, beside
+            ``params={"subjects": subjects}``, or it tests on people that it trained on.
 
         Returns
         -------
@@ -130,9 +132,9 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
         lengths = [len(video) for video in videos]
         if not 0 < sum(lengths) <= _MOST_FRAMES:
             raise ValueError(f"fit takes 1 to {_MOST_FRAMES:,} frames, got {sum(lengths):,}")
-        classes, codes = np.unique(
-            np.repeat(as_column("y", y, len(videos)), lengths), return_inverse=True
-        )
+        if pd.isna(labels := as_column("y", y, len(videos))).any():
+            raise ValueError("y has missing labels")
+        classes, codes = np.unique(np.repeat(labels, lengths), return_inverse=True)
         if len(classes) != 2:
             raise ValueError(f"y must have two classes, got {classes.tolist()}")
         is_second = codes == 1
@@ -214,11 +216,13 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
         check_is_fitted(self)
         if self.shape_[0] != self.shape_[1]:
             raise ValueError(f"a video's crops are square, but the fitted frames had {self.shape_}")
+        if settings.setdefault("size", self.shape_[0]) != self.shape_[0]:
+            raise ValueError(f"size must be that of the fitted frames, {self.shape_[0]}")
         looked_at = 0
 
         def faces() -> Iterator[Frames]:
             nonlocal looked_at
-            for _, crop in iter_crops(path, size=self.shape_[0], **settings):
+            for _, crop in iter_crops(path, **settings):
                 looked_at += 1
                 if crop is not None:
                     yield crop
@@ -261,10 +265,18 @@ VideoScore.__module__ = "painfeat.face"
 
 def _as_videos(X: Any) -> list[Frames]:  # noqa: ANN401
     """Take a lone frame as a video of one."""
-    videos = [np.empty((0, 0, 0)) if np.size(item) == 0 else as_frames(item) for item in X]
-    if any(video.ndim > 3 for video in videos):
-        raise ValueError("X must be frames, or videos of shape (frames, height, width)")
-    return [video[None] if video.ndim == 2 else video for video in videos]
+    videos = []
+    for number, given in enumerate(X):
+        item = given.frames if isinstance(given, Crops) else given
+        if np.size(item) and np.ndim(item) not in (2, 3):
+            raise ValueError(
+                "X must be a list of grey frames, or of videos of shape (frames, height, width)"
+            )
+        video = as_frames(item) if np.size(item) else np.empty((0, 0, 0))
+        if video.dtype.kind == "f" and not np.isfinite(video).all():
+            raise ValueError(f"X[{number}] has NaN or infinity")
+        videos.append(video[None] if video.ndim == 2 else video)
+    return videos
 
 
 def _folds(y: NDArray[np.bool_], subjects: NDArray[Any], seed: int) -> Folds:

@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._extras import require
 from .._parameters import count, finite, positive
 from .._warnings import warn
 from .._windows import Floats
+from ._decoding import Picture, pictures
 
 AnyPath: TypeAlias = str | os.PathLike[str]
-Picture: TypeAlias = NDArray[np.uint8]
 #: The left column, the top row, the width and the height, in pixels.
 Box: TypeAlias = Sequence[float]
 Detector: TypeAlias = Callable[[Picture], Box | None]
@@ -23,6 +22,8 @@ _GREY = np.array([0.299, 0.587, 0.114])
 # Faces are sought in a copy of at most this size.
 _SEARCH_SIDE = 512
 _LEAST_FACE = 48
+# The overlapping detections that make a face. scikit-image's 4 finds some in gravel.
+_LEAST_VOTES = 8
 
 
 class Crops(NamedTuple):
@@ -50,7 +51,7 @@ def iter_crops(
     Parameters
     ----------
     path : path
-        A video that FFmpeg reads. A rotation that it states, as a phone's does, is applied.
+        A video that FFmpeg reads. A rotation, mirroring or pixel shape that it states is applied.
     rate : float
         The frames to look at each second, at most.
     size : int
@@ -63,7 +64,7 @@ def iter_crops(
         face. A box is widened to a square.
     detector : callable, optional
         Gives a box or None for an RGB frame. The default is the largest face that scikit-image's
-        cascade finds, which knows only upright, frontal adults.
+        cascade finds, which knows only upright, frontal adults, and can take other things for one.
 
     Yields
     ------
@@ -75,8 +76,10 @@ def iter_crops(
     rate, size, rotation = positive("rate", rate), count("size", size), finite("rotation", rotation)
     if boxes is not None and detector is not None:
         raise ValueError("give boxes or a detector, not both")
-    find = _from_boxes(boxes) if boxes is not None else detector or _cascade()
-    return _crops(Path(path), rate, size, rotation, find)
+    if boxes is None:
+        return _crops(Path(path), rate, size, rotation, detector or _cascade())
+    listed = None if len(boxes) and np.isscalar(boxes[0]) else len(boxes)
+    return _crops(Path(path), rate, size, rotation, _from_boxes(boxes), listed)
 
 
 def read_crops(path: AnyPath, **settings: Any) -> Crops:  # noqa: ANN401
@@ -97,10 +100,10 @@ def read_crops(path: AnyPath, **settings: Any) -> Crops:  # noqa: ANN401
 
 
 def _crops(
-    path: Path, rate: float, size: int, rotation: float, find: Detector
+    path: Path, rate: float, size: int, rotation: float, find: Detector, boxes: int | None = None
 ) -> Iterator[tuple[float, Picture | None]]:
     transform, frames, faces = require("skimage.transform", "face"), 0, 0
-    for time, picture, stated in _pictures(path, rate):
+    for time, picture, stated in pictures(path, rate):
         turn = rotation + stated
         if turn % 90:
             picture = (
@@ -119,47 +122,17 @@ def _crops(
                 _square(picture, box) @ _GREY, (size, size), order=1, mode="edge"
             )
             yield time, np.rint(grey).astype(np.uint8)
+    if boxes is not None and boxes > frames:
+        raise ValueError(
+            f"there are {boxes} boxes, but {frames} frame(s) are looked at, {rate:g} a second: "
+            "for a box in every frame, give the video's own rate"
+        )
     if not faces:
         warn(
-            f"{path}: no face was found in {frames} frame(s); if it is not upright and frontal, "
-            "give a rotation, boxes or a detector",
+            f"{path}: no face was found in {frames} frame(s); if it is small, or not upright and "
+            "frontal, give a rotation, boxes or a detector",
             UserWarning,
         )
-
-
-def _pictures(path: Path, rate: float) -> Iterator[tuple[float, Picture, float]]:
-    """Give the first frame at or after each step of time, with its stated rotation."""
-    av = require("av", "face")
-    # An open file, as FFmpeg would take a name like "http:..." for an address.
-    with path.open("rb") as file:
-        try:
-            with av.open(file) as container:
-                if not container.streams.video:
-                    raise ValueError(f"{path} holds no video")
-                stream, first, time, due = container.streams.video[0], None, 0.0, 0
-                period = 1 / float(stream.guessed_rate or 25)
-                for number, frame in enumerate(container.decode(stream)):
-                    stamp = number * period if frame.time is None else frame.time
-                    first = stamp if first is None else first
-                    time = stamp - first
-                    # Containers round their timestamps to milliseconds.
-                    if (step := int((time + 1e-3) * rate)) >= due:
-                        due = step + 1
-                        yield time, frame.to_ndarray(format="rgb24"), frame.rotation
-                announced = _announced_seconds(container, stream)
-        except (av.FFmpegError, OSError) as error:
-            raise ValueError(f"{path} is broken or no video: {error.strerror}") from None
-    if first is None:
-        raise ValueError(f"{path} holds no frame that can be decoded")
-    if first + time + period + 1 < announced:
-        raise ValueError(f"{path} is cut short: it ends at {time:.1f} s of {announced:.1f} s")
-
-
-def _announced_seconds(container: Any, stream: Any) -> float:  # noqa: ANN401
-    if stream.duration:
-        return float(stream.duration * stream.time_base)
-    # With sound, the container's length can be the sound's.
-    return (container.duration or 0) / 1e6 if len(container.streams) == 1 else 0.0
 
 
 def _square(picture: Picture, box: Box) -> Picture:
@@ -207,7 +180,9 @@ def _cascade() -> Detector:
     def largest_face(picture: Picture) -> Box | None:
         scale = max(1, max(picture.shape) / _SEARCH_SIDE)
         grey = transform.rescale(picture @ _GREY / 255, 1 / scale)
-        found = cascade.detect_multi_scale(grey, 1.2, 1, (_LEAST_FACE,) * 2, (min(grey.shape),) * 2)
+        found = cascade.detect_multi_scale(
+            grey, 1.2, 1, (_LEAST_FACE,) * 2, (min(grey.shape),) * 2, _LEAST_VOTES
+        )
         best = max(found, key=lambda face: face["width"], default=None)
         return best and [scale * best[key] for key in ("c", "r", "width", "height")]
 

@@ -1,0 +1,76 @@
+"""Decodes a video as a stream, and notices what is missing from it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._extras import require
+from .._warnings import warn
+
+Picture: TypeAlias = NDArray[np.uint8]
+#: A container, stream or frame of PyAV, which is imported late.
+_Av: TypeAlias = Any
+
+
+def pictures(path: Path, rate: float) -> Iterator[tuple[float, Picture, float]]:
+    """Give the first frame at or after each step of time, with the rotation that it still needs."""
+    av = require("av", "face")
+    # An open file, as FFmpeg would take a name like "http:..." for an address.
+    with path.open("rb") as file:
+        try:
+            with av.open(file) as container:
+                if not container.streams.video:
+                    raise ValueError(f"{path} holds no video")
+                stream, due = container.streams.video[0], 0
+                for time, frame in _timed_frames(path, container, stream):
+                    # Containers round their timestamps to milliseconds.
+                    if (step := int((time + 1e-3) * rate)) >= due:
+                        due = step + 1
+                        yield time, _as_shown(frame, stream), frame.rotation
+        except (av.FFmpegError, OSError) as error:
+            raise ValueError(f"{path} is broken or no video: {error.strerror}") from None
+
+
+def _timed_frames(path: Path, container: _Av, stream: _Av) -> Iterator[tuple[float, _Av]]:
+    period = 1 / float(stream.guessed_rate or 25)
+    origin, time, hole = None, -period, None
+    for frame in container.decode(stream):
+        stamp = (origin or 0) + time + period if frame.time is None else frame.time
+        # Where recordings were joined, the clock starts again.
+        if origin is None or stamp - origin < time - 1:
+            origin = stamp - (time + period)
+        if stamp - origin > time + 1 + 2 * period:
+            hole = hole or f"{time:.1f} to {stamp - origin:.1f} s"
+        time = stamp - origin
+        yield time, frame
+    if origin is None:
+        raise ValueError(f"{path} holds no frame that can be decoded")
+    if max(origin, 0) + time + period + 1 < (announced := _announced_seconds(container, stream)):
+        raise ValueError(f"{path} is cut short: it ends at {time:.1f} s of {announced:.1f} s")
+    if hole:
+        warn(f"{path} has no frame from {hole}: it is damaged or was paused", UserWarning)
+
+
+def _announced_seconds(container: _Av, stream: _Av) -> float:
+    if container.format.name == "avi":  # FFmpeg shortens its duration to fit the bytes that exist.
+        return float(stream.frames * stream.time_base)
+    if stream.duration:
+        return float(stream.duration * stream.time_base)
+    if clock := stream.metadata.get("DURATION"):  # Matroska's, as hours:minutes:seconds.
+        return sum(float(part) * 60**place for place, part in enumerate(clock.split(":")[::-1]))
+    # With sound, the container's length can be the sound's.
+    return (container.duration or 0) / 1e6 if len(container.streams) == 1 else 0.0
+
+
+def _as_shown(frame: _Av, stream: _Av) -> Picture:
+    """Give square pixels, mirrored if the display matrix says so."""
+    width = round(frame.width * (stream.sample_aspect_ratio or 1))
+    picture: Picture = frame.to_ndarray(format="rgb24", width=width, height=frame.height)
+    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+        return picture
+    # The stated rotation is that of the rows, which an upside-down flip leaves alone.
+    is_mirrored = np.linalg.det(np.frombuffer(matrix, np.int32).reshape(3, 3)[:2, :2]) < 0
+    return picture[::-1] if is_mirrored else picture
