@@ -187,6 +187,28 @@ class TestResponses:
         x[(t > 6.6) & (t < 20)] = np.nan
         assert_allclose(live(x, 32)["amplitude"], [0.5, 0.3], rtol=0.1)
 
+    @pytest.mark.parametrize("fs", [4, 32, 512])
+    @pytest.mark.parametrize("at", [5.25, 5.5, 6])
+    def test_a_short_gap_in_a_rise_is_bridged(self, fs, at):
+        x = 5 + signals.response(signals.times(12, fs), 5, 0.5)
+        (whole,) = live(x, fs)
+        x[int(at * fs) :][: max(1, fs // 8)] = np.nan
+        (scr,) = live(x, fs, sizes=(1,))
+        assert scr["amplitude"] == pytest.approx(whole["amplitude"], rel=0.05)
+        assert not any([scr["cut_start"], scr["cut_end"], whole["cut_start"], whole["cut_end"]])
+
+    @pytest.mark.parametrize("fs", [2, 4, 32, 512])
+    def test_the_parts_around_a_long_gap_are_flagged(self, fs):
+        t = signals.times(12, fs)
+        x = np.where((t > 5) & (t < 6), np.nan, np.interp(t, [3, 8, 12], [5, 7, 6]))
+        assert live(x, fs)[["cut_start", "cut_end"]].tolist() == [(False, True), (True, False)]
+
+    @pytest.mark.parametrize("factor", [1e-6, 1e3])
+    def test_a_wrong_unit_draws_one_warning(self, factor):
+        with pytest.warns(pf.UnitWarning) as warned:
+            live(factor * signals.eda(800, 8), 8)
+        assert len(warned) == 1
+
     @pytest.mark.parametrize("fs", [4, 512])
     def test_quiet_eda_has_none(self, fs):
         assert len(live(signals.quiet(signals.times(120, fs), np.random.default_rng(0)), fs)) == 0

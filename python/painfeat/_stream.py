@@ -18,7 +18,10 @@ from ._parameters import one_of, positive, real
 from ._warnings import warn_of_unit
 from ._windows import Floats
 
-_RESPONSE = np.dtype([(name, np.float64) for name in ("onset", "peak", "reported", "amplitude")])
+_RESPONSE = np.dtype(
+    [(name, np.float64) for name in ("onset", "peak", "reported", "amplitude")]
+    + [(name, np.bool_) for name in ("cut_start", "cut_end")]
+)
 
 
 class StreamRows(NamedTuple):
@@ -171,6 +174,7 @@ class ResponseStream:
         self._fs = real("fs", fs)
         slopes = real("onset_slope", onset_slope), real("min_slope", min_slope)
         self._core = _core.LiveDetector(self._fs, real("min_amplitude", min_amplitude), *slopes)
+        self._may_doubt_unit = True
 
     def push(self, samples: ArrayLike) -> NDArray[np.void]:
         """Take the next samples in µS, and give the responses that they bring to light.
@@ -178,20 +182,27 @@ class ResponseStream:
         Parameters
         ----------
         samples : float, or array-like of shape (n,)
-            Push NaN for each sample that was lost. A gap acts as `flush`.
+            Push NaN for each sample that was lost. A gap of up to 0.25 s is bridged by a straight
+            line, and a longer one acts as `flush`.
 
         Returns
         -------
         structured ndarray
             ``onset``, ``peak`` and ``reported``, in seconds from the stream's first sample, and
-            ``amplitude`` in µS. ``reported`` is the last sample that had arrived.
+            ``amplitude`` in µS. ``reported`` is the last sample that had arrived. ``cut_start``
+            and ``cut_end`` mark a rise that a gap or an end cuts, whose amplitude is a lower bound.
         """
-        return self._table(self._core.push(_as_samples(samples), False))
+        found = self._table(self._core.push(_as_samples(samples), False))
+        if self._may_doubt_unit and (doubt := self._core.unit_doubt()):
+            self._may_doubt_unit = False
+            warn_of_unit(doubt)
+        return found
 
     def flush(self) -> NDArray[np.void]:
         """Give what the last samples hold, even a rise that has not peaked. Call it at the end."""
         return self._table(self._core.push(np.empty(0), True))
 
     def _table(self, numbers: Floats) -> NDArray[np.void]:
-        numbers.reshape(-1, 4)[:, :3] /= self._fs
-        return numbers.view(_RESPONSE)
+        rows = numbers.reshape(-1, 6)
+        rows[:, :3] /= self._fs
+        return np.array(list(map(tuple, rows)), _RESPONSE)

@@ -17,7 +17,7 @@ import numpy as np
 
 from .. import __version__, _core
 from .._feature_sets import FEATURE_SETS
-from .._parameters import jobs, one_of, positive
+from .._parameters import count, jobs, one_of, positive
 from .._segments import descriptors, histograms
 from .._windows import Floats
 from ..datasets import make_heat_pain
@@ -45,7 +45,9 @@ def run(arguments: Namespace) -> int:
         "painfeat": __version__,
         "cpu": _cpu(),
         "simd": _core.simd_level(),
-        "threads": _core.thread_count(jobs(arguments.threads)),
+        "threads": _core.thread_count(
+            jobs(None if arguments.threads is None else count("--threads", arguments.threads))
+        ),
         "fs": fs,
         "window_s": window,
         "samples": round(fs * window),

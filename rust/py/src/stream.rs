@@ -94,7 +94,7 @@ impl LiveDetector {
             .map_err(to_python)
     }
 
-    /// Gives each response's three samples and its amplitude. With `flush`, the signal ends here.
+    /// Gives each response's three samples, amplitude and two flags. With `flush`, the signal ends here.
     fn push<'py>(
         &mut self,
         samples: PyReadonlyArray1<'py, f64>,
@@ -103,6 +103,7 @@ impl LiveDetector {
         let (py, mut table) = (samples.py(), Vec::new());
         let mut store = |scr: LiveResponse| {
             table.extend([scr.onset as f64, scr.peak as f64, scr.reported as f64, scr.amplitude]);
+            table.extend([scr.cut_start, scr.cut_end].map(f64::from));
         };
         for piece in samples.as_slice()?.chunks(1 << 20) {
             py.check_signals()?;
@@ -112,5 +113,9 @@ impl LiveDetector {
             self.0.flush(&mut store);
         }
         Ok(PyArray1::from_vec(py, table))
+    }
+
+    fn unit_doubt(&self) -> Option<String> {
+        message(self.0.unit_doubt())
     }
 }

@@ -3,14 +3,17 @@
 use super::at_least_zero;
 use super::slope::{MEASURE_HZ, ONSET_HZ};
 use super::smooth::MIN_RATE_PER_CUTOFF;
-use crate::batch::finite_or_nan;
+use crate::batch::{Means, finite_or_nan};
 use crate::dsp::butterworth::{Butterworth, State};
+use crate::eda::UnitDoubt;
 use crate::{Error, Result};
 
 /// The backward pass starts this many seconds ahead, and has then forgotten 99.6 % of its start.
 const LOOK_AHEAD: f64 = 1.25;
 /// It runs this often. With the look-ahead and one more sample, a peak is known within 2 s.
 const BLOCK: f64 = 0.25;
+/// A straight line bridges a gap of up to this many seconds, a small part of any rise.
+const LONGEST_BRIDGE: f64 = 0.25;
 
 /// A response, by samples from the stream's first.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,6 +26,10 @@ pub struct LiveResponse {
     pub reported: u64,
     /// Its rise, in µS.
     pub amplitude: f64,
+    /// It was rising when the signal began or came back, so the amplitude is a lower bound.
+    pub cut_start: bool,
+    /// It was rising when the signal ended or was lost, so the amplitude is a lower bound.
+    pub cut_end: bool,
 }
 
 /// Reports each skin conductance response once, at most 2 s after its peak.
@@ -39,7 +46,14 @@ pub struct LiveDetector {
     block: usize,
     /// The first sample since the last gap. The filters work on the distance from it.
     origin: Option<f64>,
+    /// The last finite sample, and how many have been lost since.
+    latest: f64,
+    lost: usize,
+    longest_bridge: usize,
     samples_seen: u64,
+    /// The sample after the last that waits.
+    next: u64,
+    first_level: Option<f64>,
     rises: Rises,
 }
 
@@ -48,6 +62,8 @@ struct Rises {
     min_amplitude: f64,
     onset_step: f64,
     min_step: f64,
+    /// The first sample since the last gap.
+    first: u64,
     last: Option<(u64, [f64; 2])>,
     current: Option<Rise>,
 }
@@ -82,41 +98,74 @@ impl LiveDetector {
             look_ahead,
             block,
             origin: None,
+            latest: 0.0,
+            lost: 0,
+            longest_bridge: (LONGEST_BRIDGE * fs) as usize,
             samples_seen: 0,
+            next: 0,
+            first_level: None,
             rises: Rises {
                 min_amplitude: at_least_zero("min_amplitude", min_amplitude)?,
                 onset_step: at_least_zero("onset_slope", onset_slope)? / fs,
                 min_step: at_least_zero("min_slope", min_slope)? / fs,
+                first: 0,
                 last: None,
                 current: None,
             },
         })
     }
 
-    /// Takes the next samples in µS. NaN or infinity is a gap, which acts as [`flush`](Self::flush).
+    /// Why the first sample that is not zero is unlikely to be in µS.
+    pub fn unit_doubt(&self) -> Option<UnitDoubt> {
+        self.first_level.map(Means::of).and_then(UnitDoubt::from_means)
+    }
+
+    /// Takes the next samples in µS. NaN or infinity is a lost sample. A gap of up to 0.25 s is
+    /// bridged, and a longer one acts as [`flush`](Self::flush).
     pub fn push(&mut self, samples: &[f64], mut emit: impl FnMut(LiveResponse)) {
         for &sample in samples {
+            self.samples_seen += 1;
             if !sample.is_finite() {
-                self.flush(&mut emit);
-                self.samples_seen += 1;
+                self.lost = self.lost.saturating_add(1);
+                if self.lost > self.longest_bridge {
+                    self.flush(&mut emit);
+                }
                 continue;
             }
-            self.samples_seen += 1;
-            // Halves, so that no difference overflows.
-            let deviation = 0.5 * sample - 0.5 * *self.origin.get_or_insert(sample);
-            self.waiting.push(step(&self.filters, &mut self.forward, [deviation; 2]));
-            if self.waiting.len() == self.look_ahead + self.block {
-                self.settle(self.block, &mut emit);
+            if self.origin.is_none() {
+                (self.rises.first, self.next) = (self.samples_seen - 1, self.samples_seen - 1);
+                self.lost = 0;
             }
+            for place in 1..=self.lost {
+                let share = place as f64 / (self.lost + 1) as f64;
+                self.take((1.0 - share) * self.latest + share * sample, &mut emit);
+            }
+            self.take(sample, &mut emit);
+            (self.latest, self.lost) = (sample, 0);
+            self.first_level = self.first_level.or((sample != 0.0).then_some(sample));
         }
     }
 
     /// Reports what the last samples hold, even a rise that has not peaked, and starts afresh.
     pub fn flush(&mut self, mut emit: impl FnMut(LiveResponse)) {
         if self.origin.take().is_some() {
+            // The smoothing levels off any rise within a block of the end.
+            let doubtful = self.next.saturating_sub(1 + self.block.min(self.look_ahead) as u64);
+            let mut emit =
+                |scr: LiveResponse| emit(LiveResponse { cut_end: scr.peak >= doubtful, ..scr });
             self.settle(self.waiting.len(), &mut emit);
             self.rises.end(self.samples_seen - 1).into_iter().for_each(emit);
             (self.rises.last, self.forward) = Default::default();
+        }
+    }
+
+    fn take(&mut self, sample: f64, emit: &mut impl FnMut(LiveResponse)) {
+        self.next += 1;
+        // Halves, so that no difference overflows.
+        let deviation = 0.5 * sample - 0.5 * *self.origin.get_or_insert(sample);
+        self.waiting.push(step(&self.filters, &mut self.forward, [deviation; 2]));
+        if self.waiting.len() == self.look_ahead + self.block {
+            self.settle(self.block, emit);
         }
     }
 
@@ -127,7 +176,7 @@ impl LiveDetector {
         let passed =
             self.waiting.iter().rev().map(|&values| step(&self.filters, &mut backward, values));
         self.smoothed.extend(passed);
-        let first = self.samples_seen - self.waiting.len() as u64;
+        let first = self.next - self.waiting.len() as u64;
         for (index, values) in (first..).zip(self.smoothed.iter().rev().take(count)) {
             let found =
                 self.rises.advance(index, values.map(|half| 2.0 * half), self.samples_seen - 1);
@@ -178,7 +227,14 @@ impl Rises {
         let (rise, (peak, [top, _])) = (self.current.take()?, self.last?);
         let amplitude = top - rise.level;
         (amplitude >= self.min_amplitude && rise.largest_step >= self.min_step).then(|| {
-            LiveResponse { onset: rise.onset, peak, reported, amplitude: finite_or_nan(amplitude) }
+            LiveResponse {
+                onset: rise.onset,
+                peak,
+                reported,
+                amplitude: finite_or_nan(amplitude),
+                cut_start: rise.onset == self.first,
+                cut_end: false,
+            }
         })
     }
 }
