@@ -18,8 +18,9 @@ from painfeat._cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-MODULES = [pf, pf.bow, pf.datasets, pf.evaluate, pf.face, pf.fnirs, pf.io, pf.plot]
+MODULES = [pf, pf.bow, pf.datasets, pf.evaluate, pf.face, pf.fnirs, pf.io, pf.learned, pf.plot]
 PUBLIC = [getattr(module, name) for module in MODULES for name in module.__all__]
+COMMAND = re.compile(r"(?m)^painfeat ((?:extract|evaluate|compare) .*)")
 
 
 @pytest.fixture(autouse=True)
@@ -59,12 +60,14 @@ def test_docstring_examples(public):
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if "\npainfeat extract" in p.read_text("utf-8")], ids=lambda p: p.name
+    "page", [p for p in PAGES if COMMAND.search(p.read_text("utf-8"))], ids=lambda p: p.name
 )
 def test_page_commands(page):
-    write_biovid(Path("PartA"))
-    for command in re.findall(r"(?m)^painfeat ((?:extract|evaluate) .*)", page.read_text("utf-8")):
-        assert main(shlex.split(command)) == 0, command
+    write_biovid(Path("PartA"), n_trials=2)
+    for command in COMMAND.findall(page.read_text("utf-8").replace("\\\n", "")):
+        # The networks would train for minutes here, and have tests of their own.
+        short = command.replace(",mlp,cnn,convlstm,autoencoder", " --repeats 1 --jobs 1")
+        assert main(shlex.split(short)) == 0, command
 
 
 def test_the_readmes_picture_can_be_drawn_again(monkeypatch):

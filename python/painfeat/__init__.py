@@ -54,6 +54,7 @@ __all__ = [
     "hrv",
     "hrv_from_intervals",
     "io",
+    "learned",
     "mtvsymp",
     "plot",
     "pulses",
@@ -66,7 +67,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from . import bow, datasets, evaluate, face, fnirs, io, plot
+    from . import bow, datasets, evaluate, face, fnirs, io, learned, plot
     from ._autonomic import autonomic
     from ._bag_of_words import BagOfWords
     from ._body_transformers import EMG, HRV
@@ -77,7 +78,9 @@ else:
     __getattr__, __dir__ = _load_on_first_use(
         __name__,
         {
-            **dict.fromkeys(["bow", "datasets", "evaluate", "face", "fnirs", "io", "plot"]),
+            **dict.fromkeys(
+                ["bow", "datasets", "evaluate", "face", "fnirs", "io", "learned", "plot"]
+            ),
             **dict.fromkeys(["HCF", "Catch22"], "._transformers"),
             **dict.fromkeys(["Combined", "EDASymp", "Sympathetic"], "._sympathetic_transformers"),
             **dict.fromkeys(["EMG", "HRV"], "._body_transformers"),

@@ -36,6 +36,14 @@ FEATURE_SETS = {
 }
 #: Those, and the one set that takes several signals.
 SET_NAMES = [*FEATURE_SETS, "autonomic"]
+#: The sets that must be fitted in each fold, and their transformers' names.
+FITTED_SETS = {
+    "bag_of_words": "BagOfWords",
+    "mlp": "MLP",
+    "cnn": "CNN",
+    "convlstm": "ConvLSTM",
+    "autoencoder": "Autoencoder",
+}
 
 
 def as_set_names(features: str | Iterable[str]) -> list[str]:

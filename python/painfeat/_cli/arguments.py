@@ -6,7 +6,7 @@ from typing import NoReturn
 
 from .. import __version__
 from .._beats import MAINS
-from .._feature_sets import SET_NAMES
+from .._feature_sets import FITTED_SETS, SET_NAMES
 from .messages import MISUSED
 
 
@@ -43,6 +43,7 @@ def parser() -> argparse.ArgumentParser:
 
     _extract(command("extract", "turn recordings into a table with a row of features a window"))
     _evaluate(command("evaluate", "score a table of features, leaving subjects out"))
+    _compare(command("compare", "score feature sets on the same recordings, learned ones too"))
     _beats(command("beats", "list the R peaks, pulses and transit times of a recording"))
     _bench(command("bench", "time each family of features on this CPU"))
     command("demo", "extract features from a synthetic heat-pain study, and score them")
@@ -51,11 +52,35 @@ def parser() -> argparse.ArgumentParser:
 
 def _extract(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("inputs", nargs="+", metavar="INPUT", help="a recording, a folder of them, or a data set")
     add("-o", "--output", required=True, type=Path, help="a .csv or .parquet file")
-    add("--signal", help="its name or kind, such as EDA; a file with one signal needs none")
     sets = f"of {', '.join(SET_NAMES)}, with commas between (default: hcf)"
     add("--features", type=_names, default="hcf", metavar="SETS", help=sets)
+    add("--baseline", type=_baseline, metavar="SPAN", help="for autonomic: 0,30 or stage=rest")
+    _cutting(command)
+
+    add = command.add_argument_group("where it runs").add_argument
+    add("--jobs", type=int, metavar="N", help="the most threads (default: all cores)")
+    add("--scheduler", metavar="ADDRESS", help="a Dask cluster that sees the same files")
+
+
+def _compare(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    usual = "hcf,sympathetic,combined,catch22,bag_of_words"
+    sets = f"those of extract, or of {', '.join(FITTED_SETS)} (default: {usual})"
+    add("--features", type=_names, default=usual, metavar="SETS", help=sets)
+    add("--epochs", type=int, default=50, metavar="N", help="of each network (default: 50)")
+    add("--repeats", type=int, default=5, metavar="N", help="(default: 5)")
+    add("--baseline", metavar="LABEL", help="the level of rest (default: the lowest number)")
+    metrics = ["accuracy", "balanced_accuracy", "f1"]
+    add("--metric", choices=metrics, default="accuracy", help="to print (default: accuracy)")
+    _scoring(command)
+    _cutting(command)
+
+
+def _cutting(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("inputs", nargs="+", metavar="INPUT", help="a recording, a folder of them, or a data set")
+    add("--signal", help="its name or kind, such as EDA; a file with one signal needs none")
     add("--keep-flagged", action="store_true", help="give flagged windows features, not NaN")
     add("--resample", type=float, metavar="HZ", help="bring each window to this rate")
     add(
@@ -74,14 +99,8 @@ def _extract(command: argparse.ArgumentParser) -> None:
     )
     add("--offset", type=float, default=0.0, metavar="S", help="from an event to its window")
     add("--labels", metavar="TABLE", help="spans to cut in: subject, start_s, end_s and labels")
-
-    add("--baseline", type=_baseline, metavar="SPAN", help="for autonomic: 0,30 or stage=rest")
     _heart(command)
     _reading(command)
-
-    add = command.add_argument_group("where it runs").add_argument
-    add("--jobs", type=int, metavar="N", help="the most threads (default: all cores)")
-    add("--scheduler", metavar="ADDRESS", help="a Dask cluster that sees the same files")
 
 
 def _heart(command: argparse.ArgumentParser) -> None:
@@ -113,13 +132,13 @@ def _beats(command: argparse.ArgumentParser) -> None:
 def _bench(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--fs", type=float, default=512.0, metavar="HZ", help="the synthetic rate (default: 512)")
-    add("--window", type=float, default=5.5, metavar="S", help="their length (default: 5.5)")
+    add("--window", type=float, default=5.5, metavar="S", help="a window's length (default: 5.5)")
     add("--threads", type=int, metavar="N", help="for the batch (default: all cores)")
     add(
         "--features",
         type=_names,
         metavar="SETS",
-        help="sets, or bag_of_words (default: each family)",
+        help="sets or bag_of_words, with commas between (default: each family)",
     )
     add("--json", action="store_true", help="print JSON instead of a table")
 
@@ -127,8 +146,6 @@ def _bench(command: argparse.ArgumentParser) -> None:
 def _evaluate(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("table", type=Path, metavar="TABLE", help="what painfeat extract wrote")
-    add("-o", "--output", type=Path, help="a .csv or .parquet file for each subject's scores")
-    add("--target", metavar="COLUMN", help="the label (default: level, or the only one)")
     add(
         "--features",
         type=_names,
@@ -149,5 +166,12 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="standardise within each subject, an offline method (default: only for regression)",
     )
+    _scoring(command)
+
+
+def _scoring(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("-o", "--output", type=Path, help="a .csv or .parquet file for each subject's scores")
+    add("--target", metavar="COLUMN", help="the label (default: level, or the only one)")
     add("--seed", type=int, default=0, metavar="N", help="the first seed (default: 0)")
     add("--jobs", type=int, metavar="N", help="the most processes (default: all cores)")

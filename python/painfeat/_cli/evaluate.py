@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> int:
             f"{arguments.table} has no known feature set: name columns with --features"
         )
     sets = sets or {ALL: features}
-    target = _target(table, arguments.target, known.union(*sets.values()))
+    target = target_of(table, arguments.target, known.union(*sets.values()))
     if any(target in columns for columns in sets.values()):
         raise ValueError(f"{target!r} cannot be both the target and a feature")
 
@@ -70,7 +70,8 @@ def _columns(table: pd.DataFrame, joined: str) -> list[str]:
     return list(dict.fromkeys(columns))
 
 
-def _target(table: pd.DataFrame, wanted: str | None, features: set[str]) -> str:
+def target_of(table: pd.DataFrame, wanted: str | None, features: set[str]) -> str:
+    """Give the label column that the user means."""
     labels = [name for name in table.columns if name not in {*KEY_TYPES, *features}]
     if wanted is None and len(labels) == 1:
         return labels[0]
@@ -79,7 +80,7 @@ def _target(table: pd.DataFrame, wanted: str | None, features: set[str]) -> str:
     if len(matches) == 1:
         return matches[0]
     if not labels:
-        raise ValueError("the table has no labels: extract it with --labels or --events")
+        raise ValueError("the windows have no labels: cut them with --labels or --events")
     raise ValueError(f"--target must be one of {labels}" + (f", got {wanted!r}" if wanted else ""))
 
 
@@ -96,14 +97,18 @@ def _scores(
     function: Callable[..., pd.DataFrame] = evaluate.regression
     if arguments.protocol == "levels":
         function = evaluate.levels
-        spelled = {_label(level): level for level in y.dropna().unique().tolist()}
-        settings["baseline"] = spelled.get(arguments.baseline, arguments.baseline)
+        settings["baseline"] = baseline_of(y, arguments.baseline)
     else:
         settings["protocol"] = arguments.protocol
     each = [{"model": name} for name in arguments.model or []] or [{}]
     return pd.concat(
         [function(X, y, subjects, **own, **settings) for own in each], ignore_index=True
     )
+
+
+def baseline_of(y: "pd.Series[Any]", typed: str | None) -> object:
+    """Give the level that the user typed, which may be a number."""
+    return next((own for own in y.dropna().unique().tolist() if _label(own) == typed), typed)
 
 
 def _label(level: object) -> str:

@@ -1,6 +1,6 @@
 """Baseline against each level, and a comparison of classifiers."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from .._parameters import count, flag
 from ._folds import (
+    Data,
     Features,
     Rows,
     Score,
@@ -82,30 +83,38 @@ def levels(
     [1, 2, 3, 4]
     """
     data = usable(X, y, subjects, scale)
-    require_subjects(data, 2)
-    classes = _classes(data.y)
-    baseline = _usual_baseline(classes) if baseline is None else baseline
-    if baseline not in classes:
-        raise ValueError(f"the baseline {baseline!r} is none of the levels {classes}")
     title, estimator = named(model, CLASSIFIERS)
     runs = repeats_of(count("repeats", repeats), is_random(estimator))
     seed = count("random_state", random_state, least=0)
 
     tasks = []
     for name, table in data.sets.items():
-        for level in (level for level in classes if level != baseline):
-            pair = (data.y == baseline) | (data.y == level)
-            for own in (baseline, level):
-                if len(np.unique(data.subjects[data.y == own])) < 2:
-                    raise ValueError(f"only one subject has level {own!r}, so none can be left out")
-            arrays = table[pair], data.y[pair] == level, data.subjects[pair]
+        for level, arrays, tests in level_folds(data, table, baseline):
             keys = {"features": name, "model": title, "level": level}
             for own_repeats in runs:
-                for subject in np.unique(arrays[2]):
-                    folds = [np.flatnonzero(arrays[2] == subject)]
-                    arguments = estimator, seed + own_repeats[0], *arrays, folds
+                for test in tests:
+                    arguments = estimator, seed + own_repeats[0], *arrays, [test]
                     tasks.append(Task(keys, _cross_validated, arguments, own_repeats))
     return run(tasks, data.names, n_jobs)
+
+
+def level_folds(
+    data: Data, table: NDArray[Any], baseline: object
+) -> Iterator[tuple[Any, tuple[NDArray[Any], ...], list[Rows]]]:
+    """Give each level, the (X, y, subjects) of it and the baseline, and each subject's rows."""
+    require_subjects(data, 2)
+    classes = _classes(data.y)
+    baseline = _usual_baseline(classes) if baseline is None else baseline
+    if baseline not in classes:
+        raise ValueError(f"the baseline {baseline!r} is none of the levels {classes}")
+    for level in (level for level in classes if level != baseline):
+        for own in (baseline, level):
+            if len(np.unique(data.subjects[data.y == own])) < 2:
+                raise ValueError(f"only one subject has level {own!r}, so none can be left out")
+        pair = (data.y == baseline) | (data.y == level)
+        owners = data.subjects[pair]
+        tests = [np.flatnonzero(owners == subject) for subject in np.unique(owners)]
+        yield level, (table[pair], data.y[pair] == level, owners), tests
 
 
 def classifiers(
@@ -198,10 +207,11 @@ def _cross_validated(
         train = np.delete(np.arange(len(y)), test)
         predicted[test] = fitted(model, seed, X[train], y[train], subjects[train]).predict(X[test])
     owners = np.unique(subjects[predicted >= 0])
-    return [_score(s, y[subjects == s], predicted[subjects == s]) for s in owners]
+    return [score_of(s, y[subjects == s], predicted[subjects == s]) for s in owners]
 
 
-def _score(subject: int, truth: Rows, predicted: Rows) -> Score:
+def score_of(subject: int, truth: Rows, predicted: Rows) -> Score:
+    """Score one subject's predictions."""
     balanced = f1 = np.nan
     if len(present := np.unique(truth)) > 1:
         balanced = recall_score(truth, predicted, labels=present, average="macro")

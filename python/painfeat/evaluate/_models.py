@@ -75,10 +75,15 @@ def _seeds(model: Model) -> list[str]:
     return [name for name in model.get_params() if name.split("__")[-1] == "random_state"]
 
 
+def seeded(model: Model, seed: int) -> Model:
+    """Give a fresh copy with every seed set."""
+    return clone(model).set_params(**dict.fromkeys(_seeds(model), seed))
+
+
 def fitted(
     model: Model, seed: int, X: NDArray[Any], y: NDArray[Any], subjects: NDArray[np.intp]
 ) -> Model:
     """Fit a fresh copy. A search whose folds go by groups gets the subjects."""
-    model = clone(model).set_params(**dict.fromkeys(_seeds(model), seed))
+    model = seeded(model, seed)
     by_groups = "Group" in type(getattr(model, "cv", None)).__name__
     return model.fit(X, y, **({"groups": subjects} if by_groups else {}))

@@ -58,6 +58,8 @@ class Recipe:
     folder: str
     n_jobs: int
     version: str = _core.VERSION
+    #: Whether a row holds the window's samples in place of its features.
+    gives_samples: bool = False
 
 
 @dataclass
@@ -70,6 +72,8 @@ class Rows:
     #: Blocks of features, with as many rows in all.
     blocks: list[Floats] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    #: The rate of each block's windows.
+    rates: list[float] = field(default_factory=list)
     #: Why it gave nothing.
     error: str | None = None
 
@@ -109,6 +113,7 @@ def _rows_of(source: Source, recipe: Recipe, stop: Event | None) -> Rows:
                 part = windows[chunk]
                 verdicts, block = _measured(part, measurer) if measurer else _features(part, recipe)
                 rows.blocks.append(block)
+                rows.rates.append(recipe.resample or part.fs)
                 described = zip(part.start_s.tolist(), verdicts, labels[chunk], strict=True)
                 rows.keys += [
                     (rows.source, subject, start, verdict, *map(own.get, recipe.label_columns))
@@ -209,8 +214,8 @@ def _features(windows: Windows, recipe: Recipe) -> tuple[list[str], Floats]:
     x, fs = (windows if usable.all() else windows[usable]).X, windows.fs
     if recipe.resample:
         x, fs = resampled(x, fs, recipe.resample)
-    parts = []
-    for name in recipe.features:
+    parts = [x] if recipe.gives_samples else []
+    for name in () if recipe.gives_samples else recipe.features:
         function, takes_rate, kind = FEATURE_SETS[name]
         if x.shape[1] < (least := FAMILIES[name].fewest_at(fs)):
             raise ValueError(
