@@ -30,6 +30,21 @@ def test_fixed_sets_score_as_their_tables_do():
     assert table.loc["catch22", "level 3"] == pytest.approx(own["f1"].mean())
     assert (table["fit_s"] == 0).all()
     assert (table["extract_us"] > 0).all()
+    for unfit in (expected, pd.concat([found, found.assign(model="other")])):
+        with pytest.raises(ValueError, match="for one model"):
+            pf.evaluate.comparison_table(unfit)
+
+
+def test_windows_that_one_set_cannot_describe_are_counted():
+    X = STUDY.X.copy()
+    X[::9] = 2
+    with pytest.warns(UserWarning, match="catch22 is undefined for 10 window"):
+        pf.evaluate.compare(X, *DATA[1:], fs=24, features=["hcf", "catch22"], **QUICK)
+
+
+def test_the_hum_reaches_hrv():
+    with pytest.raises(ValueError, match="mains"):
+        pf.evaluate.compare(*DATA, fs=50, features=["hrv"], mains=-1, **QUICK)
 
 
 def test_a_learning_set_never_sees_its_test_subject():
@@ -71,6 +86,7 @@ def test_sets_that_learn_tell_the_strongest_level():
         (STUDY.X, ["lstm"], "convlstm"),
         (STUDY.X, [], "at least one"),
         (STUDY.X[:, None], ["hcf"], r"\(windows, n\)"),
+        (STUDY.X[:, :6], ["hcf"], "6 samples at 24 Hz, but hcf needs 10"),
         (STUDY.X[:, :100], ["hcf", "convlstm"], "ConvLSTM needs 128"),
     ],
 )

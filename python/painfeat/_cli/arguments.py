@@ -6,7 +6,7 @@ from typing import NoReturn
 
 from .. import __version__
 from .._beats import MAINS
-from .._feature_sets import FITTED_SETS, SET_NAMES
+from .._feature_sets import FEATURE_SETS, FITTED_SETS, SET_NAMES
 from .messages import MISUSED
 
 
@@ -66,7 +66,7 @@ def _extract(command: argparse.ArgumentParser) -> None:
 def _compare(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     usual = "hcf,sympathetic,combined,catch22,bag_of_words"
-    sets = f"those of extract, or of {', '.join(FITTED_SETS)} (default: {usual})"
+    sets = f"of {', '.join([*FEATURE_SETS, *FITTED_SETS])} (default: {usual})"
     add("--features", type=_names, default=usual, metavar="SETS", help=sets)
     add("--epochs", type=int, default=50, metavar="N", help="of each network (default: 50)")
     add("--repeats", type=int, default=5, metavar="N", help="(default: 5)")

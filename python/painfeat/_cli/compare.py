@@ -13,7 +13,7 @@ from .._feature_sets import FEATURE_SETS, FITTED_SETS
 from .._parameters import one_of
 from ..io._extract import prepare
 from ..io._store import check_output, write_table
-from .evaluate import baseline_of, target_of
+from .evaluate import baseline_name, baseline_of, target_of
 from .extract import Tally
 from .messages import say
 
@@ -42,6 +42,10 @@ def run(arguments: Namespace) -> int:
     fixed = [name for name in names if name in FEATURE_SETS] or ["catch22"]
     settings = {name: value for name, value in vars(arguments).items() if name not in _OWN}
     extraction = prepare(features=fixed, baseline=None, **settings)
+    if extraction.recipe.from_intervals:
+        raise ValueError(
+            "compare needs a sampled signal: for beat intervals, use extract and evaluate"
+        )
     extraction = replace(extraction, recipe=replace(extraction.recipe, gives_samples=True))
     labels = pd.DataFrame(columns=list(extraction.key_types))
     target = target_of(labels, arguments.target, set())
@@ -69,13 +73,15 @@ def run(arguments: Namespace) -> int:
         fs=fs,
         features=names,
         epochs=arguments.epochs,
+        mains=arguments.mains,
         baseline=baseline_of(table[target], arguments.baseline),
         repeats=arguments.repeats,
         random_state=arguments.seed,
         n_jobs=arguments.jobs,
     )
+    baseline = baseline_name(scores, table[target], arguments.baseline)
     print(
-        f"{target}: {arguments.metric} of the baseline against each level; random forest, leaving "
+        f"{target}: {arguments.metric} of {baseline} against each level; random forest, leaving "
         f"one subject out, {arguments.repeats} run(s)\n"
     )
     formats = {"fit_s": "{:.1f}".format, "extract_us": "{:,.0f}".format}

@@ -115,10 +115,15 @@ def _label(level: object) -> str:
     return f"{level:.15g}" if isinstance(level, float) else str(level)
 
 
+def baseline_name(scores: pd.DataFrame, y: "pd.Series[Any]", typed: str | None) -> str | None:
+    """Give the level that the others were told from, if any was."""
+    if typed is None and "level" in scores:
+        return _label(min(set(y.dropna().tolist()) - set(scores["level"])))
+    return typed
+
+
 def _protocol(arguments: Namespace, scores: pd.DataFrame, y: "pd.Series[Any]") -> str:
-    baseline = arguments.baseline
-    if baseline is None and "level" in scores:
-        baseline = _label(min(set(y.dropna().tolist()) - set(scores["level"])))
+    baseline = baseline_name(scores, y, arguments.baseline)
     words = {
         "levels": f"{baseline} against each level, leaving one subject out",
         "classifiers": "all classes, in folds by subject",

@@ -12,9 +12,12 @@ from sklearn.base import clone
 
 from .._arrays import as_floats
 from .._bag_of_words import BagOfWords
-from .._catalogue import as_names
+from .._beats import MAINS
+from .._catalogue import FAMILIES, as_names
 from .._feature_sets import FEATURE_SETS, FITTED_SETS
 from .._parameters import count, one_of, positive
+from .._warnings import warn
+from .._windows import Floats
 from ._classification import level_folds, score_of
 from ._folds import Rows, Score, Task, run, usable
 from ._models import CLASSIFIERS, Model, fitted, named, seeded
@@ -31,6 +34,7 @@ def compare(
     fs: float,
     features: Iterable[str] | Mapping[str, Model] = _USUAL,
     epochs: int = 50,
+    mains: float = MAINS,
     baseline: object = None,
     model: Model = "forest",
     repeats: int = 5,
@@ -44,7 +48,8 @@ def compare(
     Parameters
     ----------
     X : array-like of shape (windows, n)
-        The signal itself. A window with NaN or infinity is left out of every set.
+        The signal itself. A window with NaN or infinity is left out of every set. So is one
+        for which a set has no feature at all, with a warning.
     y, subjects, baseline, model, repeats, random_state, n_jobs
         As for `levels`.
     fs : float
@@ -54,12 +59,15 @@ def compare(
         ``"cnn"``, ``"convlstm"`` and ``"autoencoder"``.
     epochs : int
         For those four.
+    mains : float
+        For ``"hrv"``: the hum's frequency in Hz.
 
     Returns
     -------
     DataFrame
-        The columns of `levels`; ``fit_s``, the seconds to fit the set in that fold; and
-        ``extract_us``, the microseconds for one window's features. `comparison_table` sums it up.
+        The columns of `levels`; ``fit_s``, the seconds to fit the set in that fold, with any
+        compiling; and ``extract_us``, the microseconds for one window's features.
+        `comparison_table` sums it up.
 
     Examples
     --------
@@ -88,12 +96,11 @@ def compare(
             isinstance(choice, str)
             and one_of("features", choice, [*FEATURE_SETS, *FITTED_SETS]) in FEATURE_SETS
         ):
-            function, takes_rate, _ = FEATURE_SETS[choice]
             start = time.perf_counter()
-            tables[name] = function(
-                windows, nan_policy="propagate", n_jobs=1, **({"fs": fs} if takes_rate else {})
-            )
+            tables[name] = _extracted(choice, windows, fs, mains)
             seconds[name] = (time.perf_counter() - start) / max(1, is_sound.sum())
+            if blank := np.isnan(tables[name][is_sound.ravel()]).all(axis=1).sum():
+                warn(f"{name} is undefined for {blank} window(s), so no set uses them", UserWarning)
         else:
             tables[name], learners[name] = (
                 windows,
@@ -117,6 +124,14 @@ def compare(
                     )
                     tasks.append(Task(keys, _fold, arguments, [repeat]))
     return run(tasks, data.names, n_jobs)
+
+
+def _extracted(name: str, windows: Floats, fs: float, mains: float) -> Floats:
+    function, takes_rate, kind = FEATURE_SETS[name]
+    if (samples := windows.shape[1]) < (least := FAMILIES[name].fewest_at(fs)):
+        raise ValueError(f"a window has {samples} samples at {fs:g} Hz, but {name} needs {least}")
+    settings = ({"fs": fs} if takes_rate else {}) | ({"mains": mains} if kind == "ecg" else {})
+    return function(windows, nan_policy="propagate", n_jobs=1, **settings)
 
 
 def _learner(choice: Model, samples: int, epochs: int) -> Model:
@@ -170,6 +185,8 @@ def comparison_table(scores: pd.DataFrame, metric: str = "accuracy") -> pd.DataF
     DataFrame
     """
     one_of("metric", metric, ("accuracy", "balanced_accuracy", "f1"))
+    if "fit_s" not in scores or scores["model"].nunique() > 1:
+        raise ValueError("scores must be what compare gives, for one model; summary takes any")
     means = summary(scores).pivot_table(metric, "features", "level", sort=False, dropna=False)
     times = scores.groupby("features", sort=False)[["fit_s", "extract_us"]].median()
     return means.add_prefix("level ").rename_axis(columns=None).join(times)
