@@ -54,7 +54,7 @@ signal = pf.io.Signal(x, fs=8, name="EDA")
 assert set(pf.io.quality(pf.io.sliding(signal, 10))) == {"ok"}
 assert pf.autonomic({"eda": signal}, baseline=(0, 30), state=(30, 60)).shape == (27,)
 assert pf.hrv_from_intervals([1, 2], [1, 1])[0] == 60
-words, *_ = pf.bow.fit_codebook(pf.bow.descriptors(x), 4)
+words = pf.bow.fit_codebook(pf.bow.descriptors(x), 4)
 assert pf.bow.distances(pf.bow.histograms([x, -x], words)).shape == (2, 2)
 """
 
