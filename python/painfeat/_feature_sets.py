@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ._catalogue import as_names, feature_names
+from ._catalogue import FAMILIES, as_names, feature_names
 from ._catch22 import catch22
 from ._eda import hcf
 from ._emg import emg
@@ -52,6 +52,15 @@ def as_set_names(features: str | Iterable[str]) -> list[str]:
     if not names:
         raise ValueError(f"features must name at least one of {SET_NAMES}")
     return list(dict.fromkeys(names))
+
+
+def extract_set(name: str, windows: Floats, fs: float, mains: float, n_jobs: int) -> Floats:
+    """Give a set's features of (windows, n). A window with a gap gives a row of NaN."""
+    function, takes_rate, kind = FEATURE_SETS[name]
+    if (samples := windows.shape[1]) < (least := FAMILIES[name].fewest_at(fs)):
+        raise ValueError(f"a window has {samples} samples at {fs:g} Hz, but {name} needs {least}")
+    settings = ({"fs": fs} if takes_rate else {}) | ({"mains": mains} if kind == "ecg" else {})
+    return function(windows, nan_policy="propagate", n_jobs=n_jobs, **settings)
 
 
 def column_names(sets: Sequence[str]) -> list[str]:

@@ -13,11 +13,10 @@ from sklearn.base import clone
 from .._arrays import as_floats
 from .._bag_of_words import BagOfWords
 from .._beats import MAINS
-from .._catalogue import FAMILIES, as_names
-from .._feature_sets import FEATURE_SETS, FITTED_SETS
+from .._catalogue import as_names
+from .._feature_sets import FEATURE_SETS, FITTED_SETS, extract_set
 from .._parameters import count, one_of, positive
 from .._warnings import warn
-from .._windows import Floats
 from ._classification import level_folds, score_of
 from ._folds import Rows, Score, Task, run, usable
 from ._models import CLASSIFIERS, Model, fitted, named, seeded
@@ -97,7 +96,7 @@ def compare(
             and one_of("features", choice, [*FEATURE_SETS, *FITTED_SETS]) in FEATURE_SETS
         ):
             start = time.perf_counter()
-            tables[name] = _extracted(choice, windows, fs, mains)
+            tables[name] = extract_set(choice, windows, fs, mains, n_jobs=1)
             seconds[name] = (time.perf_counter() - start) / max(1, is_sound.sum())
             if blank := np.isnan(tables[name][is_sound.ravel()]).all(axis=1).sum():
                 warn(f"{name} is undefined for {blank} window(s), so no set uses them", UserWarning)
@@ -124,14 +123,6 @@ def compare(
                     )
                     tasks.append(Task(keys, _fold, arguments, [repeat]))
     return run(tasks, data.names, n_jobs)
-
-
-def _extracted(name: str, windows: Floats, fs: float, mains: float) -> Floats:
-    function, takes_rate, kind = FEATURE_SETS[name]
-    if (samples := windows.shape[1]) < (least := FAMILIES[name].fewest_at(fs)):
-        raise ValueError(f"a window has {samples} samples at {fs:g} Hz, but {name} needs {least}")
-    settings = ({"fs": fs} if takes_rate else {}) | ({"mains": mains} if kind == "ecg" else {})
-    return function(windows, nan_policy="propagate", n_jobs=1, **settings)
 
 
 def _learner(choice: Model, samples: int, epochs: int) -> Model:

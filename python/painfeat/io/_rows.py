@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._catalogue import FAMILIES
-from .._feature_sets import FEATURE_SETS
+from .._feature_sets import FEATURE_SETS, extract_set
 from .._windows import Floats
 from ._cut import Windows, event_locked, sliding
 from ._formats.options import Options
@@ -214,16 +213,10 @@ def _features(windows: Windows, recipe: Recipe) -> tuple[list[str], Floats]:
     x, fs = (windows if usable.all() else windows[usable]).X, windows.fs
     if recipe.resample:
         x, fs = resampled(x, fs, recipe.resample)
-    parts = [x] if recipe.gives_samples else []
-    for name in () if recipe.gives_samples else recipe.features:
-        function, takes_rate, kind = FEATURE_SETS[name]
-        if x.shape[1] < (least := FAMILIES[name].fewest_at(fs)):
-            raise ValueError(
-                f"a window has {x.shape[1]} samples at {fs:g} Hz, but {name} needs {least}"
-            )
-        rate = {"fs": fs} if takes_rate else {}
-        rate |= {"mains": recipe.mains} if kind == "ecg" else {}
-        parts.append(function(x, nan_policy="propagate", n_jobs=recipe.n_jobs, **rate))
+    if recipe.gives_samples:
+        parts = [x]
+    else:
+        parts = [extract_set(name, x, fs, recipe.mains, recipe.n_jobs) for name in recipe.features]
     table = np.full((len(windows), sum(part.shape[1] for part in parts)), np.nan)
     table[usable] = np.concatenate(parts, axis=1)
     return verdicts.tolist(), table
