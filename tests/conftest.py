@@ -13,7 +13,7 @@ settings.load_profile("seeded")
 os.environ["SCIPY_ARRAY_API"] = "1"
 
 # It needs the values of a second CPU.
-collect_ignore = [] if "PAINFEAT_TEST_NATIVE" in os.environ else ["test_across_cpus.py"]
+collect_ignore = [] if "PAINFEAT_TEST_NATIVE" in os.environ else ["contract/test_across_cpus.py"]
 
 ROOT = Path(__file__).parents[1]
 TALLIES = defaultdict(Counter)

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import painfeat as pf
-import signals
+from support import signals
 from painfeat.datasets import make_heat_pain
 
 

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import painfeat as pf
-import signals
+from support import signals
 
 
 @pytest.fixture(autouse=True)

@@ -34,7 +34,7 @@ jobs:
       - name: Test the wheel
         run: |
           python -m pip install dist/*.whl bioread h5py hypothesis pytest wfdb
-          python -m pytest tests/test_{decompose,hcf,scr_peaks,sympathetic,beats,hrv,emg}.py
+          python -m pytest tests/features/test_{decompose,hcf,scr_peaks,sympathetic,beats,hrv,emg}.py
           painfeat bench
       - uses: actions/upload-artifact@v4
         with:

@@ -1,0 +1,334 @@
+"""From files to a table of features, in Python and by ``painfeat extract``."""
+
+import csv
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+import termios
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from pandas.testing import assert_frame_equal
+
+import painfeat as pf
+from support import signals
+from painfeat._cli import main
+from painfeat._feature_sets import SET_NAMES
+
+HCF = pf.feature_names("hcf")
+KEYS = ["source", "subject", "start_s", "quality"]
+USUAL = ["--signal", "EDA", "--fs", "8", "--window", "10"]
+
+
+def listing():
+    return sorted(path.name for path in Path().iterdir())
+
+
+@pytest.fixture
+def eda(tmp_path, monkeypatch):
+    """Three recordings of 50 s at 8 Hz, in the folder `study` of the working folder."""
+    monkeypatch.chdir(tmp_path)
+    Path("study").mkdir()
+    made = {name: signals.eda(400, 8, seed) for seed, name in enumerate(["007", "NA", "b"])}
+    for name, x in made.items():
+        marks = np.where(np.isin(np.arange(400), [8, 160, 392]), ["hot", "cold"] * 200, "")
+        pd.DataFrame({"EDA": x, "ECG": -x, "event": marks}).to_csv(f"study/{name}.csv", index=False)
+    return made
+
+
+@pytest.fixture
+def command(capsys):
+    def command(*arguments):
+        status = main(["extract", *map(str, arguments)])
+        return status, capsys.readouterr().err.splitlines()
+
+    return command
+
+
+@pytest.mark.parametrize("output", ["f.csv", "f.parquet"])
+def test_the_table_has_the_array_functions_bits(eda, command, output):
+    status, said = command("study", *USUAL, "--hop", 5, "--features", "hcf,catch22", "-o", output)
+    assert (status, said) == (0, [f"painfeat: {output}: 27 windows from 3 file(s)"])
+    table = pf.io.read_features(output)
+    assert table.columns.tolist() == KEYS + HCF + pf.feature_names("catch22")
+    assert table.iloc[10, :4].tolist() == [str(Path("study/NA.csv")), "NA", 5, "ok"]
+    assert table["subject"].unique().tolist() == list(eda)
+    X = [x[start : start + 80] for x in eda.values() for start in range(0, 321, 40)]
+    assert_array_equal(table.iloc[:, 4:], np.c_[pf.hcf(X, fs=8), pf.catch22(X)])
+
+    stored = table.attrs["painfeat"]
+    assert (stored["painfeat"], stored["parameters"]["hop"]) == (pf.__version__, 5)
+    settings = {"signal": "EDA", "fs": 8, "window": 10, "hop": 5, "features": ["hcf", "catch22"]}
+    assert_frame_equal(pf.io.extract("study", n_jobs=1, **settings), table, check_exact=True)
+
+
+def test_every_feature_set_comes_by_name_with_columns_of_its_own(eda):
+    assert set(SET_NAMES) == set(pf._catalogue.FAMILIES)
+    table = pf.io.extract("study/b.csv", signal="EDA", fs=8, window=50, features=["hcf", "catch24"])
+    assert table.columns.is_unique
+    assert table["catch24__std"][0] == pytest.approx(eda["b"].std(ddof=1))
+
+
+@pytest.mark.parametrize("keep", [False, True])
+def test_a_bad_window_is_a_counted_row_of_nan(eda, command, keep):
+    x = eda["b"].copy()
+    x[90], x[170] = np.nan, 50
+    np.save("x.npy", x)
+    status, said = command("x.npy", *USUAL, "-o", "f.csv", *["--keep-flagged"] * keep)
+    table = pd.read_csv("f.csv")
+    assert table["quality"].tolist() == ["ok", "gap", "jump", "ok", "ok"]
+    assert table[HCF].isna().all(axis=1).tolist() == [False, True, not keep, False, False]
+    assert status == 0
+    assert said[0].endswith(f"2 flagged{'' if keep else ' and NaN'} (1 gap, 1 jump)")
+
+
+def test_a_bad_file_is_named_and_the_others_are_done(eda, command):
+    Path("study/a.csv").write_text("EDA\n5.5\n5.6\nloose\n")
+    Path("study/short.csv").write_text("EDA\n5.5\n5.6\n")
+    status, said = command("study", "absent.csv", *USUAL, "-o", "f.csv")
+    assert status == 3
+    assert len(pd.read_csv("f.csv")) == 15
+    assert said[0].endswith("a.csv: line 4, column 'EDA': 'loose' is not a number")
+    assert said[1].endswith("short.csv: it lasts 0.25 s, and no whole window fits in it")
+    assert said[2] == "painfeat: absent.csv: No such file or directory (absent.csv)"
+    assert said[3].endswith("15 windows from 3 file(s); 3 file(s) failed")
+
+    with pytest.raises(ValueError, match=r"a\.csv: line 4"):
+        pf.io.extract("study", signal="EDA", fs=8, window=10)
+    with pytest.warns(UserWarning, match=r"(a|short)\.csv"):
+        assert len(pf.io.extract("study", signal="EDA", fs=8, window=10, errors="warn")) == 15
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--signal EDA --window 10", "no sampling rate and no known time column: give --fs"),
+        ("--fs 8 --window 10", r"it has the signals \['EDA', 'ECG'\]: give --signal"),
+        ("--fs 8 --signal EDA", "give --window"),
+        ("--fs 8 --signal ECG --window 10", "hcf is for EDA"),
+        ("--fs 8 --signal EMG --window 10", "there is no signal 'EMG'"),
+        ("--fs 8 --signal EDA --window 1", "8 samples at 8 Hz, but hcf needs 10"),
+        ("--fs 0 --signal EDA --window 10", "fs must be above 0"),
+        ("--fs 8 --window 10 --features hfc", "features must be one of"),
+        ("--fs 8 --window 10 --events --hop 2", "hop goes with window"),
+        ("--fs 8 --signal EDA --window 10 --events warm", r"only \['hot'\]"),
+        ("--fs 8 --window 10 --labels absent.csv", "absent.csv: No such file"),
+        ("--fs 8 --window 10 -o f.xlsx", "must end in .csv or .parquet"),
+        ("--fs 8 --window 10 -o absent/f.csv", "there is no folder absent"),
+    ],
+)
+def test_an_error_is_one_line_and_leaves_the_old_output(eda, command, arguments, cause):
+    Path("f.csv").write_text("earlier")
+    status, (line,) = command("study/b.csv", "-o", "f.csv", *arguments.split())
+    assert status == 1
+    assert pd.Series([line]).str.contains(cause)[0], line
+    assert listing() == ["f.csv", "study"]
+    assert Path("f.csv").read_text() == "earlier"
+
+
+def test_eda_in_another_unit_is_refused(eda, command):
+    Path("x.csv").write_text("EDA (mV)\n" + "1.5\n1.6\n" * 50)
+    assert command("x.csv", *USUAL, "-o", "f.csv")[1] == [
+        "painfeat: x.csv: hcf needs µS, but 'EDA' is in mV"
+    ]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "study/b.csv -o study/../study/b.csv",
+        "study -o study/b.csv",
+        "study/b.csv -o link.csv",
+        "study -o link.csv",
+        "study/NA.csv --labels link.csv -o study/b.csv",
+    ],
+)
+def test_an_input_is_never_replaced(eda, command, arguments):
+    Path("link.csv").symlink_to("study/b.csv")
+    before = Path("study/b.csv").read_bytes()
+    status, (line,) = command(*arguments.split(), *USUAL)
+    assert (status, Path("study/b.csv").read_bytes()) == (1, before)
+    assert "choose another output" in line
+
+
+def test_a_folder_gives_its_recordings_once_and_nothing_else(eda, command):
+    Path("study/wrist/S9").mkdir(parents=True)
+    Path("study/wrist/S9/EDA.csv").write_text("1644227574\n8\n" + "5.5\n5.6\n" * 40)
+    for other in ["README.txt", "._b.csv", "photo.jpg", "wrist/S9/tags.csv"]:
+        Path("study", other).touch()
+    for _ in range(2):
+        assert command("study", "study/b.csv", *USUAL, "-o", "study/f.csv")[0] == 0
+        counts = pf.io.read_features("study/f.csv")["subject"].value_counts().to_dict()
+        assert counts == {"007": 5, "NA": 5, "b": 5, "S9": 1}
+    table = pf.io.extract("study/b.csv", signal="EDA", fs=8, window=50, subject_from="parent")
+    assert table["subject"].tolist() == ["study"]
+
+
+def test_nothing_in_a_folder_vanishes_or_is_replaced(eda, command):
+    Path("study/EDA.csv").write_text("1644227574\n8\n" + "5.5\n5.6\n" * 40)
+    Path("study/S05.xlsx").touch()
+    Path("study/more").mkdir()
+    table = pd.DataFrame({"EDA": eda["b"], "subject": 1, "trial_start_s": 0})
+    table.to_csv("study/more/b.csv", index=False)
+    table.to_parquet("study/raw.parquet")
+    assert "choose another output" in command("study", *USUAL, "-o", "study/raw.parquet")[1][0]
+    _, said = command("study", *USUAL, "-o", "f.csv")
+    assert "1 file(s) of unknown format" in said[0]
+    assert "are both subject 'b'" in said[1]
+    assert "from 5 file(s)" in said[2]
+
+
+def test_short_and_overlapping_spans_are_reported(eda):
+    Path("study/b.csv").rename("S01.csv")
+    spans = pd.DataFrame({"subject": "s1", "start_s": [0, 15], "end_s": [20, 22]})
+    with pytest.warns(UserWarning, match="shorter than a window|overlap") as caught:
+        pf.io.extract("S01.csv", signal="EDA", fs=8, window=10, labels=spans)
+    assert len(caught) == 2
+
+
+def test_events(eda, command):
+    status, said = command("study/b.csv", *USUAL, "--events", "--offset", -1, "-o", "f.csv")
+    table = pd.read_csv("f.csv")
+    assert table[["start_s", "event"]].to_numpy().tolist() == [[0, "hot"], [19, "hot"]]
+    assert table["max"][1] == pytest.approx(eda["b"][152:232].max())
+    assert status == 0
+    assert "1 event(s) are left out" in said[0]
+
+
+LABELS = "subject,start_s,end_s,stage,pain\n7,2.5,25,rest,0\n7,30,60,heat,2.5\nB,0,10,heat,\n"
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        LABELS,
+        "\ufeffStudy 2\r\n\r\n" + LABELS.replace(",", ";").replace(".", ",").replace("\n", "\r\n"),
+        LABELS.replace("subject,start_s", "Subject, START_S").replace("\nB", "\n,,,,\nB"),
+    ],
+)
+@pytest.mark.parametrize("output", ["f.csv", "f.parquet"])
+def test_labels_are_carried_along(eda, command, labels, output):
+    Path("study/labels.csv").write_text(labels, "utf-8", newline="")
+    status, said = command("study", *USUAL, "--labels", "study/labels.csv", "-o", output)
+    table = pf.io.read_features(output)
+    assert table.columns.tolist() == [*KEYS, "stage", "pain", *HCF]
+    assert table[["subject", "start_s", "stage", "pain"]].fillna(-1).to_numpy().tolist() == [
+        ["007", 2.5, "rest", 0],
+        ["007", 12.5, "rest", 0],
+        ["007", 30, "heat", 2.5],
+        ["007", 40, "heat", 2.5],
+        ["b", 0, "heat", -1],
+    ]
+    assert_array_equal(table[HCF].iloc[1], pf.hcf(eda["007"][100:180], fs=8))
+    assert status == 0
+    assert "the labels have no subject 'NA'" in said[0]
+    assert "1 span(s) reach outside its 0 to 50 s" in said[1]
+
+
+def test_without_a_length_each_span_is_a_window(eda):
+    spans = pd.DataFrame({"subject": "b", "start_s": [1, 20], "end_s": [6, 50]})
+    table = pf.io.extract("study/b.csv", signal="EDA", fs=8, labels=spans)
+    assert_array_equal(table[HCF], pf.hcf([eda["b"][8:48], eda["b"][160:]], fs=8))
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [
+        ("subject,start,end\nb,0,9\n", "no header with the columns subject, start_s, end_s"),
+        ("subject,start_s,end_s\nb,9,0\n", "line 2 needs a subject, and a start_s before"),
+        ("subject,start_s,end_s\nb,0,9\nb,10,1:30\n", "line 3, column 'end_s': '1:30'"),
+        ("subject,start_s,end_s\nb,0,9,5\n", "line 2 has more cells"),
+        ('subject,start_s,end_s\nb,0,"1,200"\n', "decimals or thousands"),
+        ("subject;start_s;end_s\nb;0;900\nb;1;1.200\n", "point could mark thousands"),
+        ("subject,start_s,end_s,mean\nb,0,20,1\n", "label 'mean' has the name of another column"),
+        ("subject,start_s,end_s\nS01,0,20\n", "such as 'S01', match none"),
+    ],
+)
+def test_bad_labels_are_refused(eda, labels, cause):
+    Path("labels.csv").write_text(labels)
+    with pytest.raises(ValueError, match=cause):
+        pf.io.extract("study", signal="EDA", fs=8, window=10, labels="labels.csv")
+
+
+def test_labels_cannot_mean_two_recordings(eda):
+    np.save("study/b.npy", eda["b"])
+    spans = pd.DataFrame({"subject": ["b"], "start_s": 0, "end_s": 20})
+    with pytest.raises(ValueError, match="are both subject 'b'"):
+        pf.io.extract("study", signal="EDA", fs=8, labels=spans)
+
+
+def test_users_text_stays_text_and_comes_back(eda, command):
+    texts = ["=1+1", "+x", "-x", "@x", "'=x", "'x", 'a,"b"', "é\nb"]
+    Path("study/b.csv").rename("=b.csv")
+    spans = {"subject": "=b", "start_s": 0, "end_s": 10, "=note": texts, "change": -1}
+    pd.DataFrame(spans).to_csv("labels.csv", index=False)
+    assert command("=b.csv", *USUAL, "--labels", "labels.csv", "-o", "f.csv")[0] == 0
+    with Path("f.csv").open(encoding="utf-8", newline="") as file:
+        rows = list(csv.reader(file))
+    assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row[:5])
+    assert rows[1][5] == "-1"
+    table = pf.io.read_features("f.csv")
+    assert table["subject"][0] == "=b"
+    assert table["=note"].tolist() == [text.replace("'=", "=") for text in texts]
+
+
+def test_a_table_that_a_spreadsheet_saved_is_the_same(eda, command):
+    command("study", *USUAL, "-o", "f.csv")
+    table = pf.io.read_features("f.csv")
+    table.rename(columns=str.upper).to_csv("g.csv", sep=";", decimal=",", index=False)
+    assert_frame_equal(pf.io.read_features("g.csv"), table, check_exact=True)
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_a_table_stored_in_format_1_opens_whole(root, ending):
+    table = pf.io.read_features(root / "tests" / "stored" / f"features-1.{ending}")
+    assert table.iloc[:, :7].fillna(-1).to_numpy().tolist() == [
+        ["007.npy", "007", 0, "ok", "=rest", 0, 5.5],
+        ["007.npy", "007", 10, "gap", "heat", 4, -1],
+    ]
+    assert table.shape == (2, 44)
+    assert table.attrs["painfeat"]["parameters"]["window"] == 10
+
+
+def test_a_newer_format_is_refused(eda, command):
+    command("study", *USUAL, "-o", "f.csv")
+    Path("f.csv.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(ValueError, match="needs a newer painfeat"):
+        pf.io.read_features("f.csv")
+
+
+def start(*arguments, **streams):
+    return subprocess.Popen([sys.executable, "-m", "painfeat", "extract", *arguments], **streams)
+
+
+def test_a_terminal_gets_a_progress_bar(eda):
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 80))
+    assert start("study", *USUAL, "-o", "f.csv", stderr=theirs).wait() == 0
+    assert b"Extracting" in os.read(ours, 4096)
+    os.close(ours), os.close(theirs)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_run_leaves_nothing(eda, stop):
+    np.save("study/long.npy", signals.eda(80_000, 8, seed=0))
+    long = ["--window", "5000", "--hop", "0.125", "--features", "catch22", "--keep-flagged"]
+    process = start("study/long.npy", "--fs", "8", *long, "-o", "f.csv")
+    while process.poll() is None and len(listing()) < 3:
+        time.sleep(0.01)
+    time.sleep(0.3)
+    process.send_signal(stop)
+    assert process.wait(timeout=10) == 128 + stop
+    assert listing() == ["study"]
+
+
+def test_columns_that_are_never_defined_are_named(eda, command):
+    _, said = command("study", *USUAL, "--features", "sympathetic,edasymp", "-o", "f.csv")
+    assert said[0].endswith("flagged): edasymp, edasymp_n")

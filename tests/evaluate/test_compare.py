@@ -1,0 +1,120 @@
+"""Comparing feature sets, in Python and by ``painfeat compare``."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+from sklearn.base import BaseEstimator, TransformerMixin
+
+import painfeat as pf
+from support.layouts import write_biovid
+from painfeat._cli import main
+
+STUDY = pf.datasets.make_heat_pain(n_subjects=3, n_trials=6, fs=24, low_responder_share=0)
+DATA = STUDY.X, STUDY.y, STUDY.subjects
+QUICK = {"model": "lda", "repeats": 1, "n_jobs": 1}
+
+
+def test_fixed_sets_score_as_their_tables_do():
+    X, settings = STUDY.X.copy(), {"model": "tree", "repeats": 2, "n_jobs": 1}
+    X[4, 9] = np.inf
+    found = pf.evaluate.compare(X, *DATA[1:], fs=24, features=["hcf", "catch22"], **settings)
+    X, y, subjects = (np.delete(own, 4, axis=0) for own in DATA)
+    tables = {"hcf": pf.hcf(X, fs=24), "catch22": pf.catch22(X)}
+    expected = pf.evaluate.levels(tables, y, subjects, **settings)
+    assert_frame_equal(found.drop(columns=["fit_s", "extract_us"]), expected)
+
+    table = pf.evaluate.comparison_table(found, "f1")
+    assert table.index.tolist() == ["hcf", "catch22"]
+    own = expected.query("features == 'catch22' and level == 3")
+    assert table.loc["catch22", "level 3"] == pytest.approx(own["f1"].mean())
+    assert (table["fit_s"] == 0).all()
+    assert (table["extract_us"] > 0).all()
+    for unfit in (expected, pd.concat([found, found.assign(model="other")])):
+        with pytest.raises(ValueError, match="for one model"):
+            pf.evaluate.comparison_table(unfit)
+
+
+def test_windows_that_one_set_cannot_describe_are_counted():
+    X = STUDY.X.copy()
+    X[::9] = 2
+    with pytest.warns(UserWarning, match="catch22 is undefined for 10 window"):
+        pf.evaluate.compare(X, *DATA[1:], fs=24, features=["hcf", "catch22"], **QUICK)
+
+
+def test_the_hum_reaches_hrv():
+    with pytest.raises(ValueError, match="mains"):
+        pf.evaluate.compare(*DATA, fs=50, features=["hrv"], mains=-1, **QUICK)
+
+
+def test_a_learning_set_never_sees_its_test_subject():
+    seen = []
+
+    class Spy(TransformerMixin, BaseEstimator):
+        def __init__(self, random_state=None):
+            self.random_state = random_state
+
+        def fit(self, X, y):
+            owners = STUDY.subjects[np.isin(STUDY.X[:, 0], X[:, 0])]
+            seen.append((self.random_state, set(owners.tolist())))
+            return self
+
+        def transform(self, X):
+            return X[:, :3]
+
+    scores = pf.evaluate.compare(*DATA, fs=24, features={"spy": Spy()}, **QUICK | {"repeats": 2})
+    everyone = set(STUDY.subjects.tolist())
+    assert seen == [(row.repeat, everyone - {row.subject}) for row in scores.itertuples()]
+    assert len(seen) == 4 * 2 * 3
+
+
+def test_sets_that_learn_tell_the_strongest_level():
+    keep = np.isin(STUDY.y, [0, 4])
+    names = ["bag_of_words", "mlp"]
+    scores = pf.evaluate.compare(
+        *(own[keep] for own in DATA), fs=24, features=names, epochs=2, repeats=1, n_jobs=1
+    )
+    table = pf.evaluate.comparison_table(scores)
+    assert table.index.tolist() == names
+    assert (table["level 4"] > 0.7).all()
+    assert (table["fit_s"] > 0).all()
+
+
+@pytest.mark.parametrize(
+    ("X", "features", "cause"),
+    [
+        (STUDY.X, ["lstm"], "convlstm"),
+        (STUDY.X, [], "at least one"),
+        (STUDY.X[:, None], ["hcf"], r"\(windows, n\)"),
+        (STUDY.X[:, :6], ["hcf"], "6 samples at 24 Hz, but hcf needs 10"),
+        (STUDY.X[:, :100], ["hcf", "convlstm"], "ConvLSTM needs 128"),
+    ],
+)
+def test_mistakes_are_named(X, features, cause):
+    with pytest.raises(ValueError, match=cause):
+        pf.evaluate.compare(X, *DATA[1:], fs=24, features=features, **QUICK)
+
+
+def test_the_command_scores_as_extract_and_evaluate_do(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    write_biovid(tmp_path / "PartA", n_trials=2)
+    cutting, scoring = ["PartA", "--signal", "gsr", "--resample", "64"], ["--repeats", "1"]
+    common = ["--features", "hcf", "--jobs", "1"]
+    assert main(["compare", *cutting, *scoring, *common, "-o", "a.csv"]) == 0
+    header, row = capsys.readouterr().out.splitlines()[-2:]
+    assert main(["extract", *cutting, *common, "-o", "f.csv"]) == 0
+    assert main(["evaluate", "f.csv", *scoring, *common, "-o", "b.csv"]) == 0
+    expected = pd.read_csv("b.csv")
+    assert_frame_equal(pd.read_csv("a.csv")[expected.columns], expected)
+    assert header.split()[-2:] == ["fit_s", "extract_us"]
+    means = expected.groupby("level")["accuracy"].mean()
+    assert row.split()[:5] == ["hcf", *map("{:.3f}".format, means)]
+
+
+def test_the_command_refuses_unlike_windows(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name, fs in [("a", 12), ("b", 24)]:
+        np.savez(name, eda=STUDY.X[0], eda_fs=fs)
+    (tmp_path / "s.csv").write_text("subject,start_s,end_s,pain\na,0,4,0\nb,0,2,1\n")
+    assert main(["compare", "a.npz", "b.npz", "--labels", "s.csv", "--features", "hcf"]) == 1
+    assert "48 samples at 12 Hz, 48 samples at 24 Hz" in capsys.readouterr().err

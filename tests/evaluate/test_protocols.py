@@ -1,0 +1,286 @@
+"""The protocols, against plain scikit-learn and SciPy, and ``painfeat evaluate``."""
+
+import pickle
+import re
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from pandas.testing import assert_frame_equal
+from scipy.stats import ttest_rel, zscore
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    LeaveOneGroupOut,
+    cross_val_predict,
+    cross_validate,
+)
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVR
+
+import painfeat as pf
+from support.layouts import write_biovid
+from painfeat import evaluate
+from painfeat._cli import main
+
+SUBJECTS = np.repeat(list("abcdef"), 36)
+Y = np.tile(np.repeat([0, 1, 2], 12), 6)
+X = np.random.default_rng(0).normal(size=(216, 3)) + Y[:, None] * [1, 0.5, 0]
+FOREST = RandomForestClassifier(5)
+ONE = {"n_jobs": 1}
+
+
+def test_levels_equals_scikit_learn():
+    scores = evaluate.levels(X, Y, SUBJECTS, model=FOREST, repeats=2, random_state=7, **ONE)
+    assert len(scores) == 2 * 2 * 6
+    for (level, repeat), own in scores.groupby(["level", "repeat"]):
+        pair = np.isin(Y, [0, level])
+        expected = cross_validate(
+            RandomForestClassifier(5, random_state=7 + repeat),
+            X[pair],
+            Y[pair],
+            groups=SUBJECTS[pair],
+            cv=LeaveOneGroupOut(),
+            scoring={"accuracy": "accuracy", "f1": "f1_macro"},
+        )
+        assert own["subject"].tolist() == list("abcdef")
+        assert_allclose(own[["accuracy", "f1"]].T, [expected["test_accuracy"], expected["test_f1"]])
+    both = evaluate.levels(X, Y, SUBJECTS, model=FOREST, repeats=2, random_state=7, n_jobs=2)
+    assert_frame_equal(both, scores)
+
+
+def test_regression_equals_scikit_learn():
+    scores = evaluate.regression(X, Y, SUBJECTS, model=SVR(), **ONE)
+    scaled = np.concatenate([zscore(own) for own in np.split(X, 6)])
+    predicted = cross_val_predict(SVR(), scaled, Y, groups=SUBJECTS, cv=LeaveOneGroupOut())
+    errors = (predicted - Y).reshape(6, -1)
+    assert_allclose(scores["mae"], np.abs(errors).mean(axis=1))
+    assert_allclose(scores["rmse"], np.sqrt((errors**2).mean(axis=1)))
+
+
+class Spy(BaseEstimator):
+    """Notes the rows of each fold, whose numbers are the first feature."""
+
+    folds: ClassVar = []
+
+    def fit(self, X, y):
+        self.train_ = X[:, 0].astype(int)
+        return self
+
+    def predict(self, X):
+        self.folds.append((self.train_, X[:, 0].astype(int)))
+        return np.zeros(len(X))
+
+
+def folds_of(protocol, /, **settings):
+    Spy.folds.clear()
+    protocol(np.c_[np.arange(216), X], Y, SUBJECTS, scale=False, **settings, **ONE)
+    assert Spy.folds
+    return Spy.folds
+
+
+@pytest.mark.parametrize(
+    ("protocol", "settings"),
+    [
+        (evaluate.levels, {"model": Spy()}),
+        (evaluate.classifiers, {"models": [Spy()], "folds": 3}),
+        (evaluate.regression, {"model": Spy()}),
+        (evaluate.regression, {"model": Spy(), "protocol": "cluster", "n_clusters": 2}),
+    ],
+)
+def test_no_model_trains_on_its_test_subject(protocol, settings):
+    folds = folds_of(protocol, **settings)
+    assert not any(set(SUBJECTS[train]) & set(SUBJECTS[test]) for train, test in folds)
+    assert {subject for _, test in folds for subject in SUBJECTS[test]} == set(SUBJECTS)
+
+
+def test_the_dependent_protocol_stays_within_a_subject():
+    folds = folds_of(evaluate.regression, model=Spy(), protocol="dependent", folds=4)
+    assert sorted(np.concatenate([test for _, test in folds])) == list(range(216))
+    for train, test in folds:
+        assert len({*SUBJECTS[train], *SUBJECTS[test]}) == 1
+        assert not set(train) & set(test)
+        assert np.bincount(Y[test]).tolist() == [3, 3, 3]
+
+
+def test_folds_across_subjects_must_be_asked_for():
+    folds = folds_of(evaluate.classifiers, models={"spy": Spy()}, by_subject=False)
+    assert len(folds) == 10
+    assert all(set(SUBJECTS[test]) <= set(SUBJECTS[train]) for train, test in folds)
+
+
+def test_overlapping_windows_are_not_split_within_a_subject():
+    table = pd.DataFrame(X)
+    table.attrs["painfeat"] = {"parameters": {"window": 30, "hop": 2}}
+    with pytest.raises(ValueError, match="overlap"):
+        evaluate.regression(table[[0, 1]], Y, SUBJECTS, protocol="dependent")
+    with pytest.raises(ValueError, match="overlap"):
+        evaluate.classifiers({"x": table}, Y, SUBJECTS, by_subject=False)
+
+
+def test_clusters_find_the_subjects_who_respond_alike():
+    feature = (Y * np.repeat([1, -1] * 3, 36))[:, None] + X[:, 2:] / 20
+    settings = {"model": LinearRegression(), **ONE}
+    pooled = evaluate.regression(feature, Y, SUBJECTS, **settings)
+    apart = evaluate.regression(feature, Y, SUBJECTS, protocol="cluster", n_clusters=2, **settings)
+    assert pooled["mae"].min() > 0.6
+    assert apart["mae"].max() < 0.1
+    _, test = folds_of(evaluate.regression, model=Spy(), protocol="cluster")[0]
+    assert test.tolist() == [9, 10, 11, 21, 22, 23, 33, 34, 35]
+
+
+def test_every_named_model_beats_chance_despite_undefined_features():
+    holed = np.c_[X, np.where(X[:, 2] > 1, np.nan, X[:, 2]), np.full(216, np.nan)]
+    names = pf.evaluate._models
+    scores = evaluate.classifiers(holed, Y, SUBJECTS, models=[*names.CLASSIFIERS], folds=2, **ONE)
+    assert (evaluate.summary(scores)["accuracy"] > 0.4).all()
+    for model in names.REGRESSORS:
+        scores = evaluate.regression(holed[:108], Y[:108], SUBJECTS[:108], model=model, **ONE)
+        assert scores["rmse"].mean() < Y.std(), model
+
+
+def test_a_search_gets_the_training_subjects_as_groups():
+    search = GridSearchCV(SVR(), {"C": [1e-6, 1]}, cv=GroupKFold(2))
+    tuned, plain = (evaluate.regression(X, Y, SUBJECTS, model=m, **ONE) for m in (search, SVR()))
+    assert_array_equal(tuned["mae"], plain["mae"])
+
+
+def test_unusable_windows_leave_every_set_alike():
+    holed, labels = X.copy(), np.array(["rest", "heat", "heat"], object)[Y]
+    holed[:12], labels[40] = np.nan, None
+    scores = evaluate.levels({"x": X, "holed": holed}, labels, SUBJECTS, model="lda", **ONE)
+    first = scores.query("repeat == 0")
+    assert set(first["level"]) == {"heat"}
+    assert first["windows"].tolist() == [24, 35, 36, 36, 36, 36] * 2
+    assert first["f1"].isna().tolist() == ([True] + [False] * 5) * 2
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: evaluate.levels(X, Y, ["a"] * 216), "at least 2 subjects"),
+        (lambda: evaluate.levels(X, Y[1:], SUBJECTS), "y must have one value for each"),
+        (lambda: evaluate.levels(X, Y, [np.nan, *SUBJECTS[1:]]), "window 0 has no subject"),
+        (lambda: evaluate.levels(X, 0 * Y, SUBJECTS), "every usable window has the label 0"),
+        (lambda: evaluate.levels(X, Y.astype(str), SUBJECTS), "give baseline"),
+        (lambda: evaluate.levels(X, Y, SUBJECTS, baseline=7), "none of the levels"),
+        (lambda: evaluate.levels(X, SUBJECTS == "a", SUBJECTS), "only one subject has level"),
+        (lambda: evaluate.levels(X * np.nan, Y, SUBJECTS), "'all' are NaN in every window"),
+        (lambda: evaluate.regression(X, SUBJECTS, SUBJECTS), "needs numbers"),
+        (lambda: evaluate.regression(X, Y, SUBJECTS, protocol="dependent", folds=40), "'a' has"),
+    ],
+)
+def test_mistakes_are_named(call, cause):
+    with pytest.raises(ValueError, match=cause):
+        call()
+
+
+def test_summary_and_paired_test_count_subjects_not_repeats():
+    sets = {"signal": X[:, :1], "noise": X[:, 2:]}
+    scores = evaluate.levels(sets, Y, SUBJECTS, model=FOREST, repeats=3, **ONE).query("level == 2")
+    signal, noise = scores["f1"].to_numpy().reshape(2, 3, 6).mean(axis=1)
+    row = evaluate.summary(scores).iloc[0]
+    assert row[["features", "subjects", "windows"]].tolist() == ["signal", 6, 144]
+    assert row[["f1", "f1_sd"]].tolist() == pytest.approx([signal.mean(), signal.std(ddof=1)])
+    (test,) = evaluate.paired_test(scores, "f1").itertuples()
+    assert (test.first, test.second, test.significant) == ("signal", "noise", True)
+    assert (test.t, test.p) == pytest.approx(tuple(ttest_rel(signal, noise)))
+
+
+class TestScaling:
+    TABLE = pd.DataFrame({"x": X[:, 0] + 50 * pd.factorize(SUBJECTS)[0], "subject": SUBJECTS})
+
+    def test_constant_and_missing_values(self):
+        scaled = evaluate.scale_by_subject([[0.1, 1], [0.1, np.nan], [0.1, 3]], [7, 7, 7])
+        assert_allclose(scaled, [[0, -1], [0, np.nan], [0, 1]], atol=1e-15)
+
+    def test_the_subjects_reach_the_test_fold(self):
+        folds = {"groups": SUBJECTS, "cv": GroupKFold(3)}
+        pipeline = make_pipeline(evaluate.SubjectScaler(), LogisticRegression())
+        scaled = evaluate.scale_by_subject(self.TABLE[["x"]], SUBJECTS)
+        assert_array_equal(
+            cross_val_predict(pipeline, self.TABLE, Y, **folds),
+            cross_val_predict(LogisticRegression(), scaled, Y, **folds),
+        )
+
+    def test_it_raises_without_them(self, root):
+        scaler = pickle.loads((root / "tests" / "stored" / "subject-scaler-1.pickle").read_bytes())
+        assert scaler.transform(self.TABLE).columns.tolist() == ["x"]
+        with pytest.raises(ValueError, match="subjects in column 'subject'"):
+            scaler.transform(X)
+        with pytest.raises(ValueError, match="has one window here"):
+            scaler.transform(self.TABLE[:1])
+
+
+class TestCommand:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def table(cls, tmp_path_factory):
+        folder = tmp_path_factory.mktemp("PartA")
+        write_biovid(folder, n_subjects=5, n_trials=4)
+        output = str(folder / "features.csv")
+        sets = ["--features", "hcf,catch22"]
+        assert main(["extract", str(folder), "--signal", "gsr", *sets, "-o", output]) == 0
+        return output
+
+    def test_two_commands_take_biovids_layout_to_results(self, table, capsys, tmp_path):
+        options = ["--features", "hcf,catch22+max", "--model", "svm", "--jobs", "1"]
+        assert main(["evaluate", table, *options, "-o", str(tmp_path / "scores.csv")]) == 0
+        printed = capsys.readouterr().out
+        features = pf.io.read_features(table)
+        expected = evaluate.levels(
+            features[pf.feature_names("hcf")], features["level"], features["subject"], model="svm"
+        )
+        stored = pd.read_csv(tmp_path / "scores.csv").query("features == 'hcf'")
+        assert_allclose(stored["accuracy"], expected["accuracy"])
+        accuracy = expected.query("level == 4")["accuracy"].mean()
+        assert accuracy > 0.7
+        assert re.search(rf"hcf +svm +4 +5 +40 +{accuracy:.3f} ±", printed)
+        assert "Paired t-tests of accuracy" in printed
+
+    @pytest.mark.parametrize(
+        ("options", "shown"),
+        [
+            ("--protocol classifiers --model lda,knn", "knn +5 +100"),
+            ("--protocol independent", "scaled by subject.*svr +independent +5 +100"),
+            ("--protocol dependent --model linear", "linear +dependent +5 +100"),
+            ("--protocol cluster", "svr +cluster +5 +25"),
+            ("--baseline 4 --model lda --scale --target LEVEL", "4 against.*lda +0 +5 +40"),
+        ],
+    )
+    def test_each_protocol(self, table, capsys, options, shown):
+        assert main(["evaluate", table, "--jobs", "1", *options.split()]) == 0
+        assert re.search(shown, capsys.readouterr().out, re.DOTALL)
+
+    @pytest.mark.parametrize(
+        ("options", "cause"),
+        [
+            ("--target pain", "--target must be one of ['level']"),
+            ("--features catch24x", "no feature set or column 'catch24x'"),
+            ("--features level --target level", "both the target and a feature"),
+            ("--model svr", "model must be one of"),
+            ("-o TABLE", "is an input"),
+        ],
+    )
+    def test_an_error_is_one_line(self, table, capsys, options, cause):
+        assert main(["evaluate", table, *options.replace("TABLE", table).split()]) == 1
+        (line,) = capsys.readouterr().err.splitlines()
+        assert cause in line
+
+
+def test_two_commands_take_stress_predict_to_results(data, tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder = data / "stress-e4-predict"
+    cutting = ["--signal", "EDA", "--window", "30", "--labels", str(folder / "segments.csv")]
+    assert main(["extract", str(folder), *cutting, "-o", "f.csv"]) == 0
+    assert main(["evaluate", "f.csv", "--target", "stress", "--model", "lda", "--scale"]) == 0
+    printed = capsys.readouterr()
+    assert "2,564 windows from 24 file(s)" in printed.err
+    assert float(re.search(r"lda +1 +24 +2544 +\S+ ± \S+ +(\S+)", printed.out)[1]) > 0.58
+    assert Path("f.csv.json").exists()

@@ -1,0 +1,153 @@
+"""R peaks, pulses and transit times."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from support import beats
+import painfeat as pf
+from support import signals
+from support.recordings import SIGNALS
+from reference import cardiac as reference
+
+pytestmark = pytest.mark.kernels
+
+
+class TestRPeaks:
+    @pytest.mark.parametrize(("lead", "least"), [(0, 0.985), (1, 0.98)])
+    def test_mit_bih(self, data, tally, lead, least):
+        total = 0
+        for record in beats.RECORDS:
+            x, truth, flutter = beats.read(data, record, lead)
+            found = pf.r_peaks(x, fs=beats.FS)
+            assert_array_equal(pf.r_peaks(-x, fs=beats.FS), found)
+            total += beats.counts(found, truth, flutter)
+        named = dict(zip(["hits", "extras", "misses"], total.tolist(), strict=True))
+        tally(f"R peaks, MIT-BIH lead {lead + 1}, F1 {beats.f1(*total):.4f}", named)
+        assert beats.f1(*total) >= least
+
+    @pytest.mark.parametrize("fs", [50, 100, 128, 250, 360, 512, 2048])
+    def test_synthetic_beats_are_found_to_the_sample(self, fs):
+        truth = signals.beat_times(29.5)
+        x = signals.ecg(30 * fs, fs, beats=truth)
+        assert_allclose(pf.r_peaks(x, fs=fs) / fs, truth, rtol=0, atol=max(1 / fs, 0.002))
+        assert_array_equal(pf.r_peaks(x, fs=fs), reference.r_peaks(x, fs))
+
+    def test_pieces_give_the_peaks_of_the_whole(self, data):
+        for pattern, fs in [("mitdb/*.hea", 360), ("ecg-ppg-eda-gpl/*.bz2", 2048)]:
+            for path in data.glob(pattern):
+                (x,) = SIGNALS["ECG"][pattern](path)
+                found, whole = pf.r_peaks(x, fs=fs), reference.r_peaks(x, fs)
+                assert len(np.setxor1d(found, whole)) <= 0.002 * len(whole)
+
+    def test_three_seconds_give_their_beats(self, data):
+        x, truth, _ = beats.read(data, "100")
+        assert_allclose(pf.r_peaks(x[:1080], fs=360), truth[truth < 1080], atol=2)
+
+    @pytest.mark.parametrize("mains", [50, 60])
+    def test_hum_as_tall_as_the_beats(self, mains):
+        x = signals.ecg(6000, 600)
+        hum = np.sin(2 * np.pi * mains * np.arange(6000) / 600)
+        assert_allclose(pf.r_peaks(x + hum, fs=600, mains=mains), pf.r_peaks(x, fs=600), atol=1)
+
+    @pytest.mark.parametrize("rr", [0.3, 1.9])
+    def test_fast_and_slow_hearts(self, rr):
+        truth = np.arange(0.5, 39, rr)
+        assert_allclose(
+            pf.r_peaks(signals.ecg(10_000, 250, beats=truth), fs=250) / 250, truth, atol=0.01
+        )
+
+    def test_a_pause_holds_no_beat(self):
+        truth = np.delete(signals.beat_times(39), range(20, 27))
+        assert_allclose(
+            pf.r_peaks(signals.ecg(10_000, 250, beats=truth), fs=250) / 250, truth, atol=0.01
+        )
+
+    def test_a_lead_that_comes_off_has_no_beats(self):
+        x = signals.ecg(50_000, 250)
+        x[10_000:40_000] = x[9999]
+        found = pf.r_peaks(x, fs=250)
+        assert not ((found > 10_100) & (found < 39_900)).any()
+
+    def test_the_mark_stays_on_one_wave_of_a_biphasic_complex(self):
+        t, truth = signals.times(30, 500), np.arange(0.5, 29.5, 0.8)
+        lean = 1 + 0.3 * np.sin(t)
+        x = signals.waves(t, truth, [(0, 0.012, 1)]) - lean * signals.waves(
+            t, truth, [(0.04, 0.012, 1)]
+        )
+        assert_allclose(np.diff(pf.r_peaks(x, fs=500)), 400, atol=1)
+
+
+@pytest.mark.parametrize("seconds", [2, 5.5, 300])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_zeros_a_constant_and_a_ramp_have_no_beat(seconds, dtype):
+    t = signals.times(seconds, 250)
+    X = np.array([0 * t, 0 * t + 5.1, 7 - t / 3], dtype)
+    assert [len(own) for own in pf.r_peaks(X, fs=250)] == [0, 0, 0]
+    assert len(pf.pulses(X, fs=250)) == 0
+    assert np.isnan(pf.hrv(X, fs=250)).all()
+
+
+class TestPulses:
+    @pytest.mark.parametrize("fs", [10, 16, 25, 64, 250, 1000])
+    @pytest.mark.parametrize("seconds", [5.5, 40])
+    def test_equal_the_reference(self, fs, seconds):
+        x = signals.ppg(int(seconds * fs), fs)
+        found = pf.pulses(x, fs=fs)
+        assert len(found) > 4
+        assert_allclose(
+            found[["peak", "foot", "amplitude"]].tolist(), reference.pulses(x, fs), atol=1e-8
+        )
+        assert_array_equal(pf.pulses(-x, fs=fs, invert=True), found)
+
+    @pytest.mark.parametrize("rate", [50, 75, 120])
+    def test_every_pulse_is_found(self, rate):
+        truth = np.arange(0.5, 59, 60 / rate)
+        found = pf.pulses(signals.ppg(3840, 64, beats=truth), fs=64)
+        assert_allclose(found["peak"][: len(truth)], truth + 0.32, atol=0.02)
+
+    @pytest.mark.parametrize("foot", [0.2, 0.25])
+    @pytest.mark.parametrize("ppg_fs", [64, 250])
+    def test_the_known_transit_times(self, foot, ppg_fs):
+        truth = np.arange(0.5, 59, 0.8)
+        ecg, ppg = (
+            signals.ecg(30_000, 500, beats=truth),
+            signals.ppg(60 * ppg_fs, ppg_fs, 0, truth, foot),
+        )
+        table = pf.transit_times(ecg, ppg, ecg_fs=500, ppg_fs=ppg_fs)
+        assert_allclose(table["beat"], truth, atol=0.002)
+        assert np.median(table["transit_time"]) == pytest.approx(1000 * foot - 3.5, abs=2)
+
+    def test_a_foot_belongs_to_one_beat(self):
+        delays = pf._beats.delays(np.array([1, 1.3, 2, 3, 4]), np.array([1.45, 2.05, 3.6, 4.5]))
+        assert_allclose(delays, [np.nan, 150, np.nan, np.nan, 500])
+
+
+@pytest.mark.parametrize(
+    ("name", "fs", "channels", "expected"),
+    [
+        ("neurokit/bio_resting_5min_100hz.csv", 100, ["ECG", "PPG"], 277),
+        ("ecg-ppg-eda-gpl/medical.txt.bz2", 2048, ["1", "3"], 265),
+    ],
+)
+def test_real_pulses_follow_the_heart(data, name, fs, channels, expected):
+    recording = pf.io.read(data / name, fs=fs)
+    ecg, ppg = (recording[channel].values for channel in channels)
+    found = pf.pulses(ppg, fs=fs)
+    assert_allclose(
+        found[["peak", "foot", "amplitude"]].tolist(), reference.pulses(ppg, fs), atol=1e-7
+    )
+    heart_rate, pulse_rate = (
+        pf.hrv(ecg, fs=fs, features="hr")[0],
+        60 / np.diff(found["peak"]).mean(),
+    )
+    transit = np.nanmedian(pf.transit_times(ecg, ppg, ecg_fs=fs, ppg_fs=fs)["transit_time"])
+    print(f"{name}: heart {heart_rate:.1f}, pulse {pulse_rate:.1f}, transit {transit:.1f} ms")
+    assert pulse_rate == pytest.approx(heart_rate, abs=2)
+    assert transit == pytest.approx(expected, abs=15)
+
+
+@pytest.mark.parametrize(("function", "fs"), [(pf.r_peaks, 49), (pf.hrv, 49), (pf.pulses, 7)])
+def test_a_rate_that_cannot_show_the_wave_is_refused(function, fs):
+    with pytest.raises(ValueError, match=f"at least {fs + 1} Hz"):
+        function(np.ones(1000), fs=fs)

@@ -1,0 +1,177 @@
+"""Heart-rate variability, from an ECG and from intervals."""
+
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from support import beats
+import painfeat as pf
+from support import signals
+from support.recordings import cut
+from reference import cardiac as reference
+
+pytestmark = [
+    pytest.mark.kernels,
+    pytest.mark.filterwarnings("ignore::painfeat.ShortWindowWarning"),
+]
+
+
+def of_beats(times, **settings):
+    return pf.hrv_from_intervals(times[1:], np.diff(times), **settings)
+
+
+@pytest.mark.parametrize("seconds", [5.5, 20, 30, 300, 1500])
+@pytest.mark.parametrize("seed", range(3))
+def test_equals_the_reference(seconds, seed):
+    times = np.delete(signals.beat_times(seconds, seed), slice(4, None, 25))
+    expected = reference.hrv(times)
+    assert list(expected) == pf.feature_names("hrv")
+    assert_allclose(of_beats(times), list(expected.values()), rtol=1e-8, atol=1e-10)
+    x = signals.ecg(int((times[-1] + 0.5) * 250), 250, beats=times)
+    expected = reference.hrv(pf.r_peaks(x, fs=250) / 250)
+    assert_allclose(pf.hrv(x, fs=250), list(expected.values()), rtol=1e-8, atol=1e-10)
+
+
+@pytest.mark.parametrize(("seconds", "expected"), [(30, [783, 202]), (300, [800, 198])])
+def test_the_known_powers(seconds, expected):
+    times = [0.0]
+    while times[-1] < seconds:
+        turn = 2 * np.pi * times[-1]
+        times.append(times[-1] + 0.8 + 0.04 * np.sin(0.1 * turn) + 0.02 * np.sin(0.25 * turn))
+    assert_allclose(of_beats(np.array(times[:-1]), features=["lf", "hf"]), expected, atol=1)
+
+
+def test_record_100_agrees_with_its_reference_beats(data):
+    x, truth, _ = beats.read(data, "100")
+    names = ["rr_mean", "rr_rmssd"]
+    ours, expected = pf.hrv(x, fs=360, features=names), reference.hrv(truth / 360)
+    print(ours, [expected[name] for name in names])
+    assert_allclose(ours, [expected[name] for name in names], rtol=0.02)
+
+
+@pytest.mark.parametrize("seconds", [3, 5.5, 10, 30])
+def test_record_100_is_accepted(data, seconds):
+    rates = pf.hrv(cut(beats.read(data, "100")[0], int(seconds * 360)), fs=360, features="hr")
+    print(f"{np.isnan(rates).sum()} of {len(rates)} rejected")
+    assert np.isnan(rates).mean() <= 0.01
+
+
+@pytest.mark.parametrize("fs", [50, 100, 360, 512])
+@pytest.mark.parametrize("seconds", [2, 5.5, 30])
+def test_white_noise_is_no_heart(fs, seconds):
+    noise = np.random.default_rng(0).normal(size=(1000, int(seconds * fs)))
+    accepted = np.isfinite(pf.hrv(noise, fs=fs)).any(axis=1)
+    print(f"{accepted.sum()} of 1000 accepted")
+    assert accepted.mean() <= 0.01
+
+
+def test_a_window_that_is_mostly_without_beats_is_unusable():
+    x = signals.ecg(7500, 250)
+    x[1500:] = x[1499]
+    assert np.isnan(pf.hrv(x, fs=250)).all()
+
+
+@pytest.mark.parametrize("seconds", [5.5, 30])
+def test_the_steps_of_a_drifting_converter_are_no_heart(seconds):
+    t = signals.times(seconds, 250)
+    drifts = [t / 0.8, *(30 * np.exp(-t / tau) for tau in (5, 20, 40))]
+    assert np.isnan(pf.hrv(np.round(drifts), fs=250)).all()
+
+
+def test_bigeminy_gives_no_rate_of_its_short_intervals_alone():
+    row = of_beats(np.cumsum([0.5, 1.06] * 20)[1:], features=["hr", "rr_rejected"])
+    assert np.isnan(row[0])
+    assert row[1] >= 0.49
+
+
+def test_beats_that_are_lacking_at_the_ends_count_as_rejected():
+    names = ["hr", "rr_rejected"]
+    row = pf.hrv_from_intervals([1, 30, 31], [1, 1, 1], span=(10, 70), features=names)
+    assert_allclose(row, [60, 1 - 2 / 58])
+    x = signals.ecg(30_000, 100)
+    x[16_000:] = x[15_999]
+    assert_allclose(pf.hrv(x, fs=100, features=["rr_rejected", "lf"]), [0.47, np.nan], atol=0.01)
+
+
+@pytest.mark.parametrize("gap", [5, 20])
+def test_a_gap_does_not_pass_for_slow_variability(data, gap):
+    times, ratios = beats.read(data, "100")[1] / 360, []
+    for start in range(0, 1500, 50):
+        ends, intervals = times[1:], np.diff(times)
+        kept, window = (
+            np.abs(ends - start - 130) > gap / 2,
+            {"span": (start, start + 300), "features": ["lf", "hf"]},
+        )
+        whole = pf.hrv_from_intervals(ends, intervals, **window)
+        ratios.append(pf.hrv_from_intervals(ends[kept], intervals[kept], **window) / whole)
+    # A spline across the gap would give up to 24 times the LF. The edges still leak a little.
+    assert_allclose(np.median(ratios, axis=0), 1, atol=0.3)
+    assert np.max(ratios) < 2.5
+
+
+def test_the_rate_hardly_matters():
+    times, names = signals.beat_times(59), ["hr", "rr_sdnn", "lf", "hf"]
+    rows = [
+        pf.hrv(signals.ecg(60 * fs, fs, beats=times), fs=fs, features=names) for fs in (256, 400)
+    ]
+    assert_allclose(rows[0][:2], rows[1][:2], rtol=0.01)
+
+
+def test_no_difference_is_taken_across_a_gap():
+    intervals = np.r_[np.full(10, 0.7), np.full(5, 0.8), np.full(10, 0.9)]
+    kept = np.r_[:10, 15:25]
+    names = ["rr_rmssd", "rr_mean", "rr_rejected"]
+    row = pf.hrv_from_intervals(np.cumsum(intervals)[kept], intervals[kept], features=names)
+    assert_allclose(row, [0, 800, 0.2], atol=1e-9)
+
+
+def test_a_wristbands_sparse_intervals_give_no_spectrum(data):
+    ends, intervals = pf.io.read(data / "e4-raw" / "predict-S02").intervals
+    row = dict(zip(pf.feature_names("hrv"), pf.hrv_from_intervals(ends, intervals), strict=True))
+    assert 60 < row["hr"] < 90
+    assert row["rr_rejected"] > 0.8
+    assert np.isnan(row["lf"])
+
+
+@pytest.mark.parametrize(
+    ("count", "defined"),
+    [(0, set()), (1, {"hr", "rr_mean", "rr_rejected"}), (2, set(pf.feature_names("hrv")[:7]))],
+)
+def test_too_few_intervals_give_nan(count, defined):
+    row = pf.hrv_from_intervals([1, 1.8][:count], [0.7, 0.8][:count])
+    assert set(np.array(pf.feature_names("hrv"))[~np.isnan(row)]) == defined
+
+
+def test_short_spectra_warn_once_or_are_nan():
+    windows = [signals.ecg(seconds * 100, 100) for seconds in (10, 30, 60, 120, 300)]
+    names = ["hf", "lf", "lf_hf"]
+    with pytest.warns(pf.ShortWindowWarning, match="hf needs 60 s, lf needs 120 s") as caught:
+        loose = pf.hrv(windows, fs=100, features=names)
+    assert len(caught) == 1
+    assert np.isfinite(loose).sum(axis=1).tolist() == [0, 3, 3, 3, 3]
+    strict = pf.hrv(windows, fs=100, features=names, strict=True)
+    assert np.isfinite(strict).sum(axis=1).tolist() == [0, 0, 1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("ends", "intervals", "cause"),
+    [
+        ([1, 2], [800, 800], "look like ms"),
+        ([128, 230, 333, 435], [0.8] * 4, "look like ms"),
+        ([2, 1], [0.8, 0.8], "must ascend"),
+        ([1, 2], [0.8, np.nan], "interval 1 is NaN"),
+        ([1, 2, 3], [1, 1], "equally long"),
+    ],
+)
+def test_what_cannot_be_intervals_is_refused(ends, intervals, cause):
+    with pytest.raises(ValueError, match=cause):
+        pf.hrv_from_intervals(ends, intervals)
+
+
+def test_transformers_stored_in_format_1_open_whole(root):
+    heart, muscle = pickle.loads((root / "tests" / "stored" / "hrv-emg-1.pickle").read_bytes())
+    x = signals.ecg(1000, 100)[None]
+    assert_array_equal(heart.transform(x), pf.hrv(x, fs=100, features="hr", mains=60))
+    assert muscle.get_feature_names_out().tolist() == ["rms", "apen", "sampen"]
