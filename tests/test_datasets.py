@@ -4,8 +4,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import painfeat as pf
-from support import signals
 from painfeat.datasets import make_heat_pain
+from support import signals
 
 
 @pytest.fixture(scope="module")

@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.cluster import KMeans
 
 from painfeat import bow
-from support.processes import run_python
 from reference.bow import squared_distances
+from support.processes import run_python
 
 pytestmark = pytest.mark.kernels
 

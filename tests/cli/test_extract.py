@@ -1,4 +1,4 @@
-"""From files to a table of features, in Python and by ``painfeat extract``."""
+"""From files to a table of features, by ``painfeat extract``."""
 
 import csv
 import json
@@ -18,9 +18,9 @@ from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 
 import painfeat as pf
-from support import signals
 from painfeat._cli import main
-from painfeat._feature_sets import SET_NAMES
+from support import signals
+from support.layouts import write_study
 
 HCF = pf.feature_names("hcf")
 KEYS = ["source", "subject", "start_s", "quality"]
@@ -33,14 +33,8 @@ def listing():
 
 @pytest.fixture
 def eda(tmp_path, monkeypatch):
-    """Three recordings of 50 s at 8 Hz, in the folder `study` of the working folder."""
     monkeypatch.chdir(tmp_path)
-    Path("study").mkdir()
-    made = {name: signals.eda(400, 8, seed) for seed, name in enumerate(["007", "NA", "b"])}
-    for name, x in made.items():
-        marks = np.where(np.isin(np.arange(400), [8, 160, 392]), ["hot", "cold"] * 200, "")
-        pd.DataFrame({"EDA": x, "ECG": -x, "event": marks}).to_csv(f"study/{name}.csv", index=False)
-    return made
+    return write_study(Path("study"))
 
 
 @pytest.fixture
@@ -67,13 +61,6 @@ def test_the_table_has_the_array_functions_bits(eda, command, output):
     assert (stored["painfeat"], stored["parameters"]["hop"]) == (pf.__version__, 5)
     settings = {"signal": "EDA", "fs": 8, "window": 10, "hop": 5, "features": ["hcf", "catch22"]}
     assert_frame_equal(pf.io.extract("study", n_jobs=1, **settings), table, check_exact=True)
-
-
-def test_every_feature_set_comes_by_name_with_columns_of_its_own(eda):
-    assert set(SET_NAMES) == set(pf._catalogue.FAMILIES)
-    table = pf.io.extract("study/b.csv", signal="EDA", fs=8, window=50, features=["hcf", "catch24"])
-    assert table.columns.is_unique
-    assert table["catch24__std"][0] == pytest.approx(eda["b"].std(ddof=1))
 
 
 @pytest.mark.parametrize("keep", [False, True])
@@ -185,14 +172,6 @@ def test_nothing_in_a_folder_vanishes_or_is_replaced(eda, command):
     assert "from 5 file(s)" in said[2]
 
 
-def test_short_and_overlapping_spans_are_reported(eda):
-    Path("study/b.csv").rename("S01.csv")
-    spans = pd.DataFrame({"subject": "s1", "start_s": [0, 15], "end_s": [20, 22]})
-    with pytest.warns(UserWarning, match="shorter than a window|overlap") as caught:
-        pf.io.extract("S01.csv", signal="EDA", fs=8, window=10, labels=spans)
-    assert len(caught) == 2
-
-
 def test_events(eda, command):
     status, said = command("study/b.csv", *USUAL, "--events", "--offset", -1, "-o", "f.csv")
     table = pd.read_csv("f.csv")
@@ -232,38 +211,6 @@ def test_labels_are_carried_along(eda, command, labels, output):
     assert "1 span(s) reach outside its 0 to 50 s" in said[1]
 
 
-def test_without_a_length_each_span_is_a_window(eda):
-    spans = pd.DataFrame({"subject": "b", "start_s": [1, 20], "end_s": [6, 50]})
-    table = pf.io.extract("study/b.csv", signal="EDA", fs=8, labels=spans)
-    assert_array_equal(table[HCF], pf.hcf([eda["b"][8:48], eda["b"][160:]], fs=8))
-
-
-@pytest.mark.parametrize(
-    ("labels", "cause"),
-    [
-        ("subject,start,end\nb,0,9\n", "no header with the columns subject, start_s, end_s"),
-        ("subject,start_s,end_s\nb,9,0\n", "line 2 needs a subject, and a start_s before"),
-        ("subject,start_s,end_s\nb,0,9\nb,10,1:30\n", "line 3, column 'end_s': '1:30'"),
-        ("subject,start_s,end_s\nb,0,9,5\n", "line 2 has more cells"),
-        ('subject,start_s,end_s\nb,0,"1,200"\n', "decimals or thousands"),
-        ("subject;start_s;end_s\nb;0;900\nb;1;1.200\n", "point could mark thousands"),
-        ("subject,start_s,end_s,mean\nb,0,20,1\n", "label 'mean' has the name of another column"),
-        ("subject,start_s,end_s\nS01,0,20\n", "such as 'S01', match none"),
-    ],
-)
-def test_bad_labels_are_refused(eda, labels, cause):
-    Path("labels.csv").write_text(labels)
-    with pytest.raises(ValueError, match=cause):
-        pf.io.extract("study", signal="EDA", fs=8, window=10, labels="labels.csv")
-
-
-def test_labels_cannot_mean_two_recordings(eda):
-    np.save("study/b.npy", eda["b"])
-    spans = pd.DataFrame({"subject": ["b"], "start_s": 0, "end_s": 20})
-    with pytest.raises(ValueError, match="are both subject 'b'"):
-        pf.io.extract("study", signal="EDA", fs=8, labels=spans)
-
-
 def test_users_text_stays_text_and_comes_back(eda, command):
     texts = ["=1+1", "+x", "-x", "@x", "'=x", "'x", 'a,"b"', "é\nb"]
     Path("study/b.csv").rename("=b.csv")
@@ -284,17 +231,6 @@ def test_a_table_that_a_spreadsheet_saved_is_the_same(eda, command):
     table = pf.io.read_features("f.csv")
     table.rename(columns=str.upper).to_csv("g.csv", sep=";", decimal=",", index=False)
     assert_frame_equal(pf.io.read_features("g.csv"), table, check_exact=True)
-
-
-@pytest.mark.parametrize("ending", ["csv", "parquet"])
-def test_a_table_stored_in_format_1_opens_whole(root, ending):
-    table = pf.io.read_features(root / "tests" / "stored" / f"features-1.{ending}")
-    assert table.iloc[:, :7].fillna(-1).to_numpy().tolist() == [
-        ["007.npy", "007", 0, "ok", "=rest", 0, 5.5],
-        ["007.npy", "007", 10, "gap", "heat", 4, -1],
-    ]
-    assert table.shape == (2, 44)
-    assert table.attrs["painfeat"]["parameters"]["window"] == 10
 
 
 def test_a_newer_format_is_refused(eda, command):

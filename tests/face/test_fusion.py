@@ -1,6 +1,5 @@
 """The fusion, and the way from a video file to a score."""
 
-import pickle
 import runpy
 import tracemalloc
 from fractions import Fraction
@@ -259,13 +258,3 @@ NOISE = np.random.default_rng(0).integers(256, size=(8, 64, 64))
 def test_mistakes_are_named(settings, y, subjects, cause):
     with pytest.raises(ValueError, match=cause):
         face.FusionClassifier(**settings).fit(NOISE, y, subjects)
-
-
-def test_models_stored_in_format_1_open_whole(root):
-    *models, expected = pickle.loads((root / "tests" / "stored" / "face-1.pickle").read_bytes())
-    frames = skimage.data.gravel()[None, :64, :64]
-    found = [
-        getattr(model, "transform", getattr(model, "decision_function", None))(frames)
-        for model in models
-    ]
-    assert_allclose(np.concatenate([own.ravel() for own in found]), expected, atol=1e-6)

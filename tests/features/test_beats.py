@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from support import beats
 import painfeat as pf
-from support import signals
-from support.recordings import SIGNALS
 from reference import cardiac as reference
+from support import beats, signals
+from support.recordings import SIGNALS
 
 pytestmark = pytest.mark.kernels
 

@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import lfilter
 
 import painfeat as pf
+from reference.catch22 import Window
 from support import signals
 from support.catch22_oracle import EDITIONS, NAMES, compare, long_names, oracle
-from reference.catch22 import Window
 
 pytestmark = pytest.mark.kernels
 

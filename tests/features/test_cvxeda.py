@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import zscore
 
 import painfeat as pf
+from reference import cvxeda as reference
 from support import signals
 from support.recordings import EDA, cut
-from reference import cvxeda as reference
 
 pytestmark = pytest.mark.kernels
 

@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import painfeat as pf
-from support import signals
 from reference import eda as reference
+from support import signals
 
 pytestmark = pytest.mark.kernels
 

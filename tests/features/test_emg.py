@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import painfeat as pf
+from reference import emg as reference
 from support import signals
 from support.recordings import SIGNALS, cut
-from reference import emg as reference
 
 pytestmark = pytest.mark.kernels
 

@@ -8,8 +8,8 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 
 import painfeat as pf
-from support import signals
 from reference import eda as reference
+from support import signals
 
 pytestmark = pytest.mark.kernels
 

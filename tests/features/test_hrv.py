@@ -1,16 +1,13 @@
 """Heart-rate variability, from an ECG and from intervals."""
 
-import pickle
-
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 
-from support import beats
 import painfeat as pf
-from support import signals
-from support.recordings import cut
 from reference import cardiac as reference
+from support import beats, signals
+from support.recordings import cut
 
 pytestmark = [
     pytest.mark.kernels,
@@ -168,10 +165,3 @@ def test_short_spectra_warn_once_or_are_nan():
 def test_what_cannot_be_intervals_is_refused(ends, intervals, cause):
     with pytest.raises(ValueError, match=cause):
         pf.hrv_from_intervals(ends, intervals)
-
-
-def test_transformers_stored_in_format_1_open_whole(root):
-    heart, muscle = pickle.loads((root / "tests" / "stored" / "hrv-emg-1.pickle").read_bytes())
-    x = signals.ecg(1000, 100)[None]
-    assert_array_equal(heart.transform(x), pf.hrv(x, fs=100, features="hr", mains=60))
-    assert muscle.get_feature_names_out().tolist() == ["rms", "apen", "sampen"]

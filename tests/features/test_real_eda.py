@@ -12,8 +12,8 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_score
 from sklearn.preprocessing import scale
 
 import painfeat as pf
-from support.recordings import EDA, cut, read_biopac, read_npz
 from reference import eda as reference
+from support.recordings import EDA, cut, read_biopac, read_npz
 
 # Windows, then balanced accuracy as computed and standardised per subject, as an independent
 # implementation of the same features gave them.

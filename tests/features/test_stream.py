@@ -1,7 +1,6 @@
 """Live features and responses equal those of the whole recording."""
 
 import itertools
-import subprocess
 from collections import Counter
 
 import numpy as np
@@ -11,8 +10,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import painfeat as pf
-from support import signals
 from painfeat._feature_sets import FEATURE_SETS
+from support import signals
 from support.processes import run_python
 from support.recordings import EDA
 
@@ -213,21 +212,3 @@ class TestResponses:
     @pytest.mark.parametrize("fs", [4, 512])
     def test_quiet_eda_has_none(self, fs):
         assert len(live(signals.quiet(signals.times(120, fs), np.random.default_rng(0)), fs)) == 0
-
-
-@pytest.mark.install
-def test_the_rust_example(root):
-    t = signals.times(20, 4)
-    x = 5 + signals.response(t, 8, 0.5)
-    command = ["cargo", "run", "--quiet", "--locked", "--example", "live_eda", "4"]
-    lines = "".join(f"{value}\n" for value in x)
-    printed = subprocess.run(
-        command, cwd=root, input=lines, capture_output=True, text=True, check=True
-    )
-    (scr,) = pf.scr_peaks(x, fs=4)
-    assert printed.stdout.splitlines() == [
-        f"window at 0.00 s: mean {x[:40].mean():.3f} µS",
-        f"response of {scr['amplitude']:.2f} µS at {scr['peak']:.2f} s",
-        f"window at 5.00 s: mean {x[20:60].mean():.3f} µS",
-        f"window at 10.00 s: mean {x[40:].mean():.3f} µS",
-    ]

@@ -1,17 +1,15 @@
 """dPhEDA, TVSymp, MTVSymp and EDASymp, against known answers and plain references."""
 
-import pickle
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import spearmanr
 
 import painfeat as pf
-from support import signals
-from support.recordings import EDA
 from reference import sympathetic as reference
 from reference.cvxeda import cvxeda as dense_cvxeda
+from support import signals
+from support.recordings import EDA
 
 pytestmark = pytest.mark.kernels
 
@@ -165,14 +163,6 @@ def test_columns_for_each_sample_keep_their_number():
     assert transformer.transform([]).shape == (0, 60)
     with pytest.raises(ValueError, match="the fitted ones had 10 s"):
         transformer.transform(X[..., :30])
-
-
-def test_transformers_stored_in_format_1_open_whole(root):
-    stored = pickle.loads((root / "tests" / "stored" / "sympathetic-1.pickle").read_bytes())
-    per_sample, spectral, both = stored
-    assert per_sample.transform([Y])["tvsymp_4"][0] == pytest.approx(0.32623, abs=1e-5)
-    assert spectral.transform([sine(0.15)]).tolist() == [[pytest.approx(0.5, abs=1e-4)]]
-    assert both.get_params() == pf.Combined(fs=2, scr_method="slope").get_params()
 
 
 def test_no_response_is_an_exact_zero():

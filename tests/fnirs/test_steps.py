@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import butter, sosfiltfilt
 
 from painfeat import fnirs
-from support.processes import run_python
 from reference import fnirs as reference
+from support.processes import run_python
 
 pytestmark = pytest.mark.kernels
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import painfeat as pf
-from support import signals
 from painfeat.io import Signal, event_locked, quality, resample, sliding
+from support import signals
 
 COUNTER = Signal(np.arange(100.0), fs=4, start=10)
 

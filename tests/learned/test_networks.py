@@ -182,10 +182,3 @@ def test_the_back_end(tmp_path, variable, configured, expected):
         print(pf.learned._keras.load_keras().backend.backend())
     """
     assert run_python(code, KERAS_HOME=str(tmp_path), KERAS_BACKEND=variable).strip() == expected
-
-
-def test_networks_stored_in_format_1_open_whole(root):
-    models, windows, tables = pickle.loads((root / "tests/stored/learned-1.pickle").read_bytes())
-    assert list(map(type, models)) == NETWORKS
-    for model, table in zip(models, tables, strict=True):
-        assert_allclose(model.transform(windows[:, : model.n_features_in_]), table, atol=1e-5)

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 import painfeat as pf
+from painfeat._cli import main
 from support import signals
 from support.layouts import write_biovid
-from painfeat._cli import main
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -1,12 +1,24 @@
-"""Writes synthetic files in the layouts of BioVid and PainMonit. We hold neither data set."""
+"""Writes synthetic studies, two in the layouts of BioVid and PainMonit. We hold neither set."""
 
 import numpy as np
 import pandas as pd
 
 import painfeat as pf
+from support import signals
 
 BIOVID_CLASSES = ["BL1", "PA1", "PA2", "PA3", "PA4"]
 PAINMONIT_FS = 250
+
+
+def write_study(folder):
+    """Three CSV recordings of 50 s at 8 Hz. Gives their EDA by subject."""
+    folder.mkdir()
+    made = {name: signals.eda(400, 8, seed) for seed, name in enumerate(["007", "NA", "b"])}
+    marks = np.where(np.isin(np.arange(400), [8, 160, 392]), ["hot", "cold"] * 200, "")
+    for name, x in made.items():
+        table = pd.DataFrame({"EDA": x, "ECG": -x, "event": marks})
+        table.to_csv(folder / f"{name}.csv", index=False)
+    return made
 
 
 def write_biovid(folder, n_subjects=2, n_trials=1):

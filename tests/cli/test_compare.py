@@ -1,0 +1,34 @@
+"""``painfeat compare``."""
+
+import numpy as np
+import pandas as pd
+from pandas.testing import assert_frame_equal
+
+from painfeat._cli import main
+from support import signals
+from support.layouts import write_biovid
+
+
+def test_the_command_scores_as_extract_and_evaluate_do(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    write_biovid(tmp_path / "PartA", n_trials=2)
+    cutting, scoring = ["PartA", "--signal", "gsr", "--resample", "64"], ["--repeats", "1"]
+    common = ["--features", "hcf", "--jobs", "1"]
+    assert main(["compare", *cutting, *scoring, *common, "-o", "a.csv"]) == 0
+    header, row = capsys.readouterr().out.splitlines()[-2:]
+    assert main(["extract", *cutting, *common, "-o", "f.csv"]) == 0
+    assert main(["evaluate", "f.csv", *scoring, *common, "-o", "b.csv"]) == 0
+    expected = pd.read_csv("b.csv")
+    assert_frame_equal(pd.read_csv("a.csv")[expected.columns], expected)
+    assert header.split()[-2:] == ["fit_s", "extract_us"]
+    means = expected.groupby("level")["accuracy"].mean()
+    assert row.split()[:5] == ["hcf", *map("{:.3f}".format, means)]
+
+
+def test_the_command_refuses_unlike_windows(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name, fs in [("a", 12), ("b", 24)]:
+        np.savez(name, eda=signals.eda(132, fs), eda_fs=fs)
+    (tmp_path / "s.csv").write_text("subject,start_s,end_s,pain\na,0,4,0\nb,0,2,1\n")
+    assert main(["compare", "a.npz", "b.npz", "--labels", "s.csv", "--features", "hcf"]) == 1
+    assert "48 samples at 12 Hz, 48 samples at 24 Hz" in capsys.readouterr().err

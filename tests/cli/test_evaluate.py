@@ -1,0 +1,81 @@
+"""``painfeat evaluate``."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import painfeat as pf
+from painfeat import evaluate
+from painfeat._cli import main
+from support.layouts import write_biovid
+
+
+class TestCommand:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def table(cls, tmp_path_factory):
+        folder = tmp_path_factory.mktemp("PartA")
+        write_biovid(folder, n_subjects=5, n_trials=4)
+        output = str(folder / "features.csv")
+        sets = ["--features", "hcf,catch22"]
+        assert main(["extract", str(folder), "--signal", "gsr", *sets, "-o", output]) == 0
+        return output
+
+    def test_two_commands_take_biovids_layout_to_results(self, table, capsys, tmp_path):
+        options = ["--features", "hcf,catch22+max", "--model", "svm", "--jobs", "1"]
+        assert main(["evaluate", table, *options, "-o", str(tmp_path / "scores.csv")]) == 0
+        printed = capsys.readouterr().out
+        features = pf.io.read_features(table)
+        expected = evaluate.levels(
+            features[pf.feature_names("hcf")], features["level"], features["subject"], model="svm"
+        )
+        stored = pd.read_csv(tmp_path / "scores.csv").query("features == 'hcf'")
+        assert_allclose(stored["accuracy"], expected["accuracy"])
+        accuracy = expected.query("level == 4")["accuracy"].mean()
+        assert accuracy > 0.7
+        assert re.search(rf"hcf +svm +4 +5 +40 +{accuracy:.3f} ±", printed)
+        assert "Paired t-tests of accuracy" in printed
+
+    @pytest.mark.parametrize(
+        ("options", "shown"),
+        [
+            ("--protocol classifiers --model lda,knn", "knn +5 +100"),
+            ("--protocol independent", "scaled by subject.*svr +independent +5 +100"),
+            ("--protocol dependent --model linear", "linear +dependent +5 +100"),
+            ("--protocol cluster", "svr +cluster +5 +25"),
+            ("--baseline 4 --model lda --scale --target LEVEL", "4 against.*lda +0 +5 +40"),
+        ],
+    )
+    def test_each_protocol(self, table, capsys, options, shown):
+        assert main(["evaluate", table, "--jobs", "1", *options.split()]) == 0
+        assert re.search(shown, capsys.readouterr().out, re.DOTALL)
+
+    @pytest.mark.parametrize(
+        ("options", "cause"),
+        [
+            ("--target pain", "--target must be one of ['level']"),
+            ("--features catch24x", "no feature set or column 'catch24x'"),
+            ("--features level --target level", "both the target and a feature"),
+            ("--model svr", "model must be one of"),
+            ("-o TABLE", "is an input"),
+        ],
+    )
+    def test_an_error_is_one_line(self, table, capsys, options, cause):
+        assert main(["evaluate", table, *options.replace("TABLE", table).split()]) == 1
+        (line,) = capsys.readouterr().err.splitlines()
+        assert cause in line
+
+
+def test_two_commands_take_stress_predict_to_results(data, tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder = data / "stress-e4-predict"
+    cutting = ["--signal", "EDA", "--window", "30", "--labels", str(folder / "segments.csv")]
+    assert main(["extract", str(folder), *cutting, "-o", "f.csv"]) == 0
+    assert main(["evaluate", "f.csv", "--target", "stress", "--model", "lda", "--scale"]) == 0
+    printed = capsys.readouterr()
+    assert "2,564 windows from 24 file(s)" in printed.err
+    assert float(re.search(r"lda +1 +24 +2544 +\S+ ± \S+ +(\S+)", printed.out)[1]) > 0.58
+    assert Path("f.csv.json").exists()

@@ -1,0 +1,51 @@
+"""The columns of each family of features."""
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+import painfeat as pf
+from support.contract import N, each_family
+from support.extractors import EXTRACTORS
+
+pytestmark = pytest.mark.filterwarnings("ignore::painfeat.ShortWindowWarning")
+
+
+def test_every_family_is_under_the_contract():
+    declared = {name: family.fewest_at for name, family in pf._catalogue.FAMILIES.items()}
+    del declared["autonomic"]  # It takes a whole recording.
+    assert set(declared) == {extractor.feature_set for extractor in EXTRACTORS} - {None}
+    for extractor in filter(lambda extractor: extractor.feature_set, EXTRACTORS):
+        assert (
+            declared[extractor.feature_set](extractor.arguments.get("fs")) == extractor.min_samples
+        )
+
+
+@each_family
+class TestColumns:
+    def test_each_has_a_name_a_unit_and_a_definition(self, extractor):
+        table = pd.DataFrame(pf.describe(extractor.feature_set))
+        assert list(table) == ["name", "unit", "definition"]
+        assert table["name"].tolist() == pf.feature_names(extractor.feature_set)
+        assert table["name"].is_unique
+        assert table["definition"].is_unique
+        assert (table != "").all(axis=None)
+
+    def test_can_be_selected_by_name(self, extractor):
+        x = extractor.windows(3, N)
+        names, whole = pf.feature_names(extractor.feature_set), extractor(x)
+        assert_array_equal(extractor(x, features=names[::-3]), whole[:, ::-3])
+        for column, name in enumerate(names):
+            assert_array_equal(extractor(x, features=name), whole[:, [column]])
+
+    def test_a_bad_selection_is_refused(self, extractor):
+        name = pf.feature_names(extractor.feature_set)[0]
+        for features, message in [
+            ([name, "nonesuch"], f"{name}.*nonesuch"),
+            ([name, name], "repeats"),
+            ([], "at least one"),
+            ([0], "list of names"),
+            ({name}, "order"),
+        ]:
+            with pytest.raises((ValueError, TypeError), match=message):
+                extractor(extractor.windows(N), features=features)
