@@ -1,3 +1,4 @@
+import json
 import os
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -31,15 +32,41 @@ def pytest_runtest_makereport(item):
     return report
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Keep the other workers of pytest-xdist idle during a test that is marked `alone`."""
+    if not hasattr(item.config, "workerinput"):
+        return (yield)
+    import fcntl
+
+    # The workers' temporary folders have one parent.
+    with Path(item.config.option.basetemp).with_name("alone.lock").open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX if item.get_closest_marker("alone") else fcntl.LOCK_SH)
+        return (yield)
+
+
+def pytest_runtest_logreport(report):
+    for name, value in report.user_properties:
+        if name == "tally" and report.when == "call":
+            title, counts = json.loads(value)
+            TALLIES[title].update(dict(counts))
+
+
 def pytest_terminal_summary(terminalreporter):
     for title, counts in sorted(TALLIES.items()):
         terminalreporter.write_line(f"{title}: {dict(counts)}")
 
 
 @pytest.fixture
-def tally():
+def tally(record_property):
     """Adds counts to a line that the run prints at its end, for the docs."""
-    return lambda title, counts: TALLIES[title].update(counts)
+
+    def add(title, counts):
+        # As text in the test's report, which is all that leaves a worker of pytest-xdist.
+        pairs = list(Counter(counts).items())
+        record_property("tally", json.dumps([title, pairs], default=lambda number: number.item()))
+
+    return add
 
 
 @pytest.fixture(scope="session")

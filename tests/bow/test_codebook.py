@@ -127,6 +127,7 @@ def test_the_seed_alone_decides_the_bits():
         assert_array_equal(*(bow.fit_codebook(points, 5, random_state=kind(3)) for _ in range(2)))
 
 
+@pytest.mark.alone
 def test_ctrl_c_ends_a_long_fit():
     code = """
         import signal, threading, time, numpy as np

@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 
 import painfeat as pf
+from support.contract import each_extractor, gate_cases
 from support.extractors import BY_NAME
-
-each_extractor = pytest.mark.parametrize("extractor", BY_NAME.values(), ids=BY_NAME)
 
 
 def computed(result):
@@ -31,10 +30,9 @@ def never(shape):
     )
 
 
-@each_extractor
-@pytest.mark.parametrize(
-    ("outer", "chunks", "axis"),
-    [((), 100, -1), ((7,), (3, -1), -1), ((7,), (100, 2), 0), ((5, 2), (2, 150, 1), 1)],
+@gate_cases(
+    "outer, chunks, axis",
+    [((5, 2), (2, 150, 1), 1), ((), 100, -1), ((7,), (3, -1), -1), ((7,), (100, 2), 0)],
 )
 def test_any_chunks_give_the_same_bits(extractor, outer, chunks, axis):
     x = np.moveaxis(extractor.windows(*outer, 400), -1, axis)

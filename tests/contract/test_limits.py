@@ -2,11 +2,20 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from support.contract import N, any_unit, each, each_extractor, each_with_small_output, in_process
+import painfeat as pf
+from support import probes
+from support.contract import (
+    WITH_SMALL_OUTPUT,
+    N,
+    any_unit,
+    each,
+    each_extractor,
+    each_with_small_output,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::painfeat.ShortWindowWarning")
 
@@ -32,22 +41,14 @@ class TestTooShort:
                 extractor(x, nan_policy=nan_policy)
 
 
-@each_with_small_output
 class TestGrowth:
-    def test_memory_is_the_output_plus_scratch(self, extractor):
-        code = f"""
-            import resource, sys
-            def peak():
-                bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-                return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit
-            count = {20 if extractor.is_quadratic else 2000}
-            x = np.broadcast_to(f.windows(20_000).astype("f4"), (count, 20_000))
-            before = peak()
-            result = f(x, n_jobs=2)
-            print(peak() - before - 3 * result.nbytes)
-        """
-        assert int(in_process(extractor, code)) < 20e6  # The input would take 320 MB as float64.
+    def test_memory_is_the_output_plus_scratch(self):
+        peaks = probes.measure(probes.peak_bytes_beyond_the_output, WITH_SMALL_OUTPUT)
+        for name, (few, many) in peaks.items():
+            assert many < 20e6, name
+            assert many - few < 2e6, name  # The input would take 32 MB as float64.
 
+    @each_with_small_output
     def test_a_window_beyond_the_limit_or_memory_is_an_error(self, extractor):
         if limit := extractor.max_samples:
             assert len(extractor.by_window(np.broadcast_to(5.0, limit), 1)) == 1
@@ -56,6 +57,16 @@ class TestGrowth:
         else:
             with pytest.raises(MemoryError):
                 extractor(np.broadcast_to(5.0, 2**58))
+
+
+def drawn(extractor, data, samples):
+    """Give a short window of such samples, and its row at any rate that the extractor takes."""
+    lengths = st.integers(extractor.min_samples, extractor.min_samples + 90)
+    x = data.draw(arrays(float, lengths, elements=samples))
+    rates = st.floats(extractor.min_rate, extractor.max_rate)
+    rate = {"fs": data.draw(rates)} if "fs" in extractor.arguments else {}
+    (row,) = extractor.by_window(x, 1, **rate)
+    return x, row
 
 
 @any_unit
@@ -78,14 +89,23 @@ class TestFailure:
 
     @each_extractor
     @given(data=st.data())
-    def test_any_finite_input_gives_numbers_or_nan(self, extractor, data):
-        finite = st.floats(allow_nan=False, allow_infinity=False)
-        lengths = st.integers(extractor.min_samples, extractor.min_samples + 90)
-        x = data.draw(arrays(float, lengths, elements=finite))
-        rate = (
-            {"fs": data.draw(st.floats(extractor.min_rate, extractor.max_rate))}
-            if "fs" in extractor.arguments
-            else {}
-        )
-        (row,) = extractor.by_window(x, 1, **rate)
+    def test_no_finite_input_gives_infinity(self, extractor, data):
+        _, row = drawn(extractor, data, st.floats(allow_nan=False, allow_infinity=False))
         assert not np.isinf(row).any()
+
+    @each_extractor
+    @settings(max_examples=settings().max_examples // 2)
+    @given(data=st.data())
+    def test_ordinary_input_gives_numbers_wherever_they_are_defined(self, extractor, data):
+        x, row = drawn(extractor, data, st.integers(-(10**5), 10**5).map(lambda k: k / 1000))
+        assume(np.ptp(x) > 0)
+        if extractor.undefined:
+            row = row[~np.isin(pf.feature_names(extractor.feature_set), extractor.undefined)]
+        assert np.isfinite(row).all()
+
+    @each_extractor
+    def test_a_typical_window_gives_nothing_but_numbers(self, extractor):
+        n = 3000 if extractor.is_quadratic else 70 * extractor.arguments.get("fs", 32)
+        (row,) = extractor.by_window(extractor.windows(n), 1)
+        assert len(row) > 0
+        assert np.isfinite(row).all()

@@ -1,21 +1,29 @@
 """NaN, infinite, masked and null samples."""
 
 from collections import deque
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 
-from support.contract import N, assert_same_bits, each_extractor, one_by_one
+from support.contract import (
+    N,
+    assert_same_bits,
+    each_extractor,
+    gate_cases,
+    one_by_one,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::painfeat.ShortWindowWarning")
 
 
-@each_extractor
 class TestMissingData:
-    @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
-    @pytest.mark.parametrize("sample", [0, 100, N - 1])
+    @each_extractor
+    @pytest.mark.parametrize(
+        ("bad", "sample"), list(product([np.nan, np.inf, -np.inf], [0, 100, N - 1]))
+    )
     def test_raises_or_spoils_one_row(self, extractor, bad, sample):
         x = extractor.windows(2, 3, N)
         clean = extractor.by_window(x, 6)
@@ -28,15 +36,15 @@ class TestMissingData:
         assert np.isnan(spoiled).all()
         assert_same_bits(rows, clean[:4] + clean[5:])
 
-    @pytest.mark.parametrize("n_jobs", [1, 4])
-    def test_names_the_first_bad_window(self, extractor, n_jobs):
+    @gate_cases("n_jobs, tries", [(4, 1), (4, 10), (1, 1)])
+    def test_names_the_first_bad_window(self, extractor, n_jobs, tries):
         x = np.tile(extractor.windows(2000), (300, 1))
         x[135:, -1] = np.nan
-        for _ in range(10):
+        for _ in range(tries):
             with pytest.raises(ValueError, match="window 135 "):
                 extractor(x, n_jobs=n_jobs)
 
-    @pytest.mark.parametrize(
+    @gate_cases(
         "with_gap",
         [
             lambda x, gap: np.ma.array(x, mask=gap),
@@ -55,8 +63,8 @@ class TestMissingData:
         with pytest.raises(ValueError, match=r"window 1 .* sample 7"):
             extractor(with_gap(extractor.windows(3, N), gap))
 
-    @pytest.mark.parametrize(
-        ("column", "missing"),
+    @gate_cases(
+        "column, missing",
         [(list, None), (pd.Series, np.nan), (pd.Series, pd.NA), (pl.Series, None)],
     )
     def test_a_window_that_is_missing_whole(self, extractor, column, missing):
@@ -68,6 +76,7 @@ class TestMissingData:
         assert np.isnan([first, last]).all()
         assert_same_bits([middle], one_by_one(extractor, [x]))
 
+    @each_extractor
     def test_an_unknown_policy_is_refused(self, extractor):
         with pytest.raises(ValueError, match="nan_policy must be one of"):
             extractor(extractor.windows(N), nan_policy="omit")

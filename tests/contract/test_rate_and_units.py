@@ -7,29 +7,31 @@ import pytest
 
 import painfeat as pf
 from support.contract import (
+    WITH_RATE,
     N,
     assert_same_bits,
     each_for_eda,
     each_with_rate,
+    gate_cases,
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore::painfeat.ShortWindowWarning")
 
 
-@each_with_rate
 class TestRate:
+    @each_with_rate
     def test_is_a_required_keyword(self, extractor):
         with pytest.raises(TypeError, match="fs"):
             extractor.function(extractor.windows(N))
         with pytest.raises(TypeError, match="positional"):
             extractor.function(extractor.windows(N), 32)
 
-    @pytest.mark.parametrize("fs", [0, -4, np.nan, np.inf, None, "32", True, [32]])
+    @gate_cases("fs", [0, "32", True, -4, np.nan, np.inf, None, [32]], for_all=3, among=WITH_RATE)
     def test_must_be_a_positive_real(self, extractor, fs):
         with pytest.raises((ValueError, TypeError), match="fs must be"):
             extractor(extractor.windows(N), fs=fs)
 
-    @pytest.mark.parametrize("fs", [62.5, np.float32(62.5), np.int16(62), np.array(62.5)])
+    @gate_cases("fs", [np.array(62.5), 62.5, np.float32(62.5), np.int16(62)], among=WITH_RATE)
     def test_may_be_any_kind_of_number(self, extractor, fs):
         x = extractor.windows(2, 2 * N)
         assert_same_bits(extractor.by_window(x, 2, fs=fs), extractor.by_window(x, 2, fs=float(fs)))

@@ -2,6 +2,7 @@
 
 from array import array
 from collections import deque
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -11,19 +12,35 @@ from numpy.testing import assert_array_equal
 
 import painfeat as pf
 from support.contract import (
+    FAMILIES,
     N,
     assert_same_bits,
     each_extractor,
     each_family,
+    gate_cases,
     one_by_one,
 )
+from support.extractors import EXTRACTORS, ONE_OF_EACH_KIND
 
 pytestmark = pytest.mark.filterwarnings("ignore::painfeat.ShortWindowWarning")
 
 
+def test_every_kind_of_output_gets_all_of_the_gates_cases():
+    def kind(extractor):
+        result = extractor(extractor.windows(2, N))
+        array = result[0] if isinstance(result, tuple) else result
+        return type(result), array.dtype.kind, array.ndim, extractor.like_input, N in array.shape
+
+    assert set(map(kind, EXTRACTORS)) == set(map(kind, ONE_OF_EACH_KIND))
+
+
 class TestShape:
-    @each_family
-    @pytest.mark.parametrize("outer", [(), (1,), (3,), (2, 3), (2, 1, 2), (0,), (2, 0), (0, 2)])
+    @gate_cases(
+        "outer",
+        [(2, 3), (), (2, 0), (1,), (3,), (2, 1, 2), (0,), (0, 2)],
+        for_all=3,
+        among=FAMILIES,
+    )
     def test_features_replace_time(self, extractor, outer):
         result = extractor(extractor.windows(*outer, N))
         assert result.shape == (*outer, len(pf.feature_names(extractor.feature_set)))
@@ -34,9 +51,7 @@ class TestShape:
         x = extractor.windows(2, 3, N)
         assert_same_bits(extractor.by_window(x, 6), one_by_one(extractor, x.reshape(6, N)))
 
-    @each_extractor
-    @pytest.mark.parametrize("axis", [0, 1, -2])
-    @pytest.mark.parametrize("container", [np.array, list])
+    @gate_cases("axis, container", list(product([0, 1, -2], [np.array, list])))
     def test_axis_moves_time(self, extractor, axis, container):
         x = extractor.windows(2, 3, N)
         result = extractor(container(np.moveaxis(x, -1, axis)), axis=axis)
@@ -46,8 +61,7 @@ class TestShape:
             result = np.moveaxis(result, axis, -1)
         assert_same_bits(extractor.rows(result, 6), extractor.by_window(x, 6))
 
-    @each_extractor
-    @pytest.mark.parametrize(
+    @gate_cases(
         "container",
         [
             list,
@@ -70,8 +84,7 @@ class TestShape:
         assert_array_equal(extractor(windows), [extractor(window) for window in windows])
         assert_array_equal(extractor([window.T for window in windows], axis=1), extractor(windows))
 
-    @each_extractor
-    @pytest.mark.parametrize(
+    @gate_cases(
         "empty",
         [[], np.empty((0, N)), np.empty((0, 0)), pd.Series([[1.0]])[:0], pl.Series([[1.0]])[:0]],
     )
@@ -79,9 +92,8 @@ class TestShape:
         result = extractor(empty)
         assert len(result[0] if isinstance(result, tuple) else result) == 0
 
-    @each_extractor
-    @pytest.mark.parametrize(
-        ("x", "axis", "message"),
+    @gate_cases(
+        "x, axis, message",
         [
             (5.0, -1, "single value"),
             (np.ones((2, N)), 2, "out of bounds"),

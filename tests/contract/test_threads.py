@@ -1,9 +1,15 @@
 """The count of threads, Ctrl-C and forks."""
 
-import numpy as np
+import joblib
 import pytest
 
-from support.contract import N, each_extractor, each_with_small_output, in_process
+from support import probes
+from support.contract import (
+    WITH_SMALL_OUTPUT,
+    N,
+    gate_cases,
+)
+from support.extractors import EXTRACTORS, ONE_OF_EACH_KIND
 from support.processes import run_python
 
 pytestmark = pytest.mark.filterwarnings("ignore::painfeat.ShortWindowWarning")
@@ -19,7 +25,7 @@ class TestThreads:
 
     @pytest.mark.parametrize("cap", ["", "0", "many", "9999"])
     def test_default_is_all_cores(self, cap):
-        cores = run_python("import joblib; print(joblib.cpu_count())")
+        cores = str(joblib.cpu_count())
         # A fractional container quota may be rounded either way.
         assert self.count(None, cap) in (cores, str(max(int(cores) - 1, 2)))
 
@@ -32,43 +38,25 @@ class TestThreads:
         """
         return run_python(code, OMP_NUM_THREADS=cap)
 
-    @each_extractor
-    @pytest.mark.parametrize("n_jobs", [0, 1.5, "2", True])
+    @gate_cases("n_jobs", [0, True, 1.5, "2"], for_all=2)
     def test_a_meaningless_count_is_refused(self, extractor, n_jobs):
         with pytest.raises((ValueError, TypeError), match="n_jobs must be"):
             extractor(extractor.windows(N), n_jobs=n_jobs)
 
-    @each_with_small_output
+    @pytest.mark.alone
     @pytest.mark.parametrize(
-        ("shape", "n_jobs"), [((10**5, 10**6), 1), ((10**5, 10**6), 3), ((4, 3 * 10**8), 2)]
+        ("extractors", "count", "n", "n_jobs"),
+        [
+            ([e for e in WITH_SMALL_OUTPUT if e in ONE_OF_EACH_KIND], 10**5, 10**6, 1),
+            (WITH_SMALL_OUTPUT, 10**5, 10**6, 3),
+            (WITH_SMALL_OUTPUT, 4, 3 * 10**8, 2),
+        ],
+        ids=["one-thread", "many-windows", "long-windows"],
     )
-    def test_ctrl_c_from_a_python_thread_ends_a_long_call(self, extractor, shape, n_jobs):
-        # The timer can only fire if the GIL is released.
-        code = f"""
-            import signal, threading, time
-            signal.signal(signal.SIGINT, signal.default_int_handler)
-            n = {min(shape[1], extractor.max_samples or np.inf)}
-            count = {shape[0] * shape[1]} // n
-            window = np.tile((20 * f.windows(2**16)).astype('u1'), 1 + n // 2**16)[:n]
-            x = np.broadcast_to(window, (count, n))
-            start = time.monotonic()
-            threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
-            try:
-                f(x, n_jobs={n_jobs})
-            except KeyboardInterrupt:
-                print(time.monotonic() - start - 0.2)
-        """
-        assert float(in_process(extractor, code)) < 1
+    def test_ctrl_c_from_a_python_thread_ends_a_long_call(self, extractors, count, n, n_jobs):
+        seconds = probes.measure(probes.seconds_to_obey_ctrl_c, extractors, count, n, n_jobs)
+        assert {name: own for name, own in seconds.items() if own >= 1} == {}
 
-    @each_extractor
-    def test_a_forked_child_can_call(self, extractor):
-        code = """
-            import multiprocessing
-            x = np.tile(f.windows(2000), (200, 1))
-            def last_row():
-                return f.by_window(x, 200, n_jobs=2)[-1].tobytes()
-            in_parent = last_row()
-            with multiprocessing.get_context("fork").Pool(1) as pool:
-                print(pool.apply(last_row) == in_parent)
-        """
-        assert in_process(extractor, code) == "True"
+    def test_a_forked_child_can_call(self):
+        agrees = probes.measure(probes.a_child_agrees_after_threads_ran, EXTRACTORS)
+        assert agrees == dict.fromkeys(agrees, True)

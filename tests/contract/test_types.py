@@ -1,6 +1,7 @@
 """The dtypes, layouts and containers that are taken."""
 
 import tracemalloc
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ from support.contract import (
     N,
     assert_same_bits,
     each_extractor,
+    each_kind,
+    gate_cases,
     one_by_one,
 )
 
@@ -29,8 +32,8 @@ def record_field(x):
 
 
 LAYOUTS = {
-    "c": np.ascontiguousarray,
     "fortran": np.asfortranarray,
+    "c": np.ascontiguousarray,
     "strided": lambda x: np.repeat(x, 2, axis=-1)[..., ::2],
     "reversed": lambda x: x[::-1, ::-1].copy()[::-1, ::-1],
     "other-byte-order": lambda x: x.astype(x.dtype.newbyteorder()),
@@ -53,9 +56,8 @@ CONTAINERS = {
 }
 
 
-@each_extractor
 class TestTypes:
-    @pytest.mark.parametrize("layout", LAYOUTS)
+    @gate_cases("layout", LAYOUTS)
     def test_any_real_dtype_and_layout(self, extractor, layout):
         x = extractor.windows(3, 5 * N)
         counts = (x - x.min()) / np.ptp(x) * 127
@@ -70,23 +72,25 @@ class TestTypes:
             assert_array_equal(arranged, before, err_msg="the input was written")
         assert_same_bits(found, expected)
 
-    @pytest.mark.parametrize("container", CONTAINERS)
+    @gate_cases("container", CONTAINERS)
     def test_any_container(self, extractor, container):
         x = extractor.windows(3, N)
         assert_same_bits(extractor.by_window(CONTAINERS[container](x), 3), one_by_one(extractor, x))
 
+    @each_kind
     def test_memory_mapped(self, extractor, tmp_path):
         x = extractor.windows(3, N)
         np.save(tmp_path / "x.npy", x)
         mapped = np.load(tmp_path / "x.npy", mmap_mode="r")
         assert_same_bits(extractor.by_window(mapped, 3), one_by_one(extractor, x))
 
+    @each_extractor
     def test_overlapping_views_of_a_long_recording(self, extractor):
         recording = extractor.windows(12_000).astype(np.float32)
         x = np.lib.stride_tricks.sliding_window_view(recording, 9001)[::1000]
         assert_same_bits(extractor.by_window(x, 3), one_by_one(extractor, x))
 
-    @pytest.mark.parametrize(
+    @gate_cases(
         "x",
         [
             np.ones(N, complex),
@@ -115,8 +119,10 @@ class TestTypes:
         with pytest.raises((TypeError, ValueError), match=r"real numbers|expected"):
             extractor(x)
 
-    @pytest.mark.parametrize("dtype", ["f8", "f4", ">f8", "i2"])
-    @pytest.mark.parametrize("container", [np.asarray, np.asfortranarray, list])
+    @gate_cases(
+        "dtype, container",
+        list(product(["f4", "f8", ">f8", "i2"], [np.asfortranarray, np.asarray, list])),
+    )
     def test_input_is_not_copied(self, extractor, dtype, container):
         # This sees NumPy's allocations; TestGrowth sees Rust's.
         n = 4000 if extractor.is_quadratic else 20_000

@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from support.extractors import EXTRACTORS
-from support.processes import run_python
+from support.extractors import EXTRACTORS, ONE_OF_EACH_KIND
 
 N = 203  # Leaves a remainder for every vector width.
 
@@ -14,7 +13,35 @@ def each(condition=lambda extractor: True):
     return pytest.mark.parametrize("extractor", chosen, ids=lambda extractor: extractor.name)
 
 
+def gate_cases(names, cases, ids=None, *, for_all=1, among=EXTRACTORS):
+    """Cases for the code that extractors share: all of them for one extractor of each kind.
+
+    The other extractors get the first `for_all` cases, which show that they use that code.
+    """
+    parameters = [
+        pytest.param(
+            extractor,
+            *(case if "," in names else [case]),
+            id=f"{extractor.name}-{_label(case, index) if ids is None else ids[index]}",
+        )
+        for extractor in among
+        for index, case in enumerate(cases)
+        if index < for_all or extractor in ONE_OF_EACH_KIND
+    ]
+    return pytest.mark.parametrize(f"extractor, {names}", parameters)
+
+
+def _label(case, index):
+    return case if isinstance(case, str | int | float | None) else f"case{index}"
+
+
+FAMILIES = [extractor for extractor in EXTRACTORS if extractor.feature_set]
+WITH_RATE = [extractor for extractor in EXTRACTORS if "fs" in extractor.arguments]
+# A series as long as the input would not fit in memory for the largest calls.
+WITH_SMALL_OUTPUT = [extractor for extractor in EXTRACTORS if not extractor.large_output]
+
 each_extractor = each()
+each_kind = each(lambda extractor: extractor in ONE_OF_EACH_KIND)
 each_family = each(lambda extractor: extractor.feature_set)
 each_with_rate = each(lambda extractor: "fs" in extractor.arguments)
 each_for_eda = each(lambda extractor: extractor.microsiemens)
@@ -29,9 +56,3 @@ def assert_same_bits(found, expected):
 
 def one_by_one(extractor, windows):
     return [extractor.by_window(np.array(window, dtype=float), 1)[0] for window in windows]
-
-
-def in_process(extractor, code, **environment):
-    setup = "import numpy as np; from support.extractors import BY_NAME"
-    setup += f"; f = BY_NAME[{extractor.name!r}]"
-    return run_python(f"\n            {setup}{code}", **environment)

@@ -41,6 +41,8 @@ class Extractor:
     #: For a family of features: its name for `describe`, and its transformer's name.
     feature_set: str | None = None
     transformer: str | None = None
+    #: The columns that can be NaN for a window that varies and is of an ordinary size.
+    undefined: tuple = ()
     #: What to add to `features=` so that only those columns are given.
     only_selected: dict = field(default_factory=dict)
 
@@ -103,6 +105,8 @@ def _family(feature_set, transformer):
 
 _EDA = {"signal": signals.eda, "microsiemens": True}
 _CATCH22 = {"signal": signals.eda, "transformer": "Catch22", "max_samples": 10**7}
+_CATCH22["undefined"] = ("dfa", "rs_range", "whiten_timescale", "embedding_dist")
+_EMG_UNDEFINED = ("mean_locmax", "mean_locmin", "sd_of_sds")
 _SERIES = {"signal": signals.eda, "rows": _series_rows, "large_output": True}
 _PARTS = {**_SERIES, **_EDA, "degrees": np.ones_like, "like_input": True}
 _FOUR_SECONDS = {**_EDA, "arguments": {"fs": 32}, "min_samples": 128, "max_rate": 32}
@@ -166,11 +170,14 @@ EXTRACTORS = [
         degrees=lambda row: np.array([2, 0]),
         max_samples=10**6,
         max_rate=2.5,
+        undefined=("edasymp", "edasymp_n"),
         **_family("edasymp", "EDASymp"),
         **_EDA,
     ),
     Extractor("r_peaks", pf.r_peaks, rows=_peak_rows, large_output=True, **_ECG),
-    Extractor("hrv", pf.hrv, **_family("hrv", "HRV"), **_ECG),
+    Extractor(
+        "hrv", pf.hrv, undefined=tuple(pf.feature_names("hrv")), **_family("hrv", "HRV"), **_ECG
+    ),
     Extractor(
         "pulses",
         pf.pulses,
@@ -189,6 +196,7 @@ EXTRACTORS = [
         max_samples=2_000_000,
         min_rate=50,
         max_rate=1e7,
+        undefined=_EMG_UNDEFINED,
         **_family("emg", "EMG"),
     ),
     Extractor(
@@ -200,6 +208,7 @@ EXTRACTORS = [
         degrees=_degrees_by_unit("emg_entropies"),
         max_samples=100_000,
         is_quadratic=True,
+        undefined=(*_EMG_UNDEFINED, "sampen"),
         **_family("emg_entropies", "EMG"),
     ),
     Extractor("catch22", pf.catch22, feature_set="catch22", degrees=np.zeros_like, **_CATCH22),
@@ -249,3 +258,14 @@ EXTRACTORS = [
 ]
 
 BY_NAME = {extractor.name: extractor for extractor in EXTRACTORS}
+
+#: These get every case of the input gate, which all extractors share.
+ONE_OF_EACH_KIND = [
+    BY_NAME["hcf-threshold"],  # A row of features.
+    BY_NAME["fnirs.low_pass"],  # A series like the input.
+    BY_NAME["dpheda"],  # A series at another rate.
+    BY_NAME["decompose"],  # A tuple of series.
+    BY_NAME["bow.descriptors"],  # A matrix for each window.
+    BY_NAME["scr_peaks-slope"],  # A table of events.
+    BY_NAME["r_peaks"],  # A list of indices.
+]
