@@ -3,14 +3,16 @@
 use std::hint::black_box;
 
 use criterion::Criterion;
-use painfeat_core::batch::{Options, Slices};
-use painfeat_core::catch22;
+use painfeat_core::dsp::complementary::ComplementaryPair;
 use painfeat_core::dsp::quantile::Quantiles;
-use painfeat_core::dsp::reduce::moments;
-use painfeat_core::dsp::zero_phase::ZeroPhase;
-use painfeat_core::eda::{self, Detector};
-use painfeat_core::watch::Watch;
-use painfeat_core::window::Window;
+use painfeat_core::engine::batch::{self, Slices};
+use painfeat_core::engine::extractor::Extractor;
+use painfeat_core::engine::options::Options;
+use painfeat_core::engine::reduce::moments;
+use painfeat_core::engine::watch::Watch;
+use painfeat_core::engine::window::Window;
+use painfeat_core::families::catch22;
+use painfeat_core::families::eda::{self, Detector};
 
 const FS: f64 = 512.0;
 
@@ -30,7 +32,7 @@ fn main() -> painfeat_core::Result<()> {
     };
     let (x, watch) = (synthetic_eda(), Watch::default());
     let window = Window::screen(&x, &watch)?.expect("the samples are finite");
-    let (filter, mut out) = (ZeroPhase::new(0.05, FS)?, vec![0.0; x.len()]);
+    let (filter, mut out) = (ComplementaryPair::new(0.05, FS)?, vec![0.0; x.len()]);
     let mut quantiles = Quantiles::default();
 
     time("screen", &mut || Ok(Window::screen(black_box(&x), &watch)?.map_or(0.0, |w| w.max)));
@@ -40,20 +42,20 @@ fn main() -> painfeat_core::Result<()> {
     time("low-pass and high-pass", &mut || {
         Ok(filter.low_pass(&window, &mut out, &watch)?.into_high_pass(&watch)?[0])
     });
-    let (windows, columns, mut row) = ([&x], eda::HCF.all_columns(), [0.0; 38]);
-    for (name, detector) in [("hcf", Detector::THRESHOLD), ("hcf, slope", Detector::SLOPE)] {
+    let (windows, mut row) = ([&x], [0.0; 38]);
+    let mut extract = |name, extractor: &dyn Extractor| {
+        let row = &mut row[..extractor.width(x.len())];
         time(name, &mut || {
-            eda::hcf(&Slices(&windows), FS, detector, &columns, &Options::default(), &mut row)?;
+            batch::extract(&Slices(&windows), extractor, &Options::default(), row)?;
             Ok(row[0])
         });
+    };
+    for (name, detector) in [("hcf", Detector::THRESHOLD), ("hcf, slope", Detector::SLOPE)] {
+        extract(name, &eda::hcf(FS, detector, eda::HCF.all_columns())?);
     }
     for feature in catch22::CATCH22.features {
         let columns = catch22::CATCH22.columns(&[feature.name])?;
-        time(feature.name, &mut || {
-            let (settings, options) = (catch22::Settings::default(), Options::default());
-            catch22::catch22(&Slices(&windows), settings, &columns, &options, &mut row[..1])?;
-            Ok(row[0])
-        });
+        extract(feature.name, &catch22::catch22(Default::default(), columns)?);
     }
     criterion.final_summary();
     Ok(())

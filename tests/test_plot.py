@@ -37,7 +37,7 @@ def test_eda_with_a_gap():
 
 def test_quiet_eda_has_no_marks_and_needs_a_rate():
     assert drawn(pf.plot.eda(np.full(40, 5.0), fs=4))["response peak"].size == 0
-    with pytest.raises(TypeError, match="fs must be a number"):
+    with pytest.raises(TypeError, match="fs must be given"):
         pf.plot.eda(np.full(40, 5.0))
 
 

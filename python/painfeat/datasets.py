@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ._parameters import count, real
-from ._windows import Floats
+from ._util.parameters import count, real
+from ._util.types import Floats
 
 __all__ = ["SyntheticStudy", "make_heat_pain"]
 

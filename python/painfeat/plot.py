@@ -6,13 +6,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ._beats import pulses, r_peaks
-from ._catalogue import FAMILIES
-from ._eda import ScrMethod, decompose, scr_peaks
-from ._extras import require
-from ._parameters import one_of
-from ._windows import Floats
-from .io import Signal
+from ._engine.catalogue import FAMILIES
+from ._engine.metadata import rate_of
+from ._features.beats import BEATS, pulses, r_peaks
+from ._features.eda import decompose, scr_peaks
+from ._features.sets import SETS
+from ._features.settings import ScrMethod
+from ._signal.recording import Signal
+from ._util.extras import require
+from ._util.parameters import one_of
+from ._util.types import Floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -93,7 +96,7 @@ def beats(
         one_of("kind", kind or ("ppg" if signal.kind == "ppg" else "ecg"), ("ecg", "ppg")) == "ecg"
     )
     peaks, feet = [np.empty(0)], [np.empty(0)]
-    for part in signal.stretches(FAMILIES["hrv"].fewest_at(signal.fs)):
+    for part in signal.stretches(BEATS.fewest_at(signal.fs)):
         if is_ecg:
             peaks.append(part.start + r_peaks(part.values, fs=part.fs) / part.fs)
         else:
@@ -152,7 +155,7 @@ def feature_by_level(
     bold = {"color": "C1", "linewidth": 2}
     axes.boxplot(boxes, positions=places, whis=(5, 95), showfliers=False, medianprops=bold)
     axes.set_xticks(places, [_plain(name) for name in groups])
-    units = {f.name: f.unit for f in FAMILIES["hcf"].features if f.unit != "1"}
+    units = {f.name: f.unit for f in SETS["hcf"].features if f.unit != "1"}
     unit = f" ({units[feature]})" if feature in units and set(units) <= set(table) else ""
     axes.set(xlabel=_plain(level), ylabel=_plain(feature) + unit)
     return figure
@@ -198,8 +201,7 @@ def scores_by_subject(
 
 
 def _as_signal(x: ArrayLike | Signal, fs: float | None) -> Signal:
-    if isinstance(x, Signal) and fs not in (None, x.fs):
-        raise ValueError(f"fs is {fs} Hz, but the signal has {x.fs:g} Hz")
+    fs = rate_of(x, fs)
     signal = x if isinstance(x, Signal) else Signal(x, fs=fs)  # type: ignore[arg-type]
     if not len(signal.values):
         raise ValueError("the signal has no samples")

@@ -32,3 +32,17 @@ def test_the_command_refuses_unlike_windows(tmp_path, monkeypatch, capsys):
     (tmp_path / "s.csv").write_text("subject,start_s,end_s,pain\na,0,4,0\nb,0,2,1\n")
     assert main(["compare", "a.npz", "b.npz", "--labels", "s.csv", "--features", "hcf"]) == 1
     assert "48 samples at 12 Hz, 48 samples at 24 Hz" in capsys.readouterr().err
+
+
+def test_the_command_takes_the_papers_indices_and_settings(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_biovid(tmp_path / "PartA", n_trials=2)
+    cutting, scoring = ["PartA", "--signal", "gsr"], ["--repeats", "1"]
+    common = ["--features", "dpheda,catch22", "--jobs", "1"]
+    typed = ["--set", "dpheda.per_sample=true", "--set", "catch22.features=dfa"]
+    assert main(["compare", *cutting, *scoring, *common, *typed, "-o", "a.csv"]) == 0
+    assert main(["extract", *cutting, *common, *typed, "-o", "f.csv"]) == 0
+    assert main(["evaluate", "f.csv", *scoring, *common, "-o", "b.csv"]) == 0
+    assert pd.read_csv("f.csv").shape[1] == 6 + 11 + 1
+    expected = pd.read_csv("b.csv")
+    assert_frame_equal(pd.read_csv("a.csv")[expected.columns], expected)

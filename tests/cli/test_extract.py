@@ -21,9 +21,10 @@ import painfeat as pf
 from painfeat._cli import main
 from support import signals
 from support.layouts import write_study
+from support.processes import run_python
 
 HCF = pf.feature_names("hcf")
-KEYS = ["source", "subject", "start_s", "quality"]
+KEYS = ["source", "subject", "start_s", "end_s", "quality"]
 USUAL = ["--signal", "EDA", "--fs", "8", "--window", "10"]
 
 
@@ -52,10 +53,10 @@ def test_the_table_has_the_array_functions_bits(eda, command, output):
     assert (status, said) == (0, [f"painfeat: {output}: 27 windows from 3 file(s)"])
     table = pf.io.read_features(output)
     assert table.columns.tolist() == KEYS + HCF + pf.feature_names("catch22")
-    assert table.iloc[10, :4].tolist() == [str(Path("study/NA.csv")), "NA", 5, "ok"]
+    assert table.iloc[10, :5].tolist() == [str(Path("study/NA.csv")), "NA", 5, 15, "ok"]
     assert table["subject"].unique().tolist() == list(eda)
     X = [x[start : start + 80] for x in eda.values() for start in range(0, 321, 40)]
-    assert_array_equal(table.iloc[:, 4:], np.c_[pf.hcf(X, fs=8), pf.catch22(X)])
+    assert_array_equal(table.iloc[:, 5:], np.c_[pf.hcf(X, fs=8), pf.catch22(X)])
 
     stored = table.attrs["painfeat"]
     assert (stored["painfeat"], stored["parameters"]["hop"]) == (pf.__version__, 5)
@@ -219,8 +220,8 @@ def test_users_text_stays_text_and_comes_back(eda, command):
     assert command("=b.csv", *USUAL, "--labels", "labels.csv", "-o", "f.csv")[0] == 0
     with Path("f.csv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.reader(file))
-    assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row[:5])
-    assert rows[1][5] == "-1"
+    assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row[:6])
+    assert rows[1][6] == "-1"
     table = pf.io.read_features("f.csv")
     assert table["subject"][0] == "=b"
     assert table["=note"].tolist() == [text.replace("'=", "=") for text in texts]
@@ -268,3 +269,38 @@ def test_a_stopped_run_leaves_nothing(eda, stop):
 def test_columns_that_are_never_defined_are_named(eda, command):
     _, said = command("study", *USUAL, "--features", "sympathetic,edasymp", "-o", "f.csv")
     assert said[0].endswith("flagged): edasymp, edasymp_n")
+
+
+def test_users_text_in_a_message_is_unchanged(eda, command):
+    folder = Path("study").rename("data set baseline,  give fs")
+    _, said = command(folder, "--signal", "EDA", "--window", 10, "-o", "f.csv")
+    assert said[0].startswith(f"painfeat: {folder / '007.csv'}: it has no sampling rate")
+    assert said[0].endswith("give --fs, or set --time to its name")
+    with pytest.raises(ValueError, match="give fs, or set time to its name"):
+        pf.io.extract(folder, signal="EDA", window=10)
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--fs 1000 --window 100 --features emg_entropies",
+        "--fs 4 --window 5 --hop 0.25 --features sympathetic",
+        "--fs 4 --window 5 --features autonomic --baseline 0,5 --signal eda",
+    ],
+)
+def test_ctrl_c_reaches_the_threads_within_a_second(eda, options):
+    np.save("study/long.npy", 5 + 0.01 * signals.emg(2_000_000, 1000))
+    code = f"""
+        import signal, threading, time
+        import painfeat._cli.extract
+        from painfeat._cli import main
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Timer(0.7, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
+        start = time.monotonic()
+        status = main("extract study/long.npy {options} --keep-flagged -o f.csv".split())
+        print(status, time.monotonic() - start - 0.7)
+    """
+    status, seconds = run_python(code).split()
+    assert (int(status), listing()) == (128 + signal.SIGINT, ["study"])
+    assert float(seconds) < 1

@@ -5,20 +5,22 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import painfeat as pf
+from painfeat._engine.catalogue import FAMILIES
+from painfeat._features.sets import WINDOW_SETS
 from support.contract import N, each_family
 from support.extractors import EXTRACTORS
 
 pytestmark = pytest.mark.filterwarnings("ignore::painfeat.ShortWindowWarning")
 
 
-def test_every_family_is_under_the_contract():
-    declared = {name: family.fewest_at for name, family in pf._catalogue.FAMILIES.items()}
-    del declared["autonomic"]  # It takes a whole recording.
-    assert set(declared) == {extractor.feature_set for extractor in EXTRACTORS} - {None}
-    for extractor in filter(lambda extractor: extractor.feature_set, EXTRACTORS):
-        assert (
-            declared[extractor.feature_set](extractor.arguments.get("fs")) == extractor.min_samples
-        )
+def test_every_set_is_under_the_contract():
+    # These three are columns of `sympathetic`, and their own functions give series.
+    entered = {"dpheda", "tvsymp", "mtvsymp"} | {extractor.feature_set for extractor in EXTRACTORS}
+    assert set(WINDOW_SETS) == entered - {None}
+    assert set(FAMILIES) <= set(WINDOW_SETS)
+    for extractor in filter(lambda extractor: extractor.feature_set in FAMILIES, EXTRACTORS):
+        family, fs = FAMILIES[extractor.feature_set], extractor.arguments.get("fs", 1)
+        assert family.fewest_at(fs) == extractor.min_samples
 
 
 @each_family

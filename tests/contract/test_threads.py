@@ -31,10 +31,9 @@ class TestThreads:
 
     def count(self, n_jobs, cap):
         code = f"""
-            import numpy as np
-            from painfeat._windows import as_windows
-            windows = as_windows(np.broadcast_to(5.0, (10**4, 10**4)))
-            print(windows.batch(10, "raise", {n_jobs}).threads)
+            from painfeat import _core
+            from painfeat._util.parameters import jobs
+            print(_core.thread_count(jobs({n_jobs})))
         """
         return run_python(code, OMP_NUM_THREADS=cap)
 

@@ -91,3 +91,39 @@ def test_sets_that_learn_tell_the_strongest_level():
 def test_mistakes_are_named(X, features, cause):
     with pytest.raises(ValueError, match=cause):
         pf.evaluate.compare(X, *DATA[1:], fs=24, features=features, **QUICK)
+
+
+def test_sets_take_settings_under_their_names_or_ours():
+    old = {"edition": "0.4", "features": ["embedding_dist", "dfa"]}
+    features = {"catch22": old, "old": {"catch22": old}, "dpheda": {"per_sample": True}}
+    features |= {"tvsymp": {}, "hcf": "mtvsymp"}
+    found = pf.evaluate.compare(*DATA, fs=24, features=features, **QUICK)
+    indices = pf.sympathetic(STUDY.X, fs=24)
+    tables = dict.fromkeys(["catch22", "old"], pf.catch22(STUDY.X, **old))
+    tables |= {
+        "dpheda": pf.dpheda(STUDY.X, fs=24),
+        "tvsymp": indices[:, 2:4],
+        "hcf": indices[:, 4:],
+    }
+    expected = pf.evaluate.levels(tables, *DATA[1:], **QUICK)
+    assert_frame_equal(found.drop(columns=["fit_s", "extract_us"]), expected)
+
+
+def test_a_fitted_set_takes_settings():
+    settings = {"segment_length": 32, "step": 8, "n_words": 5}
+    features = {"bag_of_words": settings, "own": pf.BagOfWords(**settings)}
+    scores = pf.evaluate.compare(*DATA, fs=24, features=features, **QUICK).groupby("features")
+    assert scores["f1"].get_group("own").tolist() == scores["f1"].get_group("bag_of_words").tolist()
+
+
+@pytest.mark.parametrize(
+    ("features", "cause"),
+    [
+        ({"bag_of_words": {"words": 5}}, "bag_of_words has no setting 'words'"),
+        ({"cach22": {"edition": "0.4"}}, "got 'cach22'"),
+        ({"both": ["hcf", "catch22"]}, "must be one set"),
+    ],
+)
+def test_mistakes_in_settings_are_named(features, cause):
+    with pytest.raises(ValueError, match=cause):
+        pf.evaluate.compare(*DATA, fs=24, features=features, **QUICK)

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import painfeat as pf
+from painfeat._features.beats import delays as pair_beats
 from reference import cardiac as reference
 from support import beats, signals
 from support.recordings import SIGNALS
@@ -118,7 +119,7 @@ class TestPulses:
         assert np.median(table["transit_time"]) == pytest.approx(1000 * foot - 3.5, abs=2)
 
     def test_a_foot_belongs_to_one_beat(self):
-        delays = pf._beats.delays(np.array([1, 1.3, 2, 3, 4]), np.array([1.45, 2.05, 3.6, 4.5]))
+        delays = pair_beats(np.array([1, 1.3, 2, 3, 4]), np.array([1.45, 2.05, 3.6, 4.5]))
         assert_allclose(delays, [np.nan, 150, np.nan, np.nan, 500])
 
 

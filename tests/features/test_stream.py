@@ -5,13 +5,13 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import painfeat as pf
-from painfeat._feature_sets import FEATURE_SETS
+from painfeat._features.sets import SETS, WINDOW_SETS
 from support import signals
+from support.extractors import by_function
 from support.processes import run_python
 from support.recordings import EDA
 
@@ -48,13 +48,10 @@ def test_any_chunking_gives_the_batchs_bits(sizes, fs, window, hop, gap):
 
 @pytest.mark.filterwarnings("ignore::painfeat.ShortWindowWarning")
 @pytest.mark.kernels
-@pytest.mark.parametrize("name", FEATURE_SETS)
+@pytest.mark.parametrize("name", WINDOW_SETS)
 def test_every_set(name):
-    function, takes_rate, kind = FEATURE_SETS[name]
-    x = getattr(signals, kind or "eda")(10_000, 64)
-    expected = function(
-        pf.io.sliding(pf.io.Signal(x, fs=64), 70, 9.3).X, **{"fs": 64} if takes_rate else {}
-    )
+    x = getattr(signals, SETS[name].kind or "eda")(10_000, 64)
+    expected = by_function(name, pf.io.sliding(pf.io.Signal(x, fs=64), 70, 9.3).X, 64)
     stream = pf.Stream(fs=64, window=70, hop=9.3, features=name)
     assert np.isfinite(expected).all()
     assert_array_equal(streamed(stream, pieces(x, [1, 333]))[1], expected)

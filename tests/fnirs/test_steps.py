@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import butter, sosfiltfilt
 
+import painfeat as pf
 from painfeat import fnirs
 from reference import fnirs as reference
 from support.processes import run_python
@@ -185,3 +186,12 @@ def test_without_mne_the_array_steps_work_and_the_rest_says_how_to_install_it():
     shape, message = run_python(code).splitlines()
     assert shape == "(50,)"
     assert 'pip install ".[fnirs]"' in message
+
+
+@pytest.mark.parametrize(
+    ("onset", "seconds", "first", "last"), [(0.25, 1.25, 3, 15), (0.45, 0.25, 5, 7)]
+)
+def test_blocks_are_cut_as_event_locked_windows_are(onset, seconds, first, last):
+    (block,) = fnirs.cut_blocks(np.arange(30), [onset], fs=10, duration=seconds)
+    (window,) = pf.io.event_locked(pf.io.Signal(np.arange(30), fs=10), onset, seconds).X
+    assert block.tolist() == window.tolist() == list(range(first, last + 1))

@@ -8,7 +8,6 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import painfeat as pf
-from painfeat._feature_sets import SET_NAMES
 from support.layouts import write_study
 
 HCF = pf.feature_names("hcf")
@@ -21,7 +20,6 @@ def eda(tmp_path, monkeypatch):
 
 
 def test_every_feature_set_comes_by_name_with_columns_of_its_own(eda):
-    assert set(SET_NAMES) == set(pf._catalogue.FAMILIES)
     table = pf.io.extract("study/b.csv", signal="EDA", fs=8, window=50, features=["hcf", "catch24"])
     assert table.columns.is_unique
     assert table["catch24__std"][0] == pytest.approx(eda["b"].std(ddof=1))

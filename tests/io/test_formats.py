@@ -12,7 +12,7 @@ import wfdb
 from numpy.testing import assert_allclose, assert_array_equal
 
 import painfeat as pf
-from painfeat.io._read import READERS
+from painfeat._readers.read import READERS
 
 RAMP = np.linspace(1, 2, 40).round(3)
 

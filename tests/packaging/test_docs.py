@@ -13,6 +13,7 @@ import pytest
 
 import painfeat as pf
 from painfeat._cli import main
+from painfeat._features.sets import MEASURES, SETS
 from support import signals
 from support.layouts import write_biovid
 
@@ -76,9 +77,9 @@ def test_the_readmes_picture_can_be_drawn_again(monkeypatch):
     assert plt.imread("eda.png").shape == plt.imread(ROOT / "docs" / "eda.png").shape
 
 
-@pytest.mark.parametrize("feature_set", sorted(set(pf._catalogue.FAMILIES) - {"combined"}))
+@pytest.mark.parametrize("feature_set", sorted(set(SETS) - {"combined"}))
 def test_the_catalogue_is_current(feature_set):
-    features = pf._catalogue.MEASURES if feature_set == "autonomic" else pf.describe(feature_set)
+    features = MEASURES if feature_set == "autonomic" else pf.describe(feature_set)
     rows = [f"| `{name}` | {unit} | {text} |\n" for name, unit, text in features]
     table = "".join(rows)
     assert table in (ROOT / "docs" / "features.md").read_text("utf-8"), f"it should hold:\n{table}"

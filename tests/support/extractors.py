@@ -269,3 +269,14 @@ ONE_OF_EACH_KIND = [
     BY_NAME["scr_peaks-slope"],  # A table of events.
     BY_NAME["r_peaks"],  # A list of indices.
 ]
+
+
+def by_function(name, x, fs):
+    """A set's usual columns, from the array function that the docs name for it."""
+    if name in ("catch22", "catch24"):
+        return pf.catch22(x, catch24=name == "catch24")
+    if name in ("dpheda", "tvsymp", "mtvsymp"):
+        return pf.sympathetic(x, fs=fs, features=[f"{name}_mean", f"{name}_max"])
+    if name == "emg_entropies":
+        return pf.emg(x, fs=fs, entropies=True)
+    return getattr(pf, name)(x, fs=fs)

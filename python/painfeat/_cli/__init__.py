@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
+from .._util.spelling import AS_OPTIONS
 from .arguments import parser
 from .messages import FAILED, cause, say
 
@@ -17,17 +18,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     if arguments.command is None:
         top.print_help()
         return 0
+    spelling = AS_OPTIONS.set(True)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: say(f"warning: {message}")
             # Each command waits only for the libraries that it needs.
             status: int = import_module(f".{arguments.command}", __name__).run(arguments)
             return status
-    except (ValueError, LookupError, OSError, ImportError, MemoryError) as error:
+    except (ValueError, TypeError, LookupError, OSError, ImportError, MemoryError) as error:
         say(cause(error))
         return FAILED
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
+    finally:
+        AS_OPTIONS.reset(spelling)
 
 
 def console() -> int:

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import NoReturn
 
 from .. import __version__
-from .._beats import MAINS
-from .._feature_sets import FEATURE_SETS, FITTED_SETS, SET_NAMES
+from .._features.sets import COMPARED, FITTED_SETS, SETS, WINDOW_SETS
+from .._features.settings import MAINS
+from .._readers.options import TIME_UNITS, ReadOptions
 from .messages import MISUSED
 
 
@@ -17,6 +18,14 @@ class _Parser(argparse.ArgumentParser):
 
 def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _setting(text: str) -> tuple[str, str, str]:
+    target, has_value, value = (part.strip() for part in text.partition("="))
+    name, _, setting = target.rpartition(".")
+    if not (name and setting and has_value):
+        raise argparse.ArgumentTypeError(f"expected SET.NAME=VALUE, got {text!r}")
+    return name, setting, value
 
 
 def _baseline(text: str) -> tuple[str, str] | tuple[float, float]:
@@ -53,8 +62,9 @@ def parser() -> argparse.ArgumentParser:
 def _extract(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("-o", "--output", required=True, type=Path, help="a .csv or .parquet file")
-    sets = f"of {', '.join(SET_NAMES)}, with commas between (default: hcf)"
+    sets = f"of {', '.join(SETS)}, with commas between (default: hcf)"
     add("--features", type=_names, default="hcf", metavar="SETS", help=sets)
+    _settings(command)
     add("--baseline", type=_baseline, metavar="SPAN", help="for autonomic: 0,30 or stage=rest")
     _cutting(command)
 
@@ -65,9 +75,10 @@ def _extract(command: argparse.ArgumentParser) -> None:
 
 def _compare(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    usual = "hcf,sympathetic,combined,catch22,bag_of_words"
-    sets = f"of {', '.join([*FEATURE_SETS, *FITTED_SETS])} (default: {usual})"
+    usual = ",".join(COMPARED)
+    sets = f"of {', '.join([*WINDOW_SETS, *FITTED_SETS])} (default: {usual})"
     add("--features", type=_names, default=usual, metavar="SETS", help=sets)
+    _settings(command)
     add("--epochs", type=int, default=50, metavar="N", help="of each network (default: 50)")
     add("--repeats", type=int, default=5, metavar="N", help="(default: 5)")
     add("--baseline", metavar="LABEL", help="the level of rest (default: the lowest number)")
@@ -75,6 +86,18 @@ def _compare(command: argparse.ArgumentParser) -> None:
     add("--metric", choices=metrics, default="accuracy", help="to print (default: accuracy)")
     _scoring(command)
     _cutting(command)
+
+
+def _settings(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        type=_setting,
+        metavar="SET.NAME=VALUE",
+        help="a setting of one set, such as catch22.edition=0.4 or hcf.features=mean,std; "
+        "repeat it for more",
+    )
 
 
 def _cutting(command: argparse.ArgumentParser) -> None:
@@ -113,10 +136,10 @@ def _reading(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("what a file can leave open").add_argument
     add("--fs", type=float, metavar="HZ", help="the sampling rate")
     add("--time", metavar="COLUMN", help="the time column, or '' to go by --fs alone")
-    add("--time-unit", choices=["s", "ms", "us", "ns", "min", "h"], help="that column's unit")
+    add("--time-unit", choices=list(TIME_UNITS), help="that column's unit")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
     add("--empty-rows", choices=["skip", "gap"], help="whether one is a missing sample")
-    add("--encoding", default="utf-8-sig", help="of text files (default: UTF-8)")
+    add("--encoding", default=ReadOptions.encoding, help="of text files (default: UTF-8)")
 
 
 def _beats(command: argparse.ArgumentParser) -> None:
@@ -140,6 +163,7 @@ def _bench(command: argparse.ArgumentParser) -> None:
         metavar="SETS",
         help="sets or bag_of_words, with commas between (default: each family)",
     )
+    _settings(command)
     add("--json", action="store_true", help="print JSON instead of a table")
 
 

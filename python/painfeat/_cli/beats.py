@@ -4,12 +4,11 @@ from argparse import Namespace
 
 import pandas as pd
 
-from .._beats import delays, pulses, r_peaks
-from .._catalogue import FAMILIES
-from .._windows import Floats
+from .._features.beats import BEATS, delays, pulses, r_peaks
+from .._pipeline.store import check_output, write_table
+from .._readers.read import naming
+from .._util.types import Floats
 from ..io import Signal, read
-from ..io._read import naming
-from ..io._store import check_output, write_table
 from .messages import say
 
 _COLUMNS = ["kind", "time_s", "interval_ms", "transit_time_ms", "foot_s", "amplitude"]
@@ -48,7 +47,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _stretches(signal: Signal) -> list[Signal]:
-    return signal.stretches(FAMILIES["hrv"].fewest_at(signal.fs))
+    return signal.stretches(BEATS.fewest_at(signal.fs))
 
 
 def _events(kind: str, times: Floats) -> pd.DataFrame:

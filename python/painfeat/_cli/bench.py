@@ -16,15 +16,17 @@ from typing import Any
 import numpy as np
 
 from .. import __version__, _core
-from .._feature_sets import FEATURE_SETS
-from .._parameters import count, jobs, one_of, positive
-from .._segments import descriptors, histograms
-from .._windows import Floats
+from .._features.choice import configured
+from .._features.feature_set import extract_rows
+from .._features.sets import SETS, WINDOW_SETS
+from .._util.parameters import count, jobs, positive
+from .._util.types import Floats
+from ..bow._segments import descriptors, histograms
 from ..datasets import make_heat_pain
+from .sets import with_settings
 
 BAG_OF_WORDS = "bag_of_words"
-#: One name for each family. The other sets join or extend these.
-_USUAL = ["hcf", "sympathetic", "catch22", BAG_OF_WORDS, "hrv", "emg"]
+_USUAL = [*(name for name in WINDOW_SETS if not SETS[name].is_variant), BAG_OF_WORDS]
 
 _MOST_SAMPLES = 2_000_000
 _BATCH_SAMPLES = 1_000_000
@@ -38,9 +40,9 @@ def run(arguments: Namespace) -> int:
     fs, window = positive("--fs", arguments.fs), positive("--window", arguments.window)
     if not 1 <= fs * window <= _MOST_SAMPLES:
         raise ValueError(f"a window must hold 1 to {_MOST_SAMPLES:,} samples, got {fs * window:g}")
-    names = [
-        one_of("--features", n, [*FEATURE_SETS, BAG_OF_WORDS]) for n in arguments.features or _USUAL
-    ]
+    sets = with_settings(arguments.features or _USUAL, arguments.set, [*WINDOW_SETS, BAG_OF_WORDS])
+    for name, given in sets.items():
+        _function(name, given, fs)  # A wrong setting is an error, where a wrong rate only skips.
     report: dict[str, Any] = {
         "painfeat": __version__,
         "cpu": _cpu(),
@@ -55,8 +57,8 @@ def run(arguments: Namespace) -> int:
     # A process for each, so that one family's memory does not count for the next.
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         report["families"] = {
-            name: pool.submit(_measure, name, fs, window, report["threads"]).result()
-            for name in names
+            name: pool.submit(_measure, name, given, fs, window, report["threads"]).result()
+            for name, given in sets.items()
         }
     print(json.dumps(report, indent=2) if arguments.json else _as_text(report))
     return 0
@@ -71,23 +73,26 @@ def _cpu() -> str:
     return f"{next(names, None) or platform.processor() or 'unknown'} ({platform.machine()})"
 
 
-def _measure(name: str, fs: float, window: float, threads: int) -> dict[str, Any]:
-    warnings.simplefilter("ignore")  # They are about the values, which are thrown away.
+def _measure(
+    name: str, given: dict[str, Any], fs: float, window: float, threads: int
+) -> dict[str, Any]:
+    warnings.simplefilter("ignore")  # Warnings concern the values, which are not used.
     distinct = _windows(name, fs, window)
     batch = np.resize(
         distinct, (max(2 * threads, _BATCH_SAMPLES // distinct.shape[1]), distinct.shape[1])
     )
+    function = _function(name, given, fs)
     try:
-        function = _function(name, fs)
-        function(distinct[0], n_jobs=1)
+        columns = function(distinct[0], n_jobs=1).shape[-1]
     except ValueError as error:
         return {"skipped": str(error).split(". ")[0]}
 
     latencies = _timed(lambda turn: function(distinct[turn % len(distinct)], n_jobs=1))
-    # No more windows than take a fraction of the time that there is.
+    # Keep one call under a quarter of the time, so that there are several to take the median of.
     batch = batch[: max(threads, int(threads * _SECONDS_EACH / 4 / np.median(latencies)))]
     throughput = len(batch) / np.median(_timed(lambda _: function(batch, n_jobs=threads)))
     return {
+        "columns": columns,
         "calls": len(latencies),
         "latency_median_us": 1e6 * np.median(latencies),
         "latency_p99_us": 1e6 * np.quantile(latencies, 0.99),
@@ -98,10 +103,10 @@ def _measure(name: str, fs: float, window: float, threads: int) -> dict[str, Any
 
 
 def _windows(name: str, fs: float, window: float) -> Floats:
-    """Give synthetic windows of the kind that the family is for."""
+    """Give synthetic windows of the kind that the family is for, or else of EDA."""
     n = round(fs * window)
     count = max(1, min(_DISTINCT_WINDOWS, _BATCH_SAMPLES // n))
-    kind, rng = FEATURE_SETS[name].kind if name in FEATURE_SETS else None, np.random.default_rng(0)
+    kind, rng = SETS[name].kind if name in SETS else None, np.random.default_rng(0)
     if kind == "emg":
         return rng.normal(size=(count, n))
     if kind == "ecg":
@@ -110,12 +115,21 @@ def _windows(name: str, fs: float, window: float) -> Floats:
     return make_heat_pain(1, -(-count // 5), fs=fs, duration=window).X[:count].copy()
 
 
-def _function(name: str, fs: float) -> Callable[..., object]:
-    if name == BAG_OF_WORDS:
-        words = descriptors(make_heat_pain(1, 4, fs=32, duration=8).X).reshape(-1, 66)[:_WORDS]
-        return partial(histograms, codebook=words)
-    function, takes_rate, _ = FEATURE_SETS[name]
-    return partial(function, fs=fs) if takes_rate else function
+def _function(name: str, given: dict[str, Any], fs: float) -> Callable[..., Floats]:
+    if name != BAG_OF_WORDS:
+        chosen = configured(name, given)
+        return partial(extract_rows, feature_set=chosen, fs=fs, nan_policy="raise")
+    if unknown := [own for own in given if own not in ("segment_length", "step", "n_words")]:
+        raise ValueError(
+            f"bench sets segment_length, step and n_words of {name}, not {unknown[0]!r}"
+        )
+    segments = dict(given)
+    n_words = count("n_words", segments.pop("n_words", _WORDS))
+    length = count("segment_length", segments.get("segment_length", 128))
+    series = make_heat_pain(1, -(-n_words // 160), fs=32, duration=(length + 128) / 32).X
+    words = np.concatenate(descriptors(series, segment_length=length, step=4))[:n_words]
+    histograms([], words, **segments)  # This only checks the settings.
+    return partial(histograms, codebook=words, **segments)
 
 
 def _timed(call: Callable[[int], object]) -> list[float]:

@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 
 from .. import evaluate
-from .._feature_sets import SET_NAMES, columns_in
+from .._features.sets import SETS
+from .._pipeline.load import read_features
+from .._pipeline.record import KEY_TYPES, TableSets
+from .._pipeline.store import check_output, write_table
 from ..evaluate._folds import ALL
 from ..evaluate._summary import METRICS
-from ..io import read_features
-from ..io._rows import KEY_TYPES
-from ..io._store import check_output, write_table
 from .messages import say
 
 
@@ -23,16 +23,14 @@ def run(arguments: Namespace) -> int:
     if arguments.baseline is not None and arguments.protocol != "levels":
         raise ValueError("--baseline goes with --protocol levels")
     table = read_features(arguments.table)
-    # A label may be named like a feature of a set that was not extracted.
-    extracted = table.attrs.get("painfeat", {}).get("parameters", {}).get("features", SET_NAMES)
-    known = {column for name in extracted for column in columns_in(table.columns, name)}
-    features = [column for column in table.columns if column in known]
-    sets = {name: _columns(table, name) for name in arguments.features or []}
-    if not sets and not features:
+    stored = TableSets(table.columns, table.attrs.get("painfeat"))
+    known = {column for columns in stored.sets.values() for column in columns}
+    sets = {name: _columns(table, stored, name) for name in arguments.features or []}
+    if not sets and not known:
         raise ValueError(
             f"{arguments.table} has no known feature set: name columns with --features"
         )
-    sets = sets or {ALL: features}
+    sets = sets or {ALL: sorted(stored.all_columns(), key=list(table.columns).index)}
     target = target_of(table, arguments.target, known.union(*sets.values()))
     if any(target in columns for columns in sets.values()):
         raise ValueError(f"{target!r} cannot be both the target and a feature")
@@ -58,12 +56,12 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _columns(table: pd.DataFrame, joined: str) -> list[str]:
+def _columns(table: pd.DataFrame, stored: TableSets, joined: str) -> list[str]:
     columns = []
     for name in joined.split("+"):
-        own = columns_in(table.columns, name) if name in SET_NAMES else [name] * (name in table)
-        if not own:
+        if name not in SETS and name not in table:
             raise ValueError(f"the table has no feature set or column {name!r}")
+        own = stored.columns_of(name) if name in SETS else [name]
         if not pd.api.types.is_numeric_dtype(table[own[0]]):
             raise ValueError(f"column {name!r} does not hold numbers")
         columns += own

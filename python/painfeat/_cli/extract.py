@@ -4,14 +4,23 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import fields
+from typing import Any
 
 import numpy as np
 
-from ..io._extract import Extraction, prepare
-from ..io._quality import OK
-from ..io._rows import KEY_TYPES, Rows
-from ..io._store import check_output, write_features
+from .._features.choice import choose_sets
+from .._features.feature_set import FeatureSet
+from .._features.quality import OK
+from .._features.sets import SETS
+from .._pipeline.extraction import Extraction
+from .._pipeline.record import KEY_TYPES
+from .._pipeline.settings import TableSettings
+from .._pipeline.sources import SourceResult
+from .._pipeline.store import check_output, write_features
+from .._readers.options import ReadOptions
 from .messages import SOME_FILES_FAILED, say
+from .sets import with_settings
 
 _QUALITY = list(KEY_TYPES).index("quality")
 
@@ -20,38 +29,38 @@ class Tally:
     """Names what goes wrong as the rows pass, and counts them."""
 
     def __init__(self, extraction: Extraction) -> None:
-        self._recipe = extraction.recipe
+        self._settings = extraction.settings
         self._files = len({source.path for source in extraction.sources})
-        self._verdicts: Counter[str] = Counter()
+        self._qualities: Counter[str] = Counter()
         self._failed: set[str] = set()
         for note in extraction.notes:
             say(note)
 
-    def watch(self, results: Iterable[Rows]) -> Iterator[Rows]:
+    def watch(self, results: Iterable[SourceResult]) -> Iterator[SourceResult]:
         """Pass the rows on. It is an error if no file gives any."""
-        for rows in results:
-            if rows.error and self._files == 1:
-                raise ValueError(f"{rows.source}: {rows.error}")
-            if rows.source not in self._failed:
-                for message in filter(None, [*rows.notes, rows.error]):
-                    say(f"{rows.source}: {message}")
-            if rows.error:
-                self._failed.add(rows.source)
-            self._verdicts.update(keys[_QUALITY] for keys in rows.keys)
-            yield rows
-        if not self._verdicts:
+        for result in results:
+            if result.error and self._files == 1:
+                raise ValueError(f"{result.source}: {result.error}")
+            if result.source not in self._failed:
+                for message in filter(None, [*result.notes, result.error]):
+                    say(f"{result.source}: {message}")
+            if result.error:
+                self._failed.add(result.source)
+            self._qualities.update(keys[_QUALITY] for keys in result.keys)
+            yield result
+        if not self._qualities:
             raise ValueError("every file failed, so nothing is written")
 
     def report(self) -> str:
         """Sum up the windows, the flags and the failures."""
         report = (
-            f"{self._verdicts.total():,} windows from {self._files - len(self._failed):,} file(s)"
+            f"{self._qualities.total():,} windows from {self._files - len(self._failed):,} file(s)"
         )
         if flags := [
-            (reason, count) for reason, count in self._verdicts.most_common() if reason != OK
+            (reason, count) for reason, count in self._qualities.most_common() if reason != OK
         ]:
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in flags)
-            are_blank = not (self._recipe.keep_flagged or self._recipe.baseline)
+            are_blank = not (self._settings.keep_flagged or self._settings.baseline)
             total = sum(count for _, count in flags)
             report += f"; {total:,} flagged{' and NaN' * are_blank} ({reasons})"
         return report + (f"; {len(self._failed):,} file(s) failed" if self._failed else "")
@@ -61,24 +70,34 @@ class Tally:
         return SOME_FILES_FAILED if self._failed else 0
 
 
+def extraction_of(arguments: Namespace, sets: list[FeatureSet], **others: object) -> Extraction:
+    """Check the options that `extract` and `compare` share, and find the files."""
+    if arguments.output:
+        check_output(arguments.output, filter(None, [*arguments.inputs, arguments.labels]))
+    given: dict[str, Any] = vars(arguments) | {"signals": None, "sets": sets} | others
+    given["reading"] = ReadOptions(**{own.name: given[own.name] for own in fields(ReadOptions)})
+    settings = TableSettings(**{own.name: given[own.name] for own in fields(TableSettings)})
+    return Extraction(arguments.inputs, arguments.labels, settings)
+
+
 def run(arguments: Namespace) -> int:
     """Write the table, and say what went into it."""
-    settings = dict(vars(arguments))
-    _, output, jobs, scheduler = map(settings.pop, ["command", "output", "jobs", "scheduler"])
-    check_output(output, filter(None, [*arguments.inputs, arguments.labels]))
-    extraction = prepare(**settings)
-    tally, is_defined = Tally(extraction), np.zeros(len(extraction.feature_columns), bool)
+    chosen = with_settings(arguments.features, arguments.set, SETS)
+    sets = choose_sets(chosen, SETS, invert=arguments.invert, mains=arguments.mains)
+    extraction = extraction_of(arguments, sets)
+    tally, is_defined = Tally(extraction), np.zeros(1, bool)
 
-    def noting_columns(results: Iterable[Rows]) -> Iterator[Rows]:
-        for rows in results:
-            for block in rows.blocks:
-                is_defined[:] |= ~np.isnan(block).all(axis=0)
-            yield rows
+    def noting_columns(results: Iterable[SourceResult]) -> Iterator[SourceResult]:
+        nonlocal is_defined
+        for result in results:
+            for block in result.blocks:
+                is_defined = is_defined | ~np.isnan(block).all(axis=0)
+            yield result
 
-    with closing(extraction.run(jobs, scheduler)) as results:
-        write_features(output, extraction, noting_columns(tally.watch(results)))
+    with closing(extraction.run(arguments.jobs, arguments.scheduler)) as results:
+        write_features(arguments.output, extraction, noting_columns(tally.watch(results)))
     if is_defined.any() and not is_defined.all():
         names = ", ".join(np.array(extraction.feature_columns)[~is_defined])
         say(f"NaN in every row (a window too short, or a signal absent or flagged): {names}")
-    say(f"{output}: {tally.report()}")
+    say(f"{arguments.output}: {tally.report()}")
     return tally.status()

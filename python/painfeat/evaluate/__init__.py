@@ -1,19 +1,5 @@
 """The pain literature's protocols, over scikit-learn. Every result is a tidy DataFrame."""
 
-from ._classification import classifiers, levels
-from ._compare import compare, comparison_table
-from ._regression import regression
-from ._scaling import SubjectScaler, scale_by_subject
-from ._summary import paired_test, summary
+from .._util.exports import exports_of_stub as _exports_of_stub
 
-__all__ = [
-    "SubjectScaler",
-    "classifiers",
-    "compare",
-    "comparison_table",
-    "levels",
-    "paired_test",
-    "regression",
-    "scale_by_subject",
-    "summary",
-]
+__getattr__, __dir__, __all__ = _exports_of_stub(__name__, __file__)

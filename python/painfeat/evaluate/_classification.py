@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.metrics import f1_score, recall_score
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
-from .._parameters import count, flag
+from .._util.parameters import count, flag
+from .._util.spelling import spelled
 from ._folds import (
     Data,
     Features,
-    Rows,
+    Indices,
     Score,
     Task,
     refuse_overlap,
@@ -100,7 +101,7 @@ def levels(
 
 def level_folds(
     data: Data, table: NDArray[Any], baseline: object
-) -> Iterator[tuple[Any, tuple[NDArray[Any], ...], list[Rows]]]:
+) -> Iterator[tuple[Any, tuple[NDArray[Any], ...], list[Indices]]]:
     """Give each level, the (X, y, subjects) of it and the baseline, and each subject's rows."""
     require_subjects(data, 2)
     classes = _classes(data.y)
@@ -187,7 +188,7 @@ def classifiers(
 def _usual_baseline(classes: list[Any]) -> object:
     resting = [name for name in classes if str(name).lower() in ("baseline", "rest", "bl1")]
     if isinstance(classes[0], str) and len(resting) != 1 and len(classes) > 2:
-        raise ValueError(f"the levels {classes} have no order: give baseline")
+        raise ValueError(f"the levels {classes} have no order: give {spelled('baseline')}")
     return (resting or classes)[0]
 
 
@@ -199,7 +200,12 @@ def _classes(y: NDArray[Any]) -> list[Any]:
 
 
 def _cross_validated(
-    model: Model, seed: int, X: NDArray[Any], y: NDArray[Any], subjects: Rows, tests: list[Rows]
+    model: Model,
+    seed: int,
+    X: NDArray[Any],
+    y: NDArray[Any],
+    subjects: Indices,
+    tests: list[Indices],
 ) -> list[Score]:
     y = y.astype(np.intp)
     predicted = np.full(len(y), -1)
@@ -210,7 +216,7 @@ def _cross_validated(
     return [score_of(s, y[subjects == s], predicted[subjects == s]) for s in owners]
 
 
-def score_of(subject: int, truth: Rows, predicted: Rows) -> Score:
+def score_of(subject: int, truth: Indices, predicted: Indices) -> Score:
     """Score one subject's predictions."""
     balanced = f1 = np.nan
     if len(present := np.unique(truth)) > 1:

@@ -1,8 +1,8 @@
 """Any feature sets from the same windows, under the same folds and the same model."""
 
 import time
-from collections.abc import Iterable, Mapping
-from importlib import import_module
+from collections.abc import Mapping
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -10,19 +10,22 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
-from .._arrays import as_floats
-from .._bag_of_words import BagOfWords
-from .._beats import MAINS
-from .._catalogue import as_names
-from .._feature_sets import FEATURE_SETS, FITTED_SETS, extract_set
-from .._parameters import count, one_of, positive
-from .._warnings import warn
+from .._engine.arrays import as_floats
+from .._engine.views import as_views
+from .._features.choice import SetChoice, configured, settings_by_set
+from .._features.feature_set import Extractor, FeatureSet, require_unit
+from .._features.sets import COMPARED, FITTED_SETS, WINDOW_SETS
+from .._features.settings import MAINS
+from .._pipeline.measuring import features_of
+from .._util.parameters import count, one_of
+from .._util.warnings import warn
 from ._classification import level_folds, score_of
-from ._folds import Rows, Score, Task, run, usable
+from ._folds import Indices, Score, Task, run, usable
 from ._models import CLASSIFIERS, Model, fitted, named, seeded
 from ._summary import summary
 
-_USUAL = ("hcf", "sympathetic", "combined", "catch22", "bag_of_words")
+#: The sets that can be compared by name.
+COMPARABLE = [*WINDOW_SETS, *FITTED_SETS]
 
 
 def compare(
@@ -30,8 +33,8 @@ def compare(
     y: ArrayLike,
     subjects: ArrayLike,
     *,
-    fs: float,
-    features: Iterable[str] | Mapping[str, Model] = _USUAL,
+    fs: float | None = None,
+    features: SetChoice | Mapping[str, Model] = COMPARED,
     epochs: int = 50,
     mains: float = MAINS,
     baseline: object = None,
@@ -52,10 +55,12 @@ def compare(
     y, subjects, baseline, model, repeats, random_state, n_jobs
         As for `levels`.
     fs : float
-        The sampling rate in Hz.
-    features : list of str, or dict of them or of transformers by name
+        The sampling rate in Hz. Windows have their own.
+    features : list of str, or dict
         Feature sets by name, ``"bag_of_words"``, and with the ``learned`` extra ``"mlp"``,
-        ``"cnn"``, ``"convlstm"`` and ``"autoencoder"``.
+        ``"cnn"``, ``"convlstm"`` and ``"autoencoder"``. A dict gives a set its settings, as in
+        ``{"catch22": {"edition": "0.4"}}``. Under a title of your own it takes a transformer, or
+        one set: ``{"old": {"catch22": {"edition": "0.4"}}, "new": "catch22"}``.
     epochs : int
         For those four.
     mains : float
@@ -77,34 +82,26 @@ def compare(
     >>> pf.evaluate.comparison_table(scores).columns.tolist()
     ['level 1', 'level 2', 'level 3', 'level 4', 'fit_s', 'extract_us']
     """
-    windows, fs = as_floats(X), positive("fs", fs)
+    views, windows = as_views(X), as_floats(X)
     if windows.ndim != 2:
         raise ValueError(f"X must have the shape (windows, n), got {windows.shape}")
-    sets = (
-        dict(features)
-        if isinstance(features, Mapping)
-        else {n: n for n in as_names("features", features)}
+    fs, sets = (
+        views.rate(fs),
+        _contenders(features, windows.shape[1], count("epochs", epochs), mains),
     )
-    if not sets:
-        raise ValueError("features must name at least one set")
     is_sound = np.isfinite(windows).all(axis=1, keepdims=True)
     windows = windows if is_sound.all() else np.where(is_sound, windows, np.nan)
     tables, learners, seconds = {}, {}, {}
     for name, choice in sets.items():
-        if (
-            isinstance(choice, str)
-            and one_of("features", choice, [*FEATURE_SETS, *FITTED_SETS]) in FEATURE_SETS
-        ):
+        if isinstance(choice, FeatureSet):
+            require_unit(views, choice.entry.unit)
             start = time.perf_counter()
-            tables[name] = extract_set(choice, windows, fs, mains, n_jobs=1)
+            tables[name] = features_of(Extractor(choice, fs), windows, n_jobs=1)
             seconds[name] = (time.perf_counter() - start) / max(1, is_sound.sum())
             if blank := np.isnan(tables[name][is_sound.ravel()]).all(axis=1).sum():
-                warn(f"{name} is undefined for {blank} window(s), so no set uses them", UserWarning)
+                warn(UserWarning(f"{name} is undefined for {blank} window(s), so no set uses them"))
         else:
-            tables[name], learners[name] = (
-                windows,
-                _learner(choice, windows.shape[1], count("epochs", epochs)),
-            )
+            tables[name], learners[name] = windows, choice
 
     data, (title, estimator) = usable(tables, y, subjects, scale=False), named(model, CLASSIFIERS)
     seed, tasks = count("random_state", random_state, least=0), []
@@ -125,15 +122,48 @@ def compare(
     return run(tasks, data.names, n_jobs)
 
 
-def _learner(choice: Model, samples: int, epochs: int) -> Model:
-    if not isinstance(choice, str):
-        return clone(choice)
-    if choice == "bag_of_words":
-        length = max(6, samples // 4)
-        return BagOfWords(segment_length=length, step=max(1, length // 16), n_words=100)
-    network = getattr(import_module("..learned", __package__), FITTED_SETS[choice])(epochs=epochs)
-    network._require(samples)  # Now, and not after the other sets' hours.
-    return network
+def _contenders(
+    features: SetChoice | Mapping[str, Model], samples: int, epochs: int, mains: float
+) -> dict[str, FeatureSet | Model]:
+    """Give the set or the unfitted transformer that each title stands for."""
+
+    def made(name: str, given: dict[str, Any]) -> FeatureSet | Model:
+        if name in FITTED_SETS:
+            return _learner(name, given, samples, epochs)
+        return configured(name, given, mains=mains)
+
+    if not isinstance(features, Mapping) or not features:
+        return {
+            name: made(name, own) for name, own in settings_by_set(features, COMPARABLE).items()
+        }
+    contenders = {}
+    for title, choice in features.items():
+        if hasattr(choice, "fit"):
+            contenders[title] = clone(choice)
+            continue
+        is_titled = isinstance(choice, str) or (title not in COMPARABLE and bool(choice))
+        if is_titled and isinstance(choice, Mapping) and not set(choice) & set(COMPARABLE):
+            one_of("features", title, COMPARABLE)  # Settings, under a misspelt name.
+        first, *others = settings_by_set(
+            choice if is_titled else {title: choice}, COMPARABLE
+        ).items()
+        if others:
+            raise ValueError(f"{title!r} must be one set; to join several, use make_union")
+        contenders[title] = made(*first)
+    return contenders
+
+
+def _learner(name: str, given: dict[str, Any], samples: int, epochs: int) -> Model:
+    learner = resolve_name(FITTED_SETS[name])()
+    if unknown := [setting for setting in given if setting not in learner.get_params()]:
+        known = ", ".join(learner.get_params())
+        raise ValueError(f"{name} has no setting {unknown[0]!r}, only {known}")
+    if name == "bag_of_words":
+        length = count("segment_length", given.get("segment_length", max(6, samples // 4)))
+        usual = {"segment_length": length, "step": max(1, length // 16), "n_words": 100}
+        return learner.set_params(**usual | given)
+    learner._require(samples)  # Fail now, and not after hours of work on the other sets.
+    return learner.set_params(**{"epochs": epochs} | given)
 
 
 def _fold(
@@ -143,8 +173,8 @@ def _fold(
     seed: int,
     X: NDArray[Any],
     y: NDArray[Any],
-    subjects: Rows,
-    test: Rows,
+    subjects: Indices,
+    test: Indices,
 ) -> list[Score]:
     y, train, fitting = y.astype(np.intp), np.delete(np.arange(len(y)), test), 0.0
     if learner is not None:

@@ -10,12 +10,13 @@ from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
 
 from .. import _core
-from .._parameters import flag, jobs
-from .._windows import Floats
-from ._scaling import as_column, as_subjects, as_table, scale_by_subject
+from .._sklearn.columns import as_column, as_subjects
+from .._util.parameters import flag, jobs
+from .._util.types import Floats
+from ._scaling import as_table, scale_by_subject
 
 Features: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
-Rows: TypeAlias = NDArray[np.intp]
+Indices: TypeAlias = NDArray[np.intp]
 Score: TypeAlias = dict[str, Any]
 
 #: The name of a feature set that was given without one.
@@ -28,7 +29,7 @@ class Data(NamedTuple):
     sets: dict[str, Floats]
     y: NDArray[Any]
     #: Each window's subject, as its place in `names`.
-    subjects: Rows
+    subjects: Indices
     names: list[Any]
 
 

@@ -22,7 +22,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier
 
-from .._parameters import one_of
+from .._util.parameters import one_of
 
 #: A scikit-learn estimator, which has no type information.
 Model: TypeAlias = Any

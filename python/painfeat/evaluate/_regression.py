@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.cluster import KMeans
 from sklearn.model_selection import KFold, StratifiedKFold
 
-from .._parameters import count, one_of
-from .._windows import Floats
+from .._util.parameters import count, one_of
+from .._util.types import Floats
 from ._folds import (
     Data,
     Features,
-    Rows,
+    Indices,
     Score,
     Task,
     refuse_overlap,
@@ -127,7 +127,7 @@ def _score(subject: int, errors: Floats) -> list[Score]:
 
 
 def _errors(
-    model: Model, seed: int, X: Floats, y: Floats, subjects: Rows, train: Rows, test: Rows
+    model: Model, seed: int, X: Floats, y: Floats, subjects: Indices, train: Indices, test: Indices
 ) -> Floats:
     predicted = fitted(model, seed, X[train], y[train], subjects[train]).predict(X[test])
     errors: Floats = np.ravel(predicted) - y[test]
@@ -135,14 +135,14 @@ def _errors(
 
 
 def _independent(
-    model: Model, seed: int, X: Floats, y: Floats, subjects: Rows, subject: int
+    model: Model, seed: int, X: Floats, y: Floats, subjects: Indices, subject: int
 ) -> list[Score]:
     train, test = np.flatnonzero(subjects != subject), np.flatnonzero(subjects == subject)
     return _score(subject, _errors(model, seed, X, y, subjects, train, test))
 
 
 def _dependent(
-    model: Model, seed: int, X: Floats, y: Floats, subjects: Rows, subject: int, folds: int
+    model: Model, seed: int, X: Floats, y: Floats, subjects: Indices, subject: int, folds: int
 ) -> list[Score]:
     own = np.flatnonzero(subjects == subject)
     _, codes, sizes = np.unique(y[own], return_inverse=True, return_counts=True)
@@ -155,14 +155,14 @@ def _dependent(
 
 
 def _cluster(
-    model: Model, seed: int, X: Floats, y: Floats, subjects: Rows, subject: int, n_clusters: int
+    model: Model, seed: int, X: Floats, y: Floats, subjects: Indices, subject: int, n_clusters: int
 ) -> list[Score]:
     own = np.flatnonzero(subjects == subject)
     test = own[_is_last_quarter(y[own])]
     seen = np.delete(np.arange(len(y)), test)
     means = pd.DataFrame(pd.DataFrame(X[seen]).groupby([subjects[seen], y[seen]]).mean().unstack())
     others = means.drop(subject).dropna(axis=1, how="all")
-    # A level that a subject lacks pulls them towards no group.
+    # A level that a subject lacks gets the others' mean, so that it favours no group.
     profiles = means[others.columns].fillna(others.mean()).to_numpy()
     is_other = means.index != subject
     groups = KMeans(n_clusters, n_init=10, random_state=seed).fit(profiles[is_other])

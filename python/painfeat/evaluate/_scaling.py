@@ -1,7 +1,7 @@
 """Standardises features within each subject."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import validate_data
 
-from .._arrays import as_floats
-from .._pickles import Versioned
-from .._windows import Floats
+from .._engine.arrays import as_floats
+from .._sklearn.columns import as_subjects
+from .._sklearn.versioned import Versioned
+from .._util.pickling import pickled_as
+from .._util.types import Floats
 
 
 def as_table(X: object) -> Floats:
@@ -21,25 +23,6 @@ def as_table(X: object) -> Floats:
     if table.ndim != 2 or table.shape[1] == 0:
         raise ValueError(f"features must have the shape (windows, features), got {table.shape}")
     return table
-
-
-def as_column(name: str, values: object, length: int) -> NDArray[Any]:
-    """Give one value for each window."""
-    # NumPy would turn a NaN among strings into the text "nan".
-    column = np.asarray(pd.Series(values) if isinstance(values, list) else values)
-    if column.shape != (length,):
-        raise ValueError(
-            f"{name} must have one value for each of the {length} windows, got shape {column.shape}"
-        )
-    return column
-
-
-def as_subjects(subjects: object, length: int) -> NDArray[Any]:
-    """Give each window's subject."""
-    column = as_column("subjects", subjects, length)
-    if pd.isna(column).any():
-        raise ValueError(f"window {np.argmax(pd.isna(column))} has no subject")
-    return column
 
 
 def scale_by_subject(X: ArrayLike, subjects: ArrayLike) -> Floats:
@@ -76,6 +59,7 @@ def scale_by_subject(X: ArrayLike, subjects: ArrayLike) -> Floats:
 
 
 # scikit-learn ships no type information.
+@pickled_as("painfeat.evaluate")
 class SubjectScaler(Versioned, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """`scale_by_subject` as a pipeline step, which takes the subjects from a column of `X`.
 
@@ -95,8 +79,6 @@ class SubjectScaler(Versioned, TransformerMixin, BaseEstimator):  # type: ignore
     >>> SubjectScaler().fit_transform(X).ravel().tolist()
     [-1.0, 1.0, -1.0, 1.0]
     """
-
-    __module__ = "painfeat.evaluate"
 
     def __init__(self, column: str = "subject") -> None:
         self.column = column

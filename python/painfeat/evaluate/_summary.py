@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import ttest_rel
 
-from .._parameters import one_of
+from .._util.parameters import one_of
 
 CONDITIONS = ["features", "model", "protocol", "level"]
 METRICS = ["accuracy", "balanced_accuracy", "f1", "mae", "rmse"]

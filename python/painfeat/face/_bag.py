@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._codebook import k_means, nearest_words
-from .._windows import Floats
+from .._util.types import Floats
+from ..bow._codebook import k_means, nearest_words
 from ._filters import lpq_banks
 from ._frames import Area, Frames, chunks, five_regions, in_core
 

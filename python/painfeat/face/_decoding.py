@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .._extras import require
-from .._warnings import warn
+from .._util.extras import require
+from .._util.warnings import warn
 
 Picture: TypeAlias = NDArray[np.uint8]
 #: A container, stream or frame of PyAV, which is imported late.
@@ -51,7 +51,7 @@ def _timed_frames(path: Path, container: _Av, stream: _Av) -> Iterator[tuple[flo
     if max(origin, 0) + time + period + 1 < (announced := _announced_seconds(container, stream)):
         raise ValueError(f"{path} is cut short: it ends at {time:.1f} s of {announced:.1f} s")
     if hole:
-        warn(f"{path} has no frame from {hole}: it is damaged or was paused", UserWarning)
+        warn(UserWarning(f"{path} has no frame from {hole}: it is damaged or was paused"))
 
 
 def _announced_seconds(container: _Av, stream: _Av) -> float:

@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import as_floats
-from .._codebook import RandomState, as_seed
-from .._parameters import count
-from .._windows import Floats
+from .._engine.arrays import as_floats
+from .._util.parameters import count
+from .._util.types import Floats
+from ..bow._codebook import RandomState, as_seed
 from ._frames import as_frames
 
 _PATCHES = 50_000
@@ -94,7 +94,7 @@ def learn_bsif(
         raise ValueError(f"the frames are too plain to learn {n_filters} filters from")
     whitening = (directions[:, -n_filters:] / np.sqrt(variances[-n_filters:])).T
     analysis = FastICA(whiten=False, max_iter=500, tol=1e-6, random_state=rng.integers(2**31))
-    # Any rotation of the whitening filters is a valid bank, so the last one will do.
+    # If ICA does not converge, its last rotation of the whitening filters is still a valid bank.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         rotation = analysis.fit(patches @ whitening.T).components_
     filters: Floats = (rotation @ whitening).reshape(n_filters, side, side)

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._arrays import as_arrays
-from .._parameters import jobs, one_of
-from .._warnings import UnitWarning, warn
-from .._windows import Floats, NanPolicy
+from .._engine.arrays import as_arrays
+from .._util.parameters import jobs, one_of
+from .._util.types import Floats, NanPolicy
+from .._util.warnings import UnitWarning, warn
 
 Frames: TypeAlias = NDArray[Any]
 Regions = Literal["whole", "five"]
@@ -20,7 +20,7 @@ Area: TypeAlias = tuple[int, int, int, int]
 
 REGION_NAMES = ["whole", "top_left", "top_right", "bottom_left", "bottom_right"]
 
-# What is expanded at once, so that memory is the output and no more.
+# The pixels that are converted at once. This bounds the memory beyond the output.
 _CHUNK_PIXELS = 1 << 22
 
 
@@ -41,14 +41,14 @@ def as_frames(frames: object) -> Frames:
     return arrays
 
 
-def doubt_scale(frames: Frames) -> None:
+def warn_of_scale(frames: Frames) -> None:
     """Warn of images from 0 to 1 or of 16 bits, where thresholds are grey levels."""
     if frames.dtype == np.uint16 and frames.size and frames.max() > 255:
         warn(
-            "grey values must run from 0 to 255, but these have 16 bits: divide by 257", UnitWarning
+            UnitWarning("grey values must run from 0 to 255, but these have 16 bits: divide by 257")
         )
     if frames.dtype.kind == "f" and frames.size and 0 < np.fmax.reduce(frames, axis=None) <= 1:
-        warn("grey values must run from 0 to 255, but none exceeds 1: multiply by 255", UnitWarning)
+        warn(UnitWarning("grey values must run from 0 to 255, but none exceeds 1: multiply by 255"))
 
 
 def five_regions(height: int, width: int) -> list[Area]:
@@ -131,7 +131,9 @@ def in_core(
     descriptor = _core.ImageDescriptor(
         name, (height, width), areas or [(0, 0, height, width)], threshold, filters
     )
-    batch = _core.Batch([frames.reshape(count, height * width)], [count], jobs(n_jobs), False, 10)
+    batch = _core.Batch(
+        [frames.reshape(count, height * width)], [count], jobs(n_jobs), False, 10, None
+    )
     out = np.empty((count, descriptor.values))
     descriptor.describe(batch, out.reshape(-1))
     return out

@@ -11,15 +11,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.utils.validation import check_is_fitted
 
-from .._catalogue import as_names
-from .._codebook import RandomState, as_seed
-from .._parameters import flag, one_of, positive
-from .._pickles import Versioned
-from .._windows import Floats
-from ..evaluate._scaling import as_column, as_subjects
+from .._sklearn.columns import as_column, as_subjects
+from .._sklearn.versioned import Versioned
+from .._util.parameters import as_names, flag, one_of, positive
+from .._util.pickling import pickled_as
+from .._util.types import Floats
+from ..bow._codebook import RandomState, as_seed
 from ._bag import CODERS, fit_codebooks, word_histograms
 from ._filters import learn_bsif
-from ._frames import Frames, as_frames, chunks, doubt_scale
+from ._frames import Frames, as_frames, chunks, warn_of_scale
 from ._gold import GRIDS, flattened, gaussians, texture_of, with_filters
 from ._svm import Folds, fit_machine, score
 from ._texture import enhance
@@ -31,13 +31,15 @@ MEMBERS = ("global", "bag_of_features", "gold", "tb")
 _GLOBAL = ("lpq", "riclbp", "lcp", "bsif", "morpho")
 _FOLDS = 3
 _CHUNK_FRAMES = 32
-# Each SVM's kernel is a square of this side, and GOLD takes a third of a megabyte for each.
+# The most frames to train on: each SVM's kernel grows with their square, and GOLD takes a third of
+# a megabyte for each.
 _MOST_FRAMES = 10_000
 
 #: A member, a descriptor, and a region's or a codebook's number.
 Key = tuple[str, str, int]
 
 
+@pickled_as("painfeat.face")
 class VideoScore(NamedTuple):
     """A video's mean score, or NaN without a face; the frames looked at; those with a face."""
 
@@ -47,6 +49,7 @@ class VideoScore(NamedTuple):
 
 
 # scikit-learn ships no type information.
+@pickled_as("painfeat.face")
 class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Tells two classes of face apart, by a sum of standardised SVM scores.
 
@@ -82,8 +85,6 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
     shape_ : (int, int)
         The frames' height and width.
     """
-
-    __module__ = "painfeat.face"
 
     def __init__(
         self,
@@ -144,7 +145,7 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
         frames = np.concatenate(
             [as_stack(video, first.shape[1:]) for video in videos if len(video)]
         )
-        doubt_scale(frames)
+        warn_of_scale(frames)
         state: dict[str, Any] = {
             "plan": plan,
             "enhance": flag("enhance", self.enhance),
@@ -258,9 +259,6 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
         if not plan or not all(plan.values()):
             raise ValueError(f"expected members that each have a descriptor, got {plan}")
         return plan
-
-
-VideoScore.__module__ = "painfeat.face"
 
 
 def _as_videos(X: Any) -> list[Frames]:  # noqa: ANN401

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._parameters import count, jobs, one_of
-from .._windows import Floats, NanPolicy
-from ._frames import Frames, as_frames, doubt_scale, each_frame, in_core
+from .._util.parameters import count, jobs, one_of
+from .._util.types import Floats, NanPolicy
+from ._frames import Frames, as_frames, each_frame, in_core, warn_of_scale
 from ._texture import bsif, lbp, lcp, lpq, morpho, riclbp, sift_points
 
 GRIDS = (1, 2)
@@ -40,7 +40,8 @@ def gaussians(frames: Frames, grids: Sequence[int], n_jobs: int | None) -> Float
             variances, directions = np.linalg.eigh(weighted.T @ weighted / (len(members) - 1))
             own[:-1] = directions * np.log(np.maximum(variances, 0) + _RIDGE) @ directions.T
 
-    # A frame to a thread: BLAS's own threads would make the rounding depend on their number.
+    # Each thread takes whole frames, as BLAS's own threads would make the rounding depend on their
+    # number.
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(_core.thread_count(jobs(n_jobs))) as pool:
         list(pool.map(fill, range(len(frames))))
     return out
@@ -115,7 +116,7 @@ def gold(
     >>> pf.face.gold(np.random.default_rng(0).integers(256, size=(2, 64, 64))).shape
     (2, 41920)
     """
-    doubt_scale(images := as_frames(frames))
+    warn_of_scale(images := as_frames(frames))
     return each_frame(
         images, lambda own: flattened(gaussians(own, grids, n_jobs)), "whole", nan_policy
     )
@@ -145,7 +146,7 @@ def tb(
     -------
     ndarray of shape (..., cells * the descriptor's length)
     """
-    doubt_scale(images := as_frames(frames))
+    warn_of_scale(images := as_frames(frames))
     describe = with_filters(descriptor, filters, n_jobs)
     return each_frame(
         images, lambda own: texture_of(gaussians(own, grids, n_jobs), describe), "whole", nan_policy

@@ -8,8 +8,8 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from .._histogram_distances import distances
-from .._windows import Floats
+from .._util.types import Floats
+from ..bow._distances import distances
 
 Machine: TypeAlias = dict[str, Any]
 Folds: TypeAlias = list[tuple[NDArray[np.intp], NDArray[np.intp]]]
@@ -57,7 +57,7 @@ def fit_machine(
         "weights": factor * svm.dual_coef_[0],
         "bias": float(svm.intercept_[0]),
     }
-    # With no spread, the folds' biases alone would pass for a signal.
+    # If the scores do not vary, scaling them would turn the folds' offsets into a signal.
     return machine, held_out if spread > 1e-12 else np.zeros(len(y))
 
 

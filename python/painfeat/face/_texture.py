@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from .._parameters import count, positive
-from .._windows import Floats, NanPolicy
+from .._util.parameters import count, positive
+from .._util.types import Floats, NanPolicy
 from ._filters import as_bank, lpq_banks
-from ._frames import Frames, Regions, as_frames, doubt_scale, each_frame, in_core
+from ._frames import Frames, Regions, as_frames, each_frame, in_core, warn_of_scale
 
 _RINGS = (8, 16)
 
@@ -77,7 +77,7 @@ def ltp(
     A sample counts if it differs from the centre by `threshold` grey levels. The rest is as for
     `lbp`.
     """
-    doubt_scale(images := as_frames(frames))
+    warn_of_scale(images := as_frames(frames))
     return _described(
         "ltp", images, regions, nan_policy, n_jobs, threshold=positive("threshold", threshold)
     )
@@ -183,7 +183,7 @@ def dense_sift(
     The result has the shape (..., points, 128), which is 25 MB for a frame of 256 × 256.
     `sift_points` tells where the points lie. The parameters are those of `lbp`.
     """
-    doubt_scale(images := as_frames(frames))
+    warn_of_scale(images := as_frames(frames))
     values = _described("sift", images, "whole", nan_policy, n_jobs)
     return values.reshape(*values.shape[:-1], values.shape[-1] // 128, 128)
 
@@ -198,7 +198,7 @@ def contrast_table(
     frames: ArrayLike, *, nan_policy: NanPolicy = "raise", n_jobs: int | None = None
 ) -> Floats:
     """Give what `enhance` turns each of the 256 grey levels into, before rounding."""
-    doubt_scale(images := as_frames(frames))
+    warn_of_scale(images := as_frames(frames))
     return _described("contrast", images, "whole", nan_policy, n_jobs)
 
 
@@ -231,5 +231,5 @@ def enhance(frames: ArrayLike, *, n_jobs: int | None = None) -> NDArray[np.uint8
             result[:] = table[own]
         return out
 
-    doubt_scale(images := as_frames(frames))
+    warn_of_scale(images := as_frames(frames))
     return each_frame(images, enhanced, "whole", "raise")

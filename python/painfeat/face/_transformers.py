@@ -10,10 +10,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._codebook import RandomState, as_seed
-from .._parameters import one_of
-from .._pickles import Versioned
-from .._windows import Floats, NanPolicy
+from .._sklearn.versioned import Versioned
+from .._util.parameters import one_of
+from .._util.pickling import pickled_as
+from .._util.types import Floats, NanPolicy
+from ..bow._codebook import RandomState, as_seed
 from ._bag import CODERS, PATCH_SHARES, fit_codebooks, word_histograms
 from ._filters import learn_bsif
 from ._frames import REGION_NAMES, Frames, Regions, as_frames, each_frame
@@ -43,6 +44,7 @@ class _ImageTransformer(Versioned, TransformerMixin, BaseEstimator):  # type: ig
         return tags
 
 
+@pickled_as("painfeat.face")
 class Descriptor(_ImageTransformer):
     """One image descriptor, as a transformer of ``(frames, height, width)``.
 
@@ -73,8 +75,6 @@ class Descriptor(_ImageTransformer):
     >>> transformer.transform(frames).shape, transformer.get_feature_names_out()[256]
     ((3, 1280), 'top_left__bsif_0')
     """
-
-    __module__ = "painfeat.face"
 
     def __init__(
         self,
@@ -134,6 +134,7 @@ class Descriptor(_ImageTransformer):
         return of_cells(frames, nan_policy=self.nan_policy, n_jobs=self.n_jobs)
 
 
+@pickled_as("painfeat.face")
 class BagOfFeatures(_ImageTransformer):
     """Histograms of visual words, from ten codebooks: two patch sizes in each of five regions.
 
@@ -157,8 +158,6 @@ class BagOfFeatures(_ImageTransformer):
         As for `Descriptor`.
     """
 
-    __module__ = "painfeat.face"
-
     def __init__(
         self,
         descriptor: str = "lpq",
@@ -180,7 +179,7 @@ class BagOfFeatures(_ImageTransformer):
             raise ValueError(
                 f"expected frames and one label each, got {len(frames)} and {labels.shape}"
             )
-        each_frame(frames, lambda own: own[:, 0, 0], "whole", "raise")  # This names a bad frame.
+        each_frame(frames, lambda own: own[:, 0, 0], "whole", "raise")  # Only checks for NaN.
         is_bsif = one_of("descriptor", self.descriptor, CODERS) == "bsif"
         filters = learn_bsif(frames, random_state=seed) if is_bsif else None
         self.codebooks_ = fit_codebooks(frames, labels, self.descriptor, filters, seed, self.n_jobs)

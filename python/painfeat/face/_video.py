@@ -7,10 +7,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._extras import require
-from .._parameters import count, finite, positive
-from .._warnings import warn
-from .._windows import Floats
+from .._util.extras import require
+from .._util.parameters import count, finite, positive
+from .._util.pickling import pickled_as
+from .._util.types import Floats
+from .._util.warnings import warn
 from ._decoding import Picture, pictures
 
 AnyPath: TypeAlias = str | os.PathLike[str]
@@ -26,15 +27,13 @@ _LEAST_FACE = 48
 _LEAST_VOTES = 8
 
 
+@pickled_as("painfeat.face")
 class Crops(NamedTuple):
     """A video's faces as (faces, size, size), their seconds, and the frames without one."""
 
     frames: Picture
     times: Floats
     skipped: int
-
-
-Crops.__module__ = "painfeat.face"
 
 
 def iter_crops(
@@ -129,9 +128,10 @@ def _crops(
         )
     if not faces:
         warn(
-            f"{path}: no face was found in {frames} frame(s); if it is small, or not upright and "
-            "frontal, give a rotation, boxes or a detector",
-            UserWarning,
+            UserWarning(
+                f"{path}: no face was found in {frames} frame(s); if it is small, or not upright "
+                "and frontal, give a rotation, boxes or a detector"
+            )
         )
 
 

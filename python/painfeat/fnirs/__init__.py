@@ -4,21 +4,6 @@ Reading SNIRF and Hitachi files, and the step to haemoglobin, need the ``fnirs``
 The other steps work on plain arrays.
 """
 
-from ._blocks import average_blocks, cut_blocks
-from ._chain import haemoglobin, preprocess
-from ._read import read
-from ._recording import Recording
-from ._steps import correct_motion, low_pass, remove_baseline_pca, zscore
+from .._util.exports import exports_of_stub as _exports_of_stub
 
-__all__ = [
-    "Recording",
-    "average_blocks",
-    "correct_motion",
-    "cut_blocks",
-    "haemoglobin",
-    "low_pass",
-    "preprocess",
-    "read",
-    "remove_baseline_pca",
-    "zscore",
-]
+__getattr__, __dir__, __all__ = _exports_of_stub(__name__, __file__)

@@ -5,14 +5,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._arrays import as_floats
-from .._parameters import real
-from .._windows import Floats
+from .._engine.arrays import as_floats
+from .._engine.metadata import rate_of
+from .._signal.cut import event_locked, nearest_sample
+from .._signal.recording import Signal
+from .._util.parameters import positive
+from .._util.types import Floats
 from ._steps import finite
 
 
-def cut_blocks(x: ArrayLike, onsets: ArrayLike, *, fs: float, duration: float = 30.0) -> Floats:
-    """Cut a block from the sample nearest to each onset.
+def cut_blocks(
+    x: ArrayLike, onsets: ArrayLike, *, fs: float | None = None, duration: float = 30.0
+) -> Floats:
+    """Cut a block from the sample nearest to each onset, as `painfeat.io.event_locked` does.
 
     A block that does not lie wholly inside the recording is an error; nothing is padded.
 
@@ -23,13 +28,13 @@ def cut_blocks(x: ArrayLike, onsets: ArrayLike, *, fs: float, duration: float = 
     onsets : array-like of shape (blocks,)
         Seconds from the first sample.
     fs : float
-        The sampling rate in Hz.
+        The sampling rate in Hz, which a Signal has itself.
     duration : float
         The length of a block in seconds.
 
     Returns
     -------
-    ndarray of shape (blocks, ..., round(duration * fs))
+    ndarray of shape (blocks, ..., samples)
 
     Examples
     --------
@@ -37,22 +42,18 @@ def cut_blocks(x: ArrayLike, onsets: ArrayLike, *, fs: float, duration: float = 
     >>> fnirs.cut_blocks(range(10), onsets=[0.5, 3], fs=2, duration=1.5).tolist()
     [[1.0, 2.0, 3.0], [6.0, 7.0, 8.0]]
     """
-    values, times = as_floats(x), finite("onsets", onsets).reshape(-1)
-    for name, value in {"fs": fs, "duration": duration}.items():
-        if not 0 < real(name, value) < np.inf:
-            raise ValueError(f"{name} must be positive and finite, got {value}")
-    length, n = np.rint(duration * fs), values.shape[-1]
-    if not 1 <= length <= n:
+    fs, values, times = rate_of(x, fs), as_floats(x), finite("onsets", onsets).reshape(-1)
+    n = values.shape[-1]
+    if not 1 <= (length := nearest_sample(positive("duration", duration) * fs)) <= n:
         raise ValueError(f"a block must have 1 to {n} samples, but {duration} s are {length:g}")
-    starts = np.rint(times * fs)
-    outside = (starts < 0) | (starts + length > n)
-    if outside.any():
+    # Cutting the samples' numbers gives the index for all channels at once.
+    numbers = event_locked(Signal(np.arange(n), fs=fs), times, duration, outside="drop")
+    if len(outside := np.delete(times, numbers.index)):
         raise ValueError(
-            f"the blocks of {duration:g} s at {times[outside].round(3).tolist()} s do not fit in "
+            f"the blocks of {duration:g} s at {outside.round(3).tolist()} s do not fit in "
             f"the recording of {n / fs:g} s: leave those onsets out, or shorten the blocks"
         )
-    index = starts.astype(int)[:, None] + np.arange(int(length))
-    return np.moveaxis(values[..., index], -2, 0)
+    return np.moveaxis(values[..., numbers.X.astype(np.intp)], -2, 0)
 
 
 def average_blocks(blocks: ArrayLike, labels: ArrayLike) -> tuple[Floats, NDArray[Any]]:

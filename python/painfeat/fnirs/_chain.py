@@ -6,9 +6,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._extras import require
-from .._parameters import one_of
-from .._windows import Floats
+from .._signal.cut import nearest_sample
+from .._util.extras import require
+from .._util.parameters import one_of
+from .._util.types import Floats
 from ._recording import Recording
 from ._steps import correct_motion, finite, low_pass, remove_baseline_pca, zscore
 
@@ -138,6 +139,6 @@ def preprocess(
         (start, end), recorded = rest, x.shape[1] / recording.fs
         if not 0 <= start < end <= recorded:
             raise ValueError(f"rest must be a span within the {recorded:g} s recorded, got {rest}")
-        at_rest = x[:, round(start * recording.fs) : round(end * recording.fs)]
+        at_rest = x[:, slice(*(int(nearest_sample(time * recording.fs)) for time in rest))]
         x, _ = remove_baseline_pca(x, at_rest, n_components=n_components)
     return np.asarray(zscore(x))

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .._extras import require
-from .._windows import Floats
+from .._util.extras import require
+from .._util.types import Floats
 from ._hitachi import tidied
 from ._recording import Recording
 
@@ -68,7 +68,7 @@ def _read_snirf(path: Path) -> Recording:
             if len(row) >= 2
         ]
     with warnings.catch_warnings():
-        # Flat positions give distances too, and the times are checked above.
+        # Neither warning matters: 2-D positions give distances too, and the times were checked.
         warnings.filterwarnings("ignore", "The data only contains 2D location|Found jitter")
         raw = mne.io.read_raw_snirf(path, verbose="warning")
     return _from_mne(mne, raw, stimuli)

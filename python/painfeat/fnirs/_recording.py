@@ -6,9 +6,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._windows import Floats
+from .._util.pickling import pickled_as
+from .._util.types import Floats
 
 
+@pickled_as("painfeat.fnirs")
 @dataclass(frozen=True, eq=False)
 class Recording:
     """Raw light intensities, with what is needed to turn them into haemoglobin.
@@ -53,7 +55,3 @@ class Recording:
             channels=self.channels[index],
             distances=self.distances[index],
         )
-
-
-# Pickles name the public path, so they outlive any move of this class.
-Recording.__module__ = "painfeat.fnirs"

@@ -7,15 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._arrays import as_floats
-from .._lazy import lazy_series
-from .._parameters import count, real
-from .._windows import Floats, NanPolicy, Signals, as_windows
+from .._engine.arrays import as_floats
+from .._engine.catalogue import CORE
+from .._engine.dask_arrays import lazy_series
+from .._engine.views import Samples, WindowViews, as_views
+from .._util.parameters import count, real
+from .._util.types import Floats, NanPolicy
 
 
 @lazy_series
 def correct_motion(
-    x: Signals,
+    x: Samples,
     *,
     fence: float = 1.5,
     axis: int = -1,
@@ -50,14 +52,17 @@ def correct_motion(
     >>> print(fnirs.correct_motion(x).max().round(1))
     0.2
     """
-    return _by_channel(_core.correct_motion, x, 17, axis, nan_policy, n_jobs, real("fence", fence))
+    windows, fence = as_views(x, axis), real("fence", fence)
+    return _by_channel(
+        _core.correct_motion, windows, CORE.motion_samples, nan_policy, n_jobs, fence
+    )
 
 
 @lazy_series
 def low_pass(
-    x: Signals,
+    x: Samples,
     *,
-    fs: float,
+    fs: float | None = None,
     cutoff: float = 0.1,
     axis: int = -1,
     nan_policy: NanPolicy = "raise",
@@ -70,7 +75,7 @@ def low_pass(
     x : array-like of shape (..., n), or list of channels
         At least 16 samples in each channel.
     fs : float
-        The sampling rate in Hz.
+        The sampling rate in Hz, which a Signal has itself.
     cutoff : float
         The frequency in Hz at which the gain is a half.
     axis, nan_policy, n_jobs
@@ -89,13 +94,14 @@ def low_pass(
     >>> print(fnirs.low_pass(wave, fs=10)[1000].round(6))
     0.5
     """
-    rates = real("fs", fs), real("cutoff", cutoff)
-    return _by_channel(_core.low_pass, x, 16, axis, nan_policy, n_jobs, *rates)
+    windows = as_views(x, axis)
+    rates = windows.rate(fs), real("cutoff", cutoff)
+    return _by_channel(_core.low_pass, windows, CORE.low_pass_samples, nan_policy, n_jobs, *rates)
 
 
 @lazy_series
 def zscore(
-    x: Signals, *, axis: int = -1, nan_policy: NanPolicy = "raise", n_jobs: int | None = None
+    x: Samples, *, axis: int = -1, nan_policy: NanPolicy = "raise", n_jobs: int | None = None
 ) -> Any:  # noqa: ANN401
     """Give each channel a mean of 0 and a standard deviation of 1, or zeros if it is constant.
 
@@ -117,7 +123,7 @@ def zscore(
     >>> fnirs.zscore([[1, 3] * 5, [0.1] * 10])[:, :2].tolist()
     [[-1.0, 1.0], [0.0, 0.0]]
     """
-    return _by_channel(_core.zscore, x, 10, axis, nan_policy, n_jobs)
+    return _by_channel(_core.zscore, as_views(x, axis), CORE.zscore_samples, nan_policy, n_jobs)
 
 
 def remove_baseline_pca(
@@ -182,14 +188,12 @@ def finite(name: str, x: ArrayLike) -> Floats:
 
 def _by_channel(
     kernel: Callable[..., None],
-    x: Signals,
+    windows: WindowViews,
     min_samples: int,
-    axis: int,
     nan_policy: NanPolicy,
     n_jobs: int | None,
     *parameters: float,
 ) -> Floats | list[Floats]:
-    windows = as_windows(x, axis)
     batch = windows.batch(min_samples, nan_policy, n_jobs)
     out = windows.empty_series()
     kernel(batch, out, *parameters)

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from .._extras import require
+from .._util.extras import require
 
 
 @cache

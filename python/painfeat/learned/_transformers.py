@@ -9,10 +9,12 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import WindowTransformer
-from .._codebook import RandomState, as_seed
-from .._parameters import count, positive
-from .._windows import Floats, NanPolicy, Signals, Windows
+from .._engine.views import Samples, WindowViews
+from .._sklearn.windows import WindowTransformer
+from .._util.parameters import count, positive
+from .._util.pickling import pickled_as
+from .._util.types import Floats, NanPolicy
+from ..bow._codebook import RandomState, as_seed
 from ._keras import load_keras
 from ._networks import FEATURES, Design, run, train
 
@@ -56,7 +58,6 @@ class _Network(WindowTransformer):
         super().__init_subclass__(**settings)
         if "_architecture" in vars(cls):
             cls.__doc__ = (cls.__doc__ or "") + _PARAMETERS
-            cls.__module__ = "painfeat.learned"  # So that pickles outlive any move of the class.
 
     def __init__(
         self,
@@ -73,7 +74,7 @@ class _Network(WindowTransformer):
         self.random_state = random_state
         self.nan_policy = nan_policy
 
-    def fit(self, X: Signals, y: ArrayLike | None = None) -> Self:
+    def fit(self, X: Samples, y: ArrayLike | None = None) -> Self:
         """Train a new network. All but the autoencoder need each window's class in `y`."""
         epochs, batch_size = count("epochs", self.epochs), count("batch_size", self.batch_size)
         rate, seed = positive("learning_rate", self.learning_rate), as_seed(self.random_state)
@@ -97,7 +98,7 @@ class _Network(WindowTransformer):
                 raise ValueError("the training diverged: lower learning_rate")
         return self
 
-    def transform(self, X: Signals) -> Floats:
+    def transform(self, X: Samples) -> Floats:
         """Give the feature layer's values, one row for each window."""
         check_is_fitted(self, "weights_")
         windows = self._windows(X, reset=False)
@@ -120,11 +121,9 @@ class _Network(WindowTransformer):
             )
         load_keras()
 
-    def _scaled(self, windows: Windows) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+    def _scaled(self, windows: WindowViews) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         """Give the finite windows as (windows, samples, channels) in [0, 1], and their mask."""
-        windows.batch(self._fewest, self.nan_policy, 1, reason=self._architecture).validate(
-            "hcf", None
-        )
+        windows.batch(self._fewest, self.nan_policy, 1, reason=self._architecture).screen()
         (channels, samples), padded = self.window_shape_, self._design().samples
         out, is_sound = (
             np.empty((windows.shape[0], padded, channels), np.float32),
@@ -167,7 +166,7 @@ class _Network(WindowTransformer):
         return tags
 
 
-def _shape_of(windows: Windows) -> tuple[int, int]:
+def _shape_of(windows: WindowViews) -> tuple[int, int]:
     lengths = sorted({array.shape[-1] for array in windows.arrays}) or [0]
     if len(lengths) > 1:
         raise ValueError(
@@ -191,24 +190,28 @@ def _class_codes(y: ArrayLike | None, is_sound: NDArray[np.bool_]) -> NDArray[np
     return codes.astype(np.int32)
 
 
+@pickled_as("painfeat.learned")
 class MLP(_Network):
     """The 100 features of two dense layers, trained to tell the classes apart."""
 
     _architecture, _fewest = "MLP", 10
 
 
+@pickled_as("painfeat.learned")
 class CNN(_Network):
     """The 100 features of two convolutions and a dense layer, for 64 samples or more."""
 
     _architecture, _fewest = "CNN", 64
 
 
+@pickled_as("painfeat.learned")
 class ConvLSTM(_Network):
     """The 100 features of three convolutional LSTMs over 4 segments, for 128 samples or more."""
 
     _architecture, _fewest, _multiple = "ConvLSTM", 128, 4
 
 
+@pickled_as("painfeat.learned")
 class Autoencoder(_Network):
     """A convolutional autoencoder's code, trained without labels: 16 features per 64 samples."""
 

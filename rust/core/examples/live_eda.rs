@@ -7,15 +7,15 @@
 use std::error::Error;
 use std::io::stdin;
 
-use painfeat_core::batch::Options;
-use painfeat_core::eda::{Detector, LiveDetector, LiveResponse};
-use painfeat_core::stream::{Set, Stream};
+use painfeat_core::engine::options::Options;
+use painfeat_core::engine::stream::Stream;
+use painfeat_core::families::eda::{self, Detector, HCF, LiveDetector, LiveResponse};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let fs: f64 = std::env::args().nth(1).ok_or("give the rate in Hz")?.parse()?;
-    let mut stream = Stream::new(fs, 10.0, 5.0, &[Set::Hcf(Detector::THRESHOLD)])?;
+    let mean = eda::hcf(fs, Detector::THRESHOLD, HCF.columns(&["mean"])?)?;
+    let mut stream = Stream::new(fs, 10.0, 5.0, &[&mean])?;
     let mut detector = LiveDetector::new(fs, 0.05, 0.01, 0.05)?;
-    let mean = stream.names().position(|name| name == "mean").ok_or("there is no mean")?;
     let print = |scr: LiveResponse| {
         println!("response of {:.2} µS at {:.2} s", scr.amplitude, scr.peak as f64 / fs);
     };
@@ -23,7 +23,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     for line in stdin().lines() {
         let sample = [line?.trim().parse()?];
         stream.push(&sample, &Options::default(), |first, row| {
-            println!("window at {:.2} s: mean {:.3} µS", first as f64 / fs, row[mean]);
+            println!("window at {:.2} s: mean {:.3} µS", first as f64 / fs, row[0]);
         })?;
         detector.push(&sample, print);
     }

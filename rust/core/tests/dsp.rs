@@ -2,14 +2,14 @@
 
 use std::f64::consts::{PI, SQRT_2};
 
+use painfeat_core::dsp::complementary::ComplementaryPair;
 use painfeat_core::dsp::decimate::Decimator;
 use painfeat_core::dsp::fft::Fft;
 use painfeat_core::dsp::lagged::Lagged;
 use painfeat_core::dsp::quantile::Quantiles;
-use painfeat_core::dsp::reduce::{extent, first_at_least, first_at_most, moments};
-use painfeat_core::dsp::zero_phase::ZeroPhase;
-use painfeat_core::watch::Watch;
-use painfeat_core::window::Window;
+use painfeat_core::engine::reduce::{extent, first_at_least, first_at_most, moments};
+use painfeat_core::engine::watch::Watch;
+use painfeat_core::engine::window::Window;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -66,7 +66,7 @@ proptest! {
             let expected = plain_zero_phase(&deviations, cutoff, high_pass);
             found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-9)
         };
-        let filter = ZeroPhase::new(cutoff, 1.0).unwrap();
+        let filter = ComplementaryPair::new(cutoff, 1.0).unwrap();
         let low = filter.low_pass(&window, &mut out, &watch).unwrap();
         prop_assert!(agrees(low.values, false));
         prop_assert!(agrees(low.into_high_pass(&watch).unwrap(), true));

@@ -1,9 +1,12 @@
 //! A warm stream allocates nothing. Its values are tested from Python.
 
-use painfeat_core::batch::Options;
-use painfeat_core::catch22::Settings;
-use painfeat_core::eda::{Detector, LiveDetector};
-use painfeat_core::stream::{Set, Stream};
+use painfeat_core::Result;
+use painfeat_core::engine::extractor::Extractor;
+use painfeat_core::engine::options::Options;
+use painfeat_core::engine::stream::Stream;
+use painfeat_core::families::eda::sympathetic::{self, EDASYMP, SYMPATHETIC, Settings};
+use painfeat_core::families::eda::{self, Detector, LiveDetector};
+use painfeat_core::families::{cardiac, catch22, emg};
 
 const FS: f64 = 100.0;
 
@@ -20,18 +23,20 @@ fn signal(seed: u64) -> Vec<f64> {
 }
 
 #[test]
-fn a_warm_stream_allocates_nothing() {
-    let sets = [
-        Set::Hcf(Detector::THRESHOLD),
-        Set::Hcf(Detector::SLOPE),
-        Set::Sympathetic,
-        Set::EdaSymp,
-        Set::Catch24(Settings::default()),
-        Set::Hrv { mains: 50.0 },
-        Set::Emg { entropies: true },
+fn a_warm_stream_allocates_nothing() -> Result<()> {
+    let extractors: [&dyn Extractor; _] = [
+        &eda::hcf(FS, Detector::THRESHOLD, eda::HCF.all_columns())?,
+        &eda::hcf(FS, Detector::SLOPE, eda::HCF.all_columns())?,
+        &sympathetic::sympathetic(FS, Settings::DEFAULT, SYMPATHETIC.all_columns())?,
+        &sympathetic::series(FS, Settings::DEFAULT, &SYMPATHETIC)?,
+        &sympathetic::edasymp(FS, true, EDASYMP.all_columns())?,
+        &catch22::catch22(Default::default(), catch22::CATCH24.all_columns())?,
+        &cardiac::hrv(FS, 50.0, cardiac::HRV.all_columns())?,
+        &emg::emg(FS, true, emg::EMG_ENTROPIES.all_columns())?,
     ];
-    for set in sets {
-        let mut stream = Stream::new(FS, 70.0, 13.3, &[set]).unwrap();
+    for extractor in extractors {
+        let (set, mut stream) =
+            (extractor.family().name, Stream::new(FS, 70.0, 13.3, &[extractor])?);
         let mut defined = 0;
         let mut feed = |samples: &[f64]| {
             for piece in samples.chunks(37) {
@@ -44,6 +49,7 @@ fn a_warm_stream_allocates_nothing() {
         assert_eq!(allocation_counter::measure(|| feed(&second)).count_total, 0, "{set:?}");
         assert!(defined > 70, "{set:?}");
     }
+    Ok(())
 }
 
 #[test]

@@ -8,9 +8,9 @@
 use numpy::npyffi::_PyArray_GET_ITEM_DATA;
 use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use painfeat_core::Result;
-use painfeat_core::batch::Windows;
-use painfeat_core::scratch::Scratch;
-use painfeat_core::watch::{STRETCH, Watch};
+use painfeat_core::engine::batch::WindowSource;
+use painfeat_core::engine::scratch::Scratch;
+use painfeat_core::engine::watch::{STRETCH, Watch};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -148,7 +148,7 @@ impl Arrays {
     }
 }
 
-impl Windows for Arrays {
+impl WindowSource for Arrays {
     fn count(&self) -> usize {
         self.arrays.len() * self.rows_each
     }

@@ -3,10 +3,11 @@
 use std::sync::OnceLock;
 
 use numpy::PyUntypedArray;
-use painfeat_core::batch::{self, Event, NanPolicy, Options, Windows};
-use painfeat_core::feature::{Columns, Family};
-use painfeat_core::scratch::try_extend;
-use painfeat_core::{Error, parallel};
+use painfeat_core::Error;
+use painfeat_core::engine::batch::{self, Event, WindowSource};
+use painfeat_core::engine::options::{NanPolicy, Options};
+use painfeat_core::engine::parallel;
+use painfeat_core::engine::scratch::try_extend;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 
@@ -19,12 +20,14 @@ pub struct Batch {
     shape: Vec<usize>,
     threads: usize,
     nan_policy: NanPolicy,
+    stop: Option<Py<PyAny>>,
 }
 
 #[pymethods]
 impl Batch {
     /// `shape` is how the user arranged the windows. `cost` is roughly how many times dearer a
-    /// sample is than in the cheapest extractor, which tells how soon threads pay.
+    /// sample is than in the cheapest extractor, which tells how soon threads pay. `stop` is
+    /// a `threading.Event` that ends a call as Ctrl-C does, for threads that receive no signals.
     #[new]
     fn new(
         arrays: Vec<Bound<PyUntypedArray>>,
@@ -32,6 +35,7 @@ impl Batch {
         n_jobs: isize,
         propagate: bool,
         cost: usize,
+        stop: Option<Py<PyAny>>,
     ) -> PyResult<Self> {
         let arrays = Arrays::new(&arrays)?;
         Ok(Self {
@@ -40,23 +44,14 @@ impl Batch {
                 .map_err(to_python)?,
             arrays,
             shape,
+            stop,
             nan_policy: if propagate { NanPolicy::Propagate } else { NanPolicy::Raise },
         })
     }
 
-    /// The most threads that a call will use.
-    #[getter]
-    fn threads(&self) -> usize {
-        self.threads
-    }
-
-    /// Checks the windows as a family's extractor would, and computes nothing.
-    fn validate(&self, py: Python, family: &str, fs: Option<f64>) -> PyResult<()> {
-        let family = painfeat_core::family(family).map_err(to_python)?;
-        self.run(py, |windows, options| {
-            let lengths = fs.map_or(Ok(family.samples.clone()), |fs| family.lengths_at(fs))?;
-            batch::validate(windows, &lengths, options)
-        })
+    /// Checks that the windows are finite or may propagate, and computes nothing.
+    fn screen(&self, py: Python) -> PyResult<()> {
+        self.run(py, |windows, options| batch::validate(windows, &(1..=usize::MAX), options))
     }
 }
 
@@ -64,12 +59,12 @@ impl Batch {
     pub fn run<T: Send>(
         &self,
         py: Python,
-        call: impl FnOnce(&dyn Windows, &Options) -> painfeat_core::Result<T> + Send,
+        call: impl FnOnce(&dyn WindowSource, &Options) -> painfeat_core::Result<T> + Send,
     ) -> PyResult<T> {
         let call = |options: &Options| {
             call(&self.arrays, &Options { nan_policy: self.nan_policy, ..*options })
         };
-        run_detached(py, self.threads, call)?.map_err(|error| self.explain(error))
+        run_until(py, self.threads, self.stop.as_ref(), call)?.map_err(|error| self.explain(error))
     }
 
     fn explain(&self, error: Error) -> PyErr {
@@ -88,13 +83,6 @@ impl Batch {
             "{error}{place}; nan_policy=\"propagate\" gives NaN for such windows"
         ))
     }
-}
-
-/// The columns with these names, or all of them.
-pub fn columns(family: &Family, names: Option<Vec<String>>) -> PyResult<Columns> {
-    names
-        .map_or_else(|| Ok(family.all_columns()), |names| family.columns(&names))
-        .map_err(to_python)
 }
 
 /// Gives each event's window and numbers. A window with missing data gets the `missing` ones, so
@@ -118,9 +106,23 @@ pub fn run_detached<T: Send>(
     threads: usize,
     call: impl FnOnce(&Options) -> T + Send,
 ) -> PyResult<T> {
+    run_until(py, threads, None, call)
+}
+
+fn run_until<T: Send>(
+    py: Python,
+    threads: usize,
+    stop: Option<&Py<PyAny>>,
+    call: impl FnOnce(&Options) -> T + Send,
+) -> PyResult<T> {
     let raised = OnceLock::new();
     let interrupt = || {
-        let outcome = Python::attach(|py| py.check_signals());
+        let outcome = Python::attach(|py| match stop {
+            Some(event) if event.call_method0(py, "is_set")?.is_truthy(py)? => {
+                Err(to_python(Error::Interrupted))
+            }
+            _ => py.check_signals(),
+        });
         outcome.map_err(|error| raised.set(error)).is_err()
     };
     let options = Options { threads, interrupt: Some(&interrupt), ..Options::default() };

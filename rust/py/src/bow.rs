@@ -3,9 +3,9 @@
 use std::num::NonZeroUsize;
 
 use numpy::{PyArray1, PyReadonlyArray2, PyReadwriteArray1, PyUntypedArrayMethods};
-use painfeat_core::bow::{self, Metric, Pooling};
 use painfeat_core::codebook::{self, Codebook, Training, Vectors};
-use painfeat_core::parallel::thread_count;
+use painfeat_core::engine::parallel::thread_count;
+use painfeat_core::families::bow::{self, Metric, Pooling};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 

@@ -1,11 +1,10 @@
-//! Beats, pulses, heart-rate variability and EMG.
+//! Beats, pulses, and the variability of given intervals.
 
 use numpy::{PyArray1, PyReadonlyArray1, PyReadwriteArray1};
-use painfeat_core::cardiac::{self, HRV, Wave};
-use painfeat_core::emg::{self as muscle, EMG_ENTROPIES};
+use painfeat_core::families::cardiac::{self, HRV, Wave};
 use pyo3::prelude::*;
 
-use crate::batch::{Batch, columns, event_table, to_python};
+use crate::batch::{Batch, event_table, to_python};
 
 type Floats<'py> = Bound<'py, PyArray1<f64>>;
 
@@ -32,20 +31,6 @@ pub fn pulses<'py>(py: Python<'py>, batch: &Batch, fs: f64, invert: bool) -> PyR
     Ok(PyArray1::from_vec(py, table))
 }
 
-/// Writes the named features, one row after another.
-#[pyfunction]
-pub fn hrv(
-    py: Python,
-    batch: &Batch,
-    fs: f64,
-    mains: f64,
-    features: Vec<String>,
-    mut out: PyReadwriteArray1<f64>,
-) -> PyResult<()> {
-    let (columns, out) = (columns(&HRV, Some(features))?, out.as_slice_mut()?);
-    batch.run(py, |windows, options| cardiac::hrv(windows, fs, mains, &columns, options, out))
-}
-
 /// Gives the named features.
 #[pyfunction]
 pub fn hrv_from_intervals(
@@ -54,7 +39,7 @@ pub fn hrv_from_intervals(
     span: Option<[f64; 2]>,
     features: Vec<String>,
 ) -> PyResult<Vec<f64>> {
-    let columns = columns(&HRV, Some(features))?;
+    let columns = HRV.columns(&features).map_err(to_python)?;
     let row = cardiac::hrv_from_intervals(end_times.as_slice()?, intervals.as_slice()?, span)
         .map_err(to_python)?;
     Ok(columns.indices().iter().map(|&column| row[column]).collect())
@@ -89,18 +74,4 @@ pub fn transit_times<'py>(
 ) -> PyResult<Floats<'py>> {
     let times = cardiac::transit_times(beats.as_slice()?, feet.as_slice()?, shortest..=longest);
     Ok(PyArray1::from_vec(beats.py(), times))
-}
-
-/// Writes the named features, one row after another.
-#[pyfunction]
-pub fn emg(
-    py: Python,
-    batch: &Batch,
-    fs: f64,
-    band_pass: bool,
-    features: Vec<String>,
-    mut out: PyReadwriteArray1<f64>,
-) -> PyResult<()> {
-    let (columns, out) = (columns(&EMG_ENTROPIES, Some(features))?, out.as_slice_mut()?);
-    batch.run(py, |windows, options| muscle::emg(windows, fs, band_pass, &columns, options, out))
 }

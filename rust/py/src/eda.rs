@@ -1,10 +1,10 @@
 //! The EDA functions. Each returns, last, why the input is unlikely to be in µS, or `None`.
 
 use numpy::{PyArray1, PyReadwriteArray1};
-use painfeat_core::eda::{self, Response, UnitDoubt};
+use painfeat_core::families::eda::{self, Response};
 use pyo3::prelude::*;
 
-use crate::batch::{Batch, columns, event_table};
+use crate::batch::{Batch, event_table};
 
 /// A response detector with its thresholds.
 #[pyclass(frozen, module = "painfeat._core")]
@@ -23,10 +23,6 @@ impl Detector {
     }
 }
 
-pub fn message(doubt: Option<UnitDoubt>) -> Option<String> {
-    doubt.map(|doubt| doubt.to_string())
-}
-
 /// Writes the two parts of every window, one window after another.
 #[pyfunction]
 pub fn decompose(
@@ -35,11 +31,9 @@ pub fn decompose(
     fs: f64,
     mut tonic: PyReadwriteArray1<f64>,
     mut phasic: PyReadwriteArray1<f64>,
-) -> PyResult<Option<String>> {
+) -> PyResult<Option<&'static str>> {
     let (tonic, phasic) = (tonic.as_slice_mut()?, phasic.as_slice_mut()?);
-    batch
-        .run(py, |windows, options| eda::decompose(windows, fs, options, tonic, phasic))
-        .map(message)
+    batch.run(py, |windows, options| eda::decompose(windows, fs, options, tonic, phasic))
 }
 
 /// Writes the three parts of every window. `model` is the two time constants, the knots' spacing,
@@ -53,31 +47,12 @@ pub fn cvxeda(
     max_iter: usize,
     standardize: bool,
     mut parts: [PyReadwriteArray1<f64>; 3],
-) -> PyResult<Option<String>> {
+) -> PyResult<Option<&'static str>> {
     let [tau0, tau1, knot_spacing, alpha, gamma] = model;
     let model = eda::Model { tau0, tau1, knot_spacing, alpha, gamma, max_iter };
     let [tonic, phasic, driver] = parts.each_mut().map(|part| part.as_slice_mut());
     let parts = [tonic?, phasic?, driver?];
-    batch
-        .run(py, |windows, options| eda::cvxeda(windows, fs, model, standardize, options, parts))
-        .map(message)
-}
-
-/// Writes the named features, or all of them, one row after another.
-#[pyfunction]
-pub fn hcf(
-    py: Python,
-    batch: &Batch,
-    fs: f64,
-    detector: &Detector,
-    features: Option<Vec<String>>,
-    mut out: PyReadwriteArray1<f64>,
-) -> PyResult<Option<String>> {
-    let columns = columns(&eda::HCF, features)?;
-    let out = out.as_slice_mut()?;
-    batch
-        .run(py, |windows, options| eda::hcf(windows, fs, detector.0, &columns, options, out))
-        .map(message)
+    batch.run(py, |windows, options| eda::cvxeda(windows, fs, model, standardize, options, parts))
 }
 
 /// Gives eight numbers for each response, in the order of the Python table's fields.
@@ -87,13 +62,16 @@ pub fn scr_peaks<'py>(
     batch: &Batch,
     fs: f64,
     detector: &Detector,
-) -> PyResult<(Bound<'py, PyArray1<f64>>, Option<String>)> {
-    let (table, doubt) = batch.run(py, |windows, options| {
-        let (all, doubt) = eda::scr_peaks(windows, fs, detector.0, options)?;
+) -> PyResult<(Bound<'py, PyArray1<f64>>, Option<&'static str>)> {
+    let (table, wrong_unit) = batch.run(py, |windows, options| {
+        let (all, wrong_unit) = eda::scr_peaks(windows, fs, detector.0, options)?;
         let nan = f64::NAN;
-        Ok((event_table(all, [nan, nan, nan, nan, nan, 0.0, 0.0], |scr| row(&scr, fs))?, doubt))
+        Ok((
+            event_table(all, [nan, nan, nan, nan, nan, 0.0, 0.0], |scr| row(&scr, fs))?,
+            wrong_unit,
+        ))
     })?;
-    Ok((PyArray1::from_vec(py, table), message(doubt)))
+    Ok((PyArray1::from_vec(py, table), wrong_unit))
 }
 
 fn row(scr: &Response, fs: f64) -> [f64; 7] {

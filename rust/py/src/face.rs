@@ -1,7 +1,7 @@
 //! The image descriptors.
 
 use numpy::{PyReadonlyArray1, PyReadwriteArray1};
-use painfeat_core::face::{self, Bank, Coder, Descriptor, Shape};
+use painfeat_core::families::face::{self, Bank, Coder, Descriptor, Shape};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 

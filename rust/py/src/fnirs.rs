@@ -1,7 +1,7 @@
 //! The fNIRS steps. Each writes its channels one after another.
 
 use numpy::PyReadwriteArray1;
-use painfeat_core::fnirs;
+use painfeat_core::families::fnirs;
 use pyo3::prelude::*;
 
 use crate::batch::Batch;

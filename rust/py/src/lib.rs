@@ -4,19 +4,20 @@ mod arrays;
 mod batch;
 mod bow;
 mod cardiac;
-mod catch22;
+mod declared;
 mod eda;
 mod face;
 mod fnirs;
+mod plan;
 mod stream;
-mod sympathetic;
 mod table;
 
 use pyo3::prelude::*;
 
-#[pymodule]
+// Reading NumPy's arrays and the environment is safe only under the GIL.
+#[pymodule(gil_used = true)]
 mod _core {
-    use painfeat_core::{FAMILIES, parallel, simd};
+    use painfeat_core::engine::{parallel, simd};
     use pyo3::prelude::*;
 
     #[pymodule_export]
@@ -24,39 +25,24 @@ mod _core {
     #[pymodule_export]
     use crate::bow::{Segments, fit_codebook, histogram_distances, nearest_words};
     #[pymodule_export]
-    use crate::cardiac::{
-        emg, have_beats, hrv, hrv_from_intervals, pulses, r_peaks, transit_times,
-    };
+    use crate::cardiac::{have_beats, hrv_from_intervals, pulses, r_peaks, transit_times};
     #[pymodule_export]
-    use crate::catch22::catch22;
+    use crate::declared::{Family, constants, families};
     #[pymodule_export]
-    use crate::eda::{Detector, cvxeda, decompose, hcf, scr_peaks};
+    use crate::eda::{Detector, cvxeda, decompose, scr_peaks};
     #[pymodule_export]
     use crate::face::ImageDescriptor;
     #[pymodule_export]
     use crate::fnirs::{correct_motion, low_pass, zscore};
     #[pymodule_export]
-    use crate::stream::{LiveDetector, Stream};
+    use crate::plan::Plan;
     #[pymodule_export]
-    use crate::sympathetic::{Sympathetic, edasymp};
+    use crate::stream::{LiveDetector, Stream};
     #[pymodule_export]
     use crate::table::{Numbers, split_table};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
-
-    /// A column's name, unit and definition.
-    type Column = (&'static str, &'static str, &'static str);
-
-    /// Each family's name, fewest samples, shortest time and columns.
-    #[pyfunction]
-    fn families() -> Vec<(&'static str, usize, f64, Vec<Column>)> {
-        let describe = |family: &&painfeat_core::feature::Family| {
-            let columns = family.features.iter().map(|f| (f.name, f.unit, f.definition));
-            (family.name, *family.samples.start(), *family.seconds.start(), columns.collect())
-        };
-        FAMILIES.iter().map(describe).collect()
-    }
 
     /// The threads that `n_jobs` stands for.
     #[pyfunction]

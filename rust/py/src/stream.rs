@@ -3,15 +3,13 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use numpy::{PyArray1, PyReadonlyArray1};
-use painfeat_core::catch22::{Edition, Settings};
-use painfeat_core::eda::{self, LiveResponse};
-use painfeat_core::scratch::try_extend;
-use painfeat_core::stream::{self, Set};
-use pyo3::exceptions::PyValueError;
+use painfeat_core::engine::scratch::try_extend;
+use painfeat_core::engine::stream;
+use painfeat_core::families::eda::{self, LiveResponse};
 use pyo3::prelude::*;
 
 use crate::batch::{run_detached, to_python};
-use crate::eda::{Detector, message};
+use crate::plan::Plan;
 
 type Floats<'py> = Bound<'py, PyArray1<f64>>;
 
@@ -25,31 +23,16 @@ pub struct Stream(Mutex<stream::Stream>);
 
 #[pymethods]
 impl Stream {
-    /// `times` is the rate, the window and the hop.
     #[new]
-    fn new(
-        times: [f64; 3],
-        sets: Vec<String>,
-        detector: &Detector,
-        old_edition: bool,
-        mains: f64,
-    ) -> PyResult<Self> {
-        let edition = if old_edition { Edition::V0_4 } else { Edition::V1_0 };
-        let settings = Settings { edition, fill_undefined: false };
-        let set = |name: &String| match name.as_str() {
-            "hcf" => Ok(Set::Hcf(detector.0)),
-            "sympathetic" => Ok(Set::Sympathetic),
-            "edasymp" => Ok(Set::EdaSymp),
-            "catch22" => Ok(Set::Catch22(settings)),
-            "catch24" => Ok(Set::Catch24(settings)),
-            "hrv" => Ok(Set::Hrv { mains }),
-            "emg" => Ok(Set::Emg { entropies: false }),
-            "emg_entropies" => Ok(Set::Emg { entropies: true }),
-            _ => Err(PyValueError::new_err(format!("a stream cannot give {name:?}"))),
-        };
-        let ([fs, window, hop], sets) =
-            (times, sets.iter().map(set).collect::<PyResult<Vec<_>>>()?);
-        stream::Stream::new(fs, window, hop, &sets).map(|own| Self(own.into())).map_err(to_python)
+    fn new(fs: f64, window: f64, hop: f64, plans: Vec<PyRef<Plan>>) -> PyResult<Self> {
+        let extractors: Vec<_> = plans.iter().map(|plan| &*plan.extractor).collect();
+        let stream = stream::Stream::new(fs, window, hop, &extractors).map_err(to_python)?;
+        Ok(Self(stream.into()))
+    }
+
+    /// The samples in a window.
+    fn length(&self) -> usize {
+        lock(&self.0).length()
     }
 
     /// Gives the first sample of each completed window, and their rows one after another.
@@ -76,8 +59,8 @@ impl Stream {
         lock(&self.0).samples_seen()
     }
 
-    fn unit_doubt(&self) -> Option<String> {
-        message(lock(&self.0).unit_doubt())
+    fn wrong_unit(&self) -> Option<&'static str> {
+        lock(&self.0).wrong_unit()
     }
 }
 
@@ -115,7 +98,7 @@ impl LiveDetector {
         Ok(PyArray1::from_vec(py, table))
     }
 
-    fn unit_doubt(&self) -> Option<String> {
-        message(self.0.unit_doubt())
+    fn wrong_unit(&self) -> Option<&'static str> {
+        self.0.wrong_unit()
     }
 }

@@ -5,10 +5,11 @@
 use fastrand::Rng;
 
 use super::{Codebook, Match, Vectors, squared_distance};
-use crate::batch::Options;
-use crate::simd::vectorized;
-use crate::watch::Watch;
-use crate::{Error, Result, parallel};
+use crate::engine::options::Options;
+use crate::engine::parallel;
+use crate::engine::simd::vectorized;
+use crate::engine::watch::Watch;
+use crate::{Error, Result};
 
 /// Points closer than this share of the largest value differ only by rounding, and count as one.
 const SAME: f64 = 1e-9;
@@ -60,7 +61,7 @@ pub fn fit(points: Vectors, training: &Training, options: &Options) -> Result<Fi
         if before.iter().zip(&matches).all(|(a, b)| a.word == b.word) {
             break;
         }
-        // Each search above may be too short to ask by itself.
+        // A short search ends before it checks for Ctrl-C, so check once in each iteration.
         if options.interrupt.is_some_and(|interrupt| interrupt()) {
             return Err(Error::Interrupted);
         }
@@ -136,7 +137,7 @@ fn move_to_means(words: &mut [f64], points: Vectors, matches: &mut [Match]) {
         order.sort_by(|&a, &b| matches[b].squared_distance.total_cmp(&matches[a].squared_distance));
         let mut farthest = order.into_iter();
         for word in 0..counts.len() {
-            // A point that is alone with its word would only leave that one empty.
+            // Taking a word's only point would just move the emptiness to that word.
             if counts[word] == 0
                 && let Some(index) = farthest.find(|&index| counts[matches[index].word] > 1)
             {

@@ -10,8 +10,8 @@ pub use nearest::{Codebook, Match, Searcher};
 
 use fearless_simd::{Simd, f64x8, prelude::*};
 
-use crate::watch::Watch;
-use crate::window::Window;
+use crate::engine::watch::Watch;
+use crate::engine::window::Window;
 use crate::{Error, Result};
 
 /// Squared distances of vectors within these sizes neither overflow nor vanish.

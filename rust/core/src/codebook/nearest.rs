@@ -8,13 +8,14 @@ use fearless_simd::{Simd, f32x16, prelude::*};
 use super::screen::{PANEL, POINTS, Scores, Screen};
 use super::subspace::{COORDINATES, Subspace};
 use super::{Vectors, squared_distance};
-use crate::batch::Options;
-use crate::dsp::reduce::dot;
-use crate::scratch::try_extend;
-use crate::simd::vectorized;
-use crate::watch::Watch;
-use crate::window::scale_for;
-use crate::{Error, Result, parallel};
+use crate::engine::options::Options;
+use crate::engine::parallel;
+use crate::engine::reduce::dot;
+use crate::engine::scratch::try_extend;
+use crate::engine::simd::vectorized;
+use crate::engine::watch::Watch;
+use crate::engine::window::scale_for;
+use crate::{Error, Result};
 
 /// Once the coarse screen has failed, it is left out for this many groups of points.
 const GROUPS_WITHOUT_COARSE: usize = 16;

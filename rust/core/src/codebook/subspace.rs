@@ -3,8 +3,8 @@
 
 use fearless_simd::{Simd, f64x8, prelude::*};
 
-use crate::dsp::reduce::dot;
-use crate::simd::vectorized;
+use crate::engine::reduce::dot;
+use crate::engine::simd::vectorized;
 
 /// Orthonormal axes, and last the length of what they leave over.
 pub(super) const COORDINATES: usize = 16;
@@ -28,7 +28,8 @@ impl Subspace {
                     (worst, largest) = (rest, squared);
                 }
             }
-            // The vectors are near 1 in size, so anything smaller is rounding.
+            // The vectors are about 1 long, so a much shorter remainder is rounding error, not a
+            // direction.
             if largest < 1e-16 {
                 break;
             }

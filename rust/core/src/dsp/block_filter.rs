@@ -10,9 +10,9 @@ use fearless_simd::{Simd, f64x4, f64x8, prelude::*};
 
 use super::butterworth::{Butterworth, State};
 use crate::Result;
-use crate::simd::vectorized;
-use crate::watch::{STRETCH, Watch};
-use crate::window::Window;
+use crate::engine::simd::vectorized;
+use crate::engine::watch::{STRETCH, Watch};
+use crate::engine::window::Window;
 
 const BLOCK: usize = 8;
 const LANES: usize = 4;
@@ -87,7 +87,8 @@ impl<const BACKWARD: bool> BlockFilter<BACKWARD> {
         for i in 0..LANES {
             let (early, late) = (Self::EARLY * LANES + i, Self::LATE * LANES + i);
             let (of_early, of_late) = (&self.of_input[early].0, &self.of_input[late].0);
-            // Each half acts on itself in the same way, and the late half not on the early one.
+            // The filter is causal and the same at all times, so of the block's four quarter
+            // matrices two are equal and one is zero.
             for (part, factors, input) in [
                 (Self::EARLY, &of_early[Self::EARLY], early),
                 (Self::LATE, &of_early[Self::EARLY], late),

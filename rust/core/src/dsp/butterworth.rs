@@ -6,7 +6,7 @@
 
 use std::f64::consts::{PI, SQRT_2};
 
-use crate::error::check_rate;
+use crate::engine::error::check_rate;
 use crate::{Error, Result};
 
 /// The damping that makes a second-order section maximally flat.

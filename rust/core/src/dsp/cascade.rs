@@ -6,9 +6,9 @@ use realfft::num_complex::Complex;
 
 use super::block_filter::BlockFilter;
 use super::butterworth::{Butterworth, State};
-use crate::scratch::Scratch;
-use crate::watch::Watch;
-use crate::window::Window;
+use crate::engine::scratch::Scratch;
+use crate::engine::watch::Watch;
+use crate::engine::window::Window;
 use crate::{Error, Result};
 
 /// Second-order sections, one after another.
@@ -54,9 +54,9 @@ impl Cascade {
         Ok(Self { sections: sections.map(|s| s.map(both_ways)).collect::<Result<_>>()?, order })
     }
 
-    /// The fewest samples that the whole reflection at each end works on.
-    pub fn min_samples(&self) -> usize {
-        3 * (self.order + 1) + 1
+    /// The fewest samples that the whole reflection at each end works on, for a filter of an order.
+    pub const fn samples_to_reflect(order: usize) -> usize {
+        3 * (order + 1) + 1
     }
 
     /// The window's filtered [deviations](Window::deviation). A short one is reflected whole.
@@ -66,7 +66,7 @@ impl Cascade {
         scratch: &'a mut Scratch,
         watch: &Watch,
     ) -> Result<&'a mut [f64]> {
-        let pad = self.min_samples().min(window.samples.len()) - 1;
+        let pad = Self::samples_to_reflect(self.order).min(window.samples.len()) - 1;
         self.zero_phase_about(window, pad, |body| (body[0], body[body.len() - 1]), scratch, watch)
     }
 

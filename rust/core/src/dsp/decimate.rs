@@ -2,11 +2,11 @@
 
 use std::f64::consts::PI;
 
-use super::reduce::dot;
 use crate::Result;
-use crate::scratch::Scratch;
-use crate::simd::vectorized;
-use crate::watch::Watch;
+use crate::engine::reduce::dot;
+use crate::engine::scratch::Scratch;
+use crate::engine::simd::vectorized;
+use crate::engine::watch::Watch;
 
 /// The sinc has this many zeros on each side.
 const ZEROS: usize = 10;

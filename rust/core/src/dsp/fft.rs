@@ -5,11 +5,11 @@ use std::sync::Arc;
 use realfft::num_complex::Complex;
 use realfft::{RealFftPlanner, RealToComplex};
 
-use super::reduce::subtract;
 use crate::Result;
-use crate::scratch::Scratch;
-use crate::simd::vectorized;
-use crate::watch::Watch;
+use crate::engine::reduce::subtract;
+use crate::engine::scratch::Scratch;
+use crate::engine::simd::vectorized;
+use crate::engine::watch::Watch;
 
 /// Plans, and working memory.
 #[derive(Default)]
@@ -85,7 +85,8 @@ struct Plans(Vec<Arc<dyn RealToComplex<f64>>>);
 impl Plans {
     fn get(&mut self, size: usize) -> &dyn RealToComplex<f64> {
         let index = self.0.iter().position(|plan| plan.len() == size).unwrap_or_else(|| {
-            // There is room for the few sizes of one long window, or for all short ones.
+            // Limit the cache: it holds the few plans that one long window needs, or those of many
+            // short ones.
             let room = (5 * size).max(1 << 20);
             while self.0.iter().map(|plan| plan.len()).sum::<usize>() + size > room {
                 self.0.remove(0);

@@ -5,8 +5,8 @@ use std::f64::consts::PI;
 use fearless_simd::{f64x8, prelude::*};
 
 use crate::Result;
-use crate::simd::vectorized;
-use crate::watch::Watch;
+use crate::engine::simd::vectorized;
+use crate::engine::watch::Watch;
 
 /// A Hamming-windowed sinc with an odd number of taps, from 3, and a sum of 1. The cut-off is a
 /// share of the Nyquist rate.
@@ -67,7 +67,7 @@ pub fn correlate(padded: &[f64], taps: &[f64], out: &mut [f64], watch: &Watch) -
         watch.tick(WIDTH + taps.len())?;
     }
     for (out, inputs) in rest.iter_mut().zip(padded[blocks.len() * WIDTH..].windows(taps.len())) {
-        *out = vectorized!(simd => super::reduce::dot(simd, taps, inputs));
+        *out = vectorized!(simd => crate::engine::reduce::dot(simd, taps, inputs));
     }
     Ok(())
 }

@@ -6,8 +6,8 @@ use realfft::num_complex::Complex;
 use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 
 use crate::Result;
-use crate::scratch::Scratch;
-use crate::watch::Watch;
+use crate::engine::scratch::Scratch;
+use crate::engine::watch::Watch;
 
 type Plans = (Arc<dyn RealToComplex<f64>>, Arc<dyn ComplexToReal<f64>>);
 

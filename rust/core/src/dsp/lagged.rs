@@ -4,9 +4,9 @@ use fearless_simd::{f64x4, prelude::*};
 
 use super::fft::Fft;
 use crate::Result;
-use crate::scratch::Scratch;
-use crate::simd::vectorized;
-use crate::watch::Watch;
+use crate::engine::scratch::Scratch;
+use crate::engine::simd::vectorized;
+use crate::engine::watch::Watch;
 
 /// These first lags are summed directly, which is enough for a noisy series. They are never taken
 /// from the FFT, so no result depends on whether an earlier search needed it.

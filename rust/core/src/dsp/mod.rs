@@ -3,11 +3,10 @@
 mod block_filter;
 pub mod butterworth;
 pub mod cascade;
+pub mod complementary;
 pub mod decimate;
 pub mod fft;
 pub mod fir;
 pub mod hilbert;
 pub mod lagged;
 pub mod quantile;
-pub mod reduce;
-pub mod zero_phase;

@@ -9,10 +9,10 @@ use std::ops::Range;
 use fearless_simd::{i16x32, prelude::*};
 
 use crate::Result;
-use crate::scratch::Scratch;
-use crate::simd::{nearest_small, vectorized};
-use crate::watch::{STRETCH, Watch};
-use crate::window::Window;
+use crate::engine::scratch::Scratch;
+use crate::engine::simd::{nearest_small, vectorized};
+use crate::engine::watch::{STRETCH, Watch};
+use crate::engine::window::Window;
 
 const KEYS: Range<i32> = 0..i16::MAX as i32;
 const LANES: usize = 32;
@@ -85,7 +85,8 @@ impl Search<'_> {
             return Ok(());
         }
         self.watch.tick(self.keys.len())?;
-        // Below this, one more count costs more than it saves.
+        // With fewer candidates than this, selecting among them is cheaper than another counting
+        // pass.
         let few = (self.keys.len() / 256).max(8);
         if ranks.len() <= few || keys.len() == 1 {
             return self.select(keys, ranks, wanted);
@@ -130,7 +131,7 @@ fn count_below(keys: &[i16], limit: i16) -> usize {
         for stretch in keys.chunks(STRETCH) {
             let mut counts = i16x32::splat(simd, 0);
             for block in stretch.as_chunks::<LANES>().0 {
-                // A true lane is −1.
+                // A comparison gives −1 in each lane where it holds.
                 counts -= i16x32::load_array_ref(simd, block).simd_lt(limit).to_vector();
             }
             total += counts.reduce_sum() as usize;

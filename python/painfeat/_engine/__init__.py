@@ -1,0 +1,1 @@
+"""The gate between users' arrays and the Rust core."""

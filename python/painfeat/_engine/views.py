@@ -1,0 +1,170 @@
+"""The one gate between users' data and the Rust core, and the way back to their shapes."""
+
+import math
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from threading import Event
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _core
+from .._util.parameters import integer, jobs, one_of
+from .._util.types import Floats, NanPolicy
+from .arrays import as_arrays
+from .metadata import Metadata, agreed_rate, metadata_of
+
+#: Set it to end this thread's calls into the core. Only the main thread hears of Ctrl-C itself.
+STOP: ContextVar[Event | None] = ContextVar("STOP", default=None)
+
+
+def stop_if_asked() -> None:
+    """End a loop in Python as `STOP` ends a call into the core."""
+    if (stop := STOP.get()) and stop.is_set():
+        raise KeyboardInterrupt
+
+
+class WindowViews(NamedTuple):
+    """A user's windows, as views with time on the last axis."""
+
+    #: One array, or one for each item of a list.
+    arrays: list[NDArray[Any]]
+    #: How the windows are arranged: the input's shape without its time axis.
+    shape: tuple[int, ...]
+    #: Where the input has its time axis, counted from the end.
+    axis: int
+    #: What the input states about itself.
+    stated: tuple[Metadata, ...] = ()
+
+    def rate(self, fs: object) -> float:
+        """Give the user's rate or the input's own. If there are both, they must agree."""
+        return agreed_rate(fs, self.stated)
+
+    @property
+    def listed(self) -> bool:
+        """Whether the input was a list, whose items need not be of one length."""
+        return not self.arrays or self.arrays[0].ndim == len(self.shape)
+
+    @property
+    def lengths(self) -> tuple[int, int]:
+        """The samples in the shortest and in the longest window."""
+        if len(self.arrays) == 1:
+            return self.arrays[0].shape[-1], self.arrays[0].shape[-1]
+        lengths = {array.shape[-1] for array in self.arrays} or {0}
+        return min(lengths), max(lengths)
+
+    def seconds(self, fs: float) -> Floats | float:
+        """Give how long the windows last, in a form that broadcasts to their shape."""
+        if len(self.arrays) == 1:
+            return float(self.arrays[0].shape[-1] / fs)
+        seconds: Floats = np.array([array.shape[-1] / fs for array in self.arrays])
+        return seconds.reshape(-1, *[1] * (len(self.shape) - 1))
+
+    def batch(
+        self,
+        min_samples: int,
+        nan_policy: NanPolicy,
+        n_jobs: int | None,
+        cost: int = 1,
+        reason: str = "",
+    ) -> _core.Batch:
+        """Check the lengths, and hand the windows to the core.
+
+        `cost` is how many times dearer a sample is than in `hcf`, which tells when threads pay.
+        `reason` names what sets `min_samples`, if that is not a constant.
+        """
+        one_of("nan_policy", nan_policy, ("raise", "propagate"))
+        count = math.prod(self.shape)
+        for item, array in enumerate(self.arrays):
+            if count and array.shape[-1] < min_samples:
+                raise ValueError(
+                    f"window {item * count // len(self.arrays)} has {array.shape[-1]} samples, "
+                    f"but at least {min_samples} are required{reason and f' by {reason}'}. "
+                    "Time is read along "
+                    f"axis={self.axis}; if it runs along another axis, transpose the input or "
+                    "pass axis= to the array function"
+                )
+        propagate = nan_policy == "propagate"
+        return _core.Batch(self.arrays, self.shape, jobs(n_jobs), propagate, cost, STOP.get())
+
+    def empty_series(self, length: Callable[[int], int] = int) -> Floats:
+        """Make room for `length(n)` values for each window of n samples, one after another."""
+        return np.empty(sum(math.prod(x.shape[:-1]) * length(x.shape[-1]) for x in self.arrays))
+
+    def like_input(
+        self, series: Floats, length: Callable[[int], int] = int
+    ) -> Floats | list[Floats]:
+        """Give `series` the input's shape: a list if the windows differ in length."""
+        arranged = self.arrange(series, lambda n: (length(n),))
+        if isinstance(arranged, list):
+            return [np.moveaxis(item, -1, self.axis) for item in arranged]
+        return np.moveaxis(arranged, -1, self.axis)
+
+    def arrange(
+        self, values: Floats, shape_of: Callable[[int], tuple[int, ...]]
+    ) -> Floats | list[Floats]:
+        """Arrange results like the windows, given the shape that a window of n samples yields."""
+        lengths = {array.shape[-1] for array in self.arrays} or {0}
+        if len(lengths) == 1:
+            return values.reshape(*self.shape, *shape_of(*lengths))
+        shapes = [(*array.shape[:-1], *shape_of(array.shape[-1])) for array in self.arrays]
+        parts = np.split(values, np.cumsum([math.prod(shape) for shape in shapes])[:-1])
+        return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+
+Samples: TypeAlias = ArrayLike | Sequence[ArrayLike] | WindowViews
+
+
+def as_views(x: object, axis: int = -1) -> WindowViews:
+    """View any accepted input as windows. Only what the core cannot read in place is copied."""
+    if isinstance(x, WindowViews):
+        return x
+    windows = _viewed(x, integer("axis", axis))
+    if type(x) is np.ndarray and x.dtype.kind != "O":
+        return windows
+    stated = tuple(dict.fromkeys(metadata_of(x)))
+    for own in stated:
+        if own.time_axis != windows.axis:
+            raise ValueError(
+                f"time is read along axis={windows.axis}, but the input has its time along "
+                f"axis={own.time_axis}: transpose it, or pass that axis= to the array function"
+            )
+    return windows._replace(stated=stated)
+
+
+def _viewed(x: object, axis: int) -> WindowViews:
+    items = as_arrays(x)
+    if isinstance(items, np.ndarray):
+        axis = _from_end(axis, items.ndim)
+        array = _time_last(items, axis)
+        return WindowViews([array], array.shape[:-1], axis)
+    if not items:
+        return WindowViews([], (0,), -1)
+
+    ndim = max(item.ndim for item in items) + 1
+    axis = _from_end(axis, ndim)
+    if axis == -ndim:
+        if any(item.shape != items[0].shape for item in items):
+            raise ValueError("axis=0 runs across the list, but its items differ in shape")
+        return _viewed(np.stack(items), axis)
+    arrays = [_time_last(item, axis) if item.ndim == ndim - 1 else item for item in items]
+    for index, array in enumerate(arrays):
+        if array.ndim != arrays[0].ndim or array.shape[:-1] != arrays[0].shape[:-1]:
+            raise ValueError(
+                f"a list's items may differ in length only, but item 0 has shape "
+                f"{items[0].shape} and item {index} has shape {items[index].shape}"
+            )
+    return WindowViews(arrays, (len(arrays), *arrays[0].shape[:-1]), axis)
+
+
+def _from_end(axis: int, ndim: int) -> int:
+    if ndim == 0:
+        raise ValueError("expected samples over time, got a single value")
+    if not -ndim <= axis < ndim:
+        raise np.exceptions.AxisError(axis, ndim)
+    return axis % ndim - ndim
+
+
+def _time_last(array: NDArray[Any], axis: int) -> NDArray[Any]:
+    return array if axis == -1 else np.moveaxis(array, axis, -1)

@@ -1,0 +1,65 @@
+"""catch22 and catch24."""
+
+from .._engine.views import Samples
+from .._util.types import Floats, Names, NanPolicy
+from .feature_set import FeatureSet, extract_rows
+from .sets import SETS
+from .settings import Catch22Settings, Edition
+
+
+def catch22(
+    x: Samples,
+    *,
+    catch24: bool = Catch22Settings.catch24,
+    edition: Edition = Catch22Settings.edition,
+    features: Names | None = None,
+    fill_undefined: bool = Catch22Settings.fill_undefined,
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Floats:
+    """Extract the 22 canonical time-series characteristics.
+
+    They describe the z-scored window, so the signal's unit does not matter, and their time
+    scales are in samples. ``describe("catch22")`` gives each column's long name.
+
+    Parameters
+    ----------
+    x : array-like of shape (..., n), or list of windows
+        Any signal, with 10 to 10,000,000 samples in each window.
+    catch24 : bool
+        Whether to add the columns ``mean`` and ``std``.
+    edition : {"1.0", "0.4"}
+        The definitions: those of pycatch22 1.0, or the older ones that the pain literature used.
+        The columns have the same names and order in both.
+    features : list of str, optional
+        The columns to compute, in this order. The default is ``feature_names("catch22")``.
+    fill_undefined : bool
+        Whether an undefined feature, such as any of a constant window, is the constant that
+        pycatch22 puts there instead of NaN.
+    axis : int
+        The time axis.
+    nan_policy : {"raise", "propagate"}
+        Whether NaN or infinity raises a ``ValueError``, or makes its window's row NaN.
+    n_jobs : int, optional
+        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
+
+    Returns
+    -------
+    ndarray of shape (..., n_features)
+        One row for each window.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> wave = np.sin(2 * np.pi * (np.arange(500) + 0.5) / 50)
+    >>> pf.catch22([wave, wave**3]).shape
+    (2, 22)
+    >>> pf.catch22(wave, features=["periodicity", "stretch_high"]).tolist()
+    [50.0, 25.0]
+    """
+    settings = Catch22Settings(
+        features=features, catch24=catch24, edition=edition, fill_undefined=fill_undefined
+    )
+    chosen = FeatureSet(SETS["catch22"], settings)
+    return extract_rows(x, chosen, None, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)

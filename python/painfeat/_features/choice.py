@@ -1,0 +1,73 @@
+"""Reads a user's choice of sets, and names the columns that they give side by side."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import fields
+from typing import Any, TypeAlias
+
+from .._util.parameters import as_names, one_of
+from .feature_set import Extractor, FeatureSet
+from .sets import SETS
+
+#: Sets by name, or a dict from their names to their settings, or a list of both.
+SetChoice: TypeAlias = (
+    str | Mapping[str, Mapping[str, Any]] | Iterable[str | Mapping[str, Mapping[str, Any]]]
+)
+
+#: A rate that every family accepts, for checking settings before the true rate is known.
+ANY_RATE = 256.0
+
+
+def settings_by_set(features: object, known: Collection[str]) -> dict[str, dict[str, Any]]:
+    """Give the settings that the user stated for each set that they named."""
+    if isinstance(features, set | frozenset):
+        as_names("features", features)  # It explains why not.
+    is_one = isinstance(features, str | Mapping) or not isinstance(features, Iterable)
+    chosen: dict[str, dict[str, Any]] = {}
+    for item in [features] if is_one else features:  # type: ignore[attr-defined]
+        for name, given in item.items() if isinstance(item, Mapping) else [(item, None)]:
+            one_of("features", name, known)
+            if not isinstance(given, Mapping | None):
+                raise TypeError(
+                    f"the settings of {name} must be a dict, such as {{'features': [...]}}, "
+                    f"got {given!r}"
+                )
+            if chosen.setdefault(name, dict(given or {})) != dict(given or {}):
+                raise ValueError(f"features names {name} twice, with different settings")
+    if not chosen:
+        raise ValueError(f"features must name at least one set of {list(known)}")
+    return chosen
+
+
+def configured(name: str, given: Mapping[str, Any], **shared: object) -> FeatureSet:
+    """Give a set with checked settings. It takes those `shared` ones that it has and lacks."""
+    entry = SETS[name]
+    known = [own.name for own in fields(entry.settings)]
+    if unknown := [setting for setting in given if setting not in known]:
+        raise ValueError(f"{name} has no setting {unknown[0]!r}, only {', '.join(known)}")
+    values: dict[str, Any] = {key: value for key, value in shared.items() if key in known} | dict(
+        given
+    )
+    try:
+        if values.get("features") is not None:
+            values["features"] = as_names("features", values["features"])
+        feature_set = FeatureSet(entry, entry.settings(**values))
+        Extractor(feature_set, ANY_RATE)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{name}: {error}") from None
+    return feature_set
+
+
+def choose_sets(features: SetChoice, known: Collection[str], **shared: object) -> list[FeatureSet]:
+    """Check a user's choice among the `known` sets."""
+    chosen = settings_by_set(features, known)
+    return [configured(name, given, **shared) for name, given in chosen.items()]
+
+
+def side_by_side(columns: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
+    """Name each set's columns in one table. A name that is taken becomes ``set__name``."""
+    taken: set[str] = set()
+    named = {}
+    for name, own in columns.items():
+        named[name] = [f"{name}__{column}" if column in taken else column for column in own]
+        taken.update(named[name])
+    return named

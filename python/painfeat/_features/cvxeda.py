@@ -1,0 +1,94 @@
+"""cvxEDA."""
+
+from typing import Any
+
+from .. import _core
+from .._engine.catalogue import CORE, FAMILIES
+from .._engine.dask_arrays import lazy_series
+from .._engine.views import Samples, as_views
+from .._util.parameters import count, flag, real
+from .._util.types import NanPolicy
+from .._util.warnings import warn_of_unit
+from .feature_set import require_unit
+
+
+@lazy_series
+def cvxeda(
+    x: Samples,
+    *,
+    fs: float | None = None,
+    standardize: bool = True,
+    tau0: float = CORE.tau0,
+    tau1: float = CORE.tau1,
+    knot_spacing: float = CORE.knot_spacing,
+    alpha: float = CORE.alpha,
+    gamma: float = CORE.gamma,
+    max_iter: int = CORE.max_iter,
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> tuple[Any, Any, Any]:
+    """Split EDA by the convex model of Greco et al. (2016).
+
+    The tonic part is a spline and a line. The phasic part is the response to a sparse driver that
+    is never negative. What neither explains is left out as noise. Above 64 Hz the model is solved
+    on means of neighbouring samples, at 64 Hz or less, and interpolated.
+
+    Nothing in the model keeps the tonic part positive. It often dips below 0 under a large phasic
+    part, above all in short windows; a larger `alpha` curbs that.
+
+    Parameters
+    ----------
+    x : array-like of shape (..., n), or list of windows
+        EDA in µS, with at least 10 samples in each window.
+    fs : float
+        The sampling rate in Hz. A Signal or its Windows need none.
+    standardize : bool
+        Whether to solve for the z-scored window, which the default `alpha` is meant for. The
+        results are in the input's unit either way.
+    tau0, tau1 : float
+        A response's slow and fast time constants, in seconds.
+    knot_spacing : float
+        The seconds between the spline's knots.
+    alpha, gamma : float
+        The penalties on the driver and on the spline's coefficients.
+    max_iter : int
+        The most iterations. A window that has not converged by then raises a ``ValueError``.
+    axis : int
+        The time axis.
+    nan_policy : {"raise", "propagate"}
+        Whether NaN or infinity raises a ``ValueError``, or makes its window's result NaN.
+    n_jobs : int, optional
+        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
+
+    Returns
+    -------
+    tonic, phasic, driver : ndarray, or list of ndarray
+        In µS, µS and µS/s, with the shape of `x`. Windows of unequal length give lists.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> after = np.maximum(np.arange(240) / 4 - 30, 0)  # a response of 0.5 µS at 30 s
+    >>> x = 5 + 1.35 * (np.exp(-after / 2) - np.exp(-after / 0.7))
+    >>> tonic, phasic, driver = pf.cvxeda(x, fs=4)
+    >>> print(tonic.mean().round(2), phasic.max().round(2), driver.argmax() / 4)
+    4.99 0.56 30.0
+    """
+    named = {
+        "tau0": tau0,
+        "tau1": tau1,
+        "knot_spacing": knot_spacing,
+        "alpha": alpha,
+        "gamma": gamma,
+    }
+    model = [real(name, value) for name, value in named.items()]
+    settings = count("max_iter", max_iter), flag("standardize", standardize)
+    windows = as_views(x, axis)
+    require_unit(windows, FAMILIES["hcf"].unit)
+    fs = windows.rate(fs)
+    batch = windows.batch(FAMILIES["hcf"].min_samples, nan_policy, n_jobs, cost=200)
+    parts = [windows.empty_series() for _ in range(3)]
+    warn_of_unit(_core.cvxeda(batch, fs, model, *settings, parts))
+    tonic, phasic, driver = map(windows.like_input, parts)
+    return tonic, phasic, driver

@@ -1,0 +1,227 @@
+"""Electrodermal activity: its tonic and phasic parts, its responses and its 38 features."""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._engine.catalogue import FAMILIES
+from .._engine.dask_arrays import lazy_events, lazy_series
+from .._engine.views import Samples, as_views
+from .._util.parameters import one_of
+from .._util.types import Floats, Names, NanPolicy
+from .._util.warnings import warn_of_unit
+from .cvxeda import cvxeda
+from .feature_set import FeatureSet, extract_rows, require_unit
+from .sets import SETS
+from .settings import HcfSettings, ScrMethod, detector_of
+
+_HCF = FAMILIES["hcf"]
+
+_RESPONSE = np.dtype(
+    [
+        ("window", np.int64),
+        ("onset", np.float64),
+        ("peak", np.float64),
+        ("half_recovery", np.float64),
+        ("offset", np.float64),
+        ("amplitude", np.float64),
+        ("cut_start", np.bool_),
+        ("cut_end", np.bool_),
+    ]
+)
+
+
+@lazy_series
+def decompose(
+    x: Samples,
+    *,
+    fs: float | None = None,
+    method: Literal["butterworth", "cvxeda"] = "butterworth",
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> tuple[Any, Any]:
+    """Split EDA into its tonic and phasic parts.
+
+    By default they are a second-order Butterworth low-pass and high-pass at 0.05 Hz, each run
+    forwards and backwards. Within about 20 s of a window's end they need not add up to `x`, so
+    decompose a whole recording before you cut it, if you can.
+
+    Parameters
+    ----------
+    x : array-like of shape (..., n), or list of windows
+        EDA in µS, with at least 10 samples in each window.
+    fs : float
+        The sampling rate in Hz, above 0.1. A Signal or its Windows need none.
+    method : {"butterworth", "cvxeda"}
+        The filters, or `cvxeda` with its defaults.
+    axis : int
+        The time axis.
+    nan_policy : {"raise", "propagate"}
+        Whether NaN or infinity raises a ``ValueError``, or makes its window's result NaN.
+    n_jobs : int, optional
+        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
+
+    Returns
+    -------
+    tonic, phasic : ndarray, or list of ndarray
+        In µS, with the shape of `x`. Windows of unequal length give lists.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> wave = 0.2 * np.sin(2 * np.pi * 0.5 * np.arange(480) / 4)
+    >>> tonic, phasic = pf.decompose(5 + wave, fs=4)
+    >>> print(tonic[242].round(3), phasic[242].round(3))
+    5.0 0.2
+    """
+    if one_of("method", method, ("butterworth", "cvxeda")) == "cvxeda":
+        return cvxeda(x, fs=fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)[:2]
+    windows = as_views(x, axis)
+    require_unit(windows, _HCF.unit)
+    fs, batch = windows.rate(fs), windows.batch(_HCF.min_samples, nan_policy, n_jobs)
+    tonic, phasic = windows.empty_series(), windows.empty_series()
+    warn_of_unit(_core.decompose(batch, fs, tonic, phasic))
+    return windows.like_input(tonic), windows.like_input(phasic)
+
+
+@lazy_events
+def scr_peaks(
+    x: Samples,
+    *,
+    fs: float | None = None,
+    method: ScrMethod = "slope",
+    min_amplitude: float = HcfSettings.min_amplitude,
+    onset_slope: float = HcfSettings.onset_slope,
+    min_slope: float = HcfSettings.min_slope,
+    onset_level: float = HcfSettings.onset_level,
+    offset_level: float = HcfSettings.offset_level,
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> NDArray[np.void]:
+    """Find skin conductance responses.
+
+    Parameters
+    ----------
+    x : array-like of shape (..., n), or list of windows
+        EDA in µS, not its phasic part, with at least 10 samples in each window.
+    fs : float
+        The sampling rate in Hz. A Signal or its Windows need none.
+    method : {"slope", "threshold"}
+        ``"slope"`` measures each rise from trough to peak. ``"threshold"`` is the published
+        detector behind `hcf`, which starts part of the way up a rise and so reads low.
+    min_amplitude : float
+        The smallest response that is kept, in µS.
+    onset_slope, min_slope : float
+        For ``"slope"``, in µS/s: a rise lasts while the slope is above `onset_slope`, and is
+        kept if it reaches `min_slope`.
+    onset_level, offset_level : float
+        For ``"threshold"``, in µS: a response starts when the phasic part rises above
+        `onset_level`, and ends when it falls below `offset_level`.
+    axis : int
+        The time axis.
+    nan_policy : {"raise", "propagate"}
+        Whether NaN or infinity raises a ``ValueError``, or gives its window one row whose times
+        and amplitude are NaN.
+    n_jobs : int, optional
+        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
+
+    Returns
+    -------
+    structured ndarray
+        One row for each response, which ``pandas.DataFrame`` takes as it is. ``window`` counts
+        the windows in C order. ``onset``, ``peak``, ``half_recovery`` and ``offset`` are seconds
+        from the window's first sample, and ``amplitude`` is in µS. ``cut_start`` and ``cut_end``
+        mark a response that the window's start or end cuts off.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> after = np.maximum(np.arange(20 * 32) / 32 - 5, 0)  # a response of 0.5 µS at 5 s
+    >>> x = 5 + 1.35 * (np.exp(-after / 2) - np.exp(-after / 0.7))
+    >>> (scr,) = pf.scr_peaks(x, fs=32)
+    >>> print(scr["onset"].round(1), scr["peak"].round(1), scr["amplitude"].round(1))
+    4.9 6.1 0.5
+    """
+    thresholds = HcfSettings(
+        scr_method=method,
+        min_amplitude=min_amplitude,
+        onset_slope=onset_slope,
+        min_slope=min_slope,
+        onset_level=onset_level,
+        offset_level=offset_level,
+    )
+    detector, windows = detector_of(thresholds, "method"), as_views(x, axis)
+    require_unit(windows, _HCF.unit)
+    fs, batch = windows.rate(fs), windows.batch(_HCF.min_samples, nan_policy, n_jobs)
+    numbers, wrong_unit = _core.scr_peaks(batch, fs, detector)
+    warn_of_unit(wrong_unit)
+    return numbers.view([(name, np.float64) for name in _RESPONSE.names or ()]).astype(_RESPONSE)
+
+
+def hcf(
+    x: Samples,
+    *,
+    fs: float | None = None,
+    features: Names | None = None,
+    scr_method: ScrMethod = HcfSettings.scr_method,
+    min_amplitude: float = HcfSettings.min_amplitude,
+    onset_slope: float = HcfSettings.onset_slope,
+    min_slope: float = HcfSettings.min_slope,
+    onset_level: float = HcfSettings.onset_level,
+    offset_level: float = HcfSettings.offset_level,
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Floats:
+    """Extract the 38 hand-crafted features of EDA.
+
+    They follow Gouverneur et al., Sensors 21:4838 (2021). ``describe("hcf")`` defines each.
+
+    Parameters
+    ----------
+    x : array-like of shape (..., n), or list of windows
+        EDA in µS, unscaled, with at least 10 samples in each window.
+    fs : float
+        The sampling rate in Hz, above 0.1. A Signal or its Windows need none.
+    features : list of str, optional
+        The columns to give, in this order. The default is ``feature_names("hcf")``.
+    scr_method : {"threshold", "slope"}
+        The detector behind the ``scr_`` columns. ``"threshold"`` is the published one.
+    min_amplitude, onset_slope, min_slope, onset_level, offset_level : float
+        The detector's thresholds; see `scr_peaks`.
+    axis : int
+        The time axis.
+    nan_policy : {"raise", "propagate"}
+        Whether NaN or infinity raises a ``ValueError``, or makes its window's row NaN.
+    n_jobs : int, optional
+        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
+
+    Returns
+    -------
+    ndarray of shape (..., n_features)
+        One row for each window.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> windows = np.linspace([2, 5], [3, 4], num=41, axis=-1)
+    >>> pf.hcf(windows, fs=4).shape
+    (2, 38)
+    >>> pf.hcf(windows, fs=4, features=["mean", "time_of_max"]).round(6).tolist()
+    [[2.5, 10.0], [4.5, 0.0]]
+    """
+    settings = HcfSettings(
+        features=features,
+        scr_method=scr_method,
+        min_amplitude=min_amplitude,
+        onset_slope=onset_slope,
+        min_slope=min_slope,
+        onset_level=onset_level,
+        offset_level=offset_level,
+    )
+    chosen = FeatureSet(SETS["hcf"], settings)
+    return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)

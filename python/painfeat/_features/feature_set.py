@@ -1,0 +1,190 @@
+"""A feature set with its settings, as one value, and the extractor that it gives at a rate."""
+
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple, TypeVar, dataclass_transform
+
+import numpy as np
+
+from .. import _core
+from .._engine.dask_arrays import lazy_rows
+from .._engine.views import Samples, WindowViews, as_views
+from .._util.parameters import as_names
+from .._util.pickling import pickled_as
+from .._util.types import Floats, Names, NanPolicy
+from .._util.warnings import warn, warn_of_unit
+
+T = TypeVar("T")
+
+#: What the core's plans select by: a family's name, and its columns or None for all.
+Choice = tuple[str, list[str] | None]
+
+
+@pickled_as("painfeat")
+class Feature(NamedTuple):
+    """One column of a feature table. Its unit is ``"1"`` if it is a pure number."""
+
+    name: str
+    unit: str
+    definition: str
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def keyword_fields(cls: type[T]) -> type[T]:
+    """Give a class a constructor that only stores its keywords, as scikit-learn requires."""
+    return dataclass(kw_only=True, eq=False, repr=False)(cls)
+
+
+@keyword_fields
+class Settings:
+    """A set's settings, with their defaults.
+
+    Its transformer inherits them, and so the methods are private.
+    """
+
+    features: Names | None = None
+
+    def _chosen(self, entry: "Entry") -> list[str] | None:
+        """Give the columns that the settings pick, or None for the set's usual ones."""
+        return None if self.features is None else as_names("features", self.features)
+
+    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
+        """Check the settings, and hand them to the core."""
+        raise NotImplementedError
+
+    def _review(self, table: Floats, names: list[str], seconds: Floats | float) -> Warning | None:
+        """Blank what windows of these lengths cannot support, or give a warning about it."""
+        return None
+
+
+class Entry(NamedTuple):
+    """A row of the table of sets."""
+
+    name: str
+    settings: type[Settings]
+    features: tuple[Feature, ...]
+    names: list[str]
+    #: The kind of signal that it is for, such as ``"eda"``, and its unit. None means any.
+    kind: str | None
+    unit: str | None
+    takes_rate: bool
+    #: Whether it needs a whole recording, so that no function of windows gives it.
+    takes_recording: bool
+    #: Whether it mostly shares the code of other sets, so that ``painfeat bench`` need not time it.
+    is_variant: bool
+
+
+class FeatureSet(NamedTuple):
+    """A set with its settings."""
+
+    entry: Entry
+    settings: Settings
+
+    @property
+    def name(self) -> str:
+        return self.entry.name
+
+    def described(self) -> dict[str, Any]:
+        """Give every setting by its name."""
+        return {own.name: getattr(self.settings, own.name) for own in fields(self.entry.settings)}
+
+    def of(self, windows: WindowViews, fs: object) -> "Extractor":
+        """Give the extractor for these windows, whose own rate and unit must suit."""
+        require_unit(windows, self.entry.unit)
+        return Extractor(self, windows.rate(fs) if self.entry.takes_rate else 1.0)
+
+
+def require_unit(windows: WindowViews, unit: str | None) -> None:
+    """Refuse an input that states another unit."""
+    for own in windows.stated:
+        if unit and own.unit not in (unit, ""):
+            raise ValueError(f"the samples must be in {unit}, but the signal is in {own.unit}")
+
+
+class Extractor:
+    """A set made ready for one rate. Functions, transformers, streams and tables all run it."""
+
+    __slots__ = ("chosen", "entry", "fs", "order", "plans", "settings")
+
+    def __init__(self, feature_set: FeatureSet, fs: float) -> None:
+        self.entry, self.settings = feature_set
+        self.fs, self.chosen = fs, self.settings._chosen(self.entry)
+        self.plans = self.settings._plans((self.entry.name, self.chosen), fs)
+        #: Where each column lies among those of the plans, if they give another order.
+        self.order: list[int] | None = None
+        if self.chosen and len(self.plans) > 1:
+            given = [name for plan in self.plans for name in plan.columns(0)]
+            self.order = [given.index(name) for name in self.chosen]
+
+    @property
+    def fewest(self) -> int:
+        """The fewest samples that a window may have."""
+        return max([plan.fewest for plan in self.plans])
+
+    def columns(self, samples: int) -> list[str]:
+        """Give the columns' names. Only those of a series depend on the window's length."""
+        given = (name for plan in self.plans for name in plan.columns(samples))
+        return self.chosen or list(given if self.plans else self.entry.names)
+
+    def width(self, samples: int) -> int:
+        """Give their number."""
+        return sum([plan.width(samples) for plan in self.plans])
+
+    def batch(self, windows: WindowViews, nan_policy: NanPolicy, n_jobs: int | None) -> _core.Batch:
+        """Check that the windows are long enough, and hand them to the core."""
+        shortest = windows.lengths[0]
+        fewest = cost = 0
+        for plan in self.plans:
+            fewest, cost = max(fewest, plan.fewest), cost + plan.cost(shortest)
+        explains = shortest < fewest and self.entry.takes_rate
+        reason = f"its minimum of {fewest / self.fs:.3g} s" if explains else ""
+        return windows.batch(fewest, nan_policy, n_jobs, cost, reason)
+
+    def validate(self, windows: WindowViews, nan_policy: NanPolicy, n_jobs: int | None) -> None:
+        """Fail as `run` would, and compute nothing."""
+        batch = self.batch(windows, nan_policy, n_jobs)
+        self._common_length(windows)
+        for plan in self.plans:
+            plan.validate(batch)
+
+    def run(self, windows: WindowViews, nan_policy: NanPolicy, n_jobs: int | None) -> Floats:
+        """Give a row for each window."""
+        batch, samples = self.batch(windows, nan_policy, n_jobs), self._common_length(windows)
+        parts, wrong_unit = [], None
+        for plan in self.plans:
+            parts.append(np.empty((*windows.shape, plan.width(samples))))
+            wrong_unit = plan.run(batch, parts[-1].reshape(-1)) or wrong_unit
+        warn_of_unit(wrong_unit)
+        table = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
+        table, warning = self.finished(table, windows.seconds(self.fs))
+        warn(warning)
+        return table
+
+    def finished(self, table: Floats, seconds: Floats | float) -> tuple[Floats, Warning | None]:
+        """Turn what the plans gave side by side into the set's rows, with any warning."""
+        if self.order:
+            table = table.take(self.order, axis=-1)
+        return table, self.settings._review(table, self.chosen or self.entry.names, seconds)
+
+    def _common_length(self, windows: WindowViews) -> int:
+        shortest, longest = windows.lengths
+        if shortest != longest and self.width(shortest) != self.width(longest):
+            raise ValueError(
+                "per_sample needs equally long windows, got "
+                f"{shortest / self.fs:g} to {longest / self.fs:g} s"
+            )
+        return shortest
+
+
+@lazy_rows
+def extract_rows(
+    x: Samples,
+    feature_set: FeatureSet,
+    fs: float | None,
+    *,
+    axis: int = -1,
+    nan_policy: NanPolicy,
+    n_jobs: int | None,
+) -> Floats:
+    """Give a set's features of any input, as its array function does."""
+    windows = as_views(x, axis)
+    return feature_set.of(windows, fs).run(windows, nan_policy, n_jobs)

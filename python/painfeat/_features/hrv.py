@@ -1,0 +1,133 @@
+"""Heart-rate variability."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _core
+from .._engine.arrays import as_floats
+from .._engine.views import Samples
+from .._util.parameters import as_names, finite
+from .._util.types import Floats, Names, NanPolicy
+from .feature_set import FeatureSet, extract_rows
+from .sets import SETS
+from .settings import HrvSettings
+from .spectra import warn_of_short_spectra
+
+
+def hrv(
+    x: Samples,
+    *,
+    fs: float | None = None,
+    features: Names | None = None,
+    strict: bool = HrvSettings.strict,
+    mains: float = HrvSettings.mains,
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Floats:
+    """Extract heart rate and its variability from an ECG.
+
+    A window whose beats are not alike, such as noise or a flat line, gives a row of NaN. So does
+    a column that the window is too short for; ``describe("hrv")`` defines each.
+
+    Parameters
+    ----------
+    x, fs, mains, axis, n_jobs
+        As for `r_peaks`.
+    features : list of str, optional
+        The columns to give, in this order. The default is ``feature_names("hrv")``.
+    strict : bool
+        ``hf``, ``lf`` and ``lf_hf`` are recommended from 1, 2 and 5 minutes. From 25 s up to there
+        they come with one `ShortWindowWarning`, or with `strict` they are NaN.
+    nan_policy : {"raise", "propagate"}
+        Whether NaN or infinity raises a ``ValueError``, or makes its window's row NaN.
+
+    Returns
+    -------
+    ndarray of shape (..., n_features)
+        One row for each window.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> ecg = np.exp(-(((np.arange(2500) % 200 - 100) / 3) ** 2))  # a spike every 0.8 s
+    >>> pf.hrv([ecg, 0 * ecg], fs=250, features=["hr", "rr_rmssd", "lf"]).tolist()
+    [[75.0, 0.0, nan], [nan, nan, nan]]
+    """
+    settings = HrvSettings(features=features, strict=strict, mains=mains)
+    chosen = FeatureSet(SETS["hrv"], settings)
+    return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
+
+
+def hrv_from_intervals(
+    end_times: ArrayLike,
+    intervals: ArrayLike,
+    *,
+    span: tuple[float, float] | None = None,
+    features: Names | None = None,
+    strict: bool = HrvSettings.strict,
+) -> Floats:
+    """Extract the features of `hrv` from beat intervals, such as a wristband reports.
+
+    An interval that does not start where the last one ended follows a gap. No difference is taken
+    across a gap, and its missing beats count as rejected.
+
+    Parameters
+    ----------
+    end_times : array-like of shape (beats,)
+        The time of each interval's second beat, in seconds, ascending.
+    intervals : array-like of shape (beats,)
+        Their lengths, in seconds.
+    span : (float, float), optional
+        A window's start and end in seconds. Only the intervals within it are used, and the beats
+        that are lacking at its ends count as rejected.
+    features, strict
+        As for `hrv`.
+
+    Returns
+    -------
+    ndarray of shape (n_features,)
+
+    Examples
+    --------
+    >>> import painfeat as pf
+    >>> pf.hrv_from_intervals([1, 1.75, 9, 10], [0.75, 0.75, 1, 1], features="rr_rmssd").tolist()
+    [0.0]
+    """
+    names = SETS["hrv"].names if features is None else as_names("features", features)
+    ends, lengths = checked_intervals(end_times, intervals)
+    if span is None:
+        # The unknown window held the first interval too, and up to one more at each end.
+        seconds = float(np.ptp(ends) + 3 * np.median(lengths)) if len(ends) else 0
+    else:
+        span = finite("span", span[0]), finite("span", span[1])
+        is_within = (ends - lengths >= span[0]) & (ends < span[1])
+        ends, lengths, seconds = ends[is_within], lengths[is_within], span[1] - span[0]
+    row = np.array(_core.hrv_from_intervals(ends, lengths, span, names))
+    warn_of_short_spectra(row, names, seconds, strict)
+    return row
+
+
+def checked_intervals(end_times: ArrayLike, intervals: ArrayLike) -> tuple[Floats, Floats]:
+    """Refuse what cannot be beats in seconds."""
+    ends, lengths = as_floats(end_times), as_floats(intervals)
+    if ends.ndim != 1 or ends.shape != lengths.shape:
+        raise ValueError(
+            f"expected two equally long rows, got shapes {ends.shape} and {lengths.shape}"
+        )
+    if not (is_finite := np.isfinite(ends) & np.isfinite(lengths)).all():
+        raise ValueError(
+            f"interval {np.argmin(is_finite)} is NaN or infinite: leave it out as a gap"
+        )
+    steps = np.diff(ends)
+    # Gaps vary, but times in another unit than the intervals are all off by one factor.
+    factors = steps / np.maximum(lengths[1:], 1e-9)
+    low, high = np.quantile(factors, [0, 0.5]) if len(factors) > 2 else (1, 1)
+    if len(ends) and (np.median(lengths) > 20 or 20 < high < 1.05 * low):
+        raise ValueError("end_times and intervals must be in seconds, but look like ms or samples")
+    if (overlaps := steps < 0.5 * lengths[1:]).any():
+        raise ValueError(
+            f"interval {np.argmax(overlaps) + 1} is longer than the time since the last one ended: "
+            "end_times must ascend, and both must be in seconds"
+        )
+    return ends, lengths

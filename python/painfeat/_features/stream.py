@@ -1,0 +1,208 @@
+"""Features and responses of a signal that arrives piece by piece."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _core
+from .._engine.arrays import as_floats
+from .._engine.metadata import rate_of
+from .._util.parameters import positive, real
+from .._util.types import Floats
+from .._util.warnings import UnitWarning, warn, warn_of_unit
+from .choice import SetChoice, choose_sets, side_by_side
+from .feature_set import Extractor
+from .sets import WINDOW_SETS
+from .settings import MAINS, Catch22Settings, Edition, HcfSettings, ScrMethod
+
+_RESPONSE = np.dtype(
+    [(name, np.float64) for name in ("onset", "peak", "reported", "amplitude")]
+    + [(name, np.bool_) for name in ("cut_start", "cut_end")]
+)
+
+
+class StreamRows(NamedTuple):
+    """The windows that a push completed: their starts in seconds, and one row of features each."""
+
+    start_s: Floats
+    X: Floats
+
+
+def _as_samples(samples: ArrayLike, fs: float) -> Floats:
+    if type(samples) is not np.ndarray and not isinstance(samples, float):
+        rate_of(samples, fs)
+    values = as_floats(samples)
+    if values.ndim > 1:
+        raise ValueError(f"expected one signal's next samples in a row, got shape {values.shape}")
+    return np.require(values, requirements="A")
+
+
+class Stream:
+    """Cuts a live signal into sliding windows, and gives each one's features once it is whole.
+
+    However the samples arrive, the rows have the bits that `painfeat.io.sliding` and the array
+    functions give for the whole recording. Memory does not grow with time.
+
+    Parameters
+    ----------
+    fs : float
+        The sampling rate in Hz.
+    window : float
+        The windows' length in seconds.
+    hop : float, optional
+        The seconds from one start to the next; by default `window`.
+    features : str, list of str, or dict
+        Feature sets by name, or with their settings:
+        ``{"catch22": {"edition": "0.4", "features": ["dfa"]}, "hcf": {}}``.
+    scr_method, edition, mains
+        Short forms of those settings, for every set that has them.
+
+    Attributes
+    ----------
+    feature_names : list of str
+        The columns.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> stream = pf.Stream(fs=4, window=10, hop=5)
+    >>> stream.push(np.full(30, 5.0)).X.shape
+    (0, 38)
+    >>> start_s, X = stream.push(np.full(30, 5.0))
+    >>> start_s.tolist(), X.shape
+    ([0.0, 5.0], (2, 38))
+    """
+
+    def __init__(
+        self,
+        *,
+        fs: float,
+        window: float,
+        hop: float | None = None,
+        features: SetChoice = "hcf",
+        scr_method: ScrMethod = HcfSettings.scr_method,
+        edition: Edition = Catch22Settings.edition,
+        mains: float = MAINS,
+    ) -> None:
+        sets = choose_sets(
+            features, WINDOW_SETS, scr_method=scr_method, edition=edition, mains=mains
+        )
+        self._fs, self._seconds = positive("fs", fs), positive("window", window)
+        self._extractors = [Extractor(own, self._fs) for own in sets]
+        hop = self._seconds if hop is None else positive("hop", hop)
+        plans = [plan for extractor in self._extractors for plan in extractor.plans]
+        self._core = _core.Stream(self._fs, self._seconds, hop, plans)
+        columns = {own.entry.name: own.columns(self._core.length()) for own in self._extractors}
+        self._widths = [len(own) for own in columns.values()]
+        self.feature_names = [name for own in side_by_side(columns).values() for name in own]
+        self._warned: set[type[Warning]] = set()
+
+    @property
+    def samples_seen(self) -> int:
+        """How many samples have been taken in. After Ctrl-C, go on from there."""
+        return self._core.samples_seen()
+
+    def push(self, samples: ArrayLike) -> StreamRows:
+        """Take the next samples, and give the windows that they complete.
+
+        Parameters
+        ----------
+        samples : float, or array-like of shape (n,)
+            Push NaN for each sample that was lost. A window that holds one gives a row of NaN.
+
+        Returns
+        -------
+        start_s : ndarray of shape (windows,)
+            Seconds from the stream's first sample.
+        X : ndarray of shape (windows, n_features)
+        """
+        firsts, values = self._core.push(_as_samples(samples, self._fs))
+        X = values.reshape(-1, len(self.feature_names))
+        if len(firsts):
+            self._finish(X)
+        return StreamRows(firsts / self._fs, X)
+
+    def _finish(self, X: Floats) -> None:
+        if wrong_unit := self._core.wrong_unit():
+            self._warn_once(UnitWarning(wrong_unit))
+        for extractor, width in zip(self._extractors, self._widths, strict=True):
+            X[:, :width], warning = extractor.finished(X[:, :width], self._seconds)
+            self._warn_once(warning)
+            X = X[:, width:]
+
+    def _warn_once(self, warning: Warning | None) -> None:
+        if warning and type(warning) not in self._warned:
+            self._warned.add(type(warning))
+            warn(warning)
+
+    def __reduce__(self) -> Any:  # noqa: ANN401
+        raise TypeError("a Stream cannot be stored or copied: make a new one")
+
+
+class ResponseStream:
+    """Reports each skin conductance response of live EDA once, at most 2 s after its peak.
+
+    It is the ``"slope"`` detector of `scr_peaks` with a look-ahead of 1.25 s. What it finds does
+    not depend on how the samples arrive.
+
+    Parameters
+    ----------
+    fs : float
+        The sampling rate in Hz, from 0.5.
+    min_amplitude, onset_slope, min_slope : float
+        As for `scr_peaks`.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> after = np.maximum(np.arange(10 * 32) / 32 - 5, 0)  # a response of 0.5 µS at 5 s
+    >>> x = 5 + 1.35 * (np.exp(-after / 2) - np.exp(-after / 0.7))
+    >>> (scr,) = pf.ResponseStream(fs=32).push(x)
+    >>> print(scr["peak"].round(1), scr["reported"].round(1), scr["amplitude"].round(1))
+    6.1 7.5 0.5
+    """
+
+    def __init__(
+        self,
+        *,
+        fs: float,
+        min_amplitude: float = HcfSettings.min_amplitude,
+        onset_slope: float = HcfSettings.onset_slope,
+        min_slope: float = HcfSettings.min_slope,
+    ) -> None:
+        self._fs = real("fs", fs)
+        slopes = real("onset_slope", onset_slope), real("min_slope", min_slope)
+        self._core = _core.LiveDetector(self._fs, real("min_amplitude", min_amplitude), *slopes)
+        self._checks_unit = True
+
+    def push(self, samples: ArrayLike) -> NDArray[np.void]:
+        """Take the next samples in µS, and give the responses that they bring to light.
+
+        Parameters
+        ----------
+        samples : float, or array-like of shape (n,)
+            Push NaN for each sample that was lost. A gap of up to 0.25 s is bridged by a straight
+            line, and a longer one acts as `flush`.
+
+        Returns
+        -------
+        structured ndarray
+            ``onset``, ``peak`` and ``reported``, in seconds from the stream's first sample, and
+            ``amplitude`` in µS. ``reported`` is the last sample that had arrived. ``cut_start``
+            and ``cut_end`` mark a rise that a gap or an end cuts, whose amplitude is a lower bound.
+        """
+        found = self._table(self._core.push(_as_samples(samples, self._fs), False))
+        if self._checks_unit and (wrong_unit := self._core.wrong_unit()):
+            self._checks_unit = False
+            warn_of_unit(wrong_unit)
+        return found
+
+    def flush(self) -> NDArray[np.void]:
+        """Give what the last samples hold, even a rise that has not peaked. Call it at the end."""
+        return self._table(self._core.push(np.empty(0), True))
+
+    def _table(self, numbers: Floats) -> NDArray[np.void]:
+        rows = numbers.reshape(-1, 6)
+        rows[:, :3] /= self._fs
+        return np.array(list(map(tuple, rows)), _RESPONSE)

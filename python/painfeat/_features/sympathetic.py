@@ -1,0 +1,292 @@
+"""The indices of sympathetic activity in EDA: as series at 2 Hz, and as features."""
+
+from typing import Any
+
+from .._engine.dask_arrays import lazy_series
+from .._engine.views import Samples, WindowViews, as_views
+from .._util.types import Floats, Names, NanPolicy
+from .._util.warnings import warn_of_unit
+from .feature_set import FeatureSet, extract_rows
+from .sets import SETS
+from .settings import (
+    CombinedSettings,
+    DphedaSettings,
+    EdaSympSettings,
+    ScrMethod,
+    SympatheticSettings,
+)
+
+
+def _series(
+    name: str,
+    settings: DphedaSettings,
+    windows: WindowViews,
+    fs: float | None,
+    nan_policy: NanPolicy,
+    n_jobs: int | None,
+) -> Floats | list[Floats]:
+    """Run a set's `per_sample` form, and give its rows the input's axes and lengths."""
+    extractor = FeatureSet(SETS[name], settings).of(windows, fs)
+    batch, (plan,) = extractor.batch(windows, nan_policy, n_jobs), extractor.plans
+    out = windows.empty_series(plan.width)
+    warn_of_unit(plan.run(batch, out))
+    return windows.like_input(out, plan.width)
+
+
+@lazy_series
+def dpheda(
+    x: Samples,
+    *,
+    fs: float | None = None,
+    median: bool = DphedaSettings.median,
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Any:  # noqa: ANN401
+    """Give dPhEDA, the slope of cvxEDA's phasic part, at 2 Hz.
+
+    Parameters
+    ----------
+    x : array-like of shape (..., n), or list of records
+        EDA in µS: from 4 s and 10 samples to 500,000 s.
+    fs : float
+        The sampling rate in Hz. A Signal or its Windows need none.
+    median : bool
+        Whether to take a running median over a second first, as published.
+    axis : int
+        The time axis.
+    nan_policy : {"raise", "propagate"}
+        Whether NaN or infinity raises a ``ValueError``, or makes its record's result NaN.
+    n_jobs : int, optional
+        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
+
+    Returns
+    -------
+    ndarray, or list of ndarray
+        In µS/s, with sample k at k / 2 seconds. Records of unequal length give a list.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> after = np.maximum(np.arange(60 * 32) / 32 - 30, 0)  # a response at 30 s
+    >>> series = pf.dpheda(5 + np.exp(-after / 2) - np.exp(-after / 0.7), fs=32)
+    >>> print(len(series), series.argmax() / 2)
+    120 30.5
+    """
+    settings = DphedaSettings(per_sample=True, median=median)
+    return _series("dpheda", settings, as_views(x, axis), fs, nan_policy, n_jobs)
+
+
+@lazy_series
+def tvsymp(
+    x: Samples,
+    *,
+    fs: float | None = None,
+    normalize: bool = True,
+    stages: int = SympatheticSettings.stages,
+    taps: int = SympatheticSettings.taps,
+    median: bool = SympatheticSettings.median,
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Any:  # noqa: ANN401
+    """Give TVSymp, the amplitude of EDA's 0.08 to 0.24 Hz band, at 2 Hz.
+
+    It is a reconstruction after Posada-Quintero et al. (2016), with no outside reference values.
+
+    Parameters
+    ----------
+    x, fs, median, axis, nan_policy, n_jobs
+        As for `dpheda`.
+    normalize : bool
+        Whether to divide by the band's SD, as published for whole records. Turn it off for short
+        windows, or a small response looks like a large one.
+    stages : {2, 1}
+        The whole variable-frequency demodulation, or its fixed stage alone.
+    taps : int
+        The length of its filters at 2 Hz: odd, from 3 to 1025.
+
+    Returns
+    -------
+    ndarray, or list of ndarray
+        A pure number, or µS without `normalize`. Sample k lies at k / 2 seconds.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> wave = 5 + np.sin(2 * np.pi * 0.15 * np.arange(600 * 8) / 8)
+    >>> print(pf.tvsymp(wave, fs=8)[300:900].mean().round(1))
+    1.4
+    """
+    settings = SympatheticSettings(
+        per_sample=True, median=median, normalize=normalize, stages=stages, taps=taps
+    )
+    return _series("tvsymp", settings, as_views(x, axis), fs, nan_policy, n_jobs)
+
+
+@lazy_series
+def mtvsymp(
+    x: Samples,
+    *,
+    fs: float | None = None,
+    normalize: bool = True,
+    stages: int = SympatheticSettings.stages,
+    taps: int = SympatheticSettings.taps,
+    median: bool = SympatheticSettings.median,
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Any:  # noqa: ANN401
+    """Give MTVSymp: how far TVSymp exceeds its mean over the 5 s before, or else 0.
+
+    The parameters and the result's form are those of `tvsymp`.
+    """
+    settings = SympatheticSettings(
+        per_sample=True, median=median, normalize=normalize, stages=stages, taps=taps
+    )
+    return _series("mtvsymp", settings, as_views(x, axis), fs, nan_policy, n_jobs)
+
+
+def edasymp(
+    x: Samples,
+    *,
+    fs: float | None = None,
+    features: Names | None = None,
+    median: bool = EdaSympSettings.median,
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Floats:
+    """Extract EDASymp, the power from 0.045 to 0.25 Hz, and its share of all power.
+
+    Parameters
+    ----------
+    x, fs, median, axis, nan_policy, n_jobs
+        As for `dpheda`. Both values are NaN for a record of less than 64 s.
+    features : list of str, optional
+        The columns to give, in this order. The default is ``feature_names("edasymp")``.
+
+    Returns
+    -------
+    ndarray of shape (..., n_features)
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> wave = 5 + np.sin(2 * np.pi * 0.15 * np.arange(600 * 8) / 8)
+    >>> pf.edasymp(wave, fs=8).round(1).tolist()
+    [0.5, 1.0]
+    """
+    settings = EdaSympSettings(features=features, median=median)
+    chosen = FeatureSet(SETS["edasymp"], settings)
+    return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
+
+
+def sympathetic(
+    x: Samples,
+    *,
+    fs: float | None = None,
+    features: Names | None = None,
+    per_sample: bool = SympatheticSettings.per_sample,
+    normalize: bool = SympatheticSettings.normalize,
+    stages: int = SympatheticSettings.stages,
+    taps: int = SympatheticSettings.taps,
+    median: bool = SympatheticSettings.median,
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Floats:
+    """Extract the mean and the maximum of dPhEDA, TVSymp and MTVSymp from each window.
+
+    On windows of 5.5 or 10 s they measure a response's size, and say nothing about frequency.
+
+    Parameters
+    ----------
+    x, fs, median, axis, nan_policy, n_jobs
+        As for `dpheda`.
+    features : list of str, optional
+        The columns to compute, in this order. The default is ``feature_names("sympathetic")``.
+    per_sample : bool
+        Whether to give the three series themselves, one after another, as Gouverneur et al.
+        (2021) do. The windows must then be equally long.
+    normalize, stages, taps
+        As for `tvsymp`, but `normalize` is off.
+
+    Returns
+    -------
+    ndarray of shape (..., n_features)
+        One row for each window.
+
+    Examples
+    --------
+    >>> import painfeat as pf
+    >>> X = pf.datasets.make_heat_pain(1, 2, fs=512).X  # synthetic, 5.5 s
+    >>> pf.sympathetic(X, fs=512).shape, pf.sympathetic(X, fs=512, per_sample=True).shape
+    ((10, 6), (10, 33))
+    """
+    settings = SympatheticSettings(
+        features=features,
+        per_sample=per_sample,
+        normalize=normalize,
+        stages=stages,
+        taps=taps,
+        median=median,
+    )
+    chosen = FeatureSet(SETS["sympathetic"], settings)
+    return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
+
+
+def combined(
+    x: Samples,
+    *,
+    fs: float | None = None,
+    features: Names | None = None,
+    scr_method: ScrMethod = CombinedSettings.scr_method,
+    min_amplitude: float = CombinedSettings.min_amplitude,
+    onset_slope: float = CombinedSettings.onset_slope,
+    min_slope: float = CombinedSettings.min_slope,
+    onset_level: float = CombinedSettings.onset_level,
+    offset_level: float = CombinedSettings.offset_level,
+    per_sample: bool = CombinedSettings.per_sample,
+    normalize: bool = CombinedSettings.normalize,
+    stages: int = CombinedSettings.stages,
+    taps: int = CombinedSettings.taps,
+    median: bool = CombinedSettings.median,
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Floats:
+    """Extract "HCF combined" of Gouverneur et al. (2021): `hcf`, then `sympathetic`.
+
+    Parameters
+    ----------
+    x, fs, axis, nan_policy, n_jobs
+        As for `dpheda`.
+    features : list of str, optional
+        The columns to give, in this order. The default is ``feature_names("combined")``.
+    scr_method, min_amplitude, onset_slope, min_slope, onset_level, offset_level
+        The settings of `hcf`.
+    per_sample, normalize, stages, taps, median
+        The settings of `sympathetic`. The paper's set has `per_sample` on.
+
+    Returns
+    -------
+    ndarray of shape (..., n_features)
+        One row for each window, with 44 columns by default.
+    """
+    settings = CombinedSettings(
+        features=features,
+        scr_method=scr_method,
+        min_amplitude=min_amplitude,
+        onset_slope=onset_slope,
+        min_slope=min_slope,
+        onset_level=onset_level,
+        offset_level=offset_level,
+        per_sample=per_sample,
+        normalize=normalize,
+        stages=stages,
+        taps=taps,
+        median=median,
+    )
+    chosen = FeatureSet(SETS["combined"], settings)
+    return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)

@@ -1,0 +1,1 @@
+"""From recordings to a stored table of features, and back."""

@@ -1,0 +1,139 @@
+"""From files to a table of features, in one call."""
+
+import warnings
+from collections.abc import Iterable
+from contextlib import closing
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from .._features.choice import SetChoice, choose_sets
+from .._features.sets import SETS
+from .._features.settings import (
+    MAINS,
+    AutonomicSettings,
+    Catch22Settings,
+    Edition,
+    HcfSettings,
+    ScrMethod,
+)
+from .._readers.options import ReadOptions, TimeUnit
+from .._readers.read import AnyPath
+from .._util.parameters import one_of
+from .extraction import Extraction
+from .settings import Baseline, TableSettings
+
+
+def extract(
+    inputs: AnyPath | Iterable[AnyPath],
+    *,
+    signal: str | None = None,
+    features: SetChoice = "hcf",
+    window: float | None = None,
+    hop: float | None = None,
+    events: bool | str | Iterable[str] = False,
+    offset: float = 0.0,
+    labels: AnyPath | pd.DataFrame | None = None,
+    baseline: Baseline | None = None,
+    scr_method: ScrMethod = HcfSettings.scr_method,
+    edition: Edition = Catch22Settings.edition,
+    invert: bool = AutonomicSettings.invert,
+    mains: float = MAINS,
+    resample: float | None = None,
+    keep_flagged: bool = False,
+    subject_from: Literal["name", "parent"] = "name",
+    errors: Literal["raise", "warn"] = "raise",
+    n_jobs: int | None = None,
+    scheduler: object = None,
+    fs: float | None = None,
+    time: str | None = None,
+    time_unit: TimeUnit | None = None,
+    decimal: Literal[".", ","] | None = None,
+    empty_rows: Literal["skip", "gap"] | None = None,
+    encoding: str = ReadOptions.encoding,
+) -> pd.DataFrame:
+    """Read recordings, cut and flag their windows, and extract features, as ``painfeat extract``.
+
+    Parameters
+    ----------
+    inputs : path or list of paths
+        Files that `read` reads, folders of them, or a BioVid or PainMonit folder.
+    signal : str, optional
+        Its name or kind, such as ``"EDA"``. A file with one signal needs none. ``"IBI"`` takes
+        ``hrv`` from an E4's intervals. ``autonomic`` finds its signals, or takes them as
+        ``"ecg=II,ppg=PLETH"``.
+    features : str, list of str, or dict
+        Feature sets by name, or with any settings of their functions:
+        ``{"catch22": {"edition": "0.4", "features": ["dfa"]}, "hcf": {}}``.
+    window, hop : float, optional
+        The windows' length, and the time between their starts, in seconds. Without `window`, each
+        labelled span, or each trial of a data set, is one window.
+    events : bool or list of str
+        Whether to cut one window at each of the recording's events, or at which labels.
+    offset : float
+        The seconds from an event to its window's start.
+    labels : path or DataFrame, optional
+        ``subject``, ``start_s``, ``end_s`` and any label columns. Windows are cut inside the spans.
+    baseline : (float, float) or (str, str), optional
+        For ``autonomic``, whose state is each window: a start and an end in seconds, or a label's
+        column and value, which mean the first such span.
+    scr_method, edition, invert, mains
+        Short forms of those settings, for every set that has them. The flags use `mains` too.
+    resample : float, optional
+        A rate in Hz to bring each window to, after it is flagged.
+    keep_flagged : bool
+        Whether a flagged window gets its features instead of NaN. One with a gap never does.
+    subject_from : {"name", "parent"}
+        Whether a recording's own name or that of the folder it lies in is its subject.
+    errors : {"raise", "warn"}
+        What a bad file does. With ``"warn"`` the others are still done.
+    n_jobs : int, optional
+        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
+    scheduler : str or distributed.Client, optional
+        A Dask cluster to do the work, whose workers see the files at the same paths.
+    fs, time, time_unit, decimal, empty_rows, encoding
+        What a file can leave open; see `read`.
+
+    Returns
+    -------
+    DataFrame
+        One row for each window: ``source``, ``subject``, ``start_s``, ``end_s``, ``quality``, the
+        labels and the features. ``attrs["painfeat"]`` holds the version, the parameters, each
+        set's columns and settings, and the rates that were read.
+    """
+    one_of("errors", errors, ("raise", "warn"))
+    settings = TableSettings(
+        sets=choose_sets(
+            features, SETS, scr_method=scr_method, edition=edition, invert=invert, mains=mains
+        ),
+        reading=ReadOptions(None, fs, time, time_unit, decimal, empty_rows, encoding),
+        signal=signal,
+        window=window,
+        hop=hop,
+        events=events,
+        offset=offset,
+        baseline=baseline,
+        invert=invert,
+        mains=mains,
+        resample=resample,
+        keep_flagged=keep_flagged,
+        subject_from=subject_from,
+    )
+    extraction = Extraction(inputs, labels, settings)
+    notes, keys, blocks = list(extraction.notes), [], []
+    with closing(extraction.run(n_jobs, scheduler)) as results:
+        for own in results:
+            if own.error and errors == "raise":
+                raise ValueError(f"{own.source}: {own.error}")
+            notes += [f"{own.source}: {note}" for note in [*own.notes, own.error] if note]
+            keys += own.keys
+            blocks += own.blocks
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    columns = extraction.feature_columns
+    table = pd.DataFrame(keys, columns=list(extraction.key_types)).join(
+        pd.DataFrame(np.concatenate([np.empty((0, len(columns))), *blocks]), columns=columns)
+    )
+    table.attrs["painfeat"] = extraction.record()
+    return table

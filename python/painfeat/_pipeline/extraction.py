@@ -1,0 +1,114 @@
+"""A checked request for a table, from finding its files to giving their rows in order."""
+
+import os
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+from tqdm import tqdm
+
+from .. import _core
+from .._features.choice import ANY_RATE, side_by_side
+from .._features.feature_set import Extractor
+from .._readers.find import find_sources, with_labels
+from .._readers.labels import read_labels
+from .._readers.read import AnyPath
+from .._readers.source import LabelledRecording
+from .._util.parameters import jobs
+from .._util.spelling import spelled
+from .measuring import Method, features_of_signal
+from .record import KEY_TYPES, record_of
+from .scheduling import on_cluster, on_threads
+from .settings import TableSettings
+from .sources import Job, SourceResult, require_same_columns
+from .spans import features_against_baseline, features_of_intervals
+
+
+def features_of_recording(labelled: LabelledRecording, settings: TableSettings) -> Method:
+    """Give the way to the features that the settings ask for."""
+    if settings.baseline:
+        return features_against_baseline(labelled, settings)
+    if settings.from_intervals:
+        return features_of_intervals(labelled, settings)
+    return features_of_signal(labelled, settings)
+
+
+class Extraction:
+    """The files and the labels of a table. Its columns and its record are final once it has run."""
+
+    def __init__(
+        self,
+        inputs: AnyPath | Iterable[AnyPath],
+        labels: AnyPath | pd.DataFrame | None,
+        settings: TableSettings,
+    ) -> None:
+        given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+        self._inputs, self.settings = [os.fspath(path) for path in given], settings
+        if not self._inputs:
+            raise ValueError("there is no input")
+        self._labels = os.fspath(labels) if isinstance(labels, str | os.PathLike) else None
+
+        self.sources, self.notes = find_sources(self._inputs, settings.subject_from == "parent")
+        label_types = {name: kind for s in self.sources for name, kind in s.label_types().items()}
+        if labels is not None:
+            table = read_labels(labels, settings.reading)
+            self.sources, unmatched = with_labels(self.sources, table)
+            label_types, self.notes = table.types, self.notes + unmatched
+        has_spans = all(source.spans or source.label_types() for source in self.sources)
+        if settings.window is None and (settings.events or not has_spans):
+            raise ValueError(f"the windows have no length: give {spelled('window')}, in seconds")
+
+        self._fixed_types = KEY_TYPES | ({"event": str} if settings.events else {})
+        self._label_names = list(label_types)
+        #: The columns before the features, with their types.
+        self.key_types = KEY_TYPES | label_types | self._fixed_types
+        self._rates: set[tuple[str, float]] = set()
+        self._name_columns({own.name: Extractor(own, ANY_RATE).columns(0) for own in settings.sets})
+
+    @property
+    def feature_columns(self) -> list[str]:
+        """The columns after the keys."""
+        return [column for own in self._columns.values() for column in own]
+
+    def record(self) -> dict[str, Any]:
+        """Give what is stored with the table."""
+        return record_of(self.settings, self._inputs, self._labels, self._columns, self._rates)
+
+    def run(
+        self,
+        n_jobs: int | None,
+        scheduler: object = None,
+        method: Callable[[LabelledRecording, TableSettings], Method] = features_of_recording,
+    ) -> Generator[SourceResult, None, None]:
+        """Give each source's result in order, with a progress bar on a terminal."""
+        labels = tuple(name for name in self.key_types if name not in KEY_TYPES)
+        job = Job(settings=self.settings, method=method, label_columns=labels)
+        if scheduler is None:
+            cores = _core.thread_count(jobs(n_jobs))
+            threads = min(cores, len(self.sources))
+            results = on_threads(self.sources, replace(job, n_jobs=cores // threads), threads)
+        else:
+            results = on_cluster(self.sources, job, scheduler)
+        bar = tqdm(
+            total=len(self.sources), desc="Extracting", unit="file", leave=False, disable=None
+        )
+        first: dict[str, list[str]] = {}
+        with closing(results), bar:
+            for result in results:
+                if result.columns and not first:
+                    self._name_columns(first := result.columns)
+                try:
+                    require_same_columns(result.columns or first, first)
+                except ValueError as error:
+                    result = SourceResult(result.source, error=str(error))
+                self._rates |= result.rates
+                yield result
+                bar.update()
+
+    def _name_columns(self, columns: dict[str, list[str]]) -> None:
+        self._columns = side_by_side(columns)
+        others = {*self._fixed_types, *self.feature_columns}
+        if taken := [name for name in self._label_names if name in others]:
+            raise ValueError(f"the label {taken[0]!r} has the name of another column: rename it")

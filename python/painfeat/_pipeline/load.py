@@ -1,0 +1,65 @@
+"""Reads a stored table of features."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from .._features.sets import SETS
+from .._readers.read import AnyPath, naming
+from .._readers.records import read_records, require_numbers
+from .._util.extras import require
+from .record import KEY_TYPES, TABLE_FORMAT, TableSets
+from .store import is_parquet, sidecar_of
+
+
+def read_features(path: AnyPath) -> pd.DataFrame:
+    """Read a table that ``painfeat extract`` wrote, also after a spreadsheet has saved it.
+
+    Unlike ``pandas.read_csv``, it keeps subjects such as ``007`` and ``NA`` as text, gives every
+    feature its exact bits, and takes off the apostrophe that keeps text from running as a formula.
+
+    Parameters
+    ----------
+    path : path
+        A .csv or .parquet file with a ``subject`` column.
+
+    Returns
+    -------
+    DataFrame
+        ``attrs["painfeat"]`` holds the table's record, if that is stored with it.
+    """
+    path = Path(path)
+    with naming(path):
+        if is_parquet(path):
+            stored = require("pyarrow.parquet", "parquet").read_table(path)
+            record = _record((stored.schema.metadata or {}).get(b"painfeat"))
+            table: pd.DataFrame = stored.to_pandas()
+        else:
+            record = _record(sidecar_of(path).read_bytes() if sidecar_of(path).exists() else None)
+            table = _read_csv(path, record)
+    if record:
+        table.attrs["painfeat"] = record
+    return table
+
+
+def _record(text: bytes | None) -> dict[str, Any] | None:
+    record: dict[str, Any] | None = json.loads(text) if text else None
+    if record and record["format"] > TABLE_FORMAT:
+        raise ValueError(f"it has format {record['format']}, which needs a newer painfeat")
+    return record
+
+
+def _read_csv(path: Path, record: dict[str, Any] | None) -> pd.DataFrame:
+    text = [name for name, kind in KEY_TYPES.items() if kind is str]
+    times = [name for name in KEY_TYPES if name not in text]
+    known = {*times, *(own for columns in TableSets((), record).sets.values() for own in columns)}
+    for name, entry in SETS.items():
+        known.update(entry.names, (f"{name}__{own}" for own in entry.names))
+    table = read_records(path, ["subject"], text=text, known=known)
+    features = [
+        own for columns in TableSets(table.columns, record).sets.values() for own in columns
+    ]
+    require_numbers(table, [name for name in [*times, *features] if name in table])
+    return table.reset_index(drop=True)

@@ -1,0 +1,124 @@
+"""The features that need more of a recording than one signal's window."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from .._engine.views import stop_if_asked
+from .._features.autonomic import by_kind, compared, measure
+from .._features.beats import BEATS
+from .._features.choice import ANY_RATE
+from .._features.feature_set import Extractor, FeatureSet
+from .._features.hrv import checked_intervals, hrv_from_intervals
+from .._features.quality import OK, quality
+from .._features.settings import AutonomicSettings, HrvSettings
+from .._readers.source import LabelledRecording
+from .._signal.cut import Windows, event_locked
+from .._signal.recording import Signal
+from .._util.types import Floats
+from .measuring import Measured, Method
+from .settings import Baseline, TableSettings
+
+_MOST_MISSING = 0.5
+
+
+def _span_by_span(
+    signals: Iterable[Signal],
+    columns: dict[str, list[str]],
+    row: Callable[[float, float], tuple[str, Floats]],
+) -> Method:
+    """Cut by the fastest signal, and take each window's quality and values from `row`."""
+
+    def measure(windows: Windows, n_jobs: int) -> Measured:
+        qualities, rows = [], []
+        for start in windows.start_s:
+            stop_if_asked()
+            own_quality, values = row(start, start + windows.length / windows.fs)
+            qualities.append(own_quality)
+            rows.append(values)
+        return Measured(qualities, np.array(rows), columns)
+
+    return Method(_fastest(signals), measure)
+
+
+def _fastest(signals: Iterable[Signal]) -> Signal:
+    return max(signals, key=lambda signal: signal.fs)
+
+
+def _columns(feature_set: FeatureSet) -> list[str]:
+    return Extractor(feature_set, ANY_RATE).columns(0)
+
+
+def features_of_intervals(labelled: LabelledRecording, settings: TableSettings) -> Method:
+    """Take `hrv` from the intervals that a wristband reported."""
+    ends, lengths = checked_intervals(*labelled.recording.intervals)
+    if not len(ends):
+        raise ValueError("it has no beat intervals")
+    (hrv,) = settings.sets
+    names, strict = _columns(hrv), cast(HrvSettings, hrv.settings).strict
+    measured = list(dict.fromkeys([*names, "rr_rejected"]))
+
+    def row(start: float, end: float) -> tuple[str, Floats]:
+        own = slice(*np.searchsorted(ends, [start, end]))
+        values = hrv_from_intervals(
+            ends[own], lengths[own], span=(start, end), features=measured, strict=strict
+        )
+        rejected, values = values[measured.index("rr_rejected")], values[: len(names)]
+        if rejected <= _MOST_MISSING:
+            return OK, values
+        return "no_beats", values if settings.keep_flagged else np.nan * values
+
+    return _span_by_span(labelled.recording.signals.values(), {hrv.name: names}, row)
+
+
+def features_against_baseline(labelled: LabelledRecording, settings: TableSettings) -> Method:
+    """Take `autonomic`, with each span as the state. A flagged signal's measures are NaN."""
+    (autonomic,), recording = settings.sets, labelled.recording
+    names, own_settings = _columns(autonomic), cast(AutonomicSettings, autonomic.settings)
+    picked = {kind: recording[name] for kind, name in settings.signals_by_kind.items()}
+    signals = {kind: replace(s, name=kind) for kind, s in by_kind(picked or recording).items()}
+
+    def side(start: float, end: float) -> tuple[list[str], Floats]:
+        if end - start < BEATS.min_seconds:
+            raise ValueError(
+                f"autonomic needs windows of {BEATS.min_seconds:g} s, got {start:g} to {end:g} s"
+            )
+        faults, usable = [], {}
+        for kind, signal in signals.items():
+            window = event_locked(signal, start, end - start, outside="drop")
+            reasons = quality(window, mains=settings.mains)[0].split("+") if window else ["gap"]
+            # Skin can keep its temperature for minutes, so a flat one is no fault.
+            reasons = [r for r in reasons if r != OK and (kind, r) != ("temp", "flat")]
+            faults += [f"{kind}_{reason}" for reason in reasons]
+            if window and (settings.keep_flagged or not reasons):
+                usable[kind] = signal
+        return faults, measure(usable, (start, end), own_settings)
+
+    clock = _fastest(signals.values())
+    start, end = _baseline_span(labelled, cast(Baseline, settings.baseline))
+    if not event_locked(clock, start, end - start, outside="drop"):
+        raise ValueError(
+            f"its {clock.duration:g} s do not cover the baseline, {start:g} to {end:g} s"
+        )
+    (baseline_faults, before), baseline_seconds = side(start, end), end - start
+
+    def row(start: float, end: float) -> tuple[str, Floats]:
+        faults, during = side(start, end)
+        faults += [f"baseline_{fault}" for fault in baseline_faults]
+        sides, seconds = np.array([before, during]), np.array([baseline_seconds, end - start])
+        return "+".join(faults) or OK, compared(sides, seconds, names, own_settings.strict)
+
+    return _span_by_span(signals.values(), {autonomic.name: names}, row)
+
+
+def _baseline_span(labelled: LabelledRecording, baseline: Baseline) -> tuple[float, float]:
+    column, value = baseline
+    if not isinstance(column, str):
+        return column, float(value)
+    for span in labelled.spans or []:
+        label = span.labels.get(column)
+        if value in (str(label), f"{label:g}" if isinstance(label, float) else None):
+            return span.start, span.end
+    raise ValueError(f"it has no span whose {column} is {value}, for a baseline")

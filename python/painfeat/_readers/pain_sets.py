@@ -1,0 +1,210 @@
+"""The layouts of BioVid Part A and of PainMonit's heat part."""
+
+import csv
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from .._signal.names import resolve
+from .._signal.recording import Recording, Signal, standardised
+from .._util.types import Floats
+from .formats.table import read_table
+from .formats.text import read_text
+from .labels import Span
+from .options import ReadOptions
+from .source import LabelledRecording, Source
+
+_BIOVID_FILE = re.compile(r"(.+)-(BL1|PA[1-4])-\d+_bio\.csv")
+_BIOVID_LEVELS = ["BL1", "PA1", "PA2", "PA3", "PA4"]
+_BIOVID_COLUMNS = ["time", "gsr", "ecg", "emg_trapezius", "emg_corrugator", "emg_zygomaticus"]
+_BIOVID_FS, _BIOVID_SAMPLES = 512, 2816
+
+_PAINMONIT_FILE = re.compile(r"(S_\d+)-synchronised-data\.csv")
+_PAINMONIT_COLUMNS = ["Bvp", "Eda_E4", "Resp", "Eda_RB", "Ecg", "Emg"]
+_PAINMONIT_FS, _PAINMONIT_SAMPLES = 250, 2500
+_REST = 32  # °C
+_BASELINE_LEAD = 15 * _PAINMONIT_FS
+_BASELINES, _TEMPERATURES = 8, 5
+
+
+def _at_rate(options: ReadOptions, fs: int) -> ReadOptions:
+    if options.fs not in (None, fs):
+        raise ValueError(f"fs is {options.fs:g} Hz, but this data set has {fs} Hz")
+    return replace(options, fs=fs)
+
+
+@dataclass(frozen=True, slots=True)
+class BioVidTrial(Source):
+    """One file of BioVid, whose name gives its subject and level."""
+
+    level: int = 0
+
+    def label_types(self) -> dict[str, type]:
+        """Give the label columns that come with the file."""
+        return {"level": int}
+
+    def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
+        """Give the trial as one span."""
+        recording = read_table(read_text(path, options.encoding), _at_rate(options, _BIOVID_FS))
+        for signal in recording.signals.values():
+            if len(signal.values) != _BIOVID_SAMPLES:
+                raise ValueError(f"it has {len(signal.values)} samples, not {_BIOVID_SAMPLES}")
+        span = Span(0, _BIOVID_SAMPLES / _BIOVID_FS, {"level": self.level})
+        yield LabelledRecording(self.subject, recording, [span])
+
+
+@dataclass(frozen=True, slots=True)
+class PainMonitSession(Source):
+    """One subject of PainMonit, cut by its authors' rule."""
+
+    def label_types(self) -> dict[str, type]:
+        """Give the label columns that come with the file."""
+        return {"level": int, "covas": int}
+
+    def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
+        """Give the session with a span for each baseline and stimulus."""
+        wanted = options.signals or tuple(_PAINMONIT_COLUMNS)
+        options = replace(options, signals=(*wanted, "Heater_cleaned", "COVAS"))
+        read = read_table(read_text(path, options.encoding), _at_rate(options, _PAINMONIT_FS))
+        spans, notes = _heat_spans(read["Heater_cleaned"].values, read["COVAS"].values)
+        signals = {read[name].name: read[name] for name in wanted}
+        yield LabelledRecording(self.subject, Recording(signals, notes=read.notes + notes), spans)
+
+
+def _heat_spans(heater: Floats, rating: Floats) -> tuple[list[Span], tuple[str, ...]]:
+    def holds(start: int, temperature: float) -> bool:
+        window = heater[max(start, 0) : max(start + _PAINMONIT_SAMPLES, 0)]
+        return len(window) == _PAINMONIT_SAMPLES and bool((window == temperature).all())
+
+    onsets = 1 + np.flatnonzero((heater[:-1] == _REST) & (np.abs(heater[1:] - _REST) > 0))
+    stimuli = [onset for onset in onsets.tolist() if holds(onset, heater[onset])]
+    if not stimuli:
+        raise ValueError(f"its Heater_cleaned never stays away from {_REST} for 10 s")
+    temperatures = np.unique(heater[stimuli])
+    if len(temperatures) < _TEMPERATURES:
+        temperatures = np.unique(heater[onsets])  # Every stimulus of one level was cut short.
+    notes: tuple[str, ...] = ()
+    if len(temperatures) != _TEMPERATURES:
+        notes = (f"it has {len(temperatures)} temperatures, not 5, so its levels may be shifted",)
+
+    levels = {onset: 1 + int(np.searchsorted(temperatures, heater[onset])) for onset in stimuli}
+    baselines = [start for start in (onsets - 1 - _BASELINE_LEAD).tolist() if holds(start, _REST)]
+    levels |= dict.fromkeys(baselines[:_BASELINES], 0)
+    ratings = {start: rating[start : start + _PAINMONIT_SAMPLES] for start in sorted(levels)}
+    largest = max(np.nansum(own) for own in ratings.values())
+
+    def quarter(own: Floats) -> int | None:
+        if np.isnan(own).all():
+            return None
+        return int(np.ceil(4 * np.nansum(own) / largest)) if np.nansum(own) > 0 else 0
+
+    spans = [
+        Span(
+            start / _PAINMONIT_FS,
+            (start + _PAINMONIT_SAMPLES) / _PAINMONIT_FS,
+            {"level": levels[start], "covas": quarter(own)},
+        )
+        for start, own in ratings.items()
+    ]
+    return spans, notes
+
+
+@dataclass(frozen=True, slots=True)
+class ArrayRows(Source):
+    """Some windows of an ``np-dataset`` folder, which the data sets' own scripts write."""
+
+    rows: range = range(0)
+    is_biovid: bool = True
+
+    def _label_files(self) -> dict[str, str]:
+        return {"level": "y"} if self.is_biovid else {"level": "y_heater", "covas": "y_covas"}
+
+    def label_types(self) -> dict[str, type]:
+        """Give the label columns that come with the file."""
+        return dict.fromkeys(self._label_files(), int)
+
+    def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
+        """Give each window as a recording of its own."""
+        X = np.load(path, mmap_mode="r")
+        columns = _BIOVID_COLUMNS if self.is_biovid else _PAINMONIT_COLUMNS
+        fs = _at_rate(options, _BIOVID_FS if self.is_biovid else _PAINMONIT_FS).rate()
+        offered = {name: "" for name in columns if name != "time"}
+        names = [resolve(name, offered) for name in options.signals or offered]
+        subjects = np.load(path.with_name("subjects.npy"))
+        labels = {
+            name: np.load(path.with_name(f"{file}.npy")).argmax(axis=1)
+            for name, file in self._label_files().items()
+        }
+        if any(len(column) != len(X) for column in [subjects, *labels.values()]):
+            raise ValueError("its labels or subjects are not as many as its windows")
+        for row in self.rows:
+            signals = (Signal(X[row, :, columns.index(n), 0], fs=fs, name=n) for n in names)
+            span = Span(0, X.shape[1] / fs, {name: int(y[row]) for name, y in labels.items()})
+            yield LabelledRecording(
+                str(int(subjects[row])), Recording(standardised(signals)), [span]
+            )
+
+
+def data_set_sources(files: Sequence[str], *, complete: bool) -> list[Source]:
+    """Give the data set that these files belong to, in one of its forms, or nothing.
+
+    With `complete`, add the trials that BioVid's index lists for these subjects, found or not.
+    """
+    return _biovid(files, complete) or _painmonit(files) or _arrays(files)
+
+
+def _biovid(files: Sequence[str], complete: bool) -> list[Source]:
+    trials = [file for file in files if _BIOVID_FILE.fullmatch(os.path.basename(file))]  # noqa: PTH119
+    trials = [file for file in trials if "biosignals_filtered" not in file] or trials
+    if trials and complete:
+        trials += _listed_but_missing(trials)
+    sources: dict[str, Source] = {}
+    for file in sorted(trials):
+        found = _BIOVID_FILE.fullmatch(os.path.basename(file))  # noqa: PTH119
+        if found and found[0] in sources:
+            raise ValueError(
+                f"{sources[found[0]].path} and {file} are one trial: give a single part"
+            )
+        if found:
+            sources[found[0]] = BioVidTrial(file, found[1], level=_BIOVID_LEVELS.index(found[2]))
+    return list(sources.values())
+
+
+def _listed_but_missing(trials: list[str]) -> list[str]:
+    above = list(Path(trials[0]).absolute().parents)[:4]
+    indexes = (folder / "starting_point" / "samples.csv" for folder in above)
+    index = next(filter(Path.exists, indexes), None)
+    if index is None:
+        return []
+    folders = {Path(folder).name: folder for folder in set(map(os.path.dirname, trials))}
+    with index.open(encoding="utf-8-sig", newline="") as file:
+        listed = {
+            f"{folders[row['subject_name']]}{os.sep}{row['sample_name']}_bio.csv"
+            for row in csv.DictReader(file, delimiter="\t")
+            if row.get("subject_name") in folders
+        }
+    return list(listed.difference(trials))
+
+
+def _painmonit(files: Sequence[str]) -> list[Source]:
+    matches = ((file, _PAINMONIT_FILE.fullmatch(Path(file).name)) for file in files)
+    return [PainMonitSession(file, found[1]) for file, found in matches if found]
+
+
+def _arrays(files: Sequence[str]) -> list[Source]:
+    sources: list[Source] = []
+    for file in files:
+        if Path(file).name == "X.npy" and Path(file).with_name("subjects.npy").exists():
+            count, *shape = np.load(file, mmap_mode="r").shape
+            if shape not in ([_BIOVID_SAMPLES, 6, 1], [_PAINMONIT_SAMPLES, 6, 1]):
+                raise ValueError(
+                    f"{file}: its windows have the shape {tuple(shape)}, which is neither BioVid's "
+                    "nor that of PainMonit's heat part"
+                )
+            parts = (range(start, min(start + 100, count)) for start in range(0, count, 100))
+            sources += [ArrayRows(file, "", None, p, shape[0] == _BIOVID_SAMPLES) for p in parts]
+    return sources

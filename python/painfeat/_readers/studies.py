@@ -1,0 +1,113 @@
+"""Loads BioVid and PainMonit as arrays."""
+
+import errno
+import os
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._signal.cut import event_locked
+from .._util.parameters import as_names
+from .._util.pickling import pickled_as
+from .._util.types import Floats
+from .find import files_below
+from .options import ReadOptions
+from .pain_sets import data_set_sources
+from .read import AnyPath, naming
+
+
+@pickled_as("painfeat.io")
+@dataclass(frozen=True, eq=False)
+class Study:
+    """The labelled windows of a heat-pain data set.
+
+    Attributes
+    ----------
+    X : ndarray of shape (windows, n), or (windows, signals, n) for a list of signals
+        The samples. Missing ones are NaN.
+    y : ndarray of int
+        The level. 0 is the baseline; BioVid's run to 4, and PainMonit's from 1 (warm) to 5.
+    subjects : ndarray of str
+        Each window's subject.
+    fs : float
+        The sampling rate in Hz.
+    covas : ndarray or None
+        PainMonit's class of the subject's own rating, from 0 to 4; NaN if it is missing.
+    """
+
+    X: Floats
+    y: NDArray[np.int64]
+    subjects: NDArray[np.str_]
+    fs: float
+    covas: Floats | None
+
+
+def load_biovid(folder: AnyPath, signals: str | Iterable[str] = "gsr") -> Study:
+    """Load BioVid Heat Pain, Part A: windows of 5.5 s at 512 Hz.
+
+    Parameters
+    ----------
+    folder : path
+        ``PartA``, which gives the raw signals if it has them; its ``biosignals_filtered``; or an
+        ``np-dataset`` folder.
+    signals : str or list of str
+        Of ``gsr``, ``ecg``, ``emg_trapezius``, ``emg_corrugator`` and ``emg_zygomaticus``.
+
+    Returns
+    -------
+    Study
+    """
+    return _load("BioVid", folder, signals, {"level"})
+
+
+def load_painmonit(folder: AnyPath, signals: str | Iterable[str] = "Eda_RB") -> Study:
+    """Load PainMonit's heat part, cut by its authors' rule: windows of 10 s at 250 Hz.
+
+    Parameters
+    ----------
+    folder : path
+        One that holds the ``S_01-synchronised-data.csv`` files, or an ``np-dataset`` folder.
+    signals : str or list of str
+        Such as ``Eda_RB`` (respiBAN), ``Eda_E4`` (wristband), ``Ecg``, ``Emg``, ``Bvp``, ``Resp``.
+
+    Returns
+    -------
+    Study
+    """
+    return _load("PainMonit", folder, signals, {"level", "covas"})
+
+
+def _load(title: str, folder: AnyPath, signals: str | Iterable[str], labels: set[str]) -> Study:
+    names = as_names("signals", signals)
+    if not names:
+        raise ValueError("signals must name at least one signal")
+    if not Path(folder).is_dir():
+        raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), str(folder))
+    sources = data_set_sources(list(files_below(os.fspath(folder))), complete=True)
+    if not sources or set(sources[0].label_types()) != labels:
+        raise ValueError(f"{folder} holds no files in the layout of {title}")
+
+    windows, subjects, rows = [], [], []
+    for source in sources:
+        with naming(source.path):
+            pieces = list(source.recordings(Path(source.path), ReadOptions(tuple(names))))
+        for subject, recording, spans in pieces:
+            for note in recording.notes:
+                warnings.warn(f"{source.path}: {note}", stacklevel=3)
+            for start, end, own in spans or []:
+                cuts = [event_locked(recording[name], start, end - start) for name in names]
+                windows.append(np.concatenate([cut.X for cut in cuts]))
+                subjects.append(subject)
+                rows.append(own)
+    X = np.array(windows)
+    return Study(
+        X[:, 0] if isinstance(signals, str) else X,
+        np.array([row["level"] for row in rows]),
+        np.array(subjects),
+        cuts[0].fs,
+        np.array([row["covas"] for row in rows], np.float64) if "covas" in labels else None,
+    )

@@ -1,0 +1,1 @@
+"""The data model: signals, recordings, and the windows that are cut from them."""

@@ -1,0 +1,161 @@
+"""The types that every reader gives."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._engine.arrays import as_arrays
+from .._engine.metadata import Metadata, Sampled, rate_of
+from .._util.parameters import finite, positive
+from .._util.pickling import pickled_as
+from .._util.types import Floats
+from .names import distinct, in_standard_unit, kind_of, resolve, standard_spelling
+from .resample import resampled
+
+_EVENT = np.dtype([("time", np.float64), ("label", object)])
+_NO_EVENTS = np.empty(0, _EVENT)
+
+
+@pickled_as("painfeat.io")
+@dataclass(frozen=True, eq=False)
+class Signal(Sampled):
+    """One channel on an even time grid. Missing samples are NaN.
+
+    Every extractor takes it in place of an array, and then needs no `fs`.
+
+    Attributes
+    ----------
+    values : ndarray of shape (n,)
+        The samples.
+    fs : float
+        The sampling rate in Hz.
+    name : str
+        The channel's name, from which its `kind` follows.
+    unit : str
+        Empty if the file gives none, and ``"counts"`` for a converter's raw numbers.
+    start : float
+        The time of the first sample, in seconds from the recording's start.
+    limits : (float, float) or None
+        The lowest and highest value that the converter or the file can hold, if known.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> signal = pf.io.Signal(np.ones(40), fs=4, name="GSR")
+    >>> signal.kind, signal.duration
+    ('eda', 10.0)
+    """
+
+    values: NDArray[Any]
+    _: KW_ONLY
+    fs: float
+    name: str = ""
+    unit: str = ""
+    start: float = 0.0
+    limits: tuple[float, float] | None = None
+
+    def __post_init__(self) -> None:
+        values = as_arrays(self.values)
+        if not isinstance(values, np.ndarray) or values.ndim != 1:
+            raise ValueError(f"signal {self.name!r} must be one row of samples")
+        object.__setattr__(self, "fs", rate_of(self.values, positive("fs", self.fs)))
+        object.__setattr__(self, "values", values)
+        object.__setattr__(self, "start", finite("start", self.start))
+
+    @property
+    def shape(self) -> tuple[int]:
+        """The number of samples, as the shape of `values`."""
+        return (len(self.values),)
+
+    def _samples(self) -> NDArray[Any]:
+        return self.values
+
+    def _metadata(self) -> Metadata:
+        return Metadata(self.fs, unit=standard_spelling(self.unit))
+
+    @property
+    def kind(self) -> str | None:
+        """One of ``"eda"``, ``"ecg"``, ``"ppg"``, ``"emg"``, ``"temp"``, ``"resp"`` and None."""
+        return kind_of(self.name, self.unit)
+
+    @property
+    def duration(self) -> float:
+        """The length in seconds."""
+        return len(self.values) / self.fs
+
+    def stretches(self, least: int = 1) -> list[Self]:
+        """Give the parts between the gaps that have at least that many samples."""
+        edges = np.flatnonzero(np.diff(np.isfinite(self.values), prepend=False, append=False))
+        return [
+            replace(self, values=self.values[first:end], start=self.start + first / self.fs)
+            for first, end in edges.reshape(-1, 2)
+            if end - first >= least
+        ]
+
+    def resample(self, fs: float) -> Self:
+        """Give the signal at another rate, as `resample` does."""
+        values, fs = resampled(self.values, self.fs, positive("fs", fs))
+        return replace(self, values=values, fs=fs, limits=None)
+
+
+@pickled_as("painfeat.io")
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """Named signals and events on one clock, in seconds from the first sample.
+
+    ``recording["EDA"]`` finds a signal by its name in any letter case, or else by its kind.
+
+    Attributes
+    ----------
+    signals : dict of str to Signal
+        Each has its own rate and unit.
+    events : structured ndarray
+        ``time`` and ``label``, ascending. An event can lie outside the signals.
+    intervals : ndarray of shape (2, beats)
+        The end times and lengths of the beat intervals that a wristband reported, in seconds.
+    notes : tuple of str
+        What the reader found wrong with the file, and what it did about it.
+    """
+
+    signals: dict[str, Signal]
+    events: NDArray[np.void] = field(default_factory=_NO_EVENTS.copy)
+    intervals: Floats = field(default_factory=lambda: np.empty((2, 0)))
+    notes: tuple[str, ...] = ()
+
+    def __getitem__(self, name: str) -> Signal:
+        units = {name: signal.unit for name, signal in self.signals.items()}
+        return self.signals[resolve(name, units)]
+
+    def __contains__(self, name: str) -> bool:
+        try:
+            self[name]
+        except LookupError:
+            return False
+        return True
+
+    # Without this, Python would iterate by asking for signal 0, 1 and so on.
+    __iter__ = None
+
+
+def as_events(times: ArrayLike, labels: Sequence[str] | str) -> NDArray[np.void]:
+    """Give events in the order of their times."""
+    events = np.empty(np.size(times), _EVENT)
+    events["time"], events["label"] = times, labels
+    return events[np.argsort(events["time"], kind="stable")]
+
+
+def standardised(signals: Iterable[Signal]) -> dict[str, Signal]:
+    """Give a file's signals by name, as float64 and with EDA in µS."""
+    signals = list(signals)
+    named = {}
+    for name, signal in zip(distinct([signal.name for signal in signals]), signals, strict=True):
+        values, unit = in_standard_unit(name, np.asarray(signal.values, np.float64), signal.unit)
+        limits = None
+        if signal.limits:
+            low, high = sorted(in_standard_unit(name, np.array(signal.limits), signal.unit)[0])
+            limits = float(low), float(high)
+        named[name] = replace(signal, values=values, name=name, unit=unit, limits=limits)
+    return named

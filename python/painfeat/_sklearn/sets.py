@@ -1,0 +1,133 @@
+"""The base of the transformers whose columns are a fixed feature set."""
+
+from collections.abc import Sequence
+from copy import copy
+from typing import ClassVar, Self
+
+import numpy as np
+from sklearn.utils import Tags
+
+from .._engine.dask_arrays import is_dask, stand_in
+from .._engine.views import Samples, WindowViews
+from .._features.choice import ANY_RATE
+from .._features.feature_set import Extractor, FeatureSet, Settings, extract_rows, keyword_fields
+from .._features.sets import SETS
+from .._util.types import Floats, NanPolicy
+from .windows import WindowTransformer
+
+
+@keyword_fields
+class SetTransformer(WindowTransformer, Settings):
+    """A feature set whose settings are its parameters. It learns nothing but the input's layout."""
+
+    #: Its row in the table of sets.
+    _set: ClassVar[str]
+
+    channel_names: Sequence[str] | None = None
+    nan_policy: NanPolicy = "raise"
+    n_jobs: int | None = None
+
+    def fit(self, X: Samples, y: object = None) -> Self:
+        """Check the parameters and the input, and note its layout.
+
+        Parameters
+        ----------
+        X : array-like of shape (windows, n) or (windows, channels, n), or list of windows
+            The signals.
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        if is_dask(X):
+            self.fit_transform(X)  # Only the layout can be checked without computing it.
+            return self
+        with self._fitting(X) as windows:
+            if windows.shape[0] == 0:
+                raise ValueError("X has 0 windows, but fit needs at least 1")
+            self._extractor(windows, reset=True).validate(windows, self.nan_policy, self.n_jobs)
+        return self
+
+    def transform(self, X: Samples) -> Floats:
+        """Extract the features.
+
+        Parameters
+        ----------
+        X : array-like of shape (windows, n) or (windows, channels, n), or list of windows
+            The signals.
+
+        Returns
+        -------
+        ndarray of shape (windows, channels * n_features)
+            One row for each window, channel after channel.
+        """
+        return self._table(X, self._windows(stand_in(X), reset=False), reset=False)
+
+    def fit_transform(self, X: Samples, y: object = None) -> Floats:
+        """Fit and transform, reading `X` once."""
+        with self._fitting(stand_in(X)) as windows:
+            return self._table(X, windows, reset=True)
+
+    def _rate(self) -> float | None:
+        return None
+
+    def _extractor(self, windows: WindowViews, *, reset: bool) -> Extractor:
+        """Give the extractor for these windows, which must give the fitted columns."""
+        if reset:
+            self.__dict__.pop("fs_", None)
+        extractor = FeatureSet(SETS[self._set], self).of(windows, self._rate())
+        samples = windows.lengths[0]
+        if reset:
+            self.window_length_ = samples
+            if extractor.entry.takes_rate and self._rate() is None:
+                self.fs_ = extractor.fs
+        fitted = getattr(self, "window_length_", samples)
+        if (
+            windows.arrays
+            and samples != fitted
+            and extractor.width(samples) != extractor.width(fitted)
+        ):
+            raise ValueError(
+                f"X has windows of {samples / extractor.fs:g} s, but the fitted ones had "
+                f"{fitted / extractor.fs:g} s"
+            )
+        return extractor
+
+    def _table(self, X: Samples, windows: WindowViews, *, reset: bool) -> Floats:
+        extractor = self._extractor(windows, reset=reset)
+        if is_dask(X):
+            # A copy, so that later changes of the parameters cannot reach what is still to be done.
+            chosen = FeatureSet(extractor.entry, copy(self))
+            rows = extract_rows(
+                X, chosen, extractor.fs, nan_policy=self.nan_policy, n_jobs=self.n_jobs
+            )
+        else:
+            rows = extractor.run(windows, self.nan_policy, self.n_jobs)
+        if not windows.arrays:  # An empty list does not tell its windows' length.
+            rows = np.empty((*windows.shape, extractor.width(getattr(self, "window_length_", 0))))
+        return rows if rows.ndim == 2 else rows.reshape(len(rows), np.prod(rows.shape[1:]))
+
+    def _fitted_extractor(self) -> Extractor:
+        return Extractor(FeatureSet(SETS[self._set], self), self._rate() or ANY_RATE)
+
+    def _names(self) -> list[str]:
+        return self._fitted_extractor().columns(getattr(self, "window_length_", 0))
+
+    def _min_samples(self) -> int:
+        return self._fitted_extractor().fewest
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags
+
+
+@keyword_fields
+class RatedTransformer(SetTransformer):
+    """The same, for a set that takes a rate. Without `fs`, it keeps that of the fitted Windows."""
+
+    fs: float | None = None
+
+    def _rate(self) -> float | None:
+        return getattr(self, "fs_", None) if self.fs is None else self.fs

@@ -1,0 +1,162 @@
+"""What every scikit-learn transformer of windows shares: layouts, column names and pickles."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+from sklearn.utils.validation import validate_data
+
+from .._engine.views import Samples, WindowViews, as_views
+from .._util.parameters import as_names
+from .._util.types import NanPolicy
+from .versioned import Versioned
+
+# scikit-learn ships no types, and under an untyped base mypy accepts any keyword for a dataclass.
+MYPY = False
+if MYPY:
+
+    class _Transformer:
+        def __getattr__(self, name: str) -> Any: ...  # noqa: ANN401
+        def __sklearn_tags__(self) -> Tags: ...
+
+else:
+
+    class _Transformer(TransformerMixin, BaseEstimator):
+        pass
+
+
+class WindowTransformer(Versioned, _Transformer):
+    """Turns each window, with its channels, into a row."""
+
+    #: Whether a 2-D array must be as wide as the one that was fitted.
+    _fixed_width: ClassVar[bool] = True
+
+    channel_names: Sequence[str] | None
+    nan_policy: NanPolicy
+    n_jobs: int | None
+
+    def _names(self) -> list[str]:
+        """Give the names of one channel's columns."""
+        raise NotImplementedError
+
+    def _min_samples(self) -> int:
+        raise NotImplementedError
+
+    def _pools_channels(self) -> bool:
+        """Tell whether all channels share one set of columns, so that their number is free."""
+        return False
+
+    def _ignores_channel_order(self) -> bool:
+        return False
+
+    @contextmanager
+    def _fitting(self, X: Samples) -> Iterator[WindowViews]:
+        """Give the windows to fit on. If the fit fails, the last one stays whole."""
+        before = dict(vars(self))
+        try:
+            yield self._windows(X, reset=True)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    def get_feature_names_out(
+        self, input_features: Sequence[str] | None = None
+    ) -> NDArray[np.object_]:
+        """Give the output's column names: ``channel__feature`` if the input has a channel axis.
+
+        Parameters
+        ----------
+        input_features : list of str, optional
+            The input's column names, which are only checked against those seen in `fit`.
+
+        Returns
+        -------
+        ndarray of str
+        """
+        if not hasattr(self, "n_channels_"):
+            raise NotFittedError("call fit first: the names depend on the input's channels")
+        if input_features is not None:
+            self._check_input_features(list(input_features))
+        names = self._names()
+        if self.n_channels_ is not None:
+            names = [f"{channel}__{name}" for channel in self._channels() for name in names]
+        return np.array(names, dtype=object)
+
+    def _channels(self) -> list[str]:
+        count = self.n_channels_ or 0
+        if self.channel_names is None:
+            numbered = [f"ch{channel}" for channel in range(count)]
+            return list(getattr(self, "feature_names_in_", numbered))[:count]
+        if self._pools_channels():
+            raise ValueError("channel_names needs channels='concat': summed channels have none")
+        names = as_names("channel_names", self.channel_names)
+        if len(names) != count or len(set(names)) != count:
+            raise ValueError(
+                f"channel_names must name each channel once, but X has {_layout(self.n_channels_)} "
+                f"and the names are {names}"
+            )
+        return names
+
+    def _check_input_features(self, names: list[str]) -> None:
+        if names != list(getattr(self, "feature_names_in_", names)):
+            raise ValueError("input_features is not equal to feature_names_in_")
+        if len(names) != getattr(self, "n_features_in_", len(names)):
+            raise ValueError(
+                "input_features should have length equal to number of features "
+                f"({self.n_features_in_}), got {len(names)}"
+            )
+
+    def _windows(self, X: Samples, *, reset: bool) -> WindowViews:
+        windows = as_views(X)
+        if not windows.arrays:
+            # An empty list does not tell its number of channels, so assume the fitted one.
+            channels = None if reset else getattr(self, "n_channels_", None)
+            windows = windows._replace(shape=(0,) if channels is None else (0, channels))
+        if len(windows.shape) not in (1, 2):
+            raise ValueError(
+                f"X is {len(windows.shape) + 1}-D. Reshape your data to (windows, n) or "
+                "(windows, channels, n); one window is X.reshape(1, -1)"
+            )
+        if windows.shape[0] and not windows.listed and windows.arrays[0].size == 0:
+            raise ValueError(
+                f"X has 0 feature(s) (shape={windows.arrays[0].shape}) while a minimum of "
+                f"{self._min_samples()} is required: its windows are empty"
+            )
+        if windows.shape[0] and 0 in windows.shape:
+            raise ValueError("X has 0 channels")
+        channels = None if self._pools_channels() or len(windows.shape) == 1 else windows.shape[1]
+        if reset:
+            for stale in {"n_features_in_", "feature_names_in_"}.intersection(vars(self)):
+                delattr(self, stale)
+            self.n_channels_: int | None = channels
+            self._channels()
+        elif channels != getattr(self, "n_channels_", channels):
+            raise ValueError(
+                f"X has {_layout(channels)}, but {type(self).__name__} was fitted on "
+                f"{_layout(self.n_channels_)}"
+            )
+        if self._checks_columns(X, windows, reset):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        return windows
+
+    def _checks_columns(self, X: Samples, windows: WindowViews, reset: bool) -> bool:
+        """Tell whether `X` has a second axis that must stay as it was fitted, names and all."""
+        if not windows.listed:
+            return self._fixed_width
+        is_frame = hasattr(X, "columns") and not self._ignores_channel_order()
+        return is_frame and (reset or hasattr(self, "feature_names_in_"))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        tags.input_tags.allow_nan = self.nan_policy == "propagate"
+        return tags
+
+
+def _layout(channels: int | None) -> str:
+    return "no channel axis" if channels is None else f"{channels} channel(s)"

@@ -1,0 +1,1 @@
+"""What every layer needs: checks of parameters, warnings, lazy imports and pickling."""

@@ -1,0 +1,200 @@
+"""The bag-of-words transformer."""
+
+from collections.abc import Sequence
+from copy import copy
+from typing import Any, Literal, Self
+
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from .. import _core
+from .._engine.dask_arrays import is_dask, lazy_table, stand_in
+from .._engine.views import Samples, WindowViews, as_views
+from .._sklearn.windows import WindowTransformer
+from .._util.parameters import count, one_of
+from .._util.pickling import pickled_as
+from .._util.types import Floats, NanPolicy
+from ._codebook import RandomState, as_matrix, as_seed, k_means
+from ._segments import Norm, count_words, normalises, segmented
+
+
+@pickled_as("painfeat")
+class BagOfWords(WindowTransformer):
+    """Time-series bag-of-words: how often each typical shape occurs in a series.
+
+    `fit` clusters the wavelet descriptors of sliding segments into a codebook, and `transform`
+    counts the segments that are nearest to each word. It sees shape only, never a response's size.
+
+    It takes ``(series, n)``, ``(series, channels, n)`` or a list of series, of any lengths from
+    `segment_length` on. All channels share one codebook.
+
+    Parameters
+    ----------
+    segment_length : int
+        The samples in a segment, at least 6.
+    step : int
+        The samples from one segment's start to the next.
+    n_words : int
+        The size of the codebook. The training series must hold that many distinct segments.
+    channels : {"sum", "concat"}
+        Whether the channels' counts are added, or each channel has a histogram of its own.
+    norm : {"l1", None}
+        Whether a histogram is divided by its sum, or holds counts.
+    codebook : array-like of shape (words, (segment_length + 5) // 2), optional
+        Your own words. `fit` then learns nothing, and `n_words` is not used.
+    init : array-like of shape (n_words, (segment_length + 5) // 2), optional
+        The words that k-means starts from, instead of k-means++.
+    max_iter : int
+        The most k-means iterations.
+    max_segments : int
+        If the training series hold more segments, this many are drawn at random.
+    random_state : int, Generator, RandomState or None
+        The seed. One seed gives the same bits on any number of threads.
+    channel_names : list of str, optional
+        The prefixes of the columns for ``channels="concat"``. The default is a DataFrame's
+        column names, or else ``ch0``, ``ch1`` and so on.
+    nan_policy : {"raise", "propagate"}
+        Whether NaN or infinity raises a ``ValueError``, or leaves that channel out of the
+        codebook and makes the histogram that it belongs to NaN.
+    n_jobs : int, optional
+        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
+
+    Attributes
+    ----------
+    codebook_ : ndarray of shape (n_words, (segment_length + 5) // 2)
+        The words.
+    inertia_ : float
+        The summed squared distance of the drawn descriptors from their words; NaN for your own
+        codebook.
+    n_iter_ : int
+        The number of k-means iterations.
+    n_channels_ : int or None
+        The number of channels, if each has its own columns.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> X = np.random.default_rng(0).normal(size=(6, 2, 300)).cumsum(axis=-1)
+    >>> pf.BagOfWords(segment_length=32, n_words=20).fit_transform(X).shape
+    (6, 20)
+    """
+
+    _fixed_width = False
+
+    def __init__(
+        self,
+        *,
+        segment_length: int = 128,
+        step: int = 4,
+        n_words: int = 1000,
+        channels: Literal["sum", "concat"] = "sum",
+        norm: Norm = "l1",
+        codebook: ArrayLike | None = None,
+        init: ArrayLike | None = None,
+        max_iter: int = 20,
+        max_segments: int = 100_000,
+        random_state: RandomState = 0,
+        channel_names: Sequence[str] | None = None,
+        nan_policy: NanPolicy = "raise",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.segment_length = segment_length
+        self.step = step
+        self.n_words = n_words
+        self.channels = channels
+        self.norm = norm
+        self.codebook = codebook
+        self.init = init
+        self.max_iter = max_iter
+        self.max_segments = max_segments
+        self.random_state = random_state
+        self.channel_names = channel_names
+        self.nan_policy = nan_policy
+        self.n_jobs = n_jobs
+
+    @classmethod
+    def fnirs_preset(cls, **parameters: Any) -> Self:  # noqa: ANN401
+        """Give the best setting of Fernandez Rojas, Huang and Ou (2017), for fNIRS at 10 Hz.
+
+        That is segments of 224 samples, a step of 4 and 500 words. `parameters` override these.
+        """
+        return cls(**{"segment_length": 224, "step": 4, "n_words": 500, **parameters})
+
+    def fit(self, X: Samples, y: object = None) -> Self:
+        """Fit the codebook.
+
+        Parameters
+        ----------
+        X : array-like of shape (series, n) or (series, channels, n), or list of series
+            The training series.
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        normalises(self.norm)
+        with self._fitting(X) as windows:
+            if windows.shape[0] == 0:
+                raise ValueError("X has 0 series, but fit needs at least 1")
+            segments, batch = self._segmented(windows)
+            if self.codebook is None:
+                most = count(
+                    "max_segments", self.max_segments, least=count("n_words", self.n_words)
+                )
+                seed = as_seed(self.random_state)
+                drawn = segments.sample(batch, most, seed).reshape(-1, segments.shape(0)[1])
+                fitted = k_means(drawn, self.n_words, self.max_iter, self.init, seed, self.n_jobs)
+                self.codebook_, self.inertia_, self.n_iter_ = fitted
+            else:
+                words = as_matrix("codebook", self.codebook).copy()
+                # These two calls only check the series and the words.
+                segments.sample(batch, 0, 0)
+                count_words(*self._segmented(as_views([])), words, None, (0,))
+                self.codebook_, self.inertia_, self.n_iter_ = words, float("nan"), 0
+        return self
+
+    def transform(self, X: Samples) -> Floats:
+        """Count the words.
+
+        Parameters
+        ----------
+        X : array-like of shape (series, n) or (series, channels, n), or list of series
+            The series.
+
+        Returns
+        -------
+        ndarray of shape (series, n_words), or (series, channels * n_words) for ``"concat"``
+            The histograms.
+        """
+        check_is_fitted(self, "codebook_")
+        windows = self._windows(stand_in(X), reset=False)
+        if is_dask(X):
+            # A copy, so that a later fit cannot change what is still to be computed.
+            table: Floats = lazy_table(copy(self)._histograms, X, len(self.get_feature_names_out()))
+            return table
+        return self._histograms(windows)
+
+    def _histograms(self, X: Samples) -> Floats:
+        windows = as_views(X)
+        series, channels = (*windows.shape, 1)[:2]
+        pooled, kept = (max(channels, 1), 1) if self._pools_channels() else (1, channels)
+        segments, batch = self._segmented(windows)
+        rows = count_words(segments, batch, self.codebook_, self.norm, (series, kept), pooled)
+        return rows.reshape(series, kept * len(self.codebook_))
+
+    def _segmented(self, windows: WindowViews) -> tuple[_core.Segments, _core.Batch]:
+        return segmented(windows, self.segment_length, self.step, self.nan_policy, self.n_jobs)
+
+    def _names(self) -> list[str]:
+        check_is_fitted(self, "codebook_")
+        return [f"word_{index}" for index in range(len(self.codebook_))]
+
+    def _min_samples(self) -> int:
+        return self.segment_length
+
+    def _ignores_channel_order(self) -> bool:
+        return self._pools_channels()
+
+    def _pools_channels(self) -> bool:
+        return one_of("channels", self.channels, ("sum", "concat")) == "sum"

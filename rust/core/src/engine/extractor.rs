@@ -1,0 +1,85 @@
+//! A family with its settings, ready for one rate: what a batch and a stream both run.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use crate::Result;
+use crate::engine::feature::{Columns, Family};
+use crate::engine::watch::Watch;
+use crate::engine::window::{Window, finite_or_nan};
+
+/// Fills one window's row at a time, with working memory of its own.
+pub type Worker = Box<dyn FnMut(&Window, &mut [f64], &Watch) -> Result<()> + Send>;
+
+/// Turns a window into a row of features.
+pub trait Extractor: Send + Sync {
+    /// The family that it belongs to.
+    fn family(&self) -> &'static Family;
+
+    /// How many samples a window may have.
+    fn lengths(&self) -> RangeInclusive<usize>;
+
+    /// The number of columns for a window of this many samples.
+    fn width(&self, samples: usize) -> usize;
+
+    /// Their names.
+    fn names(&self, samples: usize) -> Vec<String>;
+
+    /// A worker for one thread or one stream.
+    fn worker(&self) -> Worker;
+}
+
+/// The usual extractor: some of the `N` values that a kernel gives for a window.
+pub(crate) struct Selection<Memory, const N: usize> {
+    family: &'static Family,
+    lengths: RangeInclusive<usize>,
+    columns: Columns,
+    kernel: Arc<Kernel<Memory, N>>,
+}
+
+type Kernel<Memory, const N: usize> =
+    dyn Fn(&Window, &mut Memory, &Watch) -> Result<[f64; N]> + Send + Sync;
+
+impl<Memory, const N: usize> Selection<Memory, N> {
+    /// The `columns` are places in the kernel's row. `family` sets the limits and the cost, at the
+    /// rate `fs` if it takes one.
+    pub(crate) fn new(
+        family: &'static Family,
+        fs: Option<f64>,
+        columns: Columns,
+        kernel: impl Fn(&Window, &mut Memory, &Watch) -> Result<[f64; N]> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let lengths = fs.map_or(Ok(family.samples.clone()), |fs| family.lengths_at(fs))?;
+        Ok(Self { family, lengths, columns, kernel: Arc::new(kernel) })
+    }
+}
+
+impl<Memory: Default + Send + 'static, const N: usize> Extractor for Selection<Memory, N> {
+    fn family(&self) -> &'static Family {
+        self.family
+    }
+
+    fn lengths(&self) -> RangeInclusive<usize> {
+        self.lengths.clone()
+    }
+
+    fn width(&self, _: usize) -> usize {
+        self.columns.indices().len()
+    }
+
+    fn names(&self, _: usize) -> Vec<String> {
+        self.columns.names().map(String::from).collect()
+    }
+
+    fn worker(&self) -> Worker {
+        let (kernel, columns) = (Arc::clone(&self.kernel), self.columns.clone());
+        let mut memory = Memory::default();
+        Box::new(move |window, row, watch| {
+            let values = kernel(window, &mut memory, watch)?;
+            for (cell, &column) in row.iter_mut().zip(columns.indices()) {
+                *cell = finite_or_nan(values[column]);
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,213 @@
+//! How a family declares its columns and what it needs: once, beside its maths.
+
+use std::ops::RangeInclusive;
+
+use crate::engine::error::check_rate;
+use crate::{Error, Result};
+
+/// The durations of a family that sets no limit in seconds.
+pub const ANY_TIME: RangeInclusive<f64> = 0.0..=f64::INFINITY;
+
+/// One column of a feature table.
+#[derive(Clone, Copy, Debug)]
+pub struct Feature {
+    /// The column's name.
+    pub name: &'static str,
+    /// Its unit; "1" for a pure number.
+    pub unit: &'static str,
+    /// Its definition in one line.
+    pub definition: &'static str,
+}
+
+/// The span of the finite windows' means, which can betray a wrong unit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Means {
+    /// The lowest mean.
+    pub lowest: f64,
+    /// The smallest absolute mean.
+    pub smallest_size: f64,
+    /// The largest absolute mean.
+    pub largest_size: f64,
+}
+
+impl Means {
+    pub(crate) fn of(mean: f64) -> Self {
+        Self { lowest: mean, smallest_size: mean.abs(), largest_size: mean.abs() }
+    }
+
+    pub(crate) fn merge(self, other: Option<Self>) -> Self {
+        other.map_or(self, |other| Self {
+            lowest: self.lowest.min(other.lowest),
+            smallest_size: self.smallest_size.min(other.smallest_size),
+            largest_size: self.largest_size.max(other.largest_size),
+        })
+    }
+}
+
+/// A kind of signal.
+#[derive(Debug)]
+pub struct Input {
+    /// Its name in lower case, such as "eda"; `None` for any signal.
+    pub kind: Option<&'static str>,
+    /// The unit that its samples must have; `None` for any.
+    pub unit: Option<&'static str>,
+    /// The lowest rate at which it can be measured, in Hz.
+    pub least_rate: f64,
+    /// Says why windows with such means are unlikely to be in that unit.
+    pub wrong_unit: fn(Means) -> Option<&'static str>,
+}
+
+impl Input {
+    /// Any signal, in any unit and at any rate.
+    pub const ANY: Self = Self { kind: None, unit: None, least_rate: 0.0, wrong_unit: |_| None };
+
+    /// Refuses a rate that is too low, or no rate at all.
+    pub fn check_rate(&self, fs: f64) -> Result<()> {
+        check_rate(fs)?;
+        if fs < self.least_rate {
+            let kind = self.kind.unwrap_or_default().to_uppercase();
+            let expected = format!("at least {} Hz for {kind}", self.least_rate);
+            return Err(Error::parameter("fs", expected, fs));
+        }
+        Ok(())
+    }
+}
+
+/// Roughly what a window costs, which tells how soon threads pay. The unit is what one sample
+/// costs in the cheapest family, about 4 ns.
+#[derive(Clone, Copy, Debug)]
+pub struct Cost {
+    /// For each sample.
+    pub per_sample: usize,
+    /// For each second that the window lasts.
+    pub per_second: f64,
+    /// Once.
+    pub per_window: usize,
+}
+
+impl Cost {
+    /// A cost that depends on the number of samples alone.
+    pub const fn per_sample(per_sample: usize) -> Self {
+        Self { per_sample, per_second: 0.0, per_window: 0 }
+    }
+
+    /// The whole cost, shared among a window's samples. Without a rate, its seconds are free.
+    pub fn of_each(&self, samples: usize, fs: Option<f64>) -> usize {
+        let by_time = fs.map_or(0.0, |fs| (self.per_second / fs).min(1e6));
+        self.per_sample + by_time as usize + self.per_window / samples.max(1)
+    }
+}
+
+/// The features that one extractor gives, in column order, and what they need.
+#[derive(Debug)]
+pub struct Family {
+    /// The name that users select the family by.
+    pub name: &'static str,
+    /// The signal that it is for.
+    pub input: Input,
+    /// What a window costs.
+    pub cost: Cost,
+    /// How many samples a window may have.
+    pub samples: RangeInclusive<usize>,
+    /// How many seconds it may last, if the family takes a rate.
+    pub seconds: RangeInclusive<f64>,
+    /// The columns.
+    pub features: &'static [Feature],
+}
+
+/// A choice of a family's columns, in the order that they are written.
+#[derive(Clone, Debug)]
+pub struct Columns {
+    family: &'static Family,
+    indices: Vec<usize>,
+}
+
+impl Family {
+    /// How many samples a window may have at a rate.
+    pub fn lengths_at(&self, fs: f64) -> Result<RangeInclusive<usize>> {
+        check_rate(fs)?;
+        let (fewest, most) = ((self.seconds.start() * fs).ceil(), self.seconds.end() * fs);
+        Ok((fewest as usize).max(*self.samples.start())..=(most as usize).min(*self.samples.end()))
+    }
+
+    /// Every column.
+    pub fn all_columns(&'static self) -> Columns {
+        Columns { family: self, indices: (0..self.features.len()).collect() }
+    }
+
+    /// The columns with these names: at least one, and none twice.
+    pub fn columns(&'static self, names: &[impl AsRef<str>]) -> Result<Columns> {
+        let mut indices = Vec::new();
+        for name in names.iter().map(AsRef::as_ref) {
+            let Some(index) = self.features.iter().position(|feature| feature.name == name) else {
+                let known: Vec<_> = self.features.iter().map(|feature| feature.name).collect();
+                let expected = format!("names from {} ({})", self.name, known.join(", "));
+                return Err(Error::parameter("features", expected, name));
+            };
+            if indices.contains(&index) {
+                return Err(Error::parameter("features", "free of repeats", [name, name]));
+            }
+            indices.push(index);
+        }
+        if indices.is_empty() {
+            return Err(Error::parameter("features", "at least one name", indices));
+        }
+        Ok(Columns { family: self, indices })
+    }
+}
+
+impl Columns {
+    /// The position of each chosen column in its family.
+    pub fn indices(&self) -> &[usize] {
+        &self.indices
+    }
+
+    /// The family that they are chosen from.
+    pub fn family(&self) -> &'static Family {
+        self.family
+    }
+
+    /// Their names.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.indices.iter().map(|&index| self.family.features[index].name)
+    }
+
+    /// The same columns as places in `whole`, of which their own family may be a part.
+    pub(crate) fn within(self, whole: &'static Family) -> Result<Self> {
+        if self.family.name == whole.name {
+            return Ok(self);
+        }
+        whole.columns(&self.names().collect::<Vec<_>>())
+    }
+}
+
+/// Declares a [`Family`], and a struct with one field for each of its features.
+macro_rules! family {
+    (
+        $(#[$doc:meta])*
+        pub const $family:ident = { $($property:ident: $value:expr),+ $(,)? };
+        struct $row:ident { $($field:ident: $unit:literal, $definition:literal;)+ }
+    ) => {
+        $(#[$doc])*
+        pub const $family: $crate::engine::feature::Family = $crate::engine::feature::Family {
+            $($property: $value,)+
+            features: &[$($crate::engine::feature::Feature {
+                name: stringify!($field),
+                unit: $unit,
+                definition: $definition,
+            }),+],
+        };
+
+        struct $row<T = f64> {
+            $($field: T),+
+        }
+
+        impl<T> $row<T> {
+            fn into_array(self) -> [T; $family.features.len()] {
+                [$(self.$field),+]
+            }
+        }
+    };
+}
+
+pub(crate) use family;

@@ -1,0 +1,14 @@
+//! Runs extractors on batches and streams of windows. It knows no family of features.
+
+pub mod batch;
+pub(crate) mod error;
+pub mod extractor;
+pub mod feature;
+pub mod options;
+pub mod parallel;
+pub mod reduce;
+pub mod scratch;
+pub mod simd;
+pub mod stream;
+pub mod watch;
+pub mod window;

@@ -1,0 +1,94 @@
+//! Chooses the instruction set, once, at run time.
+//!
+//! Each kernel is written once and compiled for AVX2 and the baseline on x86-64, and for the
+//! target's own level (NEON on aarch64) elsewhere.
+
+use std::sync::LazyLock;
+
+use fearless_simd::Level;
+
+use crate::{Error, Result};
+
+/// The environment variable that forces a lower level.
+const VARIABLE: &str = "PAINFEAT_SIMD";
+
+static CHOICE: LazyLock<Result<(&str, Level)>> = LazyLock::new(|| {
+    let available = available();
+    let Some(wanted) = std::env::var_os(VARIABLE).filter(|name| !name.is_empty()) else {
+        return Ok(available[0]);
+    };
+    let found = available.iter().find(|(name, _)| wanted.eq_ignore_ascii_case(name));
+    found.copied().ok_or_else(|| {
+        let expected = format!("one of {:?} on this CPU", level_names());
+        Error::parameter(VARIABLE, expected, wanted)
+    })
+});
+
+/// The levels that this CPU runs, best first.
+fn available() -> Vec<(&'static str, Level)> {
+    let mut levels = Vec::new();
+    #[cfg(target_arch = "x86_64")]
+    levels.extend(Level::new().as_avx2().map(|avx2| ("avx2", Level::Avx2(avx2))));
+    #[cfg(target_arch = "aarch64")]
+    levels.extend(Level::new().as_neon().map(|neon| ("neon", Level::Neon(neon))));
+    levels.extend([("baseline", Level::baseline())]);
+    levels
+}
+
+/// The values that `PAINFEAT_SIMD` may take on this CPU, best first.
+pub fn level_names() -> Vec<&'static str> {
+    available().into_iter().map(|(name, _)| name).collect()
+}
+
+/// The name of the level in use, or an error if `PAINFEAT_SIMD` names none.
+pub fn level_name() -> Result<&'static str> {
+    CHOICE.clone().map(|(name, _)| name)
+}
+
+#[inline]
+pub(crate) fn level() -> Level {
+    CHOICE.as_ref().map_or(Level::baseline(), |&(_, level)| level)
+}
+
+/// Runs `$body` compiled for the chosen level, with `$simd` bound to that level's token.
+///
+/// A function that the body calls gets the instruction set only if it is inlined.
+#[cfg(target_arch = "x86_64")]
+macro_rules! vectorized {
+    // The library's `dispatch!` would add SSE4.2 and AVX-512 copies of every kernel.
+    ($simd:pat => $body:expr) => {{
+        let level = $crate::engine::simd::level();
+        if let Some(token) = level.as_avx2() {
+            let $simd = token;
+            fearless_simd::Simd::vectorize(
+                token,
+                #[inline(always)]
+                || $body,
+            )
+        } else {
+            let token = level.as_sse2().expect("x86-64 includes SSE2");
+            let $simd = token;
+            fearless_simd::Simd::vectorize(
+                token,
+                #[inline(always)]
+                || $body,
+            )
+        }
+    }};
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+macro_rules! vectorized {
+    ($simd:pat => $body:expr) => {
+        fearless_simd::dispatch!($crate::engine::simd::level(), $simd => $body)
+    };
+}
+
+pub(crate) use vectorized;
+
+/// The integer nearest to a `value` from 0 to 2³² − 1. Unlike a cast, this vectorises well.
+#[inline(always)]
+pub(crate) fn nearest_small(value: f64) -> u32 {
+    // Next to 2⁵², floats are whole numbers, so the integer lands in the lowest bits.
+    (value + (1u64 << 52) as f64).to_bits() as u32
+}

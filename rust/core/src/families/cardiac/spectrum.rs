@@ -1,0 +1,90 @@
+//! The power of an RR series in its low and high band.
+
+use std::f64::consts::TAU;
+
+use super::Interval;
+use crate::Result;
+use crate::dsp::fft::Fft;
+use crate::engine::reduce::detrend;
+use crate::engine::scratch::{Scratch, split};
+use crate::engine::watch::Watch;
+
+const RATE: f64 = 4.0;
+const BANDS: [[f64; 2]; 2] = [[0.04, 0.15], [0.15, 0.40]];
+/// Across more seconds than this a spline swings far out, and would pass for slow variability.
+const LONGEST_BRIDGE: f64 = 3.0;
+const LEAST_SIZE: usize = 4096;
+
+/// Working memory.
+#[derive(Default)]
+pub(super) struct Memory {
+    spline: Scratch,
+    series: Scratch,
+    fft: Fft,
+}
+
+/// LF and HF in ms², by a Hann periodogram of the intervals' spline.
+pub(super) fn band_powers(
+    knots: &[Interval],
+    memory: &mut Memory,
+    watch: &Watch,
+) -> Result<[f64; 2]> {
+    let count = ((knots[knots.len() - 1].end - knots[0].end) * RATE - 1e-9).ceil() as usize;
+    let series = memory.series.take(count, watch)?;
+    sample_spline(knots, series, memory.spline.take(2 * knots.len(), watch)?);
+    detrend(series);
+    // A long gap is left out of the taper, so it neither adds power nor dilutes it.
+    let (mut gaps, mut squares) = (knots.windows(2).filter(|pair| is_gap(pair)).peekable(), 0.0);
+    for (i, value) in series.iter_mut().enumerate() {
+        let time = knots[0].end + i as f64 / RATE;
+        gaps.next_if(|gap| gap[1].end <= time);
+        let is_known = gaps.peek().is_none_or(|gap| time <= gap[0].end);
+        let taper = f64::from(is_known) * (0.5 - 0.5 * (TAU * i as f64 / count as f64).cos());
+        (*value, squares) = (*value * taper, squares + taper * taper);
+    }
+    let size = count.next_power_of_two().max(LEAST_SIZE);
+    let power = memory.fft.power(series, 0.0, size, watch)?;
+    let weight = 2.0 / (squares * size as f64);
+    let bin = |frequency: f64| (frequency * size as f64 / RATE).ceil() as usize;
+    Ok(BANDS.map(|[low, high]| weight * power[bin(low)..bin(high)].iter().sum::<f64>()))
+}
+
+fn is_gap(pair: &[Interval]) -> bool {
+    pair[1].end - pair[0].end > LONGEST_BRIDGE
+}
+
+/// Samples a natural cubic spline for each run of intervals, with lines across the gaps, from the
+/// first one's end.
+fn sample_spline(knots: &[Interval], out: &mut [f64], scratch: &mut [f64]) {
+    let [curvatures, ratios] = split(scratch);
+    let last = knots.len() - 1;
+    let width = |i: usize| knots[i + 1].end - knots[i].end;
+    let slope = |i: usize| (knots[i + 1].length - knots[i].length) / width(i);
+    (curvatures[0], curvatures[last], ratios[0]) = (0.0, 0.0, 0.0);
+    for i in 1..last {
+        if knots[i - 1..=i + 1].windows(2).any(is_gap) {
+            (curvatures[i], ratios[i]) = (0.0, 0.0);
+            continue;
+        }
+        let pivot = 2.0 * (width(i - 1) + width(i)) - width(i - 1) * ratios[i - 1];
+        ratios[i] = width(i) / pivot;
+        curvatures[i] =
+            (6.0 * (slope(i) - slope(i - 1)) - width(i - 1) * curvatures[i - 1]) / pivot;
+    }
+    for i in (1..last).rev() {
+        curvatures[i] -= ratios[i] * curvatures[i + 1];
+    }
+
+    let mut i = 0;
+    for (index, out) in out.iter_mut().enumerate() {
+        let time = knots[0].end + index as f64 / RATE;
+        while i + 1 < last && time >= knots[i + 1].end {
+            i += 1;
+        }
+        let (since, h, [here, next]) =
+            (time - knots[i].end, width(i), [curvatures[i], curvatures[i + 1]]);
+        let start = slope(i) - h * (2.0 * here + next) / 6.0;
+        *out = knots[i].length
+            + since * (start + since * (here / 2.0 + since * (next - here) / (6.0 * h)));
+    }
+}

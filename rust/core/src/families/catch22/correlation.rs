@@ -1,0 +1,133 @@
+//! The time scales that come from the autocorrelation.
+
+use std::f64::consts::E;
+
+use super::Edition;
+use super::memory::Work;
+use super::series::Series;
+use crate::Result;
+use crate::dsp::lagged::Lagged;
+use crate::engine::reduce::{extent, first_at_most, subtract};
+use crate::engine::watch::Watch;
+
+/// The mutual information is searched up to this lag.
+pub(super) const AMI_LAGS: usize = 40;
+
+/// Searches the lagged products of the centred z-scores, as [`Lagged::find`] does.
+fn search<T>(
+    series: &Series,
+    work: &mut Work,
+    search: impl FnMut(&[f64]) -> Option<T>,
+) -> Result<Option<T>> {
+    if !work.autocorrelation_started {
+        start_centred(&mut work.autocorrelation, series.z.samples, series.z_mean, series.watch)?;
+        work.autocorrelation_started = true;
+    }
+    work.autocorrelation.find(&mut work.fft, series.watch, search)
+}
+
+fn start_centred(lagged: &mut Lagged, values: &[f64], mean: f64, watch: &Watch) -> Result<()> {
+    subtract(values, mean, lagged.start(values.len(), values.len(), watch)?);
+    Ok(())
+}
+
+/// The lag at which the autocorrelation falls below `level`, interpolated.
+fn crossing(products: &[f64], level: f64) -> Option<f64> {
+    let level = level * products[0];
+    let lag = first_at_most(products, 1, level.next_down())?;
+    let (before, after) = (products[lag - 1], products[lag]);
+    Some((lag - 1) as f64 + (before - level) / (before - after))
+}
+
+/// The first lag whose autocorrelation is at most `level`, or `cap` if that is smaller.
+pub(super) fn first_lag_at_most(
+    series: &Series,
+    work: &mut Work,
+    level: f64,
+    cap: usize,
+) -> Result<usize> {
+    let lag = search(series, work, |products| {
+        first_at_most(products, 1, level).or((products.len() >= cap).then_some(cap))
+    })?;
+    Ok(lag.unwrap_or(cap).min(cap))
+}
+
+pub(super) fn acf_timescale(series: &Series, work: &mut Work) -> Result<f64> {
+    Ok(search(series, work, |products| crossing(products, E.recip()))?.unwrap_or(f64::NAN))
+}
+
+pub(super) fn acf_first_min(series: &Series, work: &mut Work) -> Result<f64> {
+    Ok(search(series, work, first_minimum)?.unwrap_or(series.len()) as f64)
+}
+
+/// The first index whose value is strictly below both neighbours.
+fn first_minimum(values: &[f64]) -> Option<usize> {
+    values
+        .array_windows()
+        .position(|[before, here, after]| here < before && here < after)
+        .map(|i| i + 1)
+}
+
+pub(super) fn whiten_timescale(series: &Series, work: &mut Work) -> Result<f64> {
+    if series.steps_are_constant() {
+        return Ok(f64::NAN);
+    }
+    let first_zero = |products: &[f64]| match series.edition {
+        Edition::V1_0 => crossing(products, 0.0),
+        Edition::V0_4 => first_at_most(products, 1, 0.0).map(|lag| lag as f64),
+    };
+    let mean_step = extent(series.steps).sum / series.steps.len() as f64;
+    start_centred(&mut work.derived_lagged, series.steps, mean_step, series.watch)?;
+    let of_steps = work.derived_lagged.find(&mut work.fft, series.watch, first_zero)?;
+    Ok(of_steps.unwrap_or(f64::NAN) / search(series, work, first_zero)?.unwrap_or(f64::NAN))
+}
+
+/// The Gaussian mutual information rises with ρ², Pearson's correlation of the series with itself
+/// at a lag, so their minima are the same.
+pub(super) fn ami_timescale(series: &Series, work: &mut Work) -> Result<f64> {
+    /// Above this, ρ² is 1 but for rounding, which would make false minima.
+    const PERFECT: f64 = 1.0 - 1e-12;
+    /// A part whose share of the variance is smaller loses too many digits in the short cut.
+    const LEAST_SHARE: f64 = 1e-2;
+    let (z, n) = (series.z.samples, series.len());
+    let lags = n.div_ceil(2).min(AMI_LAGS);
+    let (mut squared, mut known) = ([0.0; AMI_LAGS], 0);
+    // The sum and the squares of what each part leaves out: the start, and the end.
+    let mut left_out = [(0.0, 0.0); 2];
+    let minimum = search(series, work, |products| {
+        while known < lags.min(products.len() - 1) {
+            for ((sum, squares), z) in left_out.iter_mut().zip([z[known], z[n - 1 - known]]) {
+                *sum += z - series.z_mean;
+                *squares += (z - series.z_mean).powi(2);
+            }
+            let (lag, count) = (known + 1, (n - known - 1) as f64);
+            let [late, early] =
+                left_out.map(|(sum, squares)| products[0] - squares - sum * sum / count);
+            let rho_squared = if late.min(early) > LEAST_SHARE * products[0] {
+                (products[lag] - left_out[0].0 * left_out[1].0 / count).powi(2) / (late * early)
+            } else {
+                squared_correlation(&z[..n - lag], &z[lag..])
+            };
+            // A constant part gives NaN: edition 1.0 counts that as 1, and 0.4 as no minimum.
+            let is_kept = rho_squared.is_nan() && series.edition == Edition::V0_4;
+            squared[known] = if is_kept { rho_squared } else { rho_squared.min(PERFECT) };
+            known += 1;
+        }
+        first_minimum(&squared[..known]).map(Some).or((known == lags).then_some(None))
+    })?;
+    let first_lag = usize::from(series.edition == Edition::V1_0);
+    Ok(minimum.flatten().map_or(lags, |index| index + first_lag) as f64)
+}
+
+/// NaN if either series is constant.
+fn squared_correlation(a: &[f64], b: &[f64]) -> f64 {
+    let [a_mean, b_mean] = [a, b].map(|values| {
+        let values_extent = extent(values);
+        (values_extent.sum / values.len() as f64).clamp(values_extent.min, values_extent.max)
+    });
+    let (mut ab, mut aa, mut bb) = (0.0, 0.0, 0.0);
+    for (a, b) in a.iter().zip(b).map(|(a, b)| (a - a_mean, b - b_mean)) {
+        (ab, aa, bb) = (ab + a * b, aa + a * a, bb + b * b);
+    }
+    ab * ab / (aa * bb)
+}

@@ -1,0 +1,56 @@
+//! How far the step lengths in a two-dimensional delay embedding are from exponential.
+
+use super::Edition;
+use super::correlation::first_lag_at_most;
+use super::histogram::Bins;
+use super::memory::Work;
+use super::series::Series;
+use crate::Result;
+use crate::engine::reduce::moments_about;
+use crate::engine::simd::vectorized;
+use crate::engine::window::Window;
+
+pub(super) fn embedding_dist(series: &Series, work: &mut Work) -> Result<f64> {
+    let (steps, watch) = (series.steps, series.watch);
+    let delay = first_lag_at_most(series, work, 0.0, series.len() / 10)?;
+    let lengths = work.derived.take(steps.len() - delay, watch)?;
+    vectorized!(_ => for ((length, a), b) in lengths.iter_mut().zip(steps).zip(&steps[delay..]) {
+        *length = (a * a + b * b).sqrt();
+    });
+    let Some(lengths) = Window::screen(lengths, watch)? else { return Ok(f64::NAN) };
+    let (count, range, mean) =
+        (lengths.samples.len() as f64, lengths.max - lengths.min, lengths.rough_mean);
+
+    let bin_count = match series.edition {
+        Edition::V1_0 => {
+            let negligible = 1e-12 * lengths.max;
+            if range <= negligible || series.steps_are_constant() {
+                return Ok(f64::NAN);
+            }
+            let hazen = [0.25, 0.75].map(|level| count * level - 0.5);
+            let [lower, upper] = work.quantiles.at(&lengths, hazen, watch)?;
+            let sturges = 1.0 + count.log2();
+            let freedman_diaconis = range / (2.0 * (upper - lower) / count.cbrt());
+            if upper - lower > negligible { sturges.max(freedman_diaconis) } else { sturges }
+                .min(count)
+        }
+        Edition::V0_4 => {
+            let std =
+                moments_about(lengths.samples, mean, 1.0).std * (count / (count - 1.0)).sqrt();
+            if std < 0.001 {
+                return Ok(0.0);
+            }
+            range / (3.5 * std / count.cbrt())
+        }
+    };
+    let bins = Bins::new(lengths.min, lengths.max, bin_count.ceil() as usize, series.edition);
+    let counts = work.binning.counts(lengths.samples, bins, watch)?;
+    let misfit = |(bin, &found): (usize, &u32)| {
+        let width = match series.edition {
+            Edition::V1_0 => bins.edge(bin + 1) - bins.edge(bin),
+            Edition::V0_4 => 1.0,
+        };
+        (f64::from(found) / (count * width) - (-bins.centre(bin) / mean).exp() / mean).abs()
+    };
+    Ok(counts.iter().enumerate().map(misfit).sum::<f64>() / counts.len() as f64)
+}

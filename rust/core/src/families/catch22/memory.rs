@@ -1,0 +1,79 @@
+//! Working memory and plans, which outlast a window and, if they are small, a call.
+
+use std::cell::Cell;
+
+use super::fluctuation::Scales;
+use super::histogram::Binning;
+use super::outliers::Levels;
+use super::periodicity::Spline;
+use super::spectrum::Summary;
+use crate::dsp::decimate::Decimator;
+use crate::dsp::fft::Fft;
+use crate::dsp::lagged::Lagged;
+use crate::dsp::quantile::Quantiles;
+use crate::engine::scratch::Scratch;
+
+/// Planning costs as much as a window, so a thread that calls with one window at a time keeps its
+/// memory. Up to this length that is a few megabytes.
+const KEEP_UP_TO_SAMPLES: usize = 1 << 15;
+
+thread_local! {
+    static SPARE: Cell<Option<Box<Memory>>> = const { Cell::new(None) };
+}
+
+/// What a [`Series`](super::series::Series) lies in.
+#[derive(Default)]
+pub(super) struct Buffers {
+    pub(super) z: Scratch,
+    pub(super) steps: Scratch,
+    pub(super) profile: Scratch,
+}
+
+/// What the features work with.
+#[derive(Default)]
+pub(super) struct Work {
+    /// The centred z-scores, once `autocorrelation_started`.
+    pub(super) autocorrelation: Lagged,
+    pub(super) autocorrelation_started: bool,
+    pub(super) spectrum: Option<Summary>,
+    /// These two hold a derived series for the length of one feature.
+    pub(super) derived: Scratch,
+    pub(super) derived_lagged: Lagged,
+    pub(super) fft: Fft,
+    pub(super) quantiles: Quantiles,
+    pub(super) decimator: Decimator,
+    pub(super) binning: Binning,
+    pub(super) levels: Levels,
+    pub(super) spline: Spline,
+    pub(super) scales: [Scales; 2],
+}
+
+#[derive(Default)]
+struct Memory {
+    buffers: Buffers,
+    work: Work,
+    longest: usize,
+}
+
+/// One thread's memory, taken from its last call if that left any.
+#[derive(Default)]
+pub(super) struct Kept(Option<Box<Memory>>);
+
+impl Kept {
+    /// Forgets the last window.
+    pub(super) fn start(&mut self, len: usize) -> (&mut Buffers, &mut Work) {
+        let memory = self.0.get_or_insert_with(|| SPARE.take().unwrap_or_default());
+        memory.longest = memory.longest.max(len);
+        memory.work.autocorrelation_started = false;
+        memory.work.spectrum = None;
+        (&mut memory.buffers, &mut memory.work)
+    }
+}
+
+impl Drop for Kept {
+    fn drop(&mut self) {
+        if let Some(memory) = self.0.take().filter(|memory| memory.longest <= KEEP_UP_TO_SAMPLES) {
+            SPARE.set(Some(memory));
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! The first clear peak in the autocovariance of what a smooth trend leaves.
+
+use std::array::from_fn;
+
+use fearless_simd::{f64x4, prelude::*};
+
+use super::Edition;
+use super::memory::Work;
+use super::series::Series;
+use crate::Result;
+use crate::engine::simd::vectorized;
+
+/// A peak must stand this far above the trough before it.
+const PROMINENCE: f64 = 0.01;
+const TERMS: usize = 5;
+const LANES: usize = 4;
+
+pub(super) fn periodicity(series: &Series, work: &mut Work) -> Result<f64> {
+    let (n, last_lag) = (series.len(), series.len().div_ceil(3));
+    let residuals = work.derived_lagged.start(n, last_lag + 1, series.watch)?;
+    work.spline.detrend(series.z.samples, residuals);
+    let peak = work.derived_lagged.find(&mut work.fft, series.watch, |products| {
+        // No product exceeds that at lag 0, which rules a peak out for many smooth series.
+        let is_hopeless = 2.0 * products[0] / ((n - last_lag) as f64) < PROMINENCE;
+        if is_hopeless { Some(None) } else { first_clear_peak(products, n).map(Some) }
+    })?;
+    let first_lag = usize::from(series.edition == Edition::V0_4);
+    Ok(peak.flatten().map_or(0, |lag| lag - first_lag) as f64)
+}
+
+fn first_clear_peak(products: &[f64], n: usize) -> Option<usize> {
+    let covariance = |lag: usize| products[lag] / (n - lag) as f64;
+    let (mut before, mut here, mut trough) = (covariance(1), covariance(2), f64::INFINITY);
+    (2..products.len() - 1).find(|&lag| {
+        let after = covariance(lag + 1);
+        if here < before && here < after {
+            trough = here;
+        }
+        let is_clear_peak =
+            here > before && here > after && here >= 0.0 && here - trough >= PROMINENCE;
+        (before, here) = (here, after);
+        is_clear_peak
+    })
+}
+
+/// The least-squares fit of a cubic spline with one knot in the middle, planned for one length.
+#[derive(Default)]
+pub(super) struct Spline {
+    len: usize,
+    /// The lower Cholesky factor of the normal equations.
+    factor: [[f64; TERMS]; TERMS],
+}
+
+/// The spline's terms at a sample. Time runs from about −1 to 1, with the knot at 0.
+#[inline(always)]
+fn terms(index: f64, len: usize) -> [f64; TERMS] {
+    let t = (index - (len / 2 - 1) as f64) * (2.0 / len as f64);
+    [1.0, t, t * t, t * t * t, t * t * t.abs()]
+}
+
+impl Spline {
+    fn detrend(&mut self, values: &[f64], residuals: &mut [f64]) {
+        let len = values.len();
+        if self.len != len {
+            *self = Self::new(len);
+        }
+        let weights = self.solve(projections(values));
+        vectorized!(_ => for ((index, residual), value) in (0..len as i32).zip(residuals.iter_mut()).zip(values) {
+            let terms = terms(f64::from(index), len);
+            *residual = (0..TERMS).fold(*value, |rest, k| rest - weights[k] * terms[k]);
+        });
+    }
+
+    fn new(len: usize) -> Self {
+        let mut factor = [[0.0; TERMS]; TERMS];
+        for terms in (0..len).map(|index| terms(index as f64, len)) {
+            for (row, first) in factor.iter_mut().zip(terms) {
+                *row = from_fn(|k| row[k] + first * terms[k]);
+            }
+        }
+        for i in 0..TERMS {
+            for j in 0..=i {
+                let rest = factor[i][j] - (0..j).map(|k| factor[i][k] * factor[j][k]).sum::<f64>();
+                factor[i][j] = if i == j { rest.sqrt() } else { rest / factor[j][j] };
+            }
+        }
+        Self { len, factor }
+    }
+
+    fn solve(&self, mut x: [f64; TERMS]) -> [f64; TERMS] {
+        let factor = &self.factor;
+        for i in 0..TERMS {
+            x[i] = (x[i] - (0..i).map(|k| factor[i][k] * x[k]).sum::<f64>()) / factor[i][i];
+        }
+        for i in (0..TERMS).rev() {
+            x[i] = (x[i] - (i + 1..TERMS).map(|k| factor[k][i] * x[k]).sum::<f64>()) / factor[i][i];
+        }
+        x
+    }
+}
+
+/// The sum of the values times each of the [`terms`].
+fn projections(values: &[f64]) -> [f64; TERMS] {
+    let (len, (blocks, rest)) = (values.len(), values.as_chunks::<LANES>());
+    let mut totals = [0.0; TERMS];
+    vectorized!(simd => {
+        let mut sums = [f64x4::splat(simd, 0.0); TERMS];
+        let mut from_knot = f64x4::load_array(simd, [0.0, 1.0, 2.0, 3.0]) - (len / 2 - 1) as f64;
+        for block in blocks {
+            let (block, t) = (f64x4::load_array_ref(simd, block), from_knot * (2.0 / len as f64));
+            let times_t_squared = block * t * t;
+            let products = [block, block * t, times_t_squared, times_t_squared * t, times_t_squared * t.abs()];
+            for (sum, product) in sums.iter_mut().zip(products) {
+                *sum += product;
+            }
+            from_knot += LANES as f64;
+        }
+        for (total, sum) in totals.iter_mut().zip(sums) {
+            *total = sum.reduce_sum();
+        }
+    });
+    for (index, value) in (len - rest.len()..).zip(rest) {
+        let terms = terms(index as f64, len);
+        totals = from_fn(|k| totals[k] + value * terms[k]);
+    }
+    totals
+}

@@ -1,0 +1,24 @@
+//! Electrodermal activity, in µS: its tonic and phasic parts, its responses and its features.
+
+mod cvx;
+mod hcf;
+mod scr;
+mod split;
+mod steps;
+pub mod sympathetic;
+mod units;
+
+pub use cvx::{Model, cvxeda};
+pub use hcf::{HCF, hcf};
+pub use scr::{Detector, Found, LiveDetector, LiveResponse, Response, Thresholds, scr_peaks};
+pub use split::decompose;
+
+use crate::engine::feature::Input;
+
+/// What every family here takes.
+pub const EDA: Input =
+    Input { kind: Some("eda"), unit: Some("µS"), wrong_unit: units::wrong_unit, ..Input::ANY };
+
+/// How many samples a window of EDA may have.
+pub const SAMPLES: std::ops::RangeInclusive<usize> =
+    crate::dsp::complementary::MIN_SAMPLES..=usize::MAX;

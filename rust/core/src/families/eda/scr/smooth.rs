@@ -1,0 +1,62 @@
+//! The zero-phase low-pass of the slope detector, with edges that are the same at any rate.
+//!
+//! Nine samples of reflection, as in the tonic/phasic split, last 18 ms at 512 Hz: the filter would
+//! flatten a rise at the window's end, and take one odd first sample for the level before it.
+
+use crate::Result;
+use crate::dsp::cascade::Cascade;
+use crate::engine::scratch::Scratch;
+use crate::engine::watch::Watch;
+use crate::engine::window::Window;
+
+/// A signal is left as it is if its rate is at most this many times the cut-off.
+pub(super) const MIN_RATE_PER_CUTOFF: f64 = 2.5;
+/// The reflections last this many periods of the cut-off, by when the filter has settled.
+const PAD_PERIODS: f64 = 2.0;
+/// They turn about the end of a line fitted to this many seconds.
+const PIVOT_SECONDS: f64 = 0.125;
+
+pub(super) struct Smoother {
+    filter: Option<Cascade>,
+    pad: usize,
+    pivot_span: usize,
+}
+
+impl Smoother {
+    pub(super) fn new(cutoff: f64, fs: f64) -> Result<Self> {
+        let filter = (fs > MIN_RATE_PER_CUTOFF * cutoff).then(|| Cascade::low_pass(1, cutoff, fs));
+        Ok(Self {
+            filter: filter.transpose()?,
+            pad: (PAD_PERIODS * fs / cutoff).ceil() as usize,
+            pivot_span: ((PIVOT_SECONDS * fs).ceil() as usize).max(2),
+        })
+    }
+
+    /// The window's smoothed deviations.
+    pub(super) fn apply<'a>(
+        &self,
+        window: &Window,
+        scratch: &'a mut Scratch,
+        watch: &Watch,
+    ) -> Result<&'a [f64]> {
+        let n = window.samples.len();
+        let Some(filter) = &self.filter else {
+            let deviations = scratch.take(n, watch)?;
+            window.write_deviations(deviations, watch)?;
+            return Ok(deviations);
+        };
+        let span = self.pivot_span.min(n);
+        let pivots = |body: &[f64]| {
+            (line_start(body[..span].iter()), line_start(body[n - span..].iter().rev()))
+        };
+        Ok(filter.zero_phase_about(window, self.pad.min(n - 1), pivots, scratch, watch)?)
+    }
+}
+
+/// The first value of the least-squares line through two or more values.
+fn line_start<'a>(values: impl ExactSizeIterator<Item = &'a f64>) -> f64 {
+    let count = values.len() as f64;
+    let weighted =
+        values.enumerate().map(|(i, value)| (4.0 * count - 2.0 - 6.0 * i as f64) * value);
+    weighted.sum::<f64>() / (count * (count + 1.0))
+}

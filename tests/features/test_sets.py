@@ -1,0 +1,165 @@
+"""A set with its settings gives its function's bits wherever sets are named."""
+
+import inspect
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import painfeat as pf
+from painfeat._cli import main
+from painfeat._features.sets import SETS
+from support import signals
+
+FS, SECONDS = 64, 70
+#: For each set: the array function's name, its signal, and a value other than each default.
+_DETECTOR = {"scr_method": "slope", "min_amplitude": 0.3, "onset_slope": 0.1, "min_slope": 0.2}
+_INDICES = {"median": False, "normalize": True, "stages": 1, "taps": 33}
+CASES = [
+    ("hcf", _DETECTOR | {"features": ["scr_count", "scr_rise_time_mean", "max"]}),
+    ("hcf", {"onset_level": 0.1, "offset_level": -0.05}),
+    ("catch22", {"edition": "0.4", "features": ["embedding_dist", "outlier_timing_pos"]}),
+    ("catch22", {"catch24": True, "fill_undefined": True}),
+    ("sympathetic", _INDICES | {"features": ["tvsymp_max", "dpheda_mean"]}),
+    ("sympathetic", {"per_sample": True}),
+    ("edasymp", {"median": False, "features": ["edasymp_n"]}),
+    ("combined", _DETECTOR | _INDICES | {"features": ["tvsymp_max", "scr_count", "dpheda_max"]}),
+    ("combined", {"per_sample": True}),
+    ("hrv", {"strict": True, "mains": 16.7, "features": ["lf", "hf", "rr_sdnn"]}),
+    ("emg", {"band_pass": False, "entropies": True, "features": ["zc"]}),
+]
+each_case = pytest.mark.parametrize(("name", "settings"), CASES)
+
+
+def case(name, settings):
+    x = getattr(signals, SETS[name].kind or "eda")(2 * FS * SECONDS, FS)
+    rate = {} if name == "catch22" else {"fs": FS}
+    expected = getattr(pf, name)(x.reshape(2, -1), **rate, **settings)
+    assert np.isfinite(expected).any()
+    return x, expected
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@each_case
+def test_in_a_stream(name, settings):
+    x, expected = case(name, settings)
+    stream = pf.Stream(fs=FS, window=SECONDS, features={name: settings})
+    assert_array_equal(stream.push(x).X, expected)
+    assert len(set(stream.feature_names)) == expected.shape[1]
+
+
+@each_case
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_in_a_table_and_its_record(name, settings, ending):
+    x, expected = case(name, settings)
+    np.save("x.npy", x)
+    typed = [
+        f"--set={name}.{key}={','.join(value) if key == 'features' else value}"
+        for key, value in settings.items()
+    ]
+    common = f"x.npy --fs {FS} --window {SECONDS} --keep-flagged --features {name}".split()
+    assert main(["extract", *common, *typed, "-o", f"t.{ending}"]) == 0
+    stored = pf.io.read_features(f"t.{ending}")
+    direct = pf.io.extract(
+        "x.npy", fs=FS, window=SECONDS, keep_flagged=True, features={name: settings}
+    )
+    assert stored.attrs == direct.attrs
+    record = stored.attrs["painfeat"]
+    assert record["sets"][name]["settings"].items() >= settings.items()
+    assert list(record["rates"].values()) == [[FS]]
+    for table in (stored, direct):
+        assert table.columns[5:].tolist() == record["sets"][name]["columns"]
+        assert_array_equal(table.iloc[:, 5:], expected)
+
+
+def test_combined_takes_the_settings_of_both_parts():
+    x = signals.eda(640, FS)
+    found = pf.combined(x, fs=FS, per_sample=True, **_DETECTOR, **_INDICES)
+    parts = pf.hcf(x, fs=FS, **_DETECTOR), pf.sympathetic(x, fs=FS, per_sample=True, **_INDICES)
+    assert_array_equal(found, np.concatenate(parts))
+
+
+@pytest.mark.parametrize("name", ["dpheda", "tvsymp", "mtvsymp"])
+def test_each_index_is_a_set(name):
+    x = signals.eda(640, FS)
+    series = getattr(pf, name)(x, fs=FS, **{} if name == "dpheda" else {"normalize": False})
+    (summaries,) = pf.Stream(fs=FS, window=10, features=name).push(x).X
+    assert summaries == pytest.approx([series.mean(), series.max()])
+    stream = pf.Stream(fs=FS, window=10, features={name: {"per_sample": True}})
+    assert stream.feature_names == [f"{name}_{k}" for k in range(20)]
+    assert_array_equal(stream.push(x).X, [series])
+
+
+def test_sets_side_by_side_and_the_short_forms():
+    x = signals.eda(640, FS)
+    np.save("x.npy", x)
+    features = ["hcf", {"catch24": {"features": ["std", "dfa"]}}, {"catch22": {"edition": "1.0"}}]
+    short = {"scr_method": "slope", "edition": "0.4"}
+    table = pf.io.extract("x.npy", fs=FS, window=10, features=features, **short)
+    stream = pf.Stream(fs=FS, window=10, features=features, **short)
+    expected = np.r_[
+        pf.hcf(x, fs=FS, scr_method="slope"),
+        pf.catch22(x, edition="0.4", features=["std", "dfa"]),
+        pf.catch22(x),
+    ]
+    assert_array_equal(np.r_[table.iloc[:, 5:], stream.push(x).X], [expected, expected])
+    assert table.columns[5:].tolist() == stream.feature_names
+    assert stream.feature_names[38:40] + stream.feature_names[-1:] == [
+        "catch24__std",
+        "dfa",
+        "catch22__dfa",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("features", "cause"),
+    [
+        ({"catch22": {"editon": "0.4"}}, "catch22 has no setting 'editon', only features, "),
+        ({"catch22": {"edition": 0.4}}, "catch22: edition must be one of"),
+        ({"hcf": {"fs": 4}}, "hcf has no setting 'fs'"),
+        ({"hcf": {"features": ["maen"]}}, "hcf: features must be names from hcf"),
+        ({"hcf": ["mean"]}, "the settings of hcf must be a dict"),
+        ({"dpheda": {"features": ["tvsymp_max"]}}, "names from dpheda"),
+        ({"combined": {"features": ["max"], "taps": 2}}, "combined: taps must be"),
+        (["hcf", {"hcf": {"scr_method": "slope"}}], "twice"),
+        ({"hcf", "catch22"}, "order"),
+        ({}, "at least one set"),
+    ],
+)
+def test_mistakes_show_before_any_file_is_read(features, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        pf.io.extract("absent.csv", window=10, features=features)
+    with pytest.raises((ValueError, TypeError), match=cause):
+        pf.Stream(fs=FS, window=10, features=features)
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("--set catch22.edition=0.4", "--set names 'catch22', but --features has only hcf"),
+        ("--set hcf.min_amplitude=0,1", "min_amplitude must be a number, got '0,1'"),
+        ("--set hcf.features=max --set hcf.features=min", "two values"),
+        ("--features emg --set emg.band_pass=maybe", "band_pass must be True or False"),
+    ],
+)
+def test_a_mistyped_setting_is_one_line(typed, cause, capsys):
+    assert main(["extract", "absent.csv", "--window", "10", *typed.split(), "-o", "t.csv"]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(
+    "name", ["hcf", "catch22", "sympathetic", "edasymp", "combined", "hrv", "emg", "autonomic"]
+)
+def test_a_sets_settings_are_its_functions_keywords(name):
+    keywords = inspect.signature(getattr(pf, name)).parameters
+    others = {"x", "fs", "axis", "nan_policy", "n_jobs", "recording", "baseline", "state"}
+    defaults = {key: own.default for key, own in keywords.items() if key not in others}
+    assert defaults == {own.name: own.default for own in fields(SETS[name].settings)}
