@@ -9,9 +9,8 @@ from numpy.typing import ArrayLike
 from ._engine.catalogue import FAMILIES
 from ._engine.metadata import rate_of
 from ._features.beats import BEATS, pulses, r_peaks
-from ._features.eda import decompose, scr_peaks
+from ._features.eda import ScrMethod, decompose, scr_peaks
 from ._features.sets import SETS
-from ._features.settings import ScrMethod
 from ._signal.recording import Signal
 from ._util.extras import require
 from ._util.parameters import one_of

@@ -13,7 +13,8 @@ import pytest
 
 import painfeat as pf
 from painfeat._cli import main
-from painfeat._features.sets import MEASURES, SETS
+from painfeat._features.autonomic import MEASURES
+from painfeat._features.sets import SETS
 from support import signals
 from support.layouts import write_biovid
 

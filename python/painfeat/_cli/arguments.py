@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from .. import __version__
+from .._features.beats import MAINS
 from .._features.sets import COMPARED, FITTED_SETS, SETS, WINDOW_SETS
-from .._features.settings import MAINS
 from .._readers.options import TIME_UNITS, ReadOptions
 from .messages import MISUSED
 

@@ -75,9 +75,8 @@ class WindowViews(NamedTuple):
         `reason` names what sets `min_samples`, if that is not a constant.
         """
         one_of("nan_policy", nan_policy, ("raise", "propagate"))
-        count = math.prod(self.shape)
         for item, array in enumerate(self.arrays):
-            if count and array.shape[-1] < min_samples:
+            if array.shape[-1] < min_samples and (count := math.prod(self.shape)):
                 raise ValueError(
                     f"window {item * count // len(self.arrays)} has {array.shape[-1]} samples, "
                     f"but at least {min_samples} are required{reason and f' by {reason}'}. "
@@ -120,9 +119,11 @@ def as_views(x: object, axis: int = -1) -> WindowViews:
     """View any accepted input as windows. Only what the core cannot read in place is copied."""
     if isinstance(x, WindowViews):
         return x
-    windows = _viewed(x, integer("axis", axis))
-    if type(x) is np.ndarray and x.dtype.kind != "O":
-        return windows
+    axis = integer("axis", axis)
+    # The usual input needs none of the work below, which would dominate a short call.
+    if type(x) is np.ndarray and axis == -1 and x.dtype.char in "df" and x.ndim:
+        return WindowViews([x], x.shape[:-1], axis)
+    windows = _viewed(x, axis)
     stated = tuple(dict.fromkeys(metadata_of(x)))
     for own in stated:
         if own.time_axis != windows.axis:

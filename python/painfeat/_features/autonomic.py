@@ -7,28 +7,77 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._engine.catalogue import CORE, FAMILIES
 from .._signal.cut import event_locked
 from .._signal.names import kind_of
 from .._signal.recording import Recording, Signal
-from .._util.parameters import finite, one_of
+from .._util.parameters import finite, flag, one_of, real
 from .._util.types import Floats, Names, NanPolicy
-from .beats import BEATS, delays, have_beats, pulses, r_peaks
+from .beats import BEATS, MAINS, TRANSIT_LIMITS, checked_limits, delays, have_beats, pulses, r_peaks
 from .eda import scr_peaks
-from .feature_set import Extractor, FeatureSet
-from .sets import MEASURES, SETS
-from .settings import SCR_COUNTS, AutonomicSettings
+from .feature_set import (
+    Choice,
+    Entry,
+    Feature,
+    FeatureSet,
+    Settings,
+    checked_columns,
+    entry_of,
+    keyword_fields,
+)
 from .spectra import warn_of_short_spectra
 
 KINDS = ("ecg", "eda", "ppg", "temp")
 
+#: What `autonomic` measures in each of its two windows.
+MEASURES = (
+    *(Feature(*own) for own in FAMILIES["hrv"].features if own[0] in ("hr", "lf", "hf", "lf_hf")),
+    Feature("scl", "µS", "Mean skin conductance"),
+    Feature("scr", "µS", "Mean amplitude of the responses that peak in the window; 0 if none does"),
+    Feature("skt", "°C", "Mean skin temperature"),
+    Feature("bvp", "u", "Mean amplitude of the pulses"),
+    Feature("ptt", "ms", "Median time from an R peak to its pulse's foot; NaN with fewer than 3"),
+)
+_SIDES = {"b": "In the baseline", "e": "In the state", "d": "State minus baseline"}
+_FEATURES = tuple(
+    Feature(f"{side}_{name}", unit, f"{words}. {definition}")
+    for name, unit, definition in MEASURES
+    for side, words in _SIDES.items()
+)
+
+#: The columns that are given only if they are named.
+_SCR_COUNTS = ["b_scr_count", "e_scr_count", "d_scr_count"]
+
 _NAMES = [measure.name for measure in MEASURES]
-_COLUMNS = SETS["autonomic"].names + SCR_COUNTS
+_COLUMNS = [feature.name for feature in _FEATURES] + _SCR_COUNTS
 _FROM_ECG = ["hr", "lf", "hf", "lf_hf"]
 _UNITS = {"eda": "µS", "temp": "°C"}
 # Events are sought this far beyond a window, so that none is lost at its edges.
 _CONTEXT = 30.0
 
 Span = tuple[float, float]
+
+
+@keyword_fields
+class AutonomicSettings(Settings):
+    strict: bool = False
+    invert: bool = False
+    mains: float = MAINS
+    transit_limits: tuple[float, float] = TRANSIT_LIMITS
+
+    def _chosen(self, entry: Entry) -> list[str] | None:
+        names = super()._chosen(entry)
+        return names if names is None else checked_columns(names, _COLUMNS)
+
+    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
+        flag("strict", self.strict)
+        flag("invert", self.invert)
+        checked_limits(self.transit_limits)
+        _core.Plan.hrv(("hrv", None), CORE.least_ecg_rate, real("mains", self.mains))
+        return []  # It is measured in Python, from several signals, so these calls only check.
+
+
+AUTONOMIC = entry_of("autonomic", AutonomicSettings, features=_FEATURES)
 
 
 def autonomic(
@@ -81,7 +130,7 @@ def autonomic(
     settings = AutonomicSettings(
         features=features, strict=strict, invert=invert, mains=mains, transit_limits=transit_limits
     )
-    names = Extractor(FeatureSet(SETS["autonomic"], settings), fs=1.0).columns(0)
+    names = FeatureSet(AUTONOMIC, settings).at(1.0).columns(0)
     one_of("nan_policy", nan_policy, ("raise", "propagate"))
     signals, spans = by_kind(recording), [_span("baseline", baseline), _span("state", state)]
     sides = np.array([measure(signals, span, settings, nan_policy) for span in spans])

@@ -13,14 +13,13 @@ from .._engine.catalogue import CORE, FAMILIES
 from .._engine.dask_arrays import lazy_events, lazy_lists
 from .._engine.metadata import rate_of
 from .._engine.views import Samples, WindowViews, as_views
-from .._util.parameters import flag, real
+from .._util.parameters import finite, flag, real
 from .._util.types import Floats, NanPolicy
-from .settings import (
-    MAINS,
-    TRANSIT_LIMITS,
-    checked_limits,
-)
 
+#: The frequency of the power line's hum, in Hz.
+MAINS = 50.0
+#: The shortest and the longest time from an R peak to its pulse, in ms.
+TRANSIT_LIMITS = (80.0, 500.0)
 #: The lowest rates at which beats can be found, in Hz.
 LEAST_RATES = {"ecg": CORE.least_ecg_rate, "ppg": CORE.least_ppg_rate}
 #: Its limits on a window's length hold for every search for beats.
@@ -183,6 +182,16 @@ def transit_times(
     table = np.empty(len(beats), _TRANSIT)
     table["beat"], table["transit_time"] = beats, delays(beats, feet, shortest, longest)
     return table
+
+
+def checked_limits(limits: tuple[float, float]) -> tuple[float, float]:
+    """Check the shortest and the longest transit time."""
+    if np.shape(limits) != (2,):
+        raise ValueError(f"transit_limits must be two times in ms, got {limits!r}")
+    shortest, longest = finite("shortest", limits[0]), finite("longest", limits[1])
+    if not 0 <= shortest < longest:
+        raise ValueError(f"expected 0 <= shortest < longest, got {shortest} and {longest}")
+    return shortest, longest
 
 
 def delays(

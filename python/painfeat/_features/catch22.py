@@ -1,10 +1,47 @@
 """catch22 and catch24."""
 
+from typing import Literal
+
+from .. import _core
 from .._engine.views import Samples
+from .._util.parameters import flag, one_of
 from .._util.types import Floats, Names, NanPolicy
-from .feature_set import FeatureSet, extract_rows
-from .sets import SETS
-from .settings import Catch22Settings, Edition
+from .feature_set import (
+    Choice,
+    Entry,
+    FeatureSet,
+    Settings,
+    entry_of,
+    extract_rows,
+    keyword_fields,
+    with_added,
+)
+
+Edition = Literal["1.0", "0.4"]
+
+
+@keyword_fields
+class Catch22Settings(Settings):
+    catch24: bool = False
+    edition: Edition = "1.0"
+    fill_undefined: bool = False
+
+    def _chosen(self, entry: Entry) -> list[str] | None:
+        names = super()._chosen(entry)
+        if flag("catch24", self.catch24):
+            return with_added(names, entry, CATCH24.names[len(CATCH22.names) :])
+        return names
+
+    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
+        family, names = choice
+        is_old = one_of("edition", self.edition, ("1.0", "0.4")) == "0.4"
+        fills = flag("fill_undefined", self.fill_undefined)
+        # Any of the 24 can be named.
+        return [_core.Plan.catch22((family if names is None else "catch24", names), is_old, fills)]
+
+
+CATCH22 = entry_of("catch22", Catch22Settings, takes_rate=False)
+CATCH24 = entry_of("catch24", Catch22Settings, takes_rate=False, is_variant=True)
 
 
 def catch22(
@@ -61,5 +98,5 @@ def catch22(
     settings = Catch22Settings(
         features=features, catch24=catch24, edition=edition, fill_undefined=fill_undefined
     )
-    chosen = FeatureSet(SETS["catch22"], settings)
+    chosen = FeatureSet(CATCH22, settings)
     return extract_rows(x, chosen, None, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)

@@ -1,11 +1,10 @@
 """Reads a user's choice of sets, and names the columns that they give side by side."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import fields
 from typing import Any, TypeAlias
 
 from .._util.parameters import as_names, one_of
-from .feature_set import Extractor, FeatureSet
+from .feature_set import FeatureSet
 from .sets import SETS
 
 #: Sets by name, or a dict from their names to their settings, or a list of both.
@@ -41,7 +40,7 @@ def settings_by_set(features: object, known: Collection[str]) -> dict[str, dict[
 def configured(name: str, given: Mapping[str, Any], **shared: object) -> FeatureSet:
     """Give a set with checked settings. It takes those `shared` ones that it has and lacks."""
     entry = SETS[name]
-    known = [own.name for own in fields(entry.settings)]
+    known = entry.setting_names
     if unknown := [setting for setting in given if setting not in known]:
         raise ValueError(f"{name} has no setting {unknown[0]!r}, only {', '.join(known)}")
     values: dict[str, Any] = {key: value for key, value in shared.items() if key in known} | dict(
@@ -51,7 +50,7 @@ def configured(name: str, given: Mapping[str, Any], **shared: object) -> Feature
         if values.get("features") is not None:
             values["features"] = as_names("features", values["features"])
         feature_set = FeatureSet(entry, entry.settings(**values))
-        Extractor(feature_set, ANY_RATE)
+        feature_set.at(ANY_RATE)
     except (TypeError, ValueError) as error:
         raise type(error)(f"{name}: {error}") from None
     return feature_set

@@ -6,18 +6,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._engine.catalogue import FAMILIES
+from .._engine.catalogue import CORE, FAMILIES
 from .._engine.dask_arrays import lazy_events, lazy_series
 from .._engine.views import Samples, as_views
-from .._util.parameters import one_of
+from .._util.parameters import one_of, real
 from .._util.types import Floats, Names, NanPolicy
 from .._util.warnings import warn_of_unit
 from .cvxeda import cvxeda
-from .feature_set import FeatureSet, extract_rows, require_unit
-from .sets import SETS
-from .settings import HcfSettings, ScrMethod, detector_of
+from .feature_set import (
+    Choice,
+    FeatureSet,
+    Settings,
+    entry_of,
+    extract_rows,
+    keyword_fields,
+    require_unit,
+)
 
-_HCF = FAMILIES["hcf"]
+ScrMethod = Literal["slope", "threshold"]
+
+_FAMILY = FAMILIES["hcf"]
 
 _RESPONSE = np.dtype(
     [
@@ -31,6 +39,32 @@ _RESPONSE = np.dtype(
         ("cut_end", np.bool_),
     ]
 )
+
+
+@keyword_fields
+class HcfSettings(Settings):
+    scr_method: ScrMethod = "threshold"
+    min_amplitude: float = CORE.min_amplitude
+    onset_slope: float = CORE.onset_slope
+    min_slope: float = CORE.min_slope
+    onset_level: float = CORE.onset_level
+    offset_level: float = CORE.offset_level
+
+    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
+        return [_core.Plan.hcf(choice, fs, detector_of(self))]
+
+
+def detector_of(settings: HcfSettings, parameter: str = "scr_method") -> _core.Detector:
+    """Check a detector's settings. `parameter` is what the caller names its method."""
+    least = real("min_amplitude", settings.min_amplitude)
+    if one_of(parameter, settings.scr_method, ("slope", "threshold")) == "slope":
+        slopes = real("onset_slope", settings.onset_slope), real("min_slope", settings.min_slope)
+        return _core.Detector.slope(least, *slopes)
+    levels = real("onset_level", settings.onset_level), real("offset_level", settings.offset_level)
+    return _core.Detector.threshold(least, *levels)
+
+
+HCF = entry_of("hcf", HcfSettings)
 
 
 @lazy_series
@@ -80,8 +114,8 @@ def decompose(
     if one_of("method", method, ("butterworth", "cvxeda")) == "cvxeda":
         return cvxeda(x, fs=fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)[:2]
     windows = as_views(x, axis)
-    require_unit(windows, _HCF.unit)
-    fs, batch = windows.rate(fs), windows.batch(_HCF.min_samples, nan_policy, n_jobs)
+    require_unit(windows, _FAMILY.unit)
+    fs, batch = windows.rate(fs), windows.batch(_FAMILY.min_samples, nan_policy, n_jobs)
     tonic, phasic = windows.empty_series(), windows.empty_series()
     warn_of_unit(_core.decompose(batch, fs, tonic, phasic))
     return windows.like_input(tonic), windows.like_input(phasic)
@@ -155,8 +189,8 @@ def scr_peaks(
         offset_level=offset_level,
     )
     detector, windows = detector_of(thresholds, "method"), as_views(x, axis)
-    require_unit(windows, _HCF.unit)
-    fs, batch = windows.rate(fs), windows.batch(_HCF.min_samples, nan_policy, n_jobs)
+    require_unit(windows, _FAMILY.unit)
+    fs, batch = windows.rate(fs), windows.batch(_FAMILY.min_samples, nan_policy, n_jobs)
     numbers, wrong_unit = _core.scr_peaks(batch, fs, detector)
     warn_of_unit(wrong_unit)
     return numbers.view([(name, np.float64) for name in _RESPONSE.names or ()]).astype(_RESPONSE)
@@ -223,5 +257,5 @@ def hcf(
         onset_level=onset_level,
         offset_level=offset_level,
     )
-    chosen = FeatureSet(SETS["hcf"], settings)
+    chosen = FeatureSet(HCF, settings)
     return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)

@@ -1,10 +1,40 @@
 """Surface EMG."""
 
+from .. import _core
 from .._engine.views import Samples
+from .._util.parameters import flag
 from .._util.types import Floats, Names, NanPolicy
-from .feature_set import FeatureSet, extract_rows
-from .sets import SETS
-from .settings import EmgSettings
+from .feature_set import (
+    Choice,
+    Entry,
+    FeatureSet,
+    Settings,
+    entry_of,
+    extract_rows,
+    keyword_fields,
+    with_added,
+)
+
+
+@keyword_fields
+class EmgSettings(Settings):
+    band_pass: bool = True
+    entropies: bool = False
+
+    def _chosen(self, entry: Entry) -> list[str] | None:
+        names = super()._chosen(entry)
+        if flag("entropies", self.entropies):
+            return with_added(names, entry, EMG_ENTROPIES.names[len(EMG.names) :])
+        return names
+
+    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
+        family, names = choice
+        choice = family if names is None else "emg_entropies", names  # Any of the 25 can be named.
+        return [_core.Plan.emg(choice, fs, flag("band_pass", self.band_pass))]
+
+
+EMG = entry_of("emg", EmgSettings)
+EMG_ENTROPIES = entry_of("emg_entropies", EmgSettings, is_variant=True)
 
 
 def emg(
@@ -55,5 +85,5 @@ def emg(
     [0.71, 80.0]
     """
     settings = EmgSettings(features=features, band_pass=band_pass, entropies=entropies)
-    chosen = FeatureSet(SETS["emg"], settings)
+    chosen = FeatureSet(EMG, settings)
     return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)

@@ -1,14 +1,16 @@
 """A feature set with its settings, as one value, and the extractor that it gives at a rate."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, TypeVar, dataclass_transform
 
 import numpy as np
 
 from .. import _core
+from .._engine.catalogue import FAMILIES
 from .._engine.dask_arrays import lazy_rows
 from .._engine.views import Samples, WindowViews, as_views
-from .._util.parameters import as_names
+from .._util.parameters import as_names, one_of
 from .._util.pickling import pickled_as
 from .._util.types import Floats, Names, NanPolicy
 from .._util.warnings import warn, warn_of_unit
@@ -56,7 +58,8 @@ class Settings:
         return None
 
 
-class Entry(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Entry:
     """A row of the table of sets."""
 
     name: str
@@ -72,6 +75,44 @@ class Entry(NamedTuple):
     #: Whether it mostly shares the code of other sets, so that ``painfeat bench`` need not time it.
     is_variant: bool
 
+    @cached_property
+    def setting_names(self) -> list[str]:
+        return [own.name for own in fields(self.settings)]
+
+
+def entry_of(
+    name: str,
+    own_settings: type[Settings],
+    *families: str,
+    features: tuple[Feature, ...] = (),
+    takes_rate: bool = True,
+    is_variant: bool = False,
+) -> Entry:
+    """Describe a set by the core's family of its name, or by the `families` that it joins.
+
+    One that brings its own `features` is measured on a whole recording.
+    """
+    declared = [] if features else [FAMILIES[family] for family in families or [name]]
+    features += tuple(Feature(*column) for family in declared for column in family.features)
+    kind, unit = (declared[0].kind, declared[0].unit) if declared else (None, None)
+    names = [feature.name for feature in features]
+    return Entry(
+        name, own_settings, features, names, kind, unit, takes_rate, not declared, is_variant
+    )
+
+
+def checked_columns(names: list[str], known: list[str]) -> list[str]:
+    """Check a choice of columns that no one family of the core has."""
+    if not names or len({one_of("features", name, known) for name in names}) < len(names):
+        raise ValueError(f"features must be at least one name and free of repeats, got {names}")
+    return names
+
+
+def with_added(names: list[str] | None, entry: Entry, added: list[str]) -> list[str]:
+    """Put the `added` columns after the chosen ones, or after the set's usual ones."""
+    chosen = entry.names if names is None else names
+    return chosen + [name for name in added if name not in chosen]
+
 
 class FeatureSet(NamedTuple):
     """A set with its settings."""
@@ -85,12 +126,29 @@ class FeatureSet(NamedTuple):
 
     def described(self) -> dict[str, Any]:
         """Give every setting by its name."""
-        return {own.name: getattr(self.settings, own.name) for own in fields(self.entry.settings)}
+        return {name: getattr(self.settings, name) for name in self.entry.setting_names}
 
     def of(self, windows: WindowViews, fs: object) -> "Extractor":
         """Give the extractor for these windows, whose own rate and unit must suit."""
         require_unit(windows, self.entry.unit)
-        return Extractor(self, windows.rate(fs) if self.entry.takes_rate else 1.0)
+        return self.at(windows.rate(fs) if self.entry.takes_rate else 1.0)
+
+    def at(self, fs: float) -> "Extractor":
+        """Give the extractor for a rate."""
+        values = [getattr(self.settings, name) for name in self.entry.setting_names]
+        if _IMMUTABLE.issuperset(map(type, values)):
+            return _remembered(self.entry, fs, *values)
+        return Extractor(self, fs)
+
+
+_IMMUTABLE = {type(None), bool, int, float, str}
+
+
+# Designing the filters takes longer than measuring a short window does.
+@lru_cache(maxsize=32, typed=True)
+def _remembered(entry: Entry, fs: float, *values: object) -> "Extractor":
+    named: dict[str, Any] = dict(zip(entry.setting_names, values, strict=True))
+    return Extractor(FeatureSet(entry, entry.settings(**named)), fs)
 
 
 def require_unit(windows: WindowViews, unit: str | None) -> None:
@@ -103,22 +161,19 @@ def require_unit(windows: WindowViews, unit: str | None) -> None:
 class Extractor:
     """A set made ready for one rate. Functions, transformers, streams and tables all run it."""
 
-    __slots__ = ("chosen", "entry", "fs", "order", "plans", "settings")
+    __slots__ = ("chosen", "entry", "fewest", "fs", "order", "plans", "settings")
 
     def __init__(self, feature_set: FeatureSet, fs: float) -> None:
         self.entry, self.settings = feature_set
         self.fs, self.chosen = fs, self.settings._chosen(self.entry)
         self.plans = self.settings._plans((self.entry.name, self.chosen), fs)
+        #: The fewest samples that a window may have.
+        self.fewest = max((plan.fewest for plan in self.plans), default=0)
         #: Where each column lies among those of the plans, if they give another order.
         self.order: list[int] | None = None
         if self.chosen and len(self.plans) > 1:
             given = [name for plan in self.plans for name in plan.columns(0)]
             self.order = [given.index(name) for name in self.chosen]
-
-    @property
-    def fewest(self) -> int:
-        """The fewest samples that a window may have."""
-        return max([plan.fewest for plan in self.plans])
 
     def columns(self, samples: int) -> list[str]:
         """Give the columns' names. Only those of a series depend on the window's length."""
@@ -131,10 +186,9 @@ class Extractor:
 
     def batch(self, windows: WindowViews, nan_policy: NanPolicy, n_jobs: int | None) -> _core.Batch:
         """Check that the windows are long enough, and hand them to the core."""
-        shortest = windows.lengths[0]
-        fewest = cost = 0
+        (shortest, _), fewest, cost = windows.lengths, self.fewest, 0
         for plan in self.plans:
-            fewest, cost = max(fewest, plan.fewest), cost + plan.cost(shortest)
+            cost += plan.cost(shortest)
         explains = shortest < fewest and self.entry.takes_rate
         reason = f"its minimum of {fewest / self.fs:.3g} s" if explains else ""
         return windows.batch(fewest, nan_policy, n_jobs, cost, reason)
@@ -151,8 +205,9 @@ class Extractor:
         batch, samples = self.batch(windows, nan_policy, n_jobs), self._common_length(windows)
         parts, wrong_unit = [], None
         for plan in self.plans:
-            parts.append(np.empty((*windows.shape, plan.width(samples))))
-            wrong_unit = plan.run(batch, parts[-1].reshape(-1)) or wrong_unit
+            part = np.empty((*windows.shape, plan.width(samples)))
+            wrong_unit = plan.run(batch, part.ravel()) or wrong_unit
+            parts.append(part)
         warn_of_unit(wrong_unit)
         table = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
         table, warning = self.finished(table, windows.seconds(self.fs))

@@ -6,12 +6,34 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._engine.arrays import as_floats
 from .._engine.views import Samples
-from .._util.parameters import as_names, finite
+from .._util.parameters import as_names, finite, flag, real
 from .._util.types import Floats, Names, NanPolicy
-from .feature_set import FeatureSet, extract_rows
-from .sets import SETS
-from .settings import HrvSettings
-from .spectra import warn_of_short_spectra
+from .beats import MAINS
+from .feature_set import (
+    Choice,
+    FeatureSet,
+    Settings,
+    entry_of,
+    extract_rows,
+    keyword_fields,
+)
+from .spectra import short_spectra, warn_of_short_spectra
+
+
+@keyword_fields
+class HrvSettings(Settings):
+    strict: bool = False
+    mains: float = MAINS
+
+    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
+        flag("strict", self.strict)
+        return [_core.Plan.hrv(choice, fs, real("mains", self.mains))]
+
+    def _review(self, table: Floats, names: list[str], seconds: Floats | float) -> Warning | None:
+        return short_spectra(table, names, seconds, self.strict)
+
+
+HRV = entry_of("hrv", HrvSettings)
 
 
 def hrv(
@@ -55,7 +77,7 @@ def hrv(
     [[75.0, 0.0, nan], [nan, nan, nan]]
     """
     settings = HrvSettings(features=features, strict=strict, mains=mains)
-    chosen = FeatureSet(SETS["hrv"], settings)
+    chosen = FeatureSet(HRV, settings)
     return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
 
 
@@ -94,7 +116,7 @@ def hrv_from_intervals(
     >>> pf.hrv_from_intervals([1, 1.75, 9, 10], [0.75, 0.75, 1, 1], features="rr_rmssd").tolist()
     [0.0]
     """
-    names = SETS["hrv"].names if features is None else as_names("features", features)
+    names = HRV.names if features is None else as_names("features", features)
     ends, lengths = checked_intervals(end_times, intervals)
     if span is None:
         # The unknown window held the first interval too, and up to one more at each end.

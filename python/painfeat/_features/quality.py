@@ -8,8 +8,7 @@ from .._signal.names import MICROSIEMENS
 from .._signal.recording import Signal
 from .._util.parameters import real
 from .._util.types import Floats
-from .beats import BEATS, LEAST_RATES, have_beats
-from .settings import MAINS
+from .beats import BEATS, LEAST_RATES, MAINS, have_beats
 
 OK = "ok"
 

@@ -1,64 +1,25 @@
 """The one table of feature sets. Everything that names a set reads it."""
 
-from .._engine.catalogue import FAMILIES
 from .._util.parameters import one_of
-from . import settings
-from .feature_set import Entry, Feature, Settings
-
-
-def _entry(
-    name: str,
-    own_settings: type[Settings],
-    *families: str,
-    features: tuple[Feature, ...] = (),
-    takes_rate: bool = True,
-    is_variant: bool = False,
-) -> Entry:
-    """Describe a set by the core's family of its name, or by the `families` that it joins.
-
-    One that brings its own `features` is measured on a whole recording.
-    """
-    declared = [] if features else [FAMILIES[family] for family in families or [name]]
-    features += tuple(Feature(*column) for family in declared for column in family.features)
-    kind, unit = (declared[0].kind, declared[0].unit) if declared else (None, None)
-    names = [feature.name for feature in features]
-    return Entry(
-        name, own_settings, features, names, kind, unit, takes_rate, not declared, is_variant
-    )
-
-
-#: What `autonomic` measures in each of its two windows.
-MEASURES = (
-    *(Feature(*own) for own in FAMILIES["hrv"].features if own[0] in ("hr", "lf", "hf", "lf_hf")),
-    Feature("scl", "µS", "Mean skin conductance"),
-    Feature("scr", "µS", "Mean amplitude of the responses that peak in the window; 0 if none does"),
-    Feature("skt", "°C", "Mean skin temperature"),
-    Feature("bvp", "u", "Mean amplitude of the pulses"),
-    Feature("ptt", "ms", "Median time from an R peak to its pulse's foot; NaN with fewer than 3"),
-)
-_SIDES = {"b": "In the baseline", "e": "In the state", "d": "State minus baseline"}
-_AUTONOMIC = tuple(
-    Feature(f"{side}_{name}", unit, f"{words}. {definition}")
-    for name, unit, definition in MEASURES
-    for side, words in _SIDES.items()
-)
+from . import autonomic, catch22, eda, emg, hrv, sympathetic
+from .feature_set import Feature
 
 SETS = {
     entry.name: entry
     for entry in [
-        _entry("hcf", settings.HcfSettings),
-        _entry("catch22", settings.Catch22Settings, takes_rate=False),
-        _entry("catch24", settings.Catch22Settings, takes_rate=False, is_variant=True),
-        _entry("sympathetic", settings.SympatheticSettings),
-        _entry("dpheda", settings.DphedaSettings, is_variant=True),
-        _entry("tvsymp", settings.SympatheticSettings, is_variant=True),
-        _entry("mtvsymp", settings.SympatheticSettings, is_variant=True),
-        _entry("edasymp", settings.EdaSympSettings, is_variant=True),
-        _entry("combined", settings.CombinedSettings, "hcf", "sympathetic", is_variant=True),
-        _entry("hrv", settings.HrvSettings),
-        _entry("emg", settings.EmgSettings),
-        _entry("emg_entropies", settings.EmgSettings, is_variant=True),
-        _entry("autonomic", settings.AutonomicSettings, features=_AUTONOMIC),
+        eda.HCF,
+        catch22.CATCH22,
+        catch22.CATCH24,
+        sympathetic.SYMPATHETIC,
+        sympathetic.DPHEDA,
+        sympathetic.TVSYMP,
+        sympathetic.MTVSYMP,
+        sympathetic.EDASYMP,
+        sympathetic.COMBINED,
+        hrv.HRV,
+        emg.EMG,
+        emg.EMG_ENTROPIES,
+        autonomic.AUTONOMIC,
     ]
 }
 

@@ -11,10 +11,11 @@ from .._engine.metadata import rate_of
 from .._util.parameters import positive, real
 from .._util.types import Floats
 from .._util.warnings import UnitWarning, warn, warn_of_unit
+from .beats import MAINS
+from .catch22 import Catch22Settings, Edition
 from .choice import SetChoice, choose_sets, side_by_side
-from .feature_set import Extractor
+from .eda import HcfSettings, ScrMethod
 from .sets import WINDOW_SETS
-from .settings import MAINS, Catch22Settings, Edition, HcfSettings, ScrMethod
 
 _RESPONSE = np.dtype(
     [(name, np.float64) for name in ("onset", "peak", "reported", "amplitude")]
@@ -89,7 +90,7 @@ class Stream:
             features, WINDOW_SETS, scr_method=scr_method, edition=edition, mains=mains
         )
         self._fs, self._seconds = positive("fs", fs), positive("window", window)
-        self._extractors = [Extractor(own, self._fs) for own in sets]
+        self._extractors = [own.at(self._fs) for own in sets]
         hop = self._seconds if hop is None else positive("hop", hop)
         plans = [plan for extractor in self._extractors for plan in extractor.plans]
         self._core = _core.Stream(self._fs, self._seconds, hop, plans)

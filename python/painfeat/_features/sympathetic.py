@@ -2,23 +2,92 @@
 
 from typing import Any
 
+from .. import _core
+from .._engine.catalogue import CORE
 from .._engine.dask_arrays import lazy_series
 from .._engine.views import Samples, WindowViews, as_views
+from .._util.parameters import count, flag
 from .._util.types import Floats, Names, NanPolicy
 from .._util.warnings import warn_of_unit
-from .feature_set import FeatureSet, extract_rows
-from .sets import SETS
-from .settings import (
-    CombinedSettings,
-    DphedaSettings,
-    EdaSympSettings,
-    ScrMethod,
-    SympatheticSettings,
+from .eda import HCF, HcfSettings, ScrMethod
+from .feature_set import (
+    Choice,
+    Entry,
+    FeatureSet,
+    Settings,
+    checked_columns,
+    entry_of,
+    extract_rows,
+    keyword_fields,
 )
 
 
+@keyword_fields
+class EdaSympSettings(Settings):
+    median: bool = CORE.median
+
+    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
+        return [_core.Plan.edasymp(choice, fs, flag("median", self.median))]
+
+
+@keyword_fields
+class DphedaSettings(Settings):
+    per_sample: bool = False
+    median: bool = CORE.median
+
+    def _chosen(self, entry: Entry) -> list[str] | None:
+        if flag("per_sample", self.per_sample) and self.features is not None:
+            raise ValueError("features picks summaries, so it does not go with per_sample")
+        return super()._chosen(entry)
+
+    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
+        per_sample, median = flag("per_sample", self.per_sample), flag("median", self.median)
+        return [_core.Plan.sympathetic(choice, fs, per_sample, median, *self._demodulation())]
+
+    def _demodulation(self) -> tuple[bool, int, int]:
+        return CORE.normalize, CORE.stages, CORE.taps
+
+
+@keyword_fields
+class SympatheticSettings(DphedaSettings):
+    normalize: bool = CORE.normalize
+    stages: int = CORE.stages
+    taps: int = CORE.taps
+
+    def _demodulation(self) -> tuple[bool, int, int]:
+        normalize = flag("normalize", self.normalize)
+        return normalize, count("stages", self.stages), count("taps", self.taps)
+
+
+@keyword_fields
+class CombinedSettings(SympatheticSettings, HcfSettings):
+    def _chosen(self, entry: Entry) -> list[str] | None:
+        names = super()._chosen(entry)
+        return names if names is None else checked_columns(names, entry.names)
+
+    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
+        _, names = choice
+        first, second = _part_of(HCF, names), _part_of(SYMPATHETIC, names)
+        # A part without columns is still made, so that its settings are checked.
+        hcf = HcfSettings._plans(self, ("hcf", first or None), fs)
+        indices = SympatheticSettings._plans(self, ("sympathetic", second or None), fs)
+        return hcf * (first != []) + indices * (second != [])
+
+
+def _part_of(entry: Entry, names: list[str] | None) -> list[str] | None:
+    return names and [name for name in names if name in entry.names]
+
+
+SYMPATHETIC = entry_of("sympathetic", SympatheticSettings)
+DPHEDA = entry_of("dpheda", DphedaSettings, is_variant=True)
+TVSYMP = entry_of("tvsymp", SympatheticSettings, is_variant=True)
+MTVSYMP = entry_of("mtvsymp", SympatheticSettings, is_variant=True)
+EDASYMP = entry_of("edasymp", EdaSympSettings, is_variant=True)
+COMBINED = entry_of("combined", CombinedSettings, "hcf", "sympathetic", is_variant=True)
+
+
 def _series(
-    name: str,
+    entry: Entry,
     settings: DphedaSettings,
     windows: WindowViews,
     fs: float | None,
@@ -26,7 +95,7 @@ def _series(
     n_jobs: int | None,
 ) -> Floats | list[Floats]:
     """Run a set's `per_sample` form, and give its rows the input's axes and lengths."""
-    extractor = FeatureSet(SETS[name], settings).of(windows, fs)
+    extractor = FeatureSet(entry, settings).of(windows, fs)
     batch, (plan,) = extractor.batch(windows, nan_policy, n_jobs), extractor.plans
     out = windows.empty_series(plan.width)
     warn_of_unit(plan.run(batch, out))
@@ -74,7 +143,7 @@ def dpheda(
     120 30.5
     """
     settings = DphedaSettings(per_sample=True, median=median)
-    return _series("dpheda", settings, as_views(x, axis), fs, nan_policy, n_jobs)
+    return _series(DPHEDA, settings, as_views(x, axis), fs, nan_policy, n_jobs)
 
 
 @lazy_series
@@ -121,7 +190,7 @@ def tvsymp(
     settings = SympatheticSettings(
         per_sample=True, median=median, normalize=normalize, stages=stages, taps=taps
     )
-    return _series("tvsymp", settings, as_views(x, axis), fs, nan_policy, n_jobs)
+    return _series(TVSYMP, settings, as_views(x, axis), fs, nan_policy, n_jobs)
 
 
 @lazy_series
@@ -144,7 +213,7 @@ def mtvsymp(
     settings = SympatheticSettings(
         per_sample=True, median=median, normalize=normalize, stages=stages, taps=taps
     )
-    return _series("mtvsymp", settings, as_views(x, axis), fs, nan_policy, n_jobs)
+    return _series(MTVSYMP, settings, as_views(x, axis), fs, nan_policy, n_jobs)
 
 
 def edasymp(
@@ -178,7 +247,7 @@ def edasymp(
     [0.5, 1.0]
     """
     settings = EdaSympSettings(features=features, median=median)
-    chosen = FeatureSet(SETS["edasymp"], settings)
+    chosen = FeatureSet(EDASYMP, settings)
     return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
 
 
@@ -232,7 +301,7 @@ def sympathetic(
         taps=taps,
         median=median,
     )
-    chosen = FeatureSet(SETS["sympathetic"], settings)
+    chosen = FeatureSet(SYMPATHETIC, settings)
     return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
 
 
@@ -288,5 +357,5 @@ def combined(
         taps=taps,
         median=median,
     )
-    chosen = FeatureSet(SETS["combined"], settings)
+    chosen = FeatureSet(COMBINED, settings)
     return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)

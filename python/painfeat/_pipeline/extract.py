@@ -8,16 +8,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from .._features.autonomic import AutonomicSettings
+from .._features.beats import MAINS
+from .._features.catch22 import Catch22Settings, Edition
 from .._features.choice import SetChoice, choose_sets
+from .._features.eda import HcfSettings, ScrMethod
 from .._features.sets import SETS
-from .._features.settings import (
-    MAINS,
-    AutonomicSettings,
-    Catch22Settings,
-    Edition,
-    HcfSettings,
-    ScrMethod,
-)
 from .._readers.options import ReadOptions, TimeUnit
 from .._readers.read import AnyPath
 from .._util.parameters import one_of

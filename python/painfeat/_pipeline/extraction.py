@@ -11,7 +11,6 @@ from tqdm import tqdm
 
 from .. import _core
 from .._features.choice import ANY_RATE, side_by_side
-from .._features.feature_set import Extractor
 from .._readers.find import find_sources, with_labels
 from .._readers.labels import read_labels
 from .._readers.read import AnyPath
@@ -65,7 +64,7 @@ class Extraction:
         #: The columns before the features, with their types.
         self.key_types = KEY_TYPES | label_types | self._fixed_types
         self._rates: set[tuple[str, float]] = set()
-        self._name_columns({own.name: Extractor(own, ANY_RATE).columns(0) for own in settings.sets})
+        self._name_columns({own.name: own.at(ANY_RATE).columns(0) for own in settings.sets})
 
     @property
     def feature_columns(self) -> list[str]:

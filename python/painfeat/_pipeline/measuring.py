@@ -42,7 +42,7 @@ def features_of_signal(labelled: LabelledRecording, settings: TableSettings) -> 
 
     def measure(windows: Windows, n_jobs: int) -> Measured:
         qualities, usable, x, fs = _usable(windows, settings)
-        extractors = [Extractor(feature_set, fs) for feature_set in settings.sets]
+        extractors = [feature_set.at(fs) for feature_set in settings.sets]
         parts = [features_of(extractor, x, n_jobs) for extractor in extractors]
         columns = {own.entry.name: own.columns(x.shape[1]) for own in extractors}
         return Measured(qualities, _with_blanks(np.concatenate(parts, axis=1), usable), columns)

@@ -7,13 +7,12 @@ from typing import cast
 import numpy as np
 
 from .._engine.views import stop_if_asked
-from .._features.autonomic import by_kind, compared, measure
+from .._features.autonomic import AutonomicSettings, by_kind, compared, measure
 from .._features.beats import BEATS
 from .._features.choice import ANY_RATE
-from .._features.feature_set import Extractor, FeatureSet
-from .._features.hrv import checked_intervals, hrv_from_intervals
+from .._features.feature_set import FeatureSet
+from .._features.hrv import HrvSettings, checked_intervals, hrv_from_intervals
 from .._features.quality import OK, quality
-from .._features.settings import AutonomicSettings, HrvSettings
 from .._readers.source import LabelledRecording
 from .._signal.cut import Windows, event_locked
 from .._signal.recording import Signal
@@ -48,7 +47,7 @@ def _fastest(signals: Iterable[Signal]) -> Signal:
 
 
 def _columns(feature_set: FeatureSet) -> list[str]:
-    return Extractor(feature_set, ANY_RATE).columns(0)
+    return feature_set.at(ANY_RATE).columns(0)
 
 
 def features_of_intervals(labelled: LabelledRecording, settings: TableSettings) -> Method:

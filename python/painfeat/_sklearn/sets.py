@@ -109,7 +109,7 @@ class SetTransformer(WindowTransformer, Settings):
         return rows if rows.ndim == 2 else rows.reshape(len(rows), np.prod(rows.shape[1:]))
 
     def _fitted_extractor(self) -> Extractor:
-        return Extractor(FeatureSet(SETS[self._set], self), self._rate() or ANY_RATE)
+        return FeatureSet(SETS[self._set], self).at(self._rate() or ANY_RATE)
 
     def _names(self) -> list[str]:
         return self._fitted_extractor().columns(getattr(self, "window_length_", 0))

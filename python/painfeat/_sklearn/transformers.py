@@ -4,7 +4,7 @@ import math
 from itertools import count
 from typing import Any
 
-from .._features import settings
+from .._features import catch22, eda, emg, hrv, sympathetic
 from .._features.feature_set import keyword_fields
 from .._util.pickling import pickled_as
 from .sets import RatedTransformer, SetTransformer
@@ -12,7 +12,7 @@ from .sets import RatedTransformer, SetTransformer
 
 @pickled_as("painfeat")
 @keyword_fields
-class HCF(RatedTransformer, settings.HcfSettings):
+class HCF(RatedTransformer, eda.HcfSettings):
     """The 38 hand-crafted features of EDA, as a scikit-learn transformer.
 
     It takes EDA in µS as ``(windows, n)``, ``(windows, channels, n)`` or a list of windows. A
@@ -60,7 +60,7 @@ class HCF(RatedTransformer, settings.HcfSettings):
 
 @pickled_as("painfeat")
 @keyword_fields
-class Catch22(SetTransformer, settings.Catch22Settings):
+class Catch22(SetTransformer, catch22.Catch22Settings):
     """The 22 canonical time-series characteristics, as a scikit-learn transformer.
 
     It takes any signal as ``(windows, n)``, ``(windows, channels, n)`` or a list of windows. A
@@ -104,7 +104,7 @@ class Catch22(SetTransformer, settings.Catch22Settings):
 
 @pickled_as("painfeat")
 @keyword_fields
-class Sympathetic(RatedTransformer, settings.SympatheticSettings):
+class Sympathetic(RatedTransformer, sympathetic.SympatheticSettings):
     """dPhEDA, TVSymp and MTVSymp, as a scikit-learn transformer.
 
     Parameters
@@ -147,7 +147,7 @@ class Sympathetic(RatedTransformer, settings.SympatheticSettings):
 
 @pickled_as("painfeat")
 @keyword_fields
-class EDASymp(RatedTransformer, settings.EdaSympSettings):
+class EDASymp(RatedTransformer, sympathetic.EdaSympSettings):
     """EDASymp of records of 64 s or more, as a scikit-learn transformer.
 
     Parameters
@@ -163,7 +163,7 @@ class EDASymp(RatedTransformer, settings.EdaSympSettings):
 
 @pickled_as("painfeat")
 @keyword_fields
-class Combined(RatedTransformer, settings.CombinedSettings):
+class Combined(RatedTransformer, sympathetic.CombinedSettings):
     """The 38 hand-crafted features and the six sympathetic ones, as a scikit-learn transformer.
 
     Parameters
@@ -179,7 +179,7 @@ class Combined(RatedTransformer, settings.CombinedSettings):
 
 @pickled_as("painfeat")
 @keyword_fields
-class HRV(RatedTransformer, settings.HrvSettings):
+class HRV(RatedTransformer, hrv.HrvSettings):
     """Heart rate and its variability from an ECG, as a scikit-learn transformer.
 
     Unusable windows, and columns that a window is too short for, are NaN.
@@ -197,7 +197,7 @@ class HRV(RatedTransformer, settings.HrvSettings):
 
 @pickled_as("painfeat")
 @keyword_fields
-class EMG(RatedTransformer, settings.EmgSettings):
+class EMG(RatedTransformer, emg.EmgSettings):
     """The features of surface EMG, as a scikit-learn transformer.
 
     Parameters

@@ -34,6 +34,8 @@ def finite(name: str, value: object) -> float:
 
 
 def positive(name: str, value: object) -> float:
+    if (type(value) is int or type(value) is float) and 0 < value < 1e300:
+        return float(value)
     number = finite(name, value)
     if number <= 0:
         raise ValueError(f"{name} must be above 0, got {number:g}")

@@ -12,10 +12,10 @@ from sklearn.base import clone
 
 from .._engine.arrays import as_floats
 from .._engine.views import as_views
+from .._features.beats import MAINS
 from .._features.choice import SetChoice, configured, settings_by_set
-from .._features.feature_set import Extractor, FeatureSet, require_unit
+from .._features.feature_set import FeatureSet, require_unit
 from .._features.sets import COMPARED, FITTED_SETS, WINDOW_SETS
-from .._features.settings import MAINS
 from .._pipeline.measuring import features_of
 from .._util.parameters import count, one_of
 from .._util.warnings import warn
@@ -96,7 +96,7 @@ def compare(
         if isinstance(choice, FeatureSet):
             require_unit(views, choice.entry.unit)
             start = time.perf_counter()
-            tables[name] = features_of(Extractor(choice, fs), windows, n_jobs=1)
+            tables[name] = features_of(choice.at(fs), windows, n_jobs=1)
             seconds[name] = (time.perf_counter() - start) / max(1, is_sound.sum())
             if blank := np.isnan(tables[name][is_sound.ravel()]).all(axis=1).sum():
                 warn(UserWarning(f"{name} is undefined for {blank} window(s), so no set uses them"))

@@ -172,12 +172,16 @@ impl Columns {
         self.indices.iter().map(|&index| self.family.features[index].name)
     }
 
-    /// The same columns as places in `whole`, of which their own family may be a part.
-    pub(crate) fn within(self, whole: &'static Family) -> Result<Self> {
-        if self.family.name == whole.name {
-            return Ok(self);
-        }
-        whole.columns(&self.names().collect::<Vec<_>>())
+    /// The same columns as places in `whole`, of which their own family may be a run of columns.
+    pub(crate) fn within(mut self, whole: &'static Family) -> Result<Self> {
+        let own = self.family.features;
+        let is_own = |run: &[Feature]| run.iter().zip(own).all(|(a, b)| a.name == b.name);
+        let Some(start) = whole.features.windows(own.len()).position(is_own) else {
+            let expected = format!("names from {}", whole.name);
+            return Err(Error::parameter("features", expected, self.family.name));
+        };
+        self.indices.iter_mut().for_each(|index| *index += start);
+        Ok(Self { family: whole, ..self })
     }
 }
 
