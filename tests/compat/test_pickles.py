@@ -1,6 +1,7 @@
 """What 0.1.0 pickled still opens whole."""
 
 import pickle
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,11 @@ STORED = Path(__file__).parents[1] / "stored"
 
 def stored(name):
     return pickle.loads((STORED / name).read_bytes())
+
+
+def assert_has_every_field(restored):
+    """A field that is newer than the pickle needs a default, or a migration."""
+    assert [field.name for field in fields(restored) if not hasattr(restored, field.name)] == []
 
 
 def test_an_hcf_stored_in_format_1_opens_whole():
@@ -65,6 +71,78 @@ def test_hrv_and_emg_stored_in_format_1_open_whole():
     x = signals.ecg(1000, 100)[None]
     assert_array_equal(heart.transform(x), pf.hrv(x, fs=100, features="hr", mains=60))
     assert muscle.get_feature_names_out().tolist() == ["rms", "apen", "sampen"]
+
+
+def test_a_transformer_fitted_on_a_data_frame_opens_whole():
+    of_windows, of_samples = stored("data-frame-1.pickle")
+    step = np.repeat([5, 5.5], 20)
+    table = of_windows.transform(pd.DataFrame({"left": [step], "right": [step + 3]}))
+    assert table.to_dict("records") == [{"ch0__max": 5.5, "ch1__max": 8.5}]
+    samples = pd.DataFrame([step], columns=[f"t{index}" for index in range(40)])
+    assert of_samples.feature_names_in_.tolist() == samples.columns.tolist()
+    assert of_samples.transform(samples).tolist() == [[5.5]]
+    with pytest.raises(ValueError, match="feature names should match"):
+        of_samples.transform(samples.iloc[:, ::-1])
+
+
+def test_signals_recordings_and_windows_open_whole():
+    signal, recording, windows = stored("io-1.pickle")
+    assert tuple(map(type, (signal, recording, windows))) == (
+        pf.io.Signal,
+        pf.io.Recording,
+        pf.io.Windows,
+    )
+    assert_array_equal(signal.values, np.arange(12.0))
+    assert (signal.fs, signal.name, signal.unit, signal.kind) == (4, "GSR", "µS", "eda")
+    assert (signal.start, signal.limits, signal.duration) == (1.5, (0, 25), 3)
+    assert recording["eda"] is signal
+    assert recording.events[["time", "label"]].tolist() == [(2, "heat")]
+    assert recording.intervals.tolist() == [[1, 1.75], [1, 0.75]]
+    assert recording.notes == ("a note",)
+    assert windows.X.tolist() == [[4, 5, 6, 7], [8, 9, 10, 11]]
+    assert (windows.start_s.tolist(), windows.index.tolist()) == ([2.5, 3.5], [1, 2])
+    for restored in (signal, recording, windows):
+        assert_has_every_field(restored)
+
+
+def test_studies_open_whole():
+    loaded, synthetic = stored("studies-1.pickle")
+    assert (type(loaded), type(synthetic)) == (pf.io.Study, pf.datasets.SyntheticStudy)
+    assert (loaded.X.tolist(), loaded.fs) == ([[0, 1, 2], [3, 4, 5]], 250)
+    assert (loaded.y.tolist(), loaded.subjects.tolist()) == ([0, 5], ["S_01", "S_02"])
+    assert_array_equal(loaded.covas, [0, np.nan])
+    assert (synthetic.X.shape, synthetic.fs) == ((5, 22), 4)
+    assert sorted(synthetic.y) == [0, 1, 2, 3, 4]
+    assert len(set(synthetic.subjects)) == 1
+    for restored in (loaded, synthetic):
+        assert_has_every_field(restored)
+
+
+def test_an_fnirs_recording_opens_whole():
+    recording = stored("fnirs-1.pickle")
+    assert type(recording) is pf.fnirs.Recording
+    assert_has_every_field(recording)
+    one = recording.pick([1])
+    assert one.intensity.tolist() == [[[7, 8, 9], [10, 11, 12]]]
+    assert (one.fs, one.channels.tolist(), one.distances.tolist()) == (10, ["S1_D2"], [8])
+    assert one.wavelengths.tolist() == [760, 850]
+    assert (one.onsets.tolist(), one.conditions.tolist()) == ([0.1], ["cold"])
+
+
+def test_crops_and_a_video_score_open_whole():
+    crops, score = stored("video-1.pickle")
+    assert (type(crops), type(score)) == (pf.face.Crops, pf.face.VideoScore)
+    assert crops.frames.tolist() == [[[0, 1], [2, 3]]]
+    assert (crops.times.tolist(), crops.skipped) == ([2], 1)
+    assert (score.score, score.frames, score.faces) == (0.5, 4, 3)
+
+
+def test_a_feature_and_the_warnings_open_whole():
+    # Unlike the others, these name private modules: painfeat._catalogue and painfeat._warnings.
+    feature, *warnings = stored("feature-and-warnings-1.pickle")
+    assert type(feature) is pf.Feature
+    assert (feature.name, feature.unit) == ("max", "µS")
+    assert list(map(type, warnings)) == [pf.ShortWindowWarning, pf.UnitWarning]
 
 
 def test_a_subject_scaler_stored_in_format_1_opens_whole():

@@ -1,8 +1,11 @@
 """The tables of features that 0.1.0 wrote still open whole."""
 
+import re
+
 import pytest
 
 import painfeat as pf
+from painfeat._cli import main
 
 
 @pytest.mark.parametrize("ending", ["csv", "parquet"])
@@ -14,3 +17,22 @@ def test_a_table_stored_in_format_1_opens_whole(root, ending):
     ]
     assert table.shape == (2, 44)
     assert table.attrs["painfeat"]["parameters"]["window"] == 10
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_two_sets_that_share_column_names_open_whole(root, ending):
+    table = pf.io.read_features(root / "tests" / "stored" / f"two-sets-1.{ending}")
+    assert table.shape == (8, 5 + 38 + 24)
+    assert table.attrs["painfeat"]["parameters"]["features"] == ["hcf", "catch24"]
+    assert table["subject"].tolist() == ["a"] * 4 + ["b"] * 4
+    for column in ("mean", "catch24__mean"):
+        assert table[column].tolist() == pytest.approx([5, 5.25, 6, 6.25] * 2)
+    assert table.columns[-2:].tolist() == ["catch24__mean", "catch24__std"]
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_each_of_those_sets_can_be_evaluated(root, ending, capsys):
+    path = root / "tests" / "stored" / f"two-sets-1.{ending}"
+    options = "--target pain --features hcf,catch24 --model svm --jobs 1"
+    assert main(["evaluate", str(path), *options.split()]) == 0
+    assert re.findall(r"(?m)^ *(\w+) +svm +1 +2 +8 ", capsys.readouterr().out) == ["hcf", "catch24"]

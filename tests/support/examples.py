@@ -1,0 +1,87 @@
+"""Finds the examples in the docs and docstrings, and runs them."""
+
+import doctest
+import re
+import shlex
+import textwrap
+from contextlib import chdir
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+import painfeat as pf
+from painfeat._cli import main
+from support import signals
+from support.layouts import write_biovid
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MODULES = [pf, pf.bow, pf.datasets, pf.evaluate, pf.face, pf.fnirs, pf.io, pf.learned, pf.plot]
+COMMAND = re.compile(r"(?m)^painfeat (?:extract|evaluate|compare) .*")
+
+
+def python_blocks(page):
+    return re.findall(r"```py\w*\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+def without_prose(text):
+    return "".join(
+        ">>> " + textwrap.indent(example.source, "... ", lambda _: True)[4:] + example.want
+        for example in doctest.DocTestParser().get_examples(text)
+    )
+
+
+def on_pages():
+    """Each page's Python session, and its commands."""
+    found = {}
+    for page in PAGES:
+        found[page.name] = without_prose("\n".join(python_blocks(page)))
+        commands = COMMAND.findall(re.sub(r"\\\n *", "", page.read_text("utf-8")))
+        found[f"{page.name} commands"] = "".join(f"$ {command}\n" for command in commands)
+    return {name: text for name, text in found.items() if text}
+
+
+def in_docstrings():
+    found = {
+        f"{module.__name__}.{name}": without_prose(getattr(module, name).__doc__)
+        for module in MODULES
+        for name in module.__all__
+    }
+    return {name: text for name, text in found.items() if text}
+
+
+def assert_passes(name, text, folder):
+    """Run a session or commands in a folder with the files that the examples name."""
+    with chdir(folder):
+        _write_study()
+        try:
+            (_run_commands if text.startswith("$ ") else _run_session)(name, text)
+        finally:
+            plt.close("all")
+
+
+def _write_study():
+    Path("study").mkdir()
+    spans = "subject,start_s,end_s,stage,pain\n"
+    for seed in range(3):
+        np.savez(f"study/S0{seed}.npz", eda=signals.eda(1200, 8, seed), eda_fs=8)
+        spans += f"S0{seed},0,60,rest,0\nS0{seed},75.5,135.5,heat,1\n"
+    Path("spans.csv").write_text(spans)
+    np.savez("heart.npz", ecg=signals.ecg(2500, 250), ecg_fs=250)
+
+
+def _run_session(name, text):
+    test = doctest.DocTestParser().get_doctest(text, {}, name, name, 0)
+    failed, attempted = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(test)
+    assert attempted > 0
+    assert failed == 0
+
+
+def _run_commands(name, text):
+    if "PartA" in text:
+        write_biovid(Path("PartA"), n_trials=2)
+    for line in text.splitlines():
+        # The networks would train for minutes here, and have tests of their own.
+        short = line.replace(",mlp,cnn,convlstm,autoencoder", " --repeats 1 --jobs 1")
+        assert main(shlex.split(short.removeprefix("$ painfeat "))) == 0, f"{name}: {line}"
