@@ -1,50 +1,19 @@
-"""Each way to install gives a working demo, in a new environment outside the checkout."""
+"""Each way to install gives a working package, in a new environment outside the checkout."""
 
 import os
 import subprocess
 import sys
-import venv
 import zipfile
-from pathlib import Path
 
 import pytest
 
 pytestmark = pytest.mark.install
 
-# These tests are about what the archives hold, so they need no optimised code.
-QUICK_BUILD = {
-    "CARGO_TARGET_DIR": str(Path(__file__).parents[2] / "target" / "install"),
-    "CARGO_PROFILE_RELEASE_OPT_LEVEL": "1",
-    "CARGO_PROFILE_RELEASE_LTO": "off",
-    "CARGO_PROFILE_RELEASE_CODEGEN_UNITS": "16",
-}
-
-
-def run(*command, cwd):
-    environment = {**os.environ, "PYTHONPATH": "", **QUICK_BUILD}
-    result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
-
-
-def build(kind, root, folder):
-    run(sys.executable, "-m", "maturin", *kind, "--out", folder / "dist", cwd=root)
-    (archive,) = (folder / "dist").iterdir()
-    return archive
-
-
-def assert_installs_and_runs(source, folder):
-    venv.create(folder / "env")
-    scripts = folder / "env" / ("Scripts" if os.name == "nt" else "bin")
-    pip = [sys.executable, "-m", "pip", "--python", folder / "env"]
-    run(*pip, "install", "--no-compile", source, cwd=folder)
-    assert "Accuracy" in run(scripts / "painfeat", "demo", cwd=folder)
-
+UV = [sys.executable, "-m", "uv"]
 
 EVERY_FUNCTION = """
-import importlib.util, numpy as np, painfeat as pf
+import numpy as np, painfeat as pf
 from support.extractors import EXTRACTORS
-assert not any(map(importlib.util.find_spec, ["pandas", "scipy", "sklearn", "tqdm"]))
 for extractor in EXTRACTORS:
     assert len(extractor.by_window(extractor.windows(2, 400), 2)) == 2
 x = pf.datasets.make_heat_pain(1, 1, fs=8, duration=60).X[0]
@@ -59,30 +28,70 @@ assert pf.bow.distances(pf.bow.histograms([x, -x], words)).shape == (2, 2)
 """
 
 
-def assert_works_with_numpy_alone(wheel, folder, root):
-    venv.create(folder)
-    pip = [sys.executable, "-m", "pip", "--python", folder]
-    run(*pip, "install", "--no-compile", "--no-deps", "numpy", wheel, cwd=folder)
-    scripts = folder / ("Scripts" if os.name == "nt" else "bin")
+def run(*command, cwd):
+    environment = {**os.environ, "PYTHONPATH": ""}
+    result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def build(kind, root, folder):
+    run(sys.executable, "-m", "maturin", *kind, "--out", folder, cwd=root)
+    (archive,) = folder.iterdir()
+    return archive
+
+
+def install(folder, *requirements):
+    """Make an environment in the folder, and give the folder of its commands."""
+    run(*UV, "venv", "--python", sys.executable, "env", cwd=folder)
+    run(*UV, "pip", "install", "--python", folder / "env", *requirements, cwd=folder)
+    return folder / "env" / ("Scripts" if os.name == "nt" else "bin")
+
+
+def assert_every_function_runs(scripts, root):
     run(scripts / "python", "-B", "-c", EVERY_FUNCTION, cwd=root / "tests")
-    assert "windows/s" in run(scripts / "painfeat", "bench", "--features", "hcf", cwd=folder)
+    assert run(scripts / "painfeat", "--version", cwd=scripts).startswith("painfeat ")
 
 
-def test_the_wheel(root, tmp_path):
-    wheel = build(["build", "--release"], root, tmp_path)
-    assert "abi3" in wheel.name
-    with zipfile.ZipFile(wheel) as archive:
-        assert {"painfeat/py.typed", "painfeat/_core.pyi"} <= set(archive.namelist())
-        assert any(name.endswith("LICENSE") for name in archive.namelist())
-    assert_installs_and_runs(wheel, tmp_path)
-    assert_works_with_numpy_alone(wheel, tmp_path / "lean", root)
+class TestWheel:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def wheel(cls, root, tmp_path_factory):
+        # After `maturin develop --release` there is nothing to compile.
+        return build(["build", "--release", "--locked"], root, tmp_path_factory.mktemp("dist"))
+
+    def test_holds_the_types_and_the_licence(self, wheel):
+        assert "abi3" in wheel.name
+        with zipfile.ZipFile(wheel) as archive:
+            assert {"painfeat/py.typed", "painfeat/_core.pyi"} <= set(archive.namelist())
+            assert any(name.endswith("LICENSE") for name in archive.namelist())
+
+    def test_runs_the_demo(self, wheel, tmp_path):
+        assert "Accuracy" in run(install(tmp_path, wheel) / "painfeat", "demo", cwd=tmp_path)
+
+    def test_works_with_numpy_alone(self, wheel, root, tmp_path):
+        scripts = install(tmp_path, "--no-deps", "numpy", wheel)
+        listed = run(*UV, "pip", "freeze", "--python", tmp_path / "env", cwd=tmp_path)
+        assert len(listed.splitlines()) == 2
+        assert_every_function_runs(scripts, root)
+        assert "windows/s" in run(scripts / "painfeat", "bench", "--features", "hcf", cwd=tmp_path)
 
 
-def test_the_source_archive(root, tmp_path):
-    assert_installs_and_runs(build(["sdist"], root, tmp_path), tmp_path)
+class TestSources:
+    @pytest.fixture(autouse=True)
+    def quick_build(self, root, monkeypatch):
+        """These tests are about what the sources hold, so they need no optimised code."""
+        monkeypatch.setenv("CARGO_TARGET_DIR", str(root / "target" / "install"))
+        for name, value in {"OPT_LEVEL": "0", "LTO": "off", "CODEGEN_UNITS": "16"}.items():
+            monkeypatch.setenv(f"CARGO_PROFILE_RELEASE_{name}", value)
+        # Cargo goes by file times, so it could take one source's build for another's.
+        run("cargo", "clean", "--release", "-p", "painfeat-core", "-p", "painfeat-py", cwd=root)
 
+    def test_the_archive(self, root, tmp_path):
+        archive = build(["sdist"], root, tmp_path / "dist")
+        assert_every_function_runs(install(tmp_path, archive), root)
 
-def test_the_last_commit(root, tmp_path):
-    if not (root / ".git").exists():
-        pytest.skip("this is not a git checkout")
-    assert_installs_and_runs(f"git+{root.as_uri()}", tmp_path)
+    def test_the_last_commit(self, root, tmp_path):
+        if not (root / ".git").exists():
+            pytest.skip("this is not a git checkout")
+        assert_every_function_runs(install(tmp_path, f"git+{root.as_uri()}"), root)

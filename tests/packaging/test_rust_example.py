@@ -12,7 +12,18 @@ from support import signals
 def test_the_rust_example(root):
     t = signals.times(20, 4)
     x = 5 + signals.response(t, 8, 0.5)
-    command = ["cargo", "run", "--quiet", "--locked", "--example", "live_eda", "4"]
+    # As `cargo test` built it.
+    command = [
+        "cargo",
+        "run",
+        "--quiet",
+        "--locked",
+        "--profile",
+        "test",
+        "--package",
+        "painfeat-core",
+    ]
+    command += ["--example", "live_eda", "4"]
     lines = "".join(f"{value}\n" for value in x)
     printed = subprocess.run(
         command, cwd=root, input=lines, capture_output=True, text=True, check=True

@@ -1,7 +1,6 @@
 """MIT-BIH's reference beats, and scoring against them."""
 
 import numpy as np
-import wfdb
 
 RECORDS = ["100", "104", "106", "108", "119", "207", "233"]
 FS = 360
@@ -9,6 +8,8 @@ FS = 360
 
 def read(data, record, lead=0):
     """Give the lead, its beats, and the spans of flutter, which are not scored."""
+    import wfdb  # Here, so that the tests without recordings run without it.
+
     path = str(data / "mitdb" / record)
     marks = wfdb.rdann(path, "atr")
     symbols = np.array(marks.symbol)

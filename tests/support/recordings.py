@@ -1,10 +1,10 @@
-"""Plain readers of the real recordings, by file pattern. Those in EDA give µS and the rate."""
+"""Plain readers of the real recordings, by file pattern. Those in EDA give µS and the rate.
 
-import bioread
-import h5py
+Each imports its own library, so that the tests without recordings run without those.
+"""
+
 import numpy as np
 import pandas as pd
-import wfdb
 from scipy.io import loadmat
 
 
@@ -14,6 +14,8 @@ def read_npz(path):
 
 
 def read_biopac(path):
+    import bioread
+
     channels = bioread.read_file(str(path)).channels
     channel = next(channel for channel in channels if channel.name.startswith(("EDA -", "EDA (")))
     return channel.data, channel.samples_per_second
@@ -51,16 +53,22 @@ def read_text(column):
 
 
 def read_wfdb(path):
+    import wfdb
+
     return wfdb.rdrecord(path.with_suffix(""), channels=[0]).p_signal.T
 
 
 def read_h5_counts(path):
+    import h5py
+
     with h5py.File(path) as file:
         (device,) = file.values()
         return [channel[:, 0] for name, channel in device["raw"].items() if "channel" in name]
 
 
 def read_snirf(path):
+    import h5py
+
     with h5py.File(path) as file:
         return file["nirs/data1/dataTimeSeries"][:].T[::4]
 
