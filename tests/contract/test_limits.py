@@ -44,9 +44,9 @@ class TestTooShort:
 class TestGrowth:
     def test_memory_is_the_output_plus_scratch(self):
         peaks = probes.measure(probes.peak_bytes_beyond_the_output, WITH_SMALL_OUTPUT)
-        for name, (few, many) in peaks.items():
-            assert many < 20e6, name
-            assert many - few < 2e6, name  # The input would take 32 MB as float64.
+        for name, (few, many, on_two_threads) in peaks.items():
+            assert on_two_threads < 20e6, name
+            assert many - few < 1e6, name  # The input would take 32 MB as float64.
 
     @each_with_small_output
     def test_a_window_beyond_the_limit_or_memory_is_an_error(self, extractor):

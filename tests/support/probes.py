@@ -80,7 +80,7 @@ def a_child_agrees_after_threads_ran(extractor):
 
 
 def peak_bytes_beyond_the_output(extractor):
-    """After a few windows, and then after many."""
+    """After a few windows and then after many, on one thread, and then on two."""
     import resource
 
     def peak():
@@ -89,7 +89,8 @@ def peak_bytes_beyond_the_output(extractor):
 
     window = extractor.windows(20_000).astype("f4")
     before, peaks = peak(), []
-    for count in (2, 6) if extractor.is_quadratic else (16, 200):
-        result = extractor(np.broadcast_to(window, (count, 20_000)), n_jobs=2)
+    few, many = (2, 6) if extractor.is_quadratic else (16, 200)
+    for count, n_jobs in [(few, 1), (many, 1), (many, 2)]:
+        result = extractor(np.broadcast_to(window, (count, 20_000)), n_jobs=n_jobs)
         peaks.append(peak() - before - 3 * result.nbytes)
     return peaks
