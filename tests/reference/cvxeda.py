@@ -26,7 +26,7 @@ def coefficients(tonic, fs):
     spline, line = basis[:, :-2], basis[:, -2:]
     flatten = np.eye(len(tonic)) - line @ np.linalg.pinv(line)
     knots = np.linalg.lstsq(flatten @ spline, flatten @ tonic, rcond=1e-9)[0]
-    return knots, np.linalg.lstsq(line, tonic - spline @ knots)[0]
+    return knots, np.linalg.lstsq(line, tonic - spline @ knots, rcond=None)[0]
 
 
 def cost(y, fs, tonic, phasic, driver):
