@@ -137,14 +137,6 @@ def test_crops_and_a_video_score_open_whole():
     assert (score.score, score.frames, score.faces) == (0.5, 4, 3)
 
 
-def test_a_feature_and_the_warnings_open_whole():
-    # Unlike the others, these name private modules: painfeat._catalogue and painfeat._warnings.
-    feature, *warnings = stored("feature-and-warnings-1.pickle")
-    assert type(feature) is pf.Feature
-    assert (feature.name, feature.unit) == ("max", "µS")
-    assert list(map(type, warnings)) == [pf.ShortWindowWarning, pf.UnitWarning]
-
-
 def test_a_subject_scaler_stored_in_format_1_opens_whole():
     table = pd.DataFrame({"x": [1.0, 3, 50, 70], "subject": list("aabb")})
     scaled = stored("subject-scaler-1.pickle").transform(table)

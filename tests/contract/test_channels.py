@@ -3,15 +3,18 @@
 import pickle
 
 import dask.array as da
+import mne
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import xarray as xr
 from numpy.testing import assert_array_equal
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import FunctionTransformer
 
 import painfeat as pf
 from support import signals
@@ -114,3 +117,39 @@ def test_fit_refuses_what_transform_would():
     for transformer in (pf.EMG(fs=500, entropies=True), pf.EMG(fs=500, features="sampen")):
         with pytest.raises(ValueError, match="at most 100000"):
             transformer.fit(x)
+
+
+def test_one_object_can_serve_two_channels():
+    words = pf.BagOfWords(n_words=4, segment_length=32)
+    both = pf.by_channel(dict.fromkeys(["eda", "ecg"], words)).fit(X[:, :2])
+    assert_array_equal(both.transform(X[:, :2])[:, :4], words.fit_transform(X[:, 0]))
+
+
+def epochs_of(names):
+    x = np.array(frame_of(names).to_numpy().tolist())
+    return mne.EpochsArray(x, mne.create_info([name.upper() for name in names], 100), verbose=False)
+
+
+def xarray_of(names):
+    x = epochs_of(names).get_data()
+    return xr.DataArray(x, {"channel": names}, dims=["trial", "channel", "time"])
+
+
+@pytest.mark.parametrize("make", [epochs_of, xarray_of])
+def test_other_containers_names_are_used_too(make):
+    assert_array_equal(union().fit_transform(make(["emg", "eda"])), EXPECTED)
+    with pytest.raises(ValueError, match="same order"):
+        pf.Catch22().fit(make(["eda", "emg"])).transform(make(["emg", "eda"]))
+
+
+def test_channel_names_cannot_contradict_a_frame():
+    with pytest.raises(ValueError, match="same order"):
+        pf.Catch22(channel_names=["eda", "emg"]).fit(frame_of(["emg", "eda"]))
+
+
+def test_epochs_can_be_scaled_and_cross_validated():
+    doubled = make_pipeline(FunctionTransformer(lambda x: 2 * x), pf.HCF(fs=100, features="max"))
+    y = X[:, 0].max(axis=1)
+    for first in (pf.by_channel({"eda": doubled}), pf.HCF(features="max")):
+        model = make_pipeline(first, LinearRegression())
+        assert cross_val_predict(model, epochs_of(["eda"]), y, cv=2) == pytest.approx(y)

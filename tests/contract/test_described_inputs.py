@@ -149,3 +149,32 @@ def test_timestamps_must_agree_with_the_rate(x):
 )
 def test_timestamps_that_could_fit_the_rate_pass(x):
     assert_array_equal(pf.hcf(x, fs=512), pf.hcf(X[0], fs=512))
+
+
+def test_short_packets_with_rounded_timestamps_can_be_pushed():
+    x = pd.Series(X[0], pd.to_timedelta((np.arange(N) / 0.064).round(), "ms"))
+    stream = pf.Stream(fs=64, window=N / 64)
+    rows = [stream.push(x.iloc[first : first + 2]).X for first in range(0, N, 2)]
+    assert_array_equal(rows[-1], [pf.hcf(X[0], fs=64)])
+
+
+def test_rolling_windows_of_an_xarray():
+    rolling = xr.DataArray(X[0], dims="time").rolling(time=40).construct("window").dropna("time")
+    assert_array_equal(pf.hcf(rolling, fs=4)[0], pf.hcf(X[0, :40], fs=4))
+
+
+def test_the_less_usual_ways_in():
+    volts, slow = Signal(X[0], fs=100, unit="V"), sliding(Signal(X.ravel(), fs=2), N / 2)
+    seconds = xr.DataArray(X[0], {"time": ("time", np.arange(N) / 2, {"units": "s"})}, "time")
+    frame = pd.DataFrame(X.T, 50 * TICKS)
+    study = slow, [0, 1] * 6, np.arange(12) // 4
+    for call, cause in [
+        (lambda: pf.Stream(fs=100, window=1).push(volts), "is in V"),
+        (lambda: pf.ResponseStream(fs=100).push(volts), "is in V"),
+        (lambda: pf.by_channel({"eda": pf.HCF()}).fit([[volts]]), "is in V"),
+        (lambda: pf.hcf(seconds, fs=100), "has 2 Hz"),
+        (lambda: pf.hcf(frame, fs=100, axis=0), "has 2 Hz"),
+        (lambda: pf.evaluate.compare(*study, features={"own": pf.HCF(fs=100)}), "has 2 Hz"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            call()

@@ -144,6 +144,8 @@ def test_mistakes_show_before_any_file_is_read(features, cause):
     [
         ("--set catch22.edition=0.4", "--set names 'catch22', but --features has only hcf"),
         ("--set hcf.min_amplitude=0,1", "min_amplitude must be a number, got '0,1'"),
+        ("--set hcf.min_slope=abc", "min_slope must be a number"),
+        ("--mains 5", "mains must be"),
         ("--set hcf.features=max --set hcf.features=min", "two values"),
         ("--features emg --set emg.band_pass=maybe", "band_pass must be True or False"),
     ],

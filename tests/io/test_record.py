@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 import painfeat as pf
 from painfeat._cli import main
-from painfeat._pipeline.record import TableSets
+from painfeat._pipeline.table_sets import TableSets
 from support import signals
 from support.body import body
 
@@ -48,8 +48,8 @@ def test_rows_have_their_end_and_the_record_has_the_rates():
 
 @pytest.mark.parametrize("has_record", [True, False])
 class TestSets:
-    def sets(self, features, has_record):
-        table = extract(features)
+    def sets(self, features, has_record, *more):
+        table = extract(features, *more)
         if not has_record:
             Path("t.csv.json").unlink()
         return TableSets(table.columns, table.attrs["painfeat"] if has_record else None)
@@ -79,6 +79,31 @@ class TestSets:
         assert len(sets.all_columns()) == 24 + 38 + 6
         with pytest.raises(ValueError, match="no feature set 'emg'"):
             sets.columns_of("emg")
+
+    @pytest.mark.parametrize("features", ["catch22,catch24", "hcf,combined", "dpheda,sympathetic"])
+    def test_plain_names_belong_to_the_earlier_set(self, has_record, features):
+        sets, (first, second) = self.sets(features, has_record), features.split(",")
+        assert sets.columns_of(first) == pf.feature_names(first)
+        assert sets.columns_of(second)[0] == f"{second}__{pf.feature_names(second)[0]}"
+        assert evaluate() == 0
+
+    def test_series_and_added_columns_are_features(self, has_record):
+        typed = "combined.per_sample=1", "catch22.catch24=1", "edasymp.features=edasymp"
+        sets = self.sets("catch22,combined,edasymp", has_record, *(f"--set={own}" for own in typed))
+        assert len(sets.all_columns()) == 24 + 98 + 1
+        assert sets.columns_of("tvsymp") == [f"tvsymp_{k}" for k in range(20)]
+        assert sets.columns_of("catch24") == pf.feature_names("catch24")
+        assert len(sets.columns_of("combined")) == 98
+
+
+def test_without_a_record_a_label_named_like_a_feature_stays_a_label(capsys):
+    table = extract("catch22")
+    table.insert(5, "mean", table["pain"])
+    table.to_csv("t.csv", index=False)
+    Path("t.csv.json").unlink()
+    assert TableSets(table.columns, None).all_columns() == CATCH22
+    assert evaluate("--target", "pain") == 0
+    assert "taken for labels: mean" in capsys.readouterr().err
 
 
 def test_chosen_columns_and_series_are_their_sets():

@@ -9,8 +9,9 @@ import pandas as pd
 from .. import evaluate
 from .._features.sets import SETS
 from .._pipeline.load import read_features
-from .._pipeline.record import KEY_TYPES, TableSets
+from .._pipeline.record import KEY_TYPES
 from .._pipeline.store import check_output, write_table
+from .._pipeline.table_sets import TableSets
 from ..evaluate._folds import ALL
 from ..evaluate._summary import METRICS
 from .messages import say
@@ -24,13 +25,15 @@ def run(arguments: Namespace) -> int:
         raise ValueError("--baseline goes with --protocol levels")
     table = read_features(arguments.table)
     stored = TableSets(table.columns, table.attrs.get("painfeat"))
-    known = {column for columns in stored.sets.values() for column in columns}
+    known = set(stored.features)
     sets = {name: _columns(table, stored, name) for name in arguments.features or []}
     if not sets and not known:
         raise ValueError(
             f"{arguments.table} has no known feature set: name columns with --features"
         )
-    sets = sets or {ALL: sorted(stored.all_columns(), key=list(table.columns).index)}
+    if not sets and (unused := stored.unused()):
+        say(f"with no record to tell, these are taken for labels: {', '.join(unused)}")
+    sets = sets or {ALL: stored.all_columns()}
     target = target_of(table, arguments.target, known.union(*sets.values()))
     if any(target in columns for columns in sets.values()):
         raise ValueError(f"{target!r} cannot be both the target and a feature")

@@ -45,6 +45,14 @@ class Metadata(NamedTuple):
     unit: str = ""
     #: For a rate that is estimated from timestamps: the share by which it may be off.
     uncertainty: float = 0.0
+    #: The names along the axis before time.
+    channels: tuple[str, ...] = ()
+
+
+class Described(np.ndarray[Any, Any]):
+    """An array that keeps what its container stated. What is computed from it states nothing."""
+
+    metadata: Metadata | None = None
 
 
 def metadata_of(x: Any) -> Iterator[Metadata]:  # noqa: ANN401
@@ -52,22 +60,39 @@ def metadata_of(x: Any) -> Iterator[Metadata]:  # noqa: ANN401
     if isinstance(x, Sampled):
         yield x._metadata()
     elif is_mne(x):
-        yield Metadata(x.info["sfreq"])
+        yield Metadata(x.info["sfreq"], channels=tuple(x.ch_names))
+    elif isinstance(x, Described):
+        yield from filter(None, [x.metadata])
     elif _is_instance(x, "xarray", "DataArray"):
-        for axis, name in enumerate(x.dims, -x.ndim):
-            if str(name).lower() in _TIME_NAMES:
-                kinds = "mMf" if x[name].attrs.get("units", "s") == "s" else "mM"
-                times = x[name].values if x[name].dtype.kind in kinds else np.empty(0)
-                yield _of_steps(np.diff(times), axis)
+        yield from _of_xarray(x)
     elif _is_instance(x, "pandas", "Series") and x.dtype != object:
-        if x.index.dtype.kind in "mM":
-            yield _of_steps((x.index[1:] - x.index[:-1]).to_numpy(), -1)
+        yield from metadata_of_index(x, -1)
     elif isinstance(x, list | tuple) or getattr(x, "dtype", None) == np.dtype(object):
         for item in x.flat if isinstance(x, np.ndarray) else x:
             if isinstance(item, float | int) and not math.isnan(item):
                 return  # These are samples.
             if type(item) is not np.ndarray:
                 yield from metadata_of(item)
+
+
+def metadata_of_index(x: Any, axis: int) -> Iterator[Metadata]:  # noqa: ANN401
+    """Give what the index of a pandas object states, if time runs along it."""
+    if _is_instance(getattr(x, "index", None), "pandas", "Index") and x.index.dtype.kind in "mM":
+        yield _of_steps((x.index[1:] - x.index[:-1]).to_numpy(), axis)
+
+
+def _of_xarray(x: Any) -> Iterator[Metadata]:  # noqa: ANN401
+    channels = x[x.dims[-2]].values.tolist() if x.ndim > 2 and x.dims[-2] in x.coords else []
+    names = [str(name).lower() for name in x.dims]
+    if names and "window" in names[-1]:  # As from rolling(time=n).construct("window").
+        return
+    for axis in (axis for axis in range(-x.ndim, 0) if names[axis] in _TIME_NAMES):
+        times = x[x.dims[axis]]
+        in_seconds = times.attrs.get("units") in ("s", "sec", "second", "seconds")
+        kinds = "mMfi" if in_seconds else "mM" if "units" in times.attrs else "mMf"
+        steps = np.diff(times.values) if times.dtype.kind in kinds else np.empty(0)
+        found = _of_steps(steps, axis, in_seconds)
+        yield found._replace(channels=tuple(map(str, channels)) if axis == -1 else ())
 
 
 def is_mne(x: object) -> bool:
@@ -79,16 +104,16 @@ def _is_instance(x: object, module: str, name: str) -> bool:
     return isinstance(x, getattr(sys.modules.get(module), name, ()))
 
 
-def _of_steps(steps: NDArray[Any], axis: int) -> Metadata:
+def _of_steps(steps: NDArray[Any], axis: int, in_seconds: bool = False) -> Metadata:
     """Estimate the rate from the steps between timestamps."""
     if steps.dtype.kind == "m":
         steps = steps / np.timedelta64(1, "s")
-    elif not (steps < LONGEST_BARE_STEP).all():
+    elif not (in_seconds or (steps < LONGEST_BARE_STEP).all()):
         return Metadata(None, axis)
     if not (len(steps) and steps.sum() > 0):
         return Metadata(None, axis)
-    # Rounding or a gap can shift the whole span by as much as the steps differ.
-    uncertainty = RATE_TOLERANCE + float(np.ptp(steps) / steps.sum())
+    # Rounding or a gap can shift the whole span by one step, and by as much as the steps differ.
+    uncertainty = RATE_TOLERANCE + 1 / len(steps) + float(np.ptp(steps) / steps.sum())
     return Metadata(1 / float(steps.mean()), axis, uncertainty=uncertainty)
 
 

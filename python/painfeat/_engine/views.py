@@ -13,7 +13,7 @@ from .. import _core
 from .._util.parameters import integer, jobs, one_of
 from .._util.types import Floats, NanPolicy
 from .arrays import as_arrays
-from .metadata import Metadata, agreed_rate, metadata_of
+from .metadata import Metadata, agreed_rate, metadata_of, metadata_of_index
 
 #: Set it to end this thread's calls into the core. Only the main thread hears of Ctrl-C itself.
 STOP: ContextVar[Event | None] = ContextVar("STOP", default=None)
@@ -124,12 +124,14 @@ def as_views(x: object, axis: int = -1) -> WindowViews:
     if type(x) is np.ndarray and axis == -1 and x.dtype.char in "df" and x.ndim:
         return WindowViews([x], x.shape[:-1], axis)
     windows = _viewed(x, axis)
-    stated = tuple(dict.fromkeys(metadata_of(x)))
+    is_frame = windows.axis == -2 and hasattr(x, "columns")  # Its columns are signals.
+    stated = tuple(dict.fromkeys(metadata_of_index(x, -2) if is_frame else metadata_of(x)))
     for own in stated:
         if own.time_axis != windows.axis:
             raise ValueError(
                 f"time is read along axis={windows.axis}, but the input has its time along "
-                f"axis={own.time_axis}: transpose it, or pass that axis= to the array function"
+                f"axis={own.time_axis}: transpose it, or pass that axis= to the array function. "
+                "If its names mislead, pass its plain values"
             )
     return windows._replace(stated=stated)
 

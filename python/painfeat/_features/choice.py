@@ -59,6 +59,8 @@ def configured(name: str, given: Mapping[str, Any], **shared: object) -> Feature
 def choose_sets(features: SetChoice, known: Collection[str], **shared: object) -> list[FeatureSet]:
     """Check a user's choice among the `known` sets."""
     chosen = settings_by_set(features, known)
+    for key, value in shared.items():  # Check these too, even if no chosen set has them.
+        configured(next(name for name in SETS if key in SETS[name].setting_names), {key: value})
     return [configured(name, given, **shared) for name, given in chosen.items()]
 
 

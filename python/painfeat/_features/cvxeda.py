@@ -85,7 +85,7 @@ def cvxeda(
     model = [real(name, value) for name, value in named.items()]
     settings = count("max_iter", max_iter), flag("standardize", standardize)
     windows = as_views(x, axis)
-    require_unit(windows, FAMILIES["hcf"].unit)
+    require_unit(windows.stated, FAMILIES["hcf"].unit)
     fs = windows.rate(fs)
     batch = windows.batch(FAMILIES["hcf"].min_samples, nan_policy, n_jobs, cost=200)
     parts = [windows.empty_series() for _ in range(3)]

@@ -57,10 +57,10 @@ class HcfSettings(Settings):
 def detector_of(settings: HcfSettings, parameter: str = "scr_method") -> _core.Detector:
     """Check a detector's settings. `parameter` is what the caller names its method."""
     least = real("min_amplitude", settings.min_amplitude)
-    if one_of(parameter, settings.scr_method, ("slope", "threshold")) == "slope":
-        slopes = real("onset_slope", settings.onset_slope), real("min_slope", settings.min_slope)
-        return _core.Detector.slope(least, *slopes)
+    slopes = real("onset_slope", settings.onset_slope), real("min_slope", settings.min_slope)
     levels = real("onset_level", settings.onset_level), real("offset_level", settings.offset_level)
+    if one_of(parameter, settings.scr_method, ("slope", "threshold")) == "slope":
+        return _core.Detector.slope(least, *slopes)
     return _core.Detector.threshold(least, *levels)
 
 
@@ -114,7 +114,7 @@ def decompose(
     if one_of("method", method, ("butterworth", "cvxeda")) == "cvxeda":
         return cvxeda(x, fs=fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)[:2]
     windows = as_views(x, axis)
-    require_unit(windows, _FAMILY.unit)
+    require_unit(windows.stated, _FAMILY.unit)
     fs, batch = windows.rate(fs), windows.batch(_FAMILY.min_samples, nan_policy, n_jobs)
     tonic, phasic = windows.empty_series(), windows.empty_series()
     warn_of_unit(_core.decompose(batch, fs, tonic, phasic))
@@ -189,7 +189,7 @@ def scr_peaks(
         offset_level=offset_level,
     )
     detector, windows = detector_of(thresholds, "method"), as_views(x, axis)
-    require_unit(windows, _FAMILY.unit)
+    require_unit(windows.stated, _FAMILY.unit)
     fs, batch = windows.rate(fs), windows.batch(_FAMILY.min_samples, nan_policy, n_jobs)
     numbers, wrong_unit = _core.scr_peaks(batch, fs, detector)
     warn_of_unit(wrong_unit)

@@ -9,6 +9,7 @@ import numpy as np
 from .. import _core
 from .._engine.catalogue import FAMILIES
 from .._engine.dask_arrays import lazy_rows
+from .._engine.metadata import Metadata
 from .._engine.views import Samples, WindowViews, as_views
 from .._util.parameters import as_names, one_of
 from .._util.pickling import pickled_as
@@ -130,7 +131,7 @@ class FeatureSet(NamedTuple):
 
     def of(self, windows: WindowViews, fs: object) -> "Extractor":
         """Give the extractor for these windows, whose own rate and unit must suit."""
-        require_unit(windows, self.entry.unit)
+        require_unit(windows.stated, self.entry.unit)
         return self.at(windows.rate(fs) if self.entry.takes_rate else 1.0)
 
     def at(self, fs: float) -> "Extractor":
@@ -151,9 +152,9 @@ def _remembered(entry: Entry, fs: float, *values: object) -> "Extractor":
     return Extractor(FeatureSet(entry, entry.settings(**named)), fs)
 
 
-def require_unit(windows: WindowViews, unit: str | None) -> None:
+def require_unit(stated: tuple[Metadata, ...], unit: str | None) -> None:
     """Refuse an input that states another unit."""
-    for own in windows.stated:
+    for own in stated:
         if unit and own.unit not in (unit, ""):
             raise ValueError(f"the samples must be in {unit}, but the signal is in {own.unit}")
 

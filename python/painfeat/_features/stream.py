@@ -7,14 +7,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._engine.arrays import as_floats
-from .._engine.metadata import rate_of
+from .._engine.metadata import agreed_rate, metadata_of
 from .._util.parameters import positive, real
 from .._util.types import Floats
 from .._util.warnings import UnitWarning, warn, warn_of_unit
 from .beats import MAINS
 from .catch22 import Catch22Settings, Edition
 from .choice import SetChoice, choose_sets, side_by_side
-from .eda import HcfSettings, ScrMethod
+from .eda import HCF, HcfSettings, ScrMethod
+from .feature_set import require_unit
 from .sets import WINDOW_SETS
 
 _RESPONSE = np.dtype(
@@ -30,9 +31,11 @@ class StreamRows(NamedTuple):
     X: Floats
 
 
-def _as_samples(samples: ArrayLike, fs: float) -> Floats:
+def _as_samples(samples: ArrayLike, fs: float, unit: str | None) -> Floats:
     if type(samples) is not np.ndarray and not isinstance(samples, float):
-        rate_of(samples, fs)
+        stated = tuple(metadata_of(samples))
+        agreed_rate(fs, stated)
+        require_unit(stated, unit)
     values = as_floats(samples)
     if values.ndim > 1:
         raise ValueError(f"expected one signal's next samples in a row, got shape {values.shape}")
@@ -97,6 +100,7 @@ class Stream:
         columns = {own.entry.name: own.columns(self._core.length()) for own in self._extractors}
         self._widths = [len(own) for own in columns.values()]
         self.feature_names = [name for own in side_by_side(columns).values() for name in own]
+        self._unit = next((own.entry.unit for own in sets if own.entry.unit), None)
         self._warned: set[type[Warning]] = set()
 
     @property
@@ -118,7 +122,7 @@ class Stream:
             Seconds from the stream's first sample.
         X : ndarray of shape (windows, n_features)
         """
-        firsts, values = self._core.push(_as_samples(samples, self._fs))
+        firsts, values = self._core.push(_as_samples(samples, self._fs, self._unit))
         X = values.reshape(-1, len(self.feature_names))
         if len(firsts):
             self._finish(X)
@@ -193,7 +197,7 @@ class ResponseStream:
             ``amplitude`` in µS. ``reported`` is the last sample that had arrived. ``cut_start``
             and ``cut_end`` mark a rise that a gap or an end cuts, whose amplitude is a lower bound.
         """
-        found = self._table(self._core.push(_as_samples(samples, self._fs), False))
+        found = self._table(self._core.push(_as_samples(samples, self._fs, HCF.unit), False))
         if self._checks_unit and (wrong_unit := self._core.wrong_unit()):
             self._checks_unit = False
             warn_of_unit(wrong_unit)

@@ -10,8 +10,9 @@ from .._features.sets import SETS
 from .._readers.read import AnyPath, naming
 from .._readers.records import read_records, require_numbers
 from .._util.extras import require
-from .record import KEY_TYPES, TABLE_FORMAT, TableSets
+from .record import KEY_TYPES, TABLE_FORMAT
 from .store import is_parquet, sidecar_of
+from .table_sets import TableSets
 
 
 def read_features(path: AnyPath) -> pd.DataFrame:
@@ -54,12 +55,10 @@ def _record(text: bytes | None) -> dict[str, Any] | None:
 def _read_csv(path: Path, record: dict[str, Any] | None) -> pd.DataFrame:
     text = [name for name, kind in KEY_TYPES.items() if kind is str]
     times = [name for name in KEY_TYPES if name not in text]
-    known = {*times, *(own for columns in TableSets((), record).sets.values() for own in columns)}
+    known = {*times, *TableSets((), record).features}
     for name, entry in SETS.items():
         known.update(entry.names, (f"{name}__{own}" for own in entry.names))
     table = read_records(path, ["subject"], text=text, known=known)
-    features = [
-        own for columns in TableSets(table.columns, record).sets.values() for own in columns
-    ]
+    features = TableSets(table.columns, record).features
     require_numbers(table, [name for name in [*times, *features] if name in table])
     return table.reset_index(drop=True)

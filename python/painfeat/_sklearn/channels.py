@@ -1,20 +1,19 @@
 """Sends each channel to a transformer of its own."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Self
 
-from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import FeatureUnion, make_pipeline
 from sklearn.utils import Tags, TransformerTags
 
 from .._engine.dask_arrays import is_dask, stand_in
-from .._engine.metadata import Metadata, Sampled
-from .._engine.views import Samples, as_views
+from .._engine.metadata import Described
+from .._engine.views import Samples
 from .._util.parameters import as_names, one_of
 from .._util.pickling import pickled_as
 from .versioned import Versioned
+from .windows import as_rows, stated_channels
 
 
 def by_channel(transformers: Mapping[str, Any]) -> FeatureUnion:
@@ -26,7 +25,8 @@ def by_channel(transformers: Mapping[str, Any]) -> FeatureUnion:
     Parameters
     ----------
     transformers : dict of str to transformer or ``"drop"``
-        One entry for each channel of an array, in order. A DataFrame's columns are found by name.
+        One entry for each channel of an array, in order. The channels of a DataFrame, of MNE's
+        Epochs and of an xarray are found by name, if they have these names.
         To give a channel several transformers, join them with ``sklearn.pipeline.make_union``.
 
     Returns
@@ -48,28 +48,10 @@ def by_channel(transformers: Mapping[str, Any]) -> FeatureUnion:
     names = as_names("the channels", transformers)
     return FeatureUnion(
         [
-            (name, own if own == "drop" else make_pipeline(Channel(name, names), own))
+            (name, own if own == "drop" else make_pipeline(Channel(name, names), clone(own)))
             for name, own in transformers.items()
         ]
     )
-
-
-@dataclass(frozen=True)
-class _Described(Sampled):
-    """A channel that keeps its input's rate, for the next step to check."""
-
-    values: NDArray[Any]
-    metadata: Metadata
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.values.shape
-
-    def _samples(self) -> NDArray[Any]:
-        return self.values
-
-    def _metadata(self) -> Metadata:
-        return self.metadata
 
 
 @pickled_as("painfeat")
@@ -96,19 +78,28 @@ class Channel(Versioned, BaseEstimator):  # type: ignore[misc]
         """Give the channel as ``(windows, n)``, or as a list if `X` is a list or a DataFrame."""
         if hasattr(X, "columns"):
             return X[one_of("the channel's name", self.name, list(X.columns))]
-        channels, windows = as_names("channels", self.channels), as_views(stand_in(X))
+        channels, windows = as_names("channels", self.channels), as_rows(stand_in(X))
+        stated = [name.casefold() for name in stated_channels(X, windows)]
         index = channels.index(one_of("name", self.name, channels))
-        if windows.arrays and windows.shape[1:] != (len(channels),):
+        if self.name.casefold() in stated:
+            index = stated.index(self.name.casefold())
+        elif windows.arrays and windows.shape[1:] != (len(channels),):
             raise ValueError(
                 f"X must be (windows, channels, n) with the {len(channels)} channels {channels}, "
                 f"but is {(*windows.shape, windows.lengths[0])}"
             )
+        elif stated and stated[index] in map(str.casefold, channels):
+            raise ValueError(f"X has no channel {self.name!r}, only {stated}")
         if is_dask(X):
             return X[:, index]
+        if isinstance(X, list) and all(isinstance(item, list | tuple) for item in X):
+            return [item[index] for item in X]  # Signals keep their own rates and units.
         picked: list[Any] = [array[..., index, :] for array in windows.arrays]
-        if stated := windows.stated:
-            windows.rate(stated[0].fs or 1)  # A list's items must agree.
-            picked = [_Described(array, stated[0]._replace(unit="")) for array in picked]
+        if windows.stated:  # The next step checks the rate.
+            windows.rate(windows.stated[0].fs or 1)
+            picked = [array.view(Described) for array in picked]
+            for array in picked:
+                array.metadata = windows.stated[0]._replace(channels=())
         return picked if windows.listed else picked[0]
 
     def get_feature_names_out(self, input_features: object = None) -> None:

@@ -11,6 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
+from .._engine.metadata import is_mne
 from .._engine.views import Samples, WindowViews, as_views
 from .._util.parameters import as_names
 from .._util.types import NanPolicy
@@ -112,7 +113,7 @@ class WindowTransformer(Versioned, _Transformer):
             )
 
     def _windows(self, X: Samples, *, reset: bool) -> WindowViews:
-        windows = as_views(X)
+        windows = as_rows(X)
         if not windows.arrays:
             # An empty list does not tell its number of channels, so assume the fitted one.
             channels = None if reset else getattr(self, "n_channels_", None)
@@ -131,7 +132,9 @@ class WindowTransformer(Versioned, _Transformer):
             raise ValueError("X has 0 channels")
         channels = None if self._pools_channels() or len(windows.shape) == 1 else windows.shape[1]
         if reset:
-            for stale in {"n_features_in_", "feature_names_in_"}.intersection(vars(self)):
+            for stale in {"n_features_in_", "feature_names_in_", "channels_in_"}.intersection(
+                vars(self)
+            ):
                 delattr(self, stale)
             self.n_channels_: int | None = channels
             self._channels()
@@ -140,9 +143,22 @@ class WindowTransformer(Versioned, _Transformer):
                 f"X has {_layout(channels)}, but {type(self).__name__} was fitted on "
                 f"{_layout(self.n_channels_)}"
             )
+        if not self._ignores_channel_order():
+            self._check_channel_order(stated_channels(X, windows), reset)
         if self._checks_columns(X, windows, reset):
             validate_data(self, X, reset=reset, skip_check_array=True)
         return windows
+
+    def _check_channel_order(self, stated: list[str], reset: bool) -> None:
+        """Refuse an input that has the expected channels in another order."""
+        if reset and stated:
+            self.channels_in_ = stated
+        named = [] if self.channel_names is None else as_names("channel_names", self.channel_names)
+        for expected in (named, getattr(self, "channels_in_", [])):
+            if stated != expected and sorted(stated) == sorted(expected):
+                raise ValueError(
+                    f"the channels must be in the same order as {expected}, got {stated}"
+                )
 
     def _checks_columns(self, X: Samples, windows: WindowViews, reset: bool) -> bool:
         """Tell whether `X` has a second axis that must stay as it was fitted, names and all."""
@@ -156,6 +172,27 @@ class WindowTransformer(Versioned, _Transformer):
         tags.input_tags.three_d_array = True
         tags.input_tags.allow_nan = self.nan_policy == "propagate"
         return tags
+
+
+def as_rows(X: Samples) -> WindowViews:
+    """View a transformer's input."""
+    windows = as_views(X)
+    # scikit-learn cuts MNE's Epochs into a list of Epochs that hold one each.
+    if isinstance(X, list) and len(windows.shape) == 3 and windows.shape[1] == 1 and is_mne(X[0]):
+        return windows._replace(arrays=[np.concatenate(windows.arrays)], shape=windows.shape[::2])
+    return windows
+
+
+def stated_channels(X: Samples, windows: WindowViews) -> list[str]:
+    """Give the names that the input has for its channels, if any."""
+    if len(windows.shape) != 2:
+        return []
+    if (columns := getattr(X, "columns", None)) is not None:
+        return [str(name) for name in columns]
+    names = {own.channels for own in windows.stated}
+    if len(names) > 1:
+        raise ValueError(f"the windows differ in their channels: {sorted(names)[:2]}")
+    return [name for own in names for name in own]
 
 
 def _layout(channels: int | None) -> str:

@@ -11,12 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
 from .._engine.arrays import as_floats
+from .._engine.metadata import Metadata, agreed_rate
 from .._engine.views import as_views
 from .._features.beats import MAINS
 from .._features.choice import SetChoice, configured, settings_by_set
 from .._features.feature_set import FeatureSet, require_unit
 from .._features.sets import COMPARED, FITTED_SETS, WINDOW_SETS
 from .._pipeline.measuring import features_of
+from .._sklearn.sets import RatedTransformer
 from .._util.parameters import count, one_of
 from .._util.warnings import warn
 from ._classification import level_folds, score_of
@@ -94,13 +96,15 @@ def compare(
     tables, learners, seconds = {}, {}, {}
     for name, choice in sets.items():
         if isinstance(choice, FeatureSet):
-            require_unit(views, choice.entry.unit)
+            require_unit(views.stated, choice.entry.unit)
             start = time.perf_counter()
             tables[name] = features_of(choice.at(fs), windows, n_jobs=1)
             seconds[name] = (time.perf_counter() - start) / max(1, is_sound.sum())
             if blank := np.isnan(tables[name][is_sound.ravel()]).all(axis=1).sum():
                 warn(UserWarning(f"{name} is undefined for {blank} window(s), so no set uses them"))
         else:
+            if isinstance(choice, RatedTransformer):
+                choice.fs = agreed_rate(choice.fs, (Metadata(fs),), f"{name}'s fs")
             tables[name], learners[name] = windows, choice
 
     data, (title, estimator) = usable(tables, y, subjects, scale=False), named(model, CLASSIFIERS)
