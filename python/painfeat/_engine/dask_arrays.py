@@ -128,7 +128,7 @@ def _decorated(
     @wraps(function)
     def wrapper(*args: P.args, **keywords: P.kwargs) -> R:
         x: DaskArray = args[0] if args else keywords.get("x")
-        if not is_dask(x):
+        if type(x) is np.ndarray or not is_dask(x):
             return function(*args, **keywords)
         keywords.pop("x", None)
         axis = integer("axis", keywords.get("axis", -1))

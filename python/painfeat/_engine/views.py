@@ -50,7 +50,7 @@ class WindowViews(NamedTuple):
     def lengths(self) -> tuple[int, int]:
         """The samples in the shortest and in the longest window."""
         if len(self.arrays) == 1:
-            return self.arrays[0].shape[-1], self.arrays[0].shape[-1]
+            return (self.arrays[0].shape[-1],) * 2
         lengths = {array.shape[-1] for array in self.arrays} or {0}
         return min(lengths), max(lengths)
 
@@ -74,7 +74,8 @@ class WindowViews(NamedTuple):
         `cost` is how many times dearer a sample is than in `hcf`, which tells when threads pay.
         `reason` names what sets `min_samples`, if that is not a constant.
         """
-        one_of("nan_policy", nan_policy, ("raise", "propagate"))
+        if nan_policy != "raise":
+            one_of("nan_policy", nan_policy, ("raise", "propagate"))
         for item, array in enumerate(self.arrays):
             if array.shape[-1] < min_samples and (count := math.prod(self.shape)):
                 raise ValueError(
@@ -117,12 +118,12 @@ Samples: TypeAlias = ArrayLike | Sequence[ArrayLike] | WindowViews
 
 def as_views(x: object, axis: int = -1) -> WindowViews:
     """View any accepted input as windows. Only what the core cannot read in place is copied."""
-    if isinstance(x, WindowViews):
-        return x
     axis = integer("axis", axis)
     # The usual input needs none of the work below, which would dominate a short call.
     if type(x) is np.ndarray and axis == -1 and x.dtype.char in "df" and x.ndim:
         return WindowViews([x], x.shape[:-1], axis)
+    if isinstance(x, WindowViews):
+        return x
     windows = _viewed(x, axis)
     is_frame = windows.axis == -2 and hasattr(x, "columns")  # Its columns are signals.
     stated = tuple(dict.fromkeys(metadata_of_index(x, -2) if is_frame else metadata_of(x)))

@@ -131,7 +131,8 @@ class FeatureSet(NamedTuple):
 
     def of(self, windows: WindowViews, fs: object) -> "Extractor":
         """Give the extractor for these windows, whose own rate and unit must suit."""
-        require_unit(windows.stated, self.entry.unit)
+        if windows.stated:
+            require_unit(windows.stated, self.entry.unit)
         return self.at(windows.rate(fs) if self.entry.takes_rate else 1.0)
 
     def at(self, fs: float) -> "Extractor":
@@ -162,7 +163,7 @@ def require_unit(stated: tuple[Metadata, ...], unit: str | None) -> None:
 class Extractor:
     """A set made ready for one rate. Functions, transformers, streams and tables all run it."""
 
-    __slots__ = ("chosen", "entry", "fewest", "fs", "order", "plans", "settings")
+    __slots__ = ("chosen", "entry", "fewest", "fs", "needs_finishing", "order", "plans", "settings")
 
     def __init__(self, feature_set: FeatureSet, fs: float) -> None:
         self.entry, self.settings = feature_set
@@ -175,6 +176,7 @@ class Extractor:
         if self.chosen and len(self.plans) > 1:
             given = [name for plan in self.plans for name in plan.columns(0)]
             self.order = [given.index(name) for name in self.chosen]
+        self.needs_finishing = self.order or type(self.settings)._review is not Settings._review
 
     def columns(self, samples: int) -> list[str]:
         """Give the columns' names. Only those of a series depend on the window's length."""
@@ -203,16 +205,19 @@ class Extractor:
 
     def run(self, windows: WindowViews, nan_policy: NanPolicy, n_jobs: int | None) -> Floats:
         """Give a row for each window."""
-        batch, samples = self.batch(windows, nan_policy, n_jobs), self._common_length(windows)
+        batch, arrays = self.batch(windows, nan_policy, n_jobs), windows.arrays
+        samples = arrays[0].shape[-1] if len(arrays) == 1 else self._common_length(windows)
         parts, wrong_unit = [], None
         for plan in self.plans:
             part = np.empty((*windows.shape, plan.width(samples)))
             wrong_unit = plan.run(batch, part.ravel()) or wrong_unit
             parts.append(part)
-        warn_of_unit(wrong_unit)
+        if wrong_unit:
+            warn_of_unit(wrong_unit)
         table = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
-        table, warning = self.finished(table, windows.seconds(self.fs))
-        warn(warning)
+        if self.needs_finishing:
+            table, warning = self.finished(table, windows.seconds(self.fs))
+            warn(warning)
         return table
 
     def finished(self, table: Floats, seconds: Floats | float) -> tuple[Floats, Warning | None]:
