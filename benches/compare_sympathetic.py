@@ -30,7 +30,7 @@ def theirs(X: np.ndarray, fs: float) -> None:
 
 def ours(X: np.ndarray, fs: float = 4) -> np.ndarray:
     """Solve the same problems on one thread, and give the phasic part."""
-    return pf.cvxeda(X, fs=fs, standardize=False, n_jobs=1)[1]
+    return pf.cvxeda(X, fs=fs, standardize=False, published=True, n_jobs=1)[1]
 
 
 def run() -> None:

@@ -10,6 +10,7 @@ from . import (
     plot as plot,
 )
 from ._core import simd_level as simd_level
+from ._features.artefacts import eda_artefacts as eda_artefacts
 from ._features.autonomic import autonomic as autonomic
 from ._features.beats import pulses as pulses, r_peaks as r_peaks, transit_times as transit_times
 from ._features.catch22 import catch22 as catch22
@@ -18,8 +19,13 @@ from ._features.eda import decompose as decompose, hcf as hcf, scr_peaks as scr_
 from ._features.emg import emg as emg
 from ._features.feature_set import Feature as Feature
 from ._features.hrv import hrv as hrv, hrv_from_intervals as hrv_from_intervals
+from ._features.scr import event_responses as event_responses, scr as scr
 from ._features.sets import describe as describe, feature_names as feature_names
-from ._features.stream import ResponseStream as ResponseStream, Stream as Stream
+from ._features.stream import (
+    ArtefactStream as ArtefactStream,
+    ResponseStream as ResponseStream,
+    Stream as Stream,
+)
 from ._features.sympathetic import (
     combined as combined,
     dpheda as dpheda,
@@ -33,6 +39,7 @@ from ._sklearn.transformers import (
     EMG as EMG,
     HCF as HCF,
     HRV as HRV,
+    SCR as SCR,
     Catch22 as Catch22,
     Combined as Combined,
     EDASymp as EDASymp,

@@ -12,14 +12,19 @@ __all__ = [
     "Family",
     "ImageDescriptor",
     "LiveDetector",
+    "LiveMarker",
     "Numbers",
     "Plan",
+    "Responses",
     "Segments",
     "Stream",
+    "bridge",
     "constants",
     "correct_motion",
     "cvxeda",
     "decompose",
+    "eda_artefacts",
+    "event_responses",
     "families",
     "fit_codebook",
     "have_beats",
@@ -39,6 +44,7 @@ __all__ = [
 ]
 
 _Floats: TypeAlias = NDArray[np.float64]
+_Marks: TypeAlias = NDArray[np.bool_]
 _Choice: TypeAlias = tuple[str, Sequence[str] | None]
 
 VERSION: str
@@ -109,6 +115,8 @@ class Plan:
     @staticmethod
     def hcf(choice: _Choice, fs: float, detector: Detector) -> Plan: ...
     @staticmethod
+    def scr(choice: _Choice, fs: float, detector: Detector) -> Plan: ...
+    @staticmethod
     def catch22(choice: _Choice, old_edition: bool, fill_undefined: bool) -> Plan: ...
     @staticmethod
     def sympathetic(
@@ -145,10 +153,28 @@ class Stream:
 @final
 class LiveDetector:
     def __new__(
-        cls, fs: float, min_amplitude: float, onset_slope: float, min_slope: float
+        cls,
+        fs: float,
+        min_amplitude: float,
+        onset_slope: float,
+        min_slope: float,
+        keep_artefacts: bool,
     ) -> Self: ...
     def push(self, samples: _Floats, flush: bool) -> _Floats: ...
     def wrong_unit(self) -> str | None: ...
+
+@final
+class LiveMarker:
+    def __new__(cls, fs: float) -> Self: ...
+    def push(self, samples: _Floats, flush: bool) -> tuple[list[tuple[int, int]], int]: ...
+
+@final
+class Responses:
+    def __new__(
+        cls, samples: _Floats, marked: _Marks, fs: float, detector: Detector, stop: Event | None
+    ) -> Self: ...
+    def summaries(self, firsts: Sequence[int], length: int) -> _Floats: ...
+    def scores(self, stimuli: Sequence[float], latency: tuple[float, float]) -> _Floats: ...
 
 @final
 class ImageDescriptor:
@@ -184,10 +210,22 @@ def cvxeda(
     fs: float,
     model: Sequence[float],
     max_iter: int,
-    standardize: bool,
+    treatment: tuple[bool, bool],
     parts: Sequence[_Floats],
 ) -> str | None: ...
-def scr_peaks(batch: Batch, fs: float, detector: Detector) -> tuple[_Floats, str | None]: ...
+def scr_peaks(
+    batch: Batch, fs: float, detector: Detector, keep_artefacts: bool
+) -> tuple[_Floats, str | None]: ...
+def eda_artefacts(batch: Batch, fs: float, out: _Marks) -> str | None: ...
+def bridge(samples: _Floats, marked: _Marks, fs: float, out: _Floats) -> None: ...
+def event_responses(
+    batch: Batch,
+    fs: float,
+    detector: Detector,
+    stimuli: _Floats,
+    latency: tuple[float, float],
+    out: _Floats,
+) -> str | None: ...
 def r_peaks(batch: Batch, fs: float, mains: float) -> _Floats: ...
 def pulses(batch: Batch, fs: float, invert: bool) -> _Floats: ...
 def hrv_from_intervals(

@@ -1,19 +1,24 @@
 """Pictures of signals, features and scores. They need the ``plot`` extra."""
 
-from typing import TYPE_CHECKING, Literal
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from ._engine.arrays import as_floats
 from ._engine.catalogue import FAMILIES
 from ._engine.metadata import rate_of
 from ._features.beats import BEATS, pulses, r_peaks
-from ._features.eda import ScrMethod, decompose, scr_peaks
+from ._features.eda import HcfSettings, ScrMethod, decompose, scr_peaks
+from ._features.quality import USABLE, quality, repair
+from ._features.repair import Repair, is_eda
 from ._features.sets import SETS
-from ._signal.recording import Signal
+from ._signal.cut import Windows
+from ._signal.recording import Signal, bounds_of
 from ._util.extras import require
-from ._util.parameters import one_of
+from ._util.parameters import finite, one_of
 from ._util.types import Floats
 
 if TYPE_CHECKING:
@@ -23,49 +28,113 @@ if TYPE_CHECKING:
 __all__ = ["beats", "eda", "feature_by_level", "scores_by_subject"]
 
 
-def eda(x: ArrayLike | Signal, *, fs: float | None = None, method: ScrMethod = "slope") -> "Figure":
-    """Draw EDA with its tonic part and its responses, above its phasic part.
+def eda(
+    x: ArrayLike | Signal | Windows,
+    *,
+    fs: float | None = None,
+    start: float | None = None,
+    end: float | None = None,
+    events: ArrayLike | None = None,
+    method: ScrMethod | None = None,
+    min_amplitude: float = HcfSettings.min_amplitude,
+) -> "Figure":
+    """Draw EDA with its tonic part, artefacts, events and responses, above its phasic part.
 
     Parameters
     ----------
-    x : array-like of shape (n,), or Signal
-        EDA in µS. Each stretch between gaps is analysed on its own.
+    x : array-like of shape (n,), Signal or Windows
+        EDA in µS. A whole signal shows the responses that the set ``scr`` counts. Windows show
+        those that ``hcf`` counts: each usable window is repaired, and searched on its own.
     fs : float, optional
         The sampling rate in Hz, which a Signal has itself.
-    method : {"slope", "threshold"}
-        The detector; see `scr_peaks`.
+    start, end : float, optional
+        The time range to show, in seconds. The whole signal is analysed all the same.
+    events : array-like, optional
+        Times in seconds, or a recording's ``events``, whose labels are then shown too.
+    method : {"slope", "threshold"}, optional
+        The detector; see `scr_peaks`. The default is that of the set: ``"slope"`` for a whole
+        signal, and ``"threshold"`` for Windows.
+    min_amplitude : float
+        The smallest response to show, in µS.
 
     Returns
     -------
     matplotlib.figure.Figure
     """
-    signal = _as_signal(x, fs)
-    if signal.unit not in ("µS", ""):
-        raise ValueError(f"EDA must be in µS, but {signal.name!r} is in {signal.unit}")
+    fs = rate_of(x, fs)
+    signal = replace(_as_signal(x.signal if isinstance(x, Windows) else x, fs), name="EDA")
+    if not is_eda(signal):
+        raise ValueError(f"EDA must be in µS, but it is in {signal.unit}")
     values, time = np.asarray(signal.values, np.float64), _times(signal)
-    tonic, phasic = np.full((2, len(values)), np.nan)
+    shown = _within(time, start, end)
     stretches = signal.stretches(FAMILIES["hcf"].min_samples)
     samples, starts = [s.values for s in stretches], np.array([s.start for s in stretches])
-    firsts = np.rint((starts - signal.start) * signal.fs).astype(int)
-    for first, slow, fast in zip(firsts, *decompose(samples, fs=signal.fs), strict=True):
+    tonic, phasic = np.full((2, len(values)), np.nan)
+    firsts = np.rint((starts - signal.start) * fs).astype(int)
+    for first, slow, fast in zip(firsts, *decompose(samples, fs=fs), strict=True):
         tonic[first : first + len(slow)], phasic[first : first + len(slow)] = slow, fast
-    found = scr_peaks(samples, fs=signal.fs, method=method)
-    origins = starts[found["window"]]
+
+    if is_cut := isinstance(x, Windows):
+        windows = replace(x, signal=signal)
+        windows = windows[np.isin(quality(windows), USABLE)]
+        samples, starts = list(repair(windows)), windows.start_s
+    method = method or (HcfSettings.scr_method if is_cut else "slope")
+    found = scr_peaks(
+        samples, fs=fs, method=method, min_amplitude=min_amplitude, keep_artefacts=is_cut
+    )
 
     figure, (above, below) = _panels(2)
-    above.plot(time, values, linewidth=1, label="EDA")
-    above.plot(time, tonic, linewidth=1.5, label="tonic")
+    first, last = time[shown][[0, -1]]
+    above.plot(time[shown], values[shown], linewidth=1, label="EDA")
+    above.plot(time[shown], tonic[shown], linewidth=1.5, label="tonic")
     below.axhline(0, color="0.8", linewidth=0.8)
-    below.plot(time, phasic, linewidth=1, label="phasic")
+    below.plot(time[shown], phasic[shown], linewidth=1, label="phasic")
     for name, marker, color in [("onset", "^", "C2"), ("peak", "v", "C3")]:
-        marks = origins + found[name]
+        marks = starts[found["window"]] + found[name]
+        marks = marks[(marks >= first) & (marks <= last)]
         for axes, series in [(above, values), (below, phasic)]:
             heights = np.interp(marks, time, series)
             axes.plot(marks, heights, marker, color=color, markersize=5, label=f"response {name}")
+    if (artefacts := Repair(signal)).applies:
+        marked = artefacts.marked[shown] & np.isfinite(values[shown])
+        bounds = first + (np.array(bounds_of(marked)) - 0.5) / fs
+        _shade([above, below], bounds, "artefact", "C3")
+    if isinstance(x, Windows):
+        bounds = np.clip(starts[:, None] + [0, x.length / fs], first, last)
+        _shade([above, below], bounds[bounds[:, 0] < bounds[:, 1]], "window", "0.6")
+    if events is not None:
+        _draw_events([above, below], np.atleast_1d(events), first, last)
     above.set(ylabel="EDA (µS)")
-    above.legend(ncols=4, frameon=False, loc="lower left", bbox_to_anchor=(0, 1))
-    below.set(xlabel="Time (s)", ylabel="Phasic part (µS)")
+    above.legend(ncols=7, frameon=False, loc="lower left", bbox_to_anchor=(0, 1), columnspacing=1)
+    below.set(xlabel=f"Time (s); responses by the {method} detector", ylabel="Phasic part (µS)")
     return figure
+
+
+def _within(time: Floats, start: float | None, end: float | None) -> slice:
+    first = 0 if start is None else int(np.searchsorted(time, finite("start", start)))
+    after = len(time) if end is None else int(np.searchsorted(time, finite("end", end), "right"))
+    if first >= after:
+        raise ValueError(
+            f"start and end hold no sample: the signal runs from {time[0]:g} to {time[-1]:g} s"
+        )
+    return slice(first, after)
+
+
+def _shade(panels: list["Axes"], bounds: Floats, label: str, color: str) -> None:
+    bars = [(first, last - first) for first, last in bounds]
+    for axes in panels if bars else []:
+        style: dict[str, Any] = {"color": color, "alpha": 0.2, "label": label, "linewidth": 0.5}
+        axes.broken_barh(bars, (0, 1), transform=axes.get_xaxis_transform(), **style)
+
+
+def _draw_events(panels: list["Axes"], events: NDArray[Any], first: float, last: float) -> None:
+    times = as_floats(events["time"] if events.dtype.names else events)
+    shown = (times >= first) & (times <= last)
+    for axes in panels:
+        place = axes.get_xaxis_transform()
+        axes.vlines(times[shown], 0, 1, "0.3", "dashed", label="event", transform=place, lw=0.8)
+    for time, label in events[shown][["time", "label"]] if events.dtype.names else []:
+        axes.text(time, 1, _plain(label), transform=place, rotation=90, ha="right", va="top")
 
 
 def beats(
@@ -79,8 +148,10 @@ def beats(
 
     Parameters
     ----------
-    x, fs
-        As for `eda`, in any unit.
+    x : array-like of shape (n,), or Signal
+        In any unit. Each stretch between gaps is analysed on its own.
+    fs : float, optional
+        The sampling rate in Hz, which a Signal has itself.
     kind : {"ecg", "ppg"}, optional
         The default is ``"ppg"`` for a Signal of that kind, and else ``"ecg"``.
     invert : bool

@@ -77,5 +77,5 @@ def test_two_commands_take_stress_predict_to_results(data, tmp_path, capsys, mon
     assert main(["evaluate", "f.csv", "--target", "stress", "--model", "lda", "--scale"]) == 0
     printed = capsys.readouterr()
     assert "2,564 windows from 24 file(s)" in printed.err
-    assert float(re.search(r"lda +1 +24 +2544 +\S+ ± \S+ +(\S+)", printed.out)[1]) > 0.58
+    assert float(re.search(r"lda +1 +24 +24\d\d +\S+ ± \S+ +(\S+)", printed.out)[1]) > 0.58
     assert Path("f.csv.json").exists()

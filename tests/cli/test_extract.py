@@ -67,14 +67,20 @@ def test_the_table_has_the_array_functions_bits(eda, command, output):
 @pytest.mark.parametrize("keep", [False, True])
 def test_a_bad_window_is_a_counted_row_of_nan(eda, command, keep):
     x = eda["b"].copy()
-    x[90], x[170] = np.nan, 50
+    x[90], x[170], x[250:310:10] = np.nan, 50, 50
     np.save("x.npy", x)
     status, said = command("x.npy", *USUAL, "-o", "f.csv", *["--keep-flagged"] * keep)
     table = pd.read_csv("f.csv")
-    assert table["quality"].tolist() == ["ok", "gap", "jump", "ok", "ok"]
-    assert table[HCF].isna().all(axis=1).tolist() == [False, True, not keep, False, False]
+    spike = "artefact" if keep else "repaired"
+    assert table["quality"].tolist() == ["ok", "gap", spike, "artefact", "ok"]
+    assert table[HCF].isna().all(axis=1).tolist() == [False, True, False, not keep, False]
+    assert (table["max"][2] == 50) == keep
     assert status == 0
-    assert said[0].endswith(f"2 flagged{'' if keep else ' and NaN'} (1 gap, 1 jump)")
+    assert said[0].endswith(
+        "; 3 flagged (2 artefact, 1 gap)"
+        if keep
+        else "; 1 repaired; 2 flagged and NaN (1 gap, 1 artefact)"
+    )
 
 
 def test_a_bad_file_is_named_and_the_others_are_done(eda, command):

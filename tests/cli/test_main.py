@@ -52,7 +52,7 @@ def test_the_benchmark_reports_a_known_cost(monkeypatch):
     monkeypatch.setattr(bench, "time", SimpleNamespace(perf_counter=lambda: clock.now))
     monkeypatch.setattr(bench, "_function", lambda *_, **__: extract)
     with warnings.catch_warnings():  # It silences them for the rest of its process.
-        report = bench._measure("hcf", 40, 10, 2)
+        report = bench._measure("hcf", {}, 40, 10, 2)
     assert [report["latency_median_us"], report["latency_p99_us"]] == pytest.approx([2000, 2000])
     assert report["windows_per_s"] == pytest.approx(1000, rel=0.01)
     assert report["real_time_factor"] == pytest.approx(10_000, rel=0.01)

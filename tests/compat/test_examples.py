@@ -25,7 +25,8 @@ BREAKS = [
         "'start_s', 'quality', 'stage', 'pain', 'max', 'min']",
         "'start_s', 'end_s', 'quality', 'stage', 'pain', 'max']",
         "New tables have `end_s` after `start_s`",
-    )
+    ),
+    Break("painfeat.io.quality", "'jump'", "'repaired'", "EDA windows can be `repaired`"),
 ]
 
 

@@ -25,7 +25,7 @@ def oracle(y, fs, options=(), **model):
 
 
 def assert_agrees_with_the_oracle(y, fs):
-    tonic, phasic, driver = pf.cvxeda(y, fs=fs, standardize=False)
+    tonic, phasic, driver = pf.cvxeda(y, fs=fs, standardize=False, published=True)
     assert driver.min() >= 0
     usual, tight = oracle(y, fs), oracle(y, fs, TIGHT)
     cost = reference.cost(y, fs, tonic, phasic, driver)
@@ -41,7 +41,7 @@ def assert_agrees_with_the_oracle(y, fs):
 
 
 def test_the_known_answer():
-    tonic, phasic, driver = pf.cvxeda(Y, fs=2, standardize=False)
+    tonic, phasic, driver = pf.cvxeda(Y, fs=2, standardize=False, published=True)
     rising = [0, 0, 0.232896, 0.773395, 1.147252, 1.166949]
     assert_allclose(phasic, [*rising, 1.037721, 0.903393, 0.817551, 0.773602, 0.764217], atol=1e-6)
     knots, line = reference.coefficients(tonic, 2)
@@ -85,16 +85,16 @@ def test_other_parameters_agree_with_the_oracle():
 @given(st.integers(10, 130), st.sampled_from([0.1, 0.3, 0.5, 1, 2, 3.7, 8]), st.integers(0, 99))
 def test_no_dense_solution_costs_less(n, fs, seed):
     y = zscore(np.random.default_rng(seed).normal(size=n).cumsum())
-    ours, dense = pf.cvxeda(y, fs=fs, standardize=False), reference.cvxeda(y, fs)
+    ours, dense = pf.cvxeda(y, fs=fs, standardize=False, published=True), reference.cvxeda(y, fs)
     assert reference.cost(y, fs, *ours) <= reference.cost(y, fs, *dense) * (1 + 1e-8)
     assert_allclose(ours[0] + ours[1], dense[0] + dense[1], atol=1e-4)
 
 
 def test_it_takes_and_gives_microsiemens():
     x = signals.eda(400, 4)
-    tonic, phasic, driver = pf.cvxeda(zscore(x), fs=4, standardize=False)
+    tonic, phasic, driver = pf.cvxeda(zscore(x), fs=4, standardize=False, published=True)
     expected = [x.mean() + x.std() * tonic, x.std() * phasic, x.std() * driver]
-    assert_allclose(pf.cvxeda(x, fs=4), expected, atol=1e-7)
+    assert_allclose(pf.cvxeda(x, fs=4, published=True), expected, atol=1e-7)
     assert_array_equal(pf.decompose(x, fs=4, method="cvxeda"), pf.cvxeda(x, fs=4)[:2])
 
 
@@ -133,10 +133,10 @@ def test_a_failure_to_converge_is_reported(nan_policy):
 
 @pytest.mark.filterwarnings("ignore::painfeat.UnitWarning")
 def test_unstandardised_extremes():
-    tonic, phasic, _ = pf.cvxeda(1e-300 * Y, fs=2, standardize=False)
+    tonic, phasic, _ = pf.cvxeda(1e-300 * Y, fs=2, standardize=False, published=True)
     assert np.abs(phasic).max() < 1e-308
     assert tonic.mean() == pytest.approx(1e-300 * Y.mean(), rel=1e-9, abs=0)
-    assert np.isnan(pf.cvxeda(1e300 * Y, fs=2, standardize=False)).all()
+    assert np.isnan(pf.cvxeda(1e300 * Y, fs=2, standardize=False, published=True)).all()
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def test_equals_the_reference(fs, method, thresholds):
         for index, x in enumerate(windows)
         for scr in reference.DETECTORS[method](x, fs, **thresholds)
     ]
-    found = pf.scr_peaks(windows, fs=fs, method=method, **thresholds)
+    found = pf.scr_peaks(windows, fs=fs, method=method, keep_artefacts=True, **thresholds)
     assert len(expected) > 0
     assert_allclose(found.tolist(), expected, rtol=0, atol=1e-9)
 

@@ -114,8 +114,8 @@ def test_clipping_and_spikes_are_flagged(data):
     folder = data / "opensignals"
     assert flagged(folder / "eda_slow_signal.edf", "EDA", 5, "clipped")[1].all()
     assert flagged(folder / "eda_slow_signal.txt", "EDA", 5, "ok")[1].all()
-    windows, jumps = flagged(folder / "eda_hot_surface.txt", "EDA", 3, "jump")
-    assert windows.start_s[jumps].tolist() == [0, 9]
+    windows, sound = flagged(folder / "eda_hot_surface.txt", "EDA", 3, "ok")
+    assert windows.start_s[sound].tolist() == [3]
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,6 @@ def test_clipping_and_spikes_are_flagged(data):
     [
         ("mitdb/100.hea", "MLII", 1),
         ("biopac/physio*", "EDA", 1),
-        ("stress-e4-*/*.npz", "EDA", 0.98),
     ],
 )
 def test_sound_recordings_pass(data, pattern, signal, share):

@@ -115,7 +115,8 @@ class TestQuality:
             (lambda x: (x - x.mean()) / 1000, "out_of_range"),
             (lambda x: x + 100, "out_of_range"),
             (lambda x: np.minimum(x, np.quantile(x, 0.9)), "clipped"),
-            (lambda x: x + 2 * (np.arange(len(x)) == 99), "jump"),
+            (lambda x: x + 2 * (np.arange(len(x)) == 99), "repaired"),
+            (lambda x: x + 2 * (np.arange(len(x)) % 40 == 19), "artefact"),
         ],
     )
     def test_each_fault_has_its_reason(self, spoil, expected):

@@ -68,6 +68,9 @@ def _write_study():
         np.savez(f"study/S0{seed}.npz", eda=signals.eda(1200, 8, seed), eda_fs=8)
         spans += f"S0{seed},0,60,rest,0\nS0{seed},75.5,135.5,heat,1\n"
     Path("spans.csv").write_text(spans)
+    Path("wristband").mkdir()
+    np.savetxt("wristband/EDA.csv", [1.6e9, 4, *signals.eda(400, 4)], "%f")
+    np.savetxt("wristband/tags.csv", [1.6e9 + 20, 1.6e9 + 60], "%f")
     np.savez("heart.npz", ecg=signals.ecg(2500, 250), ecg_fs=250)
 
 

@@ -90,6 +90,19 @@ def _response_rows(result, count):
     return [np.ravel(result[result["window"] == index][numbers].tolist()) for index in range(count)]
 
 
+def _amplitude_rows(result, count):
+    return list(result["amplitude"].reshape(count, -1))
+
+
+def _mark_rows(result, count):
+    """A window with missing data is marked whole."""
+    return [np.where(row.all(), np.nan, row) for row in _series_rows(result, count)]
+
+
+def _with_a_spike(n, fs, seed):
+    return signals.eda(n, fs, seed) + (np.arange(n) == 40 + seed)
+
+
 def _scaled_thresholds(factor):
     usual = {"min_amplitude": 0.05, "onset_slope": 0.01, "min_slope": 0.05, "onset_level": 0.01}
     return {name: value * factor for name, value in usual.items()}
@@ -104,6 +117,8 @@ def _family(feature_set, transformer):
 
 
 _EDA = {"signal": signals.eda, "microsiemens": True}
+# The rules for artefacts are in µS, so these do not scale with their input.
+_MARKING = {**_EDA, "arguments": {"fs": 32}, "min_rate": 2}
 _CATCH22 = {"signal": signals.eda, "transformer": "Catch22", "max_samples": 10**7}
 _CATCH22["undefined"] = ("dfa", "rs_range", "whiten_timescale", "embedding_dist")
 _EMG_UNDEFINED = ("mean_locmax", "mean_locmin", "sd_of_sds")
@@ -133,13 +148,37 @@ EXTRACTORS = [
         Extractor(
             f"scr_peaks-{method}",
             pf.scr_peaks,
-            arguments={"fs": 32, "method": method},
+            arguments={"fs": 32, "method": method, "keep_artefacts": True},
             rows=_response_rows,
             degrees=lambda row: np.resize([0, 0, 0, 0, 1], len(row)),
             scaled_arguments=_scaled_thresholds,
             **_EDA,
         )
         for method in ("slope", "threshold")
+    ),
+    Extractor("scr_peaks", pf.scr_peaks, rows=_response_rows, **_MARKING),
+    Extractor(
+        "eda_artefacts",
+        pf.eda_artefacts,
+        rows=_mark_rows,
+        large_output=True,
+        like_input=True,
+        **_MARKING | {"signal": _with_a_spike},
+    ),
+    Extractor(
+        "event_responses",
+        pf.event_responses,
+        rows=_amplitude_rows,
+        **_MARKING | {"arguments": {"fs": 32, "onsets": [0], "latency": (0, 0.1)}},
+    ),
+    Extractor(
+        "scr",
+        pf.scr,
+        **_family("scr", "SCR"),
+        **_MARKING,
+        min_samples=32,
+        max_rate=32,
+        max_samples=32 * 2_000_000,
     ),
     *(
         Extractor(

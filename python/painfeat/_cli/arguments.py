@@ -104,7 +104,11 @@ def _cutting(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("inputs", nargs="+", metavar="INPUT", help="a recording, a folder of them, or a data set")
     add("--signal", help="its name or kind, such as EDA; a file with one signal needs none")
-    add("--keep-flagged", action="store_true", help="give flagged windows features, not NaN")
+    add(
+        "--keep-flagged",
+        action="store_true",
+        help="measure the raw samples of every window, with no repair and no NaN",
+    )
     add("--resample", type=float, metavar="HZ", help="bring each window to this rate")
     add(
         "--subject-from",

@@ -11,9 +11,10 @@ import numpy as np
 
 from .._features.choice import choose_sets
 from .._features.feature_set import FeatureSet
-from .._features.quality import OK
+from .._features.quality import OK, REPAIRED
 from .._features.sets import SETS
 from .._pipeline.extraction import Extraction
+from .._pipeline.measuring import HIDDEN
 from .._pipeline.record import KEY_TYPES
 from .._pipeline.settings import TableSettings
 from .._pipeline.sources import SourceResult
@@ -56,9 +57,17 @@ class Tally:
         report = (
             f"{self._qualities.total():,} windows from {self._files - len(self._failed):,} file(s)"
         )
-        if flags := [
-            (reason, count) for reason, count in self._qualities.most_common() if reason != OK
-        ]:
+        # Against a baseline, a quality names its signals, as in "baseline_eda_repaired".
+        kept = {
+            "repaired": [q for q in self._qualities if q.count(REPAIRED) > q.count("+")],
+            "with a hidden response": [HIDDEN],
+        }
+        flagged = self._qualities.copy()
+        del flagged[OK]
+        for words, qualities in kept.items():
+            if count := sum(flagged.pop(own, 0) for own in qualities):
+                report += f"; {count:,} {words}"
+        if flags := flagged.most_common():
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in flags)
             are_blank = not (self._settings.keep_flagged or self._settings.baseline)
             total = sum(count for _, count in flags)
@@ -83,7 +92,9 @@ def extraction_of(arguments: Namespace, sets: list[FeatureSet], **others: object
 def run(arguments: Namespace) -> int:
     """Write the table, and say what went into it."""
     chosen = with_settings(arguments.features, arguments.set, SETS)
-    sets = choose_sets(chosen, SETS, invert=arguments.invert, mains=arguments.mains)
+    sets = choose_sets(
+        chosen, SETS, arguments.events is not False, invert=arguments.invert, mains=arguments.mains
+    )
     extraction = extraction_of(arguments, sets)
     tally, is_defined = Tally(extraction), np.zeros(1, bool)
 

@@ -18,9 +18,9 @@ def with_settings(
     for name, setting, text in assignments:
         if name not in sets:
             raise ValueError(f"--set names {name!r}, but --features has only {', '.join(sets)}")
-        value = _value(
-            setting, text, getattr(SETS[name].settings, setting, None) if name in SETS else None
-        )
+        entry = SETS.get(name)
+        default = entry and getattr((entry.at_events or entry).settings, setting, None)
+        value = _value(setting, text, default)
         if sets[name].setdefault(setting, value) != value:
             raise ValueError(
                 f"--set gives {name}.{setting} two values; put commas between a list's"

@@ -77,10 +77,12 @@ def _whole_windows(x: DaskArray, axis: int) -> DaskArray:
     return x.rechunk(outer | dict.fromkeys(range(min(1, x.ndim - 1), x.ndim), -1))
 
 
-def _per_window(call: _BlockCall, x: DaskArray, shape: tuple[int, ...]) -> DaskArray:
+def _per_window(
+    call: _BlockCall, x: DaskArray, shape: tuple[int, ...], dtype: type = float
+) -> DaskArray:
     added = range(x.ndim, x.ndim - 1 + len(shape))
     chunks = (*x.chunks[:-1], *((size,) for size in shape))
-    meta = np.empty((0,) * len(chunks))
+    meta: Any = np.empty((0,) * len(chunks), dtype)
     return x.map_blocks(call, chunks=chunks, new_axis=list(added) or None, meta=meta)
 
 
@@ -92,7 +94,7 @@ def _series(call: _BlockCall, x: DaskArray, axis: int) -> DaskArray:
     moveaxis = sys.modules["dask.array"].moveaxis
     probe = call.probe(x)
     if not isinstance(probe, tuple):
-        return moveaxis(_per_window(call, x, probe.shape[1:]), -1, axis)
+        return moveaxis(_per_window(call, x, probe.shape[1:], probe.dtype.type), -1, axis)
     parts = _per_window(call, x, (probe[0].shape[1], len(probe)))
     return tuple(moveaxis(parts[..., part], -1, axis) for part in range(len(probe)))
 

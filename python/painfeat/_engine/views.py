@@ -88,15 +88,20 @@ class WindowViews(NamedTuple):
         propagate = nan_policy == "propagate"
         return _core.Batch(self.arrays, self.shape, jobs(n_jobs), propagate, cost, STOP.get())
 
-    def empty_series(self, length: Callable[[int], int] = int) -> Floats:
+    def empty_series(
+        self, length: Callable[[int], int] = int, dtype: type = np.float64
+    ) -> NDArray[Any]:
         """Make room for `length(n)` values for each window of n samples, one after another."""
-        return np.empty(sum(math.prod(x.shape[:-1]) * length(x.shape[-1]) for x in self.arrays))
+        sizes = (math.prod(x.shape[:-1]) * length(x.shape[-1]) for x in self.arrays)
+        return np.empty(sum(sizes), dtype)
 
     def like_input(
         self, series: Floats, length: Callable[[int], int] = int
     ) -> Floats | list[Floats]:
         """Give `series` the input's shape: a list if the windows differ in length."""
         arranged = self.arrange(series, lambda n: (length(n),))
+        if self.axis == -1:
+            return arranged
         if isinstance(arranged, list):
             return [np.moveaxis(item, -1, self.axis) for item in arranged]
         return np.moveaxis(arranged, -1, self.axis)

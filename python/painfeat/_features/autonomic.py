@@ -25,6 +25,7 @@ from .feature_set import (
     entry_of,
     keyword_fields,
 )
+from .repair import Repair
 from .spectra import warn_of_short_spectra
 
 KINDS = ("ecg", "eda", "ppg", "temp")
@@ -32,7 +33,7 @@ KINDS = ("ecg", "eda", "ppg", "temp")
 #: What `autonomic` measures in each of its two windows.
 MEASURES = (
     *(Feature(*own) for own in FAMILIES["hrv"].features if own[0] in ("hr", "lf", "hf", "lf_hf")),
-    Feature("scl", "µS", "Mean skin conductance"),
+    Feature("scl", "µS", "Mean skin conductance, without its artefacts"),
     Feature("scr", "µS", "Mean amplitude of the responses that peak in the window; 0 if none does"),
     Feature("skt", "°C", "Mean skin temperature"),
     Feature("bvp", "u", "Mean amplitude of the pulses"),
@@ -221,6 +222,13 @@ def _stretch(kind: str, signal: Signal, span: Span, nan_policy: NanPolicy) -> _S
     return _Stretch(values[begin:end], signal.fs, start, (low - begin, high - begin))
 
 
+def _level(eda: _Stretch) -> float:
+    """Give the mean of the window's samples that are no artefacts."""
+    repair, within = Repair(Signal(eda.values, fs=eda.fs, name="eda")), slice(*eda.within)
+    is_clean = ~repair.marked[within] if repair.applies else np.empty(0, bool)
+    return float(eda.values[within][is_clean].mean()) if is_clean.any() else eda.mean()
+
+
 def measure(
     signals: Mapping[str, Signal],
     span: Span,
@@ -246,7 +254,7 @@ def measure(
     if eda:
         responses = scr_peaks(eda.values, fs=eda.fs, n_jobs=1)
         sizes = responses["amplitude"][eda.holds(responses["peak"])]
-        row.update(scl=eda.mean(), scr=sizes.mean() if len(sizes) else 0, scr_count=len(sizes))
+        row.update(scl=_level(eda), scr=sizes.mean() if len(sizes) else 0, scr_count=len(sizes))
     if ppg and have_beats(ppg.values, ppg.fs, "ppg", ppg.within, invert=invert):
         own = pulses(ppg.values, fs=ppg.fs, invert=invert, n_jobs=1)
         row["bvp"] = own["amplitude"][ppg.holds(own["peak"])].mean()

@@ -37,9 +37,11 @@ def settings_by_set(features: object, known: Collection[str]) -> dict[str, dict[
     return chosen
 
 
-def configured(name: str, given: Mapping[str, Any], **shared: object) -> FeatureSet:
+def configured(
+    name: str, given: Mapping[str, Any], at_events: bool = False, **shared: object
+) -> FeatureSet:
     """Give a set with checked settings. It takes those `shared` ones that it has and lacks."""
-    entry = SETS[name]
+    entry = (at_events and SETS[name].at_events) or SETS[name]
     known = entry.setting_names
     if unknown := [setting for setting in given if setting not in known]:
         raise ValueError(f"{name} has no setting {unknown[0]!r}, only {', '.join(known)}")
@@ -56,12 +58,14 @@ def configured(name: str, given: Mapping[str, Any], **shared: object) -> Feature
     return feature_set
 
 
-def choose_sets(features: SetChoice, known: Collection[str], **shared: object) -> list[FeatureSet]:
+def choose_sets(
+    features: SetChoice, known: Collection[str], at_events: bool = False, **shared: object
+) -> list[FeatureSet]:
     """Check a user's choice among the `known` sets."""
     chosen = settings_by_set(features, known)
     for key, value in shared.items():  # Check these too, even if no chosen set has them.
         configured(next(name for name in SETS if key in SETS[name].setting_names), {key: value})
-    return [configured(name, given, **shared) for name, given in chosen.items()]
+    return [configured(name, given, at_events, **shared) for name, given in chosen.items()]
 
 
 def side_by_side(columns: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:

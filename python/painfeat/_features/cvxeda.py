@@ -17,6 +17,7 @@ def cvxeda(
     x: Samples,
     *,
     fs: float | None = None,
+    published: bool = False,
     standardize: bool = True,
     tau0: float = CORE.tau0,
     tau1: float = CORE.tau1,
@@ -34,8 +35,8 @@ def cvxeda(
     is never negative. What neither explains is left out as noise. Above 64 Hz the model is solved
     on means of neighbouring samples, at 64 Hz or less, and interpolated.
 
-    Nothing in the model keeps the tonic part positive. It often dips below 0 under a large phasic
-    part, above all in short windows; a larger `alpha` curbs that.
+    From 2 Hz on, artefacts get no weight, and a step in level across one goes to the tonic part.
+    If the signal is nowhere negative, neither is the tonic part.
 
     Parameters
     ----------
@@ -43,6 +44,9 @@ def cvxeda(
         EDA in µS, with at least 10 samples in each window.
     fs : float
         The sampling rate in Hz. A Signal or its Windows need none.
+    published : bool
+        Whether to solve the authors' problem instead. It fits artefacts as responses, and its tonic
+        part often sinks below 0 to do so.
     standardize : bool
         Whether to solve for the z-scored window, which the default `alpha` is meant for. The
         results are in the input's unit either way.
@@ -83,7 +87,10 @@ def cvxeda(
         "gamma": gamma,
     }
     model = [real(name, value) for name, value in named.items()]
-    settings = count("max_iter", max_iter), flag("standardize", standardize)
+    settings = (
+        count("max_iter", max_iter),
+        (flag("standardize", standardize), flag("published", published)),
+    )
     windows = as_views(x, axis)
     require_unit(windows.stated, FAMILIES["hcf"].unit)
     fs = windows.rate(fs)

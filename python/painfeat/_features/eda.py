@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from .. import _core
 from .._engine.catalogue import CORE, FAMILIES
 from .._engine.dask_arrays import lazy_events, lazy_series
-from .._engine.views import Samples, as_views
-from .._util.parameters import one_of, real
+from .._engine.views import Samples, WindowViews, as_views
+from .._util.parameters import flag, one_of, real
 from .._util.types import Floats, Names, NanPolicy
 from .._util.warnings import warn_of_unit
 from .cvxeda import cvxeda
@@ -46,7 +46,7 @@ class HcfSettings(Settings):
     scr_method: ScrMethod = "threshold"
     min_amplitude: float = CORE.min_amplitude
     onset_slope: float = CORE.onset_slope
-    min_slope: float = CORE.min_slope
+    min_slope: float | None = None
     onset_level: float = CORE.onset_level
     offset_level: float = CORE.offset_level
 
@@ -57,11 +57,27 @@ class HcfSettings(Settings):
 def detector_of(settings: HcfSettings, parameter: str = "scr_method") -> _core.Detector:
     """Check a detector's settings. `parameter` is what the caller names its method."""
     least = real("min_amplitude", settings.min_amplitude)
-    slopes = real("onset_slope", settings.onset_slope), real("min_slope", settings.min_slope)
+    slopes = real("onset_slope", settings.onset_slope), least_slope(settings.min_slope, least)
     levels = real("onset_level", settings.onset_level), real("offset_level", settings.offset_level)
     if one_of(parameter, settings.scr_method, ("slope", "threshold")) == "slope":
         return _core.Detector.slope(least, *slopes)
     return _core.Detector.threshold(least, *levels)
+
+
+def least_slope(min_slope: float | None, min_amplitude: float) -> float:
+    """Give `min_slope`. By default it sinks with `min_amplitude`, which it would else overrule."""
+    if min_slope is not None:
+        return real("min_slope", min_slope)
+    lowered = CORE.min_slope * min(1.0, min_amplitude / CORE.min_amplitude)
+    return float(max(CORE.onset_slope, lowered))
+
+
+def eda_batch(
+    windows: WindowViews, nan_policy: NanPolicy, n_jobs: int | None, cost: int = 1
+) -> _core.Batch:
+    """Check EDA's unit and length, and hand it to the core."""
+    require_unit(windows.stated, _FAMILY.unit)
+    return windows.batch(_FAMILY.min_samples, nan_policy, n_jobs, cost)
 
 
 HCF = entry_of("hcf", HcfSettings)
@@ -90,7 +106,7 @@ def decompose(
     fs : float
         The sampling rate in Hz, above 0.1. A Signal or its Windows need none.
     method : {"butterworth", "cvxeda"}
-        The filters, or `cvxeda` with its defaults.
+        The filters, or `cvxeda` with its defaults, which gives artefacts no weight.
     axis : int
         The time axis.
     nan_policy : {"raise", "propagate"}
@@ -114,8 +130,7 @@ def decompose(
     if one_of("method", method, ("butterworth", "cvxeda")) == "cvxeda":
         return cvxeda(x, fs=fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)[:2]
     windows = as_views(x, axis)
-    require_unit(windows.stated, _FAMILY.unit)
-    fs, batch = windows.rate(fs), windows.batch(_FAMILY.min_samples, nan_policy, n_jobs)
+    fs, batch = windows.rate(fs), eda_batch(windows, nan_policy, n_jobs)
     tonic, phasic = windows.empty_series(), windows.empty_series()
     warn_of_unit(_core.decompose(batch, fs, tonic, phasic))
     return windows.like_input(tonic), windows.like_input(phasic)
@@ -129,14 +144,17 @@ def scr_peaks(
     method: ScrMethod = "slope",
     min_amplitude: float = HcfSettings.min_amplitude,
     onset_slope: float = HcfSettings.onset_slope,
-    min_slope: float = HcfSettings.min_slope,
+    min_slope: float | None = HcfSettings.min_slope,
     onset_level: float = HcfSettings.onset_level,
     offset_level: float = HcfSettings.offset_level,
+    keep_artefacts: bool = False,
     axis: int = -1,
     nan_policy: NanPolicy = "raise",
     n_jobs: int | None = None,
 ) -> NDArray[np.void]:
     """Find skin conductance responses.
+
+    From 2 Hz on, artefacts are found and bridged first, so that none passes for a response.
 
     Parameters
     ----------
@@ -151,10 +169,13 @@ def scr_peaks(
         The smallest response that is kept, in µS.
     onset_slope, min_slope : float
         For ``"slope"``, in µS/s: a rise lasts while the slope is above `onset_slope`, and is
-        kept if it reaches `min_slope`.
+        kept if it reaches `min_slope`. That is by default `min_amplitude` per second, within 0.01
+        to 0.05.
     onset_level, offset_level : float
         For ``"threshold"``, in µS: a response starts when the phasic part rises above
         `onset_level`, and ends when it falls below `offset_level`.
+    keep_artefacts : bool
+        Whether to search the samples as they are, as `hcf` does.
     axis : int
         The time axis.
     nan_policy : {"raise", "propagate"}
@@ -169,7 +190,7 @@ def scr_peaks(
         One row for each response, which ``pandas.DataFrame`` takes as it is. ``window`` counts
         the windows in C order. ``onset``, ``peak``, ``half_recovery`` and ``offset`` are seconds
         from the window's first sample, and ``amplitude`` is in µS. ``cut_start`` and ``cut_end``
-        mark a response that the window's start or end cuts off.
+        mark a response whose start or end is cut off by the window's, or by an artefact.
 
     Examples
     --------
@@ -189,9 +210,10 @@ def scr_peaks(
         offset_level=offset_level,
     )
     detector, windows = detector_of(thresholds, "method"), as_views(x, axis)
-    require_unit(windows.stated, _FAMILY.unit)
-    fs, batch = windows.rate(fs), windows.batch(_FAMILY.min_samples, nan_policy, n_jobs)
-    numbers, wrong_unit = _core.scr_peaks(batch, fs, detector)
+    fs, batch = windows.rate(fs), eda_batch(windows, nan_policy, n_jobs)
+    numbers, wrong_unit = _core.scr_peaks(
+        batch, fs, detector, flag("keep_artefacts", keep_artefacts)
+    )
     warn_of_unit(wrong_unit)
     return numbers.view([(name, np.float64) for name in _RESPONSE.names or ()]).astype(_RESPONSE)
 
@@ -204,7 +226,7 @@ def hcf(
     scr_method: ScrMethod = HcfSettings.scr_method,
     min_amplitude: float = HcfSettings.min_amplitude,
     onset_slope: float = HcfSettings.onset_slope,
-    min_slope: float = HcfSettings.min_slope,
+    min_slope: float | None = HcfSettings.min_slope,
     onset_level: float = HcfSettings.onset_level,
     offset_level: float = HcfSettings.offset_level,
     axis: int = -1,

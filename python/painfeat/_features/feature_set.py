@@ -1,8 +1,9 @@
 """A feature set with its settings, as one value, and the extractor that it gives at a rate."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple, TypeVar, dataclass_transform
+from typing import Any, NamedTuple, TypeAlias, TypeVar, dataclass_transform
 
 import numpy as np
 
@@ -11,10 +12,12 @@ from .._engine.catalogue import FAMILIES
 from .._engine.dask_arrays import lazy_rows
 from .._engine.metadata import Metadata
 from .._engine.views import Samples, WindowViews, as_views
+from .._signal.cut import Windows
 from .._util.parameters import as_names, one_of
 from .._util.pickling import pickled_as
 from .._util.types import Floats, Names, NanPolicy
 from .._util.warnings import warn, warn_of_unit
+from .repair import Repair
 
 T = TypeVar("T")
 
@@ -58,6 +61,14 @@ class Settings:
         """Blank what windows of these lengths cannot support, or give a warning about it."""
         return None
 
+    def _on_record(self, names: list[str], repair: Repair) -> "RecordMeasure | None":
+        """Give a way to measure windows of this whole signal, if that beats cutting them first."""
+        return None
+
+
+#: Gives the rows of windows, from them and the times of their events if they have any.
+RecordMeasure: TypeAlias = Callable[[Windows, Floats | None], Floats]
+
 
 @dataclass(frozen=True, eq=False)
 class Entry:
@@ -75,6 +86,8 @@ class Entry:
     takes_recording: bool
     #: Whether it mostly shares the code of other sets, so that ``painfeat bench`` need not time it.
     is_variant: bool
+    #: What its name means where windows are cut at events, if that is something else.
+    at_events: "Entry | None" = None
 
     @cached_property
     def setting_names(self) -> list[str]:
@@ -225,6 +238,10 @@ class Extractor:
         if self.order:
             table = table.take(self.order, axis=-1)
         return table, self.settings._review(table, self.chosen or self.entry.names, seconds)
+
+    def on_record(self, repair: Repair) -> RecordMeasure | None:
+        """Give the way to measure windows of this whole signal, if the set has one."""
+        return self.settings._on_record(self.columns(0), repair)
 
     def _common_length(self, windows: WindowViews) -> int:
         shortest, longest = windows.lengths

@@ -1,34 +1,42 @@
 """Tells which windows cannot be used, and why."""
 
+from functools import cached_property
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from .._signal.cut import Windows
-from .._signal.names import MICROSIEMENS
 from .._signal.recording import Signal
 from .._util.parameters import real
-from .._util.types import Floats
+from .._util.types import Floats, Mask
 from .beats import BEATS, LEAST_RATES, MAINS, have_beats
+from .repair import EDA_RANGE, Repair, is_eda
 
 OK = "ok"
+REPAIRED = "repaired"
+#: The qualities of the windows that get features.
+USABLE = (OK, REPAIRED)
 
-_EDA_RANGE = (0.01, 100.0)  # µS. Below it the electrodes have lost contact.
-_EDA_SLOPE = 10.0  # µS/s
-_EDA_LEAST_JUMP = 0.5  # µS. At high rates, a converter's last bit alone is steeper than that.
 _SKIN_RANGE = (10.0, 45.0)  # °C
+# Below the rate at which artefacts can be found, EDA is flagged if it is steeper than this in µS/s.
+_EDA_SLOPE = 10.0
+# EDA is flat if it moves by less than this in µS for that many seconds. A coarse converter can
+# rest on one value for a shorter time.
+_STILL = 1e-4
+_STILL_SECONDS = 60.0
 
 # Windows can overlap heavily, so only this many samples are expanded at once.
 _CHUNK = 1 << 18
 
-Mask = NDArray[np.bool_]
-
 
 def quality(windows: Windows, *, mains: float = MAINS) -> NDArray[np.object_]:
-    """Give ``"ok"`` for each usable window, and otherwise the reasons, joined by ``+``.
+    """Give ``"ok"`` or ``"repaired"`` for each usable window, and otherwise the reasons.
 
-    The reasons are ``gap``, ``flat``, ``clipped``, ``out_of_range``, ``jump`` and
-    ``no_beats``. Which rules apply depends on the signal's kind, unit and limits.
-    Flag before you resample or filter.
+    The reasons are ``gap``, ``flat``, ``clipped``, ``out_of_range``, ``jump``, ``artefact`` and
+    ``no_beats``, joined by ``+``. Which rules apply depends on the signal's kind, unit and limits.
+    A window of EDA is ``"repaired"`` if artefacts cover little of it: take its samples from
+    `repair`. Flag before you resample or filter.
 
     Parameters
     ----------
@@ -47,60 +55,125 @@ def quality(windows: Windows, *, mains: float = MAINS) -> NDArray[np.object_]:
     >>> x = np.linspace(5, 6, 160)
     >>> x[50], x[90], x[120:] = np.nan, 12, 0
     >>> pf.io.quality(pf.io.sliding(pf.io.Signal(x, fs=4, name="EDA"), window=10)).tolist()
-    ['ok', 'gap', 'jump', 'flat+out_of_range']
+    ['ok', 'gap', 'repaired', 'flat+out_of_range']
     """
+    inspector = Inspector(_signal_of(windows), real("mains", mains))
+    parts = (inspector.inspect(windows[chunk])[0] for chunk in chunks(windows))
+    return np.array([own for part in parts for own in part], object)
+
+
+def repair(windows: Windows) -> Floats:
+    """Give the windows' samples, with the artefacts of the ``"repaired"`` ones bridged.
+
+    These are the samples that `extract` measures. The artefacts are found on the whole signal.
+
+    Parameters
+    ----------
+    windows : Windows
+        As `sliding` or `event_locked` gives them.
+
+    Returns
+    -------
+    ndarray of shape (windows, n)
+        All other windows, and any signal but EDA, are as they were.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> x = np.full(40, 5.0)
+    >>> x[20] = 7
+    >>> print(pf.io.repair(pf.io.sliding(pf.io.Signal(x, fs=4, name="EDA"), window=10)).max())
+    5.0
+    """
+    return Repair(_signal_of(windows)).of(windows).samples
+
+
+def _signal_of(windows: Windows) -> Signal:
     if not isinstance(windows, Windows):
         raise TypeError(
             f"expected what sliding or event_locked gives, got {type(windows).__name__}"
         )
-    verdicts = np.full(len(windows), OK, dtype=object)
-    for chunk in chunks(windows):
+    return windows.signal
+
+
+class Inspector:
+    """Flags the windows of one signal, and keeps what it has found out about the whole of it."""
+
+    def __init__(self, signal: Signal, mains: float) -> None:
+        self.signal, self.mains, self.repair = signal, mains, Repair(signal)
+
+    def inspect(self, windows: Windows) -> tuple[list[str], Floats]:
+        """Give each window's quality, and its samples after any repair."""
         with np.errstate(invalid="ignore", over="ignore"):
-            faults = _faults(
-                np.asarray(windows[chunk].X, np.float64), windows.signal, real("mains", mains)
-            )
+            x, is_repaired, is_spoilt = self.repair.of(windows)
+            faults = self._faults(x, windows, is_spoilt)
+        qualities = [REPAIRED if own else OK for own in is_repaired.tolist()]
         for row in np.flatnonzero(np.any(list(faults.values()), axis=0)):
-            verdicts[chunk.start + row] = "+".join(name for name in faults if faults[name][row])
-    return verdicts
+            qualities[row] = "+".join(name for name in faults if faults[name][row])
+        return qualities, x
+
+    def _faults(self, x: Floats, windows: Windows, is_spoilt: Mask) -> dict[str, Mask]:
+        signal, finite = self.signal, np.isfinite(x)
+        gap = ~finite.all(axis=1)
+        if gap.any():
+            x = np.where(finite, x, np.nan)
+        low, high = np.fmin.reduce(x, axis=1), np.fmax.reduce(x, axis=1)
+
+        least, most, steepest = -np.inf, np.inf, np.inf
+        if is_eda(signal):
+            least, most = EDA_RANGE
+            steepest = np.inf if self.repair.applies else _EDA_SLOPE / signal.fs
+        elif signal.kind == "temp" and signal.unit == "°C":
+            least, most = _SKIN_RANGE
+        out_of_range, flat = (low < least) | (high > most), low == high
+        if is_eda(signal):
+            flat = (flat & out_of_range) | self._is_still(windows, high - low < _STILL)
+
+        # Quiet EDA stays at its lowest level for long, so only a pile at its top means clipping.
+        # It is sought in the raw samples, since a bridge would hide its corners.
+        raw = np.asarray(windows.X, np.float64) if self.repair.applies else x
+        clipped = _piles_up(raw, high if raw is x else np.fmax.reduce(raw, axis=1))
+        if signal.kind != "eda":
+            clipped |= _piles_up(x, low)
+        if signal.limits:
+            floor, ceiling = signal.limits
+            margin = 1e-9 * (ceiling - floor)
+            clipped |= ((x <= floor + margin) | (x >= ceiling - margin)).sum(axis=1) >= 3
+            # A larger step is a counter wrapping round.
+            steepest = min(steepest, (ceiling - floor) / 2)
+        jump: Any = np.zeros(len(x), bool)
+        if steepest < np.inf:
+            jump = (np.abs(x[:, 1:] - x[:, :-1]) > steepest).any(axis=1)
+        return {
+            "gap": gap,
+            "flat": flat,
+            "clipped": clipped,
+            "out_of_range": out_of_range,
+            "jump": jump,
+            "artefact": is_spoilt & ~gap & ~out_of_range,
+            "no_beats": _lack_beats(x, signal, self.mains),
+        }
+
+    def _is_still(self, windows: Windows, candidates: Mask) -> Mask:
+        """Tell which candidates lie in a still stretch that is long, or is the whole signal."""
+        if not candidates.any():
+            return candidates
+        moves = self._moves
+        after = np.searchsorted(moves, windows.first + windows.length // 2, "right")
+        samples = moves[after] - moves[after - 1]
+        return candidates & (samples >= min(_STILL_SECONDS * self.signal.fs, moves[-1]))
+
+    @cached_property
+    def _moves(self) -> NDArray[np.intp]:
+        """The samples that differ from the one before, and both ends."""
+        x = self.repair.values
+        return np.flatnonzero(np.r_[True, ~(np.abs(np.diff(x)) < _STILL / 2), True])
 
 
 def chunks(windows: Windows, samples: int = _CHUNK) -> list[slice]:
     """Share the windows among slices of about that many samples."""
     size = max(1, samples // windows.length)
     return [slice(start, start + size) for start in range(0, len(windows), size)]
-
-
-def _faults(x: Floats, signal: Signal, mains: float) -> dict[str, Mask]:
-    finite = np.isfinite(x)
-    gap = ~finite.all(axis=1)
-    if gap.any():
-        x = np.where(finite, x, np.nan)
-    low, high = np.fmin.reduce(x, axis=1), np.fmax.reduce(x, axis=1)
-    step = np.fmax.reduce(np.abs(x[:, 1:] - x[:, :-1]), axis=1, initial=0)
-
-    least, most, steepest = -np.inf, np.inf, np.inf
-    if signal.kind == "eda" and signal.unit in (MICROSIEMENS, ""):
-        (least, most), steepest = _EDA_RANGE, max(_EDA_SLOPE / signal.fs, _EDA_LEAST_JUMP)
-    elif signal.kind == "temp" and signal.unit == "°C":
-        least, most = _SKIN_RANGE
-
-    # Quiet EDA stays at its lowest level for long, so only a pile at its top means clipping.
-    clipped = _piles_up(x, high) if signal.kind == "eda" else _piles_up(x, high) | _piles_up(x, low)
-    if signal.limits:
-        floor, ceiling = signal.limits
-        margin = 1e-9 * (ceiling - floor)
-        clipped |= ((x <= floor + margin) | (x >= ceiling - margin)).sum(axis=1) >= 3
-        steepest = min(
-            steepest, (ceiling - floor) / 2
-        )  # A larger step is a counter wrapping round.
-    return {
-        "gap": gap,
-        "flat": low == high,
-        "clipped": clipped,
-        "out_of_range": (low < least) | (high > most),
-        "jump": step > steepest,
-        "no_beats": _lack_beats(x, signal, mains),
-    }
 
 
 def _lack_beats(x: Floats, signal: Signal, mains: float) -> Mask:

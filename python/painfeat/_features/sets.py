@@ -1,13 +1,14 @@
 """The one table of feature sets. Everything that names a set reads it."""
 
 from .._util.parameters import one_of
-from . import autonomic, catch22, eda, emg, hrv, sympathetic
+from . import autonomic, catch22, eda, emg, hrv, scr, sympathetic
 from .feature_set import Feature
 
 SETS = {
     entry.name: entry
     for entry in [
         eda.HCF,
+        scr.SCR,
         catch22.CATCH22,
         catch22.CATCH24,
         sympathetic.SYMPATHETIC,

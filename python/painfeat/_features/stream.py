@@ -8,13 +8,13 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _core
 from .._engine.arrays import as_floats
 from .._engine.metadata import agreed_rate, metadata_of
-from .._util.parameters import positive, real
-from .._util.types import Floats
+from .._util.parameters import flag, positive, real
+from .._util.types import Floats, Mask
 from .._util.warnings import UnitWarning, warn, warn_of_unit
 from .beats import MAINS
 from .catch22 import Catch22Settings, Edition
 from .choice import SetChoice, choose_sets, side_by_side
-from .eda import HCF, HcfSettings, ScrMethod
+from .eda import HCF, HcfSettings, ScrMethod, least_slope
 from .feature_set import require_unit
 from .sets import WINDOW_SETS
 
@@ -149,7 +149,8 @@ class ResponseStream:
     """Reports each skin conductance response of live EDA once, at most 2 s after its peak.
 
     It is the ``"slope"`` detector of `scr_peaks` with a look-ahead of 1.25 s. What it finds does
-    not depend on how the samples arrive.
+    not depend on how the samples arrive. From 2 Hz on, an artefact acts as a gap does: it is no
+    response, and one that it cuts is flagged.
 
     Parameters
     ----------
@@ -157,6 +158,8 @@ class ResponseStream:
         The sampling rate in Hz, from 0.5.
     min_amplitude, onset_slope, min_slope : float
         As for `scr_peaks`.
+    keep_artefacts : bool
+        Whether to search the samples as they are.
 
     Examples
     --------
@@ -174,11 +177,13 @@ class ResponseStream:
         fs: float,
         min_amplitude: float = HcfSettings.min_amplitude,
         onset_slope: float = HcfSettings.onset_slope,
-        min_slope: float = HcfSettings.min_slope,
+        min_slope: float | None = HcfSettings.min_slope,
+        keep_artefacts: bool = False,
     ) -> None:
         self._fs = real("fs", fs)
-        slopes = real("onset_slope", onset_slope), real("min_slope", min_slope)
-        self._core = _core.LiveDetector(self._fs, real("min_amplitude", min_amplitude), *slopes)
+        least, keeps = real("min_amplitude", min_amplitude), flag("keep_artefacts", keep_artefacts)
+        slopes = real("onset_slope", onset_slope), least_slope(min_slope, least)
+        self._core = _core.LiveDetector(self._fs, least, *slopes, keeps)
         self._checks_unit = True
 
     def push(self, samples: ArrayLike) -> NDArray[np.void]:
@@ -195,7 +200,8 @@ class ResponseStream:
         structured ndarray
             ``onset``, ``peak`` and ``reported``, in seconds from the stream's first sample, and
             ``amplitude`` in µS. ``reported`` is the last sample that had arrived. ``cut_start``
-            and ``cut_end`` mark a rise that a gap or an end cuts, whose amplitude is a lower bound.
+            and ``cut_end`` mark a rise that a gap, an artefact or an end cuts, whose amplitude is
+            a lower bound.
         """
         found = self._table(self._core.push(_as_samples(samples, self._fs, HCF.unit), False))
         if self._checks_unit and (wrong_unit := self._core.wrong_unit()):
@@ -211,3 +217,59 @@ class ResponseStream:
         rows = numbers.reshape(-1, 6)
         rows[:, :3] /= self._fs
         return np.array(list(map(tuple, rows)), _RESPONSE)
+
+
+class ArtefactStream:
+    """Marks the artefacts of live EDA, each sample at most 4 s after it arrived.
+
+    However the samples arrive, the marks are those that `eda_artefacts` gives for the whole signal.
+
+    Parameters
+    ----------
+    fs : float
+        The sampling rate in Hz, from 2.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> x = np.full(40, 5.0)
+    >>> x[10] = 7
+    >>> stream = pf.ArtefactStream(fs=4)
+    >>> marked = stream.push(x)
+    >>> len(marked), np.flatnonzero(marked).tolist(), len(stream.flush())
+    (27, [9, 10, 11], 13)
+    """
+
+    def __init__(self, *, fs: float) -> None:
+        self._fs = positive("fs", fs)
+        self._core = _core.LiveMarker(self._fs)
+        #: The marks that can still change, and the number of their first sample.
+        self._open, self._first = np.empty(0, bool), 0
+
+    def push(self, samples: ArrayLike) -> Mask:
+        """Take the next samples in µS, and give the marks that are now final, in order.
+
+        Parameters
+        ----------
+        samples : float, or array-like of shape (n,)
+            Push NaN for each sample that was lost. It is marked, and the signal starts afresh.
+
+        Returns
+        -------
+        ndarray of bool
+            For the samples after those of the last call.
+        """
+        return self._advance(_as_samples(samples, self._fs, HCF.unit), flush=False)
+
+    def flush(self) -> Mask:
+        """Give the marks of the last samples. Call it at the end."""
+        return self._advance(np.empty(0), flush=True)
+
+    def _advance(self, samples: Floats, flush: bool) -> Mask:
+        spans, settled = self._core.push(samples, flush)
+        marked = np.concatenate([self._open, np.zeros(len(samples), bool)])
+        for first, end in spans:
+            marked[first - self._first : end - self._first] = True
+        final = settled - self._first
+        self._open, self._first = marked[final:].copy(), settled
+        return marked[:final]

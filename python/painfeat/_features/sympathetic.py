@@ -313,7 +313,7 @@ def combined(
     scr_method: ScrMethod = CombinedSettings.scr_method,
     min_amplitude: float = CombinedSettings.min_amplitude,
     onset_slope: float = CombinedSettings.onset_slope,
-    min_slope: float = CombinedSettings.min_slope,
+    min_slope: float | None = CombinedSettings.min_slope,
     onset_level: float = CombinedSettings.onset_level,
     offset_level: float = CombinedSettings.offset_level,
     per_sample: bool = CombinedSettings.per_sample,

@@ -2,21 +2,36 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._readers.labels import Span
 from .._readers.source import LabelledRecording
 from .._signal.cut import Windows, event_locked, sliding
 from .._signal.recording import Recording, Signal
+from .._util.types import Floats
 from .settings import TableSettings
+
+
+class Cut(NamedTuple):
+    """Windows, the labels of each, and the times of their events if they are cut at any."""
+
+    windows: Windows
+    labels: list[dict[str, Any]]
+    stimuli: Floats | None = None
+
+    def part(self, which: slice) -> "Cut":
+        """Give some of the windows."""
+        stimuli = None if self.stimuli is None else self.stimuli[which]
+        return Cut(self.windows[which], self.labels[which], stimuli)
 
 
 def cuts(
     labelled: LabelledRecording, signal: Signal, settings: TableSettings, notes: list[str]
-) -> Iterator[tuple[Windows, list[dict[str, Any]]]]:
-    """Give windows, and the labels of each."""
+) -> Iterator[Cut]:
+    """Give the windows of each span."""
     first, last = signal.start, signal.start + signal.duration
     slack = 0.5 / signal.fs
     spans = labelled.spans or [Span(first, last, {})]
@@ -34,7 +49,7 @@ def cuts(
         notes.append(f"{overlaps} span(s) overlap the one before, so some samples count twice")
 
     if settings.window and settings.events:
-        at_events, names = _at_events(labelled.recording, signal, settings, settings.window, notes)
+        at_events, events = _at_events(labelled.recording, signal, settings, settings.window, notes)
     for start, end, labels in spans:
         if settings.window is None:
             windows = event_locked(signal, start, end - start, outside="drop")
@@ -43,14 +58,15 @@ def cuts(
         else:
             times = at_events.start_s
             windows = at_events[(times >= start - slack) & (times + settings.window <= end + slack)]
-            yield windows, [labels | {"event": names[event]} for event in windows.index]
+            own = events[windows.index]
+            yield Cut(windows, [labels | {"event": name} for name in own["label"]], own["time"])
             continue
-        yield windows, [labels] * len(windows)
+        yield Cut(windows, [labels] * len(windows))
 
 
 def _at_events(
     recording: Recording, signal: Signal, settings: TableSettings, window: float, notes: list[str]
-) -> tuple[Windows, list[str]]:
+) -> tuple[Windows, NDArray[np.void]]:
     events = recording.events
     if not len(events):
         raise ValueError("it has no events")
@@ -62,4 +78,4 @@ def _at_events(
     windows = event_locked(signal, events["time"], window, offset=settings.offset, outside="drop")
     if dropped := len(events) - len(windows):
         notes.append(f"{dropped} event(s) are left out, as their windows reach outside it")
-    return windows, events["label"].tolist()
+    return windows, events

@@ -66,7 +66,8 @@ def extract(
         The windows' length, and the time between their starts, in seconds. Without `window`, each
         labelled span, or each trial of a data set, is one window.
     events : bool or list of str
-        Whether to cut one window at each of the recording's events, or at which labels.
+        Whether to cut one window at each of the recording's events, or at which labels. ``scr``
+        then also scores each event, and needs no `window`.
     offset : float
         The seconds from an event to its window's start.
     labels : path or DataFrame, optional
@@ -79,7 +80,8 @@ def extract(
     resample : float, optional
         A rate in Hz to bring each window to, after it is flagged.
     keep_flagged : bool
-        Whether a flagged window gets its features instead of NaN. One with a gap never does.
+        Whether every window is measured on its raw samples: none is repaired, and a flagged one
+        gets its features instead of NaN. One with a gap never does.
     subject_from : {"name", "parent"}
         Whether a recording's own name or that of the folder it lies in is its subject.
     errors : {"raise", "warn"}
@@ -101,7 +103,13 @@ def extract(
     one_of("errors", errors, ("raise", "warn"))
     settings = TableSettings(
         sets=choose_sets(
-            features, SETS, scr_method=scr_method, edition=edition, invert=invert, mains=mains
+            features,
+            SETS,
+            events is not False,
+            scr_method=scr_method,
+            edition=edition,
+            invert=invert,
+            mains=mains,
         ),
         reading=ReadOptions(None, fs, time, time_unit, decimal, empty_rows, encoding),
         signal=signal,

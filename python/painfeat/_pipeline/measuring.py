@@ -5,18 +5,21 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._engine.views import as_views
 from .._features.feature_set import Extractor
-from .._features.quality import OK, quality
+from .._features.quality import REPAIRED, USABLE, Inspector
 from .._readers.source import LabelledRecording
 from .._signal.cut import Windows
 from .._signal.recording import Recording, Signal
 from .._signal.resample import resampled
 from .._util.spelling import spelled
-from .._util.types import Floats
+from .._util.types import Floats, Mask
+from .cutting import Cut
 from .settings import TableSettings
+
+#: The quality of a usable window whose stimulus cannot be scored. Its other columns are kept.
+HIDDEN = "response_hidden"
 
 
 class Measured(NamedTuple):
@@ -34,30 +37,45 @@ class Method(NamedTuple):
     #: The signal to cut the windows from.
     signal: Signal
     #: From windows and the most threads to use.
-    measure: Callable[[Windows, int], Measured]
+    measure: Callable[[Cut, int], Measured]
 
 
 def features_of_signal(labelled: LabelledRecording, settings: TableSettings) -> Method:
     """Run each set on the recording's one signal."""
+    inspector = Inspector(_only_signal(labelled.recording, settings), settings.mains)
+    signal, repair = inspector.signal, inspector.repair
+    on_record = [own.at(settings.resample or signal.fs).on_record(repair) for own in settings.sets]
 
-    def measure(windows: Windows, n_jobs: int) -> Measured:
-        qualities, usable, x, fs = _usable(windows, settings)
-        extractors = [feature_set.at(fs) for feature_set in settings.sets]
-        parts = [features_of(extractor, x, n_jobs) for extractor in extractors]
-        columns = {own.entry.name: own.columns(x.shape[1]) for own in extractors}
+    def measure(cut: Cut, n_jobs: int) -> Measured:
+        qualities, usable, x, fs = _usable(cut.windows, inspector, settings)
+        parts, columns = [], {}
+        for feature_set, of_record in zip(settings.sets, on_record, strict=True):
+            extractor = feature_set.at(fs)
+            names = columns[feature_set.name] = extractor.columns(x.shape[1])
+            if of_record is None:
+                parts.append(features_of(extractor, x, n_jobs))
+                continue
+            rows = of_record(cut.windows, cut.stimuli)
+            rows[["gap" in own for own in qualities]] = np.nan
+            parts.append(rows[usable])
+            # An artefact in a response's rise, after the window has ended, hides its amplitude.
+            if "amplitude" in names:
+                for row in np.flatnonzero(np.isnan(rows[:, names.index("amplitude")])):
+                    qualities[row] = HIDDEN if qualities[row] in USABLE else qualities[row]
         return Measured(qualities, _with_blanks(np.concatenate(parts, axis=1), usable), columns)
 
-    return Method(_only_signal(labelled.recording, settings), measure)
+    return Method(signal, measure)
 
 
 def samples_of_signal(labelled: LabelledRecording, settings: TableSettings) -> Method:
-    """Give the windows themselves, flagged as they would be for the sets."""
+    """Give the windows themselves, flagged and repaired as they would be for the sets."""
+    inspector = Inspector(_only_signal(labelled.recording, settings), settings.mains)
 
-    def measure(windows: Windows, n_jobs: int) -> Measured:
-        qualities, usable, x, _ = _usable(windows, settings)
+    def measure(cut: Cut, n_jobs: int) -> Measured:
+        qualities, usable, x, _ = _usable(cut.windows, inspector, settings)
         return Measured(qualities, _with_blanks(x, usable), {})
 
-    return Method(_only_signal(labelled.recording, settings), measure)
+    return Method(inspector.signal, measure)
 
 
 def features_of(extractor: Extractor, windows: Floats, n_jobs: int) -> Floats:
@@ -71,18 +89,22 @@ def features_of(extractor: Extractor, windows: Floats, n_jobs: int) -> Floats:
 
 
 def _usable(
-    windows: Windows, settings: TableSettings
-) -> tuple[list[str], NDArray[np.bool_], Floats, float]:
+    windows: Windows, inspector: Inspector, settings: TableSettings
+) -> tuple[list[str], Mask, Floats, float]:
     """Give each window's quality and whether to measure it, and those ones' samples and rate."""
-    qualities = quality(windows, mains=settings.mains)
-    usable = (qualities == OK) | settings.keep_flagged
-    x, fs = (windows if usable.all() else windows[usable]).X, windows.fs
+    (qualities, x), fs = inspector.inspect(windows), windows.fs
+    usable = np.array([own in USABLE or settings.keep_flagged for own in qualities])
+    if settings.keep_flagged:
+        # The samples stay raw, so nothing may say that they were repaired.
+        x, qualities = windows.X, ["artefact" if own == REPAIRED else own for own in qualities]
+    elif not usable.all():
+        x = x[usable]
     if settings.resample:
         x, fs = resampled(x, fs, settings.resample)
-    return qualities.tolist(), usable, x, fs
+    return qualities, usable, x, fs
 
 
-def _with_blanks(rows: Floats, usable: NDArray[np.bool_]) -> Floats:
+def _with_blanks(rows: Floats, usable: Mask) -> Floats:
     table = np.full((len(usable), rows.shape[1]), np.nan)
     table[usable] = rows
     return table

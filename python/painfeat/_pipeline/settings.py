@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from .._features.feature_set import FeatureSet
 from .._readers.options import ReadOptions
 from .._util.parameters import as_names, finite, flag, one_of, positive
@@ -45,6 +47,11 @@ class TableSettings:
             raise ValueError("hop goes with window, and not with events")
         if self.offset and not self.events:
             raise ValueError("offset goes with events")
+        latencies = [getattr(own.settings, "latency", None) for own in self.sets]
+        if self.window is None and len(latencies) == 1 and latencies[0] is not None:
+            if self.offset:
+                raise ValueError("offset goes with window; without one, set the latency of scr")
+            self.offset, self.window = float(latencies[0][0]), float(np.ptp(latencies[0]))
 
         # The flags must hear the same hum as a set that was given its own.
         for feature_set in self.sets:

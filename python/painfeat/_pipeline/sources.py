@@ -90,11 +90,11 @@ def _process(source: Source, job: Job) -> SourceResult:
         result.notes += labelled.recording.notes
         result.rates |= {(name, own.fs) for name, own in labelled.recording.signals.items()}
         (signal, measure), subject = job.method(labelled, settings), _printable(labelled.subject)
-        for windows, labels in cuts(labelled, signal, settings, result.notes):
-            for chunk in chunks(windows, max(_CHUNK, windows.length) * job.n_jobs):
+        for cut in cuts(labelled, signal, settings, result.notes):
+            for chunk in chunks(cut.windows, max(_CHUNK, cut.windows.length) * job.n_jobs):
                 stop_if_asked()
-                part = windows[chunk]
-                qualities, block, columns = measure(part, job.n_jobs)
+                part, labels, _ = own_cut = cut.part(chunk)
+                qualities, block, columns = measure(own_cut, job.n_jobs)
                 require_same_columns(columns, result.columns)
                 result.columns = columns
                 result.blocks.append(block)
@@ -102,7 +102,7 @@ def _process(source: Source, job: Job) -> SourceResult:
                     part.start_s.tolist(),
                     part.end_s.tolist(),
                     qualities,
-                    labels[chunk],
+                    labels,
                     strict=True,
                 )
                 result.keys += [

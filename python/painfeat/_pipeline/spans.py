@@ -12,11 +12,12 @@ from .._features.beats import BEATS
 from .._features.choice import ANY_RATE
 from .._features.feature_set import FeatureSet
 from .._features.hrv import HrvSettings, checked_intervals, hrv_from_intervals
-from .._features.quality import OK, quality
+from .._features.quality import OK, REPAIRED, Inspector
 from .._readers.source import LabelledRecording
-from .._signal.cut import Windows, event_locked
+from .._signal.cut import event_locked
 from .._signal.recording import Signal
 from .._util.types import Floats
+from .cutting import Cut
 from .measuring import Measured, Method
 from .settings import Baseline, TableSettings
 
@@ -30,8 +31,8 @@ def _span_by_span(
 ) -> Method:
     """Cut by the fastest signal, and take each window's quality and values from `row`."""
 
-    def measure(windows: Windows, n_jobs: int) -> Measured:
-        qualities, rows = [], []
+    def measure(cut: Cut, n_jobs: int) -> Measured:
+        windows, qualities, rows = cut.windows, [], []
         for start in windows.start_s:
             stop_if_asked()
             own_quality, values = row(start, start + windows.length / windows.fs)
@@ -79,6 +80,8 @@ def features_against_baseline(labelled: LabelledRecording, settings: TableSettin
     picked = {kind: recording[name] for kind, name in settings.signals_by_kind.items()}
     signals = {kind: replace(s, name=kind) for kind, s in by_kind(picked or recording).items()}
 
+    inspectors = {kind: Inspector(signal, settings.mains) for kind, signal in signals.items()}
+
     def side(start: float, end: float) -> tuple[list[str], Floats]:
         if end - start < BEATS.min_seconds:
             raise ValueError(
@@ -87,11 +90,11 @@ def features_against_baseline(labelled: LabelledRecording, settings: TableSettin
         faults, usable = [], {}
         for kind, signal in signals.items():
             window = event_locked(signal, start, end - start, outside="drop")
-            reasons = quality(window, mains=settings.mains)[0].split("+") if window else ["gap"]
+            reasons = inspectors[kind].inspect(window)[0][0].split("+") if window else ["gap"]
             # Skin can keep its temperature for minutes, so a flat one is no fault.
             reasons = [r for r in reasons if r != OK and (kind, r) != ("temp", "flat")]
             faults += [f"{kind}_{reason}" for reason in reasons]
-            if window and (settings.keep_flagged or not reasons):
+            if window and (settings.keep_flagged or reasons in ([], [REPAIRED])):
                 usable[kind] = signal
         return faults, measure(usable, (start, end), own_settings)
 

@@ -8,6 +8,7 @@ from .._features.choice import side_by_side
 from .._features.feature_set import Feature
 from .._features.sets import SETS
 
+_ENTRIES = [*SETS.values(), *filter(None, (entry.at_events for entry in SETS.values()))]
 _SERIES = re.compile(r"(?:\w+__)?(dpheda|tvsymp|mtvsymp)_\d+")
 
 
@@ -101,13 +102,13 @@ class TableSets:
         present = set(self._present)
         prefixed = {
             column: feature
-            for name, entry in SETS.items()
+            for entry in _ENTRIES
             for feature in entry.features
-            if (column := f"{name}__{feature.name}") in present
+            if (column := f"{entry.name}__{feature.name}") in present
         }
         # A name that sets share goes to one that is mostly there and has no prefixed column for it.
         claims = []
-        for entry in SETS.values():
+        for entry in _ENTRIES:
             count = len(present.intersection(entry.names))
             for feature in (own for own in entry.features if own.name in present):
                 is_likely = 2 * count > len(entry.names) and feature not in prefixed.values()
@@ -118,7 +119,7 @@ class TableSets:
         """Give the known names from the first set on. Labels stand before it, and can be alike."""
         known = [own for own in self._present if own in self._holds or _SERIES.fullmatch(own)]
         sure = {own for own in known if "__" in own or own not in self._holds}
-        for entry in SETS.values():
+        for entry in _ENTRIES:
             there = [own.name for own in entry.features if self._holds.get(own.name) == own]
             sure.update(there[:1] if 2 * len(there) > len(entry.names) else ())
         return known[next((place for place, own in enumerate(known) if own in sure), len(known)) :]

@@ -88,10 +88,9 @@ class Signal(Sampled):
 
     def stretches(self, least: int = 1) -> list[Self]:
         """Give the parts between the gaps that have at least that many samples."""
-        edges = np.flatnonzero(np.diff(np.isfinite(self.values), prepend=False, append=False))
         return [
             replace(self, values=self.values[first:end], start=self.start + first / self.fs)
-            for first, end in edges.reshape(-1, 2)
+            for first, end in bounds_of(np.isfinite(self.values))
             if end - first >= least
         ]
 
@@ -138,6 +137,13 @@ class Recording:
 
     # Without this, Python would iterate by asking for signal 0, 1 and so on.
     __iter__ = None
+
+
+def bounds_of(mask: NDArray[np.bool_]) -> list[list[int]]:
+    """Give the first sample and the end of each run of a mask."""
+    bounds: list[list[int]]
+    bounds = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()
+    return bounds
 
 
 def as_events(times: ArrayLike, labels: Sequence[str] | str) -> NDArray[np.void]:

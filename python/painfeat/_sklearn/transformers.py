@@ -4,7 +4,7 @@ import math
 from itertools import count
 from typing import Any
 
-from .._features import catch22, eda, emg, hrv, sympathetic
+from .._features import catch22, eda, emg, hrv, scr, sympathetic
 from .._features.feature_set import keyword_fields
 from .._util.pickling import pickled_as
 from .sets import RatedTransformer, SetTransformer
@@ -56,6 +56,28 @@ class HCF(RatedTransformer, eda.HcfSettings):
     """
 
     _set = "hcf"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        # Format 1 stored the default of min_slope as a number. Where None gives the same, use it.
+        if state["_format_version"] == 1 and self.min_slope == 0.05 <= self.min_amplitude:
+            self.min_slope = None
+
+
+@pickled_as("painfeat")
+@keyword_fields
+class SCR(RatedTransformer, scr.ScrSettings):
+    """The responses, the level and cvxEDA's driver of EDA in µS, as a scikit-learn transformer.
+
+    Parameters
+    ----------
+    fs, features, min_amplitude, onset_slope, min_slope, nan_policy, n_jobs
+        The keywords of `scr`.
+    channel_names : list of str, optional
+        The prefixes of the columns, if the input has a channel axis.
+    """
+
+    _set = "scr"
 
 
 @pickled_as("painfeat")

@@ -1,5 +1,5 @@
 # The public names. __init__.py reads this file, and imports each on first use.
-from .._features.quality import quality as quality
+from .._features.quality import quality as quality, repair as repair
 from .._pipeline.extract import extract as extract
 from .._pipeline.load import read_features as read_features
 from .._readers.read import read as read

@@ -15,7 +15,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let fs: f64 = std::env::args().nth(1).ok_or("give the rate in Hz")?.parse()?;
     let mean = eda::hcf(fs, Detector::THRESHOLD, HCF.columns(&["mean"])?)?;
     let mut stream = Stream::new(fs, 10.0, 5.0, &[&mean])?;
-    let mut detector = LiveDetector::new(fs, 0.05, 0.01, 0.05)?;
+    let mut detector = LiveDetector::new(fs, 0.05, 0.01, 0.05, false)?;
     let print = |scr: LiveResponse| {
         println!("response of {:.2} µS at {:.2} s", scr.amplitude, scr.peak as f64 / fs);
     };

@@ -27,6 +27,7 @@ fn a_warm_stream_allocates_nothing() -> Result<()> {
     let extractors: [&dyn Extractor; _] = [
         &eda::hcf(FS, Detector::THRESHOLD, eda::HCF.all_columns())?,
         &eda::hcf(FS, Detector::SLOPE, eda::HCF.all_columns())?,
+        &eda::scr(FS, Detector::SLOPE, eda::SCR.all_columns())?,
         &sympathetic::sympathetic(FS, Settings::DEFAULT, SYMPATHETIC.all_columns())?,
         &sympathetic::series(FS, Settings::DEFAULT, &SYMPATHETIC)?,
         &sympathetic::edasymp(FS, true, EDASYMP.all_columns())?,
@@ -55,7 +56,7 @@ fn a_warm_stream_allocates_nothing() -> Result<()> {
 #[test]
 fn the_live_detector_never_allocates() {
     let (mut detector, samples, mut found) =
-        (LiveDetector::new(FS, 0.05, 0.01, 0.05).unwrap(), signal(0), 0);
+        (LiveDetector::new(FS, 0.05, 0.01, 0.05, false).unwrap(), signal(0), 0);
     let counted = allocation_counter::measure(|| detector.push(&samples, |_| found += 1));
     assert_eq!(counted.count_total, 0);
     assert!(found >= 85);

@@ -109,7 +109,8 @@ pub fn run_detached<T: Send>(
     run_until(py, threads, None, call)
 }
 
-fn run_until<T: Send>(
+/// The same, and it also ends once the event `stop` is set.
+pub fn run_until<T: Send>(
     py: Python,
     threads: usize,
     stop: Option<&Py<PyAny>>,

@@ -2,7 +2,7 @@
 
 use painfeat_core::engine::feature;
 use painfeat_core::families::eda::sympathetic::Settings;
-use painfeat_core::families::eda::{Model, Thresholds};
+use painfeat_core::families::eda::{Model, Thresholds, artefacts};
 use painfeat_core::families::{FAMILIES, cardiac, fnirs};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -85,6 +85,7 @@ pub fn constants(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
         normalize = indices.normalize,
         stages = indices.stages,
         taps = indices.taps,
+        least_artefact_rate = artefacts::LEAST_RATE,
         least_ecg_rate = cardiac::ECG.least_rate,
         least_ppg_rate = cardiac::PPG.least_rate,
         motion_samples = fnirs::MOTION_SAMPLES,

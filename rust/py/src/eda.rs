@@ -37,7 +37,7 @@ pub fn decompose(
 }
 
 /// Writes the three parts of every window. `model` is the two time constants, the knots' spacing,
-/// alpha and gamma.
+/// alpha and gamma. `treatment` is whether to standardise, and whether to solve as published.
 #[pyfunction]
 pub fn cvxeda(
     py: Python,
@@ -45,14 +45,15 @@ pub fn cvxeda(
     fs: f64,
     model: [f64; 5],
     max_iter: usize,
-    standardize: bool,
+    treatment: (bool, bool),
     mut parts: [PyReadwriteArray1<f64>; 3],
 ) -> PyResult<Option<&'static str>> {
     let [tau0, tau1, knot_spacing, alpha, gamma] = model;
     let model = eda::Model { tau0, tau1, knot_spacing, alpha, gamma, max_iter };
+    let treatment = eda::Treatment { standardize: treatment.0, published: treatment.1 };
     let [tonic, phasic, driver] = parts.each_mut().map(|part| part.as_slice_mut());
     let parts = [tonic?, phasic?, driver?];
-    batch.run(py, |windows, options| eda::cvxeda(windows, fs, model, standardize, options, parts))
+    batch.run(py, |windows, options| eda::cvxeda(windows, fs, model, treatment, options, parts))
 }
 
 /// Gives eight numbers for each response, in the order of the Python table's fields.
@@ -62,9 +63,10 @@ pub fn scr_peaks<'py>(
     batch: &Batch,
     fs: f64,
     detector: &Detector,
+    keep_artefacts: bool,
 ) -> PyResult<(Bound<'py, PyArray1<f64>>, Option<&'static str>)> {
     let (table, wrong_unit) = batch.run(py, |windows, options| {
-        let (all, wrong_unit) = eda::scr_peaks(windows, fs, detector.0, options)?;
+        let (all, wrong_unit) = eda::scr_peaks(windows, fs, detector.0, keep_artefacts, options)?;
         let nan = f64::NAN;
         Ok((
             event_table(all, [nan, nan, nan, nan, nan, 0.0, 0.0], |scr| row(&scr, fs))?,

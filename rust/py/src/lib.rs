@@ -9,6 +9,7 @@ mod eda;
 mod face;
 mod fnirs;
 mod plan;
+mod responses;
 mod stream;
 mod table;
 
@@ -37,7 +38,9 @@ mod _core {
     #[pymodule_export]
     use crate::plan::Plan;
     #[pymodule_export]
-    use crate::stream::{LiveDetector, Stream};
+    use crate::responses::{Responses, bridge, eda_artefacts, event_responses};
+    #[pymodule_export]
+    use crate::stream::{LiveDetector, LiveMarker, Stream};
     #[pymodule_export]
     use crate::table::{Numbers, split_table};
 

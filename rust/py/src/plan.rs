@@ -47,6 +47,11 @@ impl Plan {
     }
 
     #[staticmethod]
+    fn scr(choice: Choice, fs: f64, detector: &Detector) -> PyResult<Self> {
+        Self::of(Some(fs), families::eda::scr(fs, detector.0, choice.columns()?))
+    }
+
+    #[staticmethod]
     fn catch22(choice: Choice, old_edition: bool, fill_undefined: bool) -> PyResult<Self> {
         let edition = if old_edition { catch22::Edition::V0_4 } else { catch22::Edition::V1_0 };
         let settings = catch22::Settings { edition, fill_undefined };

@@ -71,8 +71,14 @@ pub struct LiveDetector(eda::LiveDetector);
 #[pymethods]
 impl LiveDetector {
     #[new]
-    fn new(fs: f64, min_amplitude: f64, onset_slope: f64, min_slope: f64) -> PyResult<Self> {
-        eda::LiveDetector::new(fs, min_amplitude, onset_slope, min_slope)
+    fn new(
+        fs: f64,
+        min_amplitude: f64,
+        onset_slope: f64,
+        min_slope: f64,
+        keep_artefacts: bool,
+    ) -> PyResult<Self> {
+        eda::LiveDetector::new(fs, min_amplitude, onset_slope, min_slope, keep_artefacts)
             .map(Self)
             .map_err(to_python)
     }
@@ -100,5 +106,45 @@ impl LiveDetector {
 
     fn wrong_unit(&self) -> Option<&'static str> {
         self.0.wrong_unit()
+    }
+}
+
+/// Artefacts of EDA.
+#[pyclass(module = "painfeat._core")]
+pub struct LiveMarker(eda::artefacts::LiveMarker);
+
+#[pymethods]
+impl LiveMarker {
+    #[new]
+    fn new(fs: f64) -> PyResult<Self> {
+        eda::artefacts::LiveMarker::new(fs).map(Self).map_err(to_python)
+    }
+
+    /// Gives the first sample and the end of each new mark, and the first sample that can still
+    /// get one. A lost sample is marked. With `flush`, the signal ends here.
+    fn push(
+        &mut self,
+        samples: PyReadonlyArray1<f64>,
+        flush: bool,
+    ) -> PyResult<(Vec<(u64, u64)>, u64)> {
+        let (py, samples, marker) = (samples.py(), samples.as_slice()?, &mut self.0);
+        let mut marks: Vec<(u64, u64)> = Vec::new();
+        let mut add = |mark: Option<std::ops::Range<u64>>| match (mark, marks.last_mut()) {
+            (Some(mark), Some(last)) if mark.start == last.1 => last.1 = mark.end,
+            (mark, _) => marks.extend(mark.map(|mark| (mark.start, mark.end))),
+        };
+        py.detach(|| {
+            for &sample in samples {
+                if sample.is_finite() {
+                    add(marker.push(sample));
+                } else {
+                    let lost = marker.samples_seen();
+                    add(marker.restart(lost + 1));
+                    add(Some(lost..lost + 1));
+                }
+            }
+            add(flush.then(|| marker.restart(marker.samples_seen())).flatten());
+        });
+        Ok((marks, marker.settled()))
     }
 }

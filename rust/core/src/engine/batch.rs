@@ -200,11 +200,11 @@ pub fn validate(
 }
 
 /// Cuts `out` into one slice for each window: `len_of(n)` values for `n` samples.
-pub(crate) fn series_slots<'a>(
+pub(crate) fn series_slots<'a, T>(
     windows: &'a dyn WindowSource,
-    mut out: &'a mut [f64],
+    mut out: &'a mut [T],
     len_of: impl Fn(usize) -> usize,
-) -> Result<impl Iterator<Item = &'a mut [f64]>> {
+) -> Result<impl Iterator<Item = &'a mut [T]>> {
     let len_of = move |index| len_of(windows.len_of(index));
     check_output(out, (0..windows.count()).map(&len_of).fold(0, usize::saturating_add))?;
     Ok((0..windows.count()).map_while(move |index| out.split_off_mut(..len_of(index))))

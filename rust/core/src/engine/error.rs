@@ -55,7 +55,7 @@ pub(crate) fn check_rate(fs: f64) -> Result<()> {
 }
 
 /// Refuses an output slice of the wrong size.
-pub(crate) fn check_output(out: &[f64], len: usize) -> Result<()> {
+pub(crate) fn check_output<T>(out: &[T], len: usize) -> Result<()> {
     if out.len() == len {
         Ok(())
     } else {

@@ -14,6 +14,7 @@ use crate::{Error, Result};
 /// Every family whose columns have names.
 pub const FAMILIES: &[&Family] = &[
     &eda::HCF,
+    &eda::SCR,
     &catch22::CATCH22,
     &catch22::CATCH24,
     &eda::sympathetic::SYMPATHETIC,

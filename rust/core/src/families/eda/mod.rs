@@ -1,15 +1,18 @@
 //! Electrodermal activity, in µS: its tonic and phasic parts, its responses and its features.
 
+pub mod artefacts;
 mod cvx;
 mod hcf;
+mod responses;
 mod scr;
 mod split;
 mod steps;
 pub mod sympathetic;
 mod units;
 
-pub use cvx::{Model, cvxeda};
+pub use cvx::{Model, Treatment, cvxeda};
 pub use hcf::{HCF, hcf};
+pub use responses::{EventScore, Latency, Responses, SCR, event_responses, scr};
 pub use scr::{Detector, Found, LiveDetector, LiveResponse, Response, Thresholds, scr_peaks};
 pub use split::decompose;
 

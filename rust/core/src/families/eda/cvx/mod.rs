@@ -8,8 +8,9 @@ mod solver;
 pub use problem::Model;
 use problem::Problem;
 pub(super) use solver::Parts;
-use solver::Solver;
+use solver::{Solver, Trust};
 
+use super::artefacts::{Repaired, Repairer, Rules, shifts};
 use super::{EDA, SAMPLES, units};
 use crate::Result;
 use crate::engine::batch::{self, WindowSource};
@@ -31,30 +32,97 @@ pub(super) struct Cvx(Problem);
 
 /// Working memory.
 #[derive(Default)]
-pub(super) struct Memory(Solver);
+pub(super) struct Memory {
+    solver: Solver,
+    means: Scratch,
+    weights: Scratch,
+    floors: Scratch,
+}
 
 impl Cvx {
     pub(super) fn new(model: Model, fs: f64) -> Result<Self> {
         Problem::new(model, fs).map(Self)
     }
 
-    /// Splits a `signal` of moderate size. With a `scale`, it is µS times that; without one it
-    /// is standardised first.
+    /// Solves the published problem for a `signal` of moderate size, which is µS times `scale`.
     pub(super) fn solve<'a>(
         &self,
         signal: &[f64],
-        scale: Option<f64>,
+        scale: f64,
         memory: &'a mut Memory,
         watch: &Watch,
     ) -> Result<Parts<'a>> {
-        let alpha = self.0.model.alpha;
-        memory.0.solve(
-            &self.0,
-            signal,
-            &|sd| scale.map_or(alpha, |scale| alpha * scale / sd),
-            watch,
-        )
+        self.solve_with(signal, Some(scale), Trust::default(), &mut memory.solver, watch)
     }
+
+    /// Without a `scale`, the signal is standardised first.
+    fn solve_with<'a>(
+        &self,
+        signal: &[f64],
+        scale: Option<f64>,
+        trust: Trust,
+        solver: &'a mut Solver,
+        watch: &Watch,
+    ) -> Result<Parts<'a>> {
+        let alpha = self.0.model.alpha;
+        let penalty = |sd: f64| scale.map_or(alpha, |scale| alpha * scale / sd);
+        solver.solve(&self.0, signal, trust, &penalty, watch)
+    }
+}
+
+/// Solves on the means of blocks of samples.
+pub(super) struct Splitter {
+    cvx: Cvx,
+    block: usize,
+    standardize: bool,
+}
+
+impl Splitter {
+    /// `block` is a whole number of samples.
+    pub(super) fn new(model: Model, fs: f64, block: f64, standardize: bool) -> Result<Self> {
+        Ok(Self { cvx: Cvx::new(model, fs / block)?, block: block as usize, standardize })
+    }
+
+    /// Gives the parts of the bridged signal's [deviations](Window::deviation). A block that holds
+    /// an artefact has no weight. With `has_floor`, the tonic part plus the steps that `rules` took
+    /// out is at least 0.
+    pub(super) fn solve<'a>(
+        &self,
+        repaired: &Repaired,
+        rules: Option<&Rules>,
+        has_floor: bool,
+        memory: &'a mut Memory,
+        watch: &Watch,
+    ) -> Result<Parts<'a>> {
+        let (&Repaired { raw, ref bridged, spans }, block) = (repaired, self.block);
+        let means = block_means(bridged, block, &mut memory.means, watch)?;
+        let weights = memory.weights.take(if spans.is_empty() { 0 } else { means.len() }, watch)?;
+        weights.fill(1.0);
+        spans
+            .iter()
+            .for_each(|span| weights[span.start / block..span.end.div_ceil(block)].fill(0.0));
+
+        let floors = memory.floors.take(if has_floor { means.len() } else { 0 }, watch)?;
+        let deviation = bridged.deviation();
+        floors.fill(deviation(0.0));
+        if let Some(rules) = rules.filter(|_| !spans.is_empty()) {
+            for (floor, shift) in floors.iter_mut().zip(shifts(rules, raw, spans).step_by(block)) {
+                *floor = deviation(-shift);
+            }
+        }
+        let scale = (!self.standardize).then_some(bridged.scale);
+        self.cvx.solve_with(means, scale, Trust { weights, floors }, &mut memory.solver, watch)
+    }
+}
+
+/// How to treat the signal.
+#[derive(Clone, Copy, Debug)]
+pub struct Treatment {
+    /// Whether to solve for the z-scored window.
+    pub standardize: bool,
+    /// Whether to solve the authors' problem, which fits artefacts too and lets the tonic part go
+    /// below 0.
+    pub published: bool,
 }
 
 /// Writes the tonic part, the phasic part and the driver (in µS/s), one window after another.
@@ -62,13 +130,13 @@ pub fn cvxeda(
     windows: &dyn WindowSource,
     fs: f64,
     model: Model,
-    standardize: bool,
+    Treatment { standardize, published }: Treatment,
     options: &Options,
     [tonic, phasic, driver]: [&mut [f64]; 3],
 ) -> Result<Option<&'static str>> {
     check_rate(fs)?;
-    let factor = (fs / HIGHEST_RATE).ceil();
-    let (cvx, block) = (Cvx::new(model, fs / factor)?, factor as usize);
+    let splitter = Splitter::new(model, fs, (fs / HIGHEST_RATE).ceil(), standardize)?;
+    let (block, rules) = (splitter.block, Rules::new(fs).ok().filter(|_| !published));
     let slots = |out| batch::series_slots(windows, out, |n| n);
     let slots = slots(tonic)?.zip(slots(phasic)?).zip(slots(driver)?);
     let (_, means) = batch::for_each_window(
@@ -76,14 +144,29 @@ pub fn cvxeda(
         &(*SAMPLES.start()..=MOST_SOLVED.saturating_mul(block)),
         options,
         slots,
-        |window, ((tonic, phasic), driver), (means, memory): &mut (Scratch, Memory), watch| {
+        |window, ((tonic, phasic), driver), (repairer, memory): &mut (Repairer, Memory), watch| {
             let Some(window) = window else {
                 return [tonic, phasic, driver].into_iter().try_for_each(batch::propagate);
             };
-            let means = block_means(window, block, means, watch)?;
-            let parts = cvx.solve(means, (!standardize).then_some(window.scale), memory, watch)?;
-            let (first, unit) = (window.samples[0], window.scale.recip());
+            // The rules are in µS, which centred input is not.
+            let is_centred = window.rough_mean <= -0.01 * window.min;
+            let rules = rules.as_ref().filter(|_| !is_centred);
+            let repaired = repairer.repair(rules, window, watch)?;
+            let has_floor = !published && window.min >= 0.0;
+            let parts = splitter.solve(&repaired, rules, has_floor, memory, watch)?;
+            let (first, unit) = (repaired.bridged.samples[0], repaired.bridged.scale.recip());
             stretch(parts.tonic, block, tonic, |value| first + value * unit, watch)?;
+            if let Some(rules) = rules.filter(|_| !repaired.spans.is_empty()) {
+                let steps = shifts(rules, repaired.raw, repaired.spans);
+                tonic
+                    .iter_mut()
+                    .zip(steps)
+                    .for_each(|(own, step)| *own = finite_or_nan(*own + step));
+            }
+            if has_floor {
+                // Interpolation and rounding can still undershoot it.
+                tonic.iter_mut().for_each(|value| *value = if *value < 0.0 { 0.0 } else { *value });
+            }
             stretch(parts.phasic, block, phasic, |value| value * unit, watch)?;
             stretch(parts.driver, block, driver, |value| value * unit, watch)
         },

@@ -1,7 +1,8 @@
 //! Solves for a Newton step in time linear in the length, by a Riccati recursion.
 //!
 //! The step minimises ½‖residual − Δfit‖² + ½ Σ weight·Δdriver² + Σ push·Δdriver, with the
-//! penalty on the knots. Going backwards, each unknown is eliminated in terms of the state before
+//! penalty on the knots, and with the same two terms for the tonic part if it has a floor.
+//! Going backwards, each unknown is eliminated in terms of the state before
 //! it. The weights span twenty orders of magnitude near the solution. Here they only ever add to a
 //! pivot; in a banded Cholesky factor they would cancel, which fails at high rates.
 
@@ -9,11 +10,13 @@ use std::array::from_fn;
 
 use fearless_simd::{Simd, f64x8, prelude::*};
 
-use super::problem::{Lanes, Problem};
+use super::problem::{Lanes, Problem, TONIC};
 use crate::Result;
 use crate::engine::scratch::Scratch;
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
+
+const TONIC_LANES: Lanes = [0., 0., 1., 1., 1., 1., 1., 1.];
 
 /// The unknown is −`offset` − `gain`·state.
 #[derive(Clone, Copy, Default)]
@@ -34,6 +37,8 @@ pub(super) struct Memory {
 pub(super) struct System<'a> {
     problem: &'a Problem,
     rows: &'a [Lanes],
+    /// 0 for each sample that is not fitted, and 1 for the others. Empty if all are fitted.
+    fitted: &'a [f64],
     drivers: &'a mut [Rule],
     coefficients: &'a mut [Rule],
     watch: &'a Watch<'a>,
@@ -43,17 +48,18 @@ impl<'a> System<'a> {
     pub(super) fn new(
         problem: &'a Problem,
         rows: &'a [Lanes],
+        fitted: &'a [f64],
         memory: &'a mut Memory,
         watch: &'a Watch,
     ) -> Result<Self> {
         let drivers = memory.drivers.take(rows.len(), watch)?;
         let coefficients = memory.coefficients.take(problem.coefficients(rows.len()), watch)?;
-        Ok(Self { problem, rows, drivers, coefficients, watch })
+        Ok(Self { problem, rows, fitted, drivers, coefficients, watch })
     }
 
     /// Finds every unknown's gain, which the steps at these `weights` share.
     pub(super) fn factor(&mut self, weights: &[f64]) -> Result<()> {
-        let Self { problem, rows, drivers, coefficients, watch } = self;
+        let Self { problem, rows, fitted, drivers, coefficients, watch } = self;
         let (n, direct) = (rows.len(), problem.direct);
         vectorized!(simd => {
             let decay = f64x8::load_array(simd, problem.decay);
@@ -63,7 +69,11 @@ impl<'a> System<'a> {
             let mut cost = [f64x8::splat(simd, 0.0); 8];
             for (segment, samples) in segments(problem, n).rev() {
                 for i in samples.rev() {
-                    let row = f64x8::load_array(simd, rows[i]);
+                    let (mut row, mut direct) = (f64x8::load_array(simd, rows[i]), direct);
+                    let tonic_row = row * f64x8::load_array(simd, TONIC_LANES);
+                    if fitted.get(i) == Some(&0.0) {
+                        (row, direct) = (f64x8::splat(simd, 0.0), 0.0);
+                    }
                     let driven = cost[0] + cost[1];
                     let inverse_pivot = (weights[i] + direct * direct + driven[0] + driven[1]).recip();
                     let coupling = row * direct + decay * driven;
@@ -72,6 +82,11 @@ impl<'a> System<'a> {
                     for lane in 0..8 {
                         let carried = cost[lane] * kept.get(lane).copied().unwrap_or(decay);
                         cost[lane] = carried + row * rows[i][lane] - gain * couplings[lane];
+                    }
+                    if let Some(weight) = weights.get(n + i) {
+                        for lane in TONIC..8 {
+                            cost[lane] += tonic_row * (weight * rows[i][lane]);
+                        }
                     }
                     drivers[i] = Rule { gain: gain.into(), inverse_pivot, offset: 0.0 };
                 }
@@ -103,7 +118,7 @@ impl<'a> System<'a> {
         tonic: &[f64],
         step: &mut Step,
     ) -> Result<()> {
-        let Self { problem, rows, drivers, coefficients, watch } = self;
+        let Self { problem, rows, fitted, drivers, coefficients, watch } = self;
         let (n, direct) = (rows.len(), problem.direct);
         vectorized!(simd => {
             let decay = f64x8::load_array(simd, problem.decay);
@@ -118,6 +133,9 @@ impl<'a> System<'a> {
                     slope = decay * slope
                         - f64x8::load_array(simd, rows[i]) * residuals[i]
                         - f64x8::load_array(simd, rule.gain) * pull;
+                    if let Some(&push) = step.driver.get(n + i) {
+                        slope += f64x8::load_array(simd, rows[i]) * f64x8::load_array(simd, TONIC_LANES) * push;
+                    }
                 }
                 for coefficient in problem.entering(segment, n).rev() {
                     let rule = &mut coefficients[coefficient.index];
@@ -142,10 +160,14 @@ impl<'a> System<'a> {
                     let change = -offset - dot(gain, &state) - (gain[0] * slow + gain[1] * fast);
                     step.driver[i] = change;
                     step.fit[i] = dot(row, &state) + (row[0] * slow + row[1] * fast) + direct * change;
+                    if let Some(height) = step.driver.get_mut(n + i) {
+                        *height = dot(row, &state);
+                    }
                     (slow, fast) = (problem.decay[0] * slow + change, problem.decay[1] * fast + change);
                 }
                 watch.tick(8 * problem.spacing.min(n))?;
             }
+            step.fit.iter_mut().zip(*fitted).for_each(|(change, weight)| *change *= weight);
             Ok(())
         })
     }

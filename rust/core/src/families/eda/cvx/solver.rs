@@ -1,4 +1,7 @@
 //! Mehrotra's primal-dual interior-point method, with the driver as the bounded variable.
+//!
+//! If the tonic part needs a floor, its heights above that follow the driver in every array of
+//! bounded variables, and are treated alike.
 
 use super::newton::{self, Step, System, dot, segments};
 use super::problem::{LEAST_ALPHA, Lanes, Model, Problem};
@@ -7,6 +10,8 @@ use crate::engine::watch::Watch;
 use crate::{Error, Result};
 
 const TOLERANCE: f64 = 1e-10;
+/// The floor's weights cancel in the Newton system, which leaves fewer digits.
+const TOLERANCE_WITH_FLOOR: f64 = 1e-7;
 const RESIDUE: f64 = 1e-7;
 /// The share of the way to the boundary that a step may go.
 const CAUTION: f64 = 0.99;
@@ -30,18 +35,48 @@ pub(in crate::families::eda) struct Parts<'a> {
 /// Gives the penalty on the driver, for a signal of SD 1, from the signal's true SD.
 pub(super) type Penalty<'a> = &'a dyn Fn(f64) -> f64;
 
+/// What is known beyond the published problem. Each is empty, or has a value for each sample.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Trust<'a> {
+    /// 1, or 0 for a sample that is not to be fitted.
+    pub(super) weights: &'a [f64],
+    /// The lowest that the tonic part may be.
+    pub(super) floors: &'a [f64],
+}
+
 impl Solver {
     /// Splits a signal of moderate size. The parts are NaN if rounding would decide them.
     pub(super) fn solve(
         &mut self,
         problem: &Problem,
         signal: &[f64],
+        trust: Trust,
         penalty: Penalty,
         watch: &Watch,
     ) -> Result<Parts<'_>> {
-        let n = signal.len();
-        let [driver, multipliers, residuals, inverse, change, fit, rebound] =
-            split(self.series.take(n.saturating_mul(7), watch)?);
+        // A floor makes each iteration dearer, and most signals stay above it anyway.
+        let free = self.attempt(problem, signal, Trust { floors: &[], ..trust }, penalty, watch)?;
+        let is_too_low = free.tonic.iter().zip(trust.floors).any(|(tonic, floor)| tonic < floor);
+        if is_too_low {
+            return self.attempt(problem, signal, trust, penalty, watch);
+        }
+        let [tonic, phasic, driver] = split(self.series.take(3 * signal.len(), watch)?);
+        Ok(Parts { tonic, phasic, driver })
+    }
+
+    /// Leaves the tonic part, the phasic part and the driver at the start of `series`.
+    fn attempt(
+        &mut self,
+        problem: &Problem,
+        signal: &[f64],
+        Trust { weights, floors }: Trust,
+        penalty: Penalty,
+        watch: &Watch,
+    ) -> Result<Parts<'_>> {
+        let (n, bounded) = (signal.len(), signal.len() + floors.len());
+        let (fitted, rest) = self.series.take(2 * n + 5 * bounded, watch)?.split_at_mut(2 * n);
+        let ([residuals, fit], [driver, multipliers, inverse, change, rebound]) =
+            (split(fitted), split(rest));
         let mean = signal.iter().sum::<f64>() / n as f64;
         let sd = (signal.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / n as f64).sqrt();
         // From this penalty on the driver is zero, as no response can gain more than it costs.
@@ -52,7 +87,7 @@ impl Solver {
             residuals.fill(mean + none);
             fit.fill(none);
             driver.fill(none);
-            return Ok(Parts { tonic: residuals, phasic: fit, driver });
+            return Ok(Parts { tonic: residuals, phasic: fit, driver: &mut driver[..n] });
         }
 
         let rows = problem.rows(n, &mut self.rows, watch)?;
@@ -61,16 +96,22 @@ impl Solver {
         tonic.fill(0.0);
         driver.fill(1.0);
         multipliers.fill(1.0);
+        // The first point must lie above the floor, so the offset starts there.
+        let floors = floors.iter().map(|floor| (floor - mean) / sd);
+        tonic[0] = floors.clone().fold(0.0, |start: f64, floor| start.max(floor + 1.0));
+        driver[n..].iter_mut().zip(floors).for_each(|(height, floor)| *height = tonic[0] - floor);
         respond(problem, rows, driver, residuals);
         for (residual, sample) in residuals.iter_mut().zip(signal) {
-            *residual = (sample - mean) / sd - *residual;
+            *residual = (sample - mean) / sd - *residual - tonic[0];
         }
+        residuals.iter_mut().zip(weights).for_each(|(residual, weight)| *residual *= weight);
         let mut point = Point { driver, multipliers, residuals, tonic, inverse, rebound };
         let mut step = Step { driver: change, tonic: tonic_change, fit };
-        let mut system = System::new(problem, rows, &mut self.newton, watch)?;
+        let mut system = System::new(problem, rows, weights, &mut self.newton, watch)?;
         point.minimise(&problem.model, alpha, &mut system, &mut step)?;
 
         let Point { driver, residuals: level, tonic, .. } = point;
+        let driver = &mut driver[..n];
         // The solver leaves tiny values where the driver is truly 0. Zero them, or a classifier
         // could learn from them.
         driver.iter_mut().for_each(|value| *value *= if *value < RESIDUE { 0.0 } else { sd });
@@ -106,6 +147,7 @@ impl Point<'_> {
         step: &mut Step,
     ) -> Result<()> {
         let n = self.driver.len();
+        let tolerance = if n > self.residuals.len() { TOLERANCE_WITH_FLOOR } else { TOLERANCE };
         let least_cost = alpha.min(1e-3);
         // What is left of the first point's violation of the optimality conditions.
         let mut infeasibility = 1.0;
@@ -140,8 +182,8 @@ impl Point<'_> {
             advance(self.residuals, -length, step.fit);
             advance(self.tonic, length, step.tonic);
             infeasibility *= 1.0 - length;
-            if infeasibility <= TOLERANCE
-                && gap <= TOLERANCE * self.cost(model, alpha).max(least_cost)
+            if infeasibility <= tolerance
+                && gap <= tolerance * self.cost(model, alpha).max(least_cost)
             {
                 return Ok(());
             }
@@ -152,8 +194,9 @@ impl Point<'_> {
     /// Finds the step after which each driver times its multiplier is `rebound` times the driver,
     /// to first order. Gives the length at which the first of them would reach zero.
     fn direction(&mut self, alpha: f64, system: &mut System, step: &mut Step) -> Result<f64> {
-        for (push, target) in step.driver.iter_mut().zip(&*self.rebound) {
-            *push = alpha - target;
+        let n = self.residuals.len();
+        for (i, (push, target)) in step.driver.iter_mut().zip(&*self.rebound).enumerate() {
+            *push = if i < n { alpha } else { 0.0 } - target;
         }
         system.solve(self.residuals, self.tonic, step)?;
         let mut fastest_fall = 0.0;
@@ -177,7 +220,7 @@ impl Point<'_> {
         let squares = |values: &[f64]| values.iter().map(|value| value * value).sum::<f64>();
         let knots = &self.tonic[2..];
         0.5 * (squares(self.residuals) + model.gamma * squares(knots))
-            + alpha * self.driver.iter().sum::<f64>()
+            + alpha * self.driver[..self.residuals.len()].iter().sum::<f64>()
     }
 }
 

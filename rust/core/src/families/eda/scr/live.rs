@@ -1,5 +1,7 @@
 //! The slope detector for a live signal. It looks ahead by a fixed time instead of to the end.
 
+use std::ops::Range;
+
 use super::at_least_zero;
 use super::slope::{MEASURE_HZ, ONSET_HZ};
 use super::smooth::MIN_RATE_PER_CUTOFF;
@@ -7,6 +9,7 @@ use crate::dsp::butterworth::{Butterworth, State};
 use crate::engine::feature::Means;
 use crate::engine::window::finite_or_nan;
 use crate::families::eda::EDA;
+use crate::families::eda::artefacts::{LEAST_RATE, LiveMarker};
 use crate::{Error, Result};
 
 /// The backward pass starts this many seconds ahead, and has then forgotten 99.6 % of its start.
@@ -27,9 +30,9 @@ pub struct LiveResponse {
     pub reported: u64,
     /// Its rise, in µS.
     pub amplitude: f64,
-    /// It was rising when the signal began or came back, so the amplitude is a lower bound.
+    /// It was rising when the signal began, came back or left an artefact, so the amplitude is a lower bound.
     pub cut_start: bool,
-    /// It was rising when the signal ended or was lost, so the amplitude is a lower bound.
+    /// It was rising when the signal ended, was lost or met an artefact, so the amplitude is a lower bound.
     pub cut_end: bool,
 }
 
@@ -45,10 +48,10 @@ pub struct LiveDetector {
     smoothed: Vec<[f64; 2]>,
     look_ahead: usize,
     block: usize,
-    /// The first sample since the last gap. The filters work on the distance from it.
+    /// The first sample since the last gap or artefact. The filters work on the distance from it.
     origin: Option<f64>,
     /// The last finite sample, and how many have been lost since.
-    latest: f64,
+    latest: Option<f64>,
     lost: usize,
     longest_bridge: usize,
     samples_seen: u64,
@@ -56,6 +59,9 @@ pub struct LiveDetector {
     next: u64,
     first_level: Option<f64>,
     rises: Rises,
+    marker: Option<LiveMarker>,
+    /// The latest artefact.
+    marked: Range<u64>,
 }
 
 /// Follows the smoothed signal from sample to sample.
@@ -74,6 +80,7 @@ struct Rise {
     start: u64,
     level: f64,
     largest_step: f64,
+    steepest: u64,
     /// The lowest point so far of the milder smoothing less the onset's slope, and its sample.
     lowest: (f64, u64),
     /// That sample, as it stood at the steepest point.
@@ -82,7 +89,14 @@ struct Rise {
 
 impl LiveDetector {
     /// A detector at `fs` Hz, with the thresholds of [`Detector::Slope`](super::Detector::Slope).
-    pub fn new(fs: f64, min_amplitude: f64, onset_slope: f64, min_slope: f64) -> Result<Self> {
+    /// An artefact acts as a gap, unless artefacts are to be kept or the rate is too low to tell them.
+    pub fn new(
+        fs: f64,
+        min_amplitude: f64,
+        onset_slope: f64,
+        min_slope: f64,
+        keep_artefacts: bool,
+    ) -> Result<Self> {
         if !(0.5..=1e5).contains(&fs) {
             return Err(Error::parameter("fs", "from 0.5 Hz to 100 kHz", fs));
         }
@@ -99,12 +113,16 @@ impl LiveDetector {
             look_ahead,
             block,
             origin: None,
-            latest: 0.0,
+            latest: None,
             lost: 0,
             longest_bridge: (LONGEST_BRIDGE * fs) as usize,
             samples_seen: 0,
             next: 0,
             first_level: None,
+            marked: 0..0,
+            marker: (!keep_artefacts && fs >= LEAST_RATE)
+                .then(|| LiveMarker::new(fs))
+                .transpose()?,
             rises: Rises {
                 min_amplitude: at_least_zero("min_amplitude", min_amplitude)?,
                 onset_step: at_least_zero("onset_slope", onset_slope)? / fs,
@@ -133,34 +151,78 @@ impl LiveDetector {
                 }
                 continue;
             }
-            if self.origin.is_none() {
-                (self.rises.first, self.next) = (self.samples_seen - 1, self.samples_seen - 1);
-                self.lost = 0;
+            let index = self.samples_seen - 1;
+            if let Some(latest) = self.latest {
+                for place in 1..=self.lost {
+                    let (share, own) =
+                        (place as f64 / (self.lost + 1) as f64, self.lost + 1 - place);
+                    self.take(
+                        index - own as u64,
+                        (1.0 - share) * latest + share * sample,
+                        &mut emit,
+                    );
+                }
+            } else if let Some(marker) = &mut self.marker {
+                marker.restart(index);
             }
-            for place in 1..=self.lost {
-                let share = place as f64 / (self.lost + 1) as f64;
-                self.take((1.0 - share) * self.latest + share * sample, &mut emit);
-            }
-            self.take(sample, &mut emit);
-            (self.latest, self.lost) = (sample, 0);
+            self.take(index, sample, &mut emit);
+            (self.latest, self.lost) = (Some(sample), 0);
             self.first_level = self.first_level.or((sample != 0.0).then_some(sample));
         }
     }
 
     /// Reports what the last samples hold, even a rise that has not peaked, and starts afresh.
-    pub fn flush(&mut self, mut emit: impl FnMut(LiveResponse)) {
-        if self.origin.take().is_some() {
-            // The smoothing levels off any rise within a block of the end.
-            let doubtful = self.next.saturating_sub(1 + self.block.min(self.look_ahead) as u64);
-            let mut emit =
-                |scr: LiveResponse| emit(LiveResponse { cut_end: scr.peak >= doubtful, ..scr });
-            self.settle(self.waiting.len(), &mut emit);
-            self.rises.end(self.samples_seen - 1).into_iter().for_each(emit);
-            (self.rises.last, self.forward) = Default::default();
+    pub fn flush(&mut self, emit: impl FnMut(LiveResponse)) {
+        self.latest = None;
+        match self.marker.as_mut().and_then(|marker| marker.restart(self.samples_seen)) {
+            Some(marked) => self.end_before(marked, emit),
+            None => self.end(emit),
         }
     }
 
-    fn take(&mut self, sample: f64, emit: &mut impl FnMut(LiveResponse)) {
+    /// Forgets what the `marked` samples have brought, and ends the rest.
+    fn end_before(&mut self, marked: Range<u64>, emit: impl FnMut(LiveResponse)) {
+        let forgotten = self.next.saturating_sub(marked.start).min(self.waiting.len() as u64);
+        self.waiting.truncate(self.waiting.len() - forgotten as usize);
+        self.next -= forgotten;
+        self.rises.current.take_if(|rise| rise.steepest >= marked.start);
+        self.end(emit);
+        let is_joined = marked.start <= self.marked.end && !self.marked.is_empty();
+        self.marked = if is_joined { self.marked.start..marked.end } else { marked };
+    }
+
+    fn end(&mut self, mut emit: impl FnMut(LiveResponse)) {
+        if self.origin.is_some() {
+            // The smoothing levels off any rise within a block of the end.
+            let near_end = self.next.saturating_sub(1 + self.block.min(self.look_ahead) as u64);
+            let mut emit =
+                |scr: LiveResponse| emit(LiveResponse { cut_end: scr.peak >= near_end, ..scr });
+            self.settle(self.waiting.len(), &mut emit);
+            let last = self.rises.end(self.samples_seen - 1);
+            last.filter(|scr| self.stands_out(scr)).into_iter().for_each(emit);
+            (self.origin, self.rises.last, self.forward) = Default::default();
+        }
+    }
+
+    /// Whether a response is more than the motion that has been marked near it.
+    fn stands_out(&self, scr: &LiveResponse) -> bool {
+        let (Some(marker), Some(origin)) = (&self.marker, self.origin) else { return true };
+        let first = scr.onset.min(self.marked.start);
+        let since = |sample: u64| usize::try_from(sample - first).unwrap_or(usize::MAX);
+        let marked = since(self.marked.start)..since(self.marked.end);
+        let level = self.rises.last.map_or(origin, |(_, [above, _])| origin + above);
+        let rise = since(scr.onset)..since(scr.peak + 1);
+        let least = marker.rules().least_rise(rise, level, std::slice::from_ref(&marked));
+        least == 0.0 || scr.amplitude >= least
+    }
+
+    fn take(&mut self, index: u64, sample: f64, emit: &mut impl FnMut(LiveResponse)) {
+        if let Some(marked) = self.marker.as_mut().and_then(|marker| marker.push(sample)) {
+            return self.end_before(marked, emit);
+        }
+        if self.origin.is_none() {
+            (self.rises.first, self.next) = (index, index);
+        }
         self.next += 1;
         // Halves, so that no difference overflows.
         let deviation = 0.5 * sample - 0.5 * *self.origin.get_or_insert(sample);
@@ -181,7 +243,7 @@ impl LiveDetector {
         for (index, values) in (first..).zip(self.smoothed.iter().rev().take(count)) {
             let found =
                 self.rises.advance(index, values.map(|half| 2.0 * half), self.samples_seen - 1);
-            found.into_iter().for_each(&mut *emit);
+            found.filter(|scr| self.stands_out(scr)).into_iter().for_each(&mut *emit);
         }
         self.waiting.drain(..count);
     }
@@ -204,6 +266,7 @@ impl Rises {
                     start: before,
                     level,
                     largest_step: 0.0,
+                    steepest: index,
                     lowest: (sharp, before),
                     onset: before,
                 };
@@ -213,7 +276,7 @@ impl Rises {
                     rise.lowest = (tilted, before);
                 }
                 if step > rise.largest_step {
-                    (rise.largest_step, rise.onset) = (step, rise.lowest.1);
+                    (rise.largest_step, rise.steepest, rise.onset) = (step, index, rise.lowest.1);
                 }
             } else {
                 ended = self.end(now);

@@ -8,6 +8,7 @@ mod threshold;
 pub use live::{LiveDetector, LiveResponse};
 pub(super) use slope::Rise;
 
+use super::artefacts::{Repaired, Repairer, Rules, overlaps, touches};
 use super::{EDA, SAMPLES, split};
 use crate::dsp::complementary::ComplementaryPair;
 use crate::engine::batch::{self, WindowSource};
@@ -30,9 +31,10 @@ pub struct Response {
     pub offset: usize,
     /// Its rise, in µS.
     pub amplitude: f64,
-    /// Whether the onset is the window's first sample.
+    /// Whether the onset is the window's first sample, or an artefact lies in the rise's first half.
     pub cut_start: bool,
-    /// Whether the offset is the window's last sample for want of another.
+    /// Whether the offset is the window's last sample for want of another, or an artefact lies
+    /// between the middle of the rise and the offset.
     pub cut_end: bool,
 }
 
@@ -132,34 +134,81 @@ fn at_least_zero(name: &'static str, value: f64) -> Result<f64> {
 /// A window's index, and one of its responses.
 pub type Found = batch::Event<Response>;
 
+/// Working memory, and the responses of the last window.
 #[derive(Default)]
-struct Memory {
+pub(super) struct Memory {
     filtered: Scratch,
     rises: Vec<Rise>,
-    responses: Vec<Response>,
+    pub(super) responses: Vec<Response>,
+    /// The onsets of the rises that could not be told from an artefact.
+    pub(super) doubtful: Vec<usize>,
 }
 
-/// Finds the responses of all windows, in window and time order.
+impl Finder {
+    /// Finds the responses of the bridged signal. It leaves out those that only a bridge makes
+    /// large enough or that motion can explain, and flags those that an artefact cuts.
+    pub(super) fn find(
+        &self,
+        repaired: &Repaired,
+        rules: Option<&Rules>,
+        memory: &mut Memory,
+        watch: &Watch,
+    ) -> Result<()> {
+        let (Memory { filtered, rises, responses, doubtful }, Repaired { raw, bridged, spans }) =
+            (memory, repaired);
+        responses.clear();
+        doubtful.clear();
+        let least = match self {
+            Self::Slope(slope) => {
+                slope.find(bridged, filtered, rises, responses, watch)?;
+                slope.min_amplitude
+            }
+            Self::Threshold(levels, split) => {
+                let out = filtered.take(bridged.samples.len(), watch)?;
+                let low = split.low_pass(bridged, out, watch)?;
+                levels.find(bridged, low.into_high_pass(watch)?, responses, watch)?;
+                levels.min_amplitude
+            }
+        };
+        let Some(rules) = rules.filter(|_| !spans.is_empty()) else { return Ok(()) };
+        let (x, last) = (bridged.samples, bridged.samples.len() - 1);
+        let is_doubtful = |scr: &mut Response| {
+            let (rise, middle) = (scr.onset..scr.peak + 1, scr.onset.midpoint(scr.peak));
+            scr.cut_start |= touches(spans, scr.onset.saturating_sub(1)..middle + 1);
+            scr.cut_end |= touches(spans, middle + 1..scr.offset + 1);
+            let unseen = overlaps(spans, rise.clone())
+                .map(|span| x[span.end.min(last)] - x[span.start.saturating_sub(1)]);
+            // Bridging moves the level, so it is read from the first sample that is not marked.
+            let first = spans.partition_point(|span| span.start <= scr.onset);
+            let clean = spans[..first].last().map_or(scr.onset, |span| span.end.max(scr.onset));
+            let level = raw.get(clean).copied().unwrap_or(x[last]);
+            scr.amplitude - unseen.sum::<f64>().max(0.0)
+                < least.max(rules.least_rise(rise, level, spans))
+        };
+        responses.extract_if(.., is_doubtful).try_for_each(|scr| try_extend(doubtful, [scr.onset]))
+    }
+}
+
+/// Finds the responses of all windows, in window and time order. Artefacts are found and bridged
+/// first, unless they are to be kept or the rate is too low to tell them.
 pub fn scr_peaks(
     windows: &dyn WindowSource,
     fs: f64,
     detector: Detector,
+    keep_artefacts: bool,
     options: &Options,
 ) -> Result<(Vec<Found>, Option<&'static str>)> {
-    let finder = Finder::new(detector, fs)?;
-    let find = |window: &Window, found: &mut Vec<Response>, memory: &mut Memory, watch: &Watch| {
-        let Memory { filtered, rises, responses } = memory;
-        responses.clear();
-        match &finder {
-            Finder::Slope(slope) => slope.find(window, filtered, rises, responses, watch)?,
-            Finder::Threshold(levels, split) => {
-                let low =
-                    split.low_pass(window, filtered.take(window.samples.len(), watch)?, watch)?;
-                levels.find(window, low.into_high_pass(watch)?, responses, watch)?;
-            }
-        }
+    let (finder, rules) =
+        (Finder::new(detector, fs)?, Rules::new(fs).ok().filter(|_| !keep_artefacts));
+    let find = |window: &Window,
+                found: &mut Vec<Response>,
+                own: &mut (Repairer, Memory),
+                watch: &Watch| {
+        let (repairer, memory) = own;
+        let rules = rules.as_ref();
+        finder.find(&repairer.repair(rules, window, watch)?, rules, memory, watch)?;
         let stated = |&scr: &Response| Response { amplitude: finite_or_nan(scr.amplitude), ..scr };
-        try_extend(found, responses.iter().map(stated))
+        try_extend(found, memory.responses.iter().map(stated))
     };
     let (all, means) = batch::events(windows, &SAMPLES, options, find)?;
     Ok((all, means.and_then(EDA.wrong_unit)))

@@ -19,7 +19,7 @@ const RECOVERED: f64 = 0.9;
 pub(in crate::families::eda) struct SlopeFinder {
     measure: Smoother,
     place_onset: Smoother,
-    min_amplitude: f64,
+    pub(super) min_amplitude: f64,
     /// The two slopes, in µS per sample.
     onset_step: f64,
     min_step: f64,

@@ -164,7 +164,7 @@ impl Indices {
 
         if is_wanted(Index::DPhEda) {
             let signal = &padded[body.clone()];
-            let phasic = self.cvx.solve(signal, Some(window.scale), &mut memory.cvx, watch)?.phasic;
+            let phasic = self.cvx.solve(signal, window.scale, &mut memory.cvx, watch)?.phasic;
             let at = |i: usize| phasic[i.saturating_sub(2).min(phasic.len() - 1)];
             for (i, out) in dpheda.iter_mut().enumerate() {
                 let slope = (at(i) - at(i + 4) + 8.0 * (at(i + 3) - at(i + 1))) * (RATE / 12.0);

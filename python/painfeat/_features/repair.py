@@ -1,0 +1,102 @@
+"""Finds the artefacts of a whole recording of EDA, and bridges them in the windows cut from it."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._engine.catalogue import CORE, FAMILIES
+from .._engine.views import as_views
+from .._signal.cut import Windows
+from .._signal.names import MICROSIEMENS, standard_spelling
+from .._signal.recording import Signal, bounds_of
+from .._util.types import Floats, Mask
+
+#: In µS. Below it the electrodes have lost contact.
+EDA_RANGE = (0.01, 100.0)
+
+# A window is repaired if no more of it is marked, and its level steps by no more of itself.
+_MOST_MARKED = 0.25
+_LARGEST_STEP = 0.25
+
+
+def is_eda(signal: Signal) -> bool:
+    """Tell EDA that is in µS, or is taken to be."""
+    return signal.kind == "eda" and standard_spelling(signal.unit) in (MICROSIEMENS, "")
+
+
+class RepairedWindows(NamedTuple):
+    """Windows' samples, which of them were bridged, and which have artefacts beyond repair."""
+
+    samples: Floats
+    is_repaired: Mask
+    is_spoilt: Mask
+
+
+class Repair:
+    """The artefacts of one signal. Any but EDA of 2 Hz or more has none."""
+
+    def __init__(self, signal: Signal) -> None:
+        self.signal = signal
+        self.applies = is_eda(signal) and signal.fs >= CORE.least_artefact_rate
+
+    @cached_property
+    def values(self) -> Floats:
+        """The samples, as the core reads them whole."""
+        return np.require(self.signal.values, np.float64, ["C", "A"])
+
+    @cached_property
+    def marked(self) -> Mask:
+        """The artefacts, the gaps, and the samples that are out of range."""
+        x, fewest = self.values, FAMILIES["hcf"].min_samples
+        marked: Mask = ~((x >= EDA_RANGE[0]) & (x <= EDA_RANGE[1]))
+        bounds = bounds_of(np.isfinite(x)) if marked.any() else [[0, len(x)]]
+        bounds = [[first, end] for first, end in bounds if end - first >= fewest]
+        stretches = as_views([x[first:end] for first, end in bounds])
+        found, done = stretches.empty_series(dtype=np.bool_), 0
+        _core.eda_artefacts(stretches.batch(fewest, "raise", 1), self.signal.fs, found)
+        for first, end in bounds:
+            marked[first:end] |= found[done : done + end - first]
+            done += end - first
+        return marked
+
+    @cached_property
+    def _bridged(self) -> Floats:
+        bridged = np.empty_like(self.values)
+        _core.bridge(self.values, self.marked, self.signal.fs, bridged)
+        return bridged
+
+    def of(self, windows: Windows) -> RepairedWindows:
+        """Bridge the artefacts in each window where they cover little. A gap is never bridged."""
+        x = np.asarray(windows.X, np.float64)
+        is_repaired, is_spoilt = np.zeros((2, len(x)), bool)
+        if not (self.applies and self._has_marks):
+            return RepairedWindows(x, is_repaired, is_spoilt)
+        marked = _cut(self.marked.view(np.uint8), windows).view(bool)
+        shares = marked.mean(axis=1)
+        rows = np.flatnonzero((shares > 0) & (shares <= _MOST_MARKED))
+        rows = rows[np.isfinite(x[rows]).all(axis=1)]
+        if len(rows):
+            bridged, clean = _cut(self._bridged, windows[rows]), ~marked[rows]
+            # Bridging took the steps out. Put back their mean, so that the window keeps its level.
+            steps = x[rows] - bridged
+            bridged = bridged + steps.mean(axis=1, where=clean, keepdims=True)
+            highest = steps.max(axis=1, where=clean, initial=-np.inf)
+            step = highest - steps.min(axis=1, where=clean, initial=np.inf)
+            is_sound = step <= _LARGEST_STEP * bridged.mean(axis=1)
+            is_sound &= bridged.min(axis=1) >= EDA_RANGE[0]
+            x = np.array(x)
+            x[rows[is_sound]], is_repaired[rows[is_sound]] = bridged[is_sound], True
+        return RepairedWindows(x, is_repaired, (shares > 0) & ~is_repaired)
+
+    @cached_property
+    def _has_marks(self) -> bool:
+        return bool(self.marked.any())
+
+
+def _cut(values: NDArray[Any], windows: Windows) -> NDArray[Any]:
+    """Cut the same windows from other values."""
+    return replace(windows, signal=replace(windows.signal, values=values)).X

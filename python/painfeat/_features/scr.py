@@ -1,0 +1,269 @@
+"""Measurements of skin conductance responses: in windows, and after stimuli."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _core
+from .._engine.arrays import as_floats
+from .._engine.dask_arrays import lazy_events
+from .._engine.views import STOP, Samples, as_views
+from .._signal.cut import Windows
+from .._signal.recording import Signal
+from .._util.parameters import finite
+from .._util.types import Floats, Names, NanPolicy
+from .._util.warnings import warn_of_unit
+from .eda import HcfSettings, detector_of, eda_batch
+from .feature_set import (
+    Choice,
+    Entry,
+    Feature,
+    FeatureSet,
+    RecordMeasure,
+    Settings,
+    checked_columns,
+    entry_of,
+    extract_rows,
+    keyword_fields,
+)
+from .repair import Repair
+
+#: What a stimulus is scored by.
+SCORES = (
+    Feature(
+        "amplitude",
+        "µS",
+        "Of the largest response that starts in the latency window; 0 if none does, NaN if an "
+        "artefact or an end of the record hides it",
+    ),
+    Feature("latency", "s", "Time from the stimulus to its onset; NaN without a response"),
+    Feature("rise_time", "s", "Time from its onset to its peak; NaN without a response"),
+    Feature(
+        "half_recovery",
+        "s",
+        "Time from its peak until half of it is lost; NaN if the next response, an artefact or "
+        "the record's end comes first",
+    ),
+)
+_SCORE_NAMES = [score.name for score in SCORES]
+_EVENT = np.dtype(
+    [("window", np.int64), *((name, np.float64) for name in ["stimulus", *_SCORE_NAMES])]
+)
+
+
+@keyword_fields
+class ScrSettings(Settings):
+    min_amplitude: float = HcfSettings.min_amplitude
+    onset_slope: float = HcfSettings.onset_slope
+    min_slope: float | None = HcfSettings.min_slope
+
+    def _detector(self) -> _core.Detector:
+        thresholds = HcfSettings(
+            scr_method="slope",
+            min_amplitude=self.min_amplitude,
+            onset_slope=self.onset_slope,
+            min_slope=self.min_slope,
+        )
+        return detector_of(thresholds)
+
+    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
+        return [_core.Plan.scr(choice, fs, self._detector())]
+
+    def _on_record(self, names: list[str], repair: Repair) -> RecordMeasure:
+        signal = repair.signal
+        found = _core.Responses(
+            repair.values, repair.marked, signal.fs, self._detector(), STOP.get()
+        )
+        places = [_AT_EVENTS.names.index(name) for name in names]
+
+        def measure(windows: Windows, stimuli: Floats | None) -> Floats:
+            summaries = found.summaries(windows.first.tolist(), windows.length)
+            summaries = summaries.reshape(-1, len(SCR.names))
+            scores = self._scores(
+                found, len(windows), None if stimuli is None else stimuli - signal.start
+            )
+            return np.concatenate([scores, summaries], axis=1)[:, places]
+
+        return measure
+
+    def _scores(self, found: _core.Responses, count: int, stimuli: Floats | None) -> Floats:
+        return np.full((count, len(SCORES)), np.nan)
+
+
+@keyword_fields
+class EventSettings(ScrSettings):
+    latency: tuple[float, float] = (1.0, 4.0)
+
+    def _chosen(self, entry: Entry) -> list[str] | None:
+        names = super()._chosen(entry)
+        return names if names is None else checked_columns(names, entry.names)
+
+    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
+        checked_latency(self.latency)
+        super()._plans(("scr", None), fs)
+        return []  # It is measured on the whole record, so these calls only check.
+
+    def _scores(self, found: _core.Responses, count: int, stimuli: Floats | None) -> Floats:
+        assert stimuli is not None
+        return found.scores(stimuli.tolist(), checked_latency(self.latency)).reshape(
+            -1, len(SCORES)
+        )
+
+
+def checked_latency(latency: tuple[float, float]) -> tuple[float, float]:
+    """Check the earliest and the latest onset."""
+    if np.shape(latency) != (2,) or not 0 <= finite("latency", latency[0]) < finite(
+        "latency", latency[1]
+    ):
+        raise ValueError(
+            f"latency must be two times in seconds, with 0 <= earliest < latest, got {latency!r}"
+        )
+    return float(latency[0]), float(latency[1])
+
+
+_IN_WINDOWS = entry_of("scr", ScrSettings)
+_AT_EVENTS = replace(
+    entry_of("scr", EventSettings, features=SCORES + _IN_WINDOWS.features),
+    kind=_IN_WINDOWS.kind,
+    unit=_IN_WINDOWS.unit,
+)
+SCR = replace(_IN_WINDOWS, at_events=_AT_EVENTS)
+
+
+def scr(
+    x: Samples,
+    *,
+    fs: float | None = None,
+    features: Names | None = None,
+    min_amplitude: float = ScrSettings.min_amplitude,
+    onset_slope: float = ScrSettings.onset_slope,
+    min_slope: float | None = ScrSettings.min_slope,
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Floats:
+    """Measure the responses, the level and cvxEDA's driver in each window, without its artefacts.
+
+    The responses are those of `scr_peaks`. Each window is taken for a whole record, so its ends
+    can cut one; `painfeat.io.extract` detects on the whole recording instead.
+    ``describe("scr")`` defines the columns.
+
+    Parameters
+    ----------
+    x : array-like of shape (..., n), or list of windows
+        EDA in µS, with at least 1 s and 10 samples in each window.
+    fs : float
+        The sampling rate in Hz, at least 2. A Signal or its Windows need none.
+    features : list of str, optional
+        The columns to give, in this order. The default is ``feature_names("scr")``.
+    min_amplitude : float
+        The smallest response that counts, in µS.
+    onset_slope, min_slope : float
+        In µS/s: a rise lasts while the slope is above `onset_slope`, and counts if it reaches
+        `min_slope`. That is by default `min_amplitude` per second, within 0.01 to 0.05.
+    axis : int
+        The time axis.
+    nan_policy : {"raise", "propagate"}
+        Whether NaN or infinity raises a ``ValueError``, or makes its window's row NaN.
+    n_jobs : int, optional
+        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
+
+    Returns
+    -------
+    ndarray of shape (..., n_features)
+        One row for each window. It is NaN if the whole window is an artefact.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> after = np.maximum(np.arange(30 * 32) / 32 - 5, 0)  # a response of 0.5 µS at 5 s
+    >>> x = 5 + 1.35 * (np.exp(-after / 2) - np.exp(-after / 0.7))
+    >>> pf.scr(x, fs=32, features=["scr_rate", "scr_amplitude_max"]).round(1).tolist()
+    [2.0, 0.5]
+    """
+    settings = ScrSettings(
+        features=features, min_amplitude=min_amplitude, onset_slope=onset_slope, min_slope=min_slope
+    )
+    chosen = FeatureSet(SCR, settings)
+    return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
+
+
+@lazy_events
+def event_responses(
+    x: Samples,
+    *,
+    fs: float | None = None,
+    onsets: ArrayLike,
+    latency: tuple[float, float] = EventSettings.latency,
+    min_amplitude: float = ScrSettings.min_amplitude,
+    onset_slope: float = ScrSettings.onset_slope,
+    min_slope: float | None = ScrSettings.min_slope,
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> NDArray[np.void]:
+    """Score each stimulus by the largest response that starts within a latency window after it.
+
+    The responses are found on the whole record, so the window cuts none.
+
+    Parameters
+    ----------
+    x : array-like of shape (..., n), or list of records
+        EDA in µS, with at least 10 samples in each record.
+    fs : float
+        The sampling rate in Hz, at least 2. A Signal needs none.
+    onsets : array-like of shape (stimuli,)
+        The stimuli, in seconds from the first sample. For a Signal they are on its recording's
+        clock, as ``recording.events["time"]`` is.
+    latency : (float, float)
+        The earliest and the latest onset of a response, in seconds after the stimulus.
+    min_amplitude : float
+        The smallest response that counts, in µS.
+    onset_slope, min_slope : float
+        In µS/s: a rise lasts while the slope is above `onset_slope`, and counts if it reaches
+        `min_slope`. That is by default `min_amplitude` per second, within 0.01 to 0.05.
+    axis : int
+        The time axis.
+    nan_policy : {"raise", "propagate"}
+        Whether NaN or infinity raises a ``ValueError``, or makes all of its record's scores NaN.
+    n_jobs : int, optional
+        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
+
+    Returns
+    -------
+    structured ndarray
+        One row for each stimulus of each record. ``window`` counts the records in C order, and
+        ``stimulus`` is the onset. ``amplitude`` is in µS: 0 for no response, and NaN if an artefact
+        or an end of the record hides it. ``latency``, ``rise_time`` and ``half_recovery`` are in
+        seconds, and NaN without a response. The last is also NaN if something else comes first.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> after = np.maximum(np.arange(40 * 32) / 32 - 12, 0)  # a response of 0.5 µS at 12 s
+    >>> x = 5 + 1.35 * (np.exp(-after / 2) - np.exp(-after / 0.7))
+    >>> rows = pf.event_responses(x, fs=32, onsets=[10, 30])
+    >>> rows["amplitude"].round(1).tolist(), rows["latency"].round().tolist()
+    ([0.5, 0.0], [2.0, nan])
+    """
+    times = as_floats(onsets)
+    if times.ndim != 1 or not np.isfinite(times).all():
+        raise ValueError(f"onsets must be one row of finite times in seconds, got {onsets!r:.80}")
+    settings = ScrSettings(
+        min_amplitude=min_amplitude, onset_slope=onset_slope, min_slope=min_slope
+    )
+    windows = as_views(x, axis)
+    fs, batch = windows.rate(fs), eda_batch(windows, nan_policy, n_jobs)
+    stimuli = times - (x.start if isinstance(x, Signal) else 0.0)
+    scores = np.empty((np.prod(windows.shape, dtype=int), len(times), len(SCORES)))
+    warn_of_unit(
+        _core.event_responses(
+            batch, fs, settings._detector(), stimuli, checked_latency(latency), scores.reshape(-1)
+        )
+    )
+    rows = np.empty(scores.shape[:2], _EVENT)
+    rows["window"], rows["stimulus"] = np.arange(len(rows))[:, None], times
+    for column, name in enumerate(_SCORE_NAMES):
+        rows[name] = scores[..., column]
+    return rows.reshape(-1)

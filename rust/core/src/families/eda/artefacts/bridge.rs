@@ -1,0 +1,124 @@
+//! Replaces marked samples with a line, and takes out the steps in level that they hide.
+
+use super::Span;
+use super::rules::{Rules, tolerance};
+use crate::Result;
+use crate::engine::watch::{STRETCH, Watch};
+
+/// The slope beside an artefact can have gone on into it for this many seconds.
+const MOMENTUM_SECONDS: f64 = 1.5;
+
+/// The line that stands in for one artefact.
+struct Bridge {
+    /// Its value at the first marked sample, and its slope per sample.
+    start: f64,
+    slope: f64,
+    /// The change of level across the artefact that the signal's own course cannot explain.
+    shift: f64,
+}
+
+/// Writes the samples with every artefact bridged. Each step in level is subtracted from all that
+/// follows it, so the result has the signal's shape, but not always its level.
+///
+/// No marked sample is read, so those may be NaN. If all are marked, the result is 0.
+pub fn bridge(
+    rules: &Rules,
+    samples: &[f64],
+    spans: &[Span],
+    out: &mut [f64],
+    watch: &Watch,
+) -> Result<()> {
+    let (mut offset, mut done) = (0.0, 0);
+    let copy = |out: &mut [f64], clean: Span, offset: f64| {
+        for (out, samples) in
+            out[clean.clone()].chunks_mut(STRETCH).zip(samples[clean].chunks(STRETCH))
+        {
+            out.iter_mut().zip(samples).for_each(|(out, sample)| *out = sample - offset);
+            watch.tick(out.len())?;
+        }
+        Ok(())
+    };
+    for (index, span) in spans.iter().enumerate() {
+        copy(out, done..span.start, offset)?;
+        let Bridge { start, slope, shift } = Bridge::over(rules, samples, spans, index);
+        for (i, out) in out[span.clone()].iter_mut().enumerate() {
+            *out = start + slope * i as f64 - offset;
+        }
+        watch.tick(span.len())?;
+        (offset, done) = (offset + shift, span.end);
+    }
+    copy(out, done..samples.len(), offset)
+}
+
+/// What [`bridge`] subtracts from each sample. Within an artefact, it passes evenly from the
+/// earlier amount to the later one.
+pub fn shifts<'a>(
+    rules: &'a Rules,
+    samples: &'a [f64],
+    spans: &'a [Span],
+) -> impl Iterator<Item = f64> + 'a {
+    let (mut index, mut offset, mut shift) = (0, 0.0, 0.0);
+    (0..samples.len()).map(move |sample| {
+        if spans.get(index).is_some_and(|span| span.end == sample) {
+            (index, offset) = (index + 1, offset + shift);
+        }
+        let Some(span) = spans.get(index).filter(|span| span.start <= sample) else {
+            return offset;
+        };
+        if span.start == sample {
+            shift = Bridge::over(rules, samples, spans, index).shift;
+        }
+        offset + shift * ((sample + 1 - span.start) as f64 / (span.len() + 1) as f64)
+    })
+}
+
+/// The signal beside an artefact.
+struct Side {
+    /// A mean of the nearest samples, and how far its centre is from the nearest.
+    level: f64,
+    centre: f64,
+    /// Per sample, away from the artefact.
+    slope: f64,
+}
+
+impl Side {
+    /// `clean` runs away from the artefact.
+    fn of<'a>(clean: impl ExactSizeIterator<Item = &'a f64> + Clone, block: usize) -> Option<Self> {
+        let count = block.div_ceil(4).min(clean.len());
+        let apart = block.min(clean.len() - count);
+        let mean = |skipped| {
+            clean.clone().skip(skipped).take(count).map(|x| x / count as f64).sum::<f64>()
+        };
+        (count > 0).then(|| Self {
+            level: mean(0),
+            centre: (count - 1) as f64 / 2.0,
+            slope: (mean(apart) - mean(0)) / apart.max(1) as f64,
+        })
+    }
+}
+
+impl Bridge {
+    fn over(rules: &Rules, samples: &[f64], spans: &[Span], index: usize) -> Self {
+        let span = &spans[index];
+        let earliest = index.checked_sub(1).map_or(0, |earlier| spans[earlier].end);
+        let latest = spans.get(index + 1).map_or(samples.len(), |later| later.start);
+        let before = Side::of(samples[earliest..span.start].iter().rev(), rules.block);
+        let after = Side::of(samples[span.end..latest].iter(), rules.block);
+        let (Some(before), Some(after)) = (&before, &after) else {
+            let start = before.or(after).map_or(0.0, |side| side.level);
+            return Self { start, slope: 0.0, shift: 0.0 };
+        };
+
+        let distance = before.centre + (span.len() + 1) as f64 + after.centre;
+        let momentum = distance.min(MOMENTUM_SECONDS * rules.rate * rules.block as f64);
+        let slopes = [-before.slope, after.slope];
+        let [lowest, highest] =
+            [f64::min, f64::max].map(|pick| momentum * slopes.into_iter().fold(0.0, pick));
+        let change = after.level - before.level;
+        let unexplained = change - change.max(lowest).min(highest);
+        let shift =
+            if unexplained.abs() > 0.25 * tolerance(before.level) { unexplained } else { 0.0 };
+        let slope = (change - shift) / distance;
+        Self { start: before.level + slope * (before.centre + 1.0), slope, shift }
+    }
+}

@@ -1,0 +1,106 @@
+//! The response to each stimulus.
+
+use super::Found;
+use crate::engine::batch::{self, WindowSource};
+use crate::engine::options::Options;
+use crate::engine::watch::Watch;
+use crate::engine::window::{Window, finite_or_nan};
+use crate::families::eda::artefacts::{Repairer, Rules, touches};
+use crate::families::eda::scr::{self, Finder};
+use crate::families::eda::{Detector, EDA, SAMPLES};
+use crate::{Error, Result};
+
+/// The earliest and the latest time from a stimulus to its response's onset, in seconds.
+#[derive(Clone, Copy, Debug)]
+pub struct Latency(f64, f64);
+
+impl Latency {
+    /// Checks the two times.
+    pub fn new(earliest: f64, latest: f64) -> Result<Self> {
+        if !(earliest >= 0.0 && earliest < latest && latest.is_finite()) {
+            let expected = "two times in seconds, with 0 <= earliest < latest";
+            return Err(Error::parameter("latency", expected, (earliest, latest)));
+        }
+        Ok(Self(earliest, latest))
+    }
+}
+
+/// The amplitude in µS; then the latency, the rise time and the half recovery time, in seconds.
+///
+/// Without a response the amplitude is 0 and the times are NaN. All are NaN if an artefact or an
+/// end of the record could hide one, or cuts its rise.
+pub type EventScore = [f64; 4];
+
+const HIDDEN: EventScore = [f64::NAN; 4];
+/// To say that no response came, the signal must be clean for this long on both sides as well.
+const MARGIN_SECONDS: f64 = 1.0;
+
+/// Writes the score of each of the `stimuli` in each window. They are in seconds from its start.
+pub fn event_responses(
+    windows: &dyn WindowSource,
+    fs: f64,
+    detector: Detector,
+    (stimuli, latency): (&[f64], Latency),
+    options: &Options,
+    out: &mut [f64],
+) -> Result<Option<&'static str>> {
+    let (rules, finder) = (Rules::new(fs)?, Finder::new(detector, fs)?);
+    let fill = |window: &Window,
+                out: &mut [f64],
+                own: &mut (Repairer, scr::Memory),
+                watch: &Watch| {
+        let (repairer, memory) = own;
+        let repaired = repairer.repair(Some(&rules), window, watch)?;
+        finder.find(&repaired, Some(&rules), memory, watch)?;
+        let (samples, spans) = (repaired.raw, repaired.spans);
+        let found =
+            Found { fs, samples, spans, responses: &memory.responses, doubtful: &memory.doubtful };
+        for (row, &stimulus) in out.as_chunks_mut().0.iter_mut().zip(stimuli) {
+            *row = score(&found, stimulus, latency);
+        }
+        watch.tick(stimuli.len())
+    };
+    let width = |_| HIDDEN.len() * stimuli.len();
+    Ok(batch::map_series(windows, &SAMPLES, width, options, out, fill)?.and_then(EDA.wrong_unit))
+}
+
+/// Scores the largest response that starts within the latency window.
+pub(super) fn score(
+    found: &Found,
+    stimulus: f64,
+    Latency(earliest, latest): Latency,
+) -> EventScore {
+    let &Found { fs, spans, responses, .. } = found;
+    // The margin keeps a time that lies on a sample from missing it by rounding.
+    let (first, last) =
+        (((stimulus + earliest) * fs - 1e-6).ceil(), ((stimulus + latest) * fs + 1e-6).floor());
+    let n = found.samples.len();
+    if !(first >= 0.0 && last < n as f64) {
+        return HIDDEN;
+    }
+    let within = first as usize..last as usize + 1;
+    let margin = (MARGIN_SECONDS * fs) as usize;
+    let next_doubtful = found.doubtful.get(found.doubtful.partition_point(|&at| at < within.start));
+    let is_unclear =
+        touches(spans, within.start.saturating_sub(margin)..within.end.saturating_add(margin))
+            || next_doubtful.is_some_and(|at| within.contains(at));
+    let by_size =
+        |&a: &usize, &b: &usize| responses[a].amplitude.total_cmp(&responses[b].amplitude);
+    let Some(index) = found.starting(&within).max_by(by_size) else {
+        return if is_unclear { HIDDEN } else { [0.0, f64::NAN, f64::NAN, f64::NAN] };
+    };
+
+    let scr = &responses[index];
+    if scr.cut_start || scr.peak == n - 1 || touches(spans, scr.onset..scr.peak + 2) {
+        return HIDDEN;
+    }
+    let next_onset = responses.get(index + 1).map_or(n - 1, |next| next.onset);
+    let recovers =
+        scr.half_recovery < next_onset && !touches(spans, scr.peak..scr.half_recovery + 1);
+    [
+        finite_or_nan(scr.amplitude),
+        scr.onset as f64 / fs - stimulus,
+        (scr.peak - scr.onset) as f64 / fs,
+        if recovers { (scr.half_recovery - scr.peak) as f64 / fs } else { f64::NAN },
+    ]
+}

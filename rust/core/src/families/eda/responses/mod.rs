@@ -1,0 +1,125 @@
+//! Measures the responses of a record: within any stretch of it, and after each stimulus.
+
+mod events;
+mod summary;
+
+pub use events::{EventScore, Latency, event_responses};
+pub use summary::{SCR, scr};
+
+use super::artefacts::{Repaired, Rules, Span, bridge};
+use super::cvx::{self, Model, Splitter};
+use super::scr::{self as detection, Detector, Finder, Response};
+use crate::engine::options::Options;
+use crate::engine::parallel;
+use crate::engine::scratch::Scratch;
+use crate::engine::watch::Watch;
+use crate::engine::window::Window;
+use crate::{Error, Result};
+
+/// What is found in a record before it is cut.
+struct Found<'a> {
+    fs: f64,
+    samples: &'a [f64],
+    spans: &'a [Span],
+    responses: &'a [Response],
+    doubtful: &'a [usize],
+}
+
+impl Found<'_> {
+    /// The responses whose onsets lie among these samples.
+    fn starting(&self, within: &Span) -> std::ops::Range<usize> {
+        let [first, end] = [within.start, within.end]
+            .map(|sample| self.responses.partition_point(|scr| scr.onset < sample));
+        first..end
+    }
+}
+
+/// A detector, the rules for artefacts and cvxEDA, at one rate.
+struct Methods {
+    fs: f64,
+    finder: Finder,
+    rules: Rules,
+    /// It works on the rules' quarter-second blocks, so that the driver's height is alike at any rate.
+    splitter: Splitter,
+}
+
+impl Methods {
+    fn new(fs: f64, detector: Detector) -> Result<Self> {
+        let rules = Rules::new(fs)?;
+        let splitter = Splitter::new(Model::DEFAULT, fs, rules.block as f64, true)?;
+        Ok(Self { fs, finder: Finder::new(detector, fs)?, rules, splitter })
+    }
+
+    /// Gives cvxEDA's driver in µS/s, one value for each block.
+    fn driver<'a>(
+        &self,
+        repaired: &Repaired,
+        memory: &'a mut cvx::Memory,
+        watch: &Watch,
+    ) -> Result<&'a [f64]> {
+        let driver = self.splitter.solve(repaired, Some(&self.rules), true, memory, watch)?.driver;
+        driver.iter_mut().for_each(|value| *value /= repaired.bridged.scale);
+        Ok(driver)
+    }
+}
+
+/// The responses and the driver of a whole record, from which any window can be measured.
+pub struct Responses {
+    methods: Methods,
+    samples: Vec<f64>,
+    spans: Vec<Span>,
+    responses: Vec<Response>,
+    doubtful: Vec<usize>,
+    driver: Vec<f64>,
+}
+
+impl Responses {
+    /// Analyses EDA at `fs` Hz. The `spans` are its artefacts, and must cover all that is not finite.
+    pub fn new(
+        samples: Vec<f64>,
+        spans: Vec<Span>,
+        fs: f64,
+        detector: Detector,
+        options: &Options,
+    ) -> Result<Self> {
+        let (methods, required) = (Methods::new(fs, detector)?, *SCR.lengths_at(fs)?.start());
+        if samples.len() < required {
+            return Err(Error::TooShort { window: 0, found: samples.len(), required });
+        }
+        let (mut scratch, mut found) = (Scratch::default(), detection::Memory::default());
+        let driver = parallel::on_this_thread(options, |watch| {
+            let bridged = scratch.take(samples.len(), watch)?;
+            bridge(&methods.rules, &samples, &spans, bridged, watch)?;
+            let sample = bridged.iter().take_while(|x| x.is_finite()).count();
+            let bridged =
+                Window::screen(bridged, watch)?.ok_or(Error::NotFinite { window: 0, sample })?;
+            let repaired = Repaired { raw: &samples, bridged, spans: &spans };
+            methods.finder.find(&repaired, Some(&methods.rules), &mut found, watch)?;
+            Ok(methods.driver(&repaired, &mut Default::default(), watch)?.to_vec())
+        })?;
+        Ok(Self {
+            methods,
+            samples,
+            spans,
+            responses: found.responses,
+            doubtful: found.doubtful,
+            driver,
+        })
+    }
+
+    fn found(&self) -> Found<'_> {
+        let Self { methods, samples, spans, responses, doubtful, .. } = self;
+        Found { fs: methods.fs, samples, spans, responses, doubtful }
+    }
+
+    /// The row of [`SCR`] for some of the samples.
+    pub fn summary(&self, within: Span) -> summary::Values {
+        let end = within.end.min(self.samples.len());
+        summary::of(&self.found(), &self.driver, &self.methods.rules, within.start.min(end)..end)
+    }
+
+    /// The score of a stimulus, which came this many seconds after the first sample.
+    pub fn score(&self, stimulus: f64, latency: Latency) -> EventScore {
+        events::score(&self.found(), stimulus, latency)
+    }
+}

@@ -1,0 +1,87 @@
+//! The responses, the level and the driver within a stretch of a record.
+
+use super::{Found, Methods};
+use crate::Result;
+use crate::engine::extractor::{Extractor, Selection};
+use crate::engine::feature::{Columns, Cost, Input, family};
+use crate::engine::window::finite_or_nan;
+use crate::families::eda::artefacts::{LEAST_RATE, Repairer, Rules, Span, overlaps};
+use crate::families::eda::scr::Memory;
+use crate::families::eda::{Detector, EDA, SAMPLES, cvx};
+
+family! {
+    /// Measurements of the responses, which leave artefacts out.
+    pub const SCR = {
+        name: "scr", input: Input { least_rate: LEAST_RATE, ..EDA }, samples: SAMPLES,
+        seconds: 1.0..=2_000_000.0, cost: Cost { per_sample: 2, per_second: 800.0, per_window: 0 },
+    };
+    struct Row {
+        scr_count: "1", "Number of responses that start in the window";
+        scr_rate: "1/min", "That number for each minute that is free of artefacts";
+        scr_amplitude_mean: "µS", "Mean of their amplitudes from trough to peak; 0 if there is none";
+        scr_amplitude_max: "µS", "Largest of those amplitudes; 0 if there is none";
+        scr_amplitude_sum: "µS", "Sum of those amplitudes";
+        scl: "µS", "Skin conductance level: the mean of the samples that are no artefacts";
+        driver_mean: "µS/s", "Mean of cvxEDA's driver over the time that is free of artefacts";
+        driver_max: "µS/s", "Largest value of the driver, which is solved for at about 4 Hz";
+        driver_integral: "µS", "Integral of the driver";
+    }
+}
+
+/// A row of [`SCR`].
+pub type Values = [f64; SCR.features.len()];
+
+/// An extractor of these `columns` of [`SCR`], which takes each window for a whole record.
+pub fn scr(fs: f64, detector: Detector, columns: Columns) -> Result<impl Extractor> {
+    let (methods, columns) = (Methods::new(fs, detector)?, columns.within(&SCR)?);
+    let needs_driver = columns.names().any(|name| name.starts_with("driver"));
+    Selection::new(&SCR, Some(fs), columns, move |window, memory, watch| {
+        let (repairer, found, solver): &mut (Repairer, Memory, cvx::Memory) = memory;
+        let repaired = repairer.repair(Some(&methods.rules), window, watch)?;
+        methods.finder.find(&repaired, Some(&methods.rules), found, watch)?;
+        let driver = if needs_driver { methods.driver(&repaired, solver, watch)? } else { &[] };
+        let (samples, spans) = (repaired.raw, repaired.spans);
+        let found =
+            Found { fs, samples, spans, responses: &found.responses, doubtful: &found.doubtful };
+        Ok(of(&found, driver, &methods.rules, 0..samples.len()))
+    })
+}
+
+/// The row for the samples `within`. It is NaN if all of them are artefacts.
+pub(super) fn of(found: &Found, driver: &[f64], rules: &Rules, within: Span) -> Values {
+    let marked = overlaps(found.spans, within.clone());
+    let clean = within.len() - marked.clone().map(|span| span.len()).sum::<usize>();
+    if clean == 0 {
+        return [f64::NAN; _];
+    }
+    let (mut scl, mut start, share) = (0.0, within.start, (clean as f64).recip());
+    for span in marked.chain(std::iter::once(within.end..within.end)) {
+        scl += found.samples[start..span.start].iter().map(|x| x * share).sum::<f64>();
+        start = span.end;
+    }
+
+    let (mut driver_integral, mut driver_max) = (0.0, 0.0f64);
+    let blocks = within.start / rules.block..within.end.div_ceil(rules.block);
+    for (index, value) in blocks.clone().zip(driver.get(blocks).unwrap_or_default()) {
+        let (start, end) = (index * rules.block, (index + 1).saturating_mul(rules.block));
+        let samples = end.min(within.end) - start.max(within.start);
+        driver_integral += value * (samples as f64 / found.fs);
+        driver_max = driver_max.max(*value);
+    }
+
+    let amplitudes = found.responses[found.starting(&within)].iter().map(|scr| scr.amplitude);
+    let (count, seconds) = (amplitudes.len() as f64, clean as f64 / found.fs);
+    let sum = amplitudes.clone().fold(0.0, |sum, amplitude| sum + amplitude);
+    let row = Row {
+        scr_count: count,
+        scr_rate: 60.0 * count / seconds,
+        scr_amplitude_mean: sum / count.max(1.0),
+        scr_amplitude_max: amplitudes.fold(0.0, f64::max),
+        scr_amplitude_sum: sum,
+        scl,
+        driver_mean: driver_integral / seconds,
+        driver_max,
+        driver_integral,
+    };
+    row.into_array().map(finite_or_nan)
+}
