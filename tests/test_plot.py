@@ -64,3 +64,24 @@ def test_scores_by_subject():
     figure = pf.plot.scores_by_subject(scores, ax=axes)
     assert [label.get_text() for label in axes.get_xticklabels()] == ["b", "a"]
     assert drawn(figure)["features hcf"].tolist() == [[1, 0], [4, 1]]
+
+
+def test_a_time_range_with_artefacts_and_events():
+    events = np.array([(8, "$_^$"), (73, "heat")], [("time", float), ("label", object)])
+    figure = pf.plot.eda(signals.contact_loss(), fs=4, start=30, end=80, events=events)
+    assert drawn(figure)["EDA"][0, [0, -1]].tolist() == [30, 80]
+    assert drawn(figure)["response peak"][0].tolist() == [76]
+    areas = {own.get_label(): own.get_paths() for own in figure.axes[0].collections}
+    assert_allclose([path.get_extents().x0 for path in areas["artefact"]], [35, 60], atol=0.5)
+    assert [path.vertices[0, 0] for path in areas["event"]] == [73]
+    assert [text.get_text() for text in figure.axes[1].texts] == ["heat"]
+    with pytest.raises(ValueError, match="runs from 0 to 89"):
+        pf.plot.eda(signals.contact_loss(), fs=4, start=100)
+
+
+@pytest.mark.parametrize("method", [None, "slope"])
+def test_windows_show_the_responses_that_hcf_counts(method):
+    windows = pf.io.sliding(pf.io.Signal(signals.eda(3200, 32), fs=32), 10)
+    counts = pf.hcf(windows, features="scr_count", scr_method=method or "threshold")
+    peaks = drawn(pf.plot.eda(windows, method=method))["response peak"][0]
+    assert_array_equal(np.histogram(peaks, np.arange(0, 101, 10))[0], counts[:, 0])

@@ -17,16 +17,16 @@ def artefacts(x, fs):
     largest = np.maximum.reduceat(differences, np.arange(0, len(x), size)).tolist()
 
     def jumps(block, level):
-        return largest[block] > max(0.5, 20 / fs) * max(1, abs(level) / 36)
+        return largest[block] > max(0.5, 40 / fs) * max(1, abs(level) / 36)
 
-    marked = np.repeat(_blocks(levels, rate, jumps, least_lead=int(size > 2)), size)
+    marked = np.repeat(_blocks(levels, rate, jumps, extra_lead=int(size > 2)), size)
     if rest := len(x) - len(marked):
         is_marked = jumps(count, levels[-1]) or marked[-1] if count else jumps(0, 0)
         marked = np.r_[marked, [is_marked] * rest]
     return marked.astype(bool)
 
 
-def _blocks(levels, rate, jumps, least_lead):
+def _blocks(levels, rate, jumps, extra_lead):
     steps = [0, 0, 0, *np.diff(levels, prepend=levels[:1]).tolist()]
     marked = np.zeros(len(levels), bool)
     half_second = 2 if rate > 3.5 else 1
@@ -39,16 +39,16 @@ def _blocks(levels, rate, jumps, least_lead):
         previous = levels[i - 1] if i else 0
         allowed = tolerance(previous)
         if i < 2:  # These have no past.
-            is_broken = jumps(i, level) or -step > abs(previous) / (3 * rate) + allowed
-            height = max(0.1 * abs(level), 0 if is_broken else -step * 1.5 * rate)
+            is_broken = jumps(i, level) or -step > 0.75 * abs(previous) / (1.5 * rate) + allowed
             if is_broken:
                 marked[: i + 1], last_broken, last_marked, level_before = True, i, i, level
             if is_broken or step <= tolerance(level):
                 calm = (i, level, height)
             continue
 
-        bend = min(last, last * math.exp(-1 / (0.33 * rate))) - 0.8 * height / rate**2 - step
-        fall = (-step - height / (1.5 * rate)) / 0.8 if step < last or marked[i - 1] else 0
+        highest = height + 0.75 * abs(levels[1]) * math.exp((1 - i) / (2.5 * rate))
+        bend = min(last, last * math.exp(-1 / (0.33 * rate))) - 0.8 * highest / rate**2 - step
+        fall = (-step - highest / (1.5 * rate)) / 0.8 if step < last or marked[i - 1] else 0
         excess = max(bend, fall) / allowed
         ripple = ripple * math.exp(-1 / (2 * rate)) + min(excess, 1) * (excess > 0.5)
         rise, before = sum(steps[i + 3 - half_second : i + 3]), steps[i + 2 - half_second]
@@ -64,7 +64,7 @@ def _blocks(levels, rate, jumps, least_lead):
         if is_broken or returns:
             first = i
             if is_broken:
-                first -= min(int(rate), max(i - calm[0] - 1, half_second * is_step, least_lead))
+                first -= min(i, int(rate), max(i - calm[0] - 1, half_second * is_step) + extra_lead)
                 if i - last_marked > int(3 * rate):
                     level_before = previous - rise if is_step else calm[1]
                 last_broken, height = i, calm[2]

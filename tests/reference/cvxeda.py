@@ -1,8 +1,8 @@
 """cvxEDA as dense non-negative least squares, for short input."""
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
-from scipy.optimize import nnls
+from scipy.linalg import block_diag, cholesky, solve_triangular
+from scipy.optimize import LinearConstraint, minimize, nnls
 from scipy.signal import lfilter
 
 
@@ -34,11 +34,29 @@ def cost(y, fs, tonic, phasic, driver):
     return ((y - tonic - phasic) ** 2).sum() / 2 + 8e-4 * driver.sum() + 0.01 * knots @ knots / 2
 
 
-def cvxeda(y, fs, alpha=8e-4, gamma=0.01):
-    n, a, b = len(y), 1 / 2 / fs, 1 / 0.7 / fs
+def response_matrix(n, fs):
+    a, b = 1 / 2 / fs, 1 / 0.7 / fs
     poles = np.array([(2 + a) * (2 + b), 2 * a * b - 8, (2 - a) * (2 - b)]) * fs / (b - a)
-    response = lfilter([1, 2, 1], poles, np.eye(n), axis=0)
-    basis = tonic_basis(n, fs)
+    return lfilter([1, 2, 1], poles, np.eye(n), axis=0)
+
+
+def floored_cost(y, fs):
+    """The least cost with a tonic part that is nowhere negative, from a general solver."""
+    n, basis = len(y), tonic_basis(len(y), fs)
+    both = np.c_[response_matrix(n, fs), basis]
+
+    def objective(z):
+        knots = z[n:-2]
+        return ((y - both @ z) ** 2).sum() / 2 + 8e-4 * z[:n].sum() + 0.01 * knots @ knots / 2
+
+    limits = LinearConstraint(block_diag(np.eye(n), basis), lb=0)
+    options = {"ftol": 1e-14, "maxiter": 1000}
+    return minimize(objective, np.zeros(both.shape[1]), constraints=limits, options=options).fun
+
+
+def cvxeda(y, fs, alpha=8e-4, gamma=0.01):
+    n = len(y)
+    response, basis = response_matrix(n, fs), tonic_basis(n, fs)
     ridge = np.diag([gamma] * (basis.shape[1] - 2) + [0, 0])
     smoother = basis @ np.linalg.solve(basis.T @ basis + ridge, basis.T)
     rest = response.T @ (np.eye(n) - smoother)

@@ -31,6 +31,12 @@ def eda(n, fs, seed=0):
     return quiet(t, rng) + sum(response(t, onset, rng.uniform(0.1, 1)) for onset in onsets)
 
 
+def contact_loss():
+    """90 s at 4 Hz, with responses of 0.5 µS at 10 and 75 s, and 2 µS lower from 35 to 60 s."""
+    t = times(90, 4)
+    return 6 + response(t, 10, 0.5) + response(t, 75, 0.5) - 2 * ((t >= 35) & (t < 60))
+
+
 def beat_times(duration, seed=0):
     """Beats about 0.7 s apart, which vary with breathing and at random."""
     rng, beats = np.random.default_rng(seed), [0.3]

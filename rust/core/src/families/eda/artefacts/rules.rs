@@ -30,8 +30,9 @@ const FALL_SECONDS: f64 = 1.5;
 const FALL_TOLERANCE: f64 = 0.8;
 /// What stays up for this many seconds is the new level, and no longer a response's height.
 const SETTLE_SECONDS: f64 = 8.0;
-/// A signal may begin on a response that is this share of its level.
-const FIRST_HEIGHT: f64 = 0.1;
+/// A signal may begin on a response that is this share of its level, and fades with this time constant.
+const UNSEEN_SHARE: f64 = 0.75;
+const UNSEEN_SECONDS: f64 = 2.5;
 /// It keeps a fading height from the subnormal numbers, which are slow.
 const LEAST_HEIGHT: f64 = 1e-100;
 
@@ -46,7 +47,7 @@ const RIPPLE_LIMIT: f64 = 1.2;
 
 /// Neighbouring samples jump if they differ by this many µS, and by this many µS/s.
 const JUMP: f64 = 0.5;
-const JUMP_SLOPE: f64 = 20.0;
+const JUMP_SLOPE: f64 = 40.0;
 
 /// A mark reaches back over the steep rise that led to it, by at most this many seconds.
 const LEAD_SECONDS: f64 = 1.0;
@@ -92,6 +93,7 @@ pub struct Rules {
     bend: f64,
     fall: f64,
     height_kept: f64,
+    unseen_kept: f64,
     ripple_kept: f64,
     /// Two blocks, or one at the lowest rates.
     half_second: u64,
@@ -118,6 +120,7 @@ impl Rules {
             bend: BEND / (rate * rate),
             fall: (FALL_SECONDS * rate).recip(),
             height_kept: kept(SETTLE_SECONDS),
+            unseen_kept: kept(UNSEEN_SECONDS),
             ripple_kept: kept(RIPPLE_SECONDS),
             half_second: if rate > 3.5 { 2 } else { 1 },
             lead: (LEAD_SECONDS * rate) as u64,
@@ -162,6 +165,8 @@ impl Rules {
 pub(super) struct Judge {
     count: u64,
     course: Course,
+    /// The height that a response from before the first sample can still have.
+    unseen: f64,
     past: Faults,
 }
 
@@ -223,8 +228,10 @@ impl Judge {
         }
         let Course { steps: [last, second, third], height, .. } = course;
         let (step, tolerance) = (level - course.level, tolerance(course.level));
-        let bend = smaller(last, rules.rise_kept * last) - rules.bend * height - step;
-        let fall = (-step - rules.fall * height) * FALL_TOLERANCE.recip();
+        self.unseen = larger(rules.unseen_kept * self.unseen, LEAST_HEIGHT);
+        let highest = height + self.unseen;
+        let bend = smaller(last, rules.rise_kept * last) - rules.bend * highest - step;
+        let fall = (-step - rules.fall * highest) * FALL_TOLERANCE.recip();
         let excess = larger(bend, select(step < course.falls_below, fall, 0.0));
 
         let (rise, before) =
@@ -246,9 +253,11 @@ impl Judge {
             if is_broken || is_returning {
                 let (mut first, mut height) = (index, height);
                 if is_broken {
-                    let least =
-                        if is_step { rules.half_second } else { rules.has_long_blocks().into() };
-                    first -= (course.rising as u64).max(least).min(rules.lead);
+                    let steep =
+                        (course.rising as u64).max(if is_step { rules.half_second } else { 0 });
+                    // In a long block, the fault can have begun without moving the mean.
+                    first -=
+                        (steep + u64::from(rules.has_long_blocks())).min(rules.lead).min(index);
                     let level_before =
                         if is_step { course.level - rise } else { course.calm_level };
                     self.past.break_at(rules, index, level_before);
@@ -276,11 +285,10 @@ impl Judge {
     fn begin(&mut self, rules: &Rules, index: u64, level: f64, jump: f64) -> Option<u64> {
         let previous = if index == 0 { level } else { self.course.level };
         let step = level - previous;
-        let steepest_fall = 0.5 * rules.fall * previous.abs() + tolerance(previous);
+        let steepest_fall = UNSEEN_SHARE * rules.fall * previous.abs() + tolerance(previous);
         let is_broken = rules.is_jump(level, jump) || -step > steepest_fall;
-        let falling_from = if is_broken { 0.0 } else { -step / rules.fall };
-        let height = larger(FIRST_HEIGHT * level.abs(), falling_from);
-        self.course.advance(level, step, height, is_broken || step <= tolerance(level));
+        self.unseen = UNSEEN_SHARE * level.abs();
+        self.course.advance(level, step, 0.0, is_broken || step <= tolerance(level));
         is_broken.then(|| {
             self.course.falls_below = f64::INFINITY;
             self.past.marked = None;

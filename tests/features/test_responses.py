@@ -1,0 +1,95 @@
+"""The scores of stimuli, and the set `scr`, against known responses."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import painfeat as pf
+from support.signals import TIME_TO_PEAK, contact_loss, eda, response, times
+
+pytestmark = pytest.mark.kernels
+
+SCORES = ["amplitude", "latency", "rise_time", "half_recovery"]
+
+
+def scores(x, fs, onsets, **others):
+    return np.array(pf.event_responses(x, fs=fs, onsets=onsets, **others)[SCORES].tolist())
+
+
+def measured(x, fs):
+    return dict(zip(pf.feature_names("scr"), pf.scr(x, fs=fs), strict=True))
+
+
+class TestEvents:
+    @pytest.mark.parametrize("fs", [4, 25, 512])
+    def test_a_known_response(self, fs):
+        t = times(60, fs)
+        shape = response(t, 12, 0.8)
+        half = t[(t > 12 + TIME_TO_PEAK) & (shape <= 0.4)][0] - 12 - TIME_TO_PEAK
+        found, none = scores(5 + shape, fs, [10, 40])
+        assert found[0] == pytest.approx(0.8, rel=0.04)
+        assert_allclose(found[1:], [2, TIME_TO_PEAK, half], atol=0.3)
+        assert_array_equal(none, [0, np.nan, np.nan, np.nan])
+
+    def test_the_onset_decides_and_the_largest_wins(self):
+        t = times(60, 32)
+        x = 5 + response(t, 11.5, 0.2) + response(t, 17, 0.9)
+        assert_allclose(scores(x, 32, [13.5, 12, 11, 10])[:, 0], [0.9, 0, 0, 0.2], atol=0.06)
+        assert scores(x, 32, [10], latency=(1, 8))[0, 1] == pytest.approx(7, abs=0.2)
+
+    def test_a_recovery_that_is_not_seen_is_nan(self):
+        t = times(20, 32)
+        x = 5 + response(t, 3, 0.5) + response(t, 5.5, 0.5) + response(t, 18, 0.5)
+        found = scores(x, 32, [1, 15.5], latency=(1, 3))
+        assert np.isfinite(found[:, :3]).all()
+        assert np.isnan(found[:, 3]).all()
+
+    def test_what_cannot_be_known_is_nan_and_not_zero(self):
+        t = times(90, 4)
+        x = contact_loss() + response(t, 34.25, 1)
+        assert np.isnan(scores(x, 4, [-5, 32, 58, 88, 1000])).all()
+        assert_allclose(scores(x, 4, [8, 45, 73])[:, 0], [0.5, 0, 0.5], atol=0.03)
+
+    def test_a_signals_onsets_are_on_its_clock(self):
+        signal = pf.io.Signal(contact_loss(), fs=4, start=100)
+        found = pf.event_responses(signal, onsets=[108])
+        assert (found["stimulus"], found["latency"]) == (108, 2)
+
+    def test_each_record_has_each_stimulus(self):
+        found = pf.event_responses([eda(400, 4), eda(300, 4)], fs=4, onsets=[5, 9, 2])
+        assert found[["window", "stimulus"]].tolist() == [(w, s) for w in (0, 1) for s in (5, 9, 2)]
+        assert len(pf.event_responses(eda(400, 4), fs=4, onsets=[])) == 0
+
+    @pytest.mark.parametrize(
+        "bad", [{"latency": (4, 1)}, {"latency": 3}, {"latency": (-1, 2)}, {"onsets": [np.nan]}]
+    )
+    def test_bad_arguments(self, bad):
+        with pytest.raises(ValueError, match=f"{next(iter(bad))} must be"):
+            pf.event_responses(eda(400, 4), fs=4, **{"onsets": [1]} | bad)
+
+
+class TestSet:
+    def test_equals_the_functions_that_it_sums_up(self):
+        x = eda(240, 4, seed=2)
+        sizes, driver = pf.scr_peaks(x, fs=4)["amplitude"], pf.cvxeda(x, fs=4)[2]
+        responses = [len(sizes), len(sizes), sizes.mean(), sizes.max(), sizes.sum()]
+        expected = [*responses, x.mean(), driver.mean(), driver.max(), driver.sum() / 4]
+        assert_allclose(pf.scr(x, fs=4), expected, rtol=1e-9)
+
+    def test_is_alike_at_any_rate(self):
+        def at(fs):
+            t = times(60, fs)
+            return pd.Series(measured(5 + response(t, 10, 0.5) + response(t, 30, 1), fs))
+
+        assert_allclose(at(500), at(32), rtol=0.1)
+        assert_allclose(at(4).drop("driver_max"), at(32).drop("driver_max"), rtol=0.1)
+
+    def test_leaves_a_dropout_out(self):
+        t = times(60, 4)
+        x = 5 + response(t, 10, 0.5)
+        whole, lost = measured(x, 4), measured(np.where(abs(t - 40) < 1, 0.1, x), 4)
+        assert lost["scr_count"] == 1
+        assert lost["scr_rate"] == pytest.approx(60 / 57.5, abs=0.02)
+        for name in ("scl", "scr_amplitude_max", "driver_integral"):
+            assert lost[name] == pytest.approx(whole[name], rel=0.02)
