@@ -17,6 +17,7 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
+from inspect import signature
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -91,6 +92,8 @@ def _calls() -> dict[str, Callable[[], object]]:
     ) -> Callable[[], object]:
         return partial(function, x, n_jobs=1, **settings)
 
+    # In 0.1.0 it has no such switch, and solves only the published problem.
+    published = {"published": True} if "published" in signature(pf.cvxeda).parameters else {}
     return {
         "hcf": one(pf.hcf, eda, fs=512),
         "hcf, two threads": partial(pf.hcf, eda, fs=512, n_jobs=2),
@@ -100,8 +103,8 @@ def _calls() -> dict[str, Callable[[], object]]:
         "HCF, one window": partial(transformer.transform, eda[:1]),
         "decompose": one(pf.decompose, eda, fs=512),
         "scr_peaks": one(pf.scr_peaks, eda, fs=512),
-        "cvxeda, n = 11": one(pf.cvxeda, eda[:100, ::256], fs=2),
-        "cvxeda, n = 15,000": one(pf.cvxeda, signals.eda(15_000, 25), fs=25),
+        "cvxeda, n = 11": one(pf.cvxeda, eda[:100, ::256], fs=2, **published),
+        "cvxeda, n = 15,000": one(pf.cvxeda, signals.eda(15_000, 25), fs=25, **published),
         "sympathetic": one(pf.sympathetic, eda[:100], fs=512),
         "sympathetic, per sample": one(pf.sympathetic, eda[:100], fs=512, per_sample=True),
         "combined": one(pf.combined, eda[:100], fs=512),

@@ -55,6 +55,24 @@ def against_peers(x: np.ndarray) -> None:
     report_speed("`hcf`, one window a call", ours, "SciPy's two filters", theirs)
 
 
+def artefacts() -> None:
+    """Compare marking with the whole of `scr_peaks`, which marks too, and time what stands on it."""
+    for fs, seconds in [(512, 5.5), (100, 30), (32, 30), (8, 30), (4, 30)]:
+        x = pf.datasets.make_heat_pain(5, fs=fs, duration=seconds).X
+        functions = [
+            pf.eda_artefacts,
+            pf.scr_peaks,
+            partial(pf.event_responses, onsets=[0]),
+            pf.scr,
+        ]
+        marks, *others = race(*(partial(own, x, fs=fs, n_jobs=1) for own in functions))
+        micros = [f"{own / len(x) * 1e6:.1f} µs" for own in (marks, *others)]
+        name = f"`eda_artefacts`, {seconds} s at {fs} Hz"
+        report(name, micros[0], f"`scr_peaks`: {micros[1]}", f"{marks / others[0]:.2f} × the cost")
+        if fs in (512, 4):
+            report("`event_responses`; `scr`", "; ".join(micros[2:]))
+
+
 def scaling(x: np.ndarray) -> None:
     """Compare more threads, more windows and longer windows with the plain batch."""
     one, two = race(one_thread(pf.hcf, x), partial(pf.hcf, x, fs=FS, n_jobs=2), rounds=50)
@@ -92,6 +110,7 @@ def run() -> None:
     """Print the rows."""
     x = pf.datasets.make_heat_pain(fs=FS).X
     against_peers(x)
+    artefacts()
     scaling(x)
     if sys.platform == "linux":
         memory(x)

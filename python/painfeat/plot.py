@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ._engine.arrays import as_floats
 from ._engine.catalogue import FAMILIES
 from ._engine.metadata import rate_of
 from ._features.beats import BEATS, pulses, r_peaks
 from ._features.eda import HcfSettings, ScrMethod, decompose, scr_peaks
 from ._features.quality import USABLE, quality, repair
 from ._features.repair import Repair, is_eda
+from ._features.scr import event_times
 from ._features.sets import SETS
 from ._signal.cut import Windows
 from ._signal.recording import Signal, bounds_of
@@ -75,6 +75,8 @@ def eda(
         tonic[first : first + len(slow)], phasic[first : first + len(slow)] = slow, fast
 
     if is_cut := isinstance(x, Windows):
+        if x.length < (fewest := FAMILIES["hcf"].min_samples):
+            raise ValueError(f"a window has {x.length} samples, but a detector needs {fewest}")
         windows = replace(x, signal=signal)
         windows = windows[np.isin(quality(windows), USABLE)]
         samples, starts = list(repair(windows)), windows.start_s
@@ -128,7 +130,7 @@ def _shade(panels: list["Axes"], bounds: Floats, label: str, color: str) -> None
 
 
 def _draw_events(panels: list["Axes"], events: NDArray[Any], first: float, last: float) -> None:
-    times = as_floats(events["time"] if events.dtype.names else events)
+    times = event_times(events)
     shown = (times >= first) & (times <= last)
     for axes in panels:
         place = axes.get_xaxis_transform()

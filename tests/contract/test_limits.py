@@ -15,6 +15,7 @@ from support.contract import (
     each_extractor,
     each_with_small_output,
 )
+from support.extractors import EXTRACTORS
 
 pytestmark = pytest.mark.filterwarnings("ignore::painfeat.ShortWindowWarning")
 
@@ -92,7 +93,12 @@ class TestFailure:
         _, row = drawn(extractor, data, st.floats(allow_nan=False, allow_infinity=False))
         assert not np.isinf(row).any()
 
-    @each_extractor
+    # Such noise is one long artefact, which leaves nothing to measure.
+    @pytest.mark.parametrize(
+        "extractor",
+        [own for own in EXTRACTORS if not own.marks_artefacts],
+        ids=lambda own: own.name,
+    )
     @settings(max_examples=settings().max_examples // 2)
     @given(data=st.data())
     def test_ordinary_input_gives_numbers_wherever_they_are_defined(self, extractor, data):

@@ -51,9 +51,15 @@ class TestEvents:
         assert np.isnan(scores(x, 4, [-5, 32, 58, 88, 1000])).all()
         assert_allclose(scores(x, 4, [8, 45, 73])[:, 0], [0.5, 0, 0.5], atol=0.03)
 
+    def test_a_small_response_does_not_stand_in_for_a_hidden_one(self):
+        t = times(60, 32)
+        x = np.where((t > 23.8) & (t < 26), 0, 5 + response(t, 20, 0.1) + response(t, 24, 2))
+        assert np.isnan(scores(x, 32, [18], latency=(1, 8))).all()
+
     def test_a_signals_onsets_are_on_its_clock(self):
         signal = pf.io.Signal(contact_loss(), fs=4, start=100)
-        found = pf.event_responses(signal, onsets=[108])
+        events = np.array([(108, "heat")], [("time", float), ("label", object)])
+        found = pf.event_responses(signal, onsets=events)
         assert (found["stimulus"], found["latency"]) == (108, 2)
 
     def test_each_record_has_each_stimulus(self):
@@ -72,10 +78,21 @@ class TestEvents:
 class TestSet:
     def test_equals_the_functions_that_it_sums_up(self):
         x = eda(240, 4, seed=2)
-        sizes, driver = pf.scr_peaks(x, fs=4)["amplitude"], pf.cvxeda(x, fs=4)[2]
+        sizes, driver = (
+            pf.scr_peaks(x, fs=4)["amplitude"],
+            pf.cvxeda(x, fs=4, standardize=False, alpha=8e-3)[2],
+        )
         responses = [len(sizes), len(sizes), sizes.mean(), sizes.max(), sizes.sum()]
         expected = [*responses, x.mean(), driver.mean(), driver.max(), driver.sum() / 4]
         assert_allclose(pf.scr(x, fs=4), expected, rtol=1e-9)
+
+    @pytest.mark.parametrize("size", [0, 0.5, 2])
+    def test_the_driver_follows_the_response_and_not_the_noise(self, size):
+        t = times(30, 4)
+        x = 5 + response(t, 10, size) + np.random.default_rng(1).normal(0, 0.005, len(t))
+        # The model's response to a unit of driver has an area of 2 - 0.7 s.
+        truth = response(t, 10, size).sum() / 4 / 1.3
+        assert measured(x, 4)["driver_integral"] == pytest.approx(truth, abs=0.06)
 
     def test_is_alike_at_any_rate(self):
         def at(fs):

@@ -123,8 +123,8 @@ def test_ten_million_samples_hold_constant_memory():
     assert int(run_python(code)) < 500_000  # The samples would take 80 MB.
 
 
-def live(x, fs, sizes=(97,)):
-    detector = pf.ResponseStream(fs=fs)
+def live(x, fs, sizes=(97,), **others):
+    detector = pf.ResponseStream(fs=fs, **others)
     return np.concatenate([*map(detector.push, pieces(x, sizes)), detector.flush()])
 
 
@@ -151,13 +151,14 @@ class TestResponses:
     @pytest.mark.parametrize(
         "pattern", ["stress-e4-predict/*.npz", "neurokit/*_8min_*.csv", "shimmer-gpl/*.csv"]
     )
-    def test_real_ones_agree(self, data, pattern, tally):
-        records = map(EDA[pattern], data.glob(pattern))
-        counts = sum(
-            (agreeing(live(x, fs, [5000]), pf.scr_peaks(x, fs=fs)) for x, fs in records), Counter()
-        )
-        tally("Live responses, real", counts)
-        assert counts["agree"] >= 0.95 * max(counts["whole"], counts["live"]) > 0
+    @pytest.mark.parametrize(("keep", "least"), [(True, 0.95), (False, 0.9)])
+    def test_real_ones_agree(self, data, pattern, keep, least, tally):
+        """Live, an artefact cannot be bridged, nor can a later one cast doubt on a response."""
+        counts, chosen = Counter(), {"keep_artefacts": keep}
+        for x, fs in map(EDA[pattern], data.glob(pattern)):
+            counts += agreeing(live(x, fs, [5000], **chosen), pf.scr_peaks(x, fs=fs, **chosen))
+        tally(f"Live responses, real, {chosen}", counts)
+        assert counts["agree"] >= least * max(counts["whole"], counts["live"]) > 0
 
     def test_onsets_are_those_of_the_whole_recording(self):
         t = signals.times(60, 128)

@@ -41,7 +41,8 @@ def test_a_repaired_window_is_close_to_the_sound_one(fs):
 def test_a_small_step_is_taken_out_and_a_large_one_is_flagged():
     x = np.repeat([5.0, 4.5], 60)
     assert_allclose(repair(windows(x, 30)), 4.75, atol=0.01)
-    assert quality(windows(contact_loss(), 15)).tolist()[2:4] == ["artefact", "repaired"]
+    assert quality(windows(contact_loss(), 15))[2] == "artefact"
+    assert quality(windows(np.repeat([5.0, 6], 60), 30)).tolist() == ["artefact"]
 
 
 def test_a_step_between_two_windows_is_seen():
@@ -51,7 +52,8 @@ def test_a_step_between_two_windows_is_seen():
 def test_a_quiet_coarse_converter_is_ok_and_a_sensor_at_its_floor_is_not():
     assert set(quality(windows(np.repeat([2, 2.01, 2, 2.01], 80), 5))) == {"ok"}
     floor = 0.03032 + 3e-6 * np.random.default_rng(0).integers(-1, 2, 1200)
-    assert set(quality(windows(np.r_[eda(240, 4), floor], 30))[3:]) == {"flat"}
+    assert set(quality(windows(np.r_[eda(240, 4), floor], 30))[3:]) == {"flat+artefact"}
+    assert set(quality(windows(floor, 30))) == {"flat"}
 
 
 def test_the_published_sets_get_the_repaired_samples_or_the_raw_ones(wristband):
@@ -71,6 +73,19 @@ def test_a_short_window_cuts_no_response(wristband):
     table = pf.io.extract(wristband(5 + response(t, 11.5, 2)), window=3, features="scr")
     assert table["scr_count"].tolist() == [0, 0, 0, 1] + [0] * 6
     assert table["scr_amplitude_max"][3] == pytest.approx(2, rel=0.04)
+
+
+def test_scr_works_at_the_recordings_own_rate(wristband):
+    plain, resampled = (
+        pf.io.extract(wristband(eda(400, 4)), window=10, features="scr", resample=rate)
+        for rate in (None, 1)
+    )
+    assert plain.equals(resampled)
+
+
+def test_a_latency_needs_events(wristband):
+    with pytest.raises(ValueError, match="'latency' goes with events"):
+        pf.io.extract(wristband(eda(400, 4)), window=10, features={"scr": {"latency": (1, 5)}})
 
 
 def test_a_gap_spoils_only_its_own_window(wristband):

@@ -6,11 +6,11 @@ import numpy as np
 
 
 def tolerance(level):
-    return max(0.05, 0.057 * math.sqrt(abs(level)), 0.057 / 6 * abs(level))
+    return 0.05 * max(1, math.sqrt(abs(level)), abs(level) / 6)
 
 
 def artefacts(x, fs):
-    size = math.floor(fs / 4 + 0.5)
+    size = max(1, math.floor(fs / 4 + 0.1))
     rate, count = fs / size, len(x) // size
     levels = x[: count * size].reshape(count, size).mean(axis=1).tolist()
     differences = np.abs(np.diff(x, prepend=x[0])) * (size > 2)
@@ -27,16 +27,18 @@ def artefacts(x, fs):
 
 
 def _blocks(levels, rate, jumps, extra_lead):
-    steps = [0, 0, 0, *np.diff(levels, prepend=levels[:1]).tolist()]
+    steps = np.diff(levels).tolist() or [0]
+    steps = [steps[0]] * 4 + steps
     marked = np.zeros(len(levels), bool)
     half_second = 2 if rate > 3.5 else 1
-    settling = math.exp(-1 / (8 * rate))
-    height = ripple = level_before = 0
+    settling = math.exp(-1 / (2 * rate))
+    height = ripple = level_before = height_before = 0
+    was_faulty = False
     calm, last_broken, last_marked = (0, 0, 0), -math.inf, -math.inf
 
     for i, level in enumerate(levels):
-        step, last = steps[i + 3], steps[i + 2]
-        previous = levels[i - 1] if i else 0
+        step, last = steps[i + 3] * (i > 0), steps[i + 2]
+        previous = levels[max(i - 1, 0)]
         allowed = tolerance(previous)
         if i < 2:  # These have no past.
             is_broken = jumps(i, level) or -step > 0.75 * abs(previous) / (1.5 * rate) + allowed
@@ -44,37 +46,43 @@ def _blocks(levels, rate, jumps, extra_lead):
                 marked[: i + 1], last_broken, last_marked, level_before = True, i, i, level
             if is_broken or step <= tolerance(level):
                 calm = (i, level, height)
+            was_faulty = is_broken
             continue
 
         highest = height + 0.75 * abs(levels[1]) * math.exp((1 - i) / (2.5 * rate))
-        bend = min(last, last * math.exp(-1 / (0.33 * rate))) - 0.8 * highest / rate**2 - step
-        fall = (-step - highest / (1.5 * rate)) / 0.8 if step < last or marked[i - 1] else 0
-        excess = max(bend, fall) / allowed
-        ripple = ripple * math.exp(-1 / (2 * rate)) + min(excess, 1) * (excess > 0.5)
+        bend = min(last, last * math.exp(-1 / (0.28 * rate))) - 1.1 * highest / rate**2 - step
+        fall = -step - highest / (1.5 * rate)
+        excess = max(bend, fall if step < last or was_faulty else 0) / allowed
         rise, before = sum(steps[i + 3 - half_second : i + 3]), steps[i + 2 - half_second]
-        is_step = rise > max(1.5 * allowed, height / 2) and max(step, abs(before)) < 0.06 * rise
-        is_broken = excess > 1 or (excess > 0.5 and ripple > 1.2) or is_step or jumps(i, previous)
+        is_peak = rise > allowed and step < -0.05 * rise and before < 0.3 * rise
+        wave = 1 if is_peak else min(excess, 1) * (excess > 0.5)
+        ripple = ripple * math.exp(-1 / (2 * rate)) + wave
+        is_still = max(step, abs(before) / 2) < 0.06 * rise
+        is_step = rise > max(1.5 * allowed, height / 2) and is_still
+        is_off = marked[i - 1] and abs(level) < min(0.05, 0.1 * level_before)
         away = previous - level_before
-        returns = (
-            i - last_broken <= int(3 * rate)
-            and abs(away) > allowed
-            and -step * np.sign(away) > allowed / 2
-        )
+        is_back = i - last_broken <= int(15 * rate) and 8 * allowed < -away < 3 * step
+        is_broken = excess > 1 or (wave and ripple > 1.5) or is_step or is_off or is_back
+        back = fall if away > 0 else step
+        returns = i - last_broken <= int(3 * rate) and abs(away) > allowed and back > allowed
 
-        if is_broken or returns:
-            first = i
-            if is_broken:
-                first -= min(i, int(rate), max(i - calm[0] - 1, half_second * is_step) + extra_lead)
-                if i - last_marked > int(3 * rate):
-                    level_before = previous - rise if is_step else calm[1]
-                last_broken, height = i, calm[2]
+        first = i - extra_lead if jumps(i, previous) else i if returns else None
+        if is_broken:
+            first = i - min(i, int(rate), max(i - calm[0] - 1, half_second * is_step) + extra_lead)
+            if i - last_broken > int(3 * rate) and not is_back:
+                level_before, height_before = previous - rise if is_step else calm[1], calm[2]
+            last_broken = i
+        if was_faulty := is_broken or returns:
+            height = height_before + max(0, level - level_before)
+        else:
+            fading = min(height * (1 - settling), 0.7 * allowed / rate)
+            height = max(0, height - fading * (0 <= step <= allowed) + step)
+        if was_faulty or step <= allowed:
+            calm = (i, level, height)
+        if first is not None:
             if first - last_marked - 1 <= int(2 * rate):
                 first = last_marked + 1
             elif first == 1:
                 first = 0
-            marked[first : i + 1], last_marked, height = True, i, height * settling
-        else:
-            height = max(0, height * (settling if 0 <= step <= allowed else 1) + step)
-        if marked[i] or step <= allowed:
-            calm = (i, level, height)
+            marked[first : i + 1], last_marked = True, i
     return marked

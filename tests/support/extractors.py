@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -38,6 +39,8 @@ class Extractor:
     large_output: bool = False
     like_input: bool = False
     is_quadratic: bool = False
+    #: Whether artefacts can make its values NaN.
+    marks_artefacts: bool = False
     #: For a family of features: its name for `describe`, and its transformer's name.
     feature_set: str | None = None
     transformer: str | None = None
@@ -100,7 +103,7 @@ def _mark_rows(result, count):
 
 
 def _with_a_spike(n, fs, seed):
-    return signals.eda(n, fs, seed) + (np.arange(n) == 40 + seed)
+    return signals.eda(n, fs, seed) + 0.7 * (np.arange(n) // 8 == 5)
 
 
 def _scaled_thresholds(factor):
@@ -118,7 +121,7 @@ def _family(feature_set, transformer):
 
 _EDA = {"signal": signals.eda, "microsiemens": True}
 # The rules for artefacts are in µS, so these do not scale with their input.
-_MARKING = {**_EDA, "arguments": {"fs": 32}, "min_rate": 2}
+_MARKING = {**_EDA, "arguments": {"fs": 32}, "min_rate": 2, "marks_artefacts": True}
 _CATCH22 = {"signal": signals.eda, "transformer": "Catch22", "max_samples": 10**7}
 _CATCH22["undefined"] = ("dfa", "rs_range", "whiten_timescale", "embedding_dist")
 _EMG_UNDEFINED = ("mean_locmax", "mean_locmin", "sd_of_sds")
@@ -167,9 +170,9 @@ EXTRACTORS = [
     ),
     Extractor(
         "event_responses",
-        pf.event_responses,
+        partial(pf.event_responses, onsets=[0], latency=(0, 0.1)),
         rows=_amplitude_rows,
-        **_MARKING | {"arguments": {"fs": 32, "onsets": [0], "latency": (0, 0.1)}},
+        **_MARKING,
     ),
     Extractor(
         "scr",
@@ -302,6 +305,7 @@ BY_NAME = {extractor.name: extractor for extractor in EXTRACTORS}
 ONE_OF_EACH_KIND = [
     BY_NAME["hcf-threshold"],  # A row of features.
     BY_NAME["fnirs.low_pass"],  # A series like the input.
+    BY_NAME["eda_artefacts"],  # A mask like the input.
     BY_NAME["dpheda"],  # A series at another rate.
     BY_NAME["decompose"],  # A tuple of series.
     BY_NAME["bow.descriptors"],  # A matrix for each window.

@@ -109,6 +109,7 @@ def run(arguments: Namespace) -> int:
         write_features(arguments.output, extraction, noting_columns(tally.watch(results)))
     if is_defined.any() and not is_defined.all():
         names = ", ".join(np.array(extraction.feature_columns)[~is_defined])
-        say(f"NaN in every row (a window too short, or a signal absent or flagged): {names}")
+        causes = "a window too short, a signal absent or flagged, or no response"
+        say(f"NaN in every row ({causes}): {names}")
     say(f"{arguments.output}: {tally.report()}")
     return tally.status()

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
 from .._util.parameters import as_names, one_of
+from .._util.spelling import spelled
 from .feature_set import FeatureSet
 from .sets import SETS
 
@@ -44,6 +45,8 @@ def configured(
     entry = (at_events and SETS[name].at_events) or SETS[name]
     known = entry.setting_names
     if unknown := [setting for setting in given if setting not in known]:
+        if entry.at_events and unknown[0] in entry.at_events.setting_names:
+            raise ValueError(f"{name}'s setting {unknown[0]!r} goes with {spelled('events')}")
         raise ValueError(f"{name} has no setting {unknown[0]!r}, only {', '.join(known)}")
     values: dict[str, Any] = {key: value for key, value in shared.items() if key in known} | dict(
         given

@@ -61,7 +61,7 @@ class Settings:
         """Blank what windows of these lengths cannot support, or give a warning about it."""
         return None
 
-    def _on_record(self, names: list[str], repair: Repair) -> "RecordMeasure | None":
+    def _on_record(self, entry: "Entry", repair: Repair) -> "RecordMeasure | None":
         """Give a way to measure windows of this whole signal, if that beats cutting them first."""
         return None
 
@@ -238,10 +238,6 @@ class Extractor:
         if self.order:
             table = table.take(self.order, axis=-1)
         return table, self.settings._review(table, self.chosen or self.entry.names, seconds)
-
-    def on_record(self, repair: Repair) -> RecordMeasure | None:
-        """Give the way to measure windows of this whole signal, if the set has one."""
-        return self.settings._on_record(self.columns(0), repair)
 
     def _common_length(self, windows: WindowViews) -> int:
         shortest, longest = windows.lengths

@@ -21,6 +21,8 @@ EDA_RANGE = (0.01, 100.0)
 # A window is repaired if no more of it is marked, and its level steps by no more of itself.
 _MOST_MARKED = 0.25
 _LARGEST_STEP = 0.25
+# A step up can be a response, so it may reach only this many µS times the root of the level.
+_LARGEST_RISE = 0.2
 
 
 def is_eda(signal: Signal) -> bool:
@@ -84,9 +86,10 @@ class Repair:
             # Bridging took the steps out. Put back their mean, so that the window keeps its level.
             steps = x[rows] - bridged
             bridged = bridged + steps.mean(axis=1, where=clean, keepdims=True)
-            highest = steps.max(axis=1, where=clean, initial=-np.inf)
-            step = highest - steps.min(axis=1, where=clean, initial=np.inf)
-            is_sound = step <= _LARGEST_STEP * bridged.mean(axis=1)
+            steps[~clean], level = np.nan, np.abs(bridged.mean(axis=1))
+            rise = np.fmax.reduce(steps - np.fmin.accumulate(steps, axis=1), axis=1)
+            is_sound = np.nanmax(steps, axis=1) - np.nanmin(steps, axis=1) <= _LARGEST_STEP * level
+            is_sound &= rise <= _LARGEST_RISE * np.sqrt(level)
             is_sound &= bridged.min(axis=1) >= EDA_RANGE[0]
             x = np.array(x)
             x[rows[is_sound]], is_repaired[rows[is_sound]] = bridged[is_sound], True

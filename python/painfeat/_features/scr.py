@@ -70,8 +70,8 @@ class ScrSettings(Settings):
     def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
         return [_core.Plan.scr(choice, fs, self._detector())]
 
-    def _on_record(self, names: list[str], repair: Repair) -> RecordMeasure:
-        signal = repair.signal
+    def _on_record(self, entry: Entry, repair: Repair) -> RecordMeasure:
+        signal, names = repair.signal, self._chosen(entry) or entry.names
         found = _core.Responses(
             repair.values, repair.marked, signal.fs, self._detector(), STOP.get()
         )
@@ -109,6 +109,13 @@ class EventSettings(ScrSettings):
         return found.scores(stimuli.tolist(), checked_latency(self.latency)).reshape(
             -1, len(SCORES)
         )
+
+
+def event_times(events: ArrayLike) -> Floats:
+    """Give times as they are, or those of a recording's ``events``."""
+    if isinstance(events, np.ndarray) and events.dtype.names:
+        events = events["time"]
+    return as_floats(events)
 
 
 def checked_latency(latency: tuple[float, float]) -> tuple[float, float]:
@@ -215,7 +222,7 @@ def event_responses(
         The sampling rate in Hz, at least 2. A Signal needs none.
     onsets : array-like of shape (stimuli,)
         The stimuli, in seconds from the first sample. For a Signal they are on its recording's
-        clock, as ``recording.events["time"]`` is.
+        clock, and can be ``recording.events``.
     latency : (float, float)
         The earliest and the latest onset of a response, in seconds after the stimulus.
     min_amplitude : float
@@ -247,7 +254,7 @@ def event_responses(
     >>> rows["amplitude"].round(1).tolist(), rows["latency"].round().tolist()
     ([0.5, 0.0], [2.0, nan])
     """
-    times = as_floats(onsets)
+    times = event_times(onsets)
     if times.ndim != 1 or not np.isfinite(times).all():
         raise ValueError(f"onsets must be one row of finite times in seconds, got {onsets!r:.80}")
     settings = ScrSettings(

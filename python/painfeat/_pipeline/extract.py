@@ -81,7 +81,8 @@ def extract(
         A rate in Hz to bring each window to, after it is flagged.
     keep_flagged : bool
         Whether every window is measured on its raw samples: none is repaired, and a flagged one
-        gets its features instead of NaN. One with a gap never does.
+        gets its features instead of NaN. One with a gap never does. ``scr`` and ``autonomic``
+        still leave artefacts out.
     subject_from : {"name", "parent"}
         Whether a recording's own name or that of the folder it lies in is its subject.
     errors : {"raise", "warn"}

@@ -44,13 +44,13 @@ def features_of_signal(labelled: LabelledRecording, settings: TableSettings) -> 
     """Run each set on the recording's one signal."""
     inspector = Inspector(_only_signal(labelled.recording, settings), settings.mains)
     signal, repair = inspector.signal, inspector.repair
-    on_record = [own.at(settings.resample or signal.fs).on_record(repair) for own in settings.sets]
+    on_record = [own._on_record(entry, repair) for entry, own in settings.sets]
 
     def measure(cut: Cut, n_jobs: int) -> Measured:
         qualities, usable, x, fs = _usable(cut.windows, inspector, settings)
         parts, columns = [], {}
         for feature_set, of_record in zip(settings.sets, on_record, strict=True):
-            extractor = feature_set.at(fs)
+            extractor = feature_set.at(fs if of_record is None else signal.fs)
             names = columns[feature_set.name] = extractor.columns(x.shape[1])
             if of_record is None:
                 parts.append(features_of(extractor, x, n_jobs))

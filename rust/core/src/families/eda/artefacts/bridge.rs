@@ -8,6 +8,12 @@ use crate::engine::watch::{STRETCH, Watch};
 /// The slope beside an artefact can have gone on into it for this many seconds.
 const MOMENTUM_SECONDS: f64 = 1.5;
 
+/// A rise that an artefact hides is a response if this share of it is lost in that many seconds.
+const RECOVERY_SHARE: f64 = 0.2;
+const RECOVERY_SECONDS: f64 = 3.0;
+/// One difference of samples is a step if it is this many times any other in the artefact.
+const LONE_STEP: f64 = 4.0;
+
 /// The line that stands in for one artefact.
 struct Bridge {
     /// Its value at the first marked sample, and its slope per sample.
@@ -20,7 +26,7 @@ struct Bridge {
 /// Writes the samples with every artefact bridged. Each step in level is subtracted from all that
 /// follows it, so the result has the signal's shape, but not always its level.
 ///
-/// No marked sample is read, so those may be NaN. If all are marked, the result is 0.
+/// Marked samples may be NaN. If all are marked, the result is 0.
 pub fn bridge(
     rules: &Rules,
     samples: &[f64],
@@ -110,15 +116,35 @@ impl Bridge {
         };
 
         let distance = before.centre + (span.len() + 1) as f64 + after.centre;
-        let momentum = distance.min(MOMENTUM_SECONDS * rules.rate * rules.block as f64);
-        let slopes = [-before.slope, after.slope];
-        let [lowest, highest] =
-            [f64::min, f64::max].map(|pick| momentum * slopes.into_iter().fold(0.0, pick));
-        let change = after.level - before.level;
-        let unexplained = change - change.max(lowest).min(highest);
+        let (fs, change) = (rules.fs(), after.level - before.level);
+        let unexplained = lone_step(&samples[span.start - 1..=span.end]).unwrap_or_else(|| {
+            let momentum = distance.min(MOMENTUM_SECONDS * fs);
+            let slopes = [-before.slope, after.slope];
+            let [lowest, highest] =
+                [f64::min, f64::max].map(|pick| momentum * slopes.into_iter().fold(0.0, pick));
+            let later = samples[span.end..latest].get((RECOVERY_SECONDS * fs) as usize..);
+            let lost = later
+                .and_then(|later| Side::of(later.iter(), rules.block))
+                .map_or(0.0, |later| after.level - later.level);
+            // A fall that was under way before is no recovery.
+            let recovered = lost - before.slope.max(0.0) * RECOVERY_SECONDS * fs;
+            let is_response = change > 0.0 && recovered > RECOVERY_SHARE * change;
+            if is_response { 0.0 } else { change - change.max(lowest).min(highest) }
+        });
         let shift =
             if unexplained.abs() > 0.25 * tolerance(before.level) { unexplained } else { 0.0 };
         let slope = (change - shift) / distance;
         Self { start: before.level + slope * (before.centre + 1.0), slope, shift }
     }
+}
+
+/// The one difference of neighbouring samples that dwarfs all others, if there is one and no gap.
+fn lone_step(samples: &[f64]) -> Option<f64> {
+    let (mut largest, mut second) = (0.0f64, 0.0f64);
+    for pair in samples.windows(2) {
+        let difference = Some(pair[1] - pair[0]).filter(|own| own.is_finite())?;
+        second = second.max(difference.abs().min(largest.abs()));
+        largest = if difference.abs() > largest.abs() { difference } else { largest };
+    }
+    (largest.abs() > LONE_STEP * second && largest.abs() > tolerance(samples[0])).then_some(largest)
 }

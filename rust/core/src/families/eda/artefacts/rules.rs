@@ -14,22 +14,21 @@ const BLOCKS_PER_SECOND: f64 = 4.0;
 /// In a block of up to this many samples, no fault can hide from the mean.
 pub(super) const SHORT_BLOCK: usize = 2;
 
-/// The tolerance in µS is this times the root of the level in µS, as noise grows with the level.
-const TOLERANCE: f64 = 0.057;
-const LEAST_TOLERANCE: f64 = 0.05;
+/// The tolerance in µS at levels up to 1 µS. It grows with the level's root from there, as noise does.
+const TOLERANCE: f64 = 0.05;
 /// Above this level in µS, the tolerance grows in proportion to it.
 const HIGH_LEVEL: f64 = 36.0;
 
 /// The shortest time constant, in seconds, with which a rise can die away.
-const RISE_SECONDS: f64 = 0.33;
+const RISE_SECONDS: f64 = 0.28;
 /// How fast a response can bend down, in its height per s².
-const BEND: f64 = 0.8;
+const BEND: f64 = 1.1;
 /// The shortest time constant of its fall.
 const FALL_SECONDS: f64 = 1.5;
-/// A fall has this share of the tolerance.
-const FALL_TOLERANCE: f64 = 0.8;
-/// What stays up for this many seconds is the new level, and no longer a response's height.
-const SETTLE_SECONDS: f64 = 8.0;
+/// What stays up becomes the new level, and fades from the height with this time constant.
+const SETTLE_SECONDS: f64 = 2.0;
+/// It fades by at most this many tolerances a second, since a large response can be sustained.
+const SETTLE_SLOPE: f64 = 0.7;
 /// A signal may begin on a response that is this share of its level, and fades with this time constant.
 const UNSEEN_SHARE: f64 = 0.75;
 const UNSEEN_SECONDS: f64 = 2.5;
@@ -43,16 +42,27 @@ const STILL_SHARE: f64 = 0.06;
 /// Excesses of this share of the tolerance add up, and fade with this time constant.
 const RIPPLE_SHARE: f64 = 0.5;
 const RIPPLE_SECONDS: f64 = 2.0;
-const RIPPLE_LIMIT: f64 = 1.2;
+const RIPPLE_LIMIT: f64 = 1.5;
+/// A crest counts as a whole excess. It rises by a tolerance in half a second, after less than the
+/// first share of that, and then falls by more than the second.
+const CREST_SHARES: [f64; 2] = [0.3, 0.05];
 
 /// Neighbouring samples jump if they differ by this many µS, and by this many µS/s.
 const JUMP: f64 = 0.5;
 const JUMP_SLOPE: f64 = 40.0;
 
+/// After a fault, the contact is still lost below this level in µS and this share of the earlier one.
+const LOST_LEVEL: f64 = 0.05;
+const LOST_SHARE: f64 = 0.1;
+
 /// A mark reaches back over the steep rise that led to it, by at most this many seconds.
 const LEAD_SECONDS: f64 = 1.0;
 /// For this long after a fault, a quick move back to the earlier level belongs to it.
 const RETURN_SECONDS: f64 = 3.0;
+/// After a drop of this many tolerances, so does for that long a block that regains a share of it.
+const DEEP_DROP: f64 = 8.0;
+const LATE_RETURN_SECONDS: f64 = 15.0;
+const LATE_RETURN_SHARE: f64 = 1.0 / 3.0;
 /// Marks that are at most this far apart are joined.
 const JOIN_SECONDS: f64 = 2.0;
 
@@ -67,7 +77,7 @@ const MOTION_RISE: f64 = 2.0;
 pub(super) fn tolerance(level: f64) -> f64 {
     let level = level.abs();
     let high = level * (TOLERANCE / HIGH_LEVEL.sqrt());
-    larger(TOLERANCE * level.sqrt(), larger(high, LEAST_TOLERANCE))
+    larger(TOLERANCE * level.sqrt(), larger(high, TOLERANCE))
 }
 
 /// `f64::max` without its costly care for NaN.
@@ -92,13 +102,15 @@ pub struct Rules {
     rise_kept: f64,
     bend: f64,
     fall: f64,
-    height_kept: f64,
+    settle_share: f64,
+    settle_step: f64,
     unseen_kept: f64,
     ripple_kept: f64,
     /// Two blocks, or one at the lowest rates.
     half_second: u64,
     lead: u64,
     returning: u64,
+    returning_late: u64,
     join: u64,
 }
 
@@ -109,7 +121,8 @@ impl Rules {
             let expected = format!("at least {LEAST_RATE} Hz to find artefacts");
             return Err(Error::parameter("fs", expected, fs));
         }
-        let block = (fs / BLOCKS_PER_SECOND).round();
+        // Rounding up would leave fewer than two blocks in half a second, and a step can lie in two.
+        let block = (fs / BLOCKS_PER_SECOND + 0.1).floor().max(1.0);
         let rate = fs / block;
         let kept = |seconds: f64| (-(seconds * rate).recip()).exp();
         Ok(Self {
@@ -119,14 +132,20 @@ impl Rules {
             rise_kept: kept(RISE_SECONDS),
             bend: BEND / (rate * rate),
             fall: (FALL_SECONDS * rate).recip(),
-            height_kept: kept(SETTLE_SECONDS),
+            settle_share: 1.0 - kept(SETTLE_SECONDS),
+            settle_step: SETTLE_SLOPE / rate,
             unseen_kept: kept(UNSEEN_SECONDS),
             ripple_kept: kept(RIPPLE_SECONDS),
             half_second: if rate > 3.5 { 2 } else { 1 },
             lead: (LEAD_SECONDS * rate) as u64,
             returning: (RETURN_SECONDS * rate) as u64,
+            returning_late: (LATE_RETURN_SECONDS * rate) as u64,
             join: (JOIN_SECONDS * rate) as u64,
         })
+    }
+
+    pub(in crate::families::eda) fn fs(&self) -> f64 {
+        self.rate * self.block as f64
     }
 
     fn is_jump(&self, level: f64, difference: f64) -> bool {
@@ -140,7 +159,7 @@ impl Rules {
         level: f64,
         spans: &[Span],
     ) -> f64 {
-        let fs = self.rate * self.block as f64;
+        let fs = self.fs();
         let near = (NEAR_SECONDS * fs) as usize;
         let nearby =
             overlaps(spans, rise.start.saturating_sub(near)..rise.end.saturating_add(near));
@@ -191,9 +210,12 @@ struct Course {
 struct Faults {
     /// The sum of the small excesses, and the block that it stands at.
     ripple: (f64, u64),
-    /// A return to the earlier level is marked in the blocks before this one.
+    /// A return to the earlier level is marked in the blocks before these.
     returns_until: u64,
+    late_until: u64,
+    /// The level and the height before the latest fault.
     level_before: f64,
+    height_before: f64,
     /// The last block that was marked.
     marked: Option<u64>,
 }
@@ -231,47 +253,67 @@ impl Judge {
         self.unseen = larger(rules.unseen_kept * self.unseen, LEAST_HEIGHT);
         let highest = height + self.unseen;
         let bend = smaller(last, rules.rise_kept * last) - rules.bend * highest - step;
-        let fall = (-step - rules.fall * highest) * FALL_TOLERANCE.recip();
+        let fall = -step - rules.fall * highest;
         let excess = larger(bend, select(step < course.falls_below, fall, 0.0));
 
         let (rise, before) =
             if rules.half_second == 2 { (last + second, third) } else { (last, second) };
-        let stillness = STILL_SHARE * rise - larger(step, before.abs());
+        let stillness = STILL_SHARE * rise - larger(step, 0.5 * before.abs());
         // On the falling flank of a larger response, a true one levels off as quickly.
         let stepped = smaller(stillness, rise - larger(STEP * tolerance, 0.5 * height));
 
-        let doubt = larger(larger(excess - RIPPLE_SHARE * tolerance, stepped), jump - rules.jump);
-        if doubt > 0.0 || index < self.past.returns_until {
+        let turn = smaller(CREST_SHARES[0] * rise - before, -step - CREST_SHARES[1] * rise);
+        let crest = smaller(turn, rise - tolerance);
+
+        let doubt = larger(
+            larger(excess - RIPPLE_SHARE * tolerance, stepped),
+            larger(crest, jump - rules.jump),
+        );
+        let (mut first, past) = (None, &mut self.past);
+        if doubt > 0.0 || index < past.late_until {
             let is_step = stepped > 0.0;
-            let is_broken = self.past.is_excessive(rules, index, excess / tolerance)
-                || is_step
-                || rules.is_jump(course.level, jump);
-            let away = course.level - self.past.level_before;
-            let is_returning = index < self.past.returns_until
-                && away.abs() > tolerance
-                && -step * away.signum() > 0.5 * tolerance;
-            if is_broken || is_returning {
-                let (mut first, mut height) = (index, height);
-                if is_broken {
-                    let steep =
-                        (course.rising as u64).max(if is_step { rules.half_second } else { 0 });
-                    // In a long block, the fault can have begun without moving the mean.
-                    first -=
-                        (steep + u64::from(rules.has_long_blocks())).min(rules.lead).min(index);
-                    let level_before =
-                        if is_step { course.level - rise } else { course.calm_level };
-                    self.past.break_at(rules, index, level_before);
-                    height = course.calm_height;
+            let is_off = past.marked == Some(index - 1)
+                && level.abs() < smaller(LOST_LEVEL, LOST_SHARE * past.level_before);
+            let away = course.level - past.level_before;
+            let is_back = index < past.late_until
+                && -away > DEEP_DROP * tolerance
+                && step > -away * LATE_RETURN_SHARE;
+            let excess = larger(excess / tolerance, f64::from(crest > 0.0));
+            let is_broken = past.is_excessive(rules, index, excess) || is_step || is_off || is_back;
+            let back = if away > 0.0 { fall } else { step };
+            let is_returning = index < past.returns_until && smaller(away.abs(), back) > tolerance;
+
+            // In a long block, a fault can have begun without moving the mean.
+            let early = u64::from(rules.has_long_blocks());
+            let lead = if is_broken {
+                let level_before = if is_step { course.level - rise } else { course.calm_level };
+                if index >= past.returns_until && !is_back {
+                    (past.level_before, past.height_before) = (level_before, course.calm_height);
                 }
-                self.course.advance(level, step, rules.height_kept * height, true);
+                past.break_at(rules, index);
+                let steep = (course.rising as u64).max(if is_step { rules.half_second } else { 0 });
+                Some((steep + early).min(rules.lead).min(index))
+            } else {
+                rules.is_jump(course.level, jump).then_some(early).or(is_returning.then_some(0))
+            };
+            first = lead.map(|lead| past.mark(rules, index - lead, index));
+            if is_broken || is_returning {
+                // What the level has gained can be a response that the fault hides.
+                let height = past.height_before + larger(level - past.level_before, 0.0);
+                self.course.advance(level, step, height, true);
                 self.course.falls_below = f64::INFINITY;
-                return Some(self.past.mark(rules, first, index));
+                return first;
             }
         }
-        let settles = smaller(step, tolerance - step) >= 0.0;
-        let height = larger(select(settles, rules.height_kept, 1.0) * height + step, LEAST_HEIGHT);
-        self.course.advance(level, step, height, step <= tolerance);
-        None
+        let fading = smaller(rules.settle_share * height, rules.settle_step * tolerance);
+        let fading = select(smaller(step, tolerance - step) >= 0.0, fading, 0.0);
+        self.course.advance(
+            level,
+            step,
+            larger(height + step - fading, LEAST_HEIGHT),
+            step <= tolerance,
+        );
+        first
     }
 
     /// Whether the samples after the last whole block are marked: with it, or for a jump.
@@ -289,10 +331,11 @@ impl Judge {
         let is_broken = rules.is_jump(level, jump) || -step > steepest_fall;
         self.unseen = UNSEEN_SHARE * level.abs();
         self.course.advance(level, step, 0.0, is_broken || step <= tolerance(level));
+        self.course.steps = [step; 3];
         is_broken.then(|| {
             self.course.falls_below = f64::INFINITY;
-            self.past.marked = None;
-            self.past.break_at(rules, index, level);
+            self.past = Faults { level_before: level, ..Faults::default() };
+            self.past.break_at(rules, index);
             self.past.mark(rules, 0, index)
         })
     }
@@ -311,10 +354,8 @@ impl Faults {
     }
 
     #[inline(always)]
-    fn break_at(&mut self, rules: &Rules, index: u64, level_before: f64) {
-        if self.marked.is_none_or(|marked| index - marked > rules.returning) {
-            self.level_before = level_before;
-        }
+    fn break_at(&mut self, rules: &Rules, index: u64) {
+        self.late_until = index + rules.returning_late + 1;
         self.returns_until = index + rules.returning + 1;
     }
 

@@ -5,7 +5,7 @@ use crate::engine::batch::{self, WindowSource};
 use crate::engine::options::Options;
 use crate::engine::watch::Watch;
 use crate::engine::window::{Window, finite_or_nan};
-use crate::families::eda::artefacts::{Repairer, Rules, touches};
+use crate::families::eda::artefacts::{Repairer, Rules, Span, touches};
 use crate::families::eda::scr::{self, Finder};
 use crate::families::eda::{Detector, EDA, SAMPLES};
 use crate::{Error, Result};
@@ -81,17 +81,27 @@ pub(super) fn score(
     let within = first as usize..last as usize + 1;
     let margin = (MARGIN_SECONDS * fs) as usize;
     let next_doubtful = found.doubtful.get(found.doubtful.partition_point(|&at| at < within.start));
-    let is_unclear =
-        touches(spans, within.start.saturating_sub(margin)..within.end.saturating_add(margin))
-            || next_doubtful.is_some_and(|at| within.contains(at));
+    if next_doubtful.is_some_and(|at| within.contains(at)) {
+        return HIDDEN;
+    }
     let by_size =
         |&a: &usize, &b: &usize| responses[a].amplitude.total_cmp(&responses[b].amplitude);
     let Some(index) = found.starting(&within).max_by(by_size) else {
-        return if is_unclear { HIDDEN } else { [0.0, f64::NAN, f64::NAN, f64::NAN] };
+        let around = within.start.saturating_sub(margin)..within.end.saturating_add(margin);
+        return if touches(spans, around) { HIDDEN } else { [0.0, f64::NAN, f64::NAN, f64::NAN] };
     };
 
     let scr = &responses[index];
     if scr.cut_start || scr.peak == n - 1 || touches(spans, scr.onset..scr.peak + 2) {
+        return HIDDEN;
+    }
+    let could_hide_more = |span: &Span| {
+        let sides = found.samples.get(span.end).zip(span.start.checked_sub(1));
+        span.len() > 2 * margin
+            || sides.is_none_or(|(after, before)| after - found.samples[before] > scr.amplitude)
+    };
+    let later = &spans[spans.partition_point(|span| span.end <= within.start)..];
+    if later.iter().take_while(|span| span.start < within.end).any(could_hide_more) {
         return HIDDEN;
     }
     let next_onset = responses.get(index + 1).map_or(n - 1, |next| next.onset);

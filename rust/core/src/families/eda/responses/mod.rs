@@ -16,6 +16,9 @@ use crate::engine::watch::Watch;
 use crate::engine::window::Window;
 use crate::{Error, Result};
 
+/// The driver's cost, for EDA in µS.
+const ALPHA: f64 = 8e-3;
+
 /// What is found in a record before it is cut.
 struct Found<'a> {
     fs: f64,
@@ -46,7 +49,9 @@ struct Methods {
 impl Methods {
     fn new(fs: f64, detector: Detector) -> Result<Self> {
         let rules = Rules::new(fs)?;
-        let splitter = Splitter::new(Model::DEFAULT, fs, rules.block as f64, true)?;
+        // Standardising would make a quiet window's noise a large driver.
+        let model = Model { alpha: ALPHA, ..Model::DEFAULT };
+        let splitter = Splitter::new(model, fs, rules.block as f64, false)?;
         Ok(Self { fs, finder: Finder::new(detector, fs)?, rules, splitter })
     }
 
@@ -57,7 +62,9 @@ impl Methods {
         memory: &'a mut cvx::Memory,
         watch: &Watch,
     ) -> Result<&'a [f64]> {
-        let driver = self.splitter.solve(repaired, Some(&self.rules), true, memory, watch)?.driver;
+        let has_floor = !repaired.raw.iter().any(|&sample| sample < 0.0);
+        let driver =
+            self.splitter.solve(repaired, Some(&self.rules), has_floor, memory, watch)?.driver;
         driver.iter_mut().for_each(|value| *value /= repaired.bridged.scale);
         Ok(driver)
     }

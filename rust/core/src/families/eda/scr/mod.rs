@@ -182,8 +182,15 @@ impl Finder {
             let first = spans.partition_point(|span| span.start <= scr.onset);
             let clean = spans[..first].last().map_or(scr.onset, |span| span.end.max(scr.onset));
             let level = raw.get(clean).copied().unwrap_or(x[last]);
-            scr.amplitude - unseen.sum::<f64>().max(0.0)
-                < least.max(rules.least_rise(rise, level, spans))
+            // A rise that one artefact hides still shows in its recovery.
+            let mut hiding = overlaps(spans, scr.onset..scr.half_recovery + 1);
+            let recovers = scr.half_recovery < scr.offset
+                && hiding
+                    .next()
+                    .is_some_and(|span| (span.end as f64) + rules.fs() <= scr.half_recovery as f64)
+                && hiding.next().is_none();
+            let seen = scr.amplitude - if recovers { 0.0 } else { unseen.sum::<f64>().max(0.0) };
+            seen < least.max(rules.least_rise(rise, level, spans))
         };
         responses.extract_if(.., is_doubtful).try_for_each(|scr| try_extend(doubtful, [scr.onset]))
     }
