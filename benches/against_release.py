@@ -16,6 +16,7 @@ import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import cache, partial
 from inspect import signature
 from multiprocessing import get_context
@@ -40,13 +41,24 @@ def _location() -> str:
 
 def _digests() -> dict[str, str]:
     """Hash what each extractor gives on synthetic windows, and what the timed calls give."""
+    import painfeat as pf
+
+    later = ["eda_artefacts", "event_responses", "scr"]  # 0.1.0 lacks these.
+    vars(pf).update({name: print for name in later if not hasattr(pf, name)})
     from support.extractors import EXTRACTORS
 
     results = {f"timed: {name}": call() for name, call in _calls().items()}
-    for own in EXTRACTORS:
+    for entry in (own for own in EXTRACTORS if not own.marks_artefacts):
+        own = replace(entry, arguments=_known(entry.function, **entry.arguments))
         windows = [own.windows(3, n) for n in (150, 203, 1000, 2816, 9001)]
         results[own.name] = np.concatenate([row for x in windows for row in own.by_window(x, 3)])
     return {name: hashlib.sha256(_bytes(value)).hexdigest() for name, value in results.items()}
+
+
+def _known(function: Callable[..., object], **keywords: object) -> dict[str, object]:
+    """Leave out the switches that 0.1.0 lacks. They only bring its results back."""
+    known = signature(function).parameters
+    return {name: value for name, value in keywords.items() if name in known}
 
 
 def _bytes(value: object) -> bytes:
@@ -92,8 +104,8 @@ def _calls() -> dict[str, Callable[[], object]]:
     ) -> Callable[[], object]:
         return partial(function, x, n_jobs=1, **settings)
 
-    # In 0.1.0 it has no such switch, and solves only the published problem.
-    published = {"published": True} if "published" in signature(pf.cvxeda).parameters else {}
+    published = _known(pf.cvxeda, published=True)
+    raw = _known(pf.ResponseStream, keep_artefacts=True)
     return {
         "hcf": one(pf.hcf, eda, fs=512),
         "hcf, two threads": partial(pf.hcf, eda, fs=512, n_jobs=2),
@@ -120,7 +132,7 @@ def _calls() -> dict[str, Callable[[], object]]:
         "emg": one(pf.emg, noise, fs=512),
         "emg, entropies": one(pf.emg, noise[:10], fs=512, entropies=True),
         "Stream": partial(feed, partial(pf.Stream, fs=512, window=5.5, hop=1)),
-        "ResponseStream": partial(feed, partial(pf.ResponseStream, fs=512)),
+        "ResponseStream": partial(feed, partial(pf.ResponseStream, fs=512, **raw)),
         "lbp": one(pf.face.lbp, frame),
         "dense_sift": one(pf.face.dense_sift, frame),
         "io.read": lambda: pf.io.read(folder / "0.tsv", signals="gsr")["gsr"].values,

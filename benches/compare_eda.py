@@ -56,15 +56,11 @@ def against_peers(x: np.ndarray) -> None:
 
 
 def artefacts() -> None:
-    """Compare marking with the whole of `scr_peaks`, which marks too, and time what stands on it."""
+    """Compare marking with `scr_peaks`, which marks too, and time what stands on both."""
     for fs, seconds in [(512, 5.5), (100, 30), (32, 30), (8, 30), (4, 30)]:
         x = pf.datasets.make_heat_pain(5, fs=fs, duration=seconds).X
-        functions = [
-            pf.eda_artefacts,
-            pf.scr_peaks,
-            partial(pf.event_responses, onsets=[0]),
-            pf.scr,
-        ]
+        scores = partial(pf.event_responses, onsets=[0])
+        functions = [pf.eda_artefacts, pf.scr_peaks, scores, pf.scr]
         marks, *others = race(*(partial(own, x, fs=fs, n_jobs=1) for own in functions))
         micros = [f"{own / len(x) * 1e6:.1f} µs" for own in (marks, *others)]
         name = f"`eda_artefacts`, {seconds} s at {fs} Hz"

@@ -196,8 +196,9 @@ EXTRACTORS = [
         )
         for method in ("threshold", "slope")
     ),
-    Extractor("cvxeda", pf.cvxeda, arguments={"fs": 32}, **_PARTS),
-    Extractor("cvxeda-decimated", pf.cvxeda, arguments={"fs": 200}, **_PARTS),
+    Extractor("cvxeda", pf.cvxeda, **_PARTS | _MARKING | {"degrees": None}),
+    Extractor("cvxeda-published", pf.cvxeda, arguments={"fs": 32, "published": True}, **_PARTS),
+    Extractor("cvxeda-decimated", pf.cvxeda, arguments={"fs": 200, "published": True}, **_PARTS),
     Extractor("dpheda", pf.dpheda, **_AT_2_HZ),
     Extractor("tvsymp", pf.tvsymp, degrees=np.zeros_like, **_AT_2_HZ),
     Extractor("mtvsymp", pf.mtvsymp, degrees=np.zeros_like, **_AT_2_HZ),
