@@ -8,7 +8,7 @@ use std::ops::Range;
 
 pub use bridge::{bridge, shifts};
 pub use live::LiveMarker;
-use rules::{Judge, SHORT_BLOCK, larger};
+use rules::{Judge, RUN, SHORT_BLOCK, larger};
 pub use rules::{LEAST_RATE, Rules};
 
 use super::{EDA, SAMPLES};
@@ -17,7 +17,7 @@ use crate::engine::batch::{self, WindowSource};
 use crate::engine::options::Options;
 use crate::engine::scratch::{Scratch, try_extend};
 use crate::engine::simd::vectorized;
-use crate::engine::watch::{STRETCH, Watch};
+use crate::engine::watch::Watch;
 use crate::engine::window::Window;
 
 /// Marked samples. A list of them ascends, and no two touch.
@@ -85,16 +85,27 @@ fn find_in_blocks(
     watch: &Watch,
 ) -> Result<()> {
     let (rules, mut judge) = (&rules.clone(), Judge::default());
-    let (mut before, mut end, n) = (samples[0], 0, samples.len());
-    for stretch in samples.chunks(STRETCH.next_multiple_of(block)) {
-        for own in stretch.chunks_exact(block) {
-            let (level, jump) = summary(before, own);
-            (before, end) = (own[block - 1], end + block);
-            if let Some(first) = judge.next(rules, level, jump) {
-                add(spans, first as usize * block..end)?;
+    let (n, end) = (samples.len(), samples.len() / block * block);
+    let (mut levels, mut jumps, mut before) = ([0.0; 2 * RUN], [0.0; 2 * RUN], samples[0]);
+    let run = block.saturating_mul(RUN);
+    for (first, own) in (0..).step_by(run).zip(samples[..end].chunks(run)) {
+        let count = own.len() / block;
+        for ((own, level), jump) in own.chunks_exact(block).zip(&mut levels).zip(&mut jumps) {
+            ((*level, *jump), before) = (summary(before, own), own[block - 1]);
+        }
+        let mut done = 0;
+        while done < count {
+            let [next_levels, next_jumps] = [&levels, &jumps]
+                .map(|own| own[done..].first_chunk().expect("they are twice as long"));
+            done += judge.pass_sound(rules, next_levels, next_jumps, count - done);
+            if done < count {
+                if let Some(marked) = judge.next(rules, levels[done], jumps[done]) {
+                    add(spans, marked as usize * block..first + (done + 1) * block)?;
+                }
+                done += 1;
             }
         }
-        watch.tick(stretch.len())?;
+        watch.tick(own.len())?;
     }
     if end < n && judge.marks_rest(rules, largest_difference(before, &samples[end..])) {
         add(spans, end..n)?;
