@@ -91,7 +91,7 @@ class TestMarks:
     @pytest.mark.parametrize("fs", [4, 32, 512])
     def test_spare_synthetic_heat_pain(self, fs):
         study = pf.datasets.make_heat_pain(fs=fs)
-        assert pf.eda_artefacts(study.X, fs=fs).any(axis=1).mean() <= 0.005
+        assert not pf.eda_artefacts(study.X, fs=fs).any()
 
     def test_find_one_odd_sample_at_a_high_rate(self):
         x = eda(5000, 1000)
