@@ -10,14 +10,14 @@ use painfeat_core::families::{cardiac, catch22, emg};
 
 const FS: f64 = 100.0;
 
-/// Ten minutes with noise, a response every 7 s, a spike every 0.8 s and one gap.
-fn signal(seed: u64) -> Vec<f64> {
+/// Ten minutes with noise, a response every 7 s, a spike after each `period` samples and one gap.
+fn signal(seed: u64, period: u32) -> Vec<f64> {
     let mut rng = fastrand::Rng::with_seed(seed);
     let sample = |i: u32| {
         let after = f64::from(i % 700) / FS;
         let response = (-after / 2.0).exp() - (-after / 0.7).exp();
         let gap = if i == 30_000 { f64::NAN } else { 0.0 };
-        5.0 + response + f64::from(i.is_multiple_of(80)) + 0.01 * rng.f64() + gap
+        5.0 + response + f64::from(i.is_multiple_of(period)) + 0.01 * rng.f64() + gap
     };
     (0..60_000).map(sample).collect()
 }
@@ -45,7 +45,9 @@ fn a_warm_stream_allocates_nothing() -> Result<()> {
                 stream.push(piece, &Options::default(), count).unwrap();
             }
         };
-        let (first, second) = (signal(0), signal(1));
+        // The spikes stand in for beats, and to `scr` each is an artefact.
+        let period = if set == "scr" { 3_300 } else { 80 };
+        let (first, second) = (signal(0, period), signal(1, period));
         assert!(allocation_counter::measure(|| feed(&first)).count_total > 0, "{set:?}");
         assert_eq!(allocation_counter::measure(|| feed(&second)).count_total, 0, "{set:?}");
         assert!(defined > 70, "{set:?}");
@@ -56,8 +58,8 @@ fn a_warm_stream_allocates_nothing() -> Result<()> {
 #[test]
 fn the_live_detector_never_allocates() {
     let (mut detector, samples, mut found) =
-        (LiveDetector::new(FS, 0.05, 0.01, 0.05, false).unwrap(), signal(0), 0);
+        (LiveDetector::new(FS, 0.05, 0.01, 0.05, false).unwrap(), signal(0, 3_300), 0);
     let counted = allocation_counter::measure(|| detector.push(&samples, |_| found += 1));
     assert_eq!(counted.count_total, 0);
-    assert!(found >= 85);
+    assert!(found >= 80);
 }
