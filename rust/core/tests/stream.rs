@@ -46,8 +46,9 @@ fn a_warm_stream_allocates_nothing() -> Result<()> {
             }
         };
         // The spikes stand in for beats, and to `scr` each is an artefact.
-        let period = if set == "scr" { 3_300 } else { 80 };
-        let (first, second) = (signal(0, period), signal(1, period));
+        let period = if set == "scr" { 3_500 } else { 80 };
+        // Only some windows cut a response at both ends, and so need the longest list of them.
+        let (first, second) = ([signal(0, period), signal(1, period)].concat(), signal(2, period));
         assert!(allocation_counter::measure(|| feed(&first)).count_total > 0, "{set:?}");
         assert_eq!(allocation_counter::measure(|| feed(&second)).count_total, 0, "{set:?}");
         assert!(defined > 70, "{set:?}");
@@ -58,7 +59,7 @@ fn a_warm_stream_allocates_nothing() -> Result<()> {
 #[test]
 fn the_live_detector_never_allocates() {
     let (mut detector, samples, mut found) =
-        (LiveDetector::new(FS, 0.05, 0.01, 0.05, false).unwrap(), signal(0, 3_300), 0);
+        (LiveDetector::new(FS, 0.05, 0.01, 0.05, false).unwrap(), signal(0, 3_500), 0);
     let counted = allocation_counter::measure(|| detector.push(&samples, |_| found += 1));
     assert_eq!(counted.count_total, 0);
     assert!(found >= 80);
