@@ -67,7 +67,7 @@ def test_the_table_has_the_array_functions_bits(eda, command, output):
 @pytest.mark.parametrize("keep", [False, True])
 def test_a_bad_window_is_a_counted_row_of_nan(eda, command, keep):
     x = eda["b"].copy()
-    x[90], x[170], x[250:310:10] = np.nan, 50, 50
+    x[90], x[170], x[250:310:10] = np.nan, 50, np.arange(10, 16)
     np.save("x.npy", x)
     status, said = command("x.npy", *USUAL, "-o", "f.csv", *["--keep-flagged"] * keep)
     table = pd.read_csv("f.csv")
@@ -274,7 +274,7 @@ def test_a_stopped_run_leaves_nothing(eda, stop):
 
 def test_columns_that_are_never_defined_are_named(eda, command):
     _, said = command("study", *USUAL, "--features", "sympathetic,edasymp", "-o", "f.csv")
-    assert said[0].endswith("flagged): edasymp, edasymp_n")
+    assert said[0].endswith("response): edasymp, edasymp_n")
 
 
 def test_users_text_in_a_message_is_unchanged(eda, command):

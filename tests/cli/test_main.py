@@ -48,6 +48,7 @@ def test_the_benchmark_reports_a_known_cost(monkeypatch):
     def extract(x, n_jobs):
         """Each 10 s window takes 2 ms, so one thread keeps up with 5,000 live signals."""
         clock.now += 0.002 * math.ceil(len(np.atleast_2d(x)) / n_jobs)
+        return x
 
     monkeypatch.setattr(bench, "time", SimpleNamespace(perf_counter=lambda: clock.now))
     monkeypatch.setattr(bench, "_function", lambda *_, **__: extract)

@@ -115,7 +115,7 @@ def test_clipping_and_spikes_are_flagged(data):
     assert flagged(folder / "eda_slow_signal.edf", "EDA", 5, "clipped")[1].all()
     assert flagged(folder / "eda_slow_signal.txt", "EDA", 5, "ok")[1].all()
     windows, sound = flagged(folder / "eda_hot_surface.txt", "EDA", 3, "ok")
-    assert windows.start_s[sound].tolist() == [3]
+    assert windows.start_s[sound].tolist() == [3, 6]
 
 
 @pytest.mark.parametrize(
