@@ -20,6 +20,8 @@ FAULTS = {
     "round spike": lambda t: 1.8 * np.sin(np.pi * np.clip(t, 0, 1)),
     "dropout": lambda t: -4.9 * ((t >= 0) & (t < 1.5)),
     "smooth return": lambda t: np.interp(t, [0, 0.2, 5, 5.7], [0, -2.5, -2.5, 0]),
+    "dip": lambda t: -0.5 * (t >= 0) * np.exp(-np.maximum(t - 1, 0) / 0.7),
+    "deep dip": lambda t: -4 * (t >= 0) * np.exp(-np.maximum(t - 1, 0) / 0.7),
     "step up": lambda t: 0.7 * (t >= 0),
     "step down": lambda t: -0.5 * (t >= 0),
     "ripple": lambda t: -0.4 * np.sin(1.7 * np.pi * np.clip(t, 0, 8 / 1.7)),
@@ -95,8 +97,8 @@ class TestMarks:
 
     def test_find_one_odd_sample_at_a_high_rate(self):
         x = eda(5000, 1000)
-        x[2345] += 1
-        assert pf.eda_artefacts(x, fs=1000)[2345]
+        x[2345] = 0
+        assert np.flatnonzero(pf.eda_artefacts(x, fs=1000)).tolist() == list(range(2250, 2500))
 
     def test_need_two_hertz(self):
         with pytest.raises(ValueError, match="at least 2 Hz"):

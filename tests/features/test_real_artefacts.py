@@ -97,6 +97,15 @@ def test_neurokits_four_stimuli(data):
     assert_allclose(found["amplitude"], [3.6, 0, 0, 1.65], atol=0.02)
 
 
+@pytest.mark.parametrize(("lost", "least"), [(slice(1500, 1501), 3.5), (slice(1400, 1500), 3)])
+def test_a_dropout_does_not_cost_neurokits_largest_response(data, lost, least):
+    x = pd.read_csv(data / "neurokit" / "bio_eventrelated_100hz.csv")["EDA"].to_numpy(copy=True)
+    x[lost] = 0
+    largest = np.sort(pf.scr_peaks(x, fs=100), order="amplitude")[-1]
+    assert least <= largest["amplitude"] <= 3.7
+    assert largest["cut_start"] or largest["cut_end"]
+
+
 def test_the_heat_pain_example_gives_the_table_in_the_docs(data, root, tmp_path):
     example = runpy.run_path(str(root / "examples" / "heat_pain_responses.py"))
     stimuli = example["scored"](data / "pain-spacetop")

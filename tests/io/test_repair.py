@@ -75,6 +75,19 @@ def test_a_short_window_cuts_no_response(wristband):
     assert table["scr_amplitude_max"][3] == pytest.approx(2, rel=0.04)
 
 
+def test_a_window_whose_response_runs_into_a_gap_is_not_ok(wristband):
+    t = times(30, 4)
+    x = np.where((t >= 10) & (t < 16), np.nan, 5 + response(t, 9.25, 2))
+    table = pf.io.extract(wristband(x), window=10, features="scr")
+    assert table["quality"].tolist() == ["response_hidden", "gap", "ok"]
+
+
+def test_a_subtracted_baseline_is_no_lost_contact(wristband):
+    x = response(times(30, 4), 10, 0.5) - 0.1
+    table = pf.io.extract(wristband(x), window=30, features="scr", keep_flagged=True)
+    assert_allclose(table[["scr_amplitude_max", "scl"]], [[0.5, x.mean()]], rtol=0.04)
+
+
 def test_scr_works_at_the_recordings_own_rate(wristband):
     plain, resampled = (
         pf.io.extract(wristband(eda(400, 4)), window=10, features="scr", resample=rate)

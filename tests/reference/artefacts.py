@@ -15,9 +15,13 @@ def artefacts(x, fs):
     levels = x[: count * size].reshape(count, size).mean(axis=1).tolist()
     differences = np.abs(np.diff(x, prepend=x[0])) * (size > 2)
     largest = np.maximum.reduceat(differences, np.arange(0, len(x), size)).tolist()
+    limit = max(0.5, 40 / fs)
+    for block in np.flatnonzero(np.array(largest[:count]) > limit):
+        own = x[block * size :][:size]
+        levels[block] = own[np.abs(own - np.median(own[[0, size // 2, -1]])) <= limit].mean()
 
     def jumps(block, level):
-        return largest[block] > max(0.5, 40 / fs) * max(1, abs(level) / 36)
+        return largest[block] > limit * max(1, abs(level) / 36)
 
     marked = np.repeat(_blocks(levels, rate, jumps, extra_lead=int(size > 2)), size)
     if rest := len(x) - len(marked):
@@ -64,9 +68,9 @@ def _blocks(levels, rate, jumps, extra_lead):
         is_back = i - last_broken <= int(15 * rate) and 8 * allowed < -away < 3 * step
         is_broken = excess > 1 or (wave and ripple > 1.5) or is_step or is_off or is_back
         back = fall if away > 0 else step
-        returns = i - last_broken <= int(3 * rate) and abs(away) > allowed and back > allowed
+        returns = i - last_broken <= int(3 * rate) and min(abs(away), back) > allowed
 
-        first = i - extra_lead if jumps(i, previous) else i if returns else None
+        first = i if returns or jumps(i, previous) else None
         if is_broken:
             first = i - min(i, int(rate), max(i - calm[0] - 1, half_second * is_step) + extra_lead)
             if i - last_broken > int(3 * rate) and not is_back:

@@ -66,8 +66,8 @@ class Settings:
         return None
 
 
-#: Gives the rows of windows, from them and the times of their events if they have any.
-RecordMeasure: TypeAlias = Callable[[Windows, Floats | None], Floats]
+#: From windows and the times of any events: their rows, and in which an artefact cuts a response.
+RecordMeasure: TypeAlias = Callable[[Windows, Floats | None], tuple[Floats, list[bool]]]
 
 
 @dataclass(frozen=True, eq=False)

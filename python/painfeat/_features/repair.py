@@ -54,7 +54,9 @@ class Repair:
     def marked(self) -> Mask:
         """The artefacts, the gaps, and the samples that are out of range."""
         x, fewest = self.values, FAMILIES["hcf"].min_samples
-        marked: Mask = ~((x >= EDA_RANGE[0]) & (x <= EDA_RANGE[1]))
+        # Low values are no lost contact in EDA whose baseline has been subtracted.
+        least = -EDA_RANGE[1] if np.count_nonzero(x < 0) > 0.05 * len(x) else EDA_RANGE[0]
+        marked: Mask = ~((x >= least) & (x <= EDA_RANGE[1]))
         bounds = bounds_of(np.isfinite(x)) if marked.any() else [[0, len(x)]]
         bounds = [[first, end] for first, end in bounds if end - first >= fewest]
         stretches = as_views([x[first:end] for first, end in bounds])

@@ -1,6 +1,7 @@
 """Measurements of skin conductance responses: in windows, and after stimuli."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -72,18 +73,19 @@ class ScrSettings(Settings):
 
     def _on_record(self, entry: Entry, repair: Repair) -> RecordMeasure:
         signal, names = repair.signal, self._chosen(entry) or entry.names
-        found = _core.Responses(
-            repair.values, repair.marked, signal.fs, self._detector(), STOP.get()
-        )
         places = [_AT_EVENTS.names.index(name) for name in names]
 
-        def measure(windows: Windows, stimuli: Floats | None) -> Floats:
-            summaries = found.summaries(windows.first.tolist(), windows.length)
-            summaries = summaries.reshape(-1, len(SCR.names))
-            scores = self._scores(
-                found, len(windows), None if stimuli is None else stimuli - signal.start
-            )
-            return np.concatenate([scores, summaries], axis=1)[:, places]
+        @cache
+        def found() -> _core.Responses:
+            detector = self._detector()
+            return _core.Responses(repair.values, repair.marked, signal.fs, detector, STOP.get())
+
+        def measure(windows: Windows, stimuli: Floats | None) -> tuple[Floats, list[bool]]:
+            spans = windows.first.tolist(), windows.length
+            summaries = found().summaries(*spans).reshape(-1, len(SCR.names))
+            times = None if stimuli is None else stimuli - signal.start
+            scores, are_cut = self._scores(found(), len(windows), times), found().are_cut(*spans)
+            return np.concatenate([scores, summaries], axis=1)[:, places], are_cut
 
         return measure
 

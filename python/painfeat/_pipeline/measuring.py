@@ -8,7 +8,7 @@ import numpy as np
 
 from .._engine.views import as_views
 from .._features.feature_set import Extractor
-from .._features.quality import REPAIRED, USABLE, Inspector
+from .._features.quality import OK, REPAIRED, USABLE, Inspector
 from .._readers.source import LabelledRecording
 from .._signal.cut import Windows
 from .._signal.recording import Recording, Signal
@@ -18,7 +18,7 @@ from .._util.types import Floats, Mask
 from .cutting import Cut
 from .settings import TableSettings
 
-#: The quality of a usable window whose stimulus cannot be scored. Its other columns are kept.
+#: The quality of a usable window whose response an artefact cuts or hides. Its values are kept.
 HIDDEN = "response_hidden"
 
 
@@ -55,10 +55,12 @@ def features_of_signal(labelled: LabelledRecording, settings: TableSettings) -> 
             if of_record is None:
                 parts.append(features_of(extractor, x, n_jobs))
                 continue
-            rows = of_record(cut.windows, cut.stimuli)
+            rows, are_cut = of_record(cut.windows, cut.stimuli)
             rows[["gap" in own for own in qualities]] = np.nan
             parts.append(rows[usable])
-            # An artefact in a response's rise, after the window has ended, hides its amplitude.
+            # A window without marks can still own a response whose rise runs into one.
+            for row in np.flatnonzero(are_cut):
+                qualities[row] = HIDDEN if qualities[row] == OK else qualities[row]
             if "amplitude" in names:
                 for row in np.flatnonzero(np.isnan(rows[:, names.index("amplitude")])):
                     qualities[row] = HIDDEN if qualities[row] in USABLE else qualities[row]

@@ -41,7 +41,9 @@ pub fn bridge(
         (samples.py(), samples.as_slice()?, marked.as_slice()?, out.as_slice_mut()?);
     require_equal(&[samples.len(), marked.len(), out.len()])?;
     py.detach(|| {
-        artefacts::bridge(&Rules::new(fs)?, samples, &spans_of(marked)?, out, &Default::default())
+        let (rules, mut spans) = (Rules::new(fs)?, spans_of(marked)?);
+        artefacts::cover_recoveries(&rules, samples, &mut spans);
+        artefacts::bridge(&rules, samples, &spans, out, &Default::default())
     })
     .map_err(to_python)
 }
@@ -93,6 +95,11 @@ impl Responses {
     fn summaries<'py>(&self, py: Python<'py>, firsts: Vec<usize>, length: usize) -> Floats<'py> {
         let row = |&first: &usize| self.0.summary(first..first.saturating_add(length));
         PyArray1::from_vec(py, py.detach(|| firsts.iter().flat_map(row).collect()))
+    }
+
+    /// Tells for each of those windows whether an artefact cuts a rise that starts in it.
+    fn are_cut(&self, firsts: Vec<usize>, length: usize) -> Vec<bool> {
+        firsts.iter().map(|&first| self.0.is_cut(first..first.saturating_add(length))).collect()
     }
 
     /// Gives four numbers for each stimulus.

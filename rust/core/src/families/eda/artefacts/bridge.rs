@@ -9,8 +9,10 @@ use crate::engine::watch::{STRETCH, Watch};
 const MOMENTUM_SECONDS: f64 = 1.5;
 
 /// A rise that an artefact hides is a response if this share of it is lost in that many seconds.
-const RECOVERY_SHARE: f64 = 0.2;
+pub(in crate::families::eda) const RECOVERY_SHARE: f64 = 0.2;
 const RECOVERY_SECONDS: f64 = 3.0;
+/// A contact comes back over this many seconds, and has regained a quarter of its drop after that many.
+const COMEBACK_SECONDS: [f64; 2] = [5.0, 2.0];
 /// One difference of samples is a step if it is this many times any other in the artefact.
 const LONE_STEP: f64 = 4.0;
 
@@ -21,6 +23,26 @@ struct Bridge {
     slope: f64,
     /// The change of level across the artefact that the signal's own course cannot explain.
     shift: f64,
+}
+
+/// Extends each drop over a gradual return to the earlier level, which would pass for a response.
+pub fn cover_recoveries(rules: &Rules, samples: &[f64], spans: &mut [Span]) {
+    let [blocks, early] = COMEBACK_SECONDS.map(|seconds| (seconds * rules.rate) as usize);
+    for index in 0..spans.len() {
+        let drop = -Bridge::over(rules, samples, spans, index).shift;
+        let latest = spans.get(index + 1).map_or(samples.len(), |later| later.start - 1);
+        let clean = samples[spans[index].end..latest].chunks_exact(rules.block).take(blocks);
+        let levels = clean.map(|own| own.iter().sum::<f64>() / own.len() as f64);
+        let Some(first) = levels.clone().next().filter(|_| drop > 0.0) else { continue };
+        let mut gains = levels.map(|level| level - first);
+        let [soon, most] =
+            [early, blocks].map(|count| gains.clone().take(count).fold(0.0, f64::max));
+        if soon >= 0.25 * drop && most <= drop + tolerance(first) {
+            spans[index].end += gains
+                .position(|gain| gain >= 0.95 * most)
+                .map_or(0, |block| (block + 1) * rules.block);
+        }
+    }
 }
 
 /// Writes the samples with every artefact bridged. Each step in level is subtracted from all that
@@ -117,7 +139,10 @@ impl Bridge {
 
         let distance = before.centre + (span.len() + 1) as f64 + after.centre;
         let (fs, change) = (rules.fs(), after.level - before.level);
-        let unexplained = lone_step(&samples[span.start - 1..=span.end]).unwrap_or_else(|| {
+        // A drop counts only as far as it has not been regained.
+        let step =
+            lone_step(&samples[span.start - 1..=span.end]).map(|step| step.max(change.min(0.0)));
+        let unexplained = step.unwrap_or_else(|| {
             let momentum = distance.min(MOMENTUM_SECONDS * fs);
             let slopes = [-before.slope, after.slope];
             let [lowest, highest] =
@@ -128,7 +153,9 @@ impl Bridge {
                 .map_or(0.0, |later| after.level - later.level);
             // A fall that was under way before is no recovery.
             let recovered = lost - before.slope.max(0.0) * RECOVERY_SECONDS * fs;
-            let is_response = change > 0.0 && recovered > RECOVERY_SHARE * change;
+            // A step up is marked for longer than a block.
+            let is_brief = span.len() <= rules.block;
+            let is_response = change > 0.0 && (is_brief || recovered > RECOVERY_SHARE * change);
             if is_response { 0.0 } else { change - change.max(lowest).min(highest) }
         });
         let shift =

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::rules::{Judge, Rules};
+use super::rules::{Judge, Rules, tolerance};
 use super::{largest_difference, summary};
 use crate::{Error, Result};
 
@@ -38,7 +38,7 @@ impl LiveMarker {
             return None;
         }
         let before = self.before.replace(sample).unwrap_or(self.block[0]);
-        let (level, jump) = summary(before, &self.block);
+        let (level, jump) = summary(&self.rules, before, &self.block);
         self.block.clear();
         let first = self.judge.next(&self.rules, level, jump)?;
         Some(self.first + first * self.rules.block as u64..self.next)
@@ -59,6 +59,12 @@ impl LiveMarker {
 
     pub(in crate::families::eda) fn rules(&self) -> &Rules {
         &self.rules
+    }
+
+    /// Whether a rise `from` one level `to` another only regains what the latest fault lost.
+    pub(in crate::families::eda) fn is_comeback(&self, from: f64, to: f64) -> bool {
+        let (before, tolerance) = (self.judge.level_before(), tolerance(from));
+        from < before - tolerance && to <= before + tolerance
     }
 
     /// The number of the next sample.

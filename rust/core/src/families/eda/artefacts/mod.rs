@@ -6,7 +6,8 @@ mod rules;
 
 use std::ops::Range;
 
-pub use bridge::{bridge, shifts};
+pub(super) use bridge::RECOVERY_SHARE;
+pub use bridge::{bridge, cover_recoveries, shifts};
 pub use live::LiveMarker;
 use rules::{Judge, RUN, SHORT_BLOCK, larger};
 pub use rules::{LEAST_RATE, Rules};
@@ -91,7 +92,7 @@ fn find_in_blocks(
     for (first, own) in (0..).step_by(run).zip(samples[..end].chunks(run)) {
         let count = own.len() / block;
         for ((own, level), jump) in own.chunks_exact(block).zip(&mut levels).zip(&mut jumps) {
-            ((*level, *jump), before) = (summary(before, own), own[block - 1]);
+            ((*level, *jump), before) = (summary(rules, before, own), own[block - 1]);
         }
         let mut done = 0;
         while done < count {
@@ -125,7 +126,7 @@ const LANES: usize = 8;
 
 /// A block's mean, and the largest difference of neighbours from the sample `before` it on.
 #[inline(always)]
-fn summary(before: f64, block: &[f64]) -> (f64, f64) {
+fn summary(rules: &Rules, before: f64, block: &[f64]) -> (f64, f64) {
     if block.len() <= SHORT_BLOCK {
         return (0.5 * block[0] + 0.5 * block[block.len() - 1], 0.0);
     }
@@ -136,7 +137,17 @@ fn summary(before: f64, block: &[f64]) -> (f64, f64) {
     }
     let folded: [f64; 4] = std::array::from_fn(|i| sums[i] + sums[i + 4]);
     let sum = (folded[0] + folded[2]) + (folded[1] + folded[3]) + rest.iter().sum::<f64>();
-    (sum * share, largest_difference(before, block))
+    let jump = largest_difference(before, block);
+    (if jump > rules.jump { mean_without_outliers(block, rules.jump) } else { sum * share }, jump)
+}
+
+/// It keeps a few odd samples from bending the level, so that only their own block is marked.
+#[cold]
+fn mean_without_outliers(block: &[f64], limit: f64) -> f64 {
+    let [a, b, c] = [0, block.len() / 2, block.len() - 1].map(|i| block[i]);
+    let median = a.min(b).max(a.max(b).min(c));
+    let usual = block.iter().filter(|&x| (x - median).abs() <= limit);
+    median + usual.clone().map(|x| x - median).sum::<f64>() / usual.count() as f64
 }
 
 #[inline(always)]
@@ -183,6 +194,7 @@ impl Repairer {
         if self.spans.is_empty() {
             return Ok(as_it_is);
         }
+        cover_recoveries(rules, window.samples, &mut self.spans);
         let bridged = self.bridged.take(window.samples.len(), watch)?;
         bridge(rules, window.samples, &self.spans, bridged, watch)?;
         // Near the limits of `f64`, taking a step out can overflow.

@@ -80,8 +80,7 @@ pub(super) fn score(
     }
     let within = first as usize..last as usize + 1;
     let margin = (MARGIN_SECONDS * fs) as usize;
-    let next_doubtful = found.doubtful.get(found.doubtful.partition_point(|&at| at < within.start));
-    if next_doubtful.is_some_and(|at| within.contains(at)) {
+    if found.doubts(&within) {
         return HIDDEN;
     }
     let by_size =

@@ -6,7 +6,7 @@ mod summary;
 pub use events::{EventScore, Latency, event_responses};
 pub use summary::{SCR, scr};
 
-use super::artefacts::{Repaired, Rules, Span, bridge};
+use super::artefacts::{Repaired, Rules, Span, bridge, cover_recoveries, touches};
 use super::cvx::{self, Model, Splitter};
 use super::scr::{self as detection, Detector, Finder, Response};
 use crate::engine::options::Options;
@@ -29,6 +29,12 @@ struct Found<'a> {
 }
 
 impl Found<'_> {
+    /// Whether a rise that cannot be told from an artefact starts among these samples.
+    fn doubts(&self, within: &Span) -> bool {
+        let next = self.doubtful.get(self.doubtful.partition_point(|&at| at < within.start));
+        next.is_some_and(|at| within.contains(at))
+    }
+
     /// The responses whose onsets lie among these samples.
     fn starting(&self, within: &Span) -> std::ops::Range<usize> {
         let [first, end] = [within.start, within.end]
@@ -84,7 +90,7 @@ impl Responses {
     /// Analyses EDA at `fs` Hz. The `spans` are its artefacts, and must cover all that is not finite.
     pub fn new(
         samples: Vec<f64>,
-        spans: Vec<Span>,
+        mut spans: Vec<Span>,
         fs: f64,
         detector: Detector,
         options: &Options,
@@ -93,6 +99,7 @@ impl Responses {
         if samples.len() < required {
             return Err(Error::TooShort { window: 0, found: samples.len(), required });
         }
+        cover_recoveries(&methods.rules, &samples, &mut spans);
         let (mut scratch, mut found) = (Scratch::default(), detection::Memory::default());
         let driver = parallel::on_this_thread(options, |watch| {
             let bridged = scratch.take(samples.len(), watch)?;
@@ -123,6 +130,13 @@ impl Responses {
     pub fn summary(&self, within: Span) -> summary::Values {
         let end = within.end.min(self.samples.len());
         summary::of(&self.found(), &self.driver, &self.methods.rules, within.start.min(end)..end)
+    }
+
+    /// Whether an artefact cuts or hides the rise of a response that starts in these samples.
+    pub fn is_cut(&self, within: Span) -> bool {
+        let found = self.found();
+        let is_touched = |scr: &Response| touches(&self.spans, scr.onset..scr.peak + 2);
+        found.doubts(&within) || self.responses[found.starting(&within)].iter().any(is_touched)
     }
 
     /// The score of a stimulus, which came this many seconds after the first sample.

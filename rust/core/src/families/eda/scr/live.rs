@@ -18,6 +18,8 @@ const LOOK_AHEAD: f64 = 1.25;
 const BLOCK: f64 = 0.25;
 /// A straight line bridges a gap of up to this many seconds, a small part of any rise.
 const LONGEST_BRIDGE: f64 = 0.25;
+/// A rise that starts within this many seconds of a drop can be the contact coming back.
+const COMEBACK: f64 = 2.0;
 
 /// A response, by samples from the stream's first.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -204,7 +206,7 @@ impl LiveDetector {
         }
     }
 
-    /// Whether a response is more than the motion that has been marked near it.
+    /// Whether a response is more than the artefact that has been marked near it can explain.
     fn stands_out(&self, scr: &LiveResponse) -> bool {
         let (Some(marker), Some(origin)) = (&self.marker, self.origin) else { return true };
         let first = scr.onset.min(self.marked.start);
@@ -213,7 +215,10 @@ impl LiveDetector {
         let level = self.rises.last.map_or(origin, |(_, [above, _])| origin + above);
         let rise = since(scr.onset)..since(scr.peak + 1);
         let least = marker.rules().least_rise(rise, level, std::slice::from_ref(&marked));
-        least == 0.0 || scr.amplitude >= least
+        let is_soon = !marked.is_empty()
+            && (scr.onset.saturating_sub(self.marked.end) as f64) < COMEBACK * marker.rules().fs();
+        let is_comeback = is_soon && marker.is_comeback(origin, level);
+        !is_comeback && (least == 0.0 || scr.amplitude >= least)
     }
 
     fn take(&mut self, index: u64, sample: f64, emit: &mut impl FnMut(LiveResponse)) {

@@ -8,7 +8,7 @@ mod threshold;
 pub use live::{LiveDetector, LiveResponse};
 pub(super) use slope::Rise;
 
-use super::artefacts::{Repaired, Repairer, Rules, overlaps, touches};
+use super::artefacts::{RECOVERY_SHARE, Repaired, Repairer, Rules, overlaps, touches};
 use super::{EDA, SAMPLES, split};
 use crate::dsp::complementary::ComplementaryPair;
 use crate::engine::batch::{self, WindowSource};
@@ -184,7 +184,7 @@ impl Finder {
             let level = raw.get(clean).copied().unwrap_or(x[last]);
             // A rise that one artefact hides still shows in its recovery.
             let mut hiding = overlaps(spans, scr.onset..scr.half_recovery + 1);
-            let recovers = scr.half_recovery < scr.offset
+            let recovers = x[scr.peak] - x[scr.half_recovery] >= RECOVERY_SHARE * scr.amplitude
                 && hiding
                     .next()
                     .is_some_and(|span| (span.end as f64) + rules.fs() <= scr.half_recovery as f64)

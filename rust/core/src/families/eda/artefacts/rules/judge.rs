@@ -93,8 +93,6 @@ impl Judge {
             let back = if away > 0.0 { fall } else { step };
             let is_returning = index < past.returns_until && smaller(away.abs(), back) > tolerance;
 
-            // In a long block, a fault can have begun without moving the mean.
-            let early = u64::from(rules.has_long_blocks());
             let lead = if is_broken {
                 let level_before = if is_step { course.level - rise } else { course.calm_level };
                 if index >= past.returns_until && !is_back {
@@ -102,9 +100,11 @@ impl Judge {
                 }
                 past.break_at(rules, index);
                 let steep = (course.rising as u64).max(if is_step { rules.half_second } else { 0 });
+                // In a long block, a fault can have begun without moving the mean.
+                let early = u64::from(rules.has_long_blocks());
                 Some((steep + early).min(rules.lead).min(index))
             } else {
-                rules.is_jump(course.level, jump).then_some(early).or(is_returning.then_some(0))
+                (is_returning || rules.is_jump(course.level, jump)).then_some(0)
             };
             first = lead.map(|lead| past.mark(rules, index - lead, index));
             if is_broken || is_returning {
@@ -171,6 +171,11 @@ impl Judge {
         }
         (self.count, self.unseen) = (self.count + count as u64, unseens[count]);
         count
+    }
+
+    /// The level before the latest fault.
+    pub fn level_before(&self) -> f64 {
+        self.past.level_before
     }
 
     /// Whether the samples after the last whole block are marked: with it, or for a jump.

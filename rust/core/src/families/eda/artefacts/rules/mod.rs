@@ -102,7 +102,7 @@ pub struct Rules {
     pub(in crate::families::eda) block: usize,
     /// The blocks in a second.
     pub(in crate::families::eda) rate: f64,
-    jump: f64,
+    pub(super) jump: f64,
     rise_kept: f64,
     bend: f64,
     fall: f64,
