@@ -21,6 +21,7 @@ __all__ = [
     "bridge",
     "constants",
     "correct_motion",
+    "cover_recoveries",
     "cvxeda",
     "decompose",
     "eda_artefacts",
@@ -218,6 +219,7 @@ def scr_peaks(
     batch: Batch, fs: float, detector: Detector, keep_artefacts: bool
 ) -> tuple[_Floats, str | None]: ...
 def eda_artefacts(batch: Batch, fs: float, out: _Marks) -> str | None: ...
+def cover_recoveries(samples: _Floats, marked: _Marks, fs: float) -> None: ...
 def bridge(samples: _Floats, marked: _Marks, fs: float, out: _Floats) -> None: ...
 def event_responses(
     batch: Batch,

@@ -49,6 +49,13 @@ def test_a_step_between_two_windows_is_seen():
     assert quality(windows(np.repeat([5.0, 4.0], 40), 10)).tolist() == ["ok", "repaired"]
 
 
+def test_a_contacts_return_in_the_next_window_is_bridged():
+    t = times(60, 4)
+    cut = windows(5 + t / 2000 - 0.5 * (t >= 29) * np.exp(-np.maximum(t - 30, 0) / 0.7), 30)
+    assert quality(cut).tolist() == ["repaired", "repaired"]
+    assert np.ptp(repair(cut), axis=1).max() < 0.05
+
+
 def test_a_quiet_coarse_converter_is_ok_and_a_sensor_at_its_floor_is_not():
     assert set(quality(windows(np.repeat([2, 2.01, 2, 2.01], 80), 5))) == {"ok"}
     floor = 0.03032 + 3e-6 * np.random.default_rng(0).integers(-1, 2, 1200)

@@ -52,7 +52,7 @@ class Repair:
 
     @cached_property
     def marked(self) -> Mask:
-        """The artefacts, the gaps, and the samples that are out of range."""
+        """The artefacts, the gaps, the samples out of range, and a contact's gradual return."""
         x, fewest = self.values, FAMILIES["hcf"].min_samples
         # Low values are no lost contact in EDA whose baseline has been subtracted.
         least = -EDA_RANGE[1] if np.count_nonzero(x < 0) > 0.05 * len(x) else EDA_RANGE[0]
@@ -65,6 +65,8 @@ class Repair:
         for first, end in bounds:
             marked[first:end] |= found[done : done + end - first]
             done += end - first
+        if marked.any():
+            _core.cover_recoveries(x, marked, self.signal.fs)
         return marked
 
     @cached_property

@@ -29,6 +29,24 @@ fn require_equal(lengths: &[usize]) -> PyResult<()> {
     is_equal.then_some(()).ok_or_else(|| PyValueError::new_err("the arrays must be equally long"))
 }
 
+/// Extends the marks of each drop over a gradual return to the earlier level.
+#[pyfunction]
+pub fn cover_recoveries(
+    samples: PyReadonlyArray1<f64>,
+    mut marked: PyReadwriteArray1<bool>,
+    fs: f64,
+) -> PyResult<()> {
+    let (py, samples, marked) = (samples.py(), samples.as_slice()?, marked.as_slice_mut()?);
+    require_equal(&[samples.len(), marked.len()])?;
+    py.detach(|| {
+        let mut spans = spans_of(marked)?;
+        artefacts::cover_recoveries(&Rules::new(fs)?, samples, &mut spans);
+        spans.into_iter().for_each(|span| marked[span].fill(true));
+        Ok(())
+    })
+    .map_err(to_python)
+}
+
 /// Writes a record with its marked samples bridged, and its steps in level taken out.
 #[pyfunction]
 pub fn bridge(
@@ -41,9 +59,7 @@ pub fn bridge(
         (samples.py(), samples.as_slice()?, marked.as_slice()?, out.as_slice_mut()?);
     require_equal(&[samples.len(), marked.len(), out.len()])?;
     py.detach(|| {
-        let (rules, mut spans) = (Rules::new(fs)?, spans_of(marked)?);
-        artefacts::cover_recoveries(&rules, samples, &mut spans);
-        artefacts::bridge(&rules, samples, &spans, out, &Default::default())
+        artefacts::bridge(&Rules::new(fs)?, samples, &spans_of(marked)?, out, &Default::default())
     })
     .map_err(to_python)
 }

@@ -6,7 +6,7 @@ mod summary;
 pub use events::{EventScore, Latency, event_responses};
 pub use summary::{SCR, scr};
 
-use super::artefacts::{Repaired, Rules, Span, bridge, cover_recoveries, touches};
+use super::artefacts::{Repaired, Rules, Span, bridge, touches};
 use super::cvx::{self, Model, Splitter};
 use super::scr::{self as detection, Detector, Finder, Response};
 use crate::engine::options::Options;
@@ -90,7 +90,7 @@ impl Responses {
     /// Analyses EDA at `fs` Hz. The `spans` are its artefacts, and must cover all that is not finite.
     pub fn new(
         samples: Vec<f64>,
-        mut spans: Vec<Span>,
+        spans: Vec<Span>,
         fs: f64,
         detector: Detector,
         options: &Options,
@@ -99,7 +99,6 @@ impl Responses {
         if samples.len() < required {
             return Err(Error::TooShort { window: 0, found: samples.len(), required });
         }
-        cover_recoveries(&methods.rules, &samples, &mut spans);
         let (mut scratch, mut found) = (Scratch::default(), detection::Memory::default());
         let driver = parallel::on_this_thread(options, |watch| {
             let bridged = scratch.take(samples.len(), watch)?;
