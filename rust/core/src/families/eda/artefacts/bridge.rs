@@ -80,7 +80,7 @@ pub fn bridge(
 
 /// What [`bridge`] subtracts from each sample. Within an artefact, it passes evenly from the
 /// earlier amount to the later one.
-pub fn shifts<'a>(
+pub(super) fn shifts<'a>(
     rules: &'a Rules,
     samples: &'a [f64],
     spans: &'a [Span],

@@ -7,7 +7,7 @@ mod rules;
 use std::ops::Range;
 
 pub(super) use bridge::RECOVERY_SHARE;
-pub use bridge::{bridge, cover_recoveries, shifts};
+pub use bridge::{bridge, cover_recoveries};
 pub use live::LiveMarker;
 use rules::{Judge, RUN, SHORT_BLOCK, larger};
 pub use rules::{LEAST_RATE, Rules};
@@ -178,17 +178,35 @@ pub(super) struct Repaired<'a> {
     /// What [`bridge`] makes of them.
     pub(super) bridged: Window<'a>,
     pub(super) spans: &'a [Span],
+    /// The rules that bridged them, if there are any spans.
+    pub(super) rules: Option<&'a Rules>,
+}
+
+impl<'a> Repaired<'a> {
+    pub(super) fn new(
+        raw: &'a [f64],
+        bridged: Window<'a>,
+        spans: &'a [Span],
+        rules: &'a Rules,
+    ) -> Self {
+        Self { raw, bridged, spans, rules: (!spans.is_empty()).then_some(rules) }
+    }
+
+    /// What bridging took from each sample, if anything was bridged.
+    pub(super) fn shifts(&self) -> Option<impl Iterator<Item = f64> + 'a> {
+        self.rules.map(|rules| bridge::shifts(rules, self.raw, self.spans))
+    }
 }
 
 impl Repairer {
     /// Without `rules`, nothing is marked.
     pub(super) fn repair<'a>(
         &'a mut self,
-        rules: Option<&Rules>,
+        rules: Option<&'a Rules>,
         window: &Window<'a>,
         watch: &Watch,
     ) -> Result<Repaired<'a>> {
-        let as_it_is = Repaired { raw: window.samples, bridged: *window, spans: &[] };
+        let as_it_is = Repaired { raw: window.samples, bridged: *window, spans: &[], rules: None };
         let Some(rules) = rules else { return Ok(as_it_is) };
         find(rules, window.samples, &mut self.spans, watch)?;
         if self.spans.is_empty() {
@@ -199,6 +217,6 @@ impl Repairer {
         bridge(rules, window.samples, &self.spans, bridged, watch)?;
         // Near the limits of `f64`, taking a step out can overflow.
         let Some(bridged) = Window::screen(bridged, watch)? else { return Ok(as_it_is) };
-        Ok(Repaired { bridged, spans: &self.spans, ..as_it_is })
+        Ok(Repaired::new(window.samples, bridged, &self.spans, rules))
     }
 }

@@ -10,7 +10,7 @@ use problem::Problem;
 pub(super) use solver::Parts;
 use solver::{Solver, Trust};
 
-use super::artefacts::{Repaired, Repairer, Rules, shifts};
+use super::artefacts::{Repaired, Repairer, Rules};
 use super::{EDA, SAMPLES, units};
 use crate::Result;
 use crate::engine::batch::{self, WindowSource};
@@ -84,17 +84,16 @@ impl Splitter {
     }
 
     /// Gives the parts of the bridged signal's [deviations](Window::deviation). A block that holds
-    /// an artefact has no weight. With `has_floor`, the tonic part plus the steps that `rules` took
+    /// an artefact has no weight. With `has_floor`, the tonic part plus the steps that bridging took
     /// out is at least 0.
     pub(super) fn solve<'a>(
         &self,
         repaired: &Repaired,
-        rules: Option<&Rules>,
         has_floor: bool,
         memory: &'a mut Memory,
         watch: &Watch,
     ) -> Result<Parts<'a>> {
-        let (&Repaired { raw, ref bridged, spans }, block) = (repaired, self.block);
+        let (&Repaired { ref bridged, spans, .. }, block) = (repaired, self.block);
         let means = block_means(bridged, block, &mut memory.means, watch)?;
         let weights = memory.weights.take(if spans.is_empty() { 0 } else { means.len() }, watch)?;
         weights.fill(1.0);
@@ -105,8 +104,8 @@ impl Splitter {
         let floors = memory.floors.take(if has_floor { means.len() } else { 0 }, watch)?;
         let deviation = bridged.deviation();
         floors.fill(deviation(0.0));
-        if let Some(rules) = rules.filter(|_| !spans.is_empty()) {
-            for (floor, shift) in floors.iter_mut().zip(shifts(rules, raw, spans).step_by(block)) {
+        if let Some(shifts) = repaired.shifts() {
+            for (floor, shift) in floors.iter_mut().zip(shifts.step_by(block)) {
                 *floor = deviation(-shift);
             }
         }
@@ -153,11 +152,10 @@ pub fn cvxeda(
             let rules = rules.as_ref().filter(|_| !is_centred);
             let repaired = repairer.repair(rules, window, watch)?;
             let has_floor = !published && window.min >= 0.0;
-            let parts = splitter.solve(&repaired, rules, has_floor, memory, watch)?;
+            let parts = splitter.solve(&repaired, has_floor, memory, watch)?;
             let (first, unit) = (repaired.bridged.samples[0], repaired.bridged.scale.recip());
             stretch(parts.tonic, block, tonic, |value| first + value * unit, watch)?;
-            if let Some(rules) = rules.filter(|_| !repaired.spans.is_empty()) {
-                let steps = shifts(rules, repaired.raw, repaired.spans);
+            if let Some(steps) = repaired.shifts() {
                 tonic
                     .iter_mut()
                     .zip(steps)

@@ -45,21 +45,17 @@ pub fn event_responses(
     out: &mut [f64],
 ) -> Result<Option<&'static str>> {
     let (rules, finder) = (Rules::new(fs)?, Finder::new(detector, fs)?);
-    let fill = |window: &Window,
-                out: &mut [f64],
-                own: &mut (Repairer, scr::Memory),
-                watch: &Watch| {
-        let (repairer, memory) = own;
-        let repaired = repairer.repair(Some(&rules), window, watch)?;
-        finder.find(&repaired, Some(&rules), memory, watch)?;
-        let (samples, spans) = (repaired.raw, repaired.spans);
-        let found =
-            Found { fs, samples, spans, responses: &memory.responses, doubtful: &memory.doubtful };
-        for (row, &stimulus) in out.as_chunks_mut().0.iter_mut().zip(stimuli) {
-            *row = score(&found, stimulus, latency);
-        }
-        watch.tick(stimuli.len())
-    };
+    let fill =
+        |window: &Window, out: &mut [f64], own: &mut (Repairer, scr::Memory), watch: &Watch| {
+            let (repairer, memory) = own;
+            let repaired = repairer.repair(Some(&rules), window, watch)?;
+            finder.find(&repaired, memory, watch)?;
+            let found = Found::of(fs, &repaired, memory);
+            for (row, &stimulus) in out.as_chunks_mut().0.iter_mut().zip(stimuli) {
+                *row = score(&found, stimulus, latency);
+            }
+            watch.tick(stimuli.len())
+        };
     let width = |_| HIDDEN.len() * stimuli.len();
     Ok(batch::map_series(windows, &SAMPLES, width, options, out, fill)?.and_then(EDA.wrong_unit))
 }
@@ -91,7 +87,7 @@ pub(super) fn score(
     };
 
     let scr = &responses[index];
-    if scr.cut_start || scr.peak == n - 1 || touches(spans, scr.onset..scr.peak + 2) {
+    if scr.cut_start || scr.peak == n - 1 || found.cuts_rise(scr) {
         return HIDDEN;
     }
     let could_hide_more = |span: &Span| {

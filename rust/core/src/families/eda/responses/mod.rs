@@ -28,7 +28,17 @@ struct Found<'a> {
     doubtful: &'a [usize],
 }
 
-impl Found<'_> {
+impl<'a> Found<'a> {
+    fn of(fs: f64, repaired: &Repaired<'a>, found: &'a detection::Memory) -> Self {
+        let &Repaired { raw: samples, spans, .. } = repaired;
+        Self { fs, samples, spans, responses: &found.responses, doubtful: &found.doubtful }
+    }
+
+    /// Whether an artefact lies in a response's rise, or right after its peak.
+    fn cuts_rise(&self, scr: &Response) -> bool {
+        touches(self.spans, scr.onset..scr.peak + 2)
+    }
+
     /// Whether a rise that cannot be told from an artefact starts among these samples.
     fn doubts(&self, within: &Span) -> bool {
         let next = self.doubtful.get(self.doubtful.partition_point(|&at| at < within.start));
@@ -69,8 +79,7 @@ impl Methods {
         watch: &Watch,
     ) -> Result<&'a [f64]> {
         let has_floor = !repaired.raw.iter().any(|&sample| sample < 0.0);
-        let driver =
-            self.splitter.solve(repaired, Some(&self.rules), has_floor, memory, watch)?.driver;
+        let driver = self.splitter.solve(repaired, has_floor, memory, watch)?.driver;
         driver.iter_mut().for_each(|value| *value /= repaired.bridged.scale);
         Ok(driver)
     }
@@ -103,11 +112,12 @@ impl Responses {
         let driver = parallel::on_this_thread(options, |watch| {
             let bridged = scratch.take(samples.len(), watch)?;
             bridge(&methods.rules, &samples, &spans, bridged, watch)?;
-            let sample = bridged.iter().take_while(|x| x.is_finite()).count();
-            let bridged =
-                Window::screen(bridged, watch)?.ok_or(Error::NotFinite { window: 0, sample })?;
-            let repaired = Repaired { raw: &samples, bridged, spans: &spans };
-            methods.finder.find(&repaired, Some(&methods.rules), &mut found, watch)?;
+            let bridged = Window::screen(bridged, watch)?.ok_or_else(|| {
+                let sample = bridged.iter().take_while(|x| x.is_finite()).count();
+                Error::NotFinite { window: 0, sample }
+            })?;
+            let repaired = Repaired::new(&samples, bridged, &spans, &methods.rules);
+            methods.finder.find(&repaired, &mut found, watch)?;
             Ok(methods.driver(&repaired, &mut Default::default(), watch)?.to_vec())
         })?;
         Ok(Self {
@@ -134,7 +144,7 @@ impl Responses {
     /// Whether an artefact cuts or hides the rise of a response that starts in these samples.
     pub fn is_cut(&self, within: Span) -> bool {
         let found = self.found();
-        let is_touched = |scr: &Response| touches(&self.spans, scr.onset..scr.peak + 2);
+        let is_touched = |scr| found.cuts_rise(scr);
         found.doubts(&within) || self.responses[found.starting(&within)].iter().any(is_touched)
     }
 

@@ -38,12 +38,9 @@ pub fn scr(fs: f64, detector: Detector, columns: Columns) -> Result<impl Extract
     Selection::new(&SCR, Some(fs), columns, move |window, memory, watch| {
         let (repairer, found, solver): &mut (Repairer, Memory, cvx::Memory) = memory;
         let repaired = repairer.repair(Some(&methods.rules), window, watch)?;
-        methods.finder.find(&repaired, Some(&methods.rules), found, watch)?;
+        methods.finder.find(&repaired, found, watch)?;
         let driver = if needs_driver { methods.driver(&repaired, solver, watch)? } else { &[] };
-        let (samples, spans) = (repaired.raw, repaired.spans);
-        let found =
-            Found { fs, samples, spans, responses: &found.responses, doubtful: &found.doubtful };
-        Ok(of(&found, driver, &methods.rules, 0..samples.len()))
+        Ok(of(&Found::of(fs, &repaired, found), driver, &methods.rules, 0..window.samples.len()))
     })
 }
 

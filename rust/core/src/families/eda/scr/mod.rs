@@ -150,12 +150,13 @@ impl Finder {
     pub(super) fn find(
         &self,
         repaired: &Repaired,
-        rules: Option<&Rules>,
         memory: &mut Memory,
         watch: &Watch,
     ) -> Result<()> {
-        let (Memory { filtered, rises, responses, doubtful }, Repaired { raw, bridged, spans }) =
-            (memory, repaired);
+        let (
+            Memory { filtered, rises, responses, doubtful },
+            Repaired { raw, bridged, spans, rules },
+        ) = (memory, repaired);
         responses.clear();
         doubtful.clear();
         let least = match self {
@@ -170,7 +171,7 @@ impl Finder {
                 levels.min_amplitude
             }
         };
-        let Some(rules) = rules.filter(|_| !spans.is_empty()) else { return Ok(()) };
+        let Some(rules) = rules else { return Ok(()) };
         let (x, last) = (bridged.samples, bridged.samples.len() - 1);
         let is_doubtful = |scr: &mut Response| {
             let (rise, middle) = (scr.onset..scr.peak + 1, scr.onset.midpoint(scr.peak));
@@ -212,8 +213,7 @@ pub fn scr_peaks(
                 own: &mut (Repairer, Memory),
                 watch: &Watch| {
         let (repairer, memory) = own;
-        let rules = rules.as_ref();
-        finder.find(&repairer.repair(rules, window, watch)?, rules, memory, watch)?;
+        finder.find(&repairer.repair(rules.as_ref(), window, watch)?, memory, watch)?;
         let stated = |&scr: &Response| Response { amplitude: finite_or_nan(scr.amplitude), ..scr };
         try_extend(found, memory.responses.iter().map(stated))
     };
