@@ -19,6 +19,9 @@ from ._features.eda import decompose as decompose, hcf as hcf, scr_peaks as scr_
 from ._features.emg import emg as emg
 from ._features.feature_set import Feature as Feature
 from ._features.hrv import hrv as hrv, hrv_from_intervals as hrv_from_intervals
+from ._features.motion import motion as motion
+from ._features.ppg import ppg as ppg
+from ._features.resp import resp as resp
 from ._features.scr import event_responses as event_responses, scr as scr
 from ._features.sets import describe as describe, feature_names as feature_names
 from ._features.stream import (
@@ -34,16 +37,21 @@ from ._features.sympathetic import (
     sympathetic as sympathetic,
     tvsymp as tvsymp,
 )
+from ._features.temperature import temperature as temperature
 from ._sklearn.channels import Channel as Channel, by_channel as by_channel
 from ._sklearn.transformers import (
     EMG as EMG,
     HCF as HCF,
     HRV as HRV,
+    PPG as PPG,
     SCR as SCR,
     Catch22 as Catch22,
     Combined as Combined,
     EDASymp as EDASymp,
+    Motion as Motion,
+    Resp as Resp,
     Sympathetic as Sympathetic,
+    Temperature as Temperature,
 )
 from ._util.warnings import ShortWindowWarning as ShortWindowWarning, UnitWarning as UnitWarning
 from .bow._transformer import BagOfWords as BagOfWords

@@ -18,6 +18,7 @@ __all__ = [
     "Responses",
     "Segments",
     "Stream",
+    "beats",
     "bridge",
     "constants",
     "correct_motion",
@@ -28,13 +29,11 @@ __all__ = [
     "event_responses",
     "families",
     "fit_codebook",
-    "have_beats",
     "histogram_distances",
     "hrv_from_intervals",
+    "is_inverted",
     "low_pass",
     "nearest_words",
-    "pulses",
-    "r_peaks",
     "scr_peaks",
     "simd_level",
     "simd_levels",
@@ -60,7 +59,9 @@ class Batch:
         propagate: bool,
         cost: int,
         stop: Event | None,
+        is_vector: bool,
     ) -> Self: ...
+    def magnitudes(self, out: _Floats) -> None: ...
     def screen(self) -> None: ...
 
 @final
@@ -102,6 +103,10 @@ class Family:
     @property
     def unit(self) -> str | None: ...
     @property
+    def least_rate(self) -> float: ...
+    @property
+    def axes(self) -> int: ...
+    @property
     def min_samples(self) -> int: ...
     @property
     def min_seconds(self) -> float: ...
@@ -132,7 +137,19 @@ class Plan:
     @staticmethod
     def edasymp(choice: _Choice, fs: float, median: bool) -> Plan: ...
     @staticmethod
-    def hrv(choice: _Choice, fs: float, mains: float) -> Plan: ...
+    def heart(
+        choice: _Choice,
+        fs: float,
+        mains: float | None,
+        invert: bool | None,
+        within: tuple[int, int] | None,
+    ) -> Plan: ...
+    @staticmethod
+    def resp(choice: _Choice, fs: float) -> Plan: ...
+    @staticmethod
+    def temperature(choice: _Choice, fs: float) -> Plan: ...
+    @staticmethod
+    def motion(choice: _Choice, fs: float) -> Plan: ...
     @staticmethod
     def emg(choice: _Choice, fs: float, band_pass: bool) -> Plan: ...
     @property
@@ -229,19 +246,13 @@ def event_responses(
     latency: tuple[float, float],
     out: _Floats,
 ) -> str | None: ...
-def r_peaks(batch: Batch, fs: float, mains: float) -> _Floats: ...
-def pulses(batch: Batch, fs: float, invert: bool) -> _Floats: ...
+def beats(
+    batch: Batch, fs: float, mains: float | None, invert: bool | None, judge: bool
+) -> _Floats: ...
+def is_inverted(batch: Batch, fs: float) -> bool: ...
 def hrv_from_intervals(
     end_times: _Floats, intervals: _Floats, span: Sequence[float] | None, features: Sequence[str]
 ) -> list[float]: ...
-def have_beats(
-    batch: Batch,
-    fs: float,
-    mains: float | None,
-    invert: bool,
-    within: tuple[int, int],
-    out: _Floats,
-) -> None: ...
 def transit_times(beats: _Floats, feet: _Floats, shortest: float, longest: float) -> _Floats: ...
 def fit_codebook(
     points: _Floats, n_words: int, max_iter: int, seed: int, init: _Floats | None, n_jobs: int

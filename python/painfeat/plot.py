@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._engine.catalogue import FAMILIES
 from ._engine.metadata import rate_of
-from ._features.beats import BEATS, pulses, r_peaks
+from ._features.beats import beats_of
 from ._features.eda import HcfSettings, ScrMethod, decompose, scr_peaks
 from ._features.quality import USABLE, quality, repair
 from ._features.repair import Repair, is_eda
@@ -144,9 +144,11 @@ def beats(
     *,
     fs: float | None = None,
     kind: Literal["ecg", "ppg"] | None = None,
-    invert: bool = False,
+    invert: bool | None = None,
 ) -> "Figure":
     """Draw an ECG with its R peaks, or a PPG with its pulses, above the intervals between them.
+
+    The beats are those that ``painfeat beats`` lists. Those that it leaves out are grey.
 
     Parameters
     ----------
@@ -156,8 +158,8 @@ def beats(
         The sampling rate in Hz, which a Signal has itself.
     kind : {"ecg", "ppg"}, optional
         The default is ``"ppg"`` for a Signal of that kind, and else ``"ecg"``.
-    invert : bool
-        As for `pulses`.
+    invert : bool, optional
+        Whether a PPG's pulses point downwards. By default the signal tells.
 
     Returns
     -------
@@ -167,28 +169,20 @@ def beats(
     is_ecg = (
         one_of("kind", kind or ("ppg" if signal.kind == "ppg" else "ecg"), ("ecg", "ppg")) == "ecg"
     )
-    peaks, feet = [np.empty(0)], [np.empty(0)]
-    for part in signal.stretches(BEATS.fewest_at(signal.fs)):
-        if is_ecg:
-            peaks.append(part.start + r_peaks(part.values, fs=part.fs) / part.fs)
-        else:
-            found = pulses(part.values, fs=part.fs, invert=invert)
-            peaks.append(part.start + found["peak"])
-            feet.append(part.start + found["foot"])
+    found = beats_of(signal, "ecg" if is_ecg else "ppg", invert)
+    trusted, others = found.trusted(), found.peaks[~found.is_trusted]
 
     figure, (above, below) = _panels(2)
     time, name = _times(signal), "ECG" if is_ecg else "PPG"
     above.plot(time, signal.values, linewidth=1, label=name)
-    marks = (
-        [("R peak", peaks, "oC3")] if is_ecg else [("peak", peaks, "vC3"), ("foot", feet, "^C2")]
-    )
-    for label, times, style in marks:
-        at = np.concatenate(times)
+    marks = [("R peak", trusted.peaks, "oC3")]
+    if not is_ecg:
+        marks = [("peak", trusted.peaks, "vC3"), ("foot", trusted.marks, "^C2")]
+    for label, at, style in marks + [("unusable", others, "xC7")] * bool(len(others)):
         above.plot(at, np.interp(at, time, signal.values), style, markersize=4, label=label)
-    for own in peaks:
-        below.plot(own[1:], 1000 * np.diff(own), ".-", color="C0", linewidth=1)
+    below.plot(found.peaks[1:], found.intervals[1:], ".-", color="C0", linewidth=1)
     above.set(ylabel=name + f" ({_plain(signal.unit)})" * bool(signal.unit))
-    above.legend(ncols=3, frameon=False, loc="lower left", bbox_to_anchor=(0, 1))
+    above.legend(ncols=4, frameon=False, loc="lower left", bbox_to_anchor=(0, 1))
     below.set(xlabel="Time (s)", ylabel="Interval (ms)")
     return figure
 

@@ -132,7 +132,8 @@ def _cutting(command: argparse.ArgumentParser) -> None:
 
 def _heart(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("heart signals").add_argument
-    add("--invert", action="store_true", help="the PPG's pulses point downwards")
+    invert = "whether the PPG's pulses point downwards (default: each recording tells)"
+    add("--invert", action=argparse.BooleanOptionalAction, help=invert)
     add("--mains", type=float, default=MAINS, metavar="HZ", help="the ECG's hum (default: 50)")
 
 

@@ -2,20 +2,23 @@
 
 from argparse import Namespace
 
+import numpy as np
 import pandas as pd
 
-from .._features.beats import BEATS, delays, pulses, r_peaks
+from .._features.beats import BEATS, Beats, beats_of, delays, is_inverted
 from .._pipeline.store import check_output, write_table
 from .._readers.read import naming
-from .._util.types import Floats
 from ..io import Signal, read
 from .messages import say
 
 _COLUMNS = ["kind", "time_s", "interval_ms", "transit_time_ms", "foot_s", "amplitude"]
+# A longer time without a trusted beat, in seconds, is reported.
+_LONGEST_PAUSE = 4.0
+_MOST_LISTED = 10
 
 
 def run(arguments: Namespace) -> int:
-    """Write a row for each R peak and each pulse of one recording."""
+    """Write a row for each R peak and each pulse of one recording that can be trusted."""
     settings = dict(vars(arguments))
     _, path, output, ecg, ppg, invert, mains = map(
         settings.pop, ["command", "input", "output", "ecg", "ppg", "invert", "mains"]
@@ -32,12 +35,20 @@ def run(arguments: Namespace) -> int:
             raise ValueError(
                 f"name its ECG or PPG with --ecg or --ppg, of {list(recording.signals)}"
             )
-        beats = [_r_peaks(stretch, mains) for stretch in _stretches(recording[ecg])] if ecg else []
-        waves = [_pulses(stretch, invert) for stretch in _stretches(recording[ppg])] if ppg else []
-        if not beats + waves:
+        signals = {kind: recording[name] for kind, name in [("ecg", ecg), ("ppg", ppg)] if name}
+        if not any(own.stretches(BEATS.fewest_at(own.fs)) for own in signals.values()):
             raise ValueError("it has no 2 s without a gap")
+        if ppg and invert is None and (invert := is_inverted(signals["ppg"], None)):
+            say(f"{path}: its pulses point downwards, and are turned over to be found")
+        found = {
+            kind: beats_of(own, kind, invert, mains).trusted() for kind, own in signals.items()
+        }
 
-    table = pd.concat(beats + waves, ignore_index=True).reindex(columns=_COLUMNS)
+    for kind, beats in found.items():
+        if unusable := _unusable(signals[kind], beats):
+            say(f"{path}: {unusable}")
+    table = pd.concat([_rows(kind, beats) for kind, beats in found.items()], ignore_index=True)
+    table = table.reindex(columns=_COLUMNS)
     is_beat = table["kind"] == "r_peak"
     times, feet = table["time_s"][is_beat].to_numpy(), table["foot_s"][~is_beat].to_numpy()
     table.loc[is_beat, "transit_time_ms"] = delays(times, feet)
@@ -46,21 +57,22 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _stretches(signal: Signal) -> list[Signal]:
-    return signal.stretches(BEATS.fewest_at(signal.fs))
+def _rows(kind: str, beats: Beats) -> pd.DataFrame:
+    table = pd.DataFrame({"kind": "r_peak", "time_s": beats.peaks, "interval_ms": beats.intervals})
+    if kind == "ecg":
+        return table
+    return table.assign(kind="pulse", foot_s=beats.marks, amplitude=beats.amplitudes)
 
 
-def _events(kind: str, times: Floats) -> pd.DataFrame:
-    return pd.DataFrame(
-        {"kind": kind, "time_s": times, "interval_ms": 1000 * pd.Series(times).diff()}
+def _unusable(signal: Signal, beats: Beats) -> str:
+    """Word where a signal has no beats, if it has such a stretch."""
+    bounds = np.r_[signal.start, beats.peaks, signal.start + signal.duration]
+    starts = np.flatnonzero((np.diff(bounds) > _LONGEST_PAUSE) | (len(bounds) == 2))
+    if not len(starts):
+        return ""
+    listed = ", ".join(f"{bounds[i]:.0f} to {bounds[i + 1]:.0f} s" for i in starts[:_MOST_LISTED])
+    more = f", and {len(starts) - _MOST_LISTED:,} more" * (len(starts) > _MOST_LISTED)
+    return (
+        f"{signal.name} is unusable and gives no beats in {np.diff(bounds)[starts].sum():,.0f} of "
+        f"its {signal.duration:,.0f} s: {listed}{more}"
     )
-
-
-def _r_peaks(ecg: Signal, mains: float) -> pd.DataFrame:
-    return _events("r_peak", ecg.start + r_peaks(ecg.values, fs=ecg.fs, mains=mains) / ecg.fs)
-
-
-def _pulses(ppg: Signal, invert: bool) -> pd.DataFrame:
-    found = pulses(ppg.values, fs=ppg.fs, invert=invert)
-    table = _events("pulse", ppg.start + found["peak"])
-    return table.assign(foot_s=ppg.start + found["foot"], amplitude=found["amplitude"])

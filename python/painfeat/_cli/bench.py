@@ -33,6 +33,8 @@ _BATCH_SAMPLES = 1_000_000
 _DISTINCT_WINDOWS = 20
 _SECONDS_EACH = 1.0
 _WORDS = 500
+# The period and the width in seconds of each kind that repeats.
+_BUMPS = {"ecg": (0.8, 0.02), "ppg": (0.8, 0.1), "resp": (2.5, 0.6)}
 
 
 def run(arguments: Namespace) -> int:
@@ -79,7 +81,7 @@ def _measure(
     warnings.simplefilter("ignore")  # Warnings concern the values, which are not used.
     distinct = _windows(name, fs, window)
     batch = np.resize(
-        distinct, (max(2 * threads, _BATCH_SAMPLES // distinct.shape[1]), distinct.shape[1])
+        distinct, (max(2 * threads, _BATCH_SAMPLES // distinct[0].size), *distinct.shape[1:])
     )
     function = _function(name, given, fs)
     try:
@@ -109,9 +111,12 @@ def _windows(name: str, fs: float, window: float) -> Floats:
     kind, rng = SETS[name].kind if name in SETS else None, np.random.default_rng(0)
     if kind == "emg":
         return rng.normal(size=(count, n))
-    if kind == "ecg":
-        phases = (np.arange(n) / fs + rng.uniform(0, 0.8, (count, 1))) % 0.8 - 0.4
-        return np.exp(-((phases / 0.02) ** 2)) + rng.normal(0, 0.01, (count, n))
+    if kind == "acc":
+        return rng.normal([[0], [0], [1]], 0.05, (count, 3, n))
+    if kind in _BUMPS:
+        period, width = _BUMPS[kind]
+        phases = (np.arange(n) / fs + rng.uniform(0, period, (count, 1))) % period - period / 2
+        return np.exp(-((phases / width) ** 2)) + rng.normal(0, 0.01, (count, n))
     return make_heat_pain(1, -(-count // 5), fs=fs, duration=window).X[:count].copy()
 
 

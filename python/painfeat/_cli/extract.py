@@ -12,9 +12,9 @@ import numpy as np
 from .._features.choice import choose_sets
 from .._features.feature_set import FeatureSet
 from .._features.quality import OK, REPAIRED
+from .._features.scr import HIDDEN
 from .._features.sets import SETS
 from .._pipeline.extraction import Extraction
-from .._pipeline.measuring import HIDDEN
 from .._pipeline.record import KEY_TYPES
 from .._pipeline.settings import TableSettings
 from .._pipeline.sources import SourceResult

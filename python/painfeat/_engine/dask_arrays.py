@@ -36,19 +36,22 @@ class _BlockCall:
 
     def __init__(self, function: Callable[..., Any], args: Any, keywords: Any) -> None:  # noqa: ANN401
         self.function, self.args = function, args
+        #: How many of the last axes belong to one window.
+        self.inner = 1
         # Dask already gives each core a block.
         self.keywords = {**keywords, "axis": -1, "n_jobs": keywords.get("n_jobs") or 1}
 
     def probe(self, x: DaskArray) -> Any:  # noqa: ANN401
         """Check the arguments now, and show what one window gives."""
-        window = np.ones((1, x.shape[-1]), x.dtype) * np.nan
+        window = np.ones((1, *x.shape[-self.inner :]), x.dtype) * np.nan
         self.function(window[:0], *self.args, **self.keywords)
         return self.function(window, *self.args, **{**self.keywords, "nan_policy": "propagate"})
 
     def __call__(self, block: NDArray[Any], block_info: Any = None) -> Any:  # noqa: ANN401
-        first = block_info[0]["array-location"][0][0] * math.prod(block.shape[1:-1])
+        outer = block.shape[: -self.inner]
+        first = block_info[0]["array-location"][0][0] * math.prod(outer[1:])
         try:
-            flat = block.reshape(math.prod(block.shape[:-1]), block.shape[-1])
+            flat = block.reshape(math.prod(outer), *block.shape[-self.inner :])
             result = self.function(flat, *self.args, **self.keywords)
         except ValueError as error:
             if not math.isnan(first):
@@ -59,11 +62,11 @@ class _BlockCall:
         if isinstance(result, tuple):
             result = np.stack(result, axis=-1)
         if result.dtype == object:
-            return result[0] if block.ndim == 1 else result.reshape(block.shape[:-1])
+            return result[0] if block.ndim == 1 else result.reshape(outer)
         if result.dtype.names:
             result["window"] += first
             return result
-        return result.reshape(*block.shape[:-1], *result.shape[1:])
+        return result.reshape(*outer, *result.shape[1:])
 
 
 def _whole_windows(x: DaskArray, axis: int) -> DaskArray:
@@ -88,6 +91,15 @@ def _per_window(
 
 def _rows(call: _BlockCall, x: DaskArray, axis: int) -> DaskArray:
     return _per_window(call, x, call.probe(x).shape[1:])
+
+
+def _vector_rows(call: _BlockCall, x: DaskArray, axis: int) -> DaskArray:
+    call.inner = 2
+    chunks = (*x.chunks[:-2], call.probe(x).shape[1:])
+    meta = np.empty((0,) * len(chunks))
+    return x.rechunk({x.ndim - 2: -1}).map_blocks(
+        call, chunks=chunks, drop_axis=x.ndim - 2, meta=meta
+    )
 
 
 def _series(call: _BlockCall, x: DaskArray, axis: int) -> DaskArray:
@@ -143,6 +155,11 @@ def _decorated(
 def lazy_rows(function: Callable[P, R]) -> Callable[P, R]:
     """Decorate a function that gives some values in place of each window."""
     return _decorated(function, _rows)
+
+
+def lazy_vector_rows(function: Callable[P, R]) -> Callable[P, R]:
+    """Decorate a function that gives some values in place of each window's three axes."""
+    return _decorated(function, _vector_rows)
 
 
 def lazy_series(function: Callable[P, R]) -> Callable[P, R]:

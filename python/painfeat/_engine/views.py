@@ -36,6 +36,8 @@ class WindowViews(NamedTuple):
     axis: int
     #: What the input states about itself.
     stated: tuple[Metadata, ...] = ()
+    #: Whether each window has three axes, which `shape` leaves out.
+    is_vector: bool = False
 
     def rate(self, fs: object) -> float:
         """Give the user's rate or the input's own. If there are both, they must agree."""
@@ -44,7 +46,7 @@ class WindowViews(NamedTuple):
     @property
     def listed(self) -> bool:
         """Whether the input was a list, whose items need not be of one length."""
-        return not self.arrays or self.arrays[0].ndim == len(self.shape)
+        return not self.arrays or self.arrays[0].ndim == len(self.shape) + self.is_vector
 
     @property
     def lengths(self) -> tuple[int, int]:
@@ -86,7 +88,9 @@ class WindowViews(NamedTuple):
                     "pass axis= to the array function"
                 )
         propagate = nan_policy == "propagate"
-        return _core.Batch(self.arrays, self.shape, jobs(n_jobs), propagate, cost, STOP.get())
+        return _core.Batch(
+            self.arrays, self.shape, jobs(n_jobs), propagate, cost, STOP.get(), self.is_vector
+        )
 
     def empty_series(
         self, length: Callable[[int], int] = int, dtype: type = np.float64
@@ -140,6 +144,36 @@ def as_views(x: object, axis: int = -1) -> WindowViews:
                 "If its names mislead, pass its plain values"
             )
     return windows._replace(stated=stated)
+
+
+def as_vectors(windows: WindowViews) -> WindowViews:
+    """Take the last axis before time for the three axes of one signal."""
+    if windows.is_vector or not windows.arrays:
+        return windows._replace(is_vector=True)
+    shortest, longest = windows.lengths
+    if windows.shape[-1:] != (3,):
+        raise ValueError(
+            "expected three axes over time, of shape (..., 3, n), but with time along "
+            f"axis={windows.axis} the shape is {(*windows.shape, shortest)}. If each column is an "
+            "axis, transpose the input or pass axis=0 to the array function"
+        )
+    if windows.shape == (3,) and shortest != longest:
+        raise ValueError(
+            f"the three axes must be equally long, got {shortest} to {longest} samples"
+        )
+    return windows._replace(shape=windows.shape[:-1], is_vector=True)
+
+
+def magnitudes(axes: object) -> Floats:
+    """Give the magnitude of one signal's three axes, of shape (3, n)."""
+    windows = as_vectors(as_views(axes))
+    if windows.shape:
+        raise ValueError(
+            f"expected the shape (3, n), got {(*windows.shape, 3, windows.lengths[0])}"
+        )
+    out = np.empty(windows.lengths[0])
+    windows.batch(0, "propagate", 1).magnitudes(out)
+    return out
 
 
 def _viewed(x: object, axis: int) -> WindowViews:

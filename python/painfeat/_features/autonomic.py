@@ -1,19 +1,32 @@
 """The 27 autonomic features: nine measures in a baseline, in a state, and their difference."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._engine.catalogue import CORE, FAMILIES
 from .._signal.cut import event_locked
 from .._signal.names import kind_of
 from .._signal.recording import Recording, Signal
 from .._util.parameters import finite, flag, one_of, real
 from .._util.types import Floats, Names, NanPolicy
-from .beats import BEATS, MAINS, TRANSIT_LIMITS, checked_limits, delays, have_beats, pulses, r_peaks
+from .._util.warnings import warn
+from .beats import (
+    BEATS,
+    HEARTS,
+    MAINS,
+    TRANSIT_LIMITS,
+    checked_limits,
+    delays,
+    heart_rows,
+    is_inverted,
+    polarity,
+    pulses,
+    r_peaks,
+)
 from .eda import scr_peaks
 from .feature_set import (
     Choice,
@@ -25,6 +38,7 @@ from .feature_set import (
     entry_of,
     keyword_fields,
 )
+from .hrv import VERDICTS
 from .repair import Repair
 from .spectra import warn_of_short_spectra
 
@@ -32,11 +46,14 @@ KINDS = ("ecg", "eda", "ppg", "temp")
 
 #: What `autonomic` measures in each of its two windows.
 MEASURES = (
-    *(Feature(*own) for own in FAMILIES["hrv"].features if own[0] in ("hr", "lf", "hf", "lf_hf")),
-    Feature("scl", "µS", "Mean skin conductance, without its artefacts"),
+    Feature("hr", "1/min", "Heart rate, as in hrv: from the ECG, or without one from the pulse"),
+    Feature("lf", "ms²", "As in hrv, but given from 25 s on unless strict"),
+    Feature("hf", "ms²", "As in hrv, but given from 25 s on unless strict"),
+    Feature("lf_hf", "1", "lf divided by hf; NaN if either is, or if hf is under 1e-9"),
+    Feature("scl", "µS", "Mean skin conductance, without its artefacts; NaN without EDA"),
     Feature("scr", "µS", "Mean amplitude of the responses that peak in the window; 0 if none does"),
-    Feature("skt", "°C", "Mean skin temperature"),
-    Feature("bvp", "u", "Mean amplitude of the pulses"),
+    Feature("skt", "°C", "Mean skin temperature; NaN without one"),
+    Feature("bvp", "u", "Mean amplitude of the pulses; NaN without a PPG"),
     Feature("ptt", "ms", "Median time from an R peak to its pulse's foot; NaN with fewer than 3"),
 )
 _SIDES = {"b": "In the baseline", "e": "In the state", "d": "State minus baseline"}
@@ -51,7 +68,7 @@ _SCR_COUNTS = ["b_scr_count", "e_scr_count", "d_scr_count"]
 
 _NAMES = [measure.name for measure in MEASURES]
 _COLUMNS = [feature.name for feature in _FEATURES] + _SCR_COUNTS
-_FROM_ECG = ["hr", "lf", "hf", "lf_hf"]
+_OF_THE_HEART = ["hr", "lf", "hf", "lf_hf"]
 _UNITS = {"eda": "µS", "temp": "°C"}
 # Events are sought this far beyond a window, so that none is lost at its edges.
 _CONTEXT = 30.0
@@ -62,7 +79,7 @@ Span = tuple[float, float]
 @keyword_fields
 class AutonomicSettings(Settings):
     strict: bool = False
-    invert: bool = False
+    invert: bool | None = None
     mains: float = MAINS
     transit_limits: tuple[float, float] = TRANSIT_LIMITS
 
@@ -72,9 +89,11 @@ class AutonomicSettings(Settings):
 
     def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
         flag("strict", self.strict)
-        flag("invert", self.invert)
+        polarity(self.invert)
         checked_limits(self.transit_limits)
-        _core.Plan.hrv(("hrv", None), CORE.least_ecg_rate, real("mains", self.mains))
+        _core.Plan.heart(
+            ("hrv", None), HEARTS["ecg"].least_rate, real("mains", self.mains), None, None
+        )
         return []  # It is measured in Python, from several signals, so these calls only check.
 
 
@@ -88,7 +107,7 @@ def autonomic(
     state: Span,
     features: Names | None = None,
     strict: bool = AutonomicSettings.strict,
-    invert: bool = AutonomicSettings.invert,
+    invert: bool | None = AutonomicSettings.invert,
     mains: float = AutonomicSettings.mains,
     transit_limits: tuple[float, float] = AutonomicSettings.transit_limits,
     nan_policy: NanPolicy = "raise",
@@ -96,7 +115,8 @@ def autonomic(
     """Extract nine autonomic measures in a baseline and in a state, and their differences.
 
     A signal that is absent, and an ECG or PPG whose beats are not alike, gives NaN for its
-    measures. ``describe("autonomic")`` defines them.
+    measures. Without an ECG, the heart's measures come from the pulse, and a warning says so.
+    ``describe("autonomic")`` defines them.
 
     Parameters
     ----------
@@ -108,8 +128,13 @@ def autonomic(
     features : list of str, optional
         The columns to give, in this order. The default is ``feature_names("autonomic")``.
         ``b_scr_count``, ``e_scr_count`` and ``d_scr_count`` can be named too.
-    strict, invert, mains
-        As for `hrv` and `pulses`.
+    strict : bool
+        Whether ``hf``, ``lf`` and ``lf_hf`` are NaN under 1, 2 and 5 minutes. The set is defined
+        on 30 s, so by default they are given from 25 s on, with one `ShortWindowWarning`.
+    invert : bool, optional
+        Whether the PPG's pulses point downwards. By default the whole signal tells.
+    mains : float
+        The frequency of the power line's hum in the ECG, in Hz.
     transit_limits : (float, float)
         `shortest` and `longest` of `transit_times`, in ms.
     nan_policy : {"raise", "propagate"}
@@ -134,8 +159,24 @@ def autonomic(
     names = FeatureSet(AUTONOMIC, settings).at(1.0).columns(0)
     one_of("nan_policy", nan_policy, ("raise", "propagate"))
     signals, spans = by_kind(recording), [_span("baseline", baseline), _span("state", state)]
-    sides = np.array([measure(signals, span, settings, nan_policy) for span in spans])
+    if "ppg" in signals:
+        settings = replace(settings, invert=is_inverted(signals["ppg"], invert))
+    heart = heart_source(signals)
+    sides = np.array([measure(signals, heart, span, settings, nan_policy)[0] for span in spans])
+    for note in source_notes(heart, names):
+        warn(UserWarning(note))
     return compared(sides, np.diff(spans).ravel(), names, strict)
+
+
+def heart_source(signals: Mapping[str, Signal]) -> str | None:
+    """Give the kind of signal that the heart's measures come from, in every window alike."""
+    return next((kind for kind in ("ecg", "ppg") if kind in signals), None)
+
+
+def source_notes(heart: str | None, names: list[str]) -> list[str]:
+    """Say so, if any of the named columns comes from the pulse in place of an ECG."""
+    applies = heart == "ppg" and any(name[2:] in _OF_THE_HEART for name in names)
+    return [f"there is no ECG, so {', '.join(_OF_THE_HEART)} come from the pulse"] * applies
 
 
 def compared(sides: Floats, seconds: Floats, names: list[str], strict: bool) -> Floats:
@@ -229,42 +270,53 @@ def _level(eda: _Stretch) -> float:
     return float(eda.values[within][is_clean].mean()) if is_clean.any() else eda.mean()
 
 
+def _transit_time(ecg: _Stretch, ppg: _Stretch, settings: AutonomicSettings) -> float:
+    times = r_peaks(ecg.values, fs=ecg.fs, mains=settings.mains, n_jobs=1) / ecg.fs
+    feet = pulses(ppg.values, fs=ppg.fs, invert=settings.invert, n_jobs=1)["foot"]
+    paired = delays(ecg.start + times[ecg.holds(times)], ppg.start + feet, *settings.transit_limits)
+    return float(np.nanmedian(paired)) if np.isfinite(paired).sum() >= 3 else np.nan
+
+
 def measure(
     signals: Mapping[str, Signal],
+    heart: str | None,
     span: Span,
     settings: AutonomicSettings,
     nan_policy: NanPolicy = "propagate",
-) -> Floats:
-    """Give the nine measures of one window, and then its number of responses."""
-    invert, mains = settings.invert, settings.mains
+) -> tuple[Floats, dict[str, str]]:
+    """Give a window's nine measures and its number of responses, and why any beats gave none."""
     found = {kind: _stretch(kind, signal, span, nan_policy) for kind, signal in signals.items()}
-    ecg, eda, ppg, temp = map(found.get, KINDS)
-    row = dict.fromkeys([*_NAMES, "scr_count"], np.nan)
-    beats = None
-    if ecg and have_beats(ecg.values, ecg.fs, "ecg", ecg.within, mains=mains):
-        times = r_peaks(ecg.values, fs=ecg.fs, mains=mains, n_jobs=1) / ecg.fs
-        beats = ecg.start + times[ecg.holds(times)]
-        row.update(
-            zip(
-                _FROM_ECG,
-                _core.hrv_from_intervals(beats[1:], np.diff(beats), span, _FROM_ECG),
-                strict=True,
-            )
+    row, verdicts, beating = dict.fromkeys([*_NAMES, "scr_count"], np.nan), {}, {}
+    for kind in HEARTS:
+        if not (own := found.get(kind)):
+            continue
+        names = [
+            "rr_rejected",
+            *_OF_THE_HEART * (kind == heart),
+            *["pulse_amplitude"] * (kind == "ppg"),
+        ]
+        values = heart_rows(
+            own.values,
+            own.fs,
+            kind,
+            names,
+            invert=settings.invert,
+            mains=settings.mains,
+            within=own.within,
         )
-    if eda:
+        named = dict(zip(names, values.tolist(), strict=True))
+        if reasons := [VERDICTS[name] for name in VERDICTS if np.isnan(named.get(name, 0))]:
+            verdicts[kind] = reasons[0]
+        if not np.isnan(named.pop("rr_rejected")):
+            beating[kind] = own
+            row["bvp"] = named.pop("pulse_amplitude", row["bvp"])
+            row.update(named)
+    if len(beating) == 2:
+        row["ptt"] = _transit_time(beating["ecg"], beating["ppg"], settings)
+    if eda := found.get("eda"):
         responses = scr_peaks(eda.values, fs=eda.fs, n_jobs=1)
         sizes = responses["amplitude"][eda.holds(responses["peak"])]
         row.update(scl=_level(eda), scr=sizes.mean() if len(sizes) else 0, scr_count=len(sizes))
-    if ppg and have_beats(ppg.values, ppg.fs, "ppg", ppg.within, invert=invert):
-        own = pulses(ppg.values, fs=ppg.fs, invert=invert, n_jobs=1)
-        row["bvp"] = own["amplitude"][ppg.holds(own["peak"])].mean()
-        paired = (
-            np.empty(0)
-            if beats is None
-            else delays(beats, ppg.start + own["foot"], *settings.transit_limits)
-        )
-        if np.isfinite(paired).sum() >= 3:
-            row["ptt"] = np.nanmedian(paired)
-    if temp:
+    if temp := found.get("temp"):
         row["skt"] = temp.mean()
-    return np.array(list(row.values()), np.float64)
+    return np.array(list(row.values()), np.float64), verdicts

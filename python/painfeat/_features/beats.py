@@ -1,27 +1,29 @@
 """R peaks, pulses, and the time between them."""
 
 import math
-import sys
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._engine.arrays import as_floats
-from .._engine.catalogue import CORE, FAMILIES
+from .._engine.catalogue import FAMILIES
 from .._engine.dask_arrays import lazy_events, lazy_lists
 from .._engine.metadata import rate_of
 from .._engine.views import Samples, WindowViews, as_views
+from .._signal.recording import Signal
 from .._util.parameters import finite, flag, real
-from .._util.types import Floats, NanPolicy
+from .._util.types import Floats, Mask, NanPolicy
 
 #: The frequency of the power line's hum, in Hz.
 MAINS = 50.0
 #: The shortest and the longest time from an R peak to its pulse, in ms.
 TRANSIT_LIMITS = (80.0, 500.0)
-#: The lowest rates at which beats can be found, in Hz.
-LEAST_RATES = {"ecg": CORE.least_ecg_rate, "ppg": CORE.least_ppg_rate}
+#: The family that measures each kind of signal that beats.
+HEARTS = {"ecg": FAMILIES["hrv"], "ppg": FAMILIES["ppg"]}
+#: The quality of a window whose beats are not a heart's.
+NO_BEATS = "no_beats"
 #: Its limits on a window's length hold for every search for beats.
 BEATS = FAMILIES["hrv"]
 
@@ -50,7 +52,7 @@ def r_peaks(
     nan_policy: NanPolicy = "raise",
     n_jobs: int | None = None,
 ) -> Any:  # noqa: ANN401
-    """Find the R peaks of an ECG, whatever the lead's polarity.
+    """Find the R peaks of an ECG, whatever the lead's polarity, at 30 to 300 beats a minute.
 
     It does not judge the signal, and finds some peaks in noise too; `hrv` does judge it.
 
@@ -84,7 +86,7 @@ def r_peaks(
     windows = as_views(x, axis)
     fs = windows.rate(fs)
     batch = batch_of(windows, fs, nan_policy, n_jobs)
-    owners, samples = _core.r_peaks(batch, fs, real("mains", mains)).reshape(-1, 2).T
+    owners, samples, *_ = _core.beats(batch, fs, real("mains", mains), None, False).reshape(-1, 5).T
     is_missing = np.isnan(samples)
     peaks = np.where(is_missing, 0, samples).astype(np.int64)
     each = np.empty(math.prod(windows.shape), object)
@@ -100,12 +102,14 @@ def pulses(
     x: Samples,
     *,
     fs: float | None = None,
-    invert: bool = False,
+    invert: bool | None = None,
     axis: int = -1,
     nan_policy: NanPolicy = "raise",
     n_jobs: int | None = None,
 ) -> NDArray[np.void]:
     """Find the pulses of a photoplethysmogram. One within half a beat of an end is missed.
+
+    It does not judge the signal, and finds some pulses in noise too; `ppg` does judge it.
 
     Parameters
     ----------
@@ -113,8 +117,9 @@ def pulses(
         A PPG in any unit, of at least 2 s.
     fs : float
         The sampling rate in Hz, at least 8. A Signal or its Windows need none.
-    invert : bool
-        Whether the pulses point downwards, as in raw light intensity.
+    invert : bool, optional
+        Whether the pulses point downwards, as in raw light intensity. By default that is found in
+        each window.
     axis, n_jobs
         As for `r_peaks`.
     nan_policy : {"raise", "propagate"}
@@ -136,8 +141,13 @@ def pulses(
     windows = as_views(x, axis)
     fs = windows.rate(fs)
     batch = batch_of(windows, fs, nan_policy, n_jobs)
-    numbers = _core.pulses(batch, fs, flag("invert", invert))
-    return numbers.view([(name, np.float64) for name in _PULSE.names or ()]).astype(_PULSE)
+    owners, peaks, feet, amplitudes, _ = (
+        _core.beats(batch, fs, None, polarity(invert), False).reshape(-1, 5).T
+    )
+    table = np.empty(len(owners), _PULSE)
+    table["window"], table["amplitude"] = owners, amplitudes
+    table["peak"], table["foot"] = peaks / fs, feet / fs
+    return table
 
 
 def transit_times(
@@ -148,14 +158,14 @@ def transit_times(
     ppg_fs: float | None = None,
     shortest: float = TRANSIT_LIMITS[0],
     longest: float = TRANSIT_LIMITS[1],
-    invert: bool = False,
+    invert: bool | None = None,
     mains: float = MAINS,
 ) -> NDArray[np.void]:
     """Give each beat's time from its R peak to the foot of its pulse.
 
     Strictly this is the pulse's arrival time. Both signals must start at the same instant and
-    share a clock: from two devices that are not synchronised it means nothing. Neither signal
-    is judged, so noise gives plausible times too; `autonomic` does judge them.
+    share a clock: from two devices that are not synchronised it means nothing. Where
+    either signal is noise, the time is NaN.
 
     Parameters
     ----------
@@ -177,10 +187,11 @@ def transit_times(
     signals = as_floats(ecg), as_floats(ppg)
     if any(signal.ndim != 1 for signal in signals):
         raise ValueError(f"expected two rows of samples, got shapes {[x.shape for x in signals]}")
-    beats = r_peaks(signals[0], fs=ecg_fs, mains=mains) / ecg_fs
-    feet = pulses(signals[1], fs=ppg_fs, invert=invert)["foot"]
-    table = np.empty(len(beats), _TRANSIT)
-    table["beat"], table["transit_time"] = beats, delays(beats, feet, shortest, longest)
+    beats = _judged(as_views(signals[0]), ecg_fs, real("mains", mains), None, [0])
+    waves = _judged(as_views(signals[1]), ppg_fs, None, polarity(invert), [0])
+    times = delays(beats.marks, waves.marks[waves.is_trusted], shortest, longest)
+    table = np.empty(len(times), _TRANSIT)
+    table["beat"], table["transit_time"] = beats.marks, np.where(beats.is_trusted, times, np.nan)
     return table
 
 
@@ -207,19 +218,69 @@ def delays(
     )
 
 
-def have_beats(
+def polarity(invert: bool | None) -> bool | None:
+    """Check a stated polarity. None leaves it to be found."""
+    return None if invert is None else flag("invert", invert)
+
+
+def is_inverted(ppg: Signal, invert: bool | None) -> bool:
+    """Give the stated polarity, or else the one that the whole recording shows."""
+    if invert is not None or ppg.fs < HEARTS["ppg"].least_rate:
+        return bool(polarity(invert))
+    stretches = as_views([own.values for own in ppg.stretches(BEATS.fewest_at(ppg.fs))])
+    return _core.is_inverted(batch_of(stretches, ppg.fs, "raise", 1), ppg.fs)
+
+
+def heart_rows(
     x: Samples,
     fs: float,
     kind: str,
-    within: tuple[int, int] = (0, sys.maxsize),
+    names: list[str],
     *,
-    invert: bool = False,
-    mains: float = MAINS,
-) -> NDArray[np.bool_]:
-    """Tell for each window of an ECG or a PPG whether its beats are alike. One with NaN passes."""
-    windows = as_views(x)
-    out, hum = np.empty(windows.shape), mains if kind == "ecg" else None
-    _core.have_beats(
-        batch_of(windows, fs, "propagate", 1), fs, hum, invert, within, out.reshape(-1)
-    )
-    return np.not_equal(out, 0)
+    invert: bool | None,
+    mains: float,
+    within: tuple[int, int] | None = None,
+) -> Floats:
+    """Give columns of an ECG's ``hrv`` or a PPG's ``ppg``, from the beats between two samples."""
+    windows, hum = as_views(x), mains if kind == "ecg" else None
+    out = np.empty((*windows.shape, len(names)))
+    plan = _core.Plan.heart((HEARTS[kind].name, names), fs, hum, invert, within)
+    plan.run(batch_of(windows, fs, "propagate", 1), out.reshape(-1))
+    return out
+
+
+class Beats(NamedTuple):
+    """The beats of a recording, with times in seconds."""
+
+    peaks: Floats
+    #: What intervals run between: the R peaks themselves, or the pulses' feet.
+    marks: Floats
+    amplitudes: Floats
+    #: In ms since the last beat. It is NaN after a gap, and unless both beats are trusted.
+    intervals: Floats
+    #: Whether a beat is like its neighbours, in a stretch that is no noise.
+    is_trusted: Mask
+
+    def trusted(self) -> "Beats":
+        """Leave the others out."""
+        return Beats(*(own[self.is_trusted] for own in self))  # type: ignore[arg-type]
+
+
+def beats_of(signal: Signal, kind: str, invert: bool | None, mains: float = MAINS) -> Beats:
+    """Find and judge the beats of each stretch between gaps."""
+    parts = signal.stretches(BEATS.fewest_at(signal.fs))
+    stretches, starts = as_views([own.values for own in parts]), [own.start for own in parts]
+    if kind == "ecg":
+        return _judged(stretches, signal.fs, real("mains", mains), None, starts)
+    return _judged(stretches, signal.fs, None, is_inverted(signal, invert), starts)
+
+
+def _judged(
+    stretches: WindowViews, fs: float, mains: float | None, invert: bool | None, starts: list[float]
+) -> Beats:
+    found = _core.beats(batch_of(stretches, fs, "raise", None), fs, mains, invert, True)
+    owners, peaks, marks, amplitudes, trust = found.reshape(-1, 5).T
+    start, is_trusted = np.take(starts, owners.astype(np.intp)), trust == 1
+    intervals = 1000 * np.diff(np.where(is_trusted, marks, np.nan), prepend=np.nan) / fs
+    intervals[1:][np.diff(owners) > 0] = np.nan
+    return Beats(start + peaks / fs, start + marks / fs, amplitudes, intervals, is_trusted)

@@ -1,6 +1,6 @@
 """A feature set with its settings, as one value, and the extractor that it gives at a rate."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, TypeAlias, TypeVar, dataclass_transform
@@ -9,9 +9,9 @@ import numpy as np
 
 from .. import _core
 from .._engine.catalogue import FAMILIES
-from .._engine.dask_arrays import lazy_rows
+from .._engine.dask_arrays import lazy_rows, lazy_vector_rows
 from .._engine.metadata import Metadata
-from .._engine.views import Samples, WindowViews, as_views
+from .._engine.views import Samples, WindowViews, as_vectors, as_views
 from .._signal.cut import Windows
 from .._util.parameters import as_names, one_of
 from .._util.pickling import pickled_as
@@ -81,11 +81,15 @@ class Entry:
     #: The kind of signal that it is for, such as ``"eda"``, and its unit. None means any.
     kind: str | None
     unit: str | None
+    #: Whether that signal has three axes, whose magnitude is measured.
+    is_vector: bool
     takes_rate: bool
     #: Whether it needs a whole recording, so that no function of windows gives it.
     takes_recording: bool
     #: Whether it mostly shares the code of other sets, so that ``painfeat bench`` need not time it.
     is_variant: bool
+    #: For each column whose NaN needs explaining, the quality that does so. The first one counts.
+    verdicts: Mapping[str, str]
     #: What its name means where windows are cut at events, if that is something else.
     at_events: "Entry | None" = None
 
@@ -101,6 +105,7 @@ def entry_of(
     features: tuple[Feature, ...] = (),
     takes_rate: bool = True,
     is_variant: bool = False,
+    verdicts: Mapping[str, str] | None = None,
 ) -> Entry:
     """Describe a set by the core's family of its name, or by the `families` that it joins.
 
@@ -108,10 +113,18 @@ def entry_of(
     """
     declared = [] if features else [FAMILIES[family] for family in families or [name]]
     features += tuple(Feature(*column) for family in declared for column in family.features)
-    kind, unit = (declared[0].kind, declared[0].unit) if declared else (None, None)
-    names = [feature.name for feature in features]
     return Entry(
-        name, own_settings, features, names, kind, unit, takes_rate, not declared, is_variant
+        name=name,
+        settings=own_settings,
+        features=features,
+        names=[feature.name for feature in features],
+        kind=declared[0].kind if declared else None,
+        unit=declared[0].unit if declared else None,
+        is_vector=any(family.axes > 1 for family in declared),
+        takes_rate=takes_rate,
+        takes_recording=not declared,
+        is_variant=is_variant,
+        verdicts=verdicts or {},
     )
 
 
@@ -249,8 +262,7 @@ class Extractor:
         return shortest
 
 
-@lazy_rows
-def extract_rows(
+def _extract(
     x: Samples,
     feature_set: FeatureSet,
     fs: float | None,
@@ -261,4 +273,9 @@ def extract_rows(
 ) -> Floats:
     """Give a set's features of any input, as its array function does."""
     windows = as_views(x, axis)
+    if feature_set.entry.is_vector:
+        windows = as_vectors(windows)
     return feature_set.of(windows, fs).run(windows, nan_policy, n_jobs)
+
+
+extract_rows, extract_vector_rows = lazy_rows(_extract), lazy_vector_rows(_extract)

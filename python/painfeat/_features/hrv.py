@@ -8,7 +8,7 @@ from .._engine.arrays import as_floats
 from .._engine.views import Samples
 from .._util.parameters import as_names, finite, flag, real
 from .._util.types import Floats, Names, NanPolicy
-from .beats import MAINS
+from .beats import MAINS, NO_BEATS
 from .feature_set import (
     Choice,
     FeatureSet,
@@ -19,21 +19,34 @@ from .feature_set import (
 )
 from .spectra import short_spectra, warn_of_short_spectra
 
+#: The qualities of a window of noise, and of one whose rhythm has no usual interval.
+VERDICTS = {"rr_rejected": NO_BEATS, "hr": "irregular"}
+
 
 @keyword_fields
-class HrvSettings(Settings):
-    strict: bool = False
-    mains: float = MAINS
+class VariabilitySettings(Settings):
+    strict: bool = True
+
+    def _plan(self, choice: Choice, fs: float) -> _core.Plan:
+        raise NotImplementedError
 
     def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
         flag("strict", self.strict)
-        return [_core.Plan.hrv(choice, fs, real("mains", self.mains))]
+        return [self._plan(choice, fs)]
 
     def _review(self, table: Floats, names: list[str], seconds: Floats | float) -> Warning | None:
         return short_spectra(table, names, seconds, self.strict)
 
 
-HRV = entry_of("hrv", HrvSettings)
+@keyword_fields
+class HrvSettings(VariabilitySettings):
+    mains: float = MAINS
+
+    def _plan(self, choice: Choice, fs: float) -> _core.Plan:
+        return _core.Plan.heart(choice, fs, real("mains", self.mains), None, None)
+
+
+HRV = entry_of("hrv", HrvSettings, verdicts=VERDICTS)
 
 
 def hrv(
@@ -59,8 +72,8 @@ def hrv(
     features : list of str, optional
         The columns to give, in this order. The default is ``feature_names("hrv")``.
     strict : bool
-        ``hf``, ``lf`` and ``lf_hf`` are recommended from 1, 2 and 5 minutes. From 25 s up to there
-        they come with one `ShortWindowWarning`, or with `strict` they are NaN.
+        Whether ``hf``, ``lf`` and ``lf_hf`` are NaN under 1, 2 and 5 minutes. If not, they are
+        given from 25 s on, with one `ShortWindowWarning`.
     nan_policy : {"raise", "propagate"}
         Whether NaN or infinity raises a ``ValueError``, or makes its window's row NaN.
 

@@ -10,7 +10,7 @@ from .._signal.cut import Windows
 from .._signal.recording import Signal
 from .._util.parameters import real
 from .._util.types import Floats, Mask
-from .beats import BEATS, LEAST_RATES, MAINS, have_beats
+from .beats import BEATS, HEARTS, MAINS, NO_BEATS, heart_rows, is_inverted, polarity
 from .repair import EDA_RANGE, Repair, is_eda
 
 OK = "ok"
@@ -30,7 +30,9 @@ _STILL_SECONDS = 60.0
 _CHUNK = 1 << 18
 
 
-def quality(windows: Windows, *, mains: float = MAINS) -> NDArray[np.object_]:
+def quality(
+    windows: Windows, *, mains: float = MAINS, invert: bool | None = None
+) -> NDArray[np.object_]:
     """Give ``"ok"`` or ``"repaired"`` for each usable window, and otherwise the reasons.
 
     The reasons are ``gap``, ``flat``, ``clipped``, ``out_of_range``, ``jump``, ``artefact`` and
@@ -43,7 +45,9 @@ def quality(windows: Windows, *, mains: float = MAINS) -> NDArray[np.object_]:
     windows : Windows
         As `sliding` or `event_locked` gives them.
     mains : float
-        For an ECG, as in `r_peaks`.
+        For an ECG: the frequency of the power line's hum, in Hz.
+    invert : bool, optional
+        For a PPG: whether its pulses point downwards. By default the whole signal tells.
 
     Returns
     -------
@@ -57,7 +61,7 @@ def quality(windows: Windows, *, mains: float = MAINS) -> NDArray[np.object_]:
     >>> pf.io.quality(pf.io.sliding(pf.io.Signal(x, fs=4, name="EDA"), window=10)).tolist()
     ['ok', 'gap', 'repaired', 'flat+out_of_range']
     """
-    inspector = Inspector(_signal_of(windows), real("mains", mains))
+    inspector = Inspector(_signal_of(windows), real("mains", mains), polarity(invert))
     parts = (inspector.inspect(windows[chunk])[0] for chunk in chunks(windows))
     return np.array([own for part in parts for own in part], object)
 
@@ -99,14 +103,25 @@ def _signal_of(windows: Windows) -> Signal:
 class Inspector:
     """Flags the windows of one signal, and keeps what it has found out about the whole of it."""
 
-    def __init__(self, signal: Signal, mains: float) -> None:
+    def __init__(self, signal: Signal, mains: float, invert: bool | None) -> None:
         self.signal, self.mains, self.repair = signal, mains, Repair(signal)
+        self._stated_invert = invert
 
-    def inspect(self, windows: Windows) -> tuple[list[str], Floats]:
-        """Give each window's quality, and its samples after any repair."""
+    @cached_property
+    def invert(self) -> bool:
+        """Whether the signal is a PPG whose pulses point downwards."""
+        return self.signal.kind == "ppg" and is_inverted(self.signal, self._stated_invert)
+
+    def inspect(self, windows: Windows, *, seeks_beats: bool = True) -> tuple[list[str], Floats]:
+        """Give each window's quality, and its samples after any repair.
+
+        A caller that finds the beats of the usable windows itself need not have them sought twice.
+        """
         with np.errstate(invalid="ignore", over="ignore"):
             x, is_repaired, is_spoilt = self.repair.of(windows)
             faults = self._faults(x, windows, is_spoilt)
+        is_sought = ~faults["gap"] & (seeks_beats or np.any(list(faults.values()), axis=0))
+        faults[NO_BEATS] = self._lack_beats(x, is_sought)
         qualities = [REPAIRED if own else OK for own in is_repaired.tolist()]
         for row in np.flatnonzero(np.any(list(faults.values()), axis=0)):
             qualities[row] = "+".join(name for name in faults if faults[name][row])
@@ -128,6 +143,9 @@ class Inspector:
         out_of_range, flat = (low < least) | (high > most), low == high
         if is_eda(signal):
             flat = (flat & out_of_range) | self._is_still(windows, high - low < _STILL)
+        elif signal.kind in ("temp", "acc"):
+            # Skin keeps its temperature for minutes and an arm can lie still, but gravity stays.
+            flat &= (high == 0) | out_of_range
 
         # Quiet EDA stays at its lowest level for long, so only a pile at its top means clipping.
         # It is sought in the raw samples, since a bridge would hide its corners.
@@ -135,6 +153,7 @@ class Inspector:
         clipped = _piles_up(raw, high if raw is x else np.fmax.reduce(raw, axis=1))
         if signal.kind != "eda":
             clipped |= _piles_up(x, low)
+        clipped &= signal.kind not in ("temp", "acc")  # These rest at an extreme too.
         if signal.limits:
             floor, ceiling = signal.limits
             margin = 1e-9 * (ceiling - floor)
@@ -151,8 +170,17 @@ class Inspector:
             "out_of_range": out_of_range,
             "jump": jump,
             "artefact": is_spoilt & ~gap & ~out_of_range,
-            "no_beats": _lack_beats(x, signal, self.mains),
         }
+
+    def _lack_beats(self, x: Floats, is_sought: Mask) -> Mask:
+        kind, fs, lacking = self.signal.kind or "", self.signal.fs, np.zeros(len(x), bool)
+        if kind in HEARTS and fs >= HEARTS[kind].least_rate and x.shape[1] >= BEATS.fewest_at(fs):
+            sought = x if is_sought.all() else x[is_sought]
+            rows = heart_rows(
+                sought, fs, kind, ["rr_rejected"], invert=self.invert, mains=self.mains
+            )
+            lacking[is_sought] = np.isnan(rows[:, 0])
+        return lacking
 
     def _is_still(self, windows: Windows, candidates: Mask) -> Mask:
         """Tell which candidates lie in a still stretch that is long, or is the whole signal."""
@@ -174,16 +202,6 @@ def chunks(windows: Windows, samples: int = _CHUNK) -> list[slice]:
     """Share the windows among slices of about that many samples."""
     size = max(1, samples // windows.length)
     return [slice(start, start + size) for start in range(0, len(windows), size)]
-
-
-def _lack_beats(x: Floats, signal: Signal, mains: float) -> Mask:
-    kind = signal.kind or ""
-    if signal.fs < LEAST_RATES.get(kind, np.inf) or x.shape[1] < BEATS.fewest_at(signal.fs):
-        return np.zeros(len(x), bool)
-    lacking = ~have_beats(x, signal.fs, kind, mains=mains)
-    if kind == "ppg":
-        lacking[lacking] = ~have_beats(x[lacking], signal.fs, kind, invert=True)
-    return lacking
 
 
 def _piles_up(x: Floats, extreme: Floats) -> Mask:

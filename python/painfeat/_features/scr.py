@@ -30,6 +30,9 @@ from .feature_set import (
 )
 from .repair import Repair
 
+#: The quality of a usable window whose response an artefact cuts or hides. Its values are kept.
+HIDDEN = "response_hidden"
+
 #: What a stimulus is scored by.
 SCORES = (
     Feature(
@@ -133,7 +136,9 @@ def checked_latency(latency: tuple[float, float]) -> tuple[float, float]:
 
 _IN_WINDOWS = entry_of("scr", ScrSettings)
 _AT_EVENTS = replace(
-    entry_of("scr", EventSettings, features=SCORES + _IN_WINDOWS.features),
+    entry_of(
+        "scr", EventSettings, features=SCORES + _IN_WINDOWS.features, verdicts={"amplitude": HIDDEN}
+    ),
     kind=_IN_WINDOWS.kind,
     unit=_IN_WINDOWS.unit,
 )

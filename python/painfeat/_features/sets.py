@@ -1,7 +1,7 @@
 """The one table of feature sets. Everything that names a set reads it."""
 
 from .._util.parameters import one_of
-from . import autonomic, catch22, eda, emg, hrv, scr, sympathetic
+from . import autonomic, catch22, eda, emg, hrv, motion, ppg, resp, scr, sympathetic, temperature
 from .feature_set import Feature
 
 SETS = {
@@ -18,6 +18,10 @@ SETS = {
         sympathetic.EDASYMP,
         sympathetic.COMBINED,
         hrv.HRV,
+        ppg.PPG,
+        resp.RESP,
+        temperature.TEMPERATURE,
+        motion.MOTION,
         emg.EMG,
         emg.EMG_ENTROPIES,
         autonomic.AUTONOMIC,

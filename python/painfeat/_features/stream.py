@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _core
 from .._engine.arrays import as_floats
 from .._engine.metadata import agreed_rate, metadata_of
+from .._engine.views import magnitudes
 from .._util.parameters import flag, positive, real
 from .._util.types import Floats, Mask
 from .._util.warnings import UnitWarning, warn, warn_of_unit
@@ -31,12 +32,14 @@ class StreamRows(NamedTuple):
     X: Floats
 
 
-def _as_samples(samples: ArrayLike, fs: float, unit: str | None) -> Floats:
+def _as_samples(samples: ArrayLike, fs: float, unit: str | None, is_vector: bool = False) -> Floats:
     if type(samples) is not np.ndarray and not isinstance(samples, float):
         stated = tuple(metadata_of(samples))
         agreed_rate(fs, stated)
         require_unit(stated, unit)
     values = as_floats(samples)
+    if is_vector:
+        return magnitudes(values.reshape(3, -1) if values.shape in ((3,), (0,)) else values)
     if values.ndim > 1:
         raise ValueError(f"expected one signal's next samples in a row, got shape {values.shape}")
     return np.require(values, requirements="A")
@@ -101,6 +104,7 @@ class Stream:
         self._widths = [len(own) for own in columns.values()]
         self.feature_names = [name for own in side_by_side(columns).values() for name in own]
         self._unit = next((own.entry.unit for own in sets if own.entry.unit), None)
+        self._is_vector = any(own.entry.is_vector for own in sets)
         self._warned: set[type[Warning]] = set()
 
     @property
@@ -115,6 +119,7 @@ class Stream:
         ----------
         samples : float, or array-like of shape (n,)
             Push NaN for each sample that was lost. A window that holds one gives a row of NaN.
+            With ``motion``, push (3, n) or one sample's three axes; every set gets their magnitude.
 
         Returns
         -------
@@ -122,7 +127,9 @@ class Stream:
             Seconds from the stream's first sample.
         X : ndarray of shape (windows, n_features)
         """
-        firsts, values = self._core.push(_as_samples(samples, self._fs, self._unit))
+        firsts, values = self._core.push(
+            _as_samples(samples, self._fs, self._unit, self._is_vector)
+        )
         X = values.reshape(-1, len(self.feature_names))
         if len(firsts):
             self._finish(X)

@@ -34,7 +34,7 @@ def extract(
     baseline: Baseline | None = None,
     scr_method: ScrMethod = HcfSettings.scr_method,
     edition: Edition = Catch22Settings.edition,
-    invert: bool = AutonomicSettings.invert,
+    invert: bool | None = AutonomicSettings.invert,
     mains: float = MAINS,
     resample: float | None = None,
     keep_flagged: bool = False,
@@ -58,7 +58,7 @@ def extract(
     signal : str, optional
         Its name or kind, such as ``"EDA"``. A file with one signal needs none. ``"IBI"`` takes
         ``hrv`` from an E4's intervals. ``autonomic`` finds its signals, or takes them as
-        ``"ecg=II,ppg=PLETH"``.
+        ``"ecg=II,ppg=PLETH"``, and ``motion`` finds its axes, or takes them as ``"x,y,z"``.
     features : str, list of str, or dict
         Feature sets by name, or with any settings of their functions:
         ``{"catch22": {"edition": "0.4", "features": ["dfa"]}, "hcf": {}}``.
@@ -76,7 +76,8 @@ def extract(
         For ``autonomic``, whose state is each window: a start and an end in seconds, or a label's
         column and value, which mean the first such span.
     scr_method, edition, invert, mains
-        Short forms of those settings, for every set that has them. The flags use `mains` too.
+        Short forms of those settings, for every set that has them. The flags use `mains` and
+        `invert` too. Without `invert`, each recording's PPG tells which way up it is.
     resample : float, optional
         A rate in Hz to bring each window to, after it is flagged.
     keep_flagged : bool

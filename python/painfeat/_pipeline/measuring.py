@@ -1,14 +1,19 @@
 """Flags the windows of one signal, and gives their features or their samples."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from .._engine.views import as_views
-from .._features.feature_set import Extractor
+from .._engine.views import as_views, magnitudes
+from .._features.beats import NO_BEATS
+from .._features.choice import ANY_RATE
+from .._features.feature_set import Extractor, FeatureSet, with_added
+from .._features.hrv import HrvSettings
+from .._features.ppg import PPG, PpgSettings
 from .._features.quality import OK, REPAIRED, USABLE, Inspector
+from .._features.scr import HIDDEN
 from .._readers.source import LabelledRecording
 from .._signal.cut import Windows
 from .._signal.recording import Recording, Signal
@@ -17,9 +22,6 @@ from .._util.spelling import spelled
 from .._util.types import Floats, Mask
 from .cutting import Cut
 from .settings import TableSettings
-
-#: The quality of a usable window whose response an artefact cuts or hides. Its values are kept.
-HIDDEN = "response_hidden"
 
 
 class Measured(NamedTuple):
@@ -38,40 +40,75 @@ class Method(NamedTuple):
     signal: Signal
     #: From windows and the most threads to use.
     measure: Callable[[Cut, int], Measured]
+    #: What the user should know of how this recording is measured.
+    notes: tuple[str, ...] = ()
 
 
 def features_of_signal(labelled: LabelledRecording, settings: TableSettings) -> Method:
     """Run each set on the recording's one signal."""
-    inspector = Inspector(_only_signal(labelled.recording, settings), settings.mains)
-    signal, repair = inspector.signal, inspector.repair
-    on_record = [own._on_record(entry, repair) for entry, own in settings.sets]
+    inspector = _inspector(labelled.recording, settings)
+    signal, sets = inspector.signal, [_suited(own, inspector) for own in settings.sets]
+    on_record = [own._on_record(entry, inspector.repair) for entry, own in sets]
+    seeks_beats = not any(NO_BEATS in entry.verdicts.values() for entry, _ in sets)
 
     def measure(cut: Cut, n_jobs: int) -> Measured:
-        qualities, usable, x, fs = _usable(cut.windows, inspector, settings)
+        qualities, usable, x, fs = _usable(cut.windows, inspector, settings, seeks_beats)
         parts, columns = [], {}
-        for feature_set, of_record in zip(settings.sets, on_record, strict=True):
-            extractor = feature_set.at(fs if of_record is None else signal.fs)
-            names = columns[feature_set.name] = extractor.columns(x.shape[1])
+        for asked, feature_set, of_record in zip(settings.sets, sets, on_record, strict=True):
             if of_record is None:
-                parts.append(features_of(extractor, x, n_jobs))
-                continue
-            rows, are_cut = of_record(cut.windows, cut.stimuli)
-            rows[["gap" in own for own in qualities]] = np.nan
-            parts.append(rows[usable])
-            # A window without marks can still own a response whose rise runs into one.
-            for row in np.flatnonzero(are_cut):
-                qualities[row] = HIDDEN if qualities[row] == OK else qualities[row]
-            if "amplitude" in names:
-                for row in np.flatnonzero(np.isnan(rows[:, names.index("amplitude")])):
-                    qualities[row] = HIDDEN if qualities[row] in USABLE else qualities[row]
-        return Measured(qualities, _with_blanks(np.concatenate(parts, axis=1), usable), columns)
+                extractor = feature_set.at(fs)
+                rows = _with_blanks(features_of(extractor, x, n_jobs), usable)
+            else:
+                extractor = feature_set.at(signal.fs)
+                rows, are_cut = of_record(cut.windows, cut.stimuli)
+                rows[~usable | ["gap" in own for own in qualities]] = np.nan
+                # A window without marks can still own a response whose rise runs into one.
+                _flag(qualities, np.asarray(are_cut, bool), HIDDEN, [OK])
+            names = extractor.columns(x.shape[1])
+            for name, reason in feature_set.entry.verdicts.items():
+                _flag(qualities, np.isnan(rows[:, names.index(name)]), reason, USABLE)
+            # The columns of the verdicts come last, if they were not asked for.
+            own = asked.at(ANY_RATE).columns(0) if feature_set.entry.verdicts else names
+            columns[asked.name] = own
+            parts.append(rows[:, : len(own)])
+        table = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
+        if not (seeks_beats or settings.keep_flagged):
+            table[[own == NO_BEATS for own in qualities]] = np.nan
+        return Measured(qualities, table, columns)
 
-    return Method(signal, measure)
+    notes = polarity_notes(inspector, settings)
+    if signal.kind == "ppg" and any(own.name == "hrv" for own in settings.sets):
+        notes += (f"{signal.name} is a pulse wave, so hrv comes from its pulses, as in ppg",)
+    return Method(signal, measure, notes)
+
+
+def polarity_notes(inspector: Inspector, settings: TableSettings) -> tuple[str, ...]:
+    """Say so, if a PPG was found to be upside down."""
+    is_found = settings.invert is None and inspector.invert
+    return ("its pulses point downwards, and are turned over to be found",) * is_found
+
+
+def _suited(feature_set: FeatureSet, inspector: Inspector) -> FeatureSet:
+    """Give a set the recording's polarity, and the columns that its verdicts need."""
+    entry, own = feature_set
+    if not entry.verdicts:
+        return feature_set
+    own = replace(own, features=with_added(own._chosen(entry), entry, list(entry.verdicts)))
+    if inspector.signal.kind == "ppg" and isinstance(own, HrvSettings | PpgSettings):
+        entry = PPG
+        own = PpgSettings(features=own.features, strict=own.strict, invert=inspector.invert)
+    return FeatureSet(entry, own)
+
+
+def _flag(qualities: list[str], rows: Mask, reason: str, instead_of: Collection[str]) -> None:
+    for row in np.flatnonzero(rows):
+        if qualities[row] in instead_of:
+            qualities[row] = reason
 
 
 def samples_of_signal(labelled: LabelledRecording, settings: TableSettings) -> Method:
     """Give the windows themselves, flagged and repaired as they would be for the sets."""
-    inspector = Inspector(_only_signal(labelled.recording, settings), settings.mains)
+    inspector = _inspector(labelled.recording, settings)
 
     def measure(cut: Cut, n_jobs: int) -> Measured:
         qualities, usable, x, _ = _usable(cut.windows, inspector, settings)
@@ -91,10 +128,10 @@ def features_of(extractor: Extractor, windows: Floats, n_jobs: int) -> Floats:
 
 
 def _usable(
-    windows: Windows, inspector: Inspector, settings: TableSettings
+    windows: Windows, inspector: Inspector, settings: TableSettings, seeks_beats: bool = True
 ) -> tuple[list[str], Mask, Floats, float]:
     """Give each window's quality and whether to measure it, and those ones' samples and rate."""
-    (qualities, x), fs = inspector.inspect(windows), windows.fs
+    (qualities, x), fs = inspector.inspect(windows, seeks_beats=seeks_beats), windows.fs
     usable = np.array([own in USABLE or settings.keep_flagged for own in qualities])
     if settings.keep_flagged:
         # The samples stay raw, so nothing may say that they were repaired.
@@ -112,12 +149,38 @@ def _with_blanks(rows: Floats, usable: Mask) -> Floats:
     return table
 
 
+def _inspector(recording: Recording, settings: TableSettings) -> Inspector:
+    return Inspector(_only_signal(recording, settings), settings.mains, settings.invert)
+
+
+def _magnitude(axes: list[Signal]) -> Signal:
+    names = [axis.name for axis in axes]
+    if len(axes) != 3:
+        raise ValueError(
+            f"expected three axes of acceleration, got {names}: give {spelled('signal')} x,y,z"
+        )
+    if len({(own.fs, own.start, own.unit, len(own.values)) for own in axes}) > 1:
+        raise ValueError(f"the axes {names} must share their rate, start, unit and length")
+    if other := [own.name for own in axes if own.kind not in (None, "acc")]:
+        raise ValueError(f"{other[0]!r} is no axis of acceleration")
+    if axes[0].unit == "counts":
+        raise ValueError(
+            f"the axes {names} are raw counts, whose zero is unknown: convert them to g"
+        )
+    return replace(axes[0], values=magnitudes(axes), name="ACC", limits=None)
+
+
 def _only_signal(recording: Recording, settings: TableSettings) -> Signal:
-    if len(recording.signals) > 1:
+    signals = list(recording.signals.values())
+    if settings.takes_vector or ([own.kind for own in signals] == ["acc"] * 3 and settings.signal):
+        signals = [_magnitude(signals)]
+    if len(signals) > 1:
         raise ValueError(f"it has the signals {list(recording.signals)}: give {spelled('signal')}")
-    (signal,) = recording.signals.values()
-    for entry, _ in settings.sets:
-        if entry.kind and signal.kind not in (None, entry.kind):
+    (signal,) = signals
+    # Before hrv, as a signal without a kind takes that of the first set.
+    for entry, _ in sorted(settings.sets, key=lambda own: own.name == "hrv"):
+        is_pulse_rate = (entry.name, signal.kind) == ("hrv", "ppg")
+        if entry.kind and signal.kind not in (None, entry.kind) and not is_pulse_rate:
             raise ValueError(
                 f"{entry.name} is for {entry.kind.upper()}, and {signal.name!r} is not"
             )

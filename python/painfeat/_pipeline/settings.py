@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._features.beats import polarity
 from .._features.feature_set import FeatureSet
 from .._readers.options import ReadOptions
 from .._util.parameters import as_names, finite, flag, one_of, positive
@@ -28,7 +29,7 @@ class TableSettings:
     events: bool | Names
     offset: float
     baseline: Baseline | None
-    invert: bool
+    invert: bool | None
     mains: float
     resample: float | None
     keep_flagged: bool
@@ -57,13 +58,18 @@ class TableSettings:
         for feature_set in self.sets:
             self.mains = getattr(feature_set.settings, "mains", self.mains)
             self.invert = getattr(feature_set.settings, "invert", self.invert)
-        self.mains, self.invert = positive("mains", self.mains), flag("invert", self.invert)
+        self.mains, self.invert = positive("mains", self.mains), polarity(self.invert)
         self.reading = replace(self.reading, signals=self._signals_to_read())
 
     @property
     def from_intervals(self) -> bool:
         """Whether `hrv` comes from a wristband's intervals."""
         return str(self.signal).upper() == "IBI"
+
+    @property
+    def takes_vector(self) -> bool:
+        """Whether a set needs three axes, so that all get their magnitude."""
+        return any(own.entry.is_vector for own in self.sets)
 
     @property
     def signals_by_kind(self) -> dict[str, str]:
@@ -85,6 +91,8 @@ class TableSettings:
                 )
             self.baseline = _checked_baseline(self.baseline)
             return tuple(self.signals_by_kind.values()) or None
+        if self.takes_vector:
+            return tuple(name.strip() for name in (self.signal or "ACC").split(","))
         return None if self.from_intervals else signals
 
     def described(self) -> dict[str, Any]:

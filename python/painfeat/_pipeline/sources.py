@@ -89,7 +89,9 @@ def _process(source: Source, job: Job) -> SourceResult:
     for labelled in source.recordings(job.folder / source.path, settings.reading):
         result.notes += labelled.recording.notes
         result.rates |= {(name, own.fs) for name, own in labelled.recording.signals.items()}
-        (signal, measure), subject = job.method(labelled, settings), _printable(labelled.subject)
+        signal, measure, notes = job.method(labelled, settings)
+        subject = _printable(labelled.subject)
+        result.notes += [note for note in notes if note not in result.notes]
         for cut in cuts(labelled, signal, settings, result.notes):
             for chunk in chunks(cut.windows, max(_CHUNK, cut.windows.length) * job.n_jobs):
                 stop_if_asked()

@@ -7,18 +7,25 @@ from typing import cast
 import numpy as np
 
 from .._engine.views import stop_if_asked
-from .._features.autonomic import AutonomicSettings, by_kind, compared, measure
-from .._features.beats import BEATS
+from .._features.autonomic import (
+    AutonomicSettings,
+    by_kind,
+    compared,
+    heart_source,
+    measure,
+    source_notes,
+)
+from .._features.beats import BEATS, NO_BEATS
 from .._features.choice import ANY_RATE
 from .._features.feature_set import FeatureSet
-from .._features.hrv import HrvSettings, checked_intervals, hrv_from_intervals
-from .._features.quality import OK, REPAIRED, Inspector
+from .._features.hrv import VERDICTS, HrvSettings, checked_intervals, hrv_from_intervals
+from .._features.quality import OK, USABLE, Inspector
 from .._readers.source import LabelledRecording
 from .._signal.cut import event_locked
 from .._signal.recording import Signal
 from .._util.types import Floats
 from .cutting import Cut
-from .measuring import Measured, Method
+from .measuring import Measured, Method, polarity_notes
 from .settings import Baseline, TableSettings
 
 _MOST_MISSING = 0.5
@@ -58,17 +65,17 @@ def features_of_intervals(labelled: LabelledRecording, settings: TableSettings) 
         raise ValueError("it has no beat intervals")
     (hrv,) = settings.sets
     names, strict = _columns(hrv), cast(HrvSettings, hrv.settings).strict
-    measured = list(dict.fromkeys([*names, "rr_rejected"]))
+    measured = list(dict.fromkeys([*names, *VERDICTS]))
 
     def row(start: float, end: float) -> tuple[str, Floats]:
         own = slice(*np.searchsorted(ends, [start, end]))
         values = hrv_from_intervals(
             ends[own], lengths[own], span=(start, end), features=measured, strict=strict
         )
-        rejected, values = values[measured.index("rr_rejected")], values[: len(names)]
-        if rejected <= _MOST_MISSING:
-            return OK, values
-        return "no_beats", values if settings.keep_flagged else np.nan * values
+        named, values = dict(zip(measured, values, strict=True)), values[: len(names)]
+        if named["rr_rejected"] <= _MOST_MISSING:
+            return VERDICTS["hr"] if np.isnan(named["hr"]) else OK, values
+        return NO_BEATS, values if settings.keep_flagged else np.nan * values
 
     return _span_by_span(labelled.recording.signals.values(), {hrv.name: names}, row)
 
@@ -80,23 +87,31 @@ def features_against_baseline(labelled: LabelledRecording, settings: TableSettin
     picked = {kind: recording[name] for kind, name in settings.signals_by_kind.items()}
     signals = {kind: replace(s, name=kind) for kind, s in by_kind(picked or recording).items()}
 
-    inspectors = {kind: Inspector(signal, settings.mains) for kind, signal in signals.items()}
+    inspectors = {
+        kind: Inspector(s, settings.mains, settings.invert) for kind, s in signals.items()
+    }
+    heart = heart_source(signals)
+    notes = tuple(source_notes(heart, names))
+    if "ppg" in signals:
+        own_settings = replace(own_settings, invert=inspectors["ppg"].invert)
+        notes += polarity_notes(inspectors["ppg"], settings)
 
     def side(start: float, end: float) -> tuple[list[str], Floats]:
         if end - start < BEATS.min_seconds:
             raise ValueError(
                 f"autonomic needs windows of {BEATS.min_seconds:g} s, got {start:g} to {end:g} s"
             )
-        faults, usable = [], {}
+        reasons, usable = {}, {}
         for kind, signal in signals.items():
             window = event_locked(signal, start, end - start, outside="drop")
-            reasons = inspectors[kind].inspect(window)[0][0].split("+") if window else ["gap"]
-            # Skin can keep its temperature for minutes, so a flat one is no fault.
-            reasons = [r for r in reasons if r != OK and (kind, r) != ("temp", "flat")]
-            faults += [f"{kind}_{reason}" for reason in reasons]
-            if window and (settings.keep_flagged or reasons in ([], [REPAIRED])):
+            own = inspectors[kind].inspect(window, seeks_beats=False)[0][0] if window else "gap"
+            reasons[kind] = own
+            if window and (settings.keep_flagged or own in USABLE):
                 usable[kind] = signal
-        return faults, measure(usable, (start, end), own_settings)
+        values, verdicts = measure(usable, heart, (start, end), own_settings)
+        reasons |= {kind: verdict for kind, verdict in verdicts.items() if reasons[kind] == OK}
+        faults = ((kind, own) for kind, joined in reasons.items() for own in joined.split("+"))
+        return [f"{kind}_{own}" for kind, own in faults if own != OK], values
 
     clock = _fastest(signals.values())
     start, end = _baseline_span(labelled, cast(Baseline, settings.baseline))
@@ -112,7 +127,7 @@ def features_against_baseline(labelled: LabelledRecording, settings: TableSettin
         sides, seconds = np.array([before, during]), np.array([baseline_seconds, end - start])
         return "+".join(faults) or OK, compared(sides, seconds, names, own_settings.strict)
 
-    return _span_by_span(signals.values(), {autonomic.name: names}, row)
+    return _span_by_span(signals.values(), {autonomic.name: names}, row)._replace(notes=notes)
 
 
 def _baseline_span(labelled: LabelledRecording, baseline: Baseline) -> tuple[float, float]:

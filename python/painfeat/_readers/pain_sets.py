@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .._signal.names import resolve
+from .._signal.names import resolve_all
 from .._signal.recording import Recording, Signal, standardised
 from .._util.types import Floats
 from .formats.table import read_table
@@ -133,7 +133,7 @@ class ArrayRows(Source):
         columns = _BIOVID_COLUMNS if self.is_biovid else _PAINMONIT_COLUMNS
         fs = _at_rate(options, _BIOVID_FS if self.is_biovid else _PAINMONIT_FS).rate()
         offered = {name: "" for name in columns if name != "time"}
-        names = [resolve(name, offered) for name in options.signals or offered]
+        names = resolve_all(options.signals or offered, offered)
         subjects = np.load(path.with_name("subjects.npy"))
         labels = {
             name: np.load(path.with_name(f"{file}.npy")).argmax(axis=1)

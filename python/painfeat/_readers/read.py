@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from .._engine.metadata import RATE_TOLERANCE
+from .._signal.names import resolve_all
 from .._signal.recording import Recording
 from .._util.parameters import as_names
 from .formats import bids, e4
@@ -113,7 +114,8 @@ def read_with(path: Path, options: ReadOptions) -> Recording:
         (name,) = options.signals
         signals = {name: replace(signals[UNNAMED], name=name)}
     elif options.signals:
-        signals = {recording[name].name: recording[name] for name in options.signals}
+        units = {name: signal.unit for name, signal in signals.items()}
+        signals = {name: signals[name] for name in resolve_all(options.signals, units)}
     if not any(len(signal.values) for signal in signals.values()):
         raise ValueError("it holds no samples")
     rates = sorted({signal.fs for signal in signals.values()})

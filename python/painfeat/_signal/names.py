@@ -1,7 +1,7 @@
 """What a signal's name and unit say about it, and which signal a user means by a name."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 import numpy as np
@@ -10,6 +10,8 @@ from .._util.types import Floats
 
 MICROSIEMENS = "µS"
 
+_VECTOR_WORDS = {"acc", "accel", "acceleration", "accelerometer"}
+_AXIS_WORDS = {f"{start}{axis}" for start in ("a", "acc", "accel") for axis in "xyz"}
 _KIND_WORDS = {
     "eda": {"eda", "gsr", "conductance", "electrodermal"},
     "ecg": {"ecg", "ekg"},
@@ -17,6 +19,7 @@ _KIND_WORDS = {
     "emg": {"emg"},
     "temp": {"temp", "tmp", "skt", "temperature"},
     "resp": {"resp", "rsp", "respiration", "respiratory"},
+    "acc": _VECTOR_WORDS | _AXIS_WORDS,
 }
 # A channel that is computed from a signal, or describes its sensor, is not that signal.
 _DERIVED_WORDS = {
@@ -93,24 +96,38 @@ def in_standard_unit(name: str, values: Floats, unit: str) -> tuple[Floats, str]
 
 def resolve(wanted: str, units: Mapping[str, str]) -> str:
     """Find a signal by its name, in any letter case, or else by its kind: GSR for ``"EDA"``."""
+    matches = _matches(wanted, units)
+    if len(matches) > 1:
+        raise LookupError(f"{wanted!r} could be any of {matches}: name one of them")
+    if not matches:
+        raise LookupError(f"there is no signal {wanted!r}, only {list(units)}")
+    return matches[0]
+
+
+def resolve_all(wanted: Iterable[str], units: Mapping[str, str]) -> list[str]:
+    """Find each signal once. ``"ACC"`` stands for the three axes of an acceleration."""
+    found = []
+    for name in wanted:
+        axes = _matches(name, units) if name.strip().casefold() in _VECTOR_WORDS else []
+        found += axes if len(axes) == 3 else [resolve(name, units)]
+    return list(dict.fromkeys(found))
+
+
+def _matches(wanted: str, units: Mapping[str, str]) -> list[str]:
     if wanted in units:
-        return wanted
+        return [wanted]
     bare = wanted.strip().casefold()
     matches = [
         name
         for name, unit in units.items()
         if bare in (n.casefold() for n in (name, f"{name} ({unit})", f"{name} [{unit}]"))
     ]
-    kind = next((kind for kind, words in _KIND_WORDS.items() if bare in words), None)
+    kind = next((kind for kind, words in _KIND_WORDS.items() if bare in words - _AXIS_WORDS), None)
     if not matches and kind:
         matches = [name for name, unit in units.items() if kind_of(name, unit) == kind]
         # Shimmer gives one measurement both ways.
         matches = [name for name in matches if "resistance" not in _words(name)] or matches
-    if len(matches) > 1:
-        raise LookupError(f"{wanted!r} could be any of {matches}: name one of them")
-    if not matches:
-        raise LookupError(f"there is no signal {wanted!r}, only {list(units)}")
-    return matches[0]
+    return matches
 
 
 def distinct(names: list[str]) -> list[str]:

@@ -78,7 +78,7 @@ class Signal(Sampled):
 
     @property
     def kind(self) -> str | None:
-        """One of ``"eda"``, ``"ecg"``, ``"ppg"``, ``"emg"``, ``"temp"``, ``"resp"`` and None."""
+        """``"eda"``, ``"ecg"``, ``"ppg"``, ``"emg"``, ``"temp"``, ``"resp"``, ``"acc"`` or None."""
         return kind_of(self.name, self.unit)
 
     @property

@@ -8,9 +8,16 @@ import numpy as np
 from sklearn.utils import Tags
 
 from .._engine.dask_arrays import is_dask, stand_in
-from .._engine.views import Samples, WindowViews
+from .._engine.views import Samples, WindowViews, as_vectors
 from .._features.choice import ANY_RATE
-from .._features.feature_set import Extractor, FeatureSet, Settings, extract_rows, keyword_fields
+from .._features.feature_set import (
+    Extractor,
+    FeatureSet,
+    Settings,
+    extract_rows,
+    extract_vector_rows,
+    keyword_fields,
+)
 from .._features.sets import SETS
 from .._util.types import Floats, NanPolicy
 from .windows import WindowTransformer
@@ -69,6 +76,10 @@ class SetTransformer(WindowTransformer, Settings):
         with self._fitting(stand_in(X)) as windows:
             return self._table(X, windows, reset=True)
 
+    def _as_rows(self, X: Samples) -> WindowViews:
+        windows = super()._as_rows(X)
+        return as_vectors(windows) if SETS[self._set].is_vector else windows
+
     def _rate(self) -> float | None:
         return None
 
@@ -99,7 +110,7 @@ class SetTransformer(WindowTransformer, Settings):
         if is_dask(X):
             # A copy, so that later changes of the parameters cannot reach what is still to be done.
             chosen = FeatureSet(extractor.entry, copy(self))
-            rows = extract_rows(
+            rows = (extract_vector_rows if windows.is_vector else extract_rows)(
                 X, chosen, extractor.fs, nan_policy=self.nan_policy, n_jobs=self.n_jobs
             )
         else:

@@ -4,7 +4,7 @@ import math
 from itertools import count
 from typing import Any
 
-from .._features import catch22, eda, emg, hrv, scr, sympathetic
+from .._features import catch22, eda, emg, hrv, motion, ppg, resp, scr, sympathetic, temperature
 from .._features.feature_set import keyword_fields
 from .._util.pickling import pickled_as
 from .sets import RatedTransformer, SetTransformer
@@ -215,6 +215,76 @@ class HRV(RatedTransformer, hrv.HrvSettings):
     """
 
     _set = "hrv"
+
+
+@pickled_as("painfeat")
+@keyword_fields
+class PPG(RatedTransformer, ppg.PpgSettings):
+    """Pulse rate, its variability and the pulse's shape, as a scikit-learn transformer.
+
+    Unusable windows, and columns that a window is too short for, are NaN.
+
+    Parameters
+    ----------
+    fs, features, strict, invert, nan_policy, n_jobs
+        The keywords of `ppg`.
+    channel_names : list of str, optional
+        The prefixes of the columns, if the input has a channel axis.
+    """
+
+    _set = "ppg"
+
+
+@pickled_as("painfeat")
+@keyword_fields
+class Resp(RatedTransformer, resp.RespSettings):
+    """The rate and the depth of breathing, as a scikit-learn transformer.
+
+    Noise, and a window without one and a half breaths, give NaN.
+
+    Parameters
+    ----------
+    fs, features, nan_policy, n_jobs
+        The keywords of `resp`.
+    channel_names : list of str, optional
+        The prefixes of the columns, if the input has a channel axis.
+    """
+
+    _set = "resp"
+
+
+@pickled_as("painfeat")
+@keyword_fields
+class Temperature(RatedTransformer, temperature.TemperatureSettings):
+    """The level, the slope and the range of skin temperature in °C, as a scikit-learn transformer.
+
+    Parameters
+    ----------
+    fs, features, nan_policy, n_jobs
+        The keywords of `temperature`.
+    channel_names : list of str, optional
+        The prefixes of the columns, if the input has a channel axis.
+    """
+
+    _set = "temperature"
+
+
+@pickled_as("painfeat")
+@keyword_fields
+class Motion(RatedTransformer, motion.MotionSettings):
+    """The magnitude of acceleration and the share of time moving, as a scikit-learn transformer.
+
+    It takes ``(windows, 3, n)``, or a list of ``(3, n)`` windows. The three axes are one channel.
+
+    Parameters
+    ----------
+    fs, features, nan_policy, n_jobs
+        The keywords of `motion`.
+    channel_names : list of str, optional
+        The prefixes of the columns, for several sensors as ``(windows, sensors, 3, n)``.
+    """
+
+    _set = "motion"
 
 
 @pickled_as("painfeat")

@@ -48,6 +48,9 @@ class WindowTransformer(Versioned, _Transformer):
     def _min_samples(self) -> int:
         raise NotImplementedError
 
+    def _as_rows(self, X: Samples) -> WindowViews:
+        return as_rows(X)
+
     def _pools_channels(self) -> bool:
         """Tell whether all channels share one set of columns, so that their number is free."""
         return False
@@ -113,15 +116,16 @@ class WindowTransformer(Versioned, _Transformer):
             )
 
     def _windows(self, X: Samples, *, reset: bool) -> WindowViews:
-        windows = as_rows(X)
+        windows = self._as_rows(X)
         if not windows.arrays:
             # An empty list does not tell its number of channels, so assume the fitted one.
             channels = None if reset else getattr(self, "n_channels_", None)
             windows = windows._replace(shape=(0,) if channels is None else (0, channels))
         if len(windows.shape) not in (1, 2):
+            window = "3, n" if windows.is_vector else "n"
             raise ValueError(
-                f"X is {len(windows.shape) + 1}-D. Reshape your data to (windows, n) or "
-                "(windows, channels, n); one window is X.reshape(1, -1)"
+                f"X is {len(windows.shape) + 1 + windows.is_vector}-D. Reshape your data to "
+                f"(windows, {window}) or (windows, channels, {window}); one window is X[None]"
             )
         if windows.shape[0] and not windows.listed and windows.arrays[0].size == 0:
             raise ValueError(

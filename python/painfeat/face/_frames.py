@@ -132,7 +132,7 @@ def in_core(
         name, (height, width), areas or [(0, 0, height, width)], threshold, filters
     )
     batch = _core.Batch(
-        [frames.reshape(count, height * width)], [count], jobs(n_jobs), False, 10, None
+        [frames.reshape(count, height * width)], [count], jobs(n_jobs), False, 10, None, False
     )
     out = np.empty((count, descriptor.values))
     descriptor.describe(batch, out.reshape(-1))

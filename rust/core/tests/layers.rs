@@ -16,6 +16,7 @@ const LAYERS: &[&str] = &[
     "engine/extractor",
     "engine/parallel",
     "engine/batch",
+    "engine/magnitude",
     "engine/stream",
     "dsp",
     "codebook",

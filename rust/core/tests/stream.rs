@@ -4,9 +4,10 @@ use painfeat_core::Result;
 use painfeat_core::engine::extractor::Extractor;
 use painfeat_core::engine::options::Options;
 use painfeat_core::engine::stream::Stream;
+use painfeat_core::families::cardiac::Wave;
 use painfeat_core::families::eda::sympathetic::{self, EDASYMP, SYMPATHETIC, Settings};
 use painfeat_core::families::eda::{self, Detector, LiveDetector};
-use painfeat_core::families::{cardiac, catch22, emg};
+use painfeat_core::families::{cardiac, catch22, emg, motion, resp, temperature};
 
 const FS: f64 = 100.0;
 
@@ -32,7 +33,16 @@ fn a_warm_stream_allocates_nothing() -> Result<()> {
         &sympathetic::series(FS, Settings::DEFAULT, &SYMPATHETIC)?,
         &sympathetic::edasymp(FS, true, EDASYMP.all_columns())?,
         &catch22::catch22(Default::default(), catch22::CATCH24.all_columns())?,
-        &cardiac::hrv(FS, 50.0, cardiac::HRV.all_columns())?,
+        &cardiac::heart(FS, Wave::Ecg { mains: 50.0 }, 0..usize::MAX, cardiac::HRV.all_columns())?,
+        &cardiac::heart(
+            FS,
+            Wave::Ppg { invert: None },
+            0..usize::MAX,
+            cardiac::PULSE.all_columns(),
+        )?,
+        &resp::resp(FS, resp::RESP.all_columns())?,
+        &temperature::temperature(FS, temperature::TEMPERATURE.all_columns())?,
+        &motion::motion(FS, motion::MOTION.all_columns())?,
         &emg::emg(FS, true, emg::EMG_ENTROPIES.all_columns())?,
     ];
     for extractor in extractors {
@@ -45,8 +55,8 @@ fn a_warm_stream_allocates_nothing() -> Result<()> {
                 stream.push(piece, &Options::default(), count).unwrap();
             }
         };
-        // The spikes stand in for beats, and to `scr` each is an artefact.
-        let period = if set == "scr" { 3_500 } else { 80 };
+        // The spikes stand in for beats, and the responses for breaths. They are artefacts to each other.
+        let period = if ["scr", "resp"].contains(&set) { 3_500 } else { 80 };
         // Only some windows cut a response at both ends, and so need the longest list of them.
         let (first, second) = ([signal(0, period), signal(1, period)].concat(), signal(2, period));
         assert!(allocation_counter::measure(|| feed(&first)).count_total > 0, "{set:?}");

@@ -2,9 +2,10 @@
 
 use std::sync::OnceLock;
 
-use numpy::PyUntypedArray;
+use numpy::{PyReadwriteArray1, PyUntypedArray};
 use painfeat_core::Error;
 use painfeat_core::engine::batch::{self, Event, WindowSource};
+use painfeat_core::engine::magnitude::{self, Magnitudes};
 use painfeat_core::engine::options::{NanPolicy, Options};
 use painfeat_core::engine::parallel;
 use painfeat_core::engine::scratch::try_extend;
@@ -17,6 +18,7 @@ use crate::arrays::Arrays;
 #[pyclass(frozen, module = "painfeat._core")]
 pub struct Batch {
     arrays: Arrays,
+    is_vector: bool,
     shape: Vec<usize>,
     threads: usize,
     nan_policy: NanPolicy,
@@ -28,6 +30,7 @@ impl Batch {
     /// `shape` is how the user arranged the windows. `cost` is roughly how many times dearer a
     /// sample is than in the cheapest extractor, which tells how soon threads pay. `stop` is
     /// a `threading.Event` that ends a call as Ctrl-C does, for threads that receive no signals.
+    /// With `is_vector`, every three rows are one window's axes.
     #[new]
     fn new(
         arrays: Vec<Bound<PyUntypedArray>>,
@@ -36,6 +39,7 @@ impl Batch {
         propagate: bool,
         cost: usize,
         stop: Option<Py<PyAny>>,
+        is_vector: bool,
     ) -> PyResult<Self> {
         let arrays = Arrays::new(&arrays)?;
         Ok(Self {
@@ -43,6 +47,7 @@ impl Batch {
             threads: parallel::thread_count(n_jobs, arrays.total_len().saturating_mul(cost))
                 .map_err(to_python)?,
             arrays,
+            is_vector,
             shape,
             stop,
             nan_policy: if propagate { NanPolicy::Propagate } else { NanPolicy::Raise },
@@ -53,6 +58,12 @@ impl Batch {
     fn screen(&self, py: Python) -> PyResult<()> {
         self.run(py, |windows, options| batch::validate(windows, &(1..=usize::MAX), options))
     }
+
+    /// Writes the magnitudes of windows that are vectors.
+    fn magnitudes(&self, py: Python, mut out: PyReadwriteArray1<f64>) -> PyResult<()> {
+        let out = out.as_slice_mut()?;
+        self.run(py, |windows, _| magnitude::write(windows, out))
+    }
 }
 
 impl Batch {
@@ -62,7 +73,12 @@ impl Batch {
         call: impl FnOnce(&dyn WindowSource, &Options) -> painfeat_core::Result<T> + Send,
     ) -> PyResult<T> {
         let call = |options: &Options| {
-            call(&self.arrays, &Options { nan_policy: self.nan_policy, ..*options })
+            let options = Options { nan_policy: self.nan_policy, ..*options };
+            if self.is_vector {
+                call(&Magnitudes(&self.arrays), &options)
+            } else {
+                call(&self.arrays, &options)
+            }
         };
         run_until(py, self.threads, self.stop.as_ref(), call)?.map_err(|error| self.explain(error))
     }

@@ -1,6 +1,6 @@
 //! Beats, pulses, and the variability of given intervals.
 
-use numpy::{PyArray1, PyReadonlyArray1, PyReadwriteArray1};
+use numpy::{PyArray1, PyReadonlyArray1};
 use painfeat_core::families::cardiac::{self, HRV, Wave};
 use pyo3::prelude::*;
 
@@ -8,27 +8,34 @@ use crate::batch::{Batch, event_table, to_python};
 
 type Floats<'py> = Bound<'py, PyArray1<f64>>;
 
-/// Gives the window and the sample of each R peak.
-#[pyfunction]
-pub fn r_peaks<'py>(py: Python<'py>, batch: &Batch, fs: f64, mains: f64) -> PyResult<Floats<'py>> {
-    let table =
-        batch.run(py, |windows, options| {
-            event_table(cardiac::r_peaks(windows, fs, mains, options)?, [f64::NAN], |peak| {
-                [peak as f64]
-            })
-        })?;
-    Ok(PyArray1::from_vec(py, table))
+/// `mains` is for an ECG, and `None` for a PPG.
+pub fn wave(mains: Option<f64>, invert: Option<bool>) -> Wave {
+    mains.map_or(Wave::Ppg { invert }, |mains| Wave::Ecg { mains })
 }
 
-/// Gives the window, the peak's and the foot's time, and the amplitude of each pulse.
+/// Gives each beat's window, its peak and its mark in samples, its amplitude, and 1 if it is trusted.
 #[pyfunction]
-pub fn pulses<'py>(py: Python<'py>, batch: &Batch, fs: f64, invert: bool) -> PyResult<Floats<'py>> {
+pub fn beats<'py>(
+    py: Python<'py>,
+    batch: &Batch,
+    fs: f64,
+    mains: Option<f64>,
+    invert: Option<bool>,
+    judge: bool,
+) -> PyResult<Floats<'py>> {
     let table = batch.run(py, |windows, options| {
-        event_table(cardiac::pulses(windows, fs, invert, options)?, [f64::NAN; 3], |pulse| {
-            [pulse.peak as f64 / fs, pulse.foot / fs, pulse.amplitude]
+        let beats = cardiac::beats(windows, fs, wave(mains, invert), judge, options)?;
+        event_table(beats, [f64::NAN; 4], |beat| {
+            [beat.peak as f64, beat.mark, beat.pulse.amplitude, beat.is_trusted.into()]
         })
     })?;
     Ok(PyArray1::from_vec(py, table))
+}
+
+/// Tells whether the pulses point downwards in the stretches of one recording.
+#[pyfunction]
+pub fn is_inverted(py: Python, batch: &Batch, fs: f64) -> PyResult<bool> {
+    batch.run(py, |windows, options| cardiac::is_inverted(windows, fs, options))
 }
 
 /// Gives the named features.
@@ -43,25 +50,6 @@ pub fn hrv_from_intervals(
     let row = cardiac::hrv_from_intervals(end_times.as_slice()?, intervals.as_slice()?, span)
         .map_err(to_python)?;
     Ok(columns.indices().iter().map(|&column| row[column]).collect())
-}
-
-/// Writes 1 for each window whose beats `within` two samples are a heart's. `mains` is for an ECG,
-/// and `None` for a PPG.
-#[pyfunction]
-pub fn have_beats(
-    py: Python,
-    batch: &Batch,
-    fs: f64,
-    mains: Option<f64>,
-    invert: bool,
-    within: (usize, usize),
-    mut out: PyReadwriteArray1<f64>,
-) -> PyResult<()> {
-    let (wave, out) =
-        (mains.map_or(Wave::Ppg { invert }, |mains| Wave::Ecg { mains }), out.as_slice_mut()?);
-    batch.run(py, |windows, options| {
-        cardiac::have_beats(windows, fs, wave, within.0..within.1, options, out)
-    })
 }
 
 /// Gives each beat's time to its foot, in seconds.

@@ -3,7 +3,7 @@
 use painfeat_core::engine::feature;
 use painfeat_core::families::eda::sympathetic::Settings;
 use painfeat_core::families::eda::{Model, Thresholds, artefacts};
-use painfeat_core::families::{FAMILIES, cardiac, fnirs};
+use painfeat_core::families::{FAMILIES, fnirs};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -28,6 +28,16 @@ impl Family {
     #[getter]
     fn unit(&self) -> Option<&str> {
         self.0.input.unit
+    }
+
+    #[getter]
+    fn least_rate(&self) -> f64 {
+        self.0.input.least_rate
+    }
+
+    #[getter]
+    fn axes(&self) -> usize {
+        self.0.input.axes
     }
 
     #[getter]
@@ -86,8 +96,6 @@ pub fn constants(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
         stages = indices.stages,
         taps = indices.taps,
         least_artefact_rate = artefacts::LEAST_RATE,
-        least_ecg_rate = cardiac::ECG.least_rate,
-        least_ppg_rate = cardiac::PPG.least_rate,
         motion_samples = fnirs::MOTION_SAMPLES,
         low_pass_samples = fnirs::LOW_PASS_SAMPLES,
         zscore_samples = fnirs::ZSCORE_SAMPLES,

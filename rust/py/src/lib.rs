@@ -26,7 +26,7 @@ mod _core {
     #[pymodule_export]
     use crate::bow::{Segments, fit_codebook, histogram_distances, nearest_words};
     #[pymodule_export]
-    use crate::cardiac::{have_beats, hrv_from_intervals, pulses, r_peaks, transit_times};
+    use crate::cardiac::{beats, hrv_from_intervals, is_inverted, transit_times};
     #[pymodule_export]
     use crate::declared::{Family, constants, families};
     #[pymodule_export]

@@ -8,6 +8,7 @@ use painfeat_core::families::{self, catch22, eda::sympathetic};
 use pyo3::prelude::*;
 
 use crate::batch::{Batch, to_python};
+use crate::cardiac::wave;
 use crate::eda::Detector;
 
 /// A family's name, and the names of the columns to give or `None` for all.
@@ -82,8 +83,33 @@ impl Plan {
     }
 
     #[staticmethod]
-    fn hrv(choice: Choice, fs: f64, mains: f64) -> PyResult<Self> {
-        Self::of(Some(fs), families::cardiac::hrv(fs, mains, choice.columns()?))
+    fn heart(
+        choice: Choice,
+        fs: f64,
+        mains: Option<f64>,
+        invert: Option<bool>,
+        within: Option<(usize, usize)>,
+    ) -> PyResult<Self> {
+        let within = within.map_or(0..usize::MAX, |(first, end)| first..end);
+        Self::of(
+            Some(fs),
+            families::cardiac::heart(fs, wave(mains, invert), within, choice.columns()?),
+        )
+    }
+
+    #[staticmethod]
+    fn resp(choice: Choice, fs: f64) -> PyResult<Self> {
+        Self::of(Some(fs), families::resp::resp(fs, choice.columns()?))
+    }
+
+    #[staticmethod]
+    fn temperature(choice: Choice, fs: f64) -> PyResult<Self> {
+        Self::of(Some(fs), families::temperature::temperature(fs, choice.columns()?))
+    }
+
+    #[staticmethod]
+    fn motion(choice: Choice, fs: f64) -> PyResult<Self> {
+        Self::of(Some(fs), families::motion::motion(fs, choice.columns()?))
     }
 
     #[staticmethod]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..._signal.names import resolve
+from ..._signal.names import resolve_all
 from ..._signal.recording import Recording, Signal, standardised
 from ..._util.spelling import spelled
 from ..options import ReadOptions
@@ -37,9 +37,9 @@ def read_npz(path: Path, options: ReadOptions) -> Recording:
     with np.load(path) as file:
         names = [name for name in file.files if name != "fs" and not name.endswith("_fs")]
         if options.signals:
-            names = [resolve(name, dict.fromkeys(names, "")) for name in options.signals]
+            names = resolve_all(options.signals, dict.fromkeys(names, ""))
         signals, notes = [], []
-        for name in dict.fromkeys(names):
+        for name in names:
             values = file[name].squeeze()
             rate = next((file[key] for key in (f"{name}_fs", "fs") if key in file), options.fs)
             if values.ndim == 1 and values.dtype.kind in "biuf" and rate is not None:

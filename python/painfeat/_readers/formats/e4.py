@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from ..._signal.names import resolve
+from ..._signal.names import resolve_all
 from ..._signal.recording import Recording, Signal, as_events
 from ..._util.types import Floats
 from ..options import ReadOptions
@@ -81,7 +81,7 @@ def _read(files: Files, options: ReadOptions) -> Recording:
     offered = {name: unit for name, unit in _UNITS.items() if name.split("_")[0] in files}
     if not offered:
         raise ValueError("it holds no Empatica E4 file, such as EDA.csv")
-    wanted = [resolve(name, offered) for name in options.signals or offered]
+    wanted = resolve_all(options.signals or offered, offered)
     # The clock starts with the earliest signal, whichever ones are read.
     heads = (_START.match(text_of(name.split("_")[0], 200)) for name in offered)
     origin = min((_time(found[1]) for found in heads if found), default=0.0)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..._signal.names import resolve
+from ..._signal.names import resolve_all
 from ..._signal.recording import Recording, Signal, as_events, standardised
 from ..._util.spelling import spelled
 from ..._util.types import Floats
@@ -104,7 +104,7 @@ def _chosen(
     if wanted is None or names == [UNNAMED]:
         return [p for p in places if not is_text[p] and names[p] != untitled(p)]
     offered = {names[place]: units[place] for place in places}
-    return list(dict.fromkeys(names.index(resolve(name, offered)) for name in wanted))
+    return [names.index(name) for name in resolve_all(wanted, offered)]
 
 
 def _seconds(cells: Cells, name: str) -> Floats:

@@ -53,13 +53,16 @@ pub struct Input {
     pub unit: Option<&'static str>,
     /// The lowest rate at which it can be measured, in Hz.
     pub least_rate: f64,
+    /// 1, or 3 for a vector, whose magnitude is what the family takes.
+    pub axes: usize,
     /// Says why windows with such means are unlikely to be in that unit.
     pub wrong_unit: fn(Means) -> Option<&'static str>,
 }
 
 impl Input {
     /// Any signal, in any unit and at any rate.
-    pub const ANY: Self = Self { kind: None, unit: None, least_rate: 0.0, wrong_unit: |_| None };
+    pub const ANY: Self =
+        Self { kind: None, unit: None, least_rate: 0.0, axes: 1, wrong_unit: |_| None };
 
     /// Refuses a rate that is too low, or no rate at all.
     pub fn check_rate(&self, fs: f64) -> Result<()> {
@@ -185,12 +188,21 @@ impl Columns {
     }
 }
 
+/// The `N` columns of two families, one after the other.
+pub(crate) const fn joined<const N: usize>(first: &Family, second: &Family) -> [Feature; N] {
+    let mut all = [first.features[0]; N];
+    let (left, right) = all.split_at_mut(first.features.len());
+    left.copy_from_slice(first.features);
+    right.copy_from_slice(second.features);
+    all
+}
+
 /// Declares a [`Family`], and a struct with one field for each of its features.
 macro_rules! family {
     (
         $(#[$doc:meta])*
         pub const $family:ident = { $($property:ident: $value:expr),+ $(,)? };
-        struct $row:ident { $($field:ident: $unit:literal, $definition:literal;)+ }
+        $visibility:vis struct $row:ident { $($field:ident: $unit:literal, $definition:literal;)+ }
     ) => {
         $(#[$doc])*
         pub const $family: $crate::engine::feature::Family = $crate::engine::feature::Family {
@@ -202,12 +214,17 @@ macro_rules! family {
             }),+],
         };
 
-        struct $row<T = f64> {
-            $($field: T),+
+        $visibility struct $row<T = f64> {
+            $($visibility $field: T),+
         }
 
-        impl<T> $row<T> {
-            fn into_array(self) -> [T; $family.features.len()] {
+        impl<T: Copy> $row<T> {
+            #[allow(dead_code, reason = "only some families fill a row in part")]
+            $visibility fn all(value: T) -> Self {
+                Self { $($field: value),+ }
+            }
+
+            $visibility fn into_array(self) -> [T; $family.features.len()] {
                 [$(self.$field),+]
             }
         }

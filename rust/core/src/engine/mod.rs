@@ -4,6 +4,7 @@ pub mod batch;
 pub(crate) mod error;
 pub mod extractor;
 pub mod feature;
+pub mod magnitude;
 pub mod options;
 pub mod parallel;
 pub mod reduce;

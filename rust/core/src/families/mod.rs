@@ -7,6 +7,9 @@ pub mod eda;
 pub mod emg;
 pub mod face;
 pub mod fnirs;
+pub mod motion;
+pub mod resp;
+pub mod temperature;
 
 use crate::engine::feature::Family;
 use crate::{Error, Result};
@@ -23,6 +26,10 @@ pub const FAMILIES: &[&Family] = &[
     &eda::sympathetic::MTVSYMP,
     &eda::sympathetic::EDASYMP,
     &cardiac::HRV,
+    &cardiac::PULSE,
+    &resp::RESP,
+    &temperature::TEMPERATURE,
+    &motion::MOTION,
     &emg::EMG,
     &emg::EMG_ENTROPIES,
 ];

@@ -1,6 +1,5 @@
 //! Heart-rate variability from a series of beat intervals.
 
-use std::array::from_fn;
 use std::ops::RangeInclusive;
 
 use super::spectrum::{self, band_powers};
@@ -10,13 +9,16 @@ use crate::engine::reduce::{median, slope};
 use crate::engine::scratch::try_extend;
 use crate::engine::watch::Watch;
 
-pub(super) const PLAUSIBLE_MS: RangeInclusive<f64> = 300.0..=2000.0;
+/// From 30 to 300 beats a minute, with room for their variability.
+pub(super) const PLAUSIBLE_MS: RangeInclusive<f64> = 160.0..=2500.0;
 /// A valid interval lies within this share of the plausible ones' median.
 const TOLERANCE: f64 = 0.3;
 /// Two intervals share a beat if one starts within these seconds of the other's end.
 const SAME_BEAT: f64 = 0.1;
 
-// What the spectrum needs.
+/// The columns that come from the spectrum.
+pub(super) const SPECTRAL: [&str; 3] = ["lf", "hf", "lf_hf"];
+// What it needs.
 const LEAST_SPAN: f64 = 25.0;
 const LEAST_COUNT: usize = 10;
 const MOST_REJECTED: f64 = 0.2;
@@ -27,22 +29,19 @@ family! {
         name: "hrv", input: super::ECG, samples: 10..=usize::MAX, seconds: 2.0..=500_000.0,
         cost: Cost::per_sample(3),
     };
-    struct Row {
+    pub(super) struct Row {
         hr: "1/min", "Heart rate: 60,000 divided by rr_mean";
-        rr_mean: "ms", "Mean of the valid RR intervals";
-        rr_sdnn: "ms", "Their standard deviation, dividing by the count less one";
-        rr_rmssd: "ms", "Root of the mean squared difference of valid intervals that share a beat";
-        rr_pnn50: "%", "Share of those differences that exceed 50 ms";
-        rr_slope: "ms/beat", "Least-squares slope of the valid intervals against the beat's number";
+        rr_mean: "ms", "Mean of the valid intervals between beats";
+        rr_sdnn: "ms", "Their standard deviation, dividing by the count less one; NaN with only one";
+        rr_rmssd: "ms", "Root of the mean squared difference of valid intervals that share a beat; NaN if no two do";
+        rr_pnn50: "%", "Share of those differences that exceed 50 ms; NaN where rr_rmssd is";
+        rr_slope: "ms/beat", "Least-squares slope of the valid intervals against the beat's number; NaN with only one";
         rr_rejected: "1", "Share of the intervals that are invalid or missing";
-        lf: "ms²", "RR power from 0.04 to 0.15 Hz; NaN under 25 s, 10 intervals, or 80 % valid ones";
-        hf: "ms²", "RR power from 0.15 to 0.40 Hz; NaN where lf is";
-        lf_hf: "1", "lf divided by hf; NaN if hf is under 1e-9";
+        lf: "ms²", "Power of the intervals from 0.04 to 0.15 Hz; NaN unless 10 valid ones span 25 s and are 80 % of all, and if strict, under 120 s";
+        hf: "ms²", "The same from 0.15 to 0.40 Hz; NaN as lf is, but if strict, under 60 s";
+        lf_hf: "1", "lf divided by hf; NaN if either is, if hf is under 1e-9, and if strict, under 300 s";
     }
 }
-
-/// A row of [`HRV`].
-pub type Values = [f64; HRV.features.len()];
 
 /// The time from one beat to the next.
 #[derive(Clone, Copy, Debug)]
@@ -65,12 +64,13 @@ pub struct Memory {
 
 /// The features of intervals in the order of their ends. If the `span` that they were sought in is
 /// known, in seconds, the beats that are lacking at its ends count as missing too.
-pub fn variability(
+pub(super) fn variability(
     intervals: impl Iterator<Item = Interval> + Clone,
     span: Option<[f64; 2]>,
+    with_spectrum: bool,
     memory: &mut Memory,
     watch: &Watch,
-) -> Result<Values> {
+) -> Result<Row> {
     let Memory { lengths, valid, numbers, spectrum } = memory;
     lengths.clear();
     let is_plausible = |interval: &Interval| PLAUSIBLE_MS.contains(&interval.length);
@@ -110,15 +110,15 @@ pub fn variability(
     let overall = lengths.iter().sum::<f64>() / lengths.len() as f64;
     let outliers = lengths.len() - valid.len();
     if outliers > (lengths.len() / 4).max(1) && (rr_mean - overall).abs() > 0.1 * overall {
-        let is_kept = |column: usize| HRV.features[column].name == "rr_rejected";
-        return Ok(from_fn(|column| if is_kept(column) { rr_rejected } else { f64::NAN }));
+        return Ok(Row { rr_rejected, ..Row::all(f64::NAN) });
     }
-    let supports_spectrum = valid.len() >= LEAST_COUNT
+    let supports_spectrum = with_spectrum
+        && valid.len() >= LEAST_COUNT
         && valid[valid.len() - 1].end - valid[0].end >= LEAST_SPAN
         && total - count <= MOST_REJECTED * total;
     let [lf, hf] =
         if supports_spectrum { band_powers(valid, spectrum, watch)? } else { [f64::NAN; 2] };
-    let row = Row {
+    Ok(Row {
         hr: 60_000.0 / rr_mean,
         rr_mean,
         rr_sdnn: (deviations.clone().map(|d| d * d).sum::<f64>() / (count - 1.0).max(0.0)).sqrt(),
@@ -130,6 +130,5 @@ pub fn variability(
         lf,
         hf,
         lf_hf: if hf >= 1e-9 { lf / hf } else { f64::NAN },
-    };
-    Ok(row.into_array())
+    })
 }

@@ -1,24 +1,26 @@
 //! The heart: R peaks, pulses, transit times and heart-rate variability.
 
+mod heart;
 mod intervals;
 mod likeness;
+mod polarity;
 mod pulse;
 mod qrs;
 mod spectrum;
 
 use std::ops::{Range, RangeInclusive};
 
-pub use intervals::{HRV, Interval, Values};
-use likeness::likeness;
-use pulse::Msptd;
-pub use pulse::Pulse;
-use qrs::Qrs;
+pub use heart::Beat;
+use heart::{Heart, Memory};
+pub use intervals::{HRV, Interval};
+pub use pulse::{PULSE, Pulse};
 
 use crate::engine::batch::{self, Event, WindowSource};
 use crate::engine::error::check_output;
 use crate::engine::extractor::{Extractor, Selection};
 use crate::engine::feature::{Columns, Input};
 use crate::engine::options::Options;
+use crate::engine::scratch::try_extend;
 use crate::engine::watch::Watch;
 use crate::engine::window::{Window, finite_or_nan};
 use crate::{Error, Result};
@@ -27,11 +29,6 @@ use crate::{Error, Result};
 pub const ECG: Input = Input { kind: Some("ecg"), least_rate: 50.0, ..Input::ANY };
 /// What pulses are found in.
 pub const PPG: Input = Input { kind: Some("ppg"), least_rate: 8.0, ..Input::ANY };
-
-/// An ECG whose beats are less alike than this is noise (Orphanidou's threshold).
-pub const LEAST_ECG_LIKENESS: f64 = 0.66;
-/// The same for pulses. Any smooth signal has bumps that are somewhat alike.
-pub const LEAST_PPG_LIKENESS: f64 = 0.8;
 
 /// A signal that beats.
 #[derive(Clone, Copy, Debug)]
@@ -43,71 +40,58 @@ pub enum Wave {
     },
     /// A photoplethysmogram.
     Ppg {
-        /// Whether its pulses point downwards.
-        invert: bool,
+        /// Whether its pulses point downwards, or `None` to find that out in each window.
+        invert: Option<bool>,
     },
 }
 
-/// Finds the R peaks of all windows, as samples, in window and time order.
-pub fn r_peaks(
+/// Finds the beats of all windows, in window and time order. With `judge`, each says whether it is
+/// trusted: whether it is like its neighbours, in a stretch that is no noise.
+pub fn beats(
     windows: &dyn WindowSource,
     fs: f64,
-    mains: f64,
+    wave: Wave,
+    judge: bool,
     options: &Options,
-) -> Result<Vec<Event<usize>>> {
-    let qrs = Qrs::new(fs, mains)?;
-    let find = |window: &Window, peaks: &mut _, memory: &mut _, watch: &Watch| {
-        qrs.find(window, peaks, memory, watch)
-    };
-    batch::events(windows, &HRV.lengths_at(fs)?, options, find).map(|(peaks, _)| peaks)
-}
-
-/// Finds the pulses of all windows, in window and time order.
-pub fn pulses(
-    windows: &dyn WindowSource,
-    fs: f64,
-    invert: bool,
-    options: &Options,
-) -> Result<Vec<Event<Pulse>>> {
-    let msptd = Msptd::new(fs, invert)?;
-    let find = |window: &Window, pulses: &mut _, memory: &mut _, watch: &Watch| {
-        msptd.find(window, pulses, memory, watch)
-    };
-    batch::events(windows, &HRV.lengths_at(fs)?, options, find).map(|(pulses, _)| pulses)
-}
-
-#[derive(Default)]
-struct Memory {
-    qrs: qrs::Memory,
-    pulse: pulse::Memory,
-    pulses: Vec<Pulse>,
-    peaks: Vec<usize>,
-    likeness: likeness::Memory,
-    intervals: intervals::Memory,
-}
-
-/// An extractor of these `columns` of [`HRV`], for an ECG at `fs` Hz with hum at `mains` Hz.
-/// An unusable window gives NaN.
-pub fn hrv(fs: f64, mains: f64, columns: Columns) -> Result<impl Extractor> {
-    let (qrs, columns) = (Qrs::new(fs, mains)?, columns.within(&HRV)?);
-    Selection::new(&HRV, Some(fs), columns, move |window, memory: &mut Memory, watch| {
-        let peaks = &mut memory.peaks;
-        peaks.clear();
-        qrs.find(window, peaks, &mut memory.qrs, watch)?;
-        if likeness(window, fs, true, peaks, &mut memory.likeness, watch)? >= LEAST_ECG_LIKENESS {
-            let intervals = peaks.windows(2).map(|pair| Interval {
-                end: pair[1] as f64 / fs,
-                length: 1000.0 * (pair[1] - pair[0]) as f64 / fs,
-            });
-            intervals::variability(
-                intervals,
-                Some([0.0, window.samples.len() as f64 / fs]),
-                &mut memory.intervals,
-                watch,
-            )
-        } else {
-            Ok([f64::NAN; HRV.features.len()])
+) -> Result<Vec<Event<Beat>>> {
+    let heart = Heart::new(fs, wave)?;
+    let find = |window: &Window, beats: &mut _, memory: &mut Memory, watch: &Watch| {
+        heart.find(window, memory, watch)?;
+        if judge {
+            heart.trust(window, memory, watch)?;
         }
+        try_extend(beats, memory.beats.iter().copied())
+    };
+    batch::events(windows, &HRV.lengths_at(fs)?, options, find).map(|(beats, _)| beats)
+}
+
+/// Whether the pulses of one recording point downwards. The windows are its stretches between gaps.
+pub fn is_inverted(windows: &dyn WindowSource, fs: f64, options: &Options) -> Result<bool> {
+    let msptd = pulse::Msptd::new(fs, None)?;
+    let vote = |window: &Window, votes: &mut _, memory: &mut _, watch: &Watch| {
+        try_extend(votes, [msptd.vote(window, memory, watch)?])
+    };
+    let (votes, _) = batch::events(windows, &HRV.lengths_at(fs)?, options, vote)?;
+    let votes = votes.into_iter().filter_map(|(_, vote)| vote);
+    Ok(votes.fold(polarity::Vote::default(), polarity::Vote::and).is_for_inverted())
+}
+
+/// An extractor of these `columns` of [`HRV`] or [`PULSE`], at `fs` Hz. An unusable window gives NaN.
+///
+/// Beats are sought in the whole window, but judged and measured only among the samples `within`.
+pub fn heart(
+    fs: f64,
+    wave: Wave,
+    within: Range<usize>,
+    columns: Columns,
+) -> Result<impl Extractor> {
+    let family = if matches!(wave, Wave::Ecg { .. }) { &HRV } else { &PULSE };
+    let (heart, columns) = (Heart::new(fs, wave)?, columns.within(family)?);
+    let with_spectrum = columns.names().any(|name| intervals::SPECTRAL.contains(&name));
+    Selection::new(family, Some(fs), columns, move |window, memory: &mut Memory, watch| {
+        heart.find(window, memory, watch)?;
+        let end = within.end.min(window.samples.len());
+        heart.row(window, within.start.min(end)..end, with_spectrum, memory, watch)
     })
 }
 
@@ -117,7 +101,7 @@ pub fn hrv_from_intervals(
     end_times: &[f64],
     lengths: &[f64],
     span: Option<[f64; 2]>,
-) -> Result<Values> {
+) -> Result<[f64; HRV.features.len()]> {
     check_output(lengths, end_times.len())?;
     if let Some(i) = (1..end_times.len()).find(|&i| end_times[i] <= end_times[i - 1]) {
         return Err(Error::parameter("end_times", "ascending", &end_times[i - 1..=i]));
@@ -126,44 +110,9 @@ pub fn hrv_from_intervals(
         .iter()
         .zip(lengths)
         .map(|(&end, length)| Interval { end, length: 1000.0 * length });
-    Ok(intervals::variability(intervals, span, &mut Default::default(), &Watch::default())?
-        .map(finite_or_nan))
-}
-
-/// Writes 1 for each window whose beats are alike enough to be a heart's, and else 0.
-///
-/// Beats are sought in the whole window, but judged only among the samples `within`.
-pub fn have_beats(
-    windows: &dyn WindowSource,
-    fs: f64,
-    wave: Wave,
-    within: Range<usize>,
-    options: &Options,
-    out: &mut [f64],
-) -> Result<()> {
-    let (qrs, msptd, least) = match wave {
-        Wave::Ecg { mains } => (Some(Qrs::new(fs, mains)?), None, LEAST_ECG_LIKENESS),
-        Wave::Ppg { invert } => (None, Some(Msptd::new(fs, invert)?), LEAST_PPG_LIKENESS),
-    };
-    let judge = |window: &Window, out: &mut [f64], memory: &mut Memory, watch: &Watch| {
-        let Memory { peaks, pulses, .. } = memory;
-        peaks.clear();
-        pulses.clear();
-        qrs.iter().try_for_each(|qrs| qrs.find(window, peaks, &mut memory.qrs, watch))?;
-        msptd.iter().try_for_each(|msptd| msptd.find(window, pulses, &mut memory.pulse, watch))?;
-        peaks.extend(pulses.iter().map(|pulse| pulse.peak));
-
-        let n = window.samples.len();
-        let part = within.start.min(n)..within.end.clamp(within.start.min(n), n);
-        peaks.retain(|peak| part.contains(peak));
-        peaks.iter_mut().for_each(|peak| *peak -= part.start);
-        let part = Window { samples: &window.samples[part], ..*window };
-        out[0] = f64::from(
-            likeness(&part, fs, qrs.is_some(), peaks, &mut memory.likeness, watch)? >= least,
-        );
-        Ok(())
-    };
-    batch::map_series(windows, &HRV.lengths_at(fs)?, |_| 1, options, out, judge).map(drop)
+    let row =
+        intervals::variability(intervals, span, true, &mut Default::default(), &Watch::default())?;
+    Ok(row.into_array().map(finite_or_nan))
 }
 
 /// For each of the ascending `beats`, the time to the first of the ascending `feet` within

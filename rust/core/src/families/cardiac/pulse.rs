@@ -1,47 +1,84 @@
 //! Pulse peaks by MSPTDfast v2 (Charlton et al. 2025), and feet by intersecting tangents.
 
-use super::PPG;
+use super::heart::Beat;
+use super::polarity::{self, Vote};
+use super::{HRV, PPG};
 use crate::Result;
 use crate::dsp::cascade::Cascade;
-use crate::engine::reduce::{detrend, first_largest, first_smallest};
+use crate::engine::feature::{Cost, Family, family, joined};
+use crate::engine::reduce::{detrend, extent, first_largest, first_smallest};
 use crate::engine::scratch::{Scratch, try_extend};
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
-use crate::engine::window::Window;
+use crate::engine::window::{Window, finite_or_nan};
 
 const FRAME_SECONDS: f64 = 6.0;
+/// A frame is blind for half a beat at each end, so at 30 a minute frames must share 2 s.
+const HOP_SECONDS: f64 = 3.6;
 /// Peaks are sought at about this rate, and then placed at the full one.
-const SEARCH_RATE: f64 = 20.0;
-const REFRACTORY: f64 = 0.25;
+const SEARCH_RATE: f64 = 30.0;
+const REFRACTORY: f64 = 0.15;
+/// A pulse's trough lies within these seconds before its peak.
+const LONGEST_RISE: f64 = 0.5;
+/// A wave that rises under this share as steeply as one of the two before it, and one of the two
+/// after it, is a pulse's second wave.
+const SECOND_WAVE: f64 = 0.5;
 
-/// One pulse of a photoplethysmogram.
-#[derive(Clone, Copy, Debug, PartialEq)]
+family! {
+    /// What a pulse adds to [`HRV`].
+    pub const SHAPE = {
+        name: "ppg", input: PPG, samples: HRV.samples, seconds: HRV.seconds, cost: Cost::per_sample(8),
+    };
+    struct Row {
+        pulse_amplitude: "u", "Mean height of the pulses, from the trough before each to its peak";
+        pulse_rise_time: "ms", "Mean time from a pulse's foot to its peak";
+        pulse_width: "ms", "Mean time that a pulse stays above half its height; NaN if none falls that far before the next";
+    }
+}
+
+/// Pulse rate, its variability, and the pulse's shape.
+pub const PULSE: Family = Family {
+    features: &joined::<{ HRV.features.len() + SHAPE.features.len() }>(&HRV, &SHAPE),
+    ..SHAPE
+};
+
+/// The measures of one pulse.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Pulse {
-    /// The sample of its peak.
-    pub peak: usize,
-    /// Where its steepest tangent meets the level of the trough before it, in samples.
-    pub foot: f64,
-    /// From that trough to the peak, in the input's unit.
+    /// From the trough before it to its peak, in the input's unit.
     pub amplitude: f64,
+    /// From its foot, where its steepest tangent meets the level of that trough, in seconds.
+    pub rise_time: f64,
+    /// At half its height, in seconds; NaN if it does not fall that far.
+    pub width: f64,
 }
 
 /// The detector at one rate.
 pub(super) struct Msptd {
     fs: f64,
     filter: Cascade,
-    invert: bool,
+    invert: Option<bool>,
 }
 
 /// Working memory.
 #[derive(Default)]
 pub(super) struct Memory {
     filtered: Scratch,
+    slopes: Scratch,
     frame: Scratch,
     peaks: Vec<usize>,
 }
 
+impl Memory {
+    /// The gradient of the filtered and upright `window` that was searched last.
+    pub(super) fn slopes<'a>(&'a mut self, window: &Window, watch: &Watch) -> Result<Window<'a>> {
+        let samples = self.slopes.take(window.samples.len(), watch)?;
+        Ok(Window { samples, scale: 1.0, ..*window })
+    }
+}
+
 impl Msptd {
-    pub(super) fn new(fs: f64, invert: bool) -> Result<Self> {
+    pub(super) fn new(fs: f64, invert: Option<bool>) -> Result<Self> {
         PPG.check_rate(fs)?;
         let filter = if fs > 16.0 {
             Cascade::band_pass(2, 0.5, 8.0, fs)
@@ -51,28 +88,90 @@ impl Msptd {
         Ok(Self { fs, filter: filter?, invert })
     }
 
-    /// Adds the window's pulses to `pulses`.
+    /// What the window says of its recording's polarity.
+    pub(super) fn vote(&self, window: &Window, memory: &mut Memory, watch: &Watch) -> Result<Vote> {
+        let x = self.filter.zero_phase(window, &mut memory.filtered, watch)?;
+        polarity::vote(x, window, self.fs, &mut memory.frame, watch)
+    }
+
+    /// Adds the window's pulses to `beats`.
     pub(super) fn find(
         &self,
         window: &Window,
-        pulses: &mut Vec<Pulse>,
+        beats: &mut Vec<Beat>,
         memory: &mut Memory,
         watch: &Watch,
     ) -> Result<()> {
-        if window.is_straight() {
-            return Ok(());
-        }
-        let Memory { filtered, frame, peaks } = memory;
+        let Memory { filtered, slopes, frame, peaks } = memory;
         let x = self.filter.zero_phase(window, filtered, watch)?;
-        if self.invert {
+        let is_inverted = match self.invert {
+            Some(stated) => stated,
+            None => polarity::vote(x, window, self.fs, frame, watch)?.is_for_inverted(),
+        };
+        if is_inverted {
             x.iter_mut().for_each(|value| *value = -*value);
         }
-        let n = x.len();
-        let length = ((FRAME_SECONDS * self.fs).round_ties_even() as usize).min(n);
-        let (hop, reach) =
-            ((0.8 * length as f64).round_ties_even(), (0.05 * self.fs).ceil() as usize);
+        self.find_peaks(window, x, peaks, frame, watch)?;
+
+        let (n, slopes) = (x.len(), slopes.take(x.len(), watch)?);
+        vectorized!(_ => for (out, (before, after)) in slopes[1..].iter_mut().zip(x.iter().zip(&x[2..])) {
+            *out = 0.5 * (after - before);
+        });
+        (slopes[0], slopes[n - 1]) = (x[1] - x[0], x[n - 1] - x[n - 2]);
+        self.drop_second_waves(slopes, peaks, frame, watch)?;
+        for (index, &peak) in peaks.iter().enumerate() {
+            let first = self.earliest_trough(peaks, index);
+            let end = peaks.get(index + 1).map_or(n, |&next| next);
+            try_extend(beats, self.measure(x, slopes, [first, peak, end], window.scale))?;
+            watch.tick(end - first)?;
+        }
+        Ok(())
+    }
+
+    fn samples(&self, seconds: f64) -> usize {
+        (seconds * self.fs).round_ties_even() as usize
+    }
+
+    fn earliest_trough(&self, peaks: &[usize], index: usize) -> usize {
+        let previous = index.checked_sub(1).map_or(0, |before| peaks[before]);
+        peaks[index].saturating_sub(self.samples(LONGEST_RISE)).max(previous)
+    }
+
+    /// Where the second wave is tall or the heart slow, the search takes it for a pulse.
+    fn drop_second_waves(
+        &self,
+        slopes: &[f64],
+        peaks: &mut Vec<usize>,
+        scratch: &mut Scratch,
+        watch: &Watch,
+    ) -> Result<()> {
+        let rises = scratch.take(peaks.len(), watch)?;
+        for (index, rise) in rises.iter_mut().enumerate() {
+            *rise = extent(&slopes[self.earliest_trough(peaks, index)..=peaks[index]]).max;
+        }
+        let steepest = |side: &[f64]| side.iter().copied().reduce(f64::max);
+        let mut are_pulses = (0..rises.len()).map(|i| {
+            let sides = [&rises[i.saturating_sub(2)..i], &rises[i + 1..rises.len().min(i + 3)]];
+            let lower = sides.into_iter().filter_map(steepest).reduce(f64::min);
+            lower.is_none_or(|others| rises[i] >= SECOND_WAVE * others)
+        });
+        peaks.retain(|_| are_pulses.next() == Some(true));
+        Ok(())
+    }
+
+    /// Fills `peaks` from the filtered window `x`.
+    fn find_peaks(
+        &self,
+        window: &Window,
+        x: &[f64],
+        peaks: &mut Vec<usize>,
+        frame: &mut Scratch,
+        watch: &Watch,
+    ) -> Result<()> {
+        let (n, reach) = (x.len(), (0.05 * self.fs).ceil() as usize);
+        let length = self.samples(FRAME_SECONDS).min(n);
         peaks.clear();
-        for start in (0..n - length).step_by(hop as usize).chain([n - length]) {
+        for start in (0..n - length).step_by(self.samples(HOP_SECONDS)).chain([n - length]) {
             let samples = &window.samples[start..][..length];
             // Where the sensor is off, only the filter's ringing is left.
             if samples.iter().all(|&sample| sample == samples[0]) {
@@ -94,15 +193,6 @@ impl Msptd {
             }
             is_close
         });
-
-        let mut previous = 0;
-        for &peak in &*peaks {
-            let first =
-                peak.saturating_sub((0.5 * self.fs).round_ties_even() as usize).max(previous);
-            try_extend(pulses, measure(x, first, peak, window.scale))?;
-            watch.tick(peak - first)?;
-            previous = peak;
-        }
         Ok(())
     }
 
@@ -131,19 +221,45 @@ impl Msptd {
         let is_peak = move |&i: &usize| (1..=scale).all(|k| v[i] > v[i - k] && v[i] > v[i + k]);
         Ok((scale..m - scale).filter(is_peak).map(move |i| i * step))
     }
+
+    /// The pulse that peaks at `peak` and lies between `first` and `end`, if it rises at all.
+    fn measure(
+        &self,
+        x: &[f64],
+        slopes: &[f64],
+        [first, peak, end]: [usize; 3],
+        scale: f64,
+    ) -> Option<Beat> {
+        let trough = first + first_smallest(&x[first..=peak]);
+        let centre = trough + first_largest(&slopes[trough..=peak]);
+        if trough == peak || slopes[centre] <= 0.0 {
+            return None;
+        }
+        let foot = centre as f64 - (x[centre] - x[trough]) / slopes[centre];
+        let half = x[trough].midpoint(x[peak]);
+        let crossing = |i: usize| i as f64 + (half - x[i]) / (x[i + 1] - x[i]);
+        let up = (trough..peak).rfind(|&i| x[i] < half).map(crossing);
+        let down = (peak..end - 1).find(|&i| x[i + 1] < half).map(crossing);
+        let pulse = Pulse {
+            amplitude: finite_or_nan((x[peak] - x[trough]) / scale),
+            rise_time: (peak as f64 - foot) / self.fs,
+            width: up.zip(down).map_or(f64::NAN, |(up, down)| (down - up) / self.fs),
+        };
+        Some(Beat { peak, mark: foot, centre, contrast: f64::NAN, pulse, is_trusted: false })
+    }
 }
 
-/// The pulse that peaks at `peak` and starts no earlier than `first`, if it rises at all.
-fn measure(x: &[f64], first: usize, peak: usize, scale: f64) -> Option<Pulse> {
-    let trough = first + first_smallest(&x[first..=peak]);
-    let gradient = |i: usize| {
-        let (before, after) = (i.saturating_sub(1), (i + 1).min(x.len() - 1));
-        (x[after] - x[before]) / (after - before) as f64
+/// The row of [`SHAPE`].
+pub(super) fn summary(pulses: impl Iterator<Item = Pulse> + Clone) -> [f64; SHAPE.features.len()] {
+    let mean = |measure: fn(Pulse) -> f64| {
+        let known = pulses.clone().map(measure).filter(|value| !value.is_nan());
+        let count = known.clone().count() as f64;
+        known.map(|value| value / count).reduce(|a, b| a + b).unwrap_or(f64::NAN)
     };
-    let steepest = (trough..=peak).rev().max_by(|&a, &b| gradient(a).total_cmp(&gradient(b)))?;
-    (trough < peak && gradient(steepest) > 0.0).then(|| Pulse {
-        peak,
-        foot: steepest as f64 - (x[steepest] - x[trough]) / gradient(steepest),
-        amplitude: crate::engine::window::finite_or_nan((x[peak] - x[trough]) / scale),
-    })
+    let row = Row {
+        pulse_amplitude: mean(|pulse| pulse.amplitude),
+        pulse_rise_time: 1000.0 * mean(|pulse| pulse.rise_time),
+        pulse_width: 1000.0 * mean(|pulse| pulse.width),
+    };
+    row.into_array()
 }

@@ -1,0 +1,72 @@
+"""Pulse rate, its variability, and the pulse's shape."""
+
+from .. import _core
+from .._engine.views import Samples
+from .._util.types import Floats, Names, NanPolicy
+from .beats import polarity
+from .feature_set import Choice, FeatureSet, entry_of, extract_rows, keyword_fields
+from .hrv import VERDICTS, VariabilitySettings
+
+
+@keyword_fields
+class PpgSettings(VariabilitySettings):
+    invert: bool | None = None
+
+    def _plan(self, choice: Choice, fs: float) -> _core.Plan:
+        return _core.Plan.heart(choice, fs, None, polarity(self.invert), None)
+
+
+PPG = entry_of("ppg", PpgSettings, verdicts=VERDICTS)
+
+
+def ppg(
+    x: Samples,
+    *,
+    fs: float | None = None,
+    features: Names | None = None,
+    strict: bool = PpgSettings.strict,
+    invert: bool | None = PpgSettings.invert,
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Floats:
+    """Extract the columns of `hrv` from a pulse wave, then its amplitude, rise time and width.
+
+    Intervals run from foot to foot, between pulses that are like the others. A window of noise or
+    motion gives a row of NaN. ``describe("ppg")`` defines each column.
+
+    Parameters
+    ----------
+    x : array-like of shape (..., n), or list of windows
+        A photoplethysmogram in any unit, such as a wristband's BVP, of at least 2 s.
+    fs : float
+        The sampling rate in Hz, at least 8. A Signal or its Windows need none.
+    features : list of str, optional
+        The columns to give, in this order. The default is ``feature_names("ppg")``.
+    strict : bool
+        Whether ``hf``, ``lf`` and ``lf_hf`` are NaN under 1, 2 and 5 minutes. If not, they are
+        given from 25 s on, with one `ShortWindowWarning`.
+    invert : bool, optional
+        Whether the pulses point downwards. By default that is found in each window, whereas
+        `painfeat.io.extract` finds it once for each recording.
+    axis : int
+        The time axis.
+    nan_policy : {"raise", "propagate"}
+        Whether NaN or infinity raises a ``ValueError``, or makes its window's row NaN.
+    n_jobs : int, optional
+        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
+
+    Returns
+    -------
+    ndarray of shape (..., n_features)
+        One row for each window.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> wave = np.exp(-(((np.arange(1920) % 48 - 24) / 6) ** 2))  # a pulse every 0.75 s
+    >>> pf.ppg([wave, -wave], fs=64, features=["hr", "pulse_amplitude"]).round(1).tolist()
+    [[80.0, 1.0], [80.0, 1.0]]
+    """
+    chosen = FeatureSet(PPG, PpgSettings(features=features, strict=strict, invert=invert))
+    return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)

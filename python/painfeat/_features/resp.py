@@ -1,0 +1,60 @@
+"""Breathing."""
+
+from .. import _core
+from .._engine.views import Samples
+from .._util.types import Floats, Names, NanPolicy
+from .feature_set import Choice, FeatureSet, Settings, entry_of, extract_rows, keyword_fields
+
+
+@keyword_fields
+class RespSettings(Settings):
+    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
+        return [_core.Plan.resp(choice, fs)]
+
+
+RESP = entry_of("resp", RespSettings, verdicts={"resp_rate": "no_breaths"})
+
+
+def resp(
+    x: Samples,
+    *,
+    fs: float | None = None,
+    features: Names | None = None,
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Floats:
+    """Extract the rate and the depth of breathing, and their variability.
+
+    Noise gives a row of NaN, and so does a window without one and a half whole breaths: at rest,
+    take 20 s or more. ``describe("resp")`` defines each column.
+
+    Parameters
+    ----------
+    x : array-like of shape (..., n), or list of windows
+        A belt's or a thermistor's signal in any unit and either way up, of at least 5 s.
+    fs : float
+        The sampling rate in Hz, at least 2. A Signal or its Windows need none.
+    features : list of str, optional
+        The columns to give, in this order. The default is ``feature_names("resp")``.
+    axis : int
+        The time axis.
+    nan_policy : {"raise", "propagate"}
+        Whether NaN or infinity raises a ``ValueError``, or makes its window's row NaN.
+    n_jobs : int, optional
+        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
+
+    Returns
+    -------
+    ndarray of shape (..., n_features)
+        One row for each window.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> belt = np.sin(2 * np.pi * np.arange(1500) / 100)  # a breath every 4 s
+    >>> pf.resp(belt, fs=25, features=["resp_rate", "resp_depth"]).round(1).tolist()
+    [15.0, 2.0]
+    """
+    chosen = FeatureSet(RESP, RespSettings(features=features))
+    return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)

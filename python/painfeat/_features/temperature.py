@@ -1,0 +1,56 @@
+"""Skin temperature."""
+
+from .. import _core
+from .._engine.views import Samples
+from .._util.types import Floats, Names, NanPolicy
+from .feature_set import Choice, FeatureSet, Settings, entry_of, extract_rows, keyword_fields
+
+
+@keyword_fields
+class TemperatureSettings(Settings):
+    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
+        return [_core.Plan.temperature(choice, fs)]
+
+
+TEMPERATURE = entry_of("temperature", TemperatureSettings)
+
+
+def temperature(
+    x: Samples,
+    *,
+    fs: float | None = None,
+    features: Names | None = None,
+    axis: int = -1,
+    nan_policy: NanPolicy = "raise",
+    n_jobs: int | None = None,
+) -> Floats:
+    """Extract the level, the slope and the range of skin temperature.
+
+    Parameters
+    ----------
+    x : array-like of shape (..., n), or list of windows
+        Temperature in °C, with at least 10 samples in each window.
+    fs : float
+        The sampling rate in Hz. A Signal or its Windows need none.
+    features : list of str, optional
+        The columns to give, in this order. The default is ``feature_names("temperature")``.
+    axis : int
+        The time axis.
+    nan_policy : {"raise", "propagate"}
+        Whether NaN or infinity raises a ``ValueError``, or makes its window's row NaN.
+    n_jobs : int, optional
+        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
+
+    Returns
+    -------
+    ndarray of shape (..., n_features)
+        One row for each window.
+
+    Examples
+    --------
+    >>> import numpy as np, painfeat as pf
+    >>> pf.temperature(np.linspace(33, 34, 121), fs=4).round(2).tolist()
+    [33.5, 2.0, 1.0]
+    """
+    chosen = FeatureSet(TEMPERATURE, TemperatureSettings(features=features))
+    return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)

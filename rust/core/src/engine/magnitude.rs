@@ -1,0 +1,60 @@
+//! A signal with three axes, such as an acceleration, is measured by its magnitude.
+
+use crate::Result;
+use crate::engine::batch::WindowSource;
+use crate::engine::error::check_output;
+use crate::engine::scratch::Scratch;
+use crate::engine::watch::{STRETCH, Watch};
+
+/// Every three windows of a source, which must be equally long, as one window of magnitudes.
+pub struct Magnitudes<'a>(pub &'a dyn WindowSource);
+
+impl WindowSource for Magnitudes<'_> {
+    fn count(&self) -> usize {
+        self.0.count() / 3
+    }
+
+    fn len_of(&self, index: usize) -> usize {
+        self.0.len_of(3 * index)
+    }
+
+    fn read<'a>(
+        &'a self,
+        index: usize,
+        buffer: &'a mut Scratch,
+        watch: &Watch,
+    ) -> Result<&'a [f64]> {
+        let (out, [a, b, c]) =
+            (buffer.take(self.len_of(index), watch)?, &mut <[Scratch; 3]>::default());
+        let [x, y, z] =
+            [(0, a), (1, b), (2, c)].map(|(axis, own)| self.0.read(3 * index + axis, own, watch));
+        let (x, y, z) = (x?, y?, z?);
+        for (out, first) in out.chunks_mut(STRETCH).zip((0..).step_by(STRETCH)) {
+            for (out, ((&x, &y), &z)) in
+                out.iter_mut().zip(x[first..].iter().zip(&y[first..]).zip(&z[first..]))
+            {
+                *out = magnitude(x, y, z);
+            }
+            watch.tick(out.len())?;
+        }
+        Ok(out)
+    }
+}
+
+/// The length of a vector, even if its square overflows or vanishes.
+#[inline]
+fn magnitude(x: f64, y: f64, z: f64) -> f64 {
+    let square = x * x + y * y + z * z;
+    if square.is_normal() { square.sqrt() } else { x.hypot(y).hypot(z) }
+}
+
+/// Writes the magnitudes of all windows, one after another. Missing data stays missing.
+pub fn write(windows: &dyn WindowSource, mut out: &mut [f64]) -> Result<()> {
+    check_output(out, windows.total_len())?;
+    let (mut buffer, watch) = (Scratch::default(), Watch::default());
+    for index in 0..windows.count() {
+        let own = windows.read(index, &mut buffer, &watch)?;
+        out.split_off_mut(..own.len()).expect("its length is checked").copy_from_slice(own);
+    }
+    Ok(())
+}

@@ -1,0 +1,209 @@
+//! From a window to its beats, the verdict on them, and its row. Flags and features both come from
+//! here, so they cannot disagree.
+
+use std::ops::Range;
+
+use super::intervals::{self, Interval, PLAUSIBLE_MS};
+use super::likeness::{self, Shapes};
+use super::pulse::{self, Msptd, Pulse};
+use super::qrs::{self, Qrs};
+use super::{HRV, PULSE, Wave};
+use crate::Result;
+use crate::engine::reduce::median;
+use crate::engine::scratch::{Scratch, try_extend};
+use crate::engine::watch::Watch;
+use crate::engine::window::Window;
+
+/// How beats of one kind are judged.
+struct Rules {
+    /// The least mean likeness of a heart's beats, and the least of a beat that bounds an interval.
+    least_mean: f64,
+    least_each: f64,
+    /// The stretch on each side of a beat: this share of the usual interval, within these seconds.
+    reach: f64,
+    reach_limits: [f64; 2],
+}
+
+/// The mean is Orphanidou's threshold.
+const ECG_RULES: Rules =
+    Rules { least_mean: 0.66, least_each: 0.5, reach: 0.5, reach_limits: [0.15, 0.4] };
+/// Any smooth signal has bumps that are alike. So it is the slopes that are compared, and so far
+/// out that the rhythm counts too.
+const PPG_RULES: Rules =
+    Rules { least_mean: 0.8, least_each: 0.8, reach: 0.7, reach_limits: [0.15, 1.0] };
+
+/// The intervals between like beats must account for this share of the window.
+const LEAST_COVER: f64 = 0.5;
+/// No more of a pulse's intervals may be invalid or missing.
+const MOST_REJECTED: f64 = 0.5;
+
+/// A long record is judged in spans of these seconds, which start this often.
+const SPAN: f64 = 8.0;
+const HOP: f64 = 4.0;
+
+/// A row of [`PULSE`], which starts with one of [`HRV`].
+pub(super) type Values = [f64; PULSE.features.len()];
+
+/// An R peak or a pulse.
+#[derive(Clone, Copy, Debug)]
+pub struct Beat {
+    /// The sample of its peak.
+    pub peak: usize,
+    /// What intervals run between, in samples: an R peak, or a pulse's foot.
+    pub mark: f64,
+    /// The sample that its shape is compared around.
+    pub(super) centre: usize,
+    /// How far an R peak's sharpness stands out from its surroundings'.
+    pub(super) contrast: f64,
+    /// A pulse's measures.
+    pub pulse: Pulse,
+    /// Whether it is a heart's, once it has been judged.
+    pub is_trusted: bool,
+}
+
+enum Detector {
+    Ecg(Qrs),
+    Ppg(Msptd),
+}
+
+/// The search for beats at one rate.
+pub(super) struct Heart {
+    fs: f64,
+    detector: Detector,
+}
+
+/// Working memory, and the beats that were found.
+#[derive(Default)]
+pub(super) struct Memory {
+    pub beats: Vec<Beat>,
+    qrs: qrs::Memory,
+    pulse: pulse::Memory,
+    values: Scratch,
+    is_like: Vec<bool>,
+    likeness: likeness::Memory,
+    intervals: intervals::Memory,
+}
+
+impl Heart {
+    pub(super) fn new(fs: f64, wave: Wave) -> Result<Self> {
+        let detector = match wave {
+            Wave::Ecg { mains } => Detector::Ecg(Qrs::new(fs, mains)?),
+            Wave::Ppg { invert } => Detector::Ppg(Msptd::new(fs, invert)?),
+        };
+        Ok(Self { fs, detector })
+    }
+
+    /// Fills the memory's beats.
+    pub(super) fn find(&self, window: &Window, memory: &mut Memory, watch: &Watch) -> Result<()> {
+        memory.beats.clear();
+        match &self.detector {
+            _ if window.is_straight() => Ok(()),
+            Detector::Ecg(qrs) => qrs.find(window, &mut memory.beats, &mut memory.qrs, watch),
+            Detector::Ppg(msptd) => msptd.find(window, &mut memory.beats, &mut memory.pulse, watch),
+        }
+    }
+
+    /// The row of the beats that were found `within` these samples. Noise gives NaN.
+    pub(super) fn row(
+        &self,
+        window: &Window,
+        within: Range<usize>,
+        with_spectrum: bool,
+        memory: &mut Memory,
+        watch: &Watch,
+    ) -> Result<Values> {
+        let mut row = [f64::NAN; PULSE.features.len()];
+        let Some(own) = self.judge(window, &within, memory, watch)? else { return Ok(row) };
+        let (beats, is_like) = (&memory.beats[own], &memory.is_like);
+        let span = Some([within.start, within.end].map(|sample| sample as f64 / self.fs));
+        let intervals = self.intervals(beats, is_like);
+        let hrv =
+            intervals::variability(intervals, span, with_spectrum, &mut memory.intervals, watch)?;
+        if matches!(self.detector, Detector::Ppg(_)) && hrv.rr_rejected > MOST_REJECTED {
+            return Ok(row);
+        }
+        let pulses =
+            beats.iter().zip(is_like).filter(|(_, like)| **like).map(|(beat, _)| beat.pulse);
+        let (heart, shape) = row.split_at_mut(HRV.features.len());
+        heart.copy_from_slice(&hrv.into_array());
+        shape.copy_from_slice(&pulse::summary(pulses));
+        Ok(row)
+    }
+
+    /// Trusts each beat that is like the others in some usable span.
+    pub(super) fn trust(&self, window: &Window, memory: &mut Memory, watch: &Watch) -> Result<()> {
+        let n = window.samples.len();
+        let [length, hop] = [SPAN, HOP].map(|seconds| ((seconds * self.fs) as usize).min(n));
+        for start in (0..n - length).step_by(hop).chain([n - length]) {
+            let Some(own) = self.judge(window, &(start..start + length), memory, watch)? else {
+                continue;
+            };
+            // A lone ectopic beat is like none, but lies between two that are.
+            let (is_like, is_ecg) = (&memory.is_like, matches!(self.detector, Detector::Ecg(_)));
+            for (i, beat) in memory.beats[own].iter_mut().enumerate() {
+                let is_flanked = i > 0 && is_like[i - 1] && is_like.get(i + 1) == Some(&true);
+                beat.is_trusted |= is_like[i] || is_ecg && is_flanked;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the beats `within` these samples if they are a heart's, and notes which are alike.
+    fn judge(
+        &self,
+        window: &Window,
+        within: &Range<usize>,
+        memory: &mut Memory,
+        watch: &Watch,
+    ) -> Result<Option<Range<usize>>> {
+        let Memory { beats, pulse, values, is_like, likeness, .. } = memory;
+        let first_from = |sample: usize| beats.partition_point(|beat| beat.peak < sample);
+        let own = first_from(within.start)..first_from(within.end);
+        let (beats, values) = (&beats[own.clone()], values.take(own.len(), watch)?);
+        is_like.clear();
+        try_extend(is_like, beats.iter().map(|_| true))?;
+        let slots = values.iter_mut().zip(self.plausible_seconds(beats, is_like));
+        let count = slots.map(|(slot, seconds)| *slot = seconds).count();
+        if count == 0 {
+            return Ok(None);
+        }
+        let usual = median(&mut values[..count]);
+
+        let (rules, signal, is_ecg) = match self.detector {
+            Detector::Ecg(_) => (ECG_RULES, *window, true),
+            Detector::Ppg(_) => (PPG_RULES, pulse.slopes(window, watch)?, false),
+        };
+        values.iter_mut().zip(beats).for_each(|(slot, beat)| *slot = beat.contrast);
+        if is_ecg && median(values) < qrs::least_contrast(usual) {
+            return Ok(None);
+        }
+        let reach = (rules.reach * usual).clamp(rules.reach_limits[0], rules.reach_limits[1]);
+        let shapes = Shapes { signal, fs: self.fs, reach, is_ecg };
+        let each = shapes.correlations(beats.iter().map(|beat| beat.centre), likeness, watch)?;
+        is_like.iter_mut().zip(each).for_each(|(like, &own)| *like = own >= rules.least_each);
+
+        let covered: f64 = self.plausible_seconds(beats, is_like).sum();
+        let is_heart = each.iter().sum::<f64>() >= rules.least_mean * each.len() as f64
+            && covered > 0.0
+            && covered + 2.0 * usual >= LEAST_COVER * within.len() as f64 / self.fs;
+        Ok(is_heart.then_some(own))
+    }
+
+    /// The intervals between neighbours that are both alike.
+    fn intervals(
+        &self,
+        beats: &[Beat],
+        is_like: &[bool],
+    ) -> impl Iterator<Item = Interval> + Clone {
+        let pairs = beats.windows(2).zip(is_like.windows(2));
+        pairs.filter(|(_, like)| like[0] && like[1]).map(|(pair, _)| Interval {
+            end: pair[1].mark / self.fs,
+            length: 1000.0 * (pair[1].mark - pair[0].mark) / self.fs,
+        })
+    }
+
+    fn plausible_seconds(&self, beats: &[Beat], is_like: &[bool]) -> impl Iterator<Item = f64> {
+        let lengths = self.intervals(beats, is_like).map(|interval| interval.length);
+        lengths.filter(|ms| PLAUSIBLE_MS.contains(ms)).map(|ms| ms / 1000.0)
+    }
+}

@@ -1,0 +1,124 @@
+//! R peaks: the sharp places of an ECG that together make the likeliest rhythm.
+
+mod evidence;
+mod rhythm;
+mod sharpness;
+
+use sharpness::Front;
+
+use super::ECG;
+use super::heart::Beat;
+use crate::engine::scratch::try_extend;
+use crate::engine::watch::Watch;
+use crate::engine::window::Window;
+use crate::{Error, Result};
+
+/// A beat's waves lie within these seconds of its sharpest place.
+const WAVE_REACH: f64 = 0.09;
+/// A wave is as tall as it stands above the signal these seconds before it and after it.
+const WAVE_FLANK: f64 = 0.06;
+/// A beat is marked against the record's polarity if its wave on that side is this much taller.
+const OTHER_SIDE: f64 = 2.0;
+
+/// The detector at one rate.
+pub(super) struct Qrs {
+    front: Front,
+}
+
+/// Working memory.
+#[derive(Default)]
+pub(super) struct Memory {
+    front: sharpness::Memory,
+    evidence: evidence::Memory,
+    rhythm: rhythm::Memory,
+    /// Each beat's upward and downward wave, and its contrast.
+    waves: Vec<([Wave; 2], f64)>,
+}
+
+#[derive(Clone, Copy)]
+struct Wave {
+    sample: usize,
+    height: f64,
+}
+
+/// How far an ECG's complexes stand out, if they come every `interval` seconds. The bumps of a
+/// smooth signal stay under it. In a fast heart there is little else between them.
+pub(super) fn least_contrast(interval: f64) -> f64 {
+    (0.55 + 3.0 * interval).clamp(1.25, 2.0)
+}
+
+impl Qrs {
+    pub(super) fn new(fs: f64, mains: f64) -> Result<Self> {
+        ECG.check_rate(fs)?;
+        if !(mains >= 10.0 && mains.is_finite()) {
+            return Err(Error::parameter("mains", "a frequency of at least 10 Hz", mains));
+        }
+        Ok(Self { front: Front::new(fs, mains) })
+    }
+
+    /// Adds the window's R peaks to `beats`.
+    pub(super) fn find(
+        &self,
+        window: &Window,
+        beats: &mut Vec<Beat>,
+        memory: &mut Memory,
+        watch: &Watch,
+    ) -> Result<()> {
+        let Memory { front, evidence, rhythm, waves } = memory;
+        let duration = self.front.duration(window);
+        self.front.search(window, front, watch)?;
+        let claims = evidence::weigh(&front.candidates, &front.blocks, duration, evidence, watch)?;
+        waves.clear();
+        for claim in rhythm::likeliest(claims, duration, rhythm, watch)? {
+            try_extend(waves, [(self.waves(window, claim.time, front, watch)?, claim.contrast)])?;
+        }
+
+        // One side for the whole record, or the mark would hop between the R and the S wave.
+        let lean = |([up, down], _): &([Wave; 2], f64)| {
+            (up.height - down.height) / (up.height + down.height).max(f64::MIN_POSITIVE)
+        };
+        let side = usize::from(waves.iter().map(lean).sum::<f64>() < 0.0);
+        for &(both, contrast) in &*waves {
+            let (own, other) = (both[side], both[1 - side]);
+            let peak = if other.height > OTHER_SIDE * own.height { other } else { own }.sample;
+            if beats.last().is_none_or(|last| last.peak < peak) {
+                let (mark, pulse) = (peak as f64, Default::default());
+                try_extend(
+                    beats,
+                    [Beat { peak, mark, centre: peak, contrast, pulse, is_trusted: false }],
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The tallest upward and downward wave of the beat at `time`.
+    fn waves(
+        &self,
+        window: &Window,
+        time: f64,
+        memory: &mut sharpness::Memory,
+        watch: &Watch,
+    ) -> Result<[Wave; 2]> {
+        let front = &self.front;
+        let [centre, reach, flank] = [time, WAVE_REACH, WAVE_FLANK].map(|s| front.steps(s));
+        let first = centre as isize - (reach + flank) as isize;
+        let y = front.smooth(window, first, 2 * (reach + flank) + 1, memory, watch)?;
+        Ok([1.0, -1.0].map(|sign| {
+            let (mut top, mut height) = (None, 0.0);
+            for i in flank..=flank + 2 * reach {
+                let above = |other: usize| sign * (y[i] - y[other]);
+                let own = above(i - flank).min(above(i + flank));
+                if own > height && above(i - 1) > 0.0 && above(i + 1) >= 0.0 {
+                    (top, height) = (Some(i), own);
+                }
+            }
+            // The vertex of the parabola through the top places it between two steps.
+            let place = top.map_or((reach + flank) as f64, |i| {
+                i as f64 + 0.5 * (y[i + 1] - y[i - 1]) / ((y[i] - y[i - 1]) + (y[i] - y[i + 1]))
+            });
+            let sample = ((first as f64 + place) * front.step as f64).round_ties_even() as usize;
+            Wave { sample: sample.min(window.samples.len() - 1), height }
+        }))
+    }
+}

@@ -1,0 +1,227 @@
+//! Finds where an ECG is sharpest. A complex bends far more tightly than a T wave as tall does.
+
+use std::f64::consts::PI;
+use std::ops::Range;
+
+use fearless_simd::{Simd, f64x4, prelude::*};
+
+use crate::Result;
+use crate::dsp::fir::correlate;
+use crate::engine::reduce::median;
+use crate::engine::scratch::{Scratch, try_extend};
+use crate::engine::simd::vectorized;
+use crate::engine::watch::Watch;
+use crate::engine::window::Window;
+
+/// The smoothed signal is kept at about this rate.
+const RATE: f64 = 125.0;
+/// The smoother is cos⁶ over four periods of this frequency, which passes under 0.1 % from there on.
+const STOP_BAND: f64 = 50.0;
+/// Sharpness is the RMS of the second difference under a Hann window of these seconds.
+const SPAN: f64 = 0.2;
+/// A candidate is the sharpest place within these seconds.
+const APART: f64 = 0.1;
+/// Within these seconds of an end, a complex is cut.
+const EDGE: f64 = 0.05;
+/// A block lasts at least these seconds, so that it holds a beat even at 30 a minute.
+const BLOCK: f64 = 2.0;
+/// So many blocks are searched at a time, as they fit the cache.
+const BLOCKS_IN_PIECE: usize = 8;
+/// With so many candidates a second over half the largest, that one is just the luckiest. A beat is
+/// then taken to be no more than this factor above the one a third of the way down.
+const CROWDED: f64 = 3.0;
+const ABOVE_CROWD: f64 = 1.2;
+/// Sharpness changes slowly, so its median needs only one value in so many.
+const THINNING: usize = 4;
+
+/// A place that may be a beat.
+#[derive(Clone, Copy)]
+pub(super) struct Candidate {
+    /// In seconds.
+    pub time: f64,
+    pub block: usize,
+    pub sharpness: f64,
+    /// The RMS of the first difference, under the same window.
+    pub steepness: f64,
+}
+
+/// What a block holds.
+#[derive(Clone, Copy)]
+pub(super) struct Block {
+    /// The sharpness and the steepness of its beats, as far as its candidates tell.
+    pub beat: [f64; 2],
+    /// Its median sharpness.
+    pub noise: f64,
+}
+
+/// The filters at one rate.
+pub(super) struct Front {
+    /// The samples from one smoothed value to the next.
+    pub step: usize,
+    rate: f64,
+    /// The smoother's length in samples.
+    smoother: f64,
+}
+
+/// Working memory, and the results.
+#[derive(Default)]
+pub(super) struct Memory {
+    pub candidates: Vec<Candidate>,
+    pub blocks: Vec<Block>,
+    /// The two filters are designed for the first window, whose length bounds theirs.
+    taps: Vec<f64>,
+    hann: Vec<f64>,
+    smoothed: Scratch,
+    squares: Scratch,
+    energy: Scratch,
+}
+
+impl Front {
+    pub(super) fn new(fs: f64, mains: f64) -> Self {
+        let step = (fs / RATE).round_ties_even().max(1.0);
+        Self { step: step as usize, rate: fs / step, smoother: 4.0 * fs / mains.min(STOP_BAND) }
+    }
+
+    /// The smoothed values in some seconds.
+    pub(super) fn steps(&self, seconds: f64) -> usize {
+        (seconds * self.rate).round_ties_even() as usize
+    }
+
+    pub(super) fn duration(&self, window: &Window) -> f64 {
+        window.samples.len().div_ceil(self.step) as f64 / self.rate
+    }
+
+    /// Gives `count` smoothed values from step `first` on. Beyond its ends the signal stays level.
+    pub(super) fn smooth<'a>(
+        &self,
+        window: &Window,
+        first: isize,
+        count: usize,
+        memory: &'a mut Memory,
+        watch: &Watch,
+    ) -> Result<&'a [f64]> {
+        let (x, taps, step) = (window.samples, &memory.taps, self.step);
+        let start = first * step as isize - (self.smoother / 2.0) as isize;
+        let len = (count - 1) * step + taps.len();
+        let inputs = match usize::try_from(start).ok().and_then(|start| x.get(start..start + len)) {
+            Some(inside) => inside,
+            None => {
+                let padded = memory.squares.take(len, watch)?;
+                for (out, i) in padded.iter_mut().zip(start..) {
+                    *out = x[(i.max(0) as usize).min(x.len() - 1)];
+                }
+                padded
+            }
+        };
+        let out = memory.smoothed.take(count, watch)?;
+        vectorized!(simd => for (i, out) in out.iter_mut().enumerate() {
+            *out = short_dot(simd, taps, &inputs[i * step..][..taps.len()]) * window.scale;
+        });
+        watch.tick(len)?;
+        Ok(out)
+    }
+
+    /// Fills the memory's candidates and blocks.
+    pub(super) fn search(&self, window: &Window, memory: &mut Memory, watch: &Watch) -> Result<()> {
+        if memory.hann.is_empty() {
+            bell(self.smoother, 6, &mut memory.taps)?;
+            let padding = memory.taps.len().next_multiple_of(4) - memory.taps.len();
+            try_extend(&mut memory.taps, std::iter::repeat_n(0.0, padding))?;
+            bell(SPAN * self.rate, 2, &mut memory.hann)?;
+        }
+        memory.candidates.clear();
+        memory.blocks.clear();
+        let count = ((self.duration(window) / BLOCK) as usize).max(1);
+        for first in (0..count).step_by(BLOCKS_IN_PIECE) {
+            let piece = first..count.min(first + BLOCKS_IN_PIECE);
+            self.search_blocks(window, piece, count, memory, watch)?;
+        }
+        Ok(())
+    }
+
+    /// Searches some of the window's `count` equal blocks.
+    fn search_blocks(
+        &self,
+        window: &Window,
+        piece: Range<usize>,
+        count: usize,
+        memory: &mut Memory,
+        watch: &Watch,
+    ) -> Result<()> {
+        let total = window.samples.len().div_ceil(self.step);
+        let bound = |block: usize| (block as u64 * total as u64 / count as u64) as usize;
+        let (start, apart, reach) = (bound(piece.start), self.steps(APART), memory.hann.len() / 2);
+        let len = bound(piece.end) - start + 2 * apart;
+        let first = start as isize - (apart + reach + 1) as isize;
+        self.smooth(window, first, len + 2 * reach + 2, memory, watch)?;
+
+        let Memory { candidates, blocks, hann, smoothed, squares, energy, .. } = memory;
+        let y = &*smoothed.take(len + 2 * reach + 2, watch)?;
+        let (squares, energy) = (squares.take(len + 2 * reach, watch)?, energy.take(len, watch)?);
+        vectorized!(_ => for (out, (before, (here, after))) in squares.iter_mut().zip(y.iter().zip(y[1..].iter().zip(&y[2..]))) {
+            *out = ((after - here) - (here - before)).powi(2);
+        });
+        correlate(squares, hann, energy, watch)?;
+
+        // Where a lead is off and drifts, rounding errors would pass for complexes.
+        let floor = (1e-10 * (window.max * window.scale - window.min * window.scale)).powi(2);
+        let whole = self.steps(EDGE)..total - self.steps(EDGE);
+        for block in piece {
+            let own = bound(block) - start + apart..bound(block + 1) - start + apart;
+            let before = candidates.len();
+            for (i, three) in own.clone().zip(energy[own.start - 1..].windows(3)) {
+                let (here, place) = (three[1], i + start - apart);
+                if (here > three[0]) & (here >= three[2])
+                    && here > floor
+                    && whole.contains(&place)
+                    && energy[i - apart..=i + apart].iter().all(|&other| other <= here)
+                {
+                    let slopes = y[i..].iter().zip(&y[i + 2..]).map(|(a, b)| (b - a).powi(2));
+                    let steepness = slopes.zip(&*hann).map(|(s, w)| s * w).sum::<f64>().sqrt();
+                    let (time, sharpness) = (place as f64 / self.rate, here.sqrt());
+                    try_extend(candidates, [Candidate { time, block, sharpness, steepness }])?;
+                }
+            }
+            let beat = sizes_of_beats(&candidates[before..], own.len() as f64 / self.rate, squares);
+            let thinned = energy[own].iter().step_by(THINNING);
+            let count = squares.iter_mut().zip(thinned).map(|(out, value)| *out = *value).count();
+            try_extend(blocks, [Block { beat, noise: median(&mut squares[..count]).sqrt() }])?;
+        }
+        Ok(())
+    }
+}
+
+/// The largest sharpness and steepness among the candidates of a block of so many `seconds`.
+fn sizes_of_beats(candidates: &[Candidate], seconds: f64, scratch: &mut [f64]) -> [f64; 2] {
+    let largest = |size: fn(&Candidate) -> f64| candidates.iter().map(size).fold(0.0, f64::max);
+    let mut sharpness = largest(|own| own.sharpness);
+    let large = candidates.iter().map(|own| own.sharpness).filter(|&own| own > 0.5 * sharpness);
+    let count = scratch.iter_mut().zip(large).map(|(out, own)| *out = own).count();
+    if count as f64 >= CROWDED * seconds {
+        let third = scratch[..count].select_nth_unstable_by(count / 3, |a, b| b.total_cmp(a)).1;
+        sharpness = sharpness.min(ABOVE_CROWD * *third);
+    }
+    [sharpness, largest(|own| own.steepness)]
+}
+
+/// Writes an arch of the cosine that is `length` samples wide, to a power, with a sum of 1.
+fn bell(length: f64, power: i32, taps: &mut Vec<f64>) -> Result<()> {
+    let reach = (length / 2.0) as usize;
+    let tap = |i: usize| (PI * (i as f64 - reach as f64) / length).cos().powi(power);
+    taps.clear();
+    try_extend(taps, (0..2 * reach + 1).map(tap))?;
+    let sum: f64 = taps.iter().sum();
+    taps.iter_mut().for_each(|tap| *tap /= sum);
+    Ok(())
+}
+
+/// The sum of the products of two short slices, whose length is a multiple of four.
+#[inline(always)]
+fn short_dot<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
+    let pairs = a.as_chunks::<4>().0.iter().zip(b.as_chunks::<4>().0);
+    let mut sums = f64x4::splat(simd, 0.0);
+    for (a, b) in pairs {
+        sums = f64x4::load_array_ref(simd, a).mul_add(f64x4::load_array_ref(simd, b), sums);
+    }
+    sums.reduce_sum()
+}

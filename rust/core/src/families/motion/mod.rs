@@ -1,0 +1,48 @@
+//! Motion, from the magnitude of an acceleration. That is the same however the sensor is turned.
+
+use crate::Result;
+use crate::engine::extractor::{Extractor, Selection};
+use crate::engine::feature::{Columns, Cost, Input, family};
+use crate::engine::reduce::{Moments, moments_about};
+
+/// A second is in motion if its standard deviation exceeds this share of gravity. A still
+/// wristband that counts in 1/64 g stays under half of it.
+const MOVING: f64 = 0.025;
+
+family! {
+    /// How much the sensor moves. The unit u is the input's.
+    pub const MOTION = {
+        name: "motion", input: Input { kind: Some("acc"), least_rate: 4.0, axes: 3, ..Input::ANY },
+        samples: 10..=usize::MAX, seconds: 1.0..=f64::INFINITY, cost: Cost::per_sample(1),
+    };
+    struct Row {
+        motion_mean: "u", "Mean magnitude of the three axes, with gravity";
+        motion_sd: "u", "Its standard deviation, dividing by the count";
+        motion_share: "1", "Share of the seconds in which that exceeds 2.5 % of gravity, which is taken to be motion_mean or 1, whichever is more";
+    }
+}
+
+/// An extractor of these `columns` of [`MOTION`], for [magnitudes](crate::engine::magnitude) at
+/// `fs` Hz.
+pub fn motion(fs: f64, columns: Columns) -> Result<impl Extractor> {
+    MOTION.input.check_rate(fs)?;
+    let columns = columns.within(&MOTION)?;
+    Selection::new(&MOTION, Some(fs), columns, move |window, (): &mut (), watch| {
+        let (samples, n) = (window.samples, window.samples.len());
+        let spread = |part: &[f64]| moments_about(part, window.rough_mean, window.scale);
+        let Moments { mean, std } = spread(samples);
+        let motion_mean = window.rough_mean + mean / window.scale;
+
+        // With gravity as the yardstick, g, m/s² and a wristband's counts all give one share.
+        let (limit, seconds) = (MOVING * motion_mean.max(1.0), ((n as f64 / fs) as u64).max(1));
+        let bound = |second: u64| (u128::from(second) * n as u128 / u128::from(seconds)) as usize;
+        let mut moving = 0.0;
+        for second in 0..seconds {
+            let part = &samples[bound(second)..bound(second + 1)];
+            moving += f64::from(spread(part).std / window.scale > limit);
+            watch.tick(part.len())?;
+        }
+        let motion_share = moving / seconds as f64;
+        Ok(Row { motion_mean, motion_sd: std / window.scale, motion_share }.into_array())
+    })
+}

@@ -1,0 +1,166 @@
+//! Breathing, from a belt, a thermistor or any signal that swings once in and once out.
+
+use crate::Result;
+use crate::dsp::cascade::Cascade;
+use crate::engine::extractor::{Extractor, Selection};
+use crate::engine::feature::{Columns, Cost, Input, family};
+use crate::engine::reduce::extent;
+use crate::engine::scratch::{Scratch, try_extend};
+use crate::engine::watch::Watch;
+use crate::engine::window::Window;
+
+/// The signal is averaged down to about this rate, and low-passed at this frequency or at this
+/// share of the rate.
+const RATE: f64 = 10.0;
+const CUTOFF: f64 = 2.0;
+const MOST_CUTOFF: f64 = 0.3;
+/// The usual depth is the median range of stretches of at least these seconds, which hold a breath.
+const STRETCH: f64 = 12.0;
+/// A swing is at least this share of it.
+const LEAST_SWING: f64 = 0.3;
+
+/// Breathing is smooth: the low-pass leaves this share of the squared steps. A random walk keeps half.
+const SMOOTH: f64 = 0.75;
+/// Or it shows through noise: in so many periods, which vary by no more than this share, the
+/// swings make up this share of the distance that the signal travels.
+const LEAST_PERIODS: usize = 4;
+const REGULAR: f64 = 0.25;
+const DIRECT: f64 = 0.9;
+
+family! {
+    /// The rate and the depth of breathing. The unit u is the input's.
+    pub const RESP = {
+        name: "resp", input: Input { kind: Some("resp"), least_rate: 2.0, ..Input::ANY },
+        samples: 10..=usize::MAX, seconds: 5.0..=f64::INFINITY, cost: Cost::per_sample(1),
+    };
+    struct Row {
+        resp_rate: "1/min", "60 divided by the mean period: the time from the middle of a swing to that of the next in its direction";
+        resp_rate_sd: "1/min", "Standard deviation of 60 divided by each period, dividing by the count less one; NaN with only one";
+        resp_depth: "u", "Mean size of the swings, in and out";
+        resp_depth_sd: "u", "Their standard deviation, dividing by the count less one";
+    }
+}
+
+/// From one turning point to the next.
+#[derive(Clone, Copy)]
+struct Swing {
+    /// When it is half done, in seconds.
+    middle: f64,
+    size: f64,
+    travelled: f64,
+}
+
+#[derive(Default)]
+struct Memory {
+    means: Scratch,
+    filtered: Scratch,
+    ranges: Scratch,
+    swings: Vec<Swing>,
+}
+
+/// An extractor of these `columns` of [`RESP`], at `fs` Hz. Noise, and a window without three whole
+/// swings, give NaN.
+pub fn resp(fs: f64, columns: Columns) -> Result<impl Extractor> {
+    RESP.input.check_rate(fs)?;
+    let step = (fs / RATE).floor().max(1.0);
+    let (step, rate) = (step as usize, fs / step);
+    let filter = Cascade::low_pass(1, CUTOFF.min(MOST_CUTOFF * rate), rate)?;
+    Selection::new(
+        &RESP,
+        Some(fs),
+        columns.within(&RESP)?,
+        move |window, memory: &mut Memory, watch| {
+            let Memory { means, filtered, ranges, swings } = memory;
+            let means = means.take(window.samples.len() / step, watch)?;
+            for (mean, block) in means.iter_mut().zip(window.samples.chunks_exact(step)) {
+                *mean = window.mean_deviation(block);
+                watch.tick(step)?;
+            }
+            let y = filter.zero_phase(
+                &Window { samples: means, scale: 1.0, ..*window },
+                filtered,
+                watch,
+            )?;
+            let ranges = ranges.take(((y.len() as f64 / rate / STRETCH) as usize).max(1), watch)?;
+            // Where the sensor is off, rounding errors would pass for breaths.
+            let floor = 1e-6 * (window.max * window.scale - window.min * window.scale);
+            find_swings(y, rate, (LEAST_SWING * usual_depth(y, ranges)).max(floor), swings, watch)?;
+            let is_smooth = squared_steps(y) >= SMOOTH * squared_steps(means);
+            Ok(row(swings, is_smooth, window.scale).into_array())
+        },
+    )
+}
+
+/// The lower median of the ranges of equal stretches, one for each of the `ranges`.
+fn usual_depth(y: &[f64], ranges: &mut [f64]) -> f64 {
+    let stretches = y.chunks_exact(y.len() / ranges.len()).map(extent);
+    ranges.iter_mut().zip(stretches).for_each(|(range, own)| *range = own.max - own.min);
+    *ranges.select_nth_unstable_by((ranges.len() - 1) / 2, f64::total_cmp).1
+}
+
+/// A turning point is an extreme that the signal comes to, and leaves, by more than `least`.
+fn find_swings(
+    y: &[f64],
+    rate: f64,
+    least: f64,
+    swings: &mut Vec<Swing>,
+    watch: &Watch,
+) -> Result<()> {
+    swings.clear();
+    let (mut low, mut high, mut is_rising, mut last_turn) = (0, 0, None, None);
+    for (i, &value) in y.iter().enumerate() {
+        (low, high) =
+            (if value < y[low] { i } else { low }, if value > y[high] { i } else { high });
+        let turns_up = is_rising != Some(true) && value > y[low] + least;
+        if turns_up || is_rising != Some(false) && value < y[high] - least {
+            let turn = if turns_up { low } else { high };
+            if let Some(first) = last_turn {
+                try_extend(swings, [swing(y, first, turn, rate)])?;
+                watch.tick(turn - first)?;
+            }
+            // The first extreme is only where the window happens to start.
+            last_turn = is_rising.map(|_| turn);
+            (low, high, is_rising) = (i, i, Some(turns_up));
+        }
+    }
+    Ok(())
+}
+
+fn swing(y: &[f64], first: usize, last: usize, rate: f64) -> Swing {
+    let (half, change) = (y[first].midpoint(y[last]), y[last] - y[first]);
+    let i = (first..last).find(|&i| (y[i + 1] - half) * change.signum() > 0.0).unwrap_or(first);
+    Swing {
+        middle: (i as f64 + (half - y[i]) / (y[i + 1] - y[i])) / rate,
+        size: change.abs(),
+        travelled: y[first..=last].windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum(),
+    }
+}
+
+fn row(swings: &[Swing], is_smooth: bool, scale: f64) -> Row {
+    let periods = swings.windows(3).map(|three| three[2].middle - three[0].middle);
+    let [period, period_sd] = mean_and_sd(periods.clone());
+    let [depth, depth_sd] = mean_and_sd(swings.iter().map(|swing| swing.size));
+    let [travelled, _] = mean_and_sd(swings.iter().map(|swing| swing.travelled));
+    let shows_through = periods.len() >= LEAST_PERIODS
+        && period_sd <= REGULAR * period
+        && depth >= DIRECT * travelled;
+    if periods.len() == 0 || !(is_smooth || shows_through) {
+        return Row::all(f64::NAN);
+    }
+    Row {
+        resp_rate: 60.0 / period,
+        resp_rate_sd: mean_and_sd(periods.map(|period| 60.0 / period))[1],
+        resp_depth: depth / scale,
+        resp_depth_sd: depth_sd / scale,
+    }
+}
+
+fn mean_and_sd(values: impl ExactSizeIterator<Item = f64> + Clone) -> [f64; 2] {
+    let count = values.len() as f64;
+    let mean = values.clone().sum::<f64>() / count;
+    [mean, (values.map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0)).sqrt()]
+}
+
+fn squared_steps(values: &[f64]) -> f64 {
+    values.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum()
+}

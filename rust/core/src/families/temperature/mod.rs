@@ -1,0 +1,43 @@
+//! Skin temperature.
+
+use crate::Result;
+use crate::engine::extractor::{Extractor, Selection};
+use crate::engine::feature::{ANY_TIME, Columns, Cost, Input, Means, family};
+use crate::engine::reduce::slope;
+
+const INPUT: Input = Input { kind: Some("temp"), unit: Some("°C"), wrong_unit, ..Input::ANY };
+
+family! {
+    /// The level of skin temperature, and how it moves.
+    pub const TEMPERATURE = {
+        name: "temperature", input: INPUT, samples: 10..=usize::MAX, seconds: ANY_TIME,
+        cost: Cost::per_sample(1),
+    };
+    struct Row {
+        temp_mean: "°C", "Mean temperature";
+        temp_slope: "°C/min", "Slope of the least-squares line";
+        temp_range: "°C", "Highest minus lowest temperature";
+    }
+}
+
+/// An extractor of these `columns` of [`TEMPERATURE`], at `fs` Hz.
+pub fn temperature(fs: f64, columns: Columns) -> Result<impl Extractor> {
+    let columns = columns.within(&TEMPERATURE)?;
+    Selection::new(&TEMPERATURE, Some(fs), columns, move |window, (): &mut (), _| {
+        let (samples, deviation) = (window.samples, window.deviation());
+        let points = samples.iter().enumerate().map(|(i, &x)| (i as f64, deviation(x)));
+        let row = Row {
+            temp_mean: samples[0] + window.mean_deviation(samples) / window.scale,
+            temp_slope: slope(points) * (60.0 * fs) / window.scale,
+            temp_range: window.max - window.min,
+        };
+        Ok(row.into_array())
+    })
+}
+
+fn wrong_unit(means: Means) -> Option<&'static str> {
+    (means.lowest > 60.0).then_some(
+        "skin temperature must be in °C, but every window's mean is above 60: this looks like °F, \
+        kelvin or raw counts",
+    )
+}
