@@ -43,12 +43,16 @@ def _digests() -> dict[str, str]:
     """Hash what each extractor gives on synthetic windows, and what the timed calls give."""
     import painfeat as pf
 
-    later = ["eda_artefacts", "event_responses", "scr"]  # 0.1.0 lacks these.
-    vars(pf).update({name: print for name in later if not hasattr(pf, name)})
+    later = ["eda_artefacts", "event_responses", "scr", "ppg", "resp", "temperature"]
+    if not hasattr(pf, "scr"):  # 0.1.0 lacks these, and their columns.
+        describe = pf.describe
+        vars(pf).update(dict.fromkeys(later, print))
+        vars(pf)["describe"] = lambda name: [] if name in later else describe(name)
+        vars(pf)["feature_names"] = lambda name: [own.name for own in pf.describe(name)]
     from support.extractors import EXTRACTORS
 
     results = {f"timed: {name}": call() for name, call in _calls().items()}
-    for entry in (own for own in EXTRACTORS if not own.marks_artefacts):
+    for entry in (own for own in EXTRACTORS if own.name not in later and not own.marks_artefacts):
         own = replace(entry, arguments=_known(entry.function, **entry.arguments))
         windows = [own.windows(3, n) for n in (150, 203, 1000, 2816, 9001)]
         results[own.name] = np.concatenate([row for x in windows for row in own.by_window(x, 3)])

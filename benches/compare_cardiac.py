@@ -1,16 +1,25 @@
-"""R peaks beside SleepECG and NeuroKit2, and HRV beside NeuroKit2, on SleepECG's sample ECG."""
+"""R peaks, and the features of the heart and of breathing, beside SleepECG and NeuroKit2.
 
+The rows on real recordings need the folder that PAINFEAT_TEST_DATA names.
+"""
+
+import os
+import sys
 import warnings
 from functools import partial
+from pathlib import Path
 
 import neurokit2 as nk
 import numpy as np
+import pandas as pd
 import sleepecg
 
 import painfeat as pf
 from measure import race, report, report_speed
 
 PEERS = ["sleepecg", "neurokit2"]
+ROOT = Path(__file__).parents[1]
+DATA = Path(os.environ.get("PAINFEAT_TEST_DATA", ROOT.parent / "shared" / "data"))
 
 
 def neurokit_peaks(x: np.ndarray, fs: int) -> dict[str, np.ndarray]:
@@ -23,6 +32,46 @@ def neurokit_hrv(windows: np.ndarray, fs: int) -> None:
     with warnings.catch_warnings(action="ignore"):
         for window in windows:
             nk.hrv_time(neurokit_peaks(window, fs), sampling_rate=fs)
+
+
+def neurokit_ppg(x: np.ndarray) -> None:
+    """Process a whole E4 record once, and give the time-domain HRV of each 30 s."""
+    with warnings.catch_warnings(action="ignore"):
+        peaks = nk.ppg_process(x, sampling_rate=64)[1]["PPG_Peaks"]
+        for window in range(len(x) // 1920):
+            nk.hrv_time(peaks[peaks // 1920 == window], sampling_rate=64)
+
+
+def pulse_speed() -> None:
+    """Print the row of ``ppg``, on a wrist that its rules were not chosen on."""
+    x = np.load(DATA / "stress-e4-hongn" / "S09.npz")["bvp"].astype(float)
+    windows = pf.io.sliding(pf.io.Signal(x, fs=64), 30)
+    ours, neuro = race(partial(pf.ppg, windows, n_jobs=1), partial(neurokit_ppg, x), rounds=5)
+    report_speed(f"`ppg`, {len(windows)} windows of 30 s", ours, "NeuroKit2", neuro)
+
+
+def agreement() -> None:
+    """Print each hard record's F1, and how far HRV and the breathing rate are from NeuroKit2's."""
+    sys.path.append(str(ROOT / "tests"))
+    from support import beats
+
+    for path in sorted(DATA.glob("ecg-hard/*.npz")):
+        leads, fs = beats.read_hard(DATA, path.stem)
+        ours, theirs = (
+            beats.f1(*sum(beats.counts(find(x, fs=fs), *marks, fs) for x, *marks in leads))
+            for find in (pf.r_peaks, sleepecg.detect_heartbeats)
+        )
+        report(f"F1, {path.stem}", f"{ours:.4f}", f"SleepECG: {theirs:.4f}")
+    names = {"rr_mean": "MeanNN", "rr_sdnn": "SDNN", "rr_rmssd": "RMSSD", "rr_pnn50": "pNN50"}
+    for path in sorted(DATA.glob("neurokit/bio_resting_*.csv")):
+        ecg, belt = pd.read_csv(path)[["ECG", "RSP"]].to_numpy().T
+        *row, rejected = pf.hrv(ecg, fs=100, features=[*names, "rr_rejected"])
+        peer = nk.hrv_time(pf.r_peaks(ecg, fs=100), sampling_rate=100).iloc[0]
+        for name, own in zip(names, row, strict=True):
+            report(f"`{name}`, {path.stem}", f"{own:.3f}", f"{peer[f'HRV_{names[name]}']:.3f}")
+        report(f"`rr_rejected`, {path.stem}", f"{rejected:.3f}")
+        rate = nk.rsp_process(belt, sampling_rate=100)[0]["RSP_Rate"].mean()
+        report(f"`resp_rate`, {path.stem}", f"{pf.resp(belt, fs=100)[0]:.2f}", f"{rate:.2f}")
 
 
 def run() -> None:
@@ -44,6 +93,10 @@ def run() -> None:
     X = day[: 2000 * 1980].reshape(2000, 1980)
     ours, neuro = race(partial(pf.hrv, X, fs=fs, n_jobs=1), partial(neurokit_hrv, X[:50], fs))
     report_speed("`hrv`, 5.5 s", ours / len(X), "NeuroKit2", neuro / 50)
+
+    if DATA.is_dir():
+        pulse_speed()
+        agreement()
 
     noise = np.random.default_rng(0).normal(size=(100, 2816))
     plain, quadratic = race(

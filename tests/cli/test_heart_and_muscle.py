@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import painfeat as pf
 from painfeat._cli import main
 from support import signals
-from support.body import body
+from support.body import BEATS, body
 
 pytestmark = pytest.mark.filterwarnings("ignore::painfeat.ShortWindowWarning")
 
@@ -65,19 +65,41 @@ class TestCommands:
         )
         assert (sparse["quality"] == "no_beats").mean() > 0.9
 
-    def test_an_inverted_pulse_wave(self, stored):
-        options = "--features autonomic --window 30 --baseline 10,40"
+    @pytest.mark.parametrize("sets", ["autonomic --baseline 10,40", "ppg,hrv --signal PPG"])
+    def test_an_inverted_pulse_wave(self, stored, capsys, sets):
+        options = f"--window 30 --features {sets}"
         upright = self.extract(options)
+        assert "downwards" not in capsys.readouterr().err
         np.savez("S1.npz", **stored | {"ppg": -stored["ppg"]})
-        assert_array_equal(self.extract(f"{options} --invert")[NAMES], upright[NAMES])
+        assert self.extract(options).equals(upright)
+        assert "its pulses point downwards" in capsys.readouterr().err
+        assert self.extract(f"{options} --invert").equals(upright)
+        assert not self.extract(f"{options} --no-invert").equals(upright)
 
-    def test_beats(self, stored):
+    def test_beats_leave_noise_out_and_say_where(self, stored, capsys):
         assert main(["beats", "S1.npz", "-o", "b.csv"]) == 0
+        assert (
+            "ecg is unusable and gives no beats in 21 of its 120 s: 99 to 120 s"
+            in capsys.readouterr().err
+        )
         table = pd.read_csv("b.csv")
         expected = pf.transit_times(stored["ecg"], stored["ppg"], ecg_fs=250, ppg_fs=64)
-        peaks = table.query("kind == 'r_peak'")
-        assert_allclose(peaks[["time_s", "transit_time_ms"]], expected.tolist())
-        assert_allclose(table["foot_s"].dropna(), pf.pulses(stored["ppg"], fs=64)["foot"])
+        peaks, pulses = (table[table["kind"] == kind] for kind in ("r_peak", "pulse"))
+        assert_allclose(peaks["time_s"], BEATS[BEATS < 100], atol=0.004)
+        assert_allclose(peaks[["time_s", "transit_time_ms"]], expected[: len(peaks)].tolist())
+        assert np.isin(
+            pulses["foot_s"].round(9), pf.pulses(stored["ppg"], fs=64)["foot"].round(9)
+        ).all()
+        known = pulses["interval_ms"].notna()
+        assert_allclose(pulses["interval_ms"][known], 1000 * pulses["foot_s"].diff()[known])
+        assert known.sum() > len(BEATS) - 8
+
+    def test_noise_has_no_beats(self, capsys):
+        noise = np.random.default_rng(0).normal(size=(2, 30_000))
+        np.savez("S1.npz", ecg=noise[0], ppg=noise[1].cumsum(), fs=250)
+        assert main(["beats", "S1.npz", "-o", "b.csv"]) == 0
+        assert pd.read_csv("b.csv").empty
+        assert capsys.readouterr().err.count("gives no beats in 120 of its 120 s") == 2
 
     @pytest.mark.parametrize(
         ("options", "cause"),

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::painfeat.ShortWindowWarning")
 def test_every_set_is_under_the_contract():
     # These three are columns of `sympathetic`, and their own functions give series.
     entered = {"dpheda", "tvsymp", "mtvsymp"} | {extractor.feature_set for extractor in EXTRACTORS}
+    entered.add("motion")  # Its windows have three axes, so test_vectors.py has its contract.
     assert set(WINDOW_SETS) == entered - {None}
     assert set(FAMILIES) <= set(WINDOW_SETS)
     for extractor in filter(lambda extractor: extractor.feature_set in FAMILIES, EXTRACTORS):

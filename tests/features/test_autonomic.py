@@ -43,7 +43,8 @@ def test_a_signal_that_is_absent_or_has_a_gap_spoils_its_own_measures(kind):
     whole, parts = named(body()), body()
     own = [f"{side}_{name}" for name in MEASURES[kind].split() for side in "bed"]
     signal = parts.pop(kind)
-    assert_array_equal(named(parts), whole.mask(whole.index.isin(own)))
+    if kind != "ecg":
+        assert_array_equal(named(parts), whole.mask(whole.index.isin(own)))
 
     signal.values[int(50 * signal.fs)] = np.nan
     assert_allclose(named(parts | {kind: signal}).fillna(0), whole.fillna(0), rtol=1e-3, atol=1e-3)
@@ -52,6 +53,16 @@ def test_a_signal_that_is_absent_or_has_a_gap_spoils_its_own_measures(kind):
         named(parts | {kind: signal})
     row = named(parts | {kind: signal}, nan_policy="propagate")
     assert row[[name for name in own if name[0] != "b"]].isna().all()
+
+
+def test_without_an_ecg_the_pulse_gives_the_hearts_measures_and_a_warning_says_so():
+    whole, parts = named(body()), body()
+    del parts["ecg"]
+    with pytest.warns(UserWarning, match="no ECG, so hr, lf, hf, lf_hf come from the pulse"):
+        row = named(parts)
+    assert_allclose(row[["b_hr", "e_hr"]], whole[["b_hr", "e_hr"]], atol=0.2)
+    assert_allclose(row[["e_lf", "e_hf"]], whole[["e_lf", "e_hf"]], rtol=0.25)
+    assert row.isna().tolist() == [name.endswith("ptt") for name in NAMES]
 
 
 @pytest.mark.parametrize("kind", ["ecg", "ppg"])

@@ -6,15 +6,19 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import painfeat as pf
 from painfeat._features.beats import delays as pair_beats
-from reference import cardiac as reference
+from reference import cardiac as reference, qrs
 from support import beats, signals
 from support.recordings import SIGNALS
 
 pytestmark = pytest.mark.kernels
 
+#: SleepECG 0.6's F1, which benches/compare_cardiac.py measures.
+HARD = {"ludb": 0.9987, "mit-113": 1, "mit-118e06": 0.8959, "qt-sel117": 1, "qt-sel16265": 1}
+HARD |= {"qt-sel231": 0.9058, "qt-sele0104": 1, "qt-sele0111": 1, "qt-sele0112": 0.9985}
+
 
 class TestRPeaks:
-    @pytest.mark.parametrize(("lead", "least"), [(0, 0.985), (1, 0.98)])
+    @pytest.mark.parametrize(("lead", "least"), [(0, 0.997), (1, 0.985)])
     def test_mit_bih(self, data, tally, lead, least):
         total = 0
         for record in beats.RECORDS:
@@ -26,18 +30,56 @@ class TestRPeaks:
         tally(f"R peaks, MIT-BIH lead {lead + 1}, F1 {beats.f1(*total):.4f}", named)
         assert beats.f1(*total) >= least
 
+    @pytest.mark.parametrize(("name", "sleepecg"), HARD.items())
+    def test_hard_records(self, data, tally, name, sleepecg):
+        leads, fs = beats.read_hard(data, name)
+        total = sum(beats.counts(pf.r_peaks(x, fs=fs), *marks, fs) for x, *marks in leads)
+        named = dict(zip(["hits", "extras", "misses"], total.tolist(), strict=True))
+        tally(f"R peaks, {name}, F1 {beats.f1(*total):.4f}", named)
+        assert beats.f1(*total) >= sleepecg - 0.001
+
+    @pytest.mark.parametrize("rate", [40, 60, 90])
+    @pytest.mark.parametrize(
+        "wave",
+        [(0.28, 0.04, 1), (0.28, 0.04, -1), (0.45, 0.04, 1), (0.22, 0.05, 2), (-0.2, 0.025, 0.5)],
+        ids=["tall T", "inverted T", "late T", "giant T", "tall P"],
+    )
+    def test_other_waves_are_no_beats(self, rate, wave):
+        t, truth = signals.times(60, 250), np.arange(0.6, 59.4, 60 / rate)
+        x = signals.waves(t, truth, [(0, 0.012, 1), wave])
+        assert_allclose(pf.r_peaks(x, fs=250) / 250, truth, atol=0.004)
+        assert pf.hrv(x, fs=250, features="hr") == pytest.approx(rate, abs=0.1)
+
+    def test_a_p_wave_that_is_not_conducted_is_no_beat(self):
+        t, atria = signals.times(40, 250), np.arange(0.6, 39, 0.8)
+        truth = np.delete(atria, slice(3, None, 5))
+        x = signals.waves(t, truth, signals.PQRST[1:]) + signals.waves(t, atria, signals.PQRST[:1])
+        assert_allclose(pf.r_peaks(x, fs=250) / 250, truth, atol=0.004)
+
+    def test_wide_early_beats_are_beats(self):
+        t, normal = signals.times(40, 250), np.arange(0.6, 38, 1.6)
+        wide = signals.waves(t, normal + 0.48, [(0, 0.035, -1.2), (0.26, 0.06, 0.55)])
+        found = pf.r_peaks(signals.ecg(len(t), 250, beats=normal) + wide, fs=250)
+        assert_allclose(found / 250, np.sort(np.r_[normal, normal + 0.48]), atol=0.01)
+
+    def test_a_sudden_change_of_rate_or_of_size(self):
+        truth = 0.5 + np.cumsum(np.repeat([0.85, 0.24, 0.85], [15, 50, 40]))
+        t = signals.times(60, 250)
+        x = signals.waves(t, truth, signals.PQRST) * np.where(t < 40.5, 1, 0.2)
+        assert_allclose(pf.r_peaks(x, fs=250) / 250, truth, atol=0.01)
+
     @pytest.mark.parametrize("fs", [50, 100, 128, 250, 360, 512, 2048])
     def test_synthetic_beats_are_found_to_the_sample(self, fs):
         truth = signals.beat_times(29.5)
         x = signals.ecg(30 * fs, fs, beats=truth)
         assert_allclose(pf.r_peaks(x, fs=fs) / fs, truth, rtol=0, atol=max(1 / fs, 0.002))
-        assert_array_equal(pf.r_peaks(x, fs=fs), reference.r_peaks(x, fs))
+        assert_array_equal(pf.r_peaks(x, fs=fs), qrs.r_peaks(x, fs))
 
     def test_pieces_give_the_peaks_of_the_whole(self, data):
         for pattern, fs in [("mitdb/*.hea", 360), ("ecg-ppg-eda-gpl/*.bz2", 2048)]:
             for path in data.glob(pattern):
                 (x,) = SIGNALS["ECG"][pattern](path)
-                found, whole = pf.r_peaks(x, fs=fs), reference.r_peaks(x, fs)
+                found, whole = pf.r_peaks(x, fs=fs), qrs.r_peaks(x, fs)
                 assert len(np.setxor1d(found, whole)) <= 0.002 * len(whole)
 
     def test_three_seconds_give_their_beats(self, data):
@@ -50,7 +92,7 @@ class TestRPeaks:
         hum = np.sin(2 * np.pi * mains * np.arange(6000) / 600)
         assert_allclose(pf.r_peaks(x + hum, fs=600, mains=mains), pf.r_peaks(x, fs=600), atol=1)
 
-    @pytest.mark.parametrize("rr", [0.3, 1.9])
+    @pytest.mark.parametrize("rr", [0.2, 0.23, 0.3, 2])
     def test_fast_and_slow_hearts(self, rr):
         truth = np.arange(0.5, 39, rr)
         assert_allclose(
@@ -96,7 +138,7 @@ class TestPulses:
         found = pf.pulses(x, fs=fs)
         assert len(found) > 4
         assert_allclose(
-            found[["peak", "foot", "amplitude"]].tolist(), reference.pulses(x, fs), atol=1e-8
+            found[["peak", "foot", "amplitude"]].tolist(), reference.pulses(x, fs)[:, :3], atol=1e-8
         )
         assert_array_equal(pf.pulses(-x, fs=fs, invert=True), found)
 
@@ -118,6 +160,11 @@ class TestPulses:
         assert_allclose(table["beat"], truth, atol=0.002)
         assert np.median(table["transit_time"]) == pytest.approx(1000 * foot - 3.5, abs=2)
 
+    def test_noise_has_no_transit_times(self):
+        noise = np.random.default_rng(0).normal(size=3000)
+        for pair in [(noise, signals.ppg(3000, 100)), (signals.ecg(3000, 100), noise)]:
+            assert np.isnan(pf.transit_times(*pair, ecg_fs=100, ppg_fs=100)["transit_time"]).all()
+
     def test_a_foot_belongs_to_one_beat(self):
         delays = pair_beats(np.array([1, 1.3, 2, 3, 4]), np.array([1.45, 2.05, 3.6, 4.5]))
         assert_allclose(delays, [np.nan, 150, np.nan, np.nan, 500])
@@ -135,7 +182,7 @@ def test_real_pulses_follow_the_heart(data, name, fs, channels, expected):
     ecg, ppg = (recording[channel].values for channel in channels)
     found = pf.pulses(ppg, fs=fs)
     assert_allclose(
-        found[["peak", "foot", "amplitude"]].tolist(), reference.pulses(ppg, fs), atol=1e-7
+        found[["peak", "foot", "amplitude"]].tolist(), reference.pulses(ppg, fs)[:, :3], atol=1e-7
     )
     heart_rate, pulse_rate = (
         pf.hrv(ecg, fs=fs, features="hr")[0],
@@ -145,6 +192,9 @@ def test_real_pulses_follow_the_heart(data, name, fs, channels, expected):
     print(f"{name}: heart {heart_rate:.1f}, pulse {pulse_rate:.1f}, transit {transit:.1f} ms")
     assert pulse_rate == pytest.approx(heart_rate, abs=2)
     assert transit == pytest.approx(expected, abs=15)
+    assert (
+        np.nanmedian(pf.transit_times(ecg, -ppg, ecg_fs=fs, ppg_fs=fs)["transit_time"]) == transit
+    )
 
 
 @pytest.mark.parametrize(("function", "fs"), [(pf.r_peaks, 49), (pf.hrv, 49), (pf.pulses, 7)])

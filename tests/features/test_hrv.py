@@ -16,7 +16,7 @@ pytestmark = [
 
 
 def of_beats(times, **settings):
-    return pf.hrv_from_intervals(times[1:], np.diff(times), **settings)
+    return pf.hrv_from_intervals(times[1:], np.diff(times), strict=False, **settings)
 
 
 @pytest.mark.parametrize("seconds", [5.5, 20, 30, 300, 1500])
@@ -28,7 +28,7 @@ def test_equals_the_reference(seconds, seed):
     assert_allclose(of_beats(times), list(expected.values()), rtol=1e-8, atol=1e-10)
     x = signals.ecg(int((times[-1] + 0.5) * 250), 250, beats=times)
     expected = reference.hrv(pf.r_peaks(x, fs=250) / 250)
-    assert_allclose(pf.hrv(x, fs=250), list(expected.values()), rtol=1e-8, atol=1e-10)
+    assert_allclose(pf.hrv(x, fs=250, strict=False), list(expected.values()), rtol=1e-8, atol=1e-10)
 
 
 @pytest.mark.parametrize(("seconds", "expected"), [(30, [783, 202]), (300, [800, 198])])
@@ -62,6 +62,37 @@ def test_white_noise_is_no_heart(fs, seconds):
     accepted = np.isfinite(pf.hrv(noise, fs=fs)).any(axis=1)
     print(f"{accepted.sum()} of 1000 accepted")
     assert accepted.mean() <= 0.01
+
+
+def test_a_smooth_wave_is_no_ecg():
+    sines = np.sin(2 * np.pi * np.arange(0.5, 6, 0.1)[:, None] * signals.times(10, 250))
+    noise = np.random.default_rng(0).normal(0, 0.01, sines.shape)
+    assert np.isfinite(pf.hrv(sines + noise, fs=250, features="hr")).mean() < 0.05
+
+
+@pytest.mark.parametrize("rate", [31, 151, 209, 238, 262, 283])
+def test_record_100_played_at_another_rate(data, rate):
+    x, truth, _ = beats.read(data, "100")
+    fs = rate / 60 * np.diff(truth).mean()
+    length = round(max(10, 25 * 60 / rate) * fs)
+    own = [truth[truth // length == window] for window in range(len(x) // length)]
+    expected = [reference.hrv(times / fs)["hr"] for times in own]
+    found = pf.hrv(cut(x, length), fs=fs, features="hr")[:, 0]
+    assert_allclose(found, expected, rtol=0.05)
+    assert np.median(np.abs(found / expected - 1)) < 0.001
+
+
+def test_ectopic_beats_are_no_noise(data):
+    x = cut(beats.read(data, "233")[0], 3600)
+    assert np.isfinite(pf.hrv(x, fs=360, features="rr_rejected")).mean() > 0.98
+
+
+def test_false_beats_in_a_burst_of_noise_stay_out_of_the_variability():
+    x = signals.ecg(15_000, 250, beats=np.arange(0.5, 60, 0.8))
+    x[5000:8000] = np.random.default_rng(0).normal(0, 1, 3000)
+    rate, rmssd, rejected = pf.hrv(x, fs=250, features=["hr", "rr_rmssd", "rr_rejected"])
+    assert (rate, rejected) == (pytest.approx(75, abs=0.2), pytest.approx(0.2, abs=0.05))
+    assert rmssd < 5
 
 
 def test_a_window_that_is_mostly_without_beats_is_unusable():
@@ -141,14 +172,14 @@ def test_too_few_intervals_give_nan(count, defined):
     assert set(np.array(pf.feature_names("hrv"))[~np.isnan(row)]) == defined
 
 
-def test_short_spectra_warn_once_or_are_nan():
+def test_short_spectra_are_nan_or_warn_once():
     windows = [signals.ecg(seconds * 100, 100) for seconds in (10, 30, 60, 120, 300)]
     names = ["hf", "lf", "lf_hf"]
     with pytest.warns(pf.ShortWindowWarning, match="hf needs 60 s, lf needs 120 s") as caught:
-        loose = pf.hrv(windows, fs=100, features=names)
+        loose = pf.hrv(windows, fs=100, features=names, strict=False)
     assert len(caught) == 1
     assert np.isfinite(loose).sum(axis=1).tolist() == [0, 3, 3, 3, 3]
-    strict = pf.hrv(windows, fs=100, features=names, strict=True)
+    strict = pf.hrv(windows, fs=100, features=names)
     assert np.isfinite(strict).sum(axis=1).tolist() == [0, 0, 1, 2, 3]
 
 

@@ -48,14 +48,15 @@ def test_any_chunking_gives_the_batchs_bits(sizes, fs, window, hop, gap):
 
 @pytest.mark.filterwarnings("ignore::painfeat.ShortWindowWarning")
 @pytest.mark.kernels
-@pytest.mark.parametrize("name", WINDOW_SETS)
+@pytest.mark.parametrize("name", [name for name in WINDOW_SETS if not SETS[name].is_vector])
 def test_every_set(name):
-    x = getattr(signals, SETS[name].kind or "eda")(10_000, 64)
-    expected = by_function(name, pf.io.sliding(pf.io.Signal(x, fs=64), 70, 9.3).X, 64)
-    stream = pf.Stream(fs=64, window=70, hop=9.3, features=name)
+    seconds = 300 if "lf" in SETS[name].names else 70
+    x = getattr(signals, SETS[name].kind or "eda")(64 * seconds + 5000, 64)
+    expected = by_function(name, pf.io.sliding(pf.io.Signal(x, fs=64), seconds, 9.3).X, 64)
+    stream = pf.Stream(fs=64, window=seconds, hop=9.3, features=name)
     assert np.isfinite(expected).all()
     assert_array_equal(streamed(stream, pieces(x, [1, 333]))[1], expected)
-    assert (stream.feature_names, stream.samples_seen) == (pf.feature_names(name), 10_000)
+    assert (stream.feature_names, stream.samples_seen) == (pf.feature_names(name), len(x))
 
 
 def test_several_sets_with_their_settings():

@@ -145,10 +145,10 @@ def test_autonomic_takes_its_settings():
 
 def test_a_wristbands_intervals_take_the_settings_of_hrv(data):
     folder, options = data / "e4-raw" / "hongn-S07", {"signal": "IBI", "window": 60}
-    chosen = {"hrv": {"features": ["lf", "hr"], "strict": True}}
+    chosen = {"hrv": {"features": ["lf", "hr"]}}
     table = pf.io.extract(folder, features=chosen, **options)
     with pytest.warns(pf.ShortWindowWarning):
-        whole = pf.io.extract(folder, features="hrv", **options)
+        whole = pf.io.extract(folder, features={"hrv": {"strict": False}}, **options)
     assert table[["quality", "hr"]].equals(whole[["quality", "hr"]])
     assert table["lf"].isna().all()
     assert whole["lf"].notna().any()

@@ -1,4 +1,4 @@
-"""MIT-BIH's reference beats, and scoring against them."""
+"""Reference beats, and scoring against them."""
 
 import numpy as np
 
@@ -18,15 +18,27 @@ def read(data, record, lead=0):
     return wfdb.rdrecord(path, channels=[lead]).p_signal[:, 0], beats, flutter
 
 
-def counts(found, beats, flutter):
+def read_hard(data, name):
+    """Give the leads of a hard record, each as `read` does, and their rate."""
+    with np.load(data / "ecg-hard" / f"{name}.npz") as file:
+        ecg, beats, fs = file["ecg"], file["beats"], float(file["ecg_fs"])
+    if ecg.ndim == 1:
+        return [(ecg, beats, [])], fs
+    # LUDB's outer beats have no marks.
+    leads = [(x, beats[beats[:, 0] == row, 1]) for row, x in enumerate(ecg)]
+    reach = 0.15 * fs + 1
+    return [(x, own, [(0, own[0] - reach), (own[-1] + reach, np.inf)]) for x, own in leads], fs
+
+
+def counts(found, beats, flutter, fs=FS):
     """Give the hits, the extras and the misses. A beat matches one peak within 150 ms."""
     for start, end in flutter:
         found, beats = (x[(x < start) | (x > end)] for x in (found, beats))
     hits = i = 0
     for beat in beats:
-        while i < len(found) and found[i] < beat - 0.15 * FS:
+        while i < len(found) and found[i] < beat - 0.15 * fs:
             i += 1
-        if i < len(found) and found[i] <= beat + 0.15 * FS:
+        if i < len(found) and found[i] <= beat + 0.15 * fs:
             hits, i = hits + 1, i + 1
     return np.array([hits, len(found) - hits, len(beats) - hits])
 

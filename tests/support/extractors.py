@@ -133,6 +133,7 @@ _AT_2_HZ = {**_FOUR_SECONDS, **_SERIES, "like_input": True}
 _BEATING = {"arguments": {"fs": 64}, "min_samples": 128, "min_rate": 50, "max_rate": 64}
 _BEATING["max_samples"] = 64 * 500_000
 _ECG = {**_BEATING, "signal": signals.ecg, "degrees": np.zeros_like}
+_LOOSE = {"arguments": {"fs": 64, "strict": False}}
 _SEGMENTS = {"segment_length": 70, "step": 9}
 _WORDS = pf.bow.descriptors(signals.eda(700, 32, seed=99), **_SEGMENTS)
 
@@ -219,7 +220,40 @@ EXTRACTORS = [
     ),
     Extractor("r_peaks", pf.r_peaks, rows=_peak_rows, large_output=True, **_ECG),
     Extractor(
-        "hrv", pf.hrv, undefined=tuple(pf.feature_names("hrv")), **_family("hrv", "HRV"), **_ECG
+        "hrv",
+        pf.hrv,
+        undefined=tuple(pf.feature_names("hrv")),
+        **_family("hrv", "HRV"),
+        **_ECG | _LOOSE,
+    ),
+    Extractor(
+        "ppg",
+        pf.ppg,
+        signals.ppg,
+        degrees=_degrees_by_unit("ppg"),
+        undefined=tuple(pf.feature_names("ppg")),
+        **_family("ppg", "PPG"),
+        **_BEATING | _LOOSE,
+    ),
+    Extractor(
+        "resp",
+        pf.resp,
+        signals.resp,
+        arguments={"fs": 16},
+        degrees=_degrees_by_unit("resp"),
+        min_samples=80,
+        min_rate=2,
+        max_rate=16,
+        undefined=tuple(pf.feature_names("resp")),
+        **_family("resp", "Resp"),
+    ),
+    Extractor(
+        "temperature",
+        pf.temperature,
+        signals.temp,
+        arguments={"fs": 4},
+        degrees=np.ones_like,
+        **_family("temperature", "Temperature"),
     ),
     Extractor(
         "pulses",

@@ -77,6 +77,25 @@ def ppg(n, fs, seed=0, beats=None, foot=0.2):
     return waves(t, beats, [(foot + 0.12, 0.06, 1), (foot + 0.33, 0.06, 0.25)]) + noise
 
 
+def resp(n, fs, seed=0):
+    """A belt's signal at about 20 breaths a minute, whose pace and depth wander."""
+    t, noise = np.arange(n) / fs, np.random.default_rng(seed).normal(0, 0.01, n)
+    return 3 + (1 + 0.2 * np.sin(0.3 * t)) * np.sin(2.1 * t + np.sin(0.2 * t) + seed) + noise
+
+
+def temp(n, fs, seed=0):
+    """Skin that warms and cools, in °C."""
+    return (
+        33 + np.sin(np.arange(n) / fs / 20 + seed) + np.random.default_rng(seed).normal(0, 0.02, n)
+    )
+
+
+def acc(n, fs, seed=0):
+    """Three axes in g, of shape (3, n), which shake for half of the time."""
+    shaking = 0.002 + 0.2 * (np.sin(np.arange(n) / fs + seed) > 0)
+    return np.random.default_rng(seed).normal([[0], [0.6], [0.8]], shaking, (3, n))
+
+
 def emg(n, fs, seed=0):
     """Noise that comes in bursts, on an offset."""
     return 1 + np.random.default_rng(seed).normal(size=n) * (1.2 + np.sin(7 * np.arange(n) / fs))

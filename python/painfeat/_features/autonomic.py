@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._signal.cut import event_locked
-from .._signal.names import kind_of
+from .._signal.names import kind_of, standard_spelling
 from .._signal.recording import Recording, Signal
 from .._util.parameters import finite, flag, one_of, real
 from .._util.types import Floats, Names, NanPolicy
@@ -46,12 +46,20 @@ KINDS = ("ecg", "eda", "ppg", "temp")
 
 #: What `autonomic` measures in each of its two windows.
 MEASURES = (
-    Feature("hr", "1/min", "Heart rate, as in hrv: from the ECG, or without one from the pulse"),
-    Feature("lf", "ms²", "As in hrv, but given from 25 s on unless strict"),
-    Feature("hf", "ms²", "As in hrv, but given from 25 s on unless strict"),
+    Feature(
+        "hr",
+        "1/min",
+        "Heart rate, as in hrv: from the ECG, or without one from the pulse; NaN without either",
+    ),
+    Feature("lf", "ms²", "As in hrv, and NaN where that is, but strict is off by default"),
+    Feature("hf", "ms²", "As in hrv, and NaN where that is, but strict is off by default"),
     Feature("lf_hf", "1", "lf divided by hf; NaN if either is, or if hf is under 1e-9"),
     Feature("scl", "µS", "Mean skin conductance, without its artefacts; NaN without EDA"),
-    Feature("scr", "µS", "Mean amplitude of the responses that peak in the window; 0 if none does"),
+    Feature(
+        "scr",
+        "µS",
+        "Mean amplitude of the responses that peak in the window; 0 if none does, NaN without EDA",
+    ),
     Feature("skt", "°C", "Mean skin temperature; NaN without one"),
     Feature("bvp", "u", "Mean amplitude of the pulses; NaN without a PPG"),
     Feature("ptt", "ms", "Median time from an R peak to its pulse's foot; NaN with fewer than 3"),
@@ -69,7 +77,7 @@ _SCR_COUNTS = ["b_scr_count", "e_scr_count", "d_scr_count"]
 _NAMES = [measure.name for measure in MEASURES]
 _COLUMNS = [feature.name for feature in _FEATURES] + _SCR_COUNTS
 _OF_THE_HEART = ["hr", "lf", "hf", "lf_hf"]
-_UNITS = {"eda": "µS", "temp": "°C"}
+UNITS = {"eda": "µS", "temp": "°C"}
 # Events are sought this far beyond a window, so that none is lost at its edges.
 _CONTEXT = 30.0
 
@@ -205,8 +213,8 @@ def by_kind(recording: Recording | Mapping[str, Signal]) -> dict[str, Signal]:
         raise ValueError(str(error)) from None
     if not signals:
         raise ValueError(f"none of the signals {list(recording.signals)} is ECG, EDA, PPG or TEMP")
-    for kind, unit in _UNITS.items():
-        if kind in signals and signals[kind].unit.upper() not in (unit.upper(), "C", ""):
+    for kind, unit in UNITS.items():
+        if kind in signals and standard_spelling(signals[kind].unit) not in (unit, ""):
             raise ValueError(f"{kind.upper()} must be in {unit}, but is in {signals[kind].unit}")
     return signals
 

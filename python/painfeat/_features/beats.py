@@ -146,7 +146,8 @@ def pulses(
     )
     table = np.empty(len(owners), _PULSE)
     table["window"], table["amplitude"] = owners, amplitudes
-    table["peak"], table["foot"] = peaks / fs, feet / fs
+    np.divide(peaks, fs, out=table["peak"])
+    np.divide(feet, fs, out=table["foot"])
     return table
 
 

@@ -188,6 +188,7 @@ def _only_signal(recording: Recording, settings: TableSettings) -> Signal:
             raise ValueError(
                 f"{entry.name} needs {entry.unit}, but {signal.name!r} is in {signal.unit}"
             )
-        if entry.kind and signal.kind is None:
-            signal = replace(signal, name=entry.kind)  # So that it is flagged by that kind's rules.
+        if entry.kind:  # So that it is flagged by the rules of that kind and unit.
+            name = signal.name if signal.kind else entry.kind
+            signal = replace(signal, name=name, unit=entry.unit or signal.unit)
     return signal

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._engine.views import stop_if_asked
 from .._features.autonomic import (
+    UNITS,
     AutonomicSettings,
     by_kind,
     compared,
@@ -85,7 +86,10 @@ def features_against_baseline(labelled: LabelledRecording, settings: TableSettin
     (autonomic,), recording = settings.sets, labelled.recording
     names, own_settings = _columns(autonomic), cast(AutonomicSettings, autonomic.settings)
     picked = {kind: recording[name] for kind, name in settings.signals_by_kind.items()}
-    signals = {kind: replace(s, name=kind) for kind, s in by_kind(picked or recording).items()}
+    signals = {
+        kind: replace(s, name=kind, unit=UNITS.get(kind, s.unit))
+        for kind, s in by_kind(picked or recording).items()
+    }
 
     inspectors = {
         kind: Inspector(s, settings.mains, settings.invert) for kind, s in signals.items()

@@ -42,7 +42,9 @@ _SIEMENS = {
 _OHMS = {"": 1e6, "k": 1e3, "kil": 1e3, "kilo": 1e3, "m": 1.0, "meg": 1.0, "mega": 1.0}
 _CONDUCTANCE = re.compile(f"({'|'.join(_SIEMENS)}) ?(?:s|siemens?|mhos?)")
 _RESISTANCE = re.compile(f"({'|'.join(_OHMS)}) ?(?:ω|ohms?)")
-_SPELLINGS = {"nu": "", "no_units": "", "-": "", "degc": "°C", "uv": "µV", "volts": "V"}
+_SPELLINGS = {"nu": "", "no_units": "", "-": "", "uv": "µV", "volts": "V"}
+# The second has an ordinal sign, which many keyboards give for the degree.
+_SPELLINGS |= dict.fromkeys(["°c", "\u00bac", "℃", "c", "degc", "deg c", "celsius"], "°C")
 
 
 def _words(name: str) -> set[str]:

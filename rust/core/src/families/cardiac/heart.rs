@@ -37,6 +37,9 @@ const LEAST_COVER: f64 = 0.5;
 /// No more of a pulse's intervals may be invalid or missing.
 const MOST_REJECTED: f64 = 0.5;
 
+/// An ECG has a burst of noise where so many of so many beats in a row are unlike the rest.
+const BURST: [usize; 2] = [6, 8];
+
 /// A long record is judged in spans of these seconds, which start this often.
 const SPAN: f64 = 8.0;
 const HOP: f64 = 4.0;
@@ -114,6 +117,9 @@ impl Heart {
     ) -> Result<Values> {
         let mut row = [f64::NAN; PULSE.features.len()];
         let Some(own) = self.judge(window, &within, memory, watch)? else { return Ok(row) };
+        if matches!(self.detector, Detector::Ecg(_)) {
+            forgive_the_few(&mut memory.is_like);
+        }
         let (beats, is_like) = (&memory.beats[own], &memory.is_like);
         let span = Some([within.start, within.end].map(|sample| sample as f64 / self.fs));
         let intervals = self.intervals(beats, is_like);
@@ -205,5 +211,16 @@ impl Heart {
     fn plausible_seconds(&self, beats: &[Beat], is_like: &[bool]) -> impl Iterator<Item = f64> {
         let lengths = self.intervals(beats, is_like).map(|interval| interval.length);
         lengths.filter(|ms| PLAUSIBLE_MS.contains(ms)).map(|ms| ms / 1000.0)
+    }
+}
+
+/// Takes a beat for alike unless it lies in a burst. A few odd complexes are still timed well.
+fn forgive_the_few(is_like: &mut [bool]) {
+    let ([least, length], mut burst_end) = (BURST, 0);
+    for i in 0..is_like.len() {
+        if is_like[i..].iter().take(length).filter(|&&like| !like).count() >= least {
+            burst_end = i + length;
+        }
+        is_like[i] |= i >= burst_end;
     }
 }

@@ -1,9 +1,7 @@
 //! Tells a heartbeat from noise, by how alike its beats are.
 
-use std::ops::Range;
-
 use crate::Result;
-use crate::engine::reduce::{Extent, detrend, dot, extent};
+use crate::engine::reduce::{Extent, dot, extent};
 use crate::engine::scratch::{Scratch, split};
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
@@ -27,7 +25,7 @@ const TWIN: f64 = 0.9;
 #[derive(Default)]
 pub(super) struct Memory {
     shapes: Scratch,
-    odd: Scratch,
+    sums: Scratch,
     correlations: Scratch,
 }
 
@@ -47,64 +45,73 @@ impl Shapes<'_> {
     /// All are NaN if an ECG's beats are steps, as those of a drifting converter are.
     pub(super) fn correlations<'a>(
         &self,
-        centres: impl ExactSizeIterator<Item = usize> + Clone,
+        centres: impl ExactSizeIterator<Item = usize>,
         memory: &'a mut Memory,
         watch: &Watch,
     ) -> Result<&'a [f64]> {
         let step = ((self.fs / RATE) as usize).max(1);
         let reach = ((self.reach * self.fs) as usize / step).max(2);
         let len = 2 * reach + 1;
-        let [shape, template, raw] = split(memory.shapes.take(3 * len, watch)?);
+        let [template, raw, ramp] = split(memory.sums.take(3 * len, watch)?);
+        let shapes = memory.shapes.take(centres.len() * len, watch)?;
         let out = memory.correlations.take(centres.len(), watch)?;
         template.fill(0.0);
         raw.fill(0.0);
-        for centre in centres.clone() {
+        let ramp_size = (len as f64 * ((len * len) as f64 - 1.0) / 12.0).sqrt();
+        ramp.iter_mut()
+            .zip(0..)
+            .for_each(|(out, i)| *out = (f64::from(i) - reach as f64) / ramp_size);
+        for (centre, shape) in centres.zip(shapes.chunks_exact_mut(len)) {
             self.read(centre, step, shape, watch)?;
             add(raw, shape);
-            normalise(shape);
+            normalise(shape, ramp);
             add(template, shape);
         }
         let near = |seconds: f64| ((seconds * self.fs) as usize / step).min(reach);
-        let mut complexes = COMPLEX_REACHES.map(near).into_iter().map(|n| &raw[reach - n..=reach + n]);
+        let mut complexes =
+            COMPLEX_REACHES.map(near).into_iter().map(|n| &raw[reach - n..=reach + n]);
         if self.is_ecg && complexes.all(is_step) {
             out.fill(f64::NAN);
             return Ok(out);
         }
 
-        let (odd, mut owners) = (memory.odd.take(REMEMBERED * len, watch)?, [0; REMEMBERED]);
-        let place = |count: usize| -> Range<usize> { count * len..(count + 1) * len };
-        let (whole, mut odd_count) = (product(template, template), 0);
-        for (index, centre) in centres.enumerate() {
-            self.read(centre, step, shape, watch)?;
-            normalise(shape);
+        let (whole, mut odd, mut odd_count) = (product(template, template), [0; REMEMBERED], 0);
+        for (index, shape) in shapes.chunks_exact(len).enumerate() {
             let (shared, own) = (product(shape, template), product(shape, shape));
             out[index] = (shared - own) / (whole - 2.0 * shared + own).max(1e-12).sqrt();
             if self.is_ecg && out[index] < ODD {
-                for (slot, &owner) in owners.iter().enumerate().take(odd_count) {
-                    let twin = product(shape, &odd[place(slot)]);
+                for &other in odd.iter().take(odd_count) {
+                    let twin = product(shape, &shapes[other * len..][..len]);
                     if twin >= TWIN {
-                        (out[index], out[owner]) = (out[index].max(twin), out[owner].max(twin));
+                        (out[index], out[other]) = (out[index].max(twin), out[other].max(twin));
                     }
                 }
-                odd[place(odd_count % REMEMBERED)].copy_from_slice(shape);
-                owners[odd_count % REMEMBERED] = index;
+                odd[odd_count % REMEMBERED] = index;
                 odd_count += 1;
             }
+            watch.tick(len)?;
         }
         Ok(out)
     }
 
+    /// Beyond its ends the signal stays level.
     fn read(&self, centre: usize, step: usize, shape: &mut [f64], watch: &Watch) -> Result<()> {
-        let (x, reach) = (self.signal.samples, shape.len() / 2);
-        // Each value shares one step with the one before it.
-        let mean_from = |index: usize| {
-            let first = (centre + index * step).saturating_sub((reach + 1) * step).min(x.len() - 1);
-            self.signal.mean_deviation(&x[first..x.len().min(first + step)])
-        };
-        let mut before = mean_from(0);
-        for (index, out) in shape.iter_mut().enumerate() {
-            let after = mean_from(index + 1);
-            (*out, before) = (before + after, after);
+        let (x, deviation) = (self.signal.samples, self.signal.deviation());
+        let first = centre as isize - ((shape.len() / 2 + 1) * step) as isize;
+        let inside =
+            usize::try_from(first).ok().and_then(|i| x.get(i..i + (shape.len() + 1) * step));
+        match inside {
+            Some(x) => add_pairs(
+                shape,
+                x.chunks_exact(step).map(|own| own.iter().copied().map(deviation).sum()),
+            ),
+            None => add_pairs(
+                shape,
+                (first..).step_by(step).map(|start| {
+                    let level = |i: isize| deviation(x[(i.max(0) as usize).min(x.len() - 1)]);
+                    (start..start + step as isize).map(level).sum()
+                }),
+            ),
         }
         watch.tick(step * shape.len())
     }
@@ -115,10 +122,19 @@ fn is_step(complex: &[f64]) -> bool {
     (complex[complex.len() - 1] - complex[0]).abs() > MOST_STEP * (max - min)
 }
 
-fn normalise(shape: &mut [f64]) {
-    detrend(shape);
-    let factor = product(shape, shape).sqrt().max(f64::MIN_POSITIVE).recip();
-    shape.iter_mut().for_each(|value| *value *= factor);
+fn add_pairs(out: &mut [f64], mut values: impl Iterator<Item = f64>) {
+    let mut before = values.next().unwrap_or_default();
+    out.iter_mut().zip(values).for_each(|(out, after)| (*out, before) = (before + after, after));
+}
+
+/// Takes the line out, with the help of a `ramp` of size 1, and brings the rest to that size.
+fn normalise(shape: &mut [f64], ramp: &[f64]) {
+    let (mean, slope) = (extent(shape).sum / shape.len() as f64, product(shape, ramp));
+    vectorized!(simd => {
+        shape.iter_mut().zip(ramp).for_each(|(value, away)| *value -= mean + slope * away);
+        let factor = dot(simd, shape, shape).sqrt().max(f64::MIN_POSITIVE).recip();
+        shape.iter_mut().for_each(|value| *value *= factor);
+    });
 }
 
 fn add(sums: &mut [f64], shape: &[f64]) {

@@ -44,7 +44,7 @@ family! {
         low_freq_power: "1", "SP_Summaries_fft_area_5_1 (0.4: SP_Summaries_welch_rect_area_5_1): power in the lowest fifth of the frequencies";
         median_freq: "rad/sample", "SP_Summaries_fft_wq_50 (0.4: SP_Summaries_welch_rect_centroid): frequency that halves the power";
         forecast_error: "1", "FC_LocalSimple_mean3_stde (0.4: FC_LocalSimple_mean3_stderr): SD of the error of predicting by the last three values' mean";
-        whiten_timescale: "1", "FC_LocalSimple_mean1_taurat (0.4: FC_LocalSimple_mean1_tauresrat): autocorrelation's first zero for the steps, over that for the series";
+        whiten_timescale: "1", "FC_LocalSimple_mean1_taurat (0.4: FC_LocalSimple_mean1_tauresrat): autocorrelation's first zero for the steps, over that for the series; NaN for a straight line";
         high_fluctuation: "1", "MD_pNN_pnn40 (0.4: MD_hrv_classic_pnn40): share of the steps larger than 0.04 SD";
         stretch_high: "samples", "SB_BinaryStats_mean_longstretch1: longest run above the mean";
         stretch_decreasing: "samples", "SB_BinaryStats_diff_longstretch0: longest run of falling steps";
@@ -54,9 +54,9 @@ family! {
         ami_timescale: "samples", "IN_AutoMutualInfoStats_40_gaussian_fmmi: first minimum of the Gaussian mutual information, up to lag 40";
         transition_variance: "1", "SB_TransitionMatrix_quantile_3_ac_sumdiagcov (0.4: SB_TransitionMatrix_3ac_sumdiagcov): summed column variances of the tercile transitions, after downsampling";
         periodicity: "samples", "PD_PeriodicityWang_th0_01: first clear peak of the detrended autocovariance; 0 if there is none";
-        embedding_dist: "1", "CO_Embed2_Dist_tau_d_expfit_meandiff: misfit of an exponential to the step lengths in a 2-D embedding";
-        rs_range: "1", "SC_FluctAnal_2_rsrangefit_50_1_logi_prop_r1: share of the scales below the break in rescaled-range scaling";
-        dfa: "1", "SC_FluctAnal_2_dfa_50_1_2_logi_prop_r1: share of the scales below the break in detrended-fluctuation scaling";
+        embedding_dist: "1", "CO_Embed2_Dist_tau_d_expfit_meandiff: misfit of an exponential to the step lengths in a 2-D embedding; NaN in 1.0 if all steps are equally large";
+        rs_range: "1", "SC_FluctAnal_2_rsrangefit_50_1_logi_prop_r1: share of the scales below the break in rescaled-range scaling; NaN in 1.0 under 40 samples";
+        dfa: "1", "SC_FluctAnal_2_dfa_50_1_2_logi_prop_r1: share of the scales below the break in detrended-fluctuation scaling; NaN in 1.0 under 79 samples";
         mean: "input", "DN_mean (0.4: DN_Mean): mean";
         std: "input", "DN_Spread_std (0.4: DN_Spread_Std): standard deviation, dividing by the count less one";
     }

@@ -38,8 +38,8 @@ family! {
         mavsd: "u", "Mean absolute difference of samples two apart";
         mavfd_n: "1", "mavfd divided by sd";
         mavsd_n: "1", "mavsd divided by sd";
-        mean_locmax: "u", "Mean of the samples strictly above both neighbours";
-        mean_locmin: "u", "Mean of the samples strictly below both neighbours";
+        mean_locmax: "u", "Mean of the samples strictly above both neighbours; NaN if none is";
+        mean_locmin: "u", "Mean of the samples strictly below both neighbours; NaN if none is";
         var: "u²", "Variance, dividing by the count less one";
         sd: "u", "Root of var";
         iqr: "u", "Upper minus lower quartile, each interpolated linearly";
@@ -50,7 +50,7 @@ family! {
         bandwidth: "Hz", "Distance between the outermost frequencies with half the largest power";
         f_centre: "Hz", "Midpoint of those two frequencies";
         sd_of_means: "u", "Standard deviation of the means of 10 equal parts";
-        sd_of_sds: "u", "Standard deviation of the standard deviations of those parts";
+        sd_of_sds: "u", "Standard deviation of the standard deviations of those parts; NaN under 20 samples";
         shannon: "bit", "Entropy of a histogram with 100 equal bins";
         spectral_entropy: "1", "Entropy of the periodogram, as a share of its largest possible value";
         apen: "1", "Approximate entropy, with templates of 2 samples and a tolerance of 0.2 sd";

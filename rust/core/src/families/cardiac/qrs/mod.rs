@@ -8,6 +8,7 @@ use sharpness::Front;
 
 use super::ECG;
 use super::heart::Beat;
+use crate::engine::reduce::{first_largest, first_smallest};
 use crate::engine::scratch::try_extend;
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
@@ -16,9 +17,11 @@ use crate::{Error, Result};
 /// A beat's waves lie within these seconds of its sharpest place.
 const WAVE_REACH: f64 = 0.09;
 /// A wave is as tall as it stands above the signal these seconds before it and after it.
-const WAVE_FLANK: f64 = 0.06;
+const WAVE_FLANK: f64 = 0.04;
 /// A beat is marked against the record's polarity if its wave on that side is this much taller.
 const OTHER_SIDE: f64 = 2.0;
+/// A top is sought among no more samples than this on each side, whatever the rate.
+const MOST_REFINED: usize = 4;
 
 /// The detector at one rate.
 pub(super) struct Qrs {
@@ -39,6 +42,8 @@ pub(super) struct Memory {
 struct Wave {
     sample: usize,
     height: f64,
+    /// 1 if it points upwards, and else -1.
+    sign: f64,
 }
 
 /// How far an ECG's complexes stand out, if they come every `interval` seconds. The bumps of a
@@ -80,7 +85,8 @@ impl Qrs {
         let side = usize::from(waves.iter().map(lean).sum::<f64>() < 0.0);
         for &(both, contrast) in &*waves {
             let (own, other) = (both[side], both[1 - side]);
-            let peak = if other.height > OTHER_SIDE * own.height { other } else { own }.sample;
+            let wave = if other.height > OTHER_SIDE * own.height { other } else { own };
+            let peak = self.top(window, wave, front, watch)?;
             if beats.last().is_none_or(|last| last.peak < peak) {
                 let (mark, pulse) = (peak as f64, Default::default());
                 try_extend(
@@ -103,7 +109,12 @@ impl Qrs {
         let front = &self.front;
         let [centre, reach, flank] = [time, WAVE_REACH, WAVE_FLANK].map(|s| front.steps(s));
         let first = centre as isize - (reach + flank) as isize;
-        let y = front.smooth(window, first, 2 * (reach + flank) + 1, memory, watch)?;
+        let y = front.smooth(
+            window,
+            (first * front.step as isize, front.step, 2 * (reach + flank) + 1),
+            memory,
+            watch,
+        )?;
         Ok([1.0, -1.0].map(|sign| {
             let (mut top, mut height) = (None, 0.0);
             for i in flank..=flank + 2 * reach {
@@ -118,7 +129,22 @@ impl Qrs {
                 i as f64 + 0.5 * (y[i + 1] - y[i - 1]) / ((y[i] - y[i - 1]) + (y[i] - y[i + 1]))
             });
             let sample = ((first as f64 + place) * front.step as f64).round_ties_even() as usize;
-            Wave { sample: sample.min(window.samples.len() - 1), height }
+            Wave { sample, height, sign }
         }))
+    }
+
+    /// The very sample of a wave's top, which then does not depend on where the steps fall.
+    fn top(
+        &self,
+        window: &Window,
+        wave: Wave,
+        memory: &mut sharpness::Memory,
+        watch: &Watch,
+    ) -> Result<usize> {
+        let reach = self.front.step.div_ceil(8).min(MOST_REFINED);
+        let first = wave.sample as isize - reach as isize;
+        let y = self.front.smooth(window, (first, 1, 2 * reach + 1), memory, watch)?;
+        let top = if wave.sign > 0.0 { first_largest(y) } else { first_smallest(y) };
+        Ok(((first + top as isize).max(0) as usize).min(window.samples.len() - 1))
     }
 }

@@ -63,10 +63,14 @@ pub(super) fn likeliest<'a>(
         intervals.clear();
         try_extend(intervals, beats.windows(2).map(|pair| pair[1].time - pair[0].time))?;
         paths.clear();
-        let mut before = 0;
+        let (mut before, mut usual) = (0, usual_interval(intervals, 0));
         for (index, claim) in claims.iter().enumerate() {
-            before += beats[before..].iter().take_while(|beat| beat.time < claim.time).count();
-            let path = best_path(&claims[..=index], paths, usual_interval(intervals, before));
+            let passed = beats[before..].iter().take_while(|beat| beat.time < claim.time).count();
+            if passed > 0 {
+                before += passed;
+                usual = usual_interval(intervals, before);
+            }
+            let path = best_path(&claims[..=index], paths, usual);
             try_extend(paths, [path])?;
             watch.tick(32)?;
         }
@@ -144,7 +148,7 @@ fn usual_interval(intervals: &[f64], before: usize) -> f64 {
             *out = if interval <= LONGEST { interval } else { 0.0 };
         }
         // By time, so that a burst of short false intervals weighs little.
-        near.sort_unstable_by(f64::total_cmp);
+        near.sort_unstable_by_key(|interval| interval.to_bits());
         let (half, mut sum) = (near.iter().sum::<f64>() / 2.0, 0.0);
         let is_past_half = |interval: &f64| {
             sum += interval;

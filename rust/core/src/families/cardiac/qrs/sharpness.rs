@@ -1,13 +1,15 @@
 //! Finds where an ECG is sharpest. A complex bends far more tightly than a T wave as tall does.
 
+use std::array::from_fn;
 use std::f64::consts::PI;
+use std::iter::successors;
 use std::ops::Range;
 
 use fearless_simd::{Simd, f64x4, prelude::*};
 
 use crate::Result;
 use crate::dsp::fir::correlate;
-use crate::engine::reduce::median;
+use crate::engine::reduce::{extent, median};
 use crate::engine::scratch::{Scratch, try_extend};
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
@@ -33,6 +35,9 @@ const CROWDED: f64 = 3.0;
 const ABOVE_CROWD: f64 = 1.2;
 /// Sharpness changes slowly, so its median needs only one value in so many.
 const THINNING: usize = 4;
+
+/// So many smoothed values are summed side by side.
+const TOGETHER: usize = 4;
 
 /// A place that may be a beat.
 #[derive(Clone, Copy)]
@@ -91,18 +96,18 @@ impl Front {
         window.samples.len().div_ceil(self.step) as f64 / self.rate
     }
 
-    /// Gives `count` smoothed values from step `first` on. Beyond its ends the signal stays level.
+    /// Gives `count` smoothed values, `step` samples apart from sample `first` on. Beyond its ends
+    /// the signal stays level.
     pub(super) fn smooth<'a>(
         &self,
         window: &Window,
-        first: isize,
-        count: usize,
+        (first, step, count): (isize, usize, usize),
         memory: &'a mut Memory,
         watch: &Watch,
     ) -> Result<&'a [f64]> {
-        let (x, taps, step) = (window.samples, &memory.taps, self.step);
-        let start = first * step as isize - (self.smoother / 2.0) as isize;
-        let len = (count - 1) * step + taps.len();
+        let (x, taps) = (window.samples, &memory.taps);
+        let start = first - (self.smoother / 2.0) as isize;
+        let len = (count.next_multiple_of(TOGETHER) - 1) * step + taps.len();
         let inputs = match usize::try_from(start).ok().and_then(|start| x.get(start..start + len)) {
             Some(inside) => inside,
             None => {
@@ -113,12 +118,12 @@ impl Front {
                 padded
             }
         };
-        let out = memory.smoothed.take(count, watch)?;
-        vectorized!(simd => for (i, out) in out.iter_mut().enumerate() {
-            *out = short_dot(simd, taps, &inputs[i * step..][..taps.len()]) * window.scale;
+        let out = memory.smoothed.take(count.next_multiple_of(TOGETHER), watch)?;
+        vectorized!(simd => for (i, out) in out.as_chunks_mut().0.iter_mut().enumerate() {
+            *out = dots(simd, taps, &inputs[i * TOGETHER * step..], step).map(|sum| sum * window.scale);
         });
         watch.tick(len)?;
-        Ok(out)
+        Ok(&out[..count])
     }
 
     /// Fills the memory's candidates and blocks.
@@ -152,8 +157,8 @@ impl Front {
         let bound = |block: usize| (block as u64 * total as u64 / count as u64) as usize;
         let (start, apart, reach) = (bound(piece.start), self.steps(APART), memory.hann.len() / 2);
         let len = bound(piece.end) - start + 2 * apart;
-        let first = start as isize - (apart + reach + 1) as isize;
-        self.smooth(window, first, len + 2 * reach + 2, memory, watch)?;
+        let first = (start as isize - (apart + reach + 1) as isize) * self.step as isize;
+        self.smooth(window, (first, self.step, len + 2 * reach + 2), memory, watch)?;
 
         let Memory { candidates, blocks, hann, smoothed, squares, energy, .. } = memory;
         let y = &*smoothed.take(len + 2 * reach + 2, watch)?;
@@ -169,12 +174,17 @@ impl Front {
         for block in piece {
             let own = bound(block) - start + apart..bound(block + 1) - start + apart;
             let before = candidates.len();
-            for (i, three) in own.clone().zip(energy[own.start - 1..].windows(3)) {
-                let (here, place) = (three[1], i + start - apart);
-                if (here > three[0]) & (here >= three[2])
-                    && here > floor
+            let maxima = own.clone().step_by(64).flat_map(|first| {
+                let bits = local_maxima(&energy[first - 1..=own.end.min(first + 64)]);
+                successors(Some(bits), |bits| Some(bits & bits.wrapping_sub(1)))
+                    .take(bits.count_ones() as usize)
+                    .map(move |bits| first + bits.trailing_zeros() as usize)
+            });
+            for i in maxima {
+                let (here, place) = (energy[i], i + start - apart);
+                if here > floor
                     && whole.contains(&place)
-                    && energy[i - apart..=i + apart].iter().all(|&other| other <= here)
+                    && extent(&energy[i - apart..=i + apart]).max <= here
                 {
                     let slopes = y[i..].iter().zip(&y[i + 2..]).map(|(a, b)| (b - a).powi(2));
                     let steepness = slopes.zip(&*hann).map(|(s, w)| s * w).sum::<f64>().sqrt();
@@ -215,13 +225,27 @@ fn bell(length: f64, power: i32, taps: &mut Vec<f64>) -> Result<()> {
     Ok(())
 }
 
-/// The sum of the products of two short slices, whose length is a multiple of four.
+/// The sums of the `taps`, a multiple of four, times the values from each of the first steps on.
 #[inline(always)]
-fn short_dot<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
-    let pairs = a.as_chunks::<4>().0.iter().zip(b.as_chunks::<4>().0);
-    let mut sums = f64x4::splat(simd, 0.0);
-    for (a, b) in pairs {
-        sums = f64x4::load_array_ref(simd, a).mul_add(f64x4::load_array_ref(simd, b), sums);
+fn dots<S: Simd>(simd: S, taps: &[f64], values: &[f64], step: usize) -> [f64; TOGETHER] {
+    let taps = taps.as_chunks::<4>().0;
+    let rows: [_; TOGETHER] = from_fn(|i| &values[i * step..].as_chunks::<4>().0[..taps.len()]);
+    let mut sums = [f64x4::splat(simd, 0.0); TOGETHER];
+    for (k, taps) in taps.iter().enumerate() {
+        let taps = f64x4::load_array_ref(simd, taps);
+        for (sum, row) in sums.iter_mut().zip(rows) {
+            *sum = taps.mul_add(f64x4::load_array_ref(simd, &row[k]), *sum);
+        }
     }
-    sums.reduce_sum()
+    // Adding neighbours twice leaves each sum in a lane of its own.
+    let pairs = |a: f64x4<S>, b: f64x4<S>| a.unzip_low(b) + a.unzip_high(b);
+    pairs(pairs(sums[0], sums[1]), pairs(sums[2], sums[3])).to_array()
+}
+
+/// A bit for each of the values between the first and the last that is a local maximum.
+fn local_maxima(values: &[f64]) -> u64 {
+    let triples = values.iter().zip(&values[1..]).zip(&values[2..]);
+    vectorized!(_ => triples.zip(0..64_u64).fold(0, |bits, (((before, here), after), i)| {
+        bits | u64::from((here > before) & (here >= after)) << i
+    }))
 }

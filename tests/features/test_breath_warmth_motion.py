@@ -1,0 +1,81 @@
+"""The sets ``resp``, ``temperature`` and ``motion``."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.transform import Rotation
+
+import painfeat as pf
+from reference import resp as reference
+from support import signals
+
+pytestmark = pytest.mark.kernels
+
+
+class TestResp:
+    @pytest.mark.parametrize("fs", [2, 3.90625, 25, 1000])
+    @pytest.mark.parametrize("seconds", [20, 120])
+    def test_equals_the_reference_either_way_up(self, fs, seconds):
+        x = signals.resp(int(seconds * fs), fs)
+        assert_allclose(pf.resp([x, -x], fs=fs), [reference.resp(x, fs)] * 2, rtol=1e-8)
+
+    @pytest.mark.parametrize("rate", [4, 6, 12, 30, 60])
+    def test_known_breaths_under_drift_noise_and_the_hearts_ripple(self, rate):
+        t, noise = signals.times(120, 50), np.random.default_rng(0).normal(0, 0.05, 6000)
+        x = np.sin(2 * np.pi * rate / 60 * t) + t / 100 + 0.03 * np.sin(8 * t) + noise
+        found = pf.resp(x, fs=50, features=["resp_rate", "resp_depth"])
+        assert found.tolist() == [pytest.approx(rate, rel=0.01), pytest.approx(2, rel=0.08)]
+
+    @pytest.mark.parametrize(("name", "neurokit"), [("5min", 15.86), ("8min", 9.64)])
+    def test_agrees_with_neurokit(self, data, name, neurokit):
+        # NeuroKit2 0.3's mean RSP_Rate, which benches/compare_cardiac.py measures.
+        x = pd.read_csv(data / "neurokit" / f"bio_resting_{name}_100hz.csv")["RSP"].to_numpy()
+        assert_allclose(pf.resp(x, fs=100), reference.resp(x, 100), rtol=1e-8)
+        assert pf.resp(x, fs=100)[0] == pytest.approx(neurokit, abs=1)
+
+    @pytest.mark.parametrize("fs", [4, 25, 100])
+    def test_noise_a_line_and_one_breath_give_nan(self, fs):
+        t, noise = signals.times(30, fs), np.random.default_rng(0).normal(size=(500, 30 * fs))
+        assert np.isfinite(pf.resp([noise, noise.cumsum(axis=1)], fs=fs)).mean() < 0.01
+        assert np.isnan(pf.resp([0 * t + 1, t / 7, np.sin(t / 4)], fs=fs)).all()
+
+
+def test_temperature_equals_numpy():
+    x = signals.temp(500, 4)
+    slope = np.polyfit(np.arange(500) / 240, x, 1)[0]
+    assert_allclose(pf.temperature(x, fs=4), [x.mean(), slope, np.ptp(x)], rtol=1e-10)
+    assert pf.temperature(np.full(50, 33.1), fs=4).tolist() == [33.1, 0, 0]
+
+
+def test_temperature_must_be_in_celsius():
+    with pytest.warns(pf.UnitWarning, match="°F"):
+        pf.temperature(np.full(50, 91.4), fs=4)
+    with pytest.raises(ValueError, match="must be in °C"):
+        pf.temperature(pf.io.Signal(np.full(50, 306.0), fs=4, unit="K"))
+    for unit in ("C", "degC", "Celsius", "ºC"):
+        assert pf.temperature(pf.io.Signal(np.full(50, 33.0), fs=4, unit=unit))[0] == 33
+
+
+class TestMotion:
+    def test_equals_numpy(self):
+        x = signals.acc(1920, 32)
+        size = np.linalg.norm(x, axis=0)
+        share = np.mean(size.reshape(60, 32).std(axis=1) > 0.025 * size.mean())
+        assert_allclose(pf.motion(x, fs=32), [size.mean(), size.std(), share], rtol=1e-10)
+        assert 0.5 <= share < 0.7
+
+    @pytest.mark.parametrize("gravity", [1, 9.81, 64])
+    def test_the_share_is_the_same_in_any_unit_and_position(self, gravity):
+        x = signals.acc(1920, 32)
+        turned = gravity * Rotation.from_euler("xyz", [1, 2, 3]).as_matrix() @ x
+        assert_allclose(pf.motion(turned, fs=32), pf.motion(x, fs=32) * [gravity, gravity, 1])
+
+    def test_a_treadmill_is_motion_and_a_rest_is_not(self, data):
+        stages = pd.read_csv(data / "stress-noneeg" / "segments.csv").query("subject == 'S10'")
+        path = data / "stress-noneeg" / "wfdb" / "Subject10_AccTempEDA.hea"
+        table = pf.io.extract(path, features="motion", labels=stages.assign(subject=path.stem))
+        shares = table.groupby(table["stage"].str[:5])["motion_share"].mean()
+        assert shares["physi"] > 0.7
+        assert shares["relax"] < 0.1
+        assert_array_equal(table["quality"], "ok")
