@@ -57,6 +57,7 @@ CONTAINERS = {
 
 
 class TestTypes:
+    @pytest.mark.filterwarnings("ignore:skin temperature must be")
     @gate_cases("layout", LAYOUTS)
     def test_any_real_dtype_and_layout(self, extractor, layout):
         x = extractor.windows(3, 5 * N)

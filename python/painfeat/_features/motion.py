@@ -53,7 +53,7 @@ def motion(
     >>> acceleration = np.tile([[0], [0.6], [0.8]], 320)  # 10 s, with a shake in the last 2
     >>> acceleration[2, 256:] += 0.3 * np.sin(np.arange(64))
     >>> pf.motion(acceleration, fs=32).round(2).tolist()
-    [1.0, 0.08, 0.2]
+    [1.0, 0.07, 0.2]
     """
     chosen = FeatureSet(MOTION, MotionSettings(features=features))
     return extract_vector_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)

@@ -58,7 +58,9 @@ fn a_warm_stream_allocates_nothing() -> Result<()> {
         // The spikes stand in for beats, and the responses for breaths. They are artefacts to each other.
         let period = if ["scr", "resp"].contains(&set) { 3_500 } else { 80 };
         // Only some windows cut a response at both ends, and so need the longest list of them.
-        let (first, second) = ([signal(0, period), signal(1, period)].concat(), signal(2, period));
+        // And a faster heart needs longer lists of beats.
+        let first = [signal(0, period), signal(1, period), signal(3, period * 3 / 4)].concat();
+        let second = signal(2, period);
         assert!(allocation_counter::measure(|| feed(&first)).count_total > 0, "{set:?}");
         assert_eq!(allocation_counter::measure(|| feed(&second)).count_total, 0, "{set:?}");
         assert!(defined > 70, "{set:?}");
