@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._signal.cut import event_locked
-from .._signal.names import kind_of, standard_spelling
+from .._signal.names import kind_of
 from .._signal.recording import Recording, Signal
+from .._signal.units import standard_spelling
 from .._util.parameters import finite, flag, one_of, real
 from .._util.types import Floats, Names, NanPolicy
 from .._util.warnings import warn

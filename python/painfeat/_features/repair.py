@@ -11,8 +11,8 @@ from .. import _core
 from .._engine.catalogue import CORE, FAMILIES
 from .._engine.views import as_views
 from .._signal.cut import Windows
-from .._signal.names import MICROSIEMENS, standard_spelling
 from .._signal.recording import Signal, bounds_of
+from .._signal.units import MICROSIEMENS, standard_spelling
 from .._util.types import Floats, Mask
 
 #: In µS. Below it the electrodes have lost contact.

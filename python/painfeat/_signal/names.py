@@ -1,108 +1,80 @@
 """What a signal's name and unit say about it, and which signal a user means by a name."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
-import numpy as np
-
 from .._util.types import Floats
-
-MICROSIEMENS = "µS"
+from .units import MICROSIEMENS, converted, is_eda_unit, standard_spelling
 
 _VECTOR_WORDS = {"acc", "accel", "acceleration", "accelerometer"}
 _AXIS_WORDS = {f"{start}{axis}" for start in ("a", "acc", "accel") for axis in "xyz"}
 _KIND_WORDS = {
     "eda": {"eda", "gsr", "conductance", "electrodermal"},
     "ecg": {"ecg", "ekg"},
-    "ppg": {"ppg", "bvp", "pleth"},
+    "ppg": {"ppg", "bvp", "pleth", "cardiac"},
     "emg": {"emg"},
     "temp": {"temp", "tmp", "skt", "temperature"},
     "resp": {"resp", "rsp", "respiration", "respiratory"},
     "acc": _VECTOR_WORDS | _AXIS_WORDS,
 }
-# A channel that is computed from a signal, or describes its sensor, is not that signal.
+_KINDS = {word: kind for kind, words in _KIND_WORDS.items() for word in words}
+# These mean EDA only as a whole name, or beside a unit of EDA. EA is EmotiBit's.
+_EDA_NAMES = {"sc", "ea", "skin resistance"}
+# A channel that is computed from a signal, or describes its sensor, is not that signal. Nor is
+# another sensor of a device that is named after one.
 _DERIVED_WORDS = {
     *("differentiated", "derivative", "phasic", "tonic", "driver", "peaks"),
-    *("range", "uncal", "ibi", "rate", "quality"),
+    *("range", "uncal", "ibi", "rate", "quality", "output"),
+    *("gyro", "mag", "battery", "pressure", "timestamp", "marker"),
 }
 _LEADS = {"i", "ii", "iii", "mlii", "avr", "avl", "avf", "v", "v1", "v2", "v3", "v4", "v5", "v6"}
-
-# The keys are case-folded, which turns the micro sign into a Greek mu.
-_SIEMENS = {
-    "n": 1e-3,
-    "nano": 1e-3,
-    "u": 1.0,
-    "\u03bc": 1.0,
-    "micro": 1.0,
-    "m": 1e3,
-    "milli": 1e3,
-    "": 1e6,
-}
-_OHMS = {"": 1e6, "k": 1e3, "kil": 1e3, "kilo": 1e3, "m": 1.0, "meg": 1.0, "mega": 1.0}
-_CONDUCTANCE = re.compile(f"({'|'.join(_SIEMENS)}) ?(?:s|siemens?|mhos?)")
-_RESISTANCE = re.compile(f"({'|'.join(_OHMS)}) ?(?:ω|ohms?)")
-_SPELLINGS = {"nu": "", "no_units": "", "-": "", "uv": "µV", "volts": "V"}
-# The second has an ordinal sign, which many keyboards give for the degree.
-_SPELLINGS |= dict.fromkeys(["°c", "\u00bac", "℃", "c", "degc", "deg c", "celsius"], "°C")
+_MOST_LISTED = 20
 
 
-def _words(name: str) -> set[str]:
-    return set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+def _words(name: str) -> list[str]:
+    return re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
-def is_eda_unit(unit: str) -> bool:
-    """Tell a unit of conductance or resistance."""
-    return bool(_CONDUCTANCE.fullmatch(unit.casefold()) or _RESISTANCE.fullmatch(unit.casefold()))
-
-
-def _is_microsiemens(unit: str) -> bool:
-    found = _CONDUCTANCE.fullmatch(unit.casefold())
-    # Without a name to go by, "us" is microseconds.
-    return bool(found and _SIEMENS[found[1]] == 1 and unit[1:] != "s")
-
-
-def standard_spelling(unit: str) -> str:
-    """Spell a unit as painfeat does, such as ``µS`` for ``uS``."""
-    return MICROSIEMENS if _is_microsiemens(unit) else _SPELLINGS.get(unit.casefold(), unit)
+def listed(names: Collection[str]) -> str:
+    """Word some names for a message, which must stay short however many there are."""
+    shown = str(list(names)[:_MOST_LISTED])
+    return shown + f" and {len(names) - _MOST_LISTED:,} more" * (len(names) > _MOST_LISTED)
 
 
 @lru_cache(maxsize=1024)
 def kind_of(name: str, unit: str) -> str | None:
     """Tell what a channel measures, such as ``"eda"``, if its name or unit shows it."""
     words = _words(name)
-    if words & _DERIVED_WORDS:
+    if _DERIVED_WORDS.intersection(words):
         return None
-    for kind, own_words in _KIND_WORDS.items():
-        if words & own_words:
-            return kind
+    # The last word counts, as a device's own name comes first.
+    if kinds := [_KINDS[word] for word in words if word in _KINDS]:
+        return kinds[-1]
     if name.lower() in _LEADS and unit == "mV":
         return "ecg"
-    return "eda" if _is_microsiemens(unit) else None
+    is_named = " ".join(words) in _EDA_NAMES or {"skin", "resistance"} <= set(words)
+    is_likely = is_eda_unit(unit) and {"sc", "ea", "skin", "scl"}.intersection(words)
+    return "eda" if is_named or is_likely or standard_spelling(unit) == MICROSIEMENS else None
 
 
 def in_standard_unit(name: str, values: Floats, unit: str) -> tuple[Floats, str]:
-    """Give EDA in µS if its unit is a conductance or a resistance, and spell units one way."""
+    """Convert a channel in place, by the kind that its name and unit show."""
     unit = unit.strip()
-    folded = unit.casefold()
-    if kind_of(name, unit) == "eda" or _is_microsiemens(unit):
-        if found := _CONDUCTANCE.fullmatch(folded):
-            return values * _SIEMENS[found[1]], MICROSIEMENS
-        if found := _RESISTANCE.fullmatch(folded):
-            with np.errstate(divide="ignore", over="ignore"):
-                return _OHMS[found[1]] / values, MICROSIEMENS
-        if not unit and "resistance" in _words(name):
-            return values, "an unstated unit of resistance"
-    return values, standard_spelling(unit)
+    kind = kind_of(name, unit)
+    if kind == "eda" and not standard_spelling(unit) and "resistance" in _words(name):
+        return values, "an unstated unit of resistance"
+    return converted(values, unit, kind)
 
 
 def resolve(wanted: str, units: Mapping[str, str]) -> str:
     """Find a signal by its name, in any letter case, or else by its kind: GSR for ``"EDA"``."""
     matches = _matches(wanted, units)
     if len(matches) > 1:
-        raise LookupError(f"{wanted!r} could be any of {matches}: name one of them")
+        raise LookupError(f"{wanted!r} could be any of {listed(matches)}: name one of them")
     if not matches:
-        raise LookupError(f"there is no signal {wanted!r}, only {list(units)}")
+        raise LookupError(f"there is no signal {wanted!r}, only {listed(units)}")
     return matches[0]
 
 
@@ -134,7 +106,10 @@ def _matches(wanted: str, units: Mapping[str, str]) -> list[str]:
 
 def distinct(names: list[str]) -> list[str]:
     """Add a count to names that repeat, so that neither signal hides or passes for the other."""
-    return [
-        f"{name}.{names[: place + 1].count(name)}" if names.count(name) > 1 else name
-        for place, name in enumerate(names)
-    ]
+    if len(set(names)) == len(names):
+        return names
+    totals, seen, named = Counter(names), Counter[str](), []
+    for name in names:
+        seen[name] += 1
+        named.append(f"{name}.{seen[name]}" if totals[name] > 1 else name)
+    return named

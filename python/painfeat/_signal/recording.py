@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from datetime import datetime
 from typing import Any, Self
 
 import numpy as np
@@ -12,8 +13,9 @@ from .._engine.metadata import Metadata, Sampled, rate_of
 from .._util.parameters import finite, positive
 from .._util.pickling import pickled_as
 from .._util.types import Floats
-from .names import distinct, in_standard_unit, kind_of, resolve, standard_spelling
+from .names import distinct, in_standard_unit, kind_of, resolve
 from .resample import resampled
+from .units import standard_spelling
 
 _EVENT = np.dtype([("time", np.float64), ("label", object)])
 _NO_EVENTS = np.empty(0, _EVENT)
@@ -117,12 +119,19 @@ class Recording:
         The end times and lengths of the beat intervals that a wristband reported, in seconds.
     notes : tuple of str
         What the reader found wrong with the file, and what it did about it.
+    start_time : datetime or None
+        When its time 0 was, if the file tells. It has a time zone if the file gives one or uses
+        Unix time, and none for a local clock.
+    subject : str
+        Whose it is, if the file holds several people or the format names its one.
     """
 
     signals: dict[str, Signal]
     events: NDArray[np.void] = field(default_factory=_NO_EVENTS.copy)
     intervals: Floats = field(default_factory=lambda: np.empty((2, 0)))
     notes: tuple[str, ...] = ()
+    start_time: datetime | None = None
+    subject: str = ""
 
     def __getitem__(self, name: str) -> Signal:
         units = {name: signal.unit for name, signal in self.signals.items()}
@@ -154,14 +163,30 @@ def as_events(times: ArrayLike, labels: Sequence[str] | str) -> NDArray[np.void]
 
 
 def standardised(signals: Iterable[Signal]) -> dict[str, Signal]:
-    """Give a file's signals by name, as float64 and with EDA in µS."""
+    """Give a file's signals by name, as float64, with EDA in µS and temperature in °C.
+
+    A long recording must not be held twice, so the samples may be converted in place.
+    """
     signals = list(signals)
     named = {}
     for name, signal in zip(distinct([signal.name for signal in signals]), signals, strict=True):
-        values, unit = in_standard_unit(name, np.asarray(signal.values, np.float64), signal.unit)
+        values, unit = in_standard_unit(
+            name, np.require(signal.values, np.float64, "W"), signal.unit
+        )
         limits = None
         if signal.limits:
-            low, high = sorted(in_standard_unit(name, np.array(signal.limits), signal.unit)[0])
+            low, high = sorted(
+                in_standard_unit(name, np.array(signal.limits, float), signal.unit)[0]
+            )
             limits = float(low), float(high)
-        named[name] = replace(signal, values=values, name=name, unit=unit, limits=limits)
+        is_same = values is signal.values and (name, unit, None) == (
+            signal.name,
+            signal.unit,
+            limits,
+        )
+        named[name] = (
+            signal
+            if is_same
+            else replace(signal, values=values, name=name, unit=unit, limits=limits)
+        )
     return named

@@ -2,7 +2,8 @@
 
 import re
 
-from ..._signal.names import distinct, is_eda_unit, resolve
+from ..._signal.names import distinct, resolve
+from ..._signal.units import is_eda_unit
 from ..._util.spelling import spelled
 from ..options import TIME_UNITS
 from .text import Table
