@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 __all__ = [
     "VERSION",
     "Batch",
+    "Columns",
     "Detector",
     "Family",
     "ImageDescriptor",
@@ -20,9 +21,11 @@ __all__ = [
     "Stream",
     "beats",
     "bridge",
+    "clock_knots",
     "constants",
     "correct_motion",
     "cover_recoveries",
+    "csv_rows",
     "cvxeda",
     "decompose",
     "eda_artefacts",
@@ -70,6 +73,21 @@ class Detector:
     def threshold(min_amplitude: float, onset_level: float, offset_level: float) -> Detector: ...
     @staticmethod
     def slope(min_amplitude: float, onset_slope: float, min_slope: float) -> Detector: ...
+
+@final
+class Columns:
+    @property
+    def numbers(self) -> list[Numbers]: ...
+    @property
+    def texts(self) -> list[tuple[list[int], list[str]]]: ...
+    @property
+    def rows(self) -> int: ...
+    @property
+    def jumps(self) -> list[tuple[int, int]]: ...
+    @property
+    def first_empty(self) -> int | None: ...
+    @property
+    def next_line(self) -> int: ...
 
 @final
 class Numbers:
@@ -214,13 +232,17 @@ def families() -> list[Family]: ...
 def constants() -> dict[str, Any]: ...
 def thread_count(n_jobs: int) -> int: ...
 def split_table(
-    rows: str,
+    text: str,
     first_line: int,
     separator: int,
     width: int,
     numeric: Sequence[int],
     textual: Sequence[int],
-) -> tuple[list[Numbers], list[list[str]], NDArray[np.uint64], list[int]]: ...
+    keeps_empty: bool,
+    is_multiline: bool,
+) -> Columns: ...
+def clock_knots(times: _Floats) -> tuple[NDArray[np.int64], float]: ...
+def csv_rows(parts: Sequence[_Floats | Sequence[str]], rows: int) -> bytes: ...
 def simd_level() -> str: ...
 def simd_levels() -> list[str]: ...
 def decompose(batch: Batch, fs: float, tonic: _Floats, phasic: _Floats) -> str | None: ...

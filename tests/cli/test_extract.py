@@ -50,7 +50,7 @@ def command(capsys):
 @pytest.mark.parametrize("output", ["f.csv", "f.parquet"])
 def test_the_table_has_the_array_functions_bits(eda, command, output):
     status, said = command("study", *USUAL, "--hop", 5, "--features", "hcf,catch22", "-o", output)
-    assert (status, said) == (0, [f"painfeat: {output}: 27 windows from 3 file(s)"])
+    assert (status, said) == (0, [f"painfeat: {output}: 27 windows from 3 file(s) at 8 Hz"])
     table = pf.io.read_features(output)
     assert table.columns.tolist() == KEYS + HCF + pf.feature_names("catch22")
     assert table.iloc[10, :5].tolist() == [str(Path("study/NA.csv")), "NA", 5, 15, "ok"]
@@ -84,7 +84,7 @@ def test_a_bad_window_is_a_counted_row_of_nan(eda, command, keep):
 
 
 def test_a_bad_file_is_named_and_the_others_are_done(eda, command):
-    Path("study/a.csv").write_text("EDA\n5.5\n5.6\nloose\n")
+    Path("study/a.csv").write_text("EDA\n5.5\n5.6\nloose\n5.7\n")
     Path("study/short.csv").write_text("EDA\n5.5\n5.6\n")
     status, said = command("study", "absent.csv", *USUAL, "-o", "f.csv")
     assert status == 3
@@ -92,7 +92,7 @@ def test_a_bad_file_is_named_and_the_others_are_done(eda, command):
     assert said[0].endswith("a.csv: line 4, column 'EDA': 'loose' is not a number")
     assert said[1].endswith("short.csv: it lasts 0.25 s, and no whole window fits in it")
     assert said[2] == "painfeat: absent.csv: No such file or directory (absent.csv)"
-    assert said[3].endswith("15 windows from 3 file(s); 3 file(s) failed")
+    assert said[3].endswith("15 windows from 3 file(s) at 8 Hz; 3 file(s) failed")
 
     with pytest.raises(ValueError, match=r"a\.csv: line 4"):
         pf.io.extract("study", signal="EDA", fs=8, window=10)
@@ -130,7 +130,8 @@ def test_an_error_is_one_line_and_leaves_the_old_output(eda, command, arguments,
 def test_eda_in_another_unit_is_refused(eda, command):
     Path("x.csv").write_text("EDA (mV)\n" + "1.5\n1.6\n" * 50)
     assert command("x.csv", *USUAL, "-o", "f.csv")[1] == [
-        "painfeat: x.csv: hcf needs µS, but 'EDA' is in mV"
+        "painfeat: x.csv: hcf needs µS, but 'EDA' is in mV; if that is wrong or misspelt, "
+        "give --unit"
     ]
 
 
@@ -167,7 +168,7 @@ def test_a_folder_gives_its_recordings_once_and_nothing_else(eda, command):
 
 def test_nothing_in_a_folder_vanishes_or_is_replaced(eda, command):
     Path("study/EDA.csv").write_text("1644227574\n8\n" + "5.5\n5.6\n" * 40)
-    Path("study/S05.xlsx").touch()
+    Path("study/S05.ods").touch()
     Path("study/more").mkdir()
     table = pd.DataFrame({"EDA": eda["b"], "subject": 1, "trial_start_s": 0})
     table.to_csv("study/more/b.csv", index=False)
@@ -176,7 +177,7 @@ def test_nothing_in_a_folder_vanishes_or_is_replaced(eda, command):
     _, said = command("study", *USUAL, "-o", "f.csv")
     assert "1 file(s) of unknown format" in said[0]
     assert "are both subject 'b'" in said[1]
-    assert "from 5 file(s)" in said[2]
+    assert "from 6 file(s)" in said[2]
 
 
 def test_events(eda, command):

@@ -42,9 +42,9 @@ def test_without_a_length_each_span_is_a_window(eda):
 @pytest.mark.parametrize(
     ("labels", "cause"),
     [
-        ("subject,start,end\nb,0,9\n", "no header with the columns subject, start_s, end_s"),
+        ("subject,from,to\nb,0,9\n", "no header with the columns subject, start_s and end_s"),
         ("subject,start_s,end_s\nb,9,0\n", "line 2 needs a subject, and a start_s before"),
-        ("subject,start_s,end_s\nb,0,9\nb,10,1:30\n", "line 3, column 'end_s': '1:30'"),
+        ("subject,start_s,end_s\nb,0,9\nb,10,soon\n", "line 3, column 'end_s': 'soon'"),
         ("subject,start_s,end_s\nb,0,9,5\n", "line 2 has more cells"),
         ('subject,start_s,end_s\nb,0,"1,200"\n', "decimals or thousands"),
         ("subject;start_s;end_s\nb;0;900\nb;1;1.200\n", "point could mark thousands"),

@@ -89,8 +89,7 @@ def test_compressed_and_other_encodings(read):
     assert_array_equal(read(gzip.compress(CLEAN.encode()), "t.CSV.gz")["EDA"].values, EDA)
     windows = SAVED["units row"].encode("cp1252")
     assert read(windows, encoding="cp1252")["EDA"].unit == "µS"
-    with pytest.raises(ValueError, match="save it as UTF-8, or give encoding"):
-        read(windows)
+    assert read(windows)["EDA"].unit == "µS"
 
 
 @pytest.mark.parametrize("columns", [["EDA"], ["EDA", "ECG"], [0, 1]])

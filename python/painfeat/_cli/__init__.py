@@ -36,5 +36,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def console() -> int:
     """Run the command as a process of its own, which tidies up when it is told to stop."""
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for name in ("SIGTERM", "SIGHUP"):
+        # Under nohup a hang-up is ignored, and must stay so.
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     return main()

@@ -1,13 +1,14 @@
 """The command's options."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
 from .. import __version__
 from .._features.beats import MAINS
 from .._features.sets import COMPARED, FITTED_SETS, SETS, WINDOW_SETS
-from .._readers.options import TIME_UNITS, ReadOptions
+from .._readers.options import TIME_UNITS
 from .messages import MISUSED
 
 
@@ -50,6 +51,7 @@ def parser() -> argparse.ArgumentParser:
     def command(name: str, about: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=about, description=about, allow_abbrev=False)
 
+    _inspect(command("inspect", "show what is understood of recordings, and how much is usable"))
     _extract(command("extract", "turn recordings into a table with a row of features a window"))
     _evaluate(command("evaluate", "score a table of features, leaving subjects out"))
     _compare(command("compare", "score feature sets on the same recordings, learned ones too"))
@@ -124,8 +126,26 @@ def _cutting(command: argparse.ArgumentParser) -> None:
     add(
         "--events", nargs="?", const=True, default=False, type=_names, metavar="LABELS", help=events
     )
+    _events_from(add)
     add("--offset", type=float, default=0.0, metavar="S", help="from an event to its window")
     add("--labels", metavar="TABLE", help="spans to cut in: subject, start_s, end_s and labels")
+    add("--timezone", metavar="ZONE", help="of the labels' clock times, such as Europe/Berlin")
+    _heart(command)
+    _reading(command)
+
+
+def _events_from(add: Callable[..., object]) -> None:
+    add("--events-from", metavar="CHANNEL", help="a trigger or light channel that marks the events")
+
+
+def _inspect(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("inputs", nargs="+", metavar="INPUT", help="a recording, or a folder of them")
+    add("--signal", type=_names, metavar="NAMES", help="those to read (default: all)")
+    add(
+        "--window", type=float, default=10.0, metavar="S", help="for the usable share (default: 10)"
+    )
+    _events_from(add)
     _heart(command)
     _reading(command)
 
@@ -144,7 +164,9 @@ def _reading(command: argparse.ArgumentParser) -> None:
     add("--time-unit", choices=list(TIME_UNITS), help="that column's unit")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
     add("--empty-rows", choices=["skip", "gap"], help="whether one is a missing sample")
-    add("--encoding", default=ReadOptions.encoding, help="of text files (default: UTF-8)")
+    add("--unit", help="the signal's, such as kOhm, if the file gives none that is understood")
+    add("--sheet", metavar="NAME", help="a workbook's, if several hold tables")
+    add("--encoding", help="of text that is none of UTF-8, UTF-16 and Windows-1252")
 
 
 def _beats(command: argparse.ArgumentParser) -> None:

@@ -37,13 +37,13 @@ def run(arguments: Namespace) -> int:
 
     tally = Tally(extraction)
     with closing(extraction.run(arguments.jobs, method=samples_of_signal)) as results:
-        sources = [result for result in tally.watch(results) if result.keys]
+        sources = [result for result in tally.watch(results) if result.rows.count]
     say(tally.report())
     shapes = [
-        (arguments.resample or fs, block.shape[1])
+        (arguments.resample or fs, rows.values.shape[1])
         for result in sources
         for _, fs in result.rates
-        for block in result.blocks
+        for rows in result.rows
     ]
     # A rate from a time column is an estimate, whose last digits differ from file to file.
     sizes = dict.fromkeys((float(f"{fs:.4g}"), samples) for fs, samples in shapes)
@@ -53,8 +53,9 @@ def run(arguments: Namespace) -> int:
             f"the windows must be alike, but have {found}: give --window or --resample"
         )
 
-    table = pd.DataFrame([keys for own in sources for keys in own.keys], columns=labels.columns)
-    X, (fs, _) = np.concatenate([block for own in sources for block in own.blocks]), shapes[0]
+    parts = [rows for own in sources for rows in own.rows]
+    table = pd.DataFrame(extraction.keys_of(parts))
+    X, (fs, _) = np.concatenate([rows.values for rows in parts]), shapes[0]
     scores = evaluate.compare(
         X,
         table[target],

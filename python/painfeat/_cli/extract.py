@@ -15,7 +15,6 @@ from .._features.quality import OK, REPAIRED
 from .._features.scr import HIDDEN
 from .._features.sets import SETS
 from .._pipeline.extraction import Extraction
-from .._pipeline.record import KEY_TYPES
 from .._pipeline.settings import TableSettings
 from .._pipeline.sources import SourceResult
 from .._pipeline.store import check_output, write_features
@@ -23,14 +22,14 @@ from .._readers.options import ReadOptions
 from .messages import SOME_FILES_FAILED, say
 from .sets import with_settings
 
-_QUALITY = list(KEY_TYPES).index("quality")
-
 
 class Tally:
     """Names what goes wrong as the rows pass, and counts them."""
 
     def __init__(self, extraction: Extraction) -> None:
-        self._settings = extraction.settings
+        self._settings, self._rates = extraction.settings, extraction.rates
+        #: For each column, whether any row has a value in it.
+        self.is_defined = np.zeros(1, bool)
         self._files = len({source.path for source in extraction.sources})
         self._qualities: Counter[str] = Counter()
         self._failed: set[str] = set()
@@ -47,7 +46,10 @@ class Tally:
                     say(f"{result.source}: {message}")
             if result.error:
                 self._failed.add(result.source)
-            self._qualities.update(keys[_QUALITY] for keys in result.keys)
+            for rows in result.rows:
+                self._qualities.update(rows.qualities)
+                if len(self.is_defined) in (1, rows.values.shape[1]) and not self.is_defined.all():
+                    self.is_defined = self.is_defined | ~np.isnan(rows.values).all(axis=0)
             yield result
         if not self._qualities:
             raise ValueError("every file failed, so nothing is written")
@@ -57,6 +59,13 @@ class Tally:
         report = (
             f"{self._qualities.total():,} windows from {self._files - len(self._failed):,} file(s)"
         )
+        if rates := sorted({float(f"{fs:.5g}") for _, fs in self._rates}):
+            shown = (
+                [f"{fs:g}" for fs in rates]
+                if len(rates) <= 4
+                else [f"{rates[0]:g} to {rates[-1]:g}"]
+            )
+            report += f" at {', '.join(shown)} Hz"
         # Against a baseline, a quality names its signals, as in "baseline_eda_repaired".
         kept = {
             "repaired": [q for q in self._qualities if q.count(REPAIRED) > q.count("+")],
@@ -93,22 +102,18 @@ def run(arguments: Namespace) -> int:
     """Write the table, and say what went into it."""
     chosen = with_settings(arguments.features, arguments.set, SETS)
     sets = choose_sets(
-        chosen, SETS, arguments.events is not False, invert=arguments.invert, mains=arguments.mains
+        chosen,
+        SETS,
+        arguments.events is not False or bool(arguments.events_from),
+        invert=arguments.invert,
+        mains=arguments.mains,
     )
     extraction = extraction_of(arguments, sets)
-    tally, is_defined = Tally(extraction), np.zeros(1, bool)
-
-    def noting_columns(results: Iterable[SourceResult]) -> Iterator[SourceResult]:
-        nonlocal is_defined
-        for result in results:
-            for block in result.blocks:
-                is_defined = is_defined | ~np.isnan(block).all(axis=0)
-            yield result
-
+    tally = Tally(extraction)
     with closing(extraction.run(arguments.jobs, arguments.scheduler)) as results:
-        write_features(arguments.output, extraction, noting_columns(tally.watch(results)))
-    if is_defined.any() and not is_defined.all():
-        names = ", ".join(np.array(extraction.feature_columns)[~is_defined])
+        write_features(arguments.output, extraction, tally.watch(results))
+    if tally.is_defined.any() and not tally.is_defined.all():
+        names = ", ".join(np.array(extraction.feature_columns)[~tally.is_defined])
         causes = "a window too short, a signal absent or flagged, or no response"
         say(f"NaN in every row ({causes}): {names}")
     say(f"{arguments.output}: {tally.report()}")

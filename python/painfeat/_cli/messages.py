@@ -19,4 +19,6 @@ def cause(error: Exception) -> str:
     """Word an error for a person."""
     if isinstance(error, OSError) and error.strerror and error.filename:
         return f"{error.filename}: {error.strerror}"
+    if isinstance(error, MemoryError):
+        return "there is not enough memory: read fewer signals, or split the file"
     return str(error) or type(error).__name__

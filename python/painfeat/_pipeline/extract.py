@@ -18,6 +18,7 @@ from .._readers.options import ReadOptions, TimeUnit
 from .._readers.read import AnyPath
 from .._util.parameters import one_of
 from .extraction import Extraction
+from .rows import Rows
 from .settings import Baseline, TableSettings
 
 
@@ -47,7 +48,11 @@ def extract(
     time_unit: TimeUnit | None = None,
     decimal: Literal[".", ","] | None = None,
     empty_rows: Literal["skip", "gap"] | None = None,
-    encoding: str = ReadOptions.encoding,
+    encoding: str | None = None,
+    unit: str | None = None,
+    events_from: str | None = None,
+    sheet: str | None = None,
+    timezone: str | None = None,
 ) -> pd.DataFrame:
     """Read recordings, cut and flag their windows, and extract features, as ``painfeat extract``.
 
@@ -57,7 +62,7 @@ def extract(
         Files that `read` reads, folders of them, or a BioVid or PainMonit folder.
     signal : str, optional
         Its name or kind, such as ``"EDA"``. A file with one signal needs none. ``"IBI"`` takes
-        ``hrv`` from an E4's intervals. ``autonomic`` finds its signals, or takes them as
+        ``hrv`` from beat intervals. ``autonomic`` finds its signals, or takes them as
         ``"ecg=II,ppg=PLETH"``, and ``motion`` finds its axes, or takes them as ``"x,y,z"``.
     features : str, list of str, or dict
         Feature sets by name, or with any settings of their functions:
@@ -72,6 +77,8 @@ def extract(
         The seconds from an event to its window's start.
     labels : path or DataFrame, optional
         ``subject``, ``start_s``, ``end_s`` and any label columns. Windows are cut inside the spans.
+        Times can also be ``mm:ss``, Unix or clock times, BIDS's ``onset`` and ``duration``, or
+        events in ``start_event`` and ``end_event``.
     baseline : (float, float) or (str, str), optional
         For ``autonomic``, whose state is each window: a start and an end in seconds, or a label's
         column and value, which mean the first such span.
@@ -92,8 +99,12 @@ def extract(
         The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
     scheduler : str or distributed.Client, optional
         A Dask cluster to do the work, whose workers see the files at the same paths.
-    fs, time, time_unit, decimal, empty_rows, encoding
+    fs, time, time_unit, decimal, empty_rows, encoding, unit, sheet
         What a file can leave open; see `read`.
+    events_from : str, optional
+        A trigger or light channel. A window is cut wherever it leaves its resting level.
+    timezone : str, optional
+        That of the labels' clock times, or of a recording's local clock: ``"Europe/Berlin"``.
 
     Returns
     -------
@@ -107,13 +118,25 @@ def extract(
         sets=choose_sets(
             features,
             SETS,
-            events is not False,
+            events is not False or events_from is not None,
             scr_method=scr_method,
             edition=edition,
             invert=invert,
             mains=mains,
         ),
-        reading=ReadOptions(None, fs, time, time_unit, decimal, empty_rows, encoding),
+        reading=ReadOptions(
+            None,
+            fs,
+            time,
+            time_unit,
+            decimal,
+            empty_rows,
+            encoding,
+            unit,
+            events_from,
+            sheet,
+            timezone,
+        ),
         signal=signal,
         window=window,
         hop=hop,
@@ -127,19 +150,17 @@ def extract(
         subject_from=subject_from,
     )
     extraction = Extraction(inputs, labels, settings)
-    notes, keys, blocks = list(extraction.notes), [], []
+    notes, parts = list(extraction.notes), list[Rows]()
     with closing(extraction.run(n_jobs, scheduler)) as results:
         for own in results:
             if own.error and errors == "raise":
                 raise ValueError(f"{own.source}: {own.error}")
             notes += [f"{own.source}: {note}" for note in [*own.notes, own.error] if note]
-            keys += own.keys
-            blocks += own.blocks
+            parts += own.rows
     for note in notes:
         warnings.warn(note, stacklevel=2)
     columns = extraction.feature_columns
-    table = pd.DataFrame(keys, columns=list(extraction.key_types)).join(
-        pd.DataFrame(np.concatenate([np.empty((0, len(columns))), *blocks]), columns=columns)
-    )
+    values = np.concatenate([np.empty((0, len(columns))), *(own.values for own in parts)])
+    table = pd.DataFrame(extraction.keys_of(parts)).join(pd.DataFrame(values, columns=columns))
     table.attrs["painfeat"] = extraction.record()
     return table

@@ -1,12 +1,11 @@
 """A checked request for a table, from finding its files to giving their rows in order."""
 
 import os
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 from tqdm import tqdm
 
 from .. import _core
@@ -19,17 +18,21 @@ from .._util.parameters import jobs
 from .._util.spelling import spelled
 from .measuring import Method, features_of_signal
 from .record import KEY_TYPES, record_of
+from .rows import Rows, keys_of
 from .scheduling import on_cluster, on_threads
 from .settings import TableSettings
 from .sources import Job, SourceResult, require_same_columns
 from .spans import features_against_baseline, features_of_intervals
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def features_of_recording(labelled: LabelledRecording, settings: TableSettings) -> Method:
     """Give the way to the features that the settings ask for."""
     if settings.baseline:
         return features_against_baseline(labelled, settings)
-    if settings.from_intervals:
+    if settings.from_intervals or not labelled.recording.signals:
         return features_of_intervals(labelled, settings)
     return features_of_signal(labelled, settings)
 
@@ -40,7 +43,7 @@ class Extraction:
     def __init__(
         self,
         inputs: AnyPath | Iterable[AnyPath],
-        labels: AnyPath | pd.DataFrame | None,
+        labels: "AnyPath | pd.DataFrame | None",
         settings: TableSettings,
     ) -> None:
         given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
@@ -55,7 +58,7 @@ class Extraction:
             table = read_labels(labels, settings.reading)
             self.sources, unmatched = with_labels(self.sources, table)
             label_types, self.notes = table.types, self.notes + unmatched
-        has_spans = all(source.spans or source.label_types() for source in self.sources)
+        has_spans = all(source.labels or source.label_types() for source in self.sources)
         if settings.window is None and (settings.events or not has_spans):
             raise ValueError(f"the windows have no length: give {spelled('window')}, in seconds")
 
@@ -63,7 +66,8 @@ class Extraction:
         self._label_names = list(label_types)
         #: The columns before the features, with their types.
         self.key_types = KEY_TYPES | label_types | self._fixed_types
-        self._rates: set[tuple[str, float]] = set()
+        #: The name and the rate of each signal that has been read.
+        self.rates: set[tuple[str, float]] = set()
         self._name_columns({own.name: own.at(ANY_RATE).columns(0) for own in settings.sets})
 
     @property
@@ -71,9 +75,13 @@ class Extraction:
         """The columns after the keys."""
         return [column for own in self._columns.values() for column in own]
 
+    def keys_of(self, parts: Sequence[Rows]) -> dict[str, Any]:
+        """Give those rows' columns before the features."""
+        return keys_of(parts, (name for name in self.key_types if name not in KEY_TYPES))
+
     def record(self) -> dict[str, Any]:
         """Give what is stored with the table."""
-        return record_of(self.settings, self._inputs, self._labels, self._columns, self._rates)
+        return record_of(self.settings, self._inputs, self._labels, self._columns, self.rates)
 
     def run(
         self,
@@ -82,8 +90,7 @@ class Extraction:
         method: Callable[[LabelledRecording, TableSettings], Method] = features_of_recording,
     ) -> Generator[SourceResult, None, None]:
         """Give each source's result in order, with a progress bar on a terminal."""
-        labels = tuple(name for name in self.key_types if name not in KEY_TYPES)
-        job = Job(settings=self.settings, method=method, label_columns=labels)
+        job = Job(settings=self.settings, method=method)
         if scheduler is None:
             cores = _core.thread_count(jobs(n_jobs))
             threads = min(cores, len(self.sources))
@@ -102,7 +109,7 @@ class Extraction:
                     require_same_columns(result.columns or first, first)
                 except ValueError as error:
                     result = SourceResult(result.source, error=str(error))
-                self._rates |= result.rates
+                self.rates |= result.rates
                 yield result
                 bar.update()
 

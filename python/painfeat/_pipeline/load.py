@@ -8,7 +8,7 @@ import pandas as pd
 
 from .._features.sets import SETS
 from .._readers.read import AnyPath, naming
-from .._readers.records import read_records, require_numbers
+from .._readers.text.records import read_records, text_of, titles_of
 from .._util.extras import require
 from .record import KEY_TYPES, TABLE_FORMAT
 from .store import is_parquet, sidecar_of
@@ -24,7 +24,7 @@ def read_features(path: AnyPath) -> pd.DataFrame:
     Parameters
     ----------
     path : path
-        A .csv or .parquet file with a ``subject`` column.
+        A .csv, .xlsx or .parquet file with a ``subject`` column.
 
     Returns
     -------
@@ -53,12 +53,18 @@ def _record(text: bytes | None) -> dict[str, Any] | None:
 
 
 def _read_csv(path: Path, record: dict[str, Any] | None) -> pd.DataFrame:
-    text = [name for name, kind in KEY_TYPES.items() if kind is str]
-    times = [name for name in KEY_TYPES if name not in text]
+    textual = [name for name, kind in KEY_TYPES.items() if kind is str]
+    times = [name for name in KEY_TYPES if name not in textual]
     known = {*times, *TableSets((), record).features}
     for name, entry in SETS.items():
         known.update(entry.names, (f"{name}__{own}" for own in entry.names))
-    table = read_records(path, ["subject"], text=text, known=known)
-    features = TableSets(table.columns, record).features
-    require_numbers(table, [name for name in [*times, *features] if name in table])
+    text = text_of(path, _is_header)
+    # A label can have a feature's name, so the header decides which columns must be numbers.
+    titles = [own.lower() if own.lower() in known else own for own in titles_of(text, _is_header)]
+    numeric = [*times, *TableSets(titles, record).features]
+    table = read_records(text, _is_header, "subject", textual=textual, numeric=numeric, known=known)
     return table.reset_index(drop=True)
+
+
+def _is_header(titles: set[str]) -> bool:
+    return "subject" in titles

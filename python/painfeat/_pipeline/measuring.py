@@ -16,7 +16,8 @@ from .._features.quality import OK, REPAIRED, USABLE, Inspector
 from .._features.scr import HIDDEN
 from .._readers.source import LabelledRecording
 from .._signal.cut import Windows
-from .._signal.recording import Recording, Signal
+from .._signal.names import listed
+from .._signal.recording import Recording, Signal, standardised
 from .._signal.resample import resampled
 from .._util.spelling import spelled
 from .._util.types import Floats, Mask
@@ -175,8 +176,12 @@ def _only_signal(recording: Recording, settings: TableSettings) -> Signal:
     if settings.takes_vector or ([own.kind for own in signals] == ["acc"] * 3 and settings.signal):
         signals = [_magnitude(signals)]
     if len(signals) > 1:
-        raise ValueError(f"it has the signals {list(recording.signals)}: give {spelled('signal')}")
-    (signal,) = signals
+        raise ValueError(
+            f"it has the signals {listed(recording.signals)}: give {spelled('signal')}"
+        )
+    if not signals:
+        raise ValueError("it holds beat intervals, and no sampled signal")
+    signal, name = signals[0], signals[0].name
     # Before hrv, as a signal without a kind takes that of the first set.
     for entry, _ in sorted(settings.sets, key=lambda own: own.name == "hrv"):
         is_pulse_rate = (entry.name, signal.kind) == ("hrv", "ppg")
@@ -184,11 +189,13 @@ def _only_signal(recording: Recording, settings: TableSettings) -> Signal:
             raise ValueError(
                 f"{entry.name} is for {entry.kind.upper()}, and {signal.name!r} is not"
             )
+        if entry.kind and signal.kind is None:  # So that it is converted and flagged as that kind.
+            (signal,) = standardised([replace(signal, name=entry.kind)]).values()
         if entry.unit and signal.unit not in (entry.unit, ""):
             raise ValueError(
-                f"{entry.name} needs {entry.unit}, but {signal.name!r} is in {signal.unit}"
+                f"{entry.name} needs {entry.unit}, but {name!r} is in {signal.unit}; "
+                f"if that is wrong or misspelt, give {spelled('unit')}"
             )
-        if entry.kind:  # So that it is flagged by the rules of that kind and unit.
-            name = signal.name if signal.kind else entry.kind
-            signal = replace(signal, name=name, unit=entry.unit or signal.unit)
+        if entry.unit and not signal.unit:
+            signal = replace(signal, unit=entry.unit)
     return signal

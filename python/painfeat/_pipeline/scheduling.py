@@ -3,8 +3,8 @@
 import logging
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from threading import Event
 from typing import Any
@@ -21,6 +21,10 @@ def on_threads(
     sources: Sequence[Source], job: Job, threads: int
 ) -> Generator[SourceResult, None, None]:
     """Give each source's result, in order."""
+    if threads == 1:
+        for source in sources:
+            yield from process([source], job)
+        return
     pool, stop = ThreadPoolExecutor(threads), Event()
     try:
         for _, future in _ahead(sources, lambda: threads, partial(pool.submit, stop=stop), job):
@@ -36,6 +40,7 @@ def on_cluster(
     """Give each source's result, in order. Dask redoes the work of a worker that dies."""
     distributed = require("distributed", "dask")
     with ExitStack() as stack:
+        stack.enter_context(_telling_of_a_lost_scheduler(distributed))
         client: Any = scheduler
         if not isinstance(client, distributed.Client):
             logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
@@ -57,6 +62,14 @@ def on_cluster(
                         yield from _result(client, submit(process, [source], job))
                     except distributed.KilledWorker:
                         yield SourceResult(source.path, error="every worker that read it died")
+
+
+@contextmanager
+def _telling_of_a_lost_scheduler(distributed: Any) -> Iterator[None]:  # noqa: ANN401
+    try:
+        yield
+    except (CancelledError, distributed.comm.CommClosedError, distributed.client.ClosedClientError):
+        raise OSError("the connection to the Dask scheduler is lost") from None
 
 
 def _result(client: Any, future: Any) -> list[SourceResult]:  # noqa: ANN401

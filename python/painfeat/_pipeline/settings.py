@@ -41,6 +41,7 @@ class TableSettings:
                 setattr(self, name, positive(name, getattr(self, name)))
         if not isinstance(self.events, bool):
             self.events = as_names("events", self.events) or True
+        self.events = self.events or self.reading.events_from is not None
         self.offset = finite("offset", self.offset)
         self.keep_flagged = flag("keep_flagged", self.keep_flagged)
         one_of("subject_from", self.subject_from, ("name", "parent"))
@@ -64,7 +65,7 @@ class TableSettings:
     @property
     def from_intervals(self) -> bool:
         """Whether `hrv` comes from a wristband's intervals."""
-        return str(self.signal).upper() == "IBI"
+        return str(self.signal).upper() in ("IBI", "RR")
 
     @property
     def takes_vector(self) -> bool:
@@ -93,7 +94,7 @@ class TableSettings:
             return tuple(self.signals_by_kind.values()) or None
         if self.takes_vector:
             return tuple(name.strip() for name in (self.signal or "ACC").split(","))
-        return None if self.from_intervals else signals
+        return ("IBI",) if self.from_intervals else signals
 
     def described(self) -> dict[str, Any]:
         """Give the settings as a table's record holds them."""

@@ -2,24 +2,20 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
-from typing import Any
 
 from .. import _core
 from .._engine.views import STOP, stop_if_asked
-from .._features.quality import chunks
 from .._readers.read import cause_of
 from .._readers.source import LabelledRecording, Source
 from .._util.spelling import AS_OPTIONS
-from .._util.types import Floats
 from .cutting import cuts
 from .measuring import Method
+from .rows import Rows, Spool
 from .settings import TableSettings
-
-# Overlapping windows can be copied, so each thread takes only this many samples at once.
-_CHUNK = 1 << 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +24,6 @@ class Job:
 
     settings: TableSettings
     method: Callable[[LabelledRecording, TableSettings], Method]
-    label_columns: tuple[str, ...]
     n_jobs: int = 1
     #: What relative paths start from.
     folder: Path = field(default_factory=Path.cwd)
@@ -41,10 +36,7 @@ class SourceResult:
     """What a source gave."""
 
     source: str
-    #: For each window, the values of the columns before the features.
-    keys: list[tuple[Any, ...]] = field(default_factory=list)
-    #: Blocks of features, with as many rows in all.
-    blocks: list[Floats] = field(default_factory=list)
+    rows: Spool = field(default_factory=Spool)
     #: Each set's own names for its columns.
     columns: dict[str, list[str]] = field(default_factory=dict)
     #: The name and the rate of each signal that was read.
@@ -58,6 +50,10 @@ def process(sources: Sequence[Source], job: Job, stop: Event | None = None) -> l
     """Work through some sources. A bad one does not stop the others, but `stop` does."""
     if job.version != _core.VERSION:
         raise ValueError(f"a worker has painfeat {_core.VERSION}, but this is {job.version}")
+    return copy_context().run(_process_all, sources, job, stop)
+
+
+def _process_all(sources: Sequence[Source], job: Job, stop: Event | None) -> list[SourceResult]:
     STOP.set(stop)
     AS_OPTIONS.set(job.as_options)
     results = []
@@ -87,31 +83,18 @@ def _printable(name: str) -> str:
 def _process(source: Source, job: Job) -> SourceResult:
     result, settings = SourceResult(_printable(source.path)), job.settings
     for labelled in source.recordings(job.folder / source.path, settings.reading):
-        result.notes += labelled.recording.notes
+        result.notes += [own for own in labelled.recording.notes if own not in result.notes]
         result.rates |= {(name, own.fs) for name, own in labelled.recording.signals.items()}
         signal, measure, notes = job.method(labelled, settings)
         subject = _printable(labelled.subject)
         result.notes += [note for note in notes if note not in result.notes]
-        for cut in cuts(labelled, signal, settings, result.notes):
-            for chunk in chunks(cut.windows, max(_CHUNK, cut.windows.length) * job.n_jobs):
-                stop_if_asked()
-                part, labels, _ = own_cut = cut.part(chunk)
-                qualities, block, columns = measure(own_cut, job.n_jobs)
-                require_same_columns(columns, result.columns)
-                result.columns = columns
-                result.blocks.append(block)
-                rows = zip(
-                    part.start_s.tolist(),
-                    part.end_s.tolist(),
-                    qualities,
-                    labels,
-                    strict=True,
-                )
-                result.keys += [
-                    (result.source, subject, start, end, quality, *map(own.get, job.label_columns))
-                    for start, end, quality, own in rows
-                ]
-        if not result.keys:
+        for cut in cuts(labelled, signal, settings, result.notes, job.n_jobs):
+            stop_if_asked()
+            qualities, values, columns = measure(cut, job.n_jobs)
+            require_same_columns(columns, result.columns)
+            result.columns, times = columns, (cut.windows.start_s, cut.windows.end_s)
+            result.rows.add(Rows(result.source, subject, *times, qualities, cut.labels, values))
+        if not result.rows.count and labelled.spans != []:
             where = (
                 "at its events or in its spans" if labelled.spans or settings.events else "in it"
             )

@@ -24,6 +24,7 @@ from .._features.quality import OK, USABLE, Inspector
 from .._readers.source import LabelledRecording
 from .._signal.cut import event_locked
 from .._signal.recording import Signal
+from .._util.spelling import spelled
 from .._util.types import Floats
 from .cutting import Cut
 from .measuring import Measured, Method, polarity_notes
@@ -64,6 +65,10 @@ def features_of_intervals(labelled: LabelledRecording, settings: TableSettings) 
     ends, lengths = checked_intervals(*labelled.recording.intervals)
     if not len(ends):
         raise ValueError("it has no beat intervals")
+    if [own.name for own in settings.sets] != ["hrv"]:
+        raise ValueError(
+            f"it holds beat intervals, which give hrv alone: set {spelled('features')} to hrv"
+        )
     (hrv,) = settings.sets
     names, strict = _columns(hrv), cast(HrvSettings, hrv.settings).strict
     measured = list(dict.fromkeys([*names, *VERDICTS]))
@@ -78,7 +83,9 @@ def features_of_intervals(labelled: LabelledRecording, settings: TableSettings) 
             return VERDICTS["hr"] if np.isnan(named["hr"]) else OK, values
         return NO_BEATS, values if settings.keep_flagged else np.nan * values
 
-    return _span_by_span(labelled.recording.signals.values(), {hrv.name: names}, row)
+    # Without samples, windows are cut on a grid of milliseconds.
+    grid = Signal(np.broadcast_to(0.0, int(1000 * ends[-1]) + 1), fs=1000)
+    return _span_by_span(labelled.recording.signals.values() or [grid], {hrv.name: names}, row)
 
 
 def features_against_baseline(labelled: LabelledRecording, settings: TableSettings) -> Method:

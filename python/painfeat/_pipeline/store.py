@@ -1,23 +1,27 @@
 """Writes tables of features, whole or not at all."""
 
-import csv
 import json
 import os
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
+from .. import _core
 from .._readers.read import AnyPath, naming
-from .._readers.records import escaped
+from .._readers.text.records import escaped
 from .._util.extras import require
+from .._util.types import Floats
 from .extraction import Extraction
+from .rows import Rows
 from .sources import SourceResult
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _ROW_GROUP = 4096
 
@@ -44,6 +48,8 @@ def check_output(path: Path, inputs: Iterable[AnyPath]) -> None:
         return
     if not path.is_file():
         raise ValueError(f"{path} is not a plain file")
+    if _is_locked(path):
+        raise ValueError(f"{path} cannot be replaced: close it in the program that has it open")
     above = path.resolve().parents
     for given in map(Path, inputs):
         # An earlier output in an input folder is not read, and may be replaced.
@@ -51,6 +57,15 @@ def check_output(path: Path, inputs: Iterable[AnyPath]) -> None:
             raise ValueError(f"{path} is a file of the input {given}: choose another output")
         if given.exists() and given.samefile(path):
             raise ValueError(f"{path} is an input: choose another output")
+
+
+def _is_locked(path: Path) -> bool:
+    """Tell a file that Windows will not replace, as a spreadsheet has it open."""
+    try:
+        path.open("r+b").close()
+    except PermissionError:
+        return os.access(path, os.W_OK)
+    return False
 
 
 def _is_output(path: Path) -> bool:
@@ -78,7 +93,17 @@ def replacing(path: Path) -> Iterator[Path]:
             os.fsync(file)
         if path.exists():
             draft.chmod(path.stat().st_mode)
-        draft.replace(path)
+        try:
+            draft.replace(path)
+        except PermissionError:
+            kept = draft.rename(path.with_stem(f"{path.stem}-{secrets.token_hex(3)}"))
+            raise ValueError(
+                f"{path} cannot be replaced, as a program has it open: the result is in {kept.name}"
+            ) from None
+    except OSError as error:
+        if error.errno and error.filename in (None, str(draft)):  # Such as a full disk.
+            raise OSError(error.errno, os.strerror(error.errno), str(path)) from None
+        raise
     finally:
         draft.unlink(missing_ok=True)
 
@@ -87,71 +112,81 @@ def write_features(path: Path, extraction: Extraction, results: Iterable[SourceR
     """Write the rows as they come, and then the record. There must be at least one row."""
     if is_parquet(path):
         with replacing(path) as draft:
-            _write_parquet(draft, extraction, _started(results))
+            _write_parquet(draft, extraction, _row_groups(extraction, results))
         return
-    with replacing(sidecar_of(path)) as sidecar, replacing(path) as draft:
-        results = _started(results)
-        rows = (
-            [*keys, *features]
-            for own in results
-            for keys, features in zip(own.keys, _lists(own), strict=True)
-        )
-        columns = [*extraction.key_types, *extraction.feature_columns]
-        _write_csv(draft, columns, rows, text_within=len(extraction.key_types))
+    with replacing(sidecar_of(path)) as sidecar, replacing(path) as draft, draft.open("wb") as file:
+        groups = _row_groups(extraction, results)
+        _write_titles(file, [*extraction.key_types, *extraction.feature_columns])
+        for keys, values in groups:
+            file.write(_core.csv_rows([*map(_cells, keys.values()), values], len(values)))
         sidecar.write_text(json.dumps(extraction.record(), indent=2) + "\n")
 
 
-def _started(results: Iterable[SourceResult]) -> Iterator[SourceResult]:
-    """Wait for the first rows, which settle the columns of a series."""
-    filled = (result for result in results if result.keys)
-    return chain([next(filled)], filled)
-
-
-def write_table(path: Path, table: pd.DataFrame) -> None:
+def write_table(path: Path, table: "pd.DataFrame") -> None:
     """Write a small table, such as one of scores."""
     with replacing(path) as draft:
         if is_parquet(path):
             table.to_parquet(draft, index=False)
-        else:
-            _write_csv(draft, list(table.columns), table.itertuples(index=False), table.shape[1])
+            return
+        with draft.open("wb") as file:
+            _write_titles(file, list(table.columns))
+            columns = (
+                own.to_numpy() if own.dtype == float else own.tolist() for _, own in table.items()
+            )
+            file.write(_core.csv_rows(list(map(_cells, columns)), len(table)))
 
 
-def _lists(result: SourceResult) -> Iterator[list[float]]:
-    return (row.tolist() for block in result.blocks for row in block)
+def _row_groups(
+    extraction: Extraction, results: Iterable[SourceResult]
+) -> Iterator[tuple[dict[str, Any], Floats]]:
+    """Give the keys and the features of some thousand rows at a time.
+
+    It waits for the first, which settle the columns of a series.
+    """
+
+    def groups() -> Iterator[list[Rows]]:
+        group, count = [], 0
+        for rows in chain.from_iterable(result.rows for result in results):
+            group.append(rows)
+            if (count := count + len(rows.values)) >= _ROW_GROUP:
+                yield group
+                group, count = [], 0
+        yield from filter(None, [group])
+
+    joined = (
+        (extraction.keys_of(own), np.concatenate([rows.values for rows in own])) for own in groups()
+    )
+    return chain([next(joined)], joined)
 
 
-def _write_csv(
-    path: Path, columns: Sequence[str], rows: Iterable[Sequence[Any]], text_within: int
+def _write_titles(file: IO[bytes], titles: list[str]) -> None:
+    file.write(_core.csv_rows([[escaped(title)] for title in titles], 1))
+
+
+def _cells(column: Floats | list[Any]) -> Floats | list[str]:
+    """Give numbers as a block, and anything else as text. What is missing is an empty cell."""
+    if isinstance(column, np.ndarray):
+        return np.ascontiguousarray(column)[:, None]
+    texts = {
+        cell: escaped(cell)
+        if isinstance(cell, str)
+        else ""
+        if cell is None or cell != cell
+        else str(cell)
+        for cell in set(column)
+    }
+    return [texts[cell] for cell in column]
+
+
+def _write_parquet(
+    path: Path, extraction: Extraction, groups: Iterable[tuple[dict[str, Any], Floats]]
 ) -> None:
-    """Write rows whose text lies in the first columns. NaN is an empty cell."""
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(map(escaped, columns))
-        for row in rows:
-            cells = [*map(escaped, row[:text_within]), *row[text_within:]]
-            writer.writerow([cell if cell == cell else None for cell in cells])
-
-
-def _write_parquet(path: Path, extraction: Extraction, results: Iterable[SourceResult]) -> None:
     arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
     kinds = {str: arrow.string(), int: arrow.int64(), float: arrow.float64()}
     types = extraction.key_types | dict.fromkeys(extraction.feature_columns, float)
     schema = arrow.schema([(n, kinds[kind]) for n, kind in types.items()])
     # A stored Arrow schema would hide the metadata that is added at the end.
     with parquet.ParquetWriter(path, schema, store_schema=False) as writer:
-        for keys, blocks in _row_groups(results):
-            columns = [*zip(*keys, strict=True), *np.concatenate(blocks).T]
-            writer.write_table(arrow.table(columns, schema=schema))
+        for keys, values in groups:
+            writer.write_table(arrow.table([*keys.values(), *values.T], schema=schema))
         writer.add_key_value_metadata({"painfeat": json.dumps(extraction.record(), indent=2)})
-
-
-def _row_groups(results: Iterable[SourceResult]) -> Iterator[tuple[list[Any], list[Any]]]:
-    group = SourceResult("")
-    for result in results:
-        group.keys += result.keys
-        group.blocks += result.blocks
-        if len(group.keys) >= _ROW_GROUP:
-            yield group.keys, group.blocks
-            group = SourceResult("")
-    if group.keys:
-        yield group.keys, group.blocks

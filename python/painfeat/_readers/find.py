@@ -7,17 +7,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from .._util.spelling import spelled
-from .formats import bids, e4
-from .labels import Labels
+from .formats import arrow, bids, e4, embrace
+from .labels import Labels, is_header
 from .pain_sets import data_set_sources
-from .read import READERS, format_of, stem_of
-from .source import Source
+from .read import READERS, TABLES, format_of, stem_of
+from .source import RenamedE4, Source
+from .text import workbook
+from .text.decoding import Text
+from .text.header import SUBJECTS
 
 _NOT_RECORDINGS = re.compile(
-    r"(licen[cs]e|readme)\b.*|(info|sha256sums|participants)\.\w+|.*_(events|scans|sessions)\.tsv"
-    r"|.*\.(json|parquet|md|pdf|png|jpe?g)",
+    r"(licen[cs]e|readme|changes)\b.*|(info|sha256sums|participants)\.\w+|.*\.(json|md|pdf|png|jpe?g|html)",
     re.I,
 )
+#: The files that belong to a header with the same name.
+_HEADERS = (".hea", ".vhdr")
 
 
 def find_sources(
@@ -31,14 +35,18 @@ def find_sources(
         files = list(files_below(given)) if is_folder else [given]
         found = data_set_sources(files, complete=is_folder)
         if not found:
-            paths, unknown = _recordings(files) if is_folder else (files, [])
-            found = [Source(path, _subject(Path(path), subject_from_folder)) for path in paths]
+            found, unknown = _recordings(files) if is_folder else ([_source(given)], [])
+            if subject_from_folder:
+                found = [replace(own, subject=_absolute(own.path).parent.name) for own in found]
             if unknown:
                 named = ", ".join(unknown[:5]) + ", ..." * (len(unknown) > 5)
                 notes.append(f"{len(unknown)} file(s) of unknown format are passed over: {named}")
         # An empty folder becomes a source too, so that it is reported as a bad file is.
         for source in found or [Source(given, Path(given).name)]:
-            key = os.path.abspath(source.path), getattr(source, "rows", None)  # noqa: PTH100
+            path = os.path.abspath(source.path)  # noqa: PTH100
+            # A run of BIDS is read whole, whichever of its files is named.
+            run = "physio.tsv" in path and bids.run_of(Path(path))
+            key = (os.path.dirname(path), run) if run else (path, getattr(source, "rows", None))  # noqa: PTH120
             sources.setdefault(key, source)
     return list(sources.values()), notes + _namesakes(list(sources.values()))
 
@@ -48,7 +56,11 @@ def _namesakes(sources: list[Source]) -> list[str]:
     first: dict[str, str] = {}
     for source in (source for source in sources if type(source) is Source):
         other = first.setdefault(source.subject, source.path)
-        if Path(other).parent != Path(source.path).parent and not source.subject.startswith("sub-"):
+        if (
+            other != source.path
+            and Path(other).parent != Path(source.path).parent
+            and not source.subject.startswith("sub-")
+        ):
             return [
                 f"{other} and {source.path} are both subject {source.subject!r}; if their folders "
                 f"name the subjects, set {spelled('subject_from')} to parent"
@@ -65,6 +77,8 @@ def files_below(folder: str) -> Iterator[str]:
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        if "dataset_description.json" in names:
+            folders[:] = [name for name in folders if name not in bids.OTHER_FOLDERS]
         shown = sorted(name for name in names if not name.startswith((".", "~$")))
         yield from (os.path.join(parent, name) for name in shown)  # noqa: PTH118
 
@@ -73,39 +87,95 @@ def _raise(error: OSError) -> None:
     raise error
 
 
-def _recordings(files: list[str]) -> tuple[list[str], list[str]]:
+def _recordings(files: list[str]) -> tuple[list[Source], list[str]]:
     """Give the recordings among a folder's files, and the files that might be ones."""
-    paths = [path for path in map(Path, files) if not _NOT_RECORDINGS.fullmatch(path.name)]
-    exports = {path.parent for path in paths if path.is_file() and e4.is_signal_file(path)}
+    paths = [
+        path
+        for path in map(Path, files)
+        if not (_NOT_RECORDINGS.fullmatch(path.name) or bids.is_other_file(path))
+    ]
+    exports = _e4_exports(paths)
     # A zip beside the folder that it was unpacked into is the same recording.
-    unpacked = {Path(f"{folder}.zip") for folder in exports}
-    recordings, unknown = [], []
+    unpacked = {Path(f"{source.path}.zip") for source in exports.values()}
+    recordings: dict[str, Source] = {}
+    unknown = []
     for path in paths:
-        if path.parent in exports and e4.part_of(path):
-            recordings.append(path.parent)
-        elif format_of(path) not in READERS:
-            unknown += [] if path.with_suffix(".hea").exists() else [str(path)]
-        elif path not in unpacked and not _is_labels_or_features(path):
-            recordings.append(path)
-    return [str(path) for path in dict.fromkeys(recordings)], unknown
+        ending = format_of(path)
+        if path in exports:
+            recordings[exports[path].path] = exports[path]
+        elif ending == ".avro":
+            if str(path.parent) not in recordings:
+                recordings[str(path.parent)] = _source(str(path.parent))
+        elif ending not in READERS or (ending == ".mat" and path.with_suffix(".hea").exists()):
+            has_header = any(path.with_suffix(own).exists() for own in _HEADERS)
+            unknown += [] if has_header else [str(path)]
+        elif path not in unpacked and not _is_labels_or_features(path, ending):
+            recordings[str(path)] = _source(str(path))
+    return list(recordings.values()), unknown
 
 
-def _is_labels_or_features(path: Path) -> bool:
-    if path.suffix.lower() not in (".csv", ".tsv") or not path.is_file():
-        return False
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        lines = file.read(2048).lower().splitlines()
-    titles = (set(re.split(r'[ "]*[,;\t][ "]*', line.strip('" '))) for line in lines)
-    return any({"subject", "start_s"} <= row and {"end_s", "quality"} & row for row in titles)
+def _e4_exports(paths: list[Path]) -> dict[Path, Source]:
+    """Give the source that each file of an E4 belongs to."""
+    parts = [path for path in paths if e4.part_of(path)]
+    signals = [path for path in parts if e4.is_signal_file(path)]
+    owners = {(path.parent, e4.owner_of(path)) for path in signals}
+    groups: dict[tuple[Path, str], list[Path]] = {}
+    for path in parts:
+        # In a folder of the usual names, the tags can have any.
+        is_usual = (path.parent, "") in owners and (
+            e4.part_of(path) == "TAGS" or not e4.owner_of(path)
+        )
+        key = path.parent, "" if is_usual else e4.owner_of(path)
+        if key in owners:
+            groups.setdefault(key, []).append(path)
+    exports: dict[Path, Source] = {}
+    for (folder, owner), own in groups.items():
+        names = tuple(path.name for path in own)
+        source = RenamedE4(str(own[0]), owner, None, names) if owner else _source(str(folder))
+        exports |= dict.fromkeys(own, source)
+    return exports
 
 
-def _subject(path: Path, from_folder: bool) -> str:
-    path = Path(os.path.abspath(path))  # noqa: PTH100
-    if from_folder or (path.is_file() and e4.is_signal_file(path)):
-        return path.parent.name
-    if path.name.startswith("sub-") and path.name.endswith(bids.ENDINGS):
-        return path.name.split("_")[0]
-    return path.name if path.is_dir() else stem_of(path)
+def _titles(path: Path, ending: str) -> list[set[str]]:
+    """Give the cells of a table's first rows, in lower case."""
+    try:
+        if ending in arrow.ENDINGS:
+            return [{title.lower() for title in arrow.titles_of(path)}]
+        if ending in workbook.ENDINGS:
+            start = workbook.sheet_text(path, None, lambda _: False).start[:2048]
+        elif ending in TABLES:
+            start = Text.peek(path)
+        else:
+            return []
+    except Exception:  # Its reader will say what is wrong with it.
+        return []
+    rows = (row for row in start.lower().split("\n", 30)[:30] if not row[:1].isdigit())
+    return [set(re.split(r'[ "]*[,;\t][ "]*', row.strip('" '))) for row in rows]
+
+
+def _is_labels_or_features(path: Path, ending: str) -> bool:
+    return any(
+        is_header(row) or {"subject", "start_s", "quality"} <= row for row in _titles(path, ending)
+    )
+
+
+def _absolute(path: str) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def _source(given: str) -> Source:
+    path = Path(given)
+    if path.is_dir():
+        path = _absolute(given)
+        return Source(given, embrace.participant_of(path) or path.name)
+    if e4.is_signal_file(path):
+        return Source(given, e4.owner_of(path) or _absolute(given).parent.name)
+    return Source(given, path.name.split("_")[0] if bids.is_recording(path) else stem_of(path))
+
+
+def _may_hold_subjects(path: Path) -> bool:
+    rows = _titles(path, format_of(path))
+    return any(SUBJECTS.fullmatch(title) for row in rows for title in row)
 
 
 def with_labels(sources: list[Source], labels: Labels) -> tuple[list[Source], list[str]]:
@@ -113,26 +183,32 @@ def with_labels(sources: list[Source], labels: Labels) -> tuple[list[Source], li
     if own := next((source for source in sources if source.label_types()), None):
         raise ValueError(f"{own.path} belongs to a data set that has its own labels")
     names = labels.match({source.subject for source in sources})
-    labelled: dict[str, Source] = {}
-    notes = []
+    labelled: list[Source] = []
+    first: dict[str, Source] = {}
+    notes, are_all_known = [], True
     for source in sources:
         name = names.get(source.subject)
-        if name is None:
+        if name is None and _may_hold_subjects(Path(source.path)):
+            labelled.append(replace(source, labels=labels))
+            are_all_known = False
+        elif name is None:
             notes.append(
                 f"{source.path}: left out, as the labels have no subject {source.subject!r}"
             )
-        elif name in labelled:
+        elif name and first.setdefault(name, source) is not source:
             raise ValueError(
-                f"{labelled[name].path} and {source.path} are both subject {name!r}, so the "
+                f"{first[name].path} and {source.path} are both subject {name!r}, so the "
                 "labels' times could mean either: give one of them"
             )
         else:
-            labelled[name] = replace(source, spans=labels.spans[name])
+            labelled.append(
+                replace(source, labels=labels._replace(spans={name: labels.spans[name]}))
+            )
     if not labelled:
         raise ValueError(
             f"the labels' subjects, such as {next(iter(labels.spans), None)!r}, match none of the "
             f"recordings' names, such as {sources[0].subject!r}"
         )
-    if absent := [name for name in labels.spans if name not in labelled]:
+    if are_all_known and (absent := [name for name in labels.spans if name and name not in first]):
         notes.append(f"no recording was given for the labels of {', '.join(absent)}")
-    return list(labelled.values()), notes
+    return labelled, notes

@@ -1,27 +1,37 @@
 """Labelled spans of time, by subject."""
 
+import math
+import os
 import re
 from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-import pandas as pd
-
+from .label_times import Lasting, Meaning, Stamp, StatedSpan, When, when
 from .options import ReadOptions
 from .read import AnyPath, naming
-from .records import read_records, require_numbers
+from .text.header import SUBJECTS
+from .text.records import read_records, text_of, titles_of
 
-_KEYS = ["subject", "start_s", "end_s"]
+if TYPE_CHECKING:
+    import pandas as pd
 
+#: The subject of the rows of a table that is for every recording.
+EVERYONE = ""
 
-class Span(NamedTuple):
-    """A stretch of a recording in seconds, and its labels by column."""
-
-    start: float
-    end: float
-    labels: dict[str, Any]
+_MEANINGS: dict[str, Meaning] = {
+    "_s": "elapsed",
+    "_clock": "clock",
+    "_event": "event",
+    "": "either",
+    "_time": "either",
+}
+_STARTS = {f"start{ending}": meaning for ending, meaning in _MEANINGS.items()}
+_STARTS["onset"] = "elapsed"
+_ENDS = {f"end{ending}": meaning for ending, meaning in _MEANINGS.items()}
+_DURATIONS = ("duration_s", "duration")
+_NEEDS = "subject, start_s and end_s"
 
 
 class Labels(NamedTuple):
@@ -29,13 +39,15 @@ class Labels(NamedTuple):
 
     #: Each label column's type: int, float or str.
     types: dict[str, type]
-    spans: dict[str, list[Span]]
+    spans: dict[str, list[StatedSpan]]
 
     def match(self, subjects: Collection[str]) -> dict[str, str]:
         """Give the table's name for each subject that it has.
 
         A spreadsheet drops the zeros of 007, and people vary in their letter case.
         """
+        if EVERYONE in self.spans:
+            return dict.fromkeys(subjects, EVERYONE)
         ours, theirs = _by_loose_name(subjects), _by_loose_name(self.spans)
         loose = {
             names[0]: theirs[key][0]
@@ -52,39 +64,84 @@ def _by_loose_name(names: Collection[str]) -> defaultdict[str, list[str]]:
     return groups
 
 
-def read_labels(labels: AnyPath | pd.DataFrame, options: ReadOptions) -> Labels:
-    """Read and check a table with `subject`, `start_s`, `end_s` and any label columns."""
-    if isinstance(labels, pd.DataFrame):
-        if missing := [key for key in _KEYS if key not in labels]:
-            raise ValueError(f"labels has no column {missing[0]!r}")
-        return _checked(labels.rename(columns=str))
+def is_header(titles: set[str]) -> bool:
+    """Tell the titles, in lower case, of a table of labels."""
+    return not (titles.isdisjoint(_STARTS) or titles.isdisjoint([*_ENDS, *_DURATIONS]))
+
+
+def read_labels(labels: "AnyPath | pd.DataFrame", options: ReadOptions) -> Labels:
+    """Read and check a table with each span's subject, start and end, and any label columns."""
+    if not isinstance(labels, str | os.PathLike):
+        table = labels.rename(columns=str)
+        if not is_header({str(title).lower() for title in table}):
+            raise ValueError(f"labels needs the columns {_NEEDS}")
+        return _checked(table, None)
     with naming(labels):
-        table = read_records(
-            Path(labels),
-            _KEYS,
-            text=["subject"],
-            encoding=options.encoding,
-            decimal=options.decimal,
-        )
-        return _checked(table)
+        text = text_of(Path(labels), is_header, options.encoding)
+        titles = titles_of(text, is_header)
+        subject, start, end = _keys(titles) if titles else ("", "", "")
+        textual = [
+            own
+            for own in (subject, start, end)
+            if own and _MEANINGS.get(own[own.rfind("_") :].lower()) != "elapsed"
+        ]
+        table = read_records(text, is_header, _NEEDS, textual=textual, decimal=options.decimal)
+        named = re.match(r"sub-[^_]+", Path(labels).name)
+        return _checked(table, named and named[0])
 
 
-def _checked(table: pd.DataFrame) -> Labels:
-    require_numbers(table, _KEYS[1:])
-    start, end = (table[key].to_numpy(np.float64, na_value=np.nan) for key in _KEYS[1:])
-    sound = table["subject"].notna().to_numpy() & np.isfinite(start + end) & (start < end)
-    if not sound.all():
-        raise ValueError(
-            f"line {table.index[~sound][0]} needs a subject, and a start_s before its end_s"
-        )
+def _keys(titles: Collection[str]) -> tuple[str, str, str]:
+    """Give the titles of the subject, if there is one, of the start, and of the end."""
+    lower = {title.lower(): title for title in titles}
+    subject = lower.get("subject") or next(filter(SUBJECTS.fullmatch, titles), "")
+    start = next(lower[own] for own in _STARTS if own in lower)
+    return subject, start, next(lower[own] for own in [*_ENDS, *_DURATIONS] if own in lower)
+
+
+def _checked(table: "pd.DataFrame", subject_of_file: str | None) -> Labels:
+    import pandas as pd
+
+    keys = subject, start, end = _keys(list(table.columns))
+    # One protocol can hold for everyone. But a column of names under another title must not pass.
+    if not subject and start.lower() not in ("onset", "start_event"):
+        raise ValueError("it has no column subject")
 
     types: dict[str, type] = {}
-    for name in table.columns.drop(_KEYS):
+    for name in table.columns.drop([key for key in keys if key]):
         types[name] = {"b": int, "i": int, "u": int, "f": float}.get(table[name].dtype.kind, str)
     spans = defaultdict(list)
-    for row in table.to_dict("records"):
+    for line, row in zip(table.index, table.to_dict("records"), strict=True):
+        if start.lower() == "onset" and (pd.isna(row[end]) or row[end] == 0):
+            continue  # BIDS lists button presses among its trials.
+        is_whole = not any(pd.isna(row[key]) for key in keys if key)
+        first, last = (_parsed(line, row[key], key) if is_whole else 0.0 for key in (start, end))
+        if not _may_last(first, last):
+            raise ValueError(f"line {line} needs a subject, and a {start} before its {end}")
         own = {
             name: None if pd.isna(row[name]) else kind(row[name]) for name, kind in types.items()
         }
-        spans[str(row["subject"])].append(Span(float(row["start_s"]), float(row["end_s"]), own))
+        spans[str(row[subject]) if subject else subject_of_file or EVERYONE].append(
+            StatedSpan(first, last, own)
+        )
+    if not spans:
+        raise ValueError("it has no row that lasts any time")
     return Labels(types, dict(spans))
+
+
+def _parsed(line: object, cell: object, title: str) -> When:
+    try:
+        own = when(cell, (_STARTS | _ENDS).get(title.lower(), "elapsed"))
+        if title.lower() not in _DURATIONS:
+            return own
+        if isinstance(seconds := own.elapsed if isinstance(own, Stamp) else own, float):
+            return Lasting(seconds)
+    except ValueError:
+        pass
+    forms = "a number of seconds, mm:ss, hh:mm:ss or an ISO date"
+    raise ValueError(f"line {line}, column {title!r}: {cell!r} is not {forms}")
+
+
+def _may_last(start: When, end: When) -> bool:
+    if isinstance(end, Lasting):
+        return 0 < end.seconds < math.inf
+    return not (isinstance(start, float) and isinstance(end, float)) or 0 < end - start < math.inf

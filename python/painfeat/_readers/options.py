@@ -1,9 +1,14 @@
 """What a user can tell a reader about a file."""
 
 import codecs
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import timedelta, timezone, tzinfo
 from typing import Literal
+from zoneinfo import ZoneInfo
 
+from .._signal.names import resolve, resolve_all
 from .._util.parameters import one_of, positive
 from .._util.spelling import spelled
 
@@ -22,7 +27,12 @@ class ReadOptions:
     time_unit: str | None = None
     decimal: Literal[".", ","] | None = None
     empty_rows: Literal["skip", "gap"] | None = None
-    encoding: str = "utf-8-sig"
+    encoding: str | None = None
+    unit: str | None = None
+    events_from: str | None = None
+    sheet: str | None = None
+    #: That of the labels' clock times, or of a recording's local clock.
+    timezone: str | None = None
 
     def __post_init__(self) -> None:
         if self.fs is not None:
@@ -31,10 +41,41 @@ class ReadOptions:
         for name, allowed in choices.items():
             if getattr(self, name) is not None:
                 one_of(name, getattr(self, name), tuple(allowed))
+        for name in ("time", "encoding", "unit", "events_from", "sheet", "timezone"):
+            if not isinstance(value := getattr(self, name), str | None):
+                raise TypeError(f"{name} must be text, got {value!r}")
         try:
-            codecs.lookup(self.encoding)
+            codecs.lookup(self.encoding or "utf-8")
         except LookupError as error:
             raise ValueError(str(error)) from None
+        self.zone()
+
+    def zone(self) -> tzinfo | None:
+        """Give the time zone, which is a name such as ``Europe/Berlin`` or an offset."""
+        if self.timezone is None:
+            return None
+        try:
+            if found := re.fullmatch(
+                r"(?:UTC|GMT)?(?:([-+])(\d\d?)(?::?(\d\d))?)?", self.timezone, re.I
+            ):
+                offset = timedelta(hours=int(found[2] or 0), minutes=int(found[3] or 0))
+                return timezone(-offset if found[1] == "-" else offset)
+            return ZoneInfo(self.timezone)
+        except (KeyError, ValueError, OSError):
+            raise ValueError(
+                f"timezone must be like Europe/Berlin or +01:00, got {self.timezone!r}"
+            ) from None
+
+    @property
+    def asks_for_intervals(self) -> bool:
+        """Whether the one signal that is asked for is the intervals between beats."""
+        return [name.upper() for name in self.signals or ()] in (["IBI"], ["RR"])
+
+    def wanted(self, units: Mapping[str, str]) -> list[str]:
+        """Give the channels to read, of those that a file offers: the signals, and the events'."""
+        names = list(units) if self.signals is None else resolve_all(self.signals, units)
+        trigger = [resolve(self.events_from, units)] if self.events_from else []
+        return list(dict.fromkeys(names + trigger))
 
     def rate(self) -> float:
         """Give the user's rate, for a file that states none."""

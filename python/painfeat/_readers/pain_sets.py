@@ -1,11 +1,13 @@
-"""The layouts of BioVid Part A and of PainMonit's heat part."""
+"""The layouts of BioVid Part A and of PainMonit's two parts."""
 
 import csv
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,10 +15,12 @@ from .._signal.names import resolve_all
 from .._signal.recording import Recording, Signal, standardised
 from .._util.types import Floats
 from .formats.table import read_table
-from .formats.text import read_text
-from .labels import Span
+from .label_times import Span
 from .options import ReadOptions
 from .source import LabelledRecording, Source
+from .text.decoding import Text
+
+BIOVID, HEAT, THERAPY = "BioVid", "PainMonit's heat part", "PainMonit's physiotherapy part"
 
 _BIOVID_FILE = re.compile(r"(.+)-(BL1|PA[1-4])-\d+_bio\.csv")
 _BIOVID_LEVELS = ["BL1", "PA1", "PA2", "PA3", "PA4"]
@@ -31,6 +35,29 @@ _BASELINE_LEAD = 15 * _PAINMONIT_FS
 _BASELINES, _TEMPERATURES = 8, 5
 
 
+_THERAPY_FILE = re.compile(r"(P\d+)_\d(_runUp)?\.csv")
+_THERAPY_COLUMNS = ["Bvp", "Eda_E4", "Tmp", "Resp", "Eda_RB", "Bvp_RB", "Emg"]
+_THERAPY_SAMPLES, _THERAPY_HOP = 1000, 500
+
+
+def _read(path: Path, options: ReadOptions, fs: int) -> Recording:
+    """Read a data set's table. Its spans count from its first row, whatever its clock says."""
+    (recording,) = read_table(Text.of(path, options.encoding), _at_rate(options, fs))
+    notes = tuple(note for note in recording.notes if not note.startswith("its clock starts"))
+    return recording if notes == recording.notes else replace(recording, notes=notes)
+
+
+def _read_with(
+    path: Path, options: ReadOptions, usual: list[str], others: list[str]
+) -> tuple[Recording, list[Floats]]:
+    """Read the signals of a file of PainMonit, and apart from them some other columns."""
+    wanted = options.signals or tuple(usual)
+    read = _read(path, replace(options, signals=(*wanted, *others)), _PAINMONIT_FS)
+    signals = {read[name].name: read[name] for name in wanted}
+    return Recording(signals, notes=read.notes), [read[name].values for name in others]
+
+
+@lru_cache(maxsize=16)
 def _at_rate(options: ReadOptions, fs: int) -> ReadOptions:
     if options.fs not in (None, fs):
         raise ValueError(f"fs is {options.fs:g} Hz, but this data set has {fs} Hz")
@@ -49,7 +76,7 @@ class BioVidTrial(Source):
 
     def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         """Give the trial as one span."""
-        recording = read_table(read_text(path, options.encoding), _at_rate(options, _BIOVID_FS))
+        recording = _read(path, options, _BIOVID_FS)
         for signal in recording.signals.values():
             if len(signal.values) != _BIOVID_SAMPLES:
                 raise ValueError(f"it has {len(signal.values)} samples, not {_BIOVID_SAMPLES}")
@@ -63,16 +90,43 @@ class PainMonitSession(Source):
 
     def label_types(self) -> dict[str, type]:
         """Give the label columns that come with the file."""
-        return {"level": int, "covas": int}
+        return {"level": int, "covas": int, "covas_mean": float, "temperature": float}
 
     def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         """Give the session with a span for each baseline and stimulus."""
-        wanted = options.signals or tuple(_PAINMONIT_COLUMNS)
-        options = replace(options, signals=(*wanted, "Heater_cleaned", "COVAS"))
-        read = read_table(read_text(path, options.encoding), _at_rate(options, _PAINMONIT_FS))
-        spans, notes = _heat_spans(read["Heater_cleaned"].values, read["COVAS"].values)
-        signals = {read[name].name: read[name] for name in wanted}
-        yield LabelledRecording(self.subject, Recording(signals, notes=read.notes + notes), spans)
+        recording, (heater, rating) = _read_with(
+            path, options, _PAINMONIT_COLUMNS, ["Heater_cleaned", "COVAS"]
+        )
+        spans, notes = _heat_spans(heater, rating)
+        yield LabelledRecording(
+            self.subject, replace(recording, notes=recording.notes + notes), spans
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class PainMonitTherapy(Source):
+    """One visit of PainMonit's physiotherapy part, or the rest before it."""
+
+    is_rest: bool = False
+
+    def label_types(self) -> dict[str, type]:
+        """Give the label columns that come with the file."""
+        return {"level": int}
+
+    def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
+        """Give its authors' windows: all of a rest, and those of a visit that hold a pain label."""
+        recording, labels = _read_with(
+            path, options, _THERAPY_COLUMNS, [] if self.is_rest else ["Pain labels"]
+        )
+        samples, spans = len(next(iter(recording.signals.values())).values), []
+        for start in range(0, samples - _THERAPY_SAMPLES + 1, _THERAPY_HOP):
+            end = start + _THERAPY_SAMPLES
+            level = 0 if self.is_rest else np.fmax.reduce(labels[0][start:end])
+            if self.is_rest or level > 0:
+                spans.append(
+                    Span(start / _PAINMONIT_FS, end / _PAINMONIT_FS, {"level": int(level)})
+                )
+        yield LabelledRecording(self.subject, recording, spans, spans_are_meant_to_overlap=True)
 
 
 def _heat_spans(heater: Floats, rating: Floats) -> tuple[list[Span], tuple[str, ...]]:
@@ -95,9 +149,11 @@ def _heat_spans(heater: Floats, rating: Floats) -> tuple[list[Span], tuple[str, 
     baselines = [start for start in (onsets - 1 - _BASELINE_LEAD).tolist() if holds(start, _REST)]
     levels |= dict.fromkeys(baselines[:_BASELINES], 0)
     ratings = {start: rating[start : start + _PAINMONIT_SAMPLES] for start in sorted(levels)}
-    largest = max(np.nansum(own) for own in ratings.values())
+    largest = max(np.nansum(ratings[onset]) for onset in stimuli)
 
-    def quarter(own: Floats) -> int | None:
+    def quarter(start: int, own: Floats) -> int | None:
+        if not levels[start]:  # A slider can be left a little up.
+            return 0
         if np.isnan(own).all():
             return None
         return int(np.ceil(4 * np.nansum(own) / largest)) if np.nansum(own) > 0 else 0
@@ -106,11 +162,36 @@ def _heat_spans(heater: Floats, rating: Floats) -> tuple[list[Span], tuple[str, 
         Span(
             start / _PAINMONIT_FS,
             (start + _PAINMONIT_SAMPLES) / _PAINMONIT_FS,
-            {"level": levels[start], "covas": quarter(own)},
+            {
+                "level": levels[start],
+                "covas": quarter(start, own),
+                "covas_mean": None if np.isnan(own).all() else float(np.nanmean(own)),
+                "temperature": float(heater[start]),
+            },
         )
         for start, own in ratings.items()
     ]
     return spans, notes
+
+
+class _Layout(NamedTuple):
+    """What an ``np-dataset`` folder holds."""
+
+    title: str
+    columns: list[str]
+    fs: int
+    #: Each label's file.
+    labels: dict[str, str]
+
+
+#: By the samples in a window.
+_LAYOUTS = {
+    _BIOVID_SAMPLES: _Layout(BIOVID, _BIOVID_COLUMNS, _BIOVID_FS, {"level": "y"}),
+    _PAINMONIT_SAMPLES: _Layout(
+        HEAT, _PAINMONIT_COLUMNS, _PAINMONIT_FS, {"level": "y_heater", "covas": "y_covas"}
+    ),
+    _THERAPY_SAMPLES: _Layout(THERAPY, _THERAPY_COLUMNS, _PAINMONIT_FS, {"level": "y"}),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,26 +199,22 @@ class ArrayRows(Source):
     """Some windows of an ``np-dataset`` folder, which the data sets' own scripts write."""
 
     rows: range = range(0)
-    is_biovid: bool = True
-
-    def _label_files(self) -> dict[str, str]:
-        return {"level": "y"} if self.is_biovid else {"level": "y_heater", "covas": "y_covas"}
+    layout: _Layout = field(default=_LAYOUTS[_BIOVID_SAMPLES], compare=False)
 
     def label_types(self) -> dict[str, type]:
         """Give the label columns that come with the file."""
-        return dict.fromkeys(self._label_files(), int)
+        return dict.fromkeys(self.layout.labels, int)
 
     def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         """Give each window as a recording of its own."""
         X = np.load(path, mmap_mode="r")
-        columns = _BIOVID_COLUMNS if self.is_biovid else _PAINMONIT_COLUMNS
-        fs = _at_rate(options, _BIOVID_FS if self.is_biovid else _PAINMONIT_FS).rate()
+        columns, fs = self.layout.columns, _at_rate(options, self.layout.fs).rate()
         offered = {name: "" for name in columns if name != "time"}
         names = resolve_all(options.signals or offered, offered)
         subjects = np.load(path.with_name("subjects.npy"))
         labels = {
             name: np.load(path.with_name(f"{file}.npy")).argmax(axis=1)
-            for name, file in self._label_files().items()
+            for name, file in self.layout.labels.items()
         }
         if any(len(column) != len(X) for column in [subjects, *labels.values()]):
             raise ValueError("its labels or subjects are not as many as its windows")
@@ -154,7 +231,16 @@ def data_set_sources(files: Sequence[str], *, complete: bool) -> list[Source]:
 
     With `complete`, add the trials that BioVid's index lists for these subjects, found or not.
     """
-    return _biovid(files, complete) or _painmonit(files) or _arrays(files)
+    return _biovid(files, complete) or _painmonit(files) or _therapy(files) or _arrays(files)
+
+
+def data_set_of(source: Source) -> str | None:
+    """Give the title of the data set that a source belongs to."""
+    if isinstance(source, ArrayRows):
+        return source.layout.title
+    return {BioVidTrial: BIOVID, PainMonitSession: HEAT, PainMonitTherapy: THERAPY}.get(
+        type(source)
+    )
 
 
 def _biovid(files: Sequence[str], complete: bool) -> list[Source]:
@@ -195,16 +281,34 @@ def _painmonit(files: Sequence[str]) -> list[Source]:
     return [PainMonitSession(file, found[1]) for file, found in matches if found]
 
 
+def _therapy(files: Sequence[str]) -> list[Source]:
+    matches = [(file, _THERAPY_FILE.fullmatch(Path(file).name)) for file in files]
+    sources: list[Source] = [
+        PainMonitTherapy(file, found[1], is_rest=bool(found[2])) for file, found in matches if found
+    ]
+    # Anyone can name a file P01_1.csv.
+    return (
+        sources
+        if any(
+            "Pain labels" in Text.peek(Path(own.path))
+            for own in sources[:2]
+            if Path(own.path).is_file()
+        )
+        else []
+    )
+
+
 def _arrays(files: Sequence[str]) -> list[Source]:
     sources: list[Source] = []
     for file in files:
         if Path(file).name == "X.npy" and Path(file).with_name("subjects.npy").exists():
             count, *shape = np.load(file, mmap_mode="r").shape
-            if shape not in ([_BIOVID_SAMPLES, 6, 1], [_PAINMONIT_SAMPLES, 6, 1]):
+            layout = _LAYOUTS.get(shape[0]) if shape else None
+            if not layout or shape[1:] != [len(layout.columns), 1]:
                 raise ValueError(
                     f"{file}: its windows have the shape {tuple(shape)}, which is neither BioVid's "
-                    "nor that of PainMonit's heat part"
+                    "nor PainMonit's"
                 )
             parts = (range(start, min(start + 100, count)) for start in range(0, count, 100))
-            sources += [ArrayRows(file, "", None, p, shape[0] == _BIOVID_SAMPLES) for p in parts]
+            sources += [ArrayRows(file, "", None, p, layout) for p in parts]
     return sources

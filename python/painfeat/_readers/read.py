@@ -1,7 +1,10 @@
 """Picks the reader for a file, and names the file in its errors."""
 
 import errno
+import gzip
 import os
+import zipfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,43 +12,89 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from .._engine.metadata import RATE_TOLERANCE
-from .._signal.names import resolve_all
-from .._signal.recording import Recording
+from .._signal.names import listed, resolve, resolve_all
+from .._signal.recording import Recording, Signal, standardised
+from .._signal.triggers import events_from as events_of_channel
+from .._signal.units import CELSIUS, MICROSIEMENS, standard_spelling
 from .._util.parameters import as_names
-from .formats import bids, e4
+from .._util.spelling import spelled
+from .formats import arrow, bids, e4, intervals, lab_text
 from .formats.arrays import read_npy, read_npz
+from .formats.brainvision import read_brainvision
+from .formats.embrace import read_embrace
 from .formats.foreign import read_biopac, read_edf, read_wfdb
-from .formats.header import UNNAMED
+from .formats.matlab import read_mat
 from .formats.opensignals import read_opensignals, read_opensignals_h5
 from .formats.table import read_biosppy, read_table
-from .formats.text import OPENERS, read_text
+from .formats.xdf import read_xdf
 from .options import ReadOptions, TimeUnit
+from .text import workbook
+from .text.decoding import OPENERS, Text
+from .text.header import UNNAMED
+from .text.layout import has_rows_of_numbers
 
 AnyPath: TypeAlias = str | os.PathLike[str]
+#: A file gives one recording, or one for each of its subjects.
+Read: TypeAlias = Recording | list[Recording]
 
 
-def _read_text(path: Path, options: ReadOptions) -> Recording:
-    if e4.is_signal_file(path):
-        return e4.read_e4(path, options)
-    if path.name.lower().endswith(bids.ENDINGS) and path.name.startswith("sub-"):
+def _read_text(path: Path, options: ReadOptions) -> Read:
+    if bids.is_recording(path):
         return bids.read_bids(path, options)
-    text = read_text(path, options.encoding)
-    if text.startswith("# OpenSignals"):
+    text = Text.of(path, options.encoding)
+    if e4.is_signal(text.start):
+        return e4.read_e4([path], options)
+    if text.start.startswith("# OpenSignals"):
         return read_opensignals(text, options)
-    if text.startswith("# Simple Text Format"):
+    if text.start.startswith("# Simple Text Format"):
         return read_biosppy(text, options)
+    if text.start.startswith(lab_text.LABCHART):
+        return lab_text.read_labchart(text, options)
+    if lab_text.ACQKNOWLEDGE.match(text.start[:1000]):
+        return lab_text.read_acqknowledge(text, options)
+    if (
+        not (options.fs or options.signals)
+        and intervals.NAMED.search(path.stem)
+        and intervals.is_list(text.start)
+    ):
+        options = replace(options, signals=("IBI",))
     return read_table(text, options)
 
 
-READERS: dict[str, Callable[[Path, ReadOptions], Recording]] = {
+def _read_sheet(path: Path, options: ReadOptions) -> Read:
+    return read_table(workbook.sheet_text(path, options.sheet, has_rows_of_numbers), options)
+
+
+def _read_folder(path: Path, options: ReadOptions) -> Read:
+    files = sorted(file for file in path.iterdir() if file.is_file())
+    if any(map(e4.part_of, files)):
+        return e4.read_e4(files, options)
+    if avro := [file for file in files if file.suffix == ".avro"] or sorted(path.rglob("*.avro")):
+        return read_embrace([file for file in avro if file.name[0] != "."], options)
+    raise ValueError("it holds no Empatica export, such as an E4's EDA.csv, and no other recording")
+
+
+READERS: dict[str, Callable[[Path, ReadOptions], Read]] = {
     **dict.fromkeys([".csv", ".tsv", ".tab", ".txt"], _read_text),
+    **dict.fromkeys(workbook.ENDINGS, _read_sheet),
+    **dict.fromkeys(arrow.ENDINGS, arrow.read_arrow),
     **dict.fromkeys([".edf", ".bdf"], read_edf),
-    ".zip": e4.read_e4,
+    ".zip": e4.read_zip,
+    ".avro": lambda path, options: read_embrace([path], options),
     ".h5": read_opensignals_h5,
     ".npy": read_npy,
     ".npz": read_npz,
+    ".mat": read_mat,
     ".acq": read_biopac,
     ".hea": read_wfdb,
+    ".vhdr": read_brainvision,
+    ".xdf": read_xdf,
+}
+#: The formats whose tables have titles, and so can have a column of subjects or of worded events.
+TABLES = {
+    ending
+    for ending, reader in READERS.items()
+    if reader in (_read_text, _read_sheet, arrow.read_arrow)
 }
 
 
@@ -58,17 +107,23 @@ def read(
     time_unit: TimeUnit | None = None,
     decimal: Literal[".", ","] | None = None,
     empty_rows: Literal["skip", "gap"] | None = None,
-    encoding: str = ReadOptions.encoding,
+    encoding: str | None = None,
+    unit: str | None = None,
+    events_from: str | None = None,
+    sheet: str | None = None,
+    subject: str | None = None,
 ) -> Recording:
     """Read a recording, with EDA in µS wherever the file tells its unit.
 
     Parameters
     ----------
     path : path
-        A CSV, TSV or text table (also .gz or .bz2), .npy, .npz, an Empatica E4 folder or zip, an
-        OpenSignals, Shimmer or BIDS physio file, .edf, .bdf, .acq, or a WFDB record's .hea.
+        A table (.csv, .tsv, .txt, also as .gz or .bz2; .xlsx, .parquet, .feather), .npy, .npz,
+        .mat, an Empatica E4 or EmbracePlus folder, an OpenSignals, Shimmer, LabChart,
+        AcqKnowledge or BIDS physio file, .edf, .bdf, .acq, .vhdr, .xdf, or a WFDB record's .hea.
     signals : list of str, optional
         The signals to read, by name or by kind, such as ``"EDA"``. The default is all.
+        ``"IBI"`` takes a list of numbers for the intervals between beats.
     fs : float, optional
         The sampling rate in Hz, for a file that gives none. It must agree with one that does.
     time : str, optional
@@ -79,8 +134,17 @@ def read(
         A table's decimal mark, if the file leaves it open.
     empty_rows : {"skip", "gap"}, optional
         What an empty row is in a table without a time column: nothing, or a missing sample.
-    encoding : str
-        The encoding of a text file.
+    encoding : str, optional
+        The encoding of text that is none of UTF-8, UTF-16 with its mark and Windows-1252.
+    unit : str, optional
+        The unit of the one signal that is read, such as ``"kOhm"``, if the file gives none that
+        is understood. For one of several, write ``"GSR=kOhm"``.
+    events_from : str, optional
+        A trigger or light channel. The events are then where it leaves its resting level.
+    sheet : str, optional
+        A workbook's sheet, if several hold tables.
+    subject : str, optional
+        Whose rows to read, in a file that holds several people.
 
     Returns
     -------
@@ -92,37 +156,85 @@ def read(
         If the file is damaged or ambiguous. The message names the file and the cause.
     """
     names = None if signals is None else tuple(as_names("signals", signals))
+    options = ReadOptions(
+        names, fs, time, time_unit, decimal, empty_rows, encoding, unit, events_from, sheet
+    )
     with naming(path):
-        return read_with(
-            Path(path), ReadOptions(names, fs, time, time_unit, decimal, empty_rows, encoding)
-        )
+        recordings = {own.subject: own for own in read_all(Path(path), options)}
+        if subject is None and len(recordings) == 1:
+            return recordings.popitem()[1]
+        if subject not in recordings:
+            held = (
+                f"the subjects {listed(recordings)}: name one as subject"
+                if any(recordings)
+                else "no column of several subjects"
+            )
+            raise ValueError(f"it has {held}")
+        return recordings[subject]
 
 
-def read_with(path: Path, options: ReadOptions) -> Recording:
-    """Read a recording, and keep the signals that were asked for."""
+def read_all(path: Path, options: ReadOptions) -> list[Recording]:
+    """Read each subject's recording in a file, and keep the signals that were asked for."""
     if not path.exists():
         if not (header := Path(f"{path}.hea")).exists():
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
         path = header
-    reader = e4.read_e4 if path.is_dir() else READERS.get(format_of(path))
+    ending = format_of(path)
+    reader = _read_folder if path.is_dir() else READERS.get(ending)
     if reader is None:
         raise ValueError(f"its format is unknown; known endings are {', '.join(sorted(READERS))}")
-    recording = reader(path, options)
+    found = reader(path, options)
+    return [
+        finished(own, options, ending in TABLES)
+        for own in (found if isinstance(found, list) else [found])
+    ]
 
-    signals = recording.signals
-    if options.signals and list(signals) == [UNNAMED] and len(options.signals) == 1:
-        (name,) = options.signals
-        signals = {name: replace(signals[UNNAMED], name=name)}
-    elif options.signals:
-        units = {name: signal.unit for name, signal in signals.items()}
-        signals = {name: signals[name] for name in resolve_all(options.signals, units)}
-    if not any(len(signal.values) for signal in signals.values()):
+
+def finished(recording: Recording, options: ReadOptions, is_table: bool = False) -> Recording:
+    """Apply the options that mean the same for every format."""
+    signals, events, wanted = recording.signals, recording.events, options.signals
+    units = {name: signal.unit for name, signal in signals.items()}
+    # A table has made the events of a column of words itself.
+    if options.events_from and (options.events_from in recording or not (is_table and len(events))):
+        trigger = resolve(options.events_from, units)
+        events = events_of_channel(signals[trigger])
+        wanted = wanted or tuple(name for name in signals if name != trigger) or None
+    if wanted and list(signals) == [UNNAMED] and len(wanted) == 1:
+        signals = {wanted[0]: replace(signals[UNNAMED], name=wanted[0])}
+    elif options.asks_for_intervals and wanted and wanted[0] not in recording:
+        if not recording.intervals.size:
+            raise ValueError("it has no beat intervals")
+    elif wanted:
+        signals = {name: signals[name] for name in resolve_all(wanted, units)}
+    if not (any(len(signal.values) for signal in signals.values()) or recording.intervals.size):
         raise ValueError("it holds no samples")
     rates = sorted({signal.fs for signal in signals.values()})
     if options.fs and all(abs(rate / options.fs - 1) > RATE_TOLERANCE for rate in rates):
         stated = ", ".join(f"{rate:g}" for rate in rates)
         raise ValueError(f"fs is {options.fs:g} Hz, but the file says {stated} Hz")
-    return replace(recording, signals=signals)
+    if options.unit:
+        signals = _with_unit(signals, options.unit)
+    return replace(recording, signals=signals, events=events)
+
+
+def _with_unit(signals: dict[str, Signal], given: str) -> dict[str, Signal]:
+    """Convert a signal from the user's unit, unless the file has stated one that is understood."""
+    name, _, unit = given.rpartition("=")
+    if not name and len(signals) > 1:
+        raise ValueError(
+            f"it has the signals {listed(signals)}: give {spelled('unit')} as NAME={unit}"
+        )
+    name = (
+        resolve(name, {own: signal.unit for own, signal in signals.items()})
+        if name
+        else next(iter(signals))
+    )
+    signal = signals[name]
+    if signal.unit in (MICROSIEMENS, CELSIUS):
+        if standard_spelling(unit) == signal.unit:
+            return signals
+        raise ValueError(f"{spelled('unit')} is {unit}, but the file states another for {name!r}")
+    return signals | standardised([replace(signal, unit=unit)])
 
 
 def format_of(path: Path) -> str:
@@ -151,9 +263,16 @@ def naming(path: AnyPath) -> Iterator[None]:
 def cause_of(error: BaseException) -> str:
     """Word an error as one line."""
     text = " ".join(str(error).splitlines())
+    if isinstance(error, MemoryError):
+        return "there is not enough memory for it: read fewer signals, or split the file"
+    if (
+        isinstance(error, EOFError | zlib.error | gzip.BadGzipFile | zipfile.BadZipFile)
+        or text == "Invalid data stream"
+    ):
+        return "it is cut short, or is not packed as its name says"
     if isinstance(error, OSError) and error.strerror:
         # Name the file, as it can be a companion of the one that was given, such as a WFDB .dat.
         return error.strerror + (f" ({Path(error.filename).name})" if error.filename else "")
     if type(error) in (ValueError, LookupError, ImportError):
         return text
-    return f"it cannot be read ({type(error).__name__}: {text})"
+    return f"it is damaged, or is not what its name says ({type(error).__name__}: {text[:200]})"

@@ -16,27 +16,30 @@ from .._util.pickling import pickled_as
 from .._util.types import Floats
 from .find import files_below
 from .options import ReadOptions
-from .pain_sets import data_set_sources
+from .pain_sets import BIOVID, HEAT, THERAPY, data_set_of, data_set_sources
 from .read import AnyPath, naming
 
 
 @pickled_as("painfeat.io")
 @dataclass(frozen=True, eq=False)
 class Study:
-    """The labelled windows of a heat-pain data set.
+    """The labelled windows of a pain data set.
 
     Attributes
     ----------
     X : ndarray of shape (windows, n), or (windows, signals, n) for a list of signals
         The samples. Missing ones are NaN.
     y : ndarray of int
-        The level. 0 is the baseline; BioVid's run to 4, and PainMonit's from 1 (warm) to 5.
+        The level. 0 is the baseline; BioVid's run to 4, and PainMonit's from 1 (warm) to 5. Its
+        physiotherapy part has its authors' pain labels.
     subjects : ndarray of str
         Each window's subject.
     fs : float
         The sampling rate in Hz.
     covas : ndarray or None
         PainMonit's class of the subject's own rating, from 0 to 4; NaN if it is missing.
+    covas_mean, temperature : ndarray or None
+        From the heat part's own files: each window's mean rating from 0 to 100, and its heat in °C.
     """
 
     X: Floats
@@ -44,6 +47,8 @@ class Study:
     subjects: NDArray[np.str_]
     fs: float
     covas: Floats | None
+    covas_mean: Floats | None = None
+    temperature: Floats | None = None
 
 
 def load_biovid(folder: AnyPath, signals: str | Iterable[str] = "gsr") -> Study:
@@ -61,16 +66,19 @@ def load_biovid(folder: AnyPath, signals: str | Iterable[str] = "gsr") -> Study:
     -------
     Study
     """
-    return _load("BioVid", folder, signals, {"level"})
+    return _load([BIOVID], folder, signals)
 
 
 def load_painmonit(folder: AnyPath, signals: str | Iterable[str] = "Eda_RB") -> Study:
-    """Load PainMonit's heat part, cut by its authors' rule: windows of 10 s at 250 Hz.
+    """Load one part of PainMonit at 250 Hz, cut by its authors' rules.
+
+    The heat part's windows last 10 s. The physiotherapy part's last 4 s, and overlap by half.
 
     Parameters
     ----------
     folder : path
-        One that holds the ``S_01-synchronised-data.csv`` files, or an ``np-dataset`` folder.
+        One that holds the heat part's ``S_01-synchronised-data.csv`` files or the physiotherapy
+        part's ``P01_1`` folders, or an ``np-dataset`` folder of either.
     signals : str or list of str
         Such as ``Eda_RB`` (respiBAN), ``Eda_E4`` (wristband), ``Ecg``, ``Emg``, ``Bvp``, ``Resp``.
 
@@ -78,24 +86,24 @@ def load_painmonit(folder: AnyPath, signals: str | Iterable[str] = "Eda_RB") -> 
     -------
     Study
     """
-    return _load("PainMonit", folder, signals, {"level", "covas"})
+    return _load([HEAT, THERAPY], folder, signals)
 
 
-def _load(title: str, folder: AnyPath, signals: str | Iterable[str], labels: set[str]) -> Study:
+def _load(titles: list[str], folder: AnyPath, signals: str | Iterable[str]) -> Study:
     names = as_names("signals", signals)
     if not names:
         raise ValueError("signals must name at least one signal")
     if not Path(folder).is_dir():
         raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), str(folder))
     sources = data_set_sources(list(files_below(os.fspath(folder))), complete=True)
-    if not sources or set(sources[0].label_types()) != labels:
-        raise ValueError(f"{folder} holds no files in the layout of {title}")
+    if not sources or data_set_of(sources[0]) not in titles:
+        raise ValueError(f"{folder} holds no files in the layout of {' or '.join(titles)}")
 
     windows, subjects, rows = [], [], []
     for source in sources:
         with naming(source.path):
             pieces = list(source.recordings(Path(source.path), ReadOptions(tuple(names))))
-        for subject, recording, spans in pieces:
+        for subject, recording, spans, _ in pieces:
             for note in recording.notes:
                 warnings.warn(f"{source.path}: {note}", stacklevel=3)
             for start, end, own in spans or []:
@@ -109,5 +117,8 @@ def _load(title: str, folder: AnyPath, signals: str | Iterable[str], labels: set
         np.array([row["level"] for row in rows]),
         np.array(subjects),
         cuts[0].fs,
-        np.array([row["covas"] for row in rows], np.float64) if "covas" in labels else None,
+        *(
+            np.array([row[name] for row in rows], np.float64) if name in rows[0] else None
+            for name in ("covas", "covas_mean", "temperature")
+        ),
     )

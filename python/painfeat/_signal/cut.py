@@ -1,6 +1,8 @@
 """Cuts a signal into windows."""
 
 import math
+import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
@@ -124,6 +126,20 @@ def sliding(
     >>> windows.X.shape, windows.start_s.tolist()
     ((4, 40), [0.0, 5.0, 10.0, 15.0])
     """
+    parts = sliding_parts(signal, window, hop, start, end, sys.maxsize)
+    none = np.empty(0, np.int64)
+    return next(parts, None) or Windows(signal, none, _samples("window", window, signal), none)
+
+
+def sliding_parts(
+    signal: Signal,
+    window: float,
+    hop: float | None,
+    start: float | None,
+    end: float | None,
+    size: int,
+) -> Iterator[Windows]:
+    """Give the windows of `sliding`, so many at a time."""
     length = _samples("window", window, signal)
     step = window * signal.fs if hop is None else positive("hop", hop) * signal.fs
     if step < 1 - 1e-9:
@@ -136,9 +152,11 @@ def sliding(
     if end is not None:
         high = min(high, (finite("end", end) - signal.start) * signal.fs)
     count = math.floor((high - low) / step) + 1 if high > low else 0
-    first = nearest_sample(low + min(step, high) * np.arange(count))
-    first = first[first + length <= nearest_sample(high)].astype(np.int64)
-    return Windows(signal, first, length, np.arange(len(first)))
+    for done in range(0, count, size):
+        index = np.arange(done, min(done + size, count))
+        first = nearest_sample(low + min(step, high) * index)
+        if fitting := np.count_nonzero(first + length <= nearest_sample(high)):
+            yield Windows(signal, first[:fitting].astype(np.int64), length, index[:fitting])
 
 
 def event_locked(
@@ -179,6 +197,10 @@ def event_locked(
     """
     one_of("outside", outside, ("raise", "drop"))
     length = _samples("window", window, signal)
+    if type(times) is float and outside == "drop":  # One trial after another is the usual use.
+        place = (times + finite("offset", offset) - signal.start) * signal.fs + 0.5
+        if 0 <= place < len(signal.values) - length + 1:
+            return Windows(signal, np.array([int(place)]), length, np.zeros(1, np.int64))
     events = np.atleast_1d(np.asarray(times, np.float64))
     if events.ndim != 1:
         raise ValueError(f"times must be one row of seconds, got shape {events.shape}")

@@ -162,6 +162,14 @@ def as_events(times: ArrayLike, labels: Sequence[str] | str) -> NDArray[np.void]
     return events[np.argsort(events["time"], kind="stable")]
 
 
+def joined_events(parts: Sequence[NDArray[np.void]]) -> NDArray[np.void]:
+    """Give several tables of events as one."""
+    if not parts:
+        return _NO_EVENTS.copy()
+    events = np.concatenate(parts)
+    return events[np.argsort(events["time"], kind="stable")]
+
+
 def standardised(signals: Iterable[Signal]) -> dict[str, Signal]:
     """Give a file's signals by name, as float64, with EDA in µS and temperature in °C.
 

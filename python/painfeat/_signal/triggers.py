@@ -60,7 +60,9 @@ def _codes(x: Floats) -> tuple[NDArray[np.intp], list[str]] | None:
     steps = np.abs(np.diff(values))
     if np.ptp(values) > 20 and 2 * np.count_nonzero((steps <= 2) & (rest != 0)) > len(steps):
         return None
-    return starts[values != rest], [f"{code:.0f}" for code in values[values != rest]]
+    # A line that merely starts on its other level has not left its rest.
+    is_event = (values != rest) & ((starts > 0) | (rest == 0))
+    return starts[is_event], [f"{code:.0f}" for code in values[is_event]]
 
 
 def _excursions(x: Floats, fs: float) -> NDArray[np.intp]:

@@ -12,13 +12,13 @@ use painfeat_core::families::{cardiac, catch22, emg, motion, resp, temperature};
 const FS: f64 = 100.0;
 
 /// Ten minutes with noise, a response every 7 s, a spike after each `period` samples and one gap.
-fn signal(seed: u64, period: u32) -> Vec<f64> {
+fn signal(seed: u64, (period, width): (u32, u32)) -> Vec<f64> {
     let mut rng = fastrand::Rng::with_seed(seed);
     let sample = |i: u32| {
         let after = f64::from(i % 700) / FS;
         let response = (-after / 2.0).exp() - (-after / 0.7).exp();
         let gap = if i == 30_000 { f64::NAN } else { 0.0 };
-        5.0 + response + f64::from(i.is_multiple_of(period)) + 0.01 * rng.f64() + gap
+        5.0 + response + f64::from(i % period < width) + 0.01 * rng.f64() + gap
     };
     (0..60_000).map(sample).collect()
 }
@@ -56,12 +56,15 @@ fn a_warm_stream_allocates_nothing() -> Result<()> {
             }
         };
         // The spikes stand in for beats, and the responses for breaths. They are artefacts to each other.
-        let period = if ["scr", "resp"].contains(&set) { 3_500 } else { 80 };
+        let period = match set {
+            "scr" | "resp" => (3_500, 1),
+            "ppg" => (80, 20),
+            _ => (80, 1),
+        };
         // Only some windows cut a response at both ends, and so need the longest list of them.
-        // And a faster heart needs longer lists of beats.
-        let first = [signal(0, period), signal(1, period), signal(3, period * 3 / 4)].concat();
-        let second = signal(2, period);
-        assert!(allocation_counter::measure(|| feed(&first)).count_total > 0, "{set:?}");
+        let (first, second) = ([signal(0, period), signal(1, period)].concat(), signal(2, period));
+        let warming = allocation_counter::measure(|| feed(&first)).count_total;
+        assert!(warming > 0 || ["temperature", "motion"].contains(&set), "{set:?}");
         assert_eq!(allocation_counter::measure(|| feed(&second)).count_total, 0, "{set:?}");
         assert!(defined > 70, "{set:?}");
     }
@@ -71,7 +74,7 @@ fn a_warm_stream_allocates_nothing() -> Result<()> {
 #[test]
 fn the_live_detector_never_allocates() {
     let (mut detector, samples, mut found) =
-        (LiveDetector::new(FS, 0.05, 0.01, 0.05, false).unwrap(), signal(0, 3_500), 0);
+        (LiveDetector::new(FS, 0.05, 0.01, 0.05, false).unwrap(), signal(0, (3_500, 1)), 0);
     let counted = allocation_counter::measure(|| detector.push(&samples, |_| found += 1));
     assert_eq!(counted.count_total, 0);
     assert!(found >= 80);

@@ -42,7 +42,7 @@ mod _core {
     #[pymodule_export]
     use crate::stream::{LiveDetector, LiveMarker, Stream};
     #[pymodule_export]
-    use crate::table::{Numbers, split_table};
+    use crate::table::{Columns, Numbers, clock_knots, csv_rows, split_table};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,9 +1,11 @@
 //! Text tables.
 
-use numpy::{IntoPyArray, PyArray1};
-use painfeat_table::Example;
-use pyo3::exceptions::PyValueError;
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use painfeat_table::{Cells, Error, Example, Layout};
+use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+use pyo3::types::PyBytes;
 
 /// One column read as numbers, and what was met on the way.
 #[pyclass(frozen, get_all, module = "painfeat._core")]
@@ -15,27 +17,96 @@ pub struct Numbers {
     comma_is_decimal: bool,
 }
 
-/// Gives the numeric and the textual columns, each row's line, and the rows of bare separators.
+/// The columns of some rows. A column of text is the rows at which it changes, and their cells.
+#[pyclass(frozen, get_all, module = "painfeat._core")]
+pub struct Columns {
+    numbers: Vec<Py<Numbers>>,
+    texts: Vec<(Vec<u64>, Vec<String>)>,
+    rows: u64,
+    jumps: Vec<(u64, u64)>,
+    first_empty: Option<u64>,
+    next_line: u64,
+}
+
+fn to_python(error: Error) -> PyErr {
+    match error {
+        Error::Malformed(reason) => PyValueError::new_err(reason),
+        Error::OutOfMemory => PyMemoryError::new_err(()),
+    }
+}
+
+/// Splits whole lines into the columns at the places `numeric` and `textual`.
 #[pyfunction]
-#[expect(clippy::type_complexity, reason = "the stub names the parts")]
-pub fn split_table<'py>(
-    py: Python<'py>,
-    rows: &str,
+#[expect(clippy::too_many_arguments, reason = "they are the fields of the layout")]
+pub fn split_table(
+    py: Python,
+    text: &str,
     first_line: u64,
     separator: u8,
     width: usize,
     numeric: Vec<usize>,
     textual: Vec<usize>,
-) -> PyResult<(Vec<Numbers>, Vec<Vec<String>>, Bound<'py, PyArray1<u64>>, Vec<usize>)> {
-    let columns = py
-        .detach(|| painfeat_table::split(rows, first_line, separator, width, &numeric, &textual))
-        .map_err(PyValueError::new_err)?;
-    let numbers = columns.numbers.into_iter().map(|column| Numbers {
-        values: PyArray1::from_slice(py, &column.values).unbind(),
-        first_text: column.first_text,
-        first_point: column.first_point,
-        first_comma: column.first_comma,
-        comma_is_decimal: column.comma_is_decimal,
+    keeps_empty: bool,
+    is_multiline: bool,
+) -> PyResult<Columns> {
+    let (numeric, textual) = (&numeric, &textual);
+    let layout = Layout { separator, width, numeric, textual, keeps_empty, is_multiline };
+    let found =
+        py.detach(|| painfeat_table::split(text, first_line, &layout)).map_err(to_python)?;
+    let numbers = found.numbers.into_iter().map(|own| {
+        let painfeat_table::Numbers {
+            values,
+            first_text,
+            first_point,
+            first_comma,
+            comma_is_decimal,
+        } = own;
+        let values = values.into_pyarray(py).unbind();
+        Py::new(py, Numbers { values, first_text, first_point, first_comma, comma_is_decimal })
     });
-    Ok((numbers.collect(), columns.texts, columns.lines.into_pyarray(py), columns.empty_rows))
+    Ok(Columns {
+        numbers: numbers.collect::<PyResult<_>>()?,
+        texts: found.texts.into_iter().map(|runs| (runs.starts, runs.cells)).collect(),
+        rows: found.rows,
+        jumps: found.jumps,
+        first_empty: found.first_empty,
+        next_line: found.next_line,
+    })
+}
+
+/// Gives the rows between which a clock runs evenly, and the most by which such steps differ.
+#[pyfunction]
+pub fn clock_knots<'py>(
+    times: PyReadonlyArray1<'py, f64>,
+) -> PyResult<(Bound<'py, PyArray1<i64>>, f64)> {
+    let (rows, wobble) = painfeat_table::knots(times.as_slice()?);
+    Ok((rows.into_pyarray(times.py()), wobble))
+}
+
+/// A block of numbers, or a text for each row.
+#[derive(FromPyObject)]
+pub enum Part<'py> {
+    Numbers(PyReadonlyArray2<'py, f64>),
+    Text(Vec<PyBackedStr>),
+}
+
+/// Gives so many rows of CSV, from columns side by side.
+#[pyfunction]
+pub fn csv_rows<'py>(
+    py: Python<'py>,
+    parts: Vec<Part<'py>>,
+    rows: usize,
+) -> PyResult<Bound<'py, PyBytes>> {
+    let mut columns = Vec::new();
+    for part in &parts {
+        columns.push(match part {
+            Part::Numbers(block) => Cells::Numbers(block.as_slice()?, block.as_array().ncols()),
+            Part::Text(texts) => Cells::Text(texts.iter().map(|text| &**text).collect()),
+        });
+    }
+    let text = py.detach(|| painfeat_table::write_rows(&columns, rows)).map_err(to_python)?;
+    PyBytes::new_with(py, text.len(), |bytes| {
+        bytes.copy_from_slice(&text);
+        Ok(())
+    })
 }

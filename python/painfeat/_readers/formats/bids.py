@@ -1,43 +1,102 @@
 """BIDS physiological recordings: a TSV without a header, described by JSON files."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 
-from ..._signal.recording import Recording, as_events, standardised
+from ..._signal.recording import Recording, as_events, joined_events, standardised
 from ..options import ReadOptions
+from ..text.decoding import Text
+from ..text.records import read_records
 from .table import read_table
-from .text import read_text
 
-ENDINGS = ("_physio.tsv.gz", "_physio.tsv")
+_PHYSIO = re.compile(r"(sub-.*?)(?:_recording-[^_]+)?_physio\.tsv(?:\.gz)?", re.I)
+_OTHER = re.compile(
+    r".*_(?:stim|beh|(?:physio)?events|channels|scans|sessions)\.tsv(?:\.gz)?|.*\.nii(?:\.gz)?"
+)
+#: The folders of a data set that hold no raw recordings.
+OTHER_FOLDERS = ("derivatives", "sourcedata", "code", "stimuli", "phenotype")
+
+
+def is_recording(path: Path) -> bool:
+    """Tell a physio file by its name."""
+    return bool(_PHYSIO.fullmatch(path.name))
+
+
+def run_of(path: Path) -> str:
+    """Give what the physio files of one run share, each of which has another ``recording-``."""
+    found = _PHYSIO.fullmatch(path.name)
+    return found[1] if found else ""
+
+
+def is_other_file(path: Path) -> bool:
+    """Tell a file of BIDS that is no recording of the body, such as ``_stim`` or ``_beh``."""
+    return bool(_OTHER.fullmatch(path.name))
 
 
 def read_bids(path: Path, options: ReadOptions) -> Recording:
-    """Read the samples, and the events of the same run."""
+    """Read the samples of all the run's recordings, and its events."""
+    run = run_of(path)
+    paths = sorted(own for own in path.parent.iterdir() if run_of(own) == run)
+    # A file beside the one that it was unpacked from is the same recording.
+    paths = [
+        own
+        for own in paths
+        if own == path or not (own.with_name(f"{own.name}.gz") in paths or own.stem == path.name)
+    ]
+    parts = [(own, _settings(own, options)) for own in paths]
+    origin = min(settings.get("StartTime", 0) for _, settings in parts)
+
+    signals, events, notes = [], [], list[str]()
+    for own, settings in parts:
+        trigger = options.events_from if options.events_from in settings["Columns"] else None
+        plain = replace(
+            options, fs=settings["SamplingFrequency"], time="", signals=None, events_from=trigger
+        )
+        (recording,) = read_table(Text.of(own, options.encoding), plain, settings["Columns"])
+        start = settings.get("StartTime", 0) - origin
+        for name, signal in recording.signals.items():
+            signals.append(
+                replace(signal, unit=settings.get(name, {}).get("Units", ""), start=start)
+            )
+        events.append(
+            as_events(recording.events["time"] + start, recording.events["label"].tolist())
+        )
+        notes += recording.notes
+    events += [
+        _events(listing, origin, options) for listing in _applicable(path, "events.tsv")[-1:]
+    ]
+    return Recording(standardised(signals), joined_events(events), notes=tuple(notes))
+
+
+def _settings(path: Path, options: ReadOptions) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for sidecar in _applicable(path, "physio.json"):
-        settings |= json.loads(read_text(sidecar, options.encoding))
+        try:
+            settings |= json.loads(Text.of(sidecar, options.encoding).whole())
+        except ValueError as error:
+            raise ValueError(f"{sidecar.name} is no valid JSON: {error}") from None
     if missing := {"SamplingFrequency", "Columns"} - set(settings):
         raise ValueError(f"no _physio.json beside or above it gives {' or '.join(sorted(missing))}")
-    options = replace(options, fs=settings["SamplingFrequency"], time="", signals=None)
-    recording = read_table(read_text(path, options.encoding), options, settings["Columns"])
-    signals = standardised(
-        replace(signal, unit=settings.get(name, {}).get("Units", ""))
-        for name, signal in recording.signals.items()
-    )
+    return settings
 
-    events = recording.events
-    for listing in _applicable(path, "events.tsv")[-1:]:
-        table = pd.read_csv(listing, sep="\t", dtype=str, keep_default_na=False)
-        # Onsets count from the first volume, and StartTime tells when the samples began.
-        times = pd.to_numeric(table["onset"], errors="coerce") - settings.get("StartTime", 0)
-        labels = table["trial_type"].tolist() if "trial_type" in table else ["event"] * len(table)
-        events = as_events(np.r_[events["time"], times], [*events["label"], *labels])
-    return Recording(signals, events)
+
+def _events(listing: Path, origin: float, options: ReadOptions) -> NDArray[np.void]:
+    text = Text.of(listing, options.encoding)
+    if len(text.start.strip().splitlines()) < 2:
+        return as_events([], [])
+    table = read_records(
+        text, lambda titles: "onset" in titles, "onset", numeric=["onset"], textual=["trial_type"]
+    )
+    table = table[table["onset"].notna()]
+    labels = table["trial_type"].fillna("event").tolist() if "trial_type" in table else "event"
+    # Onsets count from the first volume, and StartTime tells when the samples began.
+    return as_events(table["onset"] - origin, labels)
 
 
 def _applicable(path: Path, ending: str) -> list[Path]:
@@ -45,7 +104,11 @@ def _applicable(path: Path, ending: str) -> list[Path]:
     entities = set(path.name.split("_")[:-1])
     found: list[Path] = []
     for folder in list(path.absolute().parents)[:4]:
-        files = [f for f in folder.glob(f"*{ending}") if set(f.name.split("_")[:-1]) <= entities]
+        files = [
+            f
+            for f in folder.glob(f"*{ending}")
+            if f.name.split("_")[-1] == ending and set(f.name.split("_")[:-1]) <= entities
+        ]
         found[:0] = sorted(files, key=lambda file: file.name.count("_"))
         if (folder / "dataset_description.json").exists():
             break

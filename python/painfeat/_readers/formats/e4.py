@@ -2,20 +2,21 @@
 
 import re
 import zipfile
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
-from io import TextIOWrapper
+from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ..._signal.names import resolve_all
 from ..._signal.recording import Recording, Signal, as_events
 from ..._util.types import Floats
 from ..options import ReadOptions
-from .text import Table, cells_of, whole_text
+from ..text.cells import cells_of
+from ..text.decoding import Text
+from ..text.header import UNNAMED
+from ..text.rows import TextRows
 
 _UNITS = {
     "EDA": "µS",
@@ -25,120 +26,187 @@ _UNITS = {
     "ACC_x": "g",
     "ACC_y": "g",
     "ACC_z": "g",
+    UNNAMED: "",
 }
-_PART = re.compile(r"(?:(EDA|TEMP|BVP|HR|ACC|IBI)|(tags).*)\.csv", re.I)
+# People put the subject before or after the part's name.
+_PART = re.compile(r"(?<![a-z])(EDA|TEMP|BVP|HR|ACC|IBI|tags)(?![a-z])", re.I)
+_RATE = re.compile(r'[\s"]*(1|4|8|32|64)(?:[.,]0*)?"?(?:[,;\t ]+"?\1(?:[.,]0*)?"?){0,2}[,;\t ]*\n')
+#: The parts that their rate gives away. At 4 Hz there are two.
+_BY_RATE = {"1": "HR", "32": "ACC", "64": "BVP"}
 _START = re.compile(r'[\s"]*(\d{9,10}(?:[.,]\d+)?|\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:\.\d+)?)\b')
 
-Files = dict[str, Callable[[], IO[bytes]]]
+Files = dict[str, Callable[[], Text]]
 
 
 class _Part(NamedTuple):
     start: float
-    #: The text below the line that gives the start.
-    rest: str
+    text: Text
+    #: Where its second line starts.
+    offset: int
     separator: str
 
 
 def part_of(path: PurePath) -> str | None:
     """Tell which file of an export this is by its name, such as ``"EDA"`` or ``"TAGS"``."""
-    found = _PART.fullmatch(path.name)
-    return found and (found[1] or found[2]).upper()
+    found = _PART.findall(path.stem) if path.suffix.lower() == ".csv" else []
+    return found[-1].upper() if found else None
+
+
+def owner_of(path: PurePath) -> str:
+    """Give what a file's name says besides its part, such as ``P01`` of ``P01_EDA.csv``."""
+    return _PART.sub("", path.stem).strip("-_ .")
+
+
+def is_signal(start: str) -> bool:
+    """Tell an E4 signal from another table, by a start time and then a rate."""
+    first, _, rest = start[:300].partition("\n")
+    if not _START.match(first) or _START.match(rest):
+        return False
+    times = {own.strip('" ') for own in re.split(r"[;\t]|, ?(?=\d{4})", first.strip(",; \t"))}
+    return bool(_RATE.match(rest)) or (
+        len(times) == 1 and bool(re.match(r'[\s"]*\d{1,3}(?:[.,]0*)?\W*\n', rest))
+    )
 
 
 def is_signal_file(path: Path) -> bool:
-    """Tell an E4 signal from another table of the same name."""
-    if part_of(path) in (None, "IBI", "TAGS"):
+    """Tell that of a file whose name has a signal's part."""
+    if part_of(path) in (None, "IBI", "TAGS") or not path.is_file():
         return False
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        start, rate = file.readline(200), file.readline(200)
-    return bool(_START.match(start)) and not _START.match(rate)
+    return is_signal(Text.peek(path))
 
 
-def read_e4(path: Path, options: ReadOptions) -> Recording:
-    """Read a folder, a zip, or one signal's file."""
-    if path.suffix.lower() == ".zip" and not path.is_dir():
-        with zipfile.ZipFile(path) as archive:
-            members = [zipfile.Path(archive, name) for name in archive.namelist()]
-            return _read(_by_part(members), options)
-    return _read(_by_part(path.iterdir() if path.is_dir() else [path]), options)
+def read_zip(path: Path, options: ReadOptions) -> Recording:
+    """Read an export as it was downloaded."""
+    if not zipfile.is_zipfile(path):
+        raise ValueError("it is no zip archive, or it is cut short")
+    with zipfile.ZipFile(path) as archive:
+        members = [
+            own
+            for own in archive.infolist()
+            if not PurePosixPath(own.filename).name.startswith(".")
+        ]
+        files = _by_part(
+            (
+                PurePosixPath(own.filename),
+                partial(
+                    Text.packed, partial(archive.open, own), own.compress_size, options.encoding
+                ),
+            )
+            for own in members
+        )
+        if not any(is_signal(text().start) for text in files.values()):
+            raise ValueError("it is a zip archive, but no Empatica E4 export: unpack it")
+        return _read(files, options)
 
 
-def _by_part(paths: Iterable[Path | zipfile.Path]) -> Files:
-    files: Files = {}
-    for path in paths:
-        if part := part_of(PurePosixPath(path.name)):
-            if part in files:
-                raise ValueError(f"it holds more than one {part} file: unpack or remove the others")
-            files[part] = lambda path=path: path.open("rb")  # type: ignore[misc]
+def read_e4(paths: Sequence[Path], options: ReadOptions) -> Recording:
+    """Read the files of one export, or one signal's file whatever its name."""
+    files = _by_part((path, partial(Text.of, path, options.encoding)) for path in paths)
+    if not files and len(paths) == 1:
+        text = partial(Text.of, paths[0], options.encoding)
+        rate = _RATE.match(text().start.partition("\n")[2])
+        files = {_BY_RATE.get(rate[1] if rate else "", UNNAMED): text}
+    return _read(files, options)
+
+
+def _by_part(members: Iterable[tuple[PurePath, Callable[[], Text]]]) -> Files:
+    # A file with a part's very name comes before one that only holds it, as a table of results can.
+    named: dict[str, list[tuple[bool, Callable[[], Text]]]] = {}
+    for path, text in members:
+        if part := part_of(path):
+            named.setdefault(part, []).append((path.stem.upper() == part, text))
+    files = {}
+    for part, own in named.items():
+        texts = [text for is_exact, text in own if is_exact] or [text for _, text in own]
+        if len(texts) > 1:
+            raise ValueError(f"it holds more than one {part} file: unpack or remove the others")
+        files[part] = texts[0]
     return files
 
 
 def _read(files: Files, options: ReadOptions) -> Recording:
-    def text_of(part: str, size: int = -1) -> str:
-        with TextIOWrapper(files[part](), options.encoding) as file:
-            return whole_text(file) if size < 0 else file.readline(size)
-
     offered = {name: unit for name, unit in _UNITS.items() if name.split("_")[0] in files}
     if not offered:
-        raise ValueError("it holds no Empatica E4 file, such as EDA.csv")
-    wanted = resolve_all(options.signals or offered, offered)
+        raise ValueError("it holds no Empatica E4 signal, such as EDA.csv")
+    wanted = (
+        list(offered) if options.asks_for_intervals or UNNAMED in files else options.wanted(offered)
+    )
     # The clock starts with the earliest signal, whichever ones are read.
-    heads = (_START.match(text_of(name.split("_")[0], 200)) for name in offered)
+    heads = (_START.match(files[part]().start) for part in {name.split("_")[0] for name in offered})
     origin = min((_time(found[1]) for found in heads if found), default=0.0)
 
     signals: dict[str, Signal] = {}
-    notes, intervals, tags = [], np.empty((2, 0)), []
+    notes: list[str] = []
+    intervals, tags = np.empty((2, 0)), []
     parts = dict.fromkeys(name.split("_")[0] for name in wanted)
     for part in [*parts, *(part for part in ("IBI", "TAGS") if part in files)]:
         try:
-            text = text_of(part)
+            text = files[part]()
             if part == "TAGS":
-                tags = [_start(line) - origin for line in text.splitlines() if line.strip(" ,;\t")]
-            elif part == "IBI" and not text.isspace():
-                ibi = _part(text)
-                intervals = np.array(_columns(ibi.rest, 2, ibi.separator, 2, options))
-                intervals[0] += ibi.start - origin
+                lines = dict.fromkeys(text.whole().splitlines())
+                tags = [_start(line) - origin for line in lines if line.strip(" ,;\t")]
+            elif part == "IBI" and text.start.strip():
+                intervals = _intervals(_part(text), origin, options, notes)
             elif part != "IBI":
-                for signal in _signals(part, _part(text), origin, options):
-                    if _is_doubled(signal.values):
-                        signal = replace(signal, values=signal.values[: len(signal.values) // 2])
-                        notes.append(f"{signal.name} holds its samples twice; one copy is kept")
-                    signals[signal.name] = signal
+                signals |= {
+                    own.name: own for own in _signals(part, _part(text), origin, options, notes)
+                }
         except ValueError as error:
             if part in parts:
                 raise ValueError(f"its {part} file: {error}") from None
             notes.append(f"its {part} file is left out: {error}")
-    return Recording(signals, as_events(tags, "tag"), intervals, tuple(notes))
+    start_time = datetime.fromtimestamp(origin, UTC)
+    return Recording(signals, as_events(tags, "tag"), intervals, tuple(notes), start_time)
 
 
-def _part(text: str) -> _Part:
-    first, _, rest = text.partition("\n")
+def _part(text: Text) -> _Part:
+    first = text.start.partition("\n")[0]
     separator = next((mark for mark in ";\t" if mark in first), ",")
-    return _Part(_start(first), rest, separator)
+    return _Part(_start(first), text, len(first) + 1, separator)
 
 
-def _signals(name: str, part: _Part, origin: float, options: ReadOptions) -> list[Signal]:
+def _signals(
+    name: str, part: _Part, origin: float, options: ReadOptions, notes: list[str]
+) -> list[Signal]:
     names = ["ACC_x", "ACC_y", "ACC_z"] if name == "ACC" else [name]
-    rate, _, rows = part.rest.partition("\n")
+    rate = part.text.start[part.offset :][:200].partition("\n")[0]
     # In a single column, a comma can only be the decimal mark.
     separator = part.separator if name == "ACC" or rate.strip().endswith(part.separator) else ";"
     try:
         fs = float(cells_of(rate, separator)[0].replace(",", "."))
     except ValueError:
         raise ValueError(f"line 2 must give the rate, but is {rate!r}") from None
-    scale = 1 / 64 if name == "ACC" else 1
-    columns = _columns(rows, 3, separator, len(names), options)
-    return [
-        Signal(values * scale, fs=fs, name=name, unit=_UNITS[name], start=part.start - origin)
-        for name, values in zip(names, columns, strict=True)
-    ]
+    columns = _columns(
+        TextRows(part.text, part.offset + len(rate) + 1, separator), len(names), options, notes
+    )
+    signals = []
+    for own, values in zip(names, columns, strict=True):
+        if name == "ACC":
+            values /= 64
+        is_doubled = _is_doubled(values)
+        notes += [f"{own} holds its samples twice; one copy is kept"] * is_doubled
+        kept = values[: len(values) // 2] if is_doubled else values
+        signals.append(Signal(kept, fs=fs, name=own, unit=_UNITS[own], start=part.start - origin))
+    return signals
 
 
-def _columns(
-    rows: str, line: int, separator: str, width: int, options: ReadOptions
-) -> list[Floats]:
-    table = Table([], rows, line, separator, [False] * width)
-    return table.read([str(place + 1) for place in range(width)], range(width), options).numbers
+def _intervals(part: _Part, origin: float, options: ReadOptions, notes: list[str]) -> Floats:
+    # A doubled download repeats its first line too, or only its rows.
+    first, _, rows = part.text.whole().partition("\n")
+    text = Text([f"{first}\n" + re.sub(r"(?m)^(?:.*IBI.*|" + re.escape(first) + ")$", "", rows)])
+    intervals = np.array(_columns(TextRows(text, part.offset, part.separator), 2, options, notes))
+    half = intervals.shape[1] // 2
+    if half and np.array_equal(intervals[1, :half], intervals[1, half:]) and np.ptp(intervals[1]):
+        notes.append("IBI holds its intervals twice; one copy is kept")
+        intervals = intervals[:, :half]
+    intervals[0] += part.start - origin
+    return intervals
+
+
+def _columns(rows: TextRows, width: int, options: ReadOptions, notes: list[str]) -> list[Floats]:
+    columns = rows.read([str(place + 1) for place in range(width)], range(width), options).numbers
+    notes += rows.notes
+    return columns
 
 
 def _start(line: str) -> float:

@@ -1,13 +1,20 @@
 """EDF, BIOPAC and WFDB, through the libraries that know them."""
 
+import re
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..._signal.recording import Recording, Signal, as_events, standardised
+from ..._signal.names import distinct
+from ..._signal.recording import Recording, Signal, as_events, joined_events, standardised
+from ..._signal.triggers import events_from
 from ..._util.extras import require
 from ..options import ReadOptions
+from ..text.decoding import Text, decoded
 
 # The bits of a sample in each WFDB storage format, for headers that give no resolution.
 _WFDB_BITS = {"212": 12, "310": 10, "311": 10, "80": 8, "508": 8, "24": 24, "524": 24, "32": 32}
@@ -16,29 +23,64 @@ _WFDB_BITS = {"212": 12, "310": 10, "311": 10, "80": 8, "508": 8, "24": 24, "524
 def read_edf(path: Path, options: ReadOptions) -> Recording:
     """Read EDF, EDF+ or BDF."""
     edfio = require("edfio", "formats")
-    read = edfio.read_bdf if path.suffix.lower() == ".bdf" else edfio.read_edf
-    # The standard asks for ASCII, but writers put Latin-1's µ in the unit.
-    file = read(path, header_encoding="latin-1")
+    with path.open("rb") as raw:
+        header = raw.read(256)
+    is_bdf = header.startswith(b"\xffBIOSEMI")
+    if len(header) < 256 or not (is_bdf or header.startswith(b"0       ")):
+        raise ValueError("it is no EDF or BDF file: give it its true ending")
+    # The standard asks for ASCII, but writers put a µ in the unit. Latin-1 keeps its bytes.
+    file = (edfio.read_bdf if is_bdf else edfio.read_edf)(path, header_encoding="latin-1")
     if not file.is_continuous:
         raise ValueError("it is a discontinuous EDF+: export each stretch as a file of its own")
-    signals = (
-        Signal(
-            channel.data,
-            fs=channel.sampling_frequency,
-            name=channel.label,
-            unit=channel.physical_dimension,
-            limits=_edf_limits(channel),
+
+    def text(field: str) -> str:
+        return decoded(field.encode("latin-1"), options.encoding)[0].strip()
+
+    channels = dict(
+        zip(distinct([text(own.label) for own in file.signals]), file.signals, strict=True)
+    )
+    units = {name: text(own.physical_dimension) for name, own in channels.items()}
+    events, signals = [_edf_events(file, options.encoding)], {}
+    if is_bdf and (status := channels.get("Status")):
+        # BioSemi's triggers are the low 16 bits. The others tell the amplifier's state.
+        signals["Status"] = Signal(
+            (status.digital & 0xFFFF) * 1.0, fs=status.sampling_frequency, name="Status"
         )
-        for channel in file.signals
-    )
-    marks = file.annotations
-    events = as_events([mark.onset for mark in marks], [mark.text for mark in marks])
-    with path.open("rb") as raw:
-        announced = int(raw.read(244)[236:])  # edfio corrects its own copy.
+        events.append(events_from(signals["Status"]))
+    for name in options.wanted(units):
+        own = channels[name]
+        if name not in signals:
+            signals[name] = Signal(
+                own.data,
+                fs=own.sampling_frequency,
+                name=name,
+                unit=units[name],
+                limits=_edf_limits(own),
+            )
+    announced = int(header[236:244])  # edfio corrects its own copy.
     held = f"it holds {file.num_data_records} of its {announced} data records, so it is cut short"
+    notes, start_time = (held,) * (file.num_data_records < announced), None
+    with suppress(ValueError):  # The date can be left out, to hide whose it is.
+        start_time = datetime.combine(file.startdate, file.starttime)
+    ordered = (signals[name] for name in channels if name in signals)
     return Recording(
-        standardised(signals), events, notes=(held,) * (file.num_data_records < announced)
+        standardised(ordered), joined_events(events), notes=notes, start_time=start_time
     )
+
+
+def _edf_events(file: Any, encoding: str | None) -> NDArray[np.void]:  # noqa: ANN401
+    try:
+        marks = [(mark.onset, mark.text) for mark in file.annotations]
+    except UnicodeDecodeError:
+        # The standard asks for UTF-8, and edfio has no public way to the bytes of anything else.
+        data = b"".join(own.digital.tobytes() for own in file._annotation_signals)
+        lists = re.findall(rb"([-+][\d.]+)(?:\x15[\d.]+)?\x14([^\0]*)", data)
+        marks = [
+            (float(onset) - float(lists[0][0]), decoded(text, encoding)[0])
+            for onset, texts in lists
+            for text in filter(None, texts.split(b"\x14"))
+        ]
+    return as_events([onset for onset, _ in marks], [text for _, text in marks])
 
 
 def _edf_limits(channel: Any) -> tuple[float, float] | None:  # noqa: ANN401
@@ -50,6 +92,12 @@ def _edf_limits(channel: Any) -> tuple[float, float] | None:  # noqa: ANN401
 def read_biopac(path: Path, options: ReadOptions) -> Recording:
     """Read an AcqKnowledge file."""
     bioread = require("bioread", "formats")
+    with path.open("rb") as raw:
+        version = raw.read(6)[2:]
+    if len(version) < 4 or not any(
+        30 <= int.from_bytes(version, order) < 400 for order in ("little", "big")
+    ):
+        raise ValueError("it is no AcqKnowledge file: give it its true ending")
     file = bioread.read_file(str(path))
     dividers = [channel.frequency_divider for channel in file.channels]
     lengths = [len(channel.data) for channel in file.channels]
@@ -71,15 +119,32 @@ def read_biopac(path: Path, options: ReadOptions) -> Recording:
     )
     marks = file.event_markers or []
     events = as_events([mark.time_index for mark in marks], [mark.text for mark in marks])
-    return Recording(standardised(signals), events, notes=notes)
+    # Its first marker is set as the recording starts.
+    start_time = marks[0].date_created_utc if marks and marks[0].sample_index == 0 else None
+    return Recording(standardised(signals), events, notes=notes, start_time=start_time)
 
 
 def read_wfdb(path: Path, options: ReadOptions) -> Recording:
     """Read a record by its header, with the reference annotations if it has any."""
     wfdb = require("wfdb", "formats")
     stem = str(path.absolute().with_suffix(""))
-    record = wfdb.rdrecord(stem, smooth_frames=False)
-    signals = []
+    try:
+        record = wfdb.rdrecord(stem, smooth_frames=False)
+    except (wfdb.io.header.HeaderSyntaxError, IndexError):
+        raise ValueError("it is no WFDB header") from None
+    # wfdb drops what is not ASCII, which would turn µS into S.
+    lines = [
+        own.split()
+        for own in Text.of(path, options.encoding).whole().splitlines()
+        if own.strip()[:1] not in "#"
+    ]
+    stated = [fields[2].partition("/")[2] if len(fields) > 2 else "" for fields in lines[1:]]
+    units = (
+        [own if not own.isascii() else unit for own, unit in zip(stated, record.units, strict=True)]
+        if len(stated) == record.n_sig
+        else record.units
+    )
+    signals, start_time = [], record.base_datetime
     for place, values in enumerate(record.e_p_signal):
         limits = None
         if record.adc_res and record.adc_zero and record.baseline:
@@ -89,11 +154,13 @@ def read_wfdb(path: Path, options: ReadOptions) -> Recording:
             limits = tuple((ends - record.baseline[place]) / record.adc_gain[place])
         fs = record.fs * record.samps_per_frame[place]
         name = record.sig_name[place] or str(place + 1)
-        signals.append(Signal(values, fs=fs, name=name, unit=record.units[place], limits=limits))
+        signals.append(Signal(values, fs=fs, name=name, unit=units[place], limits=limits))
     if not path.with_suffix(".atr").exists():
-        return Recording(standardised(signals))
+        return Recording(standardised(signals), start_time=start_time)
     marks = wfdb.rdann(stem, "atr")
     labels = [n.strip("\0 ") or s for n, s in zip(marks.aux_note, marks.symbol, strict=True)]
     return Recording(
-        standardised(signals), as_events(marks.sample / (marks.fs or record.fs), labels)
+        standardised(signals),
+        as_events(marks.sample / (marks.fs or record.fs), labels),
+        start_time=start_time,
     )

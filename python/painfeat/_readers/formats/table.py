@@ -1,144 +1,218 @@
-"""CSV, TSV and text tables with a column for each signal, Shimmer's and BioSPPy's among them."""
+"""Tables with a column for each signal, Shimmer's and BioSPPy's among them."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
-from ..._signal.names import resolve_all
-from ..._signal.recording import Recording, Signal, as_events, standardised
+from ..._signal.recording import Recording, Signal, joined_events, standardised
 from ..._util.spelling import spelled
 from ..._util.types import Floats
-from ..options import ReadOptions
-from .clock import Grid, grid_of_steps, grid_of_times
-from .header import UNNAMED, names_and_units, time_column, time_unit, untitled
-from .text import MISSING, Cells, Table, find_table, is_number
+from ..options import TIME_UNITS, ReadOptions
+from ..text.decoding import Text
+from ..text.header import UNNAMED, stated_rate, time_unit, untitled
+from ..text.layout import Table, find_table
+from ..text.rows import Chunk, Rows, Runs, TextRows, Whole
+from .clock import Clock, Grid, is_unix_time
+from .columns import Roles, roles_of
+from .intervals import recording_of_intervals
+from .marks import as_channel, events_of
+from .timestamps import Timestamps
 
-_CLOCK_TEXT = re.compile(r'"?(?:\d{4}-\d\d-\d\d[ T]|\d+ days )?\d+:\d\d:\d\d')
-_EVENTS = re.compile(r"(?:event|marker|trigger)s?|.*_event_marker_cal", re.I)
+_DIGITS = str.maketrans("", "", "0123456789-")
+_MOST_REMEMBERED = 64
+#: A study's files look alike. By the first line, the second without its digits, and the
+#: options: the separator and the roles.
+_KNOWN: dict[tuple[str, str, ReadOptions], tuple[str, Roles]] = {}
 
 
-def read_table(text: str, options: ReadOptions, columns: Sequence[str] | None = None) -> Recording:
-    """Read a table. `columns` names those of a table that has no header."""
-    table = find_table(text, options)
-    names, units = (list(columns), [""] * len(columns)) if columns else names_and_units(table)
-    is_text = [*table.textual, *[False] * len(names)]
-    if len(names) > 1 and names[-1][:2] == "CH":
-        table = _without_counts(table)
-    clock = time_column(names, options.time)
-    # pandas gives its index no title, and it shows which rows were dropped.
-    is_index = clock is None and options.time is None and names[0] == untitled(0)
-    if is_index and (not is_text[0] or _CLOCK_TEXT.match(table.body)):
-        clock = 0
-    marks = [place for place, name in enumerate(names) if _EVENTS.fullmatch(name)]
-    chosen = _chosen(names, units, is_text, {clock, *marks}, options.signals)
-
-    clocks = [] if clock is None else [clock]
-    clock_is_text = clock is not None and is_text[clock]
-    cells = table.read(
-        names,
-        chosen + ([] if clock_is_text else clocks),
+def read_table(
+    text: Text, options: ReadOptions, columns: Sequence[str] | None = None
+) -> list[Recording]:
+    """Read a table, which can hold several subjects. `columns` names those of one without titles."""
+    titled = text.start.find("\n") + 1
+    key = (
+        text.start[:titled],
+        text.start[titled : text.start.find("\n", titled)].translate(_DIGITS),
         options,
-        textual=marks + (clocks if clock_is_text else []),
-        timed=clock is not None,
     )
-    if clock is None:
-        grid = Grid(options.rate())
-    elif clock_is_text:
-        grid = grid_of_times(_seconds(cells, names[clock]), cells.lines, "s", options.fs)
-    else:
-        times, unit = cells.numbers[-1], options.time_unit or time_unit(names[clock], units[clock])
-        if is_index and not (times % 1).any():
-            grid = _grid_of_row_numbers(times, cells, options.rate())
+    if columns is None and (known := _KNOWN.get(key)):
+        return read_rows(TextRows(text, titled, known[0]), known[1], options)
+    table = find_table(text, options, columns)
+    roles, rows = roles_of(table, options, columns), table.rows
+    assert isinstance(rows, TextRows)
+    if roles.names[-1][:2] == "CH" and rows.text.start.startswith(rows.separator, rows.offset):
+        # AcqKnowledge gives each channel's number of samples in a row without a time.
+        rows = TextRows(rows.text, rows.text.start.index("\n", rows.offset) + 1, rows.separator)
+    elif (
+        roles.hold_for_any_rows
+        and options.signals
+        and not options.events_from
+        and (rows.text, rows.offset) == (text, titled)
+    ):
+        if len(_KNOWN) >= _MOST_REMEMBERED:
+            _KNOWN.clear()
+        _KNOWN[key] = rows.separator, roles
+    return read_rows(
+        rows,
+        roles,
+        _with_stated_rate(table, options)
+        if roles.clock is None or roles.clock_is_unnamed
+        else options,
+    )
+
+
+def _with_stated_rate(table: Table, options: ReadOptions) -> ReadOptions:
+    stated = stated_rate(table)
+    if stated and options.fs and not np.isclose(stated, options.fs, 0.005):
+        raise ValueError(f"fs is {options.fs:g} Hz, but its header says {stated:g} Hz")
+    return replace(options, fs=options.fs or stated or None)
+
+
+class _Timing(NamedTuple):
+    grid: Grid
+    start_time: datetime | None = None
+    notes: tuple[str, ...] = ()
+
+
+def read_rows(rows: Rows, roles: Roles, options: ReadOptions) -> list[Recording]:
+    """Read the columns that have a role, and give each subject's recording."""
+    names, clocks = roles.names, [] if roles.clock is None else [roles.clock]
+    textual = roles.marks + ([] if roles.subject is None else [roles.subject])
+    whole, clock = Whole(len(roles.signals), len(textual)), Clock(rows.line_of, len(roles.signals))
+    stamps = Timestamps(names[clocks[0]], rows.line_of) if roles.clock_is_text else None
+    places = (roles.signals, textual + clocks) if stamps else (roles.signals + clocks, textual)
+    if roles.intervals is not None:
+        return [
+            _intervals(
+                rows.read(names, places[0], options, places[1], timed=True), stamps, roles, options
+            )
+        ]
+    for chunk in rows.chunks(names, *places, options, bool(clocks)):
+        whole.add(chunk)
+        if clocks:
+            clock.add(_times(chunk, stamps))
+    cells = whole.chunk()
+    people = _people(cells) if roles.subject is not None else [("", 0, cells.rows)]
+    recordings = []
+    for subject, first, end in people:
+        is_all = end - first == cells.rows
+        timing = _timing(
+            clock if is_all or not clocks else clock.part(first, end), stamps, roles, options
+        )
+        own = cells if is_all else _part(cells, first, end)
+        recordings.append(_recording(own, roles, timing, options, subject, tuple(rows.notes)))
+    return recordings
+
+
+def _times(chunk: Chunk, stamps: Timestamps | None) -> Floats:
+    return stamps.seconds(chunk.texts[-1].each(chunk.rows)) if stamps else chunk.numbers[-1]
+
+
+def _time_unit(roles: Roles, options: ReadOptions) -> str | None:
+    if roles.clock is None or roles.clock_is_text:
+        return "s" * roles.clock_is_text or None
+    return options.time_unit or time_unit(roles.names[roles.clock], roles.units[roles.clock])
+
+
+def _intervals(
+    cells: Chunk, stamps: Timestamps | None, roles: Roles, options: ReadOptions
+) -> Recording:
+    unit, columns = _time_unit(roles, options), cells.numbers[: len(roles.signals)]
+    times = _times(cells, stamps) * TIME_UNITS[unit] if unit else None
+    recording = recording_of_intervals(columns, roles.units[roles.signals[0]], times)
+    if stamps and (first := stamps.start_time(0)):  # A row is written as its interval ends.
+        return replace(recording, start_time=first - timedelta(seconds=recording.intervals[0, 0]))
+    return recording
+
+
+def _people(cells: Chunk) -> list[tuple[str, int, int]]:
+    """Give each subject's rows. An empty cell means the subject above it."""
+    starts: list[tuple[str, int]] = []
+    for start, cell in zip(*cells.texts[-1], strict=True):
+        if cell and (not starts or cell != starts[-1][0]):
+            starts.append((cell, start if starts else 0))
+    names = {name for name, _ in starts}
+    if len(names) < 2:
+        return [("", 0, cells.rows)]
+    if len(starts) > len(names):
+        raise ValueError("the rows of its subjects are mixed: sort it by subject, and then by time")
+    return [(name, first, end) for (name, first), (_, end) in pairwise([*starts, ("", cells.rows)])]
+
+
+def _part(cells: Chunk, first: int, end: int) -> Chunk:
+    def part(runs: Runs) -> Runs:
+        low, high = np.searchsorted(runs.starts, [first, end - 1], "right")
+        return Runs(
+            [max(0, start - first) for start in runs.starts[low - 1 : high]],
+            runs.cells[low - 1 : high],
+        )
+
+    return Chunk(
+        end - first, [values[first:end] for values in cells.numbers], list(map(part, cells.texts))
+    )
+
+
+def _timing(clock: Clock, stamps: Timestamps | None, roles: Roles, options: ReadOptions) -> _Timing:
+    if roles.clock is None:
+        return _Timing(Grid(options.rate()))
+    if stamps:
+        return _Timing(clock.timed("s", options.fs)[0], stamps.start_time(clock.first))
+    name, unit = roles.names[roles.clock], _time_unit(roles, options)
+    if roles.clock_is_unnamed and not unit and clock.counts_rows(name == untitled(0)):
+        return _Timing(clock.counted(options.rate()))
+    try:
+        grid, seconds = clock.timed(unit, options.fs)
+    except ValueError as error:
+        if not roles.clock_is_unnamed:
+            raise
+        raise ValueError(
+            f"{name!r} runs like a clock, but {error}. If it is none, set "
+            f"{spelled('time')} to an empty name"
+        ) from None
+    first = clock.first * seconds
+    if is_unix_time(first):
+        return _Timing(grid, datetime.fromtimestamp(first, UTC))
+    note = f"its clock starts at {first:g} s, but times in painfeat count from its first sample"
+    return _Timing(grid, notes=(note,) * (abs(first) > max(2 / grid.fs, 0.05)))
+
+
+def _recording(
+    cells: Chunk,
+    roles: Roles,
+    timing: _Timing,
+    options: ReadOptions,
+    subject: str,
+    notes: tuple[str, ...],
+) -> Recording:
+    grid, columns, events = timing.grid, dict(zip(roles.signals, cells.numbers, strict=True)), []
+    for place, runs in zip(roles.marks, cells.texts, strict=False):
+        if options.events_from and (channel := as_channel(runs, cells.rows)) is not None:
+            columns[place] = channel
         else:
-            grid = grid_of_times(times, cells.lines, unit, options.fs)
-
-    signals = (
-        Signal(grid.spread(values), fs=grid.fs, name=names[place], unit=units[place])
-        for place, values in zip(chosen, cells.numbers, strict=False)
+            events.append(events_of(roles.names[place], runs, cells.rows, grid))
+    signals = standardised(
+        Signal(grid.spread(values), fs=grid.fs, name=roles.names[place], unit=roles.units[place])
+        for place, values in columns.items()
     )
-    recording = Recording(standardised(signals), notes=grid.notes())
-    return (
-        replace(recording, events=_events(cells.texts[: len(marks)], grid)) if marks else recording
+    notes += grid.notes() + timing.notes
+    return Recording(
+        signals, joined_events(events), notes=notes, start_time=timing.start_time, subject=subject
     )
 
 
-def read_biosppy(text: str, options: ReadOptions) -> Recording:
+def read_biosppy(text: Text, options: ReadOptions) -> Recording:
     """Read BioSPPy's simple text format, which states its rate and labels in comments."""
-    settings = dict(re.findall(r"(?m)^# (.*):= (.*)$", text[:4096]))
+    settings = dict(re.findall(r"(?m)^# (.*):= (.*)$", text.start[:4096]))
     fs = float(settings["Sampling Rate (Hz)"]) if "Sampling Rate (Hz)" in settings else options.fs
-    recording = read_table(text, replace(options, fs=fs), settings.get("Labels", UNNAMED).split())
+    columns = settings.get("Labels", UNNAMED).split()
+    (recording,) = read_table(text, replace(options, fs=fs, time=""), columns)
     unit, limits = settings.get("Units", ""), None
     if "Resolution" in settings and not unit:
         unit, limits = "counts", (0, 2 ** int(settings["Resolution"]) - 1)
     signals = (replace(s, unit=unit, limits=limits) for s in recording.signals.values())
     return replace(recording, signals=standardised(signals))
-
-
-def _without_counts(table: Table) -> Table:
-    """Drop the row in which AcqKnowledge gives each channel's number of samples."""
-    first, _, rest = table.body.partition("\n")
-    if first.split(table.separator)[1:2] != [str(rest.rstrip().count("\n") + 1)]:
-        return table
-    return replace(table, body=rest, first_line=table.first_line + 1)
-
-
-def _grid_of_row_numbers(numbers: Floats, cells: Cells, fs: float) -> Grid:
-    steps = np.diff(numbers)
-    if not steps.size or not steps.min() > 0:
-        return Grid(fs)  # An index that starts again comes from joined tables, and shows no gaps.
-    return grid_of_steps(fs, np.maximum(np.rint(steps / np.median(steps)), 1), cells.lines)
-
-
-def _chosen(
-    names: list[str],
-    units: list[str],
-    is_text: list[bool],
-    others: set[int | None],
-    wanted: Sequence[str] | None,
-) -> list[int]:
-    places = [place for place in range(len(names)) if place not in others]
-    if wanted is None or names == [UNNAMED]:
-        return [p for p in places if not is_text[p] and names[p] != untitled(p)]
-    offered = {names[place]: units[place] for place in places}
-    return [names.index(name) for name in resolve_all(wanted, offered)]
-
-
-def _seconds(cells: Cells, name: str) -> Floats:
-    texts = pd.Series(cells.texts[-1]).str.replace(",", ".")
-    if re.match(r"\d{4}-", texts[0]):
-        times = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
-        spans = times - times[0]
-    else:
-        spans = pd.to_timedelta(texts.where(texts.str.count(":") == 2), errors="coerce")
-    seconds: Floats = np.asarray(spans.dt.total_seconds(), np.float64)
-    if texts[0].count("-") == 0:
-        seconds = seconds + 86400 * np.cumsum(np.diff(seconds, prepend=0) < -86000)  # Midnight.
-    if np.isnan(seconds).any():
-        row = int(np.argmax(np.isnan(seconds)))
-        raise ValueError(
-            f"line {cells.lines[row]}, column {name!r}: {cells.texts[-1][row]!r} is not a number, "
-            f"an ISO date or hh:mm:ss. To go by {spelled('fs')} alone, set {spelled('time')} to "
-            "an empty name"
-        )
-    return seconds
-
-
-def _events(columns: list[list[str]], grid: Grid) -> NDArray[np.void]:
-    """Give an event wherever a column turns to a value that does not stand for none."""
-    rows, labels = [], []
-    for column in columns:
-        cells = np.array(["", *column], object)
-        for row in np.flatnonzero(cells[1:] != cells[:-1]):
-            label = column[row]
-            if is_number(label):
-                number = float(label.replace(",", ".").replace("−", "-"))
-                label = f"{number:.15g}" if number > 0 else ""
-            if label.lower() not in {*MISSING, "false"}:
-                rows.append(row)
-                labels.append(label)
-    places = np.array(rows, np.int64) if grid.places is None else grid.places[rows]
-    return as_events(places / grid.fs, labels)

@@ -1,0 +1,71 @@
+"""A table's rows on their way from the windows to the file."""
+
+import pickle
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from .._util.types import Floats
+
+_MOST_HELD = 2 << 20  # Bytes.
+_KEY_BYTES = 64
+
+
+class Rows(NamedTuple):
+    """Some windows of one subject."""
+
+    source: str
+    subject: str
+    start_s: Floats
+    end_s: Floats
+    qualities: list[str]
+    labels: list[dict[str, Any]]
+    values: Floats
+
+
+class Spool:
+    """A source's rows, which count only once all are made. Many wait in a file without a name."""
+
+    def __init__(self, parts: Iterable[Rows] = ()) -> None:
+        self._held: list[Rows] = []
+        self._file: IO[bytes] | None = None
+        self._bytes = self._stored = self.count = 0
+        for rows in parts:
+            self.add(rows)
+
+    def add(self, rows: Rows) -> None:
+        """Take the next rows."""
+        self._held.append(rows)
+        self.count += len(rows.values)
+        self._bytes += rows.values.nbytes + _KEY_BYTES * len(rows.values)
+        if self._bytes > _MOST_HELD:
+            if self._file is None:
+                self._file = tempfile.TemporaryFile()  # noqa: SIM115
+                weakref.finalize(self, self._file.close)
+            pickle.dump(self._held, self._file, pickle.HIGHEST_PROTOCOL)
+            self._held, self._bytes, self._stored = [], 0, self._stored + 1
+
+    def __iter__(self) -> Iterator[Rows]:
+        if self._file:
+            self._file.seek(0)
+            for _ in range(self._stored):
+                yield from pickle.load(self._file)
+        yield from self._held
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Spool, (list(self),)
+
+
+def keys_of(parts: Sequence[Rows], labels: Iterable[str]) -> dict[str, Any]:
+    """Give the columns before the features."""
+    return {
+        "source": [own.source for own in parts for _ in own.qualities],
+        "subject": [own.subject for own in parts for _ in own.qualities],
+        "start_s": np.concatenate([np.empty(0), *(own.start_s for own in parts)]),
+        "end_s": np.concatenate([np.empty(0), *(own.end_s for own in parts)]),
+        "quality": [quality for own in parts for quality in own.qualities],
+        **{name: [row.get(name) for own in parts for row in own.labels] for name in labels},
+    }

@@ -1,0 +1,110 @@
+"""Parquet and Feather, as tables with a column for each signal."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..._signal.recording import Recording
+from ..._util.extras import require
+from ..options import ReadOptions
+from ..text.layout import MOST_COLUMNS, Table
+from ..text.rows import Chunk, Rows, Runs
+from .columns import roles_of
+from .table import read_rows
+
+ENDINGS = (".parquet", ".feather", ".arrow")
+_SAMPLED_ROWS = 12
+
+
+def titles_of(path: Path) -> list[str]:
+    """Give the columns' names."""
+    return list(_Batches(path).schema.names)
+
+
+class _Batches(Rows):
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._arrow = require("pyarrow", "parquet")
+        try:
+            if path.suffix.lower() == ".parquet":
+                self._file = require("pyarrow.parquet", "parquet").ParquetFile(path)
+                self.schema = self._file.schema_arrow
+            else:
+                self._file = self._arrow.ipc.open_file(self._arrow.OSFile(str(path)))
+                self.schema = self._file.schema
+        except self._arrow.ArrowInvalid:
+            raise ValueError(
+                f"it is no {path.suffix[1:].capitalize()} file, or it is cut short"
+            ) from None
+
+    def batches(self, names: list[str] | None = None) -> Iterator[Any]:
+        if hasattr(self._file, "iter_batches"):
+            yield from self._file.iter_batches(columns=names, use_threads=False)
+        else:
+            yield from map(self._file.get_batch, range(self._file.num_record_batches))
+
+    def _plain(self, column: Any) -> Any:  # noqa: ANN401
+        """Give a duration as seconds."""
+        if self._arrow.types.is_duration(column.type):
+            return self._arrow.array(column.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
+        return column
+
+    def texts(self, column: Any) -> list[str]:  # noqa: ANN401
+        if self._arrow.types.is_nested(column.type) or self._arrow.types.is_binary(column.type):
+            return ["?"] * len(column)
+        cells: list[str] = self._plain(column).cast(self._arrow.string()).fill_null("").to_pylist()
+        return cells
+
+    def chunks(
+        self,
+        names: Sequence[str],
+        numeric: Sequence[int],
+        textual: Sequence[int],
+        options: ReadOptions,
+        timed: bool,
+    ) -> Iterator[Chunk]:
+        own = self.schema.names
+        for batch in self.batches([own[place] for place in {*numeric, *textual}]):
+            numbers, texts = [], []
+            for place in numeric:
+                try:
+                    column = self._plain(batch[own[place]]).cast(self._arrow.float64(), safe=False)
+                except self._arrow.ArrowException:
+                    raise ValueError(f"its column {names[place]!r} does not hold numbers") from None
+                numbers.append(column.to_numpy(zero_copy_only=False))
+            for place in textual:
+                cells = np.array(self.texts(batch[own[place]]), object)
+                starts = np.flatnonzero(np.r_[True, cells[1:] != cells[:-1]][: len(cells)])
+                texts.append(Runs(starts.tolist(), cells[starts].tolist()))
+            yield Chunk(batch.num_rows, numbers, texts)
+
+
+def read_arrow(path: Path, options: ReadOptions) -> list[Recording]:
+    """Read the columns that are asked for, a batch of rows at a time."""
+    rows = _Batches(path)
+    if len(rows.schema) > MOST_COLUMNS or len(set(rows.schema.names)) < len(rows.schema):
+        raise ValueError(
+            f"a recording may have {MOST_COLUMNS:,} columns, and each needs a name of its own"
+        )
+    first = next((batch for batch in rows.batches() if batch.num_rows), None)
+    if first is None:
+        raise ValueError("it holds no samples")
+    types = require("pyarrow", "parquet").types
+    sample = [
+        list(row)
+        for row in zip(*(rows.texts(own[:_SAMPLED_ROWS]) for own in first.columns), strict=True)
+    ]
+    is_number = (
+        types.is_integer,
+        types.is_floating,
+        types.is_decimal,
+        types.is_duration,
+        types.is_null,
+    )
+    textual = [not any(test(own.type) for test in is_number) for own in rows.schema]
+    # pandas stores an index without a name last, and a duration is in seconds here.
+    titles = [f"{own.name} (s)" if types.is_duration(own.type) else own.name for own in rows.schema]
+    titles = [title.replace("__index_level_0__", "index") for title in titles]
+    return read_rows(rows, roles_of(Table([titles], sample, textual, rows), options, None), options)

@@ -1,0 +1,129 @@
+"""Decides what each column of a table is: the clock, a signal, marks, or the subject."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._signal.names import kind_of
+from ..options import ReadOptions
+from ..text.cells import is_number, is_text, number_of
+from ..text.header import MARKS, SUBJECTS, UNNAMED, names_and_units, time_column, untitled
+from ..text.layout import Table
+from .clock import runs_like_a_clock
+from .timestamps import CLOCK_TEXT
+
+_INTERVALS = re.compile(
+    r"(?:r-?r|p-?p|nn|ib|ibi|interbeat|beat)?[-_ ]?(?:intervals?|i)?(?:[-_ ]m?s)?", re.I
+)
+
+
+class Roles(NamedTuple):
+    """A table's columns, and the places of those that are read."""
+
+    names: list[str]
+    units: list[str]
+    signals: list[int]
+    marks: list[int]
+    subject: int | None
+    clock: int | None
+    clock_is_text: bool
+    #: Whether the clock's name does not say what it is, so that it may only count the rows.
+    clock_is_unnamed: bool
+    #: The column of beat intervals, if the table holds those in place of samples.
+    intervals: int | None
+
+    @property
+    def hold_for_any_rows(self) -> bool:
+        """Whether the titles alone decided, so that another file with them has the same roles."""
+        return self.clock is not None and not (self.clock_is_unnamed or self.clock_is_text)
+
+
+def roles_of(table: Table, options: ReadOptions, columns: Sequence[str] | None) -> Roles:
+    """Give each column its role. `columns` names those of a table that has no header."""
+    names, units = (list(columns), [""] * len(columns)) if columns else names_and_units(table)
+    textual = [*table.textual, *[False] * len(names)]
+    marks = [place for place, name in enumerate(names) if MARKS.fullmatch(name)]
+    subject = next((place for place, name in enumerate(names) if SUBJECTS.fullmatch(name)), None)
+    asked = {name.casefold() for name in [*(options.signals or ()), options.events_from or ""]}
+    clock = time_column(names, options.time)
+    is_unnamed = clock is None and options.time is None
+    if is_unnamed:
+        free = (
+            p
+            for p, name in enumerate(names)
+            if p not in (*marks, subject) and name.casefold() not in asked - {""}
+        )
+        clock = _unnamed_clock(
+            table, [p for p in free if not kind_of(names[p], units[p])], names, options.fs
+        )
+    intervals = _interval_column(names, units, options)
+    if intervals is not None:
+        signals = [intervals, *(place for place, name in enumerate(names) if name == "blocker")]
+        marks, subject = [], None
+    else:
+        offered = {
+            name: units[p]
+            for p, name in enumerate(names)
+            if p != clock and (p not in (*marks, subject) or name.casefold() in asked)
+        }
+        places = {name: place for place, name in enumerate(names)}
+        own = replace(options, signals=None) if names == [UNNAMED] else options
+        signals = [places[name] for name in own.wanted(offered)]
+        if own.signals is None:
+            signals = [
+                p
+                for p in signals
+                if (not textual[p] and names[p] != untitled(p)) or names[p].casefold() in asked
+            ]
+        if options.events_from:
+            (trigger,) = (places[name] for name in replace(own, signals=()).wanted(offered))
+            cells = [row[trigger] for row in table.sample if trigger < len(row)]
+            # One that is mostly still or empty may hold words further down.
+            is_worded = any(map(is_text, cells)) or len(set(cells)) <= len(cells) // 2 or not cells
+            marks, signals = (
+                [trigger] * is_worded,
+                [p for p in signals if p != trigger or not is_worded],
+            )
+    clock_is_text = clock is not None and textual[clock]
+    return Roles(names, units, signals, marks, subject, clock, clock_is_text, is_unnamed, intervals)
+
+
+def _unnamed_clock(
+    table: Table, places: list[int], names: list[str], fs: float | None
+) -> int | None:
+    """Find a column that runs like a clock. One that tells the time beats one that counts rows."""
+    # pandas gives its index no title, and it shows which rows were dropped.
+    counters = [0] * (names[0] == untitled(0) and not table.textual[0])
+    for place in places if len(names) > 1 else []:
+        cells = [row[place] if place < len(row) else "" for row in table.sample]
+        if all(map(CLOCK_TEXT.match, cells)) and len(set(cells)) > 1:
+            return place
+        if all(map(is_number, cells)):
+            times = np.array([number_of(cell) for cell in cells])
+            if not runs_like_a_clock(times, fs):
+                continue
+            if np.median(np.diff(times)) != 1:
+                return place
+            counters += [place] * bool(fs and names[place] != str(place + 1))
+    return next(iter(counters), None)
+
+
+def _interval_column(names: list[str], units: list[str], options: ReadOptions) -> int | None:
+    """Find the intervals of a table that has no rate and no sampled signal."""
+    if (
+        options.fs
+        or any(map(kind_of, names, units))
+        or (options.signals and not options.asks_for_intervals)
+    ):
+        return None
+    if len(names) == 1 and options.asks_for_intervals:
+        return 0
+    titled = (
+        place
+        for place, name in enumerate(names)
+        if len(name) > 1 and name.lower() != "ms" and _INTERVALS.fullmatch(name)
+    )
+    return next(titled, None)

@@ -1,0 +1,50 @@
+"""The intervals between beats, as a chest strap or a watch exports them."""
+
+import re
+
+import numpy as np
+
+from ..._signal.recording import Recording
+from ..._util.types import Floats
+
+#: A file's name that says that its one column of numbers is intervals.
+NAMED = re.compile(r"(?<![a-z])(?:rri?|ibi|ppi|nni?|hrv|intervals?)(?![a-z])", re.I)
+
+
+def is_list(start: str) -> bool:
+    """Tell text that starts with one number a line."""
+    return bool(re.match(r"\s*(?:[\d.]+ *\n){2}", start))
+
+
+def recording_of_intervals(columns: list[Floats], unit: str, times: Floats | None) -> Recording:
+    """Give the intervals of the first column, without those that a second one blocks.
+
+    Each ends where the last one did, plus its length. The rows' own `times` only show gaps.
+    """
+    lengths = columns[0]
+    is_known = np.isfinite(lengths) & (lengths > 0)
+    if not is_known.any():
+        raise ValueError("it holds no intervals")
+    # A heart beats every 0.16 to 2.5 s, so the size tells the unit.
+    usual = float(np.median(lengths[is_known]))
+    scale = 1e-3 if usual > 20 else 1.0
+    if not 0.16 <= usual * scale <= 2.5 or unit.casefold() == ("s" if usual > 20 else "ms"):
+        raise ValueError(
+            f"its intervals are about {usual:g} {unit}, which is no heart's in s or in ms"
+        )
+    lengths = np.where(is_known, lengths, usual) * scale
+    ends = np.cumsum(lengths)
+    if times is not None and np.isfinite(times).all():
+        # A packet can come late, but only a gap makes all later ones late.
+        lasting = np.minimum.accumulate((times - ends)[::-1])[::-1]
+        rises = np.diff(lasting, prepend=lasting[0])
+        ends += np.cumsum(np.where(rises > 0.75 * usual * scale, rises, 0))
+    is_kept = is_known & ~(columns[1] > 0) if len(columns) > 1 else is_known
+    left_out = (
+        f"{np.count_nonzero(~is_kept):,} interval(s) are empty or marked invalid, and left out"
+    )
+    intervals, notes = (
+        np.array([ends[is_kept], lengths[is_kept]]),
+        (left_out,) * (not is_kept.all()),
+    )
+    return Recording({}, intervals=intervals, notes=notes)

@@ -1,0 +1,75 @@
+"""A time column that holds dates or times of day, as seconds."""
+
+import re
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from ..._util.spelling import spelled
+from ..._util.types import Floats
+from .clock import LineOf
+
+#: The date of a start time whose file gives only the time of day, as in ``datetime.strptime``.
+NO_DATE = datetime(1900, 1, 1)
+CLOCK_TEXT = re.compile(r"(?:\d{4}[-/]\d\d[-/]\d\d[ T]|\d+ days )?\d+:\d\d(?::\d\d|[.,]\d)")
+
+_DAY = 86400
+
+
+class Timestamps:
+    """Converts one column's cells, chunk after chunk, to seconds from its first."""
+
+    def __init__(self, name: str, line_of: LineOf) -> None:
+        self._name, self._line_of = name, line_of
+        self._rows, self._last, self._midnights = 0, 0.0, 0.0
+        #: The first cell's time.
+        self.origin: datetime | None = None
+
+    def seconds(self, cells: list[str]) -> Floats:
+        """Give the next cells' times."""
+        if not cells:
+            return np.empty(0)
+        import pandas as pd
+
+        texts = pd.Series(cells).str.replace(",", ".")
+        has_date = (
+            self.origin.date() != NO_DATE.date()
+            if self.origin
+            else re.match(r"\d{4}[-/]", cells[0])
+        )
+        if has_date:
+            times = pd.to_datetime(
+                texts.str.replace("/", "-"), format="ISO8601", utc=True, errors="coerce"
+            )
+        else:
+            # With a fraction, two parts are minutes and seconds.
+            texts = texts.str.replace(r"^(\d+:\d\d\.\d+)$", r"0:\1", regex=True)
+            spans = pd.to_timedelta(texts.where(texts.str.count(":") == 2), errors="coerce")
+            times = pd.Timestamp(NO_DATE, tz="UTC") + spans
+        if times.isna().any():
+            row = int(times.isna().argmax())
+            raise ValueError(
+                f"line {self._line_of(self._rows + row)}, column {self._name!r}: {cells[row]!r} "
+                f"is not a number, an ISO date or hh:mm:ss. To go by {spelled('fs')} alone, set "
+                f"{spelled('time')} to an empty name"
+            )
+        if self.origin is None:
+            first = (
+                pd.Timestamp(texts[0].replace("/", "-")) if has_date else times[0].tz_localize(None)
+            )
+            self.origin, self._first = first.to_pydatetime(warn=False), times[0]
+        seconds: Floats = np.asarray((times - self._first).dt.total_seconds(), np.float64)
+        if not has_date:
+            midnights = self._midnights + np.cumsum(
+                np.diff(seconds, prepend=self._last) < 400 - _DAY
+            )
+            self._last, self._midnights = seconds[-1], midnights[-1]
+            seconds = seconds + _DAY * midnights
+        self._rows += len(cells)
+        return seconds
+
+    def start_time(self, seconds: float) -> datetime | None:
+        """Give the time so long after the first cell's, unless the column only counts from 0."""
+        if self.origin is None or self.origin == NO_DATE:
+            return None
+        return self.origin + timedelta(seconds=seconds)

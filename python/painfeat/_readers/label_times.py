@@ -1,0 +1,220 @@
+"""The ways in which a label can say when it starts and ends, and their place in a recording."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from .._signal.names import listed
+from .._signal.recording import Recording
+from .._util.spelling import spelled
+from .formats.clock import is_unix_time
+from .formats.timestamps import NO_DATE
+from .text.cells import is_number, number_of
+
+_COLONS = re.compile(r"(\d+):(\d\d)(?::(\d\d))?([.,]\d+)?(?: ?([ap])m)?", re.I)
+_EVENT = re.compile(r"(.*?)(?: ?#(\d+))?(?: ?([-+]) ?(\d+(?:[.,]\d+)?) ?s)?")
+_DAY = 86400
+_ELAPSED = "as times elapsed"
+
+#: What a column's name says of its cells. With "either", the cells and the recording tell.
+Meaning = Literal["elapsed", "clock", "event", "either"]
+
+
+class Stamp(NamedTuple):
+    """What a date, or a cell such as ``10:05``, can mean."""
+
+    #: The seconds since the recording's start, and those since midnight.
+    elapsed: float | None = None
+    of_day: float | None = None
+    moment: datetime | None = None
+
+    @property
+    def has_zone(self) -> bool:
+        """Whether it is one instant, wherever the clock stood."""
+        return bool(self.moment and self.moment.tzinfo)
+
+
+class Event(NamedTuple):
+    """A recording's event: which one of that label, or each, and the seconds after it."""
+
+    label: str
+    number: int | None
+    offset: float
+
+
+class Lasting(NamedTuple):
+    """An end, as the seconds after its start."""
+
+    seconds: float
+
+
+When = float | Stamp | Event | Lasting
+
+
+class Span(NamedTuple):
+    """A stretch of a recording in seconds, and its labels by column."""
+
+    start: float
+    end: float
+    labels: dict[str, Any]
+
+
+class StatedSpan(NamedTuple):
+    """A row of a table of labels."""
+
+    start: When
+    end: When
+    labels: dict[str, Any]
+
+
+def when(cell: object, meaning: Meaning) -> When:
+    """Understand one cell."""
+    if isinstance(cell, timedelta):
+        return cell.total_seconds()
+    if isinstance(cell, datetime):
+        return _dated(cell)
+    text = (cell.isoformat() if isinstance(cell, time) else str(cell)).strip()
+    if meaning == "event":
+        return _event(text.removesuffix(".0") if is_number(text) else text)
+    if is_number(text):
+        number = number_of(text)
+        unix = [number * unit for unit in (1, 1e-3, 1e-6, 1e-9) if is_unix_time(number * unit)]
+        return _dated(datetime.fromtimestamp(unix[0], UTC)) if unix else number
+    if found := _COLONS.fullmatch(text):
+        return _colons(found, meaning)
+    if re.match(r"\d{4}[-/]\d\d[-/]\d\d", text):
+        return _dated(datetime.fromisoformat(text.replace("/", "-")))
+    if meaning == "either" and not re.match(r"\d+[./-]\d+[./-]\d+", text):
+        return _event(text)
+    raise ValueError("it is no time")
+
+
+def _of_day(moment: datetime) -> float:
+    return 3600 * moment.hour + 60 * moment.minute + moment.second + moment.microsecond / 1e6
+
+
+def _dated(moment: datetime) -> Stamp:
+    return Stamp(None, _of_day(moment), moment)
+
+
+def _colons(found: re.Match[str], meaning: Meaning) -> Stamp:
+    first, second, third = (int(part or 0) for part in found.groups()[:3])
+    fraction, half = number_of(f"0{found[4] or ''}"), (found[5] or "").lower()
+    if second > 59 or third > 59:
+        raise ValueError("it is no time")
+    hours = (first % 12 + 12 * (half == "p")) if half else first
+    with_hours = 3600 * hours + 60 * second + third + fraction
+    elapsed = with_hours if found[3] else 60 * first + second + fraction
+    is_clock = hours < 24 and meaning != "elapsed" and bool(found[3] or not found[4])
+    return Stamp(None if half or meaning == "clock" else elapsed, with_hours if is_clock else None)
+
+
+def _event(text: str) -> Event:
+    found = _EVENT.fullmatch(text)
+    assert found
+    offset = number_of(found[3] + found[4]) if found[3] else 0.0
+    return Event(found[1], int(found[2]) if found[2] else None, offset)
+
+
+def placed(spans: Sequence[StatedSpan], recording: Recording, zone: tzinfo | None) -> list[Span]:
+    """Give the spans in seconds from the recording's first sample."""
+    times = [own for span in spans for own in span[:2]]
+    seconds = _seconds_of([own for own in times if isinstance(own, Stamp)], recording, zone)
+    found = []
+    for start, end, labels in spans:
+        for first in _moments(start, seconds, recording):
+            ends = (
+                [first + end.seconds]
+                if isinstance(end, Lasting)
+                else _moments(end, seconds, recording)
+            )
+            later = [own for own in ends if own > first]
+            # An event that no other follows starts nothing, if the row is for each of them.
+            if not later and not (isinstance(start, Event) and start.number is None):
+                raise ValueError(f"the label that starts at {first:g} s does not end after that")
+            found += [Span(first, own, labels) for own in later[:1]]
+    return found
+
+
+def _moments(own: When, seconds: dict[When, float], recording: Recording) -> list[float]:
+    if not isinstance(own, Event):
+        return [own if isinstance(own, float) else seconds[own]]
+    events = recording.events
+    times = events["time"][events["label"] == own.label]
+    if len(times) < (own.number or 1) or own.number == 0:
+        held = len(times) or listed(sorted(set(events["label"])))
+        which = f" #{own.number}" * (own.number is not None)
+        raise ValueError(f"the labels need the event {own.label!r}{which}, but it has only {held}")
+    chosen = times[own.number - 1 : own.number] if own.number else times
+    return [time + own.offset for time in chosen.tolist()]
+
+
+def _seconds_of(
+    stamps: list[Stamp], recording: Recording, zone: tzinfo | None
+) -> dict[When, float]:
+    """Find the one reading of all these times that lies in the recording."""
+    if not stamps:
+        return {}
+    readings, start = _readings(stamps, recording.start_time, zone), recording.start_time
+    if not readings:
+        raise ValueError("the labels have clock times, but it does not say when it started")
+    ends = [own.start + own.duration for own in recording.signals.values()]
+    length = max(ends, default=recording.intervals[0].max(initial=0))
+    inside = {name: sum(-1 <= own <= length + 1 for own in readings[name]) for name in readings}
+    best = [name for name in readings if inside[name] == max(inside.values())]
+    # A zone that merely happens to fit is not taken.
+    is_settled = len({tuple(np.round(readings[name], 3)) for name in best}) == 1 and best[
+        0
+    ].startswith("as")
+    if is_settled or len(readings) == 1:
+        return dict(zip(stamps, readings[best[0]], strict=True))
+    if not inside[best[0]]:
+        raise ValueError(
+            f"none of the labels' times lies in it: it started at {start}, and lasts {length:g} s"
+        )
+    advice = f"give {spelled('timezone')}"
+    if _ELAPSED in best:
+        advice = "name the columns start_s and end_s, or start_clock and end_clock"
+    raise ValueError(f"the labels' times fit it {' and '.join(best[:3])}: {advice}")
+
+
+def _readings(
+    stamps: list[Stamp], start: datetime | None, zone: tzinfo | None
+) -> dict[str, list[float]]:
+    """Give the seconds that the stamps can mean, under the words for each way."""
+    elapsed = [own.elapsed for own in stamps if own.elapsed is not None]
+    readings = {_ELAPSED: elapsed} if len(elapsed) == len(stamps) else {}
+    if start is None or any(own.of_day is None for own in stamps):
+        return readings
+    if not (start.tzinfo or zone) and any(own.has_zone for own in stamps):
+        raise ValueError(
+            f"the labels' times have a zone, but its clock has none: give {spelled('timezone')}"
+        )
+    start = start.replace(tzinfo=start.tzinfo or zone)
+    zones = {"as clock times": zone or start.tzinfo}
+    if start.tzinfo and not zone and not all(own.has_zone for own in stamps):
+        # The recording's clock is absolute, and the labels' could have stood anywhere.
+        offsets = (timedelta(hours=halves / 2) for halves in range(-24, 29))
+        zones |= {
+            f"in {timezone(own)}": timezone(own) for own in offsets if own != start.utcoffset()
+        }
+    starts = {name: start.astimezone(own) if own else start for name, own in zones.items()}
+    return readings | {
+        name: [_since(stamp, own) for stamp in stamps] for name, own in starts.items()
+    }
+
+
+def _since(stamp: Stamp, start: datetime) -> float:
+    """Give the seconds from the recording's `start`, which is in the labels' zone."""
+    if stamp.moment and start.year != NO_DATE.year:
+        moment = stamp.moment.replace(tzinfo=stamp.moment.tzinfo or start.tzinfo)
+        return (
+            moment.timestamp() - start.timestamp()
+            if start.tzinfo
+            else (moment - start).total_seconds()
+        )
+    # A time of day is the next one, unless it lies shortly before the start.
+    return ((stamp.of_day or 0) - _of_day(start) + 3600) % _DAY - 3600

@@ -1,0 +1,143 @@
+"""Finds the header and the separator of a table of samples, as people save it."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..._util.spelling import spelled
+from ..options import ReadOptions
+from .cells import cells_of, is_number, is_text
+from .decoding import Text
+from .rows import Rows, TextRows
+
+MOST_COLUMNS = 4096
+
+_ONE_NUMBER_WITH_COMMA = re.compile(r"[-+]?\d+(?:,\d+(?:e[-+]?\d+)?)?|nan", re.I)
+_SEPARATOR_LINE = re.compile(r'"?sep=([\t -~])"?\n', re.I)
+_LINE = re.compile(r".*\n|.+")
+_WITH_DIGIT = re.compile(r"^[^\d\n]*+\d.*", re.M)
+_SAMPLED_ROWS = 12
+
+
+class Table(NamedTuple):
+    """The rows of samples, and what stands above them."""
+
+    #: The rows above the samples that are not blank.
+    head: list[list[str]]
+    #: A few rows that follow each other.
+    sample: list[list[str]]
+    #: For each column that those reach, whether it mostly holds text.
+    textual: list[bool]
+    rows: Rows
+
+
+def find_table(text: Text, options: ReadOptions, columns: Sequence[str] | None = None) -> Table:
+    """Find where the samples start, and what separates them. `columns` are a known header."""
+    start = text.start
+    if not start or start.isspace():
+        raise ValueError("it is empty")
+    # The middle shows what the rows are like, whatever stands above them.
+    middle = start.rfind("\n", 0, len(start) // 2) + 1
+    sample = _rows_with_digits(start, middle) or _rows_with_digits(start, 0)
+    if not sample:
+        raise ValueError("it has no rows of numbers")
+    stated = _SEPARATOR_LINE.match(start)
+    separator = stated[1] if stated and stated[1] in sample[0] else _separator(sample[:5])
+    if (width := max(line.count(separator) for line in sample) + 1) > MOST_COLUMNS:
+        raise ValueError(
+            f"it has {width:,} columns, and a recording may have {MOST_COLUMNS:,}: save each "
+            "signal as a column"
+        )
+    if separator == " ":
+        text, separator = text.changed(_with_tabs), "\t"
+        sample = ["\t".join(line.split()) for line in sample]
+    table = _below_head(text, separator, sample, columns is None)
+
+    if separator == "," and not stated and all(map(_ONE_NUMBER_WITH_COMMA.fullmatch, sample)):
+        titles = columns or (table.head[-1] if table.head else None)
+        named = len(titles) if titles else {",": 1, ".": 2, None: 0}[options.decimal]
+        if named == 0:
+            raise ValueError(
+                f"{sample[-1]!r} could be two columns or one with a decimal comma: add a header, "
+                f"or set {spelled('decimal')}"
+            )
+        if named == 1:
+            return _below_head(text, ";", sample, columns is None)
+    return table
+
+
+def has_rows_of_numbers(start: str) -> bool:
+    """Tell a sheet of samples from one of notes."""
+    rows = _rows_with_digits(start, 0)
+    return sum(any(map(is_number, line.split("\t"))) for line in rows) >= _SAMPLED_ROWS - 3
+
+
+def _with_tabs(lines: str) -> str:
+    lines = re.sub(r"(?m)^[# ]+|(?<=\w) +(?=[(\[])", "", lines)  # A unit stays with its title.
+    return re.sub(" +", "\t", lines)
+
+
+def _rows_with_digits(text: str, start: int) -> list[str]:
+    rows: list[str] = []
+    while len(rows) < _SAMPLED_ROWS and (found := _WITH_DIGIT.search(text, start)):
+        rows.append(found[0].strip(" "))
+        start = found.end()
+    return rows
+
+
+def _separator(sample: list[str]) -> str:
+    def separates(mark: str) -> bool:
+        return 2 * sum(mark in line and len(cells_of(line, mark)) > 1 for line in sample) > len(
+            sample
+        )
+
+    # Commas can also be decimal marks and spaces padding, so the order matters.
+    for mark in "\t;|":
+        if separates(mark):
+            return mark
+    if separates(" ") and all(
+        is_number(cell.strip('"')) for line in sample for cell in line.split()
+    ):
+        return " "
+    return "," if separates(",") else "\t"
+
+
+def _below_head(
+    text: Text, separator: str, lines: list[str], may_have_numbered_titles: bool
+) -> Table:
+    sample = [cells_of(line, separator) for line in lines]
+    rows = sample[:5]
+    width = max(place + 1 for row in rows for place, cell in enumerate(row) if cell or not place)
+    textual = [
+        2 * sum(place < len(row) and is_text(row[place]) for row in rows) > len(rows)
+        for place in range(width)
+    ]
+    head: list[list[str]] = []
+    first_gap_row = None
+    for found in _LINE.finditer(text.start):
+        line = found[0]
+        is_comment = line.startswith("# ")
+        cells = cells_of(line.lstrip("# ") if is_comment else line, separator)
+        own = [cell for cell, is_textual in zip(cells, textual, strict=False) if not is_textual]
+        numbers, words = sum(map(is_number, own)), sum(map(is_text, own))
+        is_full = len(cells) >= width
+        follows_names = bool(head) and len(head[-1]) >= width and not any(map(is_number, head[-1]))
+        # pandas numbers the columns that have no names.
+        is_titles = may_have_numbered_titles and not head and width > 1 and _counts_up(cells)
+        if numbers > words and not is_comment and not is_titles:
+            return Table(
+                head, sample, textual, TextRows(text, (first_gap_row or found).start(), separator)
+            )
+        # A row of gaps, or one with a stray word, holds samples unless a header follows it.
+        is_gaps = not (head or may_have_numbered_titles or words)
+        if (follows_names or is_gaps) and is_full and numbers == words and line.strip():
+            first_gap_row = first_gap_row or found
+        elif any(cells) and not _SEPARATOR_LINE.match(line):
+            head.append(cells)
+            first_gap_row = None
+    raise ValueError("it has no row of numbers in its first megabyte")
+
+
+def _counts_up(cells: list[str]) -> bool:
+    named = cells[1:] if cells[0] == "" else cells
+    return named == [str(place) for place in range(len(named))] and bool(named)

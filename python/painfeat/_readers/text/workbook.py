@@ -1,0 +1,61 @@
+"""An Excel sheet as text, so that it is read by the rules of any table."""
+
+import csv
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from datetime import time, timedelta
+from io import StringIO
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ..._signal.names import listed
+from ..._util.extras import require
+from ..._util.spelling import spelled
+from .decoding import Text, require_unpackable
+
+ENDINGS = (".xlsx", ".xlsm")
+_ROWS_IN_A_PIECE = 10_000
+
+
+def sheet_text(path: Path, sheet: str | None, suits: Callable[[str], bool]) -> Text:
+    """Give the named sheet, or else the only one whose first rows suit."""
+    calamine = require("python_calamine", "formats")
+    if not zipfile.is_zipfile(path):
+        path.stat()
+        raise ValueError(
+            "it is no Excel workbook: save it again as .xlsx, or give it its true ending"
+        )
+    with zipfile.ZipFile(path) as archive:
+        require_unpackable(sum(own.file_size for own in archive.infolist()), path.stat().st_size)
+    with calamine.CalamineWorkbook.from_path(path) as book:
+        if sheet is not None and sheet not in book.sheet_names:
+            raise ValueError(f"it has no sheet {sheet!r}, only {listed(book.sheet_names)}")
+        names = book.sheet_names if sheet is None else [sheet]
+        texts = {name: Text(_lines(book.get_sheet_by_name(name))) for name in names}
+    suitable = [name for name, text in texts.items() if suits(text.start)] or names[:1]
+    if len(suitable) > 1:
+        raise ValueError(
+            f"it has tables in the sheets {listed(suitable)}: name one as {spelled('sheet')}"
+        )
+    return texts[suitable[0]]
+
+
+def _lines(sheet: Any) -> Iterator[str]:  # noqa: ANN401
+    rows: Iterable[list[object]] = sheet.iter_rows() if sheet.height else iter([])
+    while some := list(islice(rows, _ROWS_IN_A_PIECE)):
+        piece = StringIO()
+        csv.writer(piece, delimiter="\t", lineterminator="\n").writerows(
+            map(_cell, row) for row in some
+        )
+        # A blank row of a single column comes quoted.
+        yield piece.getvalue().replace('\n""\n', "\n\n")
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return int(value) if value.is_integer() and abs(value) < 1e15 else value
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(value.total_seconds(), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
+    return value.isoformat() if isinstance(value, time) else value
