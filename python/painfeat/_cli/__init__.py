@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
+from .._util.process import OWNS_PROCESS
 from .._util.spelling import AS_OPTIONS
 from .arguments import parser
 from .messages import FAILED, cause, say
@@ -40,4 +41,5 @@ def console() -> int:
         # Under nohup a hang-up is ignored, and must stay so.
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+    OWNS_PROCESS.set(True)
     return main()

@@ -119,20 +119,24 @@ class Inspector:
         """
         with np.errstate(invalid="ignore", over="ignore"):
             x, is_repaired, is_spoilt = self.repair.of(windows)
-            faults = self._faults(x, windows, is_spoilt)
-        is_sought = ~faults["gap"] & (seeks_beats or np.any(list(faults.values()), axis=0))
-        faults[NO_BEATS] = self._lack_beats(x, is_sought)
+            faults = self._faults(x, windows, is_repaired, is_spoilt)
+        is_faulty = np.array(list(faults.values())).any(axis=0)
+        if self.signal.kind in HEARTS:
+            faults[NO_BEATS] = self._lack_beats(x, ~faults["gap"] & (seeks_beats or is_faulty))
+            is_faulty |= faults[NO_BEATS]
         qualities = [REPAIRED if own else OK for own in is_repaired.tolist()]
-        for row in np.flatnonzero(np.any(list(faults.values()), axis=0)):
+        for row in is_faulty.nonzero()[0]:
             qualities[row] = "+".join(name for name in faults if faults[name][row])
         return qualities, x
 
-    def _faults(self, x: Floats, windows: Windows, is_spoilt: Mask) -> dict[str, Mask]:
-        signal, finite = self.signal, np.isfinite(x)
-        gap = ~finite.all(axis=1)
+    def _faults(
+        self, x: Floats, windows: Windows, is_repaired: Mask, is_spoilt: Mask
+    ) -> dict[str, Mask]:
+        signal, low, high = self.signal, x.min(axis=1), x.max(axis=1)
+        gap = ~(np.isfinite(low) & np.isfinite(high))
         if gap.any():
-            x = np.where(finite, x, np.nan)
-        low, high = np.fmin.reduce(x, axis=1), np.fmax.reduce(x, axis=1)
+            x = np.where(np.isfinite(x), x, np.nan)
+            low, high = np.fmin.reduce(x, axis=1), np.fmax.reduce(x, axis=1)
 
         least, most, steepest = -np.inf, np.inf, np.inf
         if is_eda(signal):
@@ -149,7 +153,7 @@ class Inspector:
 
         # Quiet EDA stays at its lowest level for long, so only a pile at its top means clipping.
         # It is sought in the raw samples, since a bridge would hide its corners.
-        raw = np.asarray(windows.X, np.float64) if self.repair.applies else x
+        raw = np.asarray(windows.X, np.float64) if is_repaired.any() else x
         clipped = _piles_up(raw, high if raw is x else np.fmax.reduce(raw, axis=1))
         if signal.kind != "eda":
             clipped |= _piles_up(x, low)
@@ -169,12 +173,12 @@ class Inspector:
             "clipped": clipped,
             "out_of_range": out_of_range,
             "jump": jump,
-            "artefact": is_spoilt & ~gap & ~out_of_range,
+            "artefact": is_spoilt & ~(gap | out_of_range),
         }
 
     def _lack_beats(self, x: Floats, is_sought: Mask) -> Mask:
         kind, fs, lacking = self.signal.kind or "", self.signal.fs, np.zeros(len(x), bool)
-        if kind in HEARTS and fs >= HEARTS[kind].least_rate and x.shape[1] >= BEATS.fewest_at(fs):
+        if fs >= HEARTS[kind].least_rate and x.shape[1] >= BEATS.fewest_at(fs):
             sought = x if is_sought.all() else x[is_sought]
             rows = heart_rows(
                 sought, fs, kind, ["rr_rejected"], invert=self.invert, mains=self.mains
@@ -186,16 +190,22 @@ class Inspector:
         """Tell which candidates lie in a still stretch that is long, or is the whole signal."""
         if not candidates.any():
             return candidates
-        moves = self._moves
-        after = np.searchsorted(moves, windows.first + windows.length // 2, "right")
-        samples = moves[after] - moves[after - 1]
-        return candidates & (samples >= min(_STILL_SECONDS * self.signal.fs, moves[-1]))
+        centres = windows.first + windows.length // 2
+        return candidates & (np.searchsorted(self._still_edges, centres, "right") % 2 == 1)
 
     @cached_property
-    def _moves(self) -> NDArray[np.intp]:
-        """The samples that differ from the one before, and both ends."""
+    def _still_edges(self) -> NDArray[np.intp]:
+        """The first sample and the end of each such stretch, one after another."""
         x = self.repair.values
-        return np.flatnonzero(np.r_[True, ~(np.abs(np.diff(x)) < _STILL / 2), True])
+        least, edges, last = min(_STILL_SECONDS * self.signal.fs, len(x)), [], 0
+        for first in range(0, len(x), _CHUNK):
+            steps = np.abs(np.diff(x[first : first + _CHUNK + 1]))
+            moves = np.r_[last, first + 1 + np.flatnonzero(~(steps < _STILL / 2))]
+            if first + _CHUNK >= len(x):
+                moves = np.r_[moves, len(x)]
+            long, last = np.flatnonzero(np.diff(moves) >= least), moves[-1]
+            edges.append(np.c_[moves[long], moves[long + 1]].ravel())
+        return np.concatenate(edges)
 
 
 def chunks(windows: Windows, samples: int = _CHUNK) -> list[slice]:
@@ -207,7 +217,7 @@ def chunks(windows: Windows, samples: int = _CHUNK) -> list[slice]:
 def _piles_up(x: Floats, extreme: Floats) -> Mask:
     """Find windows that hold their extreme far longer than a smooth, quantised peak would."""
     held: Mask = (x == extreme[:, None]).sum(axis=1) >= max(5, 0.01 * x.shape[1])
-    for row in np.flatnonzero(held):
+    for row in held.nonzero()[0]:
         _, counts = np.unique(np.abs(x[row] - extreme[row]), return_counts=True)
         # With few levels the signal is merely coarse.
         held[row] = len(counts) >= 16 and counts[0] >= 5 * counts[1:6].max()

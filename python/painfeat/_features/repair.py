@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._engine.catalogue import CORE, FAMILIES
-from .._engine.views import as_views
+from .._engine.views import WindowViews, as_views
 from .._signal.cut import Windows
 from .._signal.recording import Signal, bounds_of
 from .._signal.units import MICROSIEMENS, standard_spelling
@@ -23,6 +23,9 @@ _MOST_MARKED = 0.25
 _LARGEST_STEP = 0.25
 # A step up can be a response, so it may reach only this many µS times the root of the level.
 _LARGEST_RISE = 0.2
+# A bridge rests on no more than these seconds beside its artefact.
+_SURROUNDINGS = 10.0
+_FEWEST = FAMILIES["hcf"].min_samples
 
 
 def is_eda(signal: Signal) -> bool:
@@ -53,26 +56,45 @@ class Repair:
     @cached_property
     def marked(self) -> Mask:
         """The artefacts, the gaps, the samples out of range, and a contact's gradual return."""
-        x, fewest = self.values, FAMILIES["hcf"].min_samples
-        # Low values are no lost contact in EDA whose baseline has been subtracted.
-        least = -EDA_RANGE[1] if np.count_nonzero(x < 0) > 0.05 * len(x) else EDA_RANGE[0]
-        marked: Mask = ~((x >= least) & (x <= EDA_RANGE[1]))
-        bounds = bounds_of(np.isfinite(x)) if marked.any() else [[0, len(x)]]
-        bounds = [[first, end] for first, end in bounds if end - first >= fewest]
-        stretches = as_views([x[first:end] for first, end in bounds])
-        found, done = stretches.empty_series(dtype=np.bool_), 0
-        _core.eda_artefacts(stretches.batch(fewest, "raise", 1), self.signal.fs, found)
-        for first, end in bounds:
-            marked[first:end] |= found[done : done + end - first]
-            done += end - first
+        x = self.values
+        if len(x) >= _FEWEST and x.min() >= EDA_RANGE[0] and x.max() <= EDA_RANGE[1]:
+            marked = self._artefacts(as_views(x))
+        else:
+            # Low values are no lost contact in EDA whose baseline has been subtracted.
+            least = -EDA_RANGE[1] if np.count_nonzero(x < 0) > 0.05 * len(x) else EDA_RANGE[0]
+            marked = ~((x >= least) & (x <= EDA_RANGE[1]))
+            bounds = [own for own in bounds_of(np.isfinite(x)) if own[1] - own[0] >= _FEWEST]
+            found, done = self._artefacts(as_views([x[first:end] for first, end in bounds])), 0
+            for first, end in bounds:
+                marked[first:end] |= found[done : done + end - first]
+                done += end - first
         if marked.any():
             _core.cover_recoveries(x, marked, self.signal.fs)
         return marked
 
+    def _artefacts(self, stretches: WindowViews) -> Mask:
+        found = stretches.empty_series(dtype=np.bool_)
+        _core.eda_artefacts(stretches.batch(_FEWEST, "raise", 1), self.signal.fs, found)
+        return found
+
     @cached_property
-    def _bridged(self) -> Floats:
-        bridged = np.empty_like(self.values)
-        _core.bridge(self.values, self.marked, self.signal.fs, bridged)
+    def _edges(self) -> NDArray[np.intp]:
+        """Each artefact's first sample and its end, one after another."""
+        return np.array(bounds_of(self.marked), np.intp).ravel()
+
+    def _bridged(self, windows: Windows) -> Floats:
+        """Bridge each window within its surroundings, as the whole signal would not fit twice."""
+        edges, margin = self._edges, round(_SURROUNDINGS * self.signal.fs)
+        ends = windows.first + windows.length
+        before = np.searchsorted(edges, windows.first, "right") // 2
+        after = (np.searchsorted(edges, ends) - 1) // 2
+        lows = np.maximum(np.minimum(windows.first, edges[2 * before]) - margin, 0)
+        highs = np.maximum(ends, edges[2 * after + 1]) + margin
+        bridged = np.empty((len(windows), windows.length))
+        for row, first, low, high in zip(bridged, windows.first - lows, lows, highs, strict=True):
+            out = np.empty_like(x := self.values[low:high])
+            _core.bridge(x, self.marked[low:high], self.signal.fs, out)
+            row[:] = out[first : first + len(row)]
         return bridged
 
     def of(self, windows: Windows) -> RepairedWindows:
@@ -86,7 +108,7 @@ class Repair:
         rows = np.flatnonzero((shares > 0) & (shares <= _MOST_MARKED))
         rows = rows[np.isfinite(x[rows]).all(axis=1)]
         if len(rows):
-            bridged, clean = _cut(self._bridged, windows[rows]), ~marked[rows]
+            bridged, clean = self._bridged(windows[rows]), ~marked[rows]
             # Bridging took the steps out. Put back their mean, so that the window keeps its level.
             steps = x[rows] - bridged
             bridged = bridged + steps.mean(axis=1, where=clean, keepdims=True)

@@ -19,7 +19,7 @@ from .._util.spelling import spelled
 from .measuring import Method, features_of_signal
 from .record import KEY_TYPES, record_of
 from .rows import Rows, keys_of
-from .scheduling import on_cluster, on_threads
+from .scheduling import on_cluster, on_cores
 from .settings import TableSettings
 from .sources import Job, SourceResult, require_same_columns
 from .spans import features_against_baseline, features_of_intervals
@@ -94,7 +94,7 @@ class Extraction:
         if scheduler is None:
             cores = _core.thread_count(jobs(n_jobs))
             threads = min(cores, len(self.sources))
-            results = on_threads(self.sources, replace(job, n_jobs=cores // threads), threads)
+            results = on_cores(self.sources, replace(job, n_jobs=cores // threads), threads)
         else:
             results = on_cluster(self.sources, job, scheduler)
         bar = tqdm(

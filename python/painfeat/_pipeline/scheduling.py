@@ -1,29 +1,81 @@
-"""Spreads sources over threads or a Dask cluster, with a bounded number in flight."""
+"""Spreads sources over threads, processes or a Dask cluster, with a bounded number in flight."""
 
 import logging
+import os
+import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from threading import Event
+from threading import Event, Thread
 from typing import Any
 
 from .._readers.source import Source
 from .._util.extras import require
+from .._util.process import OWNS_PROCESS
 from .sources import Job, SourceResult, process
 
-_MOST_IN_A_TASK = 16
+_MOST_IN_A_TASK = 32
 _WAIT_FOR_WORKERS = 60  # Seconds.
+# From so many files of at most so many bytes, the time is Python's, which threads cannot share.
+_MANY_FILES, _SMALL_FILE = 256, 2 << 20
 
 
-def on_threads(
-    sources: Sequence[Source], job: Job, threads: int
+def on_cores(
+    sources: Sequence[Source], job: Job, cores: int
 ) -> Generator[SourceResult, None, None]:
     """Give each source's result, in order."""
+    may_fork = cores > 1 and sys.platform == "linux" and OWNS_PROCESS.get()
+    if may_fork and len(sources) >= _MANY_FILES and _are_small(sources[:: len(sources) // 16]):
+        return _on_processes(sources, job, cores)
+    return _on_threads(sources, job, cores)
+
+
+def _are_small(sources: Sequence[Source]) -> bool:
+    paths = [source.path for source in sources]
+    return all(os.path.isfile(path) and os.path.getsize(path) <= _SMALL_FILE for path in paths)
+
+
+def _on_processes(
+    sources: Sequence[Source], job: Job, processes: int
+) -> Generator[SourceResult, None, None]:
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    pool = ProcessPoolExecutor(processes, get_context("fork"), _follow_parent)
+    try:
+        for _, future in _ahead(sources, lambda: processes, pool.submit, job):
+            yield from future.result()
+    except BrokenProcessPool:
+        raise OSError("a worker process was killed, perhaps for lack of memory") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C and hang-ups to the parent, and end when it does, however it ends."""
+    from multiprocessing import parent_process
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+    def end_with_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+        os._exit(1)
+
+    Thread(target=end_with_parent, daemon=True).start()
+
+
+def _on_threads(
+    sources: Sequence[Source], job: Job, threads: int
+) -> Generator[SourceResult, None, None]:
     if threads == 1:
-        for source in sources:
-            yield from process([source], job)
+        for batch in _batches(sources, 1):
+            yield from process(batch, job)
         return
     pool, stop = ThreadPoolExecutor(threads), Event()
     try:
@@ -89,12 +141,15 @@ def _ahead(
     job: Job,
 ) -> Iterator[tuple[Sequence[Source], Any]]:
     """Give batches of sources with their futures, and keep a few more running."""
-    size = max(1, min(_MOST_IN_A_TASK, len(sources) // (64 * threads())))
     running: deque[tuple[Sequence[Source], Any]] = deque()
-    for start in range(0, len(sources), size):
-        batch = sources[start : start + size]
+    for batch in _batches(sources, threads()):
         running.append((batch, submit(process, batch, job)))
         if len(running) > 4 * threads():
             yield running.popleft()
     while running:
         yield running.popleft()
+
+
+def _batches(sources: Sequence[Source], threads: int) -> Iterator[Sequence[Source]]:
+    size = max(1, min(_MOST_IN_A_TASK, len(sources) // (64 * threads)))
+    return (sources[start : start + size] for start in range(0, len(sources), size))

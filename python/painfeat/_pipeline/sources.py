@@ -1,9 +1,11 @@
 """Turns one source into rows. This is what a thread or a cluster's worker runs."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import copy_context
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
 from threading import Event
 
@@ -16,6 +18,8 @@ from .cutting import cuts
 from .measuring import Method
 from .rows import Rows, Spool
 from .settings import TableSettings
+
+_MOST_READ_AHEAD = 1 << 16  # Samples.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,13 +61,47 @@ def _process_all(sources: Sequence[Source], job: Job, stop: Event | None) -> lis
     STOP.set(stop)
     AS_OPTIONS.set(job.as_options)
     results = []
-    for source in sources:
+    for source, recordings in _read_ahead(sources, job):
+        if isinstance(recordings, str):
+            results.append(SourceResult(source.path, error=recordings))
+            continue
         try:
-            stop_if_asked()
-            results.append(_process(source, job))
+            results.append(_process(source, recordings, job))
         except Exception as error:
             results.append(SourceResult(source.path, error=cause_of(error)))
     return results
+
+
+def _read_ahead(
+    sources: Sequence[Source], job: Job
+) -> Iterator[tuple[Source, Iterator[LabelledRecording] | str]]:
+    """Give each source's recordings, or why it has none.
+
+    Several small files are read before any is measured, so each stage's code stays in the caches.
+    """
+    waiting: deque[tuple[Source, Iterator[LabelledRecording] | str]] = deque()
+    held = 0
+    for source in sources:
+        stop_if_asked()
+        try:
+            recordings, samples = _started(
+                source.recordings(job.folder / source.path, job.settings.reading)
+            )
+            waiting.append((source, recordings))
+            held += samples
+        except Exception as error:
+            waiting.append((source, cause_of(error)))
+        if held > _MOST_READ_AHEAD or source is sources[-1]:
+            held = 0
+            while waiting:
+                yield waiting.popleft()
+
+
+def _started(recordings: Iterator[LabelledRecording]) -> tuple[Iterator[LabelledRecording], int]:
+    """Read the first recording, and count its samples."""
+    first = list(islice(recordings, 1))
+    samples = sum(len(signal.values) for own in first for signal in own.recording.signals.values())
+    return chain(first, recordings), samples
 
 
 def require_same_columns(found: dict[str, list[str]], earlier: dict[str, list[str]]) -> None:
@@ -80,9 +118,9 @@ def _printable(name: str) -> str:
     return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
 
 
-def _process(source: Source, job: Job) -> SourceResult:
+def _process(source: Source, recordings: Iterator[LabelledRecording], job: Job) -> SourceResult:
     result, settings = SourceResult(_printable(source.path)), job.settings
-    for labelled in source.recordings(job.folder / source.path, settings.reading):
+    for labelled in recordings:
         result.notes += [own for own in labelled.recording.notes if own not in result.notes]
         result.rates |= {(name, own.fs) for name, own in labelled.recording.signals.items()}
         signal, measure, notes = job.method(labelled, settings)

@@ -60,10 +60,12 @@ class Signal(Sampled):
     limits: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
-        values = as_arrays(self.values)
+        is_plain = type(self.values) is np.ndarray and self.values.dtype == np.float64
+        values = self.values if is_plain else as_arrays(self.values)
         if not isinstance(values, np.ndarray) or values.ndim != 1:
             raise ValueError(f"signal {self.name!r} must be one row of samples")
-        object.__setattr__(self, "fs", rate_of(self.values, positive("fs", self.fs)))
+        fs = positive("fs", self.fs)
+        object.__setattr__(self, "fs", fs if is_plain else rate_of(self.values, fs))
         object.__setattr__(self, "values", values)
         object.__setattr__(self, "start", finite("start", self.start))
 
