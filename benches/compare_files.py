@@ -21,9 +21,8 @@ LEVELS = ["BL1", "PA1", "PA2", "PA3", "PA4"]
 
 # A new process's peak, as this one's would count the tables that it wrote.
 COMMAND = """
-import sys
-from painfeat._cli import main
-assert main(sys.argv[1:]) == 0
+from painfeat._cli import console
+assert console() == 0
 print(*(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 """
 
@@ -49,9 +48,29 @@ def write_folder(folder: Path) -> list[Path]:
     return files
 
 
+def write_plain_folder(folder: Path) -> list[Path]:
+    """Write ten minutes of four signals at 100 Hz for each of 200 people."""
+    files = [folder / f"S{subject:03}.csv" for subject in range(200)]
+    for subject, file in enumerate(files):
+        write_recording(file, 60_000, subject)
+    return files
+
+
+def write_recording(path: Path, rows: int, seed: int) -> None:
+    """Write a time, EDA and three other signals at 100 Hz."""
+    rng = np.random.default_rng(seed)
+    eda = pf.datasets.make_heat_pain(1, 1, fs=100, duration=60, random_state=seed).X[0]
+    columns = {
+        "time": np.arange(rows) / 100,
+        "gsr": np.resize(np.r_[eda, eda[::-1]], rows).round(6),
+    }
+    columns |= {name: rng.normal(0, 30, rows).round(4) for name in ("ecg", "emg", "resp")}
+    pl.DataFrame(columns).write_csv(path)
+
+
 def extract(inputs: list[Path], output: Path, *options: str) -> float:
     """Run the whole command, and give its peak megabytes."""
-    settings = ["--signal", "gsr", "--features", "hcf,catch22", "-o", output, *options]
+    settings = ["--signal", "gsr", "-o", output, *options]
     command = [sys.executable, "-c", COMMAND, "extract", *inputs, *settings]
     return int(subprocess.run(command, check=True, capture_output=True).stdout) * 1024 / 1e6
 
@@ -66,37 +85,74 @@ def each(read: Callable[[Path], object], files: list[Path]) -> Callable[[], None
     return loop
 
 
+def folder_to_table(title: str, folder: Path, files: list[Path], sep: str, *options: str) -> None:
+    """Time the command on one core and on two, beside a loop that only reads."""
+    command = partial(extract, [folder], folder.with_name("features.csv"), *options, "--jobs")
+    one, two, loop = race(
+        partial(command, "1"),
+        partial(command, "2"),
+        each(partial(pd.read_csv, sep=sep), files),
+        rounds=3,
+    )
+    report_speed(f"`painfeat extract`, {title}, one core", one, "a `pandas.read_csv` loop", loop)
+    report_speed("The same, two cores", two, "one core", one)
+
+
+def two_columns(title: str, files: list[Path], sep: str) -> None:
+    """Time reading the clock and EDA."""
+    needed = ["time", "gsr"]
+    readers: dict[str, Callable[[Path], object]] = {
+        "pandas": partial(pd.read_csv, sep=sep, usecols=needed),
+        "polars": partial(pl.read_csv, separator=sep, columns=needed),
+        "pyarrow": partial(
+            pyarrow.csv.read_csv,
+            read_options=pyarrow.csv.ReadOptions(use_threads=False),
+            parse_options=pyarrow.csv.ParseOptions(delimiter=sep),
+            convert_options=pyarrow.csv.ConvertOptions(include_columns=needed),
+        ),
+    }
+    ours = partial(pf.io.read, signals="gsr", fs=512 if sep == "\t" else None)
+    own, *others = race(*(each(read, files) for read in [ours, *readers.values()]), rounds=5)
+    for name, seconds in zip(readers, others, strict=True):
+        report_speed(
+            f"`io.read`, two columns of {title}", own / len(files), name, seconds / len(files)
+        )
+
+
+def writing(scratch: Path) -> None:
+    """Time a command whose work is mostly to write its table."""
+    recording = scratch / "slow.npz"
+    eda = pf.datasets.make_heat_pain(20, 20, fs=4, duration=60).X.ravel()
+    np.savez(recording, gsr=np.resize(eda, 300_000), fs=4)
+    options = ["--window", "30", "--hop", "0.25", "--keep-flagged", "--jobs", "1"]
+    endings = ["csv", "parquet"]
+    as_csv, as_parquet = race(
+        *(partial(extract, [recording], scratch / f"wide.{own}", *options) for own in endings),
+        rounds=3,
+    )
+    report_speed("`painfeat extract`, 300,000 rows to CSV", as_csv, "to Parquet", as_parquet)
+
+
+def memory(scratch: Path) -> None:
+    """Give the peak for long files, beside the one signal that is kept of each."""
+    for rows in (1_400_000, 14_000_000):
+        write_recording(file := scratch / "long.csv", rows, 0)
+        peak = extract([file], scratch / "features.csv", "--window", "10", "--jobs", "1")
+        title = f"Peak memory, a CSV of {file.stat().st_size / 1e6:.0f} MB"
+        report(title, f"{peak:.0f} MB", f"its EDA: {8 * rows / 1e6:.0f} MB")
+
+
 def run() -> None:
     """Print the rows."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, output = Path(scratch, "biosignals_raw"), Path(scratch, "features.csv")
-        folder.mkdir()
-        files = write_folder(folder)
-        every, one, loop = race(
-            partial(extract, [folder], output),
-            partial(extract, [folder], output, "--jobs", "1"),
-            each(partial(pd.read_csv, sep="\t"), files),
-            rounds=3,
-        )
-        peer = "a `pandas.read_csv` loop"
-        report_speed(f"`painfeat extract`, {len(files):,} files, all cores", every, peer, loop)
-        report_speed("The same, one thread", one, peer, loop)
-
-        tenth = sorted(folder.iterdir())[: SUBJECTS // 10 + 1]
-        few, many = extract(tenth, output), extract([folder], output)
-        report("Peak memory", f"{many:.0f} MB", f"{100 * len(tenth)} files: {few:.0f} MB")
-
-        needed = ["time", "gsr"]
-        readers: dict[str, Callable[[Path], object]] = {
-            "pandas": partial(pd.read_csv, sep="\t", usecols=needed),
-            "polars": partial(pl.read_csv, separator="\t", columns=needed),
-            "pyarrow": partial(
-                pyarrow.csv.read_csv,
-                parse_options=pyarrow.csv.ParseOptions(delimiter="\t"),
-                convert_options=pyarrow.csv.ConvertOptions(include_columns=needed),
-            ),
-        }
-        ours = partial(pf.io.read, signals="gsr", fs=512)
-        own, *others = race(*(each(read, files[:200]) for read in [ours, *readers.values()]))
-        for name, seconds in zip(readers, others, strict=True):
-            report_speed("`io.read`, two columns of one file", own / 200, name, seconds / 200)
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        (biovid := scratch / "biosignals_raw").mkdir()
+        (plain := scratch / "plain").mkdir()
+        trials = write_folder(biovid)
+        folder_to_table(f"{len(trials):,} trials", biovid, trials, "\t")
+        folder_to_table("200 plain files", plain, write_plain_folder(plain), ",", "--window", "10")
+        two_columns("a trial", trials[:200], "\t")
+        write_recording(scratch / "long.csv", 3_000_000, 0)
+        two_columns("3 million rows", [scratch / "long.csv"], ",")
+        writing(scratch)
+        memory(scratch)

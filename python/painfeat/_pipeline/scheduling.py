@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from pathlib import Path
 from threading import Event, Thread
 from typing import Any
 
@@ -34,8 +35,8 @@ def on_cores(
 
 
 def _are_small(sources: Sequence[Source]) -> bool:
-    paths = [source.path for source in sources]
-    return all(os.path.isfile(path) and os.path.getsize(path) <= _SMALL_FILE for path in paths)
+    paths = [Path(source.path) for source in sources]
+    return all(path.is_file() and path.stat().st_size <= _SMALL_FILE for path in paths)
 
 
 def _on_processes(
