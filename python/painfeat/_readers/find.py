@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,11 +10,12 @@ from .._util.spelling import spelled
 from .formats import arrow, bids, e4, embrace
 from .labels import Labels, is_header
 from .pain_sets import data_set_sources
-from .read import READERS, TABLES, format_of, stem_of
+from .read import READERS, TABLES, format_of, naming, stem_of
 from .source import RenamedE4, Source
 from .text import workbook
 from .text.decoding import Text
 from .text.header import SUBJECTS
+from .text.layout import has_rows_of_numbers
 
 _NOT_RECORDINGS = re.compile(
     r"(licen[cs]e|readme|changes)\b.*|(info|sha256sums|participants)\.\w+|.*\.(json|md|pdf|png|jpe?g|html)",
@@ -60,6 +61,7 @@ def _namesakes(sources: list[Source]) -> list[str]:
             other != source.path
             and Path(other).parent != Path(source.path).parent
             and not source.subject.startswith("sub-")
+            and embrace.RAW_FOLDER not in Path(source.path).parts
         ):
             return [
                 f"{other} and {source.path} are both subject {source.subject!r}; if their folders "
@@ -77,8 +79,10 @@ def files_below(folder: str) -> Iterator[str]:
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        if "dataset_description.json" in names:
+        if "dataset_description.json" in names or any(own[:4] == "sub-" for own in folders):
             folders[:] = [name for name in folders if name not in bids.OTHER_FOLDERS]
+        if embrace.RAW_FOLDER in folders and embrace.SUMMARIES_FOLDER in folders:
+            folders[:] = [embrace.RAW_FOLDER]
         shown = sorted(name for name in names if not name.startswith((".", "~$")))
         yield from (os.path.join(parent, name) for name in shown)  # noqa: PTH118
 
@@ -142,13 +146,20 @@ def _titles(path: Path, ending: str) -> list[set[str]]:
         if ending in arrow.ENDINGS:
             return [{title.lower() for title in arrow.titles_of(path)}]
         if ending in workbook.ENDINGS:
-            start = workbook.sheet_text(path, None, lambda _: False).start[:2048]
-        elif ending in TABLES:
-            start = Text.peek(path)
-        else:
-            return []
+            return _titles_of_sheets(workbook.starts_of(path).values())
+        return _first_rows(Text.peek(path)) if ending in TABLES else []
     except Exception:  # Its reader will say what is wrong with it.
         return []
+
+
+def _titles_of_sheets(starts: Collection[str]) -> list[set[str]]:
+    """Give those of a workbook's recordings, which can have their labels beside them."""
+    sheets = [(_first_rows(start[:2048]), has_rows_of_numbers(start)) for start in starts]
+    sampled = [rows for rows, is_table in sheets if is_table and not any(map(is_header, rows))]
+    return [row for rows in sampled or [rows for rows, _ in sheets] for row in rows]
+
+
+def _first_rows(start: str) -> list[set[str]]:
     rows = (row for row in start.lower().split("\n", 30)[:30] if not row[:1].isdigit())
     return [set(re.split(r'[ "]*[,;\t][ "]*', row.strip('" '))) for row in rows]
 
@@ -201,9 +212,11 @@ def with_labels(sources: list[Source], labels: Labels) -> tuple[list[Source], li
                 "labels' times could mean either: give one of them"
             )
         else:
-            labelled.append(
-                replace(source, labels=labels._replace(spans={name: labels.spans[name]}))
-            )
+            its_labels = labels._replace(spans={name: labels.spans[name]})
+            if labels.are_onsets and bids.is_recording(Path(source.path)):
+                with naming(source.path):
+                    its_labels = its_labels.later_by(-bids.start_of(Path(source.path)))
+            labelled.append(replace(source, labels=its_labels))
     if not labelled:
         raise ValueError(
             f"the labels' subjects, such as {next(iter(labels.spans), None)!r}, match none of the "

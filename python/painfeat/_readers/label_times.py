@@ -143,6 +143,11 @@ def _moments(own: When, seconds: dict[When, float], recording: Recording) -> lis
     if not isinstance(own, Event):
         return [own if isinstance(own, float) else seconds[own]]
     events = recording.events
+    if not len(events):
+        raise ValueError(
+            f"the labels need the event {own.label!r}, but it has no events: if a channel marks "
+            f"them, give {spelled('events_from')}"
+        )
     times = events["time"][events["label"] == own.label]
     if len(times) < (own.number or 1) or own.number == 0:
         held = len(times) or listed(sorted(set(events["label"])))
@@ -159,26 +164,50 @@ def _seconds_of(
     if not stamps:
         return {}
     readings, start = _readings(stamps, recording.start_time, zone), recording.start_time
+    if not readings and start:
+        raise ValueError("the labels mix clock times with times elapsed: write all in one way")
     if not readings:
-        raise ValueError("the labels have clock times, but it does not say when it started")
+        raise ValueError(
+            "the labels have clock times, but it does not say when it started: write them as "
+            "seconds from its first sample"
+        )
     ends = [own.start + own.duration for own in recording.signals.values()]
     length = max(ends, default=recording.intervals[0].max(initial=0))
     inside = {name: sum(-1 <= own <= length + 1 for own in readings[name]) for name in readings}
+    if _ELAPSED in readings and not any(inside[own] for own in readings if own != _ELAPSED):
+        _refuse_minutes_as_hours(readings[_ELAPSED], length)
     best = [name for name in readings if inside[name] == max(inside.values())]
     # A zone that merely happens to fit is not taken.
     is_settled = len({tuple(np.round(readings[name], 3)) for name in best}) == 1 and best[
         0
     ].startswith("as")
-    if is_settled or len(readings) == 1:
-        return dict(zip(stamps, readings[best[0]], strict=True))
+    seconds = readings[best[0]]
+    is_beside = min(seconds) > length or max(seconds) < 0
+    if list(readings) == [_ELAPSED] or ((is_settled or len(readings) == 1) and not is_beside):
+        return dict(zip(stamps, seconds, strict=True))
     if not inside[best[0]]:
         raise ValueError(
-            f"none of the labels' times lies in it: it started at {start}, and lasts {length:g} s"
+            f"none of the labels' times lies in it: it started at {start}, and lasts {length:g} s. "
+            f"Check them, and {spelled('timezone')}"
         )
     advice = f"give {spelled('timezone')}"
     if _ELAPSED in best:
         advice = "name the columns start_s and end_s, or start_clock and end_clock"
     raise ValueError(f"the labels' times fit it {' and '.join(best[:3])}: {advice}")
+
+
+def _refuse_minutes_as_hours(seconds: list[float], length: float) -> None:
+    """Catch a typed 1:30 that became 01:30:00, with which a span from 0 would cover all."""
+    last = max(seconds)
+    if (
+        not any(own % 60 for own in seconds)
+        and last >= 3600
+        and last / 60 < 1.1 * length < last / 4
+    ):
+        raise ValueError(
+            f"it lasts {length:g} s, but the labels run to {last / 3600:g} h. A spreadsheet takes "
+            "1:30 for hours and minutes: write 0:01:30, or seconds"
+        )
 
 
 def _readings(
@@ -216,5 +245,8 @@ def _since(stamp: Stamp, start: datetime) -> float:
             if start.tzinfo
             else (moment - start).total_seconds()
         )
+    of_day = stamp.of_day or 0
+    if stamp.moment and stamp.has_zone:
+        of_day = _of_day(stamp.moment.astimezone(start.tzinfo))
     # A time of day is the next one, unless it lies shortly before the start.
-    return ((stamp.of_day or 0) - _of_day(start) + 3600) % _DAY - 3600
+    return (of_day - _of_day(start) + 3600) % _DAY - 3600

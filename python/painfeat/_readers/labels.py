@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from .label_times import Lasting, Meaning, Stamp, StatedSpan, When, when
 from .options import ReadOptions
 from .read import AnyPath, naming
+from .text import workbook
+from .text.decoding import Text
 from .text.header import SUBJECTS
 from .text.records import read_records, text_of, titles_of
 
@@ -31,6 +33,9 @@ _STARTS = {f"start{ending}": meaning for ending, meaning in _MEANINGS.items()}
 _STARTS["onset"] = "elapsed"
 _ENDS = {f"end{ending}": meaning for ending, meaning in _MEANINGS.items()}
 _DURATIONS = ("duration_s", "duration")
+_PEOPLE = re.compile(
+    r"[ps]?id|(?:sub|patient|person|user|file|recording)(?:[-_ .]?(?:id|nr|no|name|code))?", re.I
+)
 _NEEDS = "subject, start_s and end_s"
 
 
@@ -40,6 +45,21 @@ class Labels(NamedTuple):
     #: Each label column's type: int, float or str.
     types: dict[str, type]
     spans: dict[str, list[StatedSpan]]
+    #: BIDS's onsets count from the start of the task, which need not be the first sample.
+    are_onsets: bool = False
+
+    def later_by(self, seconds: float) -> "Labels":
+        """Give the table with its numbers of seconds moved."""
+
+        def moved(own: When) -> When:
+            return own + seconds if isinstance(own, float) else own
+
+        return self._replace(
+            spans={
+                name: [StatedSpan(moved(start), moved(end), own) for start, end, own in spans]
+                for name, spans in self.spans.items()
+            }
+        )
 
     def match(self, subjects: Collection[str]) -> dict[str, str]:
         """Give the table's name for each subject that it has.
@@ -77,17 +97,23 @@ def read_labels(labels: "AnyPath | pd.DataFrame", options: ReadOptions) -> Label
             raise ValueError(f"labels needs the columns {_NEEDS}")
         return _checked(table, None)
     with naming(labels):
-        text = text_of(Path(labels), is_header, options.encoding)
+        text = _text(Path(labels), options)
         titles = titles_of(text, is_header)
         subject, start, end = _keys(titles) if titles else ("", "", "")
-        textual = [
-            own
-            for own in (subject, start, end)
-            if own and _MEANINGS.get(own[own.rfind("_") :].lower()) != "elapsed"
-        ]
+        textual = [subject, *(own for own in (start, end) if own.lower().endswith("_event"))]
         table = read_records(text, is_header, _NEEDS, textual=textual, decimal=options.decimal)
         named = re.match(r"sub-[^_]+", Path(labels).name)
         return _checked(table, named and named[0])
+
+
+def _text(path: Path, options: ReadOptions) -> Text:
+    # The sheet that the user names can be the recordings', or that of the labels.
+    is_workbook = path.suffix.lower() in workbook.ENDINGS
+    if options.sheet and is_workbook and options.sheet in workbook.starts_of(path):
+        text = workbook.sheet_text(path, options.sheet, lambda _: True)
+        if titles_of(text, is_header):
+            return text
+    return text_of(path, is_header, options.encoding)
 
 
 def _keys(titles: Collection[str]) -> tuple[str, str, str]:
@@ -103,6 +129,11 @@ def _checked(table: "pd.DataFrame", subject_of_file: str | None) -> Labels:
 
     keys = subject, start, end = _keys(list(table.columns))
     # One protocol can hold for everyone. But a column of names under another title must not pass.
+    if not subject and (people := next(filter(_PEOPLE.fullmatch, table.columns), None)):
+        raise ValueError(
+            f"it has no column subject: if {people!r} names the subjects, call it so; if not, "
+            "give it another title"
+        )
     if not subject and start.lower() not in ("onset", "start_event"):
         raise ValueError("it has no column subject")
 
@@ -116,7 +147,10 @@ def _checked(table: "pd.DataFrame", subject_of_file: str | None) -> Labels:
         is_whole = not any(pd.isna(row[key]) for key in keys if key)
         first, last = (_parsed(line, row[key], key) if is_whole else 0.0 for key in (start, end))
         if not _may_last(first, last):
-            raise ValueError(f"line {line} needs a subject, and a {start} before its {end}")
+            times = f"a {start} before its {end}"
+            if end.lower() in _DURATIONS:
+                times = f"its {start} and a {end} above 0"
+            raise ValueError(f"line {line} needs a subject, and {times}")
         own = {
             name: None if pd.isna(row[name]) else kind(row[name]) for name, kind in types.items()
         }
@@ -125,7 +159,7 @@ def _checked(table: "pd.DataFrame", subject_of_file: str | None) -> Labels:
         )
     if not spans:
         raise ValueError("it has no row that lasts any time")
-    return Labels(types, dict(spans))
+    return Labels(types, dict(spans), start.lower() == "onset")
 
 
 def _parsed(line: object, cell: object, title: str) -> When:

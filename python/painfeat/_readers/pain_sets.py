@@ -231,7 +231,15 @@ def data_set_sources(files: Sequence[str], *, complete: bool) -> list[Source]:
 
     With `complete`, add the trials that BioVid's index lists for these subjects, found or not.
     """
-    return _biovid(files, complete) or _painmonit(files) or _therapy(files) or _arrays(files)
+    if trials := _biovid(files, complete):
+        return trials
+    heat, therapy = _painmonit(files), _therapy(files)
+    if heat and therapy:
+        raise ValueError(
+            f"{heat[0].path} and {therapy[0].path} belong to PainMonit's two parts, whose labels "
+            "differ: give one part's folder"
+        )
+    return heat or therapy or _arrays(files)
 
 
 def data_set_of(source: Source) -> str | None:

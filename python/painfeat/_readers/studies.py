@@ -111,6 +111,8 @@ def _load(titles: list[str], folder: AnyPath, signals: str | Iterable[str]) -> S
                 windows.append(np.concatenate([cut.X for cut in cuts]))
                 subjects.append(subject)
                 rows.append(own)
+    if not windows:
+        raise ValueError(f"{folder} holds no labelled window")
     X = np.array(windows)
     return Study(
         X[:, 0] if isinstance(signals, str) else X,

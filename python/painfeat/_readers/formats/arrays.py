@@ -2,6 +2,8 @@
 
 import zipfile
 from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +15,13 @@ from ..._util.spelling import spelled
 from ..options import ReadOptions
 from ..text.decoding import require_unpackable
 from ..text.header import UNNAMED, name_and_unit, time_column, time_unit
-from .clock import Clock, Grid
+from .clock import Clock, Grid, is_unix_time
 
-_RATES = ("fs", "srate", "samplerate", "samplingrate", "sampling_rate", "sample_rate")
+_RATES = (
+    *("fs", "srate", "sfreq", "samplerate", "samplingrate", "samplingfrequency"),
+    *("sample_rate", "sampling_rate", "sampling_frequency"),
+)
+_UNITS = ("unit", "units")
 _MOST_CHANNELS = 64
 
 
@@ -51,43 +57,76 @@ def read_npz(path: Path, options: ReadOptions) -> Recording:
 
 
 def recording_of_arrays(arrays: Mapping[str, NDArray[Any]], options: ReadOptions) -> Recording:
-    """Give each signal ``x`` its rate in ``x_fs`` or in ``fs``, or else that of ``time``."""
+    """Give each signal ``x`` its rate in ``x_fs`` or in ``fs``, or else that of ``time``.
+
+    Its unit is in ``x_unit``, in its name, or else in ``unit``.
+    """
     keys = {name.casefold(): name for name in arrays}
     names = [
         name
         for name in arrays
-        if name.casefold() not in _RATES and not name.casefold().endswith("_fs")
+        if name.casefold() not in (*_RATES, *_UNITS)
+        and not name.casefold().endswith(("_fs", "_unit", "_units"))
     ]
     shared = next((keys[own] for own in _RATES if own in keys), None)
-    grid, length = None, None
-    if (
-        names
-        and not any(f"{name}_fs".casefold() in keys for name in names)
-        and (clock := time_column(names, options.time)) is not None
-    ):
-        times = np.ravel(arrays[name := names.pop(clock)]).astype(np.float64)
-        fs = np.asarray(arrays[shared]).item() if shared else options.fs
-        unit = options.time_unit or time_unit(name, "")
-        (grid, _), length = (
-            Clock(lambda row: row + 1, len(names)).add(times).timed(unit, fs),
-            len(times),
-        )
+    clock, times = "", np.empty(0)
+    if names and (place := time_column(names, options.time)) is not None:
+        clock = names.pop(place)
+        # A single number, or text, says when it was recorded.
+        if arrays[clock].size > 1 and arrays[clock].dtype.kind in "iuf":
+            times = np.ravel(arrays[clock]).astype(np.float64)
+
+    @cache
+    def timed(fs: float | None) -> tuple[Grid, float]:
+        unit = options.time_unit or time_unit(clock, _unit(arrays, keys, clock))
+        return Clock(lambda row: row + 1, len(names)).add(times).timed(unit, fs)
 
     if options.asks_for_intervals and not any(name.upper() in ("IBI", "RR") for name in names):
         raise ValueError("it has no beat intervals")
-    units = {name: name_and_unit(name)[1] for name in names}
-    signals, notes = [], []
+    common = _unit(arrays, keys, "")
+    common = "" if common in ("s", "ms") else common  # That is the clock's, and no conductance.
+    units = {name: _unit(arrays, keys, name) or name_and_unit(name)[1] or common for name in names}
+    signals, notes, timing, start_time = [], [], dict[str, None](), None
     for name in options.wanted(units):
         values = arrays[name].squeeze()
         stated = keys.get(f"{name}_fs".casefold(), shared)
-        rate = np.asarray(arrays[stated]).item() if stated else options.fs
-        own = grid if grid and values.shape == (length,) else rate and Grid(rate)
+        rate = _rate(arrays, stated) if stated else options.fs
         if values.ndim != 1 or values.dtype.kind not in "biuf":
             notes.append(f"{name!r} is not one row of numbers")
-        elif not own:
-            notes.append(f"{name!r} has no rate: store it in {name}_fs, or give {spelled('fs')}")
+        elif len(values) == len(times) > 0:
+            grid, seconds = timed(rate)
+            start_time, start_notes = start_of_clock(times[0] * seconds, grid.fs)
+            timing |= dict.fromkeys(grid.notes() + start_notes)
+            signals.append(Signal(grid.spread(values), fs=grid.fs, name=name, unit=units[name]))
+        elif rate:
+            signals.append(Signal(values, fs=rate, name=name, unit=units[name]))
         else:
-            signals.append(Signal(own.spread(values), fs=own.fs, name=name, unit=units[name]))
+            why = f", as it is not as long as {clock!r}" * bool(len(times))
+            notes.append(
+                f"{name!r} has no rate{why}: store it in {name}_fs, or give {spelled('fs')}"
+            )
     if notes and (options.signals or not signals):
         raise ValueError(notes[0])
-    return Recording(standardised(signals), notes=(*notes, *(grid.notes() if grid else ())))
+    return Recording(standardised(signals), notes=(*notes, *timing), start_time=start_time)
+
+
+def _rate(arrays: Mapping[str, NDArray[Any]], key: str) -> float:
+    rate = np.asarray(arrays[key])
+    if rate.size != 1 or rate.dtype.kind not in "iuf" or not 0 < rate.item() < np.inf:
+        raise ValueError(f"its {key!r} must be one rate in Hz: store each signal x's own in x_fs")
+    return float(rate.item())
+
+
+def _unit(arrays: Mapping[str, NDArray[Any]], keys: dict[str, str], name: str) -> str:
+    """Give the unit that is stored for an array, or for all. A list of them is not matched up."""
+    places = [f"{name.casefold()}_{own}" if name else own for own in _UNITS]
+    key = next((keys[own] for own in places if own in keys), None)
+    return ", ".join(map(str, np.ravel(arrays[key]).astype(str))).strip() if key else ""
+
+
+def start_of_clock(first: float, fs: float) -> tuple[datetime | None, tuple[str, ...]]:
+    """Give the start time that a clock's first second tells, or a note if it is not 0."""
+    if is_unix_time(first):
+        return datetime.fromtimestamp(first, UTC), ()
+    note = f"its clock starts at {first:g} s, but times in painfeat count from its first sample"
+    return None, (note,) * bool(abs(first) > max(2 / fs, 0.05))

@@ -27,6 +27,9 @@ class _Batches(Rows):
     def __init__(self, path: Path) -> None:
         super().__init__()
         self._arrow = require("pyarrow", "parquet")
+        self._damaged = (
+            f"it is no {path.suffix[1:].capitalize()} file, or it is cut short or damaged"
+        )
         try:
             if path.suffix.lower() == ".parquet":
                 self._file = require("pyarrow.parquet", "parquet").ParquetFile(path)
@@ -34,16 +37,18 @@ class _Batches(Rows):
             else:
                 self._file = self._arrow.ipc.open_file(self._arrow.OSFile(str(path)))
                 self.schema = self._file.schema
-        except self._arrow.ArrowInvalid:
-            raise ValueError(
-                f"it is no {path.suffix[1:].capitalize()} file, or it is cut short"
-            ) from None
+        except (self._arrow.ArrowException, OSError):
+            path.open("rb").close()  # One that may not be read is not a damaged one.
+            raise ValueError(self._damaged) from None
 
     def batches(self, names: list[str] | None = None) -> Iterator[Any]:
-        if hasattr(self._file, "iter_batches"):
-            yield from self._file.iter_batches(columns=names, use_threads=False)
-        else:
-            yield from map(self._file.get_batch, range(self._file.num_record_batches))
+        try:
+            if hasattr(self._file, "iter_batches"):
+                yield from self._file.iter_batches(columns=names, use_threads=False)
+            else:
+                yield from map(self._file.get_batch, range(self._file.num_record_batches))
+        except (self._arrow.ArrowInvalid, OSError):
+            raise ValueError(self._damaged) from None
 
     def _plain(self, column: Any) -> Any:  # noqa: ANN401
         """Give a duration as seconds."""
@@ -52,9 +57,13 @@ class _Batches(Rows):
         return column
 
     def texts(self, column: Any) -> list[str]:  # noqa: ANN401
-        if self._arrow.types.is_nested(column.type) or self._arrow.types.is_binary(column.type):
-            return ["?"] * len(column)
-        cells: list[str] = self._plain(column).cast(self._arrow.string()).fill_null("").to_pylist()
+        string = self._arrow.string()
+        try:
+            if self._arrow.types.is_dictionary(column.type):  # Polars' cannot be cast in one step.
+                column = column.dictionary.cast(string).take(column.indices)
+            cells: list[str] = self._plain(column).cast(string).fill_null("").to_pylist()
+        except (self._arrow.ArrowInvalid, self._arrow.ArrowNotImplementedError):
+            return ["?"] * len(column)  # Lists, or bytes.
         return cells
 
     def chunks(

@@ -1,5 +1,7 @@
 """BrainVision recordings, through MNE."""
 
+import configparser
+import re
 from pathlib import Path
 
 from ..._signal.recording import Recording, Signal, as_events, standardised
@@ -14,7 +16,14 @@ def read_brainvision(path: Path, options: ReadOptions) -> Recording:
     if "vision" not in header[:80].casefold():
         raise ValueError("it is no BrainVision header")
     mne = require("mne", "fnirs")
-    raw = mne.io.read_raw_brainvision(path, verbose="error")
+    # Renaming the three files leaves their old names in the header.
+    for name in re.findall(r"(?m)^(?:Data|Marker)File=(.*\S)", header):
+        if not (path.parent / name).is_file():
+            raise ValueError(f"it names the file {name}, which is not beside it: mend that line")
+    try:
+        raw = mne.io.read_raw_brainvision(path, verbose="error")
+    except (configparser.Error, RuntimeError, NotImplementedError, ValueError, LookupError):
+        raise ValueError("its header or its markers are damaged, or it is no time series") from None
     # MNE scales some units to SI and forgets the others, so take the header's and undo its scale.
     infos = header.partition("[Channel Infos]")[2].partition("\n[")[0].splitlines()
     fields = [line.split(",") for line in infos if line[:2] == "Ch" and "=" in line]
@@ -36,12 +45,13 @@ def read_brainvision(path: Path, options: ReadOptions) -> Recording:
             ] = float("nan")
     notes = (f"it was paused {len(pauses)} time(s), which its times leave out",) * bool(pauses)
     marks = [
-        (time, " ".join(label.partition("/")[2].split()) or label)
+        (time, " ".join(label.partition("/")[2].split()) or label.rstrip("/"))
         for time, label in marks
         if not label.startswith("New Segment")
     ]
     events = as_events([time for time, _ in marks], [label for _, label in marks])
-    start = raw.info["meas_date"]
+    # After a pause, a clock time would no longer find its sample.
+    start = None if pauses else raw.info["meas_date"]
     return Recording(
         standardised(signals), events, notes=notes, start_time=start and start.replace(tzinfo=None)
     )

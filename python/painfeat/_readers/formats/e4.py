@@ -54,7 +54,10 @@ def part_of(path: PurePath) -> str | None:
 
 def owner_of(path: PurePath) -> str:
     """Give what a file's name says besides its part, such as ``P01`` of ``P01_EDA.csv``."""
-    return _PART.sub("", path.stem).strip("-_ .")
+    # Only the last word is the part: a subject can be called HR01.
+    *_, last = None, *_PART.finditer(path.stem)
+    rest = path.stem[: last.start()] + path.stem[last.end() :] if last else path.stem
+    return rest.strip("-_ .")
 
 
 def is_signal(start: str) -> bool:

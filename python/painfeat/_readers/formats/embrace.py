@@ -1,5 +1,6 @@
 """Empatica EmbracePlus exports: Avro files of some minutes each."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,6 +15,10 @@ from ..._util.types import Floats
 from ..options import ReadOptions
 from ..text.rows import Growing
 from .clock import grid_of_gaps
+
+#: Beside a day's samples lie tables with a value for each minute, which are no recordings.
+RAW_FOLDER, SUMMARIES_FOLDER = "raw_data", "digital_biomarkers"
+_MOST_DRIFT = 0.5  # s
 
 #: Each signal's sensor, its field there, and its unit.
 _SIGNALS = {
@@ -38,7 +43,7 @@ def _records(path: Path) -> Iterator[dict[str, Any]]:
     with path.open("rb") as file:
         try:
             records = list(fastavro.reader(file))
-        except (ValueError, EOFError, StopIteration):
+        except (ValueError, EOFError, StopIteration, IndexError, zlib.error):
             raise ValueError(f"{path.name} is no Avro file, or it is cut short") from None
     if not all("rawData" in record for record in records):
         raise ValueError(f"{path.name} is Avro, but no EmbracePlus export")
@@ -116,6 +121,7 @@ def _joined(name: str, parts: list[_Stretch], origin: float) -> tuple[Signal, tu
         rates = sorted(part.fs for part in parts)
         raise ValueError(f"its {name} has rates from {rates[0]:g} to {rates[-1]:g} Hz")
     joined, after, missing, filled, end = Growing(), [], [], 0, parts[0].start
+    drift = 0.0
     for part in parts:
         # Rates that differ a little leave no gap, so each file is set against the one before it.
         late = round((part.start - end) * fs)
@@ -125,6 +131,7 @@ def _joined(name: str, parts: list[_Stretch], origin: float) -> tuple[Signal, tu
             filled += missing[-1]
         joined.extend(part.values[-late if late < -1 else 0 :])
         end = max(end, part.start + len(part.values) / part.fs)
+        drift = max(drift, abs(parts[0].start + (len(joined.values) + filled) / fs - end))
     grid = grid_of_gaps(fs, np.array(after, np.int64), np.array(missing, float), 1)
     signal = Signal(
         grid.spread(joined.values),
@@ -133,4 +140,5 @@ def _joined(name: str, parts: list[_Stretch], origin: float) -> tuple[Signal, tu
         unit=_SIGNALS[name][2],
         start=parts[0].start - origin,
     )
-    return signal, grid.notes()
+    note = f"its files' rates differ, so samples lie up to {drift:.2g} s off an even {fs:g} Hz"
+    return signal, grid.notes() + (note,) * (drift > _MOST_DRIFT)

@@ -29,8 +29,12 @@ def read_edf(path: Path, options: ReadOptions) -> Recording:
     if len(header) < 256 or not (is_bdf or header.startswith(b"0       ")):
         raise ValueError("it is no EDF or BDF file: give it its true ending")
     # The standard asks for ASCII, but writers put a µ in the unit. Latin-1 keeps its bytes.
-    file = (edfio.read_bdf if is_bdf else edfio.read_edf)(path, header_encoding="latin-1")
-    if not file.is_continuous:
+    try:
+        file = (edfio.read_bdf if is_bdf else edfio.read_edf)(path, header_encoding="latin-1")
+    except (ValueError, IndexError, ZeroDivisionError):
+        raise ValueError("its header is cut short, or damaged") from None
+    annotations, is_continuous = _edf_annotations(file, options.encoding)
+    if not is_continuous:
         raise ValueError("it is a discontinuous EDF+: export each stretch as a file of its own")
 
     def text(field: str) -> str:
@@ -40,7 +44,7 @@ def read_edf(path: Path, options: ReadOptions) -> Recording:
         zip(distinct([text(own.label) for own in file.signals]), file.signals, strict=True)
     )
     units = {name: text(own.physical_dimension) for name, own in channels.items()}
-    events, signals = [_edf_events(file, options.encoding)], {}
+    events, signals = [annotations], {}
     if is_bdf and (status := channels.get("Status")):
         # BioSemi's triggers are the low 16 bits. The others tell the amplifier's state.
         signals["Status"] = Signal(
@@ -68,19 +72,25 @@ def read_edf(path: Path, options: ReadOptions) -> Recording:
     )
 
 
-def _edf_events(file: Any, encoding: str | None) -> NDArray[np.void]:  # noqa: ANN401
+def _edf_annotations(file: Any, encoding: str | None) -> tuple[NDArray[np.void], bool]:  # noqa: ANN401
+    """Give the events, and whether each data record starts where the one before it ends."""
     try:
-        marks = [(mark.onset, mark.text) for mark in file.annotations]
+        marks, is_continuous = (
+            [(own.onset, own.text) for own in file.annotations],
+            file.is_continuous,
+        )
     except UnicodeDecodeError:
         # The standard asks for UTF-8, and edfio has no public way to the bytes of anything else.
         data = b"".join(own.digital.tobytes() for own in file._annotation_signals)
         lists = re.findall(rb"([-+][\d.]+)(?:\x15[\d.]+)?\x14([^\0]*)", data)
+        starts = [float(onset) for onset, texts in lists if texts.startswith(b"\x14")]
+        is_continuous = np.allclose(np.diff(starts), file.data_record_duration)
         marks = [
             (float(onset) - float(lists[0][0]), decoded(text, encoding)[0])
             for onset, texts in lists
             for text in filter(None, texts.split(b"\x14"))
         ]
-    return as_events([onset for onset, _ in marks], [text for _, text in marks])
+    return as_events([onset for onset, _ in marks], [text for _, text in marks]), is_continuous
 
 
 def _edf_limits(channel: Any) -> tuple[float, float] | None:  # noqa: ANN401

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from ..._signal.names import listed
 from ..._signal.recording import Recording, Signal, as_events, standardised
 from ..._util.extras import require
 from ..options import ReadOptions
-from .arrays import recording_of_arrays
+from .arrays import recording_of_arrays, start_of_clock
 from .clock import Clock
 
 
@@ -18,29 +19,61 @@ def read_mat(path: Path, options: ReadOptions) -> Recording:
         start = file.read(20)
     if start.startswith(b"MATLAB 7.3"):
         # That is HDF5, whose datasets are the variables, transposed.
-        with require("h5py", "formats").File(path, "r") as file:
-            if "data/conductance" in file:
+        try:
+            file = require("h5py", "formats").File(path, "r")
+        except OSError:
+            raise ValueError("it is cut short, or damaged") from None
+        with file:
+            if "data/conductance" in file and "data/event" in file:
                 raise ValueError("it is a Ledalab file of version 7.3: save it with -v7")
-            variables = {name: own[()] for name, own in file.items() if hasattr(own, "dtype")}
+            variables = _variables(file)
     elif start.startswith(b"MATLAB"):
         from scipy.io import loadmat
+        from scipy.io.matlab import MatReadError
 
-        variables = {
-            name: own
-            for name, own in loadmat(path, simplify_cells=True).items()
-            if name[:2] != "__"
-        }
+        try:
+            loaded = loadmat(path, simplify_cells=True)
+        except (MatReadError, OSError, ValueError, TypeError, IndexError):
+            raise ValueError("it is cut short, or damaged") from None
+        variables = {name: own for name, own in loaded.items() if name[:2] != "__"}
     else:
         raise ValueError("it is no MATLAB file of version 5 or later")
     structs = [own for own in variables.values() if isinstance(own, dict)]
     if ledalab := next((own for own in structs if {"conductance", "time"} <= own.keys()), None):
         return _ledalab(ledalab, options)
-    if len(structs) == len(variables) == 1:
-        variables = structs[0]
+    if len(structs) == 1 and not any(map(_is_vector, variables.values())):
+        variables |= structs[0]
+    if not any(map(_is_vector, variables.values())):
+        raise ValueError(
+            f"none of its variables {listed(variables)} is a vector of numbers: save each signal "
+            "as one, and the rate as fs. A matrix or a table can be saved as CSV"
+        )
     arrays = {
         name: np.asarray(own) for name, own in variables.items() if not isinstance(own, dict | list)
     }
     return recording_of_arrays(arrays, options)
+
+
+def _is_vector(variable: object) -> bool:
+    if not isinstance(variable, np.ndarray):
+        return False
+    return variable.dtype.kind in "biuf" and variable.squeeze().ndim == 1 and variable.size > 1
+
+
+def _variables(group: Any) -> dict[str, Any]:  # noqa: ANN401
+    """Give what a file of version 7.3 holds. There, text and objects look like numbers too."""
+    variables: dict[str, Any] = {}
+    for name, own in group.items():
+        kind = bytes(np.bytes_(own.attrs.get("MATLAB_class", b""))).decode()
+        if kind == "struct":
+            variables[name] = _variables(own)
+        elif "MATLAB_empty" in own.attrs or not hasattr(own, "dtype"):
+            continue
+        elif kind == "char":
+            variables[name] = own[()].astype("<u2").tobytes().decode("utf-16-le", "replace")
+        else:
+            variables[name] = [] if "MATLAB_object_decode" in own.attrs else own[()]
+    return variables
 
 
 def _ledalab(data: dict[str, Any], options: ReadOptions) -> Recording:
@@ -59,4 +92,7 @@ def _ledalab(data: dict[str, Any], options: ReadOptions) -> Recording:
 
     events = as_events([mark["time"] - times[0] for mark in marks], list(map(label, marks)))
     signal = Signal(grid.spread(values), fs=grid.fs, name="conductance", unit="µS")
-    return Recording(standardised([signal]), events, notes=grid.notes())
+    start_time, notes = start_of_clock(times[0], grid.fs)
+    return Recording(
+        standardised([signal]), events, notes=grid.notes() + notes, start_time=start_time
+    )

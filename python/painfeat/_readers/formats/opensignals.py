@@ -71,11 +71,14 @@ def read_opensignals(text: Text, options: ReadOptions) -> Recording:
 def read_opensignals_h5(path: Path, options: ReadOptions) -> Recording:
     """Read the HDF5 format."""
     h5py = require("h5py", "formats")
-    if not h5py.is_hdf5(path):
-        raise ValueError("it is no HDF5 file")
+    with path.open("rb"):  # One that may not be read is not a damaged one.
+        try:
+            file = h5py.File(path, "r")
+        except OSError:
+            raise ValueError("it is no HDF5 file, or it is cut short") from None
     signals = []
     notes: tuple[str, ...] = ()
-    with h5py.File(path, "r") as file:
+    with file:
         if not len(file) or not all(f"{name}/raw/nSeq" in file for name in file):
             raise ValueError(
                 "it is HDF5, but only OpenSignals' layout is read: save its signals as .npz"

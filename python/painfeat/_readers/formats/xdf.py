@@ -1,12 +1,14 @@
 """Lab Streaming Layer's XDF, through pyxdf."""
 
 import logging
+import struct
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..._engine.metadata import RATE_TOLERANCE
 from ..._signal.names import distinct, kind_of
 from ..._signal.recording import Recording, Signal, as_events, joined_events, standardised
 from ..._util.extras import require
@@ -21,7 +23,15 @@ def read_xdf(path: Path, options: ReadOptions) -> Recording:
             raise ValueError("it is no XDF file")
     pyxdf = require("pyxdf", "formats")
     logging.getLogger("pyxdf").setLevel(logging.CRITICAL)
-    streams = [own for own in pyxdf.load_xdf(path)[0] if len(own["time_stamps"])]
+    try:
+        # By default pyxdf smooths over a dropout of up to 500 samples: two minutes at 4 Hz.
+        loaded, _ = pyxdf.load_xdf(path, jitter_break_threshold_samples=2)
+        if any(0 < 1.5 * _rate(own) < own["info"]["effective_srate"] for own in loaded):
+            # Samples that come in bursts, seconds apart, do need that smoothing.
+            loaded, _ = pyxdf.load_xdf(path)
+    except (struct.error, EOFError, RuntimeError, SyntaxError, KeyError):
+        raise ValueError("it is cut short, or damaged") from None
+    streams = [own for own in loaded if len(own["time_stamps"])]
     sampled = [own for own in streams if _rate(own) and own["info"]["channel_format"] != ["string"]]
     if not sampled:
         raise ValueError("it has no stream of numbers at a regular rate")
@@ -39,6 +49,8 @@ def read_xdf(path: Path, options: ReadOptions) -> Recording:
     )
     wanted = options.wanted({name: unit for name, (*_, unit) in zip(names, channels, strict=True)})
     signals, notes = [], dict[str, None]()
+    if not all("footer" in own for own in streams):
+        notes["its streams have no footer, so it is cut short or was not closed"] = None
     for name, (stream, place, _, unit) in zip(names, channels, strict=True):
         if name in wanted:
             # pyxdf has made the steps even between the breaks, at the rate that the device kept.
@@ -51,15 +63,21 @@ def read_xdf(path: Path, options: ReadOptions) -> Recording:
             grid = grid_of_gaps(fs, after + 1, np.rint(steps[after] * fs) - 1, len(wanted))
             values = grid.spread(stream["time_series"][:, place].astype(np.float64))
             signals.append(Signal(values, fs=fs, name=name, unit=unit, start=times[0] - origin))
-            notes |= dict.fromkeys(f"{stream['info']['name'][0]}: {note}" for note in grid.notes())
-    events = [
-        as_events(
-            own["time_stamps"] - origin,
-            [row[0] if isinstance(row[0], str) else f"{row[0]:g}" for row in own["time_series"]],
-        )
-        for own in streams
-        if not any(own is other for other in sampled)
-    ]
+            own_notes = list(grid.notes())
+            if abs(fs / _rate(stream) - 1) > RATE_TOLERANCE:
+                own_notes.append(
+                    f"it states {_rate(stream):g} Hz, but its times give {fs:g} Hz, which is used; "
+                    "samples may have been lost"
+                )
+            notes |= dict.fromkeys(f"{stream['info']['name'][0]}: {note}" for note in own_notes)
+    events = []
+    for stream in (own for own in streams if not any(own is other for other in sampled)):
+        rows = stream["time_series"]
+        if isinstance(rows, np.ndarray) and any(kind_of(*own) for own in _channels(stream)):
+            notes[f"{stream['info']['name'][0]}: left out, as it states no rate"] = None
+        else:
+            labels = [row[0] if isinstance(row[0], str) else f"{row[0]:.15g}" for row in rows]
+            events.append(as_events(stream["time_stamps"] - origin, labels))
     return Recording(standardised(signals), joined_events(events), notes=tuple(notes))
 
 

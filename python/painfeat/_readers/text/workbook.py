@@ -2,7 +2,8 @@
 
 import csv
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import time, timedelta
 from io import StringIO
 from itertools import islice
@@ -18,8 +19,8 @@ ENDINGS = (".xlsx", ".xlsm")
 _ROWS_IN_A_PIECE = 10_000
 
 
-def sheet_text(path: Path, sheet: str | None, suits: Callable[[str], bool]) -> Text:
-    """Give the named sheet, or else the only one whose first rows suit."""
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
     calamine = require("python_calamine", "formats")
     if not zipfile.is_zipfile(path):
         path.stat()
@@ -28,11 +29,26 @@ def sheet_text(path: Path, sheet: str | None, suits: Callable[[str], bool]) -> T
         )
     with zipfile.ZipFile(path) as archive:
         require_unpackable(sum(own.file_size for own in archive.infolist()), path.stat().st_size)
-    with calamine.CalamineWorkbook.from_path(path) as book:
+    try:
+        with calamine.CalamineWorkbook.from_path(path) as book:
+            yield book
+    except calamine.CalamineError:
+        raise ValueError("it is no Excel workbook, or a damaged one: save it again") from None
+
+
+def starts_of(path: Path) -> dict[str, str]:
+    """Give each sheet's first rows, by its name."""
+    with _opened(path) as book:
+        return {name: Text(_lines(_rows(book, name))).start for name in book.sheet_names}
+
+
+def sheet_text(path: Path, sheet: str | None, suits: Callable[[str], bool]) -> Text:
+    """Give the named sheet, or else the only one whose first rows suit."""
+    with _opened(path) as book:
         if sheet is not None and sheet not in book.sheet_names:
             raise ValueError(f"it has no sheet {sheet!r}, only {listed(book.sheet_names)}")
         names = book.sheet_names if sheet is None else [sheet]
-        texts = {name: Text(_lines(book.get_sheet_by_name(name))) for name in names}
+        texts = {name: Text(_lines(_rows(book, name))) for name in names}
     suitable = [name for name, text in texts.items() if suits(text.start)] or names[:1]
     if len(suitable) > 1:
         raise ValueError(
@@ -41,8 +57,28 @@ def sheet_text(path: Path, sheet: str | None, suits: Callable[[str], bool]) -> T
     return texts[suitable[0]]
 
 
-def _lines(sheet: Any) -> Iterator[str]:  # noqa: ANN401
-    rows: Iterable[list[object]] = sheet.iter_rows() if sheet.height else iter([])
+def _rows(book: Any, name: str) -> Iterator[list[object]]:  # noqa: ANN401
+    """Give a sheet's rows. A cell that is merged over several holds for each of them."""
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    except TypeError:  # Older versions have no such switch.
+        sheet = book.get_sheet_by_name(name)
+    merged = [
+        own for own in getattr(sheet, "merged_cell_ranges", None) or [] if own[0][0] < own[1][0]
+    ]
+    if not (merged and sheet.height):
+        streamed: Iterator[list[object]] = sheet.iter_rows() if sheet.height else iter([])
+        return streamed
+    rows: list[list[object]] = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in merged:
+        # A title that is merged with the row of units is no unit. Only such rows lack digits.
+        is_title = not any(str(cell)[:1].isdigit() for row in rows[top : top + 1] for cell in row)
+        for row in rows[top + 1 : bottom + 1] if left < len(rows[0]) and not is_title else []:
+            row[left] = rows[top][left]
+    return iter(rows)
+
+
+def _lines(rows: Iterator[list[object]]) -> Iterator[str]:
     while some := list(islice(rows, _ROWS_IN_A_PIECE)):
         piece = StringIO()
         csv.writer(piece, delimiter="\t", lineterminator="\n").writerows(
@@ -55,6 +91,8 @@ def _lines(sheet: Any) -> Iterator[str]:  # noqa: ANN401
 def _cell(value: object) -> object:
     if isinstance(value, float):
         return int(value) if value.is_integer() and abs(value) < 1e15 else value
+    if isinstance(value, str):
+        return " ".join(value.splitlines())  # A title can be wrapped, with its unit below.
     if isinstance(value, timedelta):
         minutes, seconds = divmod(value.total_seconds(), 60)
         return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
