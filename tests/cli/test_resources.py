@@ -85,7 +85,11 @@ class TestWorkers:
     def test_they_end_with_the_command(self, stop):
         write_many(2000)
         process = start(
-            "many", *SLOW, "--jobs", "2", preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)
+            "many",
+            *SLOW,
+            "--jobs",
+            "2",
+            preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
         )
         workers = workers_of(process)
         process.send_signal(stop)

@@ -5,7 +5,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import painfeat as pf
+from painfeat import _core
 from painfeat._cli import main
+from painfeat._features.repair import Repair
 from painfeat.io import Signal, quality, repair, sliding
 from support.signals import contact_loss, eda, response, times
 
@@ -146,3 +148,17 @@ def test_one_lost_sample_does_not_cost_a_baseline(wristband):
     table = pf.io.extract(wristband(x), **settings)
     assert table["quality"].iloc[-1] == "baseline_eda_repaired"
     assert_allclose(table[["b_scl", "b_scr"]], whole[["b_scl", "b_scr"]], rtol=0.05)
+
+
+@pytest.mark.parametrize("fs", [4, 64])
+def test_a_window_is_bridged_as_in_the_whole_signal(fs):
+    x = eda(300 * fs, fs, seed=1)
+    for start, seconds in [(20, 1), (24, 0.5), (70, 40), (150, 2), (156, 1), (298.5, 1.5)]:
+        x[round(start * fs) : round((start + seconds) * fs)] = 0.001
+    signal = Signal(x, fs=fs, name="EDA")
+    windows, whole, own = sliding(signal, 10, 0.5), np.empty_like(x), Repair(signal)
+    _core.bridge(x, own.marked, fs, whole)
+    samples, is_repaired, _ = own.of(windows)
+    expected = sliding(Signal(whole, fs=fs), 10, 0.5).X
+    assert is_repaired.sum() > 30
+    assert_allclose(np.diff(samples[is_repaired]), np.diff(expected[is_repaired]), atol=1e-12)

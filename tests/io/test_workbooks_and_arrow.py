@@ -141,3 +141,9 @@ def test_a_folder_of_mixed_formats(tmp_path):
     features = pf.io.extract(tmp_path, signal="EDA", window=20, keep_flagged=True)
     assert features["subject"].tolist() == ["S0", "S1", "S2", "S3"]
     assert_array_equal(features[pf.feature_names("hcf")], pf.hcf(np.tile(EDA, (4, 1)), fs=4))
+
+
+def test_an_e4_file_in_a_workbook_is_no_column_of_samples(tmp_path):
+    path = workbook(tmp_path / "x.xlsx", data=[[1644227574], [4], *([own] for own in EDA)])
+    with pytest.raises(ValueError, match="Empatica E4 file that was saved as a workbook"):
+        pf.io.read(path, fs=4, signals="EDA")

@@ -62,8 +62,9 @@ class Repair:
         else:
             # Low values are no lost contact in EDA whose baseline has been subtracted.
             least = -EDA_RANGE[1] if np.count_nonzero(x < 0) > 0.05 * len(x) else EDA_RANGE[0]
-            marked = ~((x >= least) & (x <= EDA_RANGE[1]))
             bounds = [own for own in bounds_of(np.isfinite(x)) if own[1] - own[0] >= _FEWEST]
+            marked = ~(x >= least)
+            marked |= x > EDA_RANGE[1]
             found, done = self._artefacts(as_views([x[first:end] for first, end in bounds])), 0
             for first, end in bounds:
                 marked[first:end] |= found[done : done + end - first]

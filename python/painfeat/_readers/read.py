@@ -62,7 +62,10 @@ def _read_text(path: Path, options: ReadOptions) -> Read:
 
 
 def _read_sheet(path: Path, options: ReadOptions) -> Read:
-    return read_table(workbook.sheet_text(path, options.sheet, has_rows_of_numbers), options)
+    text = workbook.sheet_text(path, options.sheet, has_rows_of_numbers)
+    if e4.is_signal(text.start.replace("\t", ",")):
+        raise ValueError("it is an Empatica E4 file that was saved as a workbook: give its .csv")
+    return read_table(text, options)
 
 
 def _read_folder(path: Path, options: ReadOptions) -> Read:
@@ -275,4 +278,4 @@ def cause_of(error: BaseException) -> str:
         return error.strerror + (f" ({Path(error.filename).name})" if error.filename else "")
     if type(error) in (ValueError, LookupError, ImportError):
         return text
-    return f"it is damaged, or is not what its name says ({type(error).__name__}: {text[:200]})"
+    return f"it is damaged, or is not what its name says ({type(error).__name__})"

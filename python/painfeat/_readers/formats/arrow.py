@@ -32,7 +32,9 @@ class _Batches(Rows):
         )
         try:
             if path.suffix.lower() == ".parquet":
-                self._file = require("pyarrow.parquet", "parquet").ParquetFile(path)
+                # What pyarrow reads ahead, it keeps until the file is closed.
+                parquet = require("pyarrow.parquet", "parquet")
+                self._file = parquet.ParquetFile(path, pre_buffer=False)
                 self.schema = self._file.schema_arrow
             else:
                 self._file = self._arrow.ipc.open_file(self._arrow.OSFile(str(path)))
