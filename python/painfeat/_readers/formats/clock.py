@@ -122,7 +122,12 @@ class Clock:
     def counts_rows(self, is_index: bool) -> bool:
         """Tell whole numbers that mostly rise by 1, or by anything if they are pandas' index."""
         rows, times = self._knots()
-        if (times % 1).any() or is_unix_time(times[0]) or len(rows) < 2:
+        if (
+            (times != np.floor(times)).any()
+            or not np.isfinite(times).all()
+            or is_unix_time(times[0])
+            or len(rows) < 2
+        ):
             return False
         return is_index or _median(np.diff(times) / np.diff(rows), np.diff(rows)) == 1
 

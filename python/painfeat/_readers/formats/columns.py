@@ -8,9 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._signal.names import kind_of
+from ..._util.types import Floats
 from ..options import ReadOptions
 from ..text.cells import is_number, is_text, number_of
-from ..text.header import MARKS, SUBJECTS, UNNAMED, names_and_units, time_column, untitled
+from ..text.header import (
+    MARKS,
+    SUBJECTS,
+    UNNAMED,
+    is_time_unit,
+    names_and_units,
+    time_column,
+    untitled,
+)
 from ..text.layout import Table
 from .clock import runs_like_a_clock
 from .timestamps import CLOCK_TEXT
@@ -18,6 +27,7 @@ from .timestamps import CLOCK_TEXT
 _INTERVALS = re.compile(
     r"(?:r-?r|p-?p|nn|ib|ibi|interbeat|beat)?[-_ ]?(?:intervals?|i)?(?:[-_ ]m?s)?", re.I
 )
+_LARGEST_TIME = 1e20  # Unix time in nanoseconds is below it.
 
 
 class Roles(NamedTuple):
@@ -54,15 +64,17 @@ def roles_of(table: Table, options: ReadOptions, columns: Sequence[str] | None) 
         free = (
             p
             for p, name in enumerate(names)
-            if p not in (*marks, subject) and name.casefold() not in asked - {""}
+            if p not in (*marks, subject)
+            and name.casefold() not in asked - {""}
+            and not _is_named_like_intervals(name)
         )
         clock = _unnamed_clock(
-            table, [p for p in free if not kind_of(names[p], units[p])], names, options.fs
+            table, [p for p in free if not kind_of(names[p], units[p])], names, units, options.fs
         )
     intervals = _interval_column(names, units, options)
     if intervals is not None:
         signals = [intervals, *(place for place, name in enumerate(names) if name == "blocker")]
-        marks, subject = [], None
+        marks = []
     else:
         offered = {
             name: units[p]
@@ -76,7 +88,9 @@ def roles_of(table: Table, options: ReadOptions, columns: Sequence[str] | None) 
             signals = [
                 p
                 for p in signals
-                if (not textual[p] and names[p] != untitled(p)) or names[p].casefold() in asked
+                if (not textual[p] and names[p] != untitled(p))
+                or names[p].casefold() in asked
+                or _holds_worded_samples(table, p, names[p])
             ]
         if options.events_from:
             (trigger,) = (places[name] for name in replace(own, signals=()).wanted(offered))
@@ -92,7 +106,7 @@ def roles_of(table: Table, options: ReadOptions, columns: Sequence[str] | None) 
 
 
 def _unnamed_clock(
-    table: Table, places: list[int], names: list[str], fs: float | None
+    table: Table, places: list[int], names: list[str], units: list[str], fs: float | None
 ) -> int | None:
     """Find a column that runs like a clock. One that tells the time beats one that counts rows."""
     # pandas gives its index no title, and it shows which rows were dropped.
@@ -103,12 +117,42 @@ def _unnamed_clock(
             return place
         if all(map(is_number, cells)):
             times = np.array([number_of(cell) for cell in cells])
+            if not np.abs(times).max() < _LARGEST_TIME:
+                continue
+            # Its unit makes it a clock, even where it is rounded or disagrees with the user.
+            if is_time_unit(units[place]) and _keeps_rising(times):
+                return place
             if not runs_like_a_clock(times, fs):
+                if fs and _is_rounded_clock(times, fs):
+                    return place
                 continue
             if np.median(np.diff(times)) != 1:
                 return place
             counters += [place] * bool(fs and names[place] != str(place + 1))
     return next(iter(counters), None)
+
+
+def _keeps_rising(times: Floats) -> bool:
+    steps = np.diff(times)
+    return bool(len(steps) > 4 and steps.min() >= 0 and 2 * np.count_nonzero(steps) > len(steps))
+
+
+def _is_rounded_clock(times: Floats, fs: float) -> bool:
+    """Tell seconds that have too few decimals for the rate, and so repeat now and then."""
+    steps, lateness = np.diff(times), times * fs - np.arange(len(times))
+    if not (len(times) > 10 and _keeps_rising(times) and steps.min() == 0):
+        return False
+    return bool(np.allclose(steps[steps > 0], steps.max(), 1e-3, 0) and np.ptp(lateness) < 2)
+
+
+def _is_named_like_intervals(name: str) -> bool:
+    return len(name) > 1 and name.lower() != "ms" and bool(_INTERVALS.fullmatch(name))
+
+
+def _holds_worded_samples(table: Table, place: int, name: str) -> bool:
+    """Tell a signal whose cells are like ``1,234.5`` or ``5 µS``, which must not just vanish."""
+    cells = [row[place] for row in table.sample if place < len(row)]
+    return bool(kind_of(name, "")) and all(re.match(r"[-+]?\d", cell) for cell in cells)
 
 
 def _interval_column(names: list[str], units: list[str], options: ReadOptions) -> int | None:
@@ -124,6 +168,10 @@ def _interval_column(names: list[str], units: list[str], options: ReadOptions) -
     titled = (
         place
         for place, name in enumerate(names)
-        if len(name) > 1 and name.lower() != "ms" and _INTERVALS.fullmatch(name)
+        if _is_named_like_intervals(name)
+        # Beside other columns, a bare "interval" can be any.
+        and (
+            len(names) == 1 or options.asks_for_intervals or not name.lower().startswith("interval")
+        )
     )
     return next(titled, None)

@@ -23,9 +23,10 @@ ACQKNOWLEDGE = re.compile(
 
 _KEYS = re.compile(r"(?:[\w ]+=.*\n)+")
 _COMMENTS = re.compile(r"#(?:\*|\d+) ")
-_EXCELS_DAY_0 = datetime(1899, 12, 30)
+_EXCELS_DAY_0, _EXCELS_LAST_DAY = datetime(1899, 12, 30), 100_000
 # Without their dates, blocks are set this many seconds apart, so that no window spans two.
 _UNKNOWN_PAUSE = 1.0
+_LONGEST_BLOCK = 1e8  # Seconds.
 
 
 def _rate(step: str, unit: str) -> float:
@@ -53,11 +54,11 @@ def _with_one_comment_cell(lines: str) -> str:
 
 def _start_time(days: str, written: str, since: float) -> datetime | None:
     """Take the day from Excel's number, as the written date can be in any order."""
-    if not is_number(days):
+    if not (is_number(days) and 0 < number_of(days) < _EXCELS_LAST_DAY):
         return None
     start = _EXCELS_DAY_0 + timedelta(number_of(days))
     # A spreadsheet rounds the number.
-    if found := re.search(r" (\d\d?):(\d\d):([\d.,]+)$", written):
+    if found := re.search(r" (\d\d?):(\d\d):(\d\d?(?:[.,]\d+)?)$", written):
         seconds = 3600 * int(found[1]) + 60 * int(found[2]) + number_of(found[3])
         start = _EXCELS_DAY_0 + timedelta(int(number_of(days)), seconds)
     return start + timedelta(seconds=since)
@@ -65,11 +66,12 @@ def _start_time(days: str, written: str, since: float) -> datetime | None:
 
 def _block(text: Text) -> _Block:
     header = _KEYS.match(text.start)
-    assert header
-    keys = {key: cells for key, *cells in (cells_of(line, "\t") for line in header[0].splitlines())}
-    if "ChannelTitle=" not in keys or not keys[LABCHART]:
+    lines = header[0].split("\n") if header else []
+    keys = {key: cells for key, *cells in (cells_of(line, "\t") for line in lines)}
+    if not (header and keys.get("ChannelTitle=") and keys.get(LABCHART)):
         raise ValueError(
-            "its LabChart header has no channel titles: export it with the block header"
+            "its LabChart header lacks the interval or the channel titles: export it with the "
+            "block header, and with tabs between cells"
         )
     fs = _rate(*f"{keys[LABCHART][0]} ".split(" ")[:2])
     titles = keys["ChannelTitle="]
@@ -82,20 +84,19 @@ def _block(text: Text) -> _Block:
     ]
 
     lines = text.start[header.end() : header.end() + 100_000].split("\n")[:2]
-    first, second = (
-        [cell for cell in cells_of(line, "\t") if cell[:1] not in "#"] for line in [*lines, ""][:2]
-    )
+    first, second = (cells_of(line.partition("\t#")[0].rstrip(), "\t") for line in [*lines, ""][:2])
     leading, since = len(first) - len(titles), 0.0
     if not 0 <= leading <= 2:
         raise ValueError(
             f"its header has the channels {listed(titles)}, but its rows {len(first)} cells"
         )
-    if leading == 1 and second and is_number(first[0]) and is_number(second[0]):
+    if leading == 1 and is_number(first[0]) and is_number(second[0]):
         step = number_of(second[0]) - number_of(first[0])
         if abs(step * fs - 1) > 0.5:
             raise ValueError(f"its header says {fs:g} Hz, but its rows are {step:g} s apart")
         since = number_of(first[0]) * (keys.get("TimeFormat=", [""])[:1] == ["StartOfBlock"])
-    start = _start_time(*[*keys.get("ExcelDateTime=", []), "", ""][:2], since)
+    days, written, *_ = *keys.get("ExcelDateTime=", []), "", ""
+    start = _start_time(days, written, since if abs(since) < _LONGEST_BLOCK else 0)
     return _Block(
         fs,
         dict(zip(distinct(titles), units, strict=True)),
@@ -125,11 +126,17 @@ def read_labchart(text: Text, options: ReadOptions) -> Recording:
                 ) / first.fs
             else:
                 notes.append(f"the block at line {line + 1} has no date, so its times are not true")
+            if pause < -1:
+                notes.append(
+                    f"the block at line {line + 1} is dated before the end of the one above it, "
+                    "so its times are not true"
+                )
             starts.append(done)
             pauses.append(max(1, round(pause * first.fs)))
             filled += pauses[-1]
         names = ["time"] * block.leading + [*block.units, "comments"]
         block.rows.line += line
+        first_row = done
         for chunk in block.rows.chunks(
             names,
             [names.index(name, block.leading) for name in wanted],
@@ -142,6 +149,11 @@ def read_labchart(text: Text, options: ReadOptions) -> Recording:
             for row, cell in (
                 enumerate(chunk.texts[0].each(chunk.rows)) if any(chunk.texts[0].cells) else ()
             ):
+                if is_number(cell):  # The first row was short, so the columns may have shifted.
+                    raise ValueError(
+                        f"line {block.rows.line_of(done - first_row + row)} has more values than "
+                        "its block's first row: fill the empty cells with NaN"
+                    )
                 comments += [
                     (done + row, own.strip()) for own in _COMMENTS.split(f"{cell} ") if own.strip()
                 ]

@@ -18,18 +18,35 @@ def as_channel(runs: Runs, rows: int) -> NDArray[np.float64] | None:
     return np.repeat(values, np.diff([*runs.starts, rows]))
 
 
+def _are_codes(values: NDArray[np.float64]) -> bool:
+    """Tell sparse whole numbers from a converter's counts, which flicker while they are high."""
+    values = np.nan_to_num(values, posinf=0, neginf=0)
+    steps = np.abs(np.diff(values))
+    flickers = (steps > 0) & (steps <= 3) & (values[1:] > 20)
+    is_sparse = np.count_nonzero(values > 0) < len(values) / 2 and not (values % 1).any()
+    return bool(is_sparse and 4 * np.count_nonzero(flickers) <= np.count_nonzero(values > 20))
+
+
+def _rests_high(values: NDArray[np.float64]) -> bool:
+    """Tell a line that starts high, mostly stays so, and is pulled to 0 for each event."""
+    is_high = values == values[0]
+    return bool(values[0] > 0 and is_high.mean() > 0.5 and (is_high | (values == 0)).all())
+
+
 def events_of(name: str, runs: Runs, rows: int, grid: Grid) -> NDArray[np.void]:
     """Give an event wherever a column turns to a value that does not stand for none.
 
-    A column that keeps changing is a voltage, whose events are its excursions.
+    A column that keeps changing is a voltage, whose events are its excursions. So is a trigger
+    that rests high.
     """
-    if not changes_rarely(len(runs.cells), rows) and (values := as_channel(runs, rows)) is not None:
-        is_sparse = np.count_nonzero(values > 0) < rows / 2 and not (values % 1 > 0).any()
-        if not is_sparse:
-            return events_from(Signal(grid.spread(values), fs=grid.fs, name=name))
-    starts, labels = [], []
+    is_busy = not changes_rarely(len(runs.cells), rows)
+    may_rest_high = name.lower().startswith("trigger") and len(runs.cells) > 2
+    values = as_channel(runs, rows) if is_busy or may_rest_high else None
+    if values is not None and (not _are_codes(values) if is_busy else _rests_high(values)):
+        return events_from(Signal(grid.spread(values), fs=grid.fs, name=name))
+    starts, labels, held = [], [], ""
     for start, cell in zip(*runs, strict=True):
-        label = cell
+        label = cell.replace("\xa0", " ")
         if is_number(cell):
             # 2.0 is the code 2, but 1.10 is not 1.1.
             number = number_of(cell)
@@ -40,7 +57,9 @@ def events_of(name: str, runs: Runs, rows: int, grid: Grid) -> NDArray[np.void]:
                 if number.is_integer()
                 else cell.replace(",", ".")
             )
-        if label.lower() not in {*MISSING, "false"}:
+        # A mark that is held can be spelled in two ways, as 2 and 2.0.
+        if label != held and label.lower() not in {*MISSING, "false"}:
             starts.append(start)
             labels.append(label)
+        held = label
     return as_events(grid.places(np.array(starts, np.int64)) / grid.fs, labels)

@@ -33,7 +33,7 @@ _KNOWN: dict[tuple[str, str, ReadOptions], tuple[str, Roles]] = {}
 def read_table(
     text: Text, options: ReadOptions, columns: Sequence[str] | None = None
 ) -> list[Recording]:
-    """Read a table, which can hold several subjects. `columns` names those of one without titles."""
+    """Read a table, which can hold several subjects. `columns` stand in for its titles."""
     titled = text.start.find("\n") + 1
     key = (
         text.start[:titled],
@@ -47,7 +47,8 @@ def read_table(
     assert isinstance(rows, TextRows)
     if roles.names[-1][:2] == "CH" and rows.text.start.startswith(rows.separator, rows.offset):
         # AcqKnowledge gives each channel's number of samples in a row without a time.
-        rows = TextRows(rows.text, rows.text.start.index("\n", rows.offset) + 1, rows.separator)
+        below = rows.text.start.find("\n", rows.offset) + 1 or len(rows.text.start)
+        rows = TextRows(rows.text, below, rows.separator)
     elif (
         roles.hold_for_any_rows
         and options.signals
@@ -87,17 +88,16 @@ def read_rows(rows: Rows, roles: Roles, options: ReadOptions) -> list[Recording]
     stamps = Timestamps(names[clocks[0]], rows.line_of) if roles.clock_is_text else None
     places = (roles.signals, textual + clocks) if stamps else (roles.signals + clocks, textual)
     if roles.intervals is not None:
-        return [
-            _intervals(
-                rows.read(names, places[0], options, places[1], timed=True), stamps, roles, options
-            )
-        ]
+        cells = rows.read(names, places[0], options, places[1], timed=True)
+        return _intervals(cells, stamps, roles, options, tuple(rows.notes))
     for chunk in rows.chunks(names, *places, options, bool(clocks)):
         whole.add(chunk)
         if clocks:
             clock.add(_times(chunk, stamps))
     cells = whole.chunk()
-    people = _people(cells) if roles.subject is not None else [("", 0, cells.rows)]
+    people = (
+        [("", 0, cells.rows)] if roles.subject is None else _people(cells.texts[-1], cells.rows)
+    )
     recordings = []
     for subject, first, end in people:
         is_all = end - first == cells.rows
@@ -120,28 +120,44 @@ def _time_unit(roles: Roles, options: ReadOptions) -> str | None:
 
 
 def _intervals(
-    cells: Chunk, stamps: Timestamps | None, roles: Roles, options: ReadOptions
-) -> Recording:
-    unit, columns = _time_unit(roles, options), cells.numbers[: len(roles.signals)]
-    times = _times(cells, stamps) * TIME_UNITS[unit] if unit else None
-    recording = recording_of_intervals(columns, roles.units[roles.signals[0]], times)
-    if stamps and (first := stamps.start_time(0)):  # A row is written as its interval ends.
-        return replace(recording, start_time=first - timedelta(seconds=recording.intervals[0, 0]))
-    return recording
+    cells: Chunk,
+    stamps: Timestamps | None,
+    roles: Roles,
+    options: ReadOptions,
+    notes: tuple[str, ...],
+) -> list[Recording]:
+    """Give each subject's intervals between beats."""
+    unit, recordings = _time_unit(roles, options), []
+    # With neither a clock's name nor a unit, a column may only count the beats.
+    is_timed = unit or not (roles.clock is None or roles.clock_is_unnamed)
+    times = _times(cells, stamps) * TIME_UNITS[unit or "s"] if is_timed else None
+    people = [("", 0, cells.rows)] if roles.subject is None else _people(cells.texts[0], cells.rows)
+    for subject, first, end in people:
+        own = recording_of_intervals(
+            [column[first:end] for column in cells.numbers[: len(roles.signals)]],
+            roles.units[roles.signals[0]],
+            None if times is None else times[first:end],
+            times_are_seconds=bool(unit),
+        )
+        start = stamps.start_time(times[first]) if stamps and times is not None else None
+        # A row is written as its interval ends.
+        start = start and start - timedelta(seconds=own.intervals[0, 0])
+        recordings.append(replace(own, start_time=start, subject=subject, notes=notes + own.notes))
+    return recordings
 
 
-def _people(cells: Chunk) -> list[tuple[str, int, int]]:
+def _people(subjects: Runs, rows: int) -> list[tuple[str, int, int]]:
     """Give each subject's rows. An empty cell means the subject above it."""
     starts: list[tuple[str, int]] = []
-    for start, cell in zip(*cells.texts[-1], strict=True):
+    for start, cell in zip(*subjects, strict=True):
         if cell and (not starts or cell != starts[-1][0]):
             starts.append((cell, start if starts else 0))
     names = {name for name, _ in starts}
     if len(names) < 2:
-        return [("", 0, cells.rows)]
+        return [("", 0, rows)]
     if len(starts) > len(names):
         raise ValueError("the rows of its subjects are mixed: sort it by subject, and then by time")
-    return [(name, first, end) for (name, first), (_, end) in pairwise([*starts, ("", cells.rows)])]
+    return [(name, first, end) for (name, first), (_, end) in pairwise([*starts, ("", rows)])]
 
 
 def _part(cells: Chunk, first: int, end: int) -> Chunk:

@@ -11,7 +11,8 @@ from .clock import LineOf
 
 #: The date of a start time whose file gives only the time of day, as in ``datetime.strptime``.
 NO_DATE = datetime(1900, 1, 1)
-CLOCK_TEXT = re.compile(r"(?:\d{4}[-/]\d\d[-/]\d\d[ T]|\d+ days )?\d+:\d\d(?::\d\d|[.,]\d)")
+#: What looks like a time, also in the forms that are refused as ambiguous.
+CLOCK_TEXT = re.compile(r"(?:\d+[-/.]\d\d?[-/.]\d+[ T]+|\d+ days )?\d+:\d\d")
 
 _DAY = 86400
 

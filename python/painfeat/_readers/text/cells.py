@@ -12,6 +12,8 @@ _NUMBER = re.compile(
     r"[-+−]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?|nan|inf(?:inity)?)", re.I | re.A
 )
 _COMPARED_ROWS = 20
+# Floats that are printed in full vary in length, and so many digits are as good as all.
+_ENOUGH_DIGITS = 10
 
 
 def cells_of(line: str, separator: str) -> list[str]:
@@ -56,12 +58,15 @@ def is_cut_short(text: str, separator: str) -> bool:
         return len("".join(fraction)), len(whole)
 
     above = [row[len(last) - 1] for row in others if len(row) >= len(last)]
-    if not all(map(is_number, above)) or (is_text(last[-1]) and last[-1][-1] not in "eE+-"):
+    if not (above and all(map(is_number, above))):
+        return False
+    if is_text(last[-1]) and last[-1][-1] not in "eE+-":
         return False
     # Whole numbers can only be told by their length.
     part = int(not any(decimals(cell)[0] for cell in above))
     is_broken = not is_number(last[-1]) and last[-1].lower() not in MISSING - {""}
     return is_broken or (
         (last[-1][-1:].isdigit() or last[-1][-1] in ".,")
-        and decimals(last[-1])[part] < min(decimals(cell)[part] for cell in above)
+        and decimals(last[-1])[part]
+        < min(_ENOUGH_DIGITS, *(decimals(cell)[part] for cell in above))
     )

@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import pairwise
 
 from ..._signal.names import distinct, kind_of, resolve
-from ..._signal.units import is_eda_unit, is_temperature_unit
+from ..._signal.units import is_eda_unit, is_temperature_unit, standard_spelling
 from ..._util.spelling import spelled
 from ..options import TIME_UNITS
 from .cells import is_number, number_of
@@ -21,15 +21,21 @@ SUBJECTS = re.compile(
 )
 
 _BRACKETS = re.compile(r"\s*[(\[]((?:[^()\[\]]|\([^()]*\))*)[)\]]")
+# East Asian keyboards give wide brackets, and word processors spaces that do not break.
+_PLAIN_SIGNS = str.maketrans("\uff08\uff09\uff3b\uff3d\u3000\xa0", "()[]  ")
 # R turns "EDA (kOhm)" into "EDA..kOhm.".
-_PARTS = re.compile(r"[-_ /.]+")
+_PARTS = re.compile(r"[-_ /.,:{}<>]+")
+_JOINED_UNIT = re.compile(r"(?:(?:k|[Kk]ilo|M|[Mm]ega)Ohms?|(?<=[Tt]emp)[FK])$")
 _OTHER_UNIT = re.compile(
     r"[(\[].*[)\]]|(?:[mµμu]|micro|milli)?(?:v|volts?)|[\w()^]+/[\w()^²]+|k?pa|mmhg|local_flux"
-    r"|hz|bpm|g|%|-|no_units|units?|a\.?u\.?|counts?|adc|lsb|bits?",
+    r"|hz|bpm|g|%|-|no_units|units?|a\.?u\.?|counts?|adc|lsb|bits?"
+    # What a wrong encoding leaves of kΩ, µS and °F.
+    r"|[km]?[?\ufffd]+[scf]?|k[^\0-\x7f]{1,3}",
     re.I,
 )
 # Beside EDA or a temperature, brackets hold a unit unless they only say which sensor this is.
 _DESCRIPTION = re.compile(
+    r"(?!x ?10+$|0 ?- ?\d+$)"  # A factor or a converter's range.
     r"(?:left|right|(?:non-?)?dominant|hand|fingers?|palm|wrist|foot|arm|chest|skin|sensor"
     r"|device|filtered|clean(?:ed)?|smooth(?:ed)?|cal|shimmer|biopac|empatica"
     r"|[a-z]{0,7} ?\d+[a-z]?|[lr]|[ ,_-])++",
@@ -66,7 +72,7 @@ def untitled(place: int) -> str:
 
 
 def _is_unit(text: str) -> bool:
-    is_time = text.casefold().rstrip(".") in _TIME_UNITS
+    is_time = is_time_unit(text)
     is_degrees = is_temperature_unit(text) and text.casefold() not in ("f", "k")
     return is_time or is_degrees or is_eda_unit(text) or bool(_OTHER_UNIT.fullmatch(text))
 
@@ -102,7 +108,9 @@ def names_and_units(table: Table) -> tuple[list[str], list[str]]:
         name, unit = name_and_unit(title)
         names.append(name or title or untitled(place))
         own = stated[place] if place < len(stated) else ""
-        units.append((own[1:-1] if _BRACKETS.fullmatch(own) else own) or unit)
+        own = own[1:-1] if _BRACKETS.fullmatch(own) else own
+        # A dash in the row of units does not take back the unit in a title.
+        units.append(own if standard_spelling(own) else unit or own)
     # Two columns can differ in their unit alone.
     counts = Counter(names)
     return distinct([t if counts[n] > 1 else n for n, t in zip(names, titles, strict=True)]), units
@@ -110,6 +118,7 @@ def names_and_units(table: Table) -> tuple[list[str], list[str]]:
 
 def name_and_unit(title: str) -> tuple[str, str]:
     """Find the unit in a title. It leaves the name only if it stands in brackets at the end."""
+    title = title if title.isascii() else title.translate(_PLAIN_SIGNS)
     brackets = list(_BRACKETS.finditer(title))
     bare = _BRACKETS.sub("", title)
     kind = kind_of(bare, "")
@@ -123,20 +132,23 @@ def name_and_unit(title: str) -> tuple[str, str]:
 
     _, *parts = _PARTS.split(bare.rstrip("."))
     pairs = [f"{a}-{b}" for a, b in pairwise(parts)]
-    if kind == "eda":
+    if joined := _JOINED_UNIT.search(bare):
+        return title, joined[0]
+    if kind in ("eda", "temp"):
+        is_own = is_eda_unit if kind == "eda" else is_temperature_unit
         # In the middle of a title, a single letter can be anything.
-        inner = [own for own in [*pairs, *parts] if len(own) > 1 and is_eda_unit(own)]
-        last = [own for own in parts[-1:] if own in ("S", "V")]
+        inner = [own for own in [*pairs, *parts] if len(own) > 1 and is_own(own)]
+        last = [
+            own
+            for own in parts[-1:]
+            if own in ("S", "V") or (kind == "temp" and is_temperature_unit(own))
+        ]
         others = [
             own
             for own in parts
             if len(own) > 1 and own.casefold() not in _TIME_UNITS and _is_unit(own)
         ]
         return title, next(iter(inner + last + others), "")
-    if kind == "temp":
-        return title, next(
-            (own for own in [*pairs[-1:], *parts[-1:]] if is_temperature_unit(own)), ""
-        )
     unit = parts[-1] if parts and len(parts[-1]) > 1 and _is_unit(parts[-1]) else ""
     return title, "" if unit.casefold() in ("min", "hr") else unit
 
@@ -186,11 +198,16 @@ def time_column(names: list[str], wanted: str | None) -> int | None:
     return next(named, 0 if names[0] == "min" and len(names) > 1 else None)
 
 
+def is_time_unit(unit: str) -> bool:
+    """Tell seconds, minutes and the like, however they are spelled."""
+    return unit.casefold().rstrip(".") in _TIME_UNITS
+
+
 def time_unit(name: str, unit: str) -> str | None:
     """Give the unit that a time column states, if it states one."""
     if not unit:
         return next((_TIME_UNITS[word] for word in _words(name) if word in _TIME_UNITS), None)
-    if unit.casefold().rstrip(".") not in _TIME_UNITS:
+    if not is_time_unit(unit):
         raise ValueError(
             f"its time column has the unknown unit {unit!r}: give {spelled('time_unit')}"
         )

@@ -17,6 +17,8 @@ _SEPARATOR_LINE = re.compile(r'"?sep=([\t -~])"?\n', re.I)
 _LINE = re.compile(r".*\n|.+")
 _WITH_DIGIT = re.compile(r"^[^\d\n]*+\d.*", re.M)
 _SAMPLED_ROWS = 12
+# With more columns than this and only a few lines, the samples run along the rows.
+_MANY_COLUMNS = 100
 
 
 class Table(NamedTuple):
@@ -47,6 +49,10 @@ def find_table(text: Text, options: ReadOptions, columns: Sequence[str] | None =
         raise ValueError(
             f"it has {width:,} columns, and a recording may have {MOST_COLUMNS:,}: save each "
             "signal as a column"
+        )
+    if width > _MANY_COLUMNS and start.strip().count("\n") < 5:
+        raise ValueError(
+            f"it has {width:,} columns and hardly any rows: save each signal as a column"
         )
     if separator == " ":
         text, separator = text.changed(_with_tabs), "\t"

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # A spreadsheet runs a cell that starts like this as a formula.
 _FORMULA = re.compile(r"'*[\s]*[-=+@]|'*[\t\r]")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_WITH_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:[\s,.']\d{3})+(?:[.,]\d+)?")
 
 
 def escaped(cell: str) -> str:
@@ -81,9 +82,11 @@ def read_records(
     body, first_line = content[end:], content.count("\n", 0, end) + 1
     numbers = [place for place, title in enumerate(titles) if title in numeric]
     texts = [place for place, title in enumerate(titles) if title and title not in numeric]
-    if numbers[-1:] == [len(titles) - 1] and body and not body.endswith("\n"):
-        last = body.rpartition("\n")[2]
-        if len(cells_of(last, separator)) < len(titles) or is_cut_short(body, separator):
+    if numbers and not body.endswith("\n") and (last := body.rpartition("\n")[2]).strip():
+        ends_in_number = titles[-1] in known and titles[-1] not in textual
+        if len(cells_of(last, separator)) <= max(numbers + texts) or (
+            ends_in_number and is_cut_short(body, separator)
+        ):
             raise ValueError(f"its last line, {first_line + body.count(chr(10))}, is cut short")
     found = _core.split_table(
         body + "\n", first_line, ord(separator), len(titles), numbers, texts, False, True
@@ -106,7 +109,10 @@ def read_records(
         if title in textual:
             columns[place] = [_unescaped(cell) or None for cell in cells]
         else:
-            words = (None if cell.lower() in MISSING else _unescaped(cell) for cell in cells)
+            words = (
+                None if cell.lower() in MISSING else _unescaped(cell).replace("\xa0", " ")
+                for cell in cells
+            )
             columns[place] = _numbers(title, cells, comma_is_decimal) or list(words)
     rows, lines = np.transpose(found.jumps)
     index = np.arange(found.rows) + np.repeat(lines - rows, np.diff([*rows, found.rows]))
@@ -117,7 +123,7 @@ def _header(content: str, is_header: IsHeader) -> tuple[int, str] | None:
     """Give where the header starts, and its separator."""
     for _, found in zip(range(1000), re.finditer(r".+", content), strict=False):
         for separator in ",;\t":
-            cells = {cell.strip(' "').lower() for cell in found[0].split(separator)}
+            cells = {cell.lower() for cell in cells_of(found[0], separator)}
             if len(cells) > 1 and is_header(cells):
                 return found.start(), separator
     return None
@@ -126,6 +132,11 @@ def _header(content: str, is_header: IsHeader) -> tuple[int, str] | None:
 def _numbers(title: str, cells: Sequence[str], comma_is_decimal: bool) -> list[float | None] | None:
     """Give a column's numbers, or None if it holds other text."""
     filled = [cell for cell in dict.fromkeys(cells) if cell.lower() not in MISSING]
+    words = [cell for cell in filled if not is_number(cell)]
+    if words and len(words) < len(filled) and all(map(_WITH_THOUSANDS.fullmatch, words)):
+        raise ValueError(
+            f"column {title!r} has {words[0]!r} among numbers: save it without thousands separators"
+        )
     # A code such as 007 is not the number 7.
     if not all(is_number(cell) and not re.match(r"0\d", cell) for cell in filled):
         return None

@@ -1,0 +1,101 @@
+"""``painfeat inspect``, and the reading options of the other commands."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import painfeat as pf
+from painfeat._cli import main
+from support import signals
+
+TIMES = np.arange(600) / 10
+NOISE = np.random.default_rng(0).normal(size=600)
+EDA = 5 + 0.2 * np.sin(TIMES / 3) + 0.001 * NOISE
+CODES = 3 * ((TIMES >= 7) & (TIMES < 8)) + 200 * ((TIMES >= 29) & (TIMES < 30))
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write(columns, name="S1.csv", times=TIMES):
+    pd.DataFrame({"Time (s)": times} | columns).to_csv(name, index=False)
+
+
+def extract(options):
+    assert main(["extract", "S1.csv", "-o", "f.csv", "--window", "10", *options.split()]) == 0
+    return pf.io.read_features("f.csv")
+
+
+class TestInspect:
+    def printed(self, capsys, *arguments, status=0):
+        assert main(["inspect", *arguments]) == status
+        out, err = capsys.readouterr()
+        return [" ".join(line.split()) for line in out.splitlines()], err
+
+    def test_all_that_was_understood(self, capsys):
+        write({"GSR (kOhm)": 1000 / EDA, "Marker": CODES}, times=TIMES + 20 * (TIMES >= 40))
+        assert self.printed(capsys, "S1.csv")[0] == [
+            "S1.csv",
+            "subject: S1",
+            "signal kind rate unit length usable in 10 s windows",
+            "GSR eda 10 Hz µS 80 s 75 % (not: 2 gap)",
+            "events: 2, from 7 to 29 s: 1 3, 1 200",
+            "note: 200 missing sample(s) in 1 gap(s) are NaN",
+        ]
+
+    def test_each_subject_of_a_file(self, capsys):
+        write({"subject": np.repeat(["A", "B"], 300), "EDA": EDA}, times=np.tile(TIMES[:300], 2))
+        lines = self.printed(capsys, "S1.csv")[0]
+        assert [line for line in lines if "subject" in line] == ["subject: A", "subject: B"]
+
+    def test_intervals(self, capsys):
+        Path("rr.txt").write_text("800\n810\n790\n")
+        assert "beat intervals: 3, with a median of 800 ms" in self.printed(capsys, "rr.txt")[0]
+
+    def test_a_bad_file_hides_no_other(self, capsys):
+        write({"EDA": EDA})
+        Path("S0.csv").write_text("EDA\n1\n2\n")
+        lines, errors = self.printed(capsys, "S0.csv", "S1.csv", status=3)
+        assert lines[0] == "S1.csv"
+        assert "S0.csv: it has no sampling rate" in errors
+        assert self.printed(capsys, "S0.csv", status=1)[0] == []
+
+    def test_a_file_cannot_steer_the_terminal(self, capsys):
+        write({"\x1b[2Jx": EDA})
+        assert self.printed(capsys, "S1.csv")[0][3].startswith(r"\x1b[2Jx")
+
+
+class TestReadingOptions:
+    @pytest.mark.parametrize("volts", [5 * (CODES > 0), 5 - 5 * (CODES > 0)], ids=["up", "down"])
+    def test_events_from_a_noisy_voltage(self, volts):
+        write({"EDA": EDA, "Light": volts + 0.2 * NOISE})
+        table = extract("--events --events-from Light")
+        assert table["start_s"].tolist() == [7, 29]
+        assert_allclose(table["mean"], [EDA[70:170].mean(), EDA[290:390].mean()])
+
+    def test_events_from_codes(self):
+        write({"EDA": EDA, "Port": CODES})
+        assert extract("--events 200 --events-from Port")["start_s"].tolist() == [29]
+
+    def test_a_unit_that_is_not_understood_needs_the_option(self, capsys):
+        write({"GSR (k?)": 1000 / EDA})
+        assert main(["extract", "S1.csv", "-o", "f.csv", "--window", "10"]) == 1
+        assert "is in k?; if that is wrong or misspelt, give --unit" in capsys.readouterr().err
+        assert_allclose(extract("--unit kOhm")["mean"], EDA.reshape(6, -1).mean(axis=1))
+
+    def test_beats_takes_them_too(self):
+        write({"ECG": signals.ecg(5000, 250)}, times=np.arange(5000) / 250 / 60)
+        assert main(["beats", "S1.csv", "-o", "b.csv", "--time-unit", "min", "--unit", "mV"]) == 0
+        assert len(pd.read_csv("b.csv")) == pytest.approx(len(signals.beat_times(20)), abs=2)
+
+    def test_the_summary_states_the_rate_and_a_late_start(self, capsys):
+        write({"EDA": EDA}, times=TIMES - 30)
+        extract("")
+        summary = capsys.readouterr().err
+        assert "at 10 Hz" in summary
+        assert "its clock starts at -30 s" in summary
