@@ -18,7 +18,7 @@ from .clock import grid_of_gaps
 
 LABCHART = "Interval="
 ACQKNOWLEDGE = re.compile(
-    r"(?:.*\n)?([\d.,]+(?:e[-+]?\d+)?) (\w+)/sample[\t,;]*\n(\d+) channels?[\t,;]*\n", re.I
+    r"(?:.*\n)?([\d.,]+(?:e[-+]?\d+)?) (\w+)/sample[\t,;]*\n(\d{1,4}) channels?[\t,;]*\n", re.I
 )
 
 _KEYS = re.compile(r"(?:[\w ]+=.*\n)+")
