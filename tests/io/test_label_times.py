@@ -154,6 +154,14 @@ def test_missing_labels_and_codes(extracted):
     assert table["code"].tolist() == ["1.1", "1.10"] * 2
 
 
+def test_none_is_a_degree_of_pain_among_words(extracted):
+    cells = ["none,none", "mild,1", "None,2"]
+    rows = "".join(f"S1,{20 * row},{20 * row + 20},{own}\n" for row, own in enumerate(cells))
+    table = extracted(f"subject,start_s,end_s,pain,rating\n{rows}")
+    assert table["pain"].fillna("-").tolist() == ["none", "mild", "-"]
+    assert table["rating"].fillna(-1).tolist() == [-1, 1, 2]
+
+
 def test_the_labels_encoding_leaves_a_utf8_recording_alone(extracted):
     labels = "subject,start_s,end_s,state\nS1,30,90,heiß\n"
     pd.testing.assert_frame_equal(extracted(labels, encoding="cp1252"), extracted(labels))

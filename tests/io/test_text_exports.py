@@ -89,7 +89,7 @@ class TestUnits:
 
     def test_the_user_settles_a_unit_but_overrides_none(self, read):
         assert_allclose(read(timed("GSR (k?)", 1000 / EDA), unit="kOhm")["EDA"].values, EDA)
-        with pytest.raises(ValueError, match="the file states another"):
+        with pytest.raises(ValueError, match="the file states its own"):
             read(timed("GSR (uS)", EDA), unit="kOhm")
 
     def test_a_dash_below_a_title_leaves_its_unit(self, read):

@@ -120,7 +120,7 @@ class Inspector:
         with np.errstate(invalid="ignore", over="ignore"):
             x, is_repaired, is_spoilt = self.repair.of(windows)
             faults = self._faults(x, windows, is_repaired, is_spoilt)
-        is_faulty = np.array(list(faults.values())).any(axis=0)
+        is_faulty = np.logical_or.reduce(list(faults.values()))
         if self.signal.kind in HEARTS:
             faults[NO_BEATS] = self._lack_beats(x, ~faults["gap"] & (seeks_beats or is_faulty))
             is_faulty |= faults[NO_BEATS]
@@ -191,7 +191,8 @@ class Inspector:
         if not candidates.any():
             return candidates
         centres = windows.first + windows.length // 2
-        return candidates & (np.searchsorted(self._still_edges, centres, "right") % 2 == 1)
+        is_within: Mask = np.searchsorted(self._still_edges, centres, "right") % 2 == 1
+        return candidates & is_within
 
     @cached_property
     def _still_edges(self) -> NDArray[np.intp]:

@@ -223,6 +223,10 @@ def finished(recording: Recording, options: ReadOptions, is_table: bool = False)
 def _with_unit(signals: dict[str, Signal], given: str) -> dict[str, Signal]:
     """Convert a signal from the user's unit, unless the file has stated one that is understood."""
     name, _, unit = given.rpartition("=")
+    if not signals:
+        raise ValueError(
+            f"it holds beat intervals, whose size tells their unit: leave {spelled('unit')} out"
+        )
     if not name and len(signals) > 1:
         raise ValueError(
             f"it has the signals {listed(signals)}: give {spelled('unit')} as NAME={unit}"
@@ -236,7 +240,10 @@ def _with_unit(signals: dict[str, Signal], given: str) -> dict[str, Signal]:
     if signal.unit in (MICROSIEMENS, CELSIUS):
         if standard_spelling(unit) == signal.unit:
             return signals
-        raise ValueError(f"{spelled('unit')} is {unit}, but the file states another for {name!r}")
+        raise ValueError(
+            f"{spelled('unit')} is {unit}, but the file states its own for {name!r}, which is "
+            "understood: leave the option out"
+        )
     return signals | standardised([replace(signal, unit=unit)])
 
 

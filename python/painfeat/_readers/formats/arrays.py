@@ -2,7 +2,6 @@
 
 import zipfile
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from ..._util.spelling import spelled
 from ..options import ReadOptions
 from ..text.decoding import require_unpackable
 from ..text.header import UNNAMED, name_and_unit, time_column, time_unit
-from .clock import Clock, Grid, is_unix_time
+from .clock import Clock, Grid, start_of_clock
 
 _RATES = (
     *("fs", "srate", "sfreq", "samplerate", "samplingrate", "samplingfrequency"),
@@ -122,11 +121,3 @@ def _unit(arrays: Mapping[str, NDArray[Any]], keys: dict[str, str], name: str) -
     places = [f"{name.casefold()}_{own}" if name else own for own in _UNITS]
     key = next((keys[own] for own in places if own in keys), None)
     return ", ".join(map(str, np.ravel(arrays[key]).astype(str))).strip() if key else ""
-
-
-def start_of_clock(first: float, fs: float) -> tuple[datetime | None, tuple[str, ...]]:
-    """Give the start time that a clock's first second tells, or a note if it is not 0."""
-    if is_unix_time(first):
-        return datetime.fromtimestamp(first, UTC), ()
-    note = f"its clock starts at {first:g} s, but times in painfeat count from its first sample"
-    return None, (note,) * bool(abs(first) > max(2 / fs, 0.05))

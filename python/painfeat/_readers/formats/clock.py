@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 import numpy as np
@@ -228,7 +229,8 @@ class Clock:
         """Check that the rows stay near the grid, and give that its rate."""
         places, duration = grid.places(rows) if len(grid.after) else rows, float(elapsed[-1])
         measured = int(places[-1]) / duration
-        errors = np.abs(elapsed - places / measured)
+        errors = places / measured
+        np.abs(np.subtract(elapsed, errors, out=errors), out=errors)
         worst = float(errors.max())
         if worst > max(2 / measured, 0.25, allowed):
             raise ValueError(
@@ -243,8 +245,9 @@ class Clock:
 
 def _median(steps: Floats, spans: Places) -> float:
     order = np.argsort(steps)
-    counts = np.cumsum(spans[order])
-    return float(steps[order[np.searchsorted(counts, counts[-1] / 2)]])
+    counts = spans[order]
+    np.cumsum(counts, out=counts)
+    return float(steps[order[np.searchsorted(counts, (counts[-1] + 1) // 2)]])
 
 
 def _are_plain(steps: Floats, spans: Places, usual: float) -> bool:
@@ -257,6 +260,14 @@ def _are_plain(steps: Floats, spans: Places, usual: float) -> bool:
 def is_unix_time(seconds: float) -> bool:
     """Tell a time from 1985 to 2128."""
     return 5e8 < seconds < 5e9
+
+
+def start_of_clock(first: float, fs: float) -> tuple[datetime | None, tuple[str, ...]]:
+    """Give the start time that a clock's first second tells, or a note if it is not 0."""
+    if is_unix_time(first):
+        return datetime.fromtimestamp(first, UTC), ()
+    note = f"its clock starts at {first:g} s, but times in painfeat count from its first sample"
+    return None, (note,) * bool(abs(first) > max(2 / fs, 0.05))
 
 
 def _evident_unit(first: float, step: float) -> str:

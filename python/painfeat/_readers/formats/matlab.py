@@ -9,8 +9,8 @@ from ..._signal.names import listed
 from ..._signal.recording import Recording, Signal, as_events, standardised
 from ..._util.extras import require
 from ..options import ReadOptions
-from .arrays import recording_of_arrays, start_of_clock
-from .clock import Clock
+from .arrays import recording_of_arrays
+from .clock import Clock, start_of_clock
 
 
 def read_mat(path: Path, options: ReadOptions) -> Recording:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from ..text.decoding import Text
 from ..text.header import UNNAMED, stated_rate, time_unit, untitled
 from ..text.layout import Table, find_table
 from ..text.rows import Chunk, Rows, Runs, TextRows, Whole
-from .clock import Clock, Grid, is_unix_time
+from .clock import Clock, Grid, start_of_clock
 from .columns import Roles, roles_of
 from .intervals import recording_of_intervals
 from .marks import as_channel, events_of
@@ -190,11 +190,7 @@ def _timing(clock: Clock, stamps: Timestamps | None, roles: Roles, options: Read
             f"{name!r} runs like a clock, but {error}. If it is none, set "
             f"{spelled('time')} to an empty name"
         ) from None
-    first = clock.first * seconds
-    if is_unix_time(first):
-        return _Timing(grid, datetime.fromtimestamp(first, UTC))
-    note = f"its clock starts at {first:g} s, but times in painfeat count from its first sample"
-    return _Timing(grid, notes=(note,) * (abs(first) > max(2 / grid.fs, 0.05)))
+    return _Timing(grid, *start_of_clock(clock.first * seconds, grid.fs))
 
 
 def _recording(

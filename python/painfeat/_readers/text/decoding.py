@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from io import IncrementalNewlineDecoder
@@ -14,6 +15,9 @@ from bs4 import UnicodeDammit
 from ..._engine.views import stop_if_asked
 
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
+
+# It would print a line of its own for bytes that fit no encoding, which become U+FFFD.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 _PIECE = 1 << 20
 _LONGEST_LINE = 16 << 20

@@ -109,14 +109,17 @@ def read_records(
         if title in textual:
             columns[place] = [_unescaped(cell) or None for cell in cells]
         else:
-            words = (
-                None if cell.lower() in MISSING else _unescaped(cell).replace("\xa0", " ")
-                for cell in cells
-            )
-            columns[place] = _numbers(title, cells, comma_is_decimal) or list(words)
+            columns[place] = _numbers(title, cells, comma_is_decimal) or list(map(_word, cells))
     rows, lines = np.transpose(found.jumps)
     index = np.arange(found.rows) + np.repeat(lines - rows, np.diff([*rows, found.rows]))
     return pd.DataFrame({titles[place]: columns[place] for place in sorted(columns)}, index=index)
+
+
+def _word(cell: str) -> str | None:
+    # Python writes None for a missing value, but "none" beside "mild" is a degree of pain.
+    if cell != "none" and cell.lower() in MISSING:
+        return None
+    return _unescaped(cell).replace("\xa0", " ")
 
 
 def _header(content: str, is_header: IsHeader) -> tuple[int, str] | None:
