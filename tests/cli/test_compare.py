@@ -2,9 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 from painfeat._cli import main
+from painfeat._pipeline.measuring import features_of
+from painfeat.evaluate import _compare
 from support import signals
 from support.layouts import write_biovid
 
@@ -46,3 +50,26 @@ def test_the_command_takes_the_papers_indices_and_settings(tmp_path, monkeypatch
     assert pd.read_csv("f.csv").shape[1] == 6 + 11 + 1
     expected = pd.read_csv("b.csv")
     assert_frame_equal(pd.read_csv("a.csv")[expected.columns], expected)
+
+
+@pytest.mark.parametrize("stated", [[], ["--invert"], ["--no-invert"]])
+def test_pulses_are_measured_as_extract_does(tmp_path, monkeypatch, stated):
+    monkeypatch.chdir(tmp_path)
+    rng, spans = np.random.default_rng(0), ["subject,start_s,end_s,pain"]
+    for name in "abc":
+        pulse = signals.ppg(7680, 64, beats=np.cumsum(rng.normal(0.8, 0.03, 160)))
+        np.savez(name, bvp=-pulse, bvp_fs=64, eda=signals.eda(480, 4), eda_fs=4)
+        spans += [f"{name},{10 * i},{10 * i + 10},{i % 2}" for i in range(12)]
+    (tmp_path / "s.csv").write_text("\n".join(spans))
+    cutting = ["a.npz", "b.npz", "c.npz", "--labels", "s.csv", "--signal", "bvp", *stated]
+    tables = []
+
+    def recorded(*arguments, **keywords):
+        tables.append(features_of(*arguments, **keywords))
+        return tables[-1]
+
+    monkeypatch.setattr(_compare, "features_of", recorded)
+    common = ["--features", "hrv,ppg", "--jobs", "1"]
+    assert main(["compare", *cutting, *common, "--repeats", "1"]) == 0
+    assert main(["extract", *cutting, *common, "-o", "f.csv"]) == 0
+    assert_allclose(np.hstack(tables), pd.read_csv("f.csv").iloc[:, -23:], rtol=1e-9, atol=1e-9)

@@ -94,12 +94,19 @@ class TestCommands:
         assert_allclose(pulses["interval_ms"][known], 1000 * pulses["foot_s"].diff()[known])
         assert known.sum() > len(BEATS) - 8
 
-    def test_noise_has_no_beats(self, capsys):
+    def test_the_only_signal_that_fits_needs_no_name(self):
+        named = self.extract("--window 30 --features ppg --signal ppg")
+        assert self.extract("--window 30 --features ppg").equals(named)
+
+    @pytest.mark.parametrize("sign", [1, -1])
+    def test_noise_has_no_beats(self, capsys, sign):
         noise = np.random.default_rng(0).normal(size=(2, 30_000))
-        np.savez("S1.npz", ecg=noise[0], ppg=noise[1].cumsum(), fs=250)
+        np.savez("S1.npz", ecg=noise[0], ppg=sign * noise[1].cumsum(), fs=250)
         assert main(["beats", "S1.npz", "-o", "b.csv"]) == 0
         assert pd.read_csv("b.csv").empty
-        assert capsys.readouterr().err.count("gives no beats in 120 of its 120 s") == 2
+        said = capsys.readouterr().err
+        assert said.count("gives no beats in 120 of its 120 s") == 2
+        assert "downwards" not in said
 
     @pytest.mark.parametrize(
         ("options", "cause"),
@@ -108,6 +115,7 @@ class TestCommands:
             ("--features autonomic --baseline 100,130", "do not cover the baseline"),
             ("--features autonomic --baseline stage=rest", "no span whose stage is rest"),
             ("--features hrv --signal IBI", "no beat intervals"),
+            ("--features motion", "--signal x,y,z"),
             ("--features hrv --signal EDA", "hrv is for ECG"),
         ],
     )

@@ -50,6 +50,37 @@ class TestRPeaks:
         assert_allclose(pf.r_peaks(x, fs=250) / 250, truth, atol=0.004)
         assert pf.hrv(x, fs=250, features="hr") == pytest.approx(rate, abs=0.1)
 
+    @pytest.mark.parametrize(
+        ("rate", "r_sd", "t_wave"),
+        [
+            (120, 0.012, (0.2, 0.028, 1.5)),
+            (140, 0.02, (0.185, 0.026, 1)),
+            (140, 0.03, (0.185, 0.026, 0.6)),
+            (160, 0.012, (0.17, 0.025, 2)),
+        ],
+    )
+    def test_a_fast_hearts_tall_t_wave_is_no_beat(self, rate, r_sd, t_wave):
+        truth = np.arange(0.4, 29.7, 60 / rate)
+        x = signals.waves(signals.times(30, 250), truth, [(0, r_sd, 1), t_wave])
+        assert_allclose(pf.r_peaks(x, fs=250) / 250, truth, atol=0.004)
+        assert_array_equal(pf.r_peaks(x, fs=250), qrs.r_peaks(x, 250))
+        assert pf.hrv(x, fs=250, features="hr") == pytest.approx(rate, abs=0.1)
+
+    @pytest.mark.parametrize("fs", [250, 500])
+    @pytest.mark.parametrize(
+        ("height", "lead", "is_hidden"),
+        [(2, 0.16, False), (2, 0.2, False), (-5, 0.2, False), (-5, 0.16, True)],
+    )
+    def test_a_spike_that_paces_the_atria_does_not_make_the_mark_hop(
+        self, fs, height, lead, is_hidden
+    ):
+        truth = signals.beat_times(29.5)
+        x = signals.waves(signals.times(30, fs), truth, [(0, 0.025, 1), (0.26, 0.04, 0.3)])
+        x[((truth - lead) * fs).astype(int)] += height
+        x += np.random.default_rng(0).normal(0, 0.01, len(x))
+        assert_allclose(pf.r_peaks(x, fs=fs) / fs, truth - lead * is_hidden, atol=0.004)
+        assert_array_equal(pf.r_peaks(x, fs=fs), qrs.r_peaks(x, fs))
+
     def test_a_p_wave_that_is_not_conducted_is_no_beat(self):
         t, atria = signals.times(40, 250), np.arange(0.6, 39, 0.8)
         truth = np.delete(atria, slice(3, None, 5))

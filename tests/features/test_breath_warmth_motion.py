@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.signal import butter, sosfiltfilt
 from scipy.spatial.transform import Rotation
 
 import painfeat as pf
@@ -40,6 +41,17 @@ class TestResp:
         assert np.isfinite(pf.resp([noise, noise.cumsum(axis=1)], fs=fs)).mean() < 0.01
         assert np.isnan(pf.resp([0 * t + 1, t / 7, np.sin(t / 4)], fs=fs)).all()
 
+    def test_what_a_loose_belt_picks_up_is_no_breathing(self):
+        t, noise = signals.times(60, 25), np.random.default_rng(0).normal(0, 0.01, 1500)
+        worn = np.sin(2 * np.pi * t / 4) * [t < 16, np.abs(t - 30) > 18, t < 40]
+        for rest in (noise, 0.02 * np.sin(7 * t)):
+            assert_allclose(pf.resp(worn + rest, fs=25)[:, 0], [np.nan, np.nan, 15], rtol=0.01)
+
+    def test_noise_under_1_hz_is_no_breathing(self):
+        noise = np.random.default_rng(0).normal(size=(500, 1500))
+        smooth = sosfiltfilt(butter(2, 1, fs=25, output="sos"), noise)
+        assert np.isfinite(pf.resp(smooth, fs=25)).mean() < 0.1
+
 
 def test_temperature_equals_numpy():
     x = signals.temp(500, 4)
@@ -70,6 +82,28 @@ class TestMotion:
         x = signals.acc(1920, 32)
         turned = gravity * Rotation.from_euler("xyz", [1, 2, 3]).as_matrix() @ x
         assert_allclose(pf.motion(turned, fs=32), pf.motion(x, fs=32) * [gravity, gravity, 1])
+
+    @pytest.mark.parametrize(("unit", "gravity"), [("m/s^2", 9.81), ("m/s²", 9.81), ("mg", 1000)])
+    def test_without_gravity_the_unit_tells(self, tmp_path, unit, gravity):
+        t = signals.times(20, 32)
+        x = gravity * np.random.default_rng(0).normal(0, 0.01, (3, 640))
+        x[2] += gravity * 0.3 * np.sin(12 * t) * (t >= 15)
+        assert pf.motion([pf.io.Signal(own, fs=32, unit=unit) for own in x])[2] == 0.25
+        assert pf.motion(x, fs=32, gravity=gravity)[2] == 0.25
+        columns = [f"a{axis} ({unit})" for axis in "xyz"]
+        pd.DataFrame(x.T, columns=columns).to_csv(tmp_path / "a.csv", index=False)
+        # A header's mg is not read as a unit.
+        features = {"motion": {"gravity": gravity} if unit == "mg" else {}}
+        table = pf.io.extract(tmp_path / "a.csv", features=features, window=20, fs=32)
+        assert table["motion_share"].tolist() == [0.25]
+
+    @pytest.mark.parametrize("count", [3, 4])
+    def test_the_windows_of_each_axis(self, count):
+        x = signals.acc(320 * count, 32)
+        axes = [pf.io.sliding(pf.io.Signal(own, fs=32), window=10) for own in x]
+        assert_array_equal(pf.motion(axes), pf.motion(np.split(x, count, axis=1), fs=32))
+        with pytest.raises(ValueError, match="Windows of three axes"):
+            pf.motion(axes[0])
 
     def test_a_treadmill_is_motion_and_a_rest_is_not(self, data):
         stages = pd.read_csv(data / "stress-noneeg" / "segments.csv").query("subject == 'S10'")

@@ -108,6 +108,27 @@ def test_the_steps_of_a_drifting_converter_are_no_heart(seconds):
     assert np.isnan(pf.hrv(np.round(drifts), fs=250)).all()
 
 
+def test_waves_that_alternate_in_size_give_a_rate_only_if_none_can_be_a_t_wave():
+    def rate_of(period):
+        shapes = [(0, 0.02, 1), (period / 2, 0.02, 0.7)]
+        x = signals.waves(signals.times(30, 250), np.arange(0.3, 30, period), shapes)
+        return pf.hrv(x, fs=250, features="hr")[0]
+
+    assert_allclose([rate_of(0.48), rate_of(0.8)], [np.nan, 150], rtol=1e-3)
+
+
+def test_a_gap_without_beats_counts_by_the_beats_that_it_lacks():
+    x = signals.ecg(15_000, 250, beats=np.delete(np.arange(0.4, 60, 0.8), slice(25, 50)))
+    assert_allclose(pf.hrv(x, fs=250, features=["hr", "rr_rejected"]), [75, 26 / 74], rtol=1e-3)
+
+
+def test_a_pulse_wave_is_refused():
+    pulse = pf.io.Signal(signals.ppg(1920, 64), fs=64, name="BVP")
+    for x in (pulse, pf.io.sliding(pulse, window=10)):
+        with pytest.raises(ValueError, match="ppg gives the same columns"):
+            pf.hrv(x)
+
+
 def test_bigeminy_gives_no_rate_of_its_short_intervals_alone():
     row = of_beats(np.cumsum([0.5, 1.06] * 20)[1:], features=["hr", "rr_rejected"])
     assert np.isnan(row[0])

@@ -37,6 +37,26 @@ def test_any_heart_with_a_tall_second_wave(fs, rate):
     assert_allclose(pf.ppg([x, -x], fs=fs, features="hr"), rate, rtol=0.005)
 
 
+@pytest.mark.parametrize("rate", [75, 90, 100])
+def test_a_second_wave_does_not_double_the_rate(rate):
+    def rate_of(height):
+        shapes = [(0, 0.06, 1), (0.3, 0.072, height)]
+        x = signals.waves(signals.times(30, 64), np.arange(0.3, 30, 60 / rate), shapes)
+        return pf.ppg(x, fs=64, features="hr")[0]
+
+    assert rate_of(0.6) == pytest.approx(rate, rel=0.005)
+    assert not rate_of(0.9) > 1.005 * rate
+
+
+@pytest.mark.parametrize("rate", [26, 320])
+def test_an_impossible_rate_is_no_pulse(rate):
+    period = 60 / rate
+    x = signals.waves(signals.times(30, 125), np.arange(0, 31, period), [(0, period / 6, 1)])
+    assert len(pf.pulses(x, fs=125)) >= rate / 2 - 2
+    windows = pf.io.sliding(pf.io.Signal(x, fs=125, name="PPG"), window=30)
+    assert pf.io.quality(windows).tolist() == ["no_beats"]
+
+
 def test_a_stated_polarity_rules():
     x = signals.ppg(1920, 64)
     assert_array_equal(pf.pulses(-x, fs=64), pf.pulses(x, fs=64, invert=False))

@@ -38,7 +38,8 @@ def pulses(x, fs):
     ]
     sides = [(rises[max(0, i - 2) : i], rises[i + 1 : i + 3]) for i in range(len(peaks))]
     others = [min(max(side) for side in both if side) for both in sides]
-    peaks = np.array(peaks)[np.array(rises) >= 0.5 * np.array(others)]
+    shares = np.where(np.diff(peaks, prepend=0) < 0.4 * fs, 0.7, 0.5)
+    peaks = np.array(peaks)[np.array(rises) >= shares * others]
     for first, peak, end in zip(starts(peaks), peaks, [*peaks[1:], len(x)], strict=True):
         trough = first + x[first : peak + 1].argmin()
         u = trough + gradient[trough : peak + 1].argmax()
@@ -58,10 +59,13 @@ def hrv(beats):
     """From beat times in seconds, whose valid intervals are never 3 s apart."""
     rr = 1000 * np.diff(beats)
     valid = (rr >= 160) & (rr <= 2500)
-    valid &= np.abs(rr - np.median(rr[valid])) <= 0.3 * np.median(rr[valid])
+    usual = np.median(rr[valid])
+    valid &= np.abs(rr - usual) <= 0.3 * usual
+    counts = np.maximum(np.floor(rr / usual + 0.25), 1)
+    share = valid.sum() / counts.sum()
     differences, times = np.diff(rr)[valid[1:] & valid[:-1]], beats[1:][valid]
     lf = hf = np.nan
-    if np.ptp(times) >= 25 and valid.sum() >= 10 and valid.mean() >= 0.8:
+    if np.ptp(times) >= 25 and valid.sum() >= 10 and share >= 0.8:
         grid = np.arange(times[0], times[-1] - 1e-9, 0.25)
         series = CubicSpline(times, rr[valid], bc_type="natural")(grid)
         size = max(4096, 2 ** int(np.ceil(np.log2(len(grid)))))
@@ -75,8 +79,8 @@ def hrv(beats):
         "rr_sdnn": rr[valid].std(ddof=1),
         "rr_rmssd": np.sqrt(np.mean(differences**2)),
         "rr_pnn50": 100 * np.mean(np.abs(differences).round(6) > 50),
-        "rr_slope": np.polyfit(np.flatnonzero(valid), rr[valid], 1)[0],
-        "rr_rejected": 1 - valid.mean(),
+        "rr_slope": np.polyfit(np.cumsum(counts)[valid], rr[valid], 1)[0],
+        "rr_rejected": 1 - share,
         "lf": lf,
         "hf": hf,
         "lf_hf": lf / hf,

@@ -60,6 +60,29 @@ def _likeliest(time, evidence, beats, duration):
     return time[path[::-1]]
 
 
+def _is_spike(x, time, fs):
+    centre, reach, gap = round(time * fs), round(0.05 * fs), int(np.ceil(0.003 * fs))
+    x = x[max(0, centre - reach) : centre + reach]
+    for own in (x, -x):
+        rest = own[np.abs(np.arange(len(x)) - own.argmax()) >= gap]
+        if gap <= own.argmax() < len(x) - gap and own.max() - rest.max() > 3 * np.ptp(rest):
+            return fs >= 200
+    return False
+
+
+def _are_t_waves(time, sharp, width):
+    def sides(values, end):
+        return np.array([np.r_[end, values[:-1]], np.r_[values[1:], end]])
+
+    delay = np.diff(time, prepend=0)
+    is_wide = ((width > 1.15 * sides(width, 0)) & (sharp < 1.15 * sides(sharp, np.inf))).all(axis=0)
+    is_blunt = (1.15 * sharp < sides(sharp, np.inf)).all(axis=0)
+    is_early = delay < 0.95 * np.diff(time, append=np.inf)
+    looks = np.pad((delay < 0.3) & (is_wide | is_blunt & is_early), 4)
+    runs = looks[:-4] & looks[2:-2] & looks[4:]
+    return runs[:-4] | runs[2:-2] | runs[4:]
+
+
 def _wave(y, centre, reach, flank):
     i = np.arange(centre - reach, centre + reach + 1)
     heights = (
@@ -81,6 +104,12 @@ def r_peaks(x, fs):
     steep = np.sqrt(np.convolve(np.gradient(y) ** 2, hann, "same"))
     at = margin + np.arange(edge, total - edge)
     at = at[sharp[at] == sliding_window_view(sharp, 2 * apart + 1).max(axis=1)[at - apart]]
+    width = steep[at] / sharp[at]
+    may_pace = (np.diff(at) < 0.26 * rate) & (steep[at[1:]] > 0.1 * steep[at[:-1]])
+    may_pace = np.flatnonzero(may_pace & (np.diff(width) > 0))
+    is_spike = np.array([_is_spike(x, (own - margin) / rate, fs) for own in at])
+    if is_spike[may_pace].sum() >= max(1, 0.95 * is_spike[:-1].sum()):
+        at = at[~is_spike]
 
     count = max(1, int(total / rate / 2))
     bounds, blocks = margin + np.arange(count + 1) * total // count, []
@@ -99,6 +128,8 @@ def r_peaks(x, fs):
     beats = time[is_sure]
     for _ in range(3):
         beats = _likeliest(time, evidence, beats, total / rate)
+    at = margin + np.rint(beats * rate).astype(int)
+    beats = beats[~_are_t_waves(beats, sharp[at], steep[at] / sharp[at])]
 
     spans, centres = (
         (round(0.09 * rate), round(0.04 * rate)),

@@ -12,7 +12,7 @@ def resp(x, fs):
     y = sosfiltfilt(butter(2, min(2, 0.3 * rate), fs=rate, output="sos"), means)
     count = max(1, int(len(y) / rate / 12))
     ranges = np.sort(np.ptp(y[: len(y) // count * count].reshape(count, -1), axis=1))
-    least, turns = 0.3 * ranges[(count - 1) // 2], [0]
+    least, turns = 0.3 * max(ranges[(count - 1) // 2], ranges[-1 - count // 8] / 4), [0]
     # The first extreme that the signal leaves by enough, and from there the other kind in turn.
     is_off = np.maximum.accumulate(y) - np.minimum.accumulate(y) > least
     sign = np.sign(y[is_off.argmax()] - y[: is_off.argmax()].mean())

@@ -38,12 +38,13 @@ def run(arguments: Namespace) -> int:
         signals = {kind: recording[name] for kind, name in [("ecg", ecg), ("ppg", ppg)] if name}
         if not any(own.stretches(BEATS.fewest_at(own.fs)) for own in signals.values()):
             raise ValueError("it has no 2 s without a gap")
-        if ppg and invert is None and (invert := is_inverted(signals["ppg"], None)):
-            say(f"{path}: its pulses point downwards, and are turned over to be found")
+        is_turned = bool(ppg) and is_inverted(signals["ppg"], invert)
         found = {
-            kind: beats_of(own, kind, invert, mains).trusted() for kind, own in signals.items()
+            kind: beats_of(own, kind, is_turned, mains).trusted() for kind, own in signals.items()
         }
 
+    if is_turned and invert is None and len(found["ppg"].peaks):
+        say(f"{path}: its pulses point downwards, and are turned over to be found")
     for kind, beats in found.items():
         if unusable := _unusable(signals[kind], beats):
             say(f"{path}: {unusable}")

@@ -2,14 +2,17 @@
 
 from argparse import Namespace
 from contextlib import closing
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .. import evaluate
 from .._features.choice import configured
+from .._features.hrv import HRV
 from .._features.sets import WINDOW_SETS
-from .._pipeline.measuring import samples_of_signal
+from .._pipeline.measuring import SAMPLED, samples_of_signal
+from .._pipeline.sources import SourceResult
 from .._pipeline.store import write_table
 from ..evaluate._compare import COMPARABLE
 from .evaluate import baseline_name, baseline_of, target_of
@@ -27,7 +30,7 @@ def run(arguments: Namespace) -> int:
     chosen = with_settings(arguments.features, arguments.set, COMPARABLE)
     # These decide what kind of signal is needed, and so how it is flagged.
     fixed = [
-        configured(name, given, mains=arguments.mains)
+        configured(name, given, mains=arguments.mains, invert=arguments.invert)
         for name, given in chosen.items()
         if name in WINDOW_SETS
     ]
@@ -42,7 +45,7 @@ def run(arguments: Namespace) -> int:
     shapes = [
         (arguments.resample or fs, rows.values.shape[1])
         for result in sources
-        for _, fs in result.rates
+        for fs in _rates(result)
         for rows in result.rows
     ]
     # A rate from a time column is an estimate, whose last digits differ from file to file.
@@ -61,7 +64,7 @@ def run(arguments: Namespace) -> int:
         table[target],
         table["subject"],
         fs=fs,
-        features=chosen,
+        features=_suited(chosen, sources),
         epochs=arguments.epochs,
         mains=arguments.mains,
         baseline=baseline_of(table[target], arguments.baseline),
@@ -80,3 +83,27 @@ def run(arguments: Namespace) -> int:
     if arguments.output:
         write_table(arguments.output, scores)
     return tally.status()
+
+
+def _rates(source: SourceResult) -> list[float]:
+    """Give the rates of the signal that was cut, or those of its three axes."""
+    own = [fs for name, fs in source.rates if name == source.columns[SAMPLED][0]]
+    return own or [fs for _, fs in source.rates]
+
+
+def _suited(chosen: dict[str, dict[str, Any]], sources: list[SourceResult]) -> dict[str, Any]:
+    """Give the sets what `extract` would take from the signal. Its pulses are upright by now."""
+    described = [source.columns[SAMPLED] for source in sources]
+    are_pulses = {kind == "ppg" for _, kind in described}
+    suited: dict[str, Any] = dict(chosen)
+    if "ppg" in chosen:
+        suited["ppg"] = chosen["ppg"] | {"invert": False}
+    if "hrv" in chosen and any(are_pulses):
+        if not all(are_pulses):
+            raise ValueError("hrv is compared on ECGs or on pulse waves, but the files have both")
+        own = {key: value for key, value in chosen["hrv"].items() if key != "mains"}
+        own |= {"features": own.get("features") or HRV.names, "invert": False}
+        suited["hrv"] = {"ppg": own}
+        # A set under another's name needs a title of its own.
+        suited = {"hrv_of_pulses" if name == "hrv" else name: own for name, own in suited.items()}
+    return suited

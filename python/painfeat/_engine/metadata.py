@@ -47,6 +47,8 @@ class Metadata(NamedTuple):
     uncertainty: float = 0.0
     #: The names along the axis before time.
     channels: tuple[str, ...] = ()
+    #: For one Signal or its Windows: what it measures, or "" if that is unknown.
+    kind: str | None = None
 
 
 class Described(np.ndarray[Any, Any]):

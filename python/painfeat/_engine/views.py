@@ -150,6 +150,13 @@ def as_vectors(windows: WindowViews) -> WindowViews:
     """Take the last axis before time for the three axes of one signal."""
     if windows.is_vector or not windows.arrays:
         return windows._replace(is_vector=True)
+    if any(own.kind is not None for own in windows.stated) and windows.arrays[0].ndim == 2:
+        # Windows are those of one signal, so each holds one axis.
+        if len(windows.arrays) != 3 or len({own.shape for own in windows.arrays}) > 1:
+            shapes = [own.shape for own in windows.arrays]
+            raise ValueError(f"expected like Windows of three axes in a list, got shapes {shapes}")
+        stacked = np.stack(windows.arrays, axis=1)
+        return windows._replace(arrays=[stacked], shape=stacked.shape[:1], is_vector=True)
     shortest, longest = windows.lengths
     if windows.shape[-1:] != (3,):
         raise ValueError(

@@ -57,6 +57,10 @@ class Settings:
         """Check the settings, and hand them to the core."""
         raise NotImplementedError
 
+    def _for_input(self, stated: tuple[Metadata, ...]) -> "Settings":
+        """Give the settings for an input that states this of itself, or refuse it."""
+        return self
+
     def _review(self, table: Floats, names: list[str], seconds: Floats | float) -> Warning | None:
         """Blank what windows of these lengths cannot support, or give a warning about it."""
         return None
@@ -157,9 +161,13 @@ class FeatureSet(NamedTuple):
 
     def of(self, windows: WindowViews, fs: object) -> "Extractor":
         """Give the extractor for these windows, whose own rate and unit must suit."""
-        if windows.stated:
-            require_unit(windows.stated, self.entry.unit)
-        return self.at(windows.rate(fs) if self.entry.takes_rate else 1.0)
+        suited = self.suited_to(windows.stated) if windows.stated else self
+        return suited.at(windows.rate(fs) if self.entry.takes_rate else 1.0)
+
+    def suited_to(self, stated: tuple[Metadata, ...]) -> "FeatureSet":
+        """Give the set for an input that states this of itself, or refuse it."""
+        require_unit(stated, self.entry.unit)
+        return FeatureSet(self.entry, self.settings._for_input(stated))
 
     def at(self, fs: float) -> "Extractor":
         """Give the extractor for a rate."""

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._engine.arrays import as_floats
+from .._engine.metadata import Metadata
 from .._engine.views import Samples
 from .._util.parameters import as_names, finite, flag, real
 from .._util.types import Floats, Names, NanPolicy
@@ -44,6 +45,13 @@ class HrvSettings(VariabilitySettings):
 
     def _plan(self, choice: Choice, fs: float) -> _core.Plan:
         return _core.Plan.heart(choice, fs, real("mains", self.mains), None, None)
+
+    def _for_input(self, stated: tuple[Metadata, ...]) -> Settings:
+        if any(own.kind == "ppg" for own in stated):
+            raise ValueError(
+                "hrv is for an ECG, but the signal is a pulse wave: ppg gives the same columns"
+            )
+        return self
 
 
 HRV = entry_of("hrv", HrvSettings, verdicts=VERDICTS)

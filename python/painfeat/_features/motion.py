@@ -1,15 +1,37 @@
 """Motion."""
 
 from .. import _core
+from .._engine.metadata import Metadata
 from .._engine.views import Samples
+from .._util.parameters import positive
 from .._util.types import Floats, Names, NanPolicy
 from .feature_set import Choice, FeatureSet, Settings, entry_of, extract_vector_rows, keyword_fields
+
+# 1 g in other units, as `_gravity_in` spells them.
+_GRAVITY = {"mg": 1000.0} | dict.fromkeys(["m/s2", "ms-2", "m/s/s", "m/sec2"], 9.80665)
+_PLAIN = str.maketrans("²⁻", "2-", " ^*·.()")
+
+
+def _gravity_in(unit: str) -> float:
+    return _GRAVITY.get(unit.lower().translate(_PLAIN), 1.0)
 
 
 @keyword_fields
 class MotionSettings(Settings):
+    gravity: float | None = None
+
+    def _for_input(self, stated: tuple[Metadata, ...]) -> Settings:
+        if self.gravity is not None:
+            return self
+        gravities = {_gravity_in(own.unit) for own in stated if own.unit} or {1.0}
+        if len(gravities) > 1:
+            units = sorted({own.unit for own in stated})
+            raise ValueError(f"the axes must share their unit, got {units}")
+        return MotionSettings(features=self.features, gravity=gravities.pop())
+
     def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
-        return [_core.Plan.motion(choice, fs)]
+        gravity = 1.0 if self.gravity is None else positive("gravity", self.gravity)
+        return [_core.Plan.motion(choice, fs, gravity)]
 
 
 MOTION = entry_of("motion", MotionSettings)
@@ -20,6 +42,7 @@ def motion(
     *,
     fs: float | None = None,
     features: Names | None = None,
+    gravity: float | None = MotionSettings.gravity,
     axis: int = -1,
     nan_policy: NanPolicy = "raise",
     n_jobs: int | None = None,
@@ -30,11 +53,15 @@ def motion(
     ----------
     x : array-like of shape (..., 3, n), or list of windows of shape (3, n)
         Three axes of acceleration, of at least 1 s. With gravity they may be in g, in m/s² or in
-        signed counts; without it, in g.
+        signed counts; without it, see `gravity`.
     fs : float
-        The sampling rate in Hz, at least 4. A list of three Signals needs none.
+        The sampling rate in Hz, at least 4. A list of three Signals, or of their Windows, needs
+        none.
     features : list of str, optional
         The columns to give, in this order. The default is ``feature_names("motion")``.
+    gravity : float, optional
+        1 g in the input's unit, which matters only if gravity was taken out. By default a stated
+        unit of m/s² or mg tells, and otherwise it is 1.
     axis : int
         The time axis. The three are the last of the others, so ``(n, 3)`` takes ``axis=0``.
     nan_policy : {"raise", "propagate"}
@@ -55,5 +82,5 @@ def motion(
     >>> pf.motion(acceleration, fs=32).round(2).tolist()
     [1.0, 0.07, 0.2]
     """
-    chosen = FeatureSet(MOTION, MotionSettings(features=features))
+    chosen = FeatureSet(MOTION, MotionSettings(features=features, gravity=gravity))
     return extract_vector_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)

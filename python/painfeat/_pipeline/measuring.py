@@ -24,6 +24,9 @@ from .._util.types import Floats, Mask
 from .cutting import Cut
 from .settings import TableSettings
 
+#: Samples have no columns to name. Under this key they give their signal's name and kind.
+SAMPLED = "signal"
+
 
 class Measured(NamedTuple):
     """What some windows gave."""
@@ -92,6 +95,8 @@ def polarity_notes(inspector: Inspector, settings: TableSettings) -> tuple[str, 
 def _suited(feature_set: FeatureSet, inspector: Inspector) -> FeatureSet:
     """Give a set the recording's polarity, and the columns that its verdicts need."""
     entry, own = feature_set
+    if entry.is_vector:
+        return feature_set.suited_to((inspector.signal._metadata(),))
     if not entry.verdicts:
         return feature_set
     own = replace(own, features=with_added(own._chosen(entry), entry, list(entry.verdicts)))
@@ -108,14 +113,23 @@ def _flag(qualities: list[str], rows: Mask, reason: str, instead_of: Collection[
 
 
 def samples_of_signal(labelled: LabelledRecording, settings: TableSettings) -> Method:
-    """Give the windows themselves, flagged and repaired as they would be for the sets."""
+    """Give the windows themselves, flagged and repaired as they would be for the sets.
+
+    If a set seeks pulses, they point upwards.
+    """
     inspector = _inspector(labelled.recording, settings)
+    signal, seeks_pulses = (
+        inspector.signal,
+        any(own.name in ("hrv", "ppg") for own in settings.sets),
+    )
+    is_turned = seeks_pulses and inspector.invert
+    described = {SAMPLED: [signal.name, signal.kind or ""]}
 
     def measure(cut: Cut, n_jobs: int) -> Measured:
         qualities, usable, x, _ = _usable(cut.windows, inspector, settings)
-        return Measured(qualities, _with_blanks(x, usable), {})
+        return Measured(qualities, _with_blanks(-x if is_turned else x, usable), described)
 
-    return Method(inspector.signal, measure)
+    return Method(signal, measure, polarity_notes(inspector, settings) * seeks_pulses)
 
 
 def features_of(extractor: Extractor, windows: Floats, n_jobs: int) -> Floats:
@@ -175,6 +189,11 @@ def _only_signal(recording: Recording, settings: TableSettings) -> Signal:
     signals = list(recording.signals.values())
     if settings.takes_vector or ([own.kind for own in signals] == ["acc"] * 3 and settings.signal):
         signals = [_magnitude(signals)]
+    kinds = {own.entry.kind for own in settings.sets} - {None}
+    fitting = [own for own in signals if own.kind in kinds]
+    # A set for EDA is the default, and so does not show which signal is meant.
+    if len(kinds) == len(fitting) == 1 and kinds != {"eda"}:
+        signals = fitting
     if len(signals) > 1:
         raise ValueError(
             f"it has the signals {listed(recording.signals)}: give {spelled('signal')}"

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
+from .._util.spelling import spelled
 from .._util.types import Floats
 from .units import MICROSIEMENS, converted, is_eda_unit, standard_spelling
 
@@ -82,7 +83,13 @@ def resolve_all(wanted: Iterable[str], units: Mapping[str, str]) -> list[str]:
     """Find each signal once. ``"ACC"`` stands for the three axes of an acceleration."""
     found = []
     for name in wanted:
-        axes = _matches(name, units) if name.strip().casefold() in _VECTOR_WORDS else []
+        is_vector = name.strip().casefold() in _VECTOR_WORDS
+        axes = _matches(name, units) if is_vector else []
+        if is_vector and not axes:
+            raise LookupError(
+                f"there is no signal {name!r}, only {listed(units)}: "
+                f"name the three axes with {spelled('signal')} x,y,z"
+            )
         found += axes if len(axes) == 3 else [resolve(name, units)]
     return list(dict.fromkeys(found))
 

@@ -76,7 +76,7 @@ class Signal(Sampled):
         return self.values
 
     def _metadata(self) -> Metadata:
-        return Metadata(self.fs, unit=standard_spelling(self.unit))
+        return Metadata(self.fs, unit=standard_spelling(self.unit), kind=self.kind or "")
 
     @property
     def kind(self) -> str | None:

@@ -278,7 +278,7 @@ class Motion(RatedTransformer, motion.MotionSettings):
 
     Parameters
     ----------
-    fs, features, nan_policy, n_jobs
+    fs, features, gravity, nan_policy, n_jobs
         The keywords of `motion`.
     channel_names : list of str, optional
         The prefixes of the columns, for several sensors as ``(windows, sensors, 3, n)``.

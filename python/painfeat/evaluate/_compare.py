@@ -15,7 +15,7 @@ from .._engine.metadata import Metadata, agreed_rate
 from .._engine.views import as_views
 from .._features.beats import MAINS
 from .._features.choice import SetChoice, configured, settings_by_set
-from .._features.feature_set import FeatureSet, require_unit
+from .._features.feature_set import FeatureSet
 from .._features.sets import COMPARED, FITTED_SETS, WINDOW_SETS
 from .._pipeline.measuring import features_of
 from .._sklearn.sets import RatedTransformer
@@ -96,9 +96,9 @@ def compare(
     tables, learners, seconds = {}, {}, {}
     for name, choice in sets.items():
         if isinstance(choice, FeatureSet):
-            require_unit(views.stated, choice.entry.unit)
+            suited = choice.suited_to(views.stated)
             start = time.perf_counter()
-            tables[name] = features_of(choice.at(fs), windows, n_jobs=1)
+            tables[name] = features_of(suited.at(fs), windows, n_jobs=1)
             seconds[name] = (time.perf_counter() - start) / max(1, is_sound.sum())
             if blank := np.isnan(tables[name][is_sound.ravel()]).all(axis=1).sum():
                 warn(UserWarning(f"{name} is undefined for {blank} window(s), so no set uses them"))

@@ -42,7 +42,7 @@ fn a_warm_stream_allocates_nothing() -> Result<()> {
         )?,
         &resp::resp(FS, resp::RESP.all_columns())?,
         &temperature::temperature(FS, temperature::TEMPERATURE.all_columns())?,
-        &motion::motion(FS, motion::MOTION.all_columns())?,
+        &motion::motion(FS, 1.0, motion::MOTION.all_columns())?,
         &emg::emg(FS, true, emg::EMG_ENTROPIES.all_columns())?,
     ];
     for extractor in extractors {

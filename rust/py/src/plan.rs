@@ -108,8 +108,8 @@ impl Plan {
     }
 
     #[staticmethod]
-    fn motion(choice: Choice, fs: f64) -> PyResult<Self> {
-        Self::of(Some(fs), families::motion::motion(fs, choice.columns()?))
+    fn motion(choice: Choice, fs: f64, gravity: f64) -> PyResult<Self> {
+        Self::of(Some(fs), families::motion::motion(fs, gravity, choice.columns()?))
     }
 
     #[staticmethod]

@@ -1,7 +1,7 @@
 //! From a window to its beats, the verdict on them, and its row. Flags and features both come from
 //! here, so they cannot disagree.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use super::intervals::{self, Interval, PLAUSIBLE_MS};
 use super::likeness::{self, Shapes};
@@ -22,20 +22,44 @@ struct Rules {
     /// The stretch on each side of a beat: this share of the usual interval, within these seconds.
     reach: f64,
     reach_limits: [f64; 2],
+    /// A beat's second wave, which can pass for a beat, follows within these seconds.
+    second_wave: f64,
 }
 
 /// The mean is Orphanidou's threshold.
-const ECG_RULES: Rules =
-    Rules { least_mean: 0.66, least_each: 0.5, reach: 0.5, reach_limits: [0.15, 0.4] };
+const ECG_RULES: Rules = Rules {
+    least_mean: 0.66,
+    least_each: 0.5,
+    reach: 0.5,
+    reach_limits: [0.15, 0.4],
+    second_wave: 0.3,
+};
 /// Any smooth signal has bumps that are alike. So it is the slopes that are compared, and so far
 /// out that the rhythm counts too.
-const PPG_RULES: Rules =
-    Rules { least_mean: 0.8, least_each: 0.8, reach: 0.7, reach_limits: [0.15, 1.0] };
+const PPG_RULES: Rules = Rules {
+    least_mean: 0.8,
+    least_each: 0.8,
+    reach: 0.7,
+    reach_limits: [0.15, 1.0],
+    second_wave: 0.5,
+};
 
 /// The intervals between like beats must account for this share of the window.
 const LEAST_COVER: f64 = 0.5;
 /// No more of a pulse's intervals may be invalid or missing.
 const MOST_REJECTED: f64 = 0.5;
+
+/// The rates that beats are sought at, in 1/min, with room for a window's mean to stray.
+const RATES: RangeInclusive<f64> = 29.0..=305.0;
+
+/// Under this interval in seconds, T waves can leave no quiet for the complexes to stand out from.
+const CROWDED: f64 = 0.6;
+
+/// Beats alternate if this share of at least so many exceed both their neighbours by this factor,
+/// or fall short of both by it.
+const ALTERNATING_SHARE: f64 = 0.7;
+const LEAST_ALTERNATING: usize = 6;
+const ALTERNATION: f64 = 1.1;
 
 /// An ECG has a burst of noise where so many of so many beats in a row are unlike the rest.
 const BURST: [usize; 2] = [6, 8];
@@ -56,7 +80,7 @@ pub struct Beat {
     pub mark: f64,
     /// The sample that its shape is compared around.
     pub(super) centre: usize,
-    /// How far an R peak's sharpness stands out from its surroundings'.
+    /// How far an R peak's sharpness stands out from its surroundings', or a pulse's steepest slope.
     pub(super) contrast: f64,
     /// A pulse's measures.
     pub pulse: Pulse,
@@ -125,7 +149,9 @@ impl Heart {
         let intervals = self.intervals(beats, is_like);
         let hrv =
             intervals::variability(intervals, span, with_spectrum, &mut memory.intervals, watch)?;
-        if matches!(self.detector, Detector::Ppg(_)) && hrv.rr_rejected > MOST_REJECTED {
+        let is_sparse =
+            matches!(self.detector, Detector::Ppg(_)) && hrv.rr_rejected > MOST_REJECTED;
+        if is_sparse || !(hrv.hr.is_nan() || RATES.contains(&hrv.hr)) {
             return Ok(row);
         }
         let pulses =
@@ -179,12 +205,23 @@ impl Heart {
             Detector::Ecg(_) => (ECG_RULES, *window, true),
             Detector::Ppg(_) => (PPG_RULES, pulse.slopes(window, watch)?, false),
         };
+        // Every other beat may be a second wave, and then the rate is half of what it seems.
+        if usual < rules.second_wave && alternate(beats) {
+            return Ok(None);
+        }
         values.iter_mut().zip(beats).for_each(|(slot, beat)| *slot = beat.contrast);
-        if is_ecg && median(values) < qrs::least_contrast(usual) {
+        let is_faint = is_ecg && median(values) < qrs::least_contrast(usual);
+        if is_faint && usual > CROWDED {
             return Ok(None);
         }
         let reach = (rules.reach * usual).clamp(rules.reach_limits[0], rules.reach_limits[1]);
-        let shapes = Shapes { signal, fs: self.fs, reach, is_ecg };
+        let shapes = Shapes {
+            signal,
+            fs: self.fs,
+            reach,
+            is_ecg,
+            faint_interval: is_faint.then_some(usual),
+        };
         let each = shapes.correlations(beats.iter().map(|beat| beat.centre), likeness, watch)?;
         is_like.iter_mut().zip(each).for_each(|(like, &own)| *like = own >= rules.least_each);
 
@@ -212,6 +249,15 @@ impl Heart {
         let lengths = self.intervals(beats, is_like).map(|interval| interval.length);
         lengths.filter(|ms| PLAUSIBLE_MS.contains(ms)).map(|ms| ms / 1000.0)
     }
+}
+
+fn alternate(beats: &[Beat]) -> bool {
+    let stands_out = |three: &&[Beat]| {
+        let [before, own, after] = [0, 1, 2].map(|i| three[i].contrast);
+        own > ALTERNATION * before.max(after) || ALTERNATION * own < before.min(after)
+    };
+    let (count, all) = (beats.windows(3).filter(stands_out).count(), beats.windows(3).len());
+    all >= LEAST_ALTERNATING && count as f64 >= ALTERNATING_SHARE * all as f64
 }
 
 /// Takes a beat for alike unless it lies in a burst. A few odd complexes are still timed well.

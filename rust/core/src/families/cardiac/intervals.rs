@@ -13,6 +13,9 @@ use crate::engine::watch::Watch;
 pub(super) const PLAUSIBLE_MS: RangeInclusive<f64> = 160.0..=2500.0;
 /// A valid interval lies within this share of the plausible ones' median.
 const TOLERANCE: f64 = 0.3;
+/// An interval stands for so many usual ones if it is at most this share of one short of them. The
+/// pause after an early beat is shorter than that.
+const SHORTFALL: f64 = 0.25;
 /// Two intervals share a beat if one starts within these seconds of the other's end.
 const SAME_BEAT: f64 = 0.1;
 
@@ -93,7 +96,8 @@ pub(super) fn variability(
             try_extend(valid, [interval])?;
             try_extend(numbers, [total])?;
         }
-        (total, last_end) = (total + 1.0, Some(interval.end));
+        total += (interval.length / usual + SHORTFALL).floor().max(1.0);
+        last_end = Some(interval.end);
     }
 
     total += span.zip(last_end).map_or(0.0, |([_, end], beat)| lacking(end - beat));

@@ -21,6 +21,11 @@ const ODD: f64 = 0.8;
 const REMEMBERED: usize = 8;
 const TWIN: f64 = 0.9;
 
+/// Beats that hardly stand out must bend as a sine of this many times their rate does, and no more
+/// than this share of them may be odd.
+const LEAST_HARMONIC: f64 = 2.0;
+const MOST_ODD: f64 = 0.02;
+
 /// Working memory.
 #[derive(Default)]
 pub(super) struct Memory {
@@ -36,13 +41,16 @@ pub(super) struct Shapes<'a> {
     /// The seconds on each side of a beat.
     pub reach: f64,
     pub is_ecg: bool,
+    /// The usual seconds between an ECG's beats, if they hardly stand out.
+    pub faint_interval: Option<f64>,
 }
 
 impl Shapes<'_> {
     /// The correlation of each beat with the sum of the others. Leaving a beat out of its own
     /// template keeps two or three bumps of noise from resembling it.
     ///
-    /// All are NaN if an ECG's beats are steps, as those of a drifting converter are.
+    /// All are NaN if an ECG's beats are steps, as those of a drifting converter are, or if
+    /// they are faint and either smooth or unlike.
     pub(super) fn correlations<'a>(
         &self,
         centres: impl ExactSizeIterator<Item = usize>,
@@ -79,7 +87,7 @@ impl Shapes<'_> {
         for (index, shape) in shapes.chunks_exact(len).enumerate() {
             let (shared, own) = (product(shape, template), product(shape, shape));
             out[index] = (shared - own) / (whole - 2.0 * shared + own).max(1e-12).sqrt();
-            if self.is_ecg && out[index] < ODD {
+            if self.is_ecg && self.faint_interval.is_none() && out[index] < ODD {
                 for &other in odd.iter().take(odd_count) {
                     let twin = product(shape, &shapes[other * len..][..len]);
                     if twin >= TWIN {
@@ -90,6 +98,13 @@ impl Shapes<'_> {
                 odd_count += 1;
             }
             watch.tick(len)?;
+        }
+        if let Some(interval) = self.faint_interval {
+            let harmonic = cycles_per_step(template) * interval * self.fs / step as f64;
+            let odd = out.iter().filter(|&&own| own < ODD).count();
+            if harmonic < LEAST_HARMONIC || odd as f64 > MOST_ODD * out.len() as f64 {
+                out.fill(f64::NAN);
+            }
         }
         Ok(out)
     }
@@ -115,6 +130,13 @@ impl Shapes<'_> {
         }
         watch.tick(step * shape.len())
     }
+}
+
+/// The frequency of a sine that bends as much for its slope.
+fn cycles_per_step(shape: &[f64]) -> f64 {
+    let slopes: f64 = shape.windows(2).map(|y| (y[1] - y[0]).powi(2)).sum();
+    let bends: f64 = shape.windows(3).map(|y| (y[2] - 2.0 * y[1] + y[0]).powi(2)).sum();
+    (bends / slopes).sqrt() / std::f64::consts::TAU
 }
 
 fn is_step(complex: &[f64]) -> bool {

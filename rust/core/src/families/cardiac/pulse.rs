@@ -23,6 +23,9 @@ const LONGEST_RISE: f64 = 0.5;
 /// A wave that rises under this share as steeply as one of the two before it, and one of the two
 /// after it, is a pulse's second wave.
 const SECOND_WAVE: f64 = 0.5;
+/// Within these seconds of the peak before it, the share is this.
+const SOON: f64 = 0.4;
+const SOON_SECOND_WAVE: f64 = 0.7;
 
 family! {
     /// What a pulse adds to [`HRV`].
@@ -150,12 +153,19 @@ impl Msptd {
             *rise = extent(&slopes[self.earliest_trough(peaks, index)..=peaks[index]]).max;
         }
         let steepest = |side: &[f64]| side.iter().copied().reduce(f64::max);
-        let mut are_pulses = (0..rises.len()).map(|i| {
+        let (mut kept, mut previous) = (0, 0);
+        for i in 0..rises.len() {
             let sides = [&rises[i.saturating_sub(2)..i], &rises[i + 1..rises.len().min(i + 3)]];
             let lower = sides.into_iter().filter_map(steepest).reduce(f64::min);
-            lower.is_none_or(|others| rises[i] >= SECOND_WAVE * others)
-        });
-        peaks.retain(|_| are_pulses.next() == Some(true));
+            let is_soon = ((peaks[i] - previous) as f64) < SOON * self.fs;
+            let share = if is_soon { SOON_SECOND_WAVE } else { SECOND_WAVE };
+            previous = peaks[i];
+            if lower.is_none_or(|others| rises[i] >= share * others) {
+                peaks[kept] = peaks[i];
+                kept += 1;
+            }
+        }
+        peaks.truncate(kept);
         Ok(())
     }
 
@@ -245,7 +255,7 @@ impl Msptd {
             rise_time: (peak as f64 - foot) / self.fs,
             width: up.zip(down).map_or(f64::NAN, |(up, down)| (down - up) / self.fs),
         };
-        Some(Beat { peak, mark: foot, centre, contrast: f64::NAN, pulse, is_trusted: false })
+        Some(Beat { peak, mark: foot, centre, contrast: slopes[centre], pulse, is_trusted: false })
     }
 }
 

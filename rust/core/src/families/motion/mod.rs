@@ -1,9 +1,9 @@
 //! Motion, from the magnitude of an acceleration. That is the same however the sensor is turned.
 
-use crate::Result;
 use crate::engine::extractor::{Extractor, Selection};
 use crate::engine::feature::{Columns, Cost, Input, family};
 use crate::engine::reduce::{Moments, moments_about};
+use crate::{Error, Result};
 
 /// A second is in motion if its standard deviation exceeds this share of gravity. A still
 /// wristband that counts in 1/64 g stays under half of it.
@@ -18,14 +18,17 @@ family! {
     struct Row {
         motion_mean: "u", "Mean magnitude of the three axes, with gravity";
         motion_sd: "u", "Its standard deviation, dividing by the count";
-        motion_share: "1", "Share of the seconds in which that exceeds 2.5 % of gravity, which is taken to be motion_mean or 1, whichever is more";
+        motion_share: "1", "Share of the seconds in which that exceeds 2.5 % of gravity, which is taken to be motion_mean or 1 g, whichever is more";
     }
 }
 
 /// An extractor of these `columns` of [`MOTION`], for [magnitudes](crate::engine::magnitude) at
-/// `fs` Hz.
-pub fn motion(fs: f64, columns: Columns) -> Result<impl Extractor> {
+/// `fs` Hz. `gravity` is 1 g in their unit, and counts where a window's mean is less.
+pub fn motion(fs: f64, gravity: f64, columns: Columns) -> Result<impl Extractor> {
     MOTION.input.check_rate(fs)?;
+    if !(gravity > 0.0 && gravity.is_finite()) {
+        return Err(Error::parameter("gravity", "positive and finite", gravity));
+    }
     let columns = columns.within(&MOTION)?;
     Selection::new(&MOTION, Some(fs), columns, move |window, (): &mut (), watch| {
         let (samples, n) = (window.samples, window.samples.len());
@@ -34,7 +37,7 @@ pub fn motion(fs: f64, columns: Columns) -> Result<impl Extractor> {
         let motion_mean = window.rough_mean + mean / window.scale;
 
         // With gravity as the yardstick, g, m/s² and a wristband's counts all give one share.
-        let (limit, seconds) = (MOVING * motion_mean.max(1.0), ((n as f64 / fs) as u64).max(1));
+        let (limit, seconds) = (MOVING * motion_mean.max(gravity), ((n as f64 / fs) as u64).max(1));
         let bound = |second: u64| (u128::from(second) * n as u128 / u128::from(seconds)) as usize;
         let mut moving = 0.0;
         for second in 0..seconds {

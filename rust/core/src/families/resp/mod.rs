@@ -16,6 +16,10 @@ const CUTOFF: f64 = 2.0;
 const MOST_CUTOFF: f64 = 0.3;
 /// The usual depth is the median range of stretches of at least these seconds, which hold a breath.
 const STRETCH: f64 = 12.0;
+/// It is at least this share of the least range among the deepest, which are one in so many. Else,
+/// with the belt off for most of the window, it would be the noise's.
+const LEAST_DEPTH: f64 = 0.25;
+const DEEPEST: usize = 8;
 /// A swing is at least this share of it.
 const LEAST_SWING: f64 = 0.3;
 
@@ -26,6 +30,11 @@ const SMOOTH: f64 = 0.75;
 const LEAST_PERIODS: usize = 4;
 const REGULAR: f64 = 0.25;
 const DIRECT: f64 = 0.9;
+/// Filtered noise is smooth too, but fast and irregular. So periods under these seconds must be
+/// regular.
+const FAST: f64 = 3.0;
+/// No more of the window may pass without a swing.
+const LONGEST_PAUSE: f64 = 0.5;
 
 family! {
     /// The rate and the depth of breathing. The unit u is the input's.
@@ -86,16 +95,19 @@ pub fn resp(fs: f64, columns: Columns) -> Result<impl Extractor> {
             let floor = 1e-6 * (window.max * window.scale - window.min * window.scale);
             find_swings(y, rate, (LEAST_SWING * usual_depth(y, ranges)).max(floor), swings, watch)?;
             let is_smooth = squared_steps(y) >= SMOOTH * squared_steps(means);
-            Ok(row(swings, is_smooth, window.scale).into_array())
+            Ok(row(swings, y.len() as f64 / rate, is_smooth, window.scale).into_array())
         },
     )
 }
 
-/// The lower median of the ranges of equal stretches, one for each of the `ranges`.
+/// From the ranges of equal stretches, one for each of the `ranges`.
 fn usual_depth(y: &[f64], ranges: &mut [f64]) -> f64 {
     let stretches = y.chunks_exact(y.len() / ranges.len()).map(extent);
     ranges.iter_mut().zip(stretches).for_each(|(range, own)| *range = own.max - own.min);
-    *ranges.select_nth_unstable_by((ranges.len() - 1) / 2, f64::total_cmp).1
+    let last = ranges.len() - 1;
+    let [median, deep] = [last / 2, last - ranges.len() / DEEPEST]
+        .map(|rank| *ranges.select_nth_unstable_by(rank, f64::total_cmp).1);
+    median.max(LEAST_DEPTH * deep)
 }
 
 /// A turning point is an extreme that the signal comes to, and leaves, by more than `least`.
@@ -136,15 +148,18 @@ fn swing(y: &[f64], first: usize, last: usize, rate: f64) -> Swing {
     }
 }
 
-fn row(swings: &[Swing], is_smooth: bool, scale: f64) -> Row {
+fn row(swings: &[Swing], seconds: f64, is_smooth: bool, scale: f64) -> Row {
     let periods = swings.windows(3).map(|three| three[2].middle - three[0].middle);
     let [period, period_sd] = mean_and_sd(periods.clone());
     let [depth, depth_sd] = mean_and_sd(swings.iter().map(|swing| swing.size));
     let [travelled, _] = mean_and_sd(swings.iter().map(|swing| swing.travelled));
-    let shows_through = periods.len() >= LEAST_PERIODS
-        && period_sd <= REGULAR * period
-        && depth >= DIRECT * travelled;
-    if periods.len() == 0 || !(is_smooth || shows_through) {
+    let is_regular = period_sd <= REGULAR * period;
+    let middles = || swings.iter().map(|swing| swing.middle);
+    let pauses = middles().chain([seconds]).zip([0.0].into_iter().chain(middles()));
+    let pause = pauses.map(|(end, start)| end - start).fold(0.0, f64::max);
+    let is_breathing = is_smooth && (period >= FAST || is_regular || periods.len() == 1);
+    let shows_through = periods.len() >= LEAST_PERIODS && is_regular && depth >= DIRECT * travelled;
+    if periods.len() == 0 || pause > LONGEST_PAUSE * seconds || !(is_breathing || shows_through) {
         return Row::all(f64::NAN);
     }
     Row {

@@ -45,6 +45,9 @@ pub(super) struct Claim {
     /// Its sharpness over the noise.
     pub contrast: f64,
     pub is_sure: bool,
+    /// Its candidate's.
+    pub sharpness: f64,
+    pub width: f64,
 }
 
 /// Working memory.
@@ -100,7 +103,8 @@ pub(super) fn weigh<'a>(
         // The last term only settles a tie, for the larger.
         let evidence = (size.min(FULL) / needed).ln() + 1e-3 * size.min(10.0);
         if evidence > HOPELESS {
-            try_extend(claims, [Claim { time: own.time, evidence, contrast, is_sure }])?;
+            let (time, sharpness, width) = (own.time, own.sharpness, own.width());
+            try_extend(claims, [Claim { time, evidence, contrast, is_sure, sharpness, width }])?;
         }
     }
     watch.tick(candidates.len())?;

@@ -1,6 +1,7 @@
 //! R peaks: the sharp places of an ECG that together make the likeliest rhythm.
 
 mod evidence;
+mod impostors;
 mod rhythm;
 mod sharpness;
 
@@ -34,6 +35,7 @@ pub(super) struct Memory {
     front: sharpness::Memory,
     evidence: evidence::Memory,
     rhythm: rhythm::Memory,
+    are_t_waves: Vec<bool>,
     /// Each beat's upward and downward wave, and its contrast.
     waves: Vec<([Wave; 2], f64)>,
 }
@@ -69,12 +71,15 @@ impl Qrs {
         memory: &mut Memory,
         watch: &Watch,
     ) -> Result<()> {
-        let Memory { front, evidence, rhythm, waves } = memory;
+        let Memory { front, evidence, rhythm, are_t_waves, waves } = memory;
         let duration = self.front.duration(window);
         self.front.search(window, front, watch)?;
         let claims = evidence::weigh(&front.candidates, &front.blocks, duration, evidence, watch)?;
+        let likeliest = rhythm::likeliest(claims, duration, rhythm, watch)?;
+        impostors::find_t_waves(likeliest, are_t_waves)?;
         waves.clear();
-        for claim in rhythm::likeliest(claims, duration, rhythm, watch)? {
+        for (claim, _) in likeliest.iter().zip(&*are_t_waves).filter(|(_, is_t_wave)| !**is_t_wave)
+        {
             try_extend(waves, [(self.waves(window, claim.time, front, watch)?, claim.contrast)])?;
         }
 

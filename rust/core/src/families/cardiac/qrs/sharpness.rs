@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use fearless_simd::{Simd, f64x4, prelude::*};
 
+use super::impostors::drop_pacing_spikes;
 use crate::Result;
 use crate::dsp::fir::correlate;
 use crate::engine::reduce::{extent, median};
@@ -50,6 +51,13 @@ pub(super) struct Candidate {
     pub steepness: f64,
 }
 
+impl Candidate {
+    /// Grows with the wave's width, whatever its height.
+    pub(super) fn width(&self) -> f64 {
+        self.steepness / self.sharpness
+    }
+}
+
 /// What a block holds.
 #[derive(Clone, Copy)]
 pub(super) struct Block {
@@ -57,12 +65,14 @@ pub(super) struct Block {
     pub beat: [f64; 2],
     /// Its median sharpness.
     pub noise: f64,
+    seconds: f64,
 }
 
 /// The filters at one rate.
 pub(super) struct Front {
     /// The samples from one smoothed value to the next.
     pub step: usize,
+    fs: f64,
     rate: f64,
     /// The smoother's length in samples.
     smoother: f64,
@@ -84,7 +94,7 @@ pub(super) struct Memory {
 impl Front {
     pub(super) fn new(fs: f64, mains: f64) -> Self {
         let step = (fs / RATE).round_ties_even().max(1.0);
-        Self { step: step as usize, rate: fs / step, smoother: 4.0 * fs / mains.min(STOP_BAND) }
+        Self { step: step as usize, fs, rate: fs / step, smoother: 4.0 * fs / mains.min(STOP_BAND) }
     }
 
     /// The smoothed values in some seconds.
@@ -141,6 +151,14 @@ impl Front {
             let piece = first..count.min(first + BLOCKS_IN_PIECE);
             self.search_blocks(window, piece, count, memory, watch)?;
         }
+
+        // The spikes go first, or they would set the size that beats are held to.
+        let Memory { candidates, blocks, squares, .. } = memory;
+        drop_pacing_spikes(candidates, window, self.fs, watch)?;
+        for own in candidates.chunk_by(|a, b| a.block == b.block) {
+            let block = &mut blocks[own[0].block];
+            block.beat = sizes_of_beats(own, block.seconds, squares.take(own.len(), watch)?);
+        }
         Ok(())
     }
 
@@ -173,7 +191,6 @@ impl Front {
         let whole = self.steps(EDGE)..total - self.steps(EDGE);
         for block in piece {
             let own = bound(block) - start + apart..bound(block + 1) - start + apart;
-            let before = candidates.len();
             let maxima = own.clone().step_by(64).flat_map(|first| {
                 let bits = local_maxima(&energy[first - 1..=own.end.min(first + 64)]);
                 successors(Some(bits), |bits| Some(bits & bits.wrapping_sub(1)))
@@ -192,10 +209,11 @@ impl Front {
                     try_extend(candidates, [Candidate { time, block, sharpness, steepness }])?;
                 }
             }
-            let beat = sizes_of_beats(&candidates[before..], own.len() as f64 / self.rate, squares);
+            let seconds = own.len() as f64 / self.rate;
             let thinned = energy[own].iter().step_by(THINNING);
             let count = squares.iter_mut().zip(thinned).map(|(out, value)| *out = *value).count();
-            try_extend(blocks, [Block { beat, noise: median(&mut squares[..count]).sqrt() }])?;
+            let noise = median(&mut squares[..count]).sqrt();
+            try_extend(blocks, [Block { beat: [0.0; 2], noise, seconds }])?;
         }
         Ok(())
     }
