@@ -92,6 +92,9 @@ class TestUnits:
         with pytest.raises(ValueError, match="the file states its own"):
             read(timed("GSR (uS)", EDA), unit="kOhm")
 
+    def test_acceleration_in_mg(self, read):
+        assert read(timed("ACC_x (mg)", EDA))["ACC_x"].unit == "mg"
+
     def test_a_dash_below_a_title_leaves_its_unit(self, read):
         text = table("time,GSR (kOhm)\ns,-", np.arange(40) / 4, 1000 / EDA)
         assert_allclose(read(text)["EDA"].values, EDA)

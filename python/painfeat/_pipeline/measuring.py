@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -68,7 +69,7 @@ def features_of_signal(labelled: LabelledRecording, settings: TableSettings) -> 
                 rows[~usable | ["gap" in own for own in qualities]] = np.nan
                 # A window without marks can still own a response whose rise runs into one.
                 _flag(qualities, np.asarray(are_cut, bool), HIDDEN, [OK])
-            names = extractor.columns(x.shape[1])
+            names = _columns(extractor, x.shape[1])
             for name, reason in feature_set.entry.verdicts.items():
                 _flag(qualities, np.isnan(rows[:, names.index(name)]), reason, USABLE)
             # The columns of the verdicts come last, if they were not asked for.
@@ -84,6 +85,10 @@ def features_of_signal(labelled: LabelledRecording, settings: TableSettings) -> 
     if signal.kind == "ppg" and any(own.name == "hrv" for own in settings.sets):
         notes += (f"{signal.name} is a pulse wave, so hrv comes from its pulses, as in ppg",)
     return Method(signal, measure, notes)
+
+
+# A folder of trials asks for the same names thousands of times.
+_columns = lru_cache(maxsize=16)(Extractor.columns)
 
 
 def polarity_notes(inspector: Inspector, settings: TableSettings) -> tuple[str, ...]:

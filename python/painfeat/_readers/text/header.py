@@ -28,7 +28,7 @@ _PARTS = re.compile(r"[-_ /.,:{}<>]+")
 _JOINED_UNIT = re.compile(r"(?:(?:k|[Kk]ilo|M|[Mm]ega)Ohms?|(?<=[Tt]emp)[FK])$")
 _OTHER_UNIT = re.compile(
     r"[(\[].*[)\]]|(?:[mµμu]|micro|milli)?(?:v|volts?)|[\w()^]+/[\w()^²]+|k?pa|mmhg|local_flux"
-    r"|hz|bpm|g|%|-|no_units|units?|a\.?u\.?|counts?|adc|lsb|bits?"
+    r"|hz|bpm|m?g|%|-|no_units|units?|a\.?u\.?|counts?|adc|lsb|bits?"
     # What a wrong encoding leaves of kΩ, µS and °F.
     r"|[km]?[?\ufffd]+[scf]?|k[^\0-\x7f]{1,3}",
     re.I,
