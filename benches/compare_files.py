@@ -1,11 +1,15 @@
 """From a BioVid-sized folder of synthetic files to a table, beside merely reading it."""
 
+import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+
+# Polars reads this once, as it is imported.
+os.environ.setdefault("POLARS_MAX_THREADS", "1")
 
 import numpy as np
 import pandas as pd
@@ -14,6 +18,11 @@ import pyarrow.csv
 
 import painfeat as pf
 from measure import race, report, report_speed
+from painfeat._cli.arguments import parser
+from painfeat._cli.extract import extraction_of
+from painfeat._features.choice import choose_sets
+from painfeat._features.sets import SETS
+from painfeat._pipeline.store import write_features
 
 PEERS = ["pandas", "polars", "pyarrow"]
 SUBJECTS = 87
@@ -120,17 +129,19 @@ def two_columns(title: str, files: list[Path], sep: str) -> None:
 
 
 def writing(scratch: Path) -> None:
-    """Time a command whose work is mostly to write its table."""
+    """Time the writing alone, of rows that are ready."""
     recording = scratch / "slow.npz"
     eda = pf.datasets.make_heat_pain(20, 20, fs=4, duration=60).X.ravel()
-    np.savez(recording, gsr=np.resize(eda, 300_000), fs=4)
-    options = ["--window", "30", "--hop", "0.25", "--keep-flagged", "--jobs", "1"]
-    endings = ["csv", "parquet"]
+    np.savez(recording, gsr=np.resize(eda, 200_119), fs=4)
+    words = ["extract", str(recording), "--window", "30", "--hop", "0.25", "--keep-flagged"]
+    arguments = parser().parse_args([*words, "-o", str(scratch / "wide.csv")])
+    extraction = extraction_of(arguments, choose_sets("hcf", SETS, False))
+    results = list(extraction.run(1))
+    paths = [scratch / "wide.csv", scratch / "wide.parquet"]
     as_csv, as_parquet = race(
-        *(partial(extract, [recording], scratch / f"wide.{own}", *options) for own in endings),
-        rounds=3,
+        *(partial(write_features, path, extraction, results) for path in paths), rounds=5
     )
-    report_speed("`painfeat extract`, 300,000 rows to CSV", as_csv, "to Parquet", as_parquet)
+    report_speed("Writing 200,000 rows of `hcf` as CSV", as_csv, "as Parquet", as_parquet)
 
 
 def memory(scratch: Path) -> None:
