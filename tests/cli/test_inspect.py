@@ -1,5 +1,8 @@
 """``painfeat inspect``, and the reading options of the other commands."""
 
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -99,3 +102,10 @@ class TestReadingOptions:
         summary = capsys.readouterr().err
         assert "at 10 Hz" in summary
         assert "its clock starts at -30 s" in summary
+
+
+def test_an_output_without_the_micro_sign(tmp_path):
+    (path := tmp_path / "S1.csv").write_text("EDA (uS)\n" + "5.5\n" * 40)
+    command = [sys.executable, "-m", "painfeat", "inspect", path, "--fs", "4"]
+    said = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert rb"\xb5S" in said

@@ -5,6 +5,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 
 from .._util.process import OWNS_PROCESS
 from .._util.spelling import AS_OPTIONS
@@ -41,5 +42,8 @@ def console() -> int:
         # Under nohup a hang-up is ignored, and must stay so.
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+    # A terminal or a pipe whose encoding lacks a unit's letters must still get the rest.
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     OWNS_PROCESS.set(True)
     return main()
