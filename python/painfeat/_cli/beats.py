@@ -5,7 +5,7 @@ from argparse import Namespace
 import numpy as np
 import pandas as pd
 
-from .._features.beats import BEATS, Beats, beats_of, delays, is_inverted
+from .._features.beats import BEATS, TURNED_OVER, Beats, beats_of, delays, is_inverted
 from .._pipeline.store import check_output, write_table
 from .._readers.read import naming
 from ..io import Signal, read
@@ -44,7 +44,7 @@ def run(arguments: Namespace) -> int:
         }
 
     if is_turned and invert is None and len(found["ppg"].peaks):
-        say(f"{path}: its pulses point downwards, and are turned over to be found")
+        say(f"{path}: {TURNED_OVER}")
     for kind, beats in found.items():
         if unusable := _unusable(signals[kind], beats):
             say(f"{path}: {unusable}")

@@ -93,7 +93,7 @@ def extraction_of(arguments: Namespace, sets: list[FeatureSet], **others: object
     if arguments.output:
         check_output(arguments.output, filter(None, [*arguments.inputs, arguments.labels]))
     given: dict[str, Any] = vars(arguments) | {"signals": None, "sets": sets} | others
-    given["reading"] = ReadOptions(**{own.name: given[own.name] for own in fields(ReadOptions)})
+    given["reading"] = ReadOptions.among(given)
     settings = TableSettings(**{own.name: given[own.name] for own in fields(TableSettings)})
     return Extraction(arguments.inputs, arguments.labels, settings)
 

@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from collections import Counter
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +28,7 @@ def run(arguments: Namespace) -> int:
         "signals": arguments.signal and tuple(arguments.signal),
         "timezone": None,
     }
-    options = ReadOptions(**{own.name: given[own.name] for own in fields(ReadOptions)})
+    options = ReadOptions.among(given)
     (sources, notes), failed = find_sources(arguments.inputs, subject_from_folder=False), 0
     for note in notes:
         say(note)

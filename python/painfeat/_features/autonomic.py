@@ -11,7 +11,7 @@ from .. import _core
 from .._signal.cut import event_locked
 from .._signal.names import kind_of
 from .._signal.recording import Recording, Signal
-from .._signal.units import standard_spelling
+from .._signal.units import CELSIUS, MICROSIEMENS, standard_spelling
 from .._util.parameters import finite, flag, one_of, real
 from .._util.types import Floats, Names, NanPolicy
 from .._util.warnings import warn
@@ -78,7 +78,7 @@ _SCR_COUNTS = ["b_scr_count", "e_scr_count", "d_scr_count"]
 _NAMES = [measure.name for measure in MEASURES]
 _COLUMNS = [feature.name for feature in _FEATURES] + _SCR_COUNTS
 _OF_THE_HEART = ["hr", "lf", "hf", "lf_hf"]
-UNITS = {"eda": "µS", "temp": "°C"}
+UNITS = {"eda": MICROSIEMENS, "temp": CELSIUS}
 # Events are sought this far beyond a window, so that none is lost at its edges.
 _CONTEXT = 30.0
 

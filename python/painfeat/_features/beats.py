@@ -24,6 +24,8 @@ TRANSIT_LIMITS = (80.0, 500.0)
 HEARTS = {"ecg": FAMILIES["hrv"], "ppg": FAMILIES["ppg"]}
 #: The quality of a window whose beats are not a heart's.
 NO_BEATS = "no_beats"
+#: The note on a PPG that was found to be upside down.
+TURNED_OVER = "its pulses point downwards, and are turned over to be found"
 #: Its limits on a window's length hold for every search for beats.
 BEATS = FAMILIES["hrv"]
 

@@ -62,7 +62,7 @@ def quality(
     ['ok', 'gap', 'repaired', 'flat+out_of_range']
     """
     inspector = Inspector(_signal_of(windows), real("mains", mains), polarity(invert))
-    parts = (inspector.inspect(windows[chunk])[0] for chunk in chunks(windows))
+    parts = (inspector.inspect(windows[chunk])[0] for chunk in _chunks(windows))
     return np.array([own for part in parts for own in part], object)
 
 
@@ -209,9 +209,9 @@ class Inspector:
         return np.concatenate(edges)
 
 
-def chunks(windows: Windows, samples: int = _CHUNK) -> list[slice]:
-    """Share the windows among slices of about that many samples."""
-    size = max(1, samples // windows.length)
+def _chunks(windows: Windows) -> list[slice]:
+    """Share the windows among slices of about `_CHUNK` samples."""
+    size = max(1, _CHUNK // windows.length)
     return [slice(start, start + size) for start in range(0, len(windows), size)]
 
 

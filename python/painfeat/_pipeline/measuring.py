@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._engine.views import as_views, magnitudes
-from .._features.beats import NO_BEATS
+from .._features.beats import NO_BEATS, TURNED_OVER
 from .._features.choice import ANY_RATE
 from .._features.feature_set import Extractor, FeatureSet, with_added
 from .._features.hrv import HrvSettings
@@ -94,7 +94,7 @@ _columns = lru_cache(maxsize=16)(Extractor.columns)
 def polarity_notes(inspector: Inspector, settings: TableSettings) -> tuple[str, ...]:
     """Say so, if a PPG was found to be upside down."""
     is_found = settings.invert is None and inspector.invert
-    return ("its pulses point downwards, and are turned over to be found",) * is_found
+    return (TURNED_OVER,) * is_found
 
 
 def _suited(feature_set: FeatureSet, inspector: Inspector) -> FeatureSet:
@@ -123,10 +123,8 @@ def samples_of_signal(labelled: LabelledRecording, settings: TableSettings) -> M
     If a set seeks pulses, they point upwards.
     """
     inspector = _inspector(labelled.recording, settings)
-    signal, seeks_pulses = (
-        inspector.signal,
-        any(own.name in ("hrv", "ppg") for own in settings.sets),
-    )
+    signal = inspector.signal
+    seeks_pulses = any(own.name in ("hrv", "ppg") for own in settings.sets)
     is_turned = seeks_pulses and inspector.invert
     described = {SAMPLED: [signal.name, signal.kind or ""]}
 

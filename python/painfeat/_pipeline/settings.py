@@ -7,7 +7,7 @@ import numpy as np
 
 from .._features.beats import polarity
 from .._features.feature_set import FeatureSet
-from .._readers.options import ReadOptions
+from .._readers.options import ReadOptions, names_intervals
 from .._util.parameters import as_names, finite, flag, one_of, positive
 from .._util.spelling import spelled
 from .._util.types import Names
@@ -65,7 +65,7 @@ class TableSettings:
     @property
     def from_intervals(self) -> bool:
         """Whether `hrv` comes from a wristband's intervals."""
-        return str(self.signal).upper() in ("IBI", "RR")
+        return names_intervals(str(self.signal))
 
     @property
     def takes_vector(self) -> bool:

@@ -167,15 +167,14 @@ def _cells(column: Floats | list[Any]) -> Floats | list[str]:
     """Give numbers as a block, and anything else as text. What is missing is an empty cell."""
     if isinstance(column, np.ndarray):
         return np.ascontiguousarray(column)[:, None]
-    texts = {
-        cell: escaped(cell)
-        if isinstance(cell, str)
-        else ""
-        if cell is None or cell != cell
-        else str(cell)
-        for cell in set(column)
-    }
+    texts = {cell: _text(cell) for cell in set(column)}
     return [texts[cell] for cell in column]
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, str):
+        return escaped(cell)
+    return "" if cell is None or cell != cell else str(cell)
 
 
 def _write_parquet(

@@ -3,9 +3,9 @@
 import codecs
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import timedelta, timezone, tzinfo
-from typing import Literal
+from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from .._signal.names import resolve, resolve_all
@@ -15,6 +15,11 @@ from .._util.spelling import spelled
 TimeUnit = Literal["s", "ms", "us", "ns", "min", "h"]
 #: The seconds in each unit of a time column.
 TIME_UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0}
+
+
+def names_intervals(signal: str) -> bool:
+    """Tell a signal's name that stands for the intervals between beats."""
+    return signal.upper() in ("IBI", "RR")
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,11 @@ class ReadOptions:
             raise ValueError(str(error)) from None
         self.zone()
 
+    @classmethod
+    def among(cls, given: Mapping[str, Any]) -> Self:
+        """Take them by name from a command's options."""
+        return cls(**{own.name: given[own.name] for own in fields(cls)})
+
     def zone(self) -> tzinfo | None:
         """Give the time zone, which is a name such as ``Europe/Berlin`` or an offset."""
         if self.timezone is None:
@@ -69,7 +79,7 @@ class ReadOptions:
     @property
     def asks_for_intervals(self) -> bool:
         """Whether the one signal that is asked for is the intervals between beats."""
-        return [name.upper() for name in self.signals or ()] in (["IBI"], ["RR"])
+        return list(map(names_intervals, self.signals or ())) == [True]
 
     def wanted(self, units: Mapping[str, str]) -> list[str]:
         """Give the channels to read, of those that a file offers: the signals, and the events'."""

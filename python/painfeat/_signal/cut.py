@@ -197,9 +197,8 @@ def event_locked(
     """
     one_of("outside", outside, ("raise", "drop"))
     length = _samples("window", window, signal)
-    if (
-        isinstance(times, float | int) and outside == "drop"
-    ):  # One trial after another is the usual use.
+    # One trial after another is the usual use.
+    if isinstance(times, float | int) and outside == "drop":
         place = (times + finite("offset", offset) - signal.start) * signal.fs + 0.5
         if 0 <= place < len(signal.values) - length + 1:
             return Windows(signal, np.array([int(place)]), length, np.zeros(1, np.int64))

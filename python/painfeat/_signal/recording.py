@@ -189,14 +189,8 @@ def standardised(signals: Iterable[Signal]) -> dict[str, Signal]:
                 in_standard_unit(name, np.array(signal.limits, float), signal.unit)[0]
             )
             limits = float(low), float(high)
-        is_same = values is signal.values and (name, unit, None) == (
-            signal.name,
-            signal.unit,
-            limits,
-        )
-        named[name] = (
-            signal
-            if is_same
-            else replace(signal, values=values, name=name, unit=unit, limits=limits)
-        )
+        is_same = values is signal.values and (name, unit) == (signal.name, signal.unit)
+        if limits or not is_same:
+            signal = replace(signal, values=values, name=name, unit=unit, limits=limits)
+        named[name] = signal
     return named

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..._signal.recording import Recording, Signal, standardised
 from ..._util.spelling import spelled
-from ..options import ReadOptions
+from ..options import ReadOptions, names_intervals
 from ..text.decoding import require_unpackable
 from ..text.header import UNNAMED, name_and_unit, time_column, time_unit
 from .clock import Clock, Grid, start_of_clock
@@ -80,7 +80,7 @@ def recording_of_arrays(arrays: Mapping[str, NDArray[Any]], options: ReadOptions
         unit = options.time_unit or time_unit(clock, _unit(arrays, keys, clock))
         return Clock(lambda row: row + 1, len(names)).add(times).timed(unit, fs)
 
-    if options.asks_for_intervals and not any(name.upper() in ("IBI", "RR") for name in names):
+    if options.asks_for_intervals and not any(map(names_intervals, names)):
         raise ValueError("it has no beat intervals")
     common = _unit(arrays, keys, "")
     common = "" if common in ("s", "ms") else common  # That is the clock's, and no conductance.
