@@ -77,5 +77,5 @@ fn the_live_detector_never_allocates() {
         (LiveDetector::new(FS, 0.05, 0.01, 0.05, false).unwrap(), signal(0, (3_500, 1)), 0);
     let counted = allocation_counter::measure(|| detector.push(&samples, |_| found += 1));
     assert_eq!(counted.count_total, 0);
-    assert!(found >= 80);
+    assert!(found >= 85, "{found}");
 }
