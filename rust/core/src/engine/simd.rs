@@ -1,7 +1,7 @@
 //! Chooses the instruction set, once, at run time.
 //!
-//! Each kernel is written once and compiled for AVX2 and the baseline on x86-64, and for the
-//! target's own level (NEON on aarch64) elsewhere.
+//! Each kernel is written once and compiled for AVX-512, AVX2 and the baseline on x86-64, and for
+//! the target's own level (NEON on aarch64) elsewhere.
 
 use std::sync::LazyLock;
 
@@ -27,6 +27,8 @@ static CHOICE: LazyLock<Result<(&str, Level)>> = LazyLock::new(|| {
 /// The levels that this CPU runs, best first.
 fn available() -> Vec<(&'static str, Level)> {
     let mut levels = Vec::new();
+    #[cfg(target_arch = "x86_64")]
+    levels.extend(Level::new().as_avx512().map(|avx512| ("avx512", Level::Avx512(avx512))));
     #[cfg(target_arch = "x86_64")]
     levels.extend(Level::new().as_avx2().map(|avx2| ("avx2", Level::Avx2(avx2))));
     #[cfg(target_arch = "aarch64")]
@@ -55,25 +57,25 @@ pub(crate) fn level() -> Level {
 /// A function that the body calls gets the instruction set only if it is inlined.
 #[cfg(target_arch = "x86_64")]
 macro_rules! vectorized {
-    // The library's `dispatch!` would add SSE4.2 and AVX-512 copies of every kernel.
+    // The library's `dispatch!` would add an SSE4.2 copy of every kernel.
     ($simd:pat => $body:expr) => {{
         let level = $crate::engine::simd::level();
-        if let Some(token) = level.as_avx2() {
-            let $simd = token;
-            fearless_simd::Simd::vectorize(
-                token,
-                #[inline(always)]
-                || $body,
-            )
+        if let Some(token) = level.as_avx512() {
+            $crate::engine::simd::vectorized!(@with token, $simd => $body)
+        } else if let Some(token) = level.as_avx2() {
+            $crate::engine::simd::vectorized!(@with token, $simd => $body)
         } else {
             let token = level.as_sse2().expect("x86-64 includes SSE2");
-            let $simd = token;
-            fearless_simd::Simd::vectorize(
-                token,
-                #[inline(always)]
-                || $body,
-            )
+            $crate::engine::simd::vectorized!(@with token, $simd => $body)
         }
+    }};
+    (@with $token:ident, $simd:pat => $body:expr) => {{
+        let $simd = $token;
+        fearless_simd::Simd::vectorize(
+            $token,
+            #[inline(always)]
+            || $body,
+        )
     }};
 }
 
