@@ -5,6 +5,7 @@ use std::hint::black_box;
 use criterion::Criterion;
 use painfeat_core::dsp::complementary::ComplementaryPair;
 use painfeat_core::dsp::quantile::Quantiles;
+use painfeat_core::dsp::steps::steps;
 use painfeat_core::engine::batch::{self, Slices};
 use painfeat_core::engine::extractor::Extractor;
 use painfeat_core::engine::options::Options;
@@ -38,10 +39,8 @@ fn main() -> painfeat_core::Result<()> {
     time("screen", &mut || Ok(Window::screen(black_box(&x), &watch)?.map_or(0.0, |w| w.max)));
     time("moments", &mut || Ok(moments(black_box(&x)).std));
     time("quartiles", &mut || Ok(quantiles.at(&window, [703.75, 2111.25], &watch)?[0]));
-    time("low-pass", &mut || Ok(filter.low_pass(&window, &mut out, &watch)?.values[0]));
-    time("low-pass and high-pass", &mut || {
-        Ok(filter.low_pass(&window, &mut out, &watch)?.into_high_pass(&watch)?[0])
-    });
+    time("steps", &mut || Ok(steps(black_box(&window)).diff1));
+    time("tonic and phasic", &mut || Ok(filter.split(&window, None, &mut out, &watch)?.high_max));
     let (windows, mut row) = ([&x], [0.0; 38]);
     let mut extract = |name, extractor: &dyn Extractor| {
         let row = &mut row[..extractor.width(x.len())];

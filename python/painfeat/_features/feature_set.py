@@ -174,6 +174,9 @@ class FeatureSet(NamedTuple):
         values = [getattr(self.settings, name) for name in self.entry.setting_names]
         if _IMMUTABLE.issuperset(map(type, values)):
             return _remembered(self.entry, fs, *values)
+        names, *others = values  # Every set's first setting is `features`.
+        if type(names) in (list, tuple) and _IMMUTABLE.issuperset(map(type, [*names, *others])):
+            return _remembered(self.entry, fs, tuple(names), *others)
         return Extractor(self, fs)
 
 

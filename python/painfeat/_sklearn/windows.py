@@ -167,7 +167,13 @@ class WindowTransformer(Versioned, _Transformer):
     def _checks_columns(self, X: Samples, windows: WindowViews, reset: bool) -> bool:
         """Tell whether `X` has a second axis that must stay as it was fitted, names and all."""
         if not windows.listed:
-            return self._fixed_width
+            # scikit-learn's check takes longer than a window does, and these need none.
+            is_as_fitted = (
+                type(X) is np.ndarray
+                and not (reset or hasattr(self, "feature_names_in_"))
+                and X.shape[1] == getattr(self, "n_features_in_", X.shape[1])
+            )
+            return self._fixed_width and not is_as_fitted
         is_frame = hasattr(X, "columns") and not self._ignores_channel_order()
         return is_frame and (reset or hasattr(self, "feature_names_in_"))
 

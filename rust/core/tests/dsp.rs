@@ -2,12 +2,15 @@
 
 use std::f64::consts::{PI, SQRT_2};
 
-use painfeat_core::dsp::complementary::ComplementaryPair;
+use painfeat_core::dsp::butterworth::{Butterworth, State};
+use painfeat_core::dsp::complementary::{ComplementaryPair, Summary};
 use painfeat_core::dsp::decimate::Decimator;
 use painfeat_core::dsp::fft::Fft;
 use painfeat_core::dsp::lagged::Lagged;
 use painfeat_core::dsp::quantile::Quantiles;
-use painfeat_core::engine::reduce::{extent, first_at_least, first_at_most, moments};
+use painfeat_core::dsp::steps::steps;
+use painfeat_core::engine::reduce::{extent, moments};
+use painfeat_core::engine::search::{first_at_least, first_at_most, largest, smallest};
 use painfeat_core::engine::watch::Watch;
 use painfeat_core::engine::window::Window;
 use proptest::collection::vec;
@@ -23,21 +26,57 @@ fn plain_zero_phase(x: &[f64], cutoff_per_rate: f64, high_pass: bool) -> Vec<f64
     let k = (PI * cutoff_per_rate).tan();
     let a = [1.0 + SQRT_2 * k + k * k, 2.0 * (k * k - 1.0), 1.0 - SQRT_2 * k + k * k];
     let b = if high_pass { [1.0, -2.0, 1.0] } else { [k * k, 2.0 * k * k, k * k] };
+    both_ways(x, |values| {
+        let mut inputs = [values[0]; 2];
+        let mut outputs = if high_pass { [0.0; 2] } else { inputs };
+        for value in values {
+            let fed = b[0] * *value + b[1] * inputs[0] + b[2] * inputs[1];
+            let output = (fed - a[1] * outputs[0] - a[2] * outputs[1]) / a[0];
+            (inputs, outputs, *value) = ([*value, inputs[0]], [output, outputs[0]], output);
+        }
+    })
+}
+
+/// The same with the state-variable filter.
+fn stepped_zero_phase(x: &[f64], cutoff_per_rate: f64, high_pass: bool) -> Vec<f64> {
+    let filter = Butterworth::new(cutoff_per_rate, 1.0).unwrap();
+    both_ways(x, |values| {
+        let mut state = State::steady(values[0]);
+        for value in values {
+            let output = filter.step(&mut state, *value);
+            *value = if high_pass { output.high } else { output.low };
+        }
+    })
+}
+
+fn both_ways(x: &[f64], filter: impl Fn(&mut [f64])) -> Vec<f64> {
     let last = x.len() - 1;
     let head = (1..=9).rev().map(|i| 2.0 * x[0] - x[i]);
     let tail = (1..=9).map(|i| 2.0 * x[last] - x[last - i]);
     let mut values: Vec<f64> = head.chain(x.iter().copied()).chain(tail).collect();
     for _ in 0..2 {
-        let mut inputs = [values[0]; 2];
-        let mut outputs = if high_pass { [0.0; 2] } else { inputs };
-        for value in &mut values {
-            let fed = b[0] * *value + b[1] * inputs[0] + b[2] * inputs[1];
-            let output = (fed - a[1] * outputs[0] - a[2] * outputs[1]) / a[0];
-            (inputs, outputs, *value) = ([*value, inputs[0]], [output, outputs[0]], output);
-        }
+        filter(&mut values);
         values.reverse();
     }
     values[9..9 + x.len()].to_vec()
+}
+
+fn split(x: &[f64], cutoff_per_rate: f64) -> (Vec<f64>, Vec<f64>, Summary) {
+    let (mut low, mut high) = (vec![f64::NAN; x.len()], vec![f64::NAN; x.len()]);
+    let filter = ComplementaryPair::new(cutoff_per_rate, 1.0).unwrap();
+    let summary = filter.split(&window(x), Some(&mut low), &mut high, &Watch::default()).unwrap();
+    (low, high, summary)
+}
+
+fn plain_moments(x: &[f64]) -> [f64; 2] {
+    let count = x.len() as f64;
+    let mean = x.iter().sum::<f64>() / count;
+    [mean, (x.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / count).sqrt()]
+}
+
+/// A NaN counts as the largest.
+fn largest_difference(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| (a - b).abs()).max_by(f64::total_cmp).unwrap()
 }
 
 /// Smooth values, heavy ties, or values of any size; short, or longer than one stretch.
@@ -60,16 +99,49 @@ proptest! {
 
     #[test]
     fn zero_phase_equals_the_biquad(x in samples(10), cutoff in 0.001..0.49) {
-        let (window, watch, mut out) = (window(&x), Watch::default(), vec![0.0; x.len()]);
-        let deviations: Vec<f64> = x.iter().copied().map(window.deviation()).collect();
-        let agrees = |found: &[f64], high_pass| {
+        let deviations: Vec<f64> = x.iter().copied().map(window(&x).deviation()).collect();
+        let (low, high, _) = split(&x, cutoff);
+        for (found, high_pass) in [(low, false), (high, true)] {
             let expected = plain_zero_phase(&deviations, cutoff, high_pass);
-            found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-9)
-        };
-        let filter = ComplementaryPair::new(cutoff, 1.0).unwrap();
-        let low = filter.low_pass(&window, &mut out, &watch).unwrap();
-        prop_assert!(agrees(low.values, false));
-        prop_assert!(agrees(low.into_high_pass(&watch).unwrap(), true));
+            prop_assert!(largest_difference(&found, &expected) < 1e-9);
+        }
+    }
+
+    /// The biquad loses too many digits at cut-offs so low that blocks are cubics.
+    #[test]
+    fn cubics_equal_the_filter_run_sample_by_sample(x in samples(10), cutoff in 2e-5..2.5e-4) {
+        let window = window(&x);
+        let deviations: Vec<f64> = x.iter().copied().map(window.deviation()).collect();
+        let (range, (low, high, _)) = ((window.max - window.min) * window.scale, split(&x, cutoff));
+        for (found, high_pass) in [(low, false), (high, true)] {
+            let expected = stepped_zero_phase(&deviations, cutoff, high_pass);
+            prop_assert!(largest_difference(&found, &expected) <= 2e-10 * range);
+        }
+    }
+
+    #[test]
+    fn the_summary_is_that_of_the_two_parts(x in samples(10), power in -4.7..-0.4) {
+        let (low, high, summary) = split(&x, 10f64.powf(power));
+        let [of_low, of_high] = [&low, &high].map(|part| plain_moments(part));
+        let found = [summary.low.mean, summary.low.std, summary.high.mean, summary.high.std];
+        prop_assert!(largest_difference(&found, &[of_low, of_high].concat()) < 1e-12);
+        prop_assert!((summary.low_change - (low[x.len() - 1] - low[0])).abs() < 1e-9);
+        prop_assert_eq!(Some(summary.high_max), high.into_iter().reduce(f64::max));
+    }
+
+    #[test]
+    fn steps_equal_plain_sums(x in samples(10)) {
+        let (found, scale) = (steps(&window(&x)), window(&x).scale);
+        let mean = |values: Vec<f64>| plain_moments(&values)[0];
+        for (found, lag) in [(found.diff1, 1), (found.diff2, 2)] {
+            let sizes = x.iter().zip(&x[lag..]).map(|(a, b)| (a - b).abs() * scale);
+            prop_assert!((found - mean(sizes.collect())).abs() < 1e-12);
+        }
+        for (found, sign) in [(found.local_max, 1.0), (found.local_min, -1.0)] {
+            let peaks = x.windows(3).filter(|w| sign * w[1] > (sign * w[0]).max(sign * w[2]));
+            let expected = mean(peaks.map(|w| w[1] * scale).collect());
+            prop_assert!(found.map_or(expected.is_nan(), |found| (found - expected).abs() < 1e-12));
+        }
     }
 
     #[test]
@@ -87,9 +159,8 @@ proptest! {
 
     #[test]
     fn extent_and_moments_equal_plain_sums(x in vec(90.0..110.0, 1..300)) {
-        let count = x.len() as f64;
-        let mean = x.iter().sum::<f64>() / count;
-        let std = (x.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / count).sqrt();
+        let (count, [mean, std]) = (x.len() as f64, plain_moments(&x));
+        prop_assert_eq!((smallest(&x), largest(&x)), (extent(&x).min, extent(&x).max));
         prop_assert_eq!(Some(extent(&x).min), x.iter().copied().reduce(f64::min));
         prop_assert_eq!(Some(extent(&x).max), x.iter().copied().reduce(f64::max));
         prop_assert!((extent(&x).sum / count - mean).abs() < 1e-11);
@@ -128,7 +199,8 @@ proptest! {
     }
 
     #[test]
-    fn searches_equal_a_loop(x in vec((0..60).prop_map(f64::from), 20..200), start in 0..=20usize) {
+    fn searches_equal_a_loop(x in vec((0..60).prop_map(f64::from), 1..200), share in 0.0..=1f64) {
+        let start = (share * x.len() as f64).round() as usize;
         for level in [0.0, 1.0, 58.0, 59.0] {
             let from_start = || start..x.len();
             prop_assert_eq!(first_at_least(&x, start, level), from_start().find(|&i| x[i] >= level));

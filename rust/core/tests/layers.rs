@@ -10,7 +10,7 @@ const LAYERS: &[&str] = &[
     "engine/watch",
     "engine/scratch",
     "engine/simd",
-    "engine/reduce",
+    "engine/search", "engine/reduce",
     "engine/window",
     "engine/feature",
     "engine/extractor",

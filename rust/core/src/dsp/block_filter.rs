@@ -6,20 +6,15 @@
 
 use std::array::from_fn;
 
-use fearless_simd::{Simd, f64x4, f64x8, prelude::*};
+use fearless_simd::{Simd, f64x4, prelude::*};
 
-use super::butterworth::{Butterworth, State};
+use super::butterworth::{Butterworth, State, unless_negligible};
 use crate::Result;
 use crate::engine::simd::vectorized;
 use crate::engine::watch::{STRETCH, Watch};
-use crate::engine::window::Window;
 
 const BLOCK: usize = 8;
 const LANES: usize = 4;
-
-/// A state this small, against input near 1, is set to zero before it decays into subnormal
-/// numbers, which are many times slower on some CPUs.
-const NEGLIGIBLE: f64 = 1e-150;
 
 /// A block's results as three vectors: its two halves in memory order, then the state, which is
 /// carried as [band, low, band, low] so that no slow shuffle lies between one block and the next.
@@ -51,8 +46,7 @@ impl<const BACKWARD: bool> BlockFilter<BACKWARD> {
             Effect([halves[0], halves[1], to_lanes(state)])
         };
         let impulse = |at| from_fn(|i| f64::from(i == at));
-        let of_integrator = [State { band: 1.0, low: 0.0 }, State { band: 0.0, low: 1.0 }]
-            .map(|state| effect(state, [0.0; BLOCK]));
+        let of_integrator = State::UNITS.map(|state| effect(state, [0.0; BLOCK]));
         Self {
             filter,
             of_input: from_fn(|at| effect(State::default(), impulse(at))),
@@ -71,10 +65,9 @@ impl<const BACKWARD: bool> BlockFilter<BACKWARD> {
                 for block in Self::in_order(blocks.iter_mut()) {
                     carried = self.finish(self.forced(simd, block), carried, block);
                 }
-                *state = from_lanes(carried.to_array());
+                *state = from_lanes(unless_negligible(carried).to_array());
             });
             Self::step_through(&self.filter, state, rest);
-            forget_negligible(state);
             watch.tick(stretch.len())?;
         }
         Ok(())
@@ -143,51 +136,10 @@ impl<const BACKWARD: bool> BlockFilter<BACKWARD> {
     }
 }
 
-impl BlockFilter<true> {
-    /// Replaces each of `values` by the window's deviation minus that value, plus what the filter
-    /// gives from `state` with no input.
-    pub(super) fn complement(
-        &self,
-        mut state: State,
-        values: &mut [f64],
-        window: &Window,
-        watch: &Watch,
-    ) -> Result<()> {
-        let deviation = window.deviation();
-        for (values, samples) in values.rchunks_mut(STRETCH).zip(window.samples.rchunks(STRETCH)) {
-            let (rest, blocks) = Self::blocks(values);
-            let (rest_samples, block_samples) = samples.as_rchunks::<BLOCK>();
-            vectorized!(simd => {
-                let mut carried = f64x4::load_array(simd, to_lanes(state));
-                for (block, samples) in blocks.iter_mut().zip(block_samples).rev() {
-                    let deviations = f64x8::load_array(simd, samples.map(deviation));
-                    let (left, right) = (deviations - f64x8::load_array_ref(simd, block)).split();
-                    carried = self.finish([left, right, f64x4::splat(simd, -0.0)], carried, block);
-                }
-                state = from_lanes(carried.to_array());
-            });
-            for (value, &sample) in rest.iter_mut().zip(rest_samples).rev() {
-                *value = deviation(sample) - *value + self.filter.step(&mut state, 0.0).low;
-            }
-            forget_negligible(&mut state);
-            watch.tick(samples.len())?;
-        }
-        Ok(())
-    }
-}
-
 fn to_lanes(state: State) -> [f64; LANES] {
     [state.band, state.low, state.band, state.low]
 }
 
 fn from_lanes([band, low, ..]: [f64; LANES]) -> State {
     State { band, low }
-}
-
-fn forget_negligible(state: &mut State) {
-    for integrator in [&mut state.band, &mut state.low] {
-        if integrator.abs() < NEGLIGIBLE {
-            *integrator = 0.0;
-        }
-    }
 }

@@ -6,6 +6,8 @@
 
 use std::f64::consts::{PI, SQRT_2};
 
+use fearless_simd::{Simd, prelude::*};
+
 use crate::engine::error::check_rate;
 use crate::{Error, Result};
 
@@ -41,6 +43,10 @@ pub struct Output {
 }
 
 impl State {
+    /// Each integrator at 1, with the other at 0.
+    pub(super) const UNITS: [Self; 2] =
+        [Self { band: 1.0, low: 0.0 }, Self { band: 0.0, low: 1.0 }];
+
     /// The state after `value` has been the input for ever.
     pub fn steady(value: f64) -> Self {
         Self { band: 0.0, low: value }
@@ -99,4 +105,11 @@ impl Butterworth {
         state.low = low + self.gain * band;
         Output { low, high, mixed: self.mix[0] * high + self.mix[1] * band + self.mix[2] * low }
     }
+}
+
+/// Sets integrators that are tiny, against input near 1, to zero before they decay into subnormal
+/// numbers, which are many times slower on some CPUs.
+#[inline(always)]
+pub(super) fn unless_negligible<S: Simd, V: SimdFloat<S, Element = f64>>(integrators: V) -> V {
+    integrators.abs().simd_lt(1e-150).select(V::splat(integrators.token(), 0.0), integrators)
 }

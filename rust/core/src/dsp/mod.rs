@@ -10,3 +10,4 @@ pub mod fir;
 pub mod hilbert;
 pub mod lagged;
 pub mod quantile;
+pub mod steps;

@@ -175,6 +175,11 @@ impl Columns {
         self.indices.iter().map(|&index| self.family.features[index].name)
     }
 
+    /// Whether the name of any of them starts in one of these ways, so that it needs some work.
+    pub(crate) fn want(&self, starts: &[&str]) -> bool {
+        self.names().any(|name| starts.iter().any(|start| name.starts_with(start)))
+    }
+
     /// The same columns as places in `whole`, of which their own family may be a run of columns.
     pub(crate) fn within(mut self, whole: &'static Family) -> Result<Self> {
         let own = self.family.features;

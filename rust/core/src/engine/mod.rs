@@ -9,6 +9,7 @@ pub mod options;
 pub mod parallel;
 pub mod reduce;
 pub mod scratch;
+pub mod search;
 pub mod simd;
 pub mod stream;
 pub mod watch;

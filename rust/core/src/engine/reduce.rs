@@ -1,13 +1,16 @@
-//! Sums, extremes and searches over a slice.
+//! Sums over a slice.
 //!
 //! Lanes are counted from the slice's start, never from an aligned address, so the order of a sum
 //! does not depend on where the slice lies in memory.
 
 use fearless_simd::{Simd, f64x8, prelude::*};
 
+pub use crate::engine::search::*;
 use crate::engine::simd::vectorized;
 
 const LANES: usize = 8;
+/// Two sets of accumulators hide the latency of their updates.
+const CHAINS: usize = 2;
 
 /// The extremes and the plain sum of some values.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,8 +31,9 @@ impl Extent {
     #[inline(always)]
     pub fn merge(self, other: Self) -> Self {
         Self {
-            min: self.min.min(other.min),
-            max: self.max.max(other.max),
+            // Unlike `f64::min`, these are one instruction each.
+            min: if other.min < self.min { other.min } else { self.min },
+            max: if other.max > self.max { other.max } else { self.max },
             sum: self.sum + other.sum,
         }
     }
@@ -37,17 +41,31 @@ impl Extent {
 
 /// The extent of `values`. If one is NaN, so is the sum, and the extremes mean nothing.
 pub fn extent(values: &[f64]) -> Extent {
-    let (blocks, rest) = values.as_chunks::<LANES>();
-    let bulk = vectorized!(simd => {
-        let mut min = f64x8::splat(simd, Extent::EMPTY.min);
-        let mut max = f64x8::splat(simd, Extent::EMPTY.max);
-        let mut sum = f64x8::splat(simd, 0.0);
-        for block in blocks {
-            let block = f64x8::load_array_ref(simd, block);
-            (min, max, sum) = (min.min(block), max.max(block), sum + block);
-        }
-        Extent { min: min.reduce_min(), max: max.reduce_max(), sum: sum.reduce_sum() }
-    });
+    vectorized!(simd => extent_with(simd, values))
+}
+
+#[inline(always)]
+fn extent_with<S: Simd>(simd: S, values: &[f64]) -> Extent {
+    let width = S::f64s::LEN;
+    let mut mins = [S::f64s::splat(simd, Extent::EMPTY.min); CHAINS];
+    let mut maxs = [S::f64s::splat(simd, Extent::EMPTY.max); CHAINS];
+    let mut sums = [S::f64s::splat(simd, 0.0); CHAINS];
+    let mut add = |i: usize, part: &[f64]| {
+        let part = S::f64s::from_slice(simd, &part[..width]);
+        (mins[i], maxs[i], sums[i]) = (mins[i].min(part), maxs[i].max(part), sums[i] + part);
+    };
+    let blocks = values.chunks_exact(CHAINS * width);
+    let parts = blocks.remainder().chunks_exact(width);
+    let rest = parts.remainder();
+    for block in blocks {
+        (0..CHAINS).for_each(|i| add(i, &block[i * width..]));
+    }
+    parts.for_each(|part| add(0, part));
+    let bulk = Extent {
+        min: mins[0].min(mins[1]).reduce_min(),
+        max: maxs[0].max(maxs[1]).reduce_max(),
+        sum: (sums[0] + sums[1]).reduce_sum(),
+    };
     rest.iter().fold(bulk, |so_far, &x| so_far.merge(Extent { min: x, max: x, sum: x }))
 }
 
@@ -60,32 +78,83 @@ pub struct Moments {
     pub std: f64,
 }
 
+impl Moments {
+    /// Those of the same values plus `shift`.
+    #[inline(always)]
+    pub fn shifted(self, shift: f64) -> Self {
+        Self { mean: self.mean + shift, ..self }
+    }
+}
+
+/// The sum of some values, and that of their squares.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Sums<T = f64> {
+    pub(crate) values: T,
+    pub(crate) squares: T,
+}
+
+/// Lane by lane.
+impl<V> Sums<V> {
+    #[inline(always)]
+    pub(crate) fn zero<S: Simd>(simd: S) -> Self
+    where
+        V: SimdFloat<S, Element = f64>,
+    {
+        Self { values: V::splat(simd, 0.0), squares: V::splat(simd, 0.0) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn add_lanes<S: Simd>(&mut self, values: V)
+    where
+        V: SimdFloat<S, Element = f64>,
+    {
+        (self.values, self.squares) = (self.values + values, values.mul_add(values, self.squares));
+    }
+}
+
+impl<S: Simd> Sums<f64x8<S>> {
+    #[inline(always)]
+    pub(crate) fn total(self) -> Sums {
+        Sums { values: self.values.reduce_sum(), squares: self.squares.reduce_sum() }
+    }
+}
+
+impl Sums {
+    #[inline(always)]
+    pub(crate) fn add(&mut self, value: f64) {
+        self.values += value;
+        self.squares += value * value;
+    }
+
+    /// Little cancels if 0 is near the mean or is one of the values.
+    #[inline(always)]
+    pub(crate) fn moments(self, count: usize) -> Moments {
+        let mean = self.values / count as f64;
+        Moments { mean, std: (self.squares / count as f64 - mean * mean).max(0.0).sqrt() }
+    }
+}
+
 /// The moments of (value − `centre`) × `scale`, in one pass.
 ///
 /// Little cancels if `centre` is near the mean or is one of the values.
 pub fn moments_about(values: &[f64], centre: f64, scale: f64) -> Moments {
     let shift = -centre * scale;
-    let (blocks, rest) = values.as_chunks::<{ 2 * LANES }>();
-    let (mut sum, mut squares) = vectorized!(simd => {
-        // Two sets of accumulators hide the latency of the additions.
-        let mut sums = [f64x8::splat(simd, 0.0); 2];
-        let mut squares = sums;
+    let (blocks, rest) = values.as_chunks::<{ CHAINS * LANES }>();
+    vectorized!(simd => {
+        let mut sums = [Sums::<f64x8<_>>::zero(simd); CHAINS];
+        let mut add = |i: usize, part| {
+            sums[i].add_lanes(f64x8::load_array_ref(simd, part).mul_add(scale, shift));
+        };
         for block in blocks {
-            for (i, half) in block.as_chunks::<LANES>().0.iter().enumerate() {
-                let offset = f64x8::load_array_ref(simd, half).mul_add(scale, shift);
-                sums[i] += offset;
-                squares[i] = offset.mul_add(offset, squares[i]);
-            }
+            block.as_chunks().0.iter().enumerate().for_each(|(i, part)| add(i, part));
         }
-        ((sums[0] + sums[1]).reduce_sum(), (squares[0] + squares[1]).reduce_sum())
-    });
-    for offset in rest.iter().map(|value| value * scale + shift) {
-        sum += offset;
-        squares += offset * offset;
-    }
-    let count = values.len() as f64;
-    let mean = sum / count;
-    Moments { mean, std: (squares / count - mean * mean).max(0.0).sqrt() }
+        let (part, rest) = rest.as_chunks();
+        part.iter().for_each(|part| add(0, part));
+        let [a, b] = sums;
+        let mut total = Sums { values: a.values + b.values, squares: a.squares + b.squares }.total();
+        rest.iter().for_each(|value| total.add(value * scale + shift));
+        total.moments(values.len())
+    })
 }
 
 /// The moments of values of moderate size; both are zero if there are none.
@@ -93,8 +162,32 @@ pub fn moments(values: &[f64]) -> Moments {
     let Some(&centre) = values.get(values.len() / 2) else {
         return Moments::default();
     };
-    let Moments { mean, std } = moments_about(values, centre, 1.0);
-    Moments { mean: centre + mean, std }
+    moments_about(values, centre, 1.0).shifted(centre)
+}
+
+/// The sum of a `term` of each value and its index, in lanes that the compiler can vectorise.
+#[inline(always)]
+pub(crate) fn sum_of(values: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
+    let (blocks, rest) = values.as_chunks::<LANES>();
+    let (mut sums, mut indices) = ([0.0; LANES], std::array::from_fn::<_, LANES, _>(|i| i as f64));
+    for block in blocks {
+        for i in 0..LANES {
+            sums[i] += term(indices[i], block[i]);
+            indices[i] += LANES as f64;
+        }
+    }
+    let [a, b, c, d] = std::array::from_fn(|i| sums[i] + sums[i + 4]);
+    rest.iter()
+        .zip(indices)
+        .fold((a + c) + (b + d), |sum, (&value, index)| sum + term(index, value))
+}
+
+/// The slope, for each step, of the least-squares line through a `height` of two or more values.
+#[inline(always)]
+pub(crate) fn trend(values: &[f64], height: impl Fn(f64) -> f64) -> f64 {
+    let count = values.len() as f64;
+    let products = sum_of(values, |i, value| (i - (count - 1.0) / 2.0) * height(value));
+    products * 12.0 / (count * (count * count - 1.0))
 }
 
 /// The slope of the least-squares line through points.
@@ -110,11 +203,10 @@ pub fn slope(points: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
 
 /// Subtracts the least-squares line from two or more evenly spaced values.
 pub fn detrend(values: &mut [f64]) {
-    let (count, mean) = (values.len() as f64, values.iter().sum::<f64>() / values.len() as f64);
-    let away = |i: usize| i as f64 - (count - 1.0) / 2.0;
-    let products: f64 = values.iter().enumerate().map(|(i, value)| away(i) * value).sum();
-    let slope = products * 12.0 / (count * (count * count - 1.0));
-    values.iter_mut().enumerate().for_each(|(i, value)| *value -= mean + slope * away(i));
+    let (count, slope) = (values.len() as f64, trend(values, |value| value));
+    let mean = sum_of(values, |_, value| value) / count;
+    let line = |i: usize| mean + slope * (i as f64 - (count - 1.0) / 2.0);
+    values.iter_mut().enumerate().for_each(|(i, value)| *value -= line(i));
 }
 
 /// The median of values that it may reorder, or NaN if there are none.
@@ -124,17 +216,7 @@ pub fn median(values: &mut [f64]) -> f64 {
         return f64::NAN;
     }
     let (below, &mut middle, _) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
-    if count % 2 == 1 { middle } else { middle.midpoint(extent(below).max) }
-}
-
-/// The index of the first largest of some values.
-pub fn first_largest(values: &[f64]) -> usize {
-    first_at_least(values, 0, extent(values).max).unwrap_or(0)
-}
-
-/// The index of the first smallest of some values.
-pub fn first_smallest(values: &[f64]) -> usize {
-    first_at_most(values, 0, extent(values).min).unwrap_or(0)
+    if count % 2 == 1 { middle } else { middle.midpoint(largest(below)) }
 }
 
 /// Writes each of `values` less `centre` to `out`.
@@ -158,30 +240,4 @@ pub(crate) fn dot<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
         }
     }
     a_rest.iter().zip(b_rest).fold((sums[0] + sums[1]).reduce_sum(), |sum, (a, b)| sum + a * b)
-}
-
-/// The index of the first value from `start` on that is at least `level`.
-pub fn first_at_least(values: &[f64], start: usize, level: f64) -> Option<usize> {
-    first_past::<true>(values, start, level)
-}
-
-/// The index of the first value from `start` on that is at most `level`.
-pub fn first_at_most(values: &[f64], start: usize, level: f64) -> Option<usize> {
-    first_past::<false>(values, start, level)
-}
-
-fn first_past<const UP: bool>(values: &[f64], start: usize, level: f64) -> Option<usize> {
-    let (blocks, _) = values[start..].as_chunks::<{ 2 * LANES }>();
-    let from = vectorized!(simd => {
-        let mut from = start;
-        for block in blocks {
-            let (a, b) = (f64x8::from_slice(simd, &block[..LANES]), f64x8::from_slice(simd, &block[LANES..]));
-            if (if UP { a.max(b).simd_ge(level) } else { a.min(b).simd_le(level) }).any_true() {
-                break;
-            }
-            from += block.len();
-        }
-        from
-    });
-    (from..values.len()).find(|&i| if UP { values[i] >= level } else { values[i] <= level })
 }

@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use fearless_simd::Level;
+use fearless_simd::{Level, Simd};
 
 use crate::{Error, Result};
 
@@ -88,9 +88,32 @@ macro_rules! vectorized {
 
 pub(crate) use vectorized;
 
+/// Next to 2⁵², floats are whole numbers: adding it rounds a small value into the lowest bits.
+pub(crate) const WHOLE: f64 = (1u64 << 52) as f64;
+
 /// The integer nearest to a `value` from 0 to 2³² − 1. Unlike a cast, this vectorises well.
 #[inline(always)]
 pub(crate) fn nearest_small(value: f64) -> u32 {
-    // Next to 2⁵², floats are whole numbers, so the integer lands in the lowest bits.
-    (value + (1u64 << 52) as f64).to_bits() as u32
+    (value + WHOLE).to_bits() as u32
+}
+
+/// Starts to fetch what lies one window of `len` samples beyond `here`. In a batch that is the next
+/// window, whose first read would otherwise wait for memory with nothing to compute.
+#[inline(always)]
+pub(crate) fn prefetch_next_window<S: Simd>(simd: S, here: &[f64], len: usize) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn prefetch(sse2: Sse2, address: *const f64) {
+                _mm_prefetch::<_MM_HINT_T1>(address.cast());
+            }
+        );
+        if let Some(sse2) = simd.level().as_sse2() {
+            prefetch(sse2, here.as_ptr().wrapping_add(len));
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (simd, here, len);
 }

@@ -1,7 +1,5 @@
 //! One window that is known to be finite, with what the first look at it found.
 
-use std::array::from_fn;
-
 use crate::Result;
 use crate::engine::reduce::{self, Extent};
 use crate::engine::simd::vectorized;
@@ -25,6 +23,7 @@ pub struct Window<'a> {
 
 impl<'a> Window<'a> {
     /// Reads the samples once. Gives `None` if there are none, or if one is NaN or infinite.
+    #[inline]
     pub fn screen(samples: &'a [f64], watch: &Watch) -> Result<Option<Self>> {
         let mut whole = Extent::EMPTY;
         for stretch in samples.chunks(STRETCH) {
@@ -59,6 +58,18 @@ impl<'a> Window<'a> {
         move |value| value * scale - origin
     }
 
+    /// The same for vectors: the factor of a sample, and what is then added.
+    #[inline(always)]
+    pub fn scaling(&self) -> (f64, f64) {
+        (self.scale, -self.samples[0] * self.scale)
+    }
+
+    /// What a scaled value of 1 is in the samples' unit.
+    #[inline(always)]
+    pub fn unit(&self) -> f64 {
+        reciprocal(self.scale)
+    }
+
     /// Whether the samples lie on a line, as far as single precision can tell.
     pub fn is_straight(&self) -> bool {
         let (deviation, last) = (self.deviation(), self.samples.len() - 1);
@@ -72,13 +83,16 @@ impl<'a> Window<'a> {
     }
 
     /// The mean [deviation](Self::deviation) of some of the samples.
-    #[inline]
+    #[inline(always)]
     pub fn mean_deviation(&self, samples: &[f64]) -> f64 {
-        let (deviation, (blocks, rest)) = (self.deviation(), samples.as_chunks::<4>());
-        let add = |sums: [f64; 4], block: &[f64; 4]| from_fn(|i| sums[i] + deviation(block[i]));
-        let sums = blocks.iter().fold([0.0; 4], add);
-        let sum: f64 = sums.into_iter().chain(rest.iter().copied().map(deviation)).sum();
-        sum / samples.len() as f64
+        let deviation = self.deviation();
+        reduce::sum_of(samples, |_, x| deviation(x)) / samples.len() as f64
+    }
+
+    /// The mean absolute value.
+    pub fn mean_size(&self) -> f64 {
+        let sum = vectorized!(_ => reduce::sum_of(self.samples, |_, x| x.abs() * self.scale));
+        sum / self.samples.len() as f64 * self.unit()
     }
 
     /// Writes every sample's [deviation](Self::deviation) to `out`.
@@ -95,7 +109,7 @@ impl<'a> Window<'a> {
 
     /// Turns [deviations](Self::deviation) back into values in the samples' unit.
     pub fn restore(&self, deviations: &[f64], out: &mut [f64], watch: &Watch) -> Result<()> {
-        let (first, unit) = (self.samples[0], self.scale.recip());
+        let (first, unit) = (self.samples[0], self.unit());
         for (out, deviations) in out.chunks_mut(STRETCH).zip(deviations.chunks(STRETCH)) {
             vectorized!(_ => for (out, &deviation) in out.iter_mut().zip(deviations) {
                 *out = finite_or_nan(first + deviation * unit);
@@ -117,5 +131,11 @@ pub(crate) fn scale_for(magnitude: f64) -> f64 {
     const EXPONENT_BITS: u64 = 0x7ff << 52;
     // The bounds keep both the scale and its reciprocal normal.
     let bounded = magnitude.clamp(f64::MIN_POSITIVE, f64::MIN_POSITIVE.recip());
-    f64::from_bits(bounded.to_bits() & EXPONENT_BITS).recip()
+    reciprocal(f64::from_bits(bounded.to_bits() & EXPONENT_BITS))
+}
+
+/// Of a power of two, without the wait for a division.
+#[inline(always)]
+fn reciprocal(power: f64) -> f64 {
+    f64::from_bits(2 * 1f64.to_bits() - power.to_bits())
 }

@@ -19,9 +19,7 @@ const SHORTFALL: f64 = 0.25;
 /// Two intervals share a beat if one starts within these seconds of the other's end.
 const SAME_BEAT: f64 = 0.1;
 
-/// The columns that come from the spectrum.
-pub(super) const SPECTRAL: [&str; 3] = ["lf", "hf", "lf_hf"];
-// What it needs.
+// What the spectrum needs.
 const LEAST_SPAN: f64 = 25.0;
 const LEAST_COUNT: usize = 10;
 const MOST_REJECTED: f64 = 0.2;

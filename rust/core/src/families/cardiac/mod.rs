@@ -87,7 +87,7 @@ pub fn heart(
 ) -> Result<impl Extractor> {
     let family = if matches!(wave, Wave::Ecg { .. }) { &HRV } else { &PULSE };
     let (heart, columns) = (Heart::new(fs, wave)?, columns.within(family)?);
-    let with_spectrum = columns.names().any(|name| intervals::SPECTRAL.contains(&name));
+    let with_spectrum = columns.want(&["lf", "hf"]);
     Selection::new(family, Some(fs), columns, move |window, memory: &mut Memory, watch| {
         heart.find(window, memory, watch)?;
         let end = within.end.min(window.samples.len());

@@ -1,17 +1,16 @@
 //! The 38 hand-crafted features of Gouverneur et al., Sensors 21:4838 (2021).
 
 use super::scr::{Detector, Finder, Response, Rise};
-use super::steps::steps;
 use super::{EDA, SAMPLES, split};
 use crate::Result;
-use crate::dsp::complementary::ComplementaryPair;
+use crate::dsp::complementary::{ComplementaryPair, Summary};
 use crate::dsp::quantile::Quantiles;
+use crate::dsp::steps::steps;
 use crate::engine::extractor::{Extractor, Selection};
 use crate::engine::feature::{ANY_TIME, Columns, Cost, family};
-use crate::engine::reduce::{
-    Moments, extent, first_at_least, first_at_most, moments, moments_about,
-};
+use crate::engine::reduce::{Sums, moments_about};
 use crate::engine::scratch::Scratch;
+use crate::engine::search::{first_at_least, first_at_most};
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
 
@@ -64,7 +63,18 @@ family! {
 
 /// An extractor of these `columns` of [`HCF`], for EDA at `fs` Hz.
 pub fn hcf(fs: f64, detector: Detector, columns: Columns) -> Result<impl Extractor> {
-    let hcf = Hcf { fs, split: split::filter(fs)?, finder: Finder::new(detector, fs)? };
+    let (split, finder) = (split::filter(fs)?, Finder::new(detector, fs)?);
+    let responses = columns.want(&["scr_"]);
+    let wanted = Wanted {
+        level: columns.want(&["std", "mean", "rms", "diff", "moment_", "norm_"]),
+        steps: columns.want(&["local_", "diff"]),
+        quartiles: columns.want(&["iqr"]),
+        times: columns.want(&["time_"]),
+        parts: columns.want(&["tonic_", "phasic_"])
+            || responses && matches!(finder, Finder::Threshold(..)),
+        responses,
+    };
+    let hcf = Hcf { fs, split, finder, wanted };
     Selection::new(&HCF, Some(fs), columns.within(&HCF)?, move |window, memory, watch| {
         hcf.row(window, memory, watch).map(Row::into_array)
     })
@@ -74,6 +84,17 @@ struct Hcf {
     fs: f64,
     split: ComplementaryPair,
     finder: Finder,
+    wanted: Wanted,
+}
+
+/// The work that the chosen columns need.
+struct Wanted {
+    level: bool,
+    steps: bool,
+    quartiles: bool,
+    times: bool,
+    parts: bool,
+    responses: bool,
 }
 
 #[derive(Default)]
@@ -82,96 +103,110 @@ struct Memory {
     quantiles: Quantiles,
     responses: Vec<Response>,
     rises: Vec<Rise>,
-    per_response: Vec<f64>,
 }
 
 impl Hcf {
+    #[inline]
     fn row(&self, window: &Window, memory: &mut Memory, watch: &Watch) -> Result<Row> {
-        let &Window { samples: x, min, max, rough_mean, scale } = window;
-        let (n, fs) = (x.len(), self.fs);
-
-        // Sums are taken on the scaled window; `unit` brings them back to µS.
-        let unit = scale.recip();
-        let level = moments_about(x, rough_mean, scale);
-        let (mean, std) = (rough_mean + level.mean * unit, level.std * unit);
-        let mean_above_min = (rough_mean * scale - min * scale) + level.mean;
-        let norm_std = ratio_or_zero(level.std, max * scale - min * scale);
-        let steps = steps(x);
-        let [lower_quartile, upper_quartile] =
-            memory.quantiles.at(window, [0.25, 0.75].map(|level| level * (n - 1) as f64), watch)?;
-
-        let low = self.split.low_pass(window, memory.filtered.take(n, watch)?, watch)?;
-        let (tonic, tonic_change) = (moments(low.values), low.values[n - 1] - low.values[0]);
-        let high = low.into_high_pass(watch)?;
-        let (phasic, phasic_max) = (moments(high), extent(high).max);
-
-        let responses = &mut memory.responses;
-        responses.clear();
-        match &self.finder {
-            Finder::Threshold(levels, _) => levels.find(window, high, responses, watch)?,
-            Finder::Slope(slope) => {
-                slope.find(window, &mut memory.filtered, &mut memory.rises, responses, watch)?
-            }
+        let (&Window { samples: x, min, max, scale, .. }, wanted) = (window, &self.wanted);
+        let last_minus_first = x[x.len() - 1] - x[0];
+        let mut row = Row { max, min, range: max - min, last_minus_first, ..Row::all(f64::NAN) };
+        let scaled_std = if wanted.level { row.set_level(window) } else { f64::NAN };
+        if wanted.steps {
+            row.set_steps(window, scaled_std);
         }
-        let mut over_responses = |value: &dyn Fn(&Response) -> f64| -> Moments {
-            memory.per_response.clear();
-            memory.per_response.extend(responses.iter().map(value));
-            moments(&memory.per_response)
-        };
-        let amplitude = over_responses(&|scr| scr.amplitude * scale);
-        let rise = over_responses(&|scr| (scr.peak - scr.onset) as f64);
-        let half_recovery = over_responses(&|scr| (scr.half_recovery - scr.peak) as f64);
-        let recovery = over_responses(&|scr| (scr.offset - scr.peak) as f64);
+        if wanted.quartiles {
+            row.iqr = memory.quantiles.interquartile_range(window, watch)?;
+        }
+        if wanted.times {
+            row.time_of_max = first_at_least(x, 0, max).unwrap_or(0) as f64 / self.fs;
+            row.time_of_min = first_at_most(x, 0, min).unwrap_or(0) as f64 / self.fs;
+        }
+        let Memory { filtered, responses, rises, .. } = memory;
+        let mut phasic: &mut [f64] = &mut [];
+        if wanted.parts {
+            phasic = filtered.take(x.len(), watch)?;
+            row.set_parts(window, self.split.split(window, None, phasic, watch)?);
+        }
+        if wanted.responses {
+            responses.clear();
+            match &self.finder {
+                Finder::Threshold(levels, _) => levels.find(window, phasic, responses, watch)?,
+                Finder::Slope(slope) => slope.find(window, filtered, rises, responses, watch)?,
+            }
+            row.set_responses(responses, scale, self.fs);
+        }
+        Ok(row)
+    }
+}
 
-        Ok(Row {
-            max,
-            min,
-            range: max - min,
-            std,
-            iqr: upper_quartile - lower_quartile,
-            mean,
-            rms: mean.hypot(std),
-            local_max_mean: steps.local_max.unwrap_or(max),
-            local_min_mean: steps.local_min.unwrap_or(min),
-            mean_abs: if min < 0.0 && max > 0.0 { mean_abs(window) } else { mean.abs() },
-            diff1_mean_abs: steps.diff1,
-            diff2_mean_abs: steps.diff2,
-            diff1_mean_abs_z: ratio_or_zero(steps.diff1 * scale, level.std),
-            diff2_mean_abs_z: ratio_or_zero(steps.diff2 * scale, level.std),
-            moment_variation: (std * std / 2.0).powi(2),
-            time_of_max: first_at_least(x, 0, max).unwrap_or(0) as f64 / fs,
-            time_of_min: first_at_most(x, 0, min).unwrap_or(0) as f64 / fs,
-            last_minus_first: x[n - 1] - x[0],
-            phasic_mean: phasic.mean * unit,
-            tonic_mean: x[0] + tonic.mean * unit,
-            phasic_std: phasic.std * unit,
-            tonic_std: tonic.std * unit,
-            tonic_change: tonic_change * unit,
-            scr_count: responses.len() as f64,
-            scr_amplitude_mean: amplitude.mean * unit,
-            scr_amplitude_std: amplitude.std * unit,
-            scr_rise_time_mean: rise.mean / fs,
-            scr_rise_time_std: rise.std / fs,
-            scr_half_recovery_mean: half_recovery.mean / fs,
-            scr_half_recovery_std: half_recovery.std / fs,
-            scr_recovery_mean: recovery.mean / fs,
-            scr_recovery_std: recovery.std / fs,
-            scr_amplitude_sum: responses.iter().fold(0.0, |sum, scr| sum + scr.amplitude),
-            scr_amplitude_first: responses.first().map_or(0.0, |scr| scr.amplitude),
-            phasic_max: phasic_max * unit,
-            norm_mean: ratio_or_zero(mean_above_min, max * scale - min * scale),
-            norm_std,
-            norm_var: norm_std * norm_std,
-        })
+// Sums are taken on the scaled window; `unit` brings them back to µS.
+impl Row {
+    /// Gives the standard deviation of the scaled window.
+    #[inline]
+    fn set_level(&mut self, window: &Window) -> f64 {
+        let &Window { samples, min, max, rough_mean, scale } = window;
+        let (level, unit) = (moments_about(samples, rough_mean, scale), window.unit());
+        let (mean, std) = (rough_mean + level.mean * unit, level.std * unit);
+        (self.mean, self.std) = (mean, std);
+        self.rms = ((mean * scale).powi(2) + level.std.powi(2)).sqrt() * unit;
+        // Only a window that changes sign needs another pass, and conductance does not.
+        self.mean_abs = if min < 0.0 && max > 0.0 { window.mean_size() } else { mean.abs() };
+        self.moment_variation = (std * std / 2.0).powi(2);
+        let range = max * scale - min * scale;
+        self.norm_mean = ratio_or_zero((rough_mean * scale - min * scale) + level.mean, range);
+        self.norm_std = ratio_or_zero(level.std, range);
+        self.norm_var = self.norm_std * self.norm_std;
+        level.std
+    }
+
+    #[inline]
+    fn set_steps(&mut self, window: &Window, scaled_std: f64) {
+        let (steps, unit) = (steps(window), window.unit());
+        self.local_max_mean = steps.local_max.map_or(window.max, |mean| mean * unit);
+        self.local_min_mean = steps.local_min.map_or(window.min, |mean| mean * unit);
+        (self.diff1_mean_abs, self.diff2_mean_abs) = (steps.diff1 * unit, steps.diff2 * unit);
+        self.diff1_mean_abs_z = ratio_or_zero(steps.diff1, scaled_std);
+        self.diff2_mean_abs_z = ratio_or_zero(steps.diff2, scaled_std);
+    }
+
+    #[inline]
+    fn set_parts(&mut self, window: &Window, parts: Summary) {
+        let unit = window.unit();
+        self.tonic_mean = window.samples[0] + parts.low.mean * unit;
+        self.tonic_std = parts.low.std * unit;
+        self.tonic_change = parts.low_change * unit;
+        self.phasic_mean = parts.high.mean * unit;
+        self.phasic_std = parts.high.std * unit;
+        self.phasic_max = parts.high_max * unit;
+    }
+
+    #[inline]
+    fn set_responses(&mut self, responses: &[Response], scale: f64, fs: f64) {
+        let measures = |scr: &Response| {
+            let [rise, half_recovery, recovery] =
+                [scr.peak - scr.onset, scr.half_recovery - scr.peak, scr.offset - scr.peak];
+            [scr.amplitude * scale, rise as f64, half_recovery as f64, recovery as f64]
+        };
+        let (first, mut sums) =
+            (responses.first().map_or([0.0; 4], measures), [Sums::default(); 4]);
+        for own in responses.iter().map(measures) {
+            (0..4).for_each(|i| sums[i].add(own[i] - first[i]));
+        }
+        let spread = |i: usize, unit: f64| {
+            let moments = sums[i].moments(responses.len().max(1)).shifted(first[i]);
+            (moments.mean / unit, moments.std / unit)
+        };
+        (self.scr_amplitude_mean, self.scr_amplitude_std) = spread(0, scale);
+        (self.scr_rise_time_mean, self.scr_rise_time_std) = spread(1, fs);
+        (self.scr_half_recovery_mean, self.scr_half_recovery_std) = spread(2, fs);
+        (self.scr_recovery_mean, self.scr_recovery_std) = spread(3, fs);
+        self.scr_count = responses.len() as f64;
+        self.scr_amplitude_sum = responses.iter().fold(0.0, |sum, scr| sum + scr.amplitude);
+        self.scr_amplitude_first = responses.first().map_or(0.0, |scr| scr.amplitude);
     }
 }
 
 fn ratio_or_zero(numerator: f64, denominator: f64) -> f64 {
     if denominator == 0.0 { 0.0 } else { numerator / denominator }
-}
-
-/// Only a window that changes sign needs this pass, and conductance does not.
-fn mean_abs(window: &Window) -> f64 {
-    let sum: f64 = window.samples.iter().map(|x| x.abs() * window.scale).sum();
-    sum / window.samples.len() as f64 / window.scale
 }

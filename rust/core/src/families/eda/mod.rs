@@ -6,7 +6,6 @@ mod hcf;
 mod responses;
 mod scr;
 mod split;
-mod steps;
 pub mod sympathetic;
 mod units;
 

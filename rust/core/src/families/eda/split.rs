@@ -48,12 +48,10 @@ fn split(
     phasic: &mut [f64],
     watch: &Watch,
 ) -> Result<()> {
-    let low = filter.low_pass(window, phasic, watch)?;
-    window.restore(low.values, tonic, watch)?;
-    let unit = window.scale.recip();
-    let high = low.into_high_pass(watch)?;
-    vectorized!(_ => for value in high.iter_mut() {
-        *value = finite_or_nan(*value * unit);
+    filter.split(window, Some(tonic), phasic, watch)?;
+    let (first, unit) = (window.samples[0], window.unit());
+    vectorized!(_ => for (tonic, phasic) in tonic.iter_mut().zip(phasic) {
+        (*tonic, *phasic) = (finite_or_nan(first + *tonic * unit), finite_or_nan(*phasic * unit));
     });
     Ok(())
 }

@@ -11,11 +11,13 @@ use spectrum::Spectrum;
 use crate::dsp::cascade::Cascade;
 use crate::dsp::fft::Fft;
 use crate::dsp::quantile::Quantiles;
+use crate::dsp::steps::steps;
 use crate::engine::error::check_rate;
 use crate::engine::extractor::{Extractor, Selection};
 use crate::engine::feature::{ANY_TIME, Columns, Cost, Family, Input, family};
-use crate::engine::reduce::moments;
+use crate::engine::reduce::{Moments, moments};
 use crate::engine::scratch::Scratch;
+use crate::engine::simd::{nearest_small, vectorized};
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
 use crate::{Error, Result};
@@ -87,6 +89,17 @@ pub fn emg(fs: f64, band_pass: bool, columns: Columns) -> Result<impl Extractor>
     }
     let filter =
         band_pass.then(|| Cascade::band_pass(4, 20.0, (0.45 * fs).min(250.0), fs)).transpose()?;
+    let wanted = Wanted {
+        moments: columns.want(&["rms", "mavf", "mavs", "var", "sd"]),
+        sizes: columns.want(&["mav"]),
+        steps: columns.want(&["mavf", "mavs", "mean_loc"]),
+        quartiles: columns.want(&["iqr"]),
+        crossings: columns.want(&["zc"]),
+        spectrum: columns.want(&["f_", "bandwidth", "spectral_"]),
+        spectral_entropy: columns.want(&["spectral_"]),
+        parts: columns.want(&["sd_of_"]),
+        shannon: columns.want(&["shannon"]),
+    };
     Selection::new(family, Some(fs), columns, move |window, memory: &mut Memory, watch| {
         let Memory { signal, fft, quantiles, entropy } = memory;
         let x = if let Some(filter) = &filter {
@@ -99,7 +112,13 @@ pub fn emg(fs: f64, band_pass: bool, columns: Columns) -> Result<impl Extractor>
         let Some(scaled) = Window::screen(x, watch)? else {
             return Ok([f64::NAN; EMG_ENTROPIES.features.len()]);
         };
-        let mut row = describe(&scaled, window.scale.recip(), fs, fft, quantiles, watch)?;
+        let mut row = Row::all(f64::NAN);
+        row.set_amplitudes(&wanted, &scaled, window.unit(), quantiles, watch)?;
+        if wanted.spectrum {
+            let power = fft.power(x, scaled.rough_mean, x.len(), watch)?;
+            row.set_spectrum(&wanted, spectrum::one_sided(power, x.len()), fs / x.len() as f64);
+        }
+        watch.tick(8 * x.len())?;
         if is_quadratic && scaled.min < scaled.max {
             [row.apen, row.sampen] = entropy::entropies(x, 0.2 * sample_sd(x), entropy, watch)?;
         }
@@ -107,72 +126,89 @@ pub fn emg(fs: f64, band_pass: bool, columns: Columns) -> Result<impl Extractor>
     })
 }
 
-/// Every feature but the two entropies, of samples that are in units of `unit`.
-fn describe(
-    window: &Window,
-    unit: f64,
-    fs: f64,
-    fft: &mut Fft,
-    quantiles: &mut Quantiles,
-    watch: &Watch,
-) -> Result<Row> {
-    let (x, n) = (window.samples, window.samples.len());
-    let (whole, sd) = (moments(x), sample_sd(x));
-    let [mavfd, mavsd] = [1, 2].map(|lag| mean(x[lag..].iter().zip(x).map(|(a, b)| (a - b).abs())));
-    let [mean_locmax, mean_locmin] = [1.0, -1.0].map(|sign| {
-        let is_peak = |three: &[f64]| {
-            (sign * three[1] > sign * three[0]) & (sign * three[1] > sign * three[2])
-        };
-        // Without a branch, as noise would foil its prediction.
-        let add = |(sum, count), three: &[f64]| {
-            let weight = f64::from(is_peak(three));
-            (sum + weight * three[1], count + weight)
-        };
-        let (sum, count) = x.windows(3).fold((0.0, 0.0), add);
-        sum / count * unit
-    });
-    let [lower, upper] = quantiles.at(window, [0.25, 0.75].map(|q| q * (n - 1) as f64), watch)?;
-    let parts: [&[f64]; PARTS] = from_fn(|k| &x[k * n / PARTS..(k + 1) * n / PARTS]);
-    let (spectrum, hertz) = (Spectrum::of(fft.power(x, whole.mean, n, watch)?, n), fs / n as f64);
-    watch.tick(8 * n)?;
-    Ok(Row {
-        peak: window.max * unit,
-        p2p: (window.max - window.min) * unit,
-        rms: whole.mean.hypot(whole.std) * unit,
-        mav: mean(x.iter().map(|x| x.abs())) * unit,
-        mavfd: mavfd * unit,
-        mavsd: mavsd * unit,
-        mavfd_n: mavfd / sd,
-        mavsd_n: mavsd / sd,
-        mean_locmax,
-        mean_locmin,
-        var: (sd * unit).powi(2),
-        sd: sd * unit,
-        iqr: (upper - lower) * unit,
-        zc: x[1..].iter().zip(x).filter(|&(a, b)| (a.min(*b) < 0.0) & (a.max(*b) > 0.0)).count()
-            as f64,
-        f_mode: spectrum.mode * hertz,
-        f_mean: spectrum.mean * hertz,
-        f_median: spectrum.median * hertz,
-        bandwidth: (spectrum.edges[1] - spectrum.edges[0]) * hertz,
-        f_centre: spectrum.edges[0].midpoint(spectrum.edges[1]) * hertz,
-        sd_of_means: sample_sd(&parts.map(|part| moments(part).mean)) * unit,
-        sd_of_sds: if n >= 2 * PARTS { sample_sd(&parts.map(sample_sd)) * unit } else { f64::NAN },
-        shannon: shannon(window),
-        spectral_entropy: spectrum.entropy,
-        apen: f64::NAN,
-        sampen: f64::NAN,
-    })
+/// The work that the chosen columns need.
+struct Wanted {
+    moments: bool,
+    sizes: bool,
+    steps: bool,
+    quartiles: bool,
+    crossings: bool,
+    spectrum: bool,
+    spectral_entropy: bool,
+    parts: bool,
+    shannon: bool,
 }
 
-fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
-    let count = values.len() as f64;
-    values.sum::<f64>() / count
+impl Row {
+    /// Of samples that are in units of `unit`.
+    fn set_amplitudes(
+        &mut self,
+        wanted: &Wanted,
+        window: &Window,
+        unit: f64,
+        quantiles: &mut Quantiles,
+        watch: &Watch,
+    ) -> Result<()> {
+        let (x, n) = (window.samples, window.samples.len());
+        (self.peak, self.p2p) = (window.max * unit, (window.max - window.min) * unit);
+        let whole = if wanted.moments { moments(x) } else { Moments::default() };
+        let sd = whole.std * correction(n);
+        self.rms = whole.mean.hypot(whole.std) * unit;
+        (self.sd, self.var) = (sd * unit, (sd * unit).powi(2));
+        if wanted.sizes {
+            self.mav = window.mean_size() * unit;
+        }
+        if wanted.steps {
+            let (steps, own_unit) = (steps(window), window.unit());
+            let [mavfd, mavsd] = [steps.diff1, steps.diff2].map(|mean| mean * own_unit);
+            (self.mavfd, self.mavsd) = (mavfd * unit, mavsd * unit);
+            (self.mavfd_n, self.mavsd_n) = (mavfd / sd, mavsd / sd);
+            [self.mean_locmax, self.mean_locmin] = [steps.local_max, steps.local_min]
+                .map(|mean| mean.map_or(f64::NAN, |mean| mean * own_unit * unit));
+        }
+        if wanted.quartiles {
+            self.iqr = quantiles.interquartile_range(window, watch)? * unit;
+        }
+        if wanted.crossings {
+            let crosses = |&(&a, &b): &(&f64, &f64)| (a < 0.0) & (b > 0.0) | (a > 0.0) & (b < 0.0);
+            self.zc = vectorized!(_ => x[1..].iter().zip(x).filter(crosses).count()) as f64;
+        }
+        if wanted.parts {
+            let parts: [&[f64]; PARTS] = from_fn(|k| &x[k * n / PARTS..(k + 1) * n / PARTS]);
+            let each = parts.map(moments);
+            self.sd_of_means = sample_sd(&each.map(|own| own.mean)) * unit;
+            if n >= 2 * PARTS {
+                let sds: [f64; PARTS] = from_fn(|k| each[k].std * correction(parts[k].len()));
+                self.sd_of_sds = sample_sd(&sds) * unit;
+            }
+        }
+        if wanted.shannon {
+            self.shannon = shannon(window);
+        }
+        Ok(())
+    }
+
+    /// From the `power` in bins that are `hertz` wide.
+    fn set_spectrum(&mut self, wanted: &Wanted, power: &[f64], hertz: f64) {
+        let spectrum = Spectrum::of(power);
+        self.f_mode = spectrum.mode * hertz;
+        self.f_mean = spectrum.mean * hertz;
+        self.f_median = spectrum.median * hertz;
+        self.bandwidth = (spectrum.edges[1] - spectrum.edges[0]) * hertz;
+        self.f_centre = spectrum.edges[0].midpoint(spectrum.edges[1]) * hertz;
+        if wanted.spectral_entropy {
+            self.spectral_entropy = spectrum::entropy(power) / (power.len() as f64).ln();
+        }
+    }
+}
+
+/// Turns a standard deviation that divides by the count into one that divides by one less.
+fn correction(count: usize) -> f64 {
+    (count as f64 / (count as f64 - 1.0)).sqrt()
 }
 
 fn sample_sd(values: &[f64]) -> f64 {
-    let count = values.len() as f64;
-    moments(values).std * (count / (count - 1.0)).sqrt()
+    moments(values).std * correction(values.len())
 }
 
 fn shannon(window: &Window) -> f64 {
@@ -180,9 +216,13 @@ fn shannon(window: &Window) -> f64 {
     if range == 0.0 {
         return f64::NAN;
     }
-    for x in window.samples {
-        // Multiplying first keeps whole numbers on a bin's edge exact.
-        counts[(((x - window.min) * BINS as f64 / range) as usize).min(BINS - 1)] += 1;
-    }
-    spectrum::entropy(counts.into_iter().map(f64::from), window.samples.len() as f64) / LN_2
+    vectorized!(_ => for samples in window.samples.chunks(64) {
+        let mut bins = [0; 64];
+        for (bin, x) in bins.iter_mut().zip(samples) {
+            // Multiplying first keeps whole numbers on a bin's edge exact.
+            *bin = nearest_small(((x - window.min) * BINS as f64 / range).floor());
+        }
+        bins[..samples.len()].iter().for_each(|&bin| counts[(bin as usize).min(BINS - 1)] += 1);
+    });
+    spectrum::entropy(&counts.map(f64::from)) / LN_2
 }

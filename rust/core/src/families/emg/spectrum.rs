@@ -1,24 +1,27 @@
 //! What the periodogram of a window says.
 
-use crate::engine::reduce::first_largest;
+use crate::engine::reduce::extent;
+use crate::engine::search::first_largest;
 
-/// Frequencies in bins, and the entropy.
+/// Frequencies in bins.
 pub(super) struct Spectrum {
     pub(super) mode: f64,
     pub(super) mean: f64,
     pub(super) median: f64,
     /// The outermost bins with half the largest power.
     pub(super) edges: [f64; 2],
-    pub(super) entropy: f64,
+}
+
+/// The power above frequency zero, given that from zero to half the rate of `n` samples.
+pub(super) fn one_sided(power: &mut [f64], n: usize) -> &[f64] {
+    if n.is_multiple_of(2) {
+        power[n / 2] /= 2.0; // The others also stand for their negative frequencies.
+    }
+    &power[1..]
 }
 
 impl Spectrum {
-    /// Describes the `power` from zero to half the rate, of `n` samples.
-    pub(super) fn of(power: &mut [f64], n: usize) -> Self {
-        if n.is_multiple_of(2) {
-            power[n / 2] /= 2.0; // The others also stand for their negative frequencies.
-        }
-        let power = &power[1..];
+    pub(super) fn of(power: &[f64]) -> Self {
         let total: f64 = power.iter().sum();
         let bin = |index: Option<usize>| {
             index.filter(|_| total > 0.0).map_or(f64::NAN, |i| (i + 1) as f64)
@@ -36,13 +39,13 @@ impl Spectrum {
                 / total,
             median: bin(median),
             edges: [bin(power.iter().position(is_strong)), bin(power.iter().rposition(is_strong))],
-            entropy: entropy(power.iter().copied(), total) / (power.len() as f64).ln(),
         }
     }
 }
 
-/// The entropy in nats of weights that add up to `total`, or NaN if that is zero.
-pub(super) fn entropy(weights: impl Iterator<Item = f64>, total: f64) -> f64 {
-    let shares = weights.map(|weight| weight / total).filter(|&share| share != 0.0);
+/// The entropy in nats of some weights, or NaN if all are zero.
+pub(super) fn entropy(weights: &[f64]) -> f64 {
+    let total = extent(weights).sum;
+    let shares = weights.iter().map(|weight| weight / total).filter(|&share| share != 0.0);
     shares.map(|share| -share * share.ln()).sum()
 }

@@ -30,11 +30,16 @@ pub fn motion(fs: f64, gravity: f64, columns: Columns) -> Result<impl Extractor>
         return Err(Error::parameter("gravity", "positive and finite", gravity));
     }
     let columns = columns.within(&MOTION)?;
+    let wants_share = columns.want(&["motion_share"]);
     Selection::new(&MOTION, Some(fs), columns, move |window, (): &mut (), watch| {
         let (samples, n) = (window.samples, window.samples.len());
         let spread = |part: &[f64]| moments_about(part, window.rough_mean, window.scale);
         let Moments { mean, std } = spread(samples);
-        let motion_mean = window.rough_mean + mean / window.scale;
+        let motion_mean = window.rough_mean + mean * window.unit();
+        let row = Row { motion_mean, motion_sd: std * window.unit(), motion_share: f64::NAN };
+        if !wants_share {
+            return Ok(row.into_array());
+        }
 
         // With gravity as the yardstick, g, m/s² and a wristband's counts all give one share.
         let (limit, seconds) = (MOVING * motion_mean.max(gravity), ((n as f64 / fs) as u64).max(1));
@@ -42,10 +47,9 @@ pub fn motion(fs: f64, gravity: f64, columns: Columns) -> Result<impl Extractor>
         let mut moving = 0.0;
         for second in 0..seconds {
             let part = &samples[bound(second)..bound(second + 1)];
-            moving += f64::from(spread(part).std / window.scale > limit);
+            moving += f64::from(spread(part).std * window.unit() > limit);
             watch.tick(part.len())?;
         }
-        let motion_share = moving / seconds as f64;
-        Ok(Row { motion_mean, motion_sd: std / window.scale, motion_share }.into_array())
+        Ok(Row { motion_share: moving / seconds as f64, ..row }.into_array())
     })
 }

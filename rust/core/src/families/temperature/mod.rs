@@ -3,7 +3,8 @@
 use crate::Result;
 use crate::engine::extractor::{Extractor, Selection};
 use crate::engine::feature::{ANY_TIME, Columns, Cost, Input, Means, family};
-use crate::engine::reduce::slope;
+use crate::engine::reduce::trend;
+use crate::engine::simd::vectorized;
 
 const INPUT: Input = Input { kind: Some("temp"), unit: Some("°C"), wrong_unit, ..Input::ANY };
 
@@ -23,14 +24,18 @@ family! {
 /// An extractor of these `columns` of [`TEMPERATURE`], at `fs` Hz.
 pub fn temperature(fs: f64, columns: Columns) -> Result<impl Extractor> {
     let columns = columns.within(&TEMPERATURE)?;
+    let (wants_mean, wants_slope) = (columns.want(&["temp_mean"]), columns.want(&["temp_slope"]));
     Selection::new(&TEMPERATURE, Some(fs), columns, move |window, (): &mut (), _| {
-        let (samples, deviation) = (window.samples, window.deviation());
-        let points = samples.iter().enumerate().map(|(i, &x)| (i as f64, deviation(x)));
-        let row = Row {
-            temp_mean: samples[0] + window.mean_deviation(samples) / window.scale,
-            temp_slope: slope(points) * (60.0 * fs) / window.scale,
-            temp_range: window.max - window.min,
-        };
+        let (samples, unit) = (window.samples, window.unit());
+        let mut row = Row { temp_range: window.max - window.min, ..Row::all(f64::NAN) };
+        vectorized!(_ => {
+            if wants_mean {
+                row.temp_mean = samples[0] + window.mean_deviation(samples) * unit;
+            }
+            if wants_slope {
+                row.temp_slope = trend(samples, window.deviation()) * (60.0 * fs) * unit;
+            }
+        });
         Ok(row.into_array())
     })
 }

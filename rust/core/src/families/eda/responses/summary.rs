@@ -4,6 +4,7 @@ use super::{Found, Methods};
 use crate::Result;
 use crate::engine::extractor::{Extractor, Selection};
 use crate::engine::feature::{Columns, Cost, Input, family};
+use crate::engine::reduce::sum_of;
 use crate::engine::window::finite_or_nan;
 use crate::families::eda::artefacts::{LEAST_RATE, Repairer, Rules, Span, overlaps};
 use crate::families::eda::scr::Memory;
@@ -34,11 +35,13 @@ pub type Values = [f64; SCR.features.len()];
 /// An extractor of these `columns` of [`SCR`], which takes each window for a whole record.
 pub fn scr(fs: f64, detector: Detector, columns: Columns) -> Result<impl Extractor> {
     let (methods, columns) = (Methods::new(fs, detector)?, columns.within(&SCR)?);
-    let needs_driver = columns.names().any(|name| name.starts_with("driver"));
+    let (needs_responses, needs_driver) = (columns.want(&["scr_"]), columns.want(&["driver_"]));
     Selection::new(&SCR, Some(fs), columns, move |window, memory, watch| {
         let (repairer, found, solver): &mut (Repairer, Memory, cvx::Memory) = memory;
         let repaired = repairer.repair(Some(&methods.rules), window, watch)?;
-        methods.finder.find(&repaired, found, watch)?;
+        if needs_responses {
+            methods.finder.find(&repaired, found, watch)?;
+        }
         let driver = if needs_driver { methods.driver(&repaired, solver, watch)? } else { &[] };
         Ok(of(&Found::of(fs, &repaired, found), driver, &methods.rules, 0..window.samples.len()))
     })
@@ -53,7 +56,7 @@ pub(super) fn of(found: &Found, driver: &[f64], rules: &Rules, within: Span) -> 
     }
     let (mut scl, mut start, share) = (0.0, within.start, (clean as f64).recip());
     for span in marked.chain(std::iter::once(within.end..within.end)) {
-        scl += found.samples[start..span.start].iter().map(|x| x * share).sum::<f64>();
+        scl += sum_of(&found.samples[start..span.start], |_, x| x * share);
         start = span.end;
     }
 

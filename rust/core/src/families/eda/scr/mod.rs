@@ -91,7 +91,7 @@ impl Detector {
 /// A detector made ready for one rate.
 pub(super) enum Finder {
     /// With the filter that gives the phasic part.
-    Threshold(threshold::Levels, Box<ComplementaryPair>),
+    Threshold(threshold::Levels, ComplementaryPair),
     Slope(Box<slope::SlopeFinder>),
 }
 
@@ -108,7 +108,7 @@ impl Finder {
                     let expected = "finite and at most onset_level";
                     return Err(Error::parameter("offset_level", expected, offset_level));
                 }
-                Ok(Self::Threshold(levels, Box::new(split::filter(fs)?)))
+                Ok(Self::Threshold(levels, split::filter(fs)?))
             }
             Detector::Slope { min_amplitude, onset_slope, min_slope } => {
                 let finder = slope::SlopeFinder::new(
@@ -165,9 +165,9 @@ impl Finder {
                 slope.min_amplitude
             }
             Self::Threshold(levels, split) => {
-                let out = filtered.take(bridged.samples.len(), watch)?;
-                let low = split.low_pass(bridged, out, watch)?;
-                levels.find(bridged, low.into_high_pass(watch)?, responses, watch)?;
+                let phasic = filtered.take(bridged.samples.len(), watch)?;
+                split.split(bridged, None, phasic, watch)?;
+                levels.find(bridged, phasic, responses, watch)?;
                 levels.min_amplitude
             }
         };

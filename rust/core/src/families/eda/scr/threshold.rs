@@ -2,7 +2,7 @@
 
 use super::Response;
 use crate::Result;
-use crate::engine::reduce::{extent, first_at_least, first_at_most};
+use crate::engine::search::{first_at_least, first_at_most, largest, smallest};
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
 
@@ -28,11 +28,11 @@ impl Levels {
         while let Some(onset) = first_at_least(phasic, start, onset_level.next_up()) {
             let crossing = first_at_most(phasic, onset + 1, offset_level.next_down());
             let offset = crossing.unwrap_or(x.len() - 1);
-            let top = extent(&x[onset..=offset]).max;
+            let top = largest(&x[onset..=offset]);
             let amplitude = top - x[onset];
             if amplitude >= self.min_amplitude {
                 let peak = first_at_least(x, onset, top).unwrap_or(offset);
-                let half = top.midpoint(extent(&x[peak..=offset]).min);
+                let half = top.midpoint(smallest(&x[peak..=offset]));
                 found.push(Response {
                     onset,
                     peak,

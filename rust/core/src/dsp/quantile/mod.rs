@@ -1,0 +1,152 @@
+//! Exact quantiles without sorting.
+//!
+//! A bisection on the samples' [keys] cheaply narrows a rank down to a few samples, and only those
+//! are compared as floats.
+
+mod keys;
+
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
+use fearless_simd::{Simd, f64x8, i64x8, prelude::*};
+
+use self::keys::{KEYS, Keys};
+use crate::Result;
+use crate::engine::scratch::Scratch;
+use crate::engine::search::smallest;
+use crate::engine::simd::vectorized;
+use crate::engine::watch::Watch;
+use crate::engine::window::Window;
+
+/// Up to this many values are ranked by comparing all pairs, which needs no branch.
+const FEW: usize = 16;
+
+/// Working memory for [`Quantiles::at`].
+#[derive(Default)]
+pub struct Quantiles {
+    keys: Scratch<i16>,
+    candidates: Scratch,
+}
+
+/// Some neighbouring keys, and the ranks of the samples that have them.
+struct Bracket {
+    keys: Range<i16>,
+    ranks: Range<usize>,
+}
+
+impl Quantiles {
+    /// The upper less the lower quartile.
+    pub fn interquartile_range(&mut self, window: &Window, watch: &Watch) -> Result<f64> {
+        let last = (window.samples.len() - 1) as f64;
+        self.at(window, [0.25 * last, 0.75 * last], watch).map(|[lower, upper]| upper - lower)
+    }
+
+    /// The values at `positions` from 0 to n − 1 in the sorted window, interpolated linearly.
+    pub fn at<const N: usize>(
+        &mut self,
+        window: &Window,
+        mut positions: [f64; N],
+        watch: &Watch,
+    ) -> Result<[f64; N]> {
+        if window.min == window.max {
+            return Ok([window.min; N]);
+        }
+        let ranks = positions.map(|at| at as i64 as usize);
+        vectorized!(simd => {
+            let keys = Keys::new(simd, window, &mut self.keys, watch)?;
+            let brackets = narrow(simd, &keys, ranks, watch)?;
+            for ((value, rank), bracket) in positions.iter_mut().zip(ranks).zip(brackets) {
+                let (count, place) = (bracket.ranks.len(), rank - bracket.ranks.start);
+                let [below, mut above] = if count <= FEW {
+                    let mut candidates = [f64::INFINITY; FEW];
+                    keys.gather(simd, bracket.keys, &mut candidates);
+                    by_pairs(simd, &candidates, place)
+                } else if let Some(tied) = common_value(simd, &keys, window, &bracket) {
+                    [tied; 2]
+                } else {
+                    let candidates = self.candidates.take(count, watch)?;
+                    keys.gather(simd, bracket.keys, candidates);
+                    let (_, below, higher) = candidates.select_nth_unstable_by(place, f64::total_cmp);
+                    [*below, smallest(higher)]
+                };
+                if place + 1 == count {
+                    above = smallest_above(simd, window, below);
+                }
+                *value = below + (above - below) * (*value - rank as i64 as f64);
+                watch.tick(keys.len())?;
+            }
+            Ok(positions)
+        })
+    }
+}
+
+/// Halves a bracket round each of the `ranks`, all in step, until they are small.
+#[inline(always)]
+fn narrow<S: Simd, const N: usize>(
+    simd: S,
+    keys: &Keys,
+    ranks: [usize; N],
+    watch: &Watch,
+) -> Result<[Bracket; N]> {
+    // With fewer candidates than this, selecting among them is cheaper than another count.
+    let few = (keys.len() / 256).max(FEW);
+    let mut brackets = ranks.map(|_| Bracket { keys: KEYS, ranks: 0..keys.len() });
+    for _ in 1..i16::BITS {
+        let middles = brackets.each_ref().map(|own| own.keys.start.midpoint(own.keys.end));
+        let (counts, mut most) = (keys.count_below(simd, middles), 0);
+        for i in 0..N {
+            let (Bracket { keys, ranks: held }, middle, below) =
+                (&brackets[i], middles[i], counts[i]);
+            brackets[i] = select_unpredictable(
+                ranks[i] < below,
+                Bracket { keys: keys.start..middle, ranks: held.start..below },
+                Bracket { keys: middle..keys.end, ranks: below..held.end },
+            );
+            most = most.max(brackets[i].ranks.end - brackets[i].ranks.start);
+        }
+        watch.tick(keys.len())?;
+        if most <= few {
+            break;
+        }
+    }
+    Ok(brackets)
+}
+
+/// The values at `place` and after it, if they were sorted.
+#[inline(always)]
+fn by_pairs<S: Simd>(simd: S, values: &[f64; FEW], place: usize) -> [f64; 2] {
+    let lowest = f64x8::splat(simd, f64::NEG_INFINITY);
+    let mut found = [lowest; 2];
+    for part in values.as_chunks().0 {
+        let part = f64x8::load_array_ref(simd, part);
+        let mut smaller = i64x8::splat(simd, 0);
+        for &value in values {
+            smaller -= part.simd_gt(value).to_vector();
+        }
+        for (next, found) in found.iter_mut().enumerate() {
+            *found = found.max(smaller.simd_le((place + next) as i64).select(part, lowest));
+        }
+    }
+    [found[0].reduce_max(), found[1].reduce_max()]
+}
+
+/// The value of all samples in the bracket, if they share one, as those of a converter often do.
+#[inline(always)]
+fn common_value<S: Simd>(simd: S, keys: &Keys, window: &Window, bracket: &Bracket) -> Option<f64> {
+    let mut first = [f64::NAN];
+    keys.gather(simd, bracket.keys.clone(), &mut first);
+    let equal = window.samples.iter().filter(|&&sample| sample == first[0]).count();
+    (equal == bracket.ranks.len()).then_some(first[0])
+}
+
+/// The smallest sample above `level`, or the largest if there is none.
+#[inline(always)]
+fn smallest_above<S: Simd>(simd: S, window: &Window, level: f64) -> f64 {
+    let (largest, (blocks, rest)) = (f64x8::splat(simd, window.max), window.samples.as_chunks());
+    let mut least = largest;
+    for block in blocks {
+        let block = f64x8::load_array_ref(simd, block);
+        least = least.min(block.simd_gt(level).select(block, largest));
+    }
+    rest.iter().filter(|&&value| value > level).fold(least.reduce_min(), |a, &b| a.min(b))
+}
