@@ -10,7 +10,8 @@ from importlib.metadata import version
 
 import painfeat as pf
 
-FAMILIES = ["eda", "sympathetic", "catch22", "bow", "cardiac", "stream", "face", "files"]
+FAMILIES = ["eda", "sympathetic", "catch22", "bow", "cardiac", "stream", "face", "files", "breadth"]
+HEADER = ["Measure", "painfeat", "Compared with", "Ratio"]
 
 
 def main() -> None:
@@ -23,7 +24,8 @@ def main() -> None:
         module = import_module(f"compare_{family}")
         versions = (f"{name} {version(name)}" for name in ["painfeat", "numpy", *module.PEERS])
         print(f"\n{family}: {', '.join(versions)}\n")
-        print("| Measure | painfeat | Compared with | Ratio |\n|---|---|---|---|")
+        header = getattr(module, "HEADER", HEADER)
+        print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|")
         module.run()
 
 

@@ -15,11 +15,9 @@ import pandas as pd
 import sleepecg
 
 import painfeat as pf
-from measure import race, report, report_speed
+from measure import DATA, ROOT, race, report, report_speed
 
 PEERS = ["sleepecg", "neurokit2"]
-ROOT = Path(__file__).parents[1]
-DATA = Path(os.environ.get("PAINFEAT_TEST_DATA", ROOT.parent / "shared" / "data"))
 
 
 def neurokit_peaks(x: np.ndarray, fs: int) -> dict[str, np.ndarray]:

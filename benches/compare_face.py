@@ -13,6 +13,17 @@ from painfeat import face
 PEERS = ["scikit-image", "opencv-python-headless"]
 
 
+def opencv_grid(height: int, width: int) -> list[cv2.KeyPoint]:
+    """Give the points and sizes of `dense_sift`."""
+    # The grid starts again for each bin size.
+    points = face.sift_points(height, width)
+    sizes = np.array([4, 6, 8, 10])[np.cumsum(np.diff(points[:, 0], prepend=0) < 0)]
+    return [
+        cv2.KeyPoint(float(x), float(y), size / 1.5, 0)
+        for (y, x), size in zip(points, sizes, strict=True)
+    ]
+
+
 def run() -> None:
     """Print the rows."""
     cv2.setNumThreads(1)
@@ -23,13 +34,7 @@ def run() -> None:
     )
     report_speed("`lbp`, both rings", ours, "scikit-image", theirs)
 
-    # The grid starts again for each bin size.
-    points = face.sift_points(256, 256)
-    sizes = np.array([4, 6, 8, 10])[np.cumsum(np.diff(points[:, 0], prepend=0) < 0)]
-    grid = [
-        cv2.KeyPoint(float(x), float(y), size / 1.5, 0)
-        for (y, x), size in zip(points, sizes, strict=True)
-    ]
+    grid = opencv_grid(256, 256)
     five = [
         face.lpq,
         face.riclbp,

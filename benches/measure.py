@@ -1,5 +1,6 @@
 """Timing, memory readings and the rows of a table."""
 
+import os
 import statistics
 import threading
 import time
@@ -8,6 +9,9 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+
+ROOT = Path(__file__).parents[1]
+DATA = Path(os.environ.get("PAINFEAT_TEST_DATA", ROOT.parent / "shared" / "data"))
 
 
 def race(*calls: Callable[[], object], rounds: int = 15, repeat: int = 1) -> list[float]:
