@@ -1,6 +1,8 @@
 //! cvxEDA (Greco et al. 2016): the tonic part as a spline, and the phasic part as the response to
 //! a sparse driver that is never negative.
 
+mod design;
+mod interior;
 mod newton;
 mod problem;
 mod solver;
@@ -23,7 +25,7 @@ use crate::engine::window::{Window, finite_or_nan};
 /// Faster input is averaged in blocks. The model has nothing that quick, and time is saved.
 const HIGHEST_RATE: f64 = 64.0;
 
-/// The most samples, after that averaging. Each takes about 200 bytes.
+/// The most samples, after that averaging. Each takes about 130 bytes.
 const MOST_SOLVED: usize = 10_000_000;
 
 /// A model at a rate, ready for any signal.

@@ -5,197 +5,204 @@
 //! Going backwards, each unknown is eliminated in terms of the state before
 //! it. The weights span twenty orders of magnitude near the solution. Here they only ever add to a
 //! pivot; in a banded Cholesky factor they would cancel, which fails at high rates.
-
-use std::array::from_fn;
+//!
+//! Each sample waits for the last one's result. The sweeps take closures so that the caller's own
+//! work, and its reading of memory, are done during that wait.
 
 use fearless_simd::{Simd, f64x8, prelude::*};
 
-use super::problem::{Lanes, Problem, TONIC};
+use super::design::{Coefficient, Design, dot};
+use super::problem::{Lanes, TONIC};
 use crate::Result;
 use crate::engine::scratch::Scratch;
-use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
 
 const TONIC_LANES: Lanes = [0., 0., 1., 1., 1., 1., 1., 1.];
 
-/// The unknown is −`offset` − `gain`·state.
-#[derive(Clone, Copy, Default)]
-struct Rule {
-    gain: Lanes,
-    inverse_pivot: f64,
-    offset: f64,
-}
-
 /// Working memory.
 #[derive(Default)]
 pub(super) struct Memory {
-    drivers: Scratch<Rule>,
-    coefficients: Scratch<Rule>,
+    gains: Scratch<Lanes>,
+    inverse_pivots: Scratch,
 }
 
 /// The Newton system at one point.
 pub(super) struct System<'a> {
-    problem: &'a Problem,
-    rows: &'a [Lanes],
+    pub(super) design: Design<'a>,
     /// 0 for each sample that is not fitted, and 1 for the others. Empty if all are fitted.
-    fitted: &'a [f64],
-    drivers: &'a mut [Rule],
-    coefficients: &'a mut [Rule],
-    watch: &'a Watch<'a>,
+    pub(super) fitted: &'a [f64],
+    pub(super) watch: &'a Watch<'a>,
+    /// For each driver, then each coefficient. An unknown is −offset − gain·state.
+    gains: &'a mut [Lanes],
+    inverse_pivots: &'a mut [f64],
+}
+
+/// A direction to move in. Between the two sweeps, it holds the unknowns' offsets.
+pub(super) struct Step<'a> {
+    pub(super) driver: &'a mut [f64],
+    pub(super) tonic: &'a mut [f64],
 }
 
 impl<'a> System<'a> {
     pub(super) fn new(
-        problem: &'a Problem,
-        rows: &'a [Lanes],
+        design: Design<'a>,
         fitted: &'a [f64],
         memory: &'a mut Memory,
         watch: &'a Watch,
     ) -> Result<Self> {
-        let drivers = memory.drivers.take(rows.len(), watch)?;
-        let coefficients = memory.coefficients.take(problem.coefficients(rows.len()), watch)?;
-        Ok(Self { problem, rows, fitted, drivers, coefficients, watch })
+        let unknowns = design.len + design.coefficients();
+        let gains = memory.gains.take(unknowns, watch)?;
+        let inverse_pivots = memory.inverse_pivots.take(unknowns, watch)?;
+        Ok(Self { design, fitted, watch, gains, inverse_pivots })
     }
 
-    /// Finds every unknown's gain, which the steps at these `weights` share.
-    pub(super) fn factor(&mut self, weights: &[f64]) -> Result<()> {
-        let Self { problem, rows, fitted, drivers, coefficients, watch } = self;
-        let (n, direct) = (rows.len(), problem.direct);
-        vectorized!(simd => {
-            let decay = f64x8::load_array(simd, problem.decay);
-            let kept = [decay * problem.decay[0], decay * problem.decay[1]];
-            // The Hessian, with respect to the state, of the cost of this sample and all later
-            // ones.
-            let mut cost = [f64x8::splat(simd, 0.0); 8];
-            for (segment, samples) in segments(problem, n).rev() {
-                for i in samples.rev() {
-                    let (mut row, mut direct) = (f64x8::load_array(simd, rows[i]), direct);
-                    let tonic_row = row * f64x8::load_array(simd, TONIC_LANES);
-                    if fitted.get(i) == Some(&0.0) {
-                        (row, direct) = (f64x8::splat(simd, 0.0), 0.0);
-                    }
-                    let driven = cost[0] + cost[1];
-                    let inverse_pivot = (weights[i] + direct * direct + driven[0] + driven[1]).recip();
-                    let coupling = row * direct + decay * driven;
-                    let gain = coupling * inverse_pivot;
-                    let couplings: Lanes = coupling.into();
-                    for lane in 0..8 {
-                        let carried = cost[lane] * kept.get(lane).copied().unwrap_or(decay);
-                        cost[lane] = carried + row * rows[i][lane] - gain * couplings[lane];
-                    }
-                    if let Some(weight) = weights.get(n + i) {
-                        for lane in TONIC..8 {
-                            cost[lane] += tonic_row * (weight * rows[i][lane]);
-                        }
-                    }
-                    drivers[i] = Rule { gain: gain.into(), inverse_pivot, offset: 0.0 };
-                }
-                for coefficient in problem.entering(segment, n).rev() {
-                    let lane = coefficient.lane;
-                    let coupling: Lanes = (cost[lane] * all_but(simd, lane)).into();
-                    let pivot = cost[lane][lane] + coefficient.penalty;
-                    // A coefficient that the data cannot tell from the others stays as it is.
-                    let inverse_pivot = if pivot > 1e-15 * n as f64 { pivot.recip() } else { 0.0 };
-                    let gain = f64x8::load_array(simd, coupling) * inverse_pivot;
-                    for other in 0..8 {
-                        cost[other] = cost[other] * all_but(simd, lane) - gain * coupling[other];
-                    }
-                    cost[lane] = f64x8::splat(simd, 0.0);
-                    coefficients[coefficient.index] =
-                        Rule { gain: gain.into(), inverse_pivot, offset: 0.0 };
-                }
-                watch.tick(8 * problem.spacing.min(n))?;
-            }
-            Ok(())
-        })
-    }
-
-    /// Writes the step of the driver, of the tonic coefficients and of the fit. `step.driver`
-    /// brings in the pushes, and `tonic` holds the present coefficients.
-    pub(super) fn solve(
+    /// Finds the offsets, for a point with these `residuals` and `tonic` coefficients. With a
+    /// `weight` it finds new gains too; without, the last ones hold.
+    #[inline(always)]
+    pub(super) fn backwards<S: Simd>(
         &mut self,
-        residuals: &[f64],
-        tonic: &[f64],
+        simd: S,
+        (residuals, tonic): (&[f64], &[f64]),
+        weight: Option<impl Fn(usize) -> f64>,
+        mut push: impl FnMut(usize) -> f64,
         step: &mut Step,
     ) -> Result<()> {
-        let Self { problem, rows, fitted, drivers, coefficients, watch } = self;
-        let (n, direct) = (rows.len(), problem.direct);
-        vectorized!(simd => {
-            let decay = f64x8::load_array(simd, problem.decay);
-            // The gradient, with respect to the state, of the cost of this sample and all later
-            // ones.
-            let mut slope = f64x8::splat(simd, 0.0);
-            for (segment, samples) in segments(problem, n).rev() {
-                for i in samples.rev() {
-                    let rule = &mut drivers[i];
-                    let pull = step.driver[i] - direct * residuals[i] + (slope[0] + slope[1]);
-                    rule.offset = pull * rule.inverse_pivot;
-                    slope = decay * slope
-                        - f64x8::load_array(simd, rows[i]) * residuals[i]
-                        - f64x8::load_array(simd, rule.gain) * pull;
-                    if let Some(&push) = step.driver.get(n + i) {
-                        slope += f64x8::load_array(simd, rows[i]) * f64x8::load_array(simd, TONIC_LANES) * push;
+        let Self { design, fitted, watch, .. } = *self;
+        let (gains, inverse_pivots) = (&mut *self.gains, &mut *self.inverse_pivots);
+        let (n, direct, offsets) = (design.len, design.problem.direct, &mut *step.driver);
+        let (has_floor, zero) = (offsets.len() > n, f64x8::splat(simd, 0.0));
+        let decay = f64x8::load_array(simd, design.problem.decay);
+        // The gradient and the Hessian, with respect to the state, of the cost of this sample and
+        // all later ones.
+        let (mut slope, mut hessian) = (zero, Hessian([zero; 8]));
+        for index in (0..design.segments).rev() {
+            let segment = design.segment(index);
+            for i in segment.samples.clone().rev() {
+                let row = segment.row(simd, i);
+                let tonic_row = row * f64x8::load_array(simd, TONIC_LANES);
+                if let Some(weight) = &weight {
+                    let fit = if fitted.get(i) == Some(&0.0) { (zero, 0.0) } else { (row, direct) };
+                    (gains[i], inverse_pivots[i]) = hessian.eliminate_driver(fit, weight(i), decay);
+                    if has_floor {
+                        hessian.add_square(tonic_row, weight(n + i));
                     }
                 }
-                for coefficient in problem.entering(segment, n).rev() {
-                    let rule = &mut coefficients[coefficient.index];
-                    let pull = slope[coefficient.lane] + coefficient.penalty * tonic[coefficient.index];
-                    rule.offset = pull * rule.inverse_pivot;
-                    slope = slope * all_but(simd, coefficient.lane)
-                        - f64x8::load_array(simd, rule.gain) * pull;
+                let pull = push(i) - direct * residuals[i] + (slope[0] + slope[1]);
+                offsets[i] = pull * inverse_pivots[i];
+                let carried = decay.mul_sub(slope, row * residuals[i]);
+                slope = (-f64x8::load_array_ref(simd, &gains[i])).mul_add(pull, carried);
+                if has_floor {
+                    slope = tonic_row.mul_add(push(n + i), slope);
                 }
             }
+            for own in design.entering(index).rev() {
+                let place = n + own.index;
+                if weight.is_some() {
+                    (gains[place], inverse_pivots[place]) = hessian.eliminate(simd, own, n);
+                }
+                let pull = lane(slope, own.lane) + own.penalty * tonic[own.index];
+                step.tonic[own.index] = pull * inverse_pivots[place];
+                let gain = f64x8::load_array_ref(simd, &gains[place]);
+                slope = slope.mul_sub(all_but(simd, own.lane), gain * pull);
+            }
+            watch.tick(8 * segment.samples.len())?;
+        }
+        Ok(())
+    }
 
-            // Only the two decays depend on the last sample's result. Kept apart, they do not stall
-            // the other lanes' sums.
-            let (mut slow, mut fast, mut state) = (0.0, 0.0, [0.0; 8]);
-            for (segment, samples) in segments(problem, n) {
-                for coefficient in problem.entering(segment, n) {
-                    let Rule { gain, offset, .. } = &coefficients[coefficient.index];
-                    let change = -offset - dot(gain, &state) - (gain[0] * slow + gain[1] * fast);
-                    (state[coefficient.lane], step.tonic[coefficient.index]) = (change, change);
-                }
-                for i in samples {
-                    let (Rule { gain, offset, .. }, row) = (&drivers[i], &rows[i]);
-                    let change = -offset - dot(gain, &state) - (gain[0] * slow + gain[1] * fast);
-                    step.driver[i] = change;
-                    step.fit[i] = dot(row, &state) + (row[0] * slow + row[1] * fast) + direct * change;
-                    if let Some(height) = step.driver.get_mut(n + i) {
-                        *height = dot(row, &state);
-                    }
-                    (slow, fast) = (problem.decay[0] * slow + change, problem.decay[1] * fast + change);
-                }
-                watch.tick(8 * problem.spacing.min(n))?;
+    /// Turns the offsets into the step, and calls `each` with every bounded variable's.
+    #[inline(always)]
+    pub(super) fn forwards<S: Simd>(
+        &self,
+        simd: S,
+        step: &mut Step,
+        mut each: impl FnMut(usize, f64),
+    ) -> Result<()> {
+        let (design, gains, changes) = (self.design, &*self.gains, &mut *step.driver);
+        let (n, problem) = (design.len, *design.problem);
+        // Only the two decays depend on the last sample's result. Kept apart, they do not stall
+        // the other lanes' sums.
+        let (mut decays, mut state) = ([0.0; TONIC], f64x8::splat(simd, 0.0));
+        let unknown = |offset: f64, gain: &Lanes, state: Lanes, [slow, fast]: [f64; TONIC]| {
+            -offset - dot(gain, &state) - gain[0] * slow - gain[1] * fast
+        };
+        for index in 0..design.segments {
+            for own in design.entering(index) {
+                let change = &mut step.tonic[own.index];
+                *change = unknown(*change, &gains[n + own.index], state.into(), decays);
+                let others = all_but(simd, own.lane);
+                state = state.mul_add(others, (-others + 1.0) * *change);
             }
-            step.fit.iter_mut().zip(*fitted).for_each(|(change, weight)| *change *= weight);
-            Ok(())
-        })
+            let segment = design.segment(index);
+            for i in segment.samples.clone() {
+                let change = unknown(changes[i], &gains[i], state.into(), decays);
+                problem.respond(&mut decays, change);
+                changes[i] = change;
+                each(i, change);
+                if let Some(height) = changes.get_mut(n + i) {
+                    *height = dot(&segment.row(simd, i).into(), &state.into());
+                    each(n + i, *height);
+                }
+            }
+            self.watch.tick(4 * segment.samples.len())?;
+        }
+        Ok(())
     }
 }
 
-/// A direction to move in.
-pub(super) struct Step<'a> {
-    pub(super) driver: &'a mut [f64],
-    pub(super) tonic: &'a mut [f64],
-    pub(super) fit: &'a mut [f64],
+struct Hessian<S: Simd>([f64x8<S>; 8]);
+
+impl<S: Simd> Hessian<S> {
+    /// Goes back over a sample with this row and direct effect. Gives its driver's gain and
+    /// inverse pivot.
+    #[inline(always)]
+    fn eliminate_driver(
+        &mut self,
+        (row, direct): (f64x8<S>, f64),
+        weight: f64,
+        decay: f64x8<S>,
+    ) -> (Lanes, f64) {
+        let driven = self.0[0] + self.0[1];
+        let inverse_pivot = (weight + direct * direct + driven[0] + driven[1]).recip();
+        let coupling = decay.mul_add(driven, row * direct);
+        let gain = coupling * inverse_pivot;
+        for lane in 0..8 {
+            let kept = if lane < TONIC { decay * decay[lane] } else { decay };
+            let carried = row.mul_add(row[lane], self.0[lane] * kept);
+            self.0[lane] = (-gain).mul_add(coupling[lane], carried);
+        }
+        (gain.into(), inverse_pivot)
+    }
+
+    #[inline(always)]
+    fn add_square(&mut self, tonic_row: f64x8<S>, weight: f64) {
+        for lane in TONIC..8 {
+            self.0[lane] = tonic_row.mul_add(weight * tonic_row[lane], self.0[lane]);
+        }
+    }
+
+    /// Frees a coefficient's lane, in a signal of `n` samples. Gives its gain and inverse pivot.
+    #[inline(always)]
+    fn eliminate(&mut self, simd: S, own: Coefficient, n: usize) -> (Lanes, f64) {
+        // Indexing a copy lets the original stay in registers.
+        let (column, others) = ({ self.0 }[own.lane], all_but(simd, own.lane));
+        let (coupling, pivot) = (column * others, lane(column, own.lane) + own.penalty);
+        // A coefficient that the data cannot tell from the others stays as it is.
+        let can_move = own.is_free && pivot > 1e-15 * n as f64;
+        let inverse_pivot = if can_move { pivot.recip() } else { 0.0 };
+        let gain = coupling * inverse_pivot;
+        for other in 0..8 {
+            self.0[other] =
+                (-gain).mul_add(coupling[other], self.0[other] * (others * others[other]));
+        }
+        (gain.into(), inverse_pivot)
+    }
 }
 
-/// The samples from each knot to the next.
+/// Reads a copy, so that the original can stay in a register.
 #[inline(always)]
-pub(super) fn segments(
-    problem: &Problem,
-    n: usize,
-) -> impl DoubleEndedIterator<Item = (usize, std::ops::Range<usize>)> + use<> {
-    let spacing = problem.spacing;
-    (0..n.div_ceil(spacing))
-        .map(move |index| (index, index * spacing..n.min((index + 1) * spacing)))
-}
-
-/// The product over the tonic lanes. The order is fixed, so every instruction set agrees.
-#[inline(always)]
-pub(super) fn dot(a: &Lanes, b: &Lanes) -> f64 {
-    let [even, odd] = from_fn(|i| a[2 + i] * b[2 + i] + a[4 + i] * b[4 + i] + a[6 + i] * b[6 + i]);
-    even + odd
+fn lane<S: Simd>(values: f64x8<S>, lane: usize) -> f64 {
+    values[lane]
 }
 
 /// Ones, with a zero in one lane.

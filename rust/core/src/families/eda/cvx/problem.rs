@@ -5,8 +5,6 @@
 //! direct effect. At most four knots touch a sample, so they take turns in four lanes.
 
 use crate::engine::error::check_rate;
-use crate::engine::scratch::Scratch;
-use crate::engine::watch::Watch;
 use crate::{Error, Result};
 
 /// The two decays, four knots, the offset and the slope.
@@ -14,8 +12,6 @@ pub(super) type Lanes = [f64; 8];
 
 /// The lanes from here on belong to the tonic part.
 pub(super) const TONIC: usize = 2;
-const OFFSET: usize = 6;
-const SLOPE: usize = 7;
 
 /// Below this, against input of unit size, the split between the parts is lost in rounding.
 pub(super) const LEAST_ALPHA: f64 = 1e-9;
@@ -53,16 +49,8 @@ pub(super) struct Problem {
     pub(super) direct: f64,
     /// The samples between knots.
     pub(super) spacing: usize,
-    readout: [f64; 2],
-}
-
-/// A tonic coefficient.
-#[derive(Clone, Copy)]
-pub(super) struct Coefficient {
-    /// Its place among all: the offset, the slope, then the knots.
-    pub(super) index: usize,
-    pub(super) lane: usize,
-    pub(super) penalty: f64,
+    /// What one unit of each decay adds to the fit.
+    pub(super) readout: [f64; TONIC],
 }
 
 impl Problem {
@@ -103,54 +91,11 @@ impl Problem {
         })
     }
 
-    /// The number of tonic coefficients for `n` samples.
-    pub(super) fn coefficients(&self, n: usize) -> usize {
-        2 + (n + self.spacing / 2).div_ceil(self.spacing)
-    }
-
-    /// The coefficients that start to act in a segment, which runs from one knot to the next.
+    /// The phasic part at the next sample, whose driver then joins the two `decays`.
     #[inline(always)]
-    pub(super) fn entering(
-        &self,
-        segment: usize,
-        n: usize,
-    ) -> impl DoubleEndedIterator<Item = Coefficient> + use<> {
-        let first = if segment == 0 { 0 } else { segment + 4 };
-        let gamma = self.model.gamma;
-        (first..self.coefficients(n).min(segment + 5)).map(move |index| match index {
-            0 => Coefficient { index, lane: OFFSET, penalty: 0.0 },
-            1 => Coefficient { index, lane: SLOPE, penalty: 0.0 },
-            _ => Coefficient { index, lane: lane_of(index - 2), penalty: gamma },
-        })
+    pub(super) fn respond(&self, decays: &mut [f64; TONIC], driver: f64) -> f64 {
+        let [slow, fast] = *decays;
+        *decays = [self.decay[0] * slow + driver, self.decay[1] * fast + driver];
+        self.readout[0] * slow + self.readout[1] * fast + self.direct * driver
     }
-
-    /// Each sample's row: what one unit of each lane adds to the fit there.
-    pub(super) fn rows<'a>(
-        &self,
-        n: usize,
-        scratch: &'a mut Scratch<Lanes>,
-        watch: &Watch,
-    ) -> Result<&'a [Lanes]> {
-        let (rows, knots) = (scratch.take(n, watch)?, self.coefficients(n) - 2);
-        let spacing = self.spacing as f64;
-        let cubic = |v: f64| if v > 0.0 { v * v * v - v } else { 0.0 };
-        let peak = (4.0 * spacing.powi(3) + 2.0 * spacing).recip();
-        for (i, row) in rows.iter_mut().enumerate() {
-            *row = [0.0; 8];
-            row[..TONIC].copy_from_slice(&self.readout);
-            (row[OFFSET], row[SLOPE]) = (1.0, (i + 1) as f64 / n as f64);
-            let segment = i / self.spacing;
-            for knot in segment.saturating_sub(1)..knots.min(segment + 3) {
-                let away = i.abs_diff(knot * self.spacing) as f64;
-                row[lane_of(knot)] =
-                    (cubic(2.0 * spacing - away) - 4.0 * cubic(spacing - away)) * peak;
-            }
-            watch.tick(1)?;
-        }
-        Ok(rows)
-    }
-}
-
-fn lane_of(knot: usize) -> usize {
-    TONIC + knot % 4
 }
