@@ -2,11 +2,17 @@
 
 use std::f64::consts::PI;
 
-use fearless_simd::{f64x8, prelude::*};
+use fearless_simd::{Simd, prelude::*};
 
 use crate::Result;
+use crate::engine::reduce::dot;
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
+
+/// The vectors of outputs that [`correlate`] sums at once, enough to hide the latency.
+const SUMS: usize = 8;
+/// The taps that share each load of the input.
+const SHARING: usize = 4;
 
 /// A Hamming-windowed sinc with an odd number of taps, from 3, and a sum of 1. The cut-off is a
 /// share of the Nyquist rate.
@@ -17,8 +23,9 @@ pub fn low_pass(taps: usize, cutoff: f64) -> Vec<f64> {
         let sinc = if k == 0.0 { 1.0 } else { (PI * cutoff * k).sin() / (PI * cutoff * k) };
         sinc * (0.54 + 0.46 * (PI * k / reach).cos())
     };
-    let sum: f64 = (0..taps).map(tap).sum();
-    (0..taps).map(|index| tap(index) / sum).collect()
+    let unscaled: Vec<f64> = (0..taps).map(tap).collect();
+    let sum: f64 = unscaled.iter().sum();
+    unscaled.into_iter().map(|tap| tap / sum).collect()
 }
 
 /// Writes the mean of the `width` values from `before` ahead of each, with the end values repeated.
@@ -49,25 +56,60 @@ pub fn moving_average(values: &[f64], width: usize, before: usize, out: &mut [f6
 
 /// Fills `out` from `padded`, which is longer by one less than the number of taps.
 pub fn correlate(padded: &[f64], taps: &[f64], out: &mut [f64], watch: &Watch) -> Result<()> {
-    const WIDTH: usize = 32;
-    let (blocks, rest) = out.as_chunks_mut::<WIDTH>();
-    for (index, block) in blocks.iter_mut().enumerate() {
-        let inputs = &padded[index * WIDTH..][..WIDTH + taps.len() - 1];
-        vectorized!(simd => {
-            let mut sums = [f64x8::splat(simd, 0.0); WIDTH / 8];
-            for (&tap, shifted) in taps.iter().zip(inputs.windows(WIDTH)) {
-                for (sum, part) in sums.iter_mut().zip(shifted.as_chunks::<8>().0) {
-                    *sum = f64x8::load_array_ref(simd, part).mul_add(tap, *sum);
-                }
+    vectorized!(simd => correlate_with(simd, padded, taps, out, watch))
+}
+
+#[inline(always)]
+fn correlate_with<S: Simd>(
+    simd: S,
+    padded: &[f64],
+    taps: &[f64],
+    out: &mut [f64],
+    watch: &Watch,
+) -> Result<()> {
+    let lanes = S::f64s::LEN;
+    let (width, group) = (SUMS * lanes, SHARING * lanes);
+    let Some(last) = out.len().checked_sub(width) else {
+        for (out, inputs) in out.iter_mut().zip(padded.windows(taps.len())) {
+            *out = dot(simd, taps, inputs);
+        }
+        return watch.tick(taps.len());
+    };
+    let grouped = taps.len() / group * group;
+    // The last block overlaps the one before it.
+    for start in (0..out.len()).step_by(width).map(|start| start.min(last)) {
+        let (inputs, mut sums) = (&padded[start..], [S::f64s::splat(simd, 0.0); SUMS]);
+        for first in (0..grouped).step_by(group) {
+            for tap in first..first + lanes {
+                add_taps::<S, SHARING>(simd, &taps[tap..], &inputs[tap..], &mut sums);
             }
-            for (sum, part) in sums.into_iter().zip(block.as_chunks_mut::<8>().0) {
-                *part = sum.into();
-            }
-        });
-        watch.tick(WIDTH + taps.len())?;
-    }
-    for (out, inputs) in rest.iter_mut().zip(padded[blocks.len() * WIDTH..].windows(taps.len())) {
-        *out = vectorized!(simd => crate::engine::reduce::dot(simd, taps, inputs));
+        }
+        for tap in grouped..taps.len() {
+            add_taps::<S, 1>(simd, &taps[tap..], &inputs[tap..], &mut sums);
+        }
+        for (sum, out) in sums.iter().zip(out[start..][..width].chunks_exact_mut(lanes)) {
+            sum.store_slice(out);
+        }
+        watch.tick(width + taps.len())?;
     }
     Ok(())
+}
+
+/// Adds the products of `COUNT` taps that lie one vector apart, and so meet the same vectors of
+/// input. Loads would otherwise be the limit, as most straddle two cache lines.
+#[inline(always)]
+fn add_taps<S: Simd, const COUNT: usize>(
+    simd: S,
+    taps: &[f64],
+    inputs: &[f64],
+    sums: &mut [S::f64s; SUMS],
+) {
+    let lanes = S::f64s::LEN;
+    let (taps, inputs) = (&taps[..=(COUNT - 1) * lanes], &inputs[..(SUMS + COUNT - 1) * lanes]);
+    for (place, sum) in sums.iter_mut().enumerate() {
+        for tap in 0..COUNT {
+            let input = S::f64s::from_slice(simd, &inputs[(place + tap) * lanes..][..lanes]);
+            *sum = input.mul_add(taps[tap * lanes], *sum);
+        }
+    }
 }

@@ -1,20 +1,29 @@
 //! The Hilbert transform, by the DFT at a signal's exact length.
 
+use std::f64::consts::PI;
+use std::ops::Range;
 use std::sync::Arc;
 
 use realfft::num_complex::Complex;
 use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 
+use super::fir::correlate;
 use crate::Result;
 use crate::engine::scratch::Scratch;
 use crate::engine::watch::Watch;
 
 type Plans = (Arc<dyn RealToComplex<f64>>, Arc<dyn ComplexToReal<f64>>);
 
+/// Up to this many outputs, plain sums beat the FFT.
+const MOST_SUMMED: usize = 128;
+
 /// The plans of the last length, and working memory.
 #[derive(Default)]
 pub struct Hilbert {
     plans: Option<Plans>,
+    /// The length and the part that `kernel` was made for.
+    kernel_for: (usize, Range<usize>),
+    kernel: Scratch,
     spectrum: Scratch<Complex<f64>>,
     scratch: Scratch<Complex<f64>>,
 }
@@ -43,4 +52,43 @@ impl Hilbert {
         inverse.process_with_scratch(spectrum, out, scratch).expect("the end bins are real");
         watch.tick(n)
     }
+
+    /// The same for a `part` of `out`. The rest of it may be overwritten.
+    pub fn run_part(
+        &mut self,
+        values: &[f64],
+        part: Range<usize>,
+        out: &mut [f64],
+        watch: &Watch,
+    ) -> Result<()> {
+        if part.len() > MOST_SUMMED {
+            return self.run(values, out, watch);
+        }
+        let n = values.len();
+        let kernel = self.kernel.take(n + part.len() - 1, watch)?;
+        if self.kernel_for != (n, part.clone()) {
+            for (index, weight) in kernel.iter_mut().enumerate() {
+                *weight = impulse_response((2 * n + part.end - 1 - index) % n, n);
+            }
+            self.kernel_for = (n, part.clone());
+        }
+        // With the signal as the taps, the outputs come last to first.
+        correlate(kernel, values, &mut out[part.clone()], watch)?;
+        out[part].reverse();
+        Ok(())
+    }
+}
+
+/// The transform of a unit impulse among `n` samples, `lag` samples after it.
+fn impulse_response(lag: usize, n: usize) -> f64 {
+    // It is odd, and tangents near a right angle lose digits.
+    let (lag, sign) = if 2 * lag > n { (n - lag, -1.0) } else { (lag, 1.0) };
+    let angle = PI * lag as f64 / n as f64;
+    let response = match (n % 2, lag % 2) {
+        (0, 0) => 0.0,
+        (0, _) => 2.0 / angle.tan(),
+        (_, 0) => -(angle / 2.0).tan(),
+        _ => (angle / 2.0).tan().recip(),
+    };
+    sign * response / n as f64
 }

@@ -1,7 +1,9 @@
 //! What the sympathetic indices share: EDA at 2 Hz, padded and high-passed.
 
 use std::array::from_fn;
+use std::ops::Range;
 
+use super::responses::{self, Responses};
 use crate::Result;
 use crate::dsp::butterworth::{Butterworth, State};
 use crate::engine::scratch::Scratch;
@@ -17,6 +19,8 @@ pub(super) const PAD: usize = 512;
 const CUTOFF_HZ: f64 = 0.01;
 const SECTIONS: usize = 4;
 
+static HIGH_PASSED: Responses = Responses::new();
+
 /// The samples at 2 Hz that `n` samples at `fs` give.
 pub fn series_len(n: usize, fs: f64) -> usize {
     quarters(n, fs).div_ceil(2)
@@ -30,7 +34,24 @@ fn quarters(n: usize, fs: f64) -> usize {
 #[derive(Default)]
 pub(super) struct Memory {
     quarters: Scratch,
+    samples: Scratch,
     padded: Scratch,
+}
+
+/// A window's [deviations](Window::deviation) at 2 Hz.
+#[derive(Clone, Copy)]
+pub(super) struct Slow<'a> {
+    /// Less the first of them.
+    pub(super) samples: &'a [f64],
+    /// High-passed, with [`PAD`] more at each end.
+    pub(super) padded: &'a [f64],
+}
+
+impl Slow<'_> {
+    /// Where the window lies in `padded`.
+    pub(super) fn body(&self) -> Range<usize> {
+        PAD..PAD + self.samples.len()
+    }
 }
 
 /// The front end at one rate.
@@ -46,34 +67,50 @@ impl Front {
         Self { fs, median, sections: from_fn(|index| section(index).expect("the rates are valid")) }
     }
 
-    /// The high-passed [deviations](Window::deviation) at 2 Hz, with [`PAD`] more at each end.
     pub(super) fn run<'a>(
         &self,
         window: &Window,
         memory: &'a mut Memory,
         watch: &Watch,
-    ) -> Result<&'a [f64]> {
+    ) -> Result<Slow<'a>> {
         let quarters = memory.quarters.take(quarters(window.samples.len(), self.fs), watch)?;
         self.write_quarters(window, quarters, watch)?;
 
         let last = quarters.len() - 1;
         let smoothed = |k: usize| {
-            let mut five: [f64; 5] = from_fn(|i| quarters[(k + i).saturating_sub(2).min(last)]);
-            if self.median { *five.select_nth_unstable_by(2, f64::total_cmp).1 } else { five[2] }
+            let five = from_fn(|i| quarters[(k + i).saturating_sub(2).min(last)]);
+            if self.median { median_of(five) } else { five[2] }
         };
-        let (n, first) = (quarters.len().div_ceil(2), smoothed(0));
-        let padded = memory.padded.take(n + 2 * PAD, watch)?;
-        padded[..PAD].fill(0.0);
-        for (index, out) in padded[PAD..][..n].iter_mut().enumerate() {
+        let (samples, first) =
+            (memory.samples.take(quarters.len().div_ceil(2), watch)?, smoothed(0));
+        for (index, out) in samples.iter_mut().enumerate() {
             *out = smoothed(2 * index) - first;
         }
-        let end = padded[PAD + n - 1];
-        padded[PAD + n..].fill(end);
 
+        let padded = memory.padded.take(samples.len() + 2 * PAD, watch)?;
+        if samples.len() <= responses::MOST_SAMPLES {
+            HIGH_PASSED
+                .apply(samples, padded, &mut |unit, out| self.pad_and_filter(unit, out, watch))?;
+        } else {
+            self.pad_and_filter(samples, padded, watch)?;
+        }
+        Ok(Slow { samples, padded })
+    }
+
+    /// Makes [`Slow::padded`] from [`Slow::samples`].
+    pub(super) fn pad_and_filter(
+        &self,
+        samples: &[f64],
+        padded: &mut [f64],
+        watch: &Watch,
+    ) -> Result<()> {
+        let n = samples.len();
+        padded[..PAD].fill(0.0);
+        padded[PAD..][..n].copy_from_slice(samples);
+        padded[PAD + n..].fill(samples[n - 1]);
         // The leading zeros stay zeros on the way forwards.
         self.high_pass(padded[PAD..].iter_mut(), watch)?;
-        self.high_pass(padded.iter_mut().rev(), watch)?;
-        Ok(padded)
+        self.high_pass(padded.iter_mut().rev(), watch)
     }
 
     /// Means around each quarter of a second or, for slower input, linear interpolation.
@@ -112,4 +149,10 @@ impl Front {
         }
         Ok(())
     }
+}
+
+fn median_of([a, b, c, d, e]: [f64; 5]) -> f64 {
+    // Neither the least nor the greatest of the first four can be the median.
+    let (one, other) = (a.min(b).max(c.min(d)), a.max(b).min(c.max(d)));
+    e.max(one.min(other)).min(one.max(other))
 }

@@ -1,13 +1,15 @@
 //! The indices of sympathetic activity: dPhEDA, TVSymp, MTVSymp and EDASymp.
 
+mod carrier;
 mod front;
+mod responses;
 mod series;
 mod spectrum;
 mod vfcdm;
 
 use std::ops::RangeInclusive;
 
-use front::{Front, PAD};
+use front::Front;
 pub use front::{RATE, series_len};
 pub use series::series;
 pub use spectrum::{EDASYMP, edasymp};
@@ -158,12 +160,11 @@ impl Indices {
         watch: &Watch,
     ) -> Result<[&'a [f64]; 3]> {
         let is_wanted = |index| self.wanted.contains(&index);
-        let padded = self.front.run(window, &mut memory.front, watch)?;
-        let (body, unit) = (PAD..padded.len() - PAD, window.scale.recip());
-        let [dpheda, tvsymp, mtvsymp] = split(memory.series.take(3 * body.len(), watch)?);
+        let slow = self.front.run(window, &mut memory.front, watch)?;
+        let (signal, unit) = (&slow.padded[slow.body()], window.scale.recip());
+        let [dpheda, tvsymp, mtvsymp] = split(memory.series.take(3 * signal.len(), watch)?);
 
         if is_wanted(Index::DPhEda) {
-            let signal = &padded[body.clone()];
             let phasic = self.cvx.solve(signal, window.scale, &mut memory.cvx, watch)?.phasic;
             let at = |i: usize| phasic[i.saturating_sub(2).min(phasic.len() - 1)];
             for (i, out) in dpheda.iter_mut().enumerate() {
@@ -173,8 +174,8 @@ impl Indices {
         }
 
         if is_wanted(Index::TvSymp) || is_wanted(Index::MTvSymp) {
-            let analytic = self.vfcdm.analytic(padded, &mut memory.vfcdm, watch)?;
-            let [real, imaginary] = analytic.map(|part| &part[body.clone()]);
+            let [real, imaginary] =
+                self.vfcdm.analytic(slow, &self.front, &mut memory.vfcdm, watch)?;
             for ((out, real), imaginary) in tvsymp.iter_mut().zip(real).zip(imaginary) {
                 *out = (real * real + imaginary * imaginary).sqrt();
             }

@@ -4,7 +4,7 @@ use std::array::from_fn;
 use std::f64::consts::TAU;
 use std::ops::RangeInclusive;
 
-use super::front::{self, Front, PAD, RATE};
+use super::front::{self, Front, RATE};
 use super::{COST, SAMPLES, SECONDS};
 use crate::Result;
 use crate::dsp::fft::Fft;
@@ -37,9 +37,9 @@ pub fn edasymp(fs: f64, median: bool, columns: Columns) -> Result<impl Extractor
     let columns = columns.within(&EDASYMP)?;
     Selection::new(&EDASYMP, Some(fs), columns, move |window, memory, watch| {
         let (memory, fft): &mut (front::Memory, Fft) = memory;
-        let padded = front.run(window, memory, watch)?;
+        let slow = front.run(window, memory, watch)?;
         let (mut band, mut all, mut count) = (0.0, 0.0, 0.0);
-        for segment in padded[PAD..padded.len() - PAD].windows(SEGMENT).step_by(SEGMENT / 2) {
+        for segment in slow.padded[slow.body()].windows(SEGMENT).step_by(SEGMENT / 2) {
             let mean = segment.iter().sum::<f64>() / SEGMENT as f64;
             let tapered: [f64; SEGMENT] = from_fn(|k| (segment[k] - mean) * blackman[k]);
             let power = fft.power(&tapered, 0.0, SEGMENT, watch)?;

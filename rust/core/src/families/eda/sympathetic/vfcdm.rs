@@ -1,12 +1,15 @@
 //! The 0.08 to 0.24 Hz part of EDA, by variable-frequency complex demodulation.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::PI;
 
-use realfft::num_complex::Complex;
-
+use super::Settings;
+use super::carrier::follow;
+use super::front::{Front, Slow};
+use super::responses::{self, Responses};
 use crate::dsp::fir;
 use crate::dsp::hilbert::Hilbert;
 use crate::engine::scratch::{Scratch, split};
+use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
 use crate::{Error, Result};
 
@@ -16,10 +19,16 @@ const HALF_WIDTH: f64 = 0.04;
 
 const MOST_TAPS: usize = 1025;
 
+/// The [fixed stage](Vfcdm::fixed_stage) at the default settings.
+static BANDS: Responses = Responses::new();
+
 /// Working memory.
 #[derive(Default)]
 pub(super) struct Memory {
+    bands: Scratch,
     series: Scratch,
+    /// A filter's input, between zeros.
+    input: Scratch,
     hilbert: Hilbert,
 }
 
@@ -47,76 +56,69 @@ impl Vfcdm {
         Ok(Self { bands, narrow: (stages == 2).then(|| fir::low_pass(taps, HALF_WIDTH / 2.0)) })
     }
 
-    /// The sum of the two bands, and its Hilbert transform.
+    /// The sum of the two bands, and its Hilbert transform, without the padding.
     pub(super) fn analytic<'a>(
         &self,
-        signal: &[f64],
-        memory: &'a mut Memory,
+        slow: Slow,
+        front: &Front,
+        Memory { bands, series, input, hilbert }: &'a mut Memory,
         watch: &Watch,
     ) -> Result<[&'a [f64]; 2]> {
-        let (n, reach) = (signal.len(), self.bands[0].len() / 2);
-        let [padded, rest @ ..] = split::<6>(memory.series.take(6 * (n + 2 * reach), watch)?);
-        let [sum, band, shifted, cosines, sines] = rest.map(|series| &mut series[..n]);
-        padded.fill(0.0);
-        sum.fill(0.0);
+        let (signal, n, taps) = (slow.padded, slow.padded.len(), self.bands[0].len());
+        let (bands, input) = (bands.take(4 * n, watch)?, input.take(n + taps - 1, watch)?);
+        let [sum, cosines, sines] = split(series.take(3 * n, watch)?);
+        input[..taps / 2].fill(0.0);
+        input[taps / 2 + n..].fill(0.0);
 
-        for (centre, taps) in CENTRES.into_iter().zip(&self.bands) {
-            padded[reach..][..n].copy_from_slice(signal);
-            fir::correlate(padded, taps, band, watch)?;
+        let is_default = taps == Settings::DEFAULT.taps && self.narrow.is_some();
+        if is_default && slow.samples.len() <= responses::MOST_SAMPLES {
+            BANDS.apply(slow.samples, bands, &mut |unit, bands| {
+                front.pad_and_filter(unit, sum, watch)?;
+                self.fixed_stage(sum, bands, input, hilbert, watch)
+            })?;
+        } else {
+            self.fixed_stage(signal, bands, input, hilbert, watch)?;
+        }
+
+        sum.fill(0.0);
+        for (centre, [band, shifted]) in CENTRES.into_iter().zip(split::<2>(bands).map(split)) {
             let Some(narrow) = &self.narrow else {
                 sum.iter_mut().zip(&*band).for_each(|(sum, value)| *sum += value);
                 continue;
             };
-            memory.hilbert.run(band, shifted, watch)?;
-            follow(centre, band, shifted, cosines, sines);
+            follow([centre - HALF_WIDTH, centre + HALF_WIDTH], [band, shifted], [cosines, sines]);
             // Re{2·exp(jθ)·(h ∗ (signal·exp(−jθ)))} is this sum over the cosine and the sine.
             for carrier in [&*cosines, &*sines] {
-                for ((out, value), carrier) in padded[reach..].iter_mut().zip(signal).zip(carrier) {
+                vectorized!(_ => for ((out, value), carrier) in input[taps / 2..].iter_mut().zip(signal).zip(carrier) {
                     *out = value * carrier;
-                }
-                fir::correlate(padded, narrow, band, watch)?;
-                for ((sum, slow), carrier) in sum.iter_mut().zip(&*band).zip(carrier) {
-                    *sum += 2.0 * slow * carrier;
-                }
+                });
+                fir::correlate(input, narrow, band, watch)?;
+                vectorized!(_ => for ((sum, envelope), carrier) in sum.iter_mut().zip(&*band).zip(carrier) {
+                    *sum += 2.0 * envelope * carrier;
+                });
             }
         }
-        memory.hilbert.run(sum, shifted, watch)?;
-        Ok([sum, shifted])
+        let shifted = &mut bands[..n];
+        hilbert.run_part(sum, slow.body(), shifted, watch)?;
+        Ok([&sum[slow.body()], &shifted[slow.body()]])
     }
-}
 
-/// Writes the carrier that follows an analytic signal's frequency, as far as the band allows.
-///
-/// Angles are kept as unit vectors, which takes square roots instead of trigonometry.
-fn follow(centre: f64, real: &[f64], imaginary: &[f64], cosines: &mut [f64], sines: &mut [f64]) {
-    let n = real.len();
-    // Over two samples, which is a second, a frequency f turns the phase by 2πf.
-    let [slowest, fastest] =
-        [-HALF_WIDTH, HALF_WIDTH].map(|edge| Complex::cis(TAU * (centre + edge)));
-    let halved = |turn: Complex<f64>| unit(turn + 1.0);
-    for i in 1..n - 1 {
-        let at = |i: usize| Complex::new(real[i], imaginary[i]);
-        let turn = unit(at(i + 1) * at(i - 1).conj());
-        let turn = match turn {
-            _ if turn.im < 0.0 || turn.re < fastest.re => fastest,
-            _ if turn.re <= slowest.re => turn,
-            _ => slowest,
-        };
-        Complex { re: cosines[i], im: sines[i] } = halved(halved(turn));
+    /// Writes each band, and after it its Hilbert transform if the variable stage needs that.
+    fn fixed_stage(
+        &self,
+        signal: &[f64],
+        bands: &mut [f64],
+        input: &mut [f64],
+        hilbert: &mut Hilbert,
+        watch: &Watch,
+    ) -> Result<()> {
+        input[self.bands[0].len() / 2..][..signal.len()].copy_from_slice(signal);
+        for (taps, [band, shifted]) in self.bands.iter().zip(split::<2>(bands).map(split)) {
+            fir::correlate(input, taps, band, watch)?;
+            if self.narrow.is_some() {
+                hilbert.run(band, shifted, watch)?;
+            }
+        }
+        Ok(())
     }
-    (cosines[0], sines[0]) = (cosines[1], sines[1]);
-    (cosines[n - 1], sines[n - 1]) = (cosines[n - 2], sines[n - 2]);
-
-    // The trapezoidal rule: each sample's half step counts before it and after it.
-    let mut carrier = Complex::new(cosines[0], -sines[0]);
-    for (cosine, sine) in cosines.iter_mut().zip(sines) {
-        let half_step = Complex::new(*cosine, *sine);
-        Complex { re: *cosine, im: *sine } = carrier * half_step;
-        carrier *= half_step * half_step;
-    }
-}
-
-/// NaN for zero, which then compares as the slowest turn.
-fn unit(value: Complex<f64>) -> Complex<f64> {
-    value * value.norm_sqr().sqrt().recip()
 }
