@@ -9,9 +9,10 @@ from cvxeda import cvxEDA
 from scipy.stats import zscore
 
 import painfeat as pf
+from compare_eda import scipy_split
 from measure import extra_memory, race, report, report_speed
 
-PEERS = ["cvxeda", "cvxopt"]
+PEERS = ["cvxeda", "cvxopt", "scipy", "neurokit2"]
 
 
 def synthetic(count: int, n: int, fs: float) -> np.ndarray:
@@ -54,5 +55,6 @@ def run() -> None:
     report("Its memory", f"{sizes[0]:.0f} MB", f"2.4 h: {sizes[1]:.1f} MB", cost)
 
     X = pf.datasets.make_heat_pain(5, fs=512).X
-    (seconds,) = race(partial(pf.sympathetic, X, fs=512, n_jobs=1))
-    report("`sympathetic`, 5.5 s at 512 Hz", f"{seconds / len(X) * 1e6:.0f} µs")
+    own, peer = race(partial(pf.sympathetic, X, fs=512, n_jobs=1), partial(scipy_split, X))
+    name = "`sympathetic`, 5.5 s at 512 Hz"
+    report_speed(name, own / len(X), "SciPy's two filters", peer / len(X))

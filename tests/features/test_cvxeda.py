@@ -125,6 +125,20 @@ def test_windows_that_make_mehrotras_method_cycle_converge():
         assert np.isfinite(pf.cvxeda(5 + steps.cumsum(axis=1), fs=fs, max_iter=60)).all()
 
 
+def test_a_long_record_with_jumps_takes_few_iterations():
+    x = np.concatenate([signals.eda(10_000, 4, seed) + seed % 3 for seed in range(10)])
+    assert np.isfinite(pf.cvxeda(x, fs=4, published=True, max_iter=20)).all()
+
+
+def test_the_solver_starts_again_if_bold_steps_jam():
+    y = zscore(1.0 * (np.arange(300) > 150))
+    settings = {"fs": 0.5, "alpha": 1e-8, "standardize": False, "published": True}
+    with pytest.raises(ValueError, match="did not converge"):
+        pf.cvxeda(y, max_iter=30, **settings)
+    ours, dense = pf.cvxeda(y, **settings), reference.cvxeda(y, 0.5, alpha=1e-8)
+    assert_allclose(ours[0] + ours[1], dense[0] + dense[1], atol=1e-4)
+
+
 @pytest.mark.parametrize("nan_policy", ["raise", "propagate"])
 def test_a_failure_to_converge_is_reported(nan_policy):
     with pytest.raises(ValueError, match="did not converge on window 1 in 3 iterations"):

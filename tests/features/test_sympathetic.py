@@ -1,5 +1,7 @@
 """dPhEDA, TVSymp, MTVSymp and EDASymp, against known answers and plain references."""
 
+import warnings
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -79,6 +81,29 @@ def test_every_series_equals_the_reference(fs, seconds):
     assert_allclose(pf.mtvsymp(x, fs=fs), reference.mtvsymp(reference.tvsymp(e, True)), atol=1e-8)
     summaries = [[series.mean(), series.max()] for series in (slopes, amplitudes, excess)]
     assert_allclose(pf.sympathetic(x, fs=fs), np.ravel(summaries), atol=1e-5)
+
+
+# The method changes after 20 samples and after 128, and the FIR kernel at 16, 32 or 64.
+@pytest.mark.parametrize("n", [*range(10, 23), 31, 32, 33, 63, 64, 65, 127, 128, 129, 130])
+@pytest.mark.parametrize("settings", [{}, {"stages": 1}, {"taps": 33}])
+def test_short_windows_equal_the_reference(n, settings):
+    x = signals.eda(2 * n, 4, seed=n)
+    e = reference.front_end(x, 4)
+    series = pf.tvsymp(x, fs=4, normalize=False, **settings)
+    assert_allclose(series, reference.tvsymp(e, **settings), rtol=0, atol=1e-10)
+
+
+def test_mixed_lengths_give_the_rows_of_lone_windows():
+    windows = [signals.eda(n, 4, seed=n) for n in [22, 16, 40, 41, 22, 300, 18, 41, 17]]
+    assert_array_equal(pf.sympathetic(windows, fs=4), [pf.sympathetic(x, fs=4) for x in windows])
+
+
+def test_a_band_too_small_to_square_stays_finite():
+    # The median removes the one sample that sets the scale.
+    x = 1e-90 * np.r_[Y, Y]
+    x[10] = 1
+    with warnings.catch_warnings(action="ignore", category=pf.UnitWarning):
+        assert np.isfinite(pf.sympathetic(x, fs=4)).all()
 
 
 @pytest.mark.parametrize("settings", [{"taps": 3}, {"taps": 129}, {"taps": 1025, "stages": 1}])

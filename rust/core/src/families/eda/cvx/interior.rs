@@ -28,9 +28,9 @@ const BOLD_ITERATIONS: usize = 30;
 const BOLD_BELOW: f64 = 0.9;
 /// The most centring that it needs, however badly the predictor fares in one place.
 const BOLD_CENTRING: f64 = 0.1;
-/// A variable that it would leave with less than this share of its value is held back...
+/// It holds back a variable that would keep less than this share of its value.
 const HELD_BELOW: f64 = 0.05;
-/// ...at this share. At 0.1, long records begin to jam against the bounds.
+/// What that variable keeps instead. At 0.1, long records begin to jam against the bounds.
 const HELD_SHARE: f64 = 0.2;
 
 /// What to fit: the z-scores of a signal, with a penalty of `alpha` on the driver.
@@ -88,6 +88,7 @@ impl Point<'_> {
     }
 
     fn start(&mut self, target: &Target, step: &mut Step) {
+        // The first step is none at all, and only finds the residuals.
         for zeros in [&mut *self.tonic, self.rebound, step.driver, step.tonic] {
             zeros.fill(0.0);
         }
@@ -200,7 +201,7 @@ impl Point<'_> {
         Ok(fastest_fall.recip())
     }
 
-    /// Takes a step, and finds the residuals after it.
+    /// Takes a step, and finds the residuals after it. A `held_below` of 0 holds nothing back.
     #[inline(always)]
     fn advance(
         &mut self,

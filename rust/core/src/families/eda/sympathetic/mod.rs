@@ -28,7 +28,7 @@ use crate::engine::window::{Window, finite_or_nan};
 const SECONDS: RangeInclusive<f64> = 4.0..=500_000.0;
 
 /// The padding makes even the shortest window dear.
-const COST: Cost = Cost { per_sample: 1, per_second: 400.0, per_window: 20_000 };
+const COST: Cost = Cost { per_sample: 1, per_second: 240.0, per_window: 5_000 };
 
 /// MTVSymp is the excess over this many samples before it, which is 5 s.
 const HISTORY: usize = 10;

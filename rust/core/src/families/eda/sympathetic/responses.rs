@@ -1,7 +1,7 @@
 //! Runs a linear step on a short window as a sum of its responses to single samples.
 //!
-//! The padding is a hundred times as long as such a window, so the sum is far cheaper than the
-//! filters. The responses are made once for each length, and all threads share them.
+//! The padding is 50 times or more as long as such a window, so the sum is far cheaper than
+//! the filters. The responses are made once for each length, and all threads share them.
 
 use std::sync::OnceLock;
 
