@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 from cvxeda import cvxEDA
+from scipy.signal import butter, sosfiltfilt
 from scipy.stats import zscore
 
 import painfeat as pf
-from compare_eda import scipy_split
 from measure import extra_memory, race, report, report_speed
 
-PEERS = ["cvxeda", "cvxopt", "scipy", "neurokit2"]
+PEERS = ["cvxeda", "cvxopt", "scipy"]
 
 
 def synthetic(count: int, n: int, fs: float) -> np.ndarray:
@@ -55,6 +55,10 @@ def run() -> None:
     report("Its memory", f"{sizes[0]:.0f} MB", f"2.4 h: {sizes[1]:.1f} MB", cost)
 
     X = pf.datasets.make_heat_pain(5, fs=512).X
-    own, peer = race(partial(pf.sympathetic, X, fs=512, n_jobs=1), partial(scipy_split, X))
+    filters = [butter(2, 0.05, kind, fs=512, output="sos") for kind in ("lowpass", "highpass")]
+    own, peer = race(
+        partial(pf.sympathetic, X, fs=512, n_jobs=1),
+        lambda: [sosfiltfilt(sos, X) for sos in filters],
+    )
     name = "`sympathetic`, 5.5 s at 512 Hz"
     report_speed(name, own / len(X), "SciPy's two filters", peer / len(X))
