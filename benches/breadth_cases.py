@@ -76,8 +76,8 @@ def two_filters(x: np.ndarray, fs: float) -> object:
 
 
 def neurokit_responses(x: np.ndarray, fs: float) -> object:
-    """Find the peaks of NeuroKit2's phasic part."""
-    return nk.eda_findpeaks(nk.eda_phasic(x, fs)["EDA_Phasic"].to_numpy(), fs)
+    """Clean, split and find peaks with NeuroKit2's defaults."""
+    return nk.eda_findpeaks(nk.eda_phasic(nk.eda_clean(x, fs), fs)["EDA_Phasic"].to_numpy(), fs)
 
 
 def emg_spectrum(x: np.ndarray, fs: float) -> object:

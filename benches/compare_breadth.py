@@ -48,7 +48,7 @@ def streamed(case: Case, windows: np.ndarray) -> Call:
 
 
 def command(case: Case, batch: np.ndarray, folder: Path) -> tuple[Call, Call]:
-    """Give calls that take a CSV of the batch to a table, and that only read it with pandas."""
+    """Give calls that take a CSV of the batch to a table, and only read and write with pandas."""
     samples = np.moveaxis(batch, 0, -2).reshape(-1, batch.shape[0] * batch.shape[-1])
     names = [f"{case.signal}_{axis}" for axis in "xyz"] if len(samples) == 3 else [case.signal]
     path, seconds = folder / "recording.csv", batch.shape[-1] / case.fs
@@ -61,7 +61,9 @@ def command(case: Case, batch: np.ndarray, folder: Path) -> tuple[Call, Call]:
             if main([*arguments, "-o", str(folder / "table.csv")]):
                 raise RuntimeError(said.getvalue())
 
-    return extract, partial(pd.read_csv, path)
+    extract()
+    table = pd.read_csv(folder / "table.csv")
+    return extract, lambda: (pd.read_csv(path), table.to_csv(folder / "theirs.csv"))
 
 
 def measure(case: Case, folder: Path) -> tuple[float, dict[str, float]]:
@@ -83,14 +85,14 @@ def measure(case: Case, folder: Path) -> tuple[float, dict[str, float]]:
     if case.transformer:
         calls["Transformer"] = looped(case.transformer.transform, few), len(few)
     if case.feature_set:
-        extract, read = command(case, batch, folder)
+        extract, files = command(case, batch, folder)
         calls["Stream"] = streamed(case, few), len(few)
-        calls |= {"Command": (extract, len(batch)), "their read": (read, len(batch))}
+        calls |= {"Command": (extract, len(batch)), "their files": (files, len(batch))}
     timed = race(*(call for call, _ in calls.values()), rounds=7)
     seconds = {name: own / calls[name][1] for name, own in zip(calls, timed, strict=True)}
     theirs = dict.fromkeys(INTERFACES, seconds["their one"])
     theirs["Batch"] = seconds["their batch"]
-    theirs["Command"] = seconds["their batch"] + seconds.get("their read", 0)
+    theirs["Command"] = seconds["their batch"] + seconds.get("their files", 0)
     ratios = {name: theirs[name] / seconds[name] for name in INTERFACES if name in seconds}
     return seconds["Batch"], ratios
 

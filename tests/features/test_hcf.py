@@ -55,6 +55,12 @@ def test_equals_the_reference_on_any_window(method, steps, step_size, level, wal
     assert_equals_reference(level + step_size * (steps.cumsum() if walk else steps), fs, method)
 
 
+@pytest.mark.parametrize("noise", [0.008, 0.015, 0.03])
+def test_responses_are_found_among_noise_that_crosses_the_levels(noise):
+    x = signals.eda(20_000, 256) + np.random.default_rng(0).normal(0, noise, 20_000)
+    assert_equals_reference(x, 256, "threshold")
+
+
 @each_method
 def test_thresholds_reach_the_detector(method):
     x = signals.eda(2000, 32)

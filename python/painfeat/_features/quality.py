@@ -153,11 +153,12 @@ class Inspector:
 
         # Quiet EDA stays at its lowest level for long, so only a pile at its top means clipping.
         # It is sought in the raw samples, since a bridge would hide its corners.
-        raw = np.asarray(windows.X, np.float64) if is_repaired.any() else x
-        clipped = _piles_up(raw, high if raw is x else np.fmax.reduce(raw, axis=1))
-        if signal.kind != "eda":
-            clipped |= _piles_up(x, low)
-        clipped &= signal.kind not in ("temp", "acc")  # These rest at an extreme too.
+        clipped = np.zeros(len(x), bool)
+        if signal.kind not in ("temp", "acc"):  # These rest at an extreme too.
+            raw = np.asarray(windows.X, np.float64) if is_repaired.any() else x
+            clipped = _piles_up(raw, high if raw is x else np.fmax.reduce(raw, axis=1))
+            if signal.kind != "eda":
+                clipped |= _piles_up(x, low)
         if signal.limits:
             floor, ceiling = signal.limits
             margin = 1e-9 * (ceiling - floor)
@@ -218,8 +219,12 @@ def _chunks(windows: Windows) -> list[slice]:
 def _piles_up(x: Floats, extreme: Floats) -> Mask:
     """Find windows that hold their extreme far longer than a smooth, quantised peak would."""
     held: Mask = (x == extreme[:, None]).sum(axis=1) >= max(5, 0.01 * x.shape[1])
-    for row in held.nonzero()[0]:
-        _, counts = np.unique(np.abs(x[row] - extreme[row]), return_counts=True)
+    if held.any():
+        away = np.sort(np.abs(x[held] - extreme[held, None]))
+        # Each sample's level, counted from the extreme. All that are missing share the last.
+        is_next = (away[:, 1:] != away[:, :-1]) & ~np.isnan(away[:, :-1])
+        levels = is_next.cumsum(axis=1, dtype=np.int32)
+        first, *later = ((levels == level).sum(axis=1) for level in range(6))
         # With few levels the signal is merely coarse.
-        held[row] = len(counts) >= 16 and counts[0] >= 5 * counts[1:6].max()
+        held[held] = (levels[:, -1] >= 15) & (first + 1 >= 5 * np.max(later, axis=0))
     return held

@@ -78,7 +78,7 @@ impl Segments {
         let (words, out) = (vectors("codebook", &codebook)?, out.as_slice_mut()?);
         let pooling = Pooling { series_per_row, normalise };
         batch.run(py, |series, options| {
-            bow::histograms(series, self.0, &Codebook::new(words)?, pooling, options, out)
+            bow::histograms(series, self.0, words, pooling, options, out)
         })
     }
 }
@@ -114,7 +114,7 @@ pub fn nearest_words<'py>(
     let threads = threads(n_jobs, points.len(), codebook.shape()[0])?;
     let (points, words) = (vectors("descriptors", &points)?, vectors("codebook", &codebook)?);
     let matches =
-        run_detached(py, threads, |options| Codebook::new(words)?.nearest(points, options))?
+        run_detached(py, threads, |options| Codebook::new(words, points.count())?.nearest(points, options))?
             .map_err(to_python)?;
     Ok(PyArray1::from_iter(py, matches.iter().map(|found| found.word as i64)))
 }

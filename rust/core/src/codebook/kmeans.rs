@@ -70,7 +70,7 @@ pub fn fit(points: Vectors, training: &Training, options: &Options) -> Result<Fi
 }
 
 fn nearest(words: &[f64], points: Vectors, options: &Options) -> Result<Vec<Match>> {
-    Codebook::new(Vectors { values: words, ..points })?.nearest(points, options)
+    Codebook::new(Vectors { values: words, ..points }, points.count())?.nearest(points, options)
 }
 
 /// k-means++: each word is a point, drawn with a weight of its squared distance from those before.

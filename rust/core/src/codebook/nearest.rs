@@ -10,13 +10,15 @@ use super::subspace::{COORDINATES, Subspace};
 use super::{Vectors, squared_distance};
 use crate::engine::options::Options;
 use crate::engine::parallel;
-use crate::engine::reduce::dot;
+use crate::engine::reduce::{dot, extent};
 use crate::engine::scratch::try_extend;
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
 use crate::engine::window::scale_for;
 use crate::{Error, Result};
 
+/// Making the coarse screen costs about as much as matching this many points without it.
+const POINTS_FOR_COARSE: usize = 256;
 /// Once the coarse screen has failed, it is left out for this many groups of points.
 const GROUPS_WITHOUT_COARSE: usize = 16;
 
@@ -40,23 +42,29 @@ pub struct Codebook<'a> {
 }
 
 impl<'a> Codebook<'a> {
-    /// Needs at least one word.
-    pub fn new(words: Vectors<'a>) -> Result<Self> {
+    /// Needs at least one word. The number of `points` to come tells how much preparation pays.
+    pub fn new(words: Vectors<'a>, points: usize) -> Result<Self> {
         let (count, dims) = (words.count(), words.dims);
         if count == 0 {
             return Err(Error::parameter("the codebook", "at least one word", 0));
         }
-        let mut centre = vec![0.0; dims];
-        for word in words.iter() {
-            centre.iter_mut().zip(word).for_each(|(mean, value)| *mean += value / count as f64);
-        }
-        let mut moved: Vec<f64> =
-            words.iter().flat_map(|word| word.iter().zip(&centre).map(|(a, b)| a - b)).collect();
-        let spread = moved.iter().fold(0.0, |size, value| value.abs().max(size));
-        let scale = scale_for(spread.max(*super::SIZES.start()));
-        moved.iter_mut().for_each(|value| *value *= scale);
+        let (mut centre, mut moved) = (vec![0.0; dims], words.values.to_vec());
+        let scale = vectorized!(_ => {
+            for word in words.iter() {
+                centre.iter_mut().zip(word).for_each(|(sum, value)| *sum += value);
+            }
+            centre.iter_mut().for_each(|sum| *sum /= count as f64);
+            for word in moved.chunks_exact_mut(dims) {
+                word.iter_mut().zip(&centre).for_each(|(value, centre)| *value -= centre);
+            }
+            let spread = extent(&moved);
+            let scale = scale_for(spread.max.max(-spread.min).max(*super::SIZES.start()));
+            moved.iter_mut().for_each(|value| *value *= scale);
+            scale
+        });
 
-        let coarse = (dims > 2 * COORDINATES && count > 4 * COORDINATES).then(|| {
+        let pays = dims > 2 * COORDINATES && count > 4 * COORDINATES && points > POINTS_FOR_COARSE;
+        let coarse = pays.then(|| {
             let subspace = Subspace::spanning(&moved, dims);
             let mut projected = Vec::new();
             vectorized!(simd => for word in moved.chunks_exact(dims) {

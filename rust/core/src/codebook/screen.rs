@@ -2,6 +2,9 @@
 
 use fearless_simd::{Simd, f32x16, prelude::*};
 
+use crate::engine::reduce::dot;
+use crate::engine::simd::vectorized;
+
 /// With this many points at once, the sums fill the registers of AVX2.
 pub(super) const POINTS: usize = 6;
 /// The words are scored in panels of this many.
@@ -19,21 +22,18 @@ pub(super) struct Screen {
 
 impl Screen {
     pub(super) fn new(words: &[f64], dims: usize) -> Self {
-        let mut panels = Vec::new();
+        let mut panels = vec![[0.0; PANEL]; (words.len() / dims).div_ceil(PANEL) * (dims + 1)];
         let mut longest: f64 = 0.0;
-        for (index, word) in words.chunks_exact(dims).enumerate() {
-            if index % PANEL == 0 {
-                // A lane without a word is infinitely far from every point.
-                panels.push([f32::INFINITY; PANEL]);
-                panels.resize(panels.len() + dims, [0.0; PANEL]);
+        vectorized!(simd => for (panel, words) in panels.chunks_mut(dims + 1).zip(words.chunks(PANEL * dims)) {
+            // A lane without a word is infinitely far from every point.
+            panel[0] = [f32::INFINITY; PANEL];
+            for (lane, word) in (0..PANEL).zip(words.chunks_exact(dims)) {
+                let squared = dot(simd, word, word);
+                panel[0][lane] = squared as f32;
+                panel[1..].iter_mut().zip(word).for_each(|(row, value)| row[lane] = (-2.0 * value) as f32);
+                longest = longest.max(squared.sqrt());
             }
-            let squared: f64 = word.iter().map(|value| value * value).sum();
-            let column = [squared].into_iter().chain(word.iter().map(|value| -2.0 * value));
-            for (row, value) in panels[index / PANEL * (dims + 1)..].iter_mut().zip(column) {
-                row[index % PANEL] = value as f32;
-            }
-            longest = longest.max(squared.sqrt());
-        }
+        });
         Self { dims, panels, longest }
     }
 

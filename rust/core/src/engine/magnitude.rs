@@ -4,6 +4,7 @@ use crate::Result;
 use crate::engine::batch::WindowSource;
 use crate::engine::error::check_output;
 use crate::engine::scratch::Scratch;
+use crate::engine::simd::vectorized;
 use crate::engine::watch::{STRETCH, Watch};
 
 /// Every three windows of a source, which must be equally long, as one window of magnitudes.
@@ -30,10 +31,15 @@ impl WindowSource for Magnitudes<'_> {
             [(0, a), (1, b), (2, c)].map(|(axis, own)| self.0.read(3 * index + axis, own, watch));
         let (x, y, z) = (x?, y?, z?);
         for (out, first) in out.chunks_mut(STRETCH).zip((0..).step_by(STRETCH)) {
-            for (out, ((&x, &y), &z)) in
-                out.iter_mut().zip(x[first..].iter().zip(&y[first..]).zip(&z[first..]))
-            {
-                *out = magnitude(x, y, z);
+            let axes = || x[first..].iter().zip(&y[first..]).zip(&z[first..]);
+            let mut all_are_safe = true;
+            vectorized!(_ => for (out, ((x, y), z)) in out.iter_mut().zip(axes()) {
+                let square = x * x + y * y + z * z;
+                all_are_safe &= (f64::MIN_POSITIVE..f64::INFINITY).contains(&square);
+                *out = square.sqrt();
+            });
+            if !all_are_safe {
+                out.iter_mut().zip(axes()).for_each(|(out, ((&x, &y), &z))| *out = magnitude(x, y, z));
             }
             watch.tick(out.len())?;
         }

@@ -165,29 +165,38 @@ pub fn moments(values: &[f64]) -> Moments {
     moments_about(values, centre, 1.0).shifted(centre)
 }
 
-/// The sum of a `term` of each value and its index, in lanes that the compiler can vectorise.
-#[inline(always)]
-pub(crate) fn sum_of(values: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
-    let (blocks, rest) = values.as_chunks::<LANES>();
-    let (mut sums, mut indices) = ([0.0; LANES], std::array::from_fn::<_, LANES, _>(|i| i as f64));
-    for block in blocks {
-        for i in 0..LANES {
-            sums[i] += term(indices[i], block[i]);
-            indices[i] += LANES as f64;
+/// The sum of the values times `scale`, or of their sizes if `ABS`.
+pub(crate) fn scaled_sum<const ABS: bool>(values: &[f64], scale: f64) -> f64 {
+    let (blocks, rest) = values.as_chunks();
+    let bulk = vectorized!(simd => {
+        let mut sums = f64x8::splat(simd, 0.0);
+        for block in blocks {
+            let block = f64x8::load_array_ref(simd, block);
+            sums += if ABS { block.abs() } else { block } * scale;
         }
-    }
-    let [a, b, c, d] = std::array::from_fn(|i| sums[i] + sums[i + 4]);
-    rest.iter()
-        .zip(indices)
-        .fold((a + c) + (b + d), |sum, (&value, index)| sum + term(index, value))
+        sums.reduce_sum()
+    });
+    rest.iter().fold(bulk, |sum, &value| sum + if ABS { value.abs() } else { value } * scale)
 }
 
-/// The slope, for each step, of the least-squares line through a `height` of two or more values.
-#[inline(always)]
-pub(crate) fn trend(values: &[f64], height: impl Fn(f64) -> f64) -> f64 {
-    let count = values.len() as f64;
-    let products = sum_of(values, |i, value| (i - (count - 1.0) / 2.0) * height(value));
-    products * 12.0 / (count * (count * count - 1.0))
+/// The mean and the slope for each step of the least-squares line through two or more values, each
+/// times `scale` plus `shift`.
+pub(crate) fn line(values: &[f64], (scale, shift): (f64, f64)) -> (f64, f64) {
+    let (count, (blocks, rest)) = (values.len() as f64, values.as_chunks());
+    vectorized!(simd => {
+        let (mut sums, mut products) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
+        let mut times = f64x8::from_fn(simd, |lane| lane as f64) - (count - 1.0) / 2.0;
+        for block in blocks {
+            let heights = f64x8::load_array_ref(simd, block).mul_add(scale, shift);
+            (sums, products) = (sums + heights, products + heights * times);
+            times += LANES as f64;
+        }
+        let (mut sum, mut product) = (sums.reduce_sum(), products.reduce_sum());
+        for (height, time) in rest.iter().map(|value| value * scale + shift).zip(times.to_array()) {
+            (sum, product) = (sum + height, product + height * time);
+        }
+        (sum / count, product * 12.0 / (count * (count * count - 1.0)))
+    })
 }
 
 /// The slope of the least-squares line through points.
@@ -203,8 +212,7 @@ pub fn slope(points: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
 
 /// Subtracts the least-squares line from two or more evenly spaced values.
 pub fn detrend(values: &mut [f64]) {
-    let (count, slope) = (values.len() as f64, trend(values, |value| value));
-    let mean = sum_of(values, |_, value| value) / count;
+    let (count, (mean, slope)) = (values.len() as f64, line(values, (1.0, 0.0)));
     let line = |i: usize| mean + slope * (i as f64 - (count - 1.0) / 2.0);
     values.iter_mut().enumerate().for_each(|(i, value)| *value -= line(i));
 }

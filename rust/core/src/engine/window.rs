@@ -1,5 +1,7 @@
 //! One window that is known to be finite, with what the first look at it found.
 
+use std::array::from_fn;
+
 use crate::Result;
 use crate::engine::reduce::{self, Extent};
 use crate::engine::simd::vectorized;
@@ -83,15 +85,18 @@ impl<'a> Window<'a> {
     }
 
     /// The mean [deviation](Self::deviation) of some of the samples.
-    #[inline(always)]
+    #[inline]
     pub fn mean_deviation(&self, samples: &[f64]) -> f64 {
-        let deviation = self.deviation();
-        reduce::sum_of(samples, |_, x| deviation(x)) / samples.len() as f64
+        let (deviation, (blocks, rest)) = (self.deviation(), samples.as_chunks::<4>());
+        let add = |sums: [f64; 4], block: &[f64; 4]| from_fn(|i| sums[i] + deviation(block[i]));
+        let sums = blocks.iter().fold([0.0; 4], add);
+        let sum: f64 = sums.into_iter().chain(rest.iter().copied().map(deviation)).sum();
+        sum / samples.len() as f64
     }
 
     /// The mean absolute value.
     pub fn mean_size(&self) -> f64 {
-        let sum = vectorized!(_ => reduce::sum_of(self.samples, |_, x| x.abs() * self.scale));
+        let sum = reduce::scaled_sum::<true>(self.samples, self.scale);
         sum / self.samples.len() as f64 * self.unit()
     }
 

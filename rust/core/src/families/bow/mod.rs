@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
 use crate::Result;
-use crate::codebook::{Codebook, Match, Searcher};
+use crate::codebook::{Codebook, Match, Searcher, Vectors};
 use crate::engine::batch::{self, WindowSource};
 use crate::engine::error::check_output;
 use crate::engine::options::Options;
@@ -119,11 +119,14 @@ struct Memory {
 pub fn histograms(
     series: &dyn WindowSource,
     segments: Segments,
-    codebook: &Codebook,
+    words: Vectors,
     pooling: Pooling,
     options: &Options,
     out: &mut [f64],
 ) -> Result<()> {
+    let lengths = (0..series.count()).map(|index| series.len_of(index));
+    let points = lengths.filter(|n| segments.lengths().contains(n)).map(|n| segments.count(n));
+    let codebook = &Codebook::new(words, points.sum())?;
     codebook.check_dims(segments.dims())?;
     check_output(out, series.count().div_ceil(pooling.series_per_row.get()) * codebook.count())?;
     out.fill(0.0);

@@ -2,6 +2,8 @@
 
 use std::array::from_fn;
 
+use fearless_simd::{f64x8, prelude::*};
+
 use super::ring::{Memory, RINGS, Ring};
 use super::{EPS, Image};
 use crate::Result;
@@ -38,14 +40,17 @@ fn add<const P: usize>(
     for y in ring.radius..image.height - ring.radius {
         let mut row = ring.row(image, y, memory, watch)?;
         let (samples, centres) = (row.samples, row.centres);
-        vectorized!(_ => for (x, &pattern) in row.patterns(1.0, -EPS).iter().enumerate() {
+        vectorized!(simd => for (x, &pattern) in row.patterns(1.0, -EPS).iter().enumerate() {
             if ring.is_uniform(pattern) {
                 let own = &mut sums[pattern.count_ones() as usize * (P + 2)..][..P + 2];
                 let around: [f64; P] = from_fn(|p| samples[p * centres.len() + x]);
-                for p in 0..P {
-                    own[p] = from_fn(|q| own[p][q] + around[p] * around[q]);
+                for (part, values) in around.as_chunks().0.iter().enumerate() {
+                    let values = f64x8::load_array_ref(simd, values);
+                    for (p, sums) in own[..=P].iter_mut().enumerate() {
+                        let (sums, factor) = (&mut sums.as_chunks_mut().0[part], around.get(p).unwrap_or(&centres[x]));
+                        values.mul_add(*factor, f64x8::load_array_ref(simd, sums)).store_array(sums);
+                    }
                 }
-                own[P] = from_fn(|q| own[P][q] + centres[x] * around[q]);
                 own[P + 1][0] += 1.0;
             }
         });

@@ -42,11 +42,15 @@ pub fn motion(fs: f64, gravity: f64, columns: Columns) -> Result<impl Extractor>
         }
 
         // With gravity as the yardstick, g, m/s² and a wristband's counts all give one share.
-        let (limit, seconds) = (MOVING * motion_mean.max(gravity), ((n as f64 / fs) as u64).max(1));
-        let bound = |second: u64| (u128::from(second) * n as u128 / u128::from(seconds)) as usize;
-        let mut moving = 0.0;
-        for second in 0..seconds {
-            let part = &samples[bound(second)..bound(second + 1)];
+        let (limit, seconds) = (MOVING * motion_mean.max(gravity), ((n as f64 / fs) as usize).max(1));
+        let (mut moving, mut rest, mut spare) = (0.0, samples, 0);
+        for _ in 0..seconds {
+            // The samples that do not divide among the seconds are spread evenly.
+            spare += n % seconds;
+            let is_longer = spare >= seconds;
+            spare -= usize::from(is_longer) * seconds;
+            let part;
+            (part, rest) = rest.split_at(n / seconds + usize::from(is_longer));
             moving += f64::from(spread(part).std * window.unit() > limit);
             watch.tick(part.len())?;
         }

@@ -3,8 +3,7 @@
 use crate::Result;
 use crate::engine::extractor::{Extractor, Selection};
 use crate::engine::feature::{ANY_TIME, Columns, Cost, Input, Means, family};
-use crate::engine::reduce::trend;
-use crate::engine::simd::vectorized;
+use crate::engine::reduce::line;
 
 const INPUT: Input = Input { kind: Some("temp"), unit: Some("°C"), wrong_unit, ..Input::ANY };
 
@@ -24,18 +23,14 @@ family! {
 /// An extractor of these `columns` of [`TEMPERATURE`], at `fs` Hz.
 pub fn temperature(fs: f64, columns: Columns) -> Result<impl Extractor> {
     let columns = columns.within(&TEMPERATURE)?;
-    let (wants_mean, wants_slope) = (columns.want(&["temp_mean"]), columns.want(&["temp_slope"]));
+    let wants_line = columns.want(&["temp_mean", "temp_slope"]);
     Selection::new(&TEMPERATURE, Some(fs), columns, move |window, (): &mut (), _| {
-        let (samples, unit) = (window.samples, window.unit());
         let mut row = Row { temp_range: window.max - window.min, ..Row::all(f64::NAN) };
-        vectorized!(_ => {
-            if wants_mean {
-                row.temp_mean = samples[0] + window.mean_deviation(samples) * unit;
-            }
-            if wants_slope {
-                row.temp_slope = trend(samples, window.deviation()) * (60.0 * fs) * unit;
-            }
-        });
+        if wants_line {
+            let (mean, slope) = line(window.samples, window.scaling());
+            row.temp_mean = window.samples[0] + mean * window.unit();
+            row.temp_slope = slope * (60.0 * fs) * window.unit();
+        }
         Ok(row.into_array())
     })
 }

@@ -4,7 +4,7 @@ use super::{Found, Methods};
 use crate::Result;
 use crate::engine::extractor::{Extractor, Selection};
 use crate::engine::feature::{Columns, Cost, Input, family};
-use crate::engine::reduce::sum_of;
+use crate::engine::reduce::scaled_sum;
 use crate::engine::window::finite_or_nan;
 use crate::families::eda::artefacts::{LEAST_RATE, Repairer, Rules, Span, overlaps};
 use crate::families::eda::scr::Memory;
@@ -56,7 +56,7 @@ pub(super) fn of(found: &Found, driver: &[f64], rules: &Rules, within: Span) -> 
     }
     let (mut scl, mut start, share) = (0.0, within.start, (clean as f64).recip());
     for span in marked.chain(std::iter::once(within.end..within.end)) {
-        scl += sum_of(&found.samples[start..span.start], |_, x| x * share);
+        scl += scaled_sum::<false>(&found.samples[start..span.start], share);
         start = span.end;
     }
 
