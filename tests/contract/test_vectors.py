@@ -86,6 +86,11 @@ def test_the_transformer_takes_the_axes_for_one_channel():
     assert wrists.get_feature_names_out().tolist() == ["left__motion_sd", "right__motion_sd"]
 
 
+@pytest.mark.parametrize(("column", "name"), list(enumerate(pf.feature_names("motion"))))
+def test_a_column_alone_has_the_same_bits(column, name):
+    assert_array_equal(pf.motion(X, fs=32, features=name), ROWS[:, [column]])
+
+
 def test_a_stream_takes_one_sample_or_many():
     x, stream = signals.acc(640, 32), pf.Stream(fs=32, window=5, features=["motion", "catch24"])
     pieces = [*x.T[:100], x[:, 100:103], [], x[:, 103:]]

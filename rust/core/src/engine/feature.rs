@@ -77,7 +77,7 @@ impl Input {
 }
 
 /// Roughly what a window costs, which tells how soon threads pay. The unit is what one sample
-/// costs in the cheapest family, about 4 ns.
+/// costs in the cheapest families, up to 4 ns.
 #[derive(Clone, Copy, Debug)]
 pub struct Cost {
     /// For each sample.
