@@ -4,8 +4,8 @@ use std::f64::consts::{PI, SQRT_2};
 
 use painfeat_core::dsp::complementary::ComplementaryPair;
 use painfeat_core::dsp::decimate::Decimator;
-use painfeat_core::dsp::fft::Fft;
 use painfeat_core::dsp::lagged::Lagged;
+use painfeat_core::dsp::negacyclic::Correlator;
 use painfeat_core::dsp::quantile::Quantiles;
 use painfeat_core::engine::reduce::{extent, first_at_least, first_at_most, moments};
 use painfeat_core::engine::watch::Watch;
@@ -103,7 +103,7 @@ proptest! {
         let lags = 1 + (share * x.len() as f64) as usize;
         lagged.start(x.len(), lags, &watch).unwrap().copy_from_slice(&x);
         let all = |products: &[f64]| (products.len() == lags).then(|| products.to_vec());
-        let products = lagged.find(&mut Fft::default(), &watch, all).unwrap().unwrap();
+        let products = lagged.find(&mut Correlator::default(), &watch, all).unwrap().unwrap();
         for (lag, product) in products.into_iter().enumerate() {
             let expected: f64 = x.iter().zip(&x[lag..]).map(|(a, b)| a * b).sum();
             prop_assert!((product - expected).abs() < 1e-11);

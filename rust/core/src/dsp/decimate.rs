@@ -1,9 +1,11 @@
 //! Keeps every q-th sample after an anti-alias filter, as `scipy.signal.resample_poly(x, 1, q)`.
 
+use std::array::from_fn;
 use std::f64::consts::PI;
 
+use fearless_simd::{Simd, f64x8, prelude::*};
+
 use crate::Result;
-use crate::engine::reduce::dot;
 use crate::engine::scratch::Scratch;
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
@@ -11,6 +13,9 @@ use crate::engine::watch::Watch;
 /// The sinc has this many zeros on each side.
 const ZEROS: usize = 10;
 const KAISER_BETA: f64 = 5.0;
+const LANES: usize = 8;
+/// This many outputs share each load of the taps.
+const TOGETHER: usize = 4;
 
 /// 1/(k!)², the series of the Bessel function I₀ in (x/2)². For x ≤ 5 the rest is below rounding.
 const BESSEL_SERIES: [f64; 18] = {
@@ -41,21 +46,44 @@ impl Decimator {
         out: &mut [f64],
         watch: &Watch,
     ) -> Result<()> {
-        let reach = ZEROS * factor;
-        let taps = self.taps.take(2 * reach + 1, watch)?;
+        let (reach, groups) = (ZEROS * factor, out.len().div_ceil(TOGETHER));
+        let taps = self.taps.take((2 * reach + 1).next_multiple_of(LANES), watch)?;
         if self.factor != factor {
-            design(factor, taps);
+            taps.fill(0.0);
+            design(factor, &mut taps[..=2 * reach]);
             self.factor = factor;
         }
-        let padded = self.padded.take(values.len() + 2 * reach, watch)?;
+        let padded = self.padded.take(groups * TOGETHER * factor + taps.len(), watch)?;
         padded[..reach].fill(0.0);
         padded[reach..][..values.len()].copy_from_slice(values);
         padded[reach + values.len()..].fill(0.0);
-        vectorized!(simd => for (i, out) in out.iter_mut().enumerate() {
-            *out = dot(simd, taps, &padded[i * factor..][..taps.len()]);
+        vectorized!(simd => for (group, out) in out.chunks_mut(TOGETHER).enumerate() {
+            let sums = filter(simd, taps, &padded[group * TOGETHER * factor..], factor);
+            for (out, sum) in out.iter_mut().zip(sums) {
+                *out = sum;
+            }
         });
         watch.tick(values.len())
     }
+}
+
+/// The outputs that start at the first of `values` and at each `factor`-th one after it.
+#[inline(always)]
+fn filter<S: Simd>(simd: S, taps: &[f64], values: &[f64], factor: usize) -> [f64; TOGETHER] {
+    let taps = taps.as_chunks::<LANES>().0;
+    let inputs: [_; TOGETHER] = from_fn(|k| &values[k * factor..].as_chunks().0[..taps.len()]);
+    let mut sums = [f64x8::splat(simd, 0.0); TOGETHER];
+    for index in 0..taps.len() {
+        let taps = f64x8::load_array_ref(simd, &taps[index]);
+        for k in 0..TOGETHER {
+            sums[k] = taps.mul_add(f64x8::load_array_ref(simd, &inputs[k][index]), sums[k]);
+        }
+    }
+    let mut outputs = [0.0; TOGETHER];
+    for (output, sum) in outputs.iter_mut().zip(sums) {
+        *output = sum.reduce_sum();
+    }
+    outputs
 }
 
 /// A sinc under a Kaiser window, with a sum of 1.

@@ -1,18 +1,20 @@
 //! The sums of a series' products with itself at each lag, computed only as far as a search needs.
 
-use fearless_simd::{f64x4, prelude::*};
+use fearless_simd::{f64x8, prelude::*};
 
-use super::fft::Fft;
+use super::negacyclic::Correlator;
 use crate::Result;
 use crate::engine::scratch::Scratch;
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
 
-/// These first lags are summed directly, which is enough for a noisy series. They are never taken
-/// from the FFT, so no result depends on whether an earlier search needed it.
+/// Up to this many lags are summed directly, which is enough for a noisy series. The series alone
+/// decides which, so no result depends on whether an earlier search needed the FFT.
 const DIRECT_LAGS: usize = 16;
-const LAGS_PER_PASS: usize = 8;
-const LANES: usize = 4;
+const LAGS_PER_PASS: usize = 4;
+/// A series whose autocorrelation is still above this is smooth, and goes to the FFT at once.
+const SMOOTH: f64 = 0.9;
+const LANES: usize = 8;
 /// Zeros after the series spare the direct sums a remainder.
 const PADDING: usize = DIRECT_LAGS + LANES;
 
@@ -39,7 +41,7 @@ impl Lagged {
     /// Calls `search` with the products from lag 0 on: first a few, and all if it finds nothing.
     pub fn find<T>(
         &mut self,
-        fft: &mut Fft,
+        correlator: &mut Correlator,
         watch: &Watch,
         mut search: impl FnMut(&[f64]) -> Option<T>,
     ) -> Result<Option<T>> {
@@ -52,12 +54,14 @@ impl Lagged {
                     return Ok(found);
                 }
             }
-            let unknown = &mut products[self.known..];
-            if self.known < DIRECT_LAGS {
+            let (known, unknown) = products.split_at_mut(self.known);
+            let is_smooth = known.last().is_some_and(|&last| last > SMOOTH * known[0]);
+            if self.known < DIRECT_LAGS && !is_smooth {
                 unknown[..LAGS_PER_PASS].copy_from_slice(&direct(padded, self.len, self.known));
                 self.known += LAGS_PER_PASS;
             } else {
-                fft.lagged_products(&padded[..self.len], self.known, unknown, watch)?;
+                let unknown = &mut unknown[..self.lags - self.known];
+                correlator.lagged_products(&padded[..self.len], self.known, unknown, watch)?;
                 self.known = self.lags;
             }
         }
@@ -67,12 +71,12 @@ impl Lagged {
 fn direct(padded: &[f64], len: usize, first_lag: usize) -> [f64; LAGS_PER_PASS] {
     let blocks = padded[..len.next_multiple_of(LANES)].as_chunks::<LANES>().0;
     vectorized!(simd => {
-        let mut sums = [f64x4::splat(simd, 0.0); LAGS_PER_PASS];
+        let mut sums = [f64x8::splat(simd, 0.0); LAGS_PER_PASS];
         for (index, block) in blocks.iter().enumerate() {
-            let block = f64x4::load_array_ref(simd, block);
+            let block = f64x8::load_array_ref(simd, block);
             let later = &padded[index * LANES + first_lag..][..LAGS_PER_PASS + LANES];
             for (lag, sum) in sums.iter_mut().enumerate() {
-                *sum = block.mul_add(f64x4::from_slice(simd, &later[lag..lag + LANES]), *sum);
+                *sum = block.mul_add(f64x8::from_slice(simd, &later[lag..lag + LANES]), *sum);
             }
         }
         let mut products = [0.0; LAGS_PER_PASS];

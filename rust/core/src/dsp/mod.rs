@@ -9,4 +9,6 @@ pub mod fft;
 pub mod fir;
 pub mod hilbert;
 pub mod lagged;
+pub mod negacyclic;
 pub mod quantile;
+mod split_complex;

@@ -5,6 +5,7 @@ use std::f64::consts::E;
 use super::Edition;
 use super::memory::Work;
 use super::series::Series;
+use super::turns::first_minimum;
 use crate::Result;
 use crate::dsp::lagged::Lagged;
 use crate::engine::reduce::{extent, first_at_most, subtract};
@@ -20,10 +21,15 @@ fn search<T>(
     search: impl FnMut(&[f64]) -> Option<T>,
 ) -> Result<Option<T>> {
     if !work.autocorrelation_started {
-        start_centred(&mut work.autocorrelation, series.z.samples, series.z_mean, series.watch)?;
+        start_centred(
+            &mut work.autocorrelation,
+            series.z.samples,
+            series.z.rough_mean,
+            series.watch,
+        )?;
         work.autocorrelation_started = true;
     }
-    work.autocorrelation.find(&mut work.fft, series.watch, search)
+    work.autocorrelation.find(&mut work.correlator, series.watch, search)
 }
 
 fn start_centred(lagged: &mut Lagged, values: &[f64], mean: f64, watch: &Watch) -> Result<()> {
@@ -60,25 +66,18 @@ pub(super) fn acf_first_min(series: &Series, work: &mut Work) -> Result<f64> {
     Ok(search(series, work, first_minimum)?.unwrap_or(series.len()) as f64)
 }
 
-/// The first index whose value is strictly below both neighbours.
-fn first_minimum(values: &[f64]) -> Option<usize> {
-    values
-        .array_windows()
-        .position(|[before, here, after]| here < before && here < after)
-        .map(|i| i + 1)
-}
-
 pub(super) fn whiten_timescale(series: &Series, work: &mut Work) -> Result<f64> {
-    if series.steps_are_constant() {
+    if series.steps_are_constant()? {
         return Ok(f64::NAN);
     }
     let first_zero = |products: &[f64]| match series.edition {
         Edition::V1_0 => crossing(products, 0.0),
         Edition::V0_4 => first_at_most(products, 1, 0.0).map(|lag| lag as f64),
     };
-    let mean_step = extent(series.steps).sum / series.steps.len() as f64;
-    start_centred(&mut work.derived_lagged, series.steps, mean_step, series.watch)?;
-    let of_steps = work.derived_lagged.find(&mut work.fft, series.watch, first_zero)?;
+    let (z, steps) = (series.z.samples, series.steps()?);
+    let mean_step = (z[steps.len()] - z[0]) / steps.len() as f64;
+    start_centred(&mut work.derived_lagged, steps, mean_step, series.watch)?;
+    let of_steps = work.derived_lagged.find(&mut work.correlator, series.watch, first_zero)?;
     Ok(of_steps.unwrap_or(f64::NAN) / search(series, work, first_zero)?.unwrap_or(f64::NAN))
 }
 
@@ -97,8 +96,8 @@ pub(super) fn ami_timescale(series: &Series, work: &mut Work) -> Result<f64> {
     let minimum = search(series, work, |products| {
         while known < lags.min(products.len() - 1) {
             for ((sum, squares), z) in left_out.iter_mut().zip([z[known], z[n - 1 - known]]) {
-                *sum += z - series.z_mean;
-                *squares += (z - series.z_mean).powi(2);
+                *sum += z - series.z.rough_mean;
+                *squares += (z - series.z.rough_mean).powi(2);
             }
             let (lag, count) = (known + 1, (n - known - 1) as f64);
             let [late, early] =

@@ -1,15 +1,19 @@
 //! Working memory and plans, which outlast a window and, if they are small, a call.
 
 use std::cell::Cell;
+use std::num::Wrapping;
 
+use super::flags::Flags;
 use super::fluctuation::Scales;
-use super::histogram::Binning;
+use super::labels::Labels;
 use super::outliers::Levels;
 use super::periodicity::Spline;
+use super::profile;
 use super::spectrum::Summary;
 use crate::dsp::decimate::Decimator;
 use crate::dsp::fft::Fft;
 use crate::dsp::lagged::Lagged;
+use crate::dsp::negacyclic::Correlator;
 use crate::dsp::quantile::Quantiles;
 use crate::engine::scratch::Scratch;
 
@@ -26,7 +30,6 @@ thread_local! {
 pub(super) struct Buffers {
     pub(super) z: Scratch,
     pub(super) steps: Scratch,
-    pub(super) profile: Scratch,
 }
 
 /// What the features work with.
@@ -39,13 +42,18 @@ pub(super) struct Work {
     /// These two hold a derived series for the length of one feature.
     pub(super) derived: Scratch,
     pub(super) derived_lagged: Lagged,
+    pub(super) correlator: Correlator,
     pub(super) fft: Fft,
+    pub(super) flags: Flags,
     pub(super) quantiles: Quantiles,
     pub(super) decimator: Decimator,
-    pub(super) binning: Binning,
+    pub(super) labels: Labels,
     pub(super) levels: Levels,
     pub(super) spline: Spline,
-    pub(super) scales: [Scales; 2],
+    pub(super) profile: profile::Memory,
+    pub(super) squares: Scratch<Wrapping<i128>>,
+    pub(super) range_scales: Scales,
+    pub(super) dfa_scales: Scales,
 }
 
 #[derive(Default)]

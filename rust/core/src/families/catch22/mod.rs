@@ -4,23 +4,29 @@
 //! what it shares with others on first use, so a selection costs only what it needs.
 
 mod correlation;
-mod detrended;
 mod embedding;
+mod flags;
 mod fluctuation;
 mod histogram;
+mod labels;
 mod memory;
 mod outliers;
 mod periodicity;
+mod profile;
+mod ranges;
+mod residuals;
 mod series;
 mod spectrum;
 mod successive;
 mod symbols;
+mod turns;
+#[cfg(test)]
+mod twins;
 
 use std::f64::consts::SQRT_2;
 
-use self::fluctuation::Fluctuation;
 use self::memory::{Kept, Work};
-use self::series::Series;
+use self::series::{Level, Series};
 use crate::Result;
 use crate::engine::extractor::{Extractor, Selection};
 use crate::engine::feature::{ANY_TIME, Columns, Cost, Family, Input, family};
@@ -89,18 +95,30 @@ pub struct Settings {
 pub fn catch22(settings: Settings, columns: Columns) -> Result<impl Extractor> {
     let (family, columns) = (columns.family(), columns.within(&CATCH24)?);
     let kernels = KERNELS.into_array();
-    Selection::new(family, None, columns.clone(), move |window, memory: &mut Kept, watch| {
-        let (buffers, work) = memory.start(window.samples.len());
-        let (level, series) = Series::new(window, settings.edition, buffers, watch)?;
+    let (mean, std) = (CATCH22.features.len(), CATCH22.features.len() + 1);
+    let wants_std = columns.indices().contains(&std);
+    let of_z_scores: Vec<_> =
+        columns.indices().iter().copied().filter(|&column| column < mean).collect();
+    Selection::new(family, None, columns, move |window, memory: &mut Kept, watch| {
         let mut values = if settings.fill_undefined {
             constants(window.samples.len()).into_array()
         } else {
             [f64::NAN; CATCH24.features.len()]
         };
-        values[CATCH22.features.len()..].copy_from_slice(&[level.mean, level.std]);
+        let level = Level::of(window);
+        values[mean] = level.mean();
+        if wants_std {
+            values[std] = level.std();
+        }
+        if of_z_scores.is_empty() {
+            return Ok(values);
+        }
+        let (buffers, work) = memory.start(window.samples.len());
         // A constant window has no z-scores, and so none of the 22.
-        let Some(series) = series else { return Ok(values) };
-        for &column in columns.indices() {
+        let Some(series) = Series::new(&level, settings.edition, buffers, watch)? else {
+            return Ok(values);
+        };
+        for &column in &of_z_scores {
             let value = kernels[column](&series, work)?;
             if !value.is_nan() {
                 values[column] = value;
@@ -115,8 +133,8 @@ pub fn catch22(settings: Settings, columns: Columns) -> Result<impl Extractor> {
 type Kernel = fn(&Series, &mut Work) -> Result<f64>;
 
 const KERNELS: Row<Kernel> = Row {
-    mode_5: |series, work| histogram::mode(series, work, 5),
-    mode_10: |series, work| histogram::mode(series, work, 10),
+    mode_5: histogram::mode::<5>,
+    mode_10: histogram::mode::<10>,
     outlier_timing_pos: |series, work| outliers::timing(series, work, 1.0),
     outlier_timing_neg: |series, work| outliers::timing(series, work, -1.0),
     acf_timescale: correlation::acf_timescale,
@@ -135,10 +153,11 @@ const KERNELS: Row<Kernel> = Row {
     transition_variance: symbols::transition_variance,
     periodicity: periodicity::periodicity,
     embedding_dist: embedding::embedding_dist,
-    rs_range: |series, work| fluctuation::break_point(series, work, Fluctuation::Range),
-    dfa: |series, work| fluctuation::break_point(series, work, Fluctuation::Rms),
-    mean: |series, _| Ok(series.level.mean),
-    std: |series, _| Ok(series.level.std),
+    rs_range: fluctuation::rs_range,
+    dfa: fluctuation::dfa,
+    // These two need no series.
+    mean: |_, _| unreachable!(),
+    std: |_, _| unreachable!(),
 };
 
 /// What pycatch22 1.0 puts in the place of each undefined feature of `n` samples.

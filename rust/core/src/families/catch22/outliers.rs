@@ -1,13 +1,17 @@
 //! When the high, or the low, values come.
 //!
 //! For each level j × 0.01 the feature needs the median position of the values at or above it.
-//! Going down the levels, positions are only added, so a bit set with a cursor follows the median.
+//! Going up the levels, values only leave, so a cursor in a linked list follows the median.
 
+use std::hint::select_unpredictable;
+
+use super::flags::{Test, for_each_set};
 use super::memory::Work;
 use super::series::Series;
 use crate::Result;
 use crate::engine::scratch::Scratch;
 use crate::engine::simd::{nearest_small, vectorized};
+use crate::engine::watch::{STRETCH, Watch};
 
 const STEP: f64 = 0.01;
 /// A level counts if it holds more than one in this many of the values above zero, and one more.
@@ -15,12 +19,12 @@ const RAREST: usize = 50;
 
 #[derive(Default)]
 pub(super) struct Levels {
-    heights: Scratch<u32>,
     positions: Scratch<u32>,
+    heights: Scratch<u32>,
     sorted: Scratch<u32>,
     ends: Scratch<u32>,
-    bits: Scratch<u64>,
-    medians: Vec<u32>,
+    neighbours: Scratch<Nodes>,
+    middles: Scratch<Nodes>,
 }
 
 /// For the values of `sign` × z.
@@ -30,58 +34,53 @@ pub(super) fn timing(series: &Series, work: &mut Work, sign: f64) -> Result<f64>
     if largest < STEP {
         return Ok(0.0);
     }
-    let heights = memory.heights.take(z.len(), watch)?;
-    vectorized!(_ => for (height, &z) in heights.iter_mut().zip(z) {
-        *height = levels_reached(sign * z);
+    // The members are the values that reach level 0. Each is known by its rank in time.
+    let is_member = if sign > 0.0 { Test::Above(0f64.next_down()) } else { Test::AtMost(0.0) };
+    let (positions, values) =
+        (memory.positions.take(z.len(), watch)?, work.derived.take(z.len(), watch)?);
+    let (flags, mut members) = (work.flags.of(z, is_member, watch)?, 0);
+    vectorized!(_ => for_each_set(flags, |position| {
+        (positions[members], values[members]) = (position as u32, z[position]);
+        members += 1;
+    }));
+    let heights = &mut memory.heights.take(z.len(), watch)?[..members];
+    vectorized!(_ => for (height, value) in heights.iter_mut().zip(values) {
+        *height = highest_level(value.abs());
     });
+    let ends = memory.ends.take(highest_level(largest) as usize + 1, watch)?;
+    let sorted = &mut memory.sorted.take(z.len(), watch)?[..members];
+    sort_upwards(heights, ends, sorted);
 
-    // From here on, a value is known by its rank in time among those that reach level 0.
-    let positions = memory.positions.take(z.len(), watch)?;
-    let mut members = 0;
-    for position in 0..z.len() {
-        let height = heights[position];
-        (heights[members], positions[members]) = (height, position as u32);
-        members += usize::from(height > 0);
+    // Level j is without the first `ends[j - 1]` of the sorted members, and level 0 has them all.
+    let counts = |&gone: &u32| RAREST * (members - gone as usize) > members + RAREST;
+    let levels = 1 + ends.partition_point(counts);
+    ends.copy_within(..levels - 1, 1);
+    ends[0] = 0;
+    let by_level = &mut ends[..levels];
+    let leaving = &sorted[..by_level[levels - 1] as usize];
+    let neighbours = &mut memory.neighbours.take(z.len() + 2, watch)?[..members + 2];
+    let middles = memory.middles.take(z.len(), watch)?;
+    follow_middle(leaving, neighbours, middles, watch)?;
+    for level in by_level.iter_mut() {
+        let Nodes { earlier, later } = middles[*level as usize];
+        *level = positions[earlier as usize - 1] + positions[later as usize - 1];
     }
-    let ends = memory.ends.take(levels_reached(largest) as usize + 1, watch)?;
-    let sorted = memory.sorted.take(members, watch)?;
-    sort_downwards(&heights[..members], ends, sorted);
-
-    let bits = memory.bits.take(members.div_ceil(64), watch)?;
-    let medians = &mut memory.medians;
-    medians.clear();
-    vectorized!(_ => {
-        let mut set = RankedSet::new(bits);
-        let mut twice_median = None;
-        for (height, &end) in ends.iter().enumerate().skip(1).rev() {
-            let new = &sorted[set.len..end as usize];
-            new.iter().for_each(|&member| set.insert(member as usize));
-            if RAREST * (set.len - 1) > members || height == 1 {
-                if !new.is_empty() || twice_median.is_none() {
-                    let middle = [set.nth((set.len - 1) / 2), set.nth(set.len / 2)];
-                    twice_median = Some(positions[middle[0]] + positions[middle[1]] + 2);
-                }
-                medians.extend(twice_median);
-            }
-        }
-    });
-    Ok(median(medians) / z.len() as f64 - 1.0)
+    Ok((median(by_level) + 2.0) / z.len() as f64 - 1.0)
 }
 
-/// The number of j ≥ 0 with `value` ≥ j × 0.01, that being the rounded product.
+/// The largest j with `value` ≥ j × 0.01, that being the rounded product. The value is at least 0.
 #[inline(always)]
-fn levels_reached(value: f64) -> u32 {
-    let nearest = (value * STEP.recip()).round_ties_even();
-    let count = if value >= nearest * STEP { nearest + 1.0 } else { nearest };
-    nearest_small(if count > 0.0 { count } else { 0.0 })
+fn highest_level(value: f64) -> u32 {
+    let nearest = nearest_small(value * STEP.recip());
+    nearest - u32::from(value < f64::from(nearest as i32) * STEP)
 }
 
-/// A counting sort of the indices, highest first. Leaves in `ends` where each height ends.
-fn sort_downwards(heights: &[u32], ends: &mut [u32], sorted: &mut [u32]) {
+/// A counting sort of the indices, lowest first. Leaves in `ends` where each height ends.
+fn sort_upwards(heights: &[u32], ends: &mut [u32], sorted: &mut [u32]) {
     ends.fill(0);
     heights.iter().for_each(|&height| ends[height as usize] += 1);
     let mut start = 0;
-    for count in ends.iter_mut().rev() {
+    for count in ends.iter_mut() {
         (*count, start) = (start, start + *count);
     }
     for (index, &height) in (0..).zip(heights) {
@@ -91,54 +90,66 @@ fn sort_downwards(heights: &[u32], ends: &mut [u32], sorted: &mut [u32]) {
     }
 }
 
-fn median(values: &mut [u32]) -> f64 {
-    let is_even = values.len().is_multiple_of(2);
-    let (lower, &mut upper, _) = values.select_nth_unstable(values.len() / 2);
-    let lower = lower.iter().max().filter(|_| is_even).unwrap_or(&upper);
-    f64::from(*lower).midpoint(f64::from(upper))
+/// Two nodes of the list. Member i is node i + 1, and the nodes at both ends never leave.
+#[derive(Clone, Copy, Default)]
+struct Nodes {
+    earlier: u32,
+    later: u32,
 }
 
-/// A set of small integers that finds its n-th member quickly if n changes slowly.
-struct RankedSet<'a> {
-    bits: &'a mut [u64],
-    len: usize,
-    /// The word of the last answer, and the number of members in the words before it.
-    cursor: usize,
-    before: usize,
+/// Sets `middles[i]` to the middle two members, or the middle one twice, once i of `leaving` left.
+fn follow_middle(
+    leaving: &[u32],
+    neighbours: &mut [Nodes],
+    middles: &mut [Nodes],
+    watch: &Watch,
+) -> Result<()> {
+    vectorized!(_ => for (node, neighbours) in (0u32..).zip(neighbours.iter_mut()) {
+        *neighbours = Nodes { earlier: node.wrapping_sub(1), later: node + 1 };
+    });
+    let count = neighbours.len() as u32 - 2;
+    let (mut middle, mut is_odd) =
+        (Nodes { earlier: count.div_ceil(2), later: count / 2 + 1 }, count % 2 == 1);
+    middles[0] = middle;
+    for (leaving, middles) in leaving.chunks(STRETCH).zip(middles[1..].chunks_mut(STRETCH)) {
+        for (member, out) in leaving.iter().zip(middles) {
+            let (node, Nodes { earlier, later }) = (member + 1, middle);
+            middle = if is_odd {
+                let beside = neighbours[earlier as usize];
+                Nodes {
+                    earlier: select_unpredictable(node >= earlier, beside.earlier, earlier),
+                    later: select_unpredictable(node <= later, beside.later, later),
+                }
+            } else {
+                let only = select_unpredictable(node <= earlier, later, earlier);
+                Nodes { earlier: only, later: only }
+            };
+            (*out, is_odd) = (middle, !is_odd);
+            let Nodes { earlier, later } = neighbours[node as usize];
+            (neighbours[earlier as usize].later, neighbours[later as usize].earlier) =
+                (later, earlier);
+        }
+        watch.tick(leaving.len())?;
+    }
+    Ok(())
 }
 
-impl<'a> RankedSet<'a> {
-    #[inline(always)]
-    fn new(bits: &'a mut [u64]) -> Self {
-        bits.fill(0);
-        Self { bits, len: 0, cursor: 0, before: 0 }
-    }
-
-    #[inline(always)]
-    fn insert(&mut self, member: usize) {
-        self.bits[member / 64] |= 1 << (member % 64);
-        self.len += 1;
-        self.before += usize::from(member / 64 < self.cursor);
-    }
-
-    #[inline(always)]
-    fn nth(&mut self, n: usize) -> usize {
-        let members_in = |word: usize| self.bits[word].count_ones() as usize;
-        while self.before > n {
-            self.cursor -= 1;
-            self.before -= members_in(self.cursor);
+/// Finds the middle values bit by bit. Counting has no branch to mispredict, as selecting has.
+fn median(values: &[u32]) -> f64 {
+    let ranks = [(values.len() - 1) / 2, values.len() / 2].map(|rank| rank as u32);
+    vectorized!(_ => {
+        let mut middle = [0; 2];
+        let bits = u32::BITS - values.iter().fold(0, |all, value| all | value).leading_zeros();
+        for bit in (0..bits).rev() {
+            let (trial, mut below) = ([middle[0] | 1 << bit, middle[1] | 1 << bit], [0, 0]);
+            for &value in values {
+                below[0] += u32::from((value as i32) < trial[0]);
+                below[1] += u32::from((value as i32) < trial[1]);
+            }
+            for k in 0..2 {
+                middle[k] = select_unpredictable(below[k] <= ranks[k], trial[k], middle[k]);
+            }
         }
-        while self.before + members_in(self.cursor) <= n {
-            self.before += members_in(self.cursor);
-            self.cursor += 1;
-        }
-        // Bisect the word for the last bit with no more than the remaining members below it.
-        let (word, remaining) = (self.bits[self.cursor], (n - self.before) as u32);
-        let mut bit = 0;
-        for half in [32, 16, 8, 4, 2, 1] {
-            let below = (word & ((1 << (bit + half)) - 1)).count_ones();
-            bit += half * usize::from(below <= remaining);
-        }
-        self.cursor * 64 + bit
-    }
+        f64::from(middle[0]).midpoint(f64::from(middle[1]))
+    })
 }

@@ -7,6 +7,7 @@ use fearless_simd::{f64x4, prelude::*};
 use super::Edition;
 use super::memory::Work;
 use super::series::Series;
+use super::turns::{Turn, find_turn};
 use crate::Result;
 use crate::engine::simd::vectorized;
 
@@ -19,28 +20,30 @@ pub(super) fn periodicity(series: &Series, work: &mut Work) -> Result<f64> {
     let (n, last_lag) = (series.len(), series.len().div_ceil(3));
     let residuals = work.derived_lagged.start(n, last_lag + 1, series.watch)?;
     work.spline.detrend(series.z.samples, residuals);
-    let peak = work.derived_lagged.find(&mut work.fft, series.watch, |products| {
+    let covariances = work.derived.take(last_lag, series.watch)?;
+    let peak = work.derived_lagged.find(&mut work.correlator, series.watch, |products| {
         // No product exceeds that at lag 0, which rules a peak out for many smooth series.
         let is_hopeless = 2.0 * products[0] / ((n - last_lag) as f64) < PROMINENCE;
-        if is_hopeless { Some(None) } else { first_clear_peak(products, n).map(Some) }
+        if is_hopeless { Some(None) } else { first_clear_peak(products, n, covariances).map(Some) }
     })?;
     let first_lag = usize::from(series.edition == Edition::V0_4);
     Ok(peak.flatten().map_or(0, |lag| lag - first_lag) as f64)
 }
 
-fn first_clear_peak(products: &[f64], n: usize) -> Option<usize> {
-    let covariance = |lag: usize| products[lag] / (n - lag) as f64;
-    let (mut before, mut here, mut trough) = (covariance(1), covariance(2), f64::INFINITY);
-    (2..products.len() - 1).find(|&lag| {
-        let after = covariance(lag + 1);
-        if here < before && here < after {
-            trough = here;
+fn first_clear_peak(products: &[f64], n: usize, covariances: &mut [f64]) -> Option<usize> {
+    // These start at lag 1.
+    let covariances = &mut covariances[..products.len() - 1];
+    vectorized!(_ => for ((lag, covariance), product) in (1..n as i32).zip(covariances.iter_mut()).zip(&products[1..]) {
+        *covariance = product / f64::from(n as i32 - lag);
+    });
+    let mut trough = f64::INFINITY;
+    let index = find_turn(covariances, |turn, covariance| {
+        if turn == Turn::Trough {
+            trough = covariance;
         }
-        let is_clear_peak =
-            here > before && here > after && here >= 0.0 && here - trough >= PROMINENCE;
-        (before, here) = (here, after);
-        is_clear_peak
-    })
+        covariance >= 0.0 && covariance - trough >= PROMINENCE
+    });
+    index.map(|index| index + 1)
 }
 
 /// The least-squares fit of a cubic spline with one knot in the middle, planned for one length.
@@ -66,8 +69,8 @@ impl Spline {
         }
         let weights = self.solve(projections(values));
         vectorized!(_ => for ((index, residual), value) in (0..len as i32).zip(residuals.iter_mut()).zip(values) {
-            let terms = terms(f64::from(index), len);
-            *residual = (0..TERMS).fold(*value, |rest, k| rest - weights[k] * terms[k]);
+            let (t, [constant, linear, square, cube, kink]) = (terms(f64::from(index), len)[1], weights);
+            *residual = value - (constant + t * (linear + t * (square + t * cube + t.abs() * kink)));
         });
     }
 

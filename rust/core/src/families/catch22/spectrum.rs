@@ -22,7 +22,7 @@ pub(super) fn summary(series: &Series, work: &mut Work) -> Result<Summary> {
     let size = series.len().next_power_of_two();
     // The mean of z is rounding error, but with a large offset it is big enough to change the
     // result.
-    let centre = if series.edition == Edition::V0_4 { series.z_mean } else { 0.0 };
+    let centre = if series.edition == Edition::V0_4 { series.z.rough_mean } else { 0.0 };
     // Neither edition counts frequency 0, so index i holds frequency i + 1.
     let power = &mut work.fft.power(series.z.samples, centre, size, series.watch)?[1..];
     let (low_count, half) = match series.edition {

@@ -2,7 +2,8 @@
 
 use super::Edition;
 use super::correlation::first_lag_at_most;
-use super::histogram::{Binning, Bins};
+use super::histogram::Bins;
+use super::labels::{Labels, Rule};
 use super::memory::Work;
 use super::series::Series;
 use crate::Result;
@@ -14,14 +15,13 @@ use crate::engine::window::Window;
 fn tercile_pairs(
     values: &Window,
     quantiles: &mut Quantiles,
-    binning: &mut Binning,
+    labels: &mut Labels,
     watch: &Watch,
 ) -> Result<[[u32; 3]; 3]> {
     let count = values.samples.len() as f64;
     let hazen = [1.0 / 3.0, 2.0 / 3.0].map(|level| count * level - 0.5);
-    let [lower, upper] = quantiles.at(values, hazen, watch)?;
-    let tercile = |value| u32::from(value > lower) + u32::from(value > upper);
-    binning.pair_counts(values.samples, 1, tercile, watch)
+    let terciles = Rule::Exceeds(quantiles.at(values, hazen, watch)?);
+    labels.pair_counts(values.samples, 1, terciles, watch)
 }
 
 /// The entropy of some counts, and how many of them are not zero.
@@ -32,7 +32,7 @@ fn entropy(counts: &[u32]) -> (f64, f64) {
 }
 
 pub(super) fn entropy_pairs(series: &Series, work: &mut Work) -> Result<f64> {
-    let pairs = tercile_pairs(&series.z, &mut work.quantiles, &mut work.binning, series.watch)?;
+    let pairs = tercile_pairs(&series.z, &mut work.quantiles, &mut work.labels, series.watch)?;
     let (entropy, cells) = entropy(pairs.as_flattened());
     Ok(match series.edition {
         Edition::V1_0 => entropy + (cells - 5.0).max(0.0) / (2 * (series.len() - 1)) as f64,
@@ -44,7 +44,7 @@ pub(super) fn ami2(series: &Series, work: &mut Work) -> Result<f64> {
     let margin = if series.edition == Edition::V0_4 { 0.1 } else { 0.0 };
     let bins = Bins::new(series.z.min - margin, series.z.max + margin, 5, series.edition);
     let pairs: [[u32; 5]; 5] =
-        work.binning.pair_counts(series.z.samples, 2, bins.labeller(), series.watch)?;
+        work.labels.pair_counts(series.z.samples, 2, Rule::Bin(bins), series.watch)?;
     let (joint, joint_cells) = entropy(pairs.as_flattened());
     let (first, first_cells) = entropy(&pairs.map(|row| row.iter().sum()));
     let (second, second_cells) =
@@ -71,7 +71,7 @@ pub(super) fn transition_variance(series: &Series, work: &mut Work) -> Result<f6
         coarse.iter_mut().enumerate().for_each(|(i, value)| *value = z[i * factor]);
     }
     let Some(coarse) = Window::screen(coarse, watch)? else { return Ok(f64::NAN) };
-    let pairs = tercile_pairs(&coarse, &mut work.quantiles, &mut work.binning, watch)?;
+    let pairs = tercile_pairs(&coarse, &mut work.quantiles, &mut work.labels, watch)?;
     let total = (coarse.samples.len() - 1) as f64;
     let column_variance = |column: usize| {
         let shares = pairs.map(|row| f64::from(row[column]) / total);
