@@ -72,9 +72,9 @@ fn direct(padded: &[f64], len: usize, first_lag: usize) -> [f64; LAGS_PER_PASS] 
     let blocks = padded[..len.next_multiple_of(LANES)].as_chunks::<LANES>().0;
     vectorized!(simd => {
         let mut sums = [f64x8::splat(simd, 0.0); LAGS_PER_PASS];
-        for (index, block) in blocks.iter().enumerate() {
+        let later = padded[first_lag..].array_windows::<{ LANES + LAGS_PER_PASS }>().step_by(LANES);
+        for (block, later) in blocks.iter().zip(later) {
             let block = f64x8::load_array_ref(simd, block);
-            let later = &padded[index * LANES + first_lag..][..LAGS_PER_PASS + LANES];
             for (lag, sum) in sums.iter_mut().enumerate() {
                 *sum = block.mul_add(f64x8::from_slice(simd, &later[lag..lag + LANES]), *sum);
             }

@@ -18,7 +18,7 @@ use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
 
 /// The radices that a transform may start with. All later ones are 4.
-const OPENINGS: [&[usize]; 4] = [&[], &[2], &[3], &[3, 2]];
+const OPENINGS: [&[usize]; 6] = [&[], &[2], &[3], &[3, 2], &[3, 3], &[3, 3, 2]];
 /// The last stage takes four blocks of four values at a time.
 const SHORTEST: usize = 16;
 /// A block of this many values stays in the first-level cache through all its stages.

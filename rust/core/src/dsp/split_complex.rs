@@ -1,6 +1,6 @@
 //! Complex numbers whose real and imaginary parts lie apart, so that SIMD needs no shuffles.
 
-use fearless_simd::{Simd, f64x2, f64x4, prelude::*};
+use fearless_simd::{Simd, f64x4, prelude::*};
 
 /// A vector of `f64`, of any width.
 pub(super) trait Floats<S: Simd>: SimdFloat<S, Element = f64> {}
@@ -124,32 +124,18 @@ impl<'a> Values<'a> {
 
 #[inline(always)]
 fn load_columns<S: Simd>(simd: S, rows: &[f64]) -> [f64x4<S>; 4] {
-    let mut columns = [f64x4::splat(simd, 0.0); 4];
-    for k in [0, 2] {
-        let pair = |row: usize| f64x2::from_slice(simd, &rows[4 * row + k..][..2]);
-        (columns[k], columns[k + 1]) =
-            swap_corners(pair(0).combine(pair(2)), pair(1).combine(pair(3)));
+    let (rows, mut columns) = (&rows[..16], [f64x4::splat(simd, 0.0); 4]);
+    for (k, column) in columns.iter_mut().enumerate() {
+        *column = f64x4::from_fn(simd, |row| rows[4 * row + k]);
     }
     columns
 }
 
 #[inline(always)]
-fn store_columns<S: Simd>(columns: [f64x4<S>; 4], rows: &mut [f64]) {
-    for k in [0, 2] {
-        let (even, odd) = swap_corners(columns[k], columns[k + 1]);
-        for (row, pair) in
-            [even.split().0, odd.split().0, even.split().1, odd.split().1].into_iter().enumerate()
-        {
-            pair.store_slice(&mut rows[4 * row + k..][..2]);
-        }
+fn store_columns<S: Simd>([a, b, c, d]: [f64x4<S>; 4], rows: &mut [f64]) {
+    let (ac, bd) = (a.interleave(c), b.interleave(d));
+    let (upper, lower) = (ac.0.interleave(bd.0), ac.1.interleave(bd.1));
+    for (k, row) in [upper.0, upper.1, lower.0, lower.1].into_iter().enumerate() {
+        row.store_slice(&mut rows[4 * k..][..4]);
     }
-}
-
-/// Transposes both 2 × 2 halves of two rows.
-#[inline(always)]
-fn swap_corners<S: Simd>(a: f64x4<S>, b: f64x4<S>) -> (f64x4<S>, f64x4<S>) {
-    (
-        f64x4::load_array(a.simd, [a[0], b[0], a[2], b[2]]),
-        f64x4::load_array(a.simd, [a[1], b[1], a[3], b[3]]),
-    )
 }

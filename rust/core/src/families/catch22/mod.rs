@@ -155,9 +155,8 @@ const KERNELS: Row<Kernel> = Row {
     embedding_dist: embedding::embedding_dist,
     rs_range: fluctuation::rs_range,
     dfa: fluctuation::dfa,
-    // These two need no series.
-    mean: |_, _| unreachable!(),
-    std: |_, _| unreachable!(),
+    mean: |_, _| unreachable!("it needs no series"),
+    std: |_, _| unreachable!("it needs no series"),
 };
 
 /// What pycatch22 1.0 puts in the place of each undefined feature of `n` samples.

@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use fearless_simd::{f64x4, prelude::*};
+use fearless_simd::{Simd, prelude::*};
 
 use super::Edition;
 use super::memory::Work;
@@ -14,7 +14,6 @@ use crate::engine::simd::vectorized;
 /// A peak must stand this far above the trough before it.
 const PROMINENCE: f64 = 0.01;
 const TERMS: usize = 5;
-const LANES: usize = 4;
 
 pub(super) fn periodicity(series: &Series, work: &mut Work) -> Result<f64> {
     let (n, last_lag) = (series.len(), series.len().div_ceil(3));
@@ -67,7 +66,7 @@ impl Spline {
         if self.len != len {
             *self = Self::new(len);
         }
-        let weights = self.solve(projections(values));
+        let weights = self.solve(vectorized!(simd => projections(simd, values)));
         vectorized!(_ => for ((index, residual), value) in (0..len as i32).zip(residuals.iter_mut()).zip(values) {
             let (t, [constant, linear, square, cube, kink]) = (terms(f64::from(index), len)[1], weights);
             *residual = value - (constant + t * (linear + t * (square + t * cube + t.abs() * kink)));
@@ -103,25 +102,25 @@ impl Spline {
 }
 
 /// The sum of the values times each of the [`terms`].
-fn projections(values: &[f64]) -> [f64; TERMS] {
-    let (len, (blocks, rest)) = (values.len(), values.as_chunks::<LANES>());
+#[inline(always)]
+fn projections<S: Simd>(simd: S, values: &[f64]) -> [f64; TERMS] {
+    let (len, blocks) = (values.len(), values.chunks_exact(S::f64s::LEN));
+    let (rest, mut sums) = (blocks.remainder(), [S::f64s::splat(simd, 0.0); TERMS]);
+    let mut from_knot = S::f64s::from_fn(simd, |lane| lane as f64) - (len / 2 - 1) as f64;
+    for block in blocks {
+        let (block, t) = (S::f64s::from_slice(simd, block), from_knot * (2.0 / len as f64));
+        let times_t_squared = block * t * t;
+        let products =
+            [block, block * t, times_t_squared, times_t_squared * t, times_t_squared * t.abs()];
+        for (sum, product) in sums.iter_mut().zip(products) {
+            *sum += product;
+        }
+        from_knot += S::f64s::LEN as f64;
+    }
     let mut totals = [0.0; TERMS];
-    vectorized!(simd => {
-        let mut sums = [f64x4::splat(simd, 0.0); TERMS];
-        let mut from_knot = f64x4::load_array(simd, [0.0, 1.0, 2.0, 3.0]) - (len / 2 - 1) as f64;
-        for block in blocks {
-            let (block, t) = (f64x4::load_array_ref(simd, block), from_knot * (2.0 / len as f64));
-            let times_t_squared = block * t * t;
-            let products = [block, block * t, times_t_squared, times_t_squared * t, times_t_squared * t.abs()];
-            for (sum, product) in sums.iter_mut().zip(products) {
-                *sum += product;
-            }
-            from_knot += LANES as f64;
-        }
-        for (total, sum) in totals.iter_mut().zip(sums) {
-            *total = sum.reduce_sum();
-        }
-    });
+    for (total, sum) in totals.iter_mut().zip(sums) {
+        *total = sum.reduce_sum();
+    }
     for (index, value) in (len - rest.len()..).zip(rest) {
         let terms = terms(index as f64, len);
         totals = from_fn(|k| totals[k] + value * terms[k]);

@@ -29,8 +29,8 @@ pub(super) struct Memory {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Sums {
     heights: Wrapping<i64>,
-    /// Of `heights`, at the indices up to this one.
-    nested: Wrapping<i64>,
+    /// Twice the area under `heights` up to this index, by the trapezoid rule.
+    area: Wrapping<i64>,
 }
 
 impl Sums {
@@ -43,9 +43,8 @@ impl Sums {
     /// The sum of those `len` heights, each times twice its time from their middle.
     #[inline(always)]
     pub(super) fn moment(self, end: Self, len: usize) -> i64 {
-        let ends =
-            Wrapping(len as i64) * (end.heights + self.heights) + (end.heights - self.heights);
-        (ends - ((end.nested - self.nested) << 1)).0
+        // Summation by parts.
+        (Wrapping(len as i64) * (self.heights + end.heights) - (end.area - self.area)).0
     }
 }
 
@@ -85,8 +84,8 @@ impl<'a> Profile<'a> {
         for ((out, sums), value) in heights.iter_mut().zip(&mut sums[1..]).zip(values) {
             height += value;
             quanta += nearest(value * per_quantum);
-            so_far.heights += quanta;
-            so_far.nested += so_far.heights;
+            let heights = so_far.heights + Wrapping(quanta);
+            so_far = Sums { heights, area: so_far.area + (so_far.heights + heights) };
             (*out, *sums) = (height, so_far);
         }
         watch.tick(len)?;

@@ -1,7 +1,7 @@
 //! The ranges of what the lines through a profile's segments leave. A line's height cancels in a
 //! range, so only its slope is needed.
 
-use fearless_simd::{Simd, f64x2, f64x4, prelude::*};
+use fearless_simd::{Simd, prelude::*};
 
 use super::profile::{Profile, fit_line, squared_times, time};
 use crate::engine::simd::vectorized;
@@ -46,18 +46,14 @@ pub(super) fn mean_squared_range(profile: &Profile, scale: usize, slopes: &mut [
 /// The sum of the squared ranges, with one segment in each lane.
 #[inline(always)]
 fn across<S: Simd, const SCALE: usize>(simd: S, profile: &[f64]) -> f64 {
-    let zero = f64x4::splat(simd, 0.0);
+    let zero = S::f64s::splat(simd, 0.0);
     let mut total = zero;
-    for group in profile.as_chunks::<SCALE>().0.chunks(4) {
+    for group in profile.as_chunks::<SCALE>().0.chunks(S::f64s::LEN) {
         // A segment of zeros, which adds nothing, stands in for a missing one.
-        let [a, b, c, d] = [0, 1, 2, 3].map(|lane| group.get(lane).unwrap_or(&[0.0; SCALE]));
+        let segment = |lane: usize| group.get(lane).unwrap_or(&[0.0; SCALE]);
         let mut columns = [zero; SCALE];
-        for pair in 0..SCALE.div_ceil(2) {
-            let t = (2 * pair).min(SCALE - 2);
-            let load = |segment: &[f64; SCALE]| f64x2::from_slice(simd, &segment[t..t + 2]);
-            let (ac, bd) = (load(a).combine(load(c)), load(b).combine(load(d)));
-            columns[t] = f64x4::load_array(simd, [ac[0], bd[0], ac[2], bd[2]]);
-            columns[t + 1] = f64x4::load_array(simd, [ac[1], bd[1], ac[3], bd[3]]);
+        for (t, column) in columns.iter_mut().enumerate() {
+            *column = S::f64s::from_fn(simd, |lane| segment(lane)[t]);
         }
         // Samples that mirror each other about the middle share a step of the sum.
         let mut moment = zero;
