@@ -10,6 +10,7 @@ use std::f64::consts::TAU;
 use std::iter::repeat_n;
 
 use fearless_simd::{Simd, f64x4, prelude::*};
+use realfft::num_complex::Complex64;
 
 use super::split_complex::{Complex, Floats, Values};
 use crate::Result;
@@ -88,35 +89,39 @@ fn plan<'a>(
     Ok(&stages[..count])
 }
 
+/// For each of four blocks, the powers 1 to 3 of the `radix`-th root of its w.
+type Twiddles = [Complex<[f64; 4]>; 3];
+
 /// Splits each block into `radix` parts.
 struct Stage {
     radix: usize,
-    /// For four blocks at a time, the powers 1 to 3 of the `radix`-th root of each one's w.
-    twiddles: Vec<[Complex<[f64; 4]>; 3]>,
+    twiddles: Vec<Twiddles>,
 }
 
 impl Stage {
     fn after(earlier: &[Self], radix: usize, watch: &Watch) -> Result<Self> {
         let blocks: usize = earlier.iter().map(|stage| stage.radix).product();
+        let powers = |frequency: f64| {
+            [1.0, 2.0, 3.0]
+                .map(|power| Complex64::cis(TAU * power * frequency / (blocks * radix) as f64))
+        };
+        // The last digits of a block's number add their own angle, so few sines are needed.
+        let run: usize = earlier.iter().rev().take(3).map(|stage| stage.radix).product();
+        let within_run =
+            Vec::from_iter((0..run).map(|block| powers(reversed(block, earlier) as f64)));
+
         let mut twiddles = Vec::new();
-        try_extend(
-            &mut twiddles,
-            repeat_n(<[Complex<[f64; 4]>; 3]>::default(), blocks.div_ceil(4)),
-        )?;
-        for block in 0..blocks {
-            // Block number b holds the frequencies that are b, with its digits reversed, modulo
-            // the number of blocks.
-            let (mut digits, mut reversed) = (block, 0);
-            for stage in earlier.iter().rev() {
-                (digits, reversed) =
-                    (digits / stage.radix, reversed * stage.radix + digits % stage.radix);
+        try_extend(&mut twiddles, repeat_n(Twiddles::default(), blocks.div_ceil(4)))?;
+        for first in (0..blocks).step_by(run) {
+            // The quarter is the angle of i.
+            let of_first = powers(reversed(first, earlier) as f64 + 0.25);
+            for (block, within) in (first..).zip(&within_run) {
+                for (power, twiddle) in twiddles[block / 4].iter_mut().enumerate() {
+                    let product = of_first[power] * within[power];
+                    (twiddle.re[block % 4], twiddle.im[block % 4]) = (product.re, product.im);
+                }
             }
-            let angle = TAU * (reversed as f64 + 0.25) / (blocks * radix) as f64;
-            for (power, twiddle) in (1..).zip(&mut twiddles[block / 4]) {
-                (twiddle.im[block % 4], twiddle.re[block % 4]) =
-                    (f64::from(power) * angle).sin_cos();
-            }
-            watch.tick(SHORTEST)?;
+            watch.tick(run * radix)?;
         }
         Ok(Self { radix, twiddles })
     }
@@ -180,6 +185,15 @@ impl Stage {
     }
 }
 
+/// The lowest frequency in a block that these `stages` leave: its number with the digits reversed.
+fn reversed(mut block: usize, stages: &[Stage]) -> usize {
+    let mut frequency = 0;
+    for Stage { radix, .. } in stages.iter().rev() {
+        (block, frequency) = (block / radix, frequency * radix + block % radix);
+    }
+    frequency
+}
+
 /// Replaces each block of `len` in `values` with its lagged products, conjugated and times `len`.
 fn correlate(
     stages: &[Stage],
@@ -206,7 +220,7 @@ fn correlate(
 
 /// The last stage, the squares and that stage backwards, with a block of four in each lane.
 #[inline(always)]
-fn correlate_fours<S: Simd>(simd: S, twiddles: &[[Complex<[f64; 4]>; 3]], values: Values) {
+fn correlate_fours<S: Simd>(simd: S, twiddles: &[Twiddles], values: Values) {
     for ([a, b, c], mut values) in twiddles.iter().zip(values.blocks(SHORTEST)) {
         let twiddles = [a.load(simd), b.load(simd), c.load(simd)];
         let mut x = dft(twiddled(values.load_transposed(simd), twiddles));

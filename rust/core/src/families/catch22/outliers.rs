@@ -52,8 +52,8 @@ pub(super) fn timing(series: &Series, work: &mut Work, sign: f64) -> Result<f64>
     sort_upwards(heights, ends, sorted);
 
     // Level j is without the first `ends[j - 1]` of the sorted members, and level 0 has them all.
-    let counts = |&gone: &u32| RAREST * (members - gone as usize) > members + RAREST;
-    let levels = 1 + ends.partition_point(counts);
+    let is_counted = |&gone: &u32| RAREST * (members - gone as usize) > members + RAREST;
+    let levels = 1 + ends.partition_point(is_counted);
     ends.copy_within(..levels - 1, 1);
     ends[0] = 0;
     let by_level = &mut ends[..levels];
@@ -61,6 +61,7 @@ pub(super) fn timing(series: &Series, work: &mut Work, sign: f64) -> Result<f64>
     let neighbours = &mut memory.neighbours.take(z.len() + 2, watch)?[..members + 2];
     let middles = memory.middles.take(z.len(), watch)?;
     follow_middle(leaving, neighbours, middles, watch)?;
+    // From here on, each level holds twice its median position, counted from 0.
     for level in by_level.iter_mut() {
         let Nodes { earlier, later } = middles[*level as usize];
         *level = positions[earlier as usize - 1] + positions[later as usize - 1];

@@ -45,10 +45,10 @@ pub(super) fn mean_squared_range(profile: &Profile, scale: usize, slopes: &mut [
 
 /// The sum of the squared ranges, with one segment in each lane.
 #[inline(always)]
-fn across<S: Simd, const SCALE: usize>(simd: S, profile: &[f64]) -> f64 {
+fn across<S: Simd, const SCALE: usize>(simd: S, heights: &[f64]) -> f64 {
     let zero = S::f64s::splat(simd, 0.0);
     let mut total = zero;
-    for group in profile.as_chunks::<SCALE>().0.chunks(S::f64s::LEN) {
+    for group in heights.as_chunks::<SCALE>().0.chunks(S::f64s::LEN) {
         // A segment of zeros, which adds nothing, stands in for a missing one.
         let segment = |lane: usize| group.get(lane).unwrap_or(&[0.0; SCALE]);
         let mut columns = [zero; SCALE];
