@@ -113,9 +113,10 @@ pub fn nearest_words<'py>(
 ) -> PyResult<Array<'py, i64>> {
     let threads = threads(n_jobs, points.len(), codebook.shape()[0])?;
     let (points, words) = (vectors("descriptors", &points)?, vectors("codebook", &codebook)?);
-    let matches =
-        run_detached(py, threads, |options| Codebook::new(words, points.count())?.nearest(points, options))?
-            .map_err(to_python)?;
+    let matches = run_detached(py, threads, |options| {
+        Codebook::new(words, points.count())?.nearest(points, options)
+    })?
+    .map_err(to_python)?;
     Ok(PyArray1::from_iter(py, matches.iter().map(|found| found.word as i64)))
 }
 

@@ -39,7 +39,9 @@ impl WindowSource for Magnitudes<'_> {
                 *out = square.sqrt();
             });
             if !all_are_safe {
-                out.iter_mut().zip(axes()).for_each(|(out, ((&x, &y), &z))| *out = magnitude(x, y, z));
+                out.iter_mut()
+                    .zip(axes())
+                    .for_each(|(out, ((&x, &y), &z))| *out = magnitude(x, y, z));
             }
             watch.tick(out.len())?;
         }

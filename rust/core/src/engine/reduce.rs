@@ -5,7 +5,7 @@
 
 use fearless_simd::{Simd, f64x8, prelude::*};
 
-pub use crate::engine::search::*;
+use crate::engine::search::largest;
 use crate::engine::simd::vectorized;
 
 const LANES: usize = 8;

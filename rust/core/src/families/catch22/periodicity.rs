@@ -2,45 +2,47 @@
 
 use std::array::from_fn;
 
-use fearless_simd::{f64x4, prelude::*};
+use fearless_simd::{Simd, prelude::*};
 
 use super::Edition;
 use super::memory::Work;
 use super::series::Series;
+use super::turns::{Turn, find_turn};
 use crate::Result;
 use crate::engine::simd::vectorized;
 
 /// A peak must stand this far above the trough before it.
 const PROMINENCE: f64 = 0.01;
 const TERMS: usize = 5;
-const LANES: usize = 4;
 
 pub(super) fn periodicity(series: &Series, work: &mut Work) -> Result<f64> {
     let (n, last_lag) = (series.len(), series.len().div_ceil(3));
     let residuals = work.derived_lagged.start(n, last_lag + 1, series.watch)?;
     work.spline.detrend(series.z.samples, residuals);
-    let peak = work.derived_lagged.find(&mut work.fft, series.watch, |products| {
+    let covariances = work.derived.take(last_lag, series.watch)?;
+    let peak = work.derived_lagged.find(&mut work.correlator, series.watch, |products| {
         // No product exceeds that at lag 0, which rules a peak out for many smooth series.
         let is_hopeless = 2.0 * products[0] / ((n - last_lag) as f64) < PROMINENCE;
-        if is_hopeless { Some(None) } else { first_clear_peak(products, n).map(Some) }
+        if is_hopeless { Some(None) } else { first_clear_peak(products, n, covariances).map(Some) }
     })?;
     let first_lag = usize::from(series.edition == Edition::V0_4);
     Ok(peak.flatten().map_or(0, |lag| lag - first_lag) as f64)
 }
 
-fn first_clear_peak(products: &[f64], n: usize) -> Option<usize> {
-    let covariance = |lag: usize| products[lag] / (n - lag) as f64;
-    let (mut before, mut here, mut trough) = (covariance(1), covariance(2), f64::INFINITY);
-    (2..products.len() - 1).find(|&lag| {
-        let after = covariance(lag + 1);
-        if here < before && here < after {
-            trough = here;
+fn first_clear_peak(products: &[f64], n: usize, covariances: &mut [f64]) -> Option<usize> {
+    // These start at lag 1.
+    let covariances = &mut covariances[..products.len() - 1];
+    vectorized!(_ => for ((lag, covariance), product) in (1..n as i32).zip(covariances.iter_mut()).zip(&products[1..]) {
+        *covariance = product / f64::from(n as i32 - lag);
+    });
+    let mut trough = f64::INFINITY;
+    let index = find_turn(covariances, |turn, covariance| {
+        if turn == Turn::Trough {
+            trough = covariance;
         }
-        let is_clear_peak =
-            here > before && here > after && here >= 0.0 && here - trough >= PROMINENCE;
-        (before, here) = (here, after);
-        is_clear_peak
-    })
+        covariance >= 0.0 && covariance - trough >= PROMINENCE
+    });
+    index.map(|index| index + 1)
 }
 
 /// The least-squares fit of a cubic spline with one knot in the middle, planned for one length.
@@ -64,10 +66,10 @@ impl Spline {
         if self.len != len {
             *self = Self::new(len);
         }
-        let weights = self.solve(projections(values));
+        let weights = self.solve(vectorized!(simd => projections(simd, values)));
         vectorized!(_ => for ((index, residual), value) in (0..len as i32).zip(residuals.iter_mut()).zip(values) {
-            let terms = terms(f64::from(index), len);
-            *residual = (0..TERMS).fold(*value, |rest, k| rest - weights[k] * terms[k]);
+            let (t, [constant, linear, square, cube, kink]) = (terms(f64::from(index), len)[1], weights);
+            *residual = value - (constant + t * (linear + t * (square + t * cube + t.abs() * kink)));
         });
     }
 
@@ -100,25 +102,25 @@ impl Spline {
 }
 
 /// The sum of the values times each of the [`terms`].
-fn projections(values: &[f64]) -> [f64; TERMS] {
-    let (len, (blocks, rest)) = (values.len(), values.as_chunks::<LANES>());
+#[inline(always)]
+fn projections<S: Simd>(simd: S, values: &[f64]) -> [f64; TERMS] {
+    let (len, blocks) = (values.len(), values.chunks_exact(S::f64s::LEN));
+    let (rest, mut sums) = (blocks.remainder(), [S::f64s::splat(simd, 0.0); TERMS]);
+    let mut from_knot = S::f64s::from_fn(simd, |lane| lane as f64) - (len / 2 - 1) as f64;
+    for block in blocks {
+        let (block, t) = (S::f64s::from_slice(simd, block), from_knot * (2.0 / len as f64));
+        let times_t_squared = block * t * t;
+        let products =
+            [block, block * t, times_t_squared, times_t_squared * t, times_t_squared * t.abs()];
+        for (sum, product) in sums.iter_mut().zip(products) {
+            *sum += product;
+        }
+        from_knot += S::f64s::LEN as f64;
+    }
     let mut totals = [0.0; TERMS];
-    vectorized!(simd => {
-        let mut sums = [f64x4::splat(simd, 0.0); TERMS];
-        let mut from_knot = f64x4::load_array(simd, [0.0, 1.0, 2.0, 3.0]) - (len / 2 - 1) as f64;
-        for block in blocks {
-            let (block, t) = (f64x4::load_array_ref(simd, block), from_knot * (2.0 / len as f64));
-            let times_t_squared = block * t * t;
-            let products = [block, block * t, times_t_squared, times_t_squared * t, times_t_squared * t.abs()];
-            for (sum, product) in sums.iter_mut().zip(products) {
-                *sum += product;
-            }
-            from_knot += LANES as f64;
-        }
-        for (total, sum) in totals.iter_mut().zip(sums) {
-            *total = sum.reduce_sum();
-        }
-    });
+    for (total, sum) in totals.iter_mut().zip(sums) {
+        *total = sum.reduce_sum();
+    }
     for (index, value) in (len - rest.len()..).zip(rest) {
         let terms = terms(index as f64, len);
         totals = from_fn(|k| totals[k] + value * terms[k]);

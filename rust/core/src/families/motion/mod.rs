@@ -42,7 +42,8 @@ pub fn motion(fs: f64, gravity: f64, columns: Columns) -> Result<impl Extractor>
         }
 
         // With gravity as the yardstick, g, m/s² and a wristband's counts all give one share.
-        let (limit, seconds) = (MOVING * motion_mean.max(gravity), ((n as f64 / fs) as usize).max(1));
+        let (limit, seconds) =
+            (MOVING * motion_mean.max(gravity), ((n as f64 / fs) as usize).max(1));
         let (mut moving, mut rest, mut spare) = (0.0, samples, 0);
         for _ in 0..seconds {
             // The samples that do not divide among the seconds are spread evenly.

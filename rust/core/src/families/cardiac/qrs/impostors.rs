@@ -3,8 +3,9 @@
 use super::evidence::Claim;
 use super::sharpness::Candidate;
 use crate::Result;
-use crate::engine::reduce::{extent, first_largest, first_smallest};
+use crate::engine::reduce::extent;
 use crate::engine::scratch::try_extend;
+use crate::engine::search::{first_largest, first_smallest};
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
 

@@ -9,8 +9,8 @@ use sharpness::Front;
 
 use super::ECG;
 use super::heart::Beat;
-use crate::engine::reduce::{first_largest, first_smallest};
 use crate::engine::scratch::try_extend;
+use crate::engine::search::{first_largest, first_smallest};
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
 use crate::{Error, Result};

@@ -4,8 +4,8 @@ use super::Response;
 use super::smooth::Smoother;
 use crate::Result;
 use crate::engine::error::check_rate;
-use crate::engine::reduce::first_at_most;
 use crate::engine::scratch::Scratch;
+use crate::engine::search::first_at_most;
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
 

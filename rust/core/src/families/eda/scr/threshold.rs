@@ -29,7 +29,8 @@ impl Levels {
         watch: &Watch,
     ) -> Result<()> {
         let x = window.samples;
-        let levels @ [onset_level, offset_level] = [self.onset, self.offset].map(|level| level * window.scale);
+        let levels @ [onset_level, offset_level] =
+            [self.onset, self.offset].map(|level| level * window.scale);
         let mut start = 0;
         while let Some(onset) = first_at_least(phasic, start, onset_level.next_up()) {
             let crossing = first_at_most(phasic, onset + 1, offset_level.next_down());
@@ -62,9 +63,17 @@ impl Levels {
     /// Counts the first samples that hold no response. Noise crosses the levels every few samples,
     /// so it is ruled out a block at a time: nothing in it rises far enough from any onset.
     #[inline(always)]
-    fn noise<S: Simd>(&self, simd: S, x: &[f64], phasic: &[f64], [onset, offset]: [f64; 2]) -> usize {
+    fn noise<S: Simd>(
+        &self,
+        simd: S,
+        x: &[f64],
+        phasic: &[f64],
+        [onset, offset]: [f64; 2],
+    ) -> usize {
         let (none, mut start) = (f64x8::splat(simd, f64::INFINITY), 0);
-        while let (Some(x), Some(phasic)) = (x[start..].first_chunk::<GLANCE>(), phasic[start..].first_chunk::<GLANCE>()) {
+        while let (Some(x), Some(phasic)) =
+            (x[start..].first_chunk::<GLANCE>(), phasic[start..].first_chunk::<GLANCE>())
+        {
             let (mut top, mut lowest_onset, mut offsets) = (-none, none, 0);
             for at in (0..GLANCE).step_by(8) {
                 let x = f64x8::from_slice(simd, &x[at..at + 8]);
