@@ -3,11 +3,9 @@
 The rows on real recordings need the folder that PAINFEAT_TEST_DATA names.
 """
 
-import os
 import sys
 import warnings
 from functools import partial
-from pathlib import Path
 
 import neurokit2 as nk
 import numpy as np

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.signal import butter, sosfiltfilt
 
 import painfeat as pf
-from measure import extra_memory, race, report, report_speed
+from measure import extra_memory, race, report, report_cost, report_speed
 
 PEERS = ["scipy", "neurokit2"]
 FS = 512
@@ -26,9 +26,9 @@ def one_thread(function: Callable[..., object], x: np.ndarray) -> Callable[[], o
     return partial(function, x, fs=FS, n_jobs=1)
 
 
-def scipy_split(x: np.ndarray) -> list[np.ndarray]:
+def scipy_split(x: np.ndarray, filters: list[np.ndarray] = FILTERS) -> list[np.ndarray]:
     """Filter as `decompose` does, with the filters already designed."""
-    return [sosfiltfilt(sos, x) for sos in FILTERS]
+    return [sosfiltfilt(sos, x) for sos in filters]
 
 
 def neurokit(windows: np.ndarray) -> None:
@@ -53,6 +53,27 @@ def against_peers(x: np.ndarray) -> None:
     report("`scr_peaks`, per window", f"{scr_peaks * 1e6:.1f} µs")
     ours, theirs = race(one_thread(pf.hcf, x[0]), partial(scipy_split, x[0]), repeat=100)
     report_speed("`hcf`, one window a call", ours, "SciPy's two filters", theirs)
+
+
+def other_windows() -> None:
+    """Compare other rates, one column alone, and the transformer."""
+    for fs, seconds in [(250, 10), (4, 30)]:
+        x = pf.datasets.make_heat_pain(fs=fs, duration=seconds).X
+        filters = [butter(2, 0.05, kind, fs=fs, output="sos") for kind in ("low", "high")]
+        calls = partial(pf.hcf, x, fs=fs, n_jobs=1), partial(scipy_split, x, filters)
+        ours, theirs = np.divide(race(*calls), len(x))
+        report_speed(
+            f"`hcf`, {x.shape[1]:,} samples at {fs} Hz", ours, "SciPy's two filters", theirs
+        )
+    for fs, seconds in [(FS, 5.5), (4, 30)]:
+        x = pf.datasets.make_heat_pain(fs=fs, duration=seconds).X
+        mean = partial(pf.hcf, x, fs=fs, features="mean", n_jobs=1)
+        ours, theirs = np.divide(race(mean, partial(x.mean, axis=1), repeat=5), len(x))
+        report_cost(f'`hcf(features="mean")`, {x.shape[1]:,} samples', ours, "NumPy's mean", theirs)
+    x = pf.datasets.make_heat_pain(1, fs=FS).X[-1:]
+    transform = partial(pf.HCF(fs=FS, n_jobs=1).fit(x).transform, x)
+    ours, function = race(transform, one_thread(pf.hcf, x), repeat=100)
+    report_cost("`HCF.transform`, one window", ours, "`hcf`", function)
 
 
 def artefacts() -> None:
@@ -106,6 +127,7 @@ def run() -> None:
     """Print the rows."""
     x = pf.datasets.make_heat_pain(fs=FS).X
     against_peers(x)
+    other_windows()
     artefacts()
     scaling(x)
     if sys.platform == "linux":

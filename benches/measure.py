@@ -34,8 +34,19 @@ def report(name: str, ours: str, other: str = "", ratio: str = "") -> None:
 def report_speed(name: str, ours: float, peer: str, theirs: float) -> None:
     """Print a row that compares two times in seconds."""
     ratio = f"{theirs / ours:,.{2 if theirs < 3 * ours else 1}f} × faster"
-    scale, unit = (1e6, "µs") if ours < 0.01 else (1e3, "ms")
-    report(name, f"{ours * scale:,.1f} {unit}", f"{peer}: {theirs * scale:,.1f} {unit}", ratio)
+    report(name, _time(ours, ours), f"{peer}: {_time(theirs, ours)}", ratio)
+
+
+def report_cost(name: str, ours: float, other: str, theirs: float) -> None:
+    """Print a row that gives one time in seconds as a multiple of another."""
+    ratio = f"{ours / theirs:.2f} × the cost"
+    report(name, _time(ours, ours), f"{other}: {_time(theirs, ours)}", ratio)
+
+
+def _time(seconds: float, like: float) -> str:
+    if like >= 0.01:
+        return f"{seconds * 1e3:,.1f} ms"
+    return f"{seconds * 1e6:,.{2 if like < 1e-6 else 1}f} µs"
 
 
 def extra_memory(function: Callable[[np.ndarray], np.ndarray], path: Path) -> float:

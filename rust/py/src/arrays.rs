@@ -146,6 +146,14 @@ impl Arrays {
         }
         Ok(Self { arrays, rows_each })
     }
+
+    /// A window's array, and its row there. One array needs no division, which short windows feel.
+    fn place_of(&self, index: usize) -> (&Array, usize) {
+        if index < self.rows_each {
+            return (&self.arrays[0], index);
+        }
+        (&self.arrays[index / self.rows_each], index % self.rows_each)
+    }
 }
 
 impl WindowSource for Arrays {
@@ -154,7 +162,7 @@ impl WindowSource for Arrays {
     }
 
     fn len_of(&self, index: usize) -> usize {
-        self.arrays[index / self.rows_each].len
+        self.place_of(index).0.len
     }
 
     fn read<'a>(
@@ -163,7 +171,8 @@ impl WindowSource for Arrays {
         buffer: &'a mut Scratch,
         watch: &Watch,
     ) -> Result<&'a [f64]> {
-        self.arrays[index / self.rows_each].read(index % self.rows_each, buffer, watch)
+        let (array, row) = self.place_of(index);
+        array.read(row, buffer, watch)
     }
 
     fn total_len(&self) -> usize {

@@ -168,6 +168,7 @@ impl<const LEN: usize, const TERMS: usize> Blocks<LEN, TERMS> {
             return f64x8::from_slice(simd, weights);
         }
         let mut values = f64x8::splat(simd, weights[0]);
+        #[expect(clippy::needless_range_loop, reason = "an iterator here is not unrolled")]
         for k in 1..TERMS {
             values =
                 f64x8::from_slice(simd, &self.terms[k][at..at + 8]).mul_add(weights[k], values);

@@ -45,8 +45,7 @@ impl<'a> Keys<'a> {
             watch.tick(whole.len() * LANES)?;
         }
         if let [keys, padding @ ..] = &mut parts[whole.len()..] {
-            let mut samples = [window.max; LANES];
-            samples[..rest.len()].copy_from_slice(rest);
+            let samples = std::array::from_fn(|i| rest.get(i).copied().unwrap_or(window.max));
             keys_of(simd, &samples, line).store_array(keys);
             padding.fill([KEYS.end - 1; LANES]);
         }

@@ -106,7 +106,7 @@ struct Memory {
 }
 
 impl Hcf {
-    #[inline]
+    #[inline(always)]
     fn row(&self, window: &Window, memory: &mut Memory, watch: &Watch) -> Result<Row> {
         let (&Window { samples: x, min, max, scale, .. }, wanted) = (window, &self.wanted);
         let last_minus_first = x[x.len() - 1] - x[0];

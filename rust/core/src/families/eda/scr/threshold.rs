@@ -51,7 +51,7 @@ impl Levels {
                 });
             }
             let mut next = offset + 1;
-            if offset - onset < GLANCE {
+            if amplitude < self.min_amplitude && offset - onset < GLANCE / 4 {
                 next += vectorized!(simd => self.noise(simd, &x[next..], &phasic[next..], levels));
             }
             watch.tick(next - start)?;
