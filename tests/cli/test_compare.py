@@ -8,7 +8,7 @@ from pandas.testing import assert_frame_equal
 
 from painfeat._cli import main
 from painfeat._pipeline.measuring import features_of
-from painfeat.evaluate import _compare
+from painfeat.evaluate import _contenders
 from support import signals
 from support.layouts import write_biovid
 
@@ -68,7 +68,7 @@ def test_pulses_are_measured_as_extract_does(tmp_path, monkeypatch, stated):
         tables.append(features_of(*arguments, **keywords))
         return tables[-1]
 
-    monkeypatch.setattr(_compare, "features_of", recorded)
+    monkeypatch.setattr(_contenders, "features_of", recorded)
     common = ["--features", "hrv,ppg", "--jobs", "1"]
     assert main(["compare", *cutting, *common, "--repeats", "1"]) == 0
     assert main(["extract", *cutting, *common, "-o", "f.csv"]) == 0

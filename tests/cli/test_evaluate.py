@@ -37,7 +37,7 @@ class TestCommand:
         accuracy = expected.query("level == 4")["accuracy"].mean()
         assert accuracy > 0.7
         assert re.search(rf"hcf +svm +4 +5 +40 +{accuracy:.3f} ±", printed)
-        assert "Paired t-tests of accuracy" in printed
+        assert "Paired t-tests of balanced_accuracy" in printed
 
     @pytest.mark.parametrize(
         ("options", "shown"),
@@ -46,6 +46,11 @@ class TestCommand:
             ("--protocol independent", "scaled by subject.*svr +independent +5 +100"),
             ("--protocol dependent --model linear", "linear +dependent +5 +100"),
             ("--protocol cluster", "svr +cluster +5 +25"),
+            ("--protocol independent,cluster", "independent +5 +25.*cluster +5 +25.*each cluster"),
+            ("--model 1nn --test-subjects 000001_w_30", "trained on the others.*1nn +4 +1 +8"),
+            ("--protocol classifiers --model lda,knn --test wilcoxon", "Wilcoxon.* w +p"),
+            ("--protocol independent --model knn --tune", "Tuning.*n_neighbors="),
+            ("--model lda --metric auc --show pooled,folds", "windows +auc.*Pooled.*By fold"),
             ("--baseline 4 --model lda --scale --target LEVEL", "4 against.*lda +0 +5 +40"),
         ],
     )
@@ -61,6 +66,13 @@ class TestCommand:
             ("--features level --target level", "both the target and a feature"),
             ("--model svr", "model must be one of"),
             ("-o TABLE", "is an input"),
+            ("--predictions TABLE", "is an input"),
+            ("--report TABLE", "must end in .html"),
+            ("-o a.csv --predictions a.csv", "two files"),
+            ("--tune", "has a grid: svm, knn, xgboost"),
+            ("--folds 3", "--folds goes with --protocol classifiers or dependent"),
+            ("--metric mae", "metric must be one of"),
+            ("--test-subjects nobody", "--test-subjects names 'nobody'"),
         ],
     )
     def test_an_error_is_one_line(self, table, capsys, options, cause):
@@ -77,5 +89,5 @@ def test_two_commands_take_stress_predict_to_results(data, tmp_path, capsys, mon
     assert main(["evaluate", "f.csv", "--target", "stress", "--model", "lda", "--scale"]) == 0
     printed = capsys.readouterr()
     assert "2,564 windows from 24 file(s)" in printed.err
-    assert float(re.search(r"lda +1 +24 +24\d\d +\S+ ± \S+ +(\S+)", printed.out)[1]) > 0.58
+    assert float(re.search(r"lda +1 +24 +24\d\d +(\S+)", printed.out)[1]) > 0.58
     assert Path("f.csv.json").exists()

@@ -83,7 +83,9 @@ def test_sets_that_learn_tell_the_strongest_level():
     [
         (STUDY.X, ["lstm"], "convlstm"),
         (STUDY.X, [], "at least one"),
-        (STUDY.X[:, None], ["hcf"], r"\(windows, n\)"),
+        (STUDY.X[:, None, None], ["hcf"], r"\(windows, n\)"),
+        (np.stack([STUDY.X] * 2, 1), ["ecg:hcf"], "one of .*ch0.*got 'ecg'"),
+        ({"a": STUDY.X, "b": STUDY.X[1:]}, ["hcf"], "same windows"),
         (STUDY.X[:, :6], ["hcf"], "6 samples at 24 Hz, but hcf needs 10"),
         (STUDY.X[:, :100], ["hcf", "convlstm"], "ConvLSTM needs 128"),
     ],
@@ -127,3 +129,37 @@ def test_a_fitted_set_takes_settings():
 def test_mistakes_in_settings_are_named(features, cause):
     with pytest.raises(ValueError, match=cause):
         pf.evaluate.compare(*DATA, fs=24, features=features, **QUICK)
+
+
+NOISE = np.random.default_rng(0).normal(size=(len(STUDY.X), 66))
+
+
+def without_times(scores):
+    return scores.drop(columns=["fit_s", "extract_us"])
+
+
+def test_signals_of_two_rates_score_alone_and_joined():
+    X, titles = {"EDA": STUDY.X, "other": NOISE}, ["EDA:hcf", "EDA:hcf+other:catch22", "catch22"]
+    found = pf.evaluate.compare(X, *DATA[1:], fs={"EDA": 24, "other": 12}, features=titles, **QUICK)
+    hcf, of_noise = pf.hcf(STUDY.X, fs=24), pf.catch22(NOISE)
+    tables = [hcf, np.c_[hcf, of_noise], np.c_[pf.catch22(STUDY.X), of_noise]]
+    expected = pf.evaluate.levels(dict(zip(titles, tables, strict=True)), *DATA[1:], **QUICK)
+    assert_frame_equal(without_times(found), expected)
+
+
+def test_an_array_of_channels_scores_as_its_features_do():
+    X = np.stack([STUDY.X, STUDY.X[:, ::-1]], axis=1)
+    found = pf.evaluate.compare(X, *DATA[1:], fs=24, features="hcf", **QUICK)
+    expected = pf.evaluate.levels({"hcf": pf.hcf(X, fs=24)}, *DATA[1:], **QUICK)
+    assert_frame_equal(without_times(found), expected)
+
+
+def test_a_set_that_learns_takes_channels_and_joins_others():
+    X = {"a": STUDY.X.copy(), "b": STUDY.X[:, ::-1]}
+    X["a"][0, 0], words = np.nan, {"segment_length": 32, "step": 16, "n_words": 3}
+    features = {"bag_of_words": words, "a:bag_of_words+b:hcf": words | {"features": ["range"]}}
+    scores = pf.evaluate.compare(X, *DATA[1:], fs=24, features=features, **QUICK)
+    summary = pf.evaluate.summary(scores).query("level == 4").set_index("features")
+    assert summary["windows"].tolist() == [35, 35]
+    assert summary["balanced_accuracy"]["a:bag_of_words+b:hcf"] > 0.7
+    assert (scores["fit_s"] > 0).all()

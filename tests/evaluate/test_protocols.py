@@ -1,15 +1,13 @@
 """The protocols, against plain scikit-learn and SciPy."""
 
-from typing import ClassVar
-
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 from scipy.stats import ttest_rel, zscore
-from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import (
     GridSearchCV,
@@ -23,12 +21,9 @@ from sklearn.svm import SVR
 
 import painfeat as pf
 from painfeat import evaluate
+from support.studies import ONE, SUBJECTS, Spy, X, Y, folds_of
 
-SUBJECTS = np.repeat(list("abcdef"), 36)
-Y = np.tile(np.repeat([0, 1, 2], 12), 6)
-X = np.random.default_rng(0).normal(size=(216, 3)) + Y[:, None] * [1, 0.5, 0]
 FOREST = RandomForestClassifier(5)
-ONE = {"n_jobs": 1}
 
 
 def test_levels_equals_scikit_learn():
@@ -59,27 +54,6 @@ def test_regression_equals_scikit_learn():
     assert_allclose(scores["rmse"], np.sqrt((errors**2).mean(axis=1)))
 
 
-class Spy(BaseEstimator):
-    """Notes the rows of each fold, whose numbers are the first feature."""
-
-    folds: ClassVar = []
-
-    def fit(self, X, y):
-        self.train_ = X[:, 0].astype(int)
-        return self
-
-    def predict(self, X):
-        self.folds.append((self.train_, X[:, 0].astype(int)))
-        return np.zeros(len(X))
-
-
-def folds_of(protocol, /, **settings):
-    Spy.folds.clear()
-    protocol(np.c_[np.arange(216), X], Y, SUBJECTS, scale=False, **settings, **ONE)
-    assert Spy.folds
-    return Spy.folds
-
-
 @pytest.mark.parametrize(
     ("protocol", "settings"),
     [
@@ -93,6 +67,23 @@ def test_no_model_trains_on_its_test_subject(protocol, settings):
     folds = folds_of(protocol, **settings)
     assert not any(set(SUBJECTS[train]) & set(SUBJECTS[test]) for train, test in folds)
     assert {subject for _, test in folds for subject in SUBJECTS[test]} == set(SUBJECTS)
+
+
+@pytest.mark.parametrize("protocol", [evaluate.levels, evaluate.classifiers, evaluate.regression])
+def test_a_fixed_split_tests_its_subjects_together(protocol):
+    model = {"models" if protocol is evaluate.classifiers else "model": Spy()}
+    for train, test in folds_of(protocol, test_subjects=["b", "e"], **model):
+        assert (set(SUBJECTS[train]), set(SUBJECTS[test])) == (set("acdf"), set("be"))
+
+
+def test_tuning_sees_the_training_subjects_alone_and_splits_them():
+    *inner, (train, test) = folds_of(
+        evaluate.regression, model=Spy(), tune={"unused": [1, 2]}, test_subjects=["a"]
+    )
+    assert (len(inner), set(SUBJECTS[test])) == (2 * 3, {"a"})
+    for own_train, own_test in inner:
+        assert sorted([*own_train, *own_test]) == train.tolist()
+        assert not set(SUBJECTS[own_train]) & set(SUBJECTS[own_test])
 
 
 def test_the_dependent_protocol_stays_within_a_subject():
@@ -136,7 +127,7 @@ def test_every_named_model_beats_chance_despite_undefined_features():
     scores = evaluate.classifiers(holed, Y, SUBJECTS, models=[*names.CLASSIFIERS], folds=2, **ONE)
     assert (evaluate.summary(scores)["accuracy"] > 0.4).all()
     for model in names.REGRESSORS:
-        scores = evaluate.regression(holed[:108], Y[:108], SUBJECTS[:108], model=model, **ONE)
+        scores = evaluate.regression(holed, Y, SUBJECTS, model=model, **ONE)
         assert scores["rmse"].mean() < Y.std(), model
 
 
@@ -144,6 +135,68 @@ def test_a_search_gets_the_training_subjects_as_groups():
     search = GridSearchCV(SVR(), {"C": [1e-6, 1]}, cv=GroupKFold(2))
     tuned, plain = (evaluate.regression(X, Y, SUBJECTS, model=m, **ONE) for m in (search, SVR()))
     assert_array_equal(tuned["mae"], plain["mae"])
+
+
+SEARCH = GridSearchCV(SVR(), {"C": [1, 10], "gamma": [0.1, 1]}, cv=GroupKFold(3))
+
+
+@pytest.mark.parametrize("protocol", ["independent", "dependent", "cluster"])
+@pytest.mark.parametrize(
+    "model",
+    [SEARCH, make_pipeline(SimpleImputer(), SEARCH), LinearRegression()],
+    ids=["search", "imputed search", "plain"],
+)
+def test_a_model_of_ones_own_works_in_every_protocol(protocol, model):
+    holed, settings = X.copy(), {"protocol": protocol, "folds": 2, "n_clusters": 3}
+    holed[5, 1] = np.nan
+    scores = evaluate.regression(holed, Y, SUBJECTS, model=model, **settings, **ONE)
+    assert scores["rmse"].mean() < Y.std()
+
+
+def test_a_classifier_of_ones_own_takes_nan_and_keeps_its_own_imputer():
+    holed = np.c_[np.where(Y == 2, np.nan, X[:, 2]), X[:, 2] ** 2]
+    marking = make_pipeline(SimpleImputer(add_indicator=True), LogisticRegression())
+    plain, marked = (
+        evaluate.levels(holed, Y, SUBJECTS, model=own, repeats=1, **ONE).query("level == 2")
+        for own in (LogisticRegression(), marking)
+    )
+    assert plain["accuracy"].mean() < 0.8
+    assert (marked["accuracy"] == 1).all()
+
+
+def test_the_named_grid_equals_a_search_by_hand():
+    scaled = evaluate.scale_by_subject(X, SUBJECTS)
+    found = evaluate.regression(
+        X, Y, SUBJECTS, tune=True, test_subjects=["f"], predictions=True, **ONE
+    )
+    grid, train = {"C": [1, 10, 100, 1000], "gamma": [0.01, 0.1, 1, 10, 100]}, SUBJECTS != "f"
+    search = GridSearchCV(SVR(), grid, scoring="neg_mean_absolute_error", cv=GroupKFold(3))
+    search.fit(scaled[train], Y[train], groups=SUBJECTS[train])
+    assert_allclose(found["prediction"], search.predict(scaled[~train]), atol=1e-2)
+    assert set(found["tuned"]) == {"C={C}, gamma={gamma}".format(**search.best_params_)}
+
+
+def test_the_top_feature_is_the_one_that_tells():
+    settings = {"model": "linear", "test_subjects": ["a", "b"], "predictions": True, **ONE}
+    found = evaluate.regression(X, Y, SUBJECTS, top=[1, 9], **settings).groupby("top")
+    for top, table in [(1, X[:, :1]), (9, X)]:
+        expected = evaluate.regression(table, Y, SUBJECTS, **settings)
+        assert_allclose(found.get_group(top)["prediction"], expected["prediction"])
+
+
+def test_channels_are_put_side_by_side():
+    stacked, flat = (
+        evaluate.classifiers(own, Y, SUBJECTS, models="lda", **ONE)
+        for own in (np.stack([X, X**2], axis=1), np.c_[X, X**2])
+    )
+    assert_frame_equal(stacked, flat)
+
+
+def test_impute_keeps_the_windows_that_one_set_lacks():
+    sets = {"whole": X, "holed": np.where(np.arange(216)[:, None] % 2, X, np.nan)}
+    for impute, windows in [(False, 108), (True, 216)]:
+        scores = evaluate.classifiers(sets, Y, SUBJECTS, models="lda", impute=impute, **ONE)
+        assert evaluate.summary(scores)["windows"].tolist() == [windows] * 2
 
 
 def test_unusable_windows_leave_every_set_alike():

@@ -1,19 +1,23 @@
 """A Dask cluster on loopback gives the bits of one process."""
 
 import os
+import sys
 from pathlib import Path
 
+import cloudpickle
 import dask.array as da
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
+from sklearn.base import BaseEstimator
 
 import painfeat as pf
 from painfeat._cli import main
 from support import signals
 from support.extractors import BY_NAME
+from support.studies import SUBJECTS, X, Y
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +37,26 @@ def study(tmp_path, monkeypatch):
     for seed in range(20):
         np.savez(f"study/S{seed:02}.npz", eda=signals.eda(800, 8, seed), eda_fs=8)
     return "study"
+
+
+class Where(BaseEstimator):
+    """Predicts the process that it runs in."""
+
+    def fit(self, X, y):
+        self.process_ = os.getpid()
+        return self
+
+    def predict(self, X):
+        return np.full(len(X), self.process_)
+
+
+def test_folds_on_a_cluster(client):
+    data, settings = (X, Y, SUBJECTS), {"model": "tree", "repeats": 2, "predictions": True}
+    spread = pf.evaluate.levels(*data, **settings, scheduler=client.scheduler.address)
+    assert_frame_equal(spread, pf.evaluate.levels(*data, **settings, n_jobs=1))
+    cloudpickle.register_pickle_by_value(sys.modules[__name__])
+    places = pf.evaluate.regression(*data, model=Where(), predictions=True, scheduler=client)
+    assert set(places["prediction"]) <= set(client.run(os.getpid).values())
 
 
 def test_an_array_on_a_cluster(client):

@@ -1,7 +1,7 @@
 """The command's options."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import NoReturn
 
@@ -11,6 +11,9 @@ from .._features.sets import COMPARED, FITTED_SETS, SETS, WINDOW_SETS
 from .._readers.options import TIME_UNITS
 from .messages import MISUSED
 
+CLASS_PROTOCOLS = ("levels", "classifiers")
+EXTRA_TABLES = ("pooled", "folds", "confusion", "importance", "anova", "discriminant")
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -19,6 +22,28 @@ class _Parser(argparse.ArgumentParser):
 
 def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _among(known: Collection[str]) -> Callable[[str], list[str]]:
+    def names(text: str) -> list[str]:
+        if not (found := _names(text)) or not set(found) <= set(known):
+            raise argparse.ArgumentTypeError(f"expected some of {', '.join(known)}, got {text!r}")
+        return list(dict.fromkeys(found))
+
+    return names
+
+
+def _protocols(text: str) -> list[str]:
+    names = _among([*CLASS_PROTOCOLS, "independent", "dependent", "cluster"])(text)
+    if len(names) > 1 and set(names) & set(CLASS_PROTOCOLS):
+        raise argparse.ArgumentTypeError("only regressions can be compared with each other")
+    return names
+
+
+def _counts(text: str) -> list[int]:
+    if not (names := _names(text)) or not all(name.isdecimal() for name in names):
+        raise argparse.ArgumentTypeError(f"expected whole numbers with commas, got {text!r}")
+    return [int(name) for name in names]
 
 
 def _setting(text: str) -> tuple[str, str, str]:
@@ -84,8 +109,6 @@ def _compare(command: argparse.ArgumentParser) -> None:
     add("--epochs", type=int, default=50, metavar="N", help="of each network (default: 50)")
     add("--repeats", type=int, default=5, metavar="N", help="(default: 5)")
     add("--baseline", metavar="LABEL", help="the level of rest (default: the lowest number)")
-    metrics = ["accuracy", "balanced_accuracy", "f1"]
-    add("--metric", choices=metrics, default="accuracy", help="to print (default: accuracy)")
     _scoring(command)
     _cutting(command)
 
@@ -141,6 +164,7 @@ def _events_from(add: Callable[..., object]) -> None:
 def _inspect(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("inputs", nargs="+", metavar="INPUT", help="a recording, or a folder of them")
+    add("-o", "--output", type=Path, help="an .html page that also draws each signal")
     add("--signal", type=_names, metavar="NAMES", help="those to read (default: all)")
     add(
         "--window", type=float, default=10.0, metavar="S", help="for the usable share (default: 10)"
@@ -201,23 +225,41 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
         "--features",
         type=_names,
         metavar="SETS",
-        help="sets or columns to compare, with commas between; + joins them (default: all as one)",
+        help="signals, sets or columns to compare, with commas between; + joins them "
+        "(default: all as one)",
     )
     add(
         "--protocol",
-        choices=["levels", "classifiers", "independent", "dependent", "cluster"],
+        type=_protocols,
         default="levels",
-        help="baseline against each level (default), all classes at once, or a regression",
+        metavar="NAMES",
+        help="levels: baseline against each level (default); classifiers: all classes at once; or "
+        "any of the regressions independent, dependent and cluster, with commas between",
     )
     add("--baseline", metavar="LABEL", help="for levels (default: the lowest number)")
-    add("--model", type=_names, metavar="NAMES", help="such as forest, lda, svm or svr")
+    add("--model", type=_names, metavar="NAMES", help="such as forest, lda, logistic, svm or svr")
     add("--repeats", type=int, metavar="N", help="(default: 5 for levels, else 1)")
     add(
         "--scale",
         action=argparse.BooleanOptionalAction,
         help="standardise within each subject, an offline method (default: only for regression)",
     )
+    add("--impute", action="store_true", help="keep the windows that only some sets describe")
     _scoring(command)
+
+    add = command.add_argument_group("folds").add_argument
+    add("--test-subjects", type=_names, metavar="NAMES", help="a fixed split: the others train")
+    add("--folds", type=int, metavar="N", help="for classifiers and dependent (default: 10)")
+    mixed = "for classifiers: let a subject's windows train and test, which flatters a model"
+    add("--mix-subjects", action="store_true", help=mixed)
+    add("--tune", action="store_true", help="search the papers' grid on the training subjects")
+    add("--top", type=_counts, metavar="K", help="keep the K most important features; or 1,3,10")
+
+    add = command.add_argument_group("results").add_argument
+    add("--test", choices=["t", "wilcoxon"], default="t", help="paired by subject (default: t)")
+    extras = f"more tables, of {', '.join(EXTRA_TABLES)}"
+    add("--show", type=_among(EXTRA_TABLES), default=[], metavar="NAMES", help=extras)
+    add("--report", type=Path, metavar="FILE", help="an .html page with it all, and the methods")
 
 
 def _scoring(command: argparse.ArgumentParser) -> None:
@@ -225,4 +267,8 @@ def _scoring(command: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, help="a .csv or .parquet file for each subject's scores")
     add("--target", metavar="COLUMN", help="the label (default: level, or the only one)")
     add("--seed", type=int, default=0, metavar="N", help="the first seed (default: 0)")
+    add("--predictions", type=Path, metavar="FILE", help="another, for each held-out window")
+    add("--metric", metavar="NAME", help="to put first (default: balanced_accuracy, or mae)")
+    add("--unbalanced", action="store_true", help="let a large class weigh more in the fit")
     add("--jobs", type=int, metavar="N", help="the most processes (default: all cores)")
+    add("--scheduler", metavar="ADDRESS", help="a Dask cluster to fit the folds on")

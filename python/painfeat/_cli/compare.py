@@ -13,11 +13,12 @@ from .._features.hrv import HRV
 from .._features.sets import WINDOW_SETS
 from .._pipeline.measuring import SAMPLED, samples_of_signal
 from .._pipeline.sources import SourceResult
-from .._pipeline.store import write_table
-from ..evaluate._compare import COMPARABLE
-from .evaluate import baseline_name, baseline_of, target_of
+from ..evaluate._contenders import COMPARABLE
+from ..evaluate._scores import CLASS_METRICS
+from ..evaluate._summary import chosen_metric
 from .extract import Tally, extraction_of
 from .messages import say
+from .scoring import baseline_name, baseline_of, check_outputs, running, target_of, write_outputs
 from .sets import with_settings
 
 
@@ -27,6 +28,8 @@ def run(arguments: Namespace) -> int:
         raise ValueError(
             "compare needs a sampled signal: for beat intervals, use extract and evaluate"
         )
+    metric = chosen_metric(arguments.metric, CLASS_METRICS)
+    check_outputs(arguments, filter(None, [*arguments.inputs, arguments.labels]))
     chosen = with_settings(arguments.features, arguments.set, COMPARABLE)
     # These decide what kind of signal is needed, and so how it is flagged.
     fixed = [
@@ -59,7 +62,7 @@ def run(arguments: Namespace) -> int:
     parts = [rows for own in sources for rows in own.rows]
     table = pd.DataFrame(extraction.keys_of(parts))
     X, (fs, _) = np.concatenate([rows.values for rows in parts]), shapes[0]
-    scores = evaluate.compare(
+    predictions = evaluate.compare(
         X,
         table[target],
         table["subject"],
@@ -69,19 +72,17 @@ def run(arguments: Namespace) -> int:
         mains=arguments.mains,
         baseline=baseline_of(table[target], arguments.baseline),
         repeats=arguments.repeats,
-        random_state=arguments.seed,
-        n_jobs=arguments.jobs,
+        balanced=not arguments.unbalanced,
+        **running(arguments),
     )
-    baseline = baseline_name(scores, table[target], arguments.baseline)
+    write_outputs(arguments, predictions, table)
     print(
-        f"{target}: {arguments.metric} of {baseline} against each level; random forest, leaving "
-        f"one subject out, {arguments.repeats} run(s)\n"
+        f"{target}: {metric} of {baseline_name(predictions)} against each level; random forest, "
+        f"leaving one subject out, {arguments.repeats} run(s)\n"
     )
     formats = {"fit_s": "{:.1f}".format, "extract_us": "{:,.0f}".format}
-    summed = evaluate.comparison_table(scores, arguments.metric).reset_index()
+    summed = evaluate.comparison_table(predictions, metric).reset_index()
     print(summed.to_string(index=False, float_format="{:.3f}".format, formatters=formats))
-    if arguments.output:
-        write_table(arguments.output, scores)
     return tally.status()
 
 

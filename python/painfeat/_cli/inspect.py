@@ -2,11 +2,15 @@
 
 from argparse import Namespace
 from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from .. import plot
 from .._features.quality import USABLE, quality
 from .._readers.find import find_sources
 from .._readers.formats.timestamps import NO_DATE
@@ -14,16 +18,25 @@ from .._readers.options import ReadOptions
 from .._readers.read import cause_of
 from .._readers.source import LabelledRecording
 from .._signal.cut import sliding
-from .._signal.recording import Signal
+from .._signal.recording import Recording, Signal
 from .._util.parameters import positive
 from .messages import FAILED, SOME_FILES_FAILED, say
+from .page import check_page, picture, write_page
+from .sections import Picture, Section, printable
 
 _MOST_LABELS = 10
+#: Of the recordings, and of the signals in each.
+_MOST_DRAWN = 30
+#: The seconds in which single responses, beats or breaths can be seen.
+_CLOSE_UP = {"eda": 180.0, "ecg": 15.0, "ppg": 15.0, "resp": 60.0}
 
 
 def run(arguments: Namespace) -> int:
     """Print each recording's signals, events and notes."""
     positive("--window", arguments.window)
+    page: list[Section] = []
+    if arguments.output:
+        check_page(arguments.output, arguments.inputs)
     given: dict[str, Any] = vars(arguments) | {
         "signals": arguments.signal and tuple(arguments.signal),
         "timezone": None,
@@ -35,23 +48,50 @@ def run(arguments: Namespace) -> int:
     for source in sources:
         try:
             found = [
-                _described(own, arguments) for own in source.recordings(Path(source.path), options)
+                _section(source.path, own, arguments, drawn=len(page) + place)
+                for place, own in enumerate(source.recordings(Path(source.path), options))
             ]
         except Exception as error:
             say(f"{source.path}: {cause_of(error)}")
+            page.append(Section(source.path, [f"It cannot be read: {cause_of(error)}"]))
             failed += 1
             continue
-        for lines in found:
-            print("\n  ".join(map(_printable, [source.path, *lines])))
+        for section in found:
+            first, *others = map(printable, section.lines)
+            print("\n  ".join([printable(section.title), first, *section.table_lines(), *others]))
+        page += found
+    if arguments.output and failed < len(sources):
+        write_page(arguments.output, f"Inspection of {', '.join(arguments.inputs[:3])}", page)
     return 0 if not failed else FAILED if failed == len(sources) else SOME_FILES_FAILED
 
 
-def _printable(line: str) -> str:
-    """Keep a file's text from steering the terminal."""
-    return "".join(own if own.isprintable() else repr(own)[1:-1] for own in line)
+def _section(path: str, labelled: LabelledRecording, arguments: Namespace, drawn: int) -> Section:
+    lines, rows = _described(labelled, arguments)
+    if not arguments.output:
+        return Section(path, lines, rows)
+    if drawn >= _MOST_DRAWN:
+        return Section(path, [*lines, f"note: only the first {_MOST_DRAWN} are drawn"], rows)
+    return Section(path, lines, rows, list(_pictures(labelled.recording, arguments)))
 
 
-def _described(labelled: LabelledRecording, arguments: Namespace) -> list[str]:
+def _pictures(recording: Recording, arguments: Namespace) -> Iterator[Picture]:
+    """Draw each signal whole, and a stretch from its middle if responses or beats need that."""
+    settings = {"window": arguments.window, "invert": arguments.invert, "mains": arguments.mains}
+    for name, signal in islice(recording.signals.items(), _MOST_DRAWN):
+        if not len(signal.values):
+            continue
+        draw = partial(plot.signal, signal, events=recording.events, **settings)
+        yield picture(name, draw(), "png")
+        if 3 * (close := _CLOSE_UP.get(signal.kind or "", np.inf)) < signal.duration:
+            start = round(signal.start + (signal.duration - close) / 2)
+            caption = f"{name}, from {start} to {start + close:g} s"
+            yield picture(caption, draw(start=start, end=start + close), "png")
+
+
+def _described(
+    labelled: LabelledRecording, arguments: Namespace
+) -> tuple[list[str], list[list[str]]]:
+    """Give the lines that describe a recording, and the table of its signals."""
     recording, lines = labelled.recording, [f"subject: {labelled.subject}"]
     if start := recording.start_time:
         lines.append(f"start: {start.time() if start.date() == NO_DATE.date() else start}")
@@ -70,8 +110,6 @@ def _described(labelled: LabelledRecording, arguments: Namespace) -> list[str]:
                 _usable(signal, arguments),
             ]
         )
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows if recording.signals]
     if count := recording.intervals.shape[1]:
         median = 1000 * np.median(recording.intervals[1])
         lines.append(f"beat intervals: {count:,}, with a median of {median:.0f} ms")
@@ -82,7 +120,7 @@ def _described(labelled: LabelledRecording, arguments: Namespace) -> list[str]:
     )
     if labelled.spans:
         lines.append(f"labelled spans: {len(labelled.spans):,}")
-    return lines + [f"note: {note}" for note in recording.notes]
+    return lines + [f"note: {note}" for note in recording.notes], rows if recording.signals else []
 
 
 def _usable(signal: Signal, arguments: Namespace) -> str:

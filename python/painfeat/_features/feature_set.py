@@ -175,7 +175,8 @@ class FeatureSet(NamedTuple):
         if _IMMUTABLE.issuperset(map(type, values)):
             return _remembered(self.entry, fs, *values)
         names, *others = values  # Every set's first setting is `features`.
-        if type(names) in (list, tuple) and _IMMUTABLE.issuperset(map(type, [*names, *others])):
+        are_names = type(names) in (list, tuple) and {str}.issuperset(map(type, names))
+        if are_names and _IMMUTABLE.issuperset(map(type, others)):
             return _remembered(self.entry, fs, tuple(names), *others)
         return Extractor(self, fs)
 

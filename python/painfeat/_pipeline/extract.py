@@ -20,6 +20,7 @@ from .._util.parameters import one_of
 from .extraction import Extraction
 from .rows import Rows
 from .settings import Baseline, TableSettings
+from .timing import TIMING, timing_of
 
 
 def extract(
@@ -163,4 +164,5 @@ def extract(
     values = np.concatenate([np.empty((0, len(columns))), *(own.values for own in parts)])
     table = pd.DataFrame(extraction.keys_of(parts)).join(pd.DataFrame(values, columns=columns))
     table.attrs["painfeat"] = extraction.record()
+    table.attrs[TIMING] = timing_of(table)
     return table

@@ -13,6 +13,7 @@ from .._util.extras import require
 from .record import KEY_TYPES, TABLE_FORMAT
 from .store import is_parquet, sidecar_of
 from .table_sets import TableSets
+from .timing import TIMING, timing_of
 
 
 def read_features(path: AnyPath) -> pd.DataFrame:
@@ -42,6 +43,7 @@ def read_features(path: AnyPath) -> pd.DataFrame:
             table = _read_csv(path, record)
     if record:
         table.attrs["painfeat"] = record
+    table.attrs[TIMING] = timing_of(table)
     return table
 
 

@@ -7,7 +7,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from threading import Event, Thread
@@ -92,12 +92,7 @@ def on_cluster(
 ) -> Generator[SourceResult, None, None]:
     """Give each source's result, in order. Dask redoes the work of a worker that dies."""
     distributed = require("distributed", "dask")
-    with ExitStack() as stack:
-        stack.enter_context(_telling_of_a_lost_scheduler(distributed))
-        client: Any = scheduler
-        if not isinstance(client, distributed.Client):
-            logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
-            client = stack.enter_context(distributed.Client(scheduler, set_as_default=False))
+    with connected(scheduler) as client:
 
         def submit(*call: object) -> Any:  # noqa: ANN401
             return client.submit(*call, pure=False)
@@ -118,9 +113,16 @@ def on_cluster(
 
 
 @contextmanager
-def _telling_of_a_lost_scheduler(distributed: Any) -> Iterator[None]:  # noqa: ANN401
+def connected(scheduler: object) -> Iterator[Any]:
+    """Give a client, from one or from its scheduler's address, and word the loss of that."""
+    distributed = require("distributed", "dask")
     try:
-        yield
+        if isinstance(scheduler, distributed.Client):
+            yield scheduler
+            return
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+        with distributed.Client(scheduler, set_as_default=False) as client:
+            yield client
     except (CancelledError, distributed.comm.CommClosedError, distributed.client.ClosedClientError):
         raise OSError("the connection to the Dask scheduler is lost") from None
 

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _ROW_GROUP = 4096
+#: How a page that painfeat wrote starts.
+PAGE_START = "<!DOCTYPE html><!-- painfeat -->"
 
 
 def is_parquet(path: Path) -> bool:
@@ -36,10 +38,12 @@ def sidecar_of(path: Path) -> Path:
     return path.with_name(f"{path.name}.json")
 
 
-def check_output(path: Path, inputs: Iterable[AnyPath]) -> None:
+def check_output(
+    path: Path, inputs: Iterable[AnyPath], endings: tuple[str, ...] = (".csv", ".parquet")
+) -> None:
     """Refuse an output that cannot be written, or that would replace an input."""
-    if path.suffix.lower() not in (".csv", ".parquet"):
-        raise ValueError(f"{path}: the output's name must end in .csv or .parquet")
+    if path.suffix.lower() not in endings:
+        raise ValueError(f"{path}: the output's name must end in {' or '.join(endings)}")
     if not path.parent.is_dir():
         raise ValueError(f"{path}: there is no folder {path.parent}")
     if is_parquet(path):
@@ -75,7 +79,7 @@ def _is_output(path: Path) -> bool:
                 require("pyarrow.parquet", "parquet").read_schema(path).metadata or {}
             )
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return file.readline(100).startswith("source,subject,start_s,")
+        return file.readline(100).startswith(("source,subject,start_s,", PAGE_START))
 
 
 @contextmanager

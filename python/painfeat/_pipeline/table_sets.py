@@ -30,6 +30,12 @@ class TableSets:
         #: The columns that are features, or that the record says were.
         self.features = recorded or self._likely_features()
 
+    signals: list[str] = []  # noqa: RUF012
+
+    def knows(self, name: str) -> bool:
+        """Tell a set's name."""
+        return name in SETS
+
     def columns_of(self, name: str) -> list[str]:
         """Give a set's columns, also if they were extracted as part of other sets."""
         columns, missing = self._look_up(name)

@@ -5,27 +5,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
-from sklearn.metrics import f1_score, recall_score
+from numpy.typing import ArrayLike
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from .._util.parameters import count, flag
 from .._util.spelling import spelled
-from ._folds import (
-    Data,
-    Features,
-    Indices,
-    Score,
-    Task,
-    refuse_overlap,
-    repeats_of,
-    require_subjects,
-    run,
-    usable,
-)
-from ._models import CLASSIFIERS, Model, fitted, is_random, named
+from .._util.types import Floats, Mask
+from ._data import Data, Features, by_name, name_lost_labels, usable
+from ._folds import Fold, Problem, Task, repeats_of, run
+from ._guards import refuse_overlap
+from ._models import Grid, Model
+from ._recipe import Recipe, recipes
+from ._scores import resting
 
-_COMPARED = ("lda", "naive_bayes", "tree", "svm", "forest")
+COMPARED_MODELS = ("lda", "naive_bayes", "tree", "svm", "forest")
 
 
 def levels(
@@ -37,8 +30,16 @@ def levels(
     model: Model = "forest",
     repeats: int = 5,
     scale: bool = False,
+    balanced: bool = True,
+    tune: bool | Grid = False,
+    top: int | Iterable[int] | None = None,
+    test_subjects: Iterable[Any] | None = None,
+    times: pd.DataFrame | None = None,
+    impute: bool = False,
+    predictions: bool = False,
     random_state: int = 0,
     n_jobs: int | None = None,
+    scheduler: object = None,
 ) -> pd.DataFrame:
     """Tell the baseline from each other level in turn, leaving one subject out.
 
@@ -47,7 +48,8 @@ def levels(
     Parameters
     ----------
     X : array-like of shape (windows, features), or dict of them by name
-        A window whose features are all NaN in any set is left out of every set.
+        A window whose features are all NaN in any set is left out of every set. The features of
+        several channels, as (windows, channels, features), are put side by side.
     y : array-like of shape (windows,)
         The levels. A window without one is left out.
     subjects : array-like of shape (windows,)
@@ -56,23 +58,42 @@ def levels(
         The level that the others are told from. The default is the lowest number, or the label
         ``baseline`` or ``rest``.
     model : str or scikit-learn classifier
-        ``"forest"`` (100 trees), ``"lda"``, ``"qda"``, ``"naive_bayes"``, ``"tree"``, ``"svm"``
-        or ``"knn"``, or your own.
+        ``"forest"`` (100 trees), ``"lda"``, ``"qda"``, ``"logistic"``, ``"naive_bayes"``,
+        ``"tree"``, ``"entropy_tree"``, ``"svm"``, ``"linear_svm"``, ``"knn"``, ``"1nn"``, with
+        their extras ``"som"`` and ``"xgboost"``, or your own.
     repeats : int
         How often to run. Repeat k sets the model's seeds to ``random_state + k``.
     scale : bool
         Whether to apply `scale_by_subject` first.
+    balanced : bool
+        Whether a named model gives each class the same weight, however many windows it has.
+    tune : bool or dict
+        Whether to search the papers' grid for the model, or your own grid. Each fold does so on
+        its training subjects.
+    top : int or list of int, optional
+        Keep so many features, by their importance in a forest on each fold's training windows.
+    test_subjects : list, optional
+        A fixed split: these are tested together, and the others train.
+    times : DataFrame, optional
+        The table that `X` was taken from. Its ``start_s`` and ``end_s`` show whether the windows'
+        lengths or overlap would give a false score.
+    impute : bool
+        Whether to keep every window that any set has features for. The other sets then guess.
+    predictions : bool
+        Whether to give the held-out predictions instead of their scores.
     random_state : int
         The first seed.
     n_jobs : int, optional
         The most processes to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
+    scheduler : str or distributed.Client, optional
+        A Dask cluster to fit the folds on.
 
     Returns
     -------
     DataFrame
-        ``features``, ``model``, ``level``, ``repeat`` and ``subject``, then the test ``windows``,
-        ``accuracy``, ``balanced_accuracy`` and macro ``f1``. The last two are NaN for a subject
-        who has only one of the two classes.
+        ``features``, ``model``, ``level``, ``repeat`` and ``subject``, then the columns of
+        `score`. Predictions have a row for each window instead: its ``fold``, its place in the
+        input as ``window``, ``truth``, ``prediction``, and ``p_<class>`` for each class.
 
     Examples
     --------
@@ -83,39 +104,72 @@ def levels(
     >>> pf.evaluate.summary(scores)["level"].tolist()
     [1, 2, 3, 4]
     """
-    data = usable(X, y, subjects, scale)
-    title, estimator = named(model, CLASSIFIERS)
-    runs = repeats_of(count("repeats", repeats), is_random(estimator))
-    seed = count("random_state", random_state, least=0)
-
-    tasks = []
-    for name, table in data.sets.items():
-        for level, arrays, tests in level_folds(data, table, baseline):
-            keys = {"features": name, "model": title, "level": level}
-            for own_repeats in runs:
-                for test in tests:
-                    arguments = estimator, seed + own_repeats[0], *arrays, [test]
-                    tasks.append(Task(keys, _cross_validated, arguments, own_repeats))
-    return run(tasks, data.names, n_jobs)
+    chosen = recipes([(None, model)], is_classifier=True, tune=tune, top=top, balanced=balanced)
+    data = usable(X, y, subjects, scale=scale, times=times, impute=impute)
+    tasks = [
+        task
+        for name, table in data.sets.items()
+        for recipe in chosen
+        for task in level_tasks(data, name, table, recipe, baseline, repeats, test_subjects)
+    ]
+    return run(tasks, data, predictions, random_state, n_jobs, scheduler)
 
 
-def level_folds(
-    data: Data, table: NDArray[Any], baseline: object
-) -> Iterator[tuple[Any, tuple[NDArray[Any], ...], list[Indices]]]:
-    """Give each level, the (X, y, subjects) of it and the baseline, and each subject's rows."""
-    require_subjects(data, 2)
-    classes = _classes(data.y)
-    baseline = _usual_baseline(classes) if baseline is None else baseline
-    if baseline not in classes:
-        raise ValueError(f"the baseline {baseline!r} is none of the levels {classes}")
-    for level in (level for level in classes if level != baseline):
-        for own in (baseline, level):
-            if len(np.unique(data.subjects[data.y == own])) < 2:
-                raise ValueError(f"only one subject has level {own!r}, so none can be left out")
-        pair = (data.y == baseline) | (data.y == level)
-        owners = data.subjects[pair]
-        tests = [np.flatnonzero(owners == subject) for subject in np.unique(owners)]
-        yield level, (table[pair], data.y[pair] == level, owners), tests
+def level_tasks(
+    data: Data,
+    name: str,
+    table: Floats,
+    recipe: Recipe,
+    baseline: object,
+    repeats: int,
+    test_subjects: Iterable[Any] | None = None,
+    learner: Model = None,
+) -> Iterator[Task]:
+    """Give the fits that tell the baseline from each level, by one set and one model."""
+    data.require_subjects(2)
+    baseline = checked_baseline(data, baseline)
+    is_test = None if test_subjects is None else data.held_out(test_subjects)
+    for level in (level for level in data.classes() if level != baseline):
+        pair, is_level = (data.y == baseline) | (data.y == level), (data.y == level).astype(np.intp)
+        whole = Problem(table, is_level, data.subjects, data.rows, [baseline, level], learner)
+        problem = whole.part(pair)
+        if is_test is None:
+            for code, label in enumerate(problem.classes):
+                if len(np.unique(problem.subjects[problem.y == code])) < 2:
+                    raise ValueError(
+                        f"only one subject has level {label!r}, so none can be left out"
+                    )
+            folds = [Fold.testing(problem.subjects == own) for own in np.unique(problem.subjects)]
+        else:
+            folds = [_fixed_split(problem, is_test[pair])]
+        keys = {"features": name, **recipe.keys, "level": level}
+        for own in repeats_of(repeats, recipe.is_random or learner is not None):
+            yield from (Task(keys, recipe, problem, own, *fold) for fold in enumerate(folds))
+
+
+def checked_baseline(data: Data, baseline: object) -> object:
+    """Give the level that the others are told from. It is chosen among all that were given."""
+    given = sorted([*np.unique(data.y).tolist(), *data.lost])
+    if baseline is None:
+        if isinstance(given[0], str) and len(resting(given)) != 1 and len(given) > 2:
+            raise ValueError(f"the levels {given} have no order: give {spelled('baseline')}")
+        baseline = (resting(given) or given)[0]
+    if baseline in data.lost:
+        raise ValueError(f"no window of the baseline, {baseline!r}, is usable: all are flagged")
+    if baseline not in given:
+        raise ValueError(f"the baseline {baseline!r} is none of the levels {given}")
+    name_lost_labels(data)
+    return baseline
+
+
+def _fixed_split(problem: Problem, is_test: Mask) -> Fold:
+    if unseen := [
+        own for code, own in enumerate(problem.classes) if code not in problem.y[~is_test]
+    ]:
+        raise ValueError(f"no training subject has the label {unseen[0]!r}")
+    if not is_test.any():
+        raise ValueError(f"no test subject has the labels {problem.classes}")
+    return Fold.testing(is_test)
 
 
 def classifiers(
@@ -123,20 +177,30 @@ def classifiers(
     y: ArrayLike,
     subjects: ArrayLike,
     *,
-    models: Iterable[Model] | Mapping[str, Model] = _COMPARED,
+    models: Iterable[Model] | Mapping[str, Model] = COMPARED_MODELS,
     folds: int = 10,
     by_subject: bool = True,
     repeats: int = 1,
     scale: bool = False,
+    balanced: bool = True,
+    tune: bool | Grid = False,
+    top: int | Iterable[int] | None = None,
+    test_subjects: Iterable[Any] | None = None,
+    times: pd.DataFrame | None = None,
+    impute: bool = False,
+    predictions: bool = False,
     random_state: int = 0,
     n_jobs: int | None = None,
+    scheduler: object = None,
 ) -> pd.DataFrame:
     """Compare classifiers on all classes at once, in the same stratified folds.
 
     Parameters
     ----------
-    X, y, subjects, scale, random_state, n_jobs
+    X, y, subjects, scale, balanced, tune, top, test_subjects, times, impute
         As for `levels`.
+    predictions, random_state, n_jobs, scheduler
+        Likewise.
     models : list of str or classifiers, or dict of them by name
         As `model` of `levels`.
     folds : int
@@ -152,80 +216,42 @@ def classifiers(
     DataFrame
         As for `levels`, without ``level``. Each subject is scored on their held-out predictions.
     """
-    data = usable(X, y, subjects, scale)
-    codes = np.searchsorted(_classes(data.y), data.y)
     if isinstance(models, Mapping):
-        chosen = {name: named(model, CLASSIFIERS)[1] for name, model in models.items()}
+        titled: list[tuple[str | None, Model]] = list(models.items())
     else:
-        pairs = [named(m, CLASSIFIERS) for m in ([models] if isinstance(models, str) else models)]
-        chosen = dict(pairs)
-        if len(chosen) < len(pairs):
-            raise ValueError("two models have the same name: pass a dict that names each")
-    splitter, folds = StratifiedKFold, count("folds", folds, least=2)
-    if flag("by_subject", by_subject):
-        require_subjects(data, 2)
-        splitter, folds = StratifiedGroupKFold, min(folds, len(data.names))
-    else:
-        refuse_overlap(X)
-
-    tasks = []
-    for repeat in range(count("repeats", repeats)):
-        seed = count("random_state", random_state, least=0) + repeat
-        split = splitter(folds, shuffle=True, random_state=seed).split
-        groups = data.subjects if by_subject else None
-        tests = [test for _, test in split(codes, codes, groups) if len(test)]
-        # Whole subjects can be scored fold by fold, which shares the work better.
-        shares = [[test] for test in tests] if by_subject else [tests]
-        for name, table in data.sets.items():
-            for title, estimator in chosen.items():
-                for share in shares:
-                    arguments = estimator, seed, table, codes, data.subjects, share
-                    keys = {"features": name, "model": title}
-                    tasks.append(Task(keys, _cross_validated, arguments, [repeat]))
-    return run(tasks, data.names, n_jobs)
-
-
-def _usual_baseline(classes: list[Any]) -> object:
-    resting = [name for name in classes if str(name).lower() in ("baseline", "rest", "bl1")]
-    if isinstance(classes[0], str) and len(resting) != 1 and len(classes) > 2:
-        raise ValueError(f"the levels {classes} have no order: give {spelled('baseline')}")
-    return (resting or classes)[0]
-
-
-def _classes(y: NDArray[Any]) -> list[Any]:
-    classes: list[Any] = np.unique(y).tolist()
-    if len(classes) < 2:
-        raise ValueError(f"every usable window has the label {classes[0]!r}")
-    return classes
-
-
-def _cross_validated(
-    model: Model,
-    seed: int,
-    X: NDArray[Any],
-    y: NDArray[Any],
-    subjects: Indices,
-    tests: list[Indices],
-) -> list[Score]:
-    y = y.astype(np.intp)
-    predicted = np.full(len(y), -1)
-    for test in tests:
-        train = np.delete(np.arange(len(y)), test)
-        predicted[test] = fitted(model, seed, X[train], y[train], subjects[train]).predict(X[test])
-    owners = np.unique(subjects[predicted >= 0])
-    return [score_of(s, y[subjects == s], predicted[subjects == s]) for s in owners]
-
-
-def score_of(subject: int, truth: Indices, predicted: Indices) -> Score:
-    """Score one subject's predictions."""
-    balanced = f1 = np.nan
-    if len(present := np.unique(truth)) > 1:
-        balanced = recall_score(truth, predicted, labels=present, average="macro")
-        f1 = f1_score(truth, predicted, average="macro")
-    return {
-        "subject": subject,
-        "windows": len(truth),
-        "accuracy": np.mean(truth == predicted),
-        "balanced_accuracy": balanced,
-        "f1": f1,
+        is_one = isinstance(models, str) or hasattr(models, "fit")
+        titled = [(None, own) for own in ([models] if is_one else models)]
+    chosen = recipes(titled, is_classifier=True, tune=tune, top=top, balanced=balanced)
+    data = usable(X, y, subjects, scale=scale, times=times, impute=impute)
+    classes = data.classes()
+    name_lost_labels(data)
+    codes = np.searchsorted(classes, data.y)
+    problems = {
+        name: Problem(table, codes, data.subjects, data.rows, classes)
+        for name, table in data.sets.items()
     }
+    splitter, folds, groups = StratifiedKFold, count("folds", folds, least=2), None
+    if flag("by_subject", by_subject):
+        data.require_subjects(2)
+        splitter, folds, groups = StratifiedGroupKFold, min(folds, len(data.names)), data.subjects
+    elif test_subjects is not None:
+        raise ValueError(f"{spelled('test_subjects')} goes with folds by subject")
+    else:
+        refuse_overlap(by_name(X).values(), times)
+
+    def folds_of(repeat: int) -> list[Fold]:
+        if test_subjects is not None:
+            return [_fixed_split(next(iter(problems.values())), data.held_out(test_subjects))]
+        seed = count("random_state", random_state, least=0) + repeat
+        splits = splitter(folds, shuffle=True, random_state=seed).split(codes, codes, groups)
+        return [Fold(train, test) for train, test in splits if len(test)]
+
+    each_repeat = [folds_of(repeat) for repeat in range(count("repeats", repeats))]
+    tasks = [
+        Task({"features": name, **recipe.keys}, recipe, problem, [repeat], *fold)
+        for name, problem in problems.items()
+        for recipe in chosen
+        for repeat, own in enumerate(each_repeat)
+        for fold in enumerate(own)
+    ]
+    return run(tasks, data, predictions, random_state, n_jobs, scheduler)

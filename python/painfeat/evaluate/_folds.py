@@ -1,106 +1,178 @@
-"""What every protocol shares: the usable windows, and running folds side by side."""
+"""Runs folds side by side, and gathers their held-out predictions."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from joblib import parallel_config
+from numpy.typing import NDArray
+from scipy.special import softmax
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
 
 from .. import _core
-from .._sklearn.columns import as_column, as_subjects
-from .._util.parameters import flag, jobs
+from .._pipeline.scheduling import connected
+from .._util.parameters import count, flag, jobs
 from .._util.types import Floats
-from ._scaling import as_table, scale_by_subject
-
-Features: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
-Indices: TypeAlias = NDArray[np.intp]
-Score: TypeAlias = dict[str, Any]
-
-#: The name of a feature set that was given without one.
-ALL = "all"
+from ._data import Data, Indices
+from ._models import Model
+from ._recipe import Recipe, seeded
+from ._scores import probability_of, score
 
 
-class Data(NamedTuple):
-    """The windows that have a label, and features in every set."""
+class Problem(NamedTuple):
+    """What some folds share."""
 
-    sets: dict[str, Floats]
+    X: Floats
+    #: For a classifier, each window's place in `classes`.
     y: NDArray[Any]
-    #: Each window's subject, as its place in `names`.
     subjects: Indices
-    names: list[Any]
+    #: Each window's place in the user's input.
+    rows: Indices
+    #: Empty for a regression.
+    classes: list[Any]
+    #: A transformer from `X` to features, which each fold fits anew.
+    learner: Model = None
+
+    def part(self, chosen: NDArray[Any]) -> "Problem":
+        """Give some of the windows."""
+        X, y, subjects, rows = (own[chosen] for own in self[:4])
+        return self._replace(X=X, y=y, subjects=subjects, rows=rows)
 
 
-def usable(X: Features, y: ArrayLike, subjects: ArrayLike, scale: bool) -> Data:
-    """Check the input, and leave out the same windows from every set."""
-    sets = {
-        name: as_table(own) for name, own in (X if isinstance(X, Mapping) else {ALL: X}).items()
-    }
-    lengths = {len(table) for table in sets.values()}
-    if len(lengths) != 1:
-        raise ValueError(f"the feature sets must have the same windows, got {sorted(lengths)} rows")
-    labels, owners = as_column("y", y, *lengths), as_subjects(subjects, *lengths)
-    if empty := [name for name, table in sets.items() if np.isnan(table).all()]:
-        raise ValueError(f"the features {empty[0]!r} are NaN in every window")
-    keep = np.all([~np.isnan(table).all(axis=1) for table in sets.values()], axis=0)
-    sets = {name: table[keep] for name, table in sets.items()}
-    if flag("scale", scale):
-        # Before any window is left out for its label, so that the scaling reads none.
-        sets = {name: scale_by_subject(table, owners[keep]) for name, table in sets.items()}
-    labels, owners = labels[keep], owners[keep]
-    keep = ~pd.isna(labels)
-    if not keep.any():
-        raise ValueError("no window has both features and a label")
-    codes, names = pd.factorize(owners[keep], sort=True)
-    known = np.array(labels[keep].tolist())
-    if known.dtype.kind == "f" and (known == known.round()).all():
-        known = known.astype(np.int64)  # A missing label makes whole numbers floats.
-    return Data({name: table[keep] for name, table in sets.items()}, known, codes, names.tolist())
+class Fold(NamedTuple):
+    """Places in a problem."""
 
+    train: Indices
+    test: Indices
 
-def require_subjects(data: Data, least: int) -> None:
-    """Refuse too few subjects."""
-    if len(data.names) < least:
-        raise ValueError(f"this needs at least {least} subjects, but there are only {data.names}")
-
-
-def refuse_overlap(X: Features) -> None:
-    """Refuse windows that are known to overlap, where one subject's are split between folds."""
-    for table in X.values() if isinstance(X, Mapping) else [X]:
-        cut = getattr(table, "attrs", {}).get("painfeat", {}).get("parameters", {})
-        if cut.get("hop") and cut["hop"] < cut["window"]:
-            raise ValueError(
-                "the windows overlap, so folds within a subject would test on samples that they "
-                "trained on: extract them without a hop"
-            )
+    @classmethod
+    def testing(cls, is_test: NDArray[np.bool_]) -> "Fold":
+        """Give the fold that trains on all that it does not test."""
+        return cls(np.flatnonzero(~is_test), np.flatnonzero(is_test))
 
 
 class Task(NamedTuple):
-    """A call that gives scores, and the columns that they share."""
+    """One fit."""
 
+    #: The columns that all of its predictions share, up to `repeat`.
     keys: dict[str, Any]
-    function: Callable[..., list[Score]]
-    arguments: tuple[Any, ...]
+    recipe: Recipe
+    problem: Problem
     #: The repeats that it stands for. A model without a seed would give the same in each.
     repeats: Sequence[int]
+    number: int
+    fold: Fold
 
 
-def repeats_of(count: int, differ: bool) -> Iterable[Sequence[int]]:
+def repeats_of(repeats: int, differ: bool) -> Iterable[Sequence[int]]:
     """Give the repeats that each run stands for."""
-    return [[repeat] for repeat in range(count)] if differ else [range(count)]
+    every = range(count("repeats", repeats))
+    return [[repeat] for repeat in every] if differ else [every]
 
 
-def run(tasks: Sequence[Task], names: Sequence[Any], n_jobs: int | None) -> pd.DataFrame:
-    """Give one row for each task, repeat and subject."""
-    workers = min(_core.thread_count(jobs(n_jobs)), max(1, len(tasks)))
-    calls = (delayed(task.function)(*task.arguments) for task in tasks)
-    results = Parallel(workers, return_as="generator")(calls)
-    shown = tqdm(results, "Scoring", len(tasks), leave=False, unit="fold", disable=None)
-    return pd.DataFrame(
-        task.keys | {"repeat": repeat} | score | {"subject": names[score["subject"]]}
-        for scores, task in zip(shown, tasks, strict=True)
-        for repeat in task.repeats
-        for score in scores
+def run(
+    tasks: Sequence[Task],
+    data: Data,
+    predictions: bool,
+    random_state: int,
+    n_jobs: int | None,
+    scheduler: object,
+) -> pd.DataFrame:
+    """Give a row for each task, repeat and test window or, without `predictions`, subject."""
+    seed, predictions = (
+        count("random_state", random_state, least=0),
+        flag("predictions", predictions),
     )
+    calls = (
+        delayed(_held_out)(task.recipe, task.problem, task.fold, seed + task.repeats[0])
+        for task in tasks
+    )
+    with _workers(n_jobs, len(tasks), scheduler) as workers:
+        results = Parallel(workers, return_as="generator")(calls)
+        shown = tqdm(results, "Scoring", len(tasks), leave=False, unit="fold", disable=None)
+        parts = [
+            part
+            for columns, task in zip(shown, tasks, strict=True)
+            for part in _rows(task, columns, np.asarray(data.names))
+        ]
+    # A run that stands for several repeats gives them fold by fold.
+    conditions = {key: place for place, key in enumerate(dict.fromkeys(key for key, _ in parts))}
+    parts.sort(key=lambda part: conditions[part[0]])
+    table = pd.concat([rows for _, rows in parts], ignore_index=True)
+    return table if predictions else score(table)
+
+
+@contextmanager
+def _workers(n_jobs: int | None, tasks: int, scheduler: object) -> Iterator[int]:
+    if scheduler is None:
+        yield min(_core.thread_count(jobs(n_jobs)), max(1, tasks))
+        return
+    with connected(scheduler) as client, parallel_config("dask", client=client):
+        # With one worker joblib would stay in this process.
+        yield max(2, sum(client.nthreads().values()))
+
+
+def _rows(
+    task: Task, columns: dict[str, Any], names: NDArray[Any]
+) -> Iterator[tuple[tuple[Any, ...], pd.DataFrame]]:
+    problem, test = task.problem, task.fold.test
+    truth = np.asarray(problem.classes)[problem.y[test]] if problem.classes else problem.y[test]
+    windows = {"subject": names[problem.subjects[test]], "window": problem.rows[test]}
+    for repeat in task.repeats:
+        keys = task.keys | {"repeat": repeat}
+        own = keys | {"fold": task.number} | windows | {"truth": truth} | columns
+        yield tuple(keys.values()), pd.DataFrame(own)
+
+
+def _held_out(recipe: Recipe, problem: Problem, fold: Fold, seed: int) -> dict[str, Any]:
+    """Give the columns that a model adds for the test windows."""
+    X, y, tested = problem.X[fold.train], problem.y[fold.train], problem.X[fold.test]
+    timing: dict[str, float] = {}
+    if problem.learner is not None:
+        X, tested, timing = _learned(seeded(problem.learner, seed), X, y, tested)
+    if problem.classes:
+        seen, y = np.unique(y, return_inverse=True)
+    model = recipe.fitted(X, y, problem.subjects[fold.train], seed)
+    columns: dict[str, Any] = {"prediction": np.ravel(model.predict(tested))}
+    if problem.classes:
+        labels = np.asarray(problem.classes)
+        columns["prediction"] = labels[seen[columns["prediction"].astype(np.intp)]]
+        if (known := _probabilities(model, tested)) is not None:
+            shares = np.zeros((len(tested), len(labels)))
+            shares[:, seen] = known
+            columns |= dict(zip(map(probability_of, problem.classes), shares.T, strict=True))
+    if recipe.grid:
+        chosen = model[-1].best_params_.items()
+        columns["tuned"] = ", ".join(
+            f"{key.removeprefix('estimator__')}={own}" for key, own in chosen
+        )
+    return columns | timing
+
+
+def _probabilities(model: Model, X: Floats) -> Floats | None:
+    """Give the model's own, or else its margins squeezed to a sum of 1, which keeps their order."""
+    if hasattr(model, "predict_proba"):
+        return np.asarray(model.predict_proba(X))
+    if not hasattr(model, "decision_function"):
+        return None
+    margins = model.decision_function(X)
+    return np.asarray(
+        softmax(np.c_[0 * margins, margins] if margins.ndim == 1 else margins, axis=1)
+    )
+
+
+def _learned(
+    learner: Model, X: Floats, y: NDArray[Any], tested: Floats
+) -> tuple[Floats, Floats, dict[str, float]]:
+    start = time.perf_counter()
+    learner.fit(X, y)
+    fitting = time.perf_counter() - start
+    learner.transform(X[:1])  # A first call can compile.
+    start = time.perf_counter()
+    features = np.asarray(learner.transform(np.concatenate([X, tested])))
+    timing = {"fit_s": fitting, "extract_us": 1e6 * (time.perf_counter() - start) / len(features)}
+    return features[: len(X)], features[len(X) :], timing

@@ -1,89 +1,108 @@
-"""The papers' models by name, and fitting one to a fold."""
+"""The papers' models by name, with the grids that they searched."""
 
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.ensemble import (
     HistGradientBoostingRegressor,
     RandomForestClassifier,
     RandomForestRegressor,
 )
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.neural_network import MLPRegressor
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier
 
-from .._util.parameters import one_of
+from .._util.extras import require
+from ._estimators import SelfOrganisingMap
 
 #: A scikit-learn estimator, which has no type information.
 Model: TypeAlias = Any
+Grid: TypeAlias = Mapping[str, Sequence[Any]]
 
 
-def _prepared(make: Callable[[], Model]) -> Callable[[], Model]:
-    """For models that take no NaN, or depend on the features' scales. Both steps fit per fold."""
-    return lambda: make_pipeline(
-        SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler(), make()
-    )
+class Named(NamedTuple):
+    """A model that has a name."""
+
+    make: Callable[[], Model]
+    #: For a methods paragraph.
+    words: str
+    #: Whether it takes NaN, and does not depend on the features' scales.
+    is_tree: bool = False
+    grid: Grid | None = None
+    #: The folds by subject that choose from the grid.
+    inner_folds: int = 3
 
 
-CLASSIFIERS: dict[str, Callable[[], Model]] = {
-    "forest": RandomForestClassifier,
-    "lda": _prepared(LinearDiscriminantAnalysis),
+def _xgboost(kind: str) -> Model:
+    return getattr(require("xgboost", "xgboost"), kind)(n_jobs=1)  # The folds fill the cores.
+
+
+def _som() -> Model:
+    require("minisom", "som")
+    return SelfOrganisingMap()
+
+
+# Those of Pouromran et al. (2021), but for the neighbours of Fernandez Rojas et al. (2017).
+_RBF_GRID: Grid = {"C": [1, 10, 100, 1000], "gamma": [0.01, 0.1, 1, 10, 100]}
+_XGBOOST_GRID: Grid = {
+    "min_child_weight": [1, 5, 10],
+    "gamma": [0.5, 1, 1.5, 2, 5],
+    "subsample": [0.6, 0.8, 1.0],
+    "colsample_bytree": [0.6, 0.8, 1.0],
+    "max_depth": [3, 4, 5],
+}
+_LAYERS = [(units,) * layers for layers in (1, 2, 3) for units in (32, 64, 128)]
+
+CLASSIFIERS = {
+    "forest": Named(RandomForestClassifier, "a random forest of 100 trees", is_tree=True),
+    "lda": Named(LinearDiscriminantAnalysis, "linear discriminant analysis"),
     # Some features are sums of others, so a class's covariance is singular.
-    "qda": _prepared(lambda: QuadraticDiscriminantAnalysis(reg_param=0.1)),
-    "naive_bayes": _prepared(GaussianNB),
-    "tree": DecisionTreeClassifier,
-    "svm": _prepared(SVC),
-    "knn": _prepared(KNeighborsClassifier),
+    "qda": Named(
+        partial(QuadraticDiscriminantAnalysis, reg_param=0.1),
+        "quadratic discriminant analysis, regularised by 0.1",
+    ),
+    "logistic": Named(partial(LogisticRegression, max_iter=2000), "logistic regression"),
+    "naive_bayes": Named(GaussianNB, "Gaussian naive Bayes"),
+    "tree": Named(DecisionTreeClassifier, "a decision tree", is_tree=True),
+    "entropy_tree": Named(
+        partial(DecisionTreeClassifier, criterion="entropy"),
+        "a decision tree that splits by entropy",
+        is_tree=True,
+    ),
+    "svm": Named(SVC, "a support vector machine with an RBF kernel", grid=_RBF_GRID),
+    "linear_svm": Named(
+        partial(SVC, kernel="linear"), "a linear support vector machine, one against one"
+    ),
+    "knn": Named(
+        KNeighborsClassifier,
+        "nearest neighbours (5 unless tuned)",
+        grid={"n_neighbors": [1, 3, 5, 7, 9]},
+        inner_folds=13,
+    ),
+    "1nn": Named(partial(KNeighborsClassifier, 1), "the nearest neighbour"),
+    "som": Named(_som, "a self-organising map (MiniSom)"),
+    "xgboost": Named(partial(_xgboost, "XGBClassifier"), "XGBoost", True, _XGBOOST_GRID),
 }
 
-REGRESSORS: dict[str, Callable[[], Model]] = {
-    "svr": _prepared(SVR),
-    "linear": _prepared(LinearRegression),
-    "forest": RandomForestRegressor,
-    "knn": _prepared(lambda: KNeighborsRegressor(15)),
-    "boosting": _prepared(HistGradientBoostingRegressor),
-    "network": _prepared(
-        lambda: MLPRegressor(hidden_layer_sizes=(64, 32), early_stopping=True, max_iter=1000)
+REGRESSORS = {
+    "svr": Named(SVR, "support vector regression with an RBF kernel", grid=_RBF_GRID),
+    "linear": Named(LinearRegression, "linear regression"),
+    "forest": Named(RandomForestRegressor, "a random forest of 100 trees", is_tree=True),
+    "knn": Named(
+        partial(KNeighborsRegressor, 15),
+        "nearest neighbours (15 unless tuned)",
+        grid={"n_neighbors": [5, 15, 25]},
+    ),
+    "boosting": Named(HistGradientBoostingRegressor, "histogram gradient boosting"),
+    "xgboost": Named(partial(_xgboost, "XGBRegressor"), "XGBoost", True, _XGBOOST_GRID),
+    "network": Named(
+        partial(MLPRegressor, hidden_layer_sizes=(64, 32), early_stopping=True, max_iter=1000),
+        "a dense network (64 and 32 units unless tuned) with early stopping",
+        grid={"hidden_layer_sizes": _LAYERS},
     ),
 }
-
-
-def named(model: Model, known: dict[str, Callable[[], Model]]) -> tuple[str, Model]:
-    """Give a model's name and the model, from either."""
-    if isinstance(model, str):
-        return model, known[one_of("model", model, known)]()
-    last = model.steps[-1][1] if hasattr(model, "steps") else model
-    return type(last).__name__, model
-
-
-def is_random(model: Model) -> bool:
-    """Tell whether a model has a seed, so that a repeat could differ."""
-    return bool(_seeds(model))
-
-
-def _seeds(model: Model) -> list[str]:
-    return [name for name in model.get_params() if name.split("__")[-1] == "random_state"]
-
-
-def seeded(model: Model, seed: int) -> Model:
-    """Give a fresh copy with every seed set."""
-    return clone(model).set_params(**dict.fromkeys(_seeds(model), seed))
-
-
-def fitted(
-    model: Model, seed: int, X: NDArray[Any], y: NDArray[Any], subjects: NDArray[np.intp]
-) -> Model:
-    """Fit a fresh copy. A search whose folds go by groups gets the subjects."""
-    model = seeded(model, seed)
-    by_groups = "Group" in type(getattr(model, "cv", None)).__name__
-    return model.fit(X, y, **({"groups": subjects} if by_groups else {}))

@@ -1,29 +1,25 @@
 """Pain intensity as regression."""
 
-from collections.abc import Callable
-from typing import Literal
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.cluster import KMeans
 from sklearn.model_selection import KFold, StratifiedKFold
 
 from .._util.parameters import count, one_of
-from .._util.types import Floats
-from ._folds import (
-    Data,
-    Features,
-    Indices,
-    Score,
-    Task,
-    refuse_overlap,
-    repeats_of,
-    require_subjects,
-    run,
-    usable,
-)
-from ._models import REGRESSORS, Model, fitted, is_random, named
+from .._util.spelling import spelled
+from .._util.types import Floats, Mask
+from ._data import Data, Features, Indices, by_name, name_lost_labels, usable
+from ._folds import Fold, Problem, Task, repeats_of, run
+from ._guards import refuse_overlap
+from ._models import Grid, Model
+from ._recipe import recipes
+from ._summary import SUBJECT_CLUSTER
+
+PROTOCOLS = ("independent", "dependent", "cluster")
 
 
 def regression(
@@ -37,23 +33,32 @@ def regression(
     folds: int = 10,
     n_clusters: int = 4,
     scale: bool = True,
+    tune: bool | Grid = False,
+    top: int | Iterable[int] | None = None,
+    test_subjects: Iterable[Any] | None = None,
+    times: pd.DataFrame | None = None,
+    impute: bool = False,
+    predictions: bool = False,
     random_state: int = 0,
     n_jobs: int | None = None,
+    scheduler: object = None,
 ) -> pd.DataFrame:
     """Predict the level as a number, as Pouromran et al., PLOS ONE (2021) do.
 
     Parameters
     ----------
-    X, y, subjects, repeats, random_state, n_jobs
+    X, y, subjects, repeats, tune, top, test_subjects, times, impute
         As for `levels`.
+    predictions, random_state, n_jobs, scheduler
+        Likewise.
     protocol : {"independent", "dependent", "cluster"}
         ``"independent"`` leaves one subject out. ``"dependent"`` cross-validates within each
         subject. ``"cluster"`` groups the other subjects by their mean features at each level,
         and gives the test subject the model of the nearest group: the first three quarters of
         their windows at each level, with labels, choose it, and the rest are the test.
     model : str or scikit-learn regressor
-        ``"svr"``, ``"linear"``, ``"forest"``, ``"knn"``, ``"boosting"`` or ``"network"``, or
-        your own.
+        ``"svr"``, ``"linear"``, ``"forest"``, ``"knn"``, ``"boosting"``, ``"network"``, with
+        its extra ``"xgboost"``, or your own.
     folds : int
         For ``"dependent"``. They are stratified if every level has that many windows.
     n_clusters : int
@@ -65,7 +70,7 @@ def regression(
     -------
     DataFrame
         ``features``, ``model``, ``protocol``, ``repeat`` and ``subject``, then the test
-        ``windows``, ``mae`` and ``rmse``.
+        ``windows``, ``mae`` and ``rmse``; or the predictions.
 
     Examples
     --------
@@ -75,103 +80,109 @@ def regression(
     >>> scores.columns.tolist()
     ['features', 'model', 'protocol', 'repeat', 'subject', 'windows', 'mae', 'rmse']
     """
-    one_of("protocol", protocol, ("independent", "dependent", "cluster"))
-    data = usable(X, y, subjects, scale)
+    one_of("protocol", protocol, PROTOCOLS)
+    chosen = recipes([(None, model)], is_classifier=False, tune=tune, top=top)
+    data = usable(X, y, subjects, scale=scale, times=times, impute=impute)
     if data.y.dtype.kind not in "biuf":
         raise ValueError(f"regression needs numbers as labels, got {data.y[0].item()!r}")
-    title, estimator = named(model, REGRESSORS)
-    seed = count("random_state", random_state, least=0)
-    function: Callable[..., list[Score]] = _independent
-    settings: tuple[int, ...] = ()
+    name_lost_labels(data)
+    seed, target = count("random_state", random_state, least=0), data.y.astype(np.float64)
+    if test_subjects is not None and protocol != "independent":
+        raise ValueError(f"{spelled('test_subjects')} goes with the independent protocol")
     if protocol == "independent":
-        require_subjects(data, 2)
+        data.require_subjects(2)
     elif protocol == "dependent":
-        refuse_overlap(X)
-        function, settings = _dependent, (count("folds", folds, least=2),)
-        _require_windows(data, np.bincount(data.subjects) >= folds, f"{folds} windows")
+        refuse_overlap(by_name(X).values(), times)
+        has_enough = np.bincount(data.subjects) >= count("folds", folds, least=2)
+        _require_windows(data, has_enough, f"{folds} windows")
     else:
-        function, settings = _cluster, (count("n_clusters", n_clusters),)
-        require_subjects(data, n_clusters + 1)
-        testable = [
-            _is_last_quarter(data.y[data.subjects == s]).any() for s in range(len(data.names))
-        ]
-        _require_windows(data, np.array(testable), "4 windows of one level")
+        data.require_subjects(count("n_clusters", n_clusters) + 1)
+        is_tested = _is_last_quarter(target, data.subjects)
+        _require_windows(data, np.bincount(data.subjects, is_tested) > 0, "4 windows of one level")
 
-    runs = repeats_of(count("repeats", repeats), protocol != "independent" or is_random(estimator))
-    target = data.y.astype(np.float64)
-    tasks = [
-        Task(
-            {"features": name, "model": title, "protocol": protocol},
-            function,
-            (estimator, seed + own[0], table, target, data.subjects, subject, *settings),
-            own,
-        )
+    def folds_of(problem: Problem, repeat: int) -> Iterable[tuple[Problem, Fold]]:
+        if protocol == "dependent":
+            return _within_subjects(problem, folds, seed + repeat)
+        if protocol == "cluster":
+            return ((problem, own) for own in _by_cluster(problem, n_clusters, seed + repeat))
+        tests = [data.subjects == own for own in range(len(data.names))]
+        tests = tests if test_subjects is None else [data.held_out(test_subjects)]
+        return ((problem, Fold.testing(own)) for own in tests)
+
+    problems = {
+        name: Problem(table, target, data.subjects, data.rows, [])
         for name, table in data.sets.items()
-        for own in runs
-        for subject in range(len(data.names))
+    }
+    tasks = [
+        Task({"features": name, **recipe.keys, "protocol": protocol}, recipe, part, own, k, fold)
+        for name, problem in problems.items()
+        for recipe in chosen
+        for own in repeats_of(repeats, protocol != "independent" or recipe.is_random)
+        for k, (part, fold) in enumerate(folds_of(problem, own[0]))
     ]
-    return run(tasks, data.names, n_jobs)
+    results = run(tasks, data, predictions, random_state, n_jobs, scheduler)
+    if predictions and protocol == "cluster":
+        clusters = {
+            (name, subject): cluster
+            for name, problem in problems.items()
+            for subject, cluster in zip(
+                data.names, _clusters(problem, n_clusters, seed), strict=True
+            )
+        }
+        owners = zip(results["features"], results["subject"], strict=True)
+        results[SUBJECT_CLUSTER] = [clusters[own] for own in owners]
+    return results
 
 
-def _require_windows(data: Data, has_enough: ArrayLike, needed: str) -> None:
-    if not np.all(has_enough):
+def _require_windows(data: Data, has_enough: Mask, needed: str) -> None:
+    if not has_enough.all():
         subject = data.names[np.argmin(has_enough)]
         raise ValueError(
             f"this protocol needs {needed} from each subject, and {subject!r} has fewer"
         )
 
 
-def _score(subject: int, errors: Floats) -> list[Score]:
-    mae, rmse = np.abs(errors).mean(), np.sqrt(np.square(errors).mean())
-    return [{"subject": subject, "windows": len(errors), "mae": mae, "rmse": rmse}]
+def _within_subjects(problem: Problem, folds: int, seed: int) -> Iterator[tuple[Problem, Fold]]:
+    for subject in np.unique(problem.subjects):
+        own = problem.part(problem.subjects == subject)
+        _, codes, sizes = np.unique(own.y, return_inverse=True, return_counts=True)
+        splitter = StratifiedKFold if sizes.min() >= folds else KFold
+        for train, test in splitter(folds, shuffle=True, random_state=seed).split(codes, codes):
+            yield own, Fold(train, test)
 
 
-def _errors(
-    model: Model, seed: int, X: Floats, y: Floats, subjects: Indices, train: Indices, test: Indices
-) -> Floats:
-    predicted = fitted(model, seed, X[train], y[train], subjects[train]).predict(X[test])
-    errors: Floats = np.ravel(predicted) - y[test]
-    return errors
+def _by_cluster(problem: Problem, n_clusters: int, seed: int) -> Iterator[Fold]:
+    is_last = _is_last_quarter(problem.y, problem.subjects)
+    whole, calibrations = _profiles(problem), _profiles(problem.part(~is_last))
+    for subject in whole.index:
+        others = whole.drop(subject).dropna(axis=1, how="all")
+        groups = _k_means(others, n_clusters, seed)
+        # A level that a subject lacks gets the others' mean, so that it favours no group.
+        own = calibrations.reindex([subject], columns=others.columns).fillna(others.mean())
+        alike = others.index[groups.labels_ == groups.predict(own.to_numpy())[0]]
+        test = np.flatnonzero(is_last & (problem.subjects == subject))
+        yield Fold(np.flatnonzero(np.isin(problem.subjects, alike)), test)
 
 
-def _independent(
-    model: Model, seed: int, X: Floats, y: Floats, subjects: Indices, subject: int
-) -> list[Score]:
-    train, test = np.flatnonzero(subjects != subject), np.flatnonzero(subjects == subject)
-    return _score(subject, _errors(model, seed, X, y, subjects, train, test))
+def _clusters(problem: Problem, n_clusters: int, seed: int) -> list[int]:
+    """Group all subjects at once, only to report by: each fold's clusters are its own."""
+    profiles = _profiles(problem.part(~_is_last_quarter(problem.y, problem.subjects)))
+    labels = _k_means(profiles.dropna(axis=1, how="all"), n_clusters, seed).labels_
+    return list(pd.factorize(labels)[0] + 1)
 
 
-def _dependent(
-    model: Model, seed: int, X: Floats, y: Floats, subjects: Indices, subject: int, folds: int
-) -> list[Score]:
-    own = np.flatnonzero(subjects == subject)
-    _, codes, sizes = np.unique(y[own], return_inverse=True, return_counts=True)
-    splitter = StratifiedKFold if sizes.min() >= folds else KFold
-    errors = [
-        _errors(model, seed, X, y, subjects, own[train], own[test])
-        for train, test in splitter(folds, shuffle=True, random_state=seed).split(own, codes)
-    ]
-    return _score(subject, np.concatenate(errors))
+def _profiles(problem: Problem) -> pd.DataFrame:
+    """Give each subject's mean features at each level."""
+    means = pd.DataFrame(problem.X).groupby([problem.subjects, problem.y]).mean()
+    return pd.DataFrame(means.unstack())
 
 
-def _cluster(
-    model: Model, seed: int, X: Floats, y: Floats, subjects: Indices, subject: int, n_clusters: int
-) -> list[Score]:
-    own = np.flatnonzero(subjects == subject)
-    test = own[_is_last_quarter(y[own])]
-    seen = np.delete(np.arange(len(y)), test)
-    means = pd.DataFrame(pd.DataFrame(X[seen]).groupby([subjects[seen], y[seen]]).mean().unstack())
-    others = means.drop(subject).dropna(axis=1, how="all")
-    # A level that a subject lacks gets the others' mean, so that it favours no group.
-    profiles = means[others.columns].fillna(others.mean()).to_numpy()
-    is_other = means.index != subject
-    groups = KMeans(n_clusters, n_init=10, random_state=seed).fit(profiles[is_other])
-    alike = others.index[groups.labels_ == groups.predict(profiles[~is_other])[0]]
-    train = np.flatnonzero(np.isin(subjects, alike))
-    return _score(subject, _errors(model, seed, X, y, subjects, train, test))
+def _k_means(profiles: pd.DataFrame, n_clusters: int, seed: int) -> Model:
+    filled = profiles.fillna(profiles.mean()).to_numpy()
+    return KMeans(n_clusters, n_init=10, random_state=seed).fit(filled)
 
 
-def _is_last_quarter(y: Floats) -> NDArray[np.bool_]:
+def _is_last_quarter(y: Floats, subjects: Indices) -> Mask:
     """Go level by level, as a table that is sorted by level ends with the highest alone."""
-    by_level = pd.Series(y).groupby(y)
+    by_level = pd.Series(y).groupby([subjects, y])
     return (by_level.cumcount(ascending=False) < by_level.transform("size") // 4).to_numpy()

@@ -1,25 +1,35 @@
 """From each subject's scores to a paper's table."""
 
 from itertools import combinations
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy.stats import ttest_rel
+from numpy.typing import NDArray
+from scipy.stats import ttest_rel, wilcoxon
+from statsmodels.stats.multitest import multipletests
 
 from .._util.parameters import one_of
+from ._scores import METRICS, conditions_of, grouped, is_predictions, same_windows, score
 
-CONDITIONS = ["features", "model", "protocol", "level"]
-METRICS = ["accuracy", "balanced_accuracy", "f1", "mae", "rmse"]
+#: The column of the cluster protocol's predictions that tells which subjects are alike.
+SUBJECT_CLUSTER = "subject_cluster"
 
 
 def by_subject(scores: pd.DataFrame) -> tuple[pd.DataFrame, list[str], list[str]]:
     """Average over repeats, which are not independent. Also give the conditions and metrics."""
-    conditions = [name for name in CONDITIONS if name in scores]
-    metrics = [name for name in METRICS if name in scores]
+    scores = score(scores) if is_predictions(scores) else scores
+    conditions, metrics = conditions_of(scores), [name for name in METRICS if name in scores]
     if not metrics or not conditions or "subject" not in scores:
         raise ValueError("expected the scores that levels, regression or classifiers gives")
     groups = scores.groupby([*conditions, "subject"], sort=False, dropna=False)
     return groups[[*metrics, "windows"]].mean().reset_index(), conditions, metrics
+
+
+def chosen_metric(metric: str | None, metrics: list[str]) -> str:
+    """Give the user's metric, or one that a large class cannot flatter."""
+    usual = "balanced_accuracy" if "balanced_accuracy" in metrics else metrics[0]
+    return one_of("metric", metric or usual, metrics)
 
 
 def summary(scores: pd.DataFrame) -> pd.DataFrame:
@@ -28,7 +38,7 @@ def summary(scores: pd.DataFrame) -> pd.DataFrame:
     Parameters
     ----------
     scores : DataFrame
-        As `levels`, `regression` or `classifiers` gives it.
+        The scores or the predictions of any protocol.
 
     Returns
     -------
@@ -45,38 +55,111 @@ def summary(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def paired_test(
-    scores: pd.DataFrame, metric: str | None = None, *, between: str = "features"
+    scores: pd.DataFrame,
+    metric: str | None = None,
+    *,
+    between: str = "features",
+    test: Literal["t", "wilcoxon"] = "t",
 ) -> pd.DataFrame:
-    """Compare each two feature sets by a two-sided t-test, paired by subject.
+    """Compare each two feature sets on the same windows, by a two-sided test paired by subject.
 
     Parameters
     ----------
     scores : DataFrame
-        As `levels`, `regression` or `classifiers` gives it.
+        The scores or the predictions of any protocols. Predictions are cut down to the windows
+        that all have tested. Scores cannot be, and are refused if their windows differ.
     metric : str, optional
-        The default is ``accuracy``, or ``mae`` for a regression.
-    between : {"features", "model", "protocol", "level"}
+        The default is ``balanced_accuracy``, or ``mae`` for a regression.
+    between : {"features", "model", "protocol", "level", "top"}
         What to compare.
+    test : {"t", "wilcoxon"}
+        Student's t-test, or the signed-rank test.
 
     Returns
     -------
     DataFrame
         The other conditions, ``first``, ``second``, ``subjects``, the mean ``difference`` (first
-        minus second), ``t``, ``p``, and whether it is ``significant`` at 5 %. `p` is not corrected
-        for the number of comparisons, and is NaN where all subjects differ by the same amount.
+        minus second), ``t`` or ``w``, ``p``, ``p_corrected`` by Holm's method for all the rows,
+        and whether that is ``significant`` at 5 %. `p` is NaN where no test is possible, as when
+        no subject differs.
     """
-    means, conditions, metrics = by_subject(scores)
-    metric = one_of("metric", metric or metrics[0], metrics)
+    one_of("test", test, ("t", "wilcoxon"))
+    means, conditions, metrics = by_subject(
+        same_windows(scores) if is_predictions(scores) else scores
+    )
+    metric = chosen_metric(metric, metrics)
     others = [name for name in conditions if name != one_of("between", between, conditions)]
     if means[between].nunique() < 2:
         raise ValueError(f"there is nothing to compare: {between} is always {means[between][0]!r}")
     rows = []
-    for keys, own in means.groupby(others, sort=False, dropna=False):
-        wide = own.pivot(index="subject", columns=between, values=metric)
-        for first, second in combinations(own[between].unique(), 2):
-            a, b = wide[[first, second]].dropna().to_numpy().T
-            varies = len(a) > 1 and np.ptp(a - b) > 1e-12
-            t, p = ttest_rel(a, b) if varies else (np.nan, np.nan)
-            rows.append((*keys, first, second, len(a), pd.Series(a - b).mean(), t, p, p < 0.05))
-    names = ["first", "second", "subjects", "difference", "t", "p", "significant"]
-    return pd.DataFrame(rows, columns=[*others, *names])
+    for keys, own in grouped(means, others):
+        wide = own.pivot(index="subject", columns=between, values=[metric, "windows"])
+        for first, second in combinations(own[between].dropna().unique().tolist(), 2):
+            counts = wide["windows"][[first, second]].dropna()
+            if between != "level" and (counts[first] != counts[second]).any():
+                raise ValueError(
+                    f"{first!r} was scored on {counts[first].sum():,.0f} windows and {second!r} "
+                    f"on {counts[second].sum():,.0f}: to compare them on the same ones, pass "
+                    "what the protocols give with predictions=True"
+                )
+            a, b = wide[metric][[first, second]].dropna().to_numpy(float).T
+            pair = {"first": first, "second": second, "subjects": len(a)}
+            rows.append(keys | pair | {"difference": pd.Series(a - b).mean()} | _tested(a, b, test))
+    if not rows:
+        raise ValueError(f"there is nothing to compare: no two results differ in {between} alone")
+    table = with_correction(pd.DataFrame(rows))
+    return table.assign(significant=table["p_corrected"] < 0.05)
+
+
+def _tested(a: NDArray[Any], b: NDArray[Any], test: str) -> dict[str, float]:
+    statistic = p = np.nan
+    # Rounding would break the ties between equal shares of windows.
+    differences = np.round(a - b, 12)
+    if test == "t" and len(a) > 1 and np.ptp(differences) > 0:
+        statistic, p = ttest_rel(a, b)
+    elif test == "wilcoxon" and len(a) > 1 and differences.any():
+        statistic, p = wilcoxon(differences)
+    return {test[0]: statistic, "p": p}
+
+
+def with_correction(tests: pd.DataFrame) -> pd.DataFrame:
+    """Add ``p_corrected``, by Holm's method over the tests that have a ``p``."""
+    p = tests["p"].dropna()
+    corrected = pd.Series(multipletests(p, method="holm")[1] if len(p) else [], p.index, float)
+    return tests.assign(p_corrected=corrected)
+
+
+def by_cluster(
+    predictions: pd.DataFrame,
+    metric: str | None = None,
+    *,
+    test: Literal["t", "wilcoxon"] = "wilcoxon",
+) -> pd.DataFrame:
+    """Compare the cluster protocol with others within each cluster of subjects.
+
+    Parameters
+    ----------
+    predictions : DataFrame
+        Those of `regression` with ``protocol="cluster"`` and with another, joined by
+        ``pandas.concat``.
+    metric, test
+        As for `paired_test`.
+
+    Returns
+    -------
+    DataFrame
+        The rows of `paired_test` for each ``cluster``, with the mean scores of its ``first`` and
+        ``second`` protocol.
+    """
+    if SUBJECT_CLUSTER not in predictions:
+        raise ValueError("expected predictions, some of them from the cluster protocol")
+    shared = same_windows(predictions)
+    clusters = shared.groupby(["features", "subject"])[SUBJECT_CLUSTER].transform("first")
+    scores = score(
+        shared.assign(cluster=clusters.astype(int)).sort_values("cluster", kind="stable")
+    )
+    table, metric = paired_test(scores, metric, between="protocol", test=test), metric or "mae"
+    means = summary(scores)[[*conditions_of(scores), metric]]
+    for side in ("first", "second"):
+        table = table.merge(means.rename(columns={"protocol": side, metric: f"{side}_{metric}"}))
+    return table

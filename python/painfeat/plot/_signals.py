@@ -1,31 +1,32 @@
-"""Pictures of signals, features and scores. They need the ``plot`` extra."""
+"""Pictures of signals, with what painfeat finds in them."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ._engine.catalogue import FAMILIES
-from ._engine.metadata import rate_of
-from ._features.beats import beats_of
-from ._features.eda import HcfSettings, ScrMethod, decompose, scr_peaks
-from ._features.quality import USABLE, quality, repair
-from ._features.repair import Repair, is_eda
-from ._features.scr import event_times
-from ._features.sets import SETS
-from ._signal.cut import Windows
-from ._signal.recording import Signal, bounds_of
-from ._util.extras import require
-from ._util.parameters import finite, one_of
-from ._util.types import Floats
+from .._engine.catalogue import FAMILIES
+from .._engine.metadata import rate_of
+from .._features.beats import HEARTS, MAINS, beats_of
+from .._features.eda import HcfSettings, ScrMethod, decompose, scr_peaks
+from .._features.quality import USABLE, quality, repair
+from .._features.repair import Repair, is_eda
+from .._features.scr import event_times
+from .._signal.cut import Windows, sliding
+from .._signal.recording import Signal, bounds_of
+from .._util.parameters import finite, one_of, positive
+from .._util.types import Floats
+from ._axes import new_panels, plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["beats", "eda", "feature_by_level", "scores_by_subject"]
+# A longer line is drawn by its extremes in this many stretches, which looks the same.
+_STRETCHES = 4000
+# More labels of events would cover each other.
+_MOST_LABELS = 60
 
 
 def eda(
@@ -85,12 +86,12 @@ def eda(
         samples, fs=fs, method=method, min_amplitude=min_amplitude, keep_artefacts=is_cut
     )
 
-    figure, (above, below) = _panels(2)
+    figure, (above, below) = new_panels(2)
     first, last = time[shown][[0, -1]]
-    above.plot(time[shown], values[shown], linewidth=1, label="EDA")
-    above.plot(time[shown], tonic[shown], linewidth=1.5, label="tonic")
+    above.plot(*_line(time[shown], values[shown]), linewidth=1, label="EDA")
+    above.plot(*_line(time[shown], tonic[shown]), linewidth=1.5, label="tonic")
     below.axhline(0, color="0.8", linewidth=0.8)
-    below.plot(time[shown], phasic[shown], linewidth=1, label="phasic")
+    below.plot(*_line(time[shown], phasic[shown]), linewidth=1, label="phasic")
     for name, marker, color in [("onset", "^", "C2"), ("peak", "v", "C3")]:
         marks = starts[found["window"]] + found[name]
         marks = marks[(marks >= first) & (marks <= last)]
@@ -107,7 +108,7 @@ def eda(
     if events is not None:
         _draw_events([above, below], np.atleast_1d(events), first, last)
     above.set(ylabel="EDA (µS)")
-    above.legend(ncols=7, frameon=False, loc="lower left", bbox_to_anchor=(0, 1), columnspacing=1)
+    _legend(above)
     below.set(xlabel=f"Time (s); responses by the {method} detector", ylabel="Phasic part (µS)")
     return figure
 
@@ -135,8 +136,9 @@ def _draw_events(panels: list["Axes"], events: NDArray[Any], first: float, last:
     for axes in panels:
         place = axes.get_xaxis_transform()
         axes.vlines(times[shown], 0, 1, "0.3", "dashed", label="event", transform=place, lw=0.8)
-    for time, label in events[shown][["time", "label"]] if events.dtype.names else []:
-        axes.text(time, 1, _plain(label), transform=place, rotation=90, ha="right", va="top")
+    has_labels = events.dtype.names and shown.sum() <= _MOST_LABELS
+    for time, label in events[shown][["time", "label"]] if has_labels else []:
+        axes.text(time, 1, plain(label), transform=place, rotation=90, ha="right", va="top")
 
 
 def beats(
@@ -145,6 +147,9 @@ def beats(
     fs: float | None = None,
     kind: Literal["ecg", "ppg"] | None = None,
     invert: bool | None = None,
+    mains: float = MAINS,
+    start: float | None = None,
+    end: float | None = None,
 ) -> "Figure":
     """Draw an ECG with its R peaks, or a PPG with its pulses, above the intervals between them.
 
@@ -160,6 +165,10 @@ def beats(
         The default is ``"ppg"`` for a Signal of that kind, and else ``"ecg"``.
     invert : bool, optional
         Whether a PPG's pulses point downwards. By default the signal tells.
+    mains : float
+        The frequency of an ECG's hum, in Hz.
+    start, end : float, optional
+        The time range to show, in seconds. The whole signal is analysed all the same.
 
     Returns
     -------
@@ -169,101 +178,92 @@ def beats(
     is_ecg = (
         one_of("kind", kind or ("ppg" if signal.kind == "ppg" else "ecg"), ("ecg", "ppg")) == "ecg"
     )
-    found = beats_of(signal, "ecg" if is_ecg else "ppg", invert)
+    found = beats_of(signal, "ecg" if is_ecg else "ppg", invert, mains)
     trusted, others = found.trusted(), found.peaks[~found.is_trusted]
 
-    figure, (above, below) = _panels(2)
+    figure, (above, below) = new_panels(2)
     time, name = _times(signal), "ECG" if is_ecg else "PPG"
-    above.plot(time, signal.values, linewidth=1, label=name)
+    shown = _within(time, start, end)
+    first, last = time[shown][[0, -1]]
+    above.plot(*_line(time[shown], signal.values[shown]), linewidth=1, label=name)
     marks = [("R peak", trusted.peaks, "oC3")]
     if not is_ecg:
         marks = [("peak", trusted.peaks, "vC3"), ("foot", trusted.marks, "^C2")]
     for label, at, style in marks + [("unusable", others, "xC7")] * bool(len(others)):
-        above.plot(at, np.interp(at, time, signal.values), style, markersize=4, label=label)
-    below.plot(found.peaks[1:], found.intervals[1:], ".-", color="C0", linewidth=1)
-    above.set(ylabel=name + f" ({_plain(signal.unit)})" * bool(signal.unit))
-    above.legend(ncols=4, frameon=False, loc="lower left", bbox_to_anchor=(0, 1))
+        at = at[(at >= first) & (at <= last)]
+        size = 4 if last - first < 300 else 1.5
+        above.plot(at, np.interp(at, time, signal.values), style, markersize=size, label=label)
+    ends = 1 + np.flatnonzero((found.peaks[1:] >= first) & (found.peaks[1:] <= last))
+    below.plot(found.peaks[ends], found.intervals[ends], ".-", color="C0", linewidth=1, ms=size)
+    above.set(ylabel=name + f" ({plain(signal.unit)})" * bool(signal.unit))
+    _legend(above)
     below.set(xlabel="Time (s)", ylabel="Interval (ms)")
     return figure
 
 
-def feature_by_level(
-    table: pd.DataFrame, feature: str, level: str = "level", *, ax: "Axes | None" = None
+def signal(
+    x: Signal,
+    *,
+    window: float = 10.0,
+    start: float | None = None,
+    end: float | None = None,
+    events: ArrayLike | None = None,
+    invert: bool | None = None,
+    mains: float = MAINS,
 ) -> "Figure":
-    """Draw a feature's quartiles at each level, and each subject's median.
+    """Draw any signal as its kind deserves, and shade the windows that would get no features.
+
+    EDA is drawn by `eda`, and an ECG or a PPG by `beats`.
 
     Parameters
     ----------
-    table : DataFrame
-        One row for each window, as `painfeat.io.extract` gives it. ``subject`` is optional.
-    feature, level : str
-        The two columns.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw.
+    x : Signal
+    window : float
+        The windows' length in seconds.
+    start, end, events
+        As for `eda`.
+    invert, mains
+        As for `beats`.
 
     Returns
     -------
     matplotlib.figure.Figure
     """
-    one_of("feature", feature, list(table.columns))
-    known = table.dropna(subset=[feature, one_of("level", level, list(table.columns))])
-    if known.empty:
-        raise ValueError(f"no window has both {feature!r} and {level!r}")
-    groups = dict(list(known.groupby(level, observed=True)[feature]))
-    places = range(len(groups))
-
-    figure, axes = _one_panel(ax)
-    if "subject" in known:
-        medians = known.pivot_table(feature, level, "subject", "median", observed=True)
-        lines = axes.plot(places, medians.to_numpy(), ".-", color="C0", alpha=0.35, linewidth=0.8)
-        axes.legend(lines[:1], ["a subject's median"], frameon=False)
-    boxes = [values.to_numpy(np.float64) for values in groups.values()]
-    bold = {"color": "C1", "linewidth": 2}
-    axes.boxplot(boxes, positions=places, whis=(5, 95), showfliers=False, medianprops=bold)
-    axes.set_xticks(places, [_plain(name) for name in groups])
-    units = {f.name: f.unit for f in SETS["hcf"].features if f.unit != "1"}
-    unit = f" ({units[feature]})" if feature in units and set(units) <= set(table) else ""
-    axes.set(xlabel=_plain(level), ylabel=_plain(feature) + unit)
+    if not isinstance(x, Signal):
+        raise TypeError(f"expected a Signal, such as a recording's, got {type(x).__name__}")
+    time = _times(_as_signal(x, None))
+    first, last = time[shown := _within(time, start, end)][[0, -1]]
+    if is_eda(x) and x.fs >= 1 and x.stretches(FAMILIES["hcf"].min_samples):
+        figure = eda(x, start=start, end=end)
+    elif x.kind in HEARTS and x.fs >= HEARTS[x.kind].least_rate:
+        figure = beats(x, invert=invert, mains=mains, start=start, end=end)
+    else:
+        figure, (axes,) = new_panels(1, height=2.4)
+        axes.plot(*_line(time[shown], x.values[shown]), linewidth=1)
+        axes.set(xlabel="Time (s)", ylabel=plain(x.name + f" ({x.unit})" * bool(x.unit)))
+    windows = sliding(x, max(min(positive("window", window), x.duration), 1 / x.fs))
+    is_rejected = ~np.isin(quality(windows, mains=mains, invert=invert), USABLE)
+    runs = np.array(bounds_of(is_rejected), int).reshape(-1, 2)
+    bounds = np.clip(np.c_[windows.start_s[runs[:, 0]], windows.end_s[runs[:, 1] - 1]], first, last)
+    _shade(figure.axes, bounds[bounds[:, 0] < bounds[:, 1]], "rejected window", "0.35")
+    if events is not None and np.size(events):
+        _draw_events(figure.axes, np.atleast_1d(events), first, last)
+    if figure.axes[0].get_legend_handles_labels()[0]:
+        _legend(figure.axes[0])
     return figure
 
 
-def scores_by_subject(
-    scores: pd.DataFrame, metric: str | None = None, *, ax: "Axes | None" = None
-) -> "Figure":
-    """Draw each subject's score, in rising order, with a line at the mean.
+def _legend(axes: "Axes") -> None:
+    place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "columnspacing": 1}
+    axes.legend(ncols=7, frameon=False, handlelength=1.2, handletextpad=0.4, **place)
 
-    Parameters
-    ----------
-    scores : DataFrame
-        As the protocols of `painfeat.evaluate` give it. Each feature set, model and level gets
-        a colour of its own.
-    metric : str, optional
-        The default is ``accuracy``, or ``mae`` for a regression.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw.
 
-    Returns
-    -------
-    matplotlib.figure.Figure
-    """
-    from .evaluate._summary import by_subject  # Only this picture waits for scikit-learn to load.
-
-    means, conditions, metrics = by_subject(scores)
-    metric = one_of("metric", metric or metrics[0], metrics)
-    order = means.groupby("subject")[metric].mean().sort_values().index
-    varied = [name for name in conditions if means[name].nunique() > 1] or conditions[:1]
-
-    figure, axes = _one_panel(ax, width=max(7, 2.5 + 0.14 * len(order)))
-    for keys, own in means.groupby(varied, sort=False, dropna=False):
-        label = ", ".join(f"{name} {_plain(key)}" for name, key in zip(varied, keys, strict=True))
-        (dots,) = axes.plot(
-            order.get_indexer(pd.Index(own["subject"])), own[metric], "o", label=label
-        )
-        axes.axhline(own[metric].mean(), color=dots.get_color(), linestyle="--", linewidth=1)
-    axes.set_xticks(range(len(order)), [_plain(name) for name in order], rotation=90, size="small")
-    axes.set(xlabel="subject", ylabel=metric.replace("_", " "))
-    axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
-    return figure
+def _line(time: Floats, values: NDArray[Any]) -> tuple[Floats, NDArray[Any]]:
+    if len(values) < 10 * _STRETCHES:
+        return time, values
+    firsts = np.arange(0, len(values), len(values) // _STRETCHES)
+    extremes = np.c_[np.fmin.reduceat(values, firsts), np.fmax.reduceat(values, firsts)]
+    return np.repeat(time[firsts], 2), extremes.ravel()
 
 
 def _as_signal(x: ArrayLike | Signal, fs: float | None) -> Signal:
@@ -276,26 +276,3 @@ def _as_signal(x: ArrayLike | Signal, fs: float | None) -> Signal:
 
 def _times(signal: Signal) -> Floats:
     return signal.start + np.arange(len(signal.values), dtype=np.float64) / signal.fs
-
-
-def _panels(count: int, width: float = 9) -> tuple["Figure", list["Axes"]]:
-    pyplot = require("matplotlib.pyplot", "plot")
-    size = (width, 3 + count)
-    figure, grid = pyplot.subplots(
-        count, sharex=True, squeeze=False, figsize=size, layout="constrained"
-    )
-    for axes in grid.flat:
-        axes.spines[["top", "right"]].set_visible(False)
-    return figure, list(grid.flat)
-
-
-def _one_panel(ax: "Axes | None", width: float = 6) -> tuple["Figure", "Axes"]:
-    if ax is not None and (figure := ax.get_figure(root=True)):
-        return figure, ax
-    figure, (axes,) = _panels(1, width)
-    return figure, axes
-
-
-def _plain(label: object) -> str:
-    """Keep matplotlib from reading users' text as mathematics."""
-    return f"{label:g}" if isinstance(label, float) else str(label).replace("$", r"\$")

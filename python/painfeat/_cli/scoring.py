@@ -1,0 +1,64 @@
+"""The options that `evaluate` and `compare` share."""
+
+from argparse import Namespace
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from .._pipeline.record import KEY_TYPES
+from .._pipeline.store import check_output, write_table
+from .._readers.read import AnyPath
+from ..evaluate._scores import label_text, score
+
+
+def check_outputs(arguments: Namespace, inputs: Iterable[AnyPath]) -> None:
+    """Refuse files for the scores and the predictions that could not be written."""
+    paths, inputs = [own for own in (arguments.output, arguments.predictions) if own], list(inputs)
+    for path in paths:
+        check_output(path, inputs)
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise ValueError("--output and --predictions must be two files")
+
+
+def write_outputs(arguments: Namespace, predictions: pd.DataFrame, table: pd.DataFrame) -> None:
+    """Store each subject's scores, and the predictions with the times of their windows."""
+    if arguments.output:
+        write_table(arguments.output, score(predictions))
+    if arguments.predictions:
+        rows = predictions.reset_index(drop=True)
+        place = list(rows).index("truth")
+        for name in (own for own in ("end_s", "start_s", "source") if own in table):
+            rows.insert(place, name, table[name].to_numpy()[rows["window"]])
+        write_table(arguments.predictions, rows)
+
+
+def running(arguments: Namespace) -> dict[str, Any]:
+    """Give the keywords that every protocol takes."""
+    given = {"random_state": arguments.seed, "n_jobs": arguments.jobs}
+    return given | {"scheduler": arguments.scheduler, "predictions": True}
+
+
+def target_of(table: pd.DataFrame, wanted: str | None, features: set[str]) -> str:
+    """Give the label column that the user means."""
+    labels = [name for name in table.columns if name not in {*KEY_TYPES, *features}]
+    if wanted is None and len(labels) == 1:
+        return labels[0]
+    name = wanted or "level"
+    matches = [name] if name in table else [own for own in labels if own.lower() == name.lower()]
+    if len(matches) == 1:
+        return matches[0]
+    if not labels:
+        raise ValueError("the windows have no labels: cut them with --labels or --events")
+    raise ValueError(f"--target must be one of {labels}" + (f", got {wanted!r}" if wanted else ""))
+
+
+def baseline_of(y: "pd.Series[Any]", typed: str | None) -> object:
+    """Give the level that the user typed, which may be a number."""
+    return next((own for own in y.dropna().unique().tolist() if label_text(own) == typed), typed)
+
+
+def baseline_name(predictions: pd.DataFrame) -> str:
+    """Give the level that the others were told from."""
+    is_baseline = predictions["truth"] != predictions["level"]
+    return label_text(predictions["truth"][is_baseline].tolist()[0])

@@ -1,0 +1,223 @@
+"""What the features say about the labels, apart from any model's score."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.stats import chi2, f_oneway
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import GroupKFold
+from sklearn.preprocessing import StandardScaler
+from statsmodels.regression.linear_model import OLS
+
+from .._util.parameters import count, flag, jobs
+from ._data import Data, Features, by_name, usable
+from ._recipe import forest_for, seeded
+from ._summary import with_correction
+
+_IMPORTANCE_FOLDS = 5
+
+
+def importance(
+    X: Features,
+    y: ArrayLike,
+    subjects: ArrayLike,
+    *,
+    regression: bool = False,
+    scale: bool = False,
+    times: pd.DataFrame | None = None,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+) -> pd.DataFrame:
+    """Rank the features by a forest's impurity importance, in the training parts of five folds.
+
+    To score a choice of features, pass `top` to a protocol, which ranks them anew in every fold.
+    Picking them from this table first would let the test subjects choose.
+
+    Parameters
+    ----------
+    X, y, subjects, scale, times, random_state, n_jobs
+        As for `levels`. A DataFrame's columns name the features.
+    regression : bool
+        Whether `y` is a number to predict, and not a class.
+
+    Returns
+    -------
+    DataFrame
+        The set as ``features``, each ``feature``, and the mean and SD of its ``importance`` over
+        the folds. The most important come first, and a set's add up to 1.
+    """
+    data, ranked = usable(X, y, subjects, scale=scale, times=times), []
+    data.require_subjects(2)
+    is_classifier = not flag("regression", regression)
+    target = np.searchsorted(data.classes(), data.y) if is_classifier else data.y
+    splitter = GroupKFold(min(_IMPORTANCE_FOLDS, len(data.names)))
+    for name, table in _frames(X, data).items():
+        folds = []
+        for train, _ in splitter.split(table, groups=data.subjects):
+            own = (
+                np.unique(target[train], return_inverse=True)[1] if is_classifier else target[train]
+            )
+            forest = seeded(
+                forest_for(own, is_classifier), count("random_state", random_state, least=0)
+            )
+            filled = SimpleImputer(strategy="median", keep_empty_features=True).fit_transform(
+                table.iloc[train]
+            )
+            folds.append(
+                forest.set_params(n_jobs=jobs(n_jobs)).fit(filled, own).feature_importances_
+            )
+        columns = {
+            "importance": np.mean(folds, axis=0),
+            "importance_sd": np.std(folds, axis=0, ddof=1),
+        }
+        rows = pd.DataFrame({"features": name, "feature": table.columns} | columns)
+        ranked.append(rows.sort_values("importance", ascending=False, kind="stable"))
+    return pd.concat(ranked, ignore_index=True)
+
+
+def anova(X: ArrayLike, y: ArrayLike, subjects: ArrayLike) -> pd.DataFrame:
+    """Test each feature for a difference between the classes, by one-way ANOVA.
+
+    A subject's windows are not independent, so each subject counts once in each class, by their
+    mean there.
+
+    Parameters
+    ----------
+    X : array-like of shape (windows, features)
+        A DataFrame's columns name the features.
+    y, subjects : array-like of shape (windows,)
+        The class and the subject of each window.
+
+    Returns
+    -------
+    DataFrame
+        Each ``feature``, ``f`` with ``df_between`` and ``df_within``, ``p``, and ``p_corrected``
+        for the number of features by Holm's method. A feature that cannot be tested has NaN.
+
+    Examples
+    --------
+    >>> import painfeat as pf
+    >>> table = pf.evaluate.anova([[1], [2], [3], [5], [6], [7]], list("aaabbb"), [1, 2, 3] * 2)
+    >>> table[["f", "df_between", "df_within"]].values.round(6).tolist()
+    [[24.0, 1.0, 4.0]]
+    """
+    rows = []
+    for feature, values in _subject_means(X, y, subjects).items():
+        groups = [own for _, own in values.dropna().groupby(level="class")]
+        f, p = f_oneway(*groups) if _can_be_tested(values.dropna()) else (np.nan, np.nan)
+        degrees = {"df_between": len(groups) - 1, "df_within": values.count() - len(groups)}
+        rows.append({"feature": feature, "f": f} | degrees | {"p": p})
+    return with_correction(pd.DataFrame(rows))
+
+
+def post_hoc(X: ArrayLike, y: ArrayLike, subjects: ArrayLike) -> pd.DataFrame:
+    """Compare each two classes in each feature, by Fisher's least significant difference.
+
+    Parameters
+    ----------
+    X, y, subjects
+        As for `anova`, whose means and pooled variance it uses.
+
+    Returns
+    -------
+    DataFrame
+        Each ``feature``, the classes ``first`` and ``second``, their ``difference``, ``t``, the
+        LSD test's ``p``, and ``p_corrected`` for all the rows by Holm's method.
+    """
+    rows = []
+    for feature, given in _subject_means(X, y, subjects).items():
+        if not _can_be_tested(values := given.dropna()):
+            continue
+        design = pd.get_dummies(values.index.get_level_values("class"), dtype=float)
+        fit, units = OLS(values.to_numpy(), design.to_numpy()).fit(), np.eye(design.shape[1])
+        for (first, a), (second, b) in combinations(zip(design.columns, units, strict=True), 2):
+            test = fit.t_test(a - b)
+            rows.append(
+                (
+                    feature,
+                    first,
+                    second,
+                    *(own.item() for own in (test.effect, test.tvalue, test.pvalue)),
+                )
+            )
+    columns = ["feature", "first", "second", "difference", "t", "p"]
+    return with_correction(pd.DataFrame(rows, columns=columns))
+
+
+def discriminant_functions(X: ArrayLike, y: ArrayLike, subjects: ArrayLike) -> pd.DataFrame:
+    """Give the canonical discriminant functions, with Bartlett's test of Wilks' lambda.
+
+    They are fitted on all subjects, so they describe and do not score. Classifying by them is
+    the model ``"lda"``.
+
+    Parameters
+    ----------
+    X, y, subjects
+        As for `anova`, whose means it uses. A missing mean is the feature's median.
+
+    Returns
+    -------
+    DataFrame
+        A row for each ``function``: its ``eigenvalue``, ``variance_share`` and
+        ``canonical_correlation``; ``wilks_lambda``, ``chi2``, ``df`` and ``p`` for it and all
+        later ones together; then each feature's standardised coefficient, as ``w_<feature>``.
+    """
+    means = _subject_means(X, y, subjects)
+    means = means.loc[:, means.nunique() > 1]
+    classes, filled = means.index.get_level_values("class"), means.fillna(means.median())
+    z = pd.DataFrame(StandardScaler().fit_transform(filled), classes, means.columns)
+    within, kinds = z - z.groupby(level="class").transform("mean"), classes.nunique()
+    # Some features are sums of others, and add no degree of freedom.
+    rank = np.linalg.matrix_rank(z.to_numpy(), 1e-4 * len(z) ** 0.5)
+    if len(z) - kinds <= rank:
+        raise ValueError(
+            f"{len(z)} means of subjects in classes are too few for {rank} independent features: "
+            "choose fewer features"
+        )
+    weights = LinearDiscriminantAnalysis().fit(z.to_numpy(), pd.factorize(classes)[0]).scalings_
+    eigenvalues = ((z @ weights).pow(2).sum() / (within @ weights).pow(2).sum() - 1).to_numpy()
+    place = np.arange(len(eigenvalues))
+    wilks = np.cumprod(1 / (1 + eigenvalues[::-1]))[::-1]
+    statistic = -(len(z) - 1 - (rank + kinds) / 2) * np.log(wilks)
+    df = (rank - place) * (kinds - 1 - place)
+    tests = {
+        "function": place + 1,
+        "eigenvalue": eigenvalues,
+        "variance_share": eigenvalues / eigenvalues.sum(),
+        "canonical_correlation": np.sqrt(eigenvalues / (1 + eigenvalues)),
+        "wilks_lambda": wilks,
+        "chi2": statistic,
+        "df": df,
+        "p": chi2.sf(statistic, df),
+    }
+    # Each function, and each feature, has a pooled variance of 1 within the classes.
+    spreads = np.linalg.norm(within, axis=0)[:, None] / np.linalg.norm(within @ weights, axis=0)
+    coefficients = pd.DataFrame((weights * spreads).T, columns=means.columns).add_prefix("w_")
+    return pd.DataFrame(tests).join(coefficients)
+
+
+def _frames(X: Features, data: Data) -> dict[str, pd.DataFrame]:
+    """Give the usable windows of each set, with any names that its columns had."""
+    return {
+        name: pd.DataFrame(table, columns=getattr(by_name(X)[name], "columns", None))
+        for name, table in data.sets.items()
+    }
+
+
+def _subject_means(X: ArrayLike, y: ArrayLike, subjects: ArrayLike) -> pd.DataFrame:
+    data = usable(X, y, subjects, scale=False)
+    data.classes()
+    data.require_subjects(2)
+    if len(data.sets) != 1:
+        raise ValueError("X must be one table of features")
+    (table,) = _frames(X, data).values()
+    return table.groupby([data.y, data.subjects]).mean().rename_axis(["class", "subject"])
+
+
+def _can_be_tested(values: "pd.Series[Any]") -> bool:
+    groups = values.groupby(level="class")
+    return groups.ngroups > 1 and bool((groups.nunique() > 1).any())

@@ -1,0 +1,61 @@
+"""The two estimators that scikit-learn lacks."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.preprocessing import normalize
+
+from .._util.extras import require
+from .._util.types import Floats
+
+
+# scikit-learn ships no type information.
+class _Likeliest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    def predict(self, X: Floats) -> Any:  # noqa: ANN401
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+class EqualPriors(_Likeliest):
+    """Balances a classifier that takes no class weights, by dividing out the classes' shares."""
+
+    def __init__(self, estimator: BaseEstimator) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: Floats, y: NDArray[Any]) -> Self:
+        self.classes_, self.counts_ = np.unique(y, return_counts=True)
+        self.estimator_ = clone(self.estimator).fit(X, y)
+        return self
+
+    def predict_proba(self, X: Floats) -> Floats:
+        odds: Floats = self.estimator_.predict_proba(X) / self.counts_
+        return np.asarray(normalize(odds, "l1"))
+
+
+class SelfOrganisingMap(_Likeliest):
+    """MiniSom's square map, in which each unit votes as the training windows nearest to it do."""
+
+    def __init__(self, random_state: int | None = None) -> None:
+        self.random_state = random_state
+
+    def fit(self, X: Floats, y: NDArray[Any]) -> Self:
+        # The usual rule: five times the root of the number of windows, in units.
+        side = max(2, round((5 * len(X) ** 0.5) ** 0.5))
+        grid = require("minisom", "som").MiniSom(
+            side, side, X.shape[1], sigma=side / 2, random_seed=self.random_state
+        )
+        grid.random_weights_init(X)
+        grid.train(X, 50 * side * side, random_order=True)
+        units = grid.get_weights().reshape(side * side, -1)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        votes = np.zeros((len(units), len(self.classes_)))
+        np.add.at(votes, (cdist(X, units).argmin(axis=1), codes), 1)
+        has_votes = votes.any(axis=1)
+        self.units_, self.votes_ = units[has_votes], votes[has_votes]
+        return self
+
+    def predict_proba(self, X: Floats) -> Floats:
+        votes: Floats = self.votes_[cdist(X, self.units_).argmin(axis=1)]
+        return np.asarray(normalize(votes, "l1"))

@@ -1,0 +1,36 @@
+"""What all pictures share."""
+
+from typing import TYPE_CHECKING
+
+from .._util.extras import require
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+def new_panels(
+    count: int, width: float = 9, height: float | None = None
+) -> tuple["Figure", list["Axes"]]:
+    """Give a figure of panels above each other, which share their x axis."""
+    pyplot = require("matplotlib.pyplot", "plot")
+    size = (width, height or 3 + count)
+    figure, grid = pyplot.subplots(
+        count, sharex=True, squeeze=False, figsize=size, layout="constrained"
+    )
+    for axes in grid.flat:
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure, list(grid.flat)
+
+
+def one_panel(ax: "Axes | None", width: float = 6) -> tuple["Figure", "Axes"]:
+    """Give the user's panel, or a new one."""
+    if ax is not None and (figure := ax.get_figure(root=True)):
+        return figure, ax
+    figure, (axes,) = new_panels(1, width)
+    return figure, axes
+
+
+def plain(label: object) -> str:
+    """Keep matplotlib from reading users' text as mathematics."""
+    return f"{label:g}" if isinstance(label, float) else str(label).replace("$", r"\$")

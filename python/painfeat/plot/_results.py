@@ -1,0 +1,180 @@
+"""Pictures of features and scores."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from .._features.sets import SETS
+from .._util.parameters import count, one_of
+from ..evaluate._scores import confusion as confusion_matrix, grouped
+from ..evaluate._summary import by_subject, chosen_metric, summary
+from ._axes import one_panel, plain
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+def feature_by_level(
+    table: pd.DataFrame, feature: str, level: str = "level", *, ax: "Axes | None" = None
+) -> "Figure":
+    """Draw a feature's quartiles at each level, and each subject's median.
+
+    Parameters
+    ----------
+    table : DataFrame
+        One row for each window, as `painfeat.io.extract` gives it. ``subject`` is optional.
+    feature, level : str
+        The two columns.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    one_of("feature", feature, list(table.columns))
+    known = table.dropna(subset=[feature, one_of("level", level, list(table.columns))])
+    if known.empty:
+        raise ValueError(f"no window has both {feature!r} and {level!r}")
+    groups = dict(list(known.groupby(level, observed=True)[feature]))
+    places = range(len(groups))
+
+    figure, axes = one_panel(ax)
+    if "subject" in known:
+        medians = known.pivot_table(feature, level, "subject", "median", observed=True)
+        lines = axes.plot(places, medians.to_numpy(), ".-", color="C0", alpha=0.35, linewidth=0.8)
+        axes.legend(lines[:1], ["a subject's median"], frameon=False)
+    boxes = [values.to_numpy(np.float64) for values in groups.values()]
+    bold = {"color": "C1", "linewidth": 2}
+    axes.boxplot(boxes, positions=places, whis=(5, 95), showfliers=False, medianprops=bold)
+    axes.set_xticks(places, [plain(name) for name in groups])
+    units = {f.name: f.unit for f in SETS["hcf"].features if f.unit != "1"}
+    unit = f" ({units[feature]})" if feature in units and set(units) <= set(table) else ""
+    axes.set(xlabel=plain(level), ylabel=plain(feature) + unit)
+    return figure
+
+
+def scores_by_subject(
+    scores: pd.DataFrame, metric: str | None = None, *, ax: "Axes | None" = None
+) -> "Figure":
+    """Draw each subject's score, in rising order, with a line at the mean.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        As the protocols of `painfeat.evaluate` give it. Each feature set, model and level gets
+        a colour of its own.
+    metric : str, optional
+        The default is ``balanced_accuracy``, or ``mae`` for a regression.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    means, conditions, metrics = by_subject(scores)
+    metric = chosen_metric(metric, metrics)
+    order = means.groupby("subject")[metric].mean().sort_values().index
+    figure, axes = one_panel(ax, width=max(7, 2.5 + 0.14 * len(order)))
+    for label, own in _series(means, conditions):
+        (dots,) = axes.plot(
+            order.get_indexer(pd.Index(own["subject"])), own[metric], "o", label=label
+        )
+        axes.axhline(own[metric].mean(), color=dots.get_color(), linestyle="--", linewidth=1)
+    axes.set_xticks(range(len(order)), [plain(name) for name in order], rotation=90, size="small")
+    axes.set(xlabel="subject", ylabel=metric.replace("_", " "))
+    axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    return figure
+
+
+def scores_by_top(
+    scores: pd.DataFrame, metric: str | None = None, *, ax: "Axes | None" = None
+) -> "Figure":
+    """Draw the mean score over subjects against the number of features that were kept.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        As a protocol gives it with a list as `top`.
+    metric, ax
+        As for `scores_by_subject`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    _, conditions, metrics = by_subject(scores)
+    if "top" not in conditions:
+        raise ValueError("scores must come from a protocol that was given top")
+    means, metric = summary(scores), chosen_metric(metric, metrics)
+    figure, axes = one_panel(ax, width=7)
+    for label, own in _series(means, [name for name in conditions if name != "top"]):
+        axes.plot(own.set_index("top")[metric].sort_index(), "o-", label=label)
+    axes.set(xlabel="features kept", ylabel=metric.replace("_", " "), xticks=means["top"].unique())
+    axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    return figure
+
+
+def _series(means: pd.DataFrame, conditions: list[str]) -> Iterator[tuple[str, pd.DataFrame]]:
+    varied = [name for name in conditions if means[name].nunique() > 1] or conditions[:1]
+    for keys, own in grouped(means, varied):
+        yield ", ".join(f"{name} {plain(key)}" for name, key in keys.items()), own
+
+
+def confusion(predictions: pd.DataFrame, *, ax: "Axes | None" = None) -> "Figure":
+    """Draw what each true class was taken for, in per cent of its windows.
+
+    Parameters
+    ----------
+    predictions : DataFrame
+        The held-out predictions of one feature set, one model and one level.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    matrix = confusion_matrix(predictions, percent=True)
+    if len(matrix) != matrix.shape[1]:
+        raise ValueError("predictions must be those of one feature set, one model and one level")
+    figure, axes = one_panel(ax, width=4.4)
+    axes.pcolormesh(matrix.to_numpy(), cmap="Blues", vmin=0, vmax=100)
+    for (row, column), share in np.ndenumerate(matrix.to_numpy()):
+        colour, text = "white" if share > 55 else "black", f"{share:.0f}" if share >= 0 else ""
+        axes.text(column + 0.5, row + 0.5, text, color=colour, ha="center", va="center")
+    middles, names = np.arange(len(matrix)) + 0.5, [plain(name) for name in matrix.columns]
+    axes.set_xticks(middles, names, rotation=30 * (max(map(len, names)) > 5))
+    axes.set_yticks(middles, names)
+    axes.set(xlabel="predicted (% of the row)", ylabel="true", ylim=(len(matrix), 0), aspect=1)
+    return figure
+
+
+def importance(ranked: pd.DataFrame, top: int = 10, *, ax: "Axes | None" = None) -> "Figure":
+    """Draw the most important features, with their SD over the folds.
+
+    Parameters
+    ----------
+    ranked : DataFrame
+        The rows of one feature set from `painfeat.evaluate.importance`.
+    top : int
+        How many to draw.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    if "importance" not in ranked or ranked["features"].nunique() != 1:
+        raise ValueError("ranked must be what evaluate.importance gives, for one feature set")
+    best = ranked.nlargest(count("top", top), "importance")[::-1]
+    figure, axes = one_panel(ax)
+    axes.barh(range(len(best)), best["importance"], xerr=best["importance_sd"], ecolor="0.3")
+    axes.set_yticks(range(len(best)), [plain(name) for name in best["feature"]])
+    axes.set(xlabel="importance")
+    return figure

@@ -1,0 +1,144 @@
+"""The pages of ``evaluate --report`` and ``inspect -o``."""
+
+import sys
+from base64 import b64decode
+from io import BytesIO
+from pathlib import Path
+from xml.etree import ElementTree
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+
+import painfeat as pf
+from painfeat._cli import main
+from support import signals
+from support.layouts import write_biovid
+from support.studies import SUBJECTS, X, Y
+
+HOSTILE = '<script>alert("$x^$")</script>&amp;{{ 7*7 }}痛'
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def page():
+    soup = BeautifulSoup(Path("page.html").read_text("utf-8"), "html.parser")
+    assert not soup.select("script, link, iframe, [href], [src]:not([src^='data:image/'])")
+    assert not plt.get_fignums()
+    return soup
+
+
+def section(soup, title):
+    return next(own.parent for own in soup.find_all("h2") if own.text.startswith(title))
+
+
+def stored(image):
+    return b64decode(image["src"].partition(",")[2])
+
+
+def test_the_report_holds_the_scores_and_what_qualifies_them(capsys):
+    write_biovid(Path("PartA"), n_subjects=3, n_trials=2)
+    sets = ["--features", "hcf,catch22"]
+    cutting = ["PartA", "--signal", "gsr", "--set", "catch22.edition=0.4"]
+    assert main(["extract", *cutting, *sets, "-o", "t.csv"]) == 0
+    options = ["--model", "knn", "--tune", "--repeats", "1", "--seed", "7", "--jobs", "1"]
+    outputs = ["--report", "page.html", "--predictions", "p.csv"]
+    assert main(["evaluate", "t.csv", *sets, *options, *outputs]) == 0
+    soup, printed = page(), " ".join(capsys.readouterr().out.split())
+    for title in ("Scores", "Chance", "Paired t-tests", "Tuning"):
+        for row in section(soup, title).select("tbody tr"):
+            assert " ".join(row.get_text(" ").split()) in printed
+    pictures = {"Scores": 4, "Confusion": 8, "Top features": 2}
+    assert {title: len(section(soup, title).select("img")) for title in pictures} == pictures
+    methods = section(soup, "Methods").text
+    for words in ("edition = 0.4", "min_amplitude = 0.05", "[1, 3, 5, 7, 9]", "seeds from 7"):
+        assert words in methods
+    references = section(soup, "References").text
+    assert ("Lubba" in references, "Holm" in references, "Greco" in references) == (
+        True,
+        True,
+        False,
+    )
+
+    rows = pd.read_csv("p.csv").query("features == 'hcf' and level == 4")
+    assert all(
+        f"-{'BL1' if truth == 0 else 'PA4'}-" in name
+        for name, truth in rows[["source", "truth"]].values
+    )
+    accuracy = (rows["truth"] == rows["prediction"]).mean()
+    assert f"hcf knn 4 3 12 {accuracy:.3f}" in printed
+
+
+@pytest.mark.filterwarnings("ignore:subject")
+@pytest.mark.parametrize("protocol", ["levels", "classifiers"])
+def test_users_text_stays_text_in_a_report(protocol):
+    names = {"subject": np.where(SUBJECTS == "a", HOSTILE, SUBJECTS), "quality": "ok"}
+    table = pd.DataFrame(names | {HOSTILE: np.where(Y > 0, HOSTILE, "rest"), "<i>": X[:, 0]})
+    table.loc[table["subject"] == "f", ["<i>", "quality"]] = np.nan, "<b>"
+    table.to_csv("t.csv", index=False)
+    options = ["--features", "<i>", "--model", "lda", "--protocol", protocol, "--jobs", "1"]
+    assert main(["evaluate", "t.csv", *options, "--report", "page.html"]) == 0
+    soup = page()
+    assert not soup.select("i, b")
+    assert HOSTILE in soup.h1.text
+    left_out = section(soup, "Left out")
+    assert "No usable window: f." in left_out.text
+    assert [cell.text for cell in left_out.select("td")] == ["<b>", "36", "24", "12"]
+    drawing = ElementTree.fromstring(stored(section(soup, "Confusion").img))
+    assert HOSTILE in drawing.itertext()
+
+
+def test_a_regression_has_a_report_too():
+    pd.DataFrame(X, columns=list("xyz")).assign(subject=SUBJECTS, level=Y).to_csv(
+        "t.csv", index=False
+    )
+    options = "--features x+y+z --protocol independent --model linear --top 1,3 --jobs 1"
+    assert main(["evaluate", "t.csv", *options.split(), "--report", "page.html"]) == 0
+    soup = page()
+    assert section(soup, "Scores").figcaption.text == "By the number of features"
+    assert "no record" in section(soup, "Methods").text
+
+
+def test_a_missing_extra_is_named_before_the_work(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "jinja2", None)
+    assert main(["evaluate", "absent.csv", "--report", "page.html"]) == 1
+    assert '".[plot]"' in capsys.readouterr().err
+
+
+def test_inspect_draws_each_signal():
+    n, marks = 100 * 60, np.where(np.arange(6000) == 700, HOSTILE, "")
+    table = {"EDA": signals.eda(n, 100), "ECG": signals.ecg(n, 100), HOSTILE: np.sin(np.arange(n))}
+    Path("study").mkdir()
+    pd.DataFrame(table | {"event": marks}).to_csv("study/<b>.csv", index=False)
+    Path("study/bad.csv").write_text("")
+    for _ in range(2):  # An earlier page can be replaced.
+        assert main(["inspect", "study", "--fs", "100", "-o", "study/page.html"]) == 3
+    Path("study/page.html").rename("page.html")
+    soup = page()
+    captions = [own.text for own in section(soup, "study/<b>.csv").select("figcaption")]
+    assert captions == ["EDA", "ECG", "ECG, from 22 to 37 s", HOSTILE]
+    assert all(plt.imread(BytesIO(stored(own))).std() > 0.05 for own in soup.select("img"))
+    assert "cannot be read" in section(soup, "study/bad.csv").text
+
+
+@pytest.mark.parametrize("name", ["EDA", "ECG", "other"])
+def test_rejected_windows_are_shaded(name):
+    x = signals.ecg(60_000, 1000) if name == "ECG" else signals.eda(60_000, 1000)
+    x[[21_000, 39_000]] = np.nan
+    figure = pf.plot.signal(pf.io.Signal(x, fs=1000, name=name), start=25)
+    (shade,) = (own for own in figure.axes[0].collections if own.get_label() == "rejected window")
+    assert [own.get_extents().intervalx.tolist() for own in shade.get_paths()] == [[25, 40]]
+    plt.close(figure)
+
+
+def test_a_long_line_keeps_its_extremes():
+    x = np.random.default_rng(0).normal(size=1_000_000)
+    figure = pf.plot.signal(pf.io.Signal(x, fs=1000, name="other"))
+    drawn = figure.axes[0].lines[0].get_ydata()
+    assert (len(drawn), drawn.min(), drawn.max()) == (8000, x.min(), x.max())
+    plt.close(figure)
