@@ -55,10 +55,19 @@ def test_equals_the_reference_on_any_window(method, steps, step_size, level, wal
     assert_equals_reference(level + step_size * (steps.cumsum() if walk else steps), fs, method)
 
 
-@pytest.mark.parametrize("noise", [0.008, 0.015, 0.03])
+@pytest.mark.parametrize("noise", [0.008, 0.015, 0.03, 0.3])
 def test_responses_are_found_among_noise_that_crosses_the_levels(noise):
     x = signals.eda(20_000, 256) + np.random.default_rng(0).normal(0, noise, 20_000)
     assert_equals_reference(x, 256, "threshold")
+
+
+@pytest.mark.parametrize("levels", [(0.01, 0), (0.03, -0.03), (0.005, 0.005)])
+def test_responses_in_loud_noise_are_found_wherever_the_window_ends(levels):
+    x = np.random.default_rng(0).integers(100, 110, 270) * 0.0137
+    for n in range(60, len(x)):
+        assert_equals_reference(
+            x[:n], 4, "threshold", onset_level=levels[0], offset_level=levels[1]
+        )
 
 
 @each_method

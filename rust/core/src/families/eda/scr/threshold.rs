@@ -9,7 +9,7 @@ use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
 
-/// The samples that are ruled out at once.
+/// The samples of noise that are looked at together.
 const GLANCE: usize = 64;
 
 /// The thresholds, in µS.
@@ -34,60 +34,82 @@ impl Levels {
         let mut start = 0;
         while let Some(onset) = first_at_least(phasic, start, onset_level.next_up()) {
             let crossing = first_at_most(phasic, onset + 1, offset_level.next_down());
-            let offset = crossing.unwrap_or(x.len() - 1);
-            let top = largest(&x[onset..=offset]);
-            let amplitude = top - x[onset];
-            if amplitude >= self.min_amplitude {
-                let peak = first_at_least(x, onset, top).unwrap_or(offset);
-                let half = top.midpoint(smallest(&x[peak..=offset]));
-                found.push(Response {
-                    onset,
-                    peak,
-                    half_recovery: first_at_most(x, peak, half).unwrap_or(offset),
-                    offset,
-                    amplitude,
-                    cut_start: onset == 0,
-                    cut_end: crossing.is_none(),
-                });
-            }
-            let mut next = offset + 1;
-            if amplitude < self.min_amplitude && offset - onset < GLANCE / 4 {
-                next += vectorized!(simd => self.noise(simd, &x[next..], &phasic[next..], levels));
-            }
+            self.measure(x, onset, crossing, found);
+            let next = crossing.map_or(x.len(), |offset| offset + 1);
             watch.tick(next - start)?;
             start = next;
+            // So brief an excursion is a sign of noise.
+            if next - onset <= GLANCE / 4 && x.len() - next >= GLANCE {
+                start = vectorized!(simd => {
+                    self.find_in_noise(simd, [x, phasic], levels, next, found, watch)
+                })?;
+            }
         }
         Ok(())
     }
 
-    /// Counts the first samples that hold no response. Noise crosses the levels every few samples,
-    /// so it is ruled out a block at a time: nothing in it rises far enough from any onset.
+    /// Goes on from `start` a block at a time, as noise crosses the levels every few samples.
+    /// Gives the start of the first block that has no offset.
     #[inline(always)]
-    fn noise<S: Simd>(
+    fn find_in_noise<S: Simd>(
         &self,
         simd: S,
-        x: &[f64],
-        phasic: &[f64],
-        [onset, offset]: [f64; 2],
-    ) -> usize {
-        let (none, mut start) = (f64x8::splat(simd, f64::INFINITY), 0);
-        while let (Some(x), Some(phasic)) =
+        [x, phasic]: [&[f64]; 2],
+        [onset_level, offset_level]: [f64; 2],
+        mut start: usize,
+        found: &mut Vec<Response>,
+        watch: &Watch,
+    ) -> Result<usize> {
+        let none = f64x8::splat(simd, f64::INFINITY);
+        while let (Some(block), Some(phasic)) =
             (x[start..].first_chunk::<GLANCE>(), phasic[start..].first_chunk::<GLANCE>())
         {
-            let (mut top, mut lowest_onset, mut offsets) = (-none, none, 0);
+            let (mut top, mut lowest_onset, mut onsets, mut offsets) = (-none, none, 0, 0);
             for at in (0..GLANCE).step_by(8) {
-                let x = f64x8::from_slice(simd, &x[at..at + 8]);
+                let x = f64x8::from_slice(simd, &block[at..at + 8]);
                 let phasic = f64x8::from_slice(simd, &phasic[at..at + 8]);
+                let is_onset = phasic.simd_gt(onset_level);
                 top = top.max(x);
-                lowest_onset = lowest_onset.min(phasic.simd_gt(onset).select(x, none));
-                offsets |= phasic.simd_lt(offset).to_bitmask() << at;
+                lowest_onset = lowest_onset.min(is_onset.select(x, none));
+                onsets |= is_onset.to_bitmask() << at;
+                offsets |= phasic.simd_lt(offset_level).to_bitmask() << at;
             }
-            if offsets == 0 || top.reduce_max() - lowest_onset.reduce_min() >= self.min_amplitude {
-                break;
+            // What follows the last offset may go on beyond the block, so it is left for the next.
+            let Some(last) = offsets.checked_ilog2() else { break };
+            onsets &= (1 << last) - 1;
+            // In weak noise, nothing rises far enough from any onset.
+            if top.reduce_max() - lowest_onset.reduce_min() >= self.min_amplitude {
+                while onsets != 0 {
+                    let onset = onsets.trailing_zeros() as usize;
+                    let offset = onset + (offsets >> onset).trailing_zeros() as usize;
+                    self.measure(x, start + onset, Some(start + offset), found);
+                    onsets &= u64::MAX << offset;
+                }
             }
-            // What follows the last offset may go on beyond the block.
-            start += offsets.ilog2() as usize + 1;
+            start += last as usize + 1;
+            watch.tick(GLANCE)?;
         }
-        start
+        Ok(start)
+    }
+
+    /// Adds the response from `onset` to a `crossing` or the window's end, if it is large enough.
+    #[inline(always)]
+    fn measure(&self, x: &[f64], onset: usize, crossing: Option<usize>, found: &mut Vec<Response>) {
+        let offset = crossing.unwrap_or(x.len() - 1);
+        let top = largest(&x[onset..=offset]);
+        let amplitude = top - x[onset];
+        if amplitude >= self.min_amplitude {
+            let peak = first_at_least(x, onset, top).unwrap_or(offset);
+            let half = top.midpoint(smallest(&x[peak..=offset]));
+            found.push(Response {
+                onset,
+                peak,
+                half_recovery: first_at_most(x, peak, half).unwrap_or(offset),
+                offset,
+                amplitude,
+                cut_start: onset == 0,
+                cut_end: crossing.is_none(),
+            });
+        }
     }
 }
