@@ -79,6 +79,27 @@ fn largest_difference(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| (a - b).abs()).max_by(f64::total_cmp).unwrap()
 }
 
+/// The error is linear, so its sizes for all the impulses add up to that of the worst signal.
+#[test]
+fn no_signal_takes_the_cubics_beyond_their_bound() {
+    // Each length of block is least accurate at the lowest rate that uses it.
+    for (fs, high_pass) in [(242.5, false), (242.5, true), (484.9, false), (484.9, true)] {
+        let cutoff = 0.05 / fs;
+        for n in 10..80 {
+            let mut errors = vec![0.0; n];
+            for at in 0..n {
+                let x = Vec::from_iter((0..n).map(|i| f64::from(i == at) - f64::from(at == 0)));
+                let ((low, high, _), expected) =
+                    (split(&x, cutoff), stepped_zero_phase(&x, cutoff, high_pass));
+                let found = if high_pass { high } else { low };
+                (0..n).for_each(|i| errors[i] += (found[i] - expected[i]).abs());
+            }
+            // Samples from −1 to 1 have a range of 2.
+            assert!(errors.iter().all(|error| error / 2.0 < 2.4e-10), "{n} samples at {fs} Hz");
+        }
+    }
+}
+
 /// Smooth values, heavy ties, or values of any size; short, or longer than one stretch.
 fn samples(min_len: usize) -> impl Strategy<Value = Vec<f64>> {
     prop_oneof![min_len..100, 100..9000usize].prop_flat_map(|len| {

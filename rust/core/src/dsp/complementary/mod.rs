@@ -26,8 +26,8 @@ const PAD: usize = 9;
 /// The fewest samples that the reflection works on.
 pub const MIN_SAMPLES: usize = PAD + 1;
 
-/// Within this many periods of the cut-off, the low-pass is a cubic to 10⁻¹⁰ of the window's
-/// range. The error grows as the fourth power.
+/// Within this many periods of the cut-off, the low-pass is a cubic to 2.4·10⁻¹⁰ of the window's
+/// range at worst. The error grows as the fourth power.
 const CUBIC_PERIODS: f64 = 0.0033;
 
 /// The two second-order Butterworth filters. They work on a window's
