@@ -28,32 +28,6 @@ pub fn low_pass(taps: usize, cutoff: f64) -> Vec<f64> {
     unscaled.into_iter().map(|tap| tap / sum).collect()
 }
 
-/// Writes the mean of the `width` values from `before` ahead of each, with the end values repeated.
-pub fn moving_average(values: &[f64], width: usize, before: usize, out: &mut [f64]) {
-    let (n, after, share) = (values.len(), width - before, (width as f64).recip());
-    let inside = after.min(n);
-    let ends = before as f64 * values[0] + (after - inside) as f64 * values[n - 1];
-    let mut sum = ends + values[..inside].iter().sum::<f64>();
-    let one_by_one = |sum: &mut f64, out: &mut [f64], first: usize| {
-        for (out, i) in out.iter_mut().zip(first..) {
-            *out = *sum * share;
-            *sum += values[(i + after).min(n - 1)] - values[i.saturating_sub(before)];
-        }
-    };
-    let (head, rest) = out.split_at_mut(before.min(n));
-    let (body, tail) = rest.split_at_mut(n.saturating_sub(width) / 4 * 4);
-    one_by_one(&mut sum, head, 0);
-    // Four steps at a time, as each addition to the sum waits for the last.
-    let ends = values[width.min(n)..].as_chunks::<4>().0.iter().zip(values.as_chunks::<4>().0);
-    for (out, (entering, leaving)) in body.as_chunks_mut().0.iter_mut().zip(ends) {
-        let [a, b, c, d] = std::array::from_fn(|i| entering[i] - leaving[i]);
-        let half_way = sum + (a + b);
-        *out = [sum, sum + a, half_way, half_way + c].map(|sum| sum * share);
-        sum += (a + b) + (c + d);
-    }
-    one_by_one(&mut sum, tail, head.len() + body.len());
-}
-
 /// Fills `out` from `padded`, which is longer by one less than the number of taps.
 pub fn correlate(padded: &[f64], taps: &[f64], out: &mut [f64], watch: &Watch) -> Result<()> {
     vectorized!(simd => correlate_with(simd, padded, taps, out, watch))
