@@ -77,7 +77,7 @@ impl Solver {
         if sd == 0.0 || alpha < LEAST_ALPHA {
             let none = if sd == 0.0 { 0.0 } else { f64::NAN };
             residuals.fill(mean + none);
-            rest.fill(none);
+            rest[..2 * n].fill(none);
             return Ok(());
         }
 
