@@ -121,7 +121,7 @@ def test_inspect_draws_each_signal():
     Path("study/page.html").rename("page.html")
     soup = page()
     captions = [own.text for own in section(soup, "study/<b>.csv").select("figcaption")]
-    assert captions == ["EDA", "ECG", "ECG, from 22 to 37 s", HOSTILE]
+    assert captions == ["EDA", "ECG", "ECG, from 30 to 45 s", HOSTILE]
     assert all(plt.imread(BytesIO(stored(own))).std() > 0.05 for own in soup.select("img"))
     assert "cannot be read" in section(soup, "study/bad.csv").text
 

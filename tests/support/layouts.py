@@ -51,8 +51,11 @@ def write_biovid(folder, n_subjects=2, n_trials=1):
     return X, y, names
 
 
-def write_painmonit(path, stimuli, seconds):
-    """Each stimulus is (onset, duration, temperature, rating). Eda_RB is 10 + time / 1000."""
+def write_painmonit(path, stimuli, seconds, eda=None):
+    """Each stimulus is (onset, duration, temperature, rating).
+
+    Without `eda` for both sensors, Eda_RB is 10 + time / 1000.
+    """
     time = np.arange(seconds * PAINMONIT_FS) / PAINMONIT_FS
     heater, covas = np.full(len(time), 32.0), np.zeros(len(time))
     for onset, duration, temperature, rating in stimuli:
@@ -61,5 +64,6 @@ def write_painmonit(path, stimuli, seconds):
     columns = {"Seconds": time, "Bvp": 0, "Eda_E4": 2, "Tmp": 33, "Ibi": np.nan, "Hr": np.nan}
     columns |= {"Resp": 0, "Eda_RB": (10 + time / 1000).round(6), "Ecg": 0, "Emg": 0}
     columns |= {"Heater [C]": heater, "COVAS": covas, "Heater_cleaned": heater}
+    columns |= {} if eda is None else {"Eda_RB": eda, "Eda_E4": eda[::-1]}
     path.parent.mkdir(parents=True, exist_ok=True)
     pd.DataFrame(columns).to_csv(path, sep=";", decimal=",", index=False)

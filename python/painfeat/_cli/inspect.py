@@ -75,7 +75,7 @@ def _section(path: str, labelled: LabelledRecording, arguments: Namespace, drawn
 
 
 def _pictures(recording: Recording, arguments: Namespace) -> Iterator[Picture]:
-    """Draw each signal whole, and a stretch from its middle if responses or beats need that."""
+    """Draw each signal whole, and a short stretch too if responses or beats need that."""
     settings = {"window": arguments.window, "invert": arguments.invert, "mains": arguments.mains}
     for name, signal in islice(recording.signals.items(), _MOST_DRAWN):
         if not len(signal.values):
@@ -83,9 +83,18 @@ def _pictures(recording: Recording, arguments: Namespace) -> Iterator[Picture]:
         draw = partial(plot.signal, signal, events=recording.events, **settings)
         yield picture(name, draw(), "png")
         if 3 * (close := _CLOSE_UP.get(signal.kind or "", np.inf)) < signal.duration:
-            start = round(signal.start + (signal.duration - close) / 2)
-            caption = f"{name}, from {start} to {start + close:g} s"
+            start = _usable_start(signal, close, arguments)
+            caption = f"{name}, from {start:g} to {start + close:g} s"
             yield picture(caption, draw(start=start, end=start + close), "png")
+
+
+def _usable_start(signal: Signal, seconds: float, arguments: Namespace) -> float:
+    """Give the start of the middle one of the usable stretches, or of all if none is."""
+    stretches = sliding(signal, seconds)
+    qualities = quality(stretches, mains=arguments.mains, invert=arguments.invert)
+    starts = stretches.start_s[np.isin(qualities, USABLE)]
+    starts = starts if len(starts) else stretches.start_s
+    return float(starts[len(starts) // 2])
 
 
 def _described(

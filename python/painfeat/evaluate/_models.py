@@ -39,7 +39,8 @@ class Named(NamedTuple):
 
 
 def _xgboost(kind: str) -> Model:
-    return getattr(require("xgboost", "xgboost"), kind)(n_jobs=1)  # The folds fill the cores.
+    """Its own depth of 6 overfits a study's few windows. The folds already fill the cores."""
+    return getattr(require("xgboost", "xgboost"), kind)(max_depth=3, gamma=1, n_jobs=1)
 
 
 def _som() -> Model:
@@ -56,6 +57,7 @@ _XGBOOST_GRID: Grid = {
     "colsample_bytree": [0.6, 0.8, 1.0],
     "max_depth": [3, 4, 5],
 }
+_XGBOOST = "XGBoost (depth 3 and gamma 1 unless tuned)"
 _LAYERS = [(units,) * layers for layers in (1, 2, 3) for units in (32, 64, 128)]
 
 CLASSIFIERS = {
@@ -86,7 +88,7 @@ CLASSIFIERS = {
     ),
     "1nn": Named(partial(KNeighborsClassifier, 1), "the nearest neighbour"),
     "som": Named(_som, "a self-organising map (MiniSom)"),
-    "xgboost": Named(partial(_xgboost, "XGBClassifier"), "XGBoost", True, _XGBOOST_GRID),
+    "xgboost": Named(partial(_xgboost, "XGBClassifier"), _XGBOOST, True, _XGBOOST_GRID),
 }
 
 REGRESSORS = {
@@ -99,7 +101,7 @@ REGRESSORS = {
         grid={"n_neighbors": [5, 15, 25]},
     ),
     "boosting": Named(HistGradientBoostingRegressor, "histogram gradient boosting"),
-    "xgboost": Named(partial(_xgboost, "XGBRegressor"), "XGBoost", True, _XGBOOST_GRID),
+    "xgboost": Named(partial(_xgboost, "XGBRegressor"), _XGBOOST, True, _XGBOOST_GRID),
     "network": Named(
         partial(MLPRegressor, hidden_layer_sizes=(64, 32), early_stopping=True, max_iter=1000),
         "a dense network (64 and 32 units unless tuned) with early stopping",

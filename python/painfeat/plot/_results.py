@@ -79,7 +79,7 @@ def scores_by_subject(
     means, conditions, metrics = by_subject(scores)
     metric = chosen_metric(metric, metrics)
     order = means.groupby("subject")[metric].mean().sort_values().index
-    figure, axes = one_panel(ax, width=max(7, 2.5 + 0.14 * len(order)))
+    figure, axes = one_panel(ax, width=max(9, 4.5 + 0.14 * len(order)))
     for label, own in _series(means, conditions):
         (dots,) = axes.plot(
             order.get_indexer(pd.Index(own["subject"])), own[metric], "o", label=label

@@ -1,0 +1,35 @@
+"""Synthetic files for the commands of docs/papers.md."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from support import signals
+from support.layouts import write_biovid, write_painmonit
+
+
+def write_layouts():
+    """Writes PartA, PMHDB, emotions and emotions.csv, with something to measure in each signal."""
+    write_biovid(Path("PartA"), n_subjects=5, n_trials=4)
+    for seed, path in enumerate(sorted(Path("PartA/biosignals_raw").glob("*/*.csv"))):
+        noise = np.random.default_rng(seed).normal(size=2816)
+        table = pd.read_csv(path, sep="\t")
+        table = table.assign(ecg=signals.ecg(2816, 512) + noise / 100, emg_trapezius=noise)
+        table.to_csv(path, sep="\t", index=False, float_format="%.7g")
+
+    stimuli = [(30 * (k + 1), 10, 38 + k, 20 * k) for k in range(5)]
+    for seed in range(3):
+        path = Path(f"PMHDB/S_0{seed}-synchronised-data.csv")
+        write_painmonit(path, stimuli, 170, eda=signals.eda(170 * 250, 250, seed).round(5))
+
+    Path("emotions").mkdir()
+    spans = ["subject,start_s,end_s,stage,emotion"]
+    for seed in range(10):
+        beats = np.cumsum(np.random.default_rng(seed).normal(0.8, 0.05, 240))
+        ecg, eda = signals.ecg(18_000, 100, beats=beats), signals.eda(1440, 8, seed)
+        np.savez(f"emotions/P{seed}", ecg=ecg, ecg_fs=100, eda=eda, eda_fs=8)
+        for k, emotion in enumerate(["boredom", "pain", "surprise"]):
+            spans.append(f"P{seed},{60 * k},{60 * k + 30},rest,")
+            spans.append(f"P{seed},{60 * k + 30},{60 * k + 60},emotion,{emotion}")
+    Path("emotions.csv").write_text("\n".join(spans))
