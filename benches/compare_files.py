@@ -20,8 +20,7 @@ import painfeat as pf
 from measure import race, report, report_speed
 from painfeat._cli.arguments import parser
 from painfeat._cli.extract import extraction_of
-from painfeat._features.choice import choose_sets
-from painfeat._features.sets import SETS
+from painfeat._pipeline.selection import requests_of
 from painfeat._pipeline.store import write_features
 
 PEERS = ["pandas", "polars", "pyarrow"]
@@ -135,7 +134,7 @@ def writing(scratch: Path) -> None:
     np.savez(recording, gsr=np.resize(eda, 200_119), fs=4)
     words = ["extract", str(recording), "--window", "30", "--hop", "0.25", "--keep-flagged"]
     arguments = parser().parse_args([*words, "-o", str(scratch / "wide.csv")])
-    extraction = extraction_of(arguments, choose_sets("hcf", SETS, False))
+    extraction = extraction_of(arguments, requests_of("hcf", False))
     results = list(extraction.run(1))
     paths = [scratch / "wide.csv", scratch / "wide.parquet"]
     as_csv, as_parquet = race(

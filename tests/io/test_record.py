@@ -30,6 +30,7 @@ def study(tmp_path, monkeypatch):
 
 def extract(features, *more):
     options = ["--labels", "s.csv", "--window", "10", "--features", features, *more]
+    options += ["--resample", "8"]
     assert main(["extract", "study", *options, "-o", "t.csv"]) == 0
     return pf.io.read_features("t.csv")
 

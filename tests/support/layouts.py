@@ -63,3 +63,22 @@ def write_painmonit(path, stimuli, seconds):
     columns |= {"Heater [C]": heater, "COVAS": covas, "Heater_cleaned": heater}
     path.parent.mkdir(parents=True, exist_ok=True)
     pd.DataFrame(columns).to_csv(path, sep=";", decimal=",", index=False)
+
+
+def write_wristband(folder, seed=0, start=1.6e9):
+    """An E4's export of two minutes, with two tags."""
+    folder.mkdir(parents=True)
+    rng = np.random.default_rng(seed)
+    parts = {
+        "EDA": (4, signals.eda(480, 4, seed)),
+        "BVP": (64, signals.ppg(7680, 64, beats=np.cumsum(rng.normal(0.8, 0.03, 160)))),
+        "TEMP": (4, 33 + np.arange(480) / 1000),
+        "HR": (1, rng.normal(75, 1, 120)),
+    }
+    for name, (fs, x) in parts.items():
+        np.savetxt(folder / f"{name}.csv", [start, fs, *x], "%f")
+    axes = np.array([0, 0, 64]) + rng.integers(-3, 4, (3840, 3))
+    np.savetxt(folder / "ACC.csv", [[start] * 3, [32] * 3, *axes], "%d", ",")
+    beats = "".join(f"{0.8 * k:.1f},0.8\n" for k in range(1, 150))
+    (folder / "IBI.csv").write_text(f"{start:f}, IBI\n{beats}")
+    np.savetxt(folder / "tags.csv", [start + 20.3, start + 70.1], "%f")

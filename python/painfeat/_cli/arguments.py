@@ -1,15 +1,19 @@
 """The command's options."""
 
 import argparse
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
 from .. import __version__
 from .._features.beats import MAINS
+from .._features.choice import signal_and_set
 from .._features.sets import COMPARED, FITTED_SETS, SETS, WINDOW_SETS
-from .._readers.options import TIME_UNITS
+from .._readers.options import SUBJECT_SOURCES, TIME_UNITS
 from .messages import MISUSED
+
+_SET_NAMES = {*SETS, *FITTED_SETS, "auto"}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -22,11 +26,34 @@ def _names(text: str) -> list[str]:
 
 
 def _setting(text: str) -> tuple[str, str, str]:
-    target, has_value, value = (part.strip() for part in text.partition("="))
-    name, _, setting = target.rpartition(".")
-    if not (name and setting and has_value):
+    if not (found := re.fullmatch(r"(.+?)\.([^\s.=:]+)\s*=(.*)", text)):
         raise argparse.ArgumentTypeError(f"expected SET.NAME=VALUE, got {text!r}")
-    return name, setting, value
+    return found[1].strip(), found[2], found[3].strip()
+
+
+def _titles(text: str) -> list[str]:
+    """Split at commas, but not at those in a signal's name, as in ``x,y,z:motion``."""
+    titles, start = [], ""
+    for piece in text.split(","):
+        if ":" in piece and signal_and_set(piece)[1] in _SET_NAMES:
+            titles.append((start + piece).strip())
+            start = ""
+        elif _SET_NAMES.issuperset(piece.strip().split("+")):
+            titles += [*_names(start), piece.strip()]
+            start = ""
+        else:
+            start += f"{piece}," * bool(piece.strip())
+    return titles + _names(start)
+
+
+def _rates(text: str) -> float | dict[str, float]:
+    pairs = [piece.rpartition("=") for piece in _names(text)]
+    try:
+        if all(name for name, *_ in pairs):
+            return {name.strip(): float(fs) for name, _, fs in pairs}
+        return float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError("expected HZ, or SIGNAL=HZ with commas between") from None
 
 
 def _baseline(text: str) -> tuple[str, str] | tuple[float, float]:
@@ -64,10 +91,19 @@ def parser() -> argparse.ArgumentParser:
 def _extract(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("-o", "--output", required=True, type=Path, help="a .csv or .parquet file")
-    sets = f"of {', '.join(SETS)}, with commas between (default: hcf)"
-    add("--features", type=_names, default="hcf", metavar="SETS", help=sets)
+    sets = (
+        f"of {', '.join(SETS)}, with commas between (default: hcf); SIGNAL:SET for one signal's, "
+        "as in EDA:hcf,BVP:ppg; or auto for every signal's own"
+    )
+    add("--features", type=_titles, default="hcf", metavar="SETS", help=sets)
     _settings(command)
     add("--baseline", type=_baseline, metavar="SPAN", help="for autonomic: 0,30 or stage=rest")
+    add(
+        "--baseline-from",
+        choices=["previous", "first"],
+        default="previous",
+        help="of several such spans, the one before each window (default), or the first for all",
+    )
     _cutting(command)
 
     add = command.add_argument_group("where it runs").add_argument
@@ -78,8 +114,11 @@ def _extract(command: argparse.ArgumentParser) -> None:
 def _compare(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     usual = ",".join(COMPARED)
-    sets = f"of {', '.join([*WINDOW_SETS, *FITTED_SETS])} (default: {usual})"
-    add("--features", type=_names, default=usual, metavar="SETS", help=sets)
+    sets = (
+        f"of {', '.join([*WINDOW_SETS, *FITTED_SETS])} (default: {usual}); with several signals "
+        "also EDA:hcf, or EDA:hcf+BVP:ppg"
+    )
+    add("--features", type=_titles, default=usual, metavar="SETS", help=sets)
     _settings(command)
     add("--epochs", type=int, default=50, metavar="N", help="of each network (default: 50)")
     add("--repeats", type=int, default=5, metavar="N", help="(default: 5)")
@@ -98,25 +137,35 @@ def _settings(command: argparse.ArgumentParser) -> None:
         type=_setting,
         metavar="SET.NAME=VALUE",
         help="a setting of one set, such as catch22.edition=0.4 or hcf.features=mean,std; "
-        "repeat it for more",
+        "EDA:hcf.NAME=VALUE is for one signal; repeat it for more",
     )
 
 
 def _cutting(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("inputs", nargs="+", metavar="INPUT", help="a recording, a folder of them, or a data set")
-    add("--signal", help="its name or kind, such as EDA; a file with one signal needs none")
+    add(
+        "--signal",
+        action="append",
+        metavar="NAMES",
+        help="names or kinds, such as EDA or gsr,ecg; a file with one signal needs none",
+    )
     add(
         "--keep-flagged",
         action="store_true",
         help="measure the raw samples of every window, with no repair and no NaN",
     )
-    add("--resample", type=float, metavar="HZ", help="bring each window to this rate")
+    add(
+        "--resample",
+        type=_rates,
+        metavar="HZ",
+        help="bring each window to this rate; or EDA=4,BVP=64",
+    )
     add(
         "--subject-from",
-        choices=["name", "parent"],
-        default="name",
-        help="the recording's own name, or that of the folder it lies in (default: name)",
+        choices=SUBJECT_SOURCES,
+        help="the recording's name, the code in it (P01 of P01_run2), or the folder it lies in "
+        "(default: its name, unless names share a code)",
     )
 
     add = command.add_argument_group("windows").add_argument

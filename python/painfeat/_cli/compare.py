@@ -8,33 +8,35 @@ import numpy as np
 import pandas as pd
 
 from .. import evaluate
-from .._features.choice import configured
-from .._features.hrv import HRV
+from .._features.choice import configured, signal_and_set
 from .._features.sets import WINDOW_SETS
-from .._pipeline.measuring import SAMPLED, samples_of_signal
+from .._pipeline.extraction import Extraction
+from .._pipeline.measuring import samples_of_signal
+from .._pipeline.selection import Request
 from .._pipeline.sources import SourceResult
 from .._pipeline.store import write_table
+from .._readers.options import names_intervals
+from .._util.types import Floats
 from ..evaluate._compare import COMPARABLE
 from .evaluate import baseline_name, baseline_of, target_of
-from .extract import Tally, extraction_of
+from .extract import extraction_of
 from .messages import say
 from .sets import with_settings
+from .tally import Tally
+from .titles import features_for, parts_of
 
 
 def run(arguments: Namespace) -> int:
     """Cut the windows, score each feature set on them, and print one table."""
-    if str(arguments.signal).upper() == "IBI":
+    titles = {title: parts_of(title) for title in arguments.features}
+    parts = [part for own in titles.values() for part in own]
+    chosen = with_settings(parts, arguments.set, COMPARABLE, arguments.signal or [])
+    requests = [_request(title, given, arguments) for title, given in chosen.items()]
+    extraction = extraction_of(arguments, requests, baseline=None, baseline_from="previous")
+    if any(map(names_intervals, extraction.settings.selection.named)):
         raise ValueError(
             "compare needs a sampled signal: for beat intervals, use extract and evaluate"
         )
-    chosen = with_settings(arguments.features, arguments.set, COMPARABLE)
-    # These decide what kind of signal is needed, and so how it is flagged.
-    fixed = [
-        configured(name, given, mains=arguments.mains, invert=arguments.invert)
-        for name, given in chosen.items()
-        if name in WINDOW_SETS
-    ]
-    extraction = extraction_of(arguments, fixed, baseline=None)
     labels = pd.DataFrame(columns=list(extraction.key_types))
     target = target_of(labels, arguments.target, set())
 
@@ -42,29 +44,19 @@ def run(arguments: Namespace) -> int:
     with closing(extraction.run(arguments.jobs, method=samples_of_signal)) as results:
         sources = [result for result in tally.watch(results) if result.rows.count]
     say(tally.report())
-    shapes = [
-        (arguments.resample or fs, rows.values.shape[1])
-        for result in sources
-        for fs in _rates(result)
-        for rows in result.rows
-    ]
-    # A rate from a time column is an estimate, whose last digits differ from file to file.
-    sizes = dict.fromkeys((float(f"{fs:.4g}"), samples) for fs, samples in shapes)
-    if len(sizes) > 1:
-        found = ", ".join(f"{samples} samples at {fs:g} Hz" for fs, samples in list(sizes)[:3])
-        raise ValueError(
-            f"the windows must be alike, but have {found}: give --window or --resample"
-        )
-
-    parts = [rows for own in sources for rows in own.rows]
-    table = pd.DataFrame(extraction.keys_of(parts))
-    X, (fs, _) = np.concatenate([rows.values for rows in parts]), shapes[0]
+    signals = next(iter(sources[0].rows)).signals
+    sampled = {name: _sampled(name, sources, extraction) for name in signals}
+    table = pd.DataFrame(extraction.keys_of([rows for own in sources for rows in own.rows]))
+    X: Any = {name: windows for name, (windows, _) in sampled.items()}
+    fs: Any = {name: rate for name, (_, rate) in sampled.items()}
+    if len(sampled) == 1:
+        (X,), (fs,) = X.values(), fs.values()
     scores = evaluate.compare(
         X,
         table[target],
         table["subject"],
         fs=fs,
-        features=_suited(chosen, sources),
+        features=features_for(titles, chosen, sources),
         epochs=arguments.epochs,
         mains=arguments.mains,
         baseline=baseline_of(table[target], arguments.baseline),
@@ -85,25 +77,33 @@ def run(arguments: Namespace) -> int:
     return tally.status()
 
 
-def _rates(source: SourceResult) -> list[float]:
-    """Give the rates of the signal that was cut, or those of its three axes."""
-    own = [fs for name, fs in source.rates if name == source.columns[SAMPLED][0]]
-    return own or [fs for _, fs in source.rates]
+def _request(title: str, given: dict[str, Any], arguments: Namespace) -> Request:
+    """Give a set, which decides what kind of signal is needed, and so how that is flagged."""
+    signal, name = signal_and_set(title)
+    if name not in WINDOW_SETS:
+        return Request(signal, name, None)
+    own = configured(name, given, mains=arguments.mains, invert=arguments.invert)
+    return Request(signal, name, own)
 
 
-def _suited(chosen: dict[str, dict[str, Any]], sources: list[SourceResult]) -> dict[str, Any]:
-    """Give the sets what `extract` would take from the signal. Its pulses are upright by now."""
-    described = [source.columns[SAMPLED] for source in sources]
-    are_pulses = {kind == "ppg" for _, kind in described}
-    suited: dict[str, Any] = dict(chosen)
-    if "ppg" in chosen:
-        suited["ppg"] = chosen["ppg"] | {"invert": False}
-    if "hrv" in chosen and any(are_pulses):
-        if not all(are_pulses):
-            raise ValueError("hrv is compared on ECGs or on pulse waves, but the files have both")
-        own = {key: value for key, value in chosen["hrv"].items() if key != "mains"}
-        own |= {"features": own.get("features") or HRV.names, "invert": False}
-        suited["hrv"] = {"ppg": own}
-        # A set under another's name needs a title of its own.
-        suited = {"hrv_of_pulses" if name == "hrv" else name: own for name, own in suited.items()}
-    return suited
+def _sampled(
+    name: str, sources: list[SourceResult], extraction: Extraction
+) -> tuple[Floats, float]:
+    """Give one signal's windows from all files, and their rate."""
+    windows = [rows.signals[name].values for source in sources for rows in source.rows]
+    shapes = [
+        (extraction.settings.rate_for(name) or own.fs, rows.signals[name].values.shape[1])
+        for source in sources
+        for own in source.samplings
+        if own.name == name
+        for rows in source.rows
+    ]
+    # A rate from a time column is an estimate, whose last digits differ from file to file.
+    sizes = dict.fromkeys((float(f"{fs:.4g}"), samples) for fs, samples in shapes)
+    if len(sizes) > 1:
+        found = ", ".join(f"{samples} samples at {fs:g} Hz" for fs, samples in list(sizes)[:3])
+        raise ValueError(
+            f"the windows{f' of {name}' * bool(name)} must be alike, but have {found}: give "
+            "--window or --resample"
+        )
+    return np.concatenate(windows), shapes[0][0]

@@ -17,15 +17,24 @@ SetChoice: TypeAlias = (
 ANY_RATE = 256.0
 
 
-def settings_by_set(features: object, known: Collection[str]) -> dict[str, dict[str, Any]]:
-    """Give the settings that the user stated for each set that they named."""
+def signal_and_set(title: str) -> tuple[str, str]:
+    """Split ``EDA:hcf``. A set's name alone has an empty signal."""
+    signal, _, name = title.rpartition(":")
+    return signal.strip(), name.strip()
+
+
+def settings_by_set(
+    features: object, known: Collection[str], *, takes_signals: bool = False
+) -> dict[str, dict[str, Any]]:
+    """Give the settings that the user stated for each set, or each ``SIGNAL:set``, they named."""
     if isinstance(features, set | frozenset):
         as_names("features", features)  # It explains why not.
     is_one = isinstance(features, str | Mapping) or not isinstance(features, Iterable)
     chosen: dict[str, dict[str, Any]] = {}
     for item in [features] if is_one else features:  # type: ignore[attr-defined]
         for name, given in item.items() if isinstance(item, Mapping) else [(item, None)]:
-            one_of("features", name, known)
+            is_pair = takes_signals and isinstance(name, str)
+            one_of("features", signal_and_set(name)[1] if is_pair else name, known)
             if not isinstance(given, Mapping | None):
                 raise TypeError(
                     f"the settings of {name} must be a dict, such as {{'features': [...]}}, "
@@ -66,9 +75,14 @@ def choose_sets(
 ) -> list[FeatureSet]:
     """Check a user's choice among the `known` sets."""
     chosen = settings_by_set(features, known)
-    for key, value in shared.items():  # Check these too, even if no chosen set has them.
-        configured(next(name for name in SETS if key in SETS[name].setting_names), {key: value})
+    check_shared(shared)
     return [configured(name, given, at_events, **shared) for name, given in chosen.items()]
+
+
+def check_shared(shared: Mapping[str, object]) -> None:
+    """Check the short forms of settings, even if no chosen set has them."""
+    for key, value in shared.items():
+        configured(next(name for name in SETS if key in SETS[name].setting_names), {key: value})
 
 
 def side_by_side(columns: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:

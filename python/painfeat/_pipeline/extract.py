@@ -1,7 +1,7 @@
 """From files to a table of features, in one call."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from typing import Literal
 
@@ -11,21 +11,23 @@ import pandas as pd
 from .._features.autonomic import AutonomicSettings
 from .._features.beats import MAINS
 from .._features.catch22 import Catch22Settings, Edition
-from .._features.choice import SetChoice, choose_sets
+from .._features.choice import SetChoice
 from .._features.eda import HcfSettings, ScrMethod
-from .._features.sets import SETS
 from .._readers.options import ReadOptions, TimeUnit
 from .._readers.read import AnyPath
 from .._util.parameters import one_of
+from .._util.types import Names
 from .extraction import Extraction
+from .failures import Failures
 from .rows import Rows
+from .selection import Selection, requests_of
 from .settings import Baseline, TableSettings
 
 
 def extract(
     inputs: AnyPath | Iterable[AnyPath],
     *,
-    signal: str | None = None,
+    signal: Names | None = None,
     features: SetChoice = "hcf",
     window: float | None = None,
     hop: float | None = None,
@@ -33,13 +35,14 @@ def extract(
     offset: float = 0.0,
     labels: AnyPath | pd.DataFrame | None = None,
     baseline: Baseline | None = None,
+    baseline_from: Literal["previous", "first"] = "previous",
     scr_method: ScrMethod = HcfSettings.scr_method,
     edition: Edition = Catch22Settings.edition,
     invert: bool | None = AutonomicSettings.invert,
     mains: float = MAINS,
-    resample: float | None = None,
+    resample: float | Mapping[str, float] | None = None,
     keep_flagged: bool = False,
-    subject_from: Literal["name", "parent"] = "name",
+    subject_from: Literal["name", "code", "parent"] | None = None,
     errors: Literal["raise", "warn"] = "raise",
     n_jobs: int | None = None,
     scheduler: object = None,
@@ -60,13 +63,14 @@ def extract(
     ----------
     inputs : path or list of paths
         Files that `read` reads, folders of them, or a BioVid or PainMonit folder.
-    signal : str, optional
-        Its name or kind, such as ``"EDA"``. A file with one signal needs none. ``"IBI"`` takes
-        ``hrv`` from beat intervals. ``autonomic`` finds its signals, or takes them as
+    signal : str or list of str, optional
+        Each signal's name or kind, such as ``"EDA"``. A file with one signal needs none. ``"IBI"``
+        takes ``hrv`` from beat intervals. ``autonomic`` finds its signals, or takes them as
         ``"ecg=II,ppg=PLETH"``, and ``motion`` finds its axes, or takes them as ``"x,y,z"``.
     features : str, list of str, or dict
-        Feature sets by name, or with any settings of their functions:
-        ``{"catch22": {"edition": "0.4", "features": ["dfa"]}, "hcf": {}}``.
+        Feature sets by name, each for the signals that it suits; ``"EDA:hcf"`` for one signal; or
+        ``"auto"`` for every signal's own sets. A dict gives them any settings of their functions:
+        ``{"catch22": {"edition": "0.4"}, "EDA:hcf": {}}``, or ``{"auto": {"hcf": {...}}}``.
     window, hop : float, optional
         The windows' length, and the time between their starts, in seconds. Without `window`, each
         labelled span, or each trial of a data set, is one window.
@@ -78,21 +82,28 @@ def extract(
     labels : path or DataFrame, optional
         ``subject``, ``start_s``, ``end_s`` and any label columns. Windows are cut inside the spans.
         Times can also be ``mm:ss``, Unix or clock times, BIDS's ``onset`` and ``duration``, or
-        events in ``start_event`` and ``end_event``.
+        events in ``start_event`` and ``end_event``. A column ``file`` says which of a subject's
+        recordings a row is for.
     baseline : (float, float) or (str, str), optional
         For ``autonomic``, whose state is each window: a start and an end in seconds, or a label's
-        column and value, which mean the first such span.
+        column and value.
+    baseline_from : {"previous", "first"}
+        Which of several spans with that label: the last to start by the window's start, if there
+        is one, or the first for every window.
     scr_method, edition, invert, mains
         Short forms of those settings, for every set that has them. The flags use `mains` and
         `invert` too. Without `invert`, each recording's PPG tells which way up it is.
-    resample : float, optional
-        A rate in Hz to bring each window to, after it is flagged.
+    resample : float or dict, optional
+        A rate in Hz to bring each window to, after it is flagged, or one for each named signal:
+        ``{"EDA": 4}``. Sets that depend on the rate need it if the files' rates differ.
     keep_flagged : bool
         Whether every window is measured on its raw samples: none is repaired, and a flagged one
         gets its features instead of NaN. One with a gap never does. ``scr`` and ``autonomic``
         still leave artefacts out.
-    subject_from : {"name", "parent"}
-        Whether a recording's own name or that of the folder it lies in is its subject.
+    subject_from : {"name", "code", "parent"}, optional
+        Whether a recording's subject is its name, the code in its name (``P01`` of ``P01_run2``),
+        or the folder it lies in. By default it is its name, and names that share a code are
+        refused.
     errors : {"raise", "warn"}
         What a bad file does. With ``"warn"`` the others are still done.
     n_jobs : int, optional
@@ -110,20 +121,21 @@ def extract(
     -------
     DataFrame
         One row for each window: ``source``, ``subject``, ``start_s``, ``end_s``, ``quality``, the
-        labels and the features. ``attrs["painfeat"]`` holds the version, the parameters, each
+        labels and the features, which with several signals are named like ``EDA__mean``.
+        ``attrs["painfeat"]`` holds the version, the parameters, each
         set's columns and settings, and the rates that were read.
     """
     one_of("errors", errors, ("raise", "warn"))
+    requests = requests_of(
+        features,
+        events is not False or events_from is not None,
+        scr_method=scr_method,
+        edition=edition,
+        invert=invert,
+        mains=mains,
+    )
     settings = TableSettings(
-        sets=choose_sets(
-            features,
-            SETS,
-            events is not False or events_from is not None,
-            scr_method=scr_method,
-            edition=edition,
-            invert=invert,
-            mains=mains,
-        ),
+        selection=Selection(signal, requests),
         reading=ReadOptions(
             None,
             fs,
@@ -137,12 +149,12 @@ def extract(
             sheet,
             timezone,
         ),
-        signal=signal,
         window=window,
         hop=hop,
         events=events,
         offset=offset,
         baseline=baseline,
+        baseline_from=baseline_from,
         invert=invert,
         mains=mains,
         resample=resample,
@@ -151,13 +163,16 @@ def extract(
     )
     extraction = Extraction(inputs, labels, settings)
     notes, parts = list(extraction.notes), list[Rows]()
+    failures = Failures()
     with closing(extraction.run(n_jobs, scheduler)) as results:
         for own in results:
             if own.error and errors == "raise":
                 raise ValueError(f"{own.source}: {own.error}")
-            notes += [f"{own.source}: {note}" for note in [*own.notes, own.error] if note]
+            notes += [f"{own.source}: {note}" for note in own.notes]
+            if own.error:
+                failures.add(own.source, own.error)
             parts += own.rows
-    for note in notes:
+    for note in notes + failures.untold():
         warnings.warn(note, stacklevel=2)
     columns = extraction.feature_columns
     values = np.concatenate([np.empty((0, len(columns))), *(own.values for own in parts)])

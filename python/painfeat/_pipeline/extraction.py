@@ -1,7 +1,7 @@
 """A checked request for a table, from finding its files to giving their rows in order."""
 
 import os
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -9,32 +9,45 @@ from typing import TYPE_CHECKING, Any
 from tqdm import tqdm
 
 from .. import _core
-from .._features.choice import ANY_RATE, side_by_side
-from .._readers.find import find_sources, with_labels
+from .._features.choice import ANY_RATE
+from .._readers.find import find_sources, may_hold_subjects
 from .._readers.labels import read_labels
+from .._readers.pairing import with_labels
 from .._readers.read import AnyPath
 from .._readers.source import LabelledRecording
+from .._readers.subjects import by_code, refuse_shared_codes
 from .._util.parameters import jobs
 from .._util.spelling import spelled
+from .channels import Channel, Part
+from .gathering import gathered
 from .measuring import Method, features_of_signal
-from .record import KEY_TYPES, record_of
+from .rates import RateGuard
+from .record import KEY_TYPES, named_columns, record_of
 from .rows import Rows, keys_of
 from .scheduling import on_cluster, on_cores
 from .settings import TableSettings
-from .sources import Job, SourceResult, require_same_columns
-from .spans import features_against_baseline, features_of_intervals
+from .sources import Job, Measuring, SourceResult, require_same_columns
+from .spans import features_of_intervals
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def features_of_recording(labelled: LabelledRecording, settings: TableSettings) -> Method:
-    """Give the way to the features that the settings ask for."""
-    if settings.baseline:
-        return features_against_baseline(labelled, settings)
-    if settings.from_intervals or not labelled.recording.signals:
-        return features_of_intervals(labelled, settings)
-    return features_of_signal(labelled, settings)
+def features_of_channel(
+    labelled: LabelledRecording, channel: Channel, settings: TableSettings
+) -> Method:
+    """Give the way to one signal's features."""
+    if channel.signal is None:
+        return features_of_intervals(labelled, channel, settings)
+    return features_of_signal(channel, settings)
+
+
+def _counted(
+    results: Iterable[SourceResult], count: Callable[[], object]
+) -> Iterator[SourceResult]:
+    for result in results:
+        yield result
+        count()
 
 
 class Extraction:
@@ -54,8 +67,15 @@ class Extraction:
 
         self.sources, self.notes = find_sources(self._inputs, settings.subject_from == "parent")
         label_types = {name: kind for s in self.sources for name, kind in s.label_types().items()}
-        if labels is not None:
-            table = read_labels(labels, settings.reading)
+        table = None if labels is None else read_labels(labels, settings.reading)
+        if settings.subject_from == "code":
+            self.sources = by_code(self.sources)
+        is_stated = bool(label_types or (table and any(name for name, _ in table.of_files)))
+        #: The subjects that are only files' names, of which several can be one person.
+        self._unsure: set[str] = set()
+        if not (settings.subject_from or is_stated):
+            self._ask_about_subjects()
+        if table is not None:
             self.sources, unmatched = with_labels(self.sources, table)
             label_types, self.notes = table.types, self.notes + unmatched
         has_spans = all(source.labels or source.label_types() for source in self.sources)
@@ -68,7 +88,15 @@ class Extraction:
         self.key_types = KEY_TYPES | label_types | self._fixed_types
         #: The name and the rate of each signal that has been read.
         self.rates: set[tuple[str, float]] = set()
-        self._name_columns({own.name: own.at(ANY_RATE).columns(0) for own in settings.sets})
+        # With several signals, only a file tells which sets suit which.
+        sure = settings.selection.requests * settings.selection.is_one_signal
+        self._name_columns(
+            {
+                Part("", own.name, place): own.feature_set.at(ANY_RATE).columns(0)
+                for place, own in enumerate(sure)
+                if own.feature_set
+            }
+        )
 
     @property
     def feature_columns(self) -> list[str]:
@@ -87,7 +115,7 @@ class Extraction:
         self,
         n_jobs: int | None,
         scheduler: object = None,
-        method: Callable[[LabelledRecording, TableSettings], Method] = features_of_recording,
+        method: Measuring = features_of_channel,
     ) -> Generator[SourceResult, None, None]:
         """Give each source's result in order, with a progress bar on a terminal."""
         job = Job(settings=self.settings, method=method)
@@ -100,21 +128,34 @@ class Extraction:
         bar = tqdm(
             total=len(self.sources), desc="Extracting", unit="file", leave=False, disable=None
         )
-        first: dict[str, list[str]] = {}
+        first: dict[Part, list[str]] = {}
+        guard, named = RateGuard(self.settings), list[str]()
         with closing(results), bar:
-            for result in results:
+            counted = _counted(results, bar.update)
+            for result in gathered(counted) if self.settings.selection.is_auto else counted:
                 if result.columns and not first:
                     self._name_columns(first := result.columns)
                 try:
                     require_same_columns(result.columns or first, first)
                 except ValueError as error:
                     result = SourceResult(result.source, error=str(error))
+                guard.check(result)
                 self.rates |= result.rates
+                if self._unsure:
+                    named += {rows.subject for rows in result.rows} & self._unsure
                 yield result
-                bar.update()
+        refuse_shared_codes(named)
 
-    def _name_columns(self, columns: dict[str, list[str]]) -> None:
-        self._columns = side_by_side(columns)
+    def _ask_about_subjects(self) -> None:
+        """Stop before any work, unless a column of subjects may yet settle it."""
+        try:
+            refuse_shared_codes(source.subject for source in self.sources)
+        except ValueError:
+            refuse_shared_codes(own.subject for own in self.sources if not may_hold_subjects(own))
+            self._unsure = {source.subject for source in self.sources}
+
+    def _name_columns(self, columns: dict[Part, list[str]]) -> None:
+        self._columns = named_columns(columns)
         others = {*self._fixed_types, *self.feature_columns}
         if taken := [name for name in self._label_names if name in others]:
             raise ValueError(f"the label {taken[0]!r} has the name of another column: rename it")

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from .. import _core
+from .._features.choice import side_by_side
+from .channels import Part
 from .settings import TableSettings
 
 #: Raise this when a released layout changes, and keep `read_features` reading the older ones.
@@ -17,19 +19,44 @@ KEY_TYPES: dict[str, type] = {
     "end_s": float,
     "quality": str,
 }
+#: Between a signal's name and that of its column.
+AFTER_SIGNAL = "__"
+
+
+def named_columns(columns: Mapping[Part, list[str]]) -> dict[Part, list[str]]:
+    """Name each set's columns in the table. With several signals, each starts with its signal's."""
+    signals, named = _signals(columns), dict[Part, list[str]]()
+    for signal in signals:
+        parts = [part for part in columns if part.signal == signal]
+        names = side_by_side({part.name: columns[part] for part in parts})
+        prefix = f"{signal}{AFTER_SIGNAL}" * (len(signals) > 1)
+        named |= {part: [prefix + name for name in names[part.name]] for part in parts}
+    return named
+
+
+def _signals(parts: Iterable[Part]) -> list[str]:
+    return list(dict.fromkeys(part.signal for part in parts))
 
 
 def record_of(
     settings: TableSettings,
     inputs: Sequence[str],
     labels: str | None,
-    columns: Mapping[str, list[str]],
+    columns: Mapping[Part, list[str]],
     rates: Iterable[tuple[str, float]],
 ) -> dict[str, Any]:
     """Give what is stored with a table, in the types that JSON has."""
     by_signal: dict[str, list[float]] = {}
     for signal, fs in sorted(rates):
         by_signal.setdefault(signal, []).append(fs)
+    selection, signals, sets = settings.selection, _signals(columns), {}
+    for part, names in columns.items():
+        own = selection.requests[part.request].feature_set
+        title = f"{part.signal}:{part.name}" if len(signals) > 1 else part.name
+        sets[title] = {"columns": names, "settings": own.described() if own else {}}
+    if signals == [""]:  # The only signal goes by the user's name, or else by that of the files.
+        names = selection.named or list(by_signal)
+        signals = names if len(names) == 1 and not selection.is_autonomic else []
     record = {
         "format": TABLE_FORMAT,
         "painfeat": _core.VERSION,
@@ -37,10 +64,8 @@ def record_of(
         "inputs": inputs,
         "labels": labels,
         "parameters": settings.described(),
-        "sets": {
-            own.name: {"columns": columns[own.name], "settings": own.described()}
-            for own in settings.sets
-        },
+        "signals": signals,
+        "sets": sets,
         "rates": by_signal,
     }
     plain: dict[str, Any] = json.loads(json.dumps(record, default=_plain))

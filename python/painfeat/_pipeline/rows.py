@@ -8,10 +8,21 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
+from .._features.quality import OK
 from .._util.types import Floats
+
+#: The quality of a signal that does not cover a row, or that the recording lacks.
+MISSING = "missing"
 
 _MOST_HELD = 2 << 20  # Bytes.
 _KEY_BYTES = 64
+
+
+class Cells(NamedTuple):
+    """What one signal gives to some rows."""
+
+    qualities: list[str]
+    values: Floats
 
 
 class Rows(NamedTuple):
@@ -21,9 +32,30 @@ class Rows(NamedTuple):
     subject: str
     start_s: Floats
     end_s: Floats
-    qualities: list[str]
     labels: list[dict[str, Any]]
-    values: Floats
+    #: By the signal's name, in the order of the table's columns.
+    signals: dict[str, Cells]
+
+    @property
+    def values(self) -> Floats:
+        """Every signal's, side by side."""
+        parts = [own.values for own in self.signals.values()]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
+
+    @property
+    def qualities(self) -> list[str]:
+        """Each row's. With several signals it names them, as in ``EDA_repaired+BVP_no_beats``."""
+        each = [own.qualities for own in self.signals.values()]
+        if len(each) == 1:
+            return each[0]
+        rows = list(zip(*each, strict=True))
+        joined = {row: _joined(zip(self.signals, row, strict=True)) for row in set(rows)}
+        return [joined[row] for row in rows]
+
+
+def _joined(qualities: Iterable[tuple[str, str]]) -> str:
+    reasons = (f"{name}_{own}" for name, all_ in qualities if all_ != OK for own in all_.split("+"))
+    return "+".join(reasons) or OK
 
 
 class Spool:
@@ -39,8 +71,9 @@ class Spool:
     def add(self, rows: Rows) -> None:
         """Take the next rows."""
         self._held.append(rows)
-        self.count += len(rows.values)
-        self._bytes += rows.values.nbytes + _KEY_BYTES * len(rows.values)
+        self.count += len(rows.labels)
+        for cells in rows.signals.values():
+            self._bytes += cells.values.nbytes + _KEY_BYTES * len(rows.labels)
         if self._bytes > _MOST_HELD:
             if self._file is None:
                 self._file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -62,8 +95,8 @@ class Spool:
 def keys_of(parts: Sequence[Rows], labels: Iterable[str]) -> dict[str, Any]:
     """Give the columns before the features."""
     return {
-        "source": [own.source for own in parts for _ in own.qualities],
-        "subject": [own.subject for own in parts for _ in own.qualities],
+        "source": [own.source for own in parts for _ in own.labels],
+        "subject": [own.subject for own in parts for _ in own.labels],
         "start_s": np.concatenate([np.empty(0), *(own.start_s for own in parts)]),
         "end_s": np.concatenate([np.empty(0), *(own.end_s for own in parts)]),
         "quality": [quality for own in parts for quality in own.qualities],

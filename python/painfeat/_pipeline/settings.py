@@ -1,42 +1,47 @@
 """Everything that decides a table's rows, as one checked value."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from .._features.beats import polarity
-from .._features.feature_set import FeatureSet
-from .._readers.options import ReadOptions, names_intervals
+from .._readers.options import SUBJECT_SOURCES, ReadOptions, names_intervals
 from .._util.parameters import as_names, finite, flag, one_of, positive
 from .._util.spelling import spelled
 from .._util.types import Names
+from .selection import Selection
+from .suiting import MAGNITUDE
 
 #: A start and an end in seconds, or a label's column and value.
 Baseline: TypeAlias = tuple[float, float] | tuple[str, str]
+#: Which of several spans with the baseline's label a window is held against.
+BASELINE_CHOICES = ("previous", "first")
 
 
 @dataclass(kw_only=True)
 class TableSettings:
     """The keywords of `extract`, which documents them. The command's options have their names."""
 
-    sets: list[FeatureSet]
+    #: `signal` and `features`.
+    selection: Selection
     reading: ReadOptions
-    signal: str | None
     window: float | None
     hop: float | None
     #: Whether to cut at events, or at which labels.
     events: bool | Names
     offset: float
     baseline: Baseline | None
+    baseline_from: str
     invert: bool | None
     mains: float
-    resample: float | None
+    resample: float | Mapping[str, float] | None
     keep_flagged: bool
-    subject_from: str
+    subject_from: str | None
 
     def __post_init__(self) -> None:
-        for name in ("window", "hop", "resample"):
+        for name in ("window", "hop"):
             if getattr(self, name) is not None:
                 setattr(self, name, positive(name, getattr(self, name)))
         if not isinstance(self.events, bool):
@@ -44,66 +49,69 @@ class TableSettings:
         self.events = self.events or self.reading.events_from is not None
         self.offset = finite("offset", self.offset)
         self.keep_flagged = flag("keep_flagged", self.keep_flagged)
-        one_of("subject_from", self.subject_from, ("name", "parent"))
+        if self.subject_from is not None:
+            one_of("subject_from", self.subject_from, SUBJECT_SOURCES)
         if self.hop is not None and (self.events or self.window is None):
             raise ValueError("hop goes with window, and not with events")
         if self.offset and not self.events:
             raise ValueError("offset goes with events")
-        latencies = [getattr(own.settings, "latency", None) for own in self.sets]
-        if self.window is None and len(latencies) == 1 and latencies[0] is not None:
+        one_of("baseline_from", self.baseline_from, BASELINE_CHOICES)
+        latencies = [getattr(own.settings, "latency", None) for own in self.selection.sets]
+        is_shared = len({own if own is None else tuple(own) for own in latencies}) == 1
+        if self.window is None and is_shared and latencies[0] is not None:
             if self.offset:
                 raise ValueError("offset goes with window; without one, set the latency of scr")
             self.offset, self.window = float(latencies[0][0]), float(np.ptp(latencies[0]))
-
-        # The flags must hear the same hum as a set that was given its own.
-        for feature_set in self.sets:
-            self.mains = getattr(feature_set.settings, "mains", self.mains)
-            self.invert = getattr(feature_set.settings, "invert", self.invert)
         self.mains, self.invert = positive("mains", self.mains), polarity(self.invert)
-        self.reading = replace(self.reading, signals=self._signals_to_read())
+        self._check_resample()
+        self._check_lone_sets()
+        self.reading = replace(self.reading, signals=self.selection.to_read())
 
-    @property
-    def from_intervals(self) -> bool:
-        """Whether `hrv` comes from a wristband's intervals."""
-        return names_intervals(str(self.signal))
+    def rate_for(self, signal: str) -> float | None:
+        """Give the rate to bring a signal's windows to, if any. A table's only one has no name."""
+        if not isinstance(self.resample, Mapping):
+            return self.resample
+        own = (
+            fs for name, fs in self.resample.items() if signal.casefold() in ("", name.casefold())
+        )
+        return next(own, None)
 
-    @property
-    def takes_vector(self) -> bool:
-        """Whether a set needs three axes, so that all get their magnitude."""
-        return any(own.entry.is_vector for own in self.sets)
+    def _check_resample(self) -> None:
+        if isinstance(self.resample, Mapping):
+            named = [*self.selection.named, *[MAGNITUDE] * self.selection.takes_vector]
+            for name in as_names("resample", list(self.resample)):
+                if not self.selection.takes_all and name.casefold() not in map(str.casefold, named):
+                    raise ValueError(
+                        f"{spelled('resample')} names {name!r}, but the signals that are named are "
+                        f"{named}"
+                    )
+            self.resample = {name: positive("resample", fs) for name, fs in self.resample.items()}
+        elif self.resample is not None:
+            self.resample = positive("resample", self.resample)
 
-    @property
-    def signals_by_kind(self) -> dict[str, str]:
-        """A choice such as ``ecg=II,ppg=PLETH``. A bare kind stands for itself."""
-        parts = self.signal.split(",") if self.signal else []
-        pairs = [part.strip().partition("=") for part in parts]
-        return {kind.lower(): name or kind for kind, _, name in pairs}
-
-    def _signals_to_read(self) -> tuple[str, ...] | None:
-        names = [feature_set.name for feature_set in self.sets]
-        signals = None if self.signal is None else tuple(as_names("signal", [self.signal]))
-        if self.from_intervals and (names != ["hrv"] or self.resample):
+    def _check_lone_sets(self) -> None:
+        selection = self.selection
+        names = [own.name for own in selection.requests]
+        is_of_intervals = selection.is_one_signal and any(map(names_intervals, selection.named))
+        if is_of_intervals and (names != ["hrv"] or self.resample):
             raise ValueError("beat intervals give hrv alone, and are not resampled")
-        if "autonomic" in names or self.baseline is not None:
+        if selection.is_autonomic or self.baseline is not None:
             if names != ["autonomic"] or self.baseline is None or self.resample:
                 raise ValueError(
                     "autonomic comes alone, is not resampled, and needs a baseline: "
                     f"give {spelled('baseline')}"
                 )
             self.baseline = _checked_baseline(self.baseline)
-            return tuple(self.signals_by_kind.values()) or None
-        if self.takes_vector:
-            return tuple(name.strip() for name in (self.signal or "ACC").split(","))
-        return ("IBI",) if self.from_intervals else signals
 
     def described(self) -> dict[str, Any]:
         """Give the settings as a table's record holds them."""
         own = {field.name: getattr(self, field.name) for field in fields(self)}
-        sets, reading = own.pop("sets"), asdict(own.pop("reading"))
+        selection, reading = own.pop("selection"), asdict(own.pop("reading"))
         del reading["signals"]
         # None stands for no events, and an empty list for all.
         events = [] if self.events is True else self.events or None
-        return own | reading | {"features": [own.name for own in sets], "events": events}
+        chosen = {"signal": ",".join(selection.listed) or None, "features": selection.titles}
+        return chosen | own | reading | {"events": events}
 
 
 def _checked_baseline(baseline: Baseline) -> Baseline:

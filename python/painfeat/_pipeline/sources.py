@@ -8,18 +8,33 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 from threading import Event
+from typing import NamedTuple, TypeAlias
 
 from .. import _core
 from .._engine.views import STOP, stop_if_asked
 from .._readers.read import cause_of
 from .._readers.source import LabelledRecording, Source
 from .._util.spelling import AS_OPTIONS
-from .cutting import cuts
-from .measuring import Method
-from .rows import Rows, Spool
+from .channels import Channel, Part, channels_of
+from .cutting import Cut, blocks
+from .measuring import Measured, Method, with_blanks
+from .rows import MISSING, Cells, Rows, Spool
 from .settings import TableSettings
+from .spans import features_against_baseline
 
 _MOST_READ_AHEAD = 1 << 16  # Samples.
+
+#: Gives the way from one signal's windows to their rows.
+Measuring: TypeAlias = Callable[[LabelledRecording, Channel, TableSettings], Method]
+
+
+class Sampling(NamedTuple):
+    """A signal that was measured."""
+
+    #: What the table calls it.
+    name: str
+    kind: str | None
+    fs: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +42,7 @@ class Job:
     """What to do with every source, and what a worker cannot know by itself."""
 
     settings: TableSettings
-    method: Callable[[LabelledRecording, TableSettings], Method]
+    method: Measuring
     n_jobs: int = 1
     #: What relative paths start from.
     folder: Path = field(default_factory=Path.cwd)
@@ -42,10 +57,13 @@ class SourceResult:
     source: str
     rows: Spool = field(default_factory=Spool)
     #: Each set's own names for its columns.
-    columns: dict[str, list[str]] = field(default_factory=dict)
+    columns: dict[Part, list[str]] = field(default_factory=dict)
+    samplings: set[Sampling] = field(default_factory=set)
     #: The name and the rate of each signal that was read.
     rates: set[tuple[str, float]] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
+    #: What ``auto`` left out, and why.
+    passed_over: list[str] = field(default_factory=list)
     #: Why it gave nothing.
     error: str | None = None
 
@@ -104,12 +122,15 @@ def _started(recordings: Iterator[LabelledRecording]) -> tuple[Iterator[Labelled
     return chain(first, recordings), samples
 
 
-def require_same_columns(found: dict[str, list[str]], earlier: dict[str, list[str]]) -> None:
-    """Refuse windows whose series would not fit the table's columns."""
-    for name, columns in earlier.items():
-        if len(found[name]) != len(columns):
+def require_same_columns(found: dict[Part, list[str]], earlier: dict[Part, list[str]]) -> None:
+    """Refuse windows whose sets or series would not fit the table's columns."""
+    if earlier and list(found) != list(earlier):
+        here, before = (", ".join(f"{p.signal}:{p.name}" for p in own) for own in (found, earlier))
+        raise ValueError(f"its signals give {here}, but those before gave {before}")
+    for part, columns in earlier.items():
+        if len(found[part]) != len(columns):
             raise ValueError(
-                f"{name} gives {len(found[name])} columns here and {len(columns)} before: "
+                f"{part.name} gives {len(found[part])} columns here and {len(columns)} before: "
                 "per_sample needs equally long windows"
             )
 
@@ -123,18 +144,46 @@ def _process(source: Source, recordings: Iterator[LabelledRecording], job: Job) 
     for labelled in recordings:
         result.notes += [own for own in labelled.recording.notes if own not in result.notes]
         result.rates |= {(name, own.fs) for name, own in labelled.recording.signals.items()}
-        signal, measure, notes = job.method(labelled, settings)
-        subject = _printable(labelled.subject)
-        result.notes += [note for note in notes if note not in result.notes]
-        for cut in cuts(labelled, signal, settings, result.notes, job.n_jobs):
-            stop_if_asked()
-            qualities, values, columns = measure(cut, job.n_jobs)
+        methods, subject = _methods(labelled, job, result), _printable(labelled.subject)
+        signals = [own.signal for own in methods.values()]
+        for note in (note for own in methods.values() for note in own.notes):
+            result.notes += [note] * (note not in result.notes)
+        for block in blocks(labelled, signals, settings, result.notes, job.n_jobs):
+            cells, columns = {}, {}
+            for (name, method), cut in zip(methods.items(), block.cuts, strict=True):
+                stop_if_asked()
+                measured = method.measure(cut, job.n_jobs)
+                cells[name] = _in_their_rows(measured, cut)
+                columns.update(measured.columns)
             require_same_columns(columns, result.columns)
-            result.columns, times = columns, (cut.windows.start_s, cut.windows.end_s)
-            result.rows.add(Rows(result.source, subject, *times, qualities, cut.labels, values))
+            result.columns = columns
+            result.rows.add(
+                Rows(result.source, subject, block.start_s, block.end_s, block.labels, cells)
+            )
         if not result.rows.count and labelled.spans != []:
             where = (
                 "at its events or in its spans" if labelled.spans or settings.events else "in it"
             )
-            raise ValueError(f"it lasts {signal.duration:g} s, and no whole window fits {where}")
+            seconds = max(own.duration for own in signals)
+            raise ValueError(f"it lasts {seconds:g} s, and no whole window fits {where}")
     return result
+
+
+def _methods(labelled: LabelledRecording, job: Job, result: SourceResult) -> dict[str, Method]:
+    """Give the way to measure each of the table's signals."""
+    if job.settings.baseline:
+        return {"": features_against_baseline(labelled, job.settings)}
+    methods = {}
+    for channel in channels_of(labelled, job.settings, result.passed_over):
+        methods[channel.name] = job.method(labelled, channel, job.settings)
+        if signal := channel.signal:
+            result.samplings.add(Sampling(channel.name, signal.kind, signal.fs))
+    return methods
+
+
+def _in_their_rows(measured: Measured, cut: Cut) -> Cells:
+    if cut.covered is None:
+        return Cells(measured.qualities, measured.values)
+    found = iter(measured.qualities)
+    qualities = [next(found) if is_covered else MISSING for is_covered in cut.covered]
+    return Cells(qualities, with_blanks(measured.values, cut.covered))

@@ -1,7 +1,9 @@
 """The features that need more of a recording than one signal's window."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cache
 from typing import cast
 
 import numpy as np
@@ -20,14 +22,15 @@ from .._features.beats import BEATS, NO_BEATS
 from .._features.choice import ANY_RATE
 from .._features.feature_set import FeatureSet
 from .._features.hrv import VERDICTS, HrvSettings, checked_intervals, hrv_from_intervals
-from .._features.quality import OK, USABLE, Inspector
+from .._features.quality import OK, USABLE
 from .._readers.source import LabelledRecording
 from .._signal.cut import event_locked
 from .._signal.recording import Signal
 from .._util.spelling import spelled
 from .._util.types import Floats
+from .channels import Channel, Part
 from .cutting import Cut
-from .measuring import Measured, Method, polarity_notes
+from .measuring import Measured, Method, inspector_of
 from .settings import Baseline, TableSettings
 
 _MOST_MISSING = 0.5
@@ -35,10 +38,11 @@ _MOST_MISSING = 0.5
 
 def _span_by_span(
     signals: Iterable[Signal],
-    columns: dict[str, list[str]],
+    columns: dict[Part, list[str]],
     row: Callable[[float, float], tuple[str, Floats]],
 ) -> Method:
     """Cut by the fastest signal, and take each window's quality and values from `row`."""
+    width = sum(map(len, columns.values()))
 
     def measure(cut: Cut, n_jobs: int) -> Measured:
         windows, qualities, rows = cut.windows, [], []
@@ -47,7 +51,7 @@ def _span_by_span(
             own_quality, values = row(start, start + windows.length / windows.fs)
             qualities.append(own_quality)
             rows.append(values)
-        return Measured(qualities, np.array(rows), columns)
+        return Measured(qualities, np.reshape(rows, (-1, width)), columns)
 
     return Method(_fastest(signals), measure)
 
@@ -60,16 +64,18 @@ def _columns(feature_set: FeatureSet) -> list[str]:
     return feature_set.at(ANY_RATE).columns(0)
 
 
-def features_of_intervals(labelled: LabelledRecording, settings: TableSettings) -> Method:
+def features_of_intervals(
+    labelled: LabelledRecording, channel: Channel, settings: TableSettings
+) -> Method:
     """Take `hrv` from the intervals that a wristband reported."""
     ends, lengths = checked_intervals(*labelled.recording.intervals)
     if not len(ends):
         raise ValueError("it has no beat intervals")
-    if [own.name for own in settings.sets] != ["hrv"]:
+    if [own.name for own in channel.sets] != ["hrv"]:
         raise ValueError(
             f"it holds beat intervals, which give hrv alone: set {spelled('features')} to hrv"
         )
-    (hrv,) = settings.sets
+    ((part, hrv),) = channel.fixed.items()
     names, strict = _columns(hrv), cast(HrvSettings, hrv.settings).strict
     measured = list(dict.fromkeys([*names, *VERDICTS]))
 
@@ -85,27 +91,26 @@ def features_of_intervals(labelled: LabelledRecording, settings: TableSettings) 
 
     # Without samples, windows are cut on a grid of milliseconds.
     grid = Signal(np.broadcast_to(0.0, int(1000 * ends[-1]) + 1), fs=1000)
-    return _span_by_span(labelled.recording.signals.values() or [grid], {hrv.name: names}, row)
+    return _span_by_span(labelled.recording.signals.values() or [grid], {part: names}, row)
 
 
 def features_against_baseline(labelled: LabelledRecording, settings: TableSettings) -> Method:
     """Take `autonomic`, with each span as the state. A flagged signal's measures are NaN."""
-    (autonomic,), recording = settings.sets, labelled.recording
+    (autonomic,), recording = settings.selection.sets, labelled.recording
     names, own_settings = _columns(autonomic), cast(AutonomicSettings, autonomic.settings)
-    picked = {kind: recording[name] for kind, name in settings.signals_by_kind.items()}
+    picked = {kind: recording[name] for kind, name in settings.selection.signals_by_kind.items()}
     signals = {
         kind: replace(s, name=kind, unit=UNITS.get(kind, s.unit))
         for kind, s in by_kind(picked or recording).items()
     }
 
-    inspectors = {
-        kind: Inspector(s, settings.mains, settings.invert) for kind, s in signals.items()
-    }
-    heart = heart_source(signals)
+    heart, inspectors = heart_source(signals), {}
     notes = tuple(source_notes(heart, names))
+    for kind, signal in signals.items():
+        inspectors[kind], own_notes = inspector_of(signal, [autonomic], settings)
+        notes += own_notes
     if "ppg" in signals:
         own_settings = replace(own_settings, invert=inspectors["ppg"].invert)
-        notes += polarity_notes(inspectors["ppg"], settings)
 
     def side(start: float, end: float) -> tuple[list[str], Floats]:
         if end - start < BEATS.min_seconds:
@@ -125,28 +130,41 @@ def features_against_baseline(labelled: LabelledRecording, settings: TableSettin
         return [f"{kind}_{own}" for kind, own in faults if own != OK], values
 
     clock = _fastest(signals.values())
-    start, end = _baseline_span(labelled, cast(Baseline, settings.baseline))
-    if not event_locked(clock, start, end - start, outside="drop"):
-        raise ValueError(
-            f"its {clock.duration:g} s do not cover the baseline, {start:g} to {end:g} s"
-        )
-    (baseline_faults, before), baseline_seconds = side(start, end), end - start
+    baselines = _baseline_spans(labelled, cast(Baseline, settings.baseline))
+    baselines = baselines[:1] if settings.baseline_from == "first" else sorted(baselines)
+    # A window starts at the sample nearest to its span's start, which can lie just before it.
+    starts = [start - 1 / clock.fs for start, _ in baselines]
+
+    @cache
+    def baseline(place: int) -> tuple[list[str], Floats, float]:
+        start, end = baselines[place]
+        if not event_locked(clock, start, end - start, outside="drop"):
+            raise ValueError(
+                f"its {clock.duration:g} s do not cover the baseline, {start:g} to {end:g} s"
+            )
+        faults, values = side(start, end)
+        return [f"baseline_{fault}" for fault in faults], values, end - start
 
     def row(start: float, end: float) -> tuple[str, Floats]:
+        baseline_faults, before, length = baseline(max(0, bisect_right(starts, start) - 1))
         faults, during = side(start, end)
-        faults += [f"baseline_{fault}" for fault in baseline_faults]
-        sides, seconds = np.array([before, during]), np.array([baseline_seconds, end - start])
-        return "+".join(faults) or OK, compared(sides, seconds, names, own_settings.strict)
+        sides, seconds = np.array([before, during]), np.array([length, end - start])
+        quality = "+".join(faults + baseline_faults) or OK
+        return quality, compared(sides, seconds, names, own_settings.strict)
 
-    return _span_by_span(signals.values(), {autonomic.name: names}, row)._replace(notes=notes)
+    columns = {Part("", autonomic.name, 0): names}
+    return _span_by_span(signals.values(), columns, row)._replace(notes=notes)
 
 
-def _baseline_span(labelled: LabelledRecording, baseline: Baseline) -> tuple[float, float]:
+def _baseline_spans(labelled: LabelledRecording, baseline: Baseline) -> list[tuple[float, float]]:
     column, value = baseline
     if not isinstance(column, str):
-        return column, float(value)
+        return [(column, float(value))]
+    spans = []
     for span in labelled.spans or []:
         label = span.labels.get(column)
         if value in (str(label), f"{label:g}" if isinstance(label, float) else None):
-            return span.start, span.end
-    raise ValueError(f"it has no span whose {column} is {value}, for a baseline")
+            spans.append((span.start, span.end))
+    if not spans:
+        raise ValueError(f"it has no span whose {column} is {value}, for a baseline")
+    return spans

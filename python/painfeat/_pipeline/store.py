@@ -148,7 +148,7 @@ def _row_groups(
         group, count = [], 0
         for rows in chain.from_iterable(result.rows for result in results):
             group.append(rows)
-            if (count := count + len(rows.values)) >= _ROW_GROUP:
+            if (count := count + len(rows.labels)) >= _ROW_GROUP:
                 yield group
                 group, count = [], 0
         yield from filter(None, [group])

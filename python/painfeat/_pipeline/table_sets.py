@@ -1,15 +1,15 @@
-"""Tells which of a stored table's columns belong to which set."""
+"""Tells which of a stored table's columns belong to which signal and set."""
 
-import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
-from .._features.choice import side_by_side
-from .._features.feature_set import Feature
+from .._features.choice import side_by_side, signal_and_set
 from .._features.sets import SETS
-
-_ENTRIES = [*SETS.values(), *filter(None, (entry.at_events for entry in SETS.values()))]
-_SERIES = re.compile(r"(?:\w+__)?(dpheda|tvsymp|mtvsymp)_\d+")
+from .._signal.names import resolve
+from .record import AFTER_SIGNAL
+from .signal_sets import SignalSets, is_feature_name
 
 
 class TableSets:
@@ -17,109 +17,85 @@ class TableSets:
 
     def __init__(self, columns: Iterable[str], record: Mapping[str, Any] | None) -> None:
         self._present = list(columns)
-        #: Each recorded set's columns, be they still there or not.
-        self._recorded: dict[str, list[str]] = {}
-        if record and "sets" in record:
-            self._recorded = {name: own["columns"] for name, own in record["sets"].items()}
-        elif record and "parameters" in record:  # In format 1, every set is whole.
-            names = record["parameters"]["features"]
-            self._recorded = side_by_side({name: SETS[name].names for name in names})
-        #: What each column holds. The `std` of one set is not that of another.
-        self._holds = self._from_record() if self._recorded else self._from_names()
-        recorded = [column for own in self._recorded.values() for column in own]
+        recorded = _recorded(record or {}) or {name: {} for name in _signals_in(self._present)}
+        self._sets = {
+            signal: SignalSets(self._present, own, f"{signal}{AFTER_SIGNAL}" * bool(signal))
+            for signal, own in recorded.items()
+        }
+        #: The signals whose names their columns start with. A table of one signal has none.
+        self.signals = [signal for signal in self._sets if signal]
         #: The columns that are features, or that the record says were.
-        self.features = recorded or self._likely_features()
+        self.features = [column for own in self._sets.values() for column in own.features]
+        self._by_signal = self._sets
+        if not self.signals:  # Only its record can tell what the one signal is called.
+            self._by_signal = dict.fromkeys((record or {}).get("signals", []), self._sets[""])
+
+    def knows(self, name: str) -> bool:
+        """Tell a signal, a set or ``SIGNAL:set`` from the name of a mere column."""
+        if name in SETS or name in self._by_signal:
+            return True
+        return name not in self._present and bool(
+            self._signal(name) or signal_and_set(name)[1] in SETS
+        )
 
     def columns_of(self, name: str) -> list[str]:
-        """Give a set's columns, also if they were extracted as part of other sets."""
-        columns, missing = self._look_up(name)
-        if missing and not columns:
-            recorded = ", though its record names one" * (name in self._recorded)
-            raise ValueError(
-                f"the table has no feature set {name!r}{recorded}: choose others with --features"
-            )
-        if missing:
-            raise ValueError(
-                f"the table lacks these columns of {name}: {', '.join(missing)}. To use the "
-                "others, name them one by one"
-            )
-        return columns
+        """Give the columns of a signal, of a set in every signal that has it, or of ``EDA:hcf``.
+
+        Where a signal is called exactly as a set is, the name means the signal.
+        """
+        if name in SETS and name not in self.signals:
+            every = list(self._sets.values())
+            holders = [own for own in every if own.has(name)] or every[:1]
+            return [column for own in holders for column in own.columns_of(name, name)]
+        if whole := self._signal(name):
+            return whole.all_columns()
+        signal, set_name = signal_and_set(name)
+        if set_name in SETS and (sets := self._signal(signal)):
+            return sets.columns_of(set_name, name)
+        only = f", only {', '.join(self._by_signal)}" * bool(self._by_signal)
+        if set_name in SETS:
+            raise ValueError(f"the table has no signal {signal!r}{only}")
+        raise ValueError(f"the table has no signal or feature set {name!r}")
 
     def all_columns(self) -> list[str]:
         """Give every feature. It is an error if a set has lost some."""
-        found = {name: self._look_up(name) for name in self._recorded or SETS}
-        whole = {column for columns, missing in found.values() if not missing for column in columns}
-        for name, (columns, missing) in found.items():
-            if self._recorded or (len(columns) > len(missing) and not whole.issuperset(columns)):
-                self.columns_of(name)
-        return [column for column in self._present if column in self.features]
+        every = {column for own in self._sets.values() for column in own.all_columns()}
+        return [column for column in self._present if column in every]
 
     def unused(self) -> list[str]:
         """Give the columns that are named like features, but that stand among the labels."""
-        return [column for column in self._holds if column not in self.features]
+        return [column for own in self._sets.values() for column in own.unused()]
 
-    def _look_up(self, name: str) -> tuple[list[str], list[str]]:
-        """Give the set's columns that are there, and the names of those that are not."""
-        wanted = self._recorded.get(name) or dict.fromkeys(
-            column for feature in SETS[name].features for column in self._homes(name, feature)
-        )
-        is_there = {own: own in self._present and own in self.features for own in wanted}
-        if name not in self._recorded:
-            # A column of that name may hold another set's feature.
-            for feature in SETS[name].features:
-                if self._holds.get(feature.name, feature) != feature and feature.name in wanted:
-                    is_there[feature.name] = False
-        return [own for own in wanted if is_there[own]], [
-            own for own in wanted if not is_there[own]
-        ]
+    def _signal(self, name: str) -> SignalSets | None:
+        """Find a signal by its name in any letter case, or else by its kind."""
+        with suppress(LookupError):
+            return self._by_signal[resolve(name, dict.fromkeys(self._by_signal, ""))]
+        return None
 
-    def _homes(self, name: str, feature: Feature) -> list[str]:
-        """Give a feature's column, or those of the series that stands in its place."""
-        holders = [column for column, own in self._holds.items() if own == feature]
-        for column in (f"{name}__{feature.name}", feature.name, *holders):
-            if column in holders:
-                return [column]
-        series = [
-            column
-            for column in self.features
-            if (found := _SERIES.fullmatch(column)) and feature.name.startswith(f"{found[1]}_")
-        ]
-        own = [column for column in series if column.startswith(f"{name}__")]
-        return own or [column for column in series if "__" not in column] or [feature.name]
 
-    def _from_record(self) -> dict[str, Feature]:
-        holds = {}
-        for name in self._recorded.keys() & SETS.keys():
-            # Its settings can add the columns of a relative, as catch24=True does.
-            relatives = [own for own in SETS.values() if own.settings is SETS[name].settings]
-            features = {feature.name: feature for own in relatives for feature in own.features}
-            for column in self._recorded[name]:
-                if feature := features.get(column.removeprefix(f"{name}__")):
-                    holds[column] = feature
-        return holds
+def _recorded(record: Mapping[str, Any]) -> dict[str, dict[str, list[str]]]:
+    """Give each set's columns by its signal, which is empty if there is only one."""
+    recorded: dict[str, dict[str, list[str]]] = {}
+    for title, own in record.get("sets", {}).items():
+        signal, name = signal_and_set(title)
+        recorded.setdefault(signal, {})[name] = own["columns"]
+    if "sets" not in record and "parameters" in record:  # In format 1, every set is whole.
+        names = record["parameters"]["features"]
+        recorded[""] = side_by_side({name: SETS[name].names for name in names})
+    return recorded
 
-    def _from_names(self) -> dict[str, Feature]:
-        present = set(self._present)
-        prefixed = {
-            column: feature
-            for entry in _ENTRIES
-            for feature in entry.features
-            if (column := f"{entry.name}__{feature.name}") in present
-        }
-        # A name that sets share goes to one that is mostly there and has no prefixed column for it.
-        claims = []
-        for entry in _ENTRIES:
-            count = len(present.intersection(entry.names))
-            for feature in (own for own in entry.features if own.name in present):
-                is_likely = 2 * count > len(entry.names) and feature not in prefixed.values()
-                claims.append((is_likely, count, feature))
-        return prefixed | {feature.name: feature for *_, feature in sorted(claims)}
 
-    def _likely_features(self) -> list[str]:
-        """Give the known names from the first set on. Labels stand before it, and can be alike."""
-        known = [own for own in self._present if own in self._holds or _SERIES.fullmatch(own)]
-        sure = {own for own in known if "__" in own or own not in self._holds}
-        for entry in _ENTRIES:
-            there = [own.name for own in entry.features if self._holds.get(own.name) == own]
-            sure.update(there[:1] if 2 * len(there) > len(entry.names) else ())
-        return known[next((place for place, own in enumerate(known) if own in sure), len(known)) :]
+def _signals_in(columns: list[str]) -> list[str]:
+    """Give the names that the features start with, or an empty one if most have none."""
+    present, counts = set(columns), Counter[str]()
+    for column in columns:
+        parts = column.split(AFTER_SIGNAL)
+        for size in range(len(parts)):
+            signal, rest = AFTER_SIGNAL.join(parts[:size]), AFTER_SIGNAL.join(parts[size:])
+            # A set's name goes before a column only if that is taken. Else ppg is a signal.
+            is_of_signal = not size and len(parts) == 2 and parts[1] not in present
+            if is_feature_name(rest) and not is_of_signal:
+                counts[signal] += 1
+                break
+    plain = counts.pop("", 0)
+    return list(counts) if counts.total() > plain else [""]

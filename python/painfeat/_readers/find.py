@@ -8,9 +8,9 @@ from pathlib import Path
 
 from .._util.spelling import spelled
 from .formats import arrow, bids, e4, embrace
-from .labels import Labels, is_header
+from .labels import is_header
 from .pain_sets import data_set_sources
-from .read import READERS, TABLES, format_of, naming, stem_of
+from .read import READERS, TABLES, format_of, stem_of
 from .source import RenamedE4, Source
 from .text import workbook
 from .text.decoding import Text
@@ -184,44 +184,7 @@ def _source(given: str) -> Source:
     return Source(given, path.name.split("_")[0] if bids.is_recording(path) else stem_of(path))
 
 
-def _may_hold_subjects(path: Path) -> bool:
-    rows = _titles(path, format_of(path))
-    return any(SUBJECTS.fullmatch(title) for row in rows for title in row)
-
-
-def with_labels(sources: list[Source], labels: Labels) -> tuple[list[Source], list[str]]:
-    """Give the sources that the table has spans for, and notes on what found no partner."""
-    if own := next((source for source in sources if source.label_types()), None):
-        raise ValueError(f"{own.path} belongs to a data set that has its own labels")
-    names = labels.match({source.subject for source in sources})
-    labelled: list[Source] = []
-    first: dict[str, Source] = {}
-    notes, are_all_known = [], True
-    for source in sources:
-        name = names.get(source.subject)
-        if name is None and _may_hold_subjects(Path(source.path)):
-            labelled.append(replace(source, labels=labels))
-            are_all_known = False
-        elif name is None:
-            notes.append(
-                f"{source.path}: left out, as the labels have no subject {source.subject!r}"
-            )
-        elif name and first.setdefault(name, source) is not source:
-            raise ValueError(
-                f"{first[name].path} and {source.path} are both subject {name!r}, so the "
-                "labels' times could mean either: give one of them"
-            )
-        else:
-            its_labels = labels._replace(spans={name: labels.spans[name]})
-            if labels.are_onsets and bids.is_recording(Path(source.path)):
-                with naming(source.path):
-                    its_labels = its_labels.later_by(-bids.start_of(Path(source.path)))
-            labelled.append(replace(source, labels=its_labels))
-    if not labelled:
-        raise ValueError(
-            f"the labels' subjects, such as {next(iter(labels.spans), None)!r}, match none of the "
-            f"recordings' names, such as {sources[0].subject!r}"
-        )
-    if are_all_known and (absent := [name for name in labels.spans if name and name not in first]):
-        notes.append(f"no recording was given for the labels of {', '.join(absent)}")
-    return labelled, notes
+def may_hold_subjects(source: Source) -> bool:
+    """Tell a table that has a column of subjects."""
+    path = Path(source.path)
+    return any(SUBJECTS.fullmatch(title) for row in _titles(path, format_of(path)) for title in row)

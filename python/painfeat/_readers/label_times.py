@@ -69,6 +69,16 @@ class StatedSpan(NamedTuple):
     end: When
     labels: dict[str, Any]
 
+    @property
+    def is_dated(self) -> bool:
+        """Whether it starts on a certain day, and so tells which recording it lies in."""
+        return isinstance(self.start, Stamp) and self.start.moment is not None
+
+    @property
+    def is_at_each_event(self) -> bool:
+        """Whether it holds wherever its event occurs."""
+        return isinstance(self.start, Event) and self.start.number is None
+
 
 def when(cell: object, meaning: Meaning) -> When:
     """Understand one cell."""
@@ -139,6 +149,34 @@ def placed(spans: Sequence[StatedSpan], recording: Recording, zone: tzinfo | Non
     return found
 
 
+def touching(
+    spans: Sequence[StatedSpan], recording: Recording, zone: tzinfo | None
+) -> list[StatedSpan]:
+    """Leave out the dated spans that lie wholly before or after the recording."""
+    dated = [own for span in spans for own in span[:2] if isinstance(own, Stamp) and own.moment]
+    readings = list(_readings(dated, recording.start_time, zone).values())
+    if not recording.start_time:
+        return list(spans)  # Placing them will say what is lacking.
+    if len(readings) > 1:
+        raise ValueError(
+            f"its clock has a zone, but the labels' has none: give {spelled('timezone')}"
+        )
+    seconds: dict[When, float] = dict(zip(dated, readings[0], strict=True))
+
+    def touches(start: When, end: When) -> bool:
+        last = seconds[start] + end.seconds if isinstance(end, Lasting) else seconds.get(end)
+        return (
+            seconds[start] < _length(recording) and (seconds[start] if last is None else last) > 0
+        )
+
+    return [span for span in spans if not span.is_dated or touches(span.start, span.end)]
+
+
+def _length(recording: Recording) -> float:
+    ends = [own.start + own.duration for own in recording.signals.values()]
+    return max(ends, default=recording.intervals[0].max(initial=0))
+
+
 def _moments(own: When, seconds: dict[When, float], recording: Recording) -> list[float]:
     if not isinstance(own, Event):
         return [own if isinstance(own, float) else seconds[own]]
@@ -171,8 +209,7 @@ def _seconds_of(
             "the labels have clock times, but it does not say when it started: write them as "
             "seconds from its first sample"
         )
-    ends = [own.start + own.duration for own in recording.signals.values()]
-    length = max(ends, default=recording.intervals[0].max(initial=0))
+    length = _length(recording)
     inside = {name: sum(-1 <= own <= length + 1 for own in readings[name]) for name in readings}
     if _ELAPSED in readings and not any(inside[own] for own in readings if own != _ELAPSED):
         _refuse_minutes_as_hours(readings[_ELAPSED], length)

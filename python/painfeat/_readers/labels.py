@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -36,6 +36,7 @@ _DURATIONS = ("duration_s", "duration")
 _PEOPLE = re.compile(
     r"[ps]?id|(?:sub|patient|person|user|file|recording)(?:[-_ .]?(?:id|nr|no|name|code))?", re.I
 )
+_FILES = re.compile(r"file(?:[-_ ]?name)?|source", re.I)
 _NEEDS = "subject, start_s and end_s"
 
 
@@ -47,6 +48,10 @@ class Labels(NamedTuple):
     spans: dict[str, list[StatedSpan]]
     #: BIDS's onsets count from the start of the task, which need not be the first sample.
     are_onsets: bool = False
+    #: The rows that name their file, by subject and file. They are not among the `spans`.
+    of_files: Mapping[tuple[str, str], list[StatedSpan]] = {}
+    #: Whether a subject's dated rows lie in several recordings, so that each takes only its own.
+    are_shared: bool = False
 
     def later_by(self, seconds: float) -> "Labels":
         """Give the table with its numbers of seconds moved."""
@@ -101,6 +106,7 @@ def read_labels(labels: "AnyPath | pd.DataFrame", options: ReadOptions) -> Label
         titles = titles_of(text, is_header)
         subject, start, end = _keys(titles) if titles else ("", "", "")
         textual = [subject, *(own for own in (start, end) if own.lower().endswith("_event"))]
+        textual += filter(_FILES.fullmatch, titles)
         table = read_records(text, is_header, _NEEDS, textual=textual, decimal=options.decimal)
         named = re.match(r"sub-[^_]+", Path(labels).name)
         return _checked(table, named and named[0])
@@ -128,23 +134,26 @@ def _checked(table: "pd.DataFrame", subject_of_file: str | None) -> Labels:
     import pandas as pd
 
     keys = subject, start, end = _keys(list(table.columns))
+    file = next(filter(_FILES.fullmatch, table.columns), "")
+    others = [title for title in table.columns if title != file]
     # One protocol can hold for everyone. But a column of names under another title must not pass.
-    if not subject and (people := next(filter(_PEOPLE.fullmatch, table.columns), None)):
+    if not subject and (people := next(filter(_PEOPLE.fullmatch, others), None)):
         raise ValueError(
             f"it has no column subject: if {people!r} names the subjects, call it so; if not, "
             "give it another title"
         )
-    if not subject and start.lower() not in ("onset", "start_event"):
+    if not (subject or file) and start.lower() not in ("onset", "start_event"):
         raise ValueError("it has no column subject")
 
     types: dict[str, type] = {}
-    for name in table.columns.drop([key for key in keys if key]):
+    for name in table.columns.drop([key for key in (*keys, file) if key]):
         types[name] = {"b": int, "i": int, "u": int, "f": float}.get(table[name].dtype.kind, str)
-    spans = defaultdict(list)
+    spans: defaultdict[str, list[StatedSpan]] = defaultdict(list)
+    of_files: defaultdict[tuple[str, str], list[StatedSpan]] = defaultdict(list)
     for line, row in zip(table.index, table.to_dict("records"), strict=True):
         if start.lower() == "onset" and (pd.isna(row[end]) or row[end] == 0):
             continue  # BIDS lists button presses among its trials.
-        is_whole = not any(pd.isna(row[key]) for key in keys if key)
+        is_whole = not any(pd.isna(row[key]) for key in (subject or file, start, end) if key)
         first, last = (_parsed(line, row[key], key) if is_whole else 0.0 for key in (start, end))
         if not _may_last(first, last):
             times = f"a {start} before its {end}"
@@ -154,12 +163,13 @@ def _checked(table: "pd.DataFrame", subject_of_file: str | None) -> Labels:
         own = {
             name: None if pd.isna(row[name]) else kind(row[name]) for name, kind in types.items()
         }
-        spans[str(row[subject]) if subject else subject_of_file or EVERYONE].append(
-            StatedSpan(first, last, own)
-        )
-    if not spans:
+        whose = str(row[subject]) if subject else subject_of_file or EVERYONE
+        has_file = file and not pd.isna(row[file])
+        rows = of_files[whose, str(row[file])] if has_file else spans[whose]
+        rows.append(StatedSpan(first, last, own))
+    if not (spans or of_files):
         raise ValueError("it has no row that lasts any time")
-    return Labels(types, dict(spans), start.lower() == "onset")
+    return Labels(types, dict(spans), start.lower() == "onset", dict(of_files))
 
 
 def _parsed(line: object, cell: object, title: str) -> When:

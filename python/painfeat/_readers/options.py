@@ -15,6 +15,8 @@ from .._util.spelling import spelled
 TimeUnit = Literal["s", "ms", "us", "ns", "min", "h"]
 #: The seconds in each unit of a time column.
 TIME_UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0}
+#: What can name a recording's subject: its name, the code in its name, or its folder.
+SUBJECT_SOURCES = ("name", "code", "parent")
 
 
 def names_intervals(signal: str) -> bool:

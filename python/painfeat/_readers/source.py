@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .._signal.recording import Recording
 from .formats.e4 import read_e4
-from .label_times import Span, placed
+from .label_times import Span, placed, touching
 from .labels import Labels
 from .options import ReadOptions
 from .read import finished, read_all
@@ -56,7 +56,11 @@ class Source:
         )
         for subject, own in people.items():
             if subject in names:
-                spans = placed(self.labels.spans[names[subject]], own, options.zone())
+                stated = self.labels.spans[names[subject]]
+                if self.labels.are_shared:
+                    stated = touching(stated, own, options.zone())
+                    notes += ("left out: none of its subject's labels lies in it",) * (not stated)
+                spans = placed(stated, own, options.zone())
                 yield LabelledRecording(subject, replace(own, notes=own.notes + notes), spans)
                 notes = ()
 

@@ -82,7 +82,7 @@ def resolve(wanted: str, units: Mapping[str, str]) -> str:
 def resolve_all(wanted: Iterable[str], units: Mapping[str, str]) -> list[str]:
     """Find each signal once. ``"ACC"`` stands for the three axes of an acceleration."""
     found = []
-    for name in wanted:
+    for name in rejoined(wanted, units):
         is_vector = name.strip().casefold() in _VECTOR_WORDS
         axes = _matches(name, units) if is_vector else []
         if is_vector and not axes:
@@ -92,6 +92,22 @@ def resolve_all(wanted: Iterable[str], units: Mapping[str, str]) -> list[str]:
             )
         found += axes if len(axes) == 3 else [resolve(name, units)]
     return list(dict.fromkeys(found))
+
+
+def split_names(text: str) -> list[str]:
+    """Give the names that have commas between them."""
+    return [name.strip() for name in text.split(",") if name.strip()] or [text]
+
+
+def rejoined(pieces: Iterable[str], offered: Iterable[str]) -> list[str]:
+    """Undo `split_names` where a comma belongs to the name of a signal that is on offer."""
+    names = list(pieces)
+    for whole in (name for name in offered if "," in name):
+        own = split_names(whole.casefold())
+        for first in range(len(names)):
+            if [name.casefold() for name in names[first : first + len(own)]] == own:
+                names[first : first + len(own)] = [whole]
+    return names
 
 
 def _matches(wanted: str, units: Mapping[str, str]) -> list[str]:

@@ -1,0 +1,40 @@
+"""Keeps values that depend on the sampling rate from being mixed in one column."""
+
+from .._engine.metadata import RATE_TOLERANCE
+from .._util.spelling import AS_OPTIONS
+from .settings import TableSettings
+from .sources import SourceResult
+
+# These are defined in seconds. Any other set counts samples, or takes steps between neighbours.
+_AT_ANY_RATE = {
+    *("scr", "sympathetic", "dpheda", "tvsymp", "mtvsymp", "edasymp"),
+    *("hrv", "ppg", "resp", "temperature", "motion", "autonomic"),
+}
+
+
+class RateGuard:
+    """Remembers the rate at which each signal was first measured."""
+
+    def __init__(self, settings: TableSettings) -> None:
+        self._settings = settings
+        self._first: dict[str, tuple[float, str]] = {}
+
+    def check(self, result: SourceResult) -> None:
+        """Refuse a file whose rate would change what a set's columns mean."""
+        for name, _, fs in result.samplings if result.columns else ():
+            first, source = self._first.setdefault(name, (fs, result.source))
+            if abs(fs / first - 1) <= RATE_TOLERANCE or self._settings.rate_for(name):
+                continue
+            for part, columns in result.columns.items():
+                if columns and part.signal == name and part.name not in _AT_ANY_RATE:
+                    raise ValueError(
+                        f"{source} has {name or 'its signal'} at {first:g} Hz and {result.source} "
+                        f"at {fs:g} Hz, but the values of {part.name} depend on the rate: give "
+                        f"{_advice(name, min(first, fs))}"
+                    )
+
+
+def _advice(signal: str, fs: float) -> str:
+    if AS_OPTIONS.get():
+        return f"--resample {signal}={fs:g}" if signal else f"--resample {fs:g}"
+    return f"resample={{{signal!r}: {fs:g}}}" if signal else f"resample={fs:g}"

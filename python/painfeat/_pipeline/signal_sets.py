@@ -1,0 +1,152 @@
+"""Tells which of one signal's columns in a stored table belong to which set."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from .._features.feature_set import Feature
+from .._features.sets import SETS
+
+_ENTRIES = [*SETS.values(), *filter(None, (entry.at_events for entry in SETS.values()))]
+_SERIES = re.compile(rf"(?:(?:{'|'.join(SETS)})__)?(dpheda|tvsymp|mtvsymp)_\d+")
+_ADDED_BY_CATCH24 = set(SETS["catch24"].features) - set(SETS["catch22"].features)
+_NAMES = {
+    column
+    for entry in _ENTRIES
+    for name in entry.names
+    for column in (name, f"{entry.name}__{name}")
+}
+
+
+def is_feature_name(column: str) -> bool:
+    """Tell a name that some set gives a column, in a table of one signal."""
+    return column in _NAMES or bool(_SERIES.fullmatch(column))
+
+
+class SignalSets:
+    """The sets of one signal. Its record names their columns. Without one, their names tell.
+
+    Within the class, a column's name lacks the signal's `prefix`.
+    """
+
+    def __init__(
+        self, columns: Iterable[str], recorded: Mapping[str, list[str]], prefix: str = ""
+    ) -> None:
+        self._prefix = prefix
+        self._present = [own.removeprefix(prefix) for own in columns if own.startswith(prefix)]
+        #: Each recorded set's columns, be they still there or not.
+        self._recorded = {
+            name: [column.removeprefix(prefix) for column in own] for name, own in recorded.items()
+        }
+        #: What each column holds. The `std` of one set is not that of another.
+        self._holds = self._from_record() if self._recorded else self._from_names()
+        named = [column for own in self._recorded.values() for column in own]
+        self._features = named or self._likely_features()
+        #: The columns that are features, or that the record says were.
+        self.features = self._in_table(self._features)
+
+    def has(self, name: str) -> bool:
+        """Tell whether a set was extracted, be it whole or not."""
+        columns, missing = self._look_up(name)
+        return name in self._recorded or len(columns) > len(missing)
+
+    def columns_of(self, name: str, title: str) -> list[str]:
+        """Give a set's columns, also if they were extracted as part of other sets."""
+        columns, missing = self._look_up(name)
+        if missing and not columns:
+            recorded = ", though its record names one" * (name in self._recorded)
+            raise ValueError(
+                f"the table has no feature set {title!r}{recorded}: choose others with --features"
+            )
+        if missing:
+            raise ValueError(
+                f"the table lacks these columns of {title}: {', '.join(self._in_table(missing))}. "
+                "To use the others, name them one by one"
+            )
+        return self._in_table(columns)
+
+    def all_columns(self) -> list[str]:
+        """Give every feature. It is an error if a set has lost some."""
+        found = {name: self._look_up(name) for name in self._recorded or SETS}
+        whole = {column for columns, missing in found.values() if not missing for column in columns}
+        for name, (columns, missing) in found.items():
+            if self._recorded or (len(columns) > len(missing) and not whole.issuperset(columns)):
+                self.columns_of(name, name)
+        return self._in_table(column for column in self._present if column in self._features)
+
+    def unused(self) -> list[str]:
+        """Give the columns that are named like features, but that stand among the labels."""
+        return self._in_table(column for column in self._holds if column not in self._features)
+
+    def _in_table(self, columns: Iterable[str]) -> list[str]:
+        return [self._prefix + column for column in columns]
+
+    def _look_up(self, name: str) -> tuple[list[str], list[str]]:
+        """Give the set's columns that are there, and the names of those that are not."""
+        wanted = self._recorded.get(name) or dict.fromkeys(
+            column for feature in SETS[name].features for column in self._homes(name, feature)
+        )
+        is_there = {own: own in self._present and own in self._features for own in wanted}
+        if name not in self._recorded:
+            # A column of that name may hold another set's feature.
+            for feature in SETS[name].features:
+                if self._holds.get(feature.name, feature) != feature and feature.name in wanted:
+                    is_there[feature.name] = False
+        return [own for own in wanted if is_there[own]], [
+            own for own in wanted if not is_there[own]
+        ]
+
+    def _homes(self, name: str, feature: Feature) -> list[str]:
+        """Give a feature's column, or those of the series that stands in its place."""
+        holders = [column for column, own in self._holds.items() if own == feature]
+        for column in (f"{name}__{feature.name}", feature.name, *holders):
+            if column in holders:
+                return [column]
+        series = [
+            column
+            for column in self._features
+            if (found := _SERIES.fullmatch(column)) and feature.name.startswith(f"{found[1]}_")
+        ]
+        own = [column for column in series if column.startswith(f"{name}__")]
+        return own or [column for column in series if "__" not in column] or [feature.name]
+
+    def _from_record(self) -> dict[str, Feature]:
+        holds = {}
+        for name in self._recorded.keys() & SETS.keys():
+            # Its settings can add the columns of a relative, as catch24=True does.
+            relatives = [own for own in SETS.values() if own.settings is SETS[name].settings]
+            features = {feature.name: feature for own in relatives for feature in own.features}
+            for column in self._recorded[name]:
+                if feature := features.get(column.removeprefix(f"{name}__")):
+                    holds[column] = feature
+        return holds
+
+    def _from_names(self) -> dict[str, Feature]:
+        present = set(self._present)
+        prefixed = {
+            column: feature
+            for entry in _ENTRIES
+            for feature in entry.features
+            if (column := f"{entry.name}__{feature.name}") in present
+        }
+        # A name that sets share goes to one that is mostly there and has no prefixed column for it.
+        claims = []
+        for entry in _ENTRIES:
+            count = len(present.intersection(entry.names))
+            for feature in (own for own in entry.features if own.name in present):
+                is_likely = 2 * count > len(entry.names) and feature not in prefixed.values()
+                claims.append((is_likely, count, feature))
+        return prefixed | {feature.name: feature for *_, feature in sorted(claims)}
+
+    def _likely_features(self) -> list[str]:
+        """Give the known names from the first set on. Labels stand before it, and can be alike."""
+        known = [own for own in self._present if own in self._holds or _SERIES.fullmatch(own)]
+        sure = {own for own in known if "__" in own or own not in self._holds}
+        for entry in _ENTRIES:
+            there = [own.name for own in entry.features if self._holds.get(own.name) == own]
+            sure.update(there[:1] if 2 * len(there) > len(entry.names) else ())
+        likely = known[next((at for at, own in enumerate(known) if own in sure), len(known)) :]
+        # catch24 ends in both of these, so one alone that follows catch22 is a label.
+        added = [own for own in likely if self._holds.get(own) in _ADDED_BY_CATCH24]
+        if len(added) == 1 and "__" not in added[0]:
+            likely.remove(added[0])
+        return likely

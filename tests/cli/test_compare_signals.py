@@ -1,0 +1,69 @@
+"""What ``painfeat compare`` hands on when it cuts several signals."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import painfeat as pf
+from painfeat._cli import main
+from support.layouts import write_wristband
+
+
+class CalledError(Exception):
+    pass
+
+
+@pytest.fixture
+def call(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_wristband(Path("S1"))
+    np.savetxt("S1/TEMP.csv", [1.6e9, 4, *[33] * 40, *[0] * 40], "%f")
+    Path("s.csv").write_text("subject,start_s,end_s,pain\nS1,0,20,0\nS1,20,30,1\n")
+
+    def compare(X, y, subjects, **keywords):
+        raise CalledError(X, keywords)
+
+    def call(options):
+        monkeypatch.setattr(pf.evaluate, "compare", compare)
+        with pytest.raises(CalledError) as caught:
+            main(f"compare S1 --window 10 --labels s.csv {options}".split())
+        return caught.value.args
+
+    return call
+
+
+def test_each_signal_has_its_windows_and_its_rate(call):
+    X, keywords = call("--signal EDA,BVP,TEMP --features catch22 --resample BVP=32")
+    assert keywords["fs"] == {"EDA": 4, "BVP": 32, "TEMP": 4}
+    assert [own.shape for own in X.values()] == [(3, 40), (3, 320), (3, 40)]
+    assert_array_equal(X["EDA"].ravel(), pf.io.read("S1")["EDA"].values[:120])
+    assert np.isnan(X["TEMP"]).all(axis=1).tolist() == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("options", "features"),
+    [
+        (
+            "--features EDA:hcf,EDA:hcf+BVP:ppg --set hcf.scr_method=slope",
+            {
+                "EDA:hcf": {"scr_method": "slope"},
+                "EDA:hcf+BVP:ppg": {"scr_method": "slope", "invert": False},
+            },
+        ),
+        (
+            "--signal EDA,BVP --features hcf,catch22,bag_of_words,bvp:cnn",
+            {"EDA:hcf": {}, "catch22": {}, "bag_of_words": {}, "BVP:cnn": {}},
+        ),
+        ("--features EDA:hcf", {"hcf": {}}),
+    ],
+)
+def test_titles_name_the_signals_that_a_set_suits(call, options, features):
+    assert call(options)[1]["features"] == features
+
+
+def test_a_setting_cannot_reach_a_part_that_it_is_not_for(call, capsys):
+    options = "--features EDA:hcf+BVP:ppg --set hcf.features=max"
+    assert main(f"compare S1 --window 10 --labels s.csv {options}".split()) == 1
+    assert "differ in their setting 'features'" in capsys.readouterr().err
