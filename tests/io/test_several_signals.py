@@ -115,7 +115,7 @@ def test_signals_that_start_and_end_at_other_times_share_one_grid(features):
 
     with pytest.warns(UserWarning, match="1 event"):
         table = pf.io.extract("study/S1", window=10, events=True, offset=-21, features=features)
-    assert table["quality"].tolist() == ["ok"]
+    assert table["start_s"].tolist() == pytest.approx([49.1], abs=1 / 128)
     before = pf.io.extract("study/S1", labels=SPANS[:1].assign(end_s=20), features=features)
     assert before["quality"].tolist() == ["EDA_missing"]
 
@@ -140,6 +140,12 @@ def test_biovid_with_one_set_for_two_signals(named):
     assert_array_equal(table.iloc[:, 6:], np.c_[pf.catch22(X), pf.catch22(-X)])
     same = pf.io.extract("PartA", signal=["gsr", "ecg"], features="catch22", keep_flagged=True)
     assert_frame_equal(same, table)
+
+
+def test_a_signal_without_any_value_is_named_once(capsys):
+    write_biovid(Path("PartA"))
+    command("PartA --signal gsr,ecg --features catch22")
+    assert "no response): all of ecg:catch22\n" in capsys.readouterr().err
 
 
 @pytest.mark.filterwarnings("ignore:.*temperatures")
@@ -243,7 +249,7 @@ class TestAuto:
         assert sorted(pairs) == sorted([*PAIRS, "EDA:sympathetic"])
         assert_as_alone(table, "study", pairs, window=10)
         said = capsys.readouterr().err
-        assert said.count("auto passes over HR, which is of no kind that has a set") == 1
+        assert said.count("auto passes over HR, whose kind is unknown") == 1
         assert "beat intervals, which IBI:hrv would add" in said
 
     def test_files_that_differ_give_the_columns_of_all(self, capsys):
@@ -260,6 +266,17 @@ class TestAuto:
         assert "a.npz: it gives no BVP" in said
         assert "b.npz: gsr goes into the columns of EDA" in said
 
+    def test_a_kind_names_the_signals_to_resample(self, capsys):
+        np.savez("a", EDA=signals.eda(160, 4), fs=4)
+        np.savez("b", gsr=signals.eda(160, 8), fs=8)
+        usual = "a.npz b.npz --window 20 --features auto --resample"
+        assert main(f"extract {usual} EAD=4 -o t.csv".split()) == 1
+        said = capsys.readouterr().err
+        assert "passes over the rate for EAD" in said
+        assert "depend on the rate" in said
+        alone = pf.io.extract("b.npz", window=20, resample=4)
+        assert_array_equal(command(f"{usual} EDA=4")[HCF][2:], alone[HCF])
+
     def test_what_does_not_suit_is_passed_over(self, capsys):
         x = signals.eda(400, 8)
         pd.DataFrame({"EDA": x, "GSR (V)": x, "RESP": x}).to_csv("x.csv", index=False)
@@ -272,7 +289,7 @@ class TestAuto:
             pf.io.extract("y.npz", window=10, features="auto")
 
     def test_a_set_that_one_file_cannot_give_is_flagged(self):
-        spans = pd.DataFrame({"subject": ["S1", "S2"], "start_s": 0, "end_s": [20, 2]})
+        spans = pd.DataFrame({"subject": ["S1", "S2"], "start_s": 0, "end_s": [20, 3]})
         with pytest.warns(UserWarning, match="passes over"):
             table = pf.io.extract("study", labels=spans, features="EDA:auto")
         assert table["quality"].tolist() == ["ok", "incomplete"]

@@ -79,7 +79,8 @@ def test_ordinary_names_are_subjects(names):
 class TestLabelsOfFiles:
     def test_with_the_subjects_in_folders(self):
         write("S1/heat", "S1/rest", "S2/heat", "S2/rest")
-        rows = "subject,file,start_s,end_s,pain\nS1,rest,0,9,0\ns1,heat.npz,5,15,1\nS2,S2/heat,20,30,2\n"
+        rows = "subject,file,start_s,end_s,pain\nS1,rest,0,9,0\n"
+        rows += "s1,heat.npz,5,15,1\nS2,S2/heat,20,30,2\n"
         with pytest.warns(UserWarning, match="rest.npz: left out"):
             found = labelled(rows, subject_from="parent")
         assert found == [["S1", 5, 1], ["S1", 0, 0], ["S2", 20, 2]]
@@ -106,7 +107,8 @@ class TestLabelsOfFiles:
         expected, options = [["S1", 20, 0], ["S1", 30, 1]], {"subject_from": "parent"}
         rows = "subject,file,start_s,end_s,pain\nS1,day0,20,30,0\nS1,day1,30,40,1\n"
         assert labelled(rows, **options) == expected
-        rows = "subject,start,duration,pain\nS1,2020-09-13 14:27:00,10,0\nS1,2020-09-14 14:27:10,10,1\n"
+        rows = "subject,start,duration,pain\nS1,2020-09-13 14:27:00,10,0\n"
+        rows += "S1,2020-09-14 14:27:10,10,1\n"
         assert labelled(rows, timezone="Europe/Berlin", **options) == expected
         with pytest.raises(ValueError, match="give timezone"):
             labelled(rows, **options)

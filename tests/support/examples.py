@@ -13,7 +13,7 @@ import numpy as np
 import painfeat as pf
 from painfeat._cli import main
 from support import signals
-from support.layouts import write_biovid
+from support.layouts import write_biovid, write_wristband
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -67,6 +67,7 @@ def _write_study():
     for seed in range(3):
         np.savez(f"study/S0{seed}.npz", eda=signals.eda(1200, 8, seed), eda_fs=8)
         spans += f"S0{seed},0,60,rest,0\nS0{seed},75.5,135.5,heat,1\n"
+        write_wristband(Path(f"bands/S0{seed}"), seed)
     Path("spans.csv").write_text(spans)
     Path("wristband").mkdir()
     np.savetxt("wristband/EDA.csv", [1.6e9, 4, *signals.eda(400, 4)], "%f")

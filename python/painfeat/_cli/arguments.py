@@ -8,7 +8,6 @@ from typing import NoReturn
 
 from .. import __version__
 from .._features.beats import MAINS
-from .._features.choice import signal_and_set
 from .._features.sets import COMPARED, FITTED_SETS, SETS, WINDOW_SETS
 from .._readers.options import SUBJECT_SOURCES, TIME_UNITS
 from .messages import MISUSED
@@ -26,16 +25,16 @@ def _names(text: str) -> list[str]:
 
 
 def _setting(text: str) -> tuple[str, str, str]:
-    if not (found := re.fullmatch(r"(.+?)\.([^\s.=:]+)\s*=(.*)", text)):
+    if not (found := re.fullmatch(r"((?:.*:)?[^.:=]+)\.([^.:=]+)=(.*)", text)):
         raise argparse.ArgumentTypeError(f"expected SET.NAME=VALUE, got {text!r}")
-    return found[1].strip(), found[2], found[3].strip()
+    return found[1].strip(), found[2].strip(), found[3].strip()
 
 
 def _titles(text: str) -> list[str]:
     """Split at commas, but not at those in a signal's name, as in ``x,y,z:motion``."""
     titles, start = [], ""
     for piece in text.split(","):
-        if ":" in piece and signal_and_set(piece)[1] in _SET_NAMES:
+        if ":" in piece:
             titles.append((start + piece).strip())
             start = ""
         elif _SET_NAMES.issuperset(piece.strip().split("+")):

@@ -10,7 +10,6 @@ import pandas as pd
 from .. import evaluate
 from .._features.choice import configured, signal_and_set
 from .._features.sets import WINDOW_SETS
-from .._pipeline.extraction import Extraction
 from .._pipeline.measuring import samples_of_signal
 from .._pipeline.selection import Request
 from .._pipeline.sources import SourceResult
@@ -45,7 +44,7 @@ def run(arguments: Namespace) -> int:
         sources = [result for result in tally.watch(results) if result.rows.count]
     say(tally.report())
     signals = next(iter(sources[0].rows)).signals
-    sampled = {name: _sampled(name, sources, extraction) for name in signals}
+    sampled = {name: _sampled(name, sources) for name in signals}
     table = pd.DataFrame(extraction.keys_of([rows for own in sources for rows in own.rows]))
     X: Any = {name: windows for name, (windows, _) in sampled.items()}
     fs: Any = {name: rate for name, (_, rate) in sampled.items()}
@@ -86,13 +85,11 @@ def _request(title: str, given: dict[str, Any], arguments: Namespace) -> Request
     return Request(signal, name, own)
 
 
-def _sampled(
-    name: str, sources: list[SourceResult], extraction: Extraction
-) -> tuple[Floats, float]:
+def _sampled(name: str, sources: list[SourceResult]) -> tuple[Floats, float]:
     """Give one signal's windows from all files, and their rate."""
     windows = [rows.signals[name].values for source in sources for rows in source.rows]
     shapes = [
-        (extraction.settings.rate_for(name) or own.fs, rows.signals[name].values.shape[1])
+        (own.fs, rows.signals[name].values.shape[1])
         for source in sources
         for own in source.samplings
         if own.name == name

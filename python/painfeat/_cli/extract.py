@@ -28,6 +28,17 @@ def extraction_of(arguments: Namespace, requests: list[Request], **others: objec
     return Extraction(arguments.inputs, arguments.labels, settings)
 
 
+def _briefly(columns: list[str], extraction: Extraction) -> str:
+    """Name the columns. Among several signals, a whole set goes by its title."""
+    titles = {
+        column: f"all of {title}"
+        for title, own in extraction.record()["sets"].items()
+        if ":" in title and set(own["columns"]) <= set(columns)
+        for column in own["columns"]
+    }
+    return ", ".join(dict.fromkeys(titles.get(column, column) for column in columns))
+
+
 def run(arguments: Namespace) -> int:
     """Write the table, and say what went into it."""
     chosen = with_settings(arguments.features, arguments.set, EXTRACTABLE, arguments.signal or [])
@@ -42,8 +53,8 @@ def run(arguments: Namespace) -> int:
     with closing(extraction.run(arguments.jobs, arguments.scheduler)) as results:
         write_features(arguments.output, extraction, tally.watch(results))
     if tally.is_defined.any() and not tally.is_defined.all():
-        names = ", ".join(np.array(extraction.feature_columns)[~tally.is_defined])
+        blank = np.array(extraction.feature_columns)[~tally.is_defined].tolist()
         causes = "a window too short, a signal absent or flagged, or no response"
-        say(f"NaN in every row ({causes}): {names}")
+        say(f"NaN in every row ({causes}): {_briefly(blank, extraction)}")
     say(f"{arguments.output}: {tally.report()}")
     return tally.status()

@@ -23,14 +23,14 @@ def with_settings(
     If the command takes `signals`, a set can be ``EDA:hcf``, whose settings beat ``hcf``'s.
     """
     sets = settings_by_set(names, known, takes_signals=signals is not None)
-    listed = {name.casefold() for text in signals or () for name in [text, *split_names(text)]}
+    listed = {name.casefold() for text in signals or () for name in split_names(text)}
     typed = sorted(_typed(assignments).items(), key=lambda own: ":" in own[0])
     for target, given in typed:
         signal, name = signal_and_set(target)
         reached = [own for title in sets for own in _reached(sets, title, signal, name)]
         # One signal's share of a set that all get becomes a choice of its own.
-        may_be_meant = signals is not None and (not listed or signal.casefold() in listed)
-        if signal and not reached and may_be_meant:
+        is_listed = not listed or listed.issuperset(split_names(signal.casefold()))
+        if signal and not reached and signals is not None and is_listed:
             for common in (*_reached(sets, name, "", name), *_reached(sets, AUTO, "", name)):
                 reached = [sets.setdefault(target, dict(common))]
         if not reached:

@@ -4,7 +4,7 @@ from typing import Any
 
 from .._features.choice import configured, signal_and_set
 from .._features.sets import SETS
-from .._pipeline.channels import Part
+from .._pipeline.selection import Part
 from .._pipeline.sources import SourceResult
 from .._pipeline.suiting import for_pulses
 from ..evaluate._compare import COMPARABLE

@@ -1,6 +1,6 @@
 """Decides which of a recording's signals each set measures."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from .._features.feature_set import FeatureSet
@@ -8,22 +8,13 @@ from .._features.sets import SETS
 from .._readers.options import names_intervals
 from .._readers.source import LabelledRecording
 from .._signal.cut import nearest_sample
-from .._signal.names import rejoined, resolve_all, split_names
+from .._signal.names import is_meant_by, rejoined, resolve_all, split_names
 from .._signal.recording import Recording, Signal
-from .selection import AUTO, Request, Selection
+from .selection import AUTO, Part, Request, Selection
 from .settings import TableSettings
 from .suiting import MAGNITUDE, signal_for
 
 _INTERVALS = "IBI"
-
-
-class Part(NamedTuple):
-    """One set of one signal: a group of a table's columns."""
-
-    signal: str
-    name: str
-    #: Its place among the selection's requests, which have its settings.
-    request: int
 
 
 class Channel(NamedTuple):
@@ -60,9 +51,9 @@ def channels_of(
     """Give the signals to measure, and add what ``auto`` leaves out to `passed_over`."""
     recording, selection = labelled.recording, settings.selection
     if selection.is_one_signal:
-        is_sampled = not any(map(names_intervals, selection.named))
-        only = _Found("", tuple(recording.signals.values()) * is_sampled)
-        return [_channel(only, range(len(selection.requests)), selection)]
+        signals = [] if selection.is_of_intervals else list(recording.signals.values())
+        signal = signal_for(signals, selection.sets, bool(selection.named)) if signals else None
+        return [Channel("", signal, selection.parts_of_one_signal)]
 
     channels = []
     for found, places in _assigned(recording, selection, passed_over).items():
@@ -74,6 +65,12 @@ def channels_of(
             ]
         if places:
             channels.append(_channel(found, places, selection))
+    if selection.takes_all and isinstance(settings.resample, Mapping):
+        passed_over += [
+            f"the rate for {name}, as it has no such signal"
+            for name in settings.resample
+            if not any(is_meant_by(name, own.name) for own in channels)
+        ]
     if not channels:
         raise ValueError(f"{AUTO} has no set for it, as it passes over {'; '.join(passed_over)}")
     return channels
@@ -83,8 +80,7 @@ def _channel(found: _Found, places: Iterable[int], selection: Selection) -> Chan
     requests = selection.requests
     sets = {Part(found.name, requests[at].name, at): requests[at].feature_set for at in places}
     fixed = [own for own in sets.values() if own]
-    is_named = bool(found.name or selection.named)
-    signal = signal_for(list(found.signals), fixed, is_named) if found.signals else None
+    signal = signal_for(list(found.signals), fixed, is_named=True) if found.signals else None
     return Channel(found.name, signal, sets)
 
 
@@ -126,7 +122,7 @@ def _assigned(
         if not selection.is_auto:  # Its check will say why the set does not suit it.
             assigned[found][bare[0].name] = requests.index(bare[0])
         else:
-            passed_over.append(f"{found.name}, which is of no kind that has a set")
+            passed_over.append(f"{found.name}, whose kind is unknown")
     return {found: list(sets.values()) for found, sets in assigned.items()}
 
 

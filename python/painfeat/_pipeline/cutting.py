@@ -124,7 +124,7 @@ def _in_parts(each: list[Windows], size: int) -> Iterator[list[Windows]]:
 def _aligned(each: list[Windows]) -> tuple[NDArray[np.int64], Floats, Floats, list[Cut]]:
     """Put windows of the same index into one row, whose times are the fastest signal's."""
     fastest = each[0] if len(each) == 1 else max(each, key=lambda own: own.fs)
-    if all(own is fastest or np.array_equal(own.index, fastest.index) for own in each):
+    if len(each) == 1 or all(np.array_equal(own.index, fastest.index) for own in each):
         return fastest.index, fastest.start_s, fastest.end_s, [Cut(own) for own in each]
     index = np.unique(np.concatenate([own.index for own in each]))
     start_s, end_s = np.empty((2, len(index)))

@@ -18,13 +18,14 @@ from .._readers.source import LabelledRecording
 from .._readers.subjects import by_code, refuse_shared_codes
 from .._util.parameters import jobs
 from .._util.spelling import spelled
-from .channels import Channel, Part
+from .channels import Channel
 from .gathering import gathered
 from .measuring import Method, features_of_signal
 from .rates import RateGuard
 from .record import KEY_TYPES, named_columns, record_of
 from .rows import Rows, keys_of
 from .scheduling import on_cluster, on_cores
+from .selection import Part
 from .settings import TableSettings
 from .sources import Job, Measuring, SourceResult, require_same_columns
 from .spans import features_of_intervals
@@ -88,15 +89,8 @@ class Extraction:
         self.key_types = KEY_TYPES | label_types | self._fixed_types
         #: The name and the rate of each signal that has been read.
         self.rates: set[tuple[str, float]] = set()
-        # With several signals, only a file tells which sets suit which.
-        sure = settings.selection.requests * settings.selection.is_one_signal
-        self._name_columns(
-            {
-                Part("", own.name, place): own.feature_set.at(ANY_RATE).columns(0)
-                for place, own in enumerate(sure)
-                if own.feature_set
-            }
-        )
+        sure = settings.selection.parts_of_one_signal.items()
+        self._name_columns({part: own.at(ANY_RATE).columns(0) for part, own in sure if own})
 
     @property
     def feature_columns(self) -> list[str]:
@@ -129,7 +123,7 @@ class Extraction:
             total=len(self.sources), desc="Extracting", unit="file", leave=False, disable=None
         )
         first: dict[Part, list[str]] = {}
-        guard, named = RateGuard(self.settings), list[str]()
+        guard, named = RateGuard(), list[str]()
         with closing(results), bar:
             counted = _counted(results, bar.update)
             for result in gathered(counted) if self.settings.selection.is_auto else counted:

@@ -8,9 +8,8 @@ from itertools import islice
 import numpy as np
 
 from .._features.quality import USABLE
-from .channels import Part
 from .rows import MISSING, Cells, Rows, Spool
-from .selection import AUTO
+from .selection import AUTO, Part
 from .sources import SourceResult
 
 #: The quality of a usable signal that lacks one of its sets in this recording.
@@ -68,6 +67,7 @@ class _Signals:
         names = {}
         for part, columns in result.columns.items():
             name, kind = known.get(part.signal.casefold(), part.signal), kinds.get(part.signal)
+            name = part.signal if part.signal in self.sets else name
             if kind and counts[kind] == 1:  # One device's GSR is another's EDA.
                 only = self._only.setdefault(kind, name)
                 name = name if part.signal.casefold() in known else only

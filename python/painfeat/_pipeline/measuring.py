@@ -18,8 +18,9 @@ from .._signal.cut import Windows
 from .._signal.recording import Signal
 from .._signal.resample import resampled
 from .._util.types import Floats, Mask
-from .channels import Channel, Part
+from .channels import Channel
 from .cutting import Cut
+from .selection import Part
 from .settings import TableSettings
 from .suiting import for_pulses
 

@@ -2,7 +2,6 @@
 
 from .._engine.metadata import RATE_TOLERANCE
 from .._util.spelling import AS_OPTIONS
-from .settings import TableSettings
 from .sources import SourceResult
 
 # These are defined in seconds. Any other set counts samples, or takes steps between neighbours.
@@ -15,15 +14,14 @@ _AT_ANY_RATE = {
 class RateGuard:
     """Remembers the rate at which each signal was first measured."""
 
-    def __init__(self, settings: TableSettings) -> None:
-        self._settings = settings
+    def __init__(self) -> None:
         self._first: dict[str, tuple[float, str]] = {}
 
     def check(self, result: SourceResult) -> None:
         """Refuse a file whose rate would change what a set's columns mean."""
         for name, _, fs in result.samplings if result.columns else ():
             first, source = self._first.setdefault(name, (fs, result.source))
-            if abs(fs / first - 1) <= RATE_TOLERANCE or self._settings.rate_for(name):
+            if abs(fs / first - 1) <= RATE_TOLERANCE:
                 continue
             for part, columns in result.columns.items():
                 if columns and part.signal == name and part.name not in _AT_ANY_RATE:

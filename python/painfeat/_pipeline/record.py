@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import _core
 from .._features.choice import side_by_side
-from .channels import Part
+from .selection import Part
 from .settings import TableSettings
 
 #: Raise this when a released layout changes, and keep `read_features` reading the older ones.

@@ -33,6 +33,15 @@ class Request(NamedTuple):
     is_auto: bool = False
 
 
+class Part(NamedTuple):
+    """One set of one signal: a group of a table's columns."""
+
+    signal: str
+    name: str
+    #: Its place among the selection's requests, which have its settings.
+    request: int
+
+
 def requests_of(features: object, at_events: bool, **shared: object) -> list[Request]:
     """Check a user's choice of sets. The settings of ``auto`` are those of its sets, by name."""
     check_shared(shared)
@@ -96,6 +105,17 @@ class Selection:
         if self.is_autonomic or self.is_auto or len(self.named) > 1:
             return self.is_autonomic
         return len({own.name for own in self.requests}) == len(self.requests)
+
+    @cached_property
+    def is_of_intervals(self) -> bool:
+        """Whether the one signal is a wristband's beat intervals."""
+        return self.is_one_signal and any(map(names_intervals, self.named))
+
+    @cached_property
+    def parts_of_one_signal(self) -> dict[Part, FeatureSet | None]:
+        """Every set. With several signals there is none, as only a file tells which suit which."""
+        requests = enumerate(self.requests * self.is_one_signal)
+        return {Part("", own.name, place): own.feature_set for place, own in requests}
 
     @cached_property
     def takes_vector(self) -> bool:

@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._features.beats import polarity
-from .._readers.options import SUBJECT_SOURCES, ReadOptions, names_intervals
+from .._readers.options import SUBJECT_SOURCES, ReadOptions
+from .._signal.names import is_meant_by
 from .._util.parameters import as_names, finite, flag, one_of, positive
 from .._util.spelling import spelled
 from .._util.types import Names
@@ -71,10 +72,12 @@ class TableSettings:
         """Give the rate to bring a signal's windows to, if any. A table's only one has no name."""
         if not isinstance(self.resample, Mapping):
             return self.resample
-        own = (
-            fs for name, fs in self.resample.items() if signal.casefold() in ("", name.casefold())
-        )
-        return next(own, None)
+        rates = {name.casefold(): fs for name, fs in self.resample.items()}
+        if not signal or signal.casefold() in rates:
+            return rates.get(signal.casefold(), next(iter(rates.values()), None))
+        # The files' own names for a signal can differ, so its kind stands for all of them.
+        by_kind = (fs for name, fs in rates.items() if is_meant_by(name, signal))
+        return next(by_kind, None) if self.selection.takes_all else None
 
     def _check_resample(self) -> None:
         if isinstance(self.resample, Mapping):
@@ -92,8 +95,7 @@ class TableSettings:
     def _check_lone_sets(self) -> None:
         selection = self.selection
         names = [own.name for own in selection.requests]
-        is_of_intervals = selection.is_one_signal and any(map(names_intervals, selection.named))
-        if is_of_intervals and (names != ["hrv"] or self.resample):
+        if selection.is_of_intervals and (names != ["hrv"] or self.resample):
             raise ValueError("beat intervals give hrv alone, and are not resampled")
         if selection.is_autonomic or self.baseline is not None:
             if names != ["autonomic"] or self.baseline is None or self.resample:

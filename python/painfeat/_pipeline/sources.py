@@ -15,10 +15,11 @@ from .._engine.views import STOP, stop_if_asked
 from .._readers.read import cause_of
 from .._readers.source import LabelledRecording, Source
 from .._util.spelling import AS_OPTIONS
-from .channels import Channel, Part, channels_of
+from .channels import Channel, channels_of
 from .cutting import Cut, blocks
 from .measuring import Measured, Method, with_blanks
 from .rows import MISSING, Cells, Rows, Spool
+from .selection import Part
 from .settings import TableSettings
 from .spans import features_against_baseline
 
@@ -34,6 +35,7 @@ class Sampling(NamedTuple):
     #: What the table calls it.
     name: str
     kind: str | None
+    #: After any resampling.
     fs: float
 
 
@@ -146,8 +148,8 @@ def _process(source: Source, recordings: Iterator[LabelledRecording], job: Job) 
         result.rates |= {(name, own.fs) for name, own in labelled.recording.signals.items()}
         methods, subject = _methods(labelled, job, result), _printable(labelled.subject)
         signals = [own.signal for own in methods.values()]
-        for note in (note for own in methods.values() for note in own.notes):
-            result.notes += [note] * (note not in result.notes)
+        for method in methods.values():
+            result.notes += [note for note in method.notes if note not in result.notes]
         for block in blocks(labelled, signals, settings, result.notes, job.n_jobs):
             cells, columns = {}, {}
             for (name, method), cut in zip(methods.items(), block.cuts, strict=True):
@@ -177,7 +179,8 @@ def _methods(labelled: LabelledRecording, job: Job, result: SourceResult) -> dic
     for channel in channels_of(labelled, job.settings, result.passed_over):
         methods[channel.name] = job.method(labelled, channel, job.settings)
         if signal := channel.signal:
-            result.samplings.add(Sampling(channel.name, signal.kind, signal.fs))
+            fs = job.settings.rate_for(channel.name) or signal.fs
+            result.samplings.add(Sampling(channel.name, signal.kind, fs))
     return methods
 
 

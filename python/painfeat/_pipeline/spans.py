@@ -28,9 +28,10 @@ from .._signal.cut import event_locked
 from .._signal.recording import Signal
 from .._util.spelling import spelled
 from .._util.types import Floats
-from .channels import Channel, Part
+from .channels import Channel
 from .cutting import Cut
 from .measuring import Measured, Method, inspector_of
+from .selection import Part
 from .settings import Baseline, TableSettings
 
 _MOST_MISSING = 0.5

@@ -16,9 +16,11 @@ MAGNITUDE = "ACC"
 
 def signal_for(signals: list[Signal], sets: list[FeatureSet], is_named: bool) -> Signal:
     """Give the one signal that the sets take, in their unit. Of three axes it is the magnitude."""
-    are_axes = is_named and [own.kind for own in signals] == ["acc"] * 3
+    are_axes = is_named and len(signals) > 1 and [own.kind for own in signals] == ["acc"] * 3
     if are_axes or any(own.entry.is_vector for own in sets):
         signals = [_magnitude(signals)]
+    if len(signals) == 1:
+        return _in_their_unit(signals[0], sets)
     kinds = {own.entry.kind for own in sets} - {None}
     fitting = [own for own in signals if own.kind in kinds]
     # A set for EDA is the default, and so does not show which signal is meant.

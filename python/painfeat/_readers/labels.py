@@ -36,7 +36,7 @@ _DURATIONS = ("duration_s", "duration")
 _PEOPLE = re.compile(
     r"[ps]?id|(?:sub|patient|person|user|file|recording)(?:[-_ .]?(?:id|nr|no|name|code))?", re.I
 )
-_FILES = re.compile(r"file(?:[-_ ]?name)?|source", re.I)
+_FILES = re.compile(r"file(?:[-_ ]?name)?", re.I)
 _NEEDS = "subject, start_s and end_s"
 
 

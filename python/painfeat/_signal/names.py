@@ -94,6 +94,11 @@ def resolve_all(wanted: Iterable[str], units: Mapping[str, str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def is_meant_by(wanted: str, name: str) -> bool:
+    """Tell whether a user's word is a signal's name or its kind."""
+    return bool(_matches(wanted, {name: ""}))
+
+
 def split_names(text: str) -> list[str]:
     """Give the names that have commas between them."""
     return [name.strip() for name in text.split(",") if name.strip()] or [text]

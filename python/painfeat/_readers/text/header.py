@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from itertools import pairwise
 
 from ..._signal.names import distinct, kind_of, resolve
@@ -203,6 +204,7 @@ def is_time_unit(unit: str) -> bool:
     return unit.casefold().rstrip(".") in _TIME_UNITS
 
 
+@lru_cache(maxsize=64)  # A folder of trials asks for the same thousands of times.
 def time_unit(name: str, unit: str) -> str | None:
     """Give the unit that a time column states, if it states one."""
     if not unit:
