@@ -4,6 +4,7 @@ import bz2
 import gzip
 import logging
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from io import IncrementalNewlineDecoder
 from itertools import chain, groupby
@@ -43,6 +44,10 @@ def decoded(
     data: bytes, encoding: str | None = None, earlier: str | None = None
 ) -> tuple[str, str | None]:
     """Give the text and its encoding: by its mark, or else UTF-8, the user's or Windows-1252."""
+    # Text without a mark is mostly UTF-8, and a folder of trials need not wait for the detector.
+    if data and data[0] < 128 and earlier in (None, "utf-8"):
+        with suppress(UnicodeDecodeError):
+            return data.decode(), "utf-8"
     found = UnicodeDammit(
         data, [earlier] if earlier else [], user_encodings=["utf-8", encoding or "utf-8", "cp1252"]
     )
