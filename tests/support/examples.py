@@ -4,7 +4,7 @@ import doctest
 import re
 import shlex
 import textwrap
-from contextlib import chdir
+from contextlib import ExitStack, chdir
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -12,8 +12,8 @@ import numpy as np
 
 import painfeat as pf
 from painfeat._cli import main
-from support import signals
-from support.layouts import write_biovid
+from support import papers, signals
+from support.layouts import write_biovid, write_wristband
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -67,6 +67,7 @@ def _write_study():
     for seed in range(3):
         np.savez(f"study/S0{seed}.npz", eda=signals.eda(1200, 8, seed), eda_fs=8)
         spans += f"S0{seed},0,60,rest,0\nS0{seed},75.5,135.5,heat,1\n"
+        write_wristband(Path(f"bands/S0{seed}"), seed)
     Path("spans.csv").write_text(spans)
     Path("wristband").mkdir()
     np.savetxt("wristband/EDA.csv", [1.6e9, 4, *signals.eda(400, 4)], "%f")
@@ -82,9 +83,13 @@ def _run_session(name, text):
 
 
 def _run_commands(name, text):
-    if "PartA" in text:
-        write_biovid(Path("PartA"), n_trials=2)
-    for line in text.splitlines():
-        # The networks would train for minutes here, and have tests of their own.
-        short = line.replace(",mlp,cnn,convlstm,autoencoder", " --repeats 1 --jobs 1")
-        assert main(shlex.split(short.removeprefix("$ painfeat "))) == 0, f"{name}: {line}"
+    with ExitStack() as stack:
+        if "PMHDB" in text:
+            stack.enter_context(papers.layouts_and_small_grids())
+        elif "PartA" in text:
+            write_biovid(Path("PartA"), n_trials=2)
+        for line in text.splitlines():
+            # The networks would train for minutes here, and have tests of their own.
+            short = line.replace(",mlp,cnn,convlstm,autoencoder", " --repeats 1 --jobs 1")
+            short += " --repeats 1 --jobs 1" * ("PMHDB" in text and " evaluate " in line)
+            assert main(shlex.split(short.removeprefix("$ painfeat "))) == 0, f"{name}: {line}"

@@ -1,15 +1,31 @@
 """Synthetic files for the commands of docs/papers.md."""
 
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
+from painfeat.evaluate._models import REGRESSORS
 from support import signals
 from support.layouts import write_biovid, write_painmonit
 
 
-def write_layouts():
+@contextmanager
+def layouts_and_small_grids():
+    """The two largest grids keep their last point alone, or the search would take an hour."""
+    _write_layouts()
+    large = {name: REGRESSORS[name] for name in ("xgboost", "network")}
+    small = {
+        name: own._replace(grid={key: values[-1:] for key, values in own.grid.items()})
+        for name, own in large.items()
+    }
+    with patch.dict(REGRESSORS, small):
+        yield
+
+
+def _write_layouts():
     """Writes PartA, PMHDB, emotions and emotions.csv, with something to measure in each signal."""
     write_biovid(Path("PartA"), n_subjects=5, n_trials=4)
     for seed, path in enumerate(sorted(Path("PartA/biosignals_raw").glob("*/*.csv"))):

@@ -14,7 +14,7 @@ from sklearn.preprocessing import FunctionTransformer
 from .._engine.arrays import as_floats
 from .._engine.metadata import Metadata, agreed_rate
 from .._engine.views import as_views
-from .._features.choice import SetChoice, configured, settings_by_set
+from .._features.choice import SetChoice, configured, settings_by_set, signal_and_set
 from .._features.feature_set import FeatureSet
 from .._features.sets import FITTED_SETS, SETS, WINDOW_SETS
 from .._pipeline.measuring import features_of
@@ -99,7 +99,7 @@ def contenders(
 
 def _is_set(title: object) -> bool:
     parts = title.split("+") if isinstance(title, str) else [""]
-    return all(part.rpartition(":")[2].strip() in COMPARABLE for part in parts)
+    return all(signal_and_set(part)[1] in COMPARABLE for part in parts)
 
 
 def _titled(
@@ -137,7 +137,7 @@ def _parts(
     if not isinstance(spec, str):
         yield list(channels.values()), spec, {}
         return
-    pairs = [part.strip().rpartition(":")[::2] for part in spec.split("+")]
+    pairs = [signal_and_set(part) for part in spec.split("+")]
     taken = {key for _, name in pairs for key in _setting_names(name)}
     for signal, name in pairs:
         chosen = list(channels.values())

@@ -5,6 +5,7 @@ from importlib.metadata import version
 from typing import Any
 
 from ... import __version__
+from ..._features.choice import signal_and_set
 from ..scoring import baseline_name
 from ..sections import Section
 from .scored import Evaluation
@@ -92,7 +93,7 @@ def _extraction(record: Mapping[str, Any]) -> Iterator[str]:
     yield f"The settings were: {_listed({k: v for k, v in parameters.items() if k != 'features'})}."
     for name, own in sets.items():
         source, settings = (
-            _SOURCE_OF_SET.get(name.rpartition(":")[2]),
+            _SOURCE_OF_SET.get(signal_and_set(name)[1]),
             _listed(own.get("settings", {})),
         )
         cited = f" ({source})" * bool(source)
