@@ -6,7 +6,9 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+import pytest
 
+from painfeat import ShortWindowWarning
 from painfeat.evaluate._models import REGRESSORS
 from support import signals
 from support.layouts import write_biovid, write_painmonit
@@ -21,7 +23,7 @@ def layouts_and_small_grids():
         name: own._replace(grid={key: values[-1:] for key, values in own.grid.items()})
         for name, own in large.items()
     }
-    with patch.dict(REGRESSORS, small):
+    with patch.dict(REGRESSORS, small), pytest.warns(ShortWindowWarning):  # The paper has 30 s.
         yield
 
 

@@ -283,6 +283,6 @@ def cause_of(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         # Name the file, as it can be a companion of the one that was given, such as a WFDB .dat.
         return error.strerror + (f" ({Path(error.filename).name})" if error.filename else "")
-    if type(error) in (ValueError, LookupError, ImportError):
+    if type(error) in (ValueError, LookupError, ImportError) or isinstance(error, Warning):
         return text
     return f"it is damaged, or is not what its name says ({type(error).__name__})"
