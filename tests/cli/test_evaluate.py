@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
@@ -91,3 +92,78 @@ def test_two_commands_take_stress_predict_to_results(data, tmp_path, capsys, mon
     assert "2,564 windows from 24 file(s)" in printed.err
     assert float(re.search(r"lda +1 +24 +24\d\d +(\S+)", printed.out)[1]) > 0.58
     assert Path("f.csv.json").exists()
+
+
+class TestOwnTable:
+    """Six subjects, with a feature `noise` that says nothing."""
+
+    @pytest.fixture
+    def run(self, tmp_path, capsys):
+        noise, rating = np.random.default_rng(0).normal(size=(2, 144))
+        subject, level = np.repeat(np.arange(6), 24), np.tile([0, 1], 72)
+        start = np.tile(10.0 * np.arange(24), 6)
+        columns = {
+            "subject": subject,
+            "start_s": start,
+            "end_s": start + 10,
+            "level": level,
+            "half": level / 2,
+            "state": np.array(["relax", "pain"])[level],
+            "patient": subject % 2,
+            "rare": np.where(subject == 0, np.tile([0, 1, 2], 48), level),
+            "rating": rating + 3 * subject,
+            "noise": noise,
+            "telling": noise + 9 * (subject % 2),
+            "lone": np.where(subject == 0, noise, np.nan),
+        }
+        pd.DataFrame(columns).to_csv(tmp_path / "t.csv", index=False)
+
+        def run(options, status=0):
+            usual = ["--features", "noise"] * ("--features" not in options) + ["--jobs", "1"]
+            assert main(["evaluate", str(tmp_path / "t.csv"), *usual, *options.split()]) == status
+            return "".join(capsys.readouterr())
+
+        return run
+
+    @pytest.mark.parametrize("protocol", ["dependent", "independent"])
+    def test_noise_does_not_beat_chance_when_subjects_rate_differently(self, run, protocol):
+        printed = run(f"--target rating --protocol {protocol} --model linear")
+        found = re.search(r"144 +(\S+) ± \S+ +(\S+) ±.*144 +(\S+) +(\S+)", printed, re.DOTALL)
+        mae, rmse, chance_mae, chance_rmse = map(float, found.groups())
+        assert chance_mae <= mae
+        assert chance_rmse <= rmse
+        assert chance_rmse < 1.1 * chance_mae or protocol == "dependent"
+
+    def test_chance_allows_for_the_classes_that_subjects_lack(self, run):
+        printed = run("--target rare --protocol classifiers --model lda")
+        assert re.search(rf"2: 8 +\S+ +{(5 / 2 + 1 / 3) / 6:.3f}", printed)
+
+    def test_the_positive_class_is_named(self, run):
+        assert "sensitivity, is relax" in run("--target state --protocol classifiers --model lda")
+
+    def test_subjects_of_one_class_each_are_pooled_and_tested(self, run):
+        printed = run("--target patient --features telling,noise --model lda")
+        assert re.search(r"Pooled.*telling +lda +1 +1.000", printed, re.DOTALL)
+        assert re.search(r"tests of accuracy.*telling +noise +6 .*True", printed, re.DOTALL)
+
+    @pytest.mark.parametrize("model", ["lda", "naive_bayes", "knn --tune"])
+    def test_a_sensor_that_no_training_subject_has_guesses(self, run, model):
+        printed = run(f"--features noise,lone --impute --model {model}")
+        assert re.search(r"lone +\w+ +1 +6 +144 +0.500", printed)
+        assert "warning" not in printed
+
+    def test_a_baseline_is_typed_as_the_table_has_it(self, run):
+        assert "0 against each level" in run("--target half --baseline 0.0 --model lda")
+
+    @pytest.mark.parametrize(
+        ("options", "cause"),
+        [
+            ("--folds 0", "--folds goes with"),
+            ("--target rating", "144 different numbers"),
+            ("--target rating --protocol classifiers", "144 different numbers"),
+            ("--target rating --protocol independent --show anova", "--show anova needs classes"),
+        ],
+    )
+    def test_a_refusal_comes_first_and_says_why(self, run, options, cause):
+        (line,) = run(options, status=1).splitlines()
+        assert cause in line

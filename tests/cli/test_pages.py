@@ -142,3 +142,9 @@ def test_a_long_line_keeps_its_extremes():
     drawn = figure.axes[0].lines[0].get_ydata()
     assert (len(drawn), drawn.min(), drawn.max()) == (8000, x.min(), x.max())
     plt.close(figure)
+
+
+def test_a_signal_too_slow_for_a_close_up_is_drawn_whole(tmp_path):
+    np.savez(tmp_path / "a.npz", resp=np.sin(np.arange(30)), resp_fs=0.005)
+    assert main(["inspect", str(tmp_path / "a.npz"), "-o", str(tmp_path / "a.html")]) == 0
+    assert (tmp_path / "a.html").read_text("utf-8").count("<img") == 1

@@ -219,3 +219,14 @@ def test_selecting_on_all_windows_would_not_be():
     leaked = NOISE[:, ranked["feature"][:20]]
     scores = evaluate.classifiers(leaked, SHUFFLED, SUBJECTS, models="knn", tune=True, **ONE)
     assert scores["balanced_accuracy"].mean() > 1 / 3 + 2.5 * np.sqrt(2 / 9 / 216)
+
+
+def test_a_missing_end_does_not_hide_that_lengths_tell(capsys):
+    table = pd.DataFrame({"subject": SUBJECTS, "level": Y, "x": X[:, 0]})
+    table["start_s"] = 10.0 * table.index
+    table["end_s"] = (table["start_s"] + 3 + 3 * Y).where(table.index > 0)
+    with pytest.raises(ValueError, match="length gives the label away"):
+        evaluate.levels(X, Y, SUBJECTS, model="lda", times=table, **ONE)
+    table.drop(columns="end_s").to_csv("t.csv", index=False)
+    assert main(["evaluate", "t.csv", "--features", "x", "--model", "lda", "--jobs", "1"]) == 0
+    assert "nothing checks if lengths" in capsys.readouterr().out

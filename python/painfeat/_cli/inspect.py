@@ -82,7 +82,8 @@ def _pictures(recording: Recording, arguments: Namespace) -> Iterator[Picture]:
             continue
         draw = partial(plot.signal, signal, events=recording.events, **settings)
         yield picture(name, draw(), "png")
-        if 3 * (close := _CLOSE_UP.get(signal.kind or "", np.inf)) < signal.duration:
+        close = _CLOSE_UP.get(signal.kind or "", np.inf)
+        if 3 * close < signal.duration and close * signal.fs >= 2:
             start = _usable_start(signal, close, arguments)
             caption = f"{name}, from {start:g} to {start + close:g} s"
             yield picture(caption, draw(start=start, end=start + close), "png")

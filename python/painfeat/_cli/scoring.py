@@ -55,7 +55,8 @@ def target_of(table: pd.DataFrame, wanted: str | None, features: set[str]) -> st
 
 def baseline_of(y: "pd.Series[Any]", typed: str | None) -> object:
     """Give the level that the user typed, which may be a number."""
-    return next((own for own in y.dropna().unique().tolist() if label_text(own) == typed), typed)
+    labels = y.dropna().unique().tolist()
+    return next((own for own in labels if typed in (label_text(own), str(own))), typed)
 
 
 def baseline_name(predictions: pd.DataFrame) -> str:

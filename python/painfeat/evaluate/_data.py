@@ -14,7 +14,7 @@ from .._util.parameters import flag
 from .._util.spelling import spelled
 from .._util.types import Floats, Mask
 from .._util.warnings import warn
-from ._guards import MOST_CLASSES, refuse_telling_lengths
+from ._guards import MOST_CLASSES, refuse_scale, refuse_telling_lengths
 from ._scaling import as_table, scale_by_subject
 
 Features: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
@@ -39,6 +39,7 @@ class Data(NamedTuple):
 
     def classes(self) -> list[Any]:
         """Give the labels in order, of which there must be two."""
+        refuse_scale(self.y, "this")
         classes: list[Any] = np.unique(self.y).tolist()
         if len(classes) < 2:
             raise ValueError(f"every usable window has the label {classes[0]!r}")

@@ -145,7 +145,7 @@ def _held_out(recipe: Recipe, problem: Problem, fold: Fold, seed: int) -> dict[s
             shares = np.zeros((len(tested), len(labels)))
             shares[:, seen] = known
             columns |= dict(zip(map(probability_of, problem.classes), shares.T, strict=True))
-    if recipe.grid:
+    if recipe.grid and hasattr(model[-1], "best_params_"):
         chosen = model[-1].best_params_.items()
         columns["tuned"] = ", ".join(
             f"{key.removeprefix('estimator__')}={own}" for key, own in chosen

@@ -41,6 +41,9 @@ def refuse_telling_lengths(
     if not timing_of(times)["lengths_differ"]:
         return
     seconds = np.asarray(lengths_of(times), np.float64)[rows]
+    # One empty cell would make every comparison false.
+    is_known = seconds > 0
+    seconds, y, subjects = seconds[is_known], y[is_known], subjects[is_known]
     if y.dtype.kind in "iuf" and len(np.unique(y)) > MOST_CLASSES:
         y = np.asarray(pd.qcut(y, 4, duplicates="drop"), str)
     # Scaling within subjects would bring out what their own paces hide.
@@ -67,6 +70,15 @@ def _differ(some: NDArray[Any], others: NDArray[Any]) -> bool:
 def _usual(seconds: NDArray[Any]) -> str:
     low, high = (f"{own:.3g}" for own in np.percentile(seconds, [10, 90]))
     return f"{low} s" if low == high else f"{low} to {high} s"
+
+
+def refuse_scale(y: NDArray[Any], what: str) -> None:
+    """Refuse measurements as labels, where classes are needed."""
+    if y.dtype.kind == "f" and (y % 1).any() and (count := len(np.unique(y))) > MOST_CLASSES:
+        raise ValueError(
+            f"{what} needs classes, but the labels are {count:,} different numbers: those suit a "
+            "regression"
+        )
 
 
 def refuse_overlap(tables: Iterable[object], times: pd.DataFrame | None) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.feature_selection import SelectFromModel
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import (
@@ -55,6 +56,14 @@ class Recipe:
 
     def fitted(self, X: Floats, y: NDArray[Any], subjects: Indices, seed: int) -> Pipeline:
         """Fit a fresh pipeline. A classifier's `y` counts from 0."""
+        if (
+            self.named
+            and not self.named.is_tree
+            and not (np.fmax.reduce(X) > np.fmin.reduce(X)).any()
+        ):
+            # As when only the test subject has a sensor. LDA would fail, and naive Bayes give NaN.
+            guess = DummyClassifier() if self.is_classifier else DummyRegressor()
+            return Pipeline([("model", guess)]).fit(X, y)
         model, steps = clone(self.model), []
         is_tree = self.named.is_tree if self.named else _takes_nan(model)
         if self.top or not is_tree:

@@ -179,6 +179,8 @@ def confusion(predictions: pd.DataFrame, *, percent: bool = False) -> pd.DataFra
 def chance(predictions: pd.DataFrame) -> pd.DataFrame:
     """Give what the best constant answer scores on the test windows, all pooled.
 
+    For the dependent protocol, each subject has a constant of their own.
+
     Parameters
     ----------
     predictions : DataFrame
@@ -190,19 +192,36 @@ def chance(predictions: pd.DataFrame) -> pd.DataFrame:
         A row for each level or protocol: the ``windows``, then each class's count in ``classes``,
         ``accuracy`` and ``balanced_accuracy``, or else ``mae`` and ``rmse``.
     """
+    return chance_by(predictions, None)
+
+
+def chance_by(predictions: pd.DataFrame, by: Literal["subject"] | None) -> pd.DataFrame:
+    """Score constant answers as the models are scored: pooled, or as a mean over subjects."""
     results = []
-    by = [name for name in _checked(predictions) if name in ("protocol", "level")]
-    for keys, rows in grouped(predictions, by):
-        truth = rows.drop_duplicates("window")["truth"]
-        own: dict[str, Any] = {"windows": len(truth)}
-        if classes := _classes(keys, rows):
+    kinds = [name for name in _checked(predictions) if name in ("protocol", "level")]
+    for keys, every in grouped(predictions, kinds):
+        rows = every.drop_duplicates("window")[[*kinds, "subject", "window", "truth"]]
+        truth, own = rows["truth"], dict[str, Any](windows=len(rows))
+        answers: list[Any]
+        if classes := _classes(keys, every):
             counts = truth.value_counts().reindex(classes).dropna()
             own["classes"] = ", ".join(f"{label_text(k)}: {n:,.0f}" for k, n in counts.items())
-            own |= {"accuracy": counts.max() / len(truth), "balanced_accuracy": 1 / len(counts)}
+            answers, metrics, best = list(counts.index), ["accuracy", "balanced_accuracy"], "max"
         else:
-            own |= {"mae": (truth - truth.median()).abs().mean(), "rmse": truth.std(ddof=0)}
-        results.append(keys | own)
+            # A model of one subject learns their usual level from no feature at all.
+            known = rows["subject"] if keys["protocol"] == "dependent" else np.zeros(len(rows))
+            answers = [truth.groupby(known).transform(usual) for usual in ("median", "mean")]
+            metrics, best = ["mae", "rmse"], "min"
+        scores = [score(rows.assign(repeat=0, prediction=answer), by) for answer in answers]
+        means = pd.DataFrame([table[metrics].mean() for table in scores])
+        results.append(keys | own | dict(means.agg(best)))
     return pd.DataFrame(results)
+
+
+def positive_class(predictions: pd.DataFrame) -> object:
+    """Give the class that sensitivity is about, or None unless there are two."""
+    classes = _classes({}, predictions)
+    return classes[1] if len(classes) == 2 else None
 
 
 def same_windows(predictions: pd.DataFrame) -> pd.DataFrame:

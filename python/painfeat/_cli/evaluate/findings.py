@@ -1,12 +1,13 @@
 """The tables of an evaluation."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 import pandas as pd
 
 from ... import evaluate
-from ...evaluate._scores import METRICS, conditions_of, label_text
+from ..._pipeline.timing import lengths_of
+from ...evaluate._scores import METRICS, chance_by, conditions_of, label_text, positive_class
 from ..sections import Section
 from .methods import protocol_words
 from .scored import Evaluation
@@ -15,9 +16,11 @@ _MOST_NAMED = 12
 TOP_FEATURES = 10
 
 
-def sections(evaluation: Evaluation, extras: Iterable[str]) -> Iterator[Section]:
+def sections(evaluation: Evaluation, extras: Collection[str]) -> Iterator[Section]:
     """Give what every evaluation shows, and then the `extras`."""
     yield scores(evaluation)
+    if not evaluation.has_subject_scores and "pooled" not in extras:
+        yield from _pooled(evaluation)
     yield from (chance(evaluation), *tests(evaluation), *tuning(evaluation), columns(evaluation))
     for name in extras:
         yield from EXTRAS[name](evaluation)
@@ -62,20 +65,31 @@ def scores(evaluation: Evaluation) -> Section:
     if len(evaluation.protocols) > 1:
         lines.append("The protocols are scored on the windows that all of them test.")
     lacking = evaluation.scores["subject"][evaluation.scores[evaluation.metric].isna()].unique()
-    if len(lacking):
+    if not evaluation.has_subject_scores:
+        lines.append(f"No subject has the classes for {evaluation.metric}: see the pooled scores.")
+    elif len(lacking):
         lines.append(f"Not in {evaluation.metric}, for lack of a class: {_named(lacking)}.")
+    positive = positive_class(evaluation.predictions)
+    if evaluation.protocols == ["classifiers"] and positive is not None:
+        lines.append(f"The positive class, for sensitivity, is {label_text(positive)}.")
     return Section(title + ", scaled by subject" * evaluation.scale, lines, rows_of(table))
 
 
 def chance(evaluation: Evaluation) -> Section:
     """Give the class counts, and the scores of a constant answer."""
-    table = evaluate.chance(evaluation.predictions)
-    return Section("Chance", ["What the best constant answer scores."], rows_of(table))
+    by_subject = evaluation.has_subject_scores
+    table = chance_by(evaluation.predictions, "subject" if by_subject else None)
+    how = "as a mean over subjects" if by_subject else "pooled"
+    lines = [f"What the best constant answer scores, {how}."]
+    if "dependent" in evaluation.protocols:
+        lines.append("In the dependent protocol, each subject has a constant of their own.")
+    return Section("Chance", lines, rows_of(table))
 
 
 def tests(evaluation: Evaluation) -> Iterator[Section]:
     """Compare whatever there are several of."""
-    metric, test = evaluation.metric, evaluation.arguments.test
+    metric = evaluation.metric if evaluation.has_subject_scores else "accuracy"
+    test = evaluation.arguments.test
     name = "Paired t-tests" if test == "t" else "Wilcoxon signed-rank tests"
     note = "Paired by subject. p_corrected allows for this table's number of tests (Holm)."
     for between in ("features", "model", "protocol"):
@@ -108,6 +122,8 @@ def columns(evaluation: Evaluation) -> Section:
         lines.append(f"Not used, unless --features names them: {_named(others, len(others))}")
     if passed := [name for name in evaluation.unused if name in features]:
         lines.append(f"Features not used: {_named(passed, 3)}")
+    if lengths_of(evaluation.table) is None:
+        lines.append("Without start_s and end_s, nothing checks if lengths give the labels away.")
     return Section("Columns", lines)
 
 

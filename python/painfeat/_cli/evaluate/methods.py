@@ -127,20 +127,23 @@ def _scoring(evaluation: Evaluation) -> Iterator[str]:
                 "Fernandez Rojas et al. 2017" if model.inner_folds > 3 else "Pouromran et al. 2021"
             )
             yield (
-                f"It was tuned in up to {model.inner_folds} folds of the training subjects, over "
-                f"{_listed(model.grid)} ({origin})."
+                f"It was tuned in up to {model.inner_folds} folds of the training subjects, or of "
+                f"the windows where one subject trained, over {_listed(model.grid)} ({origin})."
             )
     if given.top:
         counts = " or ".join(map(str, given.top))
         yield f"The {counts} features of highest importance in a random forest were kept."
     if not evaluation.is_regression:
         yield "Classes weighed by their sizes." if given.unbalanced else "Classes weighed equally."
+    averaged = "the mean over subjects of their mean over runs"
+    if not evaluation.has_subject_scores:
+        averaged = "the mean over runs, pooled; subjects were compared by accuracy"
     yield (
         "All of that was fitted on each fold's training windows alone, and other settings were the "
         f"defaults of scikit-learn {version('scikit-learn')} (Pedregosa et al. 2011), through "
         f"painfeat {__version__}. There were {rows['repeat'].nunique()} run(s), with seeds from "
-        f"{given.seed}. The main metric was {evaluation.metric.replace('_', ' ')}, as the mean "
-        "over subjects of their mean over runs."
+        f"{given.seed}. The main metric was {evaluation.metric.replace('_', ' ')}, as "
+        f"{averaged}."
     )
     if max(len(evaluation.sets), len(evaluation.models), len(evaluation.protocols)) > 1:
         test = "t-tests" if given.test == "t" else "Wilcoxon signed-rank tests"

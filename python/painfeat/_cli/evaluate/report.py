@@ -59,7 +59,8 @@ def _each(predictions: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def _of_scores(evaluation: Evaluation) -> list[Picture]:
-    scores, metric, pictures = evaluation.scores, evaluation.metric, []
+    scores, pictures = evaluation.scores, []
+    metric = evaluation.metric if evaluation.has_subject_scores else "accuracy"
     if "top" in scores and scores["top"].nunique() > 1:
         pictures.append(picture("By the number of features", plot.scores_by_top(scores, metric)))
         scores = scores[scores["top"] == scores["top"].max()]

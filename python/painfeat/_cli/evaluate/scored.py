@@ -13,6 +13,7 @@ from ..._pipeline.table_sets import TableSets
 from ..._util.parameters import one_of
 from ...evaluate._classification import COMPARED_MODELS
 from ...evaluate._data import ALL
+from ...evaluate._guards import refuse_scale
 from ...evaluate._models import CLASSIFIERS, REGRESSORS
 from ...evaluate._recipe import recipes
 from ...evaluate._scores import CLASS_METRICS
@@ -37,9 +38,8 @@ class Evaluation:
         self.arguments, self.protocols = arguments, arguments.protocol
         self.is_regression = self.protocols[0] not in CLASS_PROTOCOLS
         for option, allowed in _ONLY_WITH.items():
-            if getattr(arguments, option) not in (None, False) and not {*allowed} & {
-                *self.protocols
-            }:
+            given = getattr(arguments, option)
+            if given is not None and given is not False and not {*allowed} & {*self.protocols}:
                 spelling = option.replace("_", "-")
                 raise ValueError(f"--{spelling} goes with --protocol {' or '.join(allowed)}")
         if self.is_regression and "confusion" in arguments.show:
@@ -66,6 +66,8 @@ class Evaluation:
         self.target = target_of(self.table, arguments.target, {*self.stored.features, *self.used})
         if self.target in self.used:
             raise ValueError(f"{self.target!r} cannot be both the target and a feature")
+        if needs := {"anova", "discriminant"} & {*arguments.show}:
+            refuse_scale(self.table[self.target].dropna().to_numpy(), f"--show {min(needs)}")
         self.X = {name: self.table[columns] for name, columns in self.sets.items()}
         self.labelled = self.table[self.target], self.table["subject"]
         self.times = self.table if "start_s" in self.table else None
@@ -128,6 +130,11 @@ class Evaluation:
     def scores(self) -> pd.DataFrame:
         """Each subject's."""
         return evaluate.score(self.predictions)
+
+    @property
+    def has_subject_scores(self) -> bool:
+        """Whether any subject has the main metric, as none does if each is of one class."""
+        return bool(self.scores[self.metric].notna().any())
 
     @cached_property
     def importance(self) -> pd.DataFrame:
