@@ -1,10 +1,12 @@
-"""What ``painfeat compare`` hands on when it cuts several signals."""
+"""``painfeat compare`` with several signals."""
 
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from pandas.testing import assert_frame_equal
 
 import painfeat as pf
 from painfeat._cli import main
@@ -32,6 +34,33 @@ def call(tmp_path, monkeypatch):
         return caught.value.args
 
     return call
+
+
+def test_from_files_to_the_scores_of_extract_and_evaluate(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    spans = ["subject,start_s,end_s,pain"]
+    for seed in range(3):
+        write_wristband(Path(f"study/S{seed}"), seed)
+        # Only the temperature tells the classes apart, and one window of it is lost.
+        temperature = 33 + np.arange(480) // 40 % 2 + np.arange(480) / 1e4
+        temperature[:40] *= seed > 0
+        np.savetxt(f"study/S{seed}/TEMP.csv", [1.6e9, 4, *temperature], "%f")
+        spans += [f"S{seed},{10 * i},{10 * i + 10},{i % 2}" for i in range(12)]
+    Path("s.csv").write_text("\n".join(spans))
+    cutting = "study --labels s.csv --resample BVP=32 --jobs 1"
+    scoring = "--features TEMP:temperature,EDA:hcf+BVP:ppg --repeats 1 --jobs 1"
+    for words in (
+        f"compare {cutting} {scoring} -o a.csv --predictions p.csv",
+        f"extract {cutting} --features EDA:hcf,BVP:ppg,TEMP:temperature -o f.csv",
+        f"evaluate f.csv {scoring} -o b.csv --predictions q.csv",
+    ):
+        assert main(words.split()) == 0
+    for ours, theirs in [("p.csv", "q.csv"), ("a.csv", "b.csv")]:
+        expected = pd.read_csv(theirs)
+        assert_frame_equal(pd.read_csv(ours)[expected.columns], expected)
+    means = expected.groupby("features")["accuracy"].mean()
+    assert means["TEMP:temperature"] == 1
+    assert means["EDA:hcf+BVP:ppg"] < 0.8
 
 
 def test_each_signal_has_its_windows_and_its_rate(call):

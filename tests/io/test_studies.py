@@ -101,6 +101,11 @@ class TestLabelsOfFiles:
         write("f14_a", "f14_b")
         assert labelled(rows, **options) == [["f14", 0, 0], ["f14", 5, 1]]
 
+    def test_one_person_in_two_spellings_is_refused(self):
+        write("heat", "rest")
+        with pytest.raises(ValueError, match="make 'P01' and 'p1' two subjects"):
+            labelled("subject,file,start_s,end_s,pain\nP01,heat,0,10,1\np1,rest,0,10,0\n")
+
     def test_days_are_told_by_their_folder_or_by_dates(self):
         for day in (0, 1):
             write_wristband(Path(f"study/S1/day{day}"), day, 1.6e9 + 86400 * day)
@@ -110,16 +115,19 @@ class TestLabelsOfFiles:
         rows = "subject,start,duration,pain\nS1,2020-09-13 14:27:00,10,0\n"
         rows += "S1,2020-09-14 14:27:10,10,1\n"
         assert labelled(rows, timezone="Europe/Berlin", **options) == expected
+        with pytest.warns(UserWarning, match=r"1 label.s. lie in none of .* files.*lines.*4"):
+            found = labelled(f"{rows}S1,2020-09-15 14:27:10,10,2\n", timezone="+02:00", **options)
+        assert found == expected
         with pytest.raises(ValueError, match="give timezone"):
             labelled(rows, **options)
         assert len(labelled("subject,start_event,duration,pain\nS1,tag,10,1\n", **options)) == 4
 
 
 class TestLongTables:
-    def write(self, name, people):
-        x = signals.eda(160, 4)
+    def write(self, name, people, start=0):
+        x, time = signals.eda(160, 4), start + np.arange(160) / 4
         parts = [
-            pd.DataFrame({"subject": own, "time": np.arange(160) / 4, "EDA": x + k, "TEMP": 30 + k})
+            pd.DataFrame({"subject": own, "time": time, "EDA": x + k, "TEMP": 30 + k})
             for k, own in enumerate(people)
         ]
         Path("study").mkdir(exist_ok=True)
@@ -148,6 +156,48 @@ class TestLongTables:
         ):
             assert labelled(rows) == [["x", 0, 0], ["y", 5, 1], ["y", 9, 2]]
 
+    def test_seconds_are_not_given_to_two_sessions(self):
+        self.write("lab1_a", ["x", "y"])
+        self.write("lab1_b", ["x", "y"])
+        with pytest.raises(ValueError, match="are both subject 'x'"):
+            labelled("subject,start_s,end_s,pain\nx,0,10,0\ny,5,15,1\n")
+
+    def test_dates_tell_the_session(self):
+        self.write("lab1_a", ["x", "y"], 1.6e9)
+        self.write("lab1_b", ["x", "y"], 1.7e9)
+        rows = "subject,start,duration,pain\nx,1600000005,10,0\nx,1700000007,10,1\n"
+        with pytest.warns(UserWarning, match="lab1_b.csv: left out: no label of subject 'y'"):
+            assert labelled(f"{rows}y,1600000009,10,2\n") == [["x", 5, 0], ["y", 9, 2], ["x", 7, 1]]
+
+    def test_labels_of_an_absent_subject_are_named(self):
+        self.write("all", ["x", "y"])
+        with pytest.warns(UserWarning, match="no recording was given for the labels of z$"):
+            labelled("subject,start_s,end_s,pain\nx,0,10,0\ny,5,15,1\nz,0,10,0\n")
+
+    @pytest.mark.parametrize("short", "xy")
+    def test_a_subject_without_a_window_is_named_and_the_others_stay(self, short):
+        self.write("all", "xyz")
+        table = pd.read_csv("study/all.csv").query(f"subject != '{short}' or time < 8")
+        table.to_csv("study/all.csv", index=False)
+        with pytest.warns(UserWarning, match=f"left out: subject '{short}': it lasts 8 s"):
+            assert subjects(signal="EDA") == [own for own in "xyz" if own != short]
+
+    def test_a_fault_names_its_subject(self):
+        self.write("all", "xy")
+        spans = pd.DataFrame({"subject": ["x", "y"], "start_s": 0, "end_s": 30, "pain": [0, 1]})
+        with pytest.raises(ValueError, match="subject 'y': it has no span whose pain is 0"):
+            pf.io.extract("study", labels=spans, features="autonomic", baseline=("pain", "0"))
+        with pytest.raises(ValueError, match="subject 'y': the label that starts at 20 s"):
+            labelled("subject,start,end,pain\nx,0:00,0:10,0\ny,0:20,0:10,1\n")
+
+    def test_a_session_of_one_subject_makes_no_second_person(self):
+        self.write("monday", "xy")
+        self.write("friday", "x")
+        with pytest.raises(ValueError, match="holds only subject 'x'"):
+            subjects(signal="EDA")
+        Path("study/friday.csv").rename("study/x.csv")
+        assert subjects(signal="EDA") == ["x", "y", "x"]
+
     def test_a_column_of_one_subject_settles_nothing(self):
         self.write("P01_run1", ["1"])
         self.write("P01_run2", ["1"])
@@ -163,6 +213,19 @@ def test_a_set_that_depends_on_the_rate_needs_one_rate(features, capsys):
     assert f"{features} depend on the rate: give --resample 4" in capsys.readouterr().err
     assert not Path("t.csv").exists()
     assert subjects(features=features, resample=4) == subjects(features="scr") == ["a", "b"]
+
+
+def test_the_advice_to_resample_can_be_pasted(capsys):
+    for name, fs in [("a", 8), ("b", 4)]:
+        np.savez(name, **{"EDA left": signals.eda(40 * fs, fs)}, temp=np.full(40 * fs, 33), fs=fs)
+    words = "extract a.npz b.npz --window 10 --features EDA:hcf,temp:temperature,auto -o t.csv"
+    assert main([own.replace("EDA", "EDA left") for own in words.split()]) == 1
+    assert "give --resample 'EDA left=4'" in capsys.readouterr().err
+
+
+def test_a_rate_for_another_signal_lists_each_one_once():
+    with pytest.raises(ValueError, match=r"named are \['EDA', 'ACC'\]"):
+        pf.io.extract("a", window=10, features=["EDA:hcf", "ACC:motion"], resample={"BVP": 4})
 
 
 def test_only_the_signal_whose_rate_differs_needs_resampling():

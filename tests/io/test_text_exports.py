@@ -209,7 +209,7 @@ class TestLabels:
         rows = "".join(f'S1,0,10,"{cell}"\n' for cell in cells)
         (tmp_path / "l.csv").write_bytes(f"subject,start_s,end_s,level\n{rows}".encode())
         spans = read_labels(tmp_path / "l.csv", ReadOptions()).spans["S1"]
-        return [labels["level"] for _, _, labels in spans]
+        return [span.labels["level"] for span in spans]
 
     def test_a_space_that_does_not_break_makes_no_other_class(self, tmp_path):
         assert self.levels(tmp_path, "no\xa0pain", "no pain") == ["no pain"] * 2

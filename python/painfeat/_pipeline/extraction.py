@@ -12,7 +12,7 @@ from .. import _core
 from .._features.choice import ANY_RATE
 from .._readers.find import find_sources, may_hold_subjects
 from .._readers.labels import read_labels
-from .._readers.pairing import with_labels
+from .._readers.pairing import Uptake, with_labels
 from .._readers.read import AnyPath
 from .._readers.source import LabelledRecording
 from .._readers.subjects import by_code, refuse_shared_codes
@@ -123,7 +123,8 @@ class Extraction:
             total=len(self.sources), desc="Extracting", unit="file", leave=False, disable=None
         )
         first: dict[Part, list[str]] = {}
-        guard, named = RateGuard(), list[str]()
+        guard, uptake, named = RateGuard(), Uptake(self.sources), list[str]()
+        company, aliases = set[str](), dict[str | None, str]()
         with closing(results), bar:
             counted = _counted(results, bar.update)
             for result in gathered(counted) if self.settings.selection.is_auto else counted:
@@ -134,11 +135,23 @@ class Extraction:
                 except ValueError as error:
                     result = SourceResult(result.source, error=str(error))
                 guard.check(result)
+                uptake.add(result.source, result.origins)
+                if result.error:
+                    uptake.excuse(result.source)
+                company |= result.company
+                aliases[result.alias] = result.source
                 self.rates |= result.rates
                 if self._unsure:
                     named += {rows.subject for rows in result.rows} & self._unsure
                 yield result
         refuse_shared_codes(named)
+        for name in sorted(company.intersection(aliases)):
+            raise ValueError(
+                f"{aliases[name]} holds only subject {name!r}, who is in another table too, but a "
+                f"file of one subject goes by its own name: call it {name}"
+            )
+        if notes := uptake.notes():
+            yield SourceResult(self._labels or "labels", notes=notes)
 
     def _ask_about_subjects(self) -> None:
         """Stop before any work, unless a column of subjects may yet settle it."""

@@ -1,5 +1,7 @@
 """Keeps values that depend on the sampling rate from being mixed in one column."""
 
+import shlex
+
 from .._engine.metadata import RATE_TOLERANCE
 from .._util.spelling import AS_OPTIONS
 from .sources import SourceResult
@@ -19,7 +21,7 @@ class RateGuard:
 
     def check(self, result: SourceResult) -> None:
         """Refuse a file whose rate would change what a set's columns mean."""
-        for name, _, fs in result.samplings if result.columns else ():
+        for name, _, fs in sorted(result.samplings, key=str) if result.columns else ():
             first, source = self._first.setdefault(name, (fs, result.source))
             if abs(fs / first - 1) <= RATE_TOLERANCE:
                 continue
@@ -34,5 +36,5 @@ class RateGuard:
 
 def _advice(signal: str, fs: float) -> str:
     if AS_OPTIONS.get():
-        return f"--resample {signal}={fs:g}" if signal else f"--resample {fs:g}"
+        return "--resample " + shlex.quote(f"{signal}={fs:g}" if signal else f"{fs:g}")
     return f"resample={{{signal!r}: {fs:g}}}" if signal else f"resample={fs:g}"

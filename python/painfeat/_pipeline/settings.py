@@ -86,7 +86,7 @@ class TableSettings:
                 if not self.selection.takes_all and name.casefold() not in map(str.casefold, named):
                     raise ValueError(
                         f"{spelled('resample')} names {name!r}, but the signals that are named are "
-                        f"{named}"
+                        f"{list(dict.fromkeys(named))}"
                     )
             self.resample = {name: positive("resample", fs) for name, fs in self.resample.items()}
         elif self.resample is not None:

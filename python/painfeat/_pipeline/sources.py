@@ -12,8 +12,9 @@ from typing import NamedTuple, TypeAlias
 
 from .. import _core
 from .._engine.views import STOP, stop_if_asked
+from .._readers.label_times import Origin
 from .._readers.read import cause_of
-from .._readers.source import LabelledRecording, Source
+from .._readers.source import LabelledRecording, Source, naming_subject
 from .._util.spelling import AS_OPTIONS
 from .channels import Channel, channels_of
 from .cutting import Cut, blocks
@@ -66,6 +67,12 @@ class SourceResult:
     notes: list[str] = field(default_factory=list)
     #: What ``auto`` left out, and why.
     passed_over: list[str] = field(default_factory=list)
+    #: The rows of the user's labels that it took.
+    origins: list[Origin] = field(default_factory=list)
+    #: The subjects of a table that has several.
+    company: set[str] = field(default_factory=set)
+    #: What a table of one subject calls it, if that is not the name that its rows get.
+    alias: str | None = None
     #: Why it gave nothing.
     error: str | None = None
 
@@ -142,33 +149,50 @@ def _printable(name: str) -> str:
 
 
 def _process(source: Source, recordings: Iterator[LabelledRecording], job: Job) -> SourceResult:
-    result, settings = SourceResult(_printable(source.path)), job.settings
+    result, unfit = SourceResult(_printable(source.path)), []
     for labelled in recordings:
         result.notes += [own for own in labelled.recording.notes if own not in result.notes]
         result.rates |= {(name, own.fs) for name, own in labelled.recording.signals.items()}
-        methods, subject = _methods(labelled, job, result), _printable(labelled.subject)
-        signals = [own.signal for own in methods.values()]
-        for method in methods.values():
-            result.notes += [note for note in method.notes if note not in result.notes]
-        for block in blocks(labelled, signals, settings, result.notes, job.n_jobs):
-            cells, columns = {}, {}
-            for (name, method), cut in zip(methods.items(), block.cuts, strict=True):
-                stop_if_asked()
-                measured = method.measure(cut, job.n_jobs)
-                cells[name] = _in_their_rows(measured, cut)
-                columns.update(measured.columns)
-            require_same_columns(columns, result.columns)
-            result.columns = columns
-            result.rows.add(
-                Rows(result.source, subject, block.start_s, block.end_s, block.labels, cells)
-            )
-        if not result.rows.count and labelled.spans != []:
-            where = (
-                "at its events or in its spans" if labelled.spans or settings.events else "in it"
-            )
-            seconds = max(own.duration for own in signals)
-            raise ValueError(f"it lasts {seconds:g} s, and no whole window fits {where}")
+        result.origins += labelled.origins
+        if labelled.has_company:
+            result.company.add(labelled.subject)
+        elif labelled.recording.subject != labelled.subject:
+            result.alias = labelled.recording.subject
+        before, notes = result.rows.count, list[str]()
+        with naming_subject(labelled.subject, labelled.has_company) as whose:
+            seconds = _add_rows(labelled, job, result, notes)
+        result.notes += [whose + note for note in notes]
+        if result.rows.count == before and labelled.spans != []:
+            has_places = labelled.spans or job.settings.events
+            where = "at its events or in its spans" if has_places else "in it"
+            unfit.append(f"{whose}it lasts {seconds:g} s, and no whole window fits {where}")
+    if unfit and not result.rows.count:
+        raise ValueError(unfit[0])
+    result.notes += [f"left out: {cause}" for cause in unfit]
     return result
+
+
+def _add_rows(
+    labelled: LabelledRecording, job: Job, result: SourceResult, notes: list[str]
+) -> float:
+    """Measure one recording, add what its cutting says to `notes`, and give its seconds."""
+    methods, subject = _methods(labelled, job, result), _printable(labelled.subject)
+    signals = [own.signal for own in methods.values()]
+    for method in methods.values():
+        result.notes += [note for note in method.notes if note not in result.notes]
+    for block in blocks(labelled, signals, job.settings, notes, job.n_jobs):
+        cells, columns = {}, {}
+        for (name, method), cut in zip(methods.items(), block.cuts, strict=True):
+            stop_if_asked()
+            measured = method.measure(cut, job.n_jobs)
+            cells[name] = _in_their_rows(measured, cut)
+            columns.update(measured.columns)
+        require_same_columns(columns, result.columns)
+        result.columns = columns
+        result.rows.add(
+            Rows(result.source, subject, block.start_s, block.end_s, block.labels, cells)
+        )
+    return max(own.duration for own in signals)
 
 
 def _methods(labelled: LabelledRecording, job: Job, result: SourceResult) -> dict[str, Method]:

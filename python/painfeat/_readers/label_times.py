@@ -62,12 +62,21 @@ class Span(NamedTuple):
     labels: dict[str, Any]
 
 
+class Origin(NamedTuple):
+    """Where a row stands in its table of labels."""
+
+    place: int
+    line: str
+    subject: str
+
+
 class StatedSpan(NamedTuple):
     """A row of a table of labels."""
 
     start: When
     end: When
     labels: dict[str, Any]
+    origin: Origin = Origin(0, "", "")
 
     @property
     def is_dated(self) -> bool:
@@ -134,7 +143,7 @@ def placed(spans: Sequence[StatedSpan], recording: Recording, zone: tzinfo | Non
     times = [own for span in spans for own in span[:2]]
     seconds = _seconds_of([own for own in times if isinstance(own, Stamp)], recording, zone)
     found = []
-    for start, end, labels in spans:
+    for start, end, labels, _ in spans:
         for first in _moments(start, seconds, recording):
             ends = (
                 [first + end.seconds]

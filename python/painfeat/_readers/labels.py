@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from .label_times import Lasting, Meaning, Stamp, StatedSpan, When, when
+from .label_times import Lasting, Meaning, Origin, Stamp, StatedSpan, When, when
 from .options import ReadOptions
 from .read import AnyPath, naming
 from .text import workbook
@@ -61,7 +61,7 @@ class Labels(NamedTuple):
 
         return self._replace(
             spans={
-                name: [StatedSpan(moved(start), moved(end), own) for start, end, own in spans]
+                name: [own._replace(start=moved(own.start), end=moved(own.end)) for own in spans]
                 for name, spans in self.spans.items()
             }
         )
@@ -80,6 +80,16 @@ class Labels(NamedTuple):
             if len(names) == len(theirs[key]) == 1
         }
         return loose | {name: name for name in subjects if name in self.spans}
+
+
+def refuse_two_spellings(subjects: Collection[str]) -> None:
+    """Keep ``P01`` and ``p1`` from passing for two people."""
+    for first, *others in _by_loose_name(subjects).values():
+        if others:
+            raise ValueError(
+                f"the labels make {first!r} and {others[0]!r} two subjects: write one person's "
+                "name in one way, or give two people names that differ more"
+            )
 
 
 def _by_loose_name(names: Collection[str]) -> defaultdict[str, list[str]]:
@@ -150,7 +160,7 @@ def _checked(table: "pd.DataFrame", subject_of_file: str | None) -> Labels:
         types[name] = {"b": int, "i": int, "u": int, "f": float}.get(table[name].dtype.kind, str)
     spans: defaultdict[str, list[StatedSpan]] = defaultdict(list)
     of_files: defaultdict[tuple[str, str], list[StatedSpan]] = defaultdict(list)
-    for line, row in zip(table.index, table.to_dict("records"), strict=True):
+    for place, (line, row) in enumerate(zip(table.index, table.to_dict("records"), strict=True)):
         if start.lower() == "onset" and (pd.isna(row[end]) or row[end] == 0):
             continue  # BIDS lists button presses among its trials.
         is_whole = not any(pd.isna(row[key]) for key in (subject or file, start, end) if key)
@@ -166,7 +176,7 @@ def _checked(table: "pd.DataFrame", subject_of_file: str | None) -> Labels:
         whose = str(row[subject]) if subject else subject_of_file or EVERYONE
         has_file = file and not pd.isna(row[file])
         rows = of_files[whose, str(row[file])] if has_file else spans[whose]
-        rows.append(StatedSpan(first, last, own))
+        rows.append(StatedSpan(first, last, own, Origin(place, str(line), whose)))
     if not (spans or of_files):
         raise ValueError("it has no row that lasts any time")
     return Labels(types, dict(spans), start.lower() == "onset", dict(of_files))

@@ -2,14 +2,16 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from .._signal.names import listed
 from .._util.spelling import spelled
 from .find import may_hold_subjects
 from .formats import bids
-from .label_times import StatedSpan
-from .labels import EVERYONE, Labels
+from .label_times import Origin, StatedSpan
+from .labels import EVERYONE, Labels, refuse_two_spellings
 from .read import naming, stem_of
 from .source import Source
 
@@ -24,13 +26,15 @@ def with_labels(sources: list[Source], labels: Labels) -> tuple[list[Source], li
     stems = labels.match({_stem(source) for source in sources})
     labelled: list[Source] = []
     takers: defaultdict[str, list[int]] = defaultdict(list)
-    notes, are_all_known = [], True
+    notes, are_all_known, renamed = [], True, set[str]()
     for source in sources:
         name, own_rows = names.get(source.subject, stems.get(_stem(source))), of_files[source.path]
         if (len(own_rows) > 1 or name is None) and may_hold_subjects(source):
             spans = {key: labels.spans.get(key, []) + own for key, own in own_rows.items()}
             if spans := labels.spans | spans:
-                labelled.append(replace(source, labels=Labels(labels.types, spans)))
+                are_dated = all(row.is_dated for own in spans.values() for row in own)
+                own_labels = Labels(labels.types, spans, are_shared=are_dated and len(sources) > 1)
+                labelled.append(replace(source, labels=own_labels))
                 are_all_known = False
                 continue
         if len(own_rows) > 1:
@@ -41,6 +45,7 @@ def with_labels(sources: list[Source], labels: Labels) -> tuple[list[Source], li
             and subject not in labels._replace(spans=own_rows).match([source.subject]).values()
         ):
             source, name = replace(source, subject=subject), labels.match([subject]).get(subject)
+            renamed.add(subject)
         if name is not None:
             takers[name].append(len(labelled))
             rows = labels.spans[name] + rows
@@ -58,6 +63,8 @@ def with_labels(sources: list[Source], labels: Labels) -> tuple[list[Source], li
             f"the labels' {what}, such as {example!r}, match none of the recordings' names, such "
             f"as {sources[0].subject!r}"
         )
+    if renamed:
+        refuse_two_spellings(sorted({source.subject for source in labelled}))
     for name, places in takers.items():
         if name and len(places) > 1:
             _share(labelled, places, name, labels.spans[name])
@@ -65,6 +72,51 @@ def with_labels(sources: list[Source], labels: Labels) -> tuple[list[Source], li
     if absent:
         notes.append(f"no recording was given for the labels of {', '.join(absent)}")
     return labelled, notes
+
+
+class Uptake:
+    """Follows which recordings take each row of the labels, as only reading them can tell."""
+
+    def __init__(self, sources: Iterable[Source]) -> None:
+        self._offered = {
+            source.path: [row for own in source.labels.spans.values() for row in own]
+            for source in sources
+            if source.labels
+        }
+        self._rows = {row.origin: row for rows in self._offered.values() for row in rows}
+        self._left = set(self._rows)
+        self._takers: dict[Origin, str] = {}
+
+    def add(self, path: str, origins: Iterable[Origin]) -> None:
+        """Note the rows that a file took. One that does not tell where it lies is for one file."""
+        for origin in origins:
+            self._left.discard(origin)
+            row, first = self._rows[origin], self._takers.setdefault(origin, path)
+            if first != path and origin.subject and not (row.is_dated or row.is_at_each_event):
+                raise _could_mean_either(first, path, origin.subject)
+
+    def excuse(self, path: str) -> None:
+        """Forget the rows that a file which failed might have taken."""
+        self._left -= {row.origin for row in self._offered.get(path, [])}
+
+    def notes(self) -> list[str]:
+        """Name the rows that no recording took."""
+        found = {EVERYONE, *(origin.subject for origin in self._takers)}
+        absent = dict.fromkeys(
+            own.subject for own in sorted(self._left) if own.subject not in found
+        )
+        lines = [own.line for own in sorted(self._left) if own.subject in found]
+        notes = [f"no recording was given for the labels of {', '.join(absent)}"] * bool(absent)
+        beside = f"{len(lines)} label(s) lie in none of their subject's files, and give no row"
+        return notes + [f"{beside}: see the lines {listed(lines)}"] * bool(lines)
+
+
+def _could_mean_either(first: str, second: str, subject: str) -> ValueError:
+    return ValueError(
+        f"{first} and {second} are both subject {subject!r}, so the labels' times could mean "
+        "either: name each row's recording in a column file, give the times with their "
+        f"dates, or check {spelled('subject_from')}"
+    )
 
 
 def _stem(source: Source) -> str:
@@ -85,11 +137,7 @@ def _share(sources: list[Source], places: list[int], name: str, rows: list[State
         return
     if not all(row.is_dated for row in rows):
         first, second = (sources[place].path for place in places[:2])
-        raise ValueError(
-            f"{first} and {second} are both subject {name!r}, so the labels' times could mean "
-            "either: name each row's recording in a column file, give the times with their "
-            f"dates, or check {spelled('subject_from')}"
-        )
+        raise _could_mean_either(first, second, name)
     for place in places:
         if labels := sources[place].labels:
             sources[place] = replace(sources[place], labels=labels._replace(are_shared=True))

@@ -1,16 +1,18 @@
 """A source is one file's worth of work, which another process can do."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from .._signal.recording import Recording
 from .formats.e4 import read_e4
-from .label_times import Span, placed, touching
+from .label_times import Origin, Span, placed, touching
 from .labels import Labels
 from .options import ReadOptions
-from .read import finished, read_all
+from .read import cause_of, finished, read_all
 
 
 class LabelledRecording(NamedTuple):
@@ -20,6 +22,20 @@ class LabelledRecording(NamedTuple):
     recording: Recording
     spans: list[Span] | None
     spans_are_meant_to_overlap: bool = False
+    #: The rows of the user's labels that it has taken.
+    origins: tuple[Origin, ...] = ()
+    #: Whether its file holds other subjects too.
+    has_company: bool = False
+
+
+@contextmanager
+def naming_subject(subject: str, has_company: bool) -> Iterator[str]:
+    """Start errors with the subject if its file holds others too, and give those words."""
+    whose = f"subject {subject!r}: " * has_company
+    try:
+        yield whose
+    except ValueError as error:
+        raise ValueError(whose + cause_of(error)) from error
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +59,9 @@ class Source:
         """Read the file, which lies at `path` for this process."""
         found = self._read(path, options)
         people = {own.subject: own for own in found} if len(found) > 1 else {self.subject: found[0]}
+        made = partial(LabelledRecording, has_company=len(found) > 1)
         if self.labels is None:
-            yield from (LabelledRecording(subject, own, None) for subject, own in people.items())
+            yield from (made(subject, own, None) for subject, own in people.items())
             return
         names = self.labels.match(people)
         if not names:
@@ -59,9 +76,12 @@ class Source:
                 stated = self.labels.spans[names[subject]]
                 if self.labels.are_shared:
                     stated = touching(stated, own, options.zone())
-                    notes += ("left out: none of its subject's labels lies in it",) * (not stated)
-                spans = placed(stated, own, options.zone())
-                yield LabelledRecording(subject, replace(own, notes=own.notes + notes), spans)
+                    whose = f"subject {subject!r}" if len(found) > 1 else "its subject"
+                    notes += (f"left out: no label of {whose} lies in it",) * (not stated)
+                with naming_subject(subject, len(found) > 1):
+                    spans = placed(stated, own, options.zone())
+                origins = tuple(row.origin for row in stated)
+                yield made(subject, replace(own, notes=own.notes + notes), spans, origins=origins)
                 notes = ()
 
 

@@ -103,7 +103,7 @@ def _load(titles: list[str], folder: AnyPath, signals: str | Iterable[str]) -> S
     for source in sources:
         with naming(source.path):
             pieces = list(source.recordings(Path(source.path), ReadOptions(tuple(names))))
-        for subject, recording, spans, _ in pieces:
+        for subject, recording, spans, *_ in pieces:
             for note in recording.notes:
                 warnings.warn(f"{source.path}: {note}", stacklevel=3)
             for start, end, own in spans or []:

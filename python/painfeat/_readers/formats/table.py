@@ -154,7 +154,7 @@ def _people(subjects: Runs, rows: int) -> list[tuple[str, int, int]]:
             starts.append((cell, start if starts else 0))
     names = {name for name, _ in starts}
     if len(names) < 2:
-        return [("", 0, rows)]
+        return [(min(names, default=""), 0, rows)]
     if len(starts) > len(names):
         raise ValueError("the rows of its subjects are mixed: sort it by subject, and then by time")
     return [(name, first, end) for (name, first), (_, end) in pairwise([*starts, ("", rows)])]
