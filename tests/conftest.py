@@ -13,6 +13,9 @@ settings.load_profile("seeded")
 # Without this, scikit-learn skips one of its estimator checks.
 os.environ["SCIPY_ARRAY_API"] = "1"
 
+# Tests import ONNX Runtime themselves, and it would report to its makers.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 # It needs the values of a second CPU.
 collect_ignore = [] if "PAINFEAT_TEST_NATIVE" in os.environ else ["contract/test_across_cpus.py"]
 

@@ -38,6 +38,7 @@ from ._features.sympathetic import (
     tvsymp as tvsymp,
 )
 from ._features.temperature import temperature as temperature
+from ._model.model import Model as Model
 from ._sklearn.channels import Channel as Channel, by_channel as by_channel
 from ._sklearn.transformers import (
     EMG as EMG,

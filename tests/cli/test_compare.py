@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 from painfeat._cli import main
-from painfeat._pipeline.measuring import features_of
+from painfeat._features.gauge import features_of
 from painfeat.evaluate import _contenders
 from support import signals
 from support.layouts import write_biovid

@@ -1,12 +1,12 @@
 """Synthetic files for the commands of docs/papers.md."""
 
+import warnings
 from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-import pytest
 
 from painfeat import ShortWindowWarning
 from painfeat.evaluate._models import REGRESSORS
@@ -23,7 +23,8 @@ def layouts_and_small_grids():
         name: own._replace(grid={key: values[-1:] for key, values in own.grid.items()})
         for name, own in large.items()
     }
-    with patch.dict(REGRESSORS, small), pytest.warns(ShortWindowWarning):  # The paper has 30 s.
+    as_short_as_the_papers = warnings.catch_warnings(action="ignore", category=ShortWindowWarning)
+    with patch.dict(REGRESSORS, small), as_short_as_the_papers:
         yield
 
 

@@ -4,6 +4,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
 from io import TextIOWrapper
 
@@ -23,7 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     spelling = AS_OPTIONS.set(True)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: say(f"warning: {message}")
+            say_once = cache(say)  # Each fold of a model can give the same one.
+            warnings.showwarning = lambda message, *_: say_once(f"warning: {message}")
             # Each command waits only for the libraries that it needs.
             status: int = import_module(f".{arguments.command}", __name__).run(arguments)
             return status

@@ -1,8 +1,7 @@
 """The command's options."""
 
 import argparse
-import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
@@ -10,82 +9,15 @@ from .. import __version__
 from .._features.beats import MAINS
 from .._features.sets import COMPARED, FITTED_SETS, SETS, WINDOW_SETS
 from .._readers.options import SUBJECT_SOURCES, TIME_UNITS
+from . import values
 from .messages import MISUSED
 
-CLASS_PROTOCOLS = ("levels", "classifiers")
 EXTRA_TABLES = ("pooled", "folds", "confusion", "importance", "anova", "discriminant")
-_SET_NAMES = {*SETS, *FITTED_SETS, "auto"}
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(MISUSED, f"{self.prog}: {message} (see {self.prog} --help)\n")
-
-
-def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]
-
-
-def _among(known: Collection[str]) -> Callable[[str], list[str]]:
-    def names(text: str) -> list[str]:
-        if not (found := _names(text)) or not set(found) <= set(known):
-            raise argparse.ArgumentTypeError(f"expected some of {', '.join(known)}, got {text!r}")
-        return list(dict.fromkeys(found))
-
-    return names
-
-
-def _protocols(text: str) -> list[str]:
-    names = _among([*CLASS_PROTOCOLS, "independent", "dependent", "cluster"])(text)
-    if len(names) > 1 and set(names) & set(CLASS_PROTOCOLS):
-        raise argparse.ArgumentTypeError("only regressions can be compared with each other")
-    return names
-
-
-def _counts(text: str) -> list[int]:
-    if not (names := _names(text)) or not all(name.isdecimal() for name in names):
-        raise argparse.ArgumentTypeError(f"expected whole numbers with commas, got {text!r}")
-    return [int(name) for name in names]
-
-
-def _setting(text: str) -> tuple[str, str, str]:
-    if not (found := re.fullmatch(r"((?:.*:)?[^.:=]+)\.([^.:=]+)=(.*)", text)):
-        raise argparse.ArgumentTypeError(f"expected SET.NAME=VALUE, got {text!r}")
-    return found[1].strip(), found[2].strip(), found[3].strip()
-
-
-def _titles(text: str) -> list[str]:
-    """Split at commas, but not at those in a signal's name, as in ``x,y,z:motion``."""
-    titles, start = [], ""
-    for piece in text.split(","):
-        if ":" in piece:
-            titles.append((start + piece).strip())
-            start = ""
-        elif _SET_NAMES.issuperset(piece.strip().split("+")):
-            titles += [*_names(start), piece.strip()]
-            start = ""
-        else:
-            start += f"{piece}," * bool(piece.strip())
-    return titles + _names(start)
-
-
-def _rates(text: str) -> float | dict[str, float]:
-    pairs = [piece.rpartition("=") for piece in _names(text)]
-    try:
-        if all(name for name, *_ in pairs):
-            return {name.strip(): float(fs) for name, _, fs in pairs}
-        return float(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError("expected HZ, or SIGNAL=HZ with commas between") from None
-
-
-def _baseline(text: str) -> tuple[str, str] | tuple[float, float]:
-    column, is_label, value = text.partition("=")
-    try:
-        start, end = (0, 0) if is_label else map(float, text.split(","))
-    except ValueError:
-        raise argparse.ArgumentTypeError("expected START,END in seconds, or COLUMN=VALUE") from None
-    return (column, value) if is_label else (start, end)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -105,6 +37,8 @@ def parser() -> argparse.ArgumentParser:
     _extract(command("extract", "turn recordings into a table with a row of features a window"))
     _evaluate(command("evaluate", "score a table of features, leaving subjects out"))
     _compare(command("compare", "score feature sets on the same recordings, learned ones too"))
+    _train(command("train", "fit a model on a table, and store it with its recipe as ONNX"))
+    _predict(command("predict", "apply a stored model to recordings, or to samples as they come"))
     _beats(command("beats", "list the R peaks, pulses and transit times of a recording"))
     _bench(command("bench", "time each family of features on this CPU"))
     command("demo", "extract features from a synthetic heat-pain study, and score them")
@@ -118,9 +52,14 @@ def _extract(command: argparse.ArgumentParser) -> None:
         f"of {', '.join(SETS)}, with commas between (default: hcf); SIGNAL:SET for one signal's, "
         "as in EDA:hcf,BVP:ppg; or auto for every signal's own"
     )
-    add("--features", type=_titles, default="hcf", metavar="SETS", help=sets)
+    add("--features", type=values.as_titles, default="hcf", metavar="SETS", help=sets)
     _settings(command)
-    add("--baseline", type=_baseline, metavar="SPAN", help="for autonomic: 0,30 or stage=rest")
+    add(
+        "--baseline",
+        type=values.as_baseline,
+        metavar="SPAN",
+        help="for autonomic: 0,30 or stage=rest",
+    )
     add(
         "--baseline-from",
         choices=["previous", "first"],
@@ -141,7 +80,7 @@ def _compare(command: argparse.ArgumentParser) -> None:
         f"of {', '.join([*WINDOW_SETS, *FITTED_SETS])} (default: {usual}); with several signals "
         "also EDA:hcf, or EDA:hcf+BVP:ppg"
     )
-    add("--features", type=_titles, default=usual, metavar="SETS", help=sets)
+    add("--features", type=values.as_titles, default=usual, metavar="SETS", help=sets)
     _settings(command)
     add("--epochs", type=int, default=50, metavar="N", help="of each network (default: 50)")
     add("--repeats", type=int, default=5, metavar="N", help="(default: 5)")
@@ -155,7 +94,7 @@ def _settings(command: argparse.ArgumentParser) -> None:
         "--set",
         action="append",
         default=[],
-        type=_setting,
+        type=values.as_setting,
         metavar="SET.NAME=VALUE",
         help="a setting of one set, such as catch22.edition=0.4 or hcf.features=mean,std; "
         "EDA:hcf.NAME=VALUE is for one signal; repeat it for more",
@@ -178,23 +117,24 @@ def _cutting(command: argparse.ArgumentParser) -> None:
     )
     add(
         "--resample",
-        type=_rates,
+        type=values.as_rates,
         metavar="HZ",
         help="bring each window to this rate; or EDA=4,BVP=64",
     )
-    add(
-        "--subject-from",
-        choices=SUBJECT_SOURCES,
-        help="the recording's name, the code in it (P01 of P01_run2), or the folder it lies in "
-        "(default: its name, unless names share a code)",
-    )
+    _subject_from(add)
 
     add = command.add_argument_group("windows").add_argument
     add("--window", type=float, metavar="S", help="their length; without it, each span or trial")
     add("--hop", type=float, metavar="S", help="from one start to the next (default: the length)")
     events = "cut at the recording's events, or at those with these labels"
     add(
-        "--events", nargs="?", const=True, default=False, type=_names, metavar="LABELS", help=events
+        "--events",
+        nargs="?",
+        const=True,
+        default=False,
+        type=values.as_names,
+        metavar="LABELS",
+        help=events,
     )
     _events_from(add)
     add("--offset", type=float, default=0.0, metavar="S", help="from an event to its window")
@@ -202,6 +142,15 @@ def _cutting(command: argparse.ArgumentParser) -> None:
     add("--timezone", metavar="ZONE", help="of the labels' clock times, such as Europe/Berlin")
     _heart(command)
     _reading(command)
+
+
+def _subject_from(add: Callable[..., object]) -> None:
+    add(
+        "--subject-from",
+        choices=SUBJECT_SOURCES,
+        help="the recording's name, the code in it (P01 of P01_run2), or the folder it lies in "
+        "(default: its name, unless names share a code)",
+    )
 
 
 def _events_from(add: Callable[..., object]) -> None:
@@ -212,7 +161,7 @@ def _inspect(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("inputs", nargs="+", metavar="INPUT", help="a recording, or a folder of them")
     add("-o", "--output", type=Path, help="an .html page that also draws each signal")
-    add("--signal", type=_names, metavar="NAMES", help="those to read (default: all)")
+    add("--signal", type=values.as_names, metavar="NAMES", help="those to read (default: all)")
     add(
         "--window", type=float, default=10.0, metavar="S", help="for the usable share (default: 10)"
     )
@@ -228,9 +177,9 @@ def _heart(command: argparse.ArgumentParser) -> None:
     add("--mains", type=float, default=MAINS, metavar="HZ", help="the ECG's hum (default: 50)")
 
 
-def _reading(command: argparse.ArgumentParser) -> None:
+def _reading(command: argparse.ArgumentParser, rate: Callable[[str], object] = float) -> None:
     add = command.add_argument_group("what a file can leave open").add_argument
-    add("--fs", type=float, metavar="HZ", help="the sampling rate")
+    add("--fs", type=rate, metavar="HZ", help="the sampling rate")
     add("--time", metavar="COLUMN", help="the time column, or '' to go by --fs alone")
     add("--time-unit", choices=list(TIME_UNITS), help="that column's unit")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
@@ -252,16 +201,17 @@ def _beats(command: argparse.ArgumentParser) -> None:
 
 def _bench(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("--fs", type=float, default=512.0, metavar="HZ", help="the synthetic rate (default: 512)")
-    add("--window", type=float, default=5.5, metavar="S", help="a window's length (default: 5.5)")
+    add("--fs", type=float, metavar="HZ", help="the synthetic rate (default: 512)")
+    add("--window", type=float, metavar="S", help="a window's length (default: 5.5)")
     add("--threads", type=int, metavar="N", help="for the batch (default: all cores)")
     add(
         "--features",
-        type=_names,
+        type=values.as_names,
         metavar="SETS",
         help="sets or bag_of_words, with commas between (default: each family)",
     )
     _settings(command)
+    add("--model", type=Path, metavar="FILE", help="time this from samples to a prediction instead")
     add("--json", action="store_true", help="print JSON instead of a table")
 
 
@@ -270,52 +220,129 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
     add("table", type=Path, metavar="TABLE", help="what painfeat extract wrote")
     add(
         "--features",
-        type=_names,
+        type=values.as_names,
         metavar="SETS",
         help="signals, sets or columns to compare, with commas between; + joins them "
         "(default: all as one)",
     )
     add(
         "--protocol",
-        type=_protocols,
+        type=values.as_protocols,
         default="levels",
         metavar="NAMES",
         help="levels: baseline against each level (default); classifiers: all classes at once; or "
         "any of the regressions independent, dependent and cluster, with commas between",
     )
     add("--baseline", metavar="LABEL", help="for levels (default: the lowest number)")
-    add("--model", type=_names, metavar="NAMES", help="such as forest, lda, logistic, svm or svr")
+    add(
+        "--model",
+        type=values.as_names,
+        metavar="NAMES",
+        help="such as forest, lda, logistic, svm or svr",
+    )
     add("--repeats", type=int, metavar="N", help="(default: 5 for levels, else 1)")
     add(
         "--scale",
         action=argparse.BooleanOptionalAction,
         help="standardise within each subject, an offline method (default: only for regression)",
     )
+    _calibrate(add)
     add("--impute", action="store_true", help="keep the windows that only some sets describe")
     _scoring(command)
 
     add = command.add_argument_group("folds").add_argument
-    add("--test-subjects", type=_names, metavar="NAMES", help="a fixed split: the others train")
+    add(
+        "--test-subjects",
+        type=values.as_names,
+        metavar="NAMES",
+        help="a fixed split: the others train",
+    )
     add("--folds", type=int, metavar="N", help="for classifiers and dependent (default: 10)")
     mixed = "for classifiers: let a subject's windows train and test, which flatters a model"
     add("--mix-subjects", action="store_true", help=mixed)
     add("--tune", action="store_true", help="search the papers' grid on the training subjects")
-    add("--top", type=_counts, metavar="K", help="keep the K most important features; or 1,3,10")
+    add(
+        "--top",
+        type=values.as_counts,
+        metavar="K",
+        help="keep the K most important features; or 1,3,10",
+    )
 
     add = command.add_argument_group("results").add_argument
     add("--test", choices=["t", "wilcoxon"], default="t", help="paired by subject (default: t)")
     extras = f"more tables, of {', '.join(EXTRA_TABLES)}"
-    add("--show", type=_among(EXTRA_TABLES), default=[], metavar="NAMES", help=extras)
+    add("--show", type=values.some_of(EXTRA_TABLES), default=[], metavar="NAMES", help=extras)
     add("--report", type=Path, metavar="FILE", help="an .html page with it all, and the methods")
+
+
+def _calibrate(add: Callable[..., object]) -> None:
+    about = "put features against each subject's first seconds or first rest: 120, or stage=rest"
+    add("--calibrate", type=values.as_calibration, metavar="ON", help=about)
+
+
+def _train(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("table", type=Path, metavar="TABLE", help="what painfeat extract wrote")
+    add("-o", "--output", required=True, type=Path, help="an .onnx file")
+    _fitting(add)
+    add(
+        "--features",
+        type=values.as_names,
+        metavar="SETS",
+        help="signals, sets or columns (default: all)",
+    )
+    add("--model", metavar="NAME", help="as in evaluate (default: forest, or svr for a regression)")
+    add(
+        "--regression",
+        action=argparse.BooleanOptionalAction,
+        help="estimate a number (default: if the model is for that, or the target has over 20)",
+    )
+    _calibrate(add)
+    add("--scale", action="store_true", help=argparse.SUPPRESS)  # It is refused, with the reason.
+    add("--tune", action="store_true", help="search the papers' grid, by folds of subjects")
+    add("--top", type=int, metavar="K", help="keep the K most important features")
+
+
+def _predict(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("model", type=Path, metavar="MODEL", help="what painfeat train wrote")
+    inputs = "a recording or a folder of them; or - for standard input, with --fs 4 or EDA=4,BVP=64"
+    add("inputs", nargs="+", metavar="INPUT", help=inputs)
+    add("-o", "--output", type=Path, help="a .csv or .parquet file; with -, lines are printed")
+    named = "what the files call the model's signal; or EDA=NAME, repeated for more"
+    add("--signal", action="append", default=[], metavar="NAME", help=named)
+    add("--hop", type=float, metavar="S", help="from one start to the next (default: as trained)")
+    add(
+        "--rest",
+        type=values.as_span,
+        metavar="START,END",
+        help="for a model that calibrates on a rest",
+    )
+    add(
+        "--delay",
+        type=float,
+        metavar="S",
+        help="with -, the wait for artefacts (default: 4 in EDA)",
+    )
+    add("--labels", metavar="TABLE", help="spans to cut in, whose labels come along")
+    add("--timezone", metavar="ZONE", help="of the labels' clock times, such as Europe/Berlin")
+    _events_from(add)
+    _subject_from(add)
+    add("--jobs", type=int, metavar="N", help="the most threads (default: all cores)")
+    _reading(command, values.as_rates)
 
 
 def _scoring(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("-o", "--output", type=Path, help="a .csv or .parquet file for each subject's scores")
-    add("--target", metavar="COLUMN", help="the label (default: level, or the only one)")
-    add("--seed", type=int, default=0, metavar="N", help="the first seed (default: 0)")
     add("--predictions", type=Path, metavar="FILE", help="another, for each held-out window")
     add("--metric", metavar="NAME", help="to put first (default: balanced_accuracy, or mae)")
+    _fitting(add)
+
+
+def _fitting(add: Callable[..., object]) -> None:
+    add("--target", metavar="COLUMN", help="the label (default: level, or the only one)")
+    add("--seed", type=int, default=0, metavar="N", help="the first seed (default: 0)")
     add("--unbalanced", action="store_true", help="let a large class weigh more in the fit")
     add("--jobs", type=int, metavar="N", help="the most processes (default: all cores)")
     add("--scheduler", metavar="ADDRESS", help="a Dask cluster to fit the folds on")

@@ -6,6 +6,7 @@ import sys
 import time
 import warnings
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -19,10 +20,12 @@ from .. import __version__, _core
 from .._features.choice import configured
 from .._features.feature_set import extract_rows
 from .._features.sets import SETS, WINDOW_SETS
+from .._model.model import Model
 from .._util.parameters import count, jobs, positive
 from .._util.types import Floats
 from ..bow._segments import descriptors, histograms
 from ..datasets import make_heat_pain
+from . import synthetic
 from .sets import with_settings
 
 BAG_OF_WORDS = "bag_of_words"
@@ -33,22 +36,22 @@ _BATCH_SAMPLES = 1_000_000
 _DISTINCT_WINDOWS = 20
 _SECONDS_EACH = 1.0
 _WORDS = 500
-# The period and the width in seconds of each kind that repeats.
-_BUMPS = {"ecg": (0.8, 0.02), "ppg": (0.8, 0.1), "resp": (2.5, 0.6)}
+_MOST_UNUSED = 2000  # Windows that are flagged or calibrate.
 
 
 def run(arguments: Namespace) -> int:
     """Time each family, and print a table or JSON."""
-    fs, window = positive("--fs", arguments.fs), positive("--window", arguments.window)
+    if arguments.model:
+        return _run_model(arguments)
+    fs = positive("--fs", 512.0 if arguments.fs is None else arguments.fs)
+    window = positive("--window", 5.5 if arguments.window is None else arguments.window)
     if not 1 <= fs * window <= _MOST_SAMPLES:
         raise ValueError(f"a window must hold 1 to {_MOST_SAMPLES:,} samples, got {fs * window:g}")
     sets = with_settings(arguments.features or _USUAL, arguments.set, [*WINDOW_SETS, BAG_OF_WORDS])
     for name, given in sets.items():
         _function(name, given, fs)  # A wrong setting is an error, where a wrong rate only skips.
     report: dict[str, Any] = {
-        "painfeat": __version__,
-        "cpu": _cpu(),
-        "simd": _core.simd_level(),
+        **_machine(),
         "threads": _core.thread_count(
             jobs(None if arguments.threads is None else count("--threads", arguments.threads))
         ),
@@ -66,6 +69,54 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
+def _run_model(arguments: Namespace) -> int:
+    """Time a stream from a window's samples to its prediction, flags and all."""
+    others = ("fs", "window", "threads", "features", "set")
+    if given := [name for name in others if getattr(arguments, name) not in (None, [])]:
+        raise ValueError(f"--{given[0]} does not go with --model, which has its own")
+    warnings.simplefilter("ignore")
+    model = Model.load(arguments.model)
+    recipe, seconds = model._runtime.recipe, model.recipe["window"]
+    rates = {own.title: own.rates[0] if own.rates else 1.0 for own in recipe.signals}
+    rest = (0, _DISTINCT_WINDOWS * seconds) if isinstance(recipe.calibration, tuple) else None
+    stream = model.stream(rates, hop=seconds, rest=rest)
+    endless = {own.title: synthetic.windows_on_end(own, seconds) for own in recipe.signals}
+    qualities, latencies = Counter[str](), list[float]()
+    while sum(latencies) < _SECONDS_EACH and qualities.total() - len(latencies) < _MOST_UNUSED:
+        samples = {name: next(own) for name, own in endless.items()}
+        start = time.perf_counter()
+        rows = stream.push(samples)
+        spent = time.perf_counter() - start
+        qualities.update(rows["quality"])
+        if len(rows) == 1 and not np.isnan(rows[recipe.outputs[-1]][0]):
+            latencies.append(spent)
+    if not latencies:
+        raise ValueError(f"it predicts none of the synthetic windows, which are {[*qualities]}")
+    report = _machine() | {"model": repr(model), "window_s": seconds, "fs": rates}
+    report |= {"delay_s": stream.delay, **_latency(latencies), "peak_memory_mb": _peak_megabytes()}
+    report["real_time_factor"] = (recipe.hop or seconds) / np.median(latencies)
+    text = (
+        "painfeat {painfeat} on {cpu}, SIMD {simd}, one thread\n{model}\n"
+        "From a synthetic window's samples to its prediction: median {latency_median_us:,.1f} us, "
+        "99th percentile {latency_p99_us:,.1f} us, {real_time_factor:,.0f} x real time\n"
+        "A prediction first waits for {delay_s:g} s of later samples."
+    )
+    print(json.dumps(report, indent=2) if arguments.json else text.format(**report))
+    return 0
+
+
+def _machine() -> dict[str, Any]:
+    return {"painfeat": __version__, "cpu": _cpu(), "simd": _core.simd_level()}
+
+
+def _latency(seconds: list[float]) -> dict[str, Any]:
+    return {
+        "calls": len(seconds),
+        "latency_median_us": 1e6 * np.median(seconds),
+        "latency_p99_us": 1e6 * np.quantile(seconds, 0.99),
+    }
+
+
 def _cpu() -> str:
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []
@@ -79,7 +130,8 @@ def _measure(
     name: str, given: dict[str, Any], fs: float, window: float, threads: int
 ) -> dict[str, Any]:
     warnings.simplefilter("ignore")  # Warnings concern the values, which are not used.
-    distinct = _windows(name, fs, window)
+    n = max(1, min(_DISTINCT_WINDOWS, _BATCH_SAMPLES // round(fs * window)))
+    distinct = synthetic.windows(SETS[name].kind if name in SETS else None, n, fs, window)
     batch = np.resize(
         distinct, (max(2 * threads, _BATCH_SAMPLES // distinct[0].size), *distinct.shape[1:])
     )
@@ -95,29 +147,11 @@ def _measure(
     throughput = len(batch) / np.median(_timed(lambda _: function(batch, n_jobs=threads)))
     return {
         "columns": columns,
-        "calls": len(latencies),
-        "latency_median_us": 1e6 * np.median(latencies),
-        "latency_p99_us": 1e6 * np.quantile(latencies, 0.99),
+        **_latency(latencies),
         "windows_per_s": throughput,
         "real_time_factor": throughput * window,
         "peak_memory_mb": _peak_megabytes(),
     }
-
-
-def _windows(name: str, fs: float, window: float) -> Floats:
-    """Give synthetic windows of the kind that the family is for, or else of EDA."""
-    n = round(fs * window)
-    count = max(1, min(_DISTINCT_WINDOWS, _BATCH_SAMPLES // n))
-    kind, rng = SETS[name].kind if name in SETS else None, np.random.default_rng(0)
-    if kind == "emg":
-        return rng.normal(size=(count, n))
-    if kind == "acc":
-        return rng.normal([[0], [0], [1]], 0.05, (count, 3, n))
-    if kind in _BUMPS:
-        period, width = _BUMPS[kind]
-        phases = (np.arange(n) / fs + rng.uniform(0, period, (count, 1))) % period - period / 2
-        return np.exp(-((phases / width) ** 2)) + rng.normal(0, 0.01, (count, n))
-    return make_heat_pain(1, -(-count // 5), fs=fs, duration=window).X[:count].copy()
 
 
 def _function(name: str, given: dict[str, Any], fs: float) -> Callable[..., Floats]:

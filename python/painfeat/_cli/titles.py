@@ -3,10 +3,10 @@
 from typing import Any
 
 from .._features.choice import configured, signal_and_set
+from .._features.gauge import for_pulses
 from .._features.sets import SETS
 from .._pipeline.selection import Part
 from .._pipeline.sources import SourceResult
-from .._pipeline.suiting import for_pulses
 from ..evaluate._contenders import COMPARABLE
 
 Given = dict[str, Any]

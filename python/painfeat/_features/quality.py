@@ -1,5 +1,6 @@
 """Tells which windows cannot be used, and why."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -24,7 +25,7 @@ _EDA_SLOPE = 10.0
 # EDA is flat if it moves by less than this in µS for that many seconds. A coarse converter can
 # rest on one value for a shorter time.
 _STILL = 1e-4
-_STILL_SECONDS = 60.0
+STILL_SECONDS = 60.0
 
 # Windows can overlap heavily, so only this many samples are expanded at once.
 _CHUNK = 1 << 18
@@ -92,6 +93,12 @@ def repair(windows: Windows) -> Floats:
     return Repair(_signal_of(windows)).of(windows).samples
 
 
+def joined(qualities: Iterable[tuple[str, str]]) -> str:
+    """Give several named signals' qualities as one, such as ``EDA_repaired+BVP_no_beats``."""
+    reasons = (f"{name}_{own}" for name, all_ in qualities if all_ != OK for own in all_.split("+"))
+    return "+".join(reasons) or OK
+
+
 def _signal_of(windows: Windows) -> Signal:
     if not isinstance(windows, Windows):
         raise TypeError(
@@ -103,8 +110,10 @@ def _signal_of(windows: Windows) -> Signal:
 class Inspector:
     """Flags the windows of one signal, and keeps what it has found out about the whole of it."""
 
-    def __init__(self, signal: Signal, mains: float, invert: bool | None) -> None:
-        self.signal, self.mains, self.repair = signal, mains, Repair(signal)
+    def __init__(
+        self, signal: Signal, mains: float, invert: bool | None, marks: Mask | None = None
+    ) -> None:
+        self.signal, self.mains, self.repair = signal, mains, Repair(signal, marks)
         self._stated_invert = invert
 
     @cached_property
@@ -199,7 +208,7 @@ class Inspector:
     def _still_edges(self) -> NDArray[np.intp]:
         """The first sample and the end of each such stretch, one after another."""
         x = self.repair.values
-        least, edges, last = min(_STILL_SECONDS * self.signal.fs, len(x)), [], 0
+        least, edges, last = min(STILL_SECONDS * self.signal.fs, len(x)), [], 0
         for first in range(0, len(x), _CHUNK):
             steps = np.abs(np.diff(x[first : first + _CHUNK + 1]))
             moves = np.r_[last, first + 1 + np.flatnonzero(~(steps < _STILL / 2))]

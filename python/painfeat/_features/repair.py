@@ -33,6 +33,13 @@ def is_eda(signal: Signal) -> bool:
     return signal.kind == "eda" and standard_spelling(signal.unit) in (MICROSIEMENS, "")
 
 
+def is_out_of_range(x: Floats, least: float = EDA_RANGE[0]) -> Mask:
+    """Tell the samples that EDA in µS cannot have. A missing one is among them."""
+    marked = ~(x >= least)
+    marked |= x > EDA_RANGE[1]
+    return marked
+
+
 class RepairedWindows(NamedTuple):
     """Windows' samples, which of them were bridged, and which have artefacts beyond repair."""
 
@@ -42,10 +49,13 @@ class RepairedWindows(NamedTuple):
 
 
 class Repair:
-    """The artefacts of one signal. Any but EDA of 2 Hz or more has none."""
+    """The artefacts of one signal. Any but EDA of 2 Hz or more has none.
 
-    def __init__(self, signal: Signal) -> None:
-        self.signal = signal
+    A stream has found its `marks` already, in more of the signal than it still holds.
+    """
+
+    def __init__(self, signal: Signal, marks: Mask | None = None) -> None:
+        self.signal, self._given = signal, marks
         self.applies = is_eda(signal) and signal.fs >= CORE.least_artefact_rate
 
     @cached_property
@@ -57,14 +67,15 @@ class Repair:
     def marked(self) -> Mask:
         """The artefacts, the gaps, the samples out of range, and a contact's gradual return."""
         x = self.values
-        if len(x) >= _FEWEST and x.min() >= EDA_RANGE[0] and x.max() <= EDA_RANGE[1]:
+        if self._given is not None:
+            marked = self._given.copy()
+        elif len(x) >= _FEWEST and x.min() >= EDA_RANGE[0] and x.max() <= EDA_RANGE[1]:
             marked = self._artefacts(as_views(x))
         else:
             # Low values are no lost contact in EDA whose baseline has been subtracted.
             least = -EDA_RANGE[1] if np.count_nonzero(x < 0) > 0.05 * len(x) else EDA_RANGE[0]
             bounds = [own for own in bounds_of(np.isfinite(x)) if own[1] - own[0] >= _FEWEST]
-            marked = ~(x >= least)
-            marked |= x > EDA_RANGE[1]
+            marked = is_out_of_range(x, least)
             found, done = self._artefacts(as_views([x[first:end] for first, end in bounds])), 0
             for first, end in bounds:
                 marked[first:end] |= found[done : done + end - first]
@@ -124,7 +135,7 @@ class Repair:
 
     @cached_property
     def _has_marks(self) -> bool:
-        return bool(self.marked.any())
+        return bool(np.count_nonzero(self.marked if self._given is None else self._given))
 
 
 def _cut(values: NDArray[Any], windows: Windows) -> NDArray[Any]:

@@ -1,5 +1,6 @@
 """Features and responses of a signal that arrives piece by piece."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,14 +10,18 @@ from .. import _core
 from .._engine.arrays import as_floats
 from .._engine.metadata import agreed_rate, metadata_of
 from .._engine.views import magnitudes
-from .._util.parameters import flag, positive, real
+from .._signal.names import KINDS
+from .._signal.recording import Signal
+from .._signal.units import STANDARD_UNITS
+from .._util.parameters import flag, one_of, positive, real
 from .._util.types import Floats, Mask
 from .._util.warnings import UnitWarning, warn, warn_of_unit
 from .beats import MAINS
 from .catch22 import Catch22Settings, Edition
 from .choice import SetChoice, choose_sets, side_by_side
 from .eda import HCF, HcfSettings, ScrMethod, least_slope
-from .feature_set import require_unit
+from .feature_set import FeatureSet, require_unit
+from .live_gauge import LiveGauge, LiveRow
 from .sets import WINDOW_SETS
 
 _RESPONSE = np.dtype(
@@ -32,7 +37,14 @@ class StreamRows(NamedTuple):
     X: Floats
 
 
-def _as_samples(samples: ArrayLike, fs: float, unit: str | None, is_vector: bool = False) -> Floats:
+class FlaggedRows(StreamRows):
+    """The same pair, which also has each window's `quality`."""
+
+    quality: NDArray[np.object_]
+
+
+def as_samples(samples: ArrayLike, fs: float, unit: str | None, is_vector: bool = False) -> Floats:
+    """Check what is pushed. Three axes become their magnitude."""
     if type(samples) is not np.ndarray and not isinstance(samples, float):
         stated = tuple(metadata_of(samples))
         agreed_rate(fs, stated)
@@ -64,6 +76,12 @@ class Stream:
         ``{"catch22": {"edition": "0.4", "features": ["dfa"]}, "hcf": {}}``.
     scr_method, edition, mains
         Short forms of those settings, for every set that has them.
+    quality : bool
+        Whether to flag and repair the windows as `painfeat.io.extract` does. What `push` gives then
+        also has the attribute ``quality``, and a flagged window's row is NaN. Rows of EDA come 4 s
+        late, as only then are their artefacts known: `flush` gives the last.
+    kind : {"eda", "ecg", "ppg", "emg", "temp", "resp", "acc"}, optional
+        Whose rules `quality` applies. By default it is the kind that the sets are for.
 
     Attributes
     ----------
@@ -91,6 +109,8 @@ class Stream:
         scr_method: ScrMethod = HcfSettings.scr_method,
         edition: Edition = Catch22Settings.edition,
         mains: float = MAINS,
+        quality: bool = False,
+        kind: str | None = None,
     ) -> None:
         sets = choose_sets(
             features, WINDOW_SETS, scr_method=scr_method, edition=edition, mains=mains
@@ -106,11 +126,18 @@ class Stream:
         self._unit = next((own.entry.unit for own in sets if own.entry.unit), None)
         self._is_vector = any(own.entry.is_vector for own in sets)
         self._warned: set[type[Warning]] = set()
+        self._gauge = None
+        if flag("quality", quality):
+            like = Signal(np.empty(0), fs=self._fs, name=_kind(sets, kind))
+            like = replace(like, unit=STANDARD_UNITS.get(like.name, ""))
+            self._gauge = LiveGauge(like, sets, window=window, hop=hop, delay=None, mains=mains)
+        elif kind is not None:
+            raise ValueError("kind goes with quality=True")
 
     @property
     def samples_seen(self) -> int:
         """How many samples have been taken in. After Ctrl-C, go on from there."""
-        return self._core.samples_seen()
+        return self._gauge.samples_seen if self._gauge else self._core.samples_seen()
 
     def push(self, samples: ArrayLike) -> StreamRows:
         """Take the next samples, and give the windows that they complete.
@@ -127,13 +154,24 @@ class Stream:
             Seconds from the stream's first sample.
         X : ndarray of shape (windows, n_features)
         """
-        firsts, values = self._core.push(
-            _as_samples(samples, self._fs, self._unit, self._is_vector)
-        )
+        checked = as_samples(samples, self._fs, self._unit, self._is_vector)
+        if self._gauge:
+            return self._flagged(self._gauge.push(checked))
+        firsts, values = self._core.push(checked)
         X = values.reshape(-1, len(self.feature_names))
         if len(firsts):
             self._finish(X)
         return StreamRows(firsts / self._fs, X)
+
+    def flush(self) -> StreamRows:
+        """Give the windows that wait for later samples, as only with `quality` any do."""
+        return self._flagged(self._gauge.flush() if self._gauge else [])
+
+    def _flagged(self, rows: list[LiveRow]) -> FlaggedRows:
+        X = np.reshape([own.values for own in rows], (-1, len(self.feature_names)))
+        pair = FlaggedRows(np.array([own.start_s for own in rows]), X)
+        pair.quality = np.array([own.quality for own in rows], object)
+        return pair
 
     def _finish(self, X: Floats) -> None:
         if wrong_unit := self._core.wrong_unit():
@@ -150,6 +188,18 @@ class Stream:
 
     def __reduce__(self) -> Any:  # noqa: ANN401
         raise TypeError("a Stream cannot be stored or copied: make a new one")
+
+
+def _kind(sets: list[FeatureSet], stated: str | None) -> str:
+    """Give the one kind of signal that the sets and the user mean, if they mean any."""
+    kinds = {own.name: own.entry.kind for own in sets if own.entry.kind}
+    if stated is not None:
+        kinds["kind"] = one_of("kind", stated, KINDS)
+    if "ppg" in kinds.values():
+        kinds.pop("hrv", None)
+    if len(set(kinds.values())) > 1:
+        raise ValueError(f"quality needs one kind of signal, got {kinds}")
+    return next(iter(kinds.values()), "")
 
 
 class ResponseStream:
@@ -210,7 +260,7 @@ class ResponseStream:
             and ``cut_end`` mark a rise that a gap, an artefact or an end cuts, whose amplitude is
             a lower bound.
         """
-        found = self._table(self._core.push(_as_samples(samples, self._fs, HCF.unit), False))
+        found = self._table(self._core.push(as_samples(samples, self._fs, HCF.unit), False))
         if self._checks_unit and (wrong_unit := self._core.wrong_unit()):
             self._checks_unit = False
             warn_of_unit(wrong_unit)
@@ -266,7 +316,7 @@ class ArtefactStream:
         ndarray of bool
             For the samples after those of the last call.
         """
-        return self._advance(_as_samples(samples, self._fs, HCF.unit), flush=False)
+        return self._advance(as_samples(samples, self._fs, HCF.unit), flush=False)
 
     def flush(self) -> Mask:
         """Give the marks of the last samples. Call it at the end."""

@@ -27,7 +27,7 @@ from .rows import Rows, keys_of
 from .scheduling import on_cluster, on_cores
 from .selection import Part
 from .settings import TableSettings
-from .sources import Job, Measuring, SourceResult, require_same_columns
+from .sources import Job, Measuring, Sampling, SourceResult, require_same_columns
 from .spans import features_of_intervals
 
 if TYPE_CHECKING:
@@ -89,6 +89,7 @@ class Extraction:
         self.key_types = KEY_TYPES | label_types | self._fixed_types
         #: The name and the rate of each signal that has been read.
         self.rates: set[tuple[str, float]] = set()
+        self._samplings: set[Sampling] = set()
         sure = settings.selection.parts_of_one_signal.items()
         self._name_columns({part: own.at(ANY_RATE).columns(0) for part, own in sure if own})
 
@@ -97,13 +98,20 @@ class Extraction:
         """The columns after the keys."""
         return [column for own in self._columns.values() for column in own]
 
+    @property
+    def label_columns(self) -> list[str]:
+        """The columns between the usual keys and the features."""
+        return [name for name in self.key_types if name not in KEY_TYPES]
+
     def keys_of(self, parts: Sequence[Rows]) -> dict[str, Any]:
         """Give those rows' columns before the features."""
-        return keys_of(parts, (name for name in self.key_types if name not in KEY_TYPES))
+        return keys_of(parts, self.label_columns)
 
     def record(self) -> dict[str, Any]:
         """Give what is stored with the table."""
-        return record_of(self.settings, self._inputs, self._labels, self._columns, self.rates)
+        return record_of(
+            self.settings, self._inputs, self._labels, self._columns, self.rates, self._samplings
+        )
 
     def run(
         self,
@@ -141,6 +149,7 @@ class Extraction:
                 company |= result.company
                 aliases[result.alias] = result.source
                 self.rates |= result.rates
+                self._samplings |= result.samplings
                 if self._unsure:
                     named += {rows.subject for rows in result.rows} & self._unsure
                 yield result

@@ -21,7 +21,7 @@ class RateGuard:
 
     def check(self, result: SourceResult) -> None:
         """Refuse a file whose rate would change what a set's columns mean."""
-        for name, _, fs in sorted(result.samplings, key=str) if result.columns else ():
+        for name, _, fs, *_ in sorted(result.samplings, key=str) if result.columns else ():
             first, source = self._first.setdefault(name, (fs, result.source))
             if abs(fs / first - 1) <= RATE_TOLERANCE:
                 continue

@@ -1,13 +1,14 @@
 """A table's layout: its first columns, and the record that is stored with it."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from .. import _core
 from .._features.choice import side_by_side
 from .selection import Part
 from .settings import TableSettings
+from .sources import Sampling
 
 #: Raise this when a released layout changes, and keep `read_features` reading the older ones.
 TABLE_FORMAT = 2
@@ -44,6 +45,7 @@ def record_of(
     labels: str | None,
     columns: Mapping[Part, list[str]],
     rates: Iterable[tuple[str, float]],
+    samplings: Collection[Sampling],
 ) -> dict[str, Any]:
     """Give what is stored with a table, in the types that JSON has."""
     by_signal: dict[str, list[float]] = {}
@@ -67,9 +69,24 @@ def record_of(
         "signals": signals,
         "sets": sets,
         "rates": by_signal,
+        "measured": {
+            name: _measured([own for own in samplings if own.name == name])
+            for name in sorted({own.name for own in samplings})
+        },
     }
     plain: dict[str, Any] = json.loads(json.dumps(record, default=_plain))
     return plain
+
+
+def _measured(samplings: list[Sampling]) -> dict[str, Any]:
+    """Sum up one signal of all files, for a model to know what it was trained on."""
+    kinds = {own.kind for own in samplings} - {None}
+    return {
+        "kind": kinds.pop() if len(kinds) == 1 else None,
+        "units": sorted({own.unit for own in samplings} - {""}),
+        "rates": sorted({own.fs for own in samplings}),
+        "lowest_rate": min(own.recorded_fs for own in samplings),
+    }
 
 
 def _plain(value: Any) -> object:  # noqa: ANN401

@@ -8,7 +8,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from .._features.quality import OK
+from .._features.quality import joined
 from .._util.types import Floats
 
 #: The quality of a signal that does not cover a row, or that the recording lacks.
@@ -49,13 +49,8 @@ class Rows(NamedTuple):
         if len(each) == 1:
             return each[0]
         rows = list(zip(*each, strict=True))
-        joined = {row: _joined(zip(self.signals, row, strict=True)) for row in set(rows)}
-        return [joined[row] for row in rows]
-
-
-def _joined(qualities: Iterable[tuple[str, str]]) -> str:
-    reasons = (f"{name}_{own}" for name, all_ in qualities if all_ != OK for own in all_.split("+"))
-    return "+".join(reasons) or OK
+        names = {row: joined(zip(self.signals, row, strict=True)) for row in set(rows)}
+        return [names[row] for row in rows]
 
 
 class Spool:

@@ -12,13 +12,15 @@ from typing import NamedTuple, TypeAlias
 
 from .. import _core
 from .._engine.views import STOP, stop_if_asked
+from .._features.gauge import with_blanks
 from .._readers.label_times import Origin
 from .._readers.read import cause_of
 from .._readers.source import LabelledRecording, Source, naming_subject
+from .._signal.units import standard_spelling
 from .._util.spelling import AS_OPTIONS
 from .channels import Channel, channels_of
 from .cutting import Cut, blocks
-from .measuring import Measured, Method, with_blanks
+from .measuring import Measured, Method
 from .rows import MISSING, Cells, Rows, Spool
 from .selection import Part
 from .settings import TableSettings
@@ -36,8 +38,10 @@ class Sampling(NamedTuple):
     #: What the table calls it.
     name: str
     kind: str | None
-    #: After any resampling.
+    #: After any resampling, and before.
     fs: float
+    recorded_fs: float
+    unit: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -204,7 +208,9 @@ def _methods(labelled: LabelledRecording, job: Job, result: SourceResult) -> dic
         methods[channel.name] = job.method(labelled, channel, job.settings)
         if signal := channel.signal:
             fs = job.settings.rate_for(channel.name) or signal.fs
-            result.samplings.add(Sampling(channel.name, signal.kind, fs))
+            result.samplings.add(
+                Sampling(channel.name, signal.kind, fs, signal.fs, standard_spelling(signal.unit))
+            )
     return methods
 
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from .. import _core
 from .._readers.read import AnyPath, naming
-from .._readers.text.records import escaped
 from .._util.extras import require
+from .._util.formulas import escaped
 from .._util.types import Floats
 from .extraction import Extraction
 from .rows import Rows

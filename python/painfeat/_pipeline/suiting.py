@@ -4,8 +4,6 @@ from dataclasses import replace
 
 from .._engine.views import magnitudes
 from .._features.feature_set import FeatureSet
-from .._features.hrv import HrvSettings
-from .._features.ppg import PPG, PpgSettings
 from .._signal.names import listed
 from .._signal.recording import Signal, standardised
 from .._util.spelling import spelled
@@ -32,15 +30,6 @@ def signal_for(signals: list[Signal], sets: list[FeatureSet], is_named: bool) ->
     if not signals:
         raise ValueError("it holds beat intervals, and no sampled signal")
     return _in_their_unit(signals[0], sets)
-
-
-def for_pulses(feature_set: FeatureSet, invert: bool) -> FeatureSet:
-    """Give `hrv` or `ppg` as the set that takes its columns from a pulse wave of this polarity."""
-    entry, own = feature_set
-    if not isinstance(own, HrvSettings | PpgSettings):
-        return feature_set
-    columns = own._chosen(entry) or entry.names
-    return FeatureSet(PPG, PpgSettings(features=columns, strict=own.strict, invert=invert))
 
 
 def _magnitude(axes: list[Signal]) -> Signal:

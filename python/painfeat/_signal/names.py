@@ -20,6 +20,8 @@ _KIND_WORDS = {
     "resp": {"resp", "rsp", "respiration", "respiratory"},
     "acc": _VECTOR_WORDS | _AXIS_WORDS,
 }
+#: What a signal can measure.
+KINDS = tuple(_KIND_WORDS)
 _KINDS = {word: kind for kind, words in _KIND_WORDS.items() for word in words}
 # These mean EDA only as a whole name, or beside a unit of EDA. EA is EmotiBit's.
 _EDA_NAMES = {"sc", "ea", "skin resistance"}

@@ -48,8 +48,6 @@ def resample(x: ArrayLike, *, fs: float | None = None, to: float, axis: int = -1
 
 def resampled(x: NDArray[Any], fs: float, to: float, axis: int = -1) -> tuple[Floats, float]:
     """Give the new samples, and the rate that they really have."""
-    from scipy.signal import resample_poly  # Importing it takes a second.
-
     if max(fs, to) / min(fs, to) > _LARGEST_TERM:
         raise ValueError(f"rates may differ {_LARGEST_TERM:,}-fold at most, got {fs:g} and {to:g}")
     ratio = Fraction(min(fs, to) / max(fs, to)).limit_denominator(_LARGEST_TERM)
@@ -59,6 +57,8 @@ def resampled(x: NDArray[Any], fs: float, to: float, axis: int = -1) -> tuple[Fl
         raise ValueError(f"resampling needs at least 2 samples, got {x.shape[axis]}")
     if up == down:
         return x.copy(), fs
+    from scipy.signal import resample_poly  # Importing it takes a second.
+
     new: Floats = resample_poly(x, up, down, axis, _taps(up, down), padtype="antireflect")
     return new, fs * up / down
 

@@ -8,6 +8,8 @@ import numpy as np
 from .._util.types import Floats
 
 MICROSIEMENS, CELSIUS = "µS", "°C"
+#: For the kinds of signal that are converted.
+STANDARD_UNITS = {"eda": MICROSIEMENS, "temp": CELSIUS}
 
 # The keys are case-folded, which turns the micro sign into a Greek mu.
 _SIEMENS = {"": 1e6, "n": 1e-3, "nano": 1e-3, "m": 1e3, "milli": 1e3}

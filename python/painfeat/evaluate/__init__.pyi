@@ -5,6 +5,7 @@ from ._analyses import (
     importance as importance,
     post_hoc as post_hoc,
 )
+from ._calibrating import calibrate as calibrate
 from ._classification import classifiers as classifiers, levels as levels
 from ._compare import compare as compare, comparison_table as comparison_table
 from ._regression import regression as regression
@@ -16,3 +17,4 @@ from ._scores import (
     score as score,
 )
 from ._summary import by_cluster as by_cluster, paired_test as paired_test, summary as summary
+from ._training import train as train

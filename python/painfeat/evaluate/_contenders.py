@@ -16,8 +16,8 @@ from .._engine.metadata import Metadata, agreed_rate
 from .._engine.views import as_views
 from .._features.choice import SetChoice, configured, settings_by_set, signal_and_set
 from .._features.feature_set import FeatureSet
+from .._features.gauge import features_of
 from .._features.sets import FITTED_SETS, SETS, WINDOW_SETS
-from .._pipeline.measuring import features_of
 from .._sklearn.sets import RatedTransformer
 from .._util.parameters import count, one_of
 from .._util.types import Floats

@@ -141,7 +141,7 @@ def _held_out(recipe: Recipe, problem: Problem, fold: Fold, seed: int) -> dict[s
     if problem.classes:
         labels = np.asarray(problem.classes)
         columns["prediction"] = labels[seen[columns["prediction"].astype(np.intp)]]
-        if (known := _probabilities(model, tested)) is not None:
+        if (known := probabilities(model, tested)) is not None:
             shares = np.zeros((len(tested), len(labels)))
             shares[:, seen] = known
             columns |= dict(zip(map(probability_of, problem.classes), shares.T, strict=True))
@@ -153,7 +153,7 @@ def _held_out(recipe: Recipe, problem: Problem, fold: Fold, seed: int) -> dict[s
     return columns | timing
 
 
-def _probabilities(model: Model, X: Floats) -> Floats | None:
+def probabilities(model: Model, X: Floats) -> Floats | None:
     """Give the model's own, or else its margins squeezed to a sum of 1, which keeps their order."""
     if hasattr(model, "predict_proba"):
         return np.asarray(model.predict_proba(X))

@@ -72,6 +72,7 @@ def scores(evaluation: Evaluation) -> Section:
     positive = positive_class(evaluation.predictions)
     if evaluation.protocols == ["classifiers"] and positive is not None:
         lines.append(f"The positive class, for sensitivity, is {label_text(positive)}.")
+    title += ", calibrated" * (evaluation.arguments.calibrate is not None)
     return Section(title + ", scaled by subject" * evaluation.scale, lines, rows_of(table))
 
 

@@ -119,6 +119,13 @@ def _scoring(evaluation: Evaluation) -> Iterator[str]:
         yield "A window was kept if any set had features for it."
     if evaluation.scale:
         yield "Each feature was standardised within each subject, on all of their windows."
+    if given.calibrate is not None:
+        is_rest = isinstance(given.calibrate, tuple)
+        span = f"span of {'='.join(given.calibrate)}" if is_rest else f"{given.calibrate:g} s"
+        yield (
+            "Each feature became z / sqrt(1 + z²), by its mean and SD in the usable windows of the "
+            f"subject's first {span}. Only later windows were trained on and scored."
+        )
     for name, model in evaluation.models.items():
         prepared = "" if model.is_tree else ", after imputation by the median and standardisation"
         yield f"The model {name} was {model.words}{prepared}."

@@ -18,9 +18,9 @@ from ...evaluate._models import CLASSIFIERS, REGRESSORS
 from ...evaluate._recipe import recipes
 from ...evaluate._scores import CLASS_METRICS
 from ...evaluate._summary import chosen_metric
-from ..arguments import CLASS_PROTOCOLS
 from ..messages import say
 from ..scoring import baseline_of, running, target_of
+from ..values import CLASS_PROTOCOLS
 
 #: The options that only some protocols have.
 _ONLY_WITH = {
@@ -56,7 +56,10 @@ class Evaluation:
         # A missing extra, or nothing to tune, must show before the first model's work.
         named = [(None, name) for name in self.models]
         recipes(named, is_classifier=not self.is_regression, tune=arguments.tune, top=arguments.top)
-        self.scale = self.is_regression if arguments.scale is None else arguments.scale
+        if arguments.scale and arguments.calibrate is not None:
+            raise ValueError("--calibrate takes the place of --scale: give one of them")
+        is_usual = self.is_regression and arguments.calibrate is None
+        self.scale = is_usual if arguments.scale is None else arguments.scale
 
         self.table = read_features(arguments.table)
         self.record: dict[str, Any] = self.table.attrs.get("painfeat", {})
@@ -68,6 +71,10 @@ class Evaluation:
             raise ValueError(f"{self.target!r} cannot be both the target and a feature")
         if needs := {"anova", "discriminant"} & {*arguments.show}:
             refuse_scale(self.table[self.target].dropna().to_numpy(), f"--show {min(needs)}")
+        if arguments.calibrate is not None:
+            if arguments.impute:
+                raise ValueError("--calibrate scores a live model, which has no --impute")
+            self.table = evaluate.calibrate(self.table, arguments.calibrate, self.used)
         self.X = {name: self.table[columns] for name, columns in self.sets.items()}
         self.labelled = self.table[self.target], self.table["subject"]
         self.times = self.table if "start_s" in self.table else None

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ... import _core
+from ..._util.formulas import unescaped
 from ..._util.spelling import spelled
 from . import workbook
 from .cells import MISSING, cells_of, is_cut_short, is_number, number_of
@@ -18,19 +19,8 @@ from .rows import DecimalMarks, Runs
 if TYPE_CHECKING:
     import pandas as pd
 
-# A spreadsheet runs a cell that starts like this as a formula.
-_FORMULA = re.compile(r"'*[\s]*[-=+@]|'*[\t\r]")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _WITH_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:[\s,.']\d{3})+(?:[.,]\d+)?")
-
-
-def escaped(cell: str) -> str:
-    """Keep text from running as a formula, by the apostrophe that `read_records` takes off."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell
-
-
-def _unescaped(cell: str) -> str:
-    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell[1:]) else cell
 
 
 #: Tells from a row's cells, in lower case, whether it is the header.
@@ -49,7 +39,7 @@ def titles_of(text: Text, is_header: IsHeader) -> list[str]:
     if (header := _header(text.start, is_header)) is None:
         return []
     line = text.start[header[0] :].partition("\n")[0]
-    return [_unescaped(title) for title in cells_of(line, header[1])]
+    return [unescaped(title) for title in cells_of(line, header[1])]
 
 
 def read_records(
@@ -107,7 +97,7 @@ def read_records(
     for place, runs in zip(texts, found.texts, strict=True):
         title, cells = titles[place], Runs(*runs).each(found.rows)
         if title in textual:
-            columns[place] = [_unescaped(cell) or None for cell in cells]
+            columns[place] = [unescaped(cell) or None for cell in cells]
         else:
             columns[place] = _numbers(title, cells, comma_is_decimal) or list(map(_word, cells))
     rows, lines = np.transpose(found.jumps)
@@ -119,7 +109,7 @@ def _word(cell: str) -> str | None:
     # Python writes None for a missing value, but "none" beside "mild" is a degree of pain.
     if cell != "none" and cell.lower() in MISSING:
         return None
-    return _unescaped(cell).replace("\xa0", " ")
+    return unescaped(cell).replace("\xa0", " ")
 
 
 def _header(content: str, is_header: IsHeader) -> tuple[int, str] | None:

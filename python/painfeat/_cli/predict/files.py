@@ -1,0 +1,50 @@
+"""Predictions for recordings, as one table."""
+
+from argparse import Namespace
+from contextlib import closing
+
+from ..._model import files
+from ..._model.calibration import CALIBRATING, checked_rest
+from ..._model.model import Model
+from ..._pipeline.extraction import Extraction
+from ..._pipeline.store import check_output, write_table
+from ..._readers.options import ReadOptions
+from ..messages import say
+from ..tally import Tally
+
+
+def run(model: Model, arguments: Namespace) -> int:
+    """Write the table, and say what went into it."""
+    if arguments.output is None:
+        raise ValueError("give -o, a .csv or .parquet file for the predictions")
+    if arguments.delay is not None or isinstance(arguments.fs, dict):
+        raise ValueError("--delay, and a rate for each signal, go with standard input")
+    check_output(arguments.output, filter(None, [*arguments.inputs, arguments.labels]))
+    recipe = model._runtime.recipe
+    settings = files.settings_of(
+        recipe,
+        _renamed(arguments.signal),
+        arguments.hop,
+        ReadOptions.among(vars(arguments) | {"signals": None}),
+        arguments.subject_from,
+    )
+    extraction = Extraction(arguments.inputs, arguments.labels, settings)
+    rest, labels = checked_rest(arguments.rest, recipe.calibration), extraction.label_columns
+    files.require_rest(recipe, labels, rest)
+    tally = Tally(extraction)
+    with closing(extraction.run(arguments.jobs, method=files.method_of(recipe))) as results:
+        parts = [rows for own in tally.watch(results) for rows in own.rows]
+    table = files.predictions_of(model._runtime, parts, labels, rest)
+    write_table(arguments.output, table)
+    early = (table["quality"] == CALIBRATING).sum()
+    counts = f"{early:,} calibrating; " * bool(early) + f"{table['prediction'].count():,} predicted"
+    say(f"{arguments.output}: {tally.report()}; {counts}")
+    return tally.status()
+
+
+def _renamed(given: list[str]) -> str | dict[str, str]:
+    if len(given) == 1 and "=" not in given[0]:
+        return given[0]
+    if not all("=" in own for own in given):
+        raise ValueError("with several signals, each --signal must be like EDA=NAME")
+    return dict(own.split("=", 1) for own in given)

@@ -1,0 +1,66 @@
+"""Predictions for samples on standard input, each printed as it falls due."""
+
+import csv
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from io import BufferedReader
+from typing import cast
+
+from ..._model.model import Model
+from ..._util.formulas import escaped
+from .lines import Lines
+
+_FOR_FILES = (
+    *("output", "signal", "labels", "timezone", "events_from", "subject_from"),
+    *("time", "time_unit", "decimal", "empty_rows", "unit", "sheet", "encoding"),
+)
+_LONGEST_LINE = 1 << 16  # Bytes.
+
+
+def run(model: Model, arguments: Namespace) -> int:
+    """Go on until the input ends."""
+    if len(arguments.inputs) > 1:
+        raise ValueError("standard input goes with no other")
+    if given := [name for name in _FOR_FILES if getattr(arguments, name) not in (None, [])]:
+        raise ValueError(f"--{given[0].replace('_', '-')} goes with files, not with standard input")
+    if arguments.fs is None:
+        raise ValueError("standard input has no rate: give --fs 4, or --fs EDA=4,BVP=64")
+    stream = model.stream(
+        arguments.fs, hop=arguments.hop, delay=arguments.delay, rest=arguments.rest
+    )
+    recipes = model._runtime.recipe.signals
+    lines = Lines({own.title: 3 if own.is_vector else 1 for own in recipes})
+    _print([tuple(stream.push({}).dtype.names or ())])
+    try:
+        for batch in _batches():
+            try:
+                for line in batch:
+                    lines.add(line)
+            finally:  # A bad line must not cost the samples before it.
+                _print(stream.push(lines.taken()).tolist())
+    finally:
+        _print(stream.flush().tolist())
+    lines.require_all()
+    return 0
+
+
+def _batches() -> Iterator[list[str]]:
+    """Give the whole lines that have come, and wait for no more than one."""
+    source, rest = cast(BufferedReader, sys.stdin.buffer), b""
+    while arrived := source.read1():
+        whole, is_ended, rest = (rest + arrived).rpartition(b"\n")
+        if is_ended:
+            yield whole.decode("utf-8-sig", "replace").split("\n")
+        if len(rest) > _LONGEST_LINE:
+            raise ValueError(f"a line has over {_LONGEST_LINE:,} bytes: give one sample on each")
+    yield [rest.decode("utf-8-sig", "replace")]
+
+
+def _print(rows: list[tuple[object, ...]]) -> None:
+    for row in rows:
+        cells = (escaped(own) if isinstance(own, str) else own for own in row)
+        csv.writer(sys.stdout, lineterminator="\n").writerow(
+            own if own == own else "" for own in cells
+        )
+    sys.stdout.flush()

@@ -1,0 +1,62 @@
+"""``painfeat train``."""
+
+from argparse import Namespace
+
+from .. import evaluate
+from .._model.model import Model
+from .._pipeline.load import read_features
+from .._pipeline.store import check_output
+from .._pipeline.table_sets import TableSets
+from .messages import say
+from .scoring import target_of
+from .sections import Section
+
+_MOST_NAMED = 5
+
+
+def run(arguments: Namespace) -> int:
+    """Fit and store the model, and print its score."""
+    if arguments.scale:
+        raise ValueError(
+            "--scale reads a subject's whole recording, which a live model does not have: give "
+            "--calibrate 120, or --calibrate stage=rest"
+        )
+    check_output(arguments.output, [arguments.table], (".onnx",))
+    table = read_features(arguments.table)
+    features = TableSets(table.columns, table.attrs.get("painfeat")).features
+    model = evaluate.train(
+        table,
+        target_of(table, arguments.target, set(features)),
+        features=arguments.features,
+        model=arguments.model,
+        regression=arguments.regression,
+        calibrate=arguments.calibrate,
+        balanced=not arguments.unbalanced,
+        tune=arguments.tune,
+        top=arguments.top,
+        random_state=arguments.seed,
+        n_jobs=arguments.jobs,
+        scheduler=arguments.scheduler,
+    )
+    model.save(arguments.output)
+    if left_out := len(table) - model.recipe["scores"]["windows"]:
+        causes = "are flagged, have no label" + " or calibrate" * bool(arguments.calibrate)
+        say(f"{left_out:,} of {len(table):,} windows {causes}, and are left out")
+    print(_described(model).text())
+    say(f"{arguments.output}: for research, and no medical device")
+    return 0
+
+
+def _described(model: Model) -> Section:
+    recipe, scores = model.recipe, model.recipe["scores"]
+    columns, classes = recipe["columns"], recipe["classes"]
+    more = f" and {len(columns) - _MOST_NAMED} more" * (len(columns) > _MOST_NAMED)
+    kind = f"Classes: {', '.join(map(str, classes))}." if classes else "A regression."
+    lines = [
+        f"{kind} Windows of {recipe['window']:g} s.",
+        f"Columns: {', '.join(columns[:_MOST_NAMED])}{more}.",
+        "Means over subjects, each predicted by a model that was trained without them.",
+    ]
+    cells = [f"{own:,}" if isinstance(own, int) else f"{own:.3f}" for own in scores.values()]
+    title = f"{recipe['target']}, by {recipe['model']}"
+    return Section(title, lines[: 2 + (scores["subjects"] > 1)], [list(scores), cells])

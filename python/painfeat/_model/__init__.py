@@ -1,0 +1,1 @@
+"""A stored model, and applying it. Its live path needs NumPy and ONNX Runtime alone."""

@@ -1,0 +1,141 @@
+"""A trained model with its recipe."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+from .._signal.recording import Recording, Signal
+from .calibration import Rest, checked_rest
+from .live import ModelStream
+from .runtime import Runtime
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+AnyPath: TypeAlias = str | os.PathLike[str]
+
+
+class Model:
+    """A trained model, which goes from samples to predictions. It is no medical device.
+
+    ``painfeat train`` and `painfeat.evaluate.train` make one, and `load` opens its file.
+
+    Attributes
+    ----------
+    recipe : dict
+        Its signals with their rates and sets, its window, columns, calibration and classes, and its
+        scores on subjects that were left out.
+    """
+
+    def __init__(self, content: bytes) -> None:
+        self._runtime = Runtime(content)
+        self.recipe: dict[str, Any] = json.loads(self._runtime.recipe.text())
+
+    @classmethod
+    def load(cls, path: AnyPath) -> Self:
+        """Open an ONNX file that painfeat wrote. No code in it is run."""
+        try:
+            return cls(Path(path).read_bytes())
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
+
+    def save(self, path: AnyPath) -> None:
+        """Write it as one ONNX file, whole or not at all."""
+        from .._pipeline.store import replacing
+
+        with replacing(Path(path)) as draft:
+            draft.write_bytes(self._runtime.content)
+
+    def predict(
+        self,
+        inputs: Recording | Signal | AnyPath | Iterable[AnyPath],
+        *,
+        signal: str | Mapping[str, str] | None = None,
+        hop: float | None = None,
+        labels: "AnyPath | pd.DataFrame | None" = None,
+        rest: Rest | None = None,
+        subject_from: str | None = None,
+        n_jobs: int | None = None,
+        **reading: Any,  # noqa: ANN401
+    ) -> "pd.DataFrame":
+        """Cut, flag and measure recordings as the training table was, and predict each window.
+
+        A signal with a higher rate than the model knows is resampled, with a warning. One with a
+        lower rate, another unit or another kind is refused.
+
+        Parameters
+        ----------
+        inputs : Recording, Signal, path or list of paths
+            What `painfeat.io.read` gave, or files and folders as for `painfeat.io.extract`.
+        signal : str or dict, optional
+            What the recordings call the model's signal, or each of them: ``{"EDA": "Channel 3"}``.
+        hop : float, optional
+            The seconds from one window's start to the next; by default as in training. With it, a
+            model of windows at events slides too.
+        labels : path or DataFrame, optional
+            For files: spans to cut the windows in, whose labels come along.
+        rest : (float, float), optional
+            For a model that calibrates on a rest, in place of `labels`: its times in seconds.
+        subject_from : {"name", "code", "parent"}, optional
+            What names a file's subject. A subject is calibrated once.
+        n_jobs : int, optional
+            The most threads to use.
+        **reading
+            What a file can leave open, such as `fs`; see `painfeat.io.read`.
+
+        Returns
+        -------
+        DataFrame
+            ``source``, ``subject``, ``start_s``, ``end_s``, ``quality``, any labels,
+            ``prediction``, and each ``p_<class>``. A window that is flagged or calibrates has none.
+        """
+        from .._readers.options import ReadOptions
+        from . import files  # A stream must not need pandas.
+
+        recipe = self._runtime.recipe
+        if isinstance(inputs, Signal):
+            inputs, signal = Recording({inputs.name: inputs}), signal or ""
+        rest = checked_rest(rest, recipe.calibration)
+        settings = files.settings_of(recipe, signal, hop, ReadOptions(**reading), subject_from)
+        parts, label_names = files.rows_of(recipe, inputs, labels, settings, rest, n_jobs)
+        return files.predictions_of(self._runtime, parts, label_names, rest)
+
+    def stream(
+        self,
+        fs: float | Mapping[str, float],
+        *,
+        hop: float | None = None,
+        delay: float | None = None,
+        rest: Rest | None = None,
+    ) -> ModelStream:
+        """Start one subject's live predictions. They need NumPy and ONNX Runtime alone.
+
+        Parameters
+        ----------
+        fs : float or dict
+            The rate in Hz at which the samples come, or each signal's: ``{"EDA": 4, "BVP": 64}``.
+            A higher rate than the model knows is resampled, by SciPy. A lower one is refused.
+        hop : float, optional
+            The seconds from one window's start to the next; by default as in training.
+        delay : float, optional
+            The seconds to wait after a window's end. By default it is 4 for EDA, whose artefacts
+            are known by then, and 0 for other signals. With less, some artefacts pass as ``ok``.
+        rest : (float, float), optional
+            For a model that calibrates on a rest: its times, in seconds from the first sample.
+
+        Returns
+        -------
+        ModelStream
+            With ``push(samples)`` and ``flush()``. Memory does not grow with time.
+        """
+        return ModelStream(self._runtime, fs, hop, delay, rest)
+
+    def __repr__(self) -> str:
+        recipe = self._runtime.recipe
+        signals = ", ".join(own.title for own in recipe.signals)
+        return f"<Model: {recipe.target} by {recipe.model}, from {recipe.window:g} s of {signals}>"
+
+    def __reduce__(self) -> Any:  # noqa: ANN401
+        raise TypeError("a Model is not pickled: use its save and load")

@@ -1,0 +1,199 @@
+"""Turns a fitted pipeline into one ONNX graph, which is checked to predict as it does.
+
+skl2onnx converts the model. What it holds in single precision, or lacks, is a few nodes here.
+"""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC, SVR
+from sklearn.tree import BaseDecisionTree
+
+from .._model.runtime import CHECKSUM, INPUT, RECIPE, UNSEALED, onnx_library, sealed, session_of
+from .._util.types import Floats, Mask
+from ._estimators import EqualPriors
+from ._folds import probabilities
+from ._models import Model
+
+#: Of a probability, or of a regression's largest target if that is over 1.
+TOLERANCE = 1e-5
+
+# ONNX Runtime runs these in double precision. scikit-learn's own trees work in single.
+_IN_DOUBLE = (
+    *(LogisticRegression, QuadraticDiscriminantAnalysis, GaussianNB, KNeighborsClassifier),
+    *(LinearRegression, KNeighborsRegressor, MLPRegressor),
+)
+_TREES = (
+    *(BaseDecisionTree, RandomForestClassifier, RandomForestRegressor),
+    *(ExtraTreesClassifier, ExtraTreesRegressor),
+)
+_OPSETS = {"": 18, "ai.onnx.ml": 3}
+_IR_VERSION = 8
+_FLOAT, _INT64, _DOUBLE = 1, 7, 11  # As in onnx.TensorProto.
+_LAST = np.array([1])
+
+
+class _Graph:
+    """Collects nodes, whose inputs are earlier nodes' names or arrays."""
+
+    def __init__(self) -> None:
+        self.onnx = onnx_library("onnx", "train")
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def __call__(self, operator: str, *inputs: Any, name: str = "", **attributes: Any) -> str:  # noqa: ANN401
+        name = name or f"{operator}{len(self.nodes)}"
+        names = [own if isinstance(own, str) else self._constant(own) for own in inputs]
+        self.nodes.append(self.onnx.helper.make_node(operator, names, [name], **attributes))
+        return name
+
+    def _constant(self, values: Any) -> str:  # noqa: ANN401
+        name = f"constant{len(self.constants)}"
+        self.constants.append(self.onnx.numpy_helper.from_array(np.asarray(values), name))
+        return name
+
+    def converted(self, model: Model, x: str, width: int, is_classifier: bool) -> str:
+        """Add a model through skl2onnx, and give its probabilities or its estimate."""
+        dtype, code = (
+            (np.float64, _DOUBLE) if isinstance(model, _IN_DOUBLE) else (np.float32, _FLOAT)
+        )
+        options = {"zipmap": False} if is_classifier else None
+        whole = onnx_library("skl2onnx", "train").to_onnx(
+            model, np.zeros((1, width), dtype), options=options, target_opset=_OPSETS
+        )
+        if isinstance(model, _TREES):
+            self._route_missing(whole.graph, getattr(model, "estimators_", [model]))
+        graph = self.onnx.compose.add_prefix_graph(whole.graph, "model_")
+        self("Cast", x, to=code, name=graph.input[0].name)
+        self.nodes += graph.node
+        self.constants += graph.initializer
+        return self("Cast", graph.output[-1].name, to=_DOUBLE)
+
+    def _route_missing(self, graph: Any, trees: list[Model]) -> None:  # noqa: ANN401
+        """Send NaN down the branch that each split learned, which skl2onnx 1.20 does not."""
+        (node,) = (own for own in graph.node if own.op_type.startswith("TreeEnsemble"))
+        lists = {own.name: own.ints for own in node.attribute}
+        sides = [own.tree_.missing_go_to_left.tolist() for own in trees]
+        splits = zip(lists["nodes_treeids"], lists["nodes_nodeids"], strict=True)
+        lists["nodes_missing_value_tracks_true"][:] = [sides[tree][at] for tree, at in splits]
+
+    def content(self, width: int, classes: int, recipe: str) -> bytes:
+        """Give the file."""
+        helper = self.onnx.helper
+        value = helper.make_tensor_value_info
+        outputs = [value("prediction", _INT64 if classes else _DOUBLE, [None])]
+        outputs += [value("probabilities", _DOUBLE, [None, classes])] * bool(classes)
+        inputs = [value(INPUT, _DOUBLE, [None, width])]
+        model = helper.make_model(
+            helper.make_graph(self.nodes, "painfeat", inputs, outputs, self.constants),
+            opset_imports=[helper.make_opsetid(*own) for own in _OPSETS.items()],
+            ir_version=_IR_VERSION,
+            producer_name="painfeat",
+        )
+        helper.set_model_props(model, {RECIPE: recipe, CHECKSUM: UNSEALED})
+        return sealed(model.SerializeToString())
+
+
+def used_by(pipeline: Pipeline) -> Mask:
+    """Tell the columns that pass the pipeline's selection."""
+    steps = pipeline.named_steps
+    is_used = steps["select"].get_support() if "select" in steps else True
+    return np.broadcast_to(is_used, pipeline.n_features_in_)
+
+
+def as_onnx(pipeline: Pipeline, X: Floats, is_classifier: bool, recipe: str) -> bytes:
+    """Give the file, whose input is the columns that are `used_by` it. It must agree on `X`."""
+    steps, is_used, graph, x = pipeline.named_steps, used_by(pipeline), _Graph(), INPUT
+    if "impute" in steps:
+        x = graph("Where", graph("IsNaN", x), steps["impute"].statistics_[is_used], x)
+    if "scale" in steps:
+        x = graph("Div", graph("Sub", x, steps["scale"].mean_), steps["scale"].scale_)
+    model, width = steps["model"], int(is_used.sum())
+    model = model.best_estimator_ if isinstance(model, GridSearchCV) else model
+    if is_classifier:
+        shares, votes = _classifier(graph, model, x, width)
+        # Rounding lets a tie go to the first class, as it does in scikit-learn.
+        votes = votes or graph("Round", graph("Div", shares, TOLERANCE / 5))
+        graph("ArgMax", votes, axis=1, keepdims=0, name="prediction")
+        graph("Identity", shares, name="probabilities")
+    else:
+        if _is_machine(model):
+            estimate = _margins(graph, model, x, model.dual_coef_.T)
+        else:
+            estimate = graph.converted(model, x, width, is_classifier=False)
+        graph("Reshape", estimate, np.array([-1]), name="prediction")
+    content = graph.content(width, len(model.classes_) if is_classifier else 0, recipe)
+    _check(session_of(content), pipeline, X[:: 1 + len(X) // 1000], is_used)
+    return content
+
+
+def _classifier(graph: _Graph, model: Model, x: str, width: int) -> tuple[str, str | None]:
+    """Give the probabilities, and the votes if it is those that decide."""
+    if isinstance(model, EqualPriors):
+        odds = graph("Div", _classifier(graph, model.estimator_, x, width)[0], 1.0 * model.counts_)
+        return graph("Div", odds, graph("ReduceSum", odds, _LAST)), None
+    if _is_machine(model):
+        return _one_against_one(graph, model, x)
+    if isinstance(model, LinearDiscriminantAnalysis):
+        # skl2onnx 1.20 doubles the log-odds of two classes. This has the same formula.
+        fitted, model = model, LogisticRegression()
+        for name in ("coef_", "intercept_", "classes_", "n_features_in_"):
+            setattr(model, name, getattr(fitted, name))
+    return graph.converted(model, x, width, is_classifier=True), None
+
+
+def _is_machine(model: Model) -> bool:
+    """Tell a support vector machine, whose large weights cancel too much for single precision."""
+    return isinstance(model, SVC | SVR) and model.kernel in ("rbf", "linear")
+
+
+def _margins(graph: _Graph, model: Model, x: str, weights: Floats) -> str:
+    vectors = model.support_vectors_
+    if model.kernel == "linear":
+        return graph("Add", graph("MatMul", x, vectors.T @ weights), model.intercept_)
+    lengths = graph("Add", graph("ReduceSumSquare", x, _LAST), (vectors**2).sum(axis=1))
+    distances = graph("Sub", lengths, graph("MatMul", x, 2 * vectors.T))
+    kernel = graph("Exp", graph("Mul", distances, -np.float64(model._gamma)))
+    return graph("Add", graph("MatMul", kernel, weights), model.intercept_)
+
+
+def _one_against_one(graph: _Graph, model: Model, x: str) -> tuple[str, str]:
+    """Give what `probabilities` makes of scikit-learn's decision function, and the votes."""
+    count = len(model.classes_)
+    if count == 2:
+        margins = graph("Mul", _margins(graph, model, x, model.dual_coef_.T), np.array([0.0, 1.0]))
+        return graph("Softmax", margins), margins
+    first, second = np.transpose(list(combinations(range(count), 2)))
+    owners = np.repeat(np.arange(count), model.n_support_)[:, None]
+    weights = (owners == first) * model.dual_coef_[second - 1].T
+    weights += (owners == second) * model.dual_coef_[first].T
+    margins, sides = _margins(graph, model, x, weights), np.eye(count)
+    wins = graph("Cast", graph("Greater", margins, 0.0), to=_DOUBLE)
+    signs = sides[first] - sides[second]
+    votes = graph("Add", graph("MatMul", wins, signs), sides[second].sum(axis=0))
+    sums = graph("MatMul", margins, signs)
+    leaning = graph("Div", sums, graph("Mul", graph("Add", graph("Abs", sums), 1.0), 3.0))
+    return graph("Softmax", graph("Add", votes, leaning)), votes
+
+
+def _check(session: Any, pipeline: Pipeline, X: Floats, is_used: Mask) -> None:  # noqa: ANN401
+    stored: NDArray[Any] = session.run(None, {INPUT: np.ascontiguousarray(X[:, is_used])})[-1]
+    own = probabilities(pipeline, X) if stored.ndim == 2 else np.ravel(pipeline.predict(X))
+    assert own is not None
+    if not (error := np.abs(stored - own).max()) <= TOLERANCE * max(1, np.abs(own).max()):
+        raise ValueError(f"in ONNX its predictions would be off by up to {error:.2g}")

@@ -1,0 +1,167 @@
+"""From a table of features to a model that can be stored."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import is_regressor
+
+from .. import _core
+from .._model.calibration import Calibration, checked_calibration
+from .._model.model import Model as StoredModel
+from .._model.recipe import ModelRecipe
+from .._pipeline.table_sets import TableSets
+from .._util.parameters import as_names, count, flag
+from .._util.types import Names
+from .._util.warnings import warn
+from . import _calibrating
+from ._classification import classifiers
+from ._data import name_lost_labels, usable
+from ._guards import MOST_CLASSES
+from ._models import CLASSIFIERS, REGRESSORS, Grid, Model
+from ._onnx import as_onnx, used_by
+from ._recipe import Recipe, recipes
+from ._regression import regression as held_out_regression
+from ._scores import METRICS
+from ._stored_recipe import checked_record, cutting_of, in_recorded_order, signals_of
+from ._summary import summary
+
+
+def train(
+    table: pd.DataFrame,
+    target: str,
+    *,
+    features: Names | None = None,
+    model: Model = None,
+    regression: bool | None = None,
+    calibrate: Calibration | None = None,
+    balanced: bool = True,
+    tune: bool | Grid = False,
+    top: int | None = None,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+    scheduler: object = None,
+) -> StoredModel:
+    """Score a model on subjects that are left out, and then fit it on all, as ``painfeat train``.
+
+    Parameters
+    ----------
+    table : DataFrame
+        As `painfeat.io.extract` or `painfeat.io.read_features` gives it, or some of its rows.
+    target : str
+        The label to predict.
+    features : str or list of str, optional
+        Signals, sets or columns, which are used together; by default all. A window is left out if
+        one of their signals is flagged.
+    model : str or estimator, optional
+        A name as in `levels` or `regression`, or anything that skl2onnx converts. The default is
+        ``"forest"`` for classes, and ``"svr"`` for a regression.
+    regression : bool, optional
+        By default it is one if the model can be nothing else, or the target has over 20 numbers.
+    calibrate : float or (str, str), optional
+        A subject's first seconds, or the column and value of their rest; see `calibrate`.
+    balanced : bool
+        Whether each class weighs the same.
+    tune : bool or dict
+        Whether to search the model's named grid, or which grid, by folds of subjects.
+    top : int, optional
+        How many of the most important features to keep. Only those are ever computed again.
+    random_state, n_jobs, scheduler
+        The seed, the most processes, and a Dask cluster for the folds.
+
+    Returns
+    -------
+    Model
+        Its ``recipe["scores"]`` are means over subjects, in up to 10 folds of them for classes, and
+        one at a time for a regression. A single subject gives no score.
+    """
+    record, calibration = checked_record(table), checked_calibration(calibrate)
+    stored = TableSets(table.columns, record)
+    columns = in_recorded_order(_chosen(stored, features), record)
+    if target not in table or target in columns:
+        raise ValueError(f"the target must be a label of the table, got {target!r}")
+    is_regression = _is_regression(table[target], model, regression)
+    model = ("svr" if is_regression else "forest") if model is None else model
+    settings: dict[str, Any] = {"tune": tune, "top": None if top is None else count("top", top)}
+    settings |= {} if is_regression else {"balanced": balanced}
+    (recipe,) = recipes([(None, model)], is_classifier=not is_regression, **settings)
+    cutting, _ = cutting_of(table, record), signals_of(columns, record)
+    _require_conversion(recipe, len(columns))
+
+    if calibration:
+        table = _calibrating.calibrate(table, calibration, columns)
+    X = table[columns].to_numpy(float, copy=True)
+    X[~_calibrating.has_each_signal(table, stored, columns)] = np.nan
+    data = usable(X, table[target], table["subject"], scale=False, times=table)
+    if is_regression and data.y.dtype.kind not in "biuf":
+        raise ValueError(f"regression needs numbers as labels, got {data.y[0].item()!r}")
+    name_lost_labels(data)
+    classes, (X,) = None if is_regression else data.classes(), data.sets.values()
+    scores: dict[str, float] = {"subjects": len(data.names), "windows": len(X)}
+    if len(data.names) > 1:
+        settings |= {"random_state": random_state, "n_jobs": n_jobs, "scheduler": scheduler}
+        labelled = X, data.y, data.subjects
+        settings["times"] = table.iloc[data.rows]
+        if is_regression:
+            held_out = held_out_regression(*labelled, model=model, scale=False, **settings)
+        else:
+            held_out = classifiers(*labelled, models=[model], **settings)
+        means = summary(held_out).iloc[0].dropna()
+        scores |= {name: float(means[name]) for name in METRICS if name in means}
+    else:
+        warn(UserWarning("with one subject, none can be left out: the model has no score"))
+
+    y = data.y.astype(np.float64) if classes is None else np.searchsorted(classes, data.y)
+    pipeline = recipe.fitted(X, y, data.subjects, count("random_state", random_state, least=0))
+    kept = np.array(columns)[used_by(pipeline)].tolist()
+    stored_recipe = ModelRecipe(
+        painfeat=_core.VERSION,
+        signals=signals_of(kept, record),
+        columns=kept,
+        calibration=calibration,
+        target=target,
+        classes=classes,
+        model=recipe.title,
+        scores=scores,
+        **cutting,
+    )
+    try:
+        return StoredModel(as_onnx(pipeline, X, not is_regression, stored_recipe.text()))
+    except ValueError as error:
+        raise ValueError(f"{recipe.title} cannot be stored: {error}") from None
+
+
+def _chosen(stored: TableSets, features: Names | None) -> list[str]:
+    if features is None:
+        return stored.all_columns()
+    names = (part.strip() for own in as_names("features", features) for part in own.split("+"))
+    return [
+        c for name in names for c in (stored.columns_of(name) if stored.knows(name) else [name])
+    ]
+
+
+def _is_regression(y: "pd.Series[Any]", model: Model, stated: bool | None) -> bool:
+    if stated is not None:
+        return flag("regression", stated)
+    if model is not None and not isinstance(model, str):
+        return bool(is_regressor(model))
+    if (model in REGRESSORS) != (model in CLASSIFIERS):
+        return model in REGRESSORS
+    return pd.api.types.is_numeric_dtype(y) and y.nunique() > MOST_CLASSES
+
+
+def _require_conversion(recipe: Recipe, width: int) -> None:
+    """Fit and convert it on a little noise, so that a failure comes before the long work."""
+    X, codes = np.random.default_rng(0).normal(size=(60, width)), np.arange(60) % 2
+    with warnings.catch_warnings(action="ignore"):
+        pipeline = replace(recipe, grid=None, top=None).fitted(X, codes, np.arange(60) % 5, 0)
+    try:
+        as_onnx(pipeline, X, recipe.is_classifier, "")
+    except ImportError:
+        raise
+    except Exception as error:  # The converters' errors share no other base.
+        raise ValueError(
+            f"{recipe.title} cannot be stored as ONNX: choose another model, such as forest"
+        ) from error
