@@ -37,6 +37,7 @@ __all__ = [
     "is_inverted",
     "low_pass",
     "nearest_words",
+    "outline",
     "scr_peaks",
     "simd_level",
     "simd_levels",
@@ -258,6 +259,9 @@ def scr_peaks(
     batch: Batch, fs: float, detector: Detector, keep_artefacts: bool
 ) -> tuple[_Floats, str | None]: ...
 def eda_artefacts(batch: Batch, fs: float, out: _Marks) -> str | None: ...
+def outline(
+    samples: _Floats, largest_step: float
+) -> tuple[float, float, int, int, bool] | None: ...
 def cover_recoveries(samples: _Floats, marked: _Marks, fs: float) -> None: ...
 def bridge(samples: _Floats, marked: _Marks, fs: float, out: _Floats) -> None: ...
 def event_responses(

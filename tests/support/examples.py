@@ -18,7 +18,7 @@ from support.layouts import write_biovid, write_wristband
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MODULES = [pf, pf.bow, pf.datasets, pf.evaluate, pf.face, pf.fnirs, pf.io, pf.learned, pf.plot]
-COMMAND = re.compile(r"(?m)^painfeat (?:extract|evaluate|compare) .*")
+COMMAND = re.compile(r"(?m)^painfeat (?:extract|evaluate|compare|train|predict|bench --model) .*")
 
 
 def python_blocks(page):

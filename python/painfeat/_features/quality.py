@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from .._signal.cut import Windows
 from .._signal.recording import Signal
 from .._util.parameters import real
@@ -114,7 +115,7 @@ class Inspector:
         self, signal: Signal, mains: float, invert: bool | None, marks: Mask | None = None
     ) -> None:
         self.signal, self.mains, self.repair = signal, mains, Repair(signal, marks)
-        self._stated_invert = invert
+        self._kind, self._stated_invert = signal.kind, invert
 
     @cached_property
     def invert(self) -> bool:
@@ -126,6 +127,10 @@ class Inspector:
 
         A caller that finds the beats of the usable windows itself need not have them sought twice.
         """
+        if len(windows) == 1 and not self.repair.has_marks:
+            x = np.asarray(windows.X, np.float64)
+            if self._is_plainly_sound(x[0]) and not (seeks_beats and self._kind in HEARTS):
+                return [OK], x
         with np.errstate(invalid="ignore", over="ignore"):
             x, is_repaired, is_spoilt = self.repair.of(windows)
             faults = self._faults(x, windows, is_repaired, is_spoilt)
@@ -138,6 +143,30 @@ class Inspector:
             qualities[row] = "+".join(name for name in faults if faults[name][row])
         return qualities, x
 
+    def _bounds(self) -> tuple[float, float, float]:
+        """Give the least and the most that the signal can be, and its largest possible step."""
+        signal, (least, most), steepest = self.signal, (-np.inf, np.inf), np.inf
+        if self.repair.applies:
+            least, most = EDA_RANGE
+        elif is_eda(signal):
+            (least, most), steepest = EDA_RANGE, _EDA_SLOPE / signal.fs
+        elif self._kind == "temp" and signal.unit == "°C":
+            least, most = _SKIN_RANGE
+        if signal.limits:  # A larger step is a counter wrapping round.
+            steepest = min(steepest, (signal.limits[1] - signal.limits[0]) / 2)
+        return least, most, steepest
+
+    def _is_plainly_sound(self, x: Floats) -> bool:
+        """Tell a window that comes near no fault, far sooner than `_faults` can for one alone."""
+        least, most, steepest = self._bounds()
+        if not (x.flags.aligned and (outline := _core.outline(x, steepest))):
+            return False
+        low, high, at_low, at_high, has_jump = outline
+        floor, ceiling = _just_inside(self.signal.limits) if self.signal.limits else (least, most)
+        is_inside = max(least, floor) < low and high < min(most, ceiling)
+        is_free = max(at_low, at_high) < _fewest_in_a_pile(len(x))
+        return is_inside and is_free and high - low >= _STILL and not has_jump
+
     def _faults(
         self, x: Floats, windows: Windows, is_repaired: Mask, is_spoilt: Mask
     ) -> dict[str, Mask]:
@@ -147,12 +176,7 @@ class Inspector:
             x = np.where(np.isfinite(x), x, np.nan)
             low, high = np.fmin.reduce(x, axis=1), np.fmax.reduce(x, axis=1)
 
-        least, most, steepest = -np.inf, np.inf, np.inf
-        if is_eda(signal):
-            least, most = EDA_RANGE
-            steepest = np.inf if self.repair.applies else _EDA_SLOPE / signal.fs
-        elif signal.kind == "temp" and signal.unit == "°C":
-            least, most = _SKIN_RANGE
+        least, most, steepest = self._bounds()
         out_of_range, flat = (low < least) | (high > most), low == high
         if is_eda(signal):
             flat = (flat & out_of_range) | self._is_still(windows, high - low < _STILL)
@@ -169,11 +193,8 @@ class Inspector:
             if signal.kind != "eda":
                 clipped |= _piles_up(x, low)
         if signal.limits:
-            floor, ceiling = signal.limits
-            margin = 1e-9 * (ceiling - floor)
-            clipped |= ((x <= floor + margin) | (x >= ceiling - margin)).sum(axis=1) >= 3
-            # A larger step is a counter wrapping round.
-            steepest = min(steepest, (ceiling - floor) / 2)
+            floor, ceiling = _just_inside(signal.limits)
+            clipped |= ((x <= floor) | (x >= ceiling)).sum(axis=1) >= 3
         jump: Any = np.zeros(len(x), bool)
         if steepest < np.inf:
             jump = (np.abs(x[:, 1:] - x[:, :-1]) > steepest).any(axis=1)
@@ -225,9 +246,18 @@ def _chunks(windows: Windows) -> list[slice]:
     return [slice(start, start + size) for start in range(0, len(windows), size)]
 
 
+def _just_inside(limits: tuple[float, float]) -> tuple[float, float]:
+    margin = 1e-9 * (limits[1] - limits[0])
+    return limits[0] + margin, limits[1] - margin
+
+
+def _fewest_in_a_pile(length: int) -> float:
+    return max(5, 0.01 * length)
+
+
 def _piles_up(x: Floats, extreme: Floats) -> Mask:
     """Find windows that hold their extreme far longer than a smooth, quantised peak would."""
-    held: Mask = (x == extreme[:, None]).sum(axis=1) >= max(5, 0.01 * x.shape[1])
+    held: Mask = (x == extreme[:, None]).sum(axis=1) >= _fewest_in_a_pile(x.shape[1])
     if held.any():
         away = np.sort(np.abs(x[held] - extreme[held, None]))
         # Each sample's level, counted from the extreme. All that are missing share the last.

@@ -57,6 +57,7 @@ class Repair:
     def __init__(self, signal: Signal, marks: Mask | None = None) -> None:
         self.signal, self._given = signal, marks
         self.applies = is_eda(signal) and signal.fs >= CORE.least_artefact_rate
+        self._has_marks: bool | None = None if self.applies else False
 
     @cached_property
     def values(self) -> Floats:
@@ -113,7 +114,7 @@ class Repair:
         """Bridge the artefacts in each window where they cover little. A gap is never bridged."""
         x = np.asarray(windows.X, np.float64)
         is_repaired, is_spoilt = np.zeros((2, len(x)), bool)
-        if not (self.applies and self._has_marks):
+        if not self.has_marks:
             return RepairedWindows(x, is_repaired, is_spoilt)
         marked = _cut(self.marked.view(np.uint8), windows).view(bool)
         shares = marked.mean(axis=1)
@@ -133,9 +134,13 @@ class Repair:
             x[rows[is_sound]], is_repaired[rows[is_sound]] = bridged[is_sound], True
         return RepairedWindows(x, is_repaired, (shares > 0) & ~is_repaired)
 
-    @cached_property
-    def _has_marks(self) -> bool:
-        return bool(np.count_nonzero(self.marked if self._given is None else self._given))
+    @property
+    def has_marks(self) -> bool:
+        """Whether there is any artefact."""
+        if self._has_marks is None:
+            marks = self.marked if self._given is None else self._given
+            self._has_marks = bool(marks[marks.argmax()]) if len(marks) else False
+        return self._has_marks
 
 
 def _cut(values: NDArray[Any], windows: Windows) -> NDArray[Any]:

@@ -1,7 +1,7 @@
 """Features and responses of a signal that arrives piece by piece."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -45,6 +45,9 @@ class FlaggedRows(StreamRows):
 
 def as_samples(samples: ArrayLike, fs: float, unit: str | None, is_vector: bool = False) -> Floats:
     """Check what is pushed. Three axes become their magnitude."""
+    is_plain = type(samples) is np.ndarray and samples.dtype == np.float64 and samples.flags.carray
+    if is_plain and (row := cast(Floats, samples)).ndim == 1 and not is_vector:
+        return row
     if type(samples) is not np.ndarray and not isinstance(samples, float):
         stated = tuple(metadata_of(samples))
         agreed_rate(fs, stated)

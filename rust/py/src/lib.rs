@@ -40,7 +40,7 @@ mod _core {
     #[pymodule_export]
     use crate::responses::{Responses, bridge, cover_recoveries, eda_artefacts, event_responses};
     #[pymodule_export]
-    use crate::stream::{LiveDetector, LiveMarker, Stream};
+    use crate::stream::{LiveDetector, LiveMarker, Stream, outline};
     #[pymodule_export]
     use crate::table::{Columns, Numbers, clock_knots, csv_rows, split_table};
 

@@ -134,17 +134,19 @@ impl LiveMarker {
             (mark, _) => marks.extend(mark.map(|mark| (mark.start, mark.end))),
         };
         py.detach(|| {
-            for &sample in samples {
-                if sample.is_finite() {
-                    add(marker.push(sample));
-                } else {
-                    let lost = marker.samples_seen();
-                    add(marker.restart(lost + 1));
-                    add(Some(lost..lost + 1));
-                }
-            }
+            marker.push_all(samples, |mark| add(Some(mark)));
             add(flush.then(|| marker.restart(marker.samples_seen())).flatten());
         });
         Ok((marks, marker.settled()))
     }
+}
+
+/// One window's lowest and highest sample, the counts of each, and whether it has a larger step.
+#[pyfunction]
+pub fn outline(
+    samples: PyReadonlyArray1<f64>,
+    largest_step: f64,
+) -> Option<(f64, f64, usize, usize, bool)> {
+    let own = painfeat_core::dsp::outline::outline(samples.as_slice().ok()?, largest_step)?;
+    Some((own.min, own.max, own.at_min, own.at_max, own.has_jump))
 }

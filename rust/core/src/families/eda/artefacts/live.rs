@@ -32,12 +32,39 @@ impl LiveMarker {
     /// Takes a finite sample, and gives the samples to mark if there are new ones.
     #[inline]
     pub fn push(&mut self, sample: f64) -> Option<Range<u64>> {
-        self.next += 1;
-        self.block.push(sample);
+        self.push_within_block(&[sample])
+    }
+
+    /// Takes any samples, and calls `mark` with each run to mark. A lost sample is one, and the
+    /// signal starts afresh after it.
+    pub fn push_all(&mut self, mut samples: &[f64], mut mark: impl FnMut(Range<u64>)) {
+        while !samples.is_empty() {
+            let next = &samples[..samples.len().min(self.rules.block - self.block.len())];
+            // Without a branch for each sample, this check takes whole vectors.
+            let is_whole = next.iter().fold(true, |all, x| all & x.is_finite());
+            let finite = if is_whole {
+                next.len()
+            } else {
+                next.iter().take_while(|x| x.is_finite()).count()
+            };
+            self.push_within_block(&next[..finite]).into_iter().for_each(&mut mark);
+            if !is_whole {
+                let lost = self.next;
+                self.restart(lost + 1).into_iter().for_each(&mut mark);
+                mark(lost..lost + 1);
+            }
+            samples = &samples[finite + usize::from(!is_whole)..];
+        }
+    }
+
+    #[inline]
+    fn push_within_block(&mut self, samples: &[f64]) -> Option<Range<u64>> {
+        self.next += samples.len() as u64;
+        self.block.extend_from_slice(samples);
         if self.block.len() < self.rules.block {
             return None;
         }
-        let before = self.before.replace(sample).unwrap_or(self.block[0]);
+        let before = self.before.replace(self.block[self.rules.block - 1]).unwrap_or(self.block[0]);
         let (level, jump) = summary(&self.rules, before, &self.block);
         self.block.clear();
         let first = self.judge.next(&self.rules, level, jump)?;

@@ -1,0 +1,165 @@
+"""``painfeat train``, ``predict`` and ``bench --model``."""
+
+import io
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import painfeat as pf
+from painfeat._cli import main
+from support.models import RATES, assert_same_predictions, recording, write_study
+
+LACKING = ["pandas", "scipy", "sklearn", "bs4", "tqdm", "joblib", "onnx", "skl2onnx"]
+BARE_COMMAND = (
+    f"import sys; sys.modules.update(dict.fromkeys({LACKING}))\n"
+    "from painfeat._cli import console; sys.exit(console())"
+)
+
+
+def run(line):
+    return main(line.split())
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder := tmp_path_factory.mktemp("trained"))
+        write_study(folder)
+        sets = "EDA:hcf,BVP:ppg,TEMP:temperature"
+        assert run(f"extract study --window 10 --labels spans.csv --features {sets} -o t.csv") == 0
+        train = "train t.csv --target pain --model logistic --jobs 1"
+        assert run(f"{train} --features EDA -o eda.onnx") == 0
+        assert run(f"{train} --features EDA,TEMP --calibrate 30 -o two.onnx") == 0
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def _inside(trained, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(trained, tmp_path / "copy"))
+
+
+@pytest.fixture
+def piped(monkeypatch, capsys):
+    def piped(options, text):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+        status, printed = run(f"predict {options}"), capsys.readouterr()
+        return status, pd.read_csv(io.StringIO(printed.out or "none")), printed.err
+
+    return piped
+
+
+def from_file(model):
+    return pf.Model.load(model).predict("study/S0.npz")
+
+
+def test_train_prints_the_score_that_evaluate_gives(capsys):
+    options = "t.csv --target hurt --features EDA --model lda --calibrate 30 --jobs 1"
+    assert run(f"evaluate {options} --protocol classifiers -o s.csv") == 0
+    assert "12 of 84 windows" in capsys.readouterr().err
+    assert run(f"train {options} -o m.onnx") == 0
+    score = pd.read_csv("s.csv")["balanced_accuracy"].mean()
+    assert capsys.readouterr().out.splitlines()[-1].split()[:3] == ["4", "72", f"{score:.3f}"]
+
+
+def test_predict_writes_each_window_and_goes_on_after_a_bad_file(capsys):
+    Path("study/broken.npz").write_text("no")
+    assert run("predict two.onnx study -o p.csv") == 3
+    assert "12 calibrating; 84 predicted" in capsys.readouterr().err
+    rows = pd.read_csv("p.csv")
+    keys = ["source", "subject", "start_s", "end_s", "quality", "prediction"]
+    assert list(rows) == [*keys, "p_mild", "p_none", "p_severe"]
+    assert_same_predictions(rows[:24].iloc[:, 1:], from_file("two.onnx"))
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("train t.csv --target pain --scale -o m.onnx", "give --calibrate"),
+        ("train t.csv --target pain --model som -o m.onnx", "cannot be stored"),
+        ("train t.csv --target pain --calibrate stage=nap -o m.onnx", "no window has that label"),
+        ("train t.csv --target pain --regression -o m.onnx", "needs numbers"),
+        ("train t.csv --target pain -o m.pkl", "must end in .onnx"),
+        ("evaluate t.csv --target pain --scale --calibrate 30", "give one of them"),
+        ("predict t.csv study -o p.csv", "t.csv: it is damaged, or is no ONNX model"),
+        ("predict none.onnx study -o p.csv", "No such file"),
+        ("predict eda.onnx study", "give -o"),
+        ("predict eda.onnx study/S0.npz --signal TEMP -o p.csv", "'TEMP' is not"),
+        ("predict eda.onnx study --rest 0,30 -o p.csv", "--rest goes with"),
+        ("predict eda.onnx -", "give --fs"),
+        ("predict eda.onnx - --fs 8 --unit nS", "--unit goes with files"),
+        ("bench --model eda.onnx --fs 4", "does not go with --model"),
+    ],
+)
+def test_an_error_is_one_line(capsys, line, cause):
+    assert run(line) == 1
+    (said,) = capsys.readouterr().err.splitlines()
+    assert cause in said
+    assert not {"m.onnx", "p.csv"} & {own.name for own in Path().iterdir()}
+
+
+@pytest.mark.parametrize(
+    ("head", "form"),
+    [
+        ("", "{x}\n"),
+        ("\ufeff", "{x}\r\n\r\n"),
+        ("value\n", " {x} \n"),
+        ("time,GSR,TEMP\n", "{k},{x},\n"),
+        ('"a";"EDA (µS)"\n', "b;{x}\n"),
+        ("", "HR 60\neda {x}\n"),
+    ],
+)
+def test_standard_input_as_scripts_write_it(piped, head, form):
+    lines = (form.format(k=k, x=x) for k, x in enumerate(recording(0)["EDA"].tolist()))
+    status, rows, _ = piped("eda.onnx - --fs 8", head + "".join(lines).rstrip())
+    assert status == 0
+    assert_same_predictions(rows, from_file("eda.onnx"))
+
+
+def test_several_signals_at_their_own_rates(piped):
+    timed = [(k / RATES[n], n, x) for n, own in recording(0).items() for k, x in enumerate(own)]
+    text = "".join(f"{name},{x}\n" for _, name, x in sorted(timed))
+    assert_same_predictions(piped("two.onnx - --fs EDA=8,TEMP=4", text)[1], from_file("two.onnx"))
+    status, _, said = piped("two.onnx - --fs EDA=8,TEMP=4", "EDA 5\n")
+    assert (status, said) == (1, "painfeat: the input had no sample of TEMP\n")
+
+
+@pytest.mark.parametrize("bad", ["5,2", "five"])
+def test_a_bad_line_is_named_and_costs_nothing_before_it(piped, bad):
+    good = "".join(f"{x}\n" for x in recording(0)["EDA"][:200])
+    status, rows, said = piped("eda.onnx - --fs 8", f"{good}{bad}\n{good}")
+    assert (status, len(rows)) == (1, 2)
+    assert "line 201" in said
+
+
+def test_classes_stay_text(piped):
+    table = pf.io.read_features("t.csv")
+    table["y"] = np.where(table["hurt"], "=1+1", "-a,b")
+    pf.evaluate.train(table, "y", features="EDA", model="tree", n_jobs=1).save("m.onnx")
+    assert run("predict m.onnx study/S0.npz -o p.csv") == 0
+    live = piped("m.onnx - --fs 8", "\n".join(map(str, recording(0)["EDA"])))[1]
+    for rows in (live, pd.read_csv("p.csv")):
+        assert set(rows["prediction"]) == {"'=1+1", "'-a,b"}
+
+
+def test_each_line_comes_while_the_input_is_open_with_numpy_and_the_runtime_alone():
+    command = [sys.executable, "-c", BARE_COMMAND, "predict", "eda.onnx", "-", "--fs", "8"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as process:
+        print(*recording(0)["EDA"][:112], sep="\n", file=process.stdin, flush=True)
+        assert process.stdout.readline().startswith("start_s,end_s,quality,prediction,p_mild")
+        assert process.stdout.readline().startswith("0.0,10.0,ok,none,")
+    assert process.returncode == 0
+
+
+def test_bench_times_a_model_with_those_alone():
+    command = [sys.executable, "-c", BARE_COMMAND, "bench", "--model", "two.onnx", "--json"]
+    report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert (report["fs"], report["delay_s"]) == ({"EDA": 8, "TEMP": 4}, 4)
+    assert 0 < report["latency_median_us"] <= report["latency_p99_us"]

@@ -1,0 +1,38 @@
+"""Models that a released painfeat stored predict what they did then."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import painfeat as pf
+
+STORED = Path(__file__).parents[1] / "stored"
+# It needs no converter, so it also shows that the live path runs on other CPUs.
+pytestmark = pytest.mark.across_cpus
+
+
+def samples():
+    """Synthetic EDA with a spike and a gap. It must never change."""
+    t = np.arange(512 * 66) / 512
+    x = 5 + sum(
+        size * (np.exp(-np.maximum(t - onset, 0) / 2) - np.exp(-np.maximum(t - onset, 0) / 0.7))
+        for onset, size in [(6, 1), (18, 0.3), (29, 2), (51, 0.8)]
+    )
+    x += 0.01 * np.sin(t)
+    x[512 * 41], x[512 * 47] = 9, np.nan
+    return x
+
+
+def test_format_1():
+    model, then = pf.Model.load(STORED / "forest-1.onnx"), pd.read_csv(STORED / "forest-1.csv")
+    assert (model.recipe["format"], model.recipe["classes"]) == (1, [0, 1])
+    stream = model.stream(512)
+    live = np.concatenate([*map(stream.push, np.array_split(samples(), 100)), stream.flush()])
+    for now in (pd.DataFrame(live), model.predict(pf.io.Signal(samples(), fs=512))):
+        assert now["quality"].tolist() == then["quality"].tolist()
+        assert_allclose(
+            now[["prediction", "p_1"]].astype(float), then[["prediction", "p_1"]], atol=1e-5
+        )

@@ -1,0 +1,54 @@
+"""Models on real stress recordings: live against the file, and calibration against scaling."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import painfeat as pf
+from support.models import streamed
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*(span|no recording was given)")
+SETS = ["stress-e4-predict", "stress-e4-hongn"]
+
+
+def stress_table(folder, features):
+    return pf.io.extract(folder, features=features, window=30, labels=folder / "segments.csv")
+
+
+@pytest.mark.parametrize("features", ["EDA:hcf", "EDA:scr", "BVP:ppg"])
+def test_live_predictions_against_those_of_the_file(data, features):
+    table = stress_table(data / "stress-e4-predict", features)
+    model, name = pf.evaluate.train(table, "stress", model="logistic", n_jobs=1), features[:3]
+    signals = [pf.io.read(own)[name] for own in sorted((data / "stress-e4-hongn").glob("*.npz"))]
+    stored = pd.concat([model.predict(own) for own in signals], ignore_index=True)
+    each = (streamed(model.stream(own.fs), {name: own.values}, [1000]) for own in signals)
+    live = pd.concat(each, ignore_index=True)
+    differs = {
+        "quality": live["quality"] != stored["quality"],
+        "probability": ~np.isclose(live["p_1"], stored["p_1"], rtol=0, atol=1e-5, equal_nan=True),
+        "class": live["prediction"].fillna(-1) != stored["prediction"].fillna(-1),
+    }
+    is_ok = (live["quality"] == "ok") & (stored["quality"] == "ok")
+    differs["probability where both are ok"] = differs["probability"][is_ok]
+    print(features, len(live), {key: f"{own.mean():.2%}" for key, own in differs.items()})
+    assert differs["class"].mean() < 0.05
+    if features == "EDA:hcf":
+        assert not differs["probability where both are ok"].any()
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_calibration_against_scaling_by_the_whole_recording(data, name):
+    table, columns = stress_table(data / name, "EDA:hcf"), pf.feature_names("hcf")
+    calibrated = pf.evaluate.calibrate(table, 120)
+    is_later = calibrated["mean"].notna().to_numpy()
+    sets = {
+        "as computed": table[columns].to_numpy(),
+        "calibrated": calibrated[columns].to_numpy(),
+        "offline": pf.evaluate.scale_by_subject(table[columns], table["subject"]),
+    }
+    later = table[is_later]
+    X = {key: own[is_later] for key, own in sets.items()}
+    scores = pf.evaluate.levels(X, later["stress"], later["subject"], model="logistic", n_jobs=1)
+    means = scores.groupby("features")["balanced_accuracy"].mean()
+    print(name, later["stress"].count(), means.round(3).to_dict())
+    assert means["calibrated"] > 0.55
