@@ -90,6 +90,12 @@ def test_a_regression_fitted_by_hand(folder, table):
     assert_allclose(predicted, SVR().fit(X, table["rating"]).predict(X), atol=1e-5)
 
 
+def test_qda_takes_a_whole_set(folder):
+    table = table_of(folder, hop=2)
+    model = pf.evaluate.train(table, "hurt", model="qda", n_jobs=1)
+    assert model.recipe["columns"] == HCF
+
+
 def test_its_score_is_that_of_evaluate(model, table):
     scores = pf.evaluate.classifiers(table[HCF], table["pain"], table["subject"], models="logistic")
     assert model.recipe["scores"]["accuracy"] == pytest.approx(scores["accuracy"].mean())
@@ -130,7 +136,7 @@ def test_what_cannot_be_converted_never_sees_the_table(table, name, monkeypatch)
     )
     with pytest.raises(ValueError, match=f"{name} cannot be stored as ONNX"):
         pf.evaluate.train(table, "pain", model=name, n_jobs=1)
-    assert sizes == [60]
+    assert sizes == [60 + 2 * len(HCF)] != [len(table)]
 
 
 @pytest.mark.parametrize(

@@ -154,9 +154,10 @@ def _is_regression(y: "pd.Series[Any]", model: Model, stated: bool | None) -> bo
 
 def _require_conversion(recipe: Recipe, width: int) -> None:
     """Fit and convert it on a little noise, so that a failure comes before the long work."""
-    X, codes = np.random.default_rng(0).normal(size=(60, width)), np.arange(60) % 2
+    rows = np.arange(60 + 2 * width)  # QDA needs more of each class than there are columns.
+    X = np.random.default_rng(0).normal(size=(len(rows), width))
     with warnings.catch_warnings(action="ignore"):
-        pipeline = replace(recipe, grid=None, top=None).fitted(X, codes, np.arange(60) % 5, 0)
+        pipeline = replace(recipe, grid=None, top=None).fitted(X, rows % 2, rows % 5, 0)
     try:
         as_onnx(pipeline, X, recipe.is_classifier, "")
     except ImportError:
