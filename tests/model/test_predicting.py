@@ -38,6 +38,19 @@ def test_a_known_unit_is_converted_on_a_copy(model):
     assert_array_equal(nano.values, 1000 * eda().values)
 
 
+def test_a_resampled_table_serves_a_slower_device(folder, tmp_path):
+    table = table_of(folder, resample=4)
+    model = pf.evaluate.train(table, "rating", features="std", model="linear", n_jobs=1)
+    slow = eda(fs=4)
+    predicted = model.predict(slow)
+    std = pf.io.extract(save(tmp_path / "a.npz", {"EDA": slow.values}, EDA=4), window=10)["std"]
+    line = np.polyfit(table["std"], table["rating"], 1)
+    assert_allclose(predicted["prediction"], np.polyval(line, std), atol=1e-6)
+    assert_same_predictions(streamed(model.stream(4), {"EDA": slow.values}, [7]), predicted)
+    with pytest.raises(ValueError, match="at 4 Hz or more, but it has 2 Hz"):
+        model.stream(2)
+
+
 def test_a_higher_rate_is_resampled_as_in_extract(folder, table, tmp_path):
     model = pf.evaluate.train(table, "rating", features="std", model="linear", n_jobs=1)
     paths = [save(tmp_path / "a.npz", recording(9, 32), EDA=32), folder / "study/S0.npz"]

@@ -46,16 +46,22 @@ class SignalRecipe:
         """Whether it is the magnitude of three axes."""
         return "motion" in self.sets or (self.kind, self.name.upper()) == ("acc", "ACC")
 
-    def rate_for(self, signal: Signal) -> float | None:
-        """Give the rate to bring a signal's windows to, if any, or refuse the signal."""
-        name, fs, unit = signal.name or self.title, signal.fs, standard_spelling(signal.unit)
-        if self.kind and signal.kind not in (None, self.kind):
+    def require_like(self, name: str, kind: str | None, unit: str) -> None:
+        """Refuse a signal of another kind or unit."""
+        unit = standard_spelling(unit)
+        if self.kind and kind not in (None, self.kind):
             raise ValueError(f"the model needs {self.kind.upper()}, and {name!r} is not")
         if unit and self.units and unit not in self.units:
             raise ValueError(f"the model knows {name} in {' or '.join(self.units)}, not in {unit}")
-        if fs < self.lowest_rate * (1 - RATE_TOLERANCE):
+
+    def rate_for(self, signal: Signal) -> float | None:
+        """Give the rate to bring a signal's windows to, if any, or refuse the signal."""
+        name, fs = signal.name or self.title, signal.fs
+        self.require_like(name, signal.kind, signal.unit)
+        least = min([self.lowest_rate, *self.rates])
+        if fs < least * (1 - RATE_TOLERANCE):
             raise ValueError(
-                f"the model needs {name} at {self.lowest_rate:g} Hz or more, but it has {fs:g} Hz: "
+                f"the model needs {name} at {least:g} Hz or more, but it has {fs:g} Hz: "
                 f"train on a table that is resampled to {fs:g} Hz"
             )
         if any(abs(fs / own - 1) <= RATE_TOLERANCE for own in self.rates):
