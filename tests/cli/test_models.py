@@ -13,6 +13,8 @@ import pytest
 
 import painfeat as pf
 from painfeat._cli import main
+from painfeat._cli.predict.lines import Lines
+from painfeat._model.recipe import SignalRecipe
 from support.models import RATES, assert_same_predictions, recording, write_study
 
 LACKING = ["pandas", "scipy", "sklearn", "bs4", "tqdm", "joblib", "onnx", "skl2onnx"]
@@ -120,6 +122,37 @@ def test_standard_input_as_scripts_write_it(piped, head, form):
     status, rows, _ = piped("eda.onnx - --fs 8", head + "".join(lines).rstrip())
     assert status == 0
     assert_same_predictions(rows, from_file("eda.onnx"))
+
+
+@pytest.mark.parametrize(
+    ("head", "form"),
+    [("time,GSR_kOhm\n", "0,{}\n"), ("value (kOhm)\n", "{}\n"), ("", "EDA [kOhm] {}\n")],
+)
+def test_a_stated_unit_is_converted_as_in_a_file(piped, head, form):
+    text = head + "".join(map(form.format, 1000 / recording(0)["EDA"]))
+    assert_same_predictions(piped("eda.onnx - --fs 8", text)[1], from_file("eda.onnx"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("time,EDA (V)\n0,1.5\n", "line 1: the model knows EDA in µS, not in V"),
+        ("time,skin resistance\n0,50\n", "unstated unit of resistance"),
+        ("EDA 5\nGSR 7\n", "line 2: 'EDA' and 'GSR' both name EDA"),
+        *((f"EDA 5\n{bad}\n", "line 2: expected") for bad in ("EDA 5,02", "EDA: 5", "EDA=5")),
+    ],
+)
+def test_no_sample_is_misread_or_dropped_in_silence(piped, text, cause):
+    status, _, said = piped("eda.onnx - --fs 8", text)
+    assert status == 1
+    assert cause in said
+
+
+@pytest.mark.parametrize("titles", ["time,EDA,TEMP", "time,acc"])
+def test_other_columns_do_not_pass_for_three_axes(titles):
+    acc = SignalRecipe(name="ACC", kind="acc", units=["g"], rates=[32], lowest_rate=32, sets={})
+    with pytest.raises(ValueError, match=r"line 1: .*ACC"):
+        Lines([acc]).add(titles)
 
 
 def test_several_signals_at_their_own_rates(piped):

@@ -7,14 +7,26 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._signal.names import is_meant_by, kind_of, resolve_all
+from ..._model.recipe import SignalRecipe
+from ..._readers.text.header import name_and_unit
+from ..._signal.names import in_standard_unit, is_meant_by, kind_of, resolve_all
+from ..._signal.units import converted
+
+# A unit in brackets stays with its name.
+_SPACES = re.compile(r"\s+(?![\s(\[])")
+# As in "EDA=5", "EDA: 5", or "EDA 5,02" when it is split at its comma.
+_AFTER_NAME = re.compile(r"[\s:=]+[-+.\d]*$")
 
 
 class Lines:
     """Gathers samples from lines that are bare, start with a signal's name, or have titles."""
 
-    def __init__(self, axes: dict[str, int]) -> None:
-        self._axes, self._number = axes, 0
+    def __init__(self, recipes: list[SignalRecipe]) -> None:
+        self._recipes, self._number = {own.title: own for own in recipes}, 0
+        self._axes = {own.title: 3 if own.is_vector else 1 for own in recipes}
+        #: The unit that the input states for each signal, and the name that starts its lines.
+        self._units: dict[str, str] = {}
+        self._called: dict[str, str] = {}
         self._samples: defaultdict[str, list[list[float]]] = defaultdict(list)
         self._seen: set[str] = set()
         #: The places of each signal's cells, and the cells in a line, once the first line tells.
@@ -24,9 +36,9 @@ class Lines:
     def add(self, line: str) -> None:
         """Take one line. A blank one is skipped."""
         self._number += 1
-        if not line.strip():
+        if not (bare := line.strip()):
             return
-        parts = re.split("[,;\t]", line) if re.search("[,;\t]", line) else line.split()
+        parts = re.split("[,;\t]", line) if re.search("[,;\t]", line) else _SPACES.split(bare)
         cells = [own.strip().strip('"') for own in parts]
         try:
             if self._width or self._are_named or not self._start(cells):
@@ -38,7 +50,12 @@ class Lines:
         """Give each signal's samples since the last call."""
         samples, self._samples = self._samples, defaultdict(list)
         self._seen.update(samples)
-        arrays = {name: np.transpose(own) for name, own in samples.items()}
+        arrays = {
+            name: converted(np.transpose(own), self._units.get(name, ""), self._recipes[name].kind)[
+                0
+            ]
+            for name, own in samples.items()
+        }
         return {name: own if self._axes[name] > 1 else own[0] for name, own in arrays.items()}
 
     def require_all(self) -> None:
@@ -50,11 +67,17 @@ class Lines:
         """Learn the layout from the first line, and tell whether that is one of titles."""
         are_words = [not _is_number(own) for own in cells]
         if is_header := not any(own and _is_number(own) for own in cells) and any(are_words):
-            titles = dict.fromkeys(cells, "")
+            names, units = zip(*map(name_and_unit, cells), strict=True)
+            has_kinds = any(map(kind_of, names, units))
             for name, axes in self._axes.items():
-                is_alone = len(self._axes) == 1 and len(cells) == axes and not kind_of(cells[0], "")
-                found = cells if is_alone else resolve_all([name], titles)
-                self._places[name] = [cells.index(own) for own in found]
+                is_alone = len(self._axes) == 1 and len(cells) == axes and not has_kinds
+                titles = dict(zip(names, units, strict=True))
+                found = names if is_alone else resolve_all([name], titles)
+                if len(found) != axes:
+                    raise ValueError(f"{name} needs {axes} column(s), got {list(found)}")
+                self._places[name] = [names.index(own) for own in found]
+                for place in self._places[name]:
+                    self._adopt(name, cells[place])
             self._width = len(cells)
         elif are_words[0]:
             self._are_named = True
@@ -62,20 +85,46 @@ class Lines:
             ((name, self._width),) = self._axes.items()
             self._places[name] = list(range(self._width))
         else:
-            names = ", ".join(self._axes)
-            raise ValueError(f"start each line with its signal, or the input with titles: {names}")
+            needed = ", ".join(self._axes)
+            raise ValueError(f"start each line with its signal, or the input with titles: {needed}")
         return is_header
+
+    def _adopt(self, signal: str, title: str) -> None:
+        """Take a signal's unit from its title, as in a file, or refuse it."""
+        (name, unit), recipe = name_and_unit(title), self._recipes[signal]
+        kind = kind_of(name, unit)
+        _, standard = in_standard_unit(name if kind else recipe.kind or "", np.empty(0), unit)
+        recipe.require_like(name, kind, standard)
+        self._units[signal] = unit
+
+    def _meant_by(self, title: str) -> str | None:
+        name, _ = name_and_unit(title)
+        if name in self._axes:
+            return name
+        return next((own for own in self._axes if is_meant_by(name, own)), None)
+
+    def _signal_of(self, cells: list[str]) -> str | None:
+        """Give the signal that a line names, unless the model does not need it."""
+        title, signal = cells[0], self._meant_by(cells[0])
+        if _is_number(title):
+            raise ValueError(f"expected a signal's name first, got {title!r}")
+        if signal is None:
+            if len(cells) == 1 or self._meant_by(_AFTER_NAME.sub("", title)):
+                raise ValueError(f"expected a line like 'EDA 5.02', got {cells}")
+        elif signal not in self._called:
+            self._adopt(signal, title)
+            self._called[signal] = title
+        elif self._called[signal].casefold() != title.casefold():
+            raise ValueError(f"{self._called[signal]!r} and {title!r} both name {signal}: send one")
+        return signal
 
     def _take(self, cells: list[str]) -> None:
         places, width = self._places, self._width
         if self._are_named:
-            meant = [own for own in self._axes if own == cells[0] or is_meant_by(cells[0], own)]
-            if _is_number(cells[0]):
-                raise ValueError(f"expected a signal's name first, got {cells[0]!r}")
-            if not meant:  # A device may send more signals than the model needs.
+            if not (signal := self._signal_of(cells)):
                 return
-            width = 1 + self._axes[meant[0]]
-            places = {meant[0]: list(range(1, width))}
+            width = 1 + self._axes[signal]
+            places = {signal: list(range(1, width))}
         if len(cells) != width:
             raise ValueError(f"expected {width} cell(s), got {cells}: numbers need a decimal point")
         row = {

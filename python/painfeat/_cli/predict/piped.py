@@ -29,8 +29,7 @@ def run(model: Model, arguments: Namespace) -> int:
     stream = model.stream(
         arguments.fs, hop=arguments.hop, delay=arguments.delay, rest=arguments.rest
     )
-    recipes = model._runtime.recipe.signals
-    lines = Lines({own.title: 3 if own.is_vector else 1 for own in recipes})
+    lines = Lines(model._runtime.recipe.signals)
     _print([tuple(stream.push({}).dtype.names or ())])
     try:
         for batch in _batches():

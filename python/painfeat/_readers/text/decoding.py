@@ -11,8 +11,6 @@ from itertools import chain, groupby
 from pathlib import Path
 from typing import IO, Any
 
-from bs4 import UnicodeDammit
-
 from ..._engine.views import stop_if_asked
 
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
@@ -48,6 +46,8 @@ def decoded(
     if data and data[0] < 128 and earlier in (None, "utf-8"):
         with suppress(UnicodeDecodeError):
             return data.decode(), "utf-8"
+    from bs4 import UnicodeDammit  # Standard input's titles must not need it.
+
     found = UnicodeDammit(
         data, [earlier] if earlier else [], user_encodings=["utf-8", encoding or "utf-8", "cp1252"]
     )
