@@ -36,7 +36,10 @@ def call(tmp_path, monkeypatch):
     return call
 
 
-def test_from_files_to_the_scores_of_extract_and_evaluate(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("pulse", "settings"), [("ppg", ""), ("hrv", "--set hcf.features=max,std")]
+)
+def test_from_files_to_the_scores_of_extract_and_evaluate(tmp_path, monkeypatch, pulse, settings):
     monkeypatch.chdir(tmp_path)
     spans = ["subject,start_s,end_s,pain"]
     for seed in range(3):
@@ -47,20 +50,21 @@ def test_from_files_to_the_scores_of_extract_and_evaluate(tmp_path, monkeypatch)
         np.savetxt(f"study/S{seed}/TEMP.csv", [1.6e9, 4, *temperature], "%f")
         spans += [f"S{seed},{10 * i},{10 * i + 10},{i % 2}" for i in range(12)]
     Path("s.csv").write_text("\n".join(spans))
-    cutting = "study --labels s.csv --resample BVP=32 --jobs 1"
-    scoring = "--features TEMP:temperature,EDA:hcf+BVP:ppg --repeats 1 --jobs 1"
+    cutting = f"study --labels s.csv --resample BVP=32 --jobs 1 {settings}"
+    scoring = f"--features TEMP:temperature,EDA:hcf+BVP:{pulse} --repeats 1 --jobs 1"
     for words in (
         f"compare {cutting} {scoring} -o a.csv --predictions p.csv",
-        f"extract {cutting} --features EDA:hcf,BVP:ppg,TEMP:temperature -o f.csv",
+        f"extract {cutting} --features EDA:hcf,BVP:{pulse},TEMP:temperature -o f.csv",
         f"evaluate f.csv {scoring} -o b.csv --predictions q.csv",
     ):
         assert main(words.split()) == 0
     for ours, theirs in [("p.csv", "q.csv"), ("a.csv", "b.csv")]:
         expected = pd.read_csv(theirs)
-        assert_frame_equal(pd.read_csv(ours)[expected.columns], expected)
+        found = pd.read_csv(ours).replace("_of_pulses", "", regex=True)
+        assert_frame_equal(found[expected.columns], expected)
     means = expected.groupby("features")["accuracy"].mean()
     assert means["TEMP:temperature"] == 1
-    assert means["EDA:hcf+BVP:ppg"] < 0.8
+    assert means[f"EDA:hcf+BVP:{pulse}"] < 0.8
 
 
 def test_each_signal_has_its_windows_and_its_rate(call):
@@ -77,8 +81,11 @@ def test_each_signal_has_its_windows_and_its_rate(call):
         (
             "--features EDA:hcf,EDA:hcf+BVP:ppg --set hcf.scr_method=slope",
             {
-                "EDA:hcf": {"scr_method": "slope"},
-                "EDA:hcf+BVP:ppg": {"scr_method": "slope", "invert": False},
+                "EDA:hcf": {"EDA:hcf": {"scr_method": "slope"}},
+                "EDA:hcf+BVP:ppg": {
+                    "EDA:hcf": {"scr_method": "slope"},
+                    "BVP:ppg": {"invert": False},
+                },
             },
         ),
         (
@@ -90,9 +97,3 @@ def test_each_signal_has_its_windows_and_its_rate(call):
 )
 def test_titles_name_the_signals_that_a_set_suits(call, options, features):
     assert call(options)[1]["features"] == features
-
-
-def test_a_setting_cannot_reach_a_part_that_it_is_not_for(call, capsys):
-    options = "--features EDA:hcf+BVP:ppg --set hcf.features=max"
-    assert main(f"compare S1 --window 10 --labels s.csv {options}".split()) == 1
-    assert "differ in their setting 'features'" in capsys.readouterr().err

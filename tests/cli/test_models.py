@@ -155,6 +155,14 @@ def test_other_columns_do_not_pass_for_three_axes(titles):
         Lines([acc]).add(titles)
 
 
+def test_a_first_sample_can_be_lost(piped):
+    lines = (f"EDA,{x}\n" for x in recording(0)["EDA"][1:160])
+    assert piped("eda.onnx - --fs 8", "EDA,\n" + "".join(lines))[1]["quality"].tolist() == [
+        "gap",
+        "ok",
+    ]
+
+
 def test_several_signals_at_their_own_rates(piped):
     timed = [(k / RATES[n], n, x) for n, own in recording(0).items() for k, x in enumerate(own)]
     text = "".join(f"{name},{x}\n" for _, name, x in sorted(timed))

@@ -4,7 +4,6 @@ from typing import Any
 
 from .._features.choice import configured, signal_and_set
 from .._features.gauge import for_pulses
-from .._features.sets import SETS
 from .._pipeline.selection import Part
 from .._pipeline.sources import SourceResult
 from ..evaluate._contenders import COMPARABLE
@@ -41,9 +40,15 @@ def features_for(
             is_same = name == part.name
             features[name if is_same else "hrv_of_pulses"] = given if is_same else {name: given}
             continue
-        is_for_all = title in COMPARABLE and [name for _, name, _ in sets] == [title] * len(signals)
-        spelt = "+".join(f"{part.signal}:" * (len(signals) > 1) + name for part, name, _ in sets)
-        features[title if is_for_all else spelt] = _shared(title, [own[1:] for own in sets])
+        names = [f"{part.signal}:" * (len(signals) > 1) + name for part, name, _ in sets]
+        each = {name: given for name, (*_, given) in zip(names, sets, strict=True) if given}
+        spelt, first = "+".join(names), (title, sets[0][2])
+        if any(name != part.name for part, name, _ in sets):
+            features[title.replace("hrv", "hrv_of_pulses")] = {spelt: each}
+        elif [own[1:] for own in sets] == [first] * len(signals):
+            features[title] = first[1]
+        else:
+            features[spelt] = each
     return features
 
 
@@ -72,17 +77,3 @@ def _suited(part: Part, given: Given, sources: list[SourceResult]) -> tuple[str,
         raise ValueError("hrv is compared on ECGs or on pulse waves, but the files have both")
     own = for_pulses(configured(part.name, given), invert=False)
     return own.name, own.described()
-
-
-def _shared(title: str, sets: list[tuple[str, Given]]) -> Given:
-    """Give the settings of a title, each of which goes to all of its sets that have it."""
-    shared = {setting: value for _, given in sets for setting, value in given.items()}
-    for name, given in sets:
-        usual = configured(name, {}).described() if name in SETS else {}
-        for setting, value in shared.items():
-            if (usual | given).get(setting, value) != value:
-                raise ValueError(
-                    f"the parts of {title} differ in their setting {setting!r}, which compare "
-                    "gives to all or none: use extract and evaluate"
-                )
-    return shared

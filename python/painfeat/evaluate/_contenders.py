@@ -137,14 +137,17 @@ def _parts(
     if not isinstance(spec, str):
         yield list(channels.values()), spec, {}
         return
-    pairs = [signal_and_set(part) for part in spec.split("+")]
+    titles = spec.split("+")
+    pairs = [signal_and_set(title) for title in titles]
     taken = {key for _, name in pairs for key in _setting_names(name)}
-    for signal, name in pairs:
+    taken |= set(titles)
+    for title, (signal, name) in zip(titles, pairs, strict=True):
         chosen = list(channels.values())
         if signal and list(channels) != [""]:
             chosen = [channels[one_of("the signal", signal, channels)]]
         # What no part has is left for the first to refuse.
         own = {k: v for k, v in given.items() if k in _setting_names(name) or k not in taken}
+        own |= given.get(title, {})
         for some in (
             [chosen] if name in FITTED_SETS and _are_alike(chosen) else [[c] for c in chosen]
         ):

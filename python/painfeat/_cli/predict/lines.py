@@ -50,13 +50,12 @@ class Lines:
         """Give each signal's samples since the last call."""
         samples, self._samples = self._samples, defaultdict(list)
         self._seen.update(samples)
-        arrays = {
-            name: converted(np.transpose(own), self._units.get(name, ""), self._recipes[name].kind)[
-                0
-            ]
-            for name, own in samples.items()
-        }
-        return {name: own if self._axes[name] > 1 else own[0] for name, own in arrays.items()}
+        arrays = {}
+        for name, own in samples.items():
+            unit, kind = self._units.get(name, ""), self._recipes[name].kind
+            axes, _ = converted(np.transpose(own), unit, kind)
+            arrays[name] = axes if self._axes[name] > 1 else axes[0]
+        return arrays
 
     def require_all(self) -> None:
         """Refuse an input that never had one of the signals."""
@@ -66,7 +65,8 @@ class Lines:
     def _start(self, cells: list[str]) -> bool:
         """Learn the layout from the first line, and tell whether that is one of titles."""
         are_words = [not _is_number(own) for own in cells]
-        if is_header := not any(own and _is_number(own) for own in cells) and any(are_words):
+        has_samples = any(own and _is_number(own) for own in cells) or cells[1:] == [""]
+        if is_header := any(are_words) and not has_samples:
             names, units = zip(*map(name_and_unit, cells), strict=True)
             has_kinds = any(map(kind_of, names, units))
             for name, axes in self._axes.items():
