@@ -118,7 +118,7 @@ def test_settings_and_names_that_two_sets_share_are_kept(folder):
     model = pf.evaluate.train(table, "rating", features=features, model="linear", n_jobs=1)
     X = np.c_[table[features].fillna(table[features].median()), np.ones(len(table))]
     predicted = model.predict(folder / "study", labels=folder / "spans.csv")["prediction"]
-    assert_allclose(predicted, X @ np.linalg.lstsq(X, table["rating"])[0], atol=1e-6)
+    assert_allclose(predicted, X @ np.linalg.lstsq(X, table["rating"], rcond=None)[0], atol=1e-6)
 
 
 def test_a_window_with_one_flagged_signal_is_not_trained_on(wide):

@@ -62,4 +62,5 @@ def assert_same_predictions(live, stored):
         if live[name].dtype == float:
             assert_allclose(live[name], stored[name].astype(float), rtol=0, atol=1e-9, err_msg=name)
         else:
-            assert live[name].fillna("").tolist() == stored[name].fillna("").tolist(), name
+            assert live[name].isna().tolist() == stored[name].isna().tolist(), name
+            assert live[name].dropna().tolist() == stored[name].dropna().tolist(), name
