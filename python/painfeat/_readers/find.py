@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from .._util.spelling import spelled
-from .formats import arrow, bids, e4, embrace
+from .formats import arrow, bids, e4, embrace, hitachi
 from .labels import is_header
 from .pain_sets import data_set_sources
-from .read import READERS, TABLES, format_of, stem_of
+from .read import READERS, TABLES, format_of, is_fnirs, stem_of
 from .source import RenamedE4, Source
 from .text import workbook
 from .text.decoding import Text
@@ -96,7 +96,10 @@ def _recordings(files: list[str]) -> tuple[list[Source], list[str]]:
     paths = [
         path
         for path in map(Path, files)
-        if not (_NOT_RECORDINGS.fullmatch(path.name) or bids.is_other_file(path))
+        if not (
+            _NOT_RECORDINGS.fullmatch(path.name)
+            or (bids.is_other_file(path) and not is_fnirs(path))
+        )
     ]
     exports = _e4_exports(paths)
     # A zip beside the folder that it was unpacked into is the same recording.
@@ -147,7 +150,8 @@ def _titles(path: Path, ending: str) -> list[set[str]]:
             return [{title.lower() for title in arrow.titles_of(path)}]
         if ending in workbook.ENDINGS:
             return _titles_of_sheets(workbook.starts_of(path).values())
-        return _first_rows(Text.peek(path)) if ending in TABLES else []
+        start = Text.peek(path) if ending in TABLES else ""
+        return _first_rows(start) if start and not hitachi.is_table(start) else []
     except Exception:  # Its reader will say what is wrong with it.
         return []
 
@@ -181,7 +185,8 @@ def _source(given: str) -> Source:
         return Source(given, embrace.participant_of(path) or path.name)
     if e4.is_signal_file(path):
         return Source(given, e4.owner_of(path) or _absolute(given).parent.name)
-    return Source(given, path.name.split("_")[0] if bids.is_recording(path) else stem_of(path))
+    is_bids = bids.is_recording(path) or re.fullmatch(r"sub-.*_nirs\.snirf", path.name)
+    return Source(given, path.name.split("_")[0] if is_bids else stem_of(path))
 
 
 def may_hold_subjects(source: Source) -> bool:

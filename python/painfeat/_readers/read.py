@@ -12,19 +12,23 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from .._engine.metadata import RATE_TOLERANCE
+from .._signal import optical
 from .._signal.names import listed, resolve, resolve_all
 from .._signal.recording import Recording, Signal, standardised
 from .._signal.triggers import events_from as events_of_channel
 from .._signal.units import CELSIUS, MICROSIEMENS, standard_spelling
 from .._util.parameters import as_names
 from .._util.spelling import spelled
-from .formats import arrow, bids, e4, intervals, lab_text
+from .formats import arrow, bids, e4, hitachi, intervals, lab_text
 from .formats.arrays import read_npy, read_npz
 from .formats.brainvision import read_brainvision
 from .formats.embrace import read_embrace
 from .formats.foreign import read_biopac, read_edf, read_wfdb
+from .formats.homer import read_homer
 from .formats.matlab import read_mat
 from .formats.opensignals import read_opensignals, read_opensignals_h5
+from .formats.optical import as_signals, without_dark_channels
+from .formats.snirf import read_snirf
 from .formats.table import read_biosppy, read_table
 from .formats.xdf import read_xdf
 from .options import ReadOptions, TimeUnit
@@ -44,6 +48,8 @@ def _read_text(path: Path, options: ReadOptions) -> Read:
     text = Text.of(path, options.encoding)
     if e4.is_signal(text.start):
         return e4.read_e4([path], options)
+    if hitachi.is_table(text.start):
+        return _read_fnirs(path, options)
     if text.start.startswith("# OpenSignals"):
         return read_opensignals(text, options)
     if text.start.startswith("# Simple Text Format"):
@@ -77,11 +83,18 @@ def _read_folder(path: Path, options: ReadOptions) -> Read:
     raise ValueError("it holds no Empatica export, such as an E4's EDA.csv, and no other recording")
 
 
+def _read_fnirs(path: Path, options: ReadOptions) -> Read:
+    takes_every_mark = (options.events_from or "").lower() == hitachi.MARK.lower()
+    return as_signals(read_optical(path, "onsets" if takes_every_mark else None, options.encoding))
+
+
+_OPTICAL = {".snirf": read_snirf, ".nirs": read_homer}
 READERS: dict[str, Callable[[Path, ReadOptions], Read]] = {
     **dict.fromkeys([".csv", ".tsv", ".tab", ".txt"], _read_text),
     **dict.fromkeys(workbook.ENDINGS, _read_sheet),
     **dict.fromkeys(arrow.ENDINGS, arrow.read_arrow),
     **dict.fromkeys([".edf", ".bdf"], read_edf),
+    **dict.fromkeys(_OPTICAL, _read_fnirs),
     ".zip": e4.read_zip,
     ".avro": lambda path, options: read_embrace([path], options),
     ".h5": read_opensignals_h5,
@@ -123,7 +136,8 @@ def read(
     path : path
         A table (.csv, .tsv, .txt, also as .gz or .bz2; .xlsx, .parquet, .feather), .npy, .npz,
         .mat, an Empatica E4 or EmbracePlus folder, an OpenSignals, Shimmer, LabChart,
-        AcqKnowledge or BIDS physio file, .edf, .bdf, .acq, .vhdr, .xdf, or a WFDB record's .hea.
+        AcqKnowledge or BIDS physio file, .edf, .bdf, .acq, .vhdr, .xdf, a WFDB record's .hea,
+        or an fNIRS file: .snirf, .nirs or a Hitachi table.
     signals : list of str, optional
         The signals to read, by name or by kind, such as ``"EDA"``. The default is all.
         ``"IBI"`` takes a list of numbers for the intervals between beats.
@@ -191,6 +205,32 @@ def read_all(path: Path, options: ReadOptions) -> list[Recording]:
         finished(own, options, ending in TABLES)
         for own in (found if isinstance(found, list) else [found])
     ]
+
+
+def is_fnirs(path: Path) -> bool:
+    """Tell a SNIRF or Homer file by its ending, and a Hitachi table by its first lines."""
+    ending = format_of(path)
+    try:
+        is_text = READERS.get(ending) is _read_text
+        return hitachi.is_table(Text.peek(path)) if is_text else ending in _OPTICAL
+    except Exception:  # Its reader will say what is wrong with it.
+        return False
+
+
+def read_optical(
+    path: Path, marks: hitachi.Marks | None, encoding: str | None = None
+) -> optical.Recording:
+    """Read an fNIRS file, with its measurements grouped by channel."""
+    ending = format_of(path)
+    if READERS.get(ending) is _read_text:
+        recording = hitachi.read_hitachi(Text.of(path, encoding).whole(), marks)
+    elif ending not in _OPTICAL:
+        raise ValueError(f"it should end in one of {[*_OPTICAL, '.csv']}")
+    elif marks:
+        raise ValueError("only a Hitachi table has marks: leave the option out")
+    else:
+        recording = _OPTICAL[ending](path)
+    return without_dark_channels(recording)
 
 
 def finished(recording: Recording, options: ReadOptions, is_table: bool = False) -> Recording:

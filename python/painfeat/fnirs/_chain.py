@@ -1,16 +1,18 @@
 """From light to haemoglobin with MNE, and on through the other steps."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._signal.cut import nearest_sample
+from .._signal.optical import MICROMOLAR, SPECIES, Recording
 from .._util.extras import require
 from .._util.parameters import one_of
 from .._util.types import Floats
-from ._recording import Recording
 from ._steps import correct_motion, finite, low_pass, remove_baseline_pca, zscore
 
 Species = Literal["hbo", "hbr"]
@@ -29,12 +31,13 @@ def haemoglobin(
 ) -> Floats:
     """Turn light into optical density, correct motion, and apply the Beer-Lambert law.
 
-    It needs the ``fnirs`` extra.
+    Steps that a file has behind it are left out, but motion is always corrected. It needs the
+    ``fnirs`` extra.
 
     Parameters
     ----------
     recording : Recording
-        Positive intensities.
+        Positive intensities, optical density or haemoglobin.
     species : {"hbo", "hbr"}
         Oxygenated or deoxygenated haemoglobin.
     distances : float or array-like, optional
@@ -49,35 +52,59 @@ def haemoglobin(
     ndarray of shape (channels, n)
         The change in concentration, in µM.
     """
-    one_of("species", species, ("hbo", "hbr"))
-    mne = require("mne", "fnirs")
-    intensity = finite("the intensity", recording.intensity)
-    channels, wavelengths, n = intensity.shape
-    is_dark = (intensity <= 0).any(axis=(1, 2))
-    if is_dark.any():
+    one_of("species", species, SPECIES)
+    require("mne", "fnirs")
+    values = finite(f"the {recording.quantity}", recording.intensity)
+    if recording.quantity == "haemoglobin":
+        if recording.unit != MICROMOLAR:
+            raise ValueError(
+                f"the haemoglobin's unit is {recording.unit or 'not stated'}, which gives no µM: "
+                "use preprocess, which needs no unit, or Recording.intensity as it is"
+            )
+        return _corrected(values[:, SPECIES.index(species)].copy(), fence)
+    if (is_dark := recording.is_dark()).any():
         raise ValueError(
             f"channels {recording.channels[is_dark].tolist()} have intensities of 0 or less, "
             "which have no optical density: leave them out with Recording.pick"
         )
-    if not (finite("ppf", ppf) > 0).all():
+    channels, wavelengths, _ = values.shape
+    if not 2 <= wavelengths == len(recording.wavelengths):
+        raise ValueError(
+            f"two or more wavelengths are needed, each with its values, but there are values for "
+            f"{wavelengths} and the wavelengths {np.ravel(recording.wavelengths).tolist()}"
+        )
+    if not ((factors := finite("ppf", ppf)) > 0).all():
         raise ValueError(f"ppf must be positive, got {ppf}")
+    if factors.shape not in ((), (wavelengths,)):
+        raise ValueError(f"ppf must be one number, or one for each of {wavelengths} wavelengths")
     millimetres = _checked_distances(recording.distances if distances is None else distances)
     if millimetres.size not in (1, channels):
         raise ValueError(f"there are {channels} channels, but {millimetres.size} distances")
 
-    names = [f"S{c + 1}_D1 {nm:.0f}" for c in range(channels) for nm in recording.wavelengths]
-    info = mne.create_info(names, recording.fs, "fnirs_cw_amplitude")
-    for entry, nm in zip(info["chs"], np.tile(recording.wavelengths, channels), strict=True):
+    if recording.quantity == "intensity":
+        values = np.log(values.mean(axis=2, keepdims=True) / values)
+    law = _beer_lambert(tuple(recording.wavelengths), tuple(np.broadcast_to(factors, wavelengths)))
+    return law[SPECIES.index(species)] @ _corrected(values, fence) / millimetres[:, None]
+
+
+def _corrected(values: Floats, fence: float | None) -> Floats:
+    return values if fence is None else np.asarray(correct_motion(values, fence=fence))
+
+
+@lru_cache(maxsize=16)
+def _beer_lambert(wavelengths: tuple[float, ...], ppf: tuple[float, ...]) -> Floats:
+    """Give the µM of each species for a unit of density at each wavelength, over 1 mm.
+
+    The law is linear, so MNE is asked once: its checks of every channel cost more than the rest.
+    """
+    mne = require("mne", "fnirs")
+    info = mne.create_info([f"S1_D1 {nm:.0f}" for nm in wavelengths], 1.0, "fnirs_od")
+    for entry, nm in zip(info["chs"], wavelengths, strict=True):
         entry["loc"][9] = nm
     with mne.use_log_level("warning"):
-        raw = mne.preprocessing.nirs.optical_density(
-            mne.io.RawArray(intensity.reshape(-1, n), info)
-        )
-        if fence is not None:
-            raw.apply_function(correct_motion, channel_wise=False, fence=fence)
-        metres = np.repeat(np.broadcast_to(millimetres, channels), wavelengths) / 1000
-        raw = mne.preprocessing.nirs.beer_lambert_law(raw, ppf=ppf, sd_distances=metres)
-    return np.asarray(1e6 * raw.get_data(species))
+        raw = mne.io.RawArray(np.eye(len(wavelengths)), info)
+        raw = mne.preprocessing.nirs.beer_lambert_law(raw, ppf=ppf, sd_distances=1e-3)
+    return np.vstack([1e6 * raw.get_data(species) for species in SPECIES])
 
 
 def _checked_distances(distances: ArrayLike) -> Floats:
@@ -110,7 +137,7 @@ def preprocess(
     Parameters
     ----------
     recording : Recording
-        Positive intensities.
+        Positive intensities, optical density or haemoglobin.
     rest : (float, float) or None
         The start and end of a rest period, in seconds. None leaves the baseline PCA out.
     species, ppf, fence
@@ -127,7 +154,9 @@ def preprocess(
     """
     lengths = recording.distances
     known = lengths > 0
-    if known.any() and not known.all():
+    if recording.quantity == "haemoglobin":
+        recording = replace(recording, unit=MICROMOLAR)  # Z-scores are the same in any unit.
+    elif known.any() and not known.all():
         raise ValueError(
             f"channels {recording.channels[~known].tolist()} have no source-detector distance: "
             "leave them out with Recording.pick"

@@ -14,6 +14,8 @@ from .._engine.views import Samples, WindowViews, as_views
 from .._util.parameters import count, real
 from .._util.types import Floats, NanPolicy
 
+_LARGEST = 1e290
+
 
 @lazy_series
 def correct_motion(
@@ -167,6 +169,10 @@ def remove_baseline_pca(
         raise ValueError(f"n_components must be below the {len(rest)} channels, got {n_components}")
     if rest.shape[1] <= n_components:
         raise ValueError(f"rest must have more than {n_components} samples, got {rest.shape[1]}")
+    for name, values in (("x", task), ("rest", rest)):
+        # Sums would overflow, and LAPACK never returns from an infinity.
+        if (largest := np.abs(values).max(initial=0)) > _LARGEST:
+            raise ValueError(f"{name} has a value of size {largest:g}, too large to compute with")
     centred = rest - rest[:, :1]  # So that a constant channel is exactly zero.
     centred -= centred.mean(axis=1, keepdims=True)
     patterns, sizes, _ = np.linalg.svd(centred, full_matrices=False)

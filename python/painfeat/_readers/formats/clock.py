@@ -86,6 +86,8 @@ class Clock:
     _rows: list[Places] = field(default_factory=list)
     _times: list[Floats] = field(default_factory=list)
     _wobble: float = 0.0
+    #: What messages call a row.
+    row_word: str = "line"
 
     def add(self, times: Floats) -> "Clock":
         """Take the next rows' times."""
@@ -175,12 +177,12 @@ class Clock:
     def _refuse(self, rows: Places, times: Floats) -> None:
         if not np.isfinite(times).all():
             raise ValueError(
-                f"line {self.line_of(rows[np.argmin(np.isfinite(times))])} has no time"
+                f"{self.row_word} {self.line_of(rows[np.argmin(np.isfinite(times))])} has no time"
             )
         if not (steps := np.diff(times)).any():
             raise ValueError("its time column never advances")
         raise ValueError(
-            f"time runs backwards at line {self.line_of(rows[np.argmax(steps < 0)] + 1)}"
+            f"time runs backwards at {self.row_word} {self.line_of(rows[np.argmax(steps < 0)] + 1)}"
         )
 
     def _require_plain(
@@ -190,7 +192,7 @@ class Clock:
         if is_short.any() or np.diff(rows)[is_long].sum() > 0.25 * rows[-1]:
             odd = np.argmax(is_short if is_short.any() else is_long)
             raise ValueError(
-                f"its time steps are uneven: {steps[odd]:.6g} at line "
+                f"its time steps are uneven: {steps[odd]:.6g} at {self.row_word} "
                 f"{self.line_of(rows[odd] + 1)}, but mostly {median:.6g}. If the times are only "
                 f"rounded or jittered, give {spelled('fs')}"
             )
@@ -206,10 +208,7 @@ class Clock:
 
     def _through_jitter(self, times: Floats, unit: str | None, fs: float) -> tuple[Grid, float]:
         steps, rows = np.diff(times), np.arange(len(times))
-        span = max(1, min(4 * _SPAN, len(steps) // 4))
-        spans = (times[span:] - times[:-span]) / span
-        median = np.quantile(spans, 0.5, method="higher")
-        usual = float(spans[np.abs(spans - median) <= 0.02 * median].mean())
+        usual = _usual_step(times)
         seconds = _unit_that_fits([usual, float(np.median(steps)), float(steps.mean())], unit, fs)
         elapsed = (times - times[0]) * seconds
         grid = self._grid(fs, rows, _steps_through_jitter(elapsed * fs))
@@ -234,13 +233,35 @@ class Clock:
         worst = float(errors.max())
         if worst > max(2 / measured, 0.25, allowed):
             raise ValueError(
-                f"its rate is not steady: line {self.line_of(rows[errors.argmax()])} is "
-                f"{worst:.3g} s off an even {measured:.6g} Hz"
+                f"its rate is not steady: {self.row_word} {self.line_of(rows[errors.argmax()])} "
+                f"is {worst:.3g} s off an even {measured:.6g} Hz"
             )
         # A quartz clock is good to 1e-4, but rounding the rate must not move the last row far.
         worst = max(worst, self._wobble * seconds / 2)
         doubt = max(2 * worst / duration, min(1e-4, 0.05 / duration), 1e-12)
         return grid._replace(fs=fs or _roundest(measured, doubt))
+
+
+def even_rate(times: Floats) -> float:
+    """Give the rate of a whole clock in seconds, which may jitter but must have no gap."""
+    clock = Clock(lambda row: row + 1, row_word="sample").add(times)
+    # No user states this rate, so the usual step stands in. A clock that has none is refused.
+    runs = len(times) > 1 and np.isfinite(times).all() and (np.diff(times) >= 0).all()
+    usual = _usual_step(times) if runs else 0
+    grid, _ = clock.timed("s", 1 / usual if usual else None)
+    if len(grid.after):
+        raise ValueError(
+            f"its times have a gap or a change of rate at {times[grid.after[0] - 1]:g} s"
+        )
+    return _roundest((len(times) - 1) / float(times[-1] - times[0]), 1e-12)
+
+
+def _usual_step(times: Floats) -> float:
+    """Give the step over stretches in which jitter evens out, without those that have a gap."""
+    span = max(1, min(4 * _SPAN, (len(times) - 1) // 4))
+    spans = (times[span:] - times[:-span]) / span
+    median = np.quantile(spans, 0.5, method="higher")
+    return float(spans[np.abs(spans - median) <= 0.02 * median].mean())
 
 
 def _median(steps: Floats, spans: Places) -> float:

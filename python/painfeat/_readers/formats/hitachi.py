@@ -1,0 +1,114 @@
+"""Reads a Hitachi ETG table, by putting it back into the one form that MNE parses."""
+
+import csv
+import io
+import re
+import tempfile
+from itertools import zip_longest
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from ..._signal.optical import Recording
+from ..._util.extras import require
+from ..._util.spelling import spelled
+from .optical import Stimuli, assembled, starts_of
+
+Marks = Literal["pairs", "onsets"]
+#: The title of the column of stimuli.
+MARK = "Mark"
+
+_SETTINGS = ["File Version", "AnalyzeMode", "Mode", "Wave[nm]", "Wave Length", "Sampling Period[s]"]
+
+Rows = list[tuple[int, list[str]]]
+
+
+def is_table(start: str) -> bool:
+    """Tell such a table by its first lines."""
+    keys = (r'File Version[" ]*[,;\t]', r'(Header[" ,;\t]*$|AnalyzeMode)')
+    return "version" in start[:4096].lower() and all(
+        re.search(f'^[" \t,;]*{key}', start[:4096], re.I | re.M) for key in keys
+    )
+
+
+def read_hitachi(text: str, marks: Marks | None) -> Recording:
+    """Read one probe's intensities, and the onsets among its marks."""
+    mne = require("mne", "fnirs")
+    table, has_blocks = _tidied(text)
+    with tempfile.TemporaryDirectory() as folder:
+        tidy = Path(folder) / "tidy.csv"
+        tidy.write_text(table, "latin-1")
+        raw = mne.io.read_raw_hitachi(tidy, preload=True, verbose="warning")
+    fs, codes = raw.info["sfreq"], raw.get_data(MARK)[0]
+    stimuli = [(i / fs, f"{codes[i]:g}") for i in starts_of(codes)]
+    if marks is None and has_blocks:
+        _require_pairs(stimuli)
+    if marks == "pairs" or (marks is None and has_blocks):
+        stimuli = _openings(stimuli)
+    raw.pick("fnirs_cw_amplitude")
+    channels, wavelengths = zip(*(name.split() for name in raw.ch_names), strict=True)
+    distances = np.full(len(channels), np.nan)
+    return assembled(raw.get_data(), fs, channels, wavelengths, distances, stimuli)
+
+
+def _require_pairs(stimuli: Stimuli) -> None:
+    for (time, code), (_, end) in zip_longest(stimuli[::2], stimuli[1::2], fillvalue=(0.0, "")):
+        if code != end:
+            raise ValueError(
+                f"its StimType is BLOCK, which marks both ends of a block, but mark {code} at "
+                f"{time:g} s is not followed by its like. Give fnirs.read marks='pairs' or "
+                f"marks='onsets'; elsewhere, {spelled('events_from')} {MARK} takes every mark"
+            )
+
+
+def _openings(stimuli: Stimuli) -> Stimuli:
+    """Give every other mark of each code. The last block may have lost its end."""
+    codes = {code for _, code in stimuli}
+    return [own for code in codes for own in [mark for mark in stimuli if mark[1] == code][::2]]
+
+
+def _tidied(text: str) -> tuple[str, bool]:
+    """Give the table without personal details, and whether its stimuli are blocks."""
+    found = re.search(r'File Version[" ]*([,;\t])', text, re.IGNORECASE)
+    if not found:
+        raise ValueError("it has no 'File Version' line")
+    reader = csv.reader(io.StringIO(text), delimiter=found[1], skipinitialspace=True)
+    stripped = ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
+    rows = [(line, cells) for line, cells in stripped if any(cells)]
+
+    data = _find(rows, "Data")
+    settings = {key: list(filter(None, rows[_find(rows[:data], key)][1][1:])) for key in _SETTINGS}
+    if len(rows) < data + 3:
+        raise ValueError("it has no samples after its 'Data' line")
+    titles = [title.lower() for title in rows[data + 1][1]]
+    columns = [*settings["Wave Length"], MARK]
+    if missing := [name for name in columns if name.lower() not in titles]:
+        hint = "; of a Hitachi export, only the MES file of intensities is read" * (
+            len(missing) > 1
+        )
+        raise ValueError(f"line {rows[data + 1][0]} has no column {missing[0]!r}{hint}")
+    places = {name: titles.index(name.lower()) for name in columns}
+
+    def number(cell: str, where: str) -> str:
+        try:
+            # Only where commas do not separate the cells can one be the decimal mark.
+            return str(float(cell if found[1] == "," else cell.replace(",", ".")))
+        except ValueError:
+            raise ValueError(f"{where} holds {cell!r}, which is not a number") from None
+
+    period = "Sampling Period[s]"
+    settings[period] = [number("".join(settings[period]), period)]
+    lines = [["Header"], *([key, *values] for key, values in settings.items()), ["Data"], columns]
+    for line, cells in rows[data + 2 :]:
+        cells += [""] * (len(titles) - len(cells))
+        lines.append([number(cells[at], f"line {line}, {name}") for name, at in places.items()])
+    has_blocks = ["stimtype", "block"] in ([c.lower() for c in own[:2]] for _, own in rows[:data])
+    return "".join(",".join(cells) + "\n" for cells in lines), has_blocks
+
+
+def _find(rows: Rows, key: str) -> int:
+    for index, (_, cells) in enumerate(rows):
+        if cells[0].lower() == key.lower():
+            return index
+    raise ValueError(f"it has no {key!r} line")

@@ -1,0 +1,43 @@
+"""Reads Homer's .nirs files."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ..._signal.optical import Recording
+from .optical import MM_PER_UNIT, assembled, numbered, pairs_of, rate_of_samples, starts_of
+
+
+def read_homer(path: Path) -> Recording:
+    """Read the intensities, and the stimuli that were not rejected."""
+    from scipy.io import loadmat, matlab  # Slow to import, and needed only here.
+
+    with path.open("rb") as stream:
+        try:
+            file = loadmat(stream, simplify_cells=True)
+        except (matlab.MatReadError, ValueError, IndexError, OSError, NotImplementedError):
+            raise ValueError(
+                "it cannot be read as a Homer file, which is a whole MATLAB file of version 5 to 7"
+            ) from None
+    probe = file.get("SD", {})
+    if missing := [key for key in ("d", "t", "SD") if key not in file] or [
+        f"SD.{key}" for key in ("MeasList", "Lambda") if key not in probe
+    ]:
+        raise ValueError(f"it has no {missing[0]}, which a Homer file needs")
+    times = np.ravel(file["t"])
+    fs = rate_of_samples(times, len(file["d"]))
+    source, detector, _, colour = np.atleast_2d(probe["MeasList"]).T[:4]
+    places = (np.asarray(probe.get(key, [])) for key in ("SrcPos", "DetPos"))
+    channels, lengths = pairs_of(source, detector, *places)
+    marks = np.atleast_2d(np.transpose(file.get("s", [])))
+    if marks.size and marks.shape[1] != len(times):
+        raise ValueError(f"s has {marks.shape[1]} rows for {len(times)} times")
+    names = np.ravel(file.get("CondNames", []))
+    stimuli = [
+        (i / fs, str(names[column] if len(names) == len(marks) else column + 1).strip())
+        for column, own in enumerate(marks)
+        for i in starts_of(own)
+    ]
+    wavelengths = numbered("wavelength", np.ravel(probe["Lambda"]), colour)
+    distances = lengths * MM_PER_UNIT.get(str(probe.get("SpatialUnit")), np.nan)
+    return assembled(file["d"].T, fs, channels, wavelengths, distances, stimuli)

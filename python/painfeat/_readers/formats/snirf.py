@@ -1,0 +1,183 @@
+"""Reads SNIRF files. MNE's reader takes only some valid ones, and misreads their rate."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._signal.optical import MICROMOLAR, SPECIES, Quantity, Recording
+from ..._util.extras import require
+from ..._util.types import Floats
+from ..options import TIME_UNITS
+from .optical import MM_PER_UNIT, Stimuli, assembled, numbered, pairs_of, rate_of_samples
+
+#: An HDF5 group.
+Group: TypeAlias = Any
+
+_CONTINUOUS_WAVE, _PROCESSED = 1, 99999
+_MICROMOLAR_PER_PREFIX = {"": 1e6, "m": 1e3, "u": 1.0, "n": 1e-3}
+# Changes of haemoglobin are near 1e-6 in mol/L, and far larger in any other unit in use.
+_LARGEST_MOLAR_CHANGE = 2e-5
+
+
+def read_snirf(path: Path) -> Recording:
+    """Read continuous-wave light, or else optical density, or else haemoglobin."""
+    h5py = require("h5py", "fnirs")
+    with path.open("rb") as stream:
+        try:
+            file = h5py.File(stream)
+        except OSError:
+            raise ValueError("it cannot be read as SNIRF, which is a whole HDF5 file") from None
+        with file:
+            first, *others = _indexed(file, "nirs", needed=True)
+            if others:
+                raise ValueError(f"it holds {1 + len(others)} recordings: save each by itself")
+            return _recording(first)
+
+
+def _recording(nirs: Group) -> Recording:
+    data, *others = _indexed(nirs, "data", needed=True)
+    table = _numbers(data, "dataTimeSeries")
+    kinds = _column(data, "dataType")
+    if table.ndim != 2 or table.shape[1] != len(kinds):
+        raise ValueError(f"it lists {len(kinds)} measurements for data of shape {table.shape}")
+    if "dataOffset" in data and (offsets := _numbers(data, "dataOffset").ravel()).size:
+        if len(offsets) not in (1, len(kinds)):
+            raise ValueError(f"its dataOffset has {len(offsets)} values for {len(kinds)} columns")
+        table += offsets
+
+    seconds = _seconds_per_unit(nirs)
+    times = _numbers(data, "time").ravel() * seconds
+    if len(times) == 2 != len(table):  # A start and a period.
+        times = times[0] + times[1] * np.arange(len(table))
+    fs = rate_of_samples(times, len(table))
+
+    labels = np.char.lower(_words(data, "dataTypeLabel", len(kinds)))
+    quantity, kept = _quantity(kinds, labels)
+    probe, rows, unit = _member(nirs, "probe"), table.T[kept], ""
+    optodes = (_column(data, key)[kept] for key in ("sourceIndex", "detectorIndex"))
+    channels, lengths = pairs_of(*optodes, *_places(probe))
+    if quantity == "haemoglobin":
+        if missing := set(SPECIES) - set(labels[kept]):
+            raise ValueError(f"it holds haemoglobin, but no {missing.pop()}")
+        layers = (labels[kept] == SPECIES[1]).astype(np.float64)
+        rows, unit = _in_micromolar(rows, _words(data, "dataUnit", len(kinds))[kept])
+    else:
+        colours = _numbers(probe, "wavelengths").ravel()
+        layers = numbered("wavelength", colours, _column(data, "wavelengthIndex")[kept])
+        unit = "OD" * (quantity == "density")
+    distances = lengths * MM_PER_UNIT.get(_text(nirs, "metaDataTags/LengthUnit"), np.nan)
+    recording = assembled(rows, fs, channels, layers, distances, _stimuli(nirs, times, seconds))
+    return replace(
+        recording,
+        wavelengths=np.empty(0) if quantity == "haemoglobin" else recording.wavelengths,
+        quantity=quantity,
+        unit=unit,
+        notes=(f"only the first of its {1 + len(others)} blocks of data is read",) * bool(others),
+    )
+
+
+def _quantity(kinds: Floats, labels: NDArray[np.str_]) -> tuple[Quantity, NDArray[np.bool_]]:
+    """Give the least processed quantity that the file has, and its columns."""
+    columns: dict[Quantity, NDArray[np.bool_]] = {
+        "intensity": kinds == _CONTINUOUS_WAVE,
+        "density": (kinds == _PROCESSED) & (labels == "dod"),
+        "haemoglobin": (kinds == _PROCESSED) & np.isin(labels, SPECIES),
+    }
+    for quantity, kept in columns.items():
+        if kept.any():
+            return quantity, kept
+    held = f"{kinds[0]:g} {labels[0]}".strip()
+    raise ValueError(f"its dataType is {held}, not continuous-wave light, dOD, or HbO and HbR")
+
+
+def _in_micromolar(rows: Floats, units: NDArray[np.str_]) -> tuple[Floats, str]:
+    """Convert haemoglobin if its unit is understood, and give the unit that it then has."""
+    found = [re.fullmatch("([mun]?)(?:M|[Mm]olar|mol/[lL])", unit) for unit in units]
+    if all(found):
+        factors = [[_MICROMOLAR_PER_PREFIX[own[1]]] for own in found if own]
+        return rows * np.array(factors), MICROMOLAR
+    if len(set(units)) > 1:
+        raise ValueError(f"its haemoglobin has several units: {sorted(set(units.tolist()))}")
+    changes = rows[np.isfinite(rows).all(axis=1)].std(axis=1)
+    if not units[0] and changes.size and np.median(changes) < _LARGEST_MOLAR_CHANGE:
+        return rows * 1e6, MICROMOLAR
+    return rows, str(units[0])
+
+
+def _seconds_per_unit(nirs: Group) -> float:
+    unit = _text(nirs, "metaDataTags/TimeUnit")
+    if unit.lower() in ("", "unknown", "sec", "second", "seconds"):
+        return 1.0
+    if unit not in TIME_UNITS:
+        raise ValueError(f"its TimeUnit is {unit!r}, and none of {', '.join(TIME_UNITS)}")
+    return TIME_UNITS[unit]
+
+
+def _stimuli(nirs: Group, times: Floats, seconds: float) -> Stimuli:
+    stated = [
+        (row[0], _text(group, "name"))
+        for group in _indexed(nirs, "stim")
+        if "data" in group
+        for row in np.atleast_2d(_numbers(group, "data"))
+        if len(row) >= 2
+    ]
+    # Some writers give onsets in seconds whatever the TimeUnit, and others in that unit.
+    is_scaled = any(onset > 2 * times[-1] for onset, _ in stated) and seconds < 1
+    return [(onset * (seconds if is_scaled else 1) - times[0], name) for onset, name in stated]
+
+
+def _places(probe: Group) -> tuple[Floats, Floats]:
+    for space in ("3D", "2D"):
+        if f"sourcePos{space}" in probe and f"detectorPos{space}" in probe:
+            places = _numbers(probe, f"sourcePos{space}"), _numbers(probe, f"detectorPos{space}")
+            if any(np.nan_to_num(own).any() for own in places):
+                return places
+    return np.empty(0), np.empty(0)
+
+
+def _indexed(parent: Group, name: str, needed: bool = False) -> list[Group]:
+    """Give groups such as stim1 and stim2 by number. A lone one may have none."""
+    keys = [key for key in parent if re.fullmatch(rf"{name}\d*", key)]
+    keys.sort(key=lambda key: int(key.removeprefix(name) or 0))
+    return [_member(parent, key) for key in keys or [name] * needed]
+
+
+def _column(data: Group, key: str) -> Floats:
+    """Give a number of each measurement, from either form of their list."""
+    if "measurementLists" in data:
+        return _numbers(data["measurementLists"], key).ravel()
+    groups = _indexed(data, "measurementList", needed=True)
+    return np.concatenate([_numbers(group, key).ravel() for group in groups])
+
+
+def _words(data: Group, key: str, count: int) -> NDArray[np.str_]:
+    """Give an optional word of each measurement."""
+    if "measurementLists" in data:
+        return np.broadcast_to(_texts(data["measurementLists"], key), count)
+    return np.array([_text(group, key) for group in _indexed(data, "measurementList")])
+
+
+def _member(group: Group, key: str) -> Group:
+    if key not in group:
+        raise ValueError(f"it has no {group.name.rstrip('/')}/{key}, which SNIRF needs")
+    return group[key]
+
+
+def _numbers(group: Group, key: str) -> Floats:
+    member = _member(group, key)
+    return np.array(member[()] if member.size else [], np.float64)
+
+
+def _texts(group: Group, key: str) -> list[str]:
+    values = np.ravel(group[key][()]) if key in group and group[key].size else [b""]
+    texts = [own.decode(errors="replace") if isinstance(own, bytes) else str(own) for own in values]
+    # Only units are spelled with a micro sign in more than one way.
+    return [re.sub("^[µμ]", "u", own.strip()) if "Unit" in key else own.strip() for own in texts]
+
+
+def _text(group: Group, key: str) -> str:
+    return _texts(group, key)[0]
