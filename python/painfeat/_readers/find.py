@@ -10,7 +10,7 @@ from .._util.spelling import spelled
 from .formats import arrow, bids, e4, embrace, hitachi
 from .labels import is_header
 from .pain_sets import data_set_sources
-from .read import READERS, TABLES, format_of, is_fnirs, stem_of
+from .read import READERS, TABLES, format_of, stem_of
 from .source import RenamedE4, Source
 from .text import workbook
 from .text.decoding import Text
@@ -96,10 +96,7 @@ def _recordings(files: list[str]) -> tuple[list[Source], list[str]]:
     paths = [
         path
         for path in map(Path, files)
-        if not (
-            _NOT_RECORDINGS.fullmatch(path.name)
-            or (bids.is_other_file(path) and not is_fnirs(path))
-        )
+        if not (_NOT_RECORDINGS.fullmatch(path.name) or bids.is_other_file(path))
     ]
     exports = _e4_exports(paths)
     # A zip beside the folder that it was unpacked into is the same recording.

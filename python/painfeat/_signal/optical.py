@@ -61,9 +61,8 @@ class Recording:
 
     def is_dark(self) -> NDArray[np.bool_]:
         """Tell the channels with an intensity of 0 or less, which has no optical density."""
-        return np.any(np.less_equal(self.intensity, 0), axis=(1, 2)) & (
-            self.quantity == "intensity"
-        )
+        lowest = np.fmin.reduce(self.intensity, axis=(1, 2), initial=1)
+        return np.asarray((lowest <= 0) & (self.quantity == "intensity"))
 
     def pick(self, which: ArrayLike) -> Self:
         """Keep the channels that a mask or a list of indices selects."""

@@ -84,7 +84,8 @@ def haemoglobin(
     if recording.quantity == "intensity":
         values = np.log(values.mean(axis=2, keepdims=True) / values)
     law = _beer_lambert(tuple(recording.wavelengths), tuple(np.broadcast_to(factors, wavelengths)))
-    return law[SPECIES.index(species)] @ _corrected(values, fence) / millimetres[:, None]
+    over_a_millimetre: Floats = law[SPECIES.index(species)] @ _corrected(values, fence)
+    return over_a_millimetre / millimetres[:, None]
 
 
 def _corrected(values: Floats, fence: float | None) -> Floats:

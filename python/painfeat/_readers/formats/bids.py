@@ -21,7 +21,7 @@ from .table import read_table
 
 _PHYSIO = re.compile(r"(sub-.*?)(?:_recording-[^_]+)?_physio\.tsv(?:\.gz)?", re.I)
 _OTHER = re.compile(
-    r"(?:sub|task)-.*_(?:stim|beh|(?:physio)?events|channels|scans|sessions)\.tsv(?:\.gz)?"
+    r"(?:sub|task)-.*_(?:stim|beh|(?:physio)?events|channels|optodes|scans|sessions)\.tsv(?:\.gz)?"
     r"|.*\.nii(?:\.gz)?"
 )
 #: The folders of a data set that hold no raw recordings.

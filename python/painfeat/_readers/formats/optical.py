@@ -78,7 +78,7 @@ def without_dark_channels(recording: optical.Recording) -> optical.Recording:
     """Leave out and name the channels that can give no haemoglobin, unless none would remain."""
     causes = {
         "intensities of 0 or less": recording.is_dark(),
-        "no values": np.isnan(recording.intensity).all(axis=2).any(axis=1),
+        "no values": np.any(np.isnan(recording.intensity).all(axis=2), axis=1),
     }
     is_lost = np.any(list(causes.values()), axis=0)
     if is_lost.all():

@@ -58,8 +58,8 @@ def _recording(nirs: Group) -> Recording:
     labels = np.char.lower(_words(data, "dataTypeLabel", len(kinds)))
     quantity, kept = _quantity(kinds, labels)
     probe, rows, unit = _member(nirs, "probe"), table.T[kept], ""
-    optodes = (_column(data, key)[kept] for key in ("sourceIndex", "detectorIndex"))
-    channels, lengths = pairs_of(*optodes, *_places(probe))
+    sources, detectors = (_column(data, key)[kept] for key in ("sourceIndex", "detectorIndex"))
+    channels, lengths = pairs_of(sources, detectors, *_places(probe))
     if quantity == "haemoglobin":
         if missing := set(SPECIES) - set(labels[kept]):
             raise ValueError(f"it holds haemoglobin, but no {missing.pop()}")
