@@ -10,7 +10,18 @@ from importlib.metadata import version
 
 import painfeat as pf
 
-FAMILIES = ["eda", "sympathetic", "catch22", "bow", "cardiac", "stream", "face", "files", "breadth"]
+FAMILIES = [
+    "eda",
+    "sympathetic",
+    "catch22",
+    "bow",
+    "fnirs",
+    "cardiac",
+    "stream",
+    "face",
+    "files",
+    "breadth",
+]
 HEADER = ["Measure", "painfeat", "Compared with", "Ratio"]
 
 

@@ -8,6 +8,7 @@ from scipy.stats import zscore
 from measure import DATA, race, report_speed
 from painfeat import fnirs
 
+PEERS = ["mne"]
 REST = (0, 30)
 
 
@@ -32,7 +33,7 @@ def with_mne(raw: mne.io.RawArray, repair: bool) -> np.ndarray:
     return zscore(x - pattern @ (pattern.T @ x), axis=1)
 
 
-def main() -> None:
+def run() -> None:
     """Print the rows."""
     mne.set_log_level("error")
     recording = fnirs.read(DATA / "fnirs-tapping" / "subj1_run1.nirs")
@@ -44,7 +45,3 @@ def main() -> None:
             rounds=7,
         )
         report_speed(f"`fnirs.preprocess`, {size}, {name}", ours, peer, theirs)
-
-
-if __name__ == "__main__":
-    main()

@@ -206,6 +206,21 @@ def test_hitachi_marks_that_do_not_pair_up_need_an_answer(tmp_path, marks, opene
     assert len(pf.io.read(path, events_from="Mark").events) == len(marks)
 
 
+@pytest.mark.parametrize("encoding", ["shift_jis", "utf-16"])
+def test_a_hitachi_file_with_a_japanese_name(tmp_path, encoding):
+    path = hitachi(tmp_path / "a.csv", {5: 1, 10: 1})
+    path.write_text(path.read_text().replace("ID,7", "Name,山田\u3000太郎"), encoding)
+    assert is_fnirs(path)
+    assert fnirs.read(path).onsets.tolist() == [0.5]
+
+
+def test_a_damaged_hitachi_header_is_named(tmp_path):
+    path = hitachi(tmp_path / "a.csv", {})
+    path.write_text(path.read_text().replace("File Version,1.18", "Patient Information"))
+    with pytest.raises(ValueError, match="no 'File Version' line"):
+        pf.io.read(path)
+
+
 def test_a_folder_of_them_is_found_and_inspected(tmp_path, capsys):
     paths = [
         hitachi(tmp_path / "a.csv", {}),

@@ -20,16 +20,17 @@ Marks = Literal["pairs", "onsets"]
 MARK = "Mark"
 
 _SETTINGS = ["File Version", "AnalyzeMode", "Mode", "Wave[nm]", "Wave Length", "Sampling Period[s]"]
+_FIRST_KEYS = re.compile(
+    r'^[" \t,;]*(Header|File Version|(?:Patient|Analyze) Information|AnalyzeMode)[" ]*(?:[,;\t]|$)',
+    re.IGNORECASE | re.MULTILINE,
+)
 
 Rows = list[tuple[int, list[str]]]
 
 
 def is_table(start: str) -> bool:
-    """Tell such a table by its first lines."""
-    keys = (r'File Version[" ]*[,;\t]', r'(Header[" ,;\t]*$|AnalyzeMode)')
-    return "version" in start[:4096].lower() and all(
-        re.search(f'^[" \t,;]*{key}', start[:4096], re.I | re.M) for key in keys
-    )
+    """Tell such a table by its first lines, even if one of them is damaged."""
+    return len({key.lower() for key in _FIRST_KEYS.findall(start, 0, 2048)}) >= 3
 
 
 def read_hitachi(text: str, marks: Marks | None) -> Recording:
