@@ -26,6 +26,7 @@ BREAKS = [
         "'start_s', 'end_s', 'quality', 'stage', 'pain', 'max']",
         "New tables have `end_s` after `start_s`",
     ),
+    Break("fnirs.md", "(2, 20)", "(2, 60)", "`BagOfWords.fnirs_preset` gives each channel its own"),
     Break("painfeat.io.quality", "'jump'", "'repaired'", "EDA windows can be `repaired`"),
 ]
 

@@ -11,12 +11,13 @@ import pandas as pd
 from painfeat import ShortWindowWarning
 from painfeat.evaluate._models import REGRESSORS
 from support import signals
+from support.heads import write_heads
 from support.layouts import write_biovid, write_painmonit
 
 
 @contextmanager
 def layouts_and_small_grids():
-    """The two largest grids keep their last point alone, or the search would take an hour."""
+    """The two largest grids and the sweeps are cut short, or the search would take an hour."""
     _write_layouts()
     large = {name: REGRESSORS[name] for name in ("xgboost", "network")}
     small = {
@@ -24,12 +25,13 @@ def layouts_and_small_grids():
         for name, own in large.items()
     }
     as_short_as_the_papers = warnings.catch_warnings(action="ignore", category=ShortWindowWarning)
-    with patch.dict(REGRESSORS, small), as_short_as_the_papers:
+    sweeps = patch("painfeat.evaluate._compare.PAPER_SWEEPS", ({"n_words": [4, 8], "step": [20]},))
+    with patch.dict(REGRESSORS, small), sweeps, as_short_as_the_papers:
         yield
 
 
 def _write_layouts():
-    """Writes PartA, PMHDB, emotions and emotions.csv, with something to measure in each signal."""
+    """Writes PartA, PMHDB, heads, emotions and emotions.csv, each with something to measure."""
     write_biovid(Path("PartA"), n_subjects=5, n_trials=4)
     for seed, path in enumerate(sorted(Path("PartA/biosignals_raw").glob("*/*.csv"))):
         noise = np.random.default_rng(seed).normal(size=2816)
@@ -42,6 +44,7 @@ def _write_layouts():
         path = Path(f"PMHDB/S_0{seed}-synchronised-data.csv")
         write_painmonit(path, stimuli, 170, eda=signals.eda(170 * 250, 250, seed).round(5))
 
+    write_heads(Path("heads"))
     Path("emotions").mkdir()
     spans = ["subject,start_s,end_s,stage,emotion"]
     for seed in range(10):

@@ -9,6 +9,7 @@ from .. import __version__
 from .._features.beats import MAINS
 from .._features.sets import COMPARED, FITTED_SETS, SETS, WINDOW_SETS
 from .._readers.options import SUBJECT_SOURCES, TIME_UNITS
+from ..bow._presets import PRESETS
 from . import values
 from .messages import MISUSED
 
@@ -80,12 +81,26 @@ def _compare(command: argparse.ArgumentParser) -> None:
         f"of {', '.join([*WINDOW_SETS, *FITTED_SETS])} (default: {usual}); with several signals "
         "also EDA:hcf, or EDA:hcf+BVP:ppg"
     )
-    add("--features", type=values.as_titles, default=usual, metavar="SETS", help=sets)
+    add("--features", type=values.as_titles, metavar="SETS", help=sets)
     _settings(command)
     add("--epochs", type=int, default=50, metavar="N", help="of each network (default: 50)")
     add("--repeats", type=int, default=5, metavar="N", help="(default: 5)")
     add("--baseline", metavar="LABEL", help="the level of rest (default: the lowest number)")
+    protocols = "levels: the baseline against each (default); classifiers: all classes at once"
+    add("--protocol", choices=values.CLASS_PROTOCOLS, help=protocols)
+    add("--model", metavar="NAME", help="as in evaluate (default: forest)")
+    add("--tune", action="store_true", help="search the model's grid on the training subjects")
+    add("--sweep", action="store_true", help="and the length, words and step of bag_of_words")
+    add("--test-subjects", type=values.as_names, metavar="NAMES", help="the others train")
+    add("--average", action="store_true", help="one mean window for each subject and class")
     _scoring(command)
+
+    defaults = (
+        "The defaults are bag_of_words, classifiers, linear_svm, and 30 s from each stimulus."
+    )
+    add = command.add_argument_group("fNIRS files", defaults).add_argument
+    add("--preset", choices=list(PRESETS), help="the paper's words, model and channels, at 10 Hz")
+    add("--against", type=float, metavar="S", help="from each stimulus to a block of class rest")
     _cutting(command)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from .. import evaluate
 from .._features.choice import configured, signal_and_set
-from .._features.sets import WINDOW_SETS
+from .._features.sets import COMPARED, WINDOW_SETS
 from .._pipeline.measuring import samples_of_signal
 from .._pipeline.selection import Request
 from .._pipeline.sources import SourceResult
@@ -18,6 +18,7 @@ from .._util.types import Floats
 from ..evaluate._contenders import COMPARABLE
 from ..evaluate._scores import CLASS_METRICS
 from ..evaluate._summary import chosen_metric
+from . import fnirs
 from .extract import extraction_of
 from .messages import say
 from .scoring import baseline_name, baseline_of, check_outputs, running, target_of, write_outputs
@@ -30,11 +31,19 @@ def run(arguments: Namespace) -> int:
     """Cut the windows, score each feature set on them, and print one table."""
     metric = chosen_metric(arguments.metric, CLASS_METRICS)
     check_outputs(arguments, filter(None, [*arguments.inputs, arguments.labels]))
+    is_fnirs = fnirs.is_study(arguments)
+    usual = {"features": COMPARED, "protocol": "levels", "model": "forest"}
+    vars(arguments).update({k: v for k, v in usual.items() if getattr(arguments, k) is None})
     titles = {title: parts_of(title) for title in arguments.features}
     parts = [part for own in titles.values() for part in own]
     chosen = with_settings(parts, arguments.set, COMPARABLE, arguments.signal or [])
     requests = [_request(title, given, arguments) for title, given in chosen.items()]
     extraction = extraction_of(arguments, requests, baseline=None, baseline_from="previous")
+    if is_fnirs:
+        extraction.sources = [
+            fnirs.Haemoglobin(own.path, own.subject, own.labels, arguments.against)
+            for own in extraction.sources
+        ]
     if any(map(names_intervals, extraction.settings.selection.named)):
         raise ValueError(
             "compare needs a sampled signal: for beat intervals, use extract and evaluate"
@@ -51,6 +60,13 @@ def run(arguments: Namespace) -> int:
     table = pd.DataFrame(extraction.keys_of([rows for own in sources for rows in own.rows]))
     X: Any = {name: windows for name, (windows, _) in sampled.items()}
     fs: Any = {name: rate for name, (_, rate) in sampled.items()}
+    if is_fnirs and len(conditions := table[target].dropna().unique()) == 1:
+        raise ValueError(
+            f"every block is of {conditions[0]!r}: give --labels, or --against -15 for a block of "
+            "rest that starts 15 s before each"
+        )
+    if arguments.average:
+        X, table = _averaged(X, table[["subject", target]])
     if len(sampled) == 1:
         (X,), (fs,) = X.values(), fs.values()
     predictions = evaluate.compare(
@@ -61,20 +77,39 @@ def run(arguments: Namespace) -> int:
         features=features_for(titles, chosen, sources),
         epochs=arguments.epochs,
         mains=arguments.mains,
+        protocol=arguments.protocol,
+        model=arguments.model,
+        tune=arguments.tune,
+        sweep=arguments.sweep,
+        test_subjects=arguments.test_subjects,
         baseline=baseline_of(table[target], arguments.baseline),
         repeats=arguments.repeats,
         balanced=not arguments.unbalanced,
         **running(arguments),
     )
     write_outputs(arguments, predictions, table)
-    print(
-        f"{target}: {metric} of {baseline_name(predictions)} against each level; random forest, "
-        f"leaving one subject out, {arguments.repeats} run(s)\n"
-    )
+    classes = "all classes at once"
+    if arguments.protocol == "levels":
+        classes = f"{baseline_name(predictions)} against each level"
+    model = predictions["model"][0].replace("forest", "random forest")
+    folds = "a fixed split of subjects" if arguments.test_subjects else "leaving one subject out"
+    print(f"{target}: {metric} of {classes}; {model}, {folds}, {arguments.repeats} run(s)\n")
     formats = {"fit_s": "{:.1f}".format, "extract_us": "{:,.0f}".format}
     summed = evaluate.comparison_table(predictions, metric).reset_index()
     print(summed.to_string(index=False, float_format="{:.3f}".format, formatters=formats))
+    if "tuned" in predictions:
+        for name, chosen_values in predictions.groupby("features", sort=False)["tuned"]:
+            for usual_choice in chosen_values.mode()[:1]:
+                print(f"{name}: the training subjects mostly chose {usual_choice}")
     return tally.status()
+
+
+def _averaged(X: dict[str, Floats], keys: pd.DataFrame) -> tuple[dict[str, Floats], pd.DataFrame]:
+    """Give the mean of each subject's usable windows of each class."""
+    groups = [keys[name] for name in keys]
+    means = {name: pd.DataFrame(own).groupby(groups).mean() for name, own in X.items()}
+    index = next(iter(means.values())).index
+    return {name: own.to_numpy() for name, own in means.items()}, index.to_frame(index=False)
 
 
 def _request(title: str, given: dict[str, Any], arguments: Namespace) -> Request:

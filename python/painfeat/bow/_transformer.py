@@ -15,6 +15,7 @@ from .._util.parameters import count, one_of
 from .._util.pickling import pickled_as
 from .._util.types import Floats, NanPolicy
 from ._codebook import RandomState, as_matrix, as_seed, k_means
+from ._presets import PRESETS
 from ._segments import Norm, count_words, normalises, segmented
 
 
@@ -113,12 +114,21 @@ class BagOfWords(WindowTransformer):
         self.n_jobs = n_jobs
 
     @classmethod
-    def fnirs_preset(cls, **parameters: Any) -> Self:  # noqa: ANN401
-        """Give the best setting of Fernandez Rojas, Huang and Ou (2017), for fNIRS at 10 Hz.
+    def fnirs_preset(cls, name: str = "1nn_24", **parameters: Any) -> Self:  # noqa: ANN401
+        """Give a best setting of Fernandez Rojas, Huang and Ou (2017), for fNIRS at 10 Hz.
 
-        That is segments of 224 samples, a step of 4 and 500 words. `parameters` override these.
+        Each channel has its own histogram, since their sum forgets where on the head a response is.
+
+        Parameters
+        ----------
+        name : {"1nn_24", "1nn_8", "svm_24", "svm_8"}
+            The classifier and the number of channels that it was best for. The segment's length,
+            the step and the words are 224, 4, 500; 192, 6, 500; 288, 5, 2500; and 320, 5, 2000.
+        **parameters
+            Any that are to differ.
         """
-        return cls(**{"segment_length": 224, "step": 4, "n_words": 500, **parameters})
+        preset = PRESETS[one_of("name", name, PRESETS)]
+        return cls(**{**preset.words, "channels": "concat", **parameters})
 
     def fit(self, X: Samples, y: object = None) -> Self:
         """Fit the codebook.

@@ -147,6 +147,28 @@ def level_tasks(
             yield from (Task(keys, recipe, problem, own, *fold) for fold in enumerate(folds))
 
 
+def subject_tasks(
+    data: Data,
+    name: str,
+    table: Floats,
+    recipe: Recipe,
+    repeats: int,
+    test_subjects: Iterable[Any] | None,
+    learner: Model,
+) -> Iterator[Task]:
+    """Give the fits that tell all classes at once, for each subject or for a fixed split."""
+    data.require_subjects(2)
+    classes = data.classes()
+    name_lost_labels(data)
+    codes = np.searchsorted(classes, data.y)
+    problem = Problem(table, codes, data.subjects, data.rows, classes, learner)
+    tests = [data.subjects == own for own in range(len(data.names))]
+    tests = tests if test_subjects is None else [data.held_out(test_subjects)]
+    folds, keys = [_fixed_split(problem, own) for own in tests], {"features": name, **recipe.keys}
+    for own in repeats_of(repeats, recipe.is_random or learner is not None):
+        yield from (Task(keys, recipe, problem, own, *fold) for fold in enumerate(folds))
+
+
 def checked_baseline(data: Data, baseline: object) -> object:
     """Give the level that the others are told from. It is chosen among all that were given."""
     given = sorted([*np.unique(data.y).tolist(), *data.lost])

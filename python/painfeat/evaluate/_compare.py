@@ -1,6 +1,7 @@
 """Any feature sets from the same windows, under the same folds and the same model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -9,14 +10,16 @@ from .._features.beats import MAINS
 from .._features.choice import SetChoice
 from .._features.sets import COMPARED
 from .._util.parameters import count, flag, one_of
-from ._classification import level_tasks
+from .._util.spelling import spelled
+from ._classification import level_tasks, subject_tasks
 from ._contenders import channels_of, contenders
 from ._data import usable
-from ._folds import run
-from ._models import Model
+from ._folds import Task, run
+from ._models import Grid, Model
 from ._recipe import recipes
 from ._scores import CLASS_METRICS, TIMES, is_predictions, score
 from ._summary import summary
+from ._sweeps import PAPER_SWEEPS, Swept, has_words
 
 
 def compare(
@@ -28,8 +31,12 @@ def compare(
     features: SetChoice | Mapping[str, Model] = COMPARED,
     epochs: int = 50,
     mains: float = MAINS,
+    protocol: Literal["levels", "classifiers"] = "levels",
     baseline: object = None,
     model: Model = "forest",
+    tune: bool | Grid = False,
+    sweep: bool | Sequence[Grid] = False,
+    test_subjects: Iterable[Any] | None = None,
     repeats: int = 5,
     balanced: bool = True,
     predictions: bool = False,
@@ -46,8 +53,16 @@ def compare(
     X : array-like of shape (windows, n) or (windows, channels, n), or dict of the first by name
         The signals themselves. A window with NaN or infinity has no features of that signal. One
         for which a set has no feature at all is left out of every set.
-    y, subjects, baseline, model, repeats, balanced, predictions, random_state, n_jobs, scheduler
+    y, subjects, baseline, model, tune, test_subjects, repeats, balanced
         As for `levels`.
+    predictions, random_state, n_jobs, scheduler
+        Likewise.
+    protocol : {"levels", "classifiers"}
+        The baseline against each level, or all classes at once. Both leave one subject out.
+    sweep : bool or list of dict
+        Whether to choose the settings of bag-of-words by leaving one training subject out: the
+        segment's length, then the words, then the step, as Fernandez Rojas et al. (2017) did. Or
+        your own sweeps, in order: ``[{"segment_length": [16, 32]}, {"n_words": [10, 100]}]``.
     fs : float, or dict of them by name
         The sampling rate in Hz. Windows have their own.
     features : list of str, or dict
@@ -78,18 +93,25 @@ def compare(
     >>> pf.evaluate.comparison_table(scores).columns.tolist()
     ['level 1', 'level 2', 'level 3', 'level 4', 'fit_s', 'extract_us']
     """
-    (recipe,) = recipes(
-        [(None, model)], is_classifier=True, tune=False, top=None, balanced=balanced
-    )
+    (recipe,) = recipes([(None, model)], is_classifier=True, tune=tune, top=None, balanced=balanced)
+    if one_of("protocol", protocol, ("levels", "classifiers")) != "levels" and baseline is not None:
+        raise ValueError(f"{spelled('baseline')} goes with the protocol levels")
     sets = contenders(features, channels_of(X, fs), count("epochs", epochs), mains)
     data = usable({name: own.table for name, own in sets.items()}, y, subjects, scale=False)
-    tasks = [
-        task
-        for name, table in data.sets.items()
-        for task in level_tasks(
-            data, name, table, recipe, baseline, repeats, None, sets[name].learner
-        )
-    ]
+    sweeps = sweep if isinstance(sweep, Sequence) else PAPER_SWEEPS * flag("sweep", sweep)
+    if sweeps and not any(has_words(own.learner) for own in sets.values()):
+        raise ValueError(f"{spelled('sweep')} needs bag_of_words among the features")
+    tasks: list[Task] = []
+    for name, table in data.sets.items():
+        learner = sets[name].learner
+        if sweeps and has_words(learner):
+            learner = Swept(learner, recipe.untuned, sweeps)
+        if protocol == "levels":
+            tasks += level_tasks(
+                data, name, table, recipe, baseline, repeats, test_subjects, learner
+            )
+        else:
+            tasks += subject_tasks(data, name, table, recipe, repeats, test_subjects, learner)
     held_out = run(tasks, data, True, random_state, n_jobs, scheduler)
     held_out[TIMES] = held_out.reindex(columns=TIMES).fillna(0.0)
     held_out["extract_us"] += 1e6 * held_out["features"].map(
@@ -100,6 +122,8 @@ def compare(
 
 def comparison_table(scores: pd.DataFrame, metric: str = "balanced_accuracy") -> pd.DataFrame:
     """Give one row for each feature set: its mean score at each level, and its median times.
+
+    For all classes at once, the score comes with the sensitivity and the specificity.
 
     Parameters
     ----------
@@ -116,6 +140,9 @@ def comparison_table(scores: pd.DataFrame, metric: str = "balanced_accuracy") ->
     scores = score(scores) if is_predictions(scores) else scores
     if "fit_s" not in scores or scores["model"].nunique() > 1:
         raise ValueError("scores must be what compare gives, for one model; summary takes any")
-    means = summary(scores).pivot_table(metric, "features", "level", sort=False, dropna=False)
-    times = scores.groupby("features", sort=False)[TIMES].median()
+    means, times = summary(scores), scores.groupby("features", sort=False)[TIMES].median()
+    if "level" not in means:
+        shown = list(dict.fromkeys([metric, "sensitivity", "specificity"]))
+        return means.set_index("features")[shown].join(times)
+    means = means.pivot_table(metric, "features", "level", sort=False, dropna=False)
     return means.add_prefix("level ").rename_axis(columns=None).join(times)

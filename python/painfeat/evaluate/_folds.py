@@ -21,6 +21,7 @@ from ._data import Data, Indices
 from ._models import Model
 from ._recipe import Recipe, seeded
 from ._scores import probability_of, score
+from ._sweeps import Swept
 
 
 class Problem(NamedTuple):
@@ -131,9 +132,11 @@ def _rows(
 def _held_out(recipe: Recipe, problem: Problem, fold: Fold, seed: int) -> dict[str, Any]:
     """Give the columns that a model adds for the test windows."""
     X, y, tested = problem.X[fold.train], problem.y[fold.train], problem.X[fold.test]
-    timing: dict[str, float] = {}
+    timing, chosen = dict[str, float](), dict[str, Any]()
     if problem.learner is not None:
-        X, tested, timing = _learned(seeded(problem.learner, seed), X, y, tested)
+        learner = seeded(problem.learner, seed)
+        X, tested, timing = _learned(learner, X, y, problem.subjects[fold.train], tested)
+        chosen |= getattr(learner, "best_params_", {})
     if problem.classes:
         seen, y = np.unique(y, return_inverse=True)
     model = recipe.fitted(X, y, problem.subjects[fold.train], seed)
@@ -145,10 +148,10 @@ def _held_out(recipe: Recipe, problem: Problem, fold: Fold, seed: int) -> dict[s
             shares = np.zeros((len(tested), len(labels)))
             shares[:, seen] = known
             columns |= dict(zip(map(probability_of, problem.classes), shares.T, strict=True))
-    if recipe.grid and hasattr(model[-1], "best_params_"):
-        chosen = model[-1].best_params_.items()
+    chosen |= getattr(model[-1], "best_params_", {}) if recipe.grid else {}
+    if chosen:
         columns["tuned"] = ", ".join(
-            f"{key.removeprefix('estimator__')}={own}" for key, own in chosen
+            f"{key.removeprefix('estimator__')}={own}" for key, own in chosen.items()
         )
     return columns | timing
 
@@ -166,10 +169,10 @@ def probabilities(model: Model, X: Floats) -> Floats | None:
 
 
 def _learned(
-    learner: Model, X: Floats, y: NDArray[Any], tested: Floats
+    learner: Model, X: Floats, y: NDArray[Any], subjects: Indices, tested: Floats
 ) -> tuple[Floats, Floats, dict[str, float]]:
     start = time.perf_counter()
-    learner.fit(X, y)
+    learner.fit(X, y, **({"groups": subjects} if isinstance(learner, Swept) else {}))
     fitting = time.perf_counter() - start
     learner.transform(X[:1])  # A first call can compile.
     start = time.perf_counter()

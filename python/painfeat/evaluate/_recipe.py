@@ -17,7 +17,7 @@ from sklearn.model_selection import (
     LeaveOneGroupOut,
     StratifiedKFold,
 )
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 
@@ -52,7 +52,13 @@ class Recipe:
     @property
     def is_random(self) -> bool:
         """Whether it has a seed, so that a repeat could differ."""
-        return self.top is not None or bool(_parameters(self.model, "random_state"))
+        return self.top is not None or bool(parameters_named(self.model, "random_state"))
+
+    @property
+    def untuned(self) -> Model:
+        """The model behind its scaling, for a search over what comes before it."""
+        is_scaled = self.named and not self.named.is_tree
+        return make_pipeline(StandardScaler(), self.model) if is_scaled else self.model
 
     def fitted(self, X: Floats, y: NDArray[Any], subjects: Indices, seed: int) -> Pipeline:
         """Fit a fresh pipeline. A classifier's `y` counts from 0."""
@@ -79,7 +85,7 @@ class Recipe:
             model = _balanced(model, y)
         if self.grid:
             model = self._search(model, self.grid, y, subjects)
-        for name, splitter in _parameters(model, "cv").items():
+        for name, splitter in parameters_named(model, "cv").items():
             if "Group" in type(splitter).__name__:
                 model.set_params(**{name: self._inner_folds(splitter, y, subjects)})
         pipeline = Pipeline([*steps, ("model", model)]).set_output(transform="default")
@@ -95,7 +101,7 @@ class Recipe:
             prefix + name: [own for own in values if name != "n_neighbors" or own <= fewest]
             for name, values in grid.items()
         }
-        scoring = _mean_recall if self.is_classifier else "neg_mean_absolute_error"
+        scoring = mean_recall if self.is_classifier else "neg_mean_absolute_error"
         return GridSearchCV(model, possible, scoring=scoring, cv=splits, error_score="raise")
 
     def _inner_folds(self, splitter: Model, y: NDArray[Any], subjects: Indices) -> Splits:
@@ -149,10 +155,10 @@ def forest_for(y: NDArray[Any], is_classifier: bool) -> Model:
 
 def seeded(model: Model, seed: int) -> Model:
     """Give a fresh copy with every seed set."""
-    return clone(model).set_params(**dict.fromkeys(_parameters(model, "random_state"), seed))
+    return clone(model).set_params(**dict.fromkeys(parameters_named(model, "random_state"), seed))
 
 
-def _parameters(model: Model, name: str) -> dict[str, Any]:
+def parameters_named(model: Model, name: str) -> dict[str, Any]:
     """Give a parameter of that name, at any depth."""
     return {key: own for key, own in model.get_params().items() if key.split("__")[-1] == name}
 
@@ -182,7 +188,7 @@ def _takes_nan(model: Model) -> bool:
     return True
 
 
-def _mean_recall(model: Model, X: Floats, y: NDArray[Any]) -> float:
+def mean_recall(model: Model, X: Floats, y: NDArray[Any]) -> float:
     """Balanced accuracy, of the classes that the held-out subjects have."""
     is_right = model.predict(X) == y
     return float(np.mean([is_right[y == label].mean() for label in np.unique(y)]))

@@ -1,0 +1,114 @@
+"""What ``painfeat compare`` does for fNIRS files: the chain to haemoglobin, and its defaults."""
+
+from argparse import Namespace
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from sklearn.neighbors import KNeighborsClassifier
+
+from .. import fnirs
+from .._readers.find import find_sources
+from .._readers.options import ReadOptions
+from .._readers.read import finished, is_fnirs
+from .._readers.source import Source
+from .._signal.names import listed, split_names
+from .._signal.recording import Recording, Signal, as_events, joined_events
+from ..bow._presets import PRESET_RATE, PRESETS
+from .messages import say
+
+#: The class of the blocks that ``--against`` adds.
+REST = "rest"
+
+_BLOCK_SECONDS = 30.0
+# A channel under this share of the longest one sees only the scalp.
+_SHORT = 0.4
+# With less rest before the first stimulus, its strongest pattern is chance.
+_LEAST_REST = 10.0
+_PRESET_CHANNELS = 24
+
+
+@dataclass(frozen=True, slots=True)
+class Haemoglobin(Source):
+    """An fNIRS file, whose signals are its channels after the chain."""
+
+    #: The seconds from each stimulus to a block of rest.
+    against: float | None = None
+
+    def _read(self, path: Path, options: ReadOptions) -> list[Recording]:
+        raw = fnirs.read(path)
+        raw = raw.pick(np.isin(raw.channels, options.signals or raw.channels))
+        has_rest = len(raw.onsets) and raw.onsets[0] >= _LEAST_REST and len(raw.channels) > 1
+        x = fnirs.preprocess(raw, rest=(0, raw.onsets[0]) if has_rest else None)
+        names = raw.channels.tolist()
+        signals = {n: Signal(own, fs=raw.fs, name=n) for n, own in zip(names, x, strict=True)}
+        events = [as_events(raw.onsets, raw.conditions.tolist())]
+        if self.against is not None:
+            events.append(as_events(raw.onsets + self.against, REST))
+        lack = f"no baseline PCA: it needs two channels, and {_LEAST_REST:g} s before a stimulus"
+        notes = () if has_rest else (lack,)
+        return [finished(Recording(signals, joined_events(events), notes=notes), options)]
+
+
+def is_study(arguments: Namespace) -> bool:
+    """Tell whether the inputs are fNIRS files. If so, fill in the options that were left open."""
+    paths = [Path(own.path) for own in find_sources(arguments.inputs, False)[0]]
+    # One stray table must not decide, and a large study need not be opened whole.
+    if not any(own.is_file() and is_fnirs(own) for own in paths[:20]):
+        if arguments.preset or arguments.against is not None:
+            raise ValueError("--preset and --against go with fNIRS files")
+        return False
+    preset, given = PRESETS.get(arguments.preset), vars(arguments)
+    usual = {"features": ["bag_of_words"], "protocol": "classifiers", "model": "linear_svm"}
+    seconds = _BLOCK_SECONDS
+    if preset:
+        # The paper's neighbours are those of the histograms as they are, and a named model scales.
+        usual |= {"model": KNeighborsClassifier(1) if preset.model == "1nn" else preset.model}
+        usual |= {"resample": PRESET_RATE}
+        seconds = max(seconds, preset.segment_length / PRESET_RATE)
+        typed = {name for _, name, _ in arguments.set}
+        arguments.set += [
+            ("bag_of_words", k, str(v)) for k, v in preset.words.items() if k not in typed
+        ]
+    if arguments.baseline is not None:
+        usual["protocol"] = "levels"
+    if arguments.labels is None or arguments.events:
+        usual["window"] = seconds
+        arguments.events = arguments.events or True
+    if isinstance(arguments.events, list) and arguments.against is not None:
+        raise ValueError("--against cuts beside every stimulus, so --events can name none")
+    given |= {name: own for name, own in usual.items() if given[name] is None}
+    arguments.signal = _channels(paths, arguments.signal, preset.channels if preset else None)
+    return True
+
+
+def _channels(
+    paths: list[Path], typed: list[str] | None, numbers: tuple[int, ...] | None
+) -> list[str]:
+    """Give the channels that were named or numbered, or else the long ones that every file has."""
+    each = []
+    for path in paths:
+        with suppress(ValueError):  # A bad file is reported when its turn comes.
+            raw = fnirs.read(path)
+            is_short = raw.distances < _SHORT * np.fmax.reduce(raw.distances)
+            each.append((raw.channels.tolist(), raw.channels[~is_short].tolist()))
+    if not each:
+        fnirs.read(next(filter(is_fnirs, paths)))
+    if typed:
+        return [name for text in typed for name in split_names(text)]
+    if numbers:
+        whole = max((own for own, _ in each), key=len)
+        if len(whole) != _PRESET_CHANNELS:
+            raise ValueError(
+                f"the preset's channels are among {_PRESET_CHANNELS}, but the files have "
+                f"{len(whole)}: name yours with --signal"
+            )
+        return [whole[number - 1] for number in numbers]
+    every = dict.fromkeys(name for own, _ in each for name in own)
+    shared = [name for name in every if all(name in long for _, long in each)]
+    if not shared:
+        raise ValueError("the files share no long channel: compare those of one probe")
+    if others := [name for name in every if name not in shared]:
+        say(f"left out, as they are short, or dark or absent in a file: {listed(others)}")
+    return shared

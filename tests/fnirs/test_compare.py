@@ -1,0 +1,129 @@
+"""From a folder of fNIRS files to scores, with bag-of-words fitted and tuned inside the folds."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+import painfeat as pf
+from painfeat import fnirs
+from painfeat._cli import main
+from support.heads import CLASSES, write_heads
+
+FEW = "--set bag_of_words.n_words=8 --set bag_of_words.max_segments=2000"
+
+
+@pytest.fixture
+def compare(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def compare(inputs, options):
+        line = f"compare {inputs} {options} --repeats 1 --jobs 1 --predictions p.csv"
+        return pd.read_csv("p.csv") if main(line.split()) == 0 else None
+
+    return compare
+
+
+@pytest.fixture(scope="module")
+def heads(tmp_path_factory):
+    write_heads(folder := tmp_path_factory.mktemp("study") / "heads")
+    return folder
+
+
+def blocks_of(heads):
+    recordings = [fnirs.read(path) for path in sorted(heads.iterdir())]
+    blocks = [
+        fnirs.cut_blocks(fnirs.preprocess(own, rest=(0, 40)), own.onsets, fs=10)
+        for own in recordings
+    ]
+    y = np.concatenate([own.conditions for own in recordings])
+    return np.concatenate(blocks), y, np.repeat(range(4), 8)
+
+
+def test_it_equals_the_chain_and_a_pipeline_by_hand(compare, heads):
+    rows, (X, y, subjects) = compare(heads, f"{FEW} --test-subjects P2"), blocks_of(heads)
+    words = pf.BagOfWords(segment_length=75, n_words=8, max_segments=2000, channels="concat")
+    model = make_pipeline(words, StandardScaler(), SVC(kernel="linear"))
+    expected = model.fit(X[subjects != 1], y[subjects != 1]).predict(X[subjects == 1])
+    assert rows["prediction"].tolist() == expected.tolist()
+    assert rows["truth"].tolist() == y[subjects == 1].tolist()
+    assert (rows["prediction"] == rows["truth"]).mean() > 0.7
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "channels", "samples"),
+    [
+        ("1nn_24", (224, 4, 500), 24, 300),
+        ("1nn_8", (192, 6, 500), 8, 300),
+        ("svm_24", (288, 5, 2500), 24, 300),
+        ("svm_8", (320, 5, 2000), 8, 320),
+    ],
+)
+def test_the_papers_presets(compare, heads, monkeypatch, name, words, channels, samples):
+    def stop(X, y, subjects, **keywords):
+        calls.append((X, keywords))
+        raise ValueError
+
+    calls, settings = [], dict(zip(["segment_length", "step", "n_words"], words, strict=True))
+    monkeypatch.setattr(pf.evaluate, "compare", stop)
+    compare(heads, f"--preset {name} --average")
+    ((X, keywords),) = calls
+    assert [own.shape for own in X.values()] == [(16, samples)] * channels
+    assert channels == 24 or [*X] == [f"S{k}_D{k}" for k in (4, 6, 7, 9, 16, 18, 19, 21)]
+    assert keywords["features"] == {"bag_of_words": settings}
+    assert settings.items() < pf.BagOfWords.fnirs_preset(name).get_params().items()
+
+
+def test_averages_are_those_of_each_subjects_class(compare, heads):
+    rows = compare(heads, f"--preset 1nn_24 --average {FEW}")
+    assert rows.groupby("subject")["truth"].apply(sorted).tolist() == [sorted(CLASSES)] * 4
+
+
+def test_labels_and_other_sets_work_too(compare, heads):
+    spans = [
+        f"P{k},{start},{start + 30},{start // 100}" for k in (1, 2, 3, 4) for start in (0, 40, 120)
+    ]
+    Path("s.csv").write_text("\n".join(["subject,start_s,end_s,late", *spans]))
+    rows = compare(heads, "--labels s.csv --signal S1_D1,S2_D2 --features catch22 --baseline 0")
+    assert rows["start_s"].tolist() == [0, 40, 120] * 4
+
+
+def test_a_channel_that_is_dark_in_one_file_is_left_out_of_all(compare, capsys):
+    write_heads(Path("heads"), dark=2)
+    assert len(compare("heads", FEW)) == 32
+    assert "dark or absent in a file: ['S1_D1']" in capsys.readouterr().err
+
+
+def test_a_sweep_sees_no_test_subject(heads, monkeypatch):
+    (X, y, subjects), seen, fit = blocks_of(heads), set(), pf.BagOfWords.fit
+
+    def watched(words, X, y=None):
+        seen.update(X[:, 0, 0].tolist())
+        return fit(words, X)
+
+    monkeypatch.setattr(pf.BagOfWords, "fit", watched)
+    sweeps = [{"segment_length": [64, 400]}, {"channels": ["sum", "concat"]}]
+    features = {"bag_of_words": {"n_words": 8, "max_segments": 2000, "step": 8}}
+    settings = {"protocol": "classifiers", "model": "linear_svm", "repeats": 1, "n_jobs": 1}
+    settings |= {"fs": 10, "features": features, "test_subjects": [3], "predictions": True}
+    rows = pf.evaluate.compare(X, y, subjects, sweep=sweeps, **settings)
+    assert seen == set(X[subjects != 3, 0, 0])
+    assert set(rows["tuned"]) == {"segment_length=64, channels=concat"}
+    with pytest.raises(ValueError, match="400"):
+        pf.evaluate.compare(X, y, subjects, sweep=[{"segment_length": [400]}], **settings)
+
+
+def test_tapping_shows_in_the_channels_side_by_side_and_not_in_their_sum(compare, data, capsys):
+    folder, options = data / "fnirs-tapping", "--subject-from code --window 15"
+    assert compare(folder, options) is None
+    assert "--against" in capsys.readouterr().err
+    shares = {}
+    for channels in ("sum", "concat"):
+        rows = compare(folder, f"{options} --against 15 --set bag_of_words.channels={channels}")
+        shares[channels] = (rows["prediction"] == rows["truth"]).groupby(rows["subject"]).mean()
+    print(pd.DataFrame(shares))
+    assert shares["sum"].mean() < 0.62 < shares["concat"].min()
