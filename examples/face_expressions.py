@@ -1,38 +1,37 @@
-"""Scores the face fusion on expressions, in 10 folds by subject.
+"""Scores the face fusion and its members on expressions, in 10 folds by subject.
 
-Usage: python face_expressions.py CROPS.npz [--shuffled], where the file holds `frames`, `smiling`
-and `subject`. Smiles are not pain: this shows that the pipeline works.
+Usage: python face_expressions.py CROPS.npz [--shuffled] [--full] [--hog], where the file holds
+`frames`, `smiling` and `subject`. Smiles are not pain: this shows that the pipeline works.
+`--full` takes the full set of codebooks, and `--hog` adds scikit-image's HOG to the global member.
 """
 
 import sys
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GroupKFold, cross_val_predict
+import pandas as pd
+from skimage.feature import hog
 
 import painfeat as pf
 
 
-def auc(
-    path: str, model: pf.face.FusionClassifier, shuffled: bool = False, folds: int = 10
-) -> float:
-    """Give the AUC of all held-out scores together."""
+def hogs(frames: np.ndarray) -> list[np.ndarray]:
+    """Describe each frame by the gradients in 5 by 6 cells."""
+    cell = frames.shape[1] // 5, frames.shape[2] // 6
+    return [hog(frame, 9, cell, (1, 1), "L2") for frame in frames]
+
+
+def auc(path: str, model: pf.face.FusionClassifier, shuffled: bool = False) -> pd.Series:
+    """Give each member's AUC. Every picture is a video of one frame."""
     with np.load(path) as file:
         frames, y, subjects = file["frames"], file["smiling"], file["subject"]
     if shuffled:
         y = np.random.default_rng(0).permutation(y)
-    scores = cross_val_predict(
-        model,
-        frames,
-        y,
-        groups=subjects,
-        cv=GroupKFold(folds),
-        params={"subjects": subjects},
-        method="decision_function",
-        n_jobs=-1,
-    )
-    return roc_auc_score(y, scores)
+    return pf.face.evaluate(frames, y, subjects, model).auc["frame"]
 
 
 if __name__ == "__main__":
-    print(f"AUC {auc(sys.argv[1], pf.face.FusionClassifier(), '--shuffled' in sys.argv):.3f}")
+    fusion = pf.face.FusionClassifier(codebooks="full" if "--full" in sys.argv else "cheap")
+    if "--hog" in sys.argv:
+        five = ["lpq", "riclbp", "lcp", "bsif", "morpho"]
+        fusion.set_params(global_descriptors=[*five, ("hog", hogs)])
+    print(auc(sys.argv[1], fusion, "--shuffled" in sys.argv).round(3).to_string())

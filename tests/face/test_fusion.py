@@ -82,7 +82,7 @@ def test_every_member_tells_smiles_on_new_people(london):
 def test_ten_folds_of_one_member(data, root, shuffled, low, high):
     auc = runpy.run_path(str(root / "examples" / "face_expressions.py"))["auc"]
     model = face.FusionClassifier(["global"], descriptors=["lpq"])
-    assert low <= auc(data / "faces-london" / "crops.npz", model, shuffled) <= high
+    assert low <= auc(data / "faces-london" / "crops.npz", model, shuffled)["fusion"] <= high
 
 
 def write_video(

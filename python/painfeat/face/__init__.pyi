@@ -2,6 +2,7 @@
 from ._filters import learn_bsif as learn_bsif
 from ._fusion import FusionClassifier as FusionClassifier, VideoScore as VideoScore
 from ._gold import gold as gold, tb as tb
+from ._protocol import Evaluation as Evaluation, evaluate as evaluate
 from ._texture import (
     bsif as bsif,
     contrast_table as contrast_table,

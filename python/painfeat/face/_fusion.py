@@ -1,6 +1,7 @@
 """The classifier that fuses one SVM for each descriptor and region."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any, Literal, NamedTuple, Self
 
@@ -13,30 +14,24 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._sklearn.columns import as_column, as_subjects
 from .._sklearn.versioned import Versioned
-from .._util.parameters import as_names, flag, one_of, positive
+from .._util.parameters import flag, one_of, positive
 from .._util.pickling import pickled_as
 from .._util.types import Floats
 from ..bow._codebook import RandomState, as_seed
-from ._bag import CODERS, fit_codebooks, word_histograms
+from ._bag import Codebooks, fit_codebooks
 from ._filters import learn_bsif
-from ._frames import Frames, as_frames, chunks, warn_of_scale
-from ._gold import GRIDS, flattened, gaussians, texture_of, with_filters
-from ._svm import Folds, fit_machine, score
+from ._frames import Frames, Regions, as_frames, chunks, warn_of_scale
+from ._members import MEMBERS, Globals, Key, features, groups_of, plan_of, selectors_of
+from ._svm import Folds, fit_machine, fit_selecting, score
 from ._texture import enhance
 from ._transformers import as_stack
 from ._video import AnyPath, Crops, iter_crops
 
-MEMBERS = ("global", "bag_of_features", "gold", "tb")
-
-_GLOBAL = ("lpq", "riclbp", "lcp", "bsif", "morpho")
 _FOLDS = 3
 _CHUNK_FRAMES = 32
 # The most frames to train on: each SVM's kernel grows with their square, and GOLD takes a third of
 # a megabyte for each.
 _MOST_FRAMES = 10_000
-
-#: A member, a descriptor, and a region's or a codebook's number.
-Key = tuple[str, str, int]
 
 
 @pickled_as("painfeat.face")
@@ -65,6 +60,17 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
         Keeps only these of a member's descriptors. ``"global"`` and ``"tb"`` have ``"lpq"``,
         ``"riclbp"``, ``"lcp"``, ``"bsif"`` and ``"morpho"``; ``"bag_of_features"`` has ``"lpq"``,
         ``"riclbp"``, ``"bsif"`` and ``"lbp"``.
+    global_descriptors : list, optional
+        Replaces the descriptors of ``"global"``: any of its five, ``"lbp"``, ``"ltp"``, and pairs
+        ``(name, function)``. A function takes one region of some frames, as (frames, height,
+        width), and gives a vector for each. It must treat each frame on its own.
+    regions : {"five", "whole"}
+        Whether ``"global"`` and ``"bag_of_features"`` see the quadrants too, or the whole alone.
+    codebooks : {"cheap", "full"}
+        Two codebooks for each descriptor and region, or the eight of the paper's video result.
+    selectors : dict, optional
+        A scikit-learn selector, by the name of a member or a descriptor: ``"gold"``,
+        ``"global/lpq"``. A copy precedes each SVM, and sees the unscaled columns that vary.
     enhance : bool
         Whether to enhance each frame's contrast first.
     gold_kernel : {"intersection", "linear"}
@@ -91,6 +97,10 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
         members: Sequence[str] = MEMBERS,
         *,
         descriptors: Sequence[str] | None = None,
+        global_descriptors: Globals | None = None,
+        regions: Regions = "five",
+        codebooks: Codebooks = "cheap",
+        selectors: Mapping[str, Any] | None = None,
         enhance: bool = True,
         gold_kernel: Literal["intersection", "linear"] = "intersection",
         C: float = 10.0,
@@ -99,11 +109,23 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
     ) -> None:
         self.members = members
         self.descriptors = descriptors
+        self.global_descriptors = global_descriptors
+        self.regions = regions
+        self.codebooks = codebooks
+        self.selectors = selectors
         self.enhance = enhance
         self.gold_kernel = gold_kernel
         self.C = C
         self.random_state = random_state
         self.n_jobs = n_jobs
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Format 1 had none of these choices, and did not keep the members' spreads.
+        fixed = {"global_descriptors": None, "regions": "five", "codebooks": "cheap"}
+        super().__setstate__(fixed | {"selectors": None} | state)
+        if "state_" in state:
+            older = {"functions": {}, "regions": "five", "layout": ("cheap", "five"), "spreads": {}}
+            self.state_: dict[str, Any] = older | self.state_
 
     def fit(self, X: Any, y: ArrayLike, subjects: ArrayLike | None = None) -> Self:  # noqa: ANN401
         """Fit every member.
@@ -115,9 +137,9 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
         y : array-like
             Each frame's or video's class, of two.
         subjects : array-like
-            Each one's subject. It is required, and governs only the folds within `fit`. A
-            cross-validation needs ``cv=GroupKFold(), groups=subjects`` too, beside
-            ``params={"subjects": subjects}``, or it tests on people that it trained on.
+            Each one's subject. It is required, and governs only the folds within `fit`. To test on
+            unseen people, use `evaluate`. scikit-learn's own cross-validation needs
+            ``cv=GroupKFold(), groups=subjects`` beside ``params={"subjects": subjects}``.
 
         Returns
         -------
@@ -125,7 +147,11 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
         """
         if subjects is None:
             raise ValueError("fit needs subjects, as it normalises scores in folds by subject")
-        videos, plan, seed = _as_videos(X), self._plan(), as_seed(self.random_state)
+        videos, seed = as_videos(X), as_seed(self.random_state)
+        plan, functions = plan_of(self.members, self.descriptors, self.global_descriptors)
+        selectors = selectors_of(plan, self.selectors)
+        regions = one_of("regions", self.regions, ("five", "whole"))
+        layout = one_of("codebooks", self.codebooks, ("cheap", "full")), regions
         kernels = {
             "bag_of_features": "intersection",
             "gold": one_of("gold_kernel", self.gold_kernel, ("intersection", "linear")),
@@ -133,13 +159,12 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
         lengths = [len(video) for video in videos]
         if not 0 < sum(lengths) <= _MOST_FRAMES:
             raise ValueError(f"fit takes 1 to {_MOST_FRAMES:,} frames, got {sum(lengths):,}")
-        if pd.isna(labels := as_column("y", y, len(videos))).any():
-            raise ValueError("y has missing labels")
+        labels, people = as_labelled(y, subjects, len(videos))
         classes, codes = np.unique(np.repeat(labels, lengths), return_inverse=True)
         if len(classes) != 2:
             raise ValueError(f"y must have two classes, got {classes.tolist()}")
         is_second = codes == 1
-        folds = _folds(is_second, np.repeat(as_subjects(subjects, len(videos)), lengths), seed)
+        folds = _folds(is_second, np.repeat(people, lengths), seed)
 
         first = next(video for video in videos if len(video))
         frames = np.concatenate(
@@ -148,6 +173,9 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
         warn_of_scale(frames)
         state: dict[str, Any] = {
             "plan": plan,
+            "functions": functions,
+            "regions": regions,
+            "layout": layout,
             "enhance": flag("enhance", self.enhance),
             "filters": None,
         }
@@ -155,24 +183,30 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
         if any("bsif" in names for names in plan.values()):
             state["filters"] = learn_bsif(frames, random_state=seed)
         state["codebooks"] = {
-            coder: fit_codebooks(frames, codes, coder, state["filters"], seed, self.n_jobs)
+            coder: fit_codebooks(frames, codes, coder, state["filters"], layout, seed, self.n_jobs)
             for coder in plan.get("bag_of_features", [])
         }
 
         parts: dict[Key, list[Floats]] = {}
         for _, chunk in chunks(frames, _CHUNK_FRAMES * first[0].size):
-            for key, block in _features(chunk, state, self.n_jobs):
+            for key, block in features(chunk, state, self.n_jobs):
                 parts.setdefault(key, []).append(block)
         machines, held_out = {}, {}
         for key in list(parts):
             table, kernel = np.concatenate(parts.pop(key)), kernels.get(key[0], "rbf")
-            machines[key], held_out[key] = fit_machine(
+            fit = (
+                partial(fit_selecting, selectors[key[:2]]) if key[:2] in selectors else fit_machine
+            )
+            machines[key], held_out[key] = fit(
                 table, is_second, folds, kernel, positive("C", self.C), self.n_jobs
             )
-        fused = np.zeros(len(frames))
+        terms = {}
         for key, share in fusion_weights(held_out).items():
             machines[key] |= {"share": share, "centre": float(held_out[key].mean())}
-            fused += share * (held_out[key] - held_out[key].mean())
+            terms[key] = share * (held_out[key] - held_out[key].mean())
+        sums = _sums(terms, plan)
+        fused = sums.pop("fusion")
+        state["spreads"] = {name: float(own.std()) or 1.0 for name, own in sums.items()}
 
         self.state_, self.classes_, self.shape_ = (
             state | {"machines": machines},
@@ -184,13 +218,22 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
 
     def decision_function(self, X: Any) -> Floats:  # noqa: ANN401
         """Give each frame's score, or each video's mean score. A video without frames gives NaN."""
+        scores: Floats = self.member_scores(X)["fusion"].to_numpy(copy=True)
+        return scores
+
+    def member_scores(self, X: Any) -> pd.DataFrame:  # noqa: ANN401
+        """Give each frame's or video's score from every part of the fusion.
+
+        The columns are z-scores of each descriptor (``"global/lpq"``), each member (``"global"``)
+        and ``"gold+tb"``, and last ``"fusion"``, which is `decision_function`.
+        """
         check_is_fitted(self)
-        videos = _as_videos(X)
+        videos = as_videos(X)
         scores = self._frame_scores(
             frame for video in videos if len(video) for frame in as_stack(video, self.shape_)
         )
-        each = np.split(scores, np.cumsum([len(video) for video in videos]))[:-1]
-        return np.array([own.mean() if len(own) else np.nan for own in each])
+        owners = np.repeat(np.arange(len(videos)), [len(video) for video in videos])
+        return scores.groupby(owners).mean().reindex(range(len(videos)))
 
     def predict(self, X: Any) -> NDArray[Any]:  # noqa: ANN401
         """Give each frame's or video's class."""
@@ -228,40 +271,46 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
                 if crop is not None:
                     yield crop
 
-        scores = self._frame_scores(faces())
+        scores = self._frame_scores(faces())["fusion"]
         return VideoScore(float(scores.mean()) if len(scores) else np.nan, looked_at, len(scores))
 
-    def _frame_scores(self, frames: Iterator[Frames]) -> Floats:
-        scores = [np.empty(0)]
+    def _frame_scores(self, frames: Iterator[Frames]) -> pd.DataFrame:
+        names = [*groups_of(self.state_["plan"]), "fusion"]
+        scores = [np.empty((0, len(names)))]
         while batch := list(islice(frames, _CHUNK_FRAMES)):
             chunk = (
                 enhance(batch, n_jobs=self.n_jobs) if self.state_["enhance"] else np.array(batch)
             )
-            scores.append(np.zeros(len(chunk)))
-            for key, block in _features(chunk, self.state_, self.n_jobs):
+            terms = {}
+            for key, block in features(chunk, self.state_, self.n_jobs):
                 machine = self.state_["machines"][key]
-                scores[-1] += machine["share"] * (
+                terms[key] = machine["share"] * (
                     score(machine, block, self.n_jobs) - machine["centre"]
                 )
-        return np.concatenate(scores)
-
-    def _plan(self) -> dict[str, list[str]]:
-        """Give each member's descriptors."""
-        known = [*_GLOBAL, "lbp"]
-        kept = known if self.descriptors is None else as_names("descriptors", self.descriptors)
-        kept = [one_of("descriptors", name, known) for name in kept]
-        plan = {}
-        for member in (
-            one_of("members", name, MEMBERS) for name in as_names("members", self.members)
-        ):
-            own = CODERS if member == "bag_of_features" else _GLOBAL
-            plan[member] = ["gold"] if member == "gold" else [name for name in own if name in kept]
-        if not plan or not all(plan.values()):
-            raise ValueError(f"expected members that each have a descriptor, got {plan}")
-        return plan
+            scores.append(np.column_stack(list(_sums(terms, self.state_["plan"]).values())))
+        spreads = [self.state_["spreads"].get(name, 1.0) for name in names]
+        return pd.DataFrame(np.concatenate(scores) / spreads, columns=names)
 
 
-def _as_videos(X: Any) -> list[Frames]:  # noqa: ANN401
+def _sums(terms: dict[Key, Floats], plan: dict[str, list[str]]) -> dict[str, Floats]:
+    """Add up the SVMs' weighted scores, for each part of the fusion and then for the whole."""
+    zeros = np.zeros_like(next(iter(terms.values())))
+    return {
+        name: sum((term for key, term in terms.items() if key[:2] in own), zeros)
+        for name, own in groups_of(plan).items()
+    } | {"fusion": sum(terms.values(), zeros)}
+
+
+def as_labelled(
+    y: ArrayLike, subjects: ArrayLike, length: int
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Give each video's label and subject."""
+    if pd.isna(labels := as_column("y", y, length)).any():
+        raise ValueError("y has missing labels")
+    return labels, as_subjects(subjects, length)
+
+
+def as_videos(X: Any) -> list[Frames]:  # noqa: ANN401
     """Take a lone frame as a video of one."""
     videos = []
     for number, given in enumerate(X):
@@ -287,27 +336,6 @@ def _folds(y: NDArray[np.bool_], subjects: NDArray[Any], seed: int) -> Folds:
     if any(len(np.unique(y[train])) < 2 or not len(test) for train, test in folds):
         raise ValueError("the subjects do not split into three folds that each leave both classes")
     return folds
-
-
-def _features(
-    frames: Frames, state: dict[str, Any], n_jobs: int | None
-) -> Iterator[tuple[Key, Floats]]:
-    """Give each SVM's features of some frames."""
-    plan, filters = state["plan"], state["filters"]
-    for name in plan.get("global", []):
-        regions = with_filters(name, filters, n_jobs)(frames, regions="five")
-        yield from ((("global", name, region), regions[:, region]) for region in range(5))
-    for name, codebooks in state["codebooks"].items():
-        tables = word_histograms(frames, name, filters, codebooks, n_jobs)
-        yield from (
-            (("bag_of_features", name, number), table) for number, table in enumerate(tables)
-        )
-    if "gold" in plan or "tb" in plan:
-        cells = gaussians(frames, GRIDS, n_jobs)
-        if "gold" in plan:
-            yield ("gold", "gold", 0), flattened(cells)
-        for name in plan.get("tb", []):
-            yield ("tb", name, 0), texture_of(cells, with_filters(name, filters, n_jobs))
 
 
 def fusion_weights(held_out: dict[Key, Floats]) -> dict[Key, float]:

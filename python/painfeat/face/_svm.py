@@ -4,6 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import clone
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -16,6 +17,8 @@ Folds: TypeAlias = list[tuple[NDArray[np.intp], NDArray[np.intp]]]
 
 
 def _prepared(machine: Machine, X: Floats) -> Floats:
+    if "selected" in machine:
+        X = X[:, machine["selected"]]
     if machine["kernel"] != "rbf":
         return X
     standard: Floats = (X[:, machine["kept"]] - machine["mean"]) / machine["scale"]
@@ -59,6 +62,41 @@ def fit_machine(
     }
     # If the scores do not vary, scaling them would turn the folds' offsets into a signal.
     return machine, held_out if spread > 1e-12 else np.zeros(len(y))
+
+
+def fit_selecting(
+    selector: object,
+    X: Floats,
+    y: NDArray[np.bool_],
+    folds: Folds,
+    kernel: str,
+    C: float,
+    n_jobs: int | None,
+) -> tuple[Machine, Floats]:
+    """As `fit_machine`, on the columns that a selector keeps.
+
+    Each fold selects anew: columns chosen with all labels would flatter the held-out scores.
+    """
+
+    def fitted(rows: Floats, labels: NDArray[np.bool_]) -> tuple[Machine, bool]:
+        # Many selectors divide by a column's variance, and histograms have empty bins.
+        varied = np.flatnonzero(np.ptp(rows, axis=0))
+        if not len(varied):
+            return fit_machine(rows, labels, [], kernel, C, n_jobs)[0], False
+        chosen = varied[clone(selector).fit(rows[:, varied], labels.astype(int)).get_support()]
+        if not len(chosen):
+            # A test of significance may rightly find nothing. The member then has no say.
+            machine = fit_machine(np.zeros((len(rows), 1)), labels, [], kernel, C, n_jobs)[0]
+            return machine | {"selected": varied[:1]}, False
+        machine = fit_machine(rows[:, chosen], labels, [], kernel, C, n_jobs)[0]
+        return machine | {"selected": chosen}, True
+
+    held_out, (whole, has_say) = np.zeros(len(y)), fitted(X, y)
+    for train, test in folds if has_say else []:
+        machine, is_informed = fitted(X[train], y[train])
+        if is_informed:
+            held_out[test] = score(machine, X[test], n_jobs)
+    return whole, held_out
 
 
 def score(machine: Machine, X: Floats, n_jobs: int | None) -> Floats:

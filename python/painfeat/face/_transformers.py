@@ -15,7 +15,7 @@ from .._util.parameters import one_of
 from .._util.pickling import pickled_as
 from .._util.types import Floats, NanPolicy
 from ..bow._codebook import RandomState, as_seed
-from ._bag import CODERS, PATCH_SHARES, fit_codebooks, word_histograms
+from ._bag import CODERS, Codebooks, books_of, fit_codebooks, word_histograms
 from ._filters import learn_bsif
 from ._frames import REGION_NAMES, Frames, Regions, as_frames, each_frame
 from ._gold import TEXTURES, gold, tb, with_filters
@@ -136,15 +136,20 @@ class Descriptor(_ImageTransformer):
 
 @pickled_as("painfeat.face")
 class BagOfFeatures(_ImageTransformer):
-    """Histograms of visual words, from ten codebooks: two patch sizes in each of five regions.
+    """Histograms of visual words, from codebooks for two patch sizes in each region.
 
-    Patches are described by a texture histogram, reduced by PCA to 98 % of their variance, and
-    clustered in groups of 50 frames of one class. Frames need 64 pixels each way.
+    Patches are described by a texture histogram, reduced by PCA, and clustered in groups of 50
+    frames of one class. Frames need 64 pixels each way.
 
     Parameters
     ----------
     descriptor : {"lpq", "riclbp", "bsif", "lbp"}
         What describes a patch.
+    codebooks : {"cheap", "full"}
+        For each size and region, the cheap set has one codebook, of square patches at 98 % of their
+        variance. The full set has four: two at 99.9 %, that one, and one of round patches at 98 %.
+    regions : {"five", "whole"}
+        The whole frame and its quadrants, or the whole frame alone.
     random_state : int, Generator or None
         The seed.
     nan_policy, n_jobs
@@ -153,7 +158,9 @@ class BagOfFeatures(_ImageTransformer):
     Attributes
     ----------
     codebooks_ : list of ndarray
-        The words: five regions of the small patches, then of the large ones.
+        The words: each region of the small patches, then of the large ones.
+    layout_ : (str, str)
+        The `codebooks` and `regions` that were fitted.
     filters_, shape_
         As for `Descriptor`.
     """
@@ -162,14 +169,23 @@ class BagOfFeatures(_ImageTransformer):
         self,
         descriptor: str = "lpq",
         *,
+        codebooks: Codebooks = "cheap",
+        regions: Regions = "five",
         random_state: RandomState = 0,
         nan_policy: NanPolicy = "raise",
         n_jobs: int | None = None,
     ) -> None:
         self.descriptor = descriptor
+        self.codebooks = codebooks
+        self.regions = regions
         self.random_state = random_state
         self.nan_policy = nan_policy
         self.n_jobs = n_jobs
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Format 1 had the cheap set in five regions, and no choice.
+        fitted = {"layout_": ("cheap", "five")} if "codebooks_" in state else {}
+        super().__setstate__({"codebooks": "cheap", "regions": "five"} | fitted | state)
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         """Fit the codebooks. Without `y`, all frames are one class."""
@@ -182,18 +198,26 @@ class BagOfFeatures(_ImageTransformer):
         each_frame(frames, lambda own: own[:, 0, 0], "whole", "raise")  # Only checks for NaN.
         is_bsif = one_of("descriptor", self.descriptor, CODERS) == "bsif"
         filters = learn_bsif(frames, random_state=seed) if is_bsif else None
-        self.codebooks_ = fit_codebooks(frames, labels, self.descriptor, filters, seed, self.n_jobs)
-        self.filters_, self.shape_ = filters, frames.shape[1:]
+        layout = self.codebooks, self.regions
+        self.codebooks_ = fit_codebooks(
+            frames, labels, self.descriptor, filters, layout, seed, self.n_jobs
+        )
+        self.filters_, self.shape_, self.layout_ = filters, frames.shape[1:], layout
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
-        """Give the ten histograms side by side. Each adds up to 1."""
+        """Give the codebooks' histograms side by side. Each adds up to 1."""
         check_is_fitted(self)
 
         def describe(frames: Frames) -> Floats:
             return np.hstack(
                 word_histograms(
-                    frames, self.descriptor, self.filters_, self.codebooks_, self.n_jobs
+                    frames,
+                    self.descriptor,
+                    self.filters_,
+                    self.codebooks_,
+                    self.layout_,
+                    self.n_jobs,
                 )
             )
 
@@ -204,9 +228,7 @@ class BagOfFeatures(_ImageTransformer):
     ) -> NDArray[np.object_]:
         """Give names such as ``whole__patch8__word_0``."""
         check_is_fitted(self)
-        titles = [
-            f"{region}__patch{share * 100:.0f}" for share in PATCH_SHARES for region in REGION_NAMES
-        ]
+        titles = [book.title for book in books_of(self.layout_, *self.shape_)]
         sized = zip(titles, map(len, self.codebooks_), strict=True)
         return np.array(
             [f"{title}__word_{i}" for title, size in sized for i in range(size)], object
