@@ -273,4 +273,4 @@ def test_bag_of_features_counts_each_patchs_nearest_word():
         .filter(like="bottom_right__patch8_")
     )
     assert_allclose(row.iloc[0], reference.shares(nearest, len(words)))
-    assert len(face._bag._layout(256, 256)[0]) == 576 + 256
+    assert [*map(len, face._patches.patch_areas(256, 256).values())] == [576, 256]
