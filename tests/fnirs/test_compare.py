@@ -127,3 +127,11 @@ def test_tapping_shows_in_the_channels_side_by_side_and_not_in_their_sum(compare
         shares[channels] = (rows["prediction"] == rows["truth"]).groupby(rows["subject"]).mean()
     print(pd.DataFrame(shares))
     assert shares["sum"].mean() < 0.62 < shares["concat"].min()
+
+
+def test_the_training_subjects_alone_choose_the_channels_side_by_side(compare, data, monkeypatch):
+    monkeypatch.setattr(
+        "painfeat.evaluate._compare.PAPER_SWEEPS", ({"channels": ["sum", "concat"]},)
+    )
+    rows = compare(data / "fnirs-tapping", "--subject-from code --window 15 --against 15 --sweep")
+    assert set(rows["tuned"]) == {"channels=concat"}

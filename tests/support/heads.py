@@ -17,7 +17,7 @@ def write_heads(folder, subjects=4, dark=None):
         for trial, kind in enumerate(rng.permutation(8) % 4):
             onset = 40 + 40 * trial
             marks[10 * onset, kind] = 1
-            density[kind::4] += 1e-3 * np.exp(-(((t - onset - 14) / 6) ** 2))
+            density[kind::4] += 3e-3 * np.exp(-(((t - onset - 14) / 6) ** 2))
         light = np.exp(-np.vstack([-0.3 * density, density]))
         if dark == subject:
             light[0, 5] = 0

@@ -1,7 +1,6 @@
 """What ``painfeat compare`` does for fNIRS files: the chain to haemoglobin, and its defaults."""
 
 from argparse import Namespace
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,9 +10,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from .. import fnirs
 from .._readers.find import find_sources
 from .._readers.options import ReadOptions
-from .._readers.read import finished, is_fnirs
+from .._readers.read import finished, is_fnirs, naming, read_optical_as_asked
 from .._readers.source import Source
-from .._signal.names import listed, split_names
+from .._signal.names import listed, resolve_all, split_names
 from .._signal.recording import Recording, Signal, as_events, joined_events
 from ..bow._presets import PRESET_RATE, PRESETS
 from .messages import say
@@ -37,8 +36,9 @@ class Haemoglobin(Source):
     against: float | None = None
 
     def _read(self, path: Path, options: ReadOptions) -> list[Recording]:
-        raw = fnirs.read(path)
-        raw = raw.pick(np.isin(raw.channels, options.signals or raw.channels))
+        raw = read_optical_as_asked(path, options)
+        offered = dict.fromkeys(raw.channels.tolist(), "")
+        raw = raw.pick(np.isin(raw.channels, resolve_all(options.signals or offered, offered)))
         has_rest = len(raw.onsets) and raw.onsets[0] >= _LEAST_REST and len(raw.channels) > 1
         x = fnirs.preprocess(raw, rest=(0, raw.onsets[0]) if has_rest else None)
         names = raw.channels.tolist()
@@ -47,8 +47,10 @@ class Haemoglobin(Source):
         if self.against is not None:
             events.append(as_events(raw.onsets + self.against, REST))
         lack = f"no baseline PCA: it needs two channels, and {_LEAST_REST:g} s before a stimulus"
-        notes = () if has_rest else (lack,)
-        return [finished(Recording(signals, joined_events(events), notes=notes), options)]
+        notes = raw.notes if has_rest else (*raw.notes, lack)
+        return [
+            finished(Recording(signals, joined_events(events), notes=notes), options, is_table=True)
+        ]
 
 
 def is_study(arguments: Namespace) -> bool:
@@ -60,7 +62,8 @@ def is_study(arguments: Namespace) -> bool:
             raise ValueError("--preset and --against go with fNIRS files")
         return False
     preset, given = PRESETS.get(arguments.preset), vars(arguments)
-    usual = {"features": ["bag_of_words"], "protocol": "classifiers", "model": "linear_svm"}
+    usual: dict[str, object] = {"features": ["bag_of_words"], "protocol": "classifiers"}
+    usual["model"] = "linear_svm"
     seconds = _BLOCK_SECONDS
     if preset:
         # The paper's neighbours are those of the histograms as they are, and a named model scales.
@@ -79,24 +82,28 @@ def is_study(arguments: Namespace) -> bool:
     if isinstance(arguments.events, list) and arguments.against is not None:
         raise ValueError("--against cuts beside every stimulus, so --events can name none")
     given |= {name: own for name, own in usual.items() if given[name] is None}
-    arguments.signal = _channels(paths, arguments.signal, preset.channels if preset else None)
+    arguments.signal = _channels(paths, arguments, preset.channels if preset else None)
     return True
 
 
 def _channels(
-    paths: list[Path], typed: list[str] | None, numbers: tuple[int, ...] | None
+    paths: list[Path], arguments: Namespace, numbers: tuple[int, ...] | None
 ) -> list[str]:
     """Give the channels that were named or numbered, or else the long ones that every file has."""
-    each = []
-    for path in paths:
-        with suppress(ValueError):  # A bad file is reported when its turn comes.
-            raw = fnirs.read(path)
-            is_short = raw.distances < _SHORT * np.fmax.reduce(raw.distances)
-            each.append((raw.channels.tolist(), raw.channels[~is_short].tolist()))
+    if arguments.signal:
+        return [name for text in arguments.signal for name in split_names(text)]
+    options, each, errors = ReadOptions.among(vars(arguments) | {"signals": None}), [], []
+    for path in filter(is_fnirs, paths):
+        try:
+            with naming(path):
+                raw = read_optical_as_asked(path, options)
+        except ValueError as error:
+            errors.append(error)  # Among good files, it is reported when its turn comes.
+            continue
+        is_short = raw.distances < _SHORT * np.fmax.reduce(raw.distances)
+        each.append((raw.channels.tolist(), raw.channels[~is_short].tolist()))
     if not each:
-        fnirs.read(next(filter(is_fnirs, paths)))
-    if typed:
-        return [name for text in typed for name in split_names(text)]
+        raise errors[0]
     if numbers:
         whole = max((own for own, _ in each), key=len)
         if len(whole) != _PRESET_CHANNELS:

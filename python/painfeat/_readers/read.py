@@ -84,8 +84,13 @@ def _read_folder(path: Path, options: ReadOptions) -> Read:
 
 
 def _read_fnirs(path: Path, options: ReadOptions) -> Read:
+    return as_signals(read_optical_as_asked(path, options))
+
+
+def read_optical_as_asked(path: Path, options: ReadOptions) -> optical.Recording:
+    """Read an fNIRS file by the options that all formats share."""
     takes_every_mark = (options.events_from or "").lower() == hitachi.MARK.lower()
-    return as_signals(read_optical(path, "onsets" if takes_every_mark else None, options.encoding))
+    return read_optical(path, "onsets" if takes_every_mark else None, options.encoding)
 
 
 _OPTICAL = {".snirf": read_snirf, ".nirs": read_homer}
