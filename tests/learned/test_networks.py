@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 
 import painfeat as pf
 from painfeat.learned import CNN, MLP, Autoencoder, ConvLSTM
+from painfeat.learned._keras import load_keras
 from painfeat.learned._networks import Design, build
 from support.processes import run_python
 
@@ -182,3 +183,20 @@ def test_the_back_end(tmp_path, variable, configured, expected):
         print(pf.learned._keras.load_keras().backend.backend())
     """
     assert run_python(code, KERAS_HOME=str(tmp_path), KERAS_BACKEND=variable).strip() == expected
+
+
+@pytest.mark.parametrize("name", LAYERS)
+def test_channels_first_in_keras_settings_gives_the_same_network(name):
+    config, outputs = load_keras().config, []
+    design = Design(name, 128, 2, 0 if name == "Autoencoder" else 2)
+    windows = np.random.default_rng(0).random((2, 128, 2), np.float32)
+    before = config.image_data_format()
+    try:
+        for layout in ("channels_last", "channels_first"):
+            config.set_image_data_format(layout)  # As Keras does with keras.json.
+            network = build(design, 0)
+            outputs.append([np.array(part(windows)) for part in (network.layers[0], network)])
+    finally:
+        config.set_image_data_format(before)
+    for last, first in zip(*outputs, strict=True):
+        assert_array_equal(first, last)

@@ -19,6 +19,8 @@ FEATURES = 100
 _DROPOUT = 0.1
 _SEGMENTS = 4
 _RUN_BATCH = 64
+# Stated for each layer that has a layout, as keras.json can change the default.
+_LAYOUT = {"data_format": "channels_last"}
 
 
 class Design(NamedTuple):
@@ -49,7 +51,14 @@ class _Layers:
 
     def convolution(self, kernels: int, size: int, stride: int = 1, **settings: object) -> Layer:
         return self._weighted(
-            "Conv1D", kernels, size, stride, padding="same", activation="relu", **settings
+            "Conv1D",
+            kernels,
+            size,
+            stride,
+            padding="same",
+            activation="relu",
+            **_LAYOUT,
+            **settings,
         )
 
     def recurrent(self, kernels: int, size: int, stride: int) -> Layer:
@@ -63,16 +72,17 @@ class _Layers:
             recurrent_initializer=self.keras.initializers.Orthogonal(seed=self._seed()),
             return_sequences=True,
             seed=self._seed(),
+            **_LAYOUT,
         )
 
     def dropout(self) -> Layer:
         return self.keras.layers.Dropout(_DROPOUT, seed=self._seed())
 
     def pool(self) -> Layer:
-        return self.keras.layers.MaxPooling1D(4, padding="same")
+        return self.keras.layers.MaxPooling1D(4, padding="same", **_LAYOUT)
 
     def flatten(self) -> Layer:
-        return self.keras.layers.Flatten()
+        return self.keras.layers.Flatten(**_LAYOUT)
 
 
 def _mlp(make: _Layers, design: Design) -> Iterator[Layer]:
@@ -96,7 +106,7 @@ def _conv_lstm(make: _Layers, design: Design) -> Iterator[Layer]:
     yield layers.Reshape((_SEGMENTS, design.samples // _SEGMENTS, design.channels))
     for sizes in [(32, 11, 8), (16, 7, 8), (8, 3, 2)]:
         yield from [make.recurrent(*sizes), make.dropout(), layers.BatchNormalization()]
-        yield layers.MaxPooling2D((1, 4), padding="same")  # Within each segment.
+        yield layers.MaxPooling2D((1, 4), padding="same", **_LAYOUT)  # Within each segment.
     yield from [make.flatten(), make.dropout(), make.dense(FEATURES, "relu")]
 
 
