@@ -1,5 +1,6 @@
 """Decodes a video as a stream, and notices what is missing from it."""
 
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -14,10 +15,18 @@ Picture: TypeAlias = NDArray[np.uint8]
 #: A container, stream or frame of PyAV, which is imported late.
 _Av: TypeAlias = Any
 
+# These containers store when a frame is decoded, and not when it is shown.
+_DECODING_TIMES_ONLY = ("avi", "asf")
+
 
 def pictures(path: Path, rate: float) -> Iterator[tuple[float, Picture, float]]:
     """Give the first frame at or after each step of time, with the rotation that it still needs."""
     av = require("av", "face")
+    if int(av.__version__.split(".")[0]) < 17:
+        raise ImportError(
+            f"av {av.__version__} gives wrong grey levels for full-range and BT.709 video: run "
+            'pip install "av>=17.1"'
+        )
     # An open file, as FFmpeg would take a name like "http:..." for an address.
     with path.open("rb") as file:
         try:
@@ -37,8 +46,8 @@ def pictures(path: Path, rate: float) -> Iterator[tuple[float, Picture, float]]:
 def _timed_frames(path: Path, container: _Av, stream: _Av) -> Iterator[tuple[float, _Av]]:
     period = 1 / float(stream.guessed_rate or 25)
     origin, time, hole = None, -period, None
-    for frame in container.decode(stream):
-        stamp = (origin or 0) + time + period if frame.time is None else frame.time
+    for stated, frame in _stamped_frames(container, stream):
+        stamp = (origin or 0) + time + period if stated is None else stated
         # Where recordings were joined, the clock starts again.
         if origin is None or stamp - origin < time - 1:
             origin = stamp - (time + period)
@@ -52,6 +61,24 @@ def _timed_frames(path: Path, container: _Av, stream: _Av) -> Iterator[tuple[flo
         raise ValueError(f"{path} is cut short: it ends at {time:.1f} s of {announced:.1f} s")
     if hole:
         warn(UserWarning(f"{path} has no frame from {hole}: it is damaged or was paused"))
+
+
+def _stamped_frames(container: _Av, stream: _Av) -> Iterator[tuple[float | None, _Av]]:
+    """Give the frames in the order of showing, each with the container's time for it, if any."""
+    if container.format.name not in _DECODING_TIMES_ONLY:
+        yield from ((frame.time, frame) for frame in container.decode(stream))
+        return
+    # B-frames are stored out of order, so the nth frame shown takes the nth packet's time.
+    waiting: deque[float] = deque()
+    for packet in container.demux(stream):
+        if packet.dts is not None:
+            waiting.append(float(packet.dts * stream.time_base))
+        frames = packet.decode()
+        # More packets than the decoder can hold back: the oldest gave no frame.
+        while len(waiting) > len(frames) + stream.codec_context.reorder_depth:
+            waiting.popleft()
+        for frame in frames:
+            yield (waiting.popleft() if waiting else None), frame
 
 
 def _announced_seconds(container: _Av, stream: _Av) -> float:
