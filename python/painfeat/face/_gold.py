@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from typing import Any
+from functools import lru_cache, partial
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._util.parameters import count, jobs, one_of
 from .._util.types import Floats, NanPolicy
 from ._frames import Frames, as_frames, each_frame, in_core, warn_of_scale
 from ._texture import bsif, lbp, lcp, lpq, morpho, riclbp, sift_points
+
+#: Row numbers into a frame's SIFT descriptors.
+Points: TypeAlias = NDArray[np.intp]
 
 GRIDS = (1, 2)
 TEXTURES: dict[str, Callable[..., Floats]] = {
@@ -21,6 +24,8 @@ TEXTURES: dict[str, Callable[..., Floats]] = {
 
 _SIZE = 128
 _RIDGE = 1e-4
+# The points that are weighted and multiplied at once, few enough to stay in the cache.
+_BLOCK = 512
 _UPPER = np.triu_indices(_SIZE, 1)
 
 
@@ -28,16 +33,14 @@ def gaussians(frames: Frames, grids: Sequence[int], n_jobs: int | None) -> Float
     """Give each cell's log covariance, with its mean as one more row: (frames, cells, 129, 128)."""
     from threadpoolctl import threadpool_limits
 
-    cells = _cells(frames.shape[1], frames.shape[2], grids)
+    cells = _cells(frames.shape[1], frames.shape[2], tuple(count("grids", side) for side in grids))
     out = np.empty((len(frames), len(cells), _SIZE + 1, _SIZE))
 
     def fill(index: int) -> None:
         descriptors = in_core("sift", frames[index : index + 1], 1).reshape(-1, _SIZE)
         for (members, weights), own in zip(cells, out[index], strict=True):
-            weighted = descriptors[members] * weights
-            own[-1] = weighted.mean(axis=0)
-            weighted -= own[-1]
-            variances, directions = np.linalg.eigh(weighted.T @ weighted / (len(members) - 1))
+            own[-1], covariance = _moments(descriptors, members, weights)
+            variances, directions = np.linalg.eigh(covariance)
             own[:-1] = directions * np.log(np.maximum(variances, 0) + _RIDGE) @ directions.T
 
     # Each thread takes whole frames, as BLAS's own threads would make the rounding depend on their
@@ -47,17 +50,32 @@ def gaussians(frames: Frames, grids: Sequence[int], n_jobs: int | None) -> Float
     return out
 
 
-def _cells(height: int, width: int, grids: Sequence[int]) -> list[tuple[Any, Floats]]:
+def _moments(descriptors: Floats, members: Points, weights: Floats) -> tuple[Floats, Floats]:
+    """Give the mean and the covariance of a cell's weighted descriptors, in one pass."""
+    total, products = np.zeros(_SIZE), np.zeros((_SIZE, _SIZE))
+    for first in range(0, len(members), _BLOCK):
+        own = weights[first : first + _BLOCK]
+        block = descriptors.take(members[first : first + _BLOCK], axis=0)
+        total += own @ block
+        block *= own[:, None]
+        products += block.T @ block
+    # The weights spread each value about as widely as its mean, so little cancels here.
+    mean = total / len(members)
+    return mean, (products - np.outer(mean, mean) * len(members)) / (len(members) - 1)
+
+
+@lru_cache(maxsize=2)
+def _cells(height: int, width: int, grids: tuple[int, ...]) -> list[tuple[Points, Floats]]:
     """Give each cell's points and their weights."""
     shares, cells = sift_points(height, width) / [height, width], []
     if not len(grids):
         raise ValueError("grids must name at least one grid")
-    for side in (count("grids", side) for side in grids):
+    for side in grids:
         for place in np.ndindex(side, side):
             weights = np.maximum(0, 1 - np.abs(side * shares - 0.5 - place)).prod(axis=1)
             if len(members := np.flatnonzero(weights)) < 2:
                 raise ValueError(f"frames of {height} × {width} are too small for a grid of {side}")
-            cells.append((members, weights[members, None]))
+            cells.append((members, weights[members]))
     return cells
 
 
