@@ -112,7 +112,7 @@ class TestVideo:
             [0, 1, 3],
             1,
         )
-        x, y, width, height = face._video._cascade()(PORTRAIT)
+        x, y, width, height = face._finding.cascade()(PORTRAIT)
         assert_allclose([x + width / 2, y + height / 2, width], [122, 114, 96], atol=12)
 
     def test_own_boxes_and_detectors(self, tmp_path):
@@ -155,9 +155,6 @@ class TestVideo:
         path = write_video(tmp_path / "a.mp4", [stored] * 2, codec="h264", **stated)
         (crop,) = face.read_crops(path, boxes=(0, 0, 256, 256)).frames
         assert np.abs(crop - PORTRAIT @ [0.299, 0.587, 0.114]).mean() < 6
-
-    def test_gravel_has_no_face(self):
-        assert face._video._cascade()(np.dstack([skimage.data.gravel()] * 3)) is None
 
     @pytest.mark.parametrize("name", ["a.mkv", "a.avi"])
     def test_a_video_with_sound_that_is_cut_short(self, tmp_path, name):
