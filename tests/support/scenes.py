@@ -9,10 +9,31 @@ import skimage.io
 from skimage.transform import resize
 
 # All that its wheel holds, except the astronaut, the cameraman, the cat and two tiny test files.
-FACELESS = """brick.png cell.png chessboard_GRAY.png chessboard_RGB.png clock_motion.png coffee.png
-coins.png color.png grass.png gravel.png horse.png hubble_deep_field.jpg ihc.png logo.png
-microaneurysms.png moon.png motorcycle_left.png motorcycle_right.png page.png phantom.png retina.jpg
-rocket.jpg text.png""".split()
+FACELESS = [
+    "brick.png",
+    "cell.png",
+    "chessboard_GRAY.png",
+    "chessboard_RGB.png",
+    "clock_motion.png",
+    "coffee.png",
+    "coins.png",
+    "color.png",
+    "grass.png",
+    "gravel.png",
+    "horse.png",
+    "hubble_deep_field.jpg",
+    "ihc.png",
+    "logo.png",
+    "microaneurysms.png",
+    "moon.png",
+    "motorcycle_left.png",
+    "motorcycle_right.png",
+    "page.png",
+    "phantom.png",
+    "retina.jpg",
+    "rocket.jpg",
+    "text.png",
+]
 
 
 @cache

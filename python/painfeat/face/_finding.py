@@ -35,7 +35,7 @@ def cascade() -> Detector:
     detect = feature.Cascade(data.lbp_frontal_face_cascade_filename()).detect_multi_scale
 
     def is_face(grey: Floats, x: float, y: float, side: float) -> bool:
-        """A face is still one when mirrored or blurred, and a chance pattern seldom is."""
+        # A face is still one when mirrored or blurred, and a chance pattern seldom is.
         around = _square(grey, (x - side / 2, y - side / 2, 2 * side, 2 * side))
         sharp = transform.resize(around, (_VIEW_SIDE,) * 2, order=1, mode="edge")
         # No overlap reaches 2, so detections are not merged and each is counted.
