@@ -6,6 +6,7 @@ import runpy
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from skimage import img_as_float
 from sklearn.base import clone
 from sklearn.feature_selection import SelectFpr, SelectKBest
 from sklearn.metrics import roc_auc_score
@@ -82,6 +83,12 @@ def test_what_is_not_a_split_by_subject_is_named():
         run(folds=13)
     with pytest.raises(ValueError, match="videos 0 and 23 are the same"):
         run([*VIDEOS[:-1], VIDEOS[0]])
+    with pytest.raises(ValueError, match="videos 2 and 23 are the same in at least one frame"):
+        run([*VIDEOS[:-1], VIDEOS[2][1:]])
+    with pytest.raises(ValueError, match="videos 0 and 23 are the same"):
+        run([VIDEOS[0].round(), *VIDEOS[1:-1], VIDEOS[0].round().astype(int)])
+    with pytest.raises(ValueError, match="besides any that are held out for a test, but one has 2"):
+        face.evaluate(VIDEOS[:8], Y[:8], SUBJECTS[:8], model_of(top), folds=2)
     with pytest.warns(UserWarning, match="a subject of its own"):
         run(subjects=range(24))
     with pytest.warns(UserWarning, match=r"videos \[0\] have no frame"):
@@ -131,6 +138,27 @@ def test_the_choices_reach_the_fusion_and_survive_a_pickle():
     assert_allclose(scores["global"] + scores["bag_of_features"], scores["fusion"])
 
 
+def test_subjects_can_be_numbers_and_names_together():
+    subjects = np.array([number if number % 2 else f"s{number}" for number in range(12)], object)
+    videos = face.evaluate(VIDEOS, Y, subjects.repeat(2), model_of(top), folds=2).videos
+    assert videos.groupby("subject", sort=False)["fold"].nunique().tolist() == [1] * 12
+
+
+@pytest.mark.parametrize("fitted", [np.uint8, np.float64])
+def test_a_score_does_not_depend_on_the_type_of_the_frames(fitted):
+    def scaled(frames):
+        return (img_as_float(frame)[0] for frame in frames)
+
+    frames = NOISE.astype(fitted)
+    model = model_of(scaled).fit(frames[:6], [0, 1] * 3, np.arange(6) // 2)
+    for dtype in (np.uint8, np.int64, np.float32):
+        assert_array_equal(
+            model.decision_function(NOISE.astype(dtype)), model.decision_function(frames)
+        )
+    with pytest.warns(UserWarning, match="multiply by 255"):
+        model.decision_function(NOISE / 255)
+
+
 def test_a_selector_is_fitted_in_each_fold_as_in_a_pipeline():
     X, y = np.random.default_rng(0).normal(size=(60, 300)), np.arange(60) % 2 == 0
     folds = list(KFold(3).split(X))
@@ -159,6 +187,8 @@ def test_a_member_with_nothing_selected_has_no_say():
         ({"global_descriptors": ["lbp", "lbp"]}, "repeats"),
         ({"global_descriptors": [("mine", np.ravel)]}, "mine must give one vector"),
         ({"global_descriptors": [("mine", lambda x: top(x) * np.nan)]}, "mine gave NaN"),
+        ({"global_descriptors": [("mine", lambda x: np.eye(len(x)))]}, "32 values, and then of 16"),
+        ({"global_descriptors": [("mine", lambda x: [[1], [1, 2]])]}, "mine must give dense"),
         ({"members": ["gold"]}, "among the members"),
         ({"selectors": SelectKBest()}, "must be a dict"),
         ({"selectors": {"top": SelectKBest()}}, "global/top"),

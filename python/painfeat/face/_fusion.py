@@ -178,8 +178,10 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
             "layout": layout,
             "enhance": flag("enhance", self.enhance),
             "filters": None,
+            "lengths": {},
         }
         frames = enhance(frames, n_jobs=self.n_jobs) if self.enhance else frames
+        state["dtype"] = frames.dtype.name
         if any("bsif" in names for names in plan.values()):
             state["filters"] = learn_bsif(frames, random_state=seed)
         state["codebooks"] = {
@@ -281,6 +283,7 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
             chunk = (
                 enhance(batch, n_jobs=self.n_jobs) if self.state_["enhance"] else np.array(batch)
             )
+            warn_of_scale(chunk)
             terms = {}
             for key, block in features(chunk, self.state_, self.n_jobs):
                 machine = self.state_["machines"][key]
@@ -327,9 +330,12 @@ def as_videos(X: Any) -> list[Frames]:  # noqa: ANN401
 
 
 def _folds(y: NDArray[np.bool_], subjects: NDArray[Any], seed: int) -> Folds:
-    codes = np.unique(subjects, return_inverse=True)[1]
-    if min(len(np.unique(codes[y == own])) for own in (False, True)) < _FOLDS:
-        raise ValueError(f"each class needs frames of at least {_FOLDS} subjects")
+    codes = pd.factorize(subjects, sort=True)[0]
+    if (fewest := min(len(np.unique(codes[y == own])) for own in (False, True))) < _FOLDS:
+        raise ValueError(
+            f"each class needs frames of at least {_FOLDS} subjects to train on, besides any that "
+            f"are held out for a test, but one has {fewest}"
+        )
     folds = list(
         StratifiedGroupKFold(_FOLDS, shuffle=True, random_state=seed % 2**32).split(y, y, codes)
     )

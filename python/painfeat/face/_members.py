@@ -104,7 +104,7 @@ def features(
     plan, filters, regions = state["plan"], state["filters"], state["regions"]
     for name in plan.get("global", []):
         if name in state["functions"]:
-            blocks = _of_function(name, state["functions"][name], frames, regions)
+            blocks = _of_function(name, state["functions"][name], frames, state)
         else:
             describe = (
                 partial(ltp, n_jobs=n_jobs)
@@ -127,17 +127,31 @@ def features(
             yield ("tb", name, 0), texture_of(cells, with_filters(name, filters, n_jobs))
 
 
-def _of_function(name: str, function: Describe, frames: Frames, regions: str) -> list[Floats]:
+def _of_function(
+    name: str, function: Describe, frames: Frames, state: dict[str, Any]
+) -> list[Floats]:
     """Apply a user's function to each region. Its vectors may be shorter for a smaller one."""
+    # Image libraries scale by the type, so a function always sees the one that it saw in `fit`.
+    if (dtype := np.dtype(state["dtype"])).kind in "iu" and frames.dtype != dtype:
+        frames = np.rint(frames.astype(np.float64)).clip(np.iinfo(dtype).min, np.iinfo(dtype).max)
     blocks = []
-    for top, left, bottom, right in areas_of(regions, *frames.shape[1:]):
+    for top, left, bottom, right in areas_of(state["regions"], *frames.shape[1:]):
         # A copy, so that a function that works in place cannot spoil the other members' frames.
-        block = np.array(function(frames[:, top:bottom, left:right].copy()), np.float64)
+        given = function(frames[:, top:bottom, left:right].astype(dtype))
+        given = list(given) if isinstance(given, Iterator) else given
+        try:
+            block = np.array(given, np.float64)
+        except (TypeError, ValueError):
+            raise ValueError(f"{name} must give dense vectors of numbers, equally long") from None
         if block.ndim != 2 or len(block) != len(frames) or not block.size:
             raise ValueError(
                 f"{name} must give one vector for each of {len(frames)} frames, got the shape "
                 f"{block.shape}"
             )
+        # The first frames of `fit` set each region's length.
+        length = state["lengths"].setdefault((name, len(blocks)), len(block[0]))
+        if length != len(block[0]):
+            raise ValueError(f"{name} gave vectors of {length} values, and then of {len(block[0])}")
         if not np.isfinite(block).all():
             raise ValueError(f"{name} gave NaN or infinity")
         blocks.append(block)

@@ -13,6 +13,7 @@ from .._util.parameters import count
 from .._util.pickling import pickled_as
 from .._util.warnings import warn
 from ..bow._codebook import RandomState, as_seed
+from ._frames import Frames
 from ._fusion import FusionClassifier, as_labelled, as_videos
 
 
@@ -106,19 +107,21 @@ def evaluate(
     return Evaluation(pd.DataFrame(auc).rename_axis("member"), tables["frame"], tables["video"])
 
 
-def _check_subjects(rows: pd.DataFrame, videos: list[Any], folds: int) -> None:
+def _check_subjects(rows: pd.DataFrame, videos: list[Frames], folds: int) -> None:
     """Catch what is given as subjects but would put one face on both sides of a fold."""
     if (people := rows["subject"].nunique()) < folds:
         raise ValueError(f"{folds} folds need as many subjects, got {people}: lower folds")
-    first_with: dict[int, tuple[int, object]] = {}
+    first_with: dict[int, tuple[int, object, Frames]] = {}
     for number, subject in zip(rows["video"], rows["subject"], strict=True):
-        video = videos[number]
-        other, owner = first_with.setdefault(hash(video.tobytes()), (number, subject))
-        if owner != subject and np.ptp(video) and np.array_equal(video, videos[other]):
-            raise ValueError(
-                f"videos {other} and {number} are the same, but their subjects are {owner!r} and "
-                f"{subject!r}"
-            )
+        # By frame and by value, as clips of one recording can overlap, or differ in type.
+        for frame in videos[number]:
+            key = hash(frame.astype(np.float32).tobytes())
+            other, owner, twin = first_with.setdefault(key, (number, subject, frame))
+            if owner != subject and frame.min() < frame.max() and np.array_equal(frame, twin):
+                raise ValueError(
+                    f"videos {other} and {number} are the same in at least one frame, but their "
+                    f"subjects are {owner!r} and {subject!r}"
+                )
     if people == len(rows):
         warn(
             UserWarning(
