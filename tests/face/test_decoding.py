@@ -47,6 +47,26 @@ def test_frames_that_a_camera_dropped_leave_their_time_in_an_avi(tmp_path, b_fra
     assert_allclose(np.delete(times, [20, 21]), np.delete(ticks, [20, 21]) / 25, atol=1e-3)
 
 
+@pytest.mark.parametrize("sound_seconds", [0, 6])
+def test_a_wmv_is_cut_short_only_if_it_lacks_bytes(tmp_path, sound_seconds):
+    path, rng = tmp_path / "a.wmv", np.random.default_rng(0)
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("wmv2", rate=25)
+        stream.height = stream.width = 64
+        sound = container.add_stream("pcm_s16le", 8000, layout="mono") if sound_seconds else None
+        for picture in rng.integers(256, size=(75, 64, 64, 3), dtype=np.uint8):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture)))
+        container.mux(stream.encode())
+        for start in range(0, 8000 * sound_seconds, 800):
+            silence = av.AudioFrame.from_ndarray(np.zeros((1, 800), np.int16), layout="mono")
+            silence.sample_rate, silence.pts = 8000, start
+            container.mux(sound.encode(silence))
+    assert len(face.read_crops(path, rate=25, **WHOLE).frames) == 75
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(ValueError, match=r"a\.wmv is cut short"):
+        face.read_crops(path, **WHOLE)
+
+
 @pytest.mark.parametrize("full_range", [False, True])
 @pytest.mark.parametrize(("space", "red", "blue"), [(1, 0.2126, 0.0722), (6, 0.299, 0.114)])
 def test_the_stated_range_and_colour_space_are_applied(tmp_path, full_range, space, red, blue):

@@ -17,6 +17,8 @@ _Av: TypeAlias = Any
 
 # These containers store when a frame is decoded, and not when it is shown.
 _DECODING_TIMES_ONLY = ("avi", "asf")
+# The GUID of ASF's File Properties Object.
+_ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 
 
 def pictures(path: Path, rate: float) -> Iterator[tuple[float, Picture, float]]:
@@ -33,6 +35,8 @@ def pictures(path: Path, rate: float) -> Iterator[tuple[float, Picture, float]]:
             with av.open(file) as container:
                 if not container.streams.video:
                     raise ValueError(f"{path} holds no video")
+                if container.format.name == "asf":
+                    _check_asf_size(path)
                 stream, due = container.streams.video[0], 0
                 for time, frame in _timed_frames(path, container, stream):
                     # Containers round their timestamps to milliseconds.
@@ -81,7 +85,19 @@ def _stamped_frames(container: _Av, stream: _Av) -> Iterator[tuple[float | None,
             yield (waiting.popleft() if waiting else None), frame
 
 
+def _check_asf_size(path: Path) -> None:
+    """FFmpeg drops the stated length of an ASF that lacks bytes, so read its stated size."""
+    with path.open("rb") as file:
+        _, _, properties = file.read(1 << 20).partition(_ASF_PROPERTIES)
+    stated, flags = (int.from_bytes(properties[a:b], "little") for a, b in [(24, 32), (72, 76)])
+    is_broadcast = flags & 1  # Its size is not valid.
+    if not is_broadcast and (size := path.stat().st_size) < stated:
+        raise ValueError(f"{path} is cut short: it has {size:,} bytes of {stated:,}")
+
+
 def _announced_seconds(container: _Av, stream: _Av) -> float:
+    if container.format.name == "asf":  # Its one length covers the sound and the encoder's delay.
+        return 0.0
     if container.format.name == "avi":  # FFmpeg shortens its duration to fit the bytes that exist.
         return float(stream.frames * stream.time_base)
     if stream.duration:

@@ -134,7 +134,7 @@ def _of_function(
     # Image libraries scale by the type, so a function always sees the one that it saw in `fit`.
     if (dtype := np.dtype(state["dtype"])).kind in "iu" and frames.dtype != dtype:
         frames = np.rint(frames.astype(np.float64)).clip(np.iinfo(dtype).min, np.iinfo(dtype).max)
-    blocks = []
+    blocks: list[Floats] = []
     for top, left, bottom, right in areas_of(state["regions"], *frames.shape[1:]):
         # A copy, so that a function that works in place cannot spoil the other members' frames.
         given = function(frames[:, top:bottom, left:right].astype(dtype))
