@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.io import loadmat, savemat
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -135,3 +136,59 @@ def test_the_training_subjects_alone_choose_the_channels_side_by_side(compare, d
     )
     rows = compare(data / "fnirs-tapping", "--subject-from code --window 15 --against 15 --sweep")
     assert set(rows["tuned"]) == {"channels=concat"}
+
+
+def test_rest_holds_no_part_of_its_stimulus(compare, heads):
+    rows = compare(heads, f"{FEW} --against -15 --test-subjects P1 --signal S1_D1,S2_D2")
+    assert rows["start_s"].tolist()[:2] == [25, 40]
+    assert rows["end_s"].tolist()[:2] == [40, 55]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--against -15 --window 30", "would overlap"),
+        ("--against 0", "other than 0"),
+        ("--against nan", "other than 0"),
+        ("--against -15 --labels s.csv", "needs --events"),
+    ],
+)
+def test_rest_that_cannot_be_cut_is_refused(compare, heads, capsys, options, message):
+    Path("s.csv").write_text("subject,start_s,end_s,pain\nP1,0,30,0\n")
+    assert compare(heads, options) is None
+    assert message in capsys.readouterr().err
+
+
+def test_two_probes_of_a_head_are_not_two_subjects(compare, capsys):
+    Path("heads").mkdir()
+    for probe in (1, 2):
+        Path(f"heads/anna_MES_Probe{probe}.csv").write_text("Header\nFile Version,1\nAnalyzeMode\n")
+    assert compare("heads", FEW) is None
+    assert "Probe1 and Probe2" in capsys.readouterr().err
+
+
+def test_two_runs_of_a_name_are_not_two_subjects(compare, capsys):
+    write_heads(Path("heads"))
+    for k, path in enumerate(sorted(Path("heads").iterdir())):
+        path.rename(path.with_stem(f"{['anna', 'bob'][k // 2]}_run{k % 2 + 1}"))
+    options = f"{FEW} --signal S1_D1,S2_D2"
+    assert compare("heads", options) is None
+    assert "two recordings of one person" in capsys.readouterr().err
+    assert set(compare("heads", f"{options} --subject-from code")["subject"]) == {"anna", "bob"}
+
+
+def test_short_channels_need_no_unit_and_a_hole_costs_only_its_channel(compare, capsys):
+    write_heads(Path("heads"), subjects=2)
+    file = loadmat("heads/P1.nirs", simplify_cells=True)
+    del file["SD"]["SpatialUnit"]
+    file["SD"]["DetPos"][2, 1], file["d"][5, 0] = 8, np.nan
+    savemat("heads/P1.nirs", {key: own for key, own in file.items() if key[0] != "_"})
+    assert len(compare("heads", FEW)) == 16
+    assert "in a file: ['S1_D1', 'S3_D3']" in capsys.readouterr().err
+
+
+def test_a_stray_table_is_named_as_one(compare, capsys):
+    write_heads(Path("heads"), subjects=2)
+    Path("heads/ages.csv").write_text("id,age\nP1,30\nP2,31\n")
+    compare("heads", f"{FEW} --signal S1_D1,S2_D2")
+    assert "ages.csv: it is no fNIRS file" in capsys.readouterr().err

@@ -247,3 +247,34 @@ def test_the_baseline_pca_refuses_values_that_would_overflow(which):
     arrays[which][0, :2] = 1.7e308, -1.7e308
     with pytest.raises(ValueError, match=f"{which} has a value of size 1.7e"):
         fnirs.remove_baseline_pca(**arrays)
+
+
+def changed(path, key, value):
+    with h5py.File(snirf(path), "a") as file:
+        del file[f"nirs/{key}"]
+        file[f"nirs/{key}"] = value
+    return path
+
+
+@pytest.mark.parametrize(
+    ("rows", "onsets"), [([[20], [5], [1]], []), ([[np.nan, 5, 1], [20, 5, 1]], [20])]
+)
+def test_a_stimulus_that_cannot_be_placed_is_named(tmp_path, rows, onsets):
+    with pytest.warns(UserWarning, match="left out: .*stimuli 'heat'"):
+        recording = fnirs.read(changed(tmp_path / "a.snirf", "stim1/data", rows))
+    assert recording.onsets.tolist() == onsets
+
+
+def test_a_stimulus_without_a_name_goes_by_its_group(tmp_path):
+    assert fnirs.read(changed(tmp_path / "a.snirf", "stim1/name", "")).conditions == ["stim1"]
+
+
+def test_a_lone_optode_may_be_a_column(tmp_path):
+    path = changed(tmp_path / "a.snirf", "probe/sourcePos3D", np.zeros((3, 1)))
+    assert fnirs.read(path).distances.tolist() == [30, 20, 40]
+
+
+def test_distances_without_a_unit_are_kept_apart(tmp_path):
+    recording = fnirs.read(changed(tmp_path / "a.snirf", "metaDataTags/LengthUnit", "unknown"))
+    assert np.isnan(recording.distances).all()
+    assert recording.pick([0, 2]).unscaled_distances.tolist() == [3, 4]

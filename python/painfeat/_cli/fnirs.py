@@ -1,5 +1,6 @@
 """What ``painfeat compare`` does for fNIRS files: the chain to haemoglobin, and its defaults."""
 
+import re
 from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,7 @@ _SHORT = 0.4
 # With less rest before the first stimulus, its strongest pattern is chance.
 _LEAST_REST = 10.0
 _PRESET_CHANNELS = 24
+_HITACHI_PROBE = re.compile(r"_MES_(Probe\d+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +38,8 @@ class Haemoglobin(Source):
     against: float | None = None
 
     def _read(self, path: Path, options: ReadOptions) -> list[Recording]:
+        if path.is_file() and not is_fnirs(path):
+            raise ValueError("it is no fNIRS file, as the others are")
         raw = read_optical_as_asked(path, options)
         offered = dict.fromkeys(raw.channels.tolist(), "")
         raw = raw.pick(np.isin(raw.channels, resolve_all(options.signals or offered, offered)))
@@ -61,6 +65,7 @@ def is_study(arguments: Namespace) -> bool:
         if arguments.preset or arguments.against is not None:
             raise ValueError("--preset and --against go with fNIRS files")
         return False
+    _require_one_probe(paths)
     preset, given = PRESETS.get(arguments.preset), vars(arguments)
     usual: dict[str, object] = {"features": ["bag_of_words"], "protocol": "classifiers"}
     usual["model"] = "linear_svm"
@@ -76,14 +81,40 @@ def is_study(arguments: Namespace) -> bool:
         ]
     if arguments.baseline is not None:
         usual["protocol"] = "levels"
+    if arguments.against is not None:
+        _check_against(arguments)
+        seconds = min(seconds, abs(arguments.against))
     if arguments.labels is None or arguments.events:
         usual["window"] = seconds
         arguments.events = arguments.events or True
-    if isinstance(arguments.events, list) and arguments.against is not None:
-        raise ValueError("--against cuts beside every stimulus, so --events can name none")
     given |= {name: own for name, own in usual.items() if given[name] is None}
     arguments.signal = _channels(paths, arguments, preset.channels if preset else None)
     return True
+
+
+def _require_one_probe(paths: list[Path]) -> None:
+    """Refuse a head's probes, whose files would pass for two subjects with the same channels."""
+    found = (_HITACHI_PROBE.search(path.name) for path in paths)
+    probes = sorted({own[1].capitalize() for own in found if own})
+    if len(probes) > 1:
+        raise ValueError(
+            f"the files are of {' and '.join(probes)}, whose channels have the same names at other "
+            f"places: compare those of one probe, such as *_MES_{probes[0]}.csv"
+        )
+
+
+def _check_against(arguments: Namespace) -> None:
+    if isinstance(arguments.events, list):
+        raise ValueError("--against cuts beside every stimulus, so --events can name none")
+    if arguments.labels is not None and not arguments.events:
+        raise ValueError("--against cuts beside the stimuli, so with --labels it needs --events")
+    if not 0 < abs(arguments.against) < np.inf:
+        raise ValueError(f"--against must be some seconds other than 0, got {arguments.against:g}")
+    if (arguments.window or 0) > abs(arguments.against):
+        raise ValueError(
+            f"a block of rest would overlap its stimulus's: give a --window of at most "
+            f"{abs(arguments.against):g} s, or move --against further away"
+        )
 
 
 def _channels(
@@ -100,8 +131,12 @@ def _channels(
         except ValueError as error:
             errors.append(error)  # Among good files, it is reported when its turn comes.
             continue
-        is_short = raw.distances < _SHORT * np.fmax.reduce(raw.distances)
-        each.append((raw.channels.tolist(), raw.channels[~is_short].tolist()))
+        lengths = raw.distances if raw.unscaled_distances is None else raw.unscaled_distances
+        is_short = lengths < _SHORT * np.fmax.reduce(lengths)
+        has_holes = np.asarray(~np.isfinite(raw.intensity).all(axis=(1, 2)))
+        # A file with holes in every channel fails by itself, and must not take the others' along.
+        is_lost = is_short | (has_holes & ~has_holes[~is_short].all())
+        each.append((raw.channels.tolist(), raw.channels[~is_lost].tolist()))
     if not each:
         raise errors[0]
     if numbers:
@@ -117,5 +152,5 @@ def _channels(
     if not shared:
         raise ValueError("the files share no long channel: compare those of one probe")
     if others := [name for name in every if name not in shared]:
-        say(f"left out, as they are short, or dark or absent in a file: {listed(others)}")
+        say(f"left out, as short, or incomplete, dark or absent in a file: {listed(others)}")
     return shared

@@ -17,11 +17,17 @@ _FIRST_NUMBER = re.compile(r"\D*\d+")
 _DATE = re.compile(r"\D*(?:19|20)\d\d[-_.]?\d\d[-_.]?\d\d")
 _RUN = r"(?:[a-z]|(?:run|ses|session|day|visit|part|trial|block|rec)[-_ ]?\d+|pre|post)"
 _AFTER_CODE = re.compile(rf"[\W_]|{_RUN}?$", re.I)
+_NAME_BEFORE_RUN = re.compile(
+    r"(\D*[^\W\d_])[\W_](?:run|ses|session|visit)[-_ ]?\d+(?![^\W_])", re.I
+)
 _ENDS_AS_RUN = re.compile(rf"(?:[\W_]|\d){_RUN}$", re.I)
 
 
 def code_of(name: str) -> str:
     """Give ``P01`` of ``P01_run2`` and of ``rest_P01``, ``f14`` of ``f14_a``, or else the name."""
+    # In anna_run1 the only number is the run's.
+    if not _PERSON.search(name) and (named := _NAME_BEFORE_RUN.match(name)):
+        return named[1]
     found = _PERSON.search(name) or (None if _DATE.match(name) else _FIRST_NUMBER.match(name))
     return found[0] if found and _AFTER_CODE.match(name, found.end()) else name
 

@@ -42,6 +42,8 @@ class Recording:
         The values' unit, if it is known. Haemoglobin is converted to ``"µM"`` where it can be.
     notes : tuple of str
         What the reader left out, and why.
+    unscaled_distances : ndarray of shape (channels,) or None
+        The distances in the file's own unit, if it places its optodes but names no known unit.
     """
 
     intensity: Floats
@@ -54,10 +56,12 @@ class Recording:
     quantity: Quantity = "intensity"
     unit: str = ""
     notes: tuple[str, ...] = ()
+    unscaled_distances: Floats | None = None
 
     def __setstate__(self, state: dict[str, object]) -> None:
         # Older pickles lack the last fields.
-        vars(self).update({"quantity": "intensity", "unit": "", "notes": ()} | state)
+        later = {"quantity": "intensity", "unit": "", "notes": (), "unscaled_distances": None}
+        vars(self).update(later | state)
 
     def is_dark(self) -> NDArray[np.bool_]:
         """Tell the channels with an intensity of 0 or less, which has no optical density."""
@@ -72,9 +76,11 @@ class Recording:
                 "no channel is selected; if you select by distance, the file's are "
                 f"{np.unique(self.distances.round(1)).tolist()} mm"
             )
+        unscaled = self.unscaled_distances
         return replace(
             self,
             intensity=self.intensity[index],
             channels=self.channels[index],
             distances=self.distances[index],
+            unscaled_distances=None if unscaled is None else unscaled[index],
         )

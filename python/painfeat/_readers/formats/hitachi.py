@@ -50,7 +50,7 @@ def read_hitachi(text: str, marks: Marks | None) -> Recording:
     raw.pick("fnirs_cw_amplitude")
     channels, wavelengths = zip(*(name.split() for name in raw.ch_names), strict=True)
     distances = np.full(len(channels), np.nan)
-    return assembled(raw.get_data(), fs, channels, wavelengths, distances, stimuli)
+    return assembled(raw.get_data(), fs, channels, wavelengths, distances, "mm", stimuli)
 
 
 def _require_pairs(stimuli: Stimuli) -> None:

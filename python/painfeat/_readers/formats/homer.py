@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from ..._signal.optical import Recording
-from .optical import MM_PER_UNIT, assembled, numbered, pairs_of, rate_of_samples, starts_of
+from .optical import assembled, numbered, pairs_of, rate_of_samples, starts_of
 
 
 def read_homer(path: Path) -> Recording:
@@ -39,5 +39,5 @@ def read_homer(path: Path) -> Recording:
         for i in starts_of(own)
     ]
     wavelengths = numbered("wavelength", np.ravel(probe["Lambda"]), colour)
-    distances = lengths * MM_PER_UNIT.get(str(probe.get("SpatialUnit")), np.nan)
-    return assembled(file["d"].T, fs, channels, wavelengths, distances, stimuli)
+    unit = str(probe.get("SpatialUnit"))
+    return assembled(file["d"].T, fs, channels, wavelengths, lengths, unit, stimuli)

@@ -10,7 +10,7 @@ from ..._signal.recording import Recording, Signal, as_events
 from ..._util.types import Floats
 from .clock import even_rate
 
-MM_PER_UNIT = {"um": 1e-3, "mm": 1.0, "cm": 10.0, "m": 1000.0}
+_MM_PER_UNIT = {"um": 1e-3, "mm": 1.0, "cm": 10.0, "m": 1000.0}
 #: Onsets in seconds, with their conditions.
 Stimuli = list[tuple[float, str]]
 
@@ -34,6 +34,10 @@ def pairs_of(
     names = [f"S{s:g}_D{d:g}" for s, d in zip(sources, detectors, strict=True)]
     if not (source_places.size and detector_places.size):
         return names, np.full(len(names), np.nan)
+    # MATLAB's writers can store a lone optode as a column.
+    source_places, detector_places = (
+        own.T if own.shape[1:] == (1,) else own for own in (source_places, detector_places)
+    )
     offsets = numbered("source", np.atleast_2d(source_places), sources)
     offsets -= numbered("detector", np.atleast_2d(detector_places), detectors)
     return names, np.linalg.norm(offsets, axis=1)
@@ -51,7 +55,8 @@ def assembled(
     fs: float,
     channels: Sequence[str],
     layers: Iterable[float | str],
-    distances: Floats,
+    lengths: Floats,
+    length_unit: str,
     stimuli: Stimuli,
 ) -> optical.Recording:
     """Group measurements, one in each row, by channel in the order of the file, and by layer."""
@@ -63,12 +68,14 @@ def assembled(
         raise ValueError("each channel must be measured once at each wavelength")
     index = np.array([[row_of[name, colour] for colour in colours] for name in names])
     events = sorted(set(stimuli))
+    lengths, millimetres = lengths[index[:, 0]], _MM_PER_UNIT.get(length_unit.strip().lower())
     return optical.Recording(
         intensity=np.asarray(rows, dtype=np.float64)[index],
         fs=float(fs),
         channels=np.array(names),
         wavelengths=np.array(colours),
-        distances=distances[index[:, 0]],
+        distances=lengths * (millimetres or np.nan),
+        unscaled_distances=None if millimetres or np.isnan(lengths).all() else lengths,
         onsets=np.array([onset for onset, _ in events], dtype=np.float64),
         conditions=np.array([condition for _, condition in events], dtype=str),
     )

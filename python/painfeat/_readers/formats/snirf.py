@@ -12,7 +12,7 @@ from ..._signal.optical import MICROMOLAR, SPECIES, Quantity, Recording
 from ..._util.extras import require
 from ..._util.types import Floats
 from ..options import TIME_UNITS
-from .optical import MM_PER_UNIT, Stimuli, assembled, numbered, pairs_of, rate_of_samples
+from .optical import Stimuli, assembled, numbered, pairs_of, rate_of_samples
 
 #: An HDF5 group.
 Group: TypeAlias = Any
@@ -69,14 +69,16 @@ def _recording(nirs: Group) -> Recording:
         colours = _numbers(probe, "wavelengths").ravel()
         layers = numbered("wavelength", colours, _column(data, "wavelengthIndex")[kept])
         unit = "OD" * (quantity == "density")
-    distances = lengths * MM_PER_UNIT.get(_text(nirs, "metaDataTags/LengthUnit"), np.nan)
-    recording = assembled(rows, fs, channels, layers, distances, _stimuli(nirs, times, seconds))
+    stimuli, notes = _stimuli(nirs, times, seconds)
+    notes += [f"only the first of its {1 + len(others)} blocks of data is read"] * bool(others)
+    length_unit = _text(nirs, "metaDataTags/LengthUnit")
+    recording = assembled(rows, fs, channels, layers, lengths, length_unit, stimuli)
     return replace(
         recording,
         wavelengths=np.empty(0) if quantity == "haemoglobin" else recording.wavelengths,
         quantity=quantity,
         unit=unit,
-        notes=(f"only the first of its {1 + len(others)} blocks of data is read",) * bool(others),
+        notes=tuple(notes),
     )
 
 
@@ -117,17 +119,23 @@ def _seconds_per_unit(nirs: Group) -> float:
     return TIME_UNITS[unit]
 
 
-def _stimuli(nirs: Group, times: Floats, seconds: float) -> Stimuli:
-    stated = [
-        (row[0], _text(group, "name"))
-        for group in _indexed(nirs, "stim")
-        if "data" in group
-        for row in np.atleast_2d(_numbers(group, "data"))
-        if len(row) >= 2
-    ]
+def _stimuli(nirs: Group, times: Floats, seconds: float) -> tuple[Stimuli, list[str]]:
+    """Give the stimuli, and notes on those that cannot be placed."""
+    stated: Stimuli = []
+    notes = []
+    for group in (own for own in _indexed(nirs, "stim") if "data" in own):
+        name = _text(group, "name") or group.name.rpartition("/")[2]
+        rows = np.atleast_2d(_numbers(group, "data"))
+        if rows.shape[1] >= 2:
+            stated += [(onset, name) for onset in rows[:, 0] if np.isfinite(onset)]
+            if lost := np.sum(~np.isfinite(rows[:, 0])):
+                notes.append(f"left out: {lost} of the stimuli {name!r} have no onset")
+        elif np.nan_to_num(rows).any():  # A lone zero stands for no stimulus.
+            notes.append(f"left out: the stimuli {name!r} are not rows of an onset and a duration")
     # Some writers give onsets in seconds whatever the TimeUnit, and others in that unit.
     is_scaled = any(onset > 2 * times[-1] for onset, _ in stated) and seconds < 1
-    return [(onset * (seconds if is_scaled else 1) - times[0], name) for onset, name in stated]
+    scale = seconds if is_scaled else 1
+    return [(onset * scale - times[0], name) for onset, name in stated], notes
 
 
 def _places(probe: Group) -> tuple[Floats, Floats]:
