@@ -192,3 +192,23 @@ def test_a_stray_table_is_named_as_one(compare, capsys):
     Path("heads/ages.csv").write_text("id,age\nP1,30\nP2,31\n")
     compare("heads", f"{FEW} --signal S1_D1,S2_D2")
     assert "ages.csv: it is no fNIRS file" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("more", ["", "--resample 5"])
+def test_clocks_that_differ_a_little_are_one_study(compare, monkeypatch, more):
+    def stop(X, y, subjects, fs, **keywords):
+        calls.append((X["S1_D1"], fs["S1_D1"]))
+        raise ValueError
+
+    calls = []
+    write_heads(Path("heads"), subjects=3)
+    monkeypatch.setattr(pf.evaluate, "compare", stop)
+    file = loadmat("heads/P1.nirs", simplify_cells=True)
+    file["t"] *= 1.002
+    savemat("heads/P1.nirs", {key: own for key, own in file.items() if key[0] != "_"})
+    compare("heads", f"--signal S1_D1,S2_D2 {more}")
+    ((X, fs),), own = calls, fnirs.read("heads/P1.nirs").pick([0, 1])
+    assert (fs, X.shape) == ((5, (24, 150)) if more else (10, (24, 300)))
+    x = fnirs.preprocess(own, rest=(0, own.onsets[0]))[0]
+    times = np.round(own.onsets[-1] * fs) / fs + np.arange(X.shape[1]) / fs
+    np.testing.assert_allclose(X[7], np.interp(times, file["t"], x), atol=1e-6)

@@ -4,7 +4,8 @@ import h5py
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.io import savemat
+from scipy.io import loadmat, savemat
+from scipy.sparse import csc_matrix
 
 import painfeat as pf
 from painfeat import fnirs
@@ -278,3 +279,15 @@ def test_distances_without_a_unit_are_kept_apart(tmp_path):
     recording = fnirs.read(changed(tmp_path / "a.snirf", "metaDataTags/LengthUnit", "unknown"))
     assert np.isnan(recording.distances).all()
     assert recording.pick([0, 2]).unscaled_distances.tolist() == [3, 4]
+
+
+def test_homer_marks_may_be_sparse_and_a_condition_unnamed(tmp_path):
+    path = homer(tmp_path / "a.nirs", light(), times=np.arange(N) / 10)
+    file = {key: own for key, own in loadmat(path, simplify_cells=True).items() if key[0] != "_"}
+    marks = csc_matrix(([1.0, 1.0], ([100, 200], [0, 1])), shape=(N, 2))
+    savemat(path, file | {"s": marks, "CondNames": np.array(["heat", ""], object)})
+    assert pf.io.read(path).events.tolist() == [(10, "heat"), (20, "2")]
+    file["SD"]["MeasList"] = np.ones((6, 3))
+    savemat(path, file)
+    with pytest.raises(ValueError, match="MeasList has 3 columns"):
+        fnirs.read(path)

@@ -41,7 +41,9 @@ def run(arguments: Namespace) -> int:
     extraction = extraction_of(arguments, requests, baseline=None, baseline_from="previous")
     if is_fnirs:
         extraction.sources = [
-            fnirs.Haemoglobin(own.path, own.subject, own.labels, arguments.against)
+            fnirs.Haemoglobin(
+                own.path, own.subject, own.labels, arguments.against, arguments.shared_rate
+            )
             for own in extraction.sources
         ]
     if any(map(names_intervals, extraction.settings.selection.named)):

@@ -4,6 +4,7 @@ import re
 from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
@@ -27,6 +28,8 @@ _SHORT = 0.4
 # With less rest before the first stimulus, its strongest pattern is chance.
 _LEAST_REST = 10.0
 _PRESET_CHANNELS = 24
+# Rates within this ratio are one device's, as its clock gave them on different days.
+_SAME_RATE = 1.01
 _HITACHI_PROBE = re.compile(r"_MES_(Probe\d+)", re.IGNORECASE)
 
 
@@ -36,6 +39,8 @@ class Haemoglobin(Source):
 
     #: The seconds from each stimulus to a block of rest.
     against: float | None = None
+    #: The rate to give the signals, if the study's files differ in theirs.
+    rate: float | None = None
 
     def _read(self, path: Path, options: ReadOptions) -> list[Recording]:
         if path.is_file() and not is_fnirs(path):
@@ -45,8 +50,11 @@ class Haemoglobin(Source):
         raw = raw.pick(np.isin(raw.channels, resolve_all(options.signals or offered, offered)))
         has_rest = len(raw.onsets) and raw.onsets[0] >= _LEAST_REST and len(raw.channels) > 1
         x = fnirs.preprocess(raw, rest=(0, raw.onsets[0]) if has_rest else None)
-        names = raw.channels.tolist()
-        signals = {n: Signal(own, fs=raw.fs, name=n) for n, own in zip(names, x, strict=True)}
+        names, fs = raw.channels.tolist(), self.rate or raw.fs
+        if fs != raw.fs:  # After the low-pass, a line between two samples is as good as exact.
+            places = np.arange(round(x.shape[1] * fs / raw.fs)) * raw.fs / fs
+            x = np.array([np.interp(places, np.arange(len(own)), own) for own in x])
+        signals = {n: Signal(own, fs=fs, name=n) for n, own in zip(names, x, strict=True)}
         events = [as_events(raw.onsets, raw.conditions.tolist())]
         if self.against is not None:
             events.append(as_events(raw.onsets + self.against, REST))
@@ -88,7 +96,12 @@ def is_study(arguments: Namespace) -> bool:
         usual["window"] = seconds
         arguments.events = arguments.events or True
     given |= {name: own for name, own in usual.items() if given[name] is None}
-    arguments.signal = _channels(paths, arguments, preset.channels if preset else None)
+    probes = _probes(paths, arguments)
+    arguments.shared_rate = _shared_rate([own.fs for own in probes], arguments.resample)
+    if arguments.signal:
+        arguments.signal = [name for text in arguments.signal for name in split_names(text)]
+    else:
+        arguments.signal = _channels(probes, preset.channels if preset else None)
     return True
 
 
@@ -117,12 +130,15 @@ def _check_against(arguments: Namespace) -> None:
         )
 
 
-def _channels(
-    paths: list[Path], arguments: Namespace, numbers: tuple[int, ...] | None
-) -> list[str]:
-    """Give the channels that were named or numbered, or else the long ones that every file has."""
-    if arguments.signal:
-        return [name for text in arguments.signal for name in split_names(text)]
+class _Probe(NamedTuple):
+    """What one file offers."""
+
+    channels: list[str]
+    usable: list[str]
+    fs: float
+
+
+def _probes(paths: list[Path], arguments: Namespace) -> list[_Probe]:
     options, each, errors = ReadOptions.among(vars(arguments) | {"signals": None}), [], []
     for path in filter(is_fnirs, paths):
         try:
@@ -136,19 +152,33 @@ def _channels(
         has_holes = np.asarray(~np.isfinite(raw.intensity).all(axis=(1, 2)))
         # A file with holes in every channel fails by itself, and must not take the others' along.
         is_lost = is_short | (has_holes & ~has_holes[~is_short].all())
-        each.append((raw.channels.tolist(), raw.channels[~is_lost].tolist()))
+        each.append(_Probe(raw.channels.tolist(), raw.channels[~is_lost].tolist(), raw.fs))
     if not each:
         raise errors[0]
+    return each
+
+
+def _shared_rate(rates: list[float], asked: float | None) -> float | None:
+    """Give one rate for files that differ, so that their blocks have the same length."""
+    if min(rates) == max(rates):
+        return None
+    if asked is not None:
+        return asked if 0 < asked < np.inf else None  # A bad one is refused with the other options.
+    return float(np.median(rates)) if max(rates) <= _SAME_RATE * min(rates) else None
+
+
+def _channels(probes: list[_Probe], numbers: tuple[int, ...] | None) -> list[str]:
+    """Give the channels that were numbered, or else the long ones that every file has."""
     if numbers:
-        whole = max((own for own, _ in each), key=len)
+        whole = max((own.channels for own in probes), key=len)
         if len(whole) != _PRESET_CHANNELS:
             raise ValueError(
                 f"the preset's channels are among {_PRESET_CHANNELS}, but the files have "
                 f"{len(whole)}: name yours with --signal"
             )
         return [whole[number - 1] for number in numbers]
-    every = dict.fromkeys(name for own, _ in each for name in own)
-    shared = [name for name in every if all(name in long for _, long in each)]
+    every = dict.fromkeys(name for own in probes for name in own.channels)
+    shared = [name for name in every if all(name in own.usable for own in probes)]
     if not shared:
         raise ValueError("the files share no long channel: compare those of one probe")
     if others := [name for name in every if name not in shared]:

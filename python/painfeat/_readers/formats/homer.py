@@ -11,6 +11,7 @@ from .optical import assembled, numbered, pairs_of, rate_of_samples, starts_of
 def read_homer(path: Path) -> Recording:
     """Read the intensities, and the stimuli that were not rejected."""
     from scipy.io import loadmat, matlab  # Slow to import, and needed only here.
+    from scipy.sparse import issparse
 
     with path.open("rb") as stream:
         try:
@@ -26,15 +27,20 @@ def read_homer(path: Path) -> Recording:
         raise ValueError(f"it has no {missing[0]}, which a Homer file needs")
     times = np.ravel(file["t"])
     fs = rate_of_samples(times, len(file["d"]))
-    source, detector, _, colour = np.atleast_2d(probe["MeasList"]).T[:4]
+    if len(columns := np.atleast_2d(probe["MeasList"]).T) < 4:
+        raise ValueError(f"its SD.MeasList has {len(columns)} columns, but needs 4")
+    source, detector, _, colour = columns[:4]
     places = (np.asarray(probe.get(key, [])) for key in ("SrcPos", "DetPos"))
     channels, lengths = pairs_of(source, detector, *places)
-    marks = np.atleast_2d(np.transpose(file.get("s", [])))
+    marks = file.get("s", [])
+    marks = np.atleast_2d(np.transpose(marks.toarray() if issparse(marks) else marks))
     if marks.size and marks.shape[1] != len(times):
         raise ValueError(f"s has {marks.shape[1]} rows for {len(times)} times")
-    names = np.ravel(file.get("CondNames", []))
+    # MATLAB's empty text comes as an empty array.
+    names = [str(own).strip() * bool(np.size(own)) for own in np.ravel(file.get("CondNames", []))]
+    names = names if len(names) == len(marks) else [""] * len(marks)
     stimuli = [
-        (i / fs, str(names[column] if len(names) == len(marks) else column + 1).strip())
+        (i / fs, names[column] or str(column + 1))
         for column, own in enumerate(marks)
         for i in starts_of(own)
     ]
