@@ -97,7 +97,7 @@ def is_study(arguments: Namespace) -> bool:
         arguments.events = arguments.events or True
     given |= {name: own for name, own in usual.items() if given[name] is None}
     probes = _probes(paths, arguments)
-    arguments.shared_rate = _shared_rate([own.fs for own in probes], arguments.resample)
+    arguments.shared_rate = _shared_rate([own.fs for own in probes], arguments)
     if arguments.signal:
         arguments.signal = [name for text in arguments.signal for name in split_names(text)]
     else:
@@ -158,12 +158,14 @@ def _probes(paths: list[Path], arguments: Namespace) -> list[_Probe]:
     return each
 
 
-def _shared_rate(rates: list[float], asked: float | None) -> float | None:
+def _shared_rate(rates: list[float], arguments: Namespace) -> float | None:
     """Give one rate for files that differ, so that their blocks have the same length."""
     if min(rates) == max(rates):
         return None
-    if asked is not None:
+    if (asked := arguments.resample) is not None:
         return asked if 0 < asked < np.inf else None  # A bad one is refused with the other options.
+    if len({(f"{fs:.4g}", np.round(fs * (arguments.window or 0))) for fs in rates}) == 1:
+        return None  # Their blocks are alike as they are.
     return float(np.median(rates)) if max(rates) <= _SAME_RATE * min(rates) else None
 
 
