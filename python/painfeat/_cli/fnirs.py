@@ -14,7 +14,7 @@ from .._readers.find import find_sources
 from .._readers.options import ReadOptions
 from .._readers.read import finished, is_fnirs, naming, read_optical_as_asked
 from .._readers.source import Source
-from .._signal.names import listed, resolve_all, split_names
+from .._signal.names import listed, resolve_all
 from .._signal.recording import Recording, Signal, as_events, joined_events
 from ..bow._presets import PRESET_RATE, PRESETS
 from .messages import say
@@ -98,9 +98,7 @@ def is_study(arguments: Namespace) -> bool:
     given |= {name: own for name, own in usual.items() if given[name] is None}
     probes = _probes(paths, arguments)
     arguments.shared_rate = _shared_rate([own.fs for own in probes], arguments)
-    if arguments.signal:
-        arguments.signal = [name for text in arguments.signal for name in split_names(text)]
-    else:
+    if not arguments.signal:
         arguments.signal = _channels(probes, preset.channels if preset else None)
     return True
 

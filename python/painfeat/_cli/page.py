@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Literal
 
 from .. import __version__
 from .._pipeline.store import PAGE_START, check_output, replacing
-from .._readers.read import AnyPath
 from .._util.extras import require
+from .._util.types import AnyPath
 from .sections import Picture, Section
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from .._pipeline.record import KEY_TYPES
 from .._pipeline.store import check_output, write_table
-from .._readers.read import AnyPath
+from .._util.types import AnyPath
 from ..evaluate._scores import label_text, score
 
 

@@ -127,9 +127,10 @@ class Inspector:
 
         A caller that finds the beats of the usable windows itself need not have them sought twice.
         """
-        if len(windows) == 1 and not self.repair.has_marks:
+        needs_beats = seeks_beats and self._kind in HEARTS
+        if len(windows) == 1 and not (needs_beats or self.repair.has_marks):
             x = np.asarray(windows.X, np.float64)
-            if self._is_plainly_sound(x[0]) and not (seeks_beats and self._kind in HEARTS):
+            if self._is_plainly_sound(x[0]):
                 return [OK], x
         with np.errstate(invalid="ignore", over="ignore"):
             x, is_repaired, is_spoilt = self.repair.of(windows)

@@ -18,12 +18,14 @@ from .._pipeline.rows import Rows, keys_of
 from .._pipeline.selection import Request, Selection
 from .._pipeline.settings import TableSettings
 from .._pipeline.sources import Job, Measuring, SourceResult, process
+from .._pipeline.suiting import MAGNITUDE
 from .._readers.options import ReadOptions
-from .._readers.read import AnyPath, finished
+from .._readers.read import finished
 from .._readers.source import LabelledRecording, Source
 from .._signal.recording import Recording, standardised
 from .._util.parameters import jobs
 from .._util.spelling import spelled
+from .._util.types import AnyPath
 from .._util.warnings import warn
 from .calibration import CALIBRATING, Rest, calibrated
 from .recipe import NO_FEATURES, PREDICTED, ModelRecipe, SignalRecipe
@@ -61,11 +63,11 @@ def settings_of(
         for own in sets
     ]
     at_events = recipe.events is not None and hop is None
-    if recipe.events is not None and hop and any("scr" in own.sets for own in recipe.signals):
+    if hop and recipe.scores_events:
         raise ValueError(f"this model scores the response to each event: drop {spelled('hop')}")
     selection = Selection(None, requests)
     rates = {
-        "ACC" if own.is_vector else name: own.rates[0]
+        MAGNITUDE if own.is_vector else name: own.rates[0]
         for name, own in zip(names, recipe.signals, strict=True)
         if own.rates
     }

@@ -163,7 +163,7 @@ class ModelStream:
 def _require_live(recipe: ModelRecipe, rest: Rest | None) -> None:
     if not all(own.rates for own in recipe.signals):
         raise ValueError("this model takes beat intervals, and a stream takes samples")
-    if recipe.events is not None and any("scr" in own.sets for own in recipe.signals):
+    if recipe.scores_events:
         raise ValueError("this model scores the response to each event, and a stream has no events")
     if isinstance(recipe.calibration, tuple) and rest is None:
         raise ValueError(

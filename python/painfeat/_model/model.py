@@ -1,20 +1,18 @@
 """A trained model with its recipe."""
 
 import json
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self
 
 from .._signal.recording import Recording, Signal
+from .._util.types import AnyPath
 from .calibration import Rest, checked_rest
 from .live import ModelStream
 from .runtime import Runtime
 
 if TYPE_CHECKING:
     import pandas as pd
-
-AnyPath: TypeAlias = str | os.PathLike[str]
 
 
 class Model:

@@ -104,6 +104,11 @@ class ModelRecipe:
         ]
 
     @property
+    def scores_events(self) -> bool:
+        """Whether some of its columns exist only for windows at events."""
+        return self.events is not None and any("scr" in own.sets for own in self.signals)
+
+    @property
     def outputs(self) -> list[str]:
         """The columns that follow a window's times and quality."""
         return ["prediction", *(f"p_{label}" for label in self.classes or [])]

@@ -14,9 +14,8 @@ from .._features.catch22 import Catch22Settings, Edition
 from .._features.choice import SetChoice
 from .._features.eda import HcfSettings, ScrMethod
 from .._readers.options import ReadOptions, TimeUnit
-from .._readers.read import AnyPath
 from .._util.parameters import one_of
-from .._util.types import Names
+from .._util.types import AnyPath, Names
 from .extraction import Extraction
 from .failures import Failures
 from .rows import Rows

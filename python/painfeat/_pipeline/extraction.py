@@ -13,11 +13,11 @@ from .._features.choice import ANY_RATE
 from .._readers.find import find_sources, may_hold_subjects
 from .._readers.labels import read_labels
 from .._readers.pairing import Uptake, with_labels
-from .._readers.read import AnyPath
 from .._readers.source import LabelledRecording
 from .._readers.subjects import by_code, refuse_shared_codes
 from .._util.parameters import jobs
 from .._util.spelling import spelled
+from .._util.types import AnyPath
 from .channels import Channel
 from .gathering import gathered
 from .measuring import Method, features_of_signal

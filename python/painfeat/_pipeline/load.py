@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from .._features.sets import SETS
-from .._readers.read import AnyPath, naming
+from .._readers.read import naming
 from .._readers.text.records import read_records, text_of, titles_of
 from .._util.extras import require
+from .._util.types import AnyPath
 from .record import KEY_TYPES, TABLE_FORMAT
 from .store import is_parquet, sidecar_of
 from .table_sets import TableSets

@@ -12,10 +12,10 @@ from typing import IO, TYPE_CHECKING, Any
 import numpy as np
 
 from .. import _core
-from .._readers.read import AnyPath, naming
+from .._readers.read import naming
 from .._util.extras import require
 from .._util.formulas import escaped
-from .._util.types import Floats
+from .._util.types import AnyPath, Floats
 from .extraction import Extraction
 from .rows import Rows
 from .sources import SourceResult

@@ -8,9 +8,10 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from .._util.types import AnyPath
 from .label_times import Lasting, Meaning, Origin, Stamp, StatedSpan, When, when
 from .options import ReadOptions
-from .read import AnyPath, naming
+from .read import naming
 from .text import workbook
 from .text.decoding import Text
 from .text.header import SUBJECTS

@@ -19,6 +19,7 @@ from .._signal.triggers import events_from as events_of_channel
 from .._signal.units import CELSIUS, MICROSIEMENS, standard_spelling
 from .._util.parameters import as_names
 from .._util.spelling import spelled
+from .._util.types import AnyPath
 from .formats import arrow, bids, e4, hitachi, intervals, lab_text
 from .formats.arrays import read_npy, read_npz
 from .formats.brainvision import read_brainvision
@@ -37,7 +38,6 @@ from .text.decoding import OPENERS, Text
 from .text.header import UNNAMED
 from .text.layout import has_rows_of_numbers
 
-AnyPath: TypeAlias = str | os.PathLike[str]
 #: A file gives one recording, or one for each of its subjects.
 Read: TypeAlias = Recording | list[Recording]
 

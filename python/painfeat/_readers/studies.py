@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from .._signal.cut import event_locked
 from .._util.parameters import as_names
 from .._util.pickling import pickled_as
-from .._util.types import Floats
+from .._util.types import AnyPath, Floats
 from .find import files_below
 from .options import ReadOptions
 from .pain_sets import BIOVID, HEAT, THERAPY, data_set_of, data_set_sources
-from .read import AnyPath, naming
+from .read import naming
 
 
 @pickled_as("painfeat.io")

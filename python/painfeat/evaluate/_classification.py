@@ -162,9 +162,8 @@ def subject_tasks(
     name_lost_labels(data)
     codes = np.searchsorted(classes, data.y)
     problem = Problem(table, codes, data.subjects, data.rows, classes, learner)
-    tests = [data.subjects == own for own in range(len(data.names))]
-    tests = tests if test_subjects is None else [data.held_out(test_subjects)]
-    folds, keys = [_fixed_split(problem, own) for own in tests], {"features": name, **recipe.keys}
+    folds = [_fixed_split(problem, own) for own in data.tests(test_subjects)]
+    keys = {"features": name, **recipe.keys}
     for own in repeats_of(repeats, recipe.is_random or learner is not None):
         yield from (Task(keys, recipe, problem, own, *fold) for fold in enumerate(folds))
 

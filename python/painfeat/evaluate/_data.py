@@ -45,6 +45,12 @@ class Data(NamedTuple):
             raise ValueError(f"every usable window has the label {classes[0]!r}")
         return classes
 
+    def numbers(self) -> Floats:
+        """Give the labels as a regression's target."""
+        if self.y.dtype.kind not in "biuf":
+            raise ValueError(f"regression needs numbers as labels, got {self.y[0].item()!r}")
+        return self.y.astype(np.float64)
+
     def require_subjects(self, least: int) -> None:
         """Refuse too few subjects."""
         if len(self.names) < least:
@@ -65,6 +71,12 @@ class Data(NamedTuple):
         if is_test.all() or not is_test.any():
             raise ValueError(f"{spelled('test_subjects')} must name some subjects, and not all")
         return is_test
+
+    def tests(self, test_subjects: Iterable[Any] | None) -> list[Mask]:
+        """Tell each fold's test windows: every subject's in turn, or those of a fixed split."""
+        if test_subjects is not None:
+            return [self.held_out(test_subjects)]
+        return [self.subjects == own for own in range(len(self.names))]
 
 
 def by_name(X: Features) -> Mapping[str, Any]:

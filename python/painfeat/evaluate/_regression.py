@@ -83,10 +83,9 @@ def regression(
     one_of("protocol", protocol, PROTOCOLS)
     chosen = recipes([(None, model)], is_classifier=False, tune=tune, top=top)
     data = usable(X, y, subjects, scale=scale, times=times, impute=impute)
-    if data.y.dtype.kind not in "biuf":
-        raise ValueError(f"regression needs numbers as labels, got {data.y[0].item()!r}")
+    target = data.numbers()
     name_lost_labels(data)
-    seed, target = count("random_state", random_state, least=0), data.y.astype(np.float64)
+    seed = count("random_state", random_state, least=0)
     if test_subjects is not None and protocol != "independent":
         raise ValueError(f"{spelled('test_subjects')} goes with the independent protocol")
     if protocol == "independent":
@@ -105,9 +104,7 @@ def regression(
             return _within_subjects(problem, folds, seed + repeat)
         if protocol == "cluster":
             return ((problem, own) for own in _by_cluster(problem, n_clusters, seed + repeat))
-        tests = [data.subjects == own for own in range(len(data.names))]
-        tests = tests if test_subjects is None else [data.held_out(test_subjects)]
-        return ((problem, Fold.testing(own)) for own in tests)
+        return ((problem, Fold.testing(own)) for own in data.tests(test_subjects))
 
     problems = {
         name: Problem(table, target, data.subjects, data.rows, [])

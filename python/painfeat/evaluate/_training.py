@@ -87,7 +87,8 @@ def train(
     settings: dict[str, Any] = {"tune": tune, "top": None if top is None else count("top", top)}
     settings |= {} if is_regression else {"balanced": balanced}
     (recipe,) = recipes([(None, model)], is_classifier=not is_regression, **settings)
-    cutting, _ = cutting_of(table, record), signals_of(columns, record)
+    cutting = cutting_of(table, record)
+    signals_of(columns, record)  # It refuses a series now, and not after the fits.
     _require_conversion(recipe, len(columns))
 
     if calibration:
@@ -95,8 +96,7 @@ def train(
     X = table[columns].to_numpy(float, copy=True)
     X[~_calibrating.has_each_signal(table, stored, columns)] = np.nan
     data = usable(X, table[target], table["subject"], scale=False, times=table)
-    if is_regression and data.y.dtype.kind not in "biuf":
-        raise ValueError(f"regression needs numbers as labels, got {data.y[0].item()!r}")
+    y = data.numbers() if is_regression else np.unique(data.y, return_inverse=True)[1]
     name_lost_labels(data)
     classes, (X,) = None if is_regression else data.classes(), data.sets.values()
     scores: dict[str, float] = {"subjects": len(data.names), "windows": len(X)}
@@ -113,7 +113,6 @@ def train(
     else:
         warn(UserWarning("with one subject, none can be left out: the model has no score"))
 
-    y = data.y.astype(np.float64) if classes is None else np.searchsorted(classes, data.y)
     pipeline = recipe.fitted(X, y, data.subjects, count("random_state", random_state, least=0))
     kept = np.array(columns)[used_by(pipeline)].tolist()
     stored_recipe = ModelRecipe(

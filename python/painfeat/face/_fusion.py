@@ -16,7 +16,7 @@ from .._sklearn.columns import as_column, as_subjects
 from .._sklearn.versioned import Versioned
 from .._util.parameters import flag, one_of, positive
 from .._util.pickling import pickled_as
-from .._util.types import Floats
+from .._util.types import AnyPath, Floats
 from ..bow._codebook import RandomState, as_seed
 from ._bag import Codebooks, fit_codebooks
 from ._filters import learn_bsif
@@ -25,7 +25,7 @@ from ._members import MEMBERS, Globals, Key, features, groups_of, plan_of, selec
 from ._svm import Folds, fit_machine, fit_selecting, score
 from ._texture import enhance
 from ._transformers import as_stack
-from ._video import AnyPath, Crops, iter_crops
+from ._video import Crops, iter_crops
 
 _FOLDS = 3
 _CHUNK_FRAMES = 32

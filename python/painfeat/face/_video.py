@@ -1,21 +1,18 @@
 """From a video file to grey crops of a face. It needs the ``face`` extra."""
 
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._util.extras import require
 from .._util.parameters import count, finite, positive
 from .._util.pickling import pickled_as
-from .._util.types import Floats
+from .._util.types import AnyPath, Floats
 from .._util.warnings import warn
 from ._decoding import Picture, pictures
 from ._finding import Box, Detector, cascade, crop
-
-AnyPath: TypeAlias = str | os.PathLike[str]
 
 
 @pickled_as("painfeat.face")
