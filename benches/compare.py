@@ -1,4 +1,4 @@
-"""Times painfeat beside its peers, and prints the tables of docs/performance.md.
+"""Times painfeat beside its peers, and prints the tables that docs/speed.md draws on.
 
 Run it on an idle machine. The memory figures need Linux and 2 GB of temporary disk space.
 """
@@ -18,6 +18,7 @@ FAMILIES = [
     "fnirs",
     "cardiac",
     "stream",
+    "model",
     "face",
     "files",
     "breadth",

@@ -1,7 +1,4 @@
-"""Times a window's way to a forest's prediction: a stored model beside scikit-learn.
-
-Usage: python benches/compare_model.py
-"""
+"""Times a window's way to a forest's prediction: a stored model beside scikit-learn."""
 
 import tempfile
 import time
@@ -14,7 +11,9 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
 import painfeat as pf
+from measure import report_speed
 
+PEERS = ["scikit-learn", "onnxruntime"]
 FS, WINDOW, WINDOWS = 512, 5.5, 200
 
 
@@ -38,17 +37,17 @@ def table() -> pd.DataFrame:
     return rows.assign(pain=(rows["range"] + noise > 0.3).astype(int))
 
 
-def median_us(call: Callable[[], object], count: int) -> float:
+def median_seconds(call: Callable[[], object], count: int) -> float:
     """Time single calls."""
     seconds = []
     for _ in range(count):
         start = time.perf_counter()
         call()
         seconds.append(time.perf_counter() - start)
-    return 1e6 * float(np.median(seconds))
+    return float(np.median(seconds))
 
 
-def main() -> None:
+def run() -> None:
     """Print the medians of five turns each, on windows that were not trained on."""
     rows, windows = table(), np.split(recording(9), WINDOWS)
     forest = RandomForestClassifier(class_weight="balanced", random_state=0)
@@ -61,14 +60,9 @@ def main() -> None:
 
     def live() -> float:
         stream, pieces, qualities = model.stream(FS), iter(windows), []
-        spent = median_us(lambda: qualities.append(stream.push(next(pieces))), WINDOWS)
+        spent = median_seconds(lambda: qualities.append(stream.push(next(pieces))), WINDOWS)
         assert np.isfinite(np.concatenate(qualities)["p_1"]).mean() > 0.95
         return spent
 
-    theirs, ours = np.median([(median_us(usual, 50), live()) for _ in range(5)], axis=0)
-    print(f"HCF.transform and predict_proba {theirs:.0f} us, model.stream {ours:.1f} us")
-    print(f"{theirs / ours:.1f} times faster, with the flags that scikit-learn's way lacks")
-
-
-if __name__ == "__main__":
-    main()
+    theirs, ours = np.median([(median_seconds(usual, 50), live()) for _ in range(5)], axis=0)
+    report_speed("A stored forest, with the flags", ours, "`HCF` and `predict_proba`", theirs)

@@ -144,7 +144,7 @@ def make_heat_pain(
     X = rng.normal(0, noise, (len(y), len(time)))
     X += start[:, None] + slope[:, None] * time
     for window, onset, _, amplitude, _ in responses.tolist():
-        X[window] += amplitude * _bateman(time - onset) / _bateman(np.array(_TIME_TO_PEAK))
+        X[window] += response(time - onset, amplitude)
     return SyntheticStudy(X, y, subjects, float(fs), responses, low_responders)
 
 
@@ -171,6 +171,11 @@ def _responses(
     table["window"], table["amplitude"], table["evoked"] = windows, sizes, evoked
     table["onset"], table["peak"] = onsets, onsets + _TIME_TO_PEAK
     return table
+
+
+def response(since_onset: Floats, amplitude: float) -> Floats:
+    """Give a skin conductance response of that height, at those seconds from its onset."""
+    return amplitude * _bateman(since_onset) / _bateman(np.array(_TIME_TO_PEAK))
 
 
 def _bateman(since_onset: Floats) -> Floats:

@@ -223,6 +223,17 @@ class TestDistances:
             assert_allclose(bow.distances(p, q, metric=metric), matrix, rtol=1e-12, atol=1e-15)
         assert_allclose(bow.Kernel("chi_squared", gamma=3)(p, q), chi2_kernel(p, q, gamma=3))
 
+    @pytest.mark.parametrize("metric", METRICS)
+    def test_give_the_true_neighbours_or_refuse_a_tree(self, metric):
+        known, new = np.random.default_rng(0).dirichlet([0.5] * 5, (2, 100))
+        model = KNeighborsClassifier(metric=bow.Distance(metric))
+        if metric in ("chi_squared", "jensen_shannon"):
+            with pytest.raises(ValueError, match="triangle inequality"):
+                model.fit(known, np.arange(100) % 2)
+            model.set_params(algorithm="brute")
+        _, found = model.fit(known, np.arange(100) % 2).kneighbors(new[:20])
+        assert (found == bow.distances(new[:20], known, metric=metric).argsort()[:, :5]).all()
+
     def test_disjoint_histograms_reach_the_upper_bounds(self):
         found = [bow.Distance(metric)([1, 0, 0], [0, 1, 0]) for metric in METRICS]
         assert_allclose(found, [2**0.5, 2, np.log(2), 1])

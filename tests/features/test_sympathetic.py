@@ -93,6 +93,17 @@ def test_short_windows_equal_the_reference(n, settings):
     assert_allclose(series, reference.tvsymp(e, **settings), rtol=0, atol=1e-10)
 
 
+@pytest.mark.parametrize("index", [pf.tvsymp, pf.mtvsymp])
+def test_a_short_window_keeps_the_size_of_its_response(index):
+    short, long = signals.eda(40, 4), signals.eda(50, 4)
+    small, large = index([short, 10 * short], fs=4)
+    assert small.max() > 0
+    assert_allclose(large, 10 * small, atol=1e-12)
+    found = index([long, short], fs=4)
+    assert_array_equal(found[0], index(long, fs=4, normalize=True))
+    assert_array_equal(found[1], index(short, fs=4, normalize=False))
+
+
 def test_mixed_lengths_give_the_rows_of_lone_windows():
     windows = [signals.eda(n, 4, seed=n) for n in [22, 16, 40, 41, 22, 300, 18, 41, 17]]
     assert_array_equal(pf.sympathetic(windows, fs=4), [pf.sympathetic(x, fs=4) for x in windows])

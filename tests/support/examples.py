@@ -17,6 +17,7 @@ from support.layouts import write_biovid, write_wristband
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TUTORIAL = ROOT / "docs" / "tutorial.md"
 MODULES = [pf, pf.bow, pf.datasets, pf.evaluate, pf.face, pf.fnirs, pf.io, pf.learned, pf.plot]
 COMMAND = re.compile(r"(?m)^painfeat (?:extract|evaluate|compare|train|predict|bench --model) .*")
 
@@ -33,9 +34,9 @@ def without_prose(text):
 
 
 def on_pages():
-    """Each page's Python session, and its commands."""
+    """Each page's Python session, and its commands. The tutorial has a test of its own."""
     found = {}
-    for page in PAGES:
+    for page in (page for page in PAGES if page != TUTORIAL):
         found[page.name] = without_prose("\n".join(python_blocks(page)))
         commands = COMMAND.findall(re.sub(r"\\\n *", "", page.read_text("utf-8")))
         found[f"{page.name} commands"] = "".join(f"$ {command}\n" for command in commands)
@@ -56,7 +57,7 @@ def assert_passes(name, text, folder):
     with chdir(folder):
         _write_study()
         try:
-            (_run_commands if text.startswith("$ ") else _run_session)(name, text)
+            (_run_commands if text.startswith("$ ") else run_session)(name, text)
         finally:
             plt.close("all")
 
@@ -75,7 +76,7 @@ def _write_study():
     np.savez("heart.npz", ecg=signals.ecg(2500, 250), ecg_fs=250)
 
 
-def _run_session(name, text):
+def run_session(name, text):
     test = doctest.DocTestParser().get_doctest(text, {}, name, name, 0)
     failed, attempted = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(test)
     assert attempted > 0

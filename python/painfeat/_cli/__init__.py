@@ -1,5 +1,6 @@
 """The ``painfeat`` command."""
 
+import os
 import signal
 import sys
 import warnings
@@ -12,6 +13,9 @@ from .._util.process import OWNS_PROCESS
 from .._util.spelling import AS_OPTIONS
 from .arguments import parser
 from .messages import FAILED, cause, say
+
+#: What a shell reports for SIGPIPE, which Windows lacks.
+_PIPE_CLOSED = 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -29,6 +33,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             # Each command waits only for the libraries that it needs.
             status: int = import_module(f".{arguments.command}", __name__).run(arguments)
             return status
+    except BrokenPipeError:  # As after `| head`. Python would complain again when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
     except (ValueError, TypeError, LookupError, OSError, ImportError, MemoryError) as error:
         say(cause(error))
         return FAILED

@@ -43,6 +43,8 @@ def parser() -> argparse.ArgumentParser:
     _beats(command("beats", "list the R peaks, pulses and transit times of a recording"))
     _bench(command("bench", "time each family of features on this CPU"))
     command("demo", "extract features from a synthetic heat-pain study, and score them")
+    simulate = command("simulate", "write the files of a synthetic study, to try the others on")
+    simulate.add_argument("folder", type=Path, metavar="FOLDER", help="a new or empty one")
     return top
 
 
@@ -84,14 +86,19 @@ def _compare(command: argparse.ArgumentParser) -> None:
     add("--features", type=values.as_titles, metavar="SETS", help=sets)
     _settings(command)
     add("--epochs", type=int, default=50, metavar="N", help="of each network (default: 50)")
-    add("--repeats", type=int, default=5, metavar="N", help="(default: 5)")
+    add("--repeats", type=int, default=5, metavar="N", help="runs with other seeds (default: 5)")
     add("--baseline", metavar="LABEL", help="the level of rest (default: the lowest number)")
     protocols = "levels: the baseline against each (default); classifiers: all classes at once"
     add("--protocol", choices=values.CLASS_PROTOCOLS, help=protocols)
-    add("--model", metavar="NAME", help="as in evaluate (default: forest)")
+    add("--model", metavar="NAME", help="such as lda, svm or knn (default: forest)")
     add("--tune", action="store_true", help="search the model's grid on the training subjects")
-    add("--sweep", action="store_true", help="and the length, words and step of bag_of_words")
-    add("--test-subjects", type=values.as_names, metavar="NAMES", help="the others train")
+    add("--sweep", action="store_true", help="search the length, words and step of bag_of_words")
+    add(
+        "--test-subjects",
+        type=values.as_names,
+        metavar="NAMES",
+        help="a fixed split: the others train",
+    )
     add("--average", action="store_true", help="one mean window for each subject and class")
     _scoring(command)
 
@@ -209,7 +216,7 @@ def _beats(command: argparse.ArgumentParser) -> None:
     add("input", metavar="INPUT", help="a recording")
     add("-o", "--output", required=True, type=Path, help="a .csv or .parquet file")
     add("--ecg", metavar="NAME", help="the lead (default: the only one, unless --ppg is given)")
-    add("--ppg", metavar="NAME", help="the pulse wave (default: likewise)")
+    add("--ppg", metavar="NAME", help="the pulse (default: the only one, unless --ecg is given)")
     _heart(command)
     _reading(command)
 
@@ -255,7 +262,12 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
         metavar="NAMES",
         help="such as forest, lda, logistic, svm or svr",
     )
-    add("--repeats", type=int, metavar="N", help="(default: 5 for levels, else 1)")
+    add(
+        "--repeats",
+        type=int,
+        metavar="N",
+        help="runs with other seeds (default: 5 for levels, else 1)",
+    )
     add(
         "--scale",
         action=argparse.BooleanOptionalAction,
@@ -306,7 +318,7 @@ def _train(command: argparse.ArgumentParser) -> None:
         metavar="SETS",
         help="signals, sets or columns (default: all)",
     )
-    add("--model", metavar="NAME", help="as in evaluate (default: forest, or svr for a regression)")
+    add("--model", metavar="NAME", help="such as lda or linear (default: forest; regression: svr)")
     add(
         "--regression",
         action=argparse.BooleanOptionalAction,
@@ -350,7 +362,12 @@ def _predict(command: argparse.ArgumentParser) -> None:
 def _scoring(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("-o", "--output", type=Path, help="a .csv or .parquet file for each subject's scores")
-    add("--predictions", type=Path, metavar="FILE", help="another, for each held-out window")
+    add(
+        "--predictions",
+        type=Path,
+        metavar="FILE",
+        help="a .csv or .parquet file for each held-out window",
+    )
     add("--metric", metavar="NAME", help="to put first (default: balanced_accuracy, or mae)")
     _fitting(add)
 

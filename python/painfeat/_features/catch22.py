@@ -4,6 +4,7 @@ from typing import Literal
 
 from .. import _core
 from .._engine.views import Samples
+from .._util.docstrings import documented
 from .._util.parameters import flag, one_of
 from .._util.types import Floats, Names, NanPolicy
 from .feature_set import (
@@ -44,6 +45,7 @@ CATCH22 = entry_of("catch22", Catch22Settings, takes_rate=False)
 CATCH24 = entry_of("catch24", Catch22Settings, takes_rate=False, is_variant=True)
 
 
+@documented()
 def catch22(
     x: Samples,
     *,
@@ -69,17 +71,9 @@ def catch22(
     edition : {"1.0", "0.4"}
         The definitions: those of pycatch22 1.0, or the older ones that the pain literature used.
         The columns have the same names and order in both.
-    features : list of str, optional
-        The columns to compute, in this order. The default is ``feature_names("catch22")``.
     fill_undefined : bool
         Whether an undefined feature, such as any of a constant window, is the constant that
         pycatch22 puts there instead of NaN.
-    axis : int
-        The time axis.
-    nan_policy : {"raise", "propagate"}
-        Whether NaN or infinity raises a ``ValueError``, or makes its window's row NaN.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Returns
     -------

@@ -9,6 +9,7 @@ from .. import _core
 from .._engine.catalogue import CORE, FAMILIES
 from .._engine.dask_arrays import lazy_events, lazy_series
 from .._engine.views import Samples, WindowViews, as_views
+from .._util.docstrings import documented
 from .._util.parameters import flag, one_of, real
 from .._util.types import Floats, Names, NanPolicy
 from .._util.warnings import warn_of_unit
@@ -83,6 +84,7 @@ def eda_batch(
 HCF = entry_of("hcf", HcfSettings)
 
 
+@documented()
 @lazy_series
 def decompose(
     x: Samples,
@@ -107,12 +109,6 @@ def decompose(
         The sampling rate in Hz, above 0.1. A Signal or its Windows need none.
     method : {"butterworth", "cvxeda"}
         The filters, or `cvxeda` with its defaults, which gives artefacts no weight.
-    axis : int
-        The time axis.
-    nan_policy : {"raise", "propagate"}
-        Whether NaN or infinity raises a ``ValueError``, or makes its window's result NaN.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Returns
     -------
@@ -136,6 +132,7 @@ def decompose(
     return windows.like_input(tonic), windows.like_input(phasic)
 
 
+@documented()
 @lazy_events
 def scr_peaks(
     x: Samples,
@@ -175,14 +172,10 @@ def scr_peaks(
         For ``"threshold"``, in µS: a response starts when the phasic part rises above
         `onset_level`, and ends when it falls below `offset_level`.
     keep_artefacts : bool
-        Whether to search the samples as they are, as `hcf` does.
-    axis : int
-        The time axis.
+        Whether to search the samples as they are, with their artefacts.
     nan_policy : {"raise", "propagate"}
         Whether NaN or infinity raises a ``ValueError``, or gives its window one row whose times
         and amplitude are NaN.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Returns
     -------
@@ -218,6 +211,7 @@ def scr_peaks(
     return numbers.view([(name, np.float64) for name in _RESPONSE.names or ()]).astype(_RESPONSE)
 
 
+@documented(scr_peaks)
 def hcf(
     x: Samples,
     *,
@@ -243,18 +237,8 @@ def hcf(
         EDA in µS, unscaled, with at least 10 samples in each window.
     fs : float
         The sampling rate in Hz, above 0.1. A Signal or its Windows need none.
-    features : list of str, optional
-        The columns to give, in this order. The default is ``feature_names("hcf")``.
     scr_method : {"threshold", "slope"}
         The detector behind the ``scr_`` columns. ``"threshold"`` is the published one.
-    min_amplitude, onset_slope, min_slope, onset_level, offset_level : float
-        The detector's thresholds; see `scr_peaks`.
-    axis : int
-        The time axis.
-    nan_policy : {"raise", "propagate"}
-        Whether NaN or infinity raises a ``ValueError``, or makes its window's row NaN.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Returns
     -------

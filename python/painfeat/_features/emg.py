@@ -2,6 +2,7 @@
 
 from .. import _core
 from .._engine.views import Samples
+from .._util.docstrings import documented
 from .._util.parameters import flag
 from .._util.types import Floats, Names, NanPolicy
 from .feature_set import (
@@ -37,6 +38,7 @@ EMG = entry_of("emg", EmgSettings)
 EMG_ENTROPIES = entry_of("emg_entropies", EmgSettings, is_variant=True)
 
 
+@documented()
 def emg(
     x: Samples,
     *,
@@ -58,19 +60,11 @@ def emg(
         EMG in any unit, with 10 to 2,000,000 samples in each window.
     fs : float
         The sampling rate in Hz. A Signal or its Windows need none.
-    features : list of str, optional
-        The columns to give, in this order. The default is ``feature_names("emg")``.
     band_pass : bool
         Whether to filter first, from 20 Hz to 250 Hz or 0.45 `fs`. That needs a rate of 50 Hz.
     entropies : bool
         Whether to add ``apen`` and ``sampen``. Their time is quadratic in the length, which is
         then limited to 100,000 samples.
-    axis : int
-        The time axis.
-    nan_policy : {"raise", "propagate"}
-        Whether NaN or infinity raises a ``ValueError``, or makes its window's row NaN.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Returns
     -------

@@ -3,6 +3,7 @@
 from .. import _core
 from .._engine.metadata import Metadata
 from .._engine.views import Samples
+from .._util.docstrings import documented
 from .._util.parameters import positive
 from .._util.types import Floats, Names, NanPolicy
 from .feature_set import Choice, FeatureSet, Settings, entry_of, extract_vector_rows, keyword_fields
@@ -37,6 +38,7 @@ class MotionSettings(Settings):
 MOTION = entry_of("motion", MotionSettings)
 
 
+@documented()
 def motion(
     x: Samples,
     *,
@@ -57,17 +59,11 @@ def motion(
     fs : float
         The sampling rate in Hz, at least 4. A list of three Signals, or of their Windows, needs
         none.
-    features : list of str, optional
-        The columns to give, in this order. The default is ``feature_names("motion")``.
     gravity : float, optional
         1 g in the input's unit, which matters only if gravity was taken out. By default a stated
         unit of m/s² or mg tells, and otherwise it is 1.
     axis : int
         The time axis. The three are the last of the others, so ``(n, 3)`` takes ``axis=0``.
-    nan_policy : {"raise", "propagate"}
-        Whether NaN or infinity raises a ``ValueError``, or makes its window's row NaN.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Returns
     -------

@@ -1,15 +1,17 @@
 """The indices of sympathetic activity in EDA: as series at 2 Hz, and as features."""
 
+from dataclasses import replace
 from typing import Any
 
 from .. import _core
 from .._engine.catalogue import CORE
 from .._engine.dask_arrays import lazy_series
 from .._engine.views import Samples, WindowViews, as_views
+from .._util.docstrings import documented
 from .._util.parameters import count, flag
 from .._util.types import Floats, Names, NanPolicy
 from .._util.warnings import warn_of_unit
-from .eda import HCF, HcfSettings, ScrMethod
+from .eda import HCF, HcfSettings, ScrMethod, hcf
 from .feature_set import (
     Choice,
     Entry,
@@ -20,6 +22,9 @@ from .feature_set import (
     extract_rows,
     keyword_fields,
 )
+
+#: In seconds, of TVSymp's band.
+_LONGEST_PERIOD = 12.5
 
 
 @keyword_fields
@@ -69,9 +74,9 @@ class CombinedSettings(SympatheticSettings, HcfSettings):
         _, names = choice
         first, second = _part_of(HCF, names), _part_of(SYMPATHETIC, names)
         # A part without columns is still made, so that its settings are checked.
-        hcf = HcfSettings._plans(self, ("hcf", first or None), fs)
+        crafted = HcfSettings._plans(self, ("hcf", first or None), fs)
         indices = SympatheticSettings._plans(self, ("sympathetic", second or None), fs)
-        return hcf * (first != []) + indices * (second != [])
+        return crafted * (first != []) + indices * (second != [])
 
 
 def _part_of(entry: Entry, names: list[str] | None) -> list[str] | None:
@@ -102,6 +107,32 @@ def _series(
     return windows.like_input(out, plan.width)
 
 
+def _band_series(
+    entry: Entry,
+    settings: SympatheticSettings,
+    normalize: bool | None,
+    windows: WindowViews,
+    fs: float | None,
+    nan_policy: NanPolicy,
+    n_jobs: int | None,
+) -> Floats | list[Floats]:
+    """Give `_series`, by default normalised in each record that holds a cycle of the band."""
+
+    def series(normalize: bool) -> Floats | list[Floats]:
+        chosen = replace(settings, normalize=normalize)
+        return _series(entry, chosen, windows, fs, nan_policy, n_jobs)
+
+    if normalize is not None:
+        return series(normalize)
+    cycle = _LONGEST_PERIOD * windows.rate(fs)
+    shortest, longest = windows.lengths
+    if not shortest < cycle <= longest:
+        return series(shortest >= cycle)
+    records = zip(windows.arrays, series(True), series(False), strict=True)
+    return [whole if x.shape[-1] >= cycle else short for x, whole, short in records]
+
+
+@documented()
 @lazy_series
 def dpheda(
     x: Samples,
@@ -122,12 +153,6 @@ def dpheda(
         The sampling rate in Hz. A Signal or its Windows need none.
     median : bool
         Whether to take a running median over a second first, as published.
-    axis : int
-        The time axis.
-    nan_policy : {"raise", "propagate"}
-        Whether NaN or infinity raises a ``ValueError``, or makes its record's result NaN.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Returns
     -------
@@ -146,12 +171,13 @@ def dpheda(
     return _series(DPHEDA, settings, as_views(x, axis), fs, nan_policy, n_jobs)
 
 
+@documented(dpheda)
 @lazy_series
 def tvsymp(
     x: Samples,
     *,
     fs: float | None = None,
-    normalize: bool = True,
+    normalize: bool | None = None,
     stages: int = SympatheticSettings.stages,
     taps: int = SympatheticSettings.taps,
     median: bool = SympatheticSettings.median,
@@ -165,20 +191,18 @@ def tvsymp(
 
     Parameters
     ----------
-    x, fs, median, axis, nan_policy, n_jobs
-        As for `dpheda`.
-    normalize : bool
-        Whether to divide by the band's SD, as published for whole records. Turn it off for short
-        windows, or a small response looks like a large one.
+    normalize : bool, optional
+        Whether to divide by the band's SD, as published for whole records. By default that is done
+        from 12.5 s on, the band's longest period. In less it would erase a response's size.
     stages : {2, 1}
-        The whole variable-frequency demodulation, or its fixed stage alone.
+        TVSymp's whole variable-frequency demodulation, or its fixed stage alone.
     taps : int
-        The length of its filters at 2 Hz: odd, from 3 to 1025.
+        The length of TVSymp's filters at 2 Hz: odd, from 3 to 1025.
 
     Returns
     -------
     ndarray, or list of ndarray
-        A pure number, or µS without `normalize`. Sample k lies at k / 2 seconds.
+        A pure number if it is normalised, and otherwise µS. Sample k lies at k / 2 seconds.
 
     Examples
     --------
@@ -187,18 +211,17 @@ def tvsymp(
     >>> print(pf.tvsymp(wave, fs=8)[300:900].mean().round(1))
     1.4
     """
-    settings = SympatheticSettings(
-        per_sample=True, median=median, normalize=normalize, stages=stages, taps=taps
-    )
-    return _series(TVSYMP, settings, as_views(x, axis), fs, nan_policy, n_jobs)
+    settings = SympatheticSettings(per_sample=True, median=median, stages=stages, taps=taps)
+    return _band_series(TVSYMP, settings, normalize, as_views(x, axis), fs, nan_policy, n_jobs)
 
 
+@documented(tvsymp)
 @lazy_series
 def mtvsymp(
     x: Samples,
     *,
     fs: float | None = None,
-    normalize: bool = True,
+    normalize: bool | None = None,
     stages: int = SympatheticSettings.stages,
     taps: int = SympatheticSettings.taps,
     median: bool = SympatheticSettings.median,
@@ -208,14 +231,16 @@ def mtvsymp(
 ) -> Any:  # noqa: ANN401
     """Give MTVSymp: how far TVSymp exceeds its mean over the 5 s before, or else 0.
 
-    The parameters and the result's form are those of `tvsymp`.
+    Returns
+    -------
+    ndarray, or list of ndarray
+        In TVSymp's unit. Sample k lies at k / 2 seconds.
     """
-    settings = SympatheticSettings(
-        per_sample=True, median=median, normalize=normalize, stages=stages, taps=taps
-    )
-    return _series(MTVSYMP, settings, as_views(x, axis), fs, nan_policy, n_jobs)
+    settings = SympatheticSettings(per_sample=True, median=median, stages=stages, taps=taps)
+    return _band_series(MTVSYMP, settings, normalize, as_views(x, axis), fs, nan_policy, n_jobs)
 
 
+@documented(dpheda)
 def edasymp(
     x: Samples,
     *,
@@ -228,12 +253,7 @@ def edasymp(
 ) -> Floats:
     """Extract EDASymp, the power from 0.045 to 0.25 Hz, and its share of all power.
 
-    Parameters
-    ----------
-    x, fs, median, axis, nan_policy, n_jobs
-        As for `dpheda`. Both values are NaN for a record of less than 64 s.
-    features : list of str, optional
-        The columns to give, in this order. The default is ``feature_names("edasymp")``.
+    Both values are NaN for a record of less than 64 s.
 
     Returns
     -------
@@ -251,6 +271,7 @@ def edasymp(
     return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
 
 
+@documented(tvsymp)
 def sympathetic(
     x: Samples,
     *,
@@ -271,15 +292,11 @@ def sympathetic(
 
     Parameters
     ----------
-    x, fs, median, axis, nan_policy, n_jobs
-        As for `dpheda`.
-    features : list of str, optional
-        The columns to compute, in this order. The default is ``feature_names("sympathetic")``.
     per_sample : bool
         Whether to give the three series themselves, one after another, as Gouverneur et al.
         (2021) do. The windows must then be equally long.
-    normalize, stages, taps
-        As for `tvsymp`, but `normalize` is off.
+    normalize : bool
+        Whether to divide TVSymp by its band's SD in the window, which erases a response's size.
 
     Returns
     -------
@@ -305,6 +322,7 @@ def sympathetic(
     return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
 
 
+@documented(sympathetic, hcf)
 def combined(
     x: Samples,
     *,
@@ -327,16 +345,7 @@ def combined(
 ) -> Floats:
     """Extract "HCF combined" of Gouverneur et al. (2021): `hcf`, then `sympathetic`.
 
-    Parameters
-    ----------
-    x, fs, axis, nan_policy, n_jobs
-        As for `dpheda`.
-    features : list of str, optional
-        The columns to give, in this order. The default is ``feature_names("combined")``.
-    scr_method, min_amplitude, onset_slope, min_slope, onset_level, offset_level
-        The settings of `hcf`.
-    per_sample, normalize, stages, taps, median
-        The settings of `sympathetic`. The paper's set has `per_sample` on.
+    The paper's set has `per_sample` on.
 
     Returns
     -------

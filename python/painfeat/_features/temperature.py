@@ -2,6 +2,7 @@
 
 from .. import _core
 from .._engine.views import Samples
+from .._util.docstrings import documented
 from .._util.types import Floats, Names, NanPolicy
 from .feature_set import Choice, FeatureSet, Settings, entry_of, extract_rows, keyword_fields
 
@@ -15,6 +16,7 @@ class TemperatureSettings(Settings):
 TEMPERATURE = entry_of("temperature", TemperatureSettings)
 
 
+@documented()
 def temperature(
     x: Samples,
     *,
@@ -32,14 +34,6 @@ def temperature(
         Temperature in °C, with at least 10 samples in each window.
     fs : float
         The sampling rate in Hz. A Signal or its Windows need none.
-    features : list of str, optional
-        The columns to give, in this order. The default is ``feature_names("temperature")``.
-    axis : int
-        The time axis.
-    nan_policy : {"raise", "propagate"}
-        Whether NaN or infinity raises a ``ValueError``, or makes its window's row NaN.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Returns
     -------

@@ -6,42 +6,39 @@ from typing import Any
 
 from .._features import catch22, eda, emg, hrv, motion, ppg, resp, scr, sympathetic, temperature
 from .._features.feature_set import keyword_fields
+from .._util.docstrings import documented
 from .._util.pickling import pickled_as
 from .sets import RatedTransformer, SetTransformer
 
+_LAYOUTS = """
+It takes ``(windows, n)``, ``(windows, channels, n)`` or a list of windows. A 2-D array must be as
+wide as the one that was fitted; a list may hold windows of any length.
+"""
+_SHARED = """
+Parameters
+----------
+fs : float, optional
+    The sampling rate in Hz. The default is that of the fitted Windows; arrays have none.
+channel_names : list of str, optional
+    The prefixes of the columns, if the input has a channel axis. The default is a DataFrame's
+    column names, or else ``ch0``, ``ch1`` and so on.
+nan_policy : {"raise", "propagate"}
+    Whether NaN or infinity raises a ``ValueError``, or makes that channel's columns NaN.
 
+Attributes
+----------
+n_channels_ : int or None
+    The number of channels, or None if the input had no channel axis.
+n_features_in_ : int
+    The length of the input's second axis. Not set for a list.
+"""
+
+
+@documented(_LAYOUTS, _SHARED, eda.hcf)
 @pickled_as("painfeat")
 @keyword_fields
 class HCF(RatedTransformer, eda.HcfSettings):
-    """The 38 hand-crafted features of EDA, as a scikit-learn transformer.
-
-    It takes EDA in µS as ``(windows, n)``, ``(windows, channels, n)`` or a list of windows. A
-    2-D array must be as wide as the one that was fitted; a list may hold windows of any length.
-
-    Parameters
-    ----------
-    fs : float
-        The sampling rate in Hz, above 0.1. The default is that of the fitted Windows.
-    features : list of str, optional
-        The columns to give, in this order. The default is ``feature_names("hcf")``.
-    channel_names : list of str, optional
-        The prefixes of the columns, if the input has a channel axis. The default is a
-        DataFrame's column names, or else ``ch0``, ``ch1`` and so on.
-    scr_method : {"threshold", "slope"}
-        The detector behind the ``scr_`` columns. ``"threshold"`` is the published one.
-    min_amplitude, onset_slope, min_slope, onset_level, offset_level : float
-        The detector's thresholds; see `scr_peaks`.
-    nan_policy : {"raise", "propagate"}
-        Whether NaN or infinity raises a ``ValueError``, or makes that channel's columns NaN.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
-
-    Attributes
-    ----------
-    n_channels_ : int or None
-        The number of channels, or None if the input had no channel axis.
-    n_features_in_ : int
-        The length of the input's second axis. Not set for a list.
+    """The 38 hand-crafted features of EDA in µS, as a scikit-learn transformer.
 
     Examples
     --------
@@ -64,54 +61,20 @@ class HCF(RatedTransformer, eda.HcfSettings):
             self.min_slope = None
 
 
+@documented(_LAYOUTS, _SHARED, scr.scr)
 @pickled_as("painfeat")
 @keyword_fields
 class SCR(RatedTransformer, scr.ScrSettings):
-    """The responses, the level and cvxEDA's driver of EDA in µS, as a scikit-learn transformer.
-
-    Parameters
-    ----------
-    fs, features, min_amplitude, onset_slope, min_slope, nan_policy, n_jobs
-        The keywords of `scr`.
-    channel_names : list of str, optional
-        The prefixes of the columns, if the input has a channel axis.
-    """
+    """The responses, the level and cvxEDA's driver of EDA in µS, as a scikit-learn transformer."""
 
     _set = "scr"
 
 
+@documented(_LAYOUTS, _SHARED, catch22.catch22)
 @pickled_as("painfeat")
 @keyword_fields
 class Catch22(SetTransformer, catch22.Catch22Settings):
     """The 22 canonical time-series characteristics, as a scikit-learn transformer.
-
-    It takes any signal as ``(windows, n)``, ``(windows, channels, n)`` or a list of windows. A
-    2-D array must be as wide as the one that was fitted; a list may hold windows of any length.
-
-    Parameters
-    ----------
-    catch24 : bool
-        Whether to add the columns ``mean`` and ``std``.
-    edition : {"1.0", "0.4"}
-        The definitions: those of pycatch22 1.0, or the older ones that the pain literature used.
-    features : list of str, optional
-        The columns to compute, in this order. The default is ``feature_names("catch22")``.
-    fill_undefined : bool
-        Whether an undefined feature is pycatch22's constant for it, instead of NaN.
-    channel_names : list of str, optional
-        The prefixes of the columns, if the input has a channel axis. The default is a
-        DataFrame's column names, or else ``ch0``, ``ch1`` and so on.
-    nan_policy : {"raise", "propagate"}
-        Whether NaN or infinity raises a ``ValueError``, or makes that channel's columns NaN.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
-
-    Attributes
-    ----------
-    n_channels_ : int or None
-        The number of channels, or None if the input had no channel axis.
-    n_features_in_ : int
-        The length of the input's second axis. Not set for a list.
 
     Examples
     --------
@@ -124,22 +87,13 @@ class Catch22(SetTransformer, catch22.Catch22Settings):
     _set = "catch22"
 
 
+@documented(_LAYOUTS, _SHARED, sympathetic.sympathetic)
 @pickled_as("painfeat")
 @keyword_fields
 class Sympathetic(RatedTransformer, sympathetic.SympatheticSettings):
     """dPhEDA, TVSymp and MTVSymp, as a scikit-learn transformer.
 
-    Parameters
-    ----------
-    fs, features, per_sample, normalize, stages, taps, median, nan_policy, n_jobs
-        As for `sympathetic`. With `per_sample`, every window must last as long as the fitted ones.
-    channel_names : list of str, optional
-        As for `HCF`, which takes the same layouts.
-
-    Attributes
-    ----------
-    series_length_ : int
-        With `per_sample`, the columns of each series.
+    With `per_sample`, every window must last as long as the fitted ones.
 
     Examples
     --------
@@ -167,108 +121,70 @@ class Sympathetic(RatedTransformer, sympathetic.SympatheticSettings):
             self.window_length_ = next(n for n in lengths if extractor.width(n) >= 3 * length)
 
 
+@documented(_LAYOUTS, _SHARED, sympathetic.edasymp)
 @pickled_as("painfeat")
 @keyword_fields
 class EDASymp(RatedTransformer, sympathetic.EdaSympSettings):
-    """EDASymp of records of 64 s or more, as a scikit-learn transformer.
-
-    Parameters
-    ----------
-    fs, features, median, nan_policy, n_jobs
-        As for `edasymp`.
-    channel_names : list of str, optional
-        As for `HCF`, which takes the same layouts.
-    """
+    """EDASymp of records of 64 s or more, as a scikit-learn transformer."""
 
     _set = "edasymp"
 
 
+@documented(_LAYOUTS, _SHARED, sympathetic.combined)
 @pickled_as("painfeat")
 @keyword_fields
 class Combined(RatedTransformer, sympathetic.CombinedSettings):
-    """The 38 hand-crafted features and the six sympathetic ones, as a scikit-learn transformer.
-
-    Parameters
-    ----------
-    fs, features, nan_policy, n_jobs, and the settings of `hcf` and `sympathetic`
-        As for `combined`.
-    channel_names : list of str, optional
-        As for `HCF`, which takes the same layouts.
-    """
+    """The 38 hand-crafted features and the six sympathetic ones, as a scikit-learn transformer."""
 
     _set = "combined"
 
 
+@documented(_LAYOUTS, _SHARED, hrv.hrv)
 @pickled_as("painfeat")
 @keyword_fields
 class HRV(RatedTransformer, hrv.HrvSettings):
     """Heart rate and its variability from an ECG, as a scikit-learn transformer.
 
     Unusable windows, and columns that a window is too short for, are NaN.
-
-    Parameters
-    ----------
-    fs, features, strict, mains, nan_policy, n_jobs
-        As for `hrv`.
-    channel_names : list of str, optional
-        As for `HCF`, which takes the same layouts.
     """
 
     _set = "hrv"
 
 
+@documented(_LAYOUTS, _SHARED, ppg.ppg)
 @pickled_as("painfeat")
 @keyword_fields
 class PPG(RatedTransformer, ppg.PpgSettings):
     """Pulse rate, its variability and the pulse's shape, as a scikit-learn transformer.
 
     Unusable windows, and columns that a window is too short for, are NaN.
-
-    Parameters
-    ----------
-    fs, features, strict, invert, nan_policy, n_jobs
-        The keywords of `ppg`.
-    channel_names : list of str, optional
-        The prefixes of the columns, if the input has a channel axis.
     """
 
     _set = "ppg"
 
 
+@documented(_LAYOUTS, _SHARED, resp.resp)
 @pickled_as("painfeat")
 @keyword_fields
 class Resp(RatedTransformer, resp.RespSettings):
     """The rate and the depth of breathing, as a scikit-learn transformer.
 
     Noise, and a window without one and a half breaths, give NaN.
-
-    Parameters
-    ----------
-    fs, features, nan_policy, n_jobs
-        The keywords of `resp`.
-    channel_names : list of str, optional
-        The prefixes of the columns, if the input has a channel axis.
     """
 
     _set = "resp"
 
 
+@documented(_LAYOUTS, _SHARED, temperature.temperature)
 @pickled_as("painfeat")
 @keyword_fields
 class Temperature(RatedTransformer, temperature.TemperatureSettings):
-    """The level, the slope and the range of skin temperature in °C, as a scikit-learn transformer.
-
-    Parameters
-    ----------
-    fs, features, nan_policy, n_jobs
-        The keywords of `temperature`.
-    channel_names : list of str, optional
-        The prefixes of the columns, if the input has a channel axis.
-    """
+    """The level, slope and range of skin temperature in °C, as a scikit-learn transformer."""
 
     _set = "temperature"
 
 
+@documented(_SHARED, motion.motion)
 @pickled_as("painfeat")
 @keyword_fields
 class Motion(RatedTransformer, motion.MotionSettings):
@@ -278,8 +194,6 @@ class Motion(RatedTransformer, motion.MotionSettings):
 
     Parameters
     ----------
-    fs, features, gravity, nan_policy, n_jobs
-        The keywords of `motion`.
     channel_names : list of str, optional
         The prefixes of the columns, for several sensors as ``(windows, sensors, 3, n)``.
     """
@@ -287,17 +201,10 @@ class Motion(RatedTransformer, motion.MotionSettings):
     _set = "motion"
 
 
+@documented(_LAYOUTS, _SHARED, emg.emg)
 @pickled_as("painfeat")
 @keyword_fields
 class EMG(RatedTransformer, emg.EmgSettings):
-    """The features of surface EMG, as a scikit-learn transformer.
-
-    Parameters
-    ----------
-    fs, features, band_pass, entropies, nan_policy, n_jobs
-        As for `emg`.
-    channel_names : list of str, optional
-        As for `HCF`, which takes the same layouts.
-    """
+    """The features of surface EMG, as a scikit-learn transformer."""
 
     _set = "emg"

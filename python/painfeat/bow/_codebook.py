@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._engine.arrays import as_arrays, as_floats
+from .._util.docstrings import documented
 from .._util.parameters import count, jobs
 from .._util.types import Floats
 
@@ -19,6 +20,7 @@ class Fitted(NamedTuple):
     n_iter: int
 
 
+@documented()
 def fit_codebook(
     descriptors: ArrayLike,
     n_words: int,
@@ -42,8 +44,6 @@ def fit_codebook(
         The words to start from, instead of k-means++.
     random_state : int, Generator, RandomState or None
         The seed. One seed gives the same bits on any number of threads.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Returns
     -------
@@ -59,6 +59,7 @@ def fit_codebook(
     return k_means(descriptors, n_words, max_iter, init, as_seed(random_state), n_jobs).codebook
 
 
+@documented()
 def nearest_words(
     descriptors: ArrayLike, codebook: ArrayLike, *, n_jobs: int | None = None
 ) -> NDArray[np.int64]:
@@ -70,8 +71,6 @@ def nearest_words(
         Finite vectors.
     codebook : array-like of shape (n_words, dims)
         The words.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Returns
     -------

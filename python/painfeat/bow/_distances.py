@@ -1,5 +1,6 @@
 """Distances between histograms, in the forms that scikit-learn takes."""
 
+import sys
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -8,13 +9,18 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._engine.arrays import as_floats
+from .._util.docstrings import documented
 from .._util.parameters import jobs, one_of, real
 from .._util.pickling import pickled_as
 from .._util.types import Floats
 
 Metric = Literal["euclidean", "chi_squared", "jensen_shannon", "intersection"]
 
+_SQUARED = ("chi_squared", "jensen_shannon")
+_TREE_BUILDER = "sklearn.neighbors._base"
 
+
+@documented()
 def distances(
     X: ArrayLike,
     Y: ArrayLike | None = None,
@@ -30,8 +36,6 @@ def distances(
         Histograms without negative values. `Y` is `X` by default.
     metric : {"euclidean", "chi_squared", "jensen_shannon", "intersection"}
         The distance.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Returns
     -------
@@ -81,6 +85,12 @@ class Distance:
 
     def __call__(self, p: ArrayLike, q: ArrayLike) -> float:
         """Give the distance between two histograms."""
+        # scikit-learn builds a tree unasked, and tells a metric so only by who calls it.
+        if self.metric in _SQUARED and sys._getframe(1).f_globals.get("__name__") == _TREE_BUILDER:
+            raise ValueError(
+                f"a tree would miss neighbours, as {self.metric} breaks the triangle inequality: "
+                'pass algorithm="brute"'
+            )
         return float(distances(p, q, metric=self.metric))
 
 

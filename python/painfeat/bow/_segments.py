@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._engine.dask_arrays import lazy_rows
 from .._engine.views import Samples, WindowViews, as_views
+from .._util.docstrings import documented
 from .._util.parameters import count
 from .._util.types import Floats, NanPolicy
 from ._codebook import as_matrix
@@ -16,6 +17,7 @@ from ._codebook import as_matrix
 Norm = Literal["l1"] | None
 
 
+@documented()
 @lazy_rows
 def descriptors(
     x: Samples,
@@ -39,12 +41,8 @@ def descriptors(
         The samples in a segment, at least 6.
     step : int
         The samples from one segment's start to the next.
-    axis : int
-        The time axis.
     nan_policy : {"raise", "propagate"}
         Whether NaN or infinity raises a ``ValueError``, or makes its series' descriptors NaN.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Returns
     -------
@@ -65,6 +63,7 @@ def descriptors(
     return windows.arrange(out, segments.shape)
 
 
+@documented(descriptors)
 @lazy_rows
 def histograms(
     x: Samples,
@@ -87,16 +86,10 @@ def histograms(
         Any signal, with at least `segment_length` samples in each series.
     codebook : array-like of shape (n_words, (segment_length + 5) // 2)
         The words, as `fit_codebook` gives them.
-    segment_length, step : int
-        As for `descriptors`.
     norm : {"l1", None}
         Whether to divide by the number of segments, or give counts.
-    axis : int
-        The time axis.
     nan_policy : {"raise", "propagate"}
         Whether NaN or infinity raises a ``ValueError``, or makes its series' histogram NaN.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Returns
     -------

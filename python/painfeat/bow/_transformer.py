@@ -11,14 +11,16 @@ from .. import _core
 from .._engine.dask_arrays import is_dask, lazy_table, stand_in
 from .._engine.views import Samples, WindowViews, as_views
 from .._sklearn.windows import WindowTransformer
+from .._util.docstrings import documented
 from .._util.parameters import count, one_of
 from .._util.pickling import pickled_as
 from .._util.types import Floats, NanPolicy
 from ._codebook import RandomState, as_matrix, as_seed, k_means
 from ._presets import PRESETS
-from ._segments import Norm, count_words, normalises, segmented
+from ._segments import Norm, count_words, descriptors, normalises, segmented
 
 
+@documented(descriptors)
 @pickled_as("painfeat")
 class BagOfWords(WindowTransformer):
     """Time-series bag-of-words: how often each typical shape occurs in a series.
@@ -31,10 +33,6 @@ class BagOfWords(WindowTransformer):
 
     Parameters
     ----------
-    segment_length : int
-        The samples in a segment, at least 6.
-    step : int
-        The samples from one segment's start to the next.
     n_words : int
         The size of the codebook. The training series must hold that many distinct segments.
     channels : {"sum", "concat"}
@@ -57,8 +55,6 @@ class BagOfWords(WindowTransformer):
     nan_policy : {"raise", "propagate"}
         Whether NaN or infinity raises a ``ValueError``, or leaves that channel out of the
         codebook and makes the histogram that it belongs to NaN.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Attributes
     ----------

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._sklearn.columns import as_column, as_subjects
 from .._sklearn.versioned import Versioned
+from .._util.docstrings import documented
 from .._util.parameters import flag, one_of, positive
 from .._util.pickling import pickled_as
 from .._util.types import AnyPath, Floats
@@ -44,6 +45,7 @@ class VideoScore(NamedTuple):
 
 
 # scikit-learn ships no type information.
+@documented()
 @pickled_as("painfeat.face")
 class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Tells two classes of face apart, by a sum of standardised SVM scores.
@@ -79,8 +81,6 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
         Every SVM's penalty. Classes are weighted equally.
     random_state : int, Generator or None
         The seed of the filters, the codebooks and the folds.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Attributes
     ----------
@@ -253,7 +253,8 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
         path : path
             The video. One without a face draws a warning, and scores NaN.
         **settings
-            As for `iter_crops`. Use those that cut the training crops.
+            The `rate`, `size`, `rotation`, `boxes` or `detector` that `iter_crops` took to cut the
+            training crops.
 
         Returns
         -------

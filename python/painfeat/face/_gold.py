@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
+from .._util.docstrings import documented
 from .._util.parameters import count, jobs, one_of
 from .._util.types import Floats, NanPolicy
 from ._frames import Frames, as_frames, each_frame, in_core, warn_of_scale
@@ -107,6 +108,7 @@ def with_filters(
     )
 
 
+@documented(lbp)
 def gold(
     frames: ArrayLike,
     *,
@@ -118,8 +120,6 @@ def gold(
 
     Parameters
     ----------
-    frames, nan_policy, n_jobs
-        As for `lbp`.
     grids : list of int
         Each gives that many cells down and across. The default has five cells in all.
 
@@ -140,6 +140,7 @@ def gold(
     )
 
 
+@documented(gold)
 def tb(
     frames: ArrayLike,
     descriptor: str = "lpq",
@@ -153,8 +154,6 @@ def tb(
 
     Parameters
     ----------
-    frames, grids, nan_policy, n_jobs
-        As for `gold`.
     descriptor : {"lpq", "riclbp", "lcp", "bsif", "morpho", "lbp"}
         What describes each matrix.
     filters : array-like, optional

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
+from .._util.docstrings import documented
 from .._util.parameters import count, positive
 from .._util.types import Floats, NanPolicy
 from ._filters import as_bank, lpq_banks
@@ -28,6 +29,7 @@ def _described(
     )
 
 
+@documented()
 def lbp(
     frames: ArrayLike,
     *,
@@ -46,8 +48,6 @@ def lbp(
         on their own.
     nan_policy : {"raise", "propagate"}
         Whether NaN or infinity raises a ``ValueError``, or makes its frame's result NaN.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Returns
     -------
@@ -64,6 +64,7 @@ def lbp(
     return _described("lbp", frames, regions, nan_policy, n_jobs)
 
 
+@documented(lbp)
 def ltp(
     frames: ArrayLike,
     *,
@@ -74,8 +75,10 @@ def ltp(
 ) -> Floats:
     """Count local ternary patterns: an upper and a lower histogram for each ring, 604 values.
 
-    A sample counts if it differs from the centre by `threshold` grey levels. The rest is as for
-    `lbp`.
+    Parameters
+    ----------
+    threshold : float
+        The grey levels by which a sample must differ from the centre to count.
     """
     warn_of_scale(images := as_frames(frames))
     return _described(
@@ -83,6 +86,7 @@ def ltp(
     )
 
 
+@documented(lbp)
 def lpq(
     frames: ArrayLike,
     *,
@@ -90,13 +94,11 @@ def lpq(
     nan_policy: NanPolicy = "raise",
     n_jobs: int | None = None,
 ) -> Floats:
-    """Count the codes of local phase quantisation, in windows of 3 and 5 pixels: 512 values.
-
-    The parameters are those of `lbp`.
-    """
+    """Count the codes of local phase quantisation, in windows of 3 and 5 pixels: 512 values."""
     return _described("lpq", frames, regions, nan_policy, n_jobs, banks=lpq_banks())
 
 
+@documented(lbp)
 def bsif(
     frames: ArrayLike,
     filters: ArrayLike,
@@ -107,12 +109,17 @@ def bsif(
 ) -> Floats:
     """Count binarised statistical image features: 2 ** n values for n filters.
 
-    `filters` has the shape (n, side, side), as `learn_bsif` gives it. The image wraps round at its
-    borders. The rest is as for `lbp`.
+    The image wraps round at its borders.
+
+    Parameters
+    ----------
+    filters : array-like of shape (n, side, side)
+        The result of `learn_bsif`.
     """
     return _described("bsif", frames, regions, nan_policy, n_jobs, banks=[as_bank(filters)])
 
 
+@documented(lbp)
 def riclbp(
     frames: ArrayLike,
     *,
@@ -122,11 +129,12 @@ def riclbp(
 ) -> Floats:
     """Count rotation-invariant pairs of adjacent binary patterns, at three scales: 408 values.
 
-    Each region needs 25 pixels each way. The parameters are those of `lbp`.
+    Each region needs 25 pixels each way.
     """
     return _described("riclbp", frames, regions, nan_policy, n_jobs)
 
 
+@documented(lbp)
 def morpho(
     frames: ArrayLike,
     *,
@@ -137,11 +145,12 @@ def morpho(
     """Measure the shapes above 19 thresholds, and how two blurs change them: 399 values.
 
     Each threshold gives its components, area, convex area, eccentricity, Euler number, perimeter
-    and mean grey. The parameters are those of `lbp`.
+    and mean grey.
     """
     return _described("morpho", frames, regions, nan_policy, n_jobs)
 
 
+@documented(lbp)
 def lcp(
     frames: ArrayLike,
     *,
@@ -152,7 +161,7 @@ def lcp(
     """Give local configuration patterns, on rings of 8 and 16 samples: 81 + 289 values.
 
     For each uniform pattern, they are the spectrum of the weights that best predict a pixel from
-    its ring, and the pattern's share of the pixels. The parameters are those of `lbp`.
+    its ring, and the pattern's share of the pixels.
     """
     return each_frame(as_frames(frames), partial(_lcp, n_jobs=n_jobs), regions, nan_policy)
 
@@ -175,13 +184,14 @@ def _lcp(frames: Frames, n_jobs: int | None) -> Floats:
     return np.concatenate(parts, axis=1)
 
 
+@documented(lbp)
 def dense_sift(
     frames: ArrayLike, *, nan_policy: NanPolicy = "raise", n_jobs: int | None = None
 ) -> Floats:
     """Give SIFT descriptors every 3 pixels, with bins of 4, 6, 8 and 10 pixels.
 
     The result has the shape (..., points, 128), which is 25 MB for a frame of 256 × 256.
-    `sift_points` tells where the points lie. The parameters are those of `lbp`.
+    `sift_points` tells where the points lie.
     """
     warn_of_scale(images := as_frames(frames))
     values = _described("sift", images, "whole", nan_policy, n_jobs)
@@ -194,6 +204,7 @@ def sift_points(height: int, width: int) -> NDArray[np.int64]:
     return np.array(_core.ImageDescriptor("sift", shape, [], 0, []).sift_points())
 
 
+@documented(lbp)
 def contrast_table(
     frames: ArrayLike, *, nan_policy: NanPolicy = "raise", n_jobs: int | None = None
 ) -> Floats:
@@ -202,6 +213,7 @@ def contrast_table(
     return _described("contrast", images, "whole", nan_policy, n_jobs)
 
 
+@documented()
 def enhance(frames: ArrayLike, *, n_jobs: int | None = None) -> NDArray[np.uint8]:
     """Enhance each image's contrast by layered differences (Lee, Lee and Kim 2013).
 
@@ -209,8 +221,6 @@ def enhance(frames: ArrayLike, *, n_jobs: int | None = None) -> NDArray[np.uint8
     ----------
     frames : array-like of shape (..., height, width)
         Grey images from 0 to 255. Fractions are rounded.
-    n_jobs : int, optional
-        As for `lbp`.
 
     Returns
     -------

@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._sklearn.versioned import Versioned
+from .._util.docstrings import documented
 from .._util.parameters import one_of
 from .._util.pickling import pickled_as
 from .._util.types import Floats, NanPolicy
@@ -19,7 +20,7 @@ from ._bag import CODERS, Codebooks, books_of, fit_codebooks, word_histograms
 from ._filters import learn_bsif
 from ._frames import REGION_NAMES, Frames, Regions, as_frames, each_frame
 from ._gold import TEXTURES, gold, tb, with_filters
-from ._texture import ltp
+from ._texture import lbp, ltp
 
 _NAMES = [*TEXTURES, "ltp", "gold", *(f"tb_{name}" for name in TEXTURES)]
 
@@ -44,6 +45,7 @@ class _ImageTransformer(Versioned, TransformerMixin, BaseEstimator):  # type: ig
         return tags
 
 
+@documented(lbp)
 @pickled_as("painfeat.face")
 class Descriptor(_ImageTransformer):
     """One image descriptor, as a transformer of ``(frames, height, width)``.
@@ -57,8 +59,6 @@ class Descriptor(_ImageTransformer):
         The five regions' columns stand side by side. GOLD and TB have their own cells instead.
     random_state : int, Generator or None
         The seed of BSIF's filters, which `fit` learns.
-    nan_policy, n_jobs
-        As for `lbp`.
 
     Attributes
     ----------
@@ -134,6 +134,7 @@ class Descriptor(_ImageTransformer):
         return of_cells(frames, nan_policy=self.nan_policy, n_jobs=self.n_jobs)
 
 
+@documented()
 @pickled_as("painfeat.face")
 class BagOfFeatures(_ImageTransformer):
     """Histograms of visual words, from codebooks for two patch sizes in each region.
@@ -152,8 +153,9 @@ class BagOfFeatures(_ImageTransformer):
         The whole frame and its quadrants, or the whole frame alone.
     random_state : int, Generator or None
         The seed.
-    nan_policy, n_jobs
-        As for `lbp`. Frames to fit on must be finite.
+    nan_policy : {"raise", "propagate"}
+        Whether NaN or infinity raises a ``ValueError``, or makes its frame's result NaN. Frames to
+        fit on must be finite.
 
     Attributes
     ----------
@@ -161,8 +163,10 @@ class BagOfFeatures(_ImageTransformer):
         The words: each region of the small patches, then of the large ones.
     layout_ : (str, str)
         The `codebooks` and `regions` that were fitted.
-    filters_, shape_
-        As for `Descriptor`.
+    filters_ : ndarray or None
+        BSIF's filters.
+    shape_ : (int, int)
+        The frames' height and width.
     """
 
     def __init__(

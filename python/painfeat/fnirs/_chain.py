@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from .._signal.cut import nearest_sample
 from .._signal.optical import MICROMOLAR, SPECIES, Recording
+from .._util.docstrings import documented
 from .._util.extras import require
 from .._util.parameters import one_of
 from .._util.types import Floats
@@ -21,6 +22,7 @@ Species = Literal["hbo", "hbr"]
 _LONGEST_CHANNEL = (5, 100)
 
 
+@documented()
 def haemoglobin(
     recording: Recording,
     *,
@@ -45,7 +47,8 @@ def haemoglobin(
     ppf : float or sequence of float
         The path-length factor of each wavelength. The default is for about 695 and 830 nm.
     fence : float or None
-        As for `correct_motion`; None leaves that step out.
+        Motion correction zeroes each wavelet detail that lies more than this many interquartile
+        ranges beyond the quartiles of its level. None leaves that step out.
 
     Returns
     -------
@@ -120,6 +123,7 @@ def _checked_distances(distances: ArrayLike) -> Floats:
     return millimetres
 
 
+@documented(haemoglobin, low_pass, remove_baseline_pca)
 def preprocess(
     recording: Recording,
     *,
@@ -141,12 +145,6 @@ def preprocess(
         Positive intensities, optical density or haemoglobin.
     rest : (float, float) or None
         The start and end of a rest period, in seconds. None leaves the baseline PCA out.
-    species, ppf, fence
-        As for `haemoglobin`.
-    cutoff : float
-        As for `low_pass`.
-    n_components : int
-        As for `remove_baseline_pca`.
 
     Returns
     -------

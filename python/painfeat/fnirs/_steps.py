@@ -11,12 +11,14 @@ from .._engine.arrays import as_floats
 from .._engine.catalogue import CORE
 from .._engine.dask_arrays import lazy_series
 from .._engine.views import Samples, WindowViews, as_views
+from .._util.docstrings import documented
 from .._util.parameters import count, real
 from .._util.types import Floats, NanPolicy
 
 _LARGEST = 1e290
 
 
+@documented()
 @lazy_series
 def correct_motion(
     x: Samples,
@@ -37,8 +39,6 @@ def correct_motion(
     fence : float
         A detail is zeroed if it lies more than this many interquartile ranges beyond the
         quartiles of its level.
-    axis, nan_policy, n_jobs
-        As for `painfeat.decompose`.
 
     Returns
     -------
@@ -60,6 +60,7 @@ def correct_motion(
     )
 
 
+@documented()
 @lazy_series
 def low_pass(
     x: Samples,
@@ -79,9 +80,7 @@ def low_pass(
     fs : float
         The sampling rate in Hz, which a Signal has itself.
     cutoff : float
-        The frequency in Hz at which the gain is a half.
-    axis, nan_policy, n_jobs
-        As for `painfeat.decompose`.
+        The frequency in Hz at which the low-pass has a gain of a half.
 
     Returns
     -------
@@ -101,6 +100,7 @@ def low_pass(
     return _by_channel(_core.low_pass, windows, CORE.low_pass_samples, nan_policy, n_jobs, *rates)
 
 
+@documented()
 @lazy_series
 def zscore(
     x: Samples, *, axis: int = -1, nan_policy: NanPolicy = "raise", n_jobs: int | None = None
@@ -111,8 +111,6 @@ def zscore(
     ----------
     x : array-like of shape (..., n), or list of channels
         At least 10 samples in each channel.
-    axis, nan_policy, n_jobs
-        As for `painfeat.decompose`.
 
     Returns
     -------
@@ -142,7 +140,7 @@ def remove_baseline_pca(
     rest : array-like of shape (channels, m)
         The same channels at rest.
     n_components : int
-        The number of patterns, fewer than the channels.
+        The number of spatial patterns to project out, fewer than the channels.
 
     Returns
     -------

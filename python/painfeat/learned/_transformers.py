@@ -1,6 +1,6 @@
 """The scikit-learn side of the networks."""
 
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._engine.views import Samples, WindowViews
 from .._sklearn.windows import WindowTransformer
+from .._util.docstrings import documented
 from .._util.parameters import count, positive
 from .._util.pickling import pickled_as
 from .._util.types import Floats, NanPolicy
@@ -18,8 +19,7 @@ from ..bow._codebook import RandomState, as_seed
 from ._keras import load_keras
 from ._networks import FEATURES, Design, run, train
 
-_PARAMETERS = """
-
+_SHARED = """
     It takes equally long windows as ``(windows, n)`` or ``(windows, channels, n)``, and scales each
     channel of each to [0, 1]. All channels go into one network, which `fit` trains with Adam.
 
@@ -53,11 +53,6 @@ class _Network(WindowTransformer):
     _needs_labels: ClassVar[bool] = True
 
     channel_names = n_jobs = None
-
-    def __init_subclass__(cls, **settings: Any) -> None:  # noqa: ANN401
-        super().__init_subclass__(**settings)
-        if "_architecture" in vars(cls):
-            cls.__doc__ = (cls.__doc__ or "") + _PARAMETERS
 
     def __init__(
         self,
@@ -190,6 +185,7 @@ def _class_codes(y: ArrayLike | None, is_sound: NDArray[np.bool_]) -> NDArray[np
     return codes.astype(np.int32)
 
 
+@documented(_SHARED)
 @pickled_as("painfeat.learned")
 class MLP(_Network):
     """The 100 features of two dense layers, trained to tell the classes apart."""
@@ -197,6 +193,7 @@ class MLP(_Network):
     _architecture, _fewest = "MLP", 10
 
 
+@documented(_SHARED)
 @pickled_as("painfeat.learned")
 class CNN(_Network):
     """The 100 features of two convolutions and a dense layer, for 64 samples or more."""
@@ -204,6 +201,7 @@ class CNN(_Network):
     _architecture, _fewest = "CNN", 64
 
 
+@documented(_SHARED)
 @pickled_as("painfeat.learned")
 class ConvLSTM(_Network):
     """The 100 features of three convolutional LSTMs over 4 segments, for 128 samples or more."""
@@ -211,6 +209,7 @@ class ConvLSTM(_Network):
     _architecture, _fewest, _multiple = "ConvLSTM", 128, 4
 
 
+@documented(_SHARED)
 @pickled_as("painfeat.learned")
 class Autoencoder(_Network):
     """A convolutional autoencoder's code, trained without labels: 16 features per 64 samples."""

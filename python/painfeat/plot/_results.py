@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._features.sets import SETS
+from .._util.docstrings import documented
 from .._util.parameters import count, one_of
 from ..evaluate._scores import confusion as confusion_matrix, grouped
 from ..evaluate._summary import by_subject, chosen_metric, summary
@@ -80,10 +81,11 @@ def scores_by_subject(
     metric = chosen_metric(metric, metrics)
     order = means.groupby("subject")[metric].mean().sort_values().index
     figure, axes = one_panel(ax, width=max(9, 4.5 + 0.14 * len(order)))
-    for label, own in _series(means, conditions):
-        (dots,) = axes.plot(
-            order.get_indexer(pd.Index(own["subject"])), own[metric], "o", label=label
-        )
+    series = list(_series(means, conditions))
+    for place, (label, own) in enumerate(series):
+        shift = 0.4 * ((place + 0.5) / len(series) - 0.5)  # Equal scores would hide each other.
+        places = order.get_indexer(pd.Index(own["subject"])) + shift
+        (dots,) = axes.plot(places, own[metric], "o", label=label)
         axes.axhline(own[metric].mean(), color=dots.get_color(), linestyle="--", linewidth=1)
     axes.set_xticks(range(len(order)), [plain(name) for name in order], rotation=90, size="small")
     axes.set(xlabel="subject", ylabel=metric.replace("_", " "))
@@ -91,6 +93,7 @@ def scores_by_subject(
     return figure
 
 
+@documented(scores_by_subject)
 def scores_by_top(
     scores: pd.DataFrame, metric: str | None = None, *, ax: "Axes | None" = None
 ) -> "Figure":
@@ -100,8 +103,6 @@ def scores_by_top(
     ----------
     scores : DataFrame
         As a protocol gives it with a list as `top`.
-    metric, ax
-        As for `scores_by_subject`.
 
     Returns
     -------

@@ -15,6 +15,7 @@ from .._features.repair import Repair, is_eda
 from .._features.scr import event_times
 from .._signal.cut import Windows, sliding
 from .._signal.recording import Signal, bounds_of
+from .._util.docstrings import documented
 from .._util.parameters import finite, one_of, positive
 from .._util.types import Floats
 from ._axes import new_panels, plain
@@ -201,6 +202,7 @@ def beats(
     return figure
 
 
+@documented(eda, beats)
 def signal(
     x: Signal,
     *,
@@ -218,12 +220,9 @@ def signal(
     Parameters
     ----------
     x : Signal
+        What to draw.
     window : float
         The windows' length in seconds.
-    start, end, events
-        As for `eda`.
-    invert, mains
-        As for `beats`.
 
     Returns
     -------

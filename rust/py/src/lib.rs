@@ -53,7 +53,7 @@ mod _core {
         parallel::thread_count(n_jobs, usize::MAX).map_err(crate::batch::to_python)
     }
 
-    /// The instruction set in use.
+    /// Give the name of the instruction set in use, such as ``"avx2"``.
     #[pyfunction]
     fn simd_level() -> PyResult<&'static str> {
         simd::level_name().map_err(crate::batch::to_python)

@@ -1,0 +1,33 @@
+"""The settings of the site, which scripts/site builds."""
+
+import painfeat
+
+project = "painfeat"
+copyright = "2026 The painfeat contributors"
+version = release = painfeat.__version__
+
+extensions = [
+    "myst_parser",
+    "numpydoc",
+    "sphinx.ext.autodoc",
+    "sphinxarg.ext",
+]
+myst_heading_anchors = 3
+smartquotes = False  # They would turn an option's two hyphens into a dash.
+
+# A name in single backticks is a link if it is a function or a class, and else plain code.
+default_role = "py:obj"
+autodoc_default_options = {
+    "members": True,
+    # All but those that come from these.
+    "inherited-members": "BaseEstimator, ClassifierMixin, TransformerMixin, _SetOutputMixin, "
+    "_MetadataRequester, BaseException, tuple",
+    "exclude-members": "set_fit_request, set_score_request",
+}
+autodoc_typehints = "none"  # The docstrings give the types in words.
+numpydoc_show_class_members = False
+toc_object_entries_show_parents = "hide"
+
+html_theme = "furo"
+html_title = f"painfeat {version}"
+html_copy_source = False
