@@ -10,6 +10,7 @@ extensions = [
     "myst_parser",
     "numpydoc",
     "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
     "sphinxarg.ext",
 ]
 myst_heading_anchors = 3
@@ -18,12 +19,13 @@ smartquotes = False  # They would turn an option's two hyphens into a dash.
 # A name in single backticks is a link if it is a function or a class, and else plain code.
 default_role = "py:obj"
 autodoc_default_options = {
-    "members": True,
     # All but those that come from these.
     "inherited-members": "BaseEstimator, ClassifierMixin, TransformerMixin, _SetOutputMixin, "
     "_MetadataRequester, BaseException, tuple",
     "exclude-members": "set_fit_request, set_score_request",
 }
+templates_path = exclude_patterns = ["templates"]
+autosummary_ignore_module_all = False
 autodoc_typehints = "none"  # The docstrings give the types in words.
 numpydoc_show_class_members = False
 toc_object_entries_show_parents = "hide"

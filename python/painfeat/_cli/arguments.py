@@ -202,7 +202,7 @@ def _heart(command: argparse.ArgumentParser) -> None:
 def _reading(command: argparse.ArgumentParser, rate: Callable[[str], object] = float) -> None:
     add = command.add_argument_group("what a file can leave open").add_argument
     add("--fs", type=rate, metavar="HZ", help="the sampling rate")
-    add("--time", metavar="COLUMN", help="the time column, or '' to go by --fs alone")
+    add("--time", metavar="COLUMN", help="the time column, or an empty name to go by --fs alone")
     add("--time-unit", choices=list(TIME_UNITS), help="that column's unit")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
     add("--empty-rows", choices=["skip", "gap"], help="whether one is a missing sample")
