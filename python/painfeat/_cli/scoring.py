@@ -6,10 +6,11 @@ from typing import Any
 
 import pandas as pd
 
+from .._model.outputs import label_text
 from .._pipeline.record import KEY_TYPES
 from .._pipeline.store import check_output, write_table
 from .._util.types import AnyPath
-from ..evaluate._scores import label_text, score
+from ..evaluate._scores import score
 
 
 def check_outputs(arguments: Namespace, inputs: Iterable[AnyPath]) -> None:

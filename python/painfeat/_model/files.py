@@ -1,6 +1,6 @@
 """Predictions for recordings, through the pipeline that made the training table."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -28,7 +28,7 @@ from .._util.spelling import spelled
 from .._util.types import AnyPath
 from .._util.warnings import warn
 from .calibration import CALIBRATING, Rest, calibrated
-from .recipe import NO_FEATURES, PREDICTED, ModelRecipe, SignalRecipe
+from .recipe import NO_FEATURES, PREDICTED, ModelRecipe, SignalRecipe, resampling_note
 from .runtime import Runtime
 
 
@@ -101,7 +101,7 @@ def _names(signals: list[SignalRecipe], given: str | Mapping[str, str] | None) -
     return [renamed.get(own.title, own.name) for own in signals]
 
 
-def method_of(recipe: ModelRecipe) -> Measuring:
+def _method_of(recipe: ModelRecipe) -> Measuring:
     """Give the way to the model's columns, which checks each signal first."""
     return partial(_measuring, [own for own in recipe.signals for _ in own.sets])
 
@@ -123,12 +123,22 @@ def _measuring(
         (named,) = standardised([replace(signal, name=own.kind.upper())]).values()
         channel = channel._replace(signal=named)
     method = features_of_channel(labelled, channel, settings)
-    notes = (
-        [f"{signal.name} is resampled from {signal.fs:g} to the model's {rate:g} Hz"]
-        if rate
-        else []
-    )
+    notes = [resampling_note(signal.name, signal.fs, rate)] if rate else []
     return method._replace(notes=(*method.notes, *notes))
+
+
+def started(
+    recipe: ModelRecipe,
+    inputs: AnyPath | Iterable[AnyPath],
+    labels: AnyPath | pd.DataFrame | None,
+    settings: TableSettings,
+    rest: Rest | None,
+    n_jobs: int | None,
+) -> tuple[Extraction, Generator[SourceResult, None, None]]:
+    """Find the files, and give each one's features as they are asked for."""
+    extraction = Extraction(inputs, labels, settings)
+    _require_rest(recipe, extraction.label_columns, rest)
+    return extraction, extraction.run(n_jobs, method=_method_of(recipe))
 
 
 def rows_of(
@@ -145,15 +155,13 @@ def rows_of(
         if labels is not None:
             raise ValueError("labels go with files, and not with a recording that is read already")
         names, notes = ["event"] * bool(settings.events), []
-        require_rest(recipe, names, rest)
+        _require_rest(recipe, names, rest)
         threads = _core.thread_count(jobs(n_jobs))
-        job = Job(settings=settings, method=method_of(recipe), n_jobs=threads)
+        job = Job(settings=settings, method=_method_of(recipe), n_jobs=threads)
         results = process([InMemory("", inputs.subject, recording=inputs)], job)
     else:
-        extraction = Extraction(inputs, labels, settings)
+        extraction, results = started(recipe, inputs, labels, settings, rest, n_jobs)
         names, notes = extraction.label_columns, list(extraction.notes)
-        require_rest(recipe, names, rest)
-        results = extraction.run(n_jobs, method=method_of(recipe))
     parts: list[Rows] = []
     for own in results:
         source = f"{own.source}: " * bool(own.source)
@@ -166,7 +174,7 @@ def rows_of(
     return parts, names
 
 
-def require_rest(recipe: ModelRecipe, labels: Iterable[str], rest: Rest | None) -> None:
+def _require_rest(recipe: ModelRecipe, labels: Iterable[str], rest: Rest | None) -> None:
     """Stop before any work if nothing tells when the subjects rest."""
     if isinstance(recipe.calibration, tuple) and not rest and recipe.calibration[0] not in labels:
         raise ValueError(

@@ -16,7 +16,7 @@ from .._util.parameters import positive
 from .._util.spelling import spelled
 from .._util.warnings import warn
 from .calibration import CALIBRATING, Calibrator, Rest, checked_rest, is_within
-from .recipe import NO_FEATURES, PREDICTED, ModelRecipe, SignalRecipe
+from .recipe import NO_FEATURES, PREDICTED, ModelRecipe, SignalRecipe, resampling_note
 from .runtime import Runtime
 
 T = TypeVar("T")
@@ -179,7 +179,5 @@ def _like(recipe: SignalRecipe, fs: float) -> Signal:
 
 def _rate(recipe: SignalRecipe, like: Signal) -> float | None:
     if rate := recipe.rate_for(like):
-        warn(
-            UserWarning(f"{recipe.title} is resampled from {like.fs:g} to the model's {rate:g} Hz")
-        )
+        warn(UserWarning(resampling_note(recipe.title, like.fs, rate)))
     return rate

@@ -13,6 +13,7 @@ from .._features.scr import HIDDEN
 from .._signal.recording import Signal
 from .._signal.units import standard_spelling
 from .calibration import Calibration, checked_calibration
+from .outputs import probability_of
 
 #: Raise this when a released layout changes, and keep `ModelRecipe.parsed` reading the older ones.
 MODEL_FORMAT = 1
@@ -69,6 +70,11 @@ class SignalRecipe:
         return max((own for own in self.rates if own < fs), default=self.rates[0])
 
 
+def resampling_note(name: str, fs: float, rate: float) -> str:
+    """Say that a signal is brought to the rate of `SignalRecipe.rate_for`."""
+    return f"{name} is resampled from {fs:g} to the model's {rate:g} Hz"
+
+
 @dataclass(frozen=True, kw_only=True)
 class ModelRecipe:
     """The signals, windows and columns of a model, and what it predicts."""
@@ -111,7 +117,7 @@ class ModelRecipe:
     @property
     def outputs(self) -> list[str]:
         """The columns that follow a window's times and quality."""
-        return ["prediction", *(f"p_{label}" for label in self.classes or [])]
+        return ["prediction", *map(probability_of, self.classes or [])]
 
     def text(self) -> str:
         """Give it as JSON."""

@@ -57,6 +57,16 @@ class TableSets:
             raise ValueError(f"the table has no signal {signal!r}{only}")
         raise ValueError(f"the table has no signal or feature set {name!r}")
 
+    def chosen(self, joined: str) -> list[str]:
+        """Give the columns of signals, sets or single columns, with ``+`` between them."""
+        columns = []
+        for name in (part.strip() for part in joined.split("+")):
+            if not (self.knows(name) or name in self._present):
+                known = f"; its signals are {', '.join(self.signals)}" * bool(self.signals)
+                raise ValueError(f"the table has no feature set or column {name!r}{known}")
+            columns += self.columns_of(name) if self.knows(name) else [name]
+        return list(dict.fromkeys(columns))
+
     def all_columns(self) -> list[str]:
         """Give every feature. It is an error if a set has lost some."""
         every = {column for own in self._sets.values() for column in own.all_columns()}

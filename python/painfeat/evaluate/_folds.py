@@ -14,13 +14,14 @@ from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
 
 from .. import _core
+from .._model.outputs import probability_of
 from .._pipeline.scheduling import connected
 from .._util.parameters import count, flag, jobs
 from .._util.types import Floats
 from ._data import Data, Indices
 from ._models import Model
 from ._recipe import Recipe, seeded
-from ._scores import probability_of, score
+from ._scores import score
 from ._sweeps import Swept
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.metrics import roc_auc_score
 
+from .._model.outputs import label_text, probability_of
 from .._util.parameters import one_of
 
 #: The columns that tell one result from another.
@@ -16,16 +17,6 @@ CLASS_METRICS = ["accuracy", "balanced_accuracy", "f1", "auc", "sensitivity", "s
 METRICS = [*CLASS_METRICS, "mae", "rmse"]
 TIMES = ["fit_s", "extract_us"]
 _RESTING = ("baseline", "rest", "bl1")
-
-
-def label_text(label: object) -> str:
-    """Write a label as a user would type it."""
-    return f"{label:.15g}" if isinstance(label, float) else str(label)
-
-
-def probability_of(label: object) -> str:
-    """Name the column of a class's probability."""
-    return f"p_{label_text(label)}"
 
 
 def resting(classes: list[Any]) -> list[Any]:

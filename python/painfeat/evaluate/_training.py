@@ -79,7 +79,9 @@ def train(
     """
     record, calibration = checked_record(table), checked_calibration(calibrate)
     stored = TableSets(table.columns, record)
-    columns = in_recorded_order(_chosen(stored, features), record)
+    joined = None if features is None else "+".join(as_names("features", features))
+    chosen = stored.all_columns() if joined is None else stored.chosen(joined)
+    columns = in_recorded_order(chosen, record)
     if target not in table or target in columns:
         raise ValueError(f"the target must be a label of the table, got {target!r}")
     is_regression = _is_regression(table[target], model, regression)
@@ -130,15 +132,6 @@ def train(
         return StoredModel(as_onnx(pipeline, X, not is_regression, stored_recipe.text()))
     except ValueError as error:
         raise ValueError(f"{recipe.title} cannot be stored: {error}") from None
-
-
-def _chosen(stored: TableSets, features: Names | None) -> list[str]:
-    if features is None:
-        return stored.all_columns()
-    names = (part.strip() for own in as_names("features", features) for part in own.split("+"))
-    return [
-        c for name in names for c in (stored.columns_of(name) if stored.knows(name) else [name])
-    ]
 
 
 def _is_regression(y: "pd.Series[Any]", model: Model, stated: bool | None) -> bool:

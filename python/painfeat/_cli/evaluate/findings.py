@@ -6,8 +6,9 @@ from typing import Any
 import pandas as pd
 
 from ... import evaluate
+from ..._model.outputs import label_text
 from ..._pipeline.timing import lengths_of
-from ...evaluate._scores import METRICS, chance_by, conditions_of, label_text, positive_class
+from ...evaluate._scores import METRICS, chance_by, conditions_of, positive_class
 from ..sections import Section
 from .methods import protocol_words
 from .scored import Evaluation

@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from ... import plot
-from ...evaluate._scores import conditions_of, grouped, label_text
+from ..._model.outputs import label_text
+from ...evaluate._scores import conditions_of, grouped
 from ..page import picture, write_page
 from ..sections import Picture, Section
 from . import findings

@@ -102,20 +102,11 @@ class Evaluation:
         return {ALL: self.stored.all_columns()}
 
     def _columns(self, joined: str) -> list[str]:
-        columns = []
-        for name in (part.strip() for part in joined.split("+")):
-            if self.stored.knows(name):
-                own = self.stored.columns_of(name)
-            elif name in self.table:
-                own = [name]
-            else:
-                signals = f"; its signals are {', '.join(self.stored.signals)}"
-                known = signals * bool(self.stored.signals)
-                raise ValueError(f"the table has no feature set or column {name!r}{known}")
-            if not pd.api.types.is_numeric_dtype(self.table[own[0]]):
+        columns = self.stored.chosen(joined)
+        for name in columns:
+            if not pd.api.types.is_numeric_dtype(self.table[name]):
                 raise ValueError(f"column {name!r} does not hold numbers")
-            columns += own
-        return list(dict.fromkeys(columns))
+        return columns
 
     @cached_property
     def reasons(self) -> "pd.Series[Any]":

@@ -6,7 +6,6 @@ from contextlib import closing
 from ..._model import files
 from ..._model.calibration import CALIBRATING, checked_rest
 from ..._model.model import Model
-from ..._pipeline.extraction import Extraction
 from ..._pipeline.store import check_output, write_table
 from ..._readers.options import ReadOptions
 from ..messages import say
@@ -28,13 +27,14 @@ def run(model: Model, arguments: Namespace) -> int:
         ReadOptions.among(vars(arguments) | {"signals": None}),
         arguments.subject_from,
     )
-    extraction = Extraction(arguments.inputs, arguments.labels, settings)
-    rest, labels = checked_rest(arguments.rest, recipe.calibration), extraction.label_columns
-    files.require_rest(recipe, labels, rest)
+    rest = checked_rest(arguments.rest, recipe.calibration)
+    extraction, results = files.started(
+        recipe, arguments.inputs, arguments.labels, settings, rest, arguments.jobs
+    )
     tally = Tally(extraction)
-    with closing(extraction.run(arguments.jobs, method=files.method_of(recipe))) as results:
+    with closing(results):
         parts = [rows for own in tally.watch(results) for rows in own.rows]
-    table = files.predictions_of(model._runtime, parts, labels, rest)
+    table = files.predictions_of(model._runtime, parts, extraction.label_columns, rest)
     write_table(arguments.output, table)
     early = (table["quality"] == CALIBRATING).sum()
     counts = f"{early:,} calibrating; " * bool(early) + f"{table['prediction'].count():,} predicted"
