@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from .._pipeline.file_order import FileOrder, in_time_order
 from .._util.parameters import finite, positive
 from .._util.spelling import spelled
 from .._util.types import Floats, Mask
@@ -87,20 +88,30 @@ class Calibrator:
 
 
 def calibrated(
-    table: "pd.DataFrame", X: Floats, is_usable: Mask, calibration: Calibration, rest: Rest | None
+    table: "pd.DataFrame",
+    X: Floats,
+    is_usable: Mask,
+    calibration: Calibration,
+    rest: Rest | None,
+    order: FileOrder,
 ) -> tuple[Floats, Mask]:
     """Give a table's calibrated features, and the usable windows that come too early to have any.
 
-    A subject's files follow each other as in the table.
+    `order` has the subjects whose files state when they began.
     """
     if lacking := [name for name in ("source", "start_s", "end_s") if name not in table]:
         raise ValueError(f"calibration needs the table's column {lacking[0]!r}")
     starts, ends = (table[name].to_numpy(float) for name in ("start_s", "end_s"))
     is_rest = is_within(rest, starts, ends) if rest else _is_labelled(table, calibration)
-    subjects, files = (table[name].factorize()[0] for name in ("subject", "source"))
-    order = np.lexsort((starts, files, subjects))
-    order, out, is_early = order[is_usable[order]], np.full(X.shape, np.nan), np.zeros(len(X), bool)
-    for rows in np.split(order, 1 + np.flatnonzero(np.diff(subjects[order]))):
+    out, is_early = np.full(X.shape, np.nan), np.zeros(len(X), bool)
+    sources = np.array(table["source"].tolist(), str)
+    for subject, own in table.groupby("subject", dropna=False, observed=True).indices.items():
+        files = list(dict.fromkeys(sources[own].tolist()))
+        places = {
+            name: k for k, name in enumerate(in_time_order(files, order.get(str(subject), ())))
+        }
+        rows = own[np.lexsort((starts[own], [places[name] for name in sources[own]]))]
+        rows = rows[is_usable[rows]]
         calibrator = Calibrator(calibration)
         for place, row in enumerate(rows):
             if not calibrator.takes(X[row], starts[row], ends[row], is_rest[row]):

@@ -13,6 +13,7 @@ import pandas as pd
 from .. import _core
 from .._pipeline.channels import Channel
 from .._pipeline.extraction import Extraction, features_of_channel
+from .._pipeline.file_order import FileOrder
 from .._pipeline.measuring import Method
 from .._pipeline.rows import Rows, keys_of
 from .._pipeline.selection import Request, Selection
@@ -148,9 +149,10 @@ def rows_of(
     settings: TableSettings,
     rest: Rest | None,
     n_jobs: int | None,
-) -> tuple[list[Rows], list[str]]:
-    """Give the windows' features and their labels' names. Any failure is an error."""
+) -> tuple[list[Rows], list[str], FileOrder]:
+    """Give the windows' features, their labels' names and the files' order, or else fail."""
     results: Iterable[SourceResult]
+    extraction = None
     if isinstance(inputs, Recording):
         if labels is not None:
             raise ValueError("labels go with files, and not with a recording that is read already")
@@ -171,7 +173,7 @@ def rows_of(
         parts += own.rows
     for note in notes:
         warn(UserWarning(note))
-    return parts, names
+    return parts, names, extraction.order if extraction else {}
 
 
 def _require_rest(recipe: ModelRecipe, labels: Iterable[str], rest: Rest | None) -> None:
@@ -184,7 +186,7 @@ def _require_rest(recipe: ModelRecipe, labels: Iterable[str], rest: Rest | None)
 
 
 def predictions_of(
-    runtime: Runtime, parts: list[Rows], labels: Iterable[str], rest: Rest | None
+    runtime: Runtime, parts: list[Rows], labels: Iterable[str], order: FileOrder, rest: Rest | None
 ) -> pd.DataFrame:
     """Give a row for each window, with a prediction unless it is flagged or calibrates."""
     recipe, table = runtime.recipe, pd.DataFrame(keys_of(parts, labels))
@@ -195,7 +197,7 @@ def predictions_of(
     is_blank = is_usable & np.isnan(X).all(axis=1)
     table.loc[is_blank, "quality"], is_usable = NO_FEATURES, is_usable & ~is_blank
     if recipe.calibration:
-        X, is_early = calibrated(table, X, is_usable, recipe.calibration, rest)
+        X, is_early = calibrated(table, X, is_usable, recipe.calibration, rest, order)
         table.loc[is_early, "quality"], is_usable = CALIBRATING, is_usable & ~is_early
         for name in sorted({*table["subject"][is_early]} - {*table["subject"][is_usable]}):
             warn(UserWarning(f"the calibration of {name!r} never ends, so nothing is predicted"))

@@ -97,8 +97,8 @@ class Model:
             inputs, signal = Recording({inputs.name: inputs}), signal or ""
         rest = checked_rest(rest, recipe.calibration)
         settings = files.settings_of(recipe, signal, hop, ReadOptions(**reading), subject_from)
-        parts, label_names = files.rows_of(recipe, inputs, labels, settings, rest, n_jobs)
-        return files.predictions_of(self._runtime, parts, label_names, rest)
+        parts, names, order = files.rows_of(recipe, inputs, labels, settings, rest, n_jobs)
+        return files.predictions_of(self._runtime, parts, names, order, rest)
 
     def stream(
         self,

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
@@ -19,6 +20,7 @@ from .._util.parameters import jobs
 from .._util.spelling import spelled
 from .._util.types import AnyPath
 from .channels import Channel
+from .file_order import FileOrder, by_start
 from .gathering import gathered
 from .measuring import Method, features_of_signal
 from .rates import RateGuard
@@ -90,6 +92,7 @@ class Extraction:
         #: The name and the rate of each signal that has been read.
         self.rates: set[tuple[str, float]] = set()
         self._samplings: set[Sampling] = set()
+        self._starts: dict[str, dict[str, datetime | None]] = {}
         sure = settings.selection.parts_of_one_signal.items()
         self._name_columns({part: own.at(ANY_RATE).columns(0) for part, own in sure if own})
 
@@ -103,15 +106,21 @@ class Extraction:
         """The columns between the usual keys and the features."""
         return [name for name in self.key_types if name not in KEY_TYPES]
 
+    @property
+    def order(self) -> FileOrder:
+        """Each subject's files by their start times, as far as those are known."""
+        return by_start(self._starts)
+
     def keys_of(self, parts: Sequence[Rows]) -> dict[str, Any]:
         """Give those rows' columns before the features."""
         return keys_of(parts, self.label_columns)
 
     def record(self) -> dict[str, Any]:
         """Give what is stored with the table."""
-        return record_of(
+        record = record_of(
             self.settings, self._inputs, self._labels, self._columns, self.rates, self._samplings
         )
+        return record | ({"order": order} if (order := self.order) else {})
 
     def run(
         self,
@@ -150,6 +159,8 @@ class Extraction:
                 aliases[result.alias] = result.source
                 self.rates |= result.rates
                 self._samplings |= result.samplings
+                for subject, start in result.starts.items():
+                    self._starts.setdefault(subject, {})[result.source] = start
                 if self._unsure:
                     named += {rows.subject for rows in result.rows} & self._unsure
                 yield result

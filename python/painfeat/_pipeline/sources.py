@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextvars import copy_context
 from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
 from threading import Event
@@ -68,6 +69,8 @@ class SourceResult:
     samplings: set[Sampling] = field(default_factory=set)
     #: The name and the rate of each signal that was read.
     rates: set[tuple[str, float]] = field(default_factory=set)
+    #: When the recording of each subject with rows began, if the file tells.
+    starts: dict[str, datetime | None] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     #: What ``auto`` left out, and why.
     passed_over: list[str] = field(default_factory=list)
@@ -166,7 +169,9 @@ def _process(source: Source, recordings: Iterator[LabelledRecording], job: Job) 
         with naming_subject(labelled.subject, labelled.has_company) as whose:
             seconds = _add_rows(labelled, job, result, notes)
         result.notes += [whose + note for note in notes]
-        if result.rows.count == before and labelled.spans != []:
+        if result.rows.count > before:
+            result.starts[_printable(labelled.subject)] = labelled.recording.start_time
+        elif labelled.spans != []:
             has_places = labelled.spans or job.settings.events
             where = "at its events or in its spans" if has_places else "in it"
             unfit.append(f"{whose}it lasts {seconds:g} s, and no whole window fits {where}")

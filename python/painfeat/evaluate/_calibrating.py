@@ -21,7 +21,8 @@ def calibrate(table: pd.DataFrame, on: Calibration, columns: Names | None = None
     Parameters
     ----------
     table : DataFrame
-        As `painfeat.io.extract` gives it. A subject's files count in the table's order.
+        As `painfeat.io.extract` gives it. A subject's files count by their start times if all
+        state one, and else in the table's order, with ``run2`` before ``run10``.
     on : float or (str, str)
         The seconds that a subject's first usable windows must cover, or the column and the value
         that label a rest, of which their first counts. It takes at least three windows.
@@ -44,10 +45,13 @@ def calibrate(table: pd.DataFrame, on: Calibration, columns: Names | None = None
     """
     if (calibration := checked_calibration(on)) is None:
         raise ValueError("on must be seconds or (column, value)")
-    stored = TableSets(table.columns, table.attrs.get("painfeat"))
+    record = table.attrs.get("painfeat") or {}
+    stored, order = TableSets(table.columns, record), record.get("order", {})
     names = stored.all_columns() if columns is None else as_names("columns", columns)
     is_usable = has_each_signal(table, stored, names)
-    X, is_early = calibrated(table, table[names].to_numpy(float), is_usable, calibration, None)
+    X, is_early = calibrated(
+        table, table[names].to_numpy(float), is_usable, calibration, None, order
+    )
     result = table.copy()
     result[names] = X
     if "quality" in result:

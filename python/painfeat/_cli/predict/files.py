@@ -34,7 +34,9 @@ def run(model: Model, arguments: Namespace) -> int:
     tally = Tally(extraction)
     with closing(results):
         parts = [rows for own in tally.watch(results) for rows in own.rows]
-    table = files.predictions_of(model._runtime, parts, extraction.label_columns, rest)
+    table = files.predictions_of(
+        model._runtime, parts, extraction.label_columns, extraction.order, rest
+    )
     write_table(arguments.output, table)
     early = (table["quality"] == CALIBRATING).sum()
     counts = f"{early:,} calibrating; " * bool(early) + f"{table['prediction'].count():,} predicted"
