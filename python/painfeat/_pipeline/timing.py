@@ -14,10 +14,22 @@ _ROUNDING = 0.1 + 1e-9
 
 
 def timing_of(table: "pd.DataFrame") -> dict[str, bool | None]:
-    """Tell whether the windows' ``lengths_differ`` and whether they ``overlap``, or give None."""
+    """Tell whether the windows' ``lengths_differ``, ``overlap`` and ``follow``, or give None."""
     lengths = lengths_of(table)
     differ = None if lengths is None else bool(lengths.max() > ALIKE * lengths.min())
-    return {"lengths_differ": differ, "overlap": _overlap(table, lengths)}
+    follow = _follow(table)
+    return {"lengths_differ": differ, "overlap": _overlap(table, lengths), "follow": follow}
+
+
+def owners_of(table: "pd.DataFrame") -> list[str]:
+    """Give the columns that tell one recording from another."""
+    return [name for name in ("subject", "source") if name in table]
+
+
+def _follow(table: "pd.DataFrame") -> bool | None:
+    if "start_s" not in table or not (owners := owners_of(table)):
+        return None
+    return bool((table.groupby(owners, dropna=False)["start_s"].nunique() > 1).any())
 
 
 def lengths_of(table: "pd.DataFrame") -> "pd.Series[float] | None":
@@ -29,8 +41,7 @@ def lengths_of(table: "pd.DataFrame") -> "pd.Series[float] | None":
 
 
 def _overlap(table: "pd.DataFrame", lengths: "pd.Series[float] | None") -> bool | None:
-    owners = [name for name in ("subject", "source") if name in table]
-    if "start_s" not in table or not owners:
+    if "start_s" not in table or not (owners := owners_of(table)):
         return None
     rows = table[[*owners, "start_s"]].assign(length=0.0 if lengths is None else lengths)
     by_file = rows.sort_values("start_s").groupby(owners, dropna=False)

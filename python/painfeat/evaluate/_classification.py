@@ -76,7 +76,7 @@ def levels(
         A fixed split: these are tested together, and the others train.
     times : DataFrame, optional
         The table that `X` was taken from. Its ``start_s`` and ``end_s`` show whether the windows'
-        lengths or overlap would give a false score.
+        lengths or overlap would give a false score, and which windows of one label come in a row.
     impute : bool
         Whether to keep every window that any set has features for. The other sets then guess.
     predictions : bool
@@ -131,7 +131,9 @@ def level_tasks(
     is_test = None if test_subjects is None else data.held_out(test_subjects)
     for level in (level for level in data.classes() if level != baseline):
         pair, is_level = (data.y == baseline) | (data.y == level), (data.y == level).astype(np.intp)
-        whole = Problem(table, is_level, data.subjects, data.rows, [baseline, level], learner)
+        whole = Problem(
+            table, is_level, data.subjects, data.rows, data.runs, [baseline, level], learner
+        )
         problem = whole.part(pair)
         if is_test is None:
             for code, label in enumerate(problem.classes):
@@ -161,7 +163,7 @@ def subject_tasks(
     classes = data.classes()
     name_lost_labels(data)
     codes = np.searchsorted(classes, data.y)
-    problem = Problem(table, codes, data.subjects, data.rows, classes, learner)
+    problem = Problem(table, codes, data.subjects, data.rows, data.runs, classes, learner)
     folds = [_fixed_split(problem, own) for own in data.tests(test_subjects)]
     keys = {"features": name, **recipe.keys}
     for own in repeats_of(repeats, recipe.is_random or learner is not None):
@@ -247,8 +249,10 @@ def classifiers(
     classes = data.classes()
     name_lost_labels(data)
     codes = np.searchsorted(classes, data.y)
+    # Folds that mix subjects follow the papers, which split by window.
+    runs = data.runs if by_subject else np.arange(len(codes))
     problems = {
-        name: Problem(table, codes, data.subjects, data.rows, classes)
+        name: Problem(table, codes, data.subjects, data.rows, runs, classes)
         for name, table in data.sets.items()
     }
     splitter, folds, groups = StratifiedKFold, count("folds", folds, least=2), None

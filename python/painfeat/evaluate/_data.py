@@ -15,10 +15,10 @@ from .._util.spelling import spelled
 from .._util.types import Floats, Mask
 from .._util.warnings import warn
 from ._guards import MOST_CLASSES, refuse_scale, refuse_telling_lengths
+from ._runs import Indices, runs_of
 from ._scaling import as_table, scale_by_subject
 
 Features: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
-Indices: TypeAlias = NDArray[np.intp]
 
 #: The name of a feature set that was given without one.
 ALL = "all"
@@ -34,6 +34,8 @@ class Data(NamedTuple):
     names: list[Any]
     #: Each window's place in the input.
     rows: Indices
+    #: Each window's run of one label, which no fold within a subject may split.
+    runs: Indices
     #: The labels that were given, but that no usable window has.
     lost: list[Any]
 
@@ -122,7 +124,8 @@ def usable(
     is_few = len(np.unique(given)) <= MOST_CLASSES or given.dtype.kind != "f"
     lost = np.setdiff1d(given, known).tolist() if is_few else []
     sets = {name: table[is_labelled[keep]] for name, table in sets.items()}
-    return Data(sets, known, codes, names.tolist(), rows, lost)
+    runs = runs_of(by_name(X).values(), times, rows, known, codes)
+    return Data(sets, known, codes, names.tolist(), rows, runs, lost)
 
 
 def name_lost_labels(data: Data) -> None:

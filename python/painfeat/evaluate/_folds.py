@@ -18,9 +18,10 @@ from .._model.outputs import probability_of
 from .._pipeline.scheduling import connected
 from .._util.parameters import count, flag, jobs
 from .._util.types import Floats
-from ._data import Data, Indices
+from ._data import Data
 from ._models import Model
 from ._recipe import Recipe, seeded
+from ._runs import Indices
 from ._scores import score
 from ._sweeps import Swept
 
@@ -34,6 +35,7 @@ class Problem(NamedTuple):
     subjects: Indices
     #: Each window's place in the user's input.
     rows: Indices
+    runs: Indices
     #: Empty for a regression.
     classes: list[Any]
     #: A transformer from `X` to features, which each fold fits anew.
@@ -41,8 +43,8 @@ class Problem(NamedTuple):
 
     def part(self, chosen: NDArray[Any]) -> "Problem":
         """Give some of the windows."""
-        X, y, subjects, rows = (own[chosen] for own in self[:4])
-        return self._replace(X=X, y=y, subjects=subjects, rows=rows)
+        X, y, subjects, rows, runs = (own[chosen] for own in self[:5])
+        return self._replace(X=X, y=y, subjects=subjects, rows=rows, runs=runs)
 
 
 class Fold(NamedTuple):
@@ -140,7 +142,7 @@ def _held_out(recipe: Recipe, problem: Problem, fold: Fold, seed: int) -> dict[s
         chosen |= getattr(learner, "best_params_", {})
     if problem.classes:
         seen, y = np.unique(y, return_inverse=True)
-    model = recipe.fitted(X, y, problem.subjects[fold.train], seed)
+    model = recipe.fitted(X, y, problem.subjects[fold.train], problem.runs[fold.train], seed)
     columns: dict[str, Any] = {"prediction": np.ravel(model.predict(tested))}
     if problem.classes:
         labels = np.asarray(problem.classes)

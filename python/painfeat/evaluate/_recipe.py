@@ -13,9 +13,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
-    KFold,
     LeaveOneGroupOut,
-    StratifiedKFold,
 )
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -24,11 +22,9 @@ from sklearn.utils import get_tags
 from .._util.parameters import count, flag, one_of
 from .._util.spelling import spelled
 from .._util.types import Floats
-from ._data import Indices
 from ._estimators import EqualPriors
 from ._models import CLASSIFIERS, REGRESSORS, Grid, Model, Named
-
-Splits = list[tuple[Indices, Indices]]
+from ._runs import Indices, Splits, too_few_runs, whole_runs
 
 
 @dataclass(frozen=True)
@@ -60,7 +56,9 @@ class Recipe:
         is_scaled = self.named and not self.named.is_tree
         return make_pipeline(StandardScaler(), self.model) if is_scaled else self.model
 
-    def fitted(self, X: Floats, y: NDArray[Any], subjects: Indices, seed: int) -> Pipeline:
+    def fitted(
+        self, X: Floats, y: NDArray[Any], subjects: Indices, runs: Indices, seed: int
+    ) -> Pipeline:
         """Fit a fresh pipeline. A classifier's `y` counts from 0."""
         if (
             self.named
@@ -84,16 +82,18 @@ class Recipe:
         if self.named and self.is_classifier and self.balanced:
             model = _balanced(model, y)
         if self.grid:
-            model = self._search(model, self.grid, y, subjects)
+            model = self._search(model, self.grid, y, subjects, runs)
         for name, splitter in parameters_named(model, "cv").items():
             if "Group" in type(splitter).__name__:
-                model.set_params(**{name: self._inner_folds(splitter, y, subjects)})
+                model.set_params(**{name: self._inner_folds(splitter, y, subjects, runs)})
         pipeline = Pipeline([*steps, ("model", model)]).set_output(transform="default")
         return seeded(pipeline, seed).fit(X, y)
 
-    def _search(self, model: Model, grid: Grid, y: NDArray[Any], subjects: Indices) -> Model:
+    def _search(
+        self, model: Model, grid: Grid, y: NDArray[Any], subjects: Indices, runs: Indices
+    ) -> Model:
         folds = GroupKFold(self.named.inner_folds if self.named else 3)
-        splits = self._inner_folds(folds, y, subjects)
+        splits = self._inner_folds(folds, y, subjects, runs)
         fewest, prefix = min(len(train) for train, _ in splits), ""
         if isinstance(model, EqualPriors):
             prefix = "estimator__"
@@ -104,14 +104,23 @@ class Recipe:
         scoring = mean_recall if self.is_classifier else "neg_mean_absolute_error"
         return GridSearchCV(model, possible, scoring=scoring, cv=splits, error_score="raise")
 
-    def _inner_folds(self, splitter: Model, y: NDArray[Any], subjects: Indices) -> Splits:
-        """Split by subject as far as the training subjects allow, and one subject by window."""
+    def _inner_folds(
+        self, splitter: Model, y: NDArray[Any], subjects: Indices, runs: Indices
+    ) -> Splits:
+        """Split by subject as far as the training subjects allow, and one subject by run."""
         wanted, people = getattr(splitter, "n_splits", 3), len(np.unique(subjects))
-        if people == 1:
-            can_stratify = self.is_classifier and np.bincount(y).min() >= wanted
-            kind = StratifiedKFold if can_stratify else KFold
-            return list(kind(min(wanted, len(y)), shuffle=True, random_state=0).split(y, y))
-        return list((LeaveOneGroupOut() if people < wanted else splitter).split(y, y, subjects))
+        if people > 1:
+            return list((LeaveOneGroupOut() if people < wanted else splitter).split(y, y, subjects))
+        firsts = y[np.unique(runs, return_index=True)[1]]
+        if len(firsts) < len(y):
+            fewest = np.bincount(firsts).min() if self.is_classifier else len(firsts)
+            if fewest < 2:
+                needed = (
+                    "tuning within one subject needs 2 runs" + " of each class" * self.is_classifier
+                )
+                raise too_few_runs(needed, "a fold's only training subject")
+            wanted = min(wanted, fewest)
+        return whole_runs(y, runs, wanted, 0, self.is_classifier)
 
 
 def recipes(

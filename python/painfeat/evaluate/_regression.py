@@ -7,19 +7,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.cluster import KMeans
-from sklearn.model_selection import KFold, StratifiedKFold
 
 from .._util.parameters import count, one_of
 from .._util.spelling import spelled
 from .._util.types import Floats, Mask
-from ._data import Data, Features, Indices, by_name, name_lost_labels, usable
+from ._data import Data, Features, by_name, name_lost_labels, usable
 from ._folds import Fold, Problem, Task, repeats_of, run
 from ._guards import refuse_overlap
 from ._models import Grid, Model
 from ._recipe import recipes
+from ._runs import Indices, too_few_runs, whole_runs
 from ._summary import SUBJECT_CLUSTER
 
 PROTOCOLS = ("independent", "dependent", "cluster")
+# With fewer, a fold of two labels trains on one alone.
+_FEWEST_RUNS = 4
 
 
 def regression(
@@ -55,12 +57,14 @@ def regression(
         ``"independent"`` leaves one subject out. ``"dependent"`` cross-validates within each
         subject. ``"cluster"`` groups the other subjects by their mean features at each level,
         and gives the test subject the model of the nearest group: the first three quarters of
-        their windows at each level, with labels, choose it, and the rest are the test.
+        their windows at each level, with labels, choose it, and the rest are the test. Both
+        keep windows in a row with one label on one side, as far as `times` shows them.
     model : str or scikit-learn regressor
         ``"svr"``, ``"linear"``, ``"forest"``, ``"knn"``, ``"boosting"``, ``"network"``, with
         its extra ``"xgboost"``, or your own.
     folds : int
-        For ``"dependent"``. They are stratified if every level has that many windows.
+        For ``"dependent"``. They are stratified if every level has that many runs of windows,
+        and fewer if the runs are.
     n_clusters : int
         For ``"cluster"``.
     scale : bool
@@ -94,10 +98,17 @@ def regression(
         refuse_overlap(by_name(X).values(), times)
         has_enough = np.bincount(data.subjects) >= count("folds", folds, least=2)
         _require_windows(data, has_enough, f"{folds} windows")
+        runs, least = (
+            pd.Series(data.runs).groupby(data.subjects).nunique(),
+            min(folds, _FEWEST_RUNS),
+        )
+        _require_runs(data, runs.to_numpy() >= least, f"{least} runs")
     else:
         data.require_subjects(count("n_clusters", n_clusters) + 1)
-        is_tested = _is_last_quarter(target, data.subjects)
-        _require_windows(data, np.bincount(data.subjects, is_tested) > 0, "4 windows of one level")
+        could_test = _is_last_quarter(target, data.subjects, np.arange(len(target)))
+        _require_windows(data, np.bincount(data.subjects, could_test) > 0, "4 windows of one level")
+        is_tested = _is_last_quarter(target, data.subjects, data.runs)
+        _require_runs(data, np.bincount(data.subjects, is_tested) > 0, "2 runs of one level")
 
     def folds_of(problem: Problem, repeat: int) -> Iterable[tuple[Problem, Fold]]:
         if protocol == "dependent":
@@ -107,7 +118,7 @@ def regression(
         return ((problem, Fold.testing(own)) for own in data.tests(test_subjects))
 
     problems = {
-        name: Problem(table, target, data.subjects, data.rows, [])
+        name: Problem(table, target, data.subjects, data.rows, data.runs, [])
         for name, table in data.sets.items()
     }
     tasks = [
@@ -139,17 +150,21 @@ def _require_windows(data: Data, has_enough: Mask, needed: str) -> None:
         )
 
 
+def _require_runs(data: Data, has_enough: Mask, needed: str) -> None:
+    if not has_enough.all():
+        subject = data.names[np.argmin(has_enough)]
+        raise too_few_runs(f"this protocol needs {needed} from each subject", repr(subject))
+
+
 def _within_subjects(problem: Problem, folds: int, seed: int) -> Iterator[tuple[Problem, Fold]]:
     for subject in np.unique(problem.subjects):
         own = problem.part(problem.subjects == subject)
-        _, codes, sizes = np.unique(own.y, return_inverse=True, return_counts=True)
-        splitter = StratifiedKFold if sizes.min() >= folds else KFold
-        for train, test in splitter(folds, shuffle=True, random_state=seed).split(codes, codes):
+        for train, test in whole_runs(own.y, own.runs, folds, seed, stratify=True):
             yield own, Fold(train, test)
 
 
 def _by_cluster(problem: Problem, n_clusters: int, seed: int) -> Iterator[Fold]:
-    is_last = _is_last_quarter(problem.y, problem.subjects)
+    is_last = _is_last_quarter(problem.y, problem.subjects, problem.runs)
     whole, calibrations = _profiles(problem), _profiles(problem.part(~is_last))
     for subject in whole.index:
         others = whole.drop(subject).dropna(axis=1, how="all")
@@ -163,7 +178,7 @@ def _by_cluster(problem: Problem, n_clusters: int, seed: int) -> Iterator[Fold]:
 
 def _clusters(problem: Problem, n_clusters: int, seed: int) -> list[int]:
     """Group all subjects at once, only to report by: each fold's clusters are its own."""
-    profiles = _profiles(problem.part(~_is_last_quarter(problem.y, problem.subjects)))
+    profiles = _profiles(problem.part(~_is_last_quarter(problem.y, problem.subjects, problem.runs)))
     labels = _k_means(profiles.dropna(axis=1, how="all"), n_clusters, seed).labels_
     return list(pd.factorize(labels)[0] + 1)
 
@@ -179,7 +194,12 @@ def _k_means(profiles: pd.DataFrame, n_clusters: int, seed: int) -> Model:
     return KMeans(n_clusters, n_init=10, random_state=seed).fit(filled)
 
 
-def _is_last_quarter(y: Floats, subjects: Indices) -> Mask:
-    """Go level by level, as a table that is sorted by level ends with the highest alone."""
-    by_level = pd.Series(y).groupby([subjects, y])
-    return (by_level.cumcount(ascending=False) < by_level.transform("size") // 4).to_numpy()
+def _is_last_quarter(y: Floats, subjects: Indices, runs: Indices) -> Mask:
+    """Go level by level, as a table that is sorted by level ends with the highest alone.
+
+    A run that reaches into that quarter is taken whole, unless it is its level's first.
+    """
+    levels = pd.Series(y).groupby(runs).transform("first")
+    by_level = pd.Series(runs).groupby([subjects, levels])
+    is_last = by_level.cumcount(ascending=False) < by_level.transform("size") // 4
+    return np.isin(runs, runs[is_last]) & (runs != by_level.transform("first").to_numpy())

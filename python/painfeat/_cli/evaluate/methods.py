@@ -56,7 +56,8 @@ def protocol_words(evaluation: Evaluation) -> str:
     words = {
         "classifiers": f"all classes, {split}",
         "independent": f"regression, {split}",
-        "dependent": f"regression in {given.folds or 10} folds within each subject",
+        "dependent": f"regression in up to {given.folds or 10} folds within each subject, none of "
+        "which splits a run of one label",
         "cluster": "regression by the nearest of 4 clusters of subjects",
     }
     return "; ".join(words[protocol] for protocol in evaluation.protocols)
@@ -135,7 +136,7 @@ def _scoring(evaluation: Evaluation) -> Iterator[str]:
             )
             yield (
                 f"It was tuned in up to {model.inner_folds} folds of the training subjects, or of "
-                f"the windows where one subject trained, over {_listed(model.grid)} ({origin})."
+                f"the runs where one subject trained, over {_listed(model.grid)} ({origin})."
             )
     if given.top:
         counts = " or ".join(map(str, given.top))
