@@ -122,7 +122,9 @@ def write_features(path: Path, extraction: Extraction, results: Iterable[SourceR
         groups = _row_groups(extraction, results)
         _write_titles(file, [*extraction.key_types, *extraction.feature_columns])
         for keys, values in groups:
-            file.write(_core.csv_rows([*map(_cells, keys.values()), values], len(values)))
+            # The core reads a block's memory row by row, and a choice of columns lies by column.
+            cells = [*map(_cells, keys.values()), np.ascontiguousarray(values)]
+            file.write(_core.csv_rows(cells, len(values)))
         sidecar.write_text(json.dumps(extraction.record(), indent=2) + "\n")
 
 
