@@ -105,12 +105,12 @@ def calibrated(
     is_rest = is_within(rest, starts, ends) if rest else _is_labelled(table, calibration)
     out, is_early = np.full(X.shape, np.nan), np.zeros(len(X), bool)
     sources = np.array(table["source"].tolist(), str)
-    for subject, own in table.groupby("subject", dropna=False, observed=True).indices.items():
-        files = list(dict.fromkeys(sources[own].tolist()))
-        places = {
-            name: k for k, name in enumerate(in_time_order(files, order.get(str(subject), ())))
-        }
-        rows = own[np.lexsort((starts[own], [places[name] for name in sources[own]]))]
+    subjects, names = table["subject"].factorize(use_na_sentinel=False)
+    for code, subject in enumerate(names):
+        own = np.flatnonzero(subjects == code)
+        files = in_time_order(list(dict.fromkeys(sources[own])), order.get(str(subject), ()))
+        places = {name: place for place, name in enumerate(files)}
+        rows = own[np.lexsort((starts[own], np.array([places[name] for name in sources[own]])))]
         rows = rows[is_usable[rows]]
         calibrator = Calibrator(calibration)
         for place, row in enumerate(rows):

@@ -202,4 +202,5 @@ def _is_last_quarter(y: Floats, subjects: Indices, runs: Indices) -> Mask:
     levels = pd.Series(y).groupby(runs).transform("first")
     by_level = pd.Series(runs).groupby([subjects, levels])
     is_last = by_level.cumcount(ascending=False) < by_level.transform("size") // 4
-    return np.isin(runs, runs[is_last]) & (runs != by_level.transform("first").to_numpy())
+    is_later: Mask = runs != by_level.transform("first").to_numpy()
+    return np.isin(runs, runs[is_last]) & is_later

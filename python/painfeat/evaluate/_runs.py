@@ -73,7 +73,7 @@ def _in_stretches(y: NDArray[Any], begins: NDArray[Any], follows: NDArray[Any]) 
         if not np.corrcoef(y[steps - 1], y[steps])[0, 1] > _SLOW:
             return begins
     stretches = (np.cumsum(begins) - 1) * _STRETCHES // begins.sum()
-    return np.diff(stretches, prepend=-1) > 0
+    return np.asarray(np.diff(stretches, prepend=-1) > 0)
 
 
 def whole_runs(y: NDArray[Any], runs: Indices, folds: int, seed: int, stratify: bool) -> Splits:
