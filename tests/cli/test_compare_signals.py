@@ -10,11 +10,8 @@ from pandas.testing import assert_frame_equal
 
 import painfeat as pf
 from painfeat._cli import main
+from support.comparing import contenders
 from support.layouts import write_wristband
-
-
-class CalledError(Exception):
-    pass
 
 
 @pytest.fixture
@@ -24,16 +21,7 @@ def call(tmp_path, monkeypatch):
     np.savetxt("S1/TEMP.csv", [1.6e9, 4, *[33] * 40, *[0] * 40], "%f")
     Path("s.csv").write_text("subject,start_s,end_s,pain\nS1,0,20,0\nS1,20,30,1\n")
 
-    def compare(X, y, subjects, **keywords):
-        raise CalledError(X, keywords)
-
-    def call(options):
-        monkeypatch.setattr(pf.evaluate, "compare", compare)
-        with pytest.raises(CalledError) as caught:
-            main(f"compare S1 --window 10 --labels s.csv {options}".split())
-        return caught.value.args
-
-    return call
+    return lambda options: contenders(f"S1 --window 10 --labels s.csv {options}")
 
 
 @pytest.mark.parametrize(
@@ -60,7 +48,7 @@ def test_from_files_to_the_scores_of_extract_and_evaluate(tmp_path, monkeypatch,
         assert main(words.split()) == 0
     for ours, theirs in [("p.csv", "q.csv"), ("a.csv", "b.csv")]:
         expected = pd.read_csv(theirs)
-        found = pd.read_csv(ours).replace("_of_pulses", "", regex=True)
+        found = pd.read_csv(ours)
         assert_frame_equal(found[expected.columns], expected)
     means = expected.groupby("features")["accuracy"].mean()
     assert means["TEMP:temperature"] == 1
@@ -68,32 +56,27 @@ def test_from_files_to_the_scores_of_extract_and_evaluate(tmp_path, monkeypatch,
 
 
 def test_each_signal_has_its_windows_and_its_rate(call):
-    X, keywords = call("--signal EDA,BVP,TEMP --features catch22 --resample BVP=32")
-    assert keywords["fs"] == {"EDA": 4, "BVP": 32, "TEMP": 4}
-    assert [own.shape for own in X.values()] == [(3, 40), (3, 320), (3, 40)]
-    assert_array_equal(X["EDA"].ravel(), pf.io.read("S1")["EDA"].values[:120])
-    assert np.isnan(X["TEMP"]).all(axis=1).tolist() == [False, True, True]
+    found = call("--features EDA:bag_of_words,BVP:bag_of_words,TEMP:bag_of_words --resample BVP=32")
+    eda, _, temperature = X = [own.table for own in found.values()]
+    assert [own.shape for own in X] == [(3, 40), (3, 320), (3, 40)]
+    assert_array_equal(eda.ravel(), pf.io.read("S1")["EDA"].values[:120])
+    assert np.isnan(temperature).all(axis=1).tolist() == [False, True, True]
 
 
 @pytest.mark.parametrize(
-    ("options", "features"),
+    ("options", "widths"),
     [
         (
-            "--features EDA:hcf,EDA:hcf+BVP:ppg --set hcf.scr_method=slope",
-            {
-                "EDA:hcf": {"EDA:hcf": {"scr_method": "slope"}},
-                "EDA:hcf+BVP:ppg": {
-                    "EDA:hcf": {"scr_method": "slope"},
-                    "BVP:ppg": {"invert": False},
-                },
-            },
+            "--features EDA:hcf,EDA:hcf+BVP:ppg --set hcf.features=max,std --set ppg.features=hr",
+            {"EDA:hcf": 2, "EDA:hcf+BVP:ppg": 3},
         ),
         (
             "--signal EDA,BVP --features hcf,catch22,bag_of_words,bvp:cnn",
-            {"EDA:hcf": {}, "catch22": {}, "bag_of_words": {}, "BVP:cnn": {}},
+            {"EDA:hcf": 38, "catch22": 44, "bag_of_words": 680, "BVP:cnn": 640},
         ),
-        ("--features EDA:hcf", {"hcf": {}}),
+        ("--features EDA:hcf", {"hcf": 38}),
+        ("--features EDA:hcf+BVP:bag_of_words", {"EDA:hcf+BVP:bag_of_words": 678}),
     ],
 )
-def test_titles_name_the_signals_that_a_set_suits(call, options, features):
-    assert call(options)[1]["features"] == features
+def test_titles_name_the_signals_that_a_set_suits(call, options, widths):
+    assert {title: own.table.shape[1] for title, own in call(options).items()} == widths

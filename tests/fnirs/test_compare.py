@@ -13,6 +13,7 @@ from sklearn.svm import SVC
 import painfeat as pf
 from painfeat import fnirs
 from painfeat._cli import main
+from support.comparing import contenders
 from support.heads import CLASSES, write_heads
 
 FEW = "--set bag_of_words.n_words=8 --set bag_of_words.max_segments=2000"
@@ -64,18 +65,15 @@ def test_it_equals_the_chain_and_a_pipeline_by_hand(compare, heads):
         ("svm_8", (320, 5, 2000), 8, 320),
     ],
 )
-def test_the_papers_presets(compare, heads, monkeypatch, name, words, channels, samples):
-    def stop(X, y, subjects, **keywords):
-        calls.append((X, keywords))
-        raise ValueError
-
-    calls, settings = [], dict(zip(["segment_length", "step", "n_words"], words, strict=True))
-    monkeypatch.setattr(pf.evaluate, "compare", stop)
-    compare(heads, f"--preset {name} --average")
-    ((X, keywords),) = calls
-    assert [own.shape for own in X.values()] == [(16, samples)] * channels
-    assert channels == 24 or [*X] == [f"S{k}_D{k}" for k in (4, 6, 7, 9, 16, 18, 19, 21)]
-    assert keywords["features"] == {"bag_of_words": settings}
+def test_the_papers_presets(heads, name, words, channels, samples):
+    settings = dict(zip(["segment_length", "step", "n_words"], words, strict=True))
+    ((table, learner, _),) = contenders(f"{heads} --preset {name} --average").values()
+    assert table.shape == (16, channels * samples)
+    if channels == 8:
+        named = ",".join(f"S{k}_D{k}" for k in (4, 6, 7, 9, 16, 18, 19, 21))
+        (own,) = contenders(f"{heads} --preset {name} --average --signal {named}").values()
+        np.testing.assert_array_equal(table, own.table)
+    assert settings.items() < learner[-1].get_params().items()
     assert settings.items() < pf.BagOfWords.fnirs_preset(name).get_params().items()
 
 
@@ -195,20 +193,22 @@ def test_a_stray_table_is_named_as_one(compare, capsys):
 
 
 @pytest.mark.parametrize("more", ["", "--resample 5"])
-def test_clocks_that_differ_a_little_are_one_study(compare, monkeypatch, more):
-    def stop(X, y, subjects, fs, **keywords):
-        calls.append((X["S1_D1"], fs["S1_D1"]))
-        raise ValueError
-
-    calls = []
+def test_clocks_that_differ_a_little_are_one_study(tmp_path, monkeypatch, more):
+    monkeypatch.chdir(tmp_path)
     write_heads(Path("heads"), subjects=3)
-    monkeypatch.setattr(pf.evaluate, "compare", stop)
     file = loadmat("heads/P1.nirs", simplify_cells=True)
     file["t"] *= 1.002
     savemat("heads/P1.nirs", {key: own for key, own in file.items() if key[0] != "_"})
-    compare("heads", f"--signal S1_D1,S2_D2 {more}")
-    ((X, fs),), own = calls, fnirs.read("heads/P1.nirs").pick([0, 1])
-    assert (fs, X.shape) == ((5, (24, 150)) if more else (10, (24, 300)))
+    (found,) = contenders(f"heads --signal S1_D1,S2_D2 {more}").values()
+    X, own = np.hsplit(found.table, 2)[0], fnirs.read("heads/P1.nirs").pick([0, 1])
+    assert X.shape == ((24, 150) if more else (24, 299))
     x = fnirs.preprocess(own, rest=(0, own.onsets[0]))[0]
-    times = np.round(own.onsets[-1] * fs) / fs + np.arange(X.shape[1]) / fs
-    np.testing.assert_allclose(X[7], np.interp(times, file["t"], x), atol=1e-6)
+    (block,) = fnirs.cut_blocks(x, own.onsets[-1:], fs=own.fs)
+    expected = pf.io.resample(block, fs=own.fs, to=5) if more else block
+    np.testing.assert_allclose(X[7], expected, atol=1e-6)
+
+
+def test_a_mean_block_is_that_of_average_blocks(heads):
+    (X, y, subjects), (found,) = blocks_of(heads), contenders(f"{heads} --average").values()
+    each = [fnirs.average_blocks(X[subjects == k], y[subjects == k])[0] for k in range(4)]
+    np.testing.assert_allclose(found.table, np.concatenate(each).reshape(16, -1), atol=1e-12)

@@ -2,48 +2,52 @@
 
 from argparse import Namespace
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from .. import evaluate
 from .._features.choice import configured, signal_and_set
-from .._features.sets import COMPARED, WINDOW_SETS
-from .._pipeline.measuring import samples_of_signal
+from .._features.sets import COMPARED, FITTED_SETS, WINDOW_SETS
+from .._pipeline.holding import held
+from .._pipeline.measuring import features_and_samples
 from .._pipeline.selection import Request
-from .._pipeline.sources import SourceResult
+from .._readers.find import find_sources
 from .._readers.options import names_intervals
-from .._util.types import Floats
+from .._util.parameters import count
+from ..evaluate._compare import Comparison
 from ..evaluate._contenders import COMPARABLE
+from ..evaluate._recipe import recipes
 from ..evaluate._scores import CLASS_METRICS
 from ..evaluate._summary import chosen_metric
 from . import fnirs
+from .contending import Contending
 from .extract import extraction_of
 from .messages import say
-from .scoring import baseline_name, baseline_of, check_outputs, running, target_of, write_outputs
+from .scoring import baseline_name, baseline_of, check_outputs, target_of, write_outputs
 from .sets import with_settings
 from .tally import Tally
-from .titles import features_for, parts_of
+from .titles import parts_of, rows_of
 
 
 def run(arguments: Namespace) -> int:
     """Cut the windows, score each feature set on them, and print one table."""
     metric = chosen_metric(arguments.metric, CLASS_METRICS)
     check_outputs(arguments, filter(None, [*arguments.inputs, arguments.labels]))
-    is_fnirs = fnirs.is_study(arguments)
+    found = find_sources(arguments.inputs, arguments.subject_from == "parent")
+    is_fnirs = fnirs.is_study(arguments, found[0])
     usual = {"features": COMPARED, "protocol": "levels", "model": "forest"}
     vars(arguments).update({k: v for k, v in usual.items() if getattr(arguments, k) is None})
+    comparison = _comparison(arguments)
     titles = {title: parts_of(title) for title in arguments.features}
     parts = [part for own in titles.values() for part in own]
     chosen = with_settings(parts, arguments.set, COMPARABLE, arguments.signal or [])
     requests = [_request(title, given, arguments) for title, given in chosen.items()]
-    extraction = extraction_of(arguments, requests, baseline=None, baseline_from="previous")
+    extraction = extraction_of(arguments, requests, found, baseline=None, baseline_from="previous")
     if is_fnirs:
         extraction.sources = [
-            fnirs.Haemoglobin(
-                own.path, own.subject, own.labels, arguments.against, arguments.shared_rate
-            )
+            fnirs.Haemoglobin(own.path, own.subject, own.labels, arguments.against)
             for own in extraction.sources
         ]
     if any(map(names_intervals, extraction.settings.selection.named)):
@@ -54,40 +58,28 @@ def run(arguments: Namespace) -> int:
     target = target_of(labels, arguments.target, set())
 
     tally = Tally(extraction)
-    with closing(extraction.run(arguments.jobs, method=samples_of_signal)) as results:
-        sources = [result for result in tally.watch(results) if result.rows.count]
+    with closing(extraction.run(arguments.jobs, method=features_and_samples)) as results:
+        windows = held(tally.watch(results), set(COMPARABLE if arguments.average else FITTED_SETS))
     say(tally.report())
-    signals = next(iter(sources[0].rows)).signals
-    sampled = {name: _sampled(name, sources) for name in signals}
-    table = pd.DataFrame(extraction.keys_of([rows for own in sources for rows in own.rows]))
-    X: Any = {name: windows for name, (windows, _) in sampled.items()}
-    fs: Any = {name: rate for name, (_, rate) in sampled.items()}
+    table = pd.DataFrame(extraction.keys_of(windows.rows))
     if is_fnirs and len(conditions := table[target].dropna().unique()) == 1:
         raise ValueError(
             f"every block is of {conditions[0]!r}: give --labels, or --against -15 for a block of "
             "rest that starts 15 s before each"
         )
+    contending = Contending(windows, extraction.settings, list(chosen.values()), arguments)
     if arguments.average:
-        X, table = _averaged(X, table[["subject", target]])
-    if len(sampled) == 1:
-        (X,), (fs,) = X.values(), fs.values()
-    predictions = evaluate.compare(
-        X,
+        table = contending.average(table[["subject", target]])
+    rows = rows_of(titles, list(chosen), windows.parts)
+    comparison = replace(comparison, baseline=baseline_of(table[target], arguments.baseline))
+    predictions = comparison.held_out(
+        {title: contending.contender(title, sets) for title, sets in rows.items()},
         table[target],
         table["subject"],
-        fs=fs,
-        features=features_for(titles, chosen, sources),
-        epochs=arguments.epochs,
-        mains=arguments.mains,
-        protocol=arguments.protocol,
-        model=arguments.model,
-        tune=arguments.tune,
-        sweep=arguments.sweep,
-        test_subjects=arguments.test_subjects,
-        baseline=baseline_of(table[target], arguments.baseline),
-        repeats=arguments.repeats,
-        balanced=not arguments.unbalanced,
-        **running(arguments),
+        None if arguments.average else table,
+        arguments.seed,
+        arguments.jobs,
+        arguments.scheduler,
     )
     write_outputs(arguments, predictions, table)
     classes = "all classes at once"
@@ -106,39 +98,29 @@ def run(arguments: Namespace) -> int:
     return tally.status()
 
 
-def _averaged(X: dict[str, Floats], keys: pd.DataFrame) -> tuple[dict[str, Floats], pd.DataFrame]:
-    """Give the mean of each subject's usable windows of each class."""
-    groups = [keys[name] for name in keys]
-    means = {name: pd.DataFrame(own).groupby(groups).mean() for name, own in X.items()}
-    index = next(iter(means.values())).index
-    return {name: own.to_numpy() for name, own in means.items()}, index.to_frame(index=False)
+def _comparison(given: Namespace) -> Comparison:
+    """Check the model and the folds before any file is measured."""
+    count("epochs", given.epochs)
+    (recipe,) = recipes(
+        [(None, given.model)],
+        is_classifier=True,
+        tune=given.tune,
+        top=None,
+        balanced=not given.unbalanced,
+    )
+    return Comparison(
+        recipe, given.protocol, given.baseline, given.sweep, given.test_subjects, given.repeats
+    )
 
 
 def _request(title: str, given: dict[str, Any], arguments: Namespace) -> Request:
-    """Give a set, which decides what kind of signal is needed, and so how that is flagged."""
+    """Give a set as `extract` would have it, or the name of one that is fitted."""
     signal, name = signal_and_set(title)
     if name not in WINDOW_SETS:
         return Request(signal, name, None)
-    own = configured(name, given, mains=arguments.mains, invert=arguments.invert)
+    at_events = arguments.events is not False or bool(arguments.events_from)
+    at_events &= not arguments.average
+    own = configured(name, given, at_events, mains=arguments.mains, invert=arguments.invert)
+    if arguments.average and own.entry.verdicts:
+        raise ValueError(f"--average would blur the beats or breaths that {name} times: drop it")
     return Request(signal, name, own)
-
-
-def _sampled(name: str, sources: list[SourceResult]) -> tuple[Floats, float]:
-    """Give one signal's windows from all files, and their rate."""
-    windows = [rows.signals[name].values for source in sources for rows in source.rows]
-    shapes = [
-        (own.fs, rows.signals[name].values.shape[1])
-        for source in sources
-        for own in source.samplings
-        if own.name == name
-        for rows in source.rows
-    ]
-    # A rate from a time column is an estimate, whose last digits differ from file to file.
-    sizes = dict.fromkeys((float(f"{fs:.4g}"), samples) for fs, samples in shapes)
-    if len(sizes) > 1:
-        found = ", ".join(f"{samples} samples at {fs:g} Hz" for fs, samples in list(sizes)[:3])
-        raise ValueError(
-            f"the windows{f' of {name}' * bool(name)} must be alike, but have {found}: give "
-            "--window or --resample"
-        )
-    return np.concatenate(windows), shapes[0][0]

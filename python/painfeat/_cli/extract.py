@@ -12,12 +12,18 @@ from .._pipeline.selection import EXTRACTABLE, Request, Selection, requests_of
 from .._pipeline.settings import TableSettings
 from .._pipeline.store import check_output, write_features
 from .._readers.options import ReadOptions
+from .._readers.source import Source
 from .messages import say
 from .sets import with_settings
 from .tally import Tally
 
 
-def extraction_of(arguments: Namespace, requests: list[Request], **others: object) -> Extraction:
+def extraction_of(
+    arguments: Namespace,
+    requests: list[Request],
+    found: tuple[list[Source], list[str]] | None = None,
+    **others: object,
+) -> Extraction:
     """Check the options that `extract` and `compare` share, and find the files."""
     if arguments.output:
         check_output(arguments.output, filter(None, [*arguments.inputs, arguments.labels]))
@@ -25,7 +31,7 @@ def extraction_of(arguments: Namespace, requests: list[Request], **others: objec
     given["selection"] = Selection(arguments.signal, requests)
     given["reading"] = ReadOptions.among(given)
     settings = TableSettings(**{own.name: given[own.name] for own in fields(TableSettings)})
-    return Extraction(arguments.inputs, arguments.labels, settings)
+    return Extraction(arguments.inputs, arguments.labels, settings, found)
 
 
 def _briefly(columns: list[str], extraction: Extraction) -> str:

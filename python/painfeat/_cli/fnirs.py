@@ -10,7 +10,6 @@ import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
 from .. import fnirs
-from .._readers.find import find_sources
 from .._readers.options import ReadOptions
 from .._readers.read import finished, is_fnirs, naming, read_optical_as_asked
 from .._readers.source import Source
@@ -28,8 +27,6 @@ _SHORT = 0.4
 # With less rest before the first stimulus, its strongest pattern is chance.
 _LEAST_REST = 10.0
 _PRESET_CHANNELS = 24
-# Rates within this ratio are one device's, as its clock gave them on different days.
-_SAME_RATE = 1.01
 _HITACHI_PROBE = re.compile(r"_MES_(Probe\d+)", re.IGNORECASE)
 
 
@@ -39,8 +36,6 @@ class Haemoglobin(Source):
 
     #: The seconds from each stimulus to a block of rest.
     against: float | None = None
-    #: The rate to give the signals, if the study's files differ in theirs.
-    rate: float | None = None
 
     def _read(self, path: Path, options: ReadOptions) -> list[Recording]:
         if path.is_file() and not is_fnirs(path):
@@ -50,10 +45,7 @@ class Haemoglobin(Source):
         raw = raw.pick(np.isin(raw.channels, resolve_all(options.signals or offered, offered)))
         has_rest = len(raw.onsets) and raw.onsets[0] >= _LEAST_REST and len(raw.channels) > 1
         x = fnirs.preprocess(raw, rest=(0, raw.onsets[0]) if has_rest else None)
-        names, fs = raw.channels.tolist(), self.rate or raw.fs
-        if fs != raw.fs:  # After the low-pass, a line between two samples is as good as exact.
-            places = np.arange(round(x.shape[1] * fs / raw.fs)) * raw.fs / fs
-            x = np.array([np.interp(places, np.arange(len(own)), own) for own in x])
+        names, fs = raw.channels.tolist(), raw.fs
         signals = {n: Signal(own, fs=fs, name=n) for n, own in zip(names, x, strict=True)}
         events = [as_events(raw.onsets, raw.conditions.tolist())]
         if self.against is not None:
@@ -65,9 +57,9 @@ class Haemoglobin(Source):
         ]
 
 
-def is_study(arguments: Namespace) -> bool:
+def is_study(arguments: Namespace, sources: list[Source]) -> bool:
     """Tell whether the inputs are fNIRS files. If so, fill in the options that were left open."""
-    paths = [Path(own.path) for own in find_sources(arguments.inputs, False)[0]]
+    paths = [Path(own.path) for own in sources]
     # One stray table must not decide, and a large study need not be opened whole.
     if not any(own.is_file() and is_fnirs(own) for own in paths[:20]):
         if arguments.preset or arguments.against is not None:
@@ -96,10 +88,9 @@ def is_study(arguments: Namespace) -> bool:
         usual["window"] = seconds
         arguments.events = arguments.events or True
     given |= {name: own for name, own in usual.items() if given[name] is None}
-    probes = _probes(paths, arguments)
-    arguments.shared_rate = _shared_rate([own.fs for own in probes], arguments)
     if not arguments.signal:
-        arguments.signal = _channels(probes, preset.channels if preset else None)
+        # The chain's PCA mixes the channels, so they must be settled before any file goes through.
+        arguments.signal = _channels(_probes(paths, arguments), preset.channels if preset else None)
     return True
 
 
@@ -133,7 +124,6 @@ class _Probe(NamedTuple):
 
     channels: list[str]
     usable: list[str]
-    fs: float
 
 
 def _probes(paths: list[Path], arguments: Namespace) -> list[_Probe]:
@@ -150,21 +140,10 @@ def _probes(paths: list[Path], arguments: Namespace) -> list[_Probe]:
         has_holes = np.asarray(~np.isfinite(raw.intensity).all(axis=(1, 2)))
         # A file with holes in every channel fails by itself, and must not take the others' along.
         is_lost = is_short | (has_holes & ~has_holes[~is_short].all())
-        each.append(_Probe(raw.channels.tolist(), raw.channels[~is_lost].tolist(), raw.fs))
+        each.append(_Probe(raw.channels.tolist(), raw.channels[~is_lost].tolist()))
     if not each:
         raise errors[0]
     return each
-
-
-def _shared_rate(rates: list[float], arguments: Namespace) -> float | None:
-    """Give one rate for files that differ, so that their blocks have the same length."""
-    if min(rates) == max(rates):
-        return None
-    if (asked := arguments.resample) is not None:
-        return asked if 0 < asked < np.inf else None  # A bad one is refused with the other options.
-    if len({(f"{fs:.4g}", np.round(fs * (arguments.window or 0))) for fs in rates}) == 1:
-        return None  # Their blocks are alike as they are.
-    return float(np.median(rates)) if max(rates) <= _SAME_RATE * min(rates) else None
 
 
 def _channels(probes: list[_Probe], numbers: tuple[int, ...] | None) -> list[str]:

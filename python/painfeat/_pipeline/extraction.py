@@ -14,7 +14,7 @@ from .._features.choice import ANY_RATE
 from .._readers.find import find_sources, may_hold_subjects
 from .._readers.labels import read_labels
 from .._readers.pairing import Uptake, with_labels
-from .._readers.source import LabelledRecording
+from .._readers.source import LabelledRecording, Source
 from .._readers.subjects import by_code, refuse_shared_codes
 from .._util.parameters import jobs
 from .._util.spelling import spelled
@@ -61,14 +61,18 @@ class Extraction:
         inputs: AnyPath | Iterable[AnyPath],
         labels: "AnyPath | pd.DataFrame | None",
         settings: TableSettings,
+        found: tuple[list[Source], list[str]] | None = None,
     ) -> None:
+        """Search the inputs, unless `found` has what `find_sources` gave for them."""
         given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
         self._inputs, self.settings = [os.fspath(path) for path in given], settings
         if not self._inputs:
             raise ValueError("there is no input")
         self._labels = os.fspath(labels) if isinstance(labels, str | os.PathLike) else None
 
-        self.sources, self.notes = find_sources(self._inputs, settings.subject_from == "parent")
+        self.sources, self.notes = found or find_sources(
+            self._inputs, settings.subject_from == "parent"
+        )
         label_types = {name: kind for s in self.sources for name, kind in s.label_types().items()}
         table = None if labels is None else read_labels(labels, settings.reading)
         if settings.subject_from == "code":

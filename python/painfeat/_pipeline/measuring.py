@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from .._features.beats import TURNED_OVER
 from .._features.feature_set import FeatureSet
 from .._features.gauge import Gauge, heart_settings, usable_windows, with_blanks
@@ -66,22 +68,20 @@ def _inspector(channel: Channel, settings: TableSettings) -> tuple[Inspector, tu
     return inspector_of(channel.signal, channel.fixed.values(), settings)
 
 
-def samples_of_signal(
+def features_and_samples(
     labelled: LabelledRecording, channel: Channel, settings: TableSettings
 ) -> Method:
-    """Give the windows themselves, flagged and repaired as they would be for the sets.
-
-    If a set seeks pulses, they point upwards.
-    """
-    inspector, notes = _inspector(channel, settings)
-    seeks_pulses = any(own.name in ("hrv", "ppg") for own in channel.sets)
-    is_turned, rate = seeks_pulses and inspector.invert, settings.rate_for(channel.name)
-    unnamed: dict[Part, list[str]] = {part: [] for part in channel.sets}
+    """Give a table's features, and after them the samples of the flagged and repaired windows."""
+    (inspector, _), rate = _inspector(channel, settings), settings.rate_for(channel.name)
+    method = features_of_signal(channel, settings) if channel.fixed else None
 
     def measure(cut: Cut, n_jobs: int) -> Measured:
         qualities, usable, x, _ = usable_windows(
             cut.windows, inspector, rate, settings.keep_flagged
         )
-        return Measured(qualities, with_blanks(-x if is_turned else x, usable), unnamed)
+        samples = with_blanks(x, usable)
+        own = method.measure(cut, n_jobs) if method else Measured(qualities, samples[:, :0], {})
+        columns = {part: own.columns.get(part, []) for part in channel.sets}
+        return Measured(own.qualities, np.hstack([own.values, samples]), columns)
 
-    return Method(inspector.signal, measure, notes * seeks_pulses)
+    return method._replace(measure=measure) if method else Method(inspector.signal, measure)

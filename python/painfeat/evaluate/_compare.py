@@ -1,6 +1,7 @@
 """Any feature sets from the same windows, under the same folds and the same model."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import pandas as pd
@@ -12,11 +13,11 @@ from .._features.sets import COMPARED
 from .._util.parameters import count, flag, one_of
 from .._util.spelling import spelled
 from ._classification import level_tasks, subject_tasks
-from ._contenders import channels_of, contenders
+from ._contenders import Contender, channels_of, contenders
 from ._data import usable
 from ._folds import Task, run
 from ._models import Grid, Model
-from ._recipe import recipes
+from ._recipe import Recipe, recipes
 from ._scores import CLASS_METRICS, TIMES, is_predictions, score
 from ._summary import summary
 from ._sweeps import PAPER_SWEEPS, Swept, has_words
@@ -94,30 +95,60 @@ def compare(
     ['level 1', 'level 2', 'level 3', 'level 4', 'fit_s', 'extract_us']
     """
     (recipe,) = recipes([(None, model)], is_classifier=True, tune=tune, top=None, balanced=balanced)
-    if one_of("protocol", protocol, ("levels", "classifiers")) != "levels" and baseline is not None:
-        raise ValueError(f"{spelled('baseline')} goes with the protocol levels")
+    comparison = Comparison(recipe, protocol, baseline, sweep, test_subjects, repeats)
     sets = contenders(features, channels_of(X, fs), count("epochs", epochs), mains)
-    data = usable({name: own.table for name, own in sets.items()}, y, subjects, scale=False)
-    sweeps = sweep if isinstance(sweep, Sequence) else PAPER_SWEEPS * flag("sweep", sweep)
-    if sweeps and not any(has_words(own.learner) for own in sets.values()):
-        raise ValueError(f"{spelled('sweep')} needs bag_of_words among the features")
-    tasks: list[Task] = []
-    for name, table in data.sets.items():
-        learner = sets[name].learner
-        if sweeps and has_words(learner):
-            learner = Swept(learner, recipe.untuned, sweeps)
-        if protocol == "levels":
-            tasks += level_tasks(
-                data, name, table, recipe, baseline, repeats, test_subjects, learner
-            )
-        else:
-            tasks += subject_tasks(data, name, table, recipe, repeats, test_subjects, learner)
-    held_out = run(tasks, data, True, random_state, n_jobs, scheduler)
-    held_out[TIMES] = held_out.reindex(columns=TIMES).fillna(0.0)
-    held_out["extract_us"] += 1e6 * held_out["features"].map(
-        {n: own.seconds for n, own in sets.items()}
-    )
+    held_out = comparison.held_out(sets, y, subjects, None, random_state, n_jobs, scheduler)
     return held_out if flag("predictions", predictions) else score(held_out)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The model and the folds that all sets share. `compare` documents them."""
+
+    recipe: Recipe
+    protocol: str
+    baseline: object
+    sweep: bool | Sequence[Grid]
+    test_subjects: Iterable[Any] | None
+    repeats: int
+
+    def __post_init__(self) -> None:
+        one_of("protocol", self.protocol, ("levels", "classifiers"))
+        if self.protocol != "levels" and self.baseline is not None:
+            raise ValueError(f"{spelled('baseline')} goes with the protocol levels")
+
+    def held_out(
+        self,
+        sets: Mapping[str, Contender],
+        y: ArrayLike,
+        subjects: ArrayLike,
+        times: pd.DataFrame | None,
+        random_state: int,
+        n_jobs: int | None,
+        scheduler: object,
+    ) -> pd.DataFrame:
+        """Give every set's predictions, with its times."""
+        tables = {name: own.table for name, own in sets.items()}
+        data, sweep = usable(tables, y, subjects, scale=False, times=times), self.sweep
+        sweeps = sweep if isinstance(sweep, Sequence) else PAPER_SWEEPS * flag("sweep", sweep)
+        if sweeps and not any(has_words(own.learner) for own in sets.values()):
+            raise ValueError(f"{spelled('sweep')} needs bag_of_words among the features")
+        tasks: list[Task] = []
+        for name, table in data.sets.items():
+            learner = sets[name].learner
+            if sweeps and has_words(learner):
+                learner = Swept(learner, self.recipe.untuned, sweeps)
+            rest = self.repeats, self.test_subjects, learner
+            if self.protocol == "levels":
+                tasks += level_tasks(data, name, table, self.recipe, self.baseline, *rest)
+            else:
+                tasks += subject_tasks(data, name, table, self.recipe, *rest)
+        held_out = run(tasks, data, True, random_state, n_jobs, scheduler)
+        held_out[TIMES] = held_out.reindex(columns=TIMES).fillna(0.0)
+        held_out["extract_us"] += 1e6 * held_out["features"].map(
+            {n: own.seconds for n, own in sets.items()}
+        )
+        return held_out
 
 
 def comparison_table(scores: pd.DataFrame, metric: str = "balanced_accuracy") -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping
+from itertools import accumulate, pairwise
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
@@ -20,7 +21,7 @@ from .._features.gauge import features_of
 from .._features.sets import FITTED_SETS, SETS, WINDOW_SETS
 from .._sklearn.sets import RatedTransformer
 from .._util.parameters import count, one_of
-from .._util.types import Floats
+from .._util.types import Floats, Mask
 from .._util.warnings import warn
 from ._models import Model
 
@@ -49,6 +50,16 @@ class Contender(NamedTuple):
     learner: Model
     #: For one window's features, of those that need no fitting.
     seconds: float
+
+
+class Block(NamedTuple):
+    """One set's share of a `Contender`."""
+
+    table: Floats
+    learner: Model
+    seconds: float
+    #: Which windows have the samples that it needs.
+    is_sound: Mask
 
 
 def channels_of(X: object, fs: float | Mapping[str, float] | None) -> dict[str, Channel]:
@@ -94,7 +105,17 @@ def contenders(
         ]
         for title, spec, given in _titled(features)
     }
-    return {title: _extracted(title, parts) for title, parts in planned.items()}
+    return {
+        title: joined(title, [_block(*own) for own in parts]) for title, parts in planned.items()
+    }
+
+
+def blocks_of(
+    name: str, given: dict[str, Any], channels: Mapping[str, Channel], epochs: int, mains: float
+) -> list[Block]:
+    """Give what one set takes from these signals' samples."""
+    each = _parts(name, given, channels)
+    return [_block(own, _made(name, given, own, epochs, mains)) for own, *_ in each]
 
 
 def _is_set(title: object) -> bool:
@@ -189,27 +210,30 @@ def _made(
     return learner.set_params(**{"epochs": epochs} | given)
 
 
-def _extracted(title: str, parts: list[tuple[list[Channel], FeatureSet | Model]]) -> Contender:
-    blocks, learners, seconds = list[Floats](), list[tuple[str, Model, slice]](), 0.0
-    for channels, choice in parts:
-        if isinstance(choice, FeatureSet):
-            (own,), start = channels, time.perf_counter()
-            blocks.append(features_of(choice.at(own.fs), own.windows, n_jobs=1))
-            seconds += (time.perf_counter() - start) / max(1, own.is_sound.sum())
-            continue
-        first = sum(block.shape[1] for block in blocks)
-        blocks.append(np.hstack([own.windows for own in channels]))
-        if len(channels) > 1:
-            stack = FunctionTransformer(_stacked, kw_args={"channels": len(channels)})
-            choice = make_pipeline(stack, choice)
-        learners.append((f"part{len(learners)}", choice, slice(first, first + blocks[-1].shape[1])))
-    table = np.hstack(blocks)
-    has_samples = np.array([own.is_sound for channels, _ in parts for own in channels])
+def _block(channels: list[Channel], choice: FeatureSet | Model) -> Block:
+    is_sound = np.asarray(np.all([own.is_sound for own in channels], axis=0))
+    if isinstance(choice, FeatureSet):
+        (own,), start = channels, time.perf_counter()
+        table = features_of(choice.at(own.fs), own.windows, n_jobs=1)
+        return Block(table, None, (time.perf_counter() - start) / max(1, is_sound.sum()), is_sound)
+    if len(channels) > 1:
+        stack = FunctionTransformer(_stacked, kw_args={"channels": len(channels)})
+        choice = make_pipeline(stack, choice)
+    return Block(np.hstack([own.windows for own in channels]), choice, 0.0, is_sound)
+
+
+def joined(title: str, blocks: list[Block]) -> Contender:
+    """Put sets side by side."""
+    table, seconds = np.hstack([own.table for own in blocks]), sum(own.seconds for own in blocks)
+    spans = pairwise(accumulate((own.table.shape[1] for own in blocks), initial=0))
+    fitted = [(own.learner, slice(*span)) for own, span in zip(blocks, spans, strict=True)]
+    learners = [(f"part{k}", *own) for k, own in enumerate(fitted) if own[0] is not None]
+    has_samples = np.array([own.is_sound for own in blocks])
     if learners:
         table[~has_samples.all(axis=0)] = np.nan  # What learns takes no gaps.
     elif blank := (np.isnan(table).all(axis=1) & has_samples.any(axis=0)).sum():
         warn(UserWarning(f"{title} is undefined for {blank} window(s), so no set uses them"))
-    if len(parts) > 1 and learners:
+    if len(blocks) > 1 and learners:
         return Contender(table, ColumnTransformer(learners, remainder="passthrough"), seconds)
     return Contender(table, learners[0][1] if learners else None, seconds)
 
