@@ -8,7 +8,7 @@ from sklearn.model_selection import GridSearchCV
 import painfeat as pf
 from painfeat import evaluate
 from support import signals
-from support.layouts import write_biovid
+from support.layouts import write_biovid, write_painmonit
 from support.studies import ONE
 
 FEATURES = list("abcdef")
@@ -67,7 +67,7 @@ def test_a_true_effect_is_still_found():
 
 
 def test_the_cluster_is_chosen_on_other_runs_than_are_tested():
-    table = lasting()
+    table = lasting(spans=9)
     table["is_tested"] = table.index.isin(held_out(table, "cluster")["window"])
     spans = table.groupby(table.index // 20)["is_tested"]
     assert table["is_tested"].any()
@@ -116,3 +116,14 @@ def test_trials_with_clocks_of_their_own_are_split_as_ever(tmp_path, is_one_file
     plain = evaluate.regression(X.to_numpy(), *labelled, **settings)
     assert evaluate.regression(X, *labelled, times=table, **settings).equals(plain)
     assert evaluate.regression(X, *labelled, **settings).equals(plain)
+
+
+def test_stimuli_in_a_random_order_keep_their_ten_folds(tmp_path):
+    temperatures = np.random.default_rng(0).permutation([40, 42, 44, 46, 48] * 4)
+    stimuli = [(30 + 30 * k, 10, own, own - 40) for k, own in enumerate(temperatures)]
+    write_painmonit(path := tmp_path / "PMED/raw-data/S_01-synchronised-data.csv", stimuli, 660)
+    table = pf.io.extract(path, signal="Eda_RB", keep_flagged=True)
+    data = table[["mean", "max"]], table["level"], table["subject"]
+    rows = evaluate.regression(*data, protocol="dependent", times=table, predictions=True, **ONE)
+    assert sorted(rows["window"]) == table.index.tolist()
+    assert rows["fold"].nunique() == 10

@@ -142,7 +142,7 @@ def _held_out(recipe: Recipe, problem: Problem, fold: Fold, seed: int) -> dict[s
         chosen |= getattr(learner, "best_params_", {})
     if problem.classes:
         seen, y = np.unique(y, return_inverse=True)
-    model = recipe.fitted(X, y, problem.subjects[fold.train], problem.runs[fold.train], seed)
+    model = recipe.fitted(X, y, problem.subjects[fold.train], seed, problem.runs[fold.train])
     columns: dict[str, Any] = {"prediction": np.ravel(model.predict(tested))}
     if problem.classes:
         labels = np.asarray(problem.classes)

@@ -57,9 +57,10 @@ class Recipe:
         return make_pipeline(StandardScaler(), self.model) if is_scaled else self.model
 
     def fitted(
-        self, X: Floats, y: NDArray[Any], subjects: Indices, runs: Indices, seed: int
+        self, X: Floats, y: NDArray[Any], subjects: Indices, seed: int, runs: Indices | None = None
     ) -> Pipeline:
-        """Fit a fresh pipeline. A classifier's `y` counts from 0."""
+        """Fit a fresh pipeline. A classifier's `y` counts from 0. By default each row is a run."""
+        runs = np.arange(len(y)) if runs is None else runs
         if (
             self.named
             and not self.named.is_tree

@@ -116,7 +116,7 @@ def train(
         warn(UserWarning("with one subject, none can be left out: the model has no score"))
 
     seed = count("random_state", random_state, least=0)
-    pipeline = recipe.fitted(X, y, data.subjects, data.runs, seed)
+    pipeline = recipe.fitted(X, y, data.subjects, seed, data.runs)
     kept = np.array(columns)[used_by(pipeline)].tolist()
     stored_recipe = ModelRecipe(
         painfeat=_core.VERSION,
@@ -150,7 +150,7 @@ def _require_conversion(recipe: Recipe, width: int) -> None:
     rows = np.arange(60 + 2 * width)  # QDA needs more of each class than there are columns.
     X = np.random.default_rng(0).normal(size=(len(rows), width))
     with warnings.catch_warnings(action="ignore"):
-        pipeline = replace(recipe, grid=None, top=None).fitted(X, rows % 2, rows % 5, rows, 0)
+        pipeline = replace(recipe, grid=None, top=None).fitted(X, rows % 2, rows % 5, 0)
     try:
         as_onnx(pipeline, X, recipe.is_classifier, "")
     except ImportError:
