@@ -1,6 +1,6 @@
 """Predictions for recordings, through the pipeline that made the training table."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,6 +13,7 @@ import pandas as pd
 from .. import _core
 from .._pipeline.channels import Channel
 from .._pipeline.extraction import Extraction, features_of_channel
+from .._pipeline.file_order import FileOrder
 from .._pipeline.measuring import Method
 from .._pipeline.rows import Rows, keys_of
 from .._pipeline.selection import Request, Selection
@@ -28,7 +29,7 @@ from .._util.spelling import spelled
 from .._util.types import AnyPath
 from .._util.warnings import warn
 from .calibration import CALIBRATING, Rest, calibrated
-from .recipe import NO_FEATURES, PREDICTED, ModelRecipe, SignalRecipe
+from .recipe import NO_FEATURES, PREDICTED, ModelRecipe, SignalRecipe, resampling_note
 from .runtime import Runtime
 
 
@@ -101,7 +102,7 @@ def _names(signals: list[SignalRecipe], given: str | Mapping[str, str] | None) -
     return [renamed.get(own.title, own.name) for own in signals]
 
 
-def method_of(recipe: ModelRecipe) -> Measuring:
+def _method_of(recipe: ModelRecipe) -> Measuring:
     """Give the way to the model's columns, which checks each signal first."""
     return partial(_measuring, [own for own in recipe.signals for _ in own.sets])
 
@@ -123,12 +124,22 @@ def _measuring(
         (named,) = standardised([replace(signal, name=own.kind.upper())]).values()
         channel = channel._replace(signal=named)
     method = features_of_channel(labelled, channel, settings)
-    notes = (
-        [f"{signal.name} is resampled from {signal.fs:g} to the model's {rate:g} Hz"]
-        if rate
-        else []
-    )
+    notes = [resampling_note(signal.name, signal.fs, rate)] if rate else []
     return method._replace(notes=(*method.notes, *notes))
+
+
+def started(
+    recipe: ModelRecipe,
+    inputs: AnyPath | Iterable[AnyPath],
+    labels: AnyPath | pd.DataFrame | None,
+    settings: TableSettings,
+    rest: Rest | None,
+    n_jobs: int | None,
+) -> tuple[Extraction, Generator[SourceResult, None, None]]:
+    """Find the files, and give each one's features as they are asked for."""
+    extraction = Extraction(inputs, labels, settings)
+    _require_rest(recipe, extraction.label_columns, rest)
+    return extraction, extraction.run(n_jobs, method=_method_of(recipe))
 
 
 def rows_of(
@@ -138,22 +149,21 @@ def rows_of(
     settings: TableSettings,
     rest: Rest | None,
     n_jobs: int | None,
-) -> tuple[list[Rows], list[str]]:
-    """Give the windows' features and their labels' names. Any failure is an error."""
+) -> tuple[list[Rows], list[str], FileOrder]:
+    """Give the windows' features, their labels' names and the files' order, or else fail."""
     results: Iterable[SourceResult]
+    extraction = None
     if isinstance(inputs, Recording):
         if labels is not None:
             raise ValueError("labels go with files, and not with a recording that is read already")
         names, notes = ["event"] * bool(settings.events), []
-        require_rest(recipe, names, rest)
+        _require_rest(recipe, names, rest)
         threads = _core.thread_count(jobs(n_jobs))
-        job = Job(settings=settings, method=method_of(recipe), n_jobs=threads)
+        job = Job(settings=settings, method=_method_of(recipe), n_jobs=threads)
         results = process([InMemory("", inputs.subject, recording=inputs)], job)
     else:
-        extraction = Extraction(inputs, labels, settings)
+        extraction, results = started(recipe, inputs, labels, settings, rest, n_jobs)
         names, notes = extraction.label_columns, list(extraction.notes)
-        require_rest(recipe, names, rest)
-        results = extraction.run(n_jobs, method=method_of(recipe))
     parts: list[Rows] = []
     for own in results:
         source = f"{own.source}: " * bool(own.source)
@@ -163,10 +173,10 @@ def rows_of(
         parts += own.rows
     for note in notes:
         warn(UserWarning(note))
-    return parts, names
+    return parts, names, extraction.order if extraction else {}
 
 
-def require_rest(recipe: ModelRecipe, labels: Iterable[str], rest: Rest | None) -> None:
+def _require_rest(recipe: ModelRecipe, labels: Iterable[str], rest: Rest | None) -> None:
     """Stop before any work if nothing tells when the subjects rest."""
     if isinstance(recipe.calibration, tuple) and not rest and recipe.calibration[0] not in labels:
         raise ValueError(
@@ -176,7 +186,7 @@ def require_rest(recipe: ModelRecipe, labels: Iterable[str], rest: Rest | None) 
 
 
 def predictions_of(
-    runtime: Runtime, parts: list[Rows], labels: Iterable[str], rest: Rest | None
+    runtime: Runtime, parts: list[Rows], labels: Iterable[str], order: FileOrder, rest: Rest | None
 ) -> pd.DataFrame:
     """Give a row for each window, with a prediction unless it is flagged or calibrates."""
     recipe, table = runtime.recipe, pd.DataFrame(keys_of(parts, labels))
@@ -187,7 +197,7 @@ def predictions_of(
     is_blank = is_usable & np.isnan(X).all(axis=1)
     table.loc[is_blank, "quality"], is_usable = NO_FEATURES, is_usable & ~is_blank
     if recipe.calibration:
-        X, is_early = calibrated(table, X, is_usable, recipe.calibration, rest)
+        X, is_early = calibrated(table, X, is_usable, recipe.calibration, rest, order)
         table.loc[is_early, "quality"], is_usable = CALIBRATING, is_usable & ~is_early
         for name in sorted({*table["subject"][is_early]} - {*table["subject"][is_usable]}):
             warn(UserWarning(f"the calibration of {name!r} never ends, so nothing is predicted"))
