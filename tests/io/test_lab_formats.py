@@ -196,6 +196,48 @@ class TestXdf:
         signal = pf.io.read(path)["EDA"]
         assert (signal.shape, signal.fs) == ((6400,), pytest.approx(64, 1e-3))
 
+    @pytest.mark.parametrize(
+        ("fs", "packet", "delay", "is_backdated"),
+        [(4, 1, 0.01, False), (64, 1, 0, False), (64, 8, 0.01, False), (256, 16, 0.003, True)],
+    )
+    @pytest.mark.parametrize("every", [7, 50])
+    def test_short_losses_are_gaps_and_move_no_event(
+        self, tmp_path, fs, packet, delay, is_backdated, every
+    ):
+        rows, rng = np.arange(120 * fs), np.random.default_rng(0)
+        sent = rows if is_backdated else rows // packet * packet + packet - 1
+        times = 500 + sent / (1.0003 * fs) + rng.exponential(delay, len(rows))[rows // packet]
+        is_lost = (rows // packet) % (every * fs // packet) == 3 * fs // packet
+        streams = ("EDA", fs, "", times[~is_lost], rows[~is_lost]), ("M", 0, "", [610], ["hot"])
+        recording = pf.io.read(xdf(tmp_path / "x.xdf", *streams))
+        signal = recording["EDA"]
+        assert_array_equal(signal.values, np.where(is_lost, np.nan, rows))
+        assert recording.events["time"][0] * signal.fs / fs == pytest.approx(110.033, abs=0.02)
+
+    @pytest.mark.parametrize("fs", [4, 128, 1000])
+    def test_a_stall_that_is_caught_up_is_no_gap(self, tmp_path, fs):
+        times = np.arange(60 * fs) / fs + np.random.default_rng(0).normal(0, 0.004, 60 * fs)
+        times[20 * fs : 23 * fs] = 23
+        signal = pf.io.read(xdf(tmp_path / "x.xdf", ("EDA", fs, "", times, times)))["EDA"]
+        assert (signal.shape, signal.fs) == (times.shape, pytest.approx(fs, 1e-4))
+
+    @pytest.mark.parametrize("is_backdated", [False, True])
+    def test_a_coarse_timer_makes_no_gap(self, tmp_path, is_backdated):
+        rows = np.arange(15360)
+        times = np.ceil((rows // 12 + 1) * 12 / 255.5 * 64.1) / 64.1
+        times += is_backdated * (rows % 12) / 256
+        signal = pf.io.read(xdf(tmp_path / "x.xdf", ("EDA", 256, "", times, rows)))["EDA"]
+        assert (signal.shape, signal.fs) == (rows.shape, pytest.approx(255.5, 1e-4))
+
+    def test_a_stream_that_changes_its_rate_costs_only_itself(self, tmp_path):
+        times = np.cumsum([0.1] * 400 + [0.12] * 400)
+        streams = ("EDA", 4, "", SECONDS, EDA), ("ECG", 10, "", times, times)
+        recording = pf.io.read(path := xdf(tmp_path / "x.xdf", *streams))
+        assert list(recording.signals) == ["EDA"]
+        assert recording.notes[0].startswith("left out: ECG: its rate is not steady")
+        with pytest.raises(ValueError, match="ECG: its rate is not steady"):
+            pf.io.read(path, signals="ECG")
+
     def test_a_signal_without_a_rate_is_no_stream_of_markers(self, tmp_path):
         streams = [("ECG", 4, "", SECONDS, EDA), ("GSR", 0, "", SECONDS, EDA)]
         recording = pf.io.read(xdf(tmp_path / "x.xdf", *streams, ("Codes", 0, "", [2], [1234567])))

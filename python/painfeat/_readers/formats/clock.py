@@ -16,8 +16,8 @@ from ..options import TIME_UNITS
 
 # The rows over which a clock's rounding and jitter even out.
 _SPAN = 64
-# Gaps are filled with NaN. One wrong timestamp must not take all memory.
-_MOST_MISSING = 20_000_000
+#: Gaps are filled with NaN. One wrong timestamp must not take all memory.
+MOST_MISSING = 20_000_000
 
 Places = NDArray[np.int64]
 #: Gives a row's line in its file.
@@ -65,12 +65,12 @@ def grid_of_gaps(
     fs: float, after: Places, missing: Floats, columns: int, line_of: LineOf | None = None
 ) -> Grid:
     """Give the grid that lacks so many samples before these rows, in each of so many columns."""
-    if not missing.sum() * max(1, columns) <= _MOST_MISSING:
+    if not missing.sum() * max(1, columns) <= MOST_MISSING:
         row = int(after[missing.argmax()])
         place = f"line {line_of(row)}" if line_of else f"sample {row}"
         raise ValueError(
             f"time jumps by {(missing.max() + 1) / fs:g} s at {place}, "
-            f"and gaps may hold {_MOST_MISSING:,} samples in all its signals: mend the time, or "
+            f"and gaps may hold {MOST_MISSING:,} samples in all its signals: mend the time, or "
             "split the file there"
         )
     return Grid(fs, after[missing > 0], missing[missing > 0].astype(np.int64))

@@ -3,6 +3,7 @@
 import logging
 import struct
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from ..._signal.names import distinct, kind_of
 from ..._signal.recording import Recording, Signal, as_events, joined_events, standardised
 from ..._util.extras import require
 from ..options import ReadOptions
-from .clock import grid_of_gaps
+from .arrivals import grid_of_arrivals
 
 
 def read_xdf(path: Path, options: ReadOptions) -> Recording:
@@ -24,18 +25,14 @@ def read_xdf(path: Path, options: ReadOptions) -> Recording:
     pyxdf = require("pyxdf", "formats")
     logging.getLogger("pyxdf").setLevel(logging.CRITICAL)
     try:
-        # By default pyxdf smooths over a dropout of up to 500 samples: two minutes at 4 Hz.
-        loaded, _ = pyxdf.load_xdf(path, jitter_break_threshold_samples=2)
-        if any(0 < 1.5 * _rate(own) < own["info"]["effective_srate"] for own in loaded):
-            # Samples that come in bursts, seconds apart, do need that smoothing.
-            loaded, _ = pyxdf.load_xdf(path)
+        # pyxdf's own way with jitter fits one line through lost samples, which stretches time.
+        loaded, _ = pyxdf.load_xdf(path, dejitter_timestamps=False)
     except (struct.error, EOFError, RuntimeError, SyntaxError, KeyError):
         raise ValueError("it is cut short, or damaged") from None
     streams = [own for own in loaded if len(own["time_stamps"])]
     sampled = [own for own in streams if _rate(own) and own["info"]["channel_format"] != ["string"]]
     if not sampled:
         raise ValueError("it has no stream of numbers at a regular rate")
-    origin = min(own["time_stamps"][0] for own in sampled)
 
     channels = [
         (own, place, *named) for own in sampled for place, named in enumerate(_channels(own))
@@ -51,25 +48,36 @@ def read_xdf(path: Path, options: ReadOptions) -> Recording:
     signals, notes = [], dict[str, None]()
     if not all("footer" in own for own in streams):
         notes["its streams have no footer, so it is cut short or was not closed"] = None
-    for name, (stream, place, _, unit) in zip(names, channels, strict=True):
-        if name in wanted:
-            # pyxdf has made the steps even between the breaks, at the rate that the device kept.
-            times = stream["time_stamps"]
-            steps, fs = np.diff(times), float(stream["info"]["effective_srate"]) or _rate(stream)
-            fs = (
-                _rate(stream) if abs(fs / _rate(stream) - 1) * (times[-1] - times[0]) < 0.01 else fs
-            )
-            after = np.flatnonzero(steps * fs > 1.5)
-            grid = grid_of_gaps(fs, after + 1, np.rint(steps[after] * fs) - 1, len(wanted))
+    starts, refusals = [], []
+    for stream in sampled:
+        title, stated = stream["info"]["name"][0], _rate(stream)
+        asked = [
+            (name, place, unit)
+            for name, (own, place, _, unit) in zip(names, channels, strict=True)
+            if own is stream and name in wanted
+        ]
+        try:
+            grid, start = grid_of_arrivals(stream["time_stamps"], stated, len(wanted))
+        except ValueError as error:
+            # One such stream, as a camera's, must not cost the others.
+            starts.append(stream["time_stamps"][0])
+            refusals += [f"{title}: {error}"] * bool(asked)
+            continue
+        starts.append(start)
+        for name, place, unit in asked:
             values = grid.spread(stream["time_series"][:, place].astype(np.float64))
-            signals.append(Signal(values, fs=fs, name=name, unit=unit, start=times[0] - origin))
-            own_notes = list(grid.notes())
-            if abs(fs / _rate(stream) - 1) > RATE_TOLERANCE:
-                own_notes.append(
-                    f"it states {_rate(stream):g} Hz, but its times give {fs:g} Hz, which is used; "
-                    "samples may have been lost"
-                )
-            notes |= dict.fromkeys(f"{stream['info']['name'][0]}: {note}" for note in own_notes)
+            signals.append(Signal(values, fs=grid.fs, name=name, unit=unit, start=start))
+        own_notes = list(grid.notes())
+        if abs(grid.fs / stated - 1) > RATE_TOLERANCE:
+            own_notes.append(
+                f"it states {stated:g} Hz, but its times give {grid.fs:g} Hz, which is used"
+            )
+        notes |= dict.fromkeys(f"{title}: {note}" for note in own_notes if asked)
+    if refusals and (options.signals or options.events_from or not signals):
+        raise ValueError(refusals[0])
+    notes |= dict.fromkeys(f"left out: {cause}" for cause in refusals)
+    origin = float(np.nanmin(starts))
+    signals = [replace(own, start=own.start - origin) for own in signals]
     events = []
     for stream in (own for own in streams if not any(own is other for other in sampled)):
         rows = stream["time_series"]
