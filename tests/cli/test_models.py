@@ -155,6 +155,55 @@ def test_other_columns_do_not_pass_for_three_axes(titles):
         Lines([acc]).add(titles)
 
 
+def timed(times, samples, title="time"):
+    return f"{title},EDA\n" + "".join(f"{t},{x}\n" for t, x in zip(times, samples, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("title", "written"),
+    [
+        ("time", lambda t: t),
+        ("time", lambda t: round(8 * t)),
+        ("millis", lambda t: round(1000 * t) + 70),
+        ("timestamp", lambda t: round(1000 * t)),
+        ("timestamp", lambda t: 1.7e9 + t // 0.5 / 2 + 0.02 * np.sin(t // 0.5)),
+        ("time", lambda t: pd.Timestamp("2026-01-01 23:59") + pd.Timedelta(t, "s")),
+        ("time", lambda t: (pd.Timestamp("2026-01-01 23:59") + pd.Timedelta(t, "s")).time()),
+    ],
+)
+def test_a_jump_in_time_is_a_gap(piped, title, written):
+    eda = recording(0)["EDA"]
+    eda[200:204] = eda[800:1000] = np.nan
+    kept = np.flatnonzero(np.isfinite(eda))
+    status, rows, _ = piped("eda.onnx - --fs 8", timed(map(written, kept / 8), eda[kept], title))
+    assert (status, rows["quality"].tolist().count("gap")) == (0, 4)
+    assert_same_predictions(rows, piped("eda.onnx - --fs 8", "\n".join(map(str, eda)))[1])
+
+
+@pytest.mark.parametrize("rate", [2, 4, 7, 10, 64])
+def test_a_clock_that_contradicts_the_rate_is_refused(piped, rate):
+    text = timed(np.arange(1920) / rate, recording(0)["EDA"])
+    status, rows, said = piped("eda.onnx - --fs 8", text)
+    assert (status, len(rows)) == (1, 0)
+    assert "--fs is 8 Hz, but the time column gives about" in said
+    assert_same_predictions(piped("eda.onnx - --fs 8 --time=", text)[1], from_file("eda.onnx"))
+
+
+@pytest.mark.parametrize(
+    ("options", "text", "cause"),
+    [
+        ("eda.onnx - --fs 8", "time_s,EDA\n5,1\n0,1\n", "line 3: time runs backwards by 5 s"),
+        ("eda.onnx - --fs 8", "time_s,EDA\n5,1\n1.7e9,1\n", "time jumps by 1.7e+09 s"),
+        ("eda.onnx - --fs 8", "time,EDA\nnoon,1\n", "line 2: the time 'noon' is not"),
+        ("two.onnx - --fs EDA=8,TEMP=4", "EDA,TEMP\n5,33\n", "have one rate"),
+    ],
+)
+def test_a_clock_that_cannot_be_followed_says_why(piped, options, text, cause):
+    status, _, said = piped(options, text)
+    assert status == 1
+    assert cause in said
+
+
 def test_a_first_sample_can_be_lost(piped):
     lines = (f"EDA,{x}\n" for x in recording(0)["EDA"][1:160])
     assert piped("eda.onnx - --fs 8", "EDA,\n" + "".join(lines))[1]["quality"].tolist() == [

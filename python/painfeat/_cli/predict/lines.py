@@ -2,13 +2,15 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..._model.recipe import SignalRecipe
-from ..._readers.text.header import name_and_unit
+from ..._readers.live_clock import LiveClock
+from ..._readers.text.header import name_and_unit, time_column, time_unit
 from ..._signal.names import in_standard_unit, is_meant_by, kind_of, resolve_all
 from ..._signal.units import converted
 
@@ -16,18 +18,33 @@ from ..._signal.units import converted
 _SPACES = re.compile(r"\s+(?![\s(\[])")
 # As in "EDA=5", "EDA: 5", or "EDA 5,02" when it is split at its comma.
 _AFTER_NAME = re.compile(r"[\s:=]+[-+.\d]*$")
+_MOST_AT_ONCE = 1 << 16  # Lost samples.
+
+_Row = dict[str, list[float]]
 
 
 class Lines:
     """Gathers samples from lines that are bare, start with a signal's name, or have titles."""
 
-    def __init__(self, recipes: list[SignalRecipe]) -> None:
+    def __init__(
+        self,
+        recipes: list[SignalRecipe],
+        fs: float | Mapping[str, float] = 1.0,
+        time: str | None = None,
+        time_unit: str | None = None,
+    ) -> None:
+        self._rates = set(fs.values()) if isinstance(fs, Mapping) else {fs}
+        self._time, self._time_unit = time, time_unit
+        #: The time column, if the titles have one, and its place.
+        self._clock: LiveClock[_Row] | None = None
+        self._clock_at = 0
         self._recipes, self._number = {own.title: own for own in recipes}, 0
         self._axes = {own.title: 3 if own.is_vector else 1 for own in recipes}
         #: The unit that the input states for each signal, and the name that starts its lines.
         self._units: dict[str, str] = {}
         self._called: dict[str, str] = {}
-        self._samples: defaultdict[str, list[list[float]]] = defaultdict(list)
+        #: The rows, and the number of lost ones for each gap.
+        self._ready: deque[_Row | int] = deque()
         self._seen: set[str] = set()
         #: The places of each signal's cells, and the cells in a line, once the first line tells.
         self._places: dict[str, list[int]] = {}
@@ -46,9 +63,30 @@ class Lines:
         except (ValueError, LookupError) as error:
             raise ValueError(f"line {self._number:,}: {error}") from None
 
-    def taken(self) -> dict[str, NDArray[np.float64]]:
-        """Give each signal's samples since the last call."""
-        samples, self._samples = self._samples, defaultdict(list)
+    def finish(self) -> None:
+        """Give up waiting for the lines that would tell a delay from a gap."""
+        if self._clock:
+            self._clock.finish()
+
+    def taken(self) -> Iterator[dict[str, NDArray[np.float64]]]:
+        """Give each signal's samples since the last call, with a long gap in pieces."""
+        samples: defaultdict[str, list[list[float]]] = defaultdict(list)
+        while self._ready:
+            if not isinstance(row := self._ready.popleft(), int):
+                for name, values in row.items():
+                    samples[name].append(values)
+                continue
+            yield self._arrays(samples)
+            samples.clear()
+            for done in range(0, row, _MOST_AT_ONCE):
+                count = min(_MOST_AT_ONCE, row - done)
+                yield {
+                    name: np.full((axes, count) if axes > 1 else count, np.nan)
+                    for name, axes in self._axes.items()
+                }
+        yield self._arrays(samples)
+
+    def _arrays(self, samples: Mapping[str, list[list[float]]]) -> dict[str, NDArray[np.float64]]:
         self._seen.update(samples)
         arrays = {}
         for name, own in samples.items():
@@ -69,16 +107,20 @@ class Lines:
         if is_header := any(are_words) and not has_samples:
             names, units = zip(*map(name_and_unit, cells), strict=True)
             has_kinds = any(map(kind_of, names, units))
+            at = self._start_clock(list(names), units)
+            others = [name for place, name in enumerate(names) if place != at]
             for name, axes in self._axes.items():
-                is_alone = len(self._axes) == 1 and len(cells) == axes and not has_kinds
+                is_alone = len(self._axes) == 1 and len(others) == axes and not has_kinds
                 titles = dict(zip(names, units, strict=True))
-                found = names if is_alone else resolve_all([name], titles)
+                found = others if is_alone else resolve_all([name], titles)
                 if len(found) != axes:
                     raise ValueError(f"{name} needs {axes} column(s), got {list(found)}")
                 self._places[name] = [names.index(own) for own in found]
                 for place in self._places[name]:
                     self._adopt(name, cells[place])
             self._width = len(cells)
+        elif self._time:
+            raise ValueError(f"there are no titles, and so no time column {self._time!r}")
         elif are_words[0]:
             self._are_named = True
         elif len(self._axes) == 1:
@@ -88,6 +130,20 @@ class Lines:
             needed = ", ".join(self._axes)
             raise ValueError(f"start each line with its signal, or the input with titles: {needed}")
         return is_header
+
+    def _start_clock(self, names: list[str], units: tuple[str, ...]) -> int | None:
+        """Follow the time column, and give its place if there is one."""
+        if len(self._rates) > 1:
+            raise ValueError(
+                "rows below titles have one rate, but --fs gives several: start each line with "
+                "its signal"
+            )
+        at = time_column(names, self._time)
+        if at is not None:
+            unit = self._time_unit or time_unit(names[at], units[at])
+            self._clock, self._clock_at = LiveClock(min(self._rates), unit), at
+            self._ready = self._clock.ready
+        return at
 
     def _adopt(self, signal: str, title: str) -> None:
         """Take a signal's unit from its title, as in a file, or refuse it."""
@@ -131,8 +187,10 @@ class Lines:
             name: [float(cells[at]) if cells[at] else math.nan for at in own]
             for name, own in places.items()
         }
-        for name, values in row.items():
-            self._samples[name].append(values)
+        if self._clock:
+            self._clock.add(cells[self._clock_at], row)
+        else:
+            self._ready.append(row)
 
 
 def _is_number(cell: str) -> bool:

@@ -13,7 +13,7 @@ from .lines import Lines
 
 _FOR_FILES = (
     *("output", "signal", "labels", "timezone", "events_from", "subject_from"),
-    *("time", "time_unit", "decimal", "empty_rows", "unit", "sheet", "encoding"),
+    *("decimal", "empty_rows", "unit", "sheet", "encoding"),
 )
 _LONGEST_LINE = 1 << 16  # Bytes.
 
@@ -29,16 +29,21 @@ def run(model: Model, arguments: Namespace) -> int:
     stream = model.stream(
         arguments.fs, hop=arguments.hop, delay=arguments.delay, rest=arguments.rest
     )
-    lines = Lines(model._runtime.recipe.signals)
+    lines = Lines(model._runtime.recipe.signals, arguments.fs, arguments.time, arguments.time_unit)
     _print([tuple(stream.push({}).dtype.names or ())])
+
+    def push() -> None:
+        for samples in lines.taken():
+            _print(stream.push(samples).tolist())
+
     try:
         for batch in _batches():
-            try:
-                for line in batch:
-                    lines.add(line)
-            finally:  # A bad line must not cost the samples before it.
-                _print(stream.push(lines.taken()).tolist())
-    finally:
+            for line in batch:
+                lines.add(line)
+            push()
+        lines.finish()
+    finally:  # A bad line must not cost the samples before it.
+        push()
         _print(stream.flush().tolist())
     lines.require_all()
     return 0

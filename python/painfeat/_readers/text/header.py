@@ -64,6 +64,7 @@ _CLOCK_WORDS = {
     *("abs", "absolute", "rel", "relative", "in", "hh", "mm", "ss", "fff", "iso", "recording"),
     *("phone", "formatted"),
 }
+_UNITS_AS_TITLES = {"sec", "secs", "seconds", "ms", "msec", "milliseconds", "millis", "micros"}
 _SHIMMER_TIME = re.compile(r".*_timestamp(?:sync)?(?:_(?:formatted)?unix)?_cal", re.I)
 
 
@@ -186,7 +187,7 @@ def _words(name: str) -> list[str]:
 def _is_named_like_a_clock(name: str) -> bool:
     words = set(_words(name))
     is_clock = words & _TIME_WORDS and not words.difference(_TIME_WORDS, _CLOCK_WORDS, _TIME_UNITS)
-    is_unit = name.casefold() in ("sec", "secs", "seconds", "ms", "msec", "milliseconds")
+    is_unit = name.casefold() in _UNITS_AS_TITLES
     return bool(is_clock or is_unit or _SHIMMER_TIME.fullmatch(name))
 
 
