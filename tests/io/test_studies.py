@@ -45,6 +45,19 @@ def labelled(text, **options):
         ("P_1_heat P_1_rest P_2_heat", "P_1 P_1 P_2"),
         ("heat_S01 rest_S01", "S01 S01"),
         ("sub_01-1 sub_01-2", "sub_01 sub_01"),
+        ("anna_cold anna_heat ben_cold ben_heat", "anna anna ben ben"),
+        ("cold_anna cold_ben heat_anna heat_ben", "anna ben anna ben"),
+        ("anna_cold anna_heat ben_heat", "anna anna ben"),
+        ("anna_cold anna_heat", "anna anna"),
+        ("anna_film anna_music ben_film ben_music carl_film", "anna anna ben ben carl"),
+        ("anna_cold anna_film anna_heat ben_heat", "anna anna anna ben"),
+        ("Anna-Cold anna_heat ben_cold ben_heat", "Anna Anna ben ben"),
+        ("AnnaCold AnnaHeat BenCold BenHeat", "Anna Anna Ben Ben"),
+        ("E4_al_cold E4_al_heat E4_bo_cold E4_bo_heat", "E4_al E4_al E4_bo E4_bo"),
+        ("al_li_cold al_li_heat al_wu_cold al_wu_heat", "al_li al_li al_wu al_wu"),
+        ("anna_1 anna_2 ben_1 ben_2", "anna anna ben ben"),
+        ("cold_01 cold_02 heat_01 heat_02", "01 02 01 02"),
+        ("anna_2024-01-05 anna_2024-02-06 ben_2024-01-07", "anna anna ben"),
     ],
 )
 def test_names_that_share_a_code_are_asked_about(names, codes, capsys):
@@ -69,11 +82,34 @@ def test_names_that_share_a_code_are_asked_about(names, codes, capsys):
         "2024-01-05_anna 2024-01-05_bob 2025-01-06_eve",
         "A03B77 A03F12 A04C10",
         "control_01 pain_01",
+        "control_01 control_02 pain_01 pain_02",
+        "control_1 control_2 patient_1 patient_2",
+        "control_carl control_dora patient_anna patient_ben",
+        "anna_jones anna_smith ben_lee",
+        "anna_jones anna_smith ben_smith",
+        "anna_heat ben_heat carl_cold",
+        "S01 S02 f01 f02",
+        "A_01 A_02 B_01 B_02",
+        "rec_2024-01-05 rec_2024-01-06",
     ],
 )
 def test_ordinary_names_are_subjects(names):
     write(*names.split())
     assert subjects() == names.split()
+
+
+def test_folders_of_conditions_hold_the_same_people():
+    write("cold/anna", "cold/ben", "heat/anna", "heat/ben")
+    assert subjects() == ["anna", "ben", "anna", "ben"]
+
+
+def test_conditions_in_folders_of_people_are_no_subjects():
+    write("anna/cold", "anna/heat", "ben/cold", "ben/heat")
+    with pytest.raises(ValueError, match="Set subject_from to parent if their folders"):
+        subjects()
+    assert subjects(subject_from="parent") == ["anna", "anna", "ben", "ben"]
+    with pytest.warns(UserWarning, match="both subject"):
+        assert subjects(subject_from="code") == ["anna", "anna", "ben", "ben"]
 
 
 class TestLabelsOfFiles:

@@ -9,6 +9,7 @@ from pathlib import Path
 from .._util.spelling import spelled
 from .formats import arrow, bids, e4, embrace, hitachi
 from .labels import is_header
+from .occasions import is_occasion
 from .pain_sets import data_set_sources
 from .read import READERS, TABLES, format_of, stem_of
 from .source import RenamedE4, Source
@@ -61,6 +62,7 @@ def _namesakes(sources: list[Source]) -> list[str]:
             other != source.path
             and Path(other).parent != Path(source.path).parent
             and not source.subject.startswith("sub-")
+            and not all(is_occasion(Path(own).parent.name) for own in (other, source.path))
             and embrace.RAW_FOLDER not in Path(source.path).parts
         ):
             return [

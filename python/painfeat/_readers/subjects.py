@@ -1,11 +1,13 @@
 """Tells when several files' names mean one person, who must not pass for several."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from .._util.spelling import spelled
+from .occasions import names_nobody, persons_of
 from .source import Source
 
 _EDGE = r"(?<![^\W_])"
@@ -32,24 +34,61 @@ def code_of(name: str) -> str:
     return found[0] if found and _AFTER_CODE.match(name, found.end()) else name
 
 
+def codes_of(names: Iterable[str]) -> dict[str, str]:
+    """Give each name's person: its code, or else what the study's other names show it to be."""
+    codes = {name: code_of(name) for name in names}
+    unsure = {name: code for name, code in codes.items() if not _PERSON.search(code)}
+    if len({code.casefold() for code in codes.values()}) == 1:
+        # What every name starts with can be the study's or the device's, as in E4_anna_heat.
+        persons = persons_of(unsure)
+        codes |= persons if len(set(persons.values())) < len(persons) else {}
+    else:
+        persons = persons_of(dict.fromkeys(unsure.values()))
+        codes |= {name: persons[code] for name, code in unsure.items()}
+    spellings: dict[str, str] = {}
+    return {name: spellings.setdefault(code.casefold(), code) for name, code in codes.items()}
+
+
 def by_code(sources: list[Source]) -> list[Source]:
     """Give each recording the code in its name as its subject. A data set names its own."""
-    return [
-        own if own.label_types() else replace(own, subject=code_of(own.subject)) for own in sources
+    nameless = _nameless([own.subject for own in sources])
+    names = [
+        Path(own.path).absolute().parent.name if own.subject in nameless else own.subject
+        for own in sources
     ]
+    codes = codes_of(names)
+    return [
+        own if own.label_types() else replace(own, subject=codes[name])
+        for own, name in zip(sources, names, strict=True)
+    ]
+
+
+def _nameless(subjects: list[str]) -> list[str]:
+    """Give the names that several files have and no person, as in anna/rest and ben/rest."""
+    return [name for name, count in Counter(subjects).items() if count > 1 and names_nobody(name)]
 
 
 def refuse_shared_codes(subjects: Iterable[str]) -> None:
     """Ask whether names such as ``P01_run1`` and ``P01_run2`` are one subject."""
-    groups: defaultdict[str, list[str]] = defaultdict(list)
-    for name in dict.fromkeys(subjects):
-        groups[code_of(name).casefold()].append(name)
-    for first, *others in groups.values():
+    names, option = list(subjects), spelled("subject_from")
+    for name in _nameless(names):
+        raise ValueError(
+            f"several recordings are called {name}, which is no person's name. Set {option} to "
+            f"parent if their folders name the subjects, or to name if {name} is one subject"
+        )
+    codes, groups = codes_of(names), defaultdict[str, list[str]](list)
+    for name, code in codes.items():
+        groups[code].append(name)
+    for code, (first, *others) in groups.items():
         # What every name starts with is rather the study's or the device's, as in E4_anna.
         is_common = len(groups) == 1 and not _PERSON.search(first)
-        if others and (not is_common or _ENDS_AS_RUN.search(others[0])):
+        if others and (
+            not is_common
+            or _ENDS_AS_RUN.search(others[0])
+            or len(set(persons_of(codes).values())) == 1
+        ):
             raise ValueError(
                 f"{first} and {others[0]} look like two recordings of one person, who would then "
-                f"be in several folds. Set {spelled('subject_from')} to code if both are "
-                f"{code_of(first)}, or to name if each is a subject"
+                f"be in several folds. Set {option} to code if both are {code}, or to name if "
+                "each is a subject"
             )
