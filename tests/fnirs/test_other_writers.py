@@ -114,6 +114,10 @@ def test_an_uneven_clock_is_refused(tmp_path, write, name, steps, message):
         {"unit": "us", "times": 1e5 * np.arange(N)},
         {"unit": "µs", "times": (5e6, 1e5), "onset": 25},
         {"unit": "ms", "times": (5e3, 100), "onset": 25e3},
+        {"times": (1.7e9, 0.1), "onset": 1.7e9 + 20},
+        {"times": (1.7e9, 0.1)},
+        {"times": (36_000, 0.1)},
+        {"unit": "ms", "times": (3.6e7, 100), "onset": 20e3},
     ],
 )
 def test_each_form_of_snirf_is_the_same_recording(tmp_path, form):
@@ -264,6 +268,36 @@ def test_a_stimulus_that_cannot_be_placed_is_named(tmp_path, rows, onsets):
     with pytest.warns(UserWarning, match="left out: .*stimuli 'heat'"):
         recording = fnirs.read(changed(tmp_path / "a.snirf", "stim1/data", rows))
     assert recording.onsets.tolist() == onsets
+
+
+def test_onsets_that_may_count_from_either_start_are_refused(tmp_path):
+    path = changed(tmp_path / "a.snirf", "stim1/data", [[10, 5, 1], [40, 5, 1]])
+    with h5py.File(path, "a") as file:
+        del file["nirs/data1/time"]
+        file["nirs/data1/time"] = [30, 0.1]
+    with pytest.raises(ValueError, match="starts at 30 s, and 1 of its 2 stimuli lie outside"):
+        fnirs.read(path)
+
+
+@pytest.mark.parametrize(
+    ("names", "columns", "conditions"),
+    [
+        (["heat", "cold"], 3, ["heat", "cold"]),
+        (["heat", "cold", ""], 2, ["heat", "cold"]),
+        (["heat"], 2, None),
+        (["rest", "heat", "cold"], 2, None),
+    ],
+)
+def test_homer_conditions_keep_their_names_or_say_why_not(tmp_path, names, columns, conditions):
+    path = homer(tmp_path / "a.nirs", light(), times=np.arange(N) / 10)
+    file = {key: own for key, own in loadmat(path, simplify_cells=True).items() if key[0] != "_"}
+    marks = csc_matrix(([1.0, 1.0], ([100, 200], [0, 1])), shape=(N, columns)).toarray()
+    savemat(path, file | {"s": marks, "CondNames": np.array(names, object)})
+    if conditions:
+        assert fnirs.read(path).conditions.tolist() == conditions
+        return
+    with pytest.raises(ValueError, match=r"its CondNames are .* but s has 2 column"):
+        fnirs.read(path)
 
 
 def test_a_stimulus_without_a_name_goes_by_its_group(tmp_path):

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..._signal.optical import Recording
+from ..._util.types import Floats
 from .optical import assembled, numbered, pairs_of, rate_of_samples, starts_of
 
 
@@ -36,9 +38,7 @@ def read_homer(path: Path) -> Recording:
     marks = np.atleast_2d(np.transpose(marks.toarray() if issparse(marks) else marks))
     if marks.size and marks.shape[1] != len(times):
         raise ValueError(f"s has {marks.shape[1]} rows for {len(times)} times")
-    # MATLAB's empty text comes as an empty array.
-    names = [str(own).strip() * bool(np.size(own)) for own in np.ravel(file.get("CondNames", []))]
-    names = names if len(names) == len(marks) else [""] * len(marks)
+    names = _names(file.get("CondNames", []), marks)
     stimuli = [
         (i / fs, names[column] or str(column + 1))
         for column, own in enumerate(marks)
@@ -47,3 +47,16 @@ def read_homer(path: Path) -> Recording:
     wavelengths = numbered("wavelength", np.ravel(probe["Lambda"]), colour)
     unit = str(probe.get("SpatialUnit"))
     return assembled(file["d"].T, fs, channels, wavelengths, lengths, unit, stimuli)
+
+
+def _names(stated: ArrayLike, marks: Floats) -> list[str]:
+    """Give each column of marks its condition's name, or nothing if it has none."""
+    # MATLAB's empty text comes as an empty array.
+    names = [str(own).strip() * bool(np.size(own)) for own in np.ravel(stated)]
+    # Only spare columns or names at the end leave no doubt which belongs to which.
+    is_unpaired = any(names[len(marks) :]) or (marks[len(names) :] > 0).any()
+    if is_unpaired and any(names) and (marks > 0).any():
+        raise ValueError(
+            f"its CondNames are {names}, but s has {len(marks)} column(s): give each column one name"
+        )
+    return names + [""] * len(marks)

@@ -132,10 +132,29 @@ def _stimuli(nirs: Group, times: Floats, seconds: float) -> tuple[Stimuli, list[
                 notes.append(f"left out: {lost} of the stimuli {name!r} have no onset")
         elif np.nan_to_num(rows).any():  # A lone zero stands for no stimulus.
             notes.append(f"left out: the stimuli {name!r} are not rows of an onset and a duration")
+    onsets = _from_first_sample(np.array([onset for onset, _ in stated]), times, seconds)
+    return [(at, name) for at, (_, name) in zip(onsets.tolist(), stated, strict=True)], notes
+
+
+def _from_first_sample(onsets: Floats, times: Floats, seconds: float) -> Floats:
+    """Place onsets, which SNIRF puts on the data's clock, and some writers count from its start."""
+    first, length = times[0], times[-1] - times[0]
     # Some writers give onsets in seconds whatever the TimeUnit, and others in that unit.
-    is_scaled = any(onset > 2 * times[-1] for onset, _ in stated) and seconds < 1
-    scale = seconds if is_scaled else 1
-    return [(onset * scale - times[0], name) for onset, name in stated], notes
+    on_clock, counted = (
+        onsets * (seconds if seconds < 1 and (onsets > 2 * end).any() else 1)
+        for end in (times[-1], length)
+    )
+    on_clock = on_clock - first
+    fits, would_fit = ((own > -1) & (own < length + 1) for own in (on_clock, counted))
+    if would_fit.any() and not fits.any():
+        return counted
+    if would_fit.all() and not fits.all():
+        raise ValueError(
+            f"its clock starts at {first:g} s, and {np.sum(~fits)} of its {len(fits)} stimuli lie "
+            "outside it, unless they count from the first sample. If they do, start its time at "
+            "0; if not, delete those"
+        )
+    return on_clock
 
 
 def _places(probe: Group) -> tuple[Floats, Floats]:
