@@ -151,6 +151,62 @@ def test_timestamps_that_could_fit_the_rate_pass(x):
     assert_array_equal(pf.hcf(x, fs=512), pf.hcf(X[0], fs=512))
 
 
+WORDS = ["pupil", "force", "rating", "heater", "light", "sound", "speed", "angle", "load", "flow"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "index", "cause"),
+    [
+        (["Time (s)", *range(9)], None, "has the time column 'Time"),
+        (["EDA", *(f"A{k}" for k in range(9))], None, "named like signals: EDA, A0"),
+        ([f"ch{k}" for k in range(10)], None, "named like signals"),
+        (WORDS, None, "named like signals"),
+        (None, TICKS, "timestamps 0.01 s apart"),
+        ([f"EMG{k}" for k in range(10)], pd.Timestamp(0, tz="UTC") + TICKS, "timestamps"),
+        (None, pd.Index(np.arange(N) / 100, name="time"), "timestamps"),
+    ],
+)
+def test_a_recording_is_no_frame_of_windows(columns, index, cause):
+    frame = pd.DataFrame(X[:10].T, index, columns)
+    for call in (lambda: pf.hcf(frame, fs=100), lambda: pf.Catch22().fit(frame)):
+        with pytest.raises(ValueError, match=f"{cause}.* axis=0"):
+            call()
+    assert_array_equal(pf.hcf(frame, fs=100, axis=0), ROWS[:10])
+    assert len(pf.hcf(frame, fs=100, axis=1)) == N
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        None,
+        TICKS,
+        TICKS.astype(str),
+        np.arange(N) / 100,
+        *([form.format(k) for k in range(N)] for form in ("{}", "t{}", "sample_{}", "EDA_{}")),
+        [f"{k / 100} s" for k in range(N)],
+        [f"pre_{k}" if k < 9 else f"post_{k}" for k in range(N)],
+    ],
+)
+@pytest.mark.parametrize(
+    "index",
+    [
+        None,
+        [*WORDS, "EDA", "time"],
+        pd.date_range("2026-01-01", periods=12, freq="4s", name="time"),
+    ],
+)
+def test_frames_of_windows_pass(columns, index):
+    frame = pd.DataFrame(X, index, columns)
+    assert_array_equal(pf.hcf(frame, fs=100), ROWS)
+    assert_array_equal(pf.HCF(fs=100).fit_transform(frame), ROWS)
+
+
+def test_sliding_windows_may_start_a_sample_apart():
+    windows = np.lib.stride_tricks.sliding_window_view(X[0], 40)
+    frame = pd.DataFrame(windows, TICKS[: len(windows)])
+    assert_array_equal(pf.hcf(frame, fs=100), pf.hcf(windows, fs=100))
+
+
 def test_short_packets_with_rounded_timestamps_can_be_pushed():
     x = pd.Series(X[0], pd.to_timedelta((np.arange(N) / 0.064).round(), "ms"))
     stream = pf.Stream(fs=64, window=N / 64)

@@ -74,10 +74,12 @@ def _from_container(x: Any) -> NDArray[Any]:  # noqa: ANN401
     # If pandas is not loaded, `x` cannot be one of its objects. The same goes for numpy.ma.
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(x, pandas.DataFrame):
-        dtypes = set(x.dtypes)
+        dtypes = set(x.dtypes.to_numpy())
         nullable = not all(isinstance(dtype, np.dtype) for dtype in dtypes)
         if nullable and all(dtype.kind in "biuf" for dtype in dtypes):
             x = x.to_numpy(np.float64, na_value=np.nan)  # Far faster than through objects.
+        else:
+            return np.asarray(x.to_numpy())
     array = np.asarray(x.get_data() if is_mne(x) else x)
     if array.ndim == 0 and array.dtype == object and not np.isscalar(array[()]):
         raise TypeError(

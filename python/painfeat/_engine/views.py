@@ -13,6 +13,7 @@ from .. import _core
 from .._util.parameters import integer, jobs, one_of
 from .._util.types import Floats, NanPolicy
 from .arrays import as_arrays
+from .frames import refuse_recording
 from .metadata import Metadata, agreed_rate, metadata_of, metadata_of_index
 
 #: Set it to end this thread's calls into the core. Only the main thread hears of Ctrl-C itself.
@@ -134,8 +135,13 @@ def as_views(x: object, axis: int = -1) -> WindowViews:
     if isinstance(x, WindowViews):
         return x
     windows = _viewed(x, axis)
-    is_frame = windows.axis == -2 and hasattr(x, "columns")  # Its columns are signals.
-    stated = tuple(dict.fromkeys(metadata_of_index(x, -2) if is_frame else metadata_of(x)))
+    is_frame = hasattr(x, "columns")
+    if is_frame and windows.axis == -1 and not windows.listed:
+        if axis == -1:
+            refuse_recording(x, windows.arrays[0])
+        return windows
+    are_signals = is_frame and windows.axis == -2
+    stated = tuple(dict.fromkeys(metadata_of_index(x, -2) if are_signals else metadata_of(x)))
     for own in stated:
         if own.time_axis != windows.axis:
             raise ValueError(
