@@ -260,6 +260,37 @@ class TestRate:
         assert np.isfinite(values[:1000]).all()
         assert np.isfinite(values[1200:]).all()
 
+    @pytest.mark.parametrize(("fs", "packet"), [(130, 73), (128, 128), (500, 100)])
+    def test_a_long_packet_that_is_lost_leaves_a_gap_of_its_size(self, read, fs, packet):
+        packets = np.arange(200 * packet) // packet
+        is_lost = packets % 40 == 30
+        values = read(timed((packets / fs * packet)[~is_lost]), fs=fs)["EDA"].values
+        assert_array_equal(np.isnan(values), is_lost)
+
+    def test_a_device_that_is_a_little_slow_does_not_drift_from_the_clock(self, read):
+        times = np.arange(20_000) / 31.88 + np.random.default_rng(0).uniform(0, 0.025, 20_000)
+        recording = read(timed(times), fs=32)
+        assert recording["EDA"].duration == pytest.approx(20_000 / 31.88, abs=0.06)
+        assert "31.88 Hz, which is used, and not 32 Hz" in recording.notes[0]
+
+    @pytest.mark.parametrize(
+        ("title", "seconds"), [("Zeit in Minuten", 60), ("Millisekunden", 1e-3), ("horas", 3600)]
+    )
+    def test_a_unit_in_another_language_is_not_seconds(self, read, title, seconds):
+        assert read(timed(np.arange(60) / 4 / seconds, title))["EDA"].fs == 4
+
+
+@pytest.mark.parametrize("top", [16, 256])
+def test_a_counter_that_wraps_shows_lost_rows(read, top):
+    rows = np.delete(np.arange(1000), [300, 301, 512])
+    values = read(timed(rows % top, "counter"), fs=32)["EDA"].values
+    assert np.flatnonzero(np.isnan(values)).tolist() == [300, 301, 512]
+
+
+def test_a_space_may_follow_the_comma_after_a_whole_number(read):
+    content = "n, EDA\n" + "".join(f"{row}, {value}\n" for row, value in enumerate(EDA))
+    assert_array_equal(read(content, fs=4)["EDA"].values, EDA)
+
 
 def test_pandas_index_shows_dropped_rows(read):
     content = pd.DataFrame({"EDA": EDA}).drop([3, 4]).to_csv()

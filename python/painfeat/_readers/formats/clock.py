@@ -14,8 +14,10 @@ from ..._util.spelling import spelled
 from ..._util.types import Floats
 from ..options import TIME_UNITS
 
-# The rows over which a clock's rounding and jitter even out.
+# The rows over which a clock's rounding and jitter even out, unless its packets are long.
 _SPAN = 64
+# The seconds by which the user's rate may move the last row off a computer's clock.
+_MOST_DRIFT = 1.0
 #: Gaps are filled with NaN. One wrong timestamp must not take all memory.
 MOST_MISSING = 20_000_000
 
@@ -33,6 +35,8 @@ class Grid(NamedTuple):
     #: The rows that follow a gap, and how many samples each gap lacks.
     after: Places = _NONE
     missing: Places = _NONE
+    #: The rate that was stated, if the times give another.
+    stated: float | None = None
 
     def places(self, rows: Places) -> Places:
         """Give rows' sample numbers."""
@@ -55,10 +59,12 @@ class Grid(NamedTuple):
         return values
 
     def notes(self) -> tuple[str, ...]:
-        """Say what is missing."""
-        if not len(self.after):
-            return ()
-        return (f"{self.missing.sum():,} missing sample(s) in {len(self.after):,} gap(s) are NaN",)
+        """Say what is missing, and what became of a stated rate."""
+        gaps = f"{self.missing.sum():,} missing sample(s) in {len(self.after):,} gap(s) are NaN"
+        notes = (gaps,) * bool(len(self.after))
+        if self.stated:
+            notes += (f"its times give {self.fs:g} Hz, which is used, and not {self.stated:g} Hz",)
+        return notes
 
 
 def grid_of_gaps(
@@ -139,8 +145,12 @@ class Clock:
         rows, times = self._knots()
         spans = np.diff(rows)
         steps = np.diff(times) / spans
+        top = 2.0 ** np.ceil(np.log2(max(times.max(), 1) + 1))
+        # A device's counter of so many bits wraps.
+        if top >= 16 and (times.min(), times.max()) == (0, top - 1):
+            steps = np.where(steps < 0, steps + top, steps)
         if not steps.size or not steps.min() > 0:
-            return Grid(fs)  # One that starts again has wrapped or was joined, and shows no gaps.
+            return Grid(fs)  # One that starts again was joined, and shows no gaps.
         return self._grid(fs, rows, np.maximum(np.rint(steps / _median(steps, spans)), 1))
 
     def timed(self, unit: str | None, fs: float | None) -> tuple[Grid, float]:
@@ -208,13 +218,19 @@ class Clock:
 
     def _through_jitter(self, times: Floats, unit: str | None, fs: float) -> tuple[Grid, float]:
         steps, rows = np.diff(times), np.arange(len(times))
-        usual = _usual_step(times)
-        seconds = _unit_that_fits([usual, float(np.median(steps)), float(steps.mean())], unit, fs)
+        usual = [_usual_step(times), float(np.median(steps)), float(steps.mean())]
+        ends = np.flatnonzero(steps > steps.mean())
+        packet = int(np.median(np.diff(ends))) if len(ends) > 4 else 1
+        if packet > _SPAN // 4:
+            usual.append(float(np.median(np.diff(times[ends]) / np.diff(ends))))
+        seconds = _unit_that_fits(usual, unit, fs)
         elapsed = (times - times[0]) * seconds
-        grid = self._grid(fs, rows, _steps_through_jitter(elapsed * fs))
+        grid = self._grid(fs, rows, _steps_through_jitter(elapsed * fs, max(_SPAN, 2 * packet)))
         # Rows that share a time can all be as late as their packet is long.
         allowed = 2 * steps.max() * seconds if steps.min() == 0 else 0
-        return self._steady(grid, rows, elapsed, seconds, fs, allowed), seconds
+        allowed = max(allowed, 2 * packet / fs * (packet > _SPAN // 4))
+        grid = self._steady(grid, rows, elapsed, seconds, fs, allowed)
+        return _at_the_clocks_rate(grid, elapsed), seconds
 
     def _steady(
         self,
@@ -240,6 +256,19 @@ class Clock:
         worst = max(worst, self._wobble * seconds / 2)
         doubt = max(2 * worst / duration, min(1e-4, 0.05 / duration), 1e-12)
         return grid._replace(fs=fs or _roundest(measured, doubt))
+
+
+def _at_the_clocks_rate(grid: Grid, elapsed: Floats) -> Grid:
+    """Follow a device that runs a little off its stated rate, as labels go by the computer."""
+    some = np.arange(min(len(elapsed) // 4 + 1, 1 << 14))
+    ends = some, len(elapsed) - 1 - some
+    first, last = (np.median(elapsed[own] - grid.places(own) / grid.fs) for own in ends)
+    seconds = float(np.mean(grid.places(ends[1]) - grid.places(ends[0]))) / grid.fs
+    share = float(last - first) / seconds
+    if abs(share) * elapsed[-1] <= _MOST_DRIFT:
+        return grid
+    rate = _roundest(grid.fs / (1 + share), 0.05 / float(elapsed[-1]))
+    return grid._replace(fs=rate, stated=grid.fs)
 
 
 def even_rate(times: Floats) -> float:
@@ -336,7 +365,7 @@ def runs_like_a_clock(times: Floats, fs: float | None) -> bool:
     return bool(_fitting_unit([float(steps[is_even].mean())], None, fs, 0.08))
 
 
-def _steps_through_jitter(samples: Floats) -> Floats:
+def _steps_through_jitter(samples: Floats, span: int) -> Floats:
     """Count the samples between rows, given their times in samples.
 
     A timestamp can be late for a while, but only a gap makes all later ones late.
@@ -344,17 +373,17 @@ def _steps_through_jitter(samples: Floats) -> Floats:
     from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
     lateness = samples - np.arange(len(samples))
-    lasting = minimum_filter1d(lateness, _SPAN, mode="nearest", origin=-(_SPAN // 2))
+    lasting = minimum_filter1d(lateness, span, mode="nearest", origin=-(span // 2))
     rises = np.diff(lasting)
     # A computer's clock also wanders. As far as it falls back, it can run ahead without a gap.
     wander = (
-        maximum_filter1d(lasting, 8 * _SPAN, mode="nearest", origin=4 * _SPAN - 1) - lasting
+        maximum_filter1d(lasting, 8 * span, mode="nearest", origin=4 * span - 1) - lasting
     ).max()
     counts: Floats = 1 + np.where(rises > 0.5 + 2 * wander * (wander > 1), np.rint(rises), 0)
     # Near the end too few rows follow to tell, unless a step is longer than the usual jitter.
     steps = np.diff(samples)
-    jitter = steps[:-_SPAN][counts[:-_SPAN] == 1].max(initial=1)
-    counts[-_SPAN:][steps[-_SPAN:] < jitter + 0.5] = 1
+    jitter = steps[:-span][counts[:-span] == 1].max(initial=1)
+    counts[-span:][steps[-span:] < jitter + 0.5] = 1
     return counts
 
 

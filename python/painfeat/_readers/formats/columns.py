@@ -122,6 +122,7 @@ def _unnamed_clock(
             # Its unit makes it a clock, even where it is rounded or disagrees with the user.
             if is_time_unit(units[place]) and _keeps_rising(times):
                 return place
+            times = _unwrapped(times) if fs else times
             if not runs_like_a_clock(times, fs):
                 if fs and _is_rounded_clock(times, fs):
                     return place
@@ -130,6 +131,15 @@ def _unnamed_clock(
                 return place
             counters += [place] * bool(fs and names[place] != str(place + 1))
     return next(iter(counters), None)
+
+
+def _unwrapped(counts: Floats) -> Floats:
+    """Let a counter of four bits or more rise on where it wraps."""
+    top, steps = 2 ** np.ceil(np.log2(max(counts.max(), 8) + 1)), np.diff(counts)
+    if not len(steps) or counts.min() < 0 or np.mean(steps % top == 1) < 0.8:
+        return counts
+    unwrapped: Floats = counts + top * np.r_[0, np.cumsum(steps < 0)]
+    return unwrapped
 
 
 def _keeps_rising(times: Floats) -> bool:

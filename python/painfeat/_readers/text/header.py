@@ -49,12 +49,13 @@ _STATED_RATE = re.compile(
 )
 
 _SPELLINGS = {
-    "s": "sec secs second seconds",
-    "ms": "msec msecs millis millisec millisecond milliseconds",
-    "us": "\u03bcs usec micros microsecond microseconds",
+    "s": "sec secs second seconds sek sekunden secondes segundos secondi seconden",
+    "ms": "msec msecs millis millisec millisecond milliseconds millisekunden "
+    "millisecondes milisegundos millisecondi milliseconden",
+    "us": "\u03bcs usec micros microsecond microseconds mikrosekunden",
     "ns": "nsec nanos nanosecond nanoseconds",
-    "min": "mins minute minutes",
-    "h": "hr hrs hour hours",
+    "min": "mins minute minutes minuten minutos minuti",
+    "h": "hr hrs hour hours stunden heures horas",
 }
 _TIME_UNITS = {word: unit for unit in TIME_UNITS for word in [unit, *_SPELLINGS[unit].split()]}
 _TIME_WORDS = {"t", "time", "times", "timestamp", "timestamps", "datetime", "elapsed", "ts"}

@@ -102,7 +102,9 @@ def _separator(sample: list[str]) -> str:
         if separates(mark):
             return mark
     if separates(" ") and all(
-        is_number(cell.strip('"')) for line in sample for cell in line.split()
+        is_number(cell.strip('"')) and not cell.endswith(",")
+        for line in sample
+        for cell in line.split()
     ):
         return " "
     return "," if separates(",") else "\t"
