@@ -55,6 +55,8 @@ def labelled(text, **options):
         ("AnnaCold AnnaHeat BenCold BenHeat", "Anna Anna Ben Ben"),
         ("E4_al_cold E4_al_heat E4_bo_cold E4_bo_heat", "E4_al E4_al E4_bo E4_bo"),
         ("al_li_cold al_li_heat al_wu_cold al_wu_heat", "al_li al_li al_wu al_wu"),
+        ("day1_anna day1_ben day2_anna day2_ben", "anna ben anna ben"),
+        ("film_al film_bo film_cy talk_al talk_bo talk_cy", "al bo cy al bo cy"),
         ("anna_1 anna_2 ben_1 ben_2", "anna anna ben ben"),
         ("cold_01 cold_02 heat_01 heat_02", "01 02 01 02"),
         ("anna_2024-01-05 anna_2024-02-06 ben_2024-01-07", "anna anna ben"),

@@ -91,7 +91,10 @@ def _uncrossed(names: list[str]) -> dict[str, str]:
 
 def _side_of_persons(first: set[str], last: set[str]) -> int | None:
     sides = first, last
-    told = [sum(bool(_OCCASIONS.search(word)) for word in own) / len(own) for own in sides]
+    told = [
+        sum(bool(_OCCASIONS.search(word) or _CONTENT.fullmatch(word)) for word in own) / len(own)
+        for own in sides
+    ]
     for side, (own, other) in enumerate([sides, sides[::-1]]):
         if not any(re.search(r"[^\W\d_]", word) for word in other):
             # anna_1 and anna_2 are runs, but heat_1 and heat_2 are people.
@@ -105,5 +108,5 @@ def _side_of_persons(first: set[str], last: set[str]) -> int | None:
         return int(told[1] < told[0])
     if any(map(_GROUP.fullmatch, first)):
         return None
-    # The name usually comes first, and a study has more people than conditions.
-    return int(len(last) > 2 * len(first))
+    # A study has more people than conditions. With as many, the name usually comes first.
+    return int(len(last) > len(first))

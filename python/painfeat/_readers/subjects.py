@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .._util.spelling import spelled
-from .occasions import names_nobody, persons_of
+from .occasions import is_occasion, names_nobody, persons_of
 from .source import Source
 
 _EDGE = r"(?<![^\W_])"
@@ -37,6 +37,8 @@ def code_of(name: str) -> str:
 def codes_of(names: Iterable[str]) -> dict[str, str]:
     """Give each name's person: its code, or else what the study's other names show it to be."""
     codes = {name: code_of(name) for name in names}
+    # In day1_anna, the first number is no person's.
+    codes |= {name: name for name, code in codes.items() if is_occasion(code)}
     unsure = {name: code for name, code in codes.items() if not _PERSON.search(code)}
     if len({code.casefold() for code in codes.values()}) == 1:
         # What every name starts with can be the study's or the device's, as in E4_anna_heat.
