@@ -111,6 +111,7 @@ def test_an_error_is_one_line(capsys, line, cause):
     [
         ("", "{x}\n"),
         ("\ufeff", "{x}\r\n\r\n"),
+        ("time,EDA\r", "{k},{x}\r"),
         ("value\n", " {x} \n"),
         ("time,GSR,TEMP\n", "{k},{x},\n"),
         ('"a";"EDA (µS)"\n', "b;{x}\n"),
@@ -164,6 +165,7 @@ def timed(times, samples, title="time"):
     [
         ("time", lambda t: t),
         ("time", lambda t: round(8 * t)),
+        ("pc_time", lambda t: t + 5000),
         ("millis", lambda t: round(1000 * t) + 70),
         ("timestamp", lambda t: round(1000 * t)),
         ("timestamp", lambda t: 1.7e9 + t // 0.5 / 2 + 0.02 * np.sin(t // 0.5)),

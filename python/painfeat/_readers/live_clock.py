@@ -60,7 +60,7 @@ class LiveClock(Generic[T]):
 
     def add(self, cell: str, cells: T) -> None:
         """Take a row. One without a time has that of the row above."""
-        time = self._last = self._parsed(cell) if cell else self._last
+        time = self._last = self._last if cell.lower() in ("", "nan") else self._parsed(cell)
         if math.isnan(self._first):
             self._first = time
             units = (own for own in TIME_UNITS.values() if own <= 1 and is_unix_time(time * own))

@@ -18,6 +18,7 @@ from ..._signal.units import converted
 _SPACES = re.compile(r"\s+(?![\s(\[])")
 # As in "EDA=5", "EDA: 5", or "EDA 5,02" when it is split at its comma.
 _AFTER_NAME = re.compile(r"[\s:=]+[-+.\d]*$")
+_CLOCK = re.compile(r"(?:(?<![A-Za-z])time|Time|TIME)(?:stamp)?(?:[\W_]+[mun]?s)?$")
 _MOST_AT_ONCE = 1 << 16  # Lost samples.
 
 _Row = dict[str, list[float]]
@@ -139,6 +140,9 @@ class Lines:
                 "its signal"
             )
         at = time_column(names, self._time)
+        if at is None and self._time is None:
+            # A file's rows show a clock such as pc_time by how it runs. Here its name must do.
+            at = next((place for place, own in enumerate(names) if _CLOCK.search(own)), None)
         if at is not None:
             unit = self._time_unit or time_unit(names[at], units[at])
             self._clock, self._clock_at = LiveClock(min(self._rates), unit), at

@@ -52,7 +52,11 @@ def run(model: Model, arguments: Namespace) -> int:
 def _batches() -> Iterator[list[str]]:
     """Give the whole lines that have come, and wait for no more than one."""
     source, rest = cast(BufferedReader, sys.stdin.buffer), b""
+    after_return = False
     while arrived := source.read1():
+        # A serial port can end lines with a return alone. A read can part one from its feed.
+        arrived, after_return = arrived.removeprefix(b"\n" * after_return), arrived.endswith(b"\r")
+        arrived = arrived.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         whole, is_ended, rest = (rest + arrived).rpartition(b"\n")
         if is_ended:
             yield whole.decode("utf-8-sig", "replace").split("\n")
