@@ -57,6 +57,6 @@ def _names(stated: ArrayLike, marks: Floats) -> list[str]:
     is_unpaired = any(names[len(marks) :]) or (marks[len(names) :] > 0).any()
     if is_unpaired and any(names) and (marks > 0).any():
         raise ValueError(
-            f"its CondNames are {names}, but s has {len(marks)} column(s): give each column one name"
+            f"its CondNames are {names}, but s has {len(marks)} column(s): give each one name"
         )
     return names + [""] * len(marks)

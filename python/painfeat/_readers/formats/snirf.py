@@ -138,13 +138,13 @@ def _stimuli(nirs: Group, times: Floats, seconds: float) -> tuple[Stimuli, list[
 
 def _from_first_sample(onsets: Floats, times: Floats, seconds: float) -> Floats:
     """Place onsets, which SNIRF puts on the data's clock, and some writers count from its start."""
-    first, length = times[0], times[-1] - times[0]
+    first, length = float(times[0]), float(times[-1] - times[0])
     # Some writers give onsets in seconds whatever the TimeUnit, and others in that unit.
     on_clock, counted = (
         onsets * (seconds if seconds < 1 and (onsets > 2 * end).any() else 1)
         for end in (times[-1], length)
     )
-    on_clock = on_clock - first
+    on_clock -= first
     fits, would_fit = ((own > -1) & (own < length + 1) for own in (on_clock, counted))
     if would_fit.any() and not fits.any():
         return counted
