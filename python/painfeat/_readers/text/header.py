@@ -49,12 +49,13 @@ _STATED_RATE = re.compile(
 )
 
 _SPELLINGS = {
-    "s": "sec secs second seconds",
-    "ms": "msec msecs millis millisec millisecond milliseconds",
-    "us": "\u03bcs usec micros microsecond microseconds",
+    "s": "sec secs second seconds sek sekunden secondes segundos secondi seconden",
+    "ms": "msec msecs millis millisec millisecond milliseconds millisekunden "
+    "millisecondes milisegundos millisecondi milliseconden",
+    "us": "\u03bcs usec micros microsecond microseconds mikrosekunden",
     "ns": "nsec nanos nanosecond nanoseconds",
-    "min": "mins minute minutes",
-    "h": "hr hrs hour hours",
+    "min": "mins minute minutes minuten minutos minuti",
+    "h": "hr hrs hour hours stunden heures horas",
 }
 _TIME_UNITS = {word: unit for unit in TIME_UNITS for word in [unit, *_SPELLINGS[unit].split()]}
 _TIME_WORDS = {"t", "time", "times", "timestamp", "timestamps", "datetime", "elapsed", "ts"}
@@ -64,6 +65,7 @@ _CLOCK_WORDS = {
     *("abs", "absolute", "rel", "relative", "in", "hh", "mm", "ss", "fff", "iso", "recording"),
     *("phone", "formatted"),
 }
+_UNITS_AS_TITLES = {"sec", "secs", "seconds", "ms", "msec", "milliseconds", "millis", "micros"}
 _SHIMMER_TIME = re.compile(r".*_timestamp(?:sync)?(?:_(?:formatted)?unix)?_cal", re.I)
 
 
@@ -186,7 +188,7 @@ def _words(name: str) -> list[str]:
 def _is_named_like_a_clock(name: str) -> bool:
     words = set(_words(name))
     is_clock = words & _TIME_WORDS and not words.difference(_TIME_WORDS, _CLOCK_WORDS, _TIME_UNITS)
-    is_unit = name.casefold() in ("sec", "secs", "seconds", "ms", "msec", "milliseconds")
+    is_unit = name.casefold() in _UNITS_AS_TITLES
     return bool(is_clock or is_unit or _SHIMMER_TIME.fullmatch(name))
 
 
