@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import butter, sosfiltfilt
 from scipy.spatial.transform import Rotation
@@ -51,6 +52,36 @@ class TestResp:
         noise = np.random.default_rng(0).normal(size=(500, 1500))
         smooth = sosfiltfilt(butter(2, 1, fs=25, output="sos"), noise)
         assert np.isfinite(pf.resp(smooth, fs=25)).mean() < 0.1
+
+    @pytest.mark.parametrize("seconds", [20, 30, 60, 300])
+    @pytest.mark.parametrize(
+        ("cutoff", "most"), [(1, 0.04), (0.5, 0.12), (0.25, 0.12), (0.1, 0.12)]
+    )
+    def test_slow_noise_is_seldom_breathing(self, seconds, cutoff, most):
+        noise = np.random.default_rng(0).normal(size=(500, 10 * seconds + 800))
+        smooth = sosfiltfilt(butter(2, cutoff, fs=10, output="sos"), noise)[:, 400:-400]
+        assert np.isfinite(pf.resp(smooth, fs=10)[:, 0]).mean() < most
+
+    @pytest.mark.parametrize(("seconds", "least"), [(20, 0.65), (30, 0.75), (60, 0.9), (120, 1)])
+    def test_real_breathing_is_accepted(self, data, seconds, least):
+        belts = [(pd.read_csv(path)["RSP"], 100) for path in data.glob("neurokit/*.csv")]
+        belts += [(np.loadtxt(path)[:, 1], 50) for path in data.glob("bids-physio/**/*.tsv.gz")]
+        belts += [(np.loadtxt(data / "ecg-ppg-eda-gpl" / "medical.txt.bz2", usecols=3), 2048)]
+        for x, fs in belts:
+            windows = sliding_window_view(x, seconds * fs)[:: 2 * fs]
+            assert np.isfinite(pf.resp(windows, fs=fs)[:, 0]).mean() >= least
+
+    @pytest.mark.parametrize("seconds", [20, 30, 60, 120])
+    @pytest.mark.parametrize("height", [15, 40, -500])
+    def test_a_jolt_neither_hides_the_breaths_nor_counts_as_one(self, seconds, height):
+        t = signals.times(seconds, 25)
+        x = np.sin(2 * np.pi * t / 3) + height * np.exp(-(((t - 5) / 0.4) ** 2))
+        assert_allclose(pf.resp(x, fs=25)[[0, 2]], [20, 2], rtol=0.06)
+        assert_allclose(pf.resp(x, fs=25), reference.resp(x, 25), rtol=1e-8, atol=1e-9)
+
+    def test_a_jolt_does_not_make_the_hearts_ripple_breathing(self):
+        t = signals.times(60, 25)
+        assert np.isnan(pf.resp(0.02 * np.sin(7 * t) + np.exp(-((t - 5) ** 2)), fs=25)).all()
 
 
 def test_temperature_equals_numpy():

@@ -15,11 +15,16 @@ const RATE: f64 = 10.0;
 const CUTOFF: f64 = 2.0;
 const MOST_CUTOFF: f64 = 0.3;
 /// The usual depth is the median range of stretches of at least these seconds, which hold a breath.
+/// So does each half of a shorter window, if it has enough swings.
 const STRETCH: f64 = 12.0;
 /// It is at least this share of the least range among the deepest, which are one in so many. Else,
 /// with the belt off for most of the window, it would be the noise's.
 const LEAST_DEPTH: f64 = 0.25;
 const DEEPEST: usize = 8;
+/// Fewer deep swings than this are a jolt, and no breathing.
+const LEAST_RUN: usize = 5;
+/// With a jolt, periods under these seconds may be the heart's ripple in a belt that was taken off.
+const RIPPLE: f64 = 1.5;
 /// A swing is at least this share of it.
 const LEAST_SWING: f64 = 0.3;
 
@@ -33,6 +38,15 @@ const DIRECT: f64 = 0.9;
 /// Filtered noise is smooth too, but fast and irregular. So periods under these seconds must be
 /// regular.
 const FAST: f64 = 3.0;
+/// In slow noise, sizes and periods differ from one to the next by this share on average, if none
+/// counts for more than the second.
+const NOISE_CHANGE: f64 = 0.22;
+const LARGEST_CHANGE: f64 = 0.4;
+/// Breathing stays under that by this much over the root of its swings, of which so many count.
+const MARGIN: f64 = 0.16;
+const MOST_COUNTED: usize = 64;
+/// Or it comes in sighs and pauses, so that its steps have this kurtosis. Noise has 3.
+const UNEVEN: f64 = 4.0;
 /// No more of the window may pass without a swing.
 const LONGEST_PAUSE: f64 = 0.5;
 
@@ -57,6 +71,7 @@ struct Swing {
     middle: f64,
     size: f64,
     travelled: f64,
+    is_jolt: bool,
 }
 
 #[derive(Default)]
@@ -90,24 +105,43 @@ pub fn resp(fs: f64, columns: Columns) -> Result<impl Extractor> {
                 filtered,
                 watch,
             )?;
-            let ranges = ranges.take(((y.len() as f64 / rate / STRETCH) as usize).max(1), watch)?;
+            let ranges = ranges.take(((y.len() as f64 / rate / STRETCH) as usize).max(2), watch)?;
             // Where the sensor is off, rounding errors would pass for breaths.
             let floor = 1e-6 * (window.max * window.scale - window.min * window.scale);
-            find_swings(y, rate, (LEAST_SWING * usual_depth(y, ranges)).max(floor), swings, watch)?;
+            let find = |depth: f64, swings: &mut _| {
+                find_swings(y, rate, (LEAST_SWING * depth).max(floor), swings, watch)
+            };
+            let [mut usual, deep] = depths(y, ranges);
+            find(usual.max(LEAST_DEPTH * deep), swings)?;
+            if usual < LEAST_DEPTH * deep {
+                if swings.iter().filter(|swing| swing.size > LEAST_DEPTH * deep).count() < LEAST_RUN
+                {
+                    find(usual, swings)?;
+                } else {
+                    usual = deep;
+                }
+            }
+            mark_jolts(swings, usual / LEAST_DEPTH);
             let is_smooth = squared_steps(y) >= SMOOTH * squared_steps(means);
-            Ok(row(swings, y.len() as f64 / rate, is_smooth, window.scale).into_array())
+            Ok(row(swings, y, rate, is_smooth, window.scale).into_array())
         },
     )
 }
 
-/// From the ranges of equal stretches, one for each of the `ranges`.
-fn usual_depth(y: &[f64], ranges: &mut [f64]) -> f64 {
+/// The median range of equal stretches, one for each of the `ranges`, and that of the deepest.
+fn depths(y: &[f64], ranges: &mut [f64]) -> [f64; 2] {
     let stretches = y.chunks_exact(y.len() / ranges.len()).map(extent);
     ranges.iter_mut().zip(stretches).for_each(|(range, own)| *range = own.max - own.min);
     let last = ranges.len() - 1;
-    let [median, deep] = [last / 2, last - ranges.len() / DEEPEST]
-        .map(|rank| *ranges.select_nth_unstable_by(rank, f64::total_cmp).1);
-    median.max(LEAST_DEPTH * deep)
+    [last / 2, last - ranges.len() / DEEPEST]
+        .map(|rank| *ranges.select_nth_unstable_by(rank, f64::total_cmp).1)
+}
+
+fn mark_jolts(swings: &mut [Swing], deep: f64) {
+    for run in swings.chunk_by_mut(|a, b| (a.size > deep) == (b.size > deep)) {
+        let is_jolt = run[0].size > deep && run.len() < LEAST_RUN;
+        run.iter_mut().for_each(|swing| swing.is_jolt = is_jolt);
+    }
 }
 
 /// A turning point is an extreme that the signal comes to, and leaves, by more than `least`.
@@ -145,21 +179,36 @@ fn swing(y: &[f64], first: usize, last: usize, rate: f64) -> Swing {
         middle: (i as f64 + (half - y[i]) / (y[i + 1] - y[i])) / rate,
         size: change.abs(),
         travelled: y[first..=last].windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum(),
+        is_jolt: false,
     }
 }
 
-fn row(swings: &[Swing], seconds: f64, is_smooth: bool, scale: f64) -> Row {
-    let periods = swings.windows(3).map(|three| three[2].middle - three[0].middle);
+fn row(swings: &[Swing], y: &[f64], rate: f64, is_smooth: bool, scale: f64) -> Row {
+    let runs = swings.split(|swing| swing.is_jolt);
+    let periods = runs.clone().flat_map(|run| run.windows(3).map(period_of));
+    let (breaths, count, seconds) =
+        (runs.flatten(), periods.clone().count(), y.len() as f64 / rate);
     let [period, period_sd] = mean_and_sd(periods.clone());
-    let [depth, depth_sd] = mean_and_sd(swings.iter().map(|swing| swing.size));
-    let [travelled, _] = mean_and_sd(swings.iter().map(|swing| swing.travelled));
+    let [depth, depth_sd] = mean_and_sd(breaths.clone().map(|swing| swing.size));
+    let [travelled, _] = mean_and_sd(breaths.clone().map(|swing| swing.travelled));
     let is_regular = period_sd <= REGULAR * period;
     let middles = || swings.iter().map(|swing| swing.middle);
     let pauses = middles().chain([seconds]).zip([0.0].into_iter().chain(middles()));
     let pause = pauses.map(|(end, start)| end - start).fold(0.0, f64::max);
-    let is_breathing = is_smooth && (period >= FAST || is_regular || periods.len() == 1);
-    let shows_through = periods.len() >= LEAST_PERIODS && is_regular && depth >= DIRECT * travelled;
-    if periods.len() == 0 || pause > LONGEST_PAUSE * seconds || !(is_breathing || shows_through) {
+    let is_breathing = is_smooth && (period >= FAST || is_regular || count == 1);
+    let shows_through = count >= LEAST_PERIODS && is_regular && depth >= DIRECT * travelled;
+    let is_no_noise = || {
+        if swings.iter().any(|swing| swing.is_jolt) {
+            period >= RIPPLE && repeats(swings)
+        } else {
+            repeats(swings) || kurtosis_of_steps(y) > UNEVEN
+        }
+    };
+    if count == 0
+        || pause > LONGEST_PAUSE * seconds
+        || !(is_breathing || shows_through)
+        || !is_no_noise()
+    {
         return Row::all(f64::NAN);
     }
     Row {
@@ -170,8 +219,33 @@ fn row(swings: &[Swing], seconds: f64, is_smooth: bool, scale: f64) -> Row {
     }
 }
 
-fn mean_and_sd(values: impl ExactSizeIterator<Item = f64> + Clone) -> [f64; 2] {
-    let count = values.len() as f64;
+fn period_of(three: &[Swing]) -> f64 {
+    three[2].middle - three[0].middle
+}
+
+/// Whether each swing is more like the last than it is in noise.
+fn repeats(swings: &[Swing]) -> bool {
+    let change = |a: f64, b: f64| ((a - b).abs() / a.max(b)).min(LARGEST_CHANGE);
+    let (mut sum, mut changes, mut count) = (0.0, 0, 0);
+    for run in swings.split(|swing| swing.is_jolt) {
+        let sizes = run.windows(2).map(|two| change(two[0].size, two[1].size));
+        let periods = run.windows(4).map(|four| change(period_of(four), period_of(&four[1..])));
+        (changes, count) = (changes + sizes.len() + periods.len(), count + run.len());
+        sum += sizes.chain(periods).sum::<f64>();
+    }
+    sum / (changes as f64) < NOISE_CHANGE - MARGIN / (count.min(MOST_COUNTED) as f64).sqrt()
+}
+
+fn kurtosis_of_steps(y: &[f64]) -> f64 {
+    let count = (y.len() - 1) as f64;
+    let mean = (y[y.len() - 1] - y[0]) / count;
+    let squares = y.windows(2).map(|pair| (pair[1] - pair[0] - mean).powi(2));
+    let (second, fourth) = squares.fold((0.0, 0.0), |(a, b), own| (a + own, b + own * own));
+    count * fourth / (second * second)
+}
+
+fn mean_and_sd(values: impl Iterator<Item = f64> + Clone) -> [f64; 2] {
+    let count = values.clone().count() as f64;
     let mean = values.clone().sum::<f64>() / count;
     [mean, (values.map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0)).sqrt()]
 }
