@@ -94,6 +94,16 @@ class TestCommands:
         assert_allclose(pulses["interval_ms"][known], 1000 * pulses["foot_s"].diff()[known])
         assert known.sum() > len(BEATS) - 8
 
+    def test_beats_with_a_monitors_delay(self, stored, capsys):
+        np.savez("S1.npz", **stored | {"ppg": np.roll(stored["ppg"], 32)})
+        assert main(["beats", "S1.npz", "-o", "b.csv"]) == 0
+        assert pd.read_csv("b.csv")["transit_time_ms"].between(680, 760).sum() > 110
+        np.savez("S1.npz", **stored | {"ppg": np.roll(stored["ppg"], 70)})
+        assert main(["beats", "S1.npz", "-o", "b.csv"]) == 0
+        assert "no transit times" in capsys.readouterr().err
+        options = "--features autonomic --window 30 --baseline 60,90"
+        assert self.extract(options)["quality"][2] == "ppg_unpaired+baseline_ppg_unpaired"
+
     def test_the_only_signal_that_fits_needs_no_name(self):
         named = self.extract("--window 30 --features ppg --signal ppg")
         assert self.extract("--window 30 --features ppg").equals(named)

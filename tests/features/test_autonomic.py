@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import painfeat as pf
 from painfeat.io import Recording, Signal
 from reference import cardiac as reference
+from support import signals
 from support.body import BEATS, body
 
 pytestmark = pytest.mark.filterwarnings("ignore::painfeat.ShortWindowWarning")
@@ -98,3 +99,30 @@ ONE = Signal(np.ones(12_000), fs=100)
 def test_mistakes_are_named(recording, settings, cause):
     with pytest.raises(ValueError, match=cause):
         named(recording, **settings)
+
+
+@pytest.mark.parametrize("delay", [0.3, 0.6])
+def test_a_monitors_delay_adds_to_the_transit_time(delay):
+    parts = body()
+    parts["ppg"] = Signal(parts["ppg"].values, fs=64, start=delay)
+    expected = [247 + 1000 * delay, 197 + 1000 * delay]
+    assert named(parts)[["b_ptt", "e_ptt"]].tolist() == pytest.approx(expected, abs=4)
+
+
+def test_two_windows_that_pair_differently_give_no_difference():
+    times = np.r_[np.arange(0.5, 130, 0.5), 130 + signals.beat_times(129)]
+    parts = {
+        "ecg": Signal(signals.ecg(65_000, 250, beats=times), fs=250),
+        "ppg": Signal(signals.ppg(16_640, 64, beats=times), fs=64, start=0.45),
+    }
+    row = named(parts, state=(200, 230))
+    assert_allclose(row[["b_ptt", "e_ptt", "d_ptt"]], [np.nan, 647, np.nan], atol=4)
+
+
+@pytest.mark.parametrize("kind", ["ecg", "ppg"])
+def test_noise_around_a_window_does_not_spoil_its_transit_time(kind):
+    parts = body()
+    x, fs = parts[kind].values, parts[kind].fs
+    is_around = np.abs(np.arange(len(x)) / fs - 85) > 17
+    x[is_around] = np.random.default_rng(0).normal(0, 0.3, is_around.sum())
+    assert named(parts, invert=False)["e_ptt"] == pytest.approx(197, abs=4)

@@ -197,8 +197,33 @@ class TestPulses:
             assert np.isnan(pf.transit_times(*pair, ecg_fs=100, ppg_fs=100)["transit_time"]).all()
 
     def test_a_foot_belongs_to_one_beat(self):
-        delays = pair_beats(np.array([1, 1.3, 2, 3, 4]), np.array([1.45, 2.05, 3.6, 4.5]))
-        assert_allclose(delays, [np.nan, 150, np.nan, np.nan, 500])
+        delays = pair_beats(np.array([1, 1.15, 2, 3, 4, 5]), np.array([1.35, 2.25, 3.6, 4.2, 5.2]))
+        assert_allclose(delays, [np.nan, 200, 250, np.nan, 200, 200])
+
+    @pytest.mark.parametrize("interval", [0.4, 0.7, 1.2])
+    @pytest.mark.parametrize("delay", [0.03, 0.09, 0.48, 0.5, 0.78, 0.95, 1.3])
+    def test_a_delay_is_neither_cut_off_nor_given_to_another_beat(self, interval, delay):
+        rng = np.random.default_rng(0)
+        times = np.cumsum(rng.normal(interval, 0.02, 300))
+        truth = rng.normal(delay, 0.008, 300)
+        expected = 1000 * truth if 0.08 < delay < 1 else np.nan
+        assert_allclose(pair_beats(times, times + truth), expected)
+
+    def test_a_delay_holds_through_a_change_of_rate_and_beats_without_a_pulse(self):
+        rng = np.random.default_rng(0)
+        times = np.cumsum(np.repeat([1, 0.4], [300, 500]) * rng.normal(1, 0.03, 800))
+        truth = rng.normal(np.repeat([0.65, 0.57], [300, 500]), 0.005)
+        truth[5::7] = np.nan
+        assert_allclose(pair_beats(times, (times + truth)[~np.isnan(truth)]), 1000 * truth)
+
+    def test_a_steady_heart_cannot_tell_whose_a_late_pulse_is(self):
+        times = np.arange(100) * 0.47
+        assert np.isnan(pair_beats(times, times + 0.49)).all()
+        assert_allclose(pair_beats(times, times + 0.49, 300, 700), 490)
+
+    @pytest.mark.parametrize(("count", "feet"), [(0, []), (0, [1.0]), (3, []), (1, [9.0])])
+    def test_nothing_to_pair(self, count, feet):
+        assert_array_equal(pair_beats(np.arange(count), np.array(feet)), [np.nan] * count)
 
 
 @pytest.mark.parametrize(
@@ -226,6 +251,25 @@ def test_real_pulses_follow_the_heart(data, name, fs, channels, expected):
     assert (
         np.nanmedian(pf.transit_times(ecg, -ppg, ecg_fs=fs, ppg_fs=fs)["transit_time"]) == transit
     )
+
+
+@pytest.mark.parametrize("delay", [22, 25, 50])
+def test_a_monitors_delay_adds_to_real_transit_times(data, delay):
+    recording = pf.io.read(data / "neurokit" / "bio_resting_5min_100hz.csv", fs=100)
+    ecg, ppg = recording["ECG"], recording["PPG"].values
+    plain, late = (
+        pf.transit_times(ecg, np.roll(ppg, shift), ppg_fs=100)["transit_time"]
+        for shift in (0, delay)
+    )
+    assert np.isclose(late, plain + 10 * delay, atol=1).mean() > 0.95
+
+
+def test_a_bedside_monitors_times_are_not_cut_off(data):
+    recording = pf.io.read(data / "ecg-ppg-icu" / "a103l.hea")
+    pair = recording["II"], recording["PLETH"]
+    # Its heart is too steady to tell 490 ms from a beat more.
+    assert np.isnan(pf.transit_times(*pair)["transit_time"]).all()
+    assert (pf.transit_times(*pair, longest=700)["transit_time"] > 500).sum() > 50
 
 
 @pytest.mark.parametrize(("function", "fs"), [(pf.r_peaks, 49), (pf.hrv, 49), (pf.pulses, 7)])

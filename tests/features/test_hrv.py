@@ -160,6 +160,53 @@ def test_a_gap_does_not_pass_for_slow_variability(data, gap):
     assert np.max(ratios) < 2.5
 
 
+@pytest.mark.parametrize("gap", [5, 20])
+@pytest.mark.parametrize("slow", [0, 0.05])
+def test_the_edges_of_a_gap_do_not_leak_into_a_small_lf(gap, slow):
+    times = [0.0]
+    while times[-1] < 600:
+        waves = np.sin(2 * np.pi * times[-1] * np.array([0.012, 0.1, 0.25]))
+        times.append(times[-1] + 0.8 + waves @ [slow, 0.005, 0.04])
+    ends, intervals, found = np.array(times[1:]), np.diff(times), []
+    for start in range(0, 300, 13):
+        kept, span = np.abs(ends - start - 140) > gap / 2, (start, start + 300)
+        found.append(pf.hrv_from_intervals(ends[kept], intervals[kept], span=span)[7:9])
+    assert_allclose(found, [[12.5, 800]] * len(found), rtol=0.5)
+
+
+@pytest.mark.parametrize(
+    "rates",
+    [
+        np.repeat([60, 130], [300, 650]),
+        np.repeat([130, 60], [130, 60]),
+        np.r_[[60] * 200, np.linspace(60, 150, 300), [150] * 300],
+    ],
+    ids=["exercise", "two minutes", "ramp"],
+)
+def test_a_change_of_rate_loses_no_interval(rates):
+    times = 0.5 + np.cumsum(60 / rates * np.random.default_rng(0).normal(1, 0.02, len(rates)))
+    n, names = int((times[-1] + 0.6) * 250), ["hr", "rr_rejected"]
+    parts = {
+        "ecg": pf.io.Signal(signals.ecg(n, 250, beats=times), fs=250),
+        "ppg": pf.io.Signal(signals.ppg(n, 250, beats=times, foot=0.05), fs=250),
+    }
+    rows = [pf.hrv(parts["ecg"], features=names), pf.ppg(parts["ppg"], features=names)]
+    rate = 60 / np.diff(times).mean()
+    assert_allclose(of_beats(times, features=names), [rate, 0])
+    assert (np.abs(np.subtract(rows, [rate, 0])) < [1, 0.02]).all()
+    whole = pf.autonomic(parts, baseline=(0, 30), state=(0, n / 250), features="e_hr")
+    assert whole == pytest.approx(rate, abs=0.1)
+
+    missed = np.delete(times, slice(10, -10, 25))
+    assert_allclose(of_beats(missed)[:7], list(reference.hrv(missed).values())[:7], rtol=1e-8)
+    assert of_beats(missed, features="hr") == pytest.approx(rate, rel=0.01)
+
+
+def test_a_run_of_bigeminy_is_no_change_of_rate():
+    times = np.cumsum([0.8] * 200 + [0.5, 1.1] * 30 + [0.8] * 200)
+    assert_allclose(of_beats(times, features=["hr", "rr_rmssd"]), [75, 0], atol=1e-6)
+
+
 def test_the_rate_hardly_matters():
     times, names = signals.beat_times(59), ["hr", "rr_sdnn", "lf", "hf"]
     rows = [

@@ -48,6 +48,17 @@ def test_a_second_wave_does_not_double_the_rate(rate):
     assert not rate_of(0.9) > 1.005 * rate
 
 
+@pytest.mark.parametrize("fs", [25, 64, 250])
+@pytest.mark.parametrize("rate", [100, 155, 200, 260])
+@pytest.mark.parametrize("weak", [0.25, 0.45, 0.65, 0.8])
+def test_pulses_that_alternate_in_size_do_not_halve_the_rate(fs, rate, weak):
+    t, times = signals.times(30, fs), np.arange(0, 31, 60 / rate)
+    shapes = [(0, 0.06 * (70 / rate) ** 0.35, 1)]
+    x = signals.waves(t, times[::2], shapes) + weak * signals.waves(t, times[1::2], shapes)
+    found = pf.ppg(x, fs=fs, features="hr")[0]
+    assert np.isnan(found) or found == pytest.approx(rate, rel=0.01)
+
+
 @pytest.mark.parametrize("rate", [26, 320])
 def test_an_impossible_rate_is_no_pulse(rate):
     period = 60 / rate
@@ -89,6 +100,7 @@ def test_a_sensor_with_symmetric_pulses_and_a_tall_second_wave(data):
     x = pd.read_csv(data / "lab-exports" / "wandering-clock.csv").iloc[:, 1].to_numpy()
     assert_array_equal(pf.pulses(-x, fs=100.42), pf.pulses(x, fs=100.42, invert=False))
     assert 90 < pf.ppg(x, fs=100.42, features="hr")[0] < 105
+    assert (np.abs(pf.ppg(cut(x, 1004)[:11], fs=100.42, features="hr") - 100) < 10).all()
 
 
 def test_agrees_with_the_wristbands_own_intervals(data, tally):

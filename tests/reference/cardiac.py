@@ -55,11 +55,23 @@ def pulses(x, fs):
     return np.array(rows)
 
 
+def usual_intervals(rr):
+    """Give the median of all, or of the nearest 41 where those are even and well off it."""
+    usual = np.full(len(rr), overall := np.median(rr))
+    before = np.r_[rr[0], rr[:-1]]
+    is_even = np.abs(rr - before) <= 0.15 * before
+    for i in range(len(rr) * (len(rr) > 41)):
+        near = slice(first := np.clip(i - 20, 0, len(rr) - 41), first + 41)
+        if abs(np.median(rr[near]) / overall - 1) > 0.15 and is_even[near].mean() > 0.75:
+            usual[i] = np.median(rr[near])
+    return usual
+
+
 def hrv(beats):
     """From beat times in seconds, whose valid intervals are never 3 s apart."""
     rr = 1000 * np.diff(beats)
     valid = (rr >= 160) & (rr <= 2500)
-    usual = np.median(rr[valid])
+    usual = np.interp(np.arange(len(rr)), np.flatnonzero(valid), usual_intervals(rr[valid]))
     valid &= np.abs(rr - usual) <= 0.3 * usual
     counts = np.maximum(np.floor(rr / usual + 0.25), 1)
     share = valid.sum() / counts.sum()

@@ -53,6 +53,8 @@ def run(arguments: Namespace) -> int:
     is_beat = table["kind"] == "r_peak"
     times, feet = table["time_s"][is_beat].to_numpy(), table["foot_s"][~is_beat].to_numpy()
     table.loc[is_beat, "transit_time_ms"] = delays(times, feet)
+    if len(times) and len(feet) and table["transit_time_ms"].isna().all():
+        say(f"{path}: no transit times, as it cannot be told which pulse is which beat's")
     write_table(output, table.sort_values("time_s", kind="stable"))
     say(f"{output}: {is_beat.sum():,} R peaks and {(~is_beat).sum():,} pulses")
     return 0

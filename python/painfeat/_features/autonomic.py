@@ -24,9 +24,8 @@ from .beats import (
     delays,
     heart_rows,
     is_inverted,
+    marks_of,
     polarity,
-    pulses,
-    r_peaks,
 )
 from .eda import scr_peaks
 from .feature_set import (
@@ -81,6 +80,9 @@ _OF_THE_HEART = ["hr", "lf", "hf", "lf_hf"]
 UNITS = {"eda": MICROSIEMENS, "temp": CELSIUS}
 # Events are sought this far beyond a window, so that none is lost at its edges.
 _CONTEXT = 30.0
+_FEWEST_TIMES = 3
+# No body changes its transit time by more than this, in ms.
+_LARGEST_TRANSIT_CHANGE = 300.0
 
 Span = tuple[float, float]
 
@@ -192,7 +194,10 @@ def compared(sides: Floats, seconds: Floats, names: list[str], strict: bool) -> 
     """Give the named columns, from what `measure` gave for a baseline and a state this long."""
     wanted = [name if any(own[2:] == name for own in names) else "" for name in _NAMES]
     warn_of_short_spectra(sides, wanted, seconds, strict)
-    baseline, state = sides
+    baseline, state = sides = sides.copy()
+    # The longer time had to prove its pairing, so the shorter is to an earlier beat's pulse.
+    times = sides[:, _NAMES.index("ptt")]
+    times[times < times.max() - _LARGEST_TRANSIT_CHANGE] = np.nan
     every = np.stack([baseline, state, state - baseline], axis=-1).ravel()
     return every[[_COLUMNS.index(name) for name in names]]
 
@@ -279,11 +284,18 @@ def _level(eda: _Stretch) -> float:
     return float(eda.values[within][is_clean].mean()) if is_clean.any() else eda.mean()
 
 
-def _transit_time(ecg: _Stretch, ppg: _Stretch, settings: AutonomicSettings) -> float:
-    times = r_peaks(ecg.values, fs=ecg.fs, mains=settings.mains, n_jobs=1) / ecg.fs
-    feet = pulses(ppg.values, fs=ppg.fs, invert=settings.invert, n_jobs=1)["foot"]
-    paired = delays(ecg.start + times[ecg.holds(times)], ppg.start + feet, *settings.transit_limits)
-    return float(np.nanmedian(paired)) if np.isfinite(paired).sum() >= 3 else np.nan
+def _transit_times(ecg: _Stretch, ppg: _Stretch, settings: AutonomicSettings) -> Floats:
+    """Give the times of the window's beats. Those around it help to tell which pulse is whose."""
+
+    def paired(judge: bool) -> Floats:
+        beats = marks_of(ecg.values, ecg.fs, settings.mains, None, judge)
+        feet = marks_of(ppg.values, ppg.fs, None, settings.invert, judge)
+        times = delays(ecg.start + beats, ppg.start + feet, *settings.transit_limits)
+        return times[ecg.holds(beats)]
+
+    # Judging them takes time, and matters only if noise around the window spoils the pairing.
+    times = paired(judge=False)
+    return times if np.isfinite(times).sum() > len(times) / 2 else paired(judge=True)
 
 
 def measure(
@@ -320,8 +332,13 @@ def measure(
             beating[kind] = own
             row["bvp"] = named.pop("pulse_amplitude", row["bvp"])
             row.update(named)
-    if len(beating) == 2:
-        row["ptt"] = _transit_time(beating["ecg"], beating["ppg"], settings)
+    chosen = settings._chosen(AUTONOMIC)
+    if len(beating) == 2 and any(name[2:] == "ptt" for name in chosen or _COLUMNS):
+        times = _transit_times(beating["ecg"], beating["ppg"], settings)
+        if np.isfinite(times).sum() >= _FEWEST_TIMES:
+            row["ptt"] = np.nanmedian(times)
+        elif len(times) >= _FEWEST_TIMES:
+            verdicts.setdefault("ppg", "unpaired")
     if eda := found.get("eda"):
         responses = scr_peaks(eda.values, fs=eda.fs, n_jobs=1)
         sizes = responses["amplitude"][eda.holds(responses["peak"])]

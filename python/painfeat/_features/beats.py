@@ -18,8 +18,8 @@ from .._util.types import Floats, Mask, NanPolicy
 
 #: The frequency of the power line's hum, in Hz.
 MAINS = 50.0
-#: The shortest and the longest time from an R peak to its pulse, in ms.
-TRANSIT_LIMITS = (80.0, 500.0)
+#: The shortest and the longest usual time from an R peak to its pulse, in ms.
+TRANSIT_LIMITS = (80.0, 1000.0)
 #: The family that measures each kind of signal that beats.
 HEARTS = {"ecg": FAMILIES["hrv"], "ppg": FAMILIES["ppg"]}
 #: The quality of a window whose beats are not a heart's.
@@ -168,7 +168,8 @@ def transit_times(
 
     Strictly this is the pulse's arrival time. Both signals must start at the same instant and
     share a clock: from two devices that are not synchronised it means nothing. Where
-    either signal is noise, the time is NaN.
+    either signal is noise, the time is NaN. A beat's pulse is the one that keeps step with it, even
+    if a monitor delays it past the next beat.
 
     Parameters
     ----------
@@ -177,7 +178,7 @@ def transit_times(
     ecg_fs, ppg_fs : float
         Their rates in Hz. A Signal needs none.
     shortest, longest : float
-        A beat's foot is the first that comes later than `shortest` and within `longest`, in ms.
+        The limits of the usual time, in ms. Where it lies outside them, all times are NaN.
     invert, mains
         As for `pulses` and `r_peaks`.
 
@@ -191,10 +192,10 @@ def transit_times(
     if any(signal.ndim != 1 for signal in signals):
         raise ValueError(f"expected two rows of samples, got shapes {[x.shape for x in signals]}")
     beats = _judged(as_views(signals[0]), ecg_fs, real("mains", mains), None, [0])
-    waves = _judged(as_views(signals[1]), ppg_fs, None, polarity(invert), [0])
-    times = delays(beats.marks, waves.marks[waves.is_trusted], shortest, longest)
-    table = np.empty(len(times), _TRANSIT)
-    table["beat"], table["transit_time"] = beats.marks, np.where(beats.is_trusted, times, np.nan)
+    feet = _judged(as_views(signals[1]), ppg_fs, None, polarity(invert), [0]).trusted().marks
+    table = np.empty(len(beats.marks), _TRANSIT)
+    table["beat"], table["transit_time"] = beats.marks, np.nan
+    table["transit_time"][beats.is_trusted] = delays(beats.trusted().marks, feet, shortest, longest)
     return table
 
 
@@ -250,6 +251,13 @@ def heart_rows(
     plan = _core.Plan.heart((HEARTS[kind].name, names), fs, hum, invert, within)
     plan.run(batch_of(windows, fs, "propagate", 1), out.reshape(-1))
     return out
+
+
+def marks_of(x: Floats, fs: float, mains: float | None, invert: bool | None, judge: bool) -> Floats:
+    """Give the R peaks in seconds, or without `mains` the feet; with `judge`, the trusted ones."""
+    found = _core.beats(batch_of(as_views(x), fs, "raise", 1), fs, mains, invert, judge)
+    _, _, marks, _, trust = found.reshape(-1, 5).T
+    return (marks[trust == 1] if judge else marks) / fs
 
 
 class Beats(NamedTuple):

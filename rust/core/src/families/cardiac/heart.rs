@@ -3,8 +3,10 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use super::halved::is_halved;
 use super::intervals::{self, Interval, PLAUSIBLE_MS};
 use super::likeness::{self, Shapes};
+use super::pace::usual_lengths;
 use super::pulse::{self, Msptd, Pulse};
 use super::qrs::{self, Qrs};
 use super::{HRV, PULSE, Wave};
@@ -46,7 +48,7 @@ const PPG_RULES: Rules = Rules {
 
 /// The intervals between like beats must account for this share of the window.
 const LEAST_COVER: f64 = 0.5;
-/// No more of a pulse's intervals may be invalid or missing.
+/// No more of the intervals may be invalid or missing, of a pulse or where the rate changes.
 const MOST_REJECTED: f64 = 0.5;
 
 /// The rates that beats are sought at, in 1/min, with room for a window's mean to stray.
@@ -106,7 +108,10 @@ pub(super) struct Memory {
     qrs: qrs::Memory,
     pulse: pulse::Memory,
     values: Scratch,
+    measures: Scratch,
     is_like: Vec<bool>,
+    lengths: Vec<f64>,
+    usuals: Vec<f64>,
     likeness: likeness::Memory,
     intervals: intervals::Memory,
 }
@@ -140,7 +145,10 @@ impl Heart {
         watch: &Watch,
     ) -> Result<Values> {
         let mut row = [f64::NAN; PULSE.features.len()];
-        let Some(own) = self.judge(window, &within, memory, watch)? else { return Ok(row) };
+        // A beat's shape changes with the rate, so one template would not fit all.
+        let by_spans = changes_pace(&within, memory)?;
+        let judge = if by_spans { Self::judge_by_spans } else { Self::judge };
+        let Some(own) = judge(self, window, &within, memory, watch)? else { return Ok(row) };
         if matches!(self.detector, Detector::Ecg(_)) {
             forgive_the_few(&mut memory.is_like);
         }
@@ -149,8 +157,8 @@ impl Heart {
         let intervals = self.intervals(beats, is_like);
         let hrv =
             intervals::variability(intervals, span, with_spectrum, &mut memory.intervals, watch)?;
-        let is_sparse =
-            matches!(self.detector, Detector::Ppg(_)) && hrv.rr_rejected > MOST_REJECTED;
+        let is_sparse = (by_spans || matches!(self.detector, Detector::Ppg(_)))
+            && hrv.rr_rejected > MOST_REJECTED;
         if is_sparse || !(hrv.hr.is_nan() || RATES.contains(&hrv.hr)) {
             return Ok(row);
         }
@@ -162,11 +170,35 @@ impl Heart {
         Ok(row)
     }
 
-    /// Trusts each beat that is like the others in some usable span.
-    pub(super) fn trust(&self, window: &Window, memory: &mut Memory, watch: &Watch) -> Result<()> {
-        let n = window.samples.len();
+    /// As `judge`, with the trusted beats for the like ones.
+    fn judge_by_spans(
+        &self,
+        window: &Window,
+        within: &Range<usize>,
+        memory: &mut Memory,
+        watch: &Watch,
+    ) -> Result<Option<Range<usize>>> {
+        let own = beats_within(&memory.beats, within);
+        self.trust(window, within, memory, watch)?;
+        let (beats, is_like) = (&memory.beats[own.clone()], &mut memory.is_like);
+        is_like.clear();
+        try_extend(is_like, beats.iter().map(|beat| beat.is_trusted))?;
+        let covered: f64 = self.plausible_seconds(beats, is_like).sum();
+        Ok((covered >= LEAST_COVER * within.len() as f64 / self.fs).then_some(own))
+    }
+
+    /// Trusts each beat that is like the others in some usable span `within` these samples.
+    pub(super) fn trust(
+        &self,
+        window: &Window,
+        within: &Range<usize>,
+        memory: &mut Memory,
+        watch: &Watch,
+    ) -> Result<()> {
+        let n = within.len();
         let [length, hop] = [SPAN, HOP].map(|seconds| ((seconds * self.fs) as usize).min(n));
-        for start in (0..n - length).step_by(hop).chain([n - length]) {
+        let last = within.end - length;
+        for start in (within.start..last).step_by(hop).chain([last]) {
             let Some(own) = self.judge(window, &(start..start + length), memory, watch)? else {
                 continue;
             };
@@ -188,9 +220,8 @@ impl Heart {
         memory: &mut Memory,
         watch: &Watch,
     ) -> Result<Option<Range<usize>>> {
-        let Memory { beats, pulse, values, is_like, likeness, .. } = memory;
-        let first_from = |sample: usize| beats.partition_point(|beat| beat.peak < sample);
-        let own = first_from(within.start)..first_from(within.end);
+        let Memory { beats, pulse, values, is_like, likeness, measures, .. } = memory;
+        let own = beats_within(beats, within);
         let (beats, values) = (&beats[own.clone()], values.take(own.len(), watch)?);
         is_like.clear();
         try_extend(is_like, beats.iter().map(|_| true))?;
@@ -207,6 +238,10 @@ impl Heart {
         };
         // Every other beat may be a second wave, and then the rate is half of what it seems.
         if usual < rules.second_wave && alternate(beats) {
+            return Ok(None);
+        }
+        // Or the other way round, which only a weak pulse's shape suggests.
+        if !is_ecg && is_halved(beats, signal.samples, measures, watch)? {
             return Ok(None);
         }
         values.iter_mut().zip(beats).for_each(|(slot, beat)| *slot = beat.contrast);
@@ -249,6 +284,19 @@ impl Heart {
         let lengths = self.intervals(beats, is_like).map(|interval| interval.length);
         lengths.filter(|ms| PLAUSIBLE_MS.contains(ms)).map(|ms| ms / 1000.0)
     }
+}
+
+fn changes_pace(within: &Range<usize>, memory: &mut Memory) -> Result<bool> {
+    let Memory { beats, lengths, usuals, .. } = memory;
+    let pairs = beats[beats_within(beats, within)].windows(2);
+    lengths.clear();
+    try_extend(lengths, pairs.map(|pair| pair[1].mark - pair[0].mark))?;
+    usual_lengths(lengths, usuals)
+}
+
+fn beats_within(beats: &[Beat], samples: &Range<usize>) -> Range<usize> {
+    let first_from = |sample: usize| beats.partition_point(|beat| beat.peak < sample);
+    first_from(samples.start)..first_from(samples.end)
 }
 
 fn alternate(beats: &[Beat]) -> bool {

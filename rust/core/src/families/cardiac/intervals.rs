@@ -2,16 +2,17 @@
 
 use std::ops::RangeInclusive;
 
+use super::pace::usual_lengths;
 use super::spectrum::{self, band_powers};
 use crate::Result;
 use crate::engine::feature::{Cost, family};
-use crate::engine::reduce::{median, slope};
+use crate::engine::reduce::slope;
 use crate::engine::scratch::try_extend;
 use crate::engine::watch::Watch;
 
 /// From 30 to 300 beats a minute, with room for their variability.
 pub(super) const PLAUSIBLE_MS: RangeInclusive<f64> = 160.0..=2500.0;
-/// A valid interval lies within this share of the plausible ones' median.
+/// A valid interval lies within this share of the usual one around it.
 const TOLERANCE: f64 = 0.3;
 /// An interval stands for so many usual ones if it is at most this share of one short of them. The
 /// pause after an early beat is shorter than that.
@@ -57,6 +58,7 @@ pub struct Interval {
 #[derive(Default)]
 pub struct Memory {
     lengths: Vec<f64>,
+    usuals: Vec<f64>,
     valid: Vec<Interval>,
     /// The beat number of each valid interval. Rejected and missing ones keep theirs.
     numbers: Vec<f64>,
@@ -72,20 +74,24 @@ pub(super) fn variability(
     memory: &mut Memory,
     watch: &Watch,
 ) -> Result<Row> {
-    let Memory { lengths, valid, numbers, spectrum } = memory;
+    let Memory { lengths, usuals, valid, numbers, spectrum } = memory;
     lengths.clear();
     let is_plausible = |interval: &Interval| PLAUSIBLE_MS.contains(&interval.length);
     intervals.clone().filter(is_plausible).try_for_each(|own| try_extend(lengths, [own.length]))?;
-    let usual = median(lengths);
+    usual_lengths(lengths, usuals)?;
+    let mut usuals = usuals.iter().copied().peekable();
+    let mut usual = usuals.peek().copied().unwrap_or(f64::NAN);
 
     valid.clear();
     numbers.clear();
     // A window starts and ends within an interval, and can lose a beat at its very edge.
-    let lacking = |seconds: f64| (1000.0 * seconds / usual - 0.5).floor().max(0.0);
+    let lacking = |seconds: f64, usual: f64| (1000.0 * seconds / usual - 0.5).floor().max(0.0);
     let first_beat = intervals.clone().next().map(|first| first.end - first.length / 1000.0);
-    let mut total = span.zip(first_beat).map_or(0.0, |([start, _], beat)| lacking(beat - start));
+    let mut total =
+        span.zip(first_beat).map_or(0.0, |([start, _], beat)| lacking(beat - start, usual));
     let mut last_end = None;
     for interval in intervals {
+        usual = usuals.next_if(|_| is_plausible(&interval)).unwrap_or(usual);
         let unseen = last_end.map_or(0.0, |last| interval.end - interval.length / 1000.0 - last);
         if unseen > SAME_BEAT {
             total += (1000.0 * unseen / usual).round().max(1.0);
@@ -98,7 +104,7 @@ pub(super) fn variability(
         last_end = Some(interval.end);
     }
 
-    total += span.zip(last_end).map_or(0.0, |([_, end], beat)| lacking(end - beat));
+    total += span.zip(last_end).map_or(0.0, |([_, end], beat)| lacking(end - beat, usual));
 
     let (count, values) = (valid.len() as f64, valid.iter().map(|interval| interval.length));
     let rr_mean = values.clone().sum::<f64>() / count;

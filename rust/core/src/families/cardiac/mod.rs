@@ -1,19 +1,23 @@
 //! The heart: R peaks, pulses, transit times and heart-rate variability.
 
+mod halved;
 mod heart;
 mod intervals;
 mod likeness;
+mod pace;
 mod polarity;
 mod pulse;
 mod qrs;
 mod spectrum;
+mod transit;
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 pub use heart::Beat;
 use heart::{Heart, Memory};
 pub use intervals::{HRV, Interval};
 pub use pulse::{PULSE, Pulse};
+pub use transit::transit_times;
 
 use crate::engine::batch::{self, Event, WindowSource};
 use crate::engine::error::check_output;
@@ -58,7 +62,7 @@ pub fn beats(
     let find = |window: &Window, beats: &mut _, memory: &mut Memory, watch: &Watch| {
         heart.find(window, memory, watch)?;
         if judge {
-            heart.trust(window, memory, watch)?;
+            heart.trust(window, &(0..window.samples.len()), memory, watch)?;
         }
         try_extend(beats, memory.beats.iter().copied())
     };
@@ -113,16 +117,4 @@ pub fn hrv_from_intervals(
     let row =
         intervals::variability(intervals, span, true, &mut Default::default(), &Watch::default())?;
     Ok(row.into_array().map(finite_or_nan))
-}
-
-/// For each of the ascending `beats`, the time to the first of the ascending `feet` within
-/// `limits`, unless that foot could be the next beat's. NaN if there is none. All are in seconds.
-pub fn transit_times(beats: &[f64], feet: &[f64], limits: RangeInclusive<f64>) -> Vec<f64> {
-    let delay = |(index, &beat): (usize, &f64)| {
-        let next = beats.get(index + 1).map_or(f64::INFINITY, |next| next + limits.start());
-        let foot = feet.get(feet.partition_point(|foot| foot - beat <= *limits.start()));
-        foot.filter(|&&foot| foot - beat <= *limits.end() && foot < next)
-            .map_or(f64::NAN, |foot| foot - beat)
-    };
-    beats.iter().enumerate().map(delay).collect()
 }

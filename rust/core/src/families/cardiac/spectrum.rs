@@ -1,18 +1,24 @@
 //! The power of an RR series in its low and high band.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
 
 use super::Interval;
 use crate::Result;
+use crate::dsp::cascade::Cascade;
 use crate::dsp::fft::Fft;
 use crate::engine::reduce::detrend;
 use crate::engine::scratch::{Scratch, split};
 use crate::engine::watch::Watch;
+use crate::engine::window::Window;
 
 const RATE: f64 = 4.0;
 const BANDS: [[f64; 2]; 2] = [[0.04, 0.15], [0.15, 0.40]];
 /// Across more seconds than this a spline swings far out, and would pass for slow variability.
 const LONGEST_BRIDGE: f64 = 3.0;
+/// A sudden edge would leak into LF. So what is faster than this frequency fades over these seconds
+/// on each side of a gap, and the rest runs on across it.
+const SLOW: f64 = 0.03;
+const FADE: f64 = 6.0;
 const LEAST_SIZE: usize = 4096;
 
 /// Working memory.
@@ -20,6 +26,7 @@ const LEAST_SIZE: usize = 4096;
 pub(super) struct Memory {
     spline: Scratch,
     series: Scratch,
+    slow: Scratch,
     fft: Fft,
 }
 
@@ -33,14 +40,27 @@ pub(super) fn band_powers(
     let series = memory.series.take(count, watch)?;
     sample_spline(knots, series, memory.spline.take(2 * knots.len(), watch)?);
     detrend(series);
+    let mut gaps = knots.windows(2).filter(|pair| is_gap(pair)).peekable();
+    let mut slow: &[f64] = &[];
+    if gaps.peek().is_some()
+        && let Some(window) = Window::screen(series, watch)?
+    {
+        let window = Window { scale: 1.0, ..window };
+        slow = Cascade::low_pass(1, SLOW, RATE)?.zero_phase(&window, &mut memory.slow, watch)?;
+    }
     // A long gap is left out of the taper, so it neither adds power nor dilutes it.
-    let (mut gaps, mut squares) = (knots.windows(2).filter(|pair| is_gap(pair)).peekable(), 0.0);
+    let (origin, mut last_known, mut squares) = (series[0], f64::NEG_INFINITY, 0.0);
     for (i, value) in series.iter_mut().enumerate() {
         let time = knots[0].end + i as f64 / RATE;
-        gaps.next_if(|gap| gap[1].end <= time);
-        let is_known = gaps.peek().is_none_or(|gap| time <= gap[0].end);
-        let taper = f64::from(is_known) * (0.5 - 0.5 * (TAU * i as f64 / count as f64).cos());
-        (*value, squares) = (*value * taper, squares + taper * taper);
+        last_known = gaps.next_if(|gap| gap[1].end <= time).map_or(last_known, |gap| gap[1].end);
+        let away = gaps.peek().map_or(FADE, |gap| gap[0].end - time).min(time - last_known);
+        let mut known = 1.0;
+        if away < FADE {
+            known = 0.5 - 0.5 * (PI * away.max(0.0) / FADE).cos();
+            *value = known * *value + (1.0 - known) * (origin + slow[i]);
+        }
+        let taper = 0.5 - 0.5 * (TAU * i as f64 / count as f64).cos();
+        (*value, squares) = (*value * taper, squares + (known * taper).powi(2));
     }
     let size = count.next_power_of_two().max(LEAST_SIZE);
     let power = memory.fft.power(series, 0.0, size, watch)?;
