@@ -76,6 +76,17 @@ def test_the_command_stores_the_same_table_and_its_record(output):
     assert record["sets"]["BVP:ppg"]["columns"] == [f"BVP__{name}" for name in PPG]
 
 
+@pytest.mark.parametrize("has_record", [True, False])
+def test_a_signal_that_is_called_like_its_set_keeps_its_name(has_record):
+    command("study --window 10 --features EDA:hcf,PPG:ppg,Temperature:temperature")
+    if not has_record:
+        Path("t.csv.json").unlink()
+    table = pf.io.read_features("t.csv")
+    sets = TableSets(table.columns, table.attrs.get("painfeat"))
+    assert sets.columns_of("PPG") == [f"PPG__{name}" for name in PPG]
+    assert table["Temperature__temp_mean"].notna().all()
+
+
 def test_each_file_is_read_once(monkeypatch):
     paths, read_all = [], source.read_all
     monkeypatch.setattr(source, "read_all", lambda *a: paths.append(a[0].name) or read_all(*a))

@@ -170,8 +170,8 @@ def _subject_from(add: Callable[..., object]) -> None:
     add(
         "--subject-from",
         choices=SUBJECT_SOURCES,
-        help="the recording's name, the code in it (P01 of P01_run2), or the folder it lies in "
-        "(default: its name, unless names share a code)",
+        help="the recording's name, the person in it (P01 of P01_run2, anna of anna_heat), or the "
+        "folder it lies in (default: its name, unless names share a person)",
     )
 
 

@@ -40,7 +40,7 @@ def run(arguments: Namespace) -> int:
     )
     model.save(arguments.output)
     if left_out := len(table) - model.recipe["scores"]["windows"]:
-        causes = "are flagged, have no label" + " or calibrate" * bool(arguments.calibrate)
+        causes = "calibrate, " * bool(arguments.calibrate) + "are flagged or have no label"
         say(f"{left_out:,} of {len(table):,} windows {causes}, and are left out")
     print(_described(model).text())
     say(f"{arguments.output}: for research, and no medical device")

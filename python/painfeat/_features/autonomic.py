@@ -147,7 +147,7 @@ def autonomic(
     mains : float
         The frequency of the power line's hum in the ECG, in Hz.
     transit_limits : (float, float)
-        `shortest` and `longest` of `transit_times`, in ms.
+        The shortest and the longest usual time from an R peak to its pulse's foot, in ms.
     nan_policy : {"raise", "propagate"}
         Whether NaN or infinity within a window raises a ``ValueError``, or makes that signal's
         measures NaN.

@@ -13,6 +13,7 @@ from .._engine.dask_arrays import lazy_events, lazy_lists
 from .._engine.metadata import rate_of
 from .._engine.views import Samples, WindowViews, as_views
 from .._signal.recording import Signal
+from .._util.docstrings import documented
 from .._util.parameters import finite, flag, real
 from .._util.types import Floats, Mask, NanPolicy
 
@@ -44,6 +45,7 @@ def batch_of(
     return windows.batch(fewest, nan_policy, n_jobs, BEATS.cost, reason)
 
 
+@documented()
 @lazy_lists
 def r_peaks(
     x: Samples,
@@ -66,12 +68,8 @@ def r_peaks(
         The sampling rate in Hz, at least 50. A Signal or its Windows need none.
     mains : float
         The frequency of the power line's hum, in Hz.
-    axis : int
-        The time axis.
     nan_policy : {"raise", "propagate"}
         Whether NaN or infinity raises a ``ValueError``, or gives None for its window.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Returns
     -------
@@ -99,6 +97,7 @@ def r_peaks(
     return each.reshape(windows.shape)[()]
 
 
+@documented()
 @lazy_events
 def pulses(
     x: Samples,
@@ -122,8 +121,6 @@ def pulses(
     invert : bool, optional
         Whether the pulses point downwards, as in raw light intensity. By default that is found in
         each window.
-    axis, n_jobs
-        As for `r_peaks`.
     nan_policy : {"raise", "propagate"}
         Whether NaN or infinity raises a ``ValueError``, or gives its window one row of NaN.
 
@@ -153,6 +150,7 @@ def pulses(
     return table
 
 
+@documented(r_peaks)
 def transit_times(
     ecg: ArrayLike,
     ppg: ArrayLike,
@@ -179,8 +177,8 @@ def transit_times(
         Their rates in Hz. A Signal needs none.
     shortest, longest : float
         The limits of the usual time, in ms. Where it lies outside them, all times are NaN.
-    invert, mains
-        As for `pulses` and `r_peaks`.
+    invert : bool, optional
+        Whether the pulses point downwards. By default the whole signal tells.
 
     Returns
     -------

@@ -7,9 +7,10 @@ from .. import _core
 from .._engine.arrays import as_floats
 from .._engine.metadata import Metadata
 from .._engine.views import Samples
+from .._util.docstrings import documented
 from .._util.parameters import as_names, finite, flag, real
 from .._util.types import Floats, Names, NanPolicy
-from .beats import MAINS, NO_BEATS
+from .beats import MAINS, NO_BEATS, r_peaks
 from .feature_set import (
     Choice,
     FeatureSet,
@@ -57,6 +58,7 @@ class HrvSettings(VariabilitySettings):
 HRV = entry_of("hrv", HrvSettings, verdicts=VERDICTS)
 
 
+@documented(r_peaks)
 def hrv(
     x: Samples,
     *,
@@ -75,15 +77,9 @@ def hrv(
 
     Parameters
     ----------
-    x, fs, mains, axis, n_jobs
-        As for `r_peaks`.
-    features : list of str, optional
-        The columns to give, in this order. The default is ``feature_names("hrv")``.
     strict : bool
         Whether ``hf``, ``lf`` and ``lf_hf`` are NaN under 1, 2 and 5 minutes. If not, they are
         given from 25 s on, with one `ShortWindowWarning`.
-    nan_policy : {"raise", "propagate"}
-        Whether NaN or infinity raises a ``ValueError``, or makes its window's row NaN.
 
     Returns
     -------
@@ -102,6 +98,7 @@ def hrv(
     return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
 
 
+@documented(hrv)
 def hrv_from_intervals(
     end_times: ArrayLike,
     intervals: ArrayLike,
@@ -124,8 +121,6 @@ def hrv_from_intervals(
     span : (float, float), optional
         A window's start and end in seconds. Only the intervals within it are used, and the beats
         that are lacking at its ends count as rejected.
-    features, strict
-        As for `hrv`.
 
     Returns
     -------

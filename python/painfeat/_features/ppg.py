@@ -2,10 +2,11 @@
 
 from .. import _core
 from .._engine.views import Samples
+from .._util.docstrings import documented
 from .._util.types import Floats, Names, NanPolicy
 from .beats import polarity
 from .feature_set import Choice, FeatureSet, entry_of, extract_rows, keyword_fields
-from .hrv import VERDICTS, VariabilitySettings
+from .hrv import VERDICTS, VariabilitySettings, hrv
 
 
 @keyword_fields
@@ -19,6 +20,7 @@ class PpgSettings(VariabilitySettings):
 PPG = entry_of("ppg", PpgSettings, verdicts=VERDICTS)
 
 
+@documented(hrv)
 def ppg(
     x: Samples,
     *,
@@ -41,20 +43,9 @@ def ppg(
         A photoplethysmogram in any unit, such as a wristband's BVP, of at least 2 s.
     fs : float
         The sampling rate in Hz, at least 8. A Signal or its Windows need none.
-    features : list of str, optional
-        The columns to give, in this order. The default is ``feature_names("ppg")``.
-    strict : bool
-        Whether ``hf``, ``lf`` and ``lf_hf`` are NaN under 1, 2 and 5 minutes. If not, they are
-        given from 25 s on, with one `ShortWindowWarning`.
     invert : bool, optional
         Whether the pulses point downwards. By default that is found in each window, whereas
         `painfeat.io.extract` finds it once for each recording.
-    axis : int
-        The time axis.
-    nan_policy : {"raise", "propagate"}
-        Whether NaN or infinity raises a ``ValueError``, or makes its window's row NaN.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Returns
     -------

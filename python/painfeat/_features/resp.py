@@ -2,6 +2,7 @@
 
 from .. import _core
 from .._engine.views import Samples
+from .._util.docstrings import documented
 from .._util.types import Floats, Names, NanPolicy
 from .feature_set import Choice, FeatureSet, Settings, entry_of, extract_rows, keyword_fields
 
@@ -15,6 +16,7 @@ class RespSettings(Settings):
 RESP = entry_of("resp", RespSettings, verdicts={"resp_rate": "no_breaths"})
 
 
+@documented()
 def resp(
     x: Samples,
     *,
@@ -35,14 +37,6 @@ def resp(
         A belt's or a thermistor's signal in any unit and either way up, of at least 5 s.
     fs : float
         The sampling rate in Hz, at least 2. A Signal or its Windows need none.
-    features : list of str, optional
-        The columns to give, in this order. The default is ``feature_names("resp")``.
-    axis : int
-        The time axis.
-    nan_policy : {"raise", "propagate"}
-        Whether NaN or infinity raises a ``ValueError``, or makes its window's row NaN.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Returns
     -------

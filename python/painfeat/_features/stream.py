@@ -13,13 +13,14 @@ from .._engine.views import magnitudes
 from .._signal.names import KINDS
 from .._signal.recording import Signal
 from .._signal.units import STANDARD_UNITS
+from .._util.docstrings import documented
 from .._util.parameters import flag, one_of, positive, real
 from .._util.types import Floats, Mask
 from .._util.warnings import UnitWarning, warn, warn_of_unit
 from .beats import MAINS
 from .catch22 import Catch22Settings, Edition
 from .choice import SetChoice, choose_sets, side_by_side
-from .eda import HCF, HcfSettings, ScrMethod, least_slope
+from .eda import HCF, HcfSettings, ScrMethod, least_slope, scr_peaks
 from .feature_set import FeatureSet, require_unit
 from .live_gauge import LiveGauge, LiveRow
 from .sets import WINDOW_SETS
@@ -78,7 +79,8 @@ class Stream:
         Feature sets by name, or with their settings:
         ``{"catch22": {"edition": "0.4", "features": ["dfa"]}, "hcf": {}}``.
     scr_method, edition, mains
-        Short forms of those settings, for every set that has them.
+        Short forms for every set that has the setting: EDA's detector, catch22's edition, and the
+        frequency of an ECG's hum in Hz.
     quality : bool
         Whether to flag and repair the windows as `painfeat.io.extract` does. What `push` gives then
         also has the attribute ``quality``, and a flagged window's row is NaN. Rows of EDA come 4 s
@@ -205,6 +207,7 @@ def _kind(sets: list[FeatureSet], stated: str | None) -> str:
     return next(iter(kinds.values()), "")
 
 
+@documented(scr_peaks)
 class ResponseStream:
     """Reports each skin conductance response of live EDA once, at most 2 s after its peak.
 
@@ -216,8 +219,6 @@ class ResponseStream:
     ----------
     fs : float
         The sampling rate in Hz, from 0.5.
-    min_amplitude, onset_slope, min_slope : float
-        As for `scr_peaks`.
     keep_artefacts : bool
         Whether to search the samples as they are.
 

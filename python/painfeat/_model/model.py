@@ -66,7 +66,7 @@ class Model:
         Parameters
         ----------
         inputs : Recording, Signal, path or list of paths
-            What `painfeat.io.read` gave, or files and folders as for `painfeat.io.extract`.
+            What `painfeat.io.read` gave, or files and folders of them.
         signal : str or dict, optional
             What the recordings call the model's signal, or each of them: ``{"EDA": "Channel 3"}``.
         hop : float, optional

@@ -14,6 +14,8 @@ from .._features.catch22 import Catch22Settings, Edition
 from .._features.choice import SetChoice
 from .._features.eda import HcfSettings, ScrMethod
 from .._readers.options import ReadOptions, TimeUnit
+from .._readers.read import read
+from .._util.docstrings import documented
 from .._util.parameters import one_of
 from .._util.types import AnyPath, Names
 from .extraction import Extraction
@@ -24,6 +26,7 @@ from .settings import Baseline, TableSettings
 from .timing import TIMING, timing_of
 
 
+@documented(read)
 def extract(
     inputs: AnyPath | Iterable[AnyPath],
     *,
@@ -91,8 +94,9 @@ def extract(
         Which of several spans with that label: the last to start by the window's start, if there
         is one, or the first for every window.
     scr_method, edition, invert, mains
-        Short forms of those settings, for every set that has them. The flags use `mains` and
-        `invert` too. Without `invert`, each recording's PPG tells which way up it is.
+        Short forms for every set that has the setting: EDA's detector, catch22's edition, whether
+        a PPG's pulses point downwards, and the frequency of an ECG's hum in Hz. The flags use the
+        last two as well. Without `invert`, each recording's PPG tells which way up it is.
     resample : float or dict, optional
         A rate in Hz to bring each window to, after it is flagged, or one for each named signal:
         ``{"EDA": 4}``. Sets that depend on the rate need it if the files' rates differ.
@@ -101,17 +105,13 @@ def extract(
         gets its features instead of NaN. One with a gap never does. ``scr`` and ``autonomic``
         still leave artefacts out.
     subject_from : {"name", "code", "parent"}, optional
-        Whether a recording's subject is its name, the code in its name (``P01`` of ``P01_run2``),
-        or the folder it lies in. By default it is its name, and names that share a code are
-        refused.
+        Whether a recording's subject is its name, the person in its name (``P01`` of
+        ``P01_run2``), or the folder it lies in. By default it is its name, and names that share a
+        person are refused.
     errors : {"raise", "warn"}
         What a bad file does. With ``"warn"`` the others are still done.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
     scheduler : str or distributed.Client, optional
         A Dask cluster to do the work, whose workers see the files at the same paths.
-    fs, time, time_unit, decimal, empty_rows, encoding, unit, sheet
-        What a file can leave open; see `read`.
     events_from : str, optional
         A trigger or light channel. A window is cut wherever it leaves its resting level.
     timezone : str, optional

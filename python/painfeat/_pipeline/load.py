@@ -59,11 +59,14 @@ def _read_csv(path: Path, record: dict[str, Any] | None) -> pd.DataFrame:
     textual = [name for name, kind in KEY_TYPES.items() if kind is str]
     times = [name for name in KEY_TYPES if name not in textual]
     known = {*times, *TableSets((), record).features}
-    for name, entry in SETS.items():
-        known.update(entry.names, (f"{name}__{own}" for own in entry.names))
     text = text_of(path, _is_header)
+    stated = titles_of(text, _is_header)
+    present = {own.lower() for own in stated}
+    for name, entry in SETS.items():
+        # A set's name goes before a column only if that is taken. Else PPG__hr is a signal's.
+        known.update(entry.names, (f"{name}__{own}" for own in entry.names if own in present))
     # A label can have a feature's name, so the header decides which columns must be numbers.
-    titles = [own.lower() if own.lower() in known else own for own in titles_of(text, _is_header)]
+    titles = [own.lower() if own.lower() in known else own for own in stated]
     numeric = [*times, *TableSets(titles, record).features]
     table = read_records(text, _is_header, "subject", textual=textual, numeric=numeric, known=known)
     return table.reset_index(drop=True)

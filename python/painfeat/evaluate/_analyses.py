@@ -13,7 +13,9 @@ from sklearn.model_selection import GroupKFold
 from sklearn.preprocessing import StandardScaler
 from statsmodels.regression.linear_model import OLS
 
+from .._util.docstrings import documented
 from .._util.parameters import count, flag, jobs
+from ._classification import levels
 from ._data import Data, Features, by_name, usable
 from ._recipe import forest_for, seeded
 from ._summary import with_correction
@@ -21,6 +23,7 @@ from ._summary import with_correction
 _IMPORTANCE_FOLDS = 5
 
 
+@documented(levels)
 def importance(
     X: Features,
     y: ArrayLike,
@@ -35,12 +38,11 @@ def importance(
     """Rank the features by a forest's impurity importance, in the training parts of five folds.
 
     To score a choice of features, pass `top` to a protocol, which ranks them anew in every fold.
-    Picking them from this table first would let the test subjects choose.
+    Picking them from this table first would let the test subjects choose. A DataFrame's columns
+    name the features.
 
     Parameters
     ----------
-    X, y, subjects, scale, times, random_state, n_jobs
-        As for `levels`. A DataFrame's columns name the features.
     regression : bool
         Whether `y` is a number to predict, and not a class.
 
@@ -114,13 +116,11 @@ def anova(X: ArrayLike, y: ArrayLike, subjects: ArrayLike) -> pd.DataFrame:
     return with_correction(pd.DataFrame(rows))
 
 
+@documented(anova)
 def post_hoc(X: ArrayLike, y: ArrayLike, subjects: ArrayLike) -> pd.DataFrame:
     """Compare each two classes in each feature, by Fisher's least significant difference.
 
-    Parameters
-    ----------
-    X, y, subjects
-        As for `anova`, whose means and pooled variance it uses.
+    Each subject counts once in each class, by their mean there. The variance is the ANOVA's.
 
     Returns
     -------
@@ -148,16 +148,13 @@ def post_hoc(X: ArrayLike, y: ArrayLike, subjects: ArrayLike) -> pd.DataFrame:
     return with_correction(pd.DataFrame(rows, columns=columns))
 
 
+@documented(anova)
 def discriminant_functions(X: ArrayLike, y: ArrayLike, subjects: ArrayLike) -> pd.DataFrame:
     """Give the canonical discriminant functions, with Bartlett's test of Wilks' lambda.
 
     They are fitted on all subjects, so they describe and do not score. Classifying by them is
-    the model ``"lda"``.
-
-    Parameters
-    ----------
-    X, y, subjects
-        As for `anova`, whose means it uses. A missing mean is the feature's median.
+    the model ``"lda"``. Each subject counts once in each class, by their mean there. A missing mean
+    is the feature's median.
 
     Returns
     -------

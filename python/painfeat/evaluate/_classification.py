@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
+from .._util.docstrings import documented
 from .._util.parameters import count, flag
 from .._util.spelling import spelled
 from .._util.types import Floats, Mask
@@ -51,7 +52,7 @@ def levels(
         A window whose features are all NaN in any set is left out of every set. The features of
         several channels, as (windows, channels, features), are put side by side.
     y : array-like of shape (windows,)
-        The levels. A window without one is left out.
+        The labels. A window without one is left out.
     subjects : array-like of shape (windows,)
         Each window's subject.
     baseline : optional
@@ -195,6 +196,7 @@ def _fixed_split(problem: Problem, is_test: Mask) -> Fold:
     return Fold.testing(is_test)
 
 
+@documented(levels)
 def classifiers(
     X: Features,
     y: ArrayLike,
@@ -220,12 +222,6 @@ def classifiers(
 
     Parameters
     ----------
-    X, y, subjects, scale, balanced, tune, top, test_subjects, times, impute
-        As for `levels`.
-    predictions, random_state, n_jobs, scheduler
-        Likewise.
-    models : list of str or classifiers, or dict of them by name
-        As `model` of `levels`.
     folds : int
         The number of folds, or of subjects if they are fewer and `by_subject` holds.
     by_subject : bool
@@ -233,11 +229,15 @@ def classifiers(
         other windows, and its score says little about new people.
     repeats : int
         How often to run, with new folds and seeds.
+    models : list of str or classifiers, or dict of them by name
+        Your own scikit-learn classifiers, or any names that `levels` takes, such as ``"lda"``,
+        ``"logistic"``, ``"svm"`` and ``"forest"``.
 
     Returns
     -------
     DataFrame
-        As for `levels`, without ``level``. Each subject is scored on their held-out predictions.
+        ``features``, ``model``, ``repeat`` and ``subject``, then the metrics of that subject's
+        held-out predictions; or those predictions.
     """
     if isinstance(models, Mapping):
         titled: list[tuple[str | None, Model]] = list(models.items())

@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 from .._features.beats import MAINS
 from .._features.choice import SetChoice
 from .._features.sets import COMPARED
+from .._util.docstrings import documented
 from .._util.parameters import count, flag, one_of
 from .._util.spelling import spelled
-from ._classification import level_tasks, subject_tasks
+from ._classification import level_tasks, levels, subject_tasks
 from ._contenders import Contender, channels_of, contenders
 from ._data import usable
 from ._folds import Task, run
@@ -23,6 +24,7 @@ from ._summary import summary
 from ._sweeps import PAPER_SWEEPS, Swept, has_words
 
 
+@documented(levels)
 def compare(
     X: ArrayLike | Mapping[str, ArrayLike],
     y: ArrayLike,
@@ -54,10 +56,6 @@ def compare(
     X : array-like of shape (windows, n) or (windows, channels, n), or dict of the first by name
         The signals themselves. A window with NaN or infinity has no features of that signal. One
         for which a set has no feature at all is left out of every set.
-    y, subjects, baseline, model, tune, test_subjects, repeats, balanced
-        As for `levels`.
-    predictions, random_state, n_jobs, scheduler
-        Likewise.
     protocol : {"levels", "classifiers"}
         The baseline against each level, or all classes at once. Both leave one subject out.
     sweep : bool or list of dict

@@ -8,9 +8,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.cluster import KMeans
 
+from .._util.docstrings import documented
 from .._util.parameters import count, one_of
 from .._util.spelling import spelled
 from .._util.types import Floats, Mask
+from ._classification import levels
 from ._data import Data, Features, by_name, name_lost_labels, usable
 from ._folds import Fold, Problem, Task, repeats_of, run
 from ._guards import refuse_overlap
@@ -24,6 +26,7 @@ PROTOCOLS = ("independent", "dependent", "cluster")
 _FEWEST_RUNS = 4
 
 
+@documented(levels)
 def regression(
     X: Features,
     y: ArrayLike,
@@ -49,10 +52,6 @@ def regression(
 
     Parameters
     ----------
-    X, y, subjects, repeats, tune, top, test_subjects, times, impute
-        As for `levels`.
-    predictions, random_state, n_jobs, scheduler
-        Likewise.
     protocol : {"independent", "dependent", "cluster"}
         ``"independent"`` leaves one subject out. ``"dependent"`` cross-validates within each
         subject. ``"cluster"`` groups the other subjects by their mean features at each level,

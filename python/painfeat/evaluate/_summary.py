@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy.stats import ttest_rel, wilcoxon
 from statsmodels.stats.multitest import multipletests
 
+from .._util.docstrings import documented
 from .._util.parameters import one_of
 from ._scores import METRICS, conditions_of, grouped, is_predictions, same_windows, score
 
@@ -129,6 +130,7 @@ def with_correction(tests: pd.DataFrame) -> pd.DataFrame:
     return tests.assign(p_corrected=corrected)
 
 
+@documented(paired_test)
 def by_cluster(
     predictions: pd.DataFrame,
     metric: str | None = None,
@@ -142,8 +144,6 @@ def by_cluster(
     predictions : DataFrame
         Those of `regression` with ``protocol="cluster"`` and with another, joined by
         ``pandas.concat``.
-    metric, test
-        As for `paired_test`.
 
     Returns
     -------

@@ -56,8 +56,8 @@ def train(
         Signals, sets or columns, which are used together; by default all. A window is left out if
         one of their signals is flagged.
     model : str or estimator, optional
-        A name as in `levels` or `regression`, or anything that skl2onnx converts. The default is
-        ``"forest"`` for classes, and ``"svr"`` for a regression.
+        A name such as ``"logistic"`` or ``"linear"``, or anything that skl2onnx converts. The
+        default is ``"forest"`` for classes, and ``"svr"`` for a regression.
     regression : bool, optional
         By default it is one if the model can be nothing else, or the target has over 20 numbers.
     calibrate : float or (str, str), optional

@@ -199,7 +199,13 @@ def dense_sift(
 
 
 def sift_points(height: int, width: int) -> NDArray[np.int64]:
-    """Give the row and the column of each point of `dense_sift`, with the shape (points, 2)."""
+    """Give the row and the column of each point of `dense_sift`, with the shape (points, 2).
+
+    Parameters
+    ----------
+    height, width : int
+        The frame's size in pixels.
+    """
     shape = count("height", height), count("width", width)
     return np.array(_core.ImageDescriptor("sift", shape, [], 0, []).sift_points())
 

@@ -70,7 +70,14 @@ def iter_crops(
 
 
 def read_crops(path: AnyPath, **settings: Any) -> Crops:  # noqa: ANN401
-    """Gather what `iter_crops` gives, with the same settings.
+    """Decode a video, and give its faces as one array.
+
+    Parameters
+    ----------
+    path : path
+        A video that FFmpeg reads.
+    **settings
+        The `rate`, `size`, `rotation`, `boxes` or `detector` that `iter_crops` takes.
 
     Returns
     -------

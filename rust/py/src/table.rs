@@ -1,6 +1,6 @@
 //! Text tables.
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use painfeat_table::{Cells, Error, Example, Layout};
 use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
@@ -100,6 +100,10 @@ pub fn csv_rows<'py>(
     let mut columns = Vec::new();
     for part in &parts {
         columns.push(match part {
+            // `as_slice` would also take a block in Fortran order, and scramble its rows.
+            Part::Numbers(block) if !block.is_c_contiguous() => {
+                return Err(PyValueError::new_err("a block of numbers must be in C order"));
+            }
             Part::Numbers(block) => Cells::Numbers(block.as_slice()?, block.as_array().ncols()),
             Part::Text(texts) => Cells::Text(texts.iter().map(|text| &**text).collect()),
         });

@@ -18,7 +18,7 @@ UNNAMED = "signal"
 #: The columns that mark events, and those that say whose rows these are.
 MARKS = re.compile(r"(?:event|marker|trigger)s?|.*_event_marker_cal", re.I)
 SUBJECTS = re.compile(
-    r"(?:subject|subj|participant|proband|vp)(?:[-_ .]?(?:id|nr|no|name|code))?", re.I
+    r"(?:subject|subj|participant|patient|proband|vp)(?:[-_ .]?(?:id|nr|no|name|code))?", re.I
 )
 
 _BRACKETS = re.compile(r"\s*[(\[]((?:[^()\[\]]|\([^()]*\))*)[)\]]")
