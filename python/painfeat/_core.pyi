@@ -252,7 +252,7 @@ def cvxeda(
     fs: float,
     model: Sequence[float],
     max_iter: int,
-    treatment: tuple[bool, bool],
+    treatment: tuple[bool, bool, bool],
     parts: Sequence[_Floats],
 ) -> str | None: ...
 def scr_peaks(

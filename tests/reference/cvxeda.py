@@ -34,6 +34,14 @@ def cost(y, fs, tonic, phasic, driver):
     return ((y - tonic - phasic) ** 2).sum() / 2 + 8e-4 * driver.sum() + 0.01 * knots @ knots / 2
 
 
+def default_alpha(y, fs):
+    """The penalty for a z-scored window at up to 64 Hz."""
+    size = max(1, int(fs / 4 + 0.1))
+    means = y[: len(y) // size * size].reshape(-1, size).mean(axis=1)
+    noise = np.sqrt(np.mean(np.diff(means, 2) ** 2) / 6)
+    return max(8e-4, np.clip(2 - len(y) / fs / 30, 0, 1) * 0.15 * noise / np.sqrt(fs / size))
+
+
 def response_matrix(n, fs):
     a, b = 1 / 2 / fs, 1 / 0.7 / fs
     poles = np.array([(2 + a) * (2 + b), 2 * a * b - 8, (2 - a) * (2 - b)]) * fs / (b - a)

@@ -22,7 +22,7 @@ def cvxeda(
     tau0: float = CORE.tau0,
     tau1: float = CORE.tau1,
     knot_spacing: float = CORE.knot_spacing,
-    alpha: float = CORE.alpha,
+    alpha: float | None = None,
     gamma: float = CORE.gamma,
     max_iter: int = CORE.max_iter,
     axis: int = -1,
@@ -54,8 +54,11 @@ def cvxeda(
         A response's slow and fast time constants, in seconds.
     knot_spacing : float
         The seconds between the spline's knots.
-    alpha, gamma : float
-        The penalties on the driver and on the spline's coefficients.
+    alpha : float, optional
+        The penalty on the driver. The default is the authors' 0.0008. Unless `published`, it rises
+        with the noise of a window under 60 s, whose tonic part would otherwise sink.
+    gamma : float
+        The penalty on the spline's coefficients.
     max_iter : int
         The most iterations. A window that has not converged by then raises a ``ValueError``.
     axis : int
@@ -83,13 +86,13 @@ def cvxeda(
         "tau0": tau0,
         "tau1": tau1,
         "knot_spacing": knot_spacing,
-        "alpha": alpha,
+        "alpha": CORE.alpha if alpha is None else alpha,
         "gamma": gamma,
     }
     model = [real(name, value) for name, value in named.items()]
     settings = (
         count("max_iter", max_iter),
-        (flag("standardize", standardize), flag("published", published)),
+        (flag("standardize", standardize), flag("published", published), alpha is None),
     )
     windows = as_views(x, axis)
     require_unit(windows.stated, FAMILIES["hcf"].unit)

@@ -45,12 +45,13 @@ pub fn cvxeda(
     fs: f64,
     model: [f64; 5],
     max_iter: usize,
-    treatment: (bool, bool),
+    treatment: (bool, bool, bool),
     mut parts: [PyReadwriteArray1<f64>; 3],
 ) -> PyResult<Option<&'static str>> {
     let [tau0, tau1, knot_spacing, alpha, gamma] = model;
     let model = eda::Model { tau0, tau1, knot_spacing, alpha, gamma, max_iter };
-    let treatment = eda::Treatment { standardize: treatment.0, published: treatment.1 };
+    let (standardize, published, adapts_alpha) = treatment;
+    let treatment = eda::Treatment { standardize, published, adapts_alpha };
     let [tonic, phasic, driver] = parts.each_mut().map(|part| part.as_slice_mut());
     let parts = [tonic?, phasic?, driver?];
     batch.run(py, |windows, options| eda::cvxeda(windows, fs, model, treatment, options, parts))

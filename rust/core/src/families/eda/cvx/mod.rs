@@ -28,6 +28,12 @@ const HIGHEST_RATE: f64 = 64.0;
 /// The most samples, after that averaging. Each takes about 130 bytes.
 const MOST_SOLVED: usize = 10_000_000;
 
+/// A short window's penalty is at least this many times its noise. Less pays for a steady driver,
+/// which fits the noise and sinks the tonic part to make room.
+const NOISE_PENALTY: f64 = 0.15;
+/// That holds up to the first of these seconds, and fades out by the second.
+const SHORT_SECONDS: [f64; 2] = [30.0, 60.0];
+
 /// A model at a rate, ready for any signal.
 #[derive(Clone, Copy)]
 pub(super) struct Cvx(Problem);
@@ -54,20 +60,20 @@ impl Cvx {
         memory: &'a mut Memory,
         watch: &Watch,
     ) -> Result<Parts<'a>> {
-        self.solve_with(signal, Some(scale), Trust::default(), &mut memory.solver, watch)
+        self.solve_with(signal, (Some(scale), 0.0), Trust::default(), &mut memory.solver, watch)
     }
 
-    /// Without a `scale`, the signal is standardised first.
+    /// Without a `scale`, the signal is standardised first. The `least` penalty is in its unit.
     fn solve_with<'a>(
         &self,
         signal: &[f64],
-        scale: Option<f64>,
+        (scale, least): (Option<f64>, f64),
         trust: Trust,
         solver: &'a mut Solver,
         watch: &Watch,
     ) -> Result<Parts<'a>> {
         let alpha = self.0.model.alpha;
-        let penalty = |sd: f64| scale.map_or(alpha, |scale| alpha * scale / sd);
+        let penalty = |sd: f64| scale.map_or(alpha, |scale| alpha * scale / sd).max(least / sd);
         solver.solve(&self.0, signal, trust, &penalty, watch)
     }
 }
@@ -77,12 +83,19 @@ pub(super) struct Splitter {
     cvx: Cvx,
     block: usize,
     standardize: bool,
+    /// The rate of the blocks, if the penalty follows the noise.
+    adapts_at: Option<f64>,
 }
 
 impl Splitter {
     /// `block` is a whole number of samples.
     pub(super) fn new(model: Model, fs: f64, block: f64, standardize: bool) -> Result<Self> {
-        Ok(Self { cvx: Cvx::new(model, fs / block)?, block: block as usize, standardize })
+        Ok(Self {
+            cvx: Cvx::new(model, fs / block)?,
+            block: block as usize,
+            standardize,
+            adapts_at: None,
+        })
     }
 
     /// Gives the parts of the bridged signal's [deviations](Window::deviation). A block that holds
@@ -112,8 +125,37 @@ impl Splitter {
             }
         }
         let scale = (!self.standardize).then_some(bridged.scale);
-        self.cvx.solve_with(means, scale, Trust { weights, floors }, &mut memory.solver, watch)
+        let least = self.adapts_at.map_or(0.0, |rate| least_penalty(means, rate));
+        self.cvx.solve_with(
+            means,
+            (scale, least),
+            Trust { weights, floors },
+            &mut memory.solver,
+            watch,
+        )
     }
+}
+
+/// The penalty that the noise of a signal at `fs` Hz calls for. The noise is read from the second
+/// differences of its quarter-second means.
+fn least_penalty(signal: &[f64], fs: f64) -> f64 {
+    let [short, long] = SHORT_SECONDS;
+    let share = ((long - signal.len() as f64 / fs) / (long - short)).min(1.0);
+    let block = Rules::new(fs).map_or(1, |rules| rules.block);
+    let count = signal.len() / block;
+    if share <= 0.0 || count < 3 {
+        return 0.0;
+    }
+    let (mut squares, mut earlier) = (0.0, [0.0; 2]);
+    for (index, own) in signal.chunks_exact(block).enumerate() {
+        let mean = own.iter().sum::<f64>() / block as f64;
+        if index >= 2 {
+            squares += (mean - 2.0 * earlier[1] + earlier[0]).powi(2);
+        }
+        earlier = [earlier[1], mean];
+    }
+    let variance = squares / (6 * (count - 2)) as f64;
+    share * NOISE_PENALTY * (variance * block as f64 / fs).sqrt()
 }
 
 /// How to treat the signal.
@@ -124,6 +166,8 @@ pub struct Treatment {
     /// Whether to solve the authors' problem, which fits artefacts too and lets the tonic part go
     /// below 0.
     pub published: bool,
+    /// Whether a short window's noise may raise the penalty on the driver. Never if `published`.
+    pub adapts_alpha: bool,
 }
 
 /// Writes the tonic part, the phasic part and the driver (in µS/s), one window after another.
@@ -131,12 +175,13 @@ pub fn cvxeda(
     windows: &dyn WindowSource,
     fs: f64,
     model: Model,
-    Treatment { standardize, published }: Treatment,
+    Treatment { standardize, published, adapts_alpha }: Treatment,
     options: &Options,
     [tonic, phasic, driver]: [&mut [f64]; 3],
 ) -> Result<Option<&'static str>> {
     check_rate(fs)?;
-    let splitter = Splitter::new(model, fs, (fs / HIGHEST_RATE).ceil(), standardize)?;
+    let mut splitter = Splitter::new(model, fs, (fs / HIGHEST_RATE).ceil(), standardize)?;
+    splitter.adapts_at = (adapts_alpha && !published).then_some(fs / splitter.block as f64);
     let (block, rules) = (splitter.block, Rules::new(fs).ok().filter(|_| !published));
     let slots = |out| batch::series_slots(windows, out, |n| n);
     let slots = slots(tonic)?.zip(slots(phasic)?).zip(slots(driver)?);
@@ -153,7 +198,8 @@ pub fn cvxeda(
             let is_centred = window.rough_mean <= -0.01 * window.min;
             let rules = rules.as_ref().filter(|_| !is_centred);
             let repaired = repairer.repair(rules, window, watch)?;
-            let has_floor = !published && window.min >= 0.0;
+            let has_floor =
+                !published && (window.min >= 0.0 || repaired.raw.iter().all(|&x| x >= 0.0));
             let parts = splitter.solve(&repaired, has_floor, memory, watch)?;
             let (first, unit) = (repaired.bridged.samples[0], repaired.bridged.scale.recip());
             stretch(parts.tonic, block, tonic, |value| first + value * unit, watch)?;
