@@ -38,6 +38,19 @@ class TestEvents:
         assert_allclose(scores(x, 32, [13.5, 12, 11, 10])[:, 0], [0.9, 0, 0, 0.2], atol=0.06)
         assert scores(x, 32, [10], latency=(1, 8))[0, 1] == pytest.approx(7, abs=0.2)
 
+    def test_a_response_belongs_to_the_latest_stimulus_that_can_have_caused_it(self):
+        t = times(60, 32)
+        x = 5 + response(t, 16.5, 0.9)
+        found = scores(x, 32, [15, 10, 16], latency=(1, 8))[:, 0]
+        assert_allclose(found, [0.9, np.nan, 0], atol=0.03)
+        found = scores(x + response(t, 11.5, 0.2), 32, [15, 10], latency=(1, 8))[:, 0]
+        assert_allclose(found, [0.9, 0.2], atol=0.06)
+
+    def test_events_at_one_instant_are_one_stimulus(self):
+        x = 5 + response(times(60, 32), 12, 0.9)
+        found = scores(x, 32, [10, 9, 10, 10 + 1e-9])[:, 0]
+        assert_allclose(found, [0.9, np.nan, 0.9, 0.9], atol=0.03)
+
     def test_a_recovery_that_is_not_seen_is_nan(self):
         t = times(20, 32)
         x = 5 + response(t, 3, 0.5) + response(t, 5.5, 0.5) + response(t, 18, 0.5)

@@ -39,7 +39,7 @@ SCORES = (
         "amplitude",
         "µS",
         "Of the largest response that starts in the latency window; 0 if none does, NaN if an "
-        "artefact or an end of the record hides it",
+        "artefact or an end of the record hides it, or if it belongs to a later stimulus",
     ),
     Feature("latency", "s", "Time from the stimulus to its onset; NaN without a response"),
     Feature("rise_time", "s", "Time from its onset to its peak; NaN without a response"),
@@ -219,7 +219,8 @@ def event_responses(
 ) -> NDArray[np.void]:
     """Score each stimulus by the largest response that starts within a latency window after it.
 
-    The responses are found on the whole record, so the window cuts none.
+    The responses are found on the whole record, so the window cuts none. One that starts in several
+    stimuli's windows belongs to the latest of them. Onsets at the same instant are one stimulus.
 
     Parameters
     ----------
@@ -249,8 +250,9 @@ def event_responses(
     structured ndarray
         One row for each stimulus of each record. ``window`` counts the records in C order, and
         ``stimulus`` is the onset. ``amplitude`` is in µS: 0 for no response, and NaN if an artefact
-        or an end of the record hides it. ``latency``, ``rise_time`` and ``half_recovery`` are in
-        seconds, and NaN without a response. The last is also NaN if something else comes first.
+        or an end of the record hides it, or if all in its window belong to later stimuli.
+        ``latency``, ``rise_time`` and ``half_recovery`` are in seconds, and NaN without a response.
+        The last is also NaN if something else comes first.
 
     Examples
     --------

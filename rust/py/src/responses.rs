@@ -126,6 +126,6 @@ impl Responses {
         latency: (f64, f64),
     ) -> PyResult<Floats<'py>> {
         let latency = Latency::new(latency.0, latency.1).map_err(to_python)?;
-        Ok(PyArray1::from_iter(py, stimuli.iter().flat_map(|&own| self.0.score(own, latency))))
+        Ok(PyArray1::from_iter(py, self.0.scores(&stimuli, latency).into_iter().flatten()))
     }
 }

@@ -28,12 +28,14 @@ impl Latency {
 /// The amplitude in µS; then the latency, the rise time and the half recovery time, in seconds.
 ///
 /// Without a response the amplitude is 0 and the times are NaN. All are NaN if an artefact or an
-/// end of the record could hide one, or cuts its rise.
+/// end of the record could hide one or cuts its rise, or if all that came belong to a later stimulus.
 pub type EventScore = [f64; 4];
 
 const HIDDEN: EventScore = [f64::NAN; 4];
 /// To say that no response came, the signal must be clean for this long on both sides as well.
 const MARGIN_SECONDS: f64 = 1.0;
+/// Stimuli that are no further apart differ only by rounding.
+const SAME_SECONDS: f64 = 1e-6;
 
 /// Writes the score of each of the `stimuli` in each window. They are in seconds from its start.
 pub fn event_responses(
@@ -45,13 +47,14 @@ pub fn event_responses(
     out: &mut [f64],
 ) -> Result<Option<&'static str>> {
     let (rules, finder) = (Rules::new(fs)?, Finder::new(detector, fs)?);
+    let stimuli = with_next(stimuli);
     let fill =
         |window: &Window, out: &mut [f64], own: &mut (Repairer, scr::Memory), watch: &Watch| {
             let (repairer, memory) = own;
             let repaired = repairer.repair(Some(&rules), window, watch)?;
             finder.find(&repaired, memory, watch)?;
             let found = Found::of(fs, &repaired, memory);
-            for (row, &stimulus) in out.as_chunks_mut().0.iter_mut().zip(stimuli) {
+            for (row, &stimulus) in out.as_chunks_mut().0.iter_mut().zip(&stimuli) {
                 *row = score(&found, stimulus, latency);
             }
             watch.tick(stimuli.len())
@@ -60,21 +63,36 @@ pub fn event_responses(
     Ok(batch::map_series(windows, &SAMPLES, width, options, out, fill)?.and_then(EDA.wrong_unit))
 }
 
-/// Scores the largest response that starts within the latency window.
+/// Pairs each stimulus with the next in time. Those at one instant are one stimulus.
+pub(super) fn with_next(stimuli: &[f64]) -> Vec<[f64; 2]> {
+    let mut sorted = stimuli.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let next = |own: f64| sorted.get(sorted.partition_point(|&other| other <= own + SAME_SECONDS));
+    stimuli.iter().map(|&own| [own, next(own).copied().unwrap_or(f64::INFINITY)]).collect()
+}
+
+/// Scores the largest response that starts within the latency window, and before the next one's.
 pub(super) fn score(
     found: &Found,
-    stimulus: f64,
+    [stimulus, next]: [f64; 2],
     Latency(earliest, latest): Latency,
 ) -> EventScore {
     let &Found { fs, spans, responses, .. } = found;
     // The margin keeps a time that lies on a sample from missing it by rounding.
-    let (first, last) =
-        (((stimulus + earliest) * fs - 1e-6).ceil(), ((stimulus + latest) * fs + 1e-6).floor());
+    let [first, next_first] = [stimulus, next].map(|own| ((own + earliest) * fs - 1e-6).ceil());
+    let last = ((stimulus + latest) * fs + 1e-6).floor();
     let n = found.samples.len();
     if !(first >= 0.0 && last < n as f64) {
         return HIDDEN;
     }
-    let within = first as usize..last as usize + 1;
+    let mut within = first as usize..last as usize + 1;
+    if !found.starting(&within).is_empty() {
+        within.end = within.end.min(next_first as usize);
+        // The later stimulus's response could hold this one's too, so 0 would be a guess.
+        if found.starting(&within).is_empty() {
+            return HIDDEN;
+        }
+    }
     let margin = (MARGIN_SECONDS * fs) as usize;
     if found.doubts(&within) {
         return HIDDEN;

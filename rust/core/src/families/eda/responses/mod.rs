@@ -148,8 +148,9 @@ impl Responses {
         found.doubts(&within) || self.responses[found.starting(&within)].iter().any(is_touched)
     }
 
-    /// The score of a stimulus, which came this many seconds after the first sample.
-    pub fn score(&self, stimulus: f64, latency: Latency) -> EventScore {
-        events::score(&self.found(), stimulus, latency)
+    /// The scores of all `stimuli`, which came this many seconds after the first sample.
+    pub fn scores(&self, stimuli: &[f64], latency: Latency) -> Vec<EventScore> {
+        let (found, paired) = (self.found(), events::with_next(stimuli));
+        paired.into_iter().map(|own| events::score(&found, own, latency)).collect()
     }
 }
