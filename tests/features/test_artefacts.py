@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import assume, given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import painfeat as pf
@@ -111,6 +111,7 @@ class TestMarks:
             pf.ArtefactStream(fs=fs),
             [],
         )
+        assume(x[: max(1, int(fs / 4 + 0.1))].mean() >= 0.01)  # A stream cannot wait for a contact.
         for first in range(0, len(x), size):
             marks += stream.push(x[first : first + size]).tolist()
             assert min(first + size, len(x)) - len(marks) <= 4 * fs

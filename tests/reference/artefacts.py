@@ -9,8 +9,64 @@ def tolerance(level):
     return 0.05 * max(1, math.sqrt(abs(level)), abs(level) / 6)
 
 
+def _hum(block, fs):
+    """The hum in one block, or None."""
+    steepest = np.abs(np.diff(block[: max(9, len(block) // 10)])).max()
+    if steepest <= min(0.14 * abs(np.sin(np.pi * hz / fs)) for hz in (50, 60)):
+        return None
+    t, place = np.arange(len(block)) / fs, np.linspace(-1, 1, len(block))
+    parabola, fits = np.vander(place, 3), []
+
+    def fit(columns):
+        sizes = np.linalg.lstsq(columns, block, rcond=1e-6)[0]
+        return ((block - columns @ sizes) ** 2).sum(), columns[:, 3:] @ sizes[3:]
+
+    for mains in (50, 60):
+        waves = [
+            place**power * wave(2 * np.pi * hz * t)
+            for hz, power in [(mains, 0), (mains, 1), (2 * mains, 0), (3 * mains, 0)]
+            for wave in (np.cos, np.sin)
+            if abs(hz - fs * round(hz / fs)) >= 15
+        ]
+        fits.append(fit(np.column_stack([parabola, *waves])))
+    left, hum = min(fits, key=lambda own: own[0])
+    return hum if left < 0.25 * fit(parabola)[0] else None
+
+
+def without_hum(x, fs, size):
+    cleaned, hum, end = np.array(x, float), None, len(x) // size * size
+    for first in range(0, end if 90 <= fs <= 1e5 else 0, size):
+        if (hum := _hum(x[first : first + size], fs)) is not None:
+            cleaned[first : first + size] -= hum
+    if hum is not None and (hum := _hum(x[-size:], fs)) is not None:
+        cleaned[end:] -= hum[size - (len(x) - end) :]
+    return cleaned
+
+
+def _before_contact(x, marked, size, rate):
+    """The number of samples up to the top of the rise at the first contact."""
+    levels = x[: len(x) // size * size].reshape(-1, size).mean(axis=1)
+    is_alive = np.abs(levels) >= 0.01
+    if not is_alive.any() or is_alive[0]:
+        return 0
+    dead = top = is_alive.argmax()
+    while top + 1 < min(len(levels), dead + 15 * rate):
+        if (levels[top] - levels[top - 1]) * rate <= 0.01:
+            break
+        top += 1
+    later = levels[top + 1 :]
+    is_sudden = marked[dead * size : min(top + 1, dead + 2) * size].any()
+    is_kept = later[: int(20 * rate)] >= 0.75 * levels[top]
+    stays = len(later) >= int(4 * rate) and is_kept.mean() > 0.5
+    is_still = (x[: dead * size] == 0).mean() > 0.5 or dead >= 10 * rate
+    is_positive = x[: dead * size].min() >= 0 and (later > -0.01).all()
+    is_contact = is_sudden or (is_still and stays and is_positive)
+    return (top + 1) * size if is_contact and levels[top] >= 0.02 else 0
+
+
 def artefacts(x, fs):
     size = max(1, math.floor(fs / 4 + 0.1))
+    x = without_hum(x, fs, size)
     rate, count = fs / size, len(x) // size
     levels = x[: count * size].reshape(count, size).mean(axis=1).tolist()
     differences = np.abs(np.diff(x, prepend=x[0])) * (size > 2)
@@ -27,6 +83,7 @@ def artefacts(x, fs):
     if rest := len(x) - len(marked):
         is_marked = jumps(count, levels[-1]) or marked[-1] if count else jumps(0, 0)
         marked = np.r_[marked, [is_marked] * rest]
+    marked[: _before_contact(x, marked, size, rate)] = True
     return marked.astype(bool)
 
 

@@ -27,6 +27,9 @@ def eda_artefacts(
     However large or sudden its start, a response is not marked. Give the whole recording if you
     have it. `ArtefactStream` gives the same marks live.
 
+    The time before the first contact is marked too; live, only as far as 4 s can show it. From
+    90 Hz on, mains hum is taken out first, and is no artefact.
+
     Parameters
     ----------
     x : array-like of shape (..., n), or list of windows

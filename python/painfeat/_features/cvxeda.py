@@ -36,7 +36,8 @@ def cvxeda(
     on means of neighbouring samples, at 64 Hz or less, and interpolated.
 
     From 2 Hz on, artefacts get no weight, and a step in level across one goes to the tonic part.
-    If the signal is nowhere negative, neither is the tonic part.
+    From 90 Hz on, mains hum is left out. If the signal is nowhere negative, neither is the tonic
+    part.
 
     Parameters
     ----------

@@ -17,6 +17,8 @@ from .repair import EDA_RANGE, Repair, is_eda
 
 OK = "ok"
 REPAIRED = "repaired"
+#: The only fault of a window of EDA that the measures of responses can still use.
+HUM = "hum"
 #: The qualities of the windows that get features.
 USABLE = (OK, REPAIRED)
 
@@ -37,10 +39,10 @@ def quality(
 ) -> NDArray[np.object_]:
     """Give ``"ok"`` or ``"repaired"`` for each usable window, and otherwise the reasons.
 
-    The reasons are ``gap``, ``flat``, ``clipped``, ``out_of_range``, ``jump``, ``artefact`` and
-    ``no_beats``, joined by ``+``. Which rules apply depends on the signal's kind, unit and limits.
-    A window of EDA is ``"repaired"`` if artefacts cover little of it: take its samples from
-    `repair`. Flag before you resample or filter.
+    The reasons are ``gap``, ``flat``, ``clipped``, ``out_of_range``, ``jump``, ``artefact``,
+    ``hum`` and ``no_beats``, joined by ``+``. Which rules apply depends on the signal's kind, unit
+    and limits. A window of EDA is ``"repaired"`` if artefacts cover little of it: take its
+    samples from `repair`. Flag before you resample or filter.
 
     Parameters
     ----------
@@ -130,7 +132,7 @@ class Inspector:
         needs_beats = seeks_beats and self._kind in HEARTS
         if len(windows) == 1 and not (needs_beats or self.repair.has_marks):
             x = np.asarray(windows.X, np.float64)
-            if self._is_plainly_sound(x[0]):
+            if self._is_plainly_sound(x[0]) and not self.repair.has_hum(windows)[0]:
                 return [OK], x
         with np.errstate(invalid="ignore", over="ignore"):
             x, is_repaired, is_spoilt = self.repair.of(windows)
@@ -206,6 +208,7 @@ class Inspector:
             "out_of_range": out_of_range,
             "jump": jump,
             "artefact": is_spoilt & ~(gap | out_of_range),
+            HUM: self.repair.has_hum(windows),
         }
 
     def _lack_beats(self, x: Floats, is_sought: Mask) -> Mask:

@@ -134,6 +134,13 @@ class Repair:
             x[rows[is_sound]], is_repaired[rows[is_sound]] = bridged[is_sound], True
         return RepairedWindows(x, is_repaired, (shares > 0) & ~is_repaired)
 
+    def has_hum(self, windows: Windows) -> Mask:
+        """Tell the windows that mains hum spoils. It is no artefact, and is not bridged."""
+        if not self.applies or (fs := self.signal.fs) < CORE.least_hum_rate:
+            return np.zeros(len(windows), bool)
+        firsts = windows.first.tolist()
+        return np.array(_core.has_hum(self.values, firsts, windows.length, fs), bool)
+
     @property
     def has_marks(self) -> bool:
         """Whether there is any artefact."""

@@ -96,6 +96,7 @@ pub fn constants(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
         stages = indices.stages,
         taps = indices.taps,
         least_artefact_rate = artefacts::LEAST_RATE,
+        least_hum_rate = *artefacts::HUM_RATES.start(),
         missing = painfeat_table::MISSING,
         motion_samples = fnirs::MOTION_SAMPLES,
         low_pass_samples = fnirs::LOW_PASS_SAMPLES,

@@ -38,7 +38,9 @@ mod _core {
     #[pymodule_export]
     use crate::plan::Plan;
     #[pymodule_export]
-    use crate::responses::{Responses, bridge, cover_recoveries, eda_artefacts, event_responses};
+    use crate::responses::{
+        Responses, bridge, cover_recoveries, eda_artefacts, event_responses, has_hum,
+    };
     #[pymodule_export]
     use crate::stream::{LiveDetector, LiveMarker, Stream, outline};
     #[pymodule_export]

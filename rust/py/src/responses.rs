@@ -24,6 +24,20 @@ pub fn eda_artefacts(
     batch.run(py, |windows, options| artefacts::eda_artefacts(windows, fs, options, out))
 }
 
+/// Tells for each window that starts at these samples whether it has mains hum.
+#[pyfunction]
+pub fn has_hum(
+    samples: PyReadonlyArray1<f64>,
+    firsts: Vec<usize>,
+    length: usize,
+    fs: f64,
+) -> PyResult<Vec<bool>> {
+    let (py, samples) = (samples.py(), samples.as_slice()?);
+    let rules = Rules::new(fs).map_err(to_python)?;
+    let windows = firsts.iter().map(|&first| first..first.saturating_add(length));
+    Ok(py.detach(|| artefacts::has_hum(&rules, samples, windows)))
+}
+
 fn require_equal(lengths: &[usize]) -> PyResult<()> {
     let is_equal = lengths.iter().all(|&length| length == lengths[0]);
     is_equal.then_some(()).ok_or_else(|| PyValueError::new_err("the arrays must be equally long"))

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::contact::LiveStart;
+use super::hum::Hum;
 use super::rules::{Judge, Rules, tolerance};
 use super::{largest_difference, summary};
 use crate::{Error, Result};
@@ -10,6 +12,11 @@ use crate::{Error, Result};
 pub struct LiveMarker {
     rules: Rules,
     judge: Judge,
+    start: LiveStart,
+    hum: Hum,
+    /// The last whole block as it came and without its hum, or nothing if it had none.
+    humming: Vec<f64>,
+    cleaned: Vec<f64>,
     /// The samples of the block that is not whole yet, and the one before them.
     block: Vec<f64>,
     before: Option<f64>,
@@ -25,8 +32,20 @@ impl LiveMarker {
             return Err(Error::parameter("fs", "at most 100 kHz", fs));
         }
         let rules = Rules::new(fs)?;
-        let block = Vec::with_capacity(rules.block);
-        Ok(Self { rules, judge: Judge::default(), block, before: None, first: 0, next: 0 })
+        let [block, humming, cleaned] = [(); 3].map(|()| Vec::with_capacity(rules.block));
+        let (judge, start, hum) = (Judge::default(), LiveStart::default(), Hum::new(&rules));
+        Ok(Self {
+            rules,
+            judge,
+            start,
+            hum,
+            humming,
+            cleaned,
+            block,
+            before: None,
+            first: 0,
+            next: 0,
+        })
     }
 
     /// Takes a finite sample, and gives the samples to mark if there are new ones.
@@ -64,22 +83,61 @@ impl LiveMarker {
         if self.block.len() < self.rules.block {
             return None;
         }
-        let before = self.before.replace(self.block[self.rules.block - 1]).unwrap_or(self.block[0]);
-        let (level, jump) = summary(&self.rules, before, &self.block);
-        self.block.clear();
-        let first = self.judge.next(&self.rules, level, jump)?;
-        Some(self.first + first * self.rules.block as u64..self.next)
+        self.end_block()
+    }
+
+    #[inline(always)]
+    fn end_block(&mut self) -> Option<Range<u64>> {
+        let before = self.before.unwrap_or(self.block[0]);
+        let (mut level, mut jump) = summary(&self.rules, before, &self.block);
+        self.humming.clear();
+        if jump > self.rules.hum {
+            (level, jump) = self.take_hum_out().unwrap_or((level, jump));
+        }
+        let Self { rules, block, .. } = self;
+        self.before = block.last().copied();
+        let fault = self.judge.next(rules, level, jump);
+        let is_start = self.start.marks(rules, block, fault.is_some());
+        block.clear();
+        if is_start {
+            let open = self.next.saturating_sub((rules.reach() + 1) * rules.block as u64);
+            return Some(open.max(self.first)..self.next);
+        }
+        Some(self.first + fault? * rules.block as u64..self.next)
+    }
+
+    /// Gives the whole block's new summary, if it had hum.
+    #[cold]
+    fn take_hum_out(&mut self) -> Option<(f64, f64)> {
+        self.cleaned.clone_from(&self.block);
+        self.hum.subtract(&self.block, &mut self.cleaned).then(|| {
+            self.humming.clone_from(&self.block);
+            self.block.copy_from_slice(&self.cleaned);
+            summary(&self.rules, self.before.unwrap_or(self.block[0]), &self.block)
+        })
+    }
+
+    /// The block that the last sample ended, without its hum, if it had any.
+    pub(in crate::families::eda) fn cleaned(&self) -> Option<&[f64]> {
+        (self.block.is_empty() && !self.humming.is_empty()).then_some(&self.cleaned)
     }
 
     /// Ends the signal, and gives its last samples if they are to be marked. It starts afresh
     /// with the sample whose number is `next`.
     pub fn restart(&mut self, next: u64) -> Option<Range<u64>> {
+        if !self.humming.is_empty() {
+            self.humming.drain(..self.block.len());
+            self.humming.extend_from_slice(&self.block);
+            self.hum.subtract(&self.humming, &mut self.block);
+            self.humming.clear();
+        }
         let rest = self.block.first().and_then(|&first| {
             let jump = largest_difference(self.before.unwrap_or(first), &self.block);
             let start = self.next - self.block.len() as u64;
             self.judge.marks_rest(&self.rules, jump).then_some(start..self.next)
         });
         self.block.clear();
+        self.start = LiveStart::default();
         (self.judge, self.before, self.first, self.next) = (Judge::default(), None, next, next);
         rest
     }

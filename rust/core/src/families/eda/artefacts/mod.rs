@@ -1,6 +1,8 @@
 //! Contact faults, spikes and motion: finding them, and bridging them.
 
 mod bridge;
+mod contact;
+mod hum;
 mod live;
 mod rules;
 
@@ -8,6 +10,8 @@ use std::ops::Range;
 
 pub(super) use bridge::RECOVERY_SHARE;
 pub use bridge::{bridge, cover_recoveries};
+pub use hum::HUM_RATES;
+use hum::{Hum, is_steep};
 pub use live::LiveMarker;
 use rules::{Judge, RUN, SHORT_BLOCK, larger};
 pub use rules::{LEAST_RATE, Rules};
@@ -18,7 +22,7 @@ use crate::engine::batch::{self, WindowSource};
 use crate::engine::options::Options;
 use crate::engine::scratch::{Scratch, try_extend};
 use crate::engine::simd::vectorized;
-use crate::engine::watch::Watch;
+use crate::engine::watch::{STRETCH, Watch};
 use crate::engine::window::Window;
 
 /// Marked samples. A list of them ascends, and no two touch.
@@ -32,11 +36,11 @@ pub fn eda_artefacts(
     out: &mut [bool],
 ) -> Result<Option<&'static str>> {
     let (rules, slots) = (Rules::new(fs)?, batch::series_slots(windows, out, |n| n)?);
-    let fill = |window: Option<&Window>, out: &mut [bool], spans: &mut Vec<Span>, watch: &Watch| {
+    let fill = |window: Option<&Window>, out: &mut [bool], own: &mut Repairer, watch: &Watch| {
         out.fill(window.is_none());
         if let Some(window) = window {
-            find(&rules, window.samples, spans, watch)?;
-            spans.iter().for_each(|span| out[span.clone()].fill(true));
+            find(&rules, window.samples, &mut own.spans, &mut own.hum, watch)?;
+            own.spans.iter().for_each(|span| out[span.clone()].fill(true));
         }
         Ok(())
     };
@@ -66,14 +70,117 @@ pub(super) fn touches(spans: &[Span], samples: Span) -> bool {
     overlaps(spans, samples).next().is_some()
 }
 
-/// Replaces `spans` with the artefacts of finite samples.
-fn find(rules: &Rules, samples: &[f64], spans: &mut Vec<Span>, watch: &Watch) -> Result<()> {
+/// Tells for each stretch of the samples whether mains hum spoils it.
+pub fn has_hum(rules: &Rules, samples: &[f64], stretches: impl Iterator<Item = Span>) -> Vec<bool> {
+    let (mut hum, block) = (None, rules.block);
+    let has = |own: Span| {
+        // The last block ends with the stretch, unless the signal begins too late for that.
+        let end = own.end.max(block);
+        let blocks = own.step_by(block).filter_map(|first| {
+            let first = first.min(end - block);
+            samples.get(first..first + block)
+        });
+        let mut steep = blocks.filter(|own| is_steep(own, rules.hum));
+        steep.any(|own| hum.get_or_insert_with(|| Hum::new(rules)).spoils(own))
+    };
+    stretches.map(has).collect()
+}
+
+/// Takes the hum out of one signal after another.
+#[derive(Default)]
+pub(super) struct Dehummer {
+    /// The first samples of the blocks that are steep enough for it.
+    suspects: Vec<usize>,
+    /// With the rate that it was made for.
+    hum: Option<(f64, Hum)>,
+    cleaned: Scratch,
+}
+
+impl Dehummer {
+    /// Gives any samples without their hum, if they have some.
+    pub(super) fn clean(
+        &mut self,
+        rules: &Rules,
+        samples: &[f64],
+        watch: &Watch,
+    ) -> Result<Option<&[f64]>> {
+        self.suspects.clear();
+        let blocks = (0..).step_by(rules.block).zip(samples.chunks_exact(rules.block));
+        if rules.hum.is_finite() {
+            let steep = blocks.filter(|(_, own)| is_steep(own, rules.hum));
+            for (first, _) in steep {
+                try_extend(&mut self.suspects, [first])?;
+            }
+        }
+        let has_hum = self.clean_suspects(rules, samples, watch)?;
+        has_hum.then(|| self.cleaned.take(samples.len(), watch).map(|own| &*own)).transpose()
+    }
+
+    /// Tells whether a suspect has hum, and then leaves all the samples in `cleaned`.
+    fn clean_suspects(&mut self, rules: &Rules, samples: &[f64], watch: &Watch) -> Result<bool> {
+        if self.suspects.is_empty() {
+            return Ok(false);
+        }
+        self.hum.take_if(|(fs, _)| *fs != rules.fs());
+        let (_, hum) = self.hum.get_or_insert_with(|| (rules.fs(), Hum::new(rules)));
+        let (n, block) = (samples.len(), rules.block);
+        let mut later = &self.suspects[..];
+        while later.first().is_some_and(|&first| !hum.is_in(&samples[first..][..block])) {
+            later = &later[1..];
+            watch.tick(block)?;
+        }
+        if later.is_empty() {
+            return Ok(false);
+        }
+        let cleaned = self.cleaned.take(n, watch)?;
+        for (out, own) in cleaned.chunks_mut(STRETCH).zip(samples.chunks(STRETCH)) {
+            out.copy_from_slice(own);
+            watch.tick(own.len())?;
+        }
+        let end = n / block * block;
+        for &first in later {
+            let had_hum = hum.subtract(&samples[first..][..block], &mut cleaned[first..][..block]);
+            if had_hum && first + block == end {
+                hum.subtract(&samples[n - block..], &mut cleaned[end..]);
+            }
+            watch.tick(block)?;
+        }
+        Ok(true)
+    }
+}
+
+/// Replaces `spans` with the artefacts of finite samples. If these have hum, gives them without.
+fn find<'a>(
+    rules: &Rules,
+    samples: &[f64],
+    spans: &mut Vec<Span>,
+    hum: &'a mut Dehummer,
+    watch: &Watch,
+) -> Result<Option<&'a [f64]>> {
+    find_faults(rules, samples, spans, &mut hum.suspects, watch)?;
+    let mut cleaned = None;
+    if hum.clean_suspects(rules, samples, watch)? {
+        let own = cleaned.insert(&*hum.cleaned.take(samples.len(), watch)?);
+        find_faults(rules, own, spans, &mut hum.suspects, watch)?;
+    }
+    contact::cover_start(rules, cleaned.unwrap_or(samples), spans);
+    Ok(cleaned)
+}
+
+fn find_faults(
+    rules: &Rules,
+    samples: &[f64],
+    spans: &mut Vec<Span>,
+    suspects: &mut Vec<usize>,
+    watch: &Watch,
+) -> Result<()> {
     spans.clear();
+    suspects.clear();
     // With a fixed length, the short blocks need no loop.
     vectorized!(_ => match rules.block {
-        1 => find_in_blocks(rules, 1, samples, spans, watch),
-        2 => find_in_blocks(rules, 2, samples, spans, watch),
-        block => find_in_blocks(rules, block, samples, spans, watch),
+        1 => find_in_blocks(rules, 1, samples, spans, suspects, watch),
+        2 => find_in_blocks(rules, 2, samples, spans, suspects, watch),
+        block => find_in_blocks(rules, block, samples, spans, suspects, watch),
     })
 }
 
@@ -83,6 +190,7 @@ fn find_in_blocks(
     block: usize,
     samples: &[f64],
     spans: &mut Vec<Span>,
+    suspects: &mut Vec<usize>,
     watch: &Watch,
 ) -> Result<()> {
     let (rules, mut judge) = (&rules.clone(), Judge::default());
@@ -93,6 +201,14 @@ fn find_in_blocks(
         let count = own.len() / block;
         for ((own, level), jump) in own.chunks_exact(block).zip(&mut levels).zip(&mut jumps) {
             ((*level, *jump), before) = (summary(rules, before, own), own[block - 1]);
+        }
+        if block > SHORT_BLOCK && rules.hum.is_finite() {
+            let is_suspect = |&i: &usize| {
+                jumps[i] > rules.hum && is_steep(&own[i * block..][..block], rules.hum)
+            };
+            for steep in (0..count).filter(is_suspect) {
+                try_extend(suspects, [first + steep * block])?;
+            }
         }
         let mut done = 0;
         while done < count {
@@ -168,12 +284,13 @@ fn largest_difference(before: f64, samples: &[f64]) -> f64 {
 #[derive(Default)]
 pub(super) struct Repairer {
     spans: Vec<Span>,
+    hum: Dehummer,
     bridged: Scratch,
 }
 
 /// A window without its artefacts.
 pub(super) struct Repaired<'a> {
-    /// The samples as they were given.
+    /// The samples as they were given, less any hum.
     pub(super) raw: &'a [f64],
     /// What [`bridge`] makes of them.
     pub(super) bridged: Window<'a>,
@@ -208,7 +325,10 @@ impl Repairer {
     ) -> Result<Repaired<'a>> {
         let as_it_is = Repaired { raw: window.samples, bridged: *window, spans: &[], rules: None };
         let Some(rules) = rules else { return Ok(as_it_is) };
-        find(rules, window.samples, &mut self.spans, watch)?;
+        let cleaned = find(rules, window.samples, &mut self.spans, &mut self.hum, watch)?;
+        let cleaned = cleaned.map(|own| Window::screen(own, watch)).transpose()?.flatten();
+        let window = cleaned.unwrap_or(*window);
+        let as_it_is = Repaired { raw: window.samples, bridged: window, ..as_it_is };
         if self.spans.is_empty() {
             return Ok(as_it_is);
         }

@@ -6,7 +6,7 @@ mod summary;
 pub use events::{EventScore, Latency, event_responses};
 pub use summary::{SCR, scr};
 
-use super::artefacts::{Repaired, Rules, Span, bridge, touches};
+use super::artefacts::{Dehummer, Repaired, Rules, Span, bridge, touches};
 use super::cvx::{self, Model, Splitter};
 use super::scr::{self as detection, Detector, Finder, Response};
 use crate::engine::options::Options;
@@ -98,7 +98,7 @@ pub struct Responses {
 impl Responses {
     /// Analyses EDA at `fs` Hz. The `spans` are its artefacts, and must cover all that is not finite.
     pub fn new(
-        samples: Vec<f64>,
+        mut samples: Vec<f64>,
         spans: Vec<Span>,
         fs: f64,
         detector: Detector,
@@ -110,6 +110,9 @@ impl Responses {
         }
         let (mut scratch, mut found) = (Scratch::default(), detection::Memory::default());
         let driver = parallel::on_this_thread(options, |watch| {
+            if let Some(cleaned) = Dehummer::default().clean(&methods.rules, &samples, watch)? {
+                samples.copy_from_slice(cleaned);
+            }
             let bridged = scratch.take(samples.len(), watch)?;
             bridge(&methods.rules, &samples, &spans, bridged, watch)?;
             let bridged = Window::screen(bridged, watch)?.ok_or_else(|| {

@@ -45,6 +45,8 @@ pub struct LiveDetector {
     /// The smoothing that measures a rise, and the milder one that places its onset.
     filters: [Option<Butterworth>; 2],
     forward: [State; 2],
+    /// Their states after the last block that had hum, and the sample that followed it.
+    after_hum: ([State; 2], u64),
     /// The forward passes' outputs that still wait for their backward pass.
     waiting: Vec<[f64; 2]>,
     smoothed: Vec<[f64; 2]>,
@@ -110,6 +112,7 @@ impl LiveDetector {
         Ok(Self {
             filters,
             forward: Default::default(),
+            after_hum: Default::default(),
             waiting: Vec::with_capacity(look_ahead + block),
             smoothed: Vec::with_capacity(look_ahead + block),
             look_ahead,
@@ -232,9 +235,28 @@ impl LiveDetector {
         // Halves, so that no difference overflows.
         let deviation = 0.5 * sample - 0.5 * *self.origin.get_or_insert(sample);
         self.waiting.push(step(&self.filters, &mut self.forward, [deviation; 2]));
+        self.redo_without_hum();
         if self.waiting.len() == self.look_ahead + self.block {
             self.settle(self.block, emit);
         }
+    }
+
+    /// Filters the last block again if it had hum, which would pass for a rise where it begins.
+    #[inline]
+    fn redo_without_hum(&mut self) {
+        let Some(cleaned) = self.marker.as_ref().and_then(LiveMarker::cleaned) else { return };
+        let Some(kept) = self.waiting.len().checked_sub(cleaned.len()) else { return };
+        let first = self.next - cleaned.len() as u64;
+        if first == self.rises.first {
+            (self.origin, self.after_hum) = (Some(cleaned[0]), (Default::default(), first));
+        }
+        if let (Some(origin), true) = (self.origin, self.after_hum.1 == first) {
+            self.forward = self.after_hum.0;
+            for (out, sample) in self.waiting[kept..].iter_mut().zip(cleaned) {
+                *out = step(&self.filters, &mut self.forward, [0.5 * sample - 0.5 * origin; 2]);
+            }
+        }
+        self.after_hum = (self.forward, self.next);
     }
 
     /// Finishes the smoothing of the `count` oldest samples, and looks for responses in them.

@@ -9,7 +9,7 @@ use std::hint::select_unpredictable as select;
 
 pub(super) use judge::{Judge, RUN};
 
-use super::{Span, overlaps};
+use super::{Span, hum, overlaps};
 use crate::{Error, Result};
 
 /// The lowest rate at which artefacts can be told from responses, in Hz.
@@ -103,6 +103,8 @@ pub struct Rules {
     /// The blocks in a second.
     pub(in crate::families::eda) rate: f64,
     pub(super) jump: f64,
+    /// A block can hold hum if neighbouring samples differ by more.
+    pub(super) hum: f64,
     rise_kept: f64,
     bend: f64,
     fall: f64,
@@ -133,6 +135,7 @@ impl Rules {
             block: block as usize,
             rate,
             jump: JUMP.max(JUMP_SLOPE / fs),
+            hum: hum::least_difference(fs),
             rise_kept: kept(RISE_SECONDS),
             bend: BEND / (rate * rate),
             fall: (FALL_SECONDS * rate).recip(),
