@@ -32,6 +32,7 @@ __all__ = [
     "event_responses",
     "families",
     "fit_codebook",
+    "has_hum",
     "histogram_distances",
     "hrv_from_intervals",
     "is_inverted",
@@ -252,7 +253,7 @@ def cvxeda(
     fs: float,
     model: Sequence[float],
     max_iter: int,
-    treatment: tuple[bool, bool],
+    treatment: tuple[bool, bool, bool],
     parts: Sequence[_Floats],
 ) -> str | None: ...
 def scr_peaks(
@@ -262,6 +263,7 @@ def eda_artefacts(batch: Batch, fs: float, out: _Marks) -> str | None: ...
 def outline(
     samples: _Floats, largest_step: float
 ) -> tuple[float, float, int, int, bool] | None: ...
+def has_hum(samples: _Floats, firsts: Sequence[int], length: int, fs: float) -> list[bool]: ...
 def cover_recoveries(samples: _Floats, marked: _Marks, fs: float) -> None: ...
 def bridge(samples: _Floats, marked: _Marks, fs: float, out: _Floats) -> None: ...
 def event_responses(

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import assume, given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import painfeat as pf
@@ -111,6 +111,7 @@ class TestMarks:
             pf.ArtefactStream(fs=fs),
             [],
         )
+        assume(x[: max(1, int(fs / 4 + 0.1))].mean() >= 0.01)  # A stream cannot wait for a contact.
         for first in range(0, len(x), size):
             marks += stream.push(x[first : first + size]).tolist()
             assert min(first + size, len(x)) - len(marks) <= 4 * fs
@@ -202,7 +203,8 @@ class TestCvxeda:
         """A tonic part that is merely clipped would no longer fit the signal."""
         x = 0.1 + response(times(12, 2), -1.5, 3)
         published, ours = (
-            pf.cvxeda(x, fs=2, standardize=False, published=own) for own in (True, False)
+            pf.cvxeda(x, fs=2, standardize=False, alpha=8e-4, published=own)
+            for own in (True, False)
         )
         assert published[0].min() < -0.1
         assert convex.cost(x, 2, *ours) == pytest.approx(convex.floored_cost(x, 2), rel=1e-3)

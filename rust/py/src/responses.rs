@@ -24,6 +24,20 @@ pub fn eda_artefacts(
     batch.run(py, |windows, options| artefacts::eda_artefacts(windows, fs, options, out))
 }
 
+/// Tells for each window that starts at these samples whether it has mains hum.
+#[pyfunction]
+pub fn has_hum(
+    samples: PyReadonlyArray1<f64>,
+    firsts: Vec<usize>,
+    length: usize,
+    fs: f64,
+) -> PyResult<Vec<bool>> {
+    let (py, samples) = (samples.py(), samples.as_slice()?);
+    let rules = Rules::new(fs).map_err(to_python)?;
+    let windows = firsts.iter().map(|&first| first..first.saturating_add(length));
+    Ok(py.detach(|| artefacts::has_hum(&rules, samples, windows)))
+}
+
 fn require_equal(lengths: &[usize]) -> PyResult<()> {
     let is_equal = lengths.iter().all(|&length| length == lengths[0]);
     is_equal.then_some(()).ok_or_else(|| PyValueError::new_err("the arrays must be equally long"))
@@ -126,6 +140,6 @@ impl Responses {
         latency: (f64, f64),
     ) -> PyResult<Floats<'py>> {
         let latency = Latency::new(latency.0, latency.1).map_err(to_python)?;
-        Ok(PyArray1::from_iter(py, stimuli.iter().flat_map(|&own| self.0.score(own, latency))))
+        Ok(PyArray1::from_iter(py, self.0.scores(&stimuli, latency).into_iter().flatten()))
     }
 }
