@@ -120,9 +120,9 @@ def test_flat_input_and_a_ramp_are_all_tonic(fs, standardize):
 
 
 @pytest.mark.parametrize("fs", [2, 4, 32, 250])
-@pytest.mark.parametrize("seconds", [5.5, 10, 30])
+@pytest.mark.parametrize("seconds", [5.5, 10, 30, 120])
 @pytest.mark.parametrize("size", [0, 0.5])
-def test_a_short_windows_tonic_part_is_the_true_level(fs, seconds, size):
+def test_the_tonic_part_under_noise_is_the_true_level(fs, seconds, size):
     rng, t = np.random.default_rng(0), signals.times(seconds, fs)
     x = 5 + signals.response(t, rng.uniform(0, seconds - 2, (20, 1)), size)
     tonic, _ = pf.decompose(x + rng.normal(0, 0.01, x.shape), fs=fs, method="cvxeda")
@@ -131,12 +131,18 @@ def test_a_short_windows_tonic_part_is_the_true_level(fs, seconds, size):
 
 @pytest.mark.parametrize("fs", [2, 4, 25])
 @pytest.mark.parametrize("seconds", [6, 30, 45, 60])
-def test_the_default_penalty_follows_the_noise_of_short_windows_only(fs, seconds):
+def test_the_default_penalty_follows_the_noise(fs, seconds):
     x = signals.eda(seconds * fs, fs) + np.random.default_rng(0).normal(0, 0.01, seconds * fs)
     alpha = reference.default_alpha(zscore(x), fs)
-    assert (alpha == 8e-4) == (seconds == 60)
+    assert alpha > 8e-4
     assert_allclose(pf.cvxeda(x, fs=fs), pf.cvxeda(x, fs=fs, alpha=alpha), atol=1e-6)
     assert_array_equal(pf.cvxeda(x, fs=fs, alpha=8e-4), pf.cvxeda(x, fs=fs, published=True))
+
+
+def test_a_clean_record_keeps_the_authors_penalty():
+    x = 5 + signals.response(signals.times(60, 32), 20, 0.5)
+    x += np.random.default_rng(0).normal(0, 0.0003, len(x))
+    assert_array_equal(pf.cvxeda(x, fs=32), pf.cvxeda(x, fs=32, published=True))
 
 
 def test_windows_that_make_mehrotras_method_cycle_converge():

@@ -129,3 +129,13 @@ class TestBeforeContact:
             for own in (x - x.min() + 0.02, x - x[0], x - x.mean(), x - x[t < 1].mean()):
                 assert not (pf.eda_artefacts(own, fs=fs) | live_marks(own, fs)).any()
         assert not pf.eda_artefacts(response(t, 3.5, 1), fs=fs).any()
+
+
+def test_extract_measures_the_responses_under_hum(tmp_path):
+    t = times(40, 250)
+    np.savez(path := tmp_path / "a.npz", eda=clean(t) + hum(t, 50, 1), eda_fs=250)
+    alone, both = (pf.io.extract(path, window=20, features=own) for own in ("scr", ["scr", "hcf"]))
+    assert (alone["quality"].tolist(), both["quality"].tolist()) == (["ok"] * 2, ["hum"] * 2)
+    assert_allclose(alone["scr_amplitude_max"], [0.5, 0.2], atol=0.03)
+    assert both.filter(regex="scl$").notna().all(axis=None)
+    assert both.filter(regex="median$").isna().all(axis=None)

@@ -123,3 +123,13 @@ class TestSet:
         assert lost["scr_rate"] == pytest.approx(60 / 57.5, abs=0.02)
         for name in ("scl", "scr_amplitude_max", "driver_integral"):
             assert lost[name] == pytest.approx(whole[name], rel=0.02)
+
+
+@pytest.mark.filterwarnings("ignore:.*left out")
+def test_an_event_without_a_row_still_owns_its_response(tmp_path):
+    t, path = times(22, 32), tmp_path / "a.csv"
+    columns = {"time": t, "EDA": 5 + response(t, 16.5, 0.9), "marker": 1 * np.isin(t, [10, 15])}
+    pd.DataFrame(columns).to_csv(path, index=False)
+    settings = {"features": {"scr": {"latency": (1, 8)}}, "events_from": "marker"}
+    table = pf.io.extract(path, signal="EDA", events=True, window=10, **settings)
+    assert table["quality"].tolist() == ["response_hidden"]

@@ -38,8 +38,9 @@ def default_alpha(y, fs):
     """The penalty for a z-scored window at up to 64 Hz."""
     size = max(1, int(fs / 4 + 0.1))
     means = y[: len(y) // size * size].reshape(-1, size).mean(axis=1)
-    noise = np.sqrt(np.mean(np.diff(means, 2) ** 2) / 6)
-    return max(8e-4, np.clip(2 - len(y) / fs / 30, 0, 1) * 0.15 * noise / np.sqrt(fs / size))
+    bends = np.abs(np.diff(means, 2))
+    spread = np.sqrt(np.mean(bends**2)) if size == 1 else np.median(bends) / 0.6745
+    return max(8e-4, 0.15 * spread / np.sqrt(6 * fs / size))
 
 
 def response_matrix(n, fs):

@@ -7,11 +7,13 @@ import numpy as np
 from .. import _core
 from .._engine.dask_arrays import lazy_series
 from .._engine.views import Samples, as_views
+from .._util.docstrings import documented
 from .._util.types import NanPolicy
 from .._util.warnings import warn_of_unit
 from .eda import eda_batch
 
 
+@documented()
 @lazy_series
 def eda_artefacts(
     x: Samples,
@@ -36,12 +38,8 @@ def eda_artefacts(
         EDA in µS, with at least 10 samples in each window.
     fs : float
         The sampling rate in Hz, at least 2. A Signal or its Windows need none.
-    axis : int
-        The time axis.
     nan_policy : {"raise", "propagate"}
         Whether NaN or infinity raises a ``ValueError``, or marks its whole window.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Returns
     -------

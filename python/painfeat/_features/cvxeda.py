@@ -6,12 +6,14 @@ from .. import _core
 from .._engine.catalogue import CORE, FAMILIES
 from .._engine.dask_arrays import lazy_series
 from .._engine.views import Samples, as_views
+from .._util.docstrings import documented
 from .._util.parameters import count, flag, real
 from .._util.types import NanPolicy
 from .._util.warnings import warn_of_unit
 from .feature_set import require_unit
 
 
+@documented()
 @lazy_series
 def cvxeda(
     x: Samples,
@@ -57,17 +59,11 @@ def cvxeda(
         The seconds between the spline's knots.
     alpha : float, optional
         The penalty on the driver. The default is the authors' 0.0008. Unless `published`, it rises
-        with the noise of a window under 60 s, whose tonic part would otherwise sink.
+        with the signal's noise, which would otherwise sink the tonic part.
     gamma : float
         The penalty on the spline's coefficients.
     max_iter : int
         The most iterations. A window that has not converged by then raises a ``ValueError``.
-    axis : int
-        The time axis.
-    nan_policy : {"raise", "propagate"}
-        Whether NaN or infinity raises a ``ValueError``, or makes its window's result NaN.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Returns
     -------

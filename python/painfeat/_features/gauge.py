@@ -16,7 +16,7 @@ from .choice import ANY_RATE
 from .feature_set import Extractor, FeatureSet, with_added
 from .hrv import HrvSettings
 from .ppg import PPG, PpgSettings
-from .quality import OK, REPAIRED, USABLE, Inspector
+from .quality import HUM, OK, REPAIRED, USABLE, Inspector
 from .scr import HIDDEN
 
 # A folder of trials asks for the same names thousands of times.
@@ -54,6 +54,9 @@ class Gauge:
         qualities, usable, x, fs = usable_windows(
             windows, self._inspector, self._rate, self._keep_flagged, self._seeks_beats
         )
+        is_humming = np.array([own == HUM for own in qualities], bool)
+        if all(of_record for *_, of_record in self._sets):  # These take the hum out themselves.
+            _flag(qualities, is_humming, OK, [HUM])
         parts, columns = [], []
         for given, feature_set, of_record in self._sets:
             if of_record is None:
@@ -62,7 +65,8 @@ class Gauge:
             else:
                 extractor = feature_set.at(windows.fs)
                 rows, are_cut = of_record(windows, stimuli)
-                rows[~usable | np.array(["gap" in own for own in qualities], bool)] = np.nan
+                has_gap = np.array(["gap" in own for own in qualities], bool)
+                rows[~(usable | is_humming) | has_gap] = np.nan
                 # A window without marks can still own a response whose rise runs into one.
                 _flag(qualities, np.asarray(are_cut, bool), HIDDEN, [OK])
             names = _columns(extractor, x.shape[1])

@@ -12,6 +12,7 @@ from .._engine.dask_arrays import lazy_events
 from .._engine.views import STOP, Samples, as_views
 from .._signal.cut import Windows
 from .._signal.recording import Signal
+from .._util.docstrings import documented
 from .._util.parameters import finite
 from .._util.types import Floats, Names, NanPolicy
 from .._util.warnings import warn_of_unit
@@ -87,13 +88,13 @@ class ScrSettings(Settings):
             spans = windows.first.tolist(), windows.length
             summaries = found().summaries(*spans).reshape(-1, len(SCR.names))
             times = None if stimuli is None else stimuli - signal.start
-            scores, are_cut = self._scores(found(), len(windows), times), found().are_cut(*spans)
+            scores, are_cut = self._scores(found(), windows, times), found().are_cut(*spans)
             return np.concatenate([scores, summaries], axis=1)[:, places], are_cut
 
         return measure
 
-    def _scores(self, found: _core.Responses, count: int, stimuli: Floats | None) -> Floats:
-        return np.full((count, len(SCORES)), np.nan)
+    def _scores(self, found: _core.Responses, windows: Windows, stimuli: Floats | None) -> Floats:
+        return np.full((len(windows), len(SCORES)), np.nan)
 
 
 @keyword_fields
@@ -109,11 +110,11 @@ class EventSettings(ScrSettings):
         super()._plans(("scr", None), fs)
         return []  # It is measured on the whole record, so these calls only check.
 
-    def _scores(self, found: _core.Responses, count: int, stimuli: Floats | None) -> Floats:
+    def _scores(self, found: _core.Responses, windows: Windows, stimuli: Floats | None) -> Floats:
         assert stimuli is not None
-        return found.scores(stimuli.tolist(), checked_latency(self.latency)).reshape(
-            -1, len(SCORES)
-        )
+        # All the events compete for the responses, even those whose rows come in another part.
+        scores = found.scores(stimuli.tolist(), checked_latency(self.latency))
+        return scores.reshape(-1, len(SCORES))[windows.index]
 
 
 def event_times(events: ArrayLike) -> Floats:
@@ -145,6 +146,7 @@ _AT_EVENTS = replace(
 SCR = replace(_IN_WINDOWS, at_events=_AT_EVENTS)
 
 
+@documented()
 def scr(
     x: Samples,
     *,
@@ -169,19 +171,11 @@ def scr(
         EDA in µS, with at least 1 s and 10 samples in each window.
     fs : float
         The sampling rate in Hz, at least 2. A Signal or its Windows need none.
-    features : list of str, optional
-        The columns to give, in this order. The default is ``feature_names("scr")``.
     min_amplitude : float
         The smallest response that counts, in µS.
     onset_slope, min_slope : float
         In µS/s: a rise lasts while the slope is above `onset_slope`, and counts if it reaches
         `min_slope`. That is by default `min_amplitude` per second, within 0.01 to 0.05.
-    axis : int
-        The time axis.
-    nan_policy : {"raise", "propagate"}
-        Whether NaN or infinity raises a ``ValueError``, or makes its window's row NaN.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Returns
     -------
@@ -203,6 +197,7 @@ def scr(
     return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
 
 
+@documented(scr)
 @lazy_events
 def event_responses(
     x: Samples,
@@ -233,17 +228,8 @@ def event_responses(
         clock, and can be ``recording.events``.
     latency : (float, float)
         The earliest and the latest onset of a response, in seconds after the stimulus.
-    min_amplitude : float
-        The smallest response that counts, in µS.
-    onset_slope, min_slope : float
-        In µS/s: a rise lasts while the slope is above `onset_slope`, and counts if it reaches
-        `min_slope`. That is by default `min_amplitude` per second, within 0.01 to 0.05.
-    axis : int
-        The time axis.
     nan_policy : {"raise", "propagate"}
         Whether NaN or infinity raises a ``ValueError``, or makes all of its record's scores NaN.
-    n_jobs : int, optional
-        The most threads to use. The default is all cores, capped by ``OMP_NUM_THREADS``.
 
     Returns
     -------

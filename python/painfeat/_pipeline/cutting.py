@@ -24,7 +24,7 @@ _MOST_WINDOWS = 4096
 
 
 class Cut(NamedTuple):
-    """One signal's windows, and the times of their events if they are cut at any."""
+    """One signal's windows, and if they are cut at events, the times that their index counts."""
 
     windows: Windows
     stimuli: Floats | None = None
@@ -86,7 +86,7 @@ def blocks(
         for part in parts:
             index, start_s, end_s, cuts = _aligned(part)
             if len(index) and settings.events:
-                cuts = [own._replace(stimuli=events["time"][own.windows.index]) for own in cuts]
+                cuts = [own._replace(stimuli=events["time"]) for own in cuts]
                 named = [labels | {"event": name} for name in events["label"][index]]
                 yield Block(start_s, end_s, named, cuts)
             elif len(index):

@@ -18,6 +18,7 @@ use crate::Result;
 use crate::engine::batch::{self, WindowSource};
 use crate::engine::error::check_rate;
 use crate::engine::options::Options;
+use crate::engine::reduce::median;
 use crate::engine::scratch::Scratch;
 use crate::engine::watch::Watch;
 use crate::engine::window::{Window, finite_or_nan};
@@ -28,11 +29,11 @@ const HIGHEST_RATE: f64 = 64.0;
 /// The most samples, after that averaging. Each takes about 130 bytes.
 const MOST_SOLVED: usize = 10_000_000;
 
-/// A short window's penalty is at least this many times its noise. Less pays for a steady driver,
-/// which fits the noise and sinks the tonic part to make room.
+/// The penalty is at least this many times the noise. Less pays for a steady driver, which fits the
+/// noise and sinks the tonic part to make room.
 const NOISE_PENALTY: f64 = 0.15;
-/// That holds up to the first of these seconds, and fades out by the second.
-const SHORT_SECONDS: [f64; 2] = [30.0, 60.0];
+/// The median size of normal noise, in its SDs.
+const MEDIAN_OF_NOISE: f64 = 0.6745;
 
 /// A model at a rate, ready for any signal.
 #[derive(Clone, Copy)]
@@ -45,6 +46,7 @@ pub(super) struct Memory {
     means: Scratch,
     weights: Scratch,
     floors: Scratch,
+    bends: Scratch,
 }
 
 impl Cvx {
@@ -125,7 +127,9 @@ impl Splitter {
             }
         }
         let scale = (!self.standardize).then_some(bridged.scale);
-        let least = self.adapts_at.map_or(0.0, |rate| least_penalty(means, rate));
+        let least = self
+            .adapts_at
+            .map_or(Ok(0.0), |rate| least_penalty(means, rate, &mut memory.bends, watch))?;
         self.cvx.solve_with(
             means,
             (scale, least),
@@ -138,24 +142,28 @@ impl Splitter {
 
 /// The penalty that the noise of a signal at `fs` Hz calls for. The noise is read from the second
 /// differences of its quarter-second means.
-fn least_penalty(signal: &[f64], fs: f64) -> f64 {
-    let [short, long] = SHORT_SECONDS;
-    let share = ((long - signal.len() as f64 / fs) / (long - short)).min(1.0);
+fn least_penalty(signal: &[f64], fs: f64, scratch: &mut Scratch, watch: &Watch) -> Result<f64> {
     let block = Rules::new(fs).map_or(1, |rules| rules.block);
-    let count = signal.len() / block;
-    if share <= 0.0 || count < 3 {
-        return 0.0;
+    let count = (signal.len() / block).saturating_sub(2);
+    if count == 0 {
+        return Ok(0.0);
     }
-    let (mut squares, mut earlier) = (0.0, [0.0; 2]);
+    let bends = scratch.take(count, watch)?;
+    let mut earlier = [0.0; 2];
     for (index, own) in signal.chunks_exact(block).enumerate() {
         let mean = own.iter().sum::<f64>() / block as f64;
         if index >= 2 {
-            squares += (mean - 2.0 * earlier[1] + earlier[0]).powi(2);
+            bends[index - 2] = (mean - 2.0 * earlier[1] + earlier[0]).abs();
         }
         earlier = [earlier[1], mean];
     }
-    let variance = squares / (6 * (count - 2)) as f64;
-    share * NOISE_PENALTY * (variance * block as f64 / fs).sqrt()
+    // At a low rate the model misses a response's bends, so they act as noise too.
+    let size = if block == 1 {
+        (bends.iter().map(|bend| bend * bend).sum::<f64>() / count as f64).sqrt()
+    } else {
+        median(bends) / MEDIAN_OF_NOISE
+    };
+    Ok(NOISE_PENALTY * size * (block as f64 / fs / 6.0).sqrt())
 }
 
 /// How to treat the signal.
@@ -166,7 +174,7 @@ pub struct Treatment {
     /// Whether to solve the authors' problem, which fits artefacts too and lets the tonic part go
     /// below 0.
     pub published: bool,
-    /// Whether a short window's noise may raise the penalty on the driver. Never if `published`.
+    /// Whether the noise may raise the penalty on the driver. Never if `published`.
     pub adapts_alpha: bool,
 }
 
