@@ -202,6 +202,7 @@ def test_gunpoint(tally):
         for seed in range(5)
     ]
     tally("GunPoint accuracy by seed", {seed: round(score, 3) for seed, score in enumerate(scores)})
+    print(f"GunPoint: {np.mean(scores):.3f}")
     assert np.mean(scores) >= 0.94
 
 

@@ -240,6 +240,16 @@ def test_classes_stay_text(piped):
         assert set(rows["prediction"]) == {"'=1+1", "'-a,b"}
 
 
+def test_a_closed_pipe_ends_it_quietly():
+    command = [sys.executable, "-m", "painfeat", "predict", "eda.onnx", "-", "--fs", "8"]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(command, text=True, **pipes) as process:
+        assert process.stdout.readline().startswith("start_s")
+        process.stdout.close()
+        _, said = process.communicate("\n".join(map(str, recording(0)["EDA"])))
+    assert (process.returncode, said) == (141, "")
+
+
 def test_each_line_comes_while_the_input_is_open_with_numpy_and_the_runtime_alone():
     command = [sys.executable, "-c", BARE_COMMAND, "predict", "eda.onnx", "-", "--fs", "8"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}

@@ -1,7 +1,6 @@
 """``painfeat extract`` on many files and on long ones: its processes, its memory and its end."""
 
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -35,9 +34,11 @@ def listing():
     return [path.name for path in Path().iterdir()]
 
 
-def start(*arguments, **others):
-    command = [sys.executable, "-m", "painfeat", "extract", *arguments, "-o", "f.csv"]
-    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **others)
+def start(*arguments, prelude=""):
+    """Run code in the new process first. preexec_fn would fork this one, which may hold JAX."""
+    code = f"import resource, signal; {prelude}\nfrom painfeat._cli import console; exit(console())"
+    command = [sys.executable, "-c", code, "extract", *arguments, "-o", "f.csv"]
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
 
 
 def write_many(samples):
@@ -85,11 +86,7 @@ class TestWorkers:
     def test_they_end_with_the_command(self, stop):
         write_many(2000)
         process = start(
-            "many",
-            *SLOW,
-            "--jobs",
-            "2",
-            preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+            "many", *SLOW, "--jobs", "2", prelude="signal.signal(signal.SIGHUP, signal.SIG_DFL)"
         )
         workers = workers_of(process)
         process.send_signal(stop)
@@ -133,7 +130,7 @@ def test_a_full_disk_is_one_line_and_leaves_nothing():
         "long.npz",
         "--window",
         "10",
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)),
+        prelude="resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))",
     )
     (line,) = process.communicate()[1].splitlines()
     assert "f.csv" in line

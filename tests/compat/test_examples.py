@@ -27,6 +27,7 @@ BREAKS = [
         "New tables have `end_s` after `start_s`",
     ),
     Break("fnirs.md", "(2, 20)", "(2, 60)", "`BagOfWords.fnirs_preset` gives each channel its own"),
+    Break("painfeat.cvxeda", "4.99 0.56", "5.0 0.5", "raise `alpha` with the noise"),
     Break("painfeat.io.quality", "'jump'", "'repaired'", "EDA windows can be `repaired`"),
 ]
 

@@ -60,7 +60,9 @@ class TestResp:
     def test_slow_noise_is_seldom_breathing(self, seconds, cutoff, most):
         noise = np.random.default_rng(0).normal(size=(500, 10 * seconds + 800))
         smooth = sosfiltfilt(butter(2, cutoff, fs=10, output="sos"), noise)[:, 400:-400]
-        assert np.isfinite(pf.resp(smooth, fs=10)[:, 0]).mean() < most
+        share = np.isfinite(pf.resp(smooth, fs=10)[:, 0]).mean()
+        print(f"{share:.1%} pass")
+        assert share < most
 
     @pytest.mark.parametrize(("seconds", "least"), [(20, 0.65), (30, 0.75), (60, 0.9), (120, 1)])
     def test_real_breathing_is_accepted(self, data, seconds, least):
@@ -69,7 +71,9 @@ class TestResp:
         belts += [(np.loadtxt(data / "ecg-ppg-eda-gpl" / "medical.txt.bz2", usecols=3), 2048)]
         for x, fs in belts:
             windows = sliding_window_view(x, seconds * fs)[:: 2 * fs]
-            assert np.isfinite(pf.resp(windows, fs=fs)[:, 0]).mean() >= least
+            share = np.isfinite(pf.resp(windows, fs=fs)[:, 0]).mean()
+            print(f"{len(x) / fs:.0f} s at {fs} Hz: {share:.0%} pass")
+            assert share >= least
 
     @pytest.mark.parametrize("seconds", [20, 30, 60, 120])
     @pytest.mark.parametrize("height", [15, 40, -500])

@@ -65,7 +65,7 @@ class TestKnownAnswers:
         ]
         row = pf.sympathetic(Y, per_sample=True, **DIRECT)
         assert_allclose(row, np.ravel(expected) / 1e5, rtol=0, atol=6e-6)
-        assert_allclose(row[11:22] / pf.tvsymp(Y, **DIRECT), 0.177082, atol=1e-6)
+        assert_allclose(row[11:22] / pf.tvsymp(Y, normalize=True, **DIRECT), 0.177082, atol=1e-6)
 
 
 @pytest.mark.parametrize("fs", [0.7, 2, 3.9, 4, 5, 51.2, 250, 512])

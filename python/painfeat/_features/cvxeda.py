@@ -77,7 +77,7 @@ def cvxeda(
     >>> x = 5 + 1.35 * (np.exp(-after / 2) - np.exp(-after / 0.7))
     >>> tonic, phasic, driver = pf.cvxeda(x, fs=4)
     >>> print(tonic.mean().round(2), phasic.max().round(2), driver.argmax() / 4)
-    4.99 0.56 30.0
+    5.0 0.5 30.0
     """
     named = {
         "tau0": tau0,
