@@ -165,6 +165,8 @@ def timed(times, samples, title="time"):
     [
         ("time", lambda t: t),
         ("time", lambda t: round(8 * t)),
+        ("sample", lambda t: round(8 * t)),
+        ("counter", lambda t: round(8 * t) % 512),
         ("pc_time", lambda t: t + 5000),
         ("millis", lambda t: round(1000 * t) + 70),
         ("timestamp", lambda t: round(1000 * t)),

@@ -193,6 +193,9 @@ def test_a_recording_is_no_frame_of_windows(columns, index, cause):
         None,
         [*WORDS, "EDA", "time"],
         pd.date_range("2026-01-01", periods=12, freq="4s", name="time"),
+        pd.Index(pd.date_range("2026", periods=12, freq="4s"), "timestamp[ns][pyarrow]"),
+        pd.Index(4.5 * np.arange(12), "double[pyarrow]", name="time"),
+        pd.Index(4.5 * np.arange(12), "Float64", name="time"),
     ],
 )
 def test_frames_of_windows_pass(columns, index):

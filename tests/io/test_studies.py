@@ -13,6 +13,8 @@ from painfeat._pipeline.table_sets import TableSets
 from support import signals
 from support.layouts import write_wristband
 
+SIX = "al bo cy di ed fay"
+
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
@@ -56,7 +58,15 @@ def labelled(text, **options):
         ("E4_al_cold E4_al_heat E4_bo_cold E4_bo_heat", "E4_al E4_al E4_bo E4_bo"),
         ("al_li_cold al_li_heat al_wu_cold al_wu_heat", "al_li al_li al_wu al_wu"),
         ("day1_anna day1_ben day2_anna day2_ben", "anna ben anna ben"),
-        ("film_al film_bo film_cy talk_al talk_bo talk_cy", "al bo cy al bo cy"),
+        (
+            " ".join(f"{word}_{name}" for word in ("film", "talk") for name in SIX.split()),
+            f"{SIX} {SIX}",
+        ),
+        ("al_ant al_bee al_cat bo_ant bo_bee bo_cat", "al al al bo bo bo"),
+        ("high_al high_bo low_al low_bo", "al bo al bo"),
+        ("PAIN01_a PAIN01_b PAIN02_a PAIN02_b", "PAIN01 PAIN01 PAIN02 PAIN02"),
+        ("CPT1_run1 CPT1_run2 CPT2_run1 CPT2_run2", "CPT1 CPT1 CPT2 CPT2"),
+        ("al_heat1 al_heat2 bo_heat1 bo_heat2", "al al bo bo"),
         ("anna_1 anna_2 ben_1 ben_2", "anna anna ben ben"),
         ("cold_01 cold_02 heat_01 heat_02", "01 02 01 02"),
         ("anna_2024-01-05 anna_2024-02-06 ben_2024-01-07", "anna anna ben"),
@@ -92,6 +102,11 @@ def test_names_that_share_a_code_are_asked_about(names, codes, capsys):
         "anna_heat ben_heat carl_cold",
         "S01 S02 f01 f02",
         "A_01 A_02 B_01 B_02",
+        "CLBP_01 CLBP_02 FMS_01 FMS_02",
+        "PAIN01_eda PAIN02_eda PAIN03_eda",
+        "study_pain01 study_pain02 study_pain03",
+        "2024-01-01_01 2024-01-01_02 2024-01-02_01 2024-01-02_02",
+        "20240101_0900 20240101_1400 20240102_0900 20240102_1400",
         "rec_2024-01-05 rec_2024-01-06",
     ],
 )

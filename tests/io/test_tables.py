@@ -267,8 +267,15 @@ class TestRate:
         values = read(timed((packets / fs * packet)[~is_lost]), fs=fs)["EDA"].values
         assert_array_equal(np.isnan(values), is_lost)
 
-    def test_a_device_that_is_a_little_slow_does_not_drift_from_the_clock(self, read):
-        times = np.arange(20_000) / 31.88 + np.random.default_rng(0).uniform(0, 0.025, 20_000)
+    def test_a_rounded_period_does_not_overrule_the_rate(self, read):
+        assert read(timed(np.arange(100_000) * 0.0078), fs=128)["EDA"].fs == 128
+
+    @pytest.mark.parametrize(("start", "jitter"), [(0, 0.025), (0, 0.002), (1.7e9, 0)])
+    def test_a_device_that_is_a_little_slow_does_not_drift_from_the_clock(
+        self, read, start, jitter
+    ):
+        times = start + np.arange(20_000) / 31.88
+        times += np.random.default_rng(0).uniform(0, jitter, 20_000)
         recording = read(timed(times), fs=32)
         assert recording["EDA"].duration == pytest.approx(20_000 / 31.88, abs=0.06)
         assert "31.88 Hz, which is used, and not 32 Hz" in recording.notes[0]

@@ -190,8 +190,9 @@ class TestRows:
         with pytest.raises(ValueError, match=r"line 2, column 'GSR': '1,200\.5' is not a number"):
             read(timed("GSR (kOhm)", ['"1,200.5"'] * 9))
 
-    def test_two_subjects(self, read):
-        text = table("subject,time,EDA", "A" * 20 + "B" * 20, np.arange(40) % 20 / 4, EDA)
+    @pytest.mark.parametrize("title", ["subject", "Patient ID"])
+    def test_two_subjects(self, read, title):
+        text = table(f"{title},time,EDA", "A" * 20 + "B" * 20, np.arange(40) % 20 / 4, EDA)
         assert_array_equal(read(text, subject="B")["EDA"].values, EDA[20:])
         with pytest.raises(ValueError, match=r"the subjects \['A', 'B'\]"):
             read(text)

@@ -68,7 +68,8 @@ def _cause_in_index(frame: Any, titles: tuple[object, ...], values: NDArray[Any]
     if kind not in "mM" and not (kind == "f" and _CLOCK.fullmatch(str(index.name))):
         return None
     # The base type leaves out a time zone, with which NumPy would get objects.
-    steps = np.diff(np.asarray(index.array[:_LOOKED_AT], index.dtype.base))
+    plain = getattr(index.dtype, "numpy_dtype", index.dtype).base
+    steps = np.diff(np.asarray(index.array[:_LOOKED_AT], plain))
     steps = steps if kind == "f" else steps / np.timedelta64(1, "s")
     # Trials lie seconds apart, or share a date.
     if not (steps.min() >= 0 and steps.max() > 0 and 0 < np.sort(steps)[len(steps) // 2] < 1):

@@ -197,6 +197,23 @@ class LiveClock(Generic[T]):
             self._packets = self._gaps = self._lost = 0
 
 
+class LiveCounter(LiveClock[T]):
+    """The same for a column that numbers the samples. It may wrap round, or start again."""
+
+    def __init__(self, fs: float, unit: str | None) -> None:
+        super().__init__(fs, unit)
+        self._count, self._most, self._skipped = math.nan, 0.0, 0.0
+
+    def _parsed(self, cell: str) -> float:
+        count = super()._parsed(cell)
+        if count < self._count:
+            top = self._most + 1
+            wraps = top >= 16 and math.log2(top).is_integer()
+            self._skipped += top if wraps else self._count + 1 - count
+        self._count, self._most = count, max(self._most, count)
+        return count + self._skipped
+
+
 def _refusal(cause: str) -> ValueError:
     return ValueError(
         f"{cause}. To go by {spelled('fs')} alone, set {spelled('time')} to an empty name"

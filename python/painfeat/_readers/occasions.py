@@ -8,11 +8,13 @@ _OCCASION = (
     r"heat|hot|warm|cold|cool|cpt|pressor|pressure|thermal|electric(?:al)?|shock|laser|tens"
     r"|(?:no)?pain|rest(?:ing)?|base(?:line)?|recovery|relax|stress|task|stim|sham|placebo"
     r"|pre|post|before|after|morning|evening|left|right|hitze|kalt|ruhe|schmerz"
+    r"|low|mild|mid|medium|moderate|high|severe"
     r"|(?:run|ses|session|day|visit|part|trial|block)[-_ ]?\d+"
 )
 _DATE = r"(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d"
+# With a number, as in PAIN01, such a word is rather the study's code for a person.
 _OCCASIONS, _DATES = (
-    re.compile(rf"[\W_]?(?<![^\W_])(?:{own})\d*(?![^\W_])", re.I) for own in (_OCCASION, _DATE)
+    re.compile(rf"[\W_]?(?<![^\W_])(?:{own})(?![^\W_])", re.I) for own in (_OCCASION, _DATE)
 )
 # These are numbered side by side, so patient_1 and control_1 are two people.
 _GROUP = re.compile(
@@ -66,7 +68,8 @@ def _without_occasions(names: list[str]) -> dict[str, str]:
 def _without_dates(names: list[str]) -> dict[str, str]:
     bare = _without(_DATES, names)
     # If only the dates differ, they are all that tells the people apart.
-    return bare if len(set(bare.values())) > 1 else {}
+    are_named = not any(own.isdigit() for own in bare.values())  # Numbers can count within a day.
+    return bare if are_named and len(set(bare.values())) > 1 else {}
 
 
 def _uncrossed(names: list[str]) -> dict[str, str]:
@@ -103,10 +106,12 @@ def _side_of_persons(first: set[str], last: set[str]) -> int | None:
             if told[side] > 0.5:
                 return 1 - side
             are_names = all(re.search(r"[^\W\d_]{3}", word) for word in own)
-            return side if are_names and len(own) >= len(other) else None
+            # Runs are counted 1, 2, and people 01, 02.
+            are_runs = all(len(word) == 1 for word in other) and len(own) >= len(other)
+            return side if are_names and are_runs else None
     if told[0] != told[1]:
         return int(told[1] < told[0])
     if any(map(_GROUP.fullmatch, first)):
         return None
-    # A study has more people than conditions. With as many, the name usually comes first.
-    return int(len(last) > len(first))
+    # The name usually comes first, but a study has far more people than conditions.
+    return int(len(last) >= 3 * len(first))

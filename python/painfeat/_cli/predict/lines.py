@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._model.recipe import SignalRecipe
-from ..._readers.live_clock import LiveClock
+from ..._readers.live_clock import LiveClock, LiveCounter
 from ..._readers.text.header import name_and_unit, time_column, time_unit
 from ..._signal.names import in_standard_unit, is_meant_by, kind_of, resolve_all
 from ..._signal.units import converted
@@ -19,6 +19,7 @@ _SPACES = re.compile(r"\s+(?![\s(\[])")
 # As in "EDA=5", "EDA: 5", or "EDA 5,02" when it is split at its comma.
 _AFTER_NAME = re.compile(r"[\s:=]+[-+.\d]*$")
 _CLOCK = re.compile(r"(?:(?<![A-Za-z])time|Time|TIME)(?:stamp)?(?:[\W_]+[mun]?s)?$")
+_COUNTER = re.compile(r"counter|index|nseq|samples?(?:[\W_]?(?:no|nr|number|index))?", re.I)
 _MOST_AT_ONCE = 1 << 16  # Lost samples.
 
 _Row = dict[str, list[float]]
@@ -143,9 +144,12 @@ class Lines:
         if at is None and self._time is None:
             # A file's rows show a clock such as pc_time by how it runs. Here its name must do.
             at = next((place for place, own in enumerate(names) if _CLOCK.search(own)), None)
+        if at is None and self._time is None and len(names) > 1:
+            at = next((place for place, own in enumerate(names) if _COUNTER.fullmatch(own)), None)
         if at is not None:
             unit = self._time_unit or time_unit(names[at], units[at])
-            self._clock, self._clock_at = LiveClock(min(self._rates), unit), at
+            kind = LiveCounter if _COUNTER.fullmatch(names[at]) and not unit else LiveClock
+            self._clock, self._clock_at = kind(min(self._rates), unit), at
             self._ready = self._clock.ready
         return at
 

@@ -182,7 +182,13 @@ class Clock:
             else TIME_UNITS[unit or _evident_unit(times[0], usual)]
         )
         grid = Grid(1.0) if counts is None else self._grid(1 / (usual * seconds), rows, counts)
-        return self._steady(grid, rows, (times - times[0]) * seconds, seconds, fs), seconds
+        elapsed = (times - times[0]) * seconds
+        grid = self._steady(grid, rows, elapsed, seconds, fs)
+        # Even steps from 0 can be a rounded period, added up. Other times were read off a clock.
+        is_read_off = longest - shortest > 1e-6 * usual or is_unix_time(times[0] * seconds)
+        if fs and is_read_off and abs(grid.places(rows[-1:])[0] / fs - elapsed[-1]) > _MOST_DRIFT:
+            grid = self._steady(grid, rows, elapsed, seconds, None)._replace(stated=fs)
+        return grid, seconds
 
     def _refuse(self, rows: Places, times: Floats) -> None:
         if not np.isfinite(times).all():
