@@ -17,12 +17,17 @@ SETS = {index: [f"{index}_mean", f"{index}_max"] for index in ("dpheda", "tvsymp
 }
 
 
-def balanced_accuracies(folder: Path) -> pd.Series:
+def balanced_accuracies(folder: Path, keep_flagged: bool = True) -> pd.Series:
     """Give each set's mean over subjects, on 30 s windows inside the stages."""
     stages = pd.read_csv(folder / "segments.csv").query("stage not in ['physical', 'instructions']")
     files = sorted(folder.glob("*.npz"))
     table = pf.io.extract(
-        files, signal="EDA", window=30, labels=stages, features="combined", keep_flagged=True
+        files,
+        signal="EDA",
+        window=30,
+        labels=stages,
+        features="combined",
+        keep_flagged=keep_flagged,
     )
     forest = RandomForestClassifier(min_samples_leaf=5, class_weight="balanced")
     sets = {name: table[columns] for name, columns in SETS.items()}
@@ -31,5 +36,7 @@ def balanced_accuracies(folder: Path) -> pd.Series:
 
 
 if __name__ == "__main__":
-    results = {Path(folder).name: balanced_accuracies(Path(folder)) for folder in sys.argv[1:]}
-    print(pd.DataFrame(results).T.round(3).to_string())
+    for title, keep_flagged in [("Raw windows", True), ("Repaired or flagged", False)]:
+        folders = map(Path, sys.argv[1:])
+        results = {own.name: balanced_accuracies(own, keep_flagged) for own in folders}
+        print(title, pd.DataFrame(results).T.round(3).to_string(), sep="\n")
