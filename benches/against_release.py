@@ -74,7 +74,7 @@ def _bytes(value: object) -> bytes:
 
 @cache
 def _calls() -> dict[str, Callable[[], object]]:
-    """Give our side of each kind of row in docs/performance.md, and some shorter calls."""
+    """Give our side of each kind of row in docs/speed.md, and some shorter calls."""
     import painfeat as pf
     from support import signals
 

@@ -18,12 +18,6 @@ smartquotes = False  # They would turn an option's two hyphens into a dash.
 
 # A name in single backticks is a link if it is a function or a class, and else plain code.
 default_role = "py:obj"
-autodoc_default_options = {
-    # All but those that come from these.
-    "inherited-members": "BaseEstimator, ClassifierMixin, TransformerMixin, _SetOutputMixin, "
-    "_MetadataRequester, BaseException, tuple",
-    "exclude-members": "set_fit_request, set_score_request",
-}
 templates_path = exclude_patterns = ["templates"]
 autosummary_ignore_module_all = False
 autodoc_typehints = "none"  # The docstrings give the types in words.

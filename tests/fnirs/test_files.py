@@ -88,7 +88,7 @@ def test_the_example(data, root):
     command = [sys.executable, root / "examples" / "fnirs_bag_of_words.py", data / "fnirs-tapping"]
     rows = [line.split() for line in subprocess.check_output(command, text=True).splitlines()[1:]]
     assert [row[:2] for row in rows] == [["subj1", "46"], ["subj2", "44"], ["subj3", "44"]]
-    # The figures of docs/performance.md. Another CPU's rounding can move a few blocks.
+    # The example's figures. Another CPU's rounding can move a few blocks.
     documented = [[0.500, 0.761], [0.568, 0.773], [0.545, 0.682]]
     assert_allclose(np.array([row[2:] for row in rows], dtype=float), documented, atol=0.05)
 
