@@ -11,6 +11,7 @@ extensions = [
     "numpydoc",
     "sphinx.ext.autodoc",
     "sphinx.ext.autosummary",
+    "sphinx_copybutton",
     "sphinxarg.ext",
 ]
 myst_heading_anchors = 3
@@ -27,3 +28,6 @@ toc_object_entries_show_parents = "hide"
 html_theme = "furo"
 html_title = f"painfeat {version}"
 html_copy_source = False
+html_static_path = ["templates/wrap.css"]
+html_css_files = ["wrap.css"]
+copybutton_exclude = ".gp, .go"  # Prompts and output.
