@@ -1,5 +1,7 @@
 """The settings of the site, which scripts/site builds."""
 
+from sphinx.application import Sphinx
+
 import painfeat
 
 project = "painfeat"
@@ -31,3 +33,12 @@ html_copy_source = False
 html_static_path = ["templates/wrap.css"]
 html_css_files = ["wrap.css"]
 copybutton_exclude = ".gp, .go"  # Prompts and output.
+
+
+def setup(app: Sphinx) -> None:
+    """Leave out the fields of named tuples, which have no text of their own."""
+
+    def is_field(_app: Sphinx, _what: str, _name: str, member: object, *_: object) -> bool | None:
+        return str(getattr(member, "__doc__", "")).startswith("Alias for field") or None
+
+    app.connect("autodoc-skip-member", is_field)

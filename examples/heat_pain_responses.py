@@ -50,6 +50,8 @@ def draw(stimuli: pd.DataFrame, path: str) -> None:
 
 
 if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
     stimuli = scored(Path(sys.argv[1]))
     print(summary(stimuli).round(2).to_string())
     draw(stimuli, sys.argv[2])

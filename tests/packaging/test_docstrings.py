@@ -1,6 +1,7 @@
 """Each public docstring stands alone."""
 
 import inspect
+import pydoc
 import re
 
 import pytest
@@ -49,8 +50,15 @@ def test_each_parameter_is_described_once(name):
 def test_shared_text_reaches_functions_and_transformers():
     for own in (pf.scr_peaks, pf.hcf, pf.combined, pf.HCF, pf.Combined):
         assert "The smallest response that is kept, in µS." in own.__doc__
+    for own in (pf.hcf, pf.hrv, pf.ppg, pf.combined):
+        assert "makes the result of its window NaN" in own.__doc__
     assert "that channel's columns" in pf.Combined.__doc__
     assert "channel" not in pf.combined.__doc__
+
+
+@pytest.mark.parametrize("name", EVERY)
+def test_help_shows_types_by_their_short_names(name):
+    assert "numpy._typing" not in "".join(pydoc.render_doc(EVERY[name]).splitlines()[:5])
 
 
 def test_python_without_docstrings_works():

@@ -19,7 +19,9 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TUTORIAL = ROOT / "docs" / "tutorial.md"
 MODULES = [pf, pf.bow, pf.datasets, pf.evaluate, pf.face, pf.fnirs, pf.io, pf.learned, pf.plot]
-COMMAND = re.compile(r"(?m)^painfeat (?:extract|evaluate|compare|train|predict|bench --model) .*")
+COMMAND = re.compile(
+    r"(?m)^painfeat (?:simulate|extract|evaluate|compare|train|predict|bench --model) .*"
+)
 
 
 def python_blocks(page):

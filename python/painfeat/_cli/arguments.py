@@ -85,7 +85,7 @@ def _compare(command: argparse.ArgumentParser) -> None:
     )
     add("--features", type=values.as_titles, metavar="SETS", help=sets)
     _settings(command)
-    add("--epochs", type=int, default=50, metavar="N", help="of each network (default: 50)")
+    add("--epochs", type=int, default=50, metavar="N", help="each network's epochs (default: 50)")
     add("--repeats", type=int, default=5, metavar="N", help="runs with other seeds (default: 5)")
     add("--baseline", metavar="LABEL", help="the level of rest (default: the lowest number)")
     protocols = "levels: the baseline against each (default); classifiers: all classes at once"
@@ -107,7 +107,12 @@ def _compare(command: argparse.ArgumentParser) -> None:
     )
     add = command.add_argument_group("fNIRS files", defaults).add_argument
     add("--preset", choices=list(PRESETS), help="the paper's words, model and channels, at 10 Hz")
-    add("--against", type=float, metavar="S", help="from each stimulus to a block of class rest")
+    add(
+        "--against",
+        type=float,
+        metavar="S",
+        help="seconds from each stimulus to a block of class rest",
+    )
     _cutting(command)
 
 
@@ -135,7 +140,7 @@ def _cutting(command: argparse.ArgumentParser) -> None:
     add(
         "--keep-flagged",
         action="store_true",
-        help="measure the raw samples of every window, with no repair and no NaN",
+        help="measure flagged windows too, unrepaired; a gap or a lack of beats still gives NaN",
     )
     add(
         "--resample",
@@ -146,8 +151,18 @@ def _cutting(command: argparse.ArgumentParser) -> None:
     _subject_from(add)
 
     add = command.add_argument_group("windows").add_argument
-    add("--window", type=float, metavar="S", help="their length; without it, each span or trial")
-    add("--hop", type=float, metavar="S", help="from one start to the next (default: the length)")
+    add(
+        "--window",
+        type=float,
+        metavar="S",
+        help="the windows' seconds; without it, each span or trial is one",
+    )
+    add(
+        "--hop",
+        type=float,
+        metavar="S",
+        help="seconds from one window's start to the next (default: its length)",
+    )
     events = "cut at the recording's events, or at those with these labels"
     add(
         "--events",
@@ -159,9 +174,15 @@ def _cutting(command: argparse.ArgumentParser) -> None:
         help=events,
     )
     _events_from(add)
-    add("--offset", type=float, default=0.0, metavar="S", help="from an event to its window")
+    add(
+        "--offset",
+        type=float,
+        default=0.0,
+        metavar="S",
+        help="seconds from an event to its window's start",
+    )
     add("--labels", metavar="TABLE", help="spans to cut in: subject, start_s, end_s and labels")
-    add("--timezone", metavar="ZONE", help="of the labels' clock times, such as Europe/Berlin")
+    add("--timezone", metavar="ZONE", help="that of the labels' clock times, such as Europe/Berlin")
     _heart(command)
     _reading(command)
 
@@ -183,9 +204,15 @@ def _inspect(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("inputs", nargs="+", metavar="INPUT", help="a recording, or a folder of them")
     add("-o", "--output", type=Path, help="an .html page that also draws each signal")
-    add("--signal", type=values.as_names, metavar="NAMES", help="those to read (default: all)")
     add(
-        "--window", type=float, default=10.0, metavar="S", help="for the usable share (default: 10)"
+        "--signal", type=values.as_names, metavar="NAMES", help="the signals to read (default: all)"
+    )
+    add(
+        "--window",
+        type=float,
+        default=10.0,
+        metavar="S",
+        help="the seconds of the windows that are checked (default: 10)",
     )
     _events_from(add)
     _heart(command)
@@ -196,19 +223,29 @@ def _heart(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("heart signals").add_argument
     invert = "whether the PPG's pulses point downwards (default: each recording tells)"
     add("--invert", action=argparse.BooleanOptionalAction, help=invert)
-    add("--mains", type=float, default=MAINS, metavar="HZ", help="the ECG's hum (default: 50)")
+    add(
+        "--mains",
+        type=float,
+        default=MAINS,
+        metavar="HZ",
+        help="the mains frequency, for an ECG (default: 50)",
+    )
 
 
 def _reading(command: argparse.ArgumentParser, rate: Callable[[str], object] = float) -> None:
     add = command.add_argument_group("what a file can leave open").add_argument
     add("--fs", type=rate, metavar="HZ", help="the sampling rate")
     add("--time", metavar="COLUMN", help="the time column, or an empty name to go by --fs alone")
-    add("--time-unit", choices=list(TIME_UNITS), help="that column's unit")
+    add("--time-unit", choices=list(TIME_UNITS), help="the time column's unit")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
-    add("--empty-rows", choices=["skip", "gap"], help="whether one is a missing sample")
-    add("--unit", help="the signal's, such as kOhm, if the file gives none that is understood")
-    add("--sheet", metavar="NAME", help="a workbook's, if several hold tables")
-    add("--encoding", help="of text that is none of UTF-8, UTF-16 and Windows-1252")
+    add(
+        "--empty-rows",
+        choices=["skip", "gap"],
+        help="whether an empty row is skipped, or is a missing sample",
+    )
+    add("--unit", help="the signal's unit, such as kOhm, if the file has none that is understood")
+    add("--sheet", metavar="NAME", help="the workbook's sheet to read, if several hold tables")
+    add("--encoding", help="the text's encoding, if not UTF-8, UTF-16 or Windows-1252")
 
 
 def _beats(command: argparse.ArgumentParser) -> None:
@@ -225,7 +262,7 @@ def _bench(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--fs", type=float, metavar="HZ", help="the synthetic rate (default: 512)")
     add("--window", type=float, metavar="S", help="a window's length (default: 5.5)")
-    add("--threads", type=int, metavar="N", help="for the batch (default: all cores)")
+    add("--threads", type=int, metavar="N", help="threads for the batch (default: all cores)")
     add(
         "--features",
         type=values.as_names,
@@ -255,7 +292,11 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
         help="levels: baseline against each level (default); classifiers: all classes at once; or "
         "any of the regressions independent, dependent and cluster, with commas between",
     )
-    add("--baseline", metavar="LABEL", help="for levels (default: the lowest number)")
+    add(
+        "--baseline",
+        metavar="LABEL",
+        help="the level of rest, for levels (default: the lowest number)",
+    )
     add(
         "--model",
         type=values.as_names,
@@ -322,7 +363,7 @@ def _train(command: argparse.ArgumentParser) -> None:
     add(
         "--regression",
         action=argparse.BooleanOptionalAction,
-        help="estimate a number (default: if the model is for that, or the target has over 20)",
+        help="estimate a number (default: if the model is for that, or the target has over 20 values)",
     )
     _calibrate(add)
     add("--scale", action="store_true", help=argparse.SUPPRESS)  # It is refused, with the reason.
@@ -338,7 +379,12 @@ def _predict(command: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, help="a .csv or .parquet file; with -, lines are printed")
     named = "what the files call the model's signal; or EDA=NAME, repeated for more"
     add("--signal", action="append", default=[], metavar="NAME", help=named)
-    add("--hop", type=float, metavar="S", help="from one start to the next (default: as trained)")
+    add(
+        "--hop",
+        type=float,
+        metavar="S",
+        help="seconds from one window's start to the next (default: as trained)",
+    )
     add(
         "--rest",
         type=values.as_span,
@@ -352,7 +398,7 @@ def _predict(command: argparse.ArgumentParser) -> None:
         help="with -, the wait for artefacts (default: 4 in EDA)",
     )
     add("--labels", metavar="TABLE", help="spans to cut in, whose labels come along")
-    add("--timezone", metavar="ZONE", help="of the labels' clock times, such as Europe/Berlin")
+    add("--timezone", metavar="ZONE", help="that of the labels' clock times, such as Europe/Berlin")
     _events_from(add)
     _subject_from(add)
     add("--jobs", type=int, metavar="N", help="the most threads (default: all cores)")
@@ -368,7 +414,11 @@ def _scoring(command: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a .csv or .parquet file for each held-out window",
     )
-    add("--metric", metavar="NAME", help="to put first (default: balanced_accuracy, or mae)")
+    add(
+        "--metric",
+        metavar="NAME",
+        help="to list first (default: balanced_accuracy, or mae)",
+    )
     _fitting(add)
 
 

@@ -1,5 +1,7 @@
 """Contact faults, spikes and motion in EDA."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

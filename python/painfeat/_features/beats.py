@@ -1,5 +1,7 @@
 """R peaks, pulses, and the time between them."""
 
+from __future__ import annotations
+
 import math
 from typing import Any, NamedTuple
 
@@ -270,7 +272,7 @@ class Beats(NamedTuple):
     #: Whether a beat is like its neighbours, in a stretch that is no noise.
     is_trusted: Mask
 
-    def trusted(self) -> "Beats":
+    def trusted(self) -> Beats:
         """Leave the others out."""
         return Beats(*(own[self.is_trusted] for own in self))  # type: ignore[arg-type]
 

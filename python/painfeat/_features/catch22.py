@@ -1,5 +1,7 @@
 """catch22 and catch24."""
 
+from __future__ import annotations
+
 from typing import Literal
 
 from .. import _core

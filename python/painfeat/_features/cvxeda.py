@@ -1,5 +1,7 @@
 """cvxEDA."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from .. import _core

@@ -1,5 +1,7 @@
 """Electrodermal activity: its tonic and phasic parts, its responses and its 38 features."""
 
+from __future__ import annotations
+
 from typing import Any, Literal
 
 import numpy as np
@@ -9,7 +11,7 @@ from .. import _core
 from .._engine.catalogue import CORE, FAMILIES
 from .._engine.dask_arrays import lazy_events, lazy_series
 from .._engine.views import Samples, WindowViews, as_views
-from .._util.docstrings import documented
+from .._util.docstrings import COMMON, documented
 from .._util.parameters import flag, one_of, real
 from .._util.types import Floats, Names, NanPolicy
 from .._util.warnings import warn_of_unit
@@ -211,7 +213,7 @@ def scr_peaks(
     return numbers.view([(name, np.float64) for name in _RESPONSE.names or ()]).astype(_RESPONSE)
 
 
-@documented(scr_peaks)
+@documented(COMMON, scr_peaks)
 def hcf(
     x: Samples,
     *,

@@ -1,5 +1,7 @@
 """Heart-rate variability."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -7,7 +9,7 @@ from .. import _core
 from .._engine.arrays import as_floats
 from .._engine.metadata import Metadata
 from .._engine.views import Samples
-from .._util.docstrings import documented
+from .._util.docstrings import COMMON, documented
 from .._util.parameters import as_names, finite, flag, real
 from .._util.types import Floats, Names, NanPolicy
 from .beats import MAINS, NO_BEATS, r_peaks
@@ -58,7 +60,7 @@ class HrvSettings(VariabilitySettings):
 HRV = entry_of("hrv", HrvSettings, verdicts=VERDICTS)
 
 
-@documented(r_peaks)
+@documented(COMMON, r_peaks)
 def hrv(
     x: Samples,
     *,

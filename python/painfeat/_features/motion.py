@@ -1,5 +1,7 @@
 """Motion."""
 
+from __future__ import annotations
+
 from .. import _core
 from .._engine.metadata import Metadata
 from .._engine.views import Samples

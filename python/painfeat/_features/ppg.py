@@ -1,5 +1,7 @@
 """Pulse rate, its variability, and the pulse's shape."""
 
+from __future__ import annotations
+
 from .. import _core
 from .._engine.views import Samples
 from .._util.docstrings import documented

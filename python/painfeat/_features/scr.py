@@ -1,5 +1,7 @@
 """Measurements of skin conductance responses: in windows, and after stimuli."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from functools import cache
 

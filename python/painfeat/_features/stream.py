@@ -1,5 +1,7 @@
 """Features and responses of a signal that arrives piece by piece."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
@@ -20,9 +22,10 @@ from .._util.warnings import UnitWarning, warn, warn_of_unit
 from .beats import MAINS
 from .catch22 import Catch22Settings, Edition
 from .choice import SetChoice, choose_sets, side_by_side
-from .eda import HCF, HcfSettings, ScrMethod, least_slope, scr_peaks
+from .eda import HCF, HcfSettings, ScrMethod, least_slope
 from .feature_set import FeatureSet, require_unit
 from .live_gauge import LiveGauge, LiveRow
+from .scr import scr
 from .sets import WINDOW_SETS
 
 _RESPONSE = np.dtype(
@@ -169,7 +172,7 @@ class Stream:
         return StreamRows(firsts / self._fs, X)
 
     def flush(self) -> StreamRows:
-        """Give the windows that wait for later samples, as only with `quality` any do."""
+        """Give the last windows, which ``quality=True`` holds back. Call it at the end."""
         return self._flagged(self._gauge.flush() if self._gauge else [])
 
     def _flagged(self, rows: list[LiveRow]) -> FlaggedRows:
@@ -207,7 +210,7 @@ def _kind(sets: list[FeatureSet], stated: str | None) -> str:
     return next(iter(kinds.values()), "")
 
 
-@documented(scr_peaks)
+@documented(scr)
 class ResponseStream:
     """Reports each skin conductance response of live EDA once, at most 2 s after its peak.
 

@@ -1,5 +1,7 @@
 """The indices of sympathetic activity in EDA: as series at 2 Hz, and as features."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Skin temperature."""
 
+from __future__ import annotations
+
 from .. import _core
 from .._engine.views import Samples
 from .._util.docstrings import documented

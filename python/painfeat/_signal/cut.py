@@ -1,5 +1,7 @@
 """Cuts a signal into windows."""
 
+from __future__ import annotations
+
 import math
 import sys
 from collections.abc import Iterator

@@ -1,5 +1,7 @@
 """A continuous-wave fNIRS recording."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 

@@ -1,5 +1,7 @@
 """Changes the sampling rate."""
 
+from __future__ import annotations
+
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any

@@ -1,5 +1,7 @@
 """Sends each channel to a transformer of its own."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 

@@ -1,5 +1,7 @@
 """The base of the transformers whose columns are a fixed feature set."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from copy import copy
 from typing import ClassVar, Self

@@ -11,7 +11,7 @@ _SECTIONS = ["", "Parameters", "Returns", "Yields", "Raises", "Attributes", "Exa
 _HEADING = re.compile(r"(?m)^(\w+)\n-{3,}\n")
 _ENTRY = re.compile(r"(?m)^\S.*(?:\n +.*)*")
 
-_COMMON = """
+COMMON = """
 Parameters
 ----------
 features : list of str, optional
@@ -30,7 +30,7 @@ def documented(*sources: str | Callable[..., object]) -> Callable[[F], F]:
     """Describe each parameter that a docstring leaves out, from the first source that has it.
 
     A source is another function, or a text in the form of a docstring. A text also adds its
-    opening paragraphs, and the sections that the docstring lacks. The last source is `_COMMON`.
+    opening paragraphs, and the sections that the docstring lacks. The last source is `COMMON`.
     """
 
     def complete(target: F) -> F:
@@ -44,7 +44,7 @@ def documented(*sources: str | Callable[..., object]) -> Callable[[F], F]:
             key=lambda name: not (name == "fs" and inspect.isclass(target)),
         )
         lacking = set(names).difference(*map(_names, entries))
-        for source in (*sources, _COMMON):
+        for source in (*sources, COMMON):
             other = _sections(source if isinstance(source, str) else source.__doc__ or "")
             for entry in _ENTRY.findall(other.get("Parameters", "")):
                 if lacking.issuperset(_names(entry)):

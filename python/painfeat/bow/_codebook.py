@@ -1,5 +1,7 @@
 """k-means codebooks and nearest words, for descriptors of any origin."""
 
+from __future__ import annotations
+
 from typing import NamedTuple, TypeAlias
 
 import numpy as np

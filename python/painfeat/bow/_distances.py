@@ -1,5 +1,7 @@
 """Distances between histograms, in the forms that scikit-learn takes."""
 
+from __future__ import annotations
+
 import sys
 from dataclasses import dataclass
 from typing import Literal, get_args

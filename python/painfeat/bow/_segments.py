@@ -1,5 +1,7 @@
 """From series to the descriptors of their sliding segments, and to histograms of words."""
 
+from __future__ import annotations
+
 import math
 from typing import Any, Literal
 

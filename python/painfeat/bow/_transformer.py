@@ -1,5 +1,7 @@
 """The bag-of-words transformer."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from copy import copy
 from typing import Any, Literal, Self

@@ -1,5 +1,7 @@
 """What the features say about the labels, apart from any model's score."""
 
+from __future__ import annotations
+
 from itertools import combinations
 from typing import Any
 
@@ -215,6 +217,6 @@ def _subject_means(X: ArrayLike, y: ArrayLike, subjects: ArrayLike) -> pd.DataFr
     return table.groupby([data.y, data.subjects]).mean().rename_axis(["class", "subject"])
 
 
-def _can_be_tested(values: "pd.Series[Any]") -> bool:
+def _can_be_tested(values: pd.Series[Any]) -> bool:
     groups = values.groupby(level="class")
     return groups.ngroups > 1 and bool((groups.nunique() > 1).any())

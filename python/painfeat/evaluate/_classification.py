@@ -1,5 +1,7 @@
 """Baseline against each level, and a comparison of classifiers."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Any feature sets from the same windows, under the same folds and the same model."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal

@@ -1,5 +1,7 @@
 """Pain intensity as regression."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 

@@ -1,5 +1,7 @@
 """Standardises features within each subject."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Self
 

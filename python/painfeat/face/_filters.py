@@ -1,5 +1,7 @@
 """The filters of LPQ, which are fixed, and of BSIF, which are learned."""
 
+from __future__ import annotations
+
 import warnings
 from functools import cache
 

@@ -1,5 +1,7 @@
 """The classifier that fuses one SVM for each descriptor and region."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice

@@ -1,5 +1,7 @@
 """GOLD, the Gaussian of a frame's SIFT descriptors, and the texture of its covariance."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial

@@ -1,5 +1,7 @@
 """The paper's protocol: folds by subject, and each member's AUC by frame and by video."""
 
+from __future__ import annotations
+
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Contrast enhancement, the global descriptors and dense SIFT, as array functions."""
 
+from __future__ import annotations
+
 from functools import partial
 from typing import Any
 

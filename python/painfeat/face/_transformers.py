@@ -1,5 +1,7 @@
 """The image descriptors as scikit-learn transformers."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, Self

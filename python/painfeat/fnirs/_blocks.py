@@ -1,5 +1,7 @@
 """Equal blocks from stimulus onsets, and their averages."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

@@ -1,5 +1,7 @@
 """From light to haemoglobin with MNE, and on through the other steps."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache

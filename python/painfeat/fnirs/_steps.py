@@ -1,5 +1,7 @@
 """The preprocessing steps, on plain arrays."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 

@@ -1,5 +1,7 @@
 """The scikit-learn side of the networks."""
 
+from __future__ import annotations
+
 from typing import ClassVar, Self
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Pictures of signals, with what painfeat finds in them."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -39,7 +41,7 @@ def eda(
     events: ArrayLike | None = None,
     method: ScrMethod | None = None,
     min_amplitude: float = HcfSettings.min_amplitude,
-) -> "Figure":
+) -> Figure:
     """Draw EDA with its tonic part, artefacts, events and responses, above its phasic part.
 
     Parameters
@@ -124,14 +126,14 @@ def _within(time: Floats, start: float | None, end: float | None) -> slice:
     return slice(first, after)
 
 
-def _shade(panels: list["Axes"], bounds: Floats, label: str, color: str) -> None:
+def _shade(panels: list[Axes], bounds: Floats, label: str, color: str) -> None:
     bars = [(first, last - first) for first, last in bounds]
     for axes in panels if bars else []:
         style: dict[str, Any] = {"color": color, "alpha": 0.2, "label": label, "linewidth": 0.5}
         axes.broken_barh(bars, (0, 1), transform=axes.get_xaxis_transform(), **style)
 
 
-def _draw_events(panels: list["Axes"], events: NDArray[Any], first: float, last: float) -> None:
+def _draw_events(panels: list[Axes], events: NDArray[Any], first: float, last: float) -> None:
     times = event_times(events)
     shown = (times >= first) & (times <= last)
     for axes in panels:
@@ -151,7 +153,7 @@ def beats(
     mains: float = MAINS,
     start: float | None = None,
     end: float | None = None,
-) -> "Figure":
+) -> Figure:
     """Draw an ECG with its R peaks, or a PPG with its pulses, above the intervals between them.
 
     The beats are those that ``painfeat beats`` lists. Those that it leaves out are grey.
@@ -212,7 +214,7 @@ def signal(
     events: ArrayLike | None = None,
     invert: bool | None = None,
     mains: float = MAINS,
-) -> "Figure":
+) -> Figure:
     """Draw any signal as its kind deserves, and shade the windows that would get no features.
 
     EDA is drawn by `eda`, and an ECG or a PPG by `beats`.
@@ -252,7 +254,7 @@ def signal(
     return figure
 
 
-def _legend(axes: "Axes") -> None:
+def _legend(axes: Axes) -> None:
     place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "columnspacing": 1}
     axes.legend(ncols=7, frameon=False, handlelength=1.2, handletextpad=0.4, **place)
 
