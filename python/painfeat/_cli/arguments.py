@@ -363,7 +363,7 @@ def _train(command: argparse.ArgumentParser) -> None:
     add(
         "--regression",
         action=argparse.BooleanOptionalAction,
-        help="estimate a number (default: if the model is for that, or the target has over 20 values)",
+        help="estimate a number (default: for a regressor, or a target of over 20 values)",
     )
     _calibrate(add)
     add("--scale", action="store_true", help=argparse.SUPPRESS)  # It is refused, with the reason.
