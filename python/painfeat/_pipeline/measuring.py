@@ -40,8 +40,13 @@ class Method(NamedTuple):
 
 def features_of_signal(channel: Channel, settings: TableSettings) -> Method:
     """Run each set on the channel's signal."""
-    (inspector, notes), fixed = _inspector(channel, settings), channel.fixed
-    signal, rate = inspector.signal, settings.rate_for(channel.name)
+    return _features(channel, settings, *_inspector(channel, settings))
+
+
+def _features(
+    channel: Channel, settings: TableSettings, inspector: Inspector, notes: tuple[str, ...]
+) -> Method:
+    signal, fixed, rate = inspector.signal, channel.fixed, settings.rate_for(channel.name)
     gauge = Gauge(inspector, fixed.values(), rate, settings.keep_flagged)
 
     def measure(cut: Cut, n_jobs: int) -> Measured:
@@ -72,8 +77,8 @@ def features_and_samples(
     labelled: LabelledRecording, channel: Channel, settings: TableSettings
 ) -> Method:
     """Give a table's features, and after them the samples of the flagged and repaired windows."""
-    (inspector, _), rate = _inspector(channel, settings), settings.rate_for(channel.name)
-    method = features_of_signal(channel, settings) if channel.fixed else None
+    (inspector, notes), rate = _inspector(channel, settings), settings.rate_for(channel.name)
+    method = _features(channel, settings, inspector, notes) if channel.fixed else None
 
     def measure(cut: Cut, n_jobs: int) -> Measured:
         qualities, usable, x, _ = usable_windows(
