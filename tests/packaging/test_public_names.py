@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 import painfeat as pf
+from support.examples import MODULES
 
-PACKAGES = [pf, pf.bow, pf.datasets, pf.evaluate, pf.face, pf.fnirs, pf.io, pf.learned, pf.plot]
-PUBLIC = [getattr(package, name) for package in PACKAGES for name in package.__all__]
+PUBLIC = [getattr(module, name) for module in MODULES for name in module.__all__]
 
 
 @pytest.mark.parametrize("cls", [*filter(inspect.isclass, PUBLIC)], ids=lambda cls: cls.__name__)
