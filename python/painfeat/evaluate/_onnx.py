@@ -26,6 +26,7 @@ from sklearn.tree import BaseDecisionTree
 
 from .._model.runtime import CHECKSUM, INPUT, RECIPE, UNSEALED, onnx_library, sealed, session_of
 from .._util.types import Floats, Mask
+from ._converter import import_skl2onnx
 from ._estimators import EqualPriors
 from ._folds import probabilities
 from ._models import Model
@@ -73,7 +74,7 @@ class _Graph:
             (np.float64, _DOUBLE) if isinstance(model, _IN_DOUBLE) else (np.float32, _FLOAT)
         )
         options = {"zipmap": False} if is_classifier else None
-        whole = onnx_library("skl2onnx", "train").to_onnx(
+        whole = import_skl2onnx().to_onnx(
             model, np.zeros((1, width), dtype), options=options, target_opset=_OPSETS
         )
         if isinstance(model, _TREES):
