@@ -202,6 +202,23 @@ def test_wfdb_keeps_each_rate(tmp_path):
     assert_allclose(recording["ECG"].values, RAMP)
 
 
+def test_wfdb_limits_of_a_bare_header_and_of_segments(tmp_path):
+    np.arange(40, dtype="<i2").tofile(tmp_path / "r.dat")
+    (tmp_path / "r.hea").write_text("r 1 4 40\nr.dat 16\n")
+    (tmp_path / "twice.hea").write_text("twice/2 1 4 80\nr 40\nr 40\n")
+    assert pf.io.read(tmp_path / "r.hea")["1"].limits == (-32767 / 200, 32767 / 200)
+    joined = pf.io.read(tmp_path / "twice.hea")["1"]
+    assert joined.limits is None
+    assert_allclose(joined.values, np.tile(np.arange(40), 2) / 200)
+
+
+def test_an_old_wfdb_is_not_taken_for_a_damaged_file(tmp_path, monkeypatch):
+    (tmp_path / "r.hea").write_text("r 1 4 40\nr.dat 16\n")
+    monkeypatch.setattr(wfdb, "__version__", "4.3.1")
+    with pytest.raises(ImportError, match=r"wfdb 4\.3\.1 is too old"):
+        pf.io.read(tmp_path / "r.hea")
+
+
 @pytest.mark.parametrize("ending", [*READERS, ".xlsx", ".csv.gz"])
 @pytest.mark.parametrize("content", [b"", b"\x00\x01 not a recording \xff" * 40])
 def test_a_damaged_file_is_named(tmp_path, ending, content):

@@ -11,11 +11,12 @@ def read(data, record, lead=0):
     import wfdb  # Here, so that the tests without recordings run without it.
 
     path = str(data / "mitdb" / record)
-    marks = wfdb.rdann(path, "atr")
+    marks = wfdb.read_annotations(path, annotator="atr")
     symbols = np.array(marks.symbol)
     flutter = list(zip(marks.sample[symbols == "["], marks.sample[symbols == "]"], strict=True))
     beats = marks.sample[~np.isin(symbols, list('+~x![]|"'))]
-    return wfdb.rdrecord(path, channels=[lead]).p_signal[:, 0], beats, flutter
+    ecg = wfdb.read_record(path, layout="uniform", channels=[lead]).signals.values[:, 0]
+    return ecg, beats, flutter
 
 
 def read_hard(data, name):

@@ -55,7 +55,7 @@ def read_text(column):
 def read_wfdb(path):
     import wfdb
 
-    return wfdb.rdrecord(path.with_suffix(""), channels=[0]).p_signal.T
+    return wfdb.read_record(path.with_suffix(""), layout="uniform", channels=[0]).signals.values.T
 
 
 def read_h5_counts(path):

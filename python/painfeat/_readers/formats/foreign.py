@@ -18,6 +18,7 @@ from ..text.decoding import Text, decoded
 
 # The bits of a sample in each WFDB storage format, for headers that give no resolution.
 _WFDB_BITS = {"212": 12, "310": 10, "311": 10, "80": 8, "508": 8, "24": 24, "524": 24, "32": 32}
+_WFDB_GAIN = 200  # Where the header gives none.
 
 
 def read_edf(path: Path, options: ReadOptions) -> Recording:
@@ -137,40 +138,46 @@ def read_biopac(path: Path, options: ReadOptions) -> Recording:
 def read_wfdb(path: Path, options: ReadOptions) -> Recording:
     """Read a record by its header, with the reference annotations if it has any."""
     wfdb = require("wfdb", "formats")
+    if int(wfdb.__version__.split(".")[0]) < 7:
+        raise ImportError(f'wfdb {wfdb.__version__} is too old: run pip install "wfdb>=7.2"')
     stem = str(path.absolute().with_suffix(""))
     try:
-        record = wfdb.rdrecord(stem, smooth_frames=False)
+        record = wfdb.read_record(stem, layout="expanded")
     except (wfdb.io.header.HeaderSyntaxError, IndexError):
         raise ValueError("it is no WFDB header") from None
+    header = record.metadata
     # wfdb drops what is not ASCII, which would turn µS into S.
     lines = [
-        own.split()
-        for own in Text.of(path, options.encoding).whole().splitlines()
-        if own.strip()[:1] not in "#"
+        line.split()
+        for line in Text.of(path, options.encoding).whole().splitlines()
+        if line.strip()[:1] not in "#"
     ]
     stated = [fields[2].partition("/")[2] if len(fields) > 2 else "" for fields in lines[1:]]
-    units = (
-        [own if not own.isascii() else unit for own, unit in zip(stated, record.units, strict=True)]
-        if len(stated) == record.n_sig
-        else record.units
-    )
-    signals, start_time = [], record.base_datetime
-    for place, values in enumerate(record.e_p_signal):
-        limits = None
-        if record.adc_res and record.adc_zero and record.baseline:
-            bits = record.adc_res[place] or _WFDB_BITS.get(record.fmt[place], 16)
-            # The lowest code stands for a missing sample.
-            ends = (record.adc_zero[place] or 0) + np.array([-1, 1]) * (2 ** (bits - 1) - 1)
-            limits = tuple((ends - record.baseline[place]) / record.adc_gain[place])
-        fs = record.fs * record.samps_per_frame[place]
-        name = record.sig_name[place] or str(place + 1)
-        signals.append(Signal(values, fs=fs, name=name, unit=units[place], limits=limits))
+    signals, start_time = [], header.base_datetime
+    for place, values in enumerate(record.signals.values):
+        channel, unit = header.channels[place], header.signals[place].units
+        if len(stated) == header.n_signals and not stated[place].isascii():
+            unit = stated[place]
+        fs = header.fs * record.signals.samples_per_frame[place]
+        name = channel.logical.name or str(place + 1)
+        # Each segment of a record can have other limits.
+        limits = None if record.source_segments else _wfdb_limits(channel)
+        signals.append(Signal(values, fs=fs, name=name, unit=unit, limits=limits))
     if not path.with_suffix(".atr").exists():
         return Recording(standardised(signals), start_time=start_time)
-    marks = wfdb.rdann(stem, "atr")
+    marks = wfdb.read_annotations(stem, annotator="atr")
     labels = [n.strip("\0 ") or s for n, s in zip(marks.aux_note, marks.symbol, strict=True)]
     return Recording(
         standardised(signals),
-        as_events(marks.sample / (marks.fs or record.fs), labels),
+        as_events(marks.sample / (marks.fs or header.fs), labels),
         start_time=start_time,
     )
+
+
+def _wfdb_limits(channel: Any) -> tuple[float, float]:  # noqa: ANN401
+    scale, storage = channel.logical, channel.storage
+    bits = storage.adc_res or _WFDB_BITS.get(storage.format, 16)
+    # The lowest code stands for a missing sample.
+    ends = (storage.adc_zero or 0) + np.array([-1, 1]) * (2 ** (bits - 1) - 1)
+    low, high = (ends - scale.baseline) / (scale.adc_gain or _WFDB_GAIN)
+    return low, high
