@@ -155,6 +155,8 @@ REFUSED = {
     timed(range(0, 500, 10)): "steps of 10 and no unit",
     timed(np.cumsum([0.1] * 100 + [0.125] * 100)): "rate is not steady",
     timed(["01/02/2024 10:00:00", "01/02/2024 10:00:01"]): "an ISO date or hh:mm:ss",
+    timed(["10:00:00 PM", "10:00:01 PM"]): "'10:00:00 PM' is not a number",
+    timed(["1:00:00", "5h 1:00:01"]): "'5h 1:00:01' is not a number",
 }
 
 

@@ -15,6 +15,8 @@ NO_DATE = datetime(1900, 1, 1)
 CLOCK_TEXT = re.compile(r"(?:\d+[-/.]\d\d?[-/.]\d+[ T]+|\d+ days )?\d+:\d\d")
 
 _DAY = 86400
+# pandas would make something of other text too: "5h 1:00:00", or in version 2 "1:00:00 PM".
+_SPAN = r"\s*-?(?:\d+ days? \+?)?\d+:\d+:\d+(?:\.\d+)?\s*"
 
 
 class Timestamps:
@@ -45,7 +47,7 @@ class Timestamps:
         else:
             # With a fraction, two parts are minutes and seconds.
             texts = texts.str.replace(r"^(\d+:\d\d\.\d+)$", r"0:\1", regex=True)
-            spans = pd.to_timedelta(texts.where(texts.str.count(":") == 2), errors="coerce")
+            spans = pd.to_timedelta(texts.where(texts.str.fullmatch(_SPAN)), errors="coerce")
             times = pd.Timestamp(NO_DATE, tz="UTC") + spans
         if times.isna().any():
             row = int(times.isna().argmax())
