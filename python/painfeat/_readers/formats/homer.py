@@ -17,7 +17,7 @@ def read_homer(path: Path) -> Recording:
 
     with path.open("rb") as stream:
         try:
-            file = loadmat(stream, simplify_cells=True)
+            file = loadmat(stream, simplify_cells=True, spmatrix=False)
         except (matlab.MatReadError, ValueError, IndexError, OSError, NotImplementedError):
             raise ValueError(
                 "it cannot be read as a Homer file, which is a whole MATLAB file of version 5 to 7"

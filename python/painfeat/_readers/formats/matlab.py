@@ -32,7 +32,7 @@ def read_mat(path: Path, options: ReadOptions) -> Recording:
         from scipy.io.matlab import MatReadError
 
         try:
-            loaded = loadmat(path, simplify_cells=True)
+            loaded = loadmat(path, simplify_cells=True, spmatrix=False)
         except (MatReadError, OSError, ValueError, TypeError, IndexError):
             raise ValueError("it is cut short, or damaged") from None
         variables = {name: own for name, own in loaded.items() if name[:2] != "__"}
