@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
+from threading import RLock
 from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
@@ -17,6 +18,7 @@ from .._readers.pairing import Uptake, with_labels
 from .._readers.source import LabelledRecording, Source
 from .._readers.subjects import by_code, refuse_shared_codes
 from .._util.parameters import jobs
+from .._util.process import OWNS_PROCESS
 from .._util.spelling import spelled
 from .._util.types import AnyPath
 from .channels import Channel
@@ -140,6 +142,9 @@ class Extraction:
             results = on_cores(self.sources, replace(job, n_jobs=cores // threads), threads)
         else:
             results = on_cluster(self.sources, job, scheduler)
+        if OWNS_PROCESS.get():
+            # From Python 3.14, tqdm's lock starts a process that warns when the command is killed.
+            tqdm.set_lock(RLock())
         bar = tqdm(
             total=len(self.sources), desc="Extracting", unit="file", leave=False, disable=None
         )
