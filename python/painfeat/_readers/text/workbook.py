@@ -63,9 +63,7 @@ def _rows(book: Any, name: str) -> Iterator[list[object]]:  # noqa: ANN401
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     except TypeError:  # Older versions have no such switch.
         sheet = book.get_sheet_by_name(name)
-    merged = [
-        own for own in getattr(sheet, "merged_cell_ranges", None) or [] if own[0][0] < own[1][0]
-    ]
+    merged = [(first, last) for first, last in sheet.merged_cell_ranges or [] if first[0] < last[0]]
     if not (merged and sheet.height):
         streamed: Iterator[list[object]] = sheet.iter_rows() if sheet.height else iter([])
         return streamed
