@@ -17,7 +17,7 @@ def write_wipe(path, codec, ticks, b_frames):
         if codec == "h264":
             options = {"x264-params": f"bframes={b_frames}:b-adapt=0:scenecut=0:qp=5"}
         stream = container.add_stream(codec, rate=25, options=options)
-        stream.height = stream.width = 64
+        stream.codec_context.height = stream.codec_context.width = 64
         for number, tick in enumerate(ticks):
             picture = np.zeros((64, 64, 3), np.uint8)
             picture[:number] = 255
@@ -52,7 +52,7 @@ def test_a_wmv_is_cut_short_only_if_it_lacks_bytes(tmp_path, sound_seconds):
     path, rng = tmp_path / "a.wmv", np.random.default_rng(0)
     with av.open(str(path), "w") as container:
         stream = container.add_stream("wmv2", rate=25)
-        stream.height = stream.width = 64
+        stream.codec_context.height = stream.codec_context.width = 64
         sound = container.add_stream("pcm_s16le", 8000, layout="mono") if sound_seconds else None
         for picture in rng.integers(256, size=(75, 64, 64, 3), dtype=np.uint8):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture)))
@@ -79,9 +79,10 @@ def test_the_stated_range_and_colour_space_are_applied(tmp_path, full_range, spa
     frame = av.VideoFrame.from_ndarray(planes, "yuv444p")
     with av.open(str(tmp_path / "a.mkv"), "w") as container:
         stream = container.add_stream("ffv1", rate=25)
-        stream.height, stream.width, stream.pix_fmt = 64, 64, "yuv444p"
-        for own in (frame, stream.codec_context):
-            own.colorspace, own.color_range = space, 1 + full_range
+        encoder = stream.codec_context
+        encoder.height, encoder.width, encoder.pix_fmt = 64, 64, "yuv444p"
+        for tagged in (frame, encoder):
+            tagged.colorspace, tagged.color_range = space, 1 + full_range
         container.mux([*stream.encode(frame), *stream.encode()])
     grey = face.read_crops(tmp_path / "a.mkv", **WHOLE).frames
     assert_allclose(grey, colour @ [0.299, 0.587, 0.114], atol=1)

@@ -90,9 +90,10 @@ def write_video(
 ):
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate=fps)
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = "bgr0" if codec == "ffv1" else "yuv420p"
-        stream.sample_aspect_ratio = Fraction(aspect)
+        encoder = stream.codec_context
+        encoder.height, encoder.width = pictures[0].shape[:2]
+        encoder.pix_fmt = "bgr0" if codec == "ffv1" else "yuv420p"
+        encoder.sample_aspect_ratio = Fraction(aspect)
         if rotation or mirror:
             stream.set_display_rotation(rotation, hflip=mirror)
         if sound:
