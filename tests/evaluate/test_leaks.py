@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.feature_selection import SelectKBest
 
 import painfeat as pf
 from painfeat import evaluate
@@ -215,8 +216,8 @@ def test_shuffled_numbers_are_at_chance(protocol, choosing):
 
 
 def test_selecting_on_all_windows_would_not_be():
-    ranked = evaluate.importance(NOISE, SHUFFLED, SUBJECTS, **ONE)
-    leaked = NOISE[:, ranked["feature"][:20]]
+    # By the F-test, as a forest's ranking of noise differs between versions of scikit-learn.
+    leaked = SelectKBest(k=20).fit_transform(NOISE, SHUFFLED)
     scores = evaluate.classifiers(leaked, SHUFFLED, SUBJECTS, models="knn", tune=True, **ONE)
     assert scores["balanced_accuracy"].mean() > 1 / 3 + 2.5 * np.sqrt(2 / 9 / 216)
 
