@@ -39,7 +39,8 @@ jobs:
       fail-fast: false
       matrix:
         runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
-        # The oldest and the newest that the wheel is meant for.
+        # The oldest and the newest that the wheel is meant for. These tests use no extra, as
+        # ONNX Runtime and h5py have no wheels for 3.15.
         python: ["3.11", "3.15"]
     runs-on: ${{ matrix.runner }}
     defaults:
