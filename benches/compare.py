@@ -17,6 +17,7 @@ FAMILIES = [
     "bow",
     "fnirs",
     "cardiac",
+    "rows",
     "stream",
     "model",
     "face",

@@ -36,3 +36,28 @@ def test_format_1():
         assert_allclose(
             now[["prediction", "p_1"]].astype(float), then[["prediction", "p_1"]], atol=1e-5
         )
+
+
+def wrist():
+    """Synthetic EDA at 16 Hz, and an inverted pulse at 64 Hz that pauses. It must never change."""
+    t = np.arange(64 * 198) / 64
+    phase = 1.2 * t + 0.002 * t**2 / 10 + 0.05 * np.sin(1.5 * t)
+    pulse = np.exp(-(((phase % 1 - 0.25) / 0.1) ** 2)) + 0.4 * (1 - phase % 1) * (phase % 1)
+    pulse[64 * 150 : 64 * 160] = 0
+    eda = np.r_[samples(), samples()[::-1], samples()][::32] + 0.002 * np.sin(t[::4] ** 2)
+    return {
+        "EDA": pf.io.Signal(eda, fs=16, name="EDA"),
+        "BVP": pf.io.Signal(-pulse, fs=64, name="BVP"),
+    }
+
+
+@pytest.mark.filterwarnings("ignore:.*(is resampled|point downwards)")
+def test_format_1_with_two_signals_and_a_calibration():
+    model, then = pf.Model.load(STORED / "wrist-1.onnx"), pd.read_csv(STORED / "wrist-1.csv")
+    assert {"calibrating", "ok", "EDA_gap", "EDA_repaired"} < set(then["quality"])
+    stream = model.stream({"EDA": 16, "BVP": 64})
+    pushed = stream.push({name: signal.values for name, signal in wrist().items()})
+    live = pd.DataFrame(np.concatenate([pushed, stream.flush()]))
+    for now in (live, model.predict(pf.io.Recording(wrist()))):
+        assert now["quality"].tolist() == then["quality"].tolist()
+        assert_allclose(now["p_1"].astype(float), then["p_1"], atol=1e-9)

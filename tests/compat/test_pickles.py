@@ -1,4 +1,4 @@
-"""What 0.1.0 pickled still opens whole."""
+"""What a released painfeat pickled still opens whole."""
 
 import pickle
 from dataclasses import fields
@@ -158,3 +158,12 @@ def test_networks_stored_in_format_1_open_whole():
     assert list(map(type, models)) == [MLP, CNN, ConvLSTM, Autoencoder]
     for model, table in zip(models, tables, strict=True):
         assert_allclose(model.transform(windows[:, : model.n_features_in_]), table, atol=1e-5)
+
+
+def test_every_set_stored_in_format_2_opens_whole():
+    """Each transformer was stored with the windows that it was fitted on, and its rows of them."""
+    entries = stored("sets-2.pickle")
+    assert len(entries) == 12
+    for transformer, windows, rows in entries:
+        assert_has_every_field(transformer)
+        assert_allclose(transformer.transform(np.array(windows)), rows, rtol=1e-9, atol=1e-9)

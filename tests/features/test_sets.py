@@ -1,5 +1,6 @@
 """A set with its settings gives its function's bits wherever sets are named."""
 
+import ast
 import inspect
 from dataclasses import fields
 from pathlib import Path
@@ -9,8 +10,11 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import painfeat as pf
+from painfeat import _core
 from painfeat._cli import main
-from painfeat._features.sets import SETS
+from painfeat._engine.views import as_views
+from painfeat._features.feature_set import FeatureSet
+from painfeat._features.sets import SETS, WINDOW_SETS
 from support import signals
 
 FS, SECONDS = 64, 70
@@ -165,3 +169,34 @@ def test_a_sets_settings_are_its_functions_keywords(name):
     others = {"x", "fs", "axis", "nan_policy", "n_jobs", "recording", "baseline", "state"}
     defaults = {key: own.default for key, own in keywords.items() if key not in others}
     assert defaults == {own.name: own.default for own in fields(SETS[name].settings)}
+
+
+@pytest.mark.parametrize("name", WINDOW_SETS)
+def test_a_recipe_that_states_no_settings_has_pythons_defaults(name):
+    entry = SETS[name]
+    x = {"ecg": signals.ecg, "ppg": signals.ppg, "resp": signals.resp}.get(entry.kind, signals.eda)
+    windows = as_views(x(100 * 70, 100))
+    extractor = FeatureSet(entry, entry.settings()).at(100.0)
+    expected, plan = (
+        extractor.run(windows, "raise", 1),
+        _core.Plan(f'{{"{name}": {{}}}}', 100, False),
+    )
+    row = np.empty_like(expected)
+    plan.run(extractor.batch(windows, "raise", 1), row)
+    assert_array_equal(row, expected)
+
+
+def test_no_python_outside_the_table_of_sets_names_a_set(root):
+    package = root / "python" / "painfeat"
+    # These are kinds of signal too, or what files call one.
+    names = set(SETS) - {"ppg", "resp", "emg", "temperature"}
+    paths = [path for path in package.rglob("*.py") if path.parent.name != "_features"]
+    paths += [package / "_features" / f"{name}.py" for name in ("stream", "quality", "processor")]
+    named = [
+        (path.name, node.value)
+        for path in paths
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.Constant) and node.value in names
+    ]
+    assert len(paths) > 100
+    assert named == []

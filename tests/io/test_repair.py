@@ -5,10 +5,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import painfeat as pf
-from painfeat import _core
 from painfeat._cli import main
-from painfeat._features.repair import Repair
 from painfeat.io import Signal, quality, repair, sliding
+from reference import quality as reference
 from support.signals import contact_loss, eda, response, times
 
 HCF = pf.feature_names("hcf")
@@ -156,9 +155,8 @@ def test_a_window_is_bridged_as_in_the_whole_signal(fs):
     for start, seconds in [(20, 1), (24, 0.5), (70, 40), (150, 2), (156, 1), (298.5, 1.5)]:
         x[round(start * fs) : round((start + seconds) * fs)] = 0.001
     signal = Signal(x, fs=fs, name="EDA")
-    windows, whole, own = sliding(signal, 10, 0.5), np.empty_like(x), Repair(signal)
-    _core.bridge(x, own.marked, fs, whole)
-    samples, is_repaired, _ = own.of(windows)
+    windows, whole = sliding(signal, 10, 0.5), reference.bridged(x, reference.marks(x, fs), fs)
+    samples, is_repaired = pf.io.repair(windows), pf.io.quality(windows) == "repaired"
     expected = sliding(Signal(whole, fs=fs), 10, 0.5).X
     assert is_repaired.sum() > 30
     assert_allclose(np.diff(samples[is_repaired]), np.diff(expected[is_repaired]), atol=1e-12)

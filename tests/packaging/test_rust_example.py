@@ -30,8 +30,8 @@ def test_the_rust_example(root):
     )
     (scr,) = pf.scr_peaks(x, fs=4)
     assert printed.stdout.splitlines() == [
-        f"window at 0.00 s: mean {x[:40].mean():.3f} µS",
         f"response of {scr['amplitude']:.2f} µS at {scr['peak']:.2f} s",
-        f"window at 5.00 s: mean {x[20:60].mean():.3f} µS",
-        f"window at 10.00 s: mean {x[40:].mean():.3f} µS",
+        f"window at 0.00 s: mean {x[:40].mean():.3f} µS, ok",
+        f"window at 5.00 s: mean {x[20:60].mean():.3f} µS, ok",
+        f"window at 10.00 s: mean {x[40:].mean():.3f} µS, ok",
     ]

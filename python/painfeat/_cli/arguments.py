@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from .. import __version__
-from .._features.beats import MAINS
-from .._features.sets import COMPARED, FITTED_SETS, SETS, WINDOW_SETS
+from .._features.processor import MAINS
+from .._features.sets import COMPARED, FITTED_SETS, SETS, USUAL_SET, WINDOW_SETS
 from .._readers.options import SUBJECT_SOURCES, TIME_UNITS
 from ..bow._presets import PRESETS
 from . import values
@@ -55,7 +55,7 @@ def _extract(command: argparse.ArgumentParser) -> None:
         f"of {', '.join(SETS)}, with commas between (default: hcf); SIGNAL:SET for one signal's, "
         "as in EDA:hcf,BVP:ppg; or auto for every signal's own"
     )
-    add("--features", type=values.as_titles, default="hcf", metavar="SETS", help=sets)
+    add("--features", type=values.as_titles, default=USUAL_SET, metavar="SETS", help=sets)
     _settings(command)
     add(
         "--baseline",

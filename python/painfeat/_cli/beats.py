@@ -5,7 +5,7 @@ from argparse import Namespace
 import numpy as np
 import pandas as pd
 
-from .._features.beats import BEATS, TURNED_OVER, Beats, beats_of, delays, is_inverted
+from .._features.beats import BEATS, TURNED_OVER, Beats, beat_finder, beats_of, delays
 from .._pipeline.store import check_output, write_table
 from .._readers.read import naming
 from ..io import Signal, read
@@ -38,12 +38,10 @@ def run(arguments: Namespace) -> int:
         signals = {kind: recording[name] for kind, name in [("ecg", ecg), ("ppg", ppg)] if name}
         if not any(own.stretches(BEATS.fewest_at(own.fs)) for own in signals.values()):
             raise ValueError("it has no 2 s without a gap")
-        is_turned = bool(ppg) and is_inverted(signals["ppg"], invert)
-        found = {
-            kind: beats_of(own, kind, is_turned, mains).trusted() for kind, own in signals.items()
-        }
+        finders = {kind: beat_finder(each, kind, invert, mains) for kind, each in signals.items()}
+        found = {kind: beats_of(finder).trusted() for kind, finder in finders.items()}
 
-    if is_turned and invert is None and len(found["ppg"].peaks):
+    if ppg and finders["ppg"].is_turned_over and len(found["ppg"].peaks):
         say(f"{path}: {TURNED_OVER}")
     for kind, beats in found.items():
         if unusable := _unusable(signals[kind], beats):

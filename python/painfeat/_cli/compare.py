@@ -3,6 +3,7 @@
 from argparse import Namespace
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -58,8 +59,10 @@ def run(arguments: Namespace) -> int:
     target = target_of(labels, arguments.target, set())
 
     tally = Tally(extraction)
-    with closing(extraction.run(arguments.jobs, method=features_and_samples)) as results:
-        windows = held(tally.watch(results), set(COMPARABLE if arguments.average else FITTED_SETS))
+    sampled = set(COMPARABLE if arguments.average else FITTED_SETS)
+    method = partial(features_and_samples, sampled)
+    with closing(extraction.run(arguments.jobs, method=method)) as results:
+        windows = held(tally.watch(results), sampled)
     say(tally.report())
     table = pd.DataFrame(extraction.keys_of(windows.rows))
     if is_fnirs and len(conditions := table[target].dropna().unique()) == 1:
@@ -121,6 +124,6 @@ def _request(title: str, given: dict[str, Any], arguments: Namespace) -> Request
     at_events = arguments.events is not False or bool(arguments.events_from)
     at_events &= not arguments.average
     own = configured(name, given, at_events, mains=arguments.mains, invert=arguments.invert)
-    if arguments.average and own.entry.verdicts:
+    if arguments.average and own.entry.has_nan_reasons:
         raise ValueError(f"--average would blur the beats or breaths that {name} times: drop it")
     return Request(signal, name, own)

@@ -12,7 +12,6 @@ from .. import fnirs
 from .._engine.metadata import Metadata
 from .._features.choice import configured
 from .._features.feature_set import FeatureSet
-from .._features.gauge import features_of, for_pulses
 from .._features.quality import USABLE
 from .._pipeline.holding import Held, HeldSignal
 from .._pipeline.selection import Part
@@ -86,13 +85,16 @@ def _seconds(feature_set: FeatureSet, signal: HeldSignal) -> float:
     if (examples := signal.examples()) is None:
         return np.nan
     (windows, sampling), count = examples, len(examples[0])
-    if sampling.kind == "ppg":
-        feature_set = for_pulses(feature_set, invert=False)
-    if feature_set.name == "scr":  # Its responses are sought in a whole recording.
-        feature_set, windows = configured("scr", {}), windows.reshape(1, -1)
+    entry = feature_set.entry
+    if entry.is_of_record:
+        feature_set, windows = configured(entry.name, {}), windows.reshape(1, -1)
+    elif sampling.kind == "ppg" and entry.takes(sampling.kind):
+        # The examples are upright, so their polarity need not be found again.
+        name, given = entry.stand_in or entry.name, {"features": feature_set.columns()}
+        feature_set = configured(name, given, **feature_set.described() | {"invert": False})
     extractor, start = feature_set.at(sampling.fs), time.perf_counter()
     if windows.shape[1] < extractor.fewest:
         return np.nan
     with warnings.catch_warnings(action="ignore"):
-        features_of(extractor, windows, n_jobs=1)
+        extractor.rows_of(windows)
     return (time.perf_counter() - start) / count

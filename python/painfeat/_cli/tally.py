@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from .._features.quality import OK, REPAIRED
-from .._features.scr import HIDDEN
+from .._features.quality import HIDDEN, OK, REPAIRED
 from .._pipeline.extraction import Extraction
 from .._pipeline.failures import Failures
 from .._pipeline.gathering import INCOMPLETE

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .._util.parameters import positive
+from .catalogue import CORE
 
 #: The share by which a rate may differ from the one that timestamps give.
-RATE_TOLERANCE = 0.005
+RATE_TOLERANCE: float = CORE.rate_tolerance
 #: Times without a unit are seconds if their step is shorter. A longer one could be ms or samples.
 LONGEST_BARE_STEP = 0.4
 

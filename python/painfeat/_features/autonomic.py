@@ -1,88 +1,40 @@
 """The 27 autonomic features: nine measures in a baseline, in a state, and their difference."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+import json
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import _core
+from .._engine.catalogue import CORE
+from .._engine.views import STOP
 from .._signal.cut import event_locked
 from .._signal.names import kind_of
 from .._signal.recording import Recording, Signal
-from .._signal.units import CELSIUS, MICROSIEMENS, standard_spelling
-from .._util.parameters import finite, flag, one_of, real
+from .._signal.units import STANDARD_UNITS, standard_spelling
+from .._util.parameters import finite, one_of
 from .._util.types import Floats, Names, NanPolicy
-from .._util.warnings import warn
-from .beats import (
-    BEATS,
-    HEARTS,
-    MAINS,
-    TRANSIT_LIMITS,
-    checked_limits,
-    delays,
-    heart_rows,
-    is_inverted,
-    marks_of,
-    polarity,
-)
-from .eda import scr_peaks
-from .feature_set import (
-    Choice,
-    Entry,
-    Feature,
-    FeatureSet,
-    Settings,
-    checked_columns,
-    entry_of,
-    keyword_fields,
-)
-from .hrv import VERDICTS
-from .repair import Repair
-from .spectra import warn_of_short_spectra
+from .._util.warnings import warn, warn_of_unit
+from .beats import TRANSIT_LIMITS
+from .feature_set import Feature, FeatureSet, Settings, entry_of_families, keyword_fields
+from .processor import MAINS, Flagging, samples_of, sensor_of
+from .quality import joined
 
 KINDS = ("ecg", "eda", "ppg", "temp")
 
-#: What `autonomic` measures in each of its two windows.
-MEASURES = (
-    Feature(
-        "hr",
-        "1/min",
-        "Heart rate, as in hrv: from the ECG, or without one from the pulse; NaN without either",
-    ),
-    Feature("lf", "ms²", "As in hrv, and NaN where that is, but strict is off by default"),
-    Feature("hf", "ms²", "As in hrv, and NaN where that is, but strict is off by default"),
-    Feature("lf_hf", "1", "lf divided by hf; NaN if either is, or if hf is under 1e-9"),
-    Feature("scl", "µS", "Mean skin conductance, without its artefacts; NaN without EDA"),
-    Feature(
-        "scr",
-        "µS",
-        "Mean amplitude of the responses that peak in the window; 0 if none does, NaN without EDA",
-    ),
-    Feature("skt", "°C", "Mean skin temperature; NaN without one"),
-    Feature("bvp", "u", "Mean amplitude of the pulses; NaN without a PPG"),
-    Feature("ptt", "ms", "Median time from an R peak to its pulse's foot; NaN with fewer than 3"),
-)
-_SIDES = {"b": "In the baseline", "e": "In the state", "d": "State minus baseline"}
+_FAMILY = CORE.autonomic_measures
+#: The seconds that a baseline and a state must last.
+LEAST_SECONDS: float = _FAMILY.min_seconds
+#: What `autonomic` measures in each of its two windows, unless other columns are named.
+MEASURES = tuple(Feature(*column) for column in _FAMILY.features[: -CORE.chosen_by_name])
+_SIDES = ("In the baseline", "In the state", "State minus baseline")
 _FEATURES = tuple(
-    Feature(f"{side}_{name}", unit, f"{words}. {definition}")
+    Feature(f"{prefix}_{name}", unit, f"{side}. {definition}")
     for name, unit, definition in MEASURES
-    for side, words in _SIDES.items()
+    for prefix, side in zip(CORE.side_prefixes, _SIDES, strict=True)
 )
-
-#: The columns that are given only if they are named.
-_SCR_COUNTS = ["b_scr_count", "e_scr_count", "d_scr_count"]
-
-_NAMES = [measure.name for measure in MEASURES]
-_COLUMNS = [feature.name for feature in _FEATURES] + _SCR_COUNTS
 _OF_THE_HEART = ["hr", "lf", "hf", "lf_hf"]
-UNITS = {"eda": MICROSIEMENS, "temp": CELSIUS}
-# Events are sought this far beyond a window, so that none is lost at its edges.
-_CONTEXT = 30.0
-_FEWEST_TIMES = 3
-# No body changes its transit time by more than this, in ms.
-_LARGEST_TRANSIT_CHANGE = 300.0
 
 Span = tuple[float, float]
 
@@ -94,21 +46,18 @@ class AutonomicSettings(Settings):
     mains: float = MAINS
     transit_limits: tuple[float, float] = TRANSIT_LIMITS
 
-    def _chosen(self, entry: Entry) -> list[str] | None:
-        names = super()._chosen(entry)
-        return names if names is None else checked_columns(names, _COLUMNS)
-
-    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
-        flag("strict", self.strict)
-        polarity(self.invert)
-        checked_limits(self.transit_limits)
-        _core.Plan.heart(
-            ("hrv", None), HEARTS["ecg"].least_rate, real("mains", self.mains), None, None
-        )
-        return []  # It is measured in Python, from several signals, so these calls only check.
+    def _columns(self, feature_set: FeatureSet) -> list[str]:
+        return _core.Autonomic(json.dumps(feature_set.stated())).columns()
 
 
-AUTONOMIC = entry_of("autonomic", AutonomicSettings, features=_FEATURES)
+AUTONOMIC = entry_of_families(
+    "autonomic",
+    AutonomicSettings,
+    [_FAMILY],
+    features=_FEATURES,
+    needs_baseline=True,
+    citation="Jang et al. 2015",
+)
 
 
 def autonomic(
@@ -167,39 +116,57 @@ def autonomic(
     settings = AutonomicSettings(
         features=features, strict=strict, invert=invert, mains=mains, transit_limits=transit_limits
     )
-    names = FeatureSet(AUTONOMIC, settings).at(1.0).columns(0)
     one_of("nan_policy", nan_policy, ("raise", "propagate"))
-    signals, spans = by_kind(recording), [_span("baseline", baseline), _span("state", state)]
-    if "ppg" in signals:
-        settings = replace(settings, invert=is_inverted(signals["ppg"], invert))
-    heart = heart_source(signals)
-    sides = np.array([measure(signals, heart, span, settings, nan_policy)[0] for span in spans])
-    for note in source_notes(heart, names):
+    signals, spans = by_kind(recording), (_span("baseline", baseline), _span("state", state))
+    for span in spans:
+        for kind, signal in signals.items():
+            _require_samples(kind, signal, span, nan_policy)
+    processor = AutonomicProcessor(signals, FeatureSet(AUTONOMIC, settings), "off")
+    row: Floats = processor.rows([spans], n_jobs=1).values[0]
+    for note in processor.notes:
         warn(UserWarning(note))
-    return compared(sides, np.diff(spans).ravel(), names, strict)
+    return row
 
 
-def heart_source(signals: Mapping[str, Signal]) -> str | None:
-    """Give the kind of signal that the heart's measures come from, in every window alike."""
-    return next((kind for kind in ("ecg", "ppg") if kind in signals), None)
+class AutonomicRows(NamedTuple):
+    """What some pairs of a baseline and a state gave."""
+
+    qualities: list[str]
+    values: Floats
 
 
-def source_notes(heart: str | None, names: list[str]) -> list[str]:
-    """Say so, if any of the named columns comes from the pulse in place of an ECG."""
-    applies = heart == "ppg" and any(name[2:] in _OF_THE_HEART for name in names)
-    return [f"there is no ECG, so {', '.join(_OF_THE_HEART)} come from the pulse"] * applies
+class AutonomicProcessor:
+    """Gives the rows of any baselines and states of one recording's signals, by their kinds."""
 
+    def __init__(
+        self, signals: Mapping[str, Signal], feature_set: FeatureSet, flagging: Flagging
+    ) -> None:
+        core, self._set = _core.Autonomic(json.dumps(feature_set.stated())), feature_set
+        given = [
+            (kind, samples_of(signal), signal.start, sensor_of(signal))
+            for kind, signal in signals.items()
+        ]
+        self._survey = core.survey(given, flagging, STOP.get())
+        self._sides = [*signals, *(f"baseline_{kind}" for kind in signals)]
+        self.columns = core.columns()
+        self._measures = [name.partition("_")[2] for name in self.columns]
+        #: Whether it has a PPG whose polarity was not stated, and that is upside down.
+        self.is_turned_over = feature_set.stated()["invert"] is None and self._survey.is_inverted
+        #: What the user should know of how the signals are measured.
+        self.notes: list[str] = []
+        if "ppg" in signals and "ecg" not in signals and set(self._measures) & set(_OF_THE_HEART):
+            self.notes.append(f"there is no ECG, so {', '.join(_OF_THE_HEART)} come from the pulse")
 
-def compared(sides: Floats, seconds: Floats, names: list[str], strict: bool) -> Floats:
-    """Give the named columns, from what `measure` gave for a baseline and a state this long."""
-    wanted = [name if any(own[2:] == name for own in names) else "" for name in _NAMES]
-    warn_of_short_spectra(sides, wanted, seconds, strict)
-    baseline, state = sides = sides.copy()
-    # The longer time had to prove its pairing, so the shorter is to an earlier beat's pulse.
-    times = sides[:, _NAMES.index("ptt")]
-    times[times < times.max() - _LARGEST_TRANSIT_CHANGE] = np.nan
-    every = np.stack([baseline, state, state - baseline], axis=-1).ravel()
-    return every[[_COLUMNS.index(name) for name in names]]
+    def rows(self, pairs: Sequence[tuple[Span, Span]], n_jobs: int) -> AutonomicRows:
+        """Give a row for each baseline and state. A flagged signal's measures are NaN."""
+        numbers, words, wrong_unit = self._survey.rows(pairs, n_jobs, STOP.get())
+        values = numbers.reshape(-1, len(self.columns))
+        warn_of_unit(wrong_unit)
+        if self._set.takes_short_windows:
+            shorter = np.diff(np.reshape(pairs, (-1, 2, 2))).min(axis=(1, 2))
+            warn(self._set.short_window_warning(values, self._measures, shorter))
+        by_row = words.reshape(-1, len(self._sides)).tolist()
+        return AutonomicRows([joined(zip(self._sides, row, strict=True)) for row in by_row], values)
 
 
 def by_kind(recording: Recording | Mapping[str, Signal]) -> dict[str, Signal]:
@@ -219,7 +186,7 @@ def by_kind(recording: Recording | Mapping[str, Signal]) -> dict[str, Signal]:
         raise ValueError(str(error)) from None
     if not signals:
         raise ValueError(f"none of the signals {list(recording.signals)} is ECG, EDA, PPG or TEMP")
-    for kind, unit in UNITS.items():
+    for kind, unit in STANDARD_UNITS.items():
         if kind in signals and standard_spelling(signals[kind].unit) not in (unit, ""):
             raise ValueError(f"{kind.upper()} must be in {unit}, but is in {signals[kind].unit}")
     return signals
@@ -229,120 +196,24 @@ def _span(name: str, span: Span) -> Span:
     if np.shape(span) != (2,):
         raise ValueError(f"{name} must be a start and an end in seconds, got {span!r}")
     start, end = (finite(name, time) for time in span)
-    if end - start < (least := BEATS.min_seconds):
-        raise ValueError(f"{name} must last at least {least:g} s, got {start:g} to {end:g} s")
+    if end - start < LEAST_SECONDS:
+        raise ValueError(
+            f"{name} must last at least {LEAST_SECONDS:g} s, got {start:g} to {end:g} s"
+        )
     return start, end
 
 
-class _Stretch(NamedTuple):
-    """A window's samples, with as much around them as is free of gaps."""
-
-    values: Floats
-    fs: float
-    #: The time of the first value.
-    start: float
-    within: tuple[int, int]
-
-    def holds(self, seconds: Floats) -> NDArray[np.bool_]:
-        """Tell which times, from the first value, lie in the window."""
-        samples = np.rint(seconds * self.fs)
-        return (samples >= self.within[0]) & (samples < self.within[1])
-
-    def mean(self) -> float:
-        return float(self.values[slice(*self.within)].mean())
-
-
-def _stretch(kind: str, signal: Signal, span: Span, nan_policy: NanPolicy) -> _Stretch | None:
+def _require_samples(kind: str, signal: Signal, span: Span, nan_policy: NanPolicy) -> None:
+    """Refuse a window that the signal does not cover, or one with a gap that may not propagate."""
     window = event_locked(signal, span[0], span[1] - span[0], outside="drop")
     if not len(window):
         raise ValueError(
             f"the window from {span[0]:g} to {span[1]:g} s is not within the {kind.upper()}'s "
             f"{signal.start:g} to {signal.start + signal.duration:g} s"
         )
-    first, reach = int(window.first[0]), round(_CONTEXT * signal.fs)
-    origin = max(0, first - reach)
-    values = np.asarray(signal.values[origin : first + window.length + reach], np.float64)
-    low, high = first - origin, first - origin + window.length
-    gaps = np.flatnonzero(~np.isfinite(values))
-    if len(inside := gaps[(gaps >= low) & (gaps < high)]):
-        if nan_policy == "propagate":
-            return None
-        time = signal.start + (origin + inside[0]) / signal.fs
+    if nan_policy == "raise" and not (is_finite := np.isfinite(window.X[0])).all():
+        time = window.start_s[0] + is_finite.argmin() / signal.fs
         raise ValueError(
             f"the {kind.upper()} has NaN or infinity at {time:g} s; "
             'nan_policy="propagate" gives NaN for its measures'
         )
-    begin, end = gaps[gaps < low].max(initial=-1) + 1, gaps[gaps >= high].min(initial=len(values))
-    start = signal.start + (origin + begin) / signal.fs
-    return _Stretch(values[begin:end], signal.fs, start, (low - begin, high - begin))
-
-
-def _level(eda: _Stretch) -> float:
-    """Give the mean of the window's samples that are no artefacts."""
-    repair, within = Repair(Signal(eda.values, fs=eda.fs, name="eda")), slice(*eda.within)
-    is_clean = ~repair.marked[within] if repair.applies else np.empty(0, bool)
-    return float(eda.values[within][is_clean].mean()) if is_clean.any() else eda.mean()
-
-
-def _transit_times(ecg: _Stretch, ppg: _Stretch, settings: AutonomicSettings) -> Floats:
-    """Give the times of the window's beats. Those around it help to tell which pulse is whose."""
-
-    def paired(judge: bool) -> Floats:
-        beats = marks_of(ecg.values, ecg.fs, settings.mains, None, judge)
-        feet = marks_of(ppg.values, ppg.fs, None, settings.invert, judge)
-        times = delays(ecg.start + beats, ppg.start + feet, *settings.transit_limits)
-        return times[ecg.holds(beats)]
-
-    # Judging them takes time, and matters only if noise around the window spoils the pairing.
-    times = paired(judge=False)
-    return times if np.isfinite(times).sum() > len(times) / 2 else paired(judge=True)
-
-
-def measure(
-    signals: Mapping[str, Signal],
-    heart: str | None,
-    span: Span,
-    settings: AutonomicSettings,
-    nan_policy: NanPolicy = "propagate",
-) -> tuple[Floats, dict[str, str]]:
-    """Give a window's nine measures and its number of responses, and why any beats gave none."""
-    found = {kind: _stretch(kind, signal, span, nan_policy) for kind, signal in signals.items()}
-    row, verdicts, beating = dict.fromkeys([*_NAMES, "scr_count"], np.nan), {}, {}
-    for kind in HEARTS:
-        if not (own := found.get(kind)):
-            continue
-        names = [
-            "rr_rejected",
-            *_OF_THE_HEART * (kind == heart),
-            *["pulse_amplitude"] * (kind == "ppg"),
-        ]
-        values = heart_rows(
-            own.values,
-            own.fs,
-            kind,
-            names,
-            invert=settings.invert,
-            mains=settings.mains,
-            within=own.within,
-        )
-        named = dict(zip(names, values.tolist(), strict=True))
-        if reasons := [VERDICTS[name] for name in VERDICTS if np.isnan(named.get(name, 0))]:
-            verdicts[kind] = reasons[0]
-        if not np.isnan(named.pop("rr_rejected")):
-            beating[kind] = own
-            row["bvp"] = named.pop("pulse_amplitude", row["bvp"])
-            row.update(named)
-    chosen = settings._chosen(AUTONOMIC)
-    if len(beating) == 2 and any(name[2:] == "ptt" for name in chosen or _COLUMNS):
-        times = _transit_times(beating["ecg"], beating["ppg"], settings)
-        if np.isfinite(times).sum() >= _FEWEST_TIMES:
-            row["ptt"] = np.nanmedian(times)
-        elif len(times) >= _FEWEST_TIMES:
-            verdicts.setdefault("ppg", "unpaired")
-    if eda := found.get("eda"):
-        responses = scr_peaks(eda.values, fs=eda.fs, n_jobs=1)
-        sizes = responses["amplitude"][eda.holds(responses["peak"])]
-        row.update(scl=_level(eda), scr=sizes.mean() if len(sizes) else 0, scr_count=len(sizes))
-    if temp := found.get("temp"):
-        row["skt"] = temp.mean()
-    return np.array(list(row.values()), np.float64), verdicts

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._engine.arrays import as_floats
-from .._engine.catalogue import FAMILIES
+from .._engine.catalogue import CORE, FAMILIES
 from .._engine.dask_arrays import lazy_events, lazy_lists
 from .._engine.metadata import rate_of
 from .._engine.views import Samples, WindowViews, as_views
@@ -18,11 +18,10 @@ from .._signal.recording import Signal
 from .._util.docstrings import documented
 from .._util.parameters import finite, flag, real
 from .._util.types import Floats, Mask, NanPolicy
+from .processor import MAINS, SignalProcessor
 
-#: The frequency of the power line's hum, in Hz.
-MAINS = 50.0
 #: The shortest and the longest usual time from an R peak to its pulse, in ms.
-TRANSIT_LIMITS = (80.0, 1000.0)
+TRANSIT_LIMITS: tuple[float, float] = tuple(CORE.transit_limits)
 #: The family that measures each kind of signal that beats.
 HEARTS = {"ecg": FAMILIES["hrv"], "ppg": FAMILIES["ppg"]}
 #: The quality of a window whose beats are not a heart's.
@@ -191,22 +190,12 @@ def transit_times(
     signals = as_floats(ecg), as_floats(ppg)
     if any(signal.ndim != 1 for signal in signals):
         raise ValueError(f"expected two rows of samples, got shapes {[x.shape for x in signals]}")
-    beats = _judged(as_views(signals[0]), ecg_fs, real("mains", mains), None, [0])
-    feet = _judged(as_views(signals[1]), ppg_fs, None, polarity(invert), [0]).trusted().marks
-    table = np.empty(len(beats.marks), _TRANSIT)
-    table["beat"], table["transit_time"] = beats.marks, np.nan
-    table["transit_time"][beats.is_trusted] = delays(beats.trusted().marks, feet, shortest, longest)
+    beats, is_beat = _judged(signals[0], ecg_fs, real("mains", mains), None)
+    feet, is_pulse = _judged(signals[1], ppg_fs, None, polarity(invert))
+    table = np.empty(len(beats), _TRANSIT)
+    table["beat"], table["transit_time"] = beats, np.nan
+    table["transit_time"][is_beat] = delays(beats[is_beat], feet[is_pulse], shortest, longest)
     return table
-
-
-def checked_limits(limits: tuple[float, float]) -> tuple[float, float]:
-    """Check the shortest and the longest transit time."""
-    if np.shape(limits) != (2,):
-        raise ValueError(f"transit_limits must be two times in ms, got {limits!r}")
-    shortest, longest = finite("shortest", limits[0]), finite("longest", limits[1])
-    if not 0 <= shortest < longest:
-        raise ValueError(f"expected 0 <= shortest < longest, got {shortest} and {longest}")
-    return shortest, longest
 
 
 def delays(
@@ -216,7 +205,9 @@ def delays(
     longest: float = TRANSIT_LIMITS[1],
 ) -> Floats:
     """Pair beats and feet, both in seconds, and give the delays in ms."""
-    shortest, longest = checked_limits((shortest, longest))
+    shortest, longest = finite("shortest", shortest), finite("longest", longest)
+    if not 0 <= shortest < longest:
+        raise ValueError(f"expected 0 <= shortest < longest, got {shortest} and {longest}")
     return 1000 * _core.transit_times(
         as_floats(beats), np.sort(feet), shortest / 1000, longest / 1000
     )
@@ -225,39 +216,6 @@ def delays(
 def polarity(invert: bool | None) -> bool | None:
     """Check a stated polarity. None leaves it to be found."""
     return None if invert is None else flag("invert", invert)
-
-
-def is_inverted(ppg: Signal, invert: bool | None) -> bool:
-    """Give the stated polarity, or else the one that the whole recording shows."""
-    if invert is not None or ppg.fs < HEARTS["ppg"].least_rate:
-        return bool(polarity(invert))
-    stretches = as_views([own.values for own in ppg.stretches(BEATS.fewest_at(ppg.fs))])
-    return _core.is_inverted(batch_of(stretches, ppg.fs, "raise", 1), ppg.fs)
-
-
-def heart_rows(
-    x: Samples,
-    fs: float,
-    kind: str,
-    names: list[str],
-    *,
-    invert: bool | None,
-    mains: float,
-    within: tuple[int, int] | None = None,
-) -> Floats:
-    """Give columns of an ECG's ``hrv`` or a PPG's ``ppg``, from the beats between two samples."""
-    windows, hum = as_views(x), mains if kind == "ecg" else None
-    out = np.empty((*windows.shape, len(names)))
-    plan = _core.Plan.heart((HEARTS[kind].name, names), fs, hum, invert, within)
-    plan.run(batch_of(windows, fs, "propagate", 1), out.reshape(-1))
-    return out
-
-
-def marks_of(x: Floats, fs: float, mains: float | None, invert: bool | None, judge: bool) -> Floats:
-    """Give the R peaks in seconds, or without `mains` the feet; with `judge`, the trusted ones."""
-    found = _core.beats(batch_of(as_views(x), fs, "raise", 1), fs, mains, invert, judge)
-    _, _, marks, _, trust = found.reshape(-1, 5).T
-    return (marks[trust == 1] if judge else marks) / fs
 
 
 class Beats(NamedTuple):
@@ -277,21 +235,22 @@ class Beats(NamedTuple):
         return Beats(*(own[self.is_trusted] for own in self))  # type: ignore[arg-type]
 
 
-def beats_of(signal: Signal, kind: str, invert: bool | None, mains: float = MAINS) -> Beats:
+def beat_finder(signal: Signal, kind: str, invert: bool | None, mains: float) -> SignalProcessor:
+    """Give the processor that takes a signal for an ECG or a PPG."""
+    return SignalProcessor(signal, kind=kind, invert=polarity(invert), mains=finite("mains", mains))
+
+
+def beats_of(processor: SignalProcessor) -> Beats:
     """Find and judge the beats of each stretch between gaps."""
-    parts = signal.stretches(BEATS.fewest_at(signal.fs))
-    stretches, starts = as_views([own.values for own in parts]), [own.start for own in parts]
-    if kind == "ecg":
-        return _judged(stretches, signal.fs, real("mains", mains), None, starts)
-    return _judged(stretches, signal.fs, None, is_inverted(signal, invert), starts)
+    peaks, marks, amplitudes, intervals, trust = processor.survey.beats().reshape(-1, 5).T
+    start = processor.signal.start
+    return Beats(start + peaks, start + marks, amplitudes, intervals, trust == 1)
 
 
 def _judged(
-    stretches: WindowViews, fs: float, mains: float | None, invert: bool | None, starts: list[float]
-) -> Beats:
-    found = _core.beats(batch_of(stretches, fs, "raise", None), fs, mains, invert, True)
-    owners, peaks, marks, amplitudes, trust = found.reshape(-1, 5).T
-    start, is_trusted = np.take(starts, owners.astype(np.intp)), trust == 1
-    intervals = 1000 * np.diff(np.where(is_trusted, marks, np.nan), prepend=np.nan) / fs
-    intervals[1:][np.diff(owners) > 0] = np.nan
-    return Beats(start + peaks / fs, start + marks / fs, amplitudes, intervals, is_trusted)
+    samples: Floats, fs: float, mains: float | None, invert: bool | None
+) -> tuple[Floats, Mask]:
+    """Give the R peaks in seconds, or without `mains` the feet, and which are trusted."""
+    found = _core.beats(batch_of(as_views(samples), fs, "raise", None), fs, mains, invert, True)
+    _, _, marks, _, trust = found.reshape(-1, 5).T
+    return marks / fs, trust == 1

@@ -4,20 +4,15 @@ from __future__ import annotations
 
 from typing import Literal
 
-from .. import _core
 from .._engine.views import Samples
 from .._util.docstrings import documented
-from .._util.parameters import flag, one_of
 from .._util.types import Floats, Names, NanPolicy
 from .feature_set import (
-    Choice,
-    Entry,
     FeatureSet,
     Settings,
     entry_of,
     extract_rows,
     keyword_fields,
-    with_added,
 )
 
 Edition = Literal["1.0", "0.4"]
@@ -29,22 +24,10 @@ class Catch22Settings(Settings):
     edition: Edition = "1.0"
     fill_undefined: bool = False
 
-    def _chosen(self, entry: Entry) -> list[str] | None:
-        names = super()._chosen(entry)
-        if flag("catch24", self.catch24):
-            return with_added(names, entry, CATCH24.names[len(CATCH22.names) :])
-        return names
 
-    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
-        family, names = choice
-        is_old = one_of("edition", self.edition, ("1.0", "0.4")) == "0.4"
-        fills = flag("fill_undefined", self.fill_undefined)
-        # Any of the 24 can be named.
-        return [_core.Plan.catch22((family if names is None else "catch24", names), is_old, fills)]
-
-
-CATCH22 = entry_of("catch22", Catch22Settings, takes_rate=False)
-CATCH24 = entry_of("catch24", Catch22Settings, takes_rate=False, is_variant=True)
+_FACTS = {"takes_rate": False, "adding_setting": "catch24", "citation": "Lubba et al. 2019"}
+CATCH22 = entry_of("catch22", Catch22Settings, **_FACTS)
+CATCH24 = entry_of("catch24", Catch22Settings, is_variant=True, **_FACTS)
 
 
 @documented()

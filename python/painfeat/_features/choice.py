@@ -13,9 +13,6 @@ SetChoice: TypeAlias = (
     str | Mapping[str, Mapping[str, Any]] | Iterable[str | Mapping[str, Mapping[str, Any]]]
 )
 
-#: A rate that every family accepts, for checking settings before the true rate is known.
-ANY_RATE = 256.0
-
 
 def signal_and_set(title: str) -> tuple[str, str]:
     """Split ``EDA:hcf``. A set's name alone has an empty signal."""
@@ -64,7 +61,7 @@ def configured(
         if values.get("features") is not None:
             values["features"] = as_names("features", values["features"])
         feature_set = FeatureSet(entry, entry.settings(**values))
-        feature_set.at(ANY_RATE)
+        feature_set.columns()
     except (TypeError, ValueError) as error:
         raise type(error)(f"{name}: {error}") from None
     return feature_set

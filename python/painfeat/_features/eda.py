@@ -11,13 +11,14 @@ from .. import _core
 from .._engine.catalogue import CORE, FAMILIES
 from .._engine.dask_arrays import lazy_events, lazy_series
 from .._engine.views import Samples, WindowViews, as_views
+from .._signal.recording import Signal
+from .._signal.units import MICROSIEMENS, standard_spelling
 from .._util.docstrings import COMMON, documented
 from .._util.parameters import flag, one_of, real
 from .._util.types import Floats, Names, NanPolicy
 from .._util.warnings import warn_of_unit
 from .cvxeda import cvxeda
 from .feature_set import (
-    Choice,
     FeatureSet,
     Settings,
     entry_of,
@@ -29,6 +30,8 @@ from .feature_set import (
 ScrMethod = Literal["slope", "threshold"]
 
 _FAMILY = FAMILIES["hcf"]
+#: The fewest samples that a window of EDA may have.
+FEWEST_SAMPLES = _FAMILY.min_samples
 
 _RESPONSE = np.dtype(
     [
@@ -53,26 +56,25 @@ class HcfSettings(Settings):
     onset_level: float = CORE.onset_level
     offset_level: float = CORE.offset_level
 
-    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
-        return [_core.Plan.hcf(choice, fs, detector_of(self))]
-
 
 def detector_of(settings: HcfSettings, parameter: str = "scr_method") -> _core.Detector:
     """Check a detector's settings. `parameter` is what the caller names its method."""
     least = real("min_amplitude", settings.min_amplitude)
-    slopes = real("onset_slope", settings.onset_slope), least_slope(settings.min_slope, least)
+    slopes = real("onset_slope", settings.onset_slope), least_slope(settings.min_slope)
     levels = real("onset_level", settings.onset_level), real("offset_level", settings.offset_level)
     if one_of(parameter, settings.scr_method, ("slope", "threshold")) == "slope":
         return _core.Detector.slope(least, *slopes)
     return _core.Detector.threshold(least, *levels)
 
 
-def least_slope(min_slope: float | None, min_amplitude: float) -> float:
-    """Give `min_slope`. By default it sinks with `min_amplitude`, which it would else overrule."""
-    if min_slope is not None:
-        return real("min_slope", min_slope)
-    lowered = CORE.min_slope * min(1.0, min_amplitude / CORE.min_amplitude)
-    return float(max(CORE.onset_slope, lowered))
+def least_slope(min_slope: float | None) -> float | None:
+    """Check a stated `min_slope`. None leaves it to follow `min_amplitude`."""
+    return None if min_slope is None else real("min_slope", min_slope)
+
+
+def is_eda(signal: Signal) -> bool:
+    """Tell EDA that is in µS, or is taken to be."""
+    return signal.kind == "eda" and standard_spelling(signal.unit) in (MICROSIEMENS, "")
 
 
 def eda_batch(
@@ -80,10 +82,10 @@ def eda_batch(
 ) -> _core.Batch:
     """Check EDA's unit and length, and hand it to the core."""
     require_unit(windows.stated, _FAMILY.unit)
-    return windows.batch(_FAMILY.min_samples, nan_policy, n_jobs, cost)
+    return windows.batch(FEWEST_SAMPLES, nan_policy, n_jobs, cost)
 
 
-HCF = entry_of("hcf", HcfSettings)
+HCF = entry_of("hcf", HcfSettings, citation="Gouverneur et al. 2021")
 
 
 @documented()

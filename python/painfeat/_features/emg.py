@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from .. import _core
 from .._engine.views import Samples
 from .._util.docstrings import documented
-from .._util.parameters import flag
 from .._util.types import Floats, Names, NanPolicy
 from .feature_set import (
-    Choice,
-    Entry,
     FeatureSet,
     Settings,
     entry_of,
     extract_rows,
     keyword_fields,
-    with_added,
 )
 
 
@@ -24,20 +19,9 @@ class EmgSettings(Settings):
     band_pass: bool = True
     entropies: bool = False
 
-    def _chosen(self, entry: Entry) -> list[str] | None:
-        names = super()._chosen(entry)
-        if flag("entropies", self.entropies):
-            return with_added(names, entry, EMG_ENTROPIES.names[len(EMG.names) :])
-        return names
 
-    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
-        family, names = choice
-        choice = family if names is None else "emg_entropies", names  # Any of the 25 can be named.
-        return [_core.Plan.emg(choice, fs, flag("band_pass", self.band_pass))]
-
-
-EMG = entry_of("emg", EmgSettings)
-EMG_ENTROPIES = entry_of("emg_entropies", EmgSettings, is_variant=True)
+EMG = entry_of("emg", EmgSettings, adding_setting="entropies")
+EMG_ENTROPIES = entry_of("emg_entropies", EmgSettings, adding_setting="entropies", is_variant=True)
 
 
 @documented()

@@ -1,28 +1,28 @@
 """A feature set with its settings, as one value, and the extractor that it gives at a rate."""
 
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple, TypeAlias, TypeVar, dataclass_transform
+from typing import Any, NamedTuple, TypeVar, dataclass_transform, get_type_hints
 
 import numpy as np
 
 from .. import _core
-from .._engine.catalogue import FAMILIES
+from .._engine.catalogue import CORE, FAMILIES
 from .._engine.dask_arrays import lazy_rows, lazy_vector_rows
 from .._engine.metadata import Metadata
 from .._engine.views import Samples, WindowViews, as_vectors, as_views
-from .._signal.cut import Windows
-from .._util.parameters import as_names, one_of
+from .._util.parameters import as_annotated, as_names
 from .._util.pickling import pickled_as
 from .._util.types import Floats, Names, NanPolicy
 from .._util.warnings import warn, warn_of_unit
-from .repair import Repair
+from .spectra import short_window_warning
 
 T = TypeVar("T")
 
-#: What the core's plans select by: a family's name, and its columns or None for all.
-Choice = tuple[str, list[str] | None]
+#: A rate that every family accepts, for checking settings before the true rate is known.
+ANY_RATE = 256.0
 
 
 @pickled_as("painfeat")
@@ -49,100 +49,99 @@ class Settings:
 
     features: Names | None = None
 
-    def _chosen(self, entry: "Entry") -> list[str] | None:
-        """Give the columns that the settings pick, or None for the set's usual ones."""
-        return None if self.features is None else as_names("features", self.features)
-
-    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
-        """Check the settings, and hand them to the core."""
-        raise NotImplementedError
-
     def _for_input(self, stated: tuple[Metadata, ...]) -> "Settings":
         """Give the settings for an input that states this of itself, or refuse it."""
         return self
 
-    def _review(self, table: Floats, names: list[str], seconds: Floats | float) -> Warning | None:
-        """Blank what windows of these lengths cannot support, or give a warning about it."""
-        return None
-
-    def _on_record(self, entry: "Entry", repair: Repair) -> "RecordMeasure | None":
-        """Give a way to measure windows of this whole signal, if that beats cutting them first."""
-        return None
+    def _columns(self, feature_set: "FeatureSet") -> list[str]:
+        """Have the core check the settings, and give the columns, unless they are a series."""
+        return feature_set.at(ANY_RATE).columns(0)
 
 
-#: From windows and the times of any events: their rows, and in which an artefact cuts a response.
-RecordMeasure: TypeAlias = Callable[[Windows, Floats | None], tuple[Floats, list[bool]]]
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Entry:
-    """A row of the table of sets."""
+    """A row of the table of sets. The core's family declares most of it."""
 
     name: str
     settings: type[Settings]
     features: tuple[Feature, ...]
-    names: list[str]
     #: The kind of signal that it is for, such as ``"eda"``, and its unit. None means any.
     kind: str | None
     unit: str | None
     #: Whether that signal has three axes, whose magnitude is measured.
     is_vector: bool
-    takes_rate: bool
-    #: Whether it needs a whole recording, so that no function of windows gives it.
-    takes_recording: bool
+    #: Whether a signal gives other values at another rate.
+    depends_on_rate: bool
+    #: Whether a table studies the whole recording before it is cut.
+    is_of_record: bool
+    #: Whether a quality explains the NaN of some columns, as when no beats are found.
+    has_nan_reasons: bool
+    #: The seconds that a window needs for each column that a short one cannot measure.
+    least_seconds: Mapping[str, float]
+    #: The set that gives the same columns from another kind of signal, and that kind.
+    stand_in: str | None
+    stand_in_kind: str | None
+    #: Whether a device's beat intervals give its columns too.
+    takes_intervals: bool
+    #: Whether its function has the parameter `fs`.
+    takes_rate: bool = True
+    #: Whether it holds several signals against a baseline, so that no function of windows gives it.
+    needs_baseline: bool = False
     #: Whether it mostly shares the code of other sets, so that ``painfeat bench`` need not time it.
-    is_variant: bool
-    #: For each column whose NaN needs explaining, the quality that does so. The first one counts.
-    verdicts: Mapping[str, str]
+    is_variant: bool = False
+    #: The setting that adds columns to the chosen ones, if it has one.
+    adding_setting: str | None = None
+    #: The works that a report cites for it.
+    citation: str | None = None
     #: What its name means where windows are cut at events, if that is something else.
     at_events: "Entry | None" = None
+    is_at_events: bool = False
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
 
     @cached_property
     def setting_names(self) -> list[str]:
-        return [own.name for own in fields(self.settings)]
+        return [field.name for field in fields(self.settings)]
+
+    @cached_property
+    def annotations(self) -> dict[str, Any]:
+        return get_type_hints(self.settings)
+
+    def takes(self, kind: str | None) -> bool:
+        """Tell whether it is for this kind of signal, itself or through its stand-in."""
+        return kind is not None and kind in (self.kind, self.stand_in_kind)
 
 
-def entry_of(
+def entry_of(name: str, settings: type[Settings], **facts: Any) -> Entry:  # noqa: ANN401
+    """Describe the core's set of this name. The `facts` are the fields that it does not declare."""
+    members = dict(CORE.joined_sets).get(name, [name])
+    return entry_of_families(name, settings, [FAMILIES[member] for member in members], **facts)
+
+
+def entry_of_families(
     name: str,
-    own_settings: type[Settings],
-    *families: str,
-    features: tuple[Feature, ...] = (),
-    takes_rate: bool = True,
-    is_variant: bool = False,
-    verdicts: Mapping[str, str] | None = None,
+    settings: type[Settings],
+    families: list[_core.Family],
+    **facts: Any,  # noqa: ANN401
 ) -> Entry:
-    """Describe a set by the core's family of its name, or by the `families` that it joins.
-
-    One that brings its own `features` is measured on a whole recording.
-    """
-    declared = [] if features else [FAMILIES[family] for family in families or [name]]
-    features += tuple(Feature(*column) for family in declared for column in family.features)
-    return Entry(
-        name=name,
-        settings=own_settings,
-        features=features,
-        names=[feature.name for feature in features],
-        kind=declared[0].kind if declared else None,
-        unit=declared[0].unit if declared else None,
-        is_vector=any(family.axes > 1 for family in declared),
-        takes_rate=takes_rate,
-        takes_recording=not declared,
-        is_variant=is_variant,
-        verdicts=verdicts or {},
-    )
-
-
-def checked_columns(names: list[str], known: list[str]) -> list[str]:
-    """Check a choice of columns that no one family of the core has."""
-    if not names or len({one_of("features", name, known) for name in names}) < len(names):
-        raise ValueError(f"features must be at least one name and free of repeats, got {names}")
-    return names
-
-
-def with_added(names: list[str] | None, entry: Entry, added: list[str]) -> list[str]:
-    """Put the `added` columns after the chosen ones, or after the set's usual ones."""
-    chosen = entry.names if names is None else names
-    return chosen + [name for name in added if name not in chosen]
+    """Describe a set that has the columns of some families, side by side."""
+    first = families[0]
+    declared: dict[str, Any] = {
+        "features": tuple(Feature(*column) for family in families for column in family.features),
+        "kind": first.kind,
+        "unit": first.unit,
+        "is_vector": first.axes > 1,
+        "depends_on_rate": any(family.depends_on_rate for family in families),
+        "is_of_record": any(family.is_of_record for family in families),
+        "has_nan_reasons": any(family.has_nan_reasons for family in families),
+        "least_seconds": dict(pair for family in families for pair in family.least_seconds),
+        "stand_in": first.stand_in,
+        "stand_in_kind": FAMILIES[first.stand_in].kind if first.stand_in else None,
+        "takes_intervals": first.takes_intervals,
+    }
+    return Entry(name=name, settings=settings, **declared | facts)
 
 
 class FeatureSet(NamedTuple):
@@ -158,6 +157,32 @@ class FeatureSet(NamedTuple):
     def described(self) -> dict[str, Any]:
         """Give every setting by its name."""
         return {name: getattr(self.settings, name) for name in self.entry.setting_names}
+
+    def stated(self) -> dict[str, Any]:
+        """Give the same in the types that JSON has, or refuse a setting of the wrong type."""
+        stated, annotations = self.described(), self.entry.annotations
+        names = stated.pop("features")
+        return {
+            "features": None if names is None else as_names("features", names),
+            **{
+                name: as_annotated(name, value, annotations[name]) for name, value in stated.items()
+            },
+        }
+
+    def columns(self) -> list[str]:
+        """Check the settings, and give the columns' names. A series has none without a window."""
+        return self.settings._columns(self)
+
+    @property
+    def takes_short_windows(self) -> bool:
+        """Whether it gives columns even from windows that are too short to measure them."""
+        return bool(self.entry.least_seconds) and not getattr(self.settings, "strict", True)
+
+    def short_window_warning(
+        self, table: Floats, names: list[str], seconds: Floats | float
+    ) -> Warning | None:
+        """Give a warning if it did so."""
+        return short_window_warning(self.entry.least_seconds, table, names, seconds)
 
     def of(self, windows: WindowViews, fs: object) -> "Extractor":
         """Give the extractor for these windows, whose own rate and unit must suit."""
@@ -199,70 +224,59 @@ def require_unit(stated: tuple[Metadata, ...], unit: str | None) -> None:
 
 
 class Extractor:
-    """A set made ready for one rate. Functions, transformers, streams and tables all run it."""
+    """A set made ready for one rate, for windows that are cut already."""
 
-    __slots__ = ("chosen", "entry", "fewest", "fs", "needs_finishing", "order", "plans", "settings")
+    __slots__ = ("entry", "fewest", "fs", "plan", "takes_short_windows")
 
     def __init__(self, feature_set: FeatureSet, fs: float) -> None:
-        self.entry, self.settings = feature_set
-        self.fs, self.chosen = fs, self.settings._chosen(self.entry)
-        self.plans = self.settings._plans((self.entry.name, self.chosen), fs)
+        self.entry, self.fs = feature_set.entry, fs
+        sets = json.dumps({feature_set.name: feature_set.stated()})
+        self.plan = _core.Plan(sets, fs, self.entry.is_at_events)
         #: The fewest samples that a window may have.
-        self.fewest = max((plan.fewest for plan in self.plans), default=0)
-        #: Where each column lies among those of the plans, if they give another order.
-        self.order: list[int] | None = None
-        if self.chosen and len(self.plans) > 1:
-            given = [name for plan in self.plans for name in plan.columns(0)]
-            self.order = [given.index(name) for name in self.chosen]
-        self.needs_finishing = self.order or type(self.settings)._review is not Settings._review
+        self.fewest = self.plan.fewest
+        self.takes_short_windows = feature_set.takes_short_windows
 
     def columns(self, samples: int) -> list[str]:
         """Give the columns' names. Only those of a series depend on the window's length."""
-        given = (name for plan in self.plans for name in plan.columns(samples))
-        return self.chosen or list(given if self.plans else self.entry.names)
+        return self.plan.columns(samples)
 
     def width(self, samples: int) -> int:
         """Give their number."""
-        return sum([plan.width(samples) for plan in self.plans])
+        return self.plan.width(samples)
 
     def batch(self, windows: WindowViews, nan_policy: NanPolicy, n_jobs: int | None) -> _core.Batch:
         """Check that the windows are long enough, and hand them to the core."""
-        (shortest, _), fewest, cost = windows.lengths, self.fewest, 0
-        for plan in self.plans:
-            cost += plan.cost(shortest)
+        (shortest, _), fewest = windows.lengths, self.fewest
         explains = shortest < fewest and self.entry.takes_rate
         reason = f"its minimum of {fewest / self.fs:.3g} s" if explains else ""
-        return windows.batch(fewest, nan_policy, n_jobs, cost, reason)
+        return windows.batch(fewest, nan_policy, n_jobs, self.plan.cost(shortest), reason)
 
     def validate(self, windows: WindowViews, nan_policy: NanPolicy, n_jobs: int | None) -> None:
         """Fail as `run` would, and compute nothing."""
         batch = self.batch(windows, nan_policy, n_jobs)
         self._common_length(windows)
-        for plan in self.plans:
-            plan.validate(batch)
+        self.plan.validate(batch)
 
     def run(self, windows: WindowViews, nan_policy: NanPolicy, n_jobs: int | None) -> Floats:
         """Give a row for each window."""
         batch, arrays = self.batch(windows, nan_policy, n_jobs), windows.arrays
         samples = arrays[0].shape[-1] if len(arrays) == 1 else self._common_length(windows)
-        parts, wrong_unit = [], None
-        for plan in self.plans:
-            part = np.empty((*windows.shape, plan.width(samples)))
-            wrong_unit = plan.run(batch, part.ravel()) or wrong_unit
-            parts.append(part)
-        if wrong_unit:
+        table = np.empty((*windows.shape, self.plan.width(samples)))
+        if wrong_unit := self.plan.run(batch, table.ravel()):
             warn_of_unit(wrong_unit)
-        table = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
-        if self.needs_finishing:
-            table, warning = self.finished(table, windows.seconds(self.fs))
-            warn(warning)
+        if self.takes_short_windows:
+            names, seconds = self.columns(samples), windows.seconds(self.fs)
+            warn(short_window_warning(self.entry.least_seconds, table, names, seconds))
         return table
 
-    def finished(self, table: Floats, seconds: Floats | float) -> tuple[Floats, Warning | None]:
-        """Turn what the plans gave side by side into the set's rows, with any warning."""
-        if self.order:
-            table = table.take(self.order, axis=-1)
-        return table, self.settings._review(table, self.chosen or self.entry.names, seconds)
+    def rows_of(self, windows: Floats) -> Floats:
+        """Give the rows of (windows, n) on one thread. A window with a gap gives NaN."""
+        if (samples := windows.shape[1]) < self.fewest:
+            raise ValueError(
+                f"a window has {samples} samples at {self.fs:g} Hz, but {self.entry.name} needs "
+                f"{self.fewest}"
+            )
+        return self.run(as_views(windows), "propagate", 1)
 
     def _common_length(self, windows: WindowViews) -> int:
         shortest, longest = windows.lengths

@@ -3,61 +3,46 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._engine.arrays import as_floats
 from .._engine.metadata import Metadata
-from .._engine.views import Samples
+from .._engine.views import STOP, Samples
 from .._util.docstrings import COMMON, documented
-from .._util.parameters import as_names, finite, flag, real
+from .._util.parameters import as_names, finite, flag
 from .._util.types import Floats, Names, NanPolicy
-from .beats import MAINS, NO_BEATS, r_peaks
+from .._util.warnings import warn
+from .beats import r_peaks
 from .feature_set import (
-    Choice,
     FeatureSet,
     Settings,
     entry_of,
     extract_rows,
     keyword_fields,
 )
-from .spectra import short_spectra, warn_of_short_spectra
-
-#: The qualities of a window of noise, and of one whose rhythm has no usual interval.
-VERDICTS = {"rr_rejected": NO_BEATS, "hr": "irregular"}
+from .processor import MAINS
+from .spectra import short_window_warning
 
 
 @keyword_fields
 class VariabilitySettings(Settings):
     strict: bool = True
 
-    def _plan(self, choice: Choice, fs: float) -> _core.Plan:
-        raise NotImplementedError
-
-    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
-        flag("strict", self.strict)
-        return [self._plan(choice, fs)]
-
-    def _review(self, table: Floats, names: list[str], seconds: Floats | float) -> Warning | None:
-        return short_spectra(table, names, seconds, self.strict)
-
 
 @keyword_fields
 class HrvSettings(VariabilitySettings):
     mains: float = MAINS
 
-    def _plan(self, choice: Choice, fs: float) -> _core.Plan:
-        return _core.Plan.heart(choice, fs, real("mains", self.mains), None, None)
-
     def _for_input(self, stated: tuple[Metadata, ...]) -> Settings:
-        if any(own.kind == "ppg" for own in stated):
+        if any(signal.kind == HRV.stand_in_kind for signal in stated):
             raise ValueError(
                 "hrv is for an ECG, but the signal is a pulse wave: ppg gives the same columns"
             )
         return self
 
 
-HRV = entry_of("hrv", HrvSettings, verdicts=VERDICTS)
+HRV = entry_of("hrv", HrvSettings)
 
 
 @documented(COMMON, r_peaks)
@@ -135,17 +120,28 @@ def hrv_from_intervals(
     [0.0]
     """
     names = HRV.names if features is None else as_names("features", features)
-    ends, lengths = checked_intervals(end_times, intervals)
-    if span is None:
-        # The unknown window held the first interval too, and up to one more at each end.
-        seconds = float(np.ptp(ends) + 3 * np.median(lengths)) if len(ends) else 0
-    else:
-        span = finite("span", span[0]), finite("span", span[1])
-        is_within = (ends - lengths >= span[0]) & (ends < span[1])
-        ends, lengths, seconds = ends[is_within], lengths[is_within], span[1] - span[0]
-    row = np.array(_core.hrv_from_intervals(ends, lengths, span, names))
-    warn_of_short_spectra(row, names, seconds, strict)
+    spans = None if span is None else [(finite("span", span[0]), finite("span", span[1]))]
+    rows, _ = interval_rows(*checked_intervals(end_times, intervals), spans, names, strict)
+    row: Floats = rows[0]
     return row
+
+
+def interval_rows(
+    end_times: Floats,
+    intervals: Floats,
+    spans: list[tuple[float, float]] | None,
+    names: list[str],
+    strict: bool,
+) -> tuple[Floats, NDArray[np.object_]]:
+    """Give the row of checked intervals in each span, or one row of all, and the qualities."""
+    values, qualities, seconds = _core.hrv_from_intervals(
+        end_times, intervals, spans, names, flag("strict", strict), STOP.get()
+    )
+    rows = values.reshape(-1, len(names))
+    if not strict:
+        lengths = seconds if spans is None else np.array([end - start for start, end in spans])
+        warn(short_window_warning(HRV.least_seconds, rows, names, lengths))
+    return rows, qualities
 
 
 def checked_intervals(end_times: ArrayLike, intervals: ArrayLike) -> tuple[Floats, Floats]:

@@ -6,17 +6,8 @@ from .. import _core
 from .._engine.metadata import Metadata
 from .._engine.views import Samples
 from .._util.docstrings import documented
-from .._util.parameters import positive
 from .._util.types import Floats, Names, NanPolicy
-from .feature_set import Choice, FeatureSet, Settings, entry_of, extract_vector_rows, keyword_fields
-
-# 1 g in other units, as `_gravity_in` spells them.
-_GRAVITY = {"mg": 1000.0} | dict.fromkeys(["m/s2", "ms-2", "m/s/s", "m/sec2"], 9.80665)
-_PLAIN = str.maketrans("²⁻", "2-", " ^*·.()")
-
-
-def _gravity_in(unit: str) -> float:
-    return _GRAVITY.get(unit.lower().translate(_PLAIN), 1.0)
+from .feature_set import FeatureSet, Settings, entry_of, extract_vector_rows, keyword_fields
 
 
 @keyword_fields
@@ -26,15 +17,11 @@ class MotionSettings(Settings):
     def _for_input(self, stated: tuple[Metadata, ...]) -> Settings:
         if self.gravity is not None:
             return self
-        gravities = {_gravity_in(own.unit) for own in stated if own.unit} or {1.0}
+        gravities = {_core.gravity_in(axis.unit) for axis in stated if axis.unit} or {1.0}
         if len(gravities) > 1:
-            units = sorted({own.unit for own in stated})
+            units = sorted({axis.unit for axis in stated})
             raise ValueError(f"the axes must share their unit, got {units}")
         return MotionSettings(features=self.features, gravity=gravities.pop())
-
-    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
-        gravity = 1.0 if self.gravity is None else positive("gravity", self.gravity)
-        return [_core.Plan.motion(choice, fs, gravity)]
 
 
 MOTION = entry_of("motion", MotionSettings)

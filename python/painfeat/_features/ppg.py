@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-from .. import _core
 from .._engine.views import Samples
 from .._util.docstrings import documented
 from .._util.types import Floats, Names, NanPolicy
-from .beats import polarity
-from .feature_set import Choice, FeatureSet, entry_of, extract_rows, keyword_fields
-from .hrv import VERDICTS, VariabilitySettings, hrv
+from .feature_set import FeatureSet, entry_of, extract_rows, keyword_fields
+from .hrv import VariabilitySettings, hrv
 
 
 @keyword_fields
 class PpgSettings(VariabilitySettings):
     invert: bool | None = None
 
-    def _plan(self, choice: Choice, fs: float) -> _core.Plan:
-        return _core.Plan.heart(choice, fs, None, polarity(self.invert), None)
 
-
-PPG = entry_of("ppg", PpgSettings, verdicts=VERDICTS)
+PPG = entry_of("ppg", PpgSettings, citation="Charlton et al. 2025")
 
 
 @documented(hrv)

@@ -2,20 +2,12 @@
 
 from __future__ import annotations
 
-from .. import _core
 from .._engine.views import Samples
 from .._util.docstrings import documented
 from .._util.types import Floats, Names, NanPolicy
-from .feature_set import Choice, FeatureSet, Settings, entry_of, extract_rows, keyword_fields
+from .feature_set import FeatureSet, Settings, entry_of, extract_rows
 
-
-@keyword_fields
-class RespSettings(Settings):
-    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
-        return [_core.Plan.resp(choice, fs)]
-
-
-RESP = entry_of("resp", RespSettings, verdicts={"resp_rate": "no_breaths"})
+RESP = entry_of("resp", Settings)
 
 
 @documented()
@@ -52,5 +44,5 @@ def resp(
     >>> pf.resp(belt, fs=25, features=["resp_rate", "resp_depth"]).round(1).tolist()
     [15.0, 2.0]
     """
-    chosen = FeatureSet(RESP, RespSettings(features=features))
+    chosen = FeatureSet(RESP, Settings(features=features))
     return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)

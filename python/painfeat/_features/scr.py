@@ -2,60 +2,27 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from functools import cache
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._engine.arrays import as_floats
+from .._engine.catalogue import FAMILIES
 from .._engine.dask_arrays import lazy_events
-from .._engine.views import STOP, Samples, as_views
-from .._signal.cut import Windows
+from .._engine.views import Samples, as_views
 from .._signal.recording import Signal
 from .._util.docstrings import documented
-from .._util.parameters import finite
+from .._util.parameters import as_annotated
 from .._util.types import Floats, Names, NanPolicy
 from .._util.warnings import warn_of_unit
 from .eda import HcfSettings, detector_of, eda_batch
 from .feature_set import (
-    Choice,
-    Entry,
-    Feature,
     FeatureSet,
-    RecordMeasure,
     Settings,
-    checked_columns,
     entry_of,
+    entry_of_families,
     extract_rows,
     keyword_fields,
-)
-from .repair import Repair
-
-#: The quality of a usable window whose response an artefact cuts or hides. Its values are kept.
-HIDDEN = "response_hidden"
-
-#: What a stimulus is scored by.
-SCORES = (
-    Feature(
-        "amplitude",
-        "µS",
-        "Of the largest response that starts in the latency window; 0 if none does, NaN if an "
-        "artefact or an end of the record hides it, or if it belongs to a later stimulus",
-    ),
-    Feature("latency", "s", "Time from the stimulus to its onset; NaN without a response"),
-    Feature("rise_time", "s", "Time from its onset to its peak; NaN without a response"),
-    Feature(
-        "half_recovery",
-        "s",
-        "Time from its peak until half of it is lost; NaN if the next response, an artefact or "
-        "the record's end comes first",
-    ),
-)
-_SCORE_NAMES = [score.name for score in SCORES]
-_EVENT = np.dtype(
-    [("window", np.int64), *((name, np.float64) for name in ["stimulus", *_SCORE_NAMES])]
 )
 
 
@@ -74,49 +41,10 @@ class ScrSettings(Settings):
         )
         return detector_of(thresholds)
 
-    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
-        return [_core.Plan.scr(choice, fs, self._detector())]
-
-    def _on_record(self, entry: Entry, repair: Repair) -> RecordMeasure:
-        signal, names = repair.signal, self._chosen(entry) or entry.names
-        places = [_AT_EVENTS.names.index(name) for name in names]
-
-        @cache
-        def found() -> _core.Responses:
-            detector = self._detector()
-            return _core.Responses(repair.values, repair.marked, signal.fs, detector, STOP.get())
-
-        def measure(windows: Windows, stimuli: Floats | None) -> tuple[Floats, list[bool]]:
-            spans = windows.first.tolist(), windows.length
-            summaries = found().summaries(*spans).reshape(-1, len(SCR.names))
-            times = None if stimuli is None else stimuli - signal.start
-            scores, are_cut = self._scores(found(), windows, times), found().are_cut(*spans)
-            return np.concatenate([scores, summaries], axis=1)[:, places], are_cut
-
-        return measure
-
-    def _scores(self, found: _core.Responses, windows: Windows, stimuli: Floats | None) -> Floats:
-        return np.full((len(windows), len(SCORES)), np.nan)
-
 
 @keyword_fields
 class EventSettings(ScrSettings):
     latency: tuple[float, float] = (1.0, 4.0)
-
-    def _chosen(self, entry: Entry) -> list[str] | None:
-        names = super()._chosen(entry)
-        return names if names is None else checked_columns(names, entry.names)
-
-    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
-        checked_latency(self.latency)
-        super()._plans(("scr", None), fs)
-        return []  # It is measured on the whole record, so these calls only check.
-
-    def _scores(self, found: _core.Responses, windows: Windows, stimuli: Floats | None) -> Floats:
-        assert stimuli is not None
-        # All the events compete for the responses, even those whose rows come in another part.
-        scores = found.scores(stimuli.tolist(), checked_latency(self.latency))
-        return scores.reshape(-1, len(SCORES))[windows.index]
 
 
 def event_times(events: ArrayLike) -> Floats:
@@ -126,26 +54,19 @@ def event_times(events: ArrayLike) -> Floats:
     return as_floats(events)
 
 
-def checked_latency(latency: tuple[float, float]) -> tuple[float, float]:
-    """Check the earliest and the latest onset."""
-    if np.shape(latency) != (2,) or not 0 <= finite("latency", latency[0]) < finite(
-        "latency", latency[1]
-    ):
-        raise ValueError(
-            f"latency must be two times in seconds, with 0 <= earliest < latest, got {latency!r}"
-        )
-    return float(latency[0]), float(latency[1])
-
-
-_IN_WINDOWS = entry_of("scr", ScrSettings)
-_AT_EVENTS = replace(
-    entry_of(
-        "scr", EventSettings, features=SCORES + _IN_WINDOWS.features, verdicts={"amplitude": HIDDEN}
-    ),
-    kind=_IN_WINDOWS.kind,
-    unit=_IN_WINDOWS.unit,
+_CITATION = "Greco et al. 2016"
+_FAMILY_AT_EVENTS = FAMILIES["scr"].at_events
+assert _FAMILY_AT_EVENTS
+_AT_EVENTS = entry_of_families(
+    "scr", EventSettings, [_FAMILY_AT_EVENTS], is_at_events=True, citation=_CITATION
 )
-SCR = replace(_IN_WINDOWS, at_events=_AT_EVENTS)
+SCR = entry_of("scr", ScrSettings, at_events=_AT_EVENTS, citation=_CITATION)
+
+#: What a stimulus is scored by.
+_SCORE_NAMES = [name for name in _AT_EVENTS.names if name not in SCR.names]
+_EVENT = np.dtype(
+    [("window", np.int64), *((name, np.float64) for name in ["stimulus", *_SCORE_NAMES])]
+)
 
 
 @documented()
@@ -257,13 +178,14 @@ def event_responses(
     settings = ScrSettings(
         min_amplitude=min_amplitude, onset_slope=onset_slope, min_slope=min_slope
     )
+    earliest, latest = as_annotated("latency", latency, tuple[float, float])
     windows = as_views(x, axis)
     fs, batch = windows.rate(fs), eda_batch(windows, nan_policy, n_jobs)
     stimuli = times - (x.start if isinstance(x, Signal) else 0.0)
-    scores = np.empty((np.prod(windows.shape, dtype=int), len(times), len(SCORES)))
+    scores = np.empty((np.prod(windows.shape, dtype=int), len(times), len(_SCORE_NAMES)))
     warn_of_unit(
         _core.event_responses(
-            batch, fs, settings._detector(), stimuli, checked_latency(latency), scores.reshape(-1)
+            batch, fs, settings._detector(), stimuli, (earliest, latest), scores.reshape(-1)
         )
     )
     rows = np.empty(scores.shape[:2], _EVENT)

@@ -29,7 +29,7 @@ SETS = {
 }
 
 #: The sets that one signal's windows give.
-WINDOW_SETS = [name for name, entry in SETS.items() if not entry.takes_recording]
+WINDOW_SETS = [name for name, entry in SETS.items() if not entry.needs_baseline]
 #: The sets that must be fitted in each fold, and where their transformers are.
 FITTED_SETS = {
     "bag_of_words": "painfeat:BagOfWords",
@@ -38,6 +38,16 @@ FITTED_SETS = {
     "convlstm": "painfeat.learned:ConvLSTM",
     "autoencoder": "painfeat.learned:Autoencoder",
 }
+#: What is extracted by default.
+USUAL_SET = eda.HCF.name
+#: The series that ``per_sample`` gives. Their columns are numbered.
+SERIES = [sympathetic.DPHEDA.name, sympathetic.TVSYMP.name, sympathetic.MTVSYMP.name]
+#: The features that come only as a pair, and whose names a label could well have.
+PAIRED_FEATURES = set(catch22.CATCH24.features) - set(catch22.CATCH22.features)
+#: The set that beat intervals give.
+(INTERVAL_SET,) = (name for name, entry in SETS.items() if entry.takes_intervals)
+#: The set that is held against a baseline.
+(BASELINE_SET,) = (name for name, entry in SETS.items() if entry.needs_baseline)
 #: What `compare` scores by default.
 COMPARED = ("hcf", "sympathetic", "combined", "catch22", "bag_of_words")
 

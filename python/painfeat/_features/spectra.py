@@ -1,38 +1,27 @@
-"""How long a window must be for the spectrum of its beat intervals to mean something."""
+"""Warns of spectral values from windows that are too short to measure them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from .._util.parameters import flag
+from .._engine.catalogue import CORE
 from .._util.types import Floats
-from .._util.warnings import ShortWindowWarning, warn
-
-_RECOMMENDED_SECONDS = {"hf": 60, "lf": 120, "lf_hf": 300}
+from .._util.warnings import ShortWindowWarning
 
 
-def short_spectra(
-    table: Floats, names: Sequence[str], seconds: Floats | float, strict: bool
+def short_window_warning(
+    least_seconds: Mapping[str, float], table: Floats, names: Sequence[str], seconds: Floats | float
 ) -> Warning | None:
-    """With `strict`, blank the spectral values of rows that are too short. Else give a warning."""
-    needs = []
+    """Give a warning if a row has a value in a column that needs more `seconds` than it has."""
+    needs = {}
     for column, name in enumerate(names):
-        if name in _RECOMMENDED_SECONDS:
-            values, is_short = table[..., column], seconds < 0.999 * _RECOMMENDED_SECONDS[name]
-            if strict:
-                np.copyto(values, np.nan, where=is_short)
-            elif (is_short & ~np.isnan(values)).any():
-                needs.append(f"{name} needs {_RECOMMENDED_SECONDS[name]} s")
+        if least := least_seconds.get(name):
+            is_short = seconds < CORE.short_share * least
+            if (is_short & ~np.isnan(table[..., column])).any():
+                needs[name] = f"{name} needs {least:g} s"
     if not needs:
         return None
     return ShortWindowWarning(
-        f"{', '.join(needs)} to be a measurement; from shorter windows it serves only to "
+        f"{', '.join(needs.values())} to be a measurement; from shorter windows it serves only to "
         "compare equally long ones"
     )
-
-
-def warn_of_short_spectra(
-    table: Floats, names: Sequence[str], seconds: Floats | float, strict: bool
-) -> None:
-    """Do as `short_spectra`, and issue its warning."""
-    warn(short_spectra(table, names, seconds, flag("strict", strict)))

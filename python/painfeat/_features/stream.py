@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -13,20 +12,18 @@ from .._engine.arrays import as_floats
 from .._engine.metadata import agreed_rate, metadata_of
 from .._engine.views import magnitudes
 from .._signal.names import KINDS
-from .._signal.recording import Signal
 from .._signal.units import STANDARD_UNITS
 from .._util.docstrings import documented
 from .._util.parameters import flag, one_of, positive, real
 from .._util.types import Floats, Mask
-from .._util.warnings import UnitWarning, warn, warn_of_unit
-from .beats import MAINS
+from .._util.warnings import warn, warn_of_unit
 from .catch22 import Catch22Settings, Edition
 from .choice import SetChoice, choose_sets, side_by_side
 from .eda import HCF, HcfSettings, ScrMethod, least_slope
-from .feature_set import FeatureSet, require_unit
-from .live_gauge import LiveGauge, LiveRow
+from .feature_set import require_unit
+from .processor import MAINS, recipe_text, short_window_warnings
 from .scr import scr
-from .sets import WINDOW_SETS
+from .sets import USUAL_SET, WINDOW_SETS
 
 _RESPONSE = np.dtype(
     [(name, np.float64) for name in ("onset", "peak", "reported", "amplitude")]
@@ -113,7 +110,7 @@ class Stream:
         fs: float,
         window: float,
         hop: float | None = None,
-        features: SetChoice = "hcf",
+        features: SetChoice = USUAL_SET,
         scr_method: ScrMethod = HcfSettings.scr_method,
         edition: Edition = Catch22Settings.edition,
         mains: float = MAINS,
@@ -124,28 +121,30 @@ class Stream:
             features, WINDOW_SETS, scr_method=scr_method, edition=edition, mains=mains
         )
         self._fs, self._seconds = positive("fs", fs), positive("window", window)
-        self._extractors = [own.at(self._fs) for own in sets]
         hop = self._seconds if hop is None else positive("hop", hop)
-        plans = [plan for extractor in self._extractors for plan in extractor.plans]
-        self._core = _core.Stream(self._fs, self._seconds, hop, plans)
-        columns = {own.entry.name: own.columns(self._core.length()) for own in self._extractors}
-        self._widths = [len(own) for own in columns.values()]
-        self.feature_names = [name for own in side_by_side(columns).values() for name in own]
-        self._unit = next((own.entry.unit for own in sets if own.entry.unit), None)
-        self._is_vector = any(own.entry.is_vector for own in sets)
-        self._warned: set[type[Warning]] = set()
-        self._gauge = None
-        if flag("quality", quality):
-            like = Signal(np.empty(0), fs=self._fs, name=_kind(sets, kind))
-            like = replace(like, unit=STANDARD_UNITS.get(like.name, ""))
-            self._gauge = LiveGauge(like, sets, window=window, hop=hop, delay=None, mains=mains)
-        elif kind is not None:
+        self._has_quality = flag("quality", quality)
+        if kind is not None and not self._has_quality:
             raise ValueError("kind goes with quality=True")
+        kind = None if kind is None else one_of("kind", kind, KINDS)
+        flagging = "blank" if self._has_quality else "off"
+        recipe = recipe_text(
+            kind, sets, window=self._seconds, hop=hop, mains=real("mains", mains), flagging=flagging
+        )
+        self._core = _core.Stream(recipe, (self._fs, STANDARD_UNITS.get(kind or "", ""), None))
+        self._sets, self._columns = sets, self._core.columns
+        names = side_by_side(dict(zip([each.name for each in sets], self._columns, strict=True)))
+        self.feature_names = [name for columns in names.values() for name in columns]
+        self._unit = next((each.entry.unit for each in sets if each.entry.unit), None)
+        self._is_vector = any(each.entry.is_vector for each in sets)
+        self._may_warn = any(each.takes_short_windows for each in sets)
+        # Most pushes complete no window.
+        self._no_rows = FlaggedRows(np.empty(0), np.empty((0, len(self.feature_names))))
+        self._no_rows.quality = np.empty(0, object)
 
     @property
     def samples_seen(self) -> int:
         """How many samples have been taken in. After Ctrl-C, go on from there."""
-        return self._gauge.samples_seen if self._gauge else self._core.samples_seen()
+        return self._core.samples_seen()
 
     def push(self, samples: ArrayLike) -> StreamRows:
         """Take the next samples, and give the windows that they complete.
@@ -163,51 +162,31 @@ class Stream:
         X : ndarray of shape (windows, n_features)
         """
         checked = as_samples(samples, self._fs, self._unit, self._is_vector)
-        if self._gauge:
-            return self._flagged(self._gauge.push(checked))
-        firsts, values = self._core.push(checked)
-        X = values.reshape(-1, len(self.feature_names))
-        if len(firsts):
-            self._finish(X)
-        return StreamRows(firsts / self._fs, X)
+        return self._given(self._core.push(checked), self._has_quality)
 
     def flush(self) -> StreamRows:
         """Give the last windows, which ``quality=True`` holds back. Call it at the end."""
-        return self._flagged(self._gauge.flush() if self._gauge else [])
+        return self._given(self._core.flush(), has_quality=True)
 
-    def _flagged(self, rows: list[LiveRow]) -> FlaggedRows:
-        X = np.reshape([own.values for own in rows], (-1, len(self.feature_names)))
-        pair = FlaggedRows(np.array([own.start_s for own in rows]), X)
-        pair.quality = np.array([own.quality for own in rows], object)
+    def _given(self, rows: _core.Rows | None, has_quality: bool) -> StreamRows:
+        if rows is None:
+            return self._no_rows if has_quality else StreamRows(*self._no_rows)
+        if wrong_unit := rows.wrong_unit:
+            warn_of_unit(wrong_unit)
+        if self._may_warn:
+            for warning in short_window_warnings(self._sets, self._columns, rows, self._seconds)[
+                :1
+            ]:
+                self._may_warn = False
+                warn(warning)
+        if not has_quality:
+            return StreamRows(rows.start_s, rows.values)
+        pair = FlaggedRows(rows.start_s, rows.values)
+        pair.quality = rows.quality
         return pair
-
-    def _finish(self, X: Floats) -> None:
-        if wrong_unit := self._core.wrong_unit():
-            self._warn_once(UnitWarning(wrong_unit))
-        for extractor, width in zip(self._extractors, self._widths, strict=True):
-            X[:, :width], warning = extractor.finished(X[:, :width], self._seconds)
-            self._warn_once(warning)
-            X = X[:, width:]
-
-    def _warn_once(self, warning: Warning | None) -> None:
-        if warning and type(warning) not in self._warned:
-            self._warned.add(type(warning))
-            warn(warning)
 
     def __reduce__(self) -> Any:  # noqa: ANN401
         raise TypeError("a Stream cannot be stored or copied: make a new one")
-
-
-def _kind(sets: list[FeatureSet], stated: str | None) -> str:
-    """Give the one kind of signal that the sets and the user mean, if they mean any."""
-    kinds = {own.name: own.entry.kind for own in sets if own.entry.kind}
-    if stated is not None:
-        kinds["kind"] = one_of("kind", stated, KINDS)
-    if "ppg" in kinds.values():
-        kinds.pop("hrv", None)
-    if len(set(kinds.values())) > 1:
-        raise ValueError(f"quality needs one kind of signal, got {kinds}")
-    return next(iter(kinds.values()), "")
 
 
 @documented(scr)
@@ -246,7 +225,7 @@ class ResponseStream:
     ) -> None:
         self._fs = real("fs", fs)
         least, keeps = real("min_amplitude", min_amplitude), flag("keep_artefacts", keep_artefacts)
-        slopes = real("onset_slope", onset_slope), least_slope(min_slope, least)
+        slopes = real("onset_slope", onset_slope), least_slope(min_slope)
         self._core = _core.LiveDetector(self._fs, least, *slopes, keeps)
         self._checks_unit = True
 

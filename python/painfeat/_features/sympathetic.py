@@ -5,21 +5,17 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from .. import _core
 from .._engine.catalogue import CORE
 from .._engine.dask_arrays import lazy_series
 from .._engine.views import Samples, WindowViews, as_views
 from .._util.docstrings import documented
-from .._util.parameters import count, flag
 from .._util.types import Floats, Names, NanPolicy
 from .._util.warnings import warn_of_unit
-from .eda import HCF, HcfSettings, ScrMethod, hcf
+from .eda import HcfSettings, ScrMethod, hcf
 from .feature_set import (
-    Choice,
     Entry,
     FeatureSet,
     Settings,
-    checked_columns,
     entry_of,
     extract_rows,
     keyword_fields,
@@ -33,26 +29,11 @@ _LONGEST_PERIOD = 12.5
 class EdaSympSettings(Settings):
     median: bool = CORE.median
 
-    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
-        return [_core.Plan.edasymp(choice, fs, flag("median", self.median))]
-
 
 @keyword_fields
 class DphedaSettings(Settings):
     per_sample: bool = False
     median: bool = CORE.median
-
-    def _chosen(self, entry: Entry) -> list[str] | None:
-        if flag("per_sample", self.per_sample) and self.features is not None:
-            raise ValueError("features picks summaries, so it does not go with per_sample")
-        return super()._chosen(entry)
-
-    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
-        per_sample, median = flag("per_sample", self.per_sample), flag("median", self.median)
-        return [_core.Plan.sympathetic(choice, fs, per_sample, median, *self._demodulation())]
-
-    def _demodulation(self) -> tuple[bool, int, int]:
-        return CORE.normalize, CORE.stages, CORE.taps
 
 
 @keyword_fields
@@ -61,36 +42,20 @@ class SympatheticSettings(DphedaSettings):
     stages: int = CORE.stages
     taps: int = CORE.taps
 
-    def _demodulation(self) -> tuple[bool, int, int]:
-        normalize = flag("normalize", self.normalize)
-        return normalize, count("stages", self.stages), count("taps", self.taps)
-
 
 @keyword_fields
 class CombinedSettings(SympatheticSettings, HcfSettings):
-    def _chosen(self, entry: Entry) -> list[str] | None:
-        names = super()._chosen(entry)
-        return names if names is None else checked_columns(names, entry.names)
-
-    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
-        _, names = choice
-        first, second = _part_of(HCF, names), _part_of(SYMPATHETIC, names)
-        # A part without columns is still made, so that its settings are checked.
-        crafted = HcfSettings._plans(self, ("hcf", first or None), fs)
-        indices = SympatheticSettings._plans(self, ("sympathetic", second or None), fs)
-        return crafted * (first != []) + indices * (second != [])
+    pass
 
 
-def _part_of(entry: Entry, names: list[str] | None) -> list[str] | None:
-    return names and [name for name in names if name in entry.names]
-
-
-SYMPATHETIC = entry_of("sympathetic", SympatheticSettings)
-DPHEDA = entry_of("dpheda", DphedaSettings, is_variant=True)
-TVSYMP = entry_of("tvsymp", SympatheticSettings, is_variant=True)
-MTVSYMP = entry_of("mtvsymp", SympatheticSettings, is_variant=True)
-EDASYMP = entry_of("edasymp", EdaSympSettings, is_variant=True)
-COMBINED = entry_of("combined", CombinedSettings, "hcf", "sympathetic", is_variant=True)
+_PAPER = "Gouverneur et al. 2021"
+_WITH_CVXEDA = f"{_PAPER}; Greco et al. 2016"
+SYMPATHETIC = entry_of("sympathetic", SympatheticSettings, citation=_WITH_CVXEDA)
+DPHEDA = entry_of("dpheda", DphedaSettings, is_variant=True, citation=_WITH_CVXEDA)
+TVSYMP = entry_of("tvsymp", SympatheticSettings, is_variant=True, citation=_PAPER)
+MTVSYMP = entry_of("mtvsymp", SympatheticSettings, is_variant=True, citation=_PAPER)
+EDASYMP = entry_of("edasymp", EdaSympSettings, is_variant=True, citation=_PAPER)
+COMBINED = entry_of("combined", CombinedSettings, is_variant=True, citation=_WITH_CVXEDA)
 
 
 def _series(
@@ -103,7 +68,7 @@ def _series(
 ) -> Floats | list[Floats]:
     """Run a set's `per_sample` form, and give its rows the input's axes and lengths."""
     extractor = FeatureSet(entry, settings).of(windows, fs)
-    batch, (plan,) = extractor.batch(windows, nan_policy, n_jobs), extractor.plans
+    batch, plan = extractor.batch(windows, nan_policy, n_jobs), extractor.plan
     out = windows.empty_series(plan.width)
     warn_of_unit(plan.run(batch, out))
     return windows.like_input(out, plan.width)

@@ -2,20 +2,12 @@
 
 from __future__ import annotations
 
-from .. import _core
 from .._engine.views import Samples
 from .._util.docstrings import documented
 from .._util.types import Floats, Names, NanPolicy
-from .feature_set import Choice, FeatureSet, Settings, entry_of, extract_rows, keyword_fields
+from .feature_set import FeatureSet, Settings, entry_of, extract_rows
 
-
-@keyword_fields
-class TemperatureSettings(Settings):
-    def _plans(self, choice: Choice, fs: float) -> list[_core.Plan]:
-        return [_core.Plan.temperature(choice, fs)]
-
-
-TEMPERATURE = entry_of("temperature", TemperatureSettings)
+TEMPERATURE = entry_of("temperature", Settings)
 
 
 @documented()
@@ -48,5 +40,5 @@ def temperature(
     >>> pf.temperature(np.linspace(33, 34, 121), fs=4).round(2).tolist()
     [33.5, 2.0, 1.0]
     """
-    chosen = FeatureSet(TEMPERATURE, TemperatureSettings(features=features))
+    chosen = FeatureSet(TEMPERATURE, Settings(features=features))
     return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from .. import _core
 from .._pipeline.file_order import FileOrder, in_time_order
 from .._util.parameters import finite, positive
 from .._util.spelling import spelled
@@ -19,11 +20,6 @@ Rest: TypeAlias = tuple[float, float]
 
 #: The quality of a usable window that comes before its subject's calibration is over.
 CALIBRATING = "calibrating"
-
-_FEWEST_WINDOWS = 3
-_SLACK = 1e-6  # Seconds.
-# A difference of this share of a feature's size is rounding.
-_NEGLIGIBLE = 1e-9
 
 
 def checked_calibration(calibrate: Any) -> Calibration | None:  # noqa: ANN401
@@ -46,47 +42,6 @@ def checked_rest(rest: Rest | None, calibration: Calibration | None) -> Rest | N
     return rest
 
 
-def is_within(rest: Rest, start_s: Any, end_s: Any) -> Any:  # noqa: ANN401
-    """Tell the windows that lie wholly in a rest."""
-    return (start_s >= rest[0] - _SLACK) & (end_s <= rest[1] + _SLACK)
-
-
-class Calibrator:
-    """Takes one subject's usable windows in order, until it knows their usual values."""
-
-    def __init__(self, calibration: Calibration) -> None:
-        self._seconds = None if isinstance(calibration, tuple) else calibration
-        self._rows: list[Floats] = []
-        self._covered, self._last = 0.0, (np.inf, np.inf)
-        self._usual: tuple[Floats, Floats, Floats] | None = None
-
-    def takes(self, row: Floats, start_s: float, end_s: float, is_rest: bool) -> bool:
-        """Tell whether this window still belongs to the calibration, and learn from it if so."""
-        if self._usual:
-            return False
-        is_over = self._covered >= self._seconds - _SLACK if self._seconds else not is_rest
-        if is_over and len(self._rows) >= _FEWEST_WINDOWS:
-            known = np.ma.masked_invalid(self._rows)
-            mean, variance = known.mean(axis=0).filled(np.nan), known.var(axis=0).filled(np.nan)
-            self._usual, self._rows = (mean, variance, _NEGLIGIBLE * np.abs(mean)), []
-            return False
-        if self._seconds or is_rest:
-            # Overlapping seconds count once. A time that goes back is that of the next file.
-            self._covered += end_s - max(start_s, self._last[1] if start_s > self._last[0] else 0)
-            self._rows.append(row)
-            self._last = start_s, end_s
-        return True
-
-    def applied(self, X: Floats) -> Floats:
-        """Give z / sqrt(1 + z²), since a few calm windows understate how much a feature varies."""
-        assert self._usual
-        mean, variance, negligible = self._usual
-        away = X - mean
-        away[np.abs(away) <= negligible] = 0
-        squashed: Floats = away / np.maximum(np.sqrt(variance + away * away), 1e-300)
-        return squashed
-
-
 def calibrated(
     table: "pd.DataFrame",
     X: Floats,
@@ -102,7 +57,11 @@ def calibrated(
     if lacking := [name for name in ("source", "start_s", "end_s") if name not in table]:
         raise ValueError(f"calibration needs the table's column {lacking[0]!r}")
     starts, ends = (table[name].to_numpy(float) for name in ("start_s", "end_s"))
-    is_rest = is_within(rest, starts, ends) if rest else _is_labelled(table, calibration)
+    if rest:
+        is_rest = np.array(_core.are_within(rest, starts.tolist(), ends.tolist()), bool)
+    else:
+        is_rest = _is_labelled(table, calibration)
+    seconds = None if isinstance(calibration, tuple) else calibration
     out, is_early = np.full(X.shape, np.nan), np.zeros(len(X), bool)
     sources = np.array(table["source"].tolist(), str)
     subjects, names = table["subject"].factorize(use_na_sentinel=False)
@@ -112,12 +71,11 @@ def calibrated(
         places = {name: place for place, name in enumerate(files)}
         rows = own[np.lexsort((starts[own], np.array([places[name] for name in sources[own]])))]
         rows = rows[is_usable[rows]]
-        calibrator = Calibrator(calibration)
-        for place, row in enumerate(rows):
-            if not calibrator.takes(X[row], starts[row], ends[row], is_rest[row]):
-                out[rows[place:]] = calibrator.applied(X[rows[place:]])
-                break
-            is_early[row] = True
+        values = np.ascontiguousarray(X[rows], np.float64)
+        early = _core.calibrate(
+            values, starts[rows].tolist(), ends[rows].tolist(), is_rest[rows].tolist(), seconds
+        )
+        out[rows], is_early[rows[:early]] = values, True
     return out, is_early
 
 

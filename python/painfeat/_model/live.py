@@ -1,28 +1,28 @@
 """Predictions from samples that arrive piece by piece."""
 
-from collections import deque
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._features.live_gauge import LiveGauge, LiveRow
+from .. import _core
+from .._features.processor import sensor_of
 from .._features.quality import joined
 from .._features.stream import as_samples
 from .._signal.names import is_meant_by
 from .._signal.recording import Signal
-from .._util.parameters import positive
+from .._util.parameters import finite, positive
 from .._util.spelling import spelled
-from .._util.warnings import warn
-from .calibration import CALIBRATING, Calibrator, Rest, checked_rest, is_within
+from .._util.types import Floats
+from .._util.warnings import warn, warn_of_unit
+from .calibration import CALIBRATING, Rest, checked_rest
 from .recipe import NO_FEATURES, PREDICTED, ModelRecipe, SignalRecipe, resampling_note
 from .runtime import Runtime
 
 T = TypeVar("T")
 
-# The windows by which one signal may run ahead of another.
-_MOST_WAITING = 100_000
+_NO_SAMPLES = np.empty(0)
 
 
 class ModelStream:
@@ -46,8 +46,7 @@ class ModelStream:
     ) -> None:
         self._runtime, recipe = runtime, runtime.recipe
         _require_live(recipe, rest)
-        self._rest = checked_rest(rest, recipe.calibration)
-        self._calibrator = Calibrator(recipe.calibration) if recipe.calibration else None
+        rest = checked_rest(rest, recipe.calibration)
         self.signals, self._recipes = [own.title for own in recipe.signals], recipe.signals
         rates = self._by_place(fs if isinstance(fs, Mapping) else dict.fromkeys(self.signals, fs))
         if lacking := [name for place, name in enumerate(self.signals) if place not in rates]:
@@ -55,22 +54,16 @@ class ModelStream:
                 f"the model needs {lacking[0]} too, and {spelled('fs')} lacks its rate"
             )
         self._like = [_like(own, rates[place]) for place, own in enumerate(recipe.signals)]
-        self._gauges = [
-            LiveGauge(
-                like,
-                sets,
-                window=recipe.window,
-                hop=recipe.hop or recipe.window if hop is None else hop,
-                delay=delay,
-                mains=recipe.mains,
-                invert=recipe.invert,
-                rate=_rate(own, like),
-            )
-            for own, like, sets in zip(recipe.signals, self._like, recipe.sets, strict=True)
-        ]
-        self.delay = max(own.delay for own in self._gauges)
-        self._waiting = [deque[LiveRow]() for _ in self._gauges]
-        self._fastest = int(np.argmax([own.fs for own in self._like]))
+        for signal_recipe, like in zip(recipe.signals, self._like, strict=True):
+            if rate := signal_recipe.rate_for(like):
+                warn(UserWarning(resampling_note(signal_recipe.title, like.fs, rate)))
+        self._session = _core.Session(
+            recipe.for_session(None if hop is None else positive("hop", hop)),
+            [sensor_of(like) for like in self._like],
+            None if delay is None else finite("delay", delay),
+            rest,
+        )
+        self.delay = self._session.delay
         self._blank = (None if recipe.classes else np.nan, *[np.nan] * len(recipe.classes or []))
         types = [float, float, object, object if recipe.classes else float]
         names = ["start_s", "end_s", "quality", *recipe.outputs]
@@ -98,17 +91,15 @@ class ModelStream:
             given = {0: samples}
         else:
             raise ValueError(f"push a dict with samples of some of {self.signals}")
-        # A mistake in one signal must not leave another's samples half taken.
-        checked = [(place, self._checked(place, own)) for place, own in given.items()]
-        for place, own in checked:
-            self._waiting[place] += self._gauges[place].push(own)
-        return self._predictions()
+        checked = [
+            self._checked(place, given[place]) if place in given else _NO_SAMPLES
+            for place in range(len(self.signals))
+        ]
+        return self._predictions(self._session.push(checked))
 
     def flush(self) -> NDArray[np.void]:
         """Give the predictions that still wait for their delay. Call it at the end."""
-        for waiting, gauge in zip(self._waiting, self._gauges, strict=True):
-            waiting += gauge.flush()
-        return self._predictions()
+        return self._predictions(self._session.flush())
 
     def _place_of(self, name: str) -> int:
         if name in self.signals:
@@ -124,35 +115,29 @@ class ModelStream:
             raise ValueError(f"{list(named)} name one signal twice")
         return placed
 
-    def _checked(self, place: int, samples: ArrayLike) -> NDArray[Any]:
-        if len(self._waiting[place]) > _MOST_WAITING:
-            slow = self.signals[[len(own) for own in self._waiting].index(0)]
-            raise ValueError(
-                f"{slow} is {_MOST_WAITING:,} windows behind: push NaN for what it has lost"
-            )
+    def _checked(self, place: int, samples: ArrayLike) -> Floats:
         like = self._like[place]
         return as_samples(samples, like.fs, like.unit, self._recipes[place].is_vector)
 
-    def _predictions(self) -> NDArray[np.void]:
-        rows = []
-        while all(self._waiting):
-            rows.append(self._prediction([own.popleft() for own in self._waiting]))
-        return np.array(rows, self._type)
+    def _predictions(self, due: tuple[_core.Rows, NDArray[np.object_]] | None) -> NDArray[np.void]:
+        if due is None:
+            return np.empty(0, self._type)
+        rows, by_signal = due
+        warn_of_unit(rows.wrong_unit)
+        qualities = by_signal.reshape(-1, len(self.signals)).tolist()
+        windows = zip(rows.start_s, rows.end_s, rows.quality, qualities, rows.values, strict=True)
+        return np.array([self._prediction(*window) for window in windows], self._type)
 
-    def _prediction(self, parts: list[LiveRow]) -> tuple[Any, ...]:
-        start_s, end_s, quality, values = parts[self._fastest]
-        if len(parts) > 1:
-            quality = joined(zip(self.signals, (own.quality for own in parts), strict=True))
-            values = np.concatenate([own.values for own in parts])
-        if any(own.quality not in PREDICTED for own in parts):
+    def _prediction(
+        self, start_s: float, end_s: float, quality: str, by_signal: list[str], values: Floats
+    ) -> tuple[Any, ...]:
+        if quality in (NO_FEATURES, CALIBRATING):
             return start_s, end_s, quality, *self._blank
-        if values[0] != values[0] and np.isnan(values).all():
-            return start_s, end_s, NO_FEATURES, *self._blank
-        if self._calibrator:
-            is_rest = bool(self._rest and is_within(self._rest, start_s, end_s))
-            if self._calibrator.takes(values, start_s, end_s, is_rest):
-                return start_s, end_s, CALIBRATING, *self._blank
-            values = self._calibrator.applied(values)
+        if len(by_signal) > 1:
+            quality = joined(zip(self.signals, by_signal, strict=True))
+        if any(words not in PREDICTED for words in by_signal):
+            return start_s, end_s, quality, *self._blank
+        # One row at a time, so that no prediction depends on how the samples arrive.
         predictions, shares = self._runtime.run(values[None])
         return start_s, end_s, quality, predictions[0], *shares[0].tolist()
 
@@ -175,9 +160,3 @@ def _like(recipe: SignalRecipe, fs: float) -> Signal:
     """Give a signal without samples, of the kind and the unit that were trained on."""
     unit = recipe.units[0] if len(recipe.units) == 1 else ""
     return Signal(np.empty(0), fs=positive("fs", fs), name=(recipe.kind or "").upper(), unit=unit)
-
-
-def _rate(recipe: SignalRecipe, like: Signal) -> float | None:
-    if rate := recipe.rate_for(like):
-        warn(UserWarning(resampling_note(recipe.title, like.fs, rate)))
-    return rate

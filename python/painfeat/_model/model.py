@@ -114,7 +114,7 @@ class Model:
         ----------
         fs : float or dict
             The rate in Hz at which the samples come, or each signal's: ``{"EDA": 4, "BVP": 64}``.
-            A higher rate than the model knows is resampled, by SciPy. A lower one is refused.
+            A higher rate than the model knows is resampled. A lower one is refused.
         hop : float, optional
             The seconds from one window's start to the next; by default as in training.
         delay : float, optional

@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Self
 
-from .._engine.metadata import RATE_TOLERANCE
+from .. import _core
+from .._engine.catalogue import CORE
 from .._features.choice import configured
 from .._features.feature_set import FeatureSet
-from .._features.quality import USABLE
-from .._features.scr import HIDDEN
+from .._features.sets import SETS
 from .._signal.recording import Signal
 from .._signal.units import standard_spelling
 from .calibration import Calibration, checked_calibration
@@ -18,9 +18,12 @@ from .outputs import probability_of
 #: Raise this when a released layout changes, and keep `ModelRecipe.parsed` reading the older ones.
 MODEL_FORMAT = 1
 #: The qualities of the windows that get a prediction.
-PREDICTED = (*USABLE, HIDDEN)
+PREDICTED: tuple[str, ...] = tuple(CORE.predictable)
 #: The quality of a usable window in which every one of the model's columns is undefined.
 NO_FEATURES = "no_features"
+
+# A score can be NaN, which is no JSON to the core.
+_READ_BY_THE_CORE = ("signals", "window", "hop", "events", "mains", "invert", "calibration")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +48,8 @@ class SignalRecipe:
     @cached_property
     def is_vector(self) -> bool:
         """Whether it is the magnitude of three axes."""
-        return "motion" in self.sets or (self.kind, self.name.upper()) == ("acc", "ACC")
+        takes_axes = any(SETS[name].is_vector for name in self.sets)
+        return takes_axes or (self.kind, self.name.upper()) == ("acc", "ACC")
 
     def require_like(self, name: str, kind: str | None, unit: str) -> None:
         """Refuse a signal of another kind or unit."""
@@ -57,17 +61,10 @@ class SignalRecipe:
 
     def rate_for(self, signal: Signal) -> float | None:
         """Give the rate to bring a signal's windows to, if any, or refuse the signal."""
-        name, fs = signal.name or self.title, signal.fs
+        name = signal.name or self.title
         self.require_like(name, signal.kind, signal.unit)
-        least = min([self.lowest_rate, *self.rates])
-        if fs < least * (1 - RATE_TOLERANCE):
-            raise ValueError(
-                f"the model needs {name} at {least:g} Hz or more, but it has {fs:g} Hz: "
-                f"train on a table that is resampled to {fs:g} Hz"
-            )
-        if any(abs(fs / own - 1) <= RATE_TOLERANCE for own in self.rates):
-            return None
-        return max((own for own in self.rates if own < fs), default=self.rates[0])
+        rates = {"name": name, "rates": self.rates, "lowest_rate": self.lowest_rate}
+        return _core.model_rate(json.dumps({"signals": [rates]}), signal.fs)
 
 
 def resampling_note(name: str, fs: float, rate: float) -> str:
@@ -112,12 +109,17 @@ class ModelRecipe:
     @property
     def scores_events(self) -> bool:
         """Whether some of its columns exist only for windows at events."""
-        return self.events is not None and any("scr" in own.sets for own in self.signals)
+        return any(entry.is_at_events for sets in self.sets for entry, _ in sets)
 
     @property
     def outputs(self) -> list[str]:
         """The columns that follow a window's times and quality."""
         return ["prediction", *map(probability_of, self.classes or [])]
+
+    def for_session(self, hop: float | None) -> str:
+        """Give the fields that the core reads, as JSON. A `hop` takes the place of its own."""
+        stored = asdict(self) | {"hop": hop or self.hop}
+        return json.dumps({name: stored[name] for name in _READ_BY_THE_CORE})
 
     def text(self) -> str:
         """Give it as JSON."""

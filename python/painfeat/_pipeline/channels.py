@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from .._features.feature_set import FeatureSet
-from .._features.sets import SETS
+from .._features.sets import INTERVAL_SET, SETS
 from .._readers.options import names_intervals
 from .._readers.source import LabelledRecording
 from .._signal.cut import nearest_sample
@@ -157,7 +157,7 @@ def _all(recording: Recording, passed_over: list[str]) -> list[_Found]:
     vector = _Found(MAGNITUDE, tuple(own for own in signals.values() if own.kind == "acc"))
     found = [vector if own.kind == "acc" else _Found(name, (own,)) for name, own in signals.items()]
     if recording.intervals.size and any(own.kind in ("ecg", "ppg") for own in found):
-        passed_over.append(f"its beat intervals, which {_INTERVALS}:hrv would add")
+        passed_over.append(f"its beat intervals, which {_INTERVALS}:{INTERVAL_SET} would add")
     elif recording.intervals.size:
         found.append(_Found(_INTERVALS, ()))
     return list(dict.fromkeys(found))
@@ -165,12 +165,13 @@ def _all(recording: Recording, passed_over: list[str]) -> list[_Found]:
 
 def _suited(request: Request, signals: list[_Found], others: list[Request]) -> list[_Found]:
     """Give the signals of a set's kind. Failing those, the user must mean the others."""
-    if not (kind := request.name in SETS and SETS[request.name].kind):
+    entry = SETS.get(request.name)
+    if not (entry and entry.kind):
         return [own for own in signals if own.signals]
-    kinds = {kind}
-    if request.name == "hrv":
-        has_ppg = request.is_auto or any(own.name == "ppg" for own in others)
-        kinds |= {_INTERVALS} if has_ppg else {_INTERVALS, "ppg"}
+    kinds = {entry.kind, _INTERVALS} if entry.takes_intervals else {entry.kind}
+    is_stand_in_asked = request.is_auto or any(other.name == entry.stand_in for other in others)
+    if entry.stand_in_kind and not is_stand_in_asked:
+        kinds.add(entry.stand_in_kind)
     suited = [own for own in signals if own.kind in kinds]
     if suited or request.is_auto:
         return suited

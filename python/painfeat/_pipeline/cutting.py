@@ -1,35 +1,35 @@
 """Decides where a recording's windows lie, and which labels each one gets."""
 
-import math
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+import sys
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._features.processor import Firsts
 from .._readers.label_times import Span
 from .._readers.source import LabelledRecording
-from .._signal.cut import Windows, event_locked, sliding, sliding_parts
+from .._signal.cut import ALL_TIMES, grid_of
 from .._signal.names import listed
 from .._signal.recording import Recording, Signal
 from .._util.spelling import spelled
-from .._util.types import Floats, Mask
+from .._util.types import Floats
 from .settings import TableSettings
 
-# Overlapping windows can be copied, so each thread takes no more samples, or windows, at once.
-_MOST_SAMPLES = 1 << 19
+# A series grows with its window, so each thread takes no more samples, or windows, at once.
+_MOST_SAMPLES = 1 << 22
 _MOST_WINDOWS = 4096
 
 
 class Cut(NamedTuple):
-    """One signal's windows, and if they are cut at events, the times that their index counts."""
+    """One signal's windows in some rows."""
 
-    windows: Windows
-    stimuli: Floats | None = None
-    #: The rows that have such a window, or None for all.
-    covered: Mask | None = None
+    firsts: Firsts
+    length: int
+    #: If they are cut at events: the times of all those, and each row's place among them.
+    events: tuple[Floats, NDArray[np.int64]] | None
 
 
 class Block(NamedTuple):
@@ -67,87 +67,36 @@ def blocks(
     if overlaps and not labelled.spans_are_meant_to_overlap:
         notes.append(f"{overlaps} span(s) overlap the one before, so some samples count twice")
 
-    window = settings.window
+    window, events, times = settings.window, None, None
     if window and settings.events:
-        at_events, events = _at_events(labelled.recording, signals, settings, window, notes)
+        events = _chosen_events(labelled.recording, settings)
+        times = events["time"] + settings.offset
+        inside = grid_of(signals, window).cut(None, times, ALL_TIMES, 0, sys.maxsize)
+        if dropped := len(times) - len(inside.index):
+            notes.append(f"{dropped} event(s) are left out, as their windows reach outside it")
     size = threads * min(max(1, int(_MOST_SAMPLES / (window or 1) / fastest)), _MOST_WINDOWS)
     for start, end, labels in spans:
-        parts: Iterable[list[Windows]]
+        grid, span = grid_of(signals, window or end - start), (start, end)
         if window is None:
-            parts = [[event_locked(own, start, end - start, outside="drop") for own in signals]]
-        elif settings.events:
-            parts = _in_parts([_inside(own, window, start, end) for own in at_events], size)
-        elif len(signals) == 1:
-            each = sliding_parts(signals[0], window, settings.hop, start, end, size)
-            parts = ([own] for own in each)
-        else:
-            grid = window, settings.hop, max(start, first), end
-            parts = _in_parts([_on_grid(own, *grid) for own in signals], size)
-        for part in parts:
-            index, start_s, end_s, cuts = _aligned(part)
-            if len(index) and settings.events:
-                cuts = [own._replace(stimuli=events["time"]) for own in cuts]
-                named = [labels | {"event": name} for name in events["label"][index]]
-                yield Block(start_s, end_s, named, cuts)
-            elif len(index):
-                yield Block(start_s, end_s, [labels] * len(index), cuts)
+            times, span = np.array([start], float), ALL_TIMES
+        next_index: int | None = 0
+        while next_index is not None:
+            rows = grid.cut(settings.hop, times, span, next_index, size)
+            next_index, at_events, row_labels = rows.next, None, [labels] * len(rows.index)
+            if events is not None:
+                at_events = events["time"], rows.index
+                row_labels = [labels | {"event": name} for name in events["label"][rows.index]]
+            if row_labels:
+                windows = zip(rows.firsts, grid.lengths, strict=True)
+                cuts = [Cut(firsts, length, at_events) for firsts, length in windows]
+                yield Block(rows.start_s, rows.end_s, row_labels, cuts)
 
 
 def _end(signal: Signal) -> float:
     return signal.start + signal.duration
 
 
-def _on_grid(
-    signal: Signal, window: float, hop: float | None, origin: float, end: float
-) -> Windows:
-    """Cut at the times that all signals share, and count the windows from the first of those."""
-    step = hop or window
-    # A signal that starts less than a sample late is in time.
-    missed = max(0, math.floor((signal.start - 1 / signal.fs - origin) / step + 1e-9) + 1)
-    windows = sliding(signal, window, hop, start=origin + missed * step, end=end)
-    return replace(windows, index=windows.index + missed)
-
-
-def _inside(windows: Windows, window: float, start: float, end: float) -> Windows:
-    times, slack = windows.start_s, 0.5 / windows.fs
-    return windows[(times >= start - slack) & (times + window <= end + slack)]
-
-
-def _in_parts(each: list[Windows], size: int) -> Iterator[list[Windows]]:
-    """Give every signal's windows for so many rows at a time."""
-    index = np.unique(np.concatenate([own.index for own in each]))
-    for first in range(0, len(index), size):
-        bounds = index[first], index[first : first + size][-1] + 1
-        yield [own[slice(*np.searchsorted(own.index, bounds))] for own in each]
-
-
-def _aligned(each: list[Windows]) -> tuple[NDArray[np.int64], Floats, Floats, list[Cut]]:
-    """Put windows of the same index into one row, whose times are the fastest signal's."""
-    fastest = each[0] if len(each) == 1 else max(each, key=lambda own: own.fs)
-    if len(each) == 1 or all(np.array_equal(own.index, fastest.index) for own in each):
-        return fastest.index, fastest.start_s, fastest.end_s, [Cut(own) for own in each]
-    index = np.unique(np.concatenate([own.index for own in each]))
-    start_s, end_s = np.empty((2, len(index)))
-    for own in sorted(each, key=lambda own: own.fs):
-        rows = np.searchsorted(index, own.index)
-        start_s[rows], end_s[rows] = own.start_s, own.end_s
-    # At a span's end, rounding can let a window fit one signal and not another that is there.
-    fits = np.ones(len(index), bool)
-    for own in each:
-        is_there = (start_s >= own.signal.start) & (end_s <= _end(own.signal))
-        fits &= np.isin(index, own.index) | ~is_there
-    index = index[fits]
-    cuts = [Cut(own[np.isin(own.index, index)], None, np.isin(index, own.index)) for own in each]
-    return index, start_s[fits], end_s[fits], cuts
-
-
-def _at_events(
-    recording: Recording,
-    signals: list[Signal],
-    settings: TableSettings,
-    window: float,
-    notes: list[str],
-) -> tuple[list[Windows], NDArray[np.void]]:
+def _chosen_events(recording: Recording, settings: TableSettings) -> NDArray[np.void]:
     events = recording.events
     if not len(events):
         raise ValueError(
@@ -158,10 +107,4 @@ def _at_events(
         if not len(events):
             known = sorted(set(recording.events["label"]))
             raise ValueError(f"it has none of the events {settings.events}, only {listed(known)}")
-    windows = [
-        event_locked(own, events["time"], window, offset=settings.offset, outside="drop")
-        for own in signals
-    ]
-    if dropped := len(events) - len(np.unique(np.concatenate([own.index for own in windows]))):
-        notes.append(f"{dropped} event(s) are left out, as their windows reach outside it")
-    return windows, events
+    return events

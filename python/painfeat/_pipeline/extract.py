@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from .._features.autonomic import AutonomicSettings
-from .._features.beats import MAINS
 from .._features.catch22 import Catch22Settings, Edition
 from .._features.choice import SetChoice
 from .._features.eda import HcfSettings, ScrMethod
+from .._features.processor import MAINS
+from .._features.sets import USUAL_SET
 from .._readers.options import ReadOptions, TimeUnit
 from .._readers.read import read
 from .._util.docstrings import documented
@@ -31,7 +32,7 @@ def extract(
     inputs: AnyPath | Iterable[AnyPath],
     *,
     signal: Names | None = None,
-    features: SetChoice = "hcf",
+    features: SetChoice = USUAL_SET,
     window: float | None = None,
     hop: float | None = None,
     events: bool | str | Iterable[str] = False,

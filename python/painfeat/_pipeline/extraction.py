@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 from tqdm import tqdm
 
 from .. import _core
-from .._features.choice import ANY_RATE
 from .._readers.find import find_sources, may_hold_subjects
 from .._readers.labels import read_labels
 from .._readers.pairing import Uptake, with_labels
@@ -100,7 +99,7 @@ class Extraction:
         self._samplings: set[Sampling] = set()
         self._starts: dict[str, dict[str, datetime | None]] = {}
         sure = settings.selection.parts_of_one_signal.items()
-        self._name_columns({part: own.at(ANY_RATE).columns(0) for part, own in sure if own})
+        self._name_columns({part: own.columns() for part, own in sure if own})
 
     @property
     def feature_columns(self) -> list[str]:

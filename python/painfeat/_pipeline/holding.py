@@ -9,11 +9,10 @@ from .._engine.metadata import RATE_TOLERANCE
 from .._signal.cut import nearest_sample
 from .._util.spelling import spelled
 from .._util.types import Floats
+from .measuring import MOST_EXAMPLES
 from .rows import Cells, Rows
 from .selection import Part
 from .sources import Sampling, SourceResult
-
-_MOST_EXAMPLES = 256
 
 
 class _Piece(NamedTuple):
@@ -36,11 +35,12 @@ class HeldSignal:
         """Take the next rows, of a file that has these signals."""
         own = sorted((each for each in samplings if each.name == self.name), key=str)
         self.samplings.update(own)
-        features, windows = np.hsplit(cells.values, [sum(self._widths.values())])
-        self._features.append(features.copy())  # A view would hold on to the samples.
+        self._features.append(cells.values)
+        windows = cells.samples
+        assert windows is not None
         if self._keeps_samples:
             self._pieces.append(_Piece(windows, own[0]))
-        room = _MOST_EXAMPLES - sum(len(each.windows) for each in self._examples)
+        room = MOST_EXAMPLES - sum(len(each.windows) for each in self._examples)
         if room and len(sound := np.flatnonzero(np.isfinite(windows).all(axis=1))):
             self._examples.append(_Piece(windows[sound[:room]], own[0]))
 

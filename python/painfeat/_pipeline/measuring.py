@@ -1,28 +1,26 @@
-"""Flags the windows of one signal, and gives their features or their samples."""
+"""Gives the rows of one signal's windows, and for a comparison their samples too."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-import numpy as np
-
 from .._features.beats import TURNED_OVER
-from .._features.feature_set import FeatureSet
-from .._features.gauge import Gauge, heart_settings, usable_windows, with_blanks
-from .._features.quality import Inspector
+from .._features.processor import SignalProcessor
 from .._readers.source import LabelledRecording
 from .._signal.recording import Signal
-from .._util.types import Floats
 from .channels import Channel
 from .cutting import Cut
+from .rows import Cells
 from .selection import Part
 from .settings import TableSettings
+
+#: So many windows are enough to time a set on.
+MOST_EXAMPLES = 256
 
 
 class Measured(NamedTuple):
     """What some windows gave."""
 
-    qualities: list[str]
-    values: Floats
+    cells: Cells
     #: Each set's own names for its columns.
     columns: dict[Part, list[str]]
 
@@ -38,55 +36,46 @@ class Method(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def features_of_signal(channel: Channel, settings: TableSettings) -> Method:
-    """Run each set on the channel's signal."""
-    return _features(channel, settings, *_inspector(channel, settings))
-
-
-def _features(
-    channel: Channel, settings: TableSettings, inspector: Inspector, notes: tuple[str, ...]
+def features_of_signal(
+    channel: Channel, settings: TableSettings, most_samples: int | None = 0
 ) -> Method:
-    signal, fixed, rate = inspector.signal, channel.fixed, settings.rate_for(channel.name)
-    gauge = Gauge(inspector, fixed.values(), rate, settings.keep_flagged)
+    """Run each set on the channel's signal. So many rows of each cut, or all, get their samples."""
+    signal, fixed = channel.signal, channel.fixed
+    if signal is None:
+        raise ValueError("it holds beat intervals, and no sampled signal")
+    processor = SignalProcessor(
+        signal,
+        list(fixed.values()),
+        resample=settings.rate_for(channel.name),
+        mains=settings.mains,
+        invert=settings.invert,
+        flagging=settings.flagging,
+    )
 
     def measure(cut: Cut, n_jobs: int) -> Measured:
-        qualities, values, columns = gauge.measure(cut.windows, cut.stimuli, n_jobs)
-        return Measured(qualities, values, dict(zip(fixed, columns, strict=True)))
+        samples = None
+        if most_samples != 0:
+            samples = processor.room_for_samples(len(cut.firsts[:most_samples]), cut.length)
+        rows = processor.rows(
+            cut.firsts, cut.length, events=cut.events, samples=samples, n_jobs=n_jobs
+        )
+        named = dict(zip(fixed, processor.columns(cut.length), strict=True))
+        columns = {part: named.get(part, []) for part in channel.sets}
+        return Measured(Cells(rows.quality.tolist(), rows.values, samples), columns)
 
-    if signal.kind == "ppg" and any(own.name == "hrv" for own in fixed):
-        notes += (f"{signal.name} is a pulse wave, so hrv comes from its pulses, as in ppg",)
-    return Method(signal, measure, notes)
-
-
-def inspector_of(
-    signal: Signal, sets: Iterable[FeatureSet], settings: TableSettings
-) -> tuple[Inspector, tuple[str, ...]]:
-    """Give what flags a signal, and a note if it is a PPG that was found to be upside down."""
-    mains, invert = heart_settings(sets, settings.mains, settings.invert)
-    inspector = Inspector(signal, mains, invert)
-    return inspector, (TURNED_OVER,) * (invert is None and inspector.invert)
-
-
-def _inspector(channel: Channel, settings: TableSettings) -> tuple[Inspector, tuple[str, ...]]:
-    if channel.signal is None:
-        raise ValueError("it holds beat intervals, and no sampled signal")
-    return inspector_of(channel.signal, channel.fixed.values(), settings)
+    notes = [TURNED_OVER] if processor.is_turned_over else []
+    notes += [
+        f"{signal.name} is a pulse wave, so {entry.name} comes from its pulses, as in "
+        f"{entry.stand_in}"
+        for entry, _ in fixed.values()
+        if entry.stand_in and entry.stand_in_kind == signal.kind
+    ]
+    return Method(signal, measure, tuple(notes))
 
 
 def features_and_samples(
-    labelled: LabelledRecording, channel: Channel, settings: TableSettings
+    sampled: Collection[str], labelled: LabelledRecording, channel: Channel, settings: TableSettings
 ) -> Method:
-    """Give a table's features, and after them the samples of the flagged and repaired windows."""
-    (inspector, notes), rate = _inspector(channel, settings), settings.rate_for(channel.name)
-    method = _features(channel, settings, inspector, notes) if channel.fixed else None
-
-    def measure(cut: Cut, n_jobs: int) -> Measured:
-        qualities, usable, x, _ = usable_windows(
-            cut.windows, inspector, rate, settings.keep_flagged
-        )
-        samples = with_blanks(x, usable)
-        own = method.measure(cut, n_jobs) if method else Measured(qualities, samples[:, :0], {})
-        columns = {part: own.columns.get(part, []) for part in channel.sets}
-        return Measured(own.qualities, np.hstack([own.values, samples]), columns)
-
-    return method._replace(measure=measure) if method else Method(inspector.signal, measure)
+    """Give a table's features, with all samples if a set is `sampled` and else with examples."""
+    needs_all = any(part.name in sampled for part in channel.sets)
+    return features_of_signal(channel, settings, None if needs_all else MOST_EXAMPLES)

@@ -3,14 +3,9 @@
 import shlex
 
 from .._engine.metadata import RATE_TOLERANCE
+from .._features.sets import SETS
 from .._util.spelling import AS_OPTIONS
 from .sources import SourceResult
-
-# These are defined in seconds. Any other set counts samples, or takes steps between neighbours.
-_AT_ANY_RATE = {
-    *("scr", "sympathetic", "dpheda", "tvsymp", "mtvsymp", "edasymp"),
-    *("hrv", "ppg", "resp", "temperature", "motion", "autonomic"),
-}
 
 
 class RateGuard:
@@ -26,7 +21,7 @@ class RateGuard:
             if abs(fs / first - 1) <= RATE_TOLERANCE:
                 continue
             for part, columns in result.columns.items():
-                if columns and part.signal == name and part.name not in _AT_ANY_RATE:
+                if columns and part.signal == name and SETS[part.name].depends_on_rate:
                     raise ValueError(
                         f"{source} has {name or 'its signal'} at {first:g} Hz and {result.source} "
                         f"at {fs:g} Hz, but the values of {part.name} depend on the rate: give "

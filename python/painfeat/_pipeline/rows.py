@@ -23,6 +23,8 @@ class Cells(NamedTuple):
 
     qualities: list[str]
     values: Floats
+    #: For a comparison: the windows of the first rows as they were measured, or NaN if flagged.
+    samples: Floats | None = None
 
 
 class Rows(NamedTuple):
@@ -69,6 +71,7 @@ class Spool:
         self.count += len(rows.labels)
         for cells in rows.signals.values():
             self._bytes += cells.values.nbytes + _KEY_BYTES * len(rows.labels)
+            self._bytes += 0 if cells.samples is None else cells.samples.nbytes
         if self._bytes > _MOST_HELD:
             if self._file is None:
                 self._file = tempfile.TemporaryFile()  # noqa: SIM115

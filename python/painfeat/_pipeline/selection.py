@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from .._features.choice import check_shared, configured, settings_by_set, signal_and_set
 from .._features.feature_set import FeatureSet
-from .._features.sets import SETS
+from .._features.sets import BASELINE_SET, SETS
 from .._readers.options import names_intervals
 from .._signal.names import split_names
 from .._util.parameters import as_names, one_of
@@ -83,7 +83,7 @@ class Selection:
         if self.is_autonomic:
             if paired:
                 raise ValueError(
-                    "autonomic comes alone, and finds its signals or takes them as "
+                    f"{BASELINE_SET} comes alone, and finds its signals or takes them as "
                     f"{spelled('signal')} ecg=II,ppg=PLETH"
                 )
         elif self.listed and all(own.signal for own in self.requests):
@@ -97,7 +97,7 @@ class Selection:
     @cached_property
     def is_autonomic(self) -> bool:
         """Whether one set takes all of the signals."""
-        return any(own.name == "autonomic" for own in self.requests)
+        return any(feature_set.entry.needs_baseline for feature_set in self.sets)
 
     @cached_property
     def is_one_signal(self) -> bool:

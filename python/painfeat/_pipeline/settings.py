@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._features.beats import polarity
+from .._features.processor import Flagging
+from .._features.sets import BASELINE_SET, INTERVAL_SET
 from .._readers.options import SUBJECT_SOURCES, ReadOptions
 from .._signal.names import is_meant_by
 from .._util.parameters import as_names, finite, flag, one_of, positive
@@ -68,6 +70,11 @@ class TableSettings:
         self._check_lone_sets()
         self.reading = replace(self.reading, signals=self.selection.to_read())
 
+    @property
+    def flagging(self) -> Flagging:
+        """What the quality checks do to a window."""
+        return "keep" if self.keep_flagged else "blank"
+
     def rate_for(self, signal: str) -> float | None:
         """Give the rate to bring a signal's windows to, if any. A table's only one has no name."""
         if not isinstance(self.resample, Mapping):
@@ -95,12 +102,12 @@ class TableSettings:
     def _check_lone_sets(self) -> None:
         selection = self.selection
         names = [own.name for own in selection.requests]
-        if selection.is_of_intervals and (names != ["hrv"] or self.resample):
-            raise ValueError("beat intervals give hrv alone, and are not resampled")
+        if selection.is_of_intervals and (names != [INTERVAL_SET] or self.resample):
+            raise ValueError(f"beat intervals give {INTERVAL_SET} alone, and are not resampled")
         if selection.is_autonomic or self.baseline is not None:
-            if names != ["autonomic"] or self.baseline is None or self.resample:
+            if names != [BASELINE_SET] or self.baseline is None or self.resample:
                 raise ValueError(
-                    "autonomic comes alone, is not resampled, and needs a baseline: "
+                    f"{BASELINE_SET} comes alone, is not resampled, and needs a baseline: "
                     f"give {spelled('baseline')}"
                 )
             self.baseline = _checked_baseline(self.baseline)

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable, Mapping
 
 from .._features.feature_set import Feature
-from .._features.sets import SETS
+from .._features.sets import PAIRED_FEATURES, SERIES, SETS
 
 _ENTRIES = [*SETS.values(), *filter(None, (entry.at_events for entry in SETS.values()))]
-_SERIES = re.compile(rf"(?:(?:{'|'.join(SETS)})__)?(dpheda|tvsymp|mtvsymp)_\d+")
-_ADDED_BY_CATCH24 = set(SETS["catch24"].features) - set(SETS["catch22"].features)
+_SERIES = re.compile(rf"(?:(?:{'|'.join(SETS)})__)?({'|'.join(SERIES)})_\d+")
 _NAMES = {
     column
     for entry in _ENTRIES
@@ -145,8 +144,8 @@ class SignalSets:
             there = [own.name for own in entry.features if self._holds.get(own.name) == own]
             sure.update(there[:1] if 2 * len(there) > len(entry.names) else ())
         likely = known[next((at for at, own in enumerate(known) if own in sure), len(known)) :]
-        # catch24 ends in both of these, so one alone that follows catch22 is a label.
-        added = [own for own in likely if self._holds.get(own) in _ADDED_BY_CATCH24]
+        # A set has both of these or neither, so one alone is a label.
+        added = [own for own in likely if self._holds.get(own) in PAIRED_FEATURES]
         if len(added) == 1 and "__" not in added[0]:
             likely.remove(added[0])
         return likely

@@ -13,16 +13,15 @@ from typing import NamedTuple, TypeAlias
 
 from .. import _core
 from .._engine.views import STOP, stop_if_asked
-from .._features.gauge import with_blanks
 from .._readers.label_times import Origin
 from .._readers.read import cause_of
 from .._readers.source import LabelledRecording, Source, naming_subject
 from .._signal.units import standard_spelling
 from .._util.spelling import AS_OPTIONS
 from .channels import Channel, channels_of
-from .cutting import Cut, blocks
-from .measuring import Measured, Method
-from .rows import MISSING, Cells, Rows, Spool
+from .cutting import blocks
+from .measuring import Method
+from .rows import Rows, Spool
 from .selection import Part
 from .settings import TableSettings
 from .spans import features_against_baseline
@@ -194,7 +193,7 @@ def _add_rows(
         for (name, method), cut in zip(methods.items(), block.cuts, strict=True):
             stop_if_asked()
             measured = method.measure(cut, job.n_jobs)
-            cells[name] = _in_their_rows(measured, cut)
+            cells[name] = measured.cells
             columns.update(measured.columns)
         require_same_columns(columns, result.columns)
         result.columns = columns
@@ -217,11 +216,3 @@ def _methods(labelled: LabelledRecording, job: Job, result: SourceResult) -> dic
                 Sampling(channel.name, signal.kind, fs, signal.fs, standard_spelling(signal.unit))
             )
     return methods
-
-
-def _in_their_rows(measured: Measured, cut: Cut) -> Cells:
-    if cut.covered is None:
-        return Cells(measured.qualities, measured.values)
-    found = iter(measured.qualities)
-    qualities = [next(found) if is_covered else MISSING for is_covered in cut.covered]
-    return Cells(qualities, with_blanks(measured.values, cut.covered))

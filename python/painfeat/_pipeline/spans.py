@@ -1,160 +1,105 @@
 """The features that need more of a recording than one signal's window."""
 
-from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
 from typing import cast
 
 import numpy as np
 
-from .._engine.views import stop_if_asked
-from .._features.autonomic import (
-    UNITS,
-    AutonomicSettings,
-    by_kind,
-    compared,
-    heart_source,
-    measure,
-    source_notes,
-)
-from .._features.beats import BEATS, NO_BEATS
-from .._features.choice import ANY_RATE
-from .._features.feature_set import FeatureSet
-from .._features.hrv import VERDICTS, HrvSettings, checked_intervals, hrv_from_intervals
-from .._features.quality import OK, USABLE
+from .._features.autonomic import LEAST_SECONDS, AutonomicProcessor, Span, by_kind
+from .._features.beats import NO_BEATS, TURNED_OVER
+from .._features.hrv import HrvSettings, checked_intervals, interval_rows
+from .._features.sets import INTERVAL_SET
 from .._readers.source import LabelledRecording
 from .._signal.cut import event_locked
 from .._signal.recording import Signal
+from .._signal.units import STANDARD_UNITS
 from .._util.spelling import spelled
-from .._util.types import Floats
 from .channels import Channel
 from .cutting import Cut
-from .measuring import Measured, Method, inspector_of
+from .measuring import Measured, Method
+from .rows import MISSING, Cells
 from .selection import Part
 from .settings import Baseline, TableSettings
 
-_MOST_MISSING = 0.5
-
-
-def _span_by_span(
-    signals: Iterable[Signal],
-    columns: dict[Part, list[str]],
-    row: Callable[[float, float], tuple[str, Floats]],
-) -> Method:
-    """Cut by the fastest signal, and take each window's quality and values from `row`."""
-    width = sum(map(len, columns.values()))
-
-    def measure(cut: Cut, n_jobs: int) -> Measured:
-        windows, qualities, rows = cut.windows, [], []
-        for start in windows.start_s:
-            stop_if_asked()
-            own_quality, values = row(start, start + windows.length / windows.fs)
-            qualities.append(own_quality)
-            rows.append(values)
-        return Measured(qualities, np.reshape(rows, (-1, width)), columns)
-
-    return Method(_fastest(signals), measure)
+_ROUNDING = 1e-9  # Seconds.
 
 
 def _fastest(signals: Iterable[Signal]) -> Signal:
     return max(signals, key=lambda signal: signal.fs)
 
 
-def _columns(feature_set: FeatureSet) -> list[str]:
-    return feature_set.at(ANY_RATE).columns(0)
+def _spans(cut: Cut, clock: Signal) -> list[Span]:
+    """Give the start and the end of each window, in seconds."""
+    starts = clock.start + cut.firsts / clock.fs
+    return list(zip(starts.tolist(), (starts + cut.length / clock.fs).tolist(), strict=True))
 
 
 def features_of_intervals(
     labelled: LabelledRecording, channel: Channel, settings: TableSettings
 ) -> Method:
-    """Take `hrv` from the intervals that a wristband reported."""
+    """Measure the beat intervals that a wristband reported."""
     ends, lengths = checked_intervals(*labelled.recording.intervals)
     if not len(ends):
         raise ValueError("it has no beat intervals")
-    if [own.name for own in channel.sets] != ["hrv"]:
+    if [part.name for part in channel.sets] != [INTERVAL_SET]:
         raise ValueError(
-            f"it holds beat intervals, which give hrv alone: set {spelled('features')} to hrv"
+            f"it holds beat intervals, which give {INTERVAL_SET} alone: set {spelled('features')} "
+            f"to {INTERVAL_SET}"
         )
-    ((part, hrv),) = channel.fixed.items()
-    names, strict = _columns(hrv), cast(HrvSettings, hrv.settings).strict
-    measured = list(dict.fromkeys([*names, *VERDICTS]))
-
-    def row(start: float, end: float) -> tuple[str, Floats]:
-        own = slice(*np.searchsorted(ends, [start, end]))
-        values = hrv_from_intervals(
-            ends[own], lengths[own], span=(start, end), features=measured, strict=strict
-        )
-        named, values = dict(zip(measured, values, strict=True)), values[: len(names)]
-        if named["rr_rejected"] <= _MOST_MISSING:
-            return VERDICTS["hr"] if np.isnan(named["hr"]) else OK, values
-        return NO_BEATS, values if settings.keep_flagged else np.nan * values
-
+    ((part, feature_set),) = channel.fixed.items()
+    names, strict = feature_set.columns(), cast(HrvSettings, feature_set.settings).strict
     # Without samples, windows are cut on a grid of milliseconds.
-    grid = Signal(np.broadcast_to(0.0, int(1000 * ends[-1]) + 1), fs=1000)
-    return _span_by_span(labelled.recording.signals.values() or [grid], {part: names}, row)
+    milliseconds = Signal(np.broadcast_to(0.0, int(1000 * ends[-1]) + 1), fs=1000)
+    clock = _fastest(labelled.recording.signals.values() or [milliseconds])
+
+    def measure(cut: Cut, n_jobs: int) -> Measured:
+        values, qualities = interval_rows(ends, lengths, _spans(cut, clock), names, strict)
+        if not settings.keep_flagged:
+            values[qualities == NO_BEATS] = np.nan
+        values[cut.firsts < 0], qualities[cut.firsts < 0] = np.nan, MISSING
+        return Measured(Cells(qualities.tolist(), values), {part: names})
+
+    return Method(clock, measure)
 
 
 def features_against_baseline(labelled: LabelledRecording, settings: TableSettings) -> Method:
-    """Take `autonomic`, with each span as the state. A flagged signal's measures are NaN."""
-    (autonomic,), recording = settings.selection.sets, labelled.recording
-    names, own_settings = _columns(autonomic), cast(AutonomicSettings, autonomic.settings)
+    """Hold each window, as the state, against its baseline."""
+    (feature_set,), recording = settings.selection.sets, labelled.recording
     picked = {kind: recording[name] for kind, name in settings.selection.signals_by_kind.items()}
     signals = {
-        kind: replace(s, name=kind, unit=UNITS.get(kind, s.unit))
-        for kind, s in by_kind(picked or recording).items()
+        kind: replace(signal, name=kind, unit=STANDARD_UNITS.get(kind, signal.unit))
+        for kind, signal in by_kind(picked or recording).items()
     }
-
-    heart, inspectors = heart_source(signals), {}
-    notes = tuple(source_notes(heart, names))
-    for kind, signal in signals.items():
-        inspectors[kind], own_notes = inspector_of(signal, [autonomic], settings)
-        notes += own_notes
-    if "ppg" in signals:
-        own_settings = replace(own_settings, invert=inspectors["ppg"].invert)
-
-    def side(start: float, end: float) -> tuple[list[str], Floats]:
-        if end - start < BEATS.min_seconds:
-            raise ValueError(
-                f"autonomic needs windows of {BEATS.min_seconds:g} s, got {start:g} to {end:g} s"
-            )
-        reasons, usable = {}, {}
-        for kind, signal in signals.items():
-            window = event_locked(signal, start, end - start, outside="drop")
-            own = inspectors[kind].inspect(window, seeks_beats=False)[0][0] if window else "gap"
-            reasons[kind] = own
-            if window and (settings.keep_flagged or own in USABLE):
-                usable[kind] = signal
-        values, verdicts = measure(usable, heart, (start, end), own_settings)
-        reasons |= {kind: verdict for kind, verdict in verdicts.items() if reasons[kind] == OK}
-        faults = ((kind, own) for kind, joined in reasons.items() for own in joined.split("+"))
-        return [f"{kind}_{own}" for kind, own in faults if own != OK], values
-
+    processor = AutonomicProcessor(signals, feature_set, settings.flagging)
     clock = _fastest(signals.values())
     baselines = _baseline_spans(labelled, cast(Baseline, settings.baseline))
     baselines = baselines[:1] if settings.baseline_from == "first" else sorted(baselines)
     # A window starts at the sample nearest to its span's start, which can lie just before it.
-    starts = [start - 1 / clock.fs for start, _ in baselines]
+    baseline_starts = [start - 1 / clock.fs for start, _ in baselines]
 
-    @cache
-    def baseline(place: int) -> tuple[list[str], Floats, float]:
-        start, end = baselines[place]
-        if not event_locked(clock, start, end - start, outside="drop"):
-            raise ValueError(
-                f"its {clock.duration:g} s do not cover the baseline, {start:g} to {end:g} s"
-            )
-        faults, values = side(start, end)
-        return [f"baseline_{fault}" for fault in faults], values, end - start
+    def measure(cut: Cut, n_jobs: int) -> Measured:
+        states = _spans(cut, clock)
+        begun = np.searchsorted(baseline_starts, [start for start, _ in states], "right")
+        chosen = [baselines[max(0, count - 1)] for count in begun.tolist()]
+        for start, end in dict.fromkeys(chosen):
+            if not event_locked(clock, start, end - start, outside="drop"):
+                raise ValueError(
+                    f"its {clock.duration:g} s do not cover the baseline, {start:g} to {end:g} s"
+                )
+        for start, end in [*dict.fromkeys(chosen), states[0]]:
+            if end - start < LEAST_SECONDS - _ROUNDING:
+                raise ValueError(
+                    f"{feature_set.name} needs windows of {LEAST_SECONDS:g} s, got {start:g} to "
+                    f"{end:g} s"
+                )
+        qualities, values = processor.rows(list(zip(chosen, states, strict=True)), n_jobs)
+        return Measured(
+            Cells(qualities, values), {Part("", feature_set.name, 0): processor.columns}
+        )
 
-    def row(start: float, end: float) -> tuple[str, Floats]:
-        baseline_faults, before, length = baseline(max(0, bisect_right(starts, start) - 1))
-        faults, during = side(start, end)
-        sides, seconds = np.array([before, during]), np.array([length, end - start])
-        quality = "+".join(faults + baseline_faults) or OK
-        return quality, compared(sides, seconds, names, own_settings.strict)
-
-    columns = {Part("", autonomic.name, 0): names}
-    return _span_by_span(signals.values(), columns, row)._replace(notes=notes)
+    notes = [*processor.notes, TURNED_OVER] if processor.is_turned_over else processor.notes
+    return Method(clock, measure, tuple(notes))
 
 
 def _baseline_spans(labelled: LabelledRecording, baseline: Baseline) -> list[tuple[float, float]]:

@@ -51,10 +51,9 @@ def _magnitude(axes: list[Signal]) -> Signal:
 
 def _in_their_unit(signal: Signal, sets: list[FeatureSet]) -> Signal:
     name = signal.name
-    # Before hrv, as a signal without a kind takes that of the first set.
-    for entry, _ in sorted(sets, key=lambda own: own.name == "hrv"):
-        is_pulse_rate = (entry.name, signal.kind) == ("hrv", "ppg")
-        if entry.kind and signal.kind not in (None, entry.kind) and not is_pulse_rate:
+    # A signal without a kind takes that of the first set, so one that takes two comes last.
+    for entry, _ in sorted(sets, key=lambda feature_set: bool(feature_set.entry.stand_in)):
+        if entry.kind and signal.kind and not entry.takes(signal.kind):
             raise ValueError(
                 f"{entry.name} is for {entry.kind.upper()}, and {signal.name!r} is not"
             )

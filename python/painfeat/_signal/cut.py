@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
@@ -12,11 +12,15 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
+from .. import _core
 from .._engine.metadata import Metadata, Sampled
 from .._util.parameters import finite, one_of, positive
 from .._util.pickling import pickled_as
 from .._util.types import Floats
 from .recording import Signal
+
+#: The span that holds every window.
+ALL_TIMES = (-math.inf, math.inf)
 
 
 @pickled_as("painfeat.io")
@@ -128,37 +132,14 @@ def sliding(
     >>> windows.X.shape, windows.start_s.tolist()
     ((4, 40), [0.0, 5.0, 10.0, 15.0])
     """
-    parts = sliding_parts(signal, window, hop, start, end, sys.maxsize)
-    none = np.empty(0, np.int64)
-    return next(parts, None) or Windows(signal, none, _samples("window", window, signal), none)
-
-
-def sliding_parts(
-    signal: Signal,
-    window: float,
-    hop: float | None,
-    start: float | None,
-    end: float | None,
-    size: int,
-) -> Iterator[Windows]:
-    """Give the windows of `sliding`, so many at a time."""
-    length = _samples("window", window, signal)
-    step = window * signal.fs if hop is None else positive("hop", hop) * signal.fs
-    if step < 1 - 1e-9:
-        raise ValueError(
-            f"hop must be at least one sample, {1 / signal.fs:g} s, got {hop or window}"
-        )
-    low, high = 0.0, float(len(signal.values))
-    if start is not None:
-        low = max(low, (finite("start", start) - signal.start) * signal.fs)
-    if end is not None:
-        high = min(high, (finite("end", end) - signal.start) * signal.fs)
-    count = math.floor((high - low) / step) + 1 if high > low else 0
-    for done in range(0, count, size):
-        index = np.arange(done, min(done + size, count))
-        first = nearest_sample(low + min(step, high) * index)
-        if fitting := np.count_nonzero(first + length <= nearest_sample(high)):
-            yield Windows(signal, first[:fitting].astype(np.int64), length, index[:fitting])
+    grid = _checked_grid(signal, window)
+    hop = None if hop is None else positive("hop", hop)
+    span = (
+        -math.inf if start is None else finite("start", start),
+        math.inf if end is None else finite("end", end),
+    )
+    cuts = grid.cut(hop, None, span, 0, sys.maxsize)
+    return Windows(signal, cuts.firsts[0], grid.lengths[0], cuts.index)
 
 
 def event_locked(
@@ -198,33 +179,29 @@ def event_locked(
     ([6.0, 11.0], [1, 2])
     """
     one_of("outside", outside, ("raise", "drop"))
-    length = _samples("window", window, signal)
-    # One trial after another is the usual use.
-    if isinstance(times, float | int) and outside == "drop":
-        place = (times + finite("offset", offset) - signal.start) * signal.fs + 0.5
-        if 0 <= place < len(signal.values) - length + 1:
-            return Windows(signal, np.array([int(place)]), length, np.zeros(1, np.int64))
+    grid = _checked_grid(signal, window)
     events = np.atleast_1d(np.asarray(times, np.float64))
     if events.ndim != 1:
         raise ValueError(f"times must be one row of seconds, got shape {events.shape}")
-    first = nearest_sample((events + finite("offset", offset) - signal.start) * signal.fs)
-    inside = (first >= 0) & (first + length <= len(signal.values))
-    if outside == "raise" and not inside.all():
+    cuts = grid.cut(None, events + finite("offset", offset), ALL_TIMES, 0, sys.maxsize)
+    if outside == "raise" and len(cuts.index) < len(events):
         raise ValueError(
-            f"the window of the event at {events[~inside][0]:g} s is not within the signal's "
-            f'{signal.start:g} to {signal.start + signal.duration:g} s; outside="drop" leaves '
-            "such windows out"
+            f"the window of the event at {np.delete(events, cuts.index)[0]:g} s is not within the "
+            f"signal's {signal.start:g} to {signal.start + signal.duration:g} s; "
+            'outside="drop" leaves such windows out'
         )
-    return Windows(signal, first[inside].astype(np.int64), length, np.flatnonzero(inside))
+    return Windows(signal, cuts.firsts[0], grid.lengths[0], cuts.index)
 
 
-def _samples(name: str, seconds: float, signal: Signal) -> int:
+def grid_of(signals: Iterable[Signal], window: float) -> _core.Grid:
+    """Give the grid that cuts windows of these seconds from signals on one clock."""
+    return _core.Grid([(signal.start, signal.fs, len(signal.values)) for signal in signals], window)
+
+
+def _checked_grid(signal: Signal, window: float) -> _core.Grid:
     if not isinstance(signal, Signal):
         raise TypeError(f'expected a Signal, as recording["EDA"] is, got {type(signal).__name__}')
-    samples = nearest_sample(positive(name, seconds) * signal.fs)
-    if not 1 <= samples < 2**53:
-        raise ValueError(f"a {name} of {seconds:g} s at {signal.fs:g} Hz holds {samples:g} samples")
-    return int(samples)
+    return grid_of([signal], positive("window", window))
 
 
 def nearest_sample(samples: Any) -> Any:  # noqa: ANN401

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .. import _core
 from .._engine.arrays import as_floats
 from .._engine.metadata import rate_of
+from .._engine.views import as_views
 from .._util.parameters import positive
 from .._util.types import Floats
 
-# The filter has 20 taps for each unit of the ratio's larger term.
-_LARGEST_TERM = 20_000
+# Designing the filter can take longer than a short window does.
+_resampler = lru_cache(maxsize=8)(_core.Resampler)
 
 
 def resample(x: ArrayLike, *, fs: float | None = None, to: float, axis: int = -1) -> Floats:
@@ -50,27 +51,7 @@ def resample(x: ArrayLike, *, fs: float | None = None, to: float, axis: int = -1
 
 def resampled(x: NDArray[Any], fs: float, to: float, axis: int = -1) -> tuple[Floats, float]:
     """Give the new samples, and the rate that they really have."""
-    if max(fs, to) / min(fs, to) > _LARGEST_TERM:
-        raise ValueError(f"rates may differ {_LARGEST_TERM:,}-fold at most, got {fs:g} and {to:g}")
-    ratio = Fraction(min(fs, to) / max(fs, to)).limit_denominator(_LARGEST_TERM)
-    up, down = (ratio if to < fs else 1 / ratio).as_integer_ratio()
-    x = np.asarray(x, np.float64)
-    if x.shape[axis] < 2:
-        raise ValueError(f"resampling needs at least 2 samples, got {x.shape[axis]}")
-    if up == down:
-        return x.copy(), fs
-    from scipy.signal import resample_poly  # Importing it takes a second.
-
-    new: Floats = resample_poly(x, up, down, axis, _taps(up, down), padtype="antireflect")
-    return new, fs * up / down
-
-
-@lru_cache(maxsize=8)
-def _taps(up: int, down: int) -> Floats:
-    from scipy.signal import firwin
-
-    slower = max(up, down)
-    taps: Floats = firwin(20 * slower + 1, 1 / slower, window=("kaiser", 5.0))
-    # Each output uses one phase. Unequal sums would turn EDA's level into a ripple.
-    phases = np.arange(len(taps)) % up
-    return taps / (up * np.bincount(phases, taps)[phases])
+    resampler, windows = _resampler(fs, to), as_views(x, axis)
+    out = np.empty((*windows.shape, resampler.length(x.shape[axis])))
+    resampler.run(windows.batch(0, "propagate", None, resampler.cost), out.reshape(-1))
+    return np.moveaxis(out, -1, axis), resampler.rate

@@ -11,8 +11,9 @@ from sklearn.utils import Tags
 
 from .._engine.dask_arrays import is_dask, stand_in
 from .._engine.views import Samples, WindowViews, as_vectors
-from .._features.choice import ANY_RATE
 from .._features.feature_set import (
+    ANY_RATE,
+    Entry,
     Extractor,
     FeatureSet,
     Settings,
@@ -20,7 +21,6 @@ from .._features.feature_set import (
     extract_vector_rows,
     keyword_fields,
 )
-from .._features.sets import SETS
 from .._util.types import Floats, NanPolicy
 from .windows import WindowTransformer
 
@@ -30,7 +30,7 @@ class SetTransformer(WindowTransformer, Settings):
     """A feature set whose settings are its parameters. It learns nothing but the input's layout."""
 
     #: Its row in the table of sets.
-    _set: ClassVar[str]
+    _entry: ClassVar[Entry]
 
     channel_names: Sequence[str] | None = None
     nan_policy: NanPolicy = "raise"
@@ -80,7 +80,7 @@ class SetTransformer(WindowTransformer, Settings):
 
     def _as_rows(self, X: Samples) -> WindowViews:
         windows = super()._as_rows(X)
-        return as_vectors(windows) if SETS[self._set].is_vector else windows
+        return as_vectors(windows) if self._entry.is_vector else windows
 
     def _rate(self) -> float | None:
         return None
@@ -89,7 +89,7 @@ class SetTransformer(WindowTransformer, Settings):
         """Give the extractor for these windows, which must give the fitted columns."""
         if reset:
             self.__dict__.pop("fs_", None)
-        extractor = FeatureSet(SETS[self._set], self).of(windows, self._rate())
+        extractor = FeatureSet(self._entry, self).of(windows, self._rate())
         samples = windows.lengths[0]
         if reset:
             self.window_length_ = samples
@@ -122,7 +122,7 @@ class SetTransformer(WindowTransformer, Settings):
         return rows if rows.ndim == 2 else rows.reshape(len(rows), np.prod(rows.shape[1:]))
 
     def _fitted_extractor(self) -> Extractor:
-        return FeatureSet(SETS[self._set], self).at(self._rate() or ANY_RATE)
+        return FeatureSet(self._entry, self).at(self._rate() or ANY_RATE)
 
     def _names(self) -> list[str]:
         return self._fitted_extractor().columns(getattr(self, "window_length_", 0))

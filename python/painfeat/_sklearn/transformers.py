@@ -52,7 +52,7 @@ class HCF(RatedTransformer, eda.HcfSettings):
     2         5.0          5.0
     """
 
-    _set = "hcf"
+    _entry = eda.HCF
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -67,7 +67,7 @@ class HCF(RatedTransformer, eda.HcfSettings):
 class SCR(RatedTransformer, scr.ScrSettings):
     """The responses, the level and cvxEDA's driver of EDA in µS, as a scikit-learn transformer."""
 
-    _set = "scr"
+    _entry = scr.SCR
 
 
 @documented(_LAYOUTS, _SHARED, catch22.catch22)
@@ -84,7 +84,7 @@ class Catch22(SetTransformer, catch22.Catch22Settings):
     ['dfa', 'mean', 'std']
     """
 
-    _set = "catch22"
+    _entry = catch22.CATCH22
 
 
 @documented(_LAYOUTS, _SHARED, sympathetic.sympathetic)
@@ -103,7 +103,7 @@ class Sympathetic(RatedTransformer, sympathetic.SympatheticSettings):
     ['dpheda_0', 'dpheda_19', 'tvsymp_0', 'mtvsymp_19']
     """
 
-    _set = "sympathetic"
+    _entry = sympathetic.SYMPATHETIC
 
     @property
     def series_length_(self) -> int:
@@ -127,7 +127,7 @@ class Sympathetic(RatedTransformer, sympathetic.SympatheticSettings):
 class EDASymp(RatedTransformer, sympathetic.EdaSympSettings):
     """EDASymp of records of 64 s or more, as a scikit-learn transformer."""
 
-    _set = "edasymp"
+    _entry = sympathetic.EDASYMP
 
 
 @documented(_LAYOUTS, _SHARED, sympathetic.combined)
@@ -136,7 +136,7 @@ class EDASymp(RatedTransformer, sympathetic.EdaSympSettings):
 class Combined(RatedTransformer, sympathetic.CombinedSettings):
     """The 38 hand-crafted features and the six sympathetic ones, as a scikit-learn transformer."""
 
-    _set = "combined"
+    _entry = sympathetic.COMBINED
 
 
 @documented(_LAYOUTS, _SHARED, hrv.hrv)
@@ -148,7 +148,7 @@ class HRV(RatedTransformer, hrv.HrvSettings):
     Unusable windows, and columns that a window is too short for, are NaN.
     """
 
-    _set = "hrv"
+    _entry = hrv.HRV
 
 
 @documented(_LAYOUTS, _SHARED, ppg.ppg)
@@ -160,28 +160,28 @@ class PPG(RatedTransformer, ppg.PpgSettings):
     Unusable windows, and columns that a window is too short for, are NaN.
     """
 
-    _set = "ppg"
+    _entry = ppg.PPG
 
 
 @documented(_LAYOUTS, _SHARED, resp.resp)
 @pickled_as("painfeat")
 @keyword_fields
-class Resp(RatedTransformer, resp.RespSettings):
+class Resp(RatedTransformer):
     """The rate and the depth of breathing, as a scikit-learn transformer.
 
     Noise, and a window without one and a half breaths, give NaN.
     """
 
-    _set = "resp"
+    _entry = resp.RESP
 
 
 @documented(_LAYOUTS, _SHARED, temperature.temperature)
 @pickled_as("painfeat")
 @keyword_fields
-class Temperature(RatedTransformer, temperature.TemperatureSettings):
+class Temperature(RatedTransformer):
     """The level, slope and range of skin temperature in °C, as a scikit-learn transformer."""
 
-    _set = "temperature"
+    _entry = temperature.TEMPERATURE
 
 
 @documented(_SHARED, motion.motion)
@@ -198,7 +198,7 @@ class Motion(RatedTransformer, motion.MotionSettings):
         The prefixes of the columns, for several sensors as ``(windows, sensors, 3, n)``.
     """
 
-    _set = "motion"
+    _entry = motion.MOTION
 
 
 @documented(_LAYOUTS, _SHARED, emg.emg)
@@ -207,4 +207,4 @@ class Motion(RatedTransformer, motion.MotionSettings):
 class EMG(RatedTransformer, emg.EmgSettings):
     """The features of surface EMG, as a scikit-learn transformer."""
 
-    _set = "emg"
+    _entry = emg.EMG

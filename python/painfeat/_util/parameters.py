@@ -4,6 +4,8 @@ import math
 import sys
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
+from types import NoneType
+from typing import Any, Literal, get_args, get_origin
 
 import numpy as np
 
@@ -75,3 +77,19 @@ def as_names(parameter: str, names: str | Iterable[str]) -> list[str]:
     if not all(isinstance(name, str) for name in listed):
         raise TypeError(f"{parameter} must be a list of names, got {names!r}")
     return listed
+
+
+def as_annotated(name: str, value: Any, annotation: Any) -> Any:  # noqa: ANN401
+    """Check a setting against its annotation, and give it in a type that JSON has."""
+    options = get_args(annotation)
+    if get_origin(annotation) is Literal:
+        return one_of(name, value, options)
+    if get_origin(annotation) is tuple:
+        if np.shape(value) != (2,):
+            raise ValueError(f"{name} must be two times, got {value!r}")
+        return [finite(name, time) for time in value]
+    if NoneType in options:
+        return None if value is None else as_annotated(name, value, options[0])
+    if annotation is bool:
+        return flag(name, value)
+    return count(name, value) if annotation is int else finite(name, value)

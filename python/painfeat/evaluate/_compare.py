@@ -9,8 +9,8 @@ from typing import Any, Literal
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .._features.beats import MAINS
 from .._features.choice import SetChoice
+from .._features.processor import MAINS
 from .._features.sets import COMPARED
 from .._util.docstrings import documented
 from .._util.parameters import count, flag, one_of

@@ -17,7 +17,6 @@ from .._engine.metadata import Metadata, agreed_rate
 from .._engine.views import as_views
 from .._features.choice import SetChoice, configured, settings_by_set, signal_and_set
 from .._features.feature_set import FeatureSet
-from .._features.gauge import features_of
 from .._features.sets import FITTED_SETS, SETS, WINDOW_SETS
 from .._sklearn.sets import RatedTransformer
 from .._util.parameters import count, one_of
@@ -214,7 +213,7 @@ def _block(channels: list[Channel], choice: FeatureSet | Model) -> Block:
     is_sound = np.asarray(np.all([own.is_sound for own in channels], axis=0))
     if isinstance(choice, FeatureSet):
         (own,), start = channels, time.perf_counter()
-        table = features_of(choice.at(own.fs), own.windows, n_jobs=1)
+        table = choice.at(own.fs).rows_of(own.windows)
         return Block(table, None, (time.perf_counter() - start) / max(1, is_sound.sum()), is_sound)
     if len(channels) > 1:
         stack = FunctionTransformer(_stacked, kw_args={"channels": len(channels)})

@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 from .._features.choice import signal_and_set
+from .._features.sets import BASELINE_SET, SETS
 from .._model.recipe import SignalRecipe
 from .._pipeline.record import AFTER_SIGNAL
 from .._pipeline.timing import lengths_of
 from .._signal.names import kind_of
 from .._util.spelling import spelled
 
-# These add columns to the chosen ones, and a model names all of its own.
-_ADDING = ("catch24", "entropies")
 _INTERVALS: dict[str, Any] = {"kind": None, "units": [], "rates": [], "lowest_rate": 0.0}
 
 
@@ -32,7 +31,7 @@ def checked_record(table: pd.DataFrame) -> Mapping[str, Any]:
         )
     if record["parameters"]["baseline"]:
         raise ValueError(
-            "autonomic cannot be stored in a model: extract its signals' own sets, and give "
+            f"{BASELINE_SET} cannot be stored in a model: extract its signals' own sets, and give "
             f"{spelled('calibrate')}"
         )
     return record  # type: ignore[no-any-return]
@@ -88,7 +87,8 @@ def _narrowed(
         ]
         if own and stored["settings"].get("per_sample"):
             raise ValueError(f"a model cannot take the series of {name}: drop its per_sample")
-        settings = {key: value for key, value in stored["settings"].items() if key not in _ADDING}
+        settings = dict(stored["settings"])
+        settings.pop(SETS[name].adding_setting, None)  # A model names all of its columns.
         if own:
             yield signal, name, settings | {"features": own}
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from .._features.sets import SETS
+from .._features.sets import SETS, USUAL_SET
 from .._util.docstrings import documented
 from .._util.parameters import count, one_of
 from ..evaluate._scores import confusion as confusion_matrix, grouped
@@ -52,7 +52,7 @@ def feature_by_level(
     bold = {"color": "C1", "linewidth": 2}
     axes.boxplot(boxes, positions=places, whis=(5, 95), showfliers=False, medianprops=bold)
     axes.set_xticks(places, [plain(name) for name in groups])
-    units = {f.name: f.unit for f in SETS["hcf"].features if f.unit != "1"}
+    units = {f.name: f.unit for f in SETS[USUAL_SET].features if f.unit != "1"}
     unit = f" ({units[feature]})" if feature in units and set(units) <= set(table) else ""
     axes.set(xlabel=plain(level), ylabel=plain(feature) + unit)
     return figure

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._engine.catalogue import FAMILIES
 from .._engine.metadata import rate_of
-from .._features.beats import HEARTS, MAINS, beats_of
-from .._features.eda import HcfSettings, ScrMethod, decompose, scr_peaks
-from .._features.quality import USABLE, quality, repair
-from .._features.repair import Repair, is_eda
+from .._features.beats import HEARTS, beat_finder, beats_of
+from .._features.eda import FEWEST_SAMPLES, HcfSettings, ScrMethod, decompose, is_eda, scr_peaks
+from .._features.processor import MAINS, SignalProcessor
+from .._features.quality import USABLE, quality
 from .._features.scr import event_times
 from .._signal.cut import Windows, sliding
 from .._signal.recording import Signal, bounds_of
@@ -71,19 +70,22 @@ def eda(
         raise ValueError(f"EDA must be in µS, but it is in {signal.unit}")
     values, time = np.asarray(signal.values, np.float64), _times(signal)
     shown = _within(time, start, end)
-    stretches = signal.stretches(FAMILIES["hcf"].min_samples)
+    stretches = signal.stretches(FEWEST_SAMPLES)
     samples, starts = [s.values for s in stretches], np.array([s.start for s in stretches])
     tonic, phasic = np.full((2, len(values)), np.nan)
     firsts = np.rint((starts - signal.start) * fs).astype(int)
     for first, slow, fast in zip(firsts, *decompose(samples, fs=fs), strict=True):
         tonic[first : first + len(slow)], phasic[first : first + len(slow)] = slow, fast
 
+    processor = SignalProcessor(signal)
     if is_cut := isinstance(x, Windows):
-        if x.length < (fewest := FAMILIES["hcf"].min_samples):
-            raise ValueError(f"a window has {x.length} samples, but a detector needs {fewest}")
-        windows = replace(x, signal=signal)
-        windows = windows[np.isin(quality(windows), USABLE)]
-        samples, starts = list(repair(windows)), windows.start_s
+        if x.length < FEWEST_SAMPLES:
+            raise ValueError(
+                f"a window has {x.length} samples, but a detector needs {FEWEST_SAMPLES}"
+            )
+        repaired = processor.room_for_samples(len(x), x.length)
+        is_usable = np.isin(processor.rows(x.first, x.length, samples=repaired).quality, USABLE)
+        samples, starts = list(repaired[is_usable]), x.start_s[is_usable]
     method = method or (HcfSettings.scr_method if is_cut else "slope")
     found = scr_peaks(
         samples, fs=fs, method=method, min_amplitude=min_amplitude, keep_artefacts=is_cut
@@ -101,10 +103,11 @@ def eda(
         for axes, series in [(above, values), (below, phasic)]:
             heights = np.interp(marks, time, series)
             axes.plot(marks, heights, marker, color=color, markersize=5, label=f"response {name}")
-    if (artefacts := Repair(signal)).applies:
-        marked = artefacts.marked[shown] & np.isfinite(values[shown])
-        bounds = first + (np.array(bounds_of(marked)) - 0.5) / fs
-        _shade([above, below], bounds, "artefact", "C3")
+    marked = np.zeros(len(values), bool)
+    for artefact in processor.survey.artefacts:
+        marked[slice(*artefact)] = True
+    bounds = first + (np.array(bounds_of(marked[shown] & np.isfinite(values[shown]))) - 0.5) / fs
+    _shade([above, below], bounds, "artefact", "C3")
     if isinstance(x, Windows):
         bounds = np.clip(starts[:, None] + [0, x.length / fs], first, last)
         _shade([above, below], bounds[bounds[:, 0] < bounds[:, 1]], "window", "0.6")
@@ -181,7 +184,7 @@ def beats(
     is_ecg = (
         one_of("kind", kind or ("ppg" if signal.kind == "ppg" else "ecg"), ("ecg", "ppg")) == "ecg"
     )
-    found = beats_of(signal, "ecg" if is_ecg else "ppg", invert, mains)
+    found = beats_of(beat_finder(signal, "ecg" if is_ecg else "ppg", invert, mains))
     trusted, others = found.trusted(), found.peaks[~found.is_trusted]
 
     figure, (above, below) = new_panels(2)
@@ -234,7 +237,7 @@ def signal(
         raise TypeError(f"expected a Signal, such as a recording's, got {type(x).__name__}")
     time = _times(_as_signal(x, None))
     first, last = time[shown := _within(time, start, end)][[0, -1]]
-    if is_eda(x) and x.fs >= 1 and x.stretches(FAMILIES["hcf"].min_samples):
+    if is_eda(x) and x.fs >= 1 and x.stretches(FEWEST_SAMPLES):
         figure = eda(x, start=start, end=end)
     elif x.kind in HEARTS and x.fs >= HEARTS[x.kind].least_rate:
         figure = beats(x, invert=invert, mains=mains, start=start, end=end)

@@ -13,15 +13,19 @@ const LAYERS: &[&str] = &[
     "engine/search",
     "engine/reduce",
     "engine/window",
+    "engine/quality",
     "engine/feature",
     "engine/extractor",
+    "engine/method",
     "engine/parallel",
     "engine/batch",
     "engine/magnitude",
-    "engine/stream",
     "dsp",
     "codebook",
 ];
+
+/// Above the families, from the bottom.
+const TOP_LAYERS: &[&str] = &["plan", "processing"];
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path())
@@ -57,9 +61,11 @@ fn no_module_uses_a_later_layer_or_another_family() {
         assert!(layers.contains(&file.with_extension("")), "{file:?} has no place in LAYERS");
     }
 
+    assert!(!names_in_paths(&code_of(&source.join(TOP_LAYERS[0]))).contains(&TOP_LAYERS[1]));
     for (place, module) in layers.iter().chain(&families).enumerate() {
         let (code, is_family) = (code_of(module), place >= layers.len());
         let used = names_in_paths(&code);
+        assert!(!TOP_LAYERS.iter().any(|top| used.contains(top)), "{module:?} uses a top layer");
         assert!(is_family || !used.contains(&"families"), "{module:?} uses families");
         for other in layers.iter().skip(place).chain(&families).filter(|&other| other != module) {
             let name = other.file_name().unwrap().to_str().unwrap();

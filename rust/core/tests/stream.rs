@@ -1,13 +1,8 @@
 //! A warm stream allocates nothing. Its values are tested from Python.
 
-use painfeat_core::Result;
-use painfeat_core::engine::extractor::Extractor;
-use painfeat_core::engine::options::Options;
-use painfeat_core::engine::stream::Stream;
-use painfeat_core::families::cardiac::Wave;
-use painfeat_core::families::eda::sympathetic::{self, EDASYMP, SYMPATHETIC, Settings};
-use painfeat_core::families::eda::{self, Detector, LiveDetector};
-use painfeat_core::families::{cardiac, catch22, emg, motion, resp, temperature};
+use painfeat_core::families::eda::LiveDetector;
+use painfeat_core::processing::{Flagging, SessionRows};
+use painfeat_core::{Options, Recipe, Result, Sensor, Session};
 
 const FS: f64 = 100.0;
 
@@ -23,51 +18,87 @@ fn signal(seed: u64, (period, width): (u32, u32)) -> Vec<f64> {
     (0..60_000).map(sample).collect()
 }
 
+const SETS: [(&str, &str); 14] = [
+    ("hcf", "{}"),
+    ("hcf", r#"{"scr_method": "slope"}"#),
+    ("scr", "{}"),
+    ("sympathetic", "{}"),
+    ("sympathetic", r#"{"per_sample": true}"#),
+    ("combined", r#"{"features": ["tvsymp_max", "mean"]}"#),
+    ("edasymp", "{}"),
+    ("catch24", "{}"),
+    ("hrv", "{}"),
+    ("ppg", "{}"),
+    ("resp", "{}"),
+    ("temperature", "{}"),
+    ("motion", "{}"),
+    ("emg_entropies", "{}"),
+];
+
+/// Counts the allocations of a session once it is warm, and the rows whose first value is defined.
+fn allocations_and_rows(set: &str, settings: &str, flagging: Flagging) -> Result<(u64, usize)> {
+    let recipe = Recipe::from_json(&format!(
+        r#"{{"window": 70, "hop": 13.3, "signals": [{{"sets": {{"{set}": {settings}}}}}]}}"#
+    ))?;
+    let mut session = Session::new(&Recipe { flagging, ..recipe }, &[Sensor::at(FS)], None, None)?;
+    let (mut out, mut defined) = (SessionRows::default(), 0);
+    let mut feed = |samples: &[f64]| {
+        for piece in samples.chunks(37) {
+            session.push(&[piece], &Options::default(), &mut out).unwrap();
+            defined += usize::from(out.rows.values.first().is_some_and(|value| value.is_finite()));
+            out.clear();
+        }
+    };
+    // The spikes stand in for beats, and the responses for breaths. They are artefacts to each other.
+    let period = match set {
+        "hrv" => (80, 1),
+        "ppg" => (80, 20),
+        _ => (3_500, 1),
+    };
+    // Skin is warmer than it conducts.
+    let level = if set == "temperature" { 28.0 } else { 0.0 };
+    let signal = |seed| signal(seed, period).iter().map(|x| x + level).collect::<Vec<_>>();
+    // Only some windows cut a response at both ends, and so need the longest list of them.
+    let (first, second) = ([signal(0), signal(1)].concat(), signal(2));
+    assert!(allocation_counter::measure(|| feed(&first)).count_total > 0, "{set}");
+    Ok((allocation_counter::measure(|| feed(&second)).count_total, defined))
+}
+
 #[test]
 fn a_warm_stream_allocates_nothing() -> Result<()> {
-    let extractors: [&dyn Extractor; _] = [
-        &eda::hcf(FS, Detector::THRESHOLD, eda::HCF.all_columns())?,
-        &eda::hcf(FS, Detector::SLOPE, eda::HCF.all_columns())?,
-        &eda::scr(FS, Detector::SLOPE, eda::SCR.all_columns())?,
-        &sympathetic::sympathetic(FS, Settings::DEFAULT, SYMPATHETIC.all_columns())?,
-        &sympathetic::series(FS, Settings::DEFAULT, &SYMPATHETIC)?,
-        &sympathetic::edasymp(FS, true, EDASYMP.all_columns())?,
-        &catch22::catch22(Default::default(), catch22::CATCH24.all_columns())?,
-        &cardiac::heart(FS, Wave::Ecg { mains: 50.0 }, 0..usize::MAX, cardiac::HRV.all_columns())?,
-        &cardiac::heart(
-            FS,
-            Wave::Ppg { invert: None },
-            0..usize::MAX,
-            cardiac::PULSE.all_columns(),
-        )?,
-        &resp::resp(FS, resp::RESP.all_columns())?,
-        &temperature::temperature(FS, temperature::TEMPERATURE.all_columns())?,
-        &motion::motion(FS, 1.0, motion::MOTION.all_columns())?,
-        &emg::emg(FS, true, emg::EMG_ENTROPIES.all_columns())?,
-    ];
-    for extractor in extractors {
-        let (set, mut stream) =
-            (extractor.family().name, Stream::new(FS, 70.0, 13.3, &[extractor])?);
-        let mut defined = 0;
-        let mut feed = |samples: &[f64]| {
-            for piece in samples.chunks(37) {
-                let count = |_, row: &[f64]| defined += usize::from(row[0].is_finite());
-                stream.push(piece, &Options::default(), count).unwrap();
-            }
-        };
-        // The spikes stand in for beats, and the responses for breaths. They are artefacts to each other.
-        let period = match set {
-            "scr" | "resp" => (3_500, 1),
-            "ppg" => (80, 20),
-            _ => (80, 1),
-        };
-        // Only some windows cut a response at both ends, and so need the longest list of them.
-        let (first, second) = ([signal(0, period), signal(1, period)].concat(), signal(2, period));
-        let warming = allocation_counter::measure(|| feed(&first)).count_total;
-        assert!(warming > 0 || ["temperature", "motion"].contains(&set), "{set:?}");
-        assert_eq!(allocation_counter::measure(|| feed(&second)).count_total, 0, "{set:?}");
-        assert!(defined > 70, "{set:?}");
+    for (set, settings) in SETS {
+        // With flags, scr studies all that the stream holds anew for each window.
+        let flaggings =
+            [Flagging::Off].into_iter().chain((set != "scr").then_some(Flagging::Blank));
+        for flagging in flaggings {
+            let (allocations, defined) = allocations_and_rows(set, settings, flagging)?;
+            assert_eq!(allocations, 0, "{set} {flagging:?}");
+            assert!(defined > 70, "{set} {flagging:?}: {defined}");
+        }
     }
+    Ok(())
+}
+
+#[test]
+fn memory_stays_flat_over_a_week() -> Result<()> {
+    let recipe = r#"{"window": 10, "calibration": 120, "signals": [{"sets": {"hcf": {}}},
+        {"sets": {"ppg": {}}}]}"#;
+    let sensors = [Sensor::at(4.0), Sensor::at(10.0)];
+    let mut session = Session::new(&Recipe::from_json(recipe)?, &sensors, None, None)?;
+    // Ten minutes of each, with artefacts and a gap.
+    let eda: Vec<_> = signal(0, (3_500, 25)).into_iter().step_by(25).collect();
+    let pulse: Vec<_> = signal(0, (80, 20)).into_iter().step_by(10).collect();
+    let (mut out, mut rows) = (SessionRows::default(), 0);
+    let mut feed = |hours: usize| {
+        for _ in 0..6 * hours {
+            session.push(&[&eda, &pulse], &Options::default(), &mut out).unwrap();
+            rows += out.rows.len();
+            out.clear();
+        }
+    };
+    feed(1);
+    assert_eq!(allocation_counter::measure(|| feed(7 * 24 - 1)).count_total, 0);
+    assert_eq!(rows, 7 * 24 * 360 - 1);
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use numpy::{PyReadwriteArray1, PyUntypedArray};
+use numpy::{PyArray1, PyReadwriteArray1, PyUntypedArray};
 use painfeat_core::Error;
 use painfeat_core::engine::batch::{self, Event, WindowSource};
 use painfeat_core::engine::magnitude::{self, Magnitudes};
@@ -13,6 +13,8 @@ use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::arrays::Arrays;
+
+pub type Floats<'py> = Bound<'py, PyArray1<f64>>;
 
 /// Windows, and how to run an extractor on them.
 #[pyclass(frozen, module = "painfeat._core")]

@@ -1,15 +1,14 @@
 //! Beats, pulses, and the variability of given intervals.
 
 use numpy::{PyArray1, PyReadonlyArray1};
-use painfeat_core::families::cardiac::{self, HRV, Wave};
+use painfeat_core::families::cardiac::{self, HRV, ReportedIntervals, Wave};
 use pyo3::prelude::*;
 
-use crate::batch::{Batch, event_table, to_python};
-
-type Floats<'py> = Bound<'py, PyArray1<f64>>;
+use crate::batch::{Batch, Floats, event_table, run_until, to_python};
+use crate::words::{Words, words};
 
 /// `mains` is for an ECG, and `None` for a PPG.
-pub fn wave(mains: Option<f64>, invert: Option<bool>) -> Wave {
+fn wave(mains: Option<f64>, invert: Option<bool>) -> Wave {
     mains.map_or(Wave::Ppg { invert }, |mains| Wave::Ecg { mains })
 }
 
@@ -32,24 +31,26 @@ pub fn beats<'py>(
     Ok(PyArray1::from_vec(py, table))
 }
 
-/// Tells whether the pulses point downwards in the stretches of one recording.
+/// Gives the rows of the intervals within each span, or one row of all, and their qualities.
+/// Last comes how long that one row's window can have been.
 #[pyfunction]
-pub fn is_inverted(py: Python, batch: &Batch, fs: f64) -> PyResult<bool> {
-    batch.run(py, |windows, options| cardiac::is_inverted(windows, fs, options))
-}
-
-/// Gives the named features.
-#[pyfunction]
-pub fn hrv_from_intervals(
-    end_times: PyReadonlyArray1<f64>,
+pub fn hrv_from_intervals<'py>(
+    end_times: PyReadonlyArray1<'py, f64>,
     intervals: PyReadonlyArray1<f64>,
-    span: Option<[f64; 2]>,
+    spans: Option<Vec<[f64; 2]>>,
     features: Vec<String>,
-) -> PyResult<Vec<f64>> {
-    let columns = HRV.columns(&features).map_err(to_python)?;
-    let row = cardiac::hrv_from_intervals(end_times.as_slice()?, intervals.as_slice()?, span)
-        .map_err(to_python)?;
-    Ok(columns.indices().iter().map(|&column| row[column]).collect())
+    strict: bool,
+    stop: Option<Py<PyAny>>,
+) -> PyResult<(Floats<'py>, Words<'py>, f64)> {
+    let (py, end_times, intervals) = (end_times.py(), end_times.as_slice()?, intervals.as_slice()?);
+    let outcome = run_until(py, 1, stop.as_ref(), |options| {
+        let reported =
+            ReportedIntervals::new(end_times, intervals, strict, HRV.columns(&features)?)?;
+        let (values, qualities) = reported.rows(spans.as_deref(), options)?;
+        Ok((values, qualities, if spans.is_none() { reported.seconds() } else { f64::NAN }))
+    });
+    let (values, qualities, seconds) = outcome?.map_err(to_python)?;
+    Ok((PyArray1::from_vec(py, values), words(py, &qualities), seconds))
 }
 
 /// Gives each beat's time to its foot, in seconds.

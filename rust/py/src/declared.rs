@@ -1,9 +1,11 @@
 //! What the core declares, so that Python states none of it again.
 
-use painfeat_core::engine::feature;
+use painfeat_core::Quality;
+use painfeat_core::engine::feature::{self, Kind};
 use painfeat_core::families::eda::sympathetic::Settings;
-use painfeat_core::families::eda::{Model, Thresholds, artefacts};
-use painfeat_core::families::{FAMILIES, fnirs};
+use painfeat_core::families::eda::{Model, Thresholds};
+use painfeat_core::families::{JOINED_SETS, SETS, cardiac, fnirs, motion};
+use painfeat_core::processing::{RATE_TOLERANCE, autonomic};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -21,8 +23,8 @@ impl Family {
     }
 
     #[getter]
-    fn kind(&self) -> Option<&str> {
-        self.0.input.kind
+    fn kind(&self) -> Option<String> {
+        self.0.input.kind.map(Kind::name)
     }
 
     #[getter]
@@ -61,6 +63,42 @@ impl Family {
         self.0.features.iter().map(|own| (own.name, own.unit, own.definition)).collect()
     }
 
+    #[getter]
+    fn depends_on_rate(&self) -> bool {
+        self.0.depends_on_rate
+    }
+
+    #[getter]
+    fn is_of_record(&self) -> bool {
+        self.0.is_of_record
+    }
+
+    /// Whether a quality explains the NaN of some of its columns.
+    #[getter]
+    fn has_nan_reasons(&self) -> bool {
+        !self.0.nan_reasons.is_empty()
+    }
+
+    #[getter]
+    fn least_seconds(&self) -> Vec<(&str, f64)> {
+        self.0.least_seconds.to_vec()
+    }
+
+    #[getter]
+    fn at_events(&self) -> Option<Self> {
+        self.0.at_events.map(Self)
+    }
+
+    #[getter]
+    fn stand_in(&self) -> Option<&str> {
+        self.0.stand_in
+    }
+
+    #[getter]
+    fn takes_intervals(&self) -> bool {
+        self.0.takes_intervals
+    }
+
     /// The fewest samples that a window may have at a rate.
     fn fewest_at(&self, fs: f64) -> PyResult<usize> {
         Ok(*self.0.lengths_at(fs).map_err(to_python)?.start())
@@ -69,7 +107,13 @@ impl Family {
 
 #[pyfunction]
 pub fn families() -> Vec<Family> {
-    FAMILIES.iter().map(|family| Family(family)).collect()
+    SETS.iter().map(|set| set.family).map(Family).collect()
+}
+
+/// 1 g in a unit.
+#[pyfunction]
+pub fn gravity_in(unit: &str) -> f64 {
+    motion::gravity_in(unit)
 }
 
 /// The defaults and the limits that the core's own code uses too, by name.
@@ -80,11 +124,10 @@ pub fn constants(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
         ($($name:ident = $value:expr),+ $(,)?) => { $(dict.set_item(stringify!($name), $value)?;)+ };
     }
     put! {
-        min_amplitude = Thresholds::MIN_AMPLITUDE,
-        onset_slope = Thresholds::ONSET_SLOPE,
-        min_slope = Thresholds::MIN_SLOPE,
-        onset_level = Thresholds::ONSET_LEVEL,
-        offset_level = Thresholds::OFFSET_LEVEL,
+        min_amplitude = Thresholds::USUAL.min_amplitude,
+        onset_slope = Thresholds::USUAL.onset_slope,
+        onset_level = Thresholds::USUAL.onset_level,
+        offset_level = Thresholds::USUAL.offset_level,
         tau0 = model.tau0,
         tau1 = model.tau1,
         knot_spacing = model.knot_spacing,
@@ -95,12 +138,26 @@ pub fn constants(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
         normalize = indices.normalize,
         stages = indices.stages,
         taps = indices.taps,
-        least_artefact_rate = artefacts::LEAST_RATE,
-        least_hum_rate = *artefacts::HUM_RATES.start(),
+        mains = cardiac::MAINS,
+        transit_limits = cardiac::TRANSIT_LIMITS,
+        rate_tolerance = RATE_TOLERANCE,
+        short_share = feature::SHORT_SHARE,
+        joined_sets = JOINED_SETS.iter().map(|&(name, parts)| (name, parts.to_vec())).collect::<Vec<_>>(),
+        autonomic_measures = Family(&autonomic::MEASURES),
+        chosen_by_name = autonomic::CHOSEN_BY_NAME,
+        side_prefixes = autonomic::PREFIXES,
+        usable = words_that(Quality::is_usable),
+        predictable = words_that(Quality::is_predictable),
         missing = painfeat_table::MISSING,
         motion_samples = fnirs::MOTION_SAMPLES,
         low_pass_samples = fnirs::LOW_PASS_SAMPLES,
         zscore_samples = fnirs::ZSCORE_SAMPLES,
     }
     Ok(dict)
+}
+
+/// The single words that pass a test.
+fn words_that(passes: fn(Quality) -> bool) -> Vec<String> {
+    let each = [Quality::OK].into_iter().chain(Quality::all());
+    each.filter(|&quality| passes(quality)).map(|quality| quality.to_string()).collect()
 }

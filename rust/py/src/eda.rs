@@ -1,7 +1,7 @@
 //! The EDA functions. Each returns, last, why the input is unlikely to be in µS, or `None`.
 
 use numpy::{PyArray1, PyReadwriteArray1};
-use painfeat_core::families::eda::{self, Response};
+use painfeat_core::families::eda::{self, Response, Thresholds};
 use pyo3::prelude::*;
 
 use crate::batch::{Batch, event_table};
@@ -18,8 +18,11 @@ impl Detector {
     }
 
     #[staticmethod]
-    fn slope(min_amplitude: f64, onset_slope: f64, min_slope: f64) -> Self {
-        Self(eda::Detector::Slope { min_amplitude, onset_slope, min_slope })
+    fn slope(min_amplitude: f64, onset_slope: f64, min_slope: Option<f64>) -> Self {
+        Self(
+            Thresholds { min_amplitude, onset_slope, min_slope, ..Thresholds::USUAL }
+                .slope_detector(),
+        )
     }
 }
 

@@ -1,6 +1,7 @@
 //! The `painfeat._core` extension: conversion, errors, the GIL and signals. No numerics.
 
 mod arrays;
+mod autonomic;
 mod batch;
 mod bow;
 mod cardiac;
@@ -8,10 +9,15 @@ mod declared;
 mod eda;
 mod face;
 mod fnirs;
+mod grid;
+mod live_eda;
+mod live_rows;
 mod plan;
+mod processor;
+mod resample;
 mod responses;
-mod stream;
 mod table;
+mod words;
 
 use pyo3::prelude::*;
 
@@ -22,13 +28,15 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
+    use crate::autonomic::{Autonomic, AutonomicSurvey};
+    #[pymodule_export]
     use crate::batch::Batch;
     #[pymodule_export]
     use crate::bow::{Segments, fit_codebook, histogram_distances, nearest_words};
     #[pymodule_export]
-    use crate::cardiac::{beats, hrv_from_intervals, is_inverted, transit_times};
+    use crate::cardiac::{beats, hrv_from_intervals, transit_times};
     #[pymodule_export]
-    use crate::declared::{Family, constants, families};
+    use crate::declared::{Family, constants, families, gravity_in};
     #[pymodule_export]
     use crate::eda::{Detector, cvxeda, decompose, scr_peaks};
     #[pymodule_export]
@@ -36,13 +44,19 @@ mod _core {
     #[pymodule_export]
     use crate::fnirs::{correct_motion, low_pass, zscore};
     #[pymodule_export]
+    use crate::grid::{Cuts, Grid};
+    #[pymodule_export]
+    use crate::live_eda::{LiveDetector, LiveMarker};
+    #[pymodule_export]
+    use crate::live_rows::{Session, Stream, are_within, calibrate};
+    #[pymodule_export]
     use crate::plan::Plan;
     #[pymodule_export]
-    use crate::responses::{
-        Responses, bridge, cover_recoveries, eda_artefacts, event_responses, has_hum,
-    };
+    use crate::processor::{Processor, Rows, Survey, model_rate};
     #[pymodule_export]
-    use crate::stream::{LiveDetector, LiveMarker, Stream, outline};
+    use crate::resample::Resampler;
+    #[pymodule_export]
+    use crate::responses::{eda_artefacts, event_responses};
     #[pymodule_export]
     use crate::table::{Columns, Numbers, clock_knots, csv_rows, split_table};
 

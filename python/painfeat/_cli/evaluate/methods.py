@@ -6,6 +6,7 @@ from typing import Any
 
 from ... import __version__
 from ..._features.choice import signal_and_set
+from ..._features.sets import SETS
 from ..scoring import baseline_name
 from ..sections import Section
 from .scored import Evaluation
@@ -29,16 +30,6 @@ _SOURCES = {
     "Learning Research 12:2825.",
     "Holm 1979": "A simple sequentially rejective multiple test procedure. Scandinavian Journal of "
     "Statistics 6:65.",
-}
-_SOURCE_OF_SET = {
-    **dict.fromkeys(["hcf", "tvsymp", "mtvsymp", "edasymp"], "Gouverneur et al. 2021"),
-    **dict.fromkeys(
-        ["sympathetic", "dpheda", "combined"], "Gouverneur et al. 2021; Greco et al. 2016"
-    ),
-    **dict.fromkeys(["catch22", "catch24"], "Lubba et al. 2019"),
-    "scr": "Greco et al. 2016",
-    "ppg": "Charlton et al. 2025",
-    "autonomic": "Jang et al. 2015",
 }
 _SOURCE_OF_PROTOCOL = {"levels": "Gouverneur et al. 2021", "classifiers": "Jang et al. 2015"}
 
@@ -93,10 +84,8 @@ def _extraction(record: Mapping[str, Any]) -> Iterator[str]:
         yield f"The recordings had {', '.join(each)}."
     yield f"The settings were: {_listed({k: v for k, v in parameters.items() if k != 'features'})}."
     for name, own in sets.items():
-        source, settings = (
-            _SOURCE_OF_SET.get(signal_and_set(name)[1]),
-            _listed(own.get("settings", {})),
-        )
+        entry = SETS.get(signal_and_set(name)[1])
+        source, settings = entry and entry.citation, _listed(own.get("settings", {}))
         cited = f" ({source})" * bool(source)
         yield (
             f"The set {name}{cited} had {settings}."

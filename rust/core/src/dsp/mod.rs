@@ -10,7 +10,7 @@ pub mod fir;
 pub mod hilbert;
 pub mod lagged;
 pub mod negacyclic;
-pub mod outline;
 pub mod quantile;
+pub mod resample;
 mod split_complex;
 pub mod steps;

@@ -134,7 +134,7 @@ pub fn extract(
     };
     let width = |samples| extractor.width(samples);
     let means = map_series(windows, &extractor.lengths(), width, options, out, fill)?;
-    Ok(means.and_then(extractor.family().input.wrong_unit))
+    Ok(means.and_then(|means| extractor.wrong_unit(means)))
 }
 
 /// Fills `out` with what `kernel` makes of each window: `len_of(n)` values for `n` samples.

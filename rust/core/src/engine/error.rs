@@ -21,6 +21,11 @@ pub enum Error {
     TooFewDistinct { found: usize, words: usize },
     #[error("{name} must be {expected}, got {found}")]
     Parameter { name: &'static str, expected: String, found: String },
+    /// A recipe, a signal and a window do not go together.
+    #[error("{0}")]
+    Unfit(String),
+    #[error("the recipe cannot be read: {0}")]
+    Recipe(String),
     #[error("no memory for a buffer of {len} values")]
     OutOfMemory { len: usize },
     #[error("interrupted")]
@@ -42,6 +47,22 @@ impl Error {
         found: impl std::fmt::Debug,
     ) -> Self {
         Self::Parameter { name, expected: expected.into(), found: format!("{found:?}") }
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Recipe(error.to_string())
+    }
+}
+
+/// A number to six digits, for a message.
+pub(crate) fn rounded(value: f64) -> String {
+    let short: f64 = format!("{value:.5e}").parse().unwrap_or(value);
+    if short == 0.0 || (1e-4..1e6).contains(&short.abs()) {
+        short.to_string()
+    } else {
+        format!("{short:e}")
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use crate::Result;
-use crate::engine::feature::{Columns, Family};
+use crate::engine::feature::{Columns, Family, Means};
 use crate::engine::watch::Watch;
 use crate::engine::window::{Window, finite_or_nan};
 
@@ -13,8 +13,12 @@ pub type Worker = Box<dyn FnMut(&Window, &mut [f64], &Watch) -> Result<()> + Sen
 
 /// Turns a window into a row of features.
 pub trait Extractor: Send + Sync {
-    /// The family that it belongs to.
-    fn family(&self) -> &'static Family;
+    /// Roughly what each sample of a window of this many costs, in the unit of
+    /// [`Cost`](crate::engine::feature::Cost).
+    fn cost(&self, samples: usize) -> usize;
+
+    /// Why windows with such means are unlikely to be in the unit that it needs.
+    fn wrong_unit(&self, means: Means) -> Option<&'static str>;
 
     /// How many samples a window may have.
     fn lengths(&self) -> RangeInclusive<usize>;
@@ -32,6 +36,7 @@ pub trait Extractor: Send + Sync {
 /// The usual extractor: some of the `N` values that a kernel gives for a window.
 pub(crate) struct Selection<Memory, const N: usize> {
     family: &'static Family,
+    fs: Option<f64>,
     lengths: RangeInclusive<usize>,
     columns: Columns,
     kernel: Arc<Kernel<Memory, N>>,
@@ -50,13 +55,17 @@ impl<Memory, const N: usize> Selection<Memory, N> {
         kernel: impl Fn(&Window, &mut Memory, &Watch) -> Result<[f64; N]> + Send + Sync + 'static,
     ) -> Result<Self> {
         let lengths = fs.map_or(Ok(family.samples.clone()), |fs| family.lengths_at(fs))?;
-        Ok(Self { family, lengths, columns, kernel: Arc::new(kernel) })
+        Ok(Self { family, fs, lengths, columns, kernel: Arc::new(kernel) })
     }
 }
 
 impl<Memory: Default + Send + 'static, const N: usize> Extractor for Selection<Memory, N> {
-    fn family(&self) -> &'static Family {
-        self.family
+    fn cost(&self, samples: usize) -> usize {
+        self.family.cost.of_each(samples, self.fs)
+    }
+
+    fn wrong_unit(&self, means: Means) -> Option<&'static str> {
+        (self.family.input.wrong_unit)(means)
     }
 
     fn lengths(&self) -> RangeInclusive<usize> {

@@ -1,12 +1,20 @@
 //! How a family declares its columns and what it needs: once, beside its maths.
 
 use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
 
 use crate::engine::error::check_rate;
+use crate::engine::quality::Quality;
 use crate::{Error, Result};
 
 /// The durations of a family that sets no limit in seconds.
 pub const ANY_TIME: RangeInclusive<f64> = 0.0..=f64::INFINITY;
+
+/// A window is too short if it lasts less than this share of what a column needs. Rounding to
+/// samples can leave it a little short of its nominal length.
+pub const SHORT_SHARE: f64 = 0.999;
 
 /// One column of a feature table.
 #[derive(Clone, Copy, Debug)]
@@ -44,11 +52,46 @@ impl Means {
     }
 }
 
-/// A kind of signal.
+/// What a signal measures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// Electrodermal activity.
+    Eda,
+    /// An electrocardiogram.
+    Ecg,
+    /// A photoplethysmogram.
+    Ppg,
+    /// Surface electromyography.
+    Emg,
+    /// Skin temperature.
+    Temp,
+    /// Breathing.
+    Resp,
+    /// Acceleration.
+    Acc,
+}
+
+impl Kind {
+    /// Its name in a recipe, such as "eda".
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
+impl FromStr for Kind {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Ok(serde_json::from_value(name.into())?)
+    }
+}
+
+/// The signal that a family takes.
 #[derive(Debug)]
 pub struct Input {
-    /// Its name in lower case, such as "eda"; `None` for any signal.
-    pub kind: Option<&'static str>,
+    /// Its kind; `None` for any signal.
+    pub kind: Option<Kind>,
     /// The unit that its samples must have; `None` for any.
     pub unit: Option<&'static str>,
     /// The lowest rate at which it can be measured, in Hz.
@@ -68,7 +111,7 @@ impl Input {
     pub fn check_rate(&self, fs: f64) -> Result<()> {
         check_rate(fs)?;
         if fs < self.least_rate {
-            let kind = self.kind.unwrap_or_default().to_uppercase();
+            let kind = self.kind.map(Kind::name).unwrap_or_default().to_uppercase();
             let expected = format!("at least {} Hz for {kind}", self.least_rate);
             return Err(Error::parameter("fs", expected, fs));
         }
@@ -116,6 +159,20 @@ pub struct Family {
     pub seconds: RangeInclusive<f64>,
     /// The columns.
     pub features: &'static [Feature],
+    /// Whether a signal gives other values at another rate, as when a column counts samples.
+    pub depends_on_rate: bool,
+    /// Whether a recording is studied whole before it is cut, without its artefacts and its hum.
+    pub is_of_record: bool,
+    /// The columns whose NaN needs explaining, each with the quality that does. The first counts.
+    pub nan_reasons: &'static [(&'static str, Quality)],
+    /// The columns that are no measurement in a short window, each with the seconds that it needs.
+    pub least_seconds: &'static [(&'static str, f64)],
+    /// What its name means where windows are cut at events, if that is something else.
+    pub at_events: Option<&'static Family>,
+    /// The set that gives the same columns from another kind of signal.
+    pub stand_in: Option<&'static str>,
+    /// Whether a device's list of beat intervals gives its columns too.
+    pub takes_intervals: bool,
 }
 
 /// A choice of a family's columns, in the order that they are written.
@@ -126,6 +183,30 @@ pub struct Columns {
 }
 
 impl Family {
+    /// What holds for a family unless it declares otherwise.
+    pub const USUAL: Self = Self {
+        name: "",
+        input: Input::ANY,
+        cost: Cost::per_sample(1),
+        samples: 10..=usize::MAX,
+        seconds: ANY_TIME,
+        features: &[],
+        depends_on_rate: true,
+        is_of_record: false,
+        nan_reasons: &[],
+        least_seconds: &[],
+        at_events: None,
+        stand_in: None,
+        takes_intervals: false,
+    };
+
+    /// Whether a window of these `seconds` is too short for a column to be a measurement.
+    pub fn is_too_short(&self, column: &str, seconds: f64) -> bool {
+        self.least_seconds
+            .iter()
+            .any(|&(name, least)| name == column && seconds < SHORT_SHARE * least)
+    }
+
     /// How many samples a window may have at a rate.
     pub fn lengths_at(&self, fs: f64) -> Result<RangeInclusive<usize>> {
         check_rate(fs)?;
@@ -138,25 +219,59 @@ impl Family {
         Columns { family: self, indices: (0..self.features.len()).collect() }
     }
 
+    /// The columns with these names, or else all.
+    pub fn chosen(&'static self, names: Option<&[String]>) -> Result<Columns> {
+        names.map_or_else(|| Ok(self.all_columns()), |names| self.columns(names))
+    }
+
+    /// The same for the `set` that this family starts with, or is. Any of the family's columns can
+    /// be named, and those from `added_from` on are given in any case.
+    pub fn chosen_with_optional(
+        &'static self,
+        set: &'static Family,
+        names: Option<&[String]>,
+        added_from: Option<usize>,
+    ) -> Result<Columns> {
+        let mut columns = match names {
+            Some(names) => self.columns(names)?,
+            None => set.all_columns().within(self)?,
+        };
+        for index in added_from.unwrap_or(usize::MAX)..self.features.len() {
+            if !columns.indices.contains(&index) {
+                columns.indices.push(index);
+            }
+        }
+        Ok(columns)
+    }
+
     /// The columns with these names: at least one, and none twice.
     pub fn columns(&'static self, names: &[impl AsRef<str>]) -> Result<Columns> {
-        let mut indices = Vec::new();
-        for name in names.iter().map(AsRef::as_ref) {
-            let Some(index) = self.features.iter().position(|feature| feature.name == name) else {
-                let known: Vec<_> = self.features.iter().map(|feature| feature.name).collect();
-                let expected = format!("names from {} ({})", self.name, known.join(", "));
-                return Err(Error::parameter("features", expected, name));
-            };
-            if indices.contains(&index) {
-                return Err(Error::parameter("features", "free of repeats", [name, name]));
-            }
-            indices.push(index);
-        }
-        if indices.is_empty() {
-            return Err(Error::parameter("features", "at least one name", indices));
-        }
-        Ok(Columns { family: self, indices })
+        let known: Vec<_> = self.features.iter().map(|feature| feature.name).collect();
+        Ok(Columns { family: self, indices: check_names(self.name, &known, names)? })
     }
+}
+
+/// The place of each of the `names` among the `known` columns of a set: at least one, and none twice.
+pub(crate) fn check_names(
+    set: &str,
+    known: &[&str],
+    names: &[impl AsRef<str>],
+) -> Result<Vec<usize>> {
+    let mut places = Vec::new();
+    for name in names.iter().map(AsRef::as_ref) {
+        let Some(place) = known.iter().position(|&column| column == name) else {
+            let expected = format!("names from {set} ({})", known.join(", "));
+            return Err(Error::parameter("features", expected, name));
+        };
+        if places.contains(&place) {
+            return Err(Error::parameter("features", "free of repeats", [name, name]));
+        }
+        places.push(place);
+    }
+    if places.is_empty() {
+        return Err(Error::parameter("features", "at least one name", places));
+    }
+    Ok(places)
 }
 
 impl Columns {
@@ -217,8 +332,10 @@ macro_rules! family {
                 unit: $unit,
                 definition: $definition,
             }),+],
+            ..$crate::engine::feature::Family::USUAL
         };
 
+        #[derive(Clone, Copy)]
         $visibility struct $row<T = f64> {
             $($visibility $field: T),+
         }

@@ -1,16 +1,17 @@
-//! Runs extractors on batches and streams of windows. It knows no family of features.
+//! Runs extractors on batches of windows. It knows no family of features.
 
 pub mod batch;
 pub(crate) mod error;
 pub mod extractor;
 pub mod feature;
 pub mod magnitude;
+pub mod method;
 pub mod options;
 pub mod parallel;
+pub mod quality;
 pub mod reduce;
 pub mod scratch;
 pub mod search;
 pub mod simd;
-pub mod stream;
 pub mod watch;
 pub mod window;

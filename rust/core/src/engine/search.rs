@@ -1,6 +1,8 @@
-//! Extremes, and the first value past a level.
+//! Extremes, the first value past a level, and runs.
 //!
 //! Seeing a value twice changes neither, so a last block that overlaps spares them a remainder.
+
+use std::ops::Range;
 
 use fearless_simd::{Simd, f64x8, prelude::*};
 
@@ -99,4 +101,25 @@ fn furthest<S: Simd, const UP: bool>(simd: S, block: &[f64; BLOCK]) -> f64x8<S> 
     let right =
         further::<_, UP>(f64x8::load_array(simd, parts[2]), f64x8::load_array(simd, parts[3]));
     further::<_, UP>(left, right)
+}
+
+/// The runs of the values that pass a test, in order.
+pub fn runs(
+    values: &[f64],
+    passes: impl Fn(f64) -> bool + Copy,
+) -> impl Iterator<Item = Range<usize>> {
+    // Without a branch for each value, a block is tested in whole vectors.
+    const BLOCK: usize = 64;
+    let first_that = move |outcome: bool, start: usize| {
+        let has_one =
+            |block: &[f64]| block.iter().fold(false, |any, &x| any | (passes(x) == outcome));
+        let skipped = values[start..].chunks(BLOCK).take_while(|block| !has_one(block)).count();
+        (start + skipped * BLOCK..values.len()).find(|&i| passes(values[i]) == outcome)
+    };
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = first_that(true, end)?;
+        end = first_that(false, start).unwrap_or(values.len());
+        Some(start..end)
+    })
 }

@@ -11,31 +11,47 @@ pub mod motion;
 pub mod resp;
 pub mod temperature;
 
-use crate::engine::feature::Family;
+use self::eda::sympathetic;
+use crate::engine::method::Set;
 use crate::{Error, Result};
 
-/// Every family whose columns have names.
-pub const FAMILIES: &[&Family] = &[
-    &eda::HCF,
-    &eda::SCR,
-    &catch22::CATCH22,
-    &catch22::CATCH24,
-    &eda::sympathetic::SYMPATHETIC,
-    &eda::sympathetic::DPHEDA,
-    &eda::sympathetic::TVSYMP,
-    &eda::sympathetic::MTVSYMP,
-    &eda::sympathetic::EDASYMP,
-    &cardiac::HRV,
-    &cardiac::PULSE,
-    &resp::RESP,
-    &temperature::TEMPERATURE,
-    &motion::MOTION,
-    &emg::EMG,
-    &emg::EMG_ENTROPIES,
+/// The table of sets: every family whose columns have names, with the type of its settings.
+pub const SETS: &[Set] = &[
+    Set::of::<eda::HcfSettings>(&eda::HCF),
+    Set::of::<eda::ScrSettings>(&eda::SCR),
+    Set::of::<catch22::Settings>(&catch22::CATCH22),
+    Set::of::<catch22::Settings>(&catch22::CATCH24),
+    Set::of::<sympathetic::Settings>(&sympathetic::SYMPATHETIC),
+    Set::of::<sympathetic::Settings>(&sympathetic::DPHEDA),
+    Set::of::<sympathetic::Settings>(&sympathetic::TVSYMP),
+    Set::of::<sympathetic::Settings>(&sympathetic::MTVSYMP),
+    Set::of::<sympathetic::EdaSympSettings>(&sympathetic::EDASYMP),
+    Set::of::<cardiac::HrvSettings>(&cardiac::HRV),
+    Set::of::<cardiac::PpgSettings>(&cardiac::PULSE),
+    Set::of::<resp::Settings>(&resp::RESP),
+    Set::of::<temperature::Settings>(&temperature::TEMPERATURE),
+    Set::of::<motion::Settings>(&motion::MOTION),
+    Set::of::<emg::Settings>(&emg::EMG),
+    Set::of::<emg::Settings>(&emg::EMG_ENTROPIES),
 ];
 
-/// The family with this name.
-pub fn named(name: &str) -> Result<&'static Family> {
-    let found = FAMILIES.iter().find(|family| family.name == name);
-    found.copied().ok_or_else(|| Error::parameter("the feature set", "a known one", name))
+/// The names that stand for several sets side by side.
+pub const JOINED_SETS: &[(&str, &[&str])] = &[("combined", &["hcf", "sympathetic"])];
+
+/// The set with this name.
+pub fn set_named(name: &str) -> Result<&'static Set> {
+    let found = SETS.iter().find(|set| set.family.name == name);
+    found.ok_or_else(|| {
+        let joined = JOINED_SETS.iter().map(|&(name, _)| name);
+        let known: Vec<_> = SETS.iter().map(|set| set.family.name).chain(joined).collect();
+        Error::parameter("a feature set", format!("one of {known:?}"), name)
+    })
+}
+
+/// The sets that a name stands for: one, or several that are joined.
+pub fn sets_named(name: &str) -> Result<Vec<&'static Set>> {
+    match JOINED_SETS.iter().find(|&&(joined, _)| joined == name) {
+        Some((_, parts)) => parts.iter().copied().map(set_named).collect(),
+        None => Ok(vec![set_named(name)?]),
+    }
 }

@@ -3,6 +3,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use super::bands::Bands;
 use super::halved::is_halved;
 use super::intervals::{self, Interval, PLAUSIBLE_MS};
 use super::likeness::{self, Shapes};
@@ -71,7 +72,7 @@ const SPAN: f64 = 8.0;
 const HOP: f64 = 4.0;
 
 /// A row of [`PULSE`], which starts with one of [`HRV`].
-pub(super) type Values = [f64; PULSE.features.len()];
+pub(crate) type Values = [f64; PULSE.features.len()];
 
 /// An R peak or a pulse.
 #[derive(Clone, Copy, Debug)]
@@ -96,14 +97,14 @@ enum Detector {
 }
 
 /// The search for beats at one rate.
-pub(super) struct Heart {
+pub(crate) struct Heart {
     fs: f64,
     detector: Detector,
 }
 
 /// Working memory, and the beats that were found.
 #[derive(Default)]
-pub(super) struct Memory {
+pub(crate) struct Memory {
     pub beats: Vec<Beat>,
     qrs: qrs::Memory,
     pulse: pulse::Memory,
@@ -117,7 +118,7 @@ pub(super) struct Memory {
 }
 
 impl Heart {
-    pub(super) fn new(fs: f64, wave: Wave) -> Result<Self> {
+    pub(crate) fn new(fs: f64, wave: Wave) -> Result<Self> {
         let detector = match wave {
             Wave::Ecg { mains } => Detector::Ecg(Qrs::new(fs, mains)?),
             Wave::Ppg { invert } => Detector::Ppg(Msptd::new(fs, invert)?),
@@ -125,8 +126,12 @@ impl Heart {
         Ok(Self { fs, detector })
     }
 
+    pub(crate) fn is_ecg(&self) -> bool {
+        matches!(self.detector, Detector::Ecg(_))
+    }
+
     /// Fills the memory's beats.
-    pub(super) fn find(&self, window: &Window, memory: &mut Memory, watch: &Watch) -> Result<()> {
+    pub(crate) fn find(&self, window: &Window, memory: &mut Memory, watch: &Watch) -> Result<()> {
         memory.beats.clear();
         match &self.detector {
             _ if window.is_straight() => Ok(()),
@@ -136,11 +141,11 @@ impl Heart {
     }
 
     /// The row of the beats that were found `within` these samples. Noise gives NaN.
-    pub(super) fn row(
+    pub(crate) fn row(
         &self,
         window: &Window,
         within: Range<usize>,
-        with_spectrum: bool,
+        bands: &Bands,
         memory: &mut Memory,
         watch: &Watch,
     ) -> Result<Values> {
@@ -149,16 +154,17 @@ impl Heart {
         let by_spans = changes_pace(&within, memory)?;
         let judge = if by_spans { Self::judge_by_spans } else { Self::judge };
         let Some(own) = judge(self, window, &within, memory, watch)? else { return Ok(row) };
-        if matches!(self.detector, Detector::Ecg(_)) {
+        if self.is_ecg() {
             forgive_the_few(&mut memory.is_like);
         }
         let (beats, is_like) = (&memory.beats[own], &memory.is_like);
         let span = Some([within.start, within.end].map(|sample| sample as f64 / self.fs));
         let intervals = self.intervals(beats, is_like);
+        let seconds = within.len() as f64 / self.fs;
+        let with_spectrum = bands.are_measured_in(seconds);
         let hrv =
             intervals::variability(intervals, span, with_spectrum, &mut memory.intervals, watch)?;
-        let is_sparse = (by_spans || matches!(self.detector, Detector::Ppg(_)))
-            && hrv.rr_rejected > MOST_REJECTED;
+        let is_sparse = (by_spans || !self.is_ecg()) && hrv.rr_rejected > MOST_REJECTED;
         if is_sparse || !(hrv.hr.is_nan() || RATES.contains(&hrv.hr)) {
             return Ok(row);
         }
@@ -166,6 +172,7 @@ impl Heart {
             beats.iter().zip(is_like).filter(|(_, like)| **like).map(|(beat, _)| beat.pulse);
         let (heart, shape) = row.split_at_mut(HRV.features.len());
         heart.copy_from_slice(&hrv.into_array());
+        bands.blank_short(heart, seconds);
         shape.copy_from_slice(&pulse::summary(pulses));
         Ok(row)
     }
@@ -187,8 +194,19 @@ impl Heart {
         Ok((covered >= LEAST_COVER * within.len() as f64 / self.fs).then_some(own))
     }
 
+    /// Says of each beat of the whole window whether it is trusted.
+    pub(crate) fn judge_each(
+        &self,
+        window: &Window,
+        memory: &mut Memory,
+        watch: &Watch,
+    ) -> Result<()> {
+        memory.beats.iter_mut().for_each(|beat| beat.is_trusted = false);
+        self.trust(window, &(0..window.samples.len()), memory, watch)
+    }
+
     /// Trusts each beat that is like the others in some usable span `within` these samples.
-    pub(super) fn trust(
+    fn trust(
         &self,
         window: &Window,
         within: &Range<usize>,
@@ -203,7 +221,7 @@ impl Heart {
                 continue;
             };
             // A lone ectopic beat is like none, but lies between two that are.
-            let (is_like, is_ecg) = (&memory.is_like, matches!(self.detector, Detector::Ecg(_)));
+            let (is_like, is_ecg) = (&memory.is_like, self.is_ecg());
             for (i, beat) in memory.beats[own].iter_mut().enumerate() {
                 let is_flanked = i > 0 && is_like[i - 1] && is_like.get(i + 1) == Some(&true);
                 beat.is_trusted |= is_like[i] || is_ecg && is_flanked;

@@ -6,6 +6,7 @@ use super::pace::usual_lengths;
 use super::spectrum::{self, band_powers};
 use crate::Result;
 use crate::engine::feature::{Cost, family};
+use crate::engine::quality::Quality;
 use crate::engine::reduce::slope;
 use crate::engine::scratch::try_extend;
 use crate::engine::watch::Watch;
@@ -29,7 +30,10 @@ family! {
     /// Heart rate and its variability.
     pub const HRV = {
         name: "hrv", input: super::ECG, samples: 10..=usize::MAX, seconds: 2.0..=500_000.0,
-        cost: Cost::per_sample(3),
+        cost: Cost::per_sample(3), depends_on_rate: false,
+        nan_reasons: &[("rr_rejected", Quality::NO_BEATS), ("hr", Quality::IRREGULAR)],
+        least_seconds: &[("hf", 60.0), ("lf", 120.0), ("lf_hf", 300.0)],
+        stand_in: Some("ppg"), takes_intervals: true,
     };
     pub(super) struct Row {
         hr: "1/min", "Heart rate: 60,000 divided by rr_mean";

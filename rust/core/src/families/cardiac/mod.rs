@@ -1,5 +1,6 @@
 //! The heart: R peaks, pulses, transit times and heart-rate variability.
 
+mod bands;
 mod halved;
 mod heart;
 mod intervals;
@@ -8,31 +9,39 @@ mod pace;
 mod polarity;
 mod pulse;
 mod qrs;
+mod record;
+mod reported;
 mod spectrum;
 mod transit;
 
-use std::ops::Range;
-
+pub(crate) use bands::Bands;
 pub use heart::Beat;
-use heart::{Heart, Memory};
+pub(crate) use heart::{Heart, Memory};
 pub use intervals::{HRV, Interval};
 pub use pulse::{PULSE, Pulse};
-pub use transit::transit_times;
+pub use record::RecordBeat;
+pub(crate) use record::{LivePolarity, beats_of_record, is_inverted};
+pub use reported::ReportedIntervals;
+use serde::{Deserialize, Serialize};
+pub use transit::{TRANSIT_LIMITS, transit_times};
 
+use crate::Result;
 use crate::engine::batch::{self, Event, WindowSource};
-use crate::engine::error::check_output;
 use crate::engine::extractor::{Extractor, Selection};
-use crate::engine::feature::{Columns, Input};
+use crate::engine::feature::{Columns, Family, Input, Kind};
+use crate::engine::method::{Method, Sampling};
 use crate::engine::options::Options;
 use crate::engine::scratch::try_extend;
 use crate::engine::watch::Watch;
-use crate::engine::window::{Window, finite_or_nan};
-use crate::{Error, Result};
+use crate::engine::window::Window;
+
+/// The usual frequency of the power line's hum, in Hz.
+pub const MAINS: f64 = 50.0;
 
 /// What R peaks are found in.
-pub const ECG: Input = Input { kind: Some("ecg"), least_rate: 50.0, ..Input::ANY };
+pub const ECG: Input = Input { kind: Some(Kind::Ecg), least_rate: 50.0, ..Input::ANY };
 /// What pulses are found in.
-pub const PPG: Input = Input { kind: Some("ppg"), least_rate: 8.0, ..Input::ANY };
+pub const PPG: Input = Input { kind: Some(Kind::Ppg), least_rate: 8.0, ..Input::ANY };
 
 /// A signal that beats.
 #[derive(Clone, Copy, Debug)]
@@ -62,59 +71,74 @@ pub fn beats(
     let find = |window: &Window, beats: &mut _, memory: &mut Memory, watch: &Watch| {
         heart.find(window, memory, watch)?;
         if judge {
-            heart.trust(window, &(0..window.samples.len()), memory, watch)?;
+            heart.judge_each(window, memory, watch)?;
         }
         try_extend(beats, memory.beats.iter().copied())
     };
     batch::events(windows, &HRV.lengths_at(fs)?, options, find).map(|(beats, _)| beats)
 }
 
-/// Whether the pulses of one recording point downwards. The windows are its stretches between gaps.
-pub fn is_inverted(windows: &dyn WindowSource, fs: f64, options: &Options) -> Result<bool> {
-    let msptd = pulse::Msptd::new(fs, None)?;
-    let vote = |window: &Window, votes: &mut _, memory: &mut _, watch: &Watch| {
-        try_extend(votes, [msptd.vote(window, memory, watch)?])
-    };
-    let (votes, _) = batch::events(windows, &HRV.lengths_at(fs)?, options, vote)?;
-    let votes = votes.into_iter().filter_map(|(_, vote)| vote);
-    Ok(votes.fold(polarity::Vote::default(), polarity::Vote::and).is_for_inverted())
-}
-
 /// An extractor of these `columns` of [`HRV`] or [`PULSE`], at `fs` Hz. An unusable window gives NaN.
 ///
-/// Beats are sought in the whole window, but judged and measured only among the samples `within`.
-pub fn heart(
-    fs: f64,
-    wave: Wave,
-    within: Range<usize>,
-    columns: Columns,
-) -> Result<impl Extractor> {
+/// If it is `strict`, so does a spectral column that the window is [too short](Family::least_seconds) for.
+pub fn heart(fs: f64, wave: Wave, strict: bool, columns: Columns) -> Result<impl Extractor> {
     let family = if matches!(wave, Wave::Ecg { .. }) { &HRV } else { &PULSE };
     let (heart, columns) = (Heart::new(fs, wave)?, columns.within(family)?);
-    let with_spectrum = columns.want(&["lf", "hf"]);
+    let bands = Bands::among(columns.names(), strict);
     Selection::new(family, Some(fs), columns, move |window, memory: &mut Memory, watch| {
         heart.find(window, memory, watch)?;
-        let end = within.end.min(window.samples.len());
-        heart.row(window, within.start.min(end)..end, with_spectrum, memory, watch)
+        heart.row(window, 0..window.samples.len(), &bands, memory, watch)
     })
 }
 
-/// The row of [`HRV`] for intervals that a device reported. `span` is the window that they
-/// come from, if it is known. All are in seconds.
-pub fn hrv_from_intervals(
-    end_times: &[f64],
-    lengths: &[f64],
-    span: Option<[f64; 2]>,
-) -> Result<[f64; HRV.features.len()]> {
-    check_output(lengths, end_times.len())?;
-    if let Some(i) = (1..end_times.len()).find(|&i| end_times[i] <= end_times[i - 1]) {
-        return Err(Error::parameter("end_times", "ascending", &end_times[i - 1..=i]));
+/// How [`HRV`] is taken from an ECG.
+#[derive(Serialize, Deserialize)]
+#[serde(default)]
+pub struct HrvSettings {
+    /// Whether a spectral column is NaN in a window that is too short for it.
+    pub strict: bool,
+    /// The frequency of the power line's hum, in Hz.
+    pub mains: f64,
+}
+
+impl Default for HrvSettings {
+    fn default() -> Self {
+        Self { strict: true, mains: MAINS }
     }
-    let intervals = end_times
-        .iter()
-        .zip(lengths)
-        .map(|(&end, length)| Interval { end, length: 1000.0 * length });
-    let row =
-        intervals::variability(intervals, span, true, &mut Default::default(), &Watch::default())?;
-    Ok(row.into_array().map(finite_or_nan))
+}
+
+impl Method for HrvSettings {
+    fn family(&self) -> &'static Family {
+        &HRV
+    }
+
+    fn extractor(&self, sampling: Sampling, columns: Columns) -> Result<Box<dyn Extractor>> {
+        Ok(Box::new(heart(sampling.fs, Wave::Ecg { mains: self.mains }, self.strict, columns)?))
+    }
+}
+
+/// How [`PULSE`] is taken from a PPG.
+#[derive(Serialize, Deserialize)]
+#[serde(default)]
+pub struct PpgSettings {
+    /// Whether a spectral column is NaN in a window that is too short for it.
+    pub strict: bool,
+    /// Whether the pulses point downwards, or `None` to find that out.
+    pub invert: Option<bool>,
+}
+
+impl Default for PpgSettings {
+    fn default() -> Self {
+        Self { strict: true, invert: None }
+    }
+}
+
+impl Method for PpgSettings {
+    fn family(&self) -> &'static Family {
+        &PULSE
+    }
+
+    fn extractor(&self, sampling: Sampling, columns: Columns) -> Result<Box<dyn Extractor>> {
+        Ok(Box::new(heart(sampling.fs, Wave::Ppg { invert: self.invert }, self.strict, columns)?))
+    }
 }

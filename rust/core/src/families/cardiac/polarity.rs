@@ -20,17 +20,17 @@ const LEAST_LEAN: f64 = 0.02;
 
 /// The weighted sum of some frames' leans, and the sum of their weights.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Vote {
+pub(crate) struct Vote {
     lean: f64,
     weight: f64,
 }
 
 impl Vote {
-    pub(super) fn and(self, other: Self) -> Self {
+    pub(crate) fn and(self, other: Self) -> Self {
         Self { lean: self.lean + other.lean, weight: self.weight + other.weight }
     }
 
-    pub(super) fn is_for_inverted(self) -> bool {
+    pub(crate) fn is_for_inverted(self) -> bool {
         self.lean < -LEAST_LEAN * self.weight
     }
 }

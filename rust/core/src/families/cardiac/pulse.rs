@@ -32,6 +32,7 @@ family! {
     /// What a pulse adds to [`HRV`].
     pub const SHAPE = {
         name: "ppg", input: PPG, samples: HRV.samples, seconds: HRV.seconds, cost: Cost::per_sample(8),
+        depends_on_rate: false, nan_reasons: HRV.nan_reasons, least_seconds: HRV.least_seconds,
     };
     struct Row {
         pulse_amplitude: "u", "Mean height of the pulses, from the trough before each to its peak";

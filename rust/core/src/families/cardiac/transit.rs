@@ -4,6 +4,9 @@ use std::ops::RangeInclusive;
 
 use crate::engine::reduce::median;
 
+/// The shortest and the longest usual time from an R peak to its pulse, in ms.
+pub const TRANSIT_LIMITS: [f64; 2] = [80.0, 1000.0];
+
 /// At most so many beats share one usual time.
 const BLOCK: usize = 128;
 /// A foot may be that of the last beat that is early enough, of one up to four before that, or of

@@ -25,11 +25,14 @@ mod twins;
 
 use std::f64::consts::SQRT_2;
 
+use serde::{Deserialize, Serialize};
+
 use self::memory::{Kept, Work};
 use self::series::{Level, Series};
 use crate::Result;
 use crate::engine::extractor::{Extractor, Selection};
 use crate::engine::feature::{ANY_TIME, Columns, Cost, Family, Input, family};
+use crate::engine::method::{Method, Sampling};
 
 /// Longer windows would hold gigabytes of scratch, and one FFT would outlast an interrupt.
 const MAX_SAMPLES: usize = 10_000_000;
@@ -73,22 +76,41 @@ pub const CATCH22: Family =
     Family { name: "catch22", features: CATCH24.features.split_at(22).0, ..CATCH24 };
 
 /// Which definitions to follow.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Edition {
     /// Those of pycatch22 1.0.
     #[default]
+    #[serde(rename = "1.0")]
     V1_0,
     /// Those of pycatch22 0.4, which the pain literature used.
+    #[serde(rename = "0.4")]
     V0_4,
 }
 
 /// What to compute.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Settings {
+    /// Whether a recipe adds the mean and the standard deviation to the columns.
+    pub catch24: bool,
     /// The definitions.
     pub edition: Edition,
     /// Whether an undefined feature is pycatch22's constant for it, instead of NaN.
     pub fill_undefined: bool,
+}
+
+impl Method for Settings {
+    fn family(&self) -> &'static Family {
+        &CATCH24
+    }
+
+    fn choose(&self, set: &'static Family, names: Option<&[String]>) -> Result<Columns> {
+        CATCH24.chosen_with_optional(set, names, self.catch24.then_some(CATCH22.features.len()))
+    }
+
+    fn extractor(&self, _: Sampling, columns: Columns) -> Result<Box<dyn Extractor>> {
+        Ok(Box::new(catch22(*self, columns)?))
+    }
 }
 
 /// An extractor of these `columns` of [`CATCH24`] or [`CATCH22`].

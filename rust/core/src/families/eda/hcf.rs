@@ -1,13 +1,16 @@
 //! The 38 hand-crafted features of Gouverneur et al., Sensors 21:4838 (2021).
 
-use super::scr::{Detector, Finder, Response, Rise};
+use serde::{Deserialize, Serialize};
+
+use super::scr::{Detector, Finder, Response, Rise, Thresholds};
 use super::{EDA, SAMPLES, split};
 use crate::Result;
 use crate::dsp::complementary::{ComplementaryPair, Summary};
 use crate::dsp::quantile::Quantiles;
 use crate::dsp::steps::steps;
 use crate::engine::extractor::{Extractor, Selection};
-use crate::engine::feature::{ANY_TIME, Columns, Cost, family};
+use crate::engine::feature::{ANY_TIME, Columns, Cost, Family, family};
+use crate::engine::method::{Method, Sampling};
 use crate::engine::reduce::{Sums, moments_about};
 use crate::engine::scratch::Scratch;
 use crate::engine::search::{first_at_least, first_at_most};
@@ -58,6 +61,37 @@ family! {
         norm_mean: "1", "Mean of the window scaled to [0, 1]; 0 if it is flat";
         norm_std: "1", "Standard deviation of the window scaled to [0, 1]; 0 if it is flat";
         norm_var: "1", "Variance of the window scaled to [0, 1]; 0 if it is flat";
+    }
+}
+
+/// The detector behind the columns of the responses.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct HcfSettings {
+    scr_method: ScrMethod,
+    #[serde(flatten)]
+    thresholds: Thresholds,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum ScrMethod {
+    #[default]
+    Threshold,
+    Slope,
+}
+
+impl Method for HcfSettings {
+    fn family(&self) -> &'static Family {
+        &HCF
+    }
+
+    fn extractor(&self, sampling: Sampling, columns: Columns) -> Result<Box<dyn Extractor>> {
+        let detector = match self.scr_method {
+            ScrMethod::Threshold => self.thresholds.threshold_detector(),
+            ScrMethod::Slope => self.thresholds.slope_detector(),
+        };
+        Ok(Box::new(hcf(sampling.fs, detector, columns)?))
     }
 }
 

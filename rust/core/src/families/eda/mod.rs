@@ -10,16 +10,17 @@ pub mod sympathetic;
 mod units;
 
 pub use cvx::{Model, Treatment, cvxeda};
-pub use hcf::{HCF, hcf};
-pub use responses::{EventScore, Latency, Responses, SCR, event_responses, scr};
+pub use hcf::{HCF, HcfSettings, hcf};
+pub(crate) use responses::LevelAndResponses;
+pub use responses::{EventScore, Latency, SCR, SCR_AT_EVENTS, ScrSettings, event_responses, scr};
 pub use scr::{Detector, Found, LiveDetector, LiveResponse, Response, Thresholds, scr_peaks};
 pub use split::decompose;
 
-use crate::engine::feature::Input;
+use crate::engine::feature::{Input, Kind};
 
 /// What every family here takes.
 pub const EDA: Input =
-    Input { kind: Some("eda"), unit: Some("µS"), wrong_unit: units::wrong_unit, ..Input::ANY };
+    Input { kind: Some(Kind::Eda), unit: Some("µS"), wrong_unit: units::wrong_unit, ..Input::ANY };
 
 /// How many samples a window of EDA may have.
 pub const SAMPLES: std::ops::RangeInclusive<usize> =

@@ -6,6 +6,7 @@ mod spectrum;
 use std::array::from_fn;
 use std::f64::consts::LN_2;
 
+use serde::{Deserialize, Serialize};
 use spectrum::Spectrum;
 
 use crate::dsp::cascade::Cascade;
@@ -14,7 +15,8 @@ use crate::dsp::quantile::Quantiles;
 use crate::dsp::steps::steps;
 use crate::engine::error::check_rate;
 use crate::engine::extractor::{Extractor, Selection};
-use crate::engine::feature::{ANY_TIME, Columns, Cost, Family, Input, family};
+use crate::engine::feature::{ANY_TIME, Columns, Cost, Family, Input, Kind, family};
+use crate::engine::method::{Method, Sampling};
 use crate::engine::reduce::{Moments, moments};
 use crate::engine::scratch::Scratch;
 use crate::engine::simd::{nearest_small, vectorized};
@@ -28,7 +30,7 @@ const BINS: usize = 100;
 family! {
     /// [`EMG`] and the two entropies whose cost is quadratic. The unit u is the input's.
     pub const EMG_ENTROPIES = {
-        name: "emg_entropies", input: Input { kind: Some("emg"), ..Input::ANY },
+        name: "emg_entropies", input: Input { kind: Some(Kind::Emg), ..Input::ANY },
         samples: 10..=100_000, seconds: ANY_TIME, cost: Cost::per_sample(100),
     };
     struct Row {
@@ -69,6 +71,36 @@ pub const EMG: Family = Family {
     features: EMG_ENTROPIES.features.split_at(23).0,
     ..EMG_ENTROPIES
 };
+
+/// What to compute.
+#[derive(Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// Whether to filter first, from 20 Hz to 250 Hz or 0.45 of the rate.
+    pub band_pass: bool,
+    /// Whether to add the two entropies to the columns.
+    pub entropies: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { band_pass: true, entropies: false }
+    }
+}
+
+impl Method for Settings {
+    fn family(&self) -> &'static Family {
+        &EMG_ENTROPIES
+    }
+
+    fn choose(&self, set: &'static Family, names: Option<&[String]>) -> Result<Columns> {
+        EMG_ENTROPIES.chosen_with_optional(set, names, self.entropies.then_some(EMG.features.len()))
+    }
+
+    fn extractor(&self, sampling: Sampling, columns: Columns) -> Result<Box<dyn Extractor>> {
+        Ok(Box::new(emg(sampling.fs, self.band_pass, columns)?))
+    }
+}
 
 #[derive(Default)]
 struct Memory {

@@ -1,7 +1,10 @@
 //! Motion, from the magnitude of an acceleration. That is the same however the sensor is turned.
 
+use serde::{Deserialize, Serialize};
+
 use crate::engine::extractor::{Extractor, Selection};
-use crate::engine::feature::{Columns, Cost, Input, family};
+use crate::engine::feature::{Columns, Cost, Family, Input, Kind, family};
+use crate::engine::method::{Method, Sampling};
 use crate::engine::reduce::{Moments, moments_about};
 use crate::{Error, Result};
 
@@ -12,13 +15,42 @@ const MOVING: f64 = 0.025;
 family! {
     /// How much the sensor moves. The unit u is the input's.
     pub const MOTION = {
-        name: "motion", input: Input { kind: Some("acc"), least_rate: 4.0, axes: 3, ..Input::ANY },
+        name: "motion", depends_on_rate: false,
+        input: Input { kind: Some(Kind::Acc), least_rate: 4.0, axes: 3, ..Input::ANY },
         samples: 10..=usize::MAX, seconds: 1.0..=f64::INFINITY, cost: Cost::per_sample(1),
     };
     struct Row {
         motion_mean: "u", "Mean magnitude of the three axes, with gravity";
         motion_sd: "u", "Its standard deviation, dividing by the count";
         motion_share: "1", "Share of the seconds in which that exceeds 2.5 % of gravity, which is taken to be motion_mean or 1 g, whichever is more";
+    }
+}
+
+/// What to measure against.
+#[derive(Serialize, Deserialize)]
+pub struct Settings {
+    /// 1 g in the samples' unit. By default that unit tells.
+    pub gravity: Option<f64>,
+}
+
+impl Method for Settings {
+    fn family(&self) -> &'static Family {
+        &MOTION
+    }
+
+    fn extractor(&self, sampling: Sampling, columns: Columns) -> Result<Box<dyn Extractor>> {
+        let gravity = self.gravity.unwrap_or_else(|| gravity_in(sampling.unit));
+        Ok(Box::new(motion(sampling.fs, gravity, columns)?))
+    }
+}
+
+/// 1 g in a unit, however that is spelled. Any other unit is taken for g.
+pub fn gravity_in(unit: &str) -> f64 {
+    let plain = unit.to_lowercase().replace('²', "2").replace('⁻', "-");
+    match plain.replace([' ', '^', '*', '·', '.', '(', ')'], "").as_str() {
+        "mg" => 1000.0,
+        "m/s2" | "ms-2" | "m/s/s" | "m/sec2" => 9.80665,
+        _ => 1.0,
     }
 }
 

@@ -1,9 +1,13 @@
 //! Breathing, from a belt, a thermistor or any signal that swings once in and once out.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Result;
 use crate::dsp::cascade::Cascade;
 use crate::engine::extractor::{Extractor, Selection};
-use crate::engine::feature::{Columns, Cost, Input, family};
+use crate::engine::feature::{Columns, Cost, Family, Input, Kind, family};
+use crate::engine::method::{Method, Sampling};
+use crate::engine::quality::Quality;
 use crate::engine::reduce::extent;
 use crate::engine::scratch::{Scratch, try_extend};
 use crate::engine::watch::Watch;
@@ -53,14 +57,29 @@ const LONGEST_PAUSE: f64 = 0.5;
 family! {
     /// The rate and the depth of breathing. The unit u is the input's.
     pub const RESP = {
-        name: "resp", input: Input { kind: Some("resp"), least_rate: 2.0, ..Input::ANY },
+        name: "resp", input: Input { kind: Some(Kind::Resp), least_rate: 2.0, ..Input::ANY },
         samples: 10..=usize::MAX, seconds: 5.0..=f64::INFINITY, cost: Cost::per_sample(1),
+        depends_on_rate: false, nan_reasons: &[("resp_rate", Quality::NO_BREATHS)],
     };
     struct Row {
         resp_rate: "1/min", "60 divided by the mean period: the time from the middle of a swing to that of the next in its direction";
         resp_rate_sd: "1/min", "Standard deviation of 60 divided by each period, dividing by the count less one; NaN with only one";
         resp_depth: "u", "Mean size of the swings, in and out";
         resp_depth_sd: "u", "Their standard deviation, dividing by the count less one";
+    }
+}
+
+/// It has none.
+#[derive(Serialize, Deserialize)]
+pub struct Settings {}
+
+impl Method for Settings {
+    fn family(&self) -> &'static Family {
+        &RESP
+    }
+
+    fn extractor(&self, sampling: Sampling, columns: Columns) -> Result<Box<dyn Extractor>> {
+        Ok(Box::new(resp(sampling.fs, columns)?))
     }
 }
 

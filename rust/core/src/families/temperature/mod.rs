@@ -1,22 +1,39 @@
 //! Skin temperature.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Result;
 use crate::engine::extractor::{Extractor, Selection};
-use crate::engine::feature::{ANY_TIME, Columns, Cost, Input, Means, family};
+use crate::engine::feature::{ANY_TIME, Columns, Cost, Family, Input, Kind, Means, family};
+use crate::engine::method::{Method, Sampling};
 use crate::engine::reduce::line;
 
-const INPUT: Input = Input { kind: Some("temp"), unit: Some("°C"), wrong_unit, ..Input::ANY };
+const INPUT: Input = Input { kind: Some(Kind::Temp), unit: Some("°C"), wrong_unit, ..Input::ANY };
 
 family! {
     /// The level of skin temperature, and how it moves.
     pub const TEMPERATURE = {
         name: "temperature", input: INPUT, samples: 10..=usize::MAX, seconds: ANY_TIME,
-        cost: Cost::per_sample(1),
+        cost: Cost::per_sample(1), depends_on_rate: false,
     };
     struct Row {
         temp_mean: "°C", "Mean temperature";
         temp_slope: "°C/min", "Slope of the least-squares line";
         temp_range: "°C", "Highest minus lowest temperature";
+    }
+}
+
+/// It has none.
+#[derive(Serialize, Deserialize)]
+pub struct Settings {}
+
+impl Method for Settings {
+    fn family(&self) -> &'static Family {
+        &TEMPERATURE
+    }
+
+    fn extractor(&self, sampling: Sampling, columns: Columns) -> Result<Box<dyn Extractor>> {
+        Ok(Box::new(temperature(sampling.fs, columns)?))
     }
 }
 

@@ -3,6 +3,7 @@
 use super::Span;
 use super::rules::{Rules, tolerance};
 use crate::Result;
+use crate::engine::simd::vectorized;
 use crate::engine::watch::{STRETCH, Watch};
 
 /// The slope beside an artefact can have gone on into it for this many seconds.
@@ -26,7 +27,7 @@ struct Bridge {
 }
 
 /// Extends each drop over a gradual return to the earlier level, which would pass for a response.
-pub fn cover_recoveries(rules: &Rules, samples: &[f64], spans: &mut [Span]) {
+pub(super) fn cover_recoveries(rules: &Rules, samples: &[f64], spans: &mut [Span]) {
     let [blocks, early] = COMEBACK_SECONDS.map(|seconds| (seconds * rules.rate) as usize);
     for index in 0..spans.len() {
         let drop = -Bridge::over(rules, samples, spans, index).shift;
@@ -45,37 +46,43 @@ pub fn cover_recoveries(rules: &Rules, samples: &[f64], spans: &mut [Span]) {
     }
 }
 
-/// Writes the samples with every artefact bridged. Each step in level is subtracted from all that
-/// follows it, so the result has the signal's shape, but not always its level.
+/// Writes the samples `within` a record with every artefact bridged. Each step in level is
+/// subtracted from all that follows it, so the result has the signal's shape, but not always its level.
 ///
 /// Marked samples may be NaN. If all are marked, the result is 0.
-pub fn bridge(
+pub(in crate::families::eda) fn bridge(
     rules: &Rules,
     samples: &[f64],
     spans: &[Span],
+    within: Span,
     out: &mut [f64],
     watch: &Watch,
 ) -> Result<()> {
-    let (mut offset, mut done) = (0.0, 0);
+    let (mut offset, mut done) = (0.0, within.start);
     let copy = |out: &mut [f64], clean: Span, offset: f64| {
-        for (out, samples) in
-            out[clean.clone()].chunks_mut(STRETCH).zip(samples[clean].chunks(STRETCH))
-        {
-            out.iter_mut().zip(samples).for_each(|(out, sample)| *out = sample - offset);
+        let out = &mut out[clean.start - within.start..clean.end - within.start];
+        for (out, samples) in out.chunks_mut(STRETCH).zip(samples[clean].chunks(STRETCH)) {
+            vectorized!(_ => for (out, sample) in out.iter_mut().zip(samples) {
+                *out = sample - offset;
+            });
             watch.tick(out.len())?;
         }
         Ok(())
     };
-    for (index, span) in spans.iter().enumerate() {
-        copy(out, done..span.start, offset)?;
+    for (index, span) in spans.iter().enumerate().take_while(|(_, span)| span.start < within.end) {
         let Bridge { start, slope, shift } = Bridge::over(rules, samples, spans, index);
-        for (i, out) in out[span.clone()].iter_mut().enumerate() {
-            *out = start + slope * i as f64 - offset;
+        if span.end > within.start {
+            let marked = span.start.max(within.start)..span.end.min(within.end);
+            copy(out, done..marked.start, offset)?;
+            done = marked.end;
+            for sample in marked {
+                out[sample - within.start] = start + slope * (sample - span.start) as f64 - offset;
+            }
         }
         watch.tick(span.len())?;
-        (offset, done) = (offset + shift, span.end);
+        offset += shift;
     }
-    copy(out, done..samples.len(), offset)
+    copy(out, done..within.end, offset)
 }
 
 /// What [`bridge`] subtracts from each sample. Within an artefact, it passes evenly from the

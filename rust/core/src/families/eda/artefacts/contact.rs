@@ -85,6 +85,11 @@ pub(super) struct LiveStart {
 }
 
 impl LiveStart {
+    /// Whether no later block can belong to the start.
+    pub(super) fn is_over(&self) -> bool {
+        self.start.is_over
+    }
+
     /// Takes a block and whether it is a fault, and tells whether to mark all up to its end.
     #[inline(always)]
     pub(super) fn marks(&mut self, rules: &Rules, block: &[f64], is_fault: bool) -> bool {

@@ -7,7 +7,7 @@ use super::{LANES, Rules, largest_difference};
 
 const MAINS_HZ: [f64; 2] = [50.0, 60.0];
 /// The rates at which both stay above 30 Hz, however they alias, and the tables stay small.
-pub const HUM_RATES: RangeInclusive<f64> = 90.0..=1e5;
+const HUM_RATES: RangeInclusive<f64> = 90.0..=1e5;
 /// Hum is sought in a block that is as steep as hum of this amplitude in µS.
 const LEAST_AMPLITUDE: f64 = 0.07;
 /// From this amplitude on, it spoils a window.

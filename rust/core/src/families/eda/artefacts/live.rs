@@ -4,9 +4,13 @@ use std::ops::Range;
 
 use super::contact::LiveStart;
 use super::hum::Hum;
-use super::rules::{Judge, Rules, tolerance};
+use super::rules::{Judge, RUN, Rules, tolerance};
 use super::{largest_difference, summary};
+use crate::engine::simd::vectorized;
 use crate::{Error, Result};
+
+/// Fewer blocks than these are judged sooner one by one.
+const FEWEST_AT_ONCE: usize = 6;
 
 /// Marks artefacts as [`eda_artefacts`](super::eda_artefacts) does, and allocates nothing.
 pub struct LiveMarker {
@@ -58,6 +62,11 @@ impl LiveMarker {
     /// signal starts afresh after it.
     pub fn push_all(&mut self, mut samples: &[f64], mut mark: impl FnMut(Range<u64>)) {
         while !samples.is_empty() {
+            let passed = self.pass_sound(samples);
+            samples = &samples[passed..];
+            if passed == RUN * self.rules.block {
+                continue;
+            }
             let next = &samples[..samples.len().min(self.rules.block - self.block.len())];
             // Without a branch for each sample, this check takes whole vectors.
             let is_whole = next.iter().fold(true, |all, x| all & x.is_finite());
@@ -74,6 +83,36 @@ impl LiveMarker {
             }
             samples = &samples[finite + usize::from(!is_whole)..];
         }
+    }
+
+    /// Takes the first short blocks at once, as far as they are plainly sound, and counts their samples.
+    #[inline]
+    fn pass_sound(&mut self, samples: &[f64]) -> usize {
+        let (rules, block) = (&self.rules, self.rules.block);
+        let is_worthwhile = !rules.has_long_blocks() && samples.len() >= FEWEST_AT_ONCE * block;
+        if !(is_worthwhile && self.block.is_empty() && self.start.is_over()) {
+            return 0;
+        }
+        let run = &samples[..samples.len().min(RUN * block)];
+        let passed = block
+            * vectorized!(_ => {
+                if !run.iter().fold(true, |all, sample| all & sample.is_finite()) {
+                    return 0;
+                }
+                let mut levels = [0.0; RUN];
+                // With a fixed length, the blocks need no loop.
+                let mut summarise = |block: usize| {
+                    for (level, samples) in levels.iter_mut().zip(run.chunks_exact(block)) {
+                        (*level, _) = summary(rules, 0.0, samples);
+                    }
+                    run.len() / block
+                };
+                let count = if block == 1 { summarise(1) } else { summarise(2) };
+                self.judge.pass_sound(rules, &levels, &[0.0; RUN], count)
+            });
+        self.next += passed as u64;
+        self.before = run[..passed].last().copied().or(self.before);
+        passed
     }
 
     #[inline]

@@ -4,15 +4,19 @@ mod bridge;
 mod contact;
 mod hum;
 mod live;
+mod record;
+mod repair;
 mod rules;
 
 use std::ops::Range;
 
-pub(super) use bridge::RECOVERY_SHARE;
-pub use bridge::{bridge, cover_recoveries};
-pub use hum::HUM_RATES;
+use bridge::cover_recoveries;
+pub(super) use bridge::{RECOVERY_SHARE, bridge};
 use hum::{Hum, is_steep};
 pub use live::LiveMarker;
+pub(super) use record::possible_levels;
+pub(crate) use record::{LEVELS, LiveRecord, of_record};
+pub(crate) use repair::{Repair, WindowRepairer};
 use rules::{Judge, RUN, SHORT_BLOCK, larger};
 pub use rules::{LEAST_RATE, Rules};
 
@@ -48,16 +52,6 @@ pub fn eda_artefacts(
     Ok(means.and_then(EDA.wrong_unit))
 }
 
-/// The runs of a mask.
-pub fn spans_of(mask: &[bool]) -> Result<Vec<Span>> {
-    let (mut spans, mut start) = (Vec::new(), 0);
-    for run in mask.chunk_by(|a, b| a == b) {
-        try_extend(&mut spans, run[0].then_some(start..start + run.len()))?;
-        start += run.len();
-    }
-    Ok(spans)
-}
-
 /// The parts of the `spans` that lie `within` some samples.
 pub(super) fn overlaps(spans: &[Span], within: Span) -> impl Iterator<Item = Span> + Clone {
     let later = &spans[spans.partition_point(|span| span.end <= within.start)..];
@@ -66,24 +60,28 @@ pub(super) fn overlaps(spans: &[Span], within: Span) -> impl Iterator<Item = Spa
 }
 
 /// Whether any of some samples is marked.
-pub(super) fn touches(spans: &[Span], samples: Span) -> bool {
+pub(crate) fn touches(spans: &[Span], samples: Span) -> bool {
     overlaps(spans, samples).next().is_some()
 }
 
-/// Tells for each stretch of the samples whether mains hum spoils it.
-pub fn has_hum(rules: &Rules, samples: &[f64], stretches: impl Iterator<Item = Span>) -> Vec<bool> {
-    let (mut hum, block) = (None, rules.block);
-    let has = |own: Span| {
-        // The last block ends with the stretch, unless the signal begins too late for that.
-        let end = own.end.max(block);
-        let blocks = own.step_by(block).filter_map(|first| {
+/// Tells whether mains hum spoils one window after another.
+#[derive(Default)]
+pub(crate) struct HumCheck(Option<Hum>);
+
+impl HumCheck {
+    pub(crate) fn spoils(&mut self, rules: &Rules, samples: &[f64], window: Span) -> bool {
+        if !rules.hum.is_finite() {
+            return false;
+        }
+        // The last block ends with the window, unless the signal begins too late for that.
+        let (block, end) = (rules.block, window.end.max(rules.block));
+        let blocks = window.step_by(block).filter_map(|first| {
             let first = first.min(end - block);
             samples.get(first..first + block)
         });
-        let mut steep = blocks.filter(|own| is_steep(own, rules.hum));
-        steep.any(|own| hum.get_or_insert_with(|| Hum::new(rules)).spoils(own))
-    };
-    stretches.map(has).collect()
+        let mut steep = blocks.filter(|block| is_steep(block, rules.hum));
+        steep.any(|block| self.0.get_or_insert_with(|| Hum::new(rules)).spoils(block))
+    }
 }
 
 /// Takes the hum out of one signal after another.
@@ -334,7 +332,7 @@ impl Repairer {
         }
         cover_recoveries(rules, window.samples, &mut self.spans);
         let bridged = self.bridged.take(window.samples.len(), watch)?;
-        bridge(rules, window.samples, &self.spans, bridged, watch)?;
+        bridge(rules, window.samples, &self.spans, 0..bridged.len(), bridged, watch)?;
         // Near the limits of `f64`, taking a step out can overflow.
         let Some(bridged) = Window::screen(bridged, watch)? else { return Ok(as_it_is) };
         Ok(Repaired::new(window.samples, bridged, &self.spans, rules))

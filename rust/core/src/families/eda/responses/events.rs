@@ -2,6 +2,7 @@
 
 use super::Found;
 use crate::engine::batch::{self, WindowSource};
+use crate::engine::method::Stimulus;
 use crate::engine::options::Options;
 use crate::engine::watch::Watch;
 use crate::engine::window::{Window, finite_or_nan};
@@ -31,11 +32,9 @@ impl Latency {
 /// end of the record could hide one or cuts its rise, or if all that came belong to a later stimulus.
 pub type EventScore = [f64; 4];
 
-const HIDDEN: EventScore = [f64::NAN; 4];
+pub(super) const HIDDEN: EventScore = [f64::NAN; 4];
 /// To say that no response came, the signal must be clean for this long on both sides as well.
 const MARGIN_SECONDS: f64 = 1.0;
-/// Stimuli that are no further apart differ only by rounding.
-const SAME_SECONDS: f64 = 1e-6;
 
 /// Writes the score of each of the `stimuli` in each window. They are in seconds from its start.
 pub fn event_responses(
@@ -47,7 +46,7 @@ pub fn event_responses(
     out: &mut [f64],
 ) -> Result<Option<&'static str>> {
     let (rules, finder) = (Rules::new(fs)?, Finder::new(detector, fs)?);
-    let stimuli = with_next(stimuli);
+    let stimuli = Stimulus::each_of(stimuli);
     let fill =
         |window: &Window, out: &mut [f64], own: &mut (Repairer, scr::Memory), watch: &Watch| {
             let (repairer, memory) = own;
@@ -63,18 +62,10 @@ pub fn event_responses(
     Ok(batch::map_series(windows, &SAMPLES, width, options, out, fill)?.and_then(EDA.wrong_unit))
 }
 
-/// Pairs each stimulus with the next in time. Those at one instant are one stimulus.
-pub(super) fn with_next(stimuli: &[f64]) -> Vec<[f64; 2]> {
-    let mut sorted = stimuli.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    let next = |own: f64| sorted.get(sorted.partition_point(|&other| other <= own + SAME_SECONDS));
-    stimuli.iter().map(|&own| [own, next(own).copied().unwrap_or(f64::INFINITY)]).collect()
-}
-
 /// Scores the largest response that starts within the latency window, and before the next one's.
 pub(super) fn score(
     found: &Found,
-    [stimulus, next]: [f64; 2],
+    Stimulus { time: stimulus, next }: Stimulus,
     Latency(earliest, latest): Latency,
 ) -> EventScore {
     let &Found { fs, spans, responses, .. } = found;

@@ -1,20 +1,20 @@
 //! Measures the responses of a record: within any stretch of it, and after each stimulus.
 
 mod events;
+mod record;
+mod stretch;
 mod summary;
 
 pub use events::{EventScore, Latency, event_responses};
-pub use summary::{SCR, scr};
+pub use record::ScrSettings;
+pub(crate) use stretch::LevelAndResponses;
+pub use summary::{SCR, SCR_AT_EVENTS, scr};
 
-use super::artefacts::{Dehummer, Repaired, Rules, Span, bridge, touches};
+use super::artefacts::{Repaired, Rules, Span, touches};
 use super::cvx::{self, Model, Splitter};
 use super::scr::{self as detection, Detector, Finder, Response};
-use crate::engine::options::Options;
-use crate::engine::parallel;
-use crate::engine::scratch::Scratch;
+use crate::Result;
 use crate::engine::watch::Watch;
-use crate::engine::window::Window;
-use crate::{Error, Result};
 
 /// The driver's cost, for EDA in µS.
 const ALPHA: f64 = 8e-3;
@@ -82,78 +82,5 @@ impl Methods {
         let driver = self.splitter.solve(repaired, has_floor, memory, watch)?.driver;
         driver.iter_mut().for_each(|value| *value /= repaired.bridged.scale);
         Ok(driver)
-    }
-}
-
-/// The responses and the driver of a whole record, from which any window can be measured.
-pub struct Responses {
-    methods: Methods,
-    samples: Vec<f64>,
-    spans: Vec<Span>,
-    responses: Vec<Response>,
-    doubtful: Vec<usize>,
-    driver: Vec<f64>,
-}
-
-impl Responses {
-    /// Analyses EDA at `fs` Hz. The `spans` are its artefacts, and must cover all that is not finite.
-    pub fn new(
-        mut samples: Vec<f64>,
-        spans: Vec<Span>,
-        fs: f64,
-        detector: Detector,
-        options: &Options,
-    ) -> Result<Self> {
-        let (methods, required) = (Methods::new(fs, detector)?, *SCR.lengths_at(fs)?.start());
-        if samples.len() < required {
-            return Err(Error::TooShort { window: 0, found: samples.len(), required });
-        }
-        let (mut scratch, mut found) = (Scratch::default(), detection::Memory::default());
-        let driver = parallel::on_this_thread(options, |watch| {
-            if let Some(cleaned) = Dehummer::default().clean(&methods.rules, &samples, watch)? {
-                samples.copy_from_slice(cleaned);
-            }
-            let bridged = scratch.take(samples.len(), watch)?;
-            bridge(&methods.rules, &samples, &spans, bridged, watch)?;
-            let bridged = Window::screen(bridged, watch)?.ok_or_else(|| {
-                let sample = bridged.iter().take_while(|x| x.is_finite()).count();
-                Error::NotFinite { window: 0, sample }
-            })?;
-            let repaired = Repaired::new(&samples, bridged, &spans, &methods.rules);
-            methods.finder.find(&repaired, &mut found, watch)?;
-            Ok(methods.driver(&repaired, &mut Default::default(), watch)?.to_vec())
-        })?;
-        Ok(Self {
-            methods,
-            samples,
-            spans,
-            responses: found.responses,
-            doubtful: found.doubtful,
-            driver,
-        })
-    }
-
-    fn found(&self) -> Found<'_> {
-        let Self { methods, samples, spans, responses, doubtful, .. } = self;
-        Found { fs: methods.fs, samples, spans, responses, doubtful }
-    }
-
-    /// The row of [`SCR`] for some of the samples.
-    pub fn summary(&self, within: Span) -> summary::Values {
-        let end = within.end.min(self.samples.len());
-        summary::of(&self.found(), &self.driver, &self.methods.rules, within.start.min(end)..end)
-    }
-
-    /// Whether an artefact cuts or hides the rise of a response that starts in these samples.
-    pub fn is_cut(&self, within: Span) -> bool {
-        let found = self.found();
-        let is_touched = |scr| found.cuts_rise(scr);
-        found.doubts(&within) || self.responses[found.starting(&within)].iter().any(is_touched)
-    }
-
-    /// The scores of all `stimuli`, which came this many seconds after the first sample.
-    pub fn scores(&self, stimuli: &[f64], latency: Latency) -> Vec<EventScore> {
-        let (found, paired) = (self.found(), events::with_next(stimuli));
-        paired.into_iter().map(|own| events::score(&found, own, latency)).collect()
     }
 }

@@ -3,7 +3,8 @@
 use super::{Found, Methods};
 use crate::Result;
 use crate::engine::extractor::{Extractor, Selection};
-use crate::engine::feature::{Columns, Cost, Input, family};
+use crate::engine::feature::{Columns, Cost, Family, Feature, Input, family, joined};
+use crate::engine::quality::Quality;
 use crate::engine::reduce::scaled_sum;
 use crate::engine::window::finite_or_nan;
 use crate::families::eda::artefacts::{LEAST_RATE, Repairer, Rules, Span, overlaps};
@@ -11,10 +12,11 @@ use crate::families::eda::scr::Memory;
 use crate::families::eda::{Detector, EDA, SAMPLES, cvx};
 
 family! {
-    /// Measurements of the responses, which leave artefacts out.
-    pub const SCR = {
+    /// The columns that any window has.
+    pub const SUMMARY = {
         name: "scr", input: Input { least_rate: LEAST_RATE, ..EDA }, samples: SAMPLES,
         seconds: 1.0..=2_000_000.0, cost: Cost { per_sample: 2, per_second: 800.0, per_window: 0 },
+        depends_on_rate: false, is_of_record: true,
     };
     struct Row {
         scr_count: "1", "Number of responses that start in the window";
@@ -29,12 +31,53 @@ family! {
     }
 }
 
+/// What a stimulus is scored by: an [`EventScore`](super::EventScore).
+const SCORES: Family = Family {
+    features: &[
+        Feature {
+            name: "amplitude",
+            unit: "µS",
+            definition: "Of the largest response that starts in the latency window; 0 if none \
+                does, NaN if an artefact or an end of the record hides it, or if it belongs to a \
+                later stimulus",
+        },
+        Feature {
+            name: "latency",
+            unit: "s",
+            definition: "Time from the stimulus to its onset; NaN without a response",
+        },
+        Feature {
+            name: "rise_time",
+            unit: "s",
+            definition: "Time from its onset to its peak; NaN without a response",
+        },
+        Feature {
+            name: "half_recovery",
+            unit: "s",
+            definition: "Time from its peak until half of it is lost; NaN if the next response, \
+                an artefact or the record's end comes first",
+        },
+    ],
+    ..SUMMARY
+};
+
+/// Measurements of the responses, which leave artefacts out.
+pub const SCR: Family = Family { at_events: Some(&SCR_AT_EVENTS), ..SUMMARY };
+
+/// The score of the stimulus that a window is cut at, and then the columns of [`SCR`].
+pub const SCR_AT_EVENTS: Family = Family {
+    features: &joined::<{ SCORES.features.len() + SUMMARY.features.len() }>(&SCORES, &SUMMARY),
+    nan_reasons: &[("amplitude", Quality::RESPONSE_HIDDEN)],
+    ..SUMMARY
+};
+
 /// A row of [`SCR`].
 pub type Values = [f64; SCR.features.len()];
 
 /// An extractor of these `columns` of [`SCR`], which takes each window for a whole record.
 pub fn scr(fs: f64, detector: Detector, columns: Columns) -> Result<impl Extractor> {
-    let (methods, columns) = (Methods::new(fs, detector)?, columns.within(&SCR)?);
+    let names: Vec<_> = columns.names().collect();
+    let (methods, columns) = (Methods::new(fs, detector)?, SCR.columns(&names)?);
     let (needs_responses, needs_driver) = (columns.want(&["scr_"]), columns.want(&["driver_"]));
     Selection::new(&SCR, Some(fs), columns, move |window, memory, watch| {
         let (repairer, found, solver): &mut (Repairer, Memory, cvx::Memory) = memory;

@@ -6,6 +6,7 @@ mod smooth;
 mod threshold;
 
 pub use live::{LiveDetector, LiveResponse};
+use serde::{Deserialize, Serialize};
 pub(super) use slope::Rise;
 
 use super::artefacts::{RECOVERY_SHARE, Repaired, Repairer, Rules, overlaps, touches};
@@ -61,31 +62,63 @@ pub enum Detector {
     },
 }
 
-/// The usual thresholds, of which [`Detector`] documents each.
-pub struct Thresholds;
+/// The thresholds of both detectors, as a user states them. [`Detector`] documents each.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(default)]
+#[allow(missing_docs, reason = "each is the detector's field of that name")]
+pub struct Thresholds {
+    pub min_amplitude: f64,
+    pub onset_slope: f64,
+    /// By default it sinks with `min_amplitude`, which it would otherwise overrule.
+    pub min_slope: Option<f64>,
+    pub onset_level: f64,
+    pub offset_level: f64,
+}
 
-#[allow(missing_docs, reason = "each is the field of that name")]
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self::USUAL
+    }
+}
+
 impl Thresholds {
-    pub const MIN_AMPLITUDE: f64 = 0.05;
-    pub const ONSET_LEVEL: f64 = 0.01;
-    pub const OFFSET_LEVEL: f64 = 0.0;
-    pub const ONSET_SLOPE: f64 = 0.01;
-    pub const MIN_SLOPE: f64 = 0.05;
+    /// The defaults.
+    pub const USUAL: Self = Self {
+        min_amplitude: 0.05,
+        onset_slope: 0.01,
+        min_slope: None,
+        onset_level: 0.01,
+        offset_level: 0.0,
+    };
+    const USUAL_MIN_SLOPE: f64 = 0.05;
+
+    /// `min_slope`, or its default.
+    pub const fn least_slope(&self) -> f64 {
+        if let Some(stated) = self.min_slope {
+            return stated;
+        }
+        let share = (self.min_amplitude / Self::USUAL.min_amplitude).min(1.0);
+        (Self::USUAL_MIN_SLOPE * share).max(Self::USUAL.onset_slope)
+    }
+
+    /// [`Detector::Threshold`] with these thresholds.
+    pub const fn threshold_detector(&self) -> Detector {
+        let &Self { min_amplitude, onset_level, offset_level, .. } = self;
+        Detector::Threshold { min_amplitude, onset_level, offset_level }
+    }
+
+    /// [`Detector::Slope`] with these thresholds.
+    pub const fn slope_detector(&self) -> Detector {
+        let &Self { min_amplitude, onset_slope, .. } = self;
+        Detector::Slope { min_amplitude, onset_slope, min_slope: self.least_slope() }
+    }
 }
 
 impl Detector {
     /// [`Detector::Threshold`] as published.
-    pub const THRESHOLD: Self = Self::Threshold {
-        min_amplitude: Thresholds::MIN_AMPLITUDE,
-        onset_level: Thresholds::ONSET_LEVEL,
-        offset_level: Thresholds::OFFSET_LEVEL,
-    };
+    pub const THRESHOLD: Self = Thresholds::USUAL.threshold_detector();
     /// [`Detector::Slope`] with its usual thresholds.
-    pub const SLOPE: Self = Self::Slope {
-        min_amplitude: Thresholds::MIN_AMPLITUDE,
-        onset_slope: Thresholds::ONSET_SLOPE,
-        min_slope: Thresholds::MIN_SLOPE,
-    };
+    pub const SLOPE: Self = Thresholds::USUAL.slope_detector();
 }
 
 /// A detector made ready for one rate.

@@ -11,14 +11,16 @@ use std::ops::RangeInclusive;
 
 use front::Front;
 pub use front::{RATE, series_len};
+use serde::{Deserialize, Serialize};
 pub use series::series;
-pub use spectrum::{EDASYMP, edasymp};
+pub use spectrum::{EDASYMP, EdaSympSettings, edasymp};
 use vfcdm::Vfcdm;
 
 use super::{EDA, SAMPLES, cvx};
 use crate::Result;
 use crate::engine::extractor::{Extractor, Selection};
 use crate::engine::feature::{Columns, Cost, Family, family};
+use crate::engine::method::{Method, Sampling};
 use crate::engine::reduce::{extent, moments};
 use crate::engine::scratch::{Scratch, split};
 use crate::engine::watch::Watch;
@@ -37,6 +39,7 @@ family! {
     /// Summaries of the three series.
     pub const SYMPATHETIC = {
         name: "sympathetic", input: EDA, samples: SAMPLES, seconds: SECONDS, cost: COST,
+        depends_on_rate: false,
     };
     struct Row {
         dpheda_mean: "µS/s", "Mean of dPhEDA, the slope of cvxEDA's phasic part";
@@ -86,8 +89,11 @@ impl Index {
 }
 
 /// How to compute the series.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Settings {
+    /// Whether a recipe gives the series themselves in place of their summaries.
+    pub per_sample: bool,
     /// Whether the front end takes a running median over a second.
     pub median: bool,
     /// Whether TVSymp and MTVSymp are divided by the band's SD.
@@ -100,7 +106,31 @@ pub struct Settings {
 
 impl Settings {
     /// The settings for windows.
-    pub const DEFAULT: Self = Self { median: true, normalize: false, stages: 2, taps: 65 };
+    pub const DEFAULT: Self =
+        Self { per_sample: false, median: true, normalize: false, stages: 2, taps: 65 };
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
+
+impl Method for Settings {
+    fn family(&self) -> &'static Family {
+        &SYMPATHETIC
+    }
+
+    fn gives_series(&self) -> bool {
+        self.per_sample
+    }
+
+    fn extractor(&self, sampling: Sampling, columns: Columns) -> Result<Box<dyn Extractor>> {
+        if self.per_sample {
+            return Ok(Box::new(series(sampling.fs, *self, columns.family())?));
+        }
+        Ok(Box::new(sympathetic(sampling.fs, *self, columns)?))
+    }
 }
 
 /// An extractor of these `columns` of [`SYMPATHETIC`] or a part of it, for EDA at `fs` Hz.

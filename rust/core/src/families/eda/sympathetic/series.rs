@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Index, Indices, Memory, SYMPATHETIC, Settings, series_len};
 use crate::Result;
 use crate::engine::extractor::{Extractor, Worker};
-use crate::engine::feature::Family;
+use crate::engine::feature::{Family, Means};
 
 /// An extractor of the series that `family` summarises, one after another, for EDA at `fs` Hz.
 /// The family is [`SYMPATHETIC`] or a part of it.
@@ -24,8 +24,12 @@ struct Series {
 }
 
 impl Extractor for Series {
-    fn family(&self) -> &'static Family {
-        self.family
+    fn cost(&self, samples: usize) -> usize {
+        self.family.cost.of_each(samples, Some(self.fs))
+    }
+
+    fn wrong_unit(&self, means: Means) -> Option<&'static str> {
+        (self.family.input.wrong_unit)(means)
     }
 
     fn lengths(&self) -> RangeInclusive<usize> {

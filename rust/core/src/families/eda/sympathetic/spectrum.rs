@@ -4,12 +4,15 @@ use std::array::from_fn;
 use std::f64::consts::TAU;
 use std::ops::RangeInclusive;
 
+use serde::{Deserialize, Serialize};
+
 use super::front::{self, Front, RATE};
-use super::{COST, SAMPLES, SECONDS};
+use super::{COST, SAMPLES, SECONDS, Settings};
 use crate::Result;
 use crate::dsp::fft::Fft;
 use crate::engine::extractor::{Extractor, Selection};
-use crate::engine::feature::{Columns, family};
+use crate::engine::feature::{Columns, Family, family};
+use crate::engine::method::{Method, Sampling};
 use crate::families::eda::EDA;
 
 const SEGMENT: usize = 128;
@@ -19,10 +22,35 @@ family! {
     /// The spectral index of sympathetic activity.
     pub const EDASYMP = {
         name: "edasymp", input: EDA, samples: SAMPLES, seconds: SECONDS, cost: COST,
+        depends_on_rate: false,
     };
     struct Row {
         edasymp: "µS²", "Power from 0.045 to 0.25 Hz; NaN under 64 s";
         edasymp_n: "1", "That power as a share of all power; NaN under 64 s or if the window is flat";
+    }
+}
+
+/// How to prepare the signal.
+#[derive(Serialize, Deserialize)]
+#[serde(default)]
+pub struct EdaSympSettings {
+    /// Whether the front end takes a running median over a second.
+    pub median: bool,
+}
+
+impl Default for EdaSympSettings {
+    fn default() -> Self {
+        Self { median: Settings::DEFAULT.median }
+    }
+}
+
+impl Method for EdaSympSettings {
+    fn family(&self) -> &'static Family {
+        &EDASYMP
+    }
+
+    fn extractor(&self, sampling: Sampling, columns: Columns) -> Result<Box<dyn Extractor>> {
+        Ok(Box::new(edasymp(sampling.fs, self.median, columns)?))
     }
 }
 

@@ -1,0 +1,158 @@
+"""Hands a signal and its sets to the core's processor, which repairs, judges and measures."""
+
+import json
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._engine.catalogue import CORE
+from .._engine.views import STOP
+from .._signal.recording import Signal
+from .._signal.units import standard_spelling
+from .._util.types import Floats
+from .._util.warnings import warn, warn_of_unit
+from .feature_set import FeatureSet
+
+#: The frequency of the power line's hum, in Hz.
+MAINS: float = CORE.mains
+
+#: A flagged window's row is NaN, or it is measured all the same, or nothing is judged.
+Flagging: TypeAlias = Literal["blank", "keep", "off"]
+#: A signal's rate, unit and limits.
+Sensor: TypeAlias = tuple[float, str, tuple[float, float] | None]
+#: Each window's first sample, or −1 for a row that the signal does not cover.
+Firsts: TypeAlias = NDArray[np.int64]
+
+
+def recipe_text(
+    kind: str | None,
+    sets: Iterable[FeatureSet],
+    resample: float | None = None,
+    **others: Any,  # noqa: ANN401
+) -> str:
+    """Give the core's recipe for one signal. The `others` are fields of the recipe."""
+    stated = {feature_set.name: feature_set.stated() for feature_set in sets}
+    return json.dumps({"signals": [{"kind": kind, "sets": stated, "resample": resample}], **others})
+
+
+def sensor_of(signal: Signal) -> Sensor:
+    """Give what the core needs to know of a signal."""
+    limits = (signal.limits[0], signal.limits[1]) if signal.limits else None
+    return signal.fs, standard_spelling(signal.unit), limits
+
+
+def samples_of(signal: Signal) -> Floats:
+    """Give a signal's samples as the core reads them whole."""
+    values = signal.values
+    if values.dtype == np.float64 and values.flags.c_contiguous and values.flags.aligned:
+        return values
+    return np.require(values, np.float64, ["C", "A"])
+
+
+# A folder of trials asks for the same one thousands of times.
+@lru_cache(maxsize=32)
+def _processor(
+    kind: str | None,
+    sets: tuple[FeatureSet, ...],
+    sensor: Sensor,
+    resample: float | None,
+    mains: float,
+    invert: bool | None,
+    flagging: Flagging,
+) -> _core.Processor:
+    is_at_events = any(feature_set.entry.is_at_events for feature_set in sets)
+    events: list[str] | None = [] if is_at_events else None
+    recipe = recipe_text(
+        kind, sets, resample, events=events, mains=mains, invert=invert, flagging=flagging
+    )
+    return _core.Processor(recipe, sensor)
+
+
+class SignalProcessor:
+    """Gives the rows of any windows of one signal. What it finds in the whole is found once."""
+
+    def __init__(
+        self,
+        signal: Signal,
+        sets: Sequence[FeatureSet] = (),
+        *,
+        resample: float | None = None,
+        mains: float = MAINS,
+        invert: bool | None = None,
+        flagging: Flagging = "blank",
+        kind: str | None = None,
+    ) -> None:
+        self.signal, self._sets = signal, sets
+        self._core = _processor(
+            kind or signal.kind, tuple(sets), sensor_of(signal), resample, mains, invert, flagging
+        )
+
+    @cached_property
+    def survey(self) -> _core.Survey:
+        """The signal's artefacts, polarity and beats."""
+        return _core.Survey(self._core, samples_of(self.signal), STOP.get())
+
+    @property
+    def is_turned_over(self) -> bool:
+        """Whether it is a PPG whose polarity was not stated, and that is upside down."""
+        return self._core.finds_polarity and self.survey.is_inverted
+
+    def columns(self, length: int) -> list[list[str]]:
+        """Give each set's names for its columns, in windows of this many samples."""
+        return _columns(self._core, length)
+
+    def room_for_samples(self, windows: int, length: int) -> Floats:
+        """Give an array that `rows` can fill with so many windows' samples."""
+        return np.empty((windows, self._core.measured_length(length)))
+
+    def rows(
+        self,
+        firsts: Firsts,
+        length: int,
+        *,
+        events: tuple[Floats, NDArray[np.int64]] | None = None,
+        samples: Floats | None = None,
+        n_jobs: int = -1,
+    ) -> _core.Rows:
+        """Give each window's quality and features.
+
+        `events` has the times of all stimuli, and each window's place among them. The first
+        windows' `samples` are written as they are measured, or as NaN if they are flagged.
+        """
+        stimuli = None
+        if events:
+            times, places = events
+            stimuli = (times - self.signal.start).tolist(), places.tolist()
+        out = None if samples is None else samples.reshape(-1)
+        rows = self.survey.rows(firsts, length, stimuli, out, n_jobs, STOP.get())
+        warn_of_unit(rows.wrong_unit)
+        if any(feature_set.takes_short_windows for feature_set in self._sets):
+            seconds = self._core.measured_length(length) / self._core.rate
+            for warning in short_window_warnings(self._sets, self.columns(length), rows, seconds):
+                warn(warning)
+        return rows
+
+    def repaired(self, firsts: Firsts, length: int) -> Floats:
+        """Give the windows' samples, with the artefacts bridged where that can be trusted."""
+        out = np.empty((len(firsts), length))
+        self.survey.repaired(firsts, length, out.reshape(-1))
+        return out
+
+
+_columns = lru_cache(maxsize=32)(_core.Processor.columns)
+
+
+def short_window_warnings(
+    sets: Sequence[FeatureSet], columns: list[list[str]], rows: _core.Rows, seconds: float
+) -> list[Warning]:
+    """Give the warnings of sets whose `columns` lie side by side in rows of these seconds."""
+    tables = np.split(rows.values, np.cumsum([len(names) for names in columns])[:-1], axis=1)
+    found = (
+        feature_set.short_window_warning(table, names, seconds)
+        for feature_set, table, names in zip(sets, tables, columns, strict=True)
+    )
+    return [warning for warning in found if warning]

@@ -1,0 +1,140 @@
+//! What only a whole recording tells: which way up a PPG is, and all of its beats.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use super::polarity::Vote;
+use super::pulse::{self, Msptd};
+use super::{HRV, Wave, beats};
+use crate::Result;
+use crate::engine::batch::Slices;
+use crate::engine::options::Options;
+use crate::engine::scratch::try_extend;
+use crate::engine::search::runs;
+use crate::engine::watch::Watch;
+use crate::engine::window::Window;
+
+/// A live PPG's polarity is judged by these seconds before a window, and all that came since.
+const REMEMBERED_SECONDS: f64 = 300.0;
+/// Fewer seconds than these wait for more before their vote is final.
+const VOTING_SECONDS: f64 = 5.0;
+
+/// An R peak or a pulse of a recording. Its times are in seconds from the first sample.
+#[derive(Clone, Copy, Debug)]
+pub struct RecordBeat {
+    /// Its peak.
+    pub peak: f64,
+    /// What intervals run between: an R peak, or a pulse's foot.
+    pub mark: f64,
+    /// A pulse's height.
+    pub amplitude: f64,
+    /// In ms since the last beat. It is NaN after a gap, and unless both beats are trusted.
+    pub interval: f64,
+    /// Whether it is like its neighbours, in a stretch that is no noise.
+    pub is_trusted: bool,
+}
+
+/// The stretches between gaps that are long enough to hold a beat.
+fn stretches(samples: &[f64], fs: f64) -> Result<impl Iterator<Item = Range<usize>>> {
+    let fewest = *HRV.lengths_at(fs)?.start();
+    Ok(runs(samples, f64::is_finite).filter(move |stretch| stretch.len() >= fewest))
+}
+
+/// Finds and judges the beats of each stretch between gaps.
+pub(crate) fn beats_of_record(
+    samples: &[f64],
+    fs: f64,
+    wave: Wave,
+    options: &Options,
+) -> Result<Vec<RecordBeat>> {
+    let (firsts, parts): (Vec<_>, Vec<_>) =
+        stretches(samples, fs)?.map(|stretch| (stretch.start, &samples[stretch])).unzip();
+    let (mut found, mut last_trusted) = (Vec::new(), None);
+    for (stretch, beat) in beats(&Slices(&parts), fs, wave, true, options)? {
+        let Some(beat) = beat else { continue };
+        let trusted = beat.is_trusted.then_some((stretch, beat.mark));
+        let interval = match (last_trusted, trusted) {
+            (Some((earlier, before)), Some((_, mark))) if earlier == stretch => mark - before,
+            _ => f64::NAN,
+        };
+        last_trusted = trusted;
+        let start = firsts[stretch] as f64 / fs;
+        let beat = RecordBeat {
+            peak: start + beat.peak as f64 / fs,
+            mark: start + beat.mark / fs,
+            amplitude: beat.pulse.amplitude,
+            interval: 1000.0 * interval / fs,
+            is_trusted: beat.is_trusted,
+        };
+        try_extend(&mut found, [beat])?;
+    }
+    Ok(found)
+}
+
+/// Whether the pulses of a recording point downwards.
+pub(crate) fn is_inverted(samples: &[f64], fs: f64, watch: &Watch) -> Result<bool> {
+    Ok(Voter::new(fs)?.vote(samples, watch)?.is_for_inverted())
+}
+
+struct Voter {
+    fs: f64,
+    detector: Msptd,
+    memory: pulse::Memory,
+}
+
+impl Voter {
+    fn new(fs: f64) -> Result<Self> {
+        Ok(Self { fs, detector: Msptd::new(fs, None)?, memory: pulse::Memory::default() })
+    }
+
+    fn vote(&mut self, samples: &[f64], watch: &Watch) -> Result<Vote> {
+        let mut sum = Vote::default();
+        for stretch in stretches(samples, self.fs)? {
+            if let Some(window) = Window::screen(&samples[stretch], watch)? {
+                sum = sum.and(self.detector.vote(&window, &mut self.memory, watch)?);
+            }
+        }
+        Ok(sum)
+    }
+}
+
+/// Tells which way up a live PPG is. It keeps its votes, so that each sample is filtered once.
+pub(crate) struct LivePolarity {
+    voter: Voter,
+    /// Each final vote, with the number of the sample after those that it is of.
+    votes: VecDeque<(u64, Vote)>,
+    voted_until: u64,
+}
+
+impl LivePolarity {
+    pub(crate) fn new(fs: f64) -> Result<Self> {
+        Ok(Self { voter: Voter::new(fs)?, votes: VecDeque::new(), voted_until: 0 })
+    }
+
+    /// The seconds before a window that can still have to vote, if one starts every `hop` seconds.
+    pub(crate) fn seconds_needed(hop: f64) -> f64 {
+        (hop + VOTING_SECONDS).min(REMEMBERED_SECONDS)
+    }
+
+    /// Judges for the window that starts at the sample `first`, by the `recent` samples, of which
+    /// the first has the number `oldest`.
+    pub(crate) fn is_inverted(
+        &mut self,
+        recent: &[f64],
+        oldest: u64,
+        first: u64,
+        watch: &Watch,
+    ) -> Result<bool> {
+        let fs = self.voter.fs;
+        let forgotten = first.saturating_sub((REMEMBERED_SECONDS * fs) as u64);
+        while self.votes.pop_front_if(|(end, _)| *end <= forgotten).is_some() {}
+        let new = &recent[self.voted_until.saturating_sub(oldest) as usize..];
+        let latest = self.voter.vote(new, watch)?;
+        let sum = self.votes.iter().fold(latest, |sum, &(_, vote)| sum.and(vote));
+        if new.len() as f64 >= VOTING_SECONDS * fs {
+            self.voted_until = oldest + recent.len() as u64;
+            self.votes.push_back((self.voted_until, latest));
+        }
+        Ok(sum.is_for_inverted())
+    }
+}

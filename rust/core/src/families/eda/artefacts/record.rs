@@ -1,0 +1,109 @@
+//! Everything in a recording that is not the skin's own conductance: its artefacts, its gaps, its
+//! samples out of range, and a contact's gradual return.
+
+use std::ops::{Range, RangeInclusive};
+
+use super::{Dehummer, LiveMarker, Rules, Span, cover_recoveries, find};
+use crate::Result;
+use crate::engine::reduce::{Extent, extent};
+use crate::engine::scratch::try_extend;
+use crate::engine::search::runs;
+use crate::engine::watch::{STRETCH, Watch};
+use crate::families::eda::SAMPLES;
+
+/// What skin can conduct, in µS. Below it the electrodes have lost contact.
+pub(crate) const LEVELS: RangeInclusive<f64> = 0.01..=100.0;
+/// EDA with this share of negative samples has had its baseline subtracted.
+const NEGATIVE_SHARE: f64 = 0.05;
+
+/// The levels that a record can have. Without its baseline, a low one is no lost contact.
+pub(in crate::families::eda) fn possible_levels(samples: &[f64]) -> RangeInclusive<f64> {
+    let negative = samples.iter().filter(|&&sample| sample < 0.0).count();
+    let has_baseline = negative as f64 <= NEGATIVE_SHARE * samples.len() as f64;
+    if has_baseline { LEVELS } else { -LEVELS.end()..=*LEVELS.end() }
+}
+
+/// Whether every sample is finite and within the [`LEVELS`].
+fn is_in_range(samples: &[f64]) -> bool {
+    samples.chunks(STRETCH).map(extent).all(|Extent { min, max, sum }| {
+        sum.is_finite() && LEVELS.contains(&min) && LEVELS.contains(&max)
+    })
+}
+
+/// The marks of a whole recording.
+pub(crate) fn of_record(rules: &Rules, samples: &[f64], watch: &Watch) -> Result<Vec<Span>> {
+    let (mut spans, mut hum) = (Vec::new(), Dehummer::default());
+    if !is_in_range(samples) {
+        let (mut found, levels) = (Vec::new(), &possible_levels(samples));
+        for stretch in runs(samples, f64::is_finite).filter(|run| SAMPLES.contains(&run.len())) {
+            find(rules, &samples[stretch.clone()], &mut found, &mut hum, watch)?;
+            let in_record = |span: &Span| stretch.start + span.start..stretch.start + span.end;
+            try_extend(&mut spans, found.iter().map(in_record))?;
+        }
+        for run in runs(samples, |sample| !levels.contains(&sample)) {
+            try_extend(&mut spans, [run])?;
+        }
+        join(&mut spans);
+    } else if SAMPLES.contains(&samples.len()) {
+        find(rules, samples, &mut spans, &mut hum, watch)?;
+    }
+    cover_recoveries(rules, samples, &mut spans);
+    Ok(spans)
+}
+
+/// Sorts spans, and makes one of those that overlap or touch.
+fn join<T: Ord + Copy>(spans: &mut Vec<Range<T>>) {
+    spans.sort_unstable_by_key(|span| span.start);
+    spans.dedup_by(|later, earlier| {
+        let touches = later.start <= earlier.end;
+        if touches {
+            earlier.end = earlier.end.max(later.end);
+        }
+        touches
+    });
+}
+
+/// The marks of a recording that arrives piece by piece.
+pub(crate) struct LiveRecord {
+    marker: LiveMarker,
+    /// By the samples' numbers. Old ones are forgotten.
+    marks: Vec<Range<u64>>,
+    /// The same as places among the recent samples.
+    spans: Vec<Span>,
+}
+
+impl LiveRecord {
+    pub(crate) fn new(fs: f64) -> Result<Self> {
+        Ok(Self { marker: LiveMarker::new(fs)?, marks: Vec::new(), spans: Vec::new() })
+    }
+
+    /// Takes the next samples.
+    pub(crate) fn push(&mut self, samples: &[f64]) {
+        let (first, marks) = (self.marker.samples_seen(), &mut self.marks);
+        self.marker.push_all(samples, |mark| match marks.last_mut() {
+            Some(last) if last.end == mark.start => last.end = mark.end,
+            _ => marks.push(mark),
+        });
+        if !is_in_range(samples) {
+            let outside = runs(samples, |sample| !LEVELS.contains(&sample));
+            marks.extend(outside.map(|run| first + run.start as u64..first + run.end as u64));
+        }
+    }
+
+    /// Judges the last samples, as the signal ends here.
+    pub(crate) fn end(&mut self) {
+        self.marks.extend(self.marker.restart(self.marker.samples_seen()));
+    }
+
+    /// The marks of the `recent` samples, which end with the last one that was pushed.
+    pub(crate) fn spans(&mut self, recent: &[f64]) -> &[Span] {
+        let oldest = self.marker.samples_seen() - recent.len() as u64;
+        self.marks.retain(|mark| mark.end > oldest);
+        join(&mut self.marks);
+        let place = |number: u64| number.saturating_sub(oldest) as usize;
+        self.spans.clear();
+        self.spans.extend(self.marks.iter().map(|mark| place(mark.start)..place(mark.end)));
+        cover_recoveries(self.marker.rules(), recent, &mut self.spans);
+        &self.spans
+    }
+}

@@ -1,0 +1,148 @@
+//! Finds the responses and the driver of a whole record, from which any window can be measured.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::events::{self, HIDDEN, Latency};
+use super::summary::{self, SCR, SCR_AT_EVENTS, scr};
+use super::{Found, Methods};
+use crate::engine::extractor::Extractor;
+use crate::engine::feature::{Columns, Family};
+use crate::engine::method::{Method, RecordExtractor, RecordStudy, Sampling, Stimulus};
+use crate::engine::quality::Quality;
+use crate::engine::scratch::{Scratch, try_extend};
+use crate::engine::watch::Watch;
+use crate::engine::window::Window;
+use crate::families::eda::artefacts::{Dehummer, Repaired, Span, bridge};
+use crate::families::eda::scr::{self as detection, Response};
+use crate::families::eda::{Detector, Thresholds};
+use crate::{Error, Result};
+
+/// The thresholds of [`Detector::Slope`], and when a response to a stimulus may start.
+#[derive(Serialize, Deserialize)]
+#[serde(default)]
+pub struct ScrSettings {
+    min_amplitude: f64,
+    onset_slope: f64,
+    min_slope: Option<f64>,
+    latency: [f64; 2],
+}
+
+impl Default for ScrSettings {
+    fn default() -> Self {
+        let Thresholds { min_amplitude, onset_slope, min_slope, .. } = Thresholds::USUAL;
+        Self { min_amplitude, onset_slope, min_slope, latency: [1.0, 4.0] }
+    }
+}
+
+impl ScrSettings {
+    fn detector(&self) -> Detector {
+        let &Self { min_amplitude, onset_slope, min_slope, .. } = self;
+        Thresholds { min_amplitude, onset_slope, min_slope, ..Thresholds::USUAL }.slope_detector()
+    }
+}
+
+impl Method for ScrSettings {
+    fn family(&self) -> &'static Family {
+        &SCR_AT_EVENTS
+    }
+
+    fn extractor(&self, sampling: Sampling, columns: Columns) -> Result<Box<dyn Extractor>> {
+        Ok(Box::new(scr(sampling.fs, self.detector(), columns)?))
+    }
+
+    fn record_extractor(
+        &self,
+        sampling: Sampling,
+        columns: Columns,
+    ) -> Result<Box<dyn RecordExtractor>> {
+        Ok(Box::new(Arc::new(Search {
+            methods: Methods::new(sampling.fs, self.detector())?,
+            latency: Latency::new(self.latency[0], self.latency[1])?,
+            columns: columns.within(&SCR_AT_EVENTS)?,
+        })))
+    }
+}
+
+/// What to look for, in any record of one rate.
+struct Search {
+    methods: Methods,
+    latency: Latency,
+    columns: Columns,
+}
+
+impl RecordExtractor for Arc<Search> {
+    fn study(
+        &self,
+        samples: &[f64],
+        spans: &[Span],
+        watch: &Watch,
+    ) -> Result<Box<dyn RecordStudy>> {
+        let (methods, required) = (&self.methods, *SCR.lengths_at(self.methods.fs)?.start());
+        if samples.len() < required {
+            return Err(Error::TooShort { window: 0, found: samples.len(), required });
+        }
+        let mut without_hum = None;
+        if let Some(cleaned) = Dehummer::default().clean(&methods.rules, samples, watch)? {
+            try_extend(without_hum.insert(Vec::new()), cleaned.iter().copied())?;
+        }
+        let samples = without_hum.as_deref().unwrap_or(samples);
+
+        let (mut scratch, mut found) = (Scratch::default(), detection::Memory::default());
+        let bridged = scratch.take(samples.len(), watch)?;
+        bridge(&methods.rules, samples, spans, 0..samples.len(), bridged, watch)?;
+        let bridged = Window::screen(bridged, watch)?.ok_or_else(|| {
+            let sample = bridged.iter().take_while(|x| x.is_finite()).count();
+            Error::NotFinite { window: 0, sample }
+        })?;
+        let repaired = Repaired::new(samples, bridged, spans, &methods.rules);
+        // Whatever the columns, the responses tell whether an artefact hides one.
+        methods.finder.find(&repaired, &mut found, watch)?;
+        let mut driver = Vec::new();
+        if self.columns.want(&["driver_"]) {
+            driver = methods.driver(&repaired, &mut Default::default(), watch)?.to_vec();
+        }
+        Ok(Box::new(Responses {
+            search: Arc::clone(self),
+            without_hum,
+            spans: spans.to_vec(),
+            responses: found.responses,
+            doubtful: found.doubtful,
+            driver,
+        }))
+    }
+}
+
+/// What was found in one record.
+struct Responses {
+    search: Arc<Search>,
+    /// The record's samples, if hum was taken out of them.
+    without_hum: Option<Vec<f64>>,
+    spans: Vec<Span>,
+    responses: Vec<Response>,
+    doubtful: Vec<usize>,
+    driver: Vec<f64>,
+}
+
+impl RecordStudy for Responses {
+    fn measure(
+        &self,
+        samples: &[f64],
+        window: Span,
+        stimulus: Option<Stimulus>,
+        row: &mut [f64],
+    ) -> Quality {
+        let Self { search, without_hum, spans, responses, doubtful, driver } = self;
+        let samples = without_hum.as_deref().unwrap_or(samples);
+        let found = Found { fs: search.methods.fs, samples, spans, responses, doubtful };
+        let score = stimulus.map_or(HIDDEN, |at| events::score(&found, at, search.latency));
+        let summary = summary::of(&found, driver, &search.methods.rules, window.clone());
+        for (cell, &column) in row.iter_mut().zip(search.columns.indices()) {
+            *cell = score.get(column).copied().unwrap_or_else(|| summary[column - score.len()]);
+        }
+        // A window without marks can still have a response whose rise runs into one.
+        let is_cut = responses[found.starting(&window)].iter().any(|scr| found.cuts_rise(scr));
+        if is_cut || found.doubts(&window) { Quality::RESPONSE_HIDDEN } else { Quality::OK }
+    }
+}

@@ -1,0 +1,344 @@
+//! The measures of one window, each from its signal amid the samples around it.
+
+use std::ops::Range;
+
+use super::{AutonomicSettings, Signal, Span};
+use crate::engine::feature::{Kind, Means, family};
+use crate::engine::options::Options;
+use crate::engine::quality::Quality;
+use crate::engine::reduce::{median, moments};
+use crate::engine::watch::Watch;
+use crate::engine::window::{Window, finite_or_nan};
+use crate::families::cardiac::{self, Bands, HRV, Heart, PULSE, transit_times};
+use crate::families::eda::{self, EDA, LevelAndResponses};
+use crate::processing::grid::{Timeline, length_of};
+use crate::processing::{Flagging, Processor, Recipe, SignalRecipe, Survey, stages};
+use crate::{Error, Result};
+
+/// Beats and responses are sought this many seconds beyond a window, so that its edges lose none.
+const CONTEXT_SECONDS: f64 = 30.0;
+const FEWEST_TRANSIT_TIMES: usize = 3;
+
+family! {
+    /// What is measured in a baseline and in a state. The unit u is the PPG's.
+    pub const MEASURES = {
+        name: "autonomic", seconds: HRV.seconds, depends_on_rate: false, least_seconds: HRV.least_seconds,
+    };
+    pub(super) struct Row {
+        hr: "1/min", "Heart rate, as in hrv: from the ECG, or without one from the pulse; NaN without either";
+        lf: "ms²", "As in hrv, and NaN where that is, but strict is off by default";
+        hf: "ms²", "As in hrv, and NaN where that is, but strict is off by default";
+        lf_hf: "1", "lf divided by hf; NaN if either is, or if hf is under 1e-9";
+        scl: "µS", "Mean skin conductance, without its artefacts; NaN without EDA";
+        scr: "µS", "Mean amplitude of the responses that peak in the window; 0 if none does, NaN without EDA";
+        skt: "°C", "Mean skin temperature; NaN without one";
+        bvp: "u", "Mean amplitude of the pulses; NaN without a PPG";
+        ptt: "ms", "Median time from an R peak to its pulse's foot; NaN with fewer than 3";
+        scr_count: "1", "Number of the responses that peak in the window; NaN without EDA";
+    }
+}
+
+/// So many of the last [`MEASURES`] are given only if they are named.
+pub const CHOSEN_BY_NAME: usize = 1;
+
+/// One signal, ready to be judged and measured.
+pub(super) struct Channel {
+    kind: Kind,
+    timeline: Timeline,
+    flagging: Flagging,
+    processor: Processor,
+    survey: Survey,
+    method: Method,
+}
+
+enum Method {
+    /// `bands` is there for the signal that gives the heart's measures.
+    Beats {
+        heart: Box<Heart>,
+        bands: Option<Bands>,
+    },
+    Conductance {
+        search: Box<LevelAndResponses>,
+        wants_responses: bool,
+    },
+    Temperature,
+    /// No column needs the signal.
+    Nothing,
+}
+
+/// What a window gave.
+#[derive(Clone)]
+pub(super) struct Measures {
+    pub values: Row,
+    /// Each signal's.
+    pub qualities: Vec<Quality>,
+    pub wrong_unit: Option<&'static str>,
+}
+
+impl Default for Measures {
+    fn default() -> Self {
+        Self { values: Row::all(f64::NAN), qualities: Vec::new(), wrong_unit: None }
+    }
+}
+
+/// One thread's working memory, for each signal.
+pub(super) type Memory = Vec<(stages::Memory, cardiac::Memory)>;
+
+/// A window's samples, with as much around them as is free of gaps.
+struct Stretch<'a> {
+    all: Window<'a>,
+    /// The time of its first sample, and their rate.
+    start: f64,
+    fs: f64,
+    window: Range<usize>,
+}
+
+/// A stretch whose beats are a heart's.
+struct Beating<'a> {
+    stretch: Stretch<'a>,
+    heart: &'a Heart,
+    found: &'a mut cardiac::Memory,
+}
+
+impl Channel {
+    pub(super) fn new(
+        signal: &Signal,
+        timeline: Timeline,
+        settings: &AutonomicSettings,
+        wanted: &[&'static str],
+        is_heart: bool,
+        flagging: Flagging,
+        options: &Options,
+    ) -> Result<Self> {
+        let (kind, fs) = (signal.kind, signal.sensor.fs);
+        let recipe = Recipe {
+            signals: vec![SignalRecipe { kind: Some(kind), ..SignalRecipe::default() }],
+            mains: settings.mains,
+            invert: settings.invert,
+            // Even without flags, the whole of a PPG tells which way up it is.
+            flagging: if kind == Kind::Ppg { Flagging::Blank } else { flagging },
+            ..Recipe::default()
+        };
+        let processor = Processor::new(&recipe, 0, &signal.sensor)?;
+        let survey = processor.survey(signal.samples, options)?;
+        let wants_responses = wanted.iter().any(|name| name.starts_with("scr"));
+        let method = match kind {
+            Kind::Ecg | Kind::Ppg => Method::Beats {
+                heart: Box::new(Heart::new(fs, processor.wave(&survey)?)?),
+                bands: is_heart.then(|| Bands::among(wanted.iter().copied(), settings.strict)),
+            },
+            Kind::Eda if wants_responses || wanted.contains(&"scl") => Method::Conductance {
+                search: Box::new(LevelAndResponses::new(fs)?),
+                wants_responses,
+            },
+            Kind::Eda => Method::Nothing,
+            Kind::Temp => Method::Temperature,
+            _ => {
+                return Err(Error::parameter(
+                    "a signal of autonomic",
+                    "ECG, EDA, PPG or TEMP",
+                    kind,
+                ));
+            }
+        };
+        Ok(Self { kind, timeline, flagging, processor, survey, method })
+    }
+
+    pub(super) fn is_inverted(&self) -> bool {
+        self.survey.is_inverted()
+    }
+
+    /// The window's quality, and its stretch if it is to be measured.
+    fn judge<'a>(
+        &self,
+        samples: &'a [f64],
+        [start, end]: Span,
+        memory: &mut stages::Memory,
+        watch: &Watch,
+    ) -> Result<(Quality, Option<Stretch<'a>>)> {
+        let (record, length) =
+            (self.survey.of(samples)?, length_of(end - start, self.timeline.fs)?);
+        let Some(first) = self.timeline.window_at(start, length) else {
+            return Ok((Quality::GAP, None));
+        };
+        let (place, mut quality) = (first..first + length, Quality::OK);
+        if self.flagging != Flagging::Off {
+            let stages::Memory { repairer, judging, .. } = memory;
+            let window;
+            (quality, window) = self.processor.repair_and_judge(
+                &record,
+                place.clone(),
+                repairer,
+                judging,
+                watch,
+            )?;
+            // The beats of a usable window are judged as they are measured.
+            if !quality.is_usable()
+                && self.processor.lacks_beats(window, &record, judging, watch)?
+            {
+                quality |= Quality::NO_BEATS;
+            }
+        }
+        if !quality.is_usable() && self.flagging != Flagging::Keep {
+            return Ok((quality, None));
+        }
+
+        let reach = (CONTEXT_SECONDS * self.timeline.fs).round_ties_even() as usize;
+        let is_finite = |sample: &&f64| sample.is_finite();
+        let before = samples[..place.start].iter().rev().take(reach).take_while(is_finite).count();
+        let after = samples[place.end..].iter().take(reach).take_while(is_finite).count();
+        let stretch =
+            Window::screen(&samples[first - before..place.end + after], watch)?.map(|all| {
+                Stretch {
+                    all,
+                    start: self.timeline.time_of(first - before),
+                    fs: self.timeline.fs,
+                    window: before..before + length,
+                }
+            });
+        Ok((quality, stretch))
+    }
+}
+
+impl Measures {
+    /// Measures a `span`. Transit times are sought only if their `limits` are given.
+    pub(super) fn of(
+        channels: &[Channel],
+        samples: &[&[f64]],
+        span: Span,
+        limits: Option<[f64; 2]>,
+        memory: &mut Memory,
+        watch: &Watch,
+    ) -> Result<Self> {
+        memory.resize_with(channels.len(), Default::default);
+        let (mut measures, mut ecg, mut ppg) = (Self::default(), None, None);
+        let signals = channels.iter().zip(samples).zip(memory).enumerate();
+        for (place, ((channel, samples), (judging, found))) in signals {
+            let (quality, stretch) = channel.judge(samples, span, judging, watch)?;
+            measures.qualities.push(quality);
+            let Some(stretch) = stretch else { continue };
+            let row = &mut measures.values;
+            match &channel.method {
+                Method::Beats { heart, bands } => {
+                    let verdict = row.set_beats(heart, bands.as_ref(), &stretch, found, watch)?;
+                    measures.flag(place, verdict);
+                    if verdict != Quality::NO_BEATS {
+                        let slot = if channel.kind == Kind::Ecg { &mut ecg } else { &mut ppg };
+                        *slot = Some((place, Beating { stretch, heart, found }));
+                    }
+                }
+                Method::Conductance { search, wants_responses } => {
+                    let (found, required) = (stretch.all.samples.len(), *eda::SAMPLES.start());
+                    if found < required {
+                        return Err(Error::TooShort { window: 0, found, required });
+                    }
+                    let found =
+                        search.measure(&stretch.all, stretch.window, *wants_responses, watch)?;
+                    (row.scl, row.scr, row.scr_count) = (found.level, found.amplitude, found.count);
+                    measures.wrong_unit = (EDA.wrong_unit)(Means::of(stretch.all.rough_mean));
+                }
+                Method::Temperature => row.skt = moments(&stretch.all.samples[stretch.window]).mean,
+                Method::Nothing => {}
+            }
+        }
+        if let (Some(limits), Some((_, ecg)), Some((place, ppg))) = (limits, ecg, ppg) {
+            let mut times = transit_times_in(ecg, ppg, limits, watch)?;
+            let beats = times.len();
+            times.retain(|time| time.is_finite());
+            if times.len() >= FEWEST_TRANSIT_TIMES {
+                measures.values.ptt = median(&mut times);
+            } else if beats >= FEWEST_TRANSIT_TIMES {
+                measures.flag(place, Quality::UNPAIRED);
+            }
+        }
+        Ok(measures)
+    }
+
+    /// Gives a signal the reason for a NaN, unless it has another quality already.
+    fn flag(&mut self, signal: usize, reason: Quality) {
+        if self.qualities[signal] == Quality::OK {
+            self.qualities[signal] = reason;
+        }
+    }
+}
+
+impl Row {
+    /// Finds a stretch's beats and takes their measures. Gives why some are NaN, if they are.
+    fn set_beats(
+        &mut self,
+        heart: &Heart,
+        bands: Option<&Bands>,
+        stretch: &Stretch,
+        found: &mut cardiac::Memory,
+        watch: &Watch,
+    ) -> Result<Quality> {
+        heart.find(&stretch.all, found, watch)?;
+        let no_bands = Bands::among([].into_iter(), false);
+        let values = heart.row(
+            &stretch.all,
+            stretch.window.clone(),
+            bands.unwrap_or(&no_bands),
+            found,
+            watch,
+        )?;
+        let value = |name: &str| {
+            let column = PULSE.features.iter().position(|feature| feature.name == name);
+            column.map_or(f64::NAN, |column| finite_or_nan(values[column]))
+        };
+        if value("rr_rejected").is_nan() {
+            return Ok(Quality::NO_BEATS);
+        }
+        if !heart.is_ecg() {
+            self.bvp = value("pulse_amplitude");
+        }
+        if bands.is_none() {
+            return Ok(Quality::OK);
+        }
+        [self.hr, self.lf, self.hf, self.lf_hf] = ["hr", "lf", "hf", "lf_hf"].map(value);
+        Ok(if self.hr.is_nan() { Quality::IRREGULAR } else { Quality::OK })
+    }
+}
+
+impl Beating<'_> {
+    /// The marks of all its beats or of the trusted ones, in samples.
+    fn marks(&self, only_trusted: bool) -> impl Iterator<Item = f64> {
+        self.found
+            .beats
+            .iter()
+            .filter(move |beat| beat.is_trusted || !only_trusted)
+            .map(|beat| beat.mark)
+    }
+
+    fn times(&self, only_trusted: bool) -> Vec<f64> {
+        self.marks(only_trusted).map(|mark| self.stretch.start + mark / self.stretch.fs).collect()
+    }
+}
+
+/// The times in ms of the window's beats. Those around it help to tell which pulse is whose.
+fn transit_times_in(
+    ecg: Beating,
+    ppg: Beating,
+    limits: [f64; 2],
+    watch: &Watch,
+) -> Result<Vec<f64>> {
+    let paired = |ecg: &Beating, ppg: &Beating, only_trusted: bool| -> Vec<f64> {
+        let mut feet = ppg.times(only_trusted);
+        feet.sort_by(f64::total_cmp);
+        let times =
+            transit_times(&ecg.times(only_trusted), &feet, limits[0] / 1000.0..=limits[1] / 1000.0);
+        let window = ecg.stretch.window.start as f64..ecg.stretch.window.end as f64;
+        let beats = ecg.marks(only_trusted).zip(times);
+        beats
+            .filter(|(mark, _)| window.contains(&mark.round_ties_even()))
+            .map(|(_, time)| 1000.0 * time)
+            .collect()
+    };
+    let times = paired(&ecg, &ppg, false);
+    if 2 * times.iter().filter(|time| time.is_finite()).count() > times.len() {
+        return Ok(times);
+    }
+    // Judging the beats takes time, and matters only if noise around the window spoils the pairing.
+    ecg.heart.judge_each(&ecg.stretch.all, ecg.found, watch)?;
+    ppg.heart.judge_each(&ppg.stretch.all, ppg.found, watch)?;
+    Ok(paired(&ecg, &ppg, true))
+}

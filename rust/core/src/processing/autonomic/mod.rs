@@ -1,0 +1,215 @@
+//! The autonomic features of Jang et al. (2015): nine measures of up to four signals, each in a
+//! baseline, in a state, and as their difference.
+
+mod measures;
+
+pub use measures::{CHOSEN_BY_NAME, MEASURES};
+use measures::{Channel, Measures, Memory};
+use serde::{Deserialize, Serialize};
+
+use super::grid::Timeline;
+use super::{Flagging, Sensor};
+use crate::engine::feature::{Kind, check_names};
+use crate::engine::method::{self, Settings};
+use crate::engine::options::Options;
+use crate::engine::parallel;
+use crate::engine::quality::Quality;
+use crate::families::cardiac::{Heart, MAINS, TRANSIT_LIMITS, Wave};
+use crate::{Error, Result};
+
+/// What a column's name starts with: for the baseline, the state, and state minus baseline.
+pub const PREFIXES: [&str; 3] = ["b", "e", "d"];
+/// No body changes its transit time by more than this, in ms.
+const LARGEST_TRANSIT_CHANGE: f64 = 300.0;
+
+/// A start and an end, in seconds on the signals' clock.
+pub type Span = [f64; 2];
+
+#[derive(Serialize, Deserialize)]
+#[serde(default)]
+struct AutonomicSettings {
+    features: Option<Vec<String>>,
+    /// The set is defined on 30 s, so by default short windows give their spectra.
+    strict: bool,
+    invert: Option<bool>,
+    mains: f64,
+    /// In ms.
+    transit_limits: [f64; 2],
+}
+
+impl Default for AutonomicSettings {
+    fn default() -> Self {
+        Self {
+            features: None,
+            strict: false,
+            invert: None,
+            mains: MAINS,
+            transit_limits: TRANSIT_LIMITS,
+        }
+    }
+}
+
+/// The set with its settings and its columns.
+pub struct Autonomic {
+    settings: AutonomicSettings,
+    /// Each column's place among the three sides of every measure.
+    columns: Vec<usize>,
+}
+
+/// One signal of a recording.
+pub struct Signal<'a> {
+    /// ECG, EDA in µS, PPG or temperature in °C.
+    pub kind: Kind,
+    /// The samples.
+    pub samples: &'a [f64],
+    /// The time of the first, in seconds.
+    pub start: f64,
+    /// Their rate, unit and limits.
+    pub sensor: Sensor,
+}
+
+/// The signals of one recording, surveyed. It holds no samples, so give the same ones with it.
+pub struct AutonomicSurvey {
+    channels: Vec<Channel>,
+    columns: Vec<usize>,
+    transit_limits: [f64; 2],
+}
+
+/// A row for each baseline and state.
+#[derive(Debug, Default)]
+pub struct AutonomicRows {
+    /// For each row, every signal's quality in the state and then in the baseline.
+    pub qualities: Vec<Quality>,
+    /// The features, one row after another. The measures of a flagged signal are NaN.
+    pub values: Vec<f64>,
+    /// Why the EDA is unlikely to be in µS, if it is.
+    pub wrong_unit: Option<&'static str>,
+}
+
+fn all_columns() -> Vec<String> {
+    let sides = |name| PREFIXES.map(|prefix| format!("{prefix}_{name}"));
+    MEASURES.features.iter().flat_map(|measure| sides(measure.name)).collect()
+}
+
+impl Autonomic {
+    /// Checks the settings. `features` picks columns.
+    pub fn new(stated: &Settings) -> Result<Self> {
+        let (settings, known) = method::read::<AutonomicSettings>(stated)?;
+        method::refuse_unknown(MEASURES.name, stated, &known)?;
+        let [shortest, longest] = settings.transit_limits;
+        if !(0.0 <= shortest && shortest < longest) {
+            let message =
+                format!("expected 0 <= shortest < longest, got {shortest:?} and {longest:?}");
+            return Err(Error::Unfit(message));
+        }
+        // Only the search for R peaks knows which frequencies of hum it can take.
+        Heart::new(crate::families::cardiac::ECG.least_rate, Wave::Ecg { mains: settings.mains })?;
+        let all = all_columns();
+        let columns = match &settings.features {
+            Some(names) => check_names(
+                MEASURES.name,
+                &all.iter().map(String::as_str).collect::<Vec<_>>(),
+                names,
+            )?,
+            None => (0..all.len() - PREFIXES.len() * CHOSEN_BY_NAME).collect(),
+        };
+        Ok(Self { settings, columns })
+    }
+
+    /// The names of the columns.
+    pub fn columns(&self) -> Vec<String> {
+        let all = all_columns();
+        self.columns.iter().map(|&column| all[column].clone()).collect()
+    }
+
+    /// Surveys at most one signal of each kind. The heart's measures come from the ECG if there is
+    /// one, and otherwise from the PPG.
+    pub fn survey(
+        &self,
+        signals: &[Signal],
+        flagging: Flagging,
+        options: &Options,
+    ) -> Result<AutonomicSurvey> {
+        let wanted: Vec<_> = self
+            .columns
+            .iter()
+            .map(|column| MEASURES.features[column / PREFIXES.len()].name)
+            .collect();
+        let has_ecg = signals.iter().any(|signal| signal.kind == Kind::Ecg);
+        let heart = if has_ecg { Kind::Ecg } else { Kind::Ppg };
+        let channel = |signal: &Signal| {
+            let timeline = Timeline {
+                start: signal.start,
+                fs: signal.sensor.fs,
+                samples: signal.samples.len(),
+            };
+            Channel::new(
+                signal,
+                timeline,
+                &self.settings,
+                &wanted,
+                signal.kind == heart,
+                flagging,
+                options,
+            )
+        };
+        Ok(AutonomicSurvey {
+            channels: signals.iter().map(channel).collect::<Result<_>>()?,
+            columns: self.columns.clone(),
+            transit_limits: self.settings.transit_limits,
+        })
+    }
+}
+
+impl AutonomicSurvey {
+    /// Whether it has a PPG whose pulses point downwards.
+    pub fn is_inverted(&self) -> bool {
+        self.channels.iter().any(Channel::is_inverted)
+    }
+
+    /// The rows of some pairs of a baseline and a state, from each signal's `samples`.
+    pub fn rows(
+        &self,
+        samples: &[&[f64]],
+        pairs: &[[Span; 2]],
+        options: &Options,
+    ) -> Result<AutonomicRows> {
+        // A baseline that several states share is measured once.
+        let mut spans = pairs.concat();
+        let by_time = |a: &Span, b: &Span| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1]));
+        spans.sort_by(by_time);
+        spans.dedup_by(|a, b| by_time(a, b).is_eq());
+        let wants_transit = self
+            .columns
+            .iter()
+            .any(|column| MEASURES.features[column / PREFIXES.len()].name == "ptt");
+        let limits = wants_transit.then_some(self.transit_limits);
+        let mut measured = vec![Measures::default(); spans.len()];
+        let jobs = spans.iter().zip(&mut measured);
+        parallel::for_each(options, jobs, |(&span, out), memory: &mut Memory, watch| {
+            *out = Measures::of(&self.channels, samples, span, limits, memory, watch)?;
+            Ok(())
+        })?;
+
+        let mut rows = AutonomicRows::default();
+        for pair in pairs {
+            let [baseline, state] = pair.map(|span| {
+                &measured[spans.partition_point(|other| by_time(other, &span).is_lt())]
+            });
+            rows.qualities.extend(state.qualities.iter().chain(&baseline.qualities));
+            rows.wrong_unit = rows.wrong_unit.or(state.wrong_unit).or(baseline.wrong_unit);
+            let (mut before, mut during) = (baseline.values, state.values);
+            // The longer time had to prove its pairing, so the shorter is to an earlier beat's pulse.
+            if before.ptt < during.ptt - LARGEST_TRANSIT_CHANGE {
+                before.ptt = f64::NAN;
+            } else if during.ptt < before.ptt - LARGEST_TRANSIT_CHANGE {
+                during.ptt = f64::NAN;
+            }
+            let sides = before.into_array().into_iter().zip(during.into_array());
+            let all: Vec<_> =
+                sides.flat_map(|(before, during)| [before, during, during - before]).collect();
+            rows.values.extend(self.columns.iter().map(|&column| all[column]));
+        }
+        Ok(rows)
+    }
+}

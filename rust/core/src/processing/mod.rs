@@ -1,0 +1,28 @@
+//! The way from samples to rows that can be trusted.
+//!
+//! ```text
+//! samples → mark → cut → repair → judge → resample → measure → rows → calibrate
+//! ```
+//!
+//! A whole recording and a stream go through the same stages. They differ only in how much of the
+//! signal the first one sees: all of it, or what has come when a window falls due.
+
+pub mod autonomic;
+mod calibration;
+mod checks;
+pub mod grid;
+mod processor;
+mod recipe;
+mod recording;
+mod rows;
+mod session;
+mod stages;
+mod stream;
+
+pub use calibration::{Calibration, Calibrator, Rest};
+pub use processor::Processor;
+pub use recipe::{Flagging, RATE_TOLERANCE, Recipe, Sensor, SignalRecipe};
+pub use recording::{Survey, Windows};
+pub use rows::Rows;
+pub use session::{Session, SessionRows};
+pub use stream::Stream;

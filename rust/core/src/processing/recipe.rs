@@ -1,0 +1,180 @@
+//! What to measure and how, as plain data.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::Calibration;
+use crate::engine::error::rounded;
+use crate::engine::feature::{Family, Kind};
+use crate::engine::method::Settings;
+use crate::families::cardiac::MAINS;
+use crate::families::{set_named, sets_named};
+use crate::{Error, Result};
+
+/// Rates that differ by no more than this share are the same, as far as timestamps can tell.
+pub const RATE_TOLERANCE: f64 = 0.005;
+
+/// All that leads from samples to rows. A stored model's JSON is one, with more fields.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Recipe {
+    /// The signals, in the order of their columns.
+    pub signals: Vec<SignalRecipe>,
+    /// The windows' length in seconds. Without one, the caller cuts them.
+    pub window: Option<f64>,
+    /// The seconds from one start to the next; by default `window`.
+    pub hop: Option<f64>,
+    /// If windows are cut at events: their labels, or none for all.
+    pub events: Option<Vec<String>>,
+    /// The frequency of an ECG's hum in Hz, unless a set states its own.
+    pub mains: f64,
+    /// Whether a PPG's pulses point downwards, unless a set states it. By default the signal tells.
+    pub invert: Option<bool>,
+    /// What the quality checks do to a window.
+    pub flagging: Flagging,
+    /// What a [`Session`](super::Session) holds each subject's features against.
+    pub calibration: Option<Calibration>,
+}
+
+/// What to take from one signal.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SignalRecipe {
+    /// What it is called.
+    pub name: String,
+    /// Whose quality rules apply; by default those of the kind that the sets are for.
+    pub kind: Option<Kind>,
+    /// The sets by name, each with its settings. The setting `features` picks columns.
+    pub sets: Settings,
+    /// The rate in Hz to bring each window to, after it is judged.
+    pub resample: Option<f64>,
+    /// The rates that a model was trained at. A signal at another is brought to one of them.
+    pub rates: Vec<f64>,
+    /// The lowest rate that its training signals were recorded at. A lower one is refused.
+    pub lowest_rate: Option<f64>,
+}
+
+/// What the quality checks do to a window.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Flagging {
+    /// It is repaired if it can be, and its row is NaN if it is flagged.
+    #[default]
+    Blank,
+    /// It gets its flags, but is measured on its raw samples all the same.
+    Keep,
+    /// It is measured as it is. Only a gap is flagged.
+    Off,
+}
+
+impl FromStr for Flagging {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        Ok(serde_json::from_value(name.into())?)
+    }
+}
+
+/// What one file or device gives of a signal. A recipe serves many.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sensor {
+    /// The rate in Hz.
+    pub fs: f64,
+    /// The samples' unit, spelled "µS" for EDA and "°C" for a temperature. If it is empty, they are
+    /// taken to be in the unit that the sets need.
+    pub unit: String,
+    /// The lowest and the highest value that the converter can give, if they are known.
+    pub limits: Option<[f64; 2]>,
+}
+
+impl Sensor {
+    /// One of which only the rate is known.
+    pub fn at(fs: f64) -> Self {
+        Self { fs, unit: String::new(), limits: None }
+    }
+}
+
+impl Default for Recipe {
+    fn default() -> Self {
+        Self {
+            signals: Vec::new(),
+            window: None,
+            hop: None,
+            events: None,
+            mains: MAINS,
+            invert: None,
+            flagging: Flagging::default(),
+            calibration: None,
+        }
+    }
+}
+
+impl Recipe {
+    /// Reads one. Fields that it does not know, such as a model's classes, are passed over.
+    pub fn from_json(text: &str) -> Result<Self> {
+        Ok(serde_json::from_str(text)?)
+    }
+}
+
+impl SignalRecipe {
+    /// Its name for a person.
+    pub fn title(&self) -> String {
+        match self.kind {
+            _ if !self.name.is_empty() => self.name.clone(),
+            Some(kind) => kind.name().to_uppercase(),
+            None => "the signal".into(),
+        }
+    }
+
+    /// The rate to bring windows of `fs` Hz to, if any.
+    pub fn rate_for(&self, fs: f64) -> Result<Option<f64>> {
+        let least = self.rates.iter().copied().chain(self.lowest_rate).reduce(f64::min);
+        if let Some(least) = least.filter(|least| fs < least * (1.0 - RATE_TOLERANCE)) {
+            let (name, least, fs) = (self.title(), rounded(least), rounded(fs));
+            return Err(Error::Unfit(format!(
+                "the model needs {name} at {least} Hz or more, but it has {fs} Hz: train on a table \
+                that is resampled to {fs} Hz"
+            )));
+        }
+        let is_known = self.rates.iter().any(|rate| (fs / rate - 1.0).abs() <= RATE_TOLERANCE);
+        let next_below = self.rates.iter().copied().filter(|&rate| rate < fs).reduce(f64::max);
+        let trained = next_below.or(self.rates.first().copied()).filter(|_| !is_known);
+        Ok(self.resample.or(trained))
+    }
+
+    /// The families of its sets.
+    pub(super) fn families(&self) -> Result<Vec<&'static Family>> {
+        let sets = self.sets.keys().map(|name| sets_named(name)).collect::<Result<Vec<_>>>()?;
+        Ok(sets.concat().into_iter().map(|set| set.family).collect())
+    }
+
+    /// The one kind that is stated, or that all the sets are for.
+    pub(super) fn common_kind(&self) -> Result<Option<Kind>> {
+        let families = self.families()?;
+        // A set with a stand-in takes two kinds, so the others decide.
+        let deciding = families.iter().filter(|family| family.input.kind.is_some());
+        let first = deciding.min_by_key(|family| family.stand_in.is_some());
+        let kind = self.kind.or(first.and_then(|family| family.input.kind));
+        for family in families {
+            let stand_in = family.stand_in.map(set_named).transpose()?;
+            let has_stand_in = stand_in.is_some_and(|set| set.family.input.kind == kind);
+            if let Some((needed, kind)) = family.input.kind.zip(kind)
+                && needed != kind
+                && !has_stand_in
+            {
+                let (set, needed, kind) = (family.name, needed.name(), kind.name());
+                return Err(Error::Unfit(format!(
+                    "quality needs one kind of signal, but {set} is for {needed} and the signal is {kind}"
+                )));
+            }
+        }
+        Ok(kind)
+    }
+
+    /// What the last set that states a setting gives for it.
+    pub(super) fn stated<T: for<'a> Deserialize<'a>>(&self, setting: &str) -> Result<Option<T>> {
+        let value = self.sets.values().rev().find_map(|settings| settings.get(setting));
+        Ok(value.map(T::deserialize).transpose()?)
+    }
+}

@@ -1,0 +1,224 @@
+//! The rows of a whole recording. It is surveyed once, and its windows are shared among threads.
+
+use std::iter::repeat_with;
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use super::grid::{Grid, Placement, Timeline, WHOLE};
+use super::stages::{Memory, Record, Task};
+use super::{Processor, Rows};
+use crate::engine::error::check_output;
+use crate::engine::feature::{Kind, Means};
+use crate::engine::method::{RecordStudy, Stimulus};
+use crate::engine::options::Options;
+use crate::engine::parallel;
+use crate::engine::quality::Quality;
+use crate::engine::scratch::try_extend;
+use crate::families::cardiac::{self, RecordBeat, Wave};
+use crate::families::eda::artefacts::{self, Repair, Span, WindowRepairer};
+use crate::{Error, Result};
+
+/// A thread takes windows of about this [cost](Processor::cost) at a time.
+const COST_PER_TURN: usize = 1 << 16;
+
+/// What only the whole of a recording tells. It holds no samples, so give the same ones with it.
+pub struct Survey {
+    samples: usize,
+    artefacts: Vec<Span>,
+    is_inverted: bool,
+    studies: Vec<Box<dyn RecordStudy>>,
+}
+
+impl Survey {
+    /// The samples of EDA that are artefacts, lost or out of range.
+    pub fn artefacts(&self) -> &[Span] {
+        &self.artefacts
+    }
+
+    /// Whether the signal is a PPG whose pulses point downwards.
+    pub fn is_inverted(&self) -> bool {
+        self.is_inverted
+    }
+
+    pub(super) fn of<'a>(&'a self, samples: &'a [f64]) -> Result<Record<'a>> {
+        if samples.len() != self.samples {
+            let expected = format!("the survey's {}", self.samples);
+            return Err(Error::parameter("the number of samples", expected, samples.len()));
+        }
+        let Self { artefacts, is_inverted, studies, .. } = self;
+        Ok(Record { samples, artefacts, is_inverted: *is_inverted, studies })
+    }
+}
+
+/// Equally long windows of one signal.
+#[derive(Clone, Copy, Debug)]
+pub struct Windows<'a> {
+    /// Each row's first sample, or `None` if the signal does not cover the row.
+    pub firsts: &'a [Option<usize>],
+    /// The samples in a window.
+    pub length: usize,
+    /// Each row's event, or none if the windows are not cut at events.
+    pub stimuli: &'a [Stimulus],
+}
+
+impl Windows<'_> {
+    fn place(&self, row: usize) -> Option<Range<usize>> {
+        self.firsts[row].map(|first| first..first + self.length)
+    }
+
+    fn check_within(&self, samples: usize) -> Result<()> {
+        let is_outside =
+            |&&first: &&usize| self.length == 0 || first.saturating_add(self.length) > samples;
+        match self.firsts.iter().flatten().find(is_outside) {
+            Some(first) => Err(Error::Unfit(format!(
+                "a window of {} samples from sample {first} is not within the signal's {samples}",
+                self.length
+            ))),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Processor {
+    /// The rows of a recording's sliding windows, by the recipe's `window` and `hop`.
+    pub fn run(&self, samples: &[f64], options: &Options) -> Result<Rows> {
+        let timeline = Timeline { start: 0.0, fs: self.fs, samples: samples.len() };
+        let grid = Grid::new(vec![timeline], self.sliding_window()?)?;
+        let cuts = grid.cut(&Placement::Sliding { hop: self.hop }, WHOLE, 0, usize::MAX)?;
+        let windows = Windows { firsts: &cuts.firsts[0], length: grid.lengths()[0], stimuli: &[] };
+        self.rows(samples, &self.survey(samples, options)?, &windows, &mut [], options)
+    }
+
+    /// The recipe's window in seconds, if it can slide.
+    pub(super) fn sliding_window(&self) -> Result<f64> {
+        if self.scores_events {
+            let message =
+                "this model scores the response to each event, and sliding windows have no events";
+            return Err(Error::Unfit(message.into()));
+        }
+        self.window.ok_or_else(|| Error::Unfit("the recipe has no window".into()))
+    }
+
+    /// Marks a recording's artefacts, tells a PPG's polarity, and lets the sets of the record study it.
+    pub fn survey(&self, samples: &[f64], options: &Options) -> Result<Survey> {
+        parallel::on_this_thread(options, |watch| {
+            let artefacts = match &self.rules {
+                Some(rules) => artefacts::of_record(rules, samples, watch)?,
+                None => Vec::new(),
+            };
+            let is_inverted = match self.invert {
+                Some(stated) => stated,
+                None => cardiac::is_inverted(samples, self.fs, watch)?,
+            };
+            let studies = self.studies(samples, &artefacts, watch)?;
+            Ok(Survey { samples: samples.len(), artefacts, is_inverted, studies })
+        })
+    }
+
+    /// The rows of any windows of a surveyed recording. No row depends on the others or on the threads.
+    ///
+    /// The first windows' samples go to `measured`, for as many as it has room for. They are
+    /// repaired, resampled and upright, and NaN if the window is flagged.
+    pub fn rows(
+        &self,
+        samples: &[f64],
+        survey: &Survey,
+        windows: &Windows,
+        measured: &mut [f64],
+        options: &Options,
+    ) -> Result<Rows> {
+        let (record, layout) = (survey.of(samples)?, self.layout(windows.length)?);
+        windows.check_within(samples.len())?;
+        let (count, width) = (windows.firsts.len(), layout.width);
+        let mut rows = Rows::default();
+        let seconds = |after: usize| {
+            let time = move |first: &Option<usize>| {
+                first.map_or(f64::NAN, |at| (at + after) as f64 / self.fs)
+            };
+            windows.firsts.iter().map(time)
+        };
+        try_extend(&mut rows.start_s, seconds(0))?;
+        try_extend(&mut rows.end_s, seconds(windows.length))?;
+        try_extend(&mut rows.quality, (0..count).map(|_| Quality::MISSING))?;
+        try_extend(&mut rows.values, (0..count.saturating_mul(width)).map(|_| f64::NAN))?;
+
+        let turn = (COST_PER_TURN / self.cost(windows.length).max(1)).max(1);
+        let length = self.measured_length(windows.length).max(1);
+        let (mut values, mut measured) = (&mut rows.values[..], measured);
+        let turns = rows.quality.chunks_mut(turn).enumerate().map(|(index, qualities)| {
+            let shares = [(&mut values, width), (&mut measured, length)].map(|(rest, each)| {
+                let share = (each * qualities.len()).min(rest.len());
+                rest.split_off_mut(..share).unwrap_or_default()
+            });
+            (index * turn, qualities, shares)
+        });
+        let means = Mutex::new(None::<Means>);
+        parallel::for_each(options, turns, |turn, memory: &mut Memory, watch| {
+            let (first_row, qualities, [values, measured]) = turn;
+            let mut outputs =
+                measured.chunks_exact_mut(length).map(Some).chain(repeat_with(|| None));
+            for (index, quality) in qualities.iter_mut().enumerate() {
+                let (row, samples) =
+                    (&mut values[index * width..][..width], outputs.next().flatten());
+                let Some(place) = windows.place(first_row + index) else {
+                    samples.into_iter().for_each(|samples| samples.fill(f64::NAN));
+                    continue;
+                };
+                let stimulus = windows.stimuli.get(first_row + index).copied();
+                let task = Task { place, stimulus, row, samples };
+                let outcome = self.process(&record, task, &layout, memory, watch);
+                *quality = outcome.map_err(|error| error.at(first_row + index))?;
+                watch.tick(windows.length)?;
+            }
+            let mut all = means.lock().unwrap_or_else(PoisonError::into_inner);
+            *all = memory.take_means().map(|means| means.merge(*all)).or(*all);
+            Ok(())
+        })?;
+        let means = means.into_inner().unwrap_or_else(PoisonError::into_inner);
+        rows.wrong_unit = means.and_then(|means| self.plan.wrong_unit(means));
+        Ok(rows)
+    }
+
+    /// Writes the windows' samples, with the artefacts bridged where that can be trusted.
+    pub fn repaired(
+        &self,
+        samples: &[f64],
+        survey: &Survey,
+        windows: &Windows,
+        out: &mut [f64],
+        options: &Options,
+    ) -> Result<()> {
+        let record = survey.of(samples)?;
+        windows.check_within(samples.len())?;
+        check_output(out, windows.firsts.len().saturating_mul(windows.length))?;
+        let jobs = out.chunks_mut(windows.length.max(1)).enumerate();
+        parallel::for_each(options, jobs, |(row, out), repairer: &mut WindowRepairer, watch| {
+            match windows.place(row) {
+                None => out.fill(f64::NAN),
+                Some(place) => match self.repair(&record, place.clone(), repairer, watch)? {
+                    Repair::Done(repaired) => out.copy_from_slice(repaired),
+                    Repair::Needless | Repair::Failed => out.copy_from_slice(&samples[place]),
+                },
+            }
+            watch.tick(out.len())
+        })
+    }
+
+    /// Finds and judges the R peaks of a surveyed ECG, or the pulses of a PPG.
+    pub fn beats(
+        &self,
+        samples: &[f64],
+        survey: &Survey,
+        options: &Options,
+    ) -> Result<Vec<RecordBeat>> {
+        cardiac::beats_of_record(survey.of(samples)?.samples, self.fs, self.wave(survey)?, options)
+    }
+
+    pub(super) fn wave(&self, survey: &Survey) -> Result<Wave> {
+        match self.kind {
+            Some(Kind::Ecg) => Ok(Wave::Ecg { mains: self.mains }),
+            Some(Kind::Ppg) => Ok(Wave::Ppg { invert: Some(survey.is_inverted) }),
+            other => Err(Error::parameter("the kind of a signal with beats", "ECG or PPG", other)),
+        }
+    }
+}

@@ -1,0 +1,332 @@
+//! The stages that one window goes through: repair, judge, resample and measure.
+
+use std::ops::Range;
+
+use super::checks::{self, Candidate};
+use super::{Flagging, Processor};
+use crate::Result;
+use crate::engine::extractor::Worker;
+use crate::engine::feature::{Kind, Means};
+use crate::engine::method::{RecordStudy, Stimulus};
+use crate::engine::quality::Quality;
+use crate::engine::scratch::Scratch;
+use crate::engine::watch::Watch;
+use crate::engine::window::Window;
+use crate::families::eda::artefacts::{HumCheck, Repair, Span, WindowRepairer};
+use crate::plan::{Kernel, Layout};
+
+/// Samples, and what is known of all of them: a recording, or what a stream still holds.
+#[derive(Clone, Copy)]
+pub(super) struct Record<'a> {
+    pub samples: &'a [f64],
+    pub artefacts: &'a [Span],
+    pub is_inverted: bool,
+    /// One for each part of the plan that studies the record.
+    pub studies: &'a [Box<dyn RecordStudy>],
+}
+
+/// One window's place in a record, and where its results go.
+pub(super) struct Task<'a> {
+    pub place: Range<usize>,
+    pub stimulus: Option<Stimulus>,
+    pub row: &'a mut [f64],
+    /// For the samples as they are measured, if they are wanted. A PPG's are upright.
+    pub samples: Option<&'a mut [f64]>,
+}
+
+/// One thread's working memory.
+#[derive(Default)]
+pub(super) struct Memory {
+    pub repairer: WindowRepairer,
+    pub judging: JudgingMemory,
+    preparing: PreparingMemory,
+    measuring: MeasuringMemory,
+    unordered: Vec<f64>,
+}
+
+#[derive(Default)]
+pub(super) struct JudgingMemory {
+    pub checks: checks::Memory,
+    hum: HumCheck,
+    beat_check: Option<Worker>,
+    upright: Scratch,
+}
+
+#[derive(Default)]
+struct PreparingMemory {
+    resampled: Scratch,
+    padded: Scratch,
+    upright: Scratch,
+}
+
+/// A window at the rate that it is measured at.
+#[derive(Clone, Copy)]
+struct Prepared<'a> {
+    /// For the sets that take any signal.
+    as_recorded: Window<'a>,
+    /// For those that take pulses.
+    upright: Window<'a>,
+}
+
+#[derive(Default)]
+struct MeasuringMemory {
+    workers: Vec<Option<Worker>>,
+    /// Of the windows that were measured since this was last taken.
+    means: Option<Means>,
+}
+
+impl Memory {
+    /// The means of the windows that were measured since the last call.
+    pub(super) fn take_means(&mut self) -> Option<Means> {
+        self.measuring.means.take()
+    }
+}
+
+impl Processor {
+    /// Lets each part that is of the record study it.
+    pub(super) fn studies(
+        &self,
+        samples: &[f64],
+        artefacts: &[Span],
+        watch: &Watch,
+    ) -> Result<Vec<Box<dyn RecordStudy>>> {
+        let mut studies = Vec::new();
+        for part in &self.plan.parts {
+            if let Kernel::OfRecord(extractor) = &part.kernel {
+                studies.push(extractor.study(samples, artefacts, watch)?);
+            }
+        }
+        Ok(studies)
+    }
+
+    /// Takes one window through every stage. It fills the task's row, and gives its quality.
+    #[inline]
+    pub(super) fn process(
+        &self,
+        record: &Record,
+        task: Task,
+        layout: &Layout,
+        memory: &mut Memory,
+        watch: &Watch,
+    ) -> Result<Quality> {
+        let Task { place, stimulus, row, samples } = task;
+        let Memory { repairer, judging, preparing, measuring, unordered } = memory;
+        let keeps_flagged = self.flagging == Flagging::Keep;
+        let (mut quality, mut window) =
+            self.repair_and_judge(record, place.clone(), repairer, judging, watch)?;
+
+        // A set that measures the beats judges them too. A flagged window is judged at its own rate.
+        let set_judges_beats = self.beats_part.is_some()
+            && (quality.is_usable() || keeps_flagged && self.resampler.is_none());
+        if !set_judges_beats && self.lacks_beats(window, record, judging, watch)? {
+            quality |= Quality::NO_BEATS;
+        }
+        if keeps_flagged && self.rules.is_some() {
+            // The samples stay raw, so nothing may say that they were repaired.
+            window = Window::screen(&record.samples[place.clone()], watch)?;
+            if quality == Quality::REPAIRED {
+                quality = Quality::ARTEFACT;
+            }
+        }
+        let window = window.filter(|_| quality.is_usable() || keeps_flagged);
+        // The sets of the record take the hum out themselves.
+        let is_studied = window.is_some() || quality == Quality::HUM;
+        if quality == Quality::HUM && self.plan.is_all_of_record() {
+            quality = Quality::OK;
+        }
+
+        let prepared = self.prepare(window, record.is_inverted, preparing, watch)?;
+        layout.fill(row, unordered, |values| {
+            let has_beats = self.measure(prepared, layout, values, measuring, watch)?;
+            if set_judges_beats && !has_beats {
+                quality |= Quality::NO_BEATS;
+            }
+            if let Some(out) = samples {
+                match prepared.filter(|_| has_beats || keeps_flagged) {
+                    Some(prepared) => out.copy_from_slice(prepared.upright.samples),
+                    None => out.fill(f64::NAN),
+                }
+            }
+            if is_studied && !record.studies.is_empty() {
+                let doubt = self.measure_on_record(record, place, stimulus, layout, values);
+                if quality == Quality::OK {
+                    quality = doubt;
+                }
+            }
+            if quality.is_usable() {
+                quality = self.plan.reason_for_nan(layout, values).unwrap_or(quality);
+            }
+            Ok(quality)
+        })
+    }
+
+    /// The window's quality by all rules but that of the beats, and its samples after any repair
+    /// unless it has a gap.
+    #[inline]
+    pub(super) fn repair_and_judge<'a>(
+        &self,
+        record: &Record<'a>,
+        place: Range<usize>,
+        repairer: &'a mut WindowRepairer,
+        memory: &mut JudgingMemory,
+        watch: &Watch,
+    ) -> Result<(Quality, Option<Window<'a>>)> {
+        let raw = &record.samples[place.clone()];
+        if self.flagging == Flagging::Off {
+            let screened = Window::screen(raw, watch)?;
+            return Ok((if screened.is_some() { Quality::OK } else { Quality::GAP }, screened));
+        }
+        let (repair, mut has_hum) = (self.repair(record, place.clone(), repairer, watch)?, false);
+        let repaired = if let Repair::Done(samples) = repair { Some(samples) } else { None };
+        let screened = Window::screen(repaired.unwrap_or(raw), watch)?;
+        if let Some(rules) = &self.rules {
+            has_hum = memory.hum.spoils(rules, record.samples, place.clone());
+        }
+        let candidate = Candidate { record: record.samples, place, repaired, screened };
+        let mut quality = self.checks.faults(&candidate, &mut memory.checks, watch)?;
+        // Samples that are lost or out of range are marked too, and have words of their own.
+        let is_explained = quality.intersects(Quality::GAP | Quality::OUT_OF_RANGE);
+        quality.set(Quality::ARTEFACT, matches!(repair, Repair::Failed) && !is_explained);
+        quality.set(Quality::HUM, has_hum);
+        quality.set(Quality::REPAIRED, repaired.is_some() && quality.is_empty());
+        Ok((quality, screened))
+    }
+
+    #[inline]
+    pub(super) fn repair<'a>(
+        &self,
+        record: &Record,
+        place: Range<usize>,
+        repairer: &'a mut WindowRepairer,
+        watch: &Watch,
+    ) -> Result<Repair<'a>> {
+        match &self.rules {
+            Some(rules) => repairer.repair(rules, record.samples, record.artefacts, place, watch),
+            None => Ok(Repair::Needless),
+        }
+    }
+
+    /// Whether a window of an ECG or a PPG that is long enough to tell has no heart's beats.
+    #[inline]
+    pub(super) fn lacks_beats(
+        &self,
+        window: Option<Window>,
+        record: &Record,
+        memory: &mut JudgingMemory,
+        watch: &Watch,
+    ) -> Result<bool> {
+        let Some((check, window)) = self.beat_check.as_ref().zip(window) else { return Ok(false) };
+        if !check.lengths().contains(&window.samples.len()) {
+            return Ok(false);
+        }
+        let window = upright(window, record.is_inverted, &mut memory.upright, watch)?;
+        let (worker, mut rejected) =
+            (memory.beat_check.get_or_insert_with(|| check.worker()), [0.0]);
+        worker(&window, &mut rejected, watch)?;
+        Ok(rejected[0].is_nan())
+    }
+
+    /// Brings a window to the rate that it is measured at, and turns a PPG upright.
+    #[inline]
+    fn prepare<'a>(
+        &self,
+        mut window: Option<Window<'a>>,
+        is_inverted: bool,
+        memory: &'a mut PreparingMemory,
+        watch: &Watch,
+    ) -> Result<Option<Prepared<'a>>> {
+        if let Some((resampler, old)) = self.resampler.as_ref().zip(window) {
+            let new = memory.resampled.take(resampler.len_for(old.samples.len()), watch)?;
+            resampler.run(old.samples, new, &mut memory.padded, watch)?;
+            // Near the limits of `f64`, the filter can overflow.
+            window = Window::screen(new, watch)?;
+        }
+        let Some(as_recorded) = window else { return Ok(None) };
+        let upright = upright(as_recorded, is_inverted, &mut memory.upright, watch)?;
+        Ok(Some(Prepared { as_recorded, upright }))
+    }
+
+    /// Fills the shares of the parts that take windows, or all with NaN if there is no window.
+    /// Gives `false` if a part found no heart's beats.
+    #[inline]
+    fn measure(
+        &self,
+        window: Option<Prepared>,
+        layout: &Layout,
+        values: &mut [f64],
+        memory: &mut MeasuringMemory,
+        watch: &Watch,
+    ) -> Result<bool> {
+        let Some(window) = window else {
+            values.fill(f64::NAN);
+            return Ok(true);
+        };
+        memory.means = Some(Means::of(window.as_recorded.rough_mean).merge(memory.means));
+        if memory.workers.is_empty() {
+            memory.workers = self.plan.workers();
+        }
+        let mut run = |part: usize, share: &mut [f64]| {
+            let takes_pulses = self.plan.parts[part].family.input.kind == Some(Kind::Ppg);
+            let window = if takes_pulses { &window.upright } else { &window.as_recorded };
+            memory.workers[part].as_mut().map_or(Ok(()), |worker| worker(window, share, watch))
+        };
+        let mut has_beats = true;
+        // It goes first, as a window without beats needs no other.
+        if let Some(part) = self.beats_part {
+            let share = &mut values[layout.shares[part].clone()];
+            run(part, share)?;
+            has_beats = self.plan.parts[part].reason_for_nan(share) != Some(Quality::NO_BEATS);
+            if !has_beats && self.flagging != Flagging::Keep {
+                values.fill(f64::NAN);
+                return Ok(false);
+            }
+        }
+        for (part, share) in layout.shares.iter().enumerate() {
+            if Some(part) != self.beats_part {
+                run(part, &mut values[share.clone()])?;
+            }
+        }
+        Ok(has_beats)
+    }
+
+    /// Fills the shares of the parts that studied the record, and tells what casts doubt on them.
+    fn measure_on_record(
+        &self,
+        record: &Record,
+        place: Range<usize>,
+        stimulus: Option<Stimulus>,
+        layout: &Layout,
+        values: &mut [f64],
+    ) -> Quality {
+        let parts = self.plan.parts.iter().zip(&layout.shares);
+        let shares = parts.filter(|(part, _)| part.extractor().is_none()).map(|(_, share)| share);
+        let mut doubts = Quality::OK;
+        for (share, study) in shares.zip(record.studies) {
+            doubts |=
+                study.measure(record.samples, place.clone(), stimulus, &mut values[share.clone()]);
+        }
+        doubts
+    }
+}
+
+/// The window, turned over if it `is_inverted`.
+#[inline]
+fn upright<'a>(
+    window: Window<'a>,
+    is_inverted: bool,
+    memory: &'a mut Scratch,
+    watch: &Watch,
+) -> Result<Window<'a>> {
+    if !is_inverted {
+        return Ok(window);
+    }
+    let samples = memory.take(window.samples.len(), watch)?;
+    samples.iter_mut().zip(window.samples).for_each(|(out, sample)| *out = -sample);
+    Ok(Window {
+        samples,
+        min: -window.max,
+        max: -window.min,
+        rough_mean: -window.rough_mean,
+        ..window
+    })
+}

@@ -1,0 +1,193 @@
+//! The rows of a signal that arrives piece by piece.
+
+use super::checks::STILL_SECONDS;
+use super::grid::{length_of, nearest_sample, step_of};
+use super::stages::{Memory, Record, Task};
+use super::{Flagging, Processor, Rows};
+use crate::engine::options::Options;
+use crate::engine::parallel;
+use crate::engine::watch::{STRETCH, Watch};
+use crate::families::cardiac::LivePolarity;
+use crate::families::eda::artefacts::LiveRecord;
+use crate::plan::Layout;
+use crate::{Error, Result};
+
+/// By then, in seconds, no later sample can mark one of EDA as an artefact.
+const SETTLING_SECONDS: f64 = 4.0;
+/// The most samples that a stream with flags holds.
+const MOST_HELD: usize = 1 << 27;
+
+/// Cuts a live signal into sliding windows, and gives each one's row when it falls due.
+///
+/// A window is judged amid the samples that had come by then, so no row depends on how they arrive.
+/// Memory does not grow with time. Once it is warm, a push allocates only for a set of the record.
+pub struct Stream {
+    processor: Processor,
+    layout: Layout,
+    delay: f64,
+    /// In samples: a window, the step to the next, and the surroundings that it is judged in.
+    length: usize,
+    step: f64,
+    before: usize,
+    after: usize,
+    /// The last samples that were pushed, with room for twice as many as are needed.
+    recent: Vec<f64>,
+    samples_seen: u64,
+    windows_done: u64,
+    marks: Option<LiveRecord>,
+    polarity: Option<LivePolarity>,
+    memory: Memory,
+    row: Vec<f64>,
+    has_checked_unit: bool,
+}
+
+impl Processor {
+    /// A stream whose windows fall due `delay` seconds after their end. By default that is 4 for
+    /// EDA, whose artefacts are known by then, and 0 for other signals.
+    pub fn into_stream(self, delay: Option<f64>) -> Result<Stream> {
+        let (fs, window) = (self.fs, self.sliding_window()?);
+        let hop = self.hop.unwrap_or(window);
+        let (step, length) = (step_of(hop, fs)?, length_of(window, fs)?);
+        let delay = delay.unwrap_or(if self.rules.is_some() { SETTLING_SECONDS } else { 0.0 });
+        if !(delay >= 0.0 && delay.is_finite()) {
+            return Err(Error::parameter("delay", "at least 0 and finite", delay));
+        }
+        let is_checked = self.flagging != Flagging::Off;
+        let past = match self.invert {
+            None => LivePolarity::seconds_needed(hop),
+            Some(_) if is_checked && self.checks.is_conductance => STILL_SECONDS,
+            Some(_) => 0.0,
+        };
+        let (before, after) = ((past * fs).ceil() as usize, (delay * fs) as usize);
+        let held = before.saturating_add(length).saturating_add(after);
+        if is_checked && held > MOST_HELD {
+            return Err(Error::Unfit(
+                "window and delay may hold 134,217,728 samples together".into(),
+            ));
+        }
+        let (mut recent, len) = (Vec::new(), held.saturating_mul(2));
+        recent.try_reserve_exact(len).map_err(|_| Error::OutOfMemory { len })?;
+        let layout = self.layout(length)?;
+        Ok(Stream {
+            delay,
+            length,
+            step,
+            before,
+            after,
+            recent,
+            samples_seen: 0,
+            windows_done: 0,
+            marks: self.rules.map(|_| LiveRecord::new(fs)).transpose()?,
+            polarity: self.invert.is_none().then(|| LivePolarity::new(fs)).transpose()?,
+            memory: Memory::default(),
+            row: vec![f64::NAN; layout.width],
+            has_checked_unit: false,
+            layout,
+            processor: self,
+        })
+    }
+}
+
+impl Stream {
+    /// What it runs.
+    pub fn processor(&self) -> &Processor {
+        &self.processor
+    }
+
+    /// Each set's names for its columns.
+    pub fn columns(&self) -> Vec<Vec<String>> {
+        self.processor.columns(self.length)
+    }
+
+    /// The seconds from a window's end to its row.
+    pub fn delay(&self) -> f64 {
+        self.delay
+    }
+
+    /// How many samples have been taken in.
+    pub fn samples_seen(&self) -> u64 {
+        self.samples_seen
+    }
+
+    /// Takes the next samples, with NaN for each that was lost, and adds the rows that fall due.
+    ///
+    /// After an error the stream goes on from [`samples_seen`](Self::samples_seen), without the
+    /// window that failed.
+    pub fn push(&mut self, mut samples: &[f64], options: &Options, rows: &mut Rows) -> Result<()> {
+        parallel::on_this_thread(options, |watch| {
+            loop {
+                let due = self.next_first().saturating_add((self.length + self.after) as u64);
+                let lacking = due.saturating_sub(self.samples_seen);
+                let taken;
+                (taken, samples) = samples.split_at(lacking.min(samples.len() as u64) as usize);
+                for stretch in taken.chunks(16 * STRETCH) {
+                    watch.tick(stretch.len())?;
+                    self.hold(stretch);
+                }
+                if (taken.len() as u64) < lacking {
+                    return Ok(());
+                }
+                self.add_next_row(rows, watch)?;
+            }
+        })
+    }
+
+    /// Adds the rows of the whole windows that still wait, as the signal ends here.
+    pub fn flush(&mut self, options: &Options, rows: &mut Rows) -> Result<()> {
+        if let Some(marks) = &mut self.marks {
+            marks.end();
+        }
+        parallel::on_this_thread(options, |watch| {
+            while self.next_first().saturating_add(self.length as u64) <= self.samples_seen {
+                self.add_next_row(rows, watch)?;
+            }
+            Ok(())
+        })
+    }
+
+    fn next_first(&self) -> u64 {
+        nearest_sample(self.step * self.windows_done as f64) as u64
+    }
+
+    fn hold(&mut self, samples: &[f64]) {
+        if let Some(marks) = &mut self.marks {
+            marks.push(samples);
+        }
+        self.samples_seen += samples.len() as u64;
+        let needed = self.before + self.length + self.after;
+        let samples = &samples[samples.len().saturating_sub(needed)..];
+        if self.recent.len() + samples.len() > 2 * needed {
+            self.recent.drain(..self.recent.len() + samples.len() - needed);
+        }
+        self.recent.extend_from_slice(samples);
+    }
+
+    fn add_next_row(&mut self, rows: &mut Rows, watch: &Watch) -> Result<()> {
+        let (first, number) = (self.next_first(), self.windows_done as usize);
+        self.windows_done += 1;
+        let Self { processor, layout, marks, polarity, memory, row, .. } = self;
+        let oldest = first.saturating_sub(self.before as u64);
+        let samples = &self.recent[self.recent.len() - (self.samples_seen - oldest) as usize..];
+        let artefacts = marks.as_mut().map_or(&[][..], |marks| marks.spans(samples));
+        let is_inverted = match polarity {
+            Some(polarity) => polarity.is_inverted(samples, oldest, first, watch)?,
+            None => processor.invert == Some(true),
+        };
+        let studies =
+            &processor.studies(samples, artefacts, watch).map_err(|error| error.at(number))?;
+        let record = Record { samples, artefacts, is_inverted, studies };
+
+        memory.judging.checks.forget_record();
+        let start = (first - oldest) as usize;
+        let task = Task { place: start..start + self.length, stimulus: None, row, samples: None };
+        let outcome = processor.process(&record, task, layout, memory, watch);
+        let quality = outcome.map_err(|error| error.at(number))?;
+        if let Some(means) = memory.take_means().filter(|_| !self.has_checked_unit) {
+            self.has_checked_unit = true;
+            rows.wrong_unit = processor.plan.wrong_unit(means);
+        }
+        let times = [first, first + self.length as u64].map(|sample| sample as f64 / processor.fs);
+        rows.push(times, quality, row)?;
+        watch.tick(self.length)
+    }
+}

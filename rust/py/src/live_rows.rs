@@ -1,0 +1,145 @@
+//! Streams of rows, and the calibration. Each may be used from any thread, one call at a time.
+
+use std::sync::{Mutex, PoisonError};
+
+use numpy::{PyReadonlyArray1, PyReadwriteArray2, PyUntypedArrayMethods};
+use painfeat_core::processing::{self, Calibration, Calibrator, Recipe, Rest, SessionRows};
+use pyo3::prelude::*;
+
+use crate::batch::{run_detached, to_python};
+use crate::processor::{GivenSensor, Rows, processor_of};
+use crate::words::{Words, words};
+
+/// A Python object must be `Sync`. PyO3's own borrow check keeps the calls apart.
+fn inner<T>(mutex: &mut Mutex<T>) -> &mut T {
+    mutex.get_mut().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The rows of one signal's sliding windows.
+#[pyclass(module = "painfeat._core")]
+pub struct Stream {
+    stream: Mutex<processing::Stream>,
+    /// Each set's names for its columns.
+    #[pyo3(get)]
+    columns: Vec<Vec<String>>,
+    width: usize,
+}
+
+#[pymethods]
+impl Stream {
+    #[new]
+    fn new(recipe: &str, sensor: GivenSensor) -> PyResult<Self> {
+        let stream = processor_of(recipe, sensor)?.into_stream(None).map_err(to_python)?;
+        let columns = stream.columns();
+        Ok(Self { width: columns.concat().len(), columns, stream: stream.into() })
+    }
+
+    /// Gives the rows that fall due, or `None` if none does.
+    fn push(&mut self, samples: PyReadonlyArray1<f64>) -> PyResult<Option<Rows>> {
+        let (py, samples, stream) = (samples.py(), samples.as_slice()?, inner(&mut self.stream));
+        let mut rows = processing::Rows::default();
+        run_detached(py, 1, |options| stream.push(samples, options, &mut rows))?
+            .map_err(to_python)?;
+        (!rows.is_empty()).then(|| Rows::new(py, rows, self.width)).transpose()
+    }
+
+    /// Gives the rows that still wait, or `None` if none does.
+    fn flush(&mut self, py: Python) -> PyResult<Option<Rows>> {
+        let (stream, mut rows) = (inner(&mut self.stream), processing::Rows::default());
+        run_detached(py, 1, |options| stream.flush(options, &mut rows))?.map_err(to_python)?;
+        (!rows.is_empty()).then(|| Rows::new(py, rows, self.width)).transpose()
+    }
+
+    fn samples_seen(&mut self) -> u64 {
+        inner(&mut self.stream).samples_seen()
+    }
+}
+
+/// The calibrated rows of several signals.
+#[pyclass(module = "painfeat._core")]
+pub struct Session {
+    session: Mutex<processing::Session>,
+    /// The seconds from a window's end to its row.
+    #[pyo3(get)]
+    delay: f64,
+    width: usize,
+}
+
+/// The rows, and each signal's quality in one row after another.
+type JoinedRows<'py> = Option<(Rows, Words<'py>)>;
+
+#[pymethods]
+impl Session {
+    #[new]
+    fn new(
+        recipe: &str,
+        sensors: Vec<GivenSensor>,
+        delay: Option<f64>,
+        rest: Option<[f64; 2]>,
+    ) -> PyResult<Self> {
+        let sensors: Vec<_> = sensors.into_iter().map(Into::into).collect();
+        let recipe = Recipe::from_json(recipe).map_err(to_python)?;
+        let session = processing::Session::new(&recipe, &sensors, delay, rest.map(Rest))
+            .map_err(to_python)?;
+        Ok(Self { delay: session.delay(), width: session.width(), session: session.into() })
+    }
+
+    /// Takes each signal's next samples. Gives the rows that fall due, or `None` if none does.
+    fn push<'py>(
+        &mut self,
+        py: Python<'py>,
+        samples: Vec<PyReadonlyArray1<f64>>,
+    ) -> PyResult<JoinedRows<'py>> {
+        let samples =
+            samples.iter().map(PyReadonlyArray1::as_slice).collect::<Result<Vec<_>, _>>()?;
+        let (session, mut out) = (inner(&mut self.session), SessionRows::default());
+        run_detached(py, 1, |options| session.push(&samples, options, &mut out))?
+            .map_err(to_python)?;
+        self.joined(py, out)
+    }
+
+    /// Gives the rows that still wait, or `None` if none does.
+    fn flush<'py>(&mut self, py: Python<'py>) -> PyResult<JoinedRows<'py>> {
+        let (session, mut out) = (inner(&mut self.session), SessionRows::default());
+        run_detached(py, 1, |options| session.flush(options, &mut out))?.map_err(to_python)?;
+        self.joined(py, out)
+    }
+}
+
+impl Session {
+    fn joined<'py>(&self, py: Python<'py>, out: SessionRows) -> PyResult<JoinedRows<'py>> {
+        if out.rows.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some((Rows::new(py, out.rows, self.width)?, words(py, &out.by_signal))))
+    }
+}
+
+/// Calibrates one subject's usable rows in place, on their first `seconds` or else on the rows that
+/// are a rest. Gives how many came before that was over. They become NaN.
+#[pyfunction]
+pub fn calibrate(
+    mut rows: PyReadwriteArray2<f64>,
+    start_s: Vec<f64>,
+    end_s: Vec<f64>,
+    is_rest: Vec<bool>,
+    seconds: Option<f64>,
+) -> PyResult<usize> {
+    let calibration =
+        seconds.map_or(Calibration::Rest(String::new(), String::new()), Calibration::Seconds);
+    let width = rows.shape()[1];
+    let mut calibrator = Calibrator::new(&calibration, width).map_err(to_python)?;
+    let windows = start_s.into_iter().zip(end_s).zip(is_rest);
+    let mut early = 0;
+    for (row, ((start, end), is_rest)) in rows.as_slice_mut()?.chunks_mut(width.max(1)).zip(windows)
+    {
+        early += usize::from(!calibrator.calibrate(row, [start, end], is_rest));
+    }
+    Ok(early)
+}
+
+/// Tells the windows that lie wholly in a `rest`.
+#[pyfunction]
+pub fn are_within(rest: [f64; 2], start_s: Vec<f64>, end_s: Vec<f64>) -> Vec<bool> {
+    start_s.into_iter().zip(end_s).map(|(start, end)| Rest(rest).holds([start, end])).collect()
+}

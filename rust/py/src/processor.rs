@@ -1,0 +1,195 @@
+//! The processor, for whole recordings. `stop` is everywhere as for `Batch`.
+
+use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadwriteArray1};
+use painfeat_core::engine::method::Stimulus;
+use painfeat_core::engine::parallel::thread_count;
+use painfeat_core::processing::{self, Recipe, Sensor, Windows};
+use pyo3::exceptions::PyIndexError;
+use pyo3::prelude::*;
+
+use crate::batch::{Floats, run_until, to_python};
+use crate::words::words;
+
+/// A signal's rate, unit and limits.
+#[derive(FromPyObject)]
+pub struct GivenSensor(f64, String, Option<[f64; 2]>);
+
+impl From<GivenSensor> for Sensor {
+    fn from(GivenSensor(fs, unit, limits): GivenSensor) -> Self {
+        Self { fs, unit, limits }
+    }
+}
+
+/// The processor of the first signal of a `recipe` in JSON.
+pub fn processor_of(recipe: &str, sensor: GivenSensor) -> PyResult<processing::Processor> {
+    let recipe = Recipe::from_json(recipe).map_err(to_python)?;
+    processing::Processor::new(&recipe, 0, &sensor.into()).map_err(to_python)
+}
+
+/// The rate that the first signal of a `recipe` is brought to from `fs`, if any.
+#[pyfunction]
+pub fn model_rate(recipe: &str, fs: f64) -> PyResult<Option<f64>> {
+    let recipe = Recipe::from_json(recipe).map_err(to_python)?;
+    recipe.signals.first().map_or(Ok(None), |signal| signal.rate_for(fs)).map_err(to_python)
+}
+
+/// Windows with their quality and their features.
+#[pyclass(frozen, get_all, module = "painfeat._core")]
+pub struct Rows {
+    start_s: Py<PyArray1<f64>>,
+    end_s: Py<PyArray1<f64>>,
+    quality: Py<PyArray1<Py<PyAny>>>,
+    values: Py<PyArray2<f64>>,
+    /// Why the samples are unlikely to be in the unit that a set needs, if they are.
+    wrong_unit: Option<&'static str>,
+}
+
+impl Rows {
+    pub fn new(py: Python, rows: processing::Rows, width: usize) -> PyResult<Self> {
+        Ok(Self {
+            values: PyArray1::from_vec(py, rows.values)
+                .reshape([rows.quality.len(), width])?
+                .unbind(),
+            quality: words(py, &rows.quality).unbind(),
+            start_s: PyArray1::from_vec(py, rows.start_s).unbind(),
+            end_s: PyArray1::from_vec(py, rows.end_s).unbind(),
+            wrong_unit: rows.wrong_unit,
+        })
+    }
+}
+
+/// Turns one signal's samples into rows.
+#[pyclass(frozen, module = "painfeat._core")]
+pub struct Processor(processing::Processor);
+
+#[pymethods]
+impl Processor {
+    #[new]
+    fn new(recipe: &str, sensor: GivenSensor) -> PyResult<Self> {
+        processor_of(recipe, sensor).map(Self)
+    }
+
+    /// The rate at which windows are measured.
+    #[getter]
+    fn rate(&self) -> f64 {
+        self.0.rate()
+    }
+
+    /// Whether it is for a PPG that has to tell which way up it is.
+    #[getter]
+    fn finds_polarity(&self) -> bool {
+        self.0.finds_polarity()
+    }
+
+    /// How many samples a window of this `length` has at that rate.
+    fn measured_length(&self, length: usize) -> usize {
+        self.0.measured_length(length)
+    }
+
+    /// Each set's names for its columns.
+    fn columns(&self, length: usize) -> Vec<Vec<String>> {
+        self.0.columns(length)
+    }
+}
+
+/// A recording, with what only the whole of it tells.
+#[pyclass(frozen, module = "painfeat._core")]
+pub struct Survey {
+    processor: Py<Processor>,
+    samples: Py<PyArray1<f64>>,
+    survey: processing::Survey,
+}
+
+/// The first sample of each window. A negative one stands for a row that the signal does not cover.
+fn firsts_of(firsts: &PyReadonlyArray1<i64>) -> Vec<Option<usize>> {
+    firsts.as_array().iter().map(|&first| usize::try_from(first).ok()).collect()
+}
+
+#[pymethods]
+impl Survey {
+    #[new]
+    fn new(processor: Py<Processor>, samples: Floats, stop: Option<Py<PyAny>>) -> PyResult<Self> {
+        let (view, core) = (samples.try_readonly()?, &processor.get().0);
+        let values = view.as_slice()?;
+        let survey =
+            run_until(samples.py(), 1, stop.as_ref(), |options| core.survey(values, options));
+        Ok(Self { survey: survey?.map_err(to_python)?, processor, samples: samples.unbind() })
+    }
+
+    /// Whether the signal is a PPG whose pulses point downwards.
+    #[getter]
+    fn is_inverted(&self) -> bool {
+        self.survey.is_inverted()
+    }
+
+    /// The first sample and the end of each artefact.
+    #[getter]
+    fn artefacts(&self) -> Vec<(usize, usize)> {
+        self.survey.artefacts().iter().map(|span| (span.start, span.end)).collect()
+    }
+
+    /// Gives the windows' rows, and writes the first ones' samples to `measured`. `events` has the
+    /// times of all stimuli, in seconds from the first sample, and each row's place among them.
+    fn rows(
+        &self,
+        firsts: PyReadonlyArray1<i64>,
+        length: usize,
+        events: Option<(Vec<f64>, Vec<usize>)>,
+        mut measured: Option<PyReadwriteArray1<f64>>,
+        n_jobs: isize,
+        stop: Option<Py<PyAny>>,
+    ) -> PyResult<Rows> {
+        let (py, firsts, processor) = (firsts.py(), firsts_of(&firsts), &self.processor.get().0);
+        let (times, places) = events.unwrap_or_default();
+        let all = Stimulus::each_of(&times);
+        let stimuli: Option<Vec<_>> = places.iter().map(|&place| all.get(place).copied()).collect();
+        let stimuli = &stimuli.ok_or_else(|| PyIndexError::new_err("there is no such event"))?;
+        let windows = Windows { firsts: &firsts, length, stimuli };
+
+        let view = self.samples.bind(py).try_readonly()?;
+        let samples = view.as_slice()?;
+        let measured = measured.as_mut().map_or(Ok(&mut [][..]), |out| out.as_slice_mut())?;
+        let cost = processor.cost(length).saturating_mul(firsts.len());
+        let threads = thread_count(n_jobs, cost).map_err(to_python)?;
+        let rows = run_until(py, threads, stop.as_ref(), |options| {
+            processor.rows(samples, &self.survey, &windows, measured, options)
+        });
+        let rows = rows?.map_err(to_python)?;
+        let width = match rows.len() {
+            0 => processor.columns(length).concat().len(),
+            count => rows.values.len() / count,
+        };
+        Rows::new(py, rows, width)
+    }
+
+    /// Writes the windows' samples, with the artefacts bridged where that can be trusted.
+    fn repaired(
+        &self,
+        firsts: PyReadonlyArray1<i64>,
+        length: usize,
+        mut out: PyReadwriteArray1<f64>,
+    ) -> PyResult<()> {
+        let (py, firsts, out) = (firsts.py(), firsts_of(&firsts), out.as_slice_mut()?);
+        let (view, processor) = (self.samples.bind(py).try_readonly()?, &self.processor.get().0);
+        let (samples, windows) =
+            (view.as_slice()?, Windows { firsts: &firsts, length, stimuli: &[] });
+        let outcome = run_until(py, 1, None, |options| {
+            processor.repaired(samples, &self.survey, &windows, out, options)
+        });
+        outcome?.map_err(to_python)
+    }
+
+    /// Gives each beat's peak and mark in seconds from the first sample, its amplitude, its interval
+    /// in ms, and 1 if it is trusted.
+    fn beats<'py>(&self, py: Python<'py>) -> PyResult<Floats<'py>> {
+        let (view, processor) = (self.samples.bind(py).try_readonly()?, &self.processor.get().0);
+        let samples = view.as_slice()?;
+        let threads = thread_count(-1, processor.cost(samples.len())).map_err(to_python)?;
+        let beats =
+            run_until(py, threads, None, |options| processor.beats(samples, &self.survey, options));
+        let numbers = beats?.map_err(to_python)?.into_iter().flat_map(|beat| {
+            [beat.peak, beat.mark, beat.amplitude, beat.interval, beat.is_trusted.into()]
+        });
+        Ok(PyArray1::from_iter(py, numbers))
+    }
+}
