@@ -200,9 +200,14 @@ impl Plan {
         Layout { shares, order: (!is_all).then_some(order), width }
     }
 
+    /// Whether any part studies the record.
+    pub(crate) fn has_part_of_record(&self) -> bool {
+        self.parts.iter().any(|part| part.extractor().is_none())
+    }
+
     /// Whether it has parts, and all of them study the record.
     pub(crate) fn is_all_of_record(&self) -> bool {
-        !self.parts.is_empty() && self.extractors().next().is_none()
+        self.has_part_of_record() && self.extractors().next().is_none()
     }
 
     /// The first reason that applies to the `values` of all parts.

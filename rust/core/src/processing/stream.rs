@@ -168,7 +168,9 @@ impl Stream {
         let Self { processor, layout, marks, polarity, memory, row, .. } = self;
         let oldest = first.saturating_sub(self.before as u64);
         let samples = &self.recent[self.recent.len() - (self.samples_seen - oldest) as usize..];
-        let artefacts = marks.as_mut().map_or(&[][..], |marks| marks.spans(samples));
+        let start = (first - oldest) as usize;
+        let needed = if processor.plan.has_part_of_record() { 0 } else { start };
+        let artefacts = marks.as_mut().map_or(&[][..], |marks| marks.spans(samples, needed));
         let is_inverted = match polarity {
             Some(polarity) => polarity.is_inverted(samples, oldest, first, watch)?,
             None => processor.invert == Some(true),
@@ -178,7 +180,6 @@ impl Stream {
         let record = Record { samples, artefacts, is_inverted, studies };
 
         memory.judging.checks.forget_record();
-        let start = (first - oldest) as usize;
         let task = Task { place: start..start + self.length, stimulus: None, row, samples: None };
         let outcome = processor.process(&record, task, layout, memory, watch);
         let quality = outcome.map_err(|error| error.at(number))?;

@@ -1,7 +1,7 @@
 //! Replaces marked samples with a line, and takes out the steps in level that they hide.
 
-use super::Span;
 use super::rules::{Rules, tolerance};
+use super::{Span, largest_difference};
 use crate::Result;
 use crate::engine::simd::vectorized;
 use crate::engine::watch::{STRETCH, Watch};
@@ -13,7 +13,7 @@ const MOMENTUM_SECONDS: f64 = 1.5;
 pub(in crate::families::eda) const RECOVERY_SHARE: f64 = 0.2;
 const RECOVERY_SECONDS: f64 = 3.0;
 /// A contact comes back over this many seconds, and has regained a quarter of its drop after that many.
-const COMEBACK_SECONDS: [f64; 2] = [5.0, 2.0];
+pub(super) const COMEBACK_SECONDS: [f64; 2] = [5.0, 2.0];
 /// One difference of samples is a step if it is this many times any other in the artefact.
 const LONE_STEP: f64 = 4.0;
 
@@ -124,11 +124,9 @@ impl Side {
         let mean = |skipped| {
             clean.clone().skip(skipped).take(count).map(|x| x / count as f64).sum::<f64>()
         };
-        (count > 0).then(|| Self {
-            level: mean(0),
-            centre: (count - 1) as f64 / 2.0,
-            slope: (mean(apart) - mean(0)) / apart.max(1) as f64,
-        })
+        let level = (count > 0).then(|| mean(0))?;
+        let slope = (mean(apart) - level) / apart.max(1) as f64;
+        Some(Self { level, centre: (count - 1) as f64 / 2.0, slope })
     }
 }
 
@@ -174,11 +172,17 @@ impl Bridge {
 
 /// The one difference of neighbouring samples that dwarfs all others, if there is one and no gap.
 fn lone_step(samples: &[f64]) -> Option<f64> {
-    let (mut largest, mut second) = (0.0f64, 0.0f64);
-    for pair in samples.windows(2) {
-        let difference = Some(pair[1] - pair[0]).filter(|own| own.is_finite())?;
-        second = second.max(difference.abs().min(largest.abs()));
-        largest = if difference.abs() > largest.abs() { difference } else { largest };
+    let largest = largest_difference(samples[0], samples);
+    if largest <= tolerance(samples[0]) {
+        return None;
     }
-    (largest.abs() > LONE_STEP * second && largest.abs() > tolerance(samples[0])).then_some(largest)
+    let differences = || samples.iter().zip(&samples[1..]).map(|(before, after)| after - before);
+    // A gap makes a rival too, as NaN is smaller than nothing.
+    let is_dwarfed = |difference: f64| LONE_STEP * difference.abs() < largest;
+    let rivals: usize =
+        vectorized!(_ => differences().map(|step| usize::from(!is_dwarfed(step))).sum());
+    if rivals > 1 {
+        return None;
+    }
+    differences().find(|difference| difference.abs() == largest && largest.is_finite())
 }
