@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
-from measure import DATA, race, report_cost
 
 import painfeat as pf
+from measure import DATA, race, report_cost, report_speed
 from painfeat._cli.arguments import parser
 from painfeat._cli.extract import extraction_of
 from painfeat._pipeline.extraction import features_of_channel
@@ -47,6 +48,19 @@ def time_table(name: str, signals: list[pf.io.Signal], window: float) -> None:
     ours, bare = race(table, lambda: [pf.hcf(X, fs=fs, n_jobs=1) for X in windows])
     repaired = f"{qualities.count('repaired') / count:.0%} repaired"
     report_cost(f"{name}, {repaired}", ours / count, "`hcf`", bare / count)
+
+
+def time_extract(name: str, signal: pf.io.Signal, window: float) -> None:
+    """Hold `pf.io.extract` of one file, less its reading, against `hcf` of its windows."""
+    windows = pf.io.sliding(signal, window)
+    with TemporaryDirectory() as folder:
+        np.savez(path := Path(folder) / "a.npz", eda=signal.values, eda_fs=signal.fs)
+        whole, reading, bare = race(
+            partial(pf.io.extract, path, window=window, n_jobs=1),
+            partial(pf.io.read, path),
+            partial(pf.hcf, windows, n_jobs=1),
+        )
+    report_cost(name, (whole - reading) / len(windows), "`hcf`", bare / len(windows))
 
 
 def time_stream(name: str, signals: list[pf.io.Signal], features: str, window: float) -> None:
@@ -90,15 +104,18 @@ def run() -> None:
     spiked = clean.copy()
     for sample in range(8):
         spiked[1400 + sample :: 2816] += 2
-    time_table("Table, 5.5 s at 512 Hz", [pf.io.Signal(clean, fs=512, name="EDA")], 5.5)
-    time_table("Table, 5.5 s at 512 Hz", [pf.io.Signal(spiked, fs=512, name="EDA")], 5.5)
     eda = list(wrists("eda"))
-    time_table("Table, 10 s of a wrist at 4 Hz, an hour a file", eda, 10)
     day = pf.io.Signal(np.concatenate([signal.values for signal in eda]), fs=4, name="EDA")
-    time_table("Table, 10 s of a wrist at 4 Hz, all in one file", [day], 10)
+    for name, signal, window in [
+        ("5.5 s at 512 Hz", pf.io.Signal(clean, fs=512, name="EDA"), 5.5),
+        ("5.5 s at 512 Hz with a spike", pf.io.Signal(spiked, fs=512, name="EDA"), 5.5),
+        ("10 s of a wrist at 4 Hz, all in one file", day, 10),
+    ]:
+        time_table(f"Rows, {name}", [signal], window)
+        time_extract(f"A DataFrame, {name}", signal, window)
+    time_table("Rows, 10 s of a wrist at 4 Hz, an hour a file", eda, 10)
+    night = pf.io.Signal(laboratory(8), fs=512, name="EDA")
+    two, one = race(table_maker([night], 5.5, threads=2), table_maker([night], 5.5))
+    report_speed("Rows of one recording of 8 hours, two threads", two, "one", one)
     time_stream("Stream of `hcf`, 10 s at 4 Hz", eda, "hcf", 10)
     time_stream("Stream of `ppg`, 30 s at 64 Hz", list(wrists("bvp"))[:6], "ppg", 30)
-
-
-if __name__ == "__main__":
-    run()

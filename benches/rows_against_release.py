@@ -70,6 +70,7 @@ STREAMS: list[tuple[str, str, dict[str, Any]]] = [
     ("stress-noneeg/*.npz", "eda", {"features": ["hcf", "scr"], "window": 30}),
     ("eda-lab-faces/*.npz", "eda", {"features": "hcf", "window": 5.5, "hop": 2}),
     (WRISTS, "bvp", {"features": "ppg", "window": 30}),
+    ("stress-e4-hongn/S0*.npz", "bvp", {"features": "ppg", "window": 8, "hop": 1}),
     (WRISTS, "temp", {"features": "temperature", "window": 60}),
     ("ecg-ectopic/*.npz", "ecg", {"features": "hrv", "window": 60}),
     ("breaths-bidmc/*.npz", "resp", {"features": "resp", "window": 30}),

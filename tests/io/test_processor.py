@@ -2,6 +2,7 @@
 
 import threading
 import time
+import tracemalloc
 from collections import Counter
 from pathlib import Path
 
@@ -244,3 +245,26 @@ def test_resampling_is_scipys_with_level_phases(n, up, down):
     taps /= up * np.bincount(phases, taps)[phases]
     expected = resample_poly(x, up, down, -1, taps, padtype="antireflect")
     assert_allclose(pf.io.resample(x, fs=down, to=up), expected, atol=1e-10)
+
+
+@pytest.mark.parametrize(("fs", "to"), [(4, 8), (100, 32), (360, 250), (8, 4)])
+def test_a_flat_stretch_is_resampled_to_the_last_bit(fs, to):
+    x = np.r_[np.linspace(4, 5, 100), np.full(400, 5.31)]
+    assert set(pf.io.resample(x, fs=fs, to=to)[200 * to // fs :]) == {5.31}
+
+
+def test_a_few_windows_of_a_long_signal_are_judged_without_a_copy_of_it():
+    x = np.tile(damaged("ECG", 128, seed=1).values.astype(np.float32), 200)
+    windows = sliding(Signal(x, fs=128, name="ECG"), 8, 3.1)[:120]
+    tracemalloc.start()
+    qualities, samples = pf.io.quality(windows), pf.io.repair(windows)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < x.nbytes / 8
+    assert qualities.tolist() == reference.judged(windows)[0]
+    assert_array_equal(samples, windows.X)
+
+
+def test_a_stream_refuses_a_window_that_is_too_short_to_be_a_record():
+    with pytest.raises(ValueError, match=r"window must be at least 2\.5 s for scr"):
+        pf.Stream(fs=4, window=0.5, features="scr", quality=True)

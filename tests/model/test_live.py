@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 
 import painfeat as pf
 from support import signals
-from support.models import RATES, assert_same_predictions, recording, save, streamed
+from support.models import RATES, assert_same_predictions, recording, save, streamed, table_of
 
 STORED = Path(__file__).parents[1] / "stored/forest-1.onnx"
 CHUNKS = st.lists(st.integers(1, 3000), min_size=1, max_size=5).map(lambda own: [*own, 200])
@@ -107,3 +107,12 @@ def test_a_stream_needs_one_kind_for_its_quality():
         pf.Stream(fs=256, window=10, quality=True, kind="ecg")
     with pytest.raises(ValueError, match="goes with quality"):
         pf.Stream(fs=4, window=10, kind="eda")
+
+
+def test_a_stream_warns_once_of_windows_that_are_too_short_for_a_spectrum(folder):
+    sets = {"BVP:ppg": {"strict": False, "features": ["hr", "hf"]}}
+    with pytest.warns(pf.ShortWindowWarning):
+        model = pf.evaluate.train(table_of(folder, sets, window=30), "hurt", model="lda", n_jobs=1)
+    with pytest.warns(pf.ShortWindowWarning, match="hf needs 60 s") as caught:
+        streamed(model.stream(64), {"BVP": recording(9)["BVP"]}, [640])
+    assert len(caught) == 1

@@ -132,10 +132,11 @@ def interval_rows(
     spans: list[tuple[float, float]] | None,
     names: list[str],
     strict: bool,
+    n_jobs: int = 1,
 ) -> tuple[Floats, NDArray[np.object_]]:
     """Give the row of checked intervals in each span, or one row of all, and the qualities."""
     values, qualities, seconds = _core.hrv_from_intervals(
-        end_times, intervals, spans, names, flag("strict", strict), STOP.get()
+        end_times, intervals, spans, names, flag("strict", strict), n_jobs, STOP.get()
     )
     rows = values.reshape(-1, len(names))
     if not strict:

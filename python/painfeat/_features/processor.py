@@ -47,10 +47,15 @@ def sensor_of(signal: Signal) -> Sensor:
 
 def samples_of(signal: Signal) -> Floats:
     """Give a signal's samples as the core reads them whole."""
+    if is_read_in_place(signal):
+        return signal.values
+    return np.require(signal.values, np.float64, ["C", "A"])
+
+
+def is_read_in_place(signal: Signal) -> bool:
+    """Tell a signal whose samples the core can read whole without a copy."""
     values = signal.values
-    if values.dtype == np.float64 and values.flags.c_contiguous and values.flags.aligned:
-        return values
-    return np.require(values, np.float64, ["C", "A"])
+    return values.dtype == np.float64 and values.flags.c_contiguous and values.flags.aligned
 
 
 # A folder of trials asks for the same one thousands of times.
@@ -101,6 +106,11 @@ class SignalProcessor:
         """Whether it is a PPG whose polarity was not stated, and that is upside down."""
         return self._core.finds_polarity and self.survey.is_inverted
 
+    @property
+    def needs_surroundings(self) -> bool:
+        """Whether a window's row depends on the samples around it."""
+        return self._core.needs_surroundings
+
     def columns(self, length: int) -> list[list[str]]:
         """Give each set's names for its columns, in windows of this many samples."""
         return _columns(self._core, length)
@@ -130,10 +140,8 @@ class SignalProcessor:
         out = None if samples is None else samples.reshape(-1)
         rows = self.survey.rows(firsts, length, stimuli, out, n_jobs, STOP.get())
         warn_of_unit(rows.wrong_unit)
-        if any(feature_set.takes_short_windows for feature_set in self._sets):
-            seconds = self._core.measured_length(length) / self._core.rate
-            for warning in short_window_warnings(self._sets, self.columns(length), rows, seconds):
-                warn(warning)
+        seconds = self._core.measured_length(length) / self._core.rate
+        ShortWindowCheck(self._sets, self.columns(length), seconds).check(rows.values)
         return rows
 
     def repaired(self, firsts: Firsts, length: int) -> Floats:
@@ -146,13 +154,21 @@ class SignalProcessor:
 _columns = lru_cache(maxsize=32)(_core.Processor.columns)
 
 
-def short_window_warnings(
-    sets: Sequence[FeatureSet], columns: list[list[str]], rows: _core.Rows, seconds: float
-) -> list[Warning]:
-    """Give the warnings of sets whose `columns` lie side by side in rows of these seconds."""
-    tables = np.split(rows.values, np.cumsum([len(names) for names in columns])[:-1], axis=1)
-    found = (
-        feature_set.short_window_warning(table, names, seconds)
-        for feature_set, table, names in zip(sets, tables, columns, strict=True)
-    )
-    return [warning for warning in found if warning]
+class ShortWindowCheck:
+    """Warns once if a set gives a column from windows that are too short to measure it."""
+
+    def __init__(
+        self, sets: Sequence[FeatureSet], columns: list[list[str]], seconds: float
+    ) -> None:
+        self._sets, self._columns, self._seconds = sets, columns, seconds
+        self._may_warn = any(feature_set.takes_short_windows for feature_set in sets)
+
+    def check(self, values: Floats) -> None:
+        """Look at rows that have the sets' columns side by side."""
+        if not self._may_warn:
+            return
+        tables = np.split(values, np.cumsum([len(names) for names in self._columns])[:-1], axis=1)
+        for feature_set, table, names in zip(self._sets, tables, self._columns, strict=True):
+            if warning := feature_set.short_window_warning(table, names, self._seconds):
+                self._may_warn = False
+                warn(warning)

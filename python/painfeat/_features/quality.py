@@ -1,6 +1,7 @@
 """Tells which windows cannot be used, and why."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,8 @@ from .._signal.recording import Signal
 from .._util.parameters import finite
 from .._util.types import Floats
 from .beats import polarity
-from .processor import MAINS, Firsts, SignalProcessor
+from .eda import is_eda
+from .processor import MAINS, Firsts, SignalProcessor, is_read_in_place
 
 OK = "ok"
 REPAIRED = "repaired"
@@ -19,6 +21,8 @@ REPAIRED = "repaired"
 HIDDEN = "response_hidden"
 #: The qualities of the windows that get features.
 USABLE: tuple[str, ...] = tuple(CORE.usable)
+
+_MOST_COPIED = 1 << 20  # Samples.
 
 
 def quality(
@@ -52,9 +56,18 @@ def quality(
     >>> pf.io.quality(pf.io.sliding(pf.io.Signal(x, fs=4, name="EDA"), window=10)).tolist()
     ['ok', 'gap', 'repaired', 'flat+out_of_range']
     """
-    signal, mains = _signal_of(windows), finite("mains", mains)
-    processor = SignalProcessor(signal, mains=mains, invert=polarity(invert))
-    return processor.rows(_firsts_of(windows), windows.length).quality
+    signal, mains, invert = _signal_of(windows), finite("mains", mains), polarity(invert)
+    processor = SignalProcessor(signal, mains=mains, invert=invert)
+    if processor.needs_surroundings or is_read_in_place(signal):
+        return processor.rows(_firsts_of(windows), windows.length).quality
+    # A copy of the whole signal could be far larger than its windows, so those are laid end to end.
+    qualities, count = np.empty(len(windows), object), max(1, _MOST_COPIED // windows.length)
+    for first in range(0, len(windows), count):
+        samples = np.asarray(windows[first : first + count].X, np.float64).ravel()
+        processor = SignalProcessor(replace(signal, values=samples), mains=mains, invert=invert)
+        starts = np.arange(0, len(samples), windows.length, dtype=np.int64)
+        qualities[first : first + count] = processor.rows(starts, windows.length).quality
+    return qualities
 
 
 def repair(windows: Windows) -> Floats:
@@ -80,7 +93,9 @@ def repair(windows: Windows) -> Floats:
     >>> print(pf.io.repair(pf.io.sliding(pf.io.Signal(x, fs=4, name="EDA"), window=10)).max())
     5.0
     """
-    return SignalProcessor(_signal_of(windows)).repaired(_firsts_of(windows), windows.length)
+    if not is_eda(signal := _signal_of(windows)):
+        return np.asarray(windows.X, np.float64)
+    return SignalProcessor(signal).repaired(_firsts_of(windows), windows.length)
 
 
 def joined(qualities: Iterable[tuple[str, str]]) -> str:

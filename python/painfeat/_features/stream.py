@@ -16,12 +16,12 @@ from .._signal.units import STANDARD_UNITS
 from .._util.docstrings import documented
 from .._util.parameters import flag, one_of, positive, real
 from .._util.types import Floats, Mask
-from .._util.warnings import warn, warn_of_unit
+from .._util.warnings import warn_of_unit
 from .catch22 import Catch22Settings, Edition
 from .choice import SetChoice, choose_sets, side_by_side
 from .eda import HCF, HcfSettings, ScrMethod, least_slope
 from .feature_set import require_unit
-from .processor import MAINS, recipe_text, short_window_warnings
+from .processor import MAINS, ShortWindowCheck, recipe_text
 from .scr import scr
 from .sets import USUAL_SET, WINDOW_SETS
 
@@ -131,12 +131,13 @@ class Stream:
             kind, sets, window=self._seconds, hop=hop, mains=real("mains", mains), flagging=flagging
         )
         self._core = _core.Stream(recipe, (self._fs, STANDARD_UNITS.get(kind or "", ""), None))
-        self._sets, self._columns = sets, self._core.columns
-        names = side_by_side(dict(zip([each.name for each in sets], self._columns, strict=True)))
+        names = side_by_side(
+            dict(zip([feature_set.name for feature_set in sets], self._core.columns, strict=True))
+        )
         self.feature_names = [name for columns in names.values() for name in columns]
-        self._unit = next((each.entry.unit for each in sets if each.entry.unit), None)
-        self._is_vector = any(each.entry.is_vector for each in sets)
-        self._may_warn = any(each.takes_short_windows for each in sets)
+        self._unit = next((entry.unit for entry, _ in sets if entry.unit), None)
+        self._is_vector = any(entry.is_vector for entry, _ in sets)
+        self._short_windows = ShortWindowCheck(sets, self._core.columns, self._seconds)
         # Most pushes complete no window.
         self._no_rows = FlaggedRows(np.empty(0), np.empty((0, len(self.feature_names))))
         self._no_rows.quality = np.empty(0, object)
@@ -173,12 +174,7 @@ class Stream:
             return self._no_rows if has_quality else StreamRows(*self._no_rows)
         if wrong_unit := rows.wrong_unit:
             warn_of_unit(wrong_unit)
-        if self._may_warn:
-            for warning in short_window_warnings(self._sets, self._columns, rows, self._seconds)[
-                :1
-            ]:
-                self._may_warn = False
-                warn(warning)
+        self._short_windows.check(rows.values)
         if not has_quality:
             return StreamRows(rows.start_s, rows.values)
         pair = FlaggedRows(rows.start_s, rows.values)

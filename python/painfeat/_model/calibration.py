@@ -61,7 +61,6 @@ def calibrated(
         is_rest = np.array(_core.are_within(rest, starts.tolist(), ends.tolist()), bool)
     else:
         is_rest = _is_labelled(table, calibration)
-    seconds = None if isinstance(calibration, tuple) else calibration
     out, is_early = np.full(X.shape, np.nan), np.zeros(len(X), bool)
     sources = np.array(table["source"].tolist(), str)
     subjects, names = table["subject"].factorize(use_na_sentinel=False)
@@ -73,7 +72,7 @@ def calibrated(
         rows = rows[is_usable[rows]]
         values = np.ascontiguousarray(X[rows], np.float64)
         early = _core.calibrate(
-            values, starts[rows].tolist(), ends[rows].tolist(), is_rest[rows].tolist(), seconds
+            values, starts[rows].tolist(), ends[rows].tolist(), is_rest[rows].tolist(), calibration
         )
         out[rows], is_early[rows[:early]] = values, True
     return out, is_early

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from .._features.processor import sensor_of
+from .._features.processor import ShortWindowCheck, sensor_of
 from .._features.quality import joined
 from .._features.stream import as_samples
 from .._signal.names import is_meant_by
@@ -64,6 +64,9 @@ class ModelStream:
             rest,
         )
         self.delay = self._session.delay
+        sets = [feature_set for of_signal in recipe.sets for feature_set in of_signal]
+        columns = [feature_set.columns() for feature_set in sets]
+        self._short_windows = ShortWindowCheck(sets, columns, recipe.window)
         self._blank = (None if recipe.classes else np.nan, *[np.nan] * len(recipe.classes or []))
         types = [float, float, object, object if recipe.classes else float]
         names = ["start_s", "end_s", "quality", *recipe.outputs]
@@ -124,6 +127,7 @@ class ModelStream:
             return np.empty(0, self._type)
         rows, by_signal = due
         warn_of_unit(rows.wrong_unit)
+        self._short_windows.check(rows.values)
         qualities = by_signal.reshape(-1, len(self.signals)).tolist()
         windows = zip(rows.start_s, rows.end_s, rows.quality, qualities, rows.values, strict=True)
         return np.array([self._prediction(*window) for window in windows], self._type)

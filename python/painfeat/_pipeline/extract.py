@@ -177,7 +177,7 @@ def extract(
         warnings.warn(note, stacklevel=2)
     columns = extraction.feature_columns
     values = np.concatenate([np.empty((0, len(columns))), *(own.values for own in parts)])
-    table = pd.DataFrame(extraction.keys_of(parts)).join(pd.DataFrame(values, columns=columns))
-    table.attrs["painfeat"] = extraction.record()
-    table.attrs[TIMING] = timing_of(table)
+    feature_table = pd.DataFrame(values, columns=columns, copy=False)
+    table = pd.concat([pd.DataFrame(extraction.keys_of(parts)), feature_table], axis=1)
+    table.attrs = {"painfeat": extraction.record(), TIMING: timing_of(table)}
     return table

@@ -92,11 +92,16 @@ class Spool:
 
 def keys_of(parts: Sequence[Rows], labels: Iterable[str]) -> dict[str, Any]:
     """Give the columns before the features."""
+    sources, subjects, qualities = list[str](), list[str](), list[str]()
+    for rows in parts:
+        sources += [rows.source] * len(rows.labels)
+        subjects += [rows.subject] * len(rows.labels)
+        qualities += rows.qualities
     return {
-        "source": [own.source for own in parts for _ in own.labels],
-        "subject": [own.subject for own in parts for _ in own.labels],
-        "start_s": np.concatenate([np.empty(0), *(own.start_s for own in parts)]),
-        "end_s": np.concatenate([np.empty(0), *(own.end_s for own in parts)]),
-        "quality": [quality for own in parts for quality in own.qualities],
-        **{name: [row.get(name) for own in parts for row in own.labels] for name in labels},
+        "source": sources,
+        "subject": subjects,
+        "start_s": np.concatenate([np.empty(0), *(rows.start_s for rows in parts)]),
+        "end_s": np.concatenate([np.empty(0), *(rows.end_s for rows in parts)]),
+        "quality": qualities,
+        **{name: [row.get(name) for rows in parts for row in rows.labels] for name in labels},
     }

@@ -54,7 +54,7 @@ def features_of_intervals(
     clock = _fastest(labelled.recording.signals.values() or [milliseconds])
 
     def measure(cut: Cut, n_jobs: int) -> Measured:
-        values, qualities = interval_rows(ends, lengths, _spans(cut, clock), names, strict)
+        values, qualities = interval_rows(ends, lengths, _spans(cut, clock), names, strict, n_jobs)
         if not settings.keep_flagged:
             values[qualities == NO_BEATS] = np.nan
         values[cut.firsts < 0], qualities[cut.firsts < 0] = np.nan, MISSING

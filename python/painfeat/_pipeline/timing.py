@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -15,21 +17,35 @@ _ROUNDING = 0.1 + 1e-9
 
 def timing_of(table: "pd.DataFrame") -> dict[str, bool | None]:
     """Tell whether the windows' ``lengths_differ``, ``overlap`` and ``follow``, or give None."""
-    lengths = lengths_of(table)
-    differ = None if lengths is None else bool(lengths.max() > ALIKE * lengths.min())
-    follow = _follow(table)
-    return {"lengths_differ": differ, "overlap": _overlap(table, lengths), "follow": follow}
+    timing: dict[str, bool | None] = dict.fromkeys(["lengths_differ", "overlap", "follow"])
+    if (lengths := lengths_of(table)) is not None:
+        timing["lengths_differ"] = bool(lengths.max() > ALIKE * lengths.min())
+    if "start_s" not in table or not (owners := owners_of(table)):
+        return timing
+
+    recordings = np.zeros(len(table), np.int64)
+    for name in owners:
+        codes, values = table[name].factorize(use_na_sentinel=False)
+        recordings = recordings * len(values) + codes
+    starts = table["start_s"].to_numpy(float, na_value=np.nan)
+    order = np.lexsort((starts, recordings))
+    recordings, steps = recordings[order], np.diff(starts[order])
+    has_next = recordings[:-1] == recordings[1:]
+    # The trials of a data set can share a file, and each has a clock of its own.
+    on_one_clock = recordings[1:][has_next & (steps > 0)]
+    timing["follow"] = bool(len(on_one_clock))
+    if lengths is not None:
+        seconds = lengths.to_numpy(float, na_value=np.nan)[order]
+        overlapping = recordings[1:][has_next & (steps < (1 - _ROUNDING) * seconds[:-1])]
+        timing["overlap"] = bool(np.isin(overlapping, on_one_clock).any())
+    elif not timing["follow"]:
+        timing["overlap"] = False
+    return timing
 
 
 def owners_of(table: "pd.DataFrame") -> list[str]:
     """Give the columns that tell one recording from another."""
     return [name for name in ("subject", "source") if name in table]
-
-
-def _follow(table: "pd.DataFrame") -> bool | None:
-    if "start_s" not in table or not (owners := owners_of(table)):
-        return None
-    return bool((table.groupby(owners, dropna=False)["start_s"].nunique() > 1).any())
 
 
 def lengths_of(table: "pd.DataFrame") -> "pd.Series[float] | None":
@@ -38,16 +54,3 @@ def lengths_of(table: "pd.DataFrame") -> "pd.Series[float] | None":
         return table["end_s"] - table["start_s"]
     window = table.attrs.get("painfeat", {}).get("parameters", {}).get("window")
     return table["start_s"] * 0 + window if window and "start_s" in table else None
-
-
-def _overlap(table: "pd.DataFrame", lengths: "pd.Series[float] | None") -> bool | None:
-    if "start_s" not in table or not (owners := owners_of(table)):
-        return None
-    rows = table[[*owners, "start_s"]].assign(length=0.0 if lengths is None else lengths)
-    by_file = rows.sort_values("start_s").groupby(owners, dropna=False)
-    steps = -by_file["start_s"].diff(-1)
-    # The trials of a data set can share a file, and each has a clock of its own.
-    is_shared = by_file["start_s"].transform("nunique") > 1
-    if lengths is None:
-        return None if is_shared.any() else False
-    return bool((is_shared & (steps < (1 - _ROUNDING) * by_file.obj["length"])).any())

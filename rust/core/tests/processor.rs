@@ -145,8 +145,9 @@ fn a_session_joins_signals_and_calibrates_on_a_rest() -> Result<()> {
     session.push(&[&[], &ecg(60)], &options, &mut out)?;
 
     assert_eq!(out.rows.quality[..4], [Quality::CALIBRATING; 4]);
-    assert_eq!(out.rows.quality[4..], [Quality::OK, Quality::OUT_OF_RANGE]);
-    assert_eq!(out.by_signal[10..], [Quality::OUT_OF_RANGE, Quality::OK]);
+    let too_warm = Quality::FLAT | Quality::OUT_OF_RANGE;
+    assert_eq!(out.rows.quality[4..], [Quality::OK, too_warm]);
+    assert_eq!(out.by_signal[10..], [too_warm, Quality::OK]);
     // The rest has a mean of 33 and a variance of 2/3.
     assert!((out.rows.row(4)[0] - 2.0 / (2.0 / 3.0 + 4.0f64).sqrt()).abs() < 1e-12);
     assert!(out.rows.row(5).iter().all(|value| value.is_nan()));

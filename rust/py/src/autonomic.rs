@@ -4,7 +4,7 @@ use numpy::{PyArray1, PyArrayMethods};
 use painfeat_core::engine::feature::Kind;
 use painfeat_core::engine::method::settings_from_json;
 use painfeat_core::engine::parallel::thread_count;
-use painfeat_core::processing::autonomic::{self, Signal, Span};
+use painfeat_core::processing::autonomic::{self, Period, RecordedSignal};
 use pyo3::prelude::*;
 
 use crate::batch::{Floats, run_until, to_python};
@@ -43,7 +43,12 @@ impl Autonomic {
         let mut given = Vec::new();
         for ((kind, _, start, sensor), view) in signals.into_iter().zip(&views) {
             let kind: Kind = kind.parse().map_err(to_python)?;
-            given.push(Signal { kind, samples: view.as_slice()?, start, sensor: sensor.into() });
+            given.push(RecordedSignal {
+                kind,
+                samples: view.as_slice()?,
+                start,
+                sensor: sensor.into(),
+            });
         }
         let flagging = flagging.parse().map_err(to_python)?;
         let survey =
@@ -73,7 +78,7 @@ impl AutonomicSurvey {
     fn rows<'py>(
         &self,
         py: Python<'py>,
-        pairs: Vec<[Span; 2]>,
+        pairs: Vec<[Period; 2]>,
         n_jobs: isize,
         stop: Option<Py<PyAny>>,
     ) -> PyResult<(Floats<'py>, Words<'py>, Option<&'static str>)> {

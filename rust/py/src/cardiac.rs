@@ -1,11 +1,15 @@
 //! Beats, pulses, and the variability of given intervals.
 
 use numpy::{PyArray1, PyReadonlyArray1};
+use painfeat_core::engine::parallel::thread_count;
 use painfeat_core::families::cardiac::{self, HRV, ReportedIntervals, Wave};
 use pyo3::prelude::*;
 
 use crate::batch::{Batch, Floats, event_table, run_until, to_python};
 use crate::words::{Words, words};
+
+/// Roughly what the intervals of one span cost, for `thread_count`.
+const COST_OF_A_SPAN: usize = 1000;
 
 /// `mains` is for an ECG, and `None` for a PPG.
 fn wave(mains: Option<f64>, invert: Option<bool>) -> Wave {
@@ -40,10 +44,13 @@ pub fn hrv_from_intervals<'py>(
     spans: Option<Vec<[f64; 2]>>,
     features: Vec<String>,
     strict: bool,
+    n_jobs: isize,
     stop: Option<Py<PyAny>>,
 ) -> PyResult<(Floats<'py>, Words<'py>, f64)> {
     let (py, end_times, intervals) = (end_times.py(), end_times.as_slice()?, intervals.as_slice()?);
-    let outcome = run_until(py, 1, stop.as_ref(), |options| {
+    let cost = spans.as_ref().map_or(0, Vec::len).saturating_mul(COST_OF_A_SPAN);
+    let threads = thread_count(n_jobs, cost).map_err(to_python)?;
+    let outcome = run_until(py, threads, stop.as_ref(), |options| {
         let reported =
             ReportedIntervals::new(end_times, intervals, strict, HRV.columns(&features)?)?;
         let (values, qualities) = reported.rows(spans.as_deref(), options)?;

@@ -115,18 +115,27 @@ impl Session {
     }
 }
 
-/// Calibrates one subject's usable rows in place, on their first `seconds` or else on the rows that
-/// are a rest. Gives how many came before that was over. They become NaN.
+/// Seconds, or the column and the value that label a rest.
+#[derive(FromPyObject)]
+pub enum GivenCalibration {
+    Seconds(f64),
+    Rest(String, String),
+}
+
+/// Calibrates one subject's usable rows in place. Those before the calibration is over become
+/// NaN, and it gives their number.
 #[pyfunction]
 pub fn calibrate(
     mut rows: PyReadwriteArray2<f64>,
     start_s: Vec<f64>,
     end_s: Vec<f64>,
     is_rest: Vec<bool>,
-    seconds: Option<f64>,
+    calibration: GivenCalibration,
 ) -> PyResult<usize> {
-    let calibration =
-        seconds.map_or(Calibration::Rest(String::new(), String::new()), Calibration::Seconds);
+    let calibration = match calibration {
+        GivenCalibration::Seconds(seconds) => Calibration::Seconds(seconds),
+        GivenCalibration::Rest(column, value) => Calibration::Rest(column, value),
+    };
     let width = rows.shape()[1];
     let mut calibrator = Calibrator::new(&calibration, width).map_err(to_python)?;
     let windows = start_s.into_iter().zip(end_s).zip(is_rest);

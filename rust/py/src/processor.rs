@@ -81,6 +81,12 @@ impl Processor {
         self.0.finds_polarity()
     }
 
+    /// Whether a window's row depends on the samples around it.
+    #[getter]
+    fn needs_surroundings(&self) -> bool {
+        self.0.needs_surroundings()
+    }
+
     /// How many samples a window of this `length` has at that rate.
     fn measured_length(&self, length: usize) -> usize {
         self.0.measured_length(length)

@@ -5,14 +5,16 @@
 
 use std::f64::consts::PI;
 
+use fearless_simd::{Simd, f64x8, prelude::*};
+
 use crate::engine::batch::{self, WindowSource};
 use crate::engine::error::{check_rate, rounded};
 use crate::engine::options::Options;
 use crate::engine::parallel;
-use crate::engine::reduce::dot;
 use crate::engine::scratch::Scratch;
 use crate::engine::simd::vectorized;
 use crate::engine::watch::{STRETCH, Watch};
+use crate::engine::window::finite_or_nan;
 use crate::{Error, Result};
 
 /// The largest term of the ratio, as the filter grows with it.
@@ -101,7 +103,7 @@ impl Resampler {
             let (whole_step, phase_step) = (self.down / self.up, self.down % self.up);
             vectorized!(simd => for out in out.iter_mut() {
                 let weights = &self.phases[phase];
-                *out = dot(simd, weights, &padded[end - weights.len()..end]);
+                *out = finite_or_nan(weighted_mean(simd, weights, &padded[end - weights.len()..end]));
                 (end, phase) = (end + whole_step, phase + phase_step);
                 if phase >= self.up {
                     (end, phase) = (end + 1, phase - self.up);
@@ -131,6 +133,25 @@ impl Resampler {
     fn centre(&self) -> usize {
         if self.up == self.down { 0 } else { REACH * self.up.max(self.down) }
     }
+}
+
+/// It weighs the distances from the middle sample, so that a level stays level to the last bit.
+/// Features would otherwise measure the rounding in a flat window.
+#[inline(always)]
+fn weighted_mean<S: Simd>(simd: S, weights: &[f64], samples: &[f64]) -> f64 {
+    let origin = samples[samples.len() / 2];
+    let ((weights, last_weights), (samples, last_samples)) =
+        (weights.as_chunks::<16>(), samples.as_chunks::<16>());
+    let mut sums = [f64x8::splat(simd, 0.0); 2];
+    for (weights, samples) in weights.iter().zip(samples) {
+        for (sum, half) in sums.iter_mut().zip([0..8, 8..16]) {
+            let distances = f64x8::from_slice(simd, &samples[half.clone()]) - origin;
+            *sum = distances.mul_add(f64x8::from_slice(simd, &weights[half]), *sum);
+        }
+    }
+    let rest =
+        last_weights.iter().zip(last_samples).map(|(weight, sample)| weight * (sample - origin));
+    origin + rest.fold((sums[0] + sums[1]).reduce_sum(), |sum, term| sum + term)
 }
 
 /// The numerator and the denominator of the allowed fraction that is nearest to a `ratio` up to 1.

@@ -205,9 +205,9 @@ impl Plan {
         self.parts.iter().any(|part| part.extractor().is_none())
     }
 
-    /// Whether it has parts, and all of them study the record.
-    pub(crate) fn is_all_of_record(&self) -> bool {
-        self.has_part_of_record() && self.extractors().next().is_none()
+    /// Whether any part takes the windows' samples.
+    pub(crate) fn has_part_of_windows(&self) -> bool {
+        self.extractors().next().is_some()
     }
 
     /// The first reason that applies to the `values` of all parts.

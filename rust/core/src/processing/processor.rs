@@ -107,6 +107,11 @@ impl Processor {
         self.invert.is_none()
     }
 
+    /// Whether a window's row depends on the samples around it.
+    pub fn needs_surroundings(&self) -> bool {
+        self.finds_polarity() || self.flagging != Flagging::Off && self.checks.is_conductance
+    }
+
     /// How many samples a window of this `length` has at that rate.
     pub fn measured_length(&self, length: usize) -> usize {
         self.resampler.as_ref().map_or(length, |resampler| resampler.len_for(length))

@@ -15,7 +15,7 @@ use crate::engine::parallel;
 use crate::engine::quality::Quality;
 use crate::engine::scratch::try_extend;
 use crate::families::cardiac::{self, RecordBeat, Wave};
-use crate::families::eda::artefacts::{self, Repair, Span, WindowRepairer};
+use crate::families::eda::artefacts::{self, RepairOutcome, Span, WindowRepairer};
 use crate::{Error, Result};
 
 /// A thread takes windows of about this [cost](Processor::cost) at a time.
@@ -196,8 +196,10 @@ impl Processor {
             match windows.place(row) {
                 None => out.fill(f64::NAN),
                 Some(place) => match self.repair(&record, place.clone(), repairer, watch)? {
-                    Repair::Done(repaired) => out.copy_from_slice(repaired),
-                    Repair::Needless | Repair::Failed => out.copy_from_slice(&samples[place]),
+                    RepairOutcome::Done(repaired) => out.copy_from_slice(repaired),
+                    RepairOutcome::Needless | RepairOutcome::Failed => {
+                        out.copy_from_slice(&samples[place])
+                    }
                 },
             }
             watch.tick(out.len())

@@ -11,7 +11,7 @@ const MOST_WAITING: usize = 100_000;
 
 /// One subject's signals. All must start at the same moment, and each can come at its own pace.
 pub struct Session {
-    signals: Vec<Signal>,
+    signals: Vec<QueuedSignal>,
     /// The signal whose times a row has.
     fastest: usize,
     calibrator: Option<Calibrator>,
@@ -20,7 +20,7 @@ pub struct Session {
     row: Vec<f64>,
 }
 
-struct Signal {
+struct QueuedSignal {
     title: String,
     stream: Stream,
     /// Its rows, of which those before `taken` have been given.
@@ -28,7 +28,7 @@ struct Signal {
     taken: usize,
 }
 
-impl Signal {
+impl QueuedSignal {
     fn waiting(&self) -> usize {
         self.rows.len() - self.taken
     }
@@ -74,7 +74,12 @@ impl Session {
         let mut signals = Vec::new();
         for (number, (signal, sensor)) in recipe.signals.iter().zip(sensors).enumerate() {
             let stream = Processor::new(recipe, number, sensor)?.into_stream(delay)?;
-            signals.push(Signal { title: signal.title(), stream, rows: Rows::default(), taken: 0 });
+            signals.push(QueuedSignal {
+                title: signal.title(),
+                stream,
+                rows: Rows::default(),
+                taken: 0,
+            });
         }
         let width = signals.iter().map(|signal| signal.stream.columns().concat().len()).sum();
         let calibrator = recipe.calibration.as_ref().map(|on| Calibrator::new(on, width));
@@ -141,10 +146,10 @@ impl Session {
 
     fn add_rows(&mut self, out: &mut SessionRows) -> Result<()> {
         while self.signals.iter().all(|signal| signal.waiting() > 0) {
-            let Signal { rows: clock, taken, .. } = &self.signals[self.fastest];
+            let QueuedSignal { rows: clock, taken, .. } = &self.signals[self.fastest];
             let (times, mut quality) = ([clock.start_s[*taken], clock.end_s[*taken]], Quality::OK);
             self.row.clear();
-            for Signal { rows, taken, .. } in &mut self.signals {
+            for QueuedSignal { rows, taken, .. } in &mut self.signals {
                 self.row.extend_from_slice(rows.row(*taken));
                 try_extend(&mut out.by_signal, [rows.quality[*taken]])?;
                 quality |= rows.quality[*taken];

@@ -12,7 +12,7 @@ use crate::engine::quality::Quality;
 use crate::engine::scratch::Scratch;
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
-use crate::families::eda::artefacts::{HumCheck, Repair, Span, WindowRepairer};
+use crate::families::eda::artefacts::{HumCheck, RepairOutcome, Span, WindowRepairer};
 use crate::plan::{Kernel, Layout};
 
 /// Samples, and what is known of all of them: a recording, or what a stream still holds.
@@ -131,10 +131,14 @@ impl Processor {
         let window = window.filter(|_| quality.is_usable() || keeps_flagged);
         // The sets of the record take the hum out themselves.
         let is_studied = window.is_some() || quality == Quality::HUM;
-        if quality == Quality::HUM && self.plan.is_all_of_record() {
+        if quality == Quality::HUM
+            && self.plan.has_part_of_record()
+            && !self.plan.has_part_of_windows()
+        {
             quality = Quality::OK;
         }
 
+        let window = window.filter(|_| samples.is_some() || self.plan.has_part_of_windows());
         let prepared = self.prepare(window, record.is_inverted, preparing, watch)?;
         layout.fill(row, unordered, |values| {
             let has_beats = self.measure(prepared, layout, values, measuring, watch)?;
@@ -177,7 +181,7 @@ impl Processor {
             return Ok((if screened.is_some() { Quality::OK } else { Quality::GAP }, screened));
         }
         let (repair, mut has_hum) = (self.repair(record, place.clone(), repairer, watch)?, false);
-        let repaired = if let Repair::Done(samples) = repair { Some(samples) } else { None };
+        let repaired = if let RepairOutcome::Done(samples) = repair { Some(samples) } else { None };
         let screened = Window::screen(repaired.unwrap_or(raw), watch)?;
         if let Some(rules) = &self.rules {
             has_hum = memory.hum.spoils(rules, record.samples, place.clone());
@@ -186,7 +190,7 @@ impl Processor {
         let mut quality = self.checks.faults(&candidate, &mut memory.checks, watch)?;
         // Samples that are lost or out of range are marked too, and have words of their own.
         let is_explained = quality.intersects(Quality::GAP | Quality::OUT_OF_RANGE);
-        quality.set(Quality::ARTEFACT, matches!(repair, Repair::Failed) && !is_explained);
+        quality.set(Quality::ARTEFACT, matches!(repair, RepairOutcome::Failed) && !is_explained);
         quality.set(Quality::HUM, has_hum);
         quality.set(Quality::REPAIRED, repaired.is_some() && quality.is_empty());
         Ok((quality, screened))
@@ -199,10 +203,10 @@ impl Processor {
         place: Range<usize>,
         repairer: &'a mut WindowRepairer,
         watch: &Watch,
-    ) -> Result<Repair<'a>> {
+    ) -> Result<RepairOutcome<'a>> {
         match &self.rules {
             Some(rules) => repairer.repair(rules, record.samples, record.artefacts, place, watch),
-            None => Ok(Repair::Needless),
+            None => Ok(RepairOutcome::Needless),
         }
     }
 

@@ -54,7 +54,7 @@ impl Processor {
         }
         let is_checked = self.flagging != Flagging::Off;
         let past = match self.invert {
-            None => LivePolarity::seconds_needed(hop),
+            None => LivePolarity::SECONDS,
             Some(_) if is_checked && self.checks.is_conductance => STILL_SECONDS,
             Some(_) => 0.0,
         };
@@ -68,6 +68,14 @@ impl Processor {
         let (mut recent, len) = (Vec::new(), held.saturating_mul(2));
         recent.try_reserve_exact(len).map_err(|_| Error::OutOfMemory { len })?;
         let layout = self.layout(length)?;
+        // A stream can end after its first window, which is then all of the record.
+        for part in self.plan.parts.iter().filter(|part| part.extractor().is_none()) {
+            let (name, fewest) = (part.family.name, *part.family.lengths_at(fs)?.start());
+            if length < fewest {
+                let expected = format!("at least {:?} s for {name}", fewest as f64 / fs);
+                return Err(Error::parameter("window", expected, window));
+            }
+        }
         Ok(Stream {
             delay,
             length,
@@ -172,7 +180,7 @@ impl Stream {
         let needed = if processor.plan.has_part_of_record() { 0 } else { start };
         let artefacts = marks.as_mut().map_or(&[][..], |marks| marks.spans(samples, needed));
         let is_inverted = match polarity {
-            Some(polarity) => polarity.is_inverted(samples, oldest, first, watch)?,
+            Some(polarity) => polarity.is_inverted(samples, oldest, watch)?,
             None => processor.invert == Some(true),
         };
         let studies =

@@ -18,19 +18,27 @@ const REPEAT_POWER: i32 = 8;
 /// A wave that leans less, such as a sine, is taken as it is.
 const LEAST_LEAN: f64 = 0.02;
 
+/// A vote is close if it is within this of going the other way, which is about one clear frame's.
+const CLOSE_LEAN: f64 = 0.6;
+
 /// The weighted sum of some frames' leans, and the sum of their weights.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Vote {
+pub(super) struct Vote {
     lean: f64,
     weight: f64,
 }
 
 impl Vote {
-    pub(crate) fn and(self, other: Self) -> Self {
+    pub(super) fn and(self, other: Self) -> Self {
         Self { lean: self.lean + other.lean, weight: self.weight + other.weight }
     }
 
-    pub(crate) fn is_for_inverted(self) -> bool {
+    /// Whether other frames of the same samples could decide otherwise.
+    pub(super) fn is_close(self) -> bool {
+        (self.lean + LEAST_LEAN * self.weight).abs() < CLOSE_LEAN
+    }
+
+    pub(super) fn is_for_inverted(self) -> bool {
         self.lean < -LEAST_LEAN * self.weight
     }
 }

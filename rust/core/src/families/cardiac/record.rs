@@ -14,8 +14,6 @@ use crate::engine::search::runs;
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
 
-/// A live PPG's polarity is judged by these seconds before a window, and all that came since.
-const REMEMBERED_SECONDS: f64 = 300.0;
 /// Fewer seconds than these wait for more before their vote is final.
 const VOTING_SECONDS: f64 = 5.0;
 
@@ -98,7 +96,7 @@ impl Voter {
     }
 }
 
-/// Tells which way up a live PPG is. It keeps its votes, so that each sample is filtered once.
+/// Tells which way up a live PPG is. It keeps its votes, so that it mostly filters only new samples.
 pub(crate) struct LivePolarity {
     voter: Voter,
     /// Each final vote, with the number of the sample after those that it is of.
@@ -107,27 +105,22 @@ pub(crate) struct LivePolarity {
 }
 
 impl LivePolarity {
+    /// It is judged by these seconds before a window, and all that came since.
+    pub(crate) const SECONDS: f64 = 300.0;
+
     pub(crate) fn new(fs: f64) -> Result<Self> {
         Ok(Self { voter: Voter::new(fs)?, votes: VecDeque::new(), voted_until: 0 })
     }
 
-    /// The seconds before a window that can still have to vote, if one starts every `hop` seconds.
-    pub(crate) fn seconds_needed(hop: f64) -> f64 {
-        (hop + VOTING_SECONDS).min(REMEMBERED_SECONDS)
-    }
-
-    /// Judges for the window that starts at the sample `first`, by the `recent` samples, of which
-    /// the first has the number `oldest`.
+    /// Judges by the `recent` samples, of which the first has the number `oldest`.
     pub(crate) fn is_inverted(
         &mut self,
         recent: &[f64],
         oldest: u64,
-        first: u64,
         watch: &Watch,
     ) -> Result<bool> {
         let fs = self.voter.fs;
-        let forgotten = first.saturating_sub((REMEMBERED_SECONDS * fs) as u64);
-        while self.votes.pop_front_if(|(end, _)| *end <= forgotten).is_some() {}
+        while self.votes.pop_front_if(|(end, _)| *end <= oldest).is_some() {}
         let new = &recent[self.voted_until.saturating_sub(oldest) as usize..];
         let latest = self.voter.vote(new, watch)?;
         let sum = self.votes.iter().fold(latest, |sum, &(_, vote)| sum.and(vote));
@@ -135,6 +128,12 @@ impl LivePolarity {
             self.voted_until = oldest + recent.len() as u64;
             self.votes.push_back((self.voted_until, latest));
         }
-        Ok(sum.is_for_inverted())
+        // A close vote is taken again over all the samples at once, as a recording's is.
+        let vote = if sum.is_close() && new.len() < recent.len() {
+            self.voter.vote(recent, watch)?
+        } else {
+            sum
+        };
+        Ok(vote.is_for_inverted())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{AutonomicSettings, Signal, Span};
+use super::{AutonomicSettings, Period, RecordedSignal};
 use crate::engine::feature::{Kind, Means, family};
 use crate::engine::options::Options;
 use crate::engine::quality::Quality;
@@ -48,17 +48,17 @@ pub(super) struct Channel {
     flagging: Flagging,
     processor: Processor,
     survey: Survey,
-    method: Method,
+    search: Search,
 }
 
-enum Method {
+enum Search {
     /// `bands` is there for the signal that gives the heart's measures.
     Beats {
         heart: Box<Heart>,
         bands: Option<Bands>,
     },
     Conductance {
-        search: Box<LevelAndResponses>,
+        detector: Box<LevelAndResponses>,
         wants_responses: bool,
     },
     Temperature,
@@ -102,7 +102,7 @@ struct Beating<'a> {
 
 impl Channel {
     pub(super) fn new(
-        signal: &Signal,
+        signal: &RecordedSignal,
         timeline: Timeline,
         settings: &AutonomicSettings,
         wanted: &[&'static str],
@@ -111,28 +111,38 @@ impl Channel {
         options: &Options,
     ) -> Result<Self> {
         let (kind, fs) = (signal.kind, signal.sensor.fs);
+        let gives: &[&str] = match kind {
+            Kind::Ecg => &["hr", "lf", "hf", "lf_hf", "ptt"],
+            Kind::Ppg if is_heart => &["hr", "lf", "hf", "lf_hf", "bvp"],
+            Kind::Ppg => &["bvp", "ptt"],
+            Kind::Eda => &["scl", "scr", "scr_count"],
+            _ => &["skt"],
+        };
+        // Flags need the beats, whatever the columns.
+        let is_needed = wanted.iter().any(|name| gives.contains(name))
+            || flagging != Flagging::Off && matches!(kind, Kind::Ecg | Kind::Ppg);
         let recipe = Recipe {
             signals: vec![SignalRecipe { kind: Some(kind), ..SignalRecipe::default() }],
             mains: settings.mains,
             invert: settings.invert,
             // Even without flags, the whole of a PPG tells which way up it is.
-            flagging: if kind == Kind::Ppg { Flagging::Blank } else { flagging },
+            flagging: if kind == Kind::Ppg && is_needed { Flagging::Blank } else { flagging },
             ..Recipe::default()
         };
         let processor = Processor::new(&recipe, 0, &signal.sensor)?;
         let survey = processor.survey(signal.samples, options)?;
         let wants_responses = wanted.iter().any(|name| name.starts_with("scr"));
-        let method = match kind {
-            Kind::Ecg | Kind::Ppg => Method::Beats {
+        let search = match kind {
+            _ if !is_needed => Search::Nothing,
+            Kind::Ecg | Kind::Ppg => Search::Beats {
                 heart: Box::new(Heart::new(fs, processor.wave(&survey)?)?),
                 bands: is_heart.then(|| Bands::among(wanted.iter().copied(), settings.strict)),
             },
-            Kind::Eda if wants_responses || wanted.contains(&"scl") => Method::Conductance {
-                search: Box::new(LevelAndResponses::new(fs)?),
+            Kind::Eda => Search::Conductance {
+                detector: Box::new(LevelAndResponses::new(fs)?),
                 wants_responses,
             },
-            Kind::Eda => Method::Nothing,
-            Kind::Temp => Method::Temperature,
+            Kind::Temp => Search::Temperature,
             _ => {
                 return Err(Error::parameter(
                     "a signal of autonomic",
@@ -141,7 +151,7 @@ impl Channel {
                 ));
             }
         };
-        Ok(Self { kind, timeline, flagging, processor, survey, method })
+        Ok(Self { kind, timeline, flagging, processor, survey, search })
     }
 
     pub(super) fn is_inverted(&self) -> bool {
@@ -152,7 +162,7 @@ impl Channel {
     fn judge<'a>(
         &self,
         samples: &'a [f64],
-        [start, end]: Span,
+        [start, end]: Period,
         memory: &mut stages::Memory,
         watch: &Watch,
     ) -> Result<(Quality, Option<Stretch<'a>>)> {
@@ -205,7 +215,7 @@ impl Measures {
     pub(super) fn of(
         channels: &[Channel],
         samples: &[&[f64]],
-        span: Span,
+        span: Period,
         limits: Option<[f64; 2]>,
         memory: &mut Memory,
         watch: &Watch,
@@ -218,8 +228,8 @@ impl Measures {
             measures.qualities.push(quality);
             let Some(stretch) = stretch else { continue };
             let row = &mut measures.values;
-            match &channel.method {
-                Method::Beats { heart, bands } => {
+            match &channel.search {
+                Search::Beats { heart, bands } => {
                     let verdict = row.set_beats(heart, bands.as_ref(), &stretch, found, watch)?;
                     measures.flag(place, verdict);
                     if verdict != Quality::NO_BEATS {
@@ -227,18 +237,18 @@ impl Measures {
                         *slot = Some((place, Beating { stretch, heart, found }));
                     }
                 }
-                Method::Conductance { search, wants_responses } => {
+                Search::Conductance { detector, wants_responses } => {
                     let (found, required) = (stretch.all.samples.len(), *eda::SAMPLES.start());
                     if found < required {
                         return Err(Error::TooShort { window: 0, found, required });
                     }
                     let found =
-                        search.measure(&stretch.all, stretch.window, *wants_responses, watch)?;
+                        detector.measure(&stretch.all, stretch.window, *wants_responses, watch)?;
                     (row.scl, row.scr, row.scr_count) = (found.level, found.amplitude, found.count);
                     measures.wrong_unit = (EDA.wrong_unit)(Means::of(stretch.all.rough_mean));
                 }
-                Method::Temperature => row.skt = moments(&stretch.all.samples[stretch.window]).mean,
-                Method::Nothing => {}
+                Search::Temperature => row.skt = moments(&stretch.all.samples[stretch.window]).mean,
+                Search::Nothing => {}
             }
         }
         if let (Some(limits), Some((_, ecg)), Some((place, ppg))) = (limits, ecg, ppg) {

@@ -23,7 +23,7 @@ pub const PREFIXES: [&str; 3] = ["b", "e", "d"];
 const LARGEST_TRANSIT_CHANGE: f64 = 300.0;
 
 /// A start and an end, in seconds on the signals' clock.
-pub type Span = [f64; 2];
+pub type Period = [f64; 2];
 
 #[derive(Serialize, Deserialize)]
 #[serde(default)]
@@ -57,7 +57,7 @@ pub struct Autonomic {
 }
 
 /// One signal of a recording.
-pub struct Signal<'a> {
+pub struct RecordedSignal<'a> {
     /// ECG, EDA in µS, PPG or temperature in °C.
     pub kind: Kind,
     /// The samples.
@@ -126,7 +126,7 @@ impl Autonomic {
     /// one, and otherwise from the PPG.
     pub fn survey(
         &self,
-        signals: &[Signal],
+        signals: &[RecordedSignal],
         flagging: Flagging,
         options: &Options,
     ) -> Result<AutonomicSurvey> {
@@ -137,7 +137,7 @@ impl Autonomic {
             .collect();
         let has_ecg = signals.iter().any(|signal| signal.kind == Kind::Ecg);
         let heart = if has_ecg { Kind::Ecg } else { Kind::Ppg };
-        let channel = |signal: &Signal| {
+        let channel = |signal: &RecordedSignal| {
             let timeline = Timeline {
                 start: signal.start,
                 fs: signal.sensor.fs,
@@ -171,12 +171,12 @@ impl AutonomicSurvey {
     pub fn rows(
         &self,
         samples: &[&[f64]],
-        pairs: &[[Span; 2]],
+        pairs: &[[Period; 2]],
         options: &Options,
     ) -> Result<AutonomicRows> {
         // A baseline that several states share is measured once.
         let mut spans = pairs.concat();
-        let by_time = |a: &Span, b: &Span| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1]));
+        let by_time = |a: &Period, b: &Period| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1]));
         spans.sort_by(by_time);
         spans.dedup_by(|a, b| by_time(a, b).is_eq());
         let wants_transit = self

@@ -16,7 +16,7 @@ use hum::{Hum, is_steep};
 pub use live::LiveMarker;
 pub(super) use record::possible_levels;
 pub(crate) use record::{LEVELS, LiveRecord, of_record};
-pub(crate) use repair::{Repair, WindowRepairer};
+pub(crate) use repair::{RepairOutcome, WindowRepairer};
 use rules::{Judge, RUN, SHORT_BLOCK, larger};
 pub use rules::{LEAST_RATE, Rules};
 

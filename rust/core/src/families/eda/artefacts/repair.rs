@@ -16,7 +16,7 @@ const LARGEST_RISE: f64 = 0.2;
 const SURROUNDINGS_SECONDS: f64 = 10.0;
 
 /// What became of a window.
-pub(crate) enum Repair<'a> {
+pub(crate) enum RepairOutcome<'a> {
     /// It has no artefact.
     Needless,
     /// Its samples, with the artefacts bridged.
@@ -50,17 +50,17 @@ impl WindowRepairer {
         spans: &[Span],
         window: Span,
         watch: &Watch,
-    ) -> Result<Repair<'_>> {
+    ) -> Result<RepairOutcome<'_>> {
         let marked: usize = overlaps(spans, window.clone()).map(|span| span.len()).sum();
         if marked == 0 {
-            return Ok(Repair::Needless);
+            return Ok(RepairOutcome::Needless);
         }
         // A gap is marked, so the other samples need no look.
         let has_gap = |span: Span| samples[span].iter().any(|sample| !sample.is_finite());
         if marked as f64 > MOST_MARKED * window.len() as f64
             || overlaps(spans, window.clone()).any(has_gap)
         {
-            return Ok(Repair::Failed);
+            return Ok(RepairOutcome::Failed);
         }
         self.bridge_window(rules, samples, spans, window, watch)
     }
@@ -72,7 +72,7 @@ impl WindowRepairer {
         spans: &[Span],
         window: Span,
         watch: &Watch,
-    ) -> Result<Repair<'_>> {
+    ) -> Result<RepairOutcome<'_>> {
         let around = surroundings(rules, spans, &window, samples.len());
         let among_those = |span: Span| span.start - around.start..span.end - around.start;
         self.nearby.clear();
@@ -93,7 +93,7 @@ impl WindowRepairer {
         let is_sound = steps.range <= LARGEST_STEP * level
             && steps.rise <= LARGEST_RISE * level.sqrt()
             && extent.min >= *LEVELS.start();
-        Ok(if is_sound { Repair::Done(bridged) } else { Repair::Failed })
+        Ok(if is_sound { RepairOutcome::Done(bridged) } else { RepairOutcome::Failed })
     }
 }
 

@@ -14,7 +14,7 @@ pub(crate) struct LevelAndResponses {
 }
 
 /// What a window gave.
-pub(crate) struct Measures {
+pub(crate) struct Conductance {
     /// The mean of its samples that are no artefacts, or of all if none is.
     pub level: f64,
     /// The number of the responses that peak in it.
@@ -28,14 +28,14 @@ impl LevelAndResponses {
         Ok(Self { finder: Finder::new(Detector::SLOPE, fs)?, rules: Rules::new(fs).ok() })
     }
 
-    /// Measures the samples `within` a `stretch`. Responses are sought only if they are wanted.
+    /// Conductance the samples `within` a `stretch`. Responses are sought only if they are wanted.
     pub(crate) fn measure(
         &self,
         stretch: &Window,
         within: Span,
         wants_responses: bool,
         watch: &Watch,
-    ) -> Result<Measures> {
+    ) -> Result<Conductance> {
         let (mut repairer, mut found) = (Repairer::default(), scr::Memory::default());
         let repaired = repairer.repair(self.rules.as_ref(), stretch, watch)?;
         if wants_responses {
@@ -57,6 +57,6 @@ impl LevelAndResponses {
         } else {
             samples[within.clone()].iter().sum::<f64>() / within.len() as f64
         };
-        Ok(Measures { level, count, amplitude: finite_or_nan(amplitude) })
+        Ok(Conductance { level, count, amplitude: finite_or_nan(amplitude) })
     }
 }
