@@ -134,6 +134,7 @@ def _lacks_beats(x, signal, invert):
     return np.isnan(pf.ppg(x, fs=signal.fs, features="rr_rejected", invert=invert)[0])
 
 
+@np.errstate(invalid="ignore")  # The difference of two infinities.
 def judged(windows, invert=False):
     """Give each window's quality, and its samples after any repair."""
     signal, qualities, samples = windows.signal, [], []
