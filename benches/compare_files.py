@@ -19,8 +19,8 @@ import pyarrow.csv
 import painfeat as pf
 from measure import race, report, report_speed
 from painfeat._cli.arguments import parser
-from painfeat._cli.extract import extraction_of
-from painfeat._pipeline.selection import requests_of
+from painfeat._cli.extract import settings_of
+from painfeat._pipeline.extraction import Extraction, find_study
 from painfeat._pipeline.store import write_features
 
 PEERS = ["pandas", "polars", "pyarrow"]
@@ -134,7 +134,9 @@ def writing(scratch: Path) -> None:
     np.savez(recording, gsr=np.resize(eda, 200_119), fs=4)
     words = ["extract", str(recording), "--window", "30", "--hop", "0.25", "--keep-flagged"]
     arguments = parser().parse_args([*words, "-o", str(scratch / "wide.csv")])
-    extraction = extraction_of(arguments, requests_of("hcf", False))
+    extraction = Extraction(
+        find_study(arguments.inputs, None), arguments.labels, settings_of(arguments)
+    )
     results = list(extraction.run(1))
     paths = [scratch / "wide.csv", scratch / "wide.parquet"]
     as_csv, as_parquet = race(

@@ -11,10 +11,8 @@ import numpy as np
 import painfeat as pf
 from measure import DATA, race, report_cost, report_speed
 from painfeat._cli.arguments import parser
-from painfeat._cli.extract import extraction_of
-from painfeat._pipeline.extraction import features_of_channel
-from painfeat._pipeline.selection import requests_of
-from painfeat._pipeline.sources import Job, process
+from painfeat._cli.extract import settings_of
+from painfeat._pipeline.worker import Job, process
 from painfeat._readers.options import ReadOptions
 from painfeat._readers.source import Source
 
@@ -35,15 +33,14 @@ def table_maker(signals: list[pf.io.Signal], window: float, threads: int = 1) ->
     """Give a call that takes recordings to their rows of `hcf`, as `extract` does."""
     sources = [AlreadyRead(f"{k}.csv", str(k), signal=signal) for k, signal in enumerate(signals)]
     arguments = parser().parse_args(["extract", "-", "--window", str(window), "-o", "rows.csv"])
-    settings = extraction_of(arguments, requests_of("hcf", False), (sources, [])).settings
-    job = Job(settings=settings, method=features_of_channel, n_jobs=threads)
-    return lambda: [rows for result in process(sources, job) for rows in result.rows]
+    job = Job(settings=settings_of(arguments), n_jobs=threads)
+    return lambda: [rows for report in process(sources, job) for rows in report.rows]
 
 
 def time_table(name: str, signals: list[pf.io.Signal], window: float) -> None:
     """Hold recordings' tables against `hcf` of each one's windows."""
     table, windows = table_maker(signals, window), [pf.io.sliding(x, window).X for x in signals]
-    qualities = [quality for rows in table() for quality in rows.qualities]
+    qualities = [quality for rows in table() for quality in rows.quality]
     fs, count = signals[0].fs, len(qualities)
     ours, bare = race(table, lambda: [pf.hcf(X, fs=fs, n_jobs=1) for X in windows])
     repaired = f"{qualities.count('repaired') / count:.0%} repaired"

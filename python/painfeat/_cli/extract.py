@@ -2,65 +2,49 @@
 
 from argparse import Namespace
 from contextlib import closing
-from dataclasses import fields
-from typing import Any
 
 import numpy as np
 
-from .._pipeline.extraction import Extraction
-from .._pipeline.selection import EXTRACTABLE, Request, Selection, requests_of
+from .._pipeline.extraction import Extraction, find_study
+from .._pipeline.selection import EXTRACTABLE, Selection, requests_of
 from .._pipeline.settings import TableSettings
 from .._pipeline.store import check_output, write_features
-from .._readers.options import ReadOptions
-from .._readers.source import Source
 from .messages import say
 from .sets import with_settings
-from .tally import Tally
+from .summary import TableSummary
 
 
-def extraction_of(
-    arguments: Namespace,
-    requests: list[Request],
-    found: tuple[list[Source], list[str]] | None = None,
-    **others: object,
-) -> Extraction:
-    """Check the options that `extract` and `compare` share, and find the files."""
-    if arguments.output:
-        check_output(arguments.output, filter(None, [*arguments.inputs, arguments.labels]))
-    given: dict[str, Any] = vars(arguments) | {"signals": None} | others
-    given["selection"] = Selection(arguments.signal, requests)
-    given["reading"] = ReadOptions.among(given)
-    settings = TableSettings(**{own.name: given[own.name] for own in fields(TableSettings)})
-    return Extraction(arguments.inputs, arguments.labels, settings, found)
+def settings_of(arguments: Namespace) -> TableSettings:
+    """Check the options that decide the table's rows."""
+    chosen = with_settings(arguments.features, arguments.set, EXTRACTABLE, arguments.signal or [])
+    at_events = arguments.events is not False or bool(arguments.events_from)
+    requests = requests_of(chosen, at_events, invert=arguments.invert, mains=arguments.mains)
+    return TableSettings.among(vars(arguments), Selection(arguments.signal, requests))
 
 
 def _briefly(columns: list[str], extraction: Extraction) -> str:
     """Name the columns. Among several signals, a whole set goes by its title."""
     titles = {
         column: f"all of {title}"
-        for title, own in extraction.record()["sets"].items()
-        if ":" in title and set(own["columns"]) <= set(columns)
-        for column in own["columns"]
+        for title, stored in extraction.record()["sets"].items()
+        if ":" in title and set(stored["columns"]) <= set(columns)
+        for column in stored["columns"]
     }
     return ", ".join(dict.fromkeys(titles.get(column, column) for column in columns))
 
 
 def run(arguments: Namespace) -> int:
     """Write the table, and say what went into it."""
-    chosen = with_settings(arguments.features, arguments.set, EXTRACTABLE, arguments.signal or [])
-    requests = requests_of(
-        chosen,
-        arguments.events is not False or bool(arguments.events_from),
-        invert=arguments.invert,
-        mains=arguments.mains,
-    )
-    extraction = extraction_of(arguments, requests)
-    tally = Tally(extraction)
-    with closing(extraction.run(arguments.jobs, arguments.scheduler)) as results:
-        write_features(arguments.output, extraction, tally.watch(results))
-    if tally.is_defined.any() and not tally.is_defined.all():
-        blank = np.array(extraction.feature_columns)[~tally.is_defined].tolist()
+    settings = settings_of(arguments)
+    check_output(arguments.output, filter(None, [*arguments.inputs, arguments.labels]))
+    study = find_study(arguments.inputs, arguments.subject_from)
+    extraction = Extraction(study, arguments.labels, settings)
+    summary = TableSummary(extraction)
+    with closing(extraction.run(arguments.jobs, arguments.scheduler)) as reports:
+        write_features(arguments.output, extraction, summary.watch(reports))
+    if summary.has_values.any() and not summary.has_values.all():
+        blank = np.array(extraction.feature_columns)[~summary.has_values].tolist()
         causes = "a window too short, a signal absent or flagged, or no response"
         say(f"NaN in every row ({causes}): {_briefly(blank, extraction)}")
-    say(f"{arguments.output}: {tally.report()}")
-    return tally.status()
+    say(f"{arguments.output}: {summary.text()}")
+    return summary.status()

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -36,7 +35,8 @@ _FEATURES = tuple(
 )
 _OF_THE_HEART = ["hr", "lf", "hf", "lf_hf"]
 
-Span = tuple[float, float]
+#: A start and an end in seconds.
+Period = tuple[float, float]
 
 
 @keyword_fields
@@ -63,8 +63,8 @@ AUTONOMIC = entry_of_families(
 def autonomic(
     recording: Recording | Mapping[str, Signal],
     *,
-    baseline: Span,
-    state: Span,
+    baseline: Period,
+    state: Period,
     features: Names | None = None,
     strict: bool = AutonomicSettings.strict,
     invert: bool | None = AutonomicSettings.invert,
@@ -122,17 +122,11 @@ def autonomic(
         for kind, signal in signals.items():
             _require_samples(kind, signal, span, nan_policy)
     processor = AutonomicProcessor(signals, FeatureSet(AUTONOMIC, settings), "off")
-    row: Floats = processor.rows([spans], n_jobs=1).values[0]
+    rows, _ = processor.rows([spans], n_jobs=1)
     for note in processor.notes:
         warn(UserWarning(note))
+    row: Floats = rows[0]
     return row
-
-
-class AutonomicRows(NamedTuple):
-    """What some pairs of a baseline and a state gave."""
-
-    qualities: list[str]
-    values: Floats
 
 
 class AutonomicProcessor:
@@ -157,8 +151,8 @@ class AutonomicProcessor:
         if "ppg" in signals and "ecg" not in signals and set(self._measures) & set(_OF_THE_HEART):
             self.notes.append(f"there is no ECG, so {', '.join(_OF_THE_HEART)} come from the pulse")
 
-    def rows(self, pairs: Sequence[tuple[Span, Span]], n_jobs: int) -> AutonomicRows:
-        """Give a row for each baseline and state. A flagged signal's measures are NaN."""
+    def rows(self, pairs: Sequence[tuple[Period, Period]], n_jobs: int) -> tuple[Floats, list[str]]:
+        """Give the row and the quality of each baseline and state."""
         numbers, words, wrong_unit = self._survey.rows(pairs, n_jobs, STOP.get())
         values = numbers.reshape(-1, len(self.columns))
         warn_of_unit(wrong_unit)
@@ -166,17 +160,19 @@ class AutonomicProcessor:
             shorter = np.diff(np.reshape(pairs, (-1, 2, 2))).min(axis=(1, 2))
             warn(self._set.short_window_warning(values, self._measures, shorter))
         by_row = words.reshape(-1, len(self._sides)).tolist()
-        return AutonomicRows([joined(zip(self._sides, row, strict=True)) for row in by_row], values)
+        return values, [joined(zip(self._sides, row, strict=True)) for row in by_row]
 
 
 def by_kind(recording: Recording | Mapping[str, Signal]) -> dict[str, Signal]:
     """Find the signals that the measures come from."""
     if not isinstance(recording, Recording):
         if not isinstance(recording, Mapping) or not all(
-            isinstance(s, Signal) for s in recording.values()
+            isinstance(signal, Signal) for signal in recording.values()
         ):
             raise TypeError("expected a Recording, or a dict such as {'ecg': Signal(x, fs=250)}")
-        if unknown := [key for key, s in recording.items() if kind_of(key, s.unit) not in KINDS]:
+        if unknown := [
+            name for name in recording if kind_of(name, recording[name].unit) not in KINDS
+        ]:
             raise ValueError(f"the signal {unknown[0]!r} is none of {list(KINDS)}")
         recording = Recording(dict(recording))
     present = {kind_of(name, signal.unit) for name, signal in recording.signals.items()}
@@ -192,7 +188,7 @@ def by_kind(recording: Recording | Mapping[str, Signal]) -> dict[str, Signal]:
     return signals
 
 
-def _span(name: str, span: Span) -> Span:
+def _span(name: str, span: Period) -> Period:
     if np.shape(span) != (2,):
         raise ValueError(f"{name} must be a start and an end in seconds, got {span!r}")
     start, end = (finite(name, time) for time in span)
@@ -203,7 +199,7 @@ def _span(name: str, span: Span) -> Span:
     return start, end
 
 
-def _require_samples(kind: str, signal: Signal, span: Span, nan_policy: NanPolicy) -> None:
+def _require_samples(kind: str, signal: Signal, span: Period, nan_policy: NanPolicy) -> None:
     """Refuse a window that the signal does not cover, or one with a gap that may not propagate."""
     window = event_locked(signal, span[0], span[1] - span[0], outside="drop")
     if not len(window):

@@ -42,7 +42,7 @@ def batch_of(
 ) -> _core.Batch:
     """Check that each window can hold a beat."""
     fewest = BEATS.fewest_at(fs)
-    reason = f"its minimum of {BEATS.min_seconds:g} s" * (fewest > BEATS.min_samples)
+    reason = f"its minimum of {BEATS.min_seconds:g} s" if fewest > BEATS.min_samples else ""
     return windows.batch(fewest, nan_policy, n_jobs, BEATS.cost, reason)
 
 
@@ -232,7 +232,7 @@ class Beats(NamedTuple):
 
     def trusted(self) -> Beats:
         """Leave the others out."""
-        return Beats(*(own[self.is_trusted] for own in self))  # type: ignore[arg-type]
+        return Beats(*(column[self.is_trusted] for column in self))  # type: ignore[arg-type]
 
 
 def beat_finder(signal: Signal, kind: str, invert: bool | None, mains: float) -> SignalProcessor:

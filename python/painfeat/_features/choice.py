@@ -86,7 +86,7 @@ def side_by_side(columns: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
     """Name each set's columns in one table. A name that is taken becomes ``set__name``."""
     taken: set[str] = set()
     named = {}
-    for name, own in columns.items():
-        named[name] = [f"{name}__{column}" if column in taken else column for column in own]
+    for name, names in columns.items():
+        named[name] = [f"{name}__{column}" if column in taken else column for column in names]
         taken.update(named[name])
     return named

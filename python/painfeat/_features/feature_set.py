@@ -218,9 +218,9 @@ def _remembered(entry: Entry, fs: float, *values: object) -> "Extractor":
 
 def require_unit(stated: tuple[Metadata, ...], unit: str | None) -> None:
     """Refuse an input that states another unit."""
-    for own in stated:
-        if unit and own.unit not in (unit, ""):
-            raise ValueError(f"the samples must be in {unit}, but the signal is in {own.unit}")
+    for signal in stated:
+        if unit and signal.unit not in (unit, ""):
+            raise ValueError(f"the samples must be in {unit}, but the signal is in {signal.unit}")
 
 
 class Extractor:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,15 @@ Flagging: TypeAlias = Literal["blank", "keep", "off"]
 Sensor: TypeAlias = tuple[float, str, tuple[float, float] | None]
 #: Each window's first sample, or −1 for a row that the signal does not cover.
 Firsts: TypeAlias = NDArray[np.int64]
+
+
+class Events(NamedTuple):
+    """The events that some windows are cut at."""
+
+    #: Of all that compete for the responses, in seconds.
+    times: Floats
+    #: Each window's place among them.
+    places: NDArray[np.int64]
 
 
 def recipe_text(
@@ -124,19 +133,17 @@ class SignalProcessor:
         firsts: Firsts,
         length: int,
         *,
-        events: tuple[Floats, NDArray[np.int64]] | None = None,
+        events: Events | None = None,
         samples: Floats | None = None,
         n_jobs: int = -1,
     ) -> _core.Rows:
         """Give each window's quality and features.
 
-        `events` has the times of all stimuli, and each window's place among them. The first
-        windows' `samples` are written as they are measured, or as NaN if they are flagged.
+        The first windows' `samples` are written as they are measured, or as NaN if flagged.
         """
         stimuli = None
         if events:
-            times, places = events
-            stimuli = (times - self.signal.start).tolist(), places.tolist()
+            stimuli = (events.times - self.signal.start).tolist(), events.places.tolist()
         out = None if samples is None else samples.reshape(-1)
         rows = self.survey.rows(firsts, length, stimuli, out, n_jobs, STOP.get())
         warn_of_unit(rows.wrong_unit)

@@ -1,4 +1,4 @@
-"""Puts each feature against a subject's own first windows, and reads nothing of the future."""
+"""Puts each feature against a subject's first windows, and reads nothing of the future."""
 
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -65,10 +65,11 @@ def calibrated(
     sources = np.array(table["source"].tolist(), str)
     subjects, names = table["subject"].factorize(use_na_sentinel=False)
     for code, subject in enumerate(names):
-        own = np.flatnonzero(subjects == code)
-        files = in_time_order(list(dict.fromkeys(sources[own])), order.get(str(subject), ()))
+        rows = np.flatnonzero(subjects == code)
+        files = in_time_order(list(dict.fromkeys(sources[rows])), order.get(str(subject), ()))
         places = {name: place for place, name in enumerate(files)}
-        rows = own[np.lexsort((starts[own], np.array([places[name] for name in sources[own]])))]
+        file_places = np.array([places[name] for name in sources[rows]])
+        rows = rows[np.lexsort((starts[rows], file_places))]
         rows = rows[is_usable[rows]]
         values = np.ascontiguousarray(X[rows], np.float64)
         early = _core.calibrate(

@@ -44,22 +44,25 @@ class ModelStream:
         delay: float | None,
         rest: Rest | None,
     ) -> None:
-        self._runtime, recipe = runtime, runtime.recipe
+        self._runtime = runtime
+        recipe = runtime.recipe
         _require_live(recipe, rest)
         rest = checked_rest(rest, recipe.calibration)
-        self.signals, self._recipes = [own.title for own in recipe.signals], recipe.signals
+        self.signals = [signal.title for signal in recipe.signals]
         rates = self._by_place(fs if isinstance(fs, Mapping) else dict.fromkeys(self.signals, fs))
         if lacking := [name for place, name in enumerate(self.signals) if place not in rates]:
             raise ValueError(
                 f"the model needs {lacking[0]} too, and {spelled('fs')} lacks its rate"
             )
-        self._like = [_like(own, rates[place]) for place, own in enumerate(recipe.signals)]
-        for signal_recipe, like in zip(recipe.signals, self._like, strict=True):
-            if rate := signal_recipe.rate_for(like):
-                warn(UserWarning(resampling_note(signal_recipe.title, like.fs, rate)))
+        self._empty_signals = [
+            _empty_signal(signal, rates[place]) for place, signal in enumerate(recipe.signals)
+        ]
+        for signal_recipe, empty in zip(recipe.signals, self._empty_signals, strict=True):
+            if rate := signal_recipe.rate_for(empty):
+                warn(UserWarning(resampling_note(signal_recipe.title, empty.fs, rate)))
         self._session = _core.Session(
             recipe.for_session(None if hop is None else positive("hop", hop)),
-            [sensor_of(like) for like in self._like],
+            [sensor_of(empty) for empty in self._empty_signals],
             None if delay is None else finite("delay", delay),
             rest,
         )
@@ -67,17 +70,18 @@ class ModelStream:
         sets = [feature_set for of_signal in recipe.sets for feature_set in of_signal]
         columns = [feature_set.columns() for feature_set in sets]
         self._short_windows = ShortWindowCheck(sets, columns, recipe.window)
-        self._blank = (None if recipe.classes else np.nan, *[np.nan] * len(recipe.classes or []))
-        types = [float, float, object, object if recipe.classes else float]
-        names = ["start_s", "end_s", "quality", *recipe.outputs]
-        self._type = np.dtype(list(zip(names, types + [float] * len(names), strict=False)))
+        prediction, *probabilities = recipe.outputs
+        self._blank = (None if recipe.classes else np.nan, *[np.nan for _ in probabilities])
+        types = {"start_s": float, "end_s": float, "quality": object}
+        types[prediction] = object if recipe.classes else float
+        self._type = np.dtype([*types.items(), *((name, float) for name in probabilities)])
 
     def push(self, samples: ArrayLike | Mapping[str, ArrayLike]) -> NDArray[np.void]:
         """Take the next samples, and give the predictions that fall due.
 
         Parameters
         ----------
-        samples : float, array-like of shape (n,), or dict of them by signal
+        samples : float, array-empty of shape (n,), or dict of them by signal
             In the training data's units: EDA in µS, temperature in °C. Push NaN for each sample
             that was lost, and (3, n) for acceleration. All signals must start at the same moment;
             from then on, each can come at its own pace.
@@ -107,20 +111,22 @@ class ModelStream:
     def _place_of(self, name: str) -> int:
         if name in self.signals:
             return self.signals.index(name)
-        places = [place for place, own in enumerate(self.signals) if is_meant_by(name, own)]
+        places = [place for place, title in enumerate(self.signals) if is_meant_by(name, title)]
         if len(places) != 1:
             raise ValueError(f"the model has the signal(s) {self.signals}, not {name!r}")
         return places[0]
 
     def _by_place(self, named: Mapping[str, T]) -> dict[int, T]:
-        placed = {self._place_of(name): own for name, own in named.items()}
+        placed = {self._place_of(name): value for name, value in named.items()}
         if len(placed) < len(named):
             raise ValueError(f"{list(named)} name one signal twice")
         return placed
 
     def _checked(self, place: int, samples: ArrayLike) -> Floats:
-        like = self._like[place]
-        return as_samples(samples, like.fs, like.unit, self._recipes[place].is_vector)
+        empty = self._empty_signals[place]
+        return as_samples(
+            samples, empty.fs, empty.unit, self._runtime.recipe.signals[place].is_vector
+        )
 
     def _predictions(self, due: tuple[_core.Rows, NDArray[np.object_]] | None) -> NDArray[np.void]:
         if due is None:
@@ -142,15 +148,15 @@ class ModelStream:
         if any(words not in PREDICTED for words in by_signal):
             return start_s, end_s, quality, *self._blank
         # One row at a time, so that no prediction depends on how the samples arrive.
-        predictions, shares = self._runtime.run(values[None])
-        return start_s, end_s, quality, predictions[0], *shares[0].tolist()
+        predictions, probabilities = self._runtime.run(values[None])
+        return start_s, end_s, quality, predictions[0], *probabilities[0].tolist()
 
     def __reduce__(self) -> Any:  # noqa: ANN401
         raise TypeError("a stream cannot be stored or copied: make a new one")
 
 
 def _require_live(recipe: ModelRecipe, rest: Rest | None) -> None:
-    if not all(own.rates for own in recipe.signals):
+    if not all(signal.rates for signal in recipe.signals):
         raise ValueError("this model takes beat intervals, and a stream takes samples")
     if recipe.scores_events:
         raise ValueError("this model scores the response to each event, and a stream has no events")
@@ -160,7 +166,7 @@ def _require_live(recipe: ModelRecipe, rest: Rest | None) -> None:
         )
 
 
-def _like(recipe: SignalRecipe, fs: float) -> Signal:
+def _empty_signal(recipe: SignalRecipe, fs: float) -> Signal:
     """Give a signal without samples, of the kind and the unit that were trained on."""
     unit = recipe.units[0] if len(recipe.units) == 1 else ""
     return Signal(np.empty(0), fs=positive("fs", fs), name=(recipe.kind or "").upper(), unit=unit)

@@ -97,8 +97,7 @@ class Model:
             inputs, signal = Recording({inputs.name: inputs}), signal or ""
         rest = checked_rest(rest, recipe.calibration)
         settings = files.settings_of(recipe, signal, hop, ReadOptions(**reading), subject_from)
-        parts, names, order = files.rows_of(recipe, inputs, labels, settings, rest, n_jobs)
-        return files.predictions_of(self._runtime, parts, names, order, rest)
+        return files.predict(self._runtime, inputs, labels, settings, rest, n_jobs)
 
     def stream(
         self,
@@ -132,7 +131,7 @@ class Model:
 
     def __repr__(self) -> str:
         recipe = self._runtime.recipe
-        signals = ", ".join(own.title for own in recipe.signals)
+        signals = ", ".join(signal.title for signal in recipe.signals)
         return f"<Model: {recipe.target} by {recipe.model}, from {recipe.window:g} s of {signals}>"
 
     def __reduce__(self) -> Any:  # noqa: ANN401

@@ -102,8 +102,8 @@ class ModelRecipe:
         """Each signal's."""
         at_events = self.events is not None
         return [
-            [configured(name, settings, at_events) for name, settings in own.sets.items()]
-            for own in self.signals
+            [configured(name, settings, at_events) for name, settings in signal.sets.items()]
+            for signal in self.signals
         ]
 
     @property
@@ -117,7 +117,7 @@ class ModelRecipe:
         return ["prediction", *map(probability_of, self.classes or [])]
 
     def for_session(self, hop: float | None) -> str:
-        """Give the fields that the core reads, as JSON. A `hop` takes the place of its own."""
+        """Give the fields that the core reads, as JSON. A `hop` replaces the stored one."""
         stored = asdict(self) | {"hop": hop or self.hop}
         return json.dumps({name: stored[name] for name in _READ_BY_THE_CORE})
 
@@ -128,6 +128,7 @@ class ModelRecipe:
     @classmethod
     def parsed(cls, stored: dict[str, Any]) -> Self:
         """Take it from its JSON."""
-        own: dict[str, Any] = stored | {"calibration": checked_calibration(stored["calibration"])}
-        own["signals"] = [SignalRecipe(**signal) for signal in stored["signals"]]
-        return cls(**own)
+        values = dict(stored)
+        values["calibration"] = checked_calibration(stored["calibration"])
+        values["signals"] = [SignalRecipe(**signal) for signal in stored["signals"]]
+        return cls(**values)

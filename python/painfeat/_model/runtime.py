@@ -67,7 +67,7 @@ class Runtime:
 
     def run(self, X: Floats) -> tuple[NDArray[Any], Floats]:
         """Give each row's prediction, and its probability of each class."""
-        prediction, *shares = self._session.run(None, {INPUT: X})
+        prediction, *probabilities = self._session.run(None, {INPUT: X})
         if self._classes is None:
             return prediction, np.empty((len(X), 0))
-        return self._classes[prediction], shares[0]
+        return self._classes[prediction], probabilities[0]

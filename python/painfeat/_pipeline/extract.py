@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from contextlib import closing
 from typing import Literal
 
-import numpy as np
 import pandas as pd
 
 from .._features.autonomic import AutonomicSettings
@@ -14,14 +13,14 @@ from .._features.choice import SetChoice
 from .._features.eda import HcfSettings, ScrMethod
 from .._features.processor import MAINS
 from .._features.sets import USUAL_SET
-from .._readers.options import ReadOptions, TimeUnit
+from .._readers.options import TimeUnit
 from .._readers.read import read
 from .._util.docstrings import documented
 from .._util.parameters import one_of
 from .._util.types import AnyPath, Names
-from .extraction import Extraction
+from .extraction import Extraction, find_study
 from .failures import Failures
-from .rows import Rows
+from .rows import Rows, keys_of, values_of
 from .selection import Selection, requests_of
 from .settings import Baseline, TableSettings
 from .timing import TIMING, timing_of
@@ -126,6 +125,7 @@ def extract(
         ``attrs["painfeat"]`` holds the version, the parameters, each
         set's columns and settings, and the rates that were read.
     """
+    keywords = dict(locals())
     one_of("errors", errors, ("raise", "warn"))
     requests = requests_of(
         features,
@@ -135,49 +135,22 @@ def extract(
         invert=invert,
         mains=mains,
     )
-    settings = TableSettings(
-        selection=Selection(signal, requests),
-        reading=ReadOptions(
-            None,
-            fs,
-            time,
-            time_unit,
-            decimal,
-            empty_rows,
-            encoding,
-            unit,
-            events_from,
-            sheet,
-            timezone,
-        ),
-        window=window,
-        hop=hop,
-        events=events,
-        offset=offset,
-        baseline=baseline,
-        baseline_from=baseline_from,
-        invert=invert,
-        mains=mains,
-        resample=resample,
-        keep_flagged=keep_flagged,
-        subject_from=subject_from,
-    )
-    extraction = Extraction(inputs, labels, settings)
-    notes, parts = list(extraction.notes), list[Rows]()
-    failures = Failures()
-    with closing(extraction.run(n_jobs, scheduler)) as results:
-        for own in results:
-            if own.error and errors == "raise":
-                raise ValueError(f"{own.source}: {own.error}")
-            notes += [f"{own.source}: {note}" for note in own.notes]
-            if own.error:
-                failures.add(own.source, own.error)
-            parts += own.rows
+    settings = TableSettings.among(keywords, Selection(signal, requests))
+    extraction = Extraction(find_study(inputs, subject_from), labels, settings)
+    notes, batches, failures = list(extraction.notes), list[Rows](), Failures()
+    with closing(extraction.run(n_jobs, scheduler)) as reports:
+        for report in reports:
+            if report.error and errors == "raise":
+                raise ValueError(f"{report.source}: {report.error}")
+            notes += [f"{report.source}: {note}" for note in report.notes]
+            if report.error:
+                failures.add(report.source, report.error)
+            batches += report.rows
     for note in notes + failures.untold():
         warnings.warn(note, stacklevel=2)
     columns = extraction.feature_columns
-    values = np.concatenate([np.empty((0, len(columns))), *(own.values for own in parts)])
-    feature_table = pd.DataFrame(values, columns=columns, copy=False)
-    table = pd.concat([pd.DataFrame(extraction.keys_of(parts)), feature_table], axis=1)
+    key_table = pd.DataFrame(keys_of(batches, extraction.label_columns))
+    feature_table = pd.DataFrame(values_of(batches, len(columns)), columns=columns, copy=False)
+    table = pd.concat([key_table, feature_table], axis=1)
     table.attrs = {"painfeat": extraction.record(), TIMING: timing_of(table)}
     return table

@@ -1,80 +1,69 @@
 """A checked request for a table, from finding its files to giving their rows in order."""
 
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+import shlex
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
 from threading import RLock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tqdm import tqdm
 
 from .. import _core
+from .._engine.metadata import RATE_TOLERANCE
+from .._features.sets import SETS
 from .._readers.find import find_sources, may_hold_subjects
 from .._readers.labels import read_labels
 from .._readers.pairing import Uptake, with_labels
-from .._readers.source import LabelledRecording, Source
+from .._readers.source import Source
 from .._readers.subjects import by_code, refuse_shared_codes
 from .._util.parameters import jobs
 from .._util.process import OWNS_PROCESS
-from .._util.spelling import spelled
+from .._util.spelling import AS_OPTIONS, spelled
 from .._util.types import AnyPath
-from .channels import Channel
+from .auto_columns import with_all_columns
 from .file_order import FileOrder, by_start
-from .gathering import gathered
-from .measuring import Method, features_of_signal
-from .rates import RateGuard
+from .measurers import measurer_for
 from .record import KEY_TYPES, named_columns, record_of
-from .rows import Rows, keys_of
+from .rows import Columns, FileReport, Sampling
 from .scheduling import on_cluster, on_cores
-from .selection import Part
 from .settings import TableSettings
-from .sources import Job, Measuring, Sampling, SourceResult, require_same_columns
-from .spans import features_of_intervals
+from .worker import Job, MeasurerMaker, require_same_columns
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def features_of_channel(
-    labelled: LabelledRecording, channel: Channel, settings: TableSettings
-) -> Method:
-    """Give the way to one signal's features."""
-    if channel.signal is None:
-        return features_of_intervals(labelled, channel, settings)
-    return features_of_signal(channel, settings)
+class Study(NamedTuple):
+    """The inputs as the user gave them, the recordings among them, and notes on the other files."""
+
+    inputs: list[str]
+    sources: list[Source]
+    notes: list[str]
 
 
-def _counted(
-    results: Iterable[SourceResult], count: Callable[[], object]
-) -> Iterator[SourceResult]:
-    for result in results:
-        yield result
-        count()
+def find_study(inputs: AnyPath | Iterable[AnyPath], subject_from: str | None) -> Study:
+    """Search files and folders for recordings."""
+    paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    if not (names := [os.fspath(path) for path in paths]):
+        raise ValueError("there is no input")
+    return Study(names, *find_sources(names, subject_from == "parent"))
 
 
 class Extraction:
     """The files and the labels of a table. Its columns and its record are final once it has run."""
 
     def __init__(
-        self,
-        inputs: AnyPath | Iterable[AnyPath],
-        labels: "AnyPath | pd.DataFrame | None",
-        settings: TableSettings,
-        found: tuple[list[Source], list[str]] | None = None,
+        self, study: Study, labels: "AnyPath | pd.DataFrame | None", settings: TableSettings
     ) -> None:
-        """Search the inputs, unless `found` has what `find_sources` gave for them."""
-        given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-        self._inputs, self.settings = [os.fspath(path) for path in given], settings
-        if not self._inputs:
-            raise ValueError("there is no input")
+        self._inputs, self.sources, self.notes = study
+        self.settings = settings
         self._labels = os.fspath(labels) if isinstance(labels, str | os.PathLike) else None
-
-        self.sources, self.notes = found or find_sources(
-            self._inputs, settings.subject_from == "parent"
-        )
-        label_types = {name: kind for s in self.sources for name, kind in s.label_types().items()}
+        label_types = {
+            name: kind for source in self.sources for name, kind in source.label_types().items()
+        }
         table = None if labels is None else read_labels(labels, settings.reading)
         if settings.subject_from == "code":
             self.sources = by_code(self.sources)
@@ -98,13 +87,15 @@ class Extraction:
         self.rates: set[tuple[str, float]] = set()
         self._samplings: set[Sampling] = set()
         self._starts: dict[str, dict[str, datetime | None]] = {}
-        sure = settings.selection.parts_of_one_signal.items()
-        self._name_columns({part: own.columns() for part, own in sure if own})
+        #: The rate at which each signal was first measured, and in which file.
+        self._first_rates: dict[str, tuple[float, str]] = {}
+        known = settings.selection.groups_of_one_signal.items()
+        self._name_columns({group: chosen.columns() for group, chosen in known if chosen})
 
     @property
     def feature_columns(self) -> list[str]:
         """The columns after the keys."""
-        return [column for own in self._columns.values() for column in own]
+        return [name for names in self._columns.values() for name in names]
 
     @property
     def label_columns(self) -> list[str]:
@@ -115,10 +106,6 @@ class Extraction:
     def order(self) -> FileOrder:
         """Each subject's files by their start times, as far as those are known."""
         return by_start(self._starts)
-
-    def keys_of(self, parts: Sequence[Rows]) -> dict[str, Any]:
-        """Give those rows' columns before the features."""
-        return keys_of(parts, self.label_columns)
 
     def record(self) -> dict[str, Any]:
         """Give what is stored with the table."""
@@ -131,66 +118,92 @@ class Extraction:
         self,
         n_jobs: int | None,
         scheduler: object = None,
-        method: Measuring = features_of_channel,
-    ) -> Generator[SourceResult, None, None]:
-        """Give each source's result in order, with a progress bar on a terminal."""
-        job = Job(settings=self.settings, method=method)
+        measurer_for: MeasurerMaker = measurer_for,
+    ) -> Generator[FileReport, None, None]:
+        """Give each file's report in order, with a progress bar on a terminal."""
+        job = Job(settings=self.settings, measurer_for=measurer_for)
         if scheduler is None:
             cores = _core.thread_count(jobs(n_jobs))
             threads = min(cores, len(self.sources))
-            results = on_cores(self.sources, replace(job, n_jobs=cores // threads), threads)
+            reports = on_cores(self.sources, replace(job, n_jobs=cores // threads), threads)
         else:
-            results = on_cluster(self.sources, job, scheduler)
+            reports = on_cluster(self.sources, job, scheduler)
         if OWNS_PROCESS.get():
             # From Python 3.14, tqdm's lock starts a process that warns when the command is killed.
             tqdm.set_lock(RLock())
-        bar = tqdm(
-            total=len(self.sources), desc="Extracting", unit="file", leave=False, disable=None
-        )
-        first: dict[Part, list[str]] = {}
-        guard, uptake, named = RateGuard(), Uptake(self.sources), list[str]()
-        company, aliases = set[str](), dict[str | None, str]()
-        with closing(results), bar:
-            counted = _counted(results, bar.update)
-            for result in gathered(counted) if self.settings.selection.is_auto else counted:
-                if result.columns and not first:
-                    self._name_columns(first := result.columns)
-                try:
-                    require_same_columns(result.columns or first, first)
-                except ValueError as error:
-                    result = SourceResult(result.source, error=str(error))
-                guard.check(result)
-                uptake.add(result.source, result.origins)
-                if result.error:
-                    uptake.excuse(result.source)
-                company |= result.company
-                aliases[result.alias] = result.source
-                self.rates |= result.rates
-                self._samplings |= result.samplings
-                for subject, start in result.starts.items():
-                    self._starts.setdefault(subject, {})[result.source] = start
-                if self._unsure:
-                    named += {rows.subject for rows in result.rows} & self._unsure
-                yield result
-        refuse_shared_codes(named)
-        for name in sorted(company.intersection(aliases)):
+        bar = tqdm(reports, "Extracting", len(self.sources), False, unit="file", disable=None)
+        with closing(reports), bar:
+            yield from self._checked(
+                with_all_columns(bar) if self.settings.selection.is_auto else bar
+            )
+
+    def _checked(self, reports: Iterable[FileReport]) -> Iterator[FileReport]:
+        """Pass the reports on, and refuse what is wrong only between files."""
+        first_columns: Columns = {}
+        uptake, unsure_with_rows = Uptake(self.sources), list[str]()
+        in_shared_files, files_by_alias = set[str](), dict[str | None, str]()
+        for report in reports:
+            if report.columns and not first_columns:
+                first_columns = report.columns
+                self._name_columns(first_columns)
+            try:
+                require_same_columns(report.columns or first_columns, first_columns)
+            except ValueError as error:
+                report = FileReport(report.source, error=str(error))
+            self._require_same_rates(report)
+            uptake.add(report.source, report.origins)
+            if report.error:
+                uptake.excuse(report.source)
+            in_shared_files |= report.several_subjects
+            files_by_alias[report.alias] = report.source
+            self.rates |= report.rates
+            self._samplings |= report.samplings
+            for subject, start in report.starts.items():
+                self._starts.setdefault(subject, {})[report.source] = start
+            unsure_with_rows += report.starts.keys() & self._unsure
+            yield report
+        refuse_shared_codes(unsure_with_rows)
+        for name in sorted(in_shared_files.intersection(files_by_alias)):
             raise ValueError(
-                f"{aliases[name]} holds only subject {name!r}, who is in another table too, but a "
-                f"file of one subject goes by its own name: call it {name}"
+                f"{files_by_alias[name]} holds only subject {name!r}, who is in another table too, "
+                f"but a file of one subject goes by its own name: call it {name}"
             )
         if notes := uptake.notes():
-            yield SourceResult(self._labels or "labels", notes=notes)
+            yield FileReport(self._labels or "labels", notes=notes)
+
+    def _require_same_rates(self, report: FileReport) -> None:
+        """Refuse a file whose rate would change what a set's columns mean."""
+        for sampling in sorted(report.samplings, key=str) if report.columns else ():
+            name, fs = sampling.name, sampling.fs
+            first_fs, first_file = self._first_rates.setdefault(name, (fs, report.source))
+            if abs(fs / first_fs - 1) <= RATE_TOLERANCE:
+                continue
+            for group, columns in report.columns.items():
+                if columns and group.signal == name and SETS[group.set_name].depends_on_rate:
+                    raise ValueError(
+                        f"{first_file} has {name or 'its signal'} at {first_fs:g} Hz and "
+                        f"{report.source} at {fs:g} Hz, but the values of {group.set_name} depend "
+                        f"on the rate: give {_resampling_option(name, min(first_fs, fs))}"
+                    )
 
     def _ask_about_subjects(self) -> None:
         """Stop before any work, unless a column of subjects may yet settle it."""
         try:
             refuse_shared_codes(source.subject for source in self.sources)
         except ValueError:
-            refuse_shared_codes(own.subject for own in self.sources if not may_hold_subjects(own))
+            refuse_shared_codes(
+                source.subject for source in self.sources if not may_hold_subjects(source)
+            )
             self._unsure = {source.subject for source in self.sources}
 
-    def _name_columns(self, columns: dict[Part, list[str]]) -> None:
+    def _name_columns(self, columns: Columns) -> None:
         self._columns = named_columns(columns)
         others = {*self._fixed_types, *self.feature_columns}
         if taken := [name for name in self._label_names if name in others]:
             raise ValueError(f"the label {taken[0]!r} has the name of another column: rename it")
+
+
+def _resampling_option(signal: str, fs: float) -> str:
+    if AS_OPTIONS.get():
+        return "--resample " + shlex.quote(f"{signal}={fs:g}" if signal else f"{fs:g}")
+    return f"resample={{{signal!r}: {fs:g}}}" if signal else f"resample={fs:g}"

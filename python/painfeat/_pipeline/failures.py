@@ -11,21 +11,20 @@ class Failures:
         self._untold: dict[str, list[str]] = {}
         self._told: set[str] = set()
 
-    def add(self, source: str, cause: str) -> None:
-        """Keep a file's first failure for later."""
-        if source not in self.sources:
-            self._untold.setdefault(cause, []).append(source)
-        self.sources.add(source)
+    def add(self, source: str, cause: str, may_tell: bool = False) -> bool:
+        """Count a file's first failure, and tell whether to say it now. Otherwise it is `untold`.
 
-    def news(self, source: str, cause: str) -> list[str]:
-        """Give a failure's line at once, unless one was given that differs only in its numbers."""
-        kind = re.sub(r"\d[\d.,]*", "", cause)
-        if kind in self._told or source in self.sources:
-            self.add(source, cause)
-            return []
-        self._told.add(kind)
+        It is said now only if the caller `may_tell`, and none was that differs only in its numbers.
+        """
+        if source in self.sources:
+            return False
         self.sources.add(source)
-        return [f"{source}: {cause}"]
+        without_numbers = re.sub(r"\d[\d.,]*", "", cause)
+        if may_tell and without_numbers not in self._told:
+            self._told.add(without_numbers)
+            return True
+        self._untold.setdefault(cause, []).append(source)
+        return False
 
     def untold(self) -> list[str]:
         """Give a line for each cause that is left, with all of its files."""

@@ -24,7 +24,7 @@ def by_start(starts: Mapping[str, Mapping[str, datetime | None]]) -> dict[str, l
 def in_time_order(sources: Sequence[str], recorded: Sequence[str]) -> list[str]:
     """Go by the `recorded` order, or else keep the given one unless it has run10 before run2."""
     if set(sources) <= set(recorded):
-        return [own for own in recorded if own in sources]
+        return [source for source in recorded if source in sources]
     counted = sorted(sources, key=_by_numbers)
     is_alphabetical = any(
         _gains_a_digit(earlier, later) and sources.index(later) < sources.index(earlier)
@@ -39,7 +39,7 @@ def _pieces(name: str) -> list[str]:
 
 
 def _by_numbers(name: str) -> list[str | int]:
-    return [int(own) if place % 2 else own for place, own in enumerate(_pieces(name))]
+    return [int(piece) if place % 2 else piece for place, piece in enumerate(_pieces(name))]
 
 
 def _gains_a_digit(earlier: str, later: str) -> bool:

@@ -61,12 +61,12 @@ def _read_csv(path: Path, record: dict[str, Any] | None) -> pd.DataFrame:
     known = {*times, *TableSets((), record).features}
     text = text_of(path, _is_header)
     stated = titles_of(text, _is_header)
-    present = {own.lower() for own in stated}
+    present = {title.lower() for title in stated}
     for name, entry in SETS.items():
         # A set's name goes before a column only if that is taken. Else PPG__hr is a signal's.
-        known.update(entry.names, (f"{name}__{own}" for own in entry.names if own in present))
+        known.update(entry.names, (f"{name}__{column}" for column in present & set(entry.names)))
     # A label can have a feature's name, so the header decides which columns must be numbers.
-    titles = [own.lower() if own.lower() in known else own for own in stated]
+    titles = [title.lower() if title.lower() in known else title for title in stated]
     numeric = [*times, *TableSets(titles, record).features]
     table = read_records(text, _is_header, "subject", textual=textual, numeric=numeric, known=known)
     return table.reset_index(drop=True)

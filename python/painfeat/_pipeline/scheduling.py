@@ -1,4 +1,4 @@
-"""Spreads sources over threads, processes or a Dask cluster, with a bounded number in flight."""
+"""Spreads files over threads, processes or a Dask cluster, with a bounded number in flight."""
 
 import logging
 import os
@@ -16,7 +16,8 @@ from typing import Any
 from .._readers.source import Source
 from .._util.extras import require
 from .._util.process import OWNS_PROCESS
-from .sources import Job, SourceResult, process
+from .rows import FileReport
+from .worker import Job, process
 
 _MOST_IN_A_TASK = 32
 _WAIT_FOR_WORKERS = 60  # Seconds.
@@ -24,10 +25,8 @@ _WAIT_FOR_WORKERS = 60  # Seconds.
 _MANY_FILES, _SMALL_FILE = 256, 2 << 20
 
 
-def on_cores(
-    sources: Sequence[Source], job: Job, cores: int
-) -> Generator[SourceResult, None, None]:
-    """Give each source's result, in order."""
+def on_cores(sources: Sequence[Source], job: Job, cores: int) -> Generator[FileReport, None, None]:
+    """Give each file's report, in order."""
     may_fork = cores > 1 and sys.platform == "linux" and OWNS_PROCESS.get()
     if may_fork and len(sources) >= _MANY_FILES and _are_small(sources[:: len(sources) // 16]):
         return _on_processes(sources, job, cores)
@@ -41,13 +40,13 @@ def _are_small(sources: Sequence[Source]) -> bool:
 
 def _on_processes(
     sources: Sequence[Source], job: Job, processes: int
-) -> Generator[SourceResult, None, None]:
+) -> Generator[FileReport, None, None]:
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context
 
     pool = ProcessPoolExecutor(processes, get_context("fork"), _follow_parent)
     try:
-        for _, future in _ahead(sources, lambda: processes, pool.submit, job):
+        for _, future in _submitted(sources, lambda: processes, pool.submit, job):
             yield from future.result()
     except BrokenProcessPool:
         raise OSError("a worker process was killed, perhaps for lack of memory") from None
@@ -73,14 +72,14 @@ def _follow_parent() -> None:
 
 def _on_threads(
     sources: Sequence[Source], job: Job, threads: int
-) -> Generator[SourceResult, None, None]:
+) -> Generator[FileReport, None, None]:
     if threads == 1:
         for batch in _batches(sources, 1):
             yield from process(batch, job)
         return
     pool, stop = ThreadPoolExecutor(threads), Event()
     try:
-        for _, future in _ahead(sources, lambda: threads, partial(pool.submit, stop=stop), job):
+        for _, future in _submitted(sources, lambda: threads, partial(pool.submit, stop=stop), job):
             yield from future.result()
     finally:
         stop.set()
@@ -89,8 +88,8 @@ def _on_threads(
 
 def on_cluster(
     sources: Sequence[Source], job: Job, scheduler: object
-) -> Generator[SourceResult, None, None]:
-    """Give each source's result, in order. Dask redoes the work of a worker that dies."""
+) -> Generator[FileReport, None, None]:
+    """Give each file's report, in order. Dask redoes the work of a worker that dies."""
     distributed = require("distributed", "dask")
     with connected(scheduler) as client:
 
@@ -100,7 +99,7 @@ def on_cluster(
         def threads() -> int:
             return max(1, sum(client.nthreads().values()))
 
-        for batch, future in _ahead(sources, threads, submit, job):
+        for batch, future in _submitted(sources, threads, submit, job):
             try:
                 yield from _result(client, future)
             except distributed.KilledWorker:
@@ -109,7 +108,7 @@ def on_cluster(
                     try:
                         yield from _result(client, submit(process, [source], job))
                     except distributed.KilledWorker:
-                        yield SourceResult(source.path, error="every worker that read it died")
+                        yield FileReport(source.path, error="every worker that read it died")
 
 
 @contextmanager
@@ -127,17 +126,17 @@ def connected(scheduler: object) -> Iterator[Any]:
         raise OSError("the connection to the Dask scheduler is lost") from None
 
 
-def _result(client: Any, future: Any) -> list[SourceResult]:  # noqa: ANN401
+def _result(client: Any, future: Any) -> list[FileReport]:  # noqa: ANN401
     while True:
         try:
-            results: list[SourceResult] = future.result(timeout=_WAIT_FOR_WORKERS)
-            return results
+            reports: list[FileReport] = future.result(timeout=_WAIT_FOR_WORKERS)
+            return reports
         except TimeoutError:
             if not client.nthreads():
                 raise OSError(f"the cluster has had no worker for {_WAIT_FOR_WORKERS} s") from None
 
 
-def _ahead(
+def _submitted(
     sources: Sequence[Source],
     threads: Callable[[], int],
     submit: Callable[..., Any],

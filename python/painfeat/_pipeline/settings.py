@@ -2,9 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
-from typing import Any, TypeAlias
-
-import numpy as np
+from typing import Any, Self, TypeAlias
 
 from .._features.beats import polarity
 from .._features.processor import Flagging
@@ -14,8 +12,8 @@ from .._signal.names import is_meant_by
 from .._util.parameters import as_names, finite, flag, one_of, positive
 from .._util.spelling import spelled
 from .._util.types import Names
+from .preparation import MAGNITUDE
 from .selection import Selection
-from .suiting import MAGNITUDE
 
 #: A start and an end in seconds, or a label's column and value.
 Baseline: TypeAlias = tuple[float, float] | tuple[str, str]
@@ -43,6 +41,13 @@ class TableSettings:
     keep_flagged: bool
     subject_from: str | None
 
+    @classmethod
+    def among(cls, keywords: Mapping[str, Any], selection: Selection) -> Self:
+        """Take them from the keywords of `extract`, or from the command's options."""
+        reading = ReadOptions.among({**keywords, "signals": None})
+        given = {**keywords, "selection": selection, "reading": reading}
+        return cls(**{field.name: given[field.name] for field in fields(cls)})
+
     def __post_init__(self) -> None:
         for name in ("window", "hop"):
             if getattr(self, name) is not None:
@@ -59,15 +64,11 @@ class TableSettings:
         if self.offset and not self.events:
             raise ValueError("offset goes with events")
         one_of("baseline_from", self.baseline_from, BASELINE_CHOICES)
-        latencies = [getattr(own.settings, "latency", None) for own in self.selection.sets]
-        is_shared = len({own if own is None else tuple(own) for own in latencies}) == 1
-        if self.window is None and is_shared and latencies[0] is not None:
-            if self.offset:
-                raise ValueError("offset goes with window; without one, set the latency of scr")
-            self.offset, self.window = float(latencies[0][0]), float(np.ptp(latencies[0]))
+        if self.window is None:
+            self._cut_at_the_latency()
         self.mains, self.invert = positive("mains", self.mains), polarity(self.invert)
         self._check_resample()
-        self._check_lone_sets()
+        self._check_sets_that_come_alone()
         self.reading = replace(self.reading, signals=self.selection.to_read())
 
     @property
@@ -82,13 +83,24 @@ class TableSettings:
         rates = {name.casefold(): fs for name, fs in self.resample.items()}
         if not signal or signal.casefold() in rates:
             return rates.get(signal.casefold(), next(iter(rates.values()), None))
-        # The files' own names for a signal can differ, so its kind stands for all of them.
+        # The files' names for a signal can differ, so its kind stands for all of them.
         by_kind = (fs for name, fs in rates.items() if is_meant_by(name, signal))
         return next(by_kind, None) if self.selection.takes_all else None
 
+    def _cut_at_the_latency(self) -> None:
+        """Where every set scores events within the same latency, make that the window."""
+        latencies = [chosen.stated().get("latency") for chosen in self.selection.sets]
+        if latencies and latencies[0] and latencies.count(latencies[0]) == len(latencies):
+            if self.offset:
+                raise ValueError("offset goes with window; without one, set the latency of scr")
+            earliest, latest = latencies[0]
+            self.offset, self.window = earliest, latest - earliest
+
     def _check_resample(self) -> None:
         if isinstance(self.resample, Mapping):
-            named = [*self.selection.named, *[MAGNITUDE] * self.selection.takes_vector]
+            named = list(self.selection.named)
+            if self.selection.takes_axes:
+                named.append(MAGNITUDE)
             for name in as_names("resample", list(self.resample)):
                 if not self.selection.takes_all and name.casefold() not in map(str.casefold, named):
                     raise ValueError(
@@ -99,12 +111,12 @@ class TableSettings:
         elif self.resample is not None:
             self.resample = positive("resample", self.resample)
 
-    def _check_lone_sets(self) -> None:
+    def _check_sets_that_come_alone(self) -> None:
         selection = self.selection
-        names = [own.name for own in selection.requests]
+        names = [request.name for request in selection.requests]
         if selection.is_of_intervals and (names != [INTERVAL_SET] or self.resample):
             raise ValueError(f"beat intervals give {INTERVAL_SET} alone, and are not resampled")
-        if selection.is_autonomic or self.baseline is not None:
+        if selection.needs_baseline or self.baseline is not None:
             if names != [BASELINE_SET] or self.baseline is None or self.resample:
                 raise ValueError(
                     f"{BASELINE_SET} comes alone, is not resampled, and needs a baseline: "
@@ -114,13 +126,14 @@ class TableSettings:
 
     def described(self) -> dict[str, Any]:
         """Give the settings as a table's record holds them."""
-        own = {field.name: getattr(self, field.name) for field in fields(self)}
-        selection, reading = own.pop("selection"), asdict(own.pop("reading"))
+        cutting = {field.name: getattr(self, field.name) for field in fields(self)}
+        selection = cutting.pop("selection")
+        reading = asdict(cutting.pop("reading"))
         del reading["signals"]
         # None stands for no events, and an empty list for all.
         events = [] if self.events is True else self.events or None
         chosen = {"signal": ",".join(selection.listed) or None, "features": selection.titles}
-        return chosen | own | reading | {"events": events}
+        return chosen | cutting | reading | {"events": events}
 
 
 def _checked_baseline(baseline: Baseline) -> Baseline:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import dropwhile
 
 from .._features.feature_set import Feature
 from .._features.sets import PAIRED_FEATURES, SERIES, SETS
@@ -31,14 +32,15 @@ class SignalSets:
         self, columns: Iterable[str], recorded: Mapping[str, list[str]], prefix: str = ""
     ) -> None:
         self._prefix = prefix
-        self._present = [own.removeprefix(prefix) for own in columns if own.startswith(prefix)]
+        self._present = [name.removeprefix(prefix) for name in columns if name.startswith(prefix)]
         #: Each recorded set's columns, be they still there or not.
         self._recorded = {
-            name: [column.removeprefix(prefix) for column in own] for name, own in recorded.items()
+            name: [column.removeprefix(prefix) for column in names]
+            for name, names in recorded.items()
         }
         #: What each column holds. The `std` of one set is not that of another.
-        self._holds = self._from_record() if self._recorded else self._from_names()
-        named = [column for own in self._recorded.values() for column in own]
+        self._feature_in = self._from_record() if self._recorded else self._from_names()
+        named = [column for names in self._recorded.values() for column in names]
         self._features = named or self._likely_features()
         #: The columns that are features, or that the record says were.
         self.features = self._in_table(self._features)
@@ -52,7 +54,7 @@ class SignalSets:
         """Give a set's columns, also if they were extracted as part of other sets."""
         columns, missing = self._look_up(name)
         if missing and not columns:
-            recorded = ", though its record names one" * (name in self._recorded)
+            recorded = ", though its record names one" if name in self._recorded else ""
             raise ValueError(
                 f"the table has no feature set {title!r}{recorded}: choose others with --features"
             )
@@ -74,7 +76,7 @@ class SignalSets:
 
     def unused(self) -> list[str]:
         """Give the columns that are named like features, but that stand among the labels."""
-        return self._in_table(column for column in self._holds if column not in self._features)
+        return self._in_table(column for column in self._feature_in if column not in self._features)
 
     def _in_table(self, columns: Iterable[str]) -> list[str]:
         return [self._prefix + column for column in columns]
@@ -82,21 +84,27 @@ class SignalSets:
     def _look_up(self, name: str) -> tuple[list[str], list[str]]:
         """Give the set's columns that are there, and the names of those that are not."""
         wanted = self._recorded.get(name) or dict.fromkeys(
-            column for feature in SETS[name].features for column in self._homes(name, feature)
+            column
+            for feature in SETS[name].features
+            for column in self._columns_holding(name, feature)
         )
-        is_there = {own: own in self._present and own in self._features for own in wanted}
+        is_there = {
+            column: column in self._present and column in self._features for column in wanted
+        }
         if name not in self._recorded:
             # A column of that name may hold another set's feature.
             for feature in SETS[name].features:
-                if self._holds.get(feature.name, feature) != feature and feature.name in wanted:
+                if (
+                    self._feature_in.get(feature.name, feature) != feature
+                    and feature.name in wanted
+                ):
                     is_there[feature.name] = False
-        return [own for own in wanted if is_there[own]], [
-            own for own in wanted if not is_there[own]
-        ]
+        there = [column for column in wanted if is_there[column]]
+        return there, [column for column in wanted if not is_there[column]]
 
-    def _homes(self, name: str, feature: Feature) -> list[str]:
+    def _columns_holding(self, name: str, feature: Feature) -> list[str]:
         """Give a feature's column, or those of the series that stands in its place."""
-        holders = [column for column, own in self._holds.items() if own == feature]
+        holders = [column for column, held in self._feature_in.items() if held == feature]
         for column in (f"{name}__{feature.name}", feature.name, *holders):
             if column in holders:
                 return [column]
@@ -105,15 +113,15 @@ class SignalSets:
             for column in self._features
             if (found := _SERIES.fullmatch(column)) and feature.name.startswith(f"{found[1]}_")
         ]
-        own = [column for column in series if column.startswith(f"{name}__")]
-        return own or [column for column in series if "__" not in column] or [feature.name]
+        prefixed = [column for column in series if column.startswith(f"{name}__")]
+        return prefixed or [column for column in series if "__" not in column] or [feature.name]
 
     def _from_record(self) -> dict[str, Feature]:
         holds = {}
         for name in self._recorded.keys() & SETS.keys():
             # Its settings can add the columns of a relative, as catch24=True does.
-            relatives = [own for own in SETS.values() if own.settings is SETS[name].settings]
-            features = {feature.name: feature for own in relatives for feature in own.features}
+            relatives = [entry for entry in SETS.values() if entry.settings is SETS[name].settings]
+            features = {feature.name: feature for entry in relatives for feature in entry.features}
             for column in self._recorded[name]:
                 if feature := features.get(column.removeprefix(f"{name}__")):
                     holds[column] = feature
@@ -131,21 +139,30 @@ class SignalSets:
         claims = []
         for entry in _ENTRIES:
             count = len(present.intersection(entry.names))
-            for feature in (own for own in entry.features if own.name in present):
+            for feature in entry.features:
+                if feature.name not in present:
+                    continue
                 is_likely = 2 * count > len(entry.names) and feature not in prefixed.values()
                 claims.append((is_likely, count, feature))
         return prefixed | {feature.name: feature for *_, feature in sorted(claims)}
 
     def _likely_features(self) -> list[str]:
         """Give the known names from the first set on. Labels stand before it, and can be alike."""
-        known = [own for own in self._present if own in self._holds or _SERIES.fullmatch(own)]
-        sure = {own for own in known if "__" in own or own not in self._holds}
+        known = [
+            name for name in self._present if name in self._feature_in or _SERIES.fullmatch(name)
+        ]
+        sure = {name for name in known if "__" in name or name not in self._feature_in}
         for entry in _ENTRIES:
-            there = [own.name for own in entry.features if self._holds.get(own.name) == own]
-            sure.update(there[:1] if 2 * len(there) > len(entry.names) else ())
-        likely = known[next((at for at, own in enumerate(known) if own in sure), len(known)) :]
+            there = [
+                feature.name
+                for feature in entry.features
+                if self._feature_in.get(feature.name) == feature
+            ]
+            if 2 * len(there) > len(entry.names):
+                sure.add(there[0])
+        likely = list(dropwhile(lambda name: name not in sure, known))
         # A set has both of these or neither, so one alone is a label.
-        added = [own for own in likely if self._holds.get(own) in PAIRED_FEATURES]
+        added = [name for name in likely if self._feature_in.get(name) in PAIRED_FEATURES]
         if len(added) == 1 and "__" not in added[0]:
             likely.remove(added[0])
         return likely

@@ -17,8 +17,7 @@ from .._util.extras import require
 from .._util.formulas import escaped
 from .._util.types import AnyPath, Floats
 from .extraction import Extraction
-from .rows import Rows
-from .sources import SourceResult
+from .rows import FileReport, Rows, keys_of, values_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -112,14 +111,14 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def write_features(path: Path, extraction: Extraction, results: Iterable[SourceResult]) -> None:
+def write_features(path: Path, extraction: Extraction, reports: Iterable[FileReport]) -> None:
     """Write the rows as they come, and then the record. There must be at least one row."""
     if is_parquet(path):
         with replacing(path) as draft:
-            _write_parquet(draft, extraction, _row_groups(extraction, results))
+            _write_parquet(draft, extraction, _row_groups(extraction, reports))
         return
     with replacing(sidecar_of(path)) as sidecar, replacing(path) as draft, draft.open("wb") as file:
-        groups = _row_groups(extraction, results)
+        groups = _row_groups(extraction, reports)
         _write_titles(file, [*extraction.key_types, *extraction.feature_columns])
         for keys, values in groups:
             # The core reads a block's memory row by row, and a choice of columns lies by column.
@@ -137,32 +136,38 @@ def write_table(path: Path, table: "pd.DataFrame") -> None:
         with draft.open("wb") as file:
             _write_titles(file, list(table.columns))
             columns = (
-                own.to_numpy() if own.dtype == float else own.tolist() for _, own in table.items()
+                column.to_numpy() if column.dtype == float else column.tolist()
+                for _, column in table.items()
             )
             file.write(_core.csv_rows(list(map(_cells, columns)), len(table)))
 
 
 def _row_groups(
-    extraction: Extraction, results: Iterable[SourceResult]
+    extraction: Extraction, reports: Iterable[FileReport]
 ) -> Iterator[tuple[dict[str, Any], Floats]]:
     """Give the keys and the features of some thousand rows at a time.
 
     It waits for the first, which settle the columns of a series.
     """
+    labels = extraction.label_columns
+    tables = (
+        (keys_of(batches, labels), values_of(batches, len(extraction.feature_columns)))
+        for batches in _batches_by_group(reports)
+    )
+    return chain([next(tables)], tables)
 
-    def groups() -> Iterator[list[Rows]]:
-        group, count = [], 0
-        for rows in chain.from_iterable(result.rows for result in results):
+
+def _batches_by_group(reports: Iterable[FileReport]) -> Iterator[list[Rows]]:
+    group, count = [], 0
+    for report in reports:
+        for rows in report.rows:
             group.append(rows)
-            if (count := count + len(rows.labels)) >= _ROW_GROUP:
+            count += len(rows)
+            if count >= _ROW_GROUP:
                 yield group
                 group, count = [], 0
-        yield from filter(None, [group])
-
-    joined = (
-        (extraction.keys_of(own), np.concatenate([rows.values for rows in own])) for own in groups()
-    )
-    return chain([next(joined)], joined)
+    if group:
+        yield group
 
 
 def _write_titles(file: IO[bytes], titles: list[str]) -> None:
@@ -189,7 +194,7 @@ def _write_parquet(
     arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
     kinds = {str: arrow.string(), int: arrow.int64(), float: arrow.float64()}
     types = extraction.key_types | dict.fromkeys(extraction.feature_columns, float)
-    schema = arrow.schema([(n, kinds[kind]) for n, kind in types.items()])
+    schema = arrow.schema([(name, kinds[kind]) for name, kind in types.items()])
     # A stored Arrow schema would hide the metadata that is added at the end.
     with parquet.ParquetWriter(path, schema, store_schema=False) as writer:
         for keys, values in groups:

@@ -19,13 +19,13 @@ class TableSets:
         self._present = list(columns)
         recorded = _recorded(record or {}) or {name: {} for name in _signals_in(self._present)}
         self._sets = {
-            signal: SignalSets(self._present, own, f"{signal}{AFTER_SIGNAL}" * bool(signal))
-            for signal, own in recorded.items()
+            signal: SignalSets(self._present, sets, signal + AFTER_SIGNAL if signal else "")
+            for signal, sets in recorded.items()
         }
         #: The signals whose names their columns start with. A table of one signal has none.
         self.signals = [signal for signal in self._sets if signal]
         #: The columns that are features, or that the record says were.
-        self.features = [column for own in self._sets.values() for column in own.features]
+        self.features = [column for sets in self._sets.values() for column in sets.features]
         self._by_signal = self._sets
         if not self.signals:  # Only its record can tell what the one signal is called.
             self._by_signal = dict.fromkeys((record or {}).get("signals", []), self._sets[""])
@@ -45,15 +45,15 @@ class TableSets:
         """
         if name in SETS and name not in self.signals:
             every = list(self._sets.values())
-            holders = [own for own in every if own.has(name)] or every[:1]
-            return [column for own in holders for column in own.columns_of(name, name)]
+            holders = [sets for sets in every if sets.has(name)] or every[:1]
+            return [column for sets in holders for column in sets.columns_of(name, name)]
         if whole := self._signal(name):
             return whole.all_columns()
         signal, set_name = signal_and_set(name)
         if set_name in SETS and (sets := self._signal(signal)):
             return sets.columns_of(set_name, name)
-        only = f", only {', '.join(self._by_signal)}" * bool(self._by_signal)
         if set_name in SETS:
+            only = f", only {', '.join(self._by_signal)}" if self._by_signal else ""
             raise ValueError(f"the table has no signal {signal!r}{only}")
         raise ValueError(f"the table has no signal or feature set {name!r}")
 
@@ -62,19 +62,19 @@ class TableSets:
         columns = []
         for name in (part.strip() for part in joined.split("+")):
             if not (self.knows(name) or name in self._present):
-                known = f"; its signals are {', '.join(self.signals)}" * bool(self.signals)
+                known = f"; its signals are {', '.join(self.signals)}" if self.signals else ""
                 raise ValueError(f"the table has no feature set or column {name!r}{known}")
             columns += self.columns_of(name) if self.knows(name) else [name]
         return list(dict.fromkeys(columns))
 
     def all_columns(self) -> list[str]:
         """Give every feature. It is an error if a set has lost some."""
-        every = {column for own in self._sets.values() for column in own.all_columns()}
+        every = {column for sets in self._sets.values() for column in sets.all_columns()}
         return [column for column in self._present if column in every]
 
     def unused(self) -> list[str]:
         """Give the columns that are named like features, but that stand among the labels."""
-        return [column for own in self._sets.values() for column in own.unused()]
+        return [column for sets in self._sets.values() for column in sets.unused()]
 
     def _signal(self, name: str) -> SignalSets | None:
         """Find a signal by its name in any letter case, or else by its kind."""
@@ -86,9 +86,9 @@ class TableSets:
 def _recorded(record: Mapping[str, Any]) -> dict[str, dict[str, list[str]]]:
     """Give each set's columns by its signal, which is empty if there is only one."""
     recorded: dict[str, dict[str, list[str]]] = {}
-    for title, own in record.get("sets", {}).items():
+    for title, stored in record.get("sets", {}).items():
         signal, name = signal_and_set(title)
-        recorded.setdefault(signal, {})[name] = own["columns"]
+        recorded.setdefault(signal, {})[name] = stored["columns"]
     if "sets" not in record and "parameters" in record:  # In format 1, every set is whole.
         names = record["parameters"]["features"]
         recorded[""] = side_by_side({name: SETS[name].names for name in names})

@@ -9,7 +9,7 @@ from ..._model.model import Model
 from ..._pipeline.store import check_output, write_table
 from ..._readers.options import ReadOptions
 from ..messages import say
-from ..tally import Tally
+from ..summary import TableSummary
 
 
 def run(model: Model, arguments: Namespace) -> int:
@@ -28,25 +28,26 @@ def run(model: Model, arguments: Namespace) -> int:
         arguments.subject_from,
     )
     rest = checked_rest(arguments.rest, recipe.calibration)
-    extraction, results = files.started(
+    extraction, reports = files.started(
         recipe, arguments.inputs, arguments.labels, settings, rest, arguments.jobs
     )
-    tally = Tally(extraction)
-    with closing(results):
-        parts = [rows for own in tally.watch(results) for rows in own.rows]
+    summary = TableSummary(extraction)
+    with closing(reports):
+        batches = [rows for report in summary.watch(reports) for rows in report.rows]
     table = files.predictions_of(
-        model._runtime, parts, extraction.label_columns, extraction.order, rest
+        model._runtime, batches, extraction.label_columns, extraction.order, rest
     )
     write_table(arguments.output, table)
-    early = (table["quality"] == CALIBRATING).sum()
-    counts = f"{early:,} calibrating; " * bool(early) + f"{table['prediction'].count():,} predicted"
-    say(f"{arguments.output}: {tally.report()}; {counts}")
-    return tally.status()
+    clauses = [summary.text(), f"{table['prediction'].count():,} predicted"]
+    if calibrating := (table["quality"] == CALIBRATING).sum():
+        clauses.insert(1, f"{calibrating:,} calibrating")
+    say(f"{arguments.output}: {'; '.join(clauses)}")
+    return summary.status()
 
 
 def _renamed(given: list[str]) -> str | dict[str, str]:
     if len(given) == 1 and "=" not in given[0]:
         return given[0]
-    if not all("=" in own for own in given):
+    if not all("=" in pair for pair in given):
         raise ValueError("with several signals, each --signal must be like EDA=NAME")
-    return dict(own.split("=", 1) for own in given)
+    return dict(pair.split("=", 1) for pair in given)

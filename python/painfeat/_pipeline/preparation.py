@@ -14,21 +14,17 @@ MAGNITUDE = "ACC"
 
 def signal_for(signals: list[Signal], sets: list[FeatureSet], is_named: bool) -> Signal:
     """Give the one signal that the sets take, in their unit. Of three axes it is the magnitude."""
-    are_axes = is_named and len(signals) > 1 and [own.kind for own in signals] == ["acc"] * 3
-    if are_axes or any(own.entry.is_vector for own in sets):
+    are_axes = is_named and [signal.kind for signal in signals] == ["acc"] * 3
+    if are_axes or any(feature_set.entry.is_vector for feature_set in sets):
         signals = [_magnitude(signals)]
-    if len(signals) == 1:
-        return _in_their_unit(signals[0], sets)
-    kinds = {own.entry.kind for own in sets} - {None}
-    fitting = [own for own in signals if own.kind in kinds]
-    # A set for EDA is the default, and so does not show which signal is meant.
-    if len(kinds) == len(fitting) == 1 and kinds != {"eda"}:
-        signals = fitting
     if len(signals) > 1:
-        names = [own.name for own in signals]
-        raise ValueError(f"it has the signals {listed(names)}: give {spelled('signal')}")
-    if not signals:
-        raise ValueError("it holds beat intervals, and no sampled signal")
+        kinds = {feature_set.entry.kind for feature_set in sets} - {None}
+        fitting = [signal for signal in signals if signal.kind in kinds]
+        # A set for EDA is the default, and so does not show which signal is meant.
+        if not len(kinds) == len(fitting) == 1 or kinds == {"eda"}:
+            names = [signal.name for signal in signals]
+            raise ValueError(f"it has the signals {listed(names)}: give {spelled('signal')}")
+        signals = fitting
     return _in_their_unit(signals[0], sets)
 
 
@@ -38,10 +34,10 @@ def _magnitude(axes: list[Signal]) -> Signal:
         raise ValueError(
             f"expected three axes of acceleration, got {names}: give {spelled('signal')} x,y,z"
         )
-    if len({(own.fs, own.start, own.unit, len(own.values)) for own in axes}) > 1:
+    if len({(axis.fs, axis.start, axis.unit, len(axis.values)) for axis in axes}) > 1:
         raise ValueError(f"the axes {names} must share their rate, start, unit and length")
-    if other := [own.name for own in axes if own.kind not in (None, "acc")]:
-        raise ValueError(f"{other[0]!r} is no axis of acceleration")
+    if strangers := [axis.name for axis in axes if axis.kind not in (None, "acc")]:
+        raise ValueError(f"{strangers[0]!r} is no axis of acceleration")
     if axes[0].unit == "counts":
         raise ValueError(
             f"the axes {names} are raw counts, whose zero is unknown: convert them to g"

@@ -4,19 +4,19 @@ import re
 from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
-from .. import fnirs
-from .._readers.options import ReadOptions
-from .._readers.read import finished, is_fnirs, naming, read_optical_as_asked
-from .._readers.source import Source
-from .._signal.names import listed, resolve_all
-from .._signal.recording import Recording, Signal, as_events, joined_events
-from ..bow._presets import PRESET_RATE, PRESETS
-from .messages import say
+from ... import fnirs
+from ..._readers.options import ReadOptions
+from ..._readers.read import finished, is_fnirs, naming, read_optical_as_asked
+from ..._readers.source import Source
+from ..._signal.names import listed, resolve_all
+from ..._signal.recording import Recording, Signal, as_events, joined_events
+from ...bow._presets import PRESET_RATE, PRESETS
+from ..messages import say
 
 #: The class of the blocks that ``--against`` adds.
 REST = "rest"
@@ -44,9 +44,9 @@ class Haemoglobin(Source):
         offered = dict.fromkeys(raw.channels.tolist(), "")
         raw = raw.pick(np.isin(raw.channels, resolve_all(options.signals or offered, offered)))
         has_rest = len(raw.onsets) and raw.onsets[0] >= _LEAST_REST and len(raw.channels) > 1
-        x = fnirs.preprocess(raw, rest=(0, raw.onsets[0]) if has_rest else None)
-        names, fs = raw.channels.tolist(), raw.fs
-        signals = {n: Signal(own, fs=fs, name=n) for n, own in zip(names, x, strict=True)}
+        haemoglobin = fnirs.preprocess(raw, rest=(0, raw.onsets[0]) if has_rest else None)
+        channels = zip(raw.channels.tolist(), haemoglobin, strict=True)
+        signals = {name: Signal(values, fs=raw.fs, name=name) for name, values in channels}
         events = [as_events(raw.onsets, raw.conditions.tolist())]
         if self.against is not None:
             events.append(as_events(raw.onsets + self.against, REST))
@@ -58,46 +58,53 @@ class Haemoglobin(Source):
 
 
 def is_study(arguments: Namespace, sources: list[Source]) -> bool:
-    """Tell whether the inputs are fNIRS files. If so, fill in the options that were left open."""
-    paths = [Path(own.path) for own in sources]
+    """Tell whether the inputs are fNIRS files."""
     # One stray table must not decide, and a large study need not be opened whole.
-    if not any(own.is_file() and is_fnirs(own) for own in paths[:20]):
-        if arguments.preset or arguments.against is not None:
-            raise ValueError("--preset and --against go with fNIRS files")
-        return False
+    paths = (Path(source.path) for source in sources[:20])
+    if any(path.is_file() and is_fnirs(path) for path in paths):
+        return True
+    if arguments.preset or arguments.against is not None:
+        raise ValueError("--preset and --against go with fNIRS files")
+    return False
+
+
+def options_for(arguments: Namespace, sources: list[Source]) -> dict[str, Any]:
+    """Give the options that fNIRS files need, where the user left them open."""
+    paths = [Path(source.path) for source in sources]
     _require_one_probe(paths)
-    preset, given = PRESETS.get(arguments.preset), vars(arguments)
-    usual: dict[str, object] = {"features": ["bag_of_words"], "protocol": "classifiers"}
-    usual["model"] = "linear_svm"
-    seconds = _BLOCK_SECONDS
+    preset, seconds = PRESETS.get(arguments.preset), _BLOCK_SECONDS
+    defaults: dict[str, Any] = {"features": ["bag_of_words"], "model": "linear_svm"}
+    defaults["protocol"] = "classifiers" if arguments.baseline is None else "levels"
+    completed = {}
     if preset:
         # The paper's neighbours are those of the histograms as they are, and a named model scales.
-        usual |= {"model": KNeighborsClassifier(1) if preset.model == "1nn" else preset.model}
-        usual |= {"resample": PRESET_RATE}
+        defaults["model"] = KNeighborsClassifier(1) if preset.model == "1nn" else preset.model
+        defaults["resample"] = PRESET_RATE
         seconds = max(seconds, preset.segment_length / PRESET_RATE)
         typed = {name for _, name, _ in arguments.set}
-        arguments.set += [
-            ("bag_of_words", k, str(v)) for k, v in preset.words.items() if k not in typed
-        ]
-    if arguments.baseline is not None:
-        usual["protocol"] = "levels"
+        untyped = {name: value for name, value in preset.words.items() if name not in typed}
+        presets = [("bag_of_words", name, str(value)) for name, value in untyped.items()]
+        completed["set"] = arguments.set + presets
     if arguments.against is not None:
         _check_against(arguments)
         seconds = min(seconds, abs(arguments.against))
     if arguments.labels is None or arguments.events:
-        usual["window"] = seconds
-        arguments.events = arguments.events or True
-    given |= {name: own for name, own in usual.items() if given[name] is None}
+        defaults["window"] = seconds
+        completed["events"] = arguments.events or True
     if not arguments.signal:
         # The chain's PCA mixes the channels, so they must be settled before any file goes through.
-        arguments.signal = _channels(_probes(paths, arguments), preset.channels if preset else None)
-    return True
+        numbers = preset.channels if preset else None
+        completed["signal"] = _channels(_probes(paths, arguments), numbers)
+    left_open = {
+        name: value for name, value in defaults.items() if getattr(arguments, name) is None
+    }
+    return left_open | completed
 
 
 def _require_one_probe(paths: list[Path]) -> None:
     """Refuse a head's probes, whose files would pass for two subjects with the same channels."""
-    found = (_HITACHI_PROBE.search(path.name) for path in paths)
-    probes = sorted({own[1].capitalize() for own in found if own})
+    matches = (_HITACHI_PROBE.search(path.name) for path in paths)
+    probes = sorted({match[1].capitalize() for match in matches if match})
     if len(probes) > 1:
         raise ValueError(
             f"the files are of {' and '.join(probes)}, whose channels have the same names at other "
@@ -127,7 +134,8 @@ class _Probe(NamedTuple):
 
 
 def _probes(paths: list[Path], arguments: Namespace) -> list[_Probe]:
-    options, each, errors = ReadOptions.among(vars(arguments) | {"signals": None}), [], []
+    options = ReadOptions.among(vars(arguments) | {"signals": None})
+    probes, errors = [], []
     for path in filter(is_fnirs, paths):
         try:
             with naming(path):
@@ -140,24 +148,24 @@ def _probes(paths: list[Path], arguments: Namespace) -> list[_Probe]:
         has_holes = np.asarray(~np.isfinite(raw.intensity).all(axis=(1, 2)))
         # A file with holes in every channel fails by itself, and must not take the others' along.
         is_lost = is_short | (has_holes & ~has_holes[~is_short].all())
-        each.append(_Probe(raw.channels.tolist(), raw.channels[~is_lost].tolist()))
-    if not each:
+        probes.append(_Probe(raw.channels.tolist(), raw.channels[~is_lost].tolist()))
+    if not probes:
         raise errors[0]
-    return each
+    return probes
 
 
 def _channels(probes: list[_Probe], numbers: tuple[int, ...] | None) -> list[str]:
     """Give the channels that were numbered, or else the long ones that every file has."""
     if numbers:
-        whole = max((own.channels for own in probes), key=len)
+        whole = max((probe.channels for probe in probes), key=len)
         if len(whole) != _PRESET_CHANNELS:
             raise ValueError(
                 f"the preset's channels are among {_PRESET_CHANNELS}, but the files have "
                 f"{len(whole)}: name yours with --signal"
             )
         return [whole[number - 1] for number in numbers]
-    every = dict.fromkeys(name for own in probes for name in own.channels)
-    shared = [name for name in every if all(name in own.usable for own in probes)]
+    every = dict.fromkeys(name for probe in probes for name in probe.channels)
+    shared = [name for name in every if all(name in probe.usable for probe in probes)]
     if not shared:
         raise ValueError("the files share no long channel: compare those of one probe")
     if others := [name for name in every if name not in shared]:

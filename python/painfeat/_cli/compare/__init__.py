@@ -1,0 +1,148 @@
+"""``painfeat compare``."""
+
+from argparse import Namespace
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from ... import evaluate
+from ..._features.choice import configured, signal_and_set
+from ..._features.sets import COMPARED, FITTED_SETS, WINDOW_SETS
+from ..._pipeline.extraction import Extraction, find_study
+from ..._pipeline.rows import keys_of
+from ..._pipeline.selection import Request, Selection
+from ..._pipeline.settings import TableSettings
+from ..._readers.options import names_intervals
+from ..._util.parameters import count
+from ...evaluate._compare import Comparison
+from ...evaluate._contenders import COMPARABLE
+from ...evaluate._recipe import recipes
+from ...evaluate._scores import CLASS_METRICS
+from ...evaluate._summary import chosen_metric
+from ..messages import say
+from ..scoring import baseline_name, baseline_of, check_outputs, target_of, write_outputs
+from ..sets import with_settings
+from ..summary import TableSummary
+from . import fnirs
+from .measured import MeasuredStudy, measurer_with_samples
+from .titles import sets_by_row, split_title
+
+_DEFAULTS = {"features": COMPARED, "protocol": "levels", "model": "forest"}
+# Its --baseline is a class, and not the period that `extract` means by that.
+_NO_BASELINE = {"baseline": None, "baseline_from": "previous"}
+
+
+def run(typed: Namespace) -> int:
+    """Cut the windows, score each feature set on them, and print one table."""
+    metric = chosen_metric(typed.metric, CLASS_METRICS)
+    check_outputs(typed, filter(None, [*typed.inputs, typed.labels]))
+    study = find_study(typed.inputs, typed.subject_from)
+    is_fnirs = fnirs.is_study(typed, study.sources)
+    options = vars(typed) | (fnirs.options_for(typed, study.sources) if is_fnirs else {})
+    defaults = {name: value for name, value in _DEFAULTS.items() if options[name] is None}
+    arguments = Namespace(**options | defaults)
+    comparison = _comparison(arguments)
+    titles = [request for title in arguments.features for request in split_title(title)]
+    stated = with_settings(titles, arguments.set, COMPARABLE, arguments.signal or [])
+    requests = [_request(title, settings, arguments) for title, settings in stated.items()]
+    selection = Selection(arguments.signal, requests)
+    settings = TableSettings.among(vars(arguments) | _NO_BASELINE, selection)
+    extraction = Extraction(study, arguments.labels, settings)
+    if is_fnirs:
+        extraction.sources = [
+            fnirs.Haemoglobin(source.path, source.subject, source.labels, arguments.against)
+            for source in extraction.sources
+        ]
+    if any(map(names_intervals, selection.named)):
+        raise ValueError(
+            "compare needs a sampled signal: for beat intervals, use extract and evaluate"
+        )
+    target = target_of(pd.DataFrame(columns=list(extraction.key_types)), arguments.target, set())
+
+    summary = TableSummary(extraction)
+    sampled = set(COMPARABLE if arguments.average else FITTED_SETS)
+    reports = extraction.run(arguments.jobs, measurer_for=partial(measurer_with_samples, sampled))
+    with closing(reports):
+        measured = MeasuredStudy(summary.watch(reports), sampled, settings)
+    say(summary.text())
+    table = pd.DataFrame(keys_of(measured.batches, extraction.label_columns))
+    if is_fnirs and len(conditions := table[target].dropna().unique()) == 1:
+        raise ValueError(
+            f"every block is of {conditions[0]!r}: give --labels, or --against -15 for a block of "
+            "rest that starts 15 s before each"
+        )
+    if arguments.average:
+        table = measured.average(table[["subject", target]])
+    comparison = replace(comparison, baseline=baseline_of(table[target], arguments.baseline))
+    contenders = {
+        title: measured.contender(title, sets, list(stated.values()), arguments)
+        for title, sets in sets_by_row(arguments.features, list(stated), measured.groups).items()
+    }
+    predictions = comparison.held_out(
+        contenders,
+        table[target],
+        table["subject"],
+        None if arguments.average else table,
+        arguments.seed,
+        arguments.jobs,
+        arguments.scheduler,
+    )
+    write_outputs(arguments, predictions, table)
+    _print_scores(predictions, target, metric, arguments)
+    return summary.status()
+
+
+def _print_scores(
+    predictions: pd.DataFrame, target: str, metric: str, arguments: Namespace
+) -> None:
+    classes = "all classes at once"
+    if arguments.protocol == "levels":
+        classes = f"{baseline_name(predictions)} against each level"
+    model = predictions["model"][0].replace("forest", "random forest")
+    folds = "a fixed split of subjects" if arguments.test_subjects else "leaving one subject out"
+    print(f"{target}: {metric} of {classes}; {model}, {folds}, {arguments.repeats} run(s)\n")
+    formats = {"fit_s": "{:.1f}".format, "extract_us": "{:,.0f}".format}
+    scores = evaluate.comparison_table(predictions, metric).reset_index()
+    print(scores.to_string(index=False, float_format="{:.3f}".format, formatters=formats))
+    if "tuned" in predictions:
+        for name, choices in predictions.groupby("features", sort=False)["tuned"]:
+            for usual_choice in choices.mode()[:1]:
+                print(f"{name}: the training subjects mostly chose {usual_choice}")
+
+
+def _comparison(arguments: Namespace) -> Comparison:
+    """Check the model and the folds before any file is measured."""
+    count("epochs", arguments.epochs)
+    (recipe,) = recipes(
+        [(None, arguments.model)],
+        is_classifier=True,
+        tune=arguments.tune,
+        top=None,
+        balanced=not arguments.unbalanced,
+    )
+    return Comparison(
+        recipe,
+        arguments.protocol,
+        arguments.baseline,
+        arguments.sweep,
+        arguments.test_subjects,
+        arguments.repeats,
+    )
+
+
+def _request(title: str, settings: dict[str, Any], arguments: Namespace) -> Request:
+    """Give a set as `extract` would have it, or the name of one that is fitted."""
+    signal, name = signal_and_set(title)
+    if name not in WINDOW_SETS:
+        return Request(signal, name, None)
+    at_events = arguments.events is not False or bool(arguments.events_from)
+    at_events &= not arguments.average
+    feature_set = configured(
+        name, settings, at_events, mains=arguments.mains, invert=arguments.invert
+    )
+    if arguments.average and feature_set.entry.has_nan_reasons:
+        raise ValueError(f"--average would blur the beats or breaths that {name} times: drop it")
+    return Request(signal, name, feature_set)

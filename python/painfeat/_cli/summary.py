@@ -1,0 +1,95 @@
+"""Says what went into a table: its windows, their flags, and the files that failed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from .._features.quality import HIDDEN, OK, REPAIRED
+from .._pipeline.auto_columns import INCOMPLETE
+from .._pipeline.extraction import Extraction
+from .._pipeline.failures import Failures
+from .._pipeline.rows import FileReport
+from .messages import SOME_FILES_FAILED, say
+
+_MOST_RATES_LISTED = 4
+
+
+class TableSummary:
+    """Names what goes wrong as the rows pass, and counts them."""
+
+    def __init__(self, extraction: Extraction) -> None:
+        self._settings, self._rates = extraction.settings, extraction.rates
+        #: For each column, whether any row has a value in it.
+        self.has_values = np.zeros(1, bool)
+        self._files = len({source.path for source in extraction.sources})
+        self._qualities: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._failures = Failures()
+        for note in extraction.notes:
+            say(note)
+
+    def watch(self, reports: Iterable[FileReport]) -> Iterator[FileReport]:
+        """Pass the rows on. It is an error if no file gives any."""
+        for report in reports:
+            if report.error and self._files == 1:
+                raise ValueError(f"{report.source}: {report.error}")
+            if report.source not in self._failures.sources:
+                for note in report.notes:
+                    say(f"{report.source}: {note}")
+            if report.error and self._failures.add(report.source, report.error, may_tell=True):
+                say(f"{report.source}: {report.error}")
+            for rows in report.rows:
+                for name, qualities in rows.qualities.items():
+                    self._qualities[name].update(qualities)
+                if not self.has_values.all():
+                    self.has_values = self.has_values | ~np.isnan(rows.values).all(axis=0)
+            yield report
+        untold = self._failures.untold()
+        if not self._qualities:
+            alike = f" (all {self._files:,}, for such causes)" if untold else ""
+            raise ValueError(f"every file failed{alike}, so nothing is written")
+        for line in untold:
+            say(line)
+
+    def text(self) -> str:
+        """Sum up the windows, the flags and the failures."""
+        windows = next(iter(self._qualities.values())).total()
+        failed = len(self._failures.sources)
+        clauses = [f"{windows:,} windows from {self._files - failed:,} file(s)"]
+        rates = [f"{fs:g}" for fs in sorted({float(f"{fs:.5g}") for _, fs in self._rates})]
+        if len(rates) > _MOST_RATES_LISTED:
+            rates = [f"{rates[0]} to {rates[-1]}"]
+        if rates:
+            clauses[0] += f" at {', '.join(rates)} Hz"
+        for name, qualities in self._qualities.items():
+            flags = self._flags(qualities)
+            if flags and len(self._qualities) > 1:
+                flags = [f"{name}: {', '.join(flags)}"]
+            clauses += flags
+        if failed:
+            clauses.append(f"{failed:,} file(s) failed")
+        return "; ".join(clauses)
+
+    def _flags(self, qualities: Counter[str]) -> list[str]:
+        # Against a baseline, a quality names its signals, as in "baseline_eda_repaired".
+        repaired = [words for words in qualities if words.count(REPAIRED) > words.count("+")]
+        with_features = {
+            "repaired": repaired,
+            "with a hidden response": [HIDDEN],
+            "without one of its sets": [INCOMPLETE],
+        }
+        flagged, counts = qualities.copy(), []
+        del flagged[OK]
+        for description, members in with_features.items():
+            if count := sum(flagged.pop(quality, 0) for quality in members):
+                counts.append(f"{count:,} {description}")
+        if flagged:
+            reasons = ", ".join(f"{count:,} {reason}" for reason, count in flagged.most_common())
+            have_values = self._settings.keep_flagged or self._settings.baseline
+            fate = "flagged" if have_values else "flagged and NaN"
+            counts.append(f"{flagged.total():,} {fate} ({reasons})")
+        return counts
+
+    def status(self) -> int:
+        """Give the exit status."""
+        return SOME_FILES_FAILED if self._failures.sources else 0

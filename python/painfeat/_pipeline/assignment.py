@@ -1,0 +1,190 @@
+"""Decides which of a recording's signals each set measures."""
+
+from typing import NamedTuple
+
+from .._features.feature_set import FeatureSet
+from .._features.sets import INTERVAL_SET, SETS
+from .._readers.options import names_intervals
+from .._readers.source import LabelledRecording
+from .._signal.cut import nearest_sample
+from .._signal.names import is_meant_by, rejoined, resolve_all, split_names
+from .._signal.recording import Recording, Signal
+from .preparation import MAGNITUDE, signal_for
+from .selection import AUTO, ColumnGroup, Request, Selection
+from .settings import TableSettings
+
+_INTERVALS = "IBI"
+
+
+class TableSignal(NamedTuple):
+    """One signal of a table, with its sets."""
+
+    #: What the table calls it. It is empty if there can be no other.
+    name: str
+    #: None for a wristband's beat intervals.
+    signal: Signal | None
+    #: None stands for a set that is fitted, and so takes the samples.
+    sets: dict[ColumnGroup, FeatureSet | None]
+
+
+class _Input(NamedTuple):
+    """What a name stands for in a recording: one signal, three axes, or none for beat intervals."""
+
+    name: str
+    signals: tuple[Signal, ...]
+
+    @property
+    def kind(self) -> str | None:
+        if len(self.signals) == 1:
+            return self.signals[0].kind
+        return "acc" if self.signals else _INTERVALS
+
+
+def table_signals(
+    labelled: LabelledRecording, settings: TableSettings, passed_over: list[str]
+) -> list[TableSignal]:
+    """Give the signals to measure, and add what ``auto`` leaves out to `passed_over`."""
+    recording, selection = labelled.recording, settings.selection
+    if selection.is_one_signal:
+        signal = None
+        if recording.signals and not selection.is_of_intervals:
+            signals = list(recording.signals.values())
+            signal = signal_for(signals, selection.sets, is_named=bool(selection.named))
+        return [TableSignal("", signal, selection.groups_of_one_signal)]
+
+    chosen = []
+    for named, request_numbers in _assigned(recording, selection, passed_over).items():
+        sets = {}
+        for number in request_numbers:
+            request = selection.requests[number]
+            if request.is_auto and (obstacle := _obstacle(named, request, labelled, settings)):
+                passed_over.append(f"{named.name}:{request.name}, as {obstacle}")
+            else:
+                sets[ColumnGroup(named.name, request.name, number)] = request.feature_set
+        if sets:
+            fixed = [feature_set for feature_set in sets.values() if feature_set]
+            signal = signal_for(list(named.signals), fixed, True) if named.signals else None
+            chosen.append(TableSignal(named.name, signal, sets))
+    if selection.takes_all and isinstance(settings.resample, dict):
+        passed_over += [
+            f"the rate for {name}, as it has no such signal"
+            for name in settings.resample
+            if not any(is_meant_by(name, table_signal.name) for table_signal in chosen)
+        ]
+    if not chosen:
+        raise ValueError(f"{AUTO} has no set for it, as it passes over {'; '.join(passed_over)}")
+    return chosen
+
+
+def _assigned(
+    recording: Recording, selection: Selection, passed_over: list[str]
+) -> dict[_Input, list[int]]:
+    """Give each input the numbers of its requests."""
+    requests, inputs_of_pairs = selection.requests, {}
+    for number, request in enumerate(requests):
+        if request.signal:
+            try:
+                inputs_of_pairs[number] = _named(recording, split_names(request.signal), [request])
+            except LookupError as error:
+                if not selection.takes_all:
+                    raise
+                passed_over.append(f"{request.signal}:{request.name}, as {error}")
+    unpaired = [request for request in requests if not request.signal]
+    paired = [named for inputs in inputs_of_pairs.values() for named in inputs]
+    common = _named(recording, selection.listed, unpaired) if selection.listed else paired
+    if selection.takes_all:
+        common = _all_inputs(recording, passed_over)
+
+    # One signal can go by two names, such as gsr and EDA. The user's first one counts.
+    first_named: dict[tuple[Signal, ...], _Input] = {}
+    for named in paired + common if selection.takes_all else common + paired:
+        first_named.setdefault(named.signals, named)
+    assigned = {first_named[named.signals]: dict[str, int]() for named in common + paired}
+    for number, request in enumerate(requests):
+        inputs = inputs_of_pairs.get(number, []) if request.signal else common
+        if request.is_auto or not request.signal:
+            inputs = _of_its_kind(request, inputs, unpaired)
+        for named in inputs:
+            numbers_by_set = assigned[first_named[named.signals]]
+            earlier = requests[numbers_by_set.setdefault(request.name, number)]
+            if _precedence(request) > _precedence(earlier):
+                numbers_by_set[request.name] = number
+
+    for named, numbers_by_set in assigned.items():
+        if not numbers_by_set and selection.is_auto:
+            passed_over.append(f"{named.name}, whose kind is unknown")
+        elif not numbers_by_set:  # Its check will say why the set does not suit it.
+            numbers_by_set[unpaired[0].name] = requests.index(unpaired[0])
+    return {named: list(numbers.values()) for named, numbers in assigned.items()}
+
+
+def _precedence(request: Request) -> tuple[bool, bool]:
+    """Let ``EDA:hcf`` and its settings beat ``hcf``, and either beat ``auto``."""
+    return not request.is_auto, bool(request.signal)
+
+
+def _named(recording: Recording, pieces: list[str], requests: list[Request]) -> list[_Input]:
+    """Find the signals that the user named. Where a set takes axes, three become one."""
+    units, inputs = {name: signal.unit for name, signal in recording.signals.items()}, []
+    for name in rejoined(pieces, units):
+        meant = [] if names_intervals(name) else resolve_all([name], units)
+        inputs.append(_Input(name, tuple(recording.signals[title] for title in meant)))
+    for_axes = [request for request in requests if request.takes_axes]
+    if not for_axes or any(len(named.signals) > 1 for named in inputs):
+        return inputs
+    is_auto = for_axes[0].is_auto
+    kinds = ["acc"] if is_auto else ["acc", None]
+    axes = [named for named in inputs if named.kind in kinds]
+    if len(axes) != 3:
+        if is_auto:
+            return inputs
+        axes = inputs  # Their check will say what is wrong with them.
+    vector = _Input(MAGNITUDE, tuple(signal for axis in axes for signal in axis.signals))
+    return list(dict.fromkeys(vector if named in axes else named for named in inputs))
+
+
+def _all_inputs(recording: Recording, passed_over: list[str]) -> list[_Input]:
+    """Give a recording's signals. Its intervals count only if no heart signal has the beats."""
+    axes = tuple(signal for signal in recording.signals.values() if signal.kind == "acc")
+    inputs = [
+        _Input(MAGNITUDE, axes) if signal.kind == "acc" else _Input(name, (signal,))
+        for name, signal in recording.signals.items()
+    ]
+    if recording.intervals.size and any(named.kind in ("ecg", "ppg") for named in inputs):
+        passed_over.append(f"its beat intervals, which {_INTERVALS}:{INTERVAL_SET} would add")
+    elif recording.intervals.size:
+        inputs.append(_Input(_INTERVALS, ()))
+    return list(dict.fromkeys(inputs))
+
+
+def _of_its_kind(request: Request, inputs: list[_Input], unpaired: list[Request]) -> list[_Input]:
+    """Give the inputs of a set's kind. Failing those, the user must mean the others."""
+    entry = SETS.get(request.name)
+    if not (entry and entry.kind):
+        return [named for named in inputs if named.signals]
+    kinds = {entry.kind, _INTERVALS} if entry.takes_intervals else {entry.kind}
+    is_stand_in_asked = request.is_auto or any(other.name == entry.stand_in for other in unpaired)
+    if entry.stand_in_kind and not is_stand_in_asked:
+        kinds.add(entry.stand_in_kind)
+    fitting = [named for named in inputs if named.kind in kinds]
+    if fitting or request.is_auto:
+        return fitting
+    return [named for named in inputs if named.kind is None] or inputs
+
+
+def _obstacle(
+    named: _Input, request: Request, labelled: LabelledRecording, settings: TableSettings
+) -> str | None:
+    """Tell why a set cannot take this input's unit, rate or windows, if it cannot."""
+    if not (request.feature_set and named.signals):
+        return None
+    span_seconds = (span.end - span.start for span in labelled.spans or [])
+    seconds = settings.window or min(span_seconds, default=0)
+    try:
+        signal = signal_for(list(named.signals), [request.feature_set], is_named=True)
+        extractor = request.feature_set.at(settings.rate_for(named.name) or signal.fs)
+    except ValueError as error:
+        return str(error)
+    if seconds and nearest_sample(seconds * extractor.fs) < extractor.fewest:
+        return f"it needs windows of {extractor.fewest / extractor.fs:.3g} s"
+    return None

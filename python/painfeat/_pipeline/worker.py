@@ -1,0 +1,135 @@
+"""Turns files into rows. This is what a thread or a cluster's worker runs."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextvars import copy_context
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Event
+from typing import TypeAlias
+
+from .. import _core
+from .._engine.views import STOP, stop_if_asked
+from .._readers.read import cause_of
+from .._readers.source import LabelledRecording, Source, naming_subject
+from .._signal.units import standard_spelling
+from .._util.spelling import AS_OPTIONS
+from .assignment import TableSignal, table_signals
+from .measurers import BaselineMeasurer, Measurer, measurer_for
+from .rows import Columns, FileReport, Sampling
+from .settings import TableSettings
+from .windowing import empty_rows
+
+MeasurerMaker: TypeAlias = Callable[[LabelledRecording, TableSignal, TableSettings], Measurer]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """What to do with every file, and what a worker cannot know by itself."""
+
+    settings: TableSettings
+    measurer_for: MeasurerMaker = measurer_for
+    n_jobs: int = 1
+    #: What relative paths start from.
+    folder: Path = field(default_factory=Path.cwd)
+    as_options: bool = field(default_factory=AS_OPTIONS.get)
+    version: str = _core.VERSION
+
+
+def process(sources: Sequence[Source], job: Job, stop: Event | None = None) -> list[FileReport]:
+    """Work through some files. A bad one does not stop the others, but `stop` does."""
+    if job.version != _core.VERSION:
+        raise ValueError(f"a worker has painfeat {_core.VERSION}, but this is {job.version}")
+    context = copy_context()
+    context.run(STOP.set, stop)
+    context.run(AS_OPTIONS.set, job.as_options)
+    reports = []
+    for source in sources:
+        try:
+            reports.append(context.run(_report_on, source, job))
+        except Exception as error:
+            reports.append(FileReport(source.path, error=cause_of(error)))
+    return reports
+
+
+def require_same_columns(columns: Columns, earlier: Columns) -> None:
+    """Refuse windows whose sets or series would not fit the table's columns."""
+    if earlier and list(columns) != list(earlier):
+        here = ", ".join(group.title for group in columns)
+        before = ", ".join(group.title for group in earlier)
+        raise ValueError(f"its signals give {here}, but those before gave {before}")
+    for group, names in earlier.items():
+        if len(columns[group]) != len(names):
+            raise ValueError(
+                f"{group.set_name} gives {len(columns[group])} columns here and {len(names)} "
+                "before: per_sample needs equally long windows"
+            )
+
+
+def _printable(name: str) -> str:
+    return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
+
+
+def _report_on(source: Source, job: Job) -> FileReport:
+    stop_if_asked()
+    report, without_rows = FileReport(_printable(source.path)), []
+    for labelled in source.recordings(job.folder / source.path, job.settings.reading):
+        recording = labelled.recording
+        _add_new(report.notes, recording.notes)
+        report.rates |= {(name, signal.fs) for name, signal in recording.signals.items()}
+        report.origins += labelled.origins
+        if labelled.has_company:
+            report.several_subjects.add(labelled.subject)
+        elif recording.subject != labelled.subject:
+            report.alias = recording.subject
+        rows_before, notes = report.rows.row_count, list[str]()
+        with naming_subject(labelled.subject, labelled.has_company) as prefix:
+            labelled = labelled._replace(subject=_printable(labelled.subject))
+            seconds = _add_rows(labelled, job, report, notes)
+        report.notes += [prefix + note for note in notes]
+        if report.rows.row_count > rows_before:
+            report.starts[labelled.subject] = recording.start_time
+        elif labelled.spans != []:
+            has_places = labelled.spans or job.settings.events
+            where = "at its events or in its spans" if has_places else "in it"
+            without_rows.append(f"{prefix}it lasts {seconds:g} s, and no whole window fits {where}")
+    if without_rows and not report.rows.row_count:
+        raise ValueError(without_rows[0])
+    report.notes += [f"left out: {cause}" for cause in without_rows]
+    return report
+
+
+def _add_new(notes: list[str], more: Sequence[str]) -> None:
+    notes += [note for note in more if note not in notes]
+
+
+def _add_rows(labelled: LabelledRecording, job: Job, report: FileReport, notes: list[str]) -> float:
+    """Measure one recording, add what is said of its windows to `notes`, and give its seconds."""
+    measurers = _measurers(labelled, job, report)
+    signals = [measurer.signal for measurer in measurers]
+    for measurer in measurers:
+        _add_new(report.notes, measurer.notes)
+    batches = empty_rows(report.source, labelled, signals, job.settings, notes, job.n_jobs)
+    for rows, windows_of_signals in batches:
+        columns: Columns = {}
+        for measurer, windows in zip(measurers, windows_of_signals, strict=True):
+            stop_if_asked()
+            columns |= measurer.measure(windows, rows, job.n_jobs)
+        require_same_columns(columns, report.columns)
+        report.columns = columns
+        report.rows.add(rows)
+    return max(signal.duration for signal in signals)
+
+
+def _measurers(labelled: LabelledRecording, job: Job, report: FileReport) -> list[Measurer]:
+    """Give one for each of the table's signals."""
+    if job.settings.baseline:
+        return [BaselineMeasurer(labelled, job.settings)]
+    measurers = []
+    for table_signal in table_signals(labelled, job.settings, report.passed_over):
+        measurers.append(job.measurer_for(labelled, table_signal, job.settings))
+        if signal := table_signal.signal:
+            fs = job.settings.rate_for(table_signal.name) or signal.fs
+            unit = standard_spelling(signal.unit)
+            report.samplings.add(Sampling(table_signal.name, signal.kind, fs, signal.fs, unit))
+    return measurers
