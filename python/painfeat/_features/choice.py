@@ -29,15 +29,15 @@ def settings_by_set(
     is_one = isinstance(features, str | Mapping) or not isinstance(features, Iterable)
     chosen: dict[str, dict[str, Any]] = {}
     for item in [features] if is_one else features:  # type: ignore[attr-defined]
-        for name, given in item.items() if isinstance(item, Mapping) else [(item, None)]:
+        for name, stated in item.items() if isinstance(item, Mapping) else [(item, None)]:
             is_pair = takes_signals and isinstance(name, str)
             one_of("features", signal_and_set(name)[1] if is_pair else name, known)
-            if not isinstance(given, Mapping | None):
+            if not isinstance(stated, Mapping | None):
                 raise TypeError(
                     f"the settings of {name} must be a dict, such as {{'features': [...]}}, "
-                    f"got {given!r}"
+                    f"got {stated!r}"
                 )
-            if chosen.setdefault(name, dict(given or {})) != dict(given or {}):
+            if chosen.setdefault(name, dict(stated or {})) != dict(stated or {}):
                 raise ValueError(f"features names {name} twice, with different settings")
     if not chosen:
         raise ValueError(f"features must name at least one set of {list(known)}")
@@ -45,18 +45,19 @@ def settings_by_set(
 
 
 def configured(
-    name: str, given: Mapping[str, Any], at_events: bool = False, **shared: object
+    name: str, stated: Mapping[str, Any], at_events: bool = False, **shared: object
 ) -> FeatureSet:
     """Give a set with checked settings. It takes those `shared` ones that it has and lacks."""
-    entry = (at_events and SETS[name].at_events) or SETS[name]
+    entry = SETS[name]
+    if at_events and entry.at_events:
+        entry = entry.at_events
     known = entry.setting_names
-    if unknown := [setting for setting in given if setting not in known]:
+    if unknown := [setting for setting in stated if setting not in known]:
         if entry.at_events and unknown[0] in entry.at_events.setting_names:
             raise ValueError(f"{name}'s setting {unknown[0]!r} goes with {spelled('events')}")
         raise ValueError(f"{name} has no setting {unknown[0]!r}, only {', '.join(known)}")
-    values: dict[str, Any] = {key: value for key, value in shared.items() if key in known} | dict(
-        given
-    )
+    values: dict[str, Any] = {key: value for key, value in shared.items() if key in known}
+    values.update(stated)
     try:
         if values.get("features") is not None:
             values["features"] = as_names("features", values["features"])
@@ -73,7 +74,7 @@ def choose_sets(
     """Check a user's choice among the `known` sets."""
     chosen = settings_by_set(features, known)
     check_shared(shared)
-    return [configured(name, given, at_events, **shared) for name, given in chosen.items()]
+    return [configured(name, stated, at_events, **shared) for name, stated in chosen.items()]
 
 
 def check_shared(shared: Mapping[str, object]) -> None:

@@ -197,21 +197,24 @@ class FeatureSet(NamedTuple):
     def at(self, fs: float) -> "Extractor":
         """Give the extractor for a rate."""
         values = [getattr(self.settings, name) for name in self.entry.setting_names]
+        names = values[0]  # Every set's first setting is `features`.
+        if type(names) in (list, tuple) and all(type(name) is str for name in names):
+            values[0] = _Names(names)
         if _IMMUTABLE.issuperset(map(type, values)):
-            return _remembered(self.entry, fs, *values)
-        names, *others = values  # Every set's first setting is `features`.
-        are_names = type(names) in (list, tuple) and {str}.issuperset(map(type, names))
-        if are_names and _IMMUTABLE.issuperset(map(type, others)):
-            return _remembered(self.entry, fs, tuple(names), *others)
+            return _cached_extractor(self.entry, fs, *values)
         return Extractor(self, fs)
 
 
-_IMMUTABLE = {type(None), bool, int, float, str}
+class _Names(tuple[str, ...]):
+    """Columns' names, which can be part of a cache's key."""
+
+
+_IMMUTABLE = {type(None), bool, int, float, str, _Names}
 
 
 # Designing the filters takes longer than measuring a short window does.
 @lru_cache(maxsize=32, typed=True)
-def _remembered(entry: Entry, fs: float, *values: object) -> "Extractor":
+def _cached_extractor(entry: Entry, fs: float, *values: object) -> "Extractor":
     named: dict[str, Any] = dict(zip(entry.setting_names, values, strict=True))
     return Extractor(FeatureSet(entry, entry.settings(**named)), fs)
 
@@ -246,10 +249,11 @@ class Extractor:
 
     def batch(self, windows: WindowViews, nan_policy: NanPolicy, n_jobs: int | None) -> _core.Batch:
         """Check that the windows are long enough, and hand them to the core."""
-        (shortest, _), fewest = windows.lengths, self.fewest
-        explains = shortest < fewest and self.entry.takes_rate
-        reason = f"its minimum of {fewest / self.fs:.3g} s" if explains else ""
-        return windows.batch(fewest, nan_policy, n_jobs, self.plan.cost(shortest), reason)
+        shortest, _ = windows.lengths
+        reason = ""
+        if shortest < self.fewest and self.entry.takes_rate:
+            reason = f"its minimum of {self.fewest / self.fs:.3g} s"
+        return windows.batch(self.fewest, nan_policy, n_jobs, self.plan.cost(shortest), reason)
 
     def validate(self, windows: WindowViews, nan_policy: NanPolicy, n_jobs: int | None) -> None:
         """Fail as `run` would, and compute nothing."""

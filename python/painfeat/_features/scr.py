@@ -32,15 +32,6 @@ class ScrSettings(Settings):
     onset_slope: float = HcfSettings.onset_slope
     min_slope: float | None = HcfSettings.min_slope
 
-    def _detector(self) -> _core.Detector:
-        thresholds = HcfSettings(
-            scr_method="slope",
-            min_amplitude=self.min_amplitude,
-            onset_slope=self.onset_slope,
-            min_slope=self.min_slope,
-        )
-        return detector_of(thresholds)
-
 
 @keyword_fields
 class EventSettings(ScrSettings):
@@ -175,8 +166,11 @@ def event_responses(
     times = event_times(onsets)
     if times.ndim != 1 or not np.isfinite(times).all():
         raise ValueError(f"onsets must be one row of finite times in seconds, got {onsets!r:.80}")
-    settings = ScrSettings(
-        min_amplitude=min_amplitude, onset_slope=onset_slope, min_slope=min_slope
+    thresholds = HcfSettings(
+        scr_method="slope",
+        min_amplitude=min_amplitude,
+        onset_slope=onset_slope,
+        min_slope=min_slope,
     )
     earliest, latest = as_annotated("latency", latency, tuple[float, float])
     windows = as_views(x, axis)
@@ -185,7 +179,7 @@ def event_responses(
     scores = np.empty((np.prod(windows.shape, dtype=int), len(times), len(_SCORE_NAMES)))
     warn_of_unit(
         _core.event_responses(
-            batch, fs, settings._detector(), stimuli, (earliest, latest), scores.reshape(-1)
+            batch, fs, detector_of(thresholds), stimuli, (earliest, latest), scores.reshape(-1)
         )
     )
     rows = np.empty(scores.shape[:2], _EVENT)

@@ -163,13 +163,13 @@ class Stream:
         X : ndarray of shape (windows, n_features)
         """
         checked = as_samples(samples, self._fs, self._unit, self._is_vector)
-        return self._given(self._core.push(checked), self._has_quality)
+        return self._as_pair(self._core.push(checked), self._has_quality)
 
     def flush(self) -> StreamRows:
         """Give the last windows, which ``quality=True`` holds back. Call it at the end."""
-        return self._given(self._core.flush(), has_quality=True)
+        return self._as_pair(self._core.flush(), has_quality=True)
 
-    def _given(self, rows: _core.Rows | None, has_quality: bool) -> StreamRows:
+    def _as_pair(self, rows: _core.Rows | None, has_quality: bool) -> StreamRows:
         if rows is None:
             return self._no_rows if has_quality else StreamRows(*self._no_rows)
         if wrong_unit := rows.wrong_unit:
@@ -220,9 +220,13 @@ class ResponseStream:
         keep_artefacts: bool = False,
     ) -> None:
         self._fs = real("fs", fs)
-        least, keeps = real("min_amplitude", min_amplitude), flag("keep_artefacts", keep_artefacts)
-        slopes = real("onset_slope", onset_slope), least_slope(min_slope)
-        self._core = _core.LiveDetector(self._fs, least, *slopes, keeps)
+        self._core = _core.LiveDetector(
+            self._fs,
+            real("min_amplitude", min_amplitude),
+            real("onset_slope", onset_slope),
+            least_slope(min_slope),
+            flag("keep_artefacts", keep_artefacts),
+        )
         self._checks_unit = True
 
     def push(self, samples: ArrayLike) -> NDArray[np.void]:
