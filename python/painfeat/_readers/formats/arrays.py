@@ -14,7 +14,7 @@ from ..._util.spelling import spelled
 from ..options import ReadOptions, names_intervals
 from ..text.decoding import require_unpackable
 from ..text.header import UNNAMED, name_and_unit, time_column, time_unit
-from .clock import Clock, Grid, start_of_clock
+from .clock import Clock, Timing
 
 _RATES = (
     *("fs", "srate", "sfreq", "samplerate", "samplingrate", "samplingfrequency"),
@@ -43,7 +43,7 @@ def read_npy(path: Path, options: ReadOptions) -> Recording:
             f"{_MOST_CHANNELS} channels. Pass ready-cut windows to an array function, such as hcf"
         )
     fs = options.rate()
-    return Recording(standardised(Signal(x, fs=fs, name=name) for name, x in channels.items()))
+    return Recording(standardised(Signal(row, fs=fs, name=name) for name, row in channels.items()))
 
 
 def read_npz(path: Path, options: ReadOptions) -> Recording:
@@ -51,7 +51,8 @@ def read_npz(path: Path, options: ReadOptions) -> Recording:
     if not zipfile.is_zipfile(path):
         raise ValueError("it is no NumPy archive")
     with np.load(path) as file:
-        require_unpackable(sum(own.file_size for own in file.zip.infolist()), path.stat().st_size)
+        unpacked = sum(member.file_size for member in file.zip.infolist())
+        require_unpackable(unpacked, path.stat().st_size)
         return recording_of_arrays(file, options)
 
 
@@ -60,14 +61,12 @@ def recording_of_arrays(arrays: Mapping[str, NDArray[Any]], options: ReadOptions
 
     Its unit is in ``x_unit``, in its name, or else in ``unit``.
     """
-    keys = {name.casefold(): name for name in arrays}
     names = [
         name
         for name in arrays
         if name.casefold() not in (*_RATES, *_UNITS)
         and not name.casefold().endswith(("_fs", "_unit", "_units"))
     ]
-    shared = next((keys[own] for own in _RATES if own in keys), None)
     clock, times = "", np.empty(0)
     if names and (place := time_column(names, options.time)) is not None:
         clock = names.pop(place)
@@ -76,48 +75,60 @@ def recording_of_arrays(arrays: Mapping[str, NDArray[Any]], options: ReadOptions
             times = np.ravel(arrays[clock]).astype(np.float64)
 
     @cache
-    def timed(fs: float | None) -> tuple[Grid, float]:
-        unit = options.time_unit or time_unit(clock, _unit(arrays, keys, clock))
-        return Clock(lambda row: row + 1, len(names)).add(times).timed(unit, fs)
+    def timing_at(fs: float | None) -> Timing:
+        unit = options.time_unit or time_unit(clock, _unit(arrays, f"{clock}_"))
+        return Clock(len(names)).add(times).timing(unit, fs)
 
     if options.asks_for_intervals and not any(map(names_intervals, names)):
         raise ValueError("it has no beat intervals")
-    common = _unit(arrays, keys, "")
-    common = "" if common in ("s", "ms") else common  # That is the clock's, and no conductance.
-    units = {name: _unit(arrays, keys, name) or name_and_unit(name)[1] or common for name in names}
-    signals, notes, timing, start_time = [], [], dict[str, None](), None
+    common_unit = _unit(arrays, "")
+    if common_unit in ("s", "ms"):  # That is the clock's unit, and does not mean siemens.
+        common_unit = ""
+    units = {
+        name: _unit(arrays, f"{name}_") or name_and_unit(name)[1] or common_unit for name in names
+    }
+    signals, refusals, notes, start_time = [], [], [], None
     for name in options.wanted(units):
         values = arrays[name].squeeze()
-        stated = keys.get(f"{name}_fs".casefold(), shared)
-        rate = _rate(arrays, stated) if stated else options.fs
+        fs = _rate(arrays, name) or options.fs
         if values.ndim != 1 or values.dtype.kind not in "biuf":
-            notes.append(f"{name!r} is not one row of numbers")
+            refusals.append(f"{name!r} is not one row of numbers")
         elif len(values) == len(times) > 0:
-            grid, seconds = timed(rate)
-            start_time, start_notes = start_of_clock(times[0] * seconds, grid.fs)
-            timing |= dict.fromkeys(grid.notes() + start_notes)
+            timing = timing_at(fs)
+            grid, start_time = timing.grid, timing.start_time
+            notes += timing.notes()
             signals.append(Signal(grid.spread(values), fs=grid.fs, name=name, unit=units[name]))
-        elif rate:
-            signals.append(Signal(values, fs=rate, name=name, unit=units[name]))
+        elif fs:
+            signals.append(Signal(values, fs=fs, name=name, unit=units[name]))
         else:
-            why = f", as it is not as long as {clock!r}" * bool(len(times))
-            notes.append(
+            why = f", as it is not as long as {clock!r}" if len(times) else ""
+            refusals.append(
                 f"{name!r} has no rate{why}: store it in {name}_fs, or give {spelled('fs')}"
             )
-    if notes and (options.signals or not signals):
-        raise ValueError(notes[0])
-    return Recording(standardised(signals), notes=(*notes, *timing), start_time=start_time)
+    if refusals and (options.signals or not signals):
+        raise ValueError(refusals[0])
+    notes = [*refusals, *dict.fromkeys(notes)]
+    return Recording(standardised(signals), notes=tuple(notes), start_time=start_time)
 
 
-def _rate(arrays: Mapping[str, NDArray[Any]], key: str) -> float:
+def _first_key(arrays: Mapping[str, NDArray[Any]], names: list[str]) -> str | None:
+    """Find the first of these names among the arrays, in any letter case."""
+    keys = {key.casefold(): key for key in arrays}
+    return next((keys[name] for name in map(str.casefold, names) if name in keys), None)
+
+
+def _rate(arrays: Mapping[str, NDArray[Any]], name: str) -> float | None:
+    """Give the rate that is stored for an array, or else the one for all."""
+    key = _first_key(arrays, [f"{name}_fs", *_RATES])
+    if key is None:
+        return None
     rate = np.asarray(arrays[key])
     if rate.size != 1 or rate.dtype.kind not in "iuf" or not 0 < rate.item() < np.inf:
         raise ValueError(f"its {key!r} must be one rate in Hz: store each signal x's own in x_fs")
     return float(rate.item())
 
 
-def _unit(arrays: Mapping[str, NDArray[Any]], keys: dict[str, str], name: str) -> str:
-    """Give the unit that is stored for an array, or for all. A list of them is not matched up."""
-    places = [f"{name.casefold()}_{own}" if name else own for own in _UNITS]
-    key = next((keys[own] for own in places if own in keys), None)
+def _unit(arrays: Mapping[str, NDArray[Any]], prefix: str) -> str:
+    """Give the unit that is stored under this prefix. A list of units is not matched up."""
+    key = _first_key(arrays, [prefix + word for word in _UNITS])
     return ", ".join(map(str, np.ravel(arrays[key]).astype(str))).strip() if key else ""

@@ -5,8 +5,9 @@ import numpy as np
 from ..._util.types import Floats
 from .clock import Grid, Places, grid_of_gaps
 
-# Late packets have caught up after so many seconds, and packets.
-_SECONDS, _PACKETS = 5.0, 32
+# Late packets have caught up after this many seconds, or this many packets if that is longer.
+_CATCH_UP_SECONDS = 5.0
+_CATCH_UP_PACKETS = 32
 #: A computer's timer and a radio's turns can delay all later packets by up to so many seconds.
 LONGEST_TICK = 0.05
 
@@ -18,28 +19,33 @@ def grid_of_arrivals(times: Floats, stated: float, columns: int) -> tuple[Grid, 
     rows = _ends_of_packets(times, stated)
     if len(rows) < 2:
         return Grid(stated), float(times[0])
-    elapsed, packet = times[rows] - times[0], _packet_length(times, stated)
-    span = max(1, min(2 * _PACKETS, len(rows) // 4))
+    elapsed = times[rows] - times[0]
+    packet_length = _packet_length(times, stated)
+    span = max(1, min(2 * _CATCH_UP_PACKETS, len(rows) // 4))
     # Losses make a stream look slower than it is, and never faster.
-    spans = [span, min(span, 8)] if packet == 1 else [span]
-    fs = max(stated, *(_median_rate(rows, elapsed, own) or 0 for own in spans))
-    if len(_gaps(rows, elapsed, fs, packet)[0]) > max(2, len(rows) / 2):
+    fs = max(stated, _median_rate(rows, elapsed, span))
+    if packet_length == 1:
+        fs = max(fs, _median_rate(rows, elapsed, min(span, 8)))
+    # If most packets seem to follow a gap, the device really is slower.
+    after, _ = _gaps(rows, elapsed, fs, packet_length, may_wander=True)
+    if len(after) > max(2, len(rows) / 2):
         fs = _median_rate(rows, elapsed, 1) or stated
     # At first the clock only seems to wander, as its rate is not yet known.
     for may_wander in (False, True, True):
-        after, missing = _gaps(rows, elapsed, fs, packet, may_wander)
-        fs = _rate_between(after, rows, elapsed) or fs
+        after, missing = _gaps(rows, elapsed, fs, packet_length, may_wander)
+        fs = _fitted_rate(rows, elapsed, np.r_[0, after]) or fs
     grid = grid_of_gaps(fs, rows[after - 1] + 1, missing, columns)
     places = grid.places(rows)
-    fs = _rate_between(after[:0], places, elapsed) or fs
-    fs = stated if abs(fs / stated - 1) * elapsed[-1] < 0.01 else fs
+    fs = _fitted_rate(places, elapsed, np.array([0])) or fs
+    if abs(fs / stated - 1) * elapsed[-1] < 0.01:
+        fs = stated
     errors = elapsed - places / fs
     _require_steady(errors, elapsed, fs)
     return grid._replace(fs=fs), float(times[0] + errors.mean())
 
 
 def _ends_of_packets(times: Floats, stated: float) -> Places:
-    """Give the rows whose time is their own. The others have waited for them."""
+    """Give each packet's last row. Only its time is true, as the others waited for it."""
     steps = np.diff(times)
     if not times[-1] > times[0]:
         if steps.min(initial=0) < -1:
@@ -58,20 +64,21 @@ def _packet_length(times: Floats, stated: float) -> float:
     return float(np.median(np.diff(borders))) if len(borders) > 8 else 1.0
 
 
-def _median_rate(rows: Places, elapsed: Floats, span: int) -> float | None:
+def _median_rate(rows: Places, elapsed: Floats, span: int) -> float:
+    """Give the median rate over so many packets, or 0 if time mostly stands still."""
     step = float(np.median((elapsed[span:] - elapsed[:-span]) / (rows[span:] - rows[:-span])))
-    return 1 / step if step > 0 else None
+    return 1 / step if step > 0 else 0
 
 
-def _span(elapsed: Floats) -> int:
+def _catch_up_span(elapsed: Floats) -> int:
     """Give the number of packets over which delays even out."""
-    some = max(1, min(8 * _PACKETS, len(elapsed) // 4))
-    seconds = max(float(np.median(elapsed[some:] - elapsed[:-some])) / some, 1e-6)
-    return max(_PACKETS, round(_SECONDS / seconds))
+    lag = max(1, min(8 * _CATCH_UP_PACKETS, len(elapsed) // 4))
+    packet_seconds = max(float(np.median(elapsed[lag:] - elapsed[:-lag])) / lag, 1e-6)
+    return max(_CATCH_UP_PACKETS, round(_CATCH_UP_SECONDS / packet_seconds))
 
 
 def _gaps(
-    rows: Places, elapsed: Floats, fs: float, length: float, may_wander: bool = True
+    rows: Places, elapsed: Floats, fs: float, packet_length: float, may_wander: bool
 ) -> tuple[Places, Floats]:
     """Give the packets that follow a gap, and the samples that each gap lacks.
 
@@ -79,39 +86,43 @@ def _gaps(
     """
     from scipy.ndimage import minimum_filter1d
 
-    lateness, span = elapsed * fs - rows, _span(elapsed)
+    span = _catch_up_span(elapsed)
+    lateness = elapsed * fs - rows
     lasting = minimum_filter1d(lateness, span, mode="nearest", origin=-(span // 2))
+    rises = np.diff(lasting, prepend=lasting[0])
     # A gap never makes a packet earlier, so the falls show what jitter alone can do.
     falls = -np.diff(lateness)
     falls = falls[falls > 0.01] if falls.max() > 0.01 else np.zeros(1)
-    wander = (lasting[:-span] - lasting[span:]).max(initial=0) * may_wander
-    least = max(0.5, 2 * wander, min(float(np.quantile(falls, 0.9)), 0.1 * fs))
-    least = max(least, min(length - 0.75, LONGEST_TICK * fs))  # Packets are lost whole.
-    rises, longest_delay = np.diff(lasting, prepend=lasting[0]), 1.5 * falls.max()
+    jitter = min(float(np.quantile(falls, 0.9)), 0.1 * fs)
+    longest_delay = 1.5 * falls.max()
+    wander = (lasting[:-span] - lasting[span:]).max(initial=0) if may_wander else 0
+    # Packets are lost whole, so a gap is not much shorter than one.
+    shortest_gap = max(0.5, 2 * wander, jitter, min(packet_length - 0.75, LONGEST_TICK * fs))
     after, missing = [0], []
-    for packet in np.flatnonzero(rises > least / 4).tolist():
+    for packet in np.flatnonzero(rises > shortest_gap / 4).tolist():
         lost = lasting[packet] - lateness[max(after[-1], packet - span) : packet].min()
         # Just before a gap or the end, a late packet has no time to catch up.
         reach = packet + span // 4
-        is_cut_off = reach >= len(rows) or rises[packet:reach].max() > rises[packet] + least
-        if lost > least and not (is_cut_off and lost < longest_delay):
+        is_cut_off = reach >= len(rows) or rises[packet:reach].max() > rises[packet] + shortest_gap
+        if lost > shortest_gap and not (is_cut_off and lost < longest_delay):
             after.append(packet)
             missing.append(lost)
     return np.array(after[1:], np.int64), np.rint(missing)
 
 
-def _rate_between(after: Places, rows: Places, elapsed: Floats) -> float | None:
-    """Fit one rate to all the stretches between the gaps."""
-    starts = np.r_[0, after]
+def _fitted_rate(rows: Places, elapsed: Floats, starts: Places) -> float:
+    """Fit one rate to the stretches that start at these packets. It is 0 if none fits."""
     counts = np.diff(starts, append=len(rows))
-    x, y = (
-        own - np.repeat(np.add.reduceat(own, starts) / counts, counts) for own in (rows, elapsed)
-    )
-    return float(x @ x / (x @ y)) if x @ y > 0 else None
+    # Each stretch is centred on its mean, so that the gaps between them do not count.
+    samples = rows - np.repeat(np.add.reduceat(rows, starts) / counts, counts)
+    seconds = elapsed - np.repeat(np.add.reduceat(elapsed, starts) / counts, counts)
+    covariance = samples @ seconds
+    return float(samples @ samples / covariance) if covariance > 0 else 0
 
 
 def _require_steady(errors: Floats, elapsed: Floats, fs: float) -> None:
-    span = _span(elapsed)
+    """Refuse a stream in which even the most punctual packets of a stretch lie off the grid."""
+    span = _catch_up_span(elapsed)
     starts = np.arange(0, max(1, len(errors) - span + 1), span)
     floors = np.minimum.reduceat(errors, starts)
     off = np.abs(floors - np.median(floors))

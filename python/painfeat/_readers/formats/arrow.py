@@ -24,6 +24,8 @@ def titles_of(path: Path) -> list[str]:
 
 
 class _Batches(Rows):
+    """The rows of a Parquet or Feather file, which pyarrow reads in batches."""
+
     def __init__(self, path: Path) -> None:
         super().__init__()
         self._arrow = require("pyarrow", "parquet")
@@ -40,7 +42,7 @@ class _Batches(Rows):
                 self._file = self._arrow.ipc.open_file(self._arrow.OSFile(str(path)))
                 self.schema = self._file.schema
         except (self._arrow.ArrowException, OSError):
-            path.open("rb").close()  # One that may not be read is not a damaged one.
+            path.open("rb").close()  # A file without read permission is not a damaged one.
             raise ValueError(self._damaged) from None
 
     def batches(self, names: list[str] | None = None) -> Iterator[Any]:
@@ -52,8 +54,8 @@ class _Batches(Rows):
         except (self._arrow.ArrowInvalid, OSError):
             raise ValueError(self._damaged) from None
 
-    def _plain(self, column: Any) -> Any:  # noqa: ANN401
-        """Give a duration as seconds."""
+    def _in_seconds(self, column: Any) -> Any:  # noqa: ANN401
+        """Give a column of durations as seconds, and any other as it is."""
         if self._arrow.types.is_duration(column.type):
             return self._arrow.array(column.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
         return column
@@ -61,11 +63,12 @@ class _Batches(Rows):
     def texts(self, column: Any) -> list[str]:  # noqa: ANN401
         string = self._arrow.string()
         try:
-            if self._arrow.types.is_dictionary(column.type):  # Polars' cannot be cast in one step.
+            # Polars' categories cannot be cast in one step.
+            if self._arrow.types.is_dictionary(column.type):
                 column = column.dictionary.cast(string).take(column.indices)
-            cells: list[str] = self._plain(column).cast(string).fill_null("").to_pylist()
+            cells: list[str] = self._in_seconds(column).cast(string).fill_null("").to_pylist()
         except (self._arrow.ArrowInvalid, self._arrow.ArrowNotImplementedError):
-            return ["?"] * len(column)  # Lists, or bytes.
+            return ["?"] * len(column)  # Lists and bytes have no text.
         return cells
 
     def chunks(
@@ -76,17 +79,18 @@ class _Batches(Rows):
         options: ReadOptions,
         timed: bool,
     ) -> Iterator[Chunk]:
-        own = self.schema.names
-        for batch in self.batches([own[place] for place in {*numeric, *textual}]):
+        fields = self.schema.names
+        for batch in self.batches([fields[place] for place in {*numeric, *textual}]):
             numbers, texts = [], []
             for place in numeric:
                 try:
-                    column = self._plain(batch[own[place]]).cast(self._arrow.float64(), safe=False)
+                    column = self._in_seconds(batch[fields[place]])
+                    column = column.cast(self._arrow.float64(), safe=False)
                 except self._arrow.ArrowException:
                     raise ValueError(f"its column {names[place]!r} does not hold numbers") from None
                 numbers.append(column.to_numpy(zero_copy_only=False))
             for place in textual:
-                cells = np.array(self.texts(batch[own[place]]), object)
+                cells = np.array(self.texts(batch[fields[place]]), object)
                 starts = np.flatnonzero(np.r_[True, cells[1:] != cells[:-1]][: len(cells)])
                 texts.append(Runs(starts.tolist(), cells[starts].tolist()))
             yield Chunk(batch.num_rows, numbers, texts)
@@ -103,19 +107,14 @@ def read_arrow(path: Path, options: ReadOptions) -> list[Recording]:
     if first is None:
         raise ValueError("it holds no samples")
     types = require("pyarrow", "parquet").types
-    sample = [
-        list(row)
-        for row in zip(*(rows.texts(own[:_SAMPLED_ROWS]) for own in first.columns), strict=True)
-    ]
-    is_number = (
-        types.is_integer,
-        types.is_floating,
-        types.is_decimal,
-        types.is_duration,
-        types.is_null,
-    )
-    textual = [not any(test(own.type) for test in is_number) for own in rows.schema]
-    # pandas stores an index without a name last, and a duration is in seconds here.
-    titles = [f"{own.name} (s)" if types.is_duration(own.type) else own.name for own in rows.schema]
-    titles = [title.replace("__index_level_0__", "index") for title in titles]
+    columns = [rows.texts(column[:_SAMPLED_ROWS]) for column in first.columns]
+    sample = [list(row) for row in zip(*columns, strict=True)]
+    number_tests = types.is_integer, types.is_floating, types.is_decimal, types.is_null
+    titles, textual = [], []
+    for field in rows.schema:
+        # pandas stores an index without a name under this one.
+        title = field.name.replace("__index_level_0__", "index")
+        is_duration = types.is_duration(field.type)
+        titles.append(f"{title} (s)" if is_duration else title)
+        textual.append(not (is_duration or any(test(field.type) for test in number_tests)))
     return read_rows(rows, roles_of(Table([titles], sample, textual, rows), options, None), options)

@@ -35,8 +35,8 @@ def is_recording(path: Path) -> bool:
 
 def run_of(path: Path) -> str:
     """Give what the physio files of one run share, each of which has another ``recording-``."""
-    found = _PHYSIO.fullmatch(path.name)
-    return found[1] if found else ""
+    match = _PHYSIO.fullmatch(path.name)
+    return match[1] if match else ""
 
 
 def is_other_file(path: Path) -> bool:
@@ -47,71 +47,77 @@ def is_other_file(path: Path) -> bool:
 def start_of(path: Path) -> float:
     """Give the time of a run's first sample, on the clock of its onsets."""
     # Only a number is needed, and any bytes are Latin-1.
-    return _origin(_parts(path, ReadOptions(encoding="latin-1")))
+    return _origin(_files_of_run(path, ReadOptions(encoding="latin-1")))
 
 
-def _origin(parts: list[tuple[Path, dict[str, Any]]]) -> float:
-    return float(min(settings["StartTime"] for _, settings in parts))
+def _origin(files: dict[Path, dict[str, Any]]) -> float:
+    return float(min(settings["StartTime"] for settings in files.values()))
 
 
-def _parts(path: Path, options: ReadOptions) -> list[tuple[Path, dict[str, Any]]]:
+def _files_of_run(path: Path, options: ReadOptions) -> dict[Path, dict[str, Any]]:
     """Give each physio file of the run, with its settings."""
     run = run_of(path)
-    paths = sorted(own for own in path.parent.iterdir() if run_of(own) == run)
-    # A file beside the one that it was unpacked from is the same recording.
-    paths = [
-        own
-        for own in paths
-        if own == path or not (own.with_name(f"{own.name}.gz") in paths or own.stem == path.name)
-    ]
-    return [(own, _settings(own, options)) for own in paths]
+    files = sorted(file for file in path.parent.iterdir() if run_of(file) == run)
+
+    def is_copy(file: Path) -> bool:
+        """Tell a file that lies there both packed and unpacked, and is read in the other form."""
+        return file.with_name(f"{file.name}.gz") in files or file.stem == path.name
+
+    return {file: _settings(file, options) for file in files if file == path or not is_copy(file)}
 
 
 def read_bids(path: Path, options: ReadOptions) -> Recording:
     """Read the samples of all the run's recordings, and its events."""
-    parts = _parts(path, options)
-    columns = {name: "" for _, settings in parts for name in settings["Columns"]}
-    origin, channel = _origin(parts), options.events_from and resolve(options.events_from, columns)
+    files = _files_of_run(path, options)
+    origin = _origin(files)
+    columns = {name: "" for settings in files.values() for name in settings["Columns"]}
+    trigger = resolve(options.events_from, columns) if options.events_from else None
 
     signals, events, notes = [], [], list[str]()
     seen = set[str]()
-    for own, settings in parts:
-        # Each of a run's files can have a copy of the trigger.
-        fresh = {name for name in settings["Columns"] if name not in seen}
-        seen |= fresh
-        trigger = channel if channel in fresh else None
-        plain = replace(
-            options, fs=settings["SamplingFrequency"], time="", signals=None, events_from=trigger
-        )
-        with _naming(own, path):
-            text, named = Text.of(own, options.encoding), len(settings["Columns"])
-            held = len(text.start.partition("\n")[0].rstrip().split("\t"))
-            # A last cell can be empty, though BIDS asks for n/a.
-            if text.start and not held <= named <= text.start.partition("\n")[0].count("\t") + 1:
-                raise ValueError(f"its _physio.json names {named} columns, but it has {held}")
-            (recording,) = read_table(text, plain, settings["Columns"])
+    for file, settings in files.items():
+        # Each of a run's files can have a copy of the trigger. Only the first is read.
+        new_names = set(settings["Columns"]) - seen
+        seen |= new_names
+        events_from = trigger if trigger in new_names else None
+        fs = settings["SamplingFrequency"]
+        table_options = replace(options, fs=fs, time="", signals=None, events_from=events_from)
+        with _naming(file, path):
+            recording = _read_samples(file, settings["Columns"], table_options)
         start = settings["StartTime"] - origin
         signals += [
             replace(signal, unit=settings.get(name, {}).get("Units", ""), start=start)
             for name, signal in recording.signals.items()
-            if name in fresh or name != channel
+            if name in new_names or name != trigger
         ]
-        if trigger or (not channel and any(map(MARKS.fullmatch, fresh))):
+        if events_from or (not trigger and any(map(MARKS.fullmatch, new_names))):
             marks = recording.events
             events.append(as_events(marks["time"] + start, marks["label"].tolist()))
         notes += recording.notes
-    for listing in [] if channel else _applicable(path, "events.tsv")[-1:]:
-        with _naming(listing, path):
-            events.append(_events(listing, origin, options))
+    if not trigger and (listings := _applicable(path, "events.tsv")):
+        with _naming(listings[-1], path):
+            events.append(_events(listings[-1], origin, options))
     return Recording(standardised(signals), joined_events(events), notes=tuple(notes))
+
+
+def _read_samples(file: Path, columns: list[str], options: ReadOptions) -> Recording:
+    text = Text.of(file, options.encoding)
+    first_row = text.start.partition("\n")[0]
+    # A last cell can be empty, though BIDS asks for n/a.
+    filled = first_row.rstrip().count("\t") + 1
+    if text.start and not filled <= len(columns) <= first_row.count("\t") + 1:
+        raise ValueError(f"its _physio.json names {len(columns)} columns, but it has {filled}")
+    (recording,) = read_table(text, options, columns)
+    return recording
 
 
 @contextmanager
 def _naming(file: Path, given: Path) -> Iterator[None]:
+    """Name a file in an error, unless it is the one that the user gave, which is named anyway."""
     try:
         yield
     except ValueError as error:
-        raise ValueError(f"{file.name}: " * (file != given) + str(error)) from None
+        raise ValueError(str(error) if file == given else f"{file.name}: {error}") from None
 
 
 def _settings(path: Path, options: ReadOptions) -> dict[str, Any]:
@@ -145,14 +151,14 @@ def _events(listing: Path, origin: float, options: ReadOptions) -> NDArray[np.vo
 def _applicable(path: Path, ending: str) -> list[Path]:
     """Give the files that describe `path` by BIDS's inheritance rule, the most specific last."""
     entities = set(path.name.split("_")[:-1])
-    found: list[Path] = []
-    for folder in list(path.absolute().parents)[:4]:
-        files = [
-            f
-            for f in folder.glob(f"*{ending}")
-            if f.name.split("_")[-1] == ending and set(f.name.split("_")[:-1]) <= entities
-        ]
-        found[:0] = sorted(files, key=lambda file: file.name.count("_"))
+    applicable: list[Path] = []
+    for folder in path.absolute().parents[:4]:
+        files = []
+        for file in folder.glob(f"*{ending}"):
+            *its_entities, suffix = file.name.split("_")
+            if suffix == ending and entities.issuperset(its_entities):
+                files.append(file)
+        applicable = sorted(files, key=lambda file: file.name.count("_")) + applicable
         if (folder / "dataset_description.json").exists():
             break
-    return found
+    return applicable

@@ -2,6 +2,7 @@
 
 import configparser
 import re
+from itertools import product
 from pathlib import Path
 
 from ..._signal.recording import Recording, Signal, as_events, standardised
@@ -25,10 +26,7 @@ def read_brainvision(path: Path, options: ReadOptions) -> Recording:
     except (configparser.Error, RuntimeError, NotImplementedError, ValueError, LookupError):
         raise ValueError("its header or its markers are damaged, or it is no time series") from None
     # MNE scales some units to SI and forgets the others, so take the header's and undo its scale.
-    infos = header.partition("[Channel Infos]")[2].partition("\n[")[0].splitlines()
-    fields = [line.split(",") for line in infos if line[:2] == "Ch" and "=" in line]
-    stated = [own[3].strip() if len(own) > 3 and own[3].strip() else "µV" for own in fields]
-    units = dict(zip(raw.ch_names, stated, strict=False))
+    units = dict(zip(raw.ch_names, _units(header), strict=False))
     places = [raw.ch_names.index(name) for name in options.wanted(units)]
     signals = []
     for place, values in zip(places, raw.get_data(places, verbose="error"), strict=True):
@@ -36,22 +34,30 @@ def read_brainvision(path: Path, options: ReadOptions) -> Recording:
         name = raw.ch_names[place]
         signals.append(Signal(values, fs=raw.info["sfreq"], name=name, unit=units[name]))
 
-    marks = [(own["onset"], str(own["description"])) for own in raw.annotations]
-    if pauses := [time for time, label in marks if label.startswith("New Segment") and time > 0]:
-        # The samples go on without a gap, though the recording was paused.
-        for signal in signals:
-            signal.values[
-                [min(round(time * signal.fs), len(signal.values) - 1) for time in pauses]
-            ] = float("nan")
-    notes = (f"it was paused {len(pauses)} time(s), which its times leave out",) * bool(pauses)
-    marks = [
-        (time, " ".join(label.partition("/")[2].split()) or label.rstrip("/"))
-        for time, label in marks
-        if not label.startswith("New Segment")
-    ]
-    events = as_events([time for time, _ in marks], [label for _, label in marks])
-    # After a pause, a clock time would no longer find its sample.
-    start = None if pauses else raw.info["meas_date"]
-    return Recording(
-        standardised(signals), events, notes=notes, start_time=start and start.replace(tzinfo=None)
-    )
+    times, labels, pauses = [], [], []
+    for annotation in raw.annotations:
+        time, label = annotation["onset"], str(annotation["description"])
+        if not label.startswith("New Segment"):
+            times.append(time)
+            # MNE puts the marker's type first, as in "Stimulus/S  1".
+            labels.append(" ".join(label.partition("/")[2].split()) or label.rstrip("/"))
+        elif time > 0:
+            pauses.append(time)
+    notes, start_time = [], None
+    if pauses:
+        # The samples go on without a gap, so a NaN marks each pause. There is no start time, as
+        # after a pause a clock time would no longer find its sample.
+        for signal, time in product(signals, pauses):
+            signal.values[min(round(time * signal.fs), len(signal.values) - 1)] = float("nan")
+        notes.append(f"it was paused {len(pauses)} time(s), which its times leave out")
+    elif raw.info["meas_date"]:
+        start_time = raw.info["meas_date"].replace(tzinfo=None)
+    events = as_events(times, labels)
+    return Recording(standardised(signals), events, notes=tuple(notes), start_time=start_time)
+
+
+def _units(header: str) -> list[str]:
+    """Give each channel's unit. It is the fourth field of its line, and µV by default."""
+    lines = header.partition("[Channel Infos]")[2].partition("\n[")[0].splitlines()
+    channels = [line.split(",") for line in lines if line.startswith("Ch") and "=" in line]
+    return ["".join(fields[3:4]).strip() or "µV" for fields in channels]

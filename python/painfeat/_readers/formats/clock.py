@@ -1,12 +1,11 @@
 """Turns a time column into a sampling rate, and into each row's place on an even grid."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ... import _core
 from ..._engine.metadata import LONGEST_BARE_STEP, RATE_TOLERANCE
@@ -14,18 +13,18 @@ from ..._util.spelling import spelled
 from ..._util.types import Floats
 from ..options import TIME_UNITS
 
-# The rows over which a clock's rounding and jitter even out, unless its packets are long.
+# A clock's rounding and jitter even out over this many rows, unless its packets are long.
 _SPAN = 64
-# The seconds by which the user's rate may move the last row off a computer's clock.
+# The user's rate may move the last row this many seconds off a computer's clock.
 _MOST_DRIFT = 1.0
-#: Gaps are filled with NaN. One wrong timestamp must not take all memory.
+#: Gaps are filled with NaN, so without a limit one wrong timestamp could take all memory.
 MOST_MISSING = 20_000_000
 
 Places = NDArray[np.int64]
 #: Gives a row's line in its file.
 LineOf = Callable[[int], int]
 
-_NONE = np.empty(0, np.int64)
+_NO_GAPS = np.empty(0, np.int64)
 
 
 class Grid(NamedTuple):
@@ -33,8 +32,8 @@ class Grid(NamedTuple):
 
     fs: float
     #: The rows that follow a gap, and how many samples each gap lacks.
-    after: Places = _NONE
-    missing: Places = _NONE
+    after: Places = _NO_GAPS
+    missing: Places = _NO_GAPS
     #: The rate that was stated, if the times give another.
     stated: float | None = None
 
@@ -50,27 +49,50 @@ class Grid(NamedTuple):
         end, shift = len(values), int(self.missing.sum())
         values = np.require(values, np.float64, ["O", "W"])
         values.resize(end + shift, refcheck=False)
-        for first, missing in zip(
-            self.after[::-1].tolist(), self.missing[::-1].tolist(), strict=True
-        ):
+        gaps = list(zip(self.after.tolist(), self.missing.tolist(), strict=True))
+        for first, missing in reversed(gaps):
             values[first + shift : end + shift] = values[first:end]
             values[first + shift - missing : first + shift] = np.nan
-            end, shift = first, shift - missing
+            end = first
+            shift -= missing
         return values
 
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> list[str]:
         """Say what is missing, and what became of a stated rate."""
-        gaps = f"{self.missing.sum():,} missing sample(s) in {len(self.after):,} gap(s) are NaN"
-        notes = (gaps,) * bool(len(self.after))
+        notes = []
+        if gaps := len(self.after):
+            notes.append(f"{self.missing.sum():,} missing sample(s) in {gaps:,} gap(s) are NaN")
         if self.stated:
-            notes += (f"its times give {self.fs:g} Hz, which is used, and not {self.stated:g} Hz",)
+            notes.append(
+                f"its times give {self.fs:g} Hz, which is used, and not {self.stated:g} Hz"
+            )
+        return notes
+
+
+class Timing(NamedTuple):
+    """What a time column tells: the rows' grid, and when the first row was recorded."""
+
+    grid: Grid
+    start_time: datetime | None = None
+    #: The first row's time in seconds, unless that gave the start time.
+    offset: float = 0.0
+
+    def notes(self) -> list[str]:
+        """Give the grid's notes, and say so if the clock does not start at 0."""
+        notes = self.grid.notes()
+        if abs(self.offset) > max(2 / self.grid.fs, 0.05):
+            notes.append(
+                f"its clock starts at {self.offset:g} s, but times in painfeat count from its "
+                "first sample"
+            )
         return notes
 
 
 def grid_of_gaps(
-    fs: float, after: Places, missing: Floats, columns: int, line_of: LineOf | None = None
+    fs: float, after: ArrayLike, missing: ArrayLike, columns: int, line_of: LineOf | None = None
 ) -> Grid:
     """Give the grid that lacks so many samples before these rows, in each of so many columns."""
+    after, missing = np.asarray(after, np.int64), np.asarray(missing, np.float64)
     if not missing.sum() * max(1, columns) <= MOST_MISSING:
         row = int(after[missing.argmax()])
         place = f"line {line_of(row)}" if line_of else f"sample {row}"
@@ -82,18 +104,22 @@ def grid_of_gaps(
     return Grid(fs, after[missing > 0], missing[missing > 0].astype(np.int64))
 
 
-@dataclass
 class Clock:
-    """A time column, as the rows between which it runs evenly and their times."""
+    """A time column. To save memory it keeps only its knots, the rows between which it is even.
 
-    line_of: LineOf
-    #: How many signals its gaps would be filled in.
-    columns: int = 1
-    _rows: list[Places] = field(default_factory=list)
-    _times: list[Floats] = field(default_factory=list)
-    _wobble: float = 0.0
-    #: What messages call a row.
-    row_word: str = "line"
+    `columns` is the number of signals that its gaps would be filled in. Messages name a row by
+    `row_word` and the number that `line_of` gives.
+    """
+
+    def __init__(
+        self, columns: int = 1, line_of: LineOf = lambda row: row + 1, row_word: str = "line"
+    ) -> None:
+        self._columns, self._line_of, self._row_word = columns, line_of, row_word
+        #: The knots' rows and times, with an array for each chunk that was added.
+        self._rows: list[Places] = []
+        self._times: list[Floats] = []
+        #: The most by which steps that count as even differ, in the column's unit.
+        self._wobble = 0.0
 
     def add(self, times: Floats) -> "Clock":
         """Take the next rows' times."""
@@ -116,174 +142,174 @@ class Clock:
             self._rows, self._times = [np.concatenate(self._rows)], [np.concatenate(self._times)]
         return self._rows[0], self._times[0]
 
+    def _name(self, row: int) -> str:
+        return f"{self._row_word} {self._line_of(row)}"
+
     def part(self, first: int, end: int) -> "Clock":
         """Give the clock of some of the rows."""
         rows, times = self._knots()
-        own = np.unique(np.r_[first, rows[slice(*np.searchsorted(rows, [first, end]))], end - 1])
-        return Clock(
-            lambda row: self.line_of(first + row),
-            self.columns,
-            [own - first],
-            [np.interp(own, rows, times)],
-            self._wobble,
-        )
+        low, high = np.searchsorted(rows, [first, end])
+        knots = np.unique(np.r_[first, rows[low:high], end - 1])
+        part = Clock(self._columns, lambda row: self._line_of(first + row))
+        part._rows, part._times = [knots - first], [np.interp(knots, rows, times)]
+        part._wobble = self._wobble
+        return part
 
-    def counts_rows(self, is_index: bool) -> bool:
+    def is_counter(self, is_index: bool) -> bool:
         """Tell whole numbers that mostly rise by 1, or by anything if they are pandas' index."""
         rows, times = self._knots()
-        if (
-            (times != np.floor(times)).any()
-            or not np.isfinite(times).all()
-            or is_unix_time(times[0])
-            or len(rows) < 2
-        ):
+        are_whole = np.isfinite(times).all() and (times == np.floor(times)).all()
+        if not are_whole or is_unix_time(times[0]) or len(rows) < 2:
             return False
-        return is_index or _median(np.diff(times) / np.diff(rows), np.diff(rows)) == 1
+        return is_index or _weighted_median(np.diff(times) / np.diff(rows), np.diff(rows)) == 1
 
-    def counted(self, fs: float) -> Grid:
+    def grid_of_counter(self, fs: float) -> Grid:
         """Give the grid of a column that numbers the rows."""
-        rows, times = self._knots()
+        rows, counts = self._knots()
         spans = np.diff(rows)
-        steps = np.diff(times) / spans
-        top = 2.0 ** np.ceil(np.log2(max(times.max(), 1) + 1))
-        # A device's counter of so many bits wraps.
-        if top >= 16 and (times.min(), times.max()) == (0, top - 1):
-            steps = np.where(steps < 0, steps + top, steps)
+        steps = np.diff(counts) / spans
+        # A device's counter has a fixed number of bits, so it wraps at a power of two.
+        period = 2.0 ** np.ceil(np.log2(max(counts.max(), 1) + 1))
+        if period >= 16 and counts.min() == 0 and counts.max() == period - 1:
+            steps = np.where(steps < 0, steps + period, steps)
         if not steps.size or not steps.min() > 0:
-            return Grid(fs)  # One that starts again was joined, and shows no gaps.
-        return self._grid(fs, rows, np.maximum(np.rint(steps / _median(steps, spans)), 1))
+            return Grid(fs)  # A counter that starts again comes from joined files, not from gaps.
+        return self._grid(fs, rows, _whole_samples(steps / _weighted_median(steps, spans)))
 
-    def timed(self, unit: str | None, fs: float | None) -> tuple[Grid, float]:
-        """Give the grid, and the seconds in the column's unit. `fs` is the user's rate."""
+    def timing(self, unit: str | None, fs: float | None) -> Timing:
+        """Find the rate, the gaps and the start. `fs` is the user's rate."""
+        grid, unit_seconds = self._grid_and_unit(unit, fs)
+        first = self.first * unit_seconds
+        if is_unix_time(first):
+            return Timing(grid, datetime.fromtimestamp(first, UTC))
+        return Timing(grid, offset=first)
+
+    def _grid_and_unit(self, unit: str | None, fs: float | None) -> tuple[Grid, float]:
+        """Give the grid, and the length of the column's unit in seconds."""
         rows, times = self._knots()
         spans = rows[1:] - rows[:-1]
         steps = (times[1:] - times[:-1]) / spans
         shortest, longest = (steps.min(), steps.max()) if len(steps) else (0, 0)
         if not (shortest >= 0 and 0 < longest < np.inf):
             self._refuse(rows, times)
-        usual, counts = (times[-1] - times[0]) / rows[-1], None
+        usual = (times[-1] - times[0]) / rows[-1]
         is_even = shortest > 0.9 * usual and longest < 1.1 * usual
         if not is_even:
-            median = _median(steps, spans)
-            is_long = steps >= 1.5 * median
-            usual = float(np.average(steps[~is_long], weights=spans[~is_long])) if median else 0
-            counts = np.maximum(np.rint(steps / usual), 1) if usual else None
+            median = _weighted_median(steps, spans)
+            is_gap = steps >= 1.5 * median
+            usual = float(np.average(steps[~is_gap], weights=spans[~is_gap])) if median else 0
             if fs is None:
-                self._require_plain(rows, steps, median, is_long)
+                self._require_no_jitter(rows, steps, median, is_gap)
             elif not (
-                usual and _are_plain(steps, spans, usual) and _fitting_unit([usual], unit, fs)
+                usual and _are_whole(steps / usual, spans) and _fitting_unit([usual], unit, fs)
             ):
-                return self._through_jitter(
-                    np.interp(np.arange(rows[-1] + 1), rows, times), unit, fs
-                )
-        seconds = (
-            _unit_that_fits([usual], unit, fs)
-            if fs
-            else TIME_UNITS[unit or _evident_unit(times[0], usual)]
-        )
-        grid = Grid(1.0) if counts is None else self._grid(1 / (usual * seconds), rows, counts)
-        elapsed = (times - times[0]) * seconds
-        grid = self._steady(grid, rows, elapsed, seconds, fs)
+                every_time = np.interp(np.arange(rows[-1] + 1), rows, times)
+                return self._through_jitter(every_time, unit, fs)
+        if fs:
+            unit_seconds = _require_fitting_unit([usual], unit, fs)
+        else:
+            unit_seconds = TIME_UNITS[unit or _evident_unit(times[0], usual)]
+        grid = Grid(1 / (usual * unit_seconds))
+        if not is_even:
+            grid = self._grid(grid.fs, rows, _whole_samples(steps / usual))
+        elapsed = (times - times[0]) * unit_seconds
+        measured = self._steady_rate(grid, rows, elapsed, unit_seconds)
         # Even steps from 0 can be a rounded period, added up. Other times were read off a clock.
-        is_read_off = longest - shortest > 1e-6 * usual or is_unix_time(times[0] * seconds)
+        is_read_off = longest - shortest > 1e-6 * usual or is_unix_time(times[0] * unit_seconds)
         if fs and is_read_off and abs(grid.places(rows[-1:])[0] / fs - elapsed[-1]) > _MOST_DRIFT:
-            grid = self._steady(grid, rows, elapsed, seconds, None)._replace(stated=fs)
-        return grid, seconds
+            return grid._replace(fs=measured, stated=fs), unit_seconds
+        return grid._replace(fs=fs or measured), unit_seconds
 
-    def _refuse(self, rows: Places, times: Floats) -> None:
+    def _refuse(self, rows: Places, times: Floats) -> NoReturn:
         if not np.isfinite(times).all():
-            raise ValueError(
-                f"{self.row_word} {self.line_of(rows[np.argmin(np.isfinite(times))])} has no time"
-            )
-        if not (steps := np.diff(times)).any():
+            raise ValueError(f"{self._name(rows[np.argmin(np.isfinite(times))])} has no time")
+        steps = np.diff(times)
+        if not steps.any():
             raise ValueError("its time column never advances")
-        raise ValueError(
-            f"time runs backwards at {self.row_word} {self.line_of(rows[np.argmax(steps < 0)] + 1)}"
-        )
+        raise ValueError(f"time runs backwards at {self._name(rows[np.argmax(steps < 0)] + 1)}")
 
-    def _require_plain(
-        self, rows: Places, steps: Floats, median: float, is_long: NDArray[np.bool_]
+    def _require_no_jitter(
+        self, rows: Places, steps: Floats, median: float, is_gap: NDArray[np.bool_]
     ) -> None:
         is_short = steps <= 0.45 * median
-        if is_short.any() or np.diff(rows)[is_long].sum() > 0.25 * rows[-1]:
-            odd = np.argmax(is_short if is_short.any() else is_long)
+        if is_short.any() or np.diff(rows)[is_gap].sum() > 0.25 * rows[-1]:
+            odd = np.argmax(is_short if is_short.any() else is_gap)
             raise ValueError(
-                f"its time steps are uneven: {steps[odd]:.6g} at {self.row_word} "
-                f"{self.line_of(rows[odd] + 1)}, but mostly {median:.6g}. If the times are only "
-                f"rounded or jittered, give {spelled('fs')}"
+                f"its time steps are uneven: {steps[odd]:.6g} at {self._name(rows[odd] + 1)}, but "
+                f"mostly {median:.6g}. If the times are only rounded or jittered, give "
+                f"{spelled('fs')}"
             )
 
-    def _grid(self, fs: float, rows: Places, counts: Floats) -> Grid:
+    def _grid(self, fs: float, rows: Places, samples: Floats) -> Grid:
         """Give the grid on which each row from one knot to the next takes so many samples."""
-        wide = np.flatnonzero(counts > 1)
+        wide = np.flatnonzero(samples > 1)
         spans = np.diff(rows)[wide]
+        # Every row of a stretch with wide steps follows a gap.
         after = np.repeat(rows[wide + 1] - np.cumsum(spans), spans) + np.arange(spans.sum()) + 1
-        return grid_of_gaps(
-            fs, after, np.repeat(counts[wide] - 1, spans), self.columns, self.line_of
-        )
+        missing = np.repeat(samples[wide] - 1, spans)
+        return grid_of_gaps(fs, after, missing, self._columns, self._line_of)
 
     def _through_jitter(self, times: Floats, unit: str | None, fs: float) -> tuple[Grid, float]:
+        """Do as `_grid_and_unit` for times that are rounded, late or shared by a packet."""
         steps, rows = np.diff(times), np.arange(len(times))
-        usual = [_usual_step(times), float(np.median(steps)), float(steps.mean())]
-        ends = np.flatnonzero(steps > steps.mean())
-        packet = int(np.median(np.diff(ends))) if len(ends) > 4 else 1
-        if packet > _SPAN // 4:
-            usual.append(float(np.median(np.diff(times[ends]) / np.diff(ends))))
-        seconds = _unit_that_fits(usual, unit, fs)
-        elapsed = (times - times[0]) * seconds
-        grid = self._grid(fs, rows, _steps_through_jitter(elapsed * fs, max(_SPAN, 2 * packet)))
+        packet_ends = np.flatnonzero(steps > steps.mean())
+        packet_length = int(np.median(np.diff(packet_ends))) if len(packet_ends) > 4 else 1
+        has_long_packets = packet_length > _SPAN // 4
+        usual_steps = [_usual_step(times), float(np.median(steps)), float(steps.mean())]
+        if has_long_packets:
+            usual_steps.append(float(np.median(np.diff(times[packet_ends]) / np.diff(packet_ends))))
+        unit_seconds = _require_fitting_unit(usual_steps, unit, fs)
+        elapsed = (times - times[0]) * unit_seconds
+        samples = _steps_through_jitter(elapsed * fs, max(_SPAN, 2 * packet_length))
+        grid = self._grid(fs, rows, samples)
         # Rows that share a time can all be as late as their packet is long.
-        allowed = 2 * steps.max() * seconds if steps.min() == 0 else 0
-        allowed = max(allowed, 2 * packet / fs * (packet > _SPAN // 4))
-        grid = self._steady(grid, rows, elapsed, seconds, fs, allowed)
-        return _at_the_clocks_rate(grid, elapsed), seconds
+        allowed = 2 * steps.max() * unit_seconds if steps.min() == 0 else 0
+        if has_long_packets:
+            allowed = max(allowed, 2 * packet_length / fs)
+        self._steady_rate(grid, rows, elapsed, unit_seconds, allowed)
+        return _at_the_clocks_rate(grid, elapsed), unit_seconds
 
-    def _steady(
-        self,
-        grid: Grid,
-        rows: Places,
-        elapsed: Floats,
-        seconds: float,
-        fs: float | None,
-        allowed: float = 0,
-    ) -> Grid:
-        """Check that the rows stay near the grid, and give that its rate."""
-        places, duration = grid.places(rows) if len(grid.after) else rows, float(elapsed[-1])
+    def _steady_rate(
+        self, grid: Grid, rows: Places, elapsed: Floats, unit_seconds: float, allowed: float = 0
+    ) -> float:
+        """Measure the rate, and refuse rows that lie far off it. `allowed` seconds are not far."""
+        places = grid.places(rows) if len(grid.after) else rows
+        duration = float(elapsed[-1])
         measured = int(places[-1]) / duration
         errors = places / measured
-        np.abs(np.subtract(elapsed, errors, out=errors), out=errors)
-        worst = float(errors.max())
+        errors -= elapsed
+        worst = float(np.abs(errors, out=errors).max())
         if worst > max(2 / measured, 0.25, allowed):
             raise ValueError(
-                f"its rate is not steady: {self.row_word} {self.line_of(rows[errors.argmax()])} "
+                f"its rate is not steady: {self._name(rows[errors.argmax()])} "
                 f"is {worst:.3g} s off an even {measured:.6g} Hz"
             )
         # A quartz clock is good to 1e-4, but rounding the rate must not move the last row far.
-        worst = max(worst, self._wobble * seconds / 2)
-        doubt = max(2 * worst / duration, min(1e-4, 0.05 / duration), 1e-12)
-        return grid._replace(fs=fs or _roundest(measured, doubt))
+        worst = max(worst, self._wobble * unit_seconds / 2)
+        return _roundest(measured, max(2 * worst / duration, min(1e-4, 0.05 / duration), 1e-12))
 
 
 def _at_the_clocks_rate(grid: Grid, elapsed: Floats) -> Grid:
     """Follow a device that runs a little off its stated rate, as labels go by the computer."""
-    some = np.arange(min(len(elapsed) // 4 + 1, 1 << 14))
-    ends = some, len(elapsed) - 1 - some
-    first, last = (np.median(elapsed[own] - grid.places(own) / grid.fs) for own in ends)
-    seconds = float(np.mean(grid.places(ends[1]) - grid.places(ends[0]))) / grid.fs
-    share = float(last - first) / seconds
-    if abs(share) * elapsed[-1] <= _MOST_DRIFT:
+    first_rows = np.arange(min(len(elapsed) // 4 + 1, 1 << 14))
+    last_rows = len(elapsed) - 1 - first_rows
+    first_places, last_places = grid.places(first_rows), grid.places(last_rows)
+    first_lateness = np.median(elapsed[first_rows] - first_places / grid.fs)
+    last_lateness = np.median(elapsed[last_rows] - last_places / grid.fs)
+    seconds_between = float(np.mean(last_places - first_places)) / grid.fs
+    drift = float(last_lateness - first_lateness) / seconds_between
+    if abs(drift) * elapsed[-1] <= _MOST_DRIFT:
         return grid
-    rate = _roundest(grid.fs / (1 + share), 0.05 / float(elapsed[-1]))
+    rate = _roundest(grid.fs / (1 + drift), 0.05 / float(elapsed[-1]))
     return grid._replace(fs=rate, stated=grid.fs)
 
 
 def even_rate(times: Floats) -> float:
     """Give the rate of a whole clock in seconds, which may jitter but must have no gap."""
-    clock = Clock(lambda row: row + 1, row_word="sample").add(times)
     # No user states this rate, so the usual step stands in. A clock that has none is refused.
-    runs = len(times) > 1 and np.isfinite(times).all() and (np.diff(times) >= 0).all()
-    usual = _usual_step(times) if runs else 0
-    grid, _ = clock.timed("s", 1 / usual if usual else None)
+    runs_forwards = len(times) > 1 and np.isfinite(times).all() and (np.diff(times) >= 0).all()
+    usual = _usual_step(times) if runs_forwards else 0
+    grid = Clock(row_word="sample").add(times).timing("s", 1 / usual if usual else None).grid
     if len(grid.after):
         raise ValueError(
             f"its times have a gap or a change of rate at {times[grid.after[0] - 1]:g} s"
@@ -294,23 +320,28 @@ def even_rate(times: Floats) -> float:
 def _usual_step(times: Floats) -> float:
     """Give the step over stretches in which jitter evens out, without those that have a gap."""
     span = max(1, min(4 * _SPAN, (len(times) - 1) // 4))
-    spans = (times[span:] - times[:-span]) / span
-    median = np.quantile(spans, 0.5, method="higher")
-    return float(spans[np.abs(spans - median) <= 0.02 * median].mean())
+    steps = (times[span:] - times[:-span]) / span
+    median = np.quantile(steps, 0.5, method="higher")
+    return float(steps[np.abs(steps - median) <= 0.02 * median].mean())
 
 
-def _median(steps: Floats, spans: Places) -> float:
+def _weighted_median(steps: Floats, spans: Places) -> float:
+    """Give the median of steps that each hold for so many rows."""
     order = np.argsort(steps)
     counts = spans[order]
     np.cumsum(counts, out=counts)
     return float(steps[order[np.searchsorted(counts, (counts[-1] + 1) // 2)]])
 
 
-def _are_plain(steps: Floats, spans: Places, usual: float) -> bool:
-    """Tell steps that are all whole samples, and mostly one."""
-    samples = steps / usual
-    is_whole = (np.abs(samples - np.maximum(np.rint(samples), 1)) < 0.1) | (samples > _SPAN)
-    return bool(is_whole.all() and spans[samples > 1.5].sum() <= 0.25 * spans.sum())
+def _whole_samples(steps: Floats) -> Floats:
+    """Round steps that are measured in samples. Each row takes at least one."""
+    return np.maximum(np.rint(steps), 1)
+
+
+def _are_whole(steps: Floats, spans: Places) -> bool:
+    """Tell steps, measured in samples, that are all whole numbers and mostly 1."""
+    is_whole = (np.abs(steps - _whole_samples(steps)) < 0.1) | (steps > _SPAN)
+    return bool(is_whole.all() and spans[steps > 1.5].sum() <= 0.25 * spans.sum())
 
 
 def is_unix_time(seconds: float) -> bool:
@@ -318,18 +349,16 @@ def is_unix_time(seconds: float) -> bool:
     return 5e8 < seconds < 5e9
 
 
-def start_of_clock(first: float, fs: float) -> tuple[datetime | None, tuple[str, ...]]:
-    """Give the start time that a clock's first second tells, or a note if it is not 0."""
-    if is_unix_time(first):
-        return datetime.fromtimestamp(first, UTC), ()
-    note = f"its clock starts at {first:g} s, but times in painfeat count from its first sample"
-    return None, (note,) * bool(abs(first) > max(2 / fs, 0.05))
+def unix_unit(time: float) -> str | None:
+    """Give the unit in which a number is Unix time, if there is one."""
+    units = ("s", "ms", "us", "ns")
+    return next((unit for unit in units if is_unix_time(time * TIME_UNITS[unit])), None)
 
 
 def _evident_unit(first: float, step: float) -> str:
-    for unit, seconds in TIME_UNITS.items():
-        if seconds <= 1 and is_unix_time(first * seconds) and step * seconds <= 1:
-            return unit
+    unit = unix_unit(first)
+    if unit and step * TIME_UNITS[unit] <= 1:
+        return unit
     # A longer step could well be milliseconds.
     if 2e-5 < step < LONGEST_BARE_STEP:
         return "s"
@@ -342,14 +371,16 @@ def _evident_unit(first: float, step: float) -> str:
 def _fitting_unit(
     steps: list[float], unit: str | None, fs: float, tolerance: float = RATE_TOLERANCE
 ) -> float | None:
+    """Give the seconds in the unit in which one of these steps agrees with the rate."""
     # A column without a unit may also count samples.
-    for seconds in [TIME_UNITS[unit]] if unit else [*TIME_UNITS.values(), 1 / fs]:
+    candidates = [TIME_UNITS[unit]] if unit else [*TIME_UNITS.values(), 1 / fs]
+    for seconds in candidates:
         if any(abs(step * seconds * fs - 1) <= tolerance for step in steps):
             return seconds
     return None
 
 
-def _unit_that_fits(steps: list[float], unit: str | None, fs: float) -> float:
+def _require_fitting_unit(steps: list[float], unit: str | None, fs: float) -> float:
     if seconds := _fitting_unit(steps, unit, fs):
         return seconds
     raise ValueError(
@@ -382,10 +413,10 @@ def _steps_through_jitter(samples: Floats, span: int) -> Floats:
     lasting = minimum_filter1d(lateness, span, mode="nearest", origin=-(span // 2))
     rises = np.diff(lasting)
     # A computer's clock also wanders. As far as it falls back, it can run ahead without a gap.
-    wander = (
-        maximum_filter1d(lasting, 8 * span, mode="nearest", origin=4 * span - 1) - lasting
-    ).max()
-    counts: Floats = 1 + np.where(rises > 0.5 + 2 * wander * (wander > 1), np.rint(rises), 0)
+    highest = maximum_filter1d(lasting, 8 * span, mode="nearest", origin=4 * span - 1)
+    wander = (highest - lasting).max()
+    shortest_gap = 0.5 + 2 * wander if wander > 1 else 0.5
+    counts: Floats = 1 + np.where(rises > shortest_gap, np.rint(rises), 0)
     # Near the end too few rows follow to tell, unless a step is longer than the usual jitter.
     steps = np.diff(samples)
     jitter = steps[:-span][counts[:-span] == 1].max(initial=1)
@@ -393,8 +424,9 @@ def _steps_through_jitter(samples: Floats, span: int) -> Floats:
     return counts
 
 
-def _roundest(rate: float, doubt: float) -> float:
+def _roundest(rate: float, tolerance: float) -> float:
+    """Round a rate to the fewest decimals that change it by no more than this share."""
     digits = 0
-    while abs(round(rate, digits) - rate) > doubt * rate:
+    while abs(round(rate, digits) - rate) > tolerance * rate:
         digits += 1
     return float(round(rate, digits))

@@ -25,7 +25,8 @@ _FIRST_KEYS = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 
-Rows = list[tuple[int, list[str]]]
+#: Each row's line number and its cells.
+_Lines = list[tuple[int, list[str]]]
 
 
 def is_table(start: str) -> bool:
@@ -42,10 +43,11 @@ def read_hitachi(text: str, marks: Marks | None) -> Recording:
         tidy.write_text(table, "latin-1")
         raw = mne.io.read_raw_hitachi(tidy, preload=True, verbose="warning")
     fs, codes = raw.info["sfreq"], raw.get_data(MARK)[0]
-    stimuli = [(i / fs, f"{codes[i]:g}") for i in starts_of(codes)]
+    stimuli = [(sample / fs, f"{codes[sample]:g}") for sample in starts_of(codes)]
     if marks is None and has_blocks:
         _require_pairs(stimuli)
-    if marks == "pairs" or (marks is None and has_blocks):
+        marks = "pairs"
+    if marks == "pairs":
         stimuli = _openings(stimuli)
     raw.pick("fnirs_cw_amplitude")
     channels, wavelengths = zip(*(name.split() for name in raw.ch_names), strict=True)
@@ -65,36 +67,44 @@ def _require_pairs(stimuli: Stimuli) -> None:
 
 def _openings(stimuli: Stimuli) -> Stimuli:
     """Give every other mark of each code. The last block may have lost its end."""
-    codes = {code for _, code in stimuli}
-    return [own for code in codes for own in [mark for mark in stimuli if mark[1] == code][::2]]
+    openings = []
+    for code in {code for _, code in stimuli}:
+        openings += [(time, label) for time, label in stimuli if label == code][::2]
+    return openings
 
 
 def _tidied(text: str) -> tuple[str, bool]:
     """Give the table without personal details, and whether its stimuli are blocks."""
-    found = re.search(r'File Version[" ]*([,;\t])', text, re.IGNORECASE)
-    if not found:
+    match = re.search(r'File Version[" ]*([,;\t])', text, re.IGNORECASE)
+    if not match:
         raise ValueError("it has no 'File Version' line")
-    reader = csv.reader(io.StringIO(text), delimiter=found[1], skipinitialspace=True)
+    separator = match[1]
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     stripped = ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
     rows = [(line, cells) for line, cells in stripped if any(cells)]
 
     data = _find(rows, "Data")
-    settings = {key: list(filter(None, rows[_find(rows[:data], key)][1][1:])) for key in _SETTINGS}
+    header = rows[:data]
+    settings = {}
+    for key in _SETTINGS:
+        _, cells = header[_find(header, key)]
+        settings[key] = [cell for cell in cells[1:] if cell]
     if len(rows) < data + 3:
         raise ValueError("it has no samples after its 'Data' line")
-    titles = [title.lower() for title in rows[data + 1][1]]
+    titles_line, titles = rows[data + 1]
+    titles = [title.lower() for title in titles]
     columns = [*settings["Wave Length"], MARK]
     if missing := [name for name in columns if name.lower() not in titles]:
-        hint = "; of a Hitachi export, only the MES file of intensities is read" * (
-            len(missing) > 1
-        )
-        raise ValueError(f"line {rows[data + 1][0]} has no column {missing[0]!r}{hint}")
+        message = f"line {titles_line} has no column {missing[0]!r}"
+        if len(missing) > 1:
+            message += "; of a Hitachi export, only the MES file of intensities is read"
+        raise ValueError(message)
     places = {name: titles.index(name.lower()) for name in columns}
 
     def number(cell: str, where: str) -> str:
         try:
             # Only where commas do not separate the cells can one be the decimal mark.
-            return str(float(cell if found[1] == "," else cell.replace(",", ".")))
+            return str(float(cell if separator == "," else cell.replace(",", ".")))
         except ValueError:
             raise ValueError(f"{where} holds {cell!r}, which is not a number") from None
 
@@ -104,11 +114,13 @@ def _tidied(text: str) -> tuple[str, bool]:
     for line, cells in rows[data + 2 :]:
         cells += [""] * (len(titles) - len(cells))
         lines.append([number(cells[at], f"line {line}, {name}") for name, at in places.items()])
-    has_blocks = ["stimtype", "block"] in ([c.lower() for c in own[:2]] for _, own in rows[:data])
+    has_blocks = any(
+        list(map(str.lower, cells[:2])) == ["stimtype", "block"] for _, cells in header
+    )
     return "".join(",".join(cells) + "\n" for cells in lines), has_blocks
 
 
-def _find(rows: Rows, key: str) -> int:
+def _find(rows: _Lines, key: str) -> int:
     for index, (_, cells) in enumerate(rows):
         if cells[0].lower() == key.lower():
             return index

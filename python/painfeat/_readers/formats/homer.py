@@ -12,7 +12,7 @@ from .optical import assembled, numbered, pairs_of, rate_of_samples, starts_of
 
 def read_homer(path: Path) -> Recording:
     """Read the intensities, and the stimuli that were not rejected."""
-    from scipy.io import loadmat, matlab  # Slow to import, and needed only here.
+    from scipy.io import loadmat, matlab  # SciPy is slow to import.
     from scipy.sparse import issparse
 
     with path.open("rb") as stream:
@@ -23,13 +23,14 @@ def read_homer(path: Path) -> Recording:
                 "it cannot be read as a Homer file, which is a whole MATLAB file of version 5 to 7"
             ) from None
     probe = file.get("SD", {})
-    if missing := [key for key in ("d", "t", "SD") if key not in file] or [
-        f"SD.{key}" for key in ("MeasList", "Lambda") if key not in probe
-    ]:
+    missing = [key for key in ("d", "t", "SD") if key not in file]
+    missing = missing or [f"SD.{key}" for key in ("MeasList", "Lambda") if key not in probe]
+    if missing:
         raise ValueError(f"it has no {missing[0]}, which a Homer file needs")
     times = np.ravel(file["t"])
     fs = rate_of_samples(times, len(file["d"]))
-    if len(columns := np.atleast_2d(probe["MeasList"]).T) < 4:
+    columns = np.atleast_2d(probe["MeasList"]).T
+    if len(columns) < 4:
         raise ValueError(f"its SD.MeasList has {len(columns)} columns, but needs 4")
     source, detector, _, colour = columns[:4]
     places = (np.asarray(probe.get(key, [])) for key in ("SrcPos", "DetPos"))
@@ -40,9 +41,9 @@ def read_homer(path: Path) -> Recording:
         raise ValueError(f"s has {marks.shape[1]} rows for {len(times)} times")
     names = _names(file.get("CondNames", []), marks)
     stimuli = [
-        (i / fs, names[column] or str(column + 1))
-        for column, own in enumerate(marks)
-        for i in starts_of(own)
+        (sample / fs, names[column] or str(column + 1))
+        for column, codes in enumerate(marks)
+        for sample in starts_of(codes)
     ]
     wavelengths = numbered("wavelength", np.ravel(probe["Lambda"]), colour)
     unit = str(probe.get("SpatialUnit"))
@@ -52,8 +53,8 @@ def read_homer(path: Path) -> Recording:
 def _names(stated: ArrayLike, marks: Floats) -> list[str]:
     """Give each column of marks its condition's name, or nothing if it has none."""
     # MATLAB's empty text comes as an empty array.
-    names = [str(own).strip() * bool(np.size(own)) for own in np.ravel(stated)]
-    # Only spare columns or names at the end leave no doubt which belongs to which.
+    names = [str(name).strip() if np.size(name) else "" for name in np.ravel(stated)]
+    # Names and columns can be paired only if the spare ones at the end are empty.
     is_unpaired = any(names[len(marks) :]) or (marks[len(names) :] > 0).any()
     if is_unpaired and any(names) and (marks > 0).any():
         raise ValueError(

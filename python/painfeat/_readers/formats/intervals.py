@@ -28,11 +28,11 @@ def _in_seconds(times: Floats, beat: float) -> Floats:
 
 
 def recording_of_intervals(
-    columns: list[Floats], unit: str, times: Floats | None, *, times_are_seconds: bool = True
+    columns: list[Floats], unit: str, times: Floats | None, *, times_are_seconds: bool
 ) -> Recording:
     """Give the intervals of the first column, without those that a second one blocks.
 
-    Each ends where the last one did, plus its length. The rows' own `times` only show gaps.
+    Each ends where the last one did, plus its length. The rows' `times` only show gaps.
     """
     lengths = columns[0]
     is_known = np.isfinite(lengths) & (lengths > 0)
@@ -41,8 +41,9 @@ def recording_of_intervals(
         raise ValueError("it holds no valid intervals")
     # A heart beats every 0.16 to 2.5 s, so the size tells the unit.
     usual = float(np.median(lengths[is_known]))
-    scale = 1e-3 if usual > 20 else 1.0
-    if not 0.16 <= usual * scale <= 2.5 or unit.casefold() == ("s" if usual > 20 else "ms"):
+    scale, wrong_unit = (1e-3, "s") if usual > 20 else (1.0, "ms")
+    beat = usual * scale
+    if not 0.16 <= beat <= 2.5 or unit.casefold() == wrong_unit:
         raise ValueError(
             f"its intervals are about {f'{usual:g} {unit}'.strip()}, which is no heart's in s or "
             f"in ms: if they are samples of a signal, give {spelled('fs')}"
@@ -50,7 +51,7 @@ def recording_of_intervals(
     lengths = np.where(is_known, lengths, usual) * scale
     ends = np.cumsum(lengths)
     if times is not None and len(times) > 1 and np.isfinite(times).all():
-        times = times if times_are_seconds else _in_seconds(times, usual * scale)
+        times = times if times_are_seconds else _in_seconds(times, beat)
         # Late packets can make the rows span less time than the beats, but not much less.
         if 0 < times[-1] - times[0] < 0.75 * (ends[-1] - ends[0]) - _LONGEST_DELAY:
             raise ValueError(
@@ -61,12 +62,8 @@ def recording_of_intervals(
         # A packet can come late, but only a gap makes all later ones late.
         lasting = np.minimum.accumulate((times - ends)[::-1])[::-1]
         rises = np.diff(lasting, prepend=lasting[0])
-        ends += np.cumsum(np.where(rises > 0.75 * usual * scale, rises, 0))
-    left_out = (
-        f"{np.count_nonzero(~is_kept):,} interval(s) are empty or marked invalid, and left out"
-    )
-    intervals, notes = (
-        np.array([ends[is_kept], lengths[is_kept]]),
-        (left_out,) * (not is_kept.all()),
-    )
-    return Recording({}, intervals=intervals, notes=notes)
+        ends += np.cumsum(np.where(rises > 0.75 * beat, rises, 0))
+    notes = []
+    if left_out := np.count_nonzero(~is_kept):
+        notes.append(f"{left_out:,} interval(s) are empty or marked invalid, and left out")
+    return Recording({}, intervals=np.array([ends[is_kept], lengths[is_kept]]), notes=tuple(notes))

@@ -42,24 +42,26 @@ def events_of(name: str, runs: Runs, rows: int, grid: Grid) -> NDArray[np.void]:
     is_busy = not changes_rarely(len(runs.cells), rows)
     may_rest_high = name.lower().startswith("trigger") and len(runs.cells) > 2
     values = as_channel(runs, rows) if is_busy or may_rest_high else None
-    if values is not None and (not _are_codes(values) if is_busy else _rests_high(values)):
-        return events_from(Signal(grid.spread(values), fs=grid.fs, name=name))
-    starts, labels, held = [], [], ""
-    for start, cell in zip(*runs, strict=True):
-        label = cell.replace("\xa0", " ")
-        if is_number(cell):
-            # 2.0 is the code 2, but 1.10 is not 1.1.
-            number = number_of(cell)
-            label = (
-                ""
-                if not number > 0
-                else f"{number:.0f}"
-                if number.is_integer()
-                else cell.replace(",", ".")
-            )
+    if values is not None:
+        is_voltage = not _are_codes(values) if is_busy else _rests_high(values)
+        if is_voltage:
+            return events_from(Signal(grid.spread(values), fs=grid.fs, name=name))
+    starts, labels, previous = [], [], ""
+    for start, label in zip(runs.starts, map(_label, runs.cells), strict=True):
         # A mark that is held can be spelled in two ways, as 2 and 2.0.
-        if label != held and label.lower() not in {*MISSING, "false"}:
+        if label != previous and label.lower() not in {*MISSING, "false"}:
             starts.append(start)
             labels.append(label)
-        held = label
+        previous = label
     return as_events(grid.places(np.array(starts, np.int64)) / grid.fs, labels)
+
+
+def _label(cell: str) -> str:
+    """Give a cell's label. A number that is not above 0 has none."""
+    if not is_number(cell):
+        return cell.replace("\xa0", " ")
+    number = number_of(cell)
+    if not number > 0:
+        return ""
+    # 2.0 is the code 2, but 1.10 is not 1.1.
+    return f"{number:.0f}" if number.is_integer() else cell.replace(",", ".")

@@ -10,7 +10,7 @@ from ..._signal.recording import Recording, Signal, as_events, standardised
 from ..._util.extras import require
 from ..options import ReadOptions
 from .arrays import recording_of_arrays
-from .clock import Clock, start_of_clock
+from .clock import Clock
 
 
 def read_mat(path: Path, options: ReadOptions) -> Recording:
@@ -35,12 +35,13 @@ def read_mat(path: Path, options: ReadOptions) -> Recording:
             loaded = loadmat(path, simplify_cells=True, spmatrix=False)
         except (MatReadError, OSError, ValueError, TypeError, IndexError):
             raise ValueError("it is cut short, or damaged") from None
-        variables = {name: own for name, own in loaded.items() if name[:2] != "__"}
+        variables = {name: loaded[name] for name in loaded if not name.startswith("__")}
     else:
         raise ValueError("it is no MATLAB file of version 5 or later")
-    structs = [own for own in variables.values() if isinstance(own, dict)]
-    if ledalab := next((own for own in structs if {"conductance", "time"} <= own.keys()), None):
-        return _ledalab(ledalab, options)
+    structs = [variable for variable in variables.values() if isinstance(variable, dict)]
+    for struct in structs:
+        if "conductance" in struct and "time" in struct:
+            return _ledalab(struct, options)
     if len(structs) == 1 and not any(map(_is_vector, variables.values())):
         variables |= structs[0]
     if not any(map(_is_vector, variables.values())):
@@ -49,7 +50,9 @@ def read_mat(path: Path, options: ReadOptions) -> Recording:
             "as one, and the rate as fs. A matrix or a table can be saved as CSV"
         )
     arrays = {
-        name: np.asarray(own) for name, own in variables.items() if not isinstance(own, dict | list)
+        name: np.asarray(variable)
+        for name, variable in variables.items()
+        if not isinstance(variable, dict | list)
     }
     return recording_of_arrays(arrays, options)
 
@@ -63,16 +66,16 @@ def _is_vector(variable: object) -> bool:
 def _variables(group: Any) -> dict[str, Any]:  # noqa: ANN401
     """Give what a file of version 7.3 holds. There, text and objects look like numbers too."""
     variables: dict[str, Any] = {}
-    for name, own in group.items():
-        kind = bytes(np.bytes_(own.attrs.get("MATLAB_class", b""))).decode()
+    for name, member in group.items():
+        kind = bytes(np.bytes_(member.attrs.get("MATLAB_class", b""))).decode()
         if kind == "struct":
-            variables[name] = _variables(own)
-        elif "MATLAB_empty" in own.attrs or not hasattr(own, "dtype"):
+            variables[name] = _variables(member)
+        elif "MATLAB_empty" in member.attrs or not hasattr(member, "dtype"):
             continue
         elif kind == "char":
-            variables[name] = own[()].astype("<u2").tobytes().decode("utf-16-le", "replace")
+            variables[name] = member[()].astype("<u2").tobytes().decode("utf-16-le", "replace")
         else:
-            variables[name] = [] if "MATLAB_object_decode" in own.attrs else own[()]
+            variables[name] = [] if "MATLAB_object_decode" in member.attrs else member[()]
     return variables
 
 
@@ -80,19 +83,18 @@ def _ledalab(data: dict[str, Any], options: ReadOptions) -> Recording:
     values, times = (np.ravel(data[name]).astype(np.float64) for name in ("conductance", "time"))
     if len(values) != len(times):
         raise ValueError(f"it has {len(values):,} samples of conductance, but {len(times):,} times")
-    grid, _ = Clock(lambda row: row + 1).add(times).timed("s", options.fs)
+    timing = Clock().add(times).timing("s", options.fs)
+    signal = Signal(timing.grid.spread(values), fs=timing.grid.fs, name="conductance", unit="µS")
     marks = data.get("event", [])
-    marks = (
-        [marks] if isinstance(marks, dict) else [mark for mark in marks if np.size(mark["time"])]
-    )
+    if isinstance(marks, dict):  # SciPy unwraps a lone event.
+        marks = [marks]
+    else:
+        marks = [mark for mark in marks if np.size(mark["time"])]
+    events = as_events([mark["time"] - times[0] for mark in marks], list(map(_label, marks)))
+    notes = tuple(timing.notes())
+    return Recording(standardised([signal]), events, notes=notes, start_time=timing.start_time)
 
-    def label(mark: dict[str, Any]) -> str:
-        own = next((mark[key] for key in ("name", "nid") if np.size(mark.get(key, []))), "event")
-        return own if isinstance(own, str) else f"{own:g}"
 
-    events = as_events([mark["time"] - times[0] for mark in marks], list(map(label, marks)))
-    signal = Signal(grid.spread(values), fs=grid.fs, name="conductance", unit="µS")
-    start_time, notes = start_of_clock(times[0], grid.fs)
-    return Recording(
-        standardised([signal]), events, notes=grid.notes() + notes, start_time=start_time
-    )
+def _label(mark: dict[str, Any]) -> str:
+    label = next((mark[key] for key in ("name", "nid") if np.size(mark.get(key, []))), "event")
+    return label if isinstance(label, str) else f"{label:g}"

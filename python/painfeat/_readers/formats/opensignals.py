@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,55 +29,79 @@ _SPANS = {
 }
 
 
+class _Channel(NamedTuple):
+    """An analogue input."""
+
+    sensor: str
+    label: str
+    values: Floats
+
+
+class _Columns(NamedTuple):
+    """Where a device's columns stand in the text. It has one counter, or none."""
+
+    counter: list[int]
+    digital: list[int]
+    analogue: range
+
+
 def read_opensignals(text: Text, options: ReadOptions) -> Recording:
     """Read the text format, where several devices' columns stand side by side."""
-    found = re.match(r"#.*\n# *(\{.*\}).*\n# *EndOfHeader.*\n", text.start)
+    header = re.match(r"#.*\n# *(\{.*\}).*\n# *EndOfHeader.*\n", text.start)
     try:
-        devices = sorted(
-            json.loads(found[1] if found else "").values(), key=lambda own: own.get("position", 0)
-        )
+        described = json.loads(header[1]) if header else {}
     except ValueError:
-        found = None
-    if not found:
+        header = None
+    if not header:
         raise ValueError("its three OpenSignals header lines are damaged")
+    devices = sorted(described.values(), key=lambda device: device.get("position", 0))
     names = [name for device in devices for name in device.get("column", [])]
-    first_row = text.start[found.end() : text.start.find("\n", found.end())]
+    first_row = text.start[header.end() : text.start.find("\n", header.end())]
     names = names or [str(place + 1) for place in range(len(first_row.split()))]
 
-    # The counters and the analogue channels. A digital input is read only if it is asked for.
-    asked, places, layouts, end = {*(options.signals or ()), options.events_from}, [], [], 0
+    asked = {*(options.signals or ()), options.events_from}
+    layouts, places, start = [], [], 0
     for device in devices:
-        titles, sensors = device.get("column", names), device.get("sensor") or device["label"]
-        start, end = end, end + len(titles)
-        counter = [start] * (titles[0] == "nSeq")
-        digital = [p for p in range(start + len(counter), end - len(sensors)) if names[p] in asked]
-        layouts.append((device, sensors, counter, digital, range(end - len(sensors), end)))
-        places += [*counter, *digital, *layouts[-1][-1]]
-    rows = TextRows(text, found.end(), "\t")
+        titles = device.get("column", names)
+        end = start + len(titles)
+        counter = [start] if titles[0] == "nSeq" else []
+        analogue = range(end - len(_sensors(device)), end)
+        # The digital inputs stand between those, and are read only if they are asked for.
+        inputs = range(start + len(counter), analogue.start)
+        digital = [place for place in inputs if names[place] in asked]
+        layouts.append(_Columns(counter, digital, analogue))
+        places += [*counter, *digital, *analogue]
+        start = end
+    rows = TextRows(text, header.end(), "\t")
     columns = dict(zip(places, rows.read(names, places, options).numbers, strict=True))
 
-    signals, notes = [], tuple(rows.notes)
-    for device, sensors, counter, digital, analogue in layouts:
-        grid, own_notes = _grid(device, columns.pop(counter[0]) if counter else None, rows.line_of)
-        values = [columns.pop(place) for place in analogue]
-        signals += _signals(
-            device, list(zip(sensors, device.get("label", sensors), values, strict=True)), grid
-        )
-        signals += [Signal(grid.spread(columns[p]), fs=grid.fs, name=names[p]) for p in digital]
-        notes += own_notes
-    return Recording(standardised(signals), notes=notes, start_time=_start_time(devices[0]))
+    signals, notes = [], list(rows.notes)
+    for device, layout in zip(devices, layouts, strict=True):
+        counts = columns.pop(layout.counter[0]) if layout.counter else None
+        grid = _grid(device, counts, rows.line_of, notes)
+        sensors = _sensors(device)
+        wiring = zip(sensors, device.get("label", sensors), layout.analogue, strict=True)
+        channels = [_Channel(sensor, label, columns.pop(place)) for sensor, label, place in wiring]
+        signals += _signals(device, channels, grid)
+        for place in layout.digital:
+            signals.append(Signal(grid.spread(columns[place]), fs=grid.fs, name=names[place]))
+    return Recording(standardised(signals), notes=tuple(notes), start_time=_start_time(devices[0]))
+
+
+def _sensors(device: Mapping[str, Any]) -> list[str]:
+    return list(device.get("sensor") or device["label"])
 
 
 def read_opensignals_h5(path: Path, options: ReadOptions) -> Recording:
     """Read the HDF5 format."""
     h5py = require("h5py", "formats")
-    with path.open("rb"):  # One that may not be read is not a damaged one.
+    with path.open("rb"):  # A file without read permission is not a damaged one.
         try:
             file = h5py.File(path, "r")
         except OSError:
             raise ValueError("it is no HDF5 file, or it is cut short") from None
     signals = []
-    notes: tuple[str, ...] = ()
+    notes: list[str] = []
     with file:
         if not len(file) or not all(f"{name}/raw/nSeq" in file for name in file):
             raise ValueError(
@@ -85,12 +109,14 @@ def read_opensignals_h5(path: Path, options: ReadOptions) -> Recording:
             )
         for group in file.values():
             device, raw = dict(group.attrs), group["raw"]
-            grid, own_notes = _grid(device, raw["nSeq"][:, 0].astype(np.float64), None)
-            sets = [raw[f"channel_{number}"] for number in device["channels"]]
-            channels = [(s.attrs["sensor"], s.attrs["label"], s[:, 0] * 1.0) for s in sets]
+            grid = _grid(device, raw["nSeq"][:, 0].astype(np.float64), None, notes)
+            datasets = [raw[f"channel_{number}"] for number in device["channels"]]
+            channels = [
+                _Channel(data.attrs["sensor"], data.attrs["label"], data[:, 0] * 1.0)
+                for data in datasets
+            ]
             signals += _signals(device, channels, grid)
-            notes += own_notes
-    return Recording(standardised(signals), notes=notes, start_time=_start_time(device))
+    return Recording(standardised(signals), notes=tuple(notes), start_time=_start_time(device))
 
 
 def _start_time(device: Mapping[str, Any]) -> datetime | None:
@@ -101,52 +127,58 @@ def _start_time(device: Mapping[str, Any]) -> datetime | None:
 
 
 def _grid(
-    device: Mapping[str, Any], counter: Floats | None, line_of: LineOf | None
-) -> tuple[Grid, tuple[str, ...]]:
-    """Find the samples that the radio lost, by the counter that comes with each."""
+    device: Mapping[str, Any], counter: Floats | None, line_of: LineOf | None, notes: list[str]
+) -> Grid:
+    """Find the samples that the radio lost, by the counter that comes with each, and note them."""
     fs = float(device["sampling rate"])
     if counter is None or not (counter[1:] != counter[:-1]).any():
-        return Grid(fs), ()
-    is_short = str(device.get("device")).startswith("bitalino") and bool(np.nanmax(counter) < 16)
-    period = 16 if is_short else 65536
+        return Grid(fs)
+    has_four_bits = str(device.get("device")).startswith("bitalino") and np.nanmax(counter) < 16
+    period = 16 if has_four_bits else 65536
     odd = np.flatnonzero(np.diff(counter) != 1)
     steps = np.nan_to_num(counter[odd + 1] - counter[odd], nan=1)
-    # With four bits, a count that repeats is a whole turn later.
-    missing = np.where(steps > 0, steps - 1, (steps - 1) % period * ((steps < 0) | is_short))
+    missing = np.where(steps > 0, steps - 1, (steps - 1) % period)
+    caveat = "; its counter runs modulo 16, so each gap can be a multiple of 16 longer"
+    if not has_four_bits:
+        # Only with four bits is a count that repeats a whole turn later.
+        missing[steps == 0] = 0
+        caveat = ""
     grid = grid_of_gaps(fs, odd + 1, missing, len(device.get("sensor", "1")), line_of)
-    doubt = "; its counter runs modulo 16, so each gap can be a multiple of 16 longer" * is_short
-    return grid, tuple(note + doubt for note in grid.notes())
+    notes += [note + caveat for note in grid.notes()]
+    return grid
 
 
-def _signals(
-    device: Mapping[str, Any], channels: list[tuple[str, str, Floats]], grid: Grid
-) -> list[Signal]:
+def _signals(device: Mapping[str, Any], channels: list[_Channel], grid: Grid) -> list[Signal]:
+    model = str(device.get("device"))
     # BITalino gives one resolution for each column, and the analogue ones come last.
     bits = list(device.get("resolution", []))[-len(channels) :]
-    sensors = [re.sub("BIT(REV)?$", "", sensor) for sensor, _, _ in channels]
+    sensors = [re.sub("BIT(REV)?$", "", channel.sensor) for channel in channels]
     signals = []
-    for place, (sensor, (_, label, values)) in enumerate(zip(sensors, channels, strict=True)):
-        name = f"{sensor}_{label}" if sensors.count(sensor) > 1 else sensor
-        name = label if sensor == "RAW" else name
-        unit, limits = "", None
+    for place, (sensor, channel) in enumerate(zip(sensors, channels, strict=True)):
+        name = sensor
+        if sensor == "RAW":
+            name = channel.label
+        elif sensors.count(sensor) > 1:
+            name = f"{sensor}_{channel.label}"
+        values, unit, limits = channel.values, "", None
         if len(bits) == len(channels) and not device.get("convertedValues"):
             if (values % 1 > 0).any():
                 raise ValueError(f"its {name} should be raw counts, but has fractions")
             levels = 2 ** int(bits[place])
-            ends = np.array([0.0, levels - 1])
-            values, unit = _converted(values, levels, sensor, str(device.get("device")))
-            low, high = _converted(ends, levels, sensor, str(device.get("device")))[0]
+            values, unit = _converted(values, levels, sensor, model)
+            (low, high), _ = _converted(np.array([0.0, levels - 1]), levels, sensor, model)
             limits = low, high
         signals.append(Signal(grid.spread(values), fs=grid.fs, name=name, unit=unit, limits=limits))
     return signals
 
 
-def _converted(counts: Floats, levels: int, sensor: str, device: str) -> tuple[Floats, str]:
-    span = _SPANS.get(device, {}).get(sensor)
+def _converted(counts: Floats, levels: int, sensor: str, model: str) -> tuple[Floats, str]:
+    """Give a converter's counts in the sensor's unit if its formula is known, and that unit."""
+    span = _SPANS.get(model, {}).get(sensor)
     if span is None:
         return counts, "counts"
     share = counts / levels
     if sensor != "EDA":
         return (share - 0.5) * span, "mV"
     # The first BITalino measures resistance, in MΩ.
-    return (1 / (1 - share) if device == "bitalino" else share * span), "µS"
+    return (1 / (1 - share) if model == "bitalino" else share * span), "µS"

@@ -31,21 +31,24 @@ def pairs_of(
     sources: Floats, detectors: Floats, source_places: Floats, detector_places: Floats
 ) -> tuple[list[str], Floats]:
     """Give each measurement's channel and its length, from optodes that are counted from 1."""
-    names = [f"S{s:g}_D{d:g}" for s, d in zip(sources, detectors, strict=True)]
+    pairs = zip(sources, detectors, strict=True)
+    names = [f"S{source:g}_D{detector:g}" for source, detector in pairs]
     if not (source_places.size and detector_places.size):
         return names, np.full(len(names), np.nan)
-    # MATLAB's writers can store a lone optode as a column.
-    source_places, detector_places = (
-        own.T if own.shape[1:] == (1,) else own for own in (source_places, detector_places)
-    )
-    offsets = numbered("source", np.atleast_2d(source_places), sources)
-    offsets -= numbered("detector", np.atleast_2d(detector_places), detectors)
+    offsets = numbered("source", _as_rows(source_places), sources)
+    offsets -= numbered("detector", _as_rows(detector_places), detectors)
     return names, np.linalg.norm(offsets, axis=1)
+
+
+def _as_rows(places: Floats) -> Floats:
+    """Give each optode a row. MATLAB's writers can store a lone one as a column."""
+    return np.atleast_2d(places.T if places.shape[1:] == (1,) else places)
 
 
 def numbered(what: str, items: Floats, numbers: Floats) -> Floats:
     """Look up items that are counted from 1."""
-    if len(wrong := numbers[~np.isin(numbers, np.arange(len(items)) + 1)]):
+    wrong = numbers[~np.isin(numbers, np.arange(len(items)) + 1)]
+    if len(wrong):
         raise ValueError(f"it measures {what} {wrong[0]:g}, but its probe has 1 to {len(items)}")
     return np.asarray(items, np.float64)[numbers.astype(np.intp) - 1]
 
@@ -59,7 +62,10 @@ def assembled(
     length_unit: str,
     stimuli: Stimuli,
 ) -> optical.Recording:
-    """Group measurements, one in each row, by channel in the order of the file, and by layer."""
+    """Group measurements, one in each row, by channel in the order of the file, and by layer.
+
+    A layer is a wavelength, or the number of a species of haemoglobin.
+    """
     keys = list(zip(channels, map(float, layers), strict=True))
     row_of = {key: row for row, key in enumerate(keys)}
     names = list(dict.fromkeys(channels))
@@ -68,7 +74,8 @@ def assembled(
         raise ValueError("each channel must be measured once at each wavelength")
     index = np.array([[row_of[name, colour] for colour in colours] for name in names])
     events = sorted(set(stimuli))
-    lengths, millimetres = lengths[index[:, 0]], _MM_PER_UNIT.get(length_unit.strip().lower())
+    lengths = lengths[index[:, 0]]
+    millimetres = _MM_PER_UNIT.get(length_unit.strip().lower())
     return optical.Recording(
         intensity=np.asarray(rows, dtype=np.float64)[index],
         fs=float(fs),
@@ -89,8 +96,8 @@ def without_dark_channels(recording: optical.Recording) -> optical.Recording:
     }
     is_lost = np.any(list(causes.values()), axis=0)
     if is_lost.all():
-        found = " or ".join(cause for cause, mask in causes.items() if mask.any())
-        return replace(recording, notes=(*recording.notes, f"every channel has {found}"))
+        faults = " or ".join(cause for cause, mask in causes.items() if mask.any())
+        return replace(recording, notes=(*recording.notes, f"every channel has {faults}"))
     notes = [
         f"left out: channels {recording.channels[mask].tolist()} have {cause}"
         for cause, mask in causes.items()
@@ -105,8 +112,8 @@ def as_signals(recording: optical.Recording) -> Recording:
     layers = [f"{nm:g}" for nm in recording.wavelengths] if is_light else optical.SPECIES
     signals = [
         Signal(values, fs=recording.fs, name=f"{channel} {layer}", unit=recording.unit)
-        for channel, own in zip(recording.channels, recording.intensity, strict=True)
-        for layer, values in zip(layers, own, strict=True)
+        for channel, measurements in zip(recording.channels, recording.intensity, strict=True)
+        for layer, values in zip(layers, measurements, strict=True)
     ]
     events = as_events(recording.onsets, recording.conditions.tolist())
     return Recording({signal.name: signal for signal in signals}, events, notes=recording.notes)

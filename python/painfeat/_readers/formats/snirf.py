@@ -51,26 +51,28 @@ def _recording(nirs: Group) -> Recording:
 
     seconds = _seconds_per_unit(nirs)
     times = _numbers(data, "time").ravel() * seconds
-    if len(times) == 2 != len(table):  # A start and a period.
+    if len(times) == 2 and len(table) != 2:  # These are the start and the period.
         times = times[0] + times[1] * np.arange(len(table))
     fs = rate_of_samples(times, len(table))
 
     labels = np.char.lower(_words(data, "dataTypeLabel", len(kinds)))
-    quantity, kept = _quantity(kinds, labels)
-    probe, rows, unit = _member(nirs, "probe"), table.T[kept], ""
-    sources, detectors = (_column(data, key)[kept] for key in ("sourceIndex", "detectorIndex"))
+    quantity, is_kept = _quantity(kinds, labels)
+    probe = _member(nirs, "probe")
+    rows = table.T[is_kept]
+    sources, detectors = (_column(data, key)[is_kept] for key in ("sourceIndex", "detectorIndex"))
     channels, lengths = pairs_of(sources, detectors, *_places(probe))
     if quantity == "haemoglobin":
-        if missing := set(SPECIES) - set(labels[kept]):
+        if missing := set(SPECIES) - set(labels[is_kept]):
             raise ValueError(f"it holds haemoglobin, but no {missing.pop()}")
-        layers = (labels[kept] == SPECIES[1]).astype(np.float64)
-        rows, unit = _in_micromolar(rows, _words(data, "dataUnit", len(kinds))[kept])
+        layers = (labels[is_kept] == SPECIES[1]).astype(np.float64)
+        rows, unit = _in_micromolar(rows, _words(data, "dataUnit", len(kinds))[is_kept])
     else:
         colours = _numbers(probe, "wavelengths").ravel()
-        layers = numbered("wavelength", colours, _column(data, "wavelengthIndex")[kept])
-        unit = "OD" * (quantity == "density")
+        layers = numbered("wavelength", colours, _column(data, "wavelengthIndex")[is_kept])
+        unit = "OD" if quantity == "density" else ""
     stimuli, notes = _stimuli(nirs, times, seconds)
-    notes += [f"only the first of its {1 + len(others)} blocks of data is read"] * bool(others)
+    if others:
+        notes.append(f"only the first of its {1 + len(others)} blocks of data is read")
     length_unit = _text(nirs, "metaDataTags/LengthUnit")
     recording = assembled(rows, fs, channels, layers, lengths, length_unit, stimuli)
     return replace(
@@ -89,18 +91,18 @@ def _quantity(kinds: Floats, labels: NDArray[np.str_]) -> tuple[Quantity, NDArra
         "density": (kinds == _PROCESSED) & (labels == "dod"),
         "haemoglobin": (kinds == _PROCESSED) & np.isin(labels, SPECIES),
     }
-    for quantity, kept in columns.items():
-        if kept.any():
-            return quantity, kept
+    for quantity, is_kept in columns.items():
+        if is_kept.any():
+            return quantity, is_kept
     held = f"{kinds[0]:g} {labels[0]}".strip()
     raise ValueError(f"its dataType is {held}, not continuous-wave light, dOD, or HbO and HbR")
 
 
 def _in_micromolar(rows: Floats, units: NDArray[np.str_]) -> tuple[Floats, str]:
     """Convert haemoglobin if its unit is understood, and give the unit that it then has."""
-    found = [re.fullmatch("([mun]?)(?:M|[Mm]olar|mol/[lL])", unit) for unit in units]
-    if all(found):
-        factors = [[_MICROMOLAR_PER_PREFIX[own[1]]] for own in found if own]
+    matches = [re.fullmatch("([mun]?)(?:M|[Mm]olar|mol/[lL])", unit) for unit in units]
+    if all(matches):
+        factors = [[_MICROMOLAR_PER_PREFIX[match[1]]] for match in matches if match]
         return rows * np.array(factors), MICROMOLAR
     if len(set(units)) > 1:
         raise ValueError(f"its haemoglobin has several units: {sorted(set(units.tolist()))}")
@@ -123,7 +125,9 @@ def _stimuli(nirs: Group, times: Floats, seconds: float) -> tuple[Stimuli, list[
     """Give the stimuli, and notes on those that cannot be placed."""
     stated: Stimuli = []
     notes = []
-    for group in (own for own in _indexed(nirs, "stim") if "data" in own):
+    for group in _indexed(nirs, "stim"):
+        if "data" not in group:
+            continue
         name = _text(group, "name") or group.name.rpartition("/")[2]
         rows = np.atleast_2d(_numbers(group, "data"))
         if rows.shape[1] >= 2:
@@ -139,13 +143,14 @@ def _stimuli(nirs: Group, times: Floats, seconds: float) -> tuple[Stimuli, list[
 def _from_first_sample(onsets: Floats, times: Floats, seconds: float) -> Floats:
     """Place onsets, which SNIRF puts on the data's clock, and some writers count from its start."""
     first, length = float(times[0]), float(times[-1] - times[0])
-    # Some writers give onsets in seconds whatever the TimeUnit, and others in that unit.
-    on_clock, counted = (
-        onsets * (seconds if seconds < 1 and (onsets > 2 * end).any() else 1)
-        for end in (times[-1], length)
-    )
-    on_clock -= first
-    fits, would_fit = ((own > -1) & (own < length + 1) for own in (on_clock, counted))
+
+    def in_seconds(end: float) -> Floats:
+        # Some writers give onsets in seconds whatever the TimeUnit, and others in that unit.
+        return onsets * seconds if seconds < 1 and (onsets > 2 * end).any() else onsets
+
+    on_clock, counted = in_seconds(times[-1]) - first, in_seconds(length)
+    fits = (on_clock > -1) & (on_clock < length + 1)
+    would_fit = (counted > -1) & (counted < length + 1)
     if would_fit.any() and not fits.any():
         return counted
     if would_fit.all() and not fits.all():
@@ -161,7 +166,7 @@ def _places(probe: Group) -> tuple[Floats, Floats]:
     for space in ("3D", "2D"):
         if f"sourcePos{space}" in probe and f"detectorPos{space}" in probe:
             places = _numbers(probe, f"sourcePos{space}"), _numbers(probe, f"detectorPos{space}")
-            if any(np.nan_to_num(own).any() for own in places):
+            if any(np.nan_to_num(positions).any() for positions in places):
                 return places
     return np.empty(0), np.empty(0)
 
@@ -170,7 +175,9 @@ def _indexed(parent: Group, name: str, needed: bool = False) -> list[Group]:
     """Give groups such as stim1 and stim2 by number. A lone one may have none."""
     keys = [key for key in parent if re.fullmatch(rf"{name}\d*", key)]
     keys.sort(key=lambda key: int(key.removeprefix(name) or 0))
-    return [_member(parent, key) for key in keys or [name] * needed]
+    if needed and not keys:
+        return [_member(parent, name)]  # This raises the error that names it.
+    return [parent[key] for key in keys]
 
 
 def _column(data: Group, key: str) -> Floats:
@@ -201,9 +208,10 @@ def _numbers(group: Group, key: str) -> Floats:
 
 def _texts(group: Group, key: str) -> list[str]:
     values = np.ravel(group[key][()]) if key in group and group[key].size else [b""]
-    texts = [own.decode(errors="replace") if isinstance(own, bytes) else str(own) for own in values]
+    texts = [text.decode(errors="replace") if isinstance(text, bytes) else text for text in values]
+    texts = [str(text).strip() for text in texts]
     # Only units are spelled with a micro sign in more than one way.
-    return [re.sub("^[µμ]", "u", own.strip()) if "Unit" in key else own.strip() for own in texts]
+    return [re.sub("^[µμ]", "u", text) for text in texts] if "Unit" in key else texts
 
 
 def _text(group: Group, key: str) -> str:

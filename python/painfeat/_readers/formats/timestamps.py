@@ -1,7 +1,7 @@
-"""A time column that holds dates or times of day, as seconds."""
+"""Reads dates and times of day from text: one at a time, or as a whole column."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
@@ -13,10 +13,27 @@ from .clock import LineOf
 NO_DATE = datetime(1900, 1, 1)
 #: What looks like a time, also in the forms that are refused as ambiguous.
 CLOCK_TEXT = re.compile(r"(?:\d+[-/.]\d\d?[-/.]\d+[ T]+|\d+ days )?\d+:\d\d")
+#: The seconds in a day.
+DAY = 86400
 
-_DAY = 86400
 # pandas would make something of other text too: "5h 1:00:00", or in version 2 "1:00:00 PM".
-_SPAN = r"\s*-?(?:\d+ days? \+?)?\d+:\d+:\d+(?:\.\d+)?\s*"
+_DURATION = r"\s*-?(?:\d+ days? \+?)?\d+:\d+:\d+(?:\.\d+)?\s*"
+
+
+def parse_date(text: str) -> datetime:
+    """Read an ISO date with or without its time. Slashes may stand for its dashes."""
+    return datetime.fromisoformat(text.replace("/", "-"))
+
+
+def unix_time_of_date(text: str) -> float:
+    """Give such a date as Unix time. One without a zone is taken to be in UTC."""
+    moment = parse_date(text)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def seconds_of_clock(hours: int, minutes: int, seconds: float) -> float:
+    """Give the seconds that the parts of ``hh:mm:ss`` add up to."""
+    return 3600 * hours + 60 * minutes + seconds
 
 
 class Timestamps:
@@ -24,7 +41,9 @@ class Timestamps:
 
     def __init__(self, name: str, line_of: LineOf) -> None:
         self._name, self._line_of = name, line_of
-        self._rows, self._last, self._midnights = 0, 0.0, 0.0
+        self._rows = 0
+        #: For times of day: the last cell's seconds, and the midnights that have passed.
+        self._last, self._midnights = 0.0, 0.0
         #: The first cell's time.
         self.origin: datetime | None = None
 
@@ -35,19 +54,17 @@ class Timestamps:
         import pandas as pd
 
         texts = pd.Series(cells).str.replace(",", ".")
-        has_date = (
-            self.origin.date() != NO_DATE.date()
-            if self.origin
-            else re.match(r"\d{4}[-/]", cells[0])
-        )
+        if self.origin:
+            has_date = self.origin.date() != NO_DATE.date()
+        else:
+            has_date = bool(re.match(r"\d{4}[-/]", cells[0]))
         if has_date:
-            times = pd.to_datetime(
-                texts.str.replace("/", "-"), format="ISO8601", utc=True, errors="coerce"
-            )
+            texts = texts.str.replace("/", "-")
+            times = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
         else:
             # With a fraction, two parts are minutes and seconds.
             texts = texts.str.replace(r"^(\d+:\d\d\.\d+)$", r"0:\1", regex=True)
-            spans = pd.to_timedelta(texts.where(texts.str.fullmatch(_SPAN)), errors="coerce")
+            spans = pd.to_timedelta(texts.where(texts.str.fullmatch(_DURATION)), errors="coerce")
             times = pd.Timestamp(NO_DATE, tz="UTC") + spans
         if times.isna().any():
             row = int(times.isna().argmax())
@@ -57,17 +74,16 @@ class Timestamps:
                 f"{spelled('time')} to an empty name"
             )
         if self.origin is None:
-            first = (
-                pd.Timestamp(texts[0].replace("/", "-")) if has_date else times[0].tz_localize(None)
-            )
-            self.origin, self._first = first.to_pydatetime(warn=False), times[0]
-        seconds: Floats = np.asarray((times - self._first).dt.total_seconds(), np.float64)
+            first = pd.Timestamp(texts[0]) if has_date else times[0].tz_localize(None)
+            self.origin = first.to_pydatetime(warn=False)
+            self._origin_in_utc = times[0]
+        seconds: Floats = np.asarray((times - self._origin_in_utc).dt.total_seconds(), np.float64)
         if not has_date:
-            midnights = self._midnights + np.cumsum(
-                np.diff(seconds, prepend=self._last) < 400 - _DAY
-            )
+            # At midnight a time of day falls back by nearly a whole day.
+            is_next_day = np.diff(seconds, prepend=self._last) < 400 - DAY
+            midnights = self._midnights + np.cumsum(is_next_day)
             self._last, self._midnights = seconds[-1], midnights[-1]
-            seconds = seconds + _DAY * midnights
+            seconds = seconds + DAY * midnights
         self._rows += len(cells)
         return seconds
 

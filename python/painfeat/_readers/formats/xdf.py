@@ -4,8 +4,9 @@ import logging
 import struct
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import filterfalse
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,14 @@ from ..options import ReadOptions
 from .arrivals import grid_of_arrivals
 
 
+class _Channel(NamedTuple):
+    """A column of one of the sampled streams. Both are counted from 0."""
+
+    stream: int
+    column: int
+    unit: str
+
+
 def read_xdf(path: Path, options: ReadOptions) -> Recording:
     """Read each regular stream's channels as signals, and the other streams as events."""
     with path.open("rb") as file:
@@ -25,87 +34,103 @@ def read_xdf(path: Path, options: ReadOptions) -> Recording:
     pyxdf = require("pyxdf", "formats")
     logging.getLogger("pyxdf").setLevel(logging.CRITICAL)
     try:
-        # pyxdf's own way with jitter fits one line through lost samples, which stretches time.
+        # pyxdf's dejittering fits one line through lost samples, which stretches time.
         loaded, _ = pyxdf.load_xdf(path, dejitter_timestamps=False)
     except (struct.error, EOFError, RuntimeError, SyntaxError, KeyError):
         raise ValueError("it is cut short, or damaged") from None
-    streams = [own for own in loaded if len(own["time_stamps"])]
-    sampled = [own for own in streams if _rate(own) and own["info"]["channel_format"] != ["string"]]
+    streams = [stream for stream in loaded if len(stream["time_stamps"])]
+    sampled = list(filter(_is_sampled, streams))
     if not sampled:
         raise ValueError("it has no stream of numbers at a regular rate")
+    channels = _channels_by_name(sampled)
+    wanted = options.wanted({name: channel.unit for name, channel in channels.items()})
 
-    channels = [
-        (own, place, *named) for own in sampled for place, named in enumerate(_channels(own))
-    ]
-    plain = [name for _, _, name, _ in channels]
-    names = distinct(
-        [
-            f"{own['info']['name'][0]}_{name}" if plain.count(name) > 1 else name
-            for own, _, name, _ in channels
-        ]
-    )
-    wanted = options.wanted({name: unit for name, (*_, unit) in zip(names, channels, strict=True)})
-    signals, notes = [], dict[str, None]()
-    if not all("footer" in own for own in streams):
-        notes["its streams have no footer, so it is cut short or was not closed"] = None
-    starts, refusals = [], []
-    for stream in sampled:
-        title, stated = stream["info"]["name"][0], _rate(stream)
-        asked = [
-            (name, place, unit)
-            for name, (own, place, _, unit) in zip(names, channels, strict=True)
-            if own is stream and name in wanted
-        ]
+    signals, starts, notes, refusals = [], [], [], []
+    if not all("footer" in stream for stream in streams):
+        notes.append("its streams have no footer, so it is cut short or was not closed")
+    for number, stream in enumerate(sampled):
+        title, stated = _title(stream), _rate(stream)
+        asked = [name for name in channels if channels[name].stream == number and name in wanted]
         try:
             grid, start = grid_of_arrivals(stream["time_stamps"], stated, len(wanted))
         except ValueError as error:
             # One such stream, as a camera's, must not cost the others.
             starts.append(stream["time_stamps"][0])
-            refusals += [f"{title}: {error}"] * bool(asked)
+            if asked:
+                refusals.append(f"{title}: {error}")
             continue
         starts.append(start)
-        for name, place, unit in asked:
-            values = grid.spread(stream["time_series"][:, place].astype(np.float64))
-            signals.append(Signal(values, fs=grid.fs, name=name, unit=unit, start=start))
-        own_notes = list(grid.notes())
+        if not asked:
+            continue
+        for name in asked:
+            channel = channels[name]
+            values = grid.spread(stream["time_series"][:, channel.column].astype(np.float64))
+            signals.append(Signal(values, fs=grid.fs, name=name, unit=channel.unit, start=start))
+        notes += [f"{title}: {note}" for note in grid.notes()]
         if abs(grid.fs / stated - 1) > RATE_TOLERANCE:
-            own_notes.append(
-                f"it states {stated:g} Hz, but its times give {grid.fs:g} Hz, which is used"
+            notes.append(
+                f"{title}: it states {stated:g} Hz, but its times give {grid.fs:g} Hz, "
+                "which is used"
             )
-        notes |= dict.fromkeys(f"{title}: {note}" for note in own_notes if asked)
     if refusals and (options.signals or options.events_from or not signals):
         raise ValueError(refusals[0])
-    notes |= dict.fromkeys(f"left out: {cause}" for cause in refusals)
+    notes += [f"left out: {cause}" for cause in refusals]
     origin = float(np.nanmin(starts))
-    signals = [replace(own, start=own.start - origin) for own in signals]
+    signals = [replace(signal, start=signal.start - origin) for signal in signals]
+
     events = []
-    for stream in (own for own in streams if not any(own is other for other in sampled)):
+    for stream in filterfalse(_is_sampled, streams):
         rows = stream["time_series"]
-        if isinstance(rows, np.ndarray) and any(kind_of(*own) for own in _channels(stream)):
-            notes[f"{stream['info']['name'][0]}: left out, as it states no rate"] = None
+        if isinstance(rows, np.ndarray) and any(
+            kind_of(label, unit) for label, unit in _labels_and_units(stream)
+        ):
+            notes.append(f"{_title(stream)}: left out, as it states no rate")
         else:
             labels = [row[0] if isinstance(row[0], str) else f"{row[0]:.15g}" for row in rows]
             events.append(as_events(stream["time_stamps"] - origin, labels))
+    notes = list(dict.fromkeys(notes))
     return Recording(standardised(signals), joined_events(events), notes=tuple(notes))
+
+
+def _is_sampled(stream: dict[str, Any]) -> bool:
+    return bool(_rate(stream)) and stream["info"]["channel_format"] != ["string"]
+
+
+def _title(stream: dict[str, Any]) -> str:
+    return str(stream["info"]["name"][0])
 
 
 def _rate(stream: dict[str, Any]) -> float:
     return float(stream["info"]["nominal_srate"][0])
 
 
-def _channels(stream: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    """Give each channel's name and unit. One without a label goes by its stream's."""
+def _channels_by_name(streams: list[dict[str, Any]]) -> dict[str, _Channel]:
+    """Name each channel by its label. Labels that repeat get their stream's title in front."""
+    labels, channels = [], []
+    for number, stream in enumerate(streams):
+        for column, (label, unit) in enumerate(_labels_and_units(stream)):
+            labels.append(label)
+            channels.append(_Channel(number, column, unit))
+    names = [
+        f"{_title(streams[channel.stream])}_{label}" if labels.count(label) > 1 else label
+        for label, channel in zip(labels, channels, strict=True)
+    ]
+    return dict(zip(distinct(names), channels, strict=True))
+
+
+def _labels_and_units(stream: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Give each channel's label and unit. One without a label goes by its stream's name."""
     info, count = stream["info"], stream["time_series"].shape[1]
+    described = (_child(_child(info, "desc"), "channels") or {}).get("channel", [])
+    name, kind = _child(info, "name") or "stream", _child(info, "type") or ""
+    if kind_of(kind, "") and not kind_of(name, ""):
+        name = kind
+    for column in range(count):
+        channel = described[column] if column < len(described) else None
+        default = name if count == 1 else f"{name}_{column + 1}"
+        yield _child(channel, "label") or default, _child(channel, "unit") or ""
 
-    def child(node: Any, key: str) -> Any:  # noqa: ANN401
-        return ((node or {}).get(key) or [None])[0]
 
-    described = (child(child(info, "desc"), "channels") or {}).get("channel", [])
-    name, kind = child(info, "name") or "stream", child(info, "type") or ""
-    name = kind if kind_of(kind, "") and not kind_of(name, "") else name
-    for place in range(count):
-        own = described[place] if place < len(described) else None
-        yield (
-            child(own, "label") or (name if count == 1 else f"{name}_{place + 1}"),
-            child(own, "unit") or "",
-        )
+def _child(node: Any, tag: str) -> Any:  # noqa: ANN401
+    """Give an XML element's first child with this tag, or None."""
+    return node[tag][0] if node and node.get(tag) else None
