@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::heart::Beat;
+use super::beat::Beat;
 use crate::Result;
 use crate::engine::reduce::median;
 use crate::engine::scratch::{Scratch, split};

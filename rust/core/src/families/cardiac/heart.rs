@@ -4,11 +4,12 @@
 use std::ops::{Range, RangeInclusive};
 
 use super::bands::Bands;
+use super::beat::{Beat, Interval};
 use super::halved::is_halved;
-use super::intervals::{self, Interval, PLAUSIBLE_MS};
+use super::intervals::{self, PLAUSIBLE_MS};
 use super::likeness::{self, Shapes};
 use super::pace::usual_lengths;
-use super::pulse::{self, Msptd, Pulse};
+use super::pulse::{self, Msptd};
 use super::qrs::{self, Qrs};
 use super::{HRV, PULSE, Wave};
 use crate::Result;
@@ -73,23 +74,6 @@ const HOP: f64 = 4.0;
 
 /// A row of [`PULSE`], which starts with one of [`HRV`].
 pub(crate) type Values = [f64; PULSE.features.len()];
-
-/// An R peak or a pulse.
-#[derive(Clone, Copy, Debug)]
-pub struct Beat {
-    /// The sample of its peak.
-    pub peak: usize,
-    /// What intervals run between, in samples: an R peak, or a pulse's foot.
-    pub mark: f64,
-    /// The sample that its shape is compared around.
-    pub(super) centre: usize,
-    /// How far an R peak's sharpness stands out from its surroundings', or a pulse's steepest slope.
-    pub(super) contrast: f64,
-    /// A pulse's measures.
-    pub pulse: Pulse,
-    /// Whether it is a heart's, once it has been judged.
-    pub is_trusted: bool,
-}
 
 enum Detector {
     Ecg(Qrs),

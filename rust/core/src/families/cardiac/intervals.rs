@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::beat::Interval;
 use super::pace::usual_lengths;
 use super::spectrum::{self, band_powers};
 use crate::Result;
@@ -47,15 +48,6 @@ family! {
         hf: "ms²", "The same from 0.15 to 0.40 Hz; NaN as lf is, but if strict, under 60 s";
         lf_hf: "1", "lf divided by hf; NaN if either is, if hf is under 1e-9, and if strict, under 300 s";
     }
-}
-
-/// The time from one beat to the next.
-#[derive(Clone, Copy, Debug)]
-pub struct Interval {
-    /// The second beat, in seconds.
-    pub end: f64,
-    /// The length in ms.
-    pub length: f64,
 }
 
 /// Working memory.

@@ -1,6 +1,7 @@
 //! The heart: R peaks, pulses, transit times and heart-rate variability.
 
 mod bands;
+mod beat;
 mod halved;
 mod heart;
 mod intervals;
@@ -15,10 +16,10 @@ mod spectrum;
 mod transit;
 
 pub(crate) use bands::Bands;
-pub use heart::Beat;
+pub use beat::{Beat, Interval, Pulse};
 pub(crate) use heart::{Heart, Memory};
-pub use intervals::{HRV, Interval};
-pub use pulse::{PULSE, Pulse};
+pub use intervals::HRV;
+pub use pulse::PULSE;
 pub use record::RecordBeat;
 pub(crate) use record::{LivePolarity, beats_of_record, is_inverted};
 pub use reported::ReportedIntervals;

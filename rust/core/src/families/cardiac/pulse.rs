@@ -1,6 +1,6 @@
 //! Pulse peaks by MSPTDfast v2 (Charlton et al. 2025), and feet by intersecting tangents.
 
-use super::heart::Beat;
+use super::beat::{Beat, Pulse};
 use super::polarity::{self, Vote};
 use super::{HRV, PPG};
 use crate::Result;
@@ -46,17 +46,6 @@ pub const PULSE: Family = Family {
     features: &joined::<{ HRV.features.len() + SHAPE.features.len() }>(&HRV, &SHAPE),
     ..SHAPE
 };
-
-/// The measures of one pulse.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Pulse {
-    /// From the trough before it to its peak, in the input's unit.
-    pub amplitude: f64,
-    /// From its foot, where its steepest tangent meets the level of that trough, in seconds.
-    pub rise_time: f64,
-    /// At half its height, in seconds; NaN if it does not fall that far.
-    pub width: f64,
-}
 
 /// The detector at one rate.
 pub(super) struct Msptd {

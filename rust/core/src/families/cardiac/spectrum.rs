@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use super::Interval;
+use super::beat::Interval;
 use crate::Result;
 use crate::dsp::cascade::Cascade;
 use crate::dsp::fft::Fft;

@@ -1,8 +1,8 @@
 //! How far the step lengths in a two-dimensional delay embedding are from exponential.
 
 use super::Edition;
+use super::bins::Bins;
 use super::correlation::first_lag_at_most;
-use super::histogram::Bins;
 use super::memory::Work;
 use super::series::Series;
 use crate::Result;

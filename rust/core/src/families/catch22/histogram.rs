@@ -1,44 +1,10 @@
-//! Equal bins, and the mode of the z-scores.
+//! The mode of the z-scores.
 
-use super::Edition;
+use super::bins::Bins;
 use super::labels::Rule;
 use super::memory::Work;
 use super::series::Series;
 use crate::Result;
-
-/// Equal bins from a lowest to a highest value.
-#[derive(Clone, Copy)]
-pub(super) struct Bins {
-    pub(super) low: f64,
-    high: f64,
-    pub(super) count: usize,
-    pub(super) width: f64,
-    /// Edition 1.0 lowers the edges a little, so that values on a lattice stay clear of them.
-    pub(super) shift: f64,
-}
-
-impl Bins {
-    pub(super) fn new(low: f64, high: f64, count: usize, edition: Edition) -> Self {
-        let width = (high - low) / count as f64;
-        let shift = match edition {
-            Edition::V1_0 => 1e-6 * width,
-            Edition::V0_4 => 0.0,
-        };
-        Self { low, high, count, width, shift }
-    }
-
-    pub(super) fn edge(&self, index: usize) -> f64 {
-        if index == self.count {
-            self.high + self.shift
-        } else {
-            self.low + index as f64 * self.width - self.shift
-        }
-    }
-
-    pub(super) fn centre(&self, index: usize) -> f64 {
-        (self.edge(index) + self.edge(index + 1)) / 2.0
-    }
-}
 
 /// The mean centre of the fullest bins.
 pub(super) fn mode<const BINS: usize>(series: &Series, work: &mut Work) -> Result<f64> {

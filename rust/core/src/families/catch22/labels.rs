@@ -2,7 +2,7 @@
 
 use fearless_simd::{Simd, prelude::*, u8x64};
 
-use super::histogram::Bins;
+use super::bins::Bins;
 use crate::Result;
 use crate::engine::scratch::Scratch;
 use crate::engine::simd::{nearest_small, vectorized};

@@ -4,12 +4,12 @@ use std::cell::Cell;
 use std::num::Wrapping;
 
 use super::flags::Flags;
-use super::fluctuation::Scales;
 use super::labels::Labels;
-use super::outliers::Levels;
-use super::periodicity::Spline;
+use super::middle::Nodes;
 use super::profile;
-use super::spectrum::Summary;
+use super::scales::Scales;
+use super::series::Buffers;
+use super::spline::Spline;
 use crate::dsp::decimate::Decimator;
 use crate::dsp::fft::Fft;
 use crate::dsp::lagged::Lagged;
@@ -25,11 +25,22 @@ thread_local! {
     static SPARE: Cell<Option<Box<Memory>>> = const { Cell::new(None) };
 }
 
-/// What a [`Series`](super::series::Series) lies in.
+/// The two features of the periodogram, which are computed together.
+#[derive(Clone, Copy)]
+pub(super) struct SpectrumSummary {
+    pub(super) low_freq_power: f64,
+    pub(super) median_freq: f64,
+}
+
+/// Working memory for the timing of outliers.
 #[derive(Default)]
-pub(super) struct Buffers {
-    pub(super) z: Scratch,
-    pub(super) steps: Scratch,
+pub(super) struct OutlierMemory {
+    pub(super) positions: Scratch<u32>,
+    pub(super) heights: Scratch<u32>,
+    pub(super) sorted: Scratch<u32>,
+    pub(super) ends: Scratch<u32>,
+    pub(super) neighbours: Scratch<Nodes>,
+    pub(super) middles: Scratch<Nodes>,
 }
 
 /// What the features work with.
@@ -38,7 +49,7 @@ pub(super) struct Work {
     /// The centred z-scores, once `autocorrelation_started`.
     pub(super) autocorrelation: Lagged,
     pub(super) autocorrelation_started: bool,
-    pub(super) spectrum: Option<Summary>,
+    pub(super) spectrum: Option<SpectrumSummary>,
     /// These two hold a derived series for the length of one feature.
     pub(super) derived: Scratch,
     pub(super) derived_lagged: Lagged,
@@ -48,7 +59,7 @@ pub(super) struct Work {
     pub(super) quantiles: Quantiles,
     pub(super) decimator: Decimator,
     pub(super) labels: Labels,
-    pub(super) levels: Levels,
+    pub(super) outliers: OutlierMemory,
     pub(super) spline: Spline,
     pub(super) profile: profile::Memory,
     pub(super) squares: Scratch<Wrapping<i128>>,

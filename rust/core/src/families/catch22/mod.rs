@@ -3,6 +3,7 @@
 //! docs/catch22.md gives the definitions. Each feature is a function of a [`Series`], and computes
 //! what it shares with others on first use, so a selection costs only what it needs.
 
+mod bins;
 mod correlation;
 mod embedding;
 mod flags;
@@ -10,13 +11,16 @@ mod fluctuation;
 mod histogram;
 mod labels;
 mod memory;
+mod middle;
 mod outliers;
 mod periodicity;
 mod profile;
 mod ranges;
 mod residuals;
+mod scales;
 mod series;
 mod spectrum;
+mod spline;
 mod successive;
 mod symbols;
 mod turns;

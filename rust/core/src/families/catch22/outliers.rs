@@ -7,29 +7,18 @@ use std::hint::select_unpredictable;
 
 use super::flags::{Test, for_each_set};
 use super::memory::Work;
+use super::middle::{Nodes, follow_middle};
 use super::series::Series;
 use crate::Result;
-use crate::engine::scratch::Scratch;
 use crate::engine::simd::{nearest_small, vectorized};
-use crate::engine::watch::{STRETCH, Watch};
 
 const STEP: f64 = 0.01;
 /// A level counts if it holds more than one in this many of the values above zero, and one more.
 const RAREST: usize = 50;
 
-#[derive(Default)]
-pub(super) struct Levels {
-    positions: Scratch<u32>,
-    heights: Scratch<u32>,
-    sorted: Scratch<u32>,
-    ends: Scratch<u32>,
-    neighbours: Scratch<Nodes>,
-    middles: Scratch<Nodes>,
-}
-
 /// For the values of `sign` × z.
 pub(super) fn timing(series: &Series, work: &mut Work, sign: f64) -> Result<f64> {
-    let (z, watch, memory) = (series.z.samples, series.watch, &mut work.levels);
+    let (z, watch, memory) = (series.z.samples, series.watch, &mut work.outliers);
     let largest = (sign * series.z.max).max(sign * series.z.min);
     if largest < STEP {
         return Ok(0.0);
@@ -89,50 +78,6 @@ fn sort_upwards(heights: &[u32], ends: &mut [u32], sorted: &mut [u32]) {
         sorted[*end as usize] = index;
         *end += 1;
     }
-}
-
-/// Two nodes of the list. Member i is node i + 1, and the nodes at both ends never leave.
-#[derive(Clone, Copy, Default)]
-struct Nodes {
-    earlier: u32,
-    later: u32,
-}
-
-/// Sets `middles[i]` to the middle two members, or the middle one twice, once i of `leaving` left.
-fn follow_middle(
-    leaving: &[u32],
-    neighbours: &mut [Nodes],
-    middles: &mut [Nodes],
-    watch: &Watch,
-) -> Result<()> {
-    vectorized!(_ => for (node, neighbours) in (0u32..).zip(neighbours.iter_mut()) {
-        *neighbours = Nodes { earlier: node.wrapping_sub(1), later: node + 1 };
-    });
-    let count = neighbours.len() as u32 - 2;
-    let (mut middle, mut is_odd) =
-        (Nodes { earlier: count.div_ceil(2), later: count / 2 + 1 }, count % 2 == 1);
-    middles[0] = middle;
-    for (leaving, middles) in leaving.chunks(STRETCH).zip(middles[1..].chunks_mut(STRETCH)) {
-        for (member, out) in leaving.iter().zip(middles) {
-            let (node, Nodes { earlier, later }) = (member + 1, middle);
-            middle = if is_odd {
-                let beside = neighbours[earlier as usize];
-                Nodes {
-                    earlier: select_unpredictable(node >= earlier, beside.earlier, earlier),
-                    later: select_unpredictable(node <= later, beside.later, later),
-                }
-            } else {
-                let only = select_unpredictable(node <= earlier, later, earlier);
-                Nodes { earlier: only, later: only }
-            };
-            (*out, is_odd) = (middle, !is_odd);
-            let Nodes { earlier, later } = neighbours[node as usize];
-            (neighbours[earlier as usize].later, neighbours[later as usize].earlier) =
-                (later, earlier);
-        }
-        watch.tick(leaving.len())?;
-    }
-    Ok(())
 }
 
 /// Finds the middle values bit by bit. Counting has no branch to mispredict, as selecting has.

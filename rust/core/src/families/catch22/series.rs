@@ -6,13 +6,19 @@
 use std::cell::{Cell, OnceCell};
 
 use super::Edition;
-use super::memory::Buffers;
 use crate::Result;
 use crate::engine::reduce::extent;
 use crate::engine::scratch::Scratch;
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
+
+/// The memory that a [`Series`] borrows.
+#[derive(Default)]
+pub(super) struct Buffers {
+    z: Scratch,
+    steps: Scratch,
+}
 
 /// What z-scoring takes away, in the window's scaled unit.
 pub(super) struct Level<'a> {

@@ -3,19 +3,13 @@
 use std::f64::consts::TAU;
 
 use super::Edition;
-use super::memory::Work;
+use super::memory::{SpectrumSummary, Work};
 use super::series::Series;
 use crate::Result;
 use crate::engine::reduce::extent;
 use crate::engine::simd::vectorized;
 
-#[derive(Clone, Copy)]
-pub(super) struct Summary {
-    pub(super) low_freq_power: f64,
-    pub(super) median_freq: f64,
-}
-
-pub(super) fn summary(series: &Series, work: &mut Work) -> Result<Summary> {
+pub(super) fn summary(series: &Series, work: &mut Work) -> Result<SpectrumSummary> {
     if let Some(summary) = work.spectrum {
         return Ok(summary);
     }
@@ -43,7 +37,7 @@ pub(super) fn summary(series: &Series, work: &mut Work) -> Result<Summary> {
         so_far += power;
         so_far < half
     });
-    Ok(*work.spectrum.insert(Summary {
+    Ok(*work.spectrum.insert(SpectrumSummary {
         median_freq: TAU * (below_half.count() + 1) as f64 / size as f64,
         low_freq_power: 2.0 * extent(&power[..low_count]).sum / (series.len() as f64 * size as f64),
     }))

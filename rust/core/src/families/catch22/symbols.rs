@@ -1,8 +1,8 @@
 //! The features of how one coarse level follows another.
 
 use super::Edition;
+use super::bins::Bins;
 use super::correlation::first_lag_at_most;
-use super::histogram::Bins;
 use super::labels::{Labels, Rule};
 use super::memory::Work;
 use super::series::Series;

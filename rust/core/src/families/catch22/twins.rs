@@ -4,8 +4,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::Edition;
+use super::bins::Bins;
 use super::flags::{Flags, Test, for_each_set, longest_run};
-use super::histogram::Bins;
 use super::labels::{Labels, Rule};
 use super::profile::{Memory, Profile, squared_times, time};
 use super::ranges::mean_squared_range;

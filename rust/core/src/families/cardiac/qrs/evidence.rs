@@ -1,6 +1,7 @@
 //! How strongly each candidate's own shape says that it is a beat.
 
-use super::sharpness::{Block, Candidate};
+use super::candidate::Candidate;
+use super::sharpness::Block;
 use crate::Result;
 use crate::engine::reduce::median;
 use crate::engine::scratch::{Scratch, try_extend};

@@ -1,14 +1,16 @@
 //! R peaks: the sharp places of an ECG that together make the likeliest rhythm.
 
+mod candidate;
 mod evidence;
-mod impostors;
+mod pacing;
 mod rhythm;
 mod sharpness;
+mod t_waves;
 
 use sharpness::Front;
 
 use super::ECG;
-use super::heart::Beat;
+use super::beat::Beat;
 use crate::engine::scratch::try_extend;
 use crate::engine::search::{first_largest, first_smallest};
 use crate::engine::watch::Watch;
@@ -76,7 +78,7 @@ impl Qrs {
         self.front.search(window, front, watch)?;
         let claims = evidence::weigh(&front.candidates, &front.blocks, duration, evidence, watch)?;
         let likeliest = rhythm::likeliest(claims, duration, rhythm, watch)?;
-        impostors::find_t_waves(likeliest, are_t_waves)?;
+        t_waves::find_t_waves(likeliest, are_t_waves)?;
         waves.clear();
         for (claim, _) in likeliest.iter().zip(&*are_t_waves).filter(|(_, is_t_wave)| !**is_t_wave)
         {

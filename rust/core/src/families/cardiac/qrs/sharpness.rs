@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use fearless_simd::{Simd, f64x4, prelude::*};
 
-use super::impostors::drop_pacing_spikes;
+use super::candidate::Candidate;
+use super::pacing::drop_pacing_spikes;
 use crate::Result;
 use crate::dsp::fir::correlate;
 use crate::engine::reduce::{extent, median};
@@ -39,24 +40,6 @@ const THINNING: usize = 4;
 
 /// So many smoothed values are summed side by side.
 const TOGETHER: usize = 4;
-
-/// A place that may be a beat.
-#[derive(Clone, Copy)]
-pub(super) struct Candidate {
-    /// In seconds.
-    pub time: f64,
-    pub block: usize,
-    pub sharpness: f64,
-    /// The RMS of the first difference, under the same window.
-    pub steepness: f64,
-}
-
-impl Candidate {
-    /// Grows with the wave's width, whatever its height.
-    pub(super) fn width(&self) -> f64 {
-        self.steepness / self.sharpness
-    }
-}
 
 /// What a block holds.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use std::f64::consts::{PI, TAU};
 use std::ops::RangeInclusive;
 
-use super::{LANES, Rules, largest_difference};
+use super::{LANES, largest_difference};
 
 const MAINS_HZ: [f64; 2] = [50.0, 60.0];
 /// The rates at which both stay above 30 Hz, however they alias, and the tables stay small.
@@ -46,10 +46,11 @@ pub(super) struct Hum {
 }
 
 impl Hum {
-    pub(super) fn new(rules: &Rules) -> Self {
-        let is_sought = rules.hum.is_finite();
-        let fit = |hz| if is_sought { terms(rules.block, hz, rules.fs()) } else { Vec::new() };
-        Self { least_difference: rules.hum, fits: MAINS_HZ.map(fit) }
+    /// For blocks of this length. No hum is sought if the [`least_difference`] is infinite.
+    pub(super) fn new(fs: f64, block: usize, least_difference: f64) -> Self {
+        let is_sought = least_difference.is_finite();
+        let fit = |hz| if is_sought { terms(block, hz, fs) } else { Vec::new() };
+        Self { least_difference, fits: MAINS_HZ.map(fit) }
     }
 
     /// The terms of a whole block's hum and their sizes, if it has any.

@@ -37,7 +37,7 @@ impl LiveMarker {
         }
         let rules = Rules::new(fs)?;
         let [block, humming, cleaned] = [(); 3].map(|()| Vec::with_capacity(rules.block));
-        let (judge, start, hum) = (Judge::default(), LiveStart::default(), Hum::new(&rules));
+        let (judge, start, hum) = (Judge::default(), LiveStart::default(), rules.hum_fits());
         Ok(Self {
             rules,
             judge,

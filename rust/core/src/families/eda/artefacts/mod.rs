@@ -80,7 +80,7 @@ impl HumCheck {
             samples.get(first..first + block)
         });
         let mut steep = blocks.filter(|block| is_steep(block, rules.hum));
-        steep.any(|block| self.0.get_or_insert_with(|| Hum::new(rules)).spoils(block))
+        steep.any(|block| self.0.get_or_insert_with(|| rules.hum_fits()).spoils(block))
     }
 }
 
@@ -120,7 +120,7 @@ impl Dehummer {
             return Ok(false);
         }
         self.hum.take_if(|(fs, _)| *fs != rules.fs());
-        let (_, hum) = self.hum.get_or_insert_with(|| (rules.fs(), Hum::new(rules)));
+        let (_, hum) = self.hum.get_or_insert_with(|| (rules.fs(), rules.hum_fits()));
         let (n, block) = (samples.len(), rules.block);
         let mut later = &self.suspects[..];
         while later.first().is_some_and(|&first| !hum.is_in(&samples[first..][..block])) {

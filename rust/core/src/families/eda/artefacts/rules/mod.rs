@@ -9,7 +9,8 @@ use std::hint::select_unpredictable as select;
 
 pub(super) use judge::{Judge, RUN};
 
-use super::{Span, hum, overlaps};
+use super::hum::{self, Hum};
+use super::{Span, overlaps};
 use crate::{Error, Result};
 
 /// The lowest rate at which artefacts can be told from responses, in Hz.
@@ -153,6 +154,11 @@ impl Rules {
 
     pub(in crate::families::eda) fn fs(&self) -> f64 {
         self.rate * self.block as f64
+    }
+
+    /// Prepares the fits of mains hum to a block.
+    pub(super) fn hum_fits(&self) -> Hum {
+        Hum::new(self.fs(), self.block, self.hum)
     }
 
     fn is_jump(&self, level: f64, difference: f64) -> bool {
