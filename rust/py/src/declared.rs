@@ -60,7 +60,8 @@ impl Family {
     /// Each column's name, unit and definition.
     #[getter]
     fn features(&self) -> Vec<(&str, &str, &str)> {
-        self.0.features.iter().map(|own| (own.name, own.unit, own.definition)).collect()
+        let features = self.0.features.iter();
+        features.map(|feature| (feature.name, feature.unit, feature.definition)).collect()
     }
 
     #[getter]

@@ -51,26 +51,26 @@ pub fn split_table(
 ) -> PyResult<Columns> {
     let (numeric, textual) = (&numeric, &textual);
     let layout = Layout { separator, width, numeric, textual, keeps_empty, is_multiline };
-    let found =
+    let table =
         py.detach(|| painfeat_table::split(text, first_line, &layout)).map_err(to_python)?;
-    let numbers = found.numbers.into_iter().map(|own| {
+    let numbers = table.numbers.into_iter().map(|column| {
         let painfeat_table::Numbers {
             values,
             first_text,
             first_point,
             first_comma,
             comma_is_decimal,
-        } = own;
+        } = column;
         let values = values.into_pyarray(py).unbind();
         Py::new(py, Numbers { values, first_text, first_point, first_comma, comma_is_decimal })
     });
     Ok(Columns {
         numbers: numbers.collect::<PyResult<_>>()?,
-        texts: found.texts.into_iter().map(|runs| (runs.starts, runs.cells)).collect(),
-        rows: found.rows,
-        jumps: found.jumps,
-        first_empty: found.first_empty,
-        next_line: found.next_line,
+        texts: table.texts.into_iter().map(|runs| (runs.starts, runs.cells)).collect(),
+        rows: table.rows,
+        jumps: table.jumps,
+        first_empty: table.first_empty,
+        next_line: table.next_line,
     })
 }
 

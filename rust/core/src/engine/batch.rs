@@ -167,11 +167,11 @@ pub(crate) fn events<State: Default + Send, T: Copy + Send>(
     type Gathered<T, State> = (Vec<Event<T>>, Vec<T>, State);
     let gather =
         |window: Option<&Window>, index, memory: &mut Gathered<T, State>, watch: &Watch| {
-            let (all, own, state) = memory;
+            let (all, in_window, state) = memory;
             let Some(window) = window else { return try_extend(all, [(index, None)]) };
-            own.clear();
-            kernel(window, own, state, watch)?;
-            try_extend(all, own.iter().map(|&event| (index, Some(event))))
+            in_window.clear();
+            kernel(window, in_window, state, watch)?;
+            try_extend(all, in_window.iter().map(|&event| (index, Some(event))))
         };
     let (memories, means) = for_each_window(windows, lengths, options, 0..windows.count(), gather)?;
     let mut all = Vec::new();

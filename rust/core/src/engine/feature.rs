@@ -295,11 +295,11 @@ impl Columns {
         self.names().any(|name| starts.iter().any(|start| name.starts_with(start)))
     }
 
-    /// The same columns as places in `whole`, of which their own family may be a run of columns.
+    /// The same columns, numbered as in `whole`. Their family must be `whole` or a run of its columns.
     pub(crate) fn within(mut self, whole: &'static Family) -> Result<Self> {
-        let own = self.family.features;
-        let is_own = |run: &[Feature]| run.iter().zip(own).all(|(a, b)| a.name == b.name);
-        let Some(start) = whole.features.windows(own.len()).position(is_own) else {
+        let part = self.family.features;
+        let is_part = |run: &[Feature]| run.iter().zip(part).all(|(a, b)| a.name == b.name);
+        let Some(start) = whole.features.windows(part.len()).position(is_part) else {
             let expected = format!("names from {}", whole.name);
             return Err(Error::parameter("features", expected, self.family.name));
         };

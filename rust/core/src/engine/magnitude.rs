@@ -25,10 +25,10 @@ impl WindowSource for Magnitudes<'_> {
         buffer: &'a mut Scratch,
         watch: &Watch,
     ) -> Result<&'a [f64]> {
-        let (out, [a, b, c]) =
-            (buffer.take(self.len_of(index), watch)?, &mut <[Scratch; 3]>::default());
-        let [x, y, z] =
-            [(0, a), (1, b), (2, c)].map(|(axis, own)| self.0.read(3 * index + axis, own, watch));
+        let out = buffer.take(self.len_of(index), watch)?;
+        let [a, b, c] = &mut <[Scratch; 3]>::default();
+        let [x, y, z] = [(0, a), (1, b), (2, c)]
+            .map(|(axis, scratch)| self.0.read(3 * index + axis, scratch, watch));
         let (x, y, z) = (x?, y?, z?);
         for (out, first) in out.chunks_mut(STRETCH).zip((0..).step_by(STRETCH)) {
             let axes = || x[first..].iter().zip(&y[first..]).zip(&z[first..]);
@@ -61,8 +61,10 @@ pub fn write(windows: &dyn WindowSource, mut out: &mut [f64]) -> Result<()> {
     check_output(out, windows.total_len())?;
     let (mut buffer, watch) = (Scratch::default(), Watch::default());
     for index in 0..windows.count() {
-        let own = windows.read(index, &mut buffer, &watch)?;
-        out.split_off_mut(..own.len()).expect("its length is checked").copy_from_slice(own);
+        let magnitudes = windows.read(index, &mut buffer, &watch)?;
+        out.split_off_mut(..magnitudes.len())
+            .expect("its length is checked")
+            .copy_from_slice(magnitudes);
     }
     Ok(())
 }

@@ -29,7 +29,8 @@ pub struct Sampling<'a> {
     pub unit: &'a str,
 }
 
-/// A family's settings. Sets with the same method and settings are measured together.
+/// How a family is measured. The type of its settings implements this, and builds its extractors.
+/// Sets with the same method and settings are measured together.
 pub trait Method {
     /// The family that has every column that the method can give.
     fn family(&self) -> &'static Family;

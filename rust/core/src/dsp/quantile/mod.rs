@@ -92,7 +92,8 @@ fn narrow<S: Simd, const N: usize>(
     let few = (keys.len() / 256).max(FEW);
     let mut brackets = ranks.map(|_| Bracket { keys: KEYS, ranks: 0..keys.len() });
     for _ in 1..i16::BITS {
-        let middles = brackets.each_ref().map(|own| own.keys.start.midpoint(own.keys.end));
+        let middles =
+            brackets.each_ref().map(|bracket| bracket.keys.start.midpoint(bracket.keys.end));
         let (counts, mut most) = (keys.count_below(simd, middles), 0);
         for i in 0..N {
             let (Bracket { keys, ranks: held }, middle, below) =

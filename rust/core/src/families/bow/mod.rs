@@ -67,17 +67,17 @@ pub fn sample_descriptors(
     let slots = counts.into_iter().map_while(move |count| {
         let (start, end) = (first, first + count);
         first = end;
-        let own = later.split_off(..later.partition_point(|&segment| segment < end))?;
-        let out = rest.split_off_mut(..own.len() * segments.dims())?;
-        Some((own.iter().map(move |segment| segment - start), out))
+        let drawn = later.split_off(..later.partition_point(|&segment| segment < end))?;
+        let out = rest.split_off_mut(..drawn.len() * segments.dims())?;
+        Some((drawn.iter().map(move |segment| segment - start), out))
     });
     batch::for_each_window(
         series,
         &segments.lengths(),
         options,
         slots,
-        |window, (own, out), scratch, watch| match window {
-            Some(window) => segments.describe(window, own, out, scratch, watch),
+        |window, (drawn, out), scratch, watch| match window {
+            Some(window) => segments.describe(window, drawn, out, scratch, watch),
             None => Ok(()),
         },
     )?;

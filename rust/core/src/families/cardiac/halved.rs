@@ -37,20 +37,23 @@ pub(super) fn is_halved(
         let from = first.midpoint(last) - reach;
         let middle = from + first_largest(&slopes[from..=from + 2 * reach]);
         let fall = |rise: usize, end: usize| rise + first_smallest(&slopes[rise..=end]);
-        let [(start, up), (own_start, own_up), (end, _), (stop, down), (own_stop, own_down)] =
-            [first, middle, last, fall(first, middle), fall(middle, last)]
-                .map(|i| vertex(slopes, i));
-        let own = [
-            own_up / up,
-            (own_start - start) / (end - start),
-            (own_stop - own_start) / (stop - start),
-            (own_down / own_up) / (down / up),
+        // The time and the slope of each pulse's steepest rise and steepest fall.
+        let (start, up) = vertex(slopes, first);
+        let (stop, down) = vertex(slopes, fall(first, middle));
+        let (weak_start, weak_up) = vertex(slopes, middle);
+        let (weak_stop, weak_down) = vertex(slopes, fall(middle, last));
+        let (end, _) = vertex(slopes, last);
+        let ratios = [
+            weak_up / up,
+            (weak_start - start) / (end - start),
+            (weak_stop - weak_start) / (stop - start),
+            (weak_down / weak_up) / (down / up),
         ];
-        measures.iter_mut().zip(own).for_each(|(all, value)| all[index] = value.abs());
+        measures.iter_mut().zip(ratios).for_each(|(all, ratio)| all[index] = ratio.abs());
         watch.tick(last - first)?;
     }
     let [rise, shape @ ..] = measures.map(median);
-    Ok(rise >= LEAST_RISE && COPY.iter().zip(&shape).all(|(range, own)| range.contains(own)))
+    Ok(rise >= LEAST_RISE && COPY.iter().zip(&shape).all(|(range, ratio)| range.contains(ratio)))
 }
 
 /// The place and the value of the extreme near sample `i`, by a parabola.

@@ -19,7 +19,7 @@ use crate::engine::watch::Watch;
 use crate::engine::window::Window;
 
 /// How beats of one kind are judged.
-struct Rules {
+struct BeatCriteria {
     /// The least mean likeness of a heart's beats, and the least of a beat that bounds an interval.
     least_mean: f64,
     least_each: f64,
@@ -31,7 +31,7 @@ struct Rules {
 }
 
 /// The mean is Orphanidou's threshold.
-const ECG_RULES: Rules = Rules {
+const ECG_CRITERIA: BeatCriteria = BeatCriteria {
     least_mean: 0.66,
     least_each: 0.5,
     reach: 0.5,
@@ -40,7 +40,7 @@ const ECG_RULES: Rules = Rules {
 };
 /// Any smooth signal has bumps that are alike. So it is the slopes that are compared, and so far
 /// out that the rhythm counts too.
-const PPG_RULES: Rules = Rules {
+const PPG_CRITERIA: BeatCriteria = BeatCriteria {
     least_mean: 0.8,
     least_each: 0.8,
     reach: 0.7,
@@ -137,11 +137,11 @@ impl Heart {
         // A beat's shape changes with the rate, so one template would not fit all.
         let by_spans = changes_pace(&within, memory)?;
         let judge = if by_spans { Self::judge_by_spans } else { Self::judge };
-        let Some(own) = judge(self, window, &within, memory, watch)? else { return Ok(row) };
+        let Some(indices) = judge(self, window, &within, memory, watch)? else { return Ok(row) };
         if self.is_ecg() {
             forgive_the_few(&mut memory.is_like);
         }
-        let (beats, is_like) = (&memory.beats[own], &memory.is_like);
+        let (beats, is_like) = (&memory.beats[indices], &memory.is_like);
         let span = Some([within.start, within.end].map(|sample| sample as f64 / self.fs));
         let intervals = self.intervals(beats, is_like);
         let seconds = within.len() as f64 / self.fs;
@@ -169,13 +169,13 @@ impl Heart {
         memory: &mut Memory,
         watch: &Watch,
     ) -> Result<Option<Range<usize>>> {
-        let own = beats_within(&memory.beats, within);
+        let indices = beats_within(&memory.beats, within);
         self.trust(window, within, memory, watch)?;
-        let (beats, is_like) = (&memory.beats[own.clone()], &mut memory.is_like);
+        let (beats, is_like) = (&memory.beats[indices.clone()], &mut memory.is_like);
         is_like.clear();
         try_extend(is_like, beats.iter().map(|beat| beat.is_trusted))?;
         let covered: f64 = self.plausible_seconds(beats, is_like).sum();
-        Ok((covered >= LEAST_COVER * within.len() as f64 / self.fs).then_some(own))
+        Ok((covered >= LEAST_COVER * within.len() as f64 / self.fs).then_some(indices))
     }
 
     /// Says of each beat of the whole window whether it is trusted.
@@ -201,12 +201,12 @@ impl Heart {
         let [length, hop] = [SPAN, HOP].map(|seconds| ((seconds * self.fs) as usize).min(n));
         let last = within.end - length;
         for start in (within.start..last).step_by(hop).chain([last]) {
-            let Some(own) = self.judge(window, &(start..start + length), memory, watch)? else {
+            let Some(indices) = self.judge(window, &(start..start + length), memory, watch)? else {
                 continue;
             };
             // A lone ectopic beat is like none, but lies between two that are.
             let (is_like, is_ecg) = (&memory.is_like, self.is_ecg());
-            for (i, beat) in memory.beats[own].iter_mut().enumerate() {
+            for (i, beat) in memory.beats[indices].iter_mut().enumerate() {
                 let is_flanked = i > 0 && is_like[i - 1] && is_like.get(i + 1) == Some(&true);
                 beat.is_trusted |= is_like[i] || is_ecg && is_flanked;
             }
@@ -214,7 +214,7 @@ impl Heart {
         Ok(())
     }
 
-    /// Gives the beats `within` these samples if they are a heart's, and notes which are alike.
+    /// Gives the indices of the beats `within` these samples if they are a heart's, and notes which are alike.
     fn judge(
         &self,
         window: &Window,
@@ -223,8 +223,8 @@ impl Heart {
         watch: &Watch,
     ) -> Result<Option<Range<usize>>> {
         let Memory { beats, pulse, values, is_like, likeness, measures, .. } = memory;
-        let own = beats_within(beats, within);
-        let (beats, values) = (&beats[own.clone()], values.take(own.len(), watch)?);
+        let indices = beats_within(beats, within);
+        let (beats, values) = (&beats[indices.clone()], values.take(indices.len(), watch)?);
         is_like.clear();
         try_extend(is_like, beats.iter().map(|_| true))?;
         let slots = values.iter_mut().zip(self.plausible_seconds(beats, is_like));
@@ -234,12 +234,12 @@ impl Heart {
         }
         let usual = median(&mut values[..count]);
 
-        let (rules, signal, is_ecg) = match self.detector {
-            Detector::Ecg(_) => (ECG_RULES, *window, true),
-            Detector::Ppg(_) => (PPG_RULES, pulse.slopes(window, watch)?, false),
+        let (criteria, signal, is_ecg) = match self.detector {
+            Detector::Ecg(_) => (ECG_CRITERIA, *window, true),
+            Detector::Ppg(_) => (PPG_CRITERIA, pulse.slopes(window, watch)?, false),
         };
         // Every other beat may be a second wave, and then the rate is half of what it seems.
-        if usual < rules.second_wave && alternate(beats) {
+        if usual < criteria.second_wave && alternate(beats) {
             return Ok(None);
         }
         // Or the other way round, which only a weak pulse's shape suggests.
@@ -251,7 +251,8 @@ impl Heart {
         if is_faint && usual > CROWDED {
             return Ok(None);
         }
-        let reach = (rules.reach * usual).clamp(rules.reach_limits[0], rules.reach_limits[1]);
+        let reach =
+            (criteria.reach * usual).clamp(criteria.reach_limits[0], criteria.reach_limits[1]);
         let shapes = Shapes {
             signal,
             fs: self.fs,
@@ -259,14 +260,19 @@ impl Heart {
             is_ecg,
             faint_interval: is_faint.then_some(usual),
         };
-        let each = shapes.correlations(beats.iter().map(|beat| beat.centre), likeness, watch)?;
-        is_like.iter_mut().zip(each).for_each(|(like, &own)| *like = own >= rules.least_each);
+        let correlations =
+            shapes.correlations(beats.iter().map(|beat| beat.centre), likeness, watch)?;
+        is_like
+            .iter_mut()
+            .zip(correlations)
+            .for_each(|(like, &correlation)| *like = correlation >= criteria.least_each);
 
         let covered: f64 = self.plausible_seconds(beats, is_like).sum();
-        let is_heart = each.iter().sum::<f64>() >= rules.least_mean * each.len() as f64
+        let is_heart = correlations.iter().sum::<f64>()
+            >= criteria.least_mean * correlations.len() as f64
             && covered > 0.0
             && covered + 2.0 * usual >= LEAST_COVER * within.len() as f64 / self.fs;
-        Ok(is_heart.then_some(own))
+        Ok(is_heart.then_some(indices))
     }
 
     /// The intervals between neighbours that are both alike.
@@ -303,8 +309,8 @@ fn beats_within(beats: &[Beat], samples: &Range<usize>) -> Range<usize> {
 
 fn alternate(beats: &[Beat]) -> bool {
     let stands_out = |three: &&[Beat]| {
-        let [before, own, after] = [0, 1, 2].map(|i| three[i].contrast);
-        own > ALTERNATION * before.max(after) || ALTERNATION * own < before.min(after)
+        let [before, middle, after] = [0, 1, 2].map(|i| three[i].contrast);
+        middle > ALTERNATION * before.max(after) || ALTERNATION * middle < before.min(after)
     };
     let (count, all) = (beats.windows(3).filter(stands_out).count(), beats.windows(3).len());
     all >= LEAST_ALTERNATING && count as f64 >= ALTERNATING_SHARE * all as f64

@@ -73,7 +73,8 @@ pub(super) fn variability(
     let Memory { lengths, usuals, valid, numbers, spectrum } = memory;
     lengths.clear();
     let is_plausible = |interval: &Interval| PLAUSIBLE_MS.contains(&interval.length);
-    intervals.clone().filter(is_plausible).try_for_each(|own| try_extend(lengths, [own.length]))?;
+    let mut plausible = intervals.clone().filter(is_plausible);
+    plausible.try_for_each(|interval| try_extend(lengths, [interval.length]))?;
     usual_lengths(lengths, usuals)?;
     let mut usuals = usuals.iter().copied().peekable();
     let mut usual = usuals.peek().copied().unwrap_or(f64::NAN);

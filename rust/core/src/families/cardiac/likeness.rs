@@ -85,8 +85,8 @@ impl Shapes<'_> {
 
         let (whole, mut odd, mut odd_count) = (product(template, template), [0; REMEMBERED], 0);
         for (index, shape) in shapes.chunks_exact(len).enumerate() {
-            let (shared, own) = (product(shape, template), product(shape, shape));
-            out[index] = (shared - own) / (whole - 2.0 * shared + own).max(1e-12).sqrt();
+            let (shared, energy) = (product(shape, template), product(shape, shape));
+            out[index] = (shared - energy) / (whole - 2.0 * shared + energy).max(1e-12).sqrt();
             if self.is_ecg && self.faint_interval.is_none() && out[index] < ODD {
                 for &other in odd.iter().take(odd_count) {
                     let twin = product(shape, &shapes[other * len..][..len]);
@@ -101,7 +101,7 @@ impl Shapes<'_> {
         }
         if let Some(interval) = self.faint_interval {
             let harmonic = cycles_per_step(template) * interval * self.fs / step as f64;
-            let odd = out.iter().filter(|&&own| own < ODD).count();
+            let odd = out.iter().filter(|&&correlation| correlation < ODD).count();
             if harmonic < LEAST_HARMONIC || odd as f64 > MOST_ODD * out.len() as f64 {
                 out.fill(f64::NAN);
             }
@@ -118,7 +118,7 @@ impl Shapes<'_> {
         match inside {
             Some(x) => add_pairs(
                 shape,
-                x.chunks_exact(step).map(|own| own.iter().copied().map(deviation).sum()),
+                x.chunks_exact(step).map(|samples| samples.iter().copied().map(deviation).sum()),
             ),
             None => add_pairs(
                 shape,

@@ -21,9 +21,11 @@ pub(super) fn usual_lengths(lengths: &[f64], usual: &mut Vec<f64>) -> Result<boo
     }
     // Counts tell where the median is off, so that a steady heart costs none.
     let marks = |i: usize| {
-        let (own, before) = (lengths[i], lengths[i.saturating_sub(1)]);
-        let is_even = (own - before).abs() <= CHANGE * before;
-        [own < (1.0 - CHANGE) * overall, own > (1.0 + CHANGE) * overall, is_even].map(usize::from)
+        let (length, before) = (lengths[i], lengths[i.saturating_sub(1)]);
+        let is_even = (length - before).abs() <= CHANGE * before;
+        let is_short = length < (1.0 - CHANGE) * overall;
+        let is_long = length > (1.0 + CHANGE) * overall;
+        [is_short, is_long, is_even].map(usize::from)
     };
     let (mut counts, mut changes) = ([0; 3], false);
     for last in 0..n {
@@ -31,12 +33,12 @@ pub(super) fn usual_lengths(lengths: &[f64], usual: &mut Vec<f64>) -> Result<boo
         let Some(first) = (last + 1).checked_sub(NEIGHBOURS) else { continue };
         let [short, long, even] = counts;
         if 2 * short.max(long) > NEIGHBOURS && 4 * even > 3 * NEIGHBOURS {
-            let mut own = [0.0; NEIGHBOURS];
-            own.copy_from_slice(&lengths[first..=last]);
+            let mut neighbours = [0.0; NEIGHBOURS];
+            neighbours.copy_from_slice(&lengths[first..=last]);
             let middle = first + NEIGHBOURS / 2;
             let start = if first == 0 { 0 } else { middle };
             let end = if last + 1 == n { last } else { middle };
-            usual[start..=end].fill(median(&mut own));
+            usual[start..=end].fill(median(&mut neighbours));
             changes = true;
         }
         counts.iter_mut().zip(marks(first)).for_each(|(count, mark)| *count -= mark);

@@ -2,7 +2,7 @@
 
 use super::intervals::PLAUSIBLE_MS;
 use crate::Result;
-use crate::engine::reduce::{dot, moments};
+use crate::engine::reduce::{Moments, dot, moments};
 use crate::engine::scratch::{Scratch, split};
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
@@ -77,9 +77,9 @@ pub(super) fn vote(
 }
 
 fn skewness(values: &[f64]) -> f64 {
-    let own = moments(values);
-    let cubes: f64 = values.iter().map(|value| (value - own.mean).powi(3)).sum();
-    cubes / (values.len() as f64 * own.std.powi(3))
+    let Moments { mean, std, .. } = moments(values);
+    let cubes: f64 = values.iter().map(|value| (value - mean).powi(3)).sum();
+    cubes / (values.len() as f64 * std.powi(3))
 }
 
 /// The best correlation of the values with themselves one plausible interval later.

@@ -27,23 +27,23 @@ const SAME: f64 = 0.1;
 const REACH: f64 = 0.25;
 const LEAST_PAIRED: f64 = 2.0 / 3.0;
 
-/// For each of the ascending `beats`, the time to its own of the ascending `feet`. NaN if it has
-/// none, or if the usual time is unknown or not within `limits`. All are in seconds.
+/// The time from each of the `beats` to its pulse among the `feet`. Both lists ascend. NaN if it has
+/// no pulse, or if the usual time is unknown or not within `limits`. All are in seconds.
 pub fn transit_times(beats: &[f64], feet: &[f64], limits: RangeInclusive<f64>) -> Vec<f64> {
     let (shortest, horizon) = (*limits.start(), HORIZON.max(*limits.end()));
     let count = beats.len().div_ceil(BLOCK);
     let blocks: Vec<_> = (0..count)
         .map(|i| &beats[i * beats.len() / count..(i + 1) * beats.len() / count])
-        .map(|own| (own, candidates(own, feet, shortest, horizon)))
+        .map(|block| (block, candidates(block, feet, shortest, horizon)))
         .collect();
     // One choice serves all blocks, so that the times never hop by a beat.
     let pairing = |overall: f64| {
         let off = |time: &f64| (time - overall).abs();
         let mut times = Vec::with_capacity(beats.len());
-        for (own, candidates) in &blocks {
+        for (block, candidates) in &blocks {
             let usual = candidates.iter().copied().min_by(|a, b| off(a).total_cmp(&off(b)));
             times.extend(
-                own.iter().map(|beat| nearest(feet, beat + usual.unwrap_or(overall)) - beat),
+                block.iter().map(|beat| nearest(feet, beat + usual.unwrap_or(overall)) - beat),
             );
         }
         (median(&mut times.clone()), times)
@@ -54,9 +54,9 @@ pub fn transit_times(beats: &[f64], feet: &[f64], limits: RangeInclusive<f64>) -
         return vec![f64::NAN; beats.len()];
     };
     let mut rest = &mut times[..];
-    for (own, _) in &blocks {
-        let (block, later) = rest.split_at_mut(own.len());
-        drop_strays(own, feet, block);
+    for (block, _) in &blocks {
+        let (block_times, later) = rest.split_at_mut(block.len());
+        drop_strays(block, feet, block_times);
         rest = later;
     }
     times
@@ -127,7 +127,7 @@ fn candidates(beats: &[f64], feet: &[f64], shortest: f64, horizon: f64) -> Vec<f
 }
 
 fn nearest(ascending: &[f64], time: f64) -> f64 {
-    let after = ascending.partition_point(|&own| own < time).min(ascending.len() - 1);
+    let after = ascending.partition_point(|&listed| listed < time).min(ascending.len() - 1);
     let [before, after] = [after.saturating_sub(1), after].map(|i| ascending[i]);
     if time - before <= after - time { before } else { after }
 }
@@ -136,7 +136,9 @@ fn nearest(ascending: &[f64], time: f64) -> f64 {
 fn is_steadier(times: &[f64], others: &[f64]) -> bool {
     // Rounding errors must not decide where the heart is as steady as a clock.
     let change = |pair: &[f64]| (pair[1] - pair[0]).abs().clamp(1e-4, LARGEST_CHANGE);
-    let gains =
-        times.windows(2).zip(others.windows(2)).map(|(own, other)| change(other) - change(own));
+    let gains = times
+        .windows(2)
+        .zip(others.windows(2))
+        .map(|(pair, other_pair)| change(other_pair) - change(pair));
     gains.clone().sum::<f64>() > EVIDENCE * gains.map(|gain| gain * gain).sum::<f64>().sqrt()
 }

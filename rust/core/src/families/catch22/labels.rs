@@ -13,7 +13,7 @@ const BLOCK: usize = 64;
 
 /// What a value's label is.
 #[derive(Clone, Copy)]
-pub(super) enum Rule {
+pub(super) enum Labelling {
     /// The number of its bin.
     Bin(Bins),
     /// How many of two boundaries it exceeds.
@@ -32,7 +32,7 @@ impl Labels {
     /// The number of `values` in each of any number of bins.
     pub(super) fn counts(&mut self, values: &[f64], bins: Bins, watch: &Watch) -> Result<&[u32]> {
         let labels = self.labels.take(values.len(), watch)?;
-        label(values, Rule::Bin(bins), labels);
+        label(values, Labelling::Bin(bins), labels);
         let counts = self.counts.take(bins.count, watch)?;
         counts.fill(0);
         labels.iter().for_each(|&label| counts[label as usize] += 1);
@@ -43,10 +43,10 @@ impl Labels {
     pub(super) fn few_counts<const LABELS: usize>(
         &mut self,
         values: &[f64],
-        rule: Rule,
+        labelling: Labelling,
         watch: &Watch,
     ) -> Result<[u32; LABELS]> {
-        let (labels, mut counts) = (self.as_bytes(values, rule, watch)?, [0; LABELS]);
+        let (labels, mut counts) = (self.as_bytes(values, labelling, watch)?, [0; LABELS]);
         vectorized!(simd => for block in labels.as_chunks().0 {
             for (count, places) in counts.iter_mut().zip(places::<_, LABELS>(simd, block)) {
                 *count += places.count_ones();
@@ -60,10 +60,11 @@ impl Labels {
         &mut self,
         values: &[f64],
         lag: usize,
-        rule: Rule,
+        labelling: Labelling,
         watch: &Watch,
     ) -> Result<[[u32; LABELS]; LABELS]> {
-        let (labels, mut counts) = (self.as_bytes(values, rule, watch)?, [[0; LABELS]; LABELS]);
+        let (labels, mut counts) =
+            (self.as_bytes(values, labelling, watch)?, [[0; LABELS]; LABELS]);
         let blocks = labels.as_chunks().0.iter().zip(labels[lag..].as_chunks().0);
         vectorized!(simd => for (first, second) in blocks {
             let seconds = places::<_, LABELS>(simd, second);
@@ -77,9 +78,9 @@ impl Labels {
     }
 
     /// The labels, and then a block that has none.
-    fn as_bytes(&mut self, values: &[f64], rule: Rule, watch: &Watch) -> Result<&[u8]> {
+    fn as_bytes(&mut self, values: &[f64], labelling: Labelling, watch: &Watch) -> Result<&[u8]> {
         let labels = self.labels.take(values.len(), watch)?;
-        label(values, rule, labels);
+        label(values, labelling, labels);
         let bytes = self.bytes.take(values.len() + BLOCK, watch)?;
         vectorized!(_ => for (byte, label) in bytes.iter_mut().zip(labels) {
             *byte = *label as u8;
@@ -89,17 +90,17 @@ impl Labels {
     }
 }
 
-fn label(values: &[f64], rule: Rule, labels: &mut [u32]) {
+fn label(values: &[f64], labelling: Labelling, labels: &mut [u32]) {
     let pairs = labels.iter_mut().zip(values);
-    vectorized!(_ => match rule {
-        Rule::Exceeds([lower, upper]) => for (label, &value) in pairs {
+    vectorized!(_ => match labelling {
+        Labelling::Exceeds([lower, upper]) => for (label, &value) in pairs {
             *label = u32::from(value > lower) + u32::from(value > upper);
         },
         // Values lie on unshifted edges, and only a true division puts them where pycatch22 does.
-        Rule::Bin(bins) if bins.shift == 0.0 => for (label, value) in pairs {
+        Labelling::Bin(bins) if bins.shift == 0.0 => for (label, value) in pairs {
             *label = whole_bins((value - bins.low) / bins.width, bins);
         },
-        Rule::Bin(bins) => for (label, value) in pairs {
+        Labelling::Bin(bins) => for (label, value) in pairs {
             *label = whole_bins((value - bins.low + bins.shift) * bins.width.recip(), bins);
         },
     });

@@ -3,7 +3,7 @@
 use super::Edition;
 use super::bins::Bins;
 use super::correlation::first_lag_at_most;
-use super::labels::{Labels, Rule};
+use super::labels::{Labelling, Labels};
 use super::memory::Work;
 use super::series::Series;
 use crate::Result;
@@ -20,7 +20,7 @@ fn tercile_pairs(
 ) -> Result<[[u32; 3]; 3]> {
     let count = values.samples.len() as f64;
     let hazen = [1.0 / 3.0, 2.0 / 3.0].map(|level| count * level - 0.5);
-    let terciles = Rule::Exceeds(quantiles.at(values, hazen, watch)?);
+    let terciles = Labelling::Exceeds(quantiles.at(values, hazen, watch)?);
     labels.pair_counts(values.samples, 1, terciles, watch)
 }
 
@@ -44,7 +44,7 @@ pub(super) fn ami2(series: &Series, work: &mut Work) -> Result<f64> {
     let margin = if series.edition == Edition::V0_4 { 0.1 } else { 0.0 };
     let bins = Bins::new(series.z.min - margin, series.z.max + margin, 5, series.edition);
     let pairs: [[u32; 5]; 5] =
-        work.labels.pair_counts(series.z.samples, 2, Rule::Bin(bins), series.watch)?;
+        work.labels.pair_counts(series.z.samples, 2, Labelling::Bin(bins), series.watch)?;
     let (joint, joint_cells) = entropy(pairs.as_flattened());
     let (first, first_cells) = entropy(&pairs.map(|row| row.iter().sum()));
     let (second, second_cells) =

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use super::Edition;
 use super::bins::Bins;
 use super::flags::{Flags, Test, for_each_set, longest_run};
-use super::labels::{Labels, Rule};
+use super::labels::{Labelling, Labels};
 use super::profile::{Memory, Profile, squared_times, time};
 use super::ranges::mean_squared_range;
 use super::residuals::Residuals;
@@ -111,8 +111,8 @@ proptest! {
         for edition in [Edition::V1_0, Edition::V0_4] {
             let bins = Bins::new(0.0, 10.0, 5, edition);
             prop_assert_eq!(labels.counts(&values, bins, &watch).unwrap(), counts);
-            prop_assert_eq!(labels.few_counts(&values, Rule::Bin(bins), &watch), Ok(counts));
-            prop_assert_eq!(labels.pair_counts(&values, lag, Rule::Bin(bins), &watch), Ok(pairs));
+            prop_assert_eq!(labels.few_counts(&values, Labelling::Bin(bins), &watch), Ok(counts));
+            prop_assert_eq!(labels.pair_counts(&values, lag, Labelling::Bin(bins), &watch), Ok(pairs));
         }
     }
 

@@ -224,8 +224,8 @@ impl Row {
         };
         let (first, mut sums) =
             (responses.first().map_or([0.0; 4], measures), [Sums::default(); 4]);
-        for own in responses.iter().map(measures) {
-            (0..4).for_each(|i| sums[i].add(own[i] - first[i]));
+        for measured in responses.iter().map(measures) {
+            (0..4).for_each(|i| sums[i].add(measured[i] - first[i]));
         }
         let spread = |i: usize, unit: f64| {
             let moments = sums[i].moments(responses.len().max(1)).shifted(first[i]);

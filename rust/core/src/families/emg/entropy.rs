@@ -39,13 +39,14 @@ pub(super) fn entropies(
         while end < count && first[end] - first[i] <= radius {
             end += 1;
         }
-        let (others, own) = (i + 1..end, [second[i], third[i]]);
+        let others = i + 1..end;
+        let (template_second, template_third) = (second[i], third[i]);
         let samples = second[others.clone()].iter().zip(&third[others.clone()]);
         let tallies = pairs[others.clone()].iter_mut().zip(&mut triples[others]);
         let (mut twos, mut threes) = (0u64, 0u64);
         vectorized!(_ => for ((second, third), (pairs, triples)) in samples.zip(tallies) {
-            let two = (second - own[0]).abs() <= radius;
-            let three = two & ((third - own[1]).abs() <= radius);
+            let two = (second - template_second).abs() <= radius;
+            let three = two & ((third - template_third).abs() <= radius);
             (*pairs, *triples) = (*pairs + f64::from(two), *triples + f64::from(three));
             (twos, threes) = (twos + u64::from(two), threes + u64::from(three));
         });

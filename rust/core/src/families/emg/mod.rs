@@ -191,12 +191,12 @@ impl Row {
             self.mav = window.mean_size() * unit;
         }
         if wanted.steps {
-            let (steps, own_unit) = (steps(window), window.unit());
-            let [mavfd, mavsd] = [steps.diff1, steps.diff2].map(|mean| mean * own_unit);
+            let (steps, window_unit) = (steps(window), window.unit());
+            let [mavfd, mavsd] = [steps.diff1, steps.diff2].map(|mean| mean * window_unit);
             (self.mavfd, self.mavsd) = (mavfd * unit, mavsd * unit);
             (self.mavfd_n, self.mavsd_n) = (mavfd / sd, mavsd / sd);
             [self.mean_locmax, self.mean_locmin] = [steps.local_max, steps.local_min]
-                .map(|mean| mean.map_or(f64::NAN, |mean| mean * own_unit * unit));
+                .map(|mean| mean.map_or(f64::NAN, |mean| mean * window_unit * unit));
         }
         if wanted.quartiles {
             self.iqr = quantiles.interquartile_range(window, watch)? * unit;
@@ -207,10 +207,11 @@ impl Row {
         }
         if wanted.parts {
             let parts: [&[f64]; PARTS] = from_fn(|k| &x[k * n / PARTS..(k + 1) * n / PARTS]);
-            let each = parts.map(moments);
-            self.sd_of_means = sample_sd(&each.map(|own| own.mean)) * unit;
+            let part_moments = parts.map(moments);
+            self.sd_of_means = sample_sd(&part_moments.map(|part| part.mean)) * unit;
             if n >= 2 * PARTS {
-                let sds: [f64; PARTS] = from_fn(|k| each[k].std * correction(parts[k].len()));
+                let sds: [f64; PARTS] =
+                    from_fn(|k| part_moments[k].std * correction(parts[k].len()));
                 self.sd_of_sds = sample_sd(&sds) * unit;
             }
         }

@@ -45,12 +45,15 @@ pub(super) fn table(
         let spanning = |j: usize| (j + 1).saturating_sub(layer)..j.min(STEPS - layer) + 1;
         let demand: [f64; STEPS] = from_fn(|j| below[spanning(j).end] - below[spanning(j).start]);
         let least = demand.into_iter().fold(f64::INFINITY, f64::min);
-        let own: [f64; STEPS] = from_fn(|j| (demand[j] - least) / spanning(j).len() as f64);
-        let total: f64 = own.iter().sum();
+        let layer_steps: [f64; STEPS] = from_fn(|j| (demand[j] - least) / spanning(j).len() as f64);
+        let total: f64 = layer_steps.iter().sum();
         if total > EPS {
             // Dividing by the heaviest layer's weight would cancel in the end.
             let weight = below[LEVELS].powf(ALPHA) / total;
-            steps.iter_mut().zip(own).for_each(|(step, own)| *step += weight * own);
+            steps
+                .iter_mut()
+                .zip(layer_steps)
+                .for_each(|(step, layer_step)| *step += weight * layer_step);
         }
     }
 

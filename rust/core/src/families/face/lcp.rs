@@ -42,16 +42,16 @@ fn add<const P: usize>(
         let (samples, centres) = (row.samples, row.centres);
         vectorized!(simd => for (x, &pattern) in row.patterns(1.0, -EPS).iter().enumerate() {
             if ring.is_uniform(pattern) {
-                let own = &mut sums[pattern.count_ones() as usize * (P + 2)..][..P + 2];
+                let pattern_sums = &mut sums[pattern.count_ones() as usize * (P + 2)..][..P + 2];
                 let around: [f64; P] = from_fn(|p| samples[p * centres.len() + x]);
                 for (part, values) in around.as_chunks().0.iter().enumerate() {
                     let values = f64x8::load_array_ref(simd, values);
-                    for (p, sums) in own[..=P].iter_mut().enumerate() {
+                    for (p, sums) in pattern_sums[..=P].iter_mut().enumerate() {
                         let (sums, factor) = (&mut sums.as_chunks_mut().0[part], around.get(p).unwrap_or(&centres[x]));
                         values.mul_add(*factor, f64x8::load_array_ref(simd, sums)).store_array(sums);
                     }
                 }
-                own[P + 1][0] += 1.0;
+                pattern_sums[P + 1][0] += 1.0;
             }
         });
         watch.tick(P * samples.len())?;

@@ -101,9 +101,11 @@ impl Masks {
                     level -= 1;
                 }
                 levels[(y + 1) * stride + x + 1] = level as u8;
-                let (own, y, x) = (&mut sums[level], y as i64, x as i64);
-                own.moments = from_fn(|i| own.moments[i] + [1, y, x, y * y, x * x, x * y][i]);
-                own.grey += grey;
+                let at_level = &mut sums[level];
+                let (y, x) = (y as i64, x as i64);
+                at_level.moments =
+                    from_fn(|i| at_level.moments[i] + [1, y, x, y * y, x * x, x * y][i]);
+                at_level.grey += grey;
                 spans[level] = (spans[level].0.min(x), x + 1);
             }
         }
@@ -113,7 +115,7 @@ impl Masks {
             sums[usize::from(down)].sides += 1;
             sums[usize::from(across.max(down).max(lower[1]))].corners += 1;
         }
-        let areas = sums.map(|own| own.moments[0] as usize);
+        let areas = sums.map(|at_level| at_level.moments[0] as usize);
         let (order, parents) =
             (self.order.take(pixels.len(), watch)?, self.parents.take(levels.len(), watch)?);
         let components = count_components(levels, stride, areas, order, parents);
@@ -121,12 +123,12 @@ impl Masks {
 
         let (mut measures, mut all) = ([[0.0; MEASURES]; MASKS], Sums::default());
         for level in (1..=MASKS).rev() {
-            let own = sums[level];
+            let at_level = sums[level];
             all = Sums {
-                moments: from_fn(|i| all.moments[i] + own.moments[i]),
-                grey: all.grey + own.grey,
-                sides: all.sides + own.sides,
-                corners: all.corners + own.corners,
+                moments: from_fn(|i| all.moments[i] + at_level.moments[i]),
+                grey: all.grey + at_level.grey,
+                sides: all.sides + at_level.sides,
+                corners: all.corners + at_level.corners,
             };
             for row in &mut *spans {
                 // Slot 0 is in no mask, so it is free to gather the masks' span.
@@ -167,21 +169,25 @@ fn count_components(
     let (mut counts, mut count, stride) = ([0; MASKS + 1], 0, stride as u32);
     for level in (1..=MASKS).rev() {
         for &pixel in &order[next[level] - areas[level]..next[level]] {
-            let (above, below, mut own) = (pixel - stride, pixel + stride, pixel);
-            (parents[pixel as usize], count) = (pixel, count + 1);
+            let (above, below) = (pixel - stride, pixel + stride);
+            let mut root = pixel;
+            parents[pixel as usize] = pixel;
+            count += 1;
             for mut other in
                 [above - 1, above, above + 1, pixel - 1, pixel + 1, below - 1, below, below + 1]
             {
-                if parents[other as usize] == ABSENT || parents[other as usize] == own {
+                if parents[other as usize] == ABSENT || parents[other as usize] == root {
                     continue;
                 }
                 while parents[other as usize] != other {
                     parents[other as usize] = parents[parents[other as usize] as usize];
                     other = parents[other as usize];
                 }
-                if other != own {
-                    let (first, second) = (own.min(other), own.max(other));
-                    (parents[second as usize], own, count) = (first, first, count - 1);
+                if other != root {
+                    let (first, second) = (root.min(other), root.max(other));
+                    parents[second as usize] = first;
+                    root = first;
+                    count -= 1;
                 }
             }
         }

@@ -150,7 +150,10 @@ pub fn resp(fs: f64, columns: Columns) -> Result<impl Extractor> {
 /// The median range of equal stretches, one for each of the `ranges`, and that of the deepest.
 fn depths(y: &[f64], ranges: &mut [f64]) -> [f64; 2] {
     let stretches = y.chunks_exact(y.len() / ranges.len()).map(extent);
-    ranges.iter_mut().zip(stretches).for_each(|(range, own)| *range = own.max - own.min);
+    ranges
+        .iter_mut()
+        .zip(stretches)
+        .for_each(|(range, stretch)| *range = stretch.max - stretch.min);
     let last = ranges.len() - 1;
     [last / 2, last - ranges.len() / DEEPEST]
         .map(|rank| *ranges.select_nth_unstable_by(rank, f64::total_cmp).1)
@@ -259,7 +262,8 @@ fn kurtosis_of_steps(y: &[f64]) -> f64 {
     let count = (y.len() - 1) as f64;
     let mean = (y[y.len() - 1] - y[0]) / count;
     let squares = y.windows(2).map(|pair| (pair[1] - pair[0] - mean).powi(2));
-    let (second, fourth) = squares.fold((0.0, 0.0), |(a, b), own| (a + own, b + own * own));
+    let (second, fourth) =
+        squares.fold((0.0, 0.0), |(a, b), square| (a + square, b + square * square));
     count * fourth / (second * second)
 }
 

@@ -25,8 +25,8 @@ const T_SECONDS: f64 = 0.9;
 /// Within these seconds of an end, a candidate can be the T or P wave of a beat that is not seen.
 const UNSEEN: f64 = 0.3;
 /// A candidate has a T wave of its own if a blunter one follows this soon, at least this steep.
-const OWN_T_SECONDS: f64 = 0.45;
-const OWN_T_SHARE: f64 = 0.2;
+const FOLLOWING_T_SECONDS: f64 = 0.45;
+const FOLLOWING_T_SHARE: f64 = 0.2;
 /// Above this, size is no further evidence: in noise the rhythm must decide.
 const FULL: f64 = 0.85;
 /// From this size on, a candidate is taken for the first guess at the rhythm.
@@ -73,38 +73,40 @@ pub(super) fn weigh<'a>(
         find_levels(maxima, values.take(blocks.len(), watch)?, levels)?;
     }
     claims.clear();
-    for (index, own) in candidates.iter().enumerate() {
+    for (index, candidate) in candidates.iter().enumerate() {
         // The least of three blocks' levels, as the size can change anywhere within one.
-        let near = own.block.saturating_sub(1)..blocks.len().min(own.block + 2);
+        let near = candidate.block.saturating_sub(1)..blocks.len().min(candidate.block + 2);
         let [level, steep_level] = levels
             .each_ref()
             .map(|levels| levels[near.clone()].iter().fold(f64::INFINITY, |a, &b| a.min(b)));
-        let contrast = own.sharpness / blocks[own.block].noise;
-        let noise = (OVER_NOISE * blocks[own.block].noise / level).min(MOST_NOISE);
-        let (mut size, mut needed) = (own.sharpness / level, noise.max(LEAST));
-        let steep_size = own.steepness / steep_level;
+        let contrast = candidate.sharpness / blocks[candidate.block].noise;
+        let noise = (OVER_NOISE * blocks[candidate.block].noise / level).min(MOST_NOISE);
+        let (mut size, mut needed) = (candidate.sharpness / level, noise.max(LEAST));
+        let steep_size = candidate.steepness / steep_level;
         // Between large ventricular beats the ordinary ones are small, but narrower, as no P wave is.
         let is_sure = size > SURE || size > steep_size.max(LEAST) && contrast > CLEAR;
 
-        if size > noise && candidates.get(index + 1).is_some_and(|next| is_t_wave_of(own, next)) {
+        if size > noise
+            && candidates.get(index + 1).is_some_and(|next| is_t_wave_of(candidate, next))
+        {
             // A ventricular beat can be as blunt as a T wave, but is steep, and has one of its own.
             size = size.max(steep_size);
         } else {
             for earlier in candidates[..index].iter().rev() {
-                let left = 1.0 - (own.time - earlier.time) / T_SECONDS;
+                let left = 1.0 - (candidate.time - earlier.time) / T_SECONDS;
                 if left <= 0.0 {
                     break;
                 }
                 needed = needed.max(T_SHARE * left * (earlier.sharpness / level).min(1.0));
             }
         }
-        if own.time < UNSEEN || duration - own.time < UNSEEN {
+        if candidate.time < UNSEEN || duration - candidate.time < UNSEEN {
             needed = needed.max(T_SHARE);
         }
         // The last term only settles a tie, for the larger.
         let evidence = (size.min(FULL) / needed).ln() + 1e-3 * size.min(10.0);
         if evidence > HOPELESS {
-            let (time, sharpness, width) = (own.time, own.sharpness, own.width());
+            let (time, sharpness, width) = (candidate.time, candidate.sharpness, candidate.width());
             try_extend(claims, [Claim { time, evidence, contrast, is_sure, sharpness, width }])?;
         }
     }
@@ -112,10 +114,10 @@ pub(super) fn weigh<'a>(
     Ok(claims)
 }
 
-fn is_t_wave_of(own: &Candidate, next: &Candidate) -> bool {
-    next.time - own.time < OWN_T_SECONDS
-        && next.sharpness < own.sharpness
-        && next.steepness > OWN_T_SHARE * own.steepness
+fn is_t_wave_of(candidate: &Candidate, next: &Candidate) -> bool {
+    next.time - candidate.time < FOLLOWING_T_SECONDS
+        && next.sharpness < candidate.sharpness
+        && next.steepness > FOLLOWING_T_SHARE * candidate.steepness
 }
 
 /// Gives each block the running median of the `maxima`.

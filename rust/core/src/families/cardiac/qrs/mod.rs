@@ -7,7 +7,7 @@ mod rhythm;
 mod sharpness;
 mod t_waves;
 
-use sharpness::Front;
+use sharpness::Filters;
 
 use super::ECG;
 use super::beat::Beat;
@@ -28,22 +28,23 @@ const MOST_REFINED: usize = 4;
 
 /// The detector at one rate.
 pub(super) struct Qrs {
-    front: Front,
+    filters: Filters,
 }
 
 /// Working memory.
 #[derive(Default)]
 pub(super) struct Memory {
-    front: sharpness::Memory,
+    sharpness: sharpness::Memory,
     evidence: evidence::Memory,
     rhythm: rhythm::Memory,
     are_t_waves: Vec<bool>,
     /// Each beat's upward and downward wave, and its contrast.
-    waves: Vec<([Wave; 2], f64)>,
+    waves: Vec<([Deflection; 2], f64)>,
 }
 
+/// An upward or downward wave of a complex.
 #[derive(Clone, Copy)]
-struct Wave {
+struct Deflection {
     sample: usize,
     height: f64,
     /// 1 if it points upwards, and else -1.
@@ -62,7 +63,7 @@ impl Qrs {
         if !(mains >= 10.0 && mains.is_finite()) {
             return Err(Error::parameter("mains", "a frequency of at least 10 Hz", mains));
         }
-        Ok(Self { front: Front::new(fs, mains) })
+        Ok(Self { filters: Filters::new(fs, mains) })
     }
 
     /// Adds the window's R peaks to `beats`.
@@ -73,27 +74,35 @@ impl Qrs {
         memory: &mut Memory,
         watch: &Watch,
     ) -> Result<()> {
-        let Memory { front, evidence, rhythm, are_t_waves, waves } = memory;
-        let duration = self.front.duration(window);
-        self.front.search(window, front, watch)?;
-        let claims = evidence::weigh(&front.candidates, &front.blocks, duration, evidence, watch)?;
+        let Memory { sharpness, evidence, rhythm, are_t_waves, waves } = memory;
+        let duration = self.filters.duration(window);
+        self.filters.search(window, sharpness, watch)?;
+        let claims =
+            evidence::weigh(&sharpness.candidates, &sharpness.blocks, duration, evidence, watch)?;
         let likeliest = rhythm::likeliest(claims, duration, rhythm, watch)?;
         t_waves::find_t_waves(likeliest, are_t_waves)?;
         waves.clear();
         for (claim, _) in likeliest.iter().zip(&*are_t_waves).filter(|(_, is_t_wave)| !**is_t_wave)
         {
-            try_extend(waves, [(self.waves(window, claim.time, front, watch)?, claim.contrast)])?;
+            try_extend(
+                waves,
+                [(self.waves(window, claim.time, sharpness, watch)?, claim.contrast)],
+            )?;
         }
 
         // One side for the whole record, or the mark would hop between the R and the S wave.
-        let lean = |([up, down], _): &([Wave; 2], f64)| {
+        let lean = |([up, down], _): &([Deflection; 2], f64)| {
             (up.height - down.height) / (up.height + down.height).max(f64::MIN_POSITIVE)
         };
         let side = usize::from(waves.iter().map(lean).sum::<f64>() < 0.0);
         for &(both, contrast) in &*waves {
-            let (own, other) = (both[side], both[1 - side]);
-            let wave = if other.height > OTHER_SIDE * own.height { other } else { own };
-            let peak = self.top(window, wave, front, watch)?;
+            let (usual_side, other_side) = (both[side], both[1 - side]);
+            let wave = if other_side.height > OTHER_SIDE * usual_side.height {
+                other_side
+            } else {
+                usual_side
+            };
+            let peak = self.top(window, wave, sharpness, watch)?;
             if beats.last().is_none_or(|last| last.peak < peak) {
                 let (mark, pulse) = (peak as f64, Default::default());
                 try_extend(
@@ -112,13 +121,13 @@ impl Qrs {
         time: f64,
         memory: &mut sharpness::Memory,
         watch: &Watch,
-    ) -> Result<[Wave; 2]> {
-        let front = &self.front;
-        let [centre, reach, flank] = [time, WAVE_REACH, WAVE_FLANK].map(|s| front.steps(s));
+    ) -> Result<[Deflection; 2]> {
+        let filters = &self.filters;
+        let [centre, reach, flank] = [time, WAVE_REACH, WAVE_FLANK].map(|s| filters.steps(s));
         let first = centre as isize - (reach + flank) as isize;
-        let y = front.smooth(
+        let y = filters.smooth(
             window,
-            (first * front.step as isize, front.step, 2 * (reach + flank) + 1),
+            (first * filters.step as isize, filters.step, 2 * (reach + flank) + 1),
             memory,
             watch,
         )?;
@@ -126,17 +135,17 @@ impl Qrs {
             let (mut top, mut height) = (None, 0.0);
             for i in flank..=flank + 2 * reach {
                 let above = |other: usize| sign * (y[i] - y[other]);
-                let own = above(i - flank).min(above(i + flank));
-                if own > height && above(i - 1) > 0.0 && above(i + 1) >= 0.0 {
-                    (top, height) = (Some(i), own);
+                let prominence = above(i - flank).min(above(i + flank));
+                if prominence > height && above(i - 1) > 0.0 && above(i + 1) >= 0.0 {
+                    (top, height) = (Some(i), prominence);
                 }
             }
             // The vertex of the parabola through the top places it between two steps.
             let place = top.map_or((reach + flank) as f64, |i| {
                 i as f64 + 0.5 * (y[i + 1] - y[i - 1]) / ((y[i] - y[i - 1]) + (y[i] - y[i + 1]))
             });
-            let sample = ((first as f64 + place) * front.step as f64).round_ties_even() as usize;
-            Wave { sample, height, sign }
+            let sample = ((first as f64 + place) * filters.step as f64).round_ties_even() as usize;
+            Deflection { sample, height, sign }
         }))
     }
 
@@ -144,13 +153,13 @@ impl Qrs {
     fn top(
         &self,
         window: &Window,
-        wave: Wave,
+        wave: Deflection,
         memory: &mut sharpness::Memory,
         watch: &Watch,
     ) -> Result<usize> {
-        let reach = self.front.step.div_ceil(8).min(MOST_REFINED);
+        let reach = self.filters.step.div_ceil(8).min(MOST_REFINED);
         let first = wave.sample as isize - reach as isize;
-        let y = self.front.smooth(window, (first, 1, 2 * reach + 1), memory, watch)?;
+        let y = self.filters.smooth(window, (first, 1, 2 * reach + 1), memory, watch)?;
         let top = if wave.sign > 0.0 { first_largest(y) } else { first_smallest(y) };
         Ok(((first + top as isize).max(0) as usize).min(window.samples.len() - 1))
     }

@@ -37,19 +37,20 @@ pub(super) fn drop_pacing_spikes(
     }
     // The last one's complex can lie beyond the end.
     let last = candidates.len() - 1;
-    let spikes = candidates[..last].iter().filter(|own| is_spike(window, own.time, fs)).count();
+    let spikes =
+        candidates[..last].iter().filter(|candidate| is_spike(window, candidate.time, fs)).count();
     if shown as f64 >= LEAST_SHOWN * spikes as f64 {
-        candidates.retain(|own| !is_spike(window, own.time, fs));
+        candidates.retain(|candidate| !is_spike(window, candidate.time, fs));
     }
     Ok(())
 }
 
-fn is_pacing(own: &Candidate, next: &Candidate, window: &Window, fs: f64) -> bool {
+fn is_pacing(candidate: &Candidate, next: &Candidate, window: &Window, fs: f64) -> bool {
     fs >= SPIKE_RATE
-        && next.time - own.time < PACED_SECONDS
-        && next.steepness > PACED_SHARE * own.steepness
-        && next.width() > own.width()
-        && is_spike(window, own.time, fs)
+        && next.time - candidate.time < PACED_SECONDS
+        && next.steepness > PACED_SHARE * candidate.steepness
+        && next.width() > candidate.width()
+        && is_spike(window, candidate.time, fs)
 }
 
 fn is_spike(window: &Window, time: f64, fs: f64) -> bool {

@@ -95,13 +95,13 @@ pub(super) fn likeliest<'a>(
 /// The best sequence that ends with the last of the `claims`, given the `paths` of the others.
 fn best_path(claims: &[Claim], paths: &[Path], usual: f64) -> Path {
     let (index, [shortest, longest]) = (paths.len(), REFRACTORY_LIMITS);
-    let (own, refractory) = (claims[index], (REFRACTORY * usual).max(shortest).min(longest));
-    let (mut score, mut previous) = (-late_cost(own.time, usual), None);
+    let (claim, refractory) = (claims[index], (REFRACTORY * usual).max(shortest).min(longest));
+    let (mut score, mut previous) = (-late_cost(claim.time, usual), None);
     for (earlier, path) in paths.iter().enumerate().rev() {
         if paths[path.leader].score <= score {
             break;
         }
-        let interval = own.time - claims[earlier].time;
+        let interval = claim.time - claims[earlier].time;
         if interval < refractory {
             continue;
         }
@@ -119,7 +119,7 @@ fn best_path(claims: &[Claim], paths: &[Path], usual: f64) -> Path {
             break;
         }
     }
-    score += own.evidence;
+    score += claim.evidence;
     let leader = paths.last().map(|last| last.leader).filter(|&i| paths[i].score >= score);
     Path { score, previous, leader: leader.unwrap_or(index), usual }
 }

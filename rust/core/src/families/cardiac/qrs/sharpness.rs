@@ -52,7 +52,7 @@ pub(super) struct Block {
 }
 
 /// The filters at one rate.
-pub(super) struct Front {
+pub(super) struct Filters {
     /// The samples from one smoothed value to the next.
     pub step: usize,
     fs: f64,
@@ -74,7 +74,7 @@ pub(super) struct Memory {
     energy: Scratch,
 }
 
-impl Front {
+impl Filters {
     pub(super) fn new(fs: f64, mains: f64) -> Self {
         let step = (fs / RATE).round_ties_even().max(1.0);
         Self { step: step as usize, fs, rate: fs / step, smoother: 4.0 * fs / mains.min(STOP_BAND) }
@@ -138,9 +138,10 @@ impl Front {
         // The spikes go first, or they would set the size that beats are held to.
         let Memory { candidates, blocks, squares, .. } = memory;
         drop_pacing_spikes(candidates, window, self.fs, watch)?;
-        for own in candidates.chunk_by(|a, b| a.block == b.block) {
-            let block = &mut blocks[own[0].block];
-            block.beat = sizes_of_beats(own, block.seconds, squares.take(own.len(), watch)?);
+        for in_block in candidates.chunk_by(|a, b| a.block == b.block) {
+            let block = &mut blocks[in_block[0].block];
+            block.beat =
+                sizes_of_beats(in_block, block.seconds, squares.take(in_block.len(), watch)?);
         }
         Ok(())
     }
@@ -173,9 +174,9 @@ impl Front {
         let floor = (1e-10 * (window.max * window.scale - window.min * window.scale)).powi(2);
         let whole = self.steps(EDGE)..total - self.steps(EDGE);
         for block in piece {
-            let own = bound(block) - start + apart..bound(block + 1) - start + apart;
-            let maxima = own.clone().step_by(64).flat_map(|first| {
-                let bits = local_maxima(&energy[first - 1..=own.end.min(first + 64)]);
+            let places = bound(block) - start + apart..bound(block + 1) - start + apart;
+            let maxima = places.clone().step_by(64).flat_map(|first| {
+                let bits = local_maxima(&energy[first - 1..=places.end.min(first + 64)]);
                 successors(Some(bits), |bits| Some(bits & bits.wrapping_sub(1)))
                     .take(bits.count_ones() as usize)
                     .map(move |bits| first + bits.trailing_zeros() as usize)
@@ -192,8 +193,8 @@ impl Front {
                     try_extend(candidates, [Candidate { time, block, sharpness, steepness }])?;
                 }
             }
-            let seconds = own.len() as f64 / self.rate;
-            let thinned = energy[own].iter().step_by(THINNING);
+            let seconds = places.len() as f64 / self.rate;
+            let thinned = energy[places].iter().step_by(THINNING);
             let count = squares.iter_mut().zip(thinned).map(|(out, value)| *out = *value).count();
             let noise = median(&mut squares[..count]).sqrt();
             try_extend(blocks, [Block { beat: [0.0; 2], noise, seconds }])?;
@@ -205,14 +206,17 @@ impl Front {
 /// The largest sharpness and steepness among the candidates of a block of so many `seconds`.
 fn sizes_of_beats(candidates: &[Candidate], seconds: f64, scratch: &mut [f64]) -> [f64; 2] {
     let largest = |size: fn(&Candidate) -> f64| candidates.iter().map(size).fold(0.0, f64::max);
-    let mut sharpness = largest(|own| own.sharpness);
-    let large = candidates.iter().map(|own| own.sharpness).filter(|&own| own > 0.5 * sharpness);
-    let count = scratch.iter_mut().zip(large).map(|(out, own)| *out = own).count();
+    let mut sharpness = largest(|candidate| candidate.sharpness);
+    let large = candidates
+        .iter()
+        .map(|candidate| candidate.sharpness)
+        .filter(|&size| size > 0.5 * sharpness);
+    let count = scratch.iter_mut().zip(large).map(|(out, size)| *out = size).count();
     if count as f64 >= CROWDED * seconds {
         let third = scratch[..count].select_nth_unstable_by(count / 3, |a, b| b.total_cmp(a)).1;
         sharpness = sharpness.min(ABOVE_CROWD * *third);
     }
-    [sharpness, largest(|own| own.steepness)]
+    [sharpness, largest(|candidate| candidate.steepness)]
 }
 
 /// Writes an arch of the cosine that is `length` samples wide, to a power, with a sum of 1.

@@ -26,12 +26,13 @@ pub(super) fn find_t_waves(beats: &[Claim], are_t_waves: &mut Vec<bool>) -> Resu
 }
 
 fn looks_like_t_wave(beats: &[Claim], i: usize) -> bool {
-    let (own, before, after) = (&beats[i], beats[..i].last(), beats.get(i + 1));
-    let delay = own.time - before.map_or(0.0, |beat| beat.time);
+    let (suspect, before, after) = (&beats[i], beats[..i].last(), beats.get(i + 1));
+    let delay = suspect.time - before.map_or(0.0, |beat| beat.time);
     let sides = || before.into_iter().chain(after);
-    let is_wide = sides()
-        .all(|beat| own.width > UNLIKE * beat.width && own.sharpness < UNLIKE * beat.sharpness);
-    let is_blunt = sides().all(|beat| UNLIKE * own.sharpness < beat.sharpness);
-    let is_early = after.is_none_or(|beat| delay < EARLY * (beat.time - own.time));
+    let is_wide = sides().all(|beat| {
+        suspect.width > UNLIKE * beat.width && suspect.sharpness < UNLIKE * beat.sharpness
+    });
+    let is_blunt = sides().all(|beat| UNLIKE * suspect.sharpness < beat.sharpness);
+    let is_early = after.is_none_or(|beat| delay < EARLY * (beat.time - suspect.time));
     delay < T_SECONDS && (is_wide || is_blunt && is_early)
 }

@@ -33,7 +33,7 @@ pub(super) fn cover_recoveries(rules: &Rules, samples: &[f64], spans: &mut [Span
         let drop = -Bridge::over(rules, samples, spans, index).shift;
         let latest = spans.get(index + 1).map_or(samples.len(), |later| later.start - 1);
         let clean = samples[spans[index].end..latest].chunks_exact(rules.block).take(blocks);
-        let levels = clean.map(|own| own.iter().sum::<f64>() / own.len() as f64);
+        let levels = clean.map(|block| block.iter().sum::<f64>() / block.len() as f64);
         let Some(first) = levels.clone().next().filter(|_| drop > 0.0) else { continue };
         let mut gains = levels.map(|level| level - first);
         let [soon, most] =

@@ -55,7 +55,7 @@ pub(super) fn cover_start(rules: &Rules, samples: &[f64], spans: &mut Vec<Span>)
         let [fewest, most] = KEPT_SECONDS.map(|seconds| (seconds * rules.rate) as usize);
         let (earlier, later) = (&samples[..dead], levels.clone().skip(count));
         let judged = later.len().min(most);
-        let kept = later.clone().take(most).filter(|&own| own >= KEPT_SHARE * start.level);
+        let kept = later.clone().take(most).filter(|&level| level >= KEPT_SHARE * start.level);
         let zeros = earlier.iter().filter(|&&sample| sample == 0.0).count();
         (2 * zeros > dead || start.dead as f64 >= STILL_SECONDS * rules.rate)
             && earlier.iter().all(|&sample| sample >= 0.0)

@@ -40,11 +40,14 @@ pub fn eda_artefacts(
     out: &mut [bool],
 ) -> Result<Option<&'static str>> {
     let (rules, slots) = (Rules::new(fs)?, batch::series_slots(windows, out, |n| n)?);
-    let fill = |window: Option<&Window>, out: &mut [bool], own: &mut Repairer, watch: &Watch| {
+    let fill = |window: Option<&Window>,
+                out: &mut [bool],
+                repairer: &mut RecordRepairer,
+                watch: &Watch| {
         out.fill(window.is_none());
         if let Some(window) = window {
-            find(&rules, window.samples, &mut own.spans, &mut own.hum, watch)?;
-            own.spans.iter().for_each(|span| out[span.clone()].fill(true));
+            find(&rules, window.samples, &mut repairer.spans, &mut repairer.hum, watch)?;
+            repairer.spans.iter().for_each(|span| out[span.clone()].fill(true));
         }
         Ok(())
     };
@@ -105,13 +108,13 @@ impl Dehummer {
         self.suspects.clear();
         let blocks = (0..).step_by(rules.block).zip(samples.chunks_exact(rules.block));
         if rules.hum.is_finite() {
-            let steep = blocks.filter(|(_, own)| is_steep(own, rules.hum));
+            let steep = blocks.filter(|(_, block)| is_steep(block, rules.hum));
             for (first, _) in steep {
                 try_extend(&mut self.suspects, [first])?;
             }
         }
         let has_hum = self.clean_suspects(rules, samples, watch)?;
-        has_hum.then(|| self.cleaned.take(samples.len(), watch).map(|own| &*own)).transpose()
+        Ok(if has_hum { Some(self.cleaned.take(samples.len(), watch)?) } else { None })
     }
 
     /// Tells whether a suspect has hum, and then leaves all the samples in `cleaned`.
@@ -131,9 +134,9 @@ impl Dehummer {
             return Ok(false);
         }
         let cleaned = self.cleaned.take(n, watch)?;
-        for (out, own) in cleaned.chunks_mut(STRETCH).zip(samples.chunks(STRETCH)) {
-            out.copy_from_slice(own);
-            watch.tick(own.len())?;
+        for (out, stretch) in cleaned.chunks_mut(STRETCH).zip(samples.chunks(STRETCH)) {
+            out.copy_from_slice(stretch);
+            watch.tick(stretch.len())?;
         }
         let end = n / block * block;
         for &first in later {
@@ -158,8 +161,8 @@ fn find<'a>(
     find_faults(rules, samples, spans, &mut hum.suspects, watch)?;
     let mut cleaned = None;
     if hum.clean_suspects(rules, samples, watch)? {
-        let own = cleaned.insert(&*hum.cleaned.take(samples.len(), watch)?);
-        find_faults(rules, own, spans, &mut hum.suspects, watch)?;
+        let without_hum = cleaned.insert(&*hum.cleaned.take(samples.len(), watch)?);
+        find_faults(rules, without_hum, spans, &mut hum.suspects, watch)?;
     }
     contact::cover_start(rules, cleaned.unwrap_or(samples), spans);
     Ok(cleaned)
@@ -195,14 +198,17 @@ fn find_in_blocks(
     let (n, end) = (samples.len(), samples.len() / block * block);
     let (mut levels, mut jumps, mut before) = ([0.0; 2 * RUN], [0.0; 2 * RUN], samples[0]);
     let run = block.saturating_mul(RUN);
-    for (first, own) in (0..).step_by(run).zip(samples[..end].chunks(run)) {
-        let count = own.len() / block;
-        for ((own, level), jump) in own.chunks_exact(block).zip(&mut levels).zip(&mut jumps) {
-            ((*level, *jump), before) = (summary(rules, before, own), own[block - 1]);
+    for (first, run_samples) in (0..).step_by(run).zip(samples[..end].chunks(run)) {
+        let count = run_samples.len() / block;
+        for ((values, level), jump) in
+            run_samples.chunks_exact(block).zip(&mut levels).zip(&mut jumps)
+        {
+            (*level, *jump) = summary(rules, before, values);
+            before = values[block - 1];
         }
         if block > SHORT_BLOCK && rules.hum.is_finite() {
             let is_suspect = |&i: &usize| {
-                jumps[i] > rules.hum && is_steep(&own[i * block..][..block], rules.hum)
+                jumps[i] > rules.hum && is_steep(&run_samples[i * block..][..block], rules.hum)
             };
             for steep in (0..count).filter(is_suspect) {
                 try_extend(suspects, [first + steep * block])?;
@@ -211,7 +217,7 @@ fn find_in_blocks(
         let mut done = 0;
         while done < count {
             let [next_levels, next_jumps] = [&levels, &jumps]
-                .map(|own| own[done..].first_chunk().expect("they are twice as long"));
+                .map(|series| series[done..].first_chunk().expect("they are twice as long"));
             done += judge.pass_sound(rules, next_levels, next_jumps, count - done);
             if done < count {
                 if let Some(marked) = judge.next(rules, levels[done], jumps[done]) {
@@ -220,7 +226,7 @@ fn find_in_blocks(
                 done += 1;
             }
         }
-        watch.tick(own.len())?;
+        watch.tick(run_samples.len())?;
     }
     if end < n && judge.marks_rest(rules, largest_difference(before, &samples[end..])) {
         add(spans, end..n)?;
@@ -278,16 +284,17 @@ fn largest_difference(before: f64, samples: &[f64]) -> f64 {
     larger(vectors, rest.fold((samples[0] - before).abs(), larger))
 }
 
-/// Finds and bridges the artefacts of one window after another.
+/// Finds and bridges all the artefacts of a signal that stands alone, be it a whole record or a
+/// window that is taken for one. [`WindowRepairer`] is for a window of a longer, marked record.
 #[derive(Default)]
-pub(super) struct Repairer {
+pub(super) struct RecordRepairer {
     spans: Vec<Span>,
     hum: Dehummer,
     bridged: Scratch,
 }
 
-/// A window without its artefacts.
-pub(super) struct Repaired<'a> {
+/// A signal with all its artefacts bridged, as [`RecordRepairer`] gives it.
+pub(super) struct RepairedRecord<'a> {
     /// The samples as they were given, less any hum.
     pub(super) raw: &'a [f64],
     /// What [`bridge`] makes of them.
@@ -297,7 +304,7 @@ pub(super) struct Repaired<'a> {
     pub(super) rules: Option<&'a Rules>,
 }
 
-impl<'a> Repaired<'a> {
+impl<'a> RepairedRecord<'a> {
     pub(super) fn new(
         raw: &'a [f64],
         bridged: Window<'a>,
@@ -313,20 +320,21 @@ impl<'a> Repaired<'a> {
     }
 }
 
-impl Repairer {
+impl RecordRepairer {
     /// Without `rules`, nothing is marked.
     pub(super) fn repair<'a>(
         &'a mut self,
         rules: Option<&'a Rules>,
         window: &Window<'a>,
         watch: &Watch,
-    ) -> Result<Repaired<'a>> {
-        let as_it_is = Repaired { raw: window.samples, bridged: *window, spans: &[], rules: None };
+    ) -> Result<RepairedRecord<'a>> {
+        let as_it_is =
+            RepairedRecord { raw: window.samples, bridged: *window, spans: &[], rules: None };
         let Some(rules) = rules else { return Ok(as_it_is) };
         let cleaned = find(rules, window.samples, &mut self.spans, &mut self.hum, watch)?;
-        let cleaned = cleaned.map(|own| Window::screen(own, watch)).transpose()?.flatten();
+        let cleaned = cleaned.map(|samples| Window::screen(samples, watch)).transpose()?.flatten();
         let window = cleaned.unwrap_or(*window);
-        let as_it_is = Repaired { raw: window.samples, bridged: window, ..as_it_is };
+        let as_it_is = RepairedRecord { raw: window.samples, bridged: window, ..as_it_is };
         if self.spans.is_empty() {
             return Ok(as_it_is);
         }
@@ -335,6 +343,6 @@ impl Repairer {
         bridge(rules, window.samples, &self.spans, 0..bridged.len(), bridged, watch)?;
         // Near the limits of `f64`, taking a step out can overflow.
         let Some(bridged) = Window::screen(bridged, watch)? else { return Ok(as_it_is) };
-        Ok(Repaired::new(window.samples, bridged, &self.spans, rules))
+        Ok(RepairedRecord::new(window.samples, bridged, &self.spans, rules))
     }
 }

@@ -15,7 +15,7 @@ const LARGEST_RISE: f64 = 0.2;
 /// A bridge rests on no more than these seconds beside its artefact.
 const SURROUNDINGS_SECONDS: f64 = 10.0;
 
-/// What became of a window.
+/// What [`WindowRepairer`] made of a window.
 pub(crate) enum RepairOutcome<'a> {
     /// It has no artefact.
     Needless,
@@ -25,7 +25,7 @@ pub(crate) enum RepairOutcome<'a> {
     Failed,
 }
 
-/// Repairs one window after another.
+/// Repairs the windows of a record whose artefacts are marked already, and refuses the bad ones.
 #[derive(Default)]
 pub(crate) struct WindowRepairer {
     nearby: Vec<Span>,

@@ -117,7 +117,8 @@ impl<'a> Design<'a> {
     ) -> Result<()> {
         let mut state = [0.0; 8];
         for index in 0..self.segments {
-            self.entering(index).for_each(|own| state[own.lane] = tonic[own.index]);
+            self.entering(index)
+                .for_each(|coefficient| state[coefficient.lane] = tonic[coefficient.index]);
             let Segment { samples, rows, rise } = self.segment(index);
             let risen = dot(&rise, &state);
             for (i, row) in samples.zip(rows) {

@@ -12,7 +12,7 @@ use problem::Problem;
 pub(super) use solver::Parts;
 use solver::{Solver, Trust};
 
-use super::artefacts::{Repaired, Repairer, Rules};
+use super::artefacts::{RecordRepairer, RepairedRecord, Rules};
 use super::{EDA, SAMPLES, units};
 use crate::Result;
 use crate::engine::batch::{self, WindowSource};
@@ -105,12 +105,12 @@ impl Splitter {
     /// out is at least 0.
     pub(super) fn solve<'a>(
         &self,
-        repaired: &Repaired,
+        repaired: &RepairedRecord,
         has_floor: bool,
         memory: &'a mut Memory,
         watch: &Watch,
     ) -> Result<Parts<'a>> {
-        let (&Repaired { ref bridged, spans, .. }, block) = (repaired, self.block);
+        let (&RepairedRecord { ref bridged, spans, .. }, block) = (repaired, self.block);
         let means = block_means(bridged, block, &mut memory.means, watch)?;
         let weights = memory.weights.take(if spans.is_empty() { 0 } else { means.len() }, watch)?;
         weights.fill(1.0);
@@ -150,8 +150,8 @@ fn least_penalty(signal: &[f64], fs: f64, scratch: &mut Scratch, watch: &Watch) 
     }
     let bends = scratch.take(count, watch)?;
     let mut earlier = [0.0; 2];
-    for (index, own) in signal.chunks_exact(block).enumerate() {
-        let mean = own.iter().sum::<f64>() / block as f64;
+    for (index, samples) in signal.chunks_exact(block).enumerate() {
+        let mean = samples.iter().sum::<f64>() / block as f64;
         if index >= 2 {
             bends[index - 2] = (mean - 2.0 * earlier[1] + earlier[0]).abs();
         }
@@ -198,7 +198,10 @@ pub fn cvxeda(
         &(*SAMPLES.start()..=MOST_SOLVED.saturating_mul(block)),
         options,
         slots,
-        |window, ((tonic, phasic), driver), (repairer, memory): &mut (Repairer, Memory), watch| {
+        |window,
+         ((tonic, phasic), driver),
+         (repairer, memory): &mut (RecordRepairer, Memory),
+         watch| {
             let Some(window) = window else {
                 return [tonic, phasic, driver].into_iter().try_for_each(batch::propagate);
             };
@@ -215,7 +218,7 @@ pub fn cvxeda(
                 tonic
                     .iter_mut()
                     .zip(steps)
-                    .for_each(|(own, step)| *own = finite_or_nan(*own + step));
+                    .for_each(|(level, step)| *level = finite_or_nan(*level + step));
             }
             if has_floor {
                 // Interpolation and rounding can still undershoot it.

@@ -95,15 +95,16 @@ impl<'a> System<'a> {
                     slope = tonic_row.mul_add(push(n + i), slope);
                 }
             }
-            for own in design.entering(index).rev() {
-                let place = n + own.index;
+            for coefficient in design.entering(index).rev() {
+                let place = n + coefficient.index;
                 if weight.is_some() {
-                    (gains[place], inverse_pivots[place]) = hessian.eliminate(simd, own, n);
+                    (gains[place], inverse_pivots[place]) = hessian.eliminate(simd, coefficient, n);
                 }
-                let pull = lane(slope, own.lane) + own.penalty * tonic[own.index];
-                step.tonic[own.index] = pull * inverse_pivots[place];
+                let pull =
+                    lane(slope, coefficient.lane) + coefficient.penalty * tonic[coefficient.index];
+                step.tonic[coefficient.index] = pull * inverse_pivots[place];
                 let gain = f64x8::load_array_ref(simd, &gains[place]);
-                slope = slope.mul_sub(all_but(simd, own.lane), gain * pull);
+                slope = slope.mul_sub(all_but(simd, coefficient.lane), gain * pull);
             }
             watch.tick(8 * segment.samples.len())?;
         }
@@ -127,10 +128,10 @@ impl<'a> System<'a> {
             -offset - dot(gain, &state) - gain[0] * slow - gain[1] * fast
         };
         for index in 0..design.segments {
-            for own in design.entering(index) {
-                let change = &mut step.tonic[own.index];
-                *change = unknown(*change, &gains[n + own.index], state.into(), decays);
-                let others = all_but(simd, own.lane);
+            for coefficient in design.entering(index) {
+                let change = &mut step.tonic[coefficient.index];
+                *change = unknown(*change, &gains[n + coefficient.index], state.into(), decays);
+                let others = all_but(simd, coefficient.lane);
                 state = state.mul_add(others, (-others + 1.0) * *change);
             }
             let segment = design.segment(index);
@@ -183,12 +184,13 @@ impl<S: Simd> Hessian<S> {
 
     /// Frees a coefficient's lane, in a signal of `n` samples. Gives its gain and inverse pivot.
     #[inline(always)]
-    fn eliminate(&mut self, simd: S, own: Coefficient, n: usize) -> (Lanes, f64) {
+    fn eliminate(&mut self, simd: S, coefficient: Coefficient, n: usize) -> (Lanes, f64) {
         // Indexing a copy lets the original stay in registers.
-        let (column, others) = ({ self.0 }[own.lane], all_but(simd, own.lane));
-        let (coupling, pivot) = (column * others, lane(column, own.lane) + own.penalty);
+        let (column, others) = ({ self.0 }[coefficient.lane], all_but(simd, coefficient.lane));
+        let (coupling, pivot) =
+            (column * others, lane(column, coefficient.lane) + coefficient.penalty);
         // A coefficient that the data cannot tell from the others stays as it is.
-        let can_move = own.is_free && pivot > 1e-15 * n as f64;
+        let can_move = coefficient.is_free && pivot > 1e-15 * n as f64;
         let inverse_pivot = if can_move { pivot.recip() } else { 0.0 };
         let gain = coupling * inverse_pivot;
         for other in 0..8 {

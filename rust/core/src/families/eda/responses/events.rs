@@ -1,12 +1,12 @@
 //! The response to each stimulus.
 
-use super::Found;
+use super::AnnotatedRecord;
 use crate::engine::batch::{self, WindowSource};
 use crate::engine::method::Stimulus;
 use crate::engine::options::Options;
 use crate::engine::watch::Watch;
 use crate::engine::window::{Window, finite_or_nan};
-use crate::families::eda::artefacts::{Repairer, Rules, Span, touches};
+use crate::families::eda::artefacts::{RecordRepairer, Rules, Span, touches};
 use crate::families::eda::scr::{self, Finder};
 use crate::families::eda::{Detector, EDA, SAMPLES};
 use crate::{Error, Result};
@@ -47,62 +47,63 @@ pub fn event_responses(
 ) -> Result<Option<&'static str>> {
     let (rules, finder) = (Rules::new(fs)?, Finder::new(detector, fs)?);
     let stimuli = Stimulus::each_of(stimuli);
-    let fill =
-        |window: &Window, out: &mut [f64], own: &mut (Repairer, scr::Memory), watch: &Watch| {
-            let (repairer, memory) = own;
-            let repaired = repairer.repair(Some(&rules), window, watch)?;
-            finder.find(&repaired, memory, watch)?;
-            let found = Found::of(fs, &repaired, memory);
-            for (row, &stimulus) in out.as_chunks_mut().0.iter_mut().zip(&stimuli) {
-                *row = score(&found, stimulus, latency);
-            }
-            watch.tick(stimuli.len())
-        };
+    let fill = |window: &Window,
+                out: &mut [f64],
+                (repairer, memory): &mut (RecordRepairer, scr::Memory),
+                watch: &Watch| {
+        let repaired = repairer.repair(Some(&rules), window, watch)?;
+        finder.find(&repaired, memory, watch)?;
+        let record = AnnotatedRecord::of(fs, &repaired, memory);
+        for (row, &stimulus) in out.as_chunks_mut().0.iter_mut().zip(&stimuli) {
+            *row = score(&record, stimulus, latency);
+        }
+        watch.tick(stimuli.len())
+    };
     let width = |_| HIDDEN.len() * stimuli.len();
     Ok(batch::map_series(windows, &SAMPLES, width, options, out, fill)?.and_then(EDA.wrong_unit))
 }
 
 /// Scores the largest response that starts within the latency window, and before the next one's.
 pub(super) fn score(
-    found: &Found,
+    record: &AnnotatedRecord,
     Stimulus { time: stimulus, next }: Stimulus,
     Latency(earliest, latest): Latency,
 ) -> EventScore {
-    let &Found { fs, spans, responses, .. } = found;
+    let &AnnotatedRecord { fs, spans, responses, .. } = record;
     // The margin keeps a time that lies on a sample from missing it by rounding.
-    let [first, next_first] = [stimulus, next].map(|own| ((own + earliest) * fs - 1e-6).ceil());
+    let [first, next_first] = [stimulus, next].map(|time| ((time + earliest) * fs - 1e-6).ceil());
     let last = ((stimulus + latest) * fs + 1e-6).floor();
-    let n = found.samples.len();
+    let n = record.samples.len();
     if !(first >= 0.0 && last < n as f64) {
         return HIDDEN;
     }
     let mut within = first as usize..last as usize + 1;
-    if !found.starting(&within).is_empty() {
+    if !record.starting(&within).is_empty() {
         within.end = within.end.min(next_first as usize);
         // The later stimulus's response could hold this one's too, so 0 would be a guess.
-        if found.starting(&within).is_empty() {
+        if record.starting(&within).is_empty() {
             return HIDDEN;
         }
     }
     let margin = (MARGIN_SECONDS * fs) as usize;
-    if found.doubts(&within) {
+    if record.doubts(&within) {
         return HIDDEN;
     }
     let by_size =
         |&a: &usize, &b: &usize| responses[a].amplitude.total_cmp(&responses[b].amplitude);
-    let Some(index) = found.starting(&within).max_by(by_size) else {
+    let Some(index) = record.starting(&within).max_by(by_size) else {
         let around = within.start.saturating_sub(margin)..within.end.saturating_add(margin);
         return if touches(spans, around) { HIDDEN } else { [0.0, f64::NAN, f64::NAN, f64::NAN] };
     };
 
     let scr = &responses[index];
-    if scr.cut_start || scr.peak == n - 1 || found.cuts_rise(scr) {
+    if scr.cut_start || scr.peak == n - 1 || record.cuts_rise(scr) {
         return HIDDEN;
     }
     let could_hide_more = |span: &Span| {
-        let sides = found.samples.get(span.end).zip(span.start.checked_sub(1));
+        let sides = record.samples.get(span.end).zip(span.start.checked_sub(1));
         span.len() > 2 * margin
-            || sides.is_none_or(|(after, before)| after - found.samples[before] > scr.amplitude)
+            || sides.is_none_or(|(after, before)| after - record.samples[before] > scr.amplitude)
     };
     let later = &spans[spans.partition_point(|span| span.end <= within.start)..];
     if later.iter().take_while(|span| span.start < within.end).any(could_hide_more) {

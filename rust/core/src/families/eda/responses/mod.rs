@@ -10,7 +10,7 @@ pub use record::ScrSettings;
 pub(crate) use stretch::LevelAndResponses;
 pub use summary::{SCR, SCR_AT_EVENTS, scr};
 
-use super::artefacts::{Repaired, Rules, Span, touches};
+use super::artefacts::{RepairedRecord, Rules, Span, touches};
 use super::cvx::{self, Model, Splitter};
 use super::scr::{self as detection, Detector, Finder, Response};
 use crate::Result;
@@ -19,19 +19,20 @@ use crate::engine::watch::Watch;
 /// The driver's cost, for EDA in µS.
 const ALPHA: f64 = 8e-3;
 
-/// What is found in a record before it is cut.
-struct Found<'a> {
+/// A record with the artefacts and the responses that were found in it, before it is cut.
+struct AnnotatedRecord<'a> {
     fs: f64,
     samples: &'a [f64],
     spans: &'a [Span],
     responses: &'a [Response],
+    /// The onsets of rises that cannot be told from artefacts.
     doubtful: &'a [usize],
 }
 
-impl<'a> Found<'a> {
-    fn of(fs: f64, repaired: &Repaired<'a>, found: &'a detection::Memory) -> Self {
-        let &Repaired { raw: samples, spans, .. } = repaired;
-        Self { fs, samples, spans, responses: &found.responses, doubtful: &found.doubtful }
+impl<'a> AnnotatedRecord<'a> {
+    fn of(fs: f64, repaired: &RepairedRecord<'a>, detected: &'a detection::Memory) -> Self {
+        let &RepairedRecord { raw: samples, spans, .. } = repaired;
+        Self { fs, samples, spans, responses: &detected.responses, doubtful: &detected.doubtful }
     }
 
     /// Whether an artefact lies in a response's rise, or right after its peak.
@@ -54,7 +55,7 @@ impl<'a> Found<'a> {
 }
 
 /// A detector, the rules for artefacts and cvxEDA, at one rate.
-struct Methods {
+struct Analyser {
     fs: f64,
     finder: Finder,
     rules: Rules,
@@ -62,7 +63,7 @@ struct Methods {
     splitter: Splitter,
 }
 
-impl Methods {
+impl Analyser {
     fn new(fs: f64, detector: Detector) -> Result<Self> {
         let rules = Rules::new(fs)?;
         // Standardising would make a quiet window's noise a large driver.
@@ -74,7 +75,7 @@ impl Methods {
     /// Gives cvxEDA's driver in µS/s, one value for each block.
     fn driver<'a>(
         &self,
-        repaired: &Repaired,
+        repaired: &RepairedRecord,
         memory: &'a mut cvx::Memory,
         watch: &Watch,
     ) -> Result<&'a [f64]> {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::events::{self, HIDDEN, Latency};
 use super::summary::{self, SCR, SCR_AT_EVENTS, scr};
-use super::{Found, Methods};
+use super::{Analyser, AnnotatedRecord};
 use crate::engine::extractor::Extractor;
 use crate::engine::feature::{Columns, Family};
 use crate::engine::method::{Method, RecordExtractor, RecordStudy, Sampling, Stimulus};
@@ -14,7 +14,7 @@ use crate::engine::quality::Quality;
 use crate::engine::scratch::{Scratch, try_extend};
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
-use crate::families::eda::artefacts::{Dehummer, Repaired, Span, bridge};
+use crate::families::eda::artefacts::{Dehummer, RepairedRecord, Span, bridge};
 use crate::families::eda::scr::{self as detection, Response};
 use crate::families::eda::{Detector, Thresholds};
 use crate::{Error, Result};
@@ -58,7 +58,7 @@ impl Method for ScrSettings {
         columns: Columns,
     ) -> Result<Box<dyn RecordExtractor>> {
         Ok(Box::new(Arc::new(Search {
-            methods: Methods::new(sampling.fs, self.detector())?,
+            analyser: Analyser::new(sampling.fs, self.detector())?,
             latency: Latency::new(self.latency[0], self.latency[1])?,
             columns: columns.within(&SCR_AT_EVENTS)?,
         })))
@@ -67,7 +67,7 @@ impl Method for ScrSettings {
 
 /// What to look for, in any record of one rate.
 struct Search {
-    methods: Methods,
+    analyser: Analyser,
     latency: Latency,
     columns: Columns,
 }
@@ -79,36 +79,36 @@ impl RecordExtractor for Arc<Search> {
         spans: &[Span],
         watch: &Watch,
     ) -> Result<Box<dyn RecordStudy>> {
-        let (methods, required) = (&self.methods, *SCR.lengths_at(self.methods.fs)?.start());
+        let (analyser, required) = (&self.analyser, *SCR.lengths_at(self.analyser.fs)?.start());
         if samples.len() < required {
             return Err(Error::TooShort { window: 0, found: samples.len(), required });
         }
         let mut without_hum = None;
-        if let Some(cleaned) = Dehummer::default().clean(&methods.rules, samples, watch)? {
+        if let Some(cleaned) = Dehummer::default().clean(&analyser.rules, samples, watch)? {
             try_extend(without_hum.insert(Vec::new()), cleaned.iter().copied())?;
         }
         let samples = without_hum.as_deref().unwrap_or(samples);
 
-        let (mut scratch, mut found) = (Scratch::default(), detection::Memory::default());
+        let (mut scratch, mut detected) = (Scratch::default(), detection::Memory::default());
         let bridged = scratch.take(samples.len(), watch)?;
-        bridge(&methods.rules, samples, spans, 0..samples.len(), bridged, watch)?;
+        bridge(&analyser.rules, samples, spans, 0..samples.len(), bridged, watch)?;
         let bridged = Window::screen(bridged, watch)?.ok_or_else(|| {
             let sample = bridged.iter().take_while(|x| x.is_finite()).count();
             Error::NotFinite { window: 0, sample }
         })?;
-        let repaired = Repaired::new(samples, bridged, spans, &methods.rules);
+        let repaired = RepairedRecord::new(samples, bridged, spans, &analyser.rules);
         // Whatever the columns, the responses tell whether an artefact hides one.
-        methods.finder.find(&repaired, &mut found, watch)?;
+        analyser.finder.find(&repaired, &mut detected, watch)?;
         let mut driver = Vec::new();
         if self.columns.want(&["driver_"]) {
-            driver = methods.driver(&repaired, &mut Default::default(), watch)?.to_vec();
+            driver = analyser.driver(&repaired, &mut Default::default(), watch)?.to_vec();
         }
         Ok(Box::new(Responses {
             search: Arc::clone(self),
             without_hum,
             spans: spans.to_vec(),
-            responses: found.responses,
-            doubtful: found.doubtful,
+            responses: detected.responses,
+            doubtful: detected.doubtful,
             driver,
         }))
     }
@@ -135,14 +135,15 @@ impl RecordStudy for Responses {
     ) -> Quality {
         let Self { search, without_hum, spans, responses, doubtful, driver } = self;
         let samples = without_hum.as_deref().unwrap_or(samples);
-        let found = Found { fs: search.methods.fs, samples, spans, responses, doubtful };
-        let score = stimulus.map_or(HIDDEN, |at| events::score(&found, at, search.latency));
-        let summary = summary::of(&found, driver, &search.methods.rules, window.clone());
+        let record =
+            AnnotatedRecord { fs: search.analyser.fs, samples, spans, responses, doubtful };
+        let score = stimulus.map_or(HIDDEN, |at| events::score(&record, at, search.latency));
+        let summary = summary::of(&record, driver, &search.analyser.rules, window.clone());
         for (cell, &column) in row.iter_mut().zip(search.columns.indices()) {
             *cell = score.get(column).copied().unwrap_or_else(|| summary[column - score.len()]);
         }
         // A window without marks can still have a response whose rise runs into one.
-        let is_cut = responses[found.starting(&window)].iter().any(|scr| found.cuts_rise(scr));
-        if is_cut || found.doubts(&window) { Quality::RESPONSE_HIDDEN } else { Quality::OK }
+        let is_cut = responses[record.starting(&window)].iter().any(|scr| record.cuts_rise(scr));
+        if is_cut || record.doubts(&window) { Quality::RESPONSE_HIDDEN } else { Quality::OK }
     }
 }

@@ -4,7 +4,7 @@ use crate::Result;
 use crate::engine::watch::Watch;
 use crate::engine::window::{Window, finite_or_nan};
 use crate::families::eda::Detector;
-use crate::families::eda::artefacts::{Repairer, Rules, Span, possible_levels, touches};
+use crate::families::eda::artefacts::{RecordRepairer, Rules, Span, possible_levels, touches};
 use crate::families::eda::scr::{self, Finder};
 
 /// The usual detector at one rate. Below the least rate of the rules, nothing is an artefact.
@@ -36,7 +36,7 @@ impl LevelAndResponses {
         wants_responses: bool,
         watch: &Watch,
     ) -> Result<Conductance> {
-        let (mut repairer, mut found) = (Repairer::default(), scr::Memory::default());
+        let (mut repairer, mut found) = (RecordRepairer::default(), scr::Memory::default());
         let repaired = repairer.repair(self.rules.as_ref(), stretch, watch)?;
         if wants_responses {
             self.finder.find(&repaired, &mut found, watch)?;

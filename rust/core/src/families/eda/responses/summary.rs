@@ -1,13 +1,13 @@
 //! The responses, the level and the driver within a stretch of a record.
 
-use super::{Found, Methods};
+use super::{Analyser, AnnotatedRecord};
 use crate::Result;
 use crate::engine::extractor::{Extractor, Selection};
 use crate::engine::feature::{Columns, Cost, Family, Feature, Input, family, joined};
 use crate::engine::quality::Quality;
 use crate::engine::reduce::scaled_sum;
 use crate::engine::window::finite_or_nan;
-use crate::families::eda::artefacts::{LEAST_RATE, Repairer, Rules, Span, overlaps};
+use crate::families::eda::artefacts::{LEAST_RATE, RecordRepairer, Rules, Span, overlaps};
 use crate::families::eda::scr::Memory;
 use crate::families::eda::{Detector, EDA, SAMPLES, cvx};
 
@@ -77,29 +77,34 @@ pub type Values = [f64; SCR.features.len()];
 /// An extractor of these `columns` of [`SCR`], which takes each window for a whole record.
 pub fn scr(fs: f64, detector: Detector, columns: Columns) -> Result<impl Extractor> {
     let names: Vec<_> = columns.names().collect();
-    let (methods, columns) = (Methods::new(fs, detector)?, SCR.columns(&names)?);
+    let (analyser, columns) = (Analyser::new(fs, detector)?, SCR.columns(&names)?);
     let (needs_responses, needs_driver) = (columns.want(&["scr_"]), columns.want(&["driver_"]));
     Selection::new(&SCR, Some(fs), columns, move |window, memory, watch| {
-        let (repairer, found, solver): &mut (Repairer, Memory, cvx::Memory) = memory;
-        let repaired = repairer.repair(Some(&methods.rules), window, watch)?;
+        let (repairer, detected, solver): &mut (RecordRepairer, Memory, cvx::Memory) = memory;
+        let repaired = repairer.repair(Some(&analyser.rules), window, watch)?;
         if needs_responses {
-            methods.finder.find(&repaired, found, watch)?;
+            analyser.finder.find(&repaired, detected, watch)?;
         }
-        let driver = if needs_driver { methods.driver(&repaired, solver, watch)? } else { &[] };
-        Ok(of(&Found::of(fs, &repaired, found), driver, &methods.rules, 0..window.samples.len()))
+        let driver = if needs_driver { analyser.driver(&repaired, solver, watch)? } else { &[] };
+        Ok(of(
+            &AnnotatedRecord::of(fs, &repaired, detected),
+            driver,
+            &analyser.rules,
+            0..window.samples.len(),
+        ))
     })
 }
 
 /// The row for the samples `within`. It is NaN if all of them are artefacts.
-pub(super) fn of(found: &Found, driver: &[f64], rules: &Rules, within: Span) -> Values {
-    let marked = overlaps(found.spans, within.clone());
+pub(super) fn of(record: &AnnotatedRecord, driver: &[f64], rules: &Rules, within: Span) -> Values {
+    let marked = overlaps(record.spans, within.clone());
     let clean = within.len() - marked.clone().map(|span| span.len()).sum::<usize>();
     if clean == 0 {
         return [f64::NAN; _];
     }
     let (mut scl, mut start, share) = (0.0, within.start, (clean as f64).recip());
     for span in marked.chain(std::iter::once(within.end..within.end)) {
-        scl += scaled_sum::<false>(&found.samples[start..span.start], share);
+        scl += scaled_sum::<false>(&record.samples[start..span.start], share);
         start = span.end;
     }
 
@@ -108,12 +113,12 @@ pub(super) fn of(found: &Found, driver: &[f64], rules: &Rules, within: Span) -> 
     for (index, value) in blocks.clone().zip(driver.get(blocks).unwrap_or_default()) {
         let (start, end) = (index * rules.block, (index + 1).saturating_mul(rules.block));
         let samples = end.min(within.end) - start.max(within.start);
-        driver_integral += value * (samples as f64 / found.fs);
+        driver_integral += value * (samples as f64 / record.fs);
         driver_max = driver_max.max(*value);
     }
 
-    let amplitudes = found.responses[found.starting(&within)].iter().map(|scr| scr.amplitude);
-    let (count, seconds) = (amplitudes.len() as f64, clean as f64 / found.fs);
+    let amplitudes = record.responses[record.starting(&within)].iter().map(|scr| scr.amplitude);
+    let (count, seconds) = (amplitudes.len() as f64, clean as f64 / record.fs);
     let sum = amplitudes.clone().fold(0.0, |sum, amplitude| sum + amplitude);
     let row = Row {
         scr_count: count,

@@ -159,10 +159,10 @@ impl LiveDetector {
             let index = self.samples_seen - 1;
             if let Some(latest) = self.latest {
                 for place in 1..=self.lost {
-                    let (share, own) =
+                    let (share, samples_ago) =
                         (place as f64 / (self.lost + 1) as f64, self.lost + 1 - place);
                     self.take(
-                        index - own as u64,
+                        index - samples_ago as u64,
                         (1.0 - share) * latest + share * sample,
                         &mut emit,
                     );

@@ -9,7 +9,7 @@ pub use live::{LiveDetector, LiveResponse};
 use serde::{Deserialize, Serialize};
 pub(super) use slope::Rise;
 
-use super::artefacts::{RECOVERY_SHARE, Repaired, Repairer, Rules, overlaps, touches};
+use super::artefacts::{RECOVERY_SHARE, RecordRepairer, RepairedRecord, Rules, overlaps, touches};
 use super::{EDA, SAMPLES, split};
 use crate::dsp::complementary::ComplementaryPair;
 use crate::engine::batch::{self, WindowSource};
@@ -164,7 +164,7 @@ fn at_least_zero(name: &'static str, value: f64) -> Result<f64> {
     }
 }
 
-/// A window's index, and one of its responses.
+/// What [`scr_peaks`] lists: a window's index, and one of its responses.
 pub type Found = batch::Event<Response>;
 
 /// Working memory, and the responses of the last window.
@@ -182,13 +182,13 @@ impl Finder {
     /// large enough or that motion can explain, and flags those that an artefact cuts.
     pub(super) fn find(
         &self,
-        repaired: &Repaired,
+        repaired: &RepairedRecord,
         memory: &mut Memory,
         watch: &Watch,
     ) -> Result<()> {
         let (
             Memory { filtered, rises, responses, doubtful },
-            Repaired { raw, bridged, spans, rules },
+            RepairedRecord { raw, bridged, spans, rules },
         ) = (memory, repaired);
         responses.clear();
         doubtful.clear();
@@ -243,9 +243,8 @@ pub fn scr_peaks(
         (Finder::new(detector, fs)?, Rules::new(fs).ok().filter(|_| !keep_artefacts));
     let find = |window: &Window,
                 found: &mut Vec<Response>,
-                own: &mut (Repairer, Memory),
+                (repairer, memory): &mut (RecordRepairer, Memory),
                 watch: &Watch| {
-        let (repairer, memory) = own;
         finder.find(&repairer.repair(rules.as_ref(), window, watch)?, memory, watch)?;
         let stated = |&scr: &Response| Response { amplitude: finite_or_nan(scr.amplitude), ..scr };
         try_extend(found, memory.responses.iter().map(stated))

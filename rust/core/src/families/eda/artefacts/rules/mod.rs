@@ -96,7 +96,7 @@ fn smaller(a: f64, b: f64) -> f64 {
     if a < b { a } else { b }
 }
 
-/// The rules at one rate. Times are in blocks.
+/// The rules that tell artefacts of EDA from responses, at one rate. Times are in blocks.
 #[derive(Clone, Copy, Debug)]
 pub struct Rules {
     /// The samples in a block.
