@@ -31,9 +31,11 @@ fn main() -> painfeat_core::Result<()> {
     let mut time = |name, kernel: &mut dyn FnMut() -> painfeat_core::Result<f64>| {
         criterion.bench_function(name, |bencher| bencher.iter(|| kernel().unwrap()));
     };
-    let (x, watch) = (synthetic_eda(), Watch::default());
+    let x = synthetic_eda();
+    let watch = Watch::default();
     let window = Window::screen(&x, &watch)?.expect("the samples are finite");
-    let (filter, mut out) = (ComplementaryPair::new(0.05, FS)?, vec![0.0; x.len()]);
+    let filter = ComplementaryPair::new(0.05, FS)?;
+    let mut out = vec![0.0; x.len()];
     let mut quantiles = Quantiles::default();
 
     time("screen", &mut || Ok(Window::screen(black_box(&x), &watch)?.map_or(0.0, |w| w.max)));
@@ -41,7 +43,8 @@ fn main() -> painfeat_core::Result<()> {
     time("quartiles", &mut || Ok(quantiles.at(&window, [703.75, 2111.25], &watch)?[0]));
     time("steps", &mut || Ok(steps(black_box(&window)).diff1));
     time("tonic and phasic", &mut || Ok(filter.split(&window, None, &mut out, &watch)?.high_max));
-    let (windows, mut row) = ([&x], [0.0; 38]);
+    let windows = [&x];
+    let mut row = [0.0; 38];
     let mut extract = |name, extractor: &dyn Extractor| {
         let row = &mut row[..extractor.width(x.len())];
         time(name, &mut || {

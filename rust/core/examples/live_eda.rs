@@ -16,7 +16,8 @@ const RECIPE: &str =
 fn main() -> Result<(), Box<dyn Error>> {
     let fs: f64 = std::env::args().nth(1).ok_or("give the rate in Hz")?.parse()?;
     let processor = Processor::new(&Recipe::from_json(RECIPE)?, 0, &Sensor::at(fs))?;
-    let (mut stream, mut rows) = (processor.into_stream(None)?, Rows::default());
+    let mut stream = processor.into_stream(None)?;
+    let mut rows = Rows::default();
     let mut detector = LiveDetector::new(fs, 0.05, 0.01, 0.05, false)?;
     let print = |scr: LiveResponse| {
         println!("response of {:.2} µS at {:.2} s", scr.amplitude, scr.peak as f64 / fs);

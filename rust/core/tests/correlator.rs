@@ -11,7 +11,8 @@ fn products(correlator: &mut Correlator, values: &[f64]) -> Vec<f64> {
 
 #[test]
 fn every_length_of_transform_equals_plain_sums_whatever_came_before() {
-    let (mut rng, mut used) = (fastrand::Rng::with_seed(0), Correlator::default());
+    let mut rng = fastrand::Rng::with_seed(0);
+    let mut used = Correlator::default();
     for len in (0..15).rev().flat_map(|bits| [1 << bits, (1 << bits) + 1, 3 << bits]) {
         let values = Vec::from_iter((0..len).map(|_| rng.f64() - 0.5));
         let found = products(&mut used, &values);

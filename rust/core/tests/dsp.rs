@@ -89,8 +89,8 @@ fn no_signal_takes_the_cubics_beyond_their_bound() {
             let mut errors = vec![0.0; n];
             for at in 0..n {
                 let x = Vec::from_iter((0..n).map(|i| f64::from(i == at) - f64::from(at == 0)));
-                let ((low, high, _), expected) =
-                    (split(&x, cutoff), stepped_zero_phase(&x, cutoff, high_pass));
+                let (low, high, _) = split(&x, cutoff);
+                let expected = stepped_zero_phase(&x, cutoff, high_pass);
                 let found = if high_pass { high } else { low };
                 (0..n).for_each(|i| errors[i] += (found[i] - expected[i]).abs());
             }
@@ -133,7 +133,8 @@ proptest! {
     fn cubics_equal_the_filter_run_sample_by_sample(x in samples(10), cutoff in 2e-5..2.5e-4) {
         let window = window(&x);
         let deviations: Vec<f64> = x.iter().copied().map(window.deviation()).collect();
-        let (range, (low, high, _)) = ((window.max - window.min) * window.scale, split(&x, cutoff));
+        let range = (window.max - window.min) * window.scale;
+        let (low, high, _) = split(&x, cutoff);
         for (found, high_pass) in [(low, false), (high, true)] {
             let expected = stepped_zero_phase(&deviations, cutoff, high_pass);
             prop_assert!(largest_difference(&found, &expected) <= 2e-10 * range);
@@ -152,7 +153,8 @@ proptest! {
 
     #[test]
     fn steps_equal_plain_sums(x in samples(10)) {
-        let (found, scale) = (steps(&window(&x)), window(&x).scale);
+        let found = steps(&window(&x));
+        let scale = window(&x).scale;
         let mean = |values: Vec<f64>| plain_moments(&values)[0];
         for (found, lag) in [(found.diff1, 1), (found.diff2, 2)] {
             let sizes = x.iter().zip(&x[lag..]).map(|(a, b)| (a - b).abs() * scale);
@@ -180,7 +182,8 @@ proptest! {
 
     #[test]
     fn extent_and_moments_equal_plain_sums(x in vec(90.0..110.0, 1..300)) {
-        let (count, [mean, std]) = (x.len() as f64, plain_moments(&x));
+        let count = x.len() as f64;
+        let [mean, std] = plain_moments(&x);
         prop_assert_eq!((smallest(&x), largest(&x)), (extent(&x).min, extent(&x).max));
         prop_assert_eq!(Some(extent(&x).min), x.iter().copied().reduce(f64::min));
         prop_assert_eq!(Some(extent(&x).max), x.iter().copied().reduce(f64::max));
@@ -191,7 +194,8 @@ proptest! {
 
     #[test]
     fn lagged_products_equal_plain_sums(x in vec(-1.0..1.0, 1..600), share in 0.0..1.0) {
-        let (watch, mut lagged) = (Watch::default(), Lagged::default());
+        let watch = Watch::default();
+        let mut lagged = Lagged::default();
         let lags = 1 + (share * x.len() as f64) as usize;
         lagged.start(x.len(), lags, &watch).unwrap().copy_from_slice(&x);
         let all = |products: &[f64]| (products.len() == lags).then(|| products.to_vec());

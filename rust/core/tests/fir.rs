@@ -13,7 +13,8 @@ fn noise(len: usize, seed: u64) -> Vec<f64> {
 fn correlation_equals_plain_sums() {
     for count in [1, 7, 8, 15, 16, 17, 32, 33, 65, 100] {
         for len in 0..140 {
-            let (taps, padded) = (noise(count, 0), noise(len + count - 1, 1));
+            let taps = noise(count, 0);
+            let padded = noise(len + count - 1, 1);
             let mut out = vec![f64::NAN; len];
             correlate(&padded, &taps, &mut out, &Watch::default()).unwrap();
             for (out, inputs) in out.iter().zip(padded.windows(count)) {
@@ -26,9 +27,11 @@ fn correlation_equals_plain_sums() {
 
 #[test]
 fn a_part_of_the_hilbert_transform_equals_that_of_the_whole() {
-    let (mut hilbert, watch) = (Hilbert::default(), Watch::default());
+    let mut hilbert = Hilbert::default();
+    let watch = Watch::default();
     for n in [200, 201, 202, 1035] {
-        let (values, mut whole) = (noise(n, 2), vec![0.0; n]);
+        let values = noise(n, 2);
+        let mut whole = vec![0.0; n];
         hilbert.run(&values, &mut whole, &watch).unwrap();
         for part in [0..1, 0..11, 90..101, 50..178, 50..179, n - 64..n] {
             let mut out = vec![f64::NAN; n];

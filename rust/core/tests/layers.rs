@@ -53,7 +53,8 @@ fn is_in_name(c: char) -> bool {
 fn names_in_paths(code: &str) -> Vec<&str> {
     let starts = code.match_indices("crate::").chain(code.match_indices("super::"));
     let paths = starts.map(|(start, _)| {
-        let (rest, is_import) = (&code[start..], code[..start].ends_with("use "));
+        let rest = &code[start..];
+        let is_import = code[..start].ends_with("use ");
         let ends_it = |c: char| if is_import { c == ';' } else { !is_in_name(c) && c != ':' };
         rest.split(ends_it).next().unwrap()
     });
@@ -71,7 +72,8 @@ fn no_module_uses_a_later_layer_or_another_family() {
 
     assert!(!names_in_paths(&code_of(&source.join(TOP_LAYERS[0]))).contains(&TOP_LAYERS[1]));
     for (place, module) in layers.iter().chain(&families).enumerate() {
-        let (code, is_family) = (code_of(module), place >= layers.len());
+        let code = code_of(module);
+        let is_family = place >= layers.len();
         let used = names_in_paths(&code);
         assert!(!TOP_LAYERS.iter().any(|top| used.contains(top)), "{module:?} uses a top layer");
         assert!(is_family || !used.contains(&"families"), "{module:?} uses families");
@@ -216,7 +218,7 @@ fn no_sibling_modules_import_each_other_in_a_circle() {
     let mut modules = Modules::new();
     read_modules(&source, &Names::new(), &mut modules);
     let circles = modules_in_circles(&modules);
-    assert!(circles.is_empty(), "give what these share a module of its own: {circles:#?}");
+    assert!(circles.is_empty(), "move what these share to a new module: {circles:#?}");
 }
 
 #[test]

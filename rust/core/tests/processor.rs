@@ -56,13 +56,15 @@ fn a_band_is_nan_in_a_window_that_is_too_short_for_it() -> Result<()> {
 fn rows_have_the_same_bits_on_any_threads_and_in_a_stream() -> Result<()> {
     let recipe = r#"{"window": 10, "hop": 3.3, "signals": [{"resample": 8,
         "sets": {"hcf": {}, "catch22": {}}}]}"#;
-    let (processor, samples) = (processor(recipe, 32.0)?, eda(1200, 32));
+    let processor = processor(recipe, 32.0)?;
+    let samples = eda(1200, 32);
     let alone = processor.run(&samples, &Options::default())?;
     assert!(alone.quality.contains(&Quality::OK) && alone.quality.contains(&Quality::REPAIRED));
     let shared = processor.run(&samples, &Options { threads: 3, ..Options::default() })?;
     assert_eq!((&shared.quality, bits(&shared.values)), (&alone.quality, bits(&alone.values)));
 
-    let (mut stream, mut live) = (processor.into_stream(None)?, Rows::default());
+    let mut stream = processor.into_stream(None)?;
+    let mut live = Rows::default();
     for piece in samples.chunks(101) {
         stream.push(piece, &Options::default(), &mut live)?;
     }
@@ -101,10 +103,10 @@ fn mistakes_in_a_recipe_are_named() {
 
 #[test]
 fn windows_and_surveys_of_other_samples_are_refused() -> Result<()> {
-    let (processor, samples) =
-        (processor(r#"{"signals": [{"sets": {"hcf": {}}}]}"#, 4.0)?, eda(20, 4));
-    let (options, windows) =
-        (Options::default(), |firsts| Windows { firsts, length: 40, stimuli: &[] });
+    let processor = processor(r#"{"signals": [{"sets": {"hcf": {}}}]}"#, 4.0)?;
+    let samples = eda(20, 4);
+    let options = Options::default();
+    let windows = |firsts| Windows { firsts, length: 40, stimuli: &[] };
     let survey = processor.survey(&samples, &options)?;
     let rows =
         |samples, firsts| processor.rows(samples, &survey, &windows(firsts), &mut [], &options);
@@ -139,7 +141,8 @@ fn a_session_joins_signals_and_calibrates_on_a_rest() -> Result<()> {
     let mut session = Session::new(&recipe, &sensors, None, Some(Rest([10.0, 40.0])))?;
     let levels = [20.0, 32.0, 33.0, 34.0, 35.0, 50.0];
     let temperature: Vec<_> = levels.iter().flat_map(|&level| [level; 10]).collect();
-    let (mut out, options) = (SessionRows::default(), Options::default());
+    let mut out = SessionRows::default();
+    let options = Options::default();
     session.push(&[&temperature, &[]], &options, &mut out)?;
     assert!(out.rows.is_empty());
     session.push(&[&[], &ecg(60)], &options, &mut out)?;

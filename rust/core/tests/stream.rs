@@ -41,7 +41,8 @@ fn allocations_and_rows(set: &str, settings: &str, flagging: Flagging) -> Result
         r#"{{"window": 70, "hop": 13.3, "signals": [{{"sets": {{"{set}": {settings}}}}}]}}"#
     ))?;
     let mut session = Session::new(&Recipe { flagging, ..recipe }, &[Sensor::at(FS)], None, None)?;
-    let (mut out, mut defined) = (SessionRows::default(), 0);
+    let mut out = SessionRows::default();
+    let mut defined = 0;
     let mut feed = |samples: &[f64]| {
         for piece in samples.chunks(37) {
             session.push(&[piece], &Options::default(), &mut out).unwrap();
@@ -88,7 +89,8 @@ fn memory_stays_flat_over_a_week() -> Result<()> {
     // Ten minutes of each, with artefacts and a gap.
     let eda: Vec<_> = signal(0, (3_500, 25)).into_iter().step_by(25).collect();
     let pulse: Vec<_> = signal(0, (80, 20)).into_iter().step_by(10).collect();
-    let (mut out, mut rows) = (SessionRows::default(), 0);
+    let mut out = SessionRows::default();
+    let mut rows = 0;
     let mut feed = |hours: usize| {
         for _ in 0..6 * hours {
             session.push(&[&eda, &pulse], &Options::default(), &mut out).unwrap();
@@ -104,8 +106,9 @@ fn memory_stays_flat_over_a_week() -> Result<()> {
 
 #[test]
 fn the_live_detector_never_allocates() {
-    let (mut detector, samples, mut found) =
-        (LiveDetector::new(FS, 0.05, 0.01, 0.05, false).unwrap(), signal(0, (3_500, 1)), 0);
+    let mut detector = LiveDetector::new(FS, 0.05, 0.01, 0.05, false).unwrap();
+    let samples = signal(0, (3_500, 1));
+    let mut found = 0;
     let counted = allocation_counter::measure(|| detector.push(&samples, |_| found += 1));
     assert_eq!(counted.count_total, 0);
     assert!(found >= 85, "{found}");

@@ -91,7 +91,8 @@ impl Batch {
         };
         let mut place = String::new();
         if self.shape.len() > 1 {
-            let (mut index, mut rest) = (self.shape.clone(), window);
+            let mut index = self.shape.clone();
+            let mut rest = window;
             for axis in index.iter_mut().rev() {
                 (*axis, rest) = (rest % *axis, rest / *axis);
             }

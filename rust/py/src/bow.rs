@@ -75,7 +75,8 @@ impl Segments {
         normalise: bool,
         mut out: PyReadwriteArray1<f64>,
     ) -> PyResult<()> {
-        let (words, out) = (vectors("codebook", &codebook)?, out.as_slice_mut()?);
+        let words = vectors("codebook", &codebook)?;
+        let out = out.as_slice_mut()?;
         let pooling = Pooling { series_per_row, normalise };
         batch.run(py, |series, options| {
             bow::histograms(series, self.0, words, pooling, options, out)
@@ -95,8 +96,8 @@ pub fn fit_codebook<'py>(
     n_jobs: isize,
 ) -> PyResult<(Array<'py>, f64, usize)> {
     let init = init.as_ref().map(|init| vectors("init", init)).transpose()?;
-    let (threads, points) =
-        (threads(n_jobs, points.len(), n_words)?, vectors("descriptors", &points)?);
+    let threads = threads(n_jobs, points.len(), n_words)?;
+    let points = vectors("descriptors", &points)?;
     let training = Training { n_words, max_iter, seed, init };
     let fit = run_detached(py, threads, |options| codebook::fit(points, &training, options))?
         .map_err(to_python)?;
@@ -137,8 +138,8 @@ pub fn histogram_distances(
         "intersection" => Metric::Intersection,
         _ => return Err(PyValueError::new_err(format!("unknown metric {metric:?}"))),
     };
-    let (threads, out) =
-        (threads(n_jobs, rows.len(), 8 * columns.shape()[0])?, out.as_slice_mut()?);
+    let threads = threads(n_jobs, rows.len(), 8 * columns.shape()[0])?;
+    let out = out.as_slice_mut()?;
     let (rows, columns) = (vectors("histograms", &rows)?, vectors("histograms", &columns)?);
     run_detached(py, threads, |options| bow::distances(rows, columns, metric, options, out))?
         .map_err(to_python)

@@ -47,7 +47,9 @@ pub fn hrv_from_intervals<'py>(
     n_jobs: isize,
     stop: Option<Py<PyAny>>,
 ) -> PyResult<(Floats<'py>, Words<'py>, f64)> {
-    let (py, end_times, intervals) = (end_times.py(), end_times.as_slice()?, intervals.as_slice()?);
+    let py = end_times.py();
+    let end_times = end_times.as_slice()?;
+    let intervals = intervals.as_slice()?;
     let cost = spans.as_ref().map_or(0, Vec::len).saturating_mul(COST_OF_A_SPAN);
     let threads = thread_count(n_jobs, cost).map_err(to_python)?;
     let outcome = run_until(py, threads, stop.as_ref(), |options| {

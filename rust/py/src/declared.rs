@@ -120,7 +120,9 @@ pub fn gravity_in(unit: &str) -> f64 {
 /// The defaults and the limits that the core's own code uses too, by name.
 #[pyfunction]
 pub fn constants(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
-    let (model, indices, dict) = (Model::DEFAULT, Settings::DEFAULT, PyDict::new(py));
+    let model = Model::DEFAULT;
+    let indices = Settings::DEFAULT;
+    let dict = PyDict::new(py);
     macro_rules! put {
         ($($name:ident = $value:expr),+ $(,)?) => { $(dict.set_item(stringify!($name), $value)?;)+ };
     }

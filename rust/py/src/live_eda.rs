@@ -32,7 +32,8 @@ impl LiveDetector {
         samples: PyReadonlyArray1<'py, f64>,
         flush: bool,
     ) -> PyResult<Floats<'py>> {
-        let (py, mut table) = (samples.py(), Vec::new());
+        let py = samples.py();
+        let mut table = Vec::new();
         let mut store = |scr: LiveResponse| {
             table.extend([scr.onset as f64, scr.peak as f64, scr.reported as f64, scr.amplitude]);
             table.extend([scr.cut_start, scr.cut_end].map(f64::from));
@@ -70,7 +71,9 @@ impl LiveMarker {
         samples: PyReadonlyArray1<f64>,
         flush: bool,
     ) -> PyResult<(Vec<(u64, u64)>, u64)> {
-        let (py, samples, marker) = (samples.py(), samples.as_slice()?, &mut self.0);
+        let py = samples.py();
+        let samples = samples.as_slice()?;
+        let marker = &mut self.0;
         let mut marks: Vec<(u64, u64)> = Vec::new();
         let mut add = |mark: Option<std::ops::Range<u64>>| match (mark, marks.last_mut()) {
             (Some(mark), Some(last)) if mark.start == last.1 => last.1 = mark.end,

@@ -36,7 +36,9 @@ impl Stream {
 
     /// Gives the rows that fall due, or `None` if none does.
     fn push(&mut self, samples: PyReadonlyArray1<f64>) -> PyResult<Option<Rows>> {
-        let (py, samples, stream) = (samples.py(), samples.as_slice()?, inner(&mut self.stream));
+        let py = samples.py();
+        let samples = samples.as_slice()?;
+        let stream = inner(&mut self.stream);
         let mut rows = processing::Rows::default();
         run_detached(py, 1, |options| stream.push(samples, options, &mut rows))?
             .map_err(to_python)?;
@@ -45,7 +47,8 @@ impl Stream {
 
     /// Gives the rows that still wait, or `None` if none does.
     fn flush(&mut self, py: Python) -> PyResult<Option<Rows>> {
-        let (stream, mut rows) = (inner(&mut self.stream), processing::Rows::default());
+        let stream = inner(&mut self.stream);
+        let mut rows = processing::Rows::default();
         run_detached(py, 1, |options| stream.flush(options, &mut rows))?.map_err(to_python)?;
         (!rows.is_empty()).then(|| Rows::new(py, rows, self.width)).transpose()
     }
@@ -92,7 +95,8 @@ impl Session {
     ) -> PyResult<JoinedRows<'py>> {
         let samples =
             samples.iter().map(PyReadonlyArray1::as_slice).collect::<Result<Vec<_>, _>>()?;
-        let (session, mut out) = (inner(&mut self.session), SessionRows::default());
+        let session = inner(&mut self.session);
+        let mut out = SessionRows::default();
         run_detached(py, 1, |options| session.push(&samples, options, &mut out))?
             .map_err(to_python)?;
         self.joined(py, out)
@@ -100,7 +104,8 @@ impl Session {
 
     /// Gives the rows that still wait, or `None` if none does.
     fn flush<'py>(&mut self, py: Python<'py>) -> PyResult<JoinedRows<'py>> {
-        let (session, mut out) = (inner(&mut self.session), SessionRows::default());
+        let session = inner(&mut self.session);
+        let mut out = SessionRows::default();
         run_detached(py, 1, |options| session.flush(options, &mut out))?.map_err(to_python)?;
         self.joined(py, out)
     }

@@ -115,7 +115,8 @@ fn firsts_of(firsts: &PyReadonlyArray1<i64>) -> Vec<Option<usize>> {
 impl Survey {
     #[new]
     fn new(processor: Py<Processor>, samples: Floats, stop: Option<Py<PyAny>>) -> PyResult<Self> {
-        let (view, core) = (samples.try_readonly()?, &processor.get().0);
+        let view = samples.try_readonly()?;
+        let core = &processor.get().0;
         let values = view.as_slice()?;
         let survey =
             run_until(samples.py(), 1, stop.as_ref(), |options| core.survey(values, options));
@@ -145,7 +146,9 @@ impl Survey {
         n_jobs: isize,
         stop: Option<Py<PyAny>>,
     ) -> PyResult<Rows> {
-        let (py, firsts, processor) = (firsts.py(), firsts_of(&firsts), &self.processor.get().0);
+        let py = firsts.py();
+        let firsts = firsts_of(&firsts);
+        let processor = &self.processor.get().0;
         let (times, places) = events.unwrap_or_default();
         let all = Stimulus::each_of(&times);
         let stimuli: Option<Vec<_>> = places.iter().map(|&place| all.get(place).copied()).collect();
@@ -175,10 +178,13 @@ impl Survey {
         length: usize,
         mut out: PyReadwriteArray1<f64>,
     ) -> PyResult<()> {
-        let (py, firsts, out) = (firsts.py(), firsts_of(&firsts), out.as_slice_mut()?);
-        let (view, processor) = (self.samples.bind(py).try_readonly()?, &self.processor.get().0);
-        let (samples, windows) =
-            (view.as_slice()?, Windows { firsts: &firsts, length, stimuli: &[] });
+        let py = firsts.py();
+        let firsts = firsts_of(&firsts);
+        let out = out.as_slice_mut()?;
+        let view = self.samples.bind(py).try_readonly()?;
+        let processor = &self.processor.get().0;
+        let samples = view.as_slice()?;
+        let windows = Windows { firsts: &firsts, length, stimuli: &[] };
         let outcome = run_until(py, 1, None, |options| {
             processor.repaired(samples, &self.survey, &windows, out, options)
         });
@@ -188,7 +194,8 @@ impl Survey {
     /// Gives each beat's peak and mark in seconds from the first sample, its amplitude, its interval
     /// in ms, and 1 if it is trusted.
     fn beats<'py>(&self, py: Python<'py>) -> PyResult<Floats<'py>> {
-        let (view, processor) = (self.samples.bind(py).try_readonly()?, &self.processor.get().0);
+        let view = self.samples.bind(py).try_readonly()?;
+        let processor = &self.processor.get().0;
         let samples = view.as_slice()?;
         let threads = thread_count(-1, processor.cost(samples.len())).map_err(to_python)?;
         let beats =

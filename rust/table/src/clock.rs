@@ -9,10 +9,12 @@ const THINNING: usize = 256;
 ///
 /// The first and the last row are among them, and both ends of each irregular step.
 pub fn knots(times: &[f64]) -> (Vec<i64>, f64) {
-    let (mut rows, mut wobble) = (Vec::new(), 0.0_f64);
+    let mut rows = Vec::new();
+    let mut wobble = 0.0_f64;
     rows.extend(times.first().map(|_| 0));
     for (three, row) in times.windows(3).zip(1..) {
-        let (step, change) = (three[1] - three[0], (three[2] - three[1]) - (three[1] - three[0]));
+        let step = three[1] - three[0];
+        let change = (three[2] - three[1]) - (three[1] - three[0]);
         let is_regular = change.abs() <= REGULAR * step && step.is_finite();
         if is_regular && change.abs() > wobble {
             wobble = change.abs();

@@ -50,7 +50,8 @@ pub struct Columns {
 
 /// Reads `text`, which starts at line `first_line` of its file. Every line ends in `\n`.
 pub fn split(text: &str, first_line: u64, layout: &Layout) -> Result<Columns, Error> {
-    let (bytes, mut columns) = (text.as_bytes(), Columns::default());
+    let bytes = text.as_bytes();
+    let mut columns = Columns::default();
     let lines = memchr_iter(b'\n', bytes).count();
     columns.next_line = first_line + lines as u64;
     columns.texts.resize(layout.textual.len(), Runs::default());

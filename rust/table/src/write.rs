@@ -15,7 +15,8 @@ pub enum Cells<'a> {
 
 /// Writes `rows` lines. A number has the fewest digits that give its bits back, and NaN has none.
 pub fn write_rows(columns: &[Cells], rows: usize) -> Result<Vec<u8>, Error> {
-    let (mut out, mut digits) = (Vec::new(), zmij::Buffer::new());
+    let mut out = Vec::new();
+    let mut digits = zmij::Buffer::new();
     let most = |cells: &Cells| match cells {
         Cells::Text(texts) => {
             (texts.len() == rows).then(|| texts.iter().map(|t| 2 * t.len() + 3).sum())

@@ -105,11 +105,13 @@ fn start(
         if total == 0.0 {
             return Err(too_few(words.len() / points.dims));
         }
-        let (weighed, mut rejections) = (words.len(), 0);
+        let weighed = words.len();
+        let mut rejections = 0;
         while words.len() / points.dims < training.n_words && rejections < MOST_REJECTIONS {
             let target = rng.f64() * total;
             let index = totals.partition_point(|&so_far| so_far <= target).min(totals.len() - 1);
-            let (point, old) = (points.get(index), matches[index].squared_distance);
+            let point = points.get(index);
+            let old = matches[index].squared_distance;
             let new = vectorized!(simd => {
                 let mut new = old;
                 for word in words[weighed..].chunks_exact(points.dims) {

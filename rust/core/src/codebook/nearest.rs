@@ -48,7 +48,8 @@ impl<'a> Codebook<'a> {
         if count == 0 {
             return Err(Error::parameter("the codebook", "at least one word", 0));
         }
-        let (mut centre, mut moved) = (vec![0.0; dims], words.values.to_vec());
+        let mut centre = vec![0.0; dims];
+        let mut moved = words.values.to_vec();
         let scale = vectorized!(_ => {
             for word in words.iter() {
                 centre.iter_mut().zip(word).for_each(|(sum, value)| *sum += value);
@@ -222,8 +223,8 @@ impl Searcher {
     /// The word with a lane's lowest score.
     #[inline(always)]
     fn lowest<S: Simd>(&self, simd: S, lane: usize) -> usize {
-        let (mut lowest, mut panels) =
-            (f32x16::splat(simd, f32::INFINITY), f32x16::splat(simd, 0.0));
+        let mut lowest = f32x16::splat(simd, f32::INFINITY);
+        let mut panels = f32x16::splat(simd, 0.0);
         let mut panel = panels;
         for scores in &self.scores {
             let scores = f32x16::load_array_ref(simd, &scores[lane]);

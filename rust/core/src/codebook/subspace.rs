@@ -21,7 +21,8 @@ impl Subspace {
         let mut rests = vectors.to_vec();
         let mut axes: Vec<Vec<f64>> = Vec::new();
         vectorized!(simd => while axes.len() < COORDINATES - 1 {
-            let (mut worst, mut largest) = (&rests[..dims], 0.0);
+            let mut worst = &rests[..dims];
+            let mut largest = 0.0;
             for rest in rests.chunks_exact(dims) {
                 let squared = dot(simd, rest, rest);
                 if squared > largest {
@@ -57,7 +58,8 @@ impl Subspace {
                 *sum = f64x8::load_array_ref(simd, shares).mul_add(value, *sum);
             }
         }
-        let (mut coordinates, mut left_over) = ([0.0; COORDINATES], dot(simd, vector, vector));
+        let mut coordinates = [0.0; COORDINATES];
+        let mut left_over = dot(simd, vector, vector);
         for (part, sum) in coordinates.as_chunks_mut().0.iter_mut().zip(sums) {
             sum.store_array(part);
             left_over -= (sum * sum).reduce_sum();

@@ -19,7 +19,8 @@ const TOGETHER: usize = 4;
 
 /// 1/(k!)², the series of the Bessel function I₀ in (x/2)². For x ≤ 5 the rest is below rounding.
 const BESSEL_SERIES: [f64; 18] = {
-    let (mut series, mut k) = ([1.0; 18], 1);
+    let mut series = [1.0; 18];
+    let mut k = 1;
     while k < series.len() {
         series[k] = series[k - 1] / (k * k) as f64;
         k += 1;
@@ -46,7 +47,8 @@ impl Decimator {
         out: &mut [f64],
         watch: &Watch,
     ) -> Result<()> {
-        let (reach, groups) = (ZEROS * factor, out.len().div_ceil(TOGETHER));
+        let reach = ZEROS * factor;
+        let groups = out.len().div_ceil(TOGETHER);
         let taps = self.taps.take((2 * reach + 1).next_multiple_of(LANES), watch)?;
         if self.factor != factor {
             taps.fill(0.0);

@@ -34,7 +34,8 @@ impl Fft {
         let (signal, padding) = input.split_at_mut(values.len());
         subtract(values, centre, signal);
         padding.fill(0.0);
-        let (plan, spectrum) = (self.plans.get(size), self.output.take(size / 2 + 1, watch)?);
+        let plan = self.plans.get(size);
+        let spectrum = self.output.take(size / 2 + 1, watch)?;
         watch.tick(size)?;
         let scratch = self.scratch.take(plan.get_scratch_len(), watch)?;
         plan.process_with_scratch(input, spectrum, scratch).expect("the buffers fit the plan");

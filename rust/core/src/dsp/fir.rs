@@ -52,7 +52,8 @@ fn correlate_with<S: Simd>(
     let grouped = taps.len() / group * group;
     // The last block overlaps the one before it.
     for start in (0..out.len()).step_by(width).map(|start| start.min(last)) {
-        let (inputs, mut sums) = (&padded[start..], [S::f64s::splat(simd, 0.0); SUMS]);
+        let inputs = &padded[start..];
+        let mut sums = [S::f64s::splat(simd, 0.0); SUMS];
         for first in (0..grouped).step_by(group) {
             for tap in first..first + lanes {
                 add_taps::<S, SHARING>(simd, &taps[tap..], &inputs[tap..], &mut sums);
@@ -79,7 +80,8 @@ fn add_taps<S: Simd, const COUNT: usize>(
     sums: &mut [S::f64s; SUMS],
 ) {
     let lanes = S::f64s::LEN;
-    let (taps, inputs) = (&taps[..=(COUNT - 1) * lanes], &inputs[..(SUMS + COUNT - 1) * lanes]);
+    let taps = &taps[..=(COUNT - 1) * lanes];
+    let inputs = &inputs[..(SUMS + COUNT - 1) * lanes];
     for (place, sum) in sums.iter_mut().enumerate() {
         for tap in 0..COUNT {
             let input = S::f64s::from_slice(simd, &inputs[(place + tap) * lanes..][..lanes]);

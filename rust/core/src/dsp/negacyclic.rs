@@ -164,7 +164,8 @@ impl Stage {
         len: usize,
         values: Values,
     ) {
-        let (part, lanes) = (len / RADIX, V::LEN);
+        let part = len / RADIX;
+        let lanes = V::LEN;
         for (block, mut values) in (first..).zip(values.blocks(len)) {
             let twiddles = self.of_block::<S, V>(simd, block);
             let mut parts: [Values; RADIX] =
@@ -207,7 +208,8 @@ fn correlate(
         vectorized!(simd => correlate_fours(simd, &stage.twiddles[first / 4..], values));
         return Ok(());
     }
-    let (total, part) = (values.re.len(), len / stage.radix);
+    let total = values.re.len();
+    let part = len / stage.radix;
     stage.run::<true>(first, len, values.reborrow());
     watch.tick(total)?;
     let together = if total <= CACHED { total } else { part };

@@ -89,7 +89,8 @@ impl Resampler {
         watch: &Watch,
     ) -> Result<()> {
         self.check_length(samples.len())?;
-        let (longest, centre) = (self.phases[0].len(), self.centre());
+        let longest = self.phases[0].len();
+        let centre = self.centre();
         // A stretch at a time is copied with its margins, so a long signal is never held twice.
         let outputs = (STRETCH.max(longest) * self.up / self.down).clamp(1, STRETCH);
         for (first, out) in (0..).step_by(outputs).zip(out.chunks_mut(outputs)) {
@@ -99,7 +100,8 @@ impl Resampler {
             let [first_newest, last_newest] = [first_place, last_place].map(|at| at / self.up);
             let padded = memory.take(last_newest - first_newest + longest, watch)?;
             copy_reflected(samples, (first_newest + 1) as isize - longest as isize, padded);
-            let (mut end, mut phase) = (longest, first_place % self.up);
+            let mut end = longest;
+            let mut phase = first_place % self.up;
             let (whole_step, phase_step) = (self.down / self.up, self.down % self.up);
             vectorized!(simd => for out in out.iter_mut() {
                 let weights = &self.phases[phase];
@@ -156,7 +158,8 @@ fn weighted_mean<S: Simd>(simd: S, weights: &[f64], samples: &[f64]) -> f64 {
 
 /// The numerator and the denominator of the allowed fraction that is nearest to a `ratio` up to 1.
 fn nearest_fraction(ratio: f64) -> (usize, usize) {
-    let (mut best, mut least_error) = ((1, 1), f64::INFINITY);
+    let mut best = (1, 1);
+    let mut least_error = f64::INFINITY;
     for denominator in 1..=LARGEST_TERM {
         let numerator = (ratio * denominator as f64).round();
         let error = (numerator / denominator as f64 - ratio).abs();

@@ -124,7 +124,8 @@ impl<'a> Values<'a> {
 
 #[inline(always)]
 fn load_columns<S: Simd>(simd: S, rows: &[f64]) -> [f64x4<S>; 4] {
-    let (rows, mut columns) = (&rows[..16], [f64x4::splat(simd, 0.0); 4]);
+    let rows = &rows[..16];
+    let mut columns = [f64x4::splat(simd, 0.0); 4];
     for (k, column) in columns.iter_mut().enumerate() {
         *column = f64x4::from_fn(simd, |row| rows[4 * row + k]);
     }

@@ -24,7 +24,8 @@ pub fn steps(window: &Window) -> Steps {
 
 #[inline(always)]
 fn steps_with<S: Simd>(simd: S, x: &[f64], scale: f64) -> Steps {
-    let (inner, width) = (x.len() - 2, S::f64s::LEN);
+    let inner = x.len() - 2;
+    let width = S::f64s::LEN;
     let zero = S::f64s::splat(simd, 0.0);
     let none = Selected { sum: zero, count: S::i64s::splat(simd, 0) };
     let mut sums = Sums::<S> { scale, diff1: zero, diff2: zero, maxima: none, minima: none };

@@ -88,7 +88,9 @@ pub(crate) fn for_each_window<State: Default + Send, Slot>(
 
     let threads = options.threads.min(windows.count());
     let outcomes = parallel::run(threads, options.interrupt, |watch| {
-        let (mut state, mut buffer, mut means) = (State::default(), Scratch::default(), None);
+        let mut state = State::default();
+        let mut buffer = Scratch::default();
+        let mut means = None;
         let mut visit = |index, slot| {
             let samples = windows.read(index, &mut buffer, watch)?;
             let window = Window::screen(samples, watch)?;

@@ -81,7 +81,8 @@ impl<Memory: Default + Send + 'static, const N: usize> Extractor for Selection<M
     }
 
     fn worker(&self) -> Worker {
-        let (kernel, columns) = (Arc::clone(&self.kernel), self.columns.clone());
+        let kernel = Arc::clone(&self.kernel);
+        let columns = self.columns.clone();
         let mut memory = Memory::default();
         Box::new(move |window, row, watch| {
             // Read in place, as moving a long row out costs a short window a tenth of its time.

@@ -59,7 +59,8 @@ fn magnitude(x: f64, y: f64, z: f64) -> f64 {
 /// Writes the magnitudes of all windows, one after another. Missing data stays missing.
 pub fn write(windows: &dyn WindowSource, mut out: &mut [f64]) -> Result<()> {
     check_output(out, windows.total_len())?;
-    let (mut buffer, watch) = (Scratch::default(), Watch::default());
+    let mut buffer = Scratch::default();
+    let watch = Watch::default();
     for index in 0..windows.count() {
         let magnitudes = windows.read(index, &mut buffer, &watch)?;
         out.split_off_mut(..magnitudes.len())

@@ -47,7 +47,8 @@ pub(crate) fn for_each<Job, State: Default>(
     work: impl Fn(Job, &mut State, &Watch) -> Result<()> + Sync,
 ) -> Result<()> {
     crate::engine::simd::level_name()?;
-    let (threads, queue) = (options.threads.min(jobs.len()), Mutex::new(jobs));
+    let threads = options.threads.min(jobs.len());
+    let queue = Mutex::new(jobs);
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
     let outcomes = run(threads, options.interrupt, |watch| {
         let mut state = State::default();
@@ -80,7 +81,9 @@ pub(crate) fn run<T: Send>(
         thread::scope(|scope| {
             let (sender, receiver) = mpsc::channel();
             for _ in 1..threads {
-                let (sender, work, stopped) = (sender.clone(), &work, &stopped);
+                let sender = sender.clone();
+                let work = &work;
+                let stopped = &stopped;
                 let helper = move || sender.send(work(&Watch::new(stopped, None)));
                 if thread::Builder::new().spawn_scoped(scope, helper).is_err() {
                     break; // The threads that did start share the work.

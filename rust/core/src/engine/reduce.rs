@@ -182,7 +182,8 @@ pub(crate) fn scaled_sum<const ABS: bool>(values: &[f64], scale: f64) -> f64 {
 /// The mean and the slope for each step of the least-squares line through two or more values, each
 /// times `scale` plus `shift`.
 pub(crate) fn line(values: &[f64], (scale, shift): (f64, f64)) -> (f64, f64) {
-    let (count, (blocks, rest)) = (values.len() as f64, values.as_chunks());
+    let count = values.len() as f64;
+    let (blocks, rest) = values.as_chunks();
     vectorized!(simd => {
         let (mut sums, mut products) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
         let mut times = f64x8::from_fn(simd, |lane| lane as f64) - (count - 1.0) / 2.0;
@@ -212,7 +213,8 @@ pub fn slope(points: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
 
 /// Subtracts the least-squares line from two or more evenly spaced values.
 pub fn detrend(values: &mut [f64]) {
-    let (count, (mean, slope)) = (values.len() as f64, line(values, (1.0, 0.0)));
+    let count = values.len() as f64;
+    let (mean, slope) = line(values, (1.0, 0.0));
     let line = |i: usize| mean + slope * (i as f64 - (count - 1.0) / 2.0);
     values.iter_mut().enumerate().for_each(|(i, value)| *value -= line(i));
 }

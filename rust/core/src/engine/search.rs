@@ -73,7 +73,8 @@ fn first_past<const UP: bool>(values: &[f64], start: usize, level: f64) -> Optio
             }
             from += BLOCK;
         }
-        let (at, mut past) = (from.min(last_start), 0);
+        let at = from.min(last_start);
+        let mut past = 0;
         for (i, part) in values[at..][..BLOCK].as_chunks().0.iter().enumerate() {
             past |= lanes_past::<_, UP>(f64x8::load_array_ref(simd, part), level) << (i * LANES);
         }

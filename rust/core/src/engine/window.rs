@@ -56,7 +56,8 @@ impl<'a> Window<'a> {
     /// they are far better conditioned than the samples, and exactly zero in a flat window.
     #[inline(always)]
     pub fn deviation(&self) -> impl Fn(f64) -> f64 + Copy + use<> {
-        let (scale, origin) = (self.scale, self.samples[0] * self.scale);
+        let scale = self.scale;
+        let origin = self.samples[0] * self.scale;
         move |value| value * scale - origin
     }
 
@@ -74,7 +75,8 @@ impl<'a> Window<'a> {
 
     /// Whether the samples lie on a line, as far as single precision can tell.
     pub fn is_straight(&self) -> bool {
-        let (deviation, last) = (self.deviation(), self.samples.len() - 1);
+        let deviation = self.deviation();
+        let last = self.samples.len() - 1;
         let slope = deviation(self.samples[last]) / last.max(1) as f64;
         let limit =
             (4.0 * f64::from(f32::EPSILON)).min(1e-3 * (deviation(self.max) - deviation(self.min)));
@@ -87,7 +89,8 @@ impl<'a> Window<'a> {
     /// The mean [deviation](Self::deviation) of some of the samples.
     #[inline]
     pub fn mean_deviation(&self, samples: &[f64]) -> f64 {
-        let (deviation, (blocks, rest)) = (self.deviation(), samples.as_chunks::<4>());
+        let deviation = self.deviation();
+        let (blocks, rest) = samples.as_chunks::<4>();
         let add = |sums: [f64; 4], block: &[f64; 4]| from_fn(|i| sums[i] + deviation(block[i]));
         let sums = blocks.iter().fold([0.0; 4], add);
         let sum: f64 = sums.into_iter().chain(rest.iter().copied().map(deviation)).sum();
@@ -114,7 +117,8 @@ impl<'a> Window<'a> {
 
     /// Turns [deviations](Self::deviation) back into values in the samples' unit.
     pub fn restore(&self, deviations: &[f64], out: &mut [f64], watch: &Watch) -> Result<()> {
-        let (first, unit) = (self.samples[0], self.unit());
+        let first = self.samples[0];
+        let unit = self.unit();
         for (out, deviations) in out.chunks_mut(STRETCH).zip(deviations.chunks(STRETCH)) {
             vectorized!(_ => for (out, &deviation) in out.iter_mut().zip(deviations) {
                 *out = finite_or_nan(first + deviation * unit);

@@ -185,7 +185,8 @@ impl Plan {
     }
 
     pub(crate) fn layout(&self, samples: usize) -> Layout {
-        let (mut shares, mut measured) = (Vec::new(), 0);
+        let mut shares = Vec::new();
+        let mut measured = 0;
         for part in &self.parts {
             shares.push(measured..measured + part.width(samples));
             measured += part.width(samples);
@@ -196,7 +197,8 @@ impl Plan {
                 .map_or(share.clone(), |column| share.start + column..share.start + column + 1)
         });
         let order: Vec<_> = places.collect();
-        let (width, is_all) = (order.len(), order.iter().copied().eq(0..measured));
+        let width = order.len();
+        let is_all = order.iter().copied().eq(0..measured);
         Layout { shares, order: (!is_all).then_some(order), width }
     }
 
@@ -274,8 +276,11 @@ impl Extractor for Arc<Plan> {
     }
 
     fn worker(&self) -> Worker {
-        let (plan, mut workers, mut buffer) = (Arc::clone(self), self.workers(), Vec::new());
-        let (mut length, mut layout) = (0, Layout::default());
+        let plan = Arc::clone(self);
+        let mut workers = self.workers();
+        let mut buffer = Vec::new();
+        let mut length = 0;
+        let mut layout = Layout::default();
         Box::new(move |window, row, watch| {
             if length != window.samples.len() {
                 length = window.samples.len();

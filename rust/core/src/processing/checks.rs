@@ -103,7 +103,8 @@ impl Checks {
         memory: &mut Memory,
         watch: &Watch,
     ) -> Result<Quality> {
-        let (raw, mut faults) = (&window.record[window.place.clone()], Quality::OK);
+        let raw = &window.record[window.place.clone()];
+        let mut faults = Quality::OK;
         let (samples, low, high) = match window.screened {
             Some(screened) => (screened.samples, screened.min, screened.max),
             None => {
@@ -160,7 +161,8 @@ impl Checks {
         known: &mut (Range<usize>, bool),
         watch: &Watch,
     ) -> Result<bool> {
-        let (record, middle) = (window.record, window.place.start + window.place.len() / 2);
+        let record = window.record;
+        let middle = window.place.start + window.place.len() / 2;
         if !known.0.contains(&middle) {
             let enough = (self.still_samples.ceil() as usize).min(record.len());
             let is_still = |pair: &&[f64]| (pair[1] - pair[0]).abs() < STILL / 2.0;
@@ -186,7 +188,8 @@ fn is_cut_off(samples: &[f64], extreme: f64) -> bool {
     if (at_extreme as f64) < FEWEST_AT_TOP.max(SHARE_AT_TOP * samples.len() as f64) {
         return false;
     }
-    let (distance, mut reached) = (|sample: f64| (sample - extreme).abs(), 0.0);
+    let distance = |sample: f64| (sample - extreme).abs();
+    let mut reached = 0.0;
     for level in 1..=FEWEST_LEVELS {
         // The bits of floats that are not negative have their order, and compare in whole vectors.
         let beyond = |&sample: &f64| match distance(sample) {

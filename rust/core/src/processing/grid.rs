@@ -88,7 +88,8 @@ pub(super) fn step_of(hop: f64, fs: f64) -> Result<f64> {
     if hop * fs >= 1.0 - 1e-9 {
         return Ok((hop * fs).min(MOST_SAMPLES));
     }
-    let (least, hop) = (rounded(fs.recip()), rounded(hop));
+    let least = rounded(fs.recip());
+    let hop = rounded(hop);
     Err(Error::Unfit(format!("hop must be at least one sample, {least} s, got {hop}")))
 }
 
@@ -154,7 +155,8 @@ impl Grid {
         if let Placement::Sliding { hop } = placement {
             let earliest =
                 signals().map(|(timeline, _)| timeline.start).fold(f64::INFINITY, f64::min);
-            let (hop, span) = (hop.unwrap_or(self.window), [span[0].max(earliest), span[1]]);
+            let hop = hop.unwrap_or(self.window);
+            let span = [span[0].max(earliest), span[1]];
             slides =
                 signals().map(|(timeline, _)| timeline.slide(hop, span)).collect::<Result<_>>()?;
         }
@@ -195,7 +197,8 @@ impl Grid {
     }
 
     fn lies_in(&self, [start, end]: [f64; 2], timeline: &Timeline, first: usize) -> bool {
-        let (time, slack) = (timeline.time_of(first), 0.5 / timeline.fs);
+        let time = timeline.time_of(first);
+        let slack = 0.5 / timeline.fs;
         time >= start - slack && time + self.window <= end + slack
     }
 

@@ -48,7 +48,8 @@ impl Processor {
             let expected = format!("below the recipe's {} signal(s)", recipe.signals.len());
             return Err(Error::parameter("the signal's number", expected, signal));
         };
-        let (fs, is_checked) = (sensor.fs, recipe.flagging != Flagging::Off);
+        let fs = sensor.fs;
+        let is_checked = recipe.flagging != Flagging::Off;
         let kind = if is_checked { signal.common_kind()? } else { signal.kind };
         let unit = unit_of(signal, sensor)?;
         let checks = Checks::new(kind, unit, sensor);
@@ -144,7 +145,8 @@ impl Processor {
             return Ok(self.plan.layout(samples));
         };
         let (verb, limit) = if samples < bound { ("needs", "least") } else { ("takes", "most") };
-        let (fs, seconds) = (rounded(self.rate()), bound as f64 / self.rate());
+        let fs = rounded(self.rate());
+        let seconds = bound as f64 / self.rate();
         Err(Error::Unfit(format!(
             "a window has {samples} samples at {fs} Hz, but {set} {verb} {bound}: window must be at \
             {limit} {seconds:?} s for {family}"

@@ -131,7 +131,9 @@ impl SignalRecipe {
     pub fn rate_for(&self, fs: f64) -> Result<Option<f64>> {
         let least = self.rates.iter().copied().chain(self.lowest_rate).reduce(f64::min);
         if let Some(least) = least.filter(|least| fs < least * (1.0 - RATE_TOLERANCE)) {
-            let (name, least, fs) = (self.title(), rounded(least), rounded(fs));
+            let name = self.title();
+            let least = rounded(least);
+            let fs = rounded(fs);
             return Err(Error::Unfit(format!(
                 "the model needs {name} at {least} Hz or more, but it has {fs} Hz: train on a table \
                 that is resampled to {fs} Hz"
@@ -163,7 +165,9 @@ impl SignalRecipe {
                 && needed != kind
                 && !has_stand_in
             {
-                let (set, needed, kind) = (family.name, needed.name(), kind.name());
+                let set = family.name;
+                let needed = needed.name();
+                let kind = kind.name();
                 return Err(Error::Unfit(format!(
                     "quality needs one kind of signal, but {set} is for {needed} and the signal is {kind}"
                 )));

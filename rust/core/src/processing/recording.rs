@@ -129,7 +129,8 @@ impl Processor {
     ) -> Result<Rows> {
         let (record, layout) = (survey.of(samples)?, self.layout(windows.length)?);
         windows.check_within(samples.len())?;
-        let (count, width) = (windows.firsts.len(), layout.width);
+        let count = windows.firsts.len();
+        let width = layout.width;
         let mut rows = Rows::default();
         let seconds = |after: usize| {
             let time = move |first: &Option<usize>| {
@@ -144,7 +145,8 @@ impl Processor {
 
         let turn = (COST_PER_TURN / self.cost(windows.length).max(1)).max(1);
         let length = self.measured_length(windows.length).max(1);
-        let (mut values, mut measured) = (&mut rows.values[..], measured);
+        let mut values = &mut rows.values[..];
+        let mut measured = measured;
         let turns = rows.quality.chunks_mut(turn).enumerate().map(|(index, qualities)| {
             let shares = [(&mut values, width), (&mut measured, length)].map(|(rest, each)| {
                 let share = (each * qualities.len()).min(rest.len());
@@ -158,8 +160,8 @@ impl Processor {
             let mut outputs =
                 measured.chunks_exact_mut(length).map(Some).chain(repeat_with(|| None));
             for (index, quality) in qualities.iter_mut().enumerate() {
-                let (row, samples) =
-                    (&mut values[index * width..][..width], outputs.next().flatten());
+                let row = &mut values[index * width..][..width];
+                let samples = outputs.next().flatten();
                 let Some(place) = windows.place(first_row + index) else {
                     samples.into_iter().for_each(|samples| samples.fill(f64::NAN));
                     continue;

@@ -147,7 +147,8 @@ impl Session {
     fn add_rows(&mut self, out: &mut SessionRows) -> Result<()> {
         while self.signals.iter().all(|signal| signal.waiting() > 0) {
             let QueuedSignal { rows: clock, taken, .. } = &self.signals[self.fastest];
-            let (times, mut quality) = ([clock.start_s[*taken], clock.end_s[*taken]], Quality::OK);
+            let times = [clock.start_s[*taken], clock.end_s[*taken]];
+            let mut quality = Quality::OK;
             self.row.clear();
             for QueuedSignal { rows, taken, .. } in &mut self.signals {
                 self.row.extend_from_slice(rows.row(*taken));

@@ -180,7 +180,8 @@ impl Processor {
             let screened = Window::screen(raw, watch)?;
             return Ok((if screened.is_some() { Quality::OK } else { Quality::GAP }, screened));
         }
-        let (repair, mut has_hum) = (self.repair(record, place.clone(), repairer, watch)?, false);
+        let repair = self.repair(record, place.clone(), repairer, watch)?;
+        let mut has_hum = false;
         let repaired = if let RepairOutcome::Done(samples) = repair { Some(samples) } else { None };
         let screened = Window::screen(repaired.unwrap_or(raw), watch)?;
         if let Some(rules) = &self.rules {
@@ -224,8 +225,8 @@ impl Processor {
             return Ok(false);
         }
         let window = upright(window, record.is_inverted, &mut memory.upright, watch)?;
-        let (worker, mut rejected) =
-            (memory.beat_check.get_or_insert_with(|| check.worker()), [0.0]);
+        let worker = memory.beat_check.get_or_insert_with(|| check.worker());
+        let mut rejected = [0.0];
         worker(&window, &mut rejected, watch)?;
         Ok(rejected[0].is_nan())
     }

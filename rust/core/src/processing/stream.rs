@@ -45,7 +45,8 @@ impl Processor {
     /// A stream whose windows fall due `delay` seconds after their end. By default that is 4 for
     /// EDA, whose artefacts are known by then, and 0 for other signals.
     pub fn into_stream(self, delay: Option<f64>) -> Result<Stream> {
-        let (fs, window) = (self.fs, self.sliding_window()?);
+        let fs = self.fs;
+        let window = self.sliding_window()?;
         let hop = self.hop.unwrap_or(window);
         let (step, length) = (step_of(hop, fs)?, length_of(window, fs)?);
         let delay = delay.unwrap_or(if self.rules.is_some() { SETTLING_SECONDS } else { 0.0 });
@@ -65,12 +66,14 @@ impl Processor {
                 "window and delay may hold 134,217,728 samples together".into(),
             ));
         }
-        let (mut recent, len) = (Vec::new(), held.saturating_mul(2));
+        let mut recent = Vec::new();
+        let len = held.saturating_mul(2);
         recent.try_reserve_exact(len).map_err(|_| Error::OutOfMemory { len })?;
         let layout = self.layout(length)?;
         // A stream can end after its first window, which is then all of the record.
         for part in self.plan.parts.iter().filter(|part| part.extractor().is_none()) {
-            let (name, fewest) = (part.family.name, *part.family.lengths_at(fs)?.start());
+            let name = part.family.name;
+            let fewest = *part.family.lengths_at(fs)?.start();
             if length < fewest {
                 let expected = format!("at least {:?} s for {name}", fewest as f64 / fs);
                 return Err(Error::parameter("window", expected, window));
@@ -171,7 +174,8 @@ impl Stream {
     }
 
     fn add_next_row(&mut self, rows: &mut Rows, watch: &Watch) -> Result<()> {
-        let (first, number) = (self.next_first(), self.windows_done as usize);
+        let first = self.next_first();
+        let number = self.windows_done as usize;
         self.windows_done += 1;
         let Self { processor, layout, marks, polarity, memory, row, .. } = self;
         let oldest = first.saturating_sub(self.before as u64);

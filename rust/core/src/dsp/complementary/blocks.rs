@@ -55,7 +55,8 @@ impl<const LEN: usize, const TERMS: usize> Blocks<LEN, TERMS> {
                 states: [forward.band, forward.low, backward.band, backward.low],
             }
         };
-        let (silence, rest) = ([0.0; LEN], State::default());
+        let silence = [0.0; LEN];
+        let rest = State::default();
         let of_backward = State::UNITS.map(|state| effect(silence, rest, state));
         Self {
             of_projection: terms.map(|term| effect(term.map(|x| x / Self::NORM), rest, rest)),
@@ -107,7 +108,8 @@ impl<const LEN: usize, const TERMS: usize> Blocks<LEN, TERMS> {
         projections: [f64; TERMS],
         state: &mut f64x2<S>,
     ) -> Passed {
-        let (simd, before) = (state.simd, *state);
+        let simd = state.simd;
+        let before = *state;
         // Two sums halve the wait.
         let mut sums = [f64x4::splat(simd, -0.0); 2];
         for (k, effect) in self.of_projection.iter().enumerate() {
@@ -133,7 +135,8 @@ impl<const LEN: usize, const TERMS: usize> Blocks<LEN, TERMS> {
         states: &mut f64x4<S>,
     ) -> (W, W) {
         let simd = states.simd;
-        let (mut low, mut ringing) = ([W::splat(simd, -0.0); 2], W::splat(simd, -0.0));
+        let mut low = [W::splat(simd, -0.0); 2];
+        let mut ringing = W::splat(simd, -0.0);
         for (k, effect) in self.of_projection.iter().enumerate() {
             low[k % 2] = W::from_slice(simd, &effect.low).mul_add(projections[k], low[k % 2]);
         }

@@ -44,8 +44,11 @@ impl<const LEN: usize, const TERMS: usize> Blocks<LEN, TERMS> {
         high: &mut [f64],
         watch: &Watch,
     ) -> Result<Summary> {
-        let (x, n, deviation) = (window.samples, window.samples.len(), window.deviation());
-        let (lead, stretch) = ((n - 1) % LEN + 1, STRETCH / LEN);
+        let x = window.samples;
+        let n = window.samples.len();
+        let deviation = window.deviation();
+        let lead = (n - 1) % LEN + 1;
+        let stretch = STRETCH / LEN;
         let (body, slots) = (x[lead..].as_chunks().0, high[lead..].as_chunks_mut().0);
 
         let first = -deviation(x[PAD]);
@@ -122,7 +125,8 @@ impl<const LEN: usize, const TERMS: usize> Blocks<LEN, TERMS> {
         slots: &mut [[f64; LEN]],
         mut state: f64x2<S>,
     ) -> f64x2<S> {
-        let (simd, scaling) = (state.simd, window.scaling());
+        let simd = state.simd;
+        let scaling = window.scaling();
         if !Self::IS_EXACT {
             for (samples, slot) in body.iter().zip(&mut *slots) {
                 slot[PASSED..][..TERMS].copy_from_slice(&self.project(simd, samples, scaling));
@@ -146,7 +150,8 @@ impl<const LEN: usize, const TERMS: usize> Blocks<LEN, TERMS> {
         mut states: f64x4<S>,
         totals: &mut Totals<S, W>,
     ) -> f64x4<S> {
-        let (simd, scaling) = (states.simd, window.scaling());
+        let simd = states.simd;
+        let scaling = window.scaling();
         let centre = Self::ones::<S, W>(simd) * totals.centre;
         for (index, (samples, slot)) in body.iter().zip(slots).enumerate().rev() {
             let projections = self.recall(simd, samples, slot, scaling);

@@ -35,8 +35,10 @@ impl<'a> Keys<'a> {
         watch: &Watch,
     ) -> Result<Self> {
         let keys = scratch.take(window.samples.len().next_multiple_of(BLOCK), watch)?;
-        let (parts, (whole, rest)) = (keys.as_chunks_mut().0, window.samples.as_chunks());
-        let (scale, min) = (window.scale, window.min * window.scale);
+        let parts = keys.as_chunks_mut().0;
+        let (whole, rest) = window.samples.as_chunks();
+        let scale = window.scale;
+        let min = window.min * window.scale;
         let line = [scale, -min, f64::from(KEYS.end - 1) / (window.max * scale - min)];
         for (parts, whole) in parts.chunks_mut(STRETCH / LANES).zip(whole.chunks(STRETCH / LANES)) {
             for (keys, samples) in parts.iter_mut().zip(whole) {
@@ -84,7 +86,8 @@ impl<'a> Keys<'a> {
     /// Fills `out` with samples that have these `keys`, as far as there are any.
     #[inline(always)]
     pub(super) fn gather<S: Simd>(&self, simd: S, keys: Range<i16>, out: &mut [f64]) {
-        let (&Window { samples, max, .. }, mut out) = (self.window, out.iter_mut());
+        let &Window { samples, max, .. } = self.window;
+        let mut out = out.iter_mut();
         // This shift wraps the wanted keys round to the lowest, so that one comparison finds them.
         let shift = i16::MIN.wrapping_sub(keys.start);
         let limit = keys.end.wrapping_add(shift);

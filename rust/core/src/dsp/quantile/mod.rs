@@ -56,7 +56,8 @@ impl Quantiles {
             let keys = Keys::new(simd, window, &mut self.keys, watch)?;
             let brackets = narrow(simd, &keys, ranks, watch)?;
             for ((value, rank), bracket) in positions.iter_mut().zip(ranks).zip(brackets) {
-                let (count, place) = (bracket.ranks.len(), rank - bracket.ranks.start);
+                let count = bracket.ranks.len();
+                let place = rank - bracket.ranks.start;
                 let [below, mut above] = if count <= FEW {
                     let mut candidates = [f64::INFINITY; FEW];
                     keys.gather(simd, bracket.keys, &mut candidates);
@@ -94,7 +95,8 @@ fn narrow<S: Simd, const N: usize>(
     for _ in 1..i16::BITS {
         let middles =
             brackets.each_ref().map(|bracket| bracket.keys.start.midpoint(bracket.keys.end));
-        let (counts, mut most) = (keys.count_below(simd, middles), 0);
+        let counts = keys.count_below(simd, middles);
+        let mut most = 0;
         for i in 0..N {
             let (Bracket { keys, ranks: held }, middle, below) =
                 (&brackets[i], middles[i], counts[i]);
@@ -143,7 +145,8 @@ fn common_value<S: Simd>(simd: S, keys: &Keys, window: &Window, bracket: &Bracke
 /// The smallest sample above `level`, or the largest if there is none.
 #[inline(always)]
 fn smallest_above<S: Simd>(simd: S, window: &Window, level: f64) -> f64 {
-    let (largest, (blocks, rest)) = (f64x8::splat(simd, window.max), window.samples.as_chunks());
+    let largest = f64x8::splat(simd, window.max);
+    let (blocks, rest) = window.samples.as_chunks();
     let mut least = largest;
     for block in blocks {
         let block = f64x8::load_array_ref(simd, block);

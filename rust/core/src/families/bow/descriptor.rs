@@ -83,7 +83,8 @@ impl Segments {
 
 fn describe_one(segment: &Window, padded: &mut [f64], out: &mut [f64]) {
     let &Window { samples, min, max, rough_mean, scale } = segment;
-    let (level, end) = (moments_about(samples, rough_mean, scale), BEFORE + samples.len());
+    let level = moments_about(samples, rough_mean, scale);
+    let end = BEFORE + samples.len();
     vectorized!(simd => {
         // Dividing by the standard deviation would cancel in the end, so it is left out.
         for (centred, sample) in padded[BEFORE..].iter_mut().zip(samples) {

@@ -27,7 +27,8 @@ pub fn descriptors(
     options: &Options,
     out: &mut [f64],
 ) -> Result<()> {
-    let (lengths, len_of) = (segments.lengths(), |n| segments.count(n) * segments.dims());
+    let lengths = segments.lengths();
+    let len_of = |n| segments.count(n) * segments.dims();
     batch::map_series(series, &lengths, len_of, options, out, |window, out, scratch, watch| {
         segments.describe(window, 0.., out, scratch, watch)
     })
@@ -63,7 +64,9 @@ pub fn sample_descriptors(
     )?;
     let chosen = draw(most, total, seed);
 
-    let (mut rest, mut later, mut first) = (&mut out[..], &chosen[..], 0);
+    let mut rest = &mut out[..];
+    let mut later = &chosen[..];
+    let mut first = 0;
     let slots = counts.into_iter().map_while(move |count| {
         let (start, end) = (first, first + count);
         first = end;
@@ -90,7 +93,8 @@ fn draw(most: usize, total: usize, seed: u64) -> Vec<usize> {
         return (0..total).collect();
     }
     // Forked, so that the codebook's start can use the same seed.
-    let (mut rng, mut chosen) = (fastrand::Rng::with_seed(seed).fork(), BTreeSet::new());
+    let mut rng = fastrand::Rng::with_seed(seed).fork();
+    let mut chosen = BTreeSet::new();
     for last in total - most..total {
         if !chosen.insert(rng.u64(..=last as u64) as usize) {
             chosen.insert(last);
@@ -141,8 +145,8 @@ pub fn histograms(
         |window, row, memory: &mut Memory, watch| {
             let row = || row.lock().unwrap_or_else(PoisonError::into_inner);
             let Some(window) = window else { return batch::propagate(&mut row()) };
-            let (count, mut matches) =
-                (segments.count(window.samples.len()), [Match::default(); GROUP]);
+            let count = segments.count(window.samples.len());
+            let mut matches = [Match::default(); GROUP];
             for first in (0..count).step_by(GROUP) {
                 let matches = &mut matches[..GROUP.min(count - first)];
                 let descriptors =

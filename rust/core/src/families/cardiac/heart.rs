@@ -141,7 +141,8 @@ impl Heart {
         if self.is_ecg() {
             forgive_the_few(&mut memory.is_like);
         }
-        let (beats, is_like) = (&memory.beats[indices], &memory.is_like);
+        let beats = &memory.beats[indices];
+        let is_like = &memory.is_like;
         let span = Some([within.start, within.end].map(|sample| sample as f64 / self.fs));
         let intervals = self.intervals(beats, is_like);
         let seconds = within.len() as f64 / self.fs;
@@ -171,7 +172,8 @@ impl Heart {
     ) -> Result<Option<Range<usize>>> {
         let indices = beats_within(&memory.beats, within);
         self.trust(window, within, memory, watch)?;
-        let (beats, is_like) = (&memory.beats[indices.clone()], &mut memory.is_like);
+        let beats = &memory.beats[indices.clone()];
+        let is_like = &mut memory.is_like;
         is_like.clear();
         try_extend(is_like, beats.iter().map(|beat| beat.is_trusted))?;
         let covered: f64 = self.plausible_seconds(beats, is_like).sum();
@@ -205,7 +207,8 @@ impl Heart {
                 continue;
             };
             // A lone ectopic beat is like none, but lies between two that are.
-            let (is_like, is_ecg) = (&memory.is_like, self.is_ecg());
+            let is_like = &memory.is_like;
+            let is_ecg = self.is_ecg();
             for (i, beat) in memory.beats[indices].iter_mut().enumerate() {
                 let is_flanked = i > 0 && is_like[i - 1] && is_like.get(i + 1) == Some(&true);
                 beat.is_trusted |= is_like[i] || is_ecg && is_flanked;
@@ -224,7 +227,8 @@ impl Heart {
     ) -> Result<Option<Range<usize>>> {
         let Memory { beats, pulse, values, is_like, likeness, measures, .. } = memory;
         let indices = beats_within(beats, within);
-        let (beats, values) = (&beats[indices.clone()], values.take(indices.len(), watch)?);
+        let beats = &beats[indices.clone()];
+        let values = values.take(indices.len(), watch)?;
         is_like.clear();
         try_extend(is_like, beats.iter().map(|_| true))?;
         let slots = values.iter_mut().zip(self.plausible_seconds(beats, is_like));
@@ -318,7 +322,8 @@ fn alternate(beats: &[Beat]) -> bool {
 
 /// Takes a beat for alike unless it lies in a burst. A few odd complexes are still timed well.
 fn forgive_the_few(is_like: &mut [bool]) {
-    let ([least, length], mut burst_end) = (BURST, 0);
+    let [least, length] = BURST;
+    let mut burst_end = 0;
     for i in 0..is_like.len() {
         if is_like[i..].iter().take(length).filter(|&&like| !like).count() >= least {
             burst_end = i + length;

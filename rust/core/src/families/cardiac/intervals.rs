@@ -103,7 +103,8 @@ pub(super) fn variability(
 
     total += span.zip(last_end).map_or(0.0, |([_, end], beat)| lacking(end - beat, usual));
 
-    let (count, values) = (valid.len() as f64, valid.iter().map(|interval| interval.length));
+    let count = valid.len() as f64;
+    let values = valid.iter().map(|interval| interval.length);
     let rr_mean = values.clone().sum::<f64>() / count;
     let deviations = values.map(|length| length - rr_mean);
     let differences = (1..valid.len())

@@ -83,7 +83,9 @@ impl Shapes<'_> {
             return Ok(out);
         }
 
-        let (whole, mut odd, mut odd_count) = (product(template, template), [0; REMEMBERED], 0);
+        let whole = product(template, template);
+        let mut odd = [0; REMEMBERED];
+        let mut odd_count = 0;
         for (index, shape) in shapes.chunks_exact(len).enumerate() {
             let (shared, energy) = (product(shape, template), product(shape, shape));
             out[index] = (shared - energy) / (whole - 2.0 * shared + energy).max(1e-12).sqrt();
@@ -111,7 +113,8 @@ impl Shapes<'_> {
 
     /// Beyond its ends the signal stays level.
     fn read(&self, centre: usize, step: usize, shape: &mut [f64], watch: &Watch) -> Result<()> {
-        let (x, deviation) = (self.signal.samples, self.signal.deviation());
+        let x = self.signal.samples;
+        let deviation = self.signal.deviation();
         let first = centre as isize - ((shape.len() / 2 + 1) * step) as isize;
         let inside =
             usize::try_from(first).ok().and_then(|i| x.get(i..i + (shape.len() + 1) * step));
@@ -151,7 +154,8 @@ fn add_pairs(out: &mut [f64], mut values: impl Iterator<Item = f64>) {
 
 /// Takes the line out, with the help of a `ramp` of size 1, and brings the rest to that size.
 fn normalise(shape: &mut [f64], ramp: &[f64]) {
-    let (mean, slope) = (extent(shape).sum / shape.len() as f64, product(shape, ramp));
+    let mean = extent(shape).sum / shape.len() as f64;
+    let slope = product(shape, ramp);
     vectorized!(simd => {
         shape.iter_mut().zip(ramp).for_each(|(value, away)| *value -= mean + slope * away);
         let factor = dot(simd, shape, shape).sqrt().max(f64::MIN_POSITIVE).recip();

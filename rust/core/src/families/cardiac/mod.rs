@@ -84,7 +84,8 @@ pub fn beats(
 /// If it is `strict`, so does a spectral column that the window is [too short](Family::least_seconds) for.
 pub fn heart(fs: f64, wave: Wave, strict: bool, columns: Columns) -> Result<impl Extractor> {
     let family = if matches!(wave, Wave::Ecg { .. }) { &HRV } else { &PULSE };
-    let (heart, columns) = (Heart::new(fs, wave)?, columns.within(family)?);
+    let heart = Heart::new(fs, wave)?;
+    let columns = columns.within(family)?;
     let bands = Bands::among(columns.names(), strict);
     Selection::new(family, Some(fs), columns, move |window, memory: &mut Memory, watch| {
         heart.find(window, memory, watch)?;

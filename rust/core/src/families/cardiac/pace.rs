@@ -14,7 +14,8 @@ const CHANGE: f64 = 0.15;
 pub(super) fn usual_lengths(lengths: &[f64], usual: &mut Vec<f64>) -> Result<bool> {
     usual.clear();
     try_extend(usual, lengths.iter().copied())?;
-    let (overall, n) = (median(usual), lengths.len());
+    let overall = median(usual);
+    let n = lengths.len();
     usual.fill(overall);
     if n <= NEIGHBOURS {
         return Ok(false);
@@ -27,7 +28,8 @@ pub(super) fn usual_lengths(lengths: &[f64], usual: &mut Vec<f64>) -> Result<boo
         let is_long = length > (1.0 + CHANGE) * overall;
         [is_short, is_long, is_even].map(usize::from)
     };
-    let (mut counts, mut changes) = ([0; 3], false);
+    let mut counts = [0; 3];
+    let mut changes = false;
     for last in 0..n {
         counts.iter_mut().zip(marks(last)).for_each(|(count, mark)| *count += mark);
         let Some(first) = (last + 1).checked_sub(NEIGHBOURS) else { continue };

@@ -52,8 +52,8 @@ pub(super) fn vote(
     watch: &Watch,
 ) -> Result<Vote> {
     let step = ((fs / RATE) as usize).max(1);
-    let (rate, frames) =
-        (fs / step as f64, ((x.len() as f64 / fs / FRAME_SECONDS) as usize).max(1));
+    let rate = fs / step as f64;
+    let frames = ((x.len() as f64 / fs / FRAME_SECONDS) as usize).max(1);
     let mut vote = Vote::default();
     let length = x.len() / frames;
     for (frame, raw) in x.chunks_exact(length).zip(window.samples.chunks_exact(length)) {

@@ -107,7 +107,8 @@ impl Msptd {
         }
         self.find_peaks(window, x, peaks, frame, watch)?;
 
-        let (n, slopes) = (x.len(), slopes.take(x.len(), watch)?);
+        let n = x.len();
+        let slopes = slopes.take(x.len(), watch)?;
         vectorized!(_ => for (out, (before, after)) in slopes[1..].iter_mut().zip(x.iter().zip(&x[2..])) {
             *out = 0.5 * (after - before);
         });
@@ -169,7 +170,8 @@ impl Msptd {
         frame: &mut Scratch,
         watch: &Watch,
     ) -> Result<()> {
-        let (n, reach) = (x.len(), (0.05 * self.fs).ceil() as usize);
+        let n = x.len();
+        let reach = (0.05 * self.fs).ceil() as usize;
         let length = self.samples(FRAME_SECONDS).min(n);
         peaks.clear();
         for start in (0..n - length).step_by(self.samples(HOP_SECONDS)).chain([n - length]) {

@@ -47,7 +47,8 @@ pub(crate) fn beats_of_record(
 ) -> Result<Vec<RecordBeat>> {
     let (firsts, parts): (Vec<_>, Vec<_>) =
         stretches(samples, fs)?.map(|stretch| (stretch.start, &samples[stretch])).unzip();
-    let (mut found, mut last_trusted) = (Vec::new(), None);
+    let mut found = Vec::new();
+    let mut last_trusted = None;
     for (stretch, beat) in beats(&Slices(&parts), fs, wave, true, options)? {
         let Some(beat) = beat else { continue };
         let trusted = beat.is_trusted.then_some((stretch, beat.mark));

@@ -58,8 +58,8 @@ impl<'a> ReportedIntervals<'a> {
     ) -> Result<(Vec<f64>, Vec<Quality>)> {
         let spans = spans.map_or(vec![None], |spans| spans.iter().copied().map(Some).collect());
         let width = self.columns.indices().len();
-        let (mut values, mut qualities) =
-            (vec![0.0; spans.len() * width], vec![Quality::OK; spans.len()]);
+        let mut values = vec![0.0; spans.len() * width];
+        let mut qualities = vec![Quality::OK; spans.len()];
         let jobs = spans.into_iter().zip(values.chunks_mut(width).zip(&mut qualities));
         parallel::for_each(options, jobs, |(span, (row, quality)), memory, watch| {
             *quality = self.measure(span, row, memory, watch)?;

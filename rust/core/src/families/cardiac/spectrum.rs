@@ -49,7 +49,9 @@ pub(super) fn band_powers(
         slow = Cascade::low_pass(1, SLOW, RATE)?.zero_phase(&window, &mut memory.slow, watch)?;
     }
     // A long gap is left out of the taper, so it neither adds power nor dilutes it.
-    let (origin, mut last_known, mut squares) = (series[0], f64::NEG_INFINITY, 0.0);
+    let origin = series[0];
+    let mut last_known = f64::NEG_INFINITY;
+    let mut squares = 0.0;
     for (i, value) in series.iter_mut().enumerate() {
         let time = knots[0].end + i as f64 / RATE;
         last_known = gaps.next_if(|gap| gap[1].end <= time).map_or(last_known, |gap| gap[1].end);
@@ -101,8 +103,9 @@ fn sample_spline(knots: &[Interval], out: &mut [f64], scratch: &mut [f64]) {
         while i + 1 < last && time >= knots[i + 1].end {
             i += 1;
         }
-        let (since, h, [here, next]) =
-            (time - knots[i].end, width(i), [curvatures[i], curvatures[i + 1]]);
+        let since = time - knots[i].end;
+        let h = width(i);
+        let [here, next] = [curvatures[i], curvatures[i + 1]];
         let start = slope(i) - h * (2.0 * here + next) / 6.0;
         *out = knots[i].length
             + since * (start + since * (here / 2.0 + since * (next - here) / (6.0 * h)));

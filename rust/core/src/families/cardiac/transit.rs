@@ -30,7 +30,8 @@ const LEAST_PAIRED: f64 = 2.0 / 3.0;
 /// The time from each of the `beats` to its pulse among the `feet`. Both lists ascend. NaN if it has
 /// no pulse, or if the usual time is unknown or not within `limits`. All are in seconds.
 pub fn transit_times(beats: &[f64], feet: &[f64], limits: RangeInclusive<f64>) -> Vec<f64> {
-    let (shortest, horizon) = (*limits.start(), HORIZON.max(*limits.end()));
+    let shortest = *limits.start();
+    let horizon = HORIZON.max(*limits.end());
     let count = beats.len().div_ceil(BLOCK);
     let blocks: Vec<_> = (0..count)
         .map(|i| &beats[i * beats.len() / count..(i + 1) * beats.len() / count])
@@ -79,7 +80,8 @@ fn chosen<'a>(
 
 fn drop_strays(beats: &[f64], feet: &[f64], times: &mut [f64]) {
     let mut intervals: Vec<_> = beats.windows(2).map(|pair| pair[1] - pair[0]).collect();
-    let (usual, reach) = (median(&mut times.to_vec()), REACH * median(&mut intervals).min(HORIZON));
+    let usual = median(&mut times.to_vec());
+    let reach = REACH * median(&mut intervals).min(HORIZON);
     for (time, &beat) in times.iter_mut().zip(beats) {
         if (*time - usual).abs() > reach || nearest(beats, beat + *time - usual) != beat {
             *time = f64::NAN;

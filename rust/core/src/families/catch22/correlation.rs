@@ -75,7 +75,8 @@ pub(super) fn whiten_timescale(series: &Series, work: &mut Work) -> Result<f64> 
         Edition::V1_0 => crossing(products, 0.0),
         Edition::V0_4 => first_at_most(products, 1, 0.0).map(|lag| lag as f64),
     };
-    let (z, steps) = (series.z.samples, series.steps()?);
+    let z = series.z.samples;
+    let steps = series.steps()?;
     let mean_step = (z[steps.len()] - z[0]) / steps.len() as f64;
     start_centred(&mut work.derived_lagged, steps, mean_step, series.watch)?;
     let of_steps = work.derived_lagged.find(&mut work.correlator, series.watch, first_zero)?;
@@ -89,9 +90,11 @@ pub(super) fn ami_timescale(series: &Series, work: &mut Work) -> Result<f64> {
     const PERFECT: f64 = 1.0 - 1e-12;
     /// A part whose share of the variance is smaller loses too many digits in the short cut.
     const LEAST_SHARE: f64 = 1e-2;
-    let (z, n) = (series.z.samples, series.len());
+    let z = series.z.samples;
+    let n = series.len();
     let lags = n.div_ceil(2).min(AMI_LAGS);
-    let (mut squared, mut known) = ([0.0; AMI_LAGS], 0);
+    let mut squared = [0.0; AMI_LAGS];
+    let mut known = 0;
     // The sum and the squares of what each part leaves out: the start, and the end.
     let mut left_out = [(0.0, 0.0); 2];
     let minimum = search(series, work, |products| {
@@ -100,7 +103,8 @@ pub(super) fn ami_timescale(series: &Series, work: &mut Work) -> Result<f64> {
                 *sum += z - series.z.rough_mean;
                 *squares += (z - series.z.rough_mean).powi(2);
             }
-            let (lag, count) = (known + 1, (n - known - 1) as f64);
+            let lag = known + 1;
+            let count = (n - known - 1) as f64;
             let [late, early] =
                 left_out.map(|(sum, squares)| products[0] - squares - sum * sum / count);
             let rho_squared = if late.min(early) > LEAST_SHARE * products[0] {

@@ -11,15 +11,17 @@ use crate::engine::simd::vectorized;
 use crate::engine::window::Window;
 
 pub(super) fn embedding_dist(series: &Series, work: &mut Work) -> Result<f64> {
-    let (steps, watch) = (series.steps()?, series.watch);
+    let steps = series.steps()?;
+    let watch = series.watch;
     let delay = first_lag_at_most(series, work, 0.0, series.len() / 10)?;
     let lengths = work.derived.take(steps.len() - delay, watch)?;
     vectorized!(_ => for ((length, a), b) in lengths.iter_mut().zip(steps).zip(&steps[delay..]) {
         *length = (a * a + b * b).sqrt();
     });
     let Some(lengths) = Window::screen(lengths, watch)? else { return Ok(f64::NAN) };
-    let (count, range, mean) =
-        (lengths.samples.len() as f64, lengths.max - lengths.min, lengths.rough_mean);
+    let count = lengths.samples.len() as f64;
+    let range = lengths.max - lengths.min;
+    let mean = lengths.rough_mean;
 
     let bin_count = match series.edition {
         Edition::V1_0 => {
@@ -61,7 +63,8 @@ fn total_misfit(counts: &[u32], bins: Bins, total: f64, mean: f64, edition: Edit
         (f64::from(found) / (total * width) - density).abs()
     };
     // The last bin is a little wider than the others.
-    let (last, fall) = (counts.len() - 1, (-bins.width / mean).exp());
+    let last = counts.len() - 1;
+    let fall = (-bins.width / mean).exp();
     let mut sum = misfit(last, counts[last], density(last));
     for (first, counts) in (0..).step_by(SHARED).zip(counts[..last].chunks(SHARED)) {
         let mut density = density(first);

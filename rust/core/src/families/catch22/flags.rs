@@ -42,7 +42,8 @@ impl Flags {
 /// The flags of up to 64 values.
 #[inline(always)]
 fn above<S: Simd>(simd: S, values: &[f64], threshold: f64) -> u64 {
-    let (vectors, mut word) = (values.chunks_exact(S::f64s::LEN), 0);
+    let vectors = values.chunks_exact(S::f64s::LEN);
+    let mut word = 0;
     for &value in vectors.remainder().iter().rev() {
         word = word << 1 | u64::from(value > threshold);
     }

@@ -11,16 +11,18 @@ use crate::Result;
 
 /// Sizes each segment's residuals by their range, on the running sum of z.
 pub(super) fn rs_range(series: &Series, work: &mut Work) -> Result<f64> {
-    let (n, watch) = (series.len(), series.watch);
+    let n = series.len();
+    let watch = series.watch;
     let profile = Profile::new::<1>(&series.z, n, n / 2, &mut work.profile, watch)?;
-    let (scales, slopes) =
-        (work.range_scales.up_to(n / 2), work.derived.take(n / LONGEST_ACROSS, watch)?);
+    let scales = work.range_scales.up_to(n / 2);
+    let slopes = work.derived.take(n / LONGEST_ACROSS, watch)?;
     break_point(series, &profile, scales, &mut |scale| mean_squared_range(&profile, scale, slopes))
 }
 
 /// Sizes the residuals by their root mean square, on the running sum of every other z.
 pub(super) fn dfa(series: &Series, work: &mut Work) -> Result<f64> {
-    let (n, watch) = (series.len(), series.watch);
+    let n = series.len();
+    let watch = series.watch;
     let (len, largest_scale) = match series.edition {
         Edition::V1_0 => (n.div_ceil(2), n.div_ceil(2) / 2),
         Edition::V0_4 => (n / 2, n / 2),

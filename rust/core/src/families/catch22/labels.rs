@@ -46,7 +46,8 @@ impl Labels {
         labelling: Labelling,
         watch: &Watch,
     ) -> Result<[u32; LABELS]> {
-        let (labels, mut counts) = (self.as_bytes(values, labelling, watch)?, [0; LABELS]);
+        let labels = self.as_bytes(values, labelling, watch)?;
+        let mut counts = [0; LABELS];
         vectorized!(simd => for block in labels.as_chunks().0 {
             for (count, places) in counts.iter_mut().zip(places::<_, LABELS>(simd, block)) {
                 *count += places.count_ones();
@@ -63,8 +64,8 @@ impl Labels {
         labelling: Labelling,
         watch: &Watch,
     ) -> Result<[[u32; LABELS]; LABELS]> {
-        let (labels, mut counts) =
-            (self.as_bytes(values, labelling, watch)?, [[0; LABELS]; LABELS]);
+        let labels = self.as_bytes(values, labelling, watch)?;
+        let mut counts = [[0; LABELS]; LABELS];
         let blocks = labels.as_chunks().0.iter().zip(labels[lag..].as_chunks().0);
         vectorized!(simd => for (first, second) in blocks {
             let seconds = places::<_, LABELS>(simd, second);
@@ -109,14 +110,16 @@ fn label(values: &[f64], labelling: Labelling, labels: &mut [u32]) {
 /// The bin of a value that is so many `widths` above the first edge.
 #[inline(always)]
 fn whole_bins(widths: f64, bins: Bins) -> u32 {
-    let (bin, last) = (widths.floor(), (bins.count - 1) as f64);
+    let bin = widths.floor();
+    let last = (bins.count - 1) as f64;
     nearest_small(if bin < last { bin } else { last })
 }
 
 /// For each label, a bit for each place in the block that has it.
 #[inline(always)]
 fn places<S: Simd, const LABELS: usize>(simd: S, block: &[u8; BLOCK]) -> [u64; LABELS] {
-    let (block, mut places) = (u8x64::load_array_ref(simd, block), [0; LABELS]);
+    let block = u8x64::load_array_ref(simd, block);
+    let mut places = [0; LABELS];
     for (label, places) in (0..).zip(&mut places) {
         *places = block.simd_eq(u8x64::splat(simd, label)).to_bitmask();
     }

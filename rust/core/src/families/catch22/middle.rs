@@ -24,12 +24,13 @@ pub(super) fn follow_middle(
         *neighbours = Nodes { earlier: node.wrapping_sub(1), later: node + 1 };
     });
     let count = neighbours.len() as u32 - 2;
-    let (mut middle, mut is_odd) =
-        (Nodes { earlier: count.div_ceil(2), later: count / 2 + 1 }, count % 2 == 1);
+    let mut middle = Nodes { earlier: count.div_ceil(2), later: count / 2 + 1 };
+    let mut is_odd = count % 2 == 1;
     middles[0] = middle;
     for (leaving, middles) in leaving.chunks(STRETCH).zip(middles[1..].chunks_mut(STRETCH)) {
         for (member, out) in leaving.iter().zip(middles) {
-            let (node, Nodes { earlier, later }) = (member + 1, middle);
+            let node = member + 1;
+            let Nodes { earlier, later } = middle;
             middle = if is_odd {
                 let beside = neighbours[earlier as usize];
                 Nodes {

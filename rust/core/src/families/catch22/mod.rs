@@ -119,7 +119,8 @@ impl Method for Settings {
 
 /// An extractor of these `columns` of [`CATCH24`] or [`CATCH22`].
 pub fn catch22(settings: Settings, columns: Columns) -> Result<impl Extractor> {
-    let (family, columns) = (columns.family(), columns.within(&CATCH24)?);
+    let family = columns.family();
+    let columns = columns.within(&CATCH24)?;
     let kernels = KERNELS.into_array();
     let (mean, std) = (CATCH22.features.len(), CATCH22.features.len() + 1);
     let wants_std = columns.indices().contains(&std);

@@ -18,16 +18,19 @@ const RAREST: usize = 50;
 
 /// For the values of `sign` × z.
 pub(super) fn timing(series: &Series, work: &mut Work, sign: f64) -> Result<f64> {
-    let (z, watch, memory) = (series.z.samples, series.watch, &mut work.outliers);
+    let z = series.z.samples;
+    let watch = series.watch;
+    let memory = &mut work.outliers;
     let largest = (sign * series.z.max).max(sign * series.z.min);
     if largest < STEP {
         return Ok(0.0);
     }
     // The members are the values that reach level 0. Each is known by its rank in time.
     let is_member = if sign > 0.0 { Test::Above(0f64.next_down()) } else { Test::AtMost(0.0) };
-    let (positions, values) =
-        (memory.positions.take(z.len(), watch)?, work.derived.take(z.len(), watch)?);
-    let (flags, mut members) = (work.flags.of(z, is_member, watch)?, 0);
+    let positions = memory.positions.take(z.len(), watch)?;
+    let values = work.derived.take(z.len(), watch)?;
+    let flags = work.flags.of(z, is_member, watch)?;
+    let mut members = 0;
     vectorized!(_ => for_each_set(flags, |position| {
         (positions[members], values[members]) = (position as u32, z[position]);
         members += 1;
@@ -87,7 +90,8 @@ fn median(values: &[u32]) -> f64 {
         let mut middle = [0; 2];
         let bits = u32::BITS - values.iter().fold(0, |all, value| all | value).leading_zeros();
         for bit in (0..bits).rev() {
-            let (trial, mut below) = ([middle[0] | 1 << bit, middle[1] | 1 << bit], [0, 0]);
+            let trial = [middle[0] | 1 << bit, middle[1] | 1 << bit];
+            let mut below = [0, 0];
             for &value in values {
                 below[0] += u32::from((value as i32) < trial[0]);
                 below[1] += u32::from((value as i32) < trial[1]);

@@ -11,7 +11,8 @@ use crate::engine::simd::vectorized;
 const PROMINENCE: f64 = 0.01;
 
 pub(super) fn periodicity(series: &Series, work: &mut Work) -> Result<f64> {
-    let (n, last_lag) = (series.len(), series.len().div_ceil(3));
+    let n = series.len();
+    let last_lag = series.len().div_ceil(3);
     let residuals = work.derived_lagged.start(n, last_lag + 1, series.watch)?;
     work.spline.detrend(series.z.samples, residuals);
     let covariances = work.derived.take(last_lag, series.watch)?;

@@ -66,7 +66,8 @@ impl<'a> Profile<'a> {
     ) -> Result<Self> {
         // A value must fit 51 bits, a segment's total and moment 63, and the sum of all squared
         // residuals, times the cube of a segment's length, 127.
-        let (count, longest) = (len as f64, longest.min(LONGEST_SUMMED) as f64);
+        let count = len as f64;
+        let longest = longest.min(LONGEST_SUMMED) as f64;
         let growths = [
             4096.0,
             count * longest,
@@ -76,9 +77,12 @@ impl<'a> Profile<'a> {
         let largest = values.max.max(-values.min);
         let quantum = largest * growths.into_iter().fold(0.0, f64::max) / 9e18;
 
-        let (heights, sums) = (memory.heights.take(len, watch)?, memory.sums.take(len + 1, watch)?);
-        let (mut height, mut quanta, mut so_far, per_quantum) =
-            (0.0, 0, Sums::default(), quantum.recip());
+        let heights = memory.heights.take(len, watch)?;
+        let sums = memory.sums.take(len + 1, watch)?;
+        let mut height = 0.0;
+        let mut quanta = 0;
+        let mut so_far = Sums::default();
+        let per_quantum = quantum.recip();
         sums[0] = so_far;
         let values = values.samples.iter().step_by(STEP);
         for ((out, sums), value) in heights.iter_mut().zip(&mut sums[1..]).zip(values) {

@@ -13,7 +13,8 @@ pub(super) const LONGEST_ACROSS: usize = 16;
 ///
 /// `slopes` is working memory, with room for each segment longer than [`LONGEST_ACROSS`].
 pub(super) fn mean_squared_range(profile: &Profile, scale: usize, slopes: &mut [f64]) -> f64 {
-    let (heights, count) = (profile.heights, profile.heights.len() / scale);
+    let heights = profile.heights;
+    let count = profile.heights.len() / scale;
     // A short segment takes one SIMD lane, in a loop unrolled for its length.
     macro_rules! if_short {
         ($($scale:literal)+) => {
@@ -90,7 +91,8 @@ fn in_groups<S: Simd, const K: usize>(
     scale: usize,
     slopes: &mut &[f64],
 ) -> f64 {
-    let (lanes, mut total) = (S::f64s::LEN, 0.0);
+    let lanes = S::f64s::LEN;
+    let mut total = 0.0;
     let first_times = S::f64s::from_fn(simd, |lane| lane as f64);
     while let Some((group, slopes)) = heights.split_off(..K * scale).zip(slopes.split_off(..K)) {
         let segments: [_; K] = std::array::from_fn(|k| &group[k * scale..][..scale]);
@@ -98,7 +100,8 @@ fn in_groups<S: Simd, const K: usize>(
             times.mul_add(-slopes[k], S::f64s::from_slice(simd, &segments[k][at..at + lanes]))
         };
         // The last vector ends with the segment. It may repeat values, which changes no range.
-        let (last, mut min) = (scale - lanes, [first_times; K]);
+        let last = scale - lanes;
+        let mut min = [first_times; K];
         for (k, min) in min.iter_mut().enumerate() {
             *min = residuals(k, last, first_times + last as f64);
         }

@@ -22,7 +22,8 @@ impl<'a> Residuals<'a> {
         memory: &'a mut Scratch<Wrapping<i128>>,
         watch: &Watch,
     ) -> Result<Self> {
-        let (squares, mut so_far) = (memory.take(profile.heights.len(), watch)?, Wrapping(0));
+        let squares = memory.take(profile.heights.len(), watch)?;
+        let mut so_far = Wrapping(0);
         for (out, &[before, after]) in squares.iter_mut().zip(profile.sums.array_windows()) {
             so_far += square(before.total(after));
             *out = so_far;
@@ -40,14 +41,16 @@ impl<'a> Residuals<'a> {
 
     fn by_sums(&self, scale: usize) -> f64 {
         let (mut totals, mut moments) = (Wrapping(0), Wrapping(0));
-        let (mut start, mut covered) = (self.profile.sums[0], 0);
+        let mut start = self.profile.sums[0];
+        let mut covered = 0;
         while let Some(&end) = self.profile.sums.get(covered + scale) {
             totals += square(start.total(end));
             moments += square(start.moment(end, scale));
             (start, covered) = (end, covered + scale);
         }
         // Σ height² − Σ total² / len − 3 Σ moment² / (len³ − len), over a common denominator.
-        let (len, denominator) = (scale as i64, (scale * (scale * scale - 1)) as i64);
+        let len = scale as i64;
+        let denominator = (scale * (scale * scale - 1)) as i64;
         let times = |factor: i64, sum| Wrapping(i128::from(factor)) * sum;
         let numerator = times(denominator, self.squares[covered - 1])
             - times(len * len - 1, totals)
@@ -57,9 +60,11 @@ impl<'a> Residuals<'a> {
 
     fn by_heights(&self, scale: usize) -> f64 {
         let segments = self.profile.heights.chunks_exact(scale);
-        let (covered, mut total) = (segments.len() * scale, 0.0);
+        let covered = segments.len() * scale;
+        let mut total = 0.0;
         vectorized!(simd => for segment in segments {
-            let ((mean, slope), (blocks, rest)) = (fit_line(simd, segment), segment.as_chunks());
+            let (mean, slope) = fit_line(simd, segment);
+            let (blocks, rest) = segment.as_chunks();
             let mut times = f64x8::from_fn(simd, |lane| time(lane, scale));
             let mut squares = f64x8::splat(simd, 0.0);
             for block in blocks {

@@ -79,7 +79,8 @@ impl<'a> Series<'a> {
         if min == max {
             return Ok(None);
         }
-        let (mean, std) = (level.mean, level.scaled_std());
+        let mean = level.mean;
+        let std = level.scaled_std();
         let z = buffers.z.take(samples.len(), watch)?;
         vectorized!(_ => for (z, x) in z.iter_mut().zip(samples) {
             *z = (x * scale - mean) / std;
@@ -101,7 +102,8 @@ impl<'a> Series<'a> {
     /// The differences of successive z-scores.
     pub(super) fn steps(&self) -> Result<&'a [f64]> {
         if let Some(memory) = self.unused.take() {
-            let (z, steps) = (self.z.samples, memory.take(self.len() - 1, self.watch)?);
+            let z = self.z.samples;
+            let steps = memory.take(self.len() - 1, self.watch)?;
             vectorized!(_ => for ((step, before), after) in steps.iter_mut().zip(z).zip(&z[1..]) {
                 *step = after - before;
             });

@@ -31,7 +31,8 @@ impl Spline {
         }
         let weights = self.solve(vectorized!(simd => projections(simd, values)));
         vectorized!(_ => for ((index, residual), value) in (0..len as i32).zip(residuals.iter_mut()).zip(values) {
-            let (t, [constant, linear, square, cube, kink]) = (terms(f64::from(index), len)[1], weights);
+            let t = terms(f64::from(index), len)[1];
+            let [constant, linear, square, cube, kink] = weights;
             *residual = value - (constant + t * (linear + t * (square + t * cube + t.abs() * kink)));
         });
     }
@@ -67,11 +68,14 @@ impl Spline {
 /// The sum of the values times each of the [`terms`].
 #[inline(always)]
 fn projections<S: Simd>(simd: S, values: &[f64]) -> [f64; TERMS] {
-    let (len, blocks) = (values.len(), values.chunks_exact(S::f64s::LEN));
-    let (rest, mut sums) = (blocks.remainder(), [S::f64s::splat(simd, 0.0); TERMS]);
+    let len = values.len();
+    let blocks = values.chunks_exact(S::f64s::LEN);
+    let rest = blocks.remainder();
+    let mut sums = [S::f64s::splat(simd, 0.0); TERMS];
     let mut from_knot = S::f64s::from_fn(simd, |lane| lane as f64) - (len / 2 - 1) as f64;
     for block in blocks {
-        let (block, t) = (S::f64s::from_slice(simd, block), from_knot * (2.0 / len as f64));
+        let block = S::f64s::from_slice(simd, block);
+        let t = from_knot * (2.0 / len as f64);
         let times_t_squared = block * t * t;
         let products =
             [block, block * t, times_t_squared, times_t_squared * t, times_t_squared * t.abs()];

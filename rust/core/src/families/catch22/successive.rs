@@ -12,7 +12,8 @@ use crate::engine::simd::vectorized;
 use crate::engine::window::Window;
 
 pub(super) fn forecast_error(series: &Series, work: &mut Work) -> Result<f64> {
-    let (steps, errors) = (series.steps()?, work.derived.take(series.len() - 3, series.watch)?);
+    let steps = series.steps()?;
+    let errors = work.derived.take(series.len() - 3, series.watch)?;
     vectorized!(_ => for (error, [a, b, c]) in errors.iter_mut().zip(steps.array_windows()) {
         // A value less the mean of the three before it, from the steps between them.
         *error = c + (2.0 * b + a) * (1.0 / 3.0);
@@ -44,7 +45,8 @@ pub(super) fn trev(series: &Series, _: &mut Work) -> Result<f64> {
 // Edition 0.4 measures the gap between two stops, and takes samples 0 and n − 2 for stops.
 
 pub(super) fn stretch_high(series: &Series, work: &mut Work) -> Result<f64> {
-    let (z, n) = (series.z.samples, series.len());
+    let z = series.z.samples;
+    let n = series.len();
     let is_high = Test::Above(dividing_mean(&series.z));
     Ok(match series.edition {
         Edition::V1_0 => longest_run(work.flags.of(z, is_high, series.watch)?),
@@ -55,14 +57,16 @@ pub(super) fn stretch_high(series: &Series, work: &mut Work) -> Result<f64> {
 
 /// A mean that has the same values above it as the mean of a sum in order, which pycatch22 takes.
 fn dividing_mean(z: &Window) -> f64 {
-    let (mean, count) = (z.rough_mean, z.samples.len() as f64);
+    let mean = z.rough_mean;
+    let count = z.samples.len() as f64;
     let rounding = f64::EPSILON * count * z.max.max(-z.min);
     let near = vectorized!(_ => z.samples.iter().filter(|&z| (z - mean).abs() <= rounding).count());
     if near == 0 { mean } else { z.samples.iter().sum::<f64>() / count }
 }
 
 pub(super) fn stretch_decreasing(series: &Series, work: &mut Work) -> Result<f64> {
-    let (steps, watch) = (series.steps()?, series.watch);
+    let steps = series.steps()?;
+    let watch = series.watch;
     Ok(match series.edition {
         Edition::V1_0 => longest_run(work.flags.of(steps, Test::AtMost(0.0), watch)?),
         Edition::V0_4 => {

@@ -41,7 +41,8 @@ fn plain_fluctuations(values: &[f64], scale: usize) -> [f64; 2] {
 }
 
 fn check_fluctuations(values: &[f64], scales: impl IntoIterator<Item = usize>, tolerance: f64) {
-    let (watch, len) = (Watch::default(), values.len());
+    let watch = Watch::default();
+    let len = values.len();
     let (mut memory, mut squares) = (Memory::default(), Scratch::default());
     let window = Window::screen(values, &watch).unwrap().unwrap();
     let profile = Profile::new::<1>(&window, len, len, &mut memory, &watch).unwrap();
@@ -103,7 +104,8 @@ proptest! {
 
     #[test]
     fn label_counts_equal_a_tally(values in whole_numbers(11), lag in 1..3usize) {
-        let (watch, mut labels) = (Watch::default(), Labels::default());
+        let watch = Watch::default();
+        let mut labels = Labels::default();
         let bin = |value: f64| (value as usize / 2).min(4);
         let (mut counts, mut pairs) = ([0; 5], [[0; 5]; 5]);
         values.iter().for_each(|&value| counts[bin(value)] += 1);
@@ -123,7 +125,8 @@ proptest! {
             [before, here, after] if here > before.max(after) => Some((i, Turn::Peak)),
             _ => None,
         };
-        let (turns, mut seen) = (Vec::from_iter((1..values.len() - 1).filter_map(turn)), 0);
+        let turns = Vec::from_iter((1..values.len() - 1).filter_map(turn));
+        let mut seen = 0;
         let found = find_turn(&values, |turn, value| {
             assert!(turn == turns[seen].1 && value == values[turns[seen].0]);
             seen += 1;

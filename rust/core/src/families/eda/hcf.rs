@@ -97,7 +97,8 @@ impl Method for HcfSettings {
 
 /// An extractor of these `columns` of [`HCF`], for EDA at `fs` Hz.
 pub fn hcf(fs: f64, detector: Detector, columns: Columns) -> Result<impl Extractor> {
-    let (split, finder) = (split::filter(fs)?, Finder::new(detector, fs)?);
+    let split = split::filter(fs)?;
+    let finder = Finder::new(detector, fs)?;
     let responses = columns.want(&["scr_"]);
     let wanted = Wanted {
         level: columns.want(&["std", "mean", "rms", "diff", "moment_", "norm_"]),
@@ -180,7 +181,8 @@ impl Row {
     #[inline]
     fn set_level(&mut self, window: &Window) -> f64 {
         let &Window { samples, min, max, rough_mean, scale } = window;
-        let (level, unit) = (moments_about(samples, rough_mean, scale), window.unit());
+        let level = moments_about(samples, rough_mean, scale);
+        let unit = window.unit();
         let (mean, std) = (rough_mean + level.mean * unit, level.std * unit);
         (self.mean, self.std) = (mean, std);
         self.rms = ((mean * scale).powi(2) + level.std.powi(2)).sqrt() * unit;
@@ -196,7 +198,8 @@ impl Row {
 
     #[inline]
     fn set_steps(&mut self, window: &Window, scaled_std: f64) {
-        let (steps, unit) = (steps(window), window.unit());
+        let steps = steps(window);
+        let unit = window.unit();
         self.local_max_mean = steps.local_max.map_or(window.max, |mean| mean * unit);
         self.local_min_mean = steps.local_min.map_or(window.min, |mean| mean * unit);
         (self.diff1_mean_abs, self.diff2_mean_abs) = (steps.diff1 * unit, steps.diff2 * unit);
@@ -222,8 +225,8 @@ impl Row {
                 [scr.peak - scr.onset, scr.half_recovery - scr.peak, scr.offset - scr.peak];
             [scr.amplitude * scale, rise as f64, half_recovery as f64, recovery as f64]
         };
-        let (first, mut sums) =
-            (responses.first().map_or([0.0; 4], measures), [Sums::default(); 4]);
+        let first = responses.first().map_or([0.0; 4], measures);
+        let mut sums = [Sums::default(); 4];
         for measured in responses.iter().map(measures) {
             (0..4).for_each(|i| sums[i].add(measured[i] - first[i]));
         }

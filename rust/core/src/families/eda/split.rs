@@ -49,7 +49,8 @@ fn split(
     watch: &Watch,
 ) -> Result<()> {
     filter.split(window, Some(tonic), phasic, watch)?;
-    let (first, unit) = (window.samples[0], window.unit());
+    let first = window.samples[0];
+    let unit = window.unit();
     vectorized!(_ => for (tonic, phasic) in tonic.iter_mut().zip(phasic) {
         (*tonic, *phasic) = (finite_or_nan(first + *tonic * unit), finite_or_nan(*phasic * unit));
     });

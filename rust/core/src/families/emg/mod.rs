@@ -181,7 +181,8 @@ impl Row {
         quantiles: &mut Quantiles,
         watch: &Watch,
     ) -> Result<()> {
-        let (x, n) = (window.samples, window.samples.len());
+        let x = window.samples;
+        let n = window.samples.len();
         (self.peak, self.p2p) = (window.max * unit, (window.max - window.min) * unit);
         let whole = if wanted.moments { moments(x) } else { Moments::default() };
         let sd = whole.std * correction(n);
@@ -191,7 +192,8 @@ impl Row {
             self.mav = window.mean_size() * unit;
         }
         if wanted.steps {
-            let (steps, window_unit) = (steps(window), window.unit());
+            let steps = steps(window);
+            let window_unit = window.unit();
             let [mavfd, mavsd] = [steps.diff1, steps.diff2].map(|mean| mean * window_unit);
             (self.mavfd, self.mavsd) = (mavfd * unit, mavsd * unit);
             (self.mavfd_n, self.mavsd_n) = (mavfd / sd, mavsd / sd);
@@ -245,7 +247,8 @@ fn sample_sd(values: &[f64]) -> f64 {
 }
 
 fn shannon(window: &Window) -> f64 {
-    let (mut counts, range) = ([0u32; BINS], window.max - window.min);
+    let mut counts = [0u32; BINS];
+    let range = window.max - window.min;
     if range == 0.0 {
         return f64::NAN;
     }

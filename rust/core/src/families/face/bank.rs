@@ -56,7 +56,8 @@ impl Bank {
         scratch: &mut Scratch,
         watch: &Watch,
     ) -> Result<()> {
-        let (Image { height, width, .. }, reach) = (image, self.side / 2);
+        let Image { height, width, .. } = image;
+        let reach = self.side / 2;
         let stride = width + 2 * reach + LANES;
         let padded = scratch.take((height + 2 * reach) * stride, watch)?;
         for (y, row) in padded.chunks_exact_mut(stride).enumerate() {
@@ -71,7 +72,8 @@ impl Bank {
         for y in border..height - border {
             let row = &mut codes[y * width..][border..width - border];
             vectorized!(simd => for (block, out) in row.chunks_mut(LANES).enumerate() {
-                let (mut code, mut bit) = (u64x8::splat(simd, 0), 1);
+                let mut code = u64x8::splat(simd, 0);
+                let mut bit = 1;
                 for group in &self.groups {
                     let mut sums = [f64x8::splat(simd, 0.0); GROUP];
                     for (down, weights) in group.chunks_exact(self.side).enumerate() {

@@ -32,13 +32,15 @@ pub(super) fn blur(
     scratch: &mut Scratch,
     watch: &Watch,
 ) -> Result<()> {
-    let (reach, stride) = (kernel.len() / 2, width * depth);
+    let reach = kernel.len() / 2;
+    let stride = width * depth;
     let inside = |shifted: usize, len: usize| match edge {
         Edge::Hold => shifted.saturating_sub(reach).min(len - 1),
         Edge::Mirror if shifted < reach => reach - 1 - shifted,
         Edge::Mirror => (shifted - reach).min(2 * len + reach - 1 - shifted),
     };
-    let (row, height) = (scratch.take((width + 2 * reach) * depth, watch)?, values.len() / stride);
+    let row = scratch.take((width + 2 * reach) * depth, watch)?;
+    let height = values.len() / stride;
     for (y, out) in out.chunks_exact_mut(stride).enumerate() {
         combine(
             kernel,

@@ -77,14 +77,13 @@ impl Coder {
         memory: &mut Memory,
         watch: &Watch,
     ) -> Result<()> {
-        let (Image { height, width, .. }, total) = (image, self.bins().sum::<usize>());
+        let Image { height, width, .. } = image;
+        let total = self.bins().sum::<usize>();
         let mut offset = 0;
         for (scale, bins) in self.bins().enumerate() {
             let (border, maps) = self.encode(image, scale, memory, watch)?;
-            let (codes, counts) = (
-                memory.codes.take(maps * height * width, watch)?,
-                memory.counts.take(bins, watch)?,
-            );
+            let codes = memory.codes.take(maps * height * width, watch)?;
+            let counts = memory.counts.take(bins, watch)?;
             for ((rows, columns), out) in areas.iter().zip(out.chunks_exact_mut(total)) {
                 let rows = rows.start.max(border)..rows.end.min(height - border);
                 let columns = columns.start.max(border)..columns.end.min(width - border);
@@ -144,10 +143,12 @@ fn encode_pairs(
     memory: &mut Memory,
     watch: &Watch,
 ) -> Result<(usize, usize)> {
-    let (Image { height, width, pixels }, border) = (image, near + far);
+    let Image { height, width, pixels } = image;
+    let border = near + far;
     let offsets = |distance: usize| {
-        let (t, q, width) =
-            (distance as isize, (distance as f64 / 2f64.sqrt()).ceil() as isize, width as isize);
+        let t = distance as isize;
+        let q = (distance as f64 / 2f64.sqrt()).ceil() as isize;
+        let width = width as isize;
         [(0, t), (q, q), (t, 0), (q, -q), (0, -t), (-q, -q), (-t, 0), (-q, q)]
             .map(|(y, x)| y * width + x)
     };
@@ -165,7 +166,8 @@ fn encode_pairs(
         });
     }
 
-    let (codes, labels) = (memory.codes.take(4 * pixels.len(), watch)?, &*PAIR_LABELS);
+    let codes = memory.codes.take(4 * pixels.len(), watch)?;
+    let labels = &*PAIR_LABELS;
     for (j, (map, offset)) in codes.chunks_exact_mut(pixels.len()).zip(offsets(far)).enumerate() {
         let four: [u8; 256] = from_fn(|bits| {
             let bit = |k: usize| (bits >> ((j + k) % 8) & 1) as u8;

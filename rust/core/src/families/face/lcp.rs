@@ -47,7 +47,8 @@ fn add<const P: usize>(
                 for (part, values) in around.as_chunks().0.iter().enumerate() {
                     let values = f64x8::load_array_ref(simd, values);
                     for (p, sums) in pattern_sums[..=P].iter_mut().enumerate() {
-                        let (sums, factor) = (&mut sums.as_chunks_mut().0[part], around.get(p).unwrap_or(&centres[x]));
+                        let sums = &mut sums.as_chunks_mut().0[part];
+                        let factor = around.get(p).unwrap_or(&centres[x]);
                         values.mul_add(*factor, f64x8::load_array_ref(simd, sums)).store_array(sums);
                     }
                 }

@@ -106,7 +106,8 @@ pub fn describe(
     out: &mut [f64],
 ) -> Result<()> {
     descriptor.check(shape)?;
-    let ((height, width), values) = (shape, descriptor.values(shape));
+    let (height, width) = shape;
+    let values = descriptor.values(shape);
     let lengths = height * width..=height * width;
     batch::map_series(
         images,

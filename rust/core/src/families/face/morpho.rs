@@ -82,7 +82,8 @@ struct Sums {
 
 impl Masks {
     fn measure(&mut self, image: Image, watch: &Watch) -> Result<[[f64; MEASURES]; MASKS]> {
-        let (Image { height, width, pixels }, stride) = (image, image.width + 2);
+        let Image { height, width, pixels } = image;
+        let stride = image.width + 2;
         let Extent { min, max, .. } = extent(pixels);
         let thresholds: [f64; MASKS] =
             from_fn(|k| min + k as f64 * (max - min) / MASKS as f64 + EPS);
@@ -116,12 +117,13 @@ impl Masks {
             sums[usize::from(across.max(down).max(lower[1]))].corners += 1;
         }
         let areas = sums.map(|at_level| at_level.moments[0] as usize);
-        let (order, parents) =
-            (self.order.take(pixels.len(), watch)?, self.parents.take(levels.len(), watch)?);
+        let order = self.order.take(pixels.len(), watch)?;
+        let parents = self.parents.take(levels.len(), watch)?;
         let components = count_components(levels, stride, areas, order, parents);
         watch.tick(32 * pixels.len())?;
 
-        let (mut measures, mut all) = ([[0.0; MEASURES]; MASKS], Sums::default());
+        let mut measures = [[0.0; MEASURES]; MASKS];
+        let mut all = Sums::default();
         for level in (1..=MASKS).rev() {
             let at_level = sums[level];
             all = Sums {
@@ -166,7 +168,9 @@ fn count_components(
     }
     const ABSENT: u32 = u32::MAX;
     parents.fill(ABSENT);
-    let (mut counts, mut count, stride) = ([0; MASKS + 1], 0, stride as u32);
+    let mut counts = [0; MASKS + 1];
+    let mut count = 0;
+    let stride = stride as u32;
     for level in (1..=MASKS).rev() {
         for &pixel in &order[next[level] - areas[level]..next[level]] {
             let (above, below) = (pixel - stride, pixel + stride);

@@ -48,7 +48,8 @@ impl Ring {
             std::array::from_fn(|i| (ys[i / 2].0, xs[i % 2].0, ys[i / 2].1 * xs[i % 2].1))
         });
         let mut ring = Self { radius, taps: taps.collect(), labels: Vec::new() };
-        let (mut ranks, other) = (0.., ring.bins() - 1);
+        let mut ranks = 0..;
+        let other = ring.bins() - 1;
         let label = |pattern| if ring.is_uniform(pattern) { ranks.next().unwrap_or(other) } else { other } as u8;
         ring.labels = (0..1 << points).map(label).collect();
         ring

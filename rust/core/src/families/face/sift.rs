@@ -50,8 +50,8 @@ pub(super) fn describe(
     memory: &mut Memory,
     watch: &Watch,
 ) -> Result<()> {
-    let (Image { height, width, pixels }, mut out) =
-        (image, out.as_chunks_mut::<VALUES>().0.iter_mut());
+    let Image { height, width, pixels } = image;
+    let mut out = out.as_chunks_mut::<VALUES>().0.iter_mut();
     let smooth = memory.smooth.take(pixels.len(), watch)?;
     let planes = memory.planes.take(ORIENTATIONS * pixels.len(), watch)?;
     let pooled = memory.pooled.take(planes.len(), watch)?;
@@ -70,8 +70,8 @@ pub(super) fn describe(
                 |d: f64| (-0.5 * ((d - size * (i as f64 - 1.5)) / (1.5 * size)).powi(2)).exp();
             offsets().map(window).sum::<f64>() / tent.len() as f64
         });
-        let (cells, least) =
-            (pooled.as_chunks::<ORIENTATIONS>().0, LEAST_CONTRAST * (3.0 * size + 1.0).powi(2));
+        let cells = pooled.as_chunks::<ORIENTATIONS>().0;
+        let least = LEAST_CONTRAST * (3.0 * size + 1.0).powi(2);
         for ((y, x), out) in origins((height, width), bin).zip(&mut out) {
             vectorized!(simd => {
                 let cell = |i: usize, j: usize| f64x8::load_array_ref(simd, &cells[(y + i * bin) * width + x + j * bin]);
@@ -98,11 +98,10 @@ fn orient(image: Image, planes: &mut [[f64; ORIENTATIONS]], watch: &Watch) -> Re
                 (pixels[y * width + right] - pixels[y * width + left]) / (right - left) as f64;
             let down =
                 (pixels[below * width + x] - pixels[above * width + x]) / (below - above) as f64;
-            let (size, turn) = (
-                (across * across + down * down).sqrt() / 255.0,
-                down.atan2(across) / FRAC_PI_4 + 8.0,
-            );
-            let (lower, share) = (turn as usize, turn - (turn as usize) as f64);
+            let size = (across * across + down * down).sqrt() / 255.0;
+            let turn = down.atan2(across) / FRAC_PI_4 + 8.0;
+            let lower = turn as usize;
+            let share = turn - (turn as usize) as f64;
             *out = [0.0; ORIENTATIONS];
             (out[lower % ORIENTATIONS], out[(lower + 1) % ORIENTATIONS]) =
                 (size * (1.0 - share), size * share);

@@ -31,7 +31,8 @@ pub(super) fn correct(
     watch: &Watch,
 ) -> Result<()> {
     let n = channel.samples.len();
-    let (len, levels) = (2 * n, n.next_power_of_two().ilog2() as usize - LEVELS_LEFT);
+    let len = 2 * n;
+    let levels = n.next_power_of_two().ilog2() as usize - LEVELS_LEFT;
     let details = memory.details.take(levels.saturating_mul(len), watch)?;
     let (mut current, mut next) = memory.approximations.take(2 * len, watch)?.split_at_mut(len);
 

@@ -64,7 +64,8 @@ pub fn motion(fs: f64, gravity: f64, columns: Columns) -> Result<impl Extractor>
     let columns = columns.within(&MOTION)?;
     let wants_share = columns.want(&["motion_share"]);
     Selection::new(&MOTION, Some(fs), columns, move |window, (): &mut (), watch| {
-        let (samples, n) = (window.samples, window.samples.len());
+        let samples = window.samples;
+        let n = window.samples.len();
         let spread = |part: &[f64]| moments_about(part, window.rough_mean, window.scale);
         let Moments { mean, std } = spread(samples);
         let motion_mean = window.rough_mean + mean * window.unit();
@@ -74,8 +75,8 @@ pub fn motion(fs: f64, gravity: f64, columns: Columns) -> Result<impl Extractor>
         }
 
         // With gravity as the yardstick, g, m/s² and a wristband's counts all give one share.
-        let (limit, seconds) =
-            (MOVING * motion_mean.max(gravity), ((n as f64 / fs) as usize).max(1));
+        let limit = MOVING * motion_mean.max(gravity);
+        let seconds = ((n as f64 / fs) as usize).max(1);
         let (mut moving, mut rest, mut spare) = (0.0, samples, 0);
         for _ in 0..seconds {
             // The samples that do not divide among the seconds are spread evenly.

@@ -195,7 +195,8 @@ fn find_swings(
 }
 
 fn swing(y: &[f64], first: usize, last: usize, rate: f64) -> Swing {
-    let (half, change) = (y[first].midpoint(y[last]), y[last] - y[first]);
+    let half = y[first].midpoint(y[last]);
+    let change = y[last] - y[first];
     let i = (first..last).find(|&i| (y[i + 1] - half) * change.signum() > 0.0).unwrap_or(first);
     Swing {
         middle: (i as f64 + (half - y[i]) / (y[i + 1] - y[i])) / rate,
@@ -208,8 +209,9 @@ fn swing(y: &[f64], first: usize, last: usize, rate: f64) -> Swing {
 fn row(swings: &[Swing], y: &[f64], rate: f64, is_smooth: bool, scale: f64) -> Row {
     let runs = swings.split(|swing| swing.is_jolt);
     let periods = runs.clone().flat_map(|run| run.windows(3).map(period_of));
-    let (breaths, count, seconds) =
-        (runs.flatten(), periods.clone().count(), y.len() as f64 / rate);
+    let breaths = runs.flatten();
+    let count = periods.clone().count();
+    let seconds = y.len() as f64 / rate;
     let [period, period_sd] = mean_and_sd(periods.clone());
     let [depth, depth_sd] = mean_and_sd(breaths.clone().map(|swing| swing.size));
     let [travelled, _] = mean_and_sd(breaths.clone().map(|swing| swing.travelled));

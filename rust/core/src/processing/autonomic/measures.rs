@@ -166,12 +166,13 @@ impl Channel {
         memory: &mut stages::Memory,
         watch: &Watch,
     ) -> Result<(Quality, Option<Stretch<'a>>)> {
-        let (record, length) =
-            (self.survey.of(samples)?, length_of(end - start, self.timeline.fs)?);
+        let record = self.survey.of(samples)?;
+        let length = length_of(end - start, self.timeline.fs)?;
         let Some(first) = self.timeline.window_at(start, length) else {
             return Ok((Quality::GAP, None));
         };
-        let (place, mut quality) = (first..first + length, Quality::OK);
+        let place = first..first + length;
+        let mut quality = Quality::OK;
         if self.flagging != Flagging::Off {
             let stages::Memory { repairer, judging, .. } = memory;
             let window;
@@ -221,7 +222,9 @@ impl Measures {
         watch: &Watch,
     ) -> Result<Self> {
         memory.resize_with(channels.len(), Default::default);
-        let (mut measures, mut ecg, mut ppg) = (Self::default(), None, None);
+        let mut measures = Self::default();
+        let mut ecg = None;
+        let mut ppg = None;
         let signals = channels.iter().zip(samples).zip(memory).enumerate();
         for (place, ((channel, samples), (judging, found))) in signals {
             let (quality, stretch) = channel.judge(samples, span, judging, watch)?;
@@ -238,7 +241,8 @@ impl Measures {
                     }
                 }
                 Search::Conductance { detector, wants_responses } => {
-                    let (found, required) = (stretch.all.samples.len(), *eda::SAMPLES.start());
+                    let found = stretch.all.samples.len();
+                    let required = *eda::SAMPLES.start();
                     if found < required {
                         return Err(Error::TooShort { window: 0, found, required });
                     }

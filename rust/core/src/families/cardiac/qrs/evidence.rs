@@ -81,7 +81,8 @@ pub(super) fn weigh<'a>(
             .map(|levels| levels[near.clone()].iter().fold(f64::INFINITY, |a, &b| a.min(b)));
         let contrast = candidate.sharpness / blocks[candidate.block].noise;
         let noise = (OVER_NOISE * blocks[candidate.block].noise / level).min(MOST_NOISE);
-        let (mut size, mut needed) = (candidate.sharpness / level, noise.max(LEAST));
+        let mut size = candidate.sharpness / level;
+        let mut needed = noise.max(LEAST);
         let steep_size = candidate.steepness / steep_level;
         // Between large ventricular beats the ordinary ones are small, but narrower, as no P wave is.
         let is_sure = size > SURE || size > steep_size.max(LEAST) && contrast > CLEAR;
@@ -106,7 +107,9 @@ pub(super) fn weigh<'a>(
         // The last term only settles a tie, for the larger.
         let evidence = (size.min(FULL) / needed).ln() + 1e-3 * size.min(10.0);
         if evidence > HOPELESS {
-            let (time, sharpness, width) = (candidate.time, candidate.sharpness, candidate.width());
+            let time = candidate.time;
+            let sharpness = candidate.sharpness;
+            let width = candidate.width();
             try_extend(claims, [Claim { time, evidence, contrast, is_sure, sharpness, width }])?;
         }
     }

@@ -38,8 +38,15 @@ pub(super) struct Memory {
     evidence: evidence::Memory,
     rhythm: rhythm::Memory,
     are_t_waves: Vec<bool>,
-    /// Each beat's upward and downward wave, and its contrast.
-    waves: Vec<([Deflection; 2], f64)>,
+    complexes: Vec<Complex>,
+}
+
+/// A beat whose R peak is yet to be chosen.
+#[derive(Clone, Copy)]
+struct Complex {
+    /// Its tallest upward and downward wave.
+    waves: [Deflection; 2],
+    contrast: f64,
 }
 
 /// An upward or downward wave of a complex.
@@ -74,29 +81,28 @@ impl Qrs {
         memory: &mut Memory,
         watch: &Watch,
     ) -> Result<()> {
-        let Memory { sharpness, evidence, rhythm, are_t_waves, waves } = memory;
+        let Memory { sharpness, evidence, rhythm, are_t_waves, complexes } = memory;
         let duration = self.filters.duration(window);
         self.filters.search(window, sharpness, watch)?;
         let claims =
             evidence::weigh(&sharpness.candidates, &sharpness.blocks, duration, evidence, watch)?;
         let likeliest = rhythm::likeliest(claims, duration, rhythm, watch)?;
         t_waves::find_t_waves(likeliest, are_t_waves)?;
-        waves.clear();
+        complexes.clear();
         for (claim, _) in likeliest.iter().zip(&*are_t_waves).filter(|(_, is_t_wave)| !**is_t_wave)
         {
-            try_extend(
-                waves,
-                [(self.waves(window, claim.time, sharpness, watch)?, claim.contrast)],
-            )?;
+            let waves = self.waves(window, claim.time, sharpness, watch)?;
+            try_extend(complexes, [Complex { waves, contrast: claim.contrast }])?;
         }
 
         // One side for the whole record, or the mark would hop between the R and the S wave.
-        let lean = |([up, down], _): &([Deflection; 2], f64)| {
+        let lean = |complex: &Complex| {
+            let [up, down] = complex.waves;
             (up.height - down.height) / (up.height + down.height).max(f64::MIN_POSITIVE)
         };
-        let side = usize::from(waves.iter().map(lean).sum::<f64>() < 0.0);
-        for &(both, contrast) in &*waves {
-            let (usual_side, other_side) = (both[side], both[1 - side]);
+        let side = usize::from(complexes.iter().map(lean).sum::<f64>() < 0.0);
+        for &Complex { waves, contrast } in &*complexes {
+            let (usual_side, other_side) = (waves[side], waves[1 - side]);
             let wave = if other_side.height > OTHER_SIDE * usual_side.height {
                 other_side
             } else {
@@ -104,7 +110,8 @@ impl Qrs {
             };
             let peak = self.top(window, wave, sharpness, watch)?;
             if beats.last().is_none_or(|last| last.peak < peak) {
-                let (mark, pulse) = (peak as f64, Default::default());
+                let mark = peak as f64;
+                let pulse = Default::default();
                 try_extend(
                     beats,
                     [Beat { peak, mark, centre: peak, contrast, pulse, is_trusted: false }],

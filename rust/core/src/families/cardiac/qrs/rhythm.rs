@@ -63,7 +63,8 @@ pub(super) fn likeliest<'a>(
         intervals.clear();
         try_extend(intervals, beats.windows(2).map(|pair| pair[1].time - pair[0].time))?;
         paths.clear();
-        let (mut before, mut usual) = (0, usual_interval(intervals, 0));
+        let mut before = 0;
+        let mut usual = usual_interval(intervals, 0);
         for (index, claim) in claims.iter().enumerate() {
             let passed = beats[before..].iter().take_while(|beat| beat.time < claim.time).count();
             if passed > 0 {
@@ -94,9 +95,12 @@ pub(super) fn likeliest<'a>(
 
 /// The best sequence that ends with the last of the `claims`, given the `paths` of the others.
 fn best_path(claims: &[Claim], paths: &[Path], usual: f64) -> Path {
-    let (index, [shortest, longest]) = (paths.len(), REFRACTORY_LIMITS);
-    let (claim, refractory) = (claims[index], (REFRACTORY * usual).max(shortest).min(longest));
-    let (mut score, mut previous) = (-late_cost(claim.time, usual), None);
+    let index = paths.len();
+    let [shortest, longest] = REFRACTORY_LIMITS;
+    let claim = claims[index];
+    let refractory = (REFRACTORY * usual).max(shortest).min(longest);
+    let mut score = -late_cost(claim.time, usual);
+    let mut previous = None;
     for (earlier, path) in paths.iter().enumerate().rev() {
         if paths[path.leader].score <= score {
             break;
@@ -149,7 +153,8 @@ fn usual_interval(intervals: &[f64], before: usize) -> f64 {
         }
         // By time, so that a burst of short false intervals weighs little.
         near.sort_unstable_by_key(|interval| interval.to_bits());
-        let (half, mut sum) = (near.iter().sum::<f64>() / 2.0, 0.0);
+        let half = near.iter().sum::<f64>() / 2.0;
+        let mut sum = 0.0;
         let is_past_half = |interval: &f64| {
             sum += interval;
             sum > half

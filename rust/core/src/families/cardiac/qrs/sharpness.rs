@@ -98,7 +98,8 @@ impl Filters {
         memory: &'a mut Memory,
         watch: &Watch,
     ) -> Result<&'a [f64]> {
-        let (x, taps) = (window.samples, &memory.taps);
+        let x = window.samples;
+        let taps = &memory.taps;
         let start = first - (self.smoother / 2.0) as isize;
         let len = (count.next_multiple_of(TOGETHER) - 1) * step + taps.len();
         let inputs = match usize::try_from(start).ok().and_then(|start| x.get(start..start + len)) {
@@ -157,14 +158,17 @@ impl Filters {
     ) -> Result<()> {
         let total = window.samples.len().div_ceil(self.step);
         let bound = |block: usize| (block as u64 * total as u64 / count as u64) as usize;
-        let (start, apart, reach) = (bound(piece.start), self.steps(APART), memory.hann.len() / 2);
+        let start = bound(piece.start);
+        let apart = self.steps(APART);
+        let reach = memory.hann.len() / 2;
         let len = bound(piece.end) - start + 2 * apart;
         let first = (start as isize - (apart + reach + 1) as isize) * self.step as isize;
         self.smooth(window, (first, self.step, len + 2 * reach + 2), memory, watch)?;
 
         let Memory { candidates, blocks, hann, smoothed, squares, energy, .. } = memory;
         let y = &*smoothed.take(len + 2 * reach + 2, watch)?;
-        let (squares, energy) = (squares.take(len + 2 * reach, watch)?, energy.take(len, watch)?);
+        let squares = squares.take(len + 2 * reach, watch)?;
+        let energy = energy.take(len, watch)?;
         vectorized!(_ => for (out, (before, (here, after))) in squares.iter_mut().zip(y.iter().zip(y[1..].iter().zip(&y[2..]))) {
             *out = ((after - here) - (here - before)).powi(2);
         });
@@ -182,14 +186,16 @@ impl Filters {
                     .map(move |bits| first + bits.trailing_zeros() as usize)
             });
             for i in maxima {
-                let (here, place) = (energy[i], i + start - apart);
+                let here = energy[i];
+                let place = i + start - apart;
                 if here > floor
                     && whole.contains(&place)
                     && extent(&energy[i - apart..=i + apart]).max <= here
                 {
                     let slopes = y[i..].iter().zip(&y[i + 2..]).map(|(a, b)| (b - a).powi(2));
                     let steepness = slopes.zip(&*hann).map(|(s, w)| s * w).sum::<f64>().sqrt();
-                    let (time, sharpness) = (place as f64 / self.rate, here.sqrt());
+                    let time = place as f64 / self.rate;
+                    let sharpness = here.sqrt();
                     try_extend(candidates, [Candidate { time, block, sharpness, steepness }])?;
                 }
             }

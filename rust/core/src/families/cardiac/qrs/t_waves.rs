@@ -26,7 +26,9 @@ pub(super) fn find_t_waves(beats: &[Claim], are_t_waves: &mut Vec<bool>) -> Resu
 }
 
 fn looks_like_t_wave(beats: &[Claim], i: usize) -> bool {
-    let (suspect, before, after) = (&beats[i], beats[..i].last(), beats.get(i + 1));
+    let suspect = &beats[i];
+    let before = beats[..i].last();
+    let after = beats.get(i + 1);
     let delay = suspect.time - before.map_or(0.0, |beat| beat.time);
     let sides = || before.into_iter().chain(after);
     let is_wide = sides().all(|beat| {

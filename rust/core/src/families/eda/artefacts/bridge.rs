@@ -143,7 +143,8 @@ impl Bridge {
         };
 
         let distance = before.centre + (span.len() + 1) as f64 + after.centre;
-        let (fs, change) = (rules.fs(), after.level - before.level);
+        let fs = rules.fs();
+        let change = after.level - before.level;
         // A drop counts only as far as it has not been regained.
         let step =
             lone_step(&samples[span.start - 1..=span.end]).map(|step| step.max(change.min(0.0)));

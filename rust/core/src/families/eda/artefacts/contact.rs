@@ -53,7 +53,8 @@ pub(super) fn cover_start(rules: &Rules, samples: &[f64], spans: &mut Vec<Span>)
     let [dead, end] = [start.dead, count].map(|blocks| blocks * rules.block);
     let stays = || {
         let [fewest, most] = KEPT_SECONDS.map(|seconds| (seconds * rules.rate) as usize);
-        let (earlier, later) = (&samples[..dead], levels.clone().skip(count));
+        let earlier = &samples[..dead];
+        let later = levels.clone().skip(count);
         let judged = later.len().min(most);
         let kept = later.clone().take(most).filter(|&level| level >= KEPT_SHARE * start.level);
         let zeros = earlier.iter().filter(|&&sample| sample == 0.0).count();

@@ -60,8 +60,8 @@ impl Hum {
         }
         let size = |term: &Term| dot(block, block[0], &term.direction, 0.0);
         let smooth: f64 = self.fits[0][..SMOOTH].iter().map(|term| size(term).powi(2)).sum();
-        let (mut best, mut most) =
-            (None, LEAST_SHARE * (dot(block, block[0], block, block[0]) - smooth));
+        let mut best = None;
+        let mut most = LEAST_SHARE * (dot(block, block[0], block, block[0]) - smooth);
         for terms in self.fits.iter().map(|terms| &terms[SMOOTH..]) {
             let sizes: [f64; WAVES] = std::array::from_fn(|i| terms.get(i).map_or(0.0, size));
             let explained: f64 = sizes.iter().map(|size| size * size).sum();

@@ -37,7 +37,9 @@ impl LiveMarker {
         }
         let rules = Rules::new(fs)?;
         let [block, humming, cleaned] = [(); 3].map(|()| Vec::with_capacity(rules.block));
-        let (judge, start, hum) = (Judge::default(), LiveStart::default(), rules.hum_fits());
+        let judge = Judge::default();
+        let start = LiveStart::default();
+        let hum = rules.hum_fits();
         Ok(Self {
             rules,
             judge,
@@ -88,7 +90,8 @@ impl LiveMarker {
     /// Takes the first short blocks at once, as far as they are plainly sound, and counts their samples.
     #[inline]
     fn pass_sound(&mut self, samples: &[f64]) -> usize {
-        let (rules, block) = (&self.rules, self.rules.block);
+        let rules = &self.rules;
+        let block = self.rules.block;
         let is_worthwhile = !rules.has_long_blocks() && samples.len() >= FEWEST_AT_ONCE * block;
         if !(is_worthwhile && self.block.is_empty() && self.start.is_over()) {
             return 0;
@@ -187,7 +190,8 @@ impl LiveMarker {
 
     /// Whether a rise `from` one level `to` another only regains what the latest fault lost.
     pub(in crate::families::eda) fn is_comeback(&self, from: f64, to: f64) -> bool {
-        let (before, tolerance) = (self.judge.level_before(), tolerance(from));
+        let before = self.judge.level_before();
+        let tolerance = tolerance(from);
         from < before - tolerance && to <= before + tolerance
     }
 

@@ -39,7 +39,8 @@ pub fn eda_artefacts(
     options: &Options,
     out: &mut [bool],
 ) -> Result<Option<&'static str>> {
-    let (rules, slots) = (Rules::new(fs)?, batch::series_slots(windows, out, |n| n)?);
+    let rules = Rules::new(fs)?;
+    let slots = batch::series_slots(windows, out, |n| n)?;
     let fill = |window: Option<&Window>,
                 out: &mut [bool],
                 repairer: &mut RecordRepairer,
@@ -76,8 +77,9 @@ impl HumCheck {
         if !rules.hum.is_finite() {
             return false;
         }
+        let block = rules.block;
         // The last block ends with the window, unless the signal begins too late for that.
-        let (block, end) = (rules.block, window.end.max(rules.block));
+        let end = window.end.max(rules.block);
         let blocks = window.step_by(block).filter_map(|first| {
             let first = first.min(end - block);
             samples.get(first..first + block)
@@ -124,7 +126,8 @@ impl Dehummer {
         }
         self.hum.take_if(|(fs, _)| *fs != rules.fs());
         let (_, hum) = self.hum.get_or_insert_with(|| (rules.fs(), rules.hum_fits()));
-        let (n, block) = (samples.len(), rules.block);
+        let n = samples.len();
+        let block = rules.block;
         let mut later = &self.suspects[..];
         while later.first().is_some_and(|&first| !hum.is_in(&samples[first..][..block])) {
             later = &later[1..];
@@ -194,9 +197,13 @@ fn find_in_blocks(
     suspects: &mut Vec<usize>,
     watch: &Watch,
 ) -> Result<()> {
-    let (rules, mut judge) = (&rules.clone(), Judge::default());
-    let (n, end) = (samples.len(), samples.len() / block * block);
-    let (mut levels, mut jumps, mut before) = ([0.0; 2 * RUN], [0.0; 2 * RUN], samples[0]);
+    let rules = &rules.clone();
+    let mut judge = Judge::default();
+    let n = samples.len();
+    let end = samples.len() / block * block;
+    let mut levels = [0.0; 2 * RUN];
+    let mut jumps = [0.0; 2 * RUN];
+    let mut before = samples[0];
     let run = block.saturating_mul(RUN);
     for (first, run_samples) in (0..).step_by(run).zip(samples[..end].chunks(run)) {
         let count = run_samples.len() / block;
@@ -250,7 +257,8 @@ fn summary(rules: &Rules, before: f64, block: &[f64]) -> (f64, f64) {
     if block.len() <= SHORT_BLOCK {
         return (0.5 * block[0] + 0.5 * block[block.len() - 1], 0.0);
     }
-    let ((vectors, rest), share) = (block.as_chunks::<LANES>(), (block.len() as f64).recip());
+    let (vectors, rest) = block.as_chunks::<LANES>();
+    let share = (block.len() as f64).recip();
     let mut sums = [0.0; LANES];
     for vector in vectors {
         sums = std::array::from_fn(|i| sums[i] + vector[i]);

@@ -35,7 +35,8 @@ fn is_in_range(samples: &[f64]) -> bool {
 pub(crate) fn of_record(rules: &Rules, samples: &[f64], watch: &Watch) -> Result<Vec<Span>> {
     let (mut spans, mut hum) = (Vec::new(), Dehummer::default());
     if !is_in_range(samples) {
-        let (mut found, levels) = (Vec::new(), &possible_levels(samples));
+        let mut found = Vec::new();
+        let levels = &possible_levels(samples);
         for stretch in runs(samples, f64::is_finite).filter(|run| SAMPLES.contains(&run.len())) {
             find(rules, &samples[stretch.clone()], &mut found, &mut hum, watch)?;
             let in_record = |span: &Span| stretch.start + span.start..stretch.start + span.end;
@@ -80,7 +81,8 @@ impl LiveRecord {
 
     /// Takes the next samples.
     pub(crate) fn push(&mut self, samples: &[f64]) {
-        let (first, marks) = (self.marker.samples_seen(), &mut self.marks);
+        let first = self.marker.samples_seen();
+        let marks = &mut self.marks;
         self.marker.push_all(samples, |mark| match marks.last_mut() {
             Some(last) if last.end == mark.start => last.end = mark.end,
             _ => marks.push(mark),

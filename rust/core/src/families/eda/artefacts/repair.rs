@@ -79,8 +79,8 @@ impl WindowRepairer {
         for span in overlaps(spans, around.clone()) {
             try_extend(&mut self.nearby, [among_those(span)])?;
         }
-        let (bridged, within) =
-            (self.bridged.take(window.len(), watch)?, among_those(window.clone()));
+        let bridged = self.bridged.take(window.len(), watch)?;
+        let within = among_those(window.clone());
         bridge(rules, &samples[around], &self.nearby, within, bridged, watch)?;
 
         // Bridging took the steps out. With their mean put back, the window keeps its level.
@@ -112,7 +112,8 @@ impl Steps {
         let (mut lowest, mut highest) = (f64::INFINITY, f64::NEG_INFINITY);
         let mut start = window.start;
         for span in overlaps(spans, window.clone()).chain(std::iter::once(window.end..window.end)) {
-            let (clean, moved) = (&samples[start..span.start], &bridged[start - window.start..]);
+            let clean = &samples[start..span.start];
+            let moved = &bridged[start - window.start..];
             start = span.end;
             if clean.is_empty() {
                 continue;

@@ -100,7 +100,8 @@ impl<'a> Design<'a> {
     #[inline(always)]
     pub(super) fn segment(&self, index: usize) -> Segment<'a> {
         let spacing = self.problem.spacing;
-        let (start, within) = (index * spacing, index % KNOT_LANES * spacing);
+        let start = index * spacing;
+        let within = index % KNOT_LANES * spacing;
         let samples = start..self.len.min(start + spacing);
         let mut rise = [0.0; 8];
         rise[SLOPE] = (start - within) as f64 / self.len as f64;

@@ -117,7 +117,9 @@ impl Point<'_> {
         let mut infeasibility = FIRST_DRIVER;
         // Mehrotra's correction can cycle. Each setback is followed by more plain centring steps.
         let (mut setbacks, mut plain_steps) = (0usize, 0);
-        let (mut length, mut held_below, mut last_gap) = (0.0, 0.0, f64::INFINITY);
+        let mut length = 0.0;
+        let mut held_below = 0.0;
+        let mut last_gap = f64::INFINITY;
         for _ in 0..=iterations {
             let Standing { cost, gap, held } =
                 self.advance(length, held_below, target, system, step)?;
@@ -211,14 +213,18 @@ impl Point<'_> {
         system: &System,
         step: &Step,
     ) -> Result<Standing> {
-        let (problem, n, mut now) = (*system.design.problem, signal.len(), Standing::default());
+        let problem = *system.design.problem;
+        let n = signal.len();
+        let mut now = Standing::default();
         for (value, change) in self.tonic.iter_mut().zip(&*step.tonic) {
             *value += length * change;
         }
         let (driver, multipliers, rebound) =
             (&mut *self.driver, &mut *self.multipliers, &*self.rebound);
         let (residuals, changes, fitted) = (&mut *self.residuals, &*step.driver, system.fitted);
-        let (bounded, mut decays, per_sd) = (driver.len(), [0.0; 2], sd.recip());
+        let bounded = driver.len();
+        let mut decays = [0.0; 2];
+        let per_sd = sd.recip();
         let mut moved = |value: f64, change: f64| {
             let free = value + length * change;
             let kept = if free > held_below * value { free } else { HELD_SHARE * value };

@@ -190,7 +190,8 @@ pub fn cvxeda(
     check_rate(fs)?;
     let mut splitter = Splitter::new(model, fs, (fs / HIGHEST_RATE).ceil(), standardize)?;
     splitter.adapts_at = (adapts_alpha && !published).then_some(fs / splitter.block as f64);
-    let (block, rules) = (splitter.block, Rules::new(fs).ok().filter(|_| !published));
+    let block = splitter.block;
+    let rules = Rules::new(fs).ok().filter(|_| !published);
     let slots = |out| batch::series_slots(windows, out, |n| n);
     let slots = slots(tonic)?.zip(slots(phasic)?).zip(slots(driver)?);
     let (_, means) = batch::for_each_window(
@@ -212,7 +213,8 @@ pub fn cvxeda(
             let has_floor =
                 !published && (window.min >= 0.0 || repaired.raw.iter().all(|&x| x >= 0.0));
             let parts = splitter.solve(&repaired, has_floor, memory, watch)?;
-            let (first, unit) = (repaired.bridged.samples[0], repaired.bridged.scale.recip());
+            let first = repaired.bridged.samples[0];
+            let unit = repaired.bridged.scale.recip();
             stretch(parts.tonic, block, tonic, |value| first + value * unit, watch)?;
             if let Some(steps) = repaired.shifts() {
                 tonic
@@ -255,7 +257,8 @@ fn stretch(
     restore: impl Fn(f64) -> f64,
     watch: &Watch,
 ) -> Result<()> {
-    let (centre, last) = ((block - 1) as f64 / 2.0, blocks.len() - 1);
+    let centre = (block - 1) as f64 / 2.0;
+    let last = blocks.len() - 1;
     let per_sample = (block as f64).recip();
     for (index, out) in out.chunks_mut(block).enumerate() {
         let here = blocks[index];

@@ -69,12 +69,16 @@ impl<'a> System<'a> {
     ) -> Result<()> {
         let Self { design, fitted, watch, .. } = *self;
         let (gains, inverse_pivots) = (&mut *self.gains, &mut *self.inverse_pivots);
-        let (n, direct, offsets) = (design.len, design.problem.direct, &mut *step.driver);
-        let (has_floor, zero) = (offsets.len() > n, f64x8::splat(simd, 0.0));
+        let n = design.len;
+        let direct = design.problem.direct;
+        let offsets = &mut *step.driver;
+        let has_floor = offsets.len() > n;
+        let zero = f64x8::splat(simd, 0.0);
         let decay = f64x8::load_array(simd, design.problem.decay);
         // The gradient and the Hessian, with respect to the state, of the cost of this sample and
         // all later ones.
-        let (mut slope, mut hessian) = (zero, Hessian([zero; 8]));
+        let mut slope = zero;
+        let mut hessian = Hessian([zero; 8]);
         for index in (0..design.segments).rev() {
             let segment = design.segment(index);
             for i in segment.samples.clone().rev() {
@@ -119,11 +123,15 @@ impl<'a> System<'a> {
         step: &mut Step,
         mut each: impl FnMut(usize, f64),
     ) -> Result<()> {
-        let (design, gains, changes) = (self.design, &*self.gains, &mut *step.driver);
-        let (n, problem) = (design.len, *design.problem);
+        let design = self.design;
+        let gains = &*self.gains;
+        let changes = &mut *step.driver;
+        let n = design.len;
+        let problem = *design.problem;
         // Only the two decays depend on the last sample's result. Kept apart, they do not stall
         // the other lanes' sums.
-        let (mut decays, mut state) = ([0.0; TONIC], f64x8::splat(simd, 0.0));
+        let mut decays = [0.0; TONIC];
+        let mut state = f64x8::splat(simd, 0.0);
         let unknown = |offset: f64, gain: &Lanes, state: Lanes, [slow, fast]: [f64; TONIC]| {
             -offset - dot(gain, &state) - gain[0] * slow - gain[1] * fast
         };
@@ -186,9 +194,10 @@ impl<S: Simd> Hessian<S> {
     #[inline(always)]
     fn eliminate(&mut self, simd: S, coefficient: Coefficient, n: usize) -> (Lanes, f64) {
         // Indexing a copy lets the original stay in registers.
-        let (column, others) = ({ self.0 }[coefficient.lane], all_but(simd, coefficient.lane));
-        let (coupling, pivot) =
-            (column * others, lane(column, coefficient.lane) + coefficient.penalty);
+        let column = { self.0 }[coefficient.lane];
+        let others = all_but(simd, coefficient.lane);
+        let coupling = column * others;
+        let pivot = lane(column, coefficient.lane) + coefficient.penalty;
         // A coefficient that the data cannot tell from the others stays as it is.
         let can_move = coefficient.is_free && pivot > 1e-15 * n as f64;
         let inverse_pivot = if can_move { pivot.recip() } else { 0.0 };

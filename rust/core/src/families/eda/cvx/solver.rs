@@ -67,7 +67,8 @@ impl Solver {
         penalty: Penalty,
         watch: &Watch,
     ) -> Result<()> {
-        let (n, bounded) = (signal.len(), signal.len() + floors.len());
+        let n = signal.len();
+        let bounded = signal.len() + floors.len();
         let (residuals, rest) = self.series.take(n + 4 * bounded, watch)?.split_at_mut(n);
         let mean = signal.iter().sum::<f64>() / n as f64;
         let sd = (signal.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / n as f64).sqrt();
@@ -92,7 +93,8 @@ impl Solver {
         point.minimise(&Target { signal, mean, sd, floors, alpha }, &mut system, &mut step)?;
 
         let levels = residuals;
-        let ([phasic, driver], mut decays) = (split(&mut spent[..2 * n]), [0.0; 2]);
+        let [phasic, driver] = split(&mut spent[..2 * n]);
+        let mut decays = [0.0; 2];
         design.for_each_level(tonic, watch, |i, level| {
             levels[i] = mean + sd * level;
             // The solver leaves tiny values where the driver is truly 0. Zero them, or a classifier

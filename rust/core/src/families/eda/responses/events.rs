@@ -45,7 +45,8 @@ pub fn event_responses(
     options: &Options,
     out: &mut [f64],
 ) -> Result<Option<&'static str>> {
-    let (rules, finder) = (Rules::new(fs)?, Finder::new(detector, fs)?);
+    let rules = Rules::new(fs)?;
+    let finder = Finder::new(detector, fs)?;
     let stimuli = Stimulus::each_of(stimuli);
     let fill = |window: &Window,
                 out: &mut [f64],

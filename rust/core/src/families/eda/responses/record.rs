@@ -79,7 +79,8 @@ impl RecordExtractor for Arc<Search> {
         spans: &[Span],
         watch: &Watch,
     ) -> Result<Box<dyn RecordStudy>> {
-        let (analyser, required) = (&self.analyser, *SCR.lengths_at(self.analyser.fs)?.start());
+        let analyser = &self.analyser;
+        let required = *SCR.lengths_at(self.analyser.fs)?.start();
         if samples.len() < required {
             return Err(Error::TooShort { window: 0, found: samples.len(), required });
         }
@@ -89,7 +90,8 @@ impl RecordExtractor for Arc<Search> {
         }
         let samples = without_hum.as_deref().unwrap_or(samples);
 
-        let (mut scratch, mut detected) = (Scratch::default(), detection::Memory::default());
+        let mut scratch = Scratch::default();
+        let mut detected = detection::Memory::default();
         let bridged = scratch.take(samples.len(), watch)?;
         bridge(&analyser.rules, samples, spans, 0..samples.len(), bridged, watch)?;
         let bridged = Window::screen(bridged, watch)?.ok_or_else(|| {

@@ -36,7 +36,8 @@ impl LevelAndResponses {
         wants_responses: bool,
         watch: &Watch,
     ) -> Result<Conductance> {
-        let (mut repairer, mut found) = (RecordRepairer::default(), scr::Memory::default());
+        let mut repairer = RecordRepairer::default();
+        let mut found = scr::Memory::default();
         let repaired = repairer.repair(self.rules.as_ref(), stretch, watch)?;
         if wants_responses {
             self.finder.find(&repaired, &mut found, watch)?;
@@ -45,7 +46,8 @@ impl LevelAndResponses {
         let count = peaking.clone().count() as f64;
         let amplitude = peaking.fold(0.0, |sum, scr| sum + scr.amplitude) / count.max(1.0);
 
-        let (samples, possible) = (stretch.samples, possible_levels(stretch.samples));
+        let samples = stretch.samples;
+        let possible = possible_levels(stretch.samples);
         let is_clean = |&i: &usize| {
             self.rules.is_none()
                 || possible.contains(&samples[i]) && !touches(repaired.spans, i..i + 1)

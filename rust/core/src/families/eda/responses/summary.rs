@@ -77,7 +77,8 @@ pub type Values = [f64; SCR.features.len()];
 /// An extractor of these `columns` of [`SCR`], which takes each window for a whole record.
 pub fn scr(fs: f64, detector: Detector, columns: Columns) -> Result<impl Extractor> {
     let names: Vec<_> = columns.names().collect();
-    let (analyser, columns) = (Analyser::new(fs, detector)?, SCR.columns(&names)?);
+    let analyser = Analyser::new(fs, detector)?;
+    let columns = SCR.columns(&names)?;
     let (needs_responses, needs_driver) = (columns.want(&["scr_"]), columns.want(&["driver_"]));
     Selection::new(&SCR, Some(fs), columns, move |window, memory, watch| {
         let (repairer, detected, solver): &mut (RecordRepairer, Memory, cvx::Memory) = memory;
@@ -102,7 +103,9 @@ pub(super) fn of(record: &AnnotatedRecord, driver: &[f64], rules: &Rules, within
     if clean == 0 {
         return [f64::NAN; _];
     }
-    let (mut scl, mut start, share) = (0.0, within.start, (clean as f64).recip());
+    let mut scl = 0.0;
+    let mut start = within.start;
+    let share = (clean as f64).recip();
     for span in marked.chain(std::iter::once(within.end..within.end)) {
         scl += scaled_sum::<false>(&record.samples[start..span.start], share);
         start = span.end;
@@ -118,7 +121,8 @@ pub(super) fn of(record: &AnnotatedRecord, driver: &[f64], rules: &Rules, within
     }
 
     let amplitudes = record.responses[record.starting(&within)].iter().map(|scr| scr.amplitude);
-    let (count, seconds) = (amplitudes.len() as f64, clean as f64 / record.fs);
+    let count = amplitudes.len() as f64;
+    let seconds = clean as f64 / record.fs;
     let sum = amplitudes.clone().fold(0.0, |sum, amplitude| sum + amplitude);
     let row = Row {
         scr_count: count,

@@ -159,8 +159,8 @@ impl LiveDetector {
             let index = self.samples_seen - 1;
             if let Some(latest) = self.latest {
                 for place in 1..=self.lost {
-                    let (share, samples_ago) =
-                        (place as f64 / (self.lost + 1) as f64, self.lost + 1 - place);
+                    let share = place as f64 / (self.lost + 1) as f64;
+                    let samples_ago = self.lost + 1 - place;
                     self.take(
                         index - samples_ago as u64,
                         (1.0 - share) * latest + share * sample,
@@ -315,7 +315,8 @@ impl Rises {
 
     /// Ends the current rise at the last sample, and gives it if it is a response.
     fn end(&mut self, reported: u64) -> Option<LiveResponse> {
-        let (rise, (peak, [top, _])) = (self.current.take()?, self.last?);
+        let rise = self.current.take()?;
+        let (peak, [top, _]) = self.last?;
         let amplitude = top - rise.level;
         (amplitude >= self.min_amplitude && rise.largest_step >= self.min_step).then(|| {
             LiveResponse {

@@ -186,10 +186,8 @@ impl Finder {
         memory: &mut Memory,
         watch: &Watch,
     ) -> Result<()> {
-        let (
-            Memory { filtered, rises, responses, doubtful },
-            RepairedRecord { raw, bridged, spans, rules },
-        ) = (memory, repaired);
+        let Memory { filtered, rises, responses, doubtful } = memory;
+        let RepairedRecord { raw, bridged, spans, rules } = repaired;
         responses.clear();
         doubtful.clear();
         let least = match self {
@@ -205,9 +203,11 @@ impl Finder {
             }
         };
         let Some(rules) = rules else { return Ok(()) };
-        let (x, last) = (bridged.samples, bridged.samples.len() - 1);
+        let x = bridged.samples;
+        let last = bridged.samples.len() - 1;
         let is_doubtful = |scr: &mut Response| {
-            let (rise, middle) = (scr.onset..scr.peak + 1, scr.onset.midpoint(scr.peak));
+            let rise = scr.onset..scr.peak + 1;
+            let middle = scr.onset.midpoint(scr.peak);
             scr.cut_start |= touches(spans, scr.onset.saturating_sub(1)..middle + 1);
             scr.cut_end |= touches(spans, middle + 1..scr.offset + 1);
             let unseen = overlaps(spans, rise.clone())
@@ -239,8 +239,8 @@ pub fn scr_peaks(
     keep_artefacts: bool,
     options: &Options,
 ) -> Result<(Vec<Found>, Option<&'static str>)> {
-    let (finder, rules) =
-        (Finder::new(detector, fs)?, Rules::new(fs).ok().filter(|_| !keep_artefacts));
+    let finder = Finder::new(detector, fs)?;
+    let rules = Rules::new(fs).ok().filter(|_| !keep_artefacts);
     let find = |window: &Window,
                 found: &mut Vec<Response>,
                 (repairer, memory): &mut (RecordRepairer, Memory),

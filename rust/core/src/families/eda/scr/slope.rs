@@ -92,11 +92,14 @@ impl SlopeFinder {
         watch: &Watch,
     ) -> Result<()> {
         let step = |i: usize| smooth[i + 1] - smooth[i];
-        let (last, onset_step) = (smooth.len() - 1, self.onset_step * scale);
+        let last = smooth.len() - 1;
+        let onset_step = self.onset_step * scale;
         rises.clear();
         let mut from = 0;
         while let Some(start) = (from..last).find(|&i| step(i) > onset_step) {
-            let (mut peak, mut steepest, mut largest_step) = (start, start, step(start));
+            let mut peak = start;
+            let mut steepest = start;
+            let mut largest_step = step(start);
             while peak < last && step(peak) > onset_step {
                 if step(peak) > largest_step {
                     (steepest, largest_step) = (peak, step(peak));
@@ -117,7 +120,8 @@ impl SlopeFinder {
 
 /// The response of a rise, if `smooth` were all that there is.
 fn measure(smooth: &[f64], rise: &Rise, scale: f64) -> Response {
-    let (top, last) = (smooth[rise.peak], smooth.len() - 1);
+    let top = smooth[rise.peak];
+    let last = smooth.len() - 1;
     let amplitude = top - smooth[rise.start];
     let has_lost = |share: f64| first_at_most(smooth, rise.peak + 1, top - share * amplitude);
     let recovered = has_lost(RECOVERED);

@@ -64,7 +64,10 @@ impl Levels {
         while let (Some(block), Some(phasic)) =
             (x[start..].first_chunk::<GLANCE>(), phasic[start..].first_chunk::<GLANCE>())
         {
-            let (mut top, mut lowest_onset, mut onsets, mut offsets) = (-none, none, 0, 0);
+            let mut top = -none;
+            let mut lowest_onset = none;
+            let mut onsets = 0;
+            let mut offsets = 0;
             for at in (0..GLANCE).step_by(8) {
                 let x = f64x8::from_slice(simd, &block[at..at + 8]);
                 let phasic = f64x8::from_slice(simd, &phasic[at..at + 8]);

@@ -20,7 +20,8 @@ pub(super) fn follow(band: [f64; 2], analytic: [&[f64]; 2], [cosines, sines]: [&
     (cosines[n - 1], sines[n - 1]) = (cosines[n - 2], sines[n - 2]);
 
     // The trapezoidal rule: each sample's half step counts before it and after it.
-    let (mut carrier, mut last) = (Complex::ONE, Complex::new(cosines[0], -sines[0]));
+    let mut carrier = Complex::ONE;
+    let mut last = Complex::new(cosines[0], -sines[0]);
     for (cosine, sine) in cosines.iter_mut().zip(sines) {
         let half_step = Complex::new(*cosine, *sine);
         (carrier, last) = (carrier * (last * half_step), half_step);
@@ -39,7 +40,8 @@ fn write_half_steps<S: Simd>(
     // Over two samples, which is a second, a frequency f turns the phase by 2πf.
     let [slowest, fastest] = band.map(|edge| Complex::cis(TAU * edge));
     let [shortest, longest] = band.map(|edge| Complex::cis(TAU * edge / 4.0));
-    let (lanes, count) = (S::f64s::LEN, real.len() - 2);
+    let lanes = S::f64s::LEN;
+    let count = real.len() - 2;
     // The last vector overlaps the one before it.
     for i in (0..count).step_by(lanes).map(|i| i.min(count - lanes)) {
         let [re_before, re_after] = two_apart(simd, &real[i..]);

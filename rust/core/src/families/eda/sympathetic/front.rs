@@ -81,8 +81,8 @@ impl Front {
             let five = from_fn(|i| quarters[(k + i).saturating_sub(2).min(last)]);
             if self.median { median_of(five) } else { five[2] }
         };
-        let (samples, first) =
-            (memory.samples.take(quarters.len().div_ceil(2), watch)?, smoothed(0));
+        let samples = memory.samples.take(quarters.len().div_ceil(2), watch)?;
+        let first = smoothed(0);
         for (index, out) in samples.iter_mut().enumerate() {
             *out = smoothed(2 * index) - first;
         }
@@ -115,7 +115,8 @@ impl Front {
 
     /// Means around each quarter of a second or, for slower input, linear interpolation.
     fn write_quarters(&self, window: &Window, quarters: &mut [f64], watch: &Watch) -> Result<()> {
-        let (samples, deviation) = (window.samples, window.deviation());
+        let samples = window.samples;
+        let deviation = window.deviation();
         let mut start = 0;
         for (k, out) in quarters.iter_mut().enumerate() {
             if self.fs < 4.0 {

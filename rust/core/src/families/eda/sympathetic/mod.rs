@@ -135,7 +135,8 @@ impl Method for Settings {
 
 /// An extractor of these `columns` of [`SYMPATHETIC`] or a part of it, for EDA at `fs` Hz.
 pub fn sympathetic(fs: f64, settings: Settings, columns: Columns) -> Result<impl Extractor> {
-    let (family, columns) = (columns.family(), columns.within(&SYMPATHETIC)?);
+    let family = columns.family();
+    let columns = columns.within(&SYMPATHETIC)?;
     let indices = Indices::new(fs, settings, Index::summarised_by(&columns))?;
     Selection::new(family, Some(fs), columns, move |window, memory, watch| {
         let [dpheda, tvsymp, mtvsymp] = indices.run(window, memory, watch)?.map(|series| {
@@ -191,7 +192,8 @@ impl Indices {
     ) -> Result<[&'a [f64]; 3]> {
         let is_wanted = |index| self.wanted.contains(&index);
         let slow = self.front.run(window, &mut memory.front, watch)?;
-        let (signal, unit) = (&slow.padded[slow.body()], window.scale.recip());
+        let signal = &slow.padded[slow.body()];
+        let unit = window.scale.recip();
         let [dpheda, tvsymp, mtvsymp] = split(memory.series.take(3 * signal.len(), watch)?);
 
         if is_wanted(Index::DPhEda) {

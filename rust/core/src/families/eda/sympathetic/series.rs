@@ -12,7 +12,8 @@ use crate::engine::feature::{Family, Means};
 /// The family is [`SYMPATHETIC`] or a part of it.
 pub fn series(fs: f64, settings: Settings, family: &'static Family) -> Result<impl Extractor> {
     let wanted = Index::summarised_by(&family.all_columns().within(&SYMPATHETIC)?);
-    let (lengths, indices) = (family.lengths_at(fs)?, Indices::new(fs, settings, wanted)?);
+    let lengths = family.lengths_at(fs)?;
+    let indices = Indices::new(fs, settings, wanted)?;
     Ok(Series { family, fs, lengths, indices: Arc::new(indices) })
 }
 
@@ -47,7 +48,8 @@ impl Extractor for Series {
     }
 
     fn worker(&self) -> Worker {
-        let (indices, mut memory) = (Arc::clone(&self.indices), Memory::default());
+        let indices = Arc::clone(&self.indices);
+        let mut memory = Memory::default();
         Box::new(move |window, row, watch| {
             let all = indices.run(window, &mut memory, watch)?;
             for (out, &index) in row.chunks_mut(all[0].len()).zip(&indices.wanted) {

@@ -76,7 +76,8 @@ pub fn edasymp(fs: f64, median: bool, columns: Columns) -> Result<impl Extractor
             all += 2.0 * power.iter().sum::<f64>() - power[0] - power[SEGMENT / 2];
             count += 1.0;
         }
-        let (bin_width, unit) = (RATE / SEGMENT as f64, window.scale.recip());
+        let bin_width = RATE / SEGMENT as f64;
+        let unit = window.scale.recip();
         let edasymp = band / count * density * bin_width * unit * unit;
         Ok(Row { edasymp, edasymp_n: band / all }.into_array())
     })

@@ -64,8 +64,11 @@ impl Vfcdm {
         Memory { bands, series, input, hilbert }: &'a mut Memory,
         watch: &Watch,
     ) -> Result<[&'a [f64]; 2]> {
-        let (signal, n, taps) = (slow.padded, slow.padded.len(), self.bands[0].len());
-        let (bands, input) = (bands.take(4 * n, watch)?, input.take(n + taps - 1, watch)?);
+        let signal = slow.padded;
+        let n = slow.padded.len();
+        let taps = self.bands[0].len();
+        let bands = bands.take(4 * n, watch)?;
+        let input = input.take(n + taps - 1, watch)?;
         let [sum, cosines, sines] = split(series.take(3 * n, watch)?);
         input[..taps / 2].fill(0.0);
         input[taps / 2 + n..].fill(0.0);

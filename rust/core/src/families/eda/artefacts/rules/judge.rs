@@ -73,13 +73,15 @@ impl Judge {
             return self.begin(rules, index, level, jump);
         }
         let Course { steps: [last, second, third], height, .. } = course;
-        let (step, tolerance) = (level - course.level, tolerance(course.level));
+        let step = level - course.level;
+        let tolerance = tolerance(course.level);
         self.unseen = rules.unseen_after(self.unseen);
         let (steps, falls_below, unseen) =
             ([step, last, second, third], course.falls_below, self.unseen);
         let Margins { fall, excess, stepped, crest, rise, doubt } =
             rules.margins(Block { steps, jump, tolerance, falls_below, height, unseen });
-        let (mut first, past) = (None, &mut self.past);
+        let mut first = None;
+        let past = &mut self.past;
         if doubt > 0.0 || index < past.returns_until {
             let is_step = stepped > 0.0;
             let is_off = past.marked == Some(index - 1)
@@ -137,9 +139,11 @@ impl Judge {
         if self.count <= self.past.returns_until.max(1) {
             return 0;
         }
-        let (mut previous, mut steps) = ([self.course.level; RUN], [0.0; RUN + 3]);
+        let mut previous = [self.course.level; RUN];
+        let mut steps = [0.0; RUN + 3];
         previous[1..].copy_from_slice(&levels[..RUN - 1]);
-        let ([last, second, third], mut tolerances) = (self.course.steps, [0.0; RUN]);
+        let [last, second, third] = self.course.steps;
+        let mut tolerances = [0.0; RUN];
         steps[..3].copy_from_slice(&[third, second, last]);
         for i in 0..RUN {
             (steps[i + 3], tolerances[i]) = (levels[i] - previous[i], tolerance(previous[i]));
