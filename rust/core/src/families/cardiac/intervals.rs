@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::beat::Interval;
 use super::pace::usual_lengths;
 use super::spectrum::{self, band_powers};
 use crate::Result;
@@ -49,15 +50,6 @@ family! {
     }
 }
 
-/// The time from one beat to the next.
-#[derive(Clone, Copy, Debug)]
-pub struct Interval {
-    /// The second beat, in seconds.
-    pub end: f64,
-    /// The length in ms.
-    pub length: f64,
-}
-
 /// Working memory.
 #[derive(Default)]
 pub struct Memory {
@@ -81,7 +73,8 @@ pub(super) fn variability(
     let Memory { lengths, usuals, valid, numbers, spectrum } = memory;
     lengths.clear();
     let is_plausible = |interval: &Interval| PLAUSIBLE_MS.contains(&interval.length);
-    intervals.clone().filter(is_plausible).try_for_each(|own| try_extend(lengths, [own.length]))?;
+    let mut plausible = intervals.clone().filter(is_plausible);
+    plausible.try_for_each(|interval| try_extend(lengths, [interval.length]))?;
     usual_lengths(lengths, usuals)?;
     let mut usuals = usuals.iter().copied().peekable();
     let mut usual = usuals.peek().copied().unwrap_or(f64::NAN);
@@ -110,7 +103,8 @@ pub(super) fn variability(
 
     total += span.zip(last_end).map_or(0.0, |([_, end], beat)| lacking(end - beat, usual));
 
-    let (count, values) = (valid.len() as f64, valid.iter().map(|interval| interval.length));
+    let count = valid.len() as f64;
+    let values = valid.iter().map(|interval| interval.length);
     let rr_mean = values.clone().sum::<f64>() / count;
     let deviations = values.map(|length| length - rr_mean);
     let differences = (1..valid.len())

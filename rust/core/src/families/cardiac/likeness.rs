@@ -83,10 +83,12 @@ impl Shapes<'_> {
             return Ok(out);
         }
 
-        let (whole, mut odd, mut odd_count) = (product(template, template), [0; REMEMBERED], 0);
+        let whole = product(template, template);
+        let mut odd = [0; REMEMBERED];
+        let mut odd_count = 0;
         for (index, shape) in shapes.chunks_exact(len).enumerate() {
-            let (shared, own) = (product(shape, template), product(shape, shape));
-            out[index] = (shared - own) / (whole - 2.0 * shared + own).max(1e-12).sqrt();
+            let (shared, energy) = (product(shape, template), product(shape, shape));
+            out[index] = (shared - energy) / (whole - 2.0 * shared + energy).max(1e-12).sqrt();
             if self.is_ecg && self.faint_interval.is_none() && out[index] < ODD {
                 for &other in odd.iter().take(odd_count) {
                     let twin = product(shape, &shapes[other * len..][..len]);
@@ -101,7 +103,7 @@ impl Shapes<'_> {
         }
         if let Some(interval) = self.faint_interval {
             let harmonic = cycles_per_step(template) * interval * self.fs / step as f64;
-            let odd = out.iter().filter(|&&own| own < ODD).count();
+            let odd = out.iter().filter(|&&correlation| correlation < ODD).count();
             if harmonic < LEAST_HARMONIC || odd as f64 > MOST_ODD * out.len() as f64 {
                 out.fill(f64::NAN);
             }
@@ -111,14 +113,15 @@ impl Shapes<'_> {
 
     /// Beyond its ends the signal stays level.
     fn read(&self, centre: usize, step: usize, shape: &mut [f64], watch: &Watch) -> Result<()> {
-        let (x, deviation) = (self.signal.samples, self.signal.deviation());
+        let x = self.signal.samples;
+        let deviation = self.signal.deviation();
         let first = centre as isize - ((shape.len() / 2 + 1) * step) as isize;
         let inside =
             usize::try_from(first).ok().and_then(|i| x.get(i..i + (shape.len() + 1) * step));
         match inside {
             Some(x) => add_pairs(
                 shape,
-                x.chunks_exact(step).map(|own| own.iter().copied().map(deviation).sum()),
+                x.chunks_exact(step).map(|samples| samples.iter().copied().map(deviation).sum()),
             ),
             None => add_pairs(
                 shape,
@@ -151,7 +154,8 @@ fn add_pairs(out: &mut [f64], mut values: impl Iterator<Item = f64>) {
 
 /// Takes the line out, with the help of a `ramp` of size 1, and brings the rest to that size.
 fn normalise(shape: &mut [f64], ramp: &[f64]) {
-    let (mean, slope) = (extent(shape).sum / shape.len() as f64, product(shape, ramp));
+    let mean = extent(shape).sum / shape.len() as f64;
+    let slope = product(shape, ramp);
     vectorized!(simd => {
         shape.iter_mut().zip(ramp).for_each(|(value, away)| *value -= mean + slope * away);
         let factor = dot(simd, shape, shape).sqrt().max(f64::MIN_POSITIVE).recip();

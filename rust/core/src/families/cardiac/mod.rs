@@ -1,6 +1,7 @@
 //! The heart: R peaks, pulses, transit times and heart-rate variability.
 
 mod bands;
+mod beat;
 mod halved;
 mod heart;
 mod intervals;
@@ -15,10 +16,10 @@ mod spectrum;
 mod transit;
 
 pub(crate) use bands::Bands;
-pub use heart::Beat;
+pub use beat::{Beat, Interval, Pulse};
 pub(crate) use heart::{Heart, Memory};
-pub use intervals::{HRV, Interval};
-pub use pulse::{PULSE, Pulse};
+pub use intervals::HRV;
+pub use pulse::PULSE;
 pub use record::RecordBeat;
 pub(crate) use record::{LivePolarity, beats_of_record, is_inverted};
 pub use reported::ReportedIntervals;
@@ -83,7 +84,8 @@ pub fn beats(
 /// If it is `strict`, so does a spectral column that the window is [too short](Family::least_seconds) for.
 pub fn heart(fs: f64, wave: Wave, strict: bool, columns: Columns) -> Result<impl Extractor> {
     let family = if matches!(wave, Wave::Ecg { .. }) { &HRV } else { &PULSE };
-    let (heart, columns) = (Heart::new(fs, wave)?, columns.within(family)?);
+    let heart = Heart::new(fs, wave)?;
+    let columns = columns.within(family)?;
     let bands = Bands::among(columns.names(), strict);
     Selection::new(family, Some(fs), columns, move |window, memory: &mut Memory, watch| {
         heart.find(window, memory, watch)?;

@@ -2,7 +2,7 @@
 
 use super::intervals::PLAUSIBLE_MS;
 use crate::Result;
-use crate::engine::reduce::{dot, moments};
+use crate::engine::reduce::{Moments, dot, moments};
 use crate::engine::scratch::{Scratch, split};
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
@@ -52,8 +52,8 @@ pub(super) fn vote(
     watch: &Watch,
 ) -> Result<Vote> {
     let step = ((fs / RATE) as usize).max(1);
-    let (rate, frames) =
-        (fs / step as f64, ((x.len() as f64 / fs / FRAME_SECONDS) as usize).max(1));
+    let rate = fs / step as f64;
+    let frames = ((x.len() as f64 / fs / FRAME_SECONDS) as usize).max(1);
     let mut vote = Vote::default();
     let length = x.len() / frames;
     for (frame, raw) in x.chunks_exact(length).zip(window.samples.chunks_exact(length)) {
@@ -77,9 +77,9 @@ pub(super) fn vote(
 }
 
 fn skewness(values: &[f64]) -> f64 {
-    let own = moments(values);
-    let cubes: f64 = values.iter().map(|value| (value - own.mean).powi(3)).sum();
-    cubes / (values.len() as f64 * own.std.powi(3))
+    let Moments { mean, std, .. } = moments(values);
+    let cubes: f64 = values.iter().map(|value| (value - mean).powi(3)).sum();
+    cubes / (values.len() as f64 * std.powi(3))
 }
 
 /// The best correlation of the values with themselves one plausible interval later.

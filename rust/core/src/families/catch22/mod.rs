@@ -3,6 +3,7 @@
 //! docs/catch22.md gives the definitions. Each feature is a function of a [`Series`], and computes
 //! what it shares with others on first use, so a selection costs only what it needs.
 
+mod bins;
 mod correlation;
 mod embedding;
 mod flags;
@@ -10,13 +11,16 @@ mod fluctuation;
 mod histogram;
 mod labels;
 mod memory;
+mod middle;
 mod outliers;
 mod periodicity;
 mod profile;
 mod ranges;
 mod residuals;
+mod scales;
 mod series;
 mod spectrum;
+mod spline;
 mod successive;
 mod symbols;
 mod turns;
@@ -115,7 +119,8 @@ impl Method for Settings {
 
 /// An extractor of these `columns` of [`CATCH24`] or [`CATCH22`].
 pub fn catch22(settings: Settings, columns: Columns) -> Result<impl Extractor> {
-    let (family, columns) = (columns.family(), columns.within(&CATCH24)?);
+    let family = columns.family();
+    let columns = columns.within(&CATCH24)?;
     let kernels = KERNELS.into_array();
     let (mean, std) = (CATCH22.features.len(), CATCH22.features.len() + 1);
     let wants_std = columns.indices().contains(&std);

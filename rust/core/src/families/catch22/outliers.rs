@@ -7,38 +7,30 @@ use std::hint::select_unpredictable;
 
 use super::flags::{Test, for_each_set};
 use super::memory::Work;
+use super::middle::{Nodes, follow_middle};
 use super::series::Series;
 use crate::Result;
-use crate::engine::scratch::Scratch;
 use crate::engine::simd::{nearest_small, vectorized};
-use crate::engine::watch::{STRETCH, Watch};
 
 const STEP: f64 = 0.01;
 /// A level counts if it holds more than one in this many of the values above zero, and one more.
 const RAREST: usize = 50;
 
-#[derive(Default)]
-pub(super) struct Levels {
-    positions: Scratch<u32>,
-    heights: Scratch<u32>,
-    sorted: Scratch<u32>,
-    ends: Scratch<u32>,
-    neighbours: Scratch<Nodes>,
-    middles: Scratch<Nodes>,
-}
-
 /// For the values of `sign` × z.
 pub(super) fn timing(series: &Series, work: &mut Work, sign: f64) -> Result<f64> {
-    let (z, watch, memory) = (series.z.samples, series.watch, &mut work.levels);
+    let z = series.z.samples;
+    let watch = series.watch;
+    let memory = &mut work.outliers;
     let largest = (sign * series.z.max).max(sign * series.z.min);
     if largest < STEP {
         return Ok(0.0);
     }
     // The members are the values that reach level 0. Each is known by its rank in time.
     let is_member = if sign > 0.0 { Test::Above(0f64.next_down()) } else { Test::AtMost(0.0) };
-    let (positions, values) =
-        (memory.positions.take(z.len(), watch)?, work.derived.take(z.len(), watch)?);
-    let (flags, mut members) = (work.flags.of(z, is_member, watch)?, 0);
+    let positions = memory.positions.take(z.len(), watch)?;
+    let values = work.derived.take(z.len(), watch)?;
+    let flags = work.flags.of(z, is_member, watch)?;
+    let mut members = 0;
     vectorized!(_ => for_each_set(flags, |position| {
         (positions[members], values[members]) = (position as u32, z[position]);
         members += 1;
@@ -91,50 +83,6 @@ fn sort_upwards(heights: &[u32], ends: &mut [u32], sorted: &mut [u32]) {
     }
 }
 
-/// Two nodes of the list. Member i is node i + 1, and the nodes at both ends never leave.
-#[derive(Clone, Copy, Default)]
-struct Nodes {
-    earlier: u32,
-    later: u32,
-}
-
-/// Sets `middles[i]` to the middle two members, or the middle one twice, once i of `leaving` left.
-fn follow_middle(
-    leaving: &[u32],
-    neighbours: &mut [Nodes],
-    middles: &mut [Nodes],
-    watch: &Watch,
-) -> Result<()> {
-    vectorized!(_ => for (node, neighbours) in (0u32..).zip(neighbours.iter_mut()) {
-        *neighbours = Nodes { earlier: node.wrapping_sub(1), later: node + 1 };
-    });
-    let count = neighbours.len() as u32 - 2;
-    let (mut middle, mut is_odd) =
-        (Nodes { earlier: count.div_ceil(2), later: count / 2 + 1 }, count % 2 == 1);
-    middles[0] = middle;
-    for (leaving, middles) in leaving.chunks(STRETCH).zip(middles[1..].chunks_mut(STRETCH)) {
-        for (member, out) in leaving.iter().zip(middles) {
-            let (node, Nodes { earlier, later }) = (member + 1, middle);
-            middle = if is_odd {
-                let beside = neighbours[earlier as usize];
-                Nodes {
-                    earlier: select_unpredictable(node >= earlier, beside.earlier, earlier),
-                    later: select_unpredictable(node <= later, beside.later, later),
-                }
-            } else {
-                let only = select_unpredictable(node <= earlier, later, earlier);
-                Nodes { earlier: only, later: only }
-            };
-            (*out, is_odd) = (middle, !is_odd);
-            let Nodes { earlier, later } = neighbours[node as usize];
-            (neighbours[earlier as usize].later, neighbours[later as usize].earlier) =
-                (later, earlier);
-        }
-        watch.tick(leaving.len())?;
-    }
-    Ok(())
-}
-
 /// Finds the middle values bit by bit. Counting has no branch to mispredict, as selecting has.
 fn median(values: &[u32]) -> f64 {
     let ranks = [(values.len() - 1) / 2, values.len() / 2].map(|rank| rank as u32);
@@ -142,7 +90,8 @@ fn median(values: &[u32]) -> f64 {
         let mut middle = [0; 2];
         let bits = u32::BITS - values.iter().fold(0, |all, value| all | value).leading_zeros();
         for bit in (0..bits).rev() {
-            let (trial, mut below) = ([middle[0] | 1 << bit, middle[1] | 1 << bit], [0, 0]);
+            let trial = [middle[0] | 1 << bit, middle[1] | 1 << bit];
+            let mut below = [0, 0];
             for &value in values {
                 below[0] += u32::from((value as i32) < trial[0]);
                 below[1] += u32::from((value as i32) < trial[1]);

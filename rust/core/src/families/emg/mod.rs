@@ -181,7 +181,8 @@ impl Row {
         quantiles: &mut Quantiles,
         watch: &Watch,
     ) -> Result<()> {
-        let (x, n) = (window.samples, window.samples.len());
+        let x = window.samples;
+        let n = window.samples.len();
         (self.peak, self.p2p) = (window.max * unit, (window.max - window.min) * unit);
         let whole = if wanted.moments { moments(x) } else { Moments::default() };
         let sd = whole.std * correction(n);
@@ -191,12 +192,13 @@ impl Row {
             self.mav = window.mean_size() * unit;
         }
         if wanted.steps {
-            let (steps, own_unit) = (steps(window), window.unit());
-            let [mavfd, mavsd] = [steps.diff1, steps.diff2].map(|mean| mean * own_unit);
+            let steps = steps(window);
+            let window_unit = window.unit();
+            let [mavfd, mavsd] = [steps.diff1, steps.diff2].map(|mean| mean * window_unit);
             (self.mavfd, self.mavsd) = (mavfd * unit, mavsd * unit);
             (self.mavfd_n, self.mavsd_n) = (mavfd / sd, mavsd / sd);
             [self.mean_locmax, self.mean_locmin] = [steps.local_max, steps.local_min]
-                .map(|mean| mean.map_or(f64::NAN, |mean| mean * own_unit * unit));
+                .map(|mean| mean.map_or(f64::NAN, |mean| mean * window_unit * unit));
         }
         if wanted.quartiles {
             self.iqr = quantiles.interquartile_range(window, watch)? * unit;
@@ -207,10 +209,11 @@ impl Row {
         }
         if wanted.parts {
             let parts: [&[f64]; PARTS] = from_fn(|k| &x[k * n / PARTS..(k + 1) * n / PARTS]);
-            let each = parts.map(moments);
-            self.sd_of_means = sample_sd(&each.map(|own| own.mean)) * unit;
+            let part_moments = parts.map(moments);
+            self.sd_of_means = sample_sd(&part_moments.map(|part| part.mean)) * unit;
             if n >= 2 * PARTS {
-                let sds: [f64; PARTS] = from_fn(|k| each[k].std * correction(parts[k].len()));
+                let sds: [f64; PARTS] =
+                    from_fn(|k| part_moments[k].std * correction(parts[k].len()));
                 self.sd_of_sds = sample_sd(&sds) * unit;
             }
         }
@@ -244,7 +247,8 @@ fn sample_sd(values: &[f64]) -> f64 {
 }
 
 fn shannon(window: &Window) -> f64 {
-    let (mut counts, range) = ([0u32; BINS], window.max - window.min);
+    let mut counts = [0u32; BINS];
+    let range = window.max - window.min;
     if range == 0.0 {
         return f64::NAN;
     }

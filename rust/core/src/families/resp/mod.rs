@@ -150,7 +150,10 @@ pub fn resp(fs: f64, columns: Columns) -> Result<impl Extractor> {
 /// The median range of equal stretches, one for each of the `ranges`, and that of the deepest.
 fn depths(y: &[f64], ranges: &mut [f64]) -> [f64; 2] {
     let stretches = y.chunks_exact(y.len() / ranges.len()).map(extent);
-    ranges.iter_mut().zip(stretches).for_each(|(range, own)| *range = own.max - own.min);
+    ranges
+        .iter_mut()
+        .zip(stretches)
+        .for_each(|(range, stretch)| *range = stretch.max - stretch.min);
     let last = ranges.len() - 1;
     [last / 2, last - ranges.len() / DEEPEST]
         .map(|rank| *ranges.select_nth_unstable_by(rank, f64::total_cmp).1)
@@ -192,7 +195,8 @@ fn find_swings(
 }
 
 fn swing(y: &[f64], first: usize, last: usize, rate: f64) -> Swing {
-    let (half, change) = (y[first].midpoint(y[last]), y[last] - y[first]);
+    let half = y[first].midpoint(y[last]);
+    let change = y[last] - y[first];
     let i = (first..last).find(|&i| (y[i + 1] - half) * change.signum() > 0.0).unwrap_or(first);
     Swing {
         middle: (i as f64 + (half - y[i]) / (y[i + 1] - y[i])) / rate,
@@ -205,8 +209,9 @@ fn swing(y: &[f64], first: usize, last: usize, rate: f64) -> Swing {
 fn row(swings: &[Swing], y: &[f64], rate: f64, is_smooth: bool, scale: f64) -> Row {
     let runs = swings.split(|swing| swing.is_jolt);
     let periods = runs.clone().flat_map(|run| run.windows(3).map(period_of));
-    let (breaths, count, seconds) =
-        (runs.flatten(), periods.clone().count(), y.len() as f64 / rate);
+    let breaths = runs.flatten();
+    let count = periods.clone().count();
+    let seconds = y.len() as f64 / rate;
     let [period, period_sd] = mean_and_sd(periods.clone());
     let [depth, depth_sd] = mean_and_sd(breaths.clone().map(|swing| swing.size));
     let [travelled, _] = mean_and_sd(breaths.clone().map(|swing| swing.travelled));
@@ -259,7 +264,8 @@ fn kurtosis_of_steps(y: &[f64]) -> f64 {
     let count = (y.len() - 1) as f64;
     let mean = (y[y.len() - 1] - y[0]) / count;
     let squares = y.windows(2).map(|pair| (pair[1] - pair[0] - mean).powi(2));
-    let (second, fourth) = squares.fold((0.0, 0.0), |(a, b), own| (a + own, b + own * own));
+    let (second, fourth) =
+        squares.fold((0.0, 0.0), |(a, b), square| (a + square, b + square * square));
     count * fourth / (second * second)
 }
 

@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use fearless_simd::{Simd, f64x4, prelude::*};
 
-use super::impostors::drop_pacing_spikes;
+use super::candidate::Candidate;
+use super::pacing::drop_pacing_spikes;
 use crate::Result;
 use crate::dsp::fir::correlate;
 use crate::engine::reduce::{extent, median};
@@ -40,24 +41,6 @@ const THINNING: usize = 4;
 /// So many smoothed values are summed side by side.
 const TOGETHER: usize = 4;
 
-/// A place that may be a beat.
-#[derive(Clone, Copy)]
-pub(super) struct Candidate {
-    /// In seconds.
-    pub time: f64,
-    pub block: usize,
-    pub sharpness: f64,
-    /// The RMS of the first difference, under the same window.
-    pub steepness: f64,
-}
-
-impl Candidate {
-    /// Grows with the wave's width, whatever its height.
-    pub(super) fn width(&self) -> f64 {
-        self.steepness / self.sharpness
-    }
-}
-
 /// What a block holds.
 #[derive(Clone, Copy)]
 pub(super) struct Block {
@@ -69,7 +52,7 @@ pub(super) struct Block {
 }
 
 /// The filters at one rate.
-pub(super) struct Front {
+pub(super) struct Filters {
     /// The samples from one smoothed value to the next.
     pub step: usize,
     fs: f64,
@@ -91,7 +74,7 @@ pub(super) struct Memory {
     energy: Scratch,
 }
 
-impl Front {
+impl Filters {
     pub(super) fn new(fs: f64, mains: f64) -> Self {
         let step = (fs / RATE).round_ties_even().max(1.0);
         Self { step: step as usize, fs, rate: fs / step, smoother: 4.0 * fs / mains.min(STOP_BAND) }
@@ -115,7 +98,8 @@ impl Front {
         memory: &'a mut Memory,
         watch: &Watch,
     ) -> Result<&'a [f64]> {
-        let (x, taps) = (window.samples, &memory.taps);
+        let x = window.samples;
+        let taps = &memory.taps;
         let start = first - (self.smoother / 2.0) as isize;
         let len = (count.next_multiple_of(TOGETHER) - 1) * step + taps.len();
         let inputs = match usize::try_from(start).ok().and_then(|start| x.get(start..start + len)) {
@@ -155,9 +139,10 @@ impl Front {
         // The spikes go first, or they would set the size that beats are held to.
         let Memory { candidates, blocks, squares, .. } = memory;
         drop_pacing_spikes(candidates, window, self.fs, watch)?;
-        for own in candidates.chunk_by(|a, b| a.block == b.block) {
-            let block = &mut blocks[own[0].block];
-            block.beat = sizes_of_beats(own, block.seconds, squares.take(own.len(), watch)?);
+        for in_block in candidates.chunk_by(|a, b| a.block == b.block) {
+            let block = &mut blocks[in_block[0].block];
+            block.beat =
+                sizes_of_beats(in_block, block.seconds, squares.take(in_block.len(), watch)?);
         }
         Ok(())
     }
@@ -173,14 +158,17 @@ impl Front {
     ) -> Result<()> {
         let total = window.samples.len().div_ceil(self.step);
         let bound = |block: usize| (block as u64 * total as u64 / count as u64) as usize;
-        let (start, apart, reach) = (bound(piece.start), self.steps(APART), memory.hann.len() / 2);
+        let start = bound(piece.start);
+        let apart = self.steps(APART);
+        let reach = memory.hann.len() / 2;
         let len = bound(piece.end) - start + 2 * apart;
         let first = (start as isize - (apart + reach + 1) as isize) * self.step as isize;
         self.smooth(window, (first, self.step, len + 2 * reach + 2), memory, watch)?;
 
         let Memory { candidates, blocks, hann, smoothed, squares, energy, .. } = memory;
         let y = &*smoothed.take(len + 2 * reach + 2, watch)?;
-        let (squares, energy) = (squares.take(len + 2 * reach, watch)?, energy.take(len, watch)?);
+        let squares = squares.take(len + 2 * reach, watch)?;
+        let energy = energy.take(len, watch)?;
         vectorized!(_ => for (out, (before, (here, after))) in squares.iter_mut().zip(y.iter().zip(y[1..].iter().zip(&y[2..]))) {
             *out = ((after - here) - (here - before)).powi(2);
         });
@@ -190,27 +178,29 @@ impl Front {
         let floor = (1e-10 * (window.max * window.scale - window.min * window.scale)).powi(2);
         let whole = self.steps(EDGE)..total - self.steps(EDGE);
         for block in piece {
-            let own = bound(block) - start + apart..bound(block + 1) - start + apart;
-            let maxima = own.clone().step_by(64).flat_map(|first| {
-                let bits = local_maxima(&energy[first - 1..=own.end.min(first + 64)]);
+            let places = bound(block) - start + apart..bound(block + 1) - start + apart;
+            let maxima = places.clone().step_by(64).flat_map(|first| {
+                let bits = local_maxima(&energy[first - 1..=places.end.min(first + 64)]);
                 successors(Some(bits), |bits| Some(bits & bits.wrapping_sub(1)))
                     .take(bits.count_ones() as usize)
                     .map(move |bits| first + bits.trailing_zeros() as usize)
             });
             for i in maxima {
-                let (here, place) = (energy[i], i + start - apart);
+                let here = energy[i];
+                let place = i + start - apart;
                 if here > floor
                     && whole.contains(&place)
                     && extent(&energy[i - apart..=i + apart]).max <= here
                 {
                     let slopes = y[i..].iter().zip(&y[i + 2..]).map(|(a, b)| (b - a).powi(2));
                     let steepness = slopes.zip(&*hann).map(|(s, w)| s * w).sum::<f64>().sqrt();
-                    let (time, sharpness) = (place as f64 / self.rate, here.sqrt());
+                    let time = place as f64 / self.rate;
+                    let sharpness = here.sqrt();
                     try_extend(candidates, [Candidate { time, block, sharpness, steepness }])?;
                 }
             }
-            let seconds = own.len() as f64 / self.rate;
-            let thinned = energy[own].iter().step_by(THINNING);
+            let seconds = places.len() as f64 / self.rate;
+            let thinned = energy[places].iter().step_by(THINNING);
             let count = squares.iter_mut().zip(thinned).map(|(out, value)| *out = *value).count();
             let noise = median(&mut squares[..count]).sqrt();
             try_extend(blocks, [Block { beat: [0.0; 2], noise, seconds }])?;
@@ -222,14 +212,17 @@ impl Front {
 /// The largest sharpness and steepness among the candidates of a block of so many `seconds`.
 fn sizes_of_beats(candidates: &[Candidate], seconds: f64, scratch: &mut [f64]) -> [f64; 2] {
     let largest = |size: fn(&Candidate) -> f64| candidates.iter().map(size).fold(0.0, f64::max);
-    let mut sharpness = largest(|own| own.sharpness);
-    let large = candidates.iter().map(|own| own.sharpness).filter(|&own| own > 0.5 * sharpness);
-    let count = scratch.iter_mut().zip(large).map(|(out, own)| *out = own).count();
+    let mut sharpness = largest(|candidate| candidate.sharpness);
+    let large = candidates
+        .iter()
+        .map(|candidate| candidate.sharpness)
+        .filter(|&size| size > 0.5 * sharpness);
+    let count = scratch.iter_mut().zip(large).map(|(out, size)| *out = size).count();
     if count as f64 >= CROWDED * seconds {
         let third = scratch[..count].select_nth_unstable_by(count / 3, |a, b| b.total_cmp(a)).1;
         sharpness = sharpness.min(ABOVE_CROWD * *third);
     }
-    [sharpness, largest(|own| own.steepness)]
+    [sharpness, largest(|candidate| candidate.steepness)]
 }
 
 /// Writes an arch of the cosine that is `length` samples wide, to a power, with a sum of 1.

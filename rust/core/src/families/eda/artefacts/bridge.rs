@@ -33,7 +33,7 @@ pub(super) fn cover_recoveries(rules: &Rules, samples: &[f64], spans: &mut [Span
         let drop = -Bridge::over(rules, samples, spans, index).shift;
         let latest = spans.get(index + 1).map_or(samples.len(), |later| later.start - 1);
         let clean = samples[spans[index].end..latest].chunks_exact(rules.block).take(blocks);
-        let levels = clean.map(|own| own.iter().sum::<f64>() / own.len() as f64);
+        let levels = clean.map(|block| block.iter().sum::<f64>() / block.len() as f64);
         let Some(first) = levels.clone().next().filter(|_| drop > 0.0) else { continue };
         let mut gains = levels.map(|level| level - first);
         let [soon, most] =
@@ -143,7 +143,8 @@ impl Bridge {
         };
 
         let distance = before.centre + (span.len() + 1) as f64 + after.centre;
-        let (fs, change) = (rules.fs(), after.level - before.level);
+        let fs = rules.fs();
+        let change = after.level - before.level;
         // A drop counts only as far as it has not been regained.
         let step =
             lone_step(&samples[span.start - 1..=span.end]).map(|step| step.max(change.min(0.0)));

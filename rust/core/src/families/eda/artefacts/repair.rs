@@ -15,7 +15,7 @@ const LARGEST_RISE: f64 = 0.2;
 /// A bridge rests on no more than these seconds beside its artefact.
 const SURROUNDINGS_SECONDS: f64 = 10.0;
 
-/// What became of a window.
+/// What [`WindowRepairer`] made of a window.
 pub(crate) enum RepairOutcome<'a> {
     /// It has no artefact.
     Needless,
@@ -25,7 +25,7 @@ pub(crate) enum RepairOutcome<'a> {
     Failed,
 }
 
-/// Repairs one window after another.
+/// Repairs the windows of a record whose artefacts are marked already, and refuses the bad ones.
 #[derive(Default)]
 pub(crate) struct WindowRepairer {
     nearby: Vec<Span>,
@@ -79,8 +79,8 @@ impl WindowRepairer {
         for span in overlaps(spans, around.clone()) {
             try_extend(&mut self.nearby, [among_those(span)])?;
         }
-        let (bridged, within) =
-            (self.bridged.take(window.len(), watch)?, among_those(window.clone()));
+        let bridged = self.bridged.take(window.len(), watch)?;
+        let within = among_those(window.clone());
         bridge(rules, &samples[around], &self.nearby, within, bridged, watch)?;
 
         // Bridging took the steps out. With their mean put back, the window keeps its level.
@@ -112,7 +112,8 @@ impl Steps {
         let (mut lowest, mut highest) = (f64::INFINITY, f64::NEG_INFINITY);
         let mut start = window.start;
         for span in overlaps(spans, window.clone()).chain(std::iter::once(window.end..window.end)) {
-            let (clean, moved) = (&samples[start..span.start], &bridged[start - window.start..]);
+            let clean = &samples[start..span.start];
+            let moved = &bridged[start - window.start..];
             start = span.end;
             if clean.is_empty() {
                 continue;

@@ -100,7 +100,8 @@ impl<'a> Design<'a> {
     #[inline(always)]
     pub(super) fn segment(&self, index: usize) -> Segment<'a> {
         let spacing = self.problem.spacing;
-        let (start, within) = (index * spacing, index % KNOT_LANES * spacing);
+        let start = index * spacing;
+        let within = index % KNOT_LANES * spacing;
         let samples = start..self.len.min(start + spacing);
         let mut rise = [0.0; 8];
         rise[SLOPE] = (start - within) as f64 / self.len as f64;
@@ -117,7 +118,8 @@ impl<'a> Design<'a> {
     ) -> Result<()> {
         let mut state = [0.0; 8];
         for index in 0..self.segments {
-            self.entering(index).for_each(|own| state[own.lane] = tonic[own.index]);
+            self.entering(index)
+                .for_each(|coefficient| state[coefficient.lane] = tonic[coefficient.index]);
             let Segment { samples, rows, rise } = self.segment(index);
             let risen = dot(&rise, &state);
             for (i, row) in samples.zip(rows) {

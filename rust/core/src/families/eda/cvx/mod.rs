@@ -12,7 +12,7 @@ use problem::Problem;
 pub(super) use solver::Parts;
 use solver::{Solver, Trust};
 
-use super::artefacts::{Repaired, Repairer, Rules};
+use super::artefacts::{RecordRepairer, RepairedRecord, Rules};
 use super::{EDA, SAMPLES, units};
 use crate::Result;
 use crate::engine::batch::{self, WindowSource};
@@ -105,12 +105,12 @@ impl Splitter {
     /// out is at least 0.
     pub(super) fn solve<'a>(
         &self,
-        repaired: &Repaired,
+        repaired: &RepairedRecord,
         has_floor: bool,
         memory: &'a mut Memory,
         watch: &Watch,
     ) -> Result<Parts<'a>> {
-        let (&Repaired { ref bridged, spans, .. }, block) = (repaired, self.block);
+        let (&RepairedRecord { ref bridged, spans, .. }, block) = (repaired, self.block);
         let means = block_means(bridged, block, &mut memory.means, watch)?;
         let weights = memory.weights.take(if spans.is_empty() { 0 } else { means.len() }, watch)?;
         weights.fill(1.0);
@@ -150,8 +150,8 @@ fn least_penalty(signal: &[f64], fs: f64, scratch: &mut Scratch, watch: &Watch) 
     }
     let bends = scratch.take(count, watch)?;
     let mut earlier = [0.0; 2];
-    for (index, own) in signal.chunks_exact(block).enumerate() {
-        let mean = own.iter().sum::<f64>() / block as f64;
+    for (index, samples) in signal.chunks_exact(block).enumerate() {
+        let mean = samples.iter().sum::<f64>() / block as f64;
         if index >= 2 {
             bends[index - 2] = (mean - 2.0 * earlier[1] + earlier[0]).abs();
         }
@@ -190,7 +190,8 @@ pub fn cvxeda(
     check_rate(fs)?;
     let mut splitter = Splitter::new(model, fs, (fs / HIGHEST_RATE).ceil(), standardize)?;
     splitter.adapts_at = (adapts_alpha && !published).then_some(fs / splitter.block as f64);
-    let (block, rules) = (splitter.block, Rules::new(fs).ok().filter(|_| !published));
+    let block = splitter.block;
+    let rules = Rules::new(fs).ok().filter(|_| !published);
     let slots = |out| batch::series_slots(windows, out, |n| n);
     let slots = slots(tonic)?.zip(slots(phasic)?).zip(slots(driver)?);
     let (_, means) = batch::for_each_window(
@@ -198,7 +199,10 @@ pub fn cvxeda(
         &(*SAMPLES.start()..=MOST_SOLVED.saturating_mul(block)),
         options,
         slots,
-        |window, ((tonic, phasic), driver), (repairer, memory): &mut (Repairer, Memory), watch| {
+        |window,
+         ((tonic, phasic), driver),
+         (repairer, memory): &mut (RecordRepairer, Memory),
+         watch| {
             let Some(window) = window else {
                 return [tonic, phasic, driver].into_iter().try_for_each(batch::propagate);
             };
@@ -209,13 +213,14 @@ pub fn cvxeda(
             let has_floor =
                 !published && (window.min >= 0.0 || repaired.raw.iter().all(|&x| x >= 0.0));
             let parts = splitter.solve(&repaired, has_floor, memory, watch)?;
-            let (first, unit) = (repaired.bridged.samples[0], repaired.bridged.scale.recip());
+            let first = repaired.bridged.samples[0];
+            let unit = repaired.bridged.scale.recip();
             stretch(parts.tonic, block, tonic, |value| first + value * unit, watch)?;
             if let Some(steps) = repaired.shifts() {
                 tonic
                     .iter_mut()
                     .zip(steps)
-                    .for_each(|(own, step)| *own = finite_or_nan(*own + step));
+                    .for_each(|(level, step)| *level = finite_or_nan(*level + step));
             }
             if has_floor {
                 // Interpolation and rounding can still undershoot it.
@@ -252,7 +257,8 @@ fn stretch(
     restore: impl Fn(f64) -> f64,
     watch: &Watch,
 ) -> Result<()> {
-    let (centre, last) = ((block - 1) as f64 / 2.0, blocks.len() - 1);
+    let centre = (block - 1) as f64 / 2.0;
+    let last = blocks.len() - 1;
     let per_sample = (block as f64).recip();
     for (index, out) in out.chunks_mut(block).enumerate() {
         let here = blocks[index];

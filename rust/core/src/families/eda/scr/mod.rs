@@ -9,7 +9,7 @@ pub use live::{LiveDetector, LiveResponse};
 use serde::{Deserialize, Serialize};
 pub(super) use slope::Rise;
 
-use super::artefacts::{RECOVERY_SHARE, Repaired, Repairer, Rules, overlaps, touches};
+use super::artefacts::{RECOVERY_SHARE, RecordRepairer, RepairedRecord, Rules, overlaps, touches};
 use super::{EDA, SAMPLES, split};
 use crate::dsp::complementary::ComplementaryPair;
 use crate::engine::batch::{self, WindowSource};
@@ -164,7 +164,7 @@ fn at_least_zero(name: &'static str, value: f64) -> Result<f64> {
     }
 }
 
-/// A window's index, and one of its responses.
+/// What [`scr_peaks`] lists: a window's index, and one of its responses.
 pub type Found = batch::Event<Response>;
 
 /// Working memory, and the responses of the last window.
@@ -182,14 +182,12 @@ impl Finder {
     /// large enough or that motion can explain, and flags those that an artefact cuts.
     pub(super) fn find(
         &self,
-        repaired: &Repaired,
+        repaired: &RepairedRecord,
         memory: &mut Memory,
         watch: &Watch,
     ) -> Result<()> {
-        let (
-            Memory { filtered, rises, responses, doubtful },
-            Repaired { raw, bridged, spans, rules },
-        ) = (memory, repaired);
+        let Memory { filtered, rises, responses, doubtful } = memory;
+        let RepairedRecord { raw, bridged, spans, rules } = repaired;
         responses.clear();
         doubtful.clear();
         let least = match self {
@@ -205,9 +203,11 @@ impl Finder {
             }
         };
         let Some(rules) = rules else { return Ok(()) };
-        let (x, last) = (bridged.samples, bridged.samples.len() - 1);
+        let x = bridged.samples;
+        let last = bridged.samples.len() - 1;
         let is_doubtful = |scr: &mut Response| {
-            let (rise, middle) = (scr.onset..scr.peak + 1, scr.onset.midpoint(scr.peak));
+            let rise = scr.onset..scr.peak + 1;
+            let middle = scr.onset.midpoint(scr.peak);
             scr.cut_start |= touches(spans, scr.onset.saturating_sub(1)..middle + 1);
             scr.cut_end |= touches(spans, middle + 1..scr.offset + 1);
             let unseen = overlaps(spans, rise.clone())
@@ -239,13 +239,12 @@ pub fn scr_peaks(
     keep_artefacts: bool,
     options: &Options,
 ) -> Result<(Vec<Found>, Option<&'static str>)> {
-    let (finder, rules) =
-        (Finder::new(detector, fs)?, Rules::new(fs).ok().filter(|_| !keep_artefacts));
+    let finder = Finder::new(detector, fs)?;
+    let rules = Rules::new(fs).ok().filter(|_| !keep_artefacts);
     let find = |window: &Window,
                 found: &mut Vec<Response>,
-                own: &mut (Repairer, Memory),
+                (repairer, memory): &mut (RecordRepairer, Memory),
                 watch: &Watch| {
-        let (repairer, memory) = own;
         finder.find(&repairer.repair(rules.as_ref(), window, watch)?, memory, watch)?;
         let stated = |&scr: &Response| Response { amplitude: finite_or_nan(scr.amplitude), ..scr };
         try_extend(found, memory.responses.iter().map(stated))

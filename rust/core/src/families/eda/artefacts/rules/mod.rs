@@ -9,7 +9,8 @@ use std::hint::select_unpredictable as select;
 
 pub(super) use judge::{Judge, RUN};
 
-use super::{Span, hum, overlaps};
+use super::hum::{self, Hum};
+use super::{Span, overlaps};
 use crate::{Error, Result};
 
 /// The lowest rate at which artefacts can be told from responses, in Hz.
@@ -95,7 +96,7 @@ fn smaller(a: f64, b: f64) -> f64 {
     if a < b { a } else { b }
 }
 
-/// The rules at one rate. Times are in blocks.
+/// The rules that tell artefacts of EDA from responses, at one rate. Times are in blocks.
 #[derive(Clone, Copy, Debug)]
 pub struct Rules {
     /// The samples in a block.
@@ -153,6 +154,11 @@ impl Rules {
 
     pub(in crate::families::eda) fn fs(&self) -> f64 {
         self.rate * self.block as f64
+    }
+
+    /// Prepares the fits of mains hum to a block.
+    pub(super) fn hum_fits(&self) -> Hum {
+        Hum::new(self.fs(), self.block, self.hum)
     }
 
     fn is_jump(&self, level: f64, difference: f64) -> bool {
