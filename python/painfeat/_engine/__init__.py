@@ -1,1 +1,1 @@
-"""The gate between users' arrays and the Rust core."""
+"""Checks users' arrays, and hands them to the Rust core."""

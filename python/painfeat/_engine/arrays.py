@@ -15,32 +15,31 @@ _NOT_REAL = (str, bytes, complex, np.complexfloating, np.datetime64, np.timedelt
 
 def as_arrays(x: Any) -> NDArray[Any] | list[NDArray[Any]]:  # noqa: ANN401
     """Give `x` as one array or, if it is a list or a column of windows, each item as an array."""
-    is_list = (
-        type(x) is not np.ndarray
-        and isinstance(x, Sequence)
-        and not isinstance(x, str | bytes | memoryview)
-    )
+    if type(x) is np.ndarray and x.dtype != object:
+        return _in_core_dtype(x)
+    is_list = isinstance(x, Sequence) and not isinstance(x, str | bytes | memoryview)
     items = x if is_list else _from_container(x)
     if isinstance(items, np.ndarray) and (items.dtype != object or items.ndim not in (1, 2)):
-        return _readable(items)
+        return _in_core_dtype(items)
     if len(items) == 0:
         return []
     elements = items.flat if isinstance(items, np.ndarray) else items
-    windows = (e for e in elements if type(e) not in (float, int) and _is_sequence(e))
-    first = next(windows, None)
-    if first is None:
-        return _readable(np.asarray(items))
+    first_window = next(filter(_is_sequence, elements), None)
+    if first_window is None:
+        return _in_core_dtype(np.asarray(items))
 
     # A window that is missing whole, as after a join, becomes NaN in the shape of another.
-    stand_in = _one_array(first)
+    template = _one_array(first_window)
     if isinstance(items, np.ndarray) and items.ndim == 2:
-        return [_stack(_filled(row, stand_in)) for row in items]
-    return _filled(items, stand_in)
+        return [_stack(_filled_with_nan(row, template)) for row in items]
+    return _filled_with_nan(items, template)
 
 
-def _filled(items: Sequence[object] | NDArray[Any], stand_in: NDArray[Any]) -> list[NDArray[Any]]:
+def _filled_with_nan(
+    items: Sequence[object] | NDArray[Any], template: NDArray[Any]
+) -> list[NDArray[Any]]:
     arrays = [None if _is_missing(item) else _one_array(item) for item in items]
-    shape = next((array for array in arrays if array is not None), stand_in).shape
+    shape = next((array for array in arrays if array is not None), template).shape
     return [np.broadcast_to(np.nan, shape) if array is None else array for array in arrays]
 
 
@@ -57,6 +56,8 @@ def _stack(channels: list[NDArray[Any]]) -> NDArray[Any]:
 
 
 def _is_sequence(item: object) -> bool:
+    if type(item) in (float, int):  # This is asked of every sample in a list, so it comes first.
+        return False
     if hasattr(item, "shape"):
         return bool(item.shape)
     return (isinstance(item, Sequence) and not isinstance(item, str | bytes)) or is_mne(item)
@@ -69,17 +70,15 @@ def _is_missing(item: object) -> bool:
 
 
 def _from_container(x: Any) -> NDArray[Any]:  # noqa: ANN401
-    if type(x) is np.ndarray:
-        return x
     # If pandas is not loaded, `x` cannot be one of its objects. The same goes for numpy.ma.
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(x, pandas.DataFrame):
         dtypes = set(x.dtypes.to_numpy())
         nullable = not all(isinstance(dtype, np.dtype) for dtype in dtypes)
         if nullable and all(dtype.kind in "biuf" for dtype in dtypes):
-            x = x.to_numpy(np.float64, na_value=np.nan)  # Far faster than through objects.
-        else:
-            return np.asarray(x.to_numpy())
+            # This is far faster than going through objects.
+            return np.asarray(x.to_numpy(np.float64, na_value=np.nan))
+        return np.asarray(x.to_numpy())
     array = np.asarray(x.get_data() if is_mne(x) else x)
     if array.ndim == 0 and array.dtype == object and not np.isscalar(array[()]):
         raise TypeError(
@@ -87,13 +86,13 @@ def _from_container(x: Any) -> NDArray[Any]:  # noqa: ANN401
             "sparse matrices, mappings and iterators are not read"
         )
     if "numpy.ma" in sys.modules and np.ma.isMaskedArray(x) and np.ma.is_masked(x):
-        return np.where(x.mask, np.nan, _readable(array))
+        return np.where(x.mask, np.nan, _in_core_dtype(array))
     return array
 
 
-def _readable(array: NDArray[Any]) -> NDArray[Any]:
-    kind, size = array.dtype.kind, array.dtype.itemsize
-    if kind in "iu" or (kind == "f" and size in (4, 8)):
+def _in_core_dtype(array: NDArray[Any]) -> NDArray[Any]:
+    kind = array.dtype.kind
+    if kind in "iu" or (kind == "f" and array.itemsize in (4, 8)):
         return array
     if kind == "c":
         raise ValueError("Complex data not supported: samples must be real numbers")

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .._util.parameters import positive
+from .._util.time_names import XARRAY_TIME
 from .catalogue import CORE
 
 #: The share by which a rate may differ from the one that timestamps give.
@@ -16,16 +17,9 @@ RATE_TOLERANCE: float = CORE.rate_tolerance
 #: Times without a unit are seconds if their step is shorter. A longer one could be ms or samples.
 LONGEST_BARE_STEP = 0.4
 
-_TIME_NAMES = ("t", "time", "times", "time_s", "seconds", "timestamp")
-
 
 class Sampled:
-    """The base of painfeat's own types that hold samples, with time on their last axis."""
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        """The shape of the samples."""
-        raise NotImplementedError
+    """The base of `Signal` and `Windows`, which hold samples with time on their last axis."""
 
     def _samples(self) -> NDArray[Any]:
         raise NotImplementedError
@@ -41,7 +35,7 @@ class Metadata(NamedTuple):
     """What one container states."""
 
     fs: float | None
-    #: Counted from the end.
+    #: The axis is counted from the end.
     time_axis: int = -1
     unit: str = ""
     #: For a rate that is estimated from timestamps: the share by which it may be off.
@@ -65,7 +59,8 @@ def metadata_of(x: Any) -> Iterator[Metadata]:  # noqa: ANN401
     elif is_mne(x):
         yield Metadata(x.info["sfreq"], channels=tuple(x.ch_names))
     elif isinstance(x, Described):
-        yield from filter(None, [x.metadata])
+        if x.metadata:
+            yield x.metadata
     elif _is_instance(x, "xarray", "DataArray"):
         yield from _of_xarray(x)
     elif _is_instance(x, "pandas", "Series") and x.dtype != object:
@@ -85,17 +80,21 @@ def metadata_of_index(x: Any, axis: int) -> Iterator[Metadata]:  # noqa: ANN401
 
 
 def _of_xarray(x: Any) -> Iterator[Metadata]:  # noqa: ANN401
-    channels = x[x.dims[-2]].values.tolist() if x.ndim > 2 and x.dims[-2] in x.coords else []
-    names = [str(name).lower() for name in x.dims]
-    if names and "window" in names[-1]:  # As from rolling(time=n).construct("window").
+    dimensions = [str(name).lower() for name in x.dims]
+    if dimensions and "window" in dimensions[-1]:  # As from rolling(time=n).construct("window").
         return
-    for axis in (axis for axis in range(-x.ndim, 0) if names[axis] in _TIME_NAMES):
+    for axis in range(-x.ndim, 0):
+        if dimensions[axis] not in XARRAY_TIME:
+            continue
         times = x[x.dims[axis]]
         in_seconds = times.attrs.get("units") in ("s", "sec", "second", "seconds")
-        kinds = "mMfi" if in_seconds else "mM" if "units" in times.attrs else "mMf"
-        steps = np.diff(times.values) if times.dtype.kind in kinds else np.empty(0)
-        found = _of_steps(steps, axis, in_seconds)
-        yield found._replace(channels=tuple(map(str, channels)) if axis == -1 else ())
+        # Integers without a unit only count the samples, and other units are not converted.
+        time_dtypes = "mM" if "units" in times.attrs else "mMf"
+        is_time = times.dtype.kind in ("mMfi" if in_seconds else time_dtypes)
+        metadata = _of_steps(np.diff(times.values) if is_time else np.empty(0), axis, in_seconds)
+        if axis == -1 and x.ndim > 2 and x.dims[-2] in x.coords:
+            metadata = metadata._replace(channels=tuple(map(str, x[x.dims[-2]].values.tolist())))
+        yield metadata
 
 
 def is_mne(x: object) -> bool:
@@ -124,13 +123,15 @@ def agreed_rate(fs: object, stated: tuple[Metadata, ...], name: str = "fs") -> f
     """Give the rate that the user or the input states. If both do, they must agree."""
     source = name
     if fs is None:
-        source, fs = "one input", next((own.fs for own in stated if not own.uncertainty), None)
+        source = "one input"
+        fs = next((metadata.fs for metadata in stated if not metadata.uncertainty), None)
     if fs is None:
         raise TypeError(f"{name} must be given, in Hz: only a Signal or its Windows have their own")
     rate = positive(name, fs)
-    for own in stated:
-        if own.fs and not math.isclose(rate, own.fs, rel_tol=max(own.uncertainty, 1e-6)):
-            raise ValueError(f"{source} says {rate:.7g} Hz, but the input has {own.fs:.7g} Hz")
+    for metadata in stated:
+        tolerance = max(metadata.uncertainty, 1e-6)
+        if metadata.fs and not math.isclose(rate, metadata.fs, rel_tol=tolerance):
+            raise ValueError(f"{source} says {rate:.7g} Hz, but the input has {metadata.fs:.7g} Hz")
     return rate
 
 

@@ -1,4 +1,4 @@
-"""The one gate between users' data and the Rust core, and the way back to their shapes."""
+"""Views any accepted input as windows for the Rust core, and gives results the input's shape."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -13,7 +13,7 @@ from .. import _core
 from .._util.parameters import integer, jobs, one_of
 from .._util.types import Floats, NanPolicy
 from .arrays import as_arrays
-from .frames import refuse_recording
+from .data_frames import refuse_recording
 from .metadata import Metadata, agreed_rate, metadata_of, metadata_of_index
 
 #: Set it to end this thread's calls into the core. Only the main thread hears of Ctrl-C itself.
@@ -47,7 +47,9 @@ class WindowViews(NamedTuple):
     @property
     def listed(self) -> bool:
         """Whether the input was a list, whose items need not be of one length."""
-        return not self.arrays or self.arrays[0].ndim == len(self.shape) + self.is_vector
+        # Each item of a list lacks the first axis of `shape`, and has those of one window.
+        window_ndim = 2 if self.is_vector else 1
+        return not self.arrays or self.arrays[0].ndim == len(self.shape) - 1 + window_ndim
 
     @property
     def lengths(self) -> tuple[int, int]:
@@ -79,12 +81,12 @@ class WindowViews(NamedTuple):
         """
         if nan_policy != "raise":
             one_of("nan_policy", nan_policy, ("raise", "propagate"))
-        for item, array in enumerate(self.arrays):
+        for index, array in enumerate(self.arrays):
             if array.shape[-1] < min_samples and (count := math.prod(self.shape)):
+                required = f"required by {reason}" if reason else "required"
                 raise ValueError(
-                    f"window {item * count // len(self.arrays)} has {array.shape[-1]} samples, "
-                    f"but at least {min_samples} are required{reason and f' by {reason}'}. "
-                    "Time is read along "
+                    f"window {index * count // len(self.arrays)} has {array.shape[-1]} samples, "
+                    f"but at least {min_samples} are {required}. Time is read along "
                     f"axis={self.axis}; if it runs along another axis, transpose the input or "
                     "pass axis= to the array function"
                 )
@@ -115,9 +117,9 @@ class WindowViews(NamedTuple):
         self, values: Floats, shape_of: Callable[[int], tuple[int, ...]]
     ) -> Floats | list[Floats]:
         """Arrange results like the windows, given the shape that a window of n samples yields."""
-        lengths = {array.shape[-1] for array in self.arrays} or {0}
-        if len(lengths) == 1:
-            return values.reshape(*self.shape, *shape_of(*lengths))
+        shortest, longest = self.lengths
+        if shortest == longest:
+            return values.reshape(*self.shape, *shape_of(shortest))
         shapes = [(*array.shape[:-1], *shape_of(array.shape[-1])) for array in self.arrays]
         parts = np.split(values, np.cumsum([math.prod(shape) for shape in shapes])[:-1])
         return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
@@ -140,14 +142,14 @@ def as_views(x: object, axis: int = -1) -> WindowViews:
         if axis == -1:
             refuse_recording(x, windows.arrays[0])
         return windows
-    are_signals = is_frame and windows.axis == -2
-    stated = tuple(dict.fromkeys(metadata_of_index(x, -2) if are_signals else metadata_of(x)))
-    for own in stated:
-        if own.time_axis != windows.axis:
+    is_by_column = is_frame and windows.axis == -2
+    stated = tuple(dict.fromkeys(metadata_of_index(x, -2) if is_by_column else metadata_of(x)))
+    for metadata in stated:
+        if metadata.time_axis != windows.axis:
             raise ValueError(
                 f"time is read along axis={windows.axis}, but the input has its time along "
-                f"axis={own.time_axis}: transpose it, or pass that axis= to the array function. "
-                "If its names mislead, pass its plain values"
+                f"axis={metadata.time_axis}: transpose it, or pass that axis= to the array "
+                "function. If its names mislead, pass its plain values"
             )
     return windows._replace(stated=stated)
 
@@ -156,10 +158,11 @@ def as_vectors(windows: WindowViews) -> WindowViews:
     """Take the last axis before time for the three axes of one signal."""
     if windows.is_vector or not windows.arrays:
         return windows._replace(is_vector=True)
-    if any(own.kind is not None for own in windows.stated) and windows.arrays[0].ndim == 2:
-        # Windows are those of one signal, so each holds one axis.
-        if len(windows.arrays) != 3 or len({own.shape for own in windows.arrays}) > 1:
-            shapes = [own.shape for own in windows.arrays]
+    is_from_signals = any(metadata.kind is not None for metadata in windows.stated)
+    if is_from_signals and windows.arrays[0].ndim == 2:
+        # A Windows object is cut from one signal, so the three axes come as a list of three.
+        shapes = [array.shape for array in windows.arrays]
+        if len(shapes) != 3 or len(set(shapes)) > 1:
             raise ValueError(f"expected like Windows of three axes in a list, got shapes {shapes}")
         stacked = np.stack(windows.arrays, axis=1)
         return windows._replace(arrays=[stacked], shape=stacked.shape[:1], is_vector=True)

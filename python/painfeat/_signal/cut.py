@@ -52,16 +52,12 @@ class Windows(Sampled):
         """The samples, a row a window: a read-only view if the starts are evenly spaced."""
         if not len(self):
             return np.empty((0, self.length))
-        values = self.signal.values
-        if len(self) == 1:
-            one = values[None, self.first[0] : self.first[0] + self.length]
-            one.flags.writeable = False
-            return one
-        every = sliding_window_view(values, self.length)
+        at_each_sample = sliding_window_view(self.signal.values, self.length)
         steps = np.diff(self.first)
-        if steps[0] > 0 and (steps == steps[0]).all():
-            return every[self.first[0] : self.first[-1] + 1 : steps[0]]
-        return every[self.first]
+        hop = steps[0] if len(steps) else 1
+        if hop > 0 and (steps == hop).all():
+            return at_each_sample[self.first[0] : self.first[-1] + 1 : hop]
+        return at_each_sample[self.first]
 
     @property
     def fs(self) -> float:
@@ -194,7 +190,7 @@ def event_locked(
 
 
 def grid_of(signals: Iterable[Signal], window: float) -> _core.Grid:
-    """Give the grid that cuts windows of these seconds from signals on one clock."""
+    """Give the grid that cuts windows of `window` seconds from signals on one clock."""
     return _core.Grid([(signal.start, signal.fs, len(signal.values)) for signal in signals], window)
 
 

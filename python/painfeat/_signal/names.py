@@ -5,24 +5,18 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
+from .._util.signal_words import WORDS_BY_KIND
 from .._util.spelling import spelled
 from .._util.types import Floats
 from .units import MICROSIEMENS, converted, is_eda_unit, standard_spelling
 
-_VECTOR_WORDS = {"acc", "accel", "acceleration", "accelerometer"}
-_AXIS_WORDS = {f"{start}{axis}" for start in ("a", "acc", "accel") for axis in "xyz"}
-_KIND_WORDS = {
-    "eda": {"eda", "gsr", "conductance", "electrodermal"},
-    "ecg": {"ecg", "ekg"},
-    "ppg": {"ppg", "bvp", "pleth", "cardiac"},
-    "emg": {"emg"},
-    "temp": {"temp", "tmp", "skt", "temperature"},
-    "resp": {"resp", "rsp", "respiration", "respiratory"},
-    "acc": _VECTOR_WORDS | _AXIS_WORDS,
-}
 #: What a signal can measure.
-KINDS = tuple(_KIND_WORDS)
-_KINDS = {word: kind for kind, words in _KIND_WORDS.items() for word in words}
+KINDS = tuple(WORDS_BY_KIND)
+_KIND_OF_WORD = {word: kind for kind, words in WORDS_BY_KIND.items() for word in words}
+# In a channel's name, the word for one axis of an acceleration counts too.
+_KIND_IN_NAME = _KIND_OF_WORD | {
+    f"{start}{axis}": "acc" for start in ("a", "acc", "accel") for axis in "xyz"
+}
 # These mean EDA only as a whole name, or beside a unit of EDA. EA is EmotiBit's.
 _EDA_NAMES = {"sc", "ea", "skin resistance"}
 # A channel that is computed from a signal, or describes its sensor, is not that signal. Nor is
@@ -41,9 +35,10 @@ def _words(name: str) -> list[str]:
 
 
 def listed(names: Collection[str]) -> str:
-    """Word some names for a message, which must stay short however many there are."""
+    """Give a list of names for a message, cut short if there are many."""
     shown = str(list(names)[:_MOST_LISTED])
-    return shown + f" and {len(names) - _MOST_LISTED:,} more" * (len(names) > _MOST_LISTED)
+    unshown = len(names) - _MOST_LISTED
+    return f"{shown} and {unshown:,} more" if unshown > 0 else shown
 
 
 @lru_cache(maxsize=1024)
@@ -53,7 +48,7 @@ def kind_of(name: str, unit: str) -> str | None:
     if _DERIVED_WORDS.intersection(words):
         return None
     # The last word counts, as a device's own name comes first.
-    if kinds := [_KINDS[word] for word in words if word in _KINDS]:
+    if kinds := [_KIND_IN_NAME[word] for word in words if word in _KIND_IN_NAME]:
         return kinds[-1]
     if name.lower() in _LEADS and unit == "mV":
         return "ecg"
@@ -83,17 +78,17 @@ def resolve(wanted: str, units: Mapping[str, str]) -> str:
 
 def resolve_all(wanted: Iterable[str], units: Mapping[str, str]) -> list[str]:
     """Find each signal once. ``"ACC"`` stands for the three axes of an acceleration."""
-    found = []
+    names = []
     for name in rejoined(wanted, units):
-        is_vector = name.strip().casefold() in _VECTOR_WORDS
+        is_vector = name.strip().casefold() in WORDS_BY_KIND["acc"]
         axes = _matches(name, units) if is_vector else []
         if is_vector and not axes:
             raise LookupError(
                 f"there is no signal {name!r}, only {listed(units)}: "
                 f"name the three axes with {spelled('signal')} x,y,z"
             )
-        found += axes if len(axes) == 3 else [resolve(name, units)]
-    return list(dict.fromkeys(found))
+        names += axes if len(axes) == 3 else [resolve(name, units)]
+    return list(dict.fromkeys(names))
 
 
 def is_meant_by(wanted: str, name: str) -> bool:
@@ -110,36 +105,36 @@ def rejoined(pieces: Iterable[str], offered: Iterable[str]) -> list[str]:
     """Undo `split_names` where a comma belongs to the name of a signal that is on offer."""
     names = list(pieces)
     for whole in (name for name in offered if "," in name):
-        own = split_names(whole.casefold())
+        parts = split_names(whole.casefold())
         for first in range(len(names)):
-            if [name.casefold() for name in names[first : first + len(own)]] == own:
-                names[first : first + len(own)] = [whole]
+            if [name.casefold() for name in names[first : first + len(parts)]] == parts:
+                names[first : first + len(parts)] = [whole]
     return names
 
 
 def _matches(wanted: str, units: Mapping[str, str]) -> list[str]:
     if wanted in units:
         return [wanted]
-    bare = wanted.strip().casefold()
+    folded = wanted.strip().casefold()
     matches = [
         name
         for name, unit in units.items()
-        if bare in (n.casefold() for n in (name, f"{name} ({unit})", f"{name} [{unit}]"))
+        if folded in map(str.casefold, (name, f"{name} ({unit})", f"{name} [{unit}]"))
     ]
-    kind = next((kind for kind, words in _KIND_WORDS.items() if bare in words - _AXIS_WORDS), None)
+    kind = _KIND_OF_WORD.get(folded)
     if not matches and kind:
         matches = [name for name, unit in units.items() if kind_of(name, unit) == kind]
-        # Shimmer gives one measurement both ways.
+        # Shimmer gives EDA both as a conductance and as a resistance.
         matches = [name for name in matches if "resistance" not in _words(name)] or matches
     return matches
 
 
 def distinct(names: list[str]) -> list[str]:
     """Add a count to names that repeat, so that neither signal hides or passes for the other."""
-    if len(set(names)) == len(names):
-        return names
-    totals, seen, named = Counter(names), Counter[str](), []
+    totals = Counter(names)
+    seen = Counter[str]()
+    numbered = []
     for name in names:
         seen[name] += 1
-        named.append(f"{name}.{seen[name]}" if totals[name] > 1 else name)
-    return named
+        numbered.append(f"{name}.{seen[name]}" if totals[name] > 1 else name)
+    return numbered

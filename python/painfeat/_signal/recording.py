@@ -18,7 +18,6 @@ from .resample import resampled
 from .units import standard_spelling
 
 _EVENT = np.dtype([("time", np.float64), ("label", object)])
-_NO_EVENTS = np.empty(0, _EVENT)
 
 
 @pickled_as("painfeat.io")
@@ -129,7 +128,7 @@ class Recording:
     """
 
     signals: dict[str, Signal]
-    events: NDArray[np.void] = field(default_factory=_NO_EVENTS.copy)
+    events: NDArray[np.void] = field(default_factory=lambda: np.empty(0, _EVENT))
     intervals: Floats = field(default_factory=lambda: np.empty((2, 0)))
     notes: tuple[str, ...] = ()
     start_time: datetime | None = None
@@ -151,24 +150,23 @@ class Recording:
 
 
 def bounds_of(mask: NDArray[np.bool_]) -> list[list[int]]:
-    """Give the first sample and the end of each run of a mask."""
-    bounds: list[list[int]]
-    bounds = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()
+    """Give the first index of each run of True, and the index after its last."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    bounds: list[list[int]] = edges.reshape(-1, 2).tolist()
     return bounds
 
 
 def as_events(times: ArrayLike, labels: Sequence[str] | str) -> NDArray[np.void]:
     """Give events in the order of their times."""
     events = np.empty(np.size(times), _EVENT)
-    events["time"], events["label"] = times, labels
+    events["time"] = times
+    events["label"] = labels
     return events[np.argsort(events["time"], kind="stable")]
 
 
 def joined_events(parts: Sequence[NDArray[np.void]]) -> NDArray[np.void]:
     """Give several tables of events as one."""
-    if not parts:
-        return _NO_EVENTS.copy()
-    events = np.concatenate(parts)
+    events = np.concatenate(parts) if parts else np.empty(0, _EVENT)
     return events[np.argsort(events["time"], kind="stable")]
 
 
@@ -180,17 +178,12 @@ def standardised(signals: Iterable[Signal]) -> dict[str, Signal]:
     signals = list(signals)
     named = {}
     for name, signal in zip(distinct([signal.name for signal in signals]), signals, strict=True):
-        values, unit = in_standard_unit(
-            name, np.require(signal.values, np.float64, "W"), signal.unit
-        )
+        samples = np.require(signal.values, np.float64, "W")
+        samples, unit = in_standard_unit(name, samples, signal.unit)
         limits = None
         if signal.limits:
-            low, high = sorted(
-                in_standard_unit(name, np.array(signal.limits, float), signal.unit)[0]
-            )
-            limits = float(low), float(high)
-        is_same = values is signal.values and (name, unit) == (signal.name, signal.unit)
-        if limits or not is_same:
-            signal = replace(signal, values=values, name=name, unit=unit, limits=limits)
-        named[name] = signal
+            ends, _ = in_standard_unit(name, np.array(signal.limits, float), signal.unit)
+            low, high = sorted(ends.tolist())  # Converting a resistance swaps them.
+            limits = low, high
+        named[name] = replace(signal, values=samples, name=name, unit=unit, limits=limits)
     return named

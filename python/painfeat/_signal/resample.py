@@ -15,7 +15,7 @@ from .._engine.views import as_views
 from .._util.parameters import positive
 from .._util.types import Floats
 
-# Designing the filter can take longer than a short window does.
+# Designing the filter can take longer than resampling a short window.
 _resampler = lru_cache(maxsize=8)(_core.Resampler)
 
 
@@ -51,7 +51,8 @@ def resample(x: ArrayLike, *, fs: float | None = None, to: float, axis: int = -1
 
 def resampled(x: NDArray[Any], fs: float, to: float, axis: int = -1) -> tuple[Floats, float]:
     """Give the new samples, and the rate that they really have."""
-    resampler, windows = _resampler(fs, to), as_views(x, axis)
+    resampler = _resampler(fs, to)
+    windows = as_views(x, axis)
     out = np.empty((*windows.shape, resampler.length(x.shape[axis])))
     resampler.run(windows.batch(0, "propagate", None, resampler.cost), out.reshape(-1))
     return np.moveaxis(out, -1, axis), resampler.rate

@@ -9,7 +9,7 @@ F = TypeVar("F", bound=Callable[..., object])
 
 _SECTIONS = ["", "Parameters", "Returns", "Yields", "Raises", "Attributes", "Examples"]
 _HEADING = re.compile(r"(?m)^(\w+)\n-{3,}\n")
-_ENTRY = re.compile(r"(?m)^\S.*(?:\n +.*)*")
+_PARAMETER_ENTRY = re.compile(r"(?m)^\S.*(?:\n +.*)*")
 
 COMMON = """
 Parameters
@@ -36,27 +36,26 @@ def documented(*sources: str | Callable[..., object]) -> Callable[[F], F]:
     def complete(target: F) -> F:
         if not target.__doc__:  # Under python -OO.
             return target
-        own = _sections(target.__doc__)
-        entries = _ENTRY.findall(own.get("Parameters", ""))
-        # A class's signature ends with its rate, which a reader needs first.
-        names = sorted(
-            inspect.signature(target).parameters,
-            key=lambda name: not (name == "fs" and inspect.isclass(target)),
-        )
-        lacking = set(names).difference(*map(_names, entries))
+        sections = _sections(target.__doc__)
+        entries = _PARAMETER_ENTRY.findall(sections.get("Parameters", ""))
+        names = list(inspect.signature(target).parameters)
+        if inspect.isclass(target):  # Its signature ends with `fs`, which a reader needs first.
+            names.sort(key=lambda name: name != "fs")
+        undescribed = set(names).difference(*map(_parameters_of, entries))
         for source in (*sources, COMMON):
-            other = _sections(source if isinstance(source, str) else source.__doc__ or "")
-            for entry in _ENTRY.findall(other.get("Parameters", "")):
-                if lacking.issuperset(_names(entry)):
+            source_sections = _sections(source if isinstance(source, str) else source.__doc__ or "")
+            for entry in _PARAMETER_ENTRY.findall(source_sections.get("Parameters", "")):
+                if undescribed.issuperset(_parameters_of(entry)):
                     entries.append(entry)
-                    lacking.difference_update(_names(entry))
+                    undescribed.difference_update(_parameters_of(entry))
             if isinstance(source, str):
-                own = other | own | {"": f"{own['']}\n\n{other['']}".strip()}
-        entries.sort(key=lambda entry: names.index(_names(entry)[0]))
-        own["Parameters"] = "\n".join(entries)
+                opening = f"{sections['']}\n\n{source_sections['']}".strip()
+                sections = source_sections | sections | {"": opening}
+        entries.sort(key=lambda entry: names.index(_parameters_of(entry)[0]))
+        sections["Parameters"] = "\n".join(entries)
         target.__doc__ = "\n\n".join(
-            f"{title}\n{'-' * len(title)}\n{own[title]}".lstrip()
-            for title in sorted(own, key=_SECTIONS.index)
+            f"{title}\n{'-' * len(title)}\n{sections[title]}".lstrip()
+            for title in sorted(sections, key=_SECTIONS.index)
         )
         return target
 
@@ -64,9 +63,10 @@ def documented(*sources: str | Callable[..., object]) -> Callable[[F], F]:
 
 
 def _sections(docstring: str) -> dict[str, str]:
+    """Give the text under each heading. The opening paragraphs have an empty heading."""
     parts = ["", *_HEADING.split(inspect.cleandoc(docstring))]
     return {title: text.strip() for title, text in zip(parts[::2], parts[1::2], strict=True)}
 
 
-def _names(entry: str) -> list[str]:
+def _parameters_of(entry: str) -> list[str]:
     return re.findall(r"\w+", entry.splitlines()[0].partition(":")[0])

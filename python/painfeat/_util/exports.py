@@ -18,17 +18,17 @@ def exports_of_stub(
     """
     stub = ast.parse(Path(file).with_suffix(".pyi").read_bytes())
     imports = [node for node in stub.body if isinstance(node, ast.ImportFrom)]
-    homes = {alias.name: (node.level, node.module) for node in imports for alias in node.names}
-    loaded = vars(sys.modules[package])
+    import_of = {alias.name: node for node in imports for alias in node.names}
+    namespace = vars(sys.modules[package])
 
     def attribute(name: str) -> object:
-        if name not in homes:
+        if name not in import_of:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        level, home = homes[name]
-        module = import_module("." * level + (home or name), package)
-        value = loaded[name] = getattr(module, name) if home else module
+        statement = import_of[name]
+        module = import_module("." * statement.level + (statement.module or name), package)
+        value = namespace[name] = getattr(module, name) if statement.module else module
         if isinstance(value, FunctionType):
             value.__module__ = package  # A pickle then outlives any move of the function.
         return value
 
-    return attribute, lambda: sorted({*loaded, *homes}), sorted(homes)
+    return attribute, lambda: sorted({*namespace, *import_of}), sorted(import_of)

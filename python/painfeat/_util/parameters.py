@@ -17,13 +17,12 @@ def one_of(name: str, value: object, choices: Collection[str]) -> str:
 
 
 def real(name: str, value: object) -> float:
-    if (
-        type(value) is float or type(value) is int
-    ):  # The general check below would slow a short call.
+    # The general check below would slow a call on one short window.
+    if type(value) is float or type(value) is int:
         return float(value)
     # A number read from an .npz file is an array without axes.
     number = value[()] if isinstance(value, np.ndarray) else value
-    if isinstance(number, float | int | Real) and not isinstance(number, bool):
+    if isinstance(number, Real) and not isinstance(number, bool):
         return float(number)
     raise TypeError(f"{name} must be a number, got {value!r}")
 
@@ -36,8 +35,6 @@ def finite(name: str, value: object) -> float:
 
 
 def positive(name: str, value: object) -> float:
-    if (type(value) is int or type(value) is float) and 0 < value < 1e300:
-        return float(value)
     number = finite(name, value)
     if number <= 0:
         raise ValueError(f"{name} must be above 0, got {number:g}")
@@ -51,7 +48,7 @@ def integer(name: str, value: object) -> int:
 
 
 def flag(name: str, value: object) -> bool:
-    if type(value) is bool or isinstance(value, np.bool_):
+    if isinstance(value, (bool, np.bool_)):
         return bool(value)
     raise TypeError(f"{name} must be True or False, got {value!r}")
 

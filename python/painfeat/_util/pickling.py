@@ -38,7 +38,7 @@ def pickled_as(package: str) -> Callable[[C], C]:
     def register(cls: C) -> C:
         def reduce(instance: object) -> Any:  # noqa: ANN401
             usual: Any = instance.__reduce_ex__(2)
-            _, (_, *arguments), *state = usual
+            _new_object, (_class, *arguments), *state = usual
             return _Constructor(f"{package}:{cls.__name__}"), tuple(arguments), *state
 
         copyreg.pickle(cls, reduce)

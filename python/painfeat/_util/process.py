@@ -1,6 +1,6 @@
-"""What the command may do to its process, and a library may not."""
+"""Tells whether painfeat runs as the command, or as a library within another program."""
 
 from contextvars import ContextVar
 
-#: Whether this process is the command's own. Another program's may not be safe to fork.
+#: Only the command forks its process, as another program's may not be safe to fork.
 OWNS_PROCESS = ContextVar("OWNS_PROCESS", default=False)
