@@ -13,7 +13,7 @@ import pytest
 
 import painfeat as pf
 from painfeat._cli import main
-from painfeat._cli.predict.lines import Lines
+from painfeat._cli.predict.lines import LineParser
 from painfeat._model.recipe import SignalRecipe
 from support.models import RATES, assert_same_predictions, recording, write_study
 
@@ -153,7 +153,7 @@ def test_no_sample_is_misread_or_dropped_in_silence(piped, text, cause):
 def test_other_columns_do_not_pass_for_three_axes(titles):
     acc = SignalRecipe(name="ACC", kind="acc", units=["g"], rates=[32], lowest_rate=32, sets={})
     with pytest.raises(ValueError, match=r"line 1: .*ACC"):
-        Lines([acc]).add(titles)
+        LineParser([acc]).add(titles)
 
 
 def timed(times, samples, title="time"):

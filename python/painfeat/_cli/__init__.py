@@ -12,7 +12,7 @@ from io import TextIOWrapper
 from .._util.process import OWNS_PROCESS
 from .._util.spelling import AS_OPTIONS
 from .arguments import parser
-from .messages import FAILED, cause, say
+from .messages import FAILED, error_message, say
 
 #: What a shell reports for SIGPIPE, which Windows lacks.
 _PIPE_CLOSED = 141
@@ -20,29 +20,29 @@ _PIPE_CLOSED = 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and give its exit status."""
-    top = parser()
-    arguments = top.parse_args(argv)
+    command_parser = parser()
+    arguments = command_parser.parse_args(argv)
     if arguments.command is None:
-        top.print_help()
+        command_parser.print_help()
         return 0
-    spelling = AS_OPTIONS.set(True)
+    token = AS_OPTIONS.set(True)
     try:
         with warnings.catch_warnings():
-            say_once = cache(say)  # Each fold of a model can give the same one.
+            say_once = cache(say)  # Each fold of a model can give the same warning.
             warnings.showwarning = lambda message, *_: say_once(f"warning: {message}")
-            # Each command waits only for the libraries that it needs.
+            # A command is imported only now, so that it loads no library that it does not need.
             status: int = import_module(f".{arguments.command}", __name__).run(arguments)
             return status
     except BrokenPipeError:  # As after `| head`. Python would complain again when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
     except (ValueError, TypeError, LookupError, OSError, ImportError, MemoryError) as error:
-        say(cause(error))
+        say(error_message(error))
         return FAILED
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     finally:
-        AS_OPTIONS.reset(spelling)
+        AS_OPTIONS.reset(token)
 
 
 def console() -> int:

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -23,13 +24,13 @@ class _Parser(argparse.ArgumentParser):
 
 def parser() -> argparse.ArgumentParser:
     """Give the parser of every command."""
-    top = _Parser(
+    root = _Parser(
         prog="painfeat",
         description="Feature extraction for automatic pain recognition. "
         "Research software, not a medical device.",
     )
-    top.add_argument("--version", action="version", version=f"painfeat {__version__}")
-    commands = top.add_subparsers(title="commands", metavar="COMMAND", dest="command")
+    root.add_argument("--version", action="version", version=f"painfeat {__version__}")
+    commands = root.add_subparsers(title="commands", metavar="COMMAND", dest="command")
 
     def command(name: str, about: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=about, description=about, allow_abbrev=False)
@@ -45,7 +46,7 @@ def parser() -> argparse.ArgumentParser:
     command("demo", "extract features from a synthetic heat-pain study, and score them")
     simulate = command("simulate", "write the files of a synthetic study, to try the others on")
     simulate.add_argument("folder", type=Path, metavar="FOLDER", help="a new or empty one")
-    return top
+    return root
 
 
 def _extract(command: argparse.ArgumentParser) -> None:
@@ -55,8 +56,8 @@ def _extract(command: argparse.ArgumentParser) -> None:
         f"of {', '.join(SETS)}, with commas between (default: hcf); SIGNAL:SET for one signal's, "
         "as in EDA:hcf,BVP:ppg; or auto for every signal's own"
     )
-    add("--features", type=values.as_titles, default=USUAL_SET, metavar="SETS", help=sets)
-    _settings(command)
+    add("--features", type=values.as_set_names, default=USUAL_SET, metavar="SETS", help=sets)
+    _add_set_option(command)
     add(
         "--baseline",
         type=values.as_baseline,
@@ -69,7 +70,7 @@ def _extract(command: argparse.ArgumentParser) -> None:
         default="previous",
         help="of several such spans, the one before each window (default), or the first for all",
     )
-    _cutting(command)
+    _add_input_and_window_options(command)
 
     add = command.add_argument_group("where it runs").add_argument
     add("--jobs", type=int, metavar="N", help="the most threads (default: all cores)")
@@ -83,8 +84,8 @@ def _compare(command: argparse.ArgumentParser) -> None:
         f"of {', '.join([*WINDOW_SETS, *FITTED_SETS])} (default: {usual}); with several signals "
         "also EDA:hcf, or EDA:hcf+BVP:ppg"
     )
-    add("--features", type=values.as_titles, metavar="SETS", help=sets)
-    _settings(command)
+    add("--features", type=values.as_set_names, metavar="SETS", help=sets)
+    _add_set_option(command)
     add("--epochs", type=int, default=50, metavar="N", help="each network's epochs (default: 50)")
     add("--repeats", type=int, default=5, metavar="N", help="runs with other seeds (default: 5)")
     add("--baseline", metavar="LABEL", help="the level of rest (default: the lowest number)")
@@ -93,14 +94,9 @@ def _compare(command: argparse.ArgumentParser) -> None:
     add("--model", metavar="NAME", help="such as lda, svm or knn (default: forest)")
     add("--tune", action="store_true", help="search the model's grid on the training subjects")
     add("--sweep", action="store_true", help="search the length, words and step of bag_of_words")
-    add(
-        "--test-subjects",
-        type=values.as_names,
-        metavar="NAMES",
-        help="a fixed split: the others train",
-    )
+    _add_test_subjects(add)
     add("--average", action="store_true", help="one mean window for each subject and class")
-    _scoring(command)
+    _add_scoring_options(command)
 
     defaults = (
         "The defaults are bag_of_words, classifiers, linear_svm, and 30 s from each stimulus."
@@ -113,10 +109,10 @@ def _compare(command: argparse.ArgumentParser) -> None:
         metavar="S",
         help="seconds from each stimulus to a block of class rest",
     )
-    _cutting(command)
+    _add_input_and_window_options(command)
 
 
-def _settings(command: argparse.ArgumentParser) -> None:
+def _add_set_option(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--set",
         action="append",
@@ -128,7 +124,7 @@ def _settings(command: argparse.ArgumentParser) -> None:
     )
 
 
-def _cutting(command: argparse.ArgumentParser) -> None:
+def _add_input_and_window_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("inputs", nargs="+", metavar="INPUT", help="a recording, a folder of them, or a data set")
     add(
@@ -148,7 +144,7 @@ def _cutting(command: argparse.ArgumentParser) -> None:
         metavar="HZ",
         help="bring each window to this rate; or EDA=4,BVP=64",
     )
-    _subject_from(add)
+    _add_subject_from(add)
 
     add = command.add_argument_group("windows").add_argument
     add(
@@ -173,7 +169,7 @@ def _cutting(command: argparse.ArgumentParser) -> None:
         metavar="LABELS",
         help=events,
     )
-    _events_from(add)
+    _add_events_from(add)
     add(
         "--offset",
         type=float,
@@ -183,11 +179,11 @@ def _cutting(command: argparse.ArgumentParser) -> None:
     )
     add("--labels", metavar="TABLE", help="spans to cut in: subject, start_s, end_s and labels")
     add("--timezone", metavar="ZONE", help="that of the labels' clock times, such as Europe/Berlin")
-    _heart(command)
-    _reading(command)
+    _add_heart_options(command)
+    _add_reading_options(command)
 
 
-def _subject_from(add: Callable[..., object]) -> None:
+def _add_subject_from(add: Callable[..., object]) -> None:
     add(
         "--subject-from",
         choices=SUBJECT_SOURCES,
@@ -196,7 +192,7 @@ def _subject_from(add: Callable[..., object]) -> None:
     )
 
 
-def _events_from(add: Callable[..., object]) -> None:
+def _add_events_from(add: Callable[..., object]) -> None:
     add("--events-from", metavar="CHANNEL", help="a trigger or light channel that marks the events")
 
 
@@ -214,12 +210,12 @@ def _inspect(command: argparse.ArgumentParser) -> None:
         metavar="S",
         help="the seconds of the windows that are checked (default: 10)",
     )
-    _events_from(add)
-    _heart(command)
-    _reading(command)
+    _add_events_from(add)
+    _add_heart_options(command)
+    _add_reading_options(command)
 
 
-def _heart(command: argparse.ArgumentParser) -> None:
+def _add_heart_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("heart signals").add_argument
     invert = "whether the PPG's pulses point downwards (default: each recording tells)"
     add("--invert", action=argparse.BooleanOptionalAction, help=invert)
@@ -232,9 +228,11 @@ def _heart(command: argparse.ArgumentParser) -> None:
     )
 
 
-def _reading(command: argparse.ArgumentParser, rate: Callable[[str], object] = float) -> None:
+def _add_reading_options(
+    command: argparse.ArgumentParser, read_rate: Callable[[str], object] = float
+) -> None:
     add = command.add_argument_group("what a file can leave open").add_argument
-    add("--fs", type=rate, metavar="HZ", help="the sampling rate")
+    add("--fs", type=read_rate, metavar="HZ", help="the sampling rate")
     add("--time", metavar="COLUMN", help="the time column, or an empty name to go by --fs alone")
     add("--time-unit", choices=list(TIME_UNITS), help="the time column's unit")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
@@ -254,8 +252,8 @@ def _beats(command: argparse.ArgumentParser) -> None:
     add("-o", "--output", required=True, type=Path, help="a .csv or .parquet file")
     add("--ecg", metavar="NAME", help="the lead (default: the only one, unless --ppg is given)")
     add("--ppg", metavar="NAME", help="the pulse (default: the only one, unless --ecg is given)")
-    _heart(command)
-    _reading(command)
+    _add_heart_options(command)
+    _add_reading_options(command)
 
 
 def _bench(command: argparse.ArgumentParser) -> None:
@@ -269,7 +267,7 @@ def _bench(command: argparse.ArgumentParser) -> None:
         metavar="SETS",
         help="sets or bag_of_words, with commas between (default: each family)",
     )
-    _settings(command)
+    _add_set_option(command)
     add("--model", type=Path, metavar="FILE", help="time this from samples to a prediction instead")
     add("--json", action="store_true", help="print JSON instead of a table")
 
@@ -314,17 +312,12 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="standardise within each subject, an offline method (default: only for regression)",
     )
-    _calibrate(add)
+    _add_calibrate(add)
     add("--impute", action="store_true", help="keep the windows that only some sets describe")
-    _scoring(command)
+    _add_scoring_options(command)
 
     add = command.add_argument_group("folds").add_argument
-    add(
-        "--test-subjects",
-        type=values.as_names,
-        metavar="NAMES",
-        help="a fixed split: the others train",
-    )
+    _add_test_subjects(add)
     add("--folds", type=int, metavar="N", help="for classifiers and dependent (default: 10)")
     mixed = "for classifiers: let a subject's windows train and test, which flatters a model"
     add("--mix-subjects", action="store_true", help=mixed)
@@ -339,11 +332,21 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("results").add_argument
     add("--test", choices=["t", "wilcoxon"], default="t", help="paired by subject (default: t)")
     extras = f"more tables, of {', '.join(EXTRA_TABLES)}"
-    add("--show", type=values.some_of(EXTRA_TABLES), default=[], metavar="NAMES", help=extras)
+    as_tables = partial(values.as_some_of, EXTRA_TABLES)
+    add("--show", type=as_tables, default=[], metavar="NAMES", help=extras)
     add("--report", type=Path, metavar="FILE", help="an .html page with it all, and the methods")
 
 
-def _calibrate(add: Callable[..., object]) -> None:
+def _add_test_subjects(add: Callable[..., object]) -> None:
+    add(
+        "--test-subjects",
+        type=values.as_names,
+        metavar="NAMES",
+        help="a fixed split: the others train",
+    )
+
+
+def _add_calibrate(add: Callable[..., object]) -> None:
     about = "put features against each subject's first seconds or first rest: 120, or stage=rest"
     add("--calibrate", type=values.as_calibration, metavar="ON", help=about)
 
@@ -352,7 +355,7 @@ def _train(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("table", type=Path, metavar="TABLE", help="what painfeat extract wrote")
     add("-o", "--output", required=True, type=Path, help="an .onnx file")
-    _fitting(add)
+    _add_fitting_options(add)
     add(
         "--features",
         type=values.as_names,
@@ -365,7 +368,7 @@ def _train(command: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="estimate a number (default: for a regressor, or a target of over 20 values)",
     )
-    _calibrate(add)
+    _add_calibrate(add)
     add("--scale", action="store_true", help=argparse.SUPPRESS)  # It is refused, with the reason.
     add("--tune", action="store_true", help="search the papers' grid, by folds of subjects")
     add("--top", type=int, metavar="K", help="keep the K most important features")
@@ -399,13 +402,13 @@ def _predict(command: argparse.ArgumentParser) -> None:
     )
     add("--labels", metavar="TABLE", help="spans to cut in, whose labels come along")
     add("--timezone", metavar="ZONE", help="that of the labels' clock times, such as Europe/Berlin")
-    _events_from(add)
-    _subject_from(add)
+    _add_events_from(add)
+    _add_subject_from(add)
     add("--jobs", type=int, metavar="N", help="the most threads (default: all cores)")
-    _reading(command, values.as_rates)
+    _add_reading_options(command, values.as_rates)
 
 
-def _scoring(command: argparse.ArgumentParser) -> None:
+def _add_scoring_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("-o", "--output", type=Path, help="a .csv or .parquet file for each subject's scores")
     add(
@@ -419,10 +422,10 @@ def _scoring(command: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="to list first (default: balanced_accuracy, or mae)",
     )
-    _fitting(add)
+    _add_fitting_options(add)
 
 
-def _fitting(add: Callable[..., object]) -> None:
+def _add_fitting_options(add: Callable[..., object]) -> None:
     add("--target", metavar="COLUMN", help="the label (default: level, or the only one)")
     add("--seed", type=int, default=0, metavar="N", help="the first seed (default: 0)")
     add("--unbalanced", action="store_true", help="let a large class weigh more in the fit")

@@ -1,7 +1,9 @@
 """``painfeat bench``: what each feature family costs on this CPU. It needs NumPy alone."""
 
 import json
+import math
 import platform
+import re
 import sys
 import time
 import warnings
@@ -25,18 +27,19 @@ from .._util.parameters import count, jobs, positive
 from .._util.types import Floats
 from ..bow._segments import descriptors, histograms
 from ..datasets import make_heat_pain
-from . import synthetic
+from . import bench_signals
 from .sets import with_settings
 
 BAG_OF_WORDS = "bag_of_words"
-_USUAL = [*(name for name in WINDOW_SETS if not SETS[name].is_variant), BAG_OF_WORDS]
+_DEFAULTS = [*(name for name in WINDOW_SETS if not SETS[name].is_variant), BAG_OF_WORDS]
 
 _MOST_SAMPLES = 2_000_000
 _BATCH_SAMPLES = 1_000_000
 _DISTINCT_WINDOWS = 20
-_SECONDS_EACH = 1.0
-_WORDS = 500
-_MOST_UNUSED = 2000  # Windows that are flagged or calibrate.
+_TIMING_S = 1.0
+_DEFAULT_WORDS = 500
+# Timing a model is given up after this many windows without a prediction.
+_MOST_UNPREDICTED = 2000
 
 
 def run(arguments: Namespace) -> int:
@@ -47,23 +50,24 @@ def run(arguments: Namespace) -> int:
     window = positive("--window", 5.5 if arguments.window is None else arguments.window)
     if not 1 <= fs * window <= _MOST_SAMPLES:
         raise ValueError(f"a window must hold 1 to {_MOST_SAMPLES:,} samples, got {fs * window:g}")
-    sets = with_settings(arguments.features or _USUAL, arguments.set, [*WINDOW_SETS, BAG_OF_WORDS])
-    for name, given in sets.items():
-        _function(name, given, fs)  # A wrong setting is an error, where a wrong rate only skips.
+    sets = with_settings(
+        arguments.features or _DEFAULTS, arguments.set, [*WINDOW_SETS, BAG_OF_WORDS]
+    )
+    for name, settings in sets.items():
+        _function(name, settings, fs)  # A wrong setting raises here. A wrong rate only skips a set.
+    n_jobs = None if arguments.threads is None else count("--threads", arguments.threads)
     report: dict[str, Any] = {
         **_machine(),
-        "threads": _core.thread_count(
-            jobs(None if arguments.threads is None else count("--threads", arguments.threads))
-        ),
+        "threads": _core.thread_count(jobs(n_jobs)),
         "fs": fs,
         "window_s": window,
         "samples": round(fs * window),
     }
-    # A process for each, so that one family's memory does not count for the next.
+    # Each set gets a new process, so that its memory does not count for the next.
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         report["families"] = {
-            name: pool.submit(_measure, name, given, fs, window, report["threads"]).result()
-            for name, given in sets.items()
+            name: pool.submit(_measure, name, settings, fs, window, report["threads"]).result()
+            for name, settings in sets.items()
         }
     print(json.dumps(report, indent=2) if arguments.json else _as_text(report))
     return 0
@@ -71,19 +75,23 @@ def run(arguments: Namespace) -> int:
 
 def _run_model(arguments: Namespace) -> int:
     """Time a stream from a window's samples to its prediction, flags and all."""
-    others = ("fs", "window", "threads", "features", "set")
-    if given := [name for name in others if getattr(arguments, name) not in (None, [])]:
-        raise ValueError(f"--{given[0]} does not go with --model, which has its own")
+    for option in ("fs", "window", "threads", "features", "set"):
+        if getattr(arguments, option) not in (None, []):
+            raise ValueError(f"--{option} does not go with --model, which has its own")
     warnings.simplefilter("ignore")
     model = Model.load(arguments.model)
-    recipe, seconds = model._runtime.recipe, model.recipe["window"]
-    rates = {own.title: own.rates[0] if own.rates else 1.0 for own in recipe.signals}
+    recipe = model._runtime.recipe
+    seconds = model.recipe["window"]
+    rates = {signal.title: signal.rates[0] if signal.rates else 1.0 for signal in recipe.signals}
     rest = (0, _DISTINCT_WINDOWS * seconds) if isinstance(recipe.calibration, tuple) else None
     stream = model.stream(rates, hop=seconds, rest=rest)
-    endless = {own.title: synthetic.windows_on_end(own, seconds) for own in recipe.signals}
-    qualities, latencies = Counter[str](), list[float]()
-    while sum(latencies) < _SECONDS_EACH and qualities.total() - len(latencies) < _MOST_UNUSED:
-        samples = {name: next(own) for name, own in endless.items()}
+    sources = {
+        signal.title: bench_signals.endless_windows(signal, seconds) for signal in recipe.signals
+    }
+    qualities = Counter[str]()
+    latencies: list[float] = []
+    while sum(latencies) < _TIMING_S and qualities.total() - len(latencies) < _MOST_UNPREDICTED:
+        samples = {name: next(source) for name, source in sources.items()}
         start = time.perf_counter()
         rows = stream.push(samples)
         spent = time.perf_counter() - start
@@ -119,32 +127,29 @@ def _latency(seconds: list[float]) -> dict[str, Any]:
 
 def _cpu() -> str:
     info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    names = (
-        line.partition(":")[2].strip() for line in lines if line.startswith(("model name", "Model"))
-    )
-    return f"{next(names, None) or platform.processor() or 'unknown'} ({platform.machine()})"
+    match = info.exists() and re.search(r"(?m)^(?:model name|Model).*?:(.*)", info.read_text())
+    name = match[1].strip() if match else ""
+    return f"{name or platform.processor() or 'unknown'} ({platform.machine()})"
 
 
 def _measure(
-    name: str, given: dict[str, Any], fs: float, window: float, threads: int
+    name: str, settings: dict[str, Any], fs: float, window: float, threads: int
 ) -> dict[str, Any]:
     warnings.simplefilter("ignore")  # Warnings concern the values, which are not used.
     n = max(1, min(_DISTINCT_WINDOWS, _BATCH_SAMPLES // round(fs * window)))
-    distinct = synthetic.windows(SETS[name].kind if name in SETS else None, n, fs, window)
-    batch = np.resize(
-        distinct, (max(2 * threads, _BATCH_SAMPLES // distinct[0].size), *distinct.shape[1:])
-    )
-    function = _function(name, given, fs)
+    distinct = bench_signals.windows(SETS[name].kind if name in SETS else None, n, fs, window)
+    batch_size = max(2 * threads, _BATCH_SAMPLES // distinct[0].size)
+    batch = np.resize(distinct, (batch_size, *distinct.shape[1:]))
+    function = _function(name, settings, fs)
     try:
         columns = function(distinct[0], n_jobs=1).shape[-1]
     except ValueError as error:
         return {"skipped": str(error).split(". ")[0]}
 
-    latencies = _timed(lambda turn: function(distinct[turn % len(distinct)], n_jobs=1))
+    latencies = _call_times(lambda turn: function(distinct[turn % len(distinct)], n_jobs=1))
     # Keep one call under a quarter of the time, so that there are several to take the median of.
-    batch = batch[: max(threads, int(threads * _SECONDS_EACH / 4 / np.median(latencies)))]
-    throughput = len(batch) / np.median(_timed(lambda _: function(batch, n_jobs=threads)))
+    batch = batch[: max(threads, int(threads * _TIMING_S / 4 / np.median(latencies)))]
+    throughput = len(batch) / np.median(_call_times(lambda _: function(batch, n_jobs=threads)))
     return {
         "columns": columns,
         **_latency(latencies),
@@ -154,26 +159,26 @@ def _measure(
     }
 
 
-def _function(name: str, given: dict[str, Any], fs: float) -> Callable[..., Floats]:
+def _function(name: str, settings: dict[str, Any], fs: float) -> Callable[..., Floats]:
+    """Give the call that is timed for a set, which takes windows and `n_jobs`."""
     if name != BAG_OF_WORDS:
-        chosen = configured(name, given)
+        chosen = configured(name, settings)
         return partial(extract_rows, feature_set=chosen, fs=fs, nan_policy="raise")
-    if unknown := [own for own in given if own not in ("segment_length", "step", "n_words")]:
-        raise ValueError(
-            f"bench sets segment_length, step and n_words of {name}, not {unknown[0]!r}"
-        )
-    segments = dict(given)
-    n_words = count("n_words", segments.pop("n_words", _WORDS))
+    for key in settings:
+        if key not in ("segment_length", "step", "n_words"):
+            raise ValueError(f"bench sets segment_length, step and n_words of {name}, not {key!r}")
+    segments = dict(settings)
+    n_words = count("n_words", segments.pop("n_words", _DEFAULT_WORDS))
     length = count("segment_length", segments.get("segment_length", 128))
-    series = make_heat_pain(1, -(-n_words // 160), fs=32, duration=(length + 128) / 32).X
+    series = make_heat_pain(1, math.ceil(n_words / 160), fs=32, duration=(length + 128) / 32).X
     words = np.concatenate(descriptors(series, segment_length=length, step=4))[:n_words]
     histograms([], words, **segments)  # This only checks the settings.
     return partial(histograms, codebook=words, **segments)
 
 
-def _timed(call: Callable[[int], object]) -> list[float]:
+def _call_times(call: Callable[[int], object]) -> list[float]:
     seconds: list[float] = []
-    deadline = time.perf_counter() + _SECONDS_EACH
+    deadline = time.perf_counter() + _TIMING_S
     while (start := time.perf_counter()) < deadline:
         call(len(seconds))
         seconds.append(time.perf_counter() - start)
@@ -206,13 +211,15 @@ def _as_text(report: dict[str, Any]) -> str:
         "Latency is for one window on one thread. Memory is a whole Python process with a batch.\n",
         f"{'':14}" + "".join(f"{title:>13}" for title in titles.values()),
     ]
-    for name, own in report["families"].items():
-        if "skipped" in own:
-            lines.append(f"{name:14}skipped: {own['skipped']}")
+    for name, result in report["families"].items():
+        if "skipped" in result:
+            lines.append(f"{name:14}skipped: {result['skipped']}")
         else:
-            cells = (
-                "-" if own[key] is None else f"{own[key]:,.{int(own[key] < 1000)}f}"
-                for key in titles
-            )
-            lines.append(f"{name:14}" + "".join(f"{cell:>13}" for cell in cells))
+            lines.append(f"{name:14}" + "".join(f"{_cell(result[key]):>13}" for key in titles))
     return "\n".join(lines)
+
+
+def _cell(number: float | None) -> str:
+    if number is None:
+        return "-"
+    return f"{number:,.1f}" if number < 1000 else f"{number:,.0f}"

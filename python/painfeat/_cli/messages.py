@@ -3,7 +3,7 @@
 import sys
 
 FAILED = 1
-#: argparse's own.
+#: This is the status that argparse gives for a wrong option.
 MISUSED = 2
 SOME_FILES_FAILED = 3
 
@@ -15,8 +15,8 @@ def say(message: str) -> None:
     write(f"painfeat: {line}", file=sys.stderr)
 
 
-def cause(error: Exception) -> str:
-    """Word an error for a person."""
+def error_message(error: Exception) -> str:
+    """Give an error's message as a user should read it."""
     if isinstance(error, OSError) and error.strerror and error.filename:
         return f"{error.filename}: {error.strerror}"
     if isinstance(error, MemoryError):

@@ -27,18 +27,19 @@ def check_page(path: Path, inputs: Iterable[AnyPath]) -> None:
 
 def picture(caption: str, figure: "Figure", kind: Literal["svg", "png"] = "svg") -> Picture:
     """Store a figure, and close it. A signal's many points are smaller as PNG."""
-    pyplot, stored = require("matplotlib.pyplot", "plot"), BytesIO()
+    pyplot = require("matplotlib.pyplot", "plot")
+    image = BytesIO()
     # The browser sets an SVG's text, and has the letters that matplotlib's font lacks.
     with pyplot.rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
-        figure.savefig(stored, format=kind, dpi=120, metadata={"Date": None})
+        figure.savefig(image, format=kind, dpi=120, metadata={"Date": None})
     pyplot.close(figure)
     media = "svg+xml" if kind == "svg" else kind
-    return Picture(caption, f"data:image/{media};base64,{b64encode(stored.getvalue()).decode()}")
+    return Picture(caption, f"data:image/{media};base64,{b64encode(image.getvalue()).decode()}")
 
 
 def write_page(path: Path, title: str, sections: Iterable[Section]) -> None:
-    """Write it whole, or not at all."""
+    """Write the page whole, or not at all."""
     source = files(__package__).joinpath("page.html.j2").read_text("utf-8")
     template = require("jinja2", "plot").Template(source, autoescape=True, trim_blocks=True)
     page = template.render(start=PAGE_START, title=title, sections=sections, version=__version__)

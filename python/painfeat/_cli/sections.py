@@ -32,16 +32,21 @@ class Section(NamedTuple):
         """Give the table with its columns lined up."""
         rows = [[printable(cell) for cell in row] for row in self.rows]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        sides = [str.rjust if own else str.ljust for own in self.numeric_columns()]
-        cells = (zip(sides, row, widths, strict=True) for row in rows)
-        return ["  ".join(side(cell, width) for side, cell, width in row).rstrip() for row in cells]
+        aligners = [str.rjust if is_numeric else str.ljust for is_numeric in self.numeric_columns()]
+        lines = []
+        for row in rows:
+            cells = zip(aligners, row, widths, strict=True)
+            lines.append("  ".join(align(cell, width) for align, cell, width in cells).rstrip())
+        return lines
 
     def text(self) -> str:
         """Give it for a terminal."""
         lines = [printable(line) for line in (self.title, *self.lines) if line]
-        return "\n".join([*lines, *[""] * bool(lines and self.rows), *self.table_lines()])
+        if lines and self.rows:
+            lines.append("")
+        return "\n".join(lines + self.table_lines())
 
 
 def printable(line: str) -> str:
-    """Keep a file's text from steering the terminal."""
-    return "".join(own if own.isprintable() else repr(own)[1:-1] for own in line)
+    """Escape control characters, so that a file's text cannot steer the terminal."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in line)

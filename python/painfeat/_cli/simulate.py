@@ -13,9 +13,10 @@ _FS = 32
 _SUBJECTS = 8
 _TRIALS = 40
 # In seconds: a trial is a stimulus, which is labelled, and then a pause.
-_TRIAL, _STIMULUS = 20, 10
-_STARTS = np.arange(_TRIALS) * _TRIAL
-_TIME = np.arange(_TRIALS * _TRIAL * _FS) / _FS
+_TRIAL_S = 20
+_STIMULUS_S = 10
+_STARTS = np.arange(_TRIALS) * _TRIAL_S
+_TIME = np.arange(_TRIALS * _TRIAL_S * _FS) / _FS
 
 
 def run(arguments: Namespace) -> int:
@@ -24,30 +25,33 @@ def run(arguments: Namespace) -> int:
     if folder.exists() and any(folder.iterdir()):
         raise ValueError(f"{folder} is not empty: name a new folder")
     (folder / "recordings").mkdir(parents=True)
-    rng, labels = np.random.default_rng(0), ["subject,start_s,end_s,pain\n"]
+    rng = np.random.default_rng(0)
+    labels = ["subject,start_s,end_s,pain\n"]
     for subject in (f"P{number + 1:02}" for number in range(_SUBJECTS)):
-        pain = _record(folder / "recordings" / f"{subject}.csv", rng)
-        spans = zip(_STARTS, pain, strict=True)
-        labels += [f"{subject},{start},{start + _STIMULUS},{own}\n" for start, own in spans]
+        is_painful = _write_recording(folder / "recordings" / f"{subject}.csv", rng)
+        for start, pain in zip(_STARTS, is_painful, strict=True):
+            labels.append(f"{subject},{start},{start + _STIMULUS_S},{pain}\n")
     (folder / "labels.csv").write_text("".join(labels))
-    _record(folder / "new.csv", rng)
+    _write_recording(folder / "new.csv", rng)
     print(f"Wrote a synthetic study to {folder}: recordings/, labels.csv and new.csv")
     return 0
 
 
-def _record(path: Path, rng: np.random.Generator) -> list[int]:
+def _write_recording(path: Path, rng: np.random.Generator) -> list[int]:
     """Write one person's recording, and tell which of its trials are painful."""
-    hurts = rng.permutation(_TRIALS) % 2
-    rows = np.c_[_TIME, _eda(_STARTS[hurts == 1], rng), _pulse(hurts, rng)]
-    formats, header = ["%.5f", "%.4f", "%.3f"], "Time (s),EDA (uS),BVP"
+    is_painful = rng.permutation(_TRIALS) % 2
+    rows = np.c_[_TIME, _eda(_STARTS[is_painful == 1], rng), _pulse(is_painful, rng)]
+    formats = ["%.5f", "%.4f", "%.3f"]
+    header = "Time (s),EDA (uS),BVP"
     np.savetxt(path, _with_faults(rows, rng), formats, ",", header=header, comments="")
-    return list(hurts)
+    return list(is_painful)
 
 
 def _eda(stimuli: NDArray[np.int64], rng: np.random.Generator) -> Floats:
     """Give a level that wanders, with a response to most stimuli and some without a cause."""
     x: Floats = rng.normal(rng.uniform(3, 8), 0.002, len(_TIME)) + 0.2 * np.sin(_TIME / 90)
-    reactivity, answered = rng.lognormal(0, 0.3), stimuli[rng.random(len(stimuli)) < 0.9]
+    reactivity = rng.lognormal(0, 0.3)
+    answered = stimuli[rng.random(len(stimuli)) < 0.9]
     evoked = answered + rng.uniform(1, 2.5, len(answered))
     for onsets, size in [(evoked, 0.5), (rng.uniform(0, _TIME[-1], _TRIALS // 2), 0.15)]:
         for onset in onsets:
@@ -55,10 +59,10 @@ def _eda(stimuli: NDArray[np.int64], rng: np.random.Generator) -> Floats:
     return x
 
 
-def _pulse(hurts: NDArray[np.int64], rng: np.random.Generator) -> Floats:
+def _pulse(is_painful: NDArray[np.int64], rng: np.random.Generator) -> Floats:
     """Give a pulse wave whose rate rises a little with pain."""
-    rates = rng.uniform(60, 80) + 3 * hurts + rng.normal(0, 2, _TRIALS)
-    beats = np.cumsum(np.interp(_TIME, _STARTS + _STIMULUS / 2, rates)) / 60 / _FS
+    rates = rng.uniform(60, 80) + 3 * is_painful + rng.normal(0, 2, _TRIALS)
+    beats = np.cumsum(np.interp(_TIME, _STARTS + _STIMULUS_S / 2, rates)) / 60 / _FS
     phase = (beats + 0.02 * np.sin(1.5 * _TIME)) % 1  # Breathing sways the rate.
     wave: Floats = (5 * phase) ** 2 * np.exp(2 - 10 * phase) + rng.normal(0, 0.01, len(_TIME))
     return wave

@@ -2,7 +2,8 @@
 
 import argparse
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
+from typing import NamedTuple
 
 from .._features.sets import FITTED_SETS, SETS
 
@@ -10,25 +11,31 @@ CLASS_PROTOCOLS = ("levels", "classifiers")
 _SET_NAMES = {*SETS, *FITTED_SETS, "auto"}
 
 
+class Assignment(NamedTuple):
+    """One ``--set SET.NAME=VALUE``."""
+
+    #: A set's name, perhaps after a signal's, as in ``EDA:hcf``.
+    target: str
+    setting: str
+    text: str
+
+
 def as_names(text: str) -> list[str]:
     """Split at commas."""
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
-def some_of(known: Collection[str]) -> Callable[[str], list[str]]:
-    """Give a parser of some of the `known` names."""
-
-    def parsed(text: str) -> list[str]:
-        if not (found := as_names(text)) or not set(found) <= set(known):
-            raise argparse.ArgumentTypeError(f"expected some of {', '.join(known)}, got {text!r}")
-        return list(dict.fromkeys(found))
-
-    return parsed
+def as_some_of(known: Collection[str], text: str) -> list[str]:
+    """Read one or more of the `known` names."""
+    names = as_names(text)
+    if not names or not set(names) <= set(known):
+        raise argparse.ArgumentTypeError(f"expected some of {', '.join(known)}, got {text!r}")
+    return list(dict.fromkeys(names))
 
 
 def as_protocols(text: str) -> list[str]:
     """Read one protocol of classes, or any of regression."""
-    names = some_of([*CLASS_PROTOCOLS, "independent", "dependent", "cluster"])(text)
+    names = as_some_of([*CLASS_PROTOCOLS, "independent", "dependent", "cluster"], text)
     if len(names) > 1 and set(names) & set(CLASS_PROTOCOLS):
         raise argparse.ArgumentTypeError("only regressions can be compared with each other")
     return names
@@ -36,31 +43,33 @@ def as_protocols(text: str) -> list[str]:
 
 def as_counts(text: str) -> list[int]:
     """Read whole numbers."""
-    if not (names := as_names(text)) or not all(name.isdecimal() for name in names):
+    numbers = as_names(text)
+    if not numbers or not all(map(str.isdecimal, numbers)):
         raise argparse.ArgumentTypeError(f"expected whole numbers with commas, got {text!r}")
-    return [int(name) for name in names]
+    return list(map(int, numbers))
 
 
-def as_setting(text: str) -> tuple[str, str, str]:
+def as_setting(text: str) -> Assignment:
     """Split ``SET.NAME=VALUE``."""
-    if not (found := re.fullmatch(r"((?:.*:)?[^.:=]+)\.([^.:=]+)=(.*)", text)):
+    if not (match := re.fullmatch(r"((?:.*:)?[^.:=]+)\.([^.:=]+)=(.*)", text)):
         raise argparse.ArgumentTypeError(f"expected SET.NAME=VALUE, got {text!r}")
-    return found[1].strip(), found[2].strip(), found[3].strip()
+    return Assignment(*map(str.strip, match.groups()))
 
 
-def as_titles(text: str) -> list[str]:
+def as_set_names(text: str) -> list[str]:
     """Split at commas, but not at those in a signal's name, as in ``x,y,z:motion``."""
-    titles, start = [], ""
+    names = []
+    undecided = ""  # These pieces belong to a signal's name if a colon follows before any set.
     for piece in text.split(","):
         if ":" in piece:
-            titles.append((start + piece).strip())
-            start = ""
+            names.append((undecided + piece).strip())
+            undecided = ""
         elif _SET_NAMES.issuperset(piece.strip().split("+")):
-            titles += [*as_names(start), piece.strip()]
-            start = ""
-        else:
-            start += f"{piece}," * bool(piece.strip())
-    return titles + as_names(start)
+            names += [*as_names(undecided), piece.strip()]
+            undecided = ""
+        elif piece.strip():
+            undecided += f"{piece},"
+    return names + as_names(undecided)
 
 
 def as_rates(text: str) -> float | dict[str, float]:
@@ -78,10 +87,9 @@ def as_baseline(text: str) -> tuple[str, str] | tuple[float, float]:
     """Read a span or a label."""
     column, is_label, value = text.partition("=")
     try:
-        start, end = (0, 0) if is_label else map(float, text.split(","))
-    except ValueError:
+        return (column, value) if is_label else as_span(text)
+    except argparse.ArgumentTypeError:
         raise argparse.ArgumentTypeError("expected START,END in seconds, or COLUMN=VALUE") from None
-    return (column, value) if is_label else (start, end)
 
 
 def as_calibration(text: str) -> tuple[str, str] | float:

@@ -31,6 +31,6 @@ def one_panel(ax: "Axes | None", width: float = 6) -> tuple["Figure", "Axes"]:
     return figure, axes
 
 
-def plain(label: object) -> str:
+def as_label(label: object) -> str:
     """Keep matplotlib from reading users' text as mathematics."""
     return f"{label:g}" if isinstance(label, float) else str(label).replace("$", r"\$")

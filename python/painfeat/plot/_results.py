@@ -11,7 +11,7 @@ from .._util.docstrings import documented
 from .._util.parameters import count, one_of
 from ..evaluate._scores import confusion as confusion_matrix, grouped
 from ..evaluate._summary import by_subject, chosen_metric, summary
-from ._axes import one_panel, plain
+from ._axes import as_label, one_panel
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,10 +51,10 @@ def feature_by_level(
     boxes = [values.to_numpy(np.float64) for values in groups.values()]
     bold = {"color": "C1", "linewidth": 2}
     axes.boxplot(boxes, positions=places, whis=(5, 95), showfliers=False, medianprops=bold)
-    axes.set_xticks(places, [plain(name) for name in groups])
-    units = {f.name: f.unit for f in SETS[USUAL_SET].features if f.unit != "1"}
+    axes.set_xticks(places, [as_label(name) for name in groups])
+    units = {column.name: column.unit for column in SETS[USUAL_SET].features if column.unit != "1"}
     unit = f" ({units[feature]})" if feature in units and set(units) <= set(table) else ""
-    axes.set(xlabel=plain(level), ylabel=plain(feature) + unit)
+    axes.set(xlabel=as_label(level), ylabel=as_label(feature) + unit)
     return figure
 
 
@@ -81,13 +81,15 @@ def scores_by_subject(
     metric = chosen_metric(metric, metrics)
     order = means.groupby("subject")[metric].mean().sort_values().index
     figure, axes = one_panel(ax, width=max(9, 4.5 + 0.14 * len(order)))
-    series = list(_series(means, conditions))
-    for place, (label, own) in enumerate(series):
+    series = list(_labelled_series(means, conditions))
+    for place, (label, rows) in enumerate(series):
         shift = 0.4 * ((place + 0.5) / len(series) - 0.5)  # Equal scores would hide each other.
-        places = order.get_indexer(pd.Index(own["subject"])) + shift
-        (dots,) = axes.plot(places, own[metric], "o", label=label)
-        axes.axhline(own[metric].mean(), color=dots.get_color(), linestyle="--", linewidth=1)
-    axes.set_xticks(range(len(order)), [plain(name) for name in order], rotation=90, size="small")
+        places = order.get_indexer(pd.Index(rows["subject"])) + shift
+        (dots,) = axes.plot(places, rows[metric], "o", label=label)
+        axes.axhline(rows[metric].mean(), color=dots.get_color(), linestyle="--", linewidth=1)
+    axes.set_xticks(
+        range(len(order)), [as_label(name) for name in order], rotation=90, size="small"
+    )
     axes.set(xlabel="subject", ylabel=metric.replace("_", " "))
     axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     return figure
@@ -111,19 +113,22 @@ def scores_by_top(
     _, conditions, metrics = by_subject(scores)
     if "top" not in conditions:
         raise ValueError("scores must come from a protocol that was given top")
-    means, metric = summary(scores), chosen_metric(metric, metrics)
+    means = summary(scores)
+    metric = chosen_metric(metric, metrics)
     figure, axes = one_panel(ax, width=7)
-    for label, own in _series(means, [name for name in conditions if name != "top"]):
-        axes.plot(own.set_index("top")[metric].sort_index(), "o-", label=label)
+    for label, rows in _labelled_series(means, [name for name in conditions if name != "top"]):
+        axes.plot(rows.set_index("top")[metric].sort_index(), "o-", label=label)
     axes.set(xlabel="features kept", ylabel=metric.replace("_", " "), xticks=means["top"].unique())
     axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     return figure
 
 
-def _series(means: pd.DataFrame, conditions: list[str]) -> Iterator[tuple[str, pd.DataFrame]]:
+def _labelled_series(
+    means: pd.DataFrame, conditions: list[str]
+) -> Iterator[tuple[str, pd.DataFrame]]:
     varied = [name for name in conditions if means[name].nunique() > 1] or conditions[:1]
-    for keys, own in grouped(means, varied):
-        yield ", ".join(f"{name} {plain(key)}" for name, key in keys.items()), own
+    for keys, rows in grouped(means, varied):
+        yield ", ".join(f"{name} {as_label(key)}" for name, key in keys.items()), rows
 
 
 def confusion(predictions: pd.DataFrame, *, ax: "Axes | None" = None) -> "Figure":
@@ -146,10 +151,12 @@ def confusion(predictions: pd.DataFrame, *, ax: "Axes | None" = None) -> "Figure
     figure, axes = one_panel(ax, width=4.4)
     axes.pcolormesh(matrix.to_numpy(), cmap="Blues", vmin=0, vmax=100)
     for (row, column), share in np.ndenumerate(matrix.to_numpy()):
-        colour, text = "white" if share > 55 else "black", f"{share:.0f}" if share >= 0 else ""
+        colour = "white" if share > 55 else "black"
+        text = "" if np.isnan(share) else f"{share:.0f}"
         axes.text(column + 0.5, row + 0.5, text, color=colour, ha="center", va="center")
-    middles, names = np.arange(len(matrix)) + 0.5, [plain(name) for name in matrix.columns]
-    axes.set_xticks(middles, names, rotation=30 * (max(map(len, names)) > 5))
+    middles = np.arange(len(matrix)) + 0.5
+    names = [as_label(name) for name in matrix.columns]
+    axes.set_xticks(middles, names, rotation=30 if max(map(len, names)) > 5 else 0)
     axes.set_yticks(middles, names)
     axes.set(xlabel="predicted (% of the row)", ylabel="true", ylim=(len(matrix), 0), aspect=1)
     return figure
@@ -176,6 +183,6 @@ def importance(ranked: pd.DataFrame, top: int = 10, *, ax: "Axes | None" = None)
     best = ranked.nlargest(count("top", top), "importance")[::-1]
     figure, axes = one_panel(ax)
     axes.barh(range(len(best)), best["importance"], xerr=best["importance_sd"], ecolor="0.3")
-    axes.set_yticks(range(len(best)), [plain(name) for name in best["feature"]])
+    axes.set_yticks(range(len(best)), [as_label(name) for name in best["feature"]])
     axes.set(xlabel="importance")
     return figure

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,14 +12,14 @@ from .._engine.metadata import rate_of
 from .._features.beats import HEARTS, beat_finder, beats_of
 from .._features.eda import FEWEST_SAMPLES, HcfSettings, ScrMethod, decompose, is_eda, scr_peaks
 from .._features.processor import MAINS, SignalProcessor
-from .._features.quality import USABLE, quality
+from .._features.quality import USABLE
 from .._features.scr import event_times
 from .._signal.cut import Windows, sliding
 from .._signal.recording import Signal, bounds_of
 from .._util.docstrings import documented
-from .._util.parameters import finite, one_of, positive
-from .._util.types import Floats
-from ._axes import new_panels, plain
+from .._util.parameters import finite, flag, one_of, positive
+from .._util.types import Floats, Mask
+from ._axes import as_label, new_panels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,6 +29,35 @@ if TYPE_CHECKING:
 _STRETCHES = 4000
 # More labels of events would cover each other.
 _MOST_LABELS = 60
+
+
+class _TimeRange(NamedTuple):
+    """The part of a signal that a picture shows."""
+
+    #: The time of every sample, and which of them are shown.
+    time: Floats
+    shown: slice
+    #: The times of the first and the last sample that is shown.
+    first: float
+    last: float
+
+    def holds(self, times: Floats) -> Mask:
+        return (times >= self.first) & (times <= self.last)
+
+    def line(self, values: NDArray[Any]) -> tuple[Floats, NDArray[Any]]:
+        """Give the times and the heights of the line that shows a series."""
+        time = self.time[self.shown]
+        values = values[self.shown]
+        if len(values) < 10 * _STRETCHES:
+            return time, values
+        firsts = np.arange(0, len(values), len(values) // _STRETCHES)
+        extremes = np.c_[np.fmin.reduceat(values, firsts), np.fmax.reduceat(values, firsts)]
+        return np.repeat(time[firsts], 2), extremes.ravel()
+
+    def clipped(self, spans: Floats) -> Floats:
+        """Give what is shown of each span, which is a row with a start and an end."""
+        spans = np.clip(spans, self.first, self.last)
+        return spans[spans[:, 0] < spans[:, 1]]
 
 
 def eda(
@@ -68,83 +97,102 @@ def eda(
     signal = replace(_as_signal(x.signal if isinstance(x, Windows) else x, fs), name="EDA")
     if not is_eda(signal):
         raise ValueError(f"EDA must be in µS, but it is in {signal.unit}")
-    values, time = np.asarray(signal.values, np.float64), _times(signal)
-    shown = _within(time, start, end)
+    view = _time_range(signal, start, end)
+    windows = x if isinstance(x, Windows) else None
+    return _draw_eda(SignalProcessor(signal), view, windows, events, method, min_amplitude)
+
+
+def _draw_eda(
+    processor: SignalProcessor,
+    view: _TimeRange,
+    windows: Windows | None = None,
+    events: ArrayLike | None = None,
+    method: ScrMethod | None = None,
+    min_amplitude: float = HcfSettings.min_amplitude,
+) -> Figure:
+    signal = processor.signal
+    fs = signal.fs
+    values = np.asarray(signal.values, np.float64)
     stretches = signal.stretches(FEWEST_SAMPLES)
-    samples, starts = [s.values for s in stretches], np.array([s.start for s in stretches])
+    samples = [stretch.values for stretch in stretches]
+    starts = np.array([stretch.start for stretch in stretches])
     tonic, phasic = np.full((2, len(values)), np.nan)
     firsts = np.rint((starts - signal.start) * fs).astype(int)
     for first, slow, fast in zip(firsts, *decompose(samples, fs=fs), strict=True):
-        tonic[first : first + len(slow)], phasic[first : first + len(slow)] = slow, fast
+        tonic[first : first + len(slow)] = slow
+        phasic[first : first + len(fast)] = fast
 
-    processor = SignalProcessor(signal)
-    if is_cut := isinstance(x, Windows):
-        if x.length < FEWEST_SAMPLES:
+    if windows is not None:
+        if windows.length < FEWEST_SAMPLES:
             raise ValueError(
-                f"a window has {x.length} samples, but a detector needs {FEWEST_SAMPLES}"
+                f"a window has {windows.length} samples, but a detector needs {FEWEST_SAMPLES}"
             )
-        repaired = processor.room_for_samples(len(x), x.length)
-        is_usable = np.isin(processor.rows(x.first, x.length, samples=repaired).quality, USABLE)
-        samples, starts = list(repaired[is_usable]), x.start_s[is_usable]
-    method = method or (HcfSettings.scr_method if is_cut else "slope")
-    found = scr_peaks(
-        samples, fs=fs, method=method, min_amplitude=min_amplitude, keep_artefacts=is_cut
+        repaired = processor.room_for_samples(len(windows), windows.length)
+        qualities = processor.rows(windows.first, windows.length, samples=repaired).quality
+        is_usable = np.isin(qualities, USABLE)
+        samples = list(repaired[is_usable])
+        starts = windows.start_s[is_usable]
+    method = method or ("slope" if windows is None else HcfSettings.scr_method)
+    is_repaired = windows is not None
+    responses = scr_peaks(
+        samples, fs=fs, method=method, min_amplitude=min_amplitude, keep_artefacts=is_repaired
     )
 
     figure, (above, below) = new_panels(2)
-    first, last = time[shown][[0, -1]]
-    above.plot(*_line(time[shown], values[shown]), linewidth=1, label="EDA")
-    above.plot(*_line(time[shown], tonic[shown]), linewidth=1.5, label="tonic")
+    above.plot(*view.line(values), linewidth=1, label="EDA")
+    above.plot(*view.line(tonic), linewidth=1.5, label="tonic")
     below.axhline(0, color="0.8", linewidth=0.8)
-    below.plot(*_line(time[shown], phasic[shown]), linewidth=1, label="phasic")
+    below.plot(*view.line(phasic), linewidth=1, label="phasic")
     for name, marker, color in [("onset", "^", "C2"), ("peak", "v", "C3")]:
-        marks = starts[found["window"]] + found[name]
-        marks = marks[(marks >= first) & (marks <= last)]
+        times = starts[responses["window"]] + responses[name]
+        times = times[view.holds(times)]
         for axes, series in [(above, values), (below, phasic)]:
-            heights = np.interp(marks, time, series)
-            axes.plot(marks, heights, marker, color=color, markersize=5, label=f"response {name}")
-    marked = np.zeros(len(values), bool)
+            heights = np.interp(times, view.time, series)
+            axes.plot(times, heights, marker, color=color, markersize=5, label=f"response {name}")
+    is_artefact = np.zeros(len(values), bool)
     for artefact in processor.survey.artefacts:
-        marked[slice(*artefact)] = True
-    bounds = first + (np.array(bounds_of(marked[shown] & np.isfinite(values[shown]))) - 0.5) / fs
-    _shade([above, below], bounds, "artefact", "C3")
-    if isinstance(x, Windows):
-        bounds = np.clip(starts[:, None] + [0, x.length / fs], first, last)
-        _shade([above, below], bounds[bounds[:, 0] < bounds[:, 1]], "window", "0.6")
+        is_artefact[slice(*artefact)] = True
+    runs = np.array(bounds_of(is_artefact[view.shown] & np.isfinite(values[view.shown])))
+    _shade(figure, view.first + (runs - 0.5) / fs, "artefact", "C3")
+    if windows is not None:
+        _shade(figure, view.clipped(starts[:, None] + [0, windows.length / fs]), "window", "0.6")
     if events is not None:
-        _draw_events([above, below], np.atleast_1d(events), first, last)
+        _draw_events(figure, np.atleast_1d(events), view)
     above.set(ylabel="EDA (µS)")
     _legend(above)
     below.set(xlabel=f"Time (s); responses by the {method} detector", ylabel="Phasic part (µS)")
     return figure
 
 
-def _within(time: Floats, start: float | None, end: float | None) -> slice:
+def _time_range(signal: Signal, start: float | None, end: float | None) -> _TimeRange:
+    time = signal.start + np.arange(len(signal.values), dtype=np.float64) / signal.fs
     first = 0 if start is None else int(np.searchsorted(time, finite("start", start)))
     after = len(time) if end is None else int(np.searchsorted(time, finite("end", end), "right"))
     if first >= after:
         raise ValueError(
             f"start and end hold no sample: the signal runs from {time[0]:g} to {time[-1]:g} s"
         )
-    return slice(first, after)
+    return _TimeRange(time, slice(first, after), time[first], time[after - 1])
 
 
-def _shade(panels: list[Axes], bounds: Floats, label: str, color: str) -> None:
-    bars = [(first, last - first) for first, last in bounds]
-    for axes in panels if bars else []:
-        style: dict[str, Any] = {"color": color, "alpha": 0.2, "label": label, "linewidth": 0.5}
+def _shade(figure: Figure, spans: Floats, label: str, color: str) -> None:
+    if not len(spans):
+        return
+    bars = [(start, end - start) for start, end in spans]
+    style: dict[str, Any] = {"color": color, "alpha": 0.2, "label": label, "linewidth": 0.5}
+    for axes in figure.axes:
         axes.broken_barh(bars, (0, 1), transform=axes.get_xaxis_transform(), **style)
 
 
-def _draw_events(panels: list[Axes], events: NDArray[Any], first: float, last: float) -> None:
+def _draw_events(figure: Figure, events: NDArray[Any], view: _TimeRange) -> None:
     times = event_times(events)
-    shown = (times >= first) & (times <= last)
-    for axes in panels:
+    shown = view.holds(times)
+    for axes in figure.axes:
         place = axes.get_xaxis_transform()
         axes.vlines(times[shown], 0, 1, "0.3", "dashed", label="event", transform=place, lw=0.8)
-    has_labels = events.dtype.names and shown.sum() <= _MOST_LABELS
-    for time, label in events[shown][["time", "label"]] if has_labels else []:
-        axes.text(time, 1, plain(label), transform=place, rotation=90, ha="right", va="top")
+    if events.dtype.names and shown.sum() <= _MOST_LABELS:
+        for time, label in events[shown][["time", "label"]]:  # They go in the lowest panel.
+            axes.text(time, 1, as_label(label), transform=place, rotation=90, ha="right", va="top")
 
 
 def beats(
@@ -181,27 +229,32 @@ def beats(
     matplotlib.figure.Figure
     """
     signal = _as_signal(x, fs)
-    is_ecg = (
-        one_of("kind", kind or ("ppg" if signal.kind == "ppg" else "ecg"), ("ecg", "ppg")) == "ecg"
-    )
-    found = beats_of(beat_finder(signal, "ecg" if is_ecg else "ppg", invert, mains))
-    trusted, others = found.trusted(), found.peaks[~found.is_trusted]
+    usual_kind = "ppg" if signal.kind == "ppg" else "ecg"
+    heart_kind = one_of("kind", kind or usual_kind, ("ecg", "ppg"))
+    processor = beat_finder(signal, heart_kind, invert, mains)
+    return _draw_beats(processor, heart_kind, _time_range(signal, start, end))
+
+
+def _draw_beats(processor: SignalProcessor, kind: str, view: _TimeRange) -> Figure:
+    signal = processor.signal
+    all_beats = beats_of(processor)
+    trusted = all_beats.trusted()
+    if kind == "ecg":
+        marks = [("R peak", trusted.peaks, "oC3")]
+    else:
+        marks = [("peak", trusted.peaks, "vC3"), ("foot", trusted.marks, "^C2")]
+    if not all_beats.is_trusted.all():
+        marks.append(("unusable", all_beats.peaks[~all_beats.is_trusted], "xC7"))
 
     figure, (above, below) = new_panels(2)
-    time, name = _times(signal), "ECG" if is_ecg else "PPG"
-    shown = _within(time, start, end)
-    first, last = time[shown][[0, -1]]
-    above.plot(*_line(time[shown], signal.values[shown]), linewidth=1, label=name)
-    marks = [("R peak", trusted.peaks, "oC3")]
-    if not is_ecg:
-        marks = [("peak", trusted.peaks, "vC3"), ("foot", trusted.marks, "^C2")]
-    for label, at, style in marks + [("unusable", others, "xC7")] * bool(len(others)):
-        at = at[(at >= first) & (at <= last)]
-        size = 4 if last - first < 300 else 1.5
-        above.plot(at, np.interp(at, time, signal.values), style, markersize=size, label=label)
-    ends = 1 + np.flatnonzero((found.peaks[1:] >= first) & (found.peaks[1:] <= last))
-    below.plot(found.peaks[ends], found.intervals[ends], ".-", color="C0", linewidth=1, ms=size)
-    above.set(ylabel=name + f" ({plain(signal.unit)})" * bool(signal.unit))
+    above.plot(*view.line(signal.values), linewidth=1, label=kind.upper())
+    size = 4 if view.last - view.first < 300 else 1.5
+    for label, times, style in marks:
+        times = times[view.holds(times)]
+        above.plot(times, np.interp(times, view.time, signal.values), style, ms=size, label=label)
+    ends = 1 + np.flatnonzero(view.holds(all_beats.peaks[1:]))
+    below.plot(all_beats.peaks[ends], all_beats.intervals[ends], ".-C0", linewidth=1, ms=size)
+    above.set(ylabel=_axis_label(kind.upper(), signal.unit))
     _legend(above)
     below.set(xlabel="Time (s)", ylabel="Interval (ms)")
     return figure
@@ -235,39 +288,58 @@ def signal(
     """
     if not isinstance(x, Signal):
         raise TypeError(f"expected a Signal, such as a recording's, got {type(x).__name__}")
-    time = _times(_as_signal(x, None))
-    first, last = time[shown := _within(time, start, end)][[0, -1]]
+    return draw_signal(processor_of(_as_signal(x, None), invert, mains), window, start, end, events)
+
+
+def processor_of(signal: Signal, invert: bool | None, mains: float) -> SignalProcessor:
+    """Give a processor that finds a signal's artefacts and beats once, for all its pictures."""
+    invert = None if invert is None else flag("invert", invert)
+    return SignalProcessor(signal, invert=invert, mains=finite("mains", mains))
+
+
+def judged_windows(processor: SignalProcessor, seconds: float) -> tuple[Windows, NDArray[Any]]:
+    """Cut a signal into windows, and give their qualities. A shorter signal is one window."""
+    signal = processor.signal
+    windows = sliding(signal, max(min(positive("window", seconds), signal.duration), 1 / signal.fs))
+    return windows, processor.rows(windows.first, windows.length).quality
+
+
+def draw_signal(
+    processor: SignalProcessor,
+    window: float,
+    start: float | None,
+    end: float | None,
+    events: ArrayLike | None,
+) -> Figure:
+    """Draw a processor's signal, as `signal` does."""
+    x = processor.signal
+    view = _time_range(x, start, end)
     if is_eda(x) and x.fs >= 1 and x.stretches(FEWEST_SAMPLES):
-        figure = eda(x, start=start, end=end)
+        figure = _draw_eda(processor, view)
     elif x.kind in HEARTS and x.fs >= HEARTS[x.kind].least_rate:
-        figure = beats(x, invert=invert, mains=mains, start=start, end=end)
+        figure = _draw_beats(processor, x.kind, view)
     else:
         figure, (axes,) = new_panels(1, height=2.4)
-        axes.plot(*_line(time[shown], x.values[shown]), linewidth=1)
-        axes.set(xlabel="Time (s)", ylabel=plain(x.name + f" ({x.unit})" * bool(x.unit)))
-    windows = sliding(x, max(min(positive("window", window), x.duration), 1 / x.fs))
-    is_rejected = ~np.isin(quality(windows, mains=mains, invert=invert), USABLE)
-    runs = np.array(bounds_of(is_rejected), int).reshape(-1, 2)
-    bounds = np.clip(np.c_[windows.start_s[runs[:, 0]], windows.end_s[runs[:, 1] - 1]], first, last)
-    _shade(figure.axes, bounds[bounds[:, 0] < bounds[:, 1]], "rejected window", "0.35")
+        axes.plot(*view.line(x.values), linewidth=1)
+        axes.set(xlabel="Time (s)", ylabel=_axis_label(x.name, x.unit))
+    windows, qualities = judged_windows(processor, window)
+    runs = np.array(bounds_of(~np.isin(qualities, USABLE)), int).reshape(-1, 2)
+    rejected = np.c_[windows.start_s[runs[:, 0]], windows.end_s[runs[:, 1] - 1]]
+    _shade(figure, view.clipped(rejected), "rejected window", "0.35")
     if events is not None and np.size(events):
-        _draw_events(figure.axes, np.atleast_1d(events), first, last)
+        _draw_events(figure, np.atleast_1d(events), view)
     if figure.axes[0].get_legend_handles_labels()[0]:
         _legend(figure.axes[0])
     return figure
 
 
+def _axis_label(name: str, unit: str) -> str:
+    return as_label(f"{name} ({unit})" if unit else name)
+
+
 def _legend(axes: Axes) -> None:
     place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "columnspacing": 1}
     axes.legend(ncols=7, frameon=False, handlelength=1.2, handletextpad=0.4, **place)
-
-
-def _line(time: Floats, values: NDArray[Any]) -> tuple[Floats, NDArray[Any]]:
-    if len(values) < 10 * _STRETCHES:
-        return time, values
-    firsts = np.arange(0, len(values), len(values) // _STRETCHES)
-    extremes = np.c_[np.fmin.reduceat(values, firsts), np.fmax.reduceat(values, firsts)]
-    return np.repeat(time[firsts], 2), extremes.ravel()
 
 
 def _as_signal(x: ArrayLike | Signal, fs: float | None) -> Signal:
@@ -276,7 +348,3 @@ def _as_signal(x: ArrayLike | Signal, fs: float | None) -> Signal:
     if not len(signal.values):
         raise ValueError("the signal has no samples")
     return signal
-
-
-def _times(signal: Signal) -> Floats:
-    return signal.start + np.arange(len(signal.values), dtype=np.float64) / signal.fs

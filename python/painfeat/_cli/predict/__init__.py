@@ -7,7 +7,8 @@ from ..._model.model import Model
 
 
 def run(arguments: Namespace) -> int:
-    """Apply a model to files, or to standard input, which must not wait for pandas."""
-    way = import_module(".piped" if "-" in arguments.inputs else ".files", __name__)
-    status: int = way.run(Model.load(arguments.model), arguments)
+    """Apply a model to files or to standard input."""
+    # Only files need pandas, whose import would delay the first prediction from a pipe.
+    module = import_module(".piped" if "-" in arguments.inputs else ".files", __name__)
+    status: int = module.run(Model.load(arguments.model), arguments)
     return status

@@ -1,6 +1,7 @@
 """Predictions for samples on standard input, each printed as it falls due."""
 
 import csv
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from typing import cast
 
 from ..._model.model import Model
 from ..._util.formulas import escaped
-from .lines import Lines
+from .lines import LineParser
 
 _FOR_FILES = (
     *("output", "signal", "labels", "timezone", "events_from", "subject_from"),
@@ -19,46 +20,50 @@ _LONGEST_LINE = 1 << 16  # Bytes.
 
 
 def run(model: Model, arguments: Namespace) -> int:
-    """Go on until the input ends."""
+    """Print a line for each window, until the input ends."""
     if len(arguments.inputs) > 1:
         raise ValueError("standard input goes with no other")
-    if given := [name for name in _FOR_FILES if getattr(arguments, name) not in (None, [])]:
-        raise ValueError(f"--{given[0].replace('_', '-')} goes with files, not with standard input")
+    for name in _FOR_FILES:
+        if getattr(arguments, name) not in (None, []):
+            raise ValueError(f"--{name.replace('_', '-')} goes with files, not with standard input")
     if arguments.fs is None:
         raise ValueError("standard input has no rate: give --fs 4, or --fs EDA=4,BVP=64")
     stream = model.stream(
         arguments.fs, hop=arguments.hop, delay=arguments.delay, rest=arguments.rest
     )
-    lines = Lines(model._runtime.recipe.signals, arguments.fs, arguments.time, arguments.time_unit)
+    signals = model._runtime.recipe.signals
+    parser = LineParser(signals, arguments.fs, arguments.time, arguments.time_unit)
     _print([tuple(stream.push({}).dtype.names or ())])
 
     def push() -> None:
-        for samples in lines.taken():
+        for samples in parser.take_samples():
             _print(stream.push(samples).tolist())
 
     try:
         for batch in _batches():
             for line in batch:
-                lines.add(line)
+                parser.add(line)
             push()
-        lines.finish()
+        parser.finish()
     finally:  # A bad line must not cost the samples before it.
         push()
         _print(stream.flush().tolist())
-    lines.require_all()
+    parser.require_all()
     return 0
 
 
 def _batches() -> Iterator[list[str]]:
     """Give the whole lines that have come, and wait for no more than one."""
-    source, rest = cast(BufferedReader, sys.stdin.buffer), b""
-    after_return = False
-    while arrived := source.read1():
-        # A serial port can end lines with a return alone. A read can part one from its feed.
-        arrived, after_return = arrived.removeprefix(b"\n" * after_return), arrived.endswith(b"\r")
-        arrived = arrived.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        whole, is_ended, rest = (rest + arrived).rpartition(b"\n")
-        if is_ended:
+    source = cast(BufferedReader, sys.stdin.buffer)
+    rest = b""
+    ended_with_return = False
+    while chunk := source.read1():
+        # A serial port can end lines with \r alone, and a read can split a \r\n in two.
+        if ended_with_return:
+            chunk = chunk.removeprefix(b"\n")
+        ended_with_return = chunk.endswith(b"\r")
+        whole, newline, rest = (rest + re.sub(b"\r\n?", b"\n", chunk)).rpartition(b"\n")
+        if newline:
             yield whole.decode("utf-8-sig", "replace").split("\n")
         if len(rest) > _LONGEST_LINE:
             raise ValueError(f"a line has over {_LONGEST_LINE:,} bytes: give one sample on each")
@@ -66,9 +71,11 @@ def _batches() -> Iterator[list[str]]:
 
 
 def _print(rows: list[tuple[object, ...]]) -> None:
-    for row in rows:
-        cells = (escaped(own) if isinstance(own, str) else own for own in row)
-        csv.writer(sys.stdout, lineterminator="\n").writerow(
-            own if own == own else "" for own in cells
-        )
+    csv.writer(sys.stdout, lineterminator="\n").writerows(map(_cell, row) for row in rows)
     sys.stdout.flush()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return escaped(value)
+    return value if value == value else ""  # Only NaN differs from itself.
