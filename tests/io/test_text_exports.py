@@ -165,6 +165,23 @@ class TestRows:
         assert eda.unit == "µS"
         assert_array_equal(eda.values, EDA)
 
+    @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+    @pytest.mark.parametrize(
+        ("stored", "option", "mark"),
+        [
+            ("utf-8", None, "µ"),
+            ("cp1252", None, "µ"),
+            ("utf-16", None, "上😊"),
+            ("cp1253", "cp1253", "Ω"),
+            ("utf-16-be", "utf-16-be", "µ"),
+        ],
+    )
+    def test_the_only_other_letter_can_come_late(self, read, stored, option, mark, line_end):
+        rows = ["time,EDA,marker", *(f"{row / 4},1.5," for row in range(100_000)), ""]
+        rows[-2] += mark
+        recording = read(line_end.join(rows).encode(stored), encoding=option)
+        assert recording.events.tolist() == [(99_999 / 4, mark)]
+
     def test_the_users_encoding_leaves_utf_8_alone(self, read):
         text = timed("GSR (kΩ)", 1000 / EDA)
         for stored in ("utf-8", "cp1253"):

@@ -3,19 +3,19 @@
 import bz2
 import gzip
 import logging
+import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import partial
 from io import IncrementalNewlineDecoder
-from itertools import chain, groupby
+from itertools import chain, groupby, islice, pairwise
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from ..._engine.views import stop_if_asked
 
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
 
-# It would print a line of its own for bytes that fit no encoding, which become U+FFFD.
+# Beautiful Soup would print a warning for empty text, and for bytes that fit no encoding.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 _PIECE = 1 << 20
@@ -23,10 +23,6 @@ _LONGEST_LINE = 16 << 20
 # Samples pack by a factor of 3 to 30. A small file may unpack to more, as that costs little.
 _MOST_UNPACKED = 100
 _ALWAYS_UNPACKED = 32 << 20
-
-# Once glibc has freed a block this large, it reuses the pieces' memory, and no longer returns each
-# to the system. That saves a fifth of the time for files of a few pieces.
-bytes(8 * _PIECE)
 
 
 def require_unpackable(unpacked: int, packed: int) -> None:
@@ -38,51 +34,68 @@ def require_unpackable(unpacked: int, packed: int) -> None:
         )
 
 
-def decoded(
-    data: bytes, encoding: str | None = None, earlier: str | None = None
-) -> tuple[str, str | None]:
-    """Give the text and its encoding: by its mark, or else UTF-8, the user's or Windows-1252."""
-    # Text without a mark is mostly UTF-8, and a folder of trials need not wait for the detector.
-    if data and data[0] < 128 and earlier in (None, "utf-8"):
-        with suppress(UnicodeDecodeError):
-            return data.decode(), "utf-8"
-    from bs4 import UnicodeDammit  # Standard input's titles must not need it.
+class Decoded(NamedTuple):
+    """Text, and the encoding that it had."""
 
-    found = UnicodeDammit(
-        data, [earlier] if earlier else [], user_encodings=["utf-8", encoding or "utf-8", "cp1252"]
+    text: str
+    encoding: str | None
+
+
+def decoded(data: bytes, encoding: str | None = None, known: str | None = None) -> Decoded:
+    """Try the `known` encoding, that of a byte order mark, UTF-8, the user's and Windows-1252."""
+    from bs4 import UnicodeDammit  # Predicting from standard input must work without it.
+
+    result = UnicodeDammit(
+        data, [known] if known else [], user_encodings=["utf-8", encoding or "utf-8", "cp1252"]
     )
-    return found.unicode_markup or "", found.original_encoding
+    return Decoded(result.unicode_markup or "", result.original_encoding)
+
+
+def _blocks(file: IO[bytes], size: int) -> Iterator[bytes]:
+    """Give a file in blocks of about that size, each cut at its last line end."""
+    rest = b""
+    while more := file.read(size):
+        data = rest + more
+        end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1 or len(data)
+        if b"\0" in data:  # In UTF-16, a line end has two bytes.
+            end += end % 2
+        rest = data[end:]
+        yield data[:end]
+    if rest:
+        yield rest
 
 
 def _pieces(
-    opener: Callable[[], IO[bytes]], encoding: str | None, packed: int | None
+    opener: Callable[[], IO[bytes]], encoding: str | None, packed_size: int | None
 ) -> Iterator[str]:
     """Give whole lines that end in a line feed, and then what follows the last one."""
-    # Without its mark, UTF-16 would pass for UTF-8.
-    earlier = encoding if (encoding or "").lower().endswith(("le", "be")) else None
-    newlines, rest, total = IncrementalNewlineDecoder(None, True), "", 0
+    # An encoding that states its byte order comes first, as UTF-16 would pass for UTF-8.
+    known = encoding if (encoding or "").lower().endswith(("le", "be")) else None
+    newlines = IncrementalNewlineDecoder(None, translate=True)
+    unfinished_line = ""
+    size = 0
     with opener() as file:
-        while data := file.read(_PIECE):
-            # In all these encodings, a character ends at an even place after two ASCII bytes.
-            while max(data[-2:]) > 127 and len(data) < _PIECE + 4096 and (more := file.read(2)):
-                data += more
-            total += len(data)
-            require_unpackable(total, packed or total)
-            text, earlier = decoded(data, encoding, earlier)
+        for data in _blocks(file, _PIECE):
+            size += len(data)
+            require_unpackable(size, packed_size or size)
+            # Each piece is decoded by itself, as the first letter beyond ASCII can come late.
+            text, known = decoded(data, encoding, known)
             if "\0" in text:
                 raise ValueError(
-                    _not_text(data) if total == len(data) else "it is damaged: it holds NUL bytes"
+                    _not_text(data) if size == len(data) else "it is damaged: it holds NUL bytes"
                 )
-            text = rest + newlines.decode(text)
+            text = unfinished_line + newlines.decode(text)
             end = text.rfind("\n") + 1
-            text, rest = text[:end], text[end:]
-            if len(rest) > _LONGEST_LINE:
+            unfinished_line = text[end:]
+            if len(unfinished_line) > _LONGEST_LINE:
                 raise ValueError(
                     f"a line may have {_LONGEST_LINE:,} characters: save a signal as a column"
                 )
-            yield from filter(None, [text])
+            if end:
+                yield text[:end]
             stop_if_asked()
-    yield from filter(None, [rest + newlines.decode("", True)])
+    if last_line := unfinished_line + newlines.decode("", final=True):
+        yield last_line
 
 
 def _not_text(start: bytes) -> str:
@@ -99,7 +112,7 @@ class Text:
     def __init__(self, pieces: Iterable[str]) -> None:
         self._rest = iter(pieces)
         self.start = next(self._rest, "")
-        # A small file's last line comes apart if it has no end.
+        # A last line without a line feed is a separate piece, but belongs to a small file's start.
         if len(self.start) < _PIECE // 4:
             self.start += next(self._rest, "")
 
@@ -121,14 +134,11 @@ class Text:
     def peek(path: Path) -> str:
         """Give the first lines of a file, for telling what it is."""
         with OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-            data = file.read(2048)
-        # A character that the cut has split must not pass for another encoding.
-        while len(data) > 1024 and max(data[-2:]) > 127:
-            data = data[:-2]
-        return "\n".join(decoded(data)[0].splitlines()) + "\n"
+            data = b"".join(islice(_blocks(file, 2048), 2))
+        return "\n".join(decoded(data).text[:2048].splitlines()) + "\n"
 
     def whole(self) -> str:
-        """Give it all."""
+        """Give the whole text."""
         return "".join([self.start, *self._rest])
 
     def pieces(self, offset: int = 0) -> Iterator[tuple[str, bool]]:
@@ -148,17 +158,20 @@ class Text:
         return Text(map(change, chain([self.start], self._rest)))
 
     def sections(self, opening: str) -> Iterator["Text"]:
-        """Give each part that starts with a line that opens so."""
+        """Split the text before each line that starts with `opening`."""
+        section = 0
 
-        def numbered() -> Iterator[tuple[int, str]]:
-            number = 0
+        def section_of(lines: str) -> int:
+            nonlocal section
+            if lines.startswith(opening):
+                section += 1
+            return section
+
+        border = re.compile(f"\n(?={re.escape(opening)})")
+
+        def parts() -> Iterator[str]:
             for piece, _ in self.pieces():
-                first, *others = piece.split(f"\n{opening}")
-                number += first.startswith(opening)
-                yield number, first + "\n" * bool(others)
-                for place, other in enumerate(others, 1):
-                    number += 1
-                    yield number, opening + other + "\n" * (place < len(others))
+                starts = [0, *(match.end() for match in border.finditer(piece)), len(piece)]
+                yield from (piece[start:end] for start, end in pairwise(starts))
 
-        for _, parts in groupby(numbered(), lambda part: part[0]):
-            yield Text(piece for _, piece in parts)
+        return (Text(lines) for _, lines in groupby(parts(), section_of))
