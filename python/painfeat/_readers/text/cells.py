@@ -30,7 +30,7 @@ def is_number(cell: str) -> bool:
 
 
 def number_of(cell: str) -> float:
-    """Give such a cell's number."""
+    """Give the number in a cell, which may have a decimal comma."""
     return float(cell.replace(",", ".").replace("−", "-"))
 
 
@@ -43,30 +43,31 @@ def is_cut_short(text: str, separator: str) -> bool:
     """Tell a last line that has no end, and fewer cells or digits than any of those before it."""
     if text.endswith("\n"):
         return False
-    *others, last = (
-        cells_of(line, separator)
-        for line in text.rsplit("\n", _COMPARED_ROWS + 1)[-_COMPARED_ROWS - 1 :]
-    )
-    others = [row for row in others if any(map(is_number, row))]
-    if len(others) < 3:
+    lines = text.rsplit("\n", _COMPARED_ROWS + 1)[-_COMPARED_ROWS - 1 :]
+    *rows, last_row = (cells_of(line, separator) for line in lines)
+    rows = [row for row in rows if any(map(is_number, row))]
+    if len(rows) < 3:
         return False
-    if any(len(row) > len(last) for row in others) and len(last) < min(map(len, others)):
+    if len(last_row) < min(map(len, rows)):
         return True
 
-    def decimals(cell: str) -> tuple[int, int]:
-        whole, *fraction = re.split("[.,]", cell.lstrip("+-−"))
-        return len("".join(fraction)), len(whole)
-
-    above = [row[len(last) - 1] for row in others if len(row) >= len(last)]
+    cell = last_row[-1]
+    above = [row[len(last_row) - 1] for row in rows if len(row) >= len(last_row)]
     if not (above and all(map(is_number, above))):
         return False
-    if is_text(last[-1]) and last[-1][-1] not in "eE+-":
-        return False
+    if is_text(cell):
+        return cell[-1] in "eE+-"  # A number can be cut within its exponent.
+    if not is_number(cell):
+        return not cell  # A word such as NA is whole.
     # Whole numbers can only be told by their length.
-    part = int(not any(decimals(cell)[0] for cell in above))
-    is_broken = not is_number(last[-1]) and last[-1].lower() not in MISSING - {""}
-    return is_broken or (
-        (last[-1][-1:].isdigit() or last[-1][-1] in ".,")
-        and decimals(last[-1])[part]
-        < min(_ENOUGH_DIGITS, *(decimals(cell)[part] for cell in above))
-    )
+    digits = _decimals if any(map(_decimals, above)) else _whole_digits
+    ends_in_digit = cell[-1] in "0123456789.,"
+    return ends_in_digit and digits(cell) < min(_ENOUGH_DIGITS, *map(digits, above))
+
+
+def _decimals(number: str) -> int:
+    return len(number.replace(",", ".").partition(".")[2])
+
+
+def _whole_digits(number: str) -> int:
+    return len(number.replace(",", ".").partition(".")[0].lstrip("+-−"))

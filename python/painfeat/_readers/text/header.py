@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from functools import lru_cache
 from itertools import pairwise
 
 from ..._signal.names import distinct, kind_of, resolve
@@ -75,27 +74,28 @@ def untitled(place: int) -> str:
 
 
 def _is_unit(text: str) -> bool:
-    is_time = is_time_unit(text)
     is_degrees = is_temperature_unit(text) and text.casefold() not in ("f", "k")
-    return is_time or is_degrees or is_eda_unit(text) or bool(_OTHER_UNIT.fullmatch(text))
+    is_other = bool(_OTHER_UNIT.fullmatch(text))
+    return is_time_unit(text) or is_degrees or is_eda_unit(text) or is_other
 
 
 def names_and_units(table: Table) -> tuple[list[str], list[str]]:
     """Give each column's name, and its unit or nothing."""
     width = len(table.textual)
     head = [row for row in table.head if len(row) >= width]
-    stated: list[str] = []
-    if len(head) > 1 and _is_units_row(head[-1], head[-2]):
-        stated = head.pop()
-    if not head or not table.head or (not stated and head[-1] is not table.head[-1]):
+    has_units_row = len(head) > 1 and _is_units_row(head[-1], head[-2])
+    units_row = head.pop() if has_units_row else []
+    if not head or (not has_units_row and head[-1] is not table.head[-1]):
         if table.head and sum(map(bool, table.head[-1])) > 1:
             raise ValueError(
                 f"its header names {len(table.head[-1])} columns, but its rows have {width} cells; "
                 "title each, and use no commas both between cells and as the decimal mark"
             )
-        return [UNNAMED] if width == 1 else [str(i + 1) for i in range(width)], [""] * width
+        numbers = [str(place + 1) for place in range(width)]
+        return ([UNNAMED] if width == 1 else numbers), [""] * width
 
-    titles, cells = head[-1], max(width, *map(len, table.sample))
+    titles = head[-1]
+    cells = max(width, *map(len, table.sample))
     while len(titles) > width and not titles[-1]:
         titles = titles[:-1]
     # Rows may end before a column of marks or notes. Else nothing tells which title has no cells.
@@ -110,74 +110,83 @@ def names_and_units(table: Table) -> tuple[list[str], list[str]]:
     for place, title in enumerate(titles):
         name, unit = name_and_unit(title)
         names.append(name or title or untitled(place))
-        own = stated[place] if place < len(stated) else ""
-        own = own[1:-1] if _BRACKETS.fullmatch(own) else own
+        unit_below = units_row[place] if place < len(units_row) else ""
+        if _BRACKETS.fullmatch(unit_below):
+            unit_below = unit_below[1:-1]
         # A dash in the row of units does not take back the unit in a title.
-        units.append(own if standard_spelling(own) else unit or own)
-    # Two columns can differ in their unit alone.
+        units.append(unit_below if standard_spelling(unit_below) or not unit else unit)
+    # Two columns can differ in their unit alone, and then keep their whole titles.
     counts = Counter(names)
-    return distinct([t if counts[n] > 1 else n for n, t in zip(names, titles, strict=True)]), units
+    names = [title if counts[name] > 1 else name for name, title in zip(names, titles, strict=True)]
+    return distinct(names), units
 
 
 def name_and_unit(title: str) -> tuple[str, str]:
     """Find the unit in a title. It leaves the name only if it stands in brackets at the end."""
-    title = title if title.isascii() else title.translate(_PLAIN_SIGNS)
+    title = title.translate(_PLAIN_SIGNS)
     brackets = list(_BRACKETS.finditer(title))
     bare = _BRACKETS.sub("", title)
     kind = kind_of(bare, "")
-    is_unit = is_temperature_unit if kind == "temp" else _is_unit
-    known = [found for found in brackets if _is_unit(found[1]) or is_unit(found[1])]
-    if not known and kind in ("eda", "temp"):
-        known = [found for found in brackets if found[1] and not _DESCRIPTION.fullmatch(found[1])]
-    if known:
-        is_last = known[-1].end() == len(title)
-        return title[: known[-1].start()] if is_last else title, known[-1][1].strip()
+    with_unit = [
+        match
+        for match in brackets
+        if _is_unit(match[1]) or (kind == "temp" and is_temperature_unit(match[1]))
+    ]
+    if not with_unit and kind in ("eda", "temp"):
+        with_unit = [
+            match for match in brackets if match[1] and not _DESCRIPTION.fullmatch(match[1])
+        ]
+    if not with_unit:
+        return title, _unit_without_brackets(bare, kind)
+    last = with_unit[-1]
+    name = title[: last.start()] if last.end() == len(title) else title
+    return name, last[1].strip()
 
-    _, *parts = _PARTS.split(bare.rstrip("."))
-    pairs = [f"{a}-{b}" for a, b in pairwise(parts)]
-    if joined := _JOINED_UNIT.search(bare):
-        return title, joined[0]
-    if kind in ("eda", "temp"):
-        is_own = is_eda_unit if kind == "eda" else is_temperature_unit
-        # In the middle of a title, a single letter can be anything.
-        inner = [own for own in [*pairs, *parts] if len(own) > 1 and is_own(own)]
-        last = [
-            own
-            for own in parts[-1:]
-            if own in ("S", "V") or (kind == "temp" and is_temperature_unit(own))
-        ]
-        others = [
-            own
-            for own in parts
-            if len(own) > 1 and own.casefold() not in _TIME_UNITS and _is_unit(own)
-        ]
-        return title, next(iter(inner + last + others), "")
-    unit = parts[-1] if parts and len(parts[-1]) > 1 and _is_unit(parts[-1]) else ""
-    return title, "" if unit.casefold() in ("min", "hr") else unit
+
+def _unit_without_brackets(title: str, kind: str | None) -> str:
+    """Find the unit in a title such as ``GSR_kOhm``."""
+    if joined := _JOINED_UNIT.search(title):
+        return joined[0]
+    words = _PARTS.split(title.rstrip("."))[1:]
+    last = words[-1] if words else ""
+    if kind not in ("eda", "temp"):
+        is_unit = len(last) > 1 and _is_unit(last) and last.casefold() not in ("min", "hr")
+        return last if is_unit else ""
+    # In the middle of a title, a single letter can be anything.
+    long_words = [word for word in words if len(word) > 1]
+    pairs = ["-".join(pair) for pair in pairwise(words)]
+    suits_kind = is_eda_unit if kind == "eda" else is_temperature_unit
+    if unit := next(filter(suits_kind, pairs + long_words), ""):
+        return unit
+    if last in ("S", "V") or (kind == "temp" and is_temperature_unit(last)):
+        return last
+    return next((word for word in long_words if _is_unit(word) and not is_time_unit(word)), "")
 
 
 def _is_units_row(row: list[str], above: list[str]) -> bool:
     filled = [cell for cell in row if cell]
-    known = sum(_is_unit(cell) for cell in filled)
-    # Below a signal's title, what names no signal is its unit, be that known or not.
-    is_below_titles = any(kind_of(title, "") for title in above if len(title) < 80) and not any(
-        kind_of(cell, "") or (_is_named_like_a_clock(cell) and not _is_unit(cell))
+    if len(filled) > sum(map(bool, above)):
+        return False
+    known_units = sum(map(_is_unit, filled))
+    if 2 * known_units >= len(filled):
+        return True
+    # Below a signal's title, a short word that names no signal is its unit, even an unknown one.
+    is_below_titles = any(kind_of(title, "") for title in above if len(title) < 80)
+    is_below_one_word = len(above) == 1 and len(above[0].split()) == 1
+    has_title = any(
+        len(cell) > 12 or kind_of(cell, "") or (_is_named_like_a_clock(cell) and not _is_unit(cell))
         for cell in filled
     )
-    is_short = all(len(cell) <= 12 for cell in filled) and (
-        known > 0 or (len(above) == 1 and len(above[0].split()) == 1)
-    )
-    return (2 * known >= len(filled) or (is_below_titles and is_short)) and sum(
-        map(bool, above)
-    ) >= len(filled)
+    return is_below_titles and not has_title and (known_units > 0 or is_below_one_word)
 
 
 def stated_rate(table: Table) -> float | None:
     """Give the rate that a line above the titles states, such as ``Sampling rate: 100 Hz``."""
     for row in table.head:
-        found = _STATED_RATE.fullmatch(" ".join(filter(None, row)).lstrip("#% "))
-        if found and is_number(found[1]) and not re.fullmatch(r"\d+[.,]000", found[1]):
-            return number_of(found[1]) * (1000 if found[2] else 1)
+        match = _STATED_RATE.fullmatch(" ".join(filter(None, row)).lstrip("#% "))
+        # 1,000 could be one or a thousand.
+        if match and is_number(match[1]) and not re.fullmatch(r"\d+[.,]000", match[1]):
+            return number_of(match[1]) * (1000 if match[2] else 1)
     return None
 
 
@@ -206,7 +215,6 @@ def is_time_unit(unit: str) -> bool:
     return unit.casefold().rstrip(".") in _TIME_UNITS
 
 
-@lru_cache(maxsize=64)  # A folder of trials asks for the same thousands of times.
 def time_unit(name: str, unit: str) -> str | None:
     """Give the unit that a time column states, if it states one."""
     if not unit:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from ..._util.spelling import spelled
@@ -28,7 +29,7 @@ class Table(NamedTuple):
     head: list[list[str]]
     #: A few rows that follow each other.
     sample: list[list[str]]
-    #: For each column that those reach, whether it mostly holds text.
+    #: For each column of the sample, whether it mostly holds text.
     textual: list[bool]
     rows: Rows
 
@@ -45,7 +46,8 @@ def find_table(text: Text, options: ReadOptions, columns: Sequence[str] | None =
         raise ValueError("it has no rows of numbers")
     stated = _SEPARATOR_LINE.match(start)
     separator = stated[1] if stated and stated[1] in sample[0] else _separator(sample[:5])
-    if (width := max(line.count(separator) for line in sample) + 1) > MOST_COLUMNS:
+    width = max(line.count(separator) for line in sample) + 1
+    if width > MOST_COLUMNS:
         raise ValueError(
             f"it has {width:,} columns, and a recording may have {MOST_COLUMNS:,}: save each "
             "signal as a column"
@@ -55,20 +57,21 @@ def find_table(text: Text, options: ReadOptions, columns: Sequence[str] | None =
             f"it has {width:,} columns and hardly any rows: save each signal as a column"
         )
     if separator == " ":
-        text, separator = text.changed(_with_tabs), "\t"
+        separator = "\t"
+        text = text.changed(_with_tabs)
         sample = ["\t".join(line.split()) for line in sample]
-    table = _below_head(text, separator, sample, columns is None)
+    table = _split_at_first_row(text, separator, sample, columns is None)
 
     if separator == "," and not stated and all(map(_ONE_NUMBER_WITH_COMMA.fullmatch, sample)):
         titles = columns or (table.head[-1] if table.head else None)
-        named = len(titles) if titles else {",": 1, ".": 2, None: 0}[options.decimal]
-        if named == 0:
+        if not titles and options.decimal is None:
             raise ValueError(
                 f"{sample[-1]!r} could be two columns or one with a decimal comma: add a header, "
                 f"or set {spelled('decimal')}"
             )
-        if named == 1:
-            return _below_head(text, ";", sample, columns is None)
+        is_one_column = len(titles) == 1 if titles else options.decimal == ","
+        if is_one_column:
+            return _split_at_first_row(text, ";", sample, columns is None)
     return table
 
 
@@ -84,18 +87,13 @@ def _with_tabs(lines: str) -> str:
 
 
 def _rows_with_digits(text: str, start: int) -> list[str]:
-    rows: list[str] = []
-    while len(rows) < _SAMPLED_ROWS and (found := _WITH_DIGIT.search(text, start)):
-        rows.append(found[0].strip(" "))
-        start = found.end()
-    return rows
+    lines = islice(_WITH_DIGIT.finditer(text, start), _SAMPLED_ROWS)
+    return [line[0].strip(" ") for line in lines]
 
 
 def _separator(sample: list[str]) -> str:
     def separates(mark: str) -> bool:
-        return 2 * sum(mark in line and len(cells_of(line, mark)) > 1 for line in sample) > len(
-            sample
-        )
+        return sum(len(cells_of(line, mark)) > 1 for line in sample) > len(sample) / 2
 
     # Commas can also be decimal marks and spaces padding, so the order matters.
     for mark in "\t;|":
@@ -110,9 +108,8 @@ def _separator(sample: list[str]) -> str:
     return "," if separates(",") else "\t"
 
 
-def _below_head(
-    text: Text, separator: str, lines: list[str], may_have_numbered_titles: bool
-) -> Table:
+def _split_at_first_row(text: Text, separator: str, lines: list[str], may_be_titled: bool) -> Table:
+    """Divide the text into its head and its rows, which look like these `lines`."""
     sample = [cells_of(line, separator) for line in lines]
     rows = sample[:5]
     width = max(place + 1 for row in rows for place, cell in enumerate(row) if cell or not place)
@@ -122,24 +119,28 @@ def _below_head(
     ]
     head: list[list[str]] = []
     first_gap_row = None
-    for found in _LINE.finditer(text.start):
-        line = found[0]
+    for match in _LINE.finditer(text.start):
+        line = match[0]
         is_comment = line.startswith("# ")
         cells = cells_of(line.lstrip("# ") if is_comment else line, separator)
-        own = [cell for cell, is_textual in zip(cells, textual, strict=False) if not is_textual]
-        numbers, words = sum(map(is_number, own)), sum(map(is_text, own))
-        is_full = len(cells) >= width
-        follows_names = bool(head) and len(head[-1]) >= width and not any(map(is_number, head[-1]))
+        values = [cell for cell, is_textual in zip(cells, textual, strict=False) if not is_textual]
+        numbers = sum(map(is_number, values))
+        words = sum(map(is_text, values))
         # pandas numbers the columns that have no names.
-        is_titles = may_have_numbered_titles and not head and width > 1 and _counts_up(cells)
+        is_titles = may_be_titled and not head and width > 1 and _counts_up(cells)
         if numbers > words and not is_comment and not is_titles:
-            return Table(
-                head, sample, textual, TextRows(text, (first_gap_row or found).start(), separator)
-            )
+            offset = (first_gap_row or match).start()
+            return Table(head, sample, textual, TextRows(text, offset, separator))
         # A row of gaps, or one with a stray word, holds samples unless a header follows it.
-        is_gaps = not (head or may_have_numbered_titles or words)
-        if (follows_names or is_gaps) and is_full and numbers == words and line.strip():
-            first_gap_row = first_gap_row or found
+        follows_titles = bool(head) and len(head[-1]) >= width and not any(map(is_number, head[-1]))
+        is_gaps = not (head or may_be_titled or words)
+        if (
+            (follows_titles or is_gaps)
+            and len(cells) >= width
+            and numbers == words
+            and line.strip()
+        ):
+            first_gap_row = first_gap_row or match
         elif any(cells) and not _SEPARATOR_LINE.match(line):
             head.append(cells)
             first_gap_row = None
@@ -147,5 +148,5 @@ def _below_head(
 
 
 def _counts_up(cells: list[str]) -> bool:
-    named = cells[1:] if cells[0] == "" else cells
-    return named == [str(place) for place in range(len(named))] and bool(named)
+    titles = cells[1:] if cells[0] == "" else cells
+    return bool(titles) and titles == [str(place) for place in range(len(titles))]

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ..._util.spelling import spelled
 from . import workbook
 from .cells import MISSING, cells_of, is_cut_short, is_number, number_of
 from .decoding import Text
-from .rows import DecimalMarks, Runs
+from .rows import NumberChecker, Runs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,6 +28,13 @@ _WITH_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:[\s,.']\d{3})+(?:[.,]\d+)?")
 IsHeader = Callable[[set[str]], bool]
 
 
+class _Header(NamedTuple):
+    titles: list[str]
+    separator: str
+    #: Where the line below it starts.
+    end: int
+
+
 def text_of(path: Path, is_header: IsHeader, encoding: str | None = None) -> Text:
     """Give a text file, or the sheet of a workbook that has the header."""
     if path.suffix.lower() in workbook.ENDINGS:
@@ -36,10 +44,8 @@ def text_of(path: Path, is_header: IsHeader, encoding: str | None = None) -> Tex
 
 def titles_of(text: Text, is_header: IsHeader) -> list[str]:
     """Give the header's cells, or none if there is no header."""
-    if (header := _header(text.start, is_header)) is None:
-        return []
-    line = text.start[header[0] :].partition("\n")[0]
-    return [unescaped(title) for title in cells_of(line, header[1])]
+    header = _header(text.start, is_header)
+    return header.titles if header else []
 
 
 def read_records(
@@ -52,7 +58,9 @@ def read_records(
     known: Collection[str] = (),
     decimal: str | None = None,
 ) -> "pd.DataFrame":
-    """Read the table below its header, which `needs` words. The index is the line number.
+    """Read the table below its header. `needs` names its columns, for the error if it has none.
+
+    The index is the line number.
 
     A column of numbers becomes numeric, unless it is `textual`. A `numeric` one must be. Those
     names and the `known` ones are found in any letter case.
@@ -60,48 +68,48 @@ def read_records(
     import pandas as pd
 
     content = text.whole()
-    if (header := _header(text.start, is_header)) is None:
+    header = _header(text.start, is_header)
+    if header is None:
         raise ValueError(f"it has no header with the columns {needs}")
-    start, separator = header
-    end = content.find("\n", start) + 1 or len(content)
+    separator = header.separator
     known = {*textual, *numeric, *known}
-    titles = [own.lower() if own.lower() in known else own for own in titles_of(text, is_header)]
+    titles = [title.lower() if title.lower() in known else title for title in header.titles]
     if repeated := [title for title, count in Counter(titles).items() if title and count > 1]:
         raise ValueError(f"it has two columns named {repeated[0]!r}")
 
-    body, first_line = content[end:], content.count("\n", 0, end) + 1
+    body = content[header.end :]
+    first_line = content.count("\n", 0, header.end) + 1
     numbers = [place for place, title in enumerate(titles) if title in numeric]
     texts = [place for place, title in enumerate(titles) if title and title not in numeric]
-    if numbers and not body.endswith("\n") and (last := body.rpartition("\n")[2]).strip():
+    unfinished_line = body.rpartition("\n")[2]
+    if numbers and unfinished_line.strip():
+        lacks_cells = len(cells_of(unfinished_line, separator)) <= max(numbers + texts)
         ends_in_number = titles[-1] in known and titles[-1] not in textual
-        if len(cells_of(last, separator)) <= max(numbers + texts) or (
-            ends_in_number and is_cut_short(body, separator)
-        ):
-            raise ValueError(f"its last line, {first_line + body.count(chr(10))}, is cut short")
-    found = _core.split_table(
+        if lacks_cells or (ends_in_number and is_cut_short(body, separator)):
+            last_line = first_line + body.count("\n")
+            raise ValueError(f"its last line, {last_line}, is cut short")
+    split = _core.split_table(
         body + "\n", first_line, ord(separator), len(titles), numbers, texts, False, True
     )
-    if not found.rows:
+    if not split.rows:
         raise ValueError("it has no rows below its header")
 
-    columns: dict[int, Any] = {}
-    marks = DecimalMarks()
-    for place, column in zip(numbers, found.numbers, strict=True):
-        if column.first_text:
-            line, cell = column.first_text
-            raise ValueError(f"line {line}, column {titles[place]!r}: {cell!r} is not a number")
-        marks.add(column)
-        columns[place] = column.values
-    marks.check(separator, decimal)
+    checker = NumberChecker()
+    columns: dict[int, Any] = {
+        place: checker.values_of(column, titles[place])
+        for place, column in zip(numbers, split.numbers, strict=True)
+    }
+    checker.check_decimal_mark(separator, decimal)
     comma_is_decimal = separator == ";" or decimal == ","
-    for place, runs in zip(texts, found.texts, strict=True):
-        title, cells = titles[place], Runs(*runs).each(found.rows)
+    for place, runs in zip(texts, split.texts, strict=True):
+        title = titles[place]
+        cells = Runs(*runs).each(split.rows)
         if title in textual:
             columns[place] = [unescaped(cell) or None for cell in cells]
         else:
             columns[place] = _numbers(title, cells, comma_is_decimal) or list(map(_word, cells))
-    rows, lines = np.transpose(found.jumps)
-    index = np.arange(found.rows) + np.repeat(lines - rows, np.diff([*rows, found.rows]))
+    rows, lines = np.transpose(split.jumps)
+    index = np.arange(split.rows) + np.repeat(lines - rows, np.diff([*rows, split.rows]))
     return pd.DataFrame({titles[place]: columns[place] for place in sorted(columns)}, index=index)
 
 
@@ -112,13 +120,14 @@ def _word(cell: str) -> str | None:
     return unescaped(cell).replace("\xa0", " ")
 
 
-def _header(content: str, is_header: IsHeader) -> tuple[int, str] | None:
-    """Give where the header starts, and its separator."""
-    for _, found in zip(range(1000), re.finditer(r".+", content), strict=False):
+def _header(content: str, is_header: IsHeader) -> _Header | None:
+    """Find the header among the first 1,000 lines."""
+    for line in islice(re.finditer(r"(.+)\n?", content), 1000):
         for separator in ",;\t":
-            cells = {cell.lower() for cell in cells_of(found[0], separator)}
-            if len(cells) > 1 and is_header(cells):
-                return found.start(), separator
+            cells = cells_of(line[1], separator)
+            titles = {cell.lower() for cell in cells}
+            if len(titles) > 1 and is_header(titles):
+                return _Header(list(map(unescaped, cells)), separator, line.end())
     return None
 
 
@@ -131,7 +140,7 @@ def _numbers(title: str, cells: Sequence[str], comma_is_decimal: bool) -> list[f
             f"column {title!r} has {words[0]!r} among numbers: save it without thousands separators"
         )
     # A code such as 007 is not the number 7.
-    if not all(is_number(cell) and not re.match(r"0\d", cell) for cell in filled):
+    if words or any(re.match(r"0\d", cell) for cell in filled):
         return None
     # Nor is 1.10 the code 1.1, though a whole number may come with or without its decimals.
     fractions = [cell for cell in filled if number_of(cell) % 1 > 0]

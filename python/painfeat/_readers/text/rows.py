@@ -22,20 +22,18 @@ class Runs(NamedTuple):
     starts: list[int]
     cells: list[str]
 
-    def extend(self, other: "Runs", first_row: int) -> None:
-        """Add the runs of the next rows."""
-        same = int(other.cells[:1] == self.cells[-1:] != [])
-        self.starts.extend(first_row + start for start in other.starts[same:])
-        self.cells.extend(other.cells[same:])
+    def extend(self, later: "Runs", first_row: int) -> None:
+        """Add the runs of the next rows. The first of them may only continue the last one here."""
+        first_new = 1 if self.cells[-1:] == later.cells[:1] else 0
+        self.starts.extend(first_row + start for start in later.starts[first_new:])
+        self.cells.extend(later.cells[first_new:])
 
     def each(self, rows: int) -> list[str]:
         """Give every row's cell."""
-        if len(self.cells) == rows:
+        if len(self.cells) == rows:  # Timestamps change in every row.
             return self.cells
-        cells: list[str] = np.repeat(
-            np.array(self.cells, object), np.diff([*self.starts, rows])
-        ).tolist()
-        return cells
+        lengths = np.diff([*self.starts, rows])
+        return list(np.repeat(np.array(self.cells, object), lengths))
 
 
 class Chunk(NamedTuple):
@@ -47,26 +45,24 @@ class Chunk(NamedTuple):
 
 
 class Growing:
-    """A column that grows where it lies, as joining its chunks would take its memory twice."""
+    """A column that grows in place, as joining its chunks would take its memory twice."""
 
     def __init__(self) -> None:
         self.values = np.empty(0)
 
     def extend(self, more: Floats) -> None:
         """Add a chunk."""
-        if not (count := len(self.values)):
-            self.values = np.array(more, np.float64)
-            return
+        count = len(self.values)
         self.values.resize(count + len(more), refcheck=False)
         self.values[count:] = more
 
 
 class Rows:
-    """The rows of a table. This base knows only where they lie, and what to note about them."""
+    """The rows of a table, with their line numbers and the notes about them."""
 
     def __init__(self) -> None:
         self.notes: list[str] = []
-        #: Each row that is not on the line after the last row's, with its line.
+        #: The row and its line number, wherever lines were skipped before a row.
         self._jumps: list[tuple[int, int]] = []
 
     def chunks(
@@ -102,22 +98,23 @@ class Rows:
 
 
 class Whole:
-    """Gathers the first columns of each chunk."""
+    """Joins chunks. Of each, it keeps only so many columns of numbers and of text."""
 
     def __init__(self, numeric: int, textual: int) -> None:
-        self.rows, self._numbers = 0, [Growing() for _ in range(numeric)]
+        self.rows = 0
+        self._numbers = [Growing() for _ in range(numeric)]
         self._texts = [Runs([], []) for _ in range(textual)]
 
     def add(self, chunk: Chunk) -> None:
         """Take the next rows."""
         for column, values in zip(self._numbers, chunk.numbers, strict=False):
             column.extend(values)
-        for runs, own in zip(self._texts, chunk.texts, strict=False):
-            runs.extend(own, self.rows)
+        for runs, later in zip(self._texts, chunk.texts, strict=False):
+            runs.extend(later, self.rows)
         self.rows += chunk.rows
 
     def chunk(self) -> Chunk:
-        """Give them all."""
+        """Give all the rows as one chunk."""
         return Chunk(self.rows, [column.values for column in self._numbers], self._texts)
 
 
@@ -139,81 +136,73 @@ class TextRows(Rows):
         timed: bool,
     ) -> Iterator[Chunk]:
         """Read the columns at these places, and refuse what is no number or could be two."""
-        done, marks = 0, DecimalMarks()
+        rows_read = 0
+        checker = NumberChecker()
         keeps_empty = not timed and options.empty_rows == "gap"
+        separator, width = ord(self.separator), len(names)
         for piece, is_last in self.text.pieces(self.offset):
             text = self._without_footer(piece) if is_last else piece
-            found = _core.split_table(
-                text,
-                self.line,
-                ord(self.separator),
-                len(names),
-                numeric,
-                textual,
-                keeps_empty,
-                False,
+            split = _core.split_table(
+                text, self.line, separator, width, numeric, textual, keeps_empty, False
             )
-            columns = found.numbers
-            for place, column in zip(numeric, columns, strict=True):
-                if column.first_text:
-                    line, cell = column.first_text
-                    raise ValueError(
-                        f"line {line}, column {names[place]!r}: {cell!r} is not a number"
-                    )
-                marks.add(column)
-            if found.first_empty and not timed and options.empty_rows is None:
+            numbers = [
+                checker.values_of(column, names[place])
+                for place, column in zip(numeric, split.numbers, strict=True)
+            ]
+            if split.first_empty and not timed and options.empty_rows is None:
                 raise ValueError(
-                    f"line {found.first_empty} is an empty row, and with no time column it could "
+                    f"line {split.first_empty} is an empty row, and with no time column it could "
                     f"be a missing sample: set {spelled('empty_rows')} to skip or gap"
                 )
-            self._jumps += [(done + row, line) for row, line in found.jumps]
-            done, self.line = done + found.rows, found.next_line
+            self._jumps += [(rows_read + row, line) for row, line in split.jumps]
+            rows_read += split.rows
+            self.line = split.next_line
             if is_last:
-                marks.check(self.separator, options.decimal)
-            yield Chunk(
-                found.rows,
-                [column.values for column in columns],
-                [Runs(*own) for own in found.texts],
-            )
+                checker.check_decimal_mark(self.separator, options.decimal)
+            yield Chunk(split.rows, numbers, [Runs(*runs) for runs in split.texts])
 
     def _without_footer(self, text: str) -> str:
         """Leave out a last row that is cut short, closing words, and empty rows."""
         if is_cut_short(text, self.separator):
             text, _, last = text.rpartition("\n")
             self.notes.append(f"its last line, {last[:60]!r}, is cut short and left out")
-        end, words = len(text), list[str]()
-        while end and len(words) <= _LONGEST_FOOTER:
+        end = len(text)
+        footer: list[str] = []
+        while end and len(footer) <= _LONGEST_FOOTER:
             start = text.rfind("\n", 0, end - 1) + 1
-            cells = cells_of(line := text[start:end], self.separator)
-            if (
-                any(map(is_number, cells))
-                or line.strip() == '""'
-                or (any(cells) and not any(map(is_text, cells)))
-            ):
-                if words:
-                    self.notes.append(f"the text below its rows, {words[-1][:60]!r}, is left out")
-                return text[:end] if text[end - 1] == "\n" else text[:end] + "\n"
-            end, words = start, words + [line.strip()] * any(cells)
-        return text if words else ""
+            line = text[start:end]
+            cells = cells_of(line, self.separator)
+            is_gap = line.strip() == '""' or (any(cells) and not any(map(is_text, cells)))
+            if is_gap or any(map(is_number, cells)):
+                if footer:
+                    self.notes.append(f"the text below its rows, {footer[-1][:60]!r}, is left out")
+                return text[:end] if line.endswith("\n") else text[:end] + "\n"
+            if any(cells):
+                footer.append(line.strip())
+            end = start
+        return text if footer else ""
 
 
-class DecimalMarks:
-    """What the numbers of a table show of its decimal mark."""
+class NumberChecker:
+    """Refuses words among a table's numbers, and a decimal mark that is in doubt."""
 
     def __init__(self) -> None:
+        #: The line and the cell of the first number with a point, and of the first with a comma.
         self._point: tuple[int, str] | None = None
         self._comma: tuple[int, str] | None = None
         self._comma_is_decimal = False
 
-    def add(self, column: _core.Numbers) -> None:
-        """Take a column's evidence."""
-        self._point, self._comma = (
-            self._point or column.first_point,
-            self._comma or column.first_comma,
-        )
+    def values_of(self, column: _core.Numbers, name: str) -> Floats:
+        """Give a column's numbers, and remember their decimal marks."""
+        if column.first_text:
+            line, cell = column.first_text
+            raise ValueError(f"line {line}, column {name!r}: {cell!r} is not a number")
+        self._point = self._point or column.first_point
+        self._comma = self._comma or column.first_comma
         self._comma_is_decimal |= column.comma_is_decimal
+        return column.values
 
-    def check(self, separator: str, decimal: str | None) -> None:
+    def check_decimal_mark(self, separator: str, decimal: str | None) -> None:
         """Refuse two marks, and a comma that could group thousands."""
         point, comma = self._point, self._comma
         if point and comma:
@@ -221,9 +210,10 @@ class DecimalMarks:
                 f"line {point[0]} has {point[1]!r} and line {comma[0]} has {comma[1]!r}: save "
                 "it with one decimal mark and no thousands separators"
             )
-        if other := {".": comma, ",": point, None: None}[decimal]:
+        wrong = comma if decimal == "." else point
+        if decimal and wrong:
             raise ValueError(
-                f"line {other[0]} has {other[1]!r}, but the decimal mark is {decimal!r}: save it "
+                f"line {wrong[0]} has {wrong[1]!r}, but the decimal mark is {decimal!r}: save it "
                 "without thousands separators"
             )
         # Semicolons separate cells precisely where commas are the decimal mark.

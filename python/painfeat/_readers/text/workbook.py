@@ -22,13 +22,13 @@ _ROWS_IN_A_PIECE = 10_000
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
     calamine = require("python_calamine", "formats")
+    size = path.stat().st_size
     if not zipfile.is_zipfile(path):
-        path.stat()
         raise ValueError(
             "it is no Excel workbook: save it again as .xlsx, or give it its true ending"
         )
     with zipfile.ZipFile(path) as archive:
-        require_unpackable(sum(own.file_size for own in archive.infolist()), path.stat().st_size)
+        require_unpackable(sum(member.file_size for member in archive.infolist()), size)
     try:
         with calamine.CalamineWorkbook.from_path(path) as book:
             yield book
@@ -63,25 +63,29 @@ def _rows(book: Any, name: str) -> Iterator[list[object]]:  # noqa: ANN401
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     except TypeError:  # Older versions have no such switch.
         sheet = book.get_sheet_by_name(name)
+    if not sheet.height:
+        return
     merged = [(first, last) for first, last in sheet.merged_cell_ranges or [] if first[0] < last[0]]
-    if not (merged and sheet.height):
-        streamed: Iterator[list[object]] = sheet.iter_rows() if sheet.height else iter([])
-        return streamed
-    rows: list[list[object]] = sheet.to_python(skip_empty_area=False)
+    if not merged:
+        yield from sheet.iter_rows()
+        return
+    rows = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, _) in merged:
+        if top >= len(rows) or left >= len(rows[0]):
+            continue
         # A title that is merged with the row of units is no unit. Only such rows lack digits.
-        is_title = not any(str(cell)[:1].isdigit() for row in rows[top : top + 1] for cell in row)
-        for row in rows[top + 1 : bottom + 1] if left < len(rows[0]) and not is_title else []:
-            row[left] = rows[top][left]
-    return iter(rows)
+        if any(str(cell)[:1].isdigit() for cell in rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    yield from rows
 
 
 def _lines(rows: Iterator[list[object]]) -> Iterator[str]:
-    while some := list(islice(rows, _ROWS_IN_A_PIECE)):
+    """Give the rows as pieces of text, with tabs between the cells."""
+    while batch := list(islice(rows, _ROWS_IN_A_PIECE)):
         piece = StringIO()
-        csv.writer(piece, delimiter="\t", lineterminator="\n").writerows(
-            map(_cell, row) for row in some
-        )
+        writer = csv.writer(piece, delimiter="\t", lineterminator="\n")
+        writer.writerows(map(_cell, row) for row in batch)
         # A blank row of a single column comes quoted.
         yield piece.getvalue().replace('\n""\n', "\n\n")
 
