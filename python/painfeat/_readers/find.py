@@ -2,14 +2,15 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from .._util.spelling import spelled
+from .conditions import is_condition
 from .formats import arrow, bids, e4, embrace, hitachi
 from .labels import is_header
-from .occasions import is_occasion
 from .pain_sets import data_set_sources
 from .read import READERS, TABLES, format_of, stem_of
 from .source import RenamedE4, Source
@@ -22,7 +23,7 @@ _NOT_RECORDINGS = re.compile(
     r"(licen[cs]e|readme|changes)\b.*|(info|sha256sums|participants)\.\w+|.*\.(json|md|pdf|png|jpe?g|html)",
     re.I,
 )
-#: The files that belong to a header with the same name.
+#: The endings of headers, whose samples lie in another file of the same name.
 _HEADERS = (".hea", ".vhdr")
 
 
@@ -32,41 +33,50 @@ def find_sources(
     """Give a source for each recording, by input and then by name, and notes on the search."""
     sources: dict[tuple[str, object], Source] = {}
     notes = []
-    for given in inputs:
-        is_folder = Path(given).is_dir()
-        files = list(files_below(given)) if is_folder else [given]
-        found = data_set_sources(files, complete=is_folder)
-        if not found:
-            found, unknown = _recordings(files) if is_folder else ([_source(given)], [])
+    for name in inputs:
+        is_folder = Path(name).is_dir()
+        files = list(files_below(name)) if is_folder else [name]
+        in_input = data_set_sources(files, complete=is_folder)
+        if not in_input:
+            in_input, unknown = _recordings(files) if is_folder else ([_source(name)], [])
             if subject_from_folder:
-                found = [replace(own, subject=_absolute(own.path).parent.name) for own in found]
+                in_input = [
+                    replace(source, subject=absolute(source.path).parent.name)
+                    for source in in_input
+                ]
             if unknown:
-                named = ", ".join(unknown[:5]) + ", ..." * (len(unknown) > 5)
-                notes.append(f"{len(unknown)} file(s) of unknown format are passed over: {named}")
+                shown = ", ".join(unknown if len(unknown) <= 5 else [*unknown[:5], "..."])
+                notes.append(f"{len(unknown)} file(s) of unknown format are passed over: {shown}")
         # An empty folder becomes a source too, so that it is reported as a bad file is.
-        for source in found or [Source(given, Path(given).name)]:
-            path = os.path.abspath(source.path)  # noqa: PTH100
-            # A run of BIDS is read whole, whichever of its files is named.
-            run = "physio.tsv" in path and bids.run_of(Path(path))
-            key = (os.path.dirname(path), run) if run else (path, getattr(source, "rows", None))  # noqa: PTH120
-            sources.setdefault(key, source)
+        for source in in_input or [Source(name, Path(name).name)]:
+            sources.setdefault(_identity(source), source)
     return list(sources.values()), notes + _namesakes(list(sources.values()))
+
+
+def _identity(source: Source) -> tuple[str, object]:
+    """Give what two sources share if they are the same recording."""
+    path = os.path.abspath(source.path)  # noqa: PTH100
+    # A run of BIDS is read whole, whichever of its files is named.
+    if "physio.tsv" in path and (run := bids.run_of(Path(path))):
+        return str(Path(path).parent), run
+    return path, getattr(source, "rows", None)
 
 
 def _namesakes(sources: list[Source]) -> list[str]:
     """Point out S01/rest.csv and S02/rest.csv, which would put one person into several folds."""
-    first: dict[str, str] = {}
-    for source in (source for source in sources if type(source) is Source):
-        other = first.setdefault(source.subject, source.path)
+    first_paths: dict[str, str] = {}
+    for source in sources:
+        if type(source) is not Source or source.subject.startswith("sub-"):
+            continue
+        first = first_paths.setdefault(source.subject, source.path)
+        first_folder, folder = Path(first).parent, Path(source.path).parent
         if (
-            other != source.path
-            and Path(other).parent != Path(source.path).parent
-            and not source.subject.startswith("sub-")
-            and not all(is_occasion(Path(own).parent.name) for own in (other, source.path))
+            first_folder != folder
+            and not (is_condition(first_folder.name) and is_condition(folder.name))
             and embrace.RAW_FOLDER not in Path(source.path).parts
         ):
             return [
-                f"{other} and {source.path} are both subject {source.subject!r}; if their folders "
+                f"{first} and {source.path} are both subject {source.subject!r}; if their folders "
                 f"name the subjects, set {spelled('subject_from')} to parent"
             ]
     return []
@@ -76,12 +86,13 @@ def files_below(folder: str) -> Iterator[str]:
     """Give the files in a folder and below it, without the hidden ones."""
     seen = set()
     for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):
-        if (real := os.path.realpath(parent)) in seen:
+        real = os.path.realpath(parent)
+        if real in seen:  # A link has led back to it.
             folders.clear()
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        if "dataset_description.json" in names or any(own[:4] == "sub-" for own in folders):
+        if "dataset_description.json" in names or any(name.startswith("sub-") for name in folders):
             folders[:] = [name for name in folders if name not in bids.OTHER_FOLDERS]
         if embrace.RAW_FOLDER in folders and embrace.SUMMARIES_FOLDER in folders:
             folders[:] = [embrace.RAW_FOLDER]
@@ -113,8 +124,8 @@ def _recordings(files: list[str]) -> tuple[list[Source], list[str]]:
             if str(path.parent) not in recordings:
                 recordings[str(path.parent)] = _source(str(path.parent))
         elif ending not in READERS or (ending == ".mat" and path.with_suffix(".hea").exists()):
-            has_header = any(path.with_suffix(own).exists() for own in _HEADERS)
-            unknown += [] if has_header else [str(path)]
+            if not any(path.with_suffix(header).exists() for header in _HEADERS):
+                unknown.append(str(path))
         elif path not in unpacked and not _is_labels_or_features(path, ending):
             recordings[str(path)] = _source(str(path))
     return list(recordings.values()), unknown
@@ -123,22 +134,20 @@ def _recordings(files: list[str]) -> tuple[list[Source], list[str]]:
 def _e4_exports(paths: list[Path]) -> dict[Path, Source]:
     """Give the source that each file of an E4 belongs to."""
     parts = [path for path in paths if e4.part_of(path)]
-    signals = [path for path in parts if e4.is_signal_file(path)]
-    owners = {(path.parent, e4.owner_of(path)) for path in signals}
-    groups: dict[tuple[Path, str], list[Path]] = {}
+    owners = {(path.parent, e4.owner_of(path)) for path in parts if e4.is_signal_file(path)}
+    groups: defaultdict[tuple[Path, str], list[Path]] = defaultdict(list)
     for path in parts:
-        # In a folder of the usual names, the tags can have any.
-        is_usual = (path.parent, "") in owners and (
-            e4.part_of(path) == "TAGS" or not e4.owner_of(path)
-        )
-        key = path.parent, "" if is_usual else e4.owner_of(path)
-        if key in owners:
-            groups.setdefault(key, []).append(path)
+        owner = e4.owner_of(path)
+        # In a folder whose files have the usual names, the tags can have any name.
+        if (path.parent, "") in owners and e4.part_of(path) == "TAGS":
+            owner = ""
+        if (path.parent, owner) in owners:
+            groups[path.parent, owner].append(path)
     exports: dict[Path, Source] = {}
-    for (folder, owner), own in groups.items():
-        names = tuple(path.name for path in own)
-        source = RenamedE4(str(own[0]), owner, None, names) if owner else _source(str(folder))
-        exports |= dict.fromkeys(own, source)
+    for (folder, owner), files in groups.items():
+        names = tuple(path.name for path in files)
+        source = RenamedE4(str(files[0]), owner, names=names) if owner else _source(str(folder))
+        exports |= dict.fromkeys(files, source)
     return exports
 
 
@@ -156,10 +165,15 @@ def _titles(path: Path, ending: str) -> list[set[str]]:
 
 
 def _titles_of_sheets(starts: Collection[str]) -> list[set[str]]:
-    """Give those of a workbook's recordings, which can have their labels beside them."""
-    sheets = [(_first_rows(start[:2048]), has_rows_of_numbers(start)) for start in starts]
-    sampled = [rows for rows, is_table in sheets if is_table and not any(map(is_header, rows))]
-    return [row for rows in sampled or [rows for rows, _ in sheets] for row in rows]
+    """Give the first rows of the sheets of samples, or of all sheets if there is none such."""
+    of_all, of_samples = [], []
+    for start in starts:
+        rows = _first_rows(start[:2048])
+        of_all += rows
+        # A workbook can have its labels beside its recording.
+        if has_rows_of_numbers(start) and not any(map(is_header, rows)):
+            of_samples.append(rows)
+    return [row for rows in of_samples for row in rows] if of_samples else of_all
 
 
 def _first_rows(start: str) -> list[set[str]]:
@@ -173,19 +187,20 @@ def _is_labels_or_features(path: Path, ending: str) -> bool:
     )
 
 
-def _absolute(path: str) -> Path:
+def absolute(path: str) -> Path:
+    """Give a path from the root without ``..``. Unlike `Path.resolve`, keep the names of links."""
     return Path(os.path.abspath(path))  # noqa: PTH100
 
 
-def _source(given: str) -> Source:
-    path = Path(given)
+def _source(name: str) -> Source:
+    """Give a file or folder with the subject that its name suggests."""
+    path = Path(name)
     if path.is_dir():
-        path = _absolute(given)
-        return Source(given, embrace.participant_of(path) or path.name)
+        return Source(name, embrace.participant_of(absolute(name)) or absolute(name).name)
     if e4.is_signal_file(path):
-        return Source(given, e4.owner_of(path) or _absolute(given).parent.name)
+        return Source(name, e4.owner_of(path) or absolute(name).parent.name)
     is_bids = bids.is_recording(path) or re.fullmatch(r"sub-.*_nirs\.snirf", path.name)
-    return Source(given, path.name.split("_")[0] if is_bids else stem_of(path))
+    return Source(name, path.name.split("_")[0] if is_bids else stem_of(path))
 
 
 def may_hold_subjects(source: Source) -> bool:

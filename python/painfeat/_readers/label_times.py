@@ -17,7 +17,7 @@ from .text.cells import is_number, number_of
 _COLONS = re.compile(r"(\d+):(\d\d)(?::(\d\d))?([.,]\d+)?(?: ?([ap])m)?", re.I)
 _EVENT = re.compile(r"(.*?)(?: ?#(\d+))?(?: ?([-+]) ?(\d+(?:[.,]\d+)?) ?s)?")
 _DAY = 86400
-_ELAPSED = "as times elapsed"
+_ELAPSED, _CLOCK = "as times elapsed", "as clock times"
 
 #: What a column's name says of its cells. With "either", the cells and the recording tell.
 Meaning = Literal["elapsed", "clock", "event", "either"]
@@ -38,7 +38,7 @@ class Stamp(NamedTuple):
 
 
 class Event(NamedTuple):
-    """A recording's event: which one of that label, or each, and the seconds after it."""
+    """So many seconds after a recording's event: the one with that number, or else each."""
 
     label: str
     number: int | None
@@ -89,8 +89,8 @@ class StatedSpan(NamedTuple):
         return isinstance(self.start, Event) and self.start.number is None
 
 
-def when(cell: object, meaning: Meaning) -> When:
-    """Understand one cell."""
+def parse_time(cell: object, meaning: Meaning) -> When:
+    """Read one cell as seconds, a clock time, a date or an event."""
     if isinstance(cell, timedelta):
         return cell.total_seconds()
     if isinstance(cell, datetime):
@@ -102,8 +102,8 @@ def when(cell: object, meaning: Meaning) -> When:
         number = number_of(text)
         unix = [number * unit for unit in (1, 1e-3, 1e-6, 1e-9) if is_unix_time(number * unit)]
         return _dated(datetime.fromtimestamp(unix[0], UTC)) if unix else number
-    if found := _COLONS.fullmatch(text):
-        return _colons(found, meaning)
+    if match := _COLONS.fullmatch(text):
+        return _with_colons(match, meaning)
     if re.match(r"\d{4}[-/]\d\d[-/]\d\d", text):
         return _dated(datetime.fromisoformat(text.replace("/", "-")))
     if meaning == "either" and not re.match(r"\d+[./-]\d+[./-]\d+", text):
@@ -119,89 +119,100 @@ def _dated(moment: datetime) -> Stamp:
     return Stamp(None, _of_day(moment), moment)
 
 
-def _colons(found: re.Match[str], meaning: Meaning) -> Stamp:
-    first, second, third = (int(part or 0) for part in found.groups()[:3])
-    fraction, half = number_of(f"0{found[4] or ''}"), (found[5] or "").lower()
+def _with_colons(match: re.Match[str], meaning: Meaning) -> Stamp:
+    """Read ``10:05``, which can be minutes and seconds or a time of day, or ``10:05:30``."""
+    first, second, third = (int(part or 0) for part in match.groups()[:3])
     if second > 59 or third > 59:
         raise ValueError("it is no time")
-    hours = (first % 12 + 12 * (half == "p")) if half else first
+    has_three_parts, decimals, half_of_day = bool(match[3]), match[4] or "", match[5]
+    fraction = number_of(f"0{decimals}")
+    hours = first
+    if half_of_day:
+        hours = first % 12 + (12 if half_of_day.lower() == "p" else 0)
     with_hours = 3600 * hours + 60 * second + third + fraction
-    elapsed = with_hours if found[3] else 60 * first + second + fraction
-    is_clock = hours < 24 and meaning != "elapsed" and bool(found[3] or not found[4])
-    return Stamp(None if half or meaning == "clock" else elapsed, with_hours if is_clock else None)
+    elapsed = with_hours if has_three_parts else 60 * first + second + fraction
+    may_be_elapsed = meaning != "clock" and not half_of_day
+    may_be_clock = meaning != "elapsed" and hours < 24 and (has_three_parts or not decimals)
+    return Stamp(elapsed if may_be_elapsed else None, with_hours if may_be_clock else None)
 
 
 def _event(text: str) -> Event:
-    found = _EVENT.fullmatch(text)
-    assert found
-    offset = number_of(found[3] + found[4]) if found[3] else 0.0
-    return Event(found[1], int(found[2]) if found[2] else None, offset)
+    match = _EVENT.fullmatch(text)
+    assert match
+    label, number, sign, offset = match.groups()
+    return Event(label, int(number) if number else None, number_of(sign + offset) if sign else 0.0)
 
 
-def placed(spans: Sequence[StatedSpan], recording: Recording, zone: tzinfo | None) -> list[Span]:
+def _stamps(rows: Sequence[StatedSpan]) -> list[Stamp]:
+    return [when for row in rows for when in (row.start, row.end) if isinstance(when, Stamp)]
+
+
+def spans_in_seconds(
+    rows: Sequence[StatedSpan], recording: Recording, zone: tzinfo | None
+) -> list[Span]:
     """Give the spans in seconds from the recording's first sample."""
-    times = [own for span in spans for own in span[:2]]
-    seconds = _seconds_of([own for own in times if isinstance(own, Stamp)], recording, zone)
-    found = []
-    for start, end, labels, _ in spans:
-        for first in _moments(start, seconds, recording):
-            ends = (
-                [first + end.seconds]
-                if isinstance(end, Lasting)
-                else _moments(end, seconds, recording)
-            )
-            later = [own for own in ends if own > first]
-            # An event that no other follows starts nothing, if the row is for each of them.
-            if not later and not (isinstance(start, Event) and start.number is None):
-                raise ValueError(f"the label that starts at {first:g} s does not end after that")
-            found += [Span(first, own, labels) for own in later[:1]]
-    return found
+    seconds = _seconds_of(_stamps(rows), recording, zone)
+    spans = []
+    for row in rows:
+        for start in _moments(row.start, seconds, recording):
+            if isinstance(row.end, Lasting):
+                ends = [start + row.end.seconds]
+            else:
+                ends = _moments(row.end, seconds, recording)
+            later_ends = [end for end in ends if end > start]
+            if later_ends:
+                spans.append(Span(start, later_ends[0], row.labels))
+            # If the row is for each event, one that no end follows is simply left out.
+            elif not row.is_at_each_event:
+                raise ValueError(f"the label that starts at {start:g} s does not end after that")
+    return spans
 
 
-def touching(
-    spans: Sequence[StatedSpan], recording: Recording, zone: tzinfo | None
+def spans_touching(
+    rows: Sequence[StatedSpan], recording: Recording, zone: tzinfo | None
 ) -> list[StatedSpan]:
     """Leave out the dated spans that lie wholly before or after the recording."""
-    dated = [own for span in spans for own in span[:2] if isinstance(own, Stamp) and own.moment]
-    readings = list(_readings(dated, recording.start_time, zone).values())
     if not recording.start_time:
-        return list(spans)  # Placing them will say what is lacking.
+        return list(rows)  # Turning them into seconds will say what is lacking.
+    dated = [stamp for stamp in _stamps(rows) if stamp.moment]
+    readings = _readings(dated, recording.start_time, zone)
     if len(readings) > 1:
         raise ValueError(
             f"its clock has a zone, but the labels' has none: give {spelled('timezone')}"
         )
-    seconds: dict[When, float] = dict(zip(dated, readings[0], strict=True))
+    seconds: dict[When, float] = dict(zip(dated, readings.popitem()[1], strict=True))
 
-    def touches(start: When, end: When) -> bool:
-        last = seconds[start] + end.seconds if isinstance(end, Lasting) else seconds.get(end)
-        return (
-            seconds[start] < _length(recording) and (seconds[start] if last is None else last) > 0
-        )
+    def touches(row: StatedSpan) -> bool:
+        start = seconds[row.start]
+        if isinstance(row.end, Lasting):
+            return start < _length(recording) and start + row.end.seconds > 0
+        return start < _length(recording) and seconds.get(row.end, start) > 0
 
-    return [span for span in spans if not span.is_dated or touches(span.start, span.end)]
+    return [row for row in rows if not row.is_dated or touches(row)]
 
 
 def _length(recording: Recording) -> float:
-    ends = [own.start + own.duration for own in recording.signals.values()]
+    ends = [signal.start + signal.duration for signal in recording.signals.values()]
     return max(ends, default=recording.intervals[0].max(initial=0))
 
 
-def _moments(own: When, seconds: dict[When, float], recording: Recording) -> list[float]:
-    if not isinstance(own, Event):
-        return [own if isinstance(own, float) else seconds[own]]
+def _moments(when: When, seconds: dict[When, float], recording: Recording) -> list[float]:
+    """Give the seconds that a start or an end stands for. Only an event can have several."""
+    if not isinstance(when, Event):
+        return [when if isinstance(when, float) else seconds[when]]
     events = recording.events
     if not len(events):
         raise ValueError(
-            f"the labels need the event {own.label!r}, but it has no events: if a channel marks "
+            f"the labels need the event {when.label!r}, but it has no events: if a channel marks "
             f"them, give {spelled('events_from')}"
         )
-    times = events["time"][events["label"] == own.label]
-    if len(times) < (own.number or 1) or own.number == 0:
+    times = events["time"][events["label"] == when.label]
+    if len(times) < (when.number or 1) or when.number == 0:
         held = len(times) or listed(sorted(set(events["label"])))
-        which = f" #{own.number}" * (own.number is not None)
-        raise ValueError(f"the labels need the event {own.label!r}{which}, but it has only {held}")
-    chosen = times[own.number - 1 : own.number] if own.number else times
-    return [time + own.offset for time in chosen.tolist()]
+        which = "" if when.number is None else f" #{when.number}"
+        raise ValueError(f"the labels need the event {when.label!r}{which}, but it has only {held}")
+    chosen = times[when.number - 1 : when.number] if when.number else times
+    return [time + when.offset for time in chosen.tolist()]
 
 
 def _seconds_of(
@@ -210,7 +221,8 @@ def _seconds_of(
     """Find the one reading of all these times that lies in the recording."""
     if not stamps:
         return {}
-    readings, start = _readings(stamps, recording.start_time, zone), recording.start_time
+    start = recording.start_time
+    readings = _readings(stamps, start, zone)
     if not readings and start:
         raise ValueError("the labels mix clock times with times elapsed: write all in one way")
     if not readings:
@@ -219,17 +231,18 @@ def _seconds_of(
             "seconds from its first sample"
         )
     length = _length(recording)
-    inside = {name: sum(-1 <= own <= length + 1 for own in readings[name]) for name in readings}
-    if _ELAPSED in readings and not any(inside[own] for own in readings if own != _ELAPSED):
+    inside = {
+        name: sum(-1 <= time <= length + 1 for time in times) for name, times in readings.items()
+    }
+    if _ELAPSED in readings and not any(inside[name] for name in readings if name != _ELAPSED):
         _refuse_minutes_as_hours(readings[_ELAPSED], length)
     best = [name for name in readings if inside[name] == max(inside.values())]
+    best_agree = len({tuple(np.round(readings[name], 3)) for name in best}) == 1
     # A zone that merely happens to fit is not taken.
-    is_settled = len({tuple(np.round(readings[name], 3)) for name in best}) == 1 and best[
-        0
-    ].startswith("as")
+    is_settled = len(readings) == 1 or (best_agree and best[0] in (_ELAPSED, _CLOCK))
     seconds = readings[best[0]]
-    is_beside = min(seconds) > length or max(seconds) < 0
-    if list(readings) == [_ELAPSED] or ((is_settled or len(readings) == 1) and not is_beside):
+    is_outside = min(seconds) > length or max(seconds) < 0
+    if list(readings) == [_ELAPSED] or (is_settled and not is_outside):
         return dict(zip(stamps, seconds, strict=True))
     if not inside[best[0]]:
         raise ValueError(
@@ -245,11 +258,8 @@ def _seconds_of(
 def _refuse_minutes_as_hours(seconds: list[float], length: float) -> None:
     """Catch a typed 1:30 that became 01:30:00, with which a span from 0 would cover all."""
     last = max(seconds)
-    if (
-        not any(own % 60 for own in seconds)
-        and last >= 3600
-        and last / 60 < 1.1 * length < last / 4
-    ):
+    are_whole_minutes = not any(time % 60 for time in seconds)
+    if are_whole_minutes and last >= 3600 and last / 60 < 1.1 * length < last / 4:
         raise ValueError(
             f"it lasts {length:g} s, but the labels run to {last / 3600:g} h. A spreadsheet takes "
             "1:30 for hours and minutes: write 0:01:30, or seconds"
@@ -260,37 +270,35 @@ def _readings(
     stamps: list[Stamp], start: datetime | None, zone: tzinfo | None
 ) -> dict[str, list[float]]:
     """Give the seconds that the stamps can mean, under the words for each way."""
-    elapsed = [own.elapsed for own in stamps if own.elapsed is not None]
+    elapsed = [stamp.elapsed for stamp in stamps if stamp.elapsed is not None]
     readings = {_ELAPSED: elapsed} if len(elapsed) == len(stamps) else {}
-    if start is None or any(own.of_day is None for own in stamps):
+    if start is None or any(stamp.of_day is None for stamp in stamps):
         return readings
-    if not (start.tzinfo or zone) and any(own.has_zone for own in stamps):
+    if not (start.tzinfo or zone) and any(stamp.has_zone for stamp in stamps):
         raise ValueError(
             f"the labels' times have a zone, but its clock has none: give {spelled('timezone')}"
         )
     start = start.replace(tzinfo=start.tzinfo or zone)
-    zones = {"as clock times": zone or start.tzinfo}
-    if start.tzinfo and not zone and not all(own.has_zone for own in stamps):
+    zones = {_CLOCK: zone or start.tzinfo}
+    if start.tzinfo and not zone and not all(stamp.has_zone for stamp in stamps):
         # The recording's clock is absolute, and the labels' could have stood anywhere.
-        offsets = (timedelta(hours=halves / 2) for halves in range(-24, 29))
-        zones |= {
-            f"in {timezone(own)}": timezone(own) for own in offsets if own != start.utcoffset()
-        }
-    starts = {name: start.astimezone(own) if own else start for name, own in zones.items()}
-    return readings | {
-        name: [_since(stamp, own) for stamp in stamps] for name, own in starts.items()
-    }
+        for half_hours in range(-24, 29):
+            offset = timedelta(hours=half_hours / 2)
+            if offset != start.utcoffset():
+                zones[f"in {timezone(offset)}"] = timezone(offset)
+    for name, labels_zone in zones.items():
+        local_start = start.astimezone(labels_zone) if labels_zone else start
+        readings[name] = [_since(stamp, local_start) for stamp in stamps]
+    return readings
 
 
 def _since(stamp: Stamp, start: datetime) -> float:
     """Give the seconds from the recording's `start`, which is in the labels' zone."""
     if stamp.moment and start.year != NO_DATE.year:
         moment = stamp.moment.replace(tzinfo=stamp.moment.tzinfo or start.tzinfo)
-        return (
-            moment.timestamp() - start.timestamp()
-            if start.tzinfo
-            else (moment - start).total_seconds()
-        )
+        if start.tzinfo:  # A plain difference would miss a change to summer time.
+            return moment.timestamp() - start.timestamp()
+        return (moment - start).total_seconds()
     of_day = stamp.of_day or 0
     if stamp.moment and stamp.has_zone:
         of_day = _of_day(stamp.moment.astimezone(start.tzinfo))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._util.types import AnyPath
-from .label_times import Lasting, Meaning, Origin, Stamp, StatedSpan, When, when
+from .label_times import Lasting, Meaning, Origin, Stamp, StatedSpan, When, parse_time
 from .options import ReadOptions
 from .read import naming
 from .text import workbook
@@ -39,6 +39,8 @@ _PEOPLE = re.compile(
 )
 _FILES = re.compile(r"file(?:[-_ ]?name)?", re.I)
 _NEEDS = "subject, start_s and end_s"
+#: A label's type by NumPy's kind of its column. Any other is text.
+_TYPES: dict[str, type] = {"b": int, "i": int, "u": int, "f": float}
 
 
 class Labels(NamedTuple):
@@ -54,19 +56,6 @@ class Labels(NamedTuple):
     #: Whether a subject's dated rows lie in several recordings, so that each takes only its own.
     are_shared: bool = False
 
-    def later_by(self, seconds: float) -> "Labels":
-        """Give the table with its numbers of seconds moved."""
-
-        def moved(own: When) -> When:
-            return own + seconds if isinstance(own, float) else own
-
-        return self._replace(
-            spans={
-                name: [own._replace(start=moved(own.start), end=moved(own.end)) for own in spans]
-                for name, spans in self.spans.items()
-            }
-        )
-
     def match(self, subjects: Collection[str]) -> dict[str, str]:
         """Give the table's name for each subject that it has.
 
@@ -74,11 +63,11 @@ class Labels(NamedTuple):
         """
         if EVERYONE in self.spans:
             return dict.fromkeys(subjects, EVERYONE)
-        ours, theirs = _by_loose_name(subjects), _by_loose_name(self.spans)
+        in_labels = _by_loose_name(self.spans)
         loose = {
-            names[0]: theirs[key][0]
-            for key, names in ours.items()
-            if len(names) == len(theirs[key]) == 1
+            names[0]: in_labels[key][0]
+            for key, names in _by_loose_name(subjects).items()
+            if len(names) == len(in_labels[key]) == 1
         }
         return loose | {name: name for name in subjects if name in self.spans}
 
@@ -111,16 +100,16 @@ def read_labels(labels: "AnyPath | pd.DataFrame", options: ReadOptions) -> Label
         table = labels.rename(columns=str)
         if not is_header({str(title).lower() for title in table}):
             raise ValueError(f"labels needs the columns {_NEEDS}")
-        return _checked(table, None)
+        return _checked(table, EVERYONE)
     with naming(labels):
         text = _text(Path(labels), options)
         titles = titles_of(text, is_header)
-        subject, start, end = _keys(titles) if titles else ("", "", "")
-        textual = [subject, *(own for own in (start, end) if own.lower().endswith("_event"))]
-        textual += filter(_FILES.fullmatch, titles)
+        keys = _key_titles(titles)
+        events = [title for title in (keys.start, keys.end) if title.lower().endswith("_event")]
+        textual = [keys.subject, *events, *filter(_FILES.fullmatch, titles)]
         table = read_records(text, is_header, _NEEDS, textual=textual, decimal=options.decimal)
-        named = re.match(r"sub-[^_]+", Path(labels).name)
-        return _checked(table, named and named[0])
+        bids_subject = re.match(r"sub-[^_]+", Path(labels).name)
+        return _checked(table, bids_subject[0] if bids_subject else EVERYONE)
 
 
 def _text(path: Path, options: ReadOptions) -> Text:
@@ -133,19 +122,31 @@ def _text(path: Path, options: ReadOptions) -> Text:
     return text_of(path, is_header, options.encoding)
 
 
-def _keys(titles: Collection[str]) -> tuple[str, str, str]:
-    """Give the titles of the subject, if there is one, of the start, and of the end."""
-    lower = {title.lower(): title for title in titles}
-    subject = lower.get("subject") or next(filter(SUBJECTS.fullmatch, titles), "")
-    start = next(lower[own] for own in _STARTS if own in lower)
-    return subject, start, next(lower[own] for own in [*_ENDS, *_DURATIONS] if own in lower)
+class _KeyTitles(NamedTuple):
+    """The titles of the columns that are no labels. That of a missing column is empty."""
+
+    subject: str
+    start: str
+    end: str
+    file: str
 
 
-def _checked(table: "pd.DataFrame", subject_of_file: str | None) -> Labels:
+def _key_titles(titles: Collection[str]) -> _KeyTitles:
+    by_lower = {title.lower(): title for title in titles}
+    return _KeyTitles(
+        subject=by_lower.get("subject") or next(filter(SUBJECTS.fullmatch, titles), ""),
+        start=next((by_lower[name] for name in _STARTS if name in by_lower), ""),
+        end=next((by_lower[name] for name in [*_ENDS, *_DURATIONS] if name in by_lower), ""),
+        file=next(filter(_FILES.fullmatch, titles), ""),
+    )
+
+
+def _checked(table: "pd.DataFrame", default_subject: str) -> Labels:
     import pandas as pd
 
-    keys = subject, start, end = _keys(list(table.columns))
-    file = next(filter(_FILES.fullmatch, table.columns), "")
+    keys = _key_titles(list(table.columns))
+    subject, start, end, file = keys.subject, keys.start, keys.end, keys.file
+    are_onsets = start.lower() == "onset"
     others = [title for title in table.columns if title != file]
     # One protocol can hold for everyone. But a column of names under another title must not pass.
     if not subject and (people := next(filter(_PEOPLE.fullmatch, others), None)):
@@ -156,39 +157,40 @@ def _checked(table: "pd.DataFrame", subject_of_file: str | None) -> Labels:
     if not (subject or file) and start.lower() not in ("onset", "start_event"):
         raise ValueError("it has no column subject")
 
-    types: dict[str, type] = {}
-    for name in table.columns.drop([key for key in (*keys, file) if key]):
-        types[name] = {"b": int, "i": int, "u": int, "f": float}.get(table[name].dtype.kind, str)
+    types = {
+        name: _TYPES.get(table[name].dtype.kind, str)
+        for name in table.columns.drop([key for key in keys if key])
+    }
     spans: defaultdict[str, list[StatedSpan]] = defaultdict(list)
     of_files: defaultdict[tuple[str, str], list[StatedSpan]] = defaultdict(list)
+    is_duration = end.lower() in _DURATIONS
+    needs = f"its {start} and a {end} above 0" if is_duration else f"a {start} before its {end}"
     for place, (line, row) in enumerate(zip(table.index, table.to_dict("records"), strict=True)):
-        if start.lower() == "onset" and (pd.isna(row[end]) or row[end] == 0):
+        if are_onsets and (pd.isna(row[end]) or row[end] == 0):
             continue  # BIDS lists button presses among its trials.
         is_whole = not any(pd.isna(row[key]) for key in (subject or file, start, end) if key)
-        first, last = (_parsed(line, row[key], key) if is_whole else 0.0 for key in (start, end))
-        if not _may_last(first, last):
-            times = f"a {start} before its {end}"
-            if end.lower() in _DURATIONS:
-                times = f"its {start} and a {end} above 0"
-            raise ValueError(f"line {line} needs a subject, and {times}")
-        own = {
+        times = [_parsed(line, row[key], key) for key in (start, end) if is_whole]
+        if not is_whole or not _may_last(*times):
+            raise ValueError(f"line {line} needs a subject, and {needs}")
+        labels = {
             name: None if pd.isna(row[name]) else kind(row[name]) for name, kind in types.items()
         }
-        whose = str(row[subject]) if subject else subject_of_file or EVERYONE
+        whose = str(row[subject]) if subject else default_subject
         has_file = file and not pd.isna(row[file])
         rows = of_files[whose, str(row[file])] if has_file else spans[whose]
-        rows.append(StatedSpan(first, last, own, Origin(place, str(line), whose)))
+        rows.append(StatedSpan(times[0], times[1], labels, Origin(place, str(line), whose)))
     if not (spans or of_files):
         raise ValueError("it has no row that lasts any time")
-    return Labels(types, dict(spans), start.lower() == "onset", dict(of_files))
+    return Labels(types, dict(spans), are_onsets, dict(of_files))
 
 
 def _parsed(line: object, cell: object, title: str) -> When:
     try:
-        own = when(cell, (_STARTS | _ENDS).get(title.lower(), "elapsed"))
+        when = parse_time(cell, (_STARTS | _ENDS).get(title.lower(), "elapsed"))
         if title.lower() not in _DURATIONS:
-            return own
-        if isinstance(seconds := own.elapsed if isinstance(own, Stamp) else own, float):
+            return when
+        seconds = when.elapsed if isinstance(when, Stamp) else when
+        if isinstance(seconds, float):
             return Lasting(seconds)
     except ValueError:
         pass

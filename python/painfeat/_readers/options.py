@@ -18,6 +18,8 @@ TIME_UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 36
 #: What can name a recording's subject: its name, the code in its name, or its folder.
 SUBJECT_SOURCES = ("name", "code", "parent")
 
+_UTC_OFFSET = re.compile(r"(?:UTC|GMT)?(?:([-+])(\d\d?)(?::?(\d\d))?)?", re.I)
+
 
 def names_intervals(signal: str) -> bool:
     """Tell a signal's name that stands for the intervals between beats."""
@@ -38,7 +40,7 @@ class ReadOptions:
     unit: str | None = None
     events_from: str | None = None
     sheet: str | None = None
-    #: That of the labels' clock times, or of a recording's local clock.
+    #: The time zone of the labels' clock times, or of a recording's local clock.
     timezone: str | None = None
 
     def __post_init__(self) -> None:
@@ -49,7 +51,8 @@ class ReadOptions:
             if getattr(self, name) is not None:
                 one_of(name, getattr(self, name), tuple(allowed))
         for name in ("time", "encoding", "unit", "events_from", "sheet", "timezone"):
-            if not isinstance(value := getattr(self, name), str | None):
+            value = getattr(self, name)
+            if not isinstance(value, str | None):
                 raise TypeError(f"{name} must be text, got {value!r}")
         try:
             codecs.lookup(self.encoding or "utf-8")
@@ -58,20 +61,19 @@ class ReadOptions:
         self.zone()
 
     @classmethod
-    def among(cls, given: Mapping[str, Any]) -> Self:
-        """Take them by name from a command's options."""
-        return cls(**{own.name: given[own.name] for own in fields(cls)})
+    def among(cls, arguments: Mapping[str, Any]) -> Self:
+        """Pick the options for reading from a command's arguments."""
+        return cls(**{field.name: arguments[field.name] for field in fields(cls)})
 
     def zone(self) -> tzinfo | None:
         """Give the time zone, which is a name such as ``Europe/Berlin`` or an offset."""
         if self.timezone is None:
             return None
         try:
-            if found := re.fullmatch(
-                r"(?:UTC|GMT)?(?:([-+])(\d\d?)(?::?(\d\d))?)?", self.timezone, re.I
-            ):
-                offset = timedelta(hours=int(found[2] or 0), minutes=int(found[3] or 0))
-                return timezone(-offset if found[1] == "-" else offset)
+            if match := _UTC_OFFSET.fullmatch(self.timezone):
+                sign, hours, minutes = match.groups("0")
+                offset = timedelta(hours=int(hours), minutes=int(minutes))
+                return timezone(-offset if sign == "-" else offset)
             return ZoneInfo(self.timezone)
         except (KeyError, ValueError, OSError):
             raise ValueError(
@@ -81,7 +83,8 @@ class ReadOptions:
     @property
     def asks_for_intervals(self) -> bool:
         """Whether the one signal that is asked for is the intervals between beats."""
-        return list(map(names_intervals, self.signals or ())) == [True]
+        signals = self.signals or ()
+        return len(signals) == 1 and names_intervals(signals[0])
 
     def wanted(self, units: Mapping[str, str]) -> list[str]:
         """Give the channels to read, of those that a file offers: the signals, and the events'."""

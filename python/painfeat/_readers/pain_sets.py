@@ -5,9 +5,8 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -44,20 +43,19 @@ def _read(path: Path, options: ReadOptions, fs: int) -> Recording:
     """Read a data set's table. Its spans count from its first row, whatever its clock says."""
     (recording,) = read_table(Text.of(path, options.encoding), _at_rate(options, fs))
     notes = tuple(note for note in recording.notes if not note.startswith("its clock starts"))
-    return recording if notes == recording.notes else replace(recording, notes=notes)
+    return replace(recording, notes=notes)
 
 
-def _read_with(
-    path: Path, options: ReadOptions, usual: list[str], others: list[str]
+def _read_painmonit(
+    path: Path, options: ReadOptions, default_signals: list[str], label_columns: list[str]
 ) -> tuple[Recording, list[Floats]]:
-    """Read the signals of a file of PainMonit, and apart from them some other columns."""
-    wanted = options.signals or tuple(usual)
-    read = _read(path, replace(options, signals=(*wanted, *others)), _PAINMONIT_FS)
-    signals = {read[name].name: read[name] for name in wanted}
-    return Recording(signals, notes=read.notes), [read[name].values for name in others]
+    """Read the signals of a file of PainMonit, and apart from them the columns of labels."""
+    wanted = options.signals or tuple(default_signals)
+    table = _read(path, replace(options, signals=(*wanted, *label_columns)), _PAINMONIT_FS)
+    signals = {table[name].name: table[name] for name in wanted}
+    return Recording(signals, notes=table.notes), [table[name].values for name in label_columns]
 
 
-@lru_cache(maxsize=16)
 def _at_rate(options: ReadOptions, fs: int) -> ReadOptions:
     if options.fs not in (None, fs):
         raise ValueError(f"fs is {options.fs:g} Hz, but this data set has {fs} Hz")
@@ -69,10 +67,7 @@ class BioVidTrial(Source):
     """One file of BioVid, whose name gives its subject and level."""
 
     level: int = 0
-
-    def label_types(self) -> dict[str, type]:
-        """Give the label columns that come with the file."""
-        return {"level": int}
+    _LABEL_TYPES: ClassVar[dict[str, type]] = {"level": int}
 
     def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         """Give the trial as one span."""
@@ -88,19 +83,21 @@ class BioVidTrial(Source):
 class PainMonitSession(Source):
     """One subject of PainMonit, cut by its authors' rule."""
 
-    def label_types(self) -> dict[str, type]:
-        """Give the label columns that come with the file."""
-        return {"level": int, "covas": int, "covas_mean": float, "temperature": float}
+    _LABEL_TYPES: ClassVar[dict[str, type]] = {
+        "level": int,
+        "covas": int,
+        "covas_mean": float,
+        "temperature": float,
+    }
 
     def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         """Give the session with a span for each baseline and stimulus."""
-        recording, (heater, rating) = _read_with(
+        recording, (heater, rating) = _read_painmonit(
             path, options, _PAINMONIT_COLUMNS, ["Heater_cleaned", "COVAS"]
         )
         spans, notes = _heat_spans(heater, rating)
-        yield LabelledRecording(
-            self.subject, replace(recording, notes=recording.notes + notes), spans
-        )
+        recording = replace(recording, notes=recording.notes + notes)
+        yield LabelledRecording(self.subject, recording, spans)
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,17 +105,14 @@ class PainMonitTherapy(Source):
     """One visit of PainMonit's physiotherapy part, or the rest before it."""
 
     is_rest: bool = False
-
-    def label_types(self) -> dict[str, type]:
-        """Give the label columns that come with the file."""
-        return {"level": int}
+    _LABEL_TYPES: ClassVar[dict[str, type]] = {"level": int}
 
     def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         """Give its authors' windows: all of a rest, and those of a visit that hold a pain label."""
-        recording, labels = _read_with(
-            path, options, _THERAPY_COLUMNS, [] if self.is_rest else ["Pain labels"]
-        )
-        samples, spans = len(next(iter(recording.signals.values())).values), []
+        label_columns = [] if self.is_rest else ["Pain labels"]
+        recording, labels = _read_painmonit(path, options, _THERAPY_COLUMNS, label_columns)
+        samples = len(next(iter(recording.signals.values())).values)
+        spans = []
         for start in range(0, samples - _THERAPY_SAMPLES + 1, _THERAPY_HOP):
             end = start + _THERAPY_SAMPLES
             level = 0 if self.is_rest else np.fmax.reduce(labels[0][start:end])
@@ -130,6 +124,8 @@ class PainMonitTherapy(Source):
 
 
 def _heat_spans(heater: Floats, rating: Floats) -> tuple[list[Span], tuple[str, ...]]:
+    """Give the baselines and stimuli of a session, and a note if its levels are in doubt."""
+
     def holds(start: int, temperature: float) -> bool:
         window = heater[max(start, 0) : max(start + _PAINMONIT_SAMPLES, 0)]
         return len(window) == _PAINMONIT_SAMPLES and bool((window == temperature).all())
@@ -151,26 +147,23 @@ def _heat_spans(heater: Floats, rating: Floats) -> tuple[list[Span], tuple[str, 
     ratings = {start: rating[start : start + _PAINMONIT_SAMPLES] for start in sorted(levels)}
     largest = max(np.nansum(ratings[onset]) for onset in stimuli)
 
-    def quarter(start: int, own: Floats) -> int | None:
-        if not levels[start]:  # A slider can be left a little up.
-            return 0
-        if np.isnan(own).all():
-            return None
-        return int(np.ceil(4 * np.nansum(own) / largest)) if np.nansum(own) > 0 else 0
-
-    spans = [
-        Span(
-            start / _PAINMONIT_FS,
-            (start + _PAINMONIT_SAMPLES) / _PAINMONIT_FS,
-            {
-                "level": levels[start],
-                "covas": quarter(start, own),
-                "covas_mean": None if np.isnan(own).all() else float(np.nanmean(own)),
-                "temperature": float(heater[start]),
-            },
-        )
-        for start, own in ratings.items()
-    ]
+    spans = []
+    for start, covas in ratings.items():
+        is_rated = not np.isnan(covas).all()
+        if levels[start] == 0:  # A slider can be left a little up.
+            quarter = 0
+        elif not is_rated:
+            quarter = None
+        else:
+            quarter = int(np.ceil(4 * np.nansum(covas) / largest)) if np.nansum(covas) > 0 else 0
+        labels = {
+            "level": levels[start],
+            "covas": quarter,
+            "covas_mean": float(np.nanmean(covas)) if is_rated else None,
+            "temperature": float(heater[start]),
+        }
+        end = start + _PAINMONIT_SAMPLES
+        spans.append(Span(start / _PAINMONIT_FS, end / _PAINMONIT_FS, labels))
     return spans, notes
 
 
@@ -208,7 +201,8 @@ class ArrayRows(Source):
     def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         """Give each window as a recording of its own."""
         X = np.load(path, mmap_mode="r")
-        columns, fs = self.layout.columns, _at_rate(options, self.layout.fs).rate()
+        columns = self.layout.columns
+        fs = _at_rate(options, self.layout.fs).rate()
         offered = {name: "" for name in columns if name != "time"}
         names = resolve_all(options.signals or offered, offered)
         subjects = np.load(path.with_name("subjects.npy"))
@@ -219,11 +213,12 @@ class ArrayRows(Source):
         if any(len(column) != len(X) for column in [subjects, *labels.values()]):
             raise ValueError("its labels or subjects are not as many as its windows")
         for row in self.rows:
-            signals = (Signal(X[row, :, columns.index(n), 0], fs=fs, name=n) for n in names)
-            span = Span(0, X.shape[1] / fs, {name: int(y[row]) for name, y in labels.items()})
-            yield LabelledRecording(
-                str(int(subjects[row])), Recording(standardised(signals)), [span]
+            signals = (
+                Signal(X[row, :, columns.index(name), 0], fs=fs, name=name) for name in names
             )
+            recording = Recording(standardised(signals))
+            span = Span(0, X.shape[1] / fs, {name: int(y[row]) for name, y in labels.items()})
+            yield LabelledRecording(str(int(subjects[row])), recording, [span])
 
 
 def data_set_sources(files: Sequence[str], *, complete: bool) -> list[Source]:
@@ -233,7 +228,10 @@ def data_set_sources(files: Sequence[str], *, complete: bool) -> list[Source]:
     """
     if trials := _biovid(files, complete):
         return trials
-    heat, therapy = _painmonit(files), _therapy(files)
+    heat: list[Source] = [
+        PainMonitSession(file, name[1]) for file, name in _named(_PAINMONIT_FILE, files).items()
+    ]
+    therapy = _therapy(files)
     if heat and therapy:
         raise ValueError(
             f"{heat[0].path} and {therapy[0].path} belong to PainMonit's two parts, whose labels "
@@ -246,25 +244,27 @@ def data_set_of(source: Source) -> str | None:
     """Give the title of the data set that a source belongs to."""
     if isinstance(source, ArrayRows):
         return source.layout.title
-    return {BioVidTrial: BIOVID, PainMonitSession: HEAT, PainMonitTherapy: THERAPY}.get(
-        type(source)
-    )
+    titles = {BioVidTrial: BIOVID, PainMonitSession: HEAT, PainMonitTherapy: THERAPY}
+    return titles.get(type(source))
+
+
+def _named(pattern: re.Pattern[str], files: Sequence[str]) -> dict[str, re.Match[str]]:
+    """Give the files whose name fits the pattern, each with its match."""
+    names = {file: pattern.fullmatch(os.path.basename(file)) for file in files}  # noqa: PTH119
+    return {file: name for file, name in names.items() if name}
 
 
 def _biovid(files: Sequence[str], complete: bool) -> list[Source]:
-    trials = [file for file in files if _BIOVID_FILE.fullmatch(os.path.basename(file))]  # noqa: PTH119
+    trials = list(_named(_BIOVID_FILE, files))
     trials = [file for file in trials if "biosignals_filtered" not in file] or trials
     if trials and complete:
         trials += _listed_but_missing(trials)
     sources: dict[str, Source] = {}
-    for file in sorted(trials):
-        found = _BIOVID_FILE.fullmatch(os.path.basename(file))  # noqa: PTH119
-        if found and found[0] in sources:
-            raise ValueError(
-                f"{sources[found[0]].path} and {file} are one trial: give a single part"
-            )
-        if found:
-            sources[found[0]] = BioVidTrial(file, found[1], level=_BIOVID_LEVELS.index(found[2]))
+    for file, name in _named(_BIOVID_FILE, sorted(trials)).items():
+        trial, subject, level = name.group(0, 1, 2)
+        if trial in sources:
+            raise ValueError(f"{sources[trial].path} and {file} are one trial: give a single part")
+        sources[trial] = BioVidTrial(file, subject, level=_BIOVID_LEVELS.index(level))
     return list(sources.values())
 
 
@@ -284,26 +284,13 @@ def _listed_but_missing(trials: list[str]) -> list[str]:
     return list(listed.difference(trials))
 
 
-def _painmonit(files: Sequence[str]) -> list[Source]:
-    matches = ((file, _PAINMONIT_FILE.fullmatch(Path(file).name)) for file in files)
-    return [PainMonitSession(file, found[1]) for file, found in matches if found]
-
-
 def _therapy(files: Sequence[str]) -> list[Source]:
-    matches = [(file, _THERAPY_FILE.fullmatch(Path(file).name)) for file in files]
-    sources: list[Source] = [
-        PainMonitTherapy(file, found[1], is_rest=bool(found[2])) for file, found in matches if found
-    ]
-    # Anyone can name a file P01_1.csv.
-    return (
-        sources
-        if any(
-            "Pain labels" in Text.peek(Path(own.path))
-            for own in sources[:2]
-            if Path(own.path).is_file()
-        )
-        else []
-    )
+    names = _named(_THERAPY_FILE, files)
+    # Anyone can name a file P01_1.csv, so the titles must agree.
+    first_files = [Path(file) for file in list(names)[:2]]
+    if not any(path.is_file() and "Pain labels" in Text.peek(path) for path in first_files):
+        return []
+    return [PainMonitTherapy(file, name[1], is_rest=bool(name[2])) for file, name in names.items()]
 
 
 def _arrays(files: Sequence[str]) -> list[Source]:
@@ -318,5 +305,5 @@ def _arrays(files: Sequence[str]) -> list[Source]:
                     "nor PainMonit's"
                 )
             parts = (range(start, min(start + 100, count)) for start in range(0, count, 100))
-            sources += [ArrayRows(file, "", None, p, layout) for p in parts]
+            sources += [ArrayRows(file, "", rows=rows, layout=layout) for rows in parts]
     return sources

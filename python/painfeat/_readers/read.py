@@ -39,10 +39,10 @@ from .text.header import UNNAMED
 from .text.layout import has_rows_of_numbers
 
 #: A file gives one recording, or one for each of its subjects.
-Read: TypeAlias = Recording | list[Recording]
+Recordings: TypeAlias = Recording | list[Recording]
 
 
-def _read_text(path: Path, options: ReadOptions) -> Read:
+def _read_text(path: Path, options: ReadOptions) -> Recordings:
     if bids.is_recording(path):
         return bids.read_bids(path, options)
     text = Text.of(path, options.encoding)
@@ -58,32 +58,30 @@ def _read_text(path: Path, options: ReadOptions) -> Read:
         return lab_text.read_labchart(text, options)
     if lab_text.ACQKNOWLEDGE.match(text.start[:1000]):
         return lab_text.read_acqknowledge(text, options)
-    if (
-        not (options.fs or options.signals)
-        and intervals.NAMED.search(path.stem)
-        and intervals.is_list(text.start)
-    ):
+    may_be_intervals = not (options.fs or options.signals) and intervals.NAMED.search(path.stem)
+    if may_be_intervals and intervals.is_list(text.start):
         options = replace(options, signals=("IBI",))
     return read_table(text, options)
 
 
-def _read_sheet(path: Path, options: ReadOptions) -> Read:
+def _read_sheet(path: Path, options: ReadOptions) -> Recordings:
     text = workbook.sheet_text(path, options.sheet, has_rows_of_numbers)
     if e4.is_signal(text.start.replace("\t", ",")):
         raise ValueError("it is an Empatica E4 file that was saved as a workbook: give its .csv")
     return read_table(text, options)
 
 
-def _read_folder(path: Path, options: ReadOptions) -> Read:
+def _read_folder(path: Path, options: ReadOptions) -> Recordings:
     files = sorted(file for file in path.iterdir() if file.is_file())
     if any(map(e4.part_of, files)):
         return e4.read_e4(files, options)
-    if avro := [file for file in files if file.suffix == ".avro"] or sorted(path.rglob("*.avro")):
+    avro = [file for file in files if file.suffix == ".avro"] or sorted(path.rglob("*.avro"))
+    if avro:
         return read_embrace([file for file in avro if file.name[0] != "."], options)
     raise ValueError("it holds no Empatica export, such as an E4's EDA.csv, and no other recording")
 
 
-def _read_fnirs(path: Path, options: ReadOptions) -> Read:
+def _read_fnirs(path: Path, options: ReadOptions) -> Recordings:
     return as_signals(read_optical_as_asked(path, options))
 
 
@@ -93,9 +91,10 @@ def read_optical_as_asked(path: Path, options: ReadOptions) -> optical.Recording
     return read_optical(path, "onsets" if takes_every_mark else None, options.encoding)
 
 
+_TEXT_ENDINGS = (".csv", ".tsv", ".tab", ".txt")
 _OPTICAL = {".snirf": read_snirf, ".nirs": read_homer}
-READERS: dict[str, Callable[[Path, ReadOptions], Read]] = {
-    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt"], _read_text),
+READERS: dict[str, Callable[[Path, ReadOptions], Recordings]] = {
+    **dict.fromkeys(_TEXT_ENDINGS, _read_text),
     **dict.fromkeys(workbook.ENDINGS, _read_sheet),
     **dict.fromkeys(arrow.ENDINGS, arrow.read_arrow),
     **dict.fromkeys([".edf", ".bdf"], read_edf),
@@ -112,11 +111,7 @@ READERS: dict[str, Callable[[Path, ReadOptions], Read]] = {
     ".xdf": read_xdf,
 }
 #: The formats whose tables have titles, and so can have a column of subjects or of worded events.
-TABLES = {
-    ending
-    for ending, reader in READERS.items()
-    if reader in (_read_text, _read_sheet, arrow.read_arrow)
-}
+TABLES = {*_TEXT_ENDINGS, *workbook.ENDINGS, *arrow.ENDINGS}
 
 
 def read(
@@ -182,42 +177,38 @@ def read(
         names, fs, time, time_unit, decimal, empty_rows, encoding, unit, events_from, sheet
     )
     with naming(path):
-        recordings = {own.subject: own for own in read_all(Path(path), options)}
+        recordings = {recording.subject: recording for recording in read_all(Path(path), options)}
         if subject is None and len(recordings) == 1:
             return recordings.popitem()[1]
-        if subject not in recordings:
-            held = (
-                f"the subjects {listed(recordings)}: name one as subject"
-                if any(recordings)
-                else "no column of several subjects"
-            )
-            raise ValueError(f"it has {held}")
-        return recordings[subject]
+        if subject in recordings:
+            return recordings[subject]
+        if any(recordings):
+            raise ValueError(f"it has the subjects {listed(recordings)}: name one as subject")
+        raise ValueError("it has no column of several subjects")
 
 
 def read_all(path: Path, options: ReadOptions) -> list[Recording]:
     """Read each subject's recording in a file, and keep the signals that were asked for."""
     if not path.exists():
-        if not (header := Path(f"{path}.hea")).exists():
+        header = Path(f"{path}.hea")  # A WFDB record is named without its ending.
+        if not header.exists():
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
         path = header
     ending = format_of(path)
     reader = _read_folder if path.is_dir() else READERS.get(ending)
     if reader is None:
         raise ValueError(f"its format is unknown; known endings are {', '.join(sorted(READERS))}")
-    found = reader(path, options)
-    return [
-        finished(own, options, ending in TABLES)
-        for own in (found if isinstance(found, list) else [found])
-    ]
+    recordings = reader(path, options)
+    if isinstance(recordings, Recording):
+        recordings = [recordings]
+    return [finished(recording, options, ending in TABLES) for recording in recordings]
 
 
 def is_fnirs(path: Path) -> bool:
     """Tell a SNIRF or Homer file by its ending, and a Hitachi table by its first lines."""
     ending = format_of(path)
     try:
-        is_text = READERS.get(ending) is _read_text
-        return hitachi.is_table(Text.peek(path)) if is_text else ending in _OPTICAL
+        return hitachi.is_table(Text.peek(path)) if ending in _TEXT_ENDINGS else ending in _OPTICAL
     except Exception:  # Its reader will say what is wrong with it.
         return False
 
@@ -227,7 +218,7 @@ def read_optical(
 ) -> optical.Recording:
     """Read an fNIRS file, with its measurements grouped by channel."""
     ending = format_of(path)
-    if READERS.get(ending) is _read_text:
+    if ending in _TEXT_ENDINGS:
         recording = hitachi.read_hitachi(Text.of(path, encoding).whole(), marks)
     elif ending not in _OPTICAL:
         raise ValueError(f"it should end in one of {[*_OPTICAL, '.csv']}")
@@ -240,10 +231,12 @@ def read_optical(
 
 def finished(recording: Recording, options: ReadOptions, is_table: bool = False) -> Recording:
     """Apply the options that mean the same for every format."""
-    signals, events, wanted = recording.signals, recording.events, options.signals
+    signals, events = recording.signals, recording.events
+    wanted = options.signals
     units = {name: signal.unit for name, signal in signals.items()}
-    # A table has made the events of a column of words itself.
-    if options.events_from and (options.events_from in recording or not (is_table and len(events))):
+    # The reader of a table has already turned a column of words into events.
+    has_worded_events = is_table and len(events) > 0
+    if options.events_from and (options.events_from in recording or not has_worded_events):
         trigger = resolve(options.events_from, units)
         events = events_of_channel(signals[trigger])
         wanted = wanted or tuple(name for name in signals if name != trigger) or None
@@ -265,9 +258,9 @@ def finished(recording: Recording, options: ReadOptions, is_table: bool = False)
     return replace(recording, signals=signals, events=events)
 
 
-def _with_unit(signals: dict[str, Signal], given: str) -> dict[str, Signal]:
+def _with_unit(signals: dict[str, Signal], option: str) -> dict[str, Signal]:
     """Convert a signal from the user's unit, unless the file has stated one that is understood."""
-    name, _, unit = given.rpartition("=")
+    name, _, unit = option.rpartition("=")
     if not signals:
         raise ValueError(
             f"it holds beat intervals, whose size tells their unit: leave {spelled('unit')} out"
@@ -276,11 +269,8 @@ def _with_unit(signals: dict[str, Signal], given: str) -> dict[str, Signal]:
         raise ValueError(
             f"it has the signals {listed(signals)}: give {spelled('unit')} as NAME={unit}"
         )
-    name = (
-        resolve(name, {own: signal.unit for own, signal in signals.items()})
-        if name
-        else next(iter(signals))
-    )
+    units = {channel: signal.unit for channel, signal in signals.items()}
+    name = resolve(name, units) if name else next(iter(signals))
     signal = signals[name]
     if signal.unit in (MICROSIEMENS, CELSIUS):
         if standard_spelling(unit) == signal.unit:
@@ -296,7 +286,7 @@ def format_of(path: Path) -> str:
     """Give the ending that tells a file's format, under any compression."""
     ending = path.suffix.lower()
     inner = Path(path.stem).suffix.lower()
-    return inner if ending in OPENERS and READERS.get(inner) is _read_text else ending
+    return inner if ending in OPENERS and inner in _TEXT_ENDINGS else ending
 
 
 def stem_of(path: Path) -> str:
@@ -320,10 +310,8 @@ def cause_of(error: BaseException) -> str:
     text = " ".join(str(error).splitlines())
     if isinstance(error, MemoryError):
         return "there is not enough memory for it: read fewer signals, or split the file"
-    if (
-        isinstance(error, EOFError | zlib.error | gzip.BadGzipFile | zipfile.BadZipFile)
-        or text == "Invalid data stream"
-    ):
+    unpacking_errors = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
+    if isinstance(error, unpacking_errors) or text == "Invalid data stream":  # So says bz2.
         return "it is cut short, or is not packed as its name says"
     if isinstance(error, OSError) and error.strerror:
         # Name the file, as it can be a companion of the one that was given, such as a WFDB .dat.

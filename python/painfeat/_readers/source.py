@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from .._signal.recording import Recording
 from .formats.e4 import read_e4
-from .label_times import Origin, Span, placed, touching
+from .label_times import Origin, Span, spans_in_seconds, spans_touching
 from .labels import Labels
 from .options import ReadOptions
 from .read import cause_of, finished, read_all
@@ -22,7 +21,7 @@ class LabelledRecording(NamedTuple):
     recording: Recording
     spans: list[Span] | None
     spans_are_meant_to_overlap: bool = False
-    #: The rows of the user's labels that it has taken.
+    #: The rows of the user's labels that its spans come from.
     origins: tuple[Origin, ...] = ()
     #: Whether its file holds other subjects too.
     has_company: bool = False
@@ -31,7 +30,7 @@ class LabelledRecording(NamedTuple):
 @contextmanager
 def naming_subject(subject: str, has_company: bool) -> Iterator[str]:
     """Start errors with the subject if its file holds others too, and give those words."""
-    whose = f"subject {subject!r}: " * has_company
+    whose = f"subject {subject!r}: " if has_company else ""
     try:
         yield whose
     except ValueError as error:
@@ -47,42 +46,52 @@ class Source:
     subject: str
     #: The user's labels of this subject, or of all those that the file may hold.
     labels: Labels | None = None
+    _LABEL_TYPES: ClassVar[dict[str, type]] = {}
 
     def label_types(self) -> dict[str, type]:
         """Give the label columns that come with the file."""
-        return {}
+        return dict(self._LABEL_TYPES)
 
     def _read(self, path: Path, options: ReadOptions) -> list[Recording]:
         return read_all(path, options)
 
     def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         """Read the file, which lies at `path` for this process."""
-        found = self._read(path, options)
-        people = {own.subject: own for own in found} if len(found) > 1 else {self.subject: found[0]}
-        made = partial(LabelledRecording, has_company=len(found) > 1)
+        recordings = self._read(path, options)
+        has_company = len(recordings) > 1
+        by_subject = {
+            (recording.subject if has_company else self.subject): recording
+            for recording in recordings
+        }
         if self.labels is None:
-            yield from (made(subject, own, None) for subject, own in people.items())
+            for subject, recording in by_subject.items():
+                yield LabelledRecording(subject, recording, None, has_company=has_company)
             return
-        names = self.labels.match(people)
+        names = self.labels.match(by_subject)
         if not names:
             raise ValueError(
-                f"the labels have none of its subjects, such as {next(iter(people))!r}"
+                f"the labels have none of its subjects, such as {next(iter(by_subject))!r}"
             )
-        notes = tuple(
-            f"left out: the labels have no subject {own!r}" for own in people if own not in names
-        )
-        for subject, own in people.items():
-            if subject in names:
-                stated = self.labels.spans[names[subject]]
-                if self.labels.are_shared:
-                    stated = touching(stated, own, options.zone())
-                    whose = f"subject {subject!r}" if len(found) > 1 else "its subject"
-                    notes += (f"left out: no label of {whose} lies in it",) * (not stated)
-                with naming_subject(subject, len(found) > 1):
-                    spans = placed(stated, own, options.zone())
-                origins = tuple(row.origin for row in stated)
-                yield made(subject, replace(own, notes=own.notes + notes), spans, origins=origins)
-                notes = ()
+        notes = [
+            f"left out: the labels have no subject {subject!r}"
+            for subject in by_subject
+            if subject not in names
+        ]
+        for subject, recording in by_subject.items():
+            if subject not in names:
+                continue
+            rows = self.labels.spans[names[subject]]
+            if self.labels.are_shared:
+                rows = spans_touching(rows, recording, options.zone())
+                if not rows:
+                    whose = f"subject {subject!r}" if has_company else "its subject"
+                    notes.append(f"left out: no label of {whose} lies in it")
+            with naming_subject(subject, has_company):
+                spans = spans_in_seconds(rows, recording, options.zone())
+            noted = replace(recording, notes=(*recording.notes, *notes))
+            origins = tuple(row.origin for row in rows)
+            yield LabelledRecording(subject, noted, spans, origins=origins, has_company=has_company)
+            notes = []
 
 
 @dataclass(frozen=True, slots=True)

@@ -99,28 +99,33 @@ def _load(titles: list[str], folder: AnyPath, signals: str | Iterable[str]) -> S
     if not sources or data_set_of(sources[0]) not in titles:
         raise ValueError(f"{folder} holds no files in the layout of {' or '.join(titles)}")
 
-    windows, subjects, rows = [], [], []
+    windows, subjects, labels = [], [], []
     for source in sources:
         with naming(source.path):
-            pieces = list(source.recordings(Path(source.path), ReadOptions(tuple(names))))
-        for subject, recording, spans, *_ in pieces:
+            recordings = list(source.recordings(Path(source.path), ReadOptions(tuple(names))))
+        for labelled in recordings:
+            recording = labelled.recording
             for note in recording.notes:
                 warnings.warn(f"{source.path}: {note}", stacklevel=3)
-            for start, end, own in spans or []:
-                cuts = [event_locked(recording[name], start, end - start) for name in names]
+            for span in labelled.spans or []:
+                duration = span.end - span.start
+                cuts = [event_locked(recording[name], span.start, duration) for name in names]
                 windows.append(np.concatenate([cut.X for cut in cuts]))
-                subjects.append(subject)
-                rows.append(own)
+                subjects.append(labelled.subject)
+                labels.append(span.labels)
     if not windows:
         raise ValueError(f"{folder} holds no labelled window")
+
+    def column(name: str) -> Floats | None:
+        return np.array([row[name] for row in labels], np.float64) if name in labels[0] else None
+
     X = np.array(windows)
     return Study(
-        X[:, 0] if isinstance(signals, str) else X,
-        np.array([row["level"] for row in rows]),
-        np.array(subjects),
-        cuts[0].fs,
-        *(
-            np.array([row[name] for row in rows], np.float64) if name in rows[0] else None
-            for name in ("covas", "covas_mean", "temperature")
-        ),
+        X=X[:, 0] if isinstance(signals, str) else X,
+        y=np.array([row["level"] for row in labels]),
+        subjects=np.array(subjects),
+        fs=cuts[0].fs,
+        covas=column("covas"),
+        covas_mean=column("covas_mean"),
+        temperature=column("temperature"),
     )

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .._util.spelling import spelled
-from .occasions import is_occasion, names_nobody, persons_of
+from .conditions import is_condition, names_nobody, persons_of
 from .source import Source
 
 _EDGE = r"(?<![^\W_])"
@@ -27,23 +27,26 @@ _ENDS_AS_RUN = re.compile(rf"(?:[\W_]|\d){_RUN}$", re.I)
 
 def code_of(name: str) -> str:
     """Give ``P01`` of ``P01_run2`` and of ``rest_P01``, ``f14`` of ``f14_a``, or else the name."""
+    code = _PERSON.search(name)
     # In anna_run1 the only number is the run's.
-    if not _PERSON.search(name) and (named := _NAME_BEFORE_RUN.match(name)):
-        return named[1]
-    found = _PERSON.search(name) or (None if _DATE.match(name) else _FIRST_NUMBER.match(name))
-    return found[0] if found and _AFTER_CODE.match(name, found.end()) else name
+    if not code and (before_run := _NAME_BEFORE_RUN.match(name)):
+        return before_run[1]
+    if not code and not _DATE.match(name):
+        code = _FIRST_NUMBER.match(name)
+    return code[0] if code and _AFTER_CODE.match(name, code.end()) else name
 
 
 def codes_of(names: Iterable[str]) -> dict[str, str]:
     """Give each name's person: its code, or else what the study's other names show it to be."""
     codes = {name: code_of(name) for name in names}
     # In day1_anna, the first number is no person's.
-    codes |= {name: name for name, code in codes.items() if is_occasion(code)}
+    codes |= {name: name for name, code in codes.items() if is_condition(code)}
     unsure = {name: code for name, code in codes.items() if not _PERSON.search(code)}
     if len({code.casefold() for code in codes.values()}) == 1:
         # What every name starts with can be the study's or the device's, as in E4_anna_heat.
         persons = persons_of(unsure)
-        codes |= persons if len(set(persons.values())) < len(persons) else {}
+        if len(set(persons.values())) < len(persons):
+            codes |= persons
     else:
         persons = persons_of(dict.fromkeys(unsure.values()))
         codes |= {name: persons[code] for name, code in unsure.items()}
@@ -53,15 +56,15 @@ def codes_of(names: Iterable[str]) -> dict[str, str]:
 
 def by_code(sources: list[Source]) -> list[Source]:
     """Give each recording the code in its name as its subject. A data set names its own."""
-    nameless = _nameless([own.subject for own in sources])
+    nameless = _nameless([source.subject for source in sources])
     names = [
-        Path(own.path).absolute().parent.name if own.subject in nameless else own.subject
-        for own in sources
+        Path(source.path).absolute().parent.name if source.subject in nameless else source.subject
+        for source in sources
     ]
     codes = codes_of(names)
     return [
-        own if own.label_types() else replace(own, subject=codes[name])
-        for own, name in zip(sources, names, strict=True)
+        source if source.label_types() else replace(source, subject=codes[name])
+        for source, name in zip(sources, names, strict=True)
     ]
 
 
@@ -72,13 +75,16 @@ def _nameless(subjects: list[str]) -> list[str]:
 
 def refuse_shared_codes(subjects: Iterable[str]) -> None:
     """Ask whether names such as ``P01_run1`` and ``P01_run2`` are one subject."""
-    names, option = list(subjects), spelled("subject_from")
-    for name in _nameless(names):
+    names = list(subjects)
+    option = spelled("subject_from")
+    if nameless := _nameless(names):
+        name = nameless[0]
         raise ValueError(
             f"several recordings are called {name}, which is no person's name. Set {option} to "
             f"parent if their folders name the subjects, or to name if {name} is one subject"
         )
-    codes, groups = codes_of(names), defaultdict[str, list[str]](list)
+    codes = codes_of(names)
+    groups = defaultdict(list)
     for name, code in codes.items():
         groups[code].append(name)
     for code, (first, *others) in groups.items():
