@@ -10,13 +10,13 @@ import numpy as np
 from .._signal.names import listed
 from .._signal.recording import Recording
 from .._util.spelling import spelled
-from .formats.clock import is_unix_time
-from .formats.timestamps import NO_DATE
+from .formats.clock import unix_unit
+from .formats.timestamps import DAY, NO_DATE, parse_date, seconds_of_clock
+from .options import TIME_UNITS
 from .text.cells import is_number, number_of
 
 _COLONS = re.compile(r"(\d+):(\d\d)(?::(\d\d))?([.,]\d+)?(?: ?([ap])m)?", re.I)
 _EVENT = re.compile(r"(.*?)(?: ?#(\d+))?(?: ?([-+]) ?(\d+(?:[.,]\d+)?) ?s)?")
-_DAY = 86400
 _ELAPSED, _CLOCK = "as times elapsed", "as clock times"
 
 #: What a column's name says of its cells. With "either", the cells and the recording tell.
@@ -100,19 +100,20 @@ def parse_time(cell: object, meaning: Meaning) -> When:
         return _event(text.removesuffix(".0") if is_number(text) else text)
     if is_number(text):
         number = number_of(text)
-        unix = [number * unit for unit in (1, 1e-3, 1e-6, 1e-9) if is_unix_time(number * unit)]
-        return _dated(datetime.fromtimestamp(unix[0], UTC)) if unix else number
+        if unit := unix_unit(number):
+            return _dated(datetime.fromtimestamp(number * TIME_UNITS[unit], UTC))
+        return number
     if match := _COLONS.fullmatch(text):
         return _with_colons(match, meaning)
     if re.match(r"\d{4}[-/]\d\d[-/]\d\d", text):
-        return _dated(datetime.fromisoformat(text.replace("/", "-")))
+        return _dated(parse_date(text))
     if meaning == "either" and not re.match(r"\d+[./-]\d+[./-]\d+", text):
         return _event(text)
     raise ValueError("it is no time")
 
 
 def _of_day(moment: datetime) -> float:
-    return 3600 * moment.hour + 60 * moment.minute + moment.second + moment.microsecond / 1e6
+    return seconds_of_clock(moment.hour, moment.minute, moment.second) + moment.microsecond / 1e6
 
 
 def _dated(moment: datetime) -> Stamp:
@@ -129,7 +130,7 @@ def _with_colons(match: re.Match[str], meaning: Meaning) -> Stamp:
     hours = first
     if half_of_day:
         hours = first % 12 + (12 if half_of_day.lower() == "p" else 0)
-    with_hours = 3600 * hours + 60 * second + third + fraction
+    with_hours = seconds_of_clock(hours, second, third) + fraction
     elapsed = with_hours if has_three_parts else 60 * first + second + fraction
     may_be_elapsed = meaning != "clock" and not half_of_day
     may_be_clock = meaning != "elapsed" and hours < 24 and (has_three_parts or not decimals)
@@ -303,4 +304,4 @@ def _since(stamp: Stamp, start: datetime) -> float:
     if stamp.moment and stamp.has_zone:
         of_day = _of_day(stamp.moment.astimezone(start.tzinfo))
     # A time of day is the next one, unless it lies shortly before the start.
-    return (of_day - _of_day(start) + 3600) % _DAY - 3600
+    return (of_day - _of_day(start) + 3600) % DAY - 3600

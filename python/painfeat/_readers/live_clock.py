@@ -3,7 +3,6 @@
 import math
 import re
 from collections import deque
-from datetime import UTC, datetime
 from itertools import pairwise
 from statistics import median
 from typing import Generic, NamedTuple, TypeVar
@@ -11,13 +10,13 @@ from typing import Generic, NamedTuple, TypeVar
 from .._engine.metadata import RATE_TOLERANCE
 from .._util.spelling import spelled
 from .formats.arrivals import LONGEST_TICK
-from .formats.clock import MOST_MISSING, is_unix_time
+from .formats.clock import MOST_MISSING, unix_unit
+from .formats.timestamps import DAY, seconds_of_clock, unix_time_of_date
 from .options import TIME_UNITS
 
 T = TypeVar("T")
 
 _OF_DAY = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:\.\d*)?)")
-_DAY = 86400
 # Late rows are behind a gap once they have not caught up any further for so many seconds.
 _PATIENCE = 2.0
 _WANDER = 0.5  # The seconds by which a computer's clock may wander.
@@ -83,8 +82,8 @@ class LiveClock(Generic[T]):
         time = self._last
         if math.isnan(self._first):
             self._first = time
-            unix_units = (unit for unit in _SECOND_OR_LESS if is_unix_time(time * unit))
-            self._unit_seconds = self._unit_seconds or next(unix_units, None)
+            if not self._unit_seconds and (unit := unix_unit(time)):
+                self._unit_seconds = TIME_UNITS[unit]
         elapsed = 0.0 if math.isnan(time) else time - self._first
         if self._unit_seconds or not (elapsed or self._unscaled):
             self._take(_Row(elapsed * (self._unit_seconds or 0) * self._fs, cells))
@@ -109,12 +108,10 @@ class LiveClock(Generic[T]):
                 return float(cell)
             self._unit_seconds = 1.0
             if match := _OF_DAY.fullmatch(cell):
-                hours, minutes, seconds = map(float, match.groups("0"))
-                time = 3600 * hours + 60 * minutes + seconds
-                midnights = 0 if math.isnan(self._last) else round((self._last - time) / _DAY)
-                return time + _DAY * max(0, midnights)
-            moment = datetime.fromisoformat(cell.replace("/", "-"))
-            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+                time = seconds_of_clock(*map(float, match.groups("0")))
+                midnights = 0 if math.isnan(self._last) else round((self._last - time) / DAY)
+                return time + DAY * max(0, midnights)
+            return unix_time_of_date(cell)
         except ValueError:
             raise _refusal(f"the time {cell!r} is not a number, an ISO date or hh:mm:ss") from None
 

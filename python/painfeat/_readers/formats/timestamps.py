@@ -31,7 +31,7 @@ def unix_time_of_date(text: str) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def seconds_of_clock(hours: int, minutes: int, seconds: float) -> float:
+def seconds_of_clock(hours: float, minutes: float, seconds: float) -> float:
     """Give the seconds that the parts of ``hh:mm:ss`` add up to."""
     return 3600 * hours + 60 * minutes + seconds
 

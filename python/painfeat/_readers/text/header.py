@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from itertools import pairwise
 
+from ..._util.time_names import SHIMMER_TIME, TIME_QUALIFIERS, TIME_WORDS, UNITS_AS_TITLES
 from ..._signal.names import distinct, kind_of, resolve
 from ..._signal.units import is_eda_unit, is_temperature_unit, standard_spelling
 from ..._util.spelling import spelled
@@ -57,15 +58,6 @@ _SPELLINGS = {
     "h": "hr hrs hour hours stunden heures horas",
 }
 _TIME_UNITS = {word: unit for unit in TIME_UNITS for word in [unit, *_SPELLINGS[unit].split()]}
-_TIME_WORDS = {"t", "time", "times", "timestamp", "timestamps", "datetime", "elapsed", "ts"}
-_TIME_WORDS |= {"zeit", "zeitstempel", "temps", "tiempo", "tempo", "tijd"}
-_CLOCK_WORDS = {
-    *("unix", "epoch", "utc", "local", "system", "device", "date", "stamp", "sample", "sync"),
-    *("abs", "absolute", "rel", "relative", "in", "hh", "mm", "ss", "fff", "iso", "recording"),
-    *("phone", "formatted"),
-}
-_UNITS_AS_TITLES = {"sec", "secs", "seconds", "ms", "msec", "milliseconds", "millis", "micros"}
-_SHIMMER_TIME = re.compile(r".*_timestamp(?:sync)?(?:_(?:formatted)?unix)?_cal", re.I)
 
 
 def untitled(place: int) -> str:
@@ -196,9 +188,9 @@ def _words(name: str) -> list[str]:
 
 def _is_named_like_a_clock(name: str) -> bool:
     words = set(_words(name))
-    is_clock = words & _TIME_WORDS and not words.difference(_TIME_WORDS, _CLOCK_WORDS, _TIME_UNITS)
-    is_unit = name.casefold() in _UNITS_AS_TITLES
-    return bool(is_clock or is_unit or _SHIMMER_TIME.fullmatch(name))
+    is_clock = words & TIME_WORDS and not words.difference(TIME_WORDS, TIME_QUALIFIERS, _TIME_UNITS)
+    is_unit = name.casefold() in UNITS_AS_TITLES
+    return bool(is_clock or is_unit or SHIMMER_TIME.fullmatch(name))
 
 
 def time_column(names: list[str], wanted: str | None) -> int | None:
