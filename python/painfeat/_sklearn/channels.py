@@ -48,12 +48,12 @@ def by_channel(transformers: Mapping[str, Any]) -> FeatureUnion:
     if not isinstance(transformers, Mapping):
         raise TypeError(f"expected a dict such as {{'eda': HCF(fs=4)}}, got {transformers!r}")
     names = as_names("the channels", transformers)
-    return FeatureUnion(
-        [
-            (name, own if own == "drop" else make_pipeline(Channel(name, names), clone(own)))
-            for name, own in transformers.items()
-        ]
-    )
+    branches = []
+    for name, transformer in transformers.items():
+        if transformer != "drop":
+            transformer = make_pipeline(Channel(name, names), clone(transformer))
+        branches.append((name, transformer))
+    return FeatureUnion(branches)
 
 
 @pickled_as("painfeat")
@@ -80,7 +80,8 @@ class Channel(Versioned, BaseEstimator):  # type: ignore[misc]
         """Give the channel as ``(windows, n)``, or as a list if `X` is a list or a DataFrame."""
         if hasattr(X, "columns"):
             return X[one_of("the channel's name", self.name, list(X.columns))]
-        channels, windows = as_names("channels", self.channels), as_rows(stand_in(X))
+        channels = as_names("channels", self.channels)
+        windows = as_rows(stand_in(X))
         stated = [name.casefold() for name in stated_channels(X, windows)]
         index = channels.index(one_of("name", self.name, channels))
         if self.name.casefold() in stated:
@@ -94,10 +95,11 @@ class Channel(Versioned, BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"X has no channel {self.name!r}, only {stated}")
         if is_dask(X):
             return X[:, index]
-        if isinstance(X, list) and all(isinstance(item, list | tuple) for item in X):
-            return [item[index] for item in X]  # Signals keep their own rates and units.
+        if isinstance(X, list) and all(isinstance(window, list | tuple) for window in X):
+            return [window[index] for window in X]  # Signals keep their own rates and units.
         picked: list[Any] = [array[..., index, :] for array in windows.arrays]
-        if windows.stated:  # The next step checks the rate.
+        if windows.stated:
+            # The windows must agree on a rate, which goes with them for the next step to check.
             windows.rate(windows.stated[0].fs or 1)
             picked = [array.view(Described) for array in picked]
             for array in picked:
@@ -113,6 +115,7 @@ class Channel(Versioned, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.requires_fit, tags.transformer_tags = False, TransformerTags()
+        tags.requires_fit = False
+        tags.transformer_tags = TransformerTags()
         tags.input_tags.three_d_array = tags.input_tags.allow_nan = True
         return tags

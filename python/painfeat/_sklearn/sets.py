@@ -71,12 +71,12 @@ class SetTransformer(WindowTransformer, Settings):
         ndarray of shape (windows, channels * n_features)
             One row for each window, channel after channel.
         """
-        return self._table(X, self._windows(stand_in(X), reset=False), reset=False)
+        return self._feature_table(X, self._windows(stand_in(X), reset=False), reset=False)
 
     def fit_transform(self, X: Samples, y: object = None) -> Floats:
         """Fit and transform, reading `X` once."""
         with self._fitting(stand_in(X)) as windows:
-            return self._table(X, windows, reset=True)
+            return self._feature_table(X, windows, reset=True)
 
     def _as_rows(self, X: Samples) -> WindowViews:
         windows = super()._as_rows(X)
@@ -90,11 +90,12 @@ class SetTransformer(WindowTransformer, Settings):
         if reset:
             self.__dict__.pop("fs_", None)
         extractor = FeatureSet(self._entry, self).of(windows, self._rate())
-        samples = windows.lengths[0]
+        samples, _ = windows.lengths
         if reset:
             self.window_length_ = samples
             if extractor.entry.takes_rate and self._rate() is None:
                 self.fs_ = extractor.fs
+        # Some sets give more columns for a longer window.
         fitted = getattr(self, "window_length_", samples)
         if (
             windows.arrays
@@ -107,13 +108,14 @@ class SetTransformer(WindowTransformer, Settings):
             )
         return extractor
 
-    def _table(self, X: Samples, windows: WindowViews, *, reset: bool) -> Floats:
+    def _feature_table(self, X: Samples, windows: WindowViews, *, reset: bool) -> Floats:
         extractor = self._extractor(windows, reset=reset)
         if is_dask(X):
             # A copy, so that later changes of the parameters cannot reach what is still to be done.
-            chosen = FeatureSet(extractor.entry, copy(self))
-            rows = (extract_vector_rows if windows.is_vector else extract_rows)(
-                X, chosen, extractor.fs, nan_policy=self.nan_policy, n_jobs=self.n_jobs
+            feature_set = FeatureSet(extractor.entry, copy(self))
+            extract = extract_vector_rows if windows.is_vector else extract_rows
+            rows = extract(
+                X, feature_set, extractor.fs, nan_policy=self.nan_policy, n_jobs=self.n_jobs
             )
         else:
             rows = extractor.run(windows, self.nan_policy, self.n_jobs)
@@ -124,7 +126,7 @@ class SetTransformer(WindowTransformer, Settings):
     def _fitted_extractor(self) -> Extractor:
         return FeatureSet(self._entry, self).at(self._rate() or ANY_RATE)
 
-    def _names(self) -> list[str]:
+    def _column_names(self) -> list[str]:
         return self._fitted_extractor().columns(getattr(self, "window_length_", 0))
 
     def _min_samples(self) -> int:
@@ -138,7 +140,7 @@ class SetTransformer(WindowTransformer, Settings):
 
 @keyword_fields
 class RatedTransformer(SetTransformer):
-    """The same, for a set that takes a rate. Without `fs`, it keeps that of the fitted Windows."""
+    """A feature set that takes a rate. Without `fs`, it keeps that of the fitted Windows."""
 
     fs: float | None = None
 

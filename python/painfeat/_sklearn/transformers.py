@@ -1,14 +1,17 @@
 """The transformer of each feature set."""
 
 import math
+from collections.abc import Callable
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar, dataclass_transform
 
 from .._features import catch22, eda, emg, hrv, motion, ppg, resp, scr, sympathetic, temperature
 from .._features.feature_set import keyword_fields
 from .._util.docstrings import documented
 from .._util.pickling import pickled_as
 from .sets import RatedTransformer, SetTransformer
+
+C = TypeVar("C", bound=type)
 
 _LAYOUTS = """
 It takes ``(windows, n)``, ``(windows, channels, n)`` or a list of windows. A 2-D array must be as
@@ -34,9 +37,18 @@ n_features_in_ : int
 """
 
 
-@documented(_LAYOUTS, _SHARED, eda.hcf)
-@pickled_as("painfeat")
-@keyword_fields
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def _transformer_of(function: Callable[..., object], layouts: str = _LAYOUTS) -> Callable[[C], C]:
+    """Give a class its constructor, its name in pickles, and the function's parameter docs."""
+
+    def decorate(cls: C) -> C:
+        keyword_fields(cls)
+        return documented(layouts, _SHARED, function)(pickled_as("painfeat")(cls))
+
+    return decorate
+
+
+@_transformer_of(eda.hcf)
 class HCF(RatedTransformer, eda.HcfSettings):
     """The 38 hand-crafted features of EDA in µS, as a scikit-learn transformer.
 
@@ -61,18 +73,14 @@ class HCF(RatedTransformer, eda.HcfSettings):
             self.min_slope = None
 
 
-@documented(_LAYOUTS, _SHARED, scr.scr)
-@pickled_as("painfeat")
-@keyword_fields
+@_transformer_of(scr.scr)
 class SCR(RatedTransformer, scr.ScrSettings):
     """The responses, the level and cvxEDA's driver of EDA in µS, as a scikit-learn transformer."""
 
     _entry = scr.SCR
 
 
-@documented(_LAYOUTS, _SHARED, catch22.catch22)
-@pickled_as("painfeat")
-@keyword_fields
+@_transformer_of(catch22.catch22)
 class Catch22(SetTransformer, catch22.Catch22Settings):
     """The 22 canonical time-series characteristics, as a scikit-learn transformer.
 
@@ -87,9 +95,7 @@ class Catch22(SetTransformer, catch22.Catch22Settings):
     _entry = catch22.CATCH22
 
 
-@documented(_LAYOUTS, _SHARED, sympathetic.sympathetic)
-@pickled_as("painfeat")
-@keyword_fields
+@_transformer_of(sympathetic.sympathetic)
 class Sympathetic(RatedTransformer, sympathetic.SympatheticSettings):
     """dPhEDA, TVSymp and MTVSymp, as a scikit-learn transformer.
 
@@ -115,33 +121,28 @@ class Sympathetic(RatedTransformer, sympathetic.SympatheticSettings):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         # Format 1 stored the series' length. Find a window's length that gives it.
-        if (length := self.__dict__.pop("series_length_", None)) and self.per_sample:
+        length = self.__dict__.pop("series_length_", None)
+        if length and self.per_sample:
             extractor = self._fitted_extractor()
             lengths = count(math.floor((length - 1) * extractor.fs / 2))
             self.window_length_ = next(n for n in lengths if extractor.width(n) >= 3 * length)
 
 
-@documented(_LAYOUTS, _SHARED, sympathetic.edasymp)
-@pickled_as("painfeat")
-@keyword_fields
+@_transformer_of(sympathetic.edasymp)
 class EDASymp(RatedTransformer, sympathetic.EdaSympSettings):
     """EDASymp of records of 64 s or more, as a scikit-learn transformer."""
 
     _entry = sympathetic.EDASYMP
 
 
-@documented(_LAYOUTS, _SHARED, sympathetic.combined)
-@pickled_as("painfeat")
-@keyword_fields
+@_transformer_of(sympathetic.combined)
 class Combined(RatedTransformer, sympathetic.CombinedSettings):
     """The 38 hand-crafted features and the six sympathetic ones, as a scikit-learn transformer."""
 
     _entry = sympathetic.COMBINED
 
 
-@documented(_LAYOUTS, _SHARED, hrv.hrv)
-@pickled_as("painfeat")
-@keyword_fields
+@_transformer_of(hrv.hrv)
 class HRV(RatedTransformer, hrv.HrvSettings):
     """Heart rate and its variability from an ECG, as a scikit-learn transformer.
 
@@ -151,9 +152,7 @@ class HRV(RatedTransformer, hrv.HrvSettings):
     _entry = hrv.HRV
 
 
-@documented(_LAYOUTS, _SHARED, ppg.ppg)
-@pickled_as("painfeat")
-@keyword_fields
+@_transformer_of(ppg.ppg)
 class PPG(RatedTransformer, ppg.PpgSettings):
     """Pulse rate, its variability and the pulse's shape, as a scikit-learn transformer.
 
@@ -163,9 +162,7 @@ class PPG(RatedTransformer, ppg.PpgSettings):
     _entry = ppg.PPG
 
 
-@documented(_LAYOUTS, _SHARED, resp.resp)
-@pickled_as("painfeat")
-@keyword_fields
+@_transformer_of(resp.resp)
 class Resp(RatedTransformer):
     """The rate and the depth of breathing, as a scikit-learn transformer.
 
@@ -175,18 +172,14 @@ class Resp(RatedTransformer):
     _entry = resp.RESP
 
 
-@documented(_LAYOUTS, _SHARED, temperature.temperature)
-@pickled_as("painfeat")
-@keyword_fields
+@_transformer_of(temperature.temperature)
 class Temperature(RatedTransformer):
     """The level, slope and range of skin temperature in °C, as a scikit-learn transformer."""
 
     _entry = temperature.TEMPERATURE
 
 
-@documented(_SHARED, motion.motion)
-@pickled_as("painfeat")
-@keyword_fields
+@_transformer_of(motion.motion, layouts="")
 class Motion(RatedTransformer, motion.MotionSettings):
     """The magnitude of acceleration and the share of time moving, as a scikit-learn transformer.
 
@@ -201,9 +194,7 @@ class Motion(RatedTransformer, motion.MotionSettings):
     _entry = motion.MOTION
 
 
-@documented(_LAYOUTS, _SHARED, emg.emg)
-@pickled_as("painfeat")
-@keyword_fields
+@_transformer_of(emg.emg)
 class EMG(RatedTransformer, emg.EmgSettings):
     """The features of surface EMG, as a scikit-learn transformer."""
 

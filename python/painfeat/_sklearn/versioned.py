@@ -1,8 +1,9 @@
-"""The format version in every estimator's pickle."""
+"""The estimators' base classes, which put a format version in every pickle."""
 
 from typing import Any
 
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils import Tags
 
 # Raise this when the pickled state changes, and migrate older states in __setstate__.
 _FORMAT_VERSION = 2
@@ -23,3 +24,22 @@ class Versioned:
                 f"reads up to format {_FORMAT_VERSION}: upgrade painfeat"
             )
         BaseEstimator.__setstate__(self, state)
+
+
+# scikit-learn ships no types, and under an untyped base mypy accepts any keyword for a dataclass.
+MYPY = False
+if MYPY:
+
+    class VersionedTransformer(Versioned):
+        def __getattr__(self, name: str) -> Any: ...  # noqa: ANN401
+        def __sklearn_tags__(self) -> Tags: ...
+
+    class VersionedClassifier(VersionedTransformer): ...
+
+else:
+
+    class VersionedTransformer(Versioned, TransformerMixin, BaseEstimator):
+        """The base of the transformers. Each is a dataclass, whose fields are its parameters."""
+
+    class VersionedClassifier(Versioned, ClassifierMixin, BaseEstimator):
+        """The base of the classifiers, which are dataclasses too."""

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
@@ -15,23 +14,10 @@ from .._engine.metadata import is_mne
 from .._engine.views import Samples, WindowViews, as_views
 from .._util.parameters import as_names
 from .._util.types import NanPolicy
-from .versioned import Versioned
-
-# scikit-learn ships no types, and under an untyped base mypy accepts any keyword for a dataclass.
-MYPY = False
-if MYPY:
-
-    class _Transformer:
-        def __getattr__(self, name: str) -> Any: ...  # noqa: ANN401
-        def __sklearn_tags__(self) -> Tags: ...
-
-else:
-
-    class _Transformer(TransformerMixin, BaseEstimator):
-        pass
+from .versioned import VersionedTransformer
 
 
-class WindowTransformer(Versioned, _Transformer):
+class WindowTransformer(VersionedTransformer):
     """Turns each window, with its channels, into a row."""
 
     #: Whether a 2-D array must be as wide as the one that was fitted.
@@ -41,7 +27,7 @@ class WindowTransformer(Versioned, _Transformer):
     nan_policy: NanPolicy
     n_jobs: int | None
 
-    def _names(self) -> list[str]:
+    def _column_names(self) -> list[str]:
         """Give the names of one channel's columns."""
         raise NotImplementedError
 
@@ -60,7 +46,7 @@ class WindowTransformer(Versioned, _Transformer):
 
     @contextmanager
     def _fitting(self, X: Samples) -> Iterator[WindowViews]:
-        """Give the windows to fit on. If the fit fails, the last one stays whole."""
+        """Give the windows to fit on. If the fit fails, the estimator is left as it was."""
         before = dict(vars(self))
         try:
             yield self._windows(X, reset=True)
@@ -85,13 +71,19 @@ class WindowTransformer(Versioned, _Transformer):
         if not hasattr(self, "n_channels_"):
             raise NotFittedError("call fit first: the names depend on the input's channels")
         if input_features is not None:
-            self._check_input_features(list(input_features))
-        names = self._names()
+            if list(input_features) != list(getattr(self, "feature_names_in_", input_features)):
+                raise ValueError("input_features is not equal to feature_names_in_")
+            if len(input_features) != getattr(self, "n_features_in_", len(input_features)):
+                raise ValueError(
+                    "input_features should have length equal to number of features "
+                    f"({self.n_features_in_}), got {len(input_features)}"
+                )
+        names = self._column_names()
         if self.n_channels_ is not None:
-            names = [f"{channel}__{name}" for channel in self._channels() for name in names]
+            names = [f"{channel}__{name}" for channel in self._channel_prefixes() for name in names]
         return np.array(names, dtype=object)
 
-    def _channels(self) -> list[str]:
+    def _channel_prefixes(self) -> list[str]:
         count = self.n_channels_ or 0
         if self.channel_names is None:
             numbered = [f"ch{channel}" for channel in range(count)]
@@ -101,21 +93,13 @@ class WindowTransformer(Versioned, _Transformer):
         names = as_names("channel_names", self.channel_names)
         if len(names) != count or len(set(names)) != count:
             raise ValueError(
-                f"channel_names must name each channel once, but X has {_layout(self.n_channels_)} "
-                f"and the names are {names}"
+                "channel_names must name each channel once, but X has "
+                f"{_channels_text(self.n_channels_)} and the names are {names}"
             )
         return names
 
-    def _check_input_features(self, names: list[str]) -> None:
-        if names != list(getattr(self, "feature_names_in_", names)):
-            raise ValueError("input_features is not equal to feature_names_in_")
-        if len(names) != getattr(self, "n_features_in_", len(names)):
-            raise ValueError(
-                "input_features should have length equal to number of features "
-                f"({self.n_features_in_}), got {len(names)}"
-            )
-
     def _windows(self, X: Samples, *, reset: bool) -> WindowViews:
+        """View `X` as windows. With `reset` its layout is noted, and otherwise checked."""
         windows = self._as_rows(X)
         if not windows.arrays:
             # An empty list does not tell its number of channels, so assume the fitted one.
@@ -123,8 +107,9 @@ class WindowTransformer(Versioned, _Transformer):
             windows = windows._replace(shape=(0,) if channels is None else (0, channels))
         if len(windows.shape) not in (1, 2):
             window = "3, n" if windows.is_vector else "n"
+            dimensions = len(windows.shape) + (2 if windows.is_vector else 1)
             raise ValueError(
-                f"X is {len(windows.shape) + 1 + windows.is_vector}-D. Reshape your data to "
+                f"X is {dimensions}-D. Reshape your data to "
                 f"(windows, {window}) or (windows, channels, {window}); one window is X[None]"
             )
         if windows.shape[0] and not windows.listed and windows.arrays[0].size == 0:
@@ -136,16 +121,14 @@ class WindowTransformer(Versioned, _Transformer):
             raise ValueError("X has 0 channels")
         channels = None if self._pools_channels() or len(windows.shape) == 1 else windows.shape[1]
         if reset:
-            for stale in {"n_features_in_", "feature_names_in_", "channels_in_"}.intersection(
-                vars(self)
-            ):
-                delattr(self, stale)
+            for stale in ("n_features_in_", "feature_names_in_", "channels_in_"):
+                vars(self).pop(stale, None)
             self.n_channels_: int | None = channels
-            self._channels()
+            self._channel_prefixes()  # This checks `channel_names`.
         elif channels != getattr(self, "n_channels_", channels):
             raise ValueError(
-                f"X has {_layout(channels)}, but {type(self).__name__} was fitted on "
-                f"{_layout(self.n_channels_)}"
+                f"X has {_channels_text(channels)}, but {type(self).__name__} was fitted on "
+                f"{_channels_text(self.n_channels_)}"
             )
         if not self._ignores_channel_order():
             self._check_channel_order(stated_channels(X, windows), reset)
@@ -167,7 +150,7 @@ class WindowTransformer(Versioned, _Transformer):
     def _checks_columns(self, X: Samples, windows: WindowViews, reset: bool) -> bool:
         """Tell whether `X` has a second axis that must stay as it was fitted, names and all."""
         if not windows.listed:
-            # scikit-learn's check takes longer than a window does, and these need none.
+            # scikit-learn's check takes longer than a window's features, so it is skipped here.
             is_as_fitted = (
                 type(X) is np.ndarray
                 and not (reset or hasattr(self, "feature_names_in_"))
@@ -199,11 +182,11 @@ def stated_channels(X: Samples, windows: WindowViews) -> list[str]:
         return []
     if (columns := getattr(X, "columns", None)) is not None:
         return [str(name) for name in columns]
-    names = {own.channels for own in windows.stated}
+    names = {metadata.channels for metadata in windows.stated}
     if len(names) > 1:
         raise ValueError(f"the windows differ in their channels: {sorted(names)[:2]}")
-    return [name for own in names for name in own]
+    return list(names.pop()) if names else []
 
 
-def _layout(channels: int | None) -> str:
+def _channels_text(channels: int | None) -> str:
     return "no channel axis" if channels is None else f"{channels} channel(s)"

@@ -16,7 +16,7 @@ from .._util.types import Floats
 RandomState: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 
 
-class Fitted(NamedTuple):
+class KMeansResult(NamedTuple):
     codebook: Floats
     inertia: float
     n_iter: int
@@ -97,8 +97,9 @@ def k_means(
     init: ArrayLike | None,
     seed: int,
     n_jobs: int | None,
-) -> Fitted:
-    n_words, max_iter = count("n_words", n_words), count("max_iter", max_iter, least=0)
+) -> KMeansResult:
+    n_words = count("n_words", n_words)
+    max_iter = count("max_iter", max_iter, least=0)
     start = None if init is None else as_matrix("init", init)
     parts = as_arrays(descriptors)
     if isinstance(parts, list) and parts:  # Series of unequal length give unequal parts.
@@ -107,7 +108,7 @@ def k_means(
     words, inertia, n_iter = _core.fit_codebook(
         points, n_words, max_iter, seed, start, jobs(n_jobs)
     )
-    return Fitted(words.reshape(n_words, -1), inertia, n_iter)
+    return KMeansResult(words.reshape(n_words, -1), inertia, n_iter)
 
 
 def as_seed(random_state: RandomState) -> int:

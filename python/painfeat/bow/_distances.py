@@ -18,8 +18,7 @@ from .._util.types import Floats
 
 Metric = Literal["euclidean", "chi_squared", "jensen_shannon", "intersection"]
 
-_SQUARED = ("chi_squared", "jensen_shannon")
-_TREE_BUILDER = "sklearn.neighbors._base"
+_NOT_TRUE_METRICS = ("chi_squared", "jensen_shannon")
 
 
 @documented()
@@ -61,15 +60,11 @@ def distances(
     return out
 
 
+@documented(distances)
 @pickled_as("painfeat.bow")
 @dataclass(frozen=True)
 class Distance:
     """A distance as the ``metric`` of scikit-learn's neighbours, with ``algorithm="brute"``.
-
-    Parameters
-    ----------
-    metric : {"euclidean", "chi_squared", "jensen_shannon", "intersection"}
-        The distance.
 
     Examples
     --------
@@ -87,8 +82,9 @@ class Distance:
 
     def __call__(self, p: ArrayLike, q: ArrayLike) -> float:
         """Give the distance between two histograms."""
-        # scikit-learn builds a tree unasked, and tells a metric so only by who calls it.
-        if self.metric in _SQUARED and sys._getframe(1).f_globals.get("__name__") == _TREE_BUILDER:
+        # scikit-learn may build a tree unasked, which only the caller's module reveals.
+        caller = sys._getframe(1).f_globals.get("__name__")
+        if self.metric in _NOT_TRUE_METRICS and caller == "sklearn.neighbors._base":
             raise ValueError(
                 f"a tree would miss neighbours, as {self.metric} breaks the triangle inequality: "
                 'pass algorithm="brute"'
@@ -96,6 +92,7 @@ class Distance:
         return float(distances(p, q, metric=self.metric))
 
 
+@documented(distances)
 @pickled_as("painfeat.bow")
 @dataclass(frozen=True)
 class Kernel:
@@ -105,8 +102,6 @@ class Kernel:
 
     Parameters
     ----------
-    metric : {"euclidean", "chi_squared", "jensen_shannon", "intersection"}
-        The distance.
     gamma : float
         How fast the kernel falls with distance.
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 PRESET_RATE = 10.0
-_EIGHT = (4, 6, 7, 9, 16, 18, 19, 21)
+_EIGHT_CHANNELS = (4, 6, 7, 9, 16, 18, 19, 21)
 
 
 class Preset(NamedTuple):
@@ -24,7 +24,7 @@ class Preset(NamedTuple):
 
 PRESETS = {
     "1nn_24": Preset(224, 4, 500, "1nn"),
-    "1nn_8": Preset(192, 6, 500, "1nn", _EIGHT),
+    "1nn_8": Preset(192, 6, 500, "1nn", _EIGHT_CHANNELS),
     "svm_24": Preset(288, 5, 2500, "linear_svm"),
-    "svm_8": Preset(320, 5, 2000, "linear_svm", _EIGHT),
+    "svm_8": Preset(320, 5, 2000, "linear_svm", _EIGHT_CHANNELS),
 }

@@ -84,8 +84,6 @@ def histograms(
 
     Parameters
     ----------
-    x : array-like of shape (..., n), or list of series
-        Any signal, with at least `segment_length` samples in each series.
     codebook : array-like of shape (n_words, (segment_length + 5) // 2)
         The words, as `fit_codebook` gives them.
     norm : {"l1", None}
@@ -116,9 +114,11 @@ def histograms(
 def segmented(
     windows: WindowViews, segment_length: int, step: int, nan_policy: NanPolicy, n_jobs: int | None
 ) -> tuple[_core.Segments, _core.Batch]:
-    length, step = count("segment_length", segment_length), count("step", step)
+    """Check the parameters and the windows' lengths, and prepare both for the core."""
+    length = count("segment_length", segment_length)
+    step = count("step", step)
     segments = _core.Segments(length, step)
-    cost = 1 + min(length // step, 1000)
+    cost = 1 + min(length // step, 1000)  # Each sample is in that many segments.
     return segments, windows.batch(length, nan_policy, n_jobs, cost, reason="segment_length")
 
 
@@ -132,11 +132,11 @@ def count_words(
 ) -> Floats:
     words = as_matrix("codebook", codebook)
     out = np.empty((*shape, len(words)))
-    segments.histograms(batch, words, series_per_row, normalises(norm), out.reshape(-1))
+    segments.histograms(batch, words, series_per_row, is_normalised(norm), out.reshape(-1))
     return out
 
 
-def normalises(norm: Norm) -> bool:
+def is_normalised(norm: Norm) -> bool:
     if norm not in ("l1", None):
         raise ValueError(f"norm must be 'l1' or None, got {norm!r}")
     return norm is not None

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from numpy.typing import ArrayLike
@@ -17,13 +19,14 @@ from .._util.docstrings import documented
 from .._util.parameters import count, one_of
 from .._util.pickling import pickled_as
 from .._util.types import Floats, NanPolicy
-from ._codebook import RandomState, as_matrix, as_seed, k_means
+from ._codebook import KMeansResult, RandomState, as_matrix, as_seed, k_means
 from ._presets import PRESETS
-from ._segments import Norm, count_words, descriptors, normalises, segmented
+from ._segments import Norm, count_words, descriptors, is_normalised, segmented
 
 
 @documented(descriptors)
 @pickled_as("painfeat")
+@dataclass(kw_only=True, eq=False, repr=False)
 class BagOfWords(WindowTransformer):
     """Time-series bag-of-words: how often each typical shape occurs in a series.
 
@@ -80,36 +83,19 @@ class BagOfWords(WindowTransformer):
 
     _fixed_width = False
 
-    def __init__(
-        self,
-        *,
-        segment_length: int = 128,
-        step: int = 4,
-        n_words: int = 1000,
-        channels: Literal["sum", "concat"] = "sum",
-        norm: Norm = "l1",
-        codebook: ArrayLike | None = None,
-        init: ArrayLike | None = None,
-        max_iter: int = 20,
-        max_segments: int = 100_000,
-        random_state: RandomState = 0,
-        channel_names: Sequence[str] | None = None,
-        nan_policy: NanPolicy = "raise",
-        n_jobs: int | None = None,
-    ) -> None:
-        self.segment_length = segment_length
-        self.step = step
-        self.n_words = n_words
-        self.channels = channels
-        self.norm = norm
-        self.codebook = codebook
-        self.init = init
-        self.max_iter = max_iter
-        self.max_segments = max_segments
-        self.random_state = random_state
-        self.channel_names = channel_names
-        self.nan_policy = nan_policy
-        self.n_jobs = n_jobs
+    segment_length: int = 128
+    step: int = 4
+    n_words: int = 1000
+    channels: Literal["sum", "concat"] = "sum"
+    norm: Norm = "l1"
+    codebook: ArrayLike | None = None
+    init: ArrayLike | None = None
+    max_iter: int = 20
+    max_segments: int = 100_000
+    random_state: RandomState = 0
+    channel_names: Sequence[str] | None = None
+    nan_policy: NanPolicy = "raise"
+    n_jobs: int | None = None
 
     @classmethod
     def fnirs_preset(cls, name: str = "1nn_24", **parameters: Any) -> Self:  # noqa: ANN401
@@ -141,25 +127,24 @@ class BagOfWords(WindowTransformer):
         -------
         self
         """
-        normalises(self.norm)
+        is_normalised(self.norm)
         with self._fitting(X) as windows:
             if windows.shape[0] == 0:
                 raise ValueError("X has 0 series, but fit needs at least 1")
             segments, batch = self._segmented(windows)
             if self.codebook is None:
-                most = count(
-                    "max_segments", self.max_segments, least=count("n_words", self.n_words)
-                )
+                n_words = count("n_words", self.n_words)
+                max_segments = count("max_segments", self.max_segments, least=n_words)
                 seed = as_seed(self.random_state)
-                drawn = segments.sample(batch, most, seed).reshape(-1, segments.shape(0)[1])
-                fitted = k_means(drawn, self.n_words, self.max_iter, self.init, seed, self.n_jobs)
-                self.codebook_, self.inertia_, self.n_iter_ = fitted
+                drawn = segments.sample(batch, max_segments, seed).reshape(-1, segments.shape(0)[1])
+                fitted = k_means(drawn, n_words, self.max_iter, self.init, seed, self.n_jobs)
             else:
                 words = as_matrix("codebook", self.codebook).copy()
                 # These two calls only check the series and the words.
                 segments.sample(batch, 0, 0)
                 count_words(*self._segmented(as_views([])), words, None, (0,))
-                self.codebook_, self.inertia_, self.n_iter_ = words, float("nan"), 0
+                fitted = KMeansResult(words, inertia=float("nan"), n_iter=0)
+            self.codebook_, self.inertia_, self.n_iter_ = fitted
         return self
 
     def transform(self, X: Samples) -> Floats:
@@ -185,16 +170,20 @@ class BagOfWords(WindowTransformer):
 
     def _histograms(self, X: Samples) -> Floats:
         windows = as_views(X)
-        series, channels = (*windows.shape, 1)[:2]
-        pooled, kept = (max(channels, 1), 1) if self._pools_channels() else (1, channels)
+        series = windows.shape[0]
+        channels = math.prod(windows.shape[1:])
         segments, batch = self._segmented(windows)
-        rows = count_words(segments, batch, self.codebook_, self.norm, (series, kept), pooled)
-        return rows.reshape(series, kept * len(self.codebook_))
+        if self._pools_channels():
+            return count_words(
+                segments, batch, self.codebook_, self.norm, (series,), max(channels, 1)
+            )
+        rows = count_words(segments, batch, self.codebook_, self.norm, (series, channels))
+        return rows.reshape(series, channels * len(self.codebook_))
 
     def _segmented(self, windows: WindowViews) -> tuple[_core.Segments, _core.Batch]:
         return segmented(windows, self.segment_length, self.step, self.nan_policy, self.n_jobs)
 
-    def _names(self) -> list[str]:
+    def _column_names(self) -> list[str]:
         check_is_fitted(self, "codebook_")
         return [f"word_{index}" for index in range(len(self.codebook_))]
 

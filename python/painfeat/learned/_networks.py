@@ -1,7 +1,7 @@
 """The four architectures, and training and running them."""
 
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+import math
+from functools import lru_cache, partial
 from threading import Lock
 from typing import Any, NamedTuple, TypeAlias
 
@@ -19,7 +19,7 @@ FEATURES = 100
 _DROPOUT = 0.1
 _SEGMENTS = 4
 _RUN_BATCH = 64
-# Stated for each layer that has a layout, as keras.json can change the default.
+# Each layer that has a layout is told it, as keras.json can change the default.
 _LAYOUT = {"data_format": "channels_last"}
 
 
@@ -33,117 +33,70 @@ class Design(NamedTuple):
     classes: int
 
 
-class _Layers:
-    """Makes layers, each with a seed of its own, so that no global random state is touched."""
-
-    def __init__(self, seed: int) -> None:
-        self.keras, self._rng = load_keras(), np.random.default_rng(seed)
-
-    def _seed(self) -> int:
-        return int(self._rng.integers(2**31))
-
-    def _weighted(self, kind: str, *sizes: int, **settings: object) -> Layer:
-        start = self.keras.initializers.GlorotUniform(self._seed())
-        return getattr(self.keras.layers, kind)(*sizes, kernel_initializer=start, **settings)
-
-    def dense(self, units: int, activation: str | None = None) -> Layer:
-        return self._weighted("Dense", units, activation=activation)
-
-    def convolution(self, kernels: int, size: int, stride: int = 1, **settings: object) -> Layer:
-        return self._weighted(
-            "Conv1D",
-            kernels,
-            size,
-            stride,
-            padding="same",
-            activation="relu",
-            **_LAYOUT,
-            **settings,
-        )
-
-    def recurrent(self, kernels: int, size: int, stride: int) -> Layer:
-        return self._weighted(
-            "ConvLSTM1D",
-            kernels,
-            size,
-            stride,
-            padding="same",
-            recurrent_activation="hard_sigmoid",
-            recurrent_initializer=self.keras.initializers.Orthogonal(seed=self._seed()),
-            return_sequences=True,
-            seed=self._seed(),
-            **_LAYOUT,
-        )
-
-    def dropout(self) -> Layer:
-        return self.keras.layers.Dropout(_DROPOUT, seed=self._seed())
-
-    def pool(self) -> Layer:
-        return self.keras.layers.MaxPooling1D(4, padding="same", **_LAYOUT)
-
-    def flatten(self) -> Layer:
-        return self.keras.layers.Flatten(**_LAYOUT)
-
-
-def _mlp(make: _Layers, design: Design) -> Iterator[Layer]:
-    yield from [
-        make.flatten(),
-        make.dropout(),
-        make.dense(250),
-        make.dropout(),
-        make.dense(FEATURES),
-    ]
-
-
-def _cnn(make: _Layers, design: Design) -> Iterator[Layer]:
-    for _ in range(2):
-        yield from [make.convolution(16, 7, stride=2), make.pool(), make.dropout()]
-    yield from [make.flatten(), make.dense(FEATURES)]
-
-
-def _conv_lstm(make: _Layers, design: Design) -> Iterator[Layer]:
-    layers = make.keras.layers
-    yield layers.Reshape((_SEGMENTS, design.samples // _SEGMENTS, design.channels))
-    for sizes in [(32, 11, 8), (16, 7, 8), (8, 3, 2)]:
-        yield from [make.recurrent(*sizes), make.dropout(), layers.BatchNormalization()]
-        yield layers.MaxPooling2D((1, 4), padding="same", **_LAYOUT)  # Within each segment.
-    yield from [make.flatten(), make.dropout(), make.dense(FEATURES, "relu")]
-
-
-def _encoder(make: _Layers, design: Design) -> Iterator[Layer]:
-    for sizes in [(64, 7), (32, 11), (16, 11)]:
-        yield from [make.convolution(*sizes), make.pool()]
-    yield make.flatten()
-
-
-def _head(make: _Layers, design: Design) -> Iterator[Layer]:
-    """Give what follows the features in training."""
-    if design.classes:
-        yield make.dense(design.classes, "softmax")
-        return
-    yield make.keras.layers.Reshape((-1, 16))
-    for sizes in [(16, 11), (32, 11), (64, 7)]:
-        yield from [make.keras.layers.UpSampling1D(4), make.convolution(*sizes)]
-    # From a bias of 0, this lone ReLU can start dead and never learn.
-    yield make.convolution(
-        design.channels, 1, bias_initializer=make.keras.initializers.Constant(0.5)
-    )
-
-
-_BODIES: dict[str, Callable[[_Layers, Design], Iterator[Layer]]] = {
-    "MLP": _mlp,
-    "CNN": _cnn,
-    "ConvLSTM": _conv_lstm,
-    "Autoencoder": _encoder,
-}
-
-
 def build(design: Design, seed: int) -> Layer:
     """Give a fresh network, whose first layer is the model that gives the features."""
-    make = _Layers(seed)
-    keras, shape = make.keras, (design.samples, design.channels)
-    body = keras.Sequential([keras.Input(shape), *_BODIES[design.architecture](make, design)])
-    return keras.Sequential([keras.Input(shape), body, *_head(make, design)])
+    keras = load_keras()
+    layers = keras.layers
+    rng = np.random.default_rng(seed)
+
+    # Each layer gets a seed of its own, so that no global random state is touched.
+    def next_seed() -> int:
+        return int(rng.integers(2**31))
+
+    def with_weights(layer: Layer, *sizes: int, **settings: object) -> Layer:
+        initializer = keras.initializers.GlorotUniform(next_seed())
+        return layer(*sizes, kernel_initializer=initializer, **settings)
+
+    def dropout() -> Layer:
+        return layers.Dropout(_DROPOUT, seed=next_seed())
+
+    dense = partial(with_weights, layers.Dense)
+    convolution = partial(with_weights, layers.Conv1D, padding="same", activation="relu", **_LAYOUT)
+    pool = partial(layers.MaxPooling1D, 4, padding="same", **_LAYOUT)
+    flatten = partial(layers.Flatten, **_LAYOUT)
+
+    # The sizes of a convolution are its kernels, their length, and its stride.
+    body = []
+    match design.architecture:
+        case "MLP":
+            body += [flatten(), dropout(), dense(250), dropout(), dense(FEATURES)]
+        case "CNN":
+            for _ in range(2):
+                body += [convolution(16, 7, 2), pool(), dropout()]
+            body += [flatten(), dense(FEATURES)]
+        case "ConvLSTM":
+            body += [layers.Reshape((_SEGMENTS, design.samples // _SEGMENTS, design.channels))]
+            for sizes in [(32, 11, 8), (16, 7, 8), (8, 3, 2)]:
+                recurrent = with_weights(
+                    layers.ConvLSTM1D,
+                    *sizes,
+                    padding="same",
+                    recurrent_activation="hard_sigmoid",
+                    recurrent_initializer=keras.initializers.Orthogonal(seed=next_seed()),
+                    return_sequences=True,
+                    seed=next_seed(),
+                    **_LAYOUT,
+                )
+                body += [recurrent, dropout(), layers.BatchNormalization()]
+                body += [layers.MaxPooling2D((1, 4), padding="same", **_LAYOUT)]  # In each segment.
+            body += [flatten(), dropout(), dense(FEATURES, activation="relu")]
+        case "Autoencoder":
+            for kernels, length in [(64, 7), (32, 11), (16, 11)]:
+                body += [convolution(kernels, length), pool()]
+            body += [flatten()]
+
+    # The head follows the features, and is used only in training.
+    if design.classes:
+        head = [dense(design.classes, activation="softmax")]
+    else:
+        head = [layers.Reshape((-1, 16))]
+        for kernels, length in [(16, 11), (32, 11), (64, 7)]:
+            head += [layers.UpSampling1D(4), convolution(kernels, length)]
+        # From a bias of 0, this lone ReLU can start dead and never learn.
+        head += [convolution(design.channels, 1, bias_initializer=keras.initializers.Constant(0.5))]
+    shape = (design.samples, design.channels)
+    features = keras.Sequential([keras.Input(shape), *body])
+    return keras.Sequential([keras.Input(shape), features, *head])
 
 
 # Compiling takes seconds, and the back end keeps what it compiles. So the folds of a study share
@@ -152,7 +105,7 @@ _IN_USE = Lock()
 
 
 @lru_cache(maxsize=8)
-def _shared(design: Design) -> Layer:
+def _shared_network(design: Design) -> Layer:
     network = build(design, 0)
     network.compile("adam", "sparse_categorical_crossentropy" if design.classes else "mse")
     return network
@@ -169,13 +122,14 @@ def train(
     seed: int,
 ) -> tuple[list[Array], list[float]]:
     """Give the weights of the feature layers, and each epoch's loss."""
-    rng, losses = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
+    losses = []
     with _IN_USE:
-        network, ops = _shared(design), load_keras().ops
+        network = _shared_network(design)
         for variable, fresh in zip(network.variables, build(design, seed).variables, strict=True):
             variable.assign(fresh.value)
         for variable in network.optimizer.variables:
-            variable.assign(ops.zeros(variable.shape, variable.dtype))
+            variable.assign(load_keras().ops.zeros(variable.shape, variable.dtype))
         network.optimizer.learning_rate = learning_rate
         for _ in trange(epochs, desc=design.architecture, unit="epoch", leave=False, disable=None):
             order = rng.permutation(len(X))
@@ -187,9 +141,9 @@ def train(
 def run(design: Design, weights: list[Array], X: Array) -> Array:
     """Give the features of one or more windows."""
     # Batches of one size are compiled once, and round a row alike wherever it lies.
-    whole = np.resize(X, (-(-len(X) // _RUN_BATCH) * _RUN_BATCH, *X.shape[1:]))
+    padded = np.resize(X, (math.ceil(len(X) / _RUN_BATCH) * _RUN_BATCH, *X.shape[1:]))
     with _IN_USE:
-        body = _shared(design).layers[0]
+        body = _shared_network(design).layers[0]
         body.set_weights(weights)
-        features: Array = body.predict(whole, _RUN_BATCH, verbose=0)
+        features: Array = body.predict(padded, _RUN_BATCH, verbose=0)
     return features[: len(X)]

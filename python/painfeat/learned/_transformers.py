@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -46,51 +49,40 @@ _SHARED = """
     """
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class _Network(WindowTransformer):
     _architecture: ClassVar[str]
-    #: The samples that its first layers reduce to one.
-    _fewest: ClassVar[int]
+    #: The samples of the shortest window, which its first layers reduce to one.
+    _shortest: ClassVar[int]
     #: A window is extended with its last value to a multiple of this.
-    _multiple: ClassVar[int] = 1
+    _padding_multiple: ClassVar[int] = 1
     _needs_labels: ClassVar[bool] = True
 
     channel_names = n_jobs = None
 
-    def __init__(
-        self,
-        *,
-        epochs: int = 50,
-        batch_size: int = 8,
-        learning_rate: float = 1e-4,
-        random_state: RandomState = 0,
-        nan_policy: NanPolicy = "raise",
-    ) -> None:
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.random_state = random_state
-        self.nan_policy = nan_policy
+    epochs: int = 50
+    batch_size: int = 8
+    learning_rate: float = 1e-4
+    random_state: RandomState = 0
+    nan_policy: NanPolicy = "raise"
 
     def fit(self, X: Samples, y: ArrayLike | None = None) -> Self:
         """Train a new network. All but the autoencoder need each window's class in `y`."""
-        epochs, batch_size = count("epochs", self.epochs), count("batch_size", self.batch_size)
-        rate, seed = positive("learning_rate", self.learning_rate), as_seed(self.random_state)
+        fit_network = partial(
+            train,
+            epochs=count("epochs", self.epochs),
+            batch_size=count("batch_size", self.batch_size),
+            learning_rate=positive("learning_rate", self.learning_rate),
+            seed=as_seed(self.random_state),
+        )
         with self._fitting(X) as windows:
-            self.window_shape_ = _shape_of(windows)
-            inputs, is_sound = self._scaled(windows)
+            self.window_shape_ = _channels_and_samples(windows)
+            inputs, is_finite = self._scaled(windows)
             if not len(inputs):
                 raise ValueError("X has 0 windows without missing data, but fit needs at least 1")
-            targets = _class_codes(y, is_sound) if self._needs_labels else inputs
+            targets = _class_codes(y, is_finite) if self._needs_labels else inputs
             self.n_classes_ = int(targets.max()) + 1 if self._needs_labels else 0
-            self.weights_, self.loss_curve_ = train(
-                self._design(),
-                inputs,
-                targets,
-                epochs=epochs,
-                batch_size=batch_size,
-                learning_rate=rate,
-                seed=seed,
-            )
+            self.weights_, self.loss_curve_ = fit_network(self._design(), inputs, targets)
             if not all(np.isfinite(weights).all() for weights in self.weights_):
                 raise ValueError("the training diverged: lower learning_rate")
         return self
@@ -99,60 +91,55 @@ class _Network(WindowTransformer):
         """Give the feature layer's values, one row for each window."""
         check_is_fitted(self, "weights_")
         windows = self._windows(X, reset=False)
-        table = np.full((windows.shape[0], len(self._names())), np.nan)
+        table = np.full((windows.shape[0], len(self._column_names())), np.nan)
         if len(table):
-            if (shape := _shape_of(windows)) != self.window_shape_:
+            shape = _channels_and_samples(windows)
+            if shape != self.window_shape_:
                 raise ValueError(
                     f"X has (channels, samples) of {shape}, but fit had {self.window_shape_}"
                 )
-            inputs, is_sound = self._scaled(windows)
+            inputs, is_finite = self._scaled(windows)
             if len(inputs):
-                table[is_sound] = run(self._design(), self.weights_, inputs)
+                table[is_finite] = run(self._design(), self.weights_, inputs)
         return table
 
     def _require(self, samples: int) -> None:
         """Fail as `fit` would without Keras, or on windows of this length."""
-        if samples < self._fewest:
+        if samples < self._shortest:
             raise ValueError(
-                f"a window has {samples} samples, but {self._architecture} needs {self._fewest}"
+                f"a window has {samples} samples, but {self._architecture} needs {self._shortest}"
             )
         load_keras()
 
     def _scaled(self, windows: WindowViews) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         """Give the finite windows as (windows, samples, channels) in [0, 1], and their mask."""
-        windows.batch(self._fewest, self.nan_policy, 1, reason=self._architecture).screen()
-        (channels, samples), padded = self.window_shape_, self._design().samples
-        out, is_sound = (
-            np.empty((windows.shape[0], padded, channels), np.float32),
-            np.zeros(windows.shape[0], bool),
-        )
+        windows.batch(self._shortest, self.nan_policy, 1, reason=self._architecture).screen()
+        channels, samples = self.window_shape_
+        scaled = np.empty((windows.shape[0], self._design().samples, channels), np.float32)
+        is_finite = np.zeros(len(scaled), bool)
         for index, window in enumerate(windows.arrays if windows.listed else windows.arrays[0]):
-            # Halves, so that no range overflows.
+            # The values are halved so that their range cannot overflow.
             halves = np.asarray(window, np.float64).reshape(channels, samples).T / 2
-            if np.isfinite(halves).all():
+            is_finite[index] = np.isfinite(halves).all()
+            if is_finite[index]:
                 spread = np.ptp(halves, axis=0)
-                out[index, :samples] = (halves - halves.min(axis=0)) / np.where(
-                    spread > 0, spread, 1
-                )
-                out[index, samples:], is_sound[index] = out[index, samples - 1], True
-        return out if is_sound.all() else out[is_sound], is_sound
+                spread[spread == 0] = 1
+                scaled[index, :samples] = (halves - halves.min(axis=0)) / spread
+                scaled[index, samples:] = scaled[index, samples - 1]
+        return (scaled if is_finite.all() else scaled[is_finite]), is_finite
 
     def _design(self) -> Design:
         channels, samples = self.window_shape_
-        return Design(
-            self._architecture,
-            samples + -samples % self._multiple,
-            channels,
-            getattr(self, "n_classes_", 0),
-        )
+        padded = math.ceil(samples / self._padding_multiple) * self._padding_multiple
+        return Design(self._architecture, padded, channels, getattr(self, "n_classes_", 0))
 
-    def _names(self) -> list[str]:
+    def _column_names(self) -> list[str]:
         check_is_fitted(self, "weights_")
         width = FEATURES if self._needs_labels else self._design().samples // 64 * 16
         return [f"{self._architecture.lower()}_{index}" for index in range(width)]
 
     def _min_samples(self) -> int:
-        return self._fewest
+        return self._shortest
 
     def _pools_channels(self) -> bool:
         return True
@@ -163,21 +150,21 @@ class _Network(WindowTransformer):
         return tags
 
 
-def _shape_of(windows: WindowViews) -> tuple[int, int]:
-    lengths = sorted({array.shape[-1] for array in windows.arrays}) or [0]
-    if len(lengths) > 1:
+def _channels_and_samples(windows: WindowViews) -> tuple[int, int]:
+    shortest, longest = windows.lengths
+    if shortest != longest:
         raise ValueError(
-            f"a network needs equally long windows, got {lengths[0]} to {lengths[-1]} samples"
+            f"a network needs equally long windows, got {shortest} to {longest} samples"
         )
-    return (*windows.shape, 1)[1], lengths[0]
+    return math.prod(windows.shape[1:]), shortest
 
 
-def _class_codes(y: ArrayLike | None, is_sound: NDArray[np.bool_]) -> NDArray[np.int32]:
-    if y is None or np.shape(y) != is_sound.shape:
+def _class_codes(y: ArrayLike | None, is_finite: NDArray[np.bool_]) -> NDArray[np.int32]:
+    if y is None or np.shape(y) != is_finite.shape:
         raise ValueError(
-            f"this network requires y to be passed, a class for each of {len(is_sound)} windows"
+            f"this network requires y to be passed, a class for each of {len(is_finite)} windows"
         )
-    labels = np.asarray(y)[is_sound]
+    labels = np.asarray(y)[is_finite]
     if pd.isna(labels).any():
         raise ValueError("y has missing labels")
     check_classification_targets(labels)
@@ -192,7 +179,8 @@ def _class_codes(y: ArrayLike | None, is_sound: NDArray[np.bool_]) -> NDArray[np
 class MLP(_Network):
     """The 100 features of two dense layers, trained to tell the classes apart."""
 
-    _architecture, _fewest = "MLP", 10
+    _architecture = "MLP"
+    _shortest = 10
 
 
 @documented(_SHARED)
@@ -200,7 +188,8 @@ class MLP(_Network):
 class CNN(_Network):
     """The 100 features of two convolutions and a dense layer, for 64 samples or more."""
 
-    _architecture, _fewest = "CNN", 64
+    _architecture = "CNN"
+    _shortest = 64
 
 
 @documented(_SHARED)
@@ -208,7 +197,9 @@ class CNN(_Network):
 class ConvLSTM(_Network):
     """The 100 features of three convolutional LSTMs over 4 segments, for 128 samples or more."""
 
-    _architecture, _fewest, _multiple = "ConvLSTM", 128, 4
+    _architecture = "ConvLSTM"
+    _shortest = 128
+    _padding_multiple = 4
 
 
 @documented(_SHARED)
@@ -216,4 +207,7 @@ class ConvLSTM(_Network):
 class Autoencoder(_Network):
     """A convolutional autoencoder's code, trained without labels: 16 features per 64 samples."""
 
-    _architecture, _fewest, _multiple, _needs_labels = "Autoencoder", 64, 64, False
+    _architecture = "Autoencoder"
+    _shortest = 64
+    _padding_multiple = 64
+    _needs_labels = False
