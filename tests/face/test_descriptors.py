@@ -92,7 +92,9 @@ class TestPlainTwins:
 
     def test_patches(self, image):
         areas = [(0, 0, 9, 12), (5, 7, 30, 20), (0, 0, 2, 2)]
-        found = face._frames.in_core("lbp", image[None], 1, areas=areas).reshape(3, -1)[:, 59:]
+        found = face._frames.core_descriptor("lbp", image[None], 1, areas=areas).reshape(3, -1)[
+            :, 59:
+        ]
         labels, bins = reference.u2_labels(np.subtract(*reference.ring(image, 16, 2)) >= -1e-9)
         expected = [labels[:7, :10], labels[3:28, 5:18], labels[:0]]
         assert_array_equal(found, [reference.shares(own, bins) for own in expected])

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from painfeat.face._finding import cascade
+from painfeat.face._detection import cascade
 from support.scenes import FACELESS, is_on, picture, placed
 
 

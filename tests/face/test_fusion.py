@@ -17,7 +17,7 @@ from sklearn.svm import SVC
 
 from painfeat import face
 from painfeat.face._fusion import fusion_weights
-from painfeat.face._svm import fit_machine, score
+from painfeat.face._svm import fit_svm, svm_scores
 
 PORTRAIT = skimage.data.astronaut()[:256, 100:356]
 BLANK = np.full_like(PORTRAIT, 90)
@@ -48,7 +48,7 @@ def test_a_member_equals_scikit_learns_svm(kernel):
     rng = np.random.default_rng(0)
     X, y = np.c_[rng.uniform(-1, 1, (60, 9)), np.ones(60)], np.arange(60) < 20
     X[y, 0] /= 4
-    machine, held_out = fit_machine(X, y, [(np.arange(0, 60, 2), np.arange(60))], kernel, 10, 1)
+    machine, held_out = fit_svm(X, y, [(np.arange(0, 60, 2), np.arange(60))], kernel, 10, 1)
     if kernel == "rbf":
         model, seen = (
             make_pipeline(StandardScaler(), SVC(C=10, gamma=1 / 9, class_weight="balanced")),
@@ -58,8 +58,10 @@ def test_a_member_equals_scikit_learns_svm(kernel):
         seen = np.minimum(X[:, None], X).sum(axis=-1) if kernel == "intersection" else X @ X.T
         model = SVC(C=10, kernel="precomputed", class_weight="balanced")
         seen /= np.diag(seen).mean() - seen.mean()
-    assert_allclose(score(machine, X, 1), model.fit(seen, y).decision_function(seen), atol=0.01)
-    assert not np.allclose(held_out, score(machine, X, 1), atol=0.1)
+    assert_allclose(
+        svm_scores(machine, X, 1), model.fit(seen, y).decision_function(seen), atol=0.01
+    )
+    assert not np.allclose(held_out, svm_scores(machine, X, 1), atol=0.1)
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +115,7 @@ class TestVideo:
             [0, 1, 3],
             1,
         )
-        x, y, width, height = face._finding.cascade()(PORTRAIT)
+        x, y, width, height = face._detection.cascade()(PORTRAIT)
         assert_allclose([x + width / 2, y + height / 2, width], [122, 114, 96], atol=12)
 
     def test_own_boxes_and_detectors(self, tmp_path):

@@ -17,9 +17,9 @@ from sklearn.svm import SVC
 
 from painfeat import face
 from painfeat.face._filters import lpq_banks
-from painfeat.face._frames import in_core
+from painfeat.face._frames import core_descriptor
 from painfeat.face._patches import patch_areas, patch_histograms
-from painfeat.face._svm import fit_selecting, score
+from painfeat.face._svm import fit_svm_with_selector, svm_scores
 
 RNG = np.random.default_rng(0)
 Y, SUBJECTS = np.array(["pain", "rest"] * 12), np.repeat([f"s{i}" for i in range(12)], 2)
@@ -100,7 +100,7 @@ def test_a_round_patch_is_the_mean_of_its_pixels_that_have_codes(coder):
     filters = np.random.default_rng(0).normal(size=(8, 7, 7)) if coder == "bsif" else None
     banks = lpq_banks() if coder == "lpq" else [filters] if coder == "bsif" else []
     pixels = [(y, x, y + 1, x + 1) for y, x in np.ndindex(64, 72)]
-    codes = in_core(coder, NOISE[:1], 1, areas=pixels, banks=banks).reshape(64, 72, -1)
+    codes = core_descriptor(coder, NOISE[:1], 1, areas=pixels, banks=banks).reshape(64, 72, -1)
     ((_, (found,)),) = patch_histograms(NOISE[:1], coder, filters, True, 1)
     areas = [area for own in patch_areas(64, 72).values() for area in own]
     starts = {"lpq": [256], "riclbp": [136, 272], "bsif": [], "lbp": [59]}[coder]
@@ -162,9 +162,9 @@ def test_a_score_does_not_depend_on_the_type_of_the_frames(fitted):
 def test_a_selector_is_fitted_in_each_fold_as_in_a_pipeline():
     X, y = np.random.default_rng(0).normal(size=(60, 300)), np.arange(60) % 2 == 0
     folds = list(KFold(3).split(X))
-    machine, held_out = fit_selecting(SelectKBest(k=5), X, y, folds, "rbf", 10, 1)
+    machine, held_out = fit_svm_with_selector(SelectKBest(k=5), X, y, folds, "rbf", 10, 1)
     twin = make_pipeline(SelectKBest(k=5), StandardScaler(), SVC(C=10, gamma=1 / 5))
-    assert_allclose(score(machine, X, 1), twin.fit(X, y).decision_function(X), atol=0.01)
+    assert_allclose(svm_scores(machine, X, 1), twin.fit(X, y).decision_function(X), atol=0.01)
     for train, test in folds:
         expected = twin.fit(X[train], y[train]).decision_function(X[test])
         assert_allclose(held_out[test], expected, atol=0.01)

@@ -37,34 +37,40 @@ def pictures(path: Path, rate: float) -> Iterator[tuple[float, Picture, float]]:
                     raise ValueError(f"{path} holds no video")
                 if container.format.name == "asf":
                     _check_asf_size(path)
-                stream, due = container.streams.video[0], 0
+                stream = container.streams.video[0]
+                next_step = 0
                 for time, frame in _timed_frames(path, container, stream):
                     # Containers round their timestamps to milliseconds.
-                    if (step := int((time + 1e-3) * rate)) >= due:
-                        due = step + 1
+                    step = int((time + 1e-3) * rate)
+                    if step >= next_step:
+                        next_step = step + 1
                         yield time, _as_shown(frame, stream), frame.rotation
         except (av.FFmpegError, OSError) as error:
             raise ValueError(f"{path} is broken or no video: {error.strerror}") from None
 
 
 def _timed_frames(path: Path, container: _Av, stream: _Av) -> Iterator[tuple[float, _Av]]:
+    """Give each frame with its seconds from the first, and report gaps and an early end."""
     period = 1 / float(stream.guessed_rate or 25)
-    origin, time, hole = None, -period, None
-    for stated, frame in _stamped_frames(container, stream):
-        stamp = (origin or 0) + time + period if stated is None else stated
+    time = -period
+    origin = first_gap = None
+    for stamp, frame in _stamped_frames(container, stream):
+        if stamp is None:
+            stamp = (origin or 0) + time + period
         # Where recordings were joined, the clock starts again.
         if origin is None or stamp - origin < time - 1:
             origin = stamp - (time + period)
-        if stamp - origin > time + 1 + 2 * period:
-            hole = hole or f"{time:.1f} to {stamp - origin:.1f} s"
+        if first_gap is None and stamp - origin > time + 1 + 2 * period:
+            first_gap = f"{time:.1f} to {stamp - origin:.1f} s"
         time = stamp - origin
         yield time, frame
     if origin is None:
         raise ValueError(f"{path} holds no frame that can be decoded")
-    if max(origin, 0) + time + period + 1 < (announced := _announced_seconds(container, stream)):
+    announced = _announced_seconds(container, stream)
+    if max(origin, 0) + time + period + 1 < announced:
         raise ValueError(f"{path} is cut short: it ends at {time:.1f} s of {announced:.1f} s")
-    if hole:
-        warn(UserWarning(f"{path} has no frame from {hole}: it is damaged or was paused"))
+    if first_gap:
+        warn(UserWarning(f"{path} has no frame from {first_gap}: it is damaged or was paused"))
 
 
 def _stamped_frames(container: _Av, stream: _Av) -> Iterator[tuple[float | None, _Av]]:
@@ -78,7 +84,7 @@ def _stamped_frames(container: _Av, stream: _Av) -> Iterator[tuple[float | None,
         if packet.dts is not None:
             waiting.append(float(packet.dts * stream.time_base))
         frames = packet.decode()
-        # More packets than the decoder can hold back: the oldest gave no frame.
+        # If more packets wait than the decoder can hold back, the oldest gave no frame.
         while len(waiting) > len(frames) + stream.codec_context.reorder_depth:
             waiting.popleft()
         for frame in frames:
@@ -89,9 +95,10 @@ def _check_asf_size(path: Path) -> None:
     """FFmpeg drops the stated length of an ASF that lacks bytes, so read its stated size."""
     with path.open("rb") as file:
         _, _, properties = file.read(1 << 20).partition(_ASF_PROPERTIES)
-    stated, flags = (int.from_bytes(properties[a:b], "little") for a, b in [(24, 32), (72, 76)])
-    is_broadcast = flags & 1  # Its size is not valid.
-    if not is_broadcast and (size := path.stat().st_size) < stated:
+    stated = int.from_bytes(properties[24:32], "little")
+    is_broadcast = int.from_bytes(properties[72:76], "little") & 1  # A broadcast states no size.
+    size = path.stat().st_size
+    if size < stated and not is_broadcast:
         raise ValueError(f"{path} is cut short: it has {size:,} bytes of {stated:,}")
 
 

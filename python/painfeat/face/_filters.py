@@ -8,7 +8,6 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._engine.arrays import as_floats
 from .._util.parameters import count
 from .._util.types import Floats
 from ..bow._codebook import RandomState, as_seed
@@ -24,28 +23,20 @@ def lpq_banks() -> list[Floats]:
 
 
 def _lpq_bank(side: int) -> Floats:
-    flat, wave = np.ones(side), np.exp(-2j * np.pi * (np.arange(side) - side // 2) / side)
-    kernels = [
-        np.outer(*pair).ravel()
-        for pair in [(flat, wave), (wave, flat), (wave, wave), (wave, wave.conj())]
-    ]
+    """Give the real and imaginary parts of four low frequencies, decorrelated, as 8 filters."""
+    flat = np.ones(side)
+    wave = np.exp(-2j * np.pi * (np.arange(side) - side // 2) / side)
+    pairs = [(flat, wave), (wave, flat), (wave, wave), (wave, wave.conj())]
+    kernels = [np.outer(down, across).ravel() for down, across in pairs]
     rows = np.array([part for kernel in kernels for part in (kernel.real, kernel.imag)])
     y, x = np.divmod(np.arange(side * side), side)
-    pixels = 0.9 ** np.hypot(y[:, None] - y, x[:, None] - x)
-    # This nudge parts two pairs of equal eigenvalues, as in the authors' code.
+    pixel_correlation = 0.9 ** np.hypot(y[:, None] - y, x[:, None] - x)
+    # This nudge separates two pairs of equal eigenvalues, as in the authors' code.
     nudged = (1 + 1e-6 * np.arange(7, -1, -1))[:, None] * rows
-    vectors = np.linalg.eigh(nudged @ pixels @ nudged.T)[1][:, ::-1]
+    vectors = np.linalg.eigh(nudged @ pixel_correlation @ nudged.T)[1][:, ::-1]
     vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), range(8)])
     filters: Floats = (vectors.T @ rows).reshape(8, side, side)
     return filters
-
-
-def as_bank(filters: ArrayLike) -> Floats:
-    """Check a user's BSIF filters."""
-    bank = as_floats(filters)
-    if bank.ndim != 3 or bank.shape[1] != bank.shape[2]:
-        raise ValueError(f"filters must have the shape (count, side, side), got {bank.shape}")
-    return bank
 
 
 def learn_bsif(
@@ -72,19 +63,19 @@ def learn_bsif(
     from sklearn.decomposition import FastICA
     from sklearn.exceptions import ConvergenceWarning
 
-    images, n_filters, side = (
-        as_frames(frames),
-        count("n_filters", n_filters),
-        count("side", side, 3),
-    )
+    images = as_frames(frames)
+    n_filters = count("n_filters", n_filters)
+    side = count("side", side, least=3)
     if side % 2 == 0 or n_filters > 12 or not images.size or side > min(images.shape[-2:]):
         raise ValueError(
             f"expected up to 12 filters of an odd side that fits the frames, got {n_filters} of "
             f"{side} for the shape {images.shape}"
         )
     rng = np.random.default_rng(as_seed(random_state))
-    every = np.lib.stride_tricks.sliding_window_view(images, (side, side), axis=(-2, -1))
-    patches = every[tuple(rng.integers(size, size=_PATCHES) for size in every.shape[:-2])]
+    all_patches = np.lib.stride_tricks.sliding_window_view(images, (side, side), axis=(-2, -1))
+    patches = all_patches[
+        tuple(rng.integers(size, size=_PATCHES) for size in all_patches.shape[:-2])
+    ]
     patches = patches.reshape(_PATCHES, -1).astype(np.float64)
     if not np.isfinite(patches).all():
         raise ValueError("the frames have NaN or infinity")

@@ -1,4 +1,4 @@
-"""The gate between users' images and the Rust core."""
+"""Checks users' images, and hands them to the Rust core a few at a time."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +15,7 @@ from .._util.warnings import UnitWarning, warn
 
 Frames: TypeAlias = NDArray[Any]
 Regions = Literal["whole", "five"]
-#: A first row and column, and one past the last of each.
+#: A rectangle of pixels as (top, left, bottom, right). The last two lie just outside it.
 Area: TypeAlias = tuple[int, int, int, int]
 
 REGION_NAMES = ["whole", "top_left", "top_right", "bottom_left", "bottom_right"]
@@ -41,82 +41,90 @@ def as_frames(frames: object) -> Frames:
     return arrays
 
 
-def warn_of_scale(frames: Frames) -> None:
-    """Warn of images from 0 to 1 or of 16 bits, where thresholds are grey levels."""
+def as_grey_levels(images: object) -> Frames:
+    """Give frames for a method whose thresholds are grey levels, and warn of another scale."""
+    frames = as_frames(images)
     if frames.dtype == np.uint16 and frames.size and frames.max() > 255:
         warn(
             UnitWarning("grey values must run from 0 to 255, but these have 16 bits: divide by 257")
         )
     if frames.dtype.kind == "f" and frames.size and 0 < np.fmax.reduce(frames, axis=None) <= 1:
         warn(UnitWarning("grey values must run from 0 to 255, but none exceeds 1: multiply by 255"))
+    return frames
 
 
-def five_regions(height: int, width: int) -> list[Area]:
-    """Give the whole crop and its quadrants."""
+def as_stack(X: object, shape: tuple[int, ...] | None = None) -> Frames:
+    """Give frames as (frames, height, width), of the `shape` that was fitted."""
+    frames = as_frames(X)
+    if frames.ndim != 3:
+        raise ValueError(f"X must have the shape (frames, height, width), got {frames.shape}")
+    if shape and frames.shape[1:] != shape:
+        raise ValueError(f"X has frames of {frames.shape[1:]}, but the fitted ones had {shape}")
+    return frames
+
+
+def region_areas(regions: str, height: int, width: int) -> list[Area]:
+    """Give the whole frame and, for ``"five"``, its quadrants, in the order of `REGION_NAMES`."""
+    whole = (0, 0, height, width)
+    if one_of("regions", regions, ("whole", "five")) == "whole":
+        return [whole]
     y, x = height // 2, width // 2
-    return [
-        (0, 0, height, width),
-        (0, 0, y, x),
-        (0, x, y, width),
-        (y, 0, height, x),
-        (y, x, height, width),
-    ]
+    return [whole, (0, 0, y, x), (0, x, y, width), (y, 0, height, x), (y, x, height, width)]
 
 
-def chunks(frames: Frames, pixels: int = _CHUNK_PIXELS) -> Iterator[tuple[int, Frames]]:
-    """Give the frames a few at a time, in C order, each batch with its first frame's number."""
-    outer, size = frames.shape[:-2], max(1, pixels // max(1, math.prod(frames.shape[-2:])))
-    for first in range(0, max(1, math.prod(outer)), size):
-        if len(outer) <= 1:
-            yield first, (frames if outer else frames[None])[first : first + size]
-        else:
-            numbers = np.arange(first, min(first + size, math.prod(outer)))
-            yield (
-                first,
-                frames[np.unravel_index(numbers, outer)]
-                if len(numbers)
-                else np.empty((0, *frames.shape[-2:])),
-            )
+def chunks(frames: Frames, size: int) -> Iterator[tuple[int, Frames]]:
+    """Give `size` frames at a time in C order, each chunk with the number of its first frame.
+
+    Without frames there is one empty chunk, from which a descriptor's length can be learned.
+    """
+    stack = frames[None] if frames.ndim == 2 else frames
+    count = math.prod(stack.shape[:-2])
+    for first in range(0, max(1, count), size):
+        if stack.ndim == 3:
+            yield first, stack[first : first + size]
+        else:  # Reshaping could copy all the frames at once.
+            numbers = np.arange(first, min(first + size, count))
+            yield first, stack[np.unravel_index(numbers, stack.shape[:-2])]
 
 
-def each_frame(
+def describe_frames(
     frames: Frames,
     describe: Callable[[Frames], NDArray[Any]],
-    regions: Regions,
-    nan_policy: NanPolicy,
+    nan_policy: NanPolicy = "raise",
+    regions: Regions = "whole",
 ) -> NDArray[Any]:
-    """Apply what describes a batch of finite frames, and give the result the frames' axes."""
+    """Apply `describe` to each region of the finite frames, and keep the frames' leading axes."""
     one_of("nan_policy", nan_policy, ("raise", "propagate"))
-    areas = five_regions(*frames.shape[-2:])[
-        : 5 if one_of("regions", regions, ("whole", "five")) == "five" else 1
-    ]
-    count, out = math.prod(frames.shape[:-2]), None
-    for first, chunk in chunks(frames):
-        is_sound = (
-            np.isfinite(chunk).all(axis=(1, 2))
-            if chunk.dtype.kind == "f"
-            else np.ones(len(chunk), bool)
-        )
-        if nan_policy == "raise" and not is_sound.all():
+    *leading_axes, height, width = frames.shape
+    areas = region_areas(regions, height, width)
+    count = math.prod(leading_axes)
+    out = None
+    for first, chunk in chunks(frames, max(1, _CHUNK_PIXELS // max(1, height * width))):
+        is_finite: Any = np.ones(len(chunk), bool)
+        if chunk.dtype.kind == "f":
+            is_finite = np.isfinite(chunk).all(axis=(1, 2))
+        if nan_policy == "raise" and not is_finite.all():
             raise ValueError(
-                f'frame {first + np.argmin(is_sound)} has NaN or infinity; nan_policy="propagate" '
+                f'frame {first + np.argmin(is_finite)} has NaN or infinity; nan_policy="propagate" '
                 "gives NaN for such frames"
             )
-        sound = chunk if is_sound.all() else chunk[is_sound]
+        finite_frames = chunk if is_finite.all() else chunk[is_finite]
         for region, (top, left, bottom, right) in enumerate(areas):
-            values = describe(sound[:, top:bottom, left:right])
-            if len(values) == count and len(areas) == 1:
-                return values.reshape(*frames.shape[:-2], *values.shape[1:])
+            values = describe(finite_frames[:, top:bottom, left:right])
+            if len(values) == count and len(areas) == 1:  # Dense SIFT is too large to copy.
+                return values.reshape(*leading_axes, *values.shape[1:])
             if out is None:
                 out = np.empty((count, len(areas), *values.shape[1:]), values.dtype)
-            if not is_sound.all():
-                out[first + np.flatnonzero(~is_sound), region] = np.nan
-            out[first + np.flatnonzero(is_sound), region] = values
+            if not is_finite.all():
+                out[first + np.flatnonzero(~is_finite), region] = np.nan
+            out[first + np.flatnonzero(is_finite), region] = values
     assert out is not None
-    return out.reshape(*frames.shape[:-2], *out.shape[1 if len(areas) > 1 else 2 :])
+    if regions == "whole":
+        out = out[:, 0]
+    return out.reshape(*leading_axes, *out.shape[1:])
 
 
-def in_core(
+def core_descriptor(
     name: str,
     frames: Frames,
     n_jobs: int | None,

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from itertools import islice
 from typing import Any, Literal, NamedTuple, Self
@@ -10,24 +12,30 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.utils.validation import check_is_fitted
 
 from .._sklearn.columns import as_column, as_subjects
-from .._sklearn.versioned import Versioned
+from .._sklearn.versioned import VersionedClassifier
 from .._util.docstrings import documented
 from .._util.parameters import flag, one_of, positive
 from .._util.pickling import pickled_as
 from .._util.types import AnyPath, Floats
 from ..bow._codebook import RandomState, as_seed
-from ._bag import Codebooks, fit_codebooks
+from ._bag_of_features import Codebooks, fit_codebooks
 from ._filters import learn_bsif
-from ._frames import Frames, Regions, as_frames, chunks, warn_of_scale
-from ._members import MEMBERS, Globals, Key, features, groups_of, plan_of, selectors_of
-from ._svm import Folds, fit_machine, fit_selecting, score
+from ._frames import Frames, Regions, as_frames, as_grey_levels, as_stack, chunks
+from ._members import (
+    MEMBERS,
+    GlobalDescriptors,
+    SvmKey,
+    fusion_parts,
+    plan_members,
+    selector_by_descriptor,
+    svm_features,
+)
+from ._svm import Folds, fit_svm, fit_svm_with_selector, svm_scores
 from ._texture import enhance
-from ._transformers import as_stack
 from ._video import Crops, iter_crops
 
 _FOLDS = 3
@@ -46,10 +54,10 @@ class VideoScore(NamedTuple):
     faces: int
 
 
-# scikit-learn ships no type information.
 @documented()
 @pickled_as("painfeat.face")
-class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+@dataclass(eq=False, repr=False)
+class FusionClassifier(VersionedClassifier):
     """Tells two classes of face apart, by a sum of standardised SVM scores.
 
     A frame's score is z(global) + z(bag_of_features) + z(2 z(gold) + z(tb)), and a video's is the
@@ -94,37 +102,23 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
         The frames' height and width.
     """
 
-    def __init__(
-        self,
-        members: Sequence[str] = MEMBERS,
-        *,
-        descriptors: Sequence[str] | None = None,
-        global_descriptors: Globals | None = None,
-        regions: Regions = "five",
-        codebooks: Codebooks = "cheap",
-        selectors: Mapping[str, Any] | None = None,
-        enhance: bool = True,
-        gold_kernel: Literal["intersection", "linear"] = "intersection",
-        C: float = 10.0,
-        random_state: RandomState = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.members = members
-        self.descriptors = descriptors
-        self.global_descriptors = global_descriptors
-        self.regions = regions
-        self.codebooks = codebooks
-        self.selectors = selectors
-        self.enhance = enhance
-        self.gold_kernel = gold_kernel
-        self.C = C
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    members: Sequence[str] = MEMBERS
+    _: KW_ONLY
+    descriptors: Sequence[str] | None = None
+    global_descriptors: GlobalDescriptors | None = None
+    regions: Regions = "five"
+    codebooks: Codebooks = "cheap"
+    selectors: Mapping[str, Any] | None = None
+    enhance: bool = True
+    gold_kernel: Literal["intersection", "linear"] = "intersection"
+    C: float = 10.0
+    random_state: RandomState = 0
+    n_jobs: int | None = None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Format 1 had none of these choices, and did not keep the members' spreads.
-        fixed = {"global_descriptors": None, "regions": "five", "codebooks": "cheap"}
-        super().__setstate__(fixed | {"selectors": None} | state)
+        choices = {"global_descriptors": None, "regions": "five", "codebooks": "cheap"}
+        super().__setstate__(choices | {"selectors": None} | state)
         if "state_" in state:
             older = {"functions": {}, "regions": "five", "layout": ("cheap", "five"), "spreads": {}}
             self.state_: dict[str, Any] = older | self.state_
@@ -149,11 +143,12 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
         """
         if subjects is None:
             raise ValueError("fit needs subjects, as it normalises scores in folds by subject")
-        videos, seed = as_videos(X), as_seed(self.random_state)
-        plan, functions = plan_of(self.members, self.descriptors, self.global_descriptors)
-        selectors = selectors_of(plan, self.selectors)
+        videos = as_videos(X)
+        seed = as_seed(self.random_state)
+        plan, functions = plan_members(self.members, self.descriptors, self.global_descriptors)
+        selectors = selector_by_descriptor(plan, self.selectors)
         regions = one_of("regions", self.regions, ("five", "whole"))
-        layout = one_of("codebooks", self.codebooks, ("cheap", "full")), regions
+        layout = (one_of("codebooks", self.codebooks, ("cheap", "full")), regions)
         kernels = {
             "bag_of_features": "intersection",
             "gold": one_of("gold_kernel", self.gold_kernel, ("intersection", "linear")),
@@ -161,69 +156,65 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
         lengths = [len(video) for video in videos]
         if not 0 < sum(lengths) <= _MOST_FRAMES:
             raise ValueError(f"fit takes 1 to {_MOST_FRAMES:,} frames, got {sum(lengths):,}")
-        labels, people = as_labelled(y, subjects, len(videos))
-        classes, codes = np.unique(np.repeat(labels, lengths), return_inverse=True)
-        if len(classes) != 2:
-            raise ValueError(f"y must have two classes, got {classes.tolist()}")
-        is_second = codes == 1
-        folds = _folds(is_second, np.repeat(people, lengths), seed)
+        labels, people = labels_and_subjects(y, subjects, len(videos))
+        classes, class_codes = two_classes(np.repeat(labels, lengths))
+        is_second = class_codes == 1
+        folds = _subject_folds(is_second, np.repeat(people, lengths), seed)
 
-        first = next(video for video in videos if len(video))
-        frames = np.concatenate(
-            [as_stack(video, first.shape[1:]) for video in videos if len(video)]
-        )
-        warn_of_scale(frames)
+        videos = [video for video in videos if len(video)]
+        shape = videos[0].shape[1:]
+        frames = as_grey_levels(np.concatenate([as_stack(video, shape) for video in videos]))
+        if flag("enhance", self.enhance):
+            frames = enhance(frames, n_jobs=self.n_jobs)
+        filters = None
+        if any("bsif" in names for names in plan.values()):
+            filters = learn_bsif(frames, random_state=seed)
+        # Users' pickles hold this dict, so its keys must stay as they are.
         state: dict[str, Any] = {
             "plan": plan,
             "functions": functions,
             "regions": regions,
             "layout": layout,
-            "enhance": flag("enhance", self.enhance),
-            "filters": None,
+            "enhance": bool(self.enhance),
+            "filters": filters,
             "lengths": {},
-        }
-        frames = enhance(frames, n_jobs=self.n_jobs) if self.enhance else frames
-        state["dtype"] = frames.dtype.name
-        if any("bsif" in names for names in plan.values()):
-            state["filters"] = learn_bsif(frames, random_state=seed)
-        state["codebooks"] = {
-            coder: fit_codebooks(frames, codes, coder, state["filters"], layout, seed, self.n_jobs)
-            for coder in plan.get("bag_of_features", [])
+            "dtype": frames.dtype.name,
+            "codebooks": {
+                name: fit_codebooks(frames, class_codes, name, filters, layout, seed, self.n_jobs)
+                for name in plan.get("bag_of_features", [])
+            },
         }
 
-        parts: dict[Key, list[Floats]] = {}
-        for _, chunk in chunks(frames, _CHUNK_FRAMES * first[0].size):
-            for key, block in features(chunk, state, self.n_jobs):
-                parts.setdefault(key, []).append(block)
-        machines, held_out = {}, {}
-        for key in list(parts):
-            table, kernel = np.concatenate(parts.pop(key)), kernels.get(key[0], "rbf")
-            fit = (
-                partial(fit_selecting, selectors[key[:2]]) if key[:2] in selectors else fit_machine
-            )
-            machines[key], held_out[key] = fit(
+        tables = defaultdict(list)
+        for _, chunk in chunks(frames, _CHUNK_FRAMES):
+            for key, table in svm_features(chunk, state, self.n_jobs):
+                tables[key].append(table)
+        svms = state["machines"] = {}
+        held_out = {}
+        for key in list(tables):
+            member, descriptor, _ = key
+            selector = selectors.get((member, descriptor))
+            fit = fit_svm if selector is None else partial(fit_svm_with_selector, selector)
+            table = np.concatenate(tables.pop(key))
+            kernel = kernels.get(member, "rbf")
+            svms[key], held_out[key] = fit(
                 table, is_second, folds, kernel, positive("C", self.C), self.n_jobs
             )
-        terms = {}
-        for key, share in fusion_weights(held_out).items():
-            machines[key] |= {"share": share, "centre": float(held_out[key].mean())}
-            terms[key] = share * (held_out[key] - held_out[key].mean())
-        sums = _sums(terms, plan)
+        for key, weight in fusion_weights(held_out).items():
+            svms[key] |= {"share": weight, "centre": float(held_out[key].mean())}
+        sums = _weighted_sums(held_out, state)
         fused = sums.pop("fusion")
-        state["spreads"] = {name: float(own.std()) or 1.0 for name, own in sums.items()}
+        state["spreads"] = {part: float(scores.std()) or 1.0 for part, scores in sums.items()}
 
-        self.state_, self.classes_, self.shape_ = (
-            state | {"machines": machines},
-            classes,
-            frames.shape[1:],
-        )
+        self.state_ = state
+        self.classes_ = classes
+        self.shape_ = shape
         self.threshold_ = float(fused[is_second].mean() + fused[~is_second].mean()) / 2
         return self
 
     def decision_function(self, X: Any) -> Floats:  # noqa: ANN401
         """Give each frame's score, or each video's mean score. A video without frames gives NaN."""
-        scores: Floats = self.member_scores(X)["fusion"].to_numpy(copy=True)
-        return scores
+        return np.array(self.member_scores(X)["fusion"])
 
     def member_scores(self, X: Any) -> pd.DataFrame:  # noqa: ANN401
         """Give each frame's or video's score from every part of the fusion.
@@ -236,16 +227,15 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
         scores = self._frame_scores(
             frame for video in videos if len(video) for frame in as_stack(video, self.shape_)
         )
-        owners = np.repeat(np.arange(len(videos)), [len(video) for video in videos])
-        return scores.groupby(owners).mean().reindex(range(len(videos)))
+        video_of_frame = np.repeat(np.arange(len(videos)), [len(video) for video in videos])
+        return scores.groupby(video_of_frame).mean().reindex(range(len(videos)))
 
     def predict(self, X: Any) -> NDArray[Any]:  # noqa: ANN401
         """Give each frame's or video's class."""
         scores = self.decision_function(X)
         if np.isnan(scores).any():
             raise ValueError(f"video {np.argmax(np.isnan(scores))} has no frame, and so no class")
-        classes: NDArray[Any] = self.classes_[(scores > self.threshold_).astype(int)]
-        return classes
+        return np.asarray(self.classes_[(scores > self.threshold_).astype(int)])
 
     def score_video(self, path: AnyPath, **settings: Any) -> VideoScore:  # noqa: ANN401
         """Score a video file, a few frames at a time.
@@ -280,90 +270,101 @@ class FusionClassifier(Versioned, ClassifierMixin, BaseEstimator):  # type: igno
         return VideoScore(float(scores.mean()) if len(scores) else np.nan, looked_at, len(scores))
 
     def _frame_scores(self, frames: Iterator[Frames]) -> pd.DataFrame:
-        names = [*groups_of(self.state_["plan"]), "fusion"]
-        scores = [np.empty((0, len(names)))]
+        state = self.state_
+        parts = [*fusion_parts(state["plan"]), "fusion"]
+        rows = [np.empty((0, len(parts)))]
         while batch := list(islice(frames, _CHUNK_FRAMES)):
             chunk = (
-                enhance(batch, n_jobs=self.n_jobs) if self.state_["enhance"] else np.array(batch)
+                enhance(batch, n_jobs=self.n_jobs) if state["enhance"] else as_grey_levels(batch)
             )
-            warn_of_scale(chunk)
-            terms = {}
-            for key, block in features(chunk, self.state_, self.n_jobs):
-                machine = self.state_["machines"][key]
-                terms[key] = machine["share"] * (
-                    score(machine, block, self.n_jobs) - machine["centre"]
-                )
-            scores.append(np.column_stack(list(_sums(terms, self.state_["plan"]).values())))
-        spreads = [self.state_["spreads"].get(name, 1.0) for name in names]
-        return pd.DataFrame(np.concatenate(scores) / spreads, columns=names)
+            scores = {
+                key: svm_scores(state["machines"][key], table, self.n_jobs)
+                for key, table in svm_features(chunk, state, self.n_jobs)
+            }
+            rows.append(np.column_stack(list(_weighted_sums(scores, state).values())))
+        spreads = [state["spreads"].get(part, 1.0) for part in parts]
+        return pd.DataFrame(np.concatenate(rows) / spreads, columns=parts)
 
 
-def _sums(terms: dict[Key, Floats], plan: dict[str, list[str]]) -> dict[str, Floats]:
-    """Add up the SVMs' weighted scores, for each part of the fusion and then for the whole."""
+def _weighted_sums(scores: dict[SvmKey, Floats], state: dict[str, Any]) -> dict[str, Floats]:
+    """Centre and weigh the SVMs' scores, and add them up for each part and for the whole fusion."""
+    svms = state["machines"]
+    terms = {key: svms[key]["share"] * (scores[key] - svms[key]["centre"]) for key in scores}
     zeros = np.zeros_like(next(iter(terms.values())))
-    return {
-        name: sum((term for key, term in terms.items() if key[:2] in own), zeros)
-        for name, own in groups_of(plan).items()
-    } | {"fusion": sum(terms.values(), zeros)}
+    sums = {
+        part: sum((term for key, term in terms.items() if key[:2] in descriptors), zeros)
+        for part, descriptors in fusion_parts(state["plan"]).items()
+    }
+    return sums | {"fusion": sum(terms.values(), zeros)}
 
 
-def as_labelled(
+def two_classes(labels: ArrayLike) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """Give the two classes in order, and each label as 0 or 1."""
+    classes, codes = np.unique(labels, return_inverse=True)
+    if len(classes) != 2:
+        raise ValueError(f"y must have two classes, got {classes.tolist()}")
+    return classes, codes
+
+
+def labels_and_subjects(
     y: ArrayLike, subjects: ArrayLike, length: int
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """Give each video's label and subject."""
-    if pd.isna(labels := as_column("y", y, length)).any():
+    labels = as_column("y", y, length)
+    if pd.isna(labels).any():
         raise ValueError("y has missing labels")
     return labels, as_subjects(subjects, length)
 
 
 def as_videos(X: Any) -> list[Frames]:  # noqa: ANN401
-    """Take a lone frame as a video of one."""
+    """Give each video as (frames, height, width). A lone frame is a video of one."""
     videos = []
-    for number, given in enumerate(X):
-        item = given.frames if isinstance(given, Crops) else given
-        if np.size(item) and np.ndim(item) not in (2, 3):
+    for number, video in enumerate(X):
+        frames = video.frames if isinstance(video, Crops) else video
+        if np.size(frames) and np.ndim(frames) not in (2, 3):
             raise ValueError(
                 "X must be a list of grey frames, or of videos of shape (frames, height, width)"
             )
-        video = as_frames(item) if np.size(item) else np.empty((0, 0, 0))
-        if video.dtype.kind == "f" and not np.isfinite(video).all():
+        frames = as_frames(frames) if np.size(frames) else np.empty((0, 0, 0))
+        if frames.dtype.kind == "f" and not np.isfinite(frames).all():
             raise ValueError(f"X[{number}] has NaN or infinity")
-        videos.append(video[None] if video.ndim == 2 else video)
+        videos.append(frames[None] if frames.ndim == 2 else frames)
     return videos
 
 
-def _folds(y: NDArray[np.bool_], subjects: NDArray[Any], seed: int) -> Folds:
+def _subject_folds(y: NDArray[np.bool_], subjects: NDArray[Any], seed: int) -> Folds:
     codes = pd.factorize(subjects, sort=True)[0]
-    if (fewest := min(len(np.unique(codes[y == own])) for own in (False, True))) < _FOLDS:
+    fewest = min(len(set(codes[y])), len(set(codes[~y])))
+    if fewest < _FOLDS:
         raise ValueError(
             f"each class needs frames of at least {_FOLDS} subjects to train on, besides any that "
             f"are held out for a test, but one has {fewest}"
         )
-    folds = list(
-        StratifiedGroupKFold(_FOLDS, shuffle=True, random_state=seed % 2**32).split(y, y, codes)
-    )
+    splitter = StratifiedGroupKFold(_FOLDS, shuffle=True, random_state=seed % 2**32)
+    folds = list(splitter.split(y, y, codes))
     if any(len(np.unique(y[train])) < 2 or not len(test) for train, test in folds):
         raise ValueError("the subjects do not split into three folds that each leave both classes")
     return folds
 
 
-def fusion_weights(held_out: dict[Key, Floats]) -> dict[Key, float]:
+def fusion_weights(held_out: dict[SvmKey, Floats]) -> dict[SvmKey, float]:
     """Give each SVM's weight in the nested sum of z-scores, which is linear in their scores."""
-    keys, scores = list(held_out), np.column_stack(list(held_out.values()))
+    keys = list(held_out)
+    scores = np.column_stack(list(held_out.values()))
 
     def z(weights: Floats) -> Floats:
-        spread = (scores @ weights).std()
-        return weights / spread if spread > 1e-12 * np.abs(scores @ weights).max() else 0 * weights
+        """Scale weights so that their sum of scores has an SD of 1, or to 0 if it is constant."""
+        summed = scores @ weights
+        return (
+            weights / summed.std() if summed.std() > 1e-12 * np.abs(summed).max() else 0 * weights
+        )
 
-    def z_of(prefix: tuple[object, ...]) -> Floats:
+    def z_of(*prefix: object) -> Floats:
+        """Give the weights of a member, of one of its descriptors, or of a single SVM."""
         if prefix in held_out:
             return z(np.array([key == prefix for key in keys], np.float64))
-        below = dict.fromkeys(
-            key[: len(prefix) + 1] for key in keys if key[: len(prefix)] == prefix
-        )
-        return z(sum(map(z_of, below), np.zeros(len(keys))))
+        children = dict.fromkeys(key[len(prefix)] for key in keys if key[: len(prefix)] == prefix)
+        return z(sum((z_of(*prefix, child) for child in children), np.zeros(len(keys))))
 
-    weights = (
-        z_of(("global",)) + z_of(("bag_of_features",)) + z(2 * z_of(("gold",)) + z_of(("tb",)))
-    )
+    weights = z_of("global") + z_of("bag_of_features") + z(2 * z_of("gold") + z_of("tb"))
     return dict(zip(keys, weights.tolist(), strict=True))

@@ -1,22 +1,23 @@
 """The patches of bag-of-features: where they lie, and the histograms of their codes."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby
+from operator import matmul
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from .._util.types import Floats
 from ._filters import lpq_banks
-from ._frames import Area, Frames, chunks, in_core
+from ._frames import Area, Frames, chunks, core_descriptor
 
-PATCH_SHARES = (0.08, 0.12)
+# The two sizes of patch, as shares of the frame's sides.
+_PATCH_SHARES = (0.08, 0.12)
 
-# For each scale of a coder: the pixels at each edge of the frame that have no code.
+# For each scale of a descriptor: the pixels at each edge of the frame that have no code.
 _BORDERS = {"lpq": (1, 2), "riclbp": (3, 6, 12), "bsif": (0,), "lbp": (1, 2)}
 # Where each scale's histogram begins, after the first.
-_STARTS = {"lpq": [256], "riclbp": [136, 272], "bsif": [], "lbp": [59]}
+_SCALE_STARTS = {"lpq": [256], "riclbp": [136, 272], "bsif": [], "lbp": [59]}
 # A frame's patches take some megabytes, so few frames are expanded at once.
 _CHUNK_FRAMES = 16
 
@@ -26,7 +27,7 @@ def patch_areas(height: int, width: int) -> dict[float, list[Area]]:
     if min(height, width) < 64:
         raise ValueError(f"bag-of-features needs 64 pixels each way, got {height} × {width}")
     areas = {}
-    for share in PATCH_SHARES:
+    for share in _PATCH_SHARES:
         tall, wide = round(share * height), round(share * width)
         step = min(tall, wide) // 2
         areas[share] = [
@@ -38,54 +39,58 @@ def patch_areas(height: int, width: int) -> dict[float, list[Area]]:
 
 
 def patch_histograms(
-    frames: Frames, coder: str, filters: Floats | None, circles: bool, n_jobs: int | None
+    frames: Frames, descriptor: str, filters: Floats | None, with_round: bool, n_jobs: int | None
 ) -> Iterator[tuple[int, Floats]]:
     """Give the first frame's number and the patches' histograms, a few frames at a time.
 
-    The square patches come first and then, with `circles`, the ellipses inscribed in them.
+    The square patches come first and then, `with_round`, the ellipses inscribed in them.
     """
     _, height, width = frames.shape
-    squares = [area for own in patch_areas(height, width).values() for area in own]
-    banks = lpq_banks() if coder == "lpq" else [] if filters is None else [filters]
+    squares = list(chain(*patch_areas(height, width).values()))
+    banks = [] if filters is None else [filters]
+    if descriptor == "lpq":
+        banks = lpq_banks()
 
-    def counted(images: Frames, areas: list[Area]) -> Floats:
-        values = in_core(coder, images, n_jobs, areas=areas, banks=banks)
+    def histograms_in(images: Frames, areas: list[Area]) -> Floats:
+        values = core_descriptor(descriptor, images, n_jobs, areas=areas, banks=banks)
         return values.reshape(len(images), len(areas), values.shape[1] // len(areas))
 
-    # The core counts in rectangles, so an ellipse is the weighted mean of its strips.
-    ellipses = [_strips(area) for area in squares] if circles else []
-    strips = [strip for own in ellipses for strip in own]
-    owners = np.repeat(np.arange(len(ellipses)), [len(own) for own in ellipses])
-    means = [
-        _mean_of(strips, owners, border, height, width) for border in _BORDERS[coder] if strips
-    ]
-    for first, chunk in chunks(frames, _CHUNK_FRAMES * height * width):
-        values = counted(chunk, squares)
-        if circles:
-            values = np.concatenate([values, values], axis=1)
-            for frame, own in zip(chunk, values, strict=True):
-                scales = np.split(counted(frame[None], strips)[0], _STARTS[coder], axis=1)
-                own[len(squares) :] = np.hstack(
-                    [mean @ scale for mean, scale in zip(means, scales, strict=True)]
-                )
-        yield first, values
+    if with_round:
+        # The core counts in rectangles, so an ellipse is the weighted mean of its strips.
+        ellipses = [_ellipse_strips(square) for square in squares]
+        strips = list(chain(*ellipses))
+        weights = [
+            _strip_weights(ellipses, border, height, width) for border in _BORDERS[descriptor]
+        ]
+    for first, chunk in chunks(frames, _CHUNK_FRAMES):
+        histograms = histograms_in(chunk, squares)
+        if with_round:
+            round_histograms = np.empty_like(histograms)
+            for index, frame in enumerate(chunk):
+                by_strip = histograms_in(frame[None], strips)[0]
+                scales = np.split(by_strip, _SCALE_STARTS[descriptor], axis=1)
+                round_histograms[index] = np.hstack(list(map(matmul, weights, scales)))
+            histograms = np.concatenate([histograms, round_histograms], axis=1)
+        yield first, histograms
 
 
-def _strips(area: Area) -> list[Area]:
+def _ellipse_strips(area: Area) -> list[Area]:
     """Give, as rectangles, the pixels whose centres lie in the inscribed ellipse."""
     top, left, bottom, right = area
     y, x = (np.arange(1 - side, side, 2) / side for side in (bottom - top, right - left))
+    is_outside = y[:, None] ** 2 + x**2 > 1
     strips = []
-    for inset, rows in groupby(((y[:, None] ** 2 + x**2 > 1).sum(axis=1) // 2).tolist()):
-        strips.append((top, left + inset, top := top + len(list(rows)), right - inset))
+    for inset, rows in groupby((is_outside.sum(axis=1) // 2).tolist()):
+        n_rows = len(list(rows))
+        strips.append((top, left + inset, top + n_rows, right - inset))
+        top += n_rows
     return strips
 
 
-def _mean_of(
-    strips: list[Area], owners: NDArray[np.intp], border: int, height: int, width: int
-) -> csr_array:
+def _strip_weights(ellipses: list[list[Area]], border: int, height: int, width: int) -> csr_array:
     """Give the matrix that weighs each ellipse's strips by their pixels that have a code."""
-    corners = np.clip(strips, border, np.array([height, width] * 2) - border)
+    ellipse_of_strip = np.repeat(np.arange(len(ellipses)), [len(strips) for strips in ellipses])
+    corners = np.clip(np.concatenate(ellipses), border, np.array([height, width] * 2) - border)
     pixels = np.maximum(corners[:, 2:] - corners[:, :2], 0).prod(axis=1)
-    shares = pixels / np.maximum(np.bincount(owners, pixels), 1)[owners]
-    return csr_array((shares, (owners, np.arange(len(strips)))))
+    shares = pixels / np.maximum(np.bincount(ellipse_of_strip, pixels), 1)[ellipse_of_strip]
+    return csr_array((shares, (ellipse_of_strip, np.arange(len(corners)))))

@@ -16,7 +16,7 @@ from .._util.pickling import pickled_as
 from .._util.warnings import warn
 from ..bow._codebook import RandomState, as_seed
 from ._frames import Frames
-from ._fusion import FusionClassifier, as_labelled, as_videos
+from ._fusion import FusionClassifier, as_videos, labels_and_subjects, two_classes
 
 
 @pickled_as("painfeat.face")
@@ -74,30 +74,28 @@ def evaluate(
     if not isinstance(model, FusionClassifier):
         raise TypeError(f"model must be a FusionClassifier, got {model!r}")
     videos = as_videos(X)
-    labels, people = as_labelled(y, subjects, len(videos))
+    labels, people = labels_and_subjects(y, subjects, len(videos))
     lengths = np.array([len(video) for video in videos], np.intp)
-    if len(empty := np.flatnonzero(lengths == 0)):
-        warn(UserWarning(f"videos {empty.tolist()} have no frame, and are left out of the AUC"))
+    if empty := np.flatnonzero(lengths == 0).tolist():
+        warn(UserWarning(f"videos {empty} have no frame, and are left out of the AUC"))
     rows = pd.DataFrame({"video": range(len(videos)), "subject": people, "label": labels})
     rows = rows[lengths > 0].assign(fold=0)
-    classes, codes = np.unique(rows["label"], return_inverse=True)
-    if len(classes) != 2:
-        raise ValueError(f"y must have two classes, got {classes.tolist()}")
-    _check_subjects(rows, videos, folds := count("folds", folds, 2))
+    classes, codes = two_classes(rows["label"])
+    folds = count("folds", folds, least=2)
+    _check_subjects(rows, videos, folds)
 
     splitter = StratifiedGroupKFold(folds, shuffle=True, random_state=as_seed(random_state) % 2**32)
-    parts = []
-    for fold, (train, test) in enumerate(
-        splitter.split(codes, codes, pd.factorize(rows["subject"])[0])
-    ):
+    splits = splitter.split(codes, codes, groups=pd.factorize(rows["subject"])[0])
+    fold_scores = []
+    for fold, (train, test) in enumerate(splits):
         if not len(test):  # Balancing the classes can leave a fold without subjects.
             continue
         seen, unseen = rows.index[train], rows.index[test]
         fitted = clone(model).fit([videos[i] for i in seen], labels[seen], people[seen])
         scores = fitted.member_scores([frame for i in unseen for frame in videos[i]])
-        parts.append(scores.set_axis(np.repeat(unseen, lengths[unseen])))
+        fold_scores.append(scores.set_axis(np.repeat(unseen, lengths[unseen])))
         rows.loc[unseen, "fold"] = fold
-    scores = pd.concat(parts).sort_index(kind="stable")
+    scores = pd.concat(fold_scores).sort_index(kind="stable")
     tables = {
         "frame": rows.join(scores).reset_index(drop=True),
         "video": rows.join(scores.groupby(level=0).mean()).reset_index(drop=True),
@@ -110,19 +108,24 @@ def evaluate(
 
 
 def _check_subjects(rows: pd.DataFrame, videos: list[Frames], folds: int) -> None:
-    """Catch what is given as subjects but would put one face on both sides of a fold."""
-    if (people := rows["subject"].nunique()) < folds:
+    """Refuse subjects that are too few, or that would put one face on both sides of a fold."""
+    people = rows["subject"].nunique()
+    if people < folds:
         raise ValueError(f"{folds} folds need as many subjects, got {people}: lower folds")
-    first_with: dict[int, tuple[int, object, Frames]] = {}
-    for number, subject in zip(rows["video"], rows["subject"], strict=True):
-        # By frame and by value, as clips of one recording can overlap, or differ in type.
-        for frame in videos[number]:
+    first_seen: dict[int, tuple[int, object, Frames]] = {}
+    for video, subject in zip(rows["video"], rows["subject"], strict=True):
+        # Frames are compared by value, as clips of one recording can overlap, or differ in type.
+        for frame in videos[video]:
             key = hash(frame.astype(np.float32).tobytes())
-            other, owner, twin = first_with.setdefault(key, (number, subject, frame))
-            if owner != subject and frame.min() < frame.max() and np.array_equal(frame, twin):
+            first_video, first_subject, twin = first_seen.setdefault(key, (video, subject, frame))
+            if (
+                first_subject != subject
+                and frame.min() < frame.max()
+                and np.array_equal(frame, twin)
+            ):
                 raise ValueError(
-                    f"videos {other} and {number} are the same in at least one frame, but their "
-                    f"subjects are {owner!r} and {subject!r}"
+                    f"videos {first_video} and {video} are the same in at least one frame, but "
+                    f"their subjects are {first_subject!r} and {subject!r}"
                 )
     if people == len(rows):
         warn(

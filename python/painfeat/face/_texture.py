@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,16 +10,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
+from .._engine.arrays import as_floats
 from .._util.docstrings import documented
 from .._util.parameters import count, positive
 from .._util.types import Floats, NanPolicy
-from ._filters import as_bank, lpq_banks
-from ._frames import Frames, Regions, as_frames, each_frame, in_core, warn_of_scale
+from ._filters import lpq_banks
+from ._frames import Frames, Regions, as_frames, as_grey_levels, core_descriptor, describe_frames
 
+# The samples on LCP's rings, whose radii are 1 and 2 pixels.
 _RINGS = (8, 16)
 
 
-def _described(
+def _describe(
     name: str,
     frames: ArrayLike,
     regions: Regions,
@@ -26,8 +29,11 @@ def _described(
     n_jobs: int | None,
     **settings: Any,  # noqa: ANN401
 ) -> Floats:
-    return each_frame(
-        as_frames(frames), partial(in_core, name, n_jobs=n_jobs, **settings), regions, nan_policy
+    return describe_frames(
+        as_frames(frames),
+        partial(core_descriptor, name, n_jobs=n_jobs, **settings),
+        nan_policy,
+        regions,
     )
 
 
@@ -63,7 +69,7 @@ def lbp(
     >>> pf.face.lbp(frames).shape, pf.face.lbp(frames, regions="five").shape
     ((3, 302), (3, 5, 302))
     """
-    return _described("lbp", frames, regions, nan_policy, n_jobs)
+    return _describe("lbp", frames, regions, nan_policy, n_jobs)
 
 
 @documented(lbp)
@@ -82,10 +88,9 @@ def ltp(
     threshold : float
         The grey levels by which a sample must differ from the centre to count.
     """
-    warn_of_scale(images := as_frames(frames))
-    return _described(
-        "ltp", images, regions, nan_policy, n_jobs, threshold=positive("threshold", threshold)
-    )
+    frames = as_grey_levels(frames)
+    threshold = positive("threshold", threshold)
+    return _describe("ltp", frames, regions, nan_policy, n_jobs, threshold=threshold)
 
 
 @documented(lbp)
@@ -97,7 +102,7 @@ def lpq(
     n_jobs: int | None = None,
 ) -> Floats:
     """Count the codes of local phase quantisation, in windows of 3 and 5 pixels: 512 values."""
-    return _described("lpq", frames, regions, nan_policy, n_jobs, banks=lpq_banks())
+    return _describe("lpq", frames, regions, nan_policy, n_jobs, banks=lpq_banks())
 
 
 @documented(lbp)
@@ -118,7 +123,10 @@ def bsif(
     filters : array-like of shape (n, side, side)
         The result of `learn_bsif`.
     """
-    return _described("bsif", frames, regions, nan_policy, n_jobs, banks=[as_bank(filters)])
+    bank = as_floats(filters)
+    if bank.ndim != 3 or bank.shape[1] != bank.shape[2]:
+        raise ValueError(f"filters must have the shape (count, side, side), got {bank.shape}")
+    return _describe("bsif", frames, regions, nan_policy, n_jobs, banks=[bank])
 
 
 @documented(lbp)
@@ -133,7 +141,7 @@ def riclbp(
 
     Each region needs 25 pixels each way.
     """
-    return _described("riclbp", frames, regions, nan_policy, n_jobs)
+    return _describe("riclbp", frames, regions, nan_policy, n_jobs)
 
 
 @documented(lbp)
@@ -149,7 +157,7 @@ def morpho(
     Each threshold gives its components, area, convex area, eccentricity, Euler number, perimeter
     and mean grey.
     """
-    return _described("morpho", frames, regions, nan_policy, n_jobs)
+    return _describe("morpho", frames, regions, nan_policy, n_jobs)
 
 
 @documented(lbp)
@@ -165,21 +173,26 @@ def lcp(
     For each uniform pattern, they are the spectrum of the weights that best predict a pixel from
     its ring, and the pattern's share of the pixels.
     """
-    return each_frame(as_frames(frames), partial(_lcp, n_jobs=n_jobs), regions, nan_policy)
+    return describe_frames(as_frames(frames), partial(_lcp, n_jobs=n_jobs), nan_policy, regions)
 
 
 def _lcp(frames: Frames, n_jobs: int | None) -> Floats:
-    sizes = [(points + 1) * (points + 2) * points for points in _RINGS]
+    """Solve each pattern's least squares, from the sums of products that the core gives."""
+    inner = _RINGS[0]
+    by_ring = np.split(
+        core_descriptor("lcp", frames, n_jobs), [(inner + 1) * (inner + 2) * inner], 1
+    )
     parts = []
-    for radius, (points, sums) in enumerate(
-        zip(_RINGS, np.split(in_core("lcp", frames, n_jobs), sizes[:1], axis=1), strict=True), 1
-    ):
+    for radius, points, sums in zip((1, 2), _RINGS, by_ring, strict=True):
         sums = sums.reshape(len(frames), points + 1, points + 2, points)
-        products, targets, pixels = sums[:, :, :points], sums[:, :, points], sums[:, :, -1, :1]
+        products = sums[:, :, :points]
+        targets = sums[:, :, points]
+        pixels = sums[:, :, -1, :1]
         trace = np.trace(products, axis1=2, axis2=3)[..., None]
-        is_known = (pixels >= points) & (trace > 1e-200)
-        ridge = np.where(is_known, 1e-10 * trace / points, 1 + trace)[..., None] * np.eye(points)
-        weights = np.linalg.solve(products + ridge, (targets * is_known)[..., None])[..., 0]
+        # A pattern that has too few pixels to be solved gets weights of 0.
+        is_solvable = (pixels >= points) & (trace > 1e-200)
+        ridge = np.where(is_solvable, 1e-10 * trace / points, 1 + trace)[..., None] * np.eye(points)
+        weights = np.linalg.solve(products + ridge, (targets * is_solvable)[..., None])[..., 0]
         share = pixels / ((frames.shape[1] - 2 * radius) * (frames.shape[2] - 2 * radius))
         rows = np.concatenate([np.abs(np.fft.fft(weights)), share], axis=-1)
         parts.append(rows.reshape(len(frames), (points + 1) ** 2))
@@ -195,8 +208,7 @@ def dense_sift(
     The result has the shape (..., points, 128), which is 25 MB for a frame of 256 × 256.
     `sift_points` tells where the points lie.
     """
-    warn_of_scale(images := as_frames(frames))
-    values = _described("sift", images, "whole", nan_policy, n_jobs)
+    values = _describe("sift", as_grey_levels(frames), "whole", nan_policy, n_jobs)
     return values.reshape(*values.shape[:-1], values.shape[-1] // 128, 128)
 
 
@@ -217,8 +229,7 @@ def contrast_table(
     frames: ArrayLike, *, nan_policy: NanPolicy = "raise", n_jobs: int | None = None
 ) -> Floats:
     """Give what `enhance` turns each of the 256 grey levels into, before rounding."""
-    warn_of_scale(images := as_frames(frames))
-    return _described("contrast", images, "whole", nan_policy, n_jobs)
+    return _describe("contrast", as_grey_levels(frames), "whole", nan_policy, n_jobs)
 
 
 @documented()
@@ -242,12 +253,28 @@ def enhance(frames: ArrayLike, *, n_jobs: int | None = None) -> NDArray[np.uint8
     """
 
     def enhanced(images: Frames) -> NDArray[np.uint8]:
-        tables = np.floor(in_core("contrast", images, n_jobs) + 0.5).astype(np.uint8)
+        tables = np.floor(core_descriptor("contrast", images, n_jobs) + 0.5).astype(np.uint8)
         levels = images if images.dtype.kind in "iu" else np.rint(images).astype(np.uint8)
         out = np.empty(images.shape, np.uint8)
-        for table, own, result in zip(tables, levels, out, strict=True):
-            result[:] = table[own]
+        for index, table in enumerate(tables):
+            out[index] = table[levels[index]]
         return out
 
-    warn_of_scale(images := as_frames(frames))
-    return each_frame(images, enhanced, "whole", "raise")
+    return describe_frames(as_grey_levels(frames), enhanced)
+
+
+#: The descriptors that `tb` takes. LTP is not among them, as its threshold is in grey levels.
+TEXTURES: dict[str, Callable[..., Floats]] = {
+    function.__name__: function for function in (lpq, riclbp, lcp, bsif, morpho, lbp)
+}
+
+
+def texture_function(
+    name: str, filters: ArrayLike | None, n_jobs: int | None
+) -> Callable[..., Floats]:
+    """Give LTP or one of `TEXTURES` by name, as a function of the frames alone."""
+    if name != "bsif":
+        return partial(ltp if name == "ltp" else TEXTURES[name], n_jobs=n_jobs)
+    if filters is None:
+        raise ValueError("bsif needs filters, as learn_bsif gives them")
+    return partial(bsif, filters=filters, n_jobs=n_jobs)

@@ -3,52 +3,46 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._sklearn.versioned import Versioned
+from .._sklearn.versioned import VersionedTransformer
 from .._util.docstrings import documented
 from .._util.parameters import one_of
 from .._util.pickling import pickled_as
 from .._util.types import Floats, NanPolicy
 from ..bow._codebook import RandomState, as_seed
-from ._bag import CODERS, Codebooks, books_of, fit_codebooks, word_histograms
+from ._bag_of_features import (
+    PATCH_DESCRIPTORS,
+    Codebooks,
+    codebook_plans,
+    fit_codebooks,
+    word_histograms,
+)
 from ._filters import learn_bsif
-from ._frames import REGION_NAMES, Frames, Regions, as_frames, each_frame
-from ._gold import TEXTURES, gold, tb, with_filters
-from ._texture import lbp, ltp
+from ._frames import REGION_NAMES, Frames, Regions, as_stack, describe_frames
+from ._gold import gold, tb
+from ._texture import TEXTURES, lbp, texture_function
 
 _NAMES = [*TEXTURES, "ltp", "gold", *(f"tb_{name}" for name in TEXTURES)]
 
 
-def as_stack(X: object, shape: tuple[int, ...] | None = None) -> Frames:
-    """Give frames as (frames, height, width), of the `shape` that was fitted."""
-    frames = as_frames(X)
-    if frames.ndim != 3:
-        raise ValueError(f"X must have the shape (frames, height, width), got {frames.shape}")
-    if shape and frames.shape[1:] != tuple(shape):
-        raise ValueError(
-            f"X has frames of {frames.shape[1:]}, but the fitted ones had {tuple(shape)}"
-        )
-    return frames
-
-
-# scikit-learn ships no type information.
-class _ImageTransformer(Versioned, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class _ImageTransformer(VersionedTransformer):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
         return tags
 
 
 @documented(lbp)
 @pickled_as("painfeat.face")
+@dataclass(eq=False, repr=False)
 class Descriptor(_ImageTransformer):
     """One image descriptor, as a transformer of ``(frames, height, width)``.
 
@@ -78,31 +72,25 @@ class Descriptor(_ImageTransformer):
     ((3, 1280), 'top_left__bsif_0')
     """
 
-    def __init__(
-        self,
-        name: str = "lpq",
-        *,
-        regions: Regions = "whole",
-        random_state: RandomState = 0,
-        nan_policy: NanPolicy = "raise",
-        n_jobs: int | None = None,
-    ) -> None:
-        self.name = name
-        self.regions = regions
-        self.random_state = random_state
-        self.nan_policy = nan_policy
-        self.n_jobs = n_jobs
+    name: str = "lpq"
+    _: KW_ONLY
+    regions: Regions = "whole"
+    random_state: RandomState = 0
+    nan_policy: NanPolicy = "raise"
+    n_jobs: int | None = None
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Note the frames' size, and learn BSIF's filters if they are needed."""
-        frames, filters = as_stack(X), None
+        frames = as_stack(X)
+        filters = None
         if one_of("name", self.name, _NAMES).endswith("bsif"):
-            is_sound = np.isfinite(frames).all(axis=(1, 2)) | (self.nan_policy == "raise")
-            filters = learn_bsif(
-                frames if is_sound.all() else frames[is_sound], random_state=self.random_state
-            )
-        self._describe(frames[:0], filters)
-        self.filters_, self.shape_ = filters, frames.shape[1:]
+            is_finite = np.isfinite(frames).all(axis=(1, 2))
+            if self.nan_policy != "raise" and not is_finite.all():
+                frames = frames[is_finite]
+            filters = learn_bsif(frames, random_state=self.random_state)
+        self._describe(frames[:0], filters)  # This checks the parameters and the frames' size.
+        self.filters_ = filters
+        self.shape_ = frames.shape[1:]
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
@@ -122,22 +110,19 @@ class Descriptor(_ImageTransformer):
 
     def _describe(self, frames: Frames, filters: Floats | None) -> Floats:
         if self.name in TEXTURES or self.name == "ltp":
-            function = (
-                partial(ltp, n_jobs=self.n_jobs)
-                if self.name == "ltp"
-                else with_filters(self.name, filters, self.n_jobs)
-            )
+            function = texture_function(self.name, filters, self.n_jobs)
             return function(frames, regions=self.regions, nan_policy=self.nan_policy)
         if self.regions != "whole":
             raise ValueError(f"{self.name} has its own cells, so regions must be 'whole'")
-        of_cells = (
-            gold if self.name == "gold" else partial(tb, descriptor=self.name[3:], filters=filters)
-        )
-        return of_cells(frames, nan_policy=self.nan_policy, n_jobs=self.n_jobs)
+        if self.name == "gold":
+            return gold(frames, nan_policy=self.nan_policy, n_jobs=self.n_jobs)
+        texture = self.name.removeprefix("tb_")
+        return tb(frames, texture, filters=filters, nan_policy=self.nan_policy, n_jobs=self.n_jobs)
 
 
 @documented()
 @pickled_as("painfeat.face")
+@dataclass(eq=False, repr=False)
 class BagOfFeatures(_ImageTransformer):
     """Histograms of visual words, from codebooks for two patch sizes in each region.
 
@@ -171,22 +156,13 @@ class BagOfFeatures(_ImageTransformer):
         The frames' height and width.
     """
 
-    def __init__(
-        self,
-        descriptor: str = "lpq",
-        *,
-        codebooks: Codebooks = "cheap",
-        regions: Regions = "five",
-        random_state: RandomState = 0,
-        nan_policy: NanPolicy = "raise",
-        n_jobs: int | None = None,
-    ) -> None:
-        self.descriptor = descriptor
-        self.codebooks = codebooks
-        self.regions = regions
-        self.random_state = random_state
-        self.nan_policy = nan_policy
-        self.n_jobs = n_jobs
+    descriptor: str = "lpq"
+    _: KW_ONLY
+    codebooks: Codebooks = "cheap"
+    regions: Regions = "five"
+    random_state: RandomState = 0
+    nan_policy: NanPolicy = "raise"
+    n_jobs: int | None = None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Format 1 had the cheap set in five regions, and no choice.
@@ -195,20 +171,23 @@ class BagOfFeatures(_ImageTransformer):
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         """Fit the codebooks. Without `y`, all frames are one class."""
-        frames, seed = as_stack(X), as_seed(self.random_state)
+        frames = as_stack(X)
+        seed = as_seed(self.random_state)
         labels: NDArray[Any] = np.zeros(len(frames)) if y is None else np.asarray(y)
         if not len(frames) or labels.shape != (len(frames),):
             raise ValueError(
                 f"expected frames and one label each, got {len(frames)} and {labels.shape}"
             )
-        each_frame(frames, lambda own: own[:, 0, 0], "whole", "raise")  # Only checks for NaN.
-        is_bsif = one_of("descriptor", self.descriptor, CODERS) == "bsif"
+        describe_frames(frames, lambda chunk: chunk[:, 0, 0])  # This only checks for NaN.
+        is_bsif = one_of("descriptor", self.descriptor, PATCH_DESCRIPTORS) == "bsif"
         filters = learn_bsif(frames, random_state=seed) if is_bsif else None
         layout = self.codebooks, self.regions
         self.codebooks_ = fit_codebooks(
             frames, labels, self.descriptor, filters, layout, seed, self.n_jobs
         )
-        self.filters_, self.shape_, self.layout_ = filters, frames.shape[1:], layout
+        self.filters_ = filters
+        self.shape_ = frames.shape[1:]
+        self.layout_ = layout
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
@@ -216,26 +195,21 @@ class BagOfFeatures(_ImageTransformer):
         check_is_fitted(self)
 
         def describe(frames: Frames) -> Floats:
-            return np.hstack(
-                word_histograms(
-                    frames,
-                    self.descriptor,
-                    self.filters_,
-                    self.codebooks_,
-                    self.layout_,
-                    self.n_jobs,
-                )
+            tables = word_histograms(
+                frames, self.descriptor, self.filters_, self.codebooks_, self.layout_, self.n_jobs
             )
+            return np.hstack(tables)
 
-        return each_frame(as_stack(X, self.shape_), describe, "whole", self.nan_policy)
+        return describe_frames(as_stack(X, self.shape_), describe, self.nan_policy)
 
     def get_feature_names_out(
         self, input_features: Sequence[str] | None = None
     ) -> NDArray[np.object_]:
         """Give names such as ``whole__patch8__word_0``."""
         check_is_fitted(self)
-        titles = [book.title for book in books_of(self.layout_, *self.shape_)]
-        sized = zip(titles, map(len, self.codebooks_), strict=True)
-        return np.array(
-            [f"{title}__word_{i}" for title, size in sized for i in range(size)], object
-        )
+        names = []
+        for plan, words in zip(
+            codebook_plans(*self.layout_, *self.shape_), self.codebooks_, strict=True
+        ):
+            names += [f"{plan.name}__word_{index}" for index in range(len(words))]
+        return np.array(names, object)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from .._util.pickling import pickled_as
 from .._util.types import AnyPath, Floats
 from .._util.warnings import warn
 from ._decoding import Picture, pictures
-from ._finding import Box, Detector, cascade, crop
+from ._detection import Box, Detector, cascade, crop
 
 
 @pickled_as("painfeat.face")
@@ -60,13 +60,16 @@ def iter_crops(
     crop : ndarray of uint8, or None
         None if the frame has no face. If none has, the end of the video draws a warning.
     """
-    rate, size, rotation = positive("rate", rate), count("size", size), finite("rotation", rotation)
-    if boxes is not None and detector is not None:
-        raise ValueError("give boxes or a detector, not both")
+    rate = positive("rate", rate)
+    size = count("size", size)
+    rotation = finite("rotation", rotation)
     if boxes is None:
         return _crops(Path(path), rate, size, rotation, detector or cascade())
-    listed = None if len(boxes) and np.isscalar(boxes[0]) else len(boxes)
-    return _crops(Path(path), rate, size, rotation, _from_boxes(boxes), listed)
+    if detector is not None:
+        raise ValueError("give boxes or a detector, not both")
+    if len(boxes) and np.isscalar(boxes[0]):
+        return _crops(Path(path), rate, size, rotation, lambda _: cast(Box, boxes))
+    return _crops(Path(path), rate, size, rotation, _replay_boxes(boxes), n_boxes=len(boxes))
 
 
 def read_crops(path: AnyPath, **settings: Any) -> Crops:  # noqa: ANN401
@@ -85,34 +88,32 @@ def read_crops(path: AnyPath, **settings: Any) -> Crops:  # noqa: ANN401
         ``frames`` is a video as `FusionClassifier` takes it.
     """
     looked_at = list(iter_crops(path, **settings))
-    faces = {index: face for index, (_, face) in enumerate(looked_at) if face is not None}
+    faces = [face for _, face in looked_at if face is not None]
+    times = [time for time, face in looked_at if face is not None]
     size = settings.get("size", 256)
-    frames = np.array(list(faces.values()), np.uint8).reshape(len(faces), size, size)
-    return Crops(
-        frames, np.array([looked_at[index][0] for index in faces]), len(looked_at) - len(faces)
-    )
+    frames = np.array(faces, np.uint8).reshape(len(faces), size, size)
+    return Crops(frames, np.array(times), skipped=len(looked_at) - len(faces))
 
 
 def _crops(
-    path: Path, rate: float, size: int, rotation: float, find: Detector, boxes: int | None = None
+    path: Path, rate: float, size: int, rotation: float, find_face: Detector, n_boxes: int = 0
 ) -> Iterator[tuple[float, Picture | None]]:
-    transform, frames, faces = require("skimage.transform", "face"), 0, 0
-    for time, picture, stated in pictures(path, rate):
-        turn = rotation + stated
-        if turn % 90:
-            picture = (
-                transform.rotate(picture, turn, resize=True, preserve_range=True)
-                .round()
-                .astype(np.uint8)
-            )
+    rotate = require("skimage.transform", "face").rotate
+    frames = faces = 0
+    for time, picture, stated_rotation in pictures(path, rate):
+        angle = rotation + stated_rotation
+        if angle % 90:
+            picture = rotate(picture, angle, resize=True, preserve_range=True).round()
         else:
-            picture = np.ascontiguousarray(np.rot90(picture, round(turn / 90)))
-        box = find(picture)
-        frames, faces = frames + 1, faces + (box is not None)
+            picture = np.rot90(picture, round(angle / 90))
+        picture = np.ascontiguousarray(picture, np.uint8)
+        box = find_face(picture)
+        frames += 1
+        faces += box is not None
         yield time, None if box is None else crop(picture, box, size)
-    if boxes is not None and boxes > frames:
+    if n_boxes > frames:
         raise ValueError(
-            f"there are {boxes} boxes, but {frames} frame(s) are looked at, {rate:g} a second: "
+            f"there are {n_boxes} boxes, but {frames} frame(s) are looked at, {rate:g} a second: "
             "for a box in every frame, give the video's own rate"
         )
     if not faces:
@@ -124,9 +125,8 @@ def _crops(
         )
 
 
-def _from_boxes(boxes: Any) -> Detector:  # noqa: ANN401
-    if len(boxes) and np.isscalar(boxes[0]):
-        return lambda _: boxes
+def _replay_boxes(boxes: Sequence[Any]) -> Detector:
+    """Give a detector that gives the user's boxes in turn."""
     remaining = list(boxes)[::-1]
 
     def next_box(_: Picture) -> Box | None:
