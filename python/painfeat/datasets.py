@@ -114,11 +114,14 @@ def make_heat_pain(
     >>> study.X.shape, sorted(set(study.y.tolist()))
     ((60, 176), [0, 1, 2, 3, 4])
     """
-    n_subjects, n_trials = count("n_subjects", n_subjects), count("n_trials", n_trials)
+    n_subjects = count("n_subjects", n_subjects)
+    n_trials = count("n_trials", n_trials)
     _check_range("low_responder_share", low_responder_share, high=1)
-    sizes = {"fs": fs, "duration": duration, "drift": drift, "noise": noise}
-    for name, value in {**sizes, "spontaneous_rate": spontaneous_rate}.items():
-        _check_range(name, value)
+    _check_range("fs", fs)
+    _check_range("duration", duration)
+    _check_range("drift", drift)
+    _check_range("noise", noise)
+    _check_range("spontaneous_rate", spontaneous_rate)
     if round(duration * fs) < 1:
         raise ValueError(f"a window of {duration} s at {fs} Hz holds no sample")
 
@@ -168,8 +171,11 @@ def _responses(
     windows: NDArray[np.int64], onsets: Floats, sizes: Floats, *, evoked: bool
 ) -> NDArray[np.void]:
     table = np.empty(len(windows), _RESPONSE)
-    table["window"], table["amplitude"], table["evoked"] = windows, sizes, evoked
-    table["onset"], table["peak"] = onsets, onsets + _TIME_TO_PEAK
+    table["window"] = windows
+    table["onset"] = onsets
+    table["peak"] = onsets + _TIME_TO_PEAK
+    table["amplitude"] = sizes
+    table["evoked"] = evoked
     return table
 
 

@@ -13,7 +13,7 @@ from .._signal.cut import event_locked, nearest_sample
 from .._signal.recording import Signal
 from .._util.parameters import positive
 from .._util.types import Floats
-from ._steps import finite
+from ._steps import as_finite
 
 
 def cut_blocks(
@@ -44,13 +44,17 @@ def cut_blocks(
     >>> fnirs.cut_blocks(range(10), onsets=[0.5, 3], fs=2, duration=1.5).tolist()
     [[1.0, 2.0, 3.0], [6.0, 7.0, 8.0]]
     """
-    fs, values, times = rate_of(x, fs), as_floats(x), finite("onsets", onsets).reshape(-1)
+    fs = rate_of(x, fs)
+    values = as_floats(x)
+    times = as_finite("onsets", onsets).reshape(-1)
     n = values.shape[-1]
-    if not 1 <= (length := nearest_sample(positive("duration", duration) * fs)) <= n:
+    length = nearest_sample(positive("duration", duration) * fs)
+    if not 1 <= length <= n:
         raise ValueError(f"a block must have 1 to {n} samples, but {duration} s are {length:g}")
     # Cutting the samples' numbers gives the index for all channels at once.
     numbers = event_locked(Signal(np.arange(n), fs=fs), times, duration, outside="drop")
-    if len(outside := np.delete(times, numbers.index)):
+    outside = np.delete(times, numbers.index)
+    if len(outside):
         raise ValueError(
             f"the blocks of {duration:g} s at {outside.round(3).tolist()} s do not fit in "
             f"the recording of {n / fs:g} s: leave those onsets out, or shorten the blocks"
@@ -81,9 +85,10 @@ def average_blocks(blocks: ArrayLike, labels: ArrayLike) -> tuple[Floats, NDArra
     >>> averages.tolist(), classes.tolist()
     ([[0.0, 0.0], [2.0, 4.0]], ['cold', 'heat'])
     """
-    values, labels = finite("blocks", blocks), np.asarray(labels)
+    values = as_finite("blocks", blocks)
+    labels = np.asarray(labels)
     if labels.shape != values.shape[:1]:
         raise ValueError(f"there are {len(values)} blocks, but labels has shape {labels.shape}")
-    classes, members = np.unique(labels, return_inverse=True)
-    averages = [values[members == index].mean(axis=0) for index in range(len(classes))]
+    classes, class_of_block = np.unique(labels, return_inverse=True)
+    averages = [values[class_of_block == index].mean(axis=0) for index in range(len(classes))]
     return np.reshape(averages, (len(classes), *values.shape[1:])), classes

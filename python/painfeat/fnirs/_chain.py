@@ -16,7 +16,7 @@ from .._util.docstrings import documented
 from .._util.extras import require
 from .._util.parameters import one_of
 from .._util.types import Floats
-from ._steps import correct_motion, finite, low_pass, remove_baseline_pca, zscore
+from ._steps import as_finite, correct_motion, low_pass, remove_baseline_pca, zscore
 
 Species = Literal["hbo", "hbr"]
 
@@ -59,15 +59,16 @@ def haemoglobin(
     """
     one_of("species", species, SPECIES)
     require("mne", "fnirs")
-    values = finite(f"the {recording.quantity}", recording.intensity)
+    values = as_finite(f"the {recording.quantity}", recording.intensity)
     if recording.quantity == "haemoglobin":
         if recording.unit != MICROMOLAR:
             raise ValueError(
                 f"the haemoglobin's unit is {recording.unit or 'not stated'}, which gives no µM: "
                 "use preprocess, which needs no unit, or Recording.intensity as it is"
             )
-        return _corrected(values[:, SPECIES.index(species)].copy(), fence)
-    if (is_dark := recording.is_dark()).any():
+        return _motion_corrected(values[:, SPECIES.index(species)].copy(), fence)
+    is_dark = recording.is_dark()
+    if is_dark.any():
         raise ValueError(
             f"channels {recording.channels[is_dark].tolist()} have intensities of 0 or less, "
             "which have no optical density: leave them out with Recording.pick"
@@ -78,7 +79,8 @@ def haemoglobin(
             f"two or more wavelengths are needed, each with its values, but there are values for "
             f"{wavelengths} and the wavelengths {np.ravel(recording.wavelengths).tolist()}"
         )
-    if not ((factors := finite("ppf", ppf)) > 0).all():
+    factors = as_finite("ppf", ppf)
+    if (factors <= 0).any():
         raise ValueError(f"ppf must be positive, got {ppf}")
     if factors.shape not in ((), (wavelengths,)):
         raise ValueError(f"ppf must be one number, or one for each of {wavelengths} wavelengths")
@@ -89,11 +91,11 @@ def haemoglobin(
     if recording.quantity == "intensity":
         values = np.log(values.mean(axis=2, keepdims=True) / values)
     law = _beer_lambert(tuple(recording.wavelengths), tuple(np.broadcast_to(factors, wavelengths)))
-    over_a_millimetre: Floats = law[SPECIES.index(species)] @ _corrected(values, fence)
+    over_a_millimetre: Floats = law[SPECIES.index(species)] @ _motion_corrected(values, fence)
     return over_a_millimetre / millimetres[:, None]
 
 
-def _corrected(values: Floats, fence: float | None) -> Floats:
+def _motion_corrected(values: Floats, fence: float | None) -> Floats:
     return values if fence is None else np.asarray(correct_motion(values, fence=fence))
 
 
@@ -105,8 +107,8 @@ def _beer_lambert(wavelengths: tuple[float, ...], ppf: tuple[float, ...]) -> Flo
     """
     mne = require("mne", "fnirs")
     info = mne.create_info([f"S1_D1 {nm:.0f}" for nm in wavelengths], 1.0, "fnirs_od")
-    for entry, nm in zip(info["chs"], wavelengths, strict=True):
-        entry["loc"][9] = nm
+    for channel, nm in zip(info["chs"], wavelengths, strict=True):
+        channel["loc"][9] = nm  # MNE keeps the wavelength here.
     with mne.use_log_level("warning"):
         raw = mne.io.RawArray(np.eye(len(wavelengths)), info)
         raw = mne.preprocessing.nirs.beer_lambert_law(raw, ppf=ppf, sd_distances=1e-3)
@@ -143,8 +145,6 @@ def preprocess(
 
     Parameters
     ----------
-    recording : Recording
-        Positive intensities, optical density or haemoglobin.
     rest : (float, float) or None
         The start and end of a rest period, in seconds. None leaves the baseline PCA out.
 
@@ -162,13 +162,15 @@ def preprocess(
             f"channels {recording.channels[~known].tolist()} have no source-detector distance: "
             "leave them out with Recording.pick"
         )
+    # Only the distances' ratios matter, so the longest is set to a usual 30 mm.
     distances = 30 * lengths / lengths.max() if known.any() else 30.0
     x = haemoglobin(recording, species=species, distances=distances, ppf=ppf, fence=fence)
     x = low_pass(x, fs=recording.fs, cutoff=cutoff)
     if rest is not None:
-        (start, end), recorded = rest, x.shape[1] / recording.fs
+        start, end = rest
+        recorded = x.shape[1] / recording.fs
         if not 0 <= start < end <= recorded:
             raise ValueError(f"rest must be a span within the {recorded:g} s recorded, got {rest}")
-        at_rest = x[:, slice(*(int(nearest_sample(time * recording.fs)) for time in rest))]
-        x, _ = remove_baseline_pca(x, at_rest, n_components=n_components)
+        first, stop = (int(nearest_sample(time * recording.fs)) for time in rest)
+        x, _ = remove_baseline_pca(x, x[:, first:stop], n_components=n_components)
     return np.asarray(zscore(x))

@@ -17,7 +17,7 @@ from .._util.docstrings import documented
 from .._util.parameters import count, real
 from .._util.types import Floats, NanPolicy
 
-_LARGEST = 1e290
+_LARGEST_VALUE = 1e290
 
 
 @documented()
@@ -56,7 +56,8 @@ def correct_motion(
     >>> print(fnirs.correct_motion(x).max().round(1))
     0.2
     """
-    windows, fence = as_views(x, axis), real("fence", fence)
+    windows = as_views(x, axis)
+    fence = real("fence", fence)
     return _by_channel(
         _core.correct_motion, windows, CORE.motion_samples, nan_policy, n_jobs, fence
     )
@@ -159,7 +160,8 @@ def remove_baseline_pca(
     >>> cleaned.round(6).tolist(), round(removed, 6)
     ([[1.0, 2.0], [-1.0, -2.0]], 1.0)
     """
-    task, rest = finite("x", x), finite("rest", rest)
+    task = as_finite("x", x)
+    rest = as_finite("rest", rest)
     if rest.ndim != 2 or task.shape[-2:-1] != rest.shape[:1]:
         raise ValueError(
             "x and rest must be (channels, samples) with the same channels, "
@@ -171,20 +173,21 @@ def remove_baseline_pca(
         raise ValueError(f"rest must have more than {n_components} samples, got {rest.shape[1]}")
     for name, values in (("x", task), ("rest", rest)):
         # Sums would overflow, and LAPACK never returns from an infinity.
-        if (largest := np.abs(values).max(initial=0)) > _LARGEST:
+        largest = np.abs(values).max(initial=0)
+        if largest > _LARGEST_VALUE:
             raise ValueError(f"{name} has a value of size {largest:g}, too large to compute with")
-    centred = rest - rest[:, :1]  # So that a constant channel is exactly zero.
+    centred = rest - rest[:, :1]  # This makes a constant channel exactly zero.
     centred -= centred.mean(axis=1, keepdims=True)
     patterns, sizes, _ = np.linalg.svd(centred, full_matrices=False)
     if sizes[n_components - 1] <= 1e-12 * sizes[0]:
         raise ValueError(f"rest varies in fewer than {n_components} pattern(s)")
     shares = (sizes / sizes[0]) ** 2
     # Rounding would leak the patterns into a dead channel, and z-scores would make that a signal.
-    patterns = patterns[:, :n_components] * centred.any(axis=1, keepdims=True)
+    patterns = np.where(centred.any(axis=1, keepdims=True), patterns[:, :n_components], 0)
     return task - patterns @ (patterns.T @ task), float(shares[:n_components].sum() / shares.sum())
 
 
-def finite(name: str, x: ArrayLike) -> Floats:
+def as_finite(name: str, x: ArrayLike) -> Floats:
     values = as_floats(x)
     if not np.isfinite(values).all():
         index = np.argwhere(~np.isfinite(values))[0].tolist()
