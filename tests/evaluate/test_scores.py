@@ -10,6 +10,8 @@ from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from statsmodels.multivariate.cancorr import CanCorr
+from statsmodels.regression.linear_model import OLS
+from statsmodels.stats.multitest import multipletests
 
 from painfeat import evaluate
 from support.studies import ONE, SUBJECTS, X, Y
@@ -123,6 +125,28 @@ class TestAnalyses:
         differences = groups.mean(axis=1)[[0, 0, 1]] - groups.mean(axis=1)[[1, 2, 2]]
         t = differences / np.sqrt(groups.var(axis=1, ddof=1).mean() * 2 / 6)
         assert_allclose(found[["t", "p"]].T, [t, 2 * stats.t.sf(np.abs(t), 15)])
+
+    def test_the_least_significant_difference_is_a_contrast_of_statsmodels(self):
+        means = self.MEANS[:, :, 1].copy()
+        means[:2, 0] = means[5, 2] = np.nan  # The classes get unequal sizes.
+        means, classes = means.ravel(), np.tile([0, 1, 2], 6)
+        found = evaluate.post_hoc(np.c_[means, np.ones(18)], classes, np.repeat(range(6), 3))
+        fit = OLS(means, np.eye(3)[classes], missing="drop").fit()
+        expected = fit.t_test([[1, -1, 0], [1, 0, -1], [0, 1, -1]])
+        assert found[["first", "second"]].to_numpy().tolist() == [[0, 1], [0, 2], [1, 2]]
+        assert_allclose(
+            found[["difference", "t", "p"]].T,
+            [expected.effect, expected.tvalue, expected.pvalue],
+            rtol=1e-10,
+        )
+
+    def test_holms_correction_is_that_of_statsmodels(self):
+        noise = np.random.default_rng(0).normal(size=(216, 20))
+        # Beside noise, there are tied features and one that cannot be tested.
+        found = evaluate.anova(np.c_[np.ones(216), noise, X, X], Y, SUBJECTS)
+        expected = multipletests(found["p"][1:], method="holm")[1]
+        assert_array_equal(found["p_corrected"], [np.nan, *expected])
+        assert expected.min() < 0.05 < expected.max() == 1
 
     def test_discriminant_functions_are_the_canonical_correlations(self):
         means, classes = self.MEANS.reshape(18, 3), np.eye(3)[np.tile([0, 1, 2], 6)]

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.stats import chi2, f_oneway
+from scipy.stats import chi2, f_oneway, t as student_t
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GroupKFold
 from sklearn.preprocessing import StandardScaler
-from statsmodels.regression.linear_model import OLS
 
 from .._util.docstrings import documented
 from .._util.parameters import count, flag, jobs
@@ -112,7 +111,7 @@ def anova(X: ArrayLike, y: ArrayLike, subjects: ArrayLike) -> pd.DataFrame:
     rows = []
     for feature, values in _subject_means(X, y, subjects).items():
         groups = [own for _, own in values.dropna().groupby(level="class")]
-        f, p = f_oneway(*groups) if _can_be_tested(values.dropna()) else (np.nan, np.nan)
+        f, p = f_oneway(*groups) if _can_be_tested(values) else (np.nan, np.nan)
         degrees = {"df_between": len(groups) - 1, "df_within": values.count() - len(groups)}
         rows.append({"feature": feature, "f": f} | degrees | {"p": p})
     return with_correction(pd.DataFrame(rows))
@@ -131,21 +130,17 @@ def post_hoc(X: ArrayLike, y: ArrayLike, subjects: ArrayLike) -> pd.DataFrame:
         LSD test's ``p``, and ``p_corrected`` for all the rows by Holm's method.
     """
     rows = []
-    for feature, given in _subject_means(X, y, subjects).items():
-        if not _can_be_tested(values := given.dropna()):
+    for feature, values in _subject_means(X, y, subjects).items():
+        if not _can_be_tested(values):
             continue
-        design = pd.get_dummies(values.index.get_level_values("class"), dtype=float)
-        fit, units = OLS(values.to_numpy(), design.to_numpy()).fit(), np.eye(design.shape[1])
-        for (first, a), (second, b) in combinations(zip(design.columns, units, strict=True), 2):
-            test = fit.t_test(a - b)
-            rows.append(
-                (
-                    feature,
-                    first,
-                    second,
-                    *(own.item() for own in (test.effect, test.tvalue, test.pvalue)),
-                )
-            )
+        by_class = values.dropna().groupby(level="class")
+        means, sizes = by_class.mean().to_dict(), by_class.size().to_dict()
+        df = values.count() - len(means)
+        variance = ((values.dropna() - by_class.transform("mean")) ** 2).sum() / df
+        for first, second in combinations(means, 2):
+            difference = means[first] - means[second]
+            t = difference / np.sqrt(variance * (1 / sizes[first] + 1 / sizes[second]))
+            rows.append((feature, first, second, difference, t, 2 * student_t.sf(abs(t), df)))
     columns = ["feature", "first", "second", "difference", "t", "p"]
     return with_correction(pd.DataFrame(rows, columns=columns))
 
@@ -218,5 +213,5 @@ def _subject_means(X: ArrayLike, y: ArrayLike, subjects: ArrayLike) -> pd.DataFr
 
 
 def _can_be_tested(values: pd.Series[Any]) -> bool:
-    groups = values.groupby(level="class")
+    groups = values.dropna().groupby(level="class")
     return groups.ngroups > 1 and bool((groups.nunique() > 1).any())

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.stats import ttest_rel, wilcoxon
-from statsmodels.stats.multitest import multipletests
 
 from .._util.docstrings import documented
 from .._util.parameters import one_of
@@ -125,8 +124,9 @@ def _tested(a: NDArray[Any], b: NDArray[Any], test: str) -> dict[str, float]:
 
 def with_correction(tests: pd.DataFrame) -> pd.DataFrame:
     """Add ``p_corrected``, by Holm's method over the tests that have a ``p``."""
-    p = tests["p"].dropna()
-    corrected = pd.Series(multipletests(p, method="holm")[1] if len(p) else [], p.index, float)
+    p = tests["p"].dropna().astype(float).sort_values()
+    # The smallest of n is multiplied by n, the next by n - 1, and none may overtake a larger one.
+    corrected = (p * np.arange(len(p), 0, -1)).cummax().clip(upper=1)
     return tests.assign(p_corrected=corrected)
 
 
