@@ -15,7 +15,7 @@ import painfeat as pf
 from painfeat.evaluate._folds import probabilities
 from painfeat.evaluate._models import CLASSIFIERS, REGRESSORS
 from painfeat.evaluate._onnx import as_onnx, used_by
-from painfeat.evaluate._recipe import Recipe, recipes
+from painfeat.evaluate._recipe import ModelSpec, model_specs
 from support.models import table_of
 
 UNCONVERTED = ("som", "xgboost")
@@ -37,7 +37,7 @@ def assert_agrees_on_new_rows(name, classes, tune=False, top=None):
     new[::7, 4] = np.nan  # Which no training row lacked.
     y = np.digitize(score, [0.5, 1.3, 1.9][: classes - 1]) if classes else score
     kind = {"is_classifier": bool(classes), "tune": tune, "top": top, "balanced": True}
-    pipeline = recipes([(None, name)], **kind)[0].fitted(X, y, np.arange(300) % 5, 0)
+    pipeline = model_specs([(None, name)], **kind)[0].fitted(X, y, np.arange(300) % 5, 0)
     session = onnxruntime.InferenceSession(as_onnx(pipeline, X, bool(classes), ""))
     stored = session.run(None, {"features": new[:, used_by(pipeline)]})
     assert_allclose(stored[0], pipeline.predict(new), rtol=0, atol=1e-5)
@@ -130,9 +130,9 @@ def test_a_window_with_one_flagged_signal_is_not_trained_on(wide):
 
 @pytest.mark.parametrize("name", UNCONVERTED)
 def test_what_cannot_be_converted_never_sees_the_table(table, name, monkeypatch):
-    sizes, fitted = [], Recipe.fitted
+    sizes, fitted = [], ModelSpec.fitted
     monkeypatch.setattr(
-        Recipe, "fitted", lambda own, X, *a: sizes.append(len(X)) or fitted(own, X, *a)
+        ModelSpec, "fitted", lambda spec, X, *a: sizes.append(len(X)) or fitted(spec, X, *a)
     )
     with pytest.raises(ValueError, match=f"{name} cannot be stored as ONNX"):
         pf.evaluate.train(table, "pain", model=name, n_jobs=1)

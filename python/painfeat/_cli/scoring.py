@@ -15,7 +15,8 @@ from ..evaluate._scores import score
 
 def check_outputs(arguments: Namespace, inputs: Iterable[AnyPath]) -> None:
     """Refuse files for the scores and the predictions that could not be written."""
-    paths, inputs = [own for own in (arguments.output, arguments.predictions) if own], list(inputs)
+    paths = [path for path in (arguments.output, arguments.predictions) if path]
+    inputs = list(inputs)
     for path in paths:
         check_output(path, inputs)
     if len({path.resolve() for path in paths}) < len(paths):
@@ -29,15 +30,10 @@ def write_outputs(arguments: Namespace, predictions: pd.DataFrame, table: pd.Dat
     if arguments.predictions:
         rows = predictions.reset_index(drop=True)
         place = list(rows).index("truth")
-        for name in (own for own in ("end_s", "start_s", "source") if own in table):
-            rows.insert(place, name, table[name].to_numpy()[rows["window"]])
+        for name in ("end_s", "start_s", "source"):
+            if name in table:
+                rows.insert(place, name, table[name].to_numpy()[rows["window"]])
         write_table(arguments.predictions, rows)
-
-
-def running(arguments: Namespace) -> dict[str, Any]:
-    """Give the keywords that every protocol takes."""
-    given = {"random_state": arguments.seed, "n_jobs": arguments.jobs}
-    return given | {"scheduler": arguments.scheduler, "predictions": True}
 
 
 def target_of(table: pd.DataFrame, wanted: str | None, features: set[str]) -> str:
@@ -46,7 +42,9 @@ def target_of(table: pd.DataFrame, wanted: str | None, features: set[str]) -> st
     if wanted is None and len(labels) == 1:
         return labels[0]
     name = wanted or "level"
-    matches = [name] if name in table else [own for own in labels if own.lower() == name.lower()]
+    if name in table:
+        return name
+    matches = [label for label in labels if label.lower() == name.lower()]
     if len(matches) == 1:
         return matches[0]
     if not labels:
@@ -57,7 +55,7 @@ def target_of(table: pd.DataFrame, wanted: str | None, features: set[str]) -> st
 def baseline_of(y: "pd.Series[Any]", typed: str | None) -> object:
     """Give the level that the user typed, which may be a number."""
     labels = y.dropna().unique().tolist()
-    return next((own for own in labels if typed in (label_text(own), str(own))), typed)
+    return next((label for label in labels if typed in (label_text(label), str(label))), typed)
 
 
 def baseline_name(predictions: pd.DataFrame) -> str:

@@ -40,23 +40,29 @@ def run(arguments: Namespace) -> int:
     )
     model.save(arguments.output)
     if left_out := len(table) - model.recipe["scores"]["windows"]:
-        causes = "calibrate, " * bool(arguments.calibrate) + "are flagged or have no label"
+        causes = "are flagged or have no label"
+        if arguments.calibrate:
+            causes = f"calibrate, {causes}"
         say(f"{left_out:,} of {len(table):,} windows {causes}, and are left out")
-    print(_described(model).text())
+    print(_summary(model).text())
     say(f"{arguments.output}: for research, and no medical device")
     return 0
 
 
-def _described(model: Model) -> Section:
-    recipe, scores = model.recipe, model.recipe["scores"]
-    columns, classes = recipe["columns"], recipe["classes"]
-    more = f" and {len(columns) - _MOST_NAMED} more" * (len(columns) > _MOST_NAMED)
+def _summary(model: Model) -> Section:
+    recipe = model.recipe
+    scores, columns, classes = recipe["scores"], recipe["columns"], recipe["classes"]
+    more = f" and {len(columns) - _MOST_NAMED} more" if len(columns) > _MOST_NAMED else ""
     kind = f"Classes: {', '.join(map(str, classes))}." if classes else "A regression."
     lines = [
         f"{kind} Windows of {recipe['window']:g} s.",
         f"Columns: {', '.join(columns[:_MOST_NAMED])}{more}.",
-        "Means over subjects, each predicted by a model that was trained without them.",
     ]
-    cells = [f"{own:,}" if isinstance(own, int) else f"{own:.3f}" for own in scores.values()]
-    title = f"{recipe['target']}, by {recipe['model']}"
-    return Section(title, lines[: 2 + (scores["subjects"] > 1)], [list(scores), cells])
+    if scores["subjects"] > 1:
+        lines.append(
+            "Means over subjects, each predicted by a model that was trained without them."
+        )
+    cells = [
+        f"{score:,}" if isinstance(score, int) else f"{score:.3f}" for score in scores.values()
+    ]
+    return Section(f"{recipe['target']}, by {recipe['model']}", lines, [list(scores), cells])

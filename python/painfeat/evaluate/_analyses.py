@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 from .._util.docstrings import documented
 from .._util.parameters import count, flag, jobs
 from ._classification import levels
-from ._data import Data, Features, by_name, usable
+from ._data import Dataset, Features, by_name, usable_windows
 from ._recipe import forest_for, seeded
 from ._summary import with_correction
 
@@ -53,29 +53,27 @@ def importance(
         The set as ``features``, each ``feature``, and the mean and SD of its ``importance`` over
         the folds. The most important come first, and a set's add up to 1.
     """
-    data, ranked = usable(X, y, subjects, scale=scale, times=times), []
+    data = usable_windows(X, y, subjects, scale=scale, times=times)
     data.require_subjects(2)
     is_classifier = not flag("regression", regression)
     target = np.searchsorted(data.classes(), data.y) if is_classifier else data.y
-    splitter = GroupKFold(min(_IMPORTANCE_FOLDS, len(data.names)))
+    seed = count("random_state", random_state, least=0)
+    splitter = GroupKFold(min(_IMPORTANCE_FOLDS, len(data.subject_names)))
+    imputer = SimpleImputer(strategy="median", keep_empty_features=True)
+    ranked = []
     for name, table in _frames(X, data).items():
-        folds = []
+        by_fold = []
         for train, _ in splitter.split(table, groups=data.subjects):
-            own = (
-                np.unique(target[train], return_inverse=True)[1] if is_classifier else target[train]
-            )
-            forest = seeded(
-                forest_for(own, is_classifier), count("random_state", random_state, least=0)
-            )
-            filled = SimpleImputer(strategy="median", keep_empty_features=True).fit_transform(
-                table.iloc[train]
-            )
-            folds.append(
-                forest.set_params(n_jobs=jobs(n_jobs)).fit(filled, own).feature_importances_
-            )
+            y_train = target[train]
+            if is_classifier:  # The codes must have no gaps, even if this fold lacks a class.
+                y_train = np.unique(y_train, return_inverse=True)[1]
+            forest = seeded(forest_for(y_train, is_classifier), seed)
+            forest.set_params(n_jobs=jobs(n_jobs))
+            forest.fit(imputer.fit_transform(table.iloc[train]), y_train)
+            by_fold.append(forest.feature_importances_)
         columns = {
-            "importance": np.mean(folds, axis=0),
-            "importance_sd": np.std(folds, axis=0, ddof=1),
+            "importance": np.mean(by_fold, axis=0),
+            "importance_sd": np.std(by_fold, axis=0, ddof=1),
         }
         rows = pd.DataFrame({"features": name, "feature": table.columns} | columns)
         ranked.append(rows.sort_values("importance", ascending=False, kind="stable"))
@@ -110,7 +108,7 @@ def anova(X: ArrayLike, y: ArrayLike, subjects: ArrayLike) -> pd.DataFrame:
     """
     rows = []
     for feature, values in _subject_means(X, y, subjects).items():
-        groups = [own for _, own in values.dropna().groupby(level="class")]
+        groups = [means for _, means in values.dropna().groupby(level="class")]
         f, p = f_oneway(*groups) if _can_be_tested(values) else (np.nan, np.nan)
         degrees = {"df_between": len(groups) - 1, "df_within": values.count() - len(groups)}
         rows.append({"feature": feature, "f": f} | degrees | {"p": p})
@@ -162,24 +160,26 @@ def discriminant_functions(X: ArrayLike, y: ArrayLike, subjects: ArrayLike) -> p
     """
     means = _subject_means(X, y, subjects)
     means = means.loc[:, means.nunique() > 1]
-    classes, filled = means.index.get_level_values("class"), means.fillna(means.median())
+    classes = means.index.get_level_values("class")
+    n_classes = classes.nunique()
+    filled = means.fillna(means.median())
     z = pd.DataFrame(StandardScaler().fit_transform(filled), classes, means.columns)
-    within, kinds = z - z.groupby(level="class").transform("mean"), classes.nunique()
+    within = z - z.groupby(level="class").transform("mean")
     # Some features are sums of others, and add no degree of freedom.
     rank = np.linalg.matrix_rank(z.to_numpy(), 1e-4 * len(z) ** 0.5)
-    if len(z) - kinds <= rank:
+    if len(z) - n_classes <= rank:
         raise ValueError(
             f"{len(z)} means of subjects in classes are too few for {rank} independent features: "
             "choose fewer features"
         )
     weights = LinearDiscriminantAnalysis().fit(z.to_numpy(), pd.factorize(classes)[0]).scalings_
     eigenvalues = ((z @ weights).pow(2).sum() / (within @ weights).pow(2).sum() - 1).to_numpy()
-    place = np.arange(len(eigenvalues))
+    earlier = np.arange(len(eigenvalues))  # For each function, the number of those before it.
     wilks = np.cumprod(1 / (1 + eigenvalues[::-1]))[::-1]
-    statistic = -(len(z) - 1 - (rank + kinds) / 2) * np.log(wilks)
-    df = (rank - place) * (kinds - 1 - place)
+    statistic = -(len(z) - 1 - (rank + n_classes) / 2) * np.log(wilks)
+    df = (rank - earlier) * (n_classes - 1 - earlier)
     tests = {
-        "function": place + 1,
+        "function": earlier + 1,
         "eigenvalue": eigenvalues,
         "variance_share": eigenvalues / eigenvalues.sum(),
         "canonical_correlation": np.sqrt(eigenvalues / (1 + eigenvalues)),
@@ -194,7 +194,7 @@ def discriminant_functions(X: ArrayLike, y: ArrayLike, subjects: ArrayLike) -> p
     return pd.DataFrame(tests).join(coefficients)
 
 
-def _frames(X: Features, data: Data) -> dict[str, pd.DataFrame]:
+def _frames(X: Features, data: Dataset) -> dict[str, pd.DataFrame]:
     """Give the usable windows of each set, with any names that its columns had."""
     return {
         name: pd.DataFrame(table, columns=getattr(by_name(X)[name], "columns", None))
@@ -203,8 +203,8 @@ def _frames(X: Features, data: Data) -> dict[str, pd.DataFrame]:
 
 
 def _subject_means(X: ArrayLike, y: ArrayLike, subjects: ArrayLike) -> pd.DataFrame:
-    data = usable(X, y, subjects, scale=False)
-    data.classes()
+    data = usable_windows(X, y, subjects, scale=False)
+    data.classes()  # This refuses labels that are no classes.
     data.require_subjects(2)
     if len(data.sets) != 1:
         raise ValueError("X must be one table of features")
@@ -213,5 +213,6 @@ def _subject_means(X: ArrayLike, y: ArrayLike, subjects: ArrayLike) -> pd.DataFr
 
 
 def _can_be_tested(values: pd.Series[Any]) -> bool:
+    """Tell whether there are two classes, and any variance within them."""
     groups = values.dropna().groupby(level="class")
     return groups.ngroups > 1 and bool((groups.nunique() > 1).any())

@@ -1,7 +1,5 @@
 """Calibrates a table as a live model calibrates its windows."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
@@ -46,11 +44,11 @@ def calibrate(table: pd.DataFrame, on: Calibration, columns: Names | None = None
     if (calibration := checked_calibration(on)) is None:
         raise ValueError("on must be seconds or (column, value)")
     record = table.attrs.get("painfeat") or {}
-    stored, order = TableSets(table.columns, record), record.get("order", {})
-    names = stored.all_columns() if columns is None else as_names("columns", columns)
-    is_usable = has_each_signal(table, stored, names)
+    table_sets = TableSets(table.columns, record)
+    names = table_sets.all_columns() if columns is None else as_names("columns", columns)
+    is_usable = has_each_signal(table, table_sets, names)
     X, is_early = calibrated(
-        table, table[names].to_numpy(float), is_usable, calibration, None, order
+        table, table[names].to_numpy(float), is_usable, calibration, None, record.get("order", {})
     )
     result = table.copy()
     result[names] = X
@@ -59,10 +57,14 @@ def calibrate(table: pd.DataFrame, on: Calibration, columns: Names | None = None
     return result
 
 
-def has_each_signal(table: pd.DataFrame, stored: TableSets, columns: Iterable[str]) -> Mask:
-    """Tell the windows in which some of the columns are known, and none's signal is flagged."""
-    groups = [list(columns)]
-    for prefix in (signal + AFTER_SIGNAL for signal in stored.signals):
-        if any(name.startswith(prefix) for name in groups[0]):
-            groups.append([name for name in table.columns if name.startswith(prefix)])
-    return np.asarray(np.all([table[own].notna().any(axis=1) for own in groups], axis=0))
+def has_each_signal(table: pd.DataFrame, table_sets: TableSets, columns: list[str]) -> Mask:
+    """Mark the windows that have a value in `columns`, and in which no signal of theirs is flagged.
+
+    A flagged signal shows as NaN in every one of its columns.
+    """
+    is_usable = table[columns].notna().any(axis=1)
+    for prefix in (signal + AFTER_SIGNAL for signal in table_sets.signals):
+        if any(name.startswith(prefix) for name in columns):
+            of_signal = [name for name in table.columns if name.startswith(prefix)]
+            is_usable &= table[of_signal].notna().any(axis=1)
+    return np.asarray(is_usable)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,13 +15,14 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from .._util.docstrings import documented
 from .._util.parameters import count, flag
 from .._util.spelling import spelled
-from .._util.types import Floats, Mask
-from ._data import Data, Features, by_name, name_lost_labels, usable
-from ._folds import Fold, Problem, Task, repeats_of, run
+from .._util.types import Mask
+from ._data import Dataset, Features, by_name, usable_windows
+from ._folds import Fold, Problem, Task, run_tasks, tasks_for
 from ._guards import refuse_overlap
-from ._models import Grid, Model
-from ._recipe import Recipe, recipes
-from ._scores import resting
+from ._models import Estimator, Grid
+from ._recipe import ModelSpec, model_specs
+from ._runs import Splits
+from ._scores import rest_labels
 
 COMPARED_MODELS = ("lda", "naive_bayes", "tree", "svm", "forest")
 
@@ -30,7 +33,7 @@ def levels(
     subjects: ArrayLike,
     *,
     baseline: object = None,
-    model: Model = "forest",
+    model: Estimator = "forest",
     repeats: int = 5,
     scale: bool = False,
     balanced: bool = True,
@@ -107,95 +110,75 @@ def levels(
     >>> pf.evaluate.summary(scores)["level"].tolist()
     [1, 2, 3, 4]
     """
-    chosen = recipes([(None, model)], is_classifier=True, tune=tune, top=top, balanced=balanced)
-    data = usable(X, y, subjects, scale=scale, times=times, impute=impute)
-    tasks = [
-        task
-        for name, table in data.sets.items()
-        for recipe in chosen
-        for task in level_tasks(data, name, table, recipe, baseline, repeats, test_subjects)
-    ]
-    return run(tasks, data, predictions, random_state, n_jobs, scheduler)
+    specs = model_specs([(None, model)], is_classifier=True, tune=tune, top=top, balanced=balanced)
+    data = usable_windows(X, y, subjects, scale=scale, times=times, impute=impute)
+    tasks: list[Task] = []
+    for name, spec in product(data.sets, specs):
+        tasks += level_tasks(data, name, spec, baseline, repeats, test_subjects)
+    return run_tasks(tasks, data, predictions, random_state, n_jobs, scheduler)
 
 
 def level_tasks(
-    data: Data,
-    name: str,
-    table: Floats,
-    recipe: Recipe,
+    data: Dataset,
+    set_name: str,
+    spec: ModelSpec,
     baseline: object,
     repeats: int,
-    test_subjects: Iterable[Any] | None = None,
-    learner: Model = None,
+    test_subjects: Iterable[Any] | None,
+    learner: Estimator = None,
 ) -> Iterator[Task]:
     """Give the fits that tell the baseline from each level, by one set and one model."""
     data.require_subjects(2)
-    baseline = checked_baseline(data, baseline)
-    is_test = None if test_subjects is None else data.held_out(test_subjects)
-    for level in (level for level in data.classes() if level != baseline):
-        pair, is_level = (data.y == baseline) | (data.y == level), (data.y == level).astype(np.intp)
-        whole = Problem(
-            table, is_level, data.subjects, data.rows, data.runs, [baseline, level], learner
-        )
-        problem = whole.part(pair)
-        if is_test is None:
-            for code, label in enumerate(problem.classes):
-                if len(np.unique(problem.subjects[problem.y == code])) < 2:
+    baseline = _checked_baseline(data, baseline)
+    data.warn_of_lost_labels()
+    test_masks = data.test_masks(test_subjects)
+    whole = all_classes(data, set_name, learner)
+    for level in (level for level in whole.classes if level != baseline):
+        in_pair = (data.y == baseline) | (data.y == level)
+        is_level = (data.y == level).astype(np.intp)
+        problem = whole._replace(y=is_level, classes=[baseline, level]).subset(in_pair)
+        masks = [is_test[in_pair] for is_test in test_masks]
+        if test_subjects is None:
+            masks = [is_test for is_test in masks if is_test.any()]
+            for label in problem.classes:
+                if len(np.unique(data.subjects[data.y == label])) < 2:
                     raise ValueError(
                         f"only one subject has level {label!r}, so none can be left out"
                     )
-            folds = [Fold.testing(problem.subjects == own) for own in np.unique(problem.subjects)]
-        else:
-            folds = [_fixed_split(problem, is_test[pair])]
-        keys = {"features": name, **recipe.keys, "level": level}
-        for own in repeats_of(repeats, recipe.is_random or learner is not None):
-            yield from (Task(keys, recipe, problem, own, *fold) for fold in enumerate(folds))
+        folds = [checked_fold(problem, is_test) for is_test in masks]
+        yield from tasks_for(set_name, spec, folds, repeats, level=level)
 
 
-def subject_tasks(
-    data: Data,
-    name: str,
-    table: Floats,
-    recipe: Recipe,
-    repeats: int,
-    test_subjects: Iterable[Any] | None,
-    learner: Model,
-) -> Iterator[Task]:
-    """Give the fits that tell all classes at once, for each subject or for a fixed split."""
-    data.require_subjects(2)
+def all_classes(data: Dataset, set_name: str, learner: Estimator = None) -> Problem:
+    """Give the problem of telling all classes at once by one set."""
     classes = data.classes()
-    name_lost_labels(data)
     codes = np.searchsorted(classes, data.y)
-    problem = Problem(table, codes, data.subjects, data.rows, data.runs, classes, learner)
-    folds = [_fixed_split(problem, own) for own in data.tests(test_subjects)]
-    keys = {"features": name, **recipe.keys}
-    for own in repeats_of(repeats, recipe.is_random or learner is not None):
-        yield from (Task(keys, recipe, problem, own, *fold) for fold in enumerate(folds))
+    X = data.sets[set_name]
+    return Problem(X, codes, data.subjects, data.rows, data.runs, classes, learner)
 
 
-def checked_baseline(data: Data, baseline: object) -> object:
-    """Give the level that the others are told from. It is chosen among all that were given."""
-    given = sorted([*np.unique(data.y).tolist(), *data.lost])
+def _checked_baseline(data: Dataset, baseline: object) -> object:
+    """Give the level that the others are told from. A level without usable windows counts too."""
+    labels = sorted([*np.unique(data.y).tolist(), *data.lost_labels])
     if baseline is None:
-        if isinstance(given[0], str) and len(resting(given)) != 1 and len(given) > 2:
-            raise ValueError(f"the levels {given} have no order: give {spelled('baseline')}")
-        baseline = (resting(given) or given)[0]
-    if baseline in data.lost:
+        if isinstance(labels[0], str) and len(rest_labels(labels)) != 1 and len(labels) > 2:
+            raise ValueError(f"the levels {labels} have no order: give {spelled('baseline')}")
+        baseline = (rest_labels(labels) or labels)[0]
+    if baseline in data.lost_labels:
         raise ValueError(f"no window of the baseline, {baseline!r}, is usable: all are flagged")
-    if baseline not in given:
-        raise ValueError(f"the baseline {baseline!r} is none of the levels {given}")
-    name_lost_labels(data)
+    if baseline not in labels:
+        raise ValueError(f"the baseline {baseline!r} is none of the levels {labels}")
     return baseline
 
 
-def _fixed_split(problem: Problem, is_test: Mask) -> Fold:
-    if unseen := [
-        own for code, own in enumerate(problem.classes) if code not in problem.y[~is_test]
-    ]:
-        raise ValueError(f"no training subject has the label {unseen[0]!r}")
+def checked_fold(problem: Problem, is_test: Mask) -> Fold:
+    """Give the fold that tests these windows, unless it would lack a class to train on."""
+    for code, label in enumerate(problem.classes):
+        if code not in problem.y[~is_test]:
+            raise ValueError(f"no training subject has the label {label!r}")
     if not is_test.any():
         raise ValueError(f"no test subject has the labels {problem.classes}")
-    return Fold.testing(is_test)
+    return problem.fold_testing(is_test)
 
 
 @documented(levels)
@@ -204,7 +187,7 @@ def classifiers(
     y: ArrayLike,
     subjects: ArrayLike,
     *,
-    models: Iterable[Model] | Mapping[str, Model] = COMPARED_MODELS,
+    models: Iterable[Estimator] | Mapping[str, Estimator] = COMPARED_MODELS,
     folds: int = 10,
     by_subject: bool = True,
     repeats: int = 1,
@@ -241,44 +224,39 @@ def classifiers(
         ``features``, ``model``, ``repeat`` and ``subject``, then the metrics of that subject's
         held-out predictions; or those predictions.
     """
-    if isinstance(models, Mapping):
-        titled: list[tuple[str | None, Model]] = list(models.items())
-    else:
-        is_one = isinstance(models, str) or hasattr(models, "fit")
-        titled = [(None, own) for own in ([models] if is_one else models)]
-    chosen = recipes(titled, is_classifier=True, tune=tune, top=top, balanced=balanced)
-    data = usable(X, y, subjects, scale=scale, times=times, impute=impute)
-    classes = data.classes()
-    name_lost_labels(data)
-    codes = np.searchsorted(classes, data.y)
-    # Folds that mix subjects follow the papers, which split by window.
-    runs = data.runs if by_subject else np.arange(len(codes))
-    problems = {
-        name: Problem(table, codes, data.subjects, data.rows, runs, classes)
-        for name, table in data.sets.items()
-    }
-    splitter, folds, groups = StratifiedKFold, count("folds", folds, least=2), None
+    if isinstance(models, str) or hasattr(models, "fit"):
+        models = [models]
+    titled = models.items() if isinstance(models, Mapping) else [(None, model) for model in models]
+    specs = model_specs(titled, is_classifier=True, tune=tune, top=top, balanced=balanced)
+    data = usable_windows(X, y, subjects, scale=scale, times=times, impute=impute)
+    codes = np.searchsorted(data.classes(), data.y)
+    data.warn_of_lost_labels()
+    folds = count("folds", folds, least=2)
     if flag("by_subject", by_subject):
         data.require_subjects(2)
-        splitter, folds, groups = StratifiedGroupKFold, min(folds, len(data.names)), data.subjects
+        splitter = partial(StratifiedGroupKFold, min(folds, len(data.subject_names)))
     elif test_subjects is not None:
         raise ValueError(f"{spelled('test_subjects')} goes with folds by subject")
     else:
         refuse_overlap(by_name(X).values(), times)
+        splitter = partial(StratifiedKFold, folds)
+        # Folds that mix subjects follow the papers, which split by window and not by run.
+        data = data._replace(runs=np.arange(len(codes)))
 
-    def folds_of(repeat: int) -> list[Fold]:
-        if test_subjects is not None:
-            return [_fixed_split(next(iter(problems.values())), data.held_out(test_subjects))]
+    @cache  # Every set and model has the same folds.
+    def splits_of(repeat: int) -> Splits:
         seed = count("random_state", random_state, least=0) + repeat
-        splits = splitter(folds, shuffle=True, random_state=seed).split(codes, codes, groups)
-        return [Fold(train, test) for train, test in splits if len(test)]
+        groups = data.subjects if by_subject else None
+        return list(splitter(shuffle=True, random_state=seed).split(codes, codes, groups))
 
-    each_repeat = [folds_of(repeat) for repeat in range(count("repeats", repeats))]
-    tasks = [
-        Task({"features": name, **recipe.keys}, recipe, problem, [repeat], *fold)
-        for name, problem in problems.items()
-        for recipe in chosen
-        for repeat, own in enumerate(each_repeat)
-        for fold in enumerate(own)
-    ]
-    return run(tasks, data, predictions, random_state, n_jobs, scheduler)
+    test_masks = data.test_masks(test_subjects)
+
+    def folds_of(problem: Problem, repeat: int) -> list[Fold]:
+        if test_subjects is not None:
+            return [checked_fold(problem, is_test) for is_test in test_masks]
+        return [Fold(problem, train, test) for train, test in splits_of(repeat) if len(test)]
+
+    tasks: list[Task] = []
+    for name, spec in product(data.sets, specs):
+        tasks += tasks_for(name, spec, partial(folds_of, all_classes(data, name)), repeats)
+    return run_tasks(tasks, data, predictions, random_state, n_jobs, scheduler)

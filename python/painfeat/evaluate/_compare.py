@@ -15,15 +15,15 @@ from .._features.sets import COMPARED
 from .._util.docstrings import documented
 from .._util.parameters import count, flag, one_of
 from .._util.spelling import spelled
-from ._classification import level_tasks, levels, subject_tasks
-from ._contenders import Contender, channels_of, contenders
-from ._data import usable
-from ._folds import Task, run
-from ._models import Grid, Model
-from ._recipe import Recipe, recipes
+from ._classification import all_classes, checked_fold, level_tasks, levels
+from ._contenders import ComparedSet, compared_sets, signal_windows
+from ._data import usable_windows
+from ._folds import Task, run_tasks, tasks_for
+from ._models import Estimator, Grid
+from ._recipe import ModelSpec, model_specs
 from ._scores import CLASS_METRICS, TIMES, is_predictions, score
 from ._summary import summary
-from ._sweeps import PAPER_SWEEPS, Swept, has_words
+from ._sweeps import PAPER_SWEEPS, SweptWords, has_words
 
 
 @documented(levels)
@@ -33,12 +33,12 @@ def compare(
     subjects: ArrayLike,
     *,
     fs: float | Mapping[str, float] | None = None,
-    features: SetChoice | Mapping[str, Model] = COMPARED,
+    features: SetChoice | Mapping[str, Estimator] = COMPARED,
     epochs: int = 50,
     mains: float = MAINS,
     protocol: Literal["levels", "classifiers"] = "levels",
     baseline: object = None,
-    model: Model = "forest",
+    model: Estimator = "forest",
     tune: bool | Grid = False,
     sweep: bool | Sequence[Grid] = False,
     test_subjects: Iterable[Any] | None = None,
@@ -94,9 +94,11 @@ def compare(
     >>> pf.evaluate.comparison_table(scores).columns.tolist()
     ['level 1', 'level 2', 'level 3', 'level 4', 'fit_s', 'extract_us']
     """
-    (recipe,) = recipes([(None, model)], is_classifier=True, tune=tune, top=None, balanced=balanced)
-    comparison = Comparison(recipe, protocol, baseline, sweep, test_subjects, repeats)
-    sets = contenders(features, channels_of(X, fs), count("epochs", epochs), mains)
+    (spec,) = model_specs(
+        [(None, model)], is_classifier=True, tune=tune, top=None, balanced=balanced
+    )
+    comparison = Comparison(spec, protocol, baseline, sweep, test_subjects, repeats)
+    sets = compared_sets(features, signal_windows(X, fs), count("epochs", epochs), mains)
     held_out = comparison.held_out(sets, y, subjects, None, random_state, n_jobs, scheduler)
     return held_out if flag("predictions", predictions) else score(held_out)
 
@@ -105,7 +107,7 @@ def compare(
 class Comparison:
     """The model and the folds that all sets share. `compare` documents them."""
 
-    recipe: Recipe
+    recipe: ModelSpec
     protocol: str
     baseline: object
     sweep: bool | Sequence[Grid]
@@ -119,7 +121,7 @@ class Comparison:
 
     def held_out(
         self,
-        sets: Mapping[str, Contender],
+        sets: Mapping[str, ComparedSet],
         y: ArrayLike,
         subjects: ArrayLike,
         times: pd.DataFrame | None,
@@ -127,27 +129,40 @@ class Comparison:
         n_jobs: int | None,
         scheduler: object,
     ) -> pd.DataFrame:
-        """Give every set's predictions, with its times."""
-        tables = {name: own.table for name, own in sets.items()}
-        data, sweep = usable(tables, y, subjects, scale=False, times=times), self.sweep
-        sweeps = sweep if isinstance(sweep, Sequence) else PAPER_SWEEPS * flag("sweep", sweep)
-        if sweeps and not any(has_words(own.learner) for own in sets.values()):
+        """Give every set's predictions, and the time that it took to fit and to extract."""
+        tables = {name: compared.table for name, compared in sets.items()}
+        data = usable_windows(tables, y, subjects, scale=False, times=times)
+        sweeps = self.sweep
+        if not isinstance(sweeps, Sequence):
+            sweeps = PAPER_SWEEPS if flag("sweep", sweeps) else ()
+        if sweeps and not any(has_words(compared.learner) for compared in sets.values()):
             raise ValueError(f"{spelled('sweep')} needs bag_of_words among the features")
         tasks: list[Task] = []
-        for name, table in data.sets.items():
-            learner = sets[name].learner
+        for name, compared in sets.items():
+            learner = compared.learner
             if sweeps and has_words(learner):
-                learner = Swept(learner, self.recipe.untuned, sweeps)
-            rest = self.repeats, self.test_subjects, learner
+                learner = SweptWords(learner, self.recipe.untuned, sweeps)
             if self.protocol == "levels":
-                tasks += level_tasks(data, name, table, self.recipe, self.baseline, *rest)
+                tasks += level_tasks(
+                    data,
+                    name,
+                    self.recipe,
+                    self.baseline,
+                    self.repeats,
+                    self.test_subjects,
+                    learner,
+                )
             else:
-                tasks += subject_tasks(data, name, table, self.recipe, *rest)
-        held_out = run(tasks, data, True, random_state, n_jobs, scheduler)
+                data.require_subjects(2)
+                problem = all_classes(data, name, learner)
+                data.warn_of_lost_labels()
+                masks = data.test_masks(self.test_subjects)
+                folds = [checked_fold(problem, is_test) for is_test in masks]
+                tasks += tasks_for(name, self.recipe, folds, self.repeats)
+        held_out = run_tasks(tasks, data, True, random_state, n_jobs, scheduler)
         held_out[TIMES] = held_out.reindex(columns=TIMES).fillna(0.0)
-        held_out["extract_us"] += 1e6 * held_out["features"].map(
-            {n: own.seconds for n, own in sets.items()}
-        )
+        seconds = {name: compared.seconds for name, compared in sets.items()}
+        held_out["extract_us"] += 1e6 * held_out["features"].map(seconds)
         return held_out
 
 
@@ -171,7 +186,8 @@ def comparison_table(scores: pd.DataFrame, metric: str = "balanced_accuracy") ->
     scores = score(scores) if is_predictions(scores) else scores
     if "fit_s" not in scores or scores["model"].nunique() > 1:
         raise ValueError("scores must be what compare gives, for one model; summary takes any")
-    means, times = summary(scores), scores.groupby("features", sort=False)[TIMES].median()
+    means = summary(scores)
+    times = scores.groupby("features", sort=False)[TIMES].median()
     if "level" not in means:
         shown = list(dict.fromkeys([metric, "sensitivity", "specificity"]))
         return means.set_index("features")[shown].join(times)

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from itertools import accumulate, pairwise
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
@@ -22,46 +21,42 @@ from .._sklearn.sets import RatedTransformer
 from .._util.parameters import count, one_of
 from .._util.types import Floats, Mask
 from .._util.warnings import warn
-from ._models import Model
+from ._models import Estimator
 
 #: The sets that can be compared by name.
 COMPARABLE = [*WINDOW_SETS, *FITTED_SETS]
 
 
-class Channel(NamedTuple):
-    """One signal's windows. Each that has NaN or infinity is all NaN."""
+class SignalWindows(NamedTuple):
+    """One signal's windows. A window that had any NaN or infinity is all NaN."""
 
     windows: Floats
     fs: float
+    #: What the input said about itself, such as its unit.
     stated: tuple[Metadata, ...]
 
-    @property
-    def is_sound(self) -> Any:  # noqa: ANN401
-        """Which windows have samples."""
-        return ~np.isnan(self.windows[:, 0])
 
+class ComparedSet(NamedTuple):
+    """One feature set, or several side by side, ready for the folds."""
 
-class Contender(NamedTuple):
-    """What a title stands for."""
-
-    #: Features, and the samples that `learner` takes, side by side.
+    #: The features that need no fitting, and the samples that `learner` takes.
     table: Floats
-    learner: Model
-    #: For one window's features, of those that need no fitting.
-    seconds: float
-
-
-class Block(NamedTuple):
-    """One set's share of a `Contender`."""
-
-    table: Floats
-    learner: Model
+    #: A transformer that each fold fits, or None.
+    learner: Estimator
+    #: The time that one window's features took, without those of `learner`.
     seconds: float
     #: Which windows have the samples that it needs.
     is_sound: Mask
 
 
-def channels_of(X: object, fs: float | Mapping[str, float] | None) -> dict[str, Channel]:
+class _Part(NamedTuple):
+    """A checked set or transformer with the signals that it takes, before anything is measured."""
+
+    signals: list[SignalWindows]
+    extractor: FeatureSet | Estimator
+
+
+def signal_windows(X: object, fs: float | Mapping[str, float] | None) -> dict[str, SignalWindows]:
     """Take one signal, an array with a channel axis, or a dict of signals."""
     if not isinstance(X, Mapping):
         views = as_views(X)
@@ -69,109 +64,119 @@ def channels_of(X: object, fs: float | Mapping[str, float] | None) -> dict[str, 
             shapes = "(windows, n) or (windows, channels, n)"
             raise ValueError(f"X must have the shape {shapes}, got {as_floats(X).shape}")
         if len(views.shape) == 1:
-            return {"": _channel("", X, fs)}
-        array, named = as_floats(X), views.stated and views.stated[0].channels
+            return {"": _one_signal("", X, fs)}
+        array = as_floats(X)
+        names = views.stated and views.stated[0].channels
         fs = fs if isinstance(fs, Mapping) else views.rate(fs)
-        X = {named[i] if named else f"ch{i}": array[:, i] for i in range(array.shape[1])}
-    channels = {str(name): _channel(name, own, fs) for name, own in X.items()}
-    if len(counts := {len(own.windows) for own in channels.values()}) != 1:
+        X = {names[i] if names else f"ch{i}": array[:, i] for i in range(array.shape[1])}
+    signals = {str(name): _one_signal(name, windows, fs) for name, windows in X.items()}
+    if len(counts := {len(signal.windows) for signal in signals.values()}) != 1:
         raise ValueError(f"the signals must have the same windows, got {sorted(counts)} of them")
-    return channels
+    return signals
 
 
-def _channel(name: str, X: object, fs: float | Mapping[str, float] | None) -> Channel:
+def _one_signal(name: str, X: object, fs: float | Mapping[str, float] | None) -> SignalWindows:
     views, windows = as_views(X), as_floats(X)
     if windows.ndim != 2:
         raise ValueError(f"{name} must have the shape (windows, n), got {windows.shape}")
-    is_sound = np.isfinite(windows).all(axis=1, keepdims=True)
-    windows = windows if is_sound.all() else np.where(is_sound, windows, np.nan)
-    return Channel(
-        windows, views.rate(fs.get(name) if isinstance(fs, Mapping) else fs), views.stated
-    )
+    is_finite = np.isfinite(windows).all(axis=1, keepdims=True)
+    if not is_finite.all():
+        windows = np.where(is_finite, windows, np.nan)
+    rate = views.rate(fs.get(name) if isinstance(fs, Mapping) else fs)
+    return SignalWindows(windows, rate, views.stated)
 
 
-def contenders(
-    features: SetChoice | Mapping[str, Model],
-    channels: Mapping[str, Channel],
+def compared_sets(
+    features: SetChoice | Mapping[str, Estimator],
+    signals: Mapping[str, SignalWindows],
     epochs: int,
     mains: float,
-) -> dict[str, Contender]:
-    """Check all that is asked for, and then extract what needs no fitting."""
+) -> dict[str, ComparedSet]:
+    """Check all that is asked for, and only then extract the features that need no fitting."""
     planned = {
-        title: [
-            (own, _made(choice, given, own, epochs, mains))
-            for own, choice, given in _parts(spec, given, channels)
-        ]
-        for title, spec, given in _titled(features)
+        title: list(_parts(choice, settings, signals, epochs, mains))
+        for title, choice, settings in _titled_choices(features)
     }
-    return {
-        title: joined(title, [_block(*own) for own in parts]) for title, parts in planned.items()
-    }
+    return {title: join_sets(title, list(map(_measure, parts))) for title, parts in planned.items()}
 
 
-def blocks_of(
-    name: str, given: dict[str, Any], channels: Mapping[str, Channel], epochs: int, mains: float
-) -> list[Block]:
-    """Give what one set takes from these signals' samples."""
-    each = _parts(name, given, channels)
-    return [_block(own, _made(name, given, own, epochs, mains)) for own, *_ in each]
+def sets_of_signals(
+    name: str,
+    given: dict[str, Any],
+    channels: Mapping[str, SignalWindows],
+    epochs: int,
+    mains: float,
+) -> list[ComparedSet]:
+    """Apply one set with the `given` settings to some signals."""
+    return [_measure(part) for part in _parts(name, given, channels, epochs, mains)]
 
 
-def _is_set(title: object) -> bool:
+def _names_sets(title: object) -> bool:
+    """Tell whether a title consists of known sets, as ``EDA:hcf+ECG:hrv`` does."""
     parts = title.split("+") if isinstance(title, str) else [""]
     return all(signal_and_set(part)[1] in COMPARABLE for part in parts)
 
 
-def _titled(
-    features: SetChoice | Mapping[str, Model],
-) -> Iterator[tuple[str, Model, dict[str, Any]]]:
+def _titled_choices(
+    features: SetChoice | Mapping[str, Estimator],
+) -> Iterator[tuple[str, Estimator, dict[str, Any]]]:
     """Give each title, the sets or the transformer that it stands for, and their settings."""
     if not isinstance(features, Mapping) or not features:
-        yield from ((name, name, given) for name, given in _settings(features).items())
+        yield from ((name, name, settings) for name, settings in _settings(features).items())
         return
     for title, choice in features.items():
         if hasattr(choice, "fit"):
             yield title, choice, {}
             continue
-        is_titled = isinstance(choice, str) or (not _is_set(title) and bool(choice))
-        if is_titled and isinstance(choice, Mapping) and not any(map(_is_set, choice)):
-            one_of("features", title, COMPARABLE)  # Settings, under a misspelt name.
-        first, *others = _settings(choice if is_titled else {title: choice}).items()
+        # The key is either a user's title for the sets under it, or sets with their settings.
+        is_users_title = isinstance(choice, str) or (not _names_sets(title) and bool(choice))
+        if is_users_title and isinstance(choice, Mapping) and not any(map(_names_sets, choice)):
+            one_of("features", title, COMPARABLE)  # These are settings under a misspelt name.
+        (name, settings), *others = _settings(choice if is_users_title else {title: choice}).items()
         if others:
             raise ValueError(f"{title!r} must be one set; to join several, put + between them")
-        yield title, *first
+        yield title, name, settings
 
 
 def _settings(features: Any) -> dict[str, dict[str, Any]]:  # noqa: ANN401
-    items = features if isinstance(features, list | tuple) else [features]
-    names = [name for own in items for name in (own if isinstance(own, Mapping) else [own])]
-    return settings_by_set(
-        features, [*COMPARABLE, *(own for own in names if _is_set(own) and own not in COMPARABLE)]
-    )
+    """Give the settings of each set, where a name may also have signals and ``+`` in it."""
+    known = list(COMPARABLE)
+    for choice in features if isinstance(features, list | tuple) else [features]:
+        names = choice if isinstance(choice, Mapping) else [choice]
+        known += [name for name in names if _names_sets(name) and name not in COMPARABLE]
+    return settings_by_set(features, known)
 
 
 def _parts(
-    spec: Model, given: dict[str, Any], channels: Mapping[str, Channel]
-) -> Iterator[tuple[list[Channel], Model, dict[str, Any]]]:
-    """Give each set of a title with its signals, and with the settings that it has."""
-    if not isinstance(spec, str):
-        yield list(channels.values()), spec, {}
+    choice: Estimator,
+    settings: dict[str, Any],
+    signals: Mapping[str, SignalWindows],
+    epochs: int,
+    mains: float,
+) -> Iterator[_Part]:
+    """Split a choice such as ``EDA:hcf+ECG:hrv``, and give each set its signals and settings."""
+    if not isinstance(choice, str):
+        yield _Part(list(signals.values()), _users_transformer(choice, list(signals.values())))
         return
-    titles = spec.split("+")
-    pairs = [signal_and_set(title) for title in titles]
-    taken = {key for _, name in pairs for key in _setting_names(name)}
-    taken |= set(titles)
-    for title, (signal, name) in zip(titles, pairs, strict=True):
-        chosen = list(channels.values())
-        if signal and list(channels) != [""]:
-            chosen = [channels[one_of("the signal", signal, channels)]]
-        # What no part has is left for the first to refuse.
-        own = {k: v for k, v in given.items() if k in _setting_names(name) or k not in taken}
-        own |= given.get(title, {})
-        for some in (
-            [chosen] if name in FITTED_SETS and _are_alike(chosen) else [[c] for c in chosen]
-        ):
-            yield some, name, own
+    sets = {title: signal_and_set(title)[1] for title in choice.split("+")}
+    claimed = set(sets).union(*map(_setting_names, sets.values()))
+    for title in choice.split("+"):
+        signal_name, name = signal_and_set(title)
+        chosen = list(signals.values())
+        if signal_name and list(signals) != [""]:
+            chosen = [signals[one_of("the signal", signal_name, signals)]]
+        # A setting that no set has is passed on too, so that the first set refuses it.
+        of_others = claimed - set(_setting_names(name))
+        of_set = {key: value for key, value in settings.items() if key not in of_others}
+        of_set |= settings.get(title, {})
+        if name in FITTED_SETS:
+            for group in [chosen] if _are_alike(chosen) else [[signal] for signal in chosen]:
+                yield _Part(group, _named_learner(name, of_set, group[0].windows.shape[1], epochs))
+        else:
+            for signal in chosen:
+                yield _Part(
+                    [signal], configured(name, of_set, mains=mains).suited_to(signal.stated)
+                )
 
 
 def _setting_names(name: str) -> list[str]:
@@ -180,62 +185,78 @@ def _setting_names(name: str) -> list[str]:
     return SETS[name].setting_names
 
 
-def _are_alike(channels: list[Channel]) -> bool:
-    return len({(own.fs, own.windows.shape) for own in channels}) == 1
+def _are_alike(signals: list[SignalWindows]) -> bool:
+    return len({(signal.fs, signal.windows.shape) for signal in signals}) == 1
 
 
-def _made(
-    choice: Model, given: dict[str, Any], channels: list[Channel], epochs: int, mains: float
-) -> FeatureSet | Model:
-    first = channels[0]
-    if not isinstance(choice, str):
-        if not _are_alike(channels):
-            raise ValueError("a transformer of your own needs signals of one rate and length")
-        choice = clone(choice)
-        if isinstance(choice, RatedTransformer):
-            choice.fs = agreed_rate(choice.fs, (Metadata(first.fs),), "the transformer's fs")
-        return choice
-    if choice not in FITTED_SETS:
-        return configured(choice, given, mains=mains).suited_to(first.stated)
-    learner, samples = resolve_name(FITTED_SETS[choice])(), first.windows.shape[1]
-    if unknown := [setting for setting in given if setting not in learner.get_params()]:
+def _users_transformer(transformer: Estimator, signals: list[SignalWindows]) -> Estimator:
+    if not _are_alike(signals):
+        raise ValueError("a transformer of your own needs signals of one rate and length")
+    copy = clone(transformer)
+    if isinstance(copy, RatedTransformer):
+        copy.fs = agreed_rate(copy.fs, (Metadata(signals[0].fs),), "the transformer's fs")
+    return copy
+
+
+def _named_learner(name: str, settings: dict[str, Any], n_samples: int, epochs: int) -> Estimator:
+    learner = resolve_name(FITTED_SETS[name])()
+    if unknown := [setting for setting in settings if setting not in learner.get_params()]:
         known = ", ".join(learner.get_params())
-        raise ValueError(f"{choice} has no setting {unknown[0]!r}, only {known}")
-    if choice == "bag_of_words":
-        length = count("segment_length", given.get("segment_length", max(6, samples // 4)))
-        usual = {"segment_length": length, "step": max(1, length // 16), "n_words": 100}
-        return learner.set_params(**usual | {"channels": "concat"} | given)
-    learner._require(samples)  # Fail now, and not after hours of work on the other sets.
-    return learner.set_params(**{"epochs": epochs} | given)
+        raise ValueError(f"{name} has no setting {unknown[0]!r}, only {known}")
+    if name == "bag_of_words":
+        length = count("segment_length", settings.get("segment_length", max(6, n_samples // 4)))
+        step = max(1, length // 16)
+        learner.set_params(segment_length=length, step=step, n_words=100, channels="concat")
+    else:
+        learner._require(n_samples)  # Fail now, and not after hours of work on the other sets.
+        learner.set_params(epochs=epochs)
+    return learner.set_params(**settings)
 
 
-def _block(channels: list[Channel], choice: FeatureSet | Model) -> Block:
-    is_sound = np.asarray(np.all([own.is_sound for own in channels], axis=0))
-    if isinstance(choice, FeatureSet):
-        (own,), start = channels, time.perf_counter()
-        table = choice.at(own.fs).rows_of(own.windows)
-        return Block(table, None, (time.perf_counter() - start) / max(1, is_sound.sum()), is_sound)
-    if len(channels) > 1:
-        stack = FunctionTransformer(_stacked, kw_args={"channels": len(channels)})
-        choice = make_pipeline(stack, choice)
-    return Block(np.hstack([own.windows for own in channels]), choice, 0.0, is_sound)
+def _measure(part: _Part) -> ComparedSet:
+    """Extract a set that needs no fitting, or keep the samples for one that does."""
+    windows = [signal.windows for signal in part.signals]
+    is_sound = np.asarray(~np.isnan([samples[:, 0] for samples in windows]).any(axis=0))
+    if isinstance(part.extractor, FeatureSet):
+        start = time.perf_counter()
+        table = part.extractor.at(part.signals[0].fs).rows_of(windows[0])
+        seconds = (time.perf_counter() - start) / max(1, is_sound.sum())
+        return ComparedSet(table, None, seconds, is_sound)
+    learner = part.extractor
+    if len(windows) > 1:
+        reshape = FunctionTransformer(_with_channel_axis, kw_args={"channels": len(windows)})
+        learner = make_pipeline(reshape, learner)
+    return ComparedSet(np.hstack(windows), learner, 0.0, is_sound)
 
 
-def joined(title: str, blocks: list[Block]) -> Contender:
-    """Put sets side by side."""
-    table, seconds = np.hstack([own.table for own in blocks]), sum(own.seconds for own in blocks)
-    spans = pairwise(accumulate((own.table.shape[1] for own in blocks), initial=0))
-    fitted = [(own.learner, slice(*span)) for own, span in zip(blocks, spans, strict=True)]
-    learners = [(f"part{k}", *own) for k, own in enumerate(fitted) if own[0] is not None]
-    has_samples = np.array([own.is_sound for own in blocks])
-    if learners:
-        table[~has_samples.all(axis=0)] = np.nan  # What learns takes no gaps.
-    elif blank := (np.isnan(table).all(axis=1) & has_samples.any(axis=0)).sum():
-        warn(UserWarning(f"{title} is undefined for {blank} window(s), so no set uses them"))
-    if len(blocks) > 1 and learners:
-        return Contender(table, ColumnTransformer(learners, remainder="passthrough"), seconds)
-    return Contender(table, learners[0][1] if learners else None, seconds)
-
-
-def _stacked(X: Floats, channels: int) -> Floats:
+def _with_channel_axis(X: Floats, channels: int) -> Floats:
     return X.reshape(len(X), channels, -1)
+
+
+def join_sets(title: str, blocks: list[ComparedSet]) -> ComparedSet:
+    """Put sets side by side, so that each learner gets only its columns of the joint table."""
+    table = np.hstack([part.table for part in blocks])
+    learners = []
+    end = 0
+    for number, part in enumerate(blocks):
+        start, end = end, end + part.table.shape[1]
+        if part.learner is not None:
+            learners.append((f"part{number}", part.learner, slice(start, end)))
+    is_sound = np.array([part.is_sound for part in blocks])
+    has_all = np.asarray(is_sound.all(axis=0))
+    learner = blocks[0].learner
+    if learners:
+        table[~has_all] = np.nan  # A learner cannot take a window without samples.
+        if len(blocks) > 1:
+            learner = ColumnTransformer(learners, remainder="passthrough")
+    elif undefined := (np.isnan(table).all(axis=1) & is_sound.any(axis=0)).sum():
+        warn(UserWarning(f"{title} is undefined for {undefined} window(s), so no set uses them"))
+    return ComparedSet(table, learner, sum(part.seconds for part in blocks), has_all)
+
+
+Block = ComparedSet
+Contender = ComparedSet
+Channel = SignalWindows
+blocks_of = sets_of_signals
+channels_of = signal_windows
+joined = join_sets

@@ -12,7 +12,7 @@ _REMOVED_MODELS = ("PassiveAggressiveClassifier", "PassiveAggressiveRegressor")
 
 
 def import_skl2onnx() -> Any:  # noqa: ANN401
-    """Import it, with empty classes in place of the removed models for that long."""
+    """Import skl2onnx, while empty classes stand in for the models that scikit-learn removed."""
     absent = [name for name in _REMOVED_MODELS if not hasattr(linear_model, name)]
     for name in absent:
         setattr(linear_model, name, type(name, (), {}))

@@ -14,7 +14,7 @@ from .._util.parameters import flag
 from .._util.spelling import spelled
 from .._util.types import Floats, Mask
 from .._util.warnings import warn
-from ._guards import MOST_CLASSES, refuse_scale, refuse_telling_lengths
+from ._guards import MOST_CLASSES, refuse_continuous, refuse_revealing_lengths
 from ._runs import Indices, runs_of
 from ._scaling import as_table, scale_by_subject
 
@@ -24,24 +24,24 @@ Features: TypeAlias = ArrayLike | Mapping[str, ArrayLike]
 ALL = "all"
 
 
-class Data(NamedTuple):
+class Dataset(NamedTuple):
     """The windows that have a label and features."""
 
     sets: dict[str, Floats]
     y: NDArray[Any]
-    #: Each window's subject, as its place in `names`.
+    #: Each window's subject, as an index into `subject_names`.
     subjects: Indices
-    names: list[Any]
-    #: Each window's place in the input.
+    subject_names: list[Any]
+    #: Each window's row in the user's input.
     rows: Indices
     #: Each window's run of one label, which no fold within a subject may split.
     runs: Indices
     #: The labels that were given, but that no usable window has.
-    lost: list[Any]
+    lost_labels: list[Any]
 
     def classes(self) -> list[Any]:
-        """Give the labels in order, of which there must be two."""
-        refuse_scale(self.y, "this")
+        """Give the labels in order, of which there must be at least two."""
+        refuse_continuous(self.y, "this")
         classes: list[Any] = np.unique(self.y).tolist()
         if len(classes) < 2:
             raise ValueError(f"every usable window has the label {classes[0]!r}")
@@ -55,15 +55,25 @@ class Data(NamedTuple):
 
     def require_subjects(self, least: int) -> None:
         """Refuse too few subjects."""
-        if len(self.names) < least:
+        if len(self.subject_names) < least:
             raise ValueError(
-                f"this needs at least {least} subjects, but there are only {self.names}"
+                f"this needs at least {least} subjects, but there are only {self.subject_names}"
             )
 
-    def held_out(self, test_subjects: Iterable[Any]) -> Mask:
-        """Tell the windows of a fixed split's test subjects, who may be named as text."""
+    def warn_of_lost_labels(self) -> None:
+        """Name the labels that cannot be scored."""
+        if self.lost_labels:
+            warn(UserWarning(f"no usable window has the label(s) {listed(self.lost_labels)}"))
+
+    def test_masks(self, test_subjects: Iterable[Any] | None) -> list[Mask]:
+        """Mark each fold's test windows: every subject's in turn, or those of one fixed split.
+
+        Subjects are compared as text, because a command line gives numbers as text.
+        """
+        known = [str(name) for name in self.subject_names]
+        if test_subjects is None:
+            return [self.subjects == subject for subject in range(len(known))]
         wanted = [test_subjects] if np.isscalar(test_subjects) else list(test_subjects)
-        known = [str(name) for name in self.names]
         if unknown := [name for name in wanted if str(name) not in known]:
             raise ValueError(
                 f"{spelled('test_subjects')} names {unknown[0]!r}, but the subjects with usable "
@@ -72,13 +82,7 @@ class Data(NamedTuple):
         is_test = np.isin(self.subjects, [known.index(str(name)) for name in wanted])
         if is_test.all() or not is_test.any():
             raise ValueError(f"{spelled('test_subjects')} must name some subjects, and not all")
-        return is_test
-
-    def tests(self, test_subjects: Iterable[Any] | None) -> list[Mask]:
-        """Tell each fold's test windows: every subject's in turn, or those of a fixed split."""
-        if test_subjects is not None:
-            return [self.held_out(test_subjects)]
-        return [self.subjects == own for own in range(len(self.names))]
+        return [is_test]
 
 
 def by_name(X: Features) -> Mapping[str, Any]:
@@ -86,7 +90,7 @@ def by_name(X: Features) -> Mapping[str, Any]:
     return X if isinstance(X, Mapping) else {ALL: X}
 
 
-def usable(
+def usable_windows(
     X: Features,
     y: ArrayLike,
     subjects: ArrayLike,
@@ -94,44 +98,43 @@ def usable(
     scale: bool,
     times: pd.DataFrame | None = None,
     impute: bool = False,
-) -> Data:
-    """Check the input, leave out the same windows from every set, and name what vanishes."""
-    sets = {name: _flattened(own) for name, own in by_name(X).items()}
+) -> Dataset:
+    """Check the input, leave out the same windows from every set, and warn of lost subjects."""
+    sets = {name: _flattened(table) for name, table in by_name(X).items()}
     lengths = {len(table) for table in sets.values()}
     if len(lengths) != 1:
         raise ValueError(f"the feature sets must have the same windows, got {sorted(lengths)} rows")
-    labels, owners = as_column("y", y, *lengths), as_subjects(subjects, *lengths)
+    (n_windows,) = lengths
+    y = as_column("y", y, n_windows)
+    subjects = as_subjects(subjects, n_windows)
     if empty := [name for name, table in sets.items() if np.isnan(table).all()]:
         raise ValueError(f"the features {empty[0]!r} are NaN in every window")
-    is_described = np.array([~np.isnan(table).all(axis=1) for table in sets.values()])
-    keep: Mask = is_described.sum(axis=0) >= (1 if flag("impute", impute) else len(sets))
-    sets = {name: table[keep] for name, table in sets.items()}
+
+    in_each_set = np.array([~np.isnan(table).all(axis=1) for table in sets.values()])
+    has_features: Mask = in_each_set.sum(axis=0) >= (1 if flag("impute", impute) else len(sets))
+    sets = {name: table[has_features] for name, table in sets.items()}
     if flag("scale", scale):
-        # Before any window is left out for its label, so that the scaling reads none.
-        sets = {name: scale_by_subject(table, owners[keep]) for name, table in sets.items()}
-    is_labelled = ~pd.isna(labels)
-    if not len(rows := np.flatnonzero(keep & is_labelled)):
+        # This comes before any window is left out for its label, so that no label affects it.
+        sets = {name: scale_by_subject(rows, subjects[has_features]) for name, rows in sets.items()}
+    is_labelled = ~pd.isna(y)
+    sets = {name: table[is_labelled[has_features]] for name, table in sets.items()}
+    rows = np.flatnonzero(has_features & is_labelled)
+    if not len(rows):
         raise ValueError("no window has both features and a label")
-    given = np.array(labels[is_labelled].tolist())
-    if given.dtype.kind == "f" and (given == given.round()).all():
-        given = given.astype(np.int64)  # A missing label makes whole numbers floats.
-    known = given[keep[is_labelled]]
-    codes, names = pd.factorize(owners[rows], sort=True)
 
-    refuse_telling_lengths(by_name(X).values(), times, rows, known, codes, len(labels))
-    if gone := [name for name in pd.unique(owners).tolist() if name not in set(names.tolist())]:
+    all_labels = np.array(y[is_labelled].tolist())
+    if all_labels.dtype.kind == "f" and (all_labels == all_labels.round()).all():
+        all_labels = all_labels.astype(np.int64)  # A missing label makes whole numbers floats.
+    labels = all_labels[has_features[is_labelled]]
+    is_continuous = all_labels.dtype.kind == "f" and len(np.unique(all_labels)) > MOST_CLASSES
+    lost_labels = [] if is_continuous else np.setdiff1d(all_labels, labels).tolist()
+    codes, names = pd.factorize(subjects[rows], sort=True)
+
+    refuse_revealing_lengths(by_name(X).values(), times, rows, labels, codes, n_windows)
+    if gone := [name for name in pd.unique(subjects).tolist() if name not in set(names.tolist())]:
         warn(UserWarning(f"subject(s) {listed(gone)} have no usable window, and are left out"))
-    is_few = len(np.unique(given)) <= MOST_CLASSES or given.dtype.kind != "f"
-    lost = np.setdiff1d(given, known).tolist() if is_few else []
-    sets = {name: table[is_labelled[keep]] for name, table in sets.items()}
-    runs = runs_of(by_name(X).values(), times, rows, known, codes)
-    return Data(sets, known, codes, names.tolist(), rows, runs, lost)
-
-
-def name_lost_labels(data: Data) -> None:
-    """Warn of the labels that are scored nowhere."""
-    if data.lost:
-        warn(UserWarning(f"no usable window has the label(s) {listed(data.lost)}"))
+    runs = runs_of(by_name(X).values(), times, rows, labels, codes)
+    return Dataset(sets, labels, codes, names.tolist(), rows, runs, lost_labels)
 
 
 def _flattened(X: object) -> Floats:

@@ -13,13 +13,13 @@ from .._util.types import Floats
 
 
 # scikit-learn ships no type information.
-class _Likeliest(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class _ProbabilityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Floats) -> Any:  # noqa: ANN401
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
 
-class EqualPriors(_Likeliest):
-    """Balances a classifier that takes no class weights, by dividing out the classes' shares."""
+class EqualPriors(_ProbabilityClassifier):
+    """Balances a classifier that takes no class weights, by dividing by the classes' sizes."""
 
     def __init__(self, estimator: BaseEstimator) -> None:
         self.estimator = estimator
@@ -34,7 +34,7 @@ class EqualPriors(_Likeliest):
         return np.asarray(normalize(odds, "l1"))
 
 
-class SelfOrganisingMap(_Likeliest):
+class SelfOrganisingMap(_ProbabilityClassifier):
     """MiniSom's square map, in which each unit votes as the training windows nearest to it do."""
 
     def __init__(self, random_state: int | None = None) -> None:
@@ -43,12 +43,12 @@ class SelfOrganisingMap(_Likeliest):
     def fit(self, X: Floats, y: NDArray[Any]) -> Self:
         # The usual rule: five times the root of the number of windows, in units.
         side = max(2, round((5 * len(X) ** 0.5) ** 0.5))
-        grid = require("minisom", "som").MiniSom(
+        som = require("minisom", "som").MiniSom(
             side, side, X.shape[1], sigma=side / 2, random_seed=self.random_state
         )
-        grid.random_weights_init(X)
-        grid.train(X, 50 * side * side, random_order=True)
-        units = grid.get_weights().reshape(side * side, -1)
+        som.random_weights_init(X)
+        som.train(X, 50 * side * side, random_order=True)
+        units = som.get_weights().reshape(side * side, -1)
         self.classes_, codes = np.unique(y, return_inverse=True)
         votes = np.zeros((len(units), len(self.classes_)))
         np.add.at(votes, (cdist(X, units).argmin(axis=1), codes), 1)

@@ -1,8 +1,9 @@
 """Runs folds side by side, and gathers their held-out predictions."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,168 +18,169 @@ from .. import _core
 from .._model.outputs import probability_of
 from .._pipeline.scheduling import connected
 from .._util.parameters import count, flag, jobs
-from .._util.types import Floats
-from ._data import Data
-from ._models import Model
-from ._recipe import Recipe, seeded
+from .._util.types import Floats, Mask
+from ._data import Dataset
+from ._models import Estimator
+from ._recipe import ModelSpec, seeded
 from ._runs import Indices
 from ._scores import score
-from ._sweeps import Swept
+from ._sweeps import SweptWords
 
 
 class Problem(NamedTuple):
-    """What some folds share."""
+    """One feature set and the target to predict from it. `Dataset` explains the other fields."""
 
     X: Floats
-    #: For a classifier, each window's place in `classes`.
+    #: For a classifier, each window's index into `classes`.
     y: NDArray[Any]
     subjects: Indices
-    #: Each window's place in the user's input.
     rows: Indices
     runs: Indices
     #: Empty for a regression.
     classes: list[Any]
     #: A transformer from `X` to features, which each fold fits anew.
-    learner: Model = None
+    learner: Estimator = None
 
-    def part(self, chosen: NDArray[Any]) -> "Problem":
-        """Give some of the windows."""
-        X, y, subjects, rows, runs = (own[chosen] for own in self[:5])
-        return self._replace(X=X, y=y, subjects=subjects, rows=rows, runs=runs)
+    def subset(self, keep: Mask) -> "Problem":
+        """Give the same problem on some of the windows."""
+        by_window = ("X", "y", "subjects", "rows", "runs")
+        return self._replace(**{name: getattr(self, name)[keep] for name in by_window})
+
+    def fold_testing(self, is_test: Mask) -> "Fold":
+        """Give the fold that tests these windows, and trains on all others."""
+        return Fold(self, np.flatnonzero(~is_test), np.flatnonzero(is_test))
 
 
 class Fold(NamedTuple):
-    """Places in a problem."""
+    """The indices of a problem's training and test windows."""
 
+    problem: Problem
     train: Indices
     test: Indices
 
-    @classmethod
-    def testing(cls, is_test: NDArray[np.bool_]) -> "Fold":
-        """Give the fold that trains on all that it does not test."""
-        return cls(np.flatnonzero(~is_test), np.flatnonzero(is_test))
-
 
 class Task(NamedTuple):
-    """One fit."""
+    """One fit of one model in one fold."""
 
-    #: The columns that all of its predictions share, up to `repeat`.
-    keys: dict[str, Any]
-    recipe: Recipe
-    problem: Problem
-    #: The repeats that it stands for. A model without a seed would give the same in each.
+    #: The first columns of its predictions, such as the feature set and the model.
+    conditions: dict[str, Any]
+    spec: ModelSpec
+    #: The repeats that this fit stands for.
     repeats: Sequence[int]
-    number: int
+    fold_number: int
     fold: Fold
 
 
-def repeats_of(repeats: int, differ: bool) -> Iterable[Sequence[int]]:
-    """Give the repeats that each run stands for."""
-    every = range(count("repeats", repeats))
-    return [[repeat] for repeat in every] if differ else [every]
+def tasks_for(
+    set_name: str,
+    spec: ModelSpec,
+    folds: list[Fold] | Callable[[int], Iterable[Fold]],
+    repeats: int,
+    **conditions: object,
+) -> Iterator[Task]:
+    """Give the fits of one model on one set. `folds` is a list, or makes those of each repeat."""
+    top = {} if spec.top is None else {"top": spec.top}
+    conditions = {"features": set_name, "model": spec.title, **top, **conditions}
+    all_repeats = range(count("repeats", repeats))
+    if callable(folds) or spec.is_random or folds[0].problem.learner is not None:
+        for repeat in all_repeats:
+            for number, fold in enumerate(folds(repeat) if callable(folds) else folds):
+                yield Task(conditions, spec, [repeat], number, fold)
+    else:  # Nothing is random, so one fit stands for all the repeats.
+        for number, fold in enumerate(folds):
+            yield Task(conditions, spec, all_repeats, number, fold)
 
 
-def run(
+def run_tasks(
     tasks: Sequence[Task],
-    data: Data,
+    data: Dataset,
     predictions: bool,
     random_state: int,
     n_jobs: int | None,
     scheduler: object,
 ) -> pd.DataFrame:
-    """Give a row for each task, repeat and test window or, without `predictions`, subject."""
-    seed, predictions = (
-        count("random_state", random_state, least=0),
-        flag("predictions", predictions),
-    )
-    calls = (
-        delayed(_held_out)(task.recipe, task.problem, task.fold, seed + task.repeats[0])
-        for task in tasks
-    )
-    with _workers(n_jobs, len(tasks), scheduler) as workers:
-        results = Parallel(workers, return_as="generator")(calls)
-        shown = tqdm(results, "Scoring", len(tasks), leave=False, unit="fold", disable=None)
-        parts = [
-            part
-            for columns, task in zip(shown, tasks, strict=True)
-            for part in _rows(task, columns, np.asarray(data.names))
-        ]
-    # A run that stands for several repeats gives them fold by fold.
-    conditions = {key: place for place, key in enumerate(dict.fromkeys(key for key, _ in parts))}
-    parts.sort(key=lambda part: conditions[part[0]])
-    table = pd.concat([rows for _, rows in parts], ignore_index=True)
+    """Fit the folds, and give each test window's prediction or else each subject's scores."""
+    seed = count("random_state", random_state, least=0)
+    predictions = flag("predictions", predictions)
+    fits = (delayed(_fit_fold)(task.spec, task.fold, seed + task.repeats[0]) for task in tasks)
+    # A fit can stand for several repeats, and each repeat's folds should stay together.
+    by_repeat: dict[tuple[Any, ...], list[pd.DataFrame]] = {}
+    with ExitStack() as stack:
+        if scheduler is None:
+            workers = min(_core.thread_count(jobs(n_jobs)), max(1, len(tasks)))
+        else:
+            client = stack.enter_context(connected(scheduler))
+            stack.enter_context(parallel_config("dask", client=client))
+            # With one worker joblib would stay in this process.
+            workers = max(2, sum(client.nthreads().values()))
+        results = Parallel(workers, return_as="generator")(fits)
+        progress = tqdm(results, "Scoring", len(tasks), leave=False, unit="fold", disable=None)
+        for columns, task in zip(progress, tasks, strict=True):
+            subjects = np.asarray(data.subject_names)[task.fold.problem.subjects[task.fold.test]]
+            for repeat in task.repeats:
+                keys = task.conditions | {"repeat": repeat}
+                rows = pd.DataFrame(
+                    keys | {"fold": task.fold_number, "subject": subjects} | columns
+                )
+                by_repeat.setdefault(tuple(keys.values()), []).append(rows)
+    table = pd.concat(chain(*by_repeat.values()), ignore_index=True)
     return table if predictions else score(table)
 
 
-@contextmanager
-def _workers(n_jobs: int | None, tasks: int, scheduler: object) -> Iterator[int]:
-    if scheduler is None:
-        yield min(_core.thread_count(jobs(n_jobs)), max(1, tasks))
-        return
-    with connected(scheduler) as client, parallel_config("dask", client=client):
-        # With one worker joblib would stay in this process.
-        yield max(2, sum(client.nthreads().values()))
-
-
-def _rows(
-    task: Task, columns: dict[str, Any], names: NDArray[Any]
-) -> Iterator[tuple[tuple[Any, ...], pd.DataFrame]]:
-    problem, test = task.problem, task.fold.test
-    truth = np.asarray(problem.classes)[problem.y[test]] if problem.classes else problem.y[test]
-    windows = {"subject": names[problem.subjects[test]], "window": problem.rows[test]}
-    for repeat in task.repeats:
-        keys = task.keys | {"repeat": repeat}
-        own = keys | {"fold": task.number} | windows | {"truth": truth} | columns
-        yield tuple(keys.values()), pd.DataFrame(own)
-
-
-def _held_out(recipe: Recipe, problem: Problem, fold: Fold, seed: int) -> dict[str, Any]:
-    """Give the columns that a model adds for the test windows."""
-    X, y, tested = problem.X[fold.train], problem.y[fold.train], problem.X[fold.test]
-    timing, chosen = dict[str, float](), dict[str, Any]()
+def _fit_fold(spec: ModelSpec, fold: Fold, seed: int) -> dict[str, Any]:
+    """Fit on the training windows, and give the columns of predictions for the test windows."""
+    problem = fold.problem
+    X_train, X_test = problem.X[fold.train], problem.X[fold.test]
+    y, subjects = problem.y[fold.train], problem.subjects[fold.train]
+    timing: dict[str, float] = {}
+    tuned: dict[str, Any] = {}
     if problem.learner is not None:
         learner = seeded(problem.learner, seed)
-        X, tested, timing = _learned(learner, X, y, problem.subjects[fold.train], tested)
-        chosen |= getattr(learner, "best_params_", {})
+        features, timing = _learn_features(learner, X_train, y, subjects, X_test)
+        X_train, X_test = np.split(features, [len(X_train)])
+        tuned |= getattr(learner, "best_params_", {})
     if problem.classes:
-        seen, y = np.unique(y, return_inverse=True)
-    model = recipe.fitted(X, y, problem.subjects[fold.train], seed, problem.runs[fold.train])
-    columns: dict[str, Any] = {"prediction": np.ravel(model.predict(tested))}
+        # The training windows may lack a class, and XGBoost takes no gaps in the classes' codes.
+        trained_classes, y = np.unique(y, return_inverse=True)
+    model = spec.fitted(X_train, y, subjects, seed, problem.runs[fold.train])
+
+    truth, predicted = problem.y[fold.test], np.ravel(model.predict(X_test))
+    columns = {"window": problem.rows[fold.test], "truth": truth, "prediction": predicted}
     if problem.classes:
         labels = np.asarray(problem.classes)
-        columns["prediction"] = labels[seen[columns["prediction"].astype(np.intp)]]
-        if (known := probabilities(model, tested)) is not None:
-            shares = np.zeros((len(tested), len(labels)))
-            shares[:, seen] = known
-            columns |= dict(zip(map(probability_of, problem.classes), shares.T, strict=True))
-    chosen |= getattr(model[-1], "best_params_", {}) if recipe.grid else {}
-    if chosen:
-        columns["tuned"] = ", ".join(
-            f"{key.removeprefix('estimator__')}={own}" for key, own in chosen.items()
-        )
-    return columns | timing
+        columns["truth"] = labels[truth]
+        columns["prediction"] = labels[trained_classes[predicted.astype(np.intp)]]
+        if (of_trained := probabilities(model, X_test)) is not None:
+            of_all = np.zeros((len(X_test), len(labels)))
+            of_all[:, trained_classes] = of_trained
+            columns |= dict(zip(map(probability_of, problem.classes), of_all.T, strict=True))
+    if spec.grid:
+        tuned |= getattr(model[-1], "best_params_", {})
+    settings = [f"{name.removeprefix('estimator__')}={value}" for name, value in tuned.items()]
+    return columns | ({"tuned": ", ".join(settings)} if settings else {}) | timing
 
 
-def probabilities(model: Model, X: Floats) -> Floats | None:
-    """Give the model's own, or else its margins squeezed to a sum of 1, which keeps their order."""
+def probabilities(model: Estimator, X: Floats) -> Floats | None:
+    """Give a model's probabilities, or else the softmax of its margins, which keeps their order."""
     if hasattr(model, "predict_proba"):
         return np.asarray(model.predict_proba(X))
     if not hasattr(model, "decision_function"):
         return None
     margins = model.decision_function(X)
-    return np.asarray(
-        softmax(np.c_[0 * margins, margins] if margins.ndim == 1 else margins, axis=1)
-    )
+    if margins.ndim == 1:
+        margins = np.c_[np.zeros_like(margins), margins]
+    return np.asarray(softmax(margins, axis=1))
 
 
-def _learned(
-    learner: Model, X: Floats, y: NDArray[Any], subjects: Indices, tested: Floats
-) -> tuple[Floats, Floats, dict[str, float]]:
+def _learn_features(
+    learner: Estimator, X_train: Floats, y: NDArray[Any], subjects: Indices, X_test: Floats
+) -> tuple[Floats, dict[str, float]]:
+    """Give the features of the training and then the test windows, and the time that they took."""
     start = time.perf_counter()
-    learner.fit(X, y, **({"groups": subjects} if isinstance(learner, Swept) else {}))
-    fitting = time.perf_counter() - start
-    learner.transform(X[:1])  # A first call can compile.
+    learner.fit(X_train, y, **({"groups": subjects} if isinstance(learner, SweptWords) else {}))
+    fit_s = time.perf_counter() - start
+    learner.transform(X_train[:1])  # A first call can compile, which must not be timed.
     start = time.perf_counter()
-    features = np.asarray(learner.transform(np.concatenate([X, tested])))
-    timing = {"fit_s": fitting, "extract_us": 1e6 * (time.perf_counter() - start) / len(features)}
-    return features[: len(X)], features[len(X) :], timing
+    features = np.asarray(learner.transform(np.concatenate([X_train, X_test])))
+    extract_us = 1e6 * (time.perf_counter() - start) / len(features)
+    return features, {"fit_s": fit_s, "extract_us": extract_us}

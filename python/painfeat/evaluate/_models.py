@@ -21,34 +21,35 @@ from .._util.extras import require
 from ._estimators import SelfOrganisingMap
 
 #: A scikit-learn estimator, which has no type information.
-Model: TypeAlias = Any
+Estimator: TypeAlias = Any
 Grid: TypeAlias = Mapping[str, Sequence[Any]]
 
 
-class Named(NamedTuple):
+class NamedModel(NamedTuple):
     """A model that has a name."""
 
-    make: Callable[[], Model]
-    #: For a methods paragraph.
-    words: str
+    make: Callable[[], Estimator]
+    #: What the methods paragraph of a report calls it.
+    description: str
     #: Whether it takes NaN, and does not depend on the features' scales.
     is_tree: bool = False
     grid: Grid | None = None
-    #: The folds by subject that choose from the grid.
+    #: The number of folds of training subjects in which the grid is searched.
     inner_folds: int = 3
 
 
-def _xgboost(kind: str) -> Model:
-    """Its own depth of 6 overfits a study's few windows. The folds already fill the cores."""
+def _xgboost(kind: str) -> Estimator:
+    """Limit the depth, as 6 overfits a small study, and the threads, as folds fill the cores."""
     return getattr(require("xgboost", "xgboost"), kind)(max_depth=3, gamma=1, n_jobs=1)
 
 
-def _som() -> Model:
+def _som() -> Estimator:
     require("minisom", "som")
     return SelfOrganisingMap()
 
 
-# Those of Pouromran et al. (2021), but for the neighbours of Fernandez Rojas et al. (2017).
+# The grids are from Pouromran et al. (2021), except that a classifier's numbers of neighbours are
+# from Fernandez Rojas et al. (2017).
 _RBF_GRID: Grid = {"C": [1, 10, 100, 1000], "gamma": [0.01, 0.1, 1, 10, 100]}
 _XGBOOST_GRID: Grid = {
     "min_child_weight": [1, 5, 10],
@@ -61,48 +62,52 @@ _XGBOOST = "XGBoost (depth 3 and gamma 1 unless tuned)"
 _LAYERS = [(units,) * layers for layers in (1, 2, 3) for units in (32, 64, 128)]
 
 CLASSIFIERS = {
-    "forest": Named(RandomForestClassifier, "a random forest of 100 trees", is_tree=True),
-    "lda": Named(LinearDiscriminantAnalysis, "linear discriminant analysis"),
+    "forest": NamedModel(RandomForestClassifier, "a random forest of 100 trees", is_tree=True),
+    "lda": NamedModel(LinearDiscriminantAnalysis, "linear discriminant analysis"),
     # Some features are sums of others, so a class's covariance is singular.
-    "qda": Named(
+    "qda": NamedModel(
         partial(QuadraticDiscriminantAnalysis, reg_param=0.1),
         "quadratic discriminant analysis, regularised by 0.1",
     ),
-    "logistic": Named(partial(LogisticRegression, max_iter=2000), "logistic regression"),
-    "naive_bayes": Named(GaussianNB, "Gaussian naive Bayes"),
-    "tree": Named(DecisionTreeClassifier, "a decision tree", is_tree=True),
-    "entropy_tree": Named(
+    "logistic": NamedModel(partial(LogisticRegression, max_iter=2000), "logistic regression"),
+    "naive_bayes": NamedModel(GaussianNB, "Gaussian naive Bayes"),
+    "tree": NamedModel(DecisionTreeClassifier, "a decision tree", is_tree=True),
+    "entropy_tree": NamedModel(
         partial(DecisionTreeClassifier, criterion="entropy"),
         "a decision tree that splits by entropy",
         is_tree=True,
     ),
-    "svm": Named(SVC, "a support vector machine with an RBF kernel", grid=_RBF_GRID),
-    "linear_svm": Named(
+    "svm": NamedModel(SVC, "a support vector machine with an RBF kernel", grid=_RBF_GRID),
+    "linear_svm": NamedModel(
         partial(SVC, kernel="linear"), "a linear support vector machine, one against one"
     ),
-    "knn": Named(
+    "knn": NamedModel(
         KNeighborsClassifier,
         "nearest neighbours (5 unless tuned)",
         grid={"n_neighbors": [1, 3, 5, 7, 9]},
         inner_folds=13,
     ),
-    "1nn": Named(partial(KNeighborsClassifier, 1), "the nearest neighbour"),
-    "som": Named(_som, "a self-organising map (MiniSom)"),
-    "xgboost": Named(partial(_xgboost, "XGBClassifier"), _XGBOOST, True, _XGBOOST_GRID),
+    "1nn": NamedModel(partial(KNeighborsClassifier, 1), "the nearest neighbour"),
+    "som": NamedModel(_som, "a self-organising map (MiniSom)"),
+    "xgboost": NamedModel(
+        partial(_xgboost, "XGBClassifier"), _XGBOOST, is_tree=True, grid=_XGBOOST_GRID
+    ),
 }
 
 REGRESSORS = {
-    "svr": Named(SVR, "support vector regression with an RBF kernel", grid=_RBF_GRID),
-    "linear": Named(LinearRegression, "linear regression"),
-    "forest": Named(RandomForestRegressor, "a random forest of 100 trees", is_tree=True),
-    "knn": Named(
+    "svr": NamedModel(SVR, "support vector regression with an RBF kernel", grid=_RBF_GRID),
+    "linear": NamedModel(LinearRegression, "linear regression"),
+    "forest": NamedModel(RandomForestRegressor, "a random forest of 100 trees", is_tree=True),
+    "knn": NamedModel(
         partial(KNeighborsRegressor, 15),
         "nearest neighbours (15 unless tuned)",
         grid={"n_neighbors": [5, 15, 25]},
     ),
-    "boosting": Named(HistGradientBoostingRegressor, "histogram gradient boosting"),
-    "xgboost": Named(partial(_xgboost, "XGBRegressor"), _XGBOOST, True, _XGBOOST_GRID),
-    "network": Named(
+    "boosting": NamedModel(HistGradientBoostingRegressor, "histogram gradient boosting"),
+    "xgboost": NamedModel(
+        partial(_xgboost, "XGBRegressor"), _XGBOOST, is_tree=True, grid=_XGBOOST_GRID
+    ),
+    "network": NamedModel(
         partial(MLPRegressor, hidden_layer_sizes=(64, 32), early_stopping=True, max_iter=1000),
         "a dense network (64 and 32 units unless tuned) with early stopping",
         grid={"hidden_layer_sizes": _LAYERS},

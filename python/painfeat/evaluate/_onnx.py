@@ -1,6 +1,6 @@
 """Turns a fitted pipeline into one ONNX graph, which is checked to predict as it does.
 
-skl2onnx converts the model. What it holds in single precision, or lacks, is a few nodes here.
+skl2onnx converts the model. What it lacks, or would compute in single precision, is built here.
 """
 
 from itertools import combinations
@@ -29,9 +29,9 @@ from .._util.types import Floats, Mask
 from ._converter import import_skl2onnx
 from ._estimators import EqualPriors
 from ._folds import probabilities
-from ._models import Model
+from ._models import Estimator
 
-#: Of a probability, or of a regression's largest target if that is over 1.
+#: The most that a stored model may be off. It grows with a regression's largest prediction over 1.
 TOLERANCE = 1e-5
 
 # ONNX Runtime runs these in double precision. scikit-learn's own trees work in single.
@@ -46,7 +46,7 @@ _TREES = (
 _OPSETS = {"": 18, "ai.onnx.ml": 3}
 _IR_VERSION = 8
 _FLOAT, _INT64, _DOUBLE = 1, 7, 11  # As in onnx.TensorProto.
-_LAST = np.array([1])
+_LAST_AXIS = np.array([1])
 
 
 class _Graph:
@@ -59,7 +59,7 @@ class _Graph:
 
     def __call__(self, operator: str, *inputs: Any, name: str = "", **attributes: Any) -> str:  # noqa: ANN401
         name = name or f"{operator}{len(self.nodes)}"
-        names = [own if isinstance(own, str) else self._constant(own) for own in inputs]
+        names = [source if isinstance(source, str) else self._constant(source) for source in inputs]
         self.nodes.append(self.onnx.helper.make_node(operator, names, [name], **attributes))
         return name
 
@@ -68,41 +68,39 @@ class _Graph:
         self.constants.append(self.onnx.numpy_helper.from_array(np.asarray(values), name))
         return name
 
-    def converted(self, model: Model, x: str, width: int, is_classifier: bool) -> str:
+    def converted(self, model: Estimator, x: str, width: int, is_classifier: bool) -> str:
         """Add a model through skl2onnx, and give its probabilities or its estimate."""
-        dtype, code = (
-            (np.float64, _DOUBLE) if isinstance(model, _IN_DOUBLE) else (np.float32, _FLOAT)
-        )
+        in_double = isinstance(model, _IN_DOUBLE)
+        example = np.zeros((1, width), np.float64 if in_double else np.float32)
         options = {"zipmap": False} if is_classifier else None
-        whole = import_skl2onnx().to_onnx(
-            model, np.zeros((1, width), dtype), options=options, target_opset=_OPSETS
-        )
+        whole = import_skl2onnx().to_onnx(model, example, options=options, target_opset=_OPSETS)
         if isinstance(model, _TREES):
             self._route_missing(whole.graph, getattr(model, "estimators_", [model]))
         graph = self.onnx.compose.add_prefix_graph(whole.graph, "model_")
-        self("Cast", x, to=code, name=graph.input[0].name)
+        self("Cast", x, to=_DOUBLE if in_double else _FLOAT, name=graph.input[0].name)
         self.nodes += graph.node
         self.constants += graph.initializer
         return self("Cast", graph.output[-1].name, to=_DOUBLE)
 
-    def _route_missing(self, graph: Any, trees: list[Model]) -> None:  # noqa: ANN401
+    def _route_missing(self, graph: Any, trees: list[Estimator]) -> None:  # noqa: ANN401
         """Send NaN down the branch that each split learned, which skl2onnx 1.20 does not."""
-        (node,) = (own for own in graph.node if own.op_type.startswith("TreeEnsemble"))
-        lists = {own.name: own.ints for own in node.attribute}
-        sides = [own.tree_.missing_go_to_left.tolist() for own in trees]
-        splits = zip(lists["nodes_treeids"], lists["nodes_nodeids"], strict=True)
-        lists["nodes_missing_value_tracks_true"][:] = [sides[tree][at] for tree, at in splits]
+        (ensemble,) = (node for node in graph.node if node.op_type.startswith("TreeEnsemble"))
+        fields = {attribute.name: attribute.ints for attribute in ensemble.attribute}
+        goes_left = [tree.tree_.missing_go_to_left.tolist() for tree in trees]
+        splits = zip(fields["nodes_treeids"], fields["nodes_nodeids"], strict=True)
+        fields["nodes_missing_value_tracks_true"][:] = [goes_left[tree][at] for tree, at in splits]
 
     def content(self, width: int, classes: int, recipe: str) -> bytes:
-        """Give the file."""
+        """Give the bytes of the file. A regression has 0 classes."""
         helper = self.onnx.helper
         value = helper.make_tensor_value_info
         outputs = [value("prediction", _INT64 if classes else _DOUBLE, [None])]
-        outputs += [value("probabilities", _DOUBLE, [None, classes])] * bool(classes)
+        if classes:
+            outputs.append(value("probabilities", _DOUBLE, [None, classes]))
         inputs = [value(INPUT, _DOUBLE, [None, width])]
         model = helper.make_model(
             helper.make_graph(self.nodes, "painfeat", inputs, outputs, self.constants),
-            opset_imports=[helper.make_opsetid(*own) for own in _OPSETS.items()],
+            opset_imports=[helper.make_opsetid(*opset) for opset in _OPSETS.items()],
             ir_version=_IR_VERSION,
             producer_name="painfeat",
         )
@@ -111,7 +109,7 @@ class _Graph:
 
 
 def used_by(pipeline: Pipeline) -> Mask:
-    """Tell the columns that pass the pipeline's selection."""
+    """Mark the columns that pass the pipeline's selection."""
     steps = pipeline.named_steps
     is_used = steps["select"].get_support() if "select" in steps else True
     return np.broadcast_to(is_used, pipeline.n_features_in_)
@@ -119,21 +117,25 @@ def used_by(pipeline: Pipeline) -> Mask:
 
 def as_onnx(pipeline: Pipeline, X: Floats, is_classifier: bool, recipe: str) -> bytes:
     """Give the file, whose input is the columns that are `used_by` it. It must agree on `X`."""
-    steps, is_used, graph, x = pipeline.named_steps, used_by(pipeline), _Graph(), INPUT
+    steps = pipeline.named_steps
+    is_used = used_by(pipeline)
+    graph = _Graph()
+    x = INPUT
     if "impute" in steps:
         x = graph("Where", graph("IsNaN", x), steps["impute"].statistics_[is_used], x)
     if "scale" in steps:
         x = graph("Div", graph("Sub", x, steps["scale"].mean_), steps["scale"].scale_)
-    model, width = steps["model"], int(is_used.sum())
+    width = int(is_used.sum())
+    model = steps["model"]
     model = model.best_estimator_ if isinstance(model, GridSearchCV) else model
     if is_classifier:
-        shares, votes = _classifier(graph, model, x, width)
+        probability, votes = _classifier(graph, model, x, width)
         # Rounding lets a tie go to the first class, as it does in scikit-learn.
-        votes = votes or graph("Round", graph("Div", shares, TOLERANCE / 5))
+        votes = votes or graph("Round", graph("Div", probability, TOLERANCE / 5))
         graph("ArgMax", votes, axis=1, keepdims=0, name="prediction")
-        graph("Identity", shares, name="probabilities")
+        graph("Identity", probability, name="probabilities")
     else:
-        if _is_machine(model):
+        if _is_svm(model):
             estimate = _margins(graph, model, x, model.dual_coef_.T)
         else:
             estimate = graph.converted(model, x, width, is_classifier=False)
@@ -143,12 +145,12 @@ def as_onnx(pipeline: Pipeline, X: Floats, is_classifier: bool, recipe: str) -> 
     return content
 
 
-def _classifier(graph: _Graph, model: Model, x: str, width: int) -> tuple[str, str | None]:
+def _classifier(graph: _Graph, model: Estimator, x: str, width: int) -> tuple[str, str | None]:
     """Give the probabilities, and the votes if it is those that decide."""
     if isinstance(model, EqualPriors):
         odds = graph("Div", _classifier(graph, model.estimator_, x, width)[0], 1.0 * model.counts_)
-        return graph("Div", odds, graph("ReduceSum", odds, _LAST)), None
-    if _is_machine(model):
+        return graph("Div", odds, graph("ReduceSum", odds, _LAST_AXIS)), None
+    if _is_svm(model):
         return _one_against_one(graph, model, x)
     if isinstance(model, LinearDiscriminantAnalysis):
         # skl2onnx 1.20 doubles the log-odds of two classes. This has the same formula.
@@ -158,43 +160,45 @@ def _classifier(graph: _Graph, model: Model, x: str, width: int) -> tuple[str, s
     return graph.converted(model, x, width, is_classifier=True), None
 
 
-def _is_machine(model: Model) -> bool:
-    """Tell a support vector machine, whose large weights cancel too much for single precision."""
+def _is_svm(model: Estimator) -> bool:
+    """Tell whether it is an SVM to build here, as its weights cancel in single precision."""
     return isinstance(model, SVC | SVR) and model.kernel in ("rbf", "linear")
 
 
-def _margins(graph: _Graph, model: Model, x: str, weights: Floats) -> str:
+def _margins(graph: _Graph, model: Estimator, x: str, weights: Floats) -> str:
     vectors = model.support_vectors_
     if model.kernel == "linear":
         return graph("Add", graph("MatMul", x, vectors.T @ weights), model.intercept_)
-    lengths = graph("Add", graph("ReduceSumSquare", x, _LAST), (vectors**2).sum(axis=1))
+    lengths = graph("Add", graph("ReduceSumSquare", x, _LAST_AXIS), (vectors**2).sum(axis=1))
     distances = graph("Sub", lengths, graph("MatMul", x, 2 * vectors.T))
     kernel = graph("Exp", graph("Mul", distances, -np.float64(model._gamma)))
     return graph("Add", graph("MatMul", kernel, weights), model.intercept_)
 
 
-def _one_against_one(graph: _Graph, model: Model, x: str) -> tuple[str, str]:
+def _one_against_one(graph: _Graph, model: Estimator, x: str) -> tuple[str, str]:
     """Give what `probabilities` makes of scikit-learn's decision function, and the votes."""
     count = len(model.classes_)
     if count == 2:
         margins = graph("Mul", _margins(graph, model, x, model.dual_coef_.T), np.array([0.0, 1.0]))
         return graph("Softmax", margins), margins
     first, second = np.transpose(list(combinations(range(count), 2)))
-    owners = np.repeat(np.arange(count), model.n_support_)[:, None]
-    weights = (owners == first) * model.dual_coef_[second - 1].T
-    weights += (owners == second) * model.dual_coef_[first].T
-    margins, sides = _margins(graph, model, x, weights), np.eye(count)
+    vector_classes = np.repeat(np.arange(count), model.n_support_)[:, None]
+    weights = (vector_classes == first) * model.dual_coef_[second - 1].T
+    weights += (vector_classes == second) * model.dual_coef_[first].T
+    margins = _margins(graph, model, x, weights)
+    one_hot = np.eye(count)
     wins = graph("Cast", graph("Greater", margins, 0.0), to=_DOUBLE)
-    signs = sides[first] - sides[second]
-    votes = graph("Add", graph("MatMul", wins, signs), sides[second].sum(axis=0))
+    signs = one_hot[first] - one_hot[second]
+    votes = graph("Add", graph("MatMul", wins, signs), one_hot[second].sum(axis=0))
     sums = graph("MatMul", margins, signs)
-    leaning = graph("Div", sums, graph("Mul", graph("Add", graph("Abs", sums), 1.0), 3.0))
-    return graph("Softmax", graph("Add", votes, leaning)), votes
+    # As in scikit-learn, the margins break ties, and are shrunk so that they outweigh no vote.
+    tie_breaker = graph("Div", sums, graph("Mul", graph("Add", graph("Abs", sums), 1.0), 3.0))
+    return graph("Softmax", graph("Add", votes, tie_breaker)), votes
 
 
 def _check(session: Any, pipeline: Pipeline, X: Floats, is_used: Mask) -> None:  # noqa: ANN401
     stored: NDArray[Any] = session.run(None, {INPUT: np.ascontiguousarray(X[:, is_used])})[-1]
-    own = probabilities(pipeline, X) if stored.ndim == 2 else np.ravel(pipeline.predict(X))
-    assert own is not None
-    if not (error := np.abs(stored - own).max()) <= TOLERANCE * max(1, np.abs(own).max()):
+    expected = probabilities(pipeline, X) if stored.ndim == 2 else np.ravel(pipeline.predict(X))
+    assert expected is not None
+    if not (error := np.abs(stored - expected).max()) <= TOLERANCE * max(1, np.abs(expected).max()):
         raise ValueError(f"in ONNX its predictions would be off by up to {error:.2g}")

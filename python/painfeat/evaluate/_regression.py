@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import product
 from typing import Any, Literal
 
 import numpy as np
@@ -15,16 +17,16 @@ from .._util.parameters import count, one_of
 from .._util.spelling import spelled
 from .._util.types import Floats, Mask
 from ._classification import levels
-from ._data import Data, Features, by_name, name_lost_labels, usable
-from ._folds import Fold, Problem, Task, repeats_of, run
+from ._data import Dataset, Features, by_name, usable_windows
+from ._folds import Fold, Problem, Task, run_tasks, tasks_for
 from ._guards import refuse_overlap
-from ._models import Grid, Model
-from ._recipe import recipes
-from ._runs import Indices, too_few_runs, whole_runs
+from ._models import Estimator, Grid
+from ._recipe import model_specs
+from ._runs import Indices, split_by_run, too_few_runs
 from ._summary import SUBJECT_CLUSTER
 
 PROTOCOLS = ("independent", "dependent", "cluster")
-# With fewer, a fold of two labels trains on one alone.
+# With fewer runs of two labels, a fold could train on one label alone.
 _FEWEST_RUNS = 4
 
 
@@ -35,7 +37,7 @@ def regression(
     subjects: ArrayLike,
     *,
     protocol: Literal["independent", "dependent", "cluster"] = "independent",
-    model: Model = "svr",
+    model: Estimator = "svr",
     repeats: int = 1,
     folds: int = 10,
     n_clusters: int = 4,
@@ -86,10 +88,10 @@ def regression(
     ['features', 'model', 'protocol', 'repeat', 'subject', 'windows', 'mae', 'rmse']
     """
     one_of("protocol", protocol, PROTOCOLS)
-    chosen = recipes([(None, model)], is_classifier=False, tune=tune, top=top)
-    data = usable(X, y, subjects, scale=scale, times=times, impute=impute)
+    specs = model_specs([(None, model)], is_classifier=False, tune=tune, top=top)
+    data = usable_windows(X, y, subjects, scale=scale, times=times, impute=impute)
     target = data.numbers()
-    name_lost_labels(data)
+    data.warn_of_lost_labels()
     seed = count("random_state", random_state, least=0)
     if test_subjects is not None and protocol != "independent":
         raise ValueError(f"{spelled('test_subjects')} goes with the independent protocol")
@@ -99,11 +101,9 @@ def regression(
         refuse_overlap(by_name(X).values(), times)
         has_enough = np.bincount(data.subjects) >= count("folds", folds, least=2)
         _require_windows(data, has_enough, f"{folds} windows")
-        runs, least = (
-            pd.Series(data.runs).groupby(data.subjects).nunique(),
-            min(folds, _FEWEST_RUNS),
-        )
-        _require_runs(data, runs.to_numpy() >= least, f"{least} runs")
+        n_runs = pd.Series(data.runs).groupby(data.subjects).nunique().to_numpy()
+        least = min(folds, _FEWEST_RUNS)
+        _require_runs(data, n_runs >= least, f"{least} runs")
     else:
         data.require_subjects(count("n_clusters", n_clusters) + 1)
         could_test = _is_last_quarter(target, data.subjects, np.arange(len(target)))
@@ -111,77 +111,74 @@ def regression(
         is_tested = _is_last_quarter(target, data.subjects, data.runs)
         _require_runs(data, np.bincount(data.subjects, is_tested) > 0, "2 runs of one level")
 
-    def folds_of(problem: Problem, repeat: int) -> Iterable[tuple[Problem, Fold]]:
+    def random_folds(problem: Problem, repeat: int) -> Iterator[Fold]:
         if protocol == "dependent":
-            return _within_subjects(problem, folds, seed + repeat)
-        if protocol == "cluster":
-            return ((problem, own) for own in _by_cluster(problem, n_clusters, seed + repeat))
-        return ((problem, Fold.testing(own)) for own in data.tests(test_subjects))
+            return _folds_within_subjects(problem, folds, seed + repeat)
+        return _folds_by_cluster(problem, n_clusters, seed + repeat)
 
     problems = {
-        name: Problem(table, target, data.subjects, data.rows, data.runs, [])
+        name: Problem(table, target, data.subjects, data.rows, data.runs, classes=[])
         for name, table in data.sets.items()
     }
-    tasks = [
-        Task({"features": name, **recipe.keys, "protocol": protocol}, recipe, part, own, k, fold)
-        for name, problem in problems.items()
-        for recipe in chosen
-        for own in repeats_of(repeats, protocol != "independent" or recipe.is_random)
-        for k, (part, fold) in enumerate(folds_of(problem, own[0]))
-    ]
-    results = run(tasks, data, predictions, random_state, n_jobs, scheduler)
+    tasks: list[Task] = []
+    for (name, problem), spec in product(problems.items(), specs):
+        if protocol == "independent":
+            fixed = [problem.fold_testing(is_test) for is_test in data.test_masks(test_subjects)]
+            tasks += tasks_for(name, spec, fixed, repeats, protocol=protocol)
+        else:
+            tasks += tasks_for(
+                name, spec, partial(random_folds, problem), repeats, protocol=protocol
+            )
+    results = run_tasks(tasks, data, predictions, random_state, n_jobs, scheduler)
     if predictions and protocol == "cluster":
         clusters = {
-            (name, subject): cluster
+            name: dict(zip(data.subject_names, _clusters(problem, n_clusters, seed), strict=True))
             for name, problem in problems.items()
-            for subject, cluster in zip(
-                data.names, _clusters(problem, n_clusters, seed), strict=True
-            )
         }
-        owners = zip(results["features"], results["subject"], strict=True)
-        results[SUBJECT_CLUSTER] = [clusters[own] for own in owners]
+        pairs = zip(results["features"], results["subject"], strict=True)
+        results[SUBJECT_CLUSTER] = [clusters[name][subject] for name, subject in pairs]
     return results
 
 
-def _require_windows(data: Data, has_enough: Mask, needed: str) -> None:
+def _require_windows(data: Dataset, has_enough: Mask, needed: str) -> None:
     if not has_enough.all():
-        subject = data.names[np.argmin(has_enough)]
-        raise ValueError(
-            f"this protocol needs {needed} from each subject, and {subject!r} has fewer"
-        )
+        name = data.subject_names[np.argmin(has_enough)]
+        raise ValueError(f"this protocol needs {needed} from each subject, and {name!r} has fewer")
 
 
-def _require_runs(data: Data, has_enough: Mask, needed: str) -> None:
+def _require_runs(data: Dataset, has_enough: Mask, needed: str) -> None:
     if not has_enough.all():
-        subject = data.names[np.argmin(has_enough)]
-        raise too_few_runs(f"this protocol needs {needed} from each subject", repr(subject))
+        name = data.subject_names[np.argmin(has_enough)]
+        raise too_few_runs(f"this protocol needs {needed} from each subject", repr(name))
 
 
-def _within_subjects(problem: Problem, folds: int, seed: int) -> Iterator[tuple[Problem, Fold]]:
+def _folds_within_subjects(problem: Problem, folds: int, seed: int) -> Iterator[Fold]:
     for subject in np.unique(problem.subjects):
-        own = problem.part(problem.subjects == subject)
-        for train, test in whole_runs(own.y, own.runs, folds, seed, stratify=True):
-            yield own, Fold(train, test)
+        alone = problem.subset(problem.subjects == subject)
+        for train, test in split_by_run(alone.y, alone.runs, folds, seed, stratify=True):
+            yield Fold(alone, train, test)
 
 
-def _by_cluster(problem: Problem, n_clusters: int, seed: int) -> Iterator[Fold]:
+def _folds_by_cluster(problem: Problem, n_clusters: int, seed: int) -> Iterator[Fold]:
+    """Test each subject's last quarter, with the cluster that their earlier windows resemble."""
     is_last = _is_last_quarter(problem.y, problem.subjects, problem.runs)
-    whole, calibrations = _profiles(problem), _profiles(problem.part(~is_last))
-    for subject in whole.index:
-        others = whole.drop(subject).dropna(axis=1, how="all")
-        groups = _k_means(others, n_clusters, seed)
-        # A level that a subject lacks gets the others' mean, so that it favours no group.
-        own = calibrations.reindex([subject], columns=others.columns).fillna(others.mean())
-        alike = others.index[groups.labels_ == groups.predict(own.to_numpy())[0]]
+    profiles = _profiles(problem)
+    early_profiles = _profiles(problem.subset(~is_last))
+    for subject in profiles.index:
+        others = profiles.drop(subject).dropna(axis=1, how="all")
+        k_means = _k_means(others, n_clusters, seed)
+        # A level that a subject lacks gets the others' mean, so that it favours no cluster.
+        profile = early_profiles.reindex([subject], columns=others.columns).fillna(others.mean())
+        alike = others.index[k_means.labels_ == k_means.predict(profile.to_numpy())[0]]
         test = np.flatnonzero(is_last & (problem.subjects == subject))
-        yield Fold(np.flatnonzero(np.isin(problem.subjects, alike)), test)
+        yield Fold(problem, np.flatnonzero(np.isin(problem.subjects, alike)), test)
 
 
 def _clusters(problem: Problem, n_clusters: int, seed: int) -> list[int]:
-    """Group all subjects at once, only to report by: each fold's clusters are its own."""
-    profiles = _profiles(problem.part(~_is_last_quarter(problem.y, problem.subjects, problem.runs)))
-    labels = _k_means(profiles.dropna(axis=1, how="all"), n_clusters, seed).labels_
-    return list(pd.factorize(labels)[0] + 1)
+    """Cluster all subjects at once. This is only for reports, as each fold clusters anew."""
+    is_last = _is_last_quarter(problem.y, problem.subjects, problem.runs)
+    profiles = _profiles(problem.subset(~is_last)).dropna(axis=1, how="all")
+    return list(pd.factorize(_k_means(profiles, n_clusters, seed).labels_)[0] + 1)
 
 
 def _profiles(problem: Problem) -> pd.DataFrame:
@@ -190,15 +187,16 @@ def _profiles(problem: Problem) -> pd.DataFrame:
     return pd.DataFrame(means.unstack())
 
 
-def _k_means(profiles: pd.DataFrame, n_clusters: int, seed: int) -> Model:
+def _k_means(profiles: pd.DataFrame, n_clusters: int, seed: int) -> Estimator:
     filled = profiles.fillna(profiles.mean()).to_numpy()
     return KMeans(n_clusters, n_init=10, random_state=seed).fit(filled)
 
 
 def _is_last_quarter(y: Floats, subjects: Indices, runs: Indices) -> Mask:
-    """Go level by level, as a table that is sorted by level ends with the highest alone.
+    """Mark the last quarter of each subject's windows at each level.
 
-    A run that reaches into that quarter is taken whole, unless it is its level's first.
+    The last quarter of a whole table that is sorted by level would hold only the highest. A run
+    that reaches into the quarter is taken whole, unless it is its level's first.
     """
     levels = pd.Series(y).groupby(runs).transform("first")
     by_level = pd.Series(runs).groupby([subjects, levels])

@@ -1,4 +1,4 @@
-"""Keeps a label's windows in a row together, where folds split one subject.
+"""Keeps each run of consecutive windows with one label together, where folds split a subject.
 
 A signal drifts slowly, so a window's neighbours would give its label away.
 """
@@ -11,14 +11,15 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.model_selection import KFold, StratifiedKFold
 
-from .._pipeline.timing import TIMING
+from ._guards import recorded_timing
 
 Indices: TypeAlias = NDArray[np.intp]
 Splits: TypeAlias = list[tuple[Indices, Indices]]
 
-# From this correlation between neighbouring runs, a rating moves slowly. Chance rarely reaches it.
-_SLOW, _FEWEST_TO_TELL = 0.5, 20
-# So many stretches of time take the place of such a rating's runs.
+# A rating moves slowly if neighbouring runs correlate this much, which chance rarely gives from so
+# many changes. Its runs are then joined into a few stretches of time.
+_SLOW_CORRELATION = 0.5
+_FEWEST_CHANGES = 20
 _STRETCHES = 10
 
 
@@ -29,66 +30,68 @@ def runs_of(
     y: NDArray[Any],
     subjects: Indices,
 ) -> Indices:
-    """Give each window's unbroken run of one label in one recording, counted as the rows come.
+    """Give the number of each window's run, an unbroken stretch of one label in one recording.
 
-    `y` and `subjects` are those of some `rows`. A pause or a flagged window breaks no run. Without
-    times, each window is a run.
+    `y` and `subjects` belong to the usable `rows`. A pause or a flagged window breaks no run.
+    Without times, each window is a run.
     """
-    if (clock := _clock(tables, times)) is None:
+    if (times := _sources_and_starts(tables, times)) is None:
         return np.arange(len(rows))
-    clock = clock.iloc[rows]
-    files = clock.groupby([subjects, clock["source"]], dropna=False, sort=False).ngroup().to_numpy()
-    starts = clock["start_s"].to_numpy(float)
-    # Where times repeat, as those of a data set's trials do, only the rows' order tells.
-    repeats = pd.DataFrame({"file": files, "start": starts}).duplicated()
-    order = np.lexsort((np.where(np.isin(files, files[repeats]), 0, starts), files, subjects))
+    times = times.iloc[rows]
+    files = times.groupby([subjects, times["source"]], dropna=False, sort=False).ngroup().to_numpy()
+    starts = times["start_s"].to_numpy(float)
+    # Where times repeat within a file, as those of a data set's trials do, the rows' order counts.
+    is_repeat = pd.DataFrame({"file": files, "start": starts}).duplicated()
+    order = np.lexsort((np.where(np.isin(files, files[is_repeat]), 0, starts), files, subjects))
     y, subjects = y[order], subjects[order]
     follows = np.r_[False, (np.diff(files[order]) == 0) & ~(np.diff(starts[order]) <= 0)]
     begins = ~follows | np.r_[True, y[1:] != y[:-1]]
     if y.dtype.kind in "iuf":
-        for own in np.split(np.arange(len(y)), 1 + np.flatnonzero(np.diff(subjects))):
-            begins[own] = _in_stretches(y[own], begins[own], follows[own])
+        for windows in np.split(np.arange(len(y)), 1 + np.flatnonzero(np.diff(subjects))):
+            begins[windows] = _join_slow_runs(y[windows], begins[windows], follows[windows])
     runs = np.empty(len(y), np.intp)
     runs[order] = np.cumsum(begins)
     return np.asarray(pd.factorize(runs)[0], np.intp)
 
 
-def _clock(tables: Iterable[object], times: pd.DataFrame | None) -> pd.DataFrame | None:
+def _sources_and_starts(
+    tables: Iterable[object], times: pd.DataFrame | None
+) -> pd.DataFrame | None:
     if times is not None:
         return times.reindex(columns=["source", "start_s"])
-    for own in tables:
+    for table in tables:
         # Columns that were taken from a table keep the numbers of its rows, which follow the time.
-        if isinstance(own, pd.DataFrame | pd.Series) and own.attrs.get(TIMING, {}).get("follow"):
-            places = own.index if own.index.dtype.kind in "iu" else range(len(own))
-            return pd.DataFrame({"source": "", "start_s": np.asarray(places)})
+        if isinstance(table, pd.DataFrame | pd.Series) and recorded_timing(table).get("follow"):
+            numbers = table.index if table.index.dtype.kind in "iu" else range(len(table))
+            return pd.DataFrame({"source": "", "start_s": np.asarray(numbers)})
     return None
 
 
-def _in_stretches(y: NDArray[Any], begins: NDArray[Any], follows: NDArray[Any]) -> NDArray[Any]:
-    """Join one subject's runs if the label is a rating that moves slowly, and so also lasts."""
-    steps = np.flatnonzero(begins & follows)
-    if len(steps) < _FEWEST_TO_TELL:
+def _join_slow_runs(y: NDArray[Any], begins: NDArray[Any], follows: NDArray[Any]) -> NDArray[Any]:
+    """Mark where one subject's runs begin, after joining those of a rating that moves slowly."""
+    changes = np.flatnonzero(begins & follows)
+    if len(changes) < _FEWEST_CHANGES:
         return begins
     with np.errstate(invalid="ignore", divide="ignore"):
-        if not np.corrcoef(y[steps - 1], y[steps])[0, 1] > _SLOW:
+        if not np.corrcoef(y[changes - 1], y[changes])[0, 1] > _SLOW_CORRELATION:
             return begins
     stretches = (np.cumsum(begins) - 1) * _STRETCHES // begins.sum()
     return np.asarray(np.diff(stretches, prepend=-1) > 0)
 
 
-def whole_runs(y: NDArray[Any], runs: Indices, folds: int, seed: int, stratify: bool) -> Splits:
-    """Deal out runs to so many folds at most, stratified if every label has enough of them."""
-    _, first, members = np.unique(runs, return_index=True, return_inverse=True)
-    _, codes, sizes = np.unique(y[first], return_inverse=True, return_counts=True)
-    folds = min(folds, len(first))
-    kind = StratifiedKFold if stratify and sizes.min() >= folds else KFold
-    tests = (own for _, own in kind(folds, shuffle=True, random_state=seed).split(codes, codes))
-    masks = (np.isin(members, own) for own in tests)
+def split_by_run(y: NDArray[Any], runs: Indices, folds: int, seed: int, stratify: bool) -> Splits:
+    """Deal whole runs out to at most `folds` folds, stratified if every label has enough runs."""
+    _, first_windows, run_of_window = np.unique(runs, return_index=True, return_inverse=True)
+    _, labels, runs_per_label = np.unique(y[first_windows], return_inverse=True, return_counts=True)
+    folds = min(folds, len(labels))
+    splitter = StratifiedKFold if stratify and runs_per_label.min() >= folds else KFold
+    splits = splitter(folds, shuffle=True, random_state=seed).split(labels, labels)
+    masks = (np.isin(run_of_window, test_runs) for _, test_runs in splits)
     return [(np.flatnonzero(~is_test), np.flatnonzero(is_test)) for is_test in masks]
 
 
 def too_few_runs(needed: str, whose: str) -> ValueError:
-    """Word why a subject's windows cannot be split."""
+    """Give the error that explains why a subject's windows cannot be split."""
     return ValueError(
         f"{needed}, and {whose} has fewer. Windows in a row with one label count as one run, since "
         "a signal's drift would tell their label: leave whole subjects out"

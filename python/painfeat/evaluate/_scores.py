@@ -16,12 +16,12 @@ CONDITIONS = ["features", "model", "top", "protocol", "level", "cluster"]
 CLASS_METRICS = ["accuracy", "balanced_accuracy", "f1", "auc", "sensitivity", "specificity"]
 METRICS = [*CLASS_METRICS, "mae", "rmse"]
 TIMES = ["fit_s", "extract_us"]
-_RESTING = ("baseline", "rest", "bl1")
+_REST_NAMES = ("baseline", "rest", "bl1")
 
 
-def resting(classes: list[Any]) -> list[Any]:
+def rest_labels(classes: list[Any]) -> list[Any]:
     """Give the labels whose names mean rest."""
-    return [name for name in classes if str(name).lower() in _RESTING]
+    return [name for name in classes if str(name).lower() in _REST_NAMES]
 
 
 def is_predictions(table: pd.DataFrame) -> bool:
@@ -40,7 +40,7 @@ def grouped(table: pd.DataFrame, by: list[str]) -> Iterator[tuple[dict[str, Any]
         yield dict(zip(by, keys, strict=True)), rows
 
 
-def _checked(predictions: pd.DataFrame) -> list[str]:
+def _checked_conditions(predictions: pd.DataFrame) -> list[str]:
     if not (isinstance(predictions, pd.DataFrame) and is_predictions(predictions)):
         raise ValueError("expected what a protocol gives with predictions=True")
     return conditions_of(predictions)
@@ -52,8 +52,10 @@ def _classes(keys: dict[str, Any], rows: pd.DataFrame) -> list[Any]:
         return []
     classes = sorted({*rows["truth"].unique().tolist(), *rows["prediction"].unique().tolist()})
     if pd.notna(keys.get("level")):
-        return [*(own for own in classes if own != keys["level"]), keys["level"]]
-    return sorted(classes, key=lambda own: len(classes) == 2 and own not in resting(classes))
+        return [label for label in classes if label != keys["level"]] + [keys["level"]]
+    if len(classes) == 2:
+        return sorted(classes, key=lambda label: label not in rest_labels(classes))
+    return classes
 
 
 def score(
@@ -85,39 +87,41 @@ def score(
     >>> pf.evaluate.score(held_out, by=None)[["level", "windows"]].values.tolist()
     [[1, 160], [2, 160], [3, 160], [4, 160]]
     """
-    units = [] if by is None else [one_of("by", by, ("subject", "fold"))]
+    units = ["repeat"] if by is None else ["repeat", one_of("by", by, ("subject", "fold"))]
     scores = []
-    for keys, rows in grouped(predictions, _checked(predictions)):
+    for keys, rows in grouped(predictions, _checked_conditions(predictions)):
         classes = _classes(keys, rows)
-        truth, predicted = rows["truth"].to_numpy(), rows["prediction"].to_numpy()
-        if classes:
-            truth, predicted = (pd.Index(classes).get_indexer(own) for own in (truth, predicted))
-        shares = rows.reindex(columns=[probability_of(own) for own in classes]).to_numpy(float)
+        truth, predicted = _truth_and_prediction(rows, classes)
+        probabilities = rows.reindex(columns=list(map(probability_of, classes))).to_numpy(float)
         times = {name: rows[name].to_numpy() for name in TIMES if name in rows}
-        for unit, own in rows.groupby(["repeat", *units]).indices.items():
-            own_keys = dict(zip(["repeat", *units], unit if units else [unit], strict=True))  # type: ignore[arg-type]
-            metrics = (
-                _class_metrics(truth[own], predicted[own], shares[own])
-                if classes
-                else _errors(predicted[own] - truth[own])
-            )
-            spent = {name: values[own].mean() for name, values in times.items()}
-            scores.append(keys | own_keys | {"windows": len(own)} | metrics | spent)
+        for unit, at in rows.groupby(units).indices.items():
+            unit_keys = dict(zip(units, unit if by else [unit], strict=True))  # type: ignore[arg-type]
+            if classes:
+                metrics = _class_metrics(truth[at], predicted[at], probabilities[at])
+            else:
+                errors = predicted[at] - truth[at]
+                metrics = {"mae": np.abs(errors).mean(), "rmse": np.sqrt(np.square(errors).mean())}
+            mean_times = {name: values[at].mean() for name, values in times.items()}
+            scores.append(keys | unit_keys | {"windows": len(at)} | metrics | mean_times)
     return pd.DataFrame(scores)
 
 
-def _errors(errors: NDArray[Any]) -> dict[str, float]:
-    return {"mae": np.abs(errors).mean(), "rmse": np.sqrt(np.square(errors).mean())}
+def _truth_and_prediction(rows: pd.DataFrame, classes: list[Any]) -> list[NDArray[Any]]:
+    """Give those two columns, as indices into `classes` unless it is a regression."""
+    columns = [rows["truth"].to_numpy(), rows["prediction"].to_numpy()]
+    return [pd.Index(classes).get_indexer(column) for column in columns] if classes else columns
 
 
-def _counts(truth: NDArray[Any], predicted: NDArray[Any], classes: int) -> NDArray[np.intp]:
+def _confusion_counts(
+    truth: NDArray[Any], predicted: NDArray[Any], classes: int
+) -> NDArray[np.intp]:
     return np.bincount(truth * classes + predicted, minlength=classes**2).reshape(classes, classes)
 
 
 def _class_metrics(
-    truth: NDArray[Any], predicted: NDArray[Any], shares: NDArray[Any]
+    truth: NDArray[Any], predicted: NDArray[Any], probabilities: NDArray[Any]
 ) -> dict[str, float]:
-    counts = _counts(truth, predicted, shares.shape[1])
+    counts = _confusion_counts(truth, predicted, probabilities.shape[1])
     hits, actual, claimed = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
     with np.errstate(invalid="ignore"):
         recalls, f1s = hits / actual, 2 * hits / (actual + claimed)
@@ -131,8 +135,8 @@ def _class_metrics(
     }
     if len(present) > 1:
         metrics |= {"balanced_accuracy": recalls[present].mean(), "f1": np.nanmean(f1s)}
-        if not np.isnan(shares[:, positives]).any():
-            areas = [roc_auc_score(truth == own, shares[:, own]) for own in positives]
+        if not np.isnan(probabilities[:, positives]).any():
+            areas = [roc_auc_score(truth == code, probabilities[:, code]) for code in positives]
             metrics["auc"] = np.mean(areas)
     return metrics
 
@@ -154,16 +158,18 @@ def confusion(predictions: pd.DataFrame, *, percent: bool = False) -> pd.DataFra
         Indexed by the feature set, the model, any level and ``truth``, with a column for each
         predicted class.
     """
-    conditions, matrices = _checked(predictions), {}
+    conditions = _checked_conditions(predictions)
+    matrices = {}
     for keys, rows in grouped(predictions, conditions):
-        if not (classes := pd.Index(_classes(keys, rows))).size:
+        if not (classes := _classes(keys, rows)):
             raise ValueError("a regression has no confusion matrix")
-        truth, predicted = (classes.get_indexer(rows[name]) for name in ("truth", "prediction"))
-        counts = _counts(truth, predicted, len(classes)) / rows["repeat"].nunique()
-        matrix = pd.DataFrame(counts, classes.rename("truth"), classes.rename("prediction"))
-        matrices[*keys.values()] = (
-            100 * matrix.div(matrix.sum(axis=1), axis=0) if percent else matrix
-        )
+        truth, predicted = _truth_and_prediction(rows, classes)
+        counts = _confusion_counts(truth, predicted, len(classes)) / rows["repeat"].nunique()
+        labels = pd.Index(classes)
+        matrix = pd.DataFrame(counts, labels.rename("truth"), labels.rename("prediction"))
+        if percent:
+            matrix = 100 * matrix.div(matrix.sum(axis=1), axis=0)
+        matrices[*keys.values()] = matrix
     return pd.concat(matrices, names=conditions)
 
 
@@ -189,23 +195,24 @@ def chance(predictions: pd.DataFrame) -> pd.DataFrame:
 def chance_by(predictions: pd.DataFrame, by: Literal["subject"] | None) -> pd.DataFrame:
     """Score constant answers as the models are scored: pooled, or as a mean over subjects."""
     results = []
-    kinds = [name for name in _checked(predictions) if name in ("protocol", "level")]
-    for keys, every in grouped(predictions, kinds):
-        rows = every.drop_duplicates("window")[[*kinds, "subject", "window", "truth"]]
-        truth, own = rows["truth"], dict[str, Any](windows=len(rows))
+    _checked_conditions(predictions)
+    conditions = [name for name in ("protocol", "level") if name in predictions]
+    for keys, all_rows in grouped(predictions, conditions):
+        rows = all_rows.drop_duplicates("window")[[*conditions, "subject", "window", "truth"]]
+        result = keys | {"windows": len(rows)}
         answers: list[Any]
-        if classes := _classes(keys, every):
-            counts = truth.value_counts().reindex(classes).dropna()
-            own["classes"] = ", ".join(f"{label_text(k)}: {n:,.0f}" for k, n in counts.items())
-            answers, metrics, best = list(counts.index), ["accuracy", "balanced_accuracy"], "max"
+        if classes := _classes(keys, all_rows):
+            counts = rows["truth"].value_counts().reindex(classes).dropna()
+            result["classes"] = ", ".join(f"{label_text(k)}: {n:,.0f}" for k, n in counts.items())
+            answers = list(counts.index)
         else:
             # A model of one subject learns their usual level from no feature at all.
-            known = rows["subject"] if keys["protocol"] == "dependent" else np.zeros(len(rows))
-            answers = [truth.groupby(known).transform(usual) for usual in ("median", "mean")]
-            metrics, best = ["mae", "rmse"], "min"
+            groups = rows["subject"] if keys["protocol"] == "dependent" else np.zeros(len(rows))
+            answers = [rows["truth"].groupby(groups).transform(how) for how in ("median", "mean")]
+        metrics = ["accuracy", "balanced_accuracy"] if classes else ["mae", "rmse"]
         scores = [score(rows.assign(repeat=0, prediction=answer), by) for answer in answers]
         means = pd.DataFrame([table[metrics].mean() for table in scores])
-        results.append(keys | own | dict(means.agg(best)))
+        results.append(result | dict(means.max() if classes else means.min()))
     return pd.DataFrame(results)
 
 
@@ -227,13 +234,15 @@ def same_windows(predictions: pd.DataFrame) -> pd.DataFrame:
     -------
     DataFrame
     """
-    rivals = [name for name in _checked(predictions) if name not in ("level", "cluster")]
+    compared = [
+        name for name in _checked_conditions(predictions) if name not in ("level", "cluster")
+    ]
     rows = predictions.reset_index(drop=True)
     if (rows.groupby("window")[["subject", "truth"]].nunique() > 1).any(axis=None):
         raise ValueError("the predictions must come from one table, with the same labels")
-    rival = rows.groupby(rivals, dropna=False).ngroup()
-    places = [rows[name] for name in ("level", "window") if name in rows]
-    shared = rows[rival.groupby(places, dropna=False).transform("nunique") == rival.nunique()]
+    methods = rows.groupby(compared, dropna=False).ngroup()
+    windows = [rows[name] for name in ("level", "window") if name in rows]
+    shared = rows[methods.groupby(windows, dropna=False).transform("nunique") == methods.nunique()]
     if shared.empty:
         raise ValueError("no window was tested by every set, model and protocol")
     return shared

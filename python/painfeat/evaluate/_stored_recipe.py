@@ -1,6 +1,6 @@
 """Reads from a table's record how some of its columns come from samples."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from .._pipeline.timing import lengths_of
 from .._signal.names import kind_of
 from .._util.spelling import spelled
 
+# Beat intervals are not sampled, so a table's record has none of these facts about them.
 _INTERVALS: dict[str, Any] = {"kind": None, "units": [], "rates": [], "lowest_rate": 0.0}
 
 
@@ -37,67 +38,61 @@ def checked_record(table: pd.DataFrame) -> Mapping[str, Any]:
     return record  # type: ignore[no-any-return]
 
 
-def cutting_of(table: pd.DataFrame, record: Mapping[str, Any]) -> dict[str, Any]:
+def window_settings(table: pd.DataFrame, record: Mapping[str, Any]) -> dict[str, Any]:
     """Give the recipe's settings for windows. Whole spans or trials must be equally long."""
-    given = record["parameters"]
+    parameters = record["parameters"]
     names = ("window", "hop", "events", "events_from", "offset", "mains", "invert")
-    cutting = {name: given[name] for name in names}
-    if given["window"] is None:
+    settings = {name: parameters[name] for name in names}
+    if parameters["window"] is None:
         lengths = np.asarray(lengths_of(table), float)
         if lengths.max() > 1.01 * lengths.min():
             raise ValueError(
                 f"a model has one length of window, and these last {lengths.min():g} to "
                 f"{lengths.max():g} s: extract again with {spelled('window')}"
             )
-        cutting["window"] = round(float(lengths.min()), 9)
-    return cutting
+        settings["window"] = round(float(lengths.min()), 9)
+    return settings
 
 
 def in_recorded_order(columns: Iterable[str], record: Mapping[str, Any]) -> list[str]:
     """Sort columns by signal and set, and refuse any that painfeat did not compute."""
-    known = [column for own in record["sets"].values() for column in own["columns"]]
-    if foreign := [name for name in columns if name not in known]:
-        raise ValueError(f"{foreign[0]!r} is no feature that the table's signals give")
+    known = [column for stored in record["sets"].values() for column in stored["columns"]]
+    if unknown := [name for name in columns if name not in known]:
+        raise ValueError(f"{unknown[0]!r} is no feature that the table's signals give")
     return [name for name in known if name in set(columns)]
 
 
 def signals_of(columns: list[str], record: Mapping[str, Any]) -> list[SignalRecipe]:
     """Give the signals and the sets that yield these columns, and no others."""
     by_signal: dict[str, dict[str, dict[str, Any]]] = {}
-    for signal, name, settings in _narrowed(set(columns), record):
-        by_signal.setdefault(signal, {})[name] = settings
-    recipes = []
-    for signal, sets in by_signal.items():
-        # A table of one signal does not name it in its sets.
-        only = list(record["measured"].values()) * (not signal)
-        measured = record["measured"].get(signal, only[0] if only else _INTERVALS)
-        recipes.append(SignalRecipe(name=signal or _only_name(record), sets=sets, **measured))
-    return recipes
-
-
-def _narrowed(
-    columns: set[str], record: Mapping[str, Any]
-) -> Iterator[tuple[str, str, dict[str, Any]]]:
     for title, stored in record["sets"].items():
         signal, name = signal_and_set(title)
-        own = [
+        features = [
             column.removeprefix(signal + AFTER_SIGNAL).removeprefix(name + AFTER_SIGNAL)
             for column in stored["columns"]
             if column in columns
         ]
-        if own and stored["settings"].get("per_sample"):
+        if not features:
+            continue
+        if stored["settings"].get("per_sample"):
             raise ValueError(f"a model cannot take the series of {name}: drop its per_sample")
         settings = dict(stored["settings"])
         settings.pop(SETS[name].adding_setting, None)  # A model names all of its columns.
-        if own:
-            yield signal, name, settings | {"features": own}
+        by_signal.setdefault(signal, {})[name] = settings | {"features": features}
+    recipes = []
+    for signal, sets in by_signal.items():
+        # The titles of a table's sets do not name its signal if it has only one.
+        fallback = _INTERVALS if signal else next(iter(record["measured"].values()), _INTERVALS)
+        facts = record["measured"].get(signal, fallback)
+        recipes.append(SignalRecipe(name=signal or _only_name(record), sets=sets, **facts))
+    return recipes
 
 
 def _only_name(record: Mapping[str, Any]) -> str:
     """Give the user's name for a table's only signal, or else its kind if the files showed it."""
-    given = record["parameters"]
-    pairs = (signal_and_set(title)[0] for title in given["features"])
-    if named := given["signal"] or next(filter(None, pairs), ""):
+    parameters = record["parameters"]
+    signals = (signal_and_set(title)[0] for title in parameters["features"])
+    if named := parameters["signal"] or next(filter(None, signals), ""):
         return str(named)
-    (kind,) = {own["kind"] for own in record["measured"].values()}
-    return kind.upper() if kind and kind in (kind_of(own, "") for own in record["rates"]) else ""
+    (kind,) = {facts["kind"] for facts in record["measured"].values()}
+    return kind.upper() if kind and kind in (kind_of(name, "") for name in record["rates"]) else ""

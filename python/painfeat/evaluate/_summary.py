@@ -1,7 +1,7 @@
 """From each subject's scores to a paper's table."""
 
 from itertools import combinations
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,14 +16,23 @@ from ._scores import METRICS, conditions_of, grouped, is_predictions, same_windo
 SUBJECT_CLUSTER = "subject_cluster"
 
 
-def by_subject(scores: pd.DataFrame) -> tuple[pd.DataFrame, list[str], list[str]]:
-    """Average over repeats, which are not independent. Also give the conditions and metrics."""
+class SubjectMeans(NamedTuple):
+    """Each subject's mean scores, and the names of that table's conditions and metrics."""
+
+    means: pd.DataFrame
+    conditions: list[str]
+    metrics: list[str]
+
+
+def by_subject(scores: pd.DataFrame) -> SubjectMeans:
+    """Average each subject's repeats, which are not independent of each other."""
     scores = score(scores) if is_predictions(scores) else scores
-    conditions, metrics = conditions_of(scores), [name for name in METRICS if name in scores]
+    conditions = conditions_of(scores)
+    metrics = [name for name in METRICS if name in scores]
     if not metrics or not conditions or "subject" not in scores:
         raise ValueError("expected the scores that levels, regression or classifiers gives")
     groups = scores.groupby([*conditions, "subject"], sort=False, dropna=False)
-    return groups[[*metrics, "windows"]].mean().reset_index(), conditions, metrics
+    return SubjectMeans(groups[[*metrics, "windows"]].mean().reset_index(), conditions, metrics)
 
 
 def chosen_metric(metric: str | None, metrics: list[str]) -> str:
@@ -84,17 +93,16 @@ def paired_test(
         no subject differs.
     """
     one_of("test", test, ("t", "wilcoxon"))
-    means, conditions, metrics = by_subject(
-        same_windows(scores) if is_predictions(scores) else scores
-    )
+    scores = same_windows(scores) if is_predictions(scores) else scores
+    means, conditions, metrics = by_subject(scores)
     metric = chosen_metric(metric, metrics)
     others = [name for name in conditions if name != one_of("between", between, conditions)]
     if means[between].nunique() < 2:
         raise ValueError(f"there is nothing to compare: {between} is always {means[between][0]!r}")
     rows = []
-    for keys, own in grouped(means, others):
-        wide = own.pivot(index="subject", columns=between, values=[metric, "windows"])
-        for first, second in combinations(own[between].dropna().unique().tolist(), 2):
+    for keys, group in grouped(means, others):
+        wide = group.pivot(index="subject", columns=between, values=[metric, "windows"])
+        for first, second in combinations(group[between].dropna().unique().tolist(), 2):
             counts = wide["windows"][[first, second]].dropna()
             if between != "level" and (counts[first] != counts[second]).any():
                 raise ValueError(
@@ -104,14 +112,16 @@ def paired_test(
                 )
             a, b = wide[metric][[first, second]].dropna().to_numpy(float).T
             pair = {"first": first, "second": second, "subjects": len(a)}
-            rows.append(keys | pair | {"difference": pd.Series(a - b).mean()} | _tested(a, b, test))
+            rows.append(
+                keys | pair | {"difference": pd.Series(a - b).mean()} | _test_pair(a, b, test)
+            )
     if not rows:
         raise ValueError(f"there is nothing to compare: no two results differ in {between} alone")
     table = with_correction(pd.DataFrame(rows))
     return table.assign(significant=table["p_corrected"] < 0.05)
 
 
-def _tested(a: NDArray[Any], b: NDArray[Any], test: str) -> dict[str, float]:
+def _test_pair(a: NDArray[Any], b: NDArray[Any], test: str) -> dict[str, float]:
     statistic = p = np.nan
     # Rounding would break the ties between equal shares of windows.
     differences = np.round(a - b, 12)
@@ -119,7 +129,7 @@ def _tested(a: NDArray[Any], b: NDArray[Any], test: str) -> dict[str, float]:
         statistic, p = ttest_rel(a, b)
     elif test == "wilcoxon" and len(a) > 1 and differences.any():
         statistic, p = wilcoxon(differences)
-    return {test[0]: statistic, "p": p}
+    return {"t" if test == "t" else "w": statistic, "p": p}
 
 
 def with_correction(tests: pd.DataFrame) -> pd.DataFrame:
@@ -158,7 +168,8 @@ def by_cluster(
     scores = score(
         shared.assign(cluster=clusters.astype(int)).sort_values("cluster", kind="stable")
     )
-    table, metric = paired_test(scores, metric, between="protocol", test=test), metric or "mae"
+    metric = metric or "mae"
+    table = paired_test(scores, metric, between="protocol", test=test)
     means = summary(scores)[[*conditions_of(scores), metric]]
     for side in ("first", "second"):
         table = table.merge(means.rename(columns={"protocol": side, metric: f"{side}_{metric}"}))

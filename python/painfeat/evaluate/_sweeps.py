@@ -12,10 +12,11 @@ from sklearn.pipeline import Pipeline
 
 from .._util.spelling import spelled
 from .._util.types import Floats
-from ._models import Grid, Model
+from ._models import Estimator, Grid
 from ._recipe import mean_recall, parameters_named
 
-#: Those of Fernandez Rojas et al. (2017). Our copy lacks its sizes, so these hold its best ones.
+#: The sweeps of Fernandez Rojas et al. (2017). Our copy of the paper lacks the numbers of words
+#: that it tried, so these include its best ones.
 PAPER_SWEEPS: tuple[Grid, ...] = (
     {"segment_length": range(32, 353, 32), "n_words": [1000], "step": [4]},
     {"n_words": range(500, 3001, 500)},
@@ -24,14 +25,16 @@ PAPER_SWEEPS: tuple[Grid, ...] = (
 
 
 # scikit-learn ships no type information.
-class Swept(BaseEstimator):  # type: ignore[misc]
+class SweptWords(BaseEstimator):  # type: ignore[misc]
     """A transformer with a bag-of-words in it, which each sweep tunes for a model."""
 
-    def __init__(self, learner: Model, model: Model, sweeps: Sequence[Grid]) -> None:
-        self.learner, self.model, self.sweeps = learner, model, sweeps
+    def __init__(self, learner: Estimator, model: Estimator, sweeps: Sequence[Grid]) -> None:
+        self.learner = learner
+        self.model = model
+        self.sweeps = sweeps
 
     def fit(self, X: Floats, y: NDArray[Any], groups: NDArray[Any]) -> Self:
-        """Leave one subject out for each value. One that the data are too few for is skipped."""
+        """Leave one subject out for each value. Skip values that need more data than there are."""
         if len(np.unique(groups)) < 2:
             raise ValueError(f"{spelled('sweep')} needs at least two training subjects")
         pipeline = clone(Pipeline([("words", self.learner), ("model", self.model)]))
@@ -40,7 +43,7 @@ class Swept(BaseEstimator):  # type: ignore[misc]
             keys = {name: _key_of(name, pipeline) for name in sweep}
             grid = {keys[name]: list(values) for name, values in sweep.items()}
             # If even the first values fail, their own error says more than the search's would.
-            first = clone(pipeline).set_params(**{key: own[0] for key, own in grid.items()})
+            first = clone(pipeline).set_params(**{key: values[0] for key, values in grid.items()})
             first["words"].fit(X[groups != np.bincount(groups).argmax()])
             search = GridSearchCV(
                 pipeline, grid, scoring=mean_recall, cv=LeaveOneGroupOut(), refit=False
@@ -57,8 +60,8 @@ class Swept(BaseEstimator):  # type: ignore[misc]
         return np.asarray(self.learner_.transform(X))
 
 
-def has_words(learner: Model) -> bool:
-    """Tell a transformer that is a bag-of-words, or holds one."""
+def has_words(learner: Estimator) -> bool:
+    """Tell whether a transformer is a bag-of-words, or holds one."""
     return learner is not None and bool(parameters_named(learner, "n_words"))
 
 

@@ -18,14 +18,14 @@ from .._util.types import Names
 from .._util.warnings import warn
 from . import _calibrating
 from ._classification import classifiers
-from ._data import name_lost_labels, usable
+from ._data import usable_windows
 from ._guards import MOST_CLASSES
-from ._models import CLASSIFIERS, REGRESSORS, Grid, Model
+from ._models import CLASSIFIERS, REGRESSORS, Estimator, Grid
 from ._onnx import as_onnx, used_by
-from ._recipe import Recipe, recipes
+from ._recipe import ModelSpec, model_specs
 from ._regression import regression as held_out_regression
 from ._scores import METRICS
-from ._stored_recipe import checked_record, cutting_of, in_recorded_order, signals_of
+from ._stored_recipe import checked_record, in_recorded_order, signals_of, window_settings
 from ._summary import summary
 
 
@@ -34,7 +34,7 @@ def train(
     target: str,
     *,
     features: Names | None = None,
-    model: Model = None,
+    model: Estimator = None,
     regression: bool | None = None,
     calibrate: Calibration | None = None,
     balanced: bool = True,
@@ -77,65 +77,70 @@ def train(
         Its ``recipe["scores"]`` are means over subjects, in up to 10 folds of them for classes, and
         one at a time for a regression. A single subject gives no score.
     """
-    record, calibration = checked_record(table), checked_calibration(calibrate)
-    stored = TableSets(table.columns, record)
-    joined = None if features is None else "+".join(as_names("features", features))
-    chosen = stored.all_columns() if joined is None else stored.chosen(joined)
+    record = checked_record(table)
+    calibration = checked_calibration(calibrate)
+    table_sets = TableSets(table.columns, record)
+    if features is None:
+        chosen = table_sets.all_columns()
+    else:
+        chosen = table_sets.chosen("+".join(as_names("features", features)))
     columns = in_recorded_order(chosen, record)
     if target not in table or target in columns:
         raise ValueError(f"the target must be a label of the table, got {target!r}")
     is_regression = _is_regression(table[target], model, regression)
-    model = ("svr" if is_regression else "forest") if model is None else model
+    if model is None:
+        model = "svr" if is_regression else "forest"
     settings: dict[str, Any] = {"tune": tune, "top": None if top is None else count("top", top)}
-    settings |= {} if is_regression else {"balanced": balanced}
-    (recipe,) = recipes([(None, model)], is_classifier=not is_regression, **settings)
-    cutting = cutting_of(table, record)
-    signals_of(columns, record)  # It refuses a series now, and not after the fits.
-    _require_conversion(recipe, len(columns))
+    if not is_regression:
+        settings["balanced"] = balanced
+    (spec,) = model_specs([(None, model)], is_classifier=not is_regression, **settings)
+    windowing = window_settings(table, record)
+    signals_of(columns, record)  # This refuses per-sample series now, and not after the fits.
+    _require_conversion(spec, len(columns))
 
     if calibration:
         table = _calibrating.calibrate(table, calibration, columns)
     X = table[columns].to_numpy(float, copy=True)
-    X[~_calibrating.has_each_signal(table, stored, columns)] = np.nan
-    data = usable(X, table[target], table["subject"], scale=False, times=table)
+    X[~_calibrating.has_each_signal(table, table_sets, columns)] = np.nan
+    data = usable_windows(X, table[target], table["subject"], scale=False, times=table)
+    (X,) = data.sets.values()
     y = data.numbers() if is_regression else np.unique(data.y, return_inverse=True)[1]
-    name_lost_labels(data)
-    classes, (X,) = None if is_regression else data.classes(), data.sets.values()
-    scores: dict[str, float] = {"subjects": len(data.names), "windows": len(X)}
-    if len(data.names) > 1:
+    data.warn_of_lost_labels()
+    classes = None if is_regression else data.classes()
+    scores: dict[str, float] = {"subjects": len(data.subject_names), "windows": len(X)}
+    if len(data.subject_names) > 1:
         settings |= {"random_state": random_state, "n_jobs": n_jobs, "scheduler": scheduler}
-        labelled = X, data.y, data.subjects
-        settings["times"] = table.iloc[data.rows]
+        settings |= {"times": table.iloc[data.rows], "scale": False}
         if is_regression:
-            held_out = held_out_regression(*labelled, model=model, scale=False, **settings)
+            held_out = held_out_regression(X, data.y, data.subjects, model=model, **settings)
         else:
-            held_out = classifiers(*labelled, models=[model], **settings)
+            held_out = classifiers(X, data.y, data.subjects, models=[model], **settings)
         means = summary(held_out).iloc[0].dropna()
         scores |= {name: float(means[name]) for name in METRICS if name in means}
     else:
         warn(UserWarning("with one subject, none can be left out: the model has no score"))
 
     seed = count("random_state", random_state, least=0)
-    pipeline = recipe.fitted(X, y, data.subjects, seed, data.runs)
+    pipeline = spec.fitted(X, y, data.subjects, seed, data.runs)
     kept = np.array(columns)[used_by(pipeline)].tolist()
-    stored_recipe = ModelRecipe(
+    recipe = ModelRecipe(
         painfeat=_core.VERSION,
         signals=signals_of(kept, record),
         columns=kept,
         calibration=calibration,
         target=target,
         classes=classes,
-        model=recipe.title,
+        model=spec.title,
         scores=scores,
-        **cutting,
+        **windowing,
     )
     try:
-        return StoredModel(as_onnx(pipeline, X, not is_regression, stored_recipe.text()))
+        return StoredModel(as_onnx(pipeline, X, not is_regression, recipe.text()))
     except ValueError as error:
-        raise ValueError(f"{recipe.title} cannot be stored: {error}") from None
+        raise ValueError(f"{spec.title} cannot be stored: {error}") from None
 
 
-def _is_regression(y: "pd.Series[Any]", model: Model, stated: bool | None) -> bool:
+def _is_regression(y: "pd.Series[Any]", model: Estimator, stated: bool | None) -> bool:
     if stated is not None:
         return flag("regression", stated)
     if model is not None and not isinstance(model, str):
@@ -145,17 +150,17 @@ def _is_regression(y: "pd.Series[Any]", model: Model, stated: bool | None) -> bo
     return pd.api.types.is_numeric_dtype(y) and y.nunique() > MOST_CLASSES
 
 
-def _require_conversion(recipe: Recipe, width: int) -> None:
-    """Fit and convert it on a little noise, so that a failure comes before the long work."""
+def _require_conversion(spec: ModelSpec, width: int) -> None:
+    """Fit and convert the model on a little noise, so that a failure comes before the long work."""
     rows = np.arange(60 + 2 * width)  # QDA needs more of each class than there are columns.
     X = np.random.default_rng(0).normal(size=(len(rows), width))
     with warnings.catch_warnings(action="ignore"):
-        pipeline = replace(recipe, grid=None, top=None).fitted(X, rows % 2, rows % 5, 0)
+        pipeline = replace(spec, grid=None, top=None).fitted(X, rows % 2, rows % 5, 0)
     try:
-        as_onnx(pipeline, X, recipe.is_classifier, "")
+        as_onnx(pipeline, X, spec.is_classifier, "")
     except ImportError:
         raise
     except Exception as error:  # The converters' errors share no other base.
         raise ValueError(
-            f"{recipe.title} cannot be stored as ONNX: choose another model, such as forest"
+            f"{spec.title} cannot be stored as ONNX: choose another model, such as forest"
         ) from error

@@ -5,8 +5,8 @@ from argparse import Namespace
 from ..messages import say
 from ..page import check_page
 from ..scoring import check_outputs, write_outputs
+from .evaluation import Evaluation
 from .findings import sections
-from .scored import Evaluation
 
 
 def run(arguments: Namespace) -> int:
@@ -15,10 +15,10 @@ def run(arguments: Namespace) -> int:
     if arguments.report:
         check_page(arguments.report, [arguments.table])
     evaluation = Evaluation(arguments)
-    if left_out := int(evaluation.reasons.notna().sum()):
+    if left_out := int(evaluation.why_left_out.notna().sum()):
         total = len(evaluation.table)
         say(f"{left_out:,} of {total:,} windows have no features or no label, and are left out")
-    # Before any further analysis, whose failure must not lose hours of fitting.
+    # This comes before any further analysis, whose failure must not lose hours of fitting.
     write_outputs(arguments, evaluation.predictions, evaluation.table)
     for section in sections(evaluation, arguments.show):
         print(section.text(), end="\n\n", flush=True)

@@ -1,17 +1,18 @@
 """The tables of an evaluation."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
 
 from ... import evaluate
 from ..._model.outputs import label_text
+from ..._pipeline.record import KEY_TYPES
 from ..._pipeline.timing import lengths_of
 from ...evaluate._scores import METRICS, chance_by, conditions_of, positive_class
 from ..sections import Section
-from .methods import protocol_words
-from .scored import Evaluation
+from .evaluation import Evaluation
+from .methods import describe_protocol
 
 _MOST_NAMED = 12
 TOP_FEATURES = 10
@@ -27,41 +28,38 @@ def sections(evaluation: Evaluation, extras: Collection[str]) -> Iterator[Sectio
         yield from EXTRAS[name](evaluation)
 
 
-def rows_of(table: pd.DataFrame) -> list[list[str]]:
-    """Word a table's cells."""
+def _section(title: str, lines: Sequence[str], table: pd.DataFrame) -> Section:
+    """Give a section with the table's titles and cells as text."""
+    rows = [[label_text(name) for name in table.columns]]
+    for cells in table.astype(object).itertuples(index=False):
+        rows.append(list(map(_cell_text, table.columns, cells)))
+    return Section(title, lines, rows)
 
-    def worded(title: object, cell: Any) -> str:  # noqa: ANN401
-        if pd.isna(cell):
-            return ""
-        if not isinstance(cell, float) or title in ("level", "truth", "first", "second"):
-            return label_text(cell)
-        is_small = title in ("p", "p_corrected") and cell < 0.001
-        return f"{cell:.1e}" if is_small else f"{cell:.3f}"
 
-    cells = table.astype(object).itertuples(index=False)
-    return [
-        [*map(label_text, table.columns)],
-        *(list(map(worded, table.columns, r)) for r in cells),
-    ]
+def _cell_text(column: object, cell: Any) -> str:  # noqa: ANN401
+    if pd.isna(cell):
+        return ""
+    if not isinstance(cell, float) or column in ("level", "truth", "first", "second"):
+        return label_text(cell)
+    return f"{cell:.1e}" if column in ("p", "p_corrected") and cell < 0.001 else f"{cell:.3f}"
 
 
 def _metrics(evaluation: Evaluation, table: pd.DataFrame) -> list[str]:
+    """Give the table's metrics, with the main one first."""
     return list(dict.fromkeys([evaluation.metric, *(name for name in METRICS if name in table)]))
 
 
 def scores(evaluation: Evaluation) -> Section:
-    """Give each metric's mean over subjects."""
+    """Give each metric's mean over subjects, and the SD of the first two."""
     summary = evaluate.summary(evaluation.scores)
-    table, metrics = (
-        summary[[*conditions_of(summary), "subjects", "windows"]],
-        _metrics(evaluation, summary),
-    )
-    for place, metric in enumerate(metrics):
-        means, sds = summary[metric], summary[f"{metric}_sd"].map(" ± {:.3f}".format, "ignore")
-        spread = means.map("{:.3f}".format, "ignore").astype(object) + sds.astype(object).fillna("")
-        table = table.assign(**{metric: spread if place < 2 else means})
+    metrics = _metrics(evaluation, summary)
+    table = summary[[*conditions_of(summary), "subjects", "windows", *metrics]].copy()
+    for metric in metrics[:2]:
+        means = summary[metric].map("{:.3f}".format, "ignore").astype(object)
+        sds = summary[f"{metric}_sd"].map(" ± {:.3f}".format, "ignore").astype(object)
+        table[metric] = means + sds.fillna("")
     runs = evaluation.scores["repeat"].nunique()
-    title = f"{evaluation.target}, {protocol_words(evaluation)}, {runs} run(s)"
+    title = f"{evaluation.target}, {describe_protocol(evaluation)}, {runs} run(s)"
     lines = ["Mean ± SD over subjects."]
     if len(evaluation.protocols) > 1:
         lines.append("The protocols are scored on the windows that all of them test.")
@@ -69,12 +67,15 @@ def scores(evaluation: Evaluation) -> Section:
     if not evaluation.has_subject_scores:
         lines.append(f"No subject has the classes for {evaluation.metric}: see the pooled scores.")
     elif len(lacking):
-        lines.append(f"Not in {evaluation.metric}, for lack of a class: {_named(lacking)}.")
+        lines.append(f"Not in {evaluation.metric}, for lack of a class: {_first_few(lacking)}.")
     positive = positive_class(evaluation.predictions)
     if evaluation.protocols == ["classifiers"] and positive is not None:
         lines.append(f"The positive class, for sensitivity, is {label_text(positive)}.")
-    title += ", calibrated" * (evaluation.arguments.calibrate is not None)
-    return Section(title + ", scaled by subject" * evaluation.scale, lines, rows_of(table))
+    if evaluation.arguments.calibrate is not None:
+        title += ", calibrated"
+    if evaluation.scale:
+        title += ", scaled by subject"
+    return _section(title, lines, table)
 
 
 def chance(evaluation: Evaluation) -> Section:
@@ -85,22 +86,22 @@ def chance(evaluation: Evaluation) -> Section:
     lines = [f"What the best constant answer scores, {how}."]
     if "dependent" in evaluation.protocols:
         lines.append("In the dependent protocol, each subject has a constant of their own.")
-    return Section("Chance", lines, rows_of(table))
+    return _section("Chance", lines, table)
 
 
 def tests(evaluation: Evaluation) -> Iterator[Section]:
-    """Compare whatever there are several of."""
-    metric = evaluation.metric if evaluation.has_subject_scores else "accuracy"
+    """Compare the feature sets, the models and the protocols, where there are several."""
+    metric = evaluation.tested_metric
     test = evaluation.arguments.test
     name = "Paired t-tests" if test == "t" else "Wilcoxon signed-rank tests"
     note = "Paired by subject. p_corrected allows for this table's number of tests (Holm)."
     for between in ("features", "model", "protocol"):
         if between in evaluation.scores and evaluation.scores[between].nunique() > 1:
             table = evaluate.paired_test(evaluation.scores, metric, between=between, test=test)
-            yield Section(f"{name} of {metric}, by {between}", [note], rows_of(table))
+            yield _section(f"{name} of {metric}, by {between}", [note], table)
     if "cluster" in evaluation.protocols and len(evaluation.protocols) > 1:
         table = evaluate.by_cluster(evaluation.predictions, metric, test=test)
-        yield Section(f"{name} of {metric}, in each cluster", [note], rows_of(table))
+        yield _section(f"{name} of {metric}, in each cluster", [note], table)
 
 
 def tuning(evaluation: Evaluation) -> Iterator[Section]:
@@ -108,22 +109,25 @@ def tuning(evaluation: Evaluation) -> Iterator[Section]:
     if "tuned" in (rows := evaluation.predictions):
         conditions = conditions_of(rows)
         folds = rows.dropna(subset="tuned").drop_duplicates([*conditions, "repeat", "fold"])
-        shares = folds.groupby(conditions, sort=False)["tuned"].value_counts(normalize=True)
-        table = shares.rename("share_of_folds").reset_index()
+        frequencies = folds.groupby(conditions, sort=False)["tuned"].value_counts(normalize=True)
+        table = frequencies.rename("share_of_folds").reset_index()
         best = table.loc[table.groupby(conditions, sort=False)["share_of_folds"].idxmax()]
-        yield Section("Tuning", ["The most usual choice of the training subjects."], rows_of(best))
+        yield _section("Tuning", ["The most usual choice of the training subjects."], best)
 
 
 def columns(evaluation: Evaluation) -> Section:
     """Say which columns were used, and which were not."""
     lines = [
-        f"{name}: {len(own)} column(s), {_named(own, 3)}" for name, own in evaluation.sets.items()
+        f"{name}: {len(names)} column(s), {_first_few(names, 3)}"
+        for name, names in evaluation.sets.items()
     ]
-    features = set(evaluation.stored.features)
-    if others := [name for name in evaluation.unused if name not in features]:
-        lines.append(f"Not used, unless --features names them: {_named(others, len(others))}")
-    if passed := [name for name in evaluation.unused if name in features]:
-        lines.append(f"Features not used: {_named(passed, 3)}")
+    taken = {*KEY_TYPES, evaluation.target, *evaluation.used}
+    unused = [name for name in evaluation.table.columns if name not in taken]
+    features = set(evaluation.table_sets.features)
+    if others := [name for name in unused if name not in features]:
+        lines.append(f"Not used, unless --features names them: {', '.join(map(str, others))}")
+    if unused_features := [name for name in unused if name in features]:
+        lines.append(f"Features not used: {_first_few(unused_features, 3)}")
     if lengths_of(evaluation.table) is None:
         lines.append("Without start_s and end_s, nothing checks if lengths give the labels away.")
     return Section("Columns", lines)
@@ -131,23 +135,24 @@ def columns(evaluation: Evaluation) -> Section:
 
 def left_out(evaluation: Evaluation) -> Section:
     """Count the windows that were left out, by their reason, and name the subjects that were."""
-    reasons, subjects = evaluation.reasons, evaluation.table["subject"]
+    reasons, subjects = evaluation.why_left_out, evaluation.table["subject"]
     lines = [f"{reasons.notna().sum():,} of {len(reasons):,} windows have no features or no label."]
     if gone := sorted(set(subjects) - set(subjects[reasons.isna()]), key=str):
-        lines.append(f"No usable window: {_named(gone, len(gone))}.")
+        lines.append(f"No usable window: {', '.join(map(str, gone))}.")
     if reasons.isna().all():
         return Section("Left out", lines)
     labels = evaluation.table[evaluation.target]
     counts = reasons.value_counts().rename_axis("reason").to_frame("windows")
     if not evaluation.is_regression:
-        by_class = pd.crosstab(reasons, labels).rename(columns=lambda own: f"of {label_text(own)}")
+        by_class = pd.crosstab(reasons, labels).rename(columns=label_text).add_prefix("of ")
         counts = counts.join(by_class.astype("Int64"))
-    return Section("Left out", lines, rows_of(counts.reset_index()))
+    return _section("Left out", lines, counts.reset_index())
 
 
-def _named(names: Iterable[object], most: int = _MOST_NAMED) -> str:
+def _first_few(names: Iterable[object], most: int = _MOST_NAMED) -> str:
     names = [str(name) for name in names]
-    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def _pooled(evaluation: Evaluation, by_fold: bool = False) -> Iterator[Section]:
@@ -156,49 +161,48 @@ def _pooled(evaluation: Evaluation, by_fold: bool = False) -> Iterator[Section]:
     title, note = "Pooled", "All subjects' windows together, as a mean over the runs."
     if by_fold:
         title, note = "By fold", "Each fold's windows together, as a mean over the folds."
-    yield Section(title, [note], rows_of(means.reset_index()))
+    yield _section(title, [note], means.reset_index())
 
 
 def _confusion(evaluation: Evaluation) -> Iterator[Section]:
     matrices = evaluate.confusion(evaluation.predictions, percent=True)
-    table = matrices.map("{:.1f}".format, "ignore").rename(
-        columns=lambda own: f"as {label_text(own)}"
-    )
-    yield Section("Confusion", ["In per cent of each true class."], rows_of(table.reset_index()))
+    table = matrices.map("{:.1f}".format, "ignore").rename(columns=label_text).add_prefix("as ")
+    yield _section("Confusion", ["In per cent of each true class."], table.reset_index())
 
 
 def _importance(evaluation: Evaluation) -> Iterator[Section]:
     best = evaluation.importance.groupby("features", sort=False).head(TOP_FEATURES)
     note = "A forest's importance, over training folds. To score a selection, use --top."
-    yield Section("Top features", [note], rows_of(best))
+    yield _section("Top features", [note], best)
 
 
 def _anova(evaluation: Evaluation) -> Iterator[Section]:
-    data, note = _means_of(evaluation, evaluation.used), "Of each subject's mean in each class."
-    yield Section("One-way ANOVA", [note], rows_of(evaluate.anova(*data)))
-    yield Section("Least significant differences", [note], rows_of(evaluate.post_hoc(*data)))
+    data = _analysis_input(evaluation, evaluation.used)
+    note = "Of each subject's mean in each class."
+    yield _section("One-way ANOVA", [note], evaluate.anova(**data))
+    yield _section("Least significant differences", [note], evaluate.post_hoc(**data))
 
 
 def _discriminant(evaluation: Evaluation) -> Iterator[Section]:
-    for name, own in evaluation.sets.items():
-        table = evaluate.discriminant_functions(*_means_of(evaluation, own))
+    note = "Of each subject's mean in each class. A row tests its function and the later ones."
+    for name, names in evaluation.sets.items():
+        table = evaluate.discriminant_functions(**_analysis_input(evaluation, names))
         weights = table.set_index("function").filter(regex="^w_")
-        note = "Of each subject's mean in each class. A row tests its function and the later ones."
-        yield Section(
-            f"Discriminant functions of {name}", [note], rows_of(table.drop(columns=list(weights)))
+        yield _section(
+            f"Discriminant functions of {name}", [note], table.drop(columns=list(weights))
         )
-        turned = weights.rename(columns=lambda own: own[2:]).T.add_prefix("function ")
-        yield Section(
-            "Their standardised coefficients", (), rows_of(turned.reset_index(names="feature"))
-        )
+        by_feature = weights.rename(columns=lambda column: column.removeprefix("w_")).T
+        by_feature = by_feature.add_prefix("function ").reset_index(names="feature")
+        yield _section("Their standardised coefficients", (), by_feature)
 
 
-def _means_of(evaluation: Evaluation, names: list[str]) -> tuple[Any, Any, Any]:
-    table = evaluation.table[evaluation.reasons.isna()]
+def _analysis_input(evaluation: Evaluation, names: list[str]) -> dict[str, Any]:
+    """Give the arguments of `anova` and its like, for these columns of the usable windows."""
+    table = evaluation.table[evaluation.why_left_out.isna()]
     X = pd.DataFrame(table[names].to_numpy(float), columns=names)
     if evaluation.scale:
         X[:] = evaluate.scale_by_subject(X, table["subject"])
-    return X, table[evaluation.target], table["subject"]
+    return {"X": X, "y": table[evaluation.target], "subjects": table["subject"]}
 
 
 #: What ``--show`` can add.

@@ -1,4 +1,4 @@
-"""Words how a result came about, for a paper's methods."""
+"""Describes how a result came about, for a paper's methods."""
 
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
@@ -9,7 +9,7 @@ from ..._features.choice import signal_and_set
 from ..._features.sets import SETS
 from ..scoring import baseline_name
 from ..sections import Section
-from .scored import Evaluation
+from .evaluation import Evaluation
 
 _SOURCES = {
     "Gouverneur et al. 2021": "Comparison of Feature Extraction Methods for Physiological Signals "
@@ -34,21 +34,24 @@ _SOURCES = {
 _SOURCE_OF_PROTOCOL = {"levels": "Gouverneur et al. 2021", "classifiers": "Jang et al. 2015"}
 
 
-def protocol_words(evaluation: Evaluation) -> str:
+def describe_protocol(evaluation: Evaluation) -> str:
     """Say what was told from what, and in which folds."""
-    given, folds = evaluation.arguments, evaluation.predictions["fold"].nunique()
+    options = evaluation.arguments
+    folds = evaluation.predictions["fold"].nunique()
     split = "leaving one subject out"
     if evaluation.protocols == ["classifiers"]:
-        split = f"in {folds} folds " + ("that mix subjects" if given.mix_subjects else "by subject")
-    if given.test_subjects:
-        split = f"tested on {', '.join(given.test_subjects)} and trained on the others"
+        split = f"in {folds} folds " + (
+            "that mix subjects" if options.mix_subjects else "by subject"
+        )
+    if options.test_subjects:
+        split = f"tested on {', '.join(options.test_subjects)} and trained on the others"
     if evaluation.protocols == ["levels"]:
         return f"{baseline_name(evaluation.predictions)} against each level, {split}"
     words = {
         "classifiers": f"all classes, {split}",
         "independent": f"regression, {split}",
-        "dependent": f"regression in up to {given.folds or 10} folds within each subject, none of "
-        "which splits a run of one label",
+        "dependent": f"regression in up to {options.folds or 10} folds within each subject, "
+        "none of which splits a run of one label",
         "cluster": "regression by the nearest of 4 clusters of subjects",
     }
     return "; ".join(words[protocol] for protocol in evaluation.protocols)
@@ -58,14 +61,15 @@ def methods(evaluation: Evaluation) -> Iterator[Section]:
     """Give the paragraphs with every setting, and then the works that they cite."""
     paragraphs = [" ".join(_extraction(evaluation.record)), " ".join(_scoring(evaluation))]
     yield Section("Methods", paragraphs)
-    cited = (name for name in sorted(_SOURCES) if any(name in own for own in paragraphs))
+    cited = (name for name in sorted(_SOURCES) if name in " ".join(paragraphs))
     yield Section("References", [f"{name}. {_SOURCES[name]}" for name in cited])
 
 
-def _listed(settings: Mapping[str, Any]) -> str:
-    stated = ((name, own) for name, own in settings.items() if own is not None)
+def _settings_text(settings: Mapping[str, Any]) -> str:
     return ", ".join(
-        f"{name} = {f'{own:g}' if isinstance(own, float) else own}" for name, own in stated
+        f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {value}"
+        for name, value in settings.items()
+        if value is not None
     )
 
 
@@ -73,65 +77,65 @@ def _extraction(record: Mapping[str, Any]) -> Iterator[str]:
     if "parameters" not in record:
         yield "The table has no record of how its features were extracted."
         return
-    parameters = dict(record["parameters"])
+    parameters = record["parameters"]
     sets = record.get("sets") or {name: {} for name in parameters["features"]}
     yield f"Features were extracted with painfeat {record.get('painfeat', '')}."
-    if rates := record.get("rates"):
-        each = (
-            f"{name} at {' or '.join(sorted({f'{fs:.4g}' for fs in own}))} Hz"
-            for name, own in rates.items()
+    if record.get("rates"):
+        signals = (
+            f"{name} at {' or '.join(sorted({f'{fs:.4g}' for fs in rates}))} Hz"
+            for name, rates in record["rates"].items()
         )
-        yield f"The recordings had {', '.join(each)}."
-    yield f"The settings were: {_listed({k: v for k, v in parameters.items() if k != 'features'})}."
-    for name, own in sets.items():
+        yield f"The recordings had {', '.join(signals)}."
+    # The sets have sentences of their own.
+    yield f"The settings were: {_settings_text({**parameters, 'features': None})}."
+    for name, stored in sets.items():
         entry = SETS.get(signal_and_set(name)[1])
-        source, settings = entry and entry.citation, _listed(own.get("settings", {}))
-        cited = f" ({source})" * bool(source)
-        yield (
-            f"The set {name}{cited} had {settings}."
-            if settings
-            else f"The set {name}{cited} was computed."
-        )
+        title = f"{name} ({entry.citation})" if entry and entry.citation else name
+        settings = _settings_text(stored.get("settings", {}))
+        yield f"The set {title} had {settings}." if settings else f"The set {title} was computed."
     if not parameters.get("keep_flagged"):
         yield "A window that failed a signal's quality checks got none of that signal's features."
 
 
 def _scoring(evaluation: Evaluation) -> Iterator[str]:
-    given, rows = evaluation.arguments, evaluation.predictions
+    options = evaluation.arguments
+    rows = evaluation.predictions
     source = _SOURCE_OF_PROTOCOL.get(evaluation.protocols[0], "Pouromran et al. 2021")
-    sets = "; ".join(f"{name}, {len(own)} features" for name, own in evaluation.sets.items())
+    sets = "; ".join(f"{name}, {len(names)} features" for name, names in evaluation.sets.items())
     yield (
-        f"The target was {evaluation.target}, and the protocol was {protocol_words(evaluation)} "
+        f"The target was {evaluation.target}, and the protocol was {describe_protocol(evaluation)} "
         f"(after {source}). It tested {rows['window'].nunique():,} windows of "
         f"{rows['subject'].nunique()} subjects, the same for each feature set ({sets})."
     )
-    if given.impute:
+    if options.impute:
         yield "A window was kept if any set had features for it."
     if evaluation.scale:
         yield "Each feature was standardised within each subject, on all of their windows."
-    if given.calibrate is not None:
-        is_rest = isinstance(given.calibrate, tuple)
-        span = f"span of {'='.join(given.calibrate)}" if is_rest else f"{given.calibrate:g} s"
+    if options.calibrate is not None:
+        is_rest = isinstance(options.calibrate, tuple)
+        span = f"span of {'='.join(options.calibrate)}" if is_rest else f"{options.calibrate:g} s"
         yield (
             "Each feature became z / sqrt(1 + z²), by its mean and SD in the usable windows of the "
             f"subject's first {span}. Only later windows were trained on and scored."
         )
     for name, model in evaluation.models.items():
         prepared = "" if model.is_tree else ", after imputation by the median and standardisation"
-        yield f"The model {name} was {model.words}{prepared}."
-        if given.tune and model.grid:
+        yield f"The model {name} was {model.description}{prepared}."
+        if options.tune and model.grid:
             origin = (
                 "Fernandez Rojas et al. 2017" if model.inner_folds > 3 else "Pouromran et al. 2021"
             )
             yield (
                 f"It was tuned in up to {model.inner_folds} folds of the training subjects, or of "
-                f"the runs where one subject trained, over {_listed(model.grid)} ({origin})."
+                f"the runs where one subject trained, over {_settings_text(model.grid)} ({origin})."
             )
-    if given.top:
-        counts = " or ".join(map(str, given.top))
+    if options.top:
+        counts = " or ".join(map(str, options.top))
         yield f"The {counts} features of highest importance in a random forest were kept."
     if not evaluation.is_regression:
-        yield "Classes weighed by their sizes." if given.unbalanced else "Classes weighed equally."
+        yield (
+            "Classes weighed by their sizes." if options.unbalanced else "Classes weighed equally."
+        )
     averaged = "the mean over subjects of their mean over runs"
     if not evaluation.has_subject_scores:
         averaged = "the mean over runs, pooled; subjects were compared by accuracy"
@@ -139,11 +143,11 @@ def _scoring(evaluation: Evaluation) -> Iterator[str]:
         "All of that was fitted on each fold's training windows alone, and other settings were the "
         f"defaults of scikit-learn {version('scikit-learn')} (Pedregosa et al. 2011), through "
         f"painfeat {__version__}. There were {rows['repeat'].nunique()} run(s), with seeds from "
-        f"{given.seed}. The main metric was {evaluation.metric.replace('_', ' ')}, as "
+        f"{options.seed}. The main metric was {evaluation.metric.replace('_', ' ')}, as "
         f"{averaged}."
     )
     if max(len(evaluation.sets), len(evaluation.models), len(evaluation.protocols)) > 1:
-        test = "t-tests" if given.test == "t" else "Wilcoxon signed-rank tests"
+        test = "t-tests" if options.test == "t" else "Wilcoxon signed-rank tests"
         yield (
             f"Differences were tested by two-sided {test}, paired by subject, at 5 % after "
             "correcting for their number (Holm 1979)."
