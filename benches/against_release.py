@@ -48,14 +48,18 @@ def _digests() -> dict[str, str]:
         describe = pf.describe
         vars(pf).update(dict.fromkeys(later, print))
         vars(pf)["describe"] = lambda name: [] if name in later else describe(name)
-        vars(pf)["feature_names"] = lambda name: [own.name for own in pf.describe(name)]
+        vars(pf)["feature_names"] = lambda name: [feature.name for feature in pf.describe(name)]
     from support.extractors import EXTRACTORS
 
     results = {f"timed: {name}": call() for name, call in _calls().items()}
-    for entry in (own for own in EXTRACTORS if own.name not in later and not own.marks_artefacts):
-        own = replace(entry, arguments=_known(entry.function, **entry.arguments))
-        windows = [own.windows(3, n) for n in (150, 203, 1000, 2816, 9001)]
-        results[own.name] = np.concatenate([row for x in windows for row in own.by_window(x, 3)])
+    for entry in (
+        listed for listed in EXTRACTORS if listed.name not in later and not listed.marks_artefacts
+    ):
+        extractor = replace(entry, arguments=_known(entry.function, **entry.arguments))
+        windows = [extractor.windows(3, n) for n in (150, 203, 1000, 2816, 9001)]
+        results[extractor.name] = np.concatenate(
+            [row for x in windows for row in extractor.by_window(x, 3)]
+        )
     return {name: hashlib.sha256(_bytes(value)).hexdigest() for name, value in results.items()}
 
 
@@ -178,7 +182,7 @@ def main() -> int:
     print("| Call | Release, µs | Now, µs | Ratio |\n|---|---|---|---|")
     for name in (name for name in both(_names)[0] if arguments.only in name):
         rounds = [both(_seconds, name) for _ in range(ROUNDS)]
-        old, new = (1e6 * statistics.median(own) for own in zip(*rounds, strict=True))
+        old, new = (1e6 * statistics.median(timings) for timings in zip(*rounds, strict=True))
         ratio = statistics.median(new / old for old, new in rounds)
         print(f"| {name} | {old:,.1f} | {new:,.1f} | {ratio:.3f} |", flush=True)
     return bool(changed)

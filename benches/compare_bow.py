@@ -41,7 +41,10 @@ def plain_fit(model: KMeans, x: np.ndarray) -> None:
 def plain_transform(model: KMeans, x: np.ndarray) -> np.ndarray:
     """Give the baseline's histograms."""
     words = model.predict(in_chunks(x)).reshape(len(x), -1)
-    return np.array([np.bincount(own, minlength=WORDS) for own in words]) / words.shape[1]
+    return (
+        np.array([np.bincount(window_words, minlength=WORDS) for window_words in words])
+        / words.shape[1]
+    )
 
 
 def against_baseline(kind: str, x: np.ndarray) -> pf.BagOfWords:
@@ -50,12 +53,12 @@ def against_baseline(kind: str, x: np.ndarray) -> pf.BagOfWords:
         segment_length=LENGTH, step=STEP, n_words=WORDS, max_iter=MAX_ITER, n_jobs=1
     )
     theirs = KMeans(WORDS, n_init=1, max_iter=MAX_ITER, random_state=0)
-    own, other = race(partial(ours.fit, x), partial(plain_fit, theirs, x), rounds=3)
-    report_speed(f"`fit`, {kind}", own, "baseline", other)
+    our_seconds, other = race(partial(ours.fit, x), partial(plain_fit, theirs, x), rounds=3)
+    report_speed(f"`fit`, {kind}", our_seconds, "baseline", other)
     excess = f"{100 * (ours.inertia_ / theirs.inertia_ - 1):+.2f} %"
     report(f"Inertia, {kind}", f"{ours.inertia_:,.0f}", f"baseline: {theirs.inertia_:,.0f}", excess)
-    own, other = race(partial(ours.transform, x), partial(plain_transform, theirs, x))
-    report_speed(f"`transform`, {kind}", own, "baseline", other)
+    our_seconds, other = race(partial(ours.transform, x), partial(plain_transform, theirs, x))
+    report_speed(f"`transform`, {kind}", our_seconds, "baseline", other)
     return ours
 
 

@@ -89,7 +89,7 @@ def measure(case: Case, folder: Path) -> tuple[float, dict[str, float]]:
         calls["Stream"] = streamed(case, few), len(few)
         calls |= {"Command": (extract, len(batch)), "their files": (files, len(batch))}
     timed = race(*(call for call, _ in calls.values()), rounds=7)
-    seconds = {name: own / calls[name][1] for name, own in zip(calls, timed, strict=True)}
+    seconds = {name: total / calls[name][1] for name, total in zip(calls, timed, strict=True)}
     theirs = dict.fromkeys(INTERFACES, seconds["their one"])
     theirs["Batch"] = seconds["their batch"]
     theirs["Command"] = seconds["their batch"] + seconds.get("their files", 0)

@@ -63,8 +63,10 @@ def agreement() -> None:
         ecg, belt = pd.read_csv(path)[["ECG", "RSP"]].to_numpy().T
         *row, rejected = pf.hrv(ecg, fs=100, features=[*names, "rr_rejected"])
         peer = nk.hrv_time(pf.r_peaks(ecg, fs=100), sampling_rate=100).iloc[0]
-        for name, own in zip(names, row, strict=True):
-            report(f"`{name}`, {path.stem}", f"{own:.3f}", f"{peer[f'HRV_{names[name]}']:.3f}")
+        for name, our_value in zip(names, row, strict=True):
+            report(
+                f"`{name}`, {path.stem}", f"{our_value:.3f}", f"{peer[f'HRV_{names[name]}']:.3f}"
+            )
         report(f"`rr_rejected`, {path.stem}", f"{rejected:.3f}")
         rate = nk.rsp_process(belt, sampling_rate=100)[0]["RSP_Rate"].mean()
         report(f"`resp_rate`, {path.stem}", f"{pf.resp(belt, fs=100)[0]:.2f}", f"{rate:.2f}")

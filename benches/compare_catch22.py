@@ -40,8 +40,8 @@ def against_peers(n: int) -> None:
             "pycatch22-rs": looped(pycatch22_rs.compute_all, x),
             "aeon": partial(Catch22(n_jobs=1).fit_transform, x[:, None]),
         }
-        own = [partial(ours, x), partial(ours, x, features=PAIN_FEATURES), looped(ours, x)]
-        whole, three, alone, *others = np.divide(race(*own, *peers.values()), len(x))
+        our_calls = [partial(ours, x), partial(ours, x, features=PAIN_FEATURES), looped(ours, x)]
+        whole, three, alone, *others = np.divide(race(*our_calls, *peers.values()), len(x))
         name = f"n = {n:,}, {kind}"
         for peer, theirs in zip(peers, others, strict=True):
             report_speed(name, whole, peer, theirs)

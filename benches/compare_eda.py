@@ -82,8 +82,8 @@ def artefacts() -> None:
         x = pf.datasets.make_heat_pain(5, fs=fs, duration=seconds).X
         scores = partial(pf.event_responses, onsets=[0])
         functions = [pf.eda_artefacts, pf.scr_peaks, scores, pf.scr]
-        marks, *others = race(*(partial(own, x, fs=fs, n_jobs=1) for own in functions))
-        micros = [f"{own / len(x) * 1e6:.1f} µs" for own in (marks, *others)]
+        marks, *others = race(*(partial(function, x, fs=fs, n_jobs=1) for function in functions))
+        micros = [f"{elapsed / len(x) * 1e6:.1f} µs" for elapsed in (marks, *others)]
         name = f"`eda_artefacts`, {seconds} s at {fs} Hz"
         report(name, micros[0], f"`scr_peaks`: {micros[1]}", f"{marks / others[0]:.2f} × the cost")
         if fs in (512, 4):

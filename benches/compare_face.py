@@ -35,8 +35,8 @@ def numpy_gold(frames: np.ndarray) -> np.ndarray:
     ]
     for frame in frames:
         sift = face.dense_sift(frame, n_jobs=1)
-        for own in weights:
-            weighted = sift[own > 0] * own[own > 0, None]
+        for cell_weights in weights:
+            weighted = sift[cell_weights > 0] * cell_weights[cell_weights > 0, None]
             variances, directions = np.linalg.eigh(np.cov(weighted.T))
             log = directions * np.log(variances + 1e-4) @ directions.T
             row = np.r_[

@@ -120,10 +120,15 @@ def two_columns(title: str, files: list[Path], sep: str) -> None:
         ),
     }
     ours = partial(pf.io.read, signals="gsr", fs=512 if sep == "\t" else None)
-    own, *others = race(*(each(read, files) for read in [ours, *readers.values()]), rounds=5)
+    our_seconds, *others = race(
+        *(each(read, files) for read in [ours, *readers.values()]), rounds=5
+    )
     for name, seconds in zip(readers, others, strict=True):
         report_speed(
-            f"`io.read`, two columns of {title}", own / len(files), name, seconds / len(files)
+            f"`io.read`, two columns of {title}",
+            our_seconds / len(files),
+            name,
+            seconds / len(files),
         )
 
 

@@ -38,8 +38,8 @@ def run() -> None:
     """Print the rows."""
     for count, n, fs in [(100, 11, 2), (100, 20, 2), (5, 1200, 2), (1, 15_000, 25)]:
         X = synthetic(count, n, fs)
-        own, peer = race(partial(ours, X, fs), partial(theirs, X, fs))
-        report_speed(f"`cvxeda`, n = {n:,} at {fs} Hz", own / count, "cvxeda", peer / count)
+        our_seconds, peer = race(partial(ours, X, fs), partial(theirs, X, fs))
+        report_speed(f"`cvxeda`, n = {n:,} at {fs} Hz", our_seconds / count, "cvxeda", peer / count)
 
     hours = synthetic(24, 14_400, 4)
     short, day = hours.ravel()[:34_560], hours.ravel()
@@ -56,9 +56,9 @@ def run() -> None:
 
     X = pf.datasets.make_heat_pain(5, fs=512).X
     filters = [butter(2, 0.05, kind, fs=512, output="sos") for kind in ("lowpass", "highpass")]
-    own, peer = race(
+    our_seconds, peer = race(
         partial(pf.sympathetic, X, fs=512, n_jobs=1),
         lambda: [sosfiltfilt(sos, X) for sos in filters],
     )
     name = "`sympathetic`, 5.5 s at 512 Hz"
-    report_speed(name, own / len(X), "SciPy's two filters", peer / len(X))
+    report_speed(name, our_seconds / len(X), "SciPy's two filters", peer / len(X))

@@ -18,12 +18,12 @@ def race(*calls: Callable[[], object], rounds: int = 15, repeat: int = 1) -> lis
     """Give each call's median seconds. They take turns, so that all meet the same machine."""
     seconds: list[list[float]] = [[] for _ in calls]
     for _ in range(1 + rounds):
-        for call, own in zip(calls, seconds, strict=True):
+        for call, timings in zip(calls, seconds, strict=True):
             start = time.perf_counter()
             for _ in range(repeat):
                 call()
-            own.append((time.perf_counter() - start) / repeat)
-    return [statistics.median(own[1:]) for own in seconds]
+            timings.append((time.perf_counter() - start) / repeat)
+    return [statistics.median(timings[1:]) for timings in seconds]
 
 
 def report(name: str, ours: str, other: str = "", ratio: str = "") -> None:

@@ -48,7 +48,9 @@ def main() -> None:
         parser.error(f"{folder} holds no .nirs or .snirf file")
     blocks, labels = zip(*map(blocks_of, paths), strict=True)
     X, y = np.concatenate(blocks), np.concatenate(labels)
-    subjects = np.repeat([path.stem.split("_")[0] for path in paths], [len(own) for own in labels])
+    subjects = np.repeat(
+        [path.stem.split("_")[0] for path in paths], [len(conditions) for conditions in labels]
+    )
 
     classifiers = {
         "1-NN": KNeighborsClassifier(1),

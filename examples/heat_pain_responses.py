@@ -19,11 +19,11 @@ LATENCY = (1, 8)
 def scored(folder: Path) -> pd.DataFrame:
     """Give the stimuli, with the amplitude and the latency of each one's response."""
     stimuli = pd.read_csv(folder / "events.csv")
-    for subject, own in stimuli.groupby("subject"):
+    for subject, trials in stimuli.groupby("subject"):
         eda = pf.io.read(folder / f"{subject}.npz")["EDA"]
-        responses = pf.event_responses(eda, onsets=own["start_s"], latency=LATENCY)
+        responses = pf.event_responses(eda, onsets=trials["start_s"], latency=LATENCY)
         for name in ("amplitude", "latency"):
-            stimuli.loc[own.index, name] = responses[name]
+            stimuli.loc[trials.index, name] = responses[name]
     return stimuli
 
 
@@ -40,8 +40,8 @@ def draw(stimuli: pd.DataFrame, path: str) -> None:
     figure, panels = plt.subplots(1, 3, figsize=(9, 3), sharey=True, layout="constrained")
     labels = {"level": "Heat level", "rating": "Pain rating", "trial": "Trial"}
     for axes, (column, label) in zip(panels, labels.items(), strict=True):
-        for subject, own in stimuli.groupby("subject"):
-            axes.plot(own[column], own["amplitude"], "o", alpha=0.7, label=subject)
+        for subject, trials in stimuli.groupby("subject"):
+            axes.plot(trials[column], trials["amplitude"], "o", alpha=0.7, label=subject)
         axes.set(xlabel=label)
         axes.spines[["top", "right"]].set_visible(False)
     panels[0].set(ylabel="Response (µS)", xticks=sorted(set(stimuli["level"])))

@@ -38,5 +38,5 @@ def balanced_accuracies(folder: Path, keep_flagged: bool = True) -> pd.Series:
 if __name__ == "__main__":
     for title, keep_flagged in [("Raw windows", True), ("Repaired or flagged", False)]:
         folders = map(Path, sys.argv[1:])
-        results = {own.name: balanced_accuracies(own, keep_flagged) for own in folders}
+        results = {folder.name: balanced_accuracies(folder, keep_flagged) for folder in folders}
         print(title, pd.DataFrame(results).T.round(3).to_string(), sep="\n")

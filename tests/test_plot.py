@@ -71,7 +71,7 @@ def test_a_time_range_with_artefacts_and_events():
     figure = pf.plot.eda(signals.contact_loss(), fs=4, start=30, end=80, events=events)
     assert drawn(figure)["EDA"][0, [0, -1]].tolist() == [30, 80]
     assert drawn(figure)["response peak"][0].tolist() == [76]
-    areas = {own.get_label(): own.get_paths() for own in figure.axes[0].collections}
+    areas = {area.get_label(): area.get_paths() for area in figure.axes[0].collections}
     assert_allclose([path.get_extents().x0 for path in areas["artefact"]], [35, 60], atol=0.5)
     assert [path.vertices[0, 0] for path in areas["event"]] == [73]
     assert [text.get_text() for text in figure.axes[1].texts] == ["heat"]

@@ -72,7 +72,7 @@ def test_pulses_are_measured_as_extract_does(tmp_path, monkeypatch, stated):
     (tmp_path / "s.csv").write_text("\n".join(spans))
     cutting = ["a.npz", "b.npz", "c.npz", "--labels", "s.csv", "--signal", "bvp", *stated]
     common = ["--features", "hrv,ppg", "--jobs", "1"]
-    tables = [own.table for own in contenders(" ".join(cutting + common)).values()]
+    tables = [contender.table for contender in contenders(" ".join(cutting + common)).values()]
     assert main(["extract", *cutting, *common, "-o", "f.csv"]) == 0
     assert_allclose(np.hstack(tables), pd.read_csv("f.csv").iloc[:, -23:], rtol=1e-9, atol=1e-9)
 
@@ -98,7 +98,7 @@ def test_responses_are_found_on_the_whole_recording(tmp_path, monkeypatch, cutti
 def test_motion_goes_by_the_files_unit(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     axes = np.random.default_rng(0).normal(0, 20, (640, 3))  # Without gravity.
-    pd.DataFrame(axes, columns=[f"ACC_{own} (mg)" for own in "xyz"]).to_csv("a.csv", index=False)
+    pd.DataFrame(axes, columns=[f"ACC_{axis} (mg)" for axis in "xyz"]).to_csv("a.csv", index=False)
     Path("s.csv").write_text("subject,start_s,end_s,pain\na,0,10,0\na,10,20,1\n")
     options = "a.csv --fs 32 --labels s.csv --features motion"
     expected = assert_measures_as_extract(options)
@@ -153,4 +153,4 @@ def test_the_folder_is_searched_once(tmp_path, monkeypatch):
     write_biovid(tmp_path / "PartA")
     with mock.patch("os.walk", wraps=os.walk) as walk:
         contenders("PartA --signal gsr --features hcf")
-    assert [own.args[0] for own in walk.call_args_list].count("PartA") == 1
+    assert [call.args[0] for call in walk.call_args_list].count("PartA") == 1

@@ -57,8 +57,8 @@ def test_from_files_to_the_scores_of_extract_and_evaluate(tmp_path, monkeypatch,
 
 def test_each_signal_has_its_windows_and_its_rate(call):
     found = call("--features EDA:bag_of_words,BVP:bag_of_words,TEMP:bag_of_words --resample BVP=32")
-    eda, _, temperature = X = [own.table for own in found.values()]
-    assert [own.shape for own in X] == [(3, 40), (3, 320), (3, 40)]
+    eda, _, temperature = X = [contender.table for contender in found.values()]
+    assert [table.shape for table in X] == [(3, 40), (3, 320), (3, 40)]
     assert_array_equal(eda.ravel(), pf.io.read("S1")["EDA"].values[:120])
     assert np.isnan(temperature).all(axis=1).tolist() == [False, True, True]
 
@@ -79,4 +79,4 @@ def test_each_signal_has_its_windows_and_its_rate(call):
     ],
 )
 def test_titles_name_the_signals_that_a_set_suits(call, options, widths):
-    assert {title: own.table.shape[1] for title, own in call(options).items()} == widths
+    assert {title: contender.table.shape[1] for title, contender in call(options).items()} == widths

@@ -103,7 +103,7 @@ def test_an_error_is_one_line(capsys, line, cause):
     assert run(line) == 1
     (said,) = capsys.readouterr().err.splitlines()
     assert cause in said
-    assert not {"m.onnx", "p.csv"} & {own.name for own in Path().iterdir()}
+    assert not {"m.onnx", "p.csv"} & {path.name for path in Path().iterdir()}
 
 
 @pytest.mark.parametrize(
@@ -217,7 +217,9 @@ def test_a_first_sample_can_be_lost(piped):
 
 
 def test_several_signals_at_their_own_rates(piped):
-    timed = [(k / RATES[n], n, x) for n, own in recording(0).items() for k, x in enumerate(own)]
+    timed = [
+        (k / RATES[n], n, x) for n, samples in recording(0).items() for k, x in enumerate(samples)
+    ]
     text = "".join(f"{name},{x}\n" for _, name, x in sorted(timed))
     assert_same_predictions(piped("two.onnx - --fs EDA=8,TEMP=4", text)[1], from_file("two.onnx"))
     status, _, said = piped("two.onnx - --fs EDA=8,TEMP=4", "EDA 5\n")

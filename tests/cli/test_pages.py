@@ -34,7 +34,7 @@ def page():
 
 
 def section(soup, title):
-    return next(own.parent for own in soup.find_all("h2") if own.text.startswith(title))
+    return next(heading.parent for heading in soup.find_all("h2") if heading.text.startswith(title))
 
 
 def stored(image):
@@ -120,9 +120,9 @@ def test_inspect_draws_each_signal():
         assert main(["inspect", "study", "--fs", "100", "-o", "study/page.html"]) == 3
     Path("study/page.html").rename("page.html")
     soup = page()
-    captions = [own.text for own in section(soup, "study/<b>.csv").select("figcaption")]
+    captions = [caption.text for caption in section(soup, "study/<b>.csv").select("figcaption")]
     assert captions == ["EDA", "ECG", "ECG, from 30 to 45 s", HOSTILE]
-    assert all(plt.imread(BytesIO(stored(own))).std() > 0.05 for own in soup.select("img"))
+    assert all(plt.imread(BytesIO(stored(image))).std() > 0.05 for image in soup.select("img"))
     assert "cannot be read" in section(soup, "study/bad.csv").text
 
 
@@ -131,8 +131,10 @@ def test_rejected_windows_are_shaded(name):
     x = signals.ecg(60_000, 1000) if name == "ECG" else signals.eda(60_000, 1000)
     x[[21_000, 39_000]] = np.nan
     figure = pf.plot.signal(pf.io.Signal(x, fs=1000, name=name), start=25)
-    (shade,) = (own for own in figure.axes[0].collections if own.get_label() == "rejected window")
-    assert [own.get_extents().intervalx.tolist() for own in shade.get_paths()] == [[25, 40]]
+    (shade,) = (
+        area for area in figure.axes[0].collections if area.get_label() == "rejected window"
+    )
+    assert [outline.get_extents().intervalx.tolist() for outline in shade.get_paths()] == [[25, 40]]
     plt.close(figure)
 
 

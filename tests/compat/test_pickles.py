@@ -150,7 +150,7 @@ def test_face_models_stored_in_format_1_open_whole():
         getattr(model, "transform", getattr(model, "decision_function", None))(frames)
         for model in models
     ]
-    assert_allclose(np.concatenate([own.ravel() for own in found]), expected, atol=1e-6)
+    assert_allclose(np.concatenate([output.ravel() for output in found]), expected, atol=1e-6)
 
 
 def test_networks_stored_in_format_1_open_whole():

@@ -20,7 +20,9 @@ def computed(result):
 def assert_same(ours, expected):
     assert np.shape(ours) == np.shape(expected)
     if np.asarray(ours).dtype == object:
-        ours, expected = (np.concatenate([[-1, *own] for own in x.flat]) for x in (ours, expected))
+        ours, expected = (
+            np.concatenate([[-1, *peaks] for peaks in x.flat]) for x in (ours, expected)
+        )
     assert np.ascontiguousarray(ours).tobytes() == np.ascontiguousarray(expected).tobytes()
 
 

@@ -96,8 +96,8 @@ class TestFailure:
     # Such noise is one long artefact, which leaves nothing to measure.
     @pytest.mark.parametrize(
         "extractor",
-        [own for own in EXTRACTORS if not own.marks_artefacts],
-        ids=lambda own: own.name,
+        [extractor for extractor in EXTRACTORS if not extractor.marks_artefacts],
+        ids=lambda extractor: extractor.name,
     )
     @settings(max_examples=settings().max_examples // 2)
     @given(data=st.data())

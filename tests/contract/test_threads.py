@@ -54,7 +54,7 @@ class TestThreads:
     )
     def test_ctrl_c_from_a_python_thread_ends_a_long_call(self, extractors, count, n, n_jobs):
         seconds = probes.measure(probes.seconds_to_obey_ctrl_c, extractors, count, n, n_jobs)
-        assert {name: own for name, own in seconds.items() if own >= 1} == {}
+        assert {name: delay for name, delay in seconds.items() if delay >= 1} == {}
 
     def test_a_forked_child_can_call(self):
         agrees = probes.measure(probes.a_child_agrees_after_threads_ran, EXTRACTORS)

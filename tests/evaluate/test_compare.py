@@ -17,15 +17,15 @@ def test_fixed_sets_score_as_their_tables_do():
     X, settings = STUDY.X.copy(), {"model": "tree", "repeats": 2, "n_jobs": 1}
     X[4, 9] = np.inf
     found = pf.evaluate.compare(X, *DATA[1:], fs=24, features=["hcf", "catch22"], **settings)
-    X, y, subjects = (np.delete(own, 4, axis=0) for own in DATA)
+    X, y, subjects = (np.delete(array, 4, axis=0) for array in DATA)
     tables = {"hcf": pf.hcf(X, fs=24), "catch22": pf.catch22(X)}
     expected = pf.evaluate.levels(tables, y, subjects, **settings)
     assert_frame_equal(found.drop(columns=["fit_s", "extract_us"]), expected)
 
     table = pf.evaluate.comparison_table(found, "f1")
     assert table.index.tolist() == ["hcf", "catch22"]
-    own = expected.query("features == 'catch22' and level == 3")
-    assert table.loc["catch22", "level 3"] == pytest.approx(own["f1"].mean())
+    level_scores = expected.query("features == 'catch22' and level == 3")
+    assert table.loc["catch22", "level 3"] == pytest.approx(level_scores["f1"].mean())
     assert (table["fit_s"] == 0).all()
     assert (table["extract_us"] > 0).all()
     for unfit in (expected, pd.concat([found, found.assign(model="other")])):
@@ -70,7 +70,7 @@ def test_sets_that_learn_tell_the_strongest_level():
     keep = np.isin(STUDY.y, [0, 4])
     names = ["bag_of_words", "mlp"]
     scores = pf.evaluate.compare(
-        *(own[keep] for own in DATA), fs=24, features=names, epochs=2, repeats=1, n_jobs=1
+        *(array[keep] for array in DATA), fs=24, features=names, epochs=2, repeats=1, n_jobs=1
     )
     table = pf.evaluate.comparison_table(scores)
     assert table.index.tolist() == names

@@ -43,7 +43,7 @@ def evaluated(capsys, options=""):
 
 
 def spans_of(seconds):
-    return [(70 * i, 70 * i + own, i % 2) for i, own in enumerate(seconds)]
+    return [(70 * i, 70 * i + duration, i % 2) for i, duration in enumerate(seconds)]
 
 
 @pytest.mark.parametrize("seconds", [[60, 10] * 6, [10, 30, 60, 30] * 3, [31, 30] * 6])
@@ -137,7 +137,7 @@ def test_a_subject_or_a_level_that_is_wholly_flagged_is_named():
         with pytest.warns(UserWarning, match="no usable window") as caught:
             protocol(holed, Y, SUBJECTS, model=model, **ONE)
         assert re.search(
-            r"subject.*\['c'\].*label.*\[1\]", " ".join(str(own.message) for own in caught)
+            r"subject.*\['c'\].*label.*\[1\]", " ".join(str(warning.message) for warning in caught)
         )
 
 
@@ -148,8 +148,10 @@ RARE = (np.arange(216) % 6 == 0).astype(int)
 def test_a_rare_class_weighs_as_much_in_the_fit(model):
     feature, settings = X[:, 2:] + 1.2 * RARE[:, None], {"model": model, "repeats": 1, **ONE}
     fair, plain = (
-        evaluate.levels(feature, RARE, SUBJECTS, balanced=own, **settings)["sensitivity"].mean()
-        for own in (True, False)
+        evaluate.levels(feature, RARE, SUBJECTS, balanced=balanced, **settings)[
+            "sensitivity"
+        ].mean()
+        for balanced in (True, False)
     )
     assert fair > 0.55 > plain
 
@@ -168,8 +170,10 @@ def test_the_majority_does_not_pass_for_a_result(capsys):
 def test_protocols_are_compared_on_the_same_windows():
     def both(**settings):
         return pd.concat(
-            evaluate.regression(X, Y, SUBJECTS, protocol=own, model="linear", **settings, **ONE)
-            for own in ("independent", "cluster")
+            evaluate.regression(
+                X, Y, SUBJECTS, protocol=protocol, model="linear", **settings, **ONE
+            )
+            for protocol in ("independent", "cluster")
         )
 
     with pytest.raises(ValueError, match="216 windows and 'cluster' on 54"):

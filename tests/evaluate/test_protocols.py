@@ -29,7 +29,7 @@ FOREST = RandomForestClassifier(5)
 def test_levels_equals_scikit_learn():
     scores = evaluate.levels(X, Y, SUBJECTS, model=FOREST, repeats=2, random_state=7, **ONE)
     assert len(scores) == 2 * 2 * 6
-    for (level, repeat), own in scores.groupby(["level", "repeat"]):
+    for (level, repeat), folds in scores.groupby(["level", "repeat"]):
         pair = np.isin(Y, [0, level])
         expected = cross_validate(
             RandomForestClassifier(5, random_state=7 + repeat),
@@ -39,15 +39,17 @@ def test_levels_equals_scikit_learn():
             cv=LeaveOneGroupOut(),
             scoring={"accuracy": "accuracy", "f1": "f1_macro"},
         )
-        assert own["subject"].tolist() == list("abcdef")
-        assert_allclose(own[["accuracy", "f1"]].T, [expected["test_accuracy"], expected["test_f1"]])
+        assert folds["subject"].tolist() == list("abcdef")
+        assert_allclose(
+            folds[["accuracy", "f1"]].T, [expected["test_accuracy"], expected["test_f1"]]
+        )
     both = evaluate.levels(X, Y, SUBJECTS, model=FOREST, repeats=2, random_state=7, n_jobs=2)
     assert_frame_equal(both, scores)
 
 
 def test_regression_equals_scikit_learn():
     scores = evaluate.regression(X, Y, SUBJECTS, model=SVR(), **ONE)
-    scaled = np.concatenate([zscore(own) for own in np.split(X, 6)])
+    scaled = np.concatenate([zscore(rows) for rows in np.split(X, 6)])
     predicted = cross_val_predict(SVR(), scaled, Y, groups=SUBJECTS, cv=LeaveOneGroupOut())
     errors = (predicted - Y).reshape(6, -1)
     assert_allclose(scores["mae"], np.abs(errors).mean(axis=1))
@@ -157,8 +159,8 @@ def test_a_classifier_of_ones_own_takes_nan_and_keeps_its_own_imputer():
     holed = np.c_[np.where(Y == 2, np.nan, X[:, 2]), X[:, 2] ** 2]
     marking = make_pipeline(SimpleImputer(add_indicator=True), LogisticRegression())
     plain, marked = (
-        evaluate.levels(holed, Y, SUBJECTS, model=own, repeats=1, **ONE).query("level == 2")
-        for own in (LogisticRegression(), marking)
+        evaluate.levels(holed, Y, SUBJECTS, model=model, repeats=1, **ONE).query("level == 2")
+        for model in (LogisticRegression(), marking)
     )
     assert plain["accuracy"].mean() < 0.8
     assert (marked["accuracy"] == 1).all()
@@ -186,8 +188,8 @@ def test_the_top_feature_is_the_one_that_tells():
 
 def test_channels_are_put_side_by_side():
     stacked, flat = (
-        evaluate.classifiers(own, Y, SUBJECTS, models="lda", **ONE)
-        for own in (np.stack([X, X**2], axis=1), np.c_[X, X**2])
+        evaluate.classifiers(table, Y, SUBJECTS, models="lda", **ONE)
+        for table in (np.stack([X, X**2], axis=1), np.c_[X, X**2])
     )
     assert_frame_equal(stacked, flat)
 

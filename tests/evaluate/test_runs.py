@@ -82,7 +82,9 @@ def test_too_few_runs_are_refused(protocol):
 
 def test_one_subject_is_tuned_on_whole_runs(monkeypatch):
     splits, fit = [], GridSearchCV.fit
-    monkeypatch.setattr(GridSearchCV, "fit", lambda own, *a: splits.extend(own.cv) or fit(own, *a))
+    monkeypatch.setattr(
+        GridSearchCV, "fit", lambda grid, *a: splits.extend(grid.cv) or fit(grid, *a)
+    )
 
     def tuned(table):
         data = table[FEATURES], table["level"], table["subject"]
@@ -120,7 +122,7 @@ def test_trials_with_clocks_of_their_own_are_split_as_ever(tmp_path, is_one_file
 
 def test_stimuli_in_a_random_order_keep_their_ten_folds(tmp_path):
     temperatures = np.random.default_rng(0).permutation([40, 42, 44, 46, 48] * 4)
-    stimuli = [(30 + 30 * k, 10, own, own - 40) for k, own in enumerate(temperatures)]
+    stimuli = [(30 + 30 * k, 10, heat, heat - 40) for k, heat in enumerate(temperatures)]
     write_painmonit(path := tmp_path / "PMED/raw-data/S_01-synchronised-data.csv", stimuli, 660)
     table = pf.io.extract(path, signal="Eda_RB", keep_flagged=True)
     data = table[["mean", "max"]], table["level"], table["subject"]

@@ -34,8 +34,8 @@ def test_predictions_are_scikit_learns_at_their_places_in_the_input():
 @pytest.mark.parametrize("by", ["subject", "fold", None])
 def test_the_metrics_of_several_classes(by):
     groups = ALL_CLASSES.groupby(by or "repeat")
-    for found, (_, own) in zip(evaluate.score(ALL_CLASSES, by).itertuples(), groups, strict=True):
-        pair, shares = (own["truth"], own["prediction"]), own[["p_0", "p_1", "p_2"]]
+    for found, (_, rows) in zip(evaluate.score(ALL_CLASSES, by).itertuples(), groups, strict=True):
+        pair, shares = (rows["truth"], rows["prediction"]), rows[["p_0", "p_1", "p_2"]]
         negatives = metrics.multilabel_confusion_matrix(*pair)[:, 0]
         assert found.balanced_accuracy == pytest.approx(metrics.balanced_accuracy_score(*pair))
         assert found.f1 == pytest.approx(metrics.f1_score(*pair, average="macro"))
@@ -80,7 +80,7 @@ def test_wilcoxon_and_holms_correction():
     scores = evaluate.regression(sets, Y, SUBJECTS, model="linear", **ONE)
     x, y, z = scores["mae"].to_numpy().reshape(3, 6)
     found = evaluate.paired_test(scores, test="wilcoxon")
-    assert_allclose(found[["w", "p"]], [stats.wilcoxon(*own) for own in [(x, y), (x, z), (y, z)]])
+    assert_allclose(found[["w", "p"]], [stats.wilcoxon(*pair) for pair in [(x, y), (x, z), (y, z)]])
     assert ((found["p"] < 0.05) & ~found["significant"]).any()
     by_p = evaluate.paired_test(scores).sort_values("p")
     assert_allclose(by_p["p_corrected"], np.maximum.accumulate(by_p["p"] * [3, 2, 1]))
@@ -90,9 +90,9 @@ def test_each_cluster_stands_beside_the_generic_model():
     feature = (Y * np.repeat([1, -1] * 3, 36))[:, None] + X[:, 2:] / 20
     rows = pd.concat(
         evaluate.regression(
-            feature, Y, SUBJECTS, protocol=own, model="linear", n_clusters=2, **HELD_OUT
+            feature, Y, SUBJECTS, protocol=protocol, model="linear", n_clusters=2, **HELD_OUT
         )
-        for own in ("independent", "cluster")
+        for protocol in ("independent", "cluster")
     )
     assert rows.groupby("subject")["subject_cluster"].first().tolist() == [1, 2] * 3
     table = evaluate.by_cluster(rows)

@@ -95,7 +95,7 @@ class TestPlainTwins:
         found = face._frames.in_core("lbp", image[None], 1, areas=areas).reshape(3, -1)[:, 59:]
         labels, bins = reference.u2_labels(np.subtract(*reference.ring(image, 16, 2)) >= -1e-9)
         expected = [labels[:7, :10], labels[3:28, 5:18], labels[:0]]
-        assert_array_equal(found, [reference.shares(own, bins) for own in expected])
+        assert_array_equal(found, [reference.shares(image_codes, bins) for image_codes in expected])
 
 
 @pytest.mark.filterwarnings("ignore:logm result may be inaccurate")

@@ -33,7 +33,7 @@ def test_the_rule_of_fusion():
     ]
     keys += [("gold", "gold", 0), ("tb", "a", 0), ("tb", "b", 0)]
     scores = {key: rng.normal(rng.normal(), rng.uniform(0.1, 9), 50) for key in keys}
-    z = [zscore(own) for own in scores.values()]
+    z = [zscore(by_frame) for by_frame in scores.values()]
     families = [zscore(zscore(z[i] + z[i + 1]) + zscore(z[i + 2] + z[i + 3])) for i in (0, 4)]
     expected = sum(families) + zscore(2 * z[8] + zscore(z[9] + z[10]))
     scores["global", "a", 2] = np.full(50, 0.3)

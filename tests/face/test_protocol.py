@@ -37,7 +37,10 @@ def bottom(frames):
 
 def model_of(*descriptors, **settings):
     settings = {"regions": "whole", "enhance": False} | settings
-    named = [own if isinstance(own, str) else (own.__name__, own) for own in descriptors]
+    named = [
+        descriptor if isinstance(descriptor, str) else (descriptor.__name__, descriptor)
+        for descriptor in descriptors
+    ]
     return face.FusionClassifier(["global"], global_descriptors=named, **settings)
 
 
@@ -52,13 +55,13 @@ def test_the_protocol_equals_a_loop_over_each_member_alone():
         ("fusion", [top, bottom]),
     ]:
         scores = []
-        for video, own in zip(VIDEOS, fold, strict=True):
-            seen = np.flatnonzero(fold != own)
+        for video, held_out in zip(VIDEOS, fold, strict=True):
+            seen = np.flatnonzero(fold != held_out)
             model = model_of(*functions).fit([VIDEOS[i] for i in seen], Y[seen], SUBJECTS[seen])
             scores.append(model.decision_function(video))
         assert_allclose(result.frames[name], np.concatenate(scores), atol=1e-9)
         by_frame = roc_auc_score(np.repeat(Y, [*map(len, VIDEOS)]), np.concatenate(scores))
-        by_video = roc_auc_score(Y, [own.mean() for own in scores])
+        by_video = roc_auc_score(Y, [by_frames.mean() for by_frames in scores])
         assert by_frame != by_video
         assert_allclose(result.auc.loc[name], [by_frame, by_video])
 
@@ -102,14 +105,14 @@ def test_a_round_patch_is_the_mean_of_its_pixels_that_have_codes(coder):
     pixels = [(y, x, y + 1, x + 1) for y, x in np.ndindex(64, 72)]
     codes = in_core(coder, NOISE[:1], 1, areas=pixels, banks=banks).reshape(64, 72, -1)
     ((_, (found,)),) = patch_histograms(NOISE[:1], coder, filters, True, 1)
-    areas = [area for own in patch_areas(64, 72).values() for area in own]
+    areas = [area for level in patch_areas(64, 72).values() for area in level]
     starts = {"lpq": [256], "riclbp": [136, 272], "bsif": [], "lbp": [59]}[coder]
     expected = []
     for y, x, y_end, x_end in areas:
         down, across = ((np.arange(n) + 0.5) / n - 0.5 for n in (y_end - y, x_end - x))
         inside = np.hypot(down[:, None], across) <= 0.5
         scales = np.split(codes[y:y_end, x:x_end][inside].sum(axis=0), starts)
-        expected.append(np.concatenate([own / max(own.sum(), 1) for own in scales]))
+        expected.append(np.concatenate([counts / max(counts.sum(), 1) for counts in scales]))
     assert_allclose(found[len(areas) :], expected, atol=1e-12)
 
 

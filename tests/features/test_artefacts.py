@@ -203,8 +203,8 @@ class TestCvxeda:
         """A tonic part that is merely clipped would no longer fit the signal."""
         x = 0.1 + response(times(12, 2), -1.5, 3)
         published, ours = (
-            pf.cvxeda(x, fs=2, standardize=False, alpha=8e-4, published=own)
-            for own in (True, False)
+            pf.cvxeda(x, fs=2, standardize=False, alpha=8e-4, published=as_published)
+            for as_published in (True, False)
         )
         assert published[0].min() < -0.1
         assert convex.cost(x, 2, *ours) == pytest.approx(convex.floored_cost(x, 2), rel=1e-3)

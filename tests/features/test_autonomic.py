@@ -42,10 +42,10 @@ MEASURES = {"ecg": "hr lf hf lf_hf ptt", "eda": "scl scr", "ppg": "bvp ptt", "te
 @pytest.mark.parametrize("kind", MEASURES)
 def test_a_signal_that_is_absent_or_has_a_gap_spoils_its_own_measures(kind):
     whole, parts = named(body()), body()
-    own = [f"{side}_{name}" for name in MEASURES[kind].split() for side in "bed"]
+    spoilt = [f"{side}_{name}" for name in MEASURES[kind].split() for side in "bed"]
     signal = parts.pop(kind)
     if kind != "ecg":
-        assert_array_equal(named(parts), whole.mask(whole.index.isin(own)))
+        assert_array_equal(named(parts), whole.mask(whole.index.isin(spoilt)))
 
     signal.values[int(50 * signal.fs)] = np.nan
     assert_allclose(named(parts | {kind: signal}).fillna(0), whole.fillna(0), rtol=1e-3, atol=1e-3)
@@ -53,7 +53,7 @@ def test_a_signal_that_is_absent_or_has_a_gap_spoils_its_own_measures(kind):
     with pytest.raises(ValueError, match=f"the {kind.upper()} has NaN or infinity at 80 s"):
         named(parts | {kind: signal})
     row = named(parts | {kind: signal}, nan_policy="propagate")
-    assert row[[name for name in own if name[0] != "b"]].isna().all()
+    assert row[[name for name in spoilt if name[0] != "b"]].isna().all()
 
 
 def test_without_an_ecg_the_pulse_gives_the_hearts_measures_and_a_warning_says_so():

@@ -156,7 +156,7 @@ class TestRPeaks:
 def test_zeros_a_constant_and_a_ramp_have_no_beat(seconds, dtype):
     t = signals.times(seconds, 250)
     X = np.array([0 * t, 0 * t + 5.1, 7 - t / 3], dtype)
-    assert [len(own) for own in pf.r_peaks(X, fs=250)] == [0, 0, 0]
+    assert [len(peaks) for peaks in pf.r_peaks(X, fs=250)] == [0, 0, 0]
     assert len(pf.pulses(X, fs=250)) == 0
     assert np.isnan(pf.hrv(X, fs=250)).all()
 

@@ -123,7 +123,7 @@ class TestMotion:
         t = signals.times(20, 32)
         x = gravity * np.random.default_rng(0).normal(0, 0.01, (3, 640))
         x[2] += gravity * 0.3 * np.sin(12 * t) * (t >= 15)
-        assert pf.motion([pf.io.Signal(own, fs=32, unit=unit) for own in x])[2] == 0.25
+        assert pf.motion([pf.io.Signal(axis, fs=32, unit=unit) for axis in x])[2] == 0.25
         assert pf.motion(x, fs=32, gravity=gravity)[2] == 0.25
         columns = [f"a{axis} ({unit})" for axis in "xyz"]
         pd.DataFrame(x.T, columns=columns).to_csv(tmp_path / "a.csv", index=False)
@@ -135,7 +135,7 @@ class TestMotion:
     @pytest.mark.parametrize("count", [3, 4])
     def test_the_windows_of_each_axis(self, count):
         x = signals.acc(320 * count, 32)
-        axes = [pf.io.sliding(pf.io.Signal(own, fs=32), window=10) for own in x]
+        axes = [pf.io.sliding(pf.io.Signal(axis, fs=32), window=10) for axis in x]
         assert_array_equal(pf.motion(axes), pf.motion(np.split(x, count, axis=1), fs=32))
         with pytest.raises(ValueError, match="Windows of three axes"):
             pf.motion(axes[0])

@@ -73,9 +73,12 @@ def test_responses_in_loud_noise_are_found_wherever_the_window_ends(levels):
 @each_method
 def test_thresholds_reach_the_detector(method):
     x = signals.eda(2000, 32)
-    own = {"slope": ["onset_slope", "min_slope"], "threshold": ["onset_level", "offset_level"]}
+    thresholds = {
+        "slope": ["onset_slope", "min_slope"],
+        "threshold": ["onset_level", "offset_level"],
+    }
     usual = pf.hcf(x, fs=32, scr_method=method)
-    for name, value in zip(["min_amplitude", *own[method]], [0.8, 0.1, 1.5], strict=True):
+    for name, value in zip(["min_amplitude", *thresholds[method]], [0.8, 0.1, 1.5], strict=True):
         changed = {name: -0.05 if name == "offset_level" else value}
         assert_equals_reference(x, 32, method, **changed)
         found = pf.HCF(fs=32, scr_method=method, **changed).transform([x])[0]

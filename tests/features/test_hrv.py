@@ -75,8 +75,8 @@ def test_record_100_played_at_another_rate(data, rate):
     x, truth, _ = beats.read(data, "100")
     fs = rate / 60 * np.diff(truth).mean()
     length = round(max(10, 25 * 60 / rate) * fs)
-    own = [truth[truth // length == window] for window in range(len(x) // length)]
-    expected = [reference.hrv(times / fs)["hr"] for times in own]
+    by_window = [truth[truth // length == window] for window in range(len(x) // length)]
+    expected = [reference.hrv(times / fs)["hr"] for times in by_window]
     found = pf.hrv(cut(x, length), fs=fs, features="hr")[:, 0]
     assert_allclose(found, expected, rtol=0.05)
     assert np.median(np.abs(found / expected - 1)) < 0.001

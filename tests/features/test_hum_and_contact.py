@@ -45,7 +45,7 @@ class TestHum:
         assert not (pf.eda_artefacts(x, fs=fs) | live_marks(x, fs)).any()
         for find in (pf.scr_peaks, live_responses):
             assert_allclose(find(x, fs=fs)["amplitude"], find(true, fs=fs)["amplitude"], atol=0.005)
-        ours, theirs = (pf.event_responses(own, fs=fs, onsets=[10, 23, 32]) for own in (x, true))
+        ours, theirs = (pf.event_responses(eda, fs=fs, onsets=[10, 23, 32]) for eda in (x, true))
         assert_allclose(ours.tolist(), theirs.tolist(), rtol=0.02, atol=0.05)
         assert_allclose(pf.scr(x, fs=fs), pf.scr(true, fs=fs), rtol=0.02)
         assert_allclose(pf.cvxeda(x, fs=fs)[:2], pf.cvxeda(true, fs=fs)[:2], atol=0.02)
@@ -126,15 +126,17 @@ class TestBeforeContact:
         t = times(seconds, fs)
         for seed in range(20):
             x = quiet(t, np.random.default_rng(seed)) + response(t, 2.5, 0.05 * (seed + 1))
-            for own in (x - x.min() + 0.02, x - x[0], x - x.mean(), x - x[t < 1].mean()):
-                assert not (pf.eda_artefacts(own, fs=fs) | live_marks(own, fs)).any()
+            for shifted in (x - x.min() + 0.02, x - x[0], x - x.mean(), x - x[t < 1].mean()):
+                assert not (pf.eda_artefacts(shifted, fs=fs) | live_marks(shifted, fs)).any()
         assert not pf.eda_artefacts(response(t, 3.5, 1), fs=fs).any()
 
 
 def test_extract_measures_the_responses_under_hum(tmp_path):
     t = times(40, 250)
     np.savez(path := tmp_path / "a.npz", eda=clean(t) + hum(t, 50, 1), eda_fs=250)
-    alone, both = (pf.io.extract(path, window=20, features=own) for own in ("scr", ["scr", "hcf"]))
+    alone, both = (
+        pf.io.extract(path, window=20, features=sets) for sets in ("scr", ["scr", "hcf"])
+    )
     assert (alone["quality"].tolist(), both["quality"].tolist()) == (["ok"] * 2, ["hum"] * 2)
     assert_allclose(alone["scr_amplitude_max"], [0.5, 0.2], atol=0.03)
     assert both.filter(regex="scl$").notna().all(axis=None)

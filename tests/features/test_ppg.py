@@ -106,12 +106,12 @@ def test_a_sensor_with_symmetric_pulses_and_a_tall_second_wave(data):
 def test_agrees_with_the_wristbands_own_intervals(data, tally):
     device, rows = pd.read_csv(data / "e4-intervals" / "intervals.csv.gz"), []
     names = ["hr", "rr_rmssd", "rr_rejected"]
-    for subject, own in device.groupby("subject"):
+    for subject, beats in device.groupby("subject"):
         x = np.load(data / "stress-e4-predict" / f"{subject}.npz")["bvp"]
         for start, ours in enumerate(pf.ppg(cut(x, 1920), fs=64, features=names)):
             span = 30 * start, 30 * start + 30
             theirs = pf.hrv_from_intervals(
-                own["end_s"], own["interval_s"], span=span, features=names
+                beats["end_s"], beats["interval_s"], span=span, features=names
             )
             rows.append([*ours[:2], *theirs])
     rate, rmssd, their_rate, their_rmssd, missing = np.transpose(rows)
@@ -120,8 +120,8 @@ def test_agrees_with_the_wristbands_own_intervals(data, tally):
         np.abs([rate - their_rate, 100 * (rmssd / their_rmssd - 1)])[:, whole], axis=1
     )
     parts = {"all": np.ones_like(whole), "whole": whole, "none": none}
-    counts = {name: own.sum() for name, own in parts.items()}
-    counts |= {f"{name}, usable": np.isfinite(rate[own]).sum() for name, own in parts.items()}
+    counts = {name: mask.sum() for name, mask in parts.items()}
+    counts |= {f"{name}, usable": np.isfinite(rate[mask]).sum() for name, mask in parts.items()}
     tally(f"ppg against the E4: {errors[0]:.2f} a minute, {errors[1]:.1f} % of RMSSD", counts)
     assert (errors < [1, 15]).all()
     assert np.isfinite(rate[whole]).mean() > 0.95

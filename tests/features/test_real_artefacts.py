@@ -32,17 +32,17 @@ def f1(epochs):
 def test_agreement_with_the_experts(data, name, fs):
     folder, chosen_on, least = LABELLED[name]
     epochs = pd.read_csv(data / "eda-artefacts" / f"{name}-epochs.csv", index_col=0)
-    for recording, own in epochs.groupby(level=0):
+    for recording, labelled in epochs.groupby(level=0):
         x = cut(read_npz(data / folder / f"{recording}.npz")[0], 8 // fs).mean(axis=1)
         marked = pf.eda_artefacts(x, fs=fs)
         assert_array_equal(marked, reference.artefacts(x, fs))
-        edges = np.c_[own["start_s"], own["end_s"]]
+        edges = np.c_[labelled["start_s"], labelled["end_s"]]
         epochs.loc[recording, "marked"] = [marked[a:b].any() for a, b in (edges * fs).astype(int)]
         for column, keep in [("responses", False), ("raw", True)]:
             peaks = pf.scr_peaks(x, fs=fs, keep_artefacts=keep)["peak"]
             epochs.loc[recording, column] = np.diff(np.searchsorted(peaks, edges)).ravel()
     epochs = epochs.astype({"marked": int})
-    scores = [f1(own) for own in (epochs.loc[chosen_on], epochs.drop(chosen_on), epochs)]
+    scores = [f1(part) for part in (epochs.loc[chosen_on], epochs.drop(chosen_on), epochs)]
     within = epochs.groupby("artefact")[["raw", "responses"]].sum()
     print("F1 chosen on, held out, all:", np.round(scores, 3), "\n", within)
     assert min(scores[1:]) >= least
@@ -76,7 +76,7 @@ def test_few_wrist_windows_lose_their_features(data, name):
     assert_array_equal(table["mean"].notna(), table["quality"].isin(["ok", "repaired"]))
 
 
-@pytest.mark.parametrize("pattern", [own for own in EDA if "r42" not in own])
+@pytest.mark.parametrize("pattern", [pattern for pattern in EDA if "r42" not in pattern])
 def test_no_tonic_part_is_negative(data, pattern):
     for x, fs in map(EDA[pattern], data.glob(pattern)):
         assert pf.cvxeda(x, fs=fs)[0].min() >= 0
@@ -111,7 +111,9 @@ def test_the_heat_pain_example_gives_the_table_in_the_docs(data, root, tmp_path)
     stimuli = example["scored"](data / "pain-spacetop")
     page = (root / "docs" / "responses.md").read_text("utf-8").replace("−", "-")
     for subject, (*figures, count) in example["summary"](stimuli).iterrows():
-        assert " | ".join([subject, f"{count:.0f}", *(f"{own:.2f}" for own in figures)]) in page
+        assert (
+            " | ".join([subject, f"{count:.0f}", *(f"{figure:.2f}" for figure in figures)]) in page
+        )
     example["draw"](stimuli, tmp_path / "own.png")
     plt.close("all")
     assert plt.imread(tmp_path / "own.png").shape == plt.imread(root / "docs/heat-pain.png").shape

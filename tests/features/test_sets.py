@@ -167,8 +167,8 @@ def test_a_mistyped_setting_is_one_line(typed, cause, capsys):
 def test_a_sets_settings_are_its_functions_keywords(name):
     keywords = inspect.signature(getattr(pf, name)).parameters
     others = {"x", "fs", "axis", "nan_policy", "n_jobs", "recording", "baseline", "state"}
-    defaults = {key: own.default for key, own in keywords.items() if key not in others}
-    assert defaults == {own.name: own.default for own in fields(SETS[name].settings)}
+    defaults = {key: keyword.default for key, keyword in keywords.items() if key not in others}
+    assert defaults == {field.name: field.default for field in fields(SETS[name].settings)}
 
 
 @pytest.mark.parametrize("name", WINDOW_SETS)

@@ -22,7 +22,7 @@ def pieces(x, sizes):
 
 
 def streamed(stream, parts):
-    return [np.concatenate(own) for own in zip(*map(stream.push, parts), strict=True)]
+    return [np.concatenate(field) for field in zip(*map(stream.push, parts), strict=True)]
 
 
 SIZES = st.lists(st.integers(0, 700), min_size=1, max_size=6).filter(any)
@@ -147,7 +147,7 @@ class TestResponses:
         counts = sum(map(agreeing, found, (pf.scr_peaks(x, fs=fs) for x in study.X)), Counter())
         tally("Live responses, synthetic", counts)
         assert counts["agree"] >= 0.95 * max(counts["whole"], counts["live"]) > 100
-        assert max((own["reported"] - own["peak"]).max() for own in found) <= 2
+        assert max((responses["reported"] - responses["peak"]).max() for responses in found) <= 2
 
     @pytest.mark.parametrize(
         "pattern", ["stress-e4-predict/*.npz", "neurokit/*_8min_*.csv", "shimmer-gpl/*.csv"]

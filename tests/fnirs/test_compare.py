@@ -39,10 +39,10 @@ def heads(tmp_path_factory):
 def blocks_of(heads):
     recordings = [fnirs.read(path) for path in sorted(heads.iterdir())]
     blocks = [
-        fnirs.cut_blocks(fnirs.preprocess(own, rest=(0, 40)), own.onsets, fs=10)
-        for own in recordings
+        fnirs.cut_blocks(fnirs.preprocess(raw, rest=(0, 40)), raw.onsets, fs=10)
+        for raw in recordings
     ]
-    y = np.concatenate([own.conditions for own in recordings])
+    y = np.concatenate([raw.conditions for raw in recordings])
     return np.concatenate(blocks), y, np.repeat(range(4), 8)
 
 
@@ -71,8 +71,8 @@ def test_the_papers_presets(heads, name, words, channels, samples):
     assert table.shape == (16, channels * samples)
     if channels == 8:
         named = ",".join(f"S{k}_D{k}" for k in (4, 6, 7, 9, 16, 18, 19, 21))
-        (own,) = contenders(f"{heads} --preset {name} --average --signal {named}").values()
-        np.testing.assert_array_equal(table, own.table)
+        (by_name,) = contenders(f"{heads} --preset {name} --average --signal {named}").values()
+        np.testing.assert_array_equal(table, by_name.table)
     assert settings.items() < learner[-1].get_params().items()
     assert settings.items() < pf.BagOfWords.fnirs_preset(name).get_params().items()
 
@@ -180,7 +180,7 @@ def test_short_channels_need_no_unit_and_a_hole_costs_only_its_channel(compare, 
     file = loadmat("heads/P1.nirs", simplify_cells=True)
     del file["SD"]["SpatialUnit"]
     file["SD"]["DetPos"][2, 1], file["d"][5, 0] = 8, np.nan
-    savemat("heads/P1.nirs", {key: own for key, own in file.items() if key[0] != "_"})
+    savemat("heads/P1.nirs", {key: array for key, array in file.items() if key[0] != "_"})
     assert len(compare("heads", FEW)) == 16
     assert "in a file: ['S1_D1', 'S3_D3']" in capsys.readouterr().err
 
@@ -198,13 +198,13 @@ def test_clocks_that_differ_a_little_are_one_study(tmp_path, monkeypatch, more):
     write_heads(Path("heads"), subjects=3)
     file = loadmat("heads/P1.nirs", simplify_cells=True)
     file["t"] *= 1.002
-    savemat("heads/P1.nirs", {key: own for key, own in file.items() if key[0] != "_"})
+    savemat("heads/P1.nirs", {key: array for key, array in file.items() if key[0] != "_"})
     (found,) = contenders(f"heads --signal S1_D1,S2_D2 {more}").values()
-    X, own = np.hsplit(found.table, 2)[0], fnirs.read("heads/P1.nirs").pick([0, 1])
+    X, raw = np.hsplit(found.table, 2)[0], fnirs.read("heads/P1.nirs").pick([0, 1])
     assert X.shape == ((24, 150) if more else (24, 299))
-    x = fnirs.preprocess(own, rest=(0, own.onsets[0]))[0]
-    (block,) = fnirs.cut_blocks(x, own.onsets[-1:], fs=own.fs)
-    expected = pf.io.resample(block, fs=own.fs, to=5) if more else block
+    x = fnirs.preprocess(raw, rest=(0, raw.onsets[0]))[0]
+    (block,) = fnirs.cut_blocks(x, raw.onsets[-1:], fs=raw.fs)
+    expected = pf.io.resample(block, fs=raw.fs, to=5) if more else block
     np.testing.assert_allclose(X[7], expected, atol=1e-6)
 
 

@@ -137,7 +137,7 @@ def test_optical_density_gives_what_its_light_does(tmp_path, lists):
     table = -np.log(light() / light().mean(axis=0))
     density = processed(tmp_path / "b.snirf", table, ["dOD"] * 2, lists=lists)
     assert density.quantity == "density"
-    for step in (fnirs.haemoglobin, lambda own: fnirs.preprocess(own, rest=(0, 20))):
+    for step in (fnirs.haemoglobin, lambda source: fnirs.preprocess(source, rest=(0, 20))):
         assert_allclose(step(density), step(raw), atol=1e-9)
 
 
@@ -146,10 +146,10 @@ def test_optical_density_gives_what_its_light_does(tmp_path, lists):
 )
 def test_haemoglobin_is_not_converted_twice(tmp_path, unit, size):
     raw = fnirs.read(snirf(tmp_path / "a.snirf"))
-    hbo, hbr = (fnirs.haemoglobin(raw, species=own, fence=None) for own in ("hbo", "hbr"))
+    hbo, hbr = (fnirs.haemoglobin(raw, species=species, fence=None) for species in ("hbo", "hbr"))
     table = size * np.vstack([hbr, hbo]).T
     stored = processed(tmp_path / "b.snirf", table, ["HbR", "HbO"], dataUnit=[unit] * 6)
-    chains = (fnirs.preprocess(own, rest=(0, 20), fence=None) for own in (stored, raw))
+    chains = (fnirs.preprocess(source, rest=(0, 20), fence=None) for source in (stored, raw))
     assert_allclose(*chains, atol=1e-9)
     if unit == "mM*mm":
         with pytest.raises(ValueError, match=r"unit is mM\*mm"):
@@ -290,7 +290,9 @@ def test_onsets_that_may_count_from_either_start_are_refused(tmp_path):
 )
 def test_homer_conditions_keep_their_names_or_say_why_not(tmp_path, names, columns, conditions):
     path = homer(tmp_path / "a.nirs", light(), times=np.arange(N) / 10)
-    file = {key: own for key, own in loadmat(path, simplify_cells=True).items() if key[0] != "_"}
+    file = {
+        key: array for key, array in loadmat(path, simplify_cells=True).items() if key[0] != "_"
+    }
     marks = csc_matrix(([1.0, 1.0], ([100, 200], [0, 1])), shape=(N, columns)).toarray()
     savemat(path, file | {"s": marks, "CondNames": np.array(names, object)})
     if conditions:
@@ -317,7 +319,9 @@ def test_distances_without_a_unit_are_kept_apart(tmp_path):
 
 def test_homer_marks_may_be_sparse_and_a_condition_unnamed(tmp_path):
     path = homer(tmp_path / "a.nirs", light(), times=np.arange(N) / 10)
-    file = {key: own for key, own in loadmat(path, simplify_cells=True).items() if key[0] != "_"}
+    file = {
+        key: array for key, array in loadmat(path, simplify_cells=True).items() if key[0] != "_"
+    }
     marks = csc_matrix(([1.0, 1.0], ([100, 200], [0, 1])), shape=(N, 2))
     savemat(path, file | {"s": marks, "CondNames": np.array(["heat", ""], object)})
     assert pf.io.read(path).events.tolist() == [(10, "heat"), (20, "2")]

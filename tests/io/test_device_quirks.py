@@ -35,9 +35,9 @@ class TestBids:
     @pytest.mark.parametrize("is_described", [True, False])
     def test_a_data_set_gives_each_run_once(self, tmp_path, is_described):
         folder = tmp_path / "sub-01" / "beh"
-        for own in (folder, tmp_path / "derivatives" / "clean" / "sub-01" / "beh"):
-            self.written(own, "recording-eda_physio", {"eda": EDA})
-            self.written(own, "recording-cardiac_physio", {"cardiac": EDA})
+        for parent in (folder, tmp_path / "derivatives" / "clean" / "sub-01" / "beh"):
+            self.written(parent, "recording-eda_physio", {"eda": EDA})
+            self.written(parent, "recording-cardiac_physio", {"cardiac": EDA})
         self.written(folder, "stim", {"eda": 32 + EDA})
         self.written(folder, "recording-eda_physioevents", {"onset": [1], "message": ["go"]})
         (folder / "sub-01_task-heat_beh.tsv").write_text("trial\trating\n1\t5\n")
@@ -54,7 +54,9 @@ class TestBids:
 
     @pytest.mark.parametrize("first", [[np.nan, np.nan], [0, 1], [np.nan]])
     def test_the_first_row_is_a_sample(self, tmp_path, first):
-        columns = {name: [own, *EDA] for name, own in zip(["eda", "cardiac"], first, strict=False)}
+        columns = {
+            name: [sample, *EDA] for name, sample in zip(["eda", "cardiac"], first, strict=False)
+        }
         recording = pf.io.read(self.written(tmp_path, "physio", columns))
         assert_array_equal(recording["EDA"].values, columns["eda"])
 
@@ -121,7 +123,10 @@ class TestOpenSignals:
     @pytest.mark.parametrize(
         ("device", "millivolts"),
         [
-            *((own, 0.75 / 1.019) for own in ("biosignalspluxsolo", "bioplux_exp", "swifter")),
+            *(
+                (device, 0.75 / 1.019)
+                for device in ("biosignalspluxsolo", "bioplux_exp", "swifter")
+            ),
             ("bitalino_riot", 0.75),
         ],
     )

@@ -122,8 +122,8 @@ class TestBrainVision:
     def test_units_markers_and_start(self, tmp_path, codepage):
         recording = pf.io.read(self.written(tmp_path, codepage))
         signals = recording.signals.values()
-        assert_allclose([own.values for own in signals], np.outer([1, 500, 1, 20], EDA))
-        assert [own.unit for own in signals] == ["µS", "µV", "µS", "°C"]
+        assert_allclose([signal.values for signal in signals], np.outer([1, 500, 1, 20], EDA))
+        assert [signal.unit for signal in signals] == ["µS", "µV", "µS", "°C"]
         assert (recording["GSR"].fs, recording.events.tolist()) == (4, [(5, "S 1")])
         assert recording.start_time == datetime(2024, 3, 1, 10)
 
@@ -149,7 +149,7 @@ def xdf(path, *streams):
 
     content = b"XDF:" + chunk(1, b"<info><version>1.0</version></info>")
     for number, (name, rate, channel, times, values) in enumerate(streams, 1):
-        own, is_text = struct.pack("<I", number), isinstance(values[0], str)
+        stream_id, is_text = struct.pack("<I", number), isinstance(values[0], str)
         info = (
             f"<info><name>{name}</name><type/><channel_count>1</channel_count><nominal_srate>{rate}"
             f"</nominal_srate><channel_format>{'string' if is_text else 'double64'}"
@@ -160,9 +160,9 @@ def xdf(path, *streams):
             + (bytes([1, len(value)]) + value.encode() if is_text else struct.pack("<d", value))
             for time, value in zip(times, values, strict=True)
         )
-        content += chunk(2, own + info.encode())
-        content += chunk(3, own + struct.pack("<BI", 4, len(times)) + samples)
-        content += chunk(6, own + b"<info><sample_count>0</sample_count></info>")
+        content += chunk(2, stream_id + info.encode())
+        content += chunk(3, stream_id + struct.pack("<BI", 4, len(times)) + samples)
+        content += chunk(6, stream_id + b"<info><sample_count>0</sample_count></info>")
     path.write_bytes(content)
     return path
 
@@ -255,7 +255,9 @@ class TestXdf:
 
 def schema(value, name="export"):
     if isinstance(value, dict):
-        fields = [{"name": key, "type": schema(own, f"{name}_{key}")} for key, own in value.items()]
+        fields = [
+            {"name": key, "type": schema(member, f"{name}_{key}")} for key, member in value.items()
+        ]
         return {"type": "record", "name": name, "fields": fields}
     if isinstance(value, list):
         return {"type": "array", "items": schema(value[0]) if value else "long"}
@@ -276,7 +278,7 @@ def avro(folder, start, fs=4.0):
         "bvp": sensor(-UNIX, 0.0, values=[]),
         "accelerometer": sensor(0, 1.0, imuParams=scale, **dict.fromkeys("xyz", [2048] * 20)),
         "tags": {"tagsTimeMicros": [(UNIX + start + 3) * 10**6]},
-        "systolicPeaks": {"peaksTimeNanos": [(UNIX + start + own) * 10**9 for own in (1, 2)]},
+        "systolicPeaks": {"peaksTimeNanos": [(UNIX + start + second) * 10**9 for second in (1, 2)]},
     }
     record = {"enrollment": {"participantID": "0007"}, "rawData": raw}
     folder.mkdir(parents=True, exist_ok=True)

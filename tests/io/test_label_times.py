@@ -28,7 +28,7 @@ def extracted(tmp_path):
     def extract(labels, clock="none", **options):
         marks = {30: "on", 90: "off", 120: "on", 150: "off", 190: "on"}
         columns = {"time": CLOCKS[clock], "GSR (kΩ)": 250 + np.sin(SECONDS)}
-        table = pd.DataFrame(columns | {"marker": [marks.get(own) for own in SECONDS]})
+        table = pd.DataFrame(columns | {"marker": [marks.get(second) for second in SECONDS]})
         table.to_csv(tmp_path / "S1.csv", index=False)
         if isinstance(labels, str):
             (path := tmp_path / "labels.csv").write_text(labels, options.get("encoding", "utf-8"))
@@ -148,7 +148,7 @@ def test_other_peoples_spans_are_not_taken_for_a_protocol(extracted):
 
 def test_missing_labels_and_codes(extracted):
     cells = ["NA,1.1", "None,1.10", "null,1.1", "2,1.10"]
-    rows = "".join(f"S1,{20 * row},{20 * row + 20},{own}\n" for row, own in enumerate(cells))
+    rows = "".join(f"S1,{20 * row},{20 * row + 20},{cell}\n" for row, cell in enumerate(cells))
     table = extracted(f"subject,start_s,end_s,pain,code\n{rows}")
     assert table["pain"].fillna(-1).tolist() == [-1, -1, -1, 2]
     assert table["code"].tolist() == ["1.1", "1.10"] * 2
@@ -156,7 +156,7 @@ def test_missing_labels_and_codes(extracted):
 
 def test_none_is_a_degree_of_pain_among_words(extracted):
     cells = ["none,none", "mild,1", "None,2"]
-    rows = "".join(f"S1,{20 * row},{20 * row + 20},{own}\n" for row, own in enumerate(cells))
+    rows = "".join(f"S1,{20 * row},{20 * row + 20},{cell}\n" for row, cell in enumerate(cells))
     table = extracted(f"subject,start_s,end_s,pain,rating\n{rows}")
     assert table["pain"].fillna("-").tolist() == ["none", "mild", "-"]
     assert table["rating"].fillna(-1).tolist() == [-1, 1, 2]

@@ -49,7 +49,7 @@ def test_recordings_come_back(path, style, encoding, piece, mark, seed):
     marks = random.choice(["", "Wärme, 45 °C", 'a "b"; c'], count, p=[0.8, 0.1, 0.1]).tolist()
     numbers = np.c_[np.arange(count) / 4, values.T].tolist()
     rows = [
-        [*(str(own).replace(".", mark).replace("nan", "") for own in row), label]
+        [*(str(number).replace(".", mark).replace("nan", "") for number in row), label]
         for row, label in zip(numbers, marks, strict=True)
     ]
     write(path, [["Time (s)", "EDA (µS)", "Kälte", "Marker"], *rows], style, encoding)
@@ -58,7 +58,7 @@ def test_recordings_come_back(path, style, encoding, piece, mark, seed):
     assert (recording["EDA"].fs, recording["EDA"].unit, recording.notes) == (4, "µS", ())
     assert_array_equal([recording["EDA"].values, recording["Kälte"].values], values)
     assert recording.events.tolist() == [
-        (row / 4, own) for row, own in enumerate(marks) if own and [own] != marks[row - 1 : row]
+        (row / 4, text) for row, text in enumerate(marks) if text and [text] != marks[row - 1 : row]
     ]
 
 

@@ -72,8 +72,8 @@ class TestSets:
 
     def test_a_set_is_found_within_others(self, has_record):
         sets = self.sets("catch24,hcf,sympathetic", has_record)
-        own = [f"hcf__{name}" if name in ("mean", "std") else name for name in HCF]
-        assert sets.columns_of("combined") == own + pf.feature_names("sympathetic")
+        hcf_columns = [f"hcf__{name}" if name in ("mean", "std") else name for name in HCF]
+        assert sets.columns_of("combined") == hcf_columns + pf.feature_names("sympathetic")
         assert sets.columns_of("catch24") == [*CATCH22, "mean", "std"]
         assert sets.columns_of("catch22") == CATCH22
         assert sets.columns_of("tvsymp") == ["tvsymp_mean", "tvsymp_max"]
@@ -90,7 +90,9 @@ class TestSets:
 
     def test_series_and_added_columns_are_features(self, has_record):
         typed = "combined.per_sample=1", "catch22.catch24=1", "edasymp.features=edasymp"
-        sets = self.sets("catch22,combined,edasymp", has_record, *(f"--set={own}" for own in typed))
+        sets = self.sets(
+            "catch22,combined,edasymp", has_record, *(f"--set={setting}" for setting in typed)
+        )
         assert len(sets.all_columns()) == 24 + 98 + 1
         assert sets.columns_of("tvsymp") == [f"tvsymp_{k}" for k in range(20)]
         assert sets.columns_of("catch24") == pf.feature_names("catch24")

@@ -35,14 +35,14 @@ def command(words, *more):
     return pf.io.read_features("t.csv")
 
 
-def own(table, signal):
+def features_of(table, signal):
     return table.filter(regex=f"^{re.escape(signal)}__")
 
 
 def assert_as_alone(table, path, pairs, **options):
     for signal in dict.fromkeys(pair.rpartition(":")[0] for pair in pairs):
         alone = pf.io.extract(path, features=[p for p in pairs if p.startswith(signal)], **options)
-        together = own(table, signal)
+        together = features_of(table, signal)
         names = [column.removeprefix(f"{signal}__") for column in together]
         assert names == alone.columns[-len(names) :].tolist()
         assert np.isfinite(together.to_numpy()).any()
@@ -120,7 +120,7 @@ def test_signals_that_start_and_end_at_other_times_share_one_grid(features):
     table = pf.io.extract("study/S1", window=10, features=features)
     assert table["start_s"].tolist() == list(range(0, 120, 10))
     assert table["quality"].tolist() == ["EDA_missing"] * 3 + ["ok"] * 4 + ["EDA_missing"] * 5
-    assert own(table, "BVP").notna().any(axis=1).all()
+    assert features_of(table, "BVP").notna().any(axis=1).all()
     level = table.get("EDA__mean", table.get("EDA__scl"))
     assert level[3:7].tolist() == pytest.approx(eda[20:].reshape(4, 40).mean(axis=1))
 
@@ -220,11 +220,11 @@ def test_a_setting_reaches_every_signal_or_one(named):
     pd.DataFrame({"a (uS)": x, "b (uS)": x}).to_csv("x.csv", index=False)
     typed = "--set b:hcf.features=max --set hcf.features=mean,std --set hcf.scr_method=slope"
     sets = command(f"x.csv --fs 8 --window 10 {named} {typed}").attrs["painfeat"]["sets"]
-    assert [sets[own]["columns"] for own in ("a:hcf", "b:hcf")] == [
+    assert [sets[pair]["columns"] for pair in ("a:hcf", "b:hcf")] == [
         ["a__mean", "a__std"],
         ["b__max"],
     ]
-    assert {sets[own]["settings"]["scr_method"] for own in ("a:hcf", "b:hcf")} == {"slope"}
+    assert {sets[pair]["settings"]["scr_method"] for pair in ("a:hcf", "b:hcf")} == {"slope"}
 
 
 def test_settings_in_python():
@@ -270,9 +270,9 @@ class TestAuto:
         np.savez("c", bvp=bvp, fs=64)
         table = command("a.npz b.npz c.npz --window 20 --features auto")
         assert table["quality"][::2].tolist() == ["BVP_missing", "ok", "EDA_missing"]
-        assert_array_equal(own(table, "EDA")[:2], own(table, "EDA")[2:4])
-        assert_array_equal(own(table, "BVP")[2:4], own(table, "BVP")[4:])
-        assert own(table, "EDA")[4:].isna().all(axis=None)
+        assert_array_equal(features_of(table, "EDA")[:2], features_of(table, "EDA")[2:4])
+        assert_array_equal(features_of(table, "BVP")[2:4], features_of(table, "BVP")[4:])
+        assert features_of(table, "EDA")[4:].isna().all(axis=None)
         said = capsys.readouterr().err
         assert "a.npz: it gives no BVP" in said
         assert "b.npz: gsr goes into the columns of EDA" in said

@@ -180,8 +180,8 @@ class TestLongTables:
     def write(self, name, people, start=0):
         x, time = signals.eda(160, 4), start + np.arange(160) / 4
         parts = [
-            pd.DataFrame({"subject": own, "time": time, "EDA": x + k, "TEMP": 30 + k})
-            for k, own in enumerate(people)
+            pd.DataFrame({"subject": person, "time": time, "EDA": x + k, "TEMP": 30 + k})
+            for k, person in enumerate(people)
         ]
         Path("study").mkdir(exist_ok=True)
         pd.concat(parts).to_csv(f"study/{name}.csv", index=False)
@@ -233,7 +233,7 @@ class TestLongTables:
         table = pd.read_csv("study/all.csv").query(f"subject != '{short}' or time < 8")
         table.to_csv("study/all.csv", index=False)
         with pytest.warns(UserWarning, match=f"left out: subject '{short}': it lasts 8 s"):
-            assert subjects(signal="EDA") == [own for own in "xyz" if own != short]
+            assert subjects(signal="EDA") == [person for person in "xyz" if person != short]
 
     def test_a_fault_names_its_subject(self):
         self.write("all", "xy")
@@ -272,7 +272,7 @@ def test_the_advice_to_resample_can_be_pasted(capsys):
     for name, fs in [("a", 8), ("b", 4)]:
         np.savez(name, **{"EDA left": signals.eda(40 * fs, fs)}, temp=np.full(40 * fs, 33), fs=fs)
     words = "extract a.npz b.npz --window 10 --features EDA:hcf,temp:temperature,auto -o t.csv"
-    assert main([own.replace("EDA", "EDA left") for own in words.split()]) == 1
+    assert main([word.replace("EDA", "EDA left") for word in words.split()]) == 1
     assert "give --resample 'EDA left=4'" in capsys.readouterr().err
 
 

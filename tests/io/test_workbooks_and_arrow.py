@@ -15,7 +15,7 @@ import painfeat as pf
 EDA = np.linspace(1, 2, 80).round(3)
 SECONDS = np.arange(80) / 4
 START = datetime(2024, 3, 1, 23, 59, 50)
-MOMENTS = [START + timedelta(seconds=own) for own in SECONDS]
+MOMENTS = [START + timedelta(seconds=second) for second in SECONDS]
 
 
 def workbook(path, **sheets):
@@ -32,7 +32,12 @@ def workbook(path, **sheets):
 class TestWorkbook:
     @pytest.mark.parametrize(
         "times",
-        [SECONDS, MOMENTS, [own.time() for own in MOMENTS], [own - START for own in MOMENTS]],
+        [
+            SECONDS,
+            MOMENTS,
+            [moment.time() for moment in MOMENTS],
+            [moment - START for moment in MOMENTS],
+        ],
         ids=["seconds", "dates", "times of day", "durations"],
     )
     def test_each_kind_of_time_cell(self, tmp_path, times):
@@ -52,7 +57,7 @@ class TestWorkbook:
         assert recording.events.tolist() == [(7.5, "hot, left")]
 
     def test_one_of_several_tables_must_be_named(self, tmp_path):
-        rest, heat = ([["EDA"], *([own] for own in values)] for values in (EDA, 2 * EDA))
+        rest, heat = ([["EDA"], *([sample] for sample in values)] for values in (EDA, 2 * EDA))
         path = workbook(tmp_path / "x.xlsx", rest=rest, heat=heat)
         with pytest.raises(ValueError, match=r"\['rest', 'heat'\]: name one as sheet"):
             pf.io.read(path, fs=4)
@@ -144,6 +149,6 @@ def test_a_folder_of_mixed_formats(tmp_path):
 
 
 def test_an_e4_file_in_a_workbook_is_no_column_of_samples(tmp_path):
-    path = workbook(tmp_path / "x.xlsx", data=[[1644227574], [4], *([own] for own in EDA)])
+    path = workbook(tmp_path / "x.xlsx", data=[[1644227574], [4], *([sample] for sample in EDA)])
     with pytest.raises(ValueError, match="Empatica E4 file that was saved as a workbook"):
         pf.io.read(path, fs=4, signals="EDA")

@@ -81,7 +81,7 @@ def test_a_nan_in_an_ok_row_is_in_its_columns_definition(data, path, signal, nam
     )
     rows = table[table["quality"] == "ok"]
     assert len(rows) or name == "resp"
-    unexplained = [own.name for own in pf.describe(name) if "NaN" not in own.definition]
+    unexplained = [feature.name for feature in pf.describe(name) if "NaN" not in feature.definition]
     assert rows[unexplained].columns[rows[unexplained].isna().any()].tolist() == []
 
 

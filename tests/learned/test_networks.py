@@ -22,7 +22,7 @@ NETWORKS = [MLP, CNN, ConvLSTM, Autoencoder]
 
 # Synthetic baselines and strongest stimuli of 132 samples. One length means one compilation.
 STUDY = pf.datasets.make_heat_pain(n_subjects=10, fs=24, low_responder_share=0)
-X, Y, SUBJECTS = (own[np.isin(STUDY.y, [0, 4])] for own in (STUDY.X, STUDY.y, STUDY.subjects))
+X, Y, SUBJECTS = (array[np.isin(STUDY.y, [0, 4])] for array in (STUDY.X, STUDY.y, STUDY.subjects))
 FEW, FEW_LABELS = X[::25], np.arange(16) % 2
 
 
@@ -132,7 +132,7 @@ def test_a_window_with_a_gap():
         MLP().fit(holed, FEW_LABELS)
     table = MLP(epochs=1, nan_policy="propagate").fit_transform(holed, FEW_LABELS)
     assert np.isnan(table[2]).all()
-    others = [np.delete(own, 2, axis=0) for own in (table, FEW, FEW_LABELS)]
+    others = [np.delete(array, 2, axis=0) for array in (table, FEW, FEW_LABELS)]
     assert_array_equal(others[0], MLP(epochs=1).fit_transform(*others[1:]))
 
 

@@ -11,7 +11,7 @@ from support.layouts import write_wristband
 
 
 def calibrating(table):
-    return {Path(own).name for own in table["source"][table["quality"] == "calibrating"]}
+    return {Path(source).name for source in table["source"][table["quality"] == "calibrating"]}
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ def calibrating(table):
     ],
 )
 def test_numbers_count_by_their_value_and_a_chosen_order_stays(sources, first):
-    rows = [(own, "a", t, t + 10, "ok", t) for own in sources for t in (0, 10, 20, 30)]
+    rows = [(source, "a", t, t + 10, "ok", t) for source in sources for t in (0, 10, 20, 30)]
     table = pd.DataFrame(rows, columns=["source", "subject", "start_s", "end_s", "quality", "x"])
     assert calibrating(pf.evaluate.calibrate(table, 30, "x")) == {first}
 

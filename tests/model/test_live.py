@@ -13,7 +13,7 @@ from support import signals
 from support.models import RATES, assert_same_predictions, recording, save, streamed, table_of
 
 STORED = Path(__file__).parents[1] / "stored/forest-1.onnx"
-CHUNKS = st.lists(st.integers(1, 3000), min_size=1, max_size=5).map(lambda own: [*own, 200])
+CHUNKS = st.lists(st.integers(1, 3000), min_size=1, max_size=5).map(lambda sizes: [*sizes, 200])
 
 
 def faulty(seed):
@@ -94,7 +94,7 @@ def test_a_stream_with_quality_gives_the_rows_of_extract(tmp_path, name, feature
     stream = pf.Stream(fs=RATES[name], quality=True, **cutting)
     parts = [*map(stream.push, np.array_split(x, 37)), stream.flush()]
     assert stream.samples_seen == len(x)
-    assert_array_equal(np.concatenate([own.quality for own in parts]), table["quality"])
+    assert_array_equal(np.concatenate([part.quality for part in parts]), table["quality"])
     start_s, X = map(np.concatenate, zip(*parts, strict=True))
     assert_array_equal(start_s, table["start_s"])
     np.testing.assert_allclose(X, table[stream.feature_names], rtol=1e-9, atol=1e-12)

@@ -128,7 +128,9 @@ class TestWristbands:
         model, table = self.trained(bands, features=features, window=10)
         assert model.predict(bands)["prediction"].tolist() == table["y"].tolist()
         whole = pf.io.read(bands / "S0")
-        axes = np.array([own.values for own in whole.signals.values() if own.kind == "acc"])
+        axes = np.array(
+            [signal.values for signal in whole.signals.values() if signal.kind == "acc"]
+        )
         samples = {"ACC": axes} | ({} if features == "motion" else {"BVP": whole["BVP"].values})
         stream = model.stream({name: {"ACC": 32, "BVP": 64}[name] for name in samples})
         assert_same_predictions(streamed(stream, samples, [50]), model.predict(whole))
@@ -149,15 +151,15 @@ class TestCalibration:
         for _, rows in table.groupby("subject"):
             X = rows[["mean", "std"]].to_numpy()
             z = (X[count:] - X[:count].mean(axis=0)) / X[:count].std(axis=0)
-            own = result.loc[rows.index]
-            assert_allclose(own[["mean", "std"]][count:], z / np.sqrt(1 + z**2))
-            assert own["mean"][:count].isna().all()
-            assert (own["quality"] == "calibrating").sum() == count
+            calibrated = result.loc[rows.index]
+            assert_allclose(calibrated[["mean", "std"]][count:], z / np.sqrt(1 + z**2))
+            assert calibrated["mean"][:count].isna().all()
+            assert (calibrated["quality"] == "calibrating").sum() == count
 
     def test_it_reads_nothing_later_and_no_other_subject(self, table):
         changed, is_later = table.copy(), (table["start_s"] > 100) | (table["subject"] != "S1")
         changed.loc[is_later, "mean"] *= 9
-        before, after = (pf.evaluate.calibrate(own, 40)["mean"] for own in (table, changed))
+        before, after = (pf.evaluate.calibrate(rows, 40)["mean"] for rows in (table, changed))
         assert before[~is_later].count() == 7
         assert before[~is_later].equals(after[~is_later])
 
@@ -180,9 +182,9 @@ class TestCalibration:
     def test_training_and_predicting_calibrate_alike(self, folder, table):
         on = ("stage", "rest")
         model = pf.evaluate.train(table, "rating", features="mean", model="linear", calibrate=on)
-        own = pf.evaluate.calibrate(table, on, "mean")
-        known = own.dropna(subset="mean")
-        expected = np.polyval(np.polyfit(known["mean"], known["rating"], 1), own["mean"])
+        calibrated = pf.evaluate.calibrate(table, on, "mean")
+        known = calibrated.dropna(subset="mean")
+        expected = np.polyval(np.polyfit(known["mean"], known["rating"], 1), calibrated["mean"])
         by_labels = model.predict(folder / "study", labels=folder / "spans.csv")
         assert_allclose(by_labels["prediction"], expected, atol=1e-6)
         by_times = model.predict(folder / "study/S0.npz", rest=(0, 60))

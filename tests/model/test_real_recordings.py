@@ -19,9 +19,9 @@ def stress_table(folder, features):
 def test_live_predictions_against_those_of_the_file(data, features):
     table = stress_table(data / "stress-e4-predict", features)
     model, name = pf.evaluate.train(table, "stress", model="logistic", n_jobs=1), features[:3]
-    signals = [pf.io.read(own)[name] for own in sorted((data / "stress-e4-hongn").glob("*.npz"))]
-    stored = pd.concat([model.predict(own) for own in signals], ignore_index=True)
-    each = (streamed(model.stream(own.fs), {name: own.values}, [1000]) for own in signals)
+    signals = [pf.io.read(path)[name] for path in sorted((data / "stress-e4-hongn").glob("*.npz"))]
+    stored = pd.concat([model.predict(signal) for signal in signals], ignore_index=True)
+    each = (streamed(model.stream(signal.fs), {name: signal.values}, [1000]) for signal in signals)
     live = pd.concat(each, ignore_index=True)
     differs = {
         "quality": live["quality"] != stored["quality"],
@@ -30,7 +30,7 @@ def test_live_predictions_against_those_of_the_file(data, features):
     }
     is_ok = (live["quality"] == "ok") & (stored["quality"] == "ok")
     differs["probability where both are ok"] = differs["probability"][is_ok]
-    print(features, len(live), {key: f"{own.mean():.2%}" for key, own in differs.items()})
+    print(features, len(live), {key: f"{mask.mean():.2%}" for key, mask in differs.items()})
     assert differs["class"].mean() < 0.05
     if features == "EDA:hcf":
         assert not differs["probability where both are ok"].any()
@@ -47,7 +47,7 @@ def test_calibration_against_scaling_by_the_whole_recording(data, name):
         "offline": pf.evaluate.scale_by_subject(table[columns], table["subject"]),
     }
     later = table[is_later]
-    X = {key: own[is_later] for key, own in sets.items()}
+    X = {key: scaled[is_later] for key, scaled in sets.items()}
     scores = pf.evaluate.levels(X, later["stress"], later["subject"], model="logistic", n_jobs=1)
     means = scores.groupby("features")["balanced_accuracy"].mean()
     print(name, later["stress"].count(), means.round(3).to_dict())

@@ -46,12 +46,12 @@ def assert_agrees_on_new_rows(name, classes, tune=False, top=None):
 
 
 @pytest.mark.parametrize("classes", [2, 4])
-@pytest.mark.parametrize("name", [own for own in CLASSIFIERS if own not in UNCONVERTED])
+@pytest.mark.parametrize("name", [name for name in CLASSIFIERS if name not in UNCONVERTED])
 def test_each_classifier_agrees_with_scikit_learn(name, classes):
     assert_agrees_on_new_rows(name, classes)
 
 
-@pytest.mark.parametrize("name", [own for own in REGRESSORS if own not in UNCONVERTED])
+@pytest.mark.parametrize("name", [name for name in REGRESSORS if name not in UNCONVERTED])
 def test_each_regression_agrees_with_scikit_learn(name):
     assert_agrees_on_new_rows(name, 0)
 
@@ -125,14 +125,17 @@ def test_a_window_with_one_flagged_signal_is_not_trained_on(wide):
     table = wide.copy()
     table.loc[:4, [name for name in table if name.startswith("BVP__")]] = np.nan
     train = lambda sets: pf.evaluate.train(table, "hurt", features=sets, model="lda", n_jobs=1)  # noqa: E731
-    assert [train(own).recipe["scores"]["windows"] for own in ("EDA", "EDA+BVP")] == [84, 79]
+    assert [train(signals).recipe["scores"]["windows"] for signals in ("EDA", "EDA+BVP")] == [
+        84,
+        79,
+    ]
 
 
 @pytest.mark.parametrize("name", UNCONVERTED)
 def test_what_cannot_be_converted_never_sees_the_table(table, name, monkeypatch):
     sizes, fitted = [], Recipe.fitted
     monkeypatch.setattr(
-        Recipe, "fitted", lambda own, X, *a: sizes.append(len(X)) or fitted(own, X, *a)
+        Recipe, "fitted", lambda self, X, *a: sizes.append(len(X)) or fitted(self, X, *a)
     )
     with pytest.raises(ValueError, match=f"{name} cannot be stored as ONNX"):
         pf.evaluate.train(table, "pain", model=name, n_jobs=1)

@@ -41,17 +41,17 @@ def test_no_docstring_sends_the_reader_elsewhere(name):
 
 @pytest.mark.parametrize("name", EVERY)
 def test_each_parameter_is_described_once(name):
-    own, docstring = EVERY[name], inspect.getdoc(EVERY[name])
+    documented, docstring = EVERY[name], inspect.getdoc(EVERY[name])
     found = described(docstring, "Parameters")
-    if found or (name in PUBLIC and inspect.isfunction(own)):
-        assert sorted(found) == sorted(set(inspect.signature(own).parameters) - {"self"})
+    if found or (name in PUBLIC and inspect.isfunction(documented)):
+        assert sorted(found) == sorted(set(inspect.signature(documented).parameters) - {"self"})
 
 
 def test_shared_text_reaches_functions_and_transformers():
-    for own in (pf.scr_peaks, pf.hcf, pf.combined, pf.HCF, pf.Combined):
-        assert "The smallest response that is kept, in µS." in own.__doc__
-    for own in (pf.hcf, pf.hrv, pf.ppg, pf.combined):
-        assert "makes the result of its window NaN" in own.__doc__
+    for documented in (pf.scr_peaks, pf.hcf, pf.combined, pf.HCF, pf.Combined):
+        assert "The smallest response that is kept, in µS." in documented.__doc__
+    for documented in (pf.hcf, pf.hrv, pf.ppg, pf.combined):
+        assert "makes the result of its window NaN" in documented.__doc__
     assert "that channel's columns" in pf.Combined.__doc__
     assert "channel" not in pf.combined.__doc__
 

@@ -29,7 +29,7 @@ def _hum(block, fs):
             if abs(hz - fs * round(hz / fs)) >= 15
         ]
         fits.append(fit(np.column_stack([parabola, *waves])))
-    left, hum = min(fits, key=lambda own: own[0])
+    left, hum = min(fits, key=lambda candidate: candidate[0])
     return hum if left < 0.25 * fit(parabola)[0] else None
 
 
@@ -73,8 +73,10 @@ def artefacts(x, fs):
     largest = np.maximum.reduceat(differences, np.arange(0, len(x), size)).tolist()
     limit = max(0.5, 40 / fs)
     for block in np.flatnonzero(np.array(largest[:count]) > limit):
-        own = x[block * size :][:size]
-        levels[block] = own[np.abs(own - np.median(own[[0, size // 2, -1]])) <= limit].mean()
+        samples = x[block * size :][:size]
+        levels[block] = samples[
+            np.abs(samples - np.median(samples[[0, size // 2, -1]])) <= limit
+        ].mean()
 
     def jumps(block, level):
         return largest[block] > limit * max(1, abs(level) / 36)

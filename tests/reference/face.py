@@ -34,12 +34,12 @@ def u2_labels(bits):
 
 
 def lbp(image):
-    differences = (np.subtract(*ring(image, *own)) for own in RINGS)
+    differences = (np.subtract(*ring(image, *shape)) for shape in RINGS)
     return np.concatenate([shares(*u2_labels(d >= -EPS)) for d in differences])
 
 
 def ltp(image):
-    differences = (np.subtract(*ring(image, *own)) for own in RINGS)
+    differences = (np.subtract(*ring(image, *shape)) for shape in RINGS)
     return np.concatenate(
         [shares(*u2_labels(s * d >= 3 - EPS)) for d in differences for s in (1, -1)]
     )
@@ -76,12 +76,12 @@ def lcp(image):
         samples, centres = ring(image, points, radius)
         bits = samples - centres >= -EPS
         for ones in range(points + 1):
-            own = is_uniform(bits) & (bits.sum(axis=-1) == ones)
-            products, weights = samples[own].T @ samples[own], np.zeros(points)
-            if own.sum() >= points and products.any():
+            in_bin = is_uniform(bits) & (bits.sum(axis=-1) == ones)
+            products, weights = samples[in_bin].T @ samples[in_bin], np.zeros(points)
+            if in_bin.sum() >= points and products.any():
                 ridge = 1e-10 * np.trace(products) / points * np.eye(points)
-                weights = np.linalg.solve(products + ridge, samples[own].T @ centres[own, 0])
-            values += [*np.abs(np.fft.fft(weights)), own.mean()]
+                weights = np.linalg.solve(products + ridge, samples[in_bin].T @ centres[in_bin, 0])
+            values += [*np.abs(np.fft.fft(weights)), in_bin.mean()]
     return np.array(values)
 
 
@@ -107,7 +107,7 @@ def _shapes(image):
 
 def morpho(image):
     blurred = [ndimage.gaussian_filter(image, sigma, radius=r) for sigma, r in [(1, 2), (2.5, 6)]]
-    return np.diff([list(_shapes(own)) for own in [image, *blurred]], axis=0, prepend=0).ravel()
+    return np.diff([list(_shapes(scale)) for scale in [image, *blurred]], axis=0, prepend=0).ravel()
 
 
 def contrast_table(image):
@@ -118,9 +118,9 @@ def contrast_table(image):
     for layer in range(1, 256):
         h = np.log1p(np.bincount(np.minimum(a, b)[np.abs(a - b) == layer], minlength=256 - layer))
         demand = np.convolve(h, np.ones(layer))
-        own = (demand - demand.min()) / np.convolve(np.ones(256 - layer), np.ones(layer))
-        if own.sum() > EPS:
-            steps += h.sum() ** 2.5 * own / own.sum()
+        stretch = (demand - demand.min()) / np.convolve(np.ones(256 - layer), np.ones(layer))
+        if stretch.sum() > EPS:
+            steps += h.sum() ** 2.5 * stretch / stretch.sum()
     return 255 * np.r_[0, np.cumsum(steps)] / steps.sum() if steps.any() else np.arange(256.0)
 
 
@@ -156,8 +156,8 @@ def gaussians(image):
     vectors, places = dense_sift(image)
     for n, i, j in [(1, 0, 0), (2, 0, 0), (2, 0, 1), (2, 1, 0), (2, 1, 1)]:
         weights = np.maximum(0, 1 - np.abs(n * places / image.shape - 0.5 - [i, j])).prod(axis=1)
-        own = (vectors * weights[:, None])[weights > 0]
-        yield own.mean(axis=0), logm(np.cov(own.T) + 1e-4 * np.eye(128))
+        weighted = (vectors * weights[:, None])[weights > 0]
+        yield weighted.mean(axis=0), logm(np.cov(weighted.T) + 1e-4 * np.eye(128))
 
 
 def gold(image):

@@ -11,7 +11,9 @@ def _bell(length, power):
 
 def _levels(sizes):
     near = [np.sort(sizes[max(0, i - 3) : i + 4]) for i in range(len(sizes))]
-    levels = np.maximum([own[(len(own) - 1) // 2] for own in near], np.median(sizes[sizes > 0]) / 4)
+    levels = np.maximum(
+        [ranked[(len(ranked) - 1) // 2] for ranked in near], np.median(sizes[sizes > 0]) / 4
+    )
     return np.array([levels[max(0, i - 1) : i + 2].min() for i in range(len(levels))])
 
 
@@ -48,11 +50,11 @@ def _late(interval, usual):
 def _likeliest(time, evidence, beats, duration):
     usual = np.array([_usual(np.diff(beats), before) for before in np.searchsorted(beats, time)])
     scores, previous = np.empty(len(time)), np.empty(len(time), int)
-    for j, own in enumerate(usual):
+    for j, interval in enumerate(usual):
         gaps = time[j] - time[:j]
-        costs = _late(gaps, own) + 0.7 * np.log(np.fmax(0.85 * own / gaps, 1))
-        costs[gaps < min(np.fmax(0.55 * own, 0.14), 0.25)] = np.inf
-        ways = np.r_[-_late(time[j], own), scores[:j] - costs]
+        costs = _late(gaps, interval) + 0.7 * np.log(np.fmax(0.85 * interval / gaps, 1))
+        costs[gaps < min(np.fmax(0.55 * interval, 0.14), 0.25)] = np.inf
+        ways = np.r_[-_late(time[j], interval), scores[:j] - costs]
         scores[j], previous[j] = ways.max() + evidence[j], ways.argmax() - 1
     path = [(scores - _late(duration - time, usual)).argmax()]
     while previous[path[-1]] >= 0:
@@ -63,9 +65,9 @@ def _likeliest(time, evidence, beats, duration):
 def _is_spike(x, time, fs):
     centre, reach, gap = round(time * fs), round(0.05 * fs), int(np.ceil(0.003 * fs))
     x = x[max(0, centre - reach) : centre + reach]
-    for own in (x, -x):
-        rest = own[np.abs(np.arange(len(x)) - own.argmax()) >= gap]
-        if gap <= own.argmax() < len(x) - gap and own.max() - rest.max() > 3 * np.ptp(rest):
+    for signed in (x, -x):
+        rest = signed[np.abs(np.arange(len(x)) - signed.argmax()) >= gap]
+        if gap <= signed.argmax() < len(x) - gap and signed.max() - rest.max() > 3 * np.ptp(rest):
             return fs >= 200
     return False
 
@@ -107,19 +109,21 @@ def r_peaks(x, fs):
     width = steep[at] / sharp[at]
     may_pace = (np.diff(at) < 0.26 * rate) & (steep[at[1:]] > 0.1 * steep[at[:-1]])
     may_pace = np.flatnonzero(may_pace & (np.diff(width) > 0))
-    is_spike = np.array([_is_spike(x, (own - margin) / rate, fs) for own in at])
+    is_spike = np.array([_is_spike(x, (peak - margin) / rate, fs) for peak in at])
     if is_spike[may_pace].sum() >= max(1, 0.95 * is_spike[:-1].sum()):
         at = at[~is_spike]
 
     count = max(1, int(total / rate / 2))
     bounds, blocks = margin + np.arange(count + 1) * total // count, []
     for first, end in sliding_window_view(bounds, 2):
-        own = at[(at >= first) & (at < end)]
-        most = sharp[own].max(initial=0)
-        large = np.sort(sharp[own][sharp[own] > most / 2])[::-1]
+        peaks = at[(at >= first) & (at < end)]
+        most = sharp[peaks].max(initial=0)
+        large = np.sort(sharp[peaks][sharp[peaks] > most / 2])[::-1]
         if len(large) >= 3 * (end - first) / rate:
             most = min(most, 1.2 * large[len(large) // 3])
-        blocks.append([most, steep[own].max(initial=0), np.median(sharp[first:end:4] ** 2) ** 0.5])
+        blocks.append(
+            [most, steep[peaks].max(initial=0), np.median(sharp[first:end:4] ** 2) ** 0.5]
+        )
     (most, steepest, noise), block = np.transpose(blocks), np.searchsorted(bounds, at, "right") - 1
     around = noise[block], _levels(most)[block], _levels(steepest)[block]
     time, evidence, is_sure = _claims(
@@ -136,7 +140,7 @@ def r_peaks(x, fs):
         margin + np.rint(beats * rate).astype(int),
     )
     (tops, up), (bottoms, down) = (
-        np.transpose([_wave(own, i, *spans) for i in centres]) for own in (y, -y)
+        np.transpose([_wave(signed, i, *spans) for i in centres]) for signed in (y, -y)
     )
     is_down = ((up - down) / np.maximum(up + down, 1e-300)).sum() < 0
     is_down = up <= 2 * down if is_down else down > 2 * up

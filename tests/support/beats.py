@@ -28,7 +28,9 @@ def read_hard(data, name):
     # LUDB's outer beats have no marks.
     leads = [(x, beats[beats[:, 0] == row, 1]) for row, x in enumerate(ecg)]
     reach = 0.15 * fs + 1
-    return [(x, own, [(0, own[0] - reach), (own[-1] + reach, np.inf)]) for x, own in leads], fs
+    return [
+        (x, marks, [(0, marks[0] - reach), (marks[-1] + reach, np.inf)]) for x, marks in leads
+    ], fs
 
 
 def counts(found, beats, flutter, fs=FS):

@@ -80,7 +80,7 @@ def _series_rows(result, count):
 def _peak_rows(result, count):
     is_lone = result is None or result.dtype != object
     peaks = [result] if is_lone else result.reshape(count)
-    return [np.array([np.nan] if own is None else own, float) for own in peaks]
+    return [np.array([np.nan] if times is None else times, float) for times in peaks]
 
 
 def _degrees_by_unit(feature_set):

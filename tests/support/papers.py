@@ -21,8 +21,8 @@ def layouts_and_small_grids():
     _write_layouts()
     large = {name: REGRESSORS[name] for name in ("xgboost", "network")}
     small = {
-        name: own._replace(grid={key: values[-1:] for key, values in own.grid.items()})
-        for name, own in large.items()
+        name: model._replace(grid={key: values[-1:] for key, values in model.grid.items()})
+        for name, model in large.items()
     }
     as_short_as_the_papers = warnings.catch_warnings(action="ignore", category=ShortWindowWarning)
     sweeps = patch("painfeat.evaluate._compare.PAPER_SWEEPS", ({"n_words": [4, 8], "step": [20]},))
