@@ -32,8 +32,18 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "data" in item.fixturenames:
             item.add_marker("real")
-    # The longest first, so that no worker is left with them at the end.
-    items.sort(key=lambda item: not item.get_closest_marker("install"))
+    with_alone = {item.path for item in items if item.get_closest_marker("alone")}
+
+    def turn(item):
+        # The longest go first, so that no worker is left with them at the end.
+        if item.get_closest_marker("install"):
+            return 0
+        if item.path.parent.name in ("learned", "packaging"):
+            return 1
+        # One marked `alone` waits for the other workers' tests, so it comes when those are short.
+        return 3 if item.path in with_alone else 2
+
+    items.sort(key=turn)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -52,8 +62,13 @@ def pytest_runtest_protocol(item):
     import fcntl
 
     # The workers' temporary folders have one parent.
-    with Path(item.config.option.basetemp).with_name("alone.lock").open("w") as file:
-        fcntl.flock(file, fcntl.LOCK_EX if item.get_closest_marker("alone") else fcntl.LOCK_SH)
+    folder = Path(item.config.option.basetemp).parent
+    mode = fcntl.LOCK_EX if item.get_closest_marker("alone") else fcntl.LOCK_SH
+    with (folder / "running.lock").open("w") as running:
+        # Without a queue, the others could start test after test while one waits to be alone.
+        with (folder / "queue.lock").open("w") as queue:
+            fcntl.flock(queue, fcntl.LOCK_EX)
+            fcntl.flock(running, mode)
         return (yield)
 
 

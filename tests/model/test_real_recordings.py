@@ -48,7 +48,9 @@ def test_calibration_against_scaling_by_the_whole_recording(data, name):
     }
     later = table[is_later]
     X = {key: scaled[is_later] for key, scaled in sets.items()}
-    scores = pf.evaluate.levels(X, later["stress"], later["subject"], model="logistic", n_jobs=1)
+    # Logistic regression draws no random numbers, so further repeats would give the same scores.
+    settings = {"model": "logistic", "repeats": 1, "n_jobs": 1}
+    scores = pf.evaluate.levels(X, later["stress"], later["subject"], **settings)
     means = scores.groupby("features")["balanced_accuracy"].mean()
     print(name, later["stress"].count(), means.round(3).to_dict())
     assert means["calibrated"] > 0.55

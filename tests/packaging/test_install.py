@@ -84,8 +84,11 @@ class TestSources:
         monkeypatch.setenv("CARGO_TARGET_DIR", str(root / "target" / "install"))
         for name, value in {"OPT_LEVEL": "0", "LTO": "off", "CODEGEN_UNITS": "16"}.items():
             monkeypatch.setenv(f"CARGO_PROFILE_RELEASE_{name}", value)
+        # PyO3 is compiled again for each new path to Python, and every build has a new environment.
+        monkeypatch.setenv("MATURIN_PEP517_USE_BASE_PYTHON", "true")
         # Cargo goes by file times, so it could take one source's build for another's.
-        run("cargo", "clean", "--release", "-p", "painfeat-core", "-p", "painfeat-py", cwd=root)
+        crates = [f"--package=painfeat-{name}" for name in ("core", "py", "table")]
+        run("cargo", "clean", "--release", *crates, cwd=root)
 
     def test_the_archive(self, root, tmp_path):
         archive = build(["sdist"], root, tmp_path / "dist")
