@@ -2,6 +2,7 @@
 
 import warnings
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from painfeat import ShortWindowWarning
-from painfeat.evaluate._models import REGRESSORS
+from painfeat.evaluate._models import CLASSIFIERS, REGRESSORS
 from support import signals
 from support.heads import write_heads
 from support.layouts import write_biovid, write_painmonit
@@ -26,8 +27,20 @@ def layouts_and_small_grids():
     }
     as_short_as_the_papers = warnings.catch_warnings(action="ignore", category=ShortWindowWarning)
     sweeps = patch("painfeat.evaluate._compare.PAPER_SWEEPS", ({"n_words": [4, 8], "step": [20]},))
-    with patch.dict(REGRESSORS, small), sweeps, as_short_as_the_papers:
+    with (
+        patch.dict(REGRESSORS, small),
+        _small_forest(CLASSIFIERS),
+        _small_forest(REGRESSORS),
+        sweeps,
+        as_short_as_the_papers,
+    ):
         yield
+
+
+def _small_forest(models):
+    """The commands only have to succeed, and ten trees take the same way as a hundred."""
+    forest = models["forest"]
+    return patch.dict(models, forest=forest._replace(make=partial(forest.make, n_estimators=10)))
 
 
 def _write_layouts():
