@@ -97,7 +97,7 @@ class TestPlainTwins:
         ]
         labels, bins = reference.u2_labels(np.subtract(*reference.ring(image, 16, 2)) >= -1e-9)
         expected = [labels[:7, :10], labels[3:28, 5:18], labels[:0]]
-        assert_array_equal(found, [reference.shares(own, bins) for own in expected])
+        assert_array_equal(found, [reference.shares(image_codes, bins) for image_codes in expected])
 
 
 @pytest.mark.filterwarnings("ignore:logm result may be inaccurate")
