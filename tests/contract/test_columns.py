@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import painfeat as pf
-from painfeat._engine.catalogue import FAMILIES
+from painfeat._engine.core_constants import FAMILIES
 from painfeat._features.sets import WINDOW_SETS
 from support.contract import N, each_family
 from support.extractors import EXTRACTORS

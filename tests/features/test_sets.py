@@ -173,10 +173,12 @@ def test_a_sets_settings_are_its_functions_keywords(name):
 
 @pytest.mark.parametrize("name", WINDOW_SETS)
 def test_a_recipe_that_states_no_settings_has_pythons_defaults(name):
-    entry = SETS[name]
-    x = {"ecg": signals.ecg, "ppg": signals.ppg, "resp": signals.resp}.get(entry.kind, signals.eda)
+    definition = SETS[name]
+    x = {"ecg": signals.ecg, "ppg": signals.ppg, "resp": signals.resp}.get(
+        definition.kind, signals.eda
+    )
     windows = as_views(x(100 * 70, 100))
-    extractor = FeatureSet(entry, entry.settings()).at(100.0)
+    extractor = FeatureSet(definition, definition.settings()).at(100.0)
     expected, plan = (
         extractor.run(windows, "raise", 1),
         _core.Plan(f'{{"{name}": {{}}}}', 100, False),

@@ -13,9 +13,9 @@ from sklearn.svm import SVC, SVR
 
 import painfeat as pf
 from painfeat.evaluate._folds import probabilities
+from painfeat.evaluate._model_spec import ModelSpec, model_specs
 from painfeat.evaluate._models import CLASSIFIERS, REGRESSORS
 from painfeat.evaluate._onnx import as_onnx, used_by
-from painfeat.evaluate._recipe import ModelSpec, model_specs
 from support.models import table_of
 
 UNCONVERTED = ("som", "xgboost")

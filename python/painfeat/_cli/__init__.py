@@ -9,8 +9,8 @@ from functools import cache
 from importlib import import_module
 from io import TextIOWrapper
 
+from .._util.arg_names import AS_OPTIONS
 from .._util.process import OWNS_PROCESS
-from .._util.spelling import AS_OPTIONS
 from .arguments import parser
 from .messages import FAILED, error_message, say
 

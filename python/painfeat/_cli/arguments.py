@@ -11,7 +11,7 @@ from .._features.processor import MAINS
 from .._features.sets import COMPARED, FITTED_SETS, SETS, USUAL_SET, WINDOW_SETS
 from .._readers.options import SUBJECT_SOURCES, TIME_UNITS
 from ..bow._presets import PRESETS
-from . import values
+from . import option_values as values
 from .messages import MISUSED
 
 EXTRA_TABLES = ("pooled", "folds", "confusion", "importance", "anova", "discriminant")

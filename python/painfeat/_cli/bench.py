@@ -28,7 +28,7 @@ from .._util.types import Floats
 from ..bow._segments import descriptors, histograms
 from ..datasets import make_heat_pain
 from . import bench_signals
-from .sets import with_settings
+from .set_options import with_settings
 
 BAG_OF_WORDS = "bag_of_words"
 _DEFAULTS = [*(name for name in WINDOW_SETS if not SETS[name].is_variant), BAG_OF_WORDS]

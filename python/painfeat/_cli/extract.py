@@ -10,7 +10,7 @@ from .._pipeline.selection import EXTRACTABLE, Selection, requests_of
 from .._pipeline.settings import TableSettings
 from .._pipeline.store import check_output, write_features
 from .messages import say
-from .sets import with_settings
+from .set_options import with_settings
 from .summary import TableSummary
 
 

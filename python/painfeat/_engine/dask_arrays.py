@@ -24,7 +24,7 @@ def is_dask(x: object) -> bool:
     return isinstance(x, getattr(sys.modules.get("dask.array"), "Array", ()))
 
 
-def stand_in(x: DaskArray) -> DaskArray:
+def dask_placeholder(x: DaskArray) -> DaskArray:
     """Give an array of a Dask array's layout that takes no memory, and anything else as it is."""
     if not is_dask(x):
         return x

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from .._util.parameters import positive
 from .._util.time_names import XARRAY_TIME
-from .catalogue import CORE
+from .core_constants import CORE
 
 #: The share by which a rate may differ from the one that timestamps give.
 RATE_TOLERANCE: float = CORE.rate_tolerance
@@ -46,7 +46,7 @@ class Metadata(NamedTuple):
     kind: str | None = None
 
 
-class Described(np.ndarray[Any, Any]):
+class ArrayWithMetadata(np.ndarray[Any, Any]):
     """An array that keeps what its container stated. What is computed from it states nothing."""
 
     metadata: Metadata | None = None
@@ -58,7 +58,7 @@ def metadata_of(x: Any) -> Iterator[Metadata]:  # noqa: ANN401
         yield x._metadata()
     elif is_mne(x):
         yield Metadata(x.info["sfreq"], channels=tuple(x.ch_names))
-    elif isinstance(x, Described):
+    elif isinstance(x, ArrayWithMetadata):
         if x.metadata:
             yield x.metadata
     elif _is_instance(x, "xarray", "DataArray"):

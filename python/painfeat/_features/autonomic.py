@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from .. import _core
-from .._engine.catalogue import CORE
+from .._engine.core_constants import CORE
 from .._engine.views import STOP
 from .._signal.cut import event_locked
 from .._signal.names import kind_of
@@ -16,7 +16,7 @@ from .._util.parameters import finite, one_of
 from .._util.types import Floats, Names, NanPolicy
 from .._util.warnings import warn, warn_of_unit
 from .beats import TRANSIT_LIMITS
-from .feature_set import Feature, FeatureSet, Settings, entry_of_families, keyword_fields
+from .feature_set import Feature, FeatureSet, Settings, definition_of_families, keyword_fields
 from .processor import MAINS, Flagging, samples_of, sensor_of
 from .quality import joined
 
@@ -50,7 +50,7 @@ class AutonomicSettings(Settings):
         return _core.Autonomic(json.dumps(feature_set.stated())).columns()
 
 
-AUTONOMIC = entry_of_families(
+AUTONOMIC = definition_of_families(
     "autonomic",
     AutonomicSettings,
     [_FAMILY],

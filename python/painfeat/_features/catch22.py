@@ -10,7 +10,7 @@ from .._util.types import Floats, Names, NanPolicy
 from .feature_set import (
     FeatureSet,
     Settings,
-    entry_of,
+    definition_of,
     extract_rows,
     keyword_fields,
 )
@@ -26,8 +26,8 @@ class Catch22Settings(Settings):
 
 
 _FACTS = {"takes_rate": False, "adding_setting": "catch24", "citation": "Lubba et al. 2019"}
-CATCH22 = entry_of("catch22", Catch22Settings, **_FACTS)
-CATCH24 = entry_of("catch24", Catch22Settings, is_variant=True, **_FACTS)
+CATCH22 = definition_of("catch22", Catch22Settings, **_FACTS)
+CATCH24 = definition_of("catch24", Catch22Settings, is_variant=True, **_FACTS)
 
 
 @documented()

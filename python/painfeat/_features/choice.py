@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
+from .._util.arg_names import arg_name
 from .._util.parameters import as_names, one_of
-from .._util.spelling import spelled
 from .feature_set import FeatureSet
 from .sets import SETS
 
@@ -48,20 +48,20 @@ def configured(
     name: str, stated: Mapping[str, Any], at_events: bool = False, **shared: object
 ) -> FeatureSet:
     """Give a set with checked settings. It takes those `shared` ones that it has and lacks."""
-    entry = SETS[name]
-    if at_events and entry.at_events:
-        entry = entry.at_events
-    known = entry.setting_names
+    definition = SETS[name]
+    if at_events and definition.at_events:
+        definition = definition.at_events
+    known = definition.setting_names
     if unknown := [setting for setting in stated if setting not in known]:
-        if entry.at_events and unknown[0] in entry.at_events.setting_names:
-            raise ValueError(f"{name}'s setting {unknown[0]!r} goes with {spelled('events')}")
+        if definition.at_events and unknown[0] in definition.at_events.setting_names:
+            raise ValueError(f"{name}'s setting {unknown[0]!r} goes with {arg_name('events')}")
         raise ValueError(f"{name} has no setting {unknown[0]!r}, only {', '.join(known)}")
     values: dict[str, Any] = {key: value for key, value in shared.items() if key in known}
     values.update(stated)
     try:
         if values.get("features") is not None:
             values["features"] = as_names("features", values["features"])
-        feature_set = FeatureSet(entry, entry.settings(**values))
+        feature_set = FeatureSet(definition, definition.settings(**values))
         feature_set.columns()
     except (TypeError, ValueError) as error:
         raise type(error)(f"{name}: {error}") from None

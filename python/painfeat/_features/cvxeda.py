@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .. import _core
-from .._engine.catalogue import CORE, FAMILIES
+from .._engine.core_constants import CORE, FAMILIES
 from .._engine.dask_arrays import lazy_series
 from .._engine.views import Samples, as_views
 from .._util.docstrings import documented

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._engine.catalogue import CORE, FAMILIES
+from .._engine.core_constants import CORE, FAMILIES
 from .._engine.dask_arrays import lazy_events, lazy_series
 from .._engine.views import Samples, WindowViews, as_views
 from .._signal.recording import Signal
@@ -21,7 +21,7 @@ from .cvxeda import cvxeda
 from .feature_set import (
     FeatureSet,
     Settings,
-    entry_of,
+    definition_of,
     extract_rows,
     keyword_fields,
     require_unit,
@@ -85,7 +85,7 @@ def eda_batch(
     return windows.batch(FEWEST_SAMPLES, nan_policy, n_jobs, cost)
 
 
-HCF = entry_of("hcf", HcfSettings, citation="Gouverneur et al. 2021")
+HCF = definition_of("hcf", HcfSettings, citation="Gouverneur et al. 2021")
 
 
 @documented()

@@ -8,7 +8,7 @@ from .._util.types import Floats, Names, NanPolicy
 from .feature_set import (
     FeatureSet,
     Settings,
-    entry_of,
+    definition_of,
     extract_rows,
     keyword_fields,
 )
@@ -20,8 +20,10 @@ class EmgSettings(Settings):
     entropies: bool = False
 
 
-EMG = entry_of("emg", EmgSettings, adding_setting="entropies")
-EMG_ENTROPIES = entry_of("emg_entropies", EmgSettings, adding_setting="entropies", is_variant=True)
+EMG = definition_of("emg", EmgSettings, adding_setting="entropies")
+EMG_ENTROPIES = definition_of(
+    "emg_entropies", EmgSettings, adding_setting="entropies", is_variant=True
+)
 
 
 @documented()

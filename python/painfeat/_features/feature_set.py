@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar, dataclass_transform, get_type_hints
 import numpy as np
 
 from .. import _core
-from .._engine.catalogue import CORE, FAMILIES
+from .._engine.core_constants import CORE, FAMILIES
 from .._engine.dask_arrays import lazy_rows, lazy_vector_rows
 from .._engine.metadata import Metadata
 from .._engine.views import Samples, WindowViews, as_vectors, as_views
@@ -59,7 +59,7 @@ class Settings:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Entry:
+class SetDefinition:
     """A row of the table of sets. The core's family declares most of it."""
 
     name: str
@@ -94,7 +94,7 @@ class Entry:
     #: The works that a report cites for it.
     citation: str | None = None
     #: What its name means where windows are cut at events, if that is something else.
-    at_events: "Entry | None" = None
+    at_events: "SetDefinition | None" = None
     is_at_events: bool = False
 
     @cached_property
@@ -114,18 +114,18 @@ class Entry:
         return kind is not None and kind in (self.kind, self.stand_in_kind)
 
 
-def entry_of(name: str, settings: type[Settings], **facts: Any) -> Entry:  # noqa: ANN401
+def definition_of(name: str, settings: type[Settings], **facts: Any) -> SetDefinition:  # noqa: ANN401
     """Describe the core's set of this name. The `facts` are the fields that it does not declare."""
     members = dict(CORE.joined_sets).get(name, [name])
-    return entry_of_families(name, settings, [FAMILIES[member] for member in members], **facts)
+    return definition_of_families(name, settings, [FAMILIES[member] for member in members], **facts)
 
 
-def entry_of_families(
+def definition_of_families(
     name: str,
     settings: type[Settings],
     families: list[_core.Family],
     **facts: Any,  # noqa: ANN401
-) -> Entry:
+) -> SetDefinition:
     """Describe a set that has the columns of some families, side by side."""
     first = families[0]
     declared: dict[str, Any] = {
@@ -141,26 +141,26 @@ def entry_of_families(
         "stand_in_kind": FAMILIES[first.stand_in].kind if first.stand_in else None,
         "takes_intervals": first.takes_intervals,
     }
-    return Entry(name=name, settings=settings, **declared | facts)
+    return SetDefinition(name=name, settings=settings, **declared | facts)
 
 
 class FeatureSet(NamedTuple):
     """A set with its settings."""
 
-    entry: Entry
+    definition: SetDefinition
     settings: Settings
 
     @property
     def name(self) -> str:
-        return self.entry.name
+        return self.definition.name
 
     def described(self) -> dict[str, Any]:
         """Give every setting by its name."""
-        return {name: getattr(self.settings, name) for name in self.entry.setting_names}
+        return {name: getattr(self.settings, name) for name in self.definition.setting_names}
 
     def stated(self) -> dict[str, Any]:
         """Give the same in the types that JSON has, or refuse a setting of the wrong type."""
-        stated, annotations = self.described(), self.entry.annotations
+        stated, annotations = self.described(), self.definition.annotations
         names = stated.pop("features")
         return {
             "features": None if names is None else as_names("features", names),
@@ -176,32 +176,32 @@ class FeatureSet(NamedTuple):
     @property
     def takes_short_windows(self) -> bool:
         """Whether it gives columns even from windows that are too short to measure them."""
-        return bool(self.entry.least_seconds) and not getattr(self.settings, "strict", True)
+        return bool(self.definition.least_seconds) and not getattr(self.settings, "strict", True)
 
     def short_window_warning(
         self, table: Floats, names: list[str], seconds: Floats | float
     ) -> Warning | None:
         """Give a warning if it did so."""
-        return short_window_warning(self.entry.least_seconds, table, names, seconds)
+        return short_window_warning(self.definition.least_seconds, table, names, seconds)
 
     def of(self, windows: WindowViews, fs: object) -> "Extractor":
         """Give the extractor for these windows, whose own rate and unit must suit."""
         suited = self.suited_to(windows.stated) if windows.stated else self
-        return suited.at(windows.rate(fs) if self.entry.takes_rate else 1.0)
+        return suited.at(windows.rate(fs) if self.definition.takes_rate else 1.0)
 
     def suited_to(self, stated: tuple[Metadata, ...]) -> "FeatureSet":
         """Give the set for an input that states this of itself, or refuse it."""
-        require_unit(stated, self.entry.unit)
-        return FeatureSet(self.entry, self.settings._for_input(stated))
+        require_unit(stated, self.definition.unit)
+        return FeatureSet(self.definition, self.settings._for_input(stated))
 
     def at(self, fs: float) -> "Extractor":
         """Give the extractor for a rate."""
-        values = [getattr(self.settings, name) for name in self.entry.setting_names]
+        values = [getattr(self.settings, name) for name in self.definition.setting_names]
         names = values[0]  # Every set's first setting is `features`.
         if type(names) in (list, tuple) and all(type(name) is str for name in names):
             values[0] = _Names(names)
         if _IMMUTABLE.issuperset(map(type, values)):
-            return _cached_extractor(self.entry, fs, *values)
+            return _cached_extractor(self.definition, fs, *values)
         return Extractor(self, fs)
 
 
@@ -214,9 +214,9 @@ _IMMUTABLE = {type(None), bool, int, float, str, _Names}
 
 # Designing the filters takes longer than measuring a short window does.
 @lru_cache(maxsize=32, typed=True)
-def _cached_extractor(entry: Entry, fs: float, *values: object) -> "Extractor":
-    named: dict[str, Any] = dict(zip(entry.setting_names, values, strict=True))
-    return Extractor(FeatureSet(entry, entry.settings(**named)), fs)
+def _cached_extractor(definition: SetDefinition, fs: float, *values: object) -> "Extractor":
+    named: dict[str, Any] = dict(zip(definition.setting_names, values, strict=True))
+    return Extractor(FeatureSet(definition, definition.settings(**named)), fs)
 
 
 def require_unit(stated: tuple[Metadata, ...], unit: str | None) -> None:
@@ -229,12 +229,12 @@ def require_unit(stated: tuple[Metadata, ...], unit: str | None) -> None:
 class Extractor:
     """A set made ready for one rate, for windows that are cut already."""
 
-    __slots__ = ("entry", "fewest", "fs", "plan", "takes_short_windows")
+    __slots__ = ("definition", "fewest", "fs", "plan", "takes_short_windows")
 
     def __init__(self, feature_set: FeatureSet, fs: float) -> None:
-        self.entry, self.fs = feature_set.entry, fs
+        self.definition, self.fs = feature_set.definition, fs
         sets = json.dumps({feature_set.name: feature_set.stated()})
-        self.plan = _core.Plan(sets, fs, self.entry.is_at_events)
+        self.plan = _core.Plan(sets, fs, self.definition.is_at_events)
         #: The fewest samples that a window may have.
         self.fewest = self.plan.fewest
         self.takes_short_windows = feature_set.takes_short_windows
@@ -251,7 +251,7 @@ class Extractor:
         """Check that the windows are long enough, and hand them to the core."""
         shortest, _ = windows.lengths
         reason = ""
-        if shortest < self.fewest and self.entry.takes_rate:
+        if shortest < self.fewest and self.definition.takes_rate:
             reason = f"its minimum of {self.fewest / self.fs:.3g} s"
         return windows.batch(self.fewest, nan_policy, n_jobs, self.plan.cost(shortest), reason)
 
@@ -270,15 +270,15 @@ class Extractor:
             warn_of_unit(wrong_unit)
         if self.takes_short_windows:
             names, seconds = self.columns(samples), windows.seconds(self.fs)
-            warn(short_window_warning(self.entry.least_seconds, table, names, seconds))
+            warn(short_window_warning(self.definition.least_seconds, table, names, seconds))
         return table
 
     def rows_of(self, windows: Floats) -> Floats:
         """Give the rows of (windows, n) on one thread. A window with a gap gives NaN."""
         if (samples := windows.shape[1]) < self.fewest:
             raise ValueError(
-                f"a window has {samples} samples at {self.fs:g} Hz, but {self.entry.name} needs "
-                f"{self.fewest}"
+                f"a window has {samples} samples at {self.fs:g} Hz, but {self.definition.name} "
+                f"needs {self.fewest}"
             )
         return self.run(as_views(windows), "propagate", 1)
 
@@ -303,7 +303,7 @@ def _extract(
 ) -> Floats:
     """Give a set's features of any input, as its array function does."""
     windows = as_views(x, axis)
-    if feature_set.entry.is_vector:
+    if feature_set.definition.is_vector:
         windows = as_vectors(windows)
     return feature_set.of(windows, fs).run(windows, nan_policy, n_jobs)
 

@@ -17,7 +17,7 @@ from .beats import r_peaks
 from .feature_set import (
     FeatureSet,
     Settings,
-    entry_of,
+    definition_of,
     extract_rows,
     keyword_fields,
 )
@@ -42,7 +42,7 @@ class HrvSettings(VariabilitySettings):
         return self
 
 
-HRV = entry_of("hrv", HrvSettings)
+HRV = definition_of("hrv", HrvSettings)
 
 
 @documented(COMMON, r_peaks)

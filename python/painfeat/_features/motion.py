@@ -7,7 +7,7 @@ from .._engine.metadata import Metadata
 from .._engine.views import Samples
 from .._util.docstrings import documented
 from .._util.types import Floats, Names, NanPolicy
-from .feature_set import FeatureSet, Settings, entry_of, extract_vector_rows, keyword_fields
+from .feature_set import FeatureSet, Settings, definition_of, extract_vector_rows, keyword_fields
 
 
 @keyword_fields
@@ -24,7 +24,7 @@ class MotionSettings(Settings):
         return MotionSettings(features=self.features, gravity=gravities.pop())
 
 
-MOTION = entry_of("motion", MotionSettings)
+MOTION = definition_of("motion", MotionSettings)
 
 
 @documented()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .._engine.views import Samples
 from .._util.docstrings import documented
 from .._util.types import Floats, Names, NanPolicy
-from .feature_set import FeatureSet, entry_of, extract_rows, keyword_fields
+from .feature_set import FeatureSet, definition_of, extract_rows, keyword_fields
 from .hrv import VariabilitySettings, hrv
 
 
@@ -14,7 +14,7 @@ class PpgSettings(VariabilitySettings):
     invert: bool | None = None
 
 
-PPG = entry_of("ppg", PpgSettings, citation="Charlton et al. 2025")
+PPG = definition_of("ppg", PpgSettings, citation="Charlton et al. 2025")
 
 
 @documented(hrv)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._engine.catalogue import CORE
+from .._engine.core_constants import CORE
 from .._engine.views import STOP
 from .._signal.recording import Signal
 from .._signal.units import standard_spelling
@@ -78,7 +78,7 @@ def _processor(
     invert: bool | None,
     flagging: Flagging,
 ) -> _core.Processor:
-    is_at_events = any(feature_set.entry.is_at_events for feature_set in sets)
+    is_at_events = any(feature_set.definition.is_at_events for feature_set in sets)
     events: list[str] | None = [] if is_at_events else None
     recipe = recipe_text(
         kind, sets, resample, events=events, mains=mains, invert=invert, flagging=flagging

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engine.catalogue import CORE
+from .._engine.core_constants import CORE
 from .._signal.cut import Windows
 from .._signal.recording import Signal
 from .._util.parameters import finite

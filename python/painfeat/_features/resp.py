@@ -5,9 +5,9 @@ from __future__ import annotations
 from .._engine.views import Samples
 from .._util.docstrings import documented
 from .._util.types import Floats, Names, NanPolicy
-from .feature_set import FeatureSet, Settings, entry_of, extract_rows
+from .feature_set import FeatureSet, Settings, definition_of, extract_rows
 
-RESP = entry_of("resp", Settings)
+RESP = definition_of("resp", Settings)
 
 
 @documented()

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._engine.arrays import as_floats
-from .._engine.catalogue import FAMILIES
+from .._engine.core_constants import FAMILIES
 from .._engine.dask_arrays import lazy_events
 from .._engine.views import Samples, as_views
 from .._signal.recording import Signal
@@ -19,8 +19,8 @@ from .eda import HcfSettings, detector_of, eda_batch
 from .feature_set import (
     FeatureSet,
     Settings,
-    entry_of,
-    entry_of_families,
+    definition_of,
+    definition_of_families,
     extract_rows,
     keyword_fields,
 )
@@ -48,10 +48,10 @@ def event_times(events: ArrayLike) -> Floats:
 _CITATION = "Greco et al. 2016"
 _FAMILY_AT_EVENTS = FAMILIES["scr"].at_events
 assert _FAMILY_AT_EVENTS
-_AT_EVENTS = entry_of_families(
+_AT_EVENTS = definition_of_families(
     "scr", EventSettings, [_FAMILY_AT_EVENTS], is_at_events=True, citation=_CITATION
 )
-SCR = entry_of("scr", ScrSettings, at_events=_AT_EVENTS, citation=_CITATION)
+SCR = definition_of("scr", ScrSettings, at_events=_AT_EVENTS, citation=_CITATION)
 
 #: What a stimulus is scored by.
 _SCORE_NAMES = [name for name in _AT_EVENTS.names if name not in SCR.names]

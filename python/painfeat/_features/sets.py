@@ -5,8 +5,8 @@ from . import autonomic, catch22, eda, emg, hrv, motion, ppg, resp, scr, sympath
 from .feature_set import Feature
 
 SETS = {
-    entry.name: entry
-    for entry in [
+    definition.name: definition
+    for definition in [
         eda.HCF,
         scr.SCR,
         catch22.CATCH22,
@@ -29,7 +29,7 @@ SETS = {
 }
 
 #: The sets that one signal's windows give.
-WINDOW_SETS = [name for name, entry in SETS.items() if not entry.needs_baseline]
+WINDOW_SETS = [name for name, definition in SETS.items() if not definition.needs_baseline]
 #: The sets that must be fitted in each fold, and where their transformers are.
 FITTED_SETS = {
     "bag_of_words": "painfeat:BagOfWords",
@@ -45,9 +45,9 @@ SERIES = [sympathetic.DPHEDA.name, sympathetic.TVSYMP.name, sympathetic.MTVSYMP.
 #: The features that come only as a pair, and whose names a label could well have.
 PAIRED_FEATURES = set(catch22.CATCH24.features) - set(catch22.CATCH22.features)
 #: The set that beat intervals give.
-(INTERVAL_SET,) = (name for name, entry in SETS.items() if entry.takes_intervals)
+(INTERVAL_SET,) = (name for name, definition in SETS.items() if definition.takes_intervals)
 #: The set that is held against a baseline.
-(BASELINE_SET,) = (name for name, entry in SETS.items() if entry.needs_baseline)
+(BASELINE_SET,) = (name for name, definition in SETS.items() if definition.needs_baseline)
 #: What `compare` scores by default.
 COMPARED = ("hcf", "sympathetic", "combined", "catch22", "bag_of_words")
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from .._engine.catalogue import CORE
+from .._engine.core_constants import CORE
 from .._util.types import Floats
 from .._util.warnings import ShortWindowWarning
 

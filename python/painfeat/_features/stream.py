@@ -135,8 +135,8 @@ class Stream:
             dict(zip([feature_set.name for feature_set in sets], self._core.columns, strict=True))
         )
         self.feature_names = [name for columns in names.values() for name in columns]
-        self._unit = next((entry.unit for entry, _ in sets if entry.unit), None)
-        self._is_vector = any(entry.is_vector for entry, _ in sets)
+        self._unit = next((definition.unit for definition, _ in sets if definition.unit), None)
+        self._is_vector = any(definition.is_vector for definition, _ in sets)
         self._short_windows = ShortWindowCheck(sets, self._core.columns, self._seconds)
         # Most pushes complete no window.
         self._no_rows = FlaggedRows(np.empty(0), np.empty((0, len(self.feature_names))))

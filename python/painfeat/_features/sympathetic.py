@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from .._engine.catalogue import CORE
+from .._engine.core_constants import CORE
 from .._engine.dask_arrays import lazy_series
 from .._engine.views import Samples, WindowViews, as_views
 from .._util.docstrings import documented
@@ -13,10 +13,10 @@ from .._util.types import Floats, Names, NanPolicy
 from .._util.warnings import warn_of_unit
 from .eda import HcfSettings, ScrMethod, hcf
 from .feature_set import (
-    Entry,
     FeatureSet,
+    SetDefinition,
     Settings,
-    entry_of,
+    definition_of,
     extract_rows,
     keyword_fields,
 )
@@ -50,16 +50,16 @@ class CombinedSettings(SympatheticSettings, HcfSettings):
 
 _PAPER = "Gouverneur et al. 2021"
 _WITH_CVXEDA = f"{_PAPER}; Greco et al. 2016"
-SYMPATHETIC = entry_of("sympathetic", SympatheticSettings, citation=_WITH_CVXEDA)
-DPHEDA = entry_of("dpheda", DphedaSettings, is_variant=True, citation=_WITH_CVXEDA)
-TVSYMP = entry_of("tvsymp", SympatheticSettings, is_variant=True, citation=_PAPER)
-MTVSYMP = entry_of("mtvsymp", SympatheticSettings, is_variant=True, citation=_PAPER)
-EDASYMP = entry_of("edasymp", EdaSympSettings, is_variant=True, citation=_PAPER)
-COMBINED = entry_of("combined", CombinedSettings, is_variant=True, citation=_WITH_CVXEDA)
+SYMPATHETIC = definition_of("sympathetic", SympatheticSettings, citation=_WITH_CVXEDA)
+DPHEDA = definition_of("dpheda", DphedaSettings, is_variant=True, citation=_WITH_CVXEDA)
+TVSYMP = definition_of("tvsymp", SympatheticSettings, is_variant=True, citation=_PAPER)
+MTVSYMP = definition_of("mtvsymp", SympatheticSettings, is_variant=True, citation=_PAPER)
+EDASYMP = definition_of("edasymp", EdaSympSettings, is_variant=True, citation=_PAPER)
+COMBINED = definition_of("combined", CombinedSettings, is_variant=True, citation=_WITH_CVXEDA)
 
 
 def _series(
-    entry: Entry,
+    definition: SetDefinition,
     settings: DphedaSettings,
     windows: WindowViews,
     fs: float | None,
@@ -67,7 +67,7 @@ def _series(
     n_jobs: int | None,
 ) -> Floats | list[Floats]:
     """Run a set's `per_sample` form, and give its rows the input's axes and lengths."""
-    extractor = FeatureSet(entry, settings).of(windows, fs)
+    extractor = FeatureSet(definition, settings).of(windows, fs)
     batch, plan = extractor.batch(windows, nan_policy, n_jobs), extractor.plan
     out = windows.empty_series(plan.width)
     warn_of_unit(plan.run(batch, out))
@@ -75,7 +75,7 @@ def _series(
 
 
 def _band_series(
-    entry: Entry,
+    definition: SetDefinition,
     settings: SympatheticSettings,
     normalize: bool | None,
     windows: WindowViews,
@@ -87,7 +87,7 @@ def _band_series(
 
     def series(normalize: bool) -> Floats | list[Floats]:
         chosen = replace(settings, normalize=normalize)
-        return _series(entry, chosen, windows, fs, nan_policy, n_jobs)
+        return _series(definition, chosen, windows, fs, nan_policy, n_jobs)
 
     if normalize is not None:
         return series(normalize)

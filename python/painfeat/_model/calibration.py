@@ -6,8 +6,8 @@ import numpy as np
 
 from .. import _core
 from .._pipeline.file_order import FileOrder, in_time_order
+from .._util.arg_names import arg_name
 from .._util.parameters import finite, positive
-from .._util.spelling import spelled
 from .._util.types import Floats, Mask
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def checked_rest(rest: Rest | None, calibration: Calibration | None) -> Rest | N
     if rest is None:
         return None
     if not isinstance(calibration, tuple):
-        raise ValueError(f"{spelled('rest')} goes with a model that calibrates on a labelled rest")
+        raise ValueError(f"{arg_name('rest')} goes with a model that calibrates on a labelled rest")
     if np.shape(rest) != (2,) or not finite("rest", rest[0]) < finite("rest", rest[1]):
         raise ValueError(f"rest must be a start and a later end in seconds, got {rest!r}")
     return rest

@@ -21,11 +21,11 @@ from .._pipeline.selection import Request, Selection
 from .._pipeline.settings import TableSettings
 from .._pipeline.worker import Job, process
 from .._readers.options import ReadOptions
-from .._readers.read import finished
+from .._readers.read import apply_options
 from .._readers.source import LabelledRecording, Source
 from .._signal.recording import Recording, standardised
+from .._util.arg_names import arg_name
 from .._util.parameters import jobs
-from .._util.spelling import spelled
 from .._util.types import AnyPath
 from .._util.warnings import warn
 from .calibration import CALIBRATING, Rest, calibrated
@@ -47,7 +47,7 @@ class InMemory(Source):
             for signal in self.recording.signals.values()
         )
         whole = replace(self.recording, signals=standardised(signals))
-        return [finished(whole, options)]
+        return [apply_options(whole, options)]
 
 
 def settings_of(
@@ -66,7 +66,7 @@ def settings_of(
     ]
     at_events = recipe.events is not None and hop is None
     if hop and recipe.scores_events:
-        raise ValueError(f"this model scores the response to each event: drop {spelled('hop')}")
+        raise ValueError(f"this model scores the response to each event: drop {arg_name('hop')}")
     selection = Selection(None, requests)
     rates = {
         MAGNITUDE if trained.is_vector else name: trained.rates[0]
@@ -96,7 +96,7 @@ def _names(signals: list[SignalRecipe], given: str | Mapping[str, str] | None) -
     """Give what the recordings call each of the model's signals."""
     titles = [signal.title for signal in signals]
     if isinstance(given, str) and len(signals) > 1:
-        raise ValueError(f"{spelled('signal')} must say which of {titles} each name is for")
+        raise ValueError(f"{arg_name('signal')} must say which of {titles} each name is for")
     renamed = {titles[0]: given} if isinstance(given, str) else dict(given or {})
     if unknown := [name for name in renamed if name not in titles]:
         raise ValueError(f"the model has the signal(s) {titles}, not {unknown[0]!r}")
@@ -185,8 +185,8 @@ def _require_rest(recipe: ModelRecipe, labels: Iterable[str], rest: Rest | None)
     """Stop before any work if nothing tells when the subjects rest."""
     if isinstance(recipe.calibration, tuple) and not rest and recipe.calibration[0] not in labels:
         raise ValueError(
-            f"this model calibrates on {'='.join(recipe.calibration)}: give {spelled('labels')} "
-            f"with that column, or the start and end as {spelled('rest')}"
+            f"this model calibrates on {'='.join(recipe.calibration)}: give {arg_name('labels')} "
+            f"with that column, or the start and end as {arg_name('rest')}"
         )
 
 

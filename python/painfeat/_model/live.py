@@ -12,8 +12,8 @@ from .._features.quality import joined
 from .._features.stream import as_samples
 from .._signal.names import is_meant_by
 from .._signal.recording import Signal
+from .._util.arg_names import arg_name
 from .._util.parameters import finite, positive
-from .._util.spelling import spelled
 from .._util.types import Floats
 from .._util.warnings import warn, warn_of_unit
 from .calibration import CALIBRATING, Rest, checked_rest
@@ -52,7 +52,7 @@ class ModelStream:
         rates = self._by_place(fs if isinstance(fs, Mapping) else dict.fromkeys(self.signals, fs))
         if lacking := [name for place, name in enumerate(self.signals) if place not in rates]:
             raise ValueError(
-                f"the model needs {lacking[0]} too, and {spelled('fs')} lacks its rate"
+                f"the model needs {lacking[0]} too, and {arg_name('fs')} lacks its rate"
             )
         self._empty_signals = [
             _empty_signal(signal, rates[place]) for place, signal in enumerate(recipe.signals)
@@ -162,7 +162,7 @@ def _require_live(recipe: ModelRecipe, rest: Rest | None) -> None:
         raise ValueError("this model scores the response to each event, and a stream has no events")
     if isinstance(recipe.calibration, tuple) and rest is None:
         raise ValueError(
-            f"this model calibrates on a rest: give its start and end as {spelled('rest')}"
+            f"this model calibrates on a rest: give its start and end as {arg_name('rest')}"
         )
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from .. import _core
-from .._engine.catalogue import CORE
+from .._engine.core_constants import CORE
 from .._features.choice import configured
 from .._features.feature_set import FeatureSet
 from .._features.sets import SETS
@@ -109,7 +109,7 @@ class ModelRecipe:
     @property
     def scores_events(self) -> bool:
         """Whether some of its columns exist only for windows at events."""
-        return any(entry.is_at_events for sets in self.sets for entry, _ in sets)
+        return any(definition.is_at_events for sets in self.sets for definition, _ in sets)
 
     @property
     def outputs(self) -> list[str]:

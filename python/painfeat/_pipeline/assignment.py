@@ -159,13 +159,15 @@ def _all_inputs(recording: Recording, passed_over: list[str]) -> list[_Input]:
 
 def _of_its_kind(request: Request, inputs: list[_Input], unpaired: list[Request]) -> list[_Input]:
     """Give the inputs of a set's kind. Failing those, the user must mean the others."""
-    entry = SETS.get(request.name)
-    if not (entry and entry.kind):
+    definition = SETS.get(request.name)
+    if not (definition and definition.kind):
         return [named for named in inputs if named.signals]
-    kinds = {entry.kind, _INTERVALS} if entry.takes_intervals else {entry.kind}
-    is_stand_in_asked = request.is_auto or any(other.name == entry.stand_in for other in unpaired)
-    if entry.stand_in_kind and not is_stand_in_asked:
-        kinds.add(entry.stand_in_kind)
+    kinds = {definition.kind, _INTERVALS} if definition.takes_intervals else {definition.kind}
+    is_stand_in_asked = request.is_auto or any(
+        other.name == definition.stand_in for other in unpaired
+    )
+    if definition.stand_in_kind and not is_stand_in_asked:
+        kinds.add(definition.stand_in_kind)
     fitting = [named for named in inputs if named.kind in kinds]
     if fitting or request.is_auto:
         return fitting

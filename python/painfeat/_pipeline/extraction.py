@@ -16,12 +16,12 @@ from .._engine.metadata import RATE_TOLERANCE
 from .._features.sets import SETS
 from .._readers.find import find_sources, may_hold_subjects
 from .._readers.labels import read_labels
-from .._readers.pairing import Uptake, with_labels
+from .._readers.pairing import LabelUsage, with_labels
 from .._readers.source import Source
 from .._readers.subjects import by_code, refuse_shared_codes
+from .._util.arg_names import AS_OPTIONS, arg_name
 from .._util.parameters import jobs
 from .._util.process import OWNS_PROCESS
-from .._util.spelling import AS_OPTIONS, spelled
 from .._util.types import AnyPath
 from .auto_columns import with_all_columns
 from .file_order import FileOrder, by_start
@@ -77,7 +77,7 @@ class Extraction:
             label_types, self.notes = table.types, self.notes + unmatched
         has_spans = all(source.labels or source.label_types() for source in self.sources)
         if settings.window is None and (settings.events or not has_spans):
-            raise ValueError(f"the windows have no length: give {spelled('window')}, in seconds")
+            raise ValueError(f"the windows have no length: give {arg_name('window')}, in seconds")
 
         self._fixed_types = KEY_TYPES | ({"event": str} if settings.events else {})
         self._label_names = list(label_types)
@@ -140,7 +140,7 @@ class Extraction:
     def _checked(self, reports: Iterable[FileReport]) -> Iterator[FileReport]:
         """Pass the reports on, and refuse what is wrong only between files."""
         first_columns: Columns = {}
-        uptake, unsure_with_rows = Uptake(self.sources), list[str]()
+        label_usage, unsure_with_rows = LabelUsage(self.sources), list[str]()
         in_shared_files, files_by_alias = set[str](), dict[str | None, str]()
         for report in reports:
             if report.columns and not first_columns:
@@ -151,9 +151,9 @@ class Extraction:
             except ValueError as error:
                 report = FileReport(report.source, error=str(error))
             self._require_same_rates(report)
-            uptake.add(report.source, report.origins)
+            label_usage.add(report.source, report.origins)
             if report.error:
-                uptake.excuse(report.source)
+                label_usage.excuse(report.source)
             in_shared_files |= report.several_subjects
             files_by_alias[report.alias] = report.source
             self.rates |= report.rates
@@ -168,7 +168,7 @@ class Extraction:
                 f"{files_by_alias[name]} holds only subject {name!r}, who is in another table too, "
                 f"but a file of one subject goes by its own name: call it {name}"
             )
-        if notes := uptake.notes():
+        if notes := label_usage.notes():
             yield FileReport(self._labels or "labels", notes=notes)
 
     def _require_same_rates(self, report: FileReport) -> None:

@@ -62,9 +62,11 @@ def _read_csv(path: Path, record: dict[str, Any] | None) -> pd.DataFrame:
     text = text_of(path, _is_header)
     stated = titles_of(text, _is_header)
     present = {title.lower() for title in stated}
-    for name, entry in SETS.items():
+    for name, definition in SETS.items():
         # A set's name goes before a column only if that is taken. Else PPG__hr is a signal's.
-        known.update(entry.names, (f"{name}__{column}" for column in present & set(entry.names)))
+        known.update(
+            definition.names, (f"{name}__{column}" for column in present & set(definition.names))
+        )
     # A label can have a feature's name, so the header decides which columns must be numbers.
     titles = [title.lower() if title.lower() in known else title for title in stated]
     numeric = [*times, *TableSets(titles, record).features]

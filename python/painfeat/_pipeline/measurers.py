@@ -15,7 +15,7 @@ from .._readers.source import LabelledRecording
 from .._signal.cut import event_locked
 from .._signal.recording import Signal
 from .._signal.units import STANDARD_UNITS
-from .._util.spelling import spelled
+from .._util.arg_names import arg_name
 from .assignment import TableSignal
 from .rows import MISSING, Columns, Rows
 from .selection import ColumnGroup
@@ -63,11 +63,11 @@ class SampleMeasurer:
             flagging=settings.flagging,
         )
         self.notes = [TURNED_OVER] if self._processor.is_turned_over else []
-        for entry in (feature_set.entry for feature_set in sets):
-            if entry.stand_in and entry.stand_in_kind == self.signal.kind:
+        for definition in (feature_set.definition for feature_set in sets):
+            if definition.stand_in and definition.stand_in_kind == self.signal.kind:
                 self.notes.append(
-                    f"{self.signal.name} is a pulse wave, so {entry.name} comes from its pulses, "
-                    f"as in {entry.stand_in}"
+                    f"{self.signal.name} is a pulse wave, so {definition.name} comes from its "
+                    f"pulses, as in {definition.stand_in}"
                 )
 
     def measure(self, windows: SignalWindows, rows: Rows, n_jobs: int) -> Columns:
@@ -102,10 +102,10 @@ class IntervalMeasurer:
         if not len(self._end_times):
             raise ValueError("it has no beat intervals")
         (self._group, feature_set), *others = table_signal.sets.items()
-        if others or not (feature_set and feature_set.entry.takes_intervals):
+        if others or not (feature_set and feature_set.definition.takes_intervals):
             raise ValueError(
                 f"it holds beat intervals, which give {INTERVAL_SET} alone: set "
-                f"{spelled('features')} to {INTERVAL_SET}"
+                f"{arg_name('features')} to {INTERVAL_SET}"
             )
         self._names, self._keeps_flagged = feature_set.columns(), settings.keep_flagged
         self._strict = cast(HrvSettings, feature_set.settings).strict

@@ -6,7 +6,7 @@ from .._engine.views import magnitudes
 from .._features.feature_set import FeatureSet
 from .._signal.names import listed
 from .._signal.recording import Signal, standardised
-from .._util.spelling import spelled
+from .._util.arg_names import arg_name
 
 #: The name of three axes' magnitude.
 MAGNITUDE = "ACC"
@@ -15,15 +15,15 @@ MAGNITUDE = "ACC"
 def signal_for(signals: list[Signal], sets: list[FeatureSet], is_named: bool) -> Signal:
     """Give the one signal that the sets take, in their unit. Of three axes it is the magnitude."""
     are_axes = is_named and [signal.kind for signal in signals] == ["acc"] * 3
-    if are_axes or any(feature_set.entry.is_vector for feature_set in sets):
+    if are_axes or any(feature_set.definition.is_vector for feature_set in sets):
         signals = [_magnitude(signals)]
     if len(signals) > 1:
-        kinds = {feature_set.entry.kind for feature_set in sets} - {None}
+        kinds = {feature_set.definition.kind for feature_set in sets} - {None}
         fitting = [signal for signal in signals if signal.kind in kinds]
         # A set for EDA is the default, and so does not show which signal is meant.
         if not len(kinds) == len(fitting) == 1 or kinds == {"eda"}:
             names = [signal.name for signal in signals]
-            raise ValueError(f"it has the signals {listed(names)}: give {spelled('signal')}")
+            raise ValueError(f"it has the signals {listed(names)}: give {arg_name('signal')}")
         signals = fitting
     return _in_their_unit(signals[0], sets)
 
@@ -32,7 +32,7 @@ def _magnitude(axes: list[Signal]) -> Signal:
     names = [axis.name for axis in axes]
     if len(axes) != 3:
         raise ValueError(
-            f"expected three axes of acceleration, got {names}: give {spelled('signal')} x,y,z"
+            f"expected three axes of acceleration, got {names}: give {arg_name('signal')} x,y,z"
         )
     if len({(axis.fs, axis.start, axis.unit, len(axis.values)) for axis in axes}) > 1:
         raise ValueError(f"the axes {names} must share their rate, start, unit and length")
@@ -48,18 +48,22 @@ def _magnitude(axes: list[Signal]) -> Signal:
 def _in_their_unit(signal: Signal, sets: list[FeatureSet]) -> Signal:
     name = signal.name
     # A signal without a kind takes that of the first set, so one that takes two comes last.
-    for entry, _ in sorted(sets, key=lambda feature_set: bool(feature_set.entry.stand_in)):
-        if entry.kind and signal.kind and not entry.takes(signal.kind):
+    for definition, _ in sorted(
+        sets, key=lambda feature_set: bool(feature_set.definition.stand_in)
+    ):
+        if definition.kind and signal.kind and not definition.takes(signal.kind):
             raise ValueError(
-                f"{entry.name} is for {entry.kind.upper()}, and {signal.name!r} is not"
+                f"{definition.name} is for {definition.kind.upper()}, and {signal.name!r} is not"
             )
-        if entry.kind and signal.kind is None:  # So that it is converted and flagged as that kind.
-            (signal,) = standardised([replace(signal, name=entry.kind)]).values()
-        if entry.unit and signal.unit not in (entry.unit, ""):
+        if (
+            definition.kind and signal.kind is None
+        ):  # So that it is converted and flagged as that kind.
+            (signal,) = standardised([replace(signal, name=definition.kind)]).values()
+        if definition.unit and signal.unit not in (definition.unit, ""):
             raise ValueError(
-                f"{entry.name} needs {entry.unit}, but {name!r} is in {signal.unit}; "
-                f"if that is wrong or misspelt, give {spelled('unit')}"
+                f"{definition.name} needs {definition.unit}, but {name!r} is in {signal.unit}; "
+                f"if that is wrong or misspelt, give {arg_name('unit')}"
             )
-        if entry.unit and not signal.unit:
-            signal = replace(signal, unit=entry.unit)
+        if definition.unit and not signal.unit:
+            signal = replace(signal, unit=definition.unit)
     return signal

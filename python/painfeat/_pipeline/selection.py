@@ -8,14 +8,16 @@ from .._features.feature_set import FeatureSet
 from .._features.sets import BASELINE_SET, SETS
 from .._readers.options import names_intervals
 from .._signal.names import split_names
+from .._util.arg_names import arg_name
 from .._util.parameters import as_names, one_of
-from .._util.spelling import spelled
 from .._util.types import Names
 
 #: In place of a set's name: the usual sets of each signal's kind.
 AUTO = "auto"
 #: The sets that it stands for. Each goes to the signals of its kind.
-OWN_SETS = [name for name, entry in SETS.items() if entry.kind and not entry.is_variant]
+AUTO_SETS = [
+    name for name, definition in SETS.items() if definition.kind and not definition.is_variant
+]
 #: What `extract` takes as a set's name.
 EXTRACTABLE = [*SETS, AUTO]
 
@@ -34,7 +36,7 @@ class Request(NamedTuple):
     @property
     def takes_axes(self) -> bool:
         """Whether its set measures the magnitude of three axes."""
-        return bool(self.feature_set and self.feature_set.entry.is_vector)
+        return bool(self.feature_set and self.feature_set.definition.is_vector)
 
 
 class ColumnGroup(NamedTuple):
@@ -60,8 +62,8 @@ def requests_of(features: object, at_events: bool, **shared: object) -> list[Req
         sets: Mapping[str, Any] = {name: stated}
         if name == AUTO:
             for set_name in stated:
-                one_of(f"a set of {AUTO}", set_name, OWN_SETS)
-            sets = settings_by_set(dict.fromkeys(OWN_SETS) | stated, OWN_SETS)
+                one_of(f"a set of {AUTO}", set_name, AUTO_SETS)
+            sets = settings_by_set(dict.fromkeys(AUTO_SETS) | stated, AUTO_SETS)
         for set_name, settings in sets.items():
             feature_set = configured(set_name, settings, at_events, **shared)
             requests.append(Request(signal, set_name, feature_set, is_auto=name == AUTO))
@@ -79,7 +81,9 @@ class Selection:
         self.sets = [request.feature_set for request in self.requests if request.feature_set]
         self.is_auto = any(request.is_auto for request in self.requests)
         #: Whether one set takes all of the signals, and holds them against a baseline.
-        self.needs_baseline = any(feature_set.entry.needs_baseline for feature_set in self.sets)
+        self.needs_baseline = any(
+            feature_set.definition.needs_baseline for feature_set in self.sets
+        )
         self.takes_axes = any(request.takes_axes for request in self.requests)
         pairs = [request for request in self.requests if request.signal]
         unpaired = [request for request in self.requests if not request.signal]
@@ -94,13 +98,13 @@ class Selection:
         if self.needs_baseline and paired_names:
             raise ValueError(
                 f"{BASELINE_SET} comes alone, and finds its signals or takes them as "
-                f"{spelled('signal')} ecg=II,ppg=PLETH"
+                f"{arg_name('signal')} ecg=II,ppg=PLETH"
             )
         with_a_set = {name.casefold() for name in paired_names}
         idle = [name for name in self.listed if name.casefold() not in with_a_set]
         if idle and not unpaired:
             raise ValueError(
-                f"{spelled('signal')} names {idle[0]!r}, but {spelled('features')} has no set "
+                f"{arg_name('signal')} names {idle[0]!r}, but {arg_name('features')} has no set "
                 f"for it: add one as {idle[0]}:SET"
             )
 

@@ -9,8 +9,8 @@ from .._features.processor import Flagging
 from .._features.sets import BASELINE_SET, INTERVAL_SET
 from .._readers.options import SUBJECT_SOURCES, ReadOptions
 from .._signal.names import is_meant_by
+from .._util.arg_names import arg_name
 from .._util.parameters import as_names, finite, flag, one_of, positive
-from .._util.spelling import spelled
 from .._util.types import Names
 from .preparation import MAGNITUDE
 from .selection import Selection
@@ -104,8 +104,8 @@ class TableSettings:
             for name in as_names("resample", list(self.resample)):
                 if not self.selection.takes_all and name.casefold() not in map(str.casefold, named):
                     raise ValueError(
-                        f"{spelled('resample')} names {name!r}, but the signals that are named are "
-                        f"{list(dict.fromkeys(named))}"
+                        f"{arg_name('resample')} names {name!r}, but the signals that are named "
+                        f"are {list(dict.fromkeys(named))}"
                     )
             self.resample = {name: positive("resample", fs) for name, fs in self.resample.items()}
         elif self.resample is not None:
@@ -120,7 +120,7 @@ class TableSettings:
             if names != [BASELINE_SET] or self.baseline is None or self.resample:
                 raise ValueError(
                     f"{BASELINE_SET} comes alone, is not resampled, and needs a baseline: "
-                    f"give {spelled('baseline')}"
+                    f"give {arg_name('baseline')}"
                 )
             self.baseline = _checked_baseline(self.baseline)
 

@@ -7,13 +7,16 @@ from itertools import dropwhile
 from .._features.feature_set import Feature
 from .._features.sets import PAIRED_FEATURES, SERIES, SETS
 
-_ENTRIES = [*SETS.values(), *filter(None, (entry.at_events for entry in SETS.values()))]
+_DEFINITIONS = [
+    *SETS.values(),
+    *filter(None, (definition.at_events for definition in SETS.values())),
+]
 _SERIES = re.compile(rf"(?:(?:{'|'.join(SETS)})__)?({'|'.join(SERIES)})_\d+")
 _NAMES = {
     column
-    for entry in _ENTRIES
-    for name in entry.names
-    for column in (name, f"{entry.name}__{name}")
+    for definition in _DEFINITIONS
+    for name in definition.names
+    for column in (name, f"{definition.name}__{name}")
 }
 
 
@@ -120,8 +123,14 @@ class SignalSets:
         holds = {}
         for name in self._recorded.keys() & SETS.keys():
             # Its settings can add the columns of a relative, as catch24=True does.
-            relatives = [entry for entry in SETS.values() if entry.settings is SETS[name].settings]
-            features = {feature.name: feature for entry in relatives for feature in entry.features}
+            relatives = [
+                definition
+                for definition in SETS.values()
+                if definition.settings is SETS[name].settings
+            ]
+            features = {
+                feature.name: feature for definition in relatives for feature in definition.features
+            }
             for column in self._recorded[name]:
                 if feature := features.get(column.removeprefix(f"{name}__")):
                     holds[column] = feature
@@ -131,18 +140,18 @@ class SignalSets:
         present = set(self._present)
         prefixed = {
             column: feature
-            for entry in _ENTRIES
-            for feature in entry.features
-            if (column := f"{entry.name}__{feature.name}") in present
+            for definition in _DEFINITIONS
+            for feature in definition.features
+            if (column := f"{definition.name}__{feature.name}") in present
         }
         # A name that sets share goes to one that is mostly there and has no prefixed column for it.
         claims = []
-        for entry in _ENTRIES:
-            count = len(present.intersection(entry.names))
-            for feature in entry.features:
+        for definition in _DEFINITIONS:
+            count = len(present.intersection(definition.names))
+            for feature in definition.features:
                 if feature.name not in present:
                     continue
-                is_likely = 2 * count > len(entry.names) and feature not in prefixed.values()
+                is_likely = 2 * count > len(definition.names) and feature not in prefixed.values()
                 claims.append((is_likely, count, feature))
         return prefixed | {feature.name: feature for *_, feature in sorted(claims)}
 
@@ -152,13 +161,13 @@ class SignalSets:
             name for name in self._present if name in self._feature_in or _SERIES.fullmatch(name)
         ]
         sure = {name for name in known if "__" in name or name not in self._feature_in}
-        for entry in _ENTRIES:
+        for definition in _DEFINITIONS:
             there = [
                 feature.name
-                for feature in entry.features
+                for feature in definition.features
                 if self._feature_in.get(feature.name) == feature
             ]
-            if 2 * len(there) > len(entry.names):
+            if 2 * len(there) > len(definition.names):
                 sure.add(there[0])
         likely = list(dropwhile(lambda name: name not in sure, known))
         # A set has both of these or neither, so one alone is a label.

@@ -14,7 +14,7 @@ from .._readers.source import LabelledRecording
 from .._signal.cut import ALL_TIMES, grid_of
 from .._signal.names import listed
 from .._signal.recording import Recording, Signal
-from .._util.spelling import spelled
+from .._util.arg_names import arg_name
 from .rows import Rows
 from .settings import TableSettings
 
@@ -92,7 +92,7 @@ def _chosen_events(recording: Recording, settings: TableSettings) -> NDArray[np.
     events = recording.events
     if not len(events):
         raise ValueError(
-            f"it has no events: if a channel marks them, give {spelled('events_from')}"
+            f"it has no events: if a channel marks them, give {arg_name('events_from')}"
         )
     if isinstance(settings.events, list):
         events = events[np.isin(events["label"], settings.events)]

@@ -13,7 +13,7 @@ from .._engine.views import STOP, stop_if_asked
 from .._readers.read import cause_of
 from .._readers.source import LabelledRecording, Source, naming_subject
 from .._signal.units import standard_spelling
-from .._util.spelling import AS_OPTIONS
+from .._util.arg_names import AS_OPTIONS
 from .assignment import TableSignal, table_signals
 from .measurers import BaselineMeasurer, Measurer, measurer_for
 from .rows import Columns, FileReport, Sampling
@@ -78,12 +78,12 @@ def _report_on(source: Source, job: Job) -> FileReport:
         _add_new(report.notes, recording.notes)
         report.rates |= {(name, signal.fs) for name, signal in recording.signals.items()}
         report.origins += labelled.origins
-        if labelled.has_company:
+        if labelled.shares_file:
             report.several_subjects.add(labelled.subject)
         elif recording.subject != labelled.subject:
             report.alias = recording.subject
         rows_before, notes = report.rows.row_count, list[str]()
-        with naming_subject(labelled.subject, labelled.has_company) as prefix:
+        with naming_subject(labelled.subject, labelled.shares_file) as prefix:
             labelled = labelled._replace(subject=_printable(labelled.subject))
             seconds = _add_rows(labelled, job, report, notes)
         report.notes += [prefix + note for note in notes]

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from .._util.spelling import spelled
+from .._util.arg_names import arg_name
 from .conditions import is_condition
 from .formats import arrow, bids, e4, embrace, hitachi
 from .labels import is_header
@@ -77,7 +77,7 @@ def _namesakes(sources: list[Source]) -> list[str]:
         ):
             return [
                 f"{first} and {source.path} are both subject {source.subject!r}; if their folders "
-                f"name the subjects, set {spelled('subject_from')} to parent"
+                f"name the subjects, set {arg_name('subject_from')} to parent"
             ]
     return []
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._signal.names import listed
 from .._signal.recording import Recording
-from .._util.spelling import spelled
+from .._util.arg_names import arg_name
 from .formats.clock import unix_unit
 from .formats.timestamps import DAY, NO_DATE, parse_date, seconds_of_clock
 from .options import TIME_UNITS
@@ -179,7 +179,7 @@ def spans_touching(
     readings = _readings(dated, recording.start_time, zone)
     if len(readings) > 1:
         raise ValueError(
-            f"its clock has a zone, but the labels' has none: give {spelled('timezone')}"
+            f"its clock has a zone, but the labels' has none: give {arg_name('timezone')}"
         )
     seconds: dict[When, float] = dict(zip(dated, readings.popitem()[1], strict=True))
 
@@ -205,7 +205,7 @@ def _moments(when: When, seconds: dict[When, float], recording: Recording) -> li
     if not len(events):
         raise ValueError(
             f"the labels need the event {when.label!r}, but it has no events: if a channel marks "
-            f"them, give {spelled('events_from')}"
+            f"them, give {arg_name('events_from')}"
         )
     times = events["time"][events["label"] == when.label]
     if len(times) < (when.number or 1) or when.number == 0:
@@ -248,9 +248,9 @@ def _seconds_of(
     if not inside[best[0]]:
         raise ValueError(
             f"none of the labels' times lies in it: it started at {start}, and lasts {length:g} s. "
-            f"Check them, and {spelled('timezone')}"
+            f"Check them, and {arg_name('timezone')}"
         )
-    advice = f"give {spelled('timezone')}"
+    advice = f"give {arg_name('timezone')}"
     if _ELAPSED in best:
         advice = "name the columns start_s and end_s, or start_clock and end_clock"
     raise ValueError(f"the labels' times fit it {' and '.join(best[:3])}: {advice}")
@@ -277,7 +277,7 @@ def _readings(
         return readings
     if not (start.tzinfo or zone) and any(stamp.has_zone for stamp in stamps):
         raise ValueError(
-            f"the labels' times have a zone, but its clock has none: give {spelled('timezone')}"
+            f"the labels' times have a zone, but its clock has none: give {arg_name('timezone')}"
         )
     start = start.replace(tzinfo=start.tzinfo or zone)
     zones = {_CLOCK: zone or start.tzinfo}

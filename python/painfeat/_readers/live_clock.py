@@ -8,9 +8,9 @@ from statistics import median
 from typing import Generic, NamedTuple, TypeVar
 
 from .._engine.metadata import RATE_TOLERANCE
-from .._util.spelling import spelled
-from .formats.arrivals import LONGEST_TICK
+from .._util.arg_names import arg_name
 from .formats.clock import MOST_MISSING, unix_unit
+from .formats.dejitter import LONGEST_TICK
 from .formats.timestamps import DAY, seconds_of_clock, unix_time_of_date
 from .options import TIME_UNITS
 
@@ -227,7 +227,8 @@ class LiveClock(Generic[T]):
             lost = 0 if abs(drift) > allowed else self._lost
             rate = self._fs * (places - lost) / max(places + drift, 1e-9)
             raise _refusal(
-                f"{spelled('fs')} is {self._fs:g} Hz, but the time column gives about {rate:.3g} Hz"
+                f"{arg_name('fs')} is {self._fs:g} Hz, but the time column gives about "
+                f"{rate:.3g} Hz"
             )
         if places > _RATE_PERIOD * self._fs:
             self._check_start = _CheckStart(self._next_place, self._usual_lateness)
@@ -255,5 +256,5 @@ class LiveCounter(LiveClock[T]):
 
 def _refusal(cause: str) -> ValueError:
     return ValueError(
-        f"{cause}. To go by {spelled('fs')} alone, set {spelled('time')} to an empty name"
+        f"{cause}. To go by {arg_name('fs')} alone, set {arg_name('time')} to an empty name"
     )

@@ -9,8 +9,8 @@ from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from .._signal.names import resolve, resolve_all
+from .._util.arg_names import arg_name
 from .._util.parameters import one_of, positive
-from .._util.spelling import spelled
 
 TimeUnit = Literal["s", "ms", "us", "ns", "min", "h"]
 #: The seconds in each unit of a time column.
@@ -96,7 +96,7 @@ class ReadOptions:
         """Give the user's rate, for a file that states none."""
         if self.fs is None:
             raise ValueError(
-                f"it has no sampling rate and no known time column: give {spelled('fs')}, or set "
-                f"{spelled('time')} to its name"
+                f"it has no sampling rate and no known time column: give {arg_name('fs')}, or set "
+                f"{arg_name('time')} to its name"
             )
         return self.fs

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .._signal.names import listed
-from .._util.spelling import spelled
+from .._util.arg_names import arg_name
 from .find import absolute, may_hold_subjects
 from .formats import bids
 from .label_times import Origin, StatedSpan, When
@@ -87,7 +87,7 @@ def _note_on_absent(names: Collection[str]) -> list[str]:
     return [f"no recording was given for the labels of {', '.join(names)}"] if names else []
 
 
-class Uptake:
+class LabelUsage:
     """Follows which recordings take each row of the labels, as only reading them can tell."""
 
     def __init__(self, sources: Iterable[Source]) -> None:
@@ -131,7 +131,7 @@ def _could_mean_either(first: str, second: str, subject: str) -> ValueError:
     return ValueError(
         f"{first} and {second} are both subject {subject!r}, so the labels' times could mean "
         "either: name each row's recording in a column file, give the times with their "
-        f"dates, or check {spelled('subject_from')}"
+        f"dates, or check {arg_name('subject_from')}"
     )
 
 

@@ -17,20 +17,21 @@ from .._signal.names import listed, resolve, resolve_all
 from .._signal.recording import Recording, Signal, standardised
 from .._signal.triggers import events_from as events_of_channel
 from .._signal.units import CELSIUS, MICROSIEMENS, standard_spelling
+from .._util.arg_names import arg_name
 from .._util.parameters import as_names
-from .._util.spelling import spelled
 from .._util.types import AnyPath
-from .formats import arrow, bids, e4, hitachi, intervals, lab_text
+from .formats import arrow, bids, biopac, e4, hitachi, intervals, labchart
 from .formats.arrays import read_npy, read_npz
 from .formats.brainvision import read_brainvision
+from .formats.edf import read_edf
 from .formats.embrace import read_embrace
-from .formats.foreign import read_biopac, read_edf, read_wfdb
 from .formats.homer import read_homer
 from .formats.matlab import read_mat
 from .formats.opensignals import read_opensignals, read_opensignals_h5
 from .formats.optical import as_signals, without_dark_channels
 from .formats.snirf import read_snirf
 from .formats.table import read_biosppy, read_table
+from .formats.wfdb import read_wfdb
 from .formats.xdf import read_xdf
 from .options import ReadOptions, TimeUnit
 from .text import workbook
@@ -54,10 +55,10 @@ def _read_text(path: Path, options: ReadOptions) -> Recordings:
         return read_opensignals(text, options)
     if text.start.startswith("# Simple Text Format"):
         return read_biosppy(text, options)
-    if text.start.startswith(lab_text.LABCHART):
-        return lab_text.read_labchart(text, options)
-    if lab_text.ACQKNOWLEDGE.match(text.start[:1000]):
-        return lab_text.read_acqknowledge(text, options)
+    if text.start.startswith(labchart.LABCHART):
+        return labchart.read_labchart(text, options)
+    if biopac.ACQKNOWLEDGE.match(text.start[:1000]):
+        return biopac.read_acqknowledge(text, options)
     may_be_intervals = not (options.fs or options.signals) and intervals.NAMED.search(path.stem)
     if may_be_intervals and intervals.is_list(text.start):
         options = replace(options, signals=("IBI",))
@@ -105,7 +106,7 @@ READERS: dict[str, Callable[[Path, ReadOptions], Recordings]] = {
     ".npy": read_npy,
     ".npz": read_npz,
     ".mat": read_mat,
-    ".acq": read_biopac,
+    ".acq": biopac.read_biopac,
     ".hea": read_wfdb,
     ".vhdr": read_brainvision,
     ".xdf": read_xdf,
@@ -201,7 +202,7 @@ def read_all(path: Path, options: ReadOptions) -> list[Recording]:
     recordings = reader(path, options)
     if isinstance(recordings, Recording):
         recordings = [recordings]
-    return [finished(recording, options, ending in TABLES) for recording in recordings]
+    return [apply_options(recording, options, ending in TABLES) for recording in recordings]
 
 
 def is_fnirs(path: Path) -> bool:
@@ -229,7 +230,7 @@ def read_optical(
     return without_dark_channels(recording)
 
 
-def finished(recording: Recording, options: ReadOptions, is_table: bool = False) -> Recording:
+def apply_options(recording: Recording, options: ReadOptions, is_table: bool = False) -> Recording:
     """Apply the options that mean the same for every format."""
     signals, events = recording.signals, recording.events
     wanted = options.signals
@@ -263,11 +264,11 @@ def _with_unit(signals: dict[str, Signal], option: str) -> dict[str, Signal]:
     name, _, unit = option.rpartition("=")
     if not signals:
         raise ValueError(
-            f"it holds beat intervals, whose size tells their unit: leave {spelled('unit')} out"
+            f"it holds beat intervals, whose size tells their unit: leave {arg_name('unit')} out"
         )
     if not name and len(signals) > 1:
         raise ValueError(
-            f"it has the signals {listed(signals)}: give {spelled('unit')} as NAME={unit}"
+            f"it has the signals {listed(signals)}: give {arg_name('unit')} as NAME={unit}"
         )
     units = {channel: signal.unit for channel, signal in signals.items()}
     name = resolve(name, units) if name else next(iter(signals))
@@ -276,7 +277,7 @@ def _with_unit(signals: dict[str, Signal], option: str) -> dict[str, Signal]:
         if standard_spelling(unit) == signal.unit:
             return signals
         raise ValueError(
-            f"{spelled('unit')} is {unit}, but the file states its own for {name!r}, which is "
+            f"{arg_name('unit')} is {unit}, but the file states its own for {name!r}, which is "
             "understood: leave the option out"
         )
     return signals | standardised([replace(signal, unit=unit)])

@@ -11,7 +11,7 @@ from .formats.e4 import read_e4
 from .label_times import Origin, Span, spans_in_seconds, spans_touching
 from .labels import Labels
 from .options import ReadOptions
-from .read import cause_of, finished, read_all
+from .read import apply_options, cause_of, read_all
 
 
 class LabelledRecording(NamedTuple):
@@ -24,13 +24,13 @@ class LabelledRecording(NamedTuple):
     #: The rows of the user's labels that its spans come from.
     origins: tuple[Origin, ...] = ()
     #: Whether its file holds other subjects too.
-    has_company: bool = False
+    shares_file: bool = False
 
 
 @contextmanager
-def naming_subject(subject: str, has_company: bool) -> Iterator[str]:
+def naming_subject(subject: str, shares_file: bool) -> Iterator[str]:
     """Start errors with the subject if its file holds others too, and give those words."""
-    whose = f"subject {subject!r}: " if has_company else ""
+    whose = f"subject {subject!r}: " if shares_file else ""
     try:
         yield whose
     except ValueError as error:
@@ -58,14 +58,14 @@ class Source:
     def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         """Read the file, which lies at `path` for this process."""
         recordings = self._read(path, options)
-        has_company = len(recordings) > 1
+        shares_file = len(recordings) > 1
         by_subject = {
-            (recording.subject if has_company else self.subject): recording
+            (recording.subject if shares_file else self.subject): recording
             for recording in recordings
         }
         if self.labels is None:
             for subject, recording in by_subject.items():
-                yield LabelledRecording(subject, recording, None, has_company=has_company)
+                yield LabelledRecording(subject, recording, None, shares_file=shares_file)
             return
         names = self.labels.match(by_subject)
         if not names:
@@ -84,13 +84,13 @@ class Source:
             if self.labels.are_shared:
                 rows = spans_touching(rows, recording, options.zone())
                 if not rows:
-                    whose = f"subject {subject!r}" if has_company else "its subject"
+                    whose = f"subject {subject!r}" if shares_file else "its subject"
                     notes.append(f"left out: no label of {whose} lies in it")
-            with naming_subject(subject, has_company):
+            with naming_subject(subject, shares_file):
                 spans = spans_in_seconds(rows, recording, options.zone())
             noted = replace(recording, notes=(*recording.notes, *notes))
             origins = tuple(row.origin for row in rows)
-            yield LabelledRecording(subject, noted, spans, origins=origins, has_company=has_company)
+            yield LabelledRecording(subject, noted, spans, origins=origins, shares_file=shares_file)
             notes = []
 
 
@@ -101,4 +101,6 @@ class RenamedE4(Source):
     names: tuple[str, ...] = ()
 
     def _read(self, path: Path, options: ReadOptions) -> list[Recording]:
-        return [finished(read_e4([path.with_name(name) for name in self.names], options), options)]
+        return [
+            apply_options(read_e4([path.with_name(name) for name in self.names], options), options)
+        ]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from .._util.spelling import spelled
+from .._util.arg_names import arg_name
 from .conditions import is_condition, names_nobody, persons_of
 from .source import Source
 
@@ -76,7 +76,7 @@ def _nameless(subjects: list[str]) -> list[str]:
 def refuse_shared_codes(subjects: Iterable[str]) -> None:
     """Ask whether names such as ``P01_run1`` and ``P01_run2`` are one subject."""
     names = list(subjects)
-    option = spelled("subject_from")
+    option = arg_name("subject_from")
     if nameless := _nameless(names):
         name = nameless[0]
         raise ValueError(

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
+from .._util.arg_names import arg_name
 from .._util.signal_words import WORDS_BY_KIND
-from .._util.spelling import spelled
 from .._util.types import Floats
 from .units import MICROSIEMENS, converted, is_eda_unit, standard_spelling
 
@@ -85,7 +85,7 @@ def resolve_all(wanted: Iterable[str], units: Mapping[str, str]) -> list[str]:
         if is_vector and not axes:
             raise LookupError(
                 f"there is no signal {name!r}, only {listed(units)}: "
-                f"name the three axes with {spelled('signal')} x,y,z"
+                f"name the three axes with {arg_name('signal')} x,y,z"
             )
         names += axes if len(axes) == 3 else [resolve(name, units)]
     return list(dict.fromkeys(names))

@@ -93,7 +93,7 @@ class Signal(Sampled):
         """Give the parts between the gaps that have at least that many samples."""
         return [
             replace(self, values=self.values[first:end], start=self.start + first / self.fs)
-            for first, end in bounds_of(np.isfinite(self.values))
+            for first, end in true_runs(np.isfinite(self.values))
             if end - first >= least
         ]
 
@@ -149,7 +149,7 @@ class Recording:
     __iter__ = None
 
 
-def bounds_of(mask: NDArray[np.bool_]) -> list[list[int]]:
+def true_runs(mask: NDArray[np.bool_]) -> list[list[int]]:
     """Give the first index of each run of True, and the index after its last."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
     bounds: list[list[int]] = edges.reshape(-1, 2).tolist()

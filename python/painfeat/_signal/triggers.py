@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._util.types import Floats
-from .recording import Signal, as_events, bounds_of
+from .recording import Signal, as_events, true_runs
 
 # Codes change in no more than this share of the samples, or this many times.
 _RARE = 0.1
@@ -80,7 +80,7 @@ def _excursions(x: Floats, fs: float) -> NDArray[np.intp]:
         return _through_strong_noise(x, fs)
     onsets = []
     previous_end = -np.inf
-    for start, end in bounds_of(deviation > 0.6 * threshold):
+    for start, end in true_runs(deviation > 0.6 * threshold):
         height = deviation[start:end].max()
         if start - previous_end <= _SETTLING_S * fs:
             previous_end = end  # The previous excursion goes on.

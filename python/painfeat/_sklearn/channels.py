@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import FeatureUnion, make_pipeline
 from sklearn.utils import Tags, TransformerTags
 
-from .._engine.dask_arrays import is_dask, stand_in
-from .._engine.metadata import Described
+from .._engine.dask_arrays import dask_placeholder, is_dask
+from .._engine.metadata import ArrayWithMetadata
 from .._engine.views import Samples
 from .._util.parameters import as_names, one_of
 from .._util.pickling import pickled_as
@@ -81,7 +81,7 @@ class Channel(Versioned, BaseEstimator):  # type: ignore[misc]
         if hasattr(X, "columns"):
             return X[one_of("the channel's name", self.name, list(X.columns))]
         channels = as_names("channels", self.channels)
-        windows = as_rows(stand_in(X))
+        windows = as_rows(dask_placeholder(X))
         stated = [name.casefold() for name in stated_channels(X, windows)]
         index = channels.index(one_of("name", self.name, channels))
         if self.name.casefold() in stated:
@@ -101,7 +101,7 @@ class Channel(Versioned, BaseEstimator):  # type: ignore[misc]
         if windows.stated:
             # The windows must agree on a rate, which goes with them for the next step to check.
             windows.rate(windows.stated[0].fs or 1)
-            picked = [array.view(Described) for array in picked]
+            picked = [array.view(ArrayWithMetadata) for array in picked]
             for array in picked:
                 array.metadata = windows.stated[0]._replace(channels=())
         return picked if windows.listed else picked[0]

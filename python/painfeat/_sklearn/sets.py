@@ -9,13 +9,13 @@ from typing import ClassVar, Self
 import numpy as np
 from sklearn.utils import Tags
 
-from .._engine.dask_arrays import is_dask, stand_in
+from .._engine.dask_arrays import dask_placeholder, is_dask
 from .._engine.views import Samples, WindowViews, as_vectors
 from .._features.feature_set import (
     ANY_RATE,
-    Entry,
     Extractor,
     FeatureSet,
+    SetDefinition,
     Settings,
     extract_rows,
     extract_vector_rows,
@@ -30,7 +30,7 @@ class SetTransformer(WindowTransformer, Settings):
     """A feature set whose settings are its parameters. It learns nothing but the input's layout."""
 
     #: Its row in the table of sets.
-    _entry: ClassVar[Entry]
+    _definition: ClassVar[SetDefinition]
 
     channel_names: Sequence[str] | None = None
     nan_policy: NanPolicy = "raise"
@@ -71,16 +71,16 @@ class SetTransformer(WindowTransformer, Settings):
         ndarray of shape (windows, channels * n_features)
             One row for each window, channel after channel.
         """
-        return self._feature_table(X, self._windows(stand_in(X), reset=False), reset=False)
+        return self._feature_table(X, self._windows(dask_placeholder(X), reset=False), reset=False)
 
     def fit_transform(self, X: Samples, y: object = None) -> Floats:
         """Fit and transform, reading `X` once."""
-        with self._fitting(stand_in(X)) as windows:
+        with self._fitting(dask_placeholder(X)) as windows:
             return self._feature_table(X, windows, reset=True)
 
     def _as_rows(self, X: Samples) -> WindowViews:
         windows = super()._as_rows(X)
-        return as_vectors(windows) if self._entry.is_vector else windows
+        return as_vectors(windows) if self._definition.is_vector else windows
 
     def _rate(self) -> float | None:
         return None
@@ -89,11 +89,11 @@ class SetTransformer(WindowTransformer, Settings):
         """Give the extractor for these windows, which must give the fitted columns."""
         if reset:
             self.__dict__.pop("fs_", None)
-        extractor = FeatureSet(self._entry, self).of(windows, self._rate())
+        extractor = FeatureSet(self._definition, self).of(windows, self._rate())
         samples, _ = windows.lengths
         if reset:
             self.window_length_ = samples
-            if extractor.entry.takes_rate and self._rate() is None:
+            if extractor.definition.takes_rate and self._rate() is None:
                 self.fs_ = extractor.fs
         # Some sets give more columns for a longer window.
         fitted = getattr(self, "window_length_", samples)
@@ -112,7 +112,7 @@ class SetTransformer(WindowTransformer, Settings):
         extractor = self._extractor(windows, reset=reset)
         if is_dask(X):
             # A copy, so that later changes of the parameters cannot reach what is still to be done.
-            feature_set = FeatureSet(extractor.entry, copy(self))
+            feature_set = FeatureSet(extractor.definition, copy(self))
             extract = extract_vector_rows if windows.is_vector else extract_rows
             rows = extract(
                 X, feature_set, extractor.fs, nan_policy=self.nan_policy, n_jobs=self.n_jobs
@@ -124,7 +124,7 @@ class SetTransformer(WindowTransformer, Settings):
         return rows if rows.ndim == 2 else rows.reshape(len(rows), np.prod(rows.shape[1:]))
 
     def _fitted_extractor(self) -> Extractor:
-        return FeatureSet(self._entry, self).at(self._rate() or ANY_RATE)
+        return FeatureSet(self._definition, self).at(self._rate() or ANY_RATE)
 
     def _column_names(self) -> list[str]:
         return self._fitted_extractor().columns(getattr(self, "window_length_", 0))

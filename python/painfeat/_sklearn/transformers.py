@@ -64,7 +64,7 @@ class HCF(RatedTransformer, eda.HcfSettings):
     2         5.0          5.0
     """
 
-    _entry = eda.HCF
+    _definition = eda.HCF
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -77,7 +77,7 @@ class HCF(RatedTransformer, eda.HcfSettings):
 class SCR(RatedTransformer, scr.ScrSettings):
     """The responses, the level and cvxEDA's driver of EDA in µS, as a scikit-learn transformer."""
 
-    _entry = scr.SCR
+    _definition = scr.SCR
 
 
 @_transformer_of(catch22.catch22)
@@ -92,7 +92,7 @@ class Catch22(SetTransformer, catch22.Catch22Settings):
     ['dfa', 'mean', 'std']
     """
 
-    _entry = catch22.CATCH22
+    _definition = catch22.CATCH22
 
 
 @_transformer_of(sympathetic.sympathetic)
@@ -109,7 +109,7 @@ class Sympathetic(RatedTransformer, sympathetic.SympatheticSettings):
     ['dpheda_0', 'dpheda_19', 'tvsymp_0', 'mtvsymp_19']
     """
 
-    _entry = sympathetic.SYMPATHETIC
+    _definition = sympathetic.SYMPATHETIC
 
     @property
     def series_length_(self) -> int:
@@ -132,14 +132,14 @@ class Sympathetic(RatedTransformer, sympathetic.SympatheticSettings):
 class EDASymp(RatedTransformer, sympathetic.EdaSympSettings):
     """EDASymp of records of 64 s or more, as a scikit-learn transformer."""
 
-    _entry = sympathetic.EDASYMP
+    _definition = sympathetic.EDASYMP
 
 
 @_transformer_of(sympathetic.combined)
 class Combined(RatedTransformer, sympathetic.CombinedSettings):
     """The 38 hand-crafted features and the six sympathetic ones, as a scikit-learn transformer."""
 
-    _entry = sympathetic.COMBINED
+    _definition = sympathetic.COMBINED
 
 
 @_transformer_of(hrv.hrv)
@@ -149,7 +149,7 @@ class HRV(RatedTransformer, hrv.HrvSettings):
     Unusable windows, and columns that a window is too short for, are NaN.
     """
 
-    _entry = hrv.HRV
+    _definition = hrv.HRV
 
 
 @_transformer_of(ppg.ppg)
@@ -159,7 +159,7 @@ class PPG(RatedTransformer, ppg.PpgSettings):
     Unusable windows, and columns that a window is too short for, are NaN.
     """
 
-    _entry = ppg.PPG
+    _definition = ppg.PPG
 
 
 @_transformer_of(resp.resp)
@@ -169,14 +169,14 @@ class Resp(RatedTransformer):
     Noise, and a window without one and a half breaths, give NaN.
     """
 
-    _entry = resp.RESP
+    _definition = resp.RESP
 
 
 @_transformer_of(temperature.temperature)
 class Temperature(RatedTransformer):
     """The level, slope and range of skin temperature in °C, as a scikit-learn transformer."""
 
-    _entry = temperature.TEMPERATURE
+    _definition = temperature.TEMPERATURE
 
 
 @_transformer_of(motion.motion, layouts="")
@@ -191,11 +191,11 @@ class Motion(RatedTransformer, motion.MotionSettings):
         The prefixes of the columns, for several sensors as ``(windows, sensors, 3, n)``.
     """
 
-    _entry = motion.MOTION
+    _definition = motion.MOTION
 
 
 @_transformer_of(emg.emg)
 class EMG(RatedTransformer, emg.EmgSettings):
     """The features of surface EMG, as a scikit-learn transformer."""
 
-    _entry = emg.EMG
+    _definition = emg.EMG

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _core
-from .._engine.dask_arrays import is_dask, lazy_table, stand_in
+from .._engine.dask_arrays import dask_placeholder, is_dask, lazy_table
 from .._engine.views import Samples, WindowViews, as_views
 from .._sklearn.windows import WindowTransformer
 from .._util.docstrings import documented
@@ -161,7 +161,7 @@ class BagOfWords(WindowTransformer):
             The histograms.
         """
         check_is_fitted(self, "codebook_")
-        windows = self._windows(stand_in(X), reset=False)
+        windows = self._windows(dask_placeholder(X), reset=False)
         if is_dask(X):
             # A copy, so that a later fit cannot change what is still to be computed.
             table: Floats = lazy_table(copy(self)._histograms, X, len(self.get_feature_names_out()))

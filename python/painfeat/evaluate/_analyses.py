@@ -18,7 +18,7 @@ from .._util.docstrings import documented
 from .._util.parameters import count, flag, jobs
 from ._classification import levels
 from ._data import Dataset, Features, by_name, usable_windows
-from ._recipe import forest_for, seeded
+from ._model_spec import forest_for, seeded
 from ._summary import with_correction
 
 _IMPORTANCE_FOLDS = 5

@@ -12,15 +12,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
+from .._util.arg_names import arg_name
 from .._util.docstrings import documented
 from .._util.parameters import count, flag
-from .._util.spelling import spelled
 from .._util.types import Mask
 from ._data import Dataset, Features, by_name, usable_windows
 from ._folds import Fold, Problem, Task, run_tasks, tasks_for
 from ._guards import refuse_overlap
+from ._model_spec import ModelSpec, model_specs
 from ._models import Estimator, Grid
-from ._recipe import ModelSpec, model_specs
 from ._runs import Splits
 from ._scores import rest_labels
 
@@ -162,7 +162,7 @@ def _checked_baseline(data: Dataset, baseline: object) -> object:
     labels = sorted([*np.unique(data.y).tolist(), *data.lost_labels])
     if baseline is None:
         if isinstance(labels[0], str) and len(rest_labels(labels)) != 1 and len(labels) > 2:
-            raise ValueError(f"the levels {labels} have no order: give {spelled('baseline')}")
+            raise ValueError(f"the levels {labels} have no order: give {arg_name('baseline')}")
         baseline = (rest_labels(labels) or labels)[0]
     if baseline in data.lost_labels:
         raise ValueError(f"no window of the baseline, {baseline!r}, is usable: all are flagged")
@@ -236,7 +236,7 @@ def classifiers(
         data.require_subjects(2)
         splitter = partial(StratifiedGroupKFold, min(folds, len(data.subject_names)))
     elif test_subjects is not None:
-        raise ValueError(f"{spelled('test_subjects')} goes with folds by subject")
+        raise ValueError(f"{arg_name('test_subjects')} goes with folds by subject")
     else:
         refuse_overlap(by_name(X).values(), times)
         splitter = partial(StratifiedKFold, folds)

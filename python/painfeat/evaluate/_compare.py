@@ -12,15 +12,15 @@ from numpy.typing import ArrayLike
 from .._features.choice import SetChoice
 from .._features.processor import MAINS
 from .._features.sets import COMPARED
+from .._util.arg_names import arg_name
 from .._util.docstrings import documented
 from .._util.parameters import count, flag, one_of
-from .._util.spelling import spelled
 from ._classification import all_classes, checked_fold, level_tasks, levels
-from ._contenders import ComparedSet, compared_sets, signal_windows
+from ._compared_sets import ComparedSet, compared_sets, signal_windows
 from ._data import usable_windows
 from ._folds import Task, run_tasks, tasks_for
+from ._model_spec import ModelSpec, model_specs
 from ._models import Estimator, Grid
-from ._recipe import ModelSpec, model_specs
 from ._scores import CLASS_METRICS, TIMES, is_predictions, score
 from ._summary import summary
 from ._sweeps import PAPER_SWEEPS, SweptWords, has_words
@@ -107,7 +107,7 @@ def compare(
 class Comparison:
     """The model and the folds that all sets share. `compare` documents them."""
 
-    recipe: ModelSpec
+    model_spec: ModelSpec
     protocol: str
     baseline: object
     sweep: bool | Sequence[Grid]
@@ -117,7 +117,7 @@ class Comparison:
     def __post_init__(self) -> None:
         one_of("protocol", self.protocol, ("levels", "classifiers"))
         if self.protocol != "levels" and self.baseline is not None:
-            raise ValueError(f"{spelled('baseline')} goes with the protocol levels")
+            raise ValueError(f"{arg_name('baseline')} goes with the protocol levels")
 
     def held_out(
         self,
@@ -136,17 +136,17 @@ class Comparison:
         if not isinstance(sweeps, Sequence):
             sweeps = PAPER_SWEEPS if flag("sweep", sweeps) else ()
         if sweeps and not any(has_words(compared.learner) for compared in sets.values()):
-            raise ValueError(f"{spelled('sweep')} needs bag_of_words among the features")
+            raise ValueError(f"{arg_name('sweep')} needs bag_of_words among the features")
         tasks: list[Task] = []
         for name, compared in sets.items():
             learner = compared.learner
             if sweeps and has_words(learner):
-                learner = SweptWords(learner, self.recipe.untuned, sweeps)
+                learner = SweptWords(learner, self.model_spec.untuned, sweeps)
             if self.protocol == "levels":
                 tasks += level_tasks(
                     data,
                     name,
-                    self.recipe,
+                    self.model_spec,
                     self.baseline,
                     self.repeats,
                     self.test_subjects,
@@ -158,7 +158,7 @@ class Comparison:
                 data.warn_of_lost_labels()
                 masks = data.test_masks(self.test_subjects)
                 folds = [checked_fold(problem, is_test) for is_test in masks]
-                tasks += tasks_for(name, self.recipe, folds, self.repeats)
+                tasks += tasks_for(name, self.model_spec, folds, self.repeats)
         held_out = run_tasks(tasks, data, True, random_state, n_jobs, scheduler)
         held_out[TIMES] = held_out.reindex(columns=TIMES).fillna(0.0)
         seconds = {name: compared.seconds for name, compared in sets.items()}

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._engine.arrays import as_floats
 from .._signal.names import listed
-from .._sklearn.columns import as_column, as_subjects
+from .._sklearn.labels import as_column, as_subjects
+from .._util.arg_names import arg_name
 from .._util.parameters import flag
-from .._util.spelling import spelled
 from .._util.types import Floats, Mask
 from .._util.warnings import warn
 from ._guards import MOST_CLASSES, refuse_continuous, refuse_revealing_lengths
@@ -76,12 +76,12 @@ class Dataset(NamedTuple):
         wanted = [test_subjects] if np.isscalar(test_subjects) else list(test_subjects)
         if unknown := [name for name in wanted if str(name) not in known]:
             raise ValueError(
-                f"{spelled('test_subjects')} names {unknown[0]!r}, but the subjects with usable "
+                f"{arg_name('test_subjects')} names {unknown[0]!r}, but the subjects with usable "
                 f"windows are {listed(known)}"
             )
         is_test = np.isin(self.subjects, [known.index(str(name)) for name in wanted])
         if is_test.all() or not is_test.any():
-            raise ValueError(f"{spelled('test_subjects')} must name some subjects, and not all")
+            raise ValueError(f"{arg_name('test_subjects')} must name some subjects, and not all")
         return [is_test]
 
 

@@ -20,8 +20,8 @@ from .._pipeline.scheduling import connected
 from .._util.parameters import count, flag, jobs
 from .._util.types import Floats, Mask
 from ._data import Dataset
+from ._model_spec import ModelSpec, seeded
 from ._models import Estimator
-from ._recipe import ModelSpec, seeded
 from ._runs import Indices
 from ._scores import score
 from ._sweeps import SweptWords

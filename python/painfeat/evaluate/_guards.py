@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.stats import ks_2samp
 
 from .._pipeline.timing import ALIKE, TIMING, lengths_of, timing_of
-from .._util.spelling import spelled
+from .._util.arg_names import arg_name
 
 #: Numeric labels with more values than this are continuous, and not classes.
 MOST_CLASSES = 20
@@ -57,7 +57,7 @@ def refuse_revealing_lengths(
             raise ValueError(
                 f"the windows' length gives the label away: those of {label!r} last "
                 f"{_usual_range(seconds[has_label])}, and the others "
-                f"{_usual_range(seconds[~has_label])}. Extract them again with {spelled('window')}"
+                f"{_usual_range(seconds[~has_label])}. Extract them again with {arg_name('window')}"
             )
 
 

@@ -12,16 +12,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.cluster import KMeans
 
+from .._util.arg_names import arg_name
 from .._util.docstrings import documented
 from .._util.parameters import count, one_of
-from .._util.spelling import spelled
 from .._util.types import Floats, Mask
 from ._classification import levels
 from ._data import Dataset, Features, by_name, usable_windows
 from ._folds import Fold, Problem, Task, run_tasks, tasks_for
 from ._guards import refuse_overlap
+from ._model_spec import model_specs
 from ._models import Estimator, Grid
-from ._recipe import model_specs
 from ._runs import Indices, split_by_run, too_few_runs
 from ._summary import SUBJECT_CLUSTER
 
@@ -94,7 +94,7 @@ def regression(
     data.warn_of_lost_labels()
     seed = count("random_state", random_state, least=0)
     if test_subjects is not None and protocol != "independent":
-        raise ValueError(f"{spelled('test_subjects')} goes with the independent protocol")
+        raise ValueError(f"{arg_name('test_subjects')} goes with the independent protocol")
     if protocol == "independent":
         data.require_subjects(2)
     elif protocol == "dependent":

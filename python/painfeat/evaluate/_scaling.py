@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import validate_data
 
 from .._engine.arrays import as_floats
-from .._sklearn.columns import as_subjects
+from .._sklearn.labels import as_subjects
 from .._sklearn.versioned import Versioned
 from .._util.pickling import pickled_as
 from .._util.types import Floats

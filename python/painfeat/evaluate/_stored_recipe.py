@@ -12,7 +12,7 @@ from .._model.recipe import SignalRecipe
 from .._pipeline.record import AFTER_SIGNAL
 from .._pipeline.timing import lengths_of
 from .._signal.names import kind_of
-from .._util.spelling import spelled
+from .._util.arg_names import arg_name
 
 # Beat intervals are not sampled, so a table's record has none of these facts about them.
 _INTERVALS: dict[str, Any] = {"kind": None, "units": [], "rates": [], "lowest_rate": 0.0}
@@ -28,12 +28,12 @@ def checked_record(table: pd.DataFrame) -> Mapping[str, Any]:
         )
     if record["parameters"]["keep_flagged"]:
         raise ValueError(
-            f"a model predicts no flagged window: extract again without {spelled('keep_flagged')}"
+            f"a model predicts no flagged window: extract again without {arg_name('keep_flagged')}"
         )
     if record["parameters"]["baseline"]:
         raise ValueError(
             f"{BASELINE_SET} cannot be stored in a model: extract its signals' own sets, and give "
-            f"{spelled('calibrate')}"
+            f"{arg_name('calibrate')}"
         )
     return record  # type: ignore[no-any-return]
 
@@ -48,7 +48,7 @@ def window_settings(table: pd.DataFrame, record: Mapping[str, Any]) -> dict[str,
         if lengths.max() > 1.01 * lengths.min():
             raise ValueError(
                 f"a model has one length of window, and these last {lengths.min():g} to "
-                f"{lengths.max():g} s: extract again with {spelled('window')}"
+                f"{lengths.max():g} s: extract again with {arg_name('window')}"
             )
         settings["window"] = round(float(lengths.min()), 9)
     return settings

@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut
 from sklearn.pipeline import Pipeline
 
-from .._util.spelling import spelled
+from .._util.arg_names import arg_name
 from .._util.types import Floats
+from ._model_spec import mean_recall, parameters_named
 from ._models import Estimator, Grid
-from ._recipe import mean_recall, parameters_named
 
 #: The sweeps of Fernandez Rojas et al. (2017). Our copy of the paper lacks the numbers of words
 #: that it tried, so these include its best ones.
@@ -36,7 +36,7 @@ class SweptWords(BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Floats, y: NDArray[Any], groups: NDArray[Any]) -> Self:
         """Leave one subject out for each value. Skip values that need more data than there are."""
         if len(np.unique(groups)) < 2:
-            raise ValueError(f"{spelled('sweep')} needs at least two training subjects")
+            raise ValueError(f"{arg_name('sweep')} needs at least two training subjects")
         pipeline = clone(Pipeline([("words", self.learner), ("model", self.model)]))
         self.best_params_: dict[str, Any] = {}
         for sweep in self.sweeps:

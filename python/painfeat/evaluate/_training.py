@@ -20,9 +20,9 @@ from . import _calibrating
 from ._classification import classifiers
 from ._data import usable_windows
 from ._guards import MOST_CLASSES
+from ._model_spec import ModelSpec, model_specs
 from ._models import CLASSIFIERS, REGRESSORS, Estimator, Grid
 from ._onnx import as_onnx, used_by
-from ._recipe import ModelSpec, model_specs
 from ._regression import regression as held_out_regression
 from ._scores import METRICS
 from ._stored_recipe import checked_record, in_recorded_order, signals_of, window_settings

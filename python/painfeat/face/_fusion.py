@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.utils.validation import check_is_fitted
 
-from .._sklearn.columns import as_column, as_subjects
+from .._sklearn.labels import as_column, as_subjects
 from .._sklearn.versioned import VersionedClassifier
 from .._util.docstrings import documented
 from .._util.parameters import flag, one_of, positive

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._engine.arrays import as_floats
-from .._engine.catalogue import CORE
+from .._engine.core_constants import CORE
 from .._engine.dask_arrays import lazy_series
 from .._engine.views import Samples, WindowViews, as_views
 from .._util.docstrings import documented

@@ -103,7 +103,7 @@ class _Network(WindowTransformer):
                 table[is_finite] = run(self._design(), self.weights_, inputs)
         return table
 
-    def _require(self, samples: int) -> None:
+    def _check_can_fit(self, samples: int) -> None:
         """Fail as `fit` would without Keras, or on windows of this length."""
         if samples < self._shortest:
             raise ValueError(

@@ -15,7 +15,7 @@ from .._features.processor import MAINS, SignalProcessor
 from .._features.quality import USABLE
 from .._features.scr import event_times
 from .._signal.cut import Windows, sliding
-from .._signal.recording import Signal, bounds_of
+from .._signal.recording import Signal, true_runs
 from .._util.docstrings import documented
 from .._util.parameters import finite, flag, one_of, positive
 from .._util.types import Floats, Mask
@@ -152,7 +152,7 @@ def _draw_eda(
     is_artefact = np.zeros(len(values), bool)
     for artefact in processor.survey.artefacts:
         is_artefact[slice(*artefact)] = True
-    runs = np.array(bounds_of(is_artefact[view.shown] & np.isfinite(values[view.shown])))
+    runs = np.array(true_runs(is_artefact[view.shown] & np.isfinite(values[view.shown])))
     _shade(figure, view.first + (runs - 0.5) / fs, "artefact", "C3")
     if windows is not None:
         _shade(figure, view.clipped(starts[:, None] + [0, windows.length / fs]), "window", "0.6")
@@ -323,7 +323,7 @@ def draw_signal(
         axes.plot(*view.line(x.values), linewidth=1)
         axes.set(xlabel="Time (s)", ylabel=_axis_label(x.name, x.unit))
     windows, qualities = judged_windows(processor, window)
-    runs = np.array(bounds_of(~np.isin(qualities, USABLE)), int).reshape(-1, 2)
+    runs = np.array(true_runs(~np.isin(qualities, USABLE)), int).reshape(-1, 2)
     rejected = np.c_[windows.start_s[runs[:, 0]], windows.end_s[runs[:, 1] - 1]]
     _shade(figure, view.clipped(rejected), "rejected window", "0.35")
     if events is not None and np.size(events):

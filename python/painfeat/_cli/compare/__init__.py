@@ -18,13 +18,13 @@ from ..._pipeline.settings import TableSettings
 from ..._readers.options import names_intervals
 from ..._util.parameters import count
 from ...evaluate._compare import Comparison
-from ...evaluate._contenders import COMPARABLE
-from ...evaluate._recipe import recipes
+from ...evaluate._compared_sets import COMPARABLE
+from ...evaluate._model_spec import model_specs
 from ...evaluate._scores import CLASS_METRICS
 from ...evaluate._summary import chosen_metric
 from ..messages import say
 from ..scoring import baseline_name, baseline_of, check_outputs, target_of, write_outputs
-from ..sets import with_settings
+from ..set_options import with_settings
 from ..summary import TableSummary
 from . import fnirs
 from .measured import MeasuredStudy, measurer_with_samples
@@ -116,7 +116,7 @@ def _print_scores(
 def _comparison(arguments: Namespace) -> Comparison:
     """Check the model and the folds before any file is measured."""
     count("epochs", arguments.epochs)
-    (recipe,) = recipes(
+    (model_spec,) = model_specs(
         [(None, arguments.model)],
         is_classifier=True,
         tune=arguments.tune,
@@ -124,7 +124,7 @@ def _comparison(arguments: Namespace) -> Comparison:
         balanced=not arguments.unbalanced,
     )
     return Comparison(
-        recipe,
+        model_spec,
         arguments.protocol,
         arguments.baseline,
         arguments.sweep,
@@ -143,6 +143,6 @@ def _request(title: str, settings: dict[str, Any], arguments: Namespace) -> Requ
     feature_set = configured(
         name, settings, at_events, mains=arguments.mains, invert=arguments.invert
     )
-    if arguments.average and feature_set.entry.has_nan_reasons:
+    if arguments.average and feature_set.definition.has_nan_reasons:
         raise ValueError(f"--average would blur the beats or breaths that {name} times: drop it")
     return Request(signal, name, feature_set)

@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from ... import fnirs
 from ..._readers.options import ReadOptions
-from ..._readers.read import finished, is_fnirs, naming, read_optical_as_asked
+from ..._readers.read import apply_options, is_fnirs, naming, read_optical_as_asked
 from ..._readers.source import Source
 from ..._signal.names import listed, resolve_all
 from ..._signal.recording import Recording, Signal, as_events, joined_events
@@ -53,7 +53,9 @@ class Haemoglobin(Source):
         lack = f"no baseline PCA: it needs two channels, and {_LEAST_REST:g} s before a stimulus"
         notes = raw.notes if has_rest else (*raw.notes, lack)
         return [
-            finished(Recording(signals, joined_events(events), notes=notes), options, is_table=True)
+            apply_options(
+                Recording(signals, joined_events(events), notes=notes), options, is_table=True
+            )
         ]
 
 

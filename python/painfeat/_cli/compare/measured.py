@@ -23,9 +23,15 @@ from ..._pipeline.selection import ColumnGroup
 from ..._pipeline.settings import TableSettings
 from ..._readers.source import LabelledRecording
 from ..._signal.cut import nearest_sample
-from ..._util.spelling import spelled
+from ..._util.arg_names import arg_name
 from ..._util.types import Floats
-from ...evaluate._contenders import Block, Channel, Contender, blocks_of, channels_of, joined
+from ...evaluate._compared_sets import (
+    ComparedSet,
+    SignalWindows,
+    join_sets,
+    sets_of_signals,
+    signal_windows,
+)
 
 #: So many windows are enough to time a set on.
 _MOST_EXAMPLES = 256
@@ -88,14 +94,14 @@ class MeasuredStudy:
         sets: list[list[ColumnGroup]],
         stated: list[dict[str, Any]],
         options: Namespace,
-    ) -> Contender:
+    ) -> ComparedSet:
         """Give one row of the comparison. `stated` has the settings typed for each request."""
         blocks = [block for groups in sets for block in self._blocks(groups, stated, options)]
-        return joined(title, blocks)
+        return join_sets(title, blocks)
 
     def _blocks(
         self, groups: list[ColumnGroup], stated: list[dict[str, Any]], options: Namespace
-    ) -> list[Block]:
+    ) -> list[ComparedSet]:
         """Give one set of some signals."""
         requests = self._settings.selection.requests
         fixed = {
@@ -109,20 +115,22 @@ class MeasuredStudy:
         for together in [groups] if are_alike else [[group] for group in groups]:
             channels = {group.signal: self._channel(group.signal) for group in together}
             name, settings = together[0].set_name, stated[together[0].request]
-            blocks += blocks_of(name, settings, channels, options.epochs, options.mains)
+            blocks += sets_of_signals(name, settings, channels, options.epochs, options.mains)
         return blocks
 
-    def _measured(self, group: ColumnGroup, feature_set: FeatureSet) -> Block:
+    def _measured(self, group: ColumnGroup, feature_set: FeatureSet) -> ComparedSet:
         table = np.concatenate([rows.features[group] for rows in self.batches])
         qualities = [quality for rows in self.batches for quality in rows.qualities[group.signal]]
-        is_sound = np.isin(qualities, USABLE) | ~np.isnan(table).all(axis=1)
-        return Block(table, None, _seconds(feature_set, self._samples[group.signal]), is_sound)
+        has_samples = np.isin(qualities, USABLE) | ~np.isnan(table).all(axis=1)
+        return ComparedSet(
+            table, None, _seconds(feature_set, self._samples[group.signal]), has_samples
+        )
 
-    def _channel(self, name: str) -> Channel:
+    def _channel(self, name: str) -> SignalWindows:
         windows, fs = _at_one_length(name, self._samples[name], self._settings.window)
         if self._mean_of_row is not None:
             windows = _averaged(windows, self._mean_of_row)
-        (channel,) = channels_of(windows, fs).values()
+        (channel,) = signal_windows(windows, fs).values()
         units = {samples.sampling.unit for samples in self._samples[name]}
         return channel._replace(stated=tuple(Metadata(fs, unit=unit) for unit in units))
 
@@ -142,8 +150,8 @@ def _at_one_length(name: str, held: list[_Samples], seconds: float | None) -> tu
         sizes = (f"{n} samples at {fs:.4g} Hz" for n, fs in zip(lengths, rates, strict=True))
         raise ValueError(
             f"the windows{f' of {name}' if name else ''} must be alike, but have "
-            f"{', '.join(list(dict.fromkeys(sizes))[:3])}: give {spelled('window')} or "
-            f"{spelled('resample')}"
+            f"{', '.join(list(dict.fromkeys(sizes))[:3])}: give {arg_name('window')} or "
+            f"{arg_name('resample')}"
         )
     fs, length = float(np.median(rates)), int(lengths.min())
     if seconds and rates.min() == rates.max():
@@ -165,15 +173,19 @@ def _seconds(feature_set: FeatureSet, held: list[_Samples]) -> float:
     """Time one window's features apart from the pipeline, which runs sets and files together."""
     if not held:
         return np.nan
-    length, sampling, entry = held[0].windows.shape[1], held[0].sampling, feature_set.entry
+    length, sampling, definition = (
+        held[0].windows.shape[1],
+        held[0].sampling,
+        feature_set.definition,
+    )
     alike = (_usable(windows[:_MOST_EXAMPLES]) for windows, _ in held if windows.shape[1] == length)
     windows = np.concatenate(list(islice(alike, _MOST_EXAMPLES)))[:_MOST_EXAMPLES]
     count = len(windows)
-    if entry.is_of_record:
-        feature_set, windows = configured(entry.name, {}), windows.reshape(1, -1)
-    elif sampling.kind == "ppg" and entry.takes(sampling.kind):
+    if definition.is_of_record:
+        feature_set, windows = configured(definition.name, {}), windows.reshape(1, -1)
+    elif sampling.kind == "ppg" and definition.takes(sampling.kind):
         # The examples are upright, so their polarity need not be found again.
-        name, columns = entry.stand_in or entry.name, {"features": feature_set.columns()}
+        name, columns = definition.stand_in or definition.name, {"features": feature_set.columns()}
         feature_set = configured(name, columns, **feature_set.described() | {"invert": False})
     extractor, start = feature_set.at(sampling.fs), time.perf_counter()
     if not count or windows.shape[1] < extractor.fewest:

@@ -2,7 +2,7 @@
 
 from ..._features.choice import signal_and_set
 from ..._pipeline.selection import ColumnGroup
-from ...evaluate._contenders import COMPARABLE
+from ...evaluate._compared_sets import COMPARABLE
 
 
 def split_title(title: str) -> list[str]:

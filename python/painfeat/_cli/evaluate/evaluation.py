@@ -14,13 +14,13 @@ from ..._util.parameters import one_of
 from ...evaluate._classification import COMPARED_MODELS
 from ...evaluate._data import ALL
 from ...evaluate._guards import refuse_continuous
+from ...evaluate._model_spec import model_specs
 from ...evaluate._models import CLASSIFIERS, REGRESSORS
-from ...evaluate._recipe import model_specs
 from ...evaluate._scores import CLASS_METRICS
 from ...evaluate._summary import chosen_metric
 from ..messages import say
+from ..option_values import CLASS_PROTOCOLS
 from ..scoring import baseline_of, target_of
-from ..values import CLASS_PROTOCOLS
 
 #: The options that only some protocols have.
 _ONLY_WITH = {

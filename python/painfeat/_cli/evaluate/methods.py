@@ -89,8 +89,8 @@ def _extraction(record: Mapping[str, Any]) -> Iterator[str]:
     # The sets have sentences of their own.
     yield f"The settings were: {_settings_text({**parameters, 'features': None})}."
     for name, stored in sets.items():
-        entry = SETS.get(signal_and_set(name)[1])
-        title = f"{name} ({entry.citation})" if entry and entry.citation else name
+        definition = SETS.get(signal_and_set(name)[1])
+        title = f"{name} ({definition.citation})" if definition and definition.citation else name
         settings = _settings_text(stored.get("settings", {}))
         yield f"The set {title} had {settings}." if settings else f"The set {title} was computed."
     if not parameters.get("keep_flagged"):

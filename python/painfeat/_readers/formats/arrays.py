@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._signal.recording import Recording, Signal, standardised
-from ..._util.spelling import spelled
+from ..._util.arg_names import arg_name
 from ..options import ReadOptions, names_intervals
 from ..text.decoding import require_unpackable
 from ..text.header import UNNAMED, name_and_unit, time_column, time_unit
@@ -103,7 +103,7 @@ def recording_of_arrays(arrays: Mapping[str, NDArray[Any]], options: ReadOptions
         else:
             why = f", as it is not as long as {clock!r}" if len(times) else ""
             refusals.append(
-                f"{name!r} has no rate{why}: store it in {name}_fs, or give {spelled('fs')}"
+                f"{name!r} has no rate{why}: store it in {name}_fs, or give {arg_name('fs')}"
             )
     if refusals and (options.signals or not signals):
         raise ValueError(refusals[0])

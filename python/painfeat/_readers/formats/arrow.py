@@ -10,7 +10,7 @@ from ..._signal.recording import Recording
 from ..._util.extras import require
 from ..options import ReadOptions
 from ..text.layout import MOST_COLUMNS, Table
-from ..text.rows import Chunk, Rows, Runs
+from ..text.rows import Chunk, Runs, TableRows
 from .columns import roles_of
 from .table import read_rows
 
@@ -23,7 +23,7 @@ def titles_of(path: Path) -> list[str]:
     return list(_Batches(path).schema.names)
 
 
-class _Batches(Rows):
+class _Batches(TableRows):
     """The rows of a Parquet or Feather file, which pyarrow reads in batches."""
 
     def __init__(self, path: Path) -> None:

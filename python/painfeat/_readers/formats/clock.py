@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ... import _core
 from ..._engine.metadata import LONGEST_BARE_STEP, RATE_TOLERANCE
-from ..._util.spelling import spelled
+from ..._util.arg_names import arg_name
 from ..._util.types import Floats
 from ..options import TIME_UNITS
 
@@ -237,7 +237,7 @@ class Clock:
             raise ValueError(
                 f"its time steps are uneven: {steps[odd]:.6g} at {self._name(rows[odd] + 1)}, but "
                 f"mostly {median:.6g}. If the times are only rounded or jittered, give "
-                f"{spelled('fs')}"
+                f"{arg_name('fs')}"
             )
 
     def _grid(self, fs: float, rows: Places, samples: Floats) -> Grid:
@@ -363,8 +363,8 @@ def _evident_unit(first: float, step: float) -> str:
     if 2e-5 < step < LONGEST_BARE_STEP:
         return "s"
     raise ValueError(
-        f"its time column has steps of {step:.6g} and no unit: give {spelled('time_unit')} or "
-        f"{spelled('fs')}, or name the column like 'time (ms)'"
+        f"its time column has steps of {step:.6g} and no unit: give {arg_name('time_unit')} or "
+        f"{arg_name('fs')}, or name the column like 'time (ms)'"
     )
 
 

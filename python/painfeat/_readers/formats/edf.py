@@ -35,7 +35,7 @@ def read_edf(path: Path, options: ReadOptions) -> Recording:
         raise ValueError("it is a discontinuous EDF+: export each stretch as a file of its own")
 
     def text(field: str) -> str:
-        return decoded(field.encode("latin-1"), options.encoding)[0].strip()
+        return decoded(field.encode("latin-1"), options.encoding).text.strip()
 
     names = distinct([text(channel.label) for channel in file.signals])
     channels = dict(zip(names, file.signals, strict=True))
@@ -76,7 +76,7 @@ def _annotations(file: Any, encoding: str | None) -> tuple[NDArray[np.void], boo
         starts = [float(onset) for onset, texts in lists if texts.startswith(b"\x14")]
         is_continuous = np.allclose(np.diff(starts), file.data_record_duration)
         marks = [
-            (float(onset) - float(lists[0][0]), decoded(text, encoding)[0])
+            (float(onset) - float(lists[0][0]), decoded(text, encoding).text)
             for onset, texts in lists
             for text in filter(None, texts.split(b"\x14"))
         ]

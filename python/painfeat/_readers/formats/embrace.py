@@ -14,7 +14,7 @@ from ..._signal.recording import Recording, Signal, as_events
 from ..._util.extras import require
 from ..._util.types import Floats
 from ..options import ReadOptions
-from ..text.rows import Growing
+from ..text.rows import GrowingColumn
 from .clock import grid_of_gaps
 
 #: Beside a day's samples lie tables with a value for each minute, which are no recordings.
@@ -129,7 +129,7 @@ def _joined(name: str, parts: list[_Stretch], origin: float) -> tuple[Signal, li
     if any(abs(part.fs / fs - 1) > RATE_TOLERANCE for part in parts):
         rates = sorted(part.fs for part in parts)
         raise ValueError(f"its {name} has rates from {rates[0]:g} to {rates[-1]:g} Hz")
-    joined = Growing()
+    joined = GrowingColumn()
     after, missing = [], list[int]()
     start = end = parts[0].start
     drift = 0.0

@@ -11,8 +11,8 @@ from typing import Literal
 import numpy as np
 
 from ..._signal.optical import Recording
+from ..._util.arg_names import arg_name
 from ..._util.extras import require
-from ..._util.spelling import spelled
 from .optical import Stimuli, assembled, starts_of
 
 Marks = Literal["pairs", "onsets"]
@@ -61,7 +61,7 @@ def _require_pairs(stimuli: Stimuli) -> None:
             raise ValueError(
                 f"its StimType is BLOCK, which marks both ends of a block, but mark {code} at "
                 f"{time:g} s is not followed by its like. Give fnirs.read marks='pairs' or "
-                f"marks='onsets'; elsewhere, {spelled('events_from')} {MARK} takes every mark"
+                f"marks='onsets'; elsewhere, {arg_name('events_from')} {MARK} takes every mark"
             )
 
 

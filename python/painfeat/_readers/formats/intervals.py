@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from ..._signal.recording import Recording
-from ..._util.spelling import spelled
+from ..._util.arg_names import arg_name
 from ..._util.types import Floats
 
 #: A file's name that says that its one column of numbers is intervals.
@@ -46,7 +46,7 @@ def recording_of_intervals(
     if not 0.16 <= beat <= 2.5 or unit.casefold() == wrong_unit:
         raise ValueError(
             f"its intervals are about {f'{usual:g} {unit}'.strip()}, which is no heart's in s or "
-            f"in ms: if they are samples of a signal, give {spelled('fs')}"
+            f"in ms: if they are samples of a signal, give {arg_name('fs')}"
         )
     lengths = np.where(is_known, lengths, usual) * scale
     ends = np.cumsum(lengths)
@@ -57,7 +57,7 @@ def recording_of_intervals(
             raise ValueError(
                 f"its intervals add up to {ends[-1]:.6g} s, but its rows span "
                 f"{times[-1] - times[0]:.6g} s: if they are samples of a signal, and not one a "
-                f"beat, give {spelled('fs')}"
+                f"beat, give {arg_name('fs')}"
             )
         # A packet can come late, but only a gap makes all later ones late.
         lasting = np.minimum.accumulate((times - ends)[::-1])[::-1]

@@ -13,7 +13,7 @@ from ..options import TIME_UNITS, ReadOptions
 from ..text.cells import cells_of, is_number, number_of
 from ..text.decoding import Text
 from ..text.header import time_unit
-from ..text.rows import Growing, TextRows
+from ..text.rows import GrowingColumn, TextRows
 from .clock import grid_of_gaps
 from .timestamps import seconds_of_clock
 
@@ -117,7 +117,7 @@ def read_labchart(text: Text, options: ReadOptions) -> Recording:
     """Read the blocks as one recording with gaps between them, and the comments as events."""
     blocks = map(_block, text.changed(_with_one_comment_cell).sections(LABCHART))
     first = next(blocks)
-    columns = {name: Growing() for name in options.wanted(first.units)}
+    columns = {name: GrowingColumn() for name in options.wanted(first.units)}
     comments: list[tuple[int, str]] = []
     notes = []
     # The row that follows each pause, and the samples that the pause lasts.
@@ -161,7 +161,7 @@ def read_labchart(text: Text, options: ReadOptions) -> Recording:
 
 
 def _read_block(
-    block: _Block, columns: dict[str, Growing], options: ReadOptions
+    block: _Block, columns: dict[str, GrowingColumn], options: ReadOptions
 ) -> tuple[int, list[tuple[int, str]]]:
     """Add a block's samples to `columns`. Give its number of rows, and its comments by row."""
     names = ["time"] * block.leading + [*block.units, "comments"]
@@ -170,7 +170,7 @@ def _read_block(
     for chunk in block.rows.chunks(names, numeric, [len(names) - 1], options, timed=True):
         for column, values in zip(columns.values(), chunk.numbers, strict=True):
             column.extend(values)
-        cells = chunk.texts[0].each(chunk.rows) if any(chunk.texts[0].cells) else []
+        cells = chunk.texts[0].per_row(chunk.rows) if any(chunk.texts[0].cells) else []
         for row, cell in enumerate(cells, start=count):
             if is_number(cell):  # The first row was short, so the columns may have shifted.
                 raise ValueError(

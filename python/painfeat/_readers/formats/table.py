@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._signal.recording import Recording, Signal, joined_events, standardised
-from ..._util.spelling import spelled
+from ..._util.arg_names import arg_name
 from ..._util.types import Floats
 from ..options import TIME_UNITS, ReadOptions
 from ..text.decoding import Text
 from ..text.header import UNNAMED, stated_rate, time_unit, untitled
 from ..text.layout import Table, find_table
-from ..text.rows import Chunk, Rows, Runs, TextRows, Whole
+from ..text.rows import Chunk, ChunkJoiner, Runs, TableRows, TextRows
 from .clock import Clock, Grid, Timing
 from .columns import Roles, roles_of
 from .intervals import recording_of_intervals
@@ -76,13 +76,13 @@ def _with_stated_rate(table: Table, options: ReadOptions) -> ReadOptions:
     return replace(options, fs=options.fs or stated or None)
 
 
-def read_rows(rows: Rows, roles: Roles, options: ReadOptions) -> list[Recording]:
+def read_rows(rows: TableRows, roles: Roles, options: ReadOptions) -> list[Recording]:
     """Read the columns that have a role, and give each subject's recording."""
     numeric, textual = list(roles.signals), list(roles.marks)
     if roles.subject is not None:
         textual.append(roles.subject)
     # The clock is read as the last column of its type, so that `whole` leaves it out.
-    whole = Whole(len(numeric), len(textual))
+    whole = ChunkJoiner(len(numeric), len(textual))
     stamps = None
     if roles.clock is not None and roles.clock_is_text:
         textual.append(roles.clock)
@@ -113,7 +113,7 @@ def read_rows(rows: Rows, roles: Roles, options: ReadOptions) -> list[Recording]
 
 
 def _times(chunk: Chunk, stamps: Timestamps | None) -> Floats:
-    return stamps.seconds(chunk.texts[-1].each(chunk.rows)) if stamps else chunk.numbers[-1]
+    return stamps.seconds(chunk.texts[-1].per_row(chunk.rows)) if stamps else chunk.numbers[-1]
 
 
 def _time_unit(roles: Roles, options: ReadOptions) -> str | None:
@@ -192,7 +192,7 @@ def _timing(clock: Clock, stamps: Timestamps | None, roles: Roles, options: Read
             raise
         raise ValueError(
             f"{name!r} runs like a clock, but {error}. If it is none, set "
-            f"{spelled('time')} to an empty name"
+            f"{arg_name('time')} to an empty name"
         ) from None
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from ..._util.spelling import spelled
+from ..._util.arg_names import arg_name
 from ..._util.types import Floats
 from .clock import LineOf
 
@@ -70,8 +70,8 @@ class Timestamps:
             row = int(times.isna().argmax())
             raise ValueError(
                 f"line {self._line_of(self._rows + row)}, column {self._name!r}: {cells[row]!r} "
-                f"is not a number, an ISO date or hh:mm:ss. To go by {spelled('fs')} alone, set "
-                f"{spelled('time')} to an empty name"
+                f"is not a number, an ISO date or hh:mm:ss. To go by {arg_name('fs')} alone, set "
+                f"{arg_name('time')} to an empty name"
             )
         if self.origin is None:
             first = pd.Timestamp(texts[0]) if has_date else times[0].tz_localize(None)

@@ -15,7 +15,7 @@ from ..._signal.names import distinct, kind_of
 from ..._signal.recording import Recording, Signal, as_events, joined_events, standardised
 from ..._util.extras import require
 from ..options import ReadOptions
-from .arrivals import grid_of_arrivals
+from .dejitter import grid_of_arrivals
 
 
 class _Channel(NamedTuple):

@@ -3,7 +3,7 @@
 import csv
 import re
 
-from ..._engine.catalogue import CORE
+from ..._engine.core_constants import CORE
 
 #: In lower case: what stands for a missing value in any table.
 MISSING = frozenset(CORE.missing)

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from ..._util.time_names import SHIMMER_TIME, TIME_QUALIFIERS, TIME_WORDS, UNITS_AS_TITLES
 from ..._signal.names import distinct, kind_of, resolve
 from ..._signal.units import is_eda_unit, is_temperature_unit, standard_spelling
-from ..._util.spelling import spelled
+from ..._util.arg_names import arg_name
+from ..._util.time_names import SHIMMER_TIME, TIME_QUALIFIERS, TIME_WORDS, UNITS_AS_TITLES
 from ..options import TIME_UNITS
 from .cells import is_number, number_of
 from .layout import Table
@@ -213,6 +213,6 @@ def time_unit(name: str, unit: str) -> str | None:
         return next((_TIME_UNITS[word] for word in _words(name) if word in _TIME_UNITS), None)
     if not is_time_unit(unit):
         raise ValueError(
-            f"its time column has the unknown unit {unit!r}: give {spelled('time_unit')}"
+            f"its time column has the unknown unit {unit!r}: give {arg_name('time_unit')}"
         )
     return _TIME_UNITS[unit.casefold().rstrip(".")]

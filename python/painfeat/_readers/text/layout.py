@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from ..._util.spelling import spelled
+from ..._util.arg_names import arg_name
 from ..options import ReadOptions
 from .cells import cells_of, is_number, is_text
 from .decoding import Text
-from .rows import Rows, TextRows
+from .rows import TableRows, TextRows
 
 MOST_COLUMNS = 4096
 
@@ -31,7 +31,7 @@ class Table(NamedTuple):
     sample: list[list[str]]
     #: For each column of the sample, whether it mostly holds text.
     textual: list[bool]
-    rows: Rows
+    rows: TableRows
 
 
 def find_table(text: Text, options: ReadOptions, columns: Sequence[str] | None = None) -> Table:
@@ -67,7 +67,7 @@ def find_table(text: Text, options: ReadOptions, columns: Sequence[str] | None =
         if not titles and options.decimal is None:
             raise ValueError(
                 f"{sample[-1]!r} could be two columns or one with a decimal comma: add a header, "
-                f"or set {spelled('decimal')}"
+                f"or set {arg_name('decimal')}"
             )
         is_one_column = len(titles) == 1 if titles else options.decimal == ","
         if is_one_column:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ... import _core
+from ..._util.arg_names import arg_name
 from ..._util.formulas import unescaped
-from ..._util.spelling import spelled
 from . import workbook
 from .cells import MISSING, cells_of, is_cut_short, is_number, number_of
 from .decoding import Text
@@ -103,7 +103,7 @@ def read_records(
     comma_is_decimal = separator == ";" or decimal == ","
     for place, runs in zip(texts, split.texts, strict=True):
         title = titles[place]
-        cells = Runs(*runs).each(split.rows)
+        cells = Runs(*runs).per_row(split.rows)
         if title in textual:
             columns[place] = [unescaped(cell) or None for cell in cells]
         else:
@@ -150,7 +150,7 @@ def _numbers(title: str, cells: Sequence[str], comma_is_decimal: bool) -> list[f
     if commas and not comma_is_decimal and all(map(_GROUPED.fullmatch, commas)):
         raise ValueError(
             f"column {title!r} has {commas[0]!r}, whose comma could mark decimals or thousands: "
-            f"if decimals, set {spelled('decimal')} to a comma"
+            f"if decimals, set {arg_name('decimal')} to a comma"
         )
     points = [cell.replace(".", ",") for cell in filled if "." in cell]
     if comma_is_decimal and 0 < len(points) < len(filled) and all(map(_GROUPED.fullmatch, points)):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import _core
-from ..._util.spelling import spelled
+from ..._util.arg_names import arg_name
 from ..._util.types import Floats
 from ..options import ReadOptions
 from .cells import cells_of, is_cut_short, is_number, is_text
@@ -28,7 +28,7 @@ class Runs(NamedTuple):
         self.starts.extend(first_row + start for start in later.starts[first_new:])
         self.cells.extend(later.cells[first_new:])
 
-    def each(self, rows: int) -> list[str]:
+    def per_row(self, rows: int) -> list[str]:
         """Give every row's cell."""
         if len(self.cells) == rows:  # Timestamps change in every row.
             return self.cells
@@ -44,7 +44,7 @@ class Chunk(NamedTuple):
     texts: list[Runs]
 
 
-class Growing:
+class GrowingColumn:
     """A column that grows in place, as joining its chunks would take its memory twice."""
 
     def __init__(self) -> None:
@@ -57,7 +57,7 @@ class Growing:
         self.values[count:] = more
 
 
-class Rows:
+class TableRows:
     """The rows of a table, with their line numbers and the notes about them."""
 
     def __init__(self) -> None:
@@ -85,7 +85,7 @@ class Rows:
         timed: bool = False,
     ) -> Chunk:
         """Read those columns whole."""
-        whole = Whole(len(numeric), len(textual))
+        whole = ChunkJoiner(len(numeric), len(textual))
         for chunk in self.chunks(names, numeric, textual, options, timed):
             whole.add(chunk)
         return whole.chunk()
@@ -97,12 +97,12 @@ class Rows:
         return line + int(row) - first
 
 
-class Whole:
+class ChunkJoiner:
     """Joins chunks. Of each, it keeps only so many columns of numbers and of text."""
 
     def __init__(self, numeric: int, textual: int) -> None:
         self.rows = 0
-        self._numbers = [Growing() for _ in range(numeric)]
+        self._numbers = [GrowingColumn() for _ in range(numeric)]
         self._texts = [Runs([], []) for _ in range(textual)]
 
     def add(self, chunk: Chunk) -> None:
@@ -118,7 +118,7 @@ class Whole:
         return Chunk(self.rows, [column.values for column in self._numbers], self._texts)
 
 
-class TextRows(Rows):
+class TextRows(TableRows):
     """The rows of a text, from a place in its start on."""
 
     def __init__(self, text: Text, offset: int, separator: str) -> None:
@@ -152,7 +152,7 @@ class TextRows(Rows):
             if split.first_empty and not timed and options.empty_rows is None:
                 raise ValueError(
                     f"line {split.first_empty} is an empty row, and with no time column it could "
-                    f"be a missing sample: set {spelled('empty_rows')} to skip or gap"
+                    f"be a missing sample: set {arg_name('empty_rows')} to skip or gap"
                 )
             self._jumps += [(rows_read + row, line) for row, line in split.jumps]
             rows_read += split.rows
@@ -220,5 +220,5 @@ class NumberChecker:
         if comma and not (decimal or separator == ";" or self._comma_is_decimal):
             raise ValueError(
                 f"line {comma[0]} has {comma[1]!r}, whose comma could mark decimals or thousands: "
-                f"if decimals, set {spelled('decimal')} to a comma"
+                f"if decimals, set {arg_name('decimal')} to a comma"
             )

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from ..._signal.names import listed
+from ..._util.arg_names import arg_name
 from ..._util.extras import require
-from ..._util.spelling import spelled
 from .decoding import Text, require_unpackable
 
 ENDINGS = (".xlsx", ".xlsm")
@@ -52,7 +52,7 @@ def sheet_text(path: Path, sheet: str | None, suits: Callable[[str], bool]) -> T
     suitable = [name for name, text in texts.items() if suits(text.start)] or names[:1]
     if len(suitable) > 1:
         raise ValueError(
-            f"it has tables in the sheets {listed(suitable)}: name one as {spelled('sheet')}"
+            f"it has tables in the sheets {listed(suitable)}: name one as {arg_name('sheet')}"
         )
     return texts[suitable[0]]
 

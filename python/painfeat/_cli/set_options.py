@@ -6,9 +6,9 @@ from typing import Any
 
 from .._features.choice import settings_by_set, signal_and_set
 from .._features.sets import SETS
-from .._pipeline.selection import AUTO, OWN_SETS
+from .._pipeline.selection import AUTO, AUTO_SETS
 from .._signal.names import split_names
-from .values import Assignment, as_names
+from .option_values import Assignment, as_names
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -55,7 +55,7 @@ def _settings_under(
     if title not in sets or signal.casefold() not in ("", title_signal.casefold()):
         return None
     if title_set == AUTO:
-        return sets[title].setdefault(name, {}) if name in OWN_SETS else None
+        return sets[title].setdefault(name, {}) if name in AUTO_SETS else None
     return sets[title] if title_set == name else None
 
 
@@ -63,8 +63,10 @@ def _settings_by_target(assignments: Iterable[Assignment]) -> dict[str, dict[str
     by_target: dict[str, dict[str, Any]] = {}
     for target, setting, text in assignments:
         _, set_name = signal_and_set(target)
-        entry = SETS.get(set_name)
-        default = entry and getattr((entry.at_events or entry).settings, setting, None)
+        definition = SETS.get(set_name)
+        default = definition and getattr(
+            (definition.at_events or definition).settings, setting, None
+        )
         value = _parsed_value(setting, text, default)
         if by_target.setdefault(target, {}).setdefault(setting, value) != value:
             raise ValueError(

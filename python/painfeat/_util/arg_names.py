@@ -6,6 +6,6 @@ from contextvars import ContextVar
 AS_OPTIONS = ContextVar("AS_OPTIONS", default=False)
 
 
-def spelled(keyword: str) -> str:
+def arg_name(keyword: str) -> str:
     """Give ``time_unit`` in Python, and ``--time-unit`` on the command line."""
     return f"--{keyword.replace('_', '-')}" if AS_OPTIONS.get() else keyword

@@ -46,7 +46,7 @@ class ComparedSet(NamedTuple):
     #: The time that one window's features took, without those of `learner`.
     seconds: float
     #: Which windows have the samples that it needs.
-    is_sound: Mask
+    has_samples: Mask
 
 
 class _Part(NamedTuple):
@@ -102,13 +102,13 @@ def compared_sets(
 
 def sets_of_signals(
     name: str,
-    given: dict[str, Any],
-    channels: Mapping[str, SignalWindows],
+    settings: dict[str, Any],
+    signals: Mapping[str, SignalWindows],
     epochs: int,
     mains: float,
 ) -> list[ComparedSet]:
-    """Apply one set with the `given` settings to some signals."""
-    return [_measure(part) for part in _parts(name, given, channels, epochs, mains)]
+    """Apply one set with the `settings` to some signals."""
+    return [_measure(part) for part in _parts(name, settings, signals, epochs, mains)]
 
 
 def _names_sets(title: object) -> bool:
@@ -208,7 +208,9 @@ def _named_learner(name: str, settings: dict[str, Any], n_samples: int, epochs: 
         step = max(1, length // 16)
         learner.set_params(segment_length=length, step=step, n_words=100, channels="concat")
     else:
-        learner._require(n_samples)  # Fail now, and not after hours of work on the other sets.
+        learner._check_can_fit(
+            n_samples
+        )  # Fail now, and not after hours of work on the other sets.
         learner.set_params(epochs=epochs)
     return learner.set_params(**settings)
 
@@ -216,47 +218,39 @@ def _named_learner(name: str, settings: dict[str, Any], n_samples: int, epochs: 
 def _measure(part: _Part) -> ComparedSet:
     """Extract a set that needs no fitting, or keep the samples for one that does."""
     windows = [signal.windows for signal in part.signals]
-    is_sound = np.asarray(~np.isnan([samples[:, 0] for samples in windows]).any(axis=0))
+    has_samples = np.asarray(~np.isnan([samples[:, 0] for samples in windows]).any(axis=0))
     if isinstance(part.extractor, FeatureSet):
         start = time.perf_counter()
         table = part.extractor.at(part.signals[0].fs).rows_of(windows[0])
-        seconds = (time.perf_counter() - start) / max(1, is_sound.sum())
-        return ComparedSet(table, None, seconds, is_sound)
+        seconds = (time.perf_counter() - start) / max(1, has_samples.sum())
+        return ComparedSet(table, None, seconds, has_samples)
     learner = part.extractor
     if len(windows) > 1:
         reshape = FunctionTransformer(_with_channel_axis, kw_args={"channels": len(windows)})
         learner = make_pipeline(reshape, learner)
-    return ComparedSet(np.hstack(windows), learner, 0.0, is_sound)
+    return ComparedSet(np.hstack(windows), learner, 0.0, has_samples)
 
 
 def _with_channel_axis(X: Floats, channels: int) -> Floats:
     return X.reshape(len(X), channels, -1)
 
 
-def join_sets(title: str, blocks: list[ComparedSet]) -> ComparedSet:
+def join_sets(title: str, sets: list[ComparedSet]) -> ComparedSet:
     """Put sets side by side, so that each learner gets only its columns of the joint table."""
-    table = np.hstack([part.table for part in blocks])
+    table = np.hstack([part.table for part in sets])
     learners = []
     end = 0
-    for number, part in enumerate(blocks):
+    for number, part in enumerate(sets):
         start, end = end, end + part.table.shape[1]
         if part.learner is not None:
             learners.append((f"part{number}", part.learner, slice(start, end)))
-    is_sound = np.array([part.is_sound for part in blocks])
-    has_all = np.asarray(is_sound.all(axis=0))
-    learner = blocks[0].learner
+    has_samples = np.array([part.has_samples for part in sets])
+    has_all = np.asarray(has_samples.all(axis=0))
+    learner = sets[0].learner
     if learners:
         table[~has_all] = np.nan  # A learner cannot take a window without samples.
-        if len(blocks) > 1:
+        if len(sets) > 1:
             learner = ColumnTransformer(learners, remainder="passthrough")
-    elif undefined := (np.isnan(table).all(axis=1) & is_sound.any(axis=0)).sum():
+    elif undefined := (np.isnan(table).all(axis=1) & has_samples.any(axis=0)).sum():
         warn(UserWarning(f"{title} is undefined for {undefined} window(s), so no set uses them"))
-    return ComparedSet(table, learner, sum(part.seconds for part in blocks), has_all)
-
-
-Block = ComparedSet
-Contender = ComparedSet
-Channel = SignalWindows
-blocks_of = sets_of_signals
-channels_of = signal_windows
-joined = join_sets
+    return ComparedSet(table, learner, sum(part.seconds for part in sets), has_all)

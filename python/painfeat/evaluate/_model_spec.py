@@ -15,8 +15,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 
+from .._util.arg_names import arg_name
 from .._util.parameters import count, flag, one_of
-from .._util.spelling import spelled
 from .._util.types import Floats
 from ._estimators import EqualPriors
 from ._models import CLASSIFIERS, REGRESSORS, Estimator, Grid, NamedModel
@@ -147,7 +147,7 @@ def model_specs(
         raise ValueError("there must be at least one model")
     if tune is True and not any(spec.grid for spec in specs):
         tunable = ", ".join(name for name, named in known.items() if named.grid)
-        raise ValueError(f"{spelled('tune')} needs a model that has a grid: {tunable}")
+        raise ValueError(f"{arg_name('tune')} needs a model that has a grid: {tunable}")
     if top is None:
         return specs
     sizes = [count("top", size) for size in (top if isinstance(top, Iterable) else [top])]
@@ -202,6 +202,3 @@ def mean_recall(model: Estimator, X: Floats, y: NDArray[Any]) -> float:
     """Give the balanced accuracy over the classes that the held-out subjects have."""
     is_right = model.predict(X) == y
     return float(np.mean([is_right[y == label].mean() for label in np.unique(y)]))
-
-
-recipes = model_specs
