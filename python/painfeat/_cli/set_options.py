@@ -63,10 +63,9 @@ def _settings_by_target(assignments: Iterable[Assignment]) -> dict[str, dict[str
     by_target: dict[str, dict[str, Any]] = {}
     for target, setting, text in assignments:
         _, set_name = signal_and_set(target)
-        definition = SETS.get(set_name)
-        default = definition and getattr(
-            (definition.at_events or definition).settings, setting, None
-        )
+        default = None
+        if definition := SETS.get(set_name):
+            default = getattr((definition.at_events or definition).settings, setting, None)
         value = _parsed_value(setting, text, default)
         if by_target.setdefault(target, {}).setdefault(setting, value) != value:
             raise ValueError(

@@ -55,9 +55,8 @@ def _in_their_unit(signal: Signal, sets: list[FeatureSet]) -> Signal:
             raise ValueError(
                 f"{definition.name} is for {definition.kind.upper()}, and {signal.name!r} is not"
             )
-        if (
-            definition.kind and signal.kind is None
-        ):  # So that it is converted and flagged as that kind.
+        if definition.kind and signal.kind is None:
+            # Under the kind's name, it is converted and flagged as that kind.
             (signal,) = standardised([replace(signal, name=definition.kind)]).values()
         if definition.unit and signal.unit not in (definition.unit, ""):
             raise ValueError(

@@ -123,14 +123,8 @@ class SignalSets:
         holds = {}
         for name in self._recorded.keys() & SETS.keys():
             # Its settings can add the columns of a relative, as catch24=True does.
-            relatives = [
-                definition
-                for definition in SETS.values()
-                if definition.settings is SETS[name].settings
-            ]
-            features = {
-                feature.name: feature for definition in relatives for feature in definition.features
-            }
+            relatives = [other for other in SETS.values() if other.settings is SETS[name].settings]
+            features = {feature.name: feature for other in relatives for feature in other.features}
             for column in self._recorded[name]:
                 if feature := features.get(column.removeprefix(f"{name}__")):
                     holds[column] = feature

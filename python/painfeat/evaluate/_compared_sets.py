@@ -208,9 +208,8 @@ def _named_learner(name: str, settings: dict[str, Any], n_samples: int, epochs: 
         step = max(1, length // 16)
         learner.set_params(segment_length=length, step=step, n_words=100, channels="concat")
     else:
-        learner._check_can_fit(
-            n_samples
-        )  # Fail now, and not after hours of work on the other sets.
+        # Fail now, and not after hours of work on the other sets.
+        learner._check_can_fit(n_samples)
         learner.set_params(epochs=epochs)
     return learner.set_params(**settings)
 

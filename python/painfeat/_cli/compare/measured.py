@@ -173,11 +173,9 @@ def _seconds(feature_set: FeatureSet, held: list[_Samples]) -> float:
     """Time one window's features apart from the pipeline, which runs sets and files together."""
     if not held:
         return np.nan
-    length, sampling, definition = (
-        held[0].windows.shape[1],
-        held[0].sampling,
-        feature_set.definition,
-    )
+    length = held[0].windows.shape[1]
+    sampling = held[0].sampling
+    definition = feature_set.definition
     alike = (_usable(windows[:_MOST_EXAMPLES]) for windows, _ in held if windows.shape[1] == length)
     windows = np.concatenate(list(islice(alike, _MOST_EXAMPLES)))[:_MOST_EXAMPLES]
     count = len(windows)
