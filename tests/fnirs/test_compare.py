@@ -67,7 +67,7 @@ def test_it_equals_the_chain_and_a_pipeline_by_hand(compare, heads):
 )
 def test_the_papers_presets(heads, name, words, channels, samples):
     settings = dict(zip(["segment_length", "step", "n_words"], words, strict=True))
-    ((table, learner, _),) = contenders(f"{heads} --preset {name} --average").values()
+    ((table, learner, *_),) = contenders(f"{heads} --preset {name} --average").values()
     assert table.shape == (16, channels * samples)
     if channels == 8:
         named = ",".join(f"S{k}_D{k}" for k in (4, 6, 7, 9, 16, 18, 19, 21))
