@@ -20,7 +20,7 @@ import painfeat as pf
 from measure import race, report, report_speed
 from painfeat._cli.arguments import parser
 from painfeat._cli.extract import settings_of
-from painfeat._pipeline.extraction import Extraction, find_study
+from painfeat._pipeline.extraction import Extraction, find_files
 from painfeat._pipeline.store import write_features
 
 PEERS = ["pandas", "polars", "pyarrow"]
@@ -140,7 +140,7 @@ def writing(scratch: Path) -> None:
     words = ["extract", str(recording), "--window", "30", "--hop", "0.25", "--keep-flagged"]
     arguments = parser().parse_args([*words, "-o", str(scratch / "wide.csv")])
     extraction = Extraction(
-        find_study(arguments.inputs, None), arguments.labels, settings_of(arguments)
+        find_files(arguments.inputs, None), arguments.labels, settings_of(arguments)
     )
     results = list(extraction.run(1))
     paths = [scratch / "wide.csv", scratch / "wide.parquet"]

@@ -293,7 +293,7 @@ def test_users_text_in_a_message_is_unchanged(eda, command):
     [
         "--fs 1000 --window 100 --features emg_entropies",
         "--fs 4 --window 5 --hop 0.25 --features sympathetic",
-        "--fs 4 --window 5 --features autonomic --baseline 0,5 --signal eda",
+        "--fs 4 --window 5 --hop 0.25 --features autonomic --baseline 0,5 --signal eda",
     ],
 )
 def test_ctrl_c_reaches_the_threads_within_a_second(eda, options):

@@ -1,5 +1,7 @@
 """The 27 autonomic features."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -126,3 +128,11 @@ def test_noise_around_a_window_does_not_spoil_its_transit_time(kind):
     is_around = np.abs(np.arange(len(x)) / fs - 85) > 17
     x[is_around] = np.random.default_rng(0).normal(0, 0.3, is_around.sum())
     assert named(parts, invert=False)["e_ptt"] == pytest.approx(197, abs=4)
+
+
+@pytest.mark.parametrize(("column", "warns"), [("b_hf", False), ("e_hf", True), ("d_hf", True)])
+def test_a_column_is_too_short_only_by_the_windows_that_it_reads(column, warns):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        row = pf.autonomic(body(), baseline=(0, 65), state=(70, 100), features=[column])
+    assert np.isfinite(row).all()
+    assert [warning.category for warning in caught] == ([pf.ShortWindowWarning] if warns else [])

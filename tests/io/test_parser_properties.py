@@ -53,7 +53,7 @@ def test_recordings_come_back(path, style, encoding, piece, mark, seed):
         for row, label in zip(numbers, marks, strict=True)
     ]
     write(path, [["Time (s)", "EDA (µS)", "Kälte", "Marker"], *rows], style, encoding)
-    with patch.object(decoding, "_PIECE", piece):
+    with patch.object(decoding, "_BLOCK_BYTES", piece):
         recording = pf.io.read(path)
     assert (recording["EDA"].fs, recording["EDA"].unit, recording.notes) == (4, "µS", ())
     assert_array_equal([recording["EDA"].values, recording["Kälte"].values], values)
@@ -71,7 +71,7 @@ def test_labchart_blocks_come_back(path, piece, lengths):
         text += "".join(f"{row / 4}\t{row}.5\n" for row in range(1, length))
         expected[240 * block :][:length] = np.arange(length) + 0.5
     path.write_bytes(text.encode())
-    with patch.object(decoding, "_PIECE", piece):
+    with patch.object(decoding, "_BLOCK_BYTES", piece):
         recording = pf.io.read(path)
     assert_array_equal(recording["EDA"].values, expected[: lengths[-1] - 240])
     assert recording.events.tolist() == [(60 * block, "on") for block in range(len(lengths))]

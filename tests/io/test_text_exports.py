@@ -174,6 +174,8 @@ class TestRows:
             ("utf-16", None, "上😊"),
             ("cp1253", "cp1253", "Ω"),
             ("utf-16-be", "utf-16-be", "µ"),
+            ("utf-32", "utf-32", "µ"),
+            ("utf-32-be", "utf-32-be", "µ"),
         ],
     )
     def test_the_only_other_letter_can_come_late(self, read, stored, option, mark, line_end):
@@ -181,6 +183,25 @@ class TestRows:
         rows[-2] += mark
         recording = read(line_end.join(rows).encode(stored), encoding=option)
         assert recording.events.tolist() == [(99_999 / 4, mark)]
+
+    @pytest.mark.parametrize("stored", ["utf-16-le", "utf-16-be"])
+    def test_a_letter_that_holds_a_line_ends_byte_is_not_split(self, read, stored):
+        mark = "\U00013400" * 20  # In UTF-16 it is D80D DC00.
+        rows = ["\ufefftime,EDA,marker", *(f"{row / 4},1.5,{mark}" for row in range(40_000))]
+        assert read("\n".join(rows).encode(stored)).events["label"][0] == mark
+
+    @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+    def test_a_small_files_last_line_needs_no_end(self, read, line_end):
+        recording = read(line_end.join(["", "EDA", "1.5"]).encode(), fs=4)
+        assert recording["EDA"].values.tolist() == [1.5]
+
+    @pytest.mark.parametrize("separator", ",;\t")
+    @pytest.mark.parametrize("label", ["hot; left", "hot | left", "hot, left", "hot\tleft"])
+    def test_a_mark_within_quotes_separates_nothing(self, read, separator, label):
+        rows = [["time", "EDA", "marker"], *([f"{k / 4}", "1.5", f'"{label}"'] for k in range(20))]
+        recording = read("\n".join(map(separator.join, rows)).encode())
+        assert recording["EDA"].values.tolist() == [1.5] * 20
+        assert recording.events["label"].tolist() == [label]
 
     def test_the_users_encoding_leaves_utf_8_alone(self, read):
         text = timed("GSR (kΩ)", 1000 / EDA)

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import numpy as np
 
-from .._pipeline.extraction import Extraction, find_study
+from .._pipeline.extraction import Extraction, find_files
 from .._pipeline.selection import EXTRACTABLE, Selection, requests_of
 from .._pipeline.settings import TableSettings
 from .._pipeline.store import check_output, write_features
@@ -37,8 +37,8 @@ def run(arguments: Namespace) -> int:
     """Write the table, and say what went into it."""
     settings = settings_of(arguments)
     check_output(arguments.output, filter(None, [*arguments.inputs, arguments.labels]))
-    study = find_study(arguments.inputs, arguments.subject_from)
-    extraction = Extraction(study, arguments.labels, settings)
+    files = find_files(arguments.inputs, arguments.subject_from)
+    extraction = Extraction(files, arguments.labels, settings)
     summary = TableSummary(extraction)
     with closing(extraction.run(arguments.jobs, arguments.scheduler)) as reports:
         write_features(arguments.output, extraction, summary.watch(reports))

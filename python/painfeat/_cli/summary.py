@@ -72,6 +72,7 @@ class TableSummary:
 
     def _flags(self, qualities: Counter[str]) -> list[str]:
         # Against a baseline, a quality names its signals, as in "baseline_eda_repaired".
+        # A row is repaired if every part between the + signs is.
         repaired = [words for words in qualities if words.count(REPAIRED) > words.count("+")]
         with_features = {
             "repaired": repaired,

@@ -144,6 +144,10 @@ class AutonomicProcessor:
         self._sides = [*signals, *(f"baseline_{kind}" for kind in signals)]
         self.columns = core.columns()
         self._measures = [name.partition("_")[2] for name in self.columns]
+        *sides, difference = CORE.side_prefixes
+        prefixes = np.array([name.partition("_")[0] for name in self.columns])
+        #: Which columns depend on the baseline, and which on the state.
+        self._reads_side = [np.isin(prefixes, [side, difference]) for side in sides]
         #: Whether it has a PPG whose polarity was not stated, and that is upside down.
         self.is_turned_over = feature_set.stated()["invert"] is None and self._survey.is_inverted
         #: What the user should know of how the signals are measured.
@@ -157,8 +161,9 @@ class AutonomicProcessor:
         values = numbers.reshape(-1, len(self.columns))
         warn_of_unit(wrong_unit)
         if self._set.takes_short_windows:
-            shorter = np.diff(np.reshape(pairs, (-1, 2, 2))).min(axis=(1, 2))
-            warn(self._set.short_window_warning(values, self._measures, shorter))
+            seconds = np.diff(np.reshape(pairs, (-1, 2, 2)))[..., 0]
+            by_side = np.where(self._reads_side, values[:, None], np.nan)
+            warn(self._set.short_window_warning(by_side, self._measures, seconds))
         by_row = words.reshape(-1, len(self._sides)).tolist()
         return values, [joined(zip(self._sides, row, strict=True)) for row in by_row]
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from .. import _core
 from .._pipeline.assignment import TableSignal
-from .._pipeline.extraction import Extraction, find_study
+from .._pipeline.extraction import Extraction, find_files
 from .._pipeline.file_order import FileOrder
 from .._pipeline.measurers import Measurer, measurer_for
 from .._pipeline.preparation import MAGNITUDE
@@ -139,7 +139,7 @@ def started(
     n_jobs: int | None,
 ) -> tuple[Extraction, Generator[FileReport, None, None]]:
     """Find the files, and give each one's features as they are asked for."""
-    extraction = Extraction(find_study(inputs, settings.subject_from), labels, settings)
+    extraction = Extraction(find_files(inputs, settings.subject_from), labels, settings)
     _require_rest(recipe, extraction.label_columns, rest)
     return extraction, extraction.run(n_jobs, measurer_for=partial(_measurer_for, recipe))
 

@@ -18,7 +18,7 @@ from .._readers.read import read
 from .._util.docstrings import documented
 from .._util.parameters import one_of
 from .._util.types import AnyPath, Names
-from .extraction import Extraction, find_study
+from .extraction import Extraction, find_files
 from .failures import Failures
 from .rows import Rows, keys_of, values_of
 from .selection import Selection, requests_of
@@ -136,7 +136,7 @@ def extract(
         mains=mains,
     )
     settings = TableSettings.among(keywords, Selection(signal, requests))
-    extraction = Extraction(find_study(inputs, subject_from), labels, settings)
+    extraction = Extraction(find_files(inputs, subject_from), labels, settings)
     notes, batches, failures = list(extraction.notes), list[Rows](), Failures()
     with closing(extraction.run(n_jobs, scheduler)) as reports:
         for report in reports:

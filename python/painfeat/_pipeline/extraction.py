@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class Study(NamedTuple):
+class FoundFiles(NamedTuple):
     """The inputs as the user gave them, the recordings among them, and notes on the other files."""
 
     inputs: list[str]
@@ -44,21 +44,21 @@ class Study(NamedTuple):
     notes: list[str]
 
 
-def find_study(inputs: AnyPath | Iterable[AnyPath], subject_from: str | None) -> Study:
+def find_files(inputs: AnyPath | Iterable[AnyPath], subject_from: str | None) -> FoundFiles:
     """Search files and folders for recordings."""
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     if not (names := [os.fspath(path) for path in paths]):
         raise ValueError("there is no input")
-    return Study(names, *find_sources(names, subject_from == "parent"))
+    return FoundFiles(names, *find_sources(names, subject_from == "parent"))
 
 
 class Extraction:
     """The files and the labels of a table. Its columns and its record are final once it has run."""
 
     def __init__(
-        self, study: Study, labels: "AnyPath | pd.DataFrame | None", settings: TableSettings
+        self, files: FoundFiles, labels: "AnyPath | pd.DataFrame | None", settings: TableSettings
     ) -> None:
-        self._inputs, self.sources, self.notes = study
+        self._inputs, self.sources, self.notes = files
         self.settings = settings
         self._labels = os.fspath(labels) if isinstance(labels, str | os.PathLike) else None
         label_types = {
@@ -69,9 +69,9 @@ class Extraction:
             self.sources = by_code(self.sources)
         is_stated = bool(label_types or (table and any(name for name, _ in table.of_files)))
         #: The subjects that are only files' names, of which several can be one person.
-        self._unsure: set[str] = set()
+        self._subjects_from_file_names: set[str] = set()
         if not (settings.subject_from or is_stated):
-            self._ask_about_subjects()
+            self._refuse_ambiguous_subjects()
         if table is not None:
             self.sources, unmatched = with_labels(self.sources, table)
             label_types, self.notes = table.types, self.notes + unmatched
@@ -141,7 +141,7 @@ class Extraction:
         """Pass the reports on, and refuse what is wrong only between files."""
         first_columns: Columns = {}
         label_usage, unsure_with_rows = LabelUsage(self.sources), list[str]()
-        in_shared_files, files_by_alias = set[str](), dict[str | None, str]()
+        in_shared_files, files_by_stated_subject = set[str](), dict[str | None, str]()
         for report in reports:
             if report.columns and not first_columns:
                 first_columns = report.columns
@@ -154,19 +154,20 @@ class Extraction:
             label_usage.add(report.source, report.origins)
             if report.error:
                 label_usage.excuse(report.source)
-            in_shared_files |= report.several_subjects
-            files_by_alias[report.alias] = report.source
+            in_shared_files |= report.subjects_sharing_file
+            files_by_stated_subject[report.stated_subject] = report.source
             self.rates |= report.rates
             self._samplings |= report.samplings
             for subject, start in report.starts.items():
                 self._starts.setdefault(subject, {})[report.source] = start
-            unsure_with_rows += report.starts.keys() & self._unsure
+            unsure_with_rows += report.starts.keys() & self._subjects_from_file_names
             yield report
         refuse_shared_codes(unsure_with_rows)
-        for name in sorted(in_shared_files.intersection(files_by_alias)):
+        if in_two_files := in_shared_files.intersection(files_by_stated_subject):
+            name = min(in_two_files)
             raise ValueError(
-                f"{files_by_alias[name]} holds only subject {name!r}, who is in another table too, "
-                f"but a file of one subject goes by its own name: call it {name}"
+                f"{files_by_stated_subject[name]} holds only subject {name!r}, who is in another "
+                f"table too, but a file of one subject goes by its own name: call it {name}"
             )
         if notes := label_usage.notes():
             yield FileReport(self._labels or "labels", notes=notes)
@@ -186,7 +187,7 @@ class Extraction:
                         f"on the rate: give {_resampling_option(name, min(first_fs, fs))}"
                     )
 
-    def _ask_about_subjects(self) -> None:
+    def _refuse_ambiguous_subjects(self) -> None:
         """Stop before any work, unless a column of subjects may yet settle it."""
         try:
             refuse_shared_codes(source.subject for source in self.sources)
@@ -194,7 +195,7 @@ class Extraction:
             refuse_shared_codes(
                 source.subject for source in self.sources if not may_hold_subjects(source)
             )
-            self._unsure = {source.subject for source in self.sources}
+            self._subjects_from_file_names = {source.subject for source in self.sources}
 
     def _name_columns(self, columns: Columns) -> None:
         self._columns = named_columns(columns)

@@ -1,4 +1,4 @@
-"""Words why files failed, so that one wrong option is not said for each of them."""
+"""Groups failed files by their cause, so that one wrong option is not reported for each."""
 
 import re
 
@@ -14,7 +14,7 @@ class Failures:
     def add(self, source: str, cause: str, may_tell: bool = False) -> bool:
         """Count a file's first failure, and tell whether to say it now. Otherwise it is `untold`.
 
-        It is said now only if the caller `may_tell`, and none was that differs only in its numbers.
+        It is said now if the caller `may_tell`, unless the same cause, numbers aside, was said.
         """
         if source in self.sources:
             return False

@@ -125,9 +125,9 @@ class FileReport:
     #: The rows of the user's labels that it took.
     origins: list[Origin] = field(default_factory=list)
     #: Its subjects, if it has several.
-    several_subjects: set[str] = field(default_factory=set)
+    subjects_sharing_file: set[str] = field(default_factory=set)
     #: What a file of one subject calls them, if that is not the name that its rows get.
-    alias: str | None = None
+    stated_subject: str | None = None
     #: Why it gave nothing.
     error: str | None = None
 

@@ -31,7 +31,7 @@ class SignalWindows(NamedTuple):
     events: Events | None
 
 
-def empty_rows(
+def unmeasured_rows(
     source: str,
     labelled: LabelledRecording,
     signals: list[Signal],

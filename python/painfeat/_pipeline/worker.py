@@ -18,7 +18,7 @@ from .assignment import TableSignal, table_signals
 from .measurers import BaselineMeasurer, Measurer, measurer_for
 from .rows import Columns, FileReport, Sampling
 from .settings import TableSettings
-from .windowing import empty_rows
+from .windowing import unmeasured_rows
 
 MeasurerMaker: TypeAlias = Callable[[LabelledRecording, TableSignal, TableSettings], Measurer]
 
@@ -79,9 +79,9 @@ def _report_on(source: Source, job: Job) -> FileReport:
         report.rates |= {(name, signal.fs) for name, signal in recording.signals.items()}
         report.origins += labelled.origins
         if labelled.shares_file:
-            report.several_subjects.add(labelled.subject)
+            report.subjects_sharing_file.add(labelled.subject)
         elif recording.subject != labelled.subject:
-            report.alias = recording.subject
+            report.stated_subject = recording.subject
         rows_before, notes = report.rows.row_count, list[str]()
         with naming_subject(labelled.subject, labelled.shares_file) as prefix:
             labelled = labelled._replace(subject=_printable(labelled.subject))
@@ -109,7 +109,7 @@ def _add_rows(labelled: LabelledRecording, job: Job, report: FileReport, notes: 
     signals = [measurer.signal for measurer in measurers]
     for measurer in measurers:
         _add_new(report.notes, measurer.notes)
-    batches = empty_rows(report.source, labelled, signals, job.settings, notes, job.n_jobs)
+    batches = unmeasured_rows(report.source, labelled, signals, job.settings, notes, job.n_jobs)
     for rows, windows_of_signals in batches:
         columns: Columns = {}
         for measurer, windows in zip(measurers, windows_of_signals, strict=True):

@@ -11,7 +11,7 @@ import pandas as pd
 from ... import evaluate
 from ..._features.choice import configured, signal_and_set
 from ..._features.sets import COMPARED, FITTED_SETS, WINDOW_SETS
-from ..._pipeline.extraction import Extraction, find_study
+from ..._pipeline.extraction import Extraction, find_files
 from ..._pipeline.rows import keys_of
 from ..._pipeline.selection import Request, Selection
 from ..._pipeline.settings import TableSettings
@@ -39,9 +39,9 @@ def run(typed: Namespace) -> int:
     """Cut the windows, score each feature set on them, and print one table."""
     metric = chosen_metric(typed.metric, CLASS_METRICS)
     check_outputs(typed, filter(None, [*typed.inputs, typed.labels]))
-    study = find_study(typed.inputs, typed.subject_from)
-    is_fnirs = fnirs.is_study(typed, study.sources)
-    options = vars(typed) | (fnirs.options_for(typed, study.sources) if is_fnirs else {})
+    files = find_files(typed.inputs, typed.subject_from)
+    is_fnirs = fnirs.is_study(typed, files.sources)
+    options = vars(typed) | (fnirs.options_for(typed, files.sources) if is_fnirs else {})
     defaults = {name: value for name, value in _DEFAULTS.items() if options[name] is None}
     arguments = Namespace(**options | defaults)
     comparison = _comparison(arguments)
@@ -50,7 +50,7 @@ def run(typed: Namespace) -> int:
     requests = [_request(title, settings, arguments) for title, settings in stated.items()]
     selection = Selection(arguments.signal, requests)
     settings = TableSettings.among(vars(arguments) | _NO_BASELINE, selection)
-    extraction = Extraction(study, arguments.labels, settings)
+    extraction = Extraction(files, arguments.labels, settings)
     if is_fnirs:
         extraction.sources = [
             fnirs.Haemoglobin(source.path, source.subject, source.labels, arguments.against)

@@ -18,7 +18,7 @@ OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
 # Beautiful Soup would print a warning for empty text, and for bytes that fit no encoding.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
-_PIECE = 1 << 20
+_BLOCK_BYTES = 1 << 20
 _LONGEST_LINE = 16 << 20
 # Samples pack by a factor of 3 to 30. A small file may unpack to more, as that costs little.
 _MOST_UNPACKED = 100
@@ -51,34 +51,41 @@ def decoded(data: bytes, encoding: str | None = None, known: str | None = None) 
     return Decoded(result.unicode_markup or "", result.original_encoding)
 
 
-def _blocks(file: IO[bytes], size: int) -> Iterator[bytes]:
+def _last_line_end(data: bytes) -> int:
+    """Give a place to cut at, which splits no letter."""
+    if b"\0" not in data:
+        return max(data.rfind(b"\n"), data.rfind(b"\r")) + 1 or len(data)
+    # In UTF-16 and UTF-32 a line end has 2 or 4 bytes, and other letters can hold its first.
+    end = max(data.rfind(b"\n\0"), data.rfind(b"\r\0")) + 1 or len(data)
+    return end + -end % (4 if b"\0\0\0" in data else 2)
+
+
+def _byte_blocks(file: IO[bytes], size: int) -> Iterator[bytes]:
     """Give a file in blocks of about that size, each cut at its last line end."""
     rest = b""
     while more := file.read(size):
         data = rest + more
-        end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1 or len(data)
-        if b"\0" in data:  # In UTF-16, a line end has two bytes.
-            end += end % 2
+        end = _last_line_end(data) if len(more) == size else len(data)
         rest = data[end:]
         yield data[:end]
     if rest:
         yield rest
 
 
-def _pieces(
+def _decoded_lines(
     opener: Callable[[], IO[bytes]], encoding: str | None, packed_size: int | None
 ) -> Iterator[str]:
     """Give whole lines that end in a line feed, and then what follows the last one."""
-    # An encoding that states its byte order comes first, as UTF-16 would pass for UTF-8.
+    # UTF-16 without its mark is also valid UTF-8, so the user's "utf-16le" or "utf-16be" is first.
     known = encoding if (encoding or "").lower().endswith(("le", "be")) else None
     newlines = IncrementalNewlineDecoder(None, translate=True)
     unfinished_line = ""
     size = 0
     with opener() as file:
-        for data in _blocks(file, _PIECE):
+        for data in _byte_blocks(file, _BLOCK_BYTES):
             size += len(data)
             require_unpackable(size, packed_size or size)
-            # Each piece is decoded by itself, as the first letter beyond ASCII can come late.
+            # The last block's encoding is tried first, but a late µ can still change it.
             text, known = decoded(data, encoding, known)
             if "\0" in text:
                 raise ValueError(
@@ -111,30 +118,30 @@ class Text:
 
     def __init__(self, pieces: Iterable[str]) -> None:
         self._rest = iter(pieces)
-        self.start = next(self._rest, "")
-        # A last line without a line feed is a separate piece, but belongs to a small file's start.
-        if len(self.start) < _PIECE // 4:
-            self.start += next(self._rest, "")
+        self.start = ""
+        # A small file's start is all of it, although its last lines can be separate pieces.
+        while len(self.start) < _BLOCK_BYTES // 4 and (lines := next(self._rest, "")):
+            self.start += lines
 
     @classmethod
     def of(cls, path: Path, encoding: str | None) -> "Text":
         """Read a file, which may be packed."""
         if opener := OPENERS.get(path.suffix.lower()):
             return cls.packed(partial(opener, path), path.stat().st_size, encoding)
-        return cls(_pieces(lambda: path.open("rb"), encoding, None))
+        return cls(_decoded_lines(lambda: path.open("rb"), encoding, None))
 
     @classmethod
     def packed(
         cls, opener: Callable[[], IO[bytes]], size: int | None, encoding: str | None
     ) -> "Text":
         """Read what `opener` unpacks from that many bytes."""
-        return cls(_pieces(opener, encoding, size))
+        return cls(_decoded_lines(opener, encoding, size))
 
     @staticmethod
     def peek(path: Path) -> str:
         """Give the first lines of a file, for telling what it is."""
         with OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-            data = b"".join(islice(_blocks(file, 2048), 2))
+            data = b"".join(islice(_byte_blocks(file, 2048), 2))
         return "\n".join(decoded(data).text[:2048].splitlines()) + "\n"
 
     def whole(self) -> str:
@@ -146,7 +153,7 @@ class Text:
         held = self.start[offset:]
         for piece in self._rest:
             # The last piece must be long enough to hold a footer, and rows to compare with.
-            if len(piece) < _PIECE // 64:
+            if len(piece) < _BLOCK_BYTES // 64:
                 held += piece
             else:
                 yield held, False

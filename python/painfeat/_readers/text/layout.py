@@ -17,6 +17,7 @@ _ONE_NUMBER_WITH_COMMA = re.compile(r"[-+]?\d+(?:,\d+(?:e[-+]?\d+)?)?|nan", re.I
 _SEPARATOR_LINE = re.compile(r'"?sep=([\t -~])"?\n', re.I)
 _LINE = re.compile(r".*\n|.+")
 _WITH_DIGIT = re.compile(r"^[^\d\n]*+\d.*", re.M)
+_QUOTED_CELL = re.compile(r'(?<![^,;\t| ])"(?:[^"]|"")*+"(?![^,;\t| ])')
 _SAMPLED_ROWS = 12
 # With more columns than this and only a few lines, the samples run along the rows.
 _MANY_COLUMNS = 100
@@ -93,7 +94,7 @@ def _rows_with_digits(text: str, start: int) -> list[str]:
 
 def _separator(sample: list[str]) -> str:
     def separates(mark: str) -> bool:
-        return sum(len(cells_of(line, mark)) > 1 for line in sample) > len(sample) / 2
+        return sum(mark in _QUOTED_CELL.sub("", line) for line in sample) > len(sample) / 2
 
     # Commas can also be decimal marks and spaces padding, so the order matters.
     for mark in "\t;|":
