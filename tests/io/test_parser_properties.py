@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import example, given, strategies as st
 from numpy.testing import assert_array_equal
 
 import painfeat as pf
@@ -82,6 +82,7 @@ ROWS = st.lists(st.tuples(WORDS, st.floats(allow_nan=False, allow_infinity=False
 
 
 @given(STYLES, ENCODINGS, ROWS)
+@example({}, "utf-8", [('x""y', 0.0), ('x"y', 0.0)])
 def test_feature_tables_come_back(path, style, encoding, rows):
     write(path, [["subject", "mean"], *rows], style, encoding)
     assert list(pf.io.read_features(path).itertuples(index=False, name=None)) == rows

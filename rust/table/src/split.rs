@@ -1,5 +1,7 @@
 //! Rows of text into columns.
 
+use std::borrow::Cow;
+
 use memchr::{memchr, memchr_iter};
 use simd_csv::{ZeroCopyByteRecord, ZeroCopyReaderBuilder};
 
@@ -152,12 +154,14 @@ impl Runs {
     fn push(&mut self, row: u64, cell: &[u8]) -> Result<(), Error> {
         // The text was UTF-8, and was cut only at ASCII characters.
         let text = str::from_utf8(bare(cell)).unwrap_or_default();
-        if self.cells.last().is_none_or(|last| last != text) {
+        let has_escapes = cell.trim_ascii().starts_with(b"\"") && text.contains('"');
+        let text: Cow<str> =
+            if has_escapes { text.replace("\"\"", "\"").into() } else { text.into() };
+        if self.cells.last().is_none_or(|last| *last != text) {
             self.starts.try_reserve(1)?;
             self.cells.try_reserve(1)?;
             self.starts.push(row);
-            let is_quoted = cell.trim_ascii().starts_with(b"\"");
-            self.cells.push(if is_quoted { text.replace("\"\"", "\"") } else { text.into() });
+            self.cells.push(text.into_owned());
         }
         Ok(())
     }
