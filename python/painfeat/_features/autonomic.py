@@ -136,11 +136,11 @@ class AutonomicProcessor:
         self, signals: Mapping[str, Signal], feature_set: FeatureSet, flagging: Flagging
     ) -> None:
         core, self._set = _core.Autonomic(json.dumps(feature_set.stated())), feature_set
-        given = [
+        inputs = [
             (kind, samples_of(signal), signal.start, sensor_of(signal))
             for kind, signal in signals.items()
         ]
-        self._survey = core.survey(given, flagging, STOP.get())
+        self._survey = core.survey(inputs, flagging, STOP.get())
         self._sides = [*signals, *(f"baseline_{kind}" for kind in signals)]
         self.columns = core.columns()
         self._measures = [name.partition("_")[2] for name in self.columns]

@@ -37,6 +37,27 @@ _PULSE = np.dtype(
 _TRANSIT = np.dtype([("beat", np.float64), ("transit_time", np.float64)])
 
 
+class _Detected(NamedTuple):
+    """The core's columns of beats. A mark is an R peak or a pulse's foot. Times are in samples."""
+
+    window: Floats
+    peak: Floats
+    mark: Floats
+    amplitude: Floats
+    trust: Floats
+
+
+def _detect(
+    batch: _core.Batch,
+    fs: float,
+    mains: float | None = None,
+    invert: bool | None = None,
+    judge: bool = False,
+) -> _Detected:
+    """Find an ECG's beats or, without `mains`, a PPG's."""
+    return _Detected(*_core.beats(batch, fs, mains, invert, judge).reshape(-1, 5).T)
+
+
 def batch_of(
     windows: WindowViews, fs: float, nan_policy: NanPolicy, n_jobs: int | None
 ) -> _core.Batch:
@@ -87,15 +108,15 @@ def r_peaks(
     windows = as_views(x, axis)
     fs = windows.rate(fs)
     batch = batch_of(windows, fs, nan_policy, n_jobs)
-    owners, samples, *_ = _core.beats(batch, fs, real("mains", mains), None, False).reshape(-1, 5).T
-    is_missing = np.isnan(samples)
-    peaks = np.where(is_missing, 0, samples).astype(np.int64)
-    each = np.empty(math.prod(windows.shape), object)
-    ends = np.searchsorted(owners, np.arange(len(each) + 1)).tolist()
-    for window in range(len(each)):
-        each[window] = peaks[ends[window] : ends[window + 1]]
-    each[owners[is_missing].astype(np.intp)] = None
-    return each.reshape(windows.shape)[()]
+    beats = _detect(batch, fs, mains=real("mains", mains))
+    is_missing = np.isnan(beats.peak)
+    peaks = np.where(is_missing, 0, beats.peak).astype(np.int64)
+    by_window = np.empty(math.prod(windows.shape), object)
+    ends = np.searchsorted(beats.window, np.arange(len(by_window) + 1)).tolist()
+    for window in range(len(by_window)):
+        by_window[window] = peaks[ends[window] : ends[window + 1]]
+    by_window[beats.window[is_missing].astype(np.intp)] = None
+    return by_window.reshape(windows.shape)[()]
 
 
 @documented()
@@ -141,13 +162,11 @@ def pulses(
     windows = as_views(x, axis)
     fs = windows.rate(fs)
     batch = batch_of(windows, fs, nan_policy, n_jobs)
-    owners, peaks, feet, amplitudes, _ = (
-        _core.beats(batch, fs, None, polarity(invert), False).reshape(-1, 5).T
-    )
-    table = np.empty(len(owners), _PULSE)
-    table["window"], table["amplitude"] = owners, amplitudes
-    np.divide(peaks, fs, out=table["peak"])
-    np.divide(feet, fs, out=table["foot"])
+    beats = _detect(batch, fs, invert=polarity(invert))
+    table = np.empty(len(beats.window), _PULSE)
+    table["window"], table["amplitude"] = beats.window, beats.amplitude
+    np.divide(beats.peak, fs, out=table["peak"])
+    np.divide(beats.mark, fs, out=table["foot"])
     return table
 
 
@@ -251,6 +270,5 @@ def _judged(
     samples: Floats, fs: float, mains: float | None, invert: bool | None
 ) -> tuple[Floats, Mask]:
     """Give the R peaks in seconds, or without `mains` the feet, and which are trusted."""
-    found = _core.beats(batch_of(as_views(samples), fs, "raise", None), fs, mains, invert, True)
-    _, _, marks, _, trust = found.reshape(-1, 5).T
-    return marks / fs, trust == 1
+    beats = _detect(batch_of(as_views(samples), fs, "raise", None), fs, mains, invert, judge=True)
+    return beats.mark / fs, beats.trust == 1

@@ -246,11 +246,11 @@ class ResponseStream:
             and ``cut_end`` mark a rise that a gap, an artefact or an end cuts, whose amplitude is
             a lower bound.
         """
-        found = self._table(self._core.push(as_samples(samples, self._fs, HCF.unit), False))
+        responses = self._table(self._core.push(as_samples(samples, self._fs, HCF.unit), False))
         if self._checks_unit and (wrong_unit := self._core.wrong_unit()):
             self._checks_unit = False
             warn_of_unit(wrong_unit)
-        return found
+        return responses
 
     def flush(self) -> NDArray[np.void]:
         """Give what the last samples hold, even a rise that has not peaked. Call it at the end."""

@@ -92,12 +92,12 @@ def settings_of(
     )
 
 
-def _names(signals: list[SignalRecipe], given: str | Mapping[str, str] | None) -> list[str]:
+def _names(signals: list[SignalRecipe], renaming: str | Mapping[str, str] | None) -> list[str]:
     """Give what the recordings call each of the model's signals."""
     titles = [signal.title for signal in signals]
-    if isinstance(given, str) and len(signals) > 1:
+    if isinstance(renaming, str) and len(signals) > 1:
         raise ValueError(f"{arg_name('signal')} must say which of {titles} each name is for")
-    renamed = {titles[0]: given} if isinstance(given, str) else dict(given or {})
+    renamed = {titles[0]: renaming} if isinstance(renaming, str) else dict(renaming or {})
     if unknown := [name for name in renamed if name not in titles]:
         raise ValueError(f"the model has the signal(s) {titles}, not {unknown[0]!r}")
     return [renamed.get(signal.title, signal.name) for signal in signals]

@@ -93,13 +93,13 @@ class ModelStream:
             A window that is flagged or calibrates has None or NaN.
         """
         if isinstance(samples, Mapping):
-            given = self._by_place(samples)
+            by_place = self._by_place(samples)
         elif len(self.signals) == 1:
-            given = {0: samples}
+            by_place = {0: samples}
         else:
             raise ValueError(f"push a dict with samples of some of {self.signals}")
         checked = [
-            self._checked(place, given[place]) if place in given else _NO_SAMPLES
+            self._checked(place, by_place[place]) if place in by_place else _NO_SAMPLES
             for place in range(len(self.signals))
         ]
         return self._predictions(self._session.push(checked))

@@ -43,7 +43,8 @@ def _by_numbers(name: str) -> list[str | int]:
 
 
 def _gains_a_digit(earlier: str, later: str) -> bool:
-    for place, (one, other) in enumerate(zip(_pieces(earlier), _pieces(later), strict=False)):
-        if one != other:
-            return place % 2 == 1 and len(one) < len(other)
+    for place, (before, after) in enumerate(zip(_pieces(earlier), _pieces(later), strict=False)):
+        if before != after:
+            is_number = place % 2 == 1
+            return is_number and len(before) < len(after)
     return False

@@ -45,8 +45,8 @@ class TableSettings:
     def among(cls, keywords: Mapping[str, Any], selection: Selection) -> Self:
         """Take them from the keywords of `extract`, or from the command's options."""
         reading = ReadOptions.among({**keywords, "signals": None})
-        given = {**keywords, "selection": selection, "reading": reading}
-        return cls(**{field.name: given[field.name] for field in fields(cls)})
+        values = {**keywords, "selection": selection, "reading": reading}
+        return cls(**{field.name: values[field.name] for field in fields(cls)})
 
     def __post_init__(self) -> None:
         for name in ("window", "hop"):

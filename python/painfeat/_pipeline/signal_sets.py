@@ -70,9 +70,11 @@ class SignalSets:
 
     def all_columns(self) -> list[str]:
         """Give every feature. It is an error if a set has lost some."""
-        found = {name: self._look_up(name) for name in self._recorded or SETS}
-        whole = {column for columns, missing in found.values() if not missing for column in columns}
-        for name, (columns, missing) in found.items():
+        by_set = {name: self._look_up(name) for name in self._recorded or SETS}
+        whole = {
+            column for columns, missing in by_set.values() if not missing for column in columns
+        }
+        for name, (columns, missing) in by_set.items():
             if self._recorded or (len(columns) > len(missing) and not whole.issuperset(columns)):
                 self.columns_of(name, name)
         return self._in_table(column for column in self._present if column in self._features)
@@ -114,7 +116,7 @@ class SignalSets:
         series = [
             column
             for column in self._features
-            if (found := _SERIES.fullmatch(column)) and feature.name.startswith(f"{found[1]}_")
+            if (match := _SERIES.fullmatch(column)) and feature.name.startswith(f"{match[1]}_")
         ]
         prefixed = [column for column in series if column.startswith(f"{name}__")]
         return prefixed or [column for column in series if "__" not in column] or [feature.name]

@@ -54,11 +54,11 @@ def check_output(
     if _is_locked(path):
         raise ValueError(f"{path} cannot be replaced: close it in the program that has it open")
     above = path.resolve().parents
-    for given in map(Path, inputs):
+    for source in map(Path, inputs):
         # An earlier output in an input folder is not read, and may be replaced.
-        if given.is_dir() and given.resolve() in above and not _is_output(path):
-            raise ValueError(f"{path} is a file of the input {given}: choose another output")
-        if given.exists() and given.samefile(path):
+        if source.is_dir() and source.resolve() in above and not _is_output(path):
+            raise ValueError(f"{path} is a file of the input {source}: choose another output")
+        if source.exists() and source.samefile(path):
             raise ValueError(f"{path} is an input: choose another output")
 
 

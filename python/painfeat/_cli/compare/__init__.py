@@ -77,12 +77,12 @@ def run(typed: Namespace) -> int:
     if arguments.average:
         table = measured.average(table[["subject", target]])
     comparison = replace(comparison, baseline=baseline_of(table[target], arguments.baseline))
-    contenders = {
-        title: measured.contender(title, sets, list(stated.values()), arguments)
+    compared = {
+        title: measured.compared_set(title, sets, list(stated.values()), arguments)
         for title, sets in sets_by_row(arguments.features, list(stated), measured.groups).items()
     }
     predictions = comparison.held_out(
-        contenders,
+        compared,
         table[target],
         table["subject"],
         None if arguments.average else table,

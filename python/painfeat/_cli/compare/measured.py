@@ -88,7 +88,7 @@ class MeasuredStudy:
         self._mean_of_row = combinations.ngroup()
         return combinations.size().index.to_frame(index=False)
 
-    def contender(
+    def compared_set(
         self,
         title: str,
         sets: list[list[ColumnGroup]],

@@ -45,9 +45,9 @@ def run(model: Model, arguments: Namespace) -> int:
     return summary.status()
 
 
-def _renamed(given: list[str]) -> str | dict[str, str]:
-    if len(given) == 1 and "=" not in given[0]:
-        return given[0]
-    if not all("=" in pair for pair in given):
+def _renamed(options: list[str]) -> str | dict[str, str]:
+    if len(options) == 1 and "=" not in options[0]:
+        return options[0]
+    if not all("=" in pair for pair in options):
         raise ValueError("with several signals, each --signal must be like EDA=NAME")
-    return dict(pair.split("=", 1) for pair in given)
+    return dict(pair.split("=", 1) for pair in options)

@@ -112,12 +112,12 @@ def _read_samples(file: Path, columns: list[str], options: ReadOptions) -> Recor
 
 
 @contextmanager
-def _naming(file: Path, given: Path) -> Iterator[None]:
+def _naming(file: Path, users_file: Path) -> Iterator[None]:
     """Name a file in an error, unless it is the one that the user gave, which is named anyway."""
     try:
         yield
     except ValueError as error:
-        raise ValueError(str(error) if file == given else f"{file.name}: {error}") from None
+        raise ValueError(str(error) if file == users_file else f"{file.name}: {error}") from None
 
 
 def _settings(path: Path, options: ReadOptions) -> dict[str, Any]:
