@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 import painfeat as pf
-from measure import own_memory, race, report
+from measure import anonymous_memory, race, report
 
 PEERS: list[str] = []
 FS = 512
@@ -28,8 +28,11 @@ def run() -> None:
         each = f"{seconds / len(pieces) * 1e6:.1f} µs a push"
         report(name, each, "real time", f"{100 / seconds:,.0f} × faster")
 
-    before = own_memory()
+    before = anonymous_memory()
     for _ in range(-(-(10**7) // len(record))):
         feed(stream)
         feed(detector)
-    report("Memory gained over 10,000,000 samples, both", f"{(own_memory() - before) / 1e6:.2f} MB")
+    report(
+        "Memory gained over 10,000,000 samples, both",
+        f"{(anonymous_memory() - before) / 1e6:.2f} MB",
+    )

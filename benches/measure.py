@@ -60,21 +60,21 @@ def extra_memory(function: Callable[[np.ndarray], np.ndarray], path: Path) -> fl
 
 def _watch_memory(function: Callable[[np.ndarray], np.ndarray], path: Path) -> int:
     mapped = np.load(path, mmap_mode="r")
-    readings, done = [own_memory()], threading.Event()
+    readings, done = [anonymous_memory()], threading.Event()
 
     def watch() -> None:
         while not done.wait(0.001):
-            readings.append(own_memory())
+            readings.append(anonymous_memory())
 
     watcher = threading.Thread(target=watch)
     watcher.start()
     table = function(mapped)
     done.set()
     watcher.join()
-    return max(*readings, own_memory()) - readings[0] - table.nbytes
+    return max(*readings, anonymous_memory()) - readings[0] - table.nbytes
 
 
-def own_memory() -> int:
+def anonymous_memory() -> int:
     """Give the resident bytes of this process that no file backs."""
     lines = Path("/proc/self/status").read_text().splitlines()
     return next(int(line.split()[1]) * 1024 for line in lines if line.startswith("RssAnon"))

@@ -119,7 +119,8 @@ class TestOwnTable:
         pd.DataFrame(columns).to_csv(tmp_path / "t.csv", index=False)
 
         def run(options, status=0):
-            usual = ["--features", "noise"] * ("--features" not in options) + ["--jobs", "1"]
+            features = [] if "--features" in options else ["--features", "noise"]
+            usual = [*features, "--jobs", "1"]
             assert main(["evaluate", str(tmp_path / "t.csv"), *usual, *options.split()]) == status
             return "".join(capsys.readouterr())
 

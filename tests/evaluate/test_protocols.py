@@ -83,9 +83,9 @@ def test_tuning_sees_the_training_subjects_alone_and_splits_them():
         evaluate.regression, model=Spy(), tune={"unused": [1, 2]}, test_subjects=["a"]
     )
     assert (len(inner), set(SUBJECTS[test])) == (2 * 3, {"a"})
-    for own_train, own_test in inner:
-        assert sorted([*own_train, *own_test]) == train.tolist()
-        assert not set(SUBJECTS[own_train]) & set(SUBJECTS[own_test])
+    for inner_train, inner_test in inner:
+        assert sorted([*inner_train, *inner_test]) == train.tolist()
+        assert not set(SUBJECTS[inner_train]) & set(SUBJECTS[inner_test])
 
 
 def test_the_dependent_protocol_stays_within_a_subject():

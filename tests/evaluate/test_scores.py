@@ -47,10 +47,8 @@ def test_the_metrics_of_several_classes(by):
 
 @pytest.mark.parametrize("protocol", [evaluate.levels, evaluate.classifiers])
 def test_pain_is_positive_and_a_margin_gives_an_auc(protocol):
-    labels, model = (
-        np.where(Y > 0, "pain", "rest"),
-        "model" + "s" * (protocol is evaluate.classifiers),
-    )
+    labels = np.where(Y > 0, "pain", "rest")
+    model = "models" if protocol is evaluate.classifiers else "model"
     rows = protocol(X, labels, SUBJECTS, **{model: "svm"}, repeats=1, **HELD_OUT)
     (found,) = evaluate.score(rows, None).itertuples()
     is_pain, is_right = rows["truth"] == "pain", rows["truth"] == rows["prediction"]

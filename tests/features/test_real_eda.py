@@ -56,9 +56,9 @@ def stress_table(folder):
     """The features of 30 s windows inside each stage, with their labels and subjects."""
     stages = pd.read_csv(folder / "segments.csv").query("stage not in ['physical', 'instructions']")
     rows, labels, subjects = [], [], []
-    for subject, own_stages in stages.groupby("subject"):
+    for subject, subject_stages in stages.groupby("subject"):
         x, fs = read_npz(folder / f"{subject}.npz")
-        for stage in own_stages.itertuples():
+        for stage in subject_stages.itertuples():
             windows = cut(x[round(stage.start_s * fs) : round(stage.end_s * fs)], round(30 * fs))
             rows.extend(pf.hcf(windows, fs=fs))
             labels += [stage.stress] * len(windows)

@@ -21,8 +21,10 @@ def followed(times, fs, unit=None):
         clock.finish() if time is None else clock.add(repr(time), "")
         while clock.ready:
             lost = clock.ready.popleft()
-            gaps += [(passed, lost)] * bool(lost)
-            passed += not lost
+            if lost:
+                gaps.append((passed, lost))
+            else:
+                passed += 1
         waited = max(waited, row - passed)
     assert passed == len(times)
     return gaps, waited

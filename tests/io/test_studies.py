@@ -299,7 +299,8 @@ def test_each_stimulus_has_the_rest_before_it(choice, levels):
     spans = {"subject": "a", "start_s": starts, "end_s": starts + 20, "stage": ["rest", "heat"] * 2}
     pd.DataFrame(spans).to_csv("s.csv", index=False)
     words = "extract a.npz --labels s.csv --features autonomic --baseline stage=rest -o t.csv"
-    assert main(words.split() + ["--baseline-from", choice] * bool(choice)) == 0
+    option = ["--baseline-from", choice] if choice else []
+    assert main(words.split() + option) == 0
     table = pf.io.read_features("t.csv")
     assert_array_equal(table["b_skt"], levels)
     assert table.attrs["painfeat"]["parameters"]["baseline_from"] == (choice or "previous")

@@ -287,7 +287,9 @@ def labchart(rows, clock="10:00:00.000"):
 class TestLabChart:
     @pytest.mark.parametrize("has_time", [False, True])
     def test_names_units_and_comments(self, read, has_time):
-        rows = [f"{i / 4}\t" * has_time + f"{value}\t91.4" for i, value in enumerate(EDA)]
+        rows = [f"{value}\t91.4" for value in EDA]
+        if has_time:
+            rows = [f"{i / 4}\t{row}" for i, row in enumerate(rows)]
         rows[0] += "\t#* start "
         rows[8] += "\t#* heat on #1 ouch "
         recording = read(labchart(rows).encode("cp1252"), "x.txt")

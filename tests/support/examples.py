@@ -94,5 +94,6 @@ def _run_commands(name, text):
         for line in text.splitlines():
             # The networks would train for minutes here, and have tests of their own.
             short = line.replace(",mlp,cnn,convlstm,autoencoder", " --repeats 1 --jobs 1")
-            short += " --repeats 1 --jobs 1" * ("PMHDB" in text and " evaluate " in line)
+            if "PMHDB" in text and " evaluate " in line:
+                short += " --repeats 1 --jobs 1"
             assert main(shlex.split(short.removeprefix("$ painfeat "))) == 0, f"{name}: {line}"

@@ -10,7 +10,7 @@ from importlib import import_module
 from io import TextIOWrapper
 
 from .._util.arg_names import AS_OPTIONS
-from .._util.process import OWNS_PROCESS
+from .._util.process import RUNS_AS_COMMAND
 from .arguments import parser
 from .messages import FAILED, error_message, say
 
@@ -54,5 +54,5 @@ def console() -> int:
     # A terminal or a pipe whose encoding lacks a unit's letters must still get the rest.
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    OWNS_PROCESS.set(True)
+    RUNS_AS_COMMAND.set(True)
     return main()

@@ -10,14 +10,14 @@ from .._pipeline.selection import EXTRACTABLE, Selection, requests_of
 from .._pipeline.settings import TableSettings
 from .._pipeline.store import check_output, write_features
 from .messages import say
-from .set_options import with_settings
+from .set_options import cuts_at_events, with_settings
 from .summary import TableSummary
 
 
 def settings_of(arguments: Namespace) -> TableSettings:
     """Check the options that decide the table's rows."""
     chosen = with_settings(arguments.features, arguments.set, EXTRACTABLE, arguments.signal or [])
-    at_events = arguments.events is not False or bool(arguments.events_from)
+    at_events = cuts_at_events(arguments)
     requests = requests_of(chosen, at_events, invert=arguments.invert, mains=arguments.mains)
     return TableSettings.among(vars(arguments), Selection(arguments.signal, requests))
 

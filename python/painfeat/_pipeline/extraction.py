@@ -21,7 +21,7 @@ from .._readers.source import Source
 from .._readers.subjects import by_code, refuse_shared_codes
 from .._util.arg_names import AS_OPTIONS, arg_name
 from .._util.parameters import jobs
-from .._util.process import OWNS_PROCESS
+from .._util.process import RUNS_AS_COMMAND
 from .._util.types import AnyPath
 from .auto_columns import with_all_columns
 from .file_order import FileOrder, by_start
@@ -128,7 +128,7 @@ class Extraction:
             reports = on_cores(self.sources, replace(job, n_jobs=cores // threads), threads)
         else:
             reports = on_cluster(self.sources, job, scheduler)
-        if OWNS_PROCESS.get():
+        if RUNS_AS_COMMAND.get():
             # From Python 3.14, tqdm's lock starts a process that warns when the command is killed.
             tqdm.set_lock(RLock())
         bar = tqdm(reports, "Extracting", len(self.sources), False, unit="file", disable=None)

@@ -20,7 +20,7 @@ from .assignment import TableSignal
 from .rows import MISSING, Columns, Rows
 from .selection import ColumnGroup
 from .settings import Baseline, TableSettings
-from .windowing import SignalWindows
+from .windowing import WindowPositions
 
 _ROUNDING_SECONDS = 1e-9
 
@@ -33,7 +33,7 @@ class Measurer(Protocol):
     #: What the user should know of how it is measured.
     notes: list[str]
 
-    def measure(self, windows: SignalWindows, rows: Rows, n_jobs: int) -> Columns:
+    def measure(self, windows: WindowPositions, rows: Rows, n_jobs: int) -> Columns:
         """Add the qualities and the features to the `rows`, and name the columns."""
 
 
@@ -70,7 +70,7 @@ class SampleMeasurer:
                     f"pulses, as in {definition.stand_in}"
                 )
 
-    def measure(self, windows: SignalWindows, rows: Rows, n_jobs: int) -> Columns:
+    def measure(self, windows: WindowPositions, rows: Rows, n_jobs: int) -> Columns:
         """Add the qualities and the features to the `rows`, and name the columns."""
         name, processor = self._table_signal.name, self._processor
         if self._kept:
@@ -114,7 +114,7 @@ class IntervalMeasurer:
         self.signal = _fastest(labelled.recording.signals.values() or [milliseconds])
         self.notes: list[str] = []
 
-    def measure(self, windows: SignalWindows, rows: Rows, n_jobs: int) -> Columns:
+    def measure(self, windows: WindowPositions, rows: Rows, n_jobs: int) -> Columns:
         """Add the qualities and the features to the `rows`, and name the columns."""
         periods = _periods(windows, self.signal)
         values, qualities = interval_rows(
@@ -147,7 +147,7 @@ class BaselineMeasurer:
         baselines = _baseline_periods(labelled, cast(Baseline, settings.baseline))
         self._baselines = baselines[:1] if settings.baseline_from == "first" else sorted(baselines)
 
-    def measure(self, windows: SignalWindows, rows: Rows, n_jobs: int) -> Columns:
+    def measure(self, windows: WindowPositions, rows: Rows, n_jobs: int) -> Columns:
         """Add the qualities and the features to the `rows`, and name the columns."""
         states = _periods(windows, self.signal)
         # A window starts at the sample nearest to its span's start, which can lie just before it.
@@ -175,7 +175,7 @@ def _fastest(signals: Iterable[Signal]) -> Signal:
     return max(signals, key=lambda signal: signal.fs)
 
 
-def _periods(windows: SignalWindows, signal: Signal) -> list[Period]:
+def _periods(windows: WindowPositions, signal: Signal) -> list[Period]:
     """Give the start and the end of each window, in seconds."""
     starts = signal.start + windows.firsts / signal.fs
     return list(zip(starts.tolist(), (starts + windows.length / signal.fs).tolist(), strict=True))

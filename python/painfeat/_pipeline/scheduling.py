@@ -15,7 +15,7 @@ from typing import Any
 
 from .._readers.source import Source
 from .._util.extras import require
-from .._util.process import OWNS_PROCESS
+from .._util.process import RUNS_AS_COMMAND
 from .rows import FileReport
 from .worker import Job, process
 
@@ -27,7 +27,7 @@ _MANY_FILES, _SMALL_FILE = 256, 2 << 20
 
 def on_cores(sources: Sequence[Source], job: Job, cores: int) -> Generator[FileReport, None, None]:
     """Give each file's report, in order."""
-    may_fork = cores > 1 and sys.platform == "linux" and OWNS_PROCESS.get()
+    may_fork = cores > 1 and sys.platform == "linux" and RUNS_AS_COMMAND.get()
     if may_fork and len(sources) >= _MANY_FILES and _are_small(sources[:: len(sources) // 16]):
         return _on_processes(sources, job, cores)
     return _on_threads(sources, job, cores)

@@ -23,8 +23,8 @@ _MOST_SAMPLES = 1 << 22
 _MOST_WINDOWS = 4096
 
 
-class SignalWindows(NamedTuple):
-    """One signal's windows in some rows."""
+class WindowPositions(NamedTuple):
+    """Where one signal's windows lie in some rows."""
 
     firsts: Firsts
     length: int
@@ -38,7 +38,7 @@ def unmeasured_rows(
     settings: TableSettings,
     notes: list[str],
     threads: int,
-) -> Iterator[tuple[Rows, list[SignalWindows]]]:
+) -> Iterator[tuple[Rows, list[WindowPositions]]]:
     """Give some rows at a time with their times and labels, and each signal's windows in them.
 
     A row needs one signal that covers it. What the user should know is added to `notes`.
@@ -71,7 +71,10 @@ def unmeasured_rows(
             if labels:
                 rows = Rows(source, labelled.subject, cuts.start_s, cuts.end_s, labels)
                 places = zip(cuts.firsts, grid.lengths, strict=True)
-                yield rows, [SignalWindows(firsts, length, row_events) for firsts, length in places]
+                yield (
+                    rows,
+                    [WindowPositions(firsts, length, row_events) for firsts, length in places],
+                )
 
 
 def _notes_on_spans(

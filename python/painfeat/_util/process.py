@@ -3,4 +3,4 @@
 from contextvars import ContextVar
 
 #: Only the command forks its process, as another program's may not be safe to fork.
-OWNS_PROCESS = ContextVar("OWNS_PROCESS", default=False)
+RUNS_AS_COMMAND = ContextVar("RUNS_AS_COMMAND", default=False)

@@ -96,10 +96,10 @@ class MeasuredStudy:
         options: Namespace,
     ) -> ComparedSet:
         """Give one row of the comparison. `stated` has the settings typed for each request."""
-        blocks = [block for groups in sets for block in self._blocks(groups, stated, options)]
-        return join_sets(title, blocks)
+        parts = [part for groups in sets for part in self._parts(groups, stated, options)]
+        return join_sets(title, parts)
 
-    def _blocks(
+    def _parts(
         self, groups: list[ColumnGroup], stated: list[dict[str, Any]], options: Namespace
     ) -> list[ComparedSet]:
         """Give one set of some signals."""
@@ -111,12 +111,12 @@ class MeasuredStudy:
             return [self._measured(group, feature_set) for group, feature_set in fixed.items()]
         # Signals go into one learner together, unless their settings differ.
         are_alike = all(stated[group.request] == stated[groups[0].request] for group in groups)
-        blocks = []
+        parts = []
         for together in [groups] if are_alike else [[group] for group in groups]:
-            channels = {group.signal: self._channel(group.signal) for group in together}
+            signals = {group.signal: self._windows_of(group.signal) for group in together}
             name, settings = together[0].set_name, stated[together[0].request]
-            blocks += sets_of_signals(name, settings, channels, options.epochs, options.mains)
-        return blocks
+            parts += sets_of_signals(name, settings, signals, options.epochs, options.mains)
+        return parts
 
     def _measured(self, group: ColumnGroup, feature_set: FeatureSet) -> ComparedSet:
         table = np.concatenate([rows.features[group] for rows in self.batches])
@@ -126,13 +126,13 @@ class MeasuredStudy:
             table, None, _seconds(feature_set, self._samples[group.signal]), has_samples
         )
 
-    def _channel(self, name: str) -> SignalWindows:
+    def _windows_of(self, name: str) -> SignalWindows:
         windows, fs = _at_one_length(name, self._samples[name], self._settings.window)
         if self._mean_of_row is not None:
             windows = _averaged(windows, self._mean_of_row)
-        (channel,) = signal_windows(windows, fs).values()
+        (signal,) = signal_windows(windows, fs).values()
         units = {samples.sampling.unit for samples in self._samples[name]}
-        return channel._replace(stated=tuple(Metadata(fs, unit=unit) for unit in units))
+        return signal._replace(stated=tuple(Metadata(fs, unit=unit) for unit in units))
 
 
 def _usable(windows: Floats) -> Floats:

@@ -68,18 +68,20 @@ def read_acqknowledge(text: Text, options: ReadOptions) -> Recording:
 
     titles = lines[-2]
     separator = next((mark for mark in "\t;," if mark in titles), "\t")
-    leading = len([title for title in cells_of(titles, separator) if title]) - count
-    if leading not in (0, 1):
+    time_columns = len([title for title in cells_of(titles, separator) if title]) - count
+    if time_columns not in (0, 1):
         raise ValueError(f"it has {count} channels, but the titles {titles.strip()!r}")
     below_titles = cells_of(lines[-1], separator)
-    lengths = [cell.removesuffix(" samples") for cell in below_titles[leading:][:count]]
-    if not all(map(str.isdecimal, lengths)) or (leading and below_titles[0]):
+    lengths = [cell.removesuffix(" samples") for cell in below_titles[time_columns:][:count]]
+    if not all(map(str.isdecimal, lengths)) or (time_columns and below_titles[0]):
         lines.pop()  # That line is already the first row.
         lengths = []
 
-    names, wanted = ["time"] * leading + list(units), options.wanted(units)
+    names, wanted = ["time"] * time_columns + list(units), options.wanted(units)
     rows = TextRows(text, header.end() + sum(len(line) + 1 for line in lines), separator)
-    cells = rows.read(names, [names.index(name, leading) for name in wanted], options, timed=True)
+    cells = rows.read(
+        names, [names.index(name, time_columns) for name in wanted], options, timed=True
+    )
     announced = max(map(int, lengths), default=cells.rows)
     if cells.rows != announced:
         rows.notes.append(f"it holds {cells.rows:,} of its {announced:,} samples")

@@ -43,7 +43,7 @@ class _Block(NamedTuple):
     fs: float
     units: dict[str, str]
     #: The number of columns, for time and date, before the channels.
-    leading: int
+    time_columns: int
     start_time: datetime | None
     rows: TextRows
 
@@ -97,12 +97,12 @@ def _block(text: Text) -> _Block:
 
     lines = (text.start[header.end() : header.end() + 100_000] + "\n").split("\n")[:2]
     first, second = (cells_of(line.partition("\t#")[0].rstrip(), "\t") for line in lines)
-    leading = len(first) - len(units)
-    if not 0 <= leading <= 2:
+    time_columns = len(first) - len(units)
+    if not 0 <= time_columns <= 2:
         titles = listed(keys["ChannelTitle="])
         raise ValueError(f"its header has the channels {titles}, but its rows {len(first)} cells")
     into_block = 0.0  # An export can start in the middle of a block.
-    if leading == 1 and is_number(first[0]) and is_number(second[0]):
+    if time_columns == 1 and is_number(first[0]) and is_number(second[0]):
         time = number_of(first[0])
         step = number_of(second[0]) - time
         if abs(step * fs - 1) > 0.5:
@@ -110,7 +110,7 @@ def _block(text: Text) -> _Block:
         if keys.get("TimeFormat=", [])[:1] == ["StartOfBlock"] and abs(time) < _LONGEST_BLOCK:
             into_block = time
     start_time = _start_time(keys.get("ExcelDateTime=", []), into_block)
-    return _Block(fs, units, leading, start_time, TextRows(text, header.end(), "\t"))
+    return _Block(fs, units, time_columns, start_time, TextRows(text, header.end(), "\t"))
 
 
 def read_labchart(text: Text, options: ReadOptions) -> Recording:
@@ -164,8 +164,8 @@ def _read_block(
     block: _Block, columns: dict[str, GrowingColumn], options: ReadOptions
 ) -> tuple[int, list[tuple[int, str]]]:
     """Add a block's samples to `columns`. Give its number of rows, and its comments by row."""
-    names = ["time"] * block.leading + [*block.units, "comments"]
-    numeric = [names.index(name, block.leading) for name in columns]
+    names = ["time"] * block.time_columns + [*block.units, "comments"]
+    numeric = [names.index(name, block.time_columns) for name in columns]
     count, comments = 0, []
     for chunk in block.rows.chunks(names, numeric, [len(names) - 1], options, timed=True):
         for column, values in zip(columns.values(), chunk.numbers, strict=True):

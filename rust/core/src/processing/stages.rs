@@ -152,9 +152,9 @@ impl Processor {
                 }
             }
             if is_studied && !record.studies.is_empty() {
-                let doubt = self.measure_on_record(record, place, stimulus, layout, values);
+                let reasons = self.measure_on_record(record, place, stimulus, layout, values);
                 if quality == Quality::OK {
-                    quality = doubt;
+                    quality = reasons;
                 }
             }
             if quality.is_usable() {
@@ -305,12 +305,12 @@ impl Processor {
     ) -> Quality {
         let parts = self.plan.parts.iter().zip(&layout.shares);
         let shares = parts.filter(|(part, _)| part.extractor().is_none()).map(|(_, share)| share);
-        let mut doubts = Quality::OK;
+        let mut reasons = Quality::OK;
         for (share, study) in shares.zip(record.studies) {
-            doubts |=
+            reasons |=
                 study.measure(record.samples, place.clone(), stimulus, &mut values[share.clone()]);
         }
-        doubts
+        reasons
     }
 }
 
