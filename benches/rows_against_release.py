@@ -106,7 +106,8 @@ def cases() -> Iterator[tuple[str, Callable[[], pd.DataFrame]]]:
 
 
 def differences(new: pd.DataFrame, old: pd.DataFrame) -> tuple[int, Counter[str]]:
-    """Count the rows that differ, and how often each column does."""
+    """Count the rows that differ, and how often each column does. Added columns are left out."""
+    new = new.drop(columns=new.columns.difference(old.columns))
     if new.shape != old.shape or list(new) != list(old):
         return len(old), Counter({f"the shape {new.shape} for {old.shape}": 1})
     differs = {}

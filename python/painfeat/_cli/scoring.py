@@ -9,6 +9,7 @@ import pandas as pd
 from .._model.outputs import label_text
 from .._pipeline.record import KEY_TYPES
 from .._pipeline.store import check_output, write_table
+from .._pipeline.trials import trial_columns
 from .._util.types import AnyPath
 from ..evaluate._scores import score
 
@@ -30,7 +31,7 @@ def write_outputs(arguments: Namespace, predictions: pd.DataFrame, table: pd.Dat
     if arguments.predictions:
         rows = predictions.reset_index(drop=True)
         place = list(rows).index("truth")
-        for name in ("end_s", "start_s", "source"):
+        for name in reversed(["source", "start_s", "end_s", *trial_columns(table.columns)]):
             if name in table:
                 rows.insert(place, name, table[name].to_numpy()[rows["window"]])
         write_table(arguments.predictions, rows)
@@ -38,7 +39,8 @@ def write_outputs(arguments: Namespace, predictions: pd.DataFrame, table: pd.Dat
 
 def target_of(table: pd.DataFrame, wanted: str | None, features: set[str]) -> str:
     """Give the label column that the user means."""
-    labels = [name for name in table.columns if name not in {*KEY_TYPES, *features}]
+    others = {*KEY_TYPES, *trial_columns(table.columns), *features}
+    labels = [name for name in table.columns if name not in others]
     if wanted is None and len(labels) == 1:
         return labels[0]
     name = wanted or "level"

@@ -19,6 +19,7 @@ from .._pipeline.preparation import MAGNITUDE
 from .._pipeline.rows import FileReport, Rows, keys_of, values_of
 from .._pipeline.selection import Request, Selection
 from .._pipeline.settings import TableSettings
+from .._pipeline.trials import TRIAL_TYPES
 from .._pipeline.worker import Job, process
 from .._readers.options import ReadOptions
 from .._readers.read import apply_options
@@ -160,7 +161,7 @@ def predict(
         return predictions_of(runtime, batches, extraction.label_columns, extraction.order, rest)
     if labels is not None:
         raise ValueError("labels go with files, and not with a recording that is read already")
-    label_columns = ["event"] if settings.events else []
+    label_columns = ["event", *TRIAL_TYPES] if settings.events else []
     _require_rest(recipe, label_columns, rest)
     threads = _core.thread_count(jobs(n_jobs))
     job = Job(settings=settings, measurer_for=partial(_measurer_for, recipe), n_jobs=threads)

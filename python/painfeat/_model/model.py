@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from .._signal.recording import Recording, Signal
 from .._util.types import AnyPath
+from .._util.warnings import warn
 from .calibration import Rest, checked_rest
 from .live import ModelStream
 from .runtime import Runtime
@@ -30,10 +31,14 @@ class Model:
     def __init__(self, content: bytes) -> None:
         self._runtime = Runtime(content)
         self.recipe: dict[str, Any] = json.loads(self._runtime.recipe.text())
+        warn(self._runtime.recipe.retraining_warning())
 
     @classmethod
     def load(cls, path: AnyPath) -> Self:
-        """Open an ONNX file that painfeat wrote. No code in it is run."""
+        """Open an ONNX file that painfeat wrote. No code in it is run.
+
+        It warns if this painfeat gives some columns other values than the model was trained on.
+        """
         try:
             return cls(Path(path).read_bytes())
         except ValueError as error:
@@ -86,8 +91,9 @@ class Model:
         Returns
         -------
         DataFrame
-            ``source``, ``subject``, ``start_s``, ``end_s``, ``quality``, any labels,
-            ``prediction``, and each ``p_<class>``. A window that is flagged or calibrates has none.
+            ``source``, ``subject``, ``start_s``, ``end_s``, ``quality``, any labels, at events also
+            ``event``, ``trial`` and ``onset_s``, then ``prediction``, and each ``p_<class>``. A
+            window that is flagged or calibrates has no prediction.
         """
         from .._readers.options import ReadOptions
         from . import files  # A stream must not need pandas.

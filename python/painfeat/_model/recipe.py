@@ -1,7 +1,7 @@
 """All that leads from samples to a model's input, as its file holds it."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,6 +9,7 @@ from .. import _core
 from .._engine.core_constants import CORE
 from .._features.choice import configured
 from .._features.feature_set import FeatureSet
+from .._features.revisions import CHANGES, Change
 from .._features.sets import SETS
 from .._signal.recording import Signal
 from .._signal.units import standard_spelling
@@ -78,6 +79,8 @@ class ModelRecipe:
 
     format: int = MODEL_FORMAT
     painfeat: str
+    #: The last change to any of its columns that its training values already had.
+    revision: int = 0
     signals: list[SignalRecipe]
     window: float
     hop: float | None
@@ -116,6 +119,38 @@ class ModelRecipe:
         """The columns that follow a window's times and quality."""
         return ["prediction", *map(probability_of, self.classes or [])]
 
+    @property
+    def changes(self) -> list[tuple[str, Change]]:
+        """Each change that one of its columns has ever had, after that column's name."""
+        features = [
+            (name, settings, feature)
+            for signal in self.signals
+            for name, settings in signal.sets.items()
+            for feature in settings["features"]
+        ]
+        return [
+            (column, change)
+            for column, feature in zip(self.columns, features, strict=True)
+            for change in CHANGES
+            if change.affects(*feature)
+        ]
+
+    def trained_on(self, revision: int) -> Self:
+        """Give the recipe of a model whose table has this revision."""
+        known = [change.revision for _, change in self.changes if change.revision <= revision]
+        return replace(self, revision=max(known, default=0))
+
+    def retraining_warning(self) -> Warning | None:
+        """Give a warning if some columns no longer have the values that it learned."""
+        later = {name: change for name, change in self.changes if change.revision > self.revision}
+        if not later:
+            return None
+        versions = " and ".join(dict.fromkeys(change.version for change in later.values()))
+        return UserWarning(
+            "this model should be trained again, on a table that is extracted anew: painfeat "
+            f"{versions} changed the values of {', '.join(later)}"
+        )
+
     def for_session(self, hop: float | None) -> str:
         """Give the fields that the core reads, as JSON. A `hop` replaces the stored one."""
         stored = asdict(self) | {"hop": hop or self.hop}
@@ -123,7 +158,10 @@ class ModelRecipe:
 
     def text(self) -> str:
         """Give it as JSON."""
-        return json.dumps(asdict(self), indent=1)
+        stored = asdict(self)
+        if not self.revision:  # Then 0.2.0, which refuses this key, computes its columns alike.
+            del stored["revision"]
+        return json.dumps(stored, indent=1)
 
     @classmethod
     def parsed(cls, stored: dict[str, Any]) -> Self:

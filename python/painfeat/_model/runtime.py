@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._features.revisions import REVISION
 from .._util.extras import require
 from .._util.types import Floats
 from .recipe import MODEL_FORMAT, ModelRecipe
@@ -62,6 +63,8 @@ class Runtime:
         if sealed(content.replace(checksum, UNSEALED.encode())) != content:
             raise ValueError("it is damaged, or was changed after painfeat wrote it")
         self.content, self.recipe = content, ModelRecipe.parsed(stored)
+        if self.recipe.revision > REVISION:
+            raise ValueError("a later painfeat changed the values of its columns: upgrade painfeat")
         classes = self.recipe.classes
         self._classes = None if classes is None else np.array(classes, object)
 

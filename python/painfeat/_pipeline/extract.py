@@ -121,7 +121,8 @@ def extract(
     -------
     DataFrame
         One row for each window: ``source``, ``subject``, ``start_s``, ``end_s``, ``quality``, the
-        labels and the features, which with several signals are named like ``EDA__mean``.
+        labels and the features, which with several signals are named like ``EDA__mean``. A row at
+        an event has ``trial``, from 1 in each recording, and ``onset_s`` after its labels.
         ``attrs["painfeat"]`` holds the version, the parameters, each
         set's columns and settings, and the rates that were read.
     """

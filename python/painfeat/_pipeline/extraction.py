@@ -30,6 +30,7 @@ from .record import KEY_TYPES, named_columns, record_of
 from .rows import Columns, FileReport, Sampling
 from .scheduling import on_cluster, on_cores
 from .settings import TableSettings
+from .trials import trial_types
 from .worker import Job, MeasurerMaker, require_same_columns
 
 if TYPE_CHECKING:
@@ -80,6 +81,8 @@ class Extraction:
             raise ValueError(f"the windows have no length: give {arg_name('window')}, in seconds")
 
         self._fixed_types = KEY_TYPES | ({"event": str} if settings.events else {})
+        if settings.events or (settings.window is None and table and table.start_at_events):
+            self._fixed_types |= trial_types(label_types)
         self._label_names = list(label_types)
         #: The columns before the features, with their types.
         self.key_types = KEY_TYPES | label_types | self._fixed_types

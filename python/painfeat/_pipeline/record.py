@@ -6,6 +6,7 @@ from typing import Any
 
 from .. import _core
 from .._features.choice import side_by_side
+from .._features.revisions import REVISION
 from .rows import Columns, Sampling
 from .settings import TableSettings
 
@@ -63,6 +64,7 @@ def record_of(
     record = {
         "format": TABLE_FORMAT,
         "painfeat": _core.VERSION,
+        "revision": REVISION,
         "simd": _core.simd_level(),
         "inputs": inputs,
         "labels": labels,

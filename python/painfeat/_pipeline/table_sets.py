@@ -10,6 +10,7 @@ from .._features.sets import SETS
 from .._signal.names import resolve
 from .record import AFTER_SIGNAL
 from .signal_sets import SignalSets, is_feature_name
+from .trials import trial_columns
 
 
 class TableSets:
@@ -64,6 +65,8 @@ class TableSets:
             if not (self.knows(name) or name in self._present):
                 known = f"; its signals are {', '.join(self.signals)}" if self.signals else ""
                 raise ValueError(f"the table has no feature set or column {name!r}{known}")
+            if name in trial_columns(self._present):
+                raise ValueError(f"{name!r} tells when a trial came, and is no feature")
             columns += self.columns_of(name) if self.knows(name) else [name]
         return list(dict.fromkeys(columns))
 

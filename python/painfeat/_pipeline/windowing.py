@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from .._signal.recording import Recording, Signal
 from .._util.arg_names import arg_name
 from .rows import Rows
 from .settings import TableSettings
+from .trials import trial_numbers, trial_types
 
 # A series grows with its window, so each thread takes no more samples, or windows, at once.
 _MOST_SAMPLES = 1 << 22
@@ -56,7 +57,13 @@ def unmeasured_rows(
             notes.append(f"{dropped} event(s) are left out, as their windows reach outside it")
 
     most_rows = threads * min(max(1, int(_MOST_SAMPLES / (window or 1) / fastest)), _MOST_WINDOWS)
-    for span in [Span(first, last, {})] if labelled.spans is None else labelled.spans:
+    spans = [Span(first, last, {})] if labelled.spans is None else labelled.spans
+    trials = []
+    if events is not None:
+        trials = _trial_labels(events["time"].tolist(), spans)
+    elif window is None:
+        trials = _trial_labels([span.start for span in spans], spans)
+    for place, span in enumerate(spans):
         grid, within = grid_of(signals, window or span.end - span.start), (span.start, span.end)
         if window is None:  # The span is the window.
             times, within = np.array([span.start], float), ALL_TIMES
@@ -66,8 +73,11 @@ def unmeasured_rows(
             next_index = cuts.next
             labels, row_events = [span.labels] * len(cuts.index), None
             if events is not None:
-                labels = [span.labels | {"event": name} for name in events["label"][cuts.index]]
+                at_events = zip(events["label"][cuts.index], cuts.index.tolist(), strict=True)
+                labels = [span.labels | {"event": name} | trials[at] for name, at in at_events]
                 row_events = Events(events["time"], cuts.index)
+            elif window is None:
+                labels = [span.labels | trials[place]] * len(cuts.index)
             if labels:
                 rows = Rows(source, labelled.subject, cuts.start_s, cuts.end_s, labels)
                 places = zip(cuts.firsts, grid.lengths, strict=True)
@@ -75,6 +85,13 @@ def unmeasured_rows(
                     rows,
                     [WindowPositions(firsts, length, row_events) for firsts, length in places],
                 )
+
+
+def _trial_labels(onsets: list[float], spans: list[Span]) -> list[dict[str, Any]]:
+    """Give each onset's cells. One that gets no row still counts, as the subject felt it."""
+    trial, onset_s = trial_types(spans[0].labels if spans else ())
+    numbered = zip(trial_numbers(onsets), onsets, strict=True)
+    return [{trial: number, onset_s: onset} for number, onset in numbered]
 
 
 def _notes_on_spans(

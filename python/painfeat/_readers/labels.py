@@ -5,11 +5,12 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._util.types import AnyPath
-from .label_times import Lasting, Meaning, Origin, Stamp, StatedSpan, When, parse_time
+from .label_times import Event, Lasting, Meaning, Origin, Stamp, StatedSpan, When, parse_time
 from .options import ReadOptions
 from .read import naming
 from .text import workbook
@@ -55,6 +56,12 @@ class Labels(NamedTuple):
     of_files: Mapping[tuple[str, str], list[StatedSpan]] = {}
     #: Whether a subject's dated rows lie in several recordings, so that each takes only its own.
     are_shared: bool = False
+
+    @property
+    def start_at_events(self) -> bool:
+        """Whether its rows are onsets, or start at a recording's events."""
+        rows = chain(*self.spans.values(), *self.of_files.values())
+        return self.are_onsets or any(isinstance(row.start, Event) for row in rows)
 
     def match(self, subjects: Collection[str]) -> dict[str, str]:
         """Give the table's name for each subject that it has.

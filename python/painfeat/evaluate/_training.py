@@ -133,7 +133,7 @@ def train(
         model=spec.title,
         scores=scores,
         **windowing,
-    )
+    ).trained_on(record.get("revision", 0))
     try:
         return StoredModel(as_onnx(pipeline, X, not is_regression, recipe.text()))
     except ValueError as error:

@@ -9,6 +9,7 @@ from ... import evaluate
 from ..._model.outputs import label_text
 from ..._pipeline.record import KEY_TYPES
 from ..._pipeline.timing import lengths_of
+from ..._pipeline.trials import trial_columns
 from ...evaluate._scores import METRICS, chance_by, conditions_of, positive_class
 from ..sections import Section
 from .evaluation import Evaluation
@@ -121,7 +122,12 @@ def columns(evaluation: Evaluation) -> Section:
         f"{name}: {len(names)} column(s), {_first_few(names, 3)}"
         for name, names in evaluation.sets.items()
     ]
-    taken = {*KEY_TYPES, evaluation.target, *evaluation.used}
+    taken = {
+        *KEY_TYPES,
+        *trial_columns(evaluation.table.columns),
+        evaluation.target,
+        *evaluation.used,
+    }
     unused = [name for name in evaluation.table.columns if name not in taken]
     features = set(evaluation.table_sets.features)
     if others := [name for name in unused if name not in features]:
