@@ -81,6 +81,7 @@ def assert_measures_as_extract(options):
     (found,) = contenders(options).values()
     assert main(f"extract {options} -o f.csv".split()) == 0
     expected = pf.io.read_features("f.csv").iloc[:, 6:]
+    expected = expected.drop(columns=["trial", "onset_s"], errors="ignore")
     assert expected.notna().any(axis=None)
     assert_array_equal(found.table, expected)
     assert found.seconds > 0
