@@ -1,10 +1,11 @@
 """The EDA methods of docs/eda.md in NumPy and SciPy, one window at a time."""
 
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 from scipy.signal import butter, sosfiltfilt
+
+from .rises import Rises
 
 
 class Response(NamedTuple):
@@ -61,27 +62,20 @@ def smoothed(x, fs, cutoff):
     return sosfiltfilt(butter(2, cutoff, fs=fs, output="sos"), padded, padtype=None)[pad:-pad]
 
 
-def slope_responses(x, fs, min_amplitude=0.05, onset_slope=0.01, min_slope=0.05):
-    smooth, sharp = smoothed(x, fs, 1), smoothed(x, fs, 4)
-    slope = np.diff(smooth) * fs
-    rises, start = [], 0
-    for rising, run in groupby(slope > onset_slope):
-        peak = start + len(list(run))
-        amplitude = smooth[peak] - smooth[start]
-        if rising and amplitude >= min_amplitude and slope[start:peak].max() >= min_slope:
-            foot = np.arange(start, start + np.argmax(slope[start:peak]) + 1)
-            onset = foot[np.argmin(sharp[foot] - onset_slope * foot / fs)]
-            rises.append((int(onset), peak, amplitude))
-        start = peak
-
-    responses, last = [], len(x) - 1
+def slope_responses(x, fs, **thresholds):
+    smooth, last = smoothed(x, fs, 1), len(x) - 1
+    rises = Rises(x, smooth, fs, **thresholds).all()
+    responses = []
     for index, (onset, peak, amplitude) in enumerate(rises):
-        lost = smooth[peak] - smooth
-        ends = [first(lost >= 0.9 * amplitude, peak + 1), *(r[0] for r in rises[index + 1 :][:1])]
-        ends = [end for end in ends if end is not None]
-        offset = min(ends, default=last)
-        half = min(first(lost >= 0.5 * amplitude, peak + 1) or last, offset)
-        responses.append(Response(onset, peak, half, offset, amplitude, onset == 0, not ends))
+        is_last = index + 1 == len(rises)
+        end = last if is_last else rises[index + 1][0]
+        peak = min(peak, end)
+        lost = smooth[peak] - smooth[: end + 1]
+        half, offset = (first(lost >= share * amplitude, peak + 1) for share in (0.5, 0.9))
+        cut_end = is_last and offset is None
+        responses.append(
+            Response(onset, peak, half or end, offset or end, amplitude, onset == 0, cut_end)
+        )
     return responses
 
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::scr::{Detector, Finder, Response, Rise, Thresholds};
+use super::scr::{Detector, Finder, Response, Thresholds};
 use super::{EDA, SAMPLES, split};
 use crate::Result;
 use crate::dsp::complementary::{ComplementaryPair, Summary};
@@ -137,7 +137,6 @@ struct Memory {
     filtered: Scratch,
     quantiles: Quantiles,
     responses: Vec<Response>,
-    rises: Vec<Rise>,
 }
 
 impl Hcf {
@@ -157,7 +156,7 @@ impl Hcf {
             row.time_of_max = first_at_least(x, 0, max).unwrap_or(0) as f64 / self.fs;
             row.time_of_min = first_at_most(x, 0, min).unwrap_or(0) as f64 / self.fs;
         }
-        let Memory { filtered, responses, rises, .. } = memory;
+        let Memory { filtered, responses, .. } = memory;
         let mut phasic: &mut [f64] = &mut [];
         if wanted.parts {
             phasic = filtered.take(x.len(), watch)?;
@@ -167,7 +166,7 @@ impl Hcf {
             responses.clear();
             match &self.finder {
                 Finder::Threshold(levels, _) => levels.find(window, phasic, responses, watch)?,
-                Finder::Slope(slope) => slope.find(window, filtered, rises, responses, watch)?,
+                Finder::Slope(slope) => slope.find(window, x, filtered, responses, watch)?,
             }
             row.set_responses(responses, scale, self.fs);
         }

@@ -116,7 +116,7 @@ pub(super) fn score(
     [
         finite_or_nan(scr.amplitude),
         scr.onset as f64 / fs - stimulus,
-        (scr.peak - scr.onset) as f64 / fs,
+        if scr.is_overtaken { f64::NAN } else { (scr.peak - scr.onset) as f64 / fs },
         if recovers { (scr.half_recovery - scr.peak) as f64 / fs } else { f64::NAN },
     ]
 }

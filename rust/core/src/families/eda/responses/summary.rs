@@ -21,7 +21,7 @@ family! {
     struct Row {
         scr_count: "1", "Number of responses that start in the window";
         scr_rate: "1/min", "That number for each minute that is free of artefacts";
-        scr_amplitude_mean: "µS", "Mean of their amplitudes from trough to peak; 0 if there is none";
+        scr_amplitude_mean: "µS", "Mean of their amplitudes; 0 if there is none";
         scr_amplitude_max: "µS", "Largest of those amplitudes; 0 if there is none";
         scr_amplitude_sum: "µS", "Sum of those amplitudes";
         scl: "µS", "Skin conductance level: the mean of the samples that are no artefacts";
@@ -49,7 +49,8 @@ const SCORES: Family = Family {
         Feature {
             name: "rise_time",
             unit: "s",
-            definition: "Time from its onset to its peak; NaN without a response",
+            definition: "Time from its onset to its peak; NaN without a response, or if the next \
+                one starts first",
         },
         Feature {
             name: "half_recovery",

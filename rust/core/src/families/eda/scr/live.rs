@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::at_least_zero;
-use super::slope::{MEASURE_HZ, ONSET_HZ};
-use super::smooth::MIN_RATE_PER_CUTOFF;
+use super::rises::{Criteria, Rise, RiseFinder};
+use super::smooth::{CUTOFF, is_smoothed};
+use super::trace::Trace;
 use crate::dsp::butterworth::{Butterworth, State};
 use crate::engine::feature::Means;
 use crate::engine::window::finite_or_nan;
@@ -20,17 +20,19 @@ const BLOCK: f64 = 0.25;
 const LONGEST_BRIDGE: f64 = 0.25;
 /// A rise that starts within this many seconds of a drop can be the contact coming back.
 const COMEBACK: f64 = 2.0;
+/// The filter works on halves, so that no difference overflows.
+const SCALE: f64 = 0.5;
 
 /// A response, by samples from the stream's first.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LiveResponse {
     /// Where it starts.
     pub onset: u64,
-    /// Where it is highest.
+    /// Where it is highest, or where the next response overtakes it.
     pub peak: u64,
     /// The last sample that had arrived when it was found.
     pub reported: u64,
-    /// Its rise, in µS.
+    /// Its rise over the course that the signal would have taken without it, in µS.
     pub amplitude: f64,
     /// It was rising when the signal began, came back or left an artefact, so the amplitude is a lower bound.
     pub cut_start: bool,
@@ -38,21 +40,21 @@ pub struct LiveResponse {
     pub cut_end: bool,
 }
 
-/// Reports each skin conductance response once, at most 2 s after its peak.
+/// Reports each skin conductance response once, at most 2 s after its peak. One that the next
+/// overtakes is reported as soon as that one is plain, and at the latest with it.
 ///
 /// The responses do not depend on how the samples arrive, and a push allocates nothing.
 pub struct LiveDetector {
-    /// The smoothing that measures a rise, and the milder one that places its onset.
-    filters: [Option<Butterworth>; 2],
-    forward: [State; 2],
-    /// Their states after the last block that had hum, and the sample that followed it.
-    after_hum: ([State; 2], u64),
-    /// The forward passes' outputs that still wait for their backward pass.
-    waiting: Vec<[f64; 2]>,
-    smoothed: Vec<[f64; 2]>,
+    filter: Option<Butterworth>,
+    forward: State,
+    /// Its state after the last block that had hum, and the sample that followed it.
+    after_hum: (State, u64),
+    /// The samples that still wait for the backward pass.
+    waiting: Vec<Filtered>,
+    smoothed: Vec<f64>,
     look_ahead: usize,
     block: usize,
-    /// The first sample since the last gap or artefact. The filters work on the distance from it.
+    /// The first sample since the last gap or artefact. The filter works on the distance from it.
     origin: Option<f64>,
     /// The last finite sample, and how many have been lost since.
     latest: Option<f64>,
@@ -68,27 +70,27 @@ pub struct LiveDetector {
     marked: Range<u64>,
 }
 
-/// Follows the smoothed signal from sample to sample.
-struct Rises {
-    min_amplitude: f64,
-    onset_step: f64,
-    min_step: f64,
-    /// The first sample since the last gap.
-    first: u64,
-    last: Option<(u64, [f64; 2])>,
-    current: Option<Rise>,
+/// A sample, and the forward pass's output for it.
+#[derive(Clone, Copy)]
+struct Filtered {
+    raw: f64,
+    forward: f64,
 }
 
-#[derive(Clone, Copy)]
-struct Rise {
-    start: u64,
-    level: f64,
-    largest_step: f64,
-    steepest: u64,
-    /// The lowest point so far of the milder smoothing less the onset's slope, and its sample.
-    lowest: (f64, u64),
-    /// That sample, as it stood at the steepest point.
-    onset: u64,
+/// The latest points of the smoothed signal since the last gap, and the search of them.
+struct Rises {
+    criteria: Criteria,
+    finder: RiseFinder,
+    /// The first sample since the last gap.
+    first: u64,
+    smooth: Vec<f64>,
+    raw: Vec<f64>,
+    /// How many older points have been dropped.
+    dropped: usize,
+    /// The samples until the next point.
+    until_point: usize,
+    /// The latest sample, and its smoothed level.
+    last: Option<(u64, f64)>,
 }
 
 impl LiveDetector {
@@ -104,14 +106,12 @@ impl LiveDetector {
         if !(0.5..=1e5).contains(&fs) {
             return Err(Error::parameter("fs", "from 0.5 Hz to 100 kHz", fs));
         }
-        let filter =
-            |cutoff| (fs > MIN_RATE_PER_CUTOFF * cutoff).then(|| Butterworth::new(cutoff, fs));
-        let filters = [filter(MEASURE_HZ).transpose()?, filter(ONSET_HZ).transpose()?];
-        let look_ahead = if filters[0].is_some() { (LOOK_AHEAD * fs) as usize } else { 0 };
+        let filter = is_smoothed(fs).then(|| Butterworth::new(CUTOFF, fs)).transpose()?;
+        let look_ahead = if filter.is_some() { (LOOK_AHEAD * fs) as usize } else { 0 };
         let block = ((BLOCK * fs) as usize).max(1);
         Ok(Self {
-            filters,
-            forward: Default::default(),
+            filter,
+            forward: State::default(),
             after_hum: Default::default(),
             waiting: Vec::with_capacity(look_ahead + block),
             smoothed: Vec::with_capacity(look_ahead + block),
@@ -128,14 +128,7 @@ impl LiveDetector {
             marker: (!keep_artefacts && fs >= LEAST_RATE)
                 .then(|| LiveMarker::new(fs))
                 .transpose()?,
-            rises: Rises {
-                min_amplitude: at_least_zero("min_amplitude", min_amplitude)?,
-                onset_step: at_least_zero("onset_slope", onset_slope)? / fs,
-                min_step: at_least_zero("min_slope", min_slope)? / fs,
-                first: 0,
-                last: None,
-                current: None,
-            },
+            rises: Rises::new(Criteria::new(fs, min_amplitude, onset_slope, min_slope)?),
         })
     }
 
@@ -190,7 +183,7 @@ impl LiveDetector {
         let forgotten = self.next.saturating_sub(marked.start).min(self.waiting.len() as u64);
         self.waiting.truncate(self.waiting.len() - forgotten as usize);
         self.next -= forgotten;
-        self.rises.current.take_if(|rise| rise.steepest >= marked.start);
+        self.rises.finder.forget_from(marked.start.saturating_sub(self.rises.first));
         self.end(emit);
         let is_joined = marked.start <= self.marked.end && !self.marked.is_empty();
         self.marked = if is_joined { self.marked.start..marked.end } else { marked };
@@ -203,10 +196,24 @@ impl LiveDetector {
             let mut emit =
                 |scr: LiveResponse| emit(LiveResponse { cut_end: scr.peak >= near_end, ..scr });
             self.settle(self.waiting.len(), &mut emit);
-            let last = self.rises.end(self.samples_seen - 1);
-            last.filter(|scr| self.stands_out(scr)).into_iter().for_each(emit);
-            (self.origin, self.rises.last, self.forward) = Default::default();
+            let last = self.rises.finish();
+            self.report(last).into_iter().for_each(emit);
+            (self.origin, self.forward) = Default::default();
         }
+    }
+
+    #[inline(always)]
+    fn report(&self, rise: Option<Rise>) -> Option<LiveResponse> {
+        let rise = rise?;
+        let response = LiveResponse {
+            onset: self.rises.first + rise.onset,
+            peak: self.rises.first + rise.peak,
+            reported: self.samples_seen - 1,
+            amplitude: finite_or_nan(rise.amplitude / SCALE),
+            cut_start: rise.onset == 0,
+            cut_end: false,
+        };
+        self.stands_out(&response).then_some(response)
     }
 
     /// Whether a response is more than the artefact that has been marked near it can explain.
@@ -215,7 +222,7 @@ impl LiveDetector {
         let first = scr.onset.min(self.marked.start);
         let since = |sample: u64| usize::try_from(sample - first).unwrap_or(usize::MAX);
         let marked = since(self.marked.start)..since(self.marked.end);
-        let level = self.rises.last.map_or(origin, |(_, [above, _])| origin + above);
+        let level = self.rises.last.map_or(origin, |(_, above)| origin + above / SCALE);
         let rise = since(scr.onset)..since(scr.peak + 1);
         let least = marker.rules().least_rise(rise, level, std::slice::from_ref(&marked));
         let is_soon = !marked.is_empty()
@@ -229,12 +236,13 @@ impl LiveDetector {
             return self.end_before(marked, emit);
         }
         if self.origin.is_none() {
-            (self.rises.first, self.next) = (index, index);
+            self.rises.restart(index);
+            self.next = index;
         }
         self.next += 1;
-        // Halves, so that no difference overflows.
-        let deviation = 0.5 * sample - 0.5 * *self.origin.get_or_insert(sample);
-        self.waiting.push(step(&self.filters, &mut self.forward, [deviation; 2]));
+        let deviation = SCALE * sample - SCALE * *self.origin.get_or_insert(sample);
+        let forward = step(self.filter, &mut self.forward, deviation);
+        self.waiting.push(Filtered { raw: sample, forward });
         self.redo_without_hum();
         if self.waiting.len() == self.look_ahead + self.block {
             self.settle(self.block, emit);
@@ -248,12 +256,12 @@ impl LiveDetector {
         let Some(kept) = self.waiting.len().checked_sub(cleaned.len()) else { return };
         let first = self.next - cleaned.len() as u64;
         if first == self.rises.first {
-            (self.origin, self.after_hum) = (Some(cleaned[0]), (Default::default(), first));
+            (self.origin, self.after_hum) = (Some(cleaned[0]), (State::default(), first));
         }
         if let (Some(origin), true) = (self.origin, self.after_hum.1 == first) {
             self.forward = self.after_hum.0;
             for (out, sample) in self.waiting[kept..].iter_mut().zip(cleaned) {
-                *out = step(&self.filters, &mut self.forward, [0.5 * sample - 0.5 * origin; 2]);
+                out.forward = step(self.filter, &mut self.forward, SCALE * sample - SCALE * origin);
             }
         }
         self.after_hum = (self.forward, self.next);
@@ -261,72 +269,80 @@ impl LiveDetector {
 
     /// Finishes the smoothing of the `count` oldest samples, and looks for responses in them.
     fn settle(&mut self, count: usize, emit: &mut impl FnMut(LiveResponse)) {
-        let mut backward = self.waiting.last().copied().unwrap_or_default().map(State::steady);
+        let mut backward = State::steady(self.waiting.last().map_or(0.0, |last| last.forward));
         self.smoothed.clear();
-        let passed =
-            self.waiting.iter().rev().map(|&values| step(&self.filters, &mut backward, values));
-        self.smoothed.extend(passed);
+        let passed = self.waiting.iter().rev();
+        self.smoothed.extend(passed.map(|sample| step(self.filter, &mut backward, sample.forward)));
         let first = self.next - self.waiting.len() as u64;
-        for (index, values) in (first..).zip(self.smoothed.iter().rev().take(count)) {
-            let found =
-                self.rises.advance(index, values.map(|half| 2.0 * half), self.samples_seen - 1);
-            found.filter(|scr| self.stands_out(scr)).into_iter().for_each(&mut *emit);
+        for (place, &level) in self.smoothed.iter().rev().take(count).enumerate() {
+            let rise = self.rises.advance(first + place as u64, self.waiting[place].raw, level);
+            self.report(rise).into_iter().for_each(&mut *emit);
         }
         self.waiting.drain(..count);
     }
 }
 
 #[inline(always)]
-fn step(filters: &[Option<Butterworth>; 2], states: &mut [State; 2], inputs: [f64; 2]) -> [f64; 2] {
-    std::array::from_fn(|i| {
-        filters[i].map_or(inputs[i], |filter| filter.step(&mut states[i], inputs[i]).low)
-    })
+fn step(filter: Option<Butterworth>, state: &mut State, input: f64) -> f64 {
+    filter.map_or(input, |filter| filter.step(state, input).low)
 }
 
 impl Rises {
-    fn advance(&mut self, index: u64, values: [f64; 2], now: u64) -> Option<LiveResponse> {
-        let mut ended = None;
-        if let Some((before, [level, sharp])) = self.last {
-            let step = values[0] - level;
-            if step > self.onset_step {
-                let fresh = Rise {
-                    start: before,
-                    level,
-                    largest_step: 0.0,
-                    steepest: index,
-                    lowest: (sharp, before),
-                    onset: before,
-                };
-                let rise = self.current.get_or_insert(fresh);
-                let tilted = sharp - self.onset_step * (before - rise.start) as f64;
-                if tilted < rise.lowest.0 {
-                    rise.lowest = (tilted, before);
-                }
-                if step > rise.largest_step {
-                    (rise.largest_step, rise.steepest, rise.onset) = (step, index, rise.lowest.1);
-                }
-            } else {
-                ended = self.end(now);
-            }
+    fn new(criteria: Criteria) -> Self {
+        Self {
+            criteria,
+            finder: RiseFinder::new(criteria, SCALE),
+            first: 0,
+            smooth: Vec::with_capacity(Self::capacity(&criteria)),
+            raw: Vec::with_capacity(Self::capacity(&criteria)),
+            dropped: 0,
+            until_point: 0,
+            last: None,
         }
-        self.last = Some((index, values));
-        ended
+    }
+
+    /// Twice the points that the rules can read, so that old ones are seldom moved.
+    fn capacity(criteria: &Criteria) -> usize {
+        2 * (criteria.memory + 2)
+    }
+
+    /// Starts afresh with this sample.
+    fn restart(&mut self, first: u64) {
+        self.finder = RiseFinder::new(self.criteria, SCALE);
+        self.smooth.clear();
+        self.raw.clear();
+        (self.first, self.dropped, self.until_point, self.last) = (first, 0, 0, None);
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, index: u64, raw: f64, level: f64) -> Option<Rise> {
+        self.last = Some((index, level));
+        if self.until_point > 0 {
+            self.until_point -= 1;
+            return None;
+        }
+        self.until_point = self.criteria.stride - 1;
+        if self.smooth.len() == Self::capacity(&self.criteria) {
+            let old = self.smooth.len() / 2;
+            self.smooth.drain(..old);
+            self.raw.drain(..old);
+            self.dropped += old;
+        }
+        self.smooth.push(level);
+        self.raw.push(raw);
+        let point = (self.dropped + self.smooth.len()).checked_sub(2)?;
+        self.finder.advance(&trace(&self.smooth, &self.raw, self.dropped), point)
     }
 
     /// Ends the current rise at the last sample, and gives it if it is a response.
-    fn end(&mut self, reported: u64) -> Option<LiveResponse> {
-        let rise = self.current.take()?;
-        let (peak, [top, _]) = self.last?;
-        let amplitude = top - rise.level;
-        (amplitude >= self.min_amplitude && rise.largest_step >= self.min_step).then(|| {
-            LiveResponse {
-                onset: rise.onset,
-                peak,
-                reported,
-                amplitude: finite_or_nan(amplitude),
-                cut_start: rise.onset == self.first,
-                cut_end: false,
-            }
-        })
+    fn finish(&mut self) -> Option<Rise> {
+        let (index, level) = self.last?;
+        let point = self.dropped + self.smooth.len() - 1;
+        let trace = trace(&self.smooth, &self.raw, self.dropped);
+        self.finder.end(&trace, point, level, index - self.first)
     }
+}
+
+fn trace<'a>(smooth: &'a [f64], raw: &'a [f64], first: usize) -> Trace<'a> {
+    Trace { smooth, raw, stride: 1, first, scale: SCALE }
 }

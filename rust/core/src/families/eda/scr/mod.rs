@@ -1,13 +1,14 @@
 //! Skin conductance responses.
 
 mod live;
+mod rises;
 mod slope;
 mod smooth;
 mod threshold;
+mod trace;
 
 pub use live::{LiveDetector, LiveResponse};
 use serde::{Deserialize, Serialize};
-pub(super) use slope::Rise;
 
 use super::artefacts::{RECOVERY_SHARE, RecordRepairer, RepairedRecord, Rules, overlaps, touches};
 use super::{EDA, SAMPLES, split};
@@ -24,19 +25,21 @@ use crate::{Error, Result};
 pub struct Response {
     /// Where it starts.
     pub onset: usize,
-    /// Where it is highest.
+    /// Where it is highest, or where the next response overtakes it.
     pub peak: usize,
     /// Where it has fallen half way.
     pub half_recovery: usize,
     /// Where it ends.
     pub offset: usize,
-    /// Its rise, in µS.
+    /// Its rise over the course that the signal would have taken without it, in µS.
     pub amplitude: f64,
     /// Whether the onset is the window's first sample, or an artefact lies in the rise's first half.
     pub cut_start: bool,
     /// Whether the offset is the window's last sample for want of another, or an artefact lies
     /// between the middle of the rise and the offset.
     pub cut_end: bool,
+    /// Whether the next response began before this one had peaked.
+    pub is_overtaken: bool,
 }
 
 /// A way to find responses, with its thresholds.
@@ -51,13 +54,13 @@ pub enum Detector {
         /// It ends when the phasic part falls below this, in µS.
         offset_level: f64,
     },
-    /// Measures each rise of the smoothed signal from trough to peak.
+    /// Takes each hump of the smoothed signal's slope for a response, even where they overlap.
     Slope {
         /// The smallest amplitude that is kept, in µS.
         min_amplitude: f64,
         /// A rise lasts while the slope is above this, in µS/s.
         onset_slope: f64,
-        /// A rise that is never this steep is drift, in µS/s.
+        /// A rise whose slope does not gain this much is drift, in µS/s.
         min_slope: f64,
     },
 }
@@ -90,7 +93,7 @@ impl Thresholds {
         onset_level: 0.01,
         offset_level: 0.0,
     };
-    const USUAL_MIN_SLOPE: f64 = 0.05;
+    const USUAL_MIN_SLOPE: f64 = 0.035;
 
     /// `min_slope`, or its default.
     pub const fn least_slope(&self) -> f64 {
@@ -144,13 +147,8 @@ impl Finder {
                 Ok(Self::Threshold(levels, split::filter(fs)?))
             }
             Detector::Slope { min_amplitude, onset_slope, min_slope } => {
-                let finder = slope::SlopeFinder::new(
-                    fs,
-                    at_least_zero("min_amplitude", min_amplitude)?,
-                    at_least_zero("onset_slope", onset_slope)?,
-                    at_least_zero("min_slope", min_slope)?,
-                );
-                Ok(Self::Slope(Box::new(finder?)))
+                let criteria = rises::Criteria::new(fs, min_amplitude, onset_slope, min_slope)?;
+                Ok(Self::Slope(Box::new(slope::SlopeFinder::new(fs, criteria)?)))
             }
         }
     }
@@ -171,7 +169,6 @@ pub type Found = batch::Event<Response>;
 #[derive(Default)]
 pub(super) struct Memory {
     filtered: Scratch,
-    rises: Vec<Rise>,
     pub(super) responses: Vec<Response>,
     /// The onsets of the rises that could not be told from an artefact.
     pub(super) doubtful: Vec<usize>,
@@ -186,14 +183,14 @@ impl Finder {
         memory: &mut Memory,
         watch: &Watch,
     ) -> Result<()> {
-        let Memory { filtered, rises, responses, doubtful } = memory;
+        let Memory { filtered, responses, doubtful } = memory;
         let RepairedRecord { raw, bridged, spans, rules } = repaired;
         responses.clear();
         doubtful.clear();
         let least = match self {
             Self::Slope(slope) => {
-                slope.find(bridged, filtered, rises, responses, watch)?;
-                slope.min_amplitude
+                slope.find(bridged, raw, filtered, responses, watch)?;
+                slope.criteria.min_amplitude
             }
             Self::Threshold(levels, split) => {
                 let phasic = filtered.take(bridged.samples.len(), watch)?;
@@ -223,8 +220,12 @@ impl Finder {
                     .next()
                     .is_some_and(|span| (span.end as f64) + rules.fs() <= scr.half_recovery as f64)
                 && hiding.next().is_none();
-            let seen = scr.amplitude - if recovers { 0.0 } else { unseen.sum::<f64>().max(0.0) };
-            seen < least.max(rules.least_rise(rise, level, spans))
+            let unseen = if recovers { 0.0 } else { unseen.sum::<f64>().max(0.0) };
+            let least_amid_motion = rules.least_rise(rise.clone(), level, spans);
+            // Beside an artefact the earlier course is uncertain, so only the visible rise counts.
+            let is_beside = least_amid_motion > 0.0 || touches(spans, rise);
+            let visible = scr.amplitude.min(x[scr.peak] - x[scr.onset]);
+            is_beside && visible - unseen < least.max(least_amid_motion)
         };
         responses.extract_if(.., is_doubtful).try_for_each(|scr| try_extend(doubtful, [scr.onset]))
     }

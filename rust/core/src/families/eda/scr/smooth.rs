@@ -9,12 +9,24 @@ use crate::engine::scratch::Scratch;
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
 
-/// A signal is left as it is if its rate is at most this many times the cut-off.
-pub(super) const MIN_RATE_PER_CUTOFF: f64 = 2.5;
+/// The low-pass's cut-off, in Hz.
+pub(super) const CUTOFF: f64 = 1.0;
+/// After it, a slope that leaps takes this many seconds from a fifth of its height to half of it.
+const BLUR_SECONDS: f64 = 0.15;
 /// The reflections last this many periods of the cut-off, by when the filter has settled.
 const PAD_PERIODS: f64 = 2.0;
 /// They turn about the end of a line fitted to this many seconds.
 const PIVOT_SECONDS: f64 = 0.125;
+
+/// Whether a signal is fast enough to need smoothing. A slower one is left as it is.
+pub(super) fn is_smoothed(fs: f64) -> bool {
+    fs > 2.5 * CUTOFF
+}
+
+/// How far the smoothing spreads the start of a sudden rise.
+pub(super) fn blur_seconds(fs: f64) -> f64 {
+    if is_smoothed(fs) { BLUR_SECONDS } else { 0.0 }
+}
 
 pub(super) struct Smoother {
     filter: Option<Cascade>,
@@ -23,11 +35,11 @@ pub(super) struct Smoother {
 }
 
 impl Smoother {
-    pub(super) fn new(cutoff: f64, fs: f64) -> Result<Self> {
-        let filter = (fs > MIN_RATE_PER_CUTOFF * cutoff).then(|| Cascade::low_pass(1, cutoff, fs));
+    pub(super) fn new(fs: f64) -> Result<Self> {
+        let filter = is_smoothed(fs).then(|| Cascade::low_pass(1, CUTOFF, fs));
         Ok(Self {
             filter: filter.transpose()?,
-            pad: (PAD_PERIODS * fs / cutoff).ceil() as usize,
+            pad: (PAD_PERIODS * fs / CUTOFF).ceil() as usize,
             pivot_span: ((PIVOT_SECONDS * fs).ceil() as usize).max(2),
         })
     }

@@ -112,6 +112,7 @@ impl Levels {
                 amplitude,
                 cut_start: onset == 0,
                 cut_end: crossing.is_none(),
+                is_overtaken: false,
             });
         }
     }
