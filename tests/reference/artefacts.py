@@ -1,5 +1,6 @@
 """The rules of docs/artefacts.md, one block at a time and without shortcuts."""
 
+import itertools
 import math
 
 import numpy as np
@@ -54,14 +55,74 @@ def _before_contact(x, marked, size, rate):
         if (levels[top] - levels[top - 1]) * rate <= 0.01:
             break
         top += 1
-    later = levels[top + 1 :]
+    later, seconds = levels[top + 1 :], np.arange(1, len(levels) - top) / rate
     is_sudden = marked[dead * size : min(top + 1, dead + 2) * size].any()
-    is_kept = later[: int(20 * rate)] >= 0.75 * levels[top]
-    stays = len(later) >= int(4 * rate) and is_kept.mean() > 0.5
+    has_rested = dead > 1
+    is_kept = later >= levels[top] * (1 - 0.01 * seconds if has_rested else 0.75)
+    fewest = 10 if has_rested and levels[top] < 4 else 4
+    stays = len(later) >= int(fewest * rate) and is_kept[: int(20 * rate)].mean() > 0.5
+    sound = np.r_[marked[(top + 1) * size :], True].argmax() // size
+    recovers = (later[: min(sound, int(60 * rate))] < max(0.25 * levels[top], 0.01)).any()
     is_still = (x[: dead * size] == 0).mean() > 0.5 or dead >= 10 * rate
     is_positive = x[: dead * size].min() >= 0 and (later > -0.01).all()
-    is_contact = is_sudden or (is_still and stays and is_positive)
+    is_contact = is_sudden or (is_still and stays and is_positive and not recovers)
     return (top + 1) * size if is_contact and levels[top] >= 0.02 else 0
+
+
+def runs(mask):
+    """Give the first sample and the end of each run."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()
+
+
+def _sudden_return(steps, before, drop, longest):
+    """Give the end of the mark that makes up for a drop. Each step has its wait and its sides."""
+    lacking = drop
+    for waited, end, (level, next_level) in steps:
+        if waited > longest or (waited > 60 and level > before - 0.4 * drop):
+            return None
+        if abs(next_level - level) >= 0.25 * drop:
+            lacking -= next_level - level
+        if lacking <= 0.4 * drop:
+            return end
+    return None
+
+
+def _gradual_return(levels, drop, rate):
+    """Give the number of blocks up to the end of a smooth return that stays."""
+    regain, kept = int(5 * rate), int(10 * rate)
+    for top in range(regain, min(int(60 * rate), len(levels) - kept + 1)):
+        if levels[top : top + kept].min() >= levels[top - regain] + 0.75 * drop:
+            return top + regain // 2
+    return None
+
+
+def with_partial_contact(x, marked, fs):
+    """Add the stretches from a drop of the level to its return."""
+    size = max(1, math.floor(fs / 4 + 0.1))
+    rate, spans, covered, done = fs / size, runs(marked), marked.copy(), 0
+    clean = np.split(x, np.ravel(spans).astype(int))[::2]
+    sides = [
+        (before[-size:].mean(), after[:size].mean()) if len(before) and len(after) else (0, 0)
+        for before, after in itertools.pairwise(clean)
+    ]
+    for index, ((_, start), (before, after)) in enumerate(zip(spans, sides, strict=True)):
+        drop, allowed = before - after, tolerance(before)
+        is_deep = drop >= max(0.2 * before, 2 * allowed)
+        if start <= done or before <= 0 or not (is_deep or drop >= max(0.05 * before, 3 * allowed)):
+            continue
+        following = clean[index + 1]
+        levels = following[: len(following) // size * size].reshape(-1, size).mean(axis=1)
+        soon = levels[int(5 * rate) :][: int(10 * rate)]
+        if len(soon) == int(10 * rate) and soon.min() > before - 0.4 * drop:
+            continue
+        later = zip(spans[index + 1 :], sides[index + 1 :], strict=True)
+        steps = [((first - start) / fs, end, side) for (first, end), side in later]
+        end = _sudden_return(steps, before, drop, longest=300 if is_deep else 120)
+        if end is None and is_deep and (blocks := _gradual_return(levels, drop, rate)):
+            end = start + size * blocks
+        if end is not None:
+            covered[start:end], done = True, end
+    return covered
 
 
 def artefacts(x, fs):
@@ -86,7 +147,7 @@ def artefacts(x, fs):
         is_marked = jumps(count, levels[-1]) or marked[-1] if count else jumps(0, 0)
         marked = np.r_[marked, [is_marked] * rest]
     marked[: _before_contact(x, marked, size, rate)] = True
-    return marked.astype(bool)
+    return with_partial_contact(x, marked.astype(bool), fs)
 
 
 def _blocks(levels, rate, jumps, extra_lead):

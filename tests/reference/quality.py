@@ -6,15 +6,10 @@ The artefacts and the beats come from the array functions, which have twins of t
 import numpy as np
 
 import painfeat as pf
-from reference.artefacts import _hum, tolerance
+from reference.artefacts import _hum, runs, tolerance, with_partial_contact
 
 EDA_RANGE = (0.01, 100)
 LEAST_RATES = {"ecg": 50, "ppg": 8}
-
-
-def runs(mask):
-    """Give the first sample and the end of each run."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()
 
 
 def _block(fs):
@@ -76,11 +71,14 @@ def bridged(x, marked, fs):
 
 def marks(x, fs):
     """Give a recording's artefacts, gaps, samples out of range and gradual returns of contact."""
-    least = -EDA_RANGE[1] if (x < 0).mean() > 0.05 else EDA_RANGE[0]
-    marked = ~((x >= least) & (x <= EDA_RANGE[1]))
+    marked = np.zeros(len(x), bool)
     for first, end in runs(np.isfinite(x)):
         if end - first >= 10:
-            marked[first:end] |= pf.eda_artefacts(x[first:end], fs=fs)
+            marked[first:end] = pf.eda_artefacts(x[first:end], fs=fs)
+    rests_at_zero = ((x < EDA_RANGE[0]) & ~marked).mean() > 0.05 and (x > 0.05).any()
+    least = -EDA_RANGE[1] if rests_at_zero or (x < 0).mean() > 0.05 else EDA_RANGE[0]
+    if not ((x >= EDA_RANGE[0]) & (x <= EDA_RANGE[1])).all():
+        marked = with_partial_contact(x, marked | ~((x >= least) & (x <= EDA_RANGE[1])), fs)
     spans, block = runs(marked), _block(fs)
     for index, span in enumerate(spans):
         drop = -_line(x, spans, index, fs)[2]
@@ -110,6 +108,38 @@ def _is_cut_off(x, extreme):
     _, counts = np.unique(np.abs(x - extreme), return_counts=True)
     is_held = (x == extreme).sum() >= max(5, 0.01 * len(x))
     return is_held and len(counts) >= 16 and counts[0] >= 5 * counts[1:6].max()
+
+
+def _flank(depths):
+    """Give the samples at the top, the slope below it, and whether it is rounded, on one side."""
+    held = np.r_[depths != 0, True].argmax()
+    depths = depths[held:][: np.r_[~np.isfinite(depths[held:]), True].argmax()]
+    slope, inner, is_rounded = None, None, False
+    for place in range(1, len(depths)):
+        depth, deepest = depths[place], max(0, depths[:place].max())
+        if depth < deepest - 1.5:
+            return held, deepest if slope is None else slope, False
+        if inner is None:
+            if depth >= depths[0] + 1.5:
+                inner, slope = place, (depth - depths[0]) / place
+            continue
+        is_steeper = (depth - depths[inner]) / (place - inner) >= 1.95 * slope
+        is_rounded |= depths[0] <= 3.5 and depth >= 2.9 * depths[inner] and is_steeper
+        if depth >= 7.9 * depths[inner]:
+            break
+    return held, slope, is_rounded
+
+
+def _is_smooth_top(whole, place, top):
+    changes = np.abs(np.diff(whole[place]))
+    depths = (top - whole) / changes[changes > 0].min()
+    first, _ = max(reversed(runs(whole[place] == top)), key=lambda run: run[1] - run[0])
+    earlier, later = np.split(depths, [place.start + first])
+    held, slopes, rounded = zip(_flank(earlier[::-1]), _flank(later), strict=True)
+    seen = np.array([slope for slope in slopes if slope is not None])
+    with np.errstate(divide="ignore"):
+        hidden = sum(held) / 4 / np.mean(1 / seen) if len(seen) else np.inf
+    return hidden <= 5.1 or any(rounded)
 
 
 def _is_long_still(x, middle, fs):
@@ -167,7 +197,9 @@ def judged(windows, invert=False):
             flat = flat and (high == 0 or out_of_range)
         clipped = ((x <= floor) | (x >= ceiling)).sum() >= 3
         if kind not in ("temp", "acc"):
-            clipped |= _is_cut_off(raw, np.fmax.reduce(raw))
+            top = np.fmax.reduce(raw)
+            is_cut = _is_cut_off(raw, top)
+            clipped |= is_cut and not (kind == "eda" and _is_smooth_top(whole, place, top))
             clipped |= kind != "eda" and _is_cut_off(x, low)
         faults = {
             "gap": gap,

@@ -3,6 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use super::Sensor;
+use super::clipping::{count, is_cut_off, is_smooth_top};
 use crate::Result;
 use crate::engine::feature::Kind;
 use crate::engine::quality::Quality;
@@ -24,14 +25,6 @@ pub(super) const STILL_SECONDS: f64 = 60.0;
 
 /// This many samples at a converter's stated limits are clipping.
 const FEWEST_AT_LIMITS: usize = 3;
-/// A peak is cut off if at least so many samples, and this share of all, lie at its very top,
-const FEWEST_AT_TOP: f64 = 5.0;
-const SHARE_AT_TOP: f64 = 0.01;
-/// if those are this many times as many as on each of so many levels below,
-const TOP_FACTOR: usize = 5;
-const LEVELS_COMPARED: usize = 5;
-/// and if there are this many other levels. With fewer the converter is merely coarse.
-const FEWEST_LEVELS: usize = 15;
 
 /// The rules for one signal.
 #[derive(Debug)]
@@ -135,13 +128,16 @@ impl Checks {
             (low <= floor || high >= ceiling)
                 && count(samples, |x| (x <= floor) | (x >= ceiling)) >= FEWEST_AT_LIMITS
         });
-        let is_top_cut = || match window.repaired {
+        let is_eda = self.kind == Some(Kind::Eda);
+        let is_top_cut = || {
             // A bridge would hide the corners.
-            Some(_) => is_cut_off(raw, largest(raw)),
-            None => is_cut_off(samples, high),
+            let (samples, top) =
+                if window.repaired.is_some() { (raw, largest(raw)) } else { (samples, high) };
+            is_cut_off(samples, top)
+                && !(is_eda && is_smooth_top(window.record, window.place.clone(), top))
         };
         // Quiet EDA stays at its lowest level for long.
-        let is_bottom_cut = || self.kind != Some(Kind::Eda) && is_cut_off(samples, low);
+        let is_bottom_cut = || !is_eda && is_cut_off(samples, low);
         faults
             .set(Quality::CLIPPED, is_at_limits || !can_rest && (is_top_cut() || is_bottom_cut()));
 
@@ -174,39 +170,4 @@ impl Checks {
         }
         Ok(known.1)
     }
-}
-
-#[inline(always)]
-fn count(samples: &[f64], passes: impl Fn(f64) -> bool) -> usize {
-    vectorized!(_ => samples.iter().map(|&sample| usize::from(passes(sample))).sum())
-}
-
-/// Whether the samples hold their `extreme` far longer than a smooth, quantised peak would.
-#[inline]
-fn is_cut_off(samples: &[f64], extreme: f64) -> bool {
-    let at_extreme = count(samples, |sample| sample == extreme);
-    if (at_extreme as f64) < FEWEST_AT_TOP.max(SHARE_AT_TOP * samples.len() as f64) {
-        return false;
-    }
-    let distance = |sample: f64| (sample - extreme).abs();
-    let mut reached = 0.0;
-    for level in 1..=FEWEST_LEVELS {
-        // The bits of floats that are not negative have their order, and compare in whole vectors.
-        let beyond = |&sample: &f64| match distance(sample) {
-            away if away > reached => away.to_bits(),
-            _ => u64::MAX,
-        };
-        let nearest = vectorized!(_ => samples.iter().map(beyond).fold(u64::MAX, u64::min));
-        if nearest == u64::MAX {
-            // Lost samples count as one more level.
-            return level == FEWEST_LEVELS && samples.iter().any(|sample| sample.is_nan());
-        }
-        reached = f64::from_bits(nearest);
-        if level <= LEVELS_COMPARED
-            && TOP_FACTOR * count(samples, |sample| distance(sample) == reached) > at_extreme
-        {
-            return false;
-        }
-    }
-    true
 }

@@ -10,6 +10,7 @@
 pub mod autonomic;
 mod calibration;
 mod checks;
+mod clipping;
 pub mod grid;
 mod processor;
 mod recipe;

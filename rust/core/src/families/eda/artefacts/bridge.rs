@@ -1,7 +1,7 @@
 //! Replaces marked samples with a line, and takes out the steps in level that they hide.
 
 use super::rules::{Rules, tolerance};
-use super::{Span, largest_difference};
+use super::{Span, largest_difference, mean};
 use crate::Result;
 use crate::engine::simd::vectorized;
 use crate::engine::watch::{STRETCH, Watch};
@@ -33,7 +33,7 @@ pub(super) fn cover_recoveries(rules: &Rules, samples: &[f64], spans: &mut [Span
         let drop = -Bridge::over(rules, samples, spans, index).shift;
         let latest = spans.get(index + 1).map_or(samples.len(), |later| later.start - 1);
         let clean = samples[spans[index].end..latest].chunks_exact(rules.block).take(blocks);
-        let levels = clean.map(|block| block.iter().sum::<f64>() / block.len() as f64);
+        let levels = clean.map(mean);
         let Some(first) = levels.clone().next().filter(|_| drop > 0.0) else { continue };
         let mut gains = levels.map(|level| level - first);
         let [soon, most] =

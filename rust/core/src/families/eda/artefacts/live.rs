@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::contact::LiveStart;
+use super::contact::{LiveStart, StartVerdict};
 use super::hum::Hum;
+use super::partial::LivePartialContact;
 use super::rules::{Judge, RUN, Rules, tolerance};
 use super::{largest_difference, summary};
 use crate::engine::simd::vectorized;
@@ -12,11 +13,13 @@ use crate::{Error, Result};
 /// Fewer blocks than these are judged sooner one by one.
 const FEWEST_AT_ONCE: usize = 6;
 
-/// Marks artefacts as [`eda_artefacts`](super::eda_artefacts) does, and allocates nothing.
+/// Marks artefacts as [`eda_artefacts`](super::eda_artefacts) does, as far as it can know
+/// by then, and allocates nothing.
 pub struct LiveMarker {
     rules: Rules,
     judge: Judge,
     start: LiveStart,
+    partial: LivePartialContact,
     hum: Hum,
     /// The last whole block as it came and without its hum, or nothing if it had none.
     humming: Vec<f64>,
@@ -44,6 +47,7 @@ impl LiveMarker {
             rules,
             judge,
             start,
+            partial: LivePartialContact::default(),
             hum,
             humming,
             cleaned,
@@ -54,10 +58,14 @@ impl LiveMarker {
         })
     }
 
-    /// Takes a finite sample, and gives the samples to mark if there are new ones.
+    /// Takes a finite sample for a detector of responses, and gives the samples to mark if there
+    /// are new ones. A start at 0 is spared until it proves a contact, and is then marked whole.
     #[inline]
     pub fn push(&mut self, sample: f64) -> Option<Range<u64>> {
-        self.push_within_block(&[sample])
+        match self.push_within_block(&[sample])? {
+            (_, StartVerdict::Contact) => Some(self.first..self.next),
+            (fault, _) => fault,
+        }
     }
 
     /// Takes any samples, and calls `mark` with each run to mark. A lost sample is one, and the
@@ -77,7 +85,14 @@ impl LiveMarker {
             } else {
                 next.iter().take_while(|x| x.is_finite()).count()
             };
-            self.push_within_block(&next[..finite]).into_iter().for_each(&mut mark);
+            match self.push_within_block(&next[..finite]) {
+                Some((Some(fault), StartVerdict::Sound)) => mark(fault),
+                Some((_, StartVerdict::Doubtful | StartVerdict::Contact)) => {
+                    let open = (self.rules.reach() + 1) * self.rules.block as u64;
+                    mark(self.next.saturating_sub(open).max(self.first)..self.next);
+                }
+                _ => {}
+            }
             if !is_whole {
                 let lost = self.next;
                 self.restart(lost + 1).into_iter().for_each(&mut mark);
@@ -93,7 +108,8 @@ impl LiveMarker {
         let rules = &self.rules;
         let block = self.rules.block;
         let is_worthwhile = !rules.has_long_blocks() && samples.len() >= FEWEST_AT_ONCE * block;
-        if !(is_worthwhile && self.block.is_empty() && self.start.is_over()) {
+        let is_settled = self.start.is_over() && !self.partial.is_waiting();
+        if !(is_worthwhile && self.block.is_empty() && is_settled) {
             return 0;
         }
         let run = &samples[..samples.len().min(RUN * block)];
@@ -118,18 +134,19 @@ impl LiveMarker {
         passed
     }
 
+    /// If the samples end a block, gives those of its fault, and the verdict on the start.
     #[inline]
-    fn push_within_block(&mut self, samples: &[f64]) -> Option<Range<u64>> {
+    fn push_within_block(&mut self, samples: &[f64]) -> Option<(Option<Range<u64>>, StartVerdict)> {
         self.next += samples.len() as u64;
         self.block.extend_from_slice(samples);
         if self.block.len() < self.rules.block {
             return None;
         }
-        self.end_block()
+        Some(self.end_block())
     }
 
     #[inline(always)]
-    fn end_block(&mut self) -> Option<Range<u64>> {
+    fn end_block(&mut self) -> (Option<Range<u64>>, StartVerdict) {
         let before = self.before.unwrap_or(self.block[0]);
         let (mut level, mut jump) = summary(&self.rules, before, &self.block);
         self.humming.clear();
@@ -139,13 +156,16 @@ impl LiveMarker {
         let Self { rules, block, .. } = self;
         self.before = block.last().copied();
         let fault = self.judge.next(rules, level, jump);
-        let is_start = self.start.marks(rules, block, fault.is_some());
+        let verdict = self.start.judge(rules, block, fault.is_some());
         block.clear();
-        if is_start {
-            let open = self.next.saturating_sub((rules.reach() + 1) * rules.block as u64);
-            return Some(open.max(self.first)..self.next);
-        }
-        Some(self.first + fault? * rules.block as u64..self.next)
+        let before_fault = fault.and_then(|_| self.judge.level_before_recent_fault());
+        let is_partial = self.partial.marks(rules, level, before_fault);
+        let length = rules.block as u64;
+        let first = match fault {
+            Some(block) => Some(self.first + block * length),
+            None => is_partial.then(|| self.next - length),
+        };
+        (first.map(|first| first..self.next), verdict)
     }
 
     /// Gives the whole block's new summary, if it had hum.
@@ -176,10 +196,11 @@ impl LiveMarker {
         let rest = self.block.first().and_then(|&first| {
             let jump = largest_difference(self.before.unwrap_or(first), &self.block);
             let start = self.next - self.block.len() as u64;
-            self.judge.marks_rest(&self.rules, jump).then_some(start..self.next)
+            (self.judge.marks_rest(&self.rules, jump) || self.partial.is_partial())
+                .then_some(start..self.next)
         });
         self.block.clear();
-        self.start = LiveStart::default();
+        (self.start, self.partial) = Default::default();
         (self.judge, self.before, self.first, self.next) = (Judge::default(), None, next, next);
         rest
     }

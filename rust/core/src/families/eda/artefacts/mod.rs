@@ -4,6 +4,7 @@ mod bridge;
 mod contact;
 mod hum;
 mod live;
+mod partial;
 mod record;
 mod repair;
 mod rules;
@@ -14,6 +15,7 @@ use bridge::cover_recoveries;
 pub(super) use bridge::{RECOVERY_SHARE, bridge};
 use hum::{Hum, is_steep};
 pub use live::LiveMarker;
+use partial::cover_partial_contact;
 pub(super) use record::possible_levels;
 pub(crate) use record::{LEVELS, LiveRecord, of_record};
 pub(crate) use repair::{RepairOutcome, WindowRepairer};
@@ -168,6 +170,7 @@ fn find<'a>(
         find_faults(rules, without_hum, spans, &mut hum.suspects, watch)?;
     }
     contact::cover_start(rules, cleaned.unwrap_or(samples), spans);
+    cover_partial_contact(rules, cleaned.unwrap_or(samples), spans);
     Ok(cleaned)
 }
 
@@ -247,6 +250,10 @@ fn add(spans: &mut Vec<Span>, span: Span) -> Result<()> {
         _ => try_extend(spans, [span])?,
     }
     Ok(())
+}
+
+fn mean(block: &[f64]) -> f64 {
+    block.iter().sum::<f64>() / block.len() as f64
 }
 
 const LANES: usize = 8;

@@ -4,7 +4,9 @@
 use std::ops::{Range, RangeInclusive};
 
 use super::bridge::COMEBACK_SECONDS;
-use super::{Dehummer, LiveMarker, Rules, Span, cover_recoveries, find};
+use super::{
+    Dehummer, LiveMarker, Rules, Span, cover_partial_contact, cover_recoveries, find, overlaps,
+};
 use crate::Result;
 use crate::engine::reduce::{Extent, extent};
 use crate::engine::scratch::try_extend;
@@ -14,14 +16,27 @@ use crate::families::eda::SAMPLES;
 
 /// What skin can conduct, in µS. Below it the electrodes have lost contact.
 pub(crate) const LEVELS: RangeInclusive<f64> = 0.01..=100.0;
-/// EDA with this share of negative samples has had its baseline subtracted.
-const NEGATIVE_SHARE: f64 = 0.05;
+/// What it can be without its baseline.
+const CENTRED_LEVELS: RangeInclusive<f64> = -*LEVELS.end()..=*LEVELS.end();
+/// EDA with this share of its samples below 0, or at rest there, has had its baseline subtracted.
+const RESTING_SHARE: f64 = 0.05;
+/// A signal that never exceeds this many µS has no response, and is no phasic part.
+const SMALLEST_RESPONSE: f64 = 0.05;
 
 /// The levels that a record can have. Without its baseline, a low one is no lost contact.
 pub(in crate::families::eda) fn possible_levels(samples: &[f64]) -> RangeInclusive<f64> {
     let negative = samples.iter().filter(|&&sample| sample < 0.0).count();
-    let has_baseline = negative as f64 <= NEGATIVE_SHARE * samples.len() as f64;
-    if has_baseline { LEVELS } else { -LEVELS.end()..=*LEVELS.end() }
+    let has_baseline = negative as f64 <= RESTING_SHARE * samples.len() as f64;
+    if has_baseline { LEVELS } else { CENTRED_LEVELS }
+}
+
+/// Whether a signal with responses spends time at 0 that no fault explains, as a phasic part does.
+fn rests_at_zero(samples: &[f64], faults: &[Span]) -> bool {
+    let unexplained =
+        |run: Span| run.len() - overlaps(faults, run).map(|span| span.len()).sum::<usize>();
+    let resting: usize = runs(samples, |sample| sample < *LEVELS.start()).map(unexplained).sum();
+    resting as f64 > RESTING_SHARE * samples.len() as f64
+        && samples.iter().any(|&sample| sample > SMALLEST_RESPONSE)
 }
 
 /// Whether every sample is finite and within the [`LEVELS`].
@@ -36,16 +51,19 @@ pub(crate) fn of_record(rules: &Rules, samples: &[f64], watch: &Watch) -> Result
     let (mut spans, mut hum) = (Vec::new(), Dehummer::default());
     if !is_in_range(samples) {
         let mut found = Vec::new();
-        let levels = &possible_levels(samples);
         for stretch in runs(samples, f64::is_finite).filter(|run| SAMPLES.contains(&run.len())) {
             find(rules, &samples[stretch.clone()], &mut found, &mut hum, watch)?;
             let in_record = |span: &Span| stretch.start + span.start..stretch.start + span.end;
             try_extend(&mut spans, found.iter().map(in_record))?;
         }
+        let levels =
+            if rests_at_zero(samples, &spans) { CENTRED_LEVELS } else { possible_levels(samples) };
         for run in runs(samples, |sample| !levels.contains(&sample)) {
             try_extend(&mut spans, [run])?;
         }
         join(&mut spans);
+        // A gap can lie within a stretch of partial contact, or at either end of it.
+        cover_partial_contact(rules, samples, &mut spans);
     } else if SAMPLES.contains(&samples.len()) {
         find(rules, samples, &mut spans, &mut hum, watch)?;
     }
@@ -111,6 +129,7 @@ impl LiveRecord {
         }
         self.spans.clear();
         self.spans.extend(self.marks.iter().map(|mark| place(mark.start)..place(mark.end)));
+        cover_partial_contact(self.marker.rules(), recent, &mut self.spans);
         cover_recoveries(self.marker.rules(), recent, &mut self.spans);
         &self.spans
     }

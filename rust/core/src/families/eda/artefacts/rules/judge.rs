@@ -182,6 +182,11 @@ impl Judge {
         self.past.level_before
     }
 
+    /// The same if that fault has just happened, or the level may still be returning from it.
+    pub fn level_before_recent_fault(&self) -> Option<f64> {
+        (self.count <= self.past.returns_until).then_some(self.past.level_before)
+    }
+
     /// Whether the samples after the last whole block are marked: with it, or for a jump.
     pub fn marks_rest(&self, rules: &Rules, jump: f64) -> bool {
         self.past.marked.is_some_and(|marked| marked + 1 == self.count)

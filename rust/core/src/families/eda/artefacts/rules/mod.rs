@@ -156,6 +156,11 @@ impl Rules {
         self.rate * self.block as f64
     }
 
+    /// The whole blocks in some seconds.
+    pub(super) fn blocks_in(&self, seconds: f64) -> usize {
+        (seconds * self.rate) as usize
+    }
+
     /// Prepares the fits of mains hum to a block.
     pub(super) fn hum_fits(&self) -> Hum {
         Hum::new(self.fs(), self.block, self.hum)

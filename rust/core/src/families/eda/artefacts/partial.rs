@@ -1,0 +1,185 @@
+//! Stretches of partial contact: the level drops, looks sound for a while, and comes back.
+
+use super::rules::{Rules, tolerance};
+use super::{Span, mean};
+
+/// A drop counts from this share of the level and this many tolerances.
+const SHALLOW: (f64, f64) = (0.05, 3.0);
+/// A deep one counts from these, and is waited for longer.
+const DEEP: (f64, f64) = (0.2, 2.0);
+/// The most seconds from a shallow and from a deep drop to its return.
+const LONGEST_SHALLOW_SECONDS: f64 = 120.0;
+const LONGEST_DEEP_SECONDS: f64 = 300.0;
+/// The contact is back once no more than this share of the drop is lacking.
+const LACKING_SHARE: f64 = 0.4;
+/// Steps of less than this share of the drop are no part of its return.
+const LEAST_STEP_SHARE: f64 = 0.25;
+/// For this long a return is expected whatever the level does, and a stream marks on suspicion.
+const EXPECTED_SECONDS: f64 = 60.0;
+/// A gradual return regains this share of the drop within that many seconds.
+const REGAINED_SHARE: f64 = 0.75;
+const REGAIN_SECONDS: f64 = 5.0;
+/// What is regained must stay for this many seconds, which a response does not.
+const KEPT_SECONDS: f64 = 10.0;
+
+/// A fall of the level across an artefact.
+#[derive(Clone, Copy)]
+struct Fall {
+    from: f64,
+    size: f64,
+}
+
+impl Fall {
+    fn between(from: f64, to: f64) -> Self {
+        Self { from, size: from - to }
+    }
+
+    fn reaches(self, (share, tolerances): (f64, f64)) -> bool {
+        self.from > 0.0 && self.size >= (share * self.from).max(tolerances * tolerance(self.from))
+    }
+
+    fn is_regained_at(self, level: f64) -> bool {
+        level > self.from - LACKING_SHARE * self.size
+    }
+}
+
+/// Extends each drop up to its return, if it has one. A step that lasts is left as it is.
+pub(super) fn cover_partial_contact(rules: &Rules, samples: &[f64], spans: &mut Vec<Span>) {
+    let (mut index, mut kept) = (0, 0);
+    while index < spans.len() {
+        // The marks from `index` on, and the end of the one before, are still as they were found.
+        let marked = Marked { rules, samples, spans };
+        let (last, end) = marked.return_of(index).unwrap_or((index, spans[index].end));
+        spans[kept] = spans[index].start..end;
+        (index, kept) = (last + 1, kept + 1);
+    }
+    spans.truncate(kept);
+}
+
+/// A signal with its marks.
+struct Marked<'a> {
+    rules: &'a Rules,
+    samples: &'a [f64],
+    spans: &'a [Span],
+}
+
+impl Marked<'_> {
+    fn clean_after(&self, index: usize) -> &[f64] {
+        let end = self.spans.get(index + 1).map_or(self.samples.len(), |later| later.start);
+        &self.samples[self.spans[index].end..end]
+    }
+
+    /// From the block before a mark to the block after it. A rise has a negative size.
+    fn fall_across(&self, index: usize) -> Option<Fall> {
+        let start = index.checked_sub(1).map_or(0, |earlier| self.spans[earlier].end);
+        let before =
+            self.samples[start..self.spans[index].start].rchunks(self.rules.block).next()?;
+        let after = self.clean_after(index).chunks(self.rules.block).next()?;
+        Some(Fall::between(mean(before), mean(after)))
+    }
+
+    /// If this mark is a drop that returns, the last mark of its stretch and the stretch's end.
+    fn return_of(&self, index: usize) -> Option<(usize, usize)> {
+        let fall = self.fall_across(index)?;
+        let is_deep = fall.reaches(DEEP);
+        if !(is_deep || fall.reaches(SHALLOW)) || self.is_dip(index, fall) {
+            return None;
+        }
+        let longest = if is_deep { LONGEST_DEEP_SECONDS } else { LONGEST_SHALLOW_SECONDS };
+        match self.sudden_return(index, fall, longest) {
+            Some(last) => Some((last, self.spans[last].end)),
+            None if is_deep => Some((index, self.gradual_return(index, fall)?)),
+            None => None,
+        }
+    }
+
+    /// Whether the level came back at once, so that a later step up is another matter.
+    fn is_dip(&self, index: usize, fall: Fall) -> bool {
+        let [regain, kept] = [REGAIN_SECONDS, KEPT_SECONDS].map(|time| self.rules.blocks_in(time));
+        let blocks = self.clean_after(index).chunks_exact(self.rules.block).skip(regain);
+        blocks.len() >= kept && blocks.take(kept).all(|block| fall.is_regained_at(mean(block)))
+    }
+
+    /// The later mark whose step makes up for the drop. Drift and responses meanwhile are no steps.
+    fn sudden_return(&self, index: usize, fall: Fall, longest_seconds: f64) -> Option<usize> {
+        let mut lacking = fall.size;
+        for later in index + 1..self.spans.len() {
+            let waited = (self.spans[later].start - self.spans[index].end) as f64 / self.rules.fs();
+            let step = self.fall_across(later)?;
+            let has_healed = waited > EXPECTED_SECONDS && fall.is_regained_at(step.from);
+            if waited > longest_seconds || has_healed {
+                return None;
+            }
+            if step.size.abs() >= LEAST_STEP_SHARE * fall.size {
+                lacking += step.size;
+            }
+            if lacking <= LACKING_SHARE * fall.size {
+                return Some(later);
+            }
+        }
+        None
+    }
+
+    /// The end of a return that is too smooth to be marked, but stays.
+    fn gradual_return(&self, index: usize, fall: Fall) -> Option<usize> {
+        let block = self.rules.block;
+        let [regain, kept, expected] =
+            [REGAIN_SECONDS, KEPT_SECONDS, EXPECTED_SECONDS].map(|time| self.rules.blocks_in(time));
+        let clean = self.clean_after(index);
+        let level = |number: usize| mean(&clean[number * block..][..block]);
+        let stays_up = |&top: &usize| {
+            let least = level(top - regain) + REGAINED_SHARE * fall.size;
+            (top..top + kept).all(|later| level(later) >= least)
+        };
+        let latest = expected.min((clean.len() / block + 1).saturating_sub(kept));
+        let top = (regain..latest).find(stays_up)?;
+        // The last of the drop is regained after that.
+        Some(self.spans[index].end + (top + regain / 2) * block)
+    }
+}
+
+/// The same for a live signal. It cannot wait for the return, so it marks from a deep drop on.
+#[derive(Default)]
+pub(super) struct LivePartialContact {
+    fall: Option<Fall>,
+    /// The blocks since the drop, and the latest of those in which the level was regained.
+    waited: usize,
+    regained: usize,
+}
+
+impl LivePartialContact {
+    pub(super) fn is_waiting(&self) -> bool {
+        self.fall.is_some()
+    }
+
+    /// Whether the latest block lacked the level.
+    pub(super) fn is_partial(&self) -> bool {
+        self.is_waiting() && self.regained == 0
+    }
+
+    /// Takes a block's level, and the level before the fault if it belongs to one. Tells whether
+    /// the contact is still partial.
+    #[inline(always)]
+    pub(super) fn marks(&mut self, rules: &Rules, level: f64, before_fault: Option<f64>) -> bool {
+        (self.is_waiting() || before_fault.is_some()) && self.follow(rules, level, before_fault)
+    }
+
+    #[cold]
+    fn follow(&mut self, rules: &Rules, level: f64, before_fault: Option<f64>) -> bool {
+        let Some(fall) = self.fall else {
+            let fall = before_fault.map(|before| Fall::between(before, level));
+            *self = Self { fall: fall.filter(|fall| fall.reaches(DEEP)), ..Self::default() };
+            return self.is_waiting();
+        };
+        let is_regained = fall.is_regained_at(level);
+        self.waited += 1;
+        self.regained = if is_regained { self.regained + 1 } else { 0 };
+        // A response can reach the earlier level too, but not by a step, nor for long.
+        let is_back = is_regained
+            && (before_fault.is_some() || self.regained >= rules.blocks_in(KEPT_SECONDS));
+        if is_back || self.waited >= rules.blocks_in(EXPECTED_SECONDS) {
+            self.fall = None;
+        }
+        !is_regained
+    }
+}
