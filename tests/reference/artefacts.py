@@ -1,6 +1,5 @@
 """The rules of docs/artefacts.md, one block at a time and without shortcuts."""
 
-import itertools
 import math
 
 import numpy as np
@@ -58,9 +57,11 @@ def _before_contact(x, marked, size, rate):
     later, seconds = levels[top + 1 :], np.arange(1, len(levels) - top) / rate
     is_sudden = marked[dead * size : min(top + 1, dead + 2) * size].any()
     has_rested = dead > 1
-    is_kept = later >= levels[top] * (1 - 0.01 * seconds if has_rested else 0.75)
-    fewest = 10 if has_rested and levels[top] < 4 else 4
-    stays = len(later) >= int(fewest * rate) and is_kept[: int(20 * rate)].mean() > 0.5
+    is_kept = later >= levels[top] * (1 - 0.01 * seconds if has_rested else 0.6)
+    is_kept = is_kept[: int(20 * rate)]
+    is_plain = (not has_rested or levels[top] >= 4) and len(is_kept) >= int(4 * rate)
+    is_seen = is_plain or top + 1 - dead + len(is_kept) >= int(10 * rate)
+    stays = is_seen and is_kept.sum() >= 0.75 * len(is_kept)
     sound = np.r_[marked[(top + 1) * size :], True].argmax() // size
     recovers = (later[: min(sound, int(60 * rate))] < max(0.25 * levels[top], 0.01)).any()
     is_still = (x[: dead * size] == 0).mean() > 0.5 or dead >= 10 * rate
@@ -74,11 +75,11 @@ def runs(mask):
     return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()
 
 
-def _sudden_return(steps, before, drop, longest):
+def _sudden_return(steps, drop, can_return):
     """Give the end of the mark that makes up for a drop. Each step has its wait and its sides."""
     lacking = drop
-    for waited, end, (level, next_level) in steps:
-        if waited > longest or (waited > 60 and level > before - 0.4 * drop):
+    for waited, end, level, next_level in steps:
+        if not can_return(waited, level):
             return None
         if abs(next_level - level) >= 0.25 * drop:
             lacking -= next_level - level
@@ -87,40 +88,51 @@ def _sudden_return(steps, before, drop, longest):
     return None
 
 
-def _gradual_return(levels, drop, rate):
+def _gradual_return(levels, drop, can_return, regain, rate):
     """Give the number of blocks up to the end of a smooth return that stays."""
-    regain, kept = int(5 * rate), int(10 * rate)
-    for top in range(regain, min(int(60 * rate), len(levels) - kept + 1)):
-        if levels[top : top + kept].min() >= levels[top - regain] + 0.75 * drop:
-            return top + regain // 2
+    kept = int(10 * rate)
+    for foot in range(len(levels) - regain - kept + 1):
+        if not can_return(foot / rate, levels[foot]):
+            return None
+        if levels[foot + regain :][:kept].min() >= levels[foot] + 0.75 * drop:
+            return foot + regain + regain // 2
     return None
+
+
+def _end_of_partial_contact(spans, clean, size, fs):
+    """Give the end of the return from the first mark, if it is a drop. Clean parts lie between."""
+    rate, start, (earlier, following) = fs / size, spans[0][1], clean[:2]
+    if not (len(earlier) and len(following)):
+        return None
+    backwards = earlier[::-1][: int(3 * rate) * size]
+    before = min(backwards[first : first + size].mean() for first in range(0, len(backwards), size))
+    drop, allowed = before - following[:size].mean(), tolerance(before)
+    is_deep = drop >= max(0.2 * before, 2 * allowed)
+    if before <= 0 or not (is_deep or drop >= max(0.05 * before, 3 * allowed)):
+        return None
+    levels = following[: len(following) // size * size].reshape(-1, size).mean(axis=1)
+    soon = levels[int(5 * rate) :][: int(10 * rate)]
+    if len(soon) == int(10 * rate) and soon.min() > before - 0.4 * drop:
+        return None
+
+    def can_return(waited, level):
+        return waited <= (300 if is_deep else 120) and (waited <= 60 or level <= before - 0.4 * drop)
+
+    steps = (
+        ((first - start) / fs, end, left[-size:].mean(), right[:size].mean())
+        for (first, end), left, right in zip(spans[1:], clean[1:], clean[2:], strict=False)
+        if len(right)
+    )
+    blocks = _gradual_return(levels, drop, can_return, int((5 if is_deep else 1) * rate), rate)
+    return _sudden_return(steps, drop, can_return) or (blocks and start + size * blocks)
 
 
 def with_partial_contact(x, marked, fs):
     """Add the stretches from a drop of the level to its return."""
-    size = max(1, math.floor(fs / 4 + 0.1))
-    rate, spans, covered, done = fs / size, runs(marked), marked.copy(), 0
+    size, spans, covered, done = max(1, math.floor(fs / 4 + 0.1)), runs(marked), marked.copy(), 0
     clean = np.split(x, np.ravel(spans).astype(int))[::2]
-    sides = [
-        (before[-size:].mean(), after[:size].mean()) if len(before) and len(after) else (0, 0)
-        for before, after in itertools.pairwise(clean)
-    ]
-    for index, ((_, start), (before, after)) in enumerate(zip(spans, sides, strict=True)):
-        drop, allowed = before - after, tolerance(before)
-        is_deep = drop >= max(0.2 * before, 2 * allowed)
-        if start <= done or before <= 0 or not (is_deep or drop >= max(0.05 * before, 3 * allowed)):
-            continue
-        following = clean[index + 1]
-        levels = following[: len(following) // size * size].reshape(-1, size).mean(axis=1)
-        soon = levels[int(5 * rate) :][: int(10 * rate)]
-        if len(soon) == int(10 * rate) and soon.min() > before - 0.4 * drop:
-            continue
-        later = zip(spans[index + 1 :], sides[index + 1 :], strict=True)
-        steps = [((first - start) / fs, end, side) for (first, end), side in later]
-        end = _sudden_return(steps, before, drop, longest=300 if is_deep else 120)
-        if end is None and is_deep and (blocks := _gradual_return(levels, drop, rate)):
-            end = start + size * blocks
-        if end is not None:
+    for index, (_, start) in enumerate(spans):
+        if start > done and (end := _end_of_partial_contact(spans[index:], clean[index:], size, fs)):
             covered[start:end], done = True, end
     return covered
 

@@ -9,16 +9,18 @@ const RISE_SLOPE: f64 = 0.01;
 const RISE_SECONDS: f64 = 15.0;
 /// A smooth rise can be a contact if it follows exact zeros, or this many seconds of no level.
 const STILL_SECONDS: f64 = 10.0;
-/// Most of this many seconds after it must keep its level, and there must be that many.
+/// This share of up to that many seconds after it must keep its level.
+const KEPT_SHARE: f64 = 0.75;
 const JUDGED_SECONDS: f64 = 20.0;
+/// The signal must go on for this many seconds from the rise's start.
 const FEWEST_SECONDS: f64 = 10.0;
-/// Fewer do if it starts with the signal, or reaches a level in µS that hardly any response has.
+/// These after its top do, if it starts with the signal or reaches more µS than most responses.
 const FEWEST_PLAIN_SECONDS: f64 = 4.0;
 const SURE_LEVEL: f64 = 4.0;
 /// A level drifts down by at most this share of itself a second. A response recovers faster.
 const FASTEST_DRIFT: f64 = 0.01;
 /// A device that starts from 0 overshoots, and keeps only this share.
-const KEPT_AFTER_OVERSHOOT: f64 = 0.75;
+const KEPT_AFTER_OVERSHOOT: f64 = 0.6;
 /// A rise that is back at this share within that many seconds, with no fault, was a response.
 const RECOVERED_SHARE: f64 = 0.25;
 const RECOVERY_SECONDS: f64 = 60.0;
@@ -84,11 +86,12 @@ pub(super) fn cover_start(rules: &Rules, samples: &[f64], spans: &mut Vec<Span>)
     };
     let stays = || {
         let is_plain = !start.has_rested() || start.level >= SURE_LEVEL;
-        let fewest = if is_plain { FEWEST_PLAIN_SECONDS } else { FEWEST_SECONDS };
         let judged = later.len().min(rules.blocks_in(JUDGED_SECONDS));
         let numbered = (1..=judged).zip(later.clone());
         let kept = numbered.filter(|&(blocks, level)| start.is_kept(rules, blocks, level));
-        judged >= rules.blocks_in(fewest) && 2 * kept.count() > judged
+        let is_seen = start.rising + judged >= rules.blocks_in(FEWEST_SECONDS)
+            || is_plain && judged >= rules.blocks_in(FEWEST_PLAIN_SECONDS);
+        is_seen && kept.count() as f64 >= KEPT_SHARE * judged as f64
     };
     let comes_back = || {
         let next_fault = overlaps(spans, end..samples.len()).next();

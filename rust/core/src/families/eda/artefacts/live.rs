@@ -32,6 +32,15 @@ pub struct LiveMarker {
     next: u64,
 }
 
+/// What a whole block showed.
+struct Finding {
+    /// The samples to mark for a fault in it.
+    fault: Option<Range<u64>>,
+    start: StartVerdict,
+    /// Whether it still lacks the level from before a deep drop.
+    is_partial: bool,
+}
+
 impl LiveMarker {
     /// A marker at `fs` Hz.
     pub fn new(fs: f64) -> Result<Self> {
@@ -59,13 +68,11 @@ impl LiveMarker {
     }
 
     /// Takes a finite sample for a detector of responses, and gives the samples to mark if there
-    /// are new ones. A start at 0 is spared until it proves a contact, and is then marked whole.
+    /// are new ones. Nothing is marked on suspicion, so a start at 0 is marked late, and then whole.
     #[inline]
     pub fn push(&mut self, sample: f64) -> Option<Range<u64>> {
-        match self.push_within_block(&[sample])? {
-            (_, StartVerdict::Contact) => Some(self.first..self.next),
-            (fault, _) => fault,
-        }
+        let Finding { fault, start, .. } = self.push_within_block(&[sample])?;
+        if start == StartVerdict::Contact { Some(self.first..self.next) } else { fault }
     }
 
     /// Takes any samples, and calls `mark` with each run to mark. A lost sample is one, and the
@@ -85,14 +92,8 @@ impl LiveMarker {
             } else {
                 next.iter().take_while(|x| x.is_finite()).count()
             };
-            match self.push_within_block(&next[..finite]) {
-                Some((Some(fault), StartVerdict::Sound)) => mark(fault),
-                Some((_, StartVerdict::Doubtful | StartVerdict::Contact)) => {
-                    let open = (self.rules.reach() + 1) * self.rules.block as u64;
-                    mark(self.next.saturating_sub(open).max(self.first)..self.next);
-                }
-                _ => {}
-            }
+            let finding = self.push_within_block(&next[..finite]);
+            finding.and_then(|finding| self.suspect(finding)).into_iter().for_each(&mut mark);
             if !is_whole {
                 let lost = self.next;
                 self.restart(lost + 1).into_iter().for_each(&mut mark);
@@ -134,9 +135,18 @@ impl LiveMarker {
         passed
     }
 
-    /// If the samples end a block, gives those of its fault, and the verdict on the start.
+    /// The samples that are, or may well be, no level of the skin.
+    fn suspect(&self, finding: Finding) -> Option<Range<u64>> {
+        let block = self.rules.block as u64;
+        if finding.start != StartVerdict::Sound {
+            let open = self.next.saturating_sub((self.rules.reach() + 1) * block);
+            return Some(open.max(self.first)..self.next);
+        }
+        finding.fault.or(finding.is_partial.then(|| self.next - block..self.next))
+    }
+
     #[inline]
-    fn push_within_block(&mut self, samples: &[f64]) -> Option<(Option<Range<u64>>, StartVerdict)> {
+    fn push_within_block(&mut self, samples: &[f64]) -> Option<Finding> {
         self.next += samples.len() as u64;
         self.block.extend_from_slice(samples);
         if self.block.len() < self.rules.block {
@@ -146,7 +156,7 @@ impl LiveMarker {
     }
 
     #[inline(always)]
-    fn end_block(&mut self) -> (Option<Range<u64>>, StartVerdict) {
+    fn end_block(&mut self) -> Finding {
         let before = self.before.unwrap_or(self.block[0]);
         let (mut level, mut jump) = summary(&self.rules, before, &self.block);
         self.humming.clear();
@@ -156,16 +166,12 @@ impl LiveMarker {
         let Self { rules, block, .. } = self;
         self.before = block.last().copied();
         let fault = self.judge.next(rules, level, jump);
-        let verdict = self.start.judge(rules, block, fault.is_some());
+        let start = self.start.judge(rules, block, fault.is_some());
         block.clear();
         let before_fault = fault.and_then(|_| self.judge.level_before_recent_fault());
         let is_partial = self.partial.marks(rules, level, before_fault);
-        let length = rules.block as u64;
-        let first = match fault {
-            Some(block) => Some(self.first + block * length),
-            None => is_partial.then(|| self.next - length),
-        };
-        (first.map(|first| first..self.next), verdict)
+        let fault = fault.map(|first| self.first + first * rules.block as u64..self.next);
+        Finding { fault, start, is_partial }
     }
 
     /// Gives the whole block's new summary, if it had hum.

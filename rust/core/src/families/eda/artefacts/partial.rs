@@ -3,22 +3,30 @@
 use super::rules::{Rules, tolerance};
 use super::{Span, mean};
 
-/// A drop counts from this share of the level and this many tolerances.
-const SHALLOW: (f64, f64) = (0.05, 3.0);
-/// A deep one counts from these, and is waited for longer.
-const DEEP: (f64, f64) = (0.2, 2.0);
-/// The most seconds from a shallow and from a deep drop to its return.
-const LONGEST_SHALLOW_SECONDS: f64 = 120.0;
-const LONGEST_DEEP_SECONDS: f64 = 300.0;
+/// A class of drops.
+struct Depth {
+    /// Its least share of the level, and its least tolerances.
+    share: f64,
+    tolerances: f64,
+    /// The most seconds up to its return, and the most that a gradual return takes.
+    longest_seconds: f64,
+    regain_seconds: f64,
+}
+
+const DEEP: Depth =
+    Depth { share: 0.2, tolerances: 2.0, longest_seconds: 300.0, regain_seconds: 5.0 };
+const SHALLOW: Depth =
+    Depth { share: 0.05, tolerances: 3.0, longest_seconds: 120.0, regain_seconds: 1.0 };
+/// A drop starts from the lowest level of this many seconds, so that a spike's end is none.
+const BEFORE_SECONDS: f64 = 3.0;
 /// The contact is back once no more than this share of the drop is lacking.
 const LACKING_SHARE: f64 = 0.4;
 /// Steps of less than this share of the drop are no part of its return.
 const LEAST_STEP_SHARE: f64 = 0.25;
 /// For this long a return is expected whatever the level does, and a stream marks on suspicion.
 const EXPECTED_SECONDS: f64 = 60.0;
-/// A gradual return regains this share of the drop within that many seconds.
+/// A gradual return regains this share of the drop.
 const REGAINED_SHARE: f64 = 0.75;
-const REGAIN_SECONDS: f64 = 5.0;
 /// What is regained must stay for this many seconds, which a response does not.
 const KEPT_SECONDS: f64 = 10.0;
 
@@ -34,8 +42,15 @@ impl Fall {
         Self { from, size: from - to }
     }
 
-    fn reaches(self, (share, tolerances): (f64, f64)) -> bool {
-        self.from > 0.0 && self.size >= (share * self.from).max(tolerances * tolerance(self.from))
+    fn reaches(self, depth: &Depth) -> bool {
+        let least = (depth.share * self.from).max(depth.tolerances * tolerance(self.from));
+        self.from > 0.0 && self.size >= least
+    }
+
+    /// Whether a step up from this `level`, so many `seconds` later, can be its return.
+    fn can_return(self, depth: &Depth, seconds: f64, level: f64) -> bool {
+        let has_healed = seconds > EXPECTED_SECONDS && self.is_regained_at(level);
+        seconds <= depth.longest_seconds && !has_healed
     }
 
     fn is_regained_at(self, level: f64) -> bool {
@@ -69,45 +84,43 @@ impl Marked<'_> {
         &self.samples[self.spans[index].end..end]
     }
 
-    /// From the block before a mark to the block after it. A rise has a negative size.
-    fn fall_across(&self, index: usize) -> Option<Fall> {
+    /// From the lowest of some `blocks` before a mark to the block after it. A rise is negative.
+    fn fall_across(&self, index: usize, blocks: usize) -> Option<Fall> {
         let start = index.checked_sub(1).map_or(0, |earlier| self.spans[earlier].end);
-        let before =
-            self.samples[start..self.spans[index].start].rchunks(self.rules.block).next()?;
+        let earlier = self.samples[start..self.spans[index].start].rchunks(self.rules.block);
+        let before = earlier.take(blocks).map(mean).reduce(f64::min)?;
         let after = self.clean_after(index).chunks(self.rules.block).next()?;
-        Some(Fall::between(mean(before), mean(after)))
+        Some(Fall::between(before, mean(after)))
     }
 
     /// If this mark is a drop that returns, the last mark of its stretch and the stretch's end.
     fn return_of(&self, index: usize) -> Option<(usize, usize)> {
-        let fall = self.fall_across(index)?;
-        let is_deep = fall.reaches(DEEP);
-        if !(is_deep || fall.reaches(SHALLOW)) || self.is_dip(index, fall) {
+        let fall = self.fall_across(index, self.rules.blocks_in(BEFORE_SECONDS))?;
+        let depth = [DEEP, SHALLOW].into_iter().find(|depth| fall.reaches(depth))?;
+        if self.is_dip(index, fall) {
             return None;
         }
-        let longest = if is_deep { LONGEST_DEEP_SECONDS } else { LONGEST_SHALLOW_SECONDS };
-        match self.sudden_return(index, fall, longest) {
+        match self.sudden_return(index, fall, &depth) {
             Some(last) => Some((last, self.spans[last].end)),
-            None if is_deep => Some((index, self.gradual_return(index, fall)?)),
-            None => None,
+            None => Some((index, self.gradual_return(index, fall, &depth)?)),
         }
     }
 
     /// Whether the level came back at once, so that a later step up is another matter.
     fn is_dip(&self, index: usize, fall: Fall) -> bool {
-        let [regain, kept] = [REGAIN_SECONDS, KEPT_SECONDS].map(|time| self.rules.blocks_in(time));
+        let [regain, kept] =
+            [DEEP.regain_seconds, KEPT_SECONDS].map(|time| self.rules.blocks_in(time));
         let blocks = self.clean_after(index).chunks_exact(self.rules.block).skip(regain);
         blocks.len() >= kept && blocks.take(kept).all(|block| fall.is_regained_at(mean(block)))
     }
 
     /// The later mark whose step makes up for the drop. Drift and responses meanwhile are no steps.
-    fn sudden_return(&self, index: usize, fall: Fall, longest_seconds: f64) -> Option<usize> {
+    fn sudden_return(&self, index: usize, fall: Fall, depth: &Depth) -> Option<usize> {
         let mut lacking = fall.size;
         for later in index + 1..self.spans.len() {
             let waited = (self.spans[later].start - self.spans[index].end) as f64 / self.rules.fs();
-            let step = self.fall_across(later)?;
-            let has_healed = waited > EXPECTED_SECONDS && fall.is_regained_at(step.from);
-            if waited > longest_seconds || has_healed {
+            let step = self.fall_across(later, 1)?;
+            if !fall.can_return(depth, waited, step.from) {
                 return None;
             }
             if step.size.abs() >= LEAST_STEP_SHARE * fall.size {
@@ -121,20 +134,22 @@ impl Marked<'_> {
     }
 
     /// The end of a return that is too smooth to be marked, but stays.
-    fn gradual_return(&self, index: usize, fall: Fall) -> Option<usize> {
-        let block = self.rules.block;
-        let [regain, kept, expected] =
-            [REGAIN_SECONDS, KEPT_SECONDS, EXPECTED_SECONDS].map(|time| self.rules.blocks_in(time));
+    fn gradual_return(&self, index: usize, fall: Fall, depth: &Depth) -> Option<usize> {
+        let Rules { block, rate, .. } = *self.rules;
+        let [regain, kept] =
+            [depth.regain_seconds, KEPT_SECONDS].map(|time| self.rules.blocks_in(time));
         let clean = self.clean_after(index);
         let level = |number: usize| mean(&clean[number * block..][..block]);
-        let stays_up = |&top: &usize| {
-            let least = level(top - regain) + REGAINED_SHARE * fall.size;
-            (top..top + kept).all(|later| level(later) >= least)
+        let stays_up = |&foot: &usize| {
+            let least = level(foot) + REGAINED_SHARE * fall.size;
+            (foot + regain..).take(kept).all(|later| level(later) >= least)
         };
-        let latest = expected.min((clean.len() / block + 1).saturating_sub(kept));
-        let top = (regain..latest).find(stays_up)?;
-        // The last of the drop is regained after that.
-        Some(self.spans[index].end + (top + regain / 2) * block)
+        let feet = 0..(clean.len() / block + 1).saturating_sub(regain + kept);
+        let foot = feet
+            .take_while(|&foot| fall.can_return(depth, foot as f64 / rate, level(foot)))
+            .find(stays_up)?;
+        // The rest of the drop is regained in half as long again.
+        Some(self.spans[index].end + (foot + regain + regain / 2) * block)
     }
 }
 
@@ -168,7 +183,7 @@ impl LivePartialContact {
     fn follow(&mut self, rules: &Rules, level: f64, before_fault: Option<f64>) -> bool {
         let Some(fall) = self.fall else {
             let fall = before_fault.map(|before| Fall::between(before, level));
-            *self = Self { fall: fall.filter(|fall| fall.reaches(DEEP)), ..Self::default() };
+            *self = Self { fall: fall.filter(|fall| fall.reaches(&DEEP)), ..Self::default() };
             return self.is_waiting();
         };
         let is_regained = fall.is_regained_at(level);
