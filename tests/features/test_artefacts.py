@@ -105,7 +105,7 @@ class TestMarks:
             pf.eda_artefacts(eda(100, 1), fs=1)
 
     @given(**SPOILT, size=st.integers(1, 300))
-    def test_are_the_same_live_and_within_four_seconds(self, seconds, fs, seed, size):
+    def test_follow_the_rules_live_and_within_four_seconds(self, seconds, fs, seed, size):
         x, stream, marks = (
             spoilt(10 + int(seconds * fs / 2), fs, seed),
             pf.ArtefactStream(fs=fs),
@@ -115,7 +115,7 @@ class TestMarks:
         for first in range(0, len(x), size):
             marks += stream.push(x[first : first + size]).tolist()
             assert min(first + size, len(x)) - len(marks) <= 4 * fs
-        assert_array_equal([*marks, *stream.flush()], pf.eda_artefacts(x, fs=fs))
+        assert_array_equal([*marks, *stream.flush()], reference.artefacts(x, fs, live=True))
 
     def test_a_live_gap_is_marked_and_starts_afresh(self):
         stream = pf.ArtefactStream(fs=4)

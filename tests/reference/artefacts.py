@@ -84,7 +84,7 @@ def _sudden_return(steps, drop, can_return):
         if abs(next_level - level) >= 0.25 * drop:
             lacking -= next_level - level
         if lacking <= 0.4 * drop:
-            return end
+            return end if lacking >= -0.6 * drop else None
     return None
 
 
@@ -110,13 +110,17 @@ def _end_of_partial_contact(spans, clean, size, fs):
     is_deep = drop >= max(0.2 * before, 2 * allowed)
     if before <= 0 or not (is_deep or drop >= max(0.05 * before, 3 * allowed)):
         return None
+    if start - spans[0][0] > (6 if is_deep else 3) * fs:
+        return None
     levels = following[: len(following) // size * size].reshape(-1, size).mean(axis=1)
     soon = levels[int(5 * rate) :][: int(10 * rate)]
     if len(soon) == int(10 * rate) and soon.min() > before - 0.4 * drop:
         return None
 
     def can_return(waited, level):
-        return waited <= (300 if is_deep else 120) and (waited <= 60 or level <= before - 0.4 * drop)
+        return waited <= (300 if is_deep else 120) and (
+            waited <= 60 or level <= before - 0.4 * drop
+        )
 
     steps = (
         ((first - start) / fs, end, left[-size:].mean(), right[:size].mean())
@@ -132,12 +136,30 @@ def with_partial_contact(x, marked, fs):
     size, spans, covered, done = max(1, math.floor(fs / 4 + 0.1)), runs(marked), marked.copy(), 0
     clean = np.split(x, np.ravel(spans).astype(int))[::2]
     for index, (_, start) in enumerate(spans):
-        if start > done and (end := _end_of_partial_contact(spans[index:], clean[index:], size, fs)):
+        if start > done and (
+            end := _end_of_partial_contact(spans[index:], clean[index:], size, fs)
+        ):
             covered[start:end], done = True, end
     return covered
 
 
-def artefacts(x, fs):
+def _suspected(levels, before_faults, rate):
+    """The blocks that a stream takes for partial contact, by the level before each faulty one."""
+    marked, start = np.zeros(len(levels), bool), None
+    latest = regained = None
+    for i, (level, before) in enumerate(zip(levels, before_faults, strict=True)):
+        if start is not None:
+            marked[i] = level <= regained
+            latest = i if marked[i] else latest
+            is_back = not marked[i] and (before is not None or i - latest >= int(10 * rate))
+            start = None if is_back or i - start >= int(60 * rate) else start
+        elif before and before > 0 and before - level >= max(0.2 * before, 2 * tolerance(before)):
+            marked[i], start, latest, regained = True, i, i, before - 0.4 * (before - level)
+    return marked, start is not None and marked[-1]
+
+
+def artefacts(x, fs, live=False):
+    """Give the marks. Those of a stream are right only if the signal starts with contact."""
     size = max(1, math.floor(fs / 4 + 0.1))
     x = without_hum(x, fs, size)
     rate, count = fs / size, len(x) // size
@@ -154,18 +176,20 @@ def artefacts(x, fs):
     def jumps(block, level):
         return largest[block] > limit * max(1, abs(level) / 36)
 
-    marked = np.repeat(_blocks(levels, rate, jumps, extra_lead=int(size > 2)), size)
+    faulty, before_faults = _blocks(levels, rate, jumps, extra_lead=int(size > 2))
+    suspected, is_partial = _suspected(levels, before_faults, rate) if live else (False, False)
+    marked = np.repeat(faulty | suspected, size)
     if rest := len(x) - len(marked):
-        is_marked = jumps(count, levels[-1]) or marked[-1] if count else jumps(0, 0)
+        is_marked = jumps(count, levels[-1]) or faulty[-1] or is_partial if count else jumps(0, 0)
         marked = np.r_[marked, [is_marked] * rest]
     marked[: _before_contact(x, marked, size, rate)] = True
-    return with_partial_contact(x, marked.astype(bool), fs)
+    return marked.astype(bool) if live else with_partial_contact(x, marked.astype(bool), fs)
 
 
 def _blocks(levels, rate, jumps, extra_lead):
     steps = np.diff(levels).tolist() or [0]
     steps = [steps[0]] * 4 + steps
-    marked = np.zeros(len(levels), bool)
+    marked, before_faults = np.zeros(len(levels), bool), [None] * len(levels)
     half_second = 2 if rate > 3.5 else 1
     settling = math.exp(-1 / (2 * rate))
     height = ripple = level_before = height_before = 0
@@ -180,6 +204,7 @@ def _blocks(levels, rate, jumps, extra_lead):
             is_broken = jumps(i, level) or -step > 0.75 * abs(previous) / (1.5 * rate) + allowed
             if is_broken:
                 marked[: i + 1], last_broken, last_marked, level_before = True, i, i, level
+                before_faults[i] = level
             if is_broken or step <= tolerance(level):
                 calm = (i, level, height)
             was_faulty = is_broken
@@ -221,4 +246,5 @@ def _blocks(levels, rate, jumps, extra_lead):
             elif first == 1:
                 first = 0
             marked[first : i + 1], last_marked = True, i
-    return marked
+            before_faults[i] = level_before if i - last_broken <= int(3 * rate) else None
+    return marked, before_faults

@@ -265,7 +265,8 @@ class ResponseStream:
 class ArtefactStream:
     """Marks the artefacts of live EDA, each sample at most 4 s after it arrived.
 
-    However the samples arrive, the marks are those that `eda_artefacts` gives for the whole signal.
+    However the samples arrive, the marks are those that `eda_artefacts` gives for the whole signal,
+    except where that looks far ahead: at partial contact, and at a start from 0.
 
     Parameters
     ----------

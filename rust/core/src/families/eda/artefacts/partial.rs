@@ -8,19 +8,33 @@ struct Depth {
     /// Its least share of the level, and its least tolerances.
     share: f64,
     tolerances: f64,
+    /// The most seconds of its mark. Across longer motion, the two levels tell little.
+    fall_seconds: f64,
     /// The most seconds up to its return, and the most that a gradual return takes.
     longest_seconds: f64,
     regain_seconds: f64,
 }
 
-const DEEP: Depth =
-    Depth { share: 0.2, tolerances: 2.0, longest_seconds: 300.0, regain_seconds: 5.0 };
-const SHALLOW: Depth =
-    Depth { share: 0.05, tolerances: 3.0, longest_seconds: 120.0, regain_seconds: 1.0 };
+const DEEP: Depth = Depth {
+    share: 0.2,
+    tolerances: 2.0,
+    fall_seconds: 6.0,
+    longest_seconds: 300.0,
+    regain_seconds: 5.0,
+};
+const SHALLOW: Depth = Depth {
+    share: 0.05,
+    tolerances: 3.0,
+    fall_seconds: 3.0,
+    longest_seconds: 120.0,
+    regain_seconds: 1.0,
+};
 /// A drop starts from the lowest level of this many seconds, so that a spike's end is none.
 const BEFORE_SECONDS: f64 = 3.0;
 /// The contact is back once no more than this share of the drop is lacking.
 const LACKING_SHARE: f64 = 0.4;
+/// A step that overshoots by more than this share is another matter.
+const OVERSHOOT_SHARE: f64 = 0.6;
 /// Steps of less than this share of the drop are no part of its return.
 const LEAST_STEP_SHARE: f64 = 0.25;
 /// For this long a return is expected whatever the level does, and a stream marks on suspicion.
@@ -97,7 +111,8 @@ impl Marked<'_> {
     fn return_of(&self, index: usize) -> Option<(usize, usize)> {
         let fall = self.fall_across(index, self.rules.blocks_in(BEFORE_SECONDS))?;
         let depth = [DEEP, SHALLOW].into_iter().find(|depth| fall.reaches(depth))?;
-        if self.is_dip(index, fall) {
+        let is_sudden = self.spans[index].len() as f64 <= depth.fall_seconds * self.rules.fs();
+        if !is_sudden || self.is_dip(index, fall) {
             return None;
         }
         match self.sudden_return(index, fall, &depth) {
@@ -127,7 +142,7 @@ impl Marked<'_> {
                 lacking += step.size;
             }
             if lacking <= LACKING_SHARE * fall.size {
-                return Some(later);
+                return (-lacking <= OVERSHOOT_SHARE * fall.size).then_some(later);
             }
         }
         None
