@@ -76,6 +76,16 @@ def test_few_wrist_windows_lose_their_features(data, name):
     assert_array_equal(table["mean"].notna(), table["quality"].isin(["ok", "repaired"]))
 
 
+@pytest.mark.parametrize("name", ["stress-e4-predict", "stress-e4-hongn"])
+def test_a_stream_marks_a_wrist_nearly_as_a_file_does(data, name):
+    differs = []
+    for x, fs in map(read_npz, sorted(data.glob(f"{name}/*.npz"))):
+        stream = pf.ArtefactStream(fs=fs)
+        differs.append(np.r_[stream.push(x), stream.flush()] != pf.eda_artefacts(x, fs=fs))
+    print(f"{np.concatenate(differs).mean():.1%} of the samples' marks differ")
+    assert np.concatenate(differs).mean() <= 0.03
+
+
 @pytest.mark.parametrize("pattern", [pattern for pattern in EDA if "r42" not in pattern])
 def test_no_tonic_part_is_negative(data, pattern):
     for x, fs in map(EDA[pattern], data.glob(pattern)):

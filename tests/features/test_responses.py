@@ -61,8 +61,8 @@ class TestEvents:
     def test_what_cannot_be_known_is_nan_and_not_zero(self):
         t = times(90, 4)
         x = contact_loss() + response(t, 34.25, 1)
-        assert np.isnan(scores(x, 4, [-5, 32, 58, 88, 1000])).all()
-        assert_allclose(scores(x, 4, [8, 45, 73])[:, 0], [0.5, 0, 0.5], atol=0.03)
+        assert np.isnan(scores(x, 4, [-5, 32, 45, 58, 88, 1000])).all()
+        assert_allclose(scores(x, 4, [8, 20, 73])[:, 0], [0.5, 0, 0.5], atol=0.03)
 
     def test_a_small_response_does_not_stand_in_for_a_hidden_one(self):
         t = times(60, 32)

@@ -123,7 +123,7 @@ def _flank(depths):
             if depth >= depths[0] + 1.5:
                 inner, slope = place, (depth - depths[0]) / place
             continue
-        is_steeper = (depth - depths[inner]) / (place - inner) >= 1.95 * slope
+        is_steeper = (depth - depths[inner]) / (place - inner) >= 1.79 * slope
         is_rounded |= depths[0] <= 3.5 and depth >= 2.9 * depths[inner] and is_steeper
         if depth >= 7.9 * depths[inner]:
             break
@@ -139,7 +139,7 @@ def _is_smooth_top(whole, place, top):
     seen = np.array([slope for slope in slopes if slope is not None])
     with np.errstate(divide="ignore"):
         hidden = sum(held) / 4 / np.mean(1 / seen) if len(seen) else np.inf
-    return hidden <= 5.1 or any(rounded)
+    return hidden <= 6.1 or any(rounded)
 
 
 def _is_long_still(x, middle, fs):

@@ -15,10 +15,10 @@ const LEVELS_COMPARED: usize = 5;
 const FEWEST_LEVELS: usize = 15;
 
 /// A level top of EDA is smooth if it can hide no more than this many of the converter's steps,
-const MOST_HIDDEN_STEPS: f64 = 5.1;
+const MOST_HIDDEN_STEPS: f64 = 6.1;
 /// or if a flank leaves it by at most this many steps, and then gets that many times as steep.
 const GENTLE_STEPS: f64 = 3.5;
-const ROUNDED_STEEPENING: f64 = 1.95;
+const ROUNDED_STEEPENING: f64 = 1.79;
 /// That is sought between these multiples of the depth at which its first slope was measured.
 const OUTER_DEPTHS: [f64; 2] = [2.9, 7.9];
 /// A change of more than this many steps is no flicker of the converter.
