@@ -54,17 +54,112 @@ def _before_contact(x, marked, size, rate):
         if (levels[top] - levels[top - 1]) * rate <= 0.01:
             break
         top += 1
-    later = levels[top + 1 :]
+    later, seconds = levels[top + 1 :], np.arange(1, len(levels) - top) / rate
     is_sudden = marked[dead * size : min(top + 1, dead + 2) * size].any()
-    is_kept = later[: int(20 * rate)] >= 0.75 * levels[top]
-    stays = len(later) >= int(4 * rate) and is_kept.mean() > 0.5
+    has_rested = dead > 1
+    is_kept = later >= levels[top] * (1 - 0.01 * seconds if has_rested else 0.6)
+    is_kept = is_kept[: int(20 * rate)]
+    is_plain = (not has_rested or levels[top] >= 4) and len(is_kept) >= int(4 * rate)
+    is_seen = is_plain or top + 1 - dead + len(is_kept) >= int(10 * rate)
+    stays = is_seen and is_kept.sum() >= 0.75 * len(is_kept)
+    sound = np.r_[marked[(top + 1) * size :], True].argmax() // size
+    recovers = (later[: min(sound, int(60 * rate))] < max(0.25 * levels[top], 0.01)).any()
     is_still = (x[: dead * size] == 0).mean() > 0.5 or dead >= 10 * rate
     is_positive = x[: dead * size].min() >= 0 and (later > -0.01).all()
-    is_contact = is_sudden or (is_still and stays and is_positive)
+    is_contact = is_sudden or (is_still and stays and is_positive and not recovers)
     return (top + 1) * size if is_contact and levels[top] >= 0.02 else 0
 
 
-def artefacts(x, fs):
+def runs(mask):
+    """Give the first sample and the end of each run."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()
+
+
+def _sudden_return(steps, drop, can_return):
+    """Give the end of the mark that makes up for a drop. Each step has its wait and its sides."""
+    lacking = drop
+    for waited, end, level, next_level in steps:
+        if not can_return(waited, level):
+            return None
+        if abs(next_level - level) >= 0.25 * drop:
+            lacking -= next_level - level
+        if lacking <= 0.4 * drop:
+            return end if lacking >= -0.6 * drop else None
+    return None
+
+
+def _gradual_return(levels, drop, can_return, regain, rate):
+    """Give the number of blocks up to the end of a smooth return that stays."""
+    kept = int(10 * rate)
+    for foot in range(len(levels) - regain - kept + 1):
+        if not can_return(foot / rate, levels[foot]):
+            return None
+        if levels[foot + regain :][:kept].min() >= levels[foot] + 0.75 * drop:
+            return foot + regain + regain // 2
+    return None
+
+
+def _end_of_partial_contact(spans, clean, size, fs):
+    """Give the end of the return from the first mark, if it is a drop. Clean parts lie between."""
+    rate, start, (earlier, following) = fs / size, spans[0][1], clean[:2]
+    if not (len(earlier) and len(following)):
+        return None
+    backwards = earlier[::-1][: int(3 * rate) * size]
+    before = min(backwards[first : first + size].mean() for first in range(0, len(backwards), size))
+    drop, allowed = before - following[:size].mean(), tolerance(before)
+    is_deep = drop >= max(0.2 * before, 2 * allowed)
+    if before <= 0 or not (is_deep or drop >= max(0.05 * before, 3 * allowed)):
+        return None
+    if start - spans[0][0] > (6 if is_deep else 3) * fs:
+        return None
+    levels = following[: len(following) // size * size].reshape(-1, size).mean(axis=1)
+    soon = levels[int(5 * rate) :][: int(10 * rate)]
+    if len(soon) == int(10 * rate) and soon.min() > before - 0.4 * drop:
+        return None
+
+    def can_return(waited, level):
+        return waited <= (300 if is_deep else 120) and (
+            waited <= 60 or level <= before - 0.4 * drop
+        )
+
+    steps = (
+        ((first - start) / fs, end, left[-size:].mean(), right[:size].mean())
+        for (first, end), left, right in zip(spans[1:], clean[1:], clean[2:], strict=False)
+        if len(right)
+    )
+    blocks = _gradual_return(levels, drop, can_return, int((5 if is_deep else 1) * rate), rate)
+    return _sudden_return(steps, drop, can_return) or (blocks and start + size * blocks)
+
+
+def with_partial_contact(x, marked, fs):
+    """Add the stretches from a drop of the level to its return."""
+    size, spans, covered, done = max(1, math.floor(fs / 4 + 0.1)), runs(marked), marked.copy(), 0
+    clean = np.split(x, np.ravel(spans).astype(int))[::2]
+    for index, (_, start) in enumerate(spans):
+        if start > done and (
+            end := _end_of_partial_contact(spans[index:], clean[index:], size, fs)
+        ):
+            covered[start:end], done = True, end
+    return covered
+
+
+def _suspected(levels, before_faults, rate):
+    """The blocks that a stream takes for partial contact, by the level before each faulty one."""
+    marked, start = np.zeros(len(levels), bool), None
+    latest = regained = None
+    for i, (level, before) in enumerate(zip(levels, before_faults, strict=True)):
+        if start is not None:
+            marked[i] = level <= regained
+            latest = i if marked[i] else latest
+            is_back = not marked[i] and (before is not None or i - latest >= int(10 * rate))
+            start = None if is_back or i - start >= int(60 * rate) else start
+        elif before and before > 0 and before - level >= max(0.2 * before, 2 * tolerance(before)):
+            marked[i], start, latest, regained = True, i, i, before - 0.4 * (before - level)
+    return marked, start is not None and marked[-1]
+
+
+def artefacts(x, fs, live=False):
+    """Give the marks. Those of a stream are right only if the signal starts with contact."""
     size = max(1, math.floor(fs / 4 + 0.1))
     x = without_hum(x, fs, size)
     rate, count = fs / size, len(x) // size
@@ -81,18 +176,20 @@ def artefacts(x, fs):
     def jumps(block, level):
         return largest[block] > limit * max(1, abs(level) / 36)
 
-    marked = np.repeat(_blocks(levels, rate, jumps, extra_lead=int(size > 2)), size)
+    faulty, before_faults = _blocks(levels, rate, jumps, extra_lead=int(size > 2))
+    suspected, is_partial = _suspected(levels, before_faults, rate) if live else (False, False)
+    marked = np.repeat(faulty | suspected, size)
     if rest := len(x) - len(marked):
-        is_marked = jumps(count, levels[-1]) or marked[-1] if count else jumps(0, 0)
+        is_marked = jumps(count, levels[-1]) or faulty[-1] or is_partial if count else jumps(0, 0)
         marked = np.r_[marked, [is_marked] * rest]
     marked[: _before_contact(x, marked, size, rate)] = True
-    return marked.astype(bool)
+    return marked.astype(bool) if live else with_partial_contact(x, marked.astype(bool), fs)
 
 
 def _blocks(levels, rate, jumps, extra_lead):
     steps = np.diff(levels).tolist() or [0]
     steps = [steps[0]] * 4 + steps
-    marked = np.zeros(len(levels), bool)
+    marked, before_faults = np.zeros(len(levels), bool), [None] * len(levels)
     half_second = 2 if rate > 3.5 else 1
     settling = math.exp(-1 / (2 * rate))
     height = ripple = level_before = height_before = 0
@@ -107,6 +204,7 @@ def _blocks(levels, rate, jumps, extra_lead):
             is_broken = jumps(i, level) or -step > 0.75 * abs(previous) / (1.5 * rate) + allowed
             if is_broken:
                 marked[: i + 1], last_broken, last_marked, level_before = True, i, i, level
+                before_faults[i] = level
             if is_broken or step <= tolerance(level):
                 calm = (i, level, height)
             was_faulty = is_broken
@@ -148,4 +246,5 @@ def _blocks(levels, rate, jumps, extra_lead):
             elif first == 1:
                 first = 0
             marked[first : i + 1], last_marked = True, i
-    return marked
+            before_faults[i] = level_before if i - last_broken <= int(3 * rate) else None
+    return marked, before_faults
