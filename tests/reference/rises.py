@@ -18,7 +18,7 @@ class Rises:
         self.slope = np.diff(self.level) * self.rate
         self.last_sample, self.last_level = len(x) - 1, smooth[-1]
         self.min_amplitude, self.onset_slope, self.min_slope = min_amplitude, onset_slope, min_slope
-        self.blur = 0.15 * self.rate if fs > 2.5 else 0
+        self.blur = np.hypot(0.45, 0.145 * self.rate) if fs > 2.5 else 0
         self.two_seconds = nearest(2 * self.rate)
         self.earlier = None
         self.found = []
@@ -36,9 +36,9 @@ class Rises:
         return self.found
 
     def climb(self, first, steepest, owed):
-        return SimpleNamespace(
-            first=first, steepest=steepest, dip=steepest, hump=steepest, owed=owed, start=None
-        )
+        climb = SimpleNamespace(first=first, owed=owed, start=None, is_dip_clear=False)
+        climb.steepest = climb.dip = climb.hump = steepest
+        return climb
 
     def follow(self, climb, now):
         slope = self.slope
@@ -46,9 +46,11 @@ class Rises:
             return self.end_at_peak(climb, now, self.onset_slope)
         if slope[now] < slope[climb.dip]:
             climb.dip = climb.hump = now
+            climb.is_dip_clear = False
         elif slope[now] > slope[climb.hump]:
             climb.hump = now
-        if self.has_clear_dip(climb, now):
+            climb.is_dip_clear = climb.is_dip_clear or self.has_clear_dip(climb, now)
+        if climb.is_dip_clear:
             if not self.is_large(self.level[now + 1] - self.level[climb.dip], now):
                 return climb
             seconds = (climb.dip - climb.start.base) / self.rate
@@ -56,8 +58,12 @@ class Rises:
             self.keep(climb, climb.dip, self.level[climb.dip], climb.dip * self.stride, owed)
             return self.climb(climb.dip, climb.hump, owed)
         if slope[now] > slope[climb.steepest]:
-            return self.climb(climb.first, now, climb.owed)
-        if now - climb.first > self.two_seconds and climb.owed is None:
+            if not (climb.dip > climb.steepest and self.is_response_before_dip(climb, now)):
+                climb.start = None
+            climb.steepest = climb.dip = climb.hump = now
+            return climb
+        is_late = climb.steepest - climb.first >= self.two_seconds
+        if climb.owed is None and (is_late or now - climb.first > 6 * self.rate):
             drift = self.start(climb, now).course
             if slope[now] <= drift:
                 return self.end_at_peak(climb, now, drift)
@@ -95,12 +101,16 @@ class Rises:
         depth, apart = lower - self.slope[climb.dip], (climb.hump - climb.steepest) / self.rate
         if depth <= 0.07 * lower or lower < self.min_slope or apart < 1:
             return False
-        start = self.start(climb, now)
-        return (
-            (climb.owed is not None or self.is_steep(climb, climb.dip))
-            and self.is_large(self.level[climb.dip] - self.level[start.base], now)
-            and depth * apart / (2 * np.pi) > 2 * self.noise(start.foot, now)
-        )
+        if not self.is_response_before_dip(climb, now):
+            return False
+        return depth * apart / (2 * np.pi) > 2 * self.noise(climb.start.foot, now)
+
+    def is_response_before_dip(self, climb, now):
+        if self.level[climb.dip] - self.level[climb.first] < self.min_amplitude:
+            return False
+        rise = self.level[climb.dip] - self.level[self.start(climb, now).base]
+        is_steep = climb.owed is not None or self.is_steep(climb, climb.dip)
+        return is_steep and self.is_large(rise, now)
 
     def run_start(self, earliest, point, limit):
         while point > earliest and self.slope[point - 1] > limit:
@@ -109,7 +119,8 @@ class Rises:
 
     def passing(self, point, limit):
         before, after = self.slope[point - 1 : point + 1]
-        return point - 0.5 + np.clip((limit - before) / (after - before), 0, 1)
+        share = (limit - before) / (after - before) if after != before else 0
+        return point - 0.5 + np.clip(share, 0, 1)
 
     def start(self, climb, now):
         if climb.start:
@@ -132,7 +143,10 @@ class Rises:
         points = [self.run_start(earliest, steepest, limit) for limit in limits]
         if min(points) > earliest:
             early, half = map(self.passing, points, limits)
-            onset = half - np.sqrt(max((half - early) ** 2 - self.blur**2, 0))
+            suddenness = self.blur / (half - early) if half - early > self.blur else 1
+            onset = early + 1.35 * self.blur * suddenness**2
+        elif points[1] > earliest == 0 and np.diff(self.raw)[0] * self.rate <= 0.2 * (top - course):
+            onset = self.passing(points[1], limits[1])
         climb.start = SimpleNamespace(
             foot=foot, base=base, onset=onset, course=course, height=height, recovery=recovery
         )
@@ -144,17 +158,20 @@ class Rises:
         if not self.earlier:
             return 0, 0
         age = (foot - self.earlier.peak) / self.rate
-        height = min(self.level[foot] - self.earlier.rest, self.earlier.height * np.exp(-age / 15))
+        height = min(self.level[foot] - self.earlier.rest, self.earlier.height * max(1 - age / 30, 0))
         if height <= 0:
             return 0, 0
-        before = max(foot - nearest(self.rate), earliest)
-        fall = (self.level[before] - self.level[foot]) * self.rate / max(foot - before, 1)
+        before = max(foot - self.two_seconds, earliest)
+        uncertain = self.onset_slope * (foot - before) / self.rate
+        lost = max(self.level[before] - self.level[foot] - uncertain, 0)
+        recovery = lost / (height + lost / 2) * self.rate / max(foot - before, 1)
         if age < 2.5:
-            fall = max(fall, -self.slope[foot], 0.07 * height)
-        return height, np.clip(fall / height, 0, 0.4)
+            recovery = max(recovery, -self.slope[foot] / height, 0.07)
+        return height, min(recovery, 0.4)
 
     def amplitude(self, start, end, level):
-        lost = 1 - np.exp(-start.recovery * (end - start.base) / self.rate)
+        share = start.recovery * (end - start.base) / self.rate
+        lost = min(share / (1 + share / 2), 1)
         return level - self.level[start.base] + start.height * lost
 
     def end_at_peak(self, climb, now, limit):
@@ -169,6 +186,7 @@ class Rises:
         amplitude = self.amplitude(start, now, level)
         is_masked = (
             start.height > 0
+            and self.slope[climb.steepest] >= self.min_slope
             and amplitude >= 2 * least
             and amplitude > 12 * self.noise(start.foot, now)
         )

@@ -166,7 +166,7 @@ impl Hcf {
             responses.clear();
             match &self.finder {
                 Finder::Threshold(levels, _) => levels.find(window, phasic, responses, watch)?,
-                Finder::Slope(slope) => slope.find(window, x, filtered, responses, watch)?,
+                Finder::Slope(slope) => slope.find(window, x, &[], filtered, responses, watch)?,
             }
             row.set_responses(responses, scale, self.fs);
         }

@@ -213,11 +213,11 @@ impl LiveDetector {
             cut_start: rise.onset == 0,
             cut_end: false,
         };
-        self.stands_out(&response).then_some(response)
+        self.stands_out(&response, rise.visible / SCALE).then_some(response)
     }
 
-    /// Whether a response is more than the artefact that has been marked near it can explain.
-    fn stands_out(&self, scr: &LiveResponse) -> bool {
+    /// Whether a response's `visible` rise is more than the artefact that has been marked near it can explain.
+    fn stands_out(&self, scr: &LiveResponse, visible: f64) -> bool {
         let (Some(marker), Some(origin)) = (&self.marker, self.origin) else { return true };
         let first = scr.onset.min(self.marked.start);
         let since = |sample: u64| usize::try_from(sample - first).unwrap_or(usize::MAX);
@@ -228,7 +228,7 @@ impl LiveDetector {
         let is_soon = !marked.is_empty()
             && (scr.onset.saturating_sub(self.marked.end) as f64) < COMEBACK * marker.rules().fs();
         let is_comeback = is_soon && marker.is_comeback(origin, level);
-        !is_comeback && (least == 0.0 || scr.amplitude >= least)
+        !is_comeback && (least == 0.0 || visible >= least)
     }
 
     fn take(&mut self, index: u64, sample: f64, emit: &mut impl FnMut(LiveResponse)) {
@@ -309,6 +309,9 @@ impl Rises {
     /// Starts afresh with this sample.
     fn restart(&mut self, first: u64) {
         self.finder = RiseFinder::new(self.criteria, SCALE);
+        if first > 0 {
+            self.finder.resume_at(0);
+        }
         self.smooth.clear();
         self.raw.clear();
         (self.first, self.dropped, self.until_point, self.last) = (first, 0, 0, None);

@@ -33,6 +33,8 @@ pub struct Response {
     pub offset: usize,
     /// Its rise over the course that the signal would have taken without it, in µS.
     pub amplitude: f64,
+    /// Its rise from trough to peak, which is less on the recovery of another.
+    pub visible: f64,
     /// Whether the onset is the window's first sample, or an artefact lies in the rise's first half.
     pub cut_start: bool,
     /// Whether the offset is the window's last sample for want of another, or an artefact lies
@@ -189,7 +191,7 @@ impl Finder {
         doubtful.clear();
         let least = match self {
             Self::Slope(slope) => {
-                slope.find(bridged, raw, filtered, responses, watch)?;
+                slope.find(bridged, raw, spans, filtered, responses, watch)?;
                 slope.criteria.min_amplitude
             }
             Self::Threshold(levels, split) => {
@@ -221,11 +223,9 @@ impl Finder {
                     .is_some_and(|span| (span.end as f64) + rules.fs() <= scr.half_recovery as f64)
                 && hiding.next().is_none();
             let unseen = if recovers { 0.0 } else { unseen.sum::<f64>().max(0.0) };
-            let least_amid_motion = rules.least_rise(rise.clone(), level, spans);
             // Beside an artefact the earlier course is uncertain, so only the visible rise counts.
-            let is_beside = least_amid_motion > 0.0 || touches(spans, rise);
-            let visible = scr.amplitude.min(x[scr.peak] - x[scr.onset]);
-            is_beside && visible - unseen < least.max(least_amid_motion)
+            touches(spans, rules.around(&rise))
+                && scr.visible - unseen < least.max(rules.least_rise(rise, level, spans))
         };
         responses.extract_if(.., is_doubtful).try_for_each(|scr| try_extend(doubtful, [scr.onset]))
     }

@@ -4,17 +4,23 @@
 //! hump after a dip. docs/eda.md states each rule.
 
 use super::at_least_zero;
-use super::smooth::blur_seconds;
+use super::smooth::is_smoothed;
 use super::trace::{Trace, stride, wave_size};
 use crate::Result;
 use crate::engine::error::check_rate;
 
 /// No rule looks back by more seconds than these.
 const MEMORY_SECONDS: f64 = 20.0;
-/// A rise's foot is its lowest slope in this many seconds before it became steep.
+/// A rise's foot is its lowest slope in this many seconds before it became steep. The
+/// recovery of earlier responses is measured over as many before the foot.
 const FOOT_SECONDS: f64 = 2.0;
 /// The onset is where the slope has gained this share of all that it gains.
 const ONSET_SHARE: f64 = 0.2;
+/// A slope that leaps takes these seconds, and these points, from that share to half of its gain.
+const BLUR_SECONDS: f64 = 0.145;
+const BLUR_POINTS: f64 = 0.45;
+/// After the smoothing, a sudden rise reaches that share this many blurs before its onset.
+const BLUR_LEAD: f64 = 1.35;
 /// Drift can be this many times as steep as the least slope, so a rise must be steeper still
 /// if it is longer than a response's, or if its start is not seen.
 const DRIFT_FACTOR: f64 = 1.5;
@@ -34,10 +40,8 @@ const DIP_TO_NOISE: f64 = 2.0;
 const MASKED_FACTOR: f64 = 2.0;
 const MASKED_TO_NOISE: f64 = 12.0;
 
-/// What earlier responses have added to the level counts as theirs with this time constant.
-const FADE_SECONDS: f64 = 15.0;
-/// The rate at which they recover is measured over this many seconds before a foot.
-const RECOVERY_SECONDS: f64 = 1.0;
+/// What earlier responses have added to the level counts less and less as theirs, for this long.
+const FADE_SECONDS: f64 = 30.0;
 /// For this many seconds after a peak, the recovery has yet to gather speed.
 const GATHERING_SECONDS: f64 = 2.5;
 /// It then loses at least the first of these shares in a second, and never more than the second.
@@ -54,11 +58,12 @@ pub(super) struct Criteria {
     min_step: f64,
     /// The samples from one point to the next.
     pub stride: usize,
-    points_per_second: f64,
+    seconds_per_point: f64,
     /// How far the smoothing spreads the start of a sudden rise.
     blur: f64,
     foot_points: usize,
-    recovery_points: usize,
+    apart: usize,
+    longest_rise: usize,
     /// How many points before the latest the rules can read.
     pub memory: usize,
 }
@@ -77,16 +82,21 @@ impl Criteria {
             onset_step: onset_slope / points_per_second,
             min_step: min_slope / points_per_second,
             stride,
-            points_per_second,
-            blur: blur_seconds(fs) * points_per_second,
+            seconds_per_point: points_per_second.recip(),
+            blur: if is_smoothed(fs) {
+                BLUR_POINTS.hypot(BLUR_SECONDS * points_per_second)
+            } else {
+                0.0
+            },
             foot_points: (FOOT_SECONDS * points_per_second).round() as usize,
-            recovery_points: (RECOVERY_SECONDS * points_per_second).round() as usize,
+            apart: (APART_SECONDS * points_per_second).ceil() as usize,
+            longest_rise: (LONGEST_RISE_SECONDS * points_per_second) as usize,
             memory: ((MEMORY_SECONDS * points_per_second) as usize).max(2),
         })
     }
 
     fn seconds(&self, points: usize) -> f64 {
-        points as f64 / self.points_per_second
+        points as f64 * self.seconds_per_point
     }
 }
 
@@ -96,6 +106,8 @@ pub(super) struct Rise {
     pub onset: u64,
     pub peak: u64,
     pub amplitude: f64,
+    /// The part of it that the signal shows, from trough to peak.
+    pub visible: f64,
     /// Whether the next response began before this one had peaked. The peak is then that moment.
     pub is_overtaken: bool,
 }
@@ -117,6 +129,8 @@ struct Climb {
     dip: Slope,
     dip_level: f64,
     hump: Slope,
+    /// Whether the dip parts two responses, if the second turns out large enough.
+    is_dip_clear: bool,
     /// What the response that this one overtook had yet to rise.
     overtaken: Option<f64>,
     /// It is sought only when it is needed.
@@ -126,12 +140,29 @@ struct Climb {
 impl Climb {
     fn new(steepest: Slope, first: usize, first_level: f64, overtaken: Option<f64>) -> Self {
         let (dip, hump) = (steepest, steepest);
-        Self { first, first_level, steepest, dip, dip_level: 0.0, hump, overtaken, start: None }
+        Self {
+            first,
+            first_level,
+            steepest,
+            dip,
+            dip_level: 0.0,
+            hump,
+            is_dip_clear: false,
+            overtaken,
+            start: None,
+        }
     }
 
     /// How far the dip lies below the lower of its two humps.
     fn dip_depth(&self) -> f64 {
         self.steepest.step.min(self.hump.step) - self.dip.step
+    }
+
+    /// Whether the signal had been rising for long at its steepest, or has by now.
+    #[inline(always)]
+    fn can_be_on_drift(&self, criteria: &Criteria, now: usize) -> bool {
+        let is_late = self.steepest.point - self.first >= criteria.foot_points;
+        self.overtaken.is_none() && (is_late || now - self.first > criteria.longest_rise)
     }
 
     /// Whether its slope has the shape of two responses.
@@ -140,7 +171,7 @@ impl Climb {
         let lower_hump = self.dip.step + self.dip_depth();
         self.dip_depth() > DIP_SHARE * lower_hump
             && lower_hump >= criteria.min_step
-            && criteria.seconds(self.hump.point - self.steepest.point) >= APART_SECONDS
+            && self.hump.point - self.steepest.point >= criteria.apart
     }
 }
 
@@ -174,6 +205,8 @@ pub(super) struct RiseFinder {
     criteria: Criteria,
     climb: Option<Climb>,
     earlier: Option<Earlier>,
+    /// No response rides on one that began before this point.
+    first_trusted: usize,
 }
 
 impl RiseFinder {
@@ -181,7 +214,7 @@ impl RiseFinder {
         criteria.min_amplitude *= scale;
         criteria.onset_step *= scale;
         criteria.min_step *= scale;
-        Self { criteria, climb: None, earlier: None }
+        Self { criteria, climb: None, earlier: None, first_trusted: 0 }
     }
 
     /// Takes the step of the next point, and gives the response that is over with it.
@@ -201,16 +234,25 @@ impl RiseFinder {
         }
         if now.step < climb.dip.step {
             (climb.dip, climb.dip_level, climb.hump) = (now, level, now);
+            climb.is_dip_clear = false;
         } else if now.step > climb.hump.step {
             climb.hump = now;
-        }
-        if climb.has_dip(&self.criteria) && self.is_dip_clear(trace, point) {
-            return self.split(trace, point);
+            if !climb.is_dip_clear && climb.has_dip(&self.criteria) {
+                self.climb.as_mut()?.is_dip_clear = self.is_dip_clear(trace, point);
+            }
         }
         let climb = self.climb.as_mut()?;
+        if climb.is_dip_clear {
+            return self.split(trace, point);
+        }
         if now.step > climb.steepest.step {
-            *climb = Climb::new(now, climb.first, climb.first_level, climb.overtaken);
-        } else if point - climb.first > self.criteria.foot_points && climb.overtaken.is_none() {
+            // A hump before it that cannot be told from it is part of the same response.
+            let has_hump_before = climb.dip.point > climb.steepest.point;
+            let keeps_start = has_hump_before && self.is_response_before_dip(trace, point);
+            let climb = self.climb.as_mut()?;
+            (climb.steepest, climb.dip, climb.hump) = (now, now, now);
+            climb.start.take_if(|_| !keeps_start);
+        } else if climb.can_be_on_drift(&self.criteria, point) {
             // On a rising drift, a response is over once the slope is back at the drift's.
             let drift = self.start(trace, point)?.course;
             if now.step <= drift {
@@ -218,6 +260,15 @@ impl RiseFinder {
             }
         }
         None
+    }
+
+    /// Says that an artefact or a gap ends at a point. It hides how the responses before it and
+    /// just after it recover, so later ones are not taken to ride on those.
+    pub fn resume_at(&mut self, point: usize) {
+        self.first_trusted = point + self.criteria.foot_points;
+        if let Some(earlier) = &mut self.earlier {
+            earlier.height = 0.0;
+        }
     }
 
     /// Forgets a rise that was steepest at this sample or later.
@@ -287,7 +338,7 @@ impl RiseFinder {
     }
 
     fn sample_at(&self, place: f64) -> u64 {
-        (place * self.criteria.stride as f64).round() as u64
+        (place * self.criteria.stride as f64 + 0.5) as u64
     }
 
     fn start_of(&self, trace: &Trace, climb: &Climb, now: usize) -> Start {
@@ -300,11 +351,10 @@ impl RiseFinder {
             let steep = (0.5 * climb.steepest.step).min(DRIFT_FACTOR * criteria.min_step);
             let last = trace.run_start(earliest..steepest, steep);
             let first = last.saturating_sub(criteria.foot_points).max(earliest);
-            let lower = |low, point| if trace.step(point) < trace.step(low) { point } else { low };
-            (first + 1..last + 1).fold(first, lower)
+            trace.lowest_step(first..last + 1)
         };
         let (height, recovery) = self.recovery_at(trace, earliest, foot);
-        let mut course = trace.step(foot).max(-height * recovery / criteria.points_per_second);
+        let mut course = trace.step(foot).max(-height * recovery * criteria.seconds_per_point);
         // A signal that rises from its very start shows no course.
         if foot < criteria.foot_points && trace.step(0) > criteria.onset_step {
             course = 0.0;
@@ -319,12 +369,17 @@ impl RiseFinder {
         let crossing = |share: f64| trace.crossing(earliest..steepest, course + share * gain);
         let onset = match (crossing(ONSET_SHARE), crossing(0.5)) {
             (Some(early), Some(half)) => {
-                half - ((half - early).powi(2) - criteria.blur.powi(2)).max(0.0).sqrt()
+                // The smoothing starts a sudden rise early, and a gradual one hardly.
+                let suddenness =
+                    if half - early > criteria.blur { criteria.blur / (half - early) } else { 1.0 };
+                early + BLUR_LEAD * criteria.blur * suddenness.powi(2)
             }
+            // It also spreads one to the first point, where the samples are still at rest.
+            (None, Some(half)) if earliest == 0 && trace.raw_step(0) <= ONSET_SHARE * gain => half,
             _ => earliest as f64,
         };
         let level = trace.level(base);
-        let trough = (base..steepest + 1).map(|point| trace.level(point)).fold(level, f64::min);
+        let trough = trace.lowest_level(base..steepest + 1);
         Start { foot, base, level, trough, onset, course, height, recovery }
     }
 
@@ -334,24 +389,29 @@ impl RiseFinder {
         let Some(earlier) = self.earlier else { return (0.0, 0.0) };
         let age = criteria.seconds(foot - earlier.peak);
         let above_rest = trace.level(foot) - earlier.rest_level;
-        let height = above_rest.min(earlier.height * (-age / FADE_SECONDS).exp());
+        let height = above_rest.min(earlier.height * (1.0 - age / FADE_SECONDS).max(0.0));
         if height <= 0.0 {
             return (0.0, 0.0);
         }
-        let before = foot.saturating_sub(criteria.recovery_points).max(earliest);
-        let mut fall = (trace.level(before) - trace.level(foot)) / (foot - before).max(1) as f64;
-        let mut slowest = 0.0;
+        let before = foot.saturating_sub(criteria.foot_points).max(earliest);
+        // A fall that is no steeper than a rise's start can be noise.
+        let uncertain = criteria.onset_step * (foot - before) as f64;
+        let lost = (trace.level(before) - trace.level(foot) - uncertain).max(0.0);
+        let mut recovery =
+            lost / ((height + 0.5 * lost) * criteria.seconds((foot - before).max(1)));
         if age < GATHERING_SECONDS {
-            fall = fall.max(-trace.step(foot));
-            slowest = SLOWEST_RECOVERY;
+            let at_foot = -trace.step(foot) / (criteria.seconds_per_point * height);
+            recovery = recovery.max(at_foot).max(SLOWEST_RECOVERY);
         }
-        (height, (fall * criteria.points_per_second / height).max(slowest).min(FASTEST_RECOVERY))
+        (height, recovery.min(FASTEST_RECOVERY))
     }
 
     /// The rise up to a `level` at the point `end`, with what earlier responses lost meanwhile.
     fn amplitude(&self, start: &Start, end: usize, level: f64) -> f64 {
         let seconds = self.criteria.seconds(end - start.base);
-        level - start.level + start.height * (1.0 - (-start.recovery * seconds).exp())
+        // As the recovery was measured: what is lost is its share of the mean height meanwhile.
+        let share = start.recovery * seconds;
+        level - start.level + start.height * (share / (1.0 + 0.5 * share)).min(1.0)
     }
 
     fn is_large(&self, trace: &Trace, rise: f64, now: usize) -> bool {
@@ -359,13 +419,15 @@ impl RiseFinder {
             && trace.resolves(self.oldest(now)..now, rise / FEWEST_STEPS)
     }
 
-    fn noise_before(&self, trace: &Trace, start: &Start, now: usize) -> f64 {
+    /// Whether a size is more than the noise before a rise.
+    fn exceeds_noise(&self, trace: &Trace, start: &Start, now: usize, size: f64) -> bool {
         let oldest = self.oldest(now);
-        trace.noise(oldest..start.foot).max(NOISE_PER_STEP * trace.resolution(oldest..now))
+        trace.resolves(oldest..now, size / NOISE_PER_STEP)
+            && trace.is_quieter(oldest..start.foot, size)
     }
 
     fn is_steep(&self, climb: &Climb, start: &Start, end: usize) -> bool {
-        let is_long = self.criteria.seconds(end - start.base) > LONGEST_RISE_SECONDS;
+        let is_long = end - start.base > self.criteria.longest_rise;
         let factor = if is_long || start.base == 0 { DRIFT_FACTOR } else { 1.0 };
         climb.steepest.step - start.course >= factor * self.criteria.min_step
     }
@@ -381,8 +443,9 @@ impl RiseFinder {
         let is_masked = || {
             let amplitude = self.amplitude(start, end, level);
             start.height > 0.0
+                && climb.steepest.step >= self.criteria.min_step
                 && amplitude >= MASKED_FACTOR * self.criteria.min_amplitude
-                && amplitude > MASKED_TO_NOISE * self.noise_before(trace, start, end)
+                && self.exceeds_noise(trace, start, end, amplitude / MASKED_TO_NOISE)
         };
         climb.overtaken.is_some()
             || self.is_steep(climb, start, end)
@@ -391,19 +454,29 @@ impl RiseFinder {
 
     /// Whether a response lies before the climb's dip, and the hump after it is no noise.
     fn is_dip_clear(&mut self, trace: &Trace, now: usize) -> bool {
+        let is_response = self.is_response_before_dip(trace, now);
+        let Some(climb @ Climb { start: Some(start), .. }) = &self.climb else { return false };
+        let dip_size = wave_size(climb.dip_depth(), climb.hump.point - climb.steepest.point) / 2.0;
+        is_response && self.exceeds_noise(trace, start, now, dip_size / DIP_TO_NOISE)
+    }
+
+    fn is_response_before_dip(&mut self, trace: &Trace, now: usize) -> bool {
+        let least = self.criteria.min_amplitude;
+        if self.climb.as_ref().is_none_or(|climb| climb.dip_level - climb.first_level < least) {
+            return false;
+        }
         let (Some(start), Some(climb)) = (self.start(trace, now), &self.climb) else {
             return false;
         };
-        let dip_size = wave_size(climb.dip_depth(), climb.hump.point - climb.steepest.point) / 2.0;
         (climb.overtaken.is_some() || self.is_steep(climb, &start, climb.dip.point))
             && self.is_large(trace, climb.dip_level - start.level, now)
-            && dip_size > DIP_TO_NOISE * self.noise_before(trace, &start, now)
     }
 
     /// The response that ends at a `level` at the point `end`. Later ones ride on it.
     fn measure(&mut self, climb: &Climb, start: &Start, end: usize, level: f64, peak: u64) -> Rise {
         let rest_level = start.level - start.height;
-        self.earlier = Some(Earlier { peak: end, rest_level, height: level - rest_level });
+        let height = if start.base >= self.first_trusted { level - rest_level } else { 0.0 };
+        self.earlier = Some(Earlier { peak: end, rest_level, height });
         let whole = self.amplitude(start, end, level);
         // The estimate of what belongs to the response before must leave this one a fair part.
         let amplitude = (whole - climb.overtaken.unwrap_or(0.0)).max(0.5 * whole);
@@ -411,6 +484,7 @@ impl RiseFinder {
             onset: self.sample_at(start.onset).min(peak),
             peak,
             amplitude: amplitude.max(self.criteria.min_amplitude),
+            visible: level - start.trough,
             is_overtaken: false,
         }
     }

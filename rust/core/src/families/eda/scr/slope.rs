@@ -7,8 +7,9 @@ use super::trace::Trace;
 use crate::Result;
 use crate::engine::scratch::{Scratch, try_extend};
 use crate::engine::search::first_at_most;
-use crate::engine::watch::{STRETCH, Watch};
+use crate::engine::watch::Watch;
 use crate::engine::window::Window;
+use crate::families::eda::artefacts::Span;
 
 /// The share of its amplitude that a response has lost at its offset.
 const RECOVERED: f64 = 0.9;
@@ -24,11 +25,12 @@ impl SlopeFinder {
     }
 
     /// Fills the empty `found` with the window's responses. `raw` has its samples as the converter
-    /// gave them.
+    /// gave them, and the `artefacts` have been bridged.
     pub(in crate::families::eda) fn find(
         &self,
         window: &Window,
         raw: &[f64],
+        artefacts: &[Span],
         scratch: &mut Scratch,
         found: &mut Vec<Response>,
         watch: &Watch,
@@ -40,14 +42,19 @@ impl SlopeFinder {
         let last_point = last / stride;
 
         let mut finder = RiseFinder::new(self.criteria, window.scale);
-        for first in (0..last_point).step_by(STRETCH) {
-            let points = first..last_point.min(first + STRETCH);
-            watch.tick(points.len())?;
-            for point in points {
+        let mut next = 0;
+        let ends = artefacts.iter().map(|span| (span.end / stride).min(last_point));
+        for end in ends.chain([last_point]) {
+            if next > 0 {
+                finder.resume_at(next);
+            }
+            for point in next..end {
                 if let Some(rise) = finder.advance(&trace, point) {
                     try_extend(found, [without_recovery(rise, last)])?;
                 }
             }
+            watch.tick(end - next)?;
+            next = end;
         }
         let unfinished = finder.end(&trace, last_point, smooth[last], last as u64);
         try_extend(found, unfinished.map(|rise| without_recovery(rise, last)))?;
@@ -56,6 +63,7 @@ impl SlopeFinder {
         for response in found.iter_mut().rev() {
             add_recovery(response, smooth, next_onset);
             response.amplitude /= window.scale;
+            response.visible /= window.scale;
             next_onset = Some(response.onset);
         }
         Ok(())
@@ -69,6 +77,7 @@ fn without_recovery(rise: Rise, last: usize) -> Response {
         half_recovery: last,
         offset: last,
         amplitude: rise.amplitude,
+        visible: rise.visible,
         cut_start: rise.onset == 0,
         cut_end: true,
         is_overtaken: rise.is_overtaken,

@@ -11,8 +11,6 @@ use crate::engine::window::Window;
 
 /// The low-pass's cut-off, in Hz.
 pub(super) const CUTOFF: f64 = 1.0;
-/// After it, a slope that leaps takes this many seconds from a fifth of its height to half of it.
-const BLUR_SECONDS: f64 = 0.15;
 /// The reflections last this many periods of the cut-off, by when the filter has settled.
 const PAD_PERIODS: f64 = 2.0;
 /// They turn about the end of a line fitted to this many seconds.
@@ -21,11 +19,6 @@ const PIVOT_SECONDS: f64 = 0.125;
 /// Whether a signal is fast enough to need smoothing. A slower one is left as it is.
 pub(super) fn is_smoothed(fs: f64) -> bool {
     fs > 2.5 * CUTOFF
-}
-
-/// How far the smoothing spreads the start of a sudden rise.
-pub(super) fn blur_seconds(fs: f64) -> f64 {
-    if is_smoothed(fs) { BLUR_SECONDS } else { 0.0 }
 }
 
 pub(super) struct Smoother {

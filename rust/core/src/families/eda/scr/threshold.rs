@@ -110,6 +110,7 @@ impl Levels {
                 half_recovery: first_at_most(x, peak, half).unwrap_or(offset),
                 offset,
                 amplitude,
+                visible: amplitude,
                 cut_start: onset == 0,
                 cut_end: crossing.is_none(),
                 is_overtaken: false,

@@ -1,6 +1,7 @@
 //! The smoothed signal as the slope detector reads it: at 8 to 16 points a second.
 
-use std::f64::consts::PI;
+use std::f64::consts::FRAC_1_PI;
+use std::hint::select_unpredictable as select;
 use std::ops::Range;
 
 /// After the smoothing, more points a second than these would show nothing new.
@@ -40,6 +41,28 @@ impl Trace<'_> {
         self.level(point + 1) - self.level(point)
     }
 
+    /// The same before the smoothing.
+    pub fn raw_step(&self, point: usize) -> f64 {
+        let raw = |point: usize| self.raw[(point - self.first) * self.stride] * self.scale;
+        raw(point + 1) - raw(point)
+    }
+
+    /// The first of these points that has the lowest step.
+    pub fn lowest_step(&self, within: Range<usize>) -> usize {
+        let (mut lowest, mut lowest_step) = (within.start, f64::INFINITY);
+        for point in within {
+            let step = self.step(point);
+            lowest = select(step < lowest_step, point, lowest);
+            lowest_step = select(step < lowest_step, step, lowest_step);
+        }
+        lowest
+    }
+
+    pub fn lowest_level(&self, within: Range<usize>) -> f64 {
+        let lower = |low, level| select(level < low, level, low);
+        within.map(|point| self.level(point)).fold(f64::INFINITY, lower)
+    }
+
     /// The first point of the run of steps above `limit` that leads to the end of `within`.
     pub fn run_start(&self, within: Range<usize>, limit: f64) -> usize {
         let earliest = within.start;
@@ -61,45 +84,42 @@ impl Trace<'_> {
         point as f64 - 0.5 + if share > 0.0 { share.min(1.0) } else { 0.0 }
     }
 
-    /// How much the samples at these points change, where they do.
-    fn changes(&self, within: Range<usize>) -> impl DoubleEndedIterator<Item = f64> {
-        let raw = |point: usize| self.raw[(point - self.first) * self.stride];
-        let changes = within.map(move |point| (raw(point + 1) - raw(point)).abs());
-        changes.filter(|&change| change > 0.0).map(|change| change.min(COARSEST_STEP) * self.scale)
-    }
-
-    /// The smallest of those changes. On a coarse converter, that is its step.
-    pub fn resolution(&self, within: Range<usize>) -> f64 {
-        self.changes(within).reduce(f64::min).unwrap_or(0.0)
-    }
-
-    /// Whether the resolution is finer than a size. The latest change mostly tells.
+    /// Whether the converter's step is finer than a size, to judge by the changes at these points.
     pub fn resolves(&self, within: Range<usize>, size: f64) -> bool {
-        let mut changes = self.changes(within).rev().peekable();
-        changes.peek().is_none() || changes.any(|change| change < size)
+        let changes = within.rev().map(|point| self.raw_step(point).abs());
+        let mut changes = changes.filter(|&change| change > 0.0).peekable();
+        size > COARSEST_STEP * self.scale
+            || changes.peek().is_none()
+            || changes.any(|change| change < size)
     }
 
-    /// The mean size of the small waves at these points, be they noise or ripple.
-    pub fn noise(&self, within: Range<usize>) -> f64 {
-        let mut sum = 2.0 * USUAL_NOISE * self.scale;
-        let mut count = 2.0;
-        let mut last_turn = within.start;
-        for point in within.start + 1..within.end {
-            let step = self.step(point);
-            if (step > self.step(point - 1)) != (self.step(point + 1) > step) {
-                let size = wave_size((step - self.step(last_turn)).abs(), point - last_turn);
-                last_turn = point;
-                if size < LARGEST_NOISE * self.scale {
-                    sum += size;
-                    count += 1.0;
-                }
-            }
+    /// Whether the small waves at these points, be they noise or ripple, are on average below a size.
+    pub fn is_quieter(&self, within: Range<usize>, size: f64) -> bool {
+        let largest = LARGEST_NOISE * self.scale;
+        let usual = USUAL_NOISE * self.scale;
+        if size >= largest || within.len() < 2 {
+            return size > usual;
         }
-        sum / count
+        let (mut sum, mut count) = (2.0 * usual, 2.0);
+        let (mut turn, mut turn_step) = (within.start, self.step(within.start));
+        let mut step = self.step(turn + 1);
+        let mut is_gaining = step > turn_step;
+        // Noise decides where the slope turns, so that is no branch.
+        for point in within.start + 1..within.end {
+            let next = self.step(point + 1);
+            let turns = is_gaining != (next > step);
+            let wave = wave_size((step - turn_step).abs(), point - turn);
+            let is_small = turns & (wave < largest);
+            sum += select(is_small, wave, 0.0);
+            count += f64::from(is_small);
+            (turn, turn_step) = (select(turns, point, turn), select(turns, step, turn_step));
+            (is_gaining, step) = (next > step, next);
+        }
+        sum < size * count
     }
 }
 
 /// From trough to crest, the size of a sine whose steps swing by so much in so many points.
 pub(super) fn wave_size(swing: f64, points: usize) -> f64 {
-    swing * points as f64 / PI
+    swing * points as f64 * FRAC_1_PI
 }

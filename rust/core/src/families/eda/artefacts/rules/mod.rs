@@ -170,6 +170,12 @@ impl Rules {
         difference > self.jump * larger(level.abs() / HIGH_LEVEL, 1.0)
     }
 
+    /// The samples that are near enough to a rise for their artefacts to cast doubt on it.
+    pub(in crate::families::eda) fn around(&self, rise: &Span) -> Span {
+        let near = (NEAR_SECONDS * self.fs()) as usize;
+        rise.start.saturating_sub(near)..rise.end.saturating_add(near)
+    }
+
     /// The rise in µS that a response at this level needs to be told from motion beside it.
     pub(in crate::families::eda) fn least_rise(
         &self,
@@ -177,11 +183,8 @@ impl Rules {
         level: f64,
         spans: &[Span],
     ) -> f64 {
-        let fs = self.fs();
-        let near = (NEAR_SECONDS * fs) as usize;
-        let nearby =
-            overlaps(spans, rise.start.saturating_sub(near)..rise.end.saturating_add(near));
-        let is_moving = nearby.map(|span| span.len()).sum::<usize>() as f64 >= MOTION_SECONDS * fs;
+        let marked: usize = overlaps(spans, self.around(&rise)).map(|span| span.len()).sum();
+        let is_moving = marked as f64 >= MOTION_SECONDS * self.fs();
         if is_moving { MOTION_RISE * tolerance(level) } else { 0.0 }
     }
 
