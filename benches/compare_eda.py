@@ -14,7 +14,7 @@ import numpy as np
 from scipy.signal import butter, sosfiltfilt
 
 import painfeat as pf
-from measure import extra_memory, race, report, report_cost, report_speed
+from measure import ROOT, extra_memory, race, report, report_cost, report_speed
 
 PEERS = ["scipy", "neurokit2"]
 FS = 512
@@ -113,6 +113,31 @@ def memory(x: np.ndarray) -> None:
         report(name, f"{extra_memory(partial(pf.hcf, fs=FS), path):.1f} MB")
 
 
+def neurokit_responses(x: np.ndarray, fs: int) -> tuple[np.ndarray, np.ndarray]:
+    """Give the onsets and amplitudes of NeuroKit2's responses that reach our least amplitude."""
+    with warnings.catch_warnings(action="ignore"):
+        found = nk.eda_process(x, sampling_rate=fs)[1]
+    is_large = np.asarray(found["SCR_Amplitude"]) >= 0.05
+    return np.asarray(found["SCR_Onsets"])[is_large] / fs, found["SCR_Amplitude"][is_large]
+
+
+def overlapping_responses() -> None:
+    """Score NeuroKit2 on the synthetic records that the tests score `scr_peaks` on."""
+    sys.path.append(str(ROOT / "tests"))
+    from support.responses import HELD_OUT, score
+
+    for name, gaps, count, rise_times in [
+        ("Slow pairs 3 s apart", [3], 600, (3, 4)),
+        ("Slow pairs 2 s apart", [2], 600, (2, 4)),
+        ("Lone responses", [], 2000, (1, 4)),
+        ("No response", None, 400, (1, 4)),
+    ]:
+        share, errors, _ = score(neurokit_responses, HELD_OUT, gaps, count, rise_times=rise_times)
+        within = [np.sum(abs(errors) <= limit) / max(len(errors), 1) for limit in (0.35, 0.15)]
+        amplitudes = f"within 35 %: {within[0]:.1%}, 15 %: {within[1]:.1%}"
+        report(f"{name}, NeuroKit2", f"right count: {share:.1%}", amplitudes)
+
+
 def import_time() -> None:
     """Time the import in new interpreters that have loaded NumPy."""
     code = (
@@ -129,6 +154,7 @@ def run() -> None:
     against_peers(x)
     other_windows()
     artefacts()
+    overlapping_responses()
     scaling(x)
     if sys.platform == "linux":
         memory(x)

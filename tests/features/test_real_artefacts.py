@@ -104,7 +104,8 @@ def test_neurokits_four_stimuli(data):
     table = pd.read_csv(data / "neurokit" / "bio_eventrelated_100hz.csv")
     onsets = table.index[(table["Photosensor"] < 2.5).astype(int).diff() == 1] / 100
     found = pf.event_responses(table["EDA"], fs=100, onsets=onsets)
-    assert_allclose(found["amplitude"], [3.6, 0, 0, 1.65], atol=0.02)
+    # From trough to peak they are 3.6 and 1.65 µS, and each starts on an earlier one's recovery.
+    assert_allclose(found["amplitude"], [3.65, 0, 0, 1.8], atol=0.02)
 
 
 @pytest.mark.parametrize(("lost", "least"), [(slice(1500, 1501), 3.5), (slice(1400, 1500), 3)])

@@ -19,7 +19,11 @@ class Response(NamedTuple):
 
 
 def zero_phase(x, fs, cutoff, kind="lowpass"):
-    return sosfiltfilt(butter(2, cutoff, kind, fs=fs, output="sos"), x)
+    """One section for each pole, as a second-order section's coefficients round badly at 2 kHz."""
+    zeros, poles, gain = butter(2, cutoff, kind, fs=fs, output="zpk")
+    sections = [[1, -zero, 0, 1, -pole, 0] for zero, pole in zip(zeros, poles, strict=True)]
+    sections = np.array(sections) * [[gain, gain, 1, 1, 1, 1], [1] * 6]
+    return sosfiltfilt(sections, x, padlen=9).real
 
 
 def decompose(x, fs):

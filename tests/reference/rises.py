@@ -63,9 +63,9 @@ class Rises:
             climb.steepest = climb.dip = climb.hump = now
             return climb
         is_late = climb.steepest - climb.first >= self.two_seconds
-        if climb.owed is None and (is_late or now - climb.first > 6 * self.rate):
+        if is_late or now - climb.first > 6 * self.rate:
             drift = self.start(climb, now).course
-            if slope[now] <= drift:
+            if slope[now] <= drift and climb.owed is None:
                 return self.end_at_peak(climb, now, drift)
         return climb
 
@@ -158,7 +158,9 @@ class Rises:
         if not self.earlier:
             return 0, 0
         age = (foot - self.earlier.peak) / self.rate
-        height = min(self.level[foot] - self.earlier.rest, self.earlier.height * max(1 - age / 30, 0))
+        height = min(
+            self.level[foot] - self.earlier.rest, self.earlier.height * max(1 - age / 30, 0)
+        )
         if height <= 0:
             return 0, 0
         before = max(foot - self.two_seconds, earliest)

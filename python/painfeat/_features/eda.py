@@ -160,18 +160,18 @@ def scr_peaks(
     Parameters
     ----------
     x : array-like of shape (..., n), or list of windows
-        EDA in µS, not its phasic part, with at least 10 samples in each window.
+        EDA in µS, with at least 10 samples in each window.
     fs : float
         The sampling rate in Hz. A Signal or its Windows need none.
     method : {"slope", "threshold"}
-        ``"slope"`` measures each rise from trough to peak. ``"threshold"`` is the published
-        detector behind `hcf`, which starts part of the way up a rise and so reads low.
+        ``"slope"`` measures each response, even where they overlap. ``"threshold"`` is the
+        published detector behind `hcf`, which starts part of the way up a rise and so reads low.
     min_amplitude : float
         The smallest response that is kept, in µS.
     onset_slope, min_slope : float
         For ``"slope"``, in µS/s: a rise lasts while the slope is above `onset_slope`, and is
-        kept if it reaches `min_slope`. That is by default `min_amplitude` per second, within 0.01
-        to 0.05.
+        kept if its slope gains `min_slope`. That is by default 0.7 `min_amplitude` per second,
+        within 0.01 to 0.035.
     onset_level, offset_level : float
         For ``"threshold"``, in µS: a response starts when the phasic part rises above
         `onset_level`, and ends when it falls below `offset_level`.

@@ -88,8 +88,8 @@ def scr(
     min_amplitude : float
         The smallest response that counts, in µS.
     onset_slope, min_slope : float
-        In µS/s: a rise lasts while the slope is above `onset_slope`, and counts if it reaches
-        `min_slope`. That is by default `min_amplitude` per second, within 0.01 to 0.05.
+        In µS/s: a rise lasts while the slope is above `onset_slope`, and counts if its slope
+        gains `min_slope`. That is by default 0.7 `min_amplitude` per second, within 0.01 to 0.035.
 
     Returns
     -------
@@ -152,7 +152,7 @@ def event_responses(
         ``stimulus`` is the onset. ``amplitude`` is in µS: 0 for no response, and NaN if an artefact
         or an end of the record hides it, or if all in its window belong to later stimuli.
         ``latency``, ``rise_time`` and ``half_recovery`` are in seconds, and NaN without a response.
-        The last is also NaN if something else comes first.
+        The last two are also NaN if something else comes first, such as the next response.
 
     Examples
     --------

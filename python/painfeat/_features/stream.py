@@ -191,7 +191,8 @@ class ResponseStream:
 
     It is the ``"slope"`` detector of `scr_peaks` with a look-ahead of 1.25 s. What it finds does
     not depend on how the samples arrive. From 2 Hz on, an artefact acts as a gap does: it is no
-    response, and one that it cuts is flagged.
+    response, and one that it cuts is flagged. A response that the next overtakes comes as soon as
+    that one is plain.
 
     Parameters
     ----------

@@ -68,7 +68,7 @@ class HCF(RatedTransformer, eda.HcfSettings):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        # Format 1 stored the default of min_slope as a number. Where None gives the same, use it.
+        # Format 1 stored the default of min_slope as a number. None follows the default.
         if state["_format_version"] == 1 and self.min_slope == 0.05 <= self.min_amplitude:
             self.min_slope = None
 

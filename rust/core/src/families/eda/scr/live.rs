@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::rises::{Criteria, Rise, RiseFinder};
+use super::criteria::Criteria;
+use super::rises::{Rise, RiseFinder};
 use super::smooth::{CUTOFF, is_smoothed};
 use super::trace::Trace;
 use crate::dsp::butterworth::{Butterworth, State};

@@ -1,9 +1,12 @@
 //! Skin conductance responses.
 
+mod climb;
+mod criteria;
 mod live;
 mod rises;
 mod slope;
 mod smooth;
+mod start;
 mod threshold;
 mod trace;
 
@@ -149,7 +152,7 @@ impl Finder {
                 Ok(Self::Threshold(levels, split::filter(fs)?))
             }
             Detector::Slope { min_amplitude, onset_slope, min_slope } => {
-                let criteria = rises::Criteria::new(fs, min_amplitude, onset_slope, min_slope)?;
+                let criteria = criteria::Criteria::new(fs, min_amplitude, onset_slope, min_slope)?;
                 Ok(Self::Slope(Box::new(slope::SlopeFinder::new(fs, criteria)?)))
             }
         }

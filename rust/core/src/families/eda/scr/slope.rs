@@ -1,7 +1,8 @@
 //! Our detector on a whole record: the rises of the smoothed signal, and their recoveries.
 
 use super::Response;
-use super::rises::{Criteria, Rise, RiseFinder};
+use super::criteria::Criteria;
+use super::rises::{Rise, RiseFinder};
 use super::smooth::Smoother;
 use super::trace::Trace;
 use crate::Result;
