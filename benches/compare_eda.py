@@ -116,7 +116,10 @@ def memory(x: np.ndarray) -> None:
 def neurokit_responses(x: np.ndarray, fs: int) -> tuple[np.ndarray, np.ndarray]:
     """Give the onsets and amplitudes of NeuroKit2's responses that reach our least amplitude."""
     with warnings.catch_warnings(action="ignore"):
-        found = nk.eda_process(x, sampling_rate=fs)[1]
+        try:
+            found = nk.eda_process(x, sampling_rate=fs)[1]
+        except (ValueError, IndexError):  # It fails where it finds no peak.
+            return np.empty(0), np.empty(0)
     is_large = np.asarray(found["SCR_Amplitude"]) >= 0.05
     return np.asarray(found["SCR_Onsets"])[is_large] / fs, found["SCR_Amplitude"][is_large]
 

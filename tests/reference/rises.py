@@ -101,6 +101,10 @@ class Rises:
         depth, apart = lower - self.slope[climb.dip], (climb.hump - climb.steepest) / self.rate
         if depth <= 0.07 * lower or lower < self.min_slope or apart < 1:
             return False
+        is_near = climb.hump - climb.steepest <= 2 * self.two_seconds
+        highest = self.slope[[climb.hump, climb.steepest] if is_near else [climb.hump]].max()
+        if highest - self.slope[climb.dip] < self.min_slope:
+            return False
         if not self.is_response_before_dip(climb, now):
             return False
         return depth * apart / (2 * np.pi) > 2 * self.noise(climb.start.foot, now)

@@ -63,8 +63,13 @@ impl Climb {
     #[inline(always)]
     pub fn has_dip(&self, criteria: &Criteria) -> bool {
         let lower_hump = self.dip.step + self.dip_depth();
+        let apart = self.hump.point - self.steepest.point;
+        // While the first response still slows down, it hides some of the second's gain.
+        let is_near = apart <= 2 * criteria.foot_points;
+        let highest = if is_near { self.hump.step.max(self.steepest.step) } else { self.hump.step };
         self.dip_depth() > DIP_SHARE * lower_hump
+            && highest - self.dip.step >= criteria.min_step
             && lower_hump >= criteria.min_step
-            && self.hump.point - self.steepest.point >= criteria.apart
+            && apart >= criteria.apart
     }
 }
