@@ -124,3 +124,34 @@ def test_a_stream_keeps_up_with_a_rise_that_never_ends():
     x = quiet(t, np.random.default_rng(0)) + 0.06 * t + sum(slow(t, at, 0.6) for at in onsets)
     for found in (pf.scr_peaks(x, fs=8), live(x, 8)):
         assert_allclose(found["onset"][~found["cut_start"]], onsets, atol=0.5)
+
+
+@each_rate
+def test_a_gradual_rise_counts_at_both_ends_of_the_latency_window(fs):
+    t = times(30, fs)
+    for latency, expected in [(0.5, 0.5), (3.6, 0.5), (-0.5, 0), (4.5, 0)]:
+        x = 5 + slow(t, 10 + latency, 0.5, 3.5, responses.cosine)
+        (scored,) = pf.event_responses(x, fs=fs, onsets=[10])
+        assert scored["amplitude"] == pytest.approx(expected, abs=0.03), latency
+        assert not (scored["latency"] < 1 or scored["latency"] > 4)
+
+
+@each_rate
+def test_ripple_on_a_drift_is_no_response(fs):
+    t = times(120, fs)
+    x = 5 + 0.02 * t + 0.015 * np.sin(np.pi * t / 2)
+    for found in (pf.scr_peaks(x, fs=fs), live(x, fs)):
+        assert found["cut_start"].all()
+
+
+def test_the_smoothing_of_a_sudden_fall_is_no_response():
+    t = times(30, 4)
+    x = 20 + slow(t, 10, 1.2, 1.25) - 0.75 * np.clip(t - 15, 0, 0.5) / 0.25
+    assert len(pf.scr_peaks(x, fs=4, keep_artefacts=True)) == 1
+
+
+@each_rate
+def test_a_large_response_long_after_a_small_drop_is_no_return_of_contact(fs):
+    t = times(120, fs)
+    x = 5 - 0.4 * (t > 20) + slow(t, 70, 1, 2, responses.cosine) + 0.4 * np.clip(t - 70, 0, 2) / 2
+    assert pf.event_responses(x, fs=fs, onsets=[68])["amplitude"] == pytest.approx(1.4, abs=0.1)

@@ -108,6 +108,14 @@ def test_neurokits_four_stimuli(data):
     assert_allclose(found["amplitude"], [3.65, 0, 0, 1.8], atol=0.02)
 
 
+def test_a_response_whose_trough_is_before_the_latency_window_is_scored(data):
+    recording = np.load(data / "eda-lab-faces" / "S22.npz")
+    events = pd.read_csv(data / "eda-lab-faces" / "events.csv").query("subject == 'S22'")
+    onsets = events["start_s"][events["start_s"].between(220, 224)]
+    (scored,) = pf.event_responses(recording["eda"], fs=100, onsets=onsets)
+    assert scored["amplitude"] == pytest.approx(1.5, abs=0.1)
+
+
 @pytest.mark.parametrize(("lost", "least"), [(slice(1500, 1501), 3.5), (slice(1400, 1500), 3)])
 def test_a_dropout_does_not_cost_neurokits_largest_response(data, lost, least):
     x = pd.read_csv(data / "neurokit" / "bio_eventrelated_100hz.csv")["EDA"].to_numpy(copy=True)

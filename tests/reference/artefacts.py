@@ -94,7 +94,8 @@ def _gradual_return(levels, drop, can_return, regain, rate):
     for foot in range(len(levels) - regain - kept + 1):
         if not can_return(foot / rate, levels[foot]):
             return None
-        if levels[foot + regain :][:kept].min() >= levels[foot] + 0.75 * drop:
+        regained = levels[foot + regain :][:kept] - levels[foot]
+        if regained.min() >= 0.75 * drop and regained.max() <= 1.6 * drop:
             return foot + regain + regain // 2
     return None
 

@@ -29,8 +29,9 @@ class Rises:
         for now, slope in enumerate(self.slope):
             if climb:
                 climb = self.follow(climb, now)
-            elif slope > self.onset_slope:
-                climb = self.climb(now, now, None)
+            elif slope > max(self.onset_slope, self.min_slope):
+                earliest = max(self.oldest(now), self.earlier.peak if self.earlier else 0)
+                climb = self.climb(self.run_start(earliest, now, self.onset_slope), now, None)
         if climb:
             self.end(climb, len(self.slope), self.last_level, self.last_sample)
         return self.found
@@ -64,8 +65,8 @@ class Rises:
             return climb
         is_late = climb.steepest - climb.first >= self.two_seconds
         if is_late or now - climb.first > 6 * self.rate:
-            drift = self.start(climb, now).course
-            if slope[now] <= drift and climb.owed is None:
+            drift = self.start(climb, now).drift
+            if slope[now] <= drift:
                 return self.end_at_peak(climb, now, drift)
         return climb
 
@@ -77,7 +78,7 @@ class Rises:
         return min(changes[changes > 0].min(), 0.1) if changes.any() else 0
 
     def noise(self, foot, now):
-        oldest = self.oldest(now)
+        oldest = max(self.oldest(now), foot - int(8 * self.rate))
         rising = np.diff(self.slope[oldest : max(foot + 1, oldest)]) > 0
         turns = [oldest, *(oldest + 1 + np.flatnonzero(np.diff(rising)))]
         sizes = [
@@ -113,8 +114,20 @@ class Rises:
         if self.level[climb.dip] - self.level[climb.first] < self.min_amplitude:
             return False
         rise = self.level[climb.dip] - self.level[self.start(climb, now).base]
+        if climb.owed is None:
+            rise -= self.trend(climb, self.level[climb.dip], now) * (climb.dip - climb.start.base)
         is_steep = climb.owed is not None or self.is_steep(climb, climb.dip)
         return is_steep and self.is_large(rise, now)
+
+    def trend(self, climb, level, now):
+        """What a small or gentle rise must stand out from, for each point."""
+        start = climb.start
+        before = max(start.base - int(8 * self.rate), self.oldest(now))
+        is_gentle = self.slope[climb.steepest] - start.course < 1.5 * self.min_slope
+        is_small = level - start.trough < 2 * self.min_amplitude
+        if not (is_gentle or is_small) or before >= start.base:
+            return 0
+        return max((self.level[start.base] - self.level[before]) / (start.base - before), 0)
 
     def run_start(self, earliest, point, limit):
         while point > earliest and self.slope[point - 1] > limit:
@@ -143,17 +156,19 @@ class Rises:
         if climb.owed is None:
             base = self.run_start(foot, steepest, course + self.onset_slope)
         onset = earliest
-        limits = course + np.array([0.2, 0.5]) * (top - course)
+        level_or_rising = max(course, 0)
+        limits = level_or_rising + np.array([0.2, 0.5]) * (top - level_or_rising)
         points = [self.run_start(earliest, steepest, limit) for limit in limits]
         if min(points) > earliest:
-            early, half = map(self.passing, points, limits)
-            suddenness = self.blur / (half - early) if half - early > self.blur else 1
+            early, later = map(self.passing, points, limits)
+            suddenness = self.blur / (later - early) if later - early > self.blur else 1
             onset = early + 1.35 * self.blur * suddenness**2
-        elif points[1] > earliest == 0 and np.diff(self.raw)[0] * self.rate <= 0.2 * (top - course):
+        elif points[1] > earliest == 0 and np.diff(self.raw)[0] * self.rate <= limits[0]:
             onset = self.passing(points[1], limits[1])
         climb.start = SimpleNamespace(
             foot=foot, base=base, onset=onset, course=course, height=height, recovery=recovery
         )
+        climb.start.drift = course if climb.owed is None and course > self.onset_slope else 0
         climb.start.trough = self.level[base : steepest + 1].min()
         return climb.start
 
@@ -172,13 +187,16 @@ class Rises:
         lost = max(self.level[before] - self.level[foot] - uncertain, 0)
         recovery = lost / (height + lost / 2) * self.rate / max(foot - before, 1)
         if age < 2.5:
-            recovery = max(recovery, -self.slope[foot] / height, 0.07)
+            recovery = max(
+                recovery, -self.slope[foot] / height, 0.07 * min(self.earlier.rise / height, 1)
+            )
         return height, min(recovery, 0.4)
 
     def amplitude(self, start, end, level):
         share = start.recovery * (end - start.base) / self.rate
         lost = min(share / (1 + share / 2), 1)
-        return level - self.level[start.base] + start.height * lost
+        drifted = start.drift * (end - start.base) / self.rate
+        return level - self.level[start.base] - drifted + start.height * lost
 
     def end_at_peak(self, climb, now, limit):
         self.end(climb, now, self.level[now], nearest(self.passing(now, limit) * self.stride))
@@ -192,14 +210,15 @@ class Rises:
         amplitude = self.amplitude(start, now, level)
         is_masked = (
             start.height > 0
-            and self.slope[climb.steepest] >= self.min_slope
+            and (np.diff(self.raw[max(start.base, self.oldest(now)) : now + 1]) > 0).any()
             and amplitude >= 2 * least
             and amplitude > 12 * self.noise(start.foot, now)
         )
+        rise = level - start.trough - self.trend(climb, level, now) * (now - start.base)
         if climb.owed is not None or (
             (level - self.level[climb.first] >= least or is_on_fall)
             and self.is_steep(climb, now)
-            and (self.is_large(level - start.trough, now) or is_masked)
+            and (self.is_large(rise, now) or is_masked)
         ):
             self.keep(climb, now, level, peak, 0)
 
@@ -210,3 +229,4 @@ class Rises:
         self.found.append((min(nearest(start.onset * self.stride), peak), peak, amplitude))
         rest = self.level[start.base] - start.height
         self.earlier = SimpleNamespace(peak=end, rest=rest, height=level - rest)
+        self.earlier.rise = level - start.trough

@@ -156,8 +156,9 @@ impl Marked<'_> {
         let clean = self.clean_after(index);
         let level = |number: usize| mean(&clean[number * block..][..block]);
         let stays_up = |&foot: &usize| {
-            let least = level(foot) + REGAINED_SHARE * fall.size;
-            (foot + regain..).take(kept).all(|later| level(later) >= least)
+            let [least, most] = [REGAINED_SHARE, 1.0 + OVERSHOOT_SHARE]
+                .map(|share| level(foot) + share * fall.size);
+            (foot + regain..).take(kept).all(|later| (least..=most).contains(&level(later)))
         };
         let feet = 0..(clean.len() / block + 1).saturating_sub(regain + kept);
         let foot = feet

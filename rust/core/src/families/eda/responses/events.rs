@@ -79,12 +79,13 @@ pub(super) fn score(
         return HIDDEN;
     }
     let mut within = first as usize..last as usize + 1;
-    if !record.starting(&within).is_empty() {
-        within.end = within.end.min(next_first as usize);
+    let candidates = record.following(&within, next_first as usize);
+    if !record.following(&within, usize::MAX).is_empty() {
         // The later stimulus's response could hold this one's too, so 0 would be a guess.
-        if record.starting(&within).is_empty() {
+        if candidates.is_empty() {
             return HIDDEN;
         }
+        within.end = within.end.min(next_first as usize);
     }
     let margin = (MARGIN_SECONDS * fs) as usize;
     if record.doubts(&within) {
@@ -92,7 +93,7 @@ pub(super) fn score(
     }
     let by_size =
         |&a: &usize, &b: &usize| responses[a].amplitude.total_cmp(&responses[b].amplitude);
-    let Some(index) = record.starting(&within).max_by(by_size) else {
+    let Some(index) = candidates.max_by(by_size) else {
         let around = within.start.saturating_sub(margin)..within.end.saturating_add(margin);
         return if touches(spans, around) { HIDDEN } else { [0.0, f64::NAN, f64::NAN, f64::NAN] };
     };
@@ -115,7 +116,7 @@ pub(super) fn score(
         scr.half_recovery < next_onset && !touches(spans, scr.peak..scr.half_recovery + 1);
     [
         finite_or_nan(scr.amplitude),
-        scr.onset as f64 / fs - stimulus,
+        scr.onset.max(within.start) as f64 / fs - stimulus,
         if scr.is_overtaken { f64::NAN } else { (scr.peak - scr.onset) as f64 / fs },
         if recovers { (scr.half_recovery - scr.peak) as f64 / fs } else { f64::NAN },
     ]

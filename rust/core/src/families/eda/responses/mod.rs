@@ -52,6 +52,12 @@ impl<'a> AnnotatedRecord<'a> {
             .map(|sample| self.responses.partition_point(|scr| scr.onset < sample));
         first..end
     }
+
+    /// The responses that can be said to start among these samples, and not at `later` or after.
+    fn following(&self, within: &Span, later: usize) -> std::ops::Range<usize> {
+        let taking_off = |sample| self.responses.partition_point(|scr| scr.takeoff < sample);
+        taking_off(within.start)..self.starting(within).end.min(taking_off(later))
+    }
 }
 
 /// A detector, the rules for artefacts and cvxEDA, at one rate.

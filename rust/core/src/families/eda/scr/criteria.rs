@@ -11,6 +11,8 @@ const MEMORY_SECONDS: f64 = 20.0;
 /// A rise's foot is its lowest slope in this many seconds before it became steep. The recovery of
 /// earlier responses is measured over as many before the foot.
 const FOOT_SECONDS: f64 = 2.0;
+/// The noise and the trend are measured over this many seconds before a foot.
+const NOISE_SECONDS: f64 = 8.0;
 /// Two responses are steepest at least this many seconds apart.
 const APART_SECONDS: f64 = 1.0;
 /// A rise that lasts longer than this can be drift, which is up to that many times the least slope.
@@ -34,6 +36,7 @@ pub(super) struct Criteria {
     pub blur: f64,
     /// The times that the constants state.
     pub foot_points: usize,
+    pub noise_points: usize,
     pub apart: usize,
     pub longest_rise: usize,
     /// How many points before the latest the rules can read.
@@ -61,6 +64,7 @@ impl Criteria {
                 0.0
             },
             foot_points: (FOOT_SECONDS * points_per_second).round() as usize,
+            noise_points: (NOISE_SECONDS * points_per_second) as usize,
             apart: (APART_SECONDS * points_per_second).ceil() as usize,
             longest_rise: (LONGEST_RISE_SECONDS * points_per_second) as usize,
             memory: ((MEMORY_SECONDS * points_per_second) as usize).max(2),
@@ -74,6 +78,11 @@ impl Criteria {
     /// The oldest point that may be read at this one.
     pub fn oldest(&self, now: usize) -> usize {
         now.saturating_sub(self.memory)
+    }
+
+    /// A rise is followed once its step is above this.
+    pub fn steep_step(&self) -> f64 {
+        self.min_step.max(self.onset_step)
     }
 
     /// The largest step that drift is taken to have.

@@ -28,6 +28,8 @@ use crate::{Error, Result};
 pub struct Response {
     /// Where it starts.
     pub onset: usize,
+    /// Where its rise is under way. A gradual one can be said to start anywhere up to there.
+    pub takeoff: usize,
     /// Where it is highest, or where the next response overtakes it.
     pub peak: usize,
     /// Where it has fallen half way.
@@ -209,6 +211,10 @@ impl Finder {
         let last = bridged.samples.len() - 1;
         let is_doubtful = |scr: &mut Response| {
             let rise = scr.onset..scr.peak + 1;
+            let around = rules.around(&rise);
+            if !touches(spans, around.start..around.end.max(scr.offset + 1)) {
+                return false;
+            }
             let middle = scr.onset.midpoint(scr.peak);
             scr.cut_start |= touches(spans, scr.onset.saturating_sub(1)..middle + 1);
             scr.cut_end |= touches(spans, middle + 1..scr.offset + 1);
@@ -227,7 +233,7 @@ impl Finder {
                 && hiding.next().is_none();
             let unseen = if recovers { 0.0 } else { unseen.sum::<f64>().max(0.0) };
             // Beside an artefact the earlier course is uncertain, so only the visible rise counts.
-            touches(spans, rules.around(&rise))
+            touches(spans, around)
                 && scr.visible - unseen < least.max(rules.least_rise(rise, level, spans))
         };
         responses.extract_if(.., is_doubtful).try_for_each(|scr| try_extend(doubtful, [scr.onset]))

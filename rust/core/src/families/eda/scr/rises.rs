@@ -3,6 +3,8 @@
 //! A response is a hump of the slope. One that starts while another still rises shows as a second
 //! hump after a dip. docs/eda.md states each rule.
 
+use std::ops::Range;
+
 use super::climb::{Climb, Slope};
 use super::criteria::Criteria;
 use super::start::{Earlier, Start};
@@ -26,6 +28,8 @@ const REMAINING_SHARE: f64 = 0.35;
 #[derive(Clone, Copy)]
 pub(super) struct Rise {
     pub onset: u64,
+    /// Where it has half of its steepest slope.
+    pub takeoff: u64,
     pub peak: u64,
     pub amplitude: f64,
     /// The part of it that the signal shows, from trough to peak.
@@ -57,14 +61,13 @@ impl RiseFinder {
     pub fn advance(&mut self, trace: &Trace, point: usize) -> Option<Rise> {
         let now = Slope { point, step: trace.step(point) };
         let level = trace.level(point);
-        let is_rising = now.step > self.criteria.onset_step;
         let Some(climb) = &mut self.climb else {
-            if is_rising {
-                self.climb = Some(Climb::new(now, point, level, None));
+            if now.step > self.criteria.steep_step() {
+                self.begin(trace, now);
             }
             return None;
         };
-        if !is_rising {
+        if now.step <= self.criteria.onset_step {
             return self.end_at_peak(trace, point, self.criteria.onset_step);
         }
         if now.step < climb.dip.step {
@@ -89,12 +92,29 @@ impl RiseFinder {
             climb.start.take_if(|_| !keeps_start);
         } else if climb.is_long(&self.criteria, point) {
             // On a rising drift, a response is over once the slope is back at the drift's.
-            let drift = self.start(trace, point)?.course;
-            if now.step <= drift && self.climb.as_ref()?.overtaken.is_none() {
+            let drift = self.start(trace, point)?.drift;
+            if now.step <= drift {
                 return self.end_at_peak(trace, point, drift);
             }
         }
         None
+    }
+
+    /// The first of these points at which there is anything to do.
+    #[inline(always)]
+    pub fn next_due(&self, trace: &Trace, points: Range<usize>) -> usize {
+        match self.climb {
+            Some(_) => points.start,
+            None => trace.first_above(points, self.criteria.steep_step()),
+        }
+    }
+
+    /// Starts to follow a climb, now that it is steep enough to be a response.
+    fn begin(&mut self, trace: &Trace, now: Slope) {
+        let last_peak = self.earlier.map_or(0, |earlier| earlier.peak);
+        let earliest = self.criteria.oldest(now.point).max(last_peak);
+        let first = trace.run_start(earliest..now.point, self.criteria.onset_step);
+        self.climb = Some(Climb::new(now, first, trace.level(first), None));
     }
 
     /// Says that an artefact or a gap ends at a point. It hides how the responses before it and
@@ -181,8 +201,9 @@ impl RiseFinder {
     /// Whether a size is more than the noise before a rise.
     fn exceeds_noise(&self, trace: &Trace, start: &Start, now: usize, size: f64) -> bool {
         let oldest = self.criteria.oldest(now);
+        let first = start.foot.saturating_sub(self.criteria.noise_points).max(oldest);
         trace.resolves(oldest..now, size / NOISE_PER_STEP)
-            && trace.is_quieter(oldest..start.foot, size)
+            && trace.is_quieter(first..start.foot, size)
     }
 
     fn is_steep(&self, climb: &Climb, start: &Start, end: usize) -> bool {
@@ -204,13 +225,15 @@ impl RiseFinder {
         let is_masked = || {
             let amplitude = start.amplitude(&self.criteria, end, level);
             start.height > 0.0
-                && climb.steepest.step >= self.criteria.min_step
+                // The smoothing alone rises just before a sudden fall.
+                && (start.base.max(self.criteria.oldest(end))..end).any(|point| trace.raw_step(point) > 0.0)
                 && amplitude >= MASKED_FACTOR * self.criteria.min_amplitude
                 && self.exceeds_noise(trace, start, end, amplitude / MASKED_TO_NOISE)
         };
+        let trend = start.trend(climb, trace, &self.criteria, level, end);
+        let rise = level - start.trough - trend * (end - start.base) as f64;
         climb.overtaken.is_some()
-            || self.is_steep(climb, start, end)
-                && (self.is_large(trace, level - start.trough, end) || is_masked())
+            || self.is_steep(climb, start, end) && (self.is_large(trace, rise, end) || is_masked())
     }
 
     /// Whether a response lies before the climb's dip, and the hump after it is no noise.
@@ -229,20 +252,30 @@ impl RiseFinder {
         let (Some(start), Some(climb)) = (self.start(trace, now), &self.climb) else {
             return false;
         };
+        let trend = if climb.overtaken.is_some() {
+            0.0
+        } else {
+            start.trend(climb, trace, &self.criteria, climb.dip_level, now)
+        };
+        let rise = climb.dip_level
+            - start.level
+            - trend * climb.dip.point.saturating_sub(start.base) as f64;
         (climb.overtaken.is_some() || self.is_steep(climb, &start, climb.dip.point))
-            && self.is_large(trace, climb.dip_level - start.level, now)
+            && self.is_large(trace, rise, now)
     }
 
     /// The response that ends at a `level` at the point `end`. Later ones ride on it.
     fn measure(&mut self, climb: &Climb, start: &Start, end: usize, level: f64, peak: u64) -> Rise {
         let rest_level = start.level - start.height;
         let height = if start.base >= self.first_trusted { level - rest_level } else { 0.0 };
-        self.earlier = Some(Earlier { peak: end, rest_level, height });
+        self.earlier =
+            Some(Earlier { peak: end, rest_level, height, latest_rise: level - start.trough });
         let whole = start.amplitude(&self.criteria, end, level);
         // The estimate of what belongs to the response before must leave this one a fair part.
         let amplitude = (whole - climb.overtaken.unwrap_or(0.0)).max(0.5 * whole);
         Rise {
             onset: self.sample_at(start.onset).min(peak),
+            takeoff: self.sample_at(start.takeoff).min(peak),
             peak,
             amplitude: amplitude.max(self.criteria.min_amplitude),
             visible: level - start.trough,

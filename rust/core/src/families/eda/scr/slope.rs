@@ -49,10 +49,12 @@ impl SlopeFinder {
             if next > 0 {
                 finder.resume_at(next);
             }
-            for point in next..end {
+            let mut point = finder.next_due(&trace, next..end);
+            while point < end {
                 if let Some(rise) = finder.advance(&trace, point) {
                     try_extend(found, [without_recovery(rise, last)])?;
                 }
+                point = finder.next_due(&trace, point + 1..end);
             }
             watch.tick(end - next)?;
             next = end;
@@ -74,6 +76,7 @@ impl SlopeFinder {
 fn without_recovery(rise: Rise, last: usize) -> Response {
     Response {
         onset: rise.onset as usize,
+        takeoff: rise.takeoff as usize,
         peak: rise.peak as usize,
         half_recovery: last,
         offset: last,
@@ -89,6 +92,7 @@ fn without_recovery(rise: Rise, last: usize) -> Response {
 fn add_recovery(response: &mut Response, smooth: &[f64], next_onset: Option<usize>) {
     let end = next_onset.unwrap_or(smooth.len() - 1);
     response.peak = response.peak.min(end);
+    response.takeoff = response.takeoff.min(end);
     let &mut Response { peak, amplitude, .. } = response;
     let has_lost =
         |share: f64| first_at_most(&smooth[..=end], peak + 1, smooth[peak] - share * amplitude);

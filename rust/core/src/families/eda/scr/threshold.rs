@@ -106,6 +106,7 @@ impl Levels {
             let half = top.midpoint(smallest(&x[peak..=offset]));
             found.push(Response {
                 onset,
+                takeoff: onset,
                 peak,
                 half_recovery: first_at_most(x, peak, half).unwrap_or(offset),
                 offset,

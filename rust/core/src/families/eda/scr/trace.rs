@@ -47,6 +47,22 @@ impl Trace<'_> {
         raw(point + 1) - raw(point)
     }
 
+    /// The first of these points whose step is above a limit, or their end.
+    #[inline(always)]
+    pub fn first_above(&self, within: Range<usize>, limit: f64) -> usize {
+        let mut first = within.start;
+        if self.stride == 1 {
+            // Most of a signal is at rest, and this passes it in whole vectors.
+            let levels = &self.smooth[first - self.first..=within.end - self.first];
+            let (earlier, later) = (levels.as_chunks::<8>().0, levels[1..].as_chunks::<8>().0);
+            let is_calm = |(earlier, later): &(&[f64; 8], &[f64; 8])| {
+                (0..8).fold(true, |all, i| all & (later[i] - earlier[i] <= limit))
+            };
+            first += 8 * earlier.iter().zip(later).take_while(is_calm).count();
+        }
+        (first..within.end).find(|&point| self.step(point) > limit).unwrap_or(within.end)
+    }
+
     /// The first of these points that has the lowest step.
     pub fn lowest_step(&self, within: Range<usize>) -> usize {
         let (mut lowest, mut lowest_step) = (within.start, f64::INFINITY);
@@ -67,13 +83,6 @@ impl Trace<'_> {
     pub fn run_start(&self, within: Range<usize>, limit: f64) -> usize {
         let earliest = within.start;
         within.rev().find(|&point| self.step(point) <= limit).map_or(earliest, |point| point + 1)
-    }
-
-    /// Where the slope last rose through `limit`, in points, if it did `within`.
-    pub fn crossing(&self, within: Range<usize>, limit: f64) -> Option<f64> {
-        let earliest = within.start;
-        let above = self.run_start(within, limit);
-        (above > earliest).then(|| self.passing(above, limit))
     }
 
     /// Where the slope is `limit`, between the steps of a point and of the one before it.
