@@ -72,6 +72,30 @@ def agreement() -> None:
         report(f"`resp_rate`, {path.stem}", f"{pf.resp(belt, fs=100)[0]:.2f}", f"{rate:.2f}")
 
 
+def neurokit_rate_and_rmssd(x: np.ndarray, fs: int, correct: bool) -> list[float]:
+    """Take the rate from all of NeuroKit2's peaks, and RMSSD after any correction."""
+    with warnings.catch_warnings(action="ignore"):
+        peaks = neurokit_peaks(x, fs)["ECG_R_Peaks"]
+        rate = 60 * fs / np.diff(peaks).mean()
+        if correct:
+            peaks = nk.signal_fixpeaks(peaks, sampling_rate=fs, method="Kubios")[1]
+        return [rate, nk.hrv_time(peaks, sampling_rate=fs)["HRV_RMSSD"].item()]
+
+
+def ectopic_beats() -> None:
+    """Score NeuroKit2 on the annotated windows that the tests score `hrv` on."""
+    sys.path.append(str(ROOT / "tests"))
+    from support import beats
+
+    for title, groups in [("Ectopic beats", beats.ECTOPIC), ("Heavy noise", beats.NOISY)]:
+        windows, truth = beats.annotated_windows(DATA, groups["chosen on"] + groups["others"])
+        for correct in (False, True):
+            found = np.array([neurokit_rate_and_rmssd(x, beats.FS, correct) for x in windows])
+            shares = beats.shares_of_errors(found, truth)
+            figures = ", ".join(f"{name} {share:.1%}" for name, share in shares.items())
+            report(f"{title}, NeuroKit2{', corrected' if correct else ''}", figures)
+
+
 def run() -> None:
     """Print the rows."""
     five_minutes, fs = sleepecg.get_toy_ecg()
@@ -95,6 +119,7 @@ def run() -> None:
     if DATA.is_dir():
         pulse_speed()
         agreement()
+        ectopic_beats()
 
     noise = np.random.default_rng(0).normal(size=(100, 2816))
     plain, quadratic = race(

@@ -23,7 +23,8 @@ def of_beats(times, **settings):
 @pytest.mark.parametrize("seed", range(3))
 def test_equals_the_reference(seconds, seed):
     times = np.delete(signals.beat_times(seconds, seed), slice(4, None, 25))
-    expected = reference.hrv(times)
+    times[7::40] -= 0.2
+    expected = reference.hrv(times, misses_beats=True)
     assert list(expected) == pf.feature_names("hrv")
     assert_allclose(of_beats(times), list(expected.values()), rtol=1e-8, atol=1e-10)
     x = signals.ecg(int((times[-1] + 0.5) * 250), 250, beats=times)
@@ -129,12 +130,6 @@ def test_a_pulse_wave_is_refused():
             pf.hrv(x)
 
 
-def test_bigeminy_gives_no_rate_of_its_short_intervals_alone():
-    row = of_beats(np.cumsum([0.5, 1.06] * 20)[1:], features=["hr", "rr_rejected"])
-    assert np.isnan(row[0])
-    assert row[1] >= 0.49
-
-
 def test_beats_that_are_lacking_at_the_ends_count_as_rejected():
     names = ["hr", "rr_rejected"]
     row = pf.hrv_from_intervals([1, 30, 31], [1, 1, 1], span=(10, 70), features=names)
@@ -198,7 +193,9 @@ def test_a_change_of_rate_loses_no_interval(rates):
     assert whole == pytest.approx(rate, abs=0.1)
 
     missed = np.delete(times, slice(10, -10, 25))
-    assert_allclose(of_beats(missed)[:7], list(reference.hrv(missed).values())[:7], rtol=1e-8)
+    assert_allclose(
+        of_beats(missed)[:7], list(reference.hrv(missed, misses_beats=True).values())[:7], rtol=1e-8
+    )
     assert of_beats(missed, features="hr") == pytest.approx(rate, rel=0.01)
 
 

@@ -67,13 +67,53 @@ def usual_intervals(rr):
     return usual
 
 
-def hrv(beats):
-    """From beat times in seconds, whose valid intervals are never 3 s apart."""
+def origins(rr, usual):
+    """Class each interval of an unbroken series: normal, ectopic, after an ectopic beat, or a pause."""
+    n, origin, normal = len(rr), ["normal"] * len(rr), []
+    is_plausible = (rr >= 160) & (rr <= 2500)
+    for i, length in enumerate(rr):
+        if origin[i] != "normal":
+            continue
+        first = max(min(i // 32 * 32 - 32, n - 96), 0)
+        near, plausible = rr[first:][:96], is_plausible[first:][:96]
+        changes = abs(np.diff(near))[plausible[1:] & plausible[:-1]]
+        change = np.median(changes) if len(changes) else 0
+        lags = [lag for lag in (2, 3, 4) if len(near) > lag + 3]
+        grouped = min([change, *(np.median(abs(near[lag:] - near[:-lag])) for lag in lags)])
+        second, before = [usual[i], usual[i], *normal][-2:]
+        previous, after = rr[i - 1] if i else usual[i], rr[i + 1] if i + 1 < n else usual[i]
+        rebound = after if length + after <= 2.3 * before else before
+        dip, level, count = max(4 * change, 0.1 * before), min(before, second), 0
+        is_dip = (before + rebound) / 2 - length > dip
+        is_dip &= min(before, after) - length > max(2.5 * change, 0.08 * before)
+        is_grouped = previous > 1.2 * length and after > 1.45 * length
+        if is_dip or (is_grouped and min(previous, after) - length > 4 * grouped):
+            count = 1
+        elif level - length > max(dip, 0.18 * level):
+            later = rr[i : i + 20]
+            ends = np.flatnonzero((later[1:] > (level + length) / 2) & (np.diff(later) > dip))
+            count = ends[0] + 1 if len(ends) else len(later) if len(later) <= 3 else 0
+        neighbour, share = (
+            (max(before, min(after, usual[i])), 0.6) if i else (max(before, after), 0.1)
+        )
+        if count:
+            origin[i : i + count + 1] = [*["ectopic"] * count, "after"][: n - i]
+        elif length > 2500 or length - neighbour > max(5 * change, share * neighbour):
+            origin[i] = "pause"
+        else:
+            normal.append(length)
+    return np.array(origin)
+
+
+def hrv(beats, misses_beats=False):
+    """From beat times in seconds, of one form and a rhythm that is not irregular, without gaps."""
     rr = 1000 * np.diff(beats)
     valid = (rr >= 160) & (rr <= 2500)
     usual = np.interp(np.arange(len(rr)), np.flatnonzero(valid), usual_intervals(rr[valid]))
-    valid &= np.abs(rr - usual) <= 0.3 * usual
-    counts = np.maximum(np.floor(rr / usual + 0.25), 1)
+    origin, multiples = origins(rr, usual), rr / usual
+    valid &= origin == "normal"
+    has_missed = misses_beats & (origin == "pause") & (abs(multiples - multiples.round()) <= 0.2)
+    counts = np.where(valid, 1, np.maximum(np.floor(multiples + 0.25), 1))
     share = valid.sum() / counts.sum()
     differences, times = np.diff(rr)[valid[1:] & valid[:-1]], beats[1:][valid]
     lf = hf = np.nan
@@ -86,7 +126,7 @@ def hrv(beats):
             density[(f >= a) & (f < b)].sum() * 4 / size for a, b in [(0.04, 0.15), (0.15, 0.4)]
         )
     return {
-        "hr": 60000 / rr[valid].mean(),
+        "hr": 60000 * np.where(has_missed, multiples.round(), 1).sum() / rr.sum(),
         "rr_mean": rr[valid].mean(),
         "rr_sdnn": rr[valid].std(ddof=1),
         "rr_rmssd": np.sqrt(np.mean(differences**2)),

@@ -18,8 +18,11 @@ def _levels(sizes):
 
 
 def _claims(time, sharp, steep, noise, level, steep_level, duration):
-    size, floor = sharp / level, np.minimum(2.25 * noise / level, 0.6)
+    size = sharp / level
+    is_narrow = size > np.maximum(1.5 * steep / steep_level, 0.17)
+    floor = np.minimum(np.where(is_narrow, 1.9, 2.25) * noise / level, 0.6)
     is_sure = (size > 0.65) | (size > np.maximum(steep / steep_level, 0.17)) & (sharp > 4 * noise)
+    is_sure |= is_narrow & (sharp > 1.5 * noise)
     has_t = (np.diff(time) < 0.45) & (sharp[1:] < sharp[:-1]) & (steep[1:] > 0.2 * steep[:-1])
     has_t = np.r_[has_t, False] & (size > floor)
     needed = np.maximum(floor, np.where(np.minimum(time, duration - time) < 0.3, 0.45, 0.17))
@@ -96,6 +99,21 @@ def _wave(y, centre, reach, flank):
     return i[heights.argmax()] + (c - a) / (2 * (2 * b - a - c)), heights.max()
 
 
+def _matched(y, centre, marks, offset, rate):
+    """The place of a complex that lies as the `marks` do on theirs, if it is like them."""
+    slopes, reach, most = np.diff(y), round(0.08 * rate), round(0.05 * rate)
+    middles = np.rint(marks).astype(int) - offset
+    template = sum(slopes[middle - reach : middle + reach] for middle in middles)
+    parts = sliding_window_view(slopes[centre - reach - most : centre + reach + most], 2 * reach)
+    alike = parts @ template / np.linalg.norm(parts, axis=1) / np.linalg.norm(template)
+    if alike[best := alike.argmax()] < 0.6:
+        return np.nan
+    if 0 < best < 2 * most:
+        a, b, c = alike[best - 1 : best + 2]
+        best += (c - a) / (2 * (2 * b - a - c))
+    return centre - most + best + offset + np.mean(marks - np.rint(marks))
+
+
 def r_peaks(x, fs):
     step, margin = max(1, round(fs / 125)), 100
     rate, total, taps = fs / step, -(-len(x) // step), _bell(4 * fs / 50, 6)
@@ -142,9 +160,20 @@ def r_peaks(x, fs):
     (tops, up), (bottoms, down) = (
         np.transpose([_wave(signed, i, *spans) for i in centres]) for signed in (y, -y)
     )
-    is_down = ((up - down) / np.maximum(up + down, 1e-300)).sum() < 0
-    is_down = up <= 2 * down if is_down else down > 2 * up
+    leans_down = ((up - down) / np.maximum(up + down, 1e-300)).sum() < 0
+    is_down = up <= 2 * down if leans_down else down > 2 * up
+    places, offsets = np.where(is_down, bottoms, tops), (bottoms if leans_down else tops) - centres
+    indices = np.arange(len(places))
+    nearby = [indices[max(min(i - 7, len(places) - 15), 0) :][:15] for i in indices]
+    usual = np.array([np.sort(offsets[near])[len(near) // 2] for near in nearby])
+    is_steady = (is_down == leans_down) & (abs(offsets - usual) <= 1.5)
+    for i in np.flatnonzero(~is_steady):
+        steady = nearby[i][is_steady[nearby[i]]]
+        if len(marks := places[np.r_[steady[steady < i][-1:], steady[steady > i][:1]]]):
+            place = _matched(y, centres[i], marks, round(usual[i]), rate)
+            if abs(place - places[i]) > 1:
+                places[i], is_down[i] = place, leans_down
     reach = min(-(-step // 8), 4)
-    firsts = np.rint(np.where(is_down, bottoms, tops) * step).astype(int) - reach
+    firsts = np.rint(places * step).astype(int) - reach
     near = sliding_window_view(smoothed, 2 * reach + 1)[firsts]
     return firsts + np.where(is_down, near.argmin(axis=1), near.argmax(axis=1)) - margin * step

@@ -48,3 +48,42 @@ def counts(found, beats, flutter, fs=FS):
 
 def f1(hits, extras, misses):
     return 2 * hits / (2 * hits + extras + misses)
+
+
+#: The rules for ectopic beats and noise were chosen on the first of each, and not on the second.
+ECTOPIC = {"chosen on": ["109", "114", "201", "208-lead2", "232"], "others": ["118", "205", "220"]}
+NOISY = {"chosen on": ["118e00"], "others": ["118e_6"]}
+WINDOW = 30 * FS
+
+
+def annotated_windows(data, names):
+    """Give the 30 s windows of some records, and each one's rate, RMSSD and ectopic beats."""
+    windows, truth = [], []
+    for name in names:
+        with np.load(data / "ecg-ectopic" / f"{name}.npz") as file:
+            ecg, beats, is_normal = (
+                file["ecg"],
+                file["beats"],
+                np.isin(file["symbols"], list("NLRej")),
+            )
+        for number in range(len(ecg) // WINDOW):
+            inside = beats // WINDOW == number
+            intervals, normal = np.diff(beats[inside]) * 1000 / FS, is_normal[inside]
+            changes = np.diff(intervals)[normal[:-2] & normal[1:-1] & normal[2:]]
+            rmssd = np.sqrt(np.mean(changes**2)) if len(changes) else np.nan
+            windows.append(ecg[number * WINDOW :][:WINDOW])
+            truth.append([60_000 / intervals.mean(), rmssd, (~normal).sum()])
+    return np.array(windows, float), np.array(truth)
+
+
+def shares_of_errors(found, truth):
+    """Score each window's rate and RMSSD. A share of wrong values is of those that are given."""
+    (rate, rmssd), (true_rate, true_rmssd, ectopic) = found.T, truth.T
+    is_off, is_given = abs(rmssd / true_rmssd - 1) > 0.2, np.isfinite(rmssd)
+    return {
+        "RMSSD off, 1 to 3 ectopic": is_off[is_given & (ectopic >= 1) & (ectopic <= 3)].mean(),
+        "RMSSD off, none": is_off[is_given & (ectopic == 0)].mean(),
+        "no RMSSD": 1 - is_given[ectopic <= 3].mean(),
+        "rate off": (abs(rate - true_rate) > 5)[np.isfinite(rate)].mean(),
+        "no rate": np.isnan(rate).mean(),
+    }

@@ -12,7 +12,7 @@ from ..io import Signal, read
 from .messages import say
 
 _KINDS = ("ecg", "ppg")
-_COLUMNS = ["kind", "time_s", "interval_ms", "transit_time_ms", "foot_s", "amplitude"]
+_COLUMNS = ["kind", "time_s", "interval_ms", "transit_time_ms", "foot_s", "amplitude", "ectopic"]
 # A longer time without a trusted beat, in seconds, is reported.
 _LONGEST_PAUSE_S = 4.0
 _MOST_LISTED = 10
@@ -59,12 +59,15 @@ def run(arguments: Namespace) -> int:
     if len(r_peaks) and len(feet) and table["transit_time_ms"].isna().all():
         say(f"{path}: no transit times, as it cannot be told which pulse is which beat's")
     write_table(output, table.sort_values("time_s", kind="stable"))
-    say(f"{output}: {is_r_peak.sum():,} R peaks and {(~is_r_peak).sum():,} pulses")
+    counts = f"{is_r_peak.sum():,} R peaks and {(~is_r_peak).sum():,} pulses"
+    ectopic = table["ectopic"].sum()
+    say(f"{output}: {counts}, of which {ectopic:,} ectopic" if ectopic else f"{output}: {counts}")
     return 0
 
 
 def _rows(kind: str, beats: Beats) -> pd.DataFrame:
     table = pd.DataFrame({"kind": "r_peak", "time_s": beats.peaks, "interval_ms": beats.intervals})
+    table["ectopic"] = beats.is_ectopic
     if kind == "ecg":
         return table
     return table.assign(kind="pulse", foot_s=beats.marks, amplitude=beats.amplitudes)

@@ -248,6 +248,8 @@ class Beats(NamedTuple):
     intervals: Floats
     #: Whether a beat is like its neighbours, in a stretch that is no noise.
     is_trusted: Mask
+    #: Whether it is premature or, in an ECG, of another form than the normal beats.
+    is_ectopic: Mask
 
     def trusted(self) -> Beats:
         """Leave the others out."""
@@ -261,9 +263,9 @@ def beat_finder(signal: Signal, kind: str, invert: bool | None, mains: float) ->
 
 def beats_of(processor: SignalProcessor) -> Beats:
     """Find and judge the beats of each stretch between gaps."""
-    peaks, marks, amplitudes, intervals, trust = processor.survey.beats().reshape(-1, 5).T
+    peaks, marks, amplitudes, intervals, trust, ectopy = processor.survey.beats().reshape(-1, 6).T
     start = processor.signal.start
-    return Beats(start + peaks, start + marks, amplitudes, intervals, trust == 1)
+    return Beats(start + peaks, start + marks, amplitudes, intervals, trust == 1, ectopy == 1)
 
 
 def _judged(

@@ -192,7 +192,7 @@ impl Survey {
     }
 
     /// Gives each beat's peak and mark in seconds from the first sample, its amplitude, its interval
-    /// in ms, and 1 if it is trusted.
+    /// in ms, 1 if it is trusted, and 1 if it is ectopic.
     fn beats<'py>(&self, py: Python<'py>) -> PyResult<Floats<'py>> {
         let view = self.samples.bind(py).try_readonly()?;
         let processor = &self.processor.get().0;
@@ -201,7 +201,8 @@ impl Survey {
         let beats =
             run_until(py, threads, None, |options| processor.beats(samples, &self.survey, options));
         let numbers = beats?.map_err(to_python)?.into_iter().flat_map(|beat| {
-            [beat.peak, beat.mark, beat.amplitude, beat.interval, beat.is_trusted.into()]
+            let [is_trusted, is_ectopic] = [beat.is_trusted, beat.is_ectopic].map(f64::from);
+            [beat.peak, beat.mark, beat.amplitude, beat.interval, is_trusted, is_ectopic]
         });
         Ok(PyArray1::from_iter(py, numbers))
     }

@@ -1,7 +1,16 @@
 //! What the detectors find: beats, and the intervals between them.
 
+use std::ops::RangeInclusive;
+
+/// From 30 to 300 beats a minute, with room for their variability.
+pub(super) const PLAUSIBLE_MS: RangeInclusive<f64> = 160.0..=2500.0;
+/// A heart can pause for this long. A longer interval is a gap in the signal.
+pub(super) const LONGEST_PAUSE_MS: f64 = 6000.0;
+/// Two intervals share a beat if one starts within these seconds of the other's end.
+const SAME_BEAT: f64 = 0.1;
+
 /// An R peak or a pulse.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Beat {
     /// The sample of its peak.
     pub peak: usize,
@@ -15,6 +24,10 @@ pub struct Beat {
     pub pulse: Pulse,
     /// Whether it is a heart's, once it has been judged.
     pub is_trusted: bool,
+    /// Whether it is premature or, in an ECG, of another form, once it has been judged.
+    pub is_ectopic: bool,
+    /// Whether something that was nearly taken for a beat lies well between it and the last.
+    pub(super) follows_weak_beat: bool,
 }
 
 /// The measures of one pulse.
@@ -28,11 +41,64 @@ pub struct Pulse {
     pub width: f64,
 }
 
+/// What the beats at both ends of an interval are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Origin {
+    /// Both are normal, and follow each other.
+    Normal,
+    /// The second is ectopic.
+    Ectopic,
+    /// Only the first is.
+    AfterEctopic,
+    /// A beat between them failed to come, or was not seen.
+    Pause,
+}
+
 /// The time from one beat to the next.
 #[derive(Clone, Copy, Debug)]
-pub struct Interval {
+pub(super) struct Interval {
     /// The second beat, in seconds.
     pub end: f64,
-    /// The length in ms.
+    /// Its length in ms, and the usual one around it once that is known.
     pub length: f64,
+    pub usual: f64,
+    pub origin: Origin,
+    /// Whether both beats are a heart's.
+    pub is_trusted: bool,
+    /// Whether a beat within it could have gone unseen.
+    pub can_hide_beats: bool,
+}
+
+impl Interval {
+    /// One that nothing is known of but its timing.
+    pub fn new(end: f64, length: f64) -> Self {
+        Self {
+            end,
+            length,
+            usual: f64::NAN,
+            origin: Origin::Normal,
+            is_trusted: true,
+            can_hide_beats: true,
+        }
+    }
+
+    /// The first beat, in seconds.
+    pub fn start(&self) -> f64 {
+        self.end - self.length / 1000.0
+    }
+
+    /// Whether it starts with the beat that ends an earlier one.
+    pub fn follows(&self, earlier: &Self) -> bool {
+        self.start() - earlier.end <= SAME_BEAT
+    }
+
+    /// Whether it counts for the variability.
+    pub fn is_normal(&self) -> bool {
+        self.origin == Origin::Normal && self.is_trusted && PLAUSIBLE_MS.contains(&self.length)
+    }
+
+    /// Whether it counts for the rate.
+    pub fn is_counted(&self) -> bool {
+        self.is_trusted && (*PLAUSIBLE_MS.start()..=LONGEST_PAUSE_MS).contains(&self.length)
+    }
 }

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::beat::Beat;
+use super::parabola;
 use crate::Result;
 use crate::engine::reduce::median;
 use crate::engine::scratch::{Scratch, split};
@@ -59,7 +60,7 @@ pub(super) fn is_halved(
 /// The place and the value of the extreme near sample `i`, by a parabola.
 fn vertex(y: &[f64], i: usize) -> (f64, f64) {
     let (before, after) = (y[i.saturating_sub(1)], y[(i + 1).min(y.len() - 1)]);
-    let shift = 0.5 * (before - after) / (before - 2.0 * y[i] + after);
+    let shift = parabola::vertex(before, y[i], after);
     let shift = if shift.abs() <= 0.5 { shift } else { 0.0 };
     (i as f64 + shift, y[i] + 0.25 * (after - before) * shift)
 }

@@ -4,13 +4,16 @@
 use std::ops::{Range, RangeInclusive};
 
 use super::bands::Bands;
-use super::beat::{Beat, Interval};
+use super::beat::{Beat, Interval, LONGEST_PAUSE_MS, Origin, PLAUSIBLE_MS};
+use super::ectopy::mark_ectopic;
 use super::halved::is_halved;
-use super::intervals::{self, PLAUSIBLE_MS};
+use super::intervals::{self, Measures};
 use super::likeness::{self, Shapes};
+use super::morphology::Complexes;
 use super::pace::usual_lengths;
 use super::pulse::{self, Msptd};
 use super::qrs::{self, Qrs};
+use super::series::Source;
 use super::{HRV, PULSE, Wave};
 use crate::Result;
 use crate::engine::reduce::median;
@@ -50,8 +53,11 @@ const PPG_CRITERIA: BeatCriteria = BeatCriteria {
 
 /// The intervals between like beats must account for this share of the window.
 const LEAST_COVER: f64 = 0.5;
-/// No more of the intervals may be invalid or missing, of a pulse or where the rate changes.
-const MOST_REJECTED: f64 = 0.5;
+/// No more of the intervals may be lacking, of a pulse or where the rate changes.
+const MOST_LACKING: f64 = 0.5;
+
+/// The beats that were nearly found may add no more than these a minute.
+const MOST_DOUBTED_RATE: f64 = 5.0;
 
 /// The rates that beats are sought at, in 1/min, with room for a window's mean to stray.
 const RATES: RangeInclusive<f64> = 29.0..=305.0;
@@ -98,6 +104,8 @@ pub(crate) struct Memory {
     lengths: Vec<f64>,
     usuals: Vec<f64>,
     likeness: likeness::Memory,
+    complexes: Complexes,
+    is_in_noise: Vec<bool>,
     intervals: intervals::Memory,
 }
 
@@ -140,17 +148,28 @@ impl Heart {
         let Some(indices) = judge(self, window, &within, memory, watch)? else { return Ok(row) };
         if self.is_ecg() {
             forgive_the_few(&mut memory.is_like);
+            if !by_spans {
+                let pairs = memory.is_like.iter_mut().zip(&memory.is_in_noise);
+                pairs.for_each(|(is_like, is_in_noise)| *is_like &= !is_in_noise);
+            }
         }
+        // Judged as a whole, its complexes have been read already.
+        self.classify(window, indices.clone(), by_spans, memory, watch)?;
         let beats = &memory.beats[indices];
         let is_like = &memory.is_like;
         let span = Some([within.start, within.end].map(|sample| sample as f64 / self.fs));
-        let intervals = self.intervals(beats, is_like);
         let seconds = within.len() as f64 / self.fs;
         let with_spectrum = bands.are_measured_in(seconds);
-        let hrv =
-            intervals::variability(intervals, span, with_spectrum, &mut memory.intervals, watch)?;
-        let is_sparse = (by_spans || !self.is_ecg()) && hrv.rr_rejected > MOST_REJECTED;
-        if is_sparse || !(hrv.hr.is_nan() || RATES.contains(&hrv.hr)) {
+        let source = if self.is_ecg() { Source::Ecg } else { Source::Pulse };
+        let Measures { row: hrv, lacking } =
+            intervals::measure(&mut memory.intervals, source, span, with_spectrum, watch)?;
+        let is_sparse = if self.is_ecg() {
+            let doubted = 60.0 * memory.intervals.series.doubted_beats() as f64 / seconds;
+            by_spans && lacking > MOST_LACKING || doubted > MOST_DOUBTED_RATE
+        } else {
+            lacking > MOST_LACKING
+        };
+        if is_sparse || !RATES.contains(&hrv.hr) {
             return Ok(row);
         }
         let pulses =
@@ -160,6 +179,38 @@ impl Heart {
         bands.blank_short(heart, seconds);
         shape.copy_from_slice(&pulse::summary(pulses));
         Ok(row)
+    }
+
+    /// Fills the series with the intervals of some beats, given which are alike, and notes the ectopic beats.
+    fn classify(
+        &self,
+        window: &Window,
+        indices: Range<usize>,
+        needs_reading: bool,
+        memory: &mut Memory,
+        watch: &Watch,
+    ) -> Result<()> {
+        let Memory {
+            beats, is_like, complexes, intervals: intervals::Memory { series, .. }, ..
+        } = memory;
+        let beats = &mut beats[indices];
+        beats.iter_mut().for_each(|beat| beat.is_ectopic = false);
+        if self.is_ecg() {
+            if needs_reading {
+                complexes.read(window, self.fs, beats, watch)?;
+            }
+            complexes.find_odd(beats, watch)?;
+        }
+        series.intervals.clear();
+        try_extend(&mut series.intervals, self.intervals(beats, is_like))?;
+        for (index, _) in beats.iter().enumerate().filter(|(_, beat)| beat.is_ectopic) {
+            mark_ectopic(&mut series.intervals, index.saturating_sub(1)..index);
+        }
+        series.classify()?;
+        for (beat, interval) in beats.iter_mut().skip(1).zip(&series.intervals) {
+            beat.is_ectopic = interval.origin == Origin::Ectopic;
+        }
+        Ok(())
     }
 
     /// As `judge`, with the trusted beats for the like ones.
@@ -180,7 +231,7 @@ impl Heart {
         Ok((covered >= LEAST_COVER * within.len() as f64 / self.fs).then_some(indices))
     }
 
-    /// Says of each beat of the whole window whether it is trusted.
+    /// Says of each beat of the whole window whether it is trusted, and whether it is ectopic.
     pub(crate) fn judge_each(
         &self,
         window: &Window,
@@ -188,7 +239,10 @@ impl Heart {
         watch: &Watch,
     ) -> Result<()> {
         memory.beats.iter_mut().for_each(|beat| beat.is_trusted = false);
-        self.trust(window, &(0..window.samples.len()), memory, watch)
+        self.trust(window, &(0..window.samples.len()), memory, watch)?;
+        memory.is_like.clear();
+        try_extend(&mut memory.is_like, memory.beats.iter().map(|beat| beat.is_trusted))?;
+        self.classify(window, 0..memory.beats.len(), true, memory, watch)
     }
 
     /// Trusts each beat that is like the others in some usable span `within` these samples.
@@ -211,7 +265,7 @@ impl Heart {
             let is_ecg = self.is_ecg();
             for (i, beat) in memory.beats[indices].iter_mut().enumerate() {
                 let is_flanked = i > 0 && is_like[i - 1] && is_like.get(i + 1) == Some(&true);
-                beat.is_trusted |= is_like[i] || is_ecg && is_flanked;
+                beat.is_trusted |= is_like[i] || is_ecg && is_flanked && !memory.is_in_noise[i];
             }
         }
         Ok(())
@@ -225,7 +279,17 @@ impl Heart {
         memory: &mut Memory,
         watch: &Watch,
     ) -> Result<Option<Range<usize>>> {
-        let Memory { beats, pulse, values, is_like, likeness, measures, .. } = memory;
+        let Memory {
+            beats,
+            pulse,
+            values,
+            is_like,
+            likeness,
+            measures,
+            complexes,
+            is_in_noise,
+            ..
+        } = memory;
         let indices = beats_within(beats, within);
         let beats = &beats[indices.clone()];
         let values = values.take(indices.len(), watch)?;
@@ -270,6 +334,14 @@ impl Heart {
             .iter_mut()
             .zip(correlations)
             .for_each(|(like, &correlation)| *like = correlation >= criteria.least_each);
+        if is_ecg {
+            complexes.read(window, self.fs, beats, watch)?;
+            complexes.find_noise(beats, usual, is_in_noise, watch)?;
+            is_like
+                .iter_mut()
+                .zip(&*is_in_noise)
+                .for_each(|(is_like, is_in_noise)| *is_like &= !is_in_noise);
+        }
 
         let covered: f64 = self.plausible_seconds(beats, is_like).sum();
         let is_heart = correlations.iter().sum::<f64>()
@@ -279,22 +351,29 @@ impl Heart {
         Ok(is_heart.then_some(indices))
     }
 
-    /// The intervals between neighbours that are both alike.
+    /// The intervals between neighbours, which are trusted if both are alike.
     fn intervals(
         &self,
         beats: &[Beat],
         is_like: &[bool],
-    ) -> impl Iterator<Item = Interval> + Clone {
-        let pairs = beats.windows(2).zip(is_like.windows(2));
-        pairs.filter(|(_, like)| like[0] && like[1]).map(|(pair, _)| Interval {
-            end: pair[1].mark / self.fs,
-            length: 1000.0 * (pair[1].mark - pair[0].mark) / self.fs,
+    ) -> impl ExactSizeIterator<Item = Interval> {
+        beats.windows(2).zip(is_like.windows(2)).map(|(pair, like)| Interval {
+            is_trusted: like[0] && like[1],
+            can_hide_beats: !self.is_ecg() || pair[1].follows_weak_beat,
+            ..Interval::new(
+                pair[1].mark / self.fs,
+                1000.0 * (pair[1].mark - pair[0].mark) / self.fs,
+            )
         })
     }
 
+    /// The lengths of those between like beats. An ECG shows that a long one is a pause.
     fn plausible_seconds(&self, beats: &[Beat], is_like: &[bool]) -> impl Iterator<Item = f64> {
-        let lengths = self.intervals(beats, is_like).map(|interval| interval.length);
-        lengths.filter(|ms| PLAUSIBLE_MS.contains(ms)).map(|ms| ms / 1000.0)
+        let longest = if self.is_ecg() { LONGEST_PAUSE_MS } else { *PLAUSIBLE_MS.end() };
+        let counted = self.intervals(beats, is_like).filter(Interval::is_counted);
+        counted
+            .filter(move |interval| interval.length <= longest)
+            .map(|interval| interval.length / 1000.0)
     }
 }
 

@@ -34,7 +34,7 @@ pub(super) struct Memory {
     correlations: Scratch,
 }
 
-/// The stretches of a signal around its beats.
+/// How alike the stretches of a signal around its beats are.
 pub(super) struct Shapes<'a> {
     pub signal: Window<'a>,
     pub fs: f64,
@@ -57,9 +57,9 @@ impl Shapes<'_> {
         memory: &'a mut Memory,
         watch: &Watch,
     ) -> Result<&'a [f64]> {
-        let step = ((self.fs / RATE) as usize).max(1);
-        let reach = ((self.reach * self.fs) as usize / step).max(2);
-        let len = 2 * reach + 1;
+        let stretches = Stretches::new(self.signal, self.fs, self.reach);
+        let Stretches { step, reach, .. } = stretches;
+        let len = stretches.len();
         let [template, raw, ramp] = split(memory.sums.take(3 * len, watch)?);
         let shapes = memory.shapes.take(centres.len() * len, watch)?;
         let out = memory.correlations.take(centres.len(), watch)?;
@@ -70,7 +70,7 @@ impl Shapes<'_> {
             .zip(0..)
             .for_each(|(out, i)| *out = (f64::from(i) - reach as f64) / ramp_size);
         for (centre, shape) in centres.zip(shapes.chunks_exact_mut(len)) {
-            self.read(centre, step, shape, watch)?;
+            stretches.read(centre, shape, watch)?;
             add(raw, shape);
             normalise(shape, ramp);
             add(template, shape);
@@ -110,9 +110,30 @@ impl Shapes<'_> {
         }
         Ok(out)
     }
+}
+
+/// Reads a signal around its beats, at about [`RATE`].
+pub(super) struct Stretches<'a> {
+    signal: Window<'a>,
+    /// The samples from one value to the next, and the values on each side of a beat.
+    step: usize,
+    reach: usize,
+}
+
+impl<'a> Stretches<'a> {
+    /// They have so many `seconds` on each side.
+    pub(super) fn new(signal: Window<'a>, fs: f64, seconds: f64) -> Self {
+        let step = ((fs / RATE) as usize).max(1);
+        Self { signal, step, reach: ((seconds * fs) as usize / step).max(2) }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        2 * self.reach + 1
+    }
 
     /// Beyond its ends the signal stays level.
-    fn read(&self, centre: usize, step: usize, shape: &mut [f64], watch: &Watch) -> Result<()> {
+    pub(super) fn read(&self, centre: usize, shape: &mut [f64], watch: &Watch) -> Result<()> {
+        let step = self.step;
         let x = self.signal.samples;
         let deviation = self.signal.deviation();
         let first = centre as isize - ((shape.len() / 2 + 1) * step) as isize;

@@ -2,21 +2,25 @@
 
 mod bands;
 mod beat;
+mod ectopy;
 mod halved;
 mod heart;
 mod intervals;
 mod likeness;
+mod morphology;
 mod pace;
+mod parabola;
 mod polarity;
 mod pulse;
 mod qrs;
 mod record;
 mod reported;
+mod series;
 mod spectrum;
 mod transit;
 
 pub(crate) use bands::Bands;
-pub use beat::{Beat, Interval, Pulse};
+pub use beat::{Beat, Pulse};
 pub(crate) use heart::{Heart, Memory};
 pub use intervals::HRV;
 pub use pulse::PULSE;
@@ -60,7 +64,8 @@ pub enum Wave {
 }
 
 /// Finds the beats of all windows, in window and time order. With `judge`, each says whether it is
-/// trusted: whether it is like its neighbours, in a stretch that is no noise.
+/// trusted: whether it is like its neighbours, in a stretch that is no noise. It also says whether
+/// it is ectopic.
 pub fn beats(
     windows: &dyn WindowSource,
     fs: f64,

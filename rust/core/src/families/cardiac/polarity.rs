@@ -1,6 +1,6 @@
 //! Tells which way up a PPG is. A pulse rises faster than it falls, and its top is often narrow.
 
-use super::intervals::PLAUSIBLE_MS;
+use super::beat::PLAUSIBLE_MS;
 use crate::Result;
 use crate::engine::reduce::{Moments, dot, moments};
 use crate::engine::scratch::{Scratch, split};

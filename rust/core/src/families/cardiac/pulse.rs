@@ -248,7 +248,7 @@ impl Msptd {
             rise_time: (peak as f64 - foot) / self.fs,
             width: up.zip(down).map_or(f64::NAN, |(up, down)| (down - up) / self.fs),
         };
-        Some(Beat { peak, mark: foot, centre, contrast: slopes[centre], pulse, is_trusted: false })
+        Some(Beat { peak, mark: foot, centre, contrast: slopes[centre], pulse, ..Beat::default() })
     }
 }
 

@@ -30,6 +30,8 @@ pub struct RecordBeat {
     pub interval: f64,
     /// Whether it is like its neighbours, in a stretch that is no noise.
     pub is_trusted: bool,
+    /// Whether it is premature or, in an ECG, of another form than the normal beats.
+    pub is_ectopic: bool,
 }
 
 /// The stretches between gaps that are long enough to hold a beat.
@@ -64,6 +66,7 @@ pub(crate) fn beats_of_record(
             amplitude: beat.pulse.amplitude,
             interval: 1000.0 * interval / fs,
             is_trusted: beat.is_trusted,
+            is_ectopic: beat.is_ectopic,
         };
         try_extend(&mut found, [beat])?;
     }

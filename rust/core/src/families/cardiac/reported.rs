@@ -1,19 +1,22 @@
 //! Heart-rate variability from the beat intervals that a device reported.
 
-use super::intervals::{Memory, variability};
-use super::{Bands, HRV, Interval};
+use super::beat::Interval;
+use super::intervals::{self, Measures, Memory};
+use super::series::Source;
+use super::{Bands, HRV};
 use crate::engine::error::check_output;
 use crate::engine::feature::Columns;
 use crate::engine::options::Options;
 use crate::engine::parallel;
 use crate::engine::quality::Quality;
 use crate::engine::reduce::median;
+use crate::engine::scratch::try_extend;
 use crate::engine::watch::Watch;
 use crate::engine::window::finite_or_nan;
 use crate::{Error, Result};
 
-/// With more than this share of its intervals rejected or missing, a window has no beats.
-const MOST_REJECTED: f64 = 0.5;
+/// With more than this share of its intervals missing, a window has no beats.
+const MOST_LACKING: f64 = 0.5;
 
 /// A device's intervals, and the columns of [`HRV`] to take from them. All times are in seconds.
 pub struct ReportedIntervals<'a> {
@@ -78,15 +81,20 @@ impl<'a> ReportedIntervals<'a> {
         let seconds = span.map_or_else(|| self.seconds(), |[start, end]| end - start);
         let [start, end] = span.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]);
         let [first, last] = [start, end].map(|time| self.end_times.partition_point(|&t| t < time));
-        let intervals = (first..last)
-            .filter(|&i| self.end_times[i] - self.lengths[i] >= start)
-            .map(|i| Interval { end: self.end_times[i], length: 1000.0 * self.lengths[i] });
+        let series = &mut memory.series;
+        series.intervals.clear();
+        for index in (first..last).filter(|&i| self.end_times[i] - self.lengths[i] >= start) {
+            let interval = Interval::new(self.end_times[index], 1000.0 * self.lengths[index]);
+            try_extend(&mut series.intervals, [interval])?;
+        }
+        series.classify()?;
         let with_spectrum = self.bands.are_measured_in(seconds);
-        let found = variability(intervals, span, with_spectrum, memory, watch)?;
+        let Measures { row: found, lacking } =
+            intervals::measure(memory, Source::Device, span, with_spectrum, watch)?;
         watch.tick(last.saturating_sub(first))?;
 
-        let has_beats = found.rr_rejected <= MOST_REJECTED;
-        let quality = match (has_beats, found.hr.is_finite()) {
+        let has_beats = lacking <= MOST_LACKING;
+        let quality = match (has_beats, found.rr_mean.is_finite()) {
             (false, _) => Quality::NO_BEATS,
             (true, false) => Quality::IRREGULAR,
             (true, true) => Quality::OK,

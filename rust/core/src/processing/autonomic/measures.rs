@@ -309,7 +309,7 @@ impl Row {
             return Ok(Quality::OK);
         }
         [self.hr, self.lf, self.hf, self.lf_hf] = ["hr", "lf", "hf", "lf_hf"].map(value);
-        Ok(if self.hr.is_nan() { Quality::IRREGULAR } else { Quality::OK })
+        Ok(if value("rr_mean").is_nan() { Quality::IRREGULAR } else { Quality::OK })
     }
 }
 

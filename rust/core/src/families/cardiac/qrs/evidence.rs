@@ -33,6 +33,11 @@ const FULL: f64 = 0.85;
 const SURE: f64 = 0.65;
 /// So is a narrow one that exceeds the noise by this factor.
 const CLEAR: f64 = 4.0;
+/// Beside ventricular beats, an ordinary one is this many times as sharp for its steepness. As they
+/// pass for noise, it need exceed that by less, and by less again for the first guess at the rhythm.
+const NARROW: f64 = 1.5;
+const NARROW_OVER_NOISE: f64 = 1.9;
+const NARROW_CLEAR: f64 = 1.5;
 /// No rhythm makes up for less evidence.
 const HOPELESS: f64 = -0.7;
 
@@ -80,12 +85,16 @@ pub(super) fn weigh<'a>(
             .each_ref()
             .map(|levels| levels[near.clone()].iter().fold(f64::INFINITY, |a, &b| a.min(b)));
         let contrast = candidate.sharpness / blocks[candidate.block].noise;
-        let noise = (OVER_NOISE * blocks[candidate.block].noise / level).min(MOST_NOISE);
         let mut size = candidate.sharpness / level;
-        let mut needed = noise.max(LEAST);
         let steep_size = candidate.steepness / steep_level;
+        let is_narrow = size > (NARROW * steep_size).max(LEAST);
+        let over_noise = if is_narrow { NARROW_OVER_NOISE } else { OVER_NOISE };
+        let noise = (over_noise * blocks[candidate.block].noise / level).min(MOST_NOISE);
+        let mut needed = noise.max(LEAST);
         // Between large ventricular beats the ordinary ones are small, but narrower, as no P wave is.
-        let is_sure = size > SURE || size > steep_size.max(LEAST) && contrast > CLEAR;
+        let is_sure = size > SURE
+            || size > steep_size.max(LEAST) && contrast > CLEAR
+            || is_narrow && contrast > NARROW_CLEAR;
 
         if size > noise
             && candidates.get(index + 1).is_some_and(|next| is_t_wave_of(candidate, next))

@@ -5,12 +5,15 @@ mod evidence;
 mod pacing;
 mod rhythm;
 mod sharpness;
+mod steady;
 mod t_waves;
 
+use evidence::Claim;
 use sharpness::Filters;
 
 use super::ECG;
 use super::beat::Beat;
+use super::parabola::vertex;
 use crate::engine::scratch::try_extend;
 use crate::engine::search::{first_largest, first_smallest};
 use crate::engine::watch::Watch;
@@ -26,6 +29,12 @@ const OTHER_SIDE: f64 = 2.0;
 /// A top is sought among no more samples than this on each side, whatever the rate.
 const MOST_REFINED: usize = 4;
 
+/// A claim with this much evidence, these seconds from any beat, may be a weak one.
+const NEARLY: f64 = -0.3;
+const WELL_APART: f64 = 0.4;
+/// A mark that matching would move by no more steps than this stays on its wave's top.
+const LEAST_MOVE: f64 = 1.0;
+
 /// The detector at one rate.
 pub(super) struct Qrs {
     filters: Filters,
@@ -39,6 +48,9 @@ pub(super) struct Memory {
     rhythm: rhythm::Memory,
     are_t_waves: Vec<bool>,
     complexes: Vec<Complex>,
+    marks: Vec<Mark>,
+    template: Vec<f64>,
+    slopes: Vec<f64>,
 }
 
 /// A beat whose R peak is yet to be chosen.
@@ -46,13 +58,23 @@ pub(super) struct Memory {
 struct Complex {
     /// Its tallest upward and downward wave.
     waves: [Deflection; 2],
-    contrast: f64,
+    claim: Claim,
+}
+
+/// The wave that a complex would be marked on.
+#[derive(Clone, Copy)]
+struct Mark {
+    wave: Deflection,
+    /// Where the neighbours' marks lie, in steps from their sharpest places, and whether it does too.
+    usual_offset: f64,
+    is_steady: bool,
 }
 
 /// An upward or downward wave of a complex.
 #[derive(Clone, Copy)]
 struct Deflection {
-    sample: usize,
+    /// In steps from the first sample.
+    place: f64,
     height: f64,
     /// 1 if it points upwards, and else -1.
     sign: f64,
@@ -81,7 +103,8 @@ impl Qrs {
         memory: &mut Memory,
         watch: &Watch,
     ) -> Result<()> {
-        let Memory { sharpness, evidence, rhythm, are_t_waves, complexes } = memory;
+        let Memory { sharpness, evidence, rhythm, are_t_waves, complexes, marks, template, slopes } =
+            memory;
         let duration = self.filters.duration(window);
         self.filters.search(window, sharpness, watch)?;
         let claims =
@@ -92,33 +115,124 @@ impl Qrs {
         for (claim, _) in likeliest.iter().zip(&*are_t_waves).filter(|(_, is_t_wave)| !**is_t_wave)
         {
             let waves = self.waves(window, claim.time, sharpness, watch)?;
-            try_extend(complexes, [Complex { waves, contrast: claim.contrast }])?;
+            try_extend(complexes, [Complex { waves, claim: *claim }])?;
         }
 
+        let sign = self.choose_waves(complexes, marks)?;
+        let mut others = claims.iter().filter(|claim| claim.evidence > NEARLY).peekable();
+        let mut last_time = f64::INFINITY;
+        for (index, (complex, mark)) in complexes.iter().zip(&*marks).enumerate() {
+            let Claim { time, contrast, .. } = complex.claim;
+            let mut wave = mark.wave;
+            if !mark.is_steady {
+                let matched = self.match_neighbours(
+                    window,
+                    time,
+                    (marks, index),
+                    [template, slopes],
+                    sharpness,
+                    watch,
+                )?;
+                if let Some(place) = matched.filter(|place| (place - wave.place).abs() > LEAST_MOVE)
+                {
+                    wave = Deflection { place, sign, ..wave };
+                }
+            }
+            let mut follows_weak_beat = false;
+            while let Some(other) = others.next_if(|other| other.time < time - WELL_APART) {
+                follows_weak_beat |= other.time > last_time + WELL_APART;
+            }
+            last_time = time;
+
+            let peak = self.top(window, wave, sharpness, watch)?;
+            if beats.last().is_none_or(|last| last.peak < peak) {
+                let mark = peak as f64;
+                let beat = Beat {
+                    peak,
+                    mark,
+                    centre: peak,
+                    contrast,
+                    follows_weak_beat,
+                    ..Beat::default()
+                };
+                try_extend(beats, [beat])?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Fills `marks`, and gives the sign of the side on which the record's waves are taller.
+    fn choose_waves(&self, complexes: &[Complex], marks: &mut Vec<Mark>) -> Result<f64> {
         // One side for the whole record, or the mark would hop between the R and the S wave.
         let lean = |complex: &Complex| {
             let [up, down] = complex.waves;
             (up.height - down.height) / (up.height + down.height).max(f64::MIN_POSITIVE)
         };
         let side = usize::from(complexes.iter().map(lean).sum::<f64>() < 0.0);
-        for &Complex { waves, contrast } in &*complexes {
-            let (usual_side, other_side) = (waves[side], waves[1 - side]);
-            let wave = if other_side.height > OTHER_SIDE * usual_side.height {
-                other_side
-            } else {
-                usual_side
-            };
-            let peak = self.top(window, wave, sharpness, watch)?;
-            if beats.last().is_none_or(|last| last.peak < peak) {
-                let mark = peak as f64;
-                let pulse = Default::default();
-                try_extend(
-                    beats,
-                    [Beat { peak, mark, centre: peak, contrast, pulse, is_trusted: false }],
-                )?;
-            }
+        let offset = |complex: &Complex| {
+            complex.waves[side].place - self.filters.steps(complex.claim.time) as f64
+        };
+        marks.clear();
+        try_extend(
+            marks,
+            complexes.iter().enumerate().map(|(index, complex)| {
+                let (usual_side, other_side) = (complex.waves[side], complex.waves[1 - side]);
+                let is_other = other_side.height > OTHER_SIDE * usual_side.height;
+                let near = &complexes[steady::neighbours(index, complexes.len())];
+                let usual_offset = steady::usual_offset(near.iter().map(offset));
+                Mark {
+                    wave: if is_other { other_side } else { usual_side },
+                    usual_offset,
+                    is_steady: !is_other && steady::is_near(offset(complex), usual_offset),
+                }
+            }),
+        )?;
+        Ok([1.0, -1.0][side])
+    }
+
+    /// The place on the complex at `time` at which the nearest steady ones are marked, if it is like them.
+    fn match_neighbours(
+        &self,
+        window: &Window,
+        time: f64,
+        (marks, index): (&[Mark], usize),
+        [template, slopes]: [&mut Vec<f64>; 2],
+        memory: &mut sharpness::Memory,
+        watch: &Watch,
+    ) -> Result<Option<f64>> {
+        let filters = &self.filters;
+        let [centre, reach, shift] =
+            [time, steady::COMPARED, steady::SHIFTED].map(|s| filters.steps(s) as isize);
+        let mut add_slopes = |middle: isize, reach: isize, sums: &mut Vec<f64>| {
+            let first = (middle - reach) * filters.step as isize;
+            let y = filters.smooth(
+                window,
+                (first, filters.step, 2 * reach as usize + 1),
+                memory,
+                watch,
+            )?;
+            sums.resize(y.len() - 1, 0.0);
+            sums.iter_mut().zip(y.windows(2)).for_each(|(sum, pair)| *sum += pair[1] - pair[0]);
+            Ok::<_, Error>(())
+        };
+        let near = steady::neighbours(index, marks.len());
+        let before = marks[near.start..index].iter().rfind(|mark| mark.is_steady);
+        let after = marks[index..near.end].iter().find(|mark| mark.is_steady);
+        let offset = marks[index].usual_offset.round_ties_even();
+        let (mut count, mut fractions) = (0.0, 0.0);
+        template.clear();
+        for Mark { wave, .. } in before.into_iter().chain(after) {
+            let nearest = wave.place.round_ties_even();
+            add_slopes((nearest - offset) as isize, reach, template)?;
+            (count, fractions) = (count + 1.0, fractions + wave.place - nearest);
         }
-        Ok(())
+        if count == 0.0 {
+            return Ok(None);
+        }
+        slopes.clear();
+        add_slopes(centre, reach + shift, slopes)?;
+        let first = (centre - shift) as f64 + offset + fractions / count;
+        Ok(steady::best_shift(slopes, template).map(|best| first + best))
     }
 
     /// The tallest upward and downward wave of the beat at `time`.
@@ -147,12 +261,9 @@ impl Qrs {
                     (top, height) = (Some(i), prominence);
                 }
             }
-            // The vertex of the parabola through the top places it between two steps.
-            let place = top.map_or((reach + flank) as f64, |i| {
-                i as f64 + 0.5 * (y[i + 1] - y[i - 1]) / ((y[i] - y[i - 1]) + (y[i] - y[i + 1]))
-            });
-            let sample = ((first as f64 + place) * filters.step as f64).round_ties_even() as usize;
-            Deflection { sample, height, sign }
+            let place =
+                top.map_or((reach + flank) as f64, |i| i as f64 + vertex(y[i - 1], y[i], y[i + 1]));
+            Deflection { place: first as f64 + place, height, sign }
         }))
     }
 
@@ -165,7 +276,8 @@ impl Qrs {
         watch: &Watch,
     ) -> Result<usize> {
         let reach = self.filters.step.div_ceil(8).min(MOST_REFINED);
-        let first = wave.sample as isize - reach as isize;
+        let sample = (wave.place * self.filters.step as f64).round_ties_even().max(0.0);
+        let first = sample as isize - reach as isize;
         let y = self.filters.smooth(window, (first, 1, 2 * reach + 1), memory, watch)?;
         let top = if wave.sign > 0.0 { first_largest(y) } else { first_smallest(y) };
         Ok(((first + top as isize).max(0) as usize).min(window.samples.len() - 1))
