@@ -110,7 +110,7 @@ impl Series {
     pub(super) fn rate(&self, source: Source, total: f64) -> f64 {
         let is_pausing = self.is_pausing();
         // Where a pulse is often lost, an unusual interval is more likely a fault than a beat.
-        let is_patchy = source == Source::Pulse && !is_pausing && self.is_patchy(total);
+        let is_patchy = source == Source::Pulse && self.is_patchy(total);
         let (mut beats, mut total_ms) = (0.0, 0.0);
         for (index, interval) in self.intervals.iter().enumerate() {
             if !interval.is_counted() || is_patchy && is_unusual(interval) {
@@ -203,24 +203,22 @@ impl Series {
     /// What can be told of a series of `total` intervals whose RMSSD is this share of their mean.
     pub(super) fn rhythm(&self, source: Source, total: f64, unevenness: f64) -> Rhythm {
         let (counted, normal) = (self.counted(), self.normal.len() as f64);
-        let has_many_unusual = is_common(&self.intervals, is_unusual);
-        let most_uneven = if has_many_unusual { MOST_UNEVEN / 2.0 } else { MOST_UNEVEN };
-        let is_uneven_pulse = source == Source::Pulse && unevenness > most_uneven;
-        // The weak pulses of an uneven heart go unseen.
-        if is_uneven_pulse && self.is_patchy(total) && !self.is_pausing() {
-            return Rhythm::Unknown;
-        }
         // In bigeminy hardly two normal intervals come in a row.
         let is_broken_up =
             counted - normal >= 2.0 && (self.differences().count() as f64) < LEAST_PAIRS * counted;
         let is_chaotic = source != Source::Ecg
             && is_common(&self.intervals, |interval| interval.is_normal() && is_unusual(interval));
-        let has_lost_extremes = is_uneven_pulse && normal < counted;
-        if self.is_pausing() || is_broken_up || is_chaotic || has_lost_extremes {
-            Rhythm::Irregular
-        } else {
-            Rhythm::Measurable
+        let is_irregular = is_chaotic || self.is_pausing();
+        if source == Source::Pulse {
+            // The early and weak pulses of such a heart go unseen, so that its rate would read low.
+            let has_many_unusual = is_common(&self.intervals, is_unusual);
+            let most_uneven = if has_many_unusual { MOST_UNEVEN / 2.0 } else { MOST_UNEVEN };
+            let has_lost_some = normal < counted || self.is_patchy(total);
+            if is_irregular || unevenness > most_uneven && has_lost_some {
+                return Rhythm::Unknown;
+            }
         }
+        if is_irregular || is_broken_up { Rhythm::Irregular } else { Rhythm::Measurable }
     }
 }
 
