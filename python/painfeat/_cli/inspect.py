@@ -15,8 +15,8 @@ from .._readers.options import ReadOptions
 from .._readers.read import cause_of
 from .._readers.source import LabelledRecording
 from .._signal.recording import Recording
-from .._util.parameters import positive
-from ..plot._signals import draw_signal, judged_windows, processor_of
+from .._util.parameters import finite, positive
+from ..plot._signals import draw_signal, judged_windows
 from .messages import FAILED, SOME_FILES_FAILED, say
 from .page import check_page, picture, write_page
 from .sections import Picture, Section, printable
@@ -78,7 +78,12 @@ def _section(
     ]
     pictures: list[Picture] = []
     for place, (name, signal) in enumerate(recording.signals.items()):
-        processor = processor_of(signal, arguments.invert, arguments.mains)
+        processor = SignalProcessor(
+            signal,
+            invert=arguments.invert,
+            mains=finite("mains", arguments.mains),
+            axes=labelled.axes,
+        )
         length = f"{signal.duration:.6g} s"
         if signal.start:
             length += f" from {signal.start:.6g} s"

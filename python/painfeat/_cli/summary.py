@@ -24,6 +24,7 @@ class TableSummary:
         self.has_values = np.zeros(1, bool)
         self._files = len({source.path for source in extraction.sources})
         self._qualities: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._without_acceleration = 0
         self._failures = Failures()
         for note in extraction.notes:
             say(note)
@@ -38,6 +39,7 @@ class TableSummary:
                     say(f"{report.source}: {note}")
             if report.error and self._failures.add(report.source, report.error, may_tell=True):
                 say(f"{report.source}: {report.error}")
+            self._without_acceleration += report.without_acceleration
             for rows in report.rows:
                 for name, qualities in rows.qualities.items():
                     self._qualities[name].update(qualities)
@@ -66,6 +68,8 @@ class TableSummary:
             if flags and len(self._qualities) > 1:
                 flags = [f"{name}: {', '.join(flags)}"]
             clauses += flags
+        if count := self._without_acceleration:
+            clauses.append(f"motion could not be checked in {count:,} without acceleration")
         if failed:
             clauses.append(f"{failed:,} file(s) failed")
         return "; ".join(clauses)

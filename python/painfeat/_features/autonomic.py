@@ -1,7 +1,7 @@
 """The 27 autonomic features: nine measures in a baseline, in a state, and their difference."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -10,14 +10,14 @@ from .._engine.core_constants import CORE
 from .._engine.views import STOP
 from .._signal.cut import event_locked
 from .._signal.names import kind_of
-from .._signal.recording import Recording, Signal
+from .._signal.recording import Recording, Signal, axes_among
 from .._signal.units import STANDARD_UNITS, standard_spelling
 from .._util.parameters import finite, one_of
 from .._util.types import Floats, Names, NanPolicy
 from .._util.warnings import warn, warn_of_unit
 from .beats import TRANSIT_LIMITS
 from .feature_set import Feature, FeatureSet, Settings, definition_of_families, keyword_fields
-from .processor import MAINS, Flagging, samples_of, sensor_of
+from .processor import MAINS, Flagging, acceleration_of, samples_of, sensor_of
 from .quality import joined
 
 KINDS = ("ecg", "eda", "ppg", "temp")
@@ -75,8 +75,9 @@ def autonomic(
     """Extract nine autonomic measures in a baseline and in a state, and their differences.
 
     A signal that is absent, and an ECG or PPG whose beats are not alike, gives NaN for its
-    measures. Without an ECG, the heart's measures come from the pulse, and a warning says so.
-    ``describe("autonomic")`` defines them.
+    measures, as does a pulse that keeps time with a Recording's acceleration. Without an ECG, the
+    heart's measures come from the pulse, and a warning says so. ``describe("autonomic")`` defines
+    them.
 
     Parameters
     ----------
@@ -121,7 +122,8 @@ def autonomic(
     for span in spans:
         for kind, signal in signals.items():
             _require_samples(kind, signal, span, nan_policy)
-    processor = AutonomicProcessor(signals, FeatureSet(AUTONOMIC, settings), "off")
+    axes = axes_among(recording.signals.values()) if isinstance(recording, Recording) else []
+    processor = AutonomicProcessor(signals, FeatureSet(AUTONOMIC, settings), "off", lambda: axes)
     rows, _ = processor.rows([spans], n_jobs=1)
     for note in processor.notes:
         warn(UserWarning(note))
@@ -133,14 +135,20 @@ class AutonomicProcessor:
     """Gives the rows of any baselines and states of one recording's signals, by their kinds."""
 
     def __init__(
-        self, signals: Mapping[str, Signal], feature_set: FeatureSet, flagging: Flagging
+        self,
+        signals: Mapping[str, Signal],
+        feature_set: FeatureSet,
+        flagging: Flagging,
+        axes: Callable[[], Sequence[Signal]],
     ) -> None:
         core, self._set = _core.Autonomic(json.dumps(feature_set.stated())), feature_set
         inputs = [
             (kind, samples_of(signal), signal.start, sensor_of(signal))
             for kind, signal in signals.items()
         ]
-        self._survey = core.survey(inputs, flagging, STOP.get())
+        #: What the pulse is held against, or None without a PPG.
+        self.acceleration = acceleration_of(axes()) if "ppg" in signals else None
+        self._survey = core.survey(inputs, self.acceleration, flagging, STOP.get())
         self._sides = [*signals, *(f"baseline_{kind}" for kind in signals)]
         self.columns = core.columns()
         self._measures = [name.partition("_")[2] for name in self.columns]

@@ -1,7 +1,7 @@
 """Hands a signal and its sets to the core's processor, which repairs, judges and measures."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -61,6 +61,11 @@ def samples_of(signal: Signal) -> Floats:
     return np.require(signal.values, np.float64, ["C", "A"])
 
 
+def acceleration_of(axes: Iterable[Signal]) -> _core.Acceleration:
+    """Give the core the axes to hold a pulse against."""
+    return _core.Acceleration([(samples_of(axis), axis.start, sensor_of(axis)) for axis in axes])
+
+
 def is_read_in_place(signal: Signal) -> bool:
     """Tell a signal whose samples the core can read whole without a copy."""
     values = signal.values
@@ -99,16 +104,20 @@ class SignalProcessor:
         invert: bool | None = None,
         flagging: Flagging = "blank",
         kind: str | None = None,
+        axes: Callable[[], Sequence[Signal]] | None = None,
     ) -> None:
         self.signal, self._sets = signal, sets
         self._core = _processor(
             kind or signal.kind, tuple(sets), sensor_of(signal), resample, mains, invert, flagging
         )
+        #: What its pulse is held against, or None if no pulse is taken.
+        self.acceleration = acceleration_of(axes()) if axes and self._core.checks_motion else None
 
     @cached_property
     def survey(self) -> _core.Survey:
         """The signal's artefacts, polarity and beats."""
-        return _core.Survey(self._core, samples_of(self.signal), STOP.get())
+        samples, start = samples_of(self.signal), self.signal.start
+        return _core.Survey(self._core, samples, start, self.acceleration, STOP.get())
 
     @property
     def is_turned_over(self) -> bool:

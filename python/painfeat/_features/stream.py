@@ -61,6 +61,15 @@ def as_samples(samples: ArrayLike, fs: float, unit: str | None, is_vector: bool 
     return np.require(values, requirements="A")
 
 
+def as_axes(samples: ArrayLike, fs: float) -> list[Floats]:
+    """Check the acceleration that is pushed beside a PPG."""
+    agreed_rate(fs, tuple(metadata_of(samples)))
+    values = as_floats(samples)
+    if values.shape not in ((3,), (0,)) and (values.ndim != 2 or len(values) != 3):
+        raise ValueError(f"expected acceleration of the shape (3, n), got {values.shape}")
+    return list(np.require(values.reshape(3, -1), requirements=["C", "A"]))
+
+
 class Stream:
     """Cuts a live signal into sliding windows, and gives each one's features once it is whole.
 
@@ -87,6 +96,9 @@ class Stream:
         late, as only then are their artefacts known: `flush` gives the last.
     kind : {"eda", "ecg", "ppg", "emg", "temp", "resp", "acc"}, optional
         Whose rules `quality` applies. By default it is the kind that the sets are for.
+    acceleration_fs : float, optional
+        With `quality`: the rate in Hz of the acceleration that `push` gets beside a PPG. Rows wait
+        for it, and a pulse that may be the arm's rhythm has the quality ``motion``.
 
     Attributes
     ----------
@@ -116,6 +128,7 @@ class Stream:
         mains: float = MAINS,
         quality: bool = False,
         kind: str | None = None,
+        acceleration_fs: float | None = None,
     ) -> None:
         sets = choose_sets(
             features, WINDOW_SETS, scr_method=scr_method, edition=edition, mains=mains
@@ -125,12 +138,17 @@ class Stream:
         self._has_quality = flag("quality", quality)
         if kind is not None and not self._has_quality:
             raise ValueError("kind goes with quality=True")
+        if acceleration_fs is not None and not self._has_quality:
+            raise ValueError("acceleration_fs goes with quality=True")
         kind = None if kind is None else one_of("kind", kind, KINDS)
         flagging = "blank" if self._has_quality else "off"
         recipe = recipe_text(
             kind, sets, window=self._seconds, hop=hop, mains=real("mains", mains), flagging=flagging
         )
         self._core = _core.Stream(recipe, (self._fs, STANDARD_UNITS.get(kind or "", ""), None))
+        self._acceleration_fs = acceleration_fs
+        if acceleration_fs is not None:
+            self._core.expect_acceleration((positive("acceleration_fs", acceleration_fs), "", None))
         names = side_by_side(
             dict(zip([feature_set.name for feature_set in sets], self._core.columns, strict=True))
         )
@@ -147,7 +165,7 @@ class Stream:
         """How many samples have been taken in. After Ctrl-C, go on from there."""
         return self._core.samples_seen()
 
-    def push(self, samples: ArrayLike) -> StreamRows:
+    def push(self, samples: ArrayLike, acceleration: ArrayLike | None = None) -> StreamRows:
         """Take the next samples, and give the windows that they complete.
 
         Parameters
@@ -155,6 +173,8 @@ class Stream:
         samples : float, or array-like of shape (n,)
             Push NaN for each sample that was lost. A window that holds one gives a row of NaN.
             With ``motion``, push (3, n) or one sample's three axes; every set gets their magnitude.
+        acceleration : array-like of shape (3, n), optional
+            Its next samples. It starts at the same moment as the PPG, and can come at its own pace.
 
         Returns
         -------
@@ -163,6 +183,10 @@ class Stream:
         X : ndarray of shape (windows, n_features)
         """
         checked = as_samples(samples, self._fs, self._unit, self._is_vector)
+        if acceleration is not None:
+            if self._acceleration_fs is None:
+                raise ValueError("acceleration needs its rate: give the Stream acceleration_fs")
+            self._core.push_acceleration(as_axes(acceleration, self._acceleration_fs))
         return self._as_pair(self._core.push(checked), self._has_quality)
 
     def flush(self) -> StreamRows:

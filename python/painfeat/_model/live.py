@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _core
 from .._features.processor import ShortWindowCheck, sensor_of
 from .._features.quality import joined
-from .._features.stream import as_samples
+from .._features.stream import as_axes, as_samples
 from .._signal.names import is_meant_by
 from .._signal.recording import Signal
 from .._util.arg_names import arg_name
@@ -17,7 +17,15 @@ from .._util.parameters import finite, positive
 from .._util.types import Floats
 from .._util.warnings import warn, warn_of_unit
 from .calibration import CALIBRATING, Rest, checked_rest
-from .recipe import NO_FEATURES, PREDICTED, ModelRecipe, SignalRecipe, resampling_note
+from .recipe import (
+    ACCELERATION,
+    NO_FEATURES,
+    PREDICTED,
+    ModelRecipe,
+    SignalRecipe,
+    may_add_acceleration,
+    resampling_note,
+)
 from .runtime import Runtime
 
 T = TypeVar("T")
@@ -49,7 +57,11 @@ class ModelStream:
         _require_live(recipe, rest)
         rest = checked_rest(rest, recipe.calibration)
         self.signals = [signal.title for signal in recipe.signals]
-        rates = self._by_place(fs if isinstance(fs, Mapping) else dict.fromkeys(self.signals, fs))
+        taken = list(recipe.signals)
+        if may_add_acceleration(taken):
+            taken.append(ACCELERATION)
+        self._titles = [signal.title for signal in taken]
+        rates = self._by_place(fs if isinstance(fs, Mapping) else dict.fromkeys(self._titles, fs))
         if lacking := [name for place, name in enumerate(self.signals) if place not in rates]:
             raise ValueError(
                 f"the model needs {lacking[0]} too, and {arg_name('fs')} lacks its rate"
@@ -66,6 +78,11 @@ class ModelStream:
             None if delay is None else finite("delay", delay),
             rest,
         )
+        self._axes_place = next((at for at, signal in enumerate(taken) if signal.is_vector), -1)
+        self._axes_fs = rates.get(self._axes_place)
+        # One rate for all does not say that acceleration will come, so no row waits before it has.
+        if self._axes_fs is not None and (isinstance(fs, Mapping) or ACCELERATION not in taken):
+            self._push_axes(())
         self.delay = self._session.delay
         sets = [feature_set for of_signal in recipe.sets for feature_set in of_signal]
         columns = [feature_set.columns() for feature_set in sets]
@@ -84,7 +101,8 @@ class ModelStream:
         samples : float, array-empty of shape (n,), or dict of them by signal
             In the training data's units: EDA in µS, temperature in °C. Push NaN for each sample
             that was lost, and (3, n) for acceleration. All signals must start at the same moment;
-            from then on, each can come at its own pace.
+            from then on, each can come at its own pace. A model with a PPG also takes ``"ACC"``,
+            and then predicts nothing from a pulse that may be the arm's rhythm.
 
         Returns
         -------
@@ -102,16 +120,25 @@ class ModelStream:
             self._checked(place, by_place[place]) if place in by_place else _NO_SAMPLES
             for place in range(len(self.signals))
         ]
+        if self._axes_place in by_place:
+            self._push_axes(by_place[self._axes_place])
         return self._predictions(self._session.push(checked))
 
     def flush(self) -> NDArray[np.void]:
         """Give the predictions that still wait for their delay. Call it at the end."""
         return self._predictions(self._session.flush())
 
+    def _push_axes(self, samples: ArrayLike) -> None:
+        if self._axes_fs is None:
+            raise ValueError(f"{arg_name('fs')} lacks the rate of {ACCELERATION.title}")
+        axes = as_axes(samples, positive("fs", self._axes_fs))
+        self._session.expect_acceleration((self._axes_fs, "", None))
+        self._session.push_acceleration(axes)
+
     def _place_of(self, name: str) -> int:
-        if name in self.signals:
-            return self.signals.index(name)
-        places = [place for place, title in enumerate(self.signals) if is_meant_by(name, title)]
+        if name in self._titles:
+            return self._titles.index(name)
+        places = [place for place, title in enumerate(self._titles) if is_meant_by(name, title)]
         if len(places) != 1:
             raise ValueError(f"the model has the signal(s) {self.signals}, not {name!r}")
         return places[0]

@@ -119,7 +119,8 @@ class Model:
         ----------
         fs : float or dict
             The rate in Hz at which the samples come, or each signal's: ``{"EDA": 4, "BVP": 64}``.
-            A higher rate than the model knows is resampled. A lower one is refused.
+            A higher rate than the model knows is resampled. A lower one is refused. With a rate
+            for ``"ACC"``, a PPG's windows wait for the acceleration, and are checked for motion.
         hop : float, optional
             The seconds from one window's start to the next; by default as in training.
         delay : float, optional

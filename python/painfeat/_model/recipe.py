@@ -68,6 +68,16 @@ class SignalRecipe:
         return _core.model_rate(json.dumps({"signals": [rates]}), signal.fs)
 
 
+#: What a stream can get besides, to hold a pulse against.
+ACCELERATION = SignalRecipe(name="ACC", kind="acc", units=[], rates=[], lowest_rate=0, sets={})
+
+
+def may_add_acceleration(signals: list[SignalRecipe]) -> bool:
+    """Tell a model that has a PPG, and no acceleration among its signals."""
+    kinds = {signal.kind for signal in signals}
+    return "ppg" in kinds and "acc" not in kinds
+
+
 def resampling_note(name: str, fs: float, rate: float) -> str:
     """Say that a signal is brought to the rate of `SignalRecipe.rate_for`."""
     return f"{name} is resampled from {fs:g} to the model's {rate:g} Hz"

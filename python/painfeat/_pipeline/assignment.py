@@ -8,7 +8,7 @@ from .._readers.options import names_intervals
 from .._readers.source import LabelledRecording
 from .._signal.cut import nearest_sample
 from .._signal.names import is_meant_by, rejoined, resolve_all, split_names
-from .._signal.recording import Recording, Signal
+from .._signal.recording import Recording, Signal, axes_among
 from .preparation import MAGNITUDE, signal_for
 from .selection import AUTO, ColumnGroup, Request, Selection
 from .settings import TableSettings
@@ -25,6 +25,8 @@ class TableSignal(NamedTuple):
     signal: Signal | None
     #: None stands for a set that is fitted, and so takes the samples.
     sets: dict[ColumnGroup, FeatureSet | None]
+    #: The three whose magnitude it is, if it is one.
+    axes: tuple[Signal, ...] = ()
 
 
 class _Input(NamedTuple):
@@ -64,7 +66,8 @@ def table_signals(
         if sets:
             fixed = [feature_set for feature_set in sets.values() if feature_set]
             signal = signal_for(list(named.signals), fixed, True) if named.signals else None
-            chosen.append(TableSignal(named.name, signal, sets))
+            axes = named.signals if len(named.signals) > 1 else ()
+            chosen.append(TableSignal(named.name, signal, sets, axes))
     if selection.takes_all and isinstance(settings.resample, dict):
         passed_over += [
             f"the rate for {name}, as it has no such signal"
@@ -145,7 +148,7 @@ def _named(recording: Recording, pieces: list[str], requests: list[Request]) -> 
 
 def _all_inputs(recording: Recording, passed_over: list[str]) -> list[_Input]:
     """Give a recording's signals. Its intervals count only if no heart signal has the beats."""
-    axes = tuple(signal for signal in recording.signals.values() if signal.kind == "acc")
+    axes = tuple(axes_among(recording.signals.values()))
     inputs = [
         _Input(MAGNITUDE, axes) if signal.kind == "acc" else _Input(name, (signal,))
         for name, signal in recording.signals.items()

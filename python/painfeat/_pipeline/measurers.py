@@ -6,6 +6,7 @@ from typing import Protocol, cast
 
 import numpy as np
 
+from .. import _core
 from .._features.autonomic import LEAST_SECONDS, AutonomicProcessor, Period, by_kind
 from .._features.beats import NO_BEATS, TURNED_OVER
 from .._features.hrv import HrvSettings, checked_intervals, interval_rows
@@ -32,6 +33,8 @@ class Measurer(Protocol):
     signal: Signal
     #: What the user should know of how it is measured.
     notes: list[str]
+    #: What a pulse is held against, or None if none is taken.
+    acceleration: _core.Acceleration | None
 
     def measure(self, windows: WindowPositions, rows: Rows, n_jobs: int) -> Columns:
         """Add the qualities and the features to the `rows`, and name the columns."""
@@ -43,13 +46,19 @@ def measurer_for(
     """Give the measurer of a signal's samples, or of beat intervals."""
     if table_signal.signal is None:
         return IntervalMeasurer(labelled, table_signal, settings)
-    return SampleMeasurer(table_signal, settings)
+    return SampleMeasurer(labelled, table_signal, settings)
 
 
 class SampleMeasurer:
     """Runs each set on a sampled signal. The first `kept` rows of a batch get their samples too."""
 
-    def __init__(self, table_signal: TableSignal, settings: TableSettings, kept: int = 0) -> None:
+    def __init__(
+        self,
+        labelled: LabelledRecording,
+        table_signal: TableSignal,
+        settings: TableSettings,
+        kept: int = 0,
+    ) -> None:
         if table_signal.signal is None:
             raise ValueError("it holds beat intervals, and no sampled signal")
         self.signal, self._table_signal, self._kept = table_signal.signal, table_signal, kept
@@ -61,7 +70,9 @@ class SampleMeasurer:
             mains=settings.mains,
             invert=settings.invert,
             flagging=settings.flagging,
+            axes=labelled.axes if sets else None,
         )
+        self.acceleration = self._processor.acceleration
         self.notes = [TURNED_OVER] if self._processor.is_turned_over else []
         for definition in (feature_set.definition for feature_set in sets):
             if definition.stand_in and definition.stand_in_kind == self.signal.kind:
@@ -113,6 +124,7 @@ class IntervalMeasurer:
         milliseconds = Signal(np.broadcast_to(0.0, int(1000 * self._end_times[-1]) + 1), fs=1000)
         self.signal = _fastest(labelled.recording.signals.values() or [milliseconds])
         self.notes: list[str] = []
+        self.acceleration: _core.Acceleration | None = None
 
     def measure(self, windows: WindowPositions, rows: Rows, n_jobs: int) -> Columns:
         """Add the qualities and the features to the `rows`, and name the columns."""
@@ -139,7 +151,8 @@ class BaselineMeasurer:
             kind: replace(signal, name=kind, unit=STANDARD_UNITS.get(kind, signal.unit))
             for kind, signal in by_kind(named or recording).items()
         }
-        self._processor = AutonomicProcessor(signals, feature_set, settings.flagging)
+        self._processor = AutonomicProcessor(signals, feature_set, settings.flagging, labelled.axes)
+        self.acceleration = self._processor.acceleration
         self._group = ColumnGroup("", feature_set.name, 0)
         self.signal, self.notes = _fastest(signals.values()), list(self._processor.notes)
         if self._processor.is_turned_over:

@@ -120,6 +120,8 @@ class FileReport:
     #: When the recording of each subject with rows began, if the file tells.
     starts: dict[str, datetime | None] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    #: The number of rows whose pulse had no acceleration to be held against.
+    without_acceleration: int = 0
     #: What ``auto`` left out, and why.
     passed_over: list[str] = field(default_factory=list)
     #: The rows of the user's labels that it took.

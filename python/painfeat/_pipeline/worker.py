@@ -118,6 +118,8 @@ def _add_rows(labelled: LabelledRecording, job: Job, report: FileReport, notes: 
         require_same_columns(columns, report.columns)
         report.columns = columns
         report.rows.add(rows)
+        if acceleration := next(filter(None, (each.acceleration for each in measurers)), None):
+            report.without_acceleration += acceleration.count_uncovered(rows.start_s, rows.end_s)
     return max(signal.duration for signal in signals)
 
 
@@ -125,8 +127,11 @@ def _measurers(labelled: LabelledRecording, job: Job, report: FileReport) -> lis
     """Give one for each of the table's signals."""
     if job.settings.baseline:
         return [BaselineMeasurer(labelled, job.settings)]
-    measurers = []
-    for table_signal in table_signals(labelled, job.settings, report.passed_over):
+    measurers, chosen = [], table_signals(labelled, job.settings, report.passed_over)
+    # Axes that the table measures are read already, and can have any names.
+    if axes := [axis for table_signal in chosen for axis in table_signal.axes]:
+        labelled = labelled._replace(axes=lambda: axes)
+    for table_signal in chosen:
         measurers.append(job.measurer_for(labelled, table_signal, job.settings))
         if signal := table_signal.signal:
             fs = job.settings.rate_for(table_signal.name) or signal.fs

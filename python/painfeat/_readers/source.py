@@ -1,12 +1,14 @@
 """A source is one file's worth of work, which another process can do."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
-from .._signal.recording import Recording
+from .._signal.names import EVERY_AXIS
+from .._signal.recording import Recording, Signal, axes_among
 from .formats.e4 import read_e4
 from .label_times import Origin, Span, spans_in_seconds, spans_touching
 from .labels import Labels
@@ -25,6 +27,8 @@ class LabelledRecording(NamedTuple):
     origins: tuple[Origin, ...] = ()
     #: Whether its file holds other subjects too.
     shares_file: bool = False
+    #: Gives its axes of acceleration, even if they were not among the signals to read.
+    axes: Callable[[], Sequence[Signal]] = tuple
 
 
 @contextmanager
@@ -55,9 +59,24 @@ class Source:
     def _read(self, path: Path, options: ReadOptions) -> list[Recording]:
         return read_all(path, options)
 
+    def _read_with_axes(self, path: Path, options: ReadOptions) -> list[Recording]:
+        """Read it again. Acceleration that is absent or damaged must not cost it its rows."""
+        try:
+            signals = (*(options.signals or ()), EVERY_AXIS)
+            return self._read(path, replace(options, signals=signals, unit=None))
+        except Exception:
+            return []
+
     def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         """Read the file, which lies at `path` for this process."""
         recordings = self._read(path, options)
+        read_with_axes = cache(partial(self._read_with_axes, path, options))
+
+        def axes_of(recording: Recording) -> list[Signal]:
+            whole = read_with_axes() if options.signals else recordings
+            theirs = [other for other in whole if other.subject == recording.subject]
+            return axes_among(signal for other in theirs for signal in other.signals.values())
+
         shares_file = len(recordings) > 1
         by_subject = {
             (recording.subject if shares_file else self.subject): recording
@@ -65,7 +84,10 @@ class Source:
         }
         if self.labels is None:
             for subject, recording in by_subject.items():
-                yield LabelledRecording(subject, recording, None, shares_file=shares_file)
+                axes = partial(axes_of, recording)
+                yield LabelledRecording(
+                    subject, recording, None, shares_file=shares_file, axes=axes
+                )
             return
         names = self.labels.match(by_subject)
         if not names:
@@ -90,7 +112,10 @@ class Source:
                 spans = spans_in_seconds(rows, recording, options.zone())
             noted = replace(recording, notes=(*recording.notes, *notes))
             origins = tuple(row.origin for row in rows)
-            yield LabelledRecording(subject, noted, spans, origins=origins, shares_file=shares_file)
+            axes = partial(axes_of, recording)
+            yield LabelledRecording(
+                subject, noted, spans, origins=origins, shares_file=shares_file, axes=axes
+            )
             notes = []
 
 

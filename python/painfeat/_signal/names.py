@@ -12,6 +12,8 @@ from .units import MICROSIEMENS, converted, is_eda_unit, standard_spelling
 
 #: What a signal can measure.
 KINDS = tuple(WORDS_BY_KIND)
+#: In place of a name: all axes of acceleration, however many there are.
+EVERY_AXIS = "*axes"
 _KIND_OF_WORD = {word: kind for kind, words in WORDS_BY_KIND.items() for word in words}
 # In a channel's name, the word for one axis of an acceleration counts too.
 _KIND_IN_NAME = _KIND_OF_WORD | {
@@ -80,6 +82,9 @@ def resolve_all(wanted: Iterable[str], units: Mapping[str, str]) -> list[str]:
     """Find each signal once. ``"ACC"`` stands for the three axes of an acceleration."""
     names = []
     for name in rejoined(wanted, units):
+        if name == EVERY_AXIS:
+            names += _matches("acceleration", units) or [resolve(name, units)]
+            continue
         is_vector = name.strip().casefold() in WORDS_BY_KIND["acc"]
         axes = _matches(name, units) if is_vector else []
         if is_vector and not axes:

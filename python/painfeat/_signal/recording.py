@@ -149,6 +149,11 @@ class Recording:
     __iter__ = None
 
 
+def axes_among(signals: Iterable[Signal]) -> list[Signal]:
+    """Give those that are acceleration."""
+    return [signal for signal in signals if signal.kind == "acc"]
+
+
 def true_runs(mask: NDArray[np.bool_]) -> list[list[int]]:
     """Give the first index of each run of True, and the index after its last."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))

@@ -288,13 +288,9 @@ def signal(
     """
     if not isinstance(x, Signal):
         raise TypeError(f"expected a Signal, such as a recording's, got {type(x).__name__}")
-    return draw_signal(processor_of(_as_signal(x, None), invert, mains), window, start, end, events)
-
-
-def processor_of(signal: Signal, invert: bool | None, mains: float) -> SignalProcessor:
-    """Give a processor that finds a signal's artefacts and beats once, for all its pictures."""
     invert = None if invert is None else flag("invert", invert)
-    return SignalProcessor(signal, invert=invert, mains=finite("mains", mains))
+    processor = SignalProcessor(_as_signal(x, None), invert=invert, mains=finite("mains", mains))
+    return draw_signal(processor, window, start, end, events)
 
 
 def judged_windows(processor: SignalProcessor, seconds: float) -> tuple[Windows, NDArray[Any]]:

@@ -7,6 +7,7 @@ use painfeat_core::engine::parallel::thread_count;
 use painfeat_core::processing::autonomic::{self, Period, RecordedSignal};
 use pyo3::prelude::*;
 
+use crate::acceleration::Acceleration;
 use crate::batch::{Floats, run_until, to_python};
 use crate::processor::GivenSensor;
 use crate::words::{Words, words};
@@ -34,6 +35,7 @@ impl Autonomic {
         &self,
         py: Python,
         signals: Vec<(String, Floats, f64, GivenSensor)>,
+        acceleration: Option<&Acceleration>,
         flagging: &str,
         stop: Option<Py<PyAny>>,
     ) -> PyResult<AutonomicSurvey> {
@@ -53,8 +55,12 @@ impl Autonomic {
         let flagging = flagging.parse().map_err(to_python)?;
         let survey =
             run_until(py, 1, stop.as_ref(), |options| self.0.survey(&given, flagging, options));
+        let mut survey = survey?.map_err(to_python)?;
+        if let Some(Acceleration(acceleration)) = acceleration {
+            survey.set_acceleration(acceleration);
+        }
         let samples = arrays.iter().map(|samples| samples.clone().unbind()).collect();
-        Ok(AutonomicSurvey { survey: survey?.map_err(to_python)?, samples })
+        Ok(AutonomicSurvey { survey, samples })
     }
 }
 

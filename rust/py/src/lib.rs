@@ -1,5 +1,6 @@
 //! The `painfeat._core` extension: conversion, errors, the GIL and signals. No numerics.
 
+mod acceleration;
 mod arrays;
 mod autonomic;
 mod batch;
@@ -27,6 +28,8 @@ mod _core {
     use painfeat_core::engine::{parallel, simd};
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use crate::acceleration::Acceleration;
     #[pymodule_export]
     use crate::autonomic::{Autonomic, AutonomicSurvey};
     #[pymodule_export]

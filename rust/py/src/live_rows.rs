@@ -6,6 +6,7 @@ use numpy::{PyReadonlyArray1, PyReadwriteArray2, PyUntypedArrayMethods};
 use painfeat_core::processing::{self, Calibration, Calibrator, Recipe, Rest, SessionRows};
 use pyo3::prelude::*;
 
+use crate::acceleration::{Axes, slices};
 use crate::batch::{run_detached, to_python};
 use crate::processor::{GivenSensor, Rows, processor_of};
 use crate::words::{Words, words};
@@ -32,6 +33,16 @@ impl Stream {
         let stream = processor_of(recipe, sensor)?.into_stream(None).map_err(to_python)?;
         let columns = stream.columns();
         Ok(Self { width: columns.concat().len(), columns, stream: stream.into() })
+    }
+
+    /// From now on, a PPG's rows wait for the acceleration.
+    fn expect_acceleration(&mut self, sensor: GivenSensor) -> PyResult<()> {
+        inner(&mut self.stream).expect_acceleration(&sensor.into()).map_err(to_python)
+    }
+
+    /// The next `push` gives the rows that waited for these samples.
+    fn push_acceleration(&mut self, axes: Axes) -> PyResult<()> {
+        inner(&mut self.stream).push_acceleration(slices(&axes)?).map_err(to_python)
     }
 
     /// Gives the rows that fall due, or `None` if none does.
@@ -85,6 +96,16 @@ impl Session {
         let session = processing::Session::new(&recipe, &sensors, delay, rest.map(Rest))
             .map_err(to_python)?;
         Ok(Self { delay: session.delay(), width: session.width(), session: session.into() })
+    }
+
+    /// From now on, a PPG's rows wait for the acceleration.
+    fn expect_acceleration(&mut self, sensor: GivenSensor) -> PyResult<()> {
+        inner(&mut self.session).expect_acceleration(&sensor.into()).map_err(to_python)
+    }
+
+    /// The next `push` gives the rows that waited for these samples.
+    fn push_acceleration(&mut self, axes: Axes) -> PyResult<()> {
+        inner(&mut self.session).push_acceleration(slices(&axes)?).map_err(to_python)
     }
 
     /// Takes each signal's next samples. Gives the rows that fall due, or `None` if none does.

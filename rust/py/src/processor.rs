@@ -7,6 +7,7 @@ use painfeat_core::processing::{self, Recipe, Sensor, Windows};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 
+use crate::acceleration::Acceleration;
 use crate::batch::{Floats, run_until, to_python};
 use crate::words::words;
 
@@ -81,6 +82,12 @@ impl Processor {
         self.0.finds_polarity()
     }
 
+    /// Whether it holds a PPG's pulse against an acceleration, if it is given one.
+    #[getter]
+    fn checks_motion(&self) -> bool {
+        self.0.checks_motion()
+    }
+
     /// Whether a window's row depends on the samples around it.
     #[getter]
     fn needs_surroundings(&self) -> bool {
@@ -113,14 +120,25 @@ fn firsts_of(firsts: &PyReadonlyArray1<i64>) -> Vec<Option<usize>> {
 
 #[pymethods]
 impl Survey {
+    /// `start` is the time of the first sample, on the clock of the `acceleration`.
     #[new]
-    fn new(processor: Py<Processor>, samples: Floats, stop: Option<Py<PyAny>>) -> PyResult<Self> {
+    fn new(
+        processor: Py<Processor>,
+        samples: Floats,
+        start: f64,
+        acceleration: Option<&Acceleration>,
+        stop: Option<Py<PyAny>>,
+    ) -> PyResult<Self> {
         let view = samples.try_readonly()?;
         let core = &processor.get().0;
         let values = view.as_slice()?;
         let survey =
             run_until(samples.py(), 1, stop.as_ref(), |options| core.survey(values, options));
-        Ok(Self { survey: survey?.map_err(to_python)?, processor, samples: samples.unbind() })
+        let mut survey = survey?.map_err(to_python)?;
+        if let Some(Acceleration(acceleration)) = acceleration {
+            survey.set_acceleration(acceleration.clone(), start);
+        }
+        Ok(Self { survey, processor, samples: samples.unbind() })
     }
 
     /// Whether the signal is a PPG whose pulses point downwards.

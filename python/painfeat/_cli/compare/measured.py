@@ -38,11 +38,14 @@ _MOST_EXAMPLES = 256
 
 
 def measurer_with_samples(
-    sampled: Collection[str], _: LabelledRecording, signal: TableSignal, settings: TableSettings
+    sampled: Collection[str],
+    labelled: LabelledRecording,
+    signal: TableSignal,
+    settings: TableSettings,
 ) -> SampleMeasurer:
     """Measure a signal, and keep all samples if it has a set that is `sampled`, or else a few."""
     needs_all = any(group.set_name in sampled for group in signal.sets)
-    return SampleMeasurer(signal, settings, sys.maxsize if needs_all else _MOST_EXAMPLES)
+    return SampleMeasurer(labelled, signal, settings, sys.maxsize if needs_all else _MOST_EXAMPLES)
 
 
 class _Samples(NamedTuple):

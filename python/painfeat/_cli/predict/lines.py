@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._model.recipe import SignalRecipe
+from ..._model.recipe import ACCELERATION, SignalRecipe, may_add_acceleration
 from ..._readers.live_clock import LiveClock, LiveCounter
 from ..._readers.text.header import name_and_unit, time_column, time_unit
 from ..._signal.names import in_standard_unit, is_meant_by, kind_of, resolve_all
@@ -56,6 +56,15 @@ class LineParser:
         #: The rows that wait to be taken. A number among them is a gap of that many rows.
         self._ready: deque[_Row | int] = deque()
         self._seen: set[str] = set()
+        self._needed = list(self._recipes)
+        self._may_add_acceleration = may_add_acceleration(recipes)
+        if isinstance(fs, Mapping) and any(is_meant_by(name, ACCELERATION.name) for name in fs):
+            self._add_acceleration()
+
+    def _add_acceleration(self) -> None:
+        """Read it too if a pulse can be held against it."""
+        if self._may_add_acceleration:
+            self._recipes[ACCELERATION.name], self._axis_counts[ACCELERATION.name] = ACCELERATION, 3
 
     def add(self, line: str) -> None:
         """Take one line. A blank one is skipped."""
@@ -110,7 +119,7 @@ class LineParser:
 
     def require_all(self) -> None:
         """Refuse an input that never had one of the signals."""
-        if lacking := [name for name in self._axis_counts if name not in self._seen]:
+        if lacking := [name for name in self._needed if name not in self._seen]:
             raise ValueError(f"the input had no sample of {lacking[0]}")
 
     def _read_titles(self, cells: list[str]) -> None:
@@ -120,6 +129,8 @@ class LineParser:
         others = [name for column, name in enumerate(names) if column != clock_column]
         # A model's only signal takes the other columns, unless a title says what they measure.
         may_take_all = len(self._recipes) == 1 and not any(map(kind_of, names, units))
+        if list(map(kind_of, names, units)).count("acc") == 3:
+            self._add_acceleration()
         for signal, axes in self._axis_counts.items():
             if may_take_all and len(others) == axes:
                 titles = others
@@ -209,13 +220,17 @@ class LineParser:
         if len(cells) != width:
             raise ValueError(f"expected {width} cell(s), got {cells}: numbers need a decimal point")
         row = {
-            name: [float(cells[column] or math.nan) for column in signal_columns]
+            name: [self._sample(name, cells[column]) for column in signal_columns]
             for name, signal_columns in columns.items()
         }
         if self._clock:
             self._clock.add(cells[self._clock_column], row)
         else:
             self._ready.append(row)
+
+    def _sample(self, signal: str, cell: str) -> float:
+        is_lost = not cell or (signal not in self._needed and not _is_number(cell))
+        return math.nan if is_lost else float(cell)
 
 
 def _are_titles(cells: list[str]) -> bool:

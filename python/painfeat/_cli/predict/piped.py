@@ -31,6 +31,9 @@ def run(model: Model, arguments: Namespace) -> int:
     stream = model.stream(
         arguments.fs, hop=arguments.hop, delay=arguments.delay, rest=arguments.rest
     )
+    if stream._axes_fs is None and isinstance(arguments.fs, dict):
+        # Acceleration then comes below titles, at the rows' one rate.
+        stream._axes_fs = min(arguments.fs.values())
     signals = model._runtime.recipe.signals
     parser = LineParser(signals, arguments.fs, arguments.time, arguments.time_unit)
     _print([tuple(stream.push({}).dtype.names or ())])

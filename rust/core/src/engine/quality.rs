@@ -40,6 +40,8 @@ bitflags::bitflags! {
         const NO_FEATURES = 1 << 14;
         /// The window comes before its subject's calibration is over.
         const CALIBRATING = 1 << 15;
+        /// The pulse may be the rhythm of the arm.
+        const MOTION = 1 << 16;
     }
 }
 

@@ -7,6 +7,8 @@
 //! A whole recording and a stream go through the same stages. They differ only in how much of the
 //! signal the first one sees: all of it, or what has come when a window falls due.
 
+mod acceleration;
+mod arm_rhythm;
 pub mod autonomic;
 mod calibration;
 mod checks;
@@ -20,6 +22,7 @@ mod session;
 mod stages;
 mod stream;
 
+pub use acceleration::Acceleration;
 pub use calibration::{Calibration, Calibrator, Rest};
 pub use processor::Processor;
 pub use recipe::{Flagging, RATE_TOLERANCE, Recipe, Sensor, SignalRecipe};

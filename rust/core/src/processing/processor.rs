@@ -11,7 +11,7 @@ use crate::engine::feature::Kind;
 use crate::engine::method::{Sampling, Settings};
 use crate::engine::quality::Quality;
 use crate::engine::simd;
-use crate::families::cardiac::{self, ECG, HRV, PPG, Wave};
+use crate::families::cardiac::{self, ECG, HRV, Heart, PPG, Wave};
 use crate::families::eda::artefacts::Rules;
 use crate::plan::{Layout, Limit, Plan, Target};
 use crate::{Error, Result};
@@ -32,6 +32,8 @@ pub struct Processor {
     pub(super) invert: Option<bool>,
     /// For an ECG or an upright PPG: gives NaN unless its beats are a heart's.
     pub(super) beat_check: Option<Box<dyn Extractor>>,
+    /// For an upright PPG whose rate is taken: finds the beats to hold against an acceleration.
+    pub(super) pulse_finder: Option<Heart>,
     pub(super) resampler: Option<Resampler>,
     pub(super) plan: Plan,
     /// The part of the plan that judges the beats as it measures them.
@@ -79,6 +81,11 @@ impl Processor {
             overrides: Settings::from_iter(overrides),
         };
         let plan = Plan::new(&signal.sets, &target)?;
+        let beats_part = plan.parts.iter().position(|part| part.can_give(Quality::NO_BEATS));
+        let takes_pulse = sets_get_it_upright
+            && beat_check.is_some()
+            && (beats_part.is_some() || plan.parts.is_empty());
+        let pulse_finder = takes_pulse.then(|| Heart::new(fs, Wave::Ppg { invert: Some(false) }));
         let has_event_scores = signal.families()?.iter().any(|family| family.at_events.is_some());
         Ok(Self {
             fs,
@@ -91,8 +98,9 @@ impl Processor {
             mains,
             invert,
             beat_check,
+            pulse_finder: pulse_finder.transpose()?,
             resampler,
-            beats_part: plan.parts.iter().position(|part| part.can_give(Quality::NO_BEATS)),
+            beats_part,
             plan,
             scores_events: target.is_at_events && has_event_scores,
         })
@@ -106,6 +114,12 @@ impl Processor {
     /// Whether it is for a PPG that has to tell which way up it is.
     pub fn finds_polarity(&self) -> bool {
         self.invert.is_none()
+    }
+
+    /// Whether it holds a PPG's pulse against an acceleration, if it is given one. That is so if a
+    /// set takes the pulse's rate, or if there is no set and only the quality is asked for.
+    pub fn checks_motion(&self) -> bool {
+        self.pulse_finder.is_some()
     }
 
     /// Whether a window's row depends on the samples around it.

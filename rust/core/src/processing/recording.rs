@@ -2,11 +2,11 @@
 
 use std::iter::repeat_with;
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::grid::{Grid, Placement, Timeline, WHOLE};
 use super::stages::{Memory, Record, Task};
-use super::{Processor, Rows};
+use super::{Acceleration, Processor, Rows};
 use crate::engine::error::check_output;
 use crate::engine::feature::{Kind, Means};
 use crate::engine::method::{RecordStudy, Stimulus};
@@ -27,9 +27,22 @@ pub struct Survey {
     artefacts: Vec<Span>,
     is_inverted: bool,
     studies: Vec<Box<dyn RecordStudy>>,
+    acceleration: Option<Arc<Acceleration>>,
+    /// The time of the first sample, on the acceleration's clock.
+    start: f64,
 }
 
 impl Survey {
+    /// Gives a PPG the acceleration of its arm. On that one's clock, the PPG begins at `start`.
+    pub fn set_acceleration(&mut self, acceleration: Arc<Acceleration>, start: f64) {
+        self.acceleration = Some(acceleration);
+        self.start = start;
+    }
+
+    pub(super) fn acceleration(&self) -> Option<&Acceleration> {
+        self.acceleration.as_deref()
+    }
+
     /// The samples of EDA that are artefacts, lost or out of range.
     pub fn artefacts(&self) -> &[Span] {
         &self.artefacts
@@ -45,8 +58,10 @@ impl Survey {
             let expected = format!("the survey's {}", self.samples);
             return Err(Error::parameter("the number of samples", expected, samples.len()));
         }
-        let Self { artefacts, is_inverted, studies, .. } = self;
-        Ok(Record { samples, artefacts, is_inverted: *is_inverted, studies })
+        let Self { artefacts, studies, .. } = self;
+        let Self { is_inverted, start, .. } = *self;
+        let acceleration = self.acceleration();
+        Ok(Record { samples, artefacts, is_inverted, studies, acceleration, start })
     }
 }
 
@@ -111,7 +126,14 @@ impl Processor {
                 None => cardiac::is_inverted(samples, self.fs, watch)?,
             };
             let studies = self.studies(samples, &artefacts, watch)?;
-            Ok(Survey { samples: samples.len(), artefacts, is_inverted, studies })
+            Ok(Survey {
+                samples: samples.len(),
+                artefacts,
+                is_inverted,
+                studies,
+                acceleration: None,
+                start: 0.0,
+            })
         })
     }
 

@@ -109,6 +109,17 @@ impl Session {
         self.streams().map(Stream::delay).fold(0.0, f64::max)
     }
 
+    /// From now on, the rows wait for the acceleration that a PPG's pulse is held against. See
+    /// [`Stream::expect_acceleration`].
+    pub fn expect_acceleration(&mut self, sensor: &Sensor) -> Result<()> {
+        self.signals.iter_mut().try_for_each(|signal| signal.stream.expect_acceleration(sensor))
+    }
+
+    /// Takes each axis's next samples. The next [`push`](Self::push) adds the rows that waited.
+    pub fn push_acceleration(&mut self, axes: [&[f64]; 3]) -> Result<()> {
+        self.signals.iter_mut().try_for_each(|signal| signal.stream.push_acceleration(axes))
+    }
+
     /// Takes each signal's next samples, which can be none, and adds the rows that all have reached.
     pub fn push(
         &mut self,

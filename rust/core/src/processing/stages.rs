@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::checks::{self, Candidate};
-use super::{Flagging, Processor};
+use super::{Acceleration, Flagging, Processor, arm_rhythm};
 use crate::Result;
 use crate::engine::extractor::Worker;
 use crate::engine::feature::{Kind, Means};
@@ -12,6 +12,7 @@ use crate::engine::quality::Quality;
 use crate::engine::scratch::Scratch;
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
+use crate::families::cardiac;
 use crate::families::eda::artefacts::{HumCheck, RepairOutcome, Span, WindowRepairer};
 use crate::plan::{Kernel, Layout};
 
@@ -23,6 +24,9 @@ pub(super) struct Record<'a> {
     pub is_inverted: bool,
     /// One for each part of the plan that studies the record.
     pub studies: &'a [Box<dyn RecordStudy>],
+    /// That of a PPG's arm, and the time of the first of the samples on its clock.
+    pub acceleration: Option<&'a Acceleration>,
+    pub start: f64,
 }
 
 /// One window's place in a record, and where its results go.
@@ -49,6 +53,8 @@ pub(super) struct JudgingMemory {
     pub checks: checks::Memory,
     hum: HumCheck,
     beat_check: Option<Worker>,
+    pulses: cardiac::Memory,
+    pub arm_rhythm: arm_rhythm::Memory,
     upright: Scratch,
 }
 
@@ -138,12 +144,18 @@ impl Processor {
             quality = Quality::OK;
         }
 
-        let window = window.filter(|_| samples.is_some() || self.plan.has_part_of_windows());
-        let prepared = self.prepare(window, record.is_inverted, preparing, watch)?;
+        let wanted = window.filter(|_| samples.is_some() || self.plan.has_part_of_windows());
+        let prepared = self.prepare(wanted, record.is_inverted, preparing, watch)?;
         layout.fill(row, unordered, |values| {
             let has_beats = self.measure(prepared, layout, values, measuring, watch)?;
             if set_judges_beats && !has_beats {
                 quality |= Quality::NO_BEATS;
+            }
+            if quality.is_usable() && self.follows_arm(window, record, &place, judging, watch)? {
+                quality |= Quality::MOTION;
+                if !keeps_flagged {
+                    self.blank_pulse(layout, values);
+                }
             }
             if let Some(out) = samples {
                 match prepared.filter(|_| has_beats || keeps_flagged) {
@@ -229,6 +241,40 @@ impl Processor {
         let mut rejected = [0.0];
         worker(&window, &mut rejected, watch)?;
         Ok(rejected[0].is_nan())
+    }
+
+    /// Whether the beats of a PPG's window may be the rhythm of the arm.
+    #[inline]
+    fn follows_arm(
+        &self,
+        window: Option<Window>,
+        record: &Record,
+        place: &Range<usize>,
+        memory: &mut JudgingMemory,
+        watch: &Watch,
+    ) -> Result<bool> {
+        let (Some(acceleration), Some(finder), Some(check), Some(window)) =
+            (record.acceleration, &self.pulse_finder, &self.beat_check, window)
+        else {
+            return Ok(false);
+        };
+        if acceleration.axes.is_empty() || !check.lengths().contains(&place.len()) {
+            return Ok(false);
+        }
+        let window = upright(window, record.is_inverted, &mut memory.upright, watch)?;
+        finder.find(&window, &mut memory.pulses, watch)?;
+        let start = record.start + place.start as f64 / self.fs;
+        let beats = memory.pulses.beats.iter().map(|beat| start + beat.mark / self.fs);
+        arm_rhythm::may_be_the_arms(beats, acceleration, &mut memory.arm_rhythm, watch)
+    }
+
+    /// Fills the shares of the parts that take pulses with NaN.
+    fn blank_pulse(&self, layout: &Layout, values: &mut [f64]) {
+        for (part, share) in self.plan.parts.iter().zip(&layout.shares) {
+            if part.family.input.kind == Some(Kind::Ppg) {
+                values[share.clone()].fill(f64::NAN);
+            }
+        }
     }
 
     /// Brings a window to the rate that it is measured at, and turns a PPG upright.

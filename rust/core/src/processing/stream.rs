@@ -1,9 +1,11 @@
 //! The rows of a signal that arrives piece by piece.
 
+use std::collections::VecDeque;
+
 use super::checks::STILL_SECONDS;
 use super::grid::{length_of, nearest_sample, step_of};
 use super::stages::{Memory, Record, Task};
-use super::{Flagging, Processor, Rows};
+use super::{Acceleration, Flagging, Processor, Rows, Sensor};
 use crate::engine::options::Options;
 use crate::engine::parallel;
 use crate::engine::watch::{STRETCH, Watch};
@@ -36,6 +38,9 @@ pub struct Stream {
     windows_done: u64,
     marks: Option<LiveRecord>,
     polarity: Option<LivePolarity>,
+    /// That of a PPG's arm, and the PPG's samples that it has not yet reached.
+    acceleration: Option<Acceleration>,
+    ahead: VecDeque<f64>,
     memory: Memory,
     row: Vec<f64>,
     has_checked_unit: bool,
@@ -90,6 +95,8 @@ impl Processor {
             windows_done: 0,
             marks: self.rules.map(|_| LiveRecord::new(fs)).transpose()?,
             polarity: self.invert.is_none().then(|| LivePolarity::new(fs)).transpose()?,
+            acceleration: None,
+            ahead: VecDeque::new(),
             memory: Memory::default(),
             row: vec![f64::NAN; layout.width],
             has_checked_unit: false,
@@ -117,14 +124,66 @@ impl Stream {
 
     /// How many samples have been taken in.
     pub fn samples_seen(&self) -> u64 {
-        self.samples_seen
+        self.samples_seen + self.ahead.len() as u64
+    }
+
+    /// From now on, a PPG's rows wait for three axes of acceleration, which start when it did.
+    ///
+    /// It does nothing if they are expected already, or unless the processor
+    /// [checks motion](Processor::checks_motion).
+    pub fn expect_acceleration(&mut self, sensor: &Sensor) -> Result<()> {
+        if self.processor.checks_motion() && self.acceleration.is_none() {
+            let mut acceleration = Acceleration::default();
+            for _ in 0..3 {
+                acceleration.add_axis(&[], 0.0, sensor)?;
+            }
+            self.acceleration = Some(acceleration);
+        }
+        Ok(())
+    }
+
+    /// Takes each axis's next samples, if they are expected. The next [`push`](Self::push), which
+    /// can be empty, adds the rows that waited for them.
+    pub fn push_acceleration(&mut self, axes: [&[f64]; 3]) -> Result<()> {
+        let next_start = self.next_first() as f64 / self.processor.fs;
+        let Some(acceleration) = &mut self.acceleration else { return Ok(()) };
+        // A pulse's foot can lie just before its window.
+        acceleration.forget_before(next_start - 1.0);
+        acceleration.extend(axes)
     }
 
     /// Takes the next samples, with NaN for each that was lost, and adds the rows that fall due.
     ///
     /// After an error the stream goes on from [`samples_seen`](Self::samples_seen), without the
     /// window that failed.
-    pub fn push(&mut self, mut samples: &[f64], options: &Options, rows: &mut Rows) -> Result<()> {
+    pub fn push(&mut self, samples: &[f64], options: &Options, rows: &mut Rows) -> Result<()> {
+        let Some(acceleration) = &self.acceleration else {
+            return self.take(samples, options, rows);
+        };
+        if self.ahead.len() > MOST_HELD && !samples.is_empty() {
+            let message =
+                "the acceleration is 134,217,728 samples behind: push NaN for what it has lost";
+            return Err(Error::Unfit(message.into()));
+        }
+        let len = self.ahead.len() + samples.len();
+        self.ahead.try_reserve(samples.len()).map_err(|_| Error::OutOfMemory { len })?;
+        self.ahead.extend(samples);
+        let reached = nearest_sample(acceleration.end() * self.processor.fs) as u64;
+        self.take_from_ahead(reached, options, rows)
+    }
+
+    /// Takes in the samples that were ahead of the acceleration, up to the one of this number.
+    fn take_from_ahead(&mut self, end: u64, options: &Options, rows: &mut Rows) -> Result<()> {
+        let mut ahead = std::mem::take(&mut self.ahead);
+        let first = self.samples_seen;
+        let count = end.saturating_sub(first).min(ahead.len() as u64) as usize;
+        let outcome = self.take(&ahead.make_contiguous()[..count], options, rows);
+        ahead.drain(..(self.samples_seen - first) as usize);
+        self.ahead = ahead;
+        outcome
+    }
+
+    fn take(&mut self, mut samples: &[f64], options: &Options, rows: &mut Rows) -> Result<()> {
         parallel::on_this_thread(options, |watch| {
             loop {
                 let due = self.next_first().saturating_add((self.length + self.after) as u64);
@@ -145,6 +204,9 @@ impl Stream {
 
     /// Adds the rows of the whole windows that still wait, as the signal ends here.
     pub fn flush(&mut self, options: &Options, rows: &mut Rows) -> Result<()> {
+        if !self.ahead.is_empty() {
+            self.take_from_ahead(u64::MAX, options, rows)?;
+        }
         if let Some(marks) = &mut self.marks {
             marks.end();
         }
@@ -189,7 +251,14 @@ impl Stream {
         };
         let studies =
             &processor.studies(samples, artefacts, watch).map_err(|error| error.at(number))?;
-        let record = Record { samples, artefacts, is_inverted, studies };
+        let record = Record {
+            samples,
+            artefacts,
+            is_inverted,
+            studies,
+            acceleration: self.acceleration.as_ref(),
+            start: oldest as f64 / processor.fs,
+        };
 
         memory.judging.checks.forget_record();
         let task = Task { place: start..start + self.length, stimulus: None, row, samples: None };

@@ -1,6 +1,7 @@
 //! The measures of one window, each from its signal amid the samples around it.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::{AutonomicSettings, Period, RecordedSignal};
 use crate::engine::feature::{Kind, Means, family};
@@ -12,7 +13,9 @@ use crate::engine::window::{Window, finite_or_nan};
 use crate::families::cardiac::{self, Bands, HRV, Heart, PULSE, transit_times};
 use crate::families::eda::{self, EDA, LevelAndResponses};
 use crate::processing::grid::{Timeline, length_of};
-use crate::processing::{Flagging, Processor, Recipe, SignalRecipe, Survey, stages};
+use crate::processing::{
+    Acceleration, Flagging, Processor, Recipe, SignalRecipe, Survey, arm_rhythm, stages,
+};
 use crate::{Error, Result};
 
 /// Beats and responses are sought this many seconds beyond a window, so that its edges lose none.
@@ -158,6 +161,26 @@ impl Channel {
         self.survey.is_inverted()
     }
 
+    pub(super) fn set_acceleration(&mut self, acceleration: &Arc<Acceleration>) {
+        if self.processor.checks_motion() {
+            self.survey.set_acceleration(Arc::clone(acceleration), self.timeline.start);
+        }
+    }
+
+    /// Whether the beats that were `found` in a stretch's window may be the rhythm of the arm.
+    fn follows_arm(
+        &self,
+        stretch: &Stretch,
+        found: &cardiac::Memory,
+        memory: &mut stages::Memory,
+        watch: &Watch,
+    ) -> Result<bool> {
+        let Some(acceleration) = self.survey.acceleration() else { return Ok(false) };
+        let within = found.beats.iter().filter(|beat| stretch.window.contains(&beat.peak));
+        let beats = within.map(|beat| stretch.start + beat.mark / stretch.fs);
+        arm_rhythm::may_be_the_arms(beats, acceleration, &mut memory.judging.arm_rhythm, watch)
+    }
+
     /// The window's quality, and its stretch if it is to be measured.
     fn judge<'a>(
         &self,
@@ -233,7 +256,17 @@ impl Measures {
             let row = &mut measures.values;
             match &channel.search {
                 Search::Beats { heart, bands } => {
+                    let without_beats = *row;
                     let verdict = row.set_beats(heart, bands.as_ref(), &stretch, found, watch)?;
+                    if verdict != Quality::NO_BEATS
+                        && channel.follows_arm(&stretch, found, judging, watch)?
+                    {
+                        measures.flag(place, Quality::MOTION);
+                        if channel.flagging != Flagging::Keep {
+                            measures.values = without_beats;
+                            continue;
+                        }
+                    }
                     measures.flag(place, verdict);
                     if verdict != Quality::NO_BEATS {
                         let slot = if channel.kind == Kind::Ecg { &mut ecg } else { &mut ppg };

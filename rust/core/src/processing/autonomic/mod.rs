@@ -3,12 +3,14 @@
 
 mod measures;
 
+use std::sync::Arc;
+
 pub use measures::{CHOSEN_BY_NAME, MEASURES};
 use measures::{Channel, Measures, Memory};
 use serde::{Deserialize, Serialize};
 
 use super::grid::Timeline;
-use super::{Flagging, Sensor};
+use super::{Acceleration, Flagging, Sensor};
 use crate::engine::feature::{Kind, check_names};
 use crate::engine::method::{self, Settings};
 use crate::engine::options::Options;
@@ -162,6 +164,11 @@ impl Autonomic {
 }
 
 impl AutonomicSurvey {
+    /// Gives its PPG the acceleration of the arm, which is on the signals' clock.
+    pub fn set_acceleration(&mut self, acceleration: &Arc<Acceleration>) {
+        self.channels.iter_mut().for_each(|channel| channel.set_acceleration(acceleration));
+    }
+
     /// Whether it has a PPG whose pulses point downwards.
     pub fn is_inverted(&self) -> bool {
         self.channels.iter().any(Channel::is_inverted)
