@@ -78,7 +78,7 @@ def model(tmp_path_factory):
     return pf.evaluate.train(table, "hurt", model="logistic", n_jobs=1)
 
 
-@pytest.mark.parametrize("window", [30, 10])
+@pytest.mark.parametrize("window", [30, 10, 5])
 @pytest.mark.parametrize("activity", ["running", "walking", "cycling"])
 def test_few_rates_of_a_moving_wrist_are_wrong(activity, window):
     counts = Counter()
@@ -93,10 +93,10 @@ def test_few_rates_of_a_moving_wrist_are_wrong(activity, window):
     shares = {name: float(100 * count / (200 * 60 / window)) for name, count in counts.items()}
     print(activity, f"{window} s, in %:", {name: round(share, 1) for name, share in shares.items()})
     assert shares["unchecked, wrong"] > 10
-    assert shares["checked, wrong"] <= 2
+    assert shares["checked, wrong"] <= (2 if activity == "running" or window >= 10 else 3)
 
 
-@pytest.mark.parametrize("window", [30, 10])
+@pytest.mark.parametrize("window", [30, 10, 5])
 def test_a_pulse_that_the_motion_does_not_reach_is_kept(window):
     kept = []
     for seed in range(FIRST_SEED, FIRST_SEED + 200):
@@ -107,7 +107,7 @@ def test_a_pulse_that_the_motion_does_not_reach_is_kept(window):
             if min(abs(heart - steps * order) for order in (0.5, 1, 1.5, 2)) > 10:
                 kept.append(quality == "ok")
     print(f"{window} s: {100 * np.mean(kept):.1f} % of {len(kept)} are kept")
-    assert np.mean(kept) >= 0.95
+    assert np.mean(kept) >= (0.95 if window >= 10 else 0.9)
 
 
 @pytest.mark.parametrize("window", [30, 10, 5])
@@ -200,6 +200,20 @@ def test_a_files_acceleration_changes_only_the_flagged_pulse(file, tmp_path, fea
     assert kept.iloc[:, 5:].equals(bare.iloc[:, 5:])
 
 
+def test_an_e4_folder_and_signals_at_their_own_rates(tmp_path):
+    wrist = stopping()
+    (tmp_path / "P1").mkdir()
+    np.savetxt(tmp_path / "P1/BVP.csv", np.r_[1.6e9, PPG_RATE, wrist.ppg], "%.4f")
+    late = [[1.6e9 + 2] * 3, [32] * 3, *np.round(64 * wrist.acceleration[:, 64:].T)]
+    np.savetxt(tmp_path / "P1/ACC.csv", late, "%d", ",")
+    axes = dict(zip(AXES, wrist.acceleration, strict=True))
+    rates = {f"{name}_fs": 32 for name in AXES}
+    np.savez(tmp_path / "P2.npz", BVP=wrist.ppg, BVP_fs=PPG_RATE, **axes, **rates)
+    for name in ("P1", "P2.npz"):
+        table = pf.io.extract(tmp_path / name, features="BVP:ppg", window=30, fs=PPG_RATE)
+        assert table["quality"].tolist() == STOPPING
+
+
 def test_a_set_without_a_rate_is_not_flagged(file):
     table = pf.io.extract(file, signal="BVP", features="catch22", window=30)
     assert set(table["quality"]) == {"ok"}
@@ -283,6 +297,17 @@ def test_a_stream_agrees_however_the_two_arrive(pieces):
     assert words.tolist() == ["motion"] * 6 + ["ok"] * 6
     assert_array_equal(np.concatenate([rows.quality for rows in pushes]), words)
     assert_array_equal(np.concatenate([rows.X[:, 0] for rows in pushes]), rates)
+
+
+@pytest.mark.parametrize("invert", [None, False])
+def test_a_short_window_is_judged_with_the_seconds_before_it(invert):
+    wrist = stopping()
+    features = {"ppg": {"features": ["hr"], "invert": invert}}
+    stream = pf.Stream(fs=PPG_RATE, acceleration_fs=32, window=4, features=features, quality=True)
+    pieces = zip(np.split(wrist.ppg, 120), np.split(wrist.acceleration, 120, axis=1), strict=True)
+    live = np.concatenate([stream.push(*piece).quality for piece in pieces]).tolist()
+    assert live[:15] + live[17:] == ["motion"] * 15 + ["ok"] * 13
+    assert live == rows_of(wrist.ppg, axes_of(wrist.acceleration), window=4)[1].tolist()
 
 
 def test_a_stream_waits_for_acceleration_until_it_is_flushed():

@@ -4,6 +4,7 @@
 //! give a sharp line however the cadence changes, and a heart that goes its own way gives none.
 
 use std::f64::consts::TAU;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use realfft::num_complex::Complex64;
@@ -14,7 +15,7 @@ use crate::engine::scratch::try_extend;
 use crate::engine::watch::Watch;
 
 /// The beats are judged in spans of these seconds, which overlap by at least half.
-const SPAN: f64 = 10.0;
+pub(super) const SPAN: f64 = 10.0;
 /// They may be the arm's if they keep time with it in over this share of the spans.
 const MOST_IN_TIME: f64 = 0.2;
 /// The least RMS of a rhythm, as a share of gravity. The heart itself shakes a wrist by less.
@@ -50,6 +51,14 @@ struct Powers {
     movement: f64,
     /// For each of [`LEAST_SHARES`]: below the line, at it, and above it.
     lines: [[f64; 3]; 3],
+}
+
+/// The samples whose beats speak for a window. One that is shorter than a span cannot tell a rhythm
+/// from a twitch, so it gets those before it too, as far back as there is no gap.
+pub(super) fn judged_with(window: &Range<usize>, samples: &[f64], fs: f64) -> Range<usize> {
+    let lacking = ((SPAN * fs) as usize).saturating_sub(window.len());
+    let earlier = samples[..window.start].iter().rev().take(lacking);
+    window.start - earlier.take_while(|sample| sample.is_finite()).count()..window.end
 }
 
 /// Judges the times of a window's `beats`, which are on the acceleration's clock. Where that has no

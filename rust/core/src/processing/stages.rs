@@ -144,14 +144,14 @@ impl Processor {
             quality = Quality::OK;
         }
 
-        let wanted = window.filter(|_| samples.is_some() || self.plan.has_part_of_windows());
-        let prepared = self.prepare(wanted, record.is_inverted, preparing, watch)?;
+        let window = window.filter(|_| samples.is_some() || self.plan.has_part_of_windows());
+        let prepared = self.prepare(window, record.is_inverted, preparing, watch)?;
         layout.fill(row, unordered, |values| {
             let has_beats = self.measure(prepared, layout, values, measuring, watch)?;
             if set_judges_beats && !has_beats {
                 quality |= Quality::NO_BEATS;
             }
-            if quality.is_usable() && self.follows_arm(window, record, &place, judging, watch)? {
+            if quality.is_usable() && self.follows_arm(record, &place, judging, watch)? {
                 quality |= Quality::MOTION;
                 if !keeps_flagged {
                     self.blank_pulse(layout, values);
@@ -247,20 +247,23 @@ impl Processor {
     #[inline]
     fn follows_arm(
         &self,
-        window: Option<Window>,
         record: &Record,
         place: &Range<usize>,
         memory: &mut JudgingMemory,
         watch: &Watch,
     ) -> Result<bool> {
-        let (Some(acceleration), Some(finder), Some(check), Some(window)) =
-            (record.acceleration, &self.pulse_finder, &self.beat_check, window)
+        let (Some(acceleration), Some(finder), Some(check)) =
+            (record.acceleration, &self.pulse_finder, &self.beat_check)
         else {
             return Ok(false);
         };
         if acceleration.axes.is_empty() || !check.lengths().contains(&place.len()) {
             return Ok(false);
         }
+        let place = arm_rhythm::judged_with(place, record.samples, self.fs);
+        let Some(window) = Window::screen(&record.samples[place.clone()], watch)? else {
+            return Ok(false);
+        };
         let window = upright(window, record.is_inverted, &mut memory.upright, watch)?;
         finder.find(&window, &mut memory.pulses, watch)?;
         let start = record.start + place.start as f64 / self.fs;

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::checks::STILL_SECONDS;
 use super::grid::{length_of, nearest_sample, step_of};
 use super::stages::{Memory, Record, Task};
-use super::{Acceleration, Flagging, Processor, Rows, Sensor};
+use super::{Acceleration, Flagging, Processor, Rows, Sensor, arm_rhythm};
 use crate::engine::options::Options;
 use crate::engine::parallel;
 use crate::engine::watch::{STRETCH, Watch};
@@ -62,6 +62,7 @@ impl Processor {
         let past = match self.invert {
             None => LivePolarity::SECONDS,
             Some(_) if is_checked && self.checks.is_conductance => STILL_SECONDS,
+            Some(_) if self.checks_motion() => arm_rhythm::SPAN,
             Some(_) => 0.0,
         };
         let (before, after) = ((past * fs).ceil() as usize, (delay * fs) as usize);
@@ -147,8 +148,8 @@ impl Stream {
     pub fn push_acceleration(&mut self, axes: [&[f64]; 3]) -> Result<()> {
         let next_start = self.next_first() as f64 / self.processor.fs;
         let Some(acceleration) = &mut self.acceleration else { return Ok(()) };
-        // A pulse's foot can lie just before its window.
-        acceleration.forget_before(next_start - 1.0);
+        // A short window is judged with the beats before it, whose first foot can be earlier still.
+        acceleration.forget_before(next_start - arm_rhythm::SPAN);
         acceleration.extend(axes)
     }
 

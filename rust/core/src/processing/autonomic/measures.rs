@@ -176,7 +176,8 @@ impl Channel {
         watch: &Watch,
     ) -> Result<bool> {
         let Some(acceleration) = self.survey.acceleration() else { return Ok(false) };
-        let within = found.beats.iter().filter(|beat| stretch.window.contains(&beat.peak));
+        let place = arm_rhythm::judged_with(&stretch.window, stretch.all.samples, stretch.fs);
+        let within = found.beats.iter().filter(|beat| place.contains(&beat.peak));
         let beats = within.map(|beat| stretch.start + beat.mark / stretch.fs);
         arm_rhythm::may_be_the_arms(beats, acceleration, &mut memory.judging.arm_rhythm, watch)
     }
