@@ -61,9 +61,10 @@ class Source:
 
     def _read_with_axes(self, path: Path, options: ReadOptions) -> list[Recording]:
         """Read it again. Acceleration that is absent or damaged must not cost it its rows."""
+        # A stated rate need not be the axes', so the signals that have it are read with them.
+        others = options.signals if options.fs and options.signals else ()
         try:
-            signals = (*(options.signals or ()), EVERY_AXIS)
-            return self._read(path, replace(options, signals=signals, unit=None))
+            return self._read(path, replace(options, signals=(*others, EVERY_AXIS), unit=None))
         except Exception:
             return []
 

@@ -57,7 +57,7 @@ impl Acceleration {
 
     /// Whether it has enough samples from a start to an end to check a pulse against.
     pub fn covers(&self, period: [f64; 2]) -> bool {
-        self.axes.iter().any(|axis| axis.covered(period).is_some())
+        self.axes.iter().any(|axis| are_enough(axis.points(period), period))
     }
 
     /// Adds each axis's next samples.
@@ -101,23 +101,22 @@ impl Axis {
         let samples = &self.samples[first..self.first_from(end).max(first)];
         let block = ((self.fs / WORKING_RATE) as usize).max(1);
         samples.chunks(block).enumerate().filter_map(move |(number, samples)| {
-            let finite = || samples.iter().filter(|sample| sample.is_finite());
-            let count = finite().count();
-            (count > 0).then(|| Point {
+            let finite = samples.iter().filter(|sample| sample.is_finite());
+            let (sum, count) =
+                finite.fold((0.0, 0.0), |(sum, count), sample| (sum + sample, count + 1.0));
+            (count > 0.0).then(|| Point {
                 time: self.time_of(first + number * block),
-                value: (finite().sum::<f64>() / count as f64 - self.zero) / self.gravity,
+                value: (sum / count - self.zero) / self.gravity,
             })
         })
     }
+}
 
-    /// The times of its first and its last point in a period, if it covers that.
-    pub(super) fn covered(&self, period: [f64; 2]) -> Option<[f64; 2]> {
-        let mut times = self.points(period).map(|point| point.time);
-        let first = times.next()?;
-        let (steps, last) = times.zip(1u32..).last().map(|(time, steps)| (steps, time))?;
-        let seconds = last - first;
-        let is_enough = seconds >= LEAST_COVER * (period[1] - period[0])
-            && f64::from(steps) >= LEAST_RATE * seconds;
-        is_enough.then_some([first, last])
-    }
+/// Whether the `points` of one axis, in their order, cover a period.
+pub(super) fn are_enough(mut points: impl Iterator<Item = Point>, [start, end]: [f64; 2]) -> bool {
+    let Some(first) = points.next() else { return false };
+    points.zip(1u32..).any(|(point, steps)| {
+        let seconds = point.time - first.time;
+        seconds >= LEAST_COVER * (end - start) && f64::from(steps) >= LEAST_RATE * seconds
+    })
 }

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use realfft::num_complex::Complex64;
 
-use super::acceleration::{Acceleration, Point};
+use super::acceleration::{Acceleration, Point, are_enough};
 use crate::Result;
 use crate::engine::scratch::try_extend;
 use crate::engine::watch::Watch;
@@ -83,10 +83,11 @@ pub(super) fn may_be_the_arms(
         let span = [start, start + length];
         let mut powers = None;
         for axis in &acceleration.axes {
-            let Some(covered) = axis.covered(span) else { continue };
             points.clear();
             axis.points(span).try_for_each(|point| try_extend(points, [point]))?;
-            powers.get_or_insert_with(Powers::default).add_axis(points, covered, beats);
+            if are_enough(points.iter().copied(), span) {
+                powers.get_or_insert_with(Powers::default).add_axis(points, beats);
+            }
             watch.tick(points.len())?;
         }
         if let Some(powers) = powers {
@@ -99,8 +100,10 @@ pub(super) fn may_be_the_arms(
 
 impl Powers {
     /// Adds the `points` of an axis, under a Hann taper from the first to the last.
-    fn add_axis(&mut self, points: &[Point], [first, last]: [f64; 2], beats: &[f64]) {
-        let turn_of_span = |point: &Point| phasor((point.time - first) / (last - first));
+    fn add_axis(&mut self, points: &[Point], beats: &[f64]) {
+        let [Point { time: first, .. }, .., Point { time: last, .. }] = *points else { return };
+        let per_second = (last - first).recip();
+        let turn_of_span = |point: &Point| phasor((point.time - first) * per_second);
         let taper = |point: &Point| 1.0 - turn_of_span(point).re;
         let weight: f64 = points.iter().map(taper).sum();
         let mean = points.iter().map(|point| taper(point) * point.value).sum::<f64>() / weight;
@@ -114,9 +117,10 @@ impl Powers {
             }
             let before = beats[next - 1];
             let count = next as f64 + (point.time - before) / (beats[next] - before);
-            let tapered = taper(point) * (point.value - mean) / weight;
+            let of_span = turn_of_span(point);
+            let tapered = (1.0 - of_span.re) * (point.value - mean) / weight;
             self.movement += tapered * (point.value - mean);
-            let aside = turn_of_span(point).powu(2);
+            let aside = of_span * of_span;
             let mut turn = phasor(count / 2.0);
             for [below, at, above] in &mut sums {
                 let term = turn * tapered;
