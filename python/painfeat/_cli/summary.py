@@ -77,6 +77,7 @@ class TableSummary:
         with_features = {
             "repaired": repaired,
             "with a hidden response": [HIDDEN],
+            "with clipped breaths, which have a rate but no depth": ["depth_clipped"],
             "without one of its sets": [INCOMPLETE],
         }
         flagged, counts = qualities.copy(), []

@@ -32,6 +32,7 @@ CHANGES = [
     Change(1, "0.3.0", "autonomic", ["*_scr", "*_scr_count"]),
     Change(1, "0.3.0", "hcf", ["scr_*"], {"scr_method": "slope"}),
     Change(1, "0.3.0", "combined", ["scr_*"], {"scr_method": "slope"}),
+    Change(1, "0.3.0", "resp", ["resp_*"]),
 ]
 #: That of the values computed now. A table or a model that states none has revision 0.
 REVISION = max(change.revision for change in CHANGES)

@@ -165,6 +165,8 @@ pub struct Family {
     pub is_of_record: bool,
     /// The columns whose NaN needs explaining, each with the quality that does. The first counts.
     pub nan_reasons: &'static [(&'static str, Quality)],
+    /// The columns that hold in a clipped window too, as they only time its waves.
+    pub despite_clipping: &'static [&'static str],
     /// The columns that are no measurement in a short window, each with the seconds that it needs.
     pub least_seconds: &'static [(&'static str, f64)],
     /// What its name means where windows are cut at events, if that is something else.
@@ -194,6 +196,7 @@ impl Family {
         depends_on_rate: true,
         is_of_record: false,
         nan_reasons: &[],
+        despite_clipping: &[],
         least_seconds: &[],
         at_events: None,
         stand_in: None,

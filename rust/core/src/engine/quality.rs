@@ -40,6 +40,8 @@ bitflags::bitflags! {
         const NO_FEATURES = 1 << 14;
         /// The window comes before its subject's calibration is over.
         const CALIBRATING = 1 << 15;
+        /// Breaths are clipped, so they have their rate but no depth.
+        const DEPTH_CLIPPED = 1 << 20;
     }
 }
 
@@ -54,7 +56,7 @@ impl Quality {
 
     /// Whether a model may predict from the window.
     pub fn is_predictable(self) -> bool {
-        Self::REPAIRED.union(Self::RESPONSE_HIDDEN).contains(self)
+        Self::REPAIRED.union(Self::RESPONSE_HIDDEN).union(Self::DEPTH_CLIPPED).contains(self)
     }
 }
 

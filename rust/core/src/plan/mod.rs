@@ -123,6 +123,10 @@ impl Part {
             .map(|&(_, reason)| reason)
     }
 
+    fn measures_clipped(&self) -> bool {
+        !self.family.despite_clipping.is_empty()
+    }
+
     fn width(&self, samples: usize) -> usize {
         self.extractor().map_or(self.columns.indices().len(), |extractor| extractor.width(samples))
     }
@@ -181,6 +185,30 @@ impl Plan {
         match self.parts.pop_if(|part| is_plain && part.extractor().is_some()) {
             Some(Part { kernel: Kernel::OfWindows(extractor), .. }) => extractor,
             _ => Box::new(Arc::new(self)),
+        }
+    }
+
+    /// Whether a part has columns that hold in a clipped window.
+    pub(crate) fn measures_clipped(&self) -> bool {
+        self.parts.iter().any(Part::measures_clipped)
+    }
+
+    /// A clipped window lacks only its depth if every part could measure it.
+    pub(crate) fn quality_of_clipped(&self, layout: &Layout, values: &[f64]) -> Quality {
+        let is_measured = self.parts.iter().all(Part::measures_clipped)
+            && self.reason_for_nan(layout, values).is_none();
+        if is_measured { Quality::DEPTH_CLIPPED } else { Quality::CLIPPED }
+    }
+
+    /// Sets the `values` that clipping spoils to NaN.
+    pub(crate) fn blank_clipped(&self, layout: &Layout, values: &mut [f64]) {
+        for (part, share) in self.parts.iter().zip(&layout.shares) {
+            let mut names = part.columns.names();
+            for value in &mut values[share.clone()] {
+                if !names.next().is_some_and(|name| part.family.despite_clipping.contains(&name)) {
+                    *value = f64::NAN;
+                }
+            }
         }
     }
 

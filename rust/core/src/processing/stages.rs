@@ -128,7 +128,8 @@ impl Processor {
                 quality = Quality::ARTEFACT;
             }
         }
-        let window = window.filter(|_| quality.is_usable() || keeps_flagged);
+        let is_timed = quality == Quality::CLIPPED && self.plan.measures_clipped();
+        let window = window.filter(|_| quality.is_usable() || keeps_flagged || is_timed);
         // The sets of the record take the hum out themselves.
         let is_studied = window.is_some() || quality == Quality::HUM;
         if quality == Quality::HUM
@@ -146,7 +147,7 @@ impl Processor {
                 quality |= Quality::NO_BEATS;
             }
             if let Some(out) = samples {
-                match prepared.filter(|_| has_beats || keeps_flagged) {
+                match prepared.filter(|_| has_beats && !is_timed || keeps_flagged) {
                     Some(prepared) => out.copy_from_slice(prepared.upright.samples),
                     None => out.fill(f64::NAN),
                 }
@@ -159,6 +160,11 @@ impl Processor {
             }
             if quality.is_usable() {
                 quality = self.plan.reason_for_nan(layout, values).unwrap_or(quality);
+            } else if is_timed {
+                quality = self.plan.quality_of_clipped(layout, values);
+                if !keeps_flagged {
+                    self.plan.blank_clipped(layout, values);
+                }
             }
             Ok(quality)
         })
