@@ -15,6 +15,9 @@ import sleepecg
 import painfeat as pf
 from measure import DATA, ROOT, race, report, report_speed
 
+sys.path.append(str(ROOT / "tests"))
+from support import beats, breaths
+
 PEERS = ["sleepecg", "neurokit2"]
 
 
@@ -48,9 +51,6 @@ def pulse_speed() -> None:
 
 def agreement() -> None:
     """Print each hard record's F1, and how far HRV and the breathing rate are from NeuroKit2's."""
-    sys.path.append(str(ROOT / "tests"))
-    from support import beats
-
     for path in sorted(DATA.glob("ecg-hard/*.npz")):
         leads, fs = beats.read_hard(DATA, path.stem)
         ours, theirs = (
@@ -70,6 +70,25 @@ def agreement() -> None:
         report(f"`rr_rejected`, {path.stem}", f"{rejected:.3f}")
         rate = nk.rsp_process(belt, sampling_rate=100)[0]["RSP_Rate"].mean()
         report(f"`resp_rate`, {path.stem}", f"{pf.resp(belt, fs=100)[0]:.2f}", f"{rate:.2f}")
+
+
+def neurokit_breath_rates(x: np.ndarray, fs: int) -> np.ndarray:
+    """Find a whole record's breaths with NeuroKit2's defaults, and give each window's rate."""
+    peaks = nk.rsp_peaks(nk.rsp_clean(x, sampling_rate=fs), sampling_rate=fs)[1]["RSP_Peaks"]
+    return breaths.rates_in_windows(peaks, fs, len(x) // (breaths.WINDOW * fs))
+
+
+def breath_rates() -> None:
+    """Print the shares of BIDMC's windows that have no rate, and of the rates that are off."""
+    def our_rates(x: np.ndarray, fs: int) -> np.ndarray:
+        return pf.resp(pf.io.sliding(pf.io.Signal(x, fs=fs), breaths.WINDOW))[:, 0]
+
+    for group, records in breaths.BIDMC.items():
+        ours, theirs = (
+            "{:.1%} none, {:.1%} off".format(*breaths.shares(DATA, records, rates_of))
+            for rates_of in (our_rates, neurokit_breath_rates)
+        )
+        report(f"`resp_rate`, BIDMC, {group}", ours, f"NeuroKit2: {theirs}")
 
 
 def run() -> None:
@@ -95,6 +114,7 @@ def run() -> None:
     if DATA.is_dir():
         pulse_speed()
         agreement()
+        breath_rates()
 
     noise = np.random.default_rng(0).normal(size=(100, 2816))
     plain, quadratic = race(

@@ -23,7 +23,7 @@ const RATE: f64 = 10.0;
 const CUTOFF: f64 = 2.0;
 const MOST_CUTOFF: f64 = 0.3;
 /// Breathing is smooth: the low-pass leaves this share of the squared steps. A random walk keeps half.
-const SMOOTH: f64 = 0.75;
+const SMOOTH: f64 = 0.65;
 
 /// Small swings may be second waves if the periods are uneven, or if they are under this share of
 /// the large ones.
@@ -38,7 +38,7 @@ const RIPPLE_CUTOFF: f64 = 0.7;
 /// Breathing under the ripple has this share of the variance,
 const LEAST_SHARE: f64 = 0.3;
 /// and replaces a rhythm that passed as breathing if its period is this many times as long.
-const SLOWER: f64 = 1.1;
+const SLOWER: f64 = 1.05;
 /// But it is drift if it is this many times as long as a regular period that is no heart's, as that
 /// lasts these seconds.
 const DRIFT: f64 = 2.5;
@@ -115,7 +115,7 @@ pub fn resp(fs: f64, columns: Columns) -> Result<impl Extractor> {
             let mut breathing = first.is_breathing(y, is_smooth).then_some(first);
 
             let is_plain = breathing.is_some() && first.is_even() && first.period >= RIPPLE
-                || is_smooth && first.is_slow_and_direct();
+                || is_smooth && first.is_regular() && first.is_slow_and_direct();
             if !is_plain {
                 let y = ripple_filter.zero_phase(&averaged, filtered, watch)?;
                 let slow = search.rhythm(Trace { y, rate, floor }, true, watch)?;
@@ -157,10 +157,14 @@ impl Search {
 
 /// Whether the `slow` rhythm is breathing that ripple or noise had hidden from the `first` look.
 fn lies_under_ripple(slow: &Rhythm, first: &Rhythm, first_passed: bool) -> bool {
-    let is_drift =
-        first.is_regular() && first.period >= SLOWEST_HEART && slow.period > DRIFT * first.period;
+    let is_far_slower = slow.period > DRIFT * first.period;
+    let is_drift = is_far_slower && first.is_regular() && first.period >= SLOWEST_HEART;
     let is_same = first_passed && slow.period < SLOWER * first.period;
-    slow.is_steady() && slow.period >= RIPPLE && !is_drift && !is_same
+    // Ripple or a spike added swings to what is already known to be breathing.
+    let is_tidier = first_passed && !first.is_regular() && slow.is_regular() && !is_far_slower;
+    slow.is_worn()
+        && slow.period >= RIPPLE
+        && (is_tidier || slow.is_steady() && !is_drift && !is_same)
 }
 
 fn row(breathing: &Rhythm, scale: f64) -> Row {

@@ -23,8 +23,9 @@ const LARGEST_CHANGE: f64 = 0.4;
 /// Breathing stays under that by this much over the root of its swings, of which so many count.
 const MARGIN: f64 = 0.16;
 const MOST_COUNTED: usize = 64;
-/// A second look gives noise a second chance, so what it finds must stay as far under this.
-const STEADY_CHANGE: f64 = 0.18;
+/// A second look gives noise a second chance, so what it finds has a stricter limit and margin.
+const STEADY_CHANGE: f64 = 0.2;
+const STEADY_MARGIN: f64 = 0.24;
 /// Or breathing comes in sighs and pauses, so that its steps have this kurtosis. Noise has 3.
 const UNEVEN: f64 = 4.0;
 /// No more of the window may pass without a swing.
@@ -43,8 +44,9 @@ pub(super) struct Rhythm {
     period_sd: f64,
     /// The SD of all periods but the longest two, as a share of their mean.
     variation_around_pause: f64,
-    /// How much a size or a period differs from the last, with the margin for so few swings.
+    /// How much a size or a period differs from the last.
     change: f64,
+    swings: usize,
     travelled: f64,
     has_jolt: bool,
     fills_window: bool,
@@ -70,7 +72,8 @@ impl Rhythm {
             periods: periods.clone().count(),
             period_sd,
             variation_around_pause: variation_without_longest_two(periods),
-            change: change_with_margin(swings),
+            change: mean_change(swings),
+            swings: breaths.clone().count(),
             travelled: mean_and_sd(breaths.map(|swing| swing.travelled))[0],
             has_jolt: swings.iter().any(|swing| swing.is_jolt),
             fills_window: pause <= LONGEST_PAUSE * seconds,
@@ -92,7 +95,7 @@ impl Rhythm {
 
     /// Whether the signal `y`, which has this rhythm, is neither fast nor slow noise.
     pub(super) fn is_breathing(&self, y: &[f64], is_smooth: bool) -> bool {
-        let repeats = self.change < NOISE_CHANGE;
+        let repeats = self.changes_less(NOISE_CHANGE, MARGIN);
         let is_paused = self.periods >= PERIODS_AROUND_PAUSE
             && self.variation_around_pause <= REGULAR_AROUND_PAUSE
             && repeats;
@@ -105,7 +108,11 @@ impl Rhythm {
 
     /// The stricter test, for a second look at a window.
     pub(super) fn is_steady(&self) -> bool {
-        self.is_worn() && self.is_regular() && self.change < STEADY_CHANGE
+        self.is_worn() && self.is_regular() && self.changes_less(STEADY_CHANGE, STEADY_MARGIN)
+    }
+
+    fn changes_less(&self, limit: f64, margin: f64) -> bool {
+        self.change < limit - margin / (self.swings.min(MOST_COUNTED) as f64).sqrt()
     }
 
     fn is_direct(&self) -> bool {
@@ -113,7 +120,7 @@ impl Rhythm {
     }
 
     /// A belt that is taken off gives a jolt, and then nothing or the heart's ripple.
-    fn is_worn(&self) -> bool {
+    pub(super) fn is_worn(&self) -> bool {
         self.periods > 0 && self.fills_window && (!self.has_jolt || self.period >= RIPPLE)
     }
 }
@@ -122,16 +129,16 @@ fn period_of(three: &[Swing]) -> f64 {
     three[2].middle - three[0].middle
 }
 
-fn change_with_margin(swings: &[Swing]) -> f64 {
+fn mean_change(swings: &[Swing]) -> f64 {
     let change = |a: f64, b: f64| ((a - b).abs() / a.max(b)).min(LARGEST_CHANGE);
-    let (mut sum, mut changes, mut count) = (0.0, 0, 0);
+    let (mut sum, mut count) = (0.0, 0);
     for run in swings.split(|swing| swing.is_jolt) {
         let sizes = run.windows(2).map(|two| change(two[0].size, two[1].size));
         let periods = run.windows(4).map(|four| change(period_of(four), period_of(&four[1..])));
-        (changes, count) = (changes + sizes.len() + periods.len(), count + run.len());
+        count += sizes.len() + periods.len();
         sum += sizes.chain(periods).sum::<f64>();
     }
-    sum / changes as f64 + MARGIN / (count.min(MOST_COUNTED) as f64).sqrt()
+    sum / count as f64
 }
 
 fn variation_without_longest_two(periods: impl Iterator<Item = f64>) -> f64 {

@@ -27,7 +27,7 @@ const INSIDE: f64 = 0.5;
 pub(super) struct Swing {
     first: usize,
     last: usize,
-    /// When it is half done, in seconds.
+    /// When it is half done, in seconds. Of several such times, the steepest counts.
     pub middle: f64,
     pub size: f64,
     pub travelled: f64,
@@ -114,14 +114,21 @@ impl Trace<'_> {
     fn swing(self, first: usize, last: usize) -> Swing {
         let Self { y, rate, .. } = self;
         let half = y[first].midpoint(y[last]);
-        let change = y[last] - y[first];
-        let i = (first..last).find(|&i| (y[i + 1] - half) * change.signum() > 0.0).unwrap_or(first);
+        let sign = (y[last] - y[first]).signum();
+        let (mut middle, mut steepest, mut travelled) = (first as f64, 0.0, 0.0);
+        for (i, pair) in (first..).zip(y[first..=last].windows(2)) {
+            let step = pair[1] - pair[0];
+            travelled += step.abs();
+            if (pair[0] > half) != (pair[1] > half) && sign * step > steepest {
+                (middle, steepest) = (i as f64 + (half - pair[0]) / step, sign * step);
+            }
+        }
         Swing {
             first,
             last,
-            middle: (i as f64 + (half - y[i]) / (y[i + 1] - y[i])) / rate,
-            size: change.abs(),
-            travelled: y[first..=last].windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum(),
+            middle: middle / rate,
+            size: (y[last] - y[first]).abs(),
+            travelled,
             is_jolt: false,
         }
     }
