@@ -80,6 +80,7 @@ def neurokit_breath_rates(x: np.ndarray, fs: int) -> np.ndarray:
 
 def breath_rates() -> None:
     """Print the shares of BIDMC's windows that have no rate, and of the rates that are off."""
+
     def our_rates(x: np.ndarray, fs: int) -> np.ndarray:
         return pf.resp(pf.io.sliding(pf.io.Signal(x, fs=fs), breaths.WINDOW))[:, 0]
 

@@ -119,7 +119,9 @@ def test_a_model_predicts_from_clipped_breaths_in_a_file_and_live(tmp_path):
     rows = model.predict(pf.io.Signal(np.minimum(x, 0.7), fs=FS, name="resp"))
     assert set(rows["quality"]) == {"depth_clipped"}
     assert rows["prediction"].tolist() == ["slow"] * 3 + ["fast"] * 3
-    assert_same_predictions(streamed(model.stream(fs=FS), {"resp": np.minimum(x, 0.7)}, [333]), rows)
+    assert_same_predictions(
+        streamed(model.stream(fs=FS), {"resp": np.minimum(x, 0.7)}, [333]), rows
+    )
 
 
 def test_rates_are_the_annotators(data, extract):

@@ -122,8 +122,9 @@ def resp(x, fs):
     is_same = passes and slow.period < 1.05 * first.period
     is_tidier = passes and not first.is_regular and slow.is_regular and not is_far_slower
     is_better = is_tidier or (slow.is_steady and not is_drift and not is_same)
+    is_whole = slow.period >= (1.5 if slow.variation <= 0.1 else 2)
     is_large = without_ripple.var() > 0.3 * means.var()
-    if not is_plain and slow.is_worn and slow.period >= 1.5 and is_large and is_better:
+    if not is_plain and slow.is_worn and is_whole and is_large and is_better:
         found = slow
     elif passes:
         found = first

@@ -3,7 +3,10 @@
 import numpy as np
 
 #: The records that the rules were chosen on, and the others.
-BIDMC = {"chosen on": ["01", "05", "09", "13", "17", "27"], "others": ["03", "07", "11", "15", "19"]}
+BIDMC = {
+    "chosen on": ["01", "05", "09", "13", "17", "27"],
+    "others": ["03", "07", "11", "15", "19"],
+}
 BIDMC["all"] = BIDMC["chosen on"] + BIDMC["others"]
 WINDOW = 30
 

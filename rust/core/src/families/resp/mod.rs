@@ -33,8 +33,10 @@ const SECOND_WAVE: f64 = 0.5;
 const MOST_LEFT: f64 = 0.7;
 const EMPTY_PERIODS: f64 = 1.5;
 
-/// A low-pass at this frequency takes out the heart's ripple.
+/// A low-pass at this frequency takes out the heart's ripple. Where periods are under these seconds,
+/// it may take out some breaths too, which leaves them uneven.
 const RIPPLE_CUTOFF: f64 = 0.7;
+const SHORTEST_KEPT: f64 = 2.0;
 /// Breathing under the ripple has this share of the variance,
 const LEAST_SHARE: f64 = 0.3;
 /// and replaces a rhythm that passed as breathing if its period is this many times as long.
@@ -162,9 +164,8 @@ fn lies_under_ripple(slow: &Rhythm, first: &Rhythm, first_passed: bool) -> bool 
     let is_same = first_passed && slow.period < SLOWER * first.period;
     // Ripple or a spike added swings to what is already known to be breathing.
     let is_tidier = first_passed && !first.is_regular() && slow.is_regular() && !is_far_slower;
-    slow.is_worn()
-        && slow.period >= RIPPLE
-        && (is_tidier || slow.is_steady() && !is_drift && !is_same)
+    let is_whole = slow.period >= if slow.is_even() { RIPPLE } else { SHORTEST_KEPT };
+    slow.is_worn() && is_whole && (is_tidier || slow.is_steady() && !is_drift && !is_same)
 }
 
 fn row(breathing: &Rhythm, scale: f64) -> Row {
