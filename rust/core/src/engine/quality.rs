@@ -42,6 +42,8 @@ bitflags::bitflags! {
         const CALIBRATING = 1 << 15;
         /// The pulse may be the rhythm of the arm.
         const MOTION = 1 << 16;
+        /// Breaths are clipped, so they have their rate but no depth.
+        const DEPTH_CLIPPED = 1 << 17;
     }
 }
 
@@ -56,7 +58,7 @@ impl Quality {
 
     /// Whether a model may predict from the window.
     pub fn is_predictable(self) -> bool {
-        Self::REPAIRED.union(Self::RESPONSE_HIDDEN).contains(self)
+        Self::REPAIRED.union(Self::RESPONSE_HIDDEN).union(Self::DEPTH_CLIPPED).contains(self)
     }
 }
 
