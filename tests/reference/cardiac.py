@@ -6,7 +6,7 @@ from scipy.signal import butter, detrend, periodogram, sosfiltfilt
 
 
 def pulses(x, fs):
-    """Give each pulse's peak, foot, amplitude and width. They must point upwards."""
+    """Give each pulse's peak, foot, amplitude, width and mark. They must point upwards."""
     band = ([0.5, 8], "bandpass") if fs > 16 else (0.5, "highpass")
     x = sosfiltfilt(butter(2, *band, fs=fs, output="sos"), x)
     width, step, reach = min(len(x), round(6 * fs)), max(1, int(fs / 30)), int(np.ceil(0.05 * fs))
@@ -39,6 +39,10 @@ def pulses(x, fs):
     sides = [(rises[max(0, i - 2) : i], rises[i + 1 : i + 3]) for i in range(len(peaks))]
     others = [min(max(side) for side in both if side) for both in sides]
     shares = np.where(np.diff(peaks, prepend=0) < 0.4 * fs, 0.7, 0.5)
+    tops = x[peaks]
+    troughs = np.array([x[a : b + 1].min() for a, b in zip(starts(peaks), peaks, strict=True)])
+    ground, height = troughs[:-1], (tops - troughs)[:-1]
+    shares[1:][(troughs[1:] < ground - 0.15 * height) & (tops[1:] < ground + 0.4 * height)] = 1
     peaks = np.array(peaks)[np.array(rises) >= shares * others]
     for first, peak, end in zip(starts(peaks), peaks, [*peaks[1:], len(x)], strict=True):
         trough = first + x[first : peak + 1].argmin()
@@ -52,7 +56,24 @@ def pulses(x, fs):
             rows.append(
                 (peak / fs, foot / fs, x[peak] - x[trough], (crossings[1] - crossings[0]) / fs)
             )
-    return np.array(rows)
+    rows, blocks = np.array(rows), -(-len(rows) // 64)
+    parts = np.split(rows, np.arange(1, blocks) * len(rows) // blocks)
+    return np.c_[rows, np.concatenate([_marks(*part.T[:2], gradient, fs) for part in parts])]
+
+
+def _marks(peaks, feet, gradient, fs):
+    """Slide the pulses' mean slope along each, and give the place of its foot at the best fit."""
+    if len(feet) < 3:
+        return feet
+    spacing = min(np.median(np.diff(peaks)), 1) / 30
+    times = feet[:, None, None] + spacing * np.add.outer(np.arange(-3, 4), np.arange(-10, 14))
+    slopes, taper = np.interp(times * fs, np.arange(len(gradient)), gradient), np.hanning(26)[1:-1]
+    template = (slopes[:, 3] / np.linalg.norm(slopes[:, 3], axis=1, keepdims=True)).sum(axis=0)
+    fits = slopes @ (taper * template) / np.sqrt(slopes**2 @ taper)
+    best = 1 + fits[:, 1:-1].argmax(axis=1)
+    before, top, after = (fits[np.arange(len(feet)), best + side] for side in (-1, 0, 1))
+    between = (after - before) / 2 / np.maximum(2 * top - before - after, 1e-300)
+    return feet + spacing * (best - 3 + np.clip(between, -1, 1))
 
 
 def usual_intervals(rr):

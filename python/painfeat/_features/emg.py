@@ -49,7 +49,8 @@ def emg(
     fs : float
         The sampling rate in Hz. A Signal or its Windows need none.
     band_pass : bool
-        Whether to filter first, from 20 Hz to 250 Hz or 0.45 `fs`. That needs a rate of 50 Hz.
+        Whether to filter first: any mains hum goes, and all but 20 Hz to 250 Hz or 0.45 `fs`.
+        That needs a rate of 50 Hz.
     entropies : bool
         Whether to add ``apen`` and ``sampen``. Their time is quadratic in the length, which is
         then limited to 100,000 samples.

@@ -31,7 +31,7 @@ def ppg(
 ) -> Floats:
     """Extract the columns of `hrv` from a pulse wave, then its amplitude, rise time and width.
 
-    Intervals run from foot to foot, between pulses that are like the others. A window of noise or
+    Intervals run between the upstrokes of pulses that are like the others. A window of noise or
     motion gives a row of NaN. ``describe("ppg")`` defines each column.
 
     Parameters

@@ -32,6 +32,10 @@ CHANGES = [
     Change(1, "0.3.0", "autonomic", ["*_scr", "*_scr_count"]),
     Change(1, "0.3.0", "hcf", ["scr_*"], {"scr_method": "slope"}),
     Change(1, "0.3.0", "combined", ["scr_*"], {"scr_method": "slope"}),
+    Change(1, "0.3.0", "ppg", ["pulse_*"]),
+    Change(1, "0.3.0", "autonomic", ["*_bvp", "*_ptt"]),
+    Change(1, "0.3.0", "emg", ["*"], {"band_pass": True}),
+    Change(1, "0.3.0", "emg_entropies", ["*"], {"band_pass": True}),
 ]
 #: That of the values computed now. A table or a model that states none has revision 0.
 REVISION = max(change.revision for change in CHANGES)

@@ -16,7 +16,7 @@ fn wave(mains: Option<f64>, invert: Option<bool>) -> Wave {
     mains.map_or(Wave::Ppg { invert }, |mains| Wave::Ecg { mains })
 }
 
-/// Gives each beat's window, its peak and its mark in samples, its amplitude, and 1 if it is trusted.
+/// Gives each beat's window, its peak and its transit mark in samples, its amplitude, and 1 if it is trusted.
 #[pyfunction]
 pub fn beats<'py>(
     py: Python<'py>,
@@ -29,7 +29,7 @@ pub fn beats<'py>(
     let table = batch.run(py, |windows, options| {
         let beats = cardiac::beats(windows, fs, wave(mains, invert), judge, options)?;
         event_table(beats, [f64::NAN; 4], |beat| {
-            [beat.peak as f64, beat.mark, beat.pulse.amplitude, beat.is_trusted.into()]
+            [beat.peak as f64, beat.transit_mark(fs), beat.pulse.amplitude, beat.is_trusted.into()]
         })
     })?;
     Ok(PyArray1::from_vec(py, table))

@@ -1,5 +1,6 @@
 //! The heart: R peaks, pulses, transit times and heart-rate variability.
 
+mod alignment;
 mod bands;
 mod beat;
 mod halved;

@@ -1,8 +1,9 @@
 //! Tells which way up a PPG is. A pulse rises faster than it falls, and its top is often narrow.
+//! An undershoot makes the fall the steeper, but the pulse still starts upwards from a rest.
 
 use super::intervals::PLAUSIBLE_MS;
 use crate::Result;
-use crate::engine::reduce::{Moments, dot, moments};
+use crate::engine::reduce::{dot, extent, moments};
 use crate::engine::scratch::{Scratch, split};
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
@@ -18,27 +19,48 @@ const REPEAT_POWER: i32 = 8;
 /// A wave that leans less, such as a sine, is taken as it is.
 const LEAST_LEAN: f64 = 0.02;
 
+/// A slope is sudden against the activity that ended these seconds before it, which fades with this
+/// time constant. This share of the mean activity is added, so that noise at rest is not sudden.
+const ONSET_DELAY: f64 = 0.09;
+const ONSET_MEMORY: f64 = 0.05;
+const ONSET_FLOOR: f64 = 0.1;
+/// A wrist's pulses upside down are much like undershoots. These weights were fitted to tell them
+/// apart: what the skewness of the values, of their slopes and of their bends adds to the onsets'.
+const SHAPE_WEIGHTS: [f64; 3] = [-0.35, -1.0, 0.8];
+/// That overrules the lean if it is over this, and by the second more for one clear frame's weight.
+const CLEAR_ONSET: f64 = 0.52;
+const ONSET_MARGIN: f64 = 0.33;
+
 /// A vote is close if it is within this of going the other way, which is about one clear frame's.
 const CLOSE_LEAN: f64 = 0.6;
 
-/// The weighted sum of some frames' leans, and the sum of their weights.
+/// The weighted sums of some frames' leans and of their onsets', and the sum of their weights.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Vote {
     lean: f64,
+    onset: f64,
     weight: f64,
 }
 
 impl Vote {
     pub(super) fn and(self, other: Self) -> Self {
-        Self { lean: self.lean + other.lean, weight: self.weight + other.weight }
+        Self {
+            lean: self.lean + other.lean,
+            onset: self.onset + other.onset,
+            weight: self.weight + other.weight,
+        }
     }
 
     /// Whether other frames of the same samples could decide otherwise.
     pub(super) fn is_close(self) -> bool {
-        (self.lean + LEAST_LEAN * self.weight).abs() < CLOSE_LEAN
+        let moved = |by: f64| Self { lean: self.lean + by, onset: self.onset + by, ..self };
+        moved(CLOSE_LEAN).is_for_inverted() != moved(-CLOSE_LEAN).is_for_inverted()
     }
 
     pub(super) fn is_for_inverted(self) -> bool {
+        if self.onset.abs() > CLEAR_ONSET * self.weight + ONSET_MARGIN {
+            return self.onset < 0.0;
+        }
         self.lean < -LEAST_LEAN * self.weight
     }
 }
@@ -62,24 +84,59 @@ pub(super) fn vote(
             continue;
         }
         let count = (frame.len() - 1) / step;
-        let [values, slopes] = split(memory.take(2 * count, watch)?);
+        let [values, slopes, bends, onsets] = split(memory.take(4 * count, watch)?);
         for (i, (value, slope)) in values.iter_mut().zip(&mut *slopes).enumerate() {
             (*value, *slope) = (frame[i * step], frame[(i + 1) * step] - frame[i * step]);
         }
-        let lean = (skewness(slopes) + TOP_WEIGHT * skewness(values)).clamp(-1.0, 1.0);
+        write_onsets(slopes, rate, bends, onsets);
+        let skews = [&*values, slopes, bends].map(skewness);
+        let [top, steepness, _] = skews;
+        let lean = (steepness + TOP_WEIGHT * top).clamp(-1.0, 1.0);
+        let shape: f64 = skews.iter().zip(SHAPE_WEIGHTS).map(|(skew, weight)| skew * weight).sum();
+        // Only a true rest makes this large, so it counts the more the larger it is.
+        let suddenness = skewness_about(onsets, 0.0);
+        let onset = suddenness * suddenness.abs().midpoint(1.0) + shape;
         let weight = repetition(slopes, rate).powi(REPEAT_POWER);
-        if (lean * weight).is_finite() {
-            vote = vote.and(Vote { lean: lean * weight, weight });
+        if (lean * onset * weight).is_finite() {
+            vote = vote.and(Vote { lean: lean * weight, onset: onset * weight, weight });
         }
         watch.tick(frame.len())?;
     }
     Ok(vote)
 }
 
+/// Writes the slopes' differences, and each slope over the activity of both just before it.
+fn write_onsets(slopes: &[f64], rate: f64, bends: &mut [f64], onsets: &mut [f64]) {
+    for (i, bend) in bends.iter_mut().enumerate() {
+        *bend = slopes[i] - slopes[i.saturating_sub(1)];
+    }
+    let [per_slope, per_bend] = [slopes, bends].map(|values| 0.5 / moments(values).std.powi(2));
+    let delay = ((ONSET_DELAY * rate).round() as usize).max(1);
+    let kept = (-1.0 / (ONSET_MEMORY * rate)).exp();
+    let mut activity = 1.0;
+    for (i, onset) in onsets.iter_mut().enumerate() {
+        if let Some(past) = i.checked_sub(delay) {
+            let latest = per_slope * slopes[past].powi(2) + per_bend * bends[past].powi(2);
+            activity = kept * activity + (1.0 - kept) * latest;
+        }
+        *onset = activity + ONSET_FLOOR;
+    }
+    vectorized!(_ => for (onset, slope) in onsets.iter_mut().zip(slopes) {
+        *onset = slope / onset.sqrt();
+    });
+}
+
 fn skewness(values: &[f64]) -> f64 {
-    let Moments { mean, std, .. } = moments(values);
-    let cubes: f64 = values.iter().map(|value| (value - mean).powi(3)).sum();
-    cubes / (values.len() as f64 * std.powi(3))
+    skewness_about(values, extent(values).sum / values.len() as f64)
+}
+
+fn skewness_about(values: &[f64], centre: f64) -> f64 {
+    let (mut squares, mut cubes) = (0.0, 0.0);
+    for value in values {
+        squares += (value - centre).powi(2);
+        cubes += (value - centre).powi(3);
+    }
+    cubes / squares / (squares / values.len() as f64).sqrt()
 }
 
 /// The best correlation of the values with themselves one plausible interval later.

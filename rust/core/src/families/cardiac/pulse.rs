@@ -1,5 +1,6 @@
 //! Pulse peaks by MSPTDfast v2 (Charlton et al. 2025), and feet by intersecting tangents.
 
+use super::alignment::align;
 use super::beat::{Beat, Pulse};
 use super::polarity::{self, Vote};
 use super::{HRV, PPG};
@@ -7,7 +8,7 @@ use crate::Result;
 use crate::dsp::cascade::Cascade;
 use crate::engine::feature::{Cost, Family, family, joined};
 use crate::engine::reduce::{detrend, extent};
-use crate::engine::scratch::{Scratch, try_extend};
+use crate::engine::scratch::{Scratch, split, try_extend};
 use crate::engine::search::{first_largest, first_smallest};
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
@@ -27,6 +28,10 @@ const SECOND_WAVE: f64 = 0.5;
 /// Within these seconds of the peak before it, the share is this.
 const SOON: f64 = 0.4;
 const SOON_SECOND_WAVE: f64 = 0.7;
+/// A wave is the return from an undershoot if it starts this share of the last one's height below
+/// that one's trough, and ends under the second. Then it need only be less steep than the others.
+const UNDERSHOOT: f64 = 0.15;
+const RETURN: f64 = 0.4;
 
 family! {
     /// What a pulse adds to [`HRV`].
@@ -46,6 +51,14 @@ pub const PULSE: Family = Family {
     features: &joined::<{ HRV.features.len() + SHAPE.features.len() }>(&HRV, &SHAPE),
     ..SHAPE
 };
+
+impl Beat {
+    /// What a transit time runs between, in samples at `fs` Hz: a pulse's foot, or an R peak's mark.
+    pub fn transit_mark(&self, fs: f64) -> f64 {
+        let is_pulse = self.pulse.rise_time > 0.0;
+        if is_pulse { self.peak as f64 - self.pulse.rise_time * fs } else { self.mark }
+    }
+}
 
 /// The detector at one rate.
 pub(super) struct Msptd {
@@ -113,14 +126,15 @@ impl Msptd {
             *out = 0.5 * (after - before);
         });
         (slopes[0], slopes[n - 1]) = (x[1] - x[0], x[n - 1] - x[n - 2]);
-        self.drop_second_waves(slopes, peaks, frame, watch)?;
+        self.drop_second_waves(x, slopes, peaks, frame, watch)?;
+        let known = beats.len();
         for (index, &peak) in peaks.iter().enumerate() {
             let first = self.earliest_trough(peaks, index);
             let end = peaks.get(index + 1).map_or(n, |&next| next);
             try_extend(beats, self.measure(x, slopes, [first, peak, end], window.scale))?;
             watch.tick(end - first)?;
         }
-        Ok(())
+        align(&mut beats[known..], slopes, self.fs, watch)
     }
 
     fn samples(&self, seconds: f64) -> usize {
@@ -135,14 +149,17 @@ impl Msptd {
     /// Where the second wave is tall or the heart slow, the search takes it for a pulse.
     fn drop_second_waves(
         &self,
+        x: &[f64],
         slopes: &[f64],
         peaks: &mut Vec<usize>,
         scratch: &mut Scratch,
         watch: &Watch,
     ) -> Result<()> {
-        let rises = scratch.take(peaks.len(), watch)?;
-        for (index, rise) in rises.iter_mut().enumerate() {
-            *rise = extent(&slopes[self.earliest_trough(peaks, index)..=peaks[index]]).max;
+        let [rises, troughs] = split(scratch.take(2 * peaks.len(), watch)?);
+        for (index, &peak) in peaks.iter().enumerate() {
+            let upstroke = self.earliest_trough(peaks, index)..=peak;
+            rises[index] = extent(&slopes[upstroke.clone()]).max;
+            troughs[index] = extent(&x[upstroke]).min;
         }
         let steepest = |side: &[f64]| side.iter().copied().reduce(f64::max);
         let (mut kept, mut previous) = (0, 0);
@@ -150,7 +167,15 @@ impl Msptd {
             let sides = [&rises[i.saturating_sub(2)..i], &rises[i + 1..rises.len().min(i + 3)]];
             let lower = sides.into_iter().filter_map(steepest).reduce(f64::min);
             let is_soon = ((peaks[i] - previous) as f64) < SOON * self.fs;
-            let share = if is_soon { SOON_SECOND_WAVE } else { SECOND_WAVE };
+            let is_return = i > 0 && {
+                let (ground, height) = (troughs[i - 1], x[previous] - troughs[i - 1]);
+                troughs[i] < ground - UNDERSHOOT * height && x[peaks[i]] < ground + RETURN * height
+            };
+            let share = match (is_return, is_soon) {
+                (true, _) => 1.0,
+                (false, true) => SOON_SECOND_WAVE,
+                (false, false) => SECOND_WAVE,
+            };
             previous = peaks[i];
             if lower.is_none_or(|others| rises[i] >= share * others) {
                 peaks[kept] = peaks[i];

@@ -1,15 +1,19 @@
 //! Surface EMG, in the style of the BioVid studies' feature sets.
 
 mod entropy;
+mod filter;
+mod hum;
+mod lines;
 mod spectrum;
 
 use std::array::from_fn;
 use std::f64::consts::LN_2;
 
+use filter::Filter;
 use serde::{Deserialize, Serialize};
 use spectrum::Spectrum;
 
-use crate::dsp::cascade::Cascade;
+use crate::Result;
 use crate::dsp::fft::Fft;
 use crate::dsp::quantile::Quantiles;
 use crate::dsp::steps::steps;
@@ -22,7 +26,6 @@ use crate::engine::scratch::Scratch;
 use crate::engine::simd::{nearest_small, vectorized};
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
-use crate::{Error, Result};
 
 const PARTS: usize = 10;
 const BINS: usize = 100;
@@ -76,7 +79,7 @@ pub const EMG: Family = Family {
 #[derive(Serialize, Deserialize)]
 #[serde(default)]
 pub struct Settings {
-    /// Whether to filter first, from 20 Hz to 250 Hz or 0.45 of the rate.
+    /// Whether to filter first: mains hum goes, and all but 20 Hz to 250 Hz or 0.45 of the rate.
     pub band_pass: bool,
     /// Whether to add the two entropies to the columns.
     pub entropies: bool,
@@ -106,6 +109,7 @@ impl Method for Settings {
 struct Memory {
     signal: Scratch,
     fft: Fft,
+    filtering: filter::Memory,
     quantiles: Quantiles,
     entropy: entropy::Memory,
 }
@@ -116,11 +120,7 @@ pub fn emg(fs: f64, band_pass: bool, columns: Columns) -> Result<impl Extractor>
     let is_quadratic = columns.indices().iter().any(|&column| column >= EMG.features.len());
     let family = if is_quadratic { &EMG_ENTROPIES } else { &EMG };
     check_rate(fs)?;
-    if band_pass && !(50.0..=1e7).contains(&fs) {
-        return Err(Error::parameter("fs", "from 50 Hz to 10 MHz for the band-pass", fs));
-    }
-    let filter =
-        band_pass.then(|| Cascade::band_pass(4, 20.0, (0.45 * fs).min(250.0), fs)).transpose()?;
+    let filter = band_pass.then(|| Filter::new(fs)).transpose()?;
     let wanted = Wanted {
         moments: columns.want(&["rms", "mavf", "mavs", "var", "sd"]),
         sizes: columns.want(&["mav"]),
@@ -133,23 +133,33 @@ pub fn emg(fs: f64, band_pass: bool, columns: Columns) -> Result<impl Extractor>
         shannon: columns.want(&["shannon"]),
     };
     Selection::new(family, Some(fs), columns, move |window, memory: &mut Memory, watch| {
-        let Memory { signal, fft, quantiles, entropy } = memory;
-        let x = if let Some(filter) = &filter {
-            filter.zero_phase(window, signal, watch)?
+        let Memory { signal, fft, filtering, quantiles, entropy } = memory;
+        let n = window.samples.len();
+        let mut row = Row::all(f64::NAN);
+        let mut x = if let Some(filter) = &filter {
+            filter.band_pass(window, signal, watch)?
         } else {
-            let scaled = signal.take(window.samples.len(), watch)?;
+            let scaled = signal.take(n, watch)?;
             scaled.iter_mut().zip(window.samples).for_each(|(out, x)| *out = x * window.scale);
             scaled
         };
-        let Some(scaled) = Window::screen(x, watch)? else {
-            return Ok([f64::NAN; EMG_ENTROPIES.features.len()]);
-        };
-        let mut row = Row::all(f64::NAN);
-        row.set_amplitudes(&wanted, &scaled, window.unit(), quantiles, watch)?;
-        if wanted.spectrum {
-            let power = fft.power(x, scaled.rough_mean, x.len(), watch)?;
-            row.set_spectrum(&wanted, spectrum::one_sided(power, x.len()), fs / x.len() as f64);
+        let Some(mut scaled) = Window::screen(x, watch)? else { return Ok(row.into_array()) };
+        if let Some(filter) = &filter {
+            let power = fft.power(x, scaled.rough_mean, n, watch)?;
+            let is_suspect = filter.suspects_hum(power, n, filtering);
+            row.set_spectrum(&wanted, power, n, fs);
+            if is_suspect
+                && let Some(cleaned) = filter.without_hum(window, filtering, fft, watch)?
+            {
+                x = filter.band_pass(&cleaned, signal, watch)?;
+                let Some(screened) = Window::screen(x, watch)? else { return Ok([f64::NAN; _]) };
+                scaled = screened;
+                row.set_spectrum(&wanted, fft.power(x, scaled.rough_mean, n, watch)?, n, fs);
+            }
+        } else if wanted.spectrum {
+            row.set_spectrum(&wanted, fft.power(x, scaled.rough_mean, n, watch)?, n, fs);
         }
+        row.set_amplitudes(&wanted, &scaled, window.unit(), quantiles, watch)?;
         watch.tick(8 * x.len())?;
         if is_quadratic && scaled.min < scaled.max {
             [row.apen, row.sampen] = entropy::entropies(x, 0.2 * sample_sd(x), entropy, watch)?;
@@ -223,8 +233,12 @@ impl Row {
         Ok(())
     }
 
-    /// From the `power` in bins that are `hertz` wide.
-    fn set_spectrum(&mut self, wanted: &Wanted, power: &[f64], hertz: f64) {
+    /// From the `power` of `n` samples at `fs` Hz.
+    fn set_spectrum(&mut self, wanted: &Wanted, power: &mut [f64], n: usize, fs: f64) {
+        if !wanted.spectrum {
+            return;
+        }
+        let (power, hertz) = (spectrum::one_sided(power, n), fs / n as f64);
         let spectrum = Spectrum::of(power);
         self.f_mode = spectrum.mode * hertz;
         self.f_mean = spectrum.mean * hertz;
