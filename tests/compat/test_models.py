@@ -53,7 +53,9 @@ def wrist():
 
 @pytest.mark.filterwarnings("ignore:.*(is resampled|point downwards)")
 def test_format_1_with_two_signals_and_a_calibration():
-    model, then = pf.Model.load(STORED / "wrist-1.onnx"), pd.read_csv(STORED / "wrist-1.csv")
+    with pytest.warns(UserWarning, match="changed the values of .*BVP__pulse_width"):
+        model = pf.Model.load(STORED / "wrist-1.onnx")
+    then = pd.read_csv(STORED / "wrist-1.csv")
     assert {"calibrating", "ok", "EDA_gap", "EDA_repaired"} < set(then["quality"])
     stream = model.stream({"EDA": 16, "BVP": 64})
     pushed = stream.push({name: signal.values for name, signal in wrist().items()})

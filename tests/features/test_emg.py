@@ -104,13 +104,14 @@ def test_muscle_without_hum_is_only_band_passed(seconds):
     assert np.isclose(pf.emg(x, fs=1000, features="rms")[:, 0], expected, 1e-9).mean() >= 0.98
 
 
-def test_hum_goes_on_every_way_to_a_row():
+def test_hum_goes_on_every_way_to_a_row(tmp_path):
     x = muscle(4, 1000) + hum(4, 1000, 60, [3])
     rows = pf.emg(cut(x, 2000), fs=1000)
     assert_allclose(rows[:, pf.feature_names("emg").index("rms")], 1, rtol=0.06)
     assert_allclose(pf.EMG(fs=1000).fit_transform(cut(x, 2000)), rows)
-    assert_allclose(pf.Stream(fs=1000, window=2, features="emg").push(x), rows)
-    table = pf.io.extract({"P1": pf.io.Signal(x, fs=1000, name="EMG")}, window=2, features="emg")
+    assert_allclose(pf.Stream(fs=1000, window=2, features="emg").push(x).X, rows)
+    np.savez(path := tmp_path / "P1.npz", emg=x, emg_fs=1000)
+    table = pf.io.extract(path, window=2, features="emg")
     assert_allclose(table[pf.feature_names("emg")], rows)
 
 
@@ -126,7 +127,7 @@ def test_real_emg_with_hum_added(data):
             )
             changed, error = (abs(without - 1) > 1e-9).sum(), np.median(abs(humming - 1))
             print(
-                f"{path.stem}, {seconds} s: {changed} of {len(true)} change; {error:.1%} off with hum"
+                f"{path.stem}, {seconds} s: {changed} of {len(true)} change; with hum {error:.1%}"
             )
             assert changed < 0.05 * len(true)
             assert error < 0.1

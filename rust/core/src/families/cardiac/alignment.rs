@@ -4,11 +4,13 @@ use std::array::from_fn;
 use std::f64::consts::PI;
 use std::sync::LazyLock;
 
+use fearless_simd::{f64x8, prelude::*};
+
 use super::beat::Beat;
 use crate::Result;
-use crate::engine::reduce::median;
+use crate::engine::reduce::{dot, median};
 use crate::engine::search::first_largest;
-use crate::engine::simd::vectorized;
+use crate::engine::simd::{nearest_small, vectorized};
 use crate::engine::watch::Watch;
 
 /// At most so many pulses in a row share a template, and fewer than the second have none.
@@ -22,9 +24,11 @@ const POINTS: usize = 24;
 const BEFORE_FOOT: usize = 10;
 /// It is slid by up to so many points each way.
 const REACH: usize = 3;
+/// One more shift than that needs fills a vector.
+const SHIFTS: usize = 2 * REACH + 2;
 
 /// A pulse's slope, with room for the template to slide.
-type Stretch = [f64; POINTS + 2 * REACH];
+type Stretch = [f64; POINTS + SHIFTS];
 
 static TAPER: LazyLock<[f64; POINTS]> =
     LazyLock::new(|| from_fn(|i| (PI * (i + 1) as f64 / (POINTS + 1) as f64).sin().powi(2)));
@@ -55,10 +59,10 @@ fn align_block(pulses: &mut [Beat], slopes: &[f64], fs: f64) {
     let mut template = [0.0; POINTS];
     for (stretch, pulse) in stretches.iter_mut().zip(&*pulses) {
         let first = pulse.mark - (BEFORE_FOOT + REACH) as f64 * spacing;
-        *stretch = from_fn(|i| interpolate(slopes, first + i as f64 * spacing));
+        *stretch = read(slopes, first, spacing);
         // All pulses count alike, so that no jolt of the arm becomes the template.
         let shape = &stretch[REACH..][..POINTS];
-        let weight = shape.iter().map(|slope| slope * slope).sum::<f64>().sqrt().recip();
+        let weight = vectorized!(simd => dot(simd, shape, shape)).sqrt().recip();
         if weight.is_finite() {
             template.iter_mut().zip(shape).for_each(|(sum, slope)| *sum += weight * slope);
         }
@@ -73,11 +77,24 @@ fn align_block(pulses: &mut [Beat], slopes: &[f64], fs: f64) {
     }
 }
 
-/// Beyond their ends the values stay level.
-fn interpolate(values: &[f64], position: f64) -> f64 {
-    let position = position.clamp(0.0, (values.len() - 1) as f64);
-    let before = (position as usize).min(values.len() - 2);
-    values[before] + (position - before as f64) * (values[before + 1] - values[before])
+/// Interpolates the slopes from the place `first` on. Beyond their ends they stay level.
+fn read(slopes: &[f64], first: f64, spacing: f64) -> Stretch {
+    let start = (first as usize).min(slopes.len() - 2);
+    let (slopes, first) = (&slopes[start..], first - start as f64);
+    let last = (slopes.len() - 1) as f64;
+    vectorized!(_ => {
+        let (mut indices, mut stretch) = ([0; POINTS + SHIFTS], [0.0; POINTS + SHIFTS]);
+        for i in 0..POINTS + SHIFTS {
+            let place = (first + i as f64 * spacing).max(0.0).min(last);
+            let before = place.floor().min(last - 1.0);
+            (indices[i], stretch[i]) = (nearest_small(before), place - before);
+        }
+        for (value, index) in stretch.iter_mut().zip(indices) {
+            let pair = &slopes[index as usize..][..2];
+            *value = pair[0] + *value * (pair[1] - pair[0]);
+        }
+        stretch
+    })
 }
 
 /// With the tapered `template` at each shift, up to a common factor.
@@ -85,21 +102,21 @@ fn correlations(
     stretch: &Stretch,
     template: &[f64; POINTS],
     taper: &[f64; POINTS],
-) -> [f64; 2 * REACH + 1] {
-    vectorized!(_ => {
-        let (mut shared, mut energy) = ([0.0; 2 * REACH + 1], [0.0; 2 * REACH + 1]);
+) -> [f64; SHIFTS] {
+    vectorized!(simd => {
+        let zero = f64x8::splat(simd, 0.0);
+        let (mut shared, mut energy) = (zero, zero);
         for point in 0..POINTS {
-            for (shift, slope) in stretch[point..=point + 2 * REACH].iter().enumerate() {
-                shared[shift] += template[point] * slope;
-                energy[shift] += taper[point] * slope * slope;
-            }
+            let slopes = f64x8::from_slice(simd, &stretch[point..][..SHIFTS]);
+            shared += slopes * template[point];
+            energy += slopes * slopes * taper[point];
         }
-        from_fn(|shift| shared[shift] / energy[shift].sqrt().max(f64::MIN_POSITIVE))
+        (shared / (energy.sqrt() + f64::MIN_POSITIVE)).into()
     })
 }
 
 /// The top of the parabola through the best inner correlation and its neighbours, in points.
-fn best_shift(correlations: &[f64; 2 * REACH + 1]) -> f64 {
+fn best_shift(correlations: &[f64; SHIFTS]) -> f64 {
     let best = 1 + first_largest(&correlations[1..2 * REACH]);
     let [before, top, after] = [best - 1, best, best + 1].map(|i| correlations[i]);
     let bend = (2.0 * top - before - after).max(f64::MIN_POSITIVE);
