@@ -241,7 +241,7 @@ class Beats(NamedTuple):
     """The beats of a recording, with times in seconds."""
 
     peaks: Floats
-    #: What transit times run between: the R peaks themselves, or the pulses' feet.
+    #: What intervals run between: the R peaks themselves, or the pulses' feet.
     marks: Floats
     amplitudes: Floats
     #: In ms since the last beat. It is NaN after a gap, and unless both beats are trusted.
