@@ -59,6 +59,7 @@ def hrv(
 ) -> Floats:
     """Extract heart rate and its variability from an ECG.
 
+    ``hr`` counts every beat, and the variability leaves ectopic beats out.
     A window whose beats are not alike, such as noise or a flat line, gives a row of NaN. So does
     a column that the window is too short for; ``describe("hrv")`` defines each.
 

@@ -33,8 +33,9 @@ CHANGES = [
     Change(1, "0.3.0", "hcf", ["scr_*"], {"scr_method": "slope"}),
     Change(1, "0.3.0", "combined", ["scr_*"], {"scr_method": "slope"}),
     Change(1, "0.3.0", "resp", ["resp_*"]),
-    Change(1, "0.3.0", "ppg", ["pulse_*"]),
-    Change(1, "0.3.0", "autonomic", ["*_bvp", "*_ptt"]),
+    Change(1, "0.3.0", "hrv", ["*"]),
+    Change(1, "0.3.0", "ppg", ["*"]),
+    Change(1, "0.3.0", "autonomic", ["*_hr", "*_lf", "*_hf", "*_bvp", "*_ptt"]),
     Change(1, "0.3.0", "emg", ["*"], {"band_pass": True}),
     Change(1, "0.3.0", "emg_entropies", ["*"], {"band_pass": True}),
 ]

@@ -28,7 +28,7 @@ bitflags::bitflags! {
         const REPAIRED = 1 << 8;
         /// An artefact cuts or hides a skin conductance response.
         const RESPONSE_HIDDEN = 1 << 9;
-        /// The heart's rhythm has no usual interval.
+        /// The heart has a rate, but too few normal beats in a row for a variability.
         const IRREGULAR = 1 << 10;
         /// It cannot be told which pulse is which beat's.
         const UNPAIRED = 1 << 11;

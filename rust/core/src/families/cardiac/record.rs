@@ -53,7 +53,8 @@ pub(crate) fn beats_of_record(
     let mut last_trusted = None;
     for (stretch, beat) in beats(&Slices(&parts), fs, wave, true, options)? {
         let Some(beat) = beat else { continue };
-        let trusted = beat.is_trusted.then_some((stretch, beat.mark));
+        let mark = beat.transit_mark(fs);
+        let trusted = beat.is_trusted.then_some((stretch, mark));
         let interval = match (last_trusted, trusted) {
             (Some((earlier, before)), Some((_, mark))) if earlier == stretch => mark - before,
             _ => f64::NAN,
@@ -62,7 +63,7 @@ pub(crate) fn beats_of_record(
         let start = firsts[stretch] as f64 / fs;
         let beat = RecordBeat {
             peak: start + beat.peak as f64 / fs,
-            mark: start + beat.mark / fs,
+            mark: start + mark / fs,
             amplitude: beat.pulse.amplitude,
             interval: 1000.0 * interval / fs,
             is_trusted: beat.is_trusted,

@@ -354,7 +354,7 @@ impl Beating<'_> {
             .beats
             .iter()
             .filter(move |beat| beat.is_trusted || !only_trusted)
-            .map(|beat| beat.mark)
+            .map(|beat| beat.transit_mark(self.stretch.fs))
     }
 
     fn times(&self, only_trusted: bool) -> Vec<f64> {
