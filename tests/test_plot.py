@@ -72,7 +72,9 @@ def test_a_time_range_with_artefacts_and_events():
     assert drawn(figure)["EDA"][0, [0, -1]].tolist() == [30, 80]
     assert drawn(figure)["response peak"][0].tolist() == [76]
     areas = {area.get_label(): area.get_paths() for area in figure.axes[0].collections}
-    assert_allclose([path.get_extents().x0 for path in areas["artefact"]], [35, 60], atol=0.5)
+    assert_allclose(
+        [path.get_extents().intervalx for path in areas["artefact"]], [[35, 60.5]], atol=0.5
+    )
     assert [path.vertices[0, 0] for path in areas["event"]] == [73]
     assert [text.get_text() for text in figure.axes[1].texts] == ["heat"]
     with pytest.raises(ValueError, match="runs from 0 to 89"):

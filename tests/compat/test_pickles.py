@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import skimage.data
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 
 import painfeat as pf
 from painfeat.learned import CNN, MLP, Autoencoder, ConvLSTM
@@ -160,10 +161,18 @@ def test_networks_stored_in_format_1_open_whole():
         assert_allclose(model.transform(windows[:, : model.n_features_in_]), table, atol=1e-5)
 
 
+#: How the columns start whose values the changelog says have changed, with the stored settings.
+CHANGED_SINCE_FORMAT_2 = {pf.HCF: ("scr_",), pf.SCR: ("scr_amplitude",), pf.PPG: ("hr", "rr_")}
+
+
 def test_every_set_stored_in_format_2_opens_whole():
     """Each transformer was stored with the windows that it was fitted on, and its rows of them."""
     entries = stored("sets-2.pickle")
     assert len(entries) == 12
     for transformer, windows, rows in entries:
         assert_has_every_field(transformer)
-        assert_allclose(transformer.transform(np.array(windows)), rows, rtol=1e-9, atol=1e-9)
+        now = transformer.transform(np.array(windows))
+        assert_array_equal(now, clone(transformer).fit_transform(np.array(windows)))
+        changed = CHANGED_SINCE_FORMAT_2.get(type(transformer), ())
+        is_kept = [not name.startswith(changed) for name in transformer.get_feature_names_out()]
+        assert_allclose(now[:, is_kept], np.array(rows)[:, is_kept], rtol=1e-9, atol=1e-9)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.signal import resample_poly
 
 import painfeat as pf
 from painfeat._cli import main
@@ -92,8 +93,9 @@ def test_a_pause_in_an_ecg_is_the_hearts_and_a_devices_is_a_missed_beat():
 
 @each_source
 @pytest.mark.parametrize("breaths", [6, 12, 15, 20])
-@pytest.mark.parametrize("depth", [0.1, 0.18])
+@pytest.mark.parametrize("depth", [0.1, 0.18, 0.25])
 def test_a_strong_sinus_arrhythmia_is_no_ectopy(source, breaths, depth):
+    depth = min(depth, 0.18) if breaths > 12 else depth  # Only slow breaths are deep enough.
     rng, times = np.random.default_rng(0), [0.5]
     while times[-1] < 60:
         swing = depth * np.sin(2 * np.pi * breaths / 60 * times[-1])
@@ -101,6 +103,50 @@ def test_a_strong_sinus_arrhythmia_is_no_ectopy(source, breaths, depth):
     found = measured(source, np.array(times), [*NAMES, "rr_rejected"])
     assert_allclose(found[:2], truth(np.array(times)), rtol=0.03)
     assert found[2] == 0
+
+
+@pytest.mark.parametrize("source", ["ecg", "intervals"])
+@pytest.mark.parametrize("pause", [1.25, 1.45, 1.8])
+def test_a_pause_is_no_variability(source, pause):
+    intervals = np.diff(sinus())
+    found = measured(
+        source, np.cumsum(np.r_[0.5, intervals[:18], pause, intervals[18:]]), "rr_rmssd"
+    )
+    assert found == pytest.approx(truth(sinus())[1], rel=0.1)
+
+
+def test_a_beat_that_is_dropped_in_each_group_leaves_no_variability():
+    times = np.cumsum([0.8, 0.81, 1.6] * 10)
+    assert_allclose(measured("ecg", times), [truth(times)[0], np.nan], rtol=0.01)
+
+
+@pytest.mark.parametrize("source", ["ecg", "intervals"])
+@pytest.mark.parametrize(("before", "run", "after"), [(20, 25, 12), (32, 8, 0)])
+def test_a_long_run_is_another_rate_and_its_leaps_are_no_variability(source, before, run, after):
+    steady = np.diff(sinus(60))
+    times = np.cumsum(np.r_[0.5, steady[:before], [0.45] * run, steady[60 - after :]])
+    rate, rmssd = measured(source, times)
+    assert rate == pytest.approx(truth(times)[0], abs=0.1)
+    assert not rmssd > 30
+
+
+def test_a_long_pause_is_the_hearts_unless_the_lead_is_off():
+    times = np.delete(sinus(60), slice(20, 27))
+    x = signals.ecg(int(55 * 250), 250, beats=times)
+    assert pf.hrv(x, fs=250, features="hr") == pytest.approx(truth(times)[0], abs=0.1)
+    off = slice(int(times[19] * 250) + 150, int(times[20] * 250) - 150)
+    x[off] = x[off.start]
+    for found in (pf.hrv(x, fs=250, features="hr"), measured("intervals", times, "hr")):
+        assert found == pytest.approx(truth(sinus(60))[0], abs=0.5)
+
+
+def test_even_noise_on_a_plain_rhythm_is_not_heavy(data):
+    x = resample_poly(beats.read(data, "100")[0][: 20 * beats.WINDOW], 100, beats.FS)
+    noisy = x + np.random.default_rng(0).normal(
+        0, 0.12 * (np.percentile(x, 99.8) - np.median(x)), len(x)
+    )
+    rates = [pf.hrv(samples.reshape(20, -1), fs=100, features="hr") for samples in (x, noisy)]
+    assert np.mean(abs(rates[1] - rates[0]) < 2) >= 0.9
 
 
 def test_a_wide_beat_is_ectopic_though_it_is_hardly_early():

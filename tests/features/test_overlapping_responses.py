@@ -133,7 +133,7 @@ def test_a_gradual_rise_counts_at_both_ends_of_the_latency_window(fs):
         x = 5 + slow(t, 10 + latency, 0.5, 3.5, responses.cosine)
         (scored,) = pf.event_responses(x, fs=fs, onsets=[10])
         assert scored["amplitude"] == pytest.approx(expected, abs=0.03), latency
-        assert not (scored["latency"] < 1 or scored["latency"] > 4)
+        assert (1 <= scored["latency"] <= 4) == (expected > 0)
 
 
 @each_rate

@@ -89,8 +89,9 @@ def usual_intervals(rr):
 
 
 def origins(rr, usual):
-    """Class each interval of an unbroken series: normal, ectopic, after an ectopic beat, or a pause."""
+    """Class the intervals of a series without gaps: normal, ectopic, after that, or a pause."""
     n, origin, normal = len(rr), ["normal"] * len(rr), []
+    is_leap = np.zeros(n, bool)
     is_plausible = (rr >= 160) & (rr <= 2500)
     for i, length in enumerate(rr):
         if origin[i] != "normal":
@@ -103,6 +104,7 @@ def origins(rr, usual):
         grouped = min([change, *(np.median(abs(near[lag:] - near[:-lag])) for lag in lags)])
         second, before = [usual[i], usual[i], *normal][-2:]
         previous, after = rr[i - 1] if i else usual[i], rr[i + 1] if i + 1 < n else usual[i]
+        later = rr[i + 2] if i + 2 < n else usual[i]
         rebound = after if length + after <= 2.3 * before else before
         dip, level, count = max(4 * change, 0.1 * before), min(before, second), 0
         is_dip = (before + rebound) / 2 - length > dip
@@ -111,19 +113,22 @@ def origins(rr, usual):
         if is_dip or (is_grouped and min(previous, after) - length > 4 * grouped):
             count = 1
         elif level - length > max(dip, 0.18 * level):
-            later = rr[i : i + 20]
-            ends = np.flatnonzero((later[1:] > (level + length) / 2) & (np.diff(later) > dip))
-            count = ends[0] + 1 if len(ends) else len(later) if len(later) <= 3 else 0
-        neighbour, share = (
-            (max(before, min(after, usual[i])), 0.6) if i else (max(before, after), 0.1)
-        )
+            ahead = rr[i : i + 20]
+            ends = np.flatnonzero((ahead[1:] > (level + length) / 2) & (np.diff(ahead) > dip))
+            count = ends[0] + 1 if len(ends) else len(ahead) if len(ahead) <= 3 else 0
+        neighbour, share = (max(before, min(after, later)), 0.3) if i else (max(before, after), 0.1)
         if count:
             origin[i : i + count + 1] = [*["ectopic"] * count, "after"][: n - i]
-        elif length > 2500 or length - neighbour > max(5 * change, share * neighbour):
+        elif (
+            length > 2500
+            or length - neighbour > max(5 * change, share * neighbour)
+            or length - neighbour > max(5 * grouped, 0.7 * neighbour)
+        ):
             origin[i] = "pause"
         else:
             normal.append(length)
-    return np.array(origin)
+            is_leap[i] = i and abs(length - previous) > max(5 * change, 0.3 * min(length, previous))
+    return np.array(origin), is_leap
 
 
 def hrv(beats, misses_beats=False):
@@ -131,12 +136,12 @@ def hrv(beats, misses_beats=False):
     rr = 1000 * np.diff(beats)
     valid = (rr >= 160) & (rr <= 2500)
     usual = np.interp(np.arange(len(rr)), np.flatnonzero(valid), usual_intervals(rr[valid]))
-    origin, multiples = origins(rr, usual), rr / usual
+    (origin, is_leap), multiples = origins(rr, usual), rr / usual
     valid &= origin == "normal"
     has_missed = misses_beats & (origin == "pause") & (abs(multiples - multiples.round()) <= 0.2)
     counts = np.where(valid, 1, np.maximum(np.floor(multiples + 0.25), 1))
     share = valid.sum() / counts.sum()
-    differences, times = np.diff(rr)[valid[1:] & valid[:-1]], beats[1:][valid]
+    differences, times = np.diff(rr)[valid[1:] & valid[:-1] & ~is_leap[1:]], beats[1:][valid]
     lf = hf = np.nan
     if np.ptp(times) >= 25 and valid.sum() >= 10 and share >= 0.8:
         grid = np.arange(times[0], times[-1] - 1e-9, 0.25)

@@ -75,7 +75,7 @@ class Rises:
 
     def resolution(self, now):
         changes = np.abs(np.diff(self.raw[self.oldest(now) : now + 1]))
-        return min(changes[changes > 0].min(), 0.1) if changes.any() else 0
+        return min(changes[changes > 0].min(), 2 * self.min_amplitude) if changes.any() else 0
 
     def noise(self, foot, now):
         oldest = max(self.oldest(now), foot - int(8 * self.rate))
@@ -85,7 +85,8 @@ class Rises:
             abs(self.slope[b] - self.slope[a]) * (b - a) / self.rate / np.pi
             for a, b in pairwise(turns)
         ]
-        waves = np.mean([0.004, 0.004, *(size for size in sizes if size < 0.05)])
+        least = self.min_amplitude
+        waves = np.mean([0.08 * least, 0.08 * least, *(size for size in sizes if size < least)])
         return max(waves, 0.35 * self.resolution(now))
 
     def is_large(self, rise, now):

@@ -1,4 +1,4 @@
-"""Synthetic skin conductance responses of many shapes, alone and in pairs, and a detector's score."""
+"""Synthetic skin conductance responses of many shapes, and a detector's score on them."""
 
 from functools import cache
 

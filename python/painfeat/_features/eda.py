@@ -196,7 +196,7 @@ def scr_peaks(
     >>> x = 5 + 1.35 * (np.exp(-after / 2) - np.exp(-after / 0.7))
     >>> (scr,) = pf.scr_peaks(x, fs=32)
     >>> print(scr["onset"].round(1), scr["peak"].round(1), scr["amplitude"].round(1))
-    4.9 6.1 0.5
+    5.0 6.1 0.5
     """
     thresholds = HcfSettings(
         scr_method=method,

@@ -232,7 +232,7 @@ class ResponseStream:
     >>> x = 5 + 1.35 * (np.exp(-after / 2) - np.exp(-after / 0.7))
     >>> (scr,) = pf.ResponseStream(fs=32).push(x)
     >>> print(scr["peak"].round(1), scr["reported"].round(1), scr["amplitude"].round(1))
-    6.1 7.5 0.5
+    6.1 7.7 0.5
     """
 
     def __init__(

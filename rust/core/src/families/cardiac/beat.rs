@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 /// From 30 to 300 beats a minute, with room for their variability.
 pub(super) const PLAUSIBLE_MS: RangeInclusive<f64> = 160.0..=2500.0;
 /// A heart can pause for this long. A longer interval is a gap in the signal.
-pub(super) const LONGEST_PAUSE_MS: f64 = 6000.0;
+pub(super) const LONGEST_PAUSE_MS: f64 = 10_000.0;
 /// Two intervals share a beat if one starts within these seconds of the other's end.
 const SAME_BEAT: f64 = 0.1;
 
@@ -63,6 +63,8 @@ pub(super) struct Interval {
     pub length: f64,
     pub usual: f64,
     pub origin: Origin,
+    /// Whether the rate leaps to another with it, which is no variability.
+    pub is_leap: bool,
     /// Whether both beats are a heart's.
     pub is_trusted: bool,
     /// Whether a beat within it could have gone unseen.
@@ -77,6 +79,7 @@ impl Interval {
             length,
             usual: f64::NAN,
             origin: Origin::Normal,
+            is_leap: false,
             is_trusted: true,
             can_hide_beats: true,
         }
@@ -99,6 +102,7 @@ impl Interval {
 
     /// Whether it counts for the rate.
     pub fn is_counted(&self) -> bool {
-        self.is_trusted && (*PLAUSIBLE_MS.start()..=LONGEST_PAUSE_MS).contains(&self.length)
+        let is_long_enough = self.length >= *PLAUSIBLE_MS.start() || self.origin == Origin::Ectopic;
+        self.is_trusted && is_long_enough && self.length <= LONGEST_PAUSE_MS
     }
 }

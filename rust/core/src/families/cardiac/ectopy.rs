@@ -23,14 +23,17 @@ const MOST_COMPENSATED: f64 = 2.3;
 const GROUP_SIZES: Range<usize> = 2..5;
 /// There, the interval before is this many times the premature one, and the pause that many.
 const GROUPED_RATIOS: [f64; 2] = [1.2, 1.45];
+/// A beat that is dropped in each group leaves a pause of this many times its neighbours.
+const GROUPED_PAUSE: f64 = 1.7;
 /// A run starts with a drop of this share, and ends with a rebound within so many beats.
 const RUN_DROP: f64 = 0.18;
 const LONGEST_RUN: usize = 20;
 /// So few beats before an end are a run without one.
 const UNFINISHED_RUN: usize = 3;
-/// A pause is longer than its neighbours by this many usual changes, and by this share.
+/// A pause is longer than its neighbours by this many usual changes, and by this share. A change
+/// that is as large and stays is a leap of the rate.
 const PAUSE_CHANGES: f64 = 5.0;
-const PAUSE_SHARE: f64 = 0.6;
+const PAUSE_SHARE: f64 = 0.3;
 /// An interval without any neighbour must be this share off the usual one.
 const LONE_SHARE: f64 = 0.3;
 
@@ -50,8 +53,11 @@ pub(super) fn classify(intervals: &mut [Interval], scratch: &mut Vec<f64>) -> Re
         if intervals[index].origin == Origin::Normal {
             let timing = Timing { intervals, index, normal, change: changes[index / BLOCK] };
             match timing.premature_beats(scratch)? {
-                0 if timing.is_pause() => intervals[index].origin = Origin::Pause,
-                0 => normal = [Some(intervals[index].length), normal[0]],
+                0 if timing.is_pause(scratch)? => intervals[index].origin = Origin::Pause,
+                0 => {
+                    intervals[index].is_leap = timing.is_leap();
+                    normal = [Some(intervals[index].length), normal[0]];
+                }
                 count => mark_ectopic(intervals, index..index + count),
             }
         }
@@ -173,17 +179,30 @@ impl Timing<'_> {
         0
     }
 
-    fn is_pause(&self) -> bool {
+    fn is_pause(&self, scratch: &mut Vec<f64>) -> Result<bool> {
         let &Interval { length, usual, .. } = self.here();
         let before = self.normal[0].unwrap_or(usual);
         let after = self.joined(self.index + 1).unwrap_or(usual);
+        // Two pauses can come in a row. Three long intervals are a slower rate.
+        let later = self.joined(self.index + 2).unwrap_or(usual);
         let (neighbour, share) = match self.previous() {
-            Some(_) => (before.max(after.min(usual)), PAUSE_SHARE),
+            Some(_) => (before.max(after.min(later)), PAUSE_SHARE),
             None if self.is_lone() => (usual, LONE_SHARE),
             // The first interval can follow an ectopic beat that is not seen.
             None => (before.max(after), DIP_SHARES[0]),
         };
-        length > *PLAUSIBLE_MS.end()
-            || length - neighbour > (PAUSE_CHANGES * self.change).max(share * neighbour)
+        let excess = length - neighbour;
+        Ok(length > *PLAUSIBLE_MS.end()
+            || excess > (PAUSE_CHANGES * self.change).max(share * neighbour)
+            || length > GROUPED_PAUSE * neighbour
+                && excess > PAUSE_CHANGES * self.change_of_groups(scratch)?)
+    }
+
+    fn is_leap(&self) -> bool {
+        let length = self.here().length;
+        self.previous().is_some_and(|previous| {
+            (length - previous).abs()
+                > (PAUSE_CHANGES * self.change).max(PAUSE_SHARE * length.min(previous))
+        })
     }
 }

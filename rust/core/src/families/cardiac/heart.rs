@@ -203,6 +203,10 @@ impl Heart {
         }
         series.intervals.clear();
         try_extend(&mut series.intervals, self.intervals(beats, is_like))?;
+        for (interval, pair) in series.intervals.iter_mut().zip(beats.windows(2)) {
+            interval.is_trusted &=
+                !has_lead_off(&window.samples[pair[0].peak..pair[1].peak], interval);
+        }
         for (index, _) in beats.iter().enumerate().filter(|(_, beat)| beat.is_ectopic) {
             mark_ectopic(&mut series.intervals, index.saturating_sub(1)..index);
         }
@@ -375,6 +379,12 @@ impl Heart {
             .filter(move |interval| interval.length <= longest)
             .map(|interval| interval.length / 1000.0)
     }
+}
+
+/// Whether the `samples` of a long interval are all equal in its middle, as no pause's are.
+fn has_lead_off(samples: &[f64], interval: &Interval) -> bool {
+    let middle = &samples[samples.len() * 2 / 5..samples.len() * 3 / 5];
+    interval.length > *PLAUSIBLE_MS.end() && middle.windows(2).all(|pair| pair[0] == pair[1])
 }
 
 fn changes_pace(within: &Range<usize>, memory: &mut Memory) -> Result<bool> {

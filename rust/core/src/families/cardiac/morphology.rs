@@ -28,9 +28,10 @@ const TWIN_SHARE: f64 = 0.2;
 /// So many beats in a row are noise if this many of them are in doubt, and that many also stray.
 const BURST: usize = 8;
 const DOUBTED_IN_BURST: [usize; 2] = [4, 2];
-/// A beat strays if its two intervals differ by this share, or if it is that share off both neighbours.
+/// A beat strays if its two intervals differ by this share, or its size by that factor from a
+/// neighbour's. Even noise changes a true complex's size little.
 const UNEVEN: f64 = 0.15;
-const UNLIKE_SHARE: f64 = 0.6;
+const UNLIKE_SIZES: f64 = 1.7;
 
 /// The complexes of some beats, each without its line.
 #[derive(Default)]
@@ -81,7 +82,7 @@ impl Complexes {
     }
 
     /// Fills `is_in_noise` for beats that are a `usual` number of seconds apart. Noise has bumps that
-    /// pass for beats, but they stand out little, and differ in shape or keep no rhythm.
+    /// pass for beats, but they stand out little, and differ in size or keep no rhythm.
     pub(super) fn find_noise(
         &mut self,
         beats: &[Beat],
@@ -98,14 +99,15 @@ impl Complexes {
             near.any(|other| other != index && distance(complex(index), complex(other)) <= limit)
         };
         let are_unlike = |first: usize| {
-            let (a, b) = (complex(first), complex(first + 1));
-            distance(a, b) > UNLIKE_SHARE * size(a).min(size(b))
+            let [a, b] = [first, first + 1].map(|index| size(complex(index)));
+            a.max(b) > UNLIKE_SIZES * a.min(b)
         };
         let strays = |index: usize| match beats.get(index.wrapping_sub(1)..index + 2) {
             Some([before, beat, after]) => {
                 let (earlier, later) = (beat.mark - before.mark, after.mark - beat.mark);
                 (later - earlier).abs() >= UNEVEN * later
-                    || are_unlike(index - 1) && are_unlike(index)
+                    || are_unlike(index - 1)
+                    || are_unlike(index)
             }
             _ => false,
         };

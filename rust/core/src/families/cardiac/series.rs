@@ -8,7 +8,14 @@ use crate::engine::scratch::try_extend;
 
 /// An interval is unusual if it is this share off the usual one. A pulse's is then not normal.
 const UNUSUAL: f64 = 0.3;
+/// None is in a sinus arrhythmia, whose intervals are so close to a sine that they leave only this
+/// share of their variance unexplained. It takes so many to tell.
+const MOST_UNEXPLAINED: f64 = 0.3;
+const FEWEST_FOR_SINE: f64 = 10.0;
+/// An interval is extreme if it is off by this factor. Fibrillation has few of those.
+const EXTREME: f64 = 1.7;
 /// Timing alone cannot find the ectopic beats if so many, and this share, of the others are unusual.
+/// Nor can an ECG's forms, if as many are extreme.
 const FEWEST_UNUSUAL: usize = 3;
 const MOST_UNUSUAL: f64 = 0.1;
 /// A pulse is uneven if its RMSSD is over this share of its mean interval, or half that if
@@ -49,6 +56,8 @@ pub(super) struct Series {
     pub normal: Vec<Interval>,
     /// The beat number of each normal interval. Rejected and missing ones keep theirs.
     pub numbers: Vec<f64>,
+    /// Whether the intervals swing as smoothly as breathing makes them.
+    is_smooth: bool,
 }
 
 /// How much a series tells.
@@ -78,6 +87,7 @@ impl Series {
             usual = usuals.next_if(|_| is_plausible(interval)).unwrap_or(usual);
             interval.usual = usual;
         }
+        self.is_smooth = is_like_a_sine(intervals);
         ectopy::classify(intervals, lengths)
     }
 
@@ -111,9 +121,16 @@ impl Series {
         let is_pausing = self.is_pausing();
         // Where a pulse is often lost, an unusual interval is more likely a fault than a beat.
         let is_patchy = source == Source::Pulse && self.is_patchy(total);
+        // A device falls silent more often than a heart does.
+        let is_lost_signal = |interval: &Interval| {
+            source != Source::Ecg && !is_pausing && interval.length > *PLAUSIBLE_MS.end()
+        };
         let (mut beats, mut total_ms) = (0.0, 0.0);
         for (index, interval) in self.intervals.iter().enumerate() {
-            if !interval.is_counted() || is_patchy && is_unusual(interval) {
+            if !interval.is_counted()
+                || is_patchy && self.is_unusual(interval)
+                || is_lost_signal(interval)
+            {
                 continue;
             }
             total_ms += interval.length;
@@ -127,6 +144,10 @@ impl Series {
         60_000.0 * beats / total_ms
     }
 
+    fn is_unusual(&self, interval: &Interval) -> bool {
+        !self.is_smooth && is_off_usual(interval)
+    }
+
     fn is_patchy(&self, total: f64) -> bool {
         total - self.counted() > PATCHY * total
     }
@@ -134,7 +155,7 @@ impl Series {
     /// The share of `total` intervals that are missing or not trusted, or of a pulse and unusual.
     pub(super) fn lacking(&self, source: Source, total: f64) -> f64 {
         let is_sound = |interval: &&Interval| {
-            interval.is_counted() && !(source == Source::Pulse && is_unusual(interval))
+            interval.is_counted() && !(source == Source::Pulse && self.is_unusual(interval))
         };
         1.0 - self.intervals.iter().filter(is_sound).count() as f64 / total
     }
@@ -158,6 +179,7 @@ impl Series {
     /// Picks and numbers the normal intervals. Gives the number of all, the missing ones too. If
     /// the `span` that they were sought in is known, in seconds, so are those that lack at its ends.
     pub(super) fn number(&mut self, source: Source, span: Option<[f64; 2]>) -> Result<f64> {
+        let keeps_unusual = source != Source::Pulse || self.is_smooth;
         let Self { intervals, normal, numbers, .. } = self;
         normal.clear();
         numbers.clear();
@@ -176,7 +198,7 @@ impl Series {
             if let Some(previous) = previous.filter(|previous| !interval.follows(previous)) {
                 total += (1000.0 * (interval.start() - previous.end) / usual).round().max(1.0);
             }
-            if interval.is_normal() && !(source == Source::Pulse && is_unusual(interval)) {
+            if interval.is_normal() && (keeps_unusual || !is_off_usual(interval)) {
                 try_extend(normal, [*interval])?;
                 try_extend(numbers, [total])?;
                 total += 1.0;
@@ -191,7 +213,8 @@ impl Series {
     /// The differences of the normal intervals that share a beat, once they are numbered.
     pub(super) fn differences(&self) -> impl Iterator<Item = f64> + Clone {
         let pairs = self.normal.windows(2).zip(self.numbers.windows(2));
-        let joined = pairs.filter(|(_, numbers)| numbers[1] - numbers[0] == 1.0);
+        let joined =
+            pairs.filter(|(pair, numbers)| numbers[1] - numbers[0] == 1.0 && !pair[1].is_leap);
         joined.map(|(pair, _)| pair[1].length - pair[0].length)
     }
 
@@ -206,15 +229,20 @@ impl Series {
         // In bigeminy hardly two normal intervals come in a row.
         let is_broken_up =
             counted - normal >= 2.0 && (self.differences().count() as f64) < LEAST_PAIRS * counted;
-        let is_chaotic = source != Source::Ecg
-            && is_common(&self.intervals, |interval| interval.is_normal() && is_unusual(interval));
+        let is_chaotic = is_common(&self.intervals, |interval| {
+            let is_extreme =
+                (interval.length / interval.usual).max(interval.usual / interval.length) > EXTREME;
+            interval.is_normal()
+                && self.is_unusual(interval)
+                && (source != Source::Ecg || is_extreme)
+        });
         let is_irregular = is_chaotic || self.is_pausing();
         if source == Source::Pulse {
             // The early and weak pulses of such a heart go unseen, so that its rate would read low.
-            let has_many_unusual = is_common(&self.intervals, is_unusual);
+            let has_many_unusual = is_common(&self.intervals, |interval| self.is_unusual(interval));
             let most_uneven = if has_many_unusual { MOST_UNEVEN / 2.0 } else { MOST_UNEVEN };
             let has_lost_some = normal < counted || self.is_patchy(total);
-            if is_irregular || unevenness > most_uneven && has_lost_some {
+            if is_irregular || unevenness > most_uneven && has_lost_some && !self.is_smooth {
                 return Rhythm::Unknown;
             }
         }
@@ -230,7 +258,26 @@ fn has_missed_beats(interval: &Interval) -> bool {
         && (multiple - multiple.round()).abs() <= MULTIPLE
 }
 
-fn is_unusual(interval: &Interval) -> bool {
+/// In a sine, the sum of a value's neighbours is a fixed multiple of it.
+fn is_like_a_sine(intervals: &[Interval]) -> bool {
+    let [mut count, mut middles, mut sides, mut products] = [0.0; 4];
+    for three in intervals.windows(3) {
+        let is_joined = three[1].follows(&three[0]) && three[2].follows(&three[1]);
+        if is_joined && three.iter().all(Interval::is_counted) {
+            let [before, middle, after] = [0, 1, 2].map(|i| three[i].length - three[1].usual);
+            count += 1.0;
+            middles += middle * middle;
+            sides += (before + after).powi(2);
+            products += middle * (before + after);
+        }
+    }
+    // Bigeminy is such a sine too, but its neighbours lie on the other side.
+    count >= FEWEST_FOR_SINE
+        && products > -0.5 * middles
+        && sides - products * products / middles <= MOST_UNEXPLAINED * middles
+}
+
+fn is_off_usual(interval: &Interval) -> bool {
     (interval.length - interval.usual).abs() > UNUSUAL * interval.usual
 }
 

@@ -195,15 +195,19 @@ impl RiseFinder {
 
     fn is_large(&self, trace: &Trace, rise: f64, now: usize) -> bool {
         rise >= self.criteria.min_amplitude
-            && trace.resolves(self.criteria.oldest(now)..now, rise / FEWEST_STEPS)
+            && trace.resolves(
+                self.criteria.oldest(now)..now,
+                rise / FEWEST_STEPS,
+                self.criteria.min_amplitude,
+            )
     }
 
     /// Whether a size is more than the noise before a rise.
     fn exceeds_noise(&self, trace: &Trace, start: &Start, now: usize, size: f64) -> bool {
         let oldest = self.criteria.oldest(now);
         let first = start.foot.saturating_sub(self.criteria.noise_points).max(oldest);
-        trace.resolves(oldest..now, size / NOISE_PER_STEP)
-            && trace.is_quieter(first..start.foot, size)
+        trace.resolves(oldest..now, size / NOISE_PER_STEP, self.criteria.min_amplitude)
+            && trace.is_quieter(first..start.foot, size, self.criteria.min_amplitude)
     }
 
     fn is_steep(&self, climb: &Climb, start: &Start, end: usize) -> bool {

@@ -6,12 +6,12 @@ use std::ops::Range;
 
 /// After the smoothing, more points a second than these would show nothing new.
 const POINTS_PER_SECOND: f64 = 8.0;
-/// A converter's step is taken to be at most this, in µS.
-const COARSEST_STEP: f64 = 0.1;
-/// A wave of this size in µS can be a response, so it says nothing of the noise.
-const LARGEST_NOISE: f64 = 0.05;
-/// Where there are few waves to judge by, two of this size in µS count along.
-const USUAL_NOISE: f64 = 0.004;
+// These sizes are shares of the least amplitude of a response.
+
+/// A converter's step is taken to be at most this.
+const COARSEST_STEP: f64 = 2.0;
+/// Where there are few waves to judge the noise by, two of this size count along.
+const USUAL_NOISE: f64 = 0.08;
 
 /// The samples from one point to the next.
 pub(super) fn stride(fs: f64) -> usize {
@@ -94,18 +94,19 @@ impl Trace<'_> {
     }
 
     /// Whether the converter's step is finer than a size, to judge by the changes at these points.
-    pub fn resolves(&self, within: Range<usize>, size: f64) -> bool {
+    pub fn resolves(&self, within: Range<usize>, size: f64, min_amplitude: f64) -> bool {
         let changes = within.rev().map(|point| self.raw_step(point).abs());
         let mut changes = changes.filter(|&change| change > 0.0).peekable();
-        size > COARSEST_STEP * self.scale
+        size > COARSEST_STEP * min_amplitude
             || changes.peek().is_none()
             || changes.any(|change| change < size)
     }
 
     /// Whether the small waves at these points, be they noise or ripple, are on average below a size.
-    pub fn is_quieter(&self, within: Range<usize>, size: f64) -> bool {
-        let largest = LARGEST_NOISE * self.scale;
-        let usual = USUAL_NOISE * self.scale;
+    pub fn is_quieter(&self, within: Range<usize>, size: f64, min_amplitude: f64) -> bool {
+        // A larger wave can be a response, and so says nothing of the noise.
+        let largest = min_amplitude;
+        let usual = USUAL_NOISE * min_amplitude;
         if size >= largest || within.len() < 2 {
             return size > usual;
         }
