@@ -29,6 +29,8 @@ BREAKS = [
     Break("fnirs.md", "(2, 20)", "(2, 60)", "`BagOfWords.fnirs_preset` gives each channel its own"),
     Break("painfeat.cvxeda", "4.99 0.56", "5.0 0.5", "raise `alpha` with the noise"),
     Break("painfeat.io.quality", "'jump'", "'repaired'", "EDA windows can be `repaired`"),
+    Break("eda.md", "0   29.9 ", "0   30.0 ", "The `slope` detector's values change"),
+    Break("eda.md", "1  117.9 ", "1  118.0 ", "The `slope` detector's values change"),
     Break("painfeat.scr_peaks", "4.9 6.1", "5.0 6.1", "The `slope` detector's values change"),
     Break("painfeat.ResponseStream", "6.1 7.5", "6.1 7.7", "The `slope` detector's values change"),
 ]

@@ -106,7 +106,7 @@ def test_a_strong_sinus_arrhythmia_is_no_ectopy(source, breaths, depth):
 
 
 @pytest.mark.parametrize("source", ["ecg", "intervals"])
-@pytest.mark.parametrize("pause", [1.25, 1.45, 1.8])
+@pytest.mark.parametrize("pause", [1.4, 1.55, 1.8])
 def test_a_pause_is_no_variability(source, pause):
     intervals = np.diff(sinus())
     found = measured(

@@ -116,7 +116,7 @@ def origins(rr, usual):
             ahead = rr[i : i + 20]
             ends = np.flatnonzero((ahead[1:] > (level + length) / 2) & (np.diff(ahead) > dip))
             count = ends[0] + 1 if len(ends) else len(ahead) if len(ahead) <= 3 else 0
-        neighbour, share = (max(before, min(after, later)), 0.3) if i else (max(before, after), 0.1)
+        neighbour, share = (max(before, min(after, later)), 0.5) if i else (max(before, after), 0.1)
         if count:
             origin[i : i + count + 1] = [*["ectopic"] * count, "after"][: n - i]
         elif (
@@ -127,7 +127,7 @@ def origins(rr, usual):
             origin[i] = "pause"
         else:
             normal.append(length)
-            is_leap[i] = i and abs(length - previous) > max(5 * change, 0.3 * min(length, previous))
+            is_leap[i] = i and abs(length - previous) > max(5 * change, 0.5 * min(length, previous))
     return np.array(origin), is_leap
 
 

@@ -79,7 +79,7 @@ def annotated_windows(data, names):
 def shares_of_errors(found, truth):
     """Score each window's rate and RMSSD. A share of wrong values is of those that are given."""
     (rate, rmssd), (true_rate, true_rmssd, ectopic) = found.T, truth.T
-    is_off, is_given = abs(rmssd / true_rmssd - 1) > 0.2, np.isfinite(rmssd)
+    is_off, is_given = abs(rmssd - true_rmssd) > 0.2 * true_rmssd, np.isfinite(rmssd)
     return {
         "RMSSD off, 1 to 3 ectopic": is_off[is_given & (ectopic >= 1) & (ectopic <= 3)].mean(),
         "RMSSD off, none": is_off[is_given & (ectopic == 0)].mean(),

@@ -33,7 +33,7 @@ const UNFINISHED_RUN: usize = 3;
 /// A pause is longer than its neighbours by this many usual changes, and by this share. A change
 /// that is as large and stays is a leap of the rate.
 const PAUSE_CHANGES: f64 = 5.0;
-const PAUSE_SHARE: f64 = 0.3;
+const PAUSE_SHARE: f64 = 0.5;
 /// An interval without any neighbour must be this share off the usual one.
 const LONE_SHARE: f64 = 0.3;
 
