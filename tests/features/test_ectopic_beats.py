@@ -189,6 +189,11 @@ def test_the_command_says_which_beats_are_ectopic(tmp_path, capsys):
     assert "of which 2 ectopic" in capsys.readouterr().err
 
 
+def test_a_healthy_heart_at_a_low_rate_has_no_ectopic_beat(data):
+    x = pd.read_csv(data / "neurokit" / "bio_resting_8min_100hz.csv")["ECG"]
+    assert pf.hrv(x, fs=100, features="rr_rejected") == 0
+
+
 def scored(data, groups):
     """Print the shares of each group of records, and give those of all."""
     for title, names in [*groups.items(), ("all", groups["chosen on"] + groups["others"])]:

@@ -19,6 +19,8 @@ const FEWEST: usize = 5;
 /// An odd complex is off the normal one by this share of its size, and this many times as far as usual.
 const ODD_SHARE: f64 = 0.35;
 const ODD_FACTOR: f64 = 3.5;
+/// At a low rate a mark can be half a sample off, so that must hold at this many steps to each side too.
+const SHIFT: f64 = 0.5;
 
 /// A beat is in doubt if it stands out by less than this many times what any must, and none of so
 /// many on each side is within this share of it.
@@ -174,10 +176,17 @@ fn find_odd_in_block<'a>(
         usual = median(&mut sorted[..late_count]);
     }
     let limit = (ODD_SHARE * size(form)).max(ODD_FACTOR * usual);
-    beats
-        .iter_mut()
-        .zip(&*distances)
-        .for_each(|(beat, &distance)| beat.is_ectopic = distance > limit);
+    for ((beat, &distance), complex) in beats.iter_mut().zip(&*distances).zip(complexes.clone()) {
+        let differs_when_shifted = |shift: f64| shifted_distance(complex, form, shift) > limit;
+        beat.is_ectopic =
+            distance > limit && differs_when_shifted(-SHIFT) && differs_when_shifted(SHIFT);
+    }
+}
+
+/// The distance from a `form` that is moved by a fraction of a step.
+fn shifted_distance(complex: &[f64], form: &[f64], shift: f64) -> f64 {
+    let moved = form.windows(3).map(|three| three[1] + 0.5 * shift * (three[2] - three[0]));
+    complex[1..].iter().zip(moved).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt()
 }
 
 fn size(complex: &[f64]) -> f64 {
