@@ -78,6 +78,13 @@ def model(tmp_path_factory):
     return pf.evaluate.train(table, "hurt", model="logistic", n_jobs=1)
 
 
+@pytest.fixture(scope="module")
+def model_file(model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "m.onnx"
+    model.save(path)
+    return path
+
+
 @pytest.mark.parametrize("window", [30, 10, 5])
 @pytest.mark.parametrize("activity", ["running", "walking", "cycling"])
 def test_few_rates_of_a_moving_wrist_are_wrong(activity, window):
@@ -117,6 +124,13 @@ def test_seated_wrists_keep_their_pulse(data, window):
         counts = Counter(table["quality"])
         print(name, f"{window} s: {counts['ok']} ok, {counts['motion']} motion")
         assert counts["ok"] >= 0.95 * (counts["ok"] + counts["motion"])
+
+
+@pytest.mark.parametrize("name", ["predict-S02", "hongn-S07"])
+def test_seated_wrists_count_as_checked(data, name, tmp_path, capsys):
+    options = ["--features", "BVP:ppg", "--window", "5", "-o", str(tmp_path / "table.csv")]
+    assert main(["extract", str(data / "e4-raw" / name), *options]) == 0
+    assert UNCHECKED not in capsys.readouterr().err
 
 
 def test_it_agrees_with_its_twin():
@@ -268,6 +282,115 @@ def test_the_summary_says_once_what_could_not_be_checked(file, tmp_path, capsys)
     assert UNCHECKED not in said("BVP:catch22")
 
 
+def dead_axes(fault):
+    """Give the runner's acceleration at the PPG's rate, as a sensor with this fault does."""
+    axes = runner(acceleration_fs=PPG_RATE).acceleration
+    late = np.arange(axes.shape[1]) >= 61 * PPG_RATE
+    glitches = np.arange(axes.shape[1]) % (8 * PPG_RATE) == 9
+    return {
+        "zero": 0 * axes,
+        "stuck": 0 * axes + [[0], [0.6], [0.8]],
+        "glitching": axes * glitches,
+        "held at 1 Hz": np.roll(axes[:, ::64].repeat(64, axis=1), 7, axis=1),
+        "held at 2 Hz": axes[:, ::32].repeat(32, axis=1),
+        "held at 8 Hz": axes[:, ::8].repeat(8, axis=1),
+        "stuck halfway": np.where(late, axes[:, -1:], axes),
+        "one axis left": axes * [[1], [0], [0]],
+    }[fault]
+
+
+def piped(model_file, fs, text, monkeypatch, capsys):
+    """Give the qualities of a pipe's windows, and what it says."""
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    assert main(["predict", str(model_file), "-", "--fs", fs]) == 0
+    out, said = capsys.readouterr()
+    return pd.read_csv(io.StringIO(out))["quality"].tolist(), said
+
+
+def summary_of(file, capsys):
+    options = ["--features", "BVP:ppg", "--window", "30", "-o", str(file.with_name("table.csv"))]
+    assert main(["extract", str(file), *options]) == 0
+    return capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("fault", "count"),
+    [
+        *((fault, 4) for fault in ("zero", "stuck", "glitching", "held at 1 Hz", "held at 2 Hz")),
+        ("stuck halfway", 2),
+        ("held at 8 Hz", 0),
+        ("one axis left", 0),
+    ],
+)
+def test_a_dead_accelerometer_is_no_check(fault, count, file, model_file, monkeypatch, capsys):
+    frame_of(runner()._replace(acceleration=dead_axes(fault))).to_csv(file, index=False)
+    summary = summary_of(file, capsys)
+    _, live = piped(model_file, "64", file.read_text(), monkeypatch, capsys)
+    for said in (summary, live):
+        assert f"{UNCHECKED} in {count} " in said if count else UNCHECKED not in said
+
+
+def test_a_still_arm_on_a_coarse_accelerometer_is_checked(file, capsys):
+    wrist = runner(artefact=0)
+    noise = np.random.default_rng(0).normal(0, 0.2, (3, len(wrist.ppg) // 2))
+    counts = np.round(noise + np.array([[0], [38], [51]])).repeat(2, axis=1)
+    frame_of(wrist._replace(acceleration=counts / 64)).to_csv(file, index=False)
+    summary = summary_of(file, capsys)
+    assert UNCHECKED not in summary
+    assert "flagged and NaN" not in summary
+
+
+def test_a_pipe_says_once_what_could_not_be_checked(file, model_file, monkeypatch, capsys):
+    frame = pd.read_csv(file, dtype=str)
+    for text in (frame.drop(columns=AXES).to_csv(index=False), "\n".join(frame["BVP"])):
+        words, said = piped(model_file, "64", text, monkeypatch, capsys)
+        assert words == ["ok"] * 4
+        assert said.count(UNCHECKED) == said.count(f"{UNCHECKED} in 4 ") == 1
+
+
+@pytest.mark.parametrize(
+    ("title", "gain", "is_used"),
+    [
+        ("{} (g)", 1, True),
+        ("{} [m/s²]", 9.81, True),
+        ("{}-axis (m/s^2)", 9.81, True),
+        ("{} (mg)", 1000, True),
+        ("{}", 1, False),
+        ("{} (mm)", 1, False),
+        ("{} (m/s)", 1, False),
+        ("{} (mG)", 1, False),
+        ("Load {} (g)", 1, False),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*auto passes over")
+def test_x_y_and_z_go_by_their_unit(title, gain, is_used, file, model_file, monkeypatch, capsys):
+    frame = pd.read_csv(file)
+    frame[AXES] *= gain
+    frame.columns = ["time", "BVP", *map(title.format, "XYZ")]
+    frame.to_csv(file, index=False)
+    expected = STOPPING if is_used else ["ok"] * 4
+    assert pf.io.extract(file, features="BVP:ppg", window=30)["quality"].tolist() == expected
+    assert piped(model_file, "64", file.read_text(), monkeypatch, capsys)[0] == expected
+    table = pf.io.extract(file, features="auto", window=30)
+    assert any("motion_share" in name for name in table) == is_used
+
+
+@pytest.mark.parametrize("options", [[], ["--ppg", "BVP"]])
+def test_the_list_of_beats_leaves_the_steps_out(file, tmp_path, options, capsys):
+    def listed():
+        assert main(["beats", str(file), "-o", str(tmp_path / "beats.csv"), *options]) == 0
+        return pd.read_csv(tmp_path / "beats.csv")
+
+    checked = listed()
+    assert "gives no beats in" in capsys.readouterr().err
+    pd.read_csv(file, dtype=str).drop(columns=AXES).to_csv(file, index=False)
+    bare = listed()
+    assert (bare["time_s"] < 60).sum() > 100
+    assert 60 < checked["time_s"][0] < 75
+    assert np.isnan(checked["interval_ms"][0])
+    assert checked[1:].equals(bare[-len(checked) :].reset_index(drop=True)[1:])
+
+
 def test_inspect_counts_it(file, capsys):
     assert main(["inspect", str(file), "--signal", "BVP", "--window", "30"]) == 0
     assert "50 % (not: 2 motion)" in capsys.readouterr().out
@@ -338,19 +461,13 @@ def test_a_model_uses_acceleration_that_it_was_not_trained_with(model, file):
         model.stream({"BVP": PPG_RATE}).push(samples)
 
 
-def test_piped_acceleration_is_used(model, file, tmp_path, monkeypatch, capsys):
-    def piped(fs, text):
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
-        assert main(["predict", str(tmp_path / "m.onnx"), "-", "--fs", fs]) == 0
-        return pd.read_csv(io.StringIO(capsys.readouterr().out))["quality"].tolist()
-
-    model.save(tmp_path / "m.onnx")
+def test_piped_acceleration_is_used(model_file, file, monkeypatch, capsys):
     frame = pd.read_csv(file, dtype=str)
     frame.loc[500, "ACC_y"] = "broken"
     for fs in ("64", "BVP=64"):
-        assert piped(fs, frame.to_csv(index=False)) == STOPPING
+        assert piped(model_file, fs, frame.to_csv(index=False), monkeypatch, capsys)[0] == STOPPING
     wrist = stopping()
     pairs = zip(wrist.ppg.reshape(-1, 2), wrist.acceleration.T, strict=True)
     lines = "".join(f"BVP {a}\nBVP {b}\nACC {x} {y} {z}\n" for (a, b), (x, y, z) in pairs)
-    assert piped("BVP=64,ACC=32", lines) == STOPPING
-    assert piped("64", lines) == ["ok"] * 4
+    assert piped(model_file, "BVP=64,ACC=32", lines, monkeypatch, capsys)[0] == STOPPING
+    assert piped(model_file, "64", lines, monkeypatch, capsys)[0] == ["ok"] * 4

@@ -1,13 +1,18 @@
 """``painfeat beats``."""
 
 from argparse import Namespace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from .._features.beats import BEATS, TURNED_OVER, Beats, beat_finder, beats_of, delays
+from .._features.beats import BEATS, TURNED_OVER, Beats, beats_of, delays
+from .._features.processor import SignalProcessor
 from .._pipeline.store import check_output, write_table
+from .._readers.options import ReadOptions
 from .._readers.read import naming
+from .._readers.source import Source
 from ..io import Signal, read
 from .messages import say
 
@@ -28,7 +33,8 @@ def run(arguments: Namespace) -> int:
     mains = options.pop("mains")
     names = {kind: name for kind in _KINDS if (name := options.pop(kind))}
     check_output(output, [path])
-    recording = read(path, signals=list(names.values()) or None, **options)
+    asked = ReadOptions(tuple(names.values()) or None, **options)
+    recording = read(path, signals=asked.signals, **options)
     for note in recording.notes:
         say(f"{path}: {note}")
     with naming(path):
@@ -42,8 +48,10 @@ def run(arguments: Namespace) -> int:
         signals = {kind: recording[name] for kind, name in names.items()}
         if not any(signal.stretches(BEATS.fewest_at(signal.fs)) for signal in signals.values()):
             raise ValueError("it has no 2 s without a gap")
-        finders = {kind: beat_finder(signals[kind], kind, invert, mains) for kind in signals}
-        trusted = {kind: beats_of(finder).trusted() for kind, finder in finders.items()}
+        axes = Source(path, "").axes_finder(Path(path), asked)
+        finder = partial(SignalProcessor, invert=invert, mains=mains, axes=partial(axes, recording))
+        finders = {kind: finder(signal, kind=kind) for kind, signal in signals.items()}
+        trusted = {kind: beats_of(finders[kind]).trusted() for kind in finders}
 
     if "ppg" in finders and finders["ppg"].is_turned_over and len(trusted["ppg"].peaks):
         say(f"{path}: {TURNED_OVER}")

@@ -15,7 +15,7 @@ from .._readers.options import ReadOptions
 from .._readers.read import cause_of
 from .._readers.source import LabelledRecording
 from .._signal.recording import Recording
-from .._util.parameters import finite, positive
+from .._util.parameters import positive
 from ..plot._signals import draw_signal, judged_windows
 from .messages import FAILED, SOME_FILES_FAILED, say
 from .page import check_page, picture, write_page
@@ -79,10 +79,7 @@ def _section(
     pictures: list[Picture] = []
     for place, (name, signal) in enumerate(recording.signals.items()):
         processor = SignalProcessor(
-            signal,
-            invert=arguments.invert,
-            mains=finite("mains", arguments.mains),
-            axes=labelled.axes,
+            signal, invert=arguments.invert, mains=arguments.mains, axes=labelled.axes
         )
         length = f"{signal.duration:.6g} s"
         if signal.start:

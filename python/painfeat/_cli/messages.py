@@ -6,6 +6,7 @@ FAILED = 1
 #: This is the status that argparse gives for a wrong option.
 MISUSED = 2
 SOME_FILES_FAILED = 3
+UNCHECKED = "motion could not be checked in {:,} window(s) without usable acceleration"
 
 
 def say(message: str) -> None:

@@ -10,7 +10,7 @@ from .._pipeline.auto_columns import INCOMPLETE
 from .._pipeline.extraction import Extraction
 from .._pipeline.failures import Failures
 from .._pipeline.rows import FileReport
-from .messages import SOME_FILES_FAILED, say
+from .messages import SOME_FILES_FAILED, UNCHECKED, say
 
 _MOST_RATES_LISTED = 4
 
@@ -69,7 +69,7 @@ class TableSummary:
                 flags = [f"{name}: {', '.join(flags)}"]
             clauses += flags
         if count := self._without_acceleration:
-            clauses.append(f"motion could not be checked in {count:,} without acceleration")
+            clauses.append(UNCHECKED.format(count))
         if failed:
             clauses.append(f"{failed:,} file(s) failed")
         return "; ".join(clauses)

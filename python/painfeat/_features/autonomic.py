@@ -122,7 +122,7 @@ def autonomic(
     for span in spans:
         for kind, signal in signals.items():
             _require_samples(kind, signal, span, nan_policy)
-    axes = axes_among(recording.signals.values()) if isinstance(recording, Recording) else []
+    axes = axes_among(recording) if isinstance(recording, Recording) else []
     processor = AutonomicProcessor(signals, FeatureSet(AUTONOMIC, settings), "off", lambda: axes)
     rows, _ = processor.rows([spans], n_jobs=1)
     for note in processor.notes:

@@ -14,11 +14,10 @@ from .._engine.core_constants import CORE, FAMILIES
 from .._engine.dask_arrays import lazy_events, lazy_lists
 from .._engine.metadata import rate_of
 from .._engine.views import Samples, WindowViews, as_views
-from .._signal.recording import Signal
 from .._util.docstrings import documented
-from .._util.parameters import finite, flag, real
+from .._util.parameters import finite, real
 from .._util.types import Floats, Mask, NanPolicy
-from .processor import MAINS, SignalProcessor
+from .processor import MAINS, SignalProcessor, polarity
 
 #: The shortest and the longest usual time from an R peak to its pulse, in ms.
 TRANSIT_LIMITS: tuple[float, float] = tuple(CORE.transit_limits)
@@ -232,11 +231,6 @@ def delays(
     )
 
 
-def polarity(invert: bool | None) -> bool | None:
-    """Check a stated polarity. None leaves it to be found."""
-    return None if invert is None else flag("invert", invert)
-
-
 class Beats(NamedTuple):
     """The beats of a recording, with times in seconds."""
 
@@ -254,11 +248,6 @@ class Beats(NamedTuple):
     def trusted(self) -> Beats:
         """Leave the others out."""
         return Beats(*(column[self.is_trusted] for column in self))  # type: ignore[arg-type]
-
-
-def beat_finder(signal: Signal, kind: str, invert: bool | None, mains: float) -> SignalProcessor:
-    """Give the processor that takes a signal for an ECG or a PPG."""
-    return SignalProcessor(signal, kind=kind, invert=polarity(invert), mains=finite("mains", mains))
 
 
 def beats_of(processor: SignalProcessor) -> Beats:

@@ -13,6 +13,7 @@ from .._engine.core_constants import CORE
 from .._engine.views import STOP
 from .._signal.recording import Signal
 from .._signal.units import standard_spelling
+from .._util.parameters import finite, flag
 from .._util.types import Floats
 from .._util.warnings import warn, warn_of_unit
 from .feature_set import FeatureSet
@@ -46,6 +47,11 @@ def recipe_text(
     """Give the core's recipe for one signal. The `others` are fields of the recipe."""
     stated = {feature_set.name: feature_set.stated() for feature_set in sets}
     return json.dumps({"signals": [{"kind": kind, "sets": stated, "resample": resample}], **others})
+
+
+def polarity(invert: bool | None) -> bool | None:
+    """Check a stated polarity. None leaves it to be found."""
+    return None if invert is None else flag("invert", invert)
 
 
 def sensor_of(signal: Signal) -> Sensor:
@@ -107,6 +113,7 @@ class SignalProcessor:
         axes: Callable[[], Sequence[Signal]] | None = None,
     ) -> None:
         self.signal, self._sets = signal, sets
+        mains, invert = finite("mains", mains), polarity(invert)
         self._core = _processor(
             kind or signal.kind, tuple(sets), sensor_of(signal), resample, mains, invert, flagging
         )

@@ -9,9 +9,7 @@ from numpy.typing import NDArray
 from .._engine.core_constants import CORE
 from .._signal.cut import Windows
 from .._signal.recording import Signal
-from .._util.parameters import finite
 from .._util.types import Floats
-from .beats import polarity
 from .eda import is_eda
 from .processor import MAINS, Firsts, SignalProcessor, is_read_in_place
 
@@ -56,7 +54,7 @@ def quality(
     >>> pf.io.quality(pf.io.sliding(pf.io.Signal(x, fs=4, name="EDA"), window=10)).tolist()
     ['ok', 'gap', 'repaired', 'flat+out_of_range']
     """
-    signal, mains, invert = _signal_of(windows), finite("mains", mains), polarity(invert)
+    signal = _signal_of(windows)
     processor = SignalProcessor(signal, mains=mains, invert=invert)
     if processor.needs_surroundings or is_read_in_place(signal):
         return processor.rows(_firsts_of(windows), windows.length).quality

@@ -61,13 +61,14 @@ def as_samples(samples: ArrayLike, fs: float, unit: str | None, is_vector: bool 
     return np.require(values, requirements="A")
 
 
-def as_axes(samples: ArrayLike, fs: float) -> list[Floats]:
-    """Check the acceleration that is pushed beside a PPG."""
+def push_axes(core: _core.Stream | _core.Session, samples: ArrayLike, fs: float) -> None:
+    """Give the core the acceleration beside a PPG. From then on, its rows wait for that."""
     agreed_rate(fs, tuple(metadata_of(samples)))
     values = as_floats(samples)
     if values.shape not in ((3,), (0,)) and (values.ndim != 2 or len(values) != 3):
         raise ValueError(f"expected acceleration of the shape (3, n), got {values.shape}")
-    return list(np.require(values.reshape(3, -1), requirements=["C", "A"]))
+    axes = np.require(values.reshape(3, -1), requirements=["C", "A"])
+    core.push_acceleration(list(axes), (fs, "", None))
 
 
 class Stream:
@@ -148,7 +149,7 @@ class Stream:
         self._core = _core.Stream(recipe, (self._fs, STANDARD_UNITS.get(kind or "", ""), None))
         self._acceleration_fs = acceleration_fs
         if acceleration_fs is not None:
-            self._core.expect_acceleration((positive("acceleration_fs", acceleration_fs), "", None))
+            push_axes(self._core, (), positive("acceleration_fs", acceleration_fs))
         names = side_by_side(
             dict(zip([feature_set.name for feature_set in sets], self._core.columns, strict=True))
         )
@@ -186,7 +187,7 @@ class Stream:
         if acceleration is not None:
             if self._acceleration_fs is None:
                 raise ValueError("acceleration needs its rate: give the Stream acceleration_fs")
-            self._core.push_acceleration(as_axes(acceleration, self._acceleration_fs))
+            push_axes(self._core, acceleration, self._acceleration_fs)
         return self._as_pair(self._core.push(checked), self._has_quality)
 
     def flush(self) -> StreamRows:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _core
 from .._features.processor import ShortWindowCheck, sensor_of
 from .._features.quality import joined
-from .._features.stream import as_axes, as_samples
+from .._features.stream import as_samples, push_axes
 from .._signal.names import is_meant_by
 from .._signal.recording import Signal
 from .._util.arg_names import arg_name
@@ -17,15 +17,7 @@ from .._util.parameters import finite, positive
 from .._util.types import Floats
 from .._util.warnings import warn, warn_of_unit
 from .calibration import CALIBRATING, Rest, checked_rest
-from .recipe import (
-    ACCELERATION,
-    NO_FEATURES,
-    PREDICTED,
-    ModelRecipe,
-    SignalRecipe,
-    may_add_acceleration,
-    resampling_note,
-)
+from .recipe import NO_FEATURES, PREDICTED, ModelRecipe, SignalRecipe, extra_axes, resampling_note
 from .runtime import Runtime
 
 T = TypeVar("T")
@@ -57,9 +49,8 @@ class ModelStream:
         _require_live(recipe, rest)
         rest = checked_rest(rest, recipe.calibration)
         self.signals = [signal.title for signal in recipe.signals]
-        taken = list(recipe.signals)
-        if may_add_acceleration(taken):
-            taken.append(ACCELERATION)
+        extra = extra_axes(recipe.signals)
+        taken = [*recipe.signals, *extra]
         self._titles = [signal.title for signal in taken]
         rates = self._by_place(fs if isinstance(fs, Mapping) else dict.fromkeys(self._titles, fs))
         if lacking := [name for place, name in enumerate(self.signals) if place not in rates]:
@@ -81,7 +72,7 @@ class ModelStream:
         self._axes_place = next((at for at, signal in enumerate(taken) if signal.is_vector), -1)
         self._axes_fs = rates.get(self._axes_place)
         # One rate for all does not say that acceleration will come, so no row waits before it has.
-        if self._axes_fs is not None and (isinstance(fs, Mapping) or ACCELERATION not in taken):
+        if self._axes_fs is not None and (isinstance(fs, Mapping) or not extra):
             self._push_axes(())
         self.delay = self._session.delay
         sets = [feature_set for of_signal in recipe.sets for feature_set in of_signal]
@@ -130,10 +121,8 @@ class ModelStream:
 
     def _push_axes(self, samples: ArrayLike) -> None:
         if self._axes_fs is None:
-            raise ValueError(f"{arg_name('fs')} lacks the rate of {ACCELERATION.title}")
-        axes = as_axes(samples, positive("fs", self._axes_fs))
-        self._session.expect_acceleration((self._axes_fs, "", None))
-        self._session.push_acceleration(axes)
+            raise ValueError(f"{arg_name('fs')} lacks the rate of ACC")
+        push_axes(self._session, samples, positive("fs", self._axes_fs))
 
     def _place_of(self, name: str) -> int:
         if name in self._titles:

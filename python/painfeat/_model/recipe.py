@@ -68,14 +68,11 @@ class SignalRecipe:
         return _core.model_rate(json.dumps({"signals": [rates]}), signal.fs)
 
 
-#: What a stream can get besides, to hold a pulse against.
-ACCELERATION = SignalRecipe(name="ACC", kind="acc", units=[], rates=[], lowest_rate=0, sets={})
-
-
-def may_add_acceleration(signals: list[SignalRecipe]) -> bool:
-    """Tell a model that has a PPG, and no acceleration among its signals."""
+def extra_axes(signals: list[SignalRecipe]) -> list[SignalRecipe]:
+    """Give what a stream takes besides: acceleration, for a model that has a PPG and none."""
     kinds = {signal.kind for signal in signals}
-    return "ppg" in kinds and "acc" not in kinds
+    axes = SignalRecipe(name="ACC", kind="acc", units=[], rates=[], lowest_rate=0, sets={})
+    return [axes] if "ppg" in kinds and "acc" not in kinds else []
 
 
 def resampling_note(name: str, fs: float, rate: float) -> str:

@@ -148,7 +148,7 @@ def _named(recording: Recording, pieces: list[str], requests: list[Request]) -> 
 
 def _all_inputs(recording: Recording, passed_over: list[str]) -> list[_Input]:
     """Give a recording's signals. Its intervals count only if no heart signal has the beats."""
-    axes = tuple(axes_among(recording.signals.values()))
+    axes = tuple(axes_among(recording))
     inputs = [
         _Input(MAGNITUDE, axes) if signal.kind == "acc" else _Input(name, (signal,))
         for name, signal in recording.signals.items()

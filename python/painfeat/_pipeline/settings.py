@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Self, TypeAlias
 
-from .._features.beats import polarity
-from .._features.processor import Flagging
+from .._features.processor import Flagging, polarity
 from .._features.sets import BASELINE_SET, INTERVAL_SET
 from .._readers.options import SUBJECT_SOURCES, ReadOptions
 from .._signal.names import is_meant_by

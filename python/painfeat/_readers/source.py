@@ -59,36 +59,33 @@ class Source:
     def _read(self, path: Path, options: ReadOptions) -> list[Recording]:
         return read_all(path, options)
 
-    def _read_with_axes(self, path: Path, options: ReadOptions) -> list[Recording]:
-        """Read it again. Acceleration that is absent or damaged must not cost it its rows."""
+    def axes_finder(self, path: Path, options: ReadOptions) -> Callable[[Recording], list[Signal]]:
+        """Give what finds the acceleration of a recording that was read with these options."""
         # A stated rate need not be the axes', so the signals that have it are read with them.
         others = options.signals if options.fs and options.signals else ()
-        try:
-            return self._read(path, replace(options, signals=(*others, EVERY_AXIS), unit=None))
-        except Exception:
-            return []
+
+        @cache
+        def read_again() -> dict[str, list[Signal]]:
+            try:
+                whole = self._read(path, replace(options, signals=(*others, EVERY_AXIS), unit=None))
+            except Exception:  # Acceleration that is absent or damaged must cost no rows.
+                return {}
+            return {recording.subject: axes_among(recording) for recording in whole}
+
+        return (lambda read: read_again().get(read.subject, [])) if options.signals else axes_among
 
     def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         """Read the file, which lies at `path` for this process."""
-        recordings = self._read(path, options)
-        read_with_axes = cache(partial(self._read_with_axes, path, options))
-
-        def axes_of(recording: Recording) -> list[Signal]:
-            whole = read_with_axes() if options.signals else recordings
-            theirs = [other for other in whole if other.subject == recording.subject]
-            return axes_among(signal for other in theirs for signal in other.signals.values())
-
+        recordings, axes_of = self._read(path, options), self.axes_finder(path, options)
         shares_file = len(recordings) > 1
+        labelled = partial(LabelledRecording, shares_file=shares_file)
         by_subject = {
             (recording.subject if shares_file else self.subject): recording
             for recording in recordings
         }
         if self.labels is None:
             for subject, recording in by_subject.items():
-                axes = partial(axes_of, recording)
-                yield LabelledRecording(
-                    subject, recording, None, shares_file=shares_file, axes=axes
-                )
+                yield labelled(subject, recording, None, axes=partial(axes_of, recording))
             return
         names = self.labels.match(by_subject)
         if not names:
@@ -113,10 +110,7 @@ class Source:
                 spans = spans_in_seconds(rows, recording, options.zone())
             noted = replace(recording, notes=(*recording.notes, *notes))
             origins = tuple(row.origin for row in rows)
-            axes = partial(axes_of, recording)
-            yield LabelledRecording(
-                subject, noted, spans, origins=origins, shares_file=shares_file, axes=axes
-            )
+            yield labelled(subject, noted, spans, origins=origins, axes=partial(axes_of, recording))
             notes = []
 
 

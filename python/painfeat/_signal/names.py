@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
+from .._core import gravity_in
 from .._util.arg_names import arg_name
 from .._util.signal_words import WORDS_BY_KIND
 from .._util.types import Floats
@@ -29,6 +30,7 @@ _DERIVED_WORDS = {
     *("gyro", "mag", "battery", "pressure", "timestamp", "marker"),
 }
 _LEADS = {"i", "ii", "iii", "mlii", "avr", "avl", "avf", "v", "v1", "v2", "v3", "v4", "v5", "v6"}
+_BARE_AXIS = re.compile(r"(?:axis[-_ ]?)?[xyz](?:[-_ ]?axis)?[-_ ]*", re.I)
 _MOST_LISTED = 20
 
 
@@ -54,6 +56,9 @@ def kind_of(name: str, unit: str) -> str | None:
         return kinds[-1]
     if name.lower() in _LEADS and unit == "mV":
         return "ecg"
+    # A magnetometer's mG is no unit of acceleration.
+    if _BARE_AXIS.fullmatch(name) and unit != "mG" and (unit in ("g", "G") or gravity_in(unit) > 1):
+        return "acc"
     is_named = " ".join(words) in _EDA_NAMES or {"skin", "resistance"} <= set(words)
     is_likely = is_eda_unit(unit) and {"sc", "ea", "skin", "scl"}.intersection(words)
     return "eda" if is_named or is_likely or standard_spelling(unit) == MICROSIEMENS else None

@@ -149,9 +149,9 @@ class Recording:
     __iter__ = None
 
 
-def axes_among(signals: Iterable[Signal]) -> list[Signal]:
-    """Give those that are acceleration."""
-    return [signal for signal in signals if signal.kind == "acc"]
+def axes_among(recording: Recording) -> list[Signal]:
+    """Give its signals that are acceleration."""
+    return [signal for signal in recording.signals.values() if signal.kind == "acc"]
 
 
 def true_runs(mask: NDArray[np.bool_]) -> list[list[int]]:

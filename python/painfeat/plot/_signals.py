@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._engine.metadata import rate_of
-from .._features.beats import HEARTS, beat_finder, beats_of
+from .._features.beats import HEARTS, beats_of
 from .._features.eda import FEWEST_SAMPLES, HcfSettings, ScrMethod, decompose, is_eda, scr_peaks
 from .._features.processor import MAINS, SignalProcessor
 from .._features.quality import USABLE
@@ -17,7 +17,7 @@ from .._features.scr import event_times
 from .._signal.cut import Windows, sliding
 from .._signal.recording import Signal, true_runs
 from .._util.docstrings import documented
-from .._util.parameters import finite, flag, one_of, positive
+from .._util.parameters import finite, one_of, positive
 from .._util.types import Floats, Mask
 from ._axes import as_label, new_panels
 
@@ -207,7 +207,7 @@ def beats(
 ) -> Figure:
     """Draw an ECG with its R peaks, or a PPG with its pulses, above the intervals between them.
 
-    The beats are those that ``painfeat beats`` lists. Those that it leaves out are grey.
+    The beats are those that ``painfeat beats`` lists without acceleration. The others are grey.
 
     Parameters
     ----------
@@ -231,7 +231,7 @@ def beats(
     signal = _as_signal(x, fs)
     usual_kind = "ppg" if signal.kind == "ppg" else "ecg"
     heart_kind = one_of("kind", kind or usual_kind, ("ecg", "ppg"))
-    processor = beat_finder(signal, heart_kind, invert, mains)
+    processor = SignalProcessor(signal, kind=heart_kind, invert=invert, mains=mains)
     return _draw_beats(processor, heart_kind, _time_range(signal, start, end))
 
 
@@ -288,8 +288,7 @@ def signal(
     """
     if not isinstance(x, Signal):
         raise TypeError(f"expected a Signal, such as a recording's, got {type(x).__name__}")
-    invert = None if invert is None else flag("invert", invert)
-    processor = SignalProcessor(_as_signal(x, None), invert=invert, mains=finite("mains", mains))
+    processor = SignalProcessor(_as_signal(x, None), invert=invert, mains=mains)
     return draw_signal(processor, window, start, end, events)
 
 

@@ -32,7 +32,7 @@ impl Acceleration {
         Ok(Self(Arc::new(acceleration)))
     }
 
-    /// The number of these windows in which it has too few samples to check a pulse against.
+    /// The number of these windows in which it has too few live samples to check a pulse against.
     fn count_uncovered(&self, start_s: Vec<f64>, end_s: Vec<f64>) -> usize {
         start_s.into_iter().zip(end_s).filter(|&(start, end)| !self.0.covers([start, end])).count()
     }

@@ -35,14 +35,12 @@ impl Stream {
         Ok(Self { width: columns.concat().len(), columns, stream: stream.into() })
     }
 
-    /// From now on, a PPG's rows wait for the acceleration.
-    fn expect_acceleration(&mut self, sensor: GivenSensor) -> PyResult<()> {
-        inner(&mut self.stream).expect_acceleration(&sensor.into()).map_err(to_python)
-    }
-
-    /// The next `push` gives the rows that waited for these samples.
-    fn push_acceleration(&mut self, axes: Axes) -> PyResult<()> {
-        inner(&mut self.stream).push_acceleration(slices(&axes)?).map_err(to_python)
+    /// From now on, a PPG's rows wait for the acceleration. The next `push` gives those that waited
+    /// for these samples.
+    fn push_acceleration(&mut self, axes: Axes, sensor: GivenSensor) -> PyResult<()> {
+        let stream = inner(&mut self.stream);
+        stream.expect_acceleration(&sensor.into()).map_err(to_python)?;
+        stream.push_acceleration(slices(&axes)?).map_err(to_python)
     }
 
     /// Gives the rows that fall due, or `None` if none does.
@@ -98,14 +96,17 @@ impl Session {
         Ok(Self { delay: session.delay(), width: session.width(), session: session.into() })
     }
 
-    /// From now on, a PPG's rows wait for the acceleration.
-    fn expect_acceleration(&mut self, sensor: GivenSensor) -> PyResult<()> {
-        inner(&mut self.session).expect_acceleration(&sensor.into()).map_err(to_python)
+    /// From now on, a PPG's rows wait for the acceleration. The next `push` gives those that waited
+    /// for these samples.
+    fn push_acceleration(&mut self, axes: Axes, sensor: GivenSensor) -> PyResult<()> {
+        let session = inner(&mut self.session);
+        session.expect_acceleration(&sensor.into()).map_err(to_python)?;
+        session.push_acceleration(slices(&axes)?).map_err(to_python)
     }
 
-    /// The next `push` gives the rows that waited for these samples.
-    fn push_acceleration(&mut self, axes: Axes) -> PyResult<()> {
-        inner(&mut self.session).push_acceleration(slices(&axes)?).map_err(to_python)
+    /// How many rows could not be checked for motion.
+    fn without_acceleration(&mut self) -> u64 {
+        inner(&mut self.session).without_acceleration()
     }
 
     /// Takes each signal's next samples. Gives the rows that fall due, or `None` if none does.

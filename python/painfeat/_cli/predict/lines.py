@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._model.recipe import ACCELERATION, SignalRecipe, may_add_acceleration
+from ..._model.recipe import SignalRecipe, extra_axes
 from ..._readers.live_clock import LiveClock, LiveCounter
 from ..._readers.text.header import name_and_unit, time_column, time_unit
 from ..._signal.names import in_standard_unit, is_meant_by, kind_of, resolve_all
@@ -57,14 +57,14 @@ class LineParser:
         self._ready: deque[_Row | int] = deque()
         self._seen: set[str] = set()
         self._needed = list(self._recipes)
-        self._may_add_acceleration = may_add_acceleration(recipes)
-        if isinstance(fs, Mapping) and any(is_meant_by(name, ACCELERATION.name) for name in fs):
+        self._extra_axes = extra_axes(recipes)
+        if isinstance(fs, Mapping) and any(is_meant_by(name, "ACC") for name in fs):
             self._add_acceleration()
 
     def _add_acceleration(self) -> None:
         """Read it too if a pulse can be held against it."""
-        if self._may_add_acceleration:
-            self._recipes[ACCELERATION.name], self._axis_counts[ACCELERATION.name] = ACCELERATION, 3
+        for axes in self._extra_axes:
+            self._recipes[axes.name], self._axis_counts[axes.name] = axes, 3
 
     def add(self, line: str) -> None:
         """Take one line. A blank one is skipped."""

@@ -10,6 +10,7 @@ from typing import cast
 
 from ..._model.model import Model
 from ..._util.formulas import escaped
+from ..messages import UNCHECKED, say
 from .lines import LineParser
 
 _FOR_FILES = (
@@ -51,6 +52,8 @@ def run(model: Model, arguments: Namespace) -> int:
     finally:  # A bad line must not cost the samples before it.
         push()
         _print(stream.flush().tolist())
+        if count := stream._session.without_acceleration():
+            say(UNCHECKED.format(count))
     parser.require_all()
     return 0
 

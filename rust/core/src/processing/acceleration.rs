@@ -11,6 +11,8 @@ const WORKING_RATE: f64 = 25.0;
 /// An axis covers some seconds if its samples reach over this share of them, at this rate in Hz.
 const LEAST_COVER: f64 = 1.0 / 3.0;
 const LEAST_RATE: f64 = 3.0;
+/// A quick change of an axis shows that it was alive for at most these seconds.
+const LONGEST_CALM: f64 = 2.0;
 
 /// Any number of axes, each with its rate and its start. Without one, it covers no time.
 #[derive(Clone, Debug, Default)]
@@ -55,9 +57,11 @@ impl Acceleration {
         Ok(())
     }
 
-    /// Whether it has enough samples from a start to an end to check a pulse against.
+    /// Whether it has enough live samples from a start to an end to check a pulse against.
     pub fn covers(&self, period: [f64; 2]) -> bool {
-        self.axes.iter().any(|axis| are_enough(axis.points(period), period))
+        self.axes
+            .iter()
+            .any(|axis| axis.is_alive(period) && are_enough(axis.points(period), period))
     }
 
     /// Adds each axis's next samples.
@@ -93,6 +97,30 @@ impl Axis {
     fn first_from(&self, time: f64) -> usize {
         let number = ((time - self.start) * self.fs).ceil() as u64;
         number.saturating_sub(self.forgotten).min(self.samples.len() as u64) as usize
+    }
+
+    /// Whether it changes quickly over enough of a period. Even at rest a sensor's last digit
+    /// flickers, but a dead one never changes, and a slow one whose values are repeated does slowly.
+    fn is_alive(&self, [start, end]: [f64; 2]) -> bool {
+        let numbers = self.first_from(start)..self.first_from(end);
+        let mut finite = numbers.filter(|&number| self.samples[number].is_finite());
+        let Some(mut changed) = finite.next() else { return false };
+        let (mut alive_until, mut seconds_alive) = (start, 0.0);
+        for number in finite {
+            if self.samples[number] == self.samples[changed] {
+                continue;
+            }
+            if LEAST_RATE * (number - changed) as f64 <= self.fs {
+                let time = self.time_of(number);
+                seconds_alive += LONGEST_CALM.min(time - alive_until);
+                alive_until = time;
+            }
+            if seconds_alive >= LEAST_COVER * (end - start) {
+                return true;
+            }
+            changed = number;
+        }
+        false
     }
 
     /// Its points from a start to an end. Lost samples are passed over.

@@ -13,6 +13,7 @@ use super::acceleration::{Acceleration, Point, are_enough};
 use crate::Result;
 use crate::engine::scratch::try_extend;
 use crate::engine::watch::Watch;
+use crate::families::cardiac::RecordBeat;
 
 /// The beats are judged in spans of these seconds, which overlap by at least half.
 pub(super) const SPAN: f64 = 10.0;
@@ -96,6 +97,32 @@ pub(super) fn may_be_the_arms(
         }
     }
     Ok(in_time > MOST_IN_TIME * judged)
+}
+
+/// Takes the trust from those of a recording's `pulses` that may be the arm's. They are judged a
+/// span at a time, with half a span to each side. Their time 0 is `start` on the acceleration's clock.
+pub(super) fn distrust_the_arms(
+    pulses: &mut [RecordBeat],
+    start: f64,
+    acceleration: &Acceleration,
+    watch: &Watch,
+) -> Result<()> {
+    let mut memory = Memory::default();
+    let mut first = 0;
+    while let Some(&RecordBeat { peak, .. }) = pulses.get(first) {
+        let [earlier, end, later] = [-0.5, 1.0, 1.5]
+            .map(|spans| pulses.partition_point(|pulse| pulse.peak < peak + spans * SPAN));
+        let beats = pulses[earlier..later].iter().map(|pulse| start + pulse.mark);
+        if may_be_the_arms(beats, acceleration, &mut memory, watch)? {
+            pulses[first..end].iter_mut().for_each(|pulse| pulse.is_trusted = false);
+            pulses[first..]
+                .iter_mut()
+                .take(end - first + 1)
+                .for_each(|pulse| pulse.interval = f64::NAN);
+        }
+        first = end;
+    }
+    Ok(())
 }
 
 impl Powers {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::grid::{Grid, Placement, Timeline, WHOLE};
 use super::stages::{Memory, Record, Task};
-use super::{Acceleration, Processor, Rows};
+use super::{Acceleration, Processor, Rows, arm_rhythm};
 use crate::engine::error::check_output;
 use crate::engine::feature::{Kind, Means};
 use crate::engine::method::{RecordStudy, Stimulus};
@@ -230,14 +230,22 @@ impl Processor {
         })
     }
 
-    /// Finds and judges the R peaks of a surveyed ECG, or the pulses of a PPG.
+    /// Finds and judges the R peaks of a surveyed ECG, or the pulses of a PPG. Those that may be the
+    /// arm's rhythm are not trusted.
     pub fn beats(
         &self,
         samples: &[f64],
         survey: &Survey,
         options: &Options,
     ) -> Result<Vec<RecordBeat>> {
-        cardiac::beats_of_record(survey.of(samples)?.samples, self.fs, self.wave(survey)?, options)
+        let record = survey.of(samples)?;
+        let mut beats = cardiac::beats_of_record(samples, self.fs, self.wave(survey)?, options)?;
+        if let Some(acceleration) = record.acceleration.filter(|_| self.checks_motion()) {
+            parallel::on_this_thread(options, |watch| {
+                arm_rhythm::distrust_the_arms(&mut beats, record.start, acceleration, watch)
+            })?;
+        }
+        Ok(beats)
     }
 
     pub(super) fn wave(&self, survey: &Survey) -> Result<Wave> {

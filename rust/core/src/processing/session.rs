@@ -18,6 +18,7 @@ pub struct Session {
     rest: Option<Rest>,
     width: usize,
     row: Vec<f64>,
+    rows_given: u64,
 }
 
 struct QueuedSignal {
@@ -91,6 +92,7 @@ impl Session {
             rest,
             width,
             row: Vec::with_capacity(width),
+            rows_given: 0,
         })
     }
 
@@ -107,6 +109,12 @@ impl Session {
     /// The seconds from a window's end to its row.
     pub fn delay(&self) -> f64 {
         self.streams().map(Stream::delay).fold(0.0, f64::max)
+    }
+
+    /// How many rows could not be checked for motion. See [`Stream::without_acceleration`].
+    pub fn without_acceleration(&self) -> u64 {
+        // A PPG can be ahead of the other signals.
+        self.streams().map(Stream::without_acceleration).max().unwrap_or(0).min(self.rows_given)
     }
 
     /// From now on, the rows wait for the acceleration that a PPG's pulse is held against. See
@@ -169,6 +177,7 @@ impl Session {
             }
             let quality = self.calibrate(times, quality);
             out.rows.push(times, quality, &self.row)?;
+            self.rows_given += 1;
         }
         for signal in &mut self.signals {
             out.rows.wrong_unit = signal.rows.wrong_unit.take().or(out.rows.wrong_unit);

@@ -41,6 +41,7 @@ pub struct Stream {
     /// That of a PPG's arm, and the PPG's samples that it has not yet reached.
     acceleration: Option<Acceleration>,
     ahead: VecDeque<f64>,
+    without_acceleration: u64,
     memory: Memory,
     row: Vec<f64>,
     has_checked_unit: bool,
@@ -98,6 +99,7 @@ impl Processor {
             polarity: self.invert.is_none().then(|| LivePolarity::new(fs)).transpose()?,
             acceleration: None,
             ahead: VecDeque::new(),
+            without_acceleration: 0,
             memory: Memory::default(),
             row: vec![f64::NAN; layout.width],
             has_checked_unit: false,
@@ -126,6 +128,11 @@ impl Stream {
     /// How many samples have been taken in.
     pub fn samples_seen(&self) -> u64 {
         self.samples_seen + self.ahead.len() as u64
+    }
+
+    /// How many of its rows had a pulse, and no acceleration that [covers](Acceleration::covers) it.
+    pub fn without_acceleration(&self) -> u64 {
+        self.without_acceleration
     }
 
     /// From now on, a PPG's rows wait for three axes of acceleration, which start when it did.
@@ -270,6 +277,8 @@ impl Stream {
             rows.wrong_unit = processor.plan.wrong_unit(means);
         }
         let times = [first, first + self.length as u64].map(|sample| sample as f64 / processor.fs);
+        let is_covered = record.acceleration.is_some_and(|axes| axes.covers(times));
+        self.without_acceleration += u64::from(processor.checks_motion() && !is_covered);
         rows.push(times, quality, row)?;
         watch.tick(self.length)
     }
