@@ -20,6 +20,10 @@ def rates(x):
     return pf.resp([x, -x], fs=FS)[:, 0]
 
 
+def assert_right_or_none(found, rate):
+    assert_allclose(found[np.isfinite(found)], rate, atol=2)
+
+
 @pytest.fixture
 def extract(tmp_path):
     def of(x, fs=FS, features="resp", **options):
@@ -43,12 +47,25 @@ def test_shallow_breaths_are_no_second_waves():
         assert_allclose(rates(depth * np.sin(np.pi * T / 3) ** 2), 20, rtol=0.03)
 
 
+@pytest.mark.parametrize("shape", ["belt", "rests"])
+@pytest.mark.parametrize("depths", [[1, 0.5], [1, 0.6], [1, 0.7], [1, 0.4, 0.4]])
+@pytest.mark.parametrize("variation", [0, 0.03, 0.08])
+def test_deep_and_shallow_breaths_in_turn_give_their_rate_or_none(shape, depths, variation):
+    for rate in (12, 20, 30):
+        windows = [breaths.in_turn(shape, depths, rate, variation, seed) for seed in range(20)]
+        found = pf.resp(windows, fs=FS)[:, 0]
+        assert_right_or_none(found, rate)
+        assert min(depths) < 0.6 or np.isfinite(found).mean() >= 0.9
+
+
 @pytest.mark.parametrize("rate", [6, 12, 20, 26])
 @pytest.mark.parametrize("heart", [58, 75, 110])
 @pytest.mark.parametrize("size", [0.2, 0.5])
 def test_the_hearts_ripple_is_not_counted(rate, heart, size):
     x = breathing("belt", rate) + size * np.sin(2 * np.pi * heart / 60 * T)
-    assert_allclose(rates(x), rate, rtol=0.04)
+    # This one is also breathing at 58 a minute, on a sway as large as the breaths.
+    is_ambiguous = (rate, heart, size) == (6, 58, 0.5)
+    assert_allclose(rates(x), np.nan if is_ambiguous else rate, rtol=0.04)
 
 
 def test_noise_on_slow_breaths_does_not_hide_them():
@@ -58,6 +75,18 @@ def test_noise_on_slow_breaths_does_not_hide_them():
 
 def test_a_slow_sway_under_fast_breaths_is_not_counted():
     assert_allclose(rates(breathing("belt", 48) + 0.4 * np.sin(0.7 * T)), 48, rtol=0.03)
+
+
+@pytest.mark.parametrize("rate", [15, 18, 25, 30, 40, 50, 60, 70])
+@pytest.mark.parametrize("sway", [0.06, 0.09, 0.12, 0.14])
+@pytest.mark.parametrize("seconds", [30, 60])
+def test_a_large_sway_leaves_the_rate_of_the_breaths_or_none(rate, sway, seconds):
+    t, phases = signals.times(seconds, 25), np.arange(6)[:, None]
+    for size in (0.5, 0.8, 1.2):
+        x = np.sin(2 * np.pi * rate / 60 * t) + size * np.sin(2 * np.pi * sway * t + phases)
+        found = pf.resp(x, fs=25)[:, 0]
+        assert_right_or_none(found, rate)
+        assert size > 0.5 or rate < 25 or np.isfinite(found).all()
 
 
 def test_fast_breaths_with_a_pause_have_a_rate():
@@ -79,6 +108,9 @@ def test_every_rule_equals_the_reference():
         for rate in (4, 7, 15, 28, 50)
         for ripple in (0, 0.15, 0.4)
     ]
+    for rate in (15, 25, 45, 60, 80):
+        windows += [breathing("belt", rate) + size * np.sin(0.75 * T) for size in (0.4, 0.6, 1.2)]
+    windows += [breaths.in_turn("belt", [1, 0.5], 20, 0.1, seed) for seed in range(20)]
     for cutoff in (0.1, 0.3, 1):
         noise = rng.normal(size=(60, len(T)))
         windows.extend(sosfiltfilt(butter(2, cutoff, fs=FS, output="sos"), noise))

@@ -44,6 +44,14 @@ def _changes(values):
     return np.minimum(np.abs(np.diff(values)) / np.maximum(values[1:], values[:-1]), 0.4)
 
 
+def _quartiles(values):
+    return np.sort(values)[[len(values) // 4, -1 - len(values) // 4]]
+
+
+def _difference(values, apart):
+    return _mean(np.abs(values[apart:] - values[:-apart]))
+
+
 class Rhythm:
     def __init__(self, y, rate, least, usual):
         turns, middles, travelled = turning_points(y, rate, least), [], []
@@ -80,7 +88,7 @@ class Rhythm:
         return repeats or (not self.has_jolt and kurtosis(np.diff(y), fisher=False) > 4)
 
 
-def rhythm(y, rate, is_smooth):
+def depth_and_swings(y, rate):
     count = max(2, int(len(y) / rate / 12))
     ranges = np.sort(np.ptp(y[: len(y) // count * count].reshape(count, -1), axis=1))
     usual, deep = ranges[(count - 1) // 2], ranges[-1 - count // 8]
@@ -89,11 +97,15 @@ def rhythm(y, rate, is_smooth):
         usual = deep
     else:
         least = 0.3 * usual
-    of_all = Rhythm(y, rate, least, usual)
-    sizes = np.sort(of_all.all_sizes)
+    return usual, Rhythm(y, rate, least, usual)
+
+
+def rhythm(y, rate, is_smooth):
+    usual, of_all = depth_and_swings(y, rate)
+    sizes = of_all.all_sizes
     if not (is_smooth and len(sizes)):
         return of_all
-    small, large = sizes[len(sizes) // 4], sizes[-1 - len(sizes) // 4]
+    small, large = _quartiles(sizes)
     of_full = Rhythm(y, rate, 0.7 * large, usual)
     has_second_waves = (
         small < (0.5 if of_all.variation <= 0.1 else 0.7) * large
@@ -102,6 +114,27 @@ def rhythm(y, rate, is_smooth):
         and of_full.pause < 1.5 * of_full.period
     )
     return of_full if has_second_waves else of_all
+
+
+def has_rival(found, y, rate):
+    usual, of_all = depth_and_swings(y, rate)
+    may_be_sway, most_rate = found.period >= 5.5, 60 / found.period + 1.5
+    if not may_be_sway and found.variation <= 0.1 and not 60 / of_all.period > most_rate:
+        return False
+    waves = Rhythm(y, rate, 0.05 * usual, np.inf)
+    sizes, periods, period = waves.sizes, waves.periods, waves.period
+    keeps_pace = len(periods) >= 4 and waves.variation <= 0.16 and waves.pause < 1.5 * period
+    largest_ripple = np.select([period < 0.83, period < 1.1, period < 1.5], [0.52, 0.33, 0.25])
+    if not keeps_pace or 60 / period <= most_rate or sizes.mean() < largest_ripple * usual:
+        return False
+    if period < 1.1:
+        return may_be_sway
+    if found.period / period < 1.5:
+        return waves.variation <= 0.1
+    small, large = _quartiles(sizes)
+    are_alike = small < 0.45 * large and _difference(sizes, 4) < 0.05 * sizes.mean()
+    take_turns = waves.variation > 0.1 and _difference(periods, 2) > 1.5 * _difference(periods, 4)
+    return not (abs(found.period / period - 2) <= 0.1 and (are_alike or take_turns))
 
 
 def resp(x, fs):
@@ -129,5 +162,7 @@ def resp(x, fs):
     elif passes:
         found = first
     else:
+        return [np.nan] * 4
+    if has_rival(found, y, rate):
         return [np.nan] * 4
     return [60 / found.period, _sd(60 / found.periods), found.sizes.mean(), _sd(found.sizes)]

@@ -37,6 +37,15 @@ def breathing(shape, rate, seconds=30, fs=50, seed=0):
     return SHAPES[shape](phase % 1) + rng.normal(0, 0.005, len(t))
 
 
+def in_turn(shape, depths, rate, variation, seed, seconds=30, fs=50):
+    """Give breaths of these depths in turn, whose depths and lengths vary by a share."""
+    count, rng = rate * seconds // 60, np.random.default_rng(seed)
+    lengths, sizes = np.exp(rng.normal(0, variation, (2, count)))
+    ends = np.r_[0, lengths.cumsum()] * seconds / lengths.sum()
+    number, phase = np.divmod(np.interp(np.arange(seconds * fs) / fs, ends, range(count + 1)), 1)
+    return (np.resize(depths, count) * sizes)[number.astype(int)] * SHAPES[shape](phase)
+
+
 def rates_in_windows(breaths, fs, count):
     """Give the rate of the breaths, which are sample numbers, in each of the first windows."""
     times = np.asarray(breaths) / fs

@@ -2,11 +2,13 @@
 
 mod rhythm;
 mod swings;
+mod waves;
 
 use serde::{Deserialize, Serialize};
 
-use self::rhythm::{RIPPLE, Rhythm, mean_and_sd};
+use self::rhythm::{RIPPLE, Rhythm, SLOWEST_HEART, mean_and_sd};
 use self::swings::{FULL, Swing, Trace, mark_jolts, size_quartiles};
+use self::waves::Waves;
 use crate::Result;
 use crate::dsp::cascade::Cascade;
 use crate::engine::extractor::{Extractor, Selection};
@@ -28,10 +30,9 @@ const SMOOTH: f64 = 0.65;
 /// Small swings may be second waves if the periods are uneven, or if they are under this share of
 /// the large ones.
 const SECOND_WAVE: f64 = 0.5;
-/// They are if at most this share of the swings is left without them, and no stretch of so many
-/// periods is left empty. Shallow breaths would leave one.
+/// They are if at most this share of the swings is left without them, and the rest leave no gap.
+/// Shallow breaths would leave one.
 const MOST_LEFT: f64 = 0.7;
-const EMPTY_PERIODS: f64 = 1.5;
 
 /// A low-pass at this frequency takes out the heart's ripple. Where periods are under these seconds,
 /// it may take out some breaths too, which leaves them uneven.
@@ -41,10 +42,8 @@ const SHORTEST_KEPT: f64 = 2.0;
 const LEAST_SHARE: f64 = 0.3;
 /// and replaces a rhythm that passed as breathing if its period is this many times as long.
 const SLOWER: f64 = 1.05;
-/// But it is drift if it is this many times as long as a regular period that is no heart's, as that
-/// lasts these seconds.
+/// But it is drift if it is this many times as long as a regular period that is no heart's.
 const DRIFT: f64 = 2.5;
-const SLOWEST_HEART: f64 = 1.1;
 
 family! {
     /// The rate and the depth of breathing. The unit u is the input's.
@@ -80,6 +79,7 @@ impl Method for Settings {
 struct Memory {
     means: Scratch,
     filtered: Scratch,
+    without_ripple: Scratch,
     search: Search,
 }
 
@@ -102,7 +102,7 @@ pub fn resp(fs: f64, columns: Columns) -> Result<impl Extractor> {
         Some(fs),
         columns.within(&RESP)?,
         move |window, memory: &mut Memory, watch| {
-            let Memory { means, filtered, search } = memory;
+            let Memory { means, filtered, without_ripple, search } = memory;
             let means = means.take(window.samples.len() / step, watch)?;
             for (mean, block) in means.iter_mut().zip(window.samples.chunks_exact(step)) {
                 *mean = window.mean_deviation(block);
@@ -113,47 +113,61 @@ pub fn resp(fs: f64, columns: Columns) -> Result<impl Extractor> {
 
             let y = filter.zero_phase(&averaged, filtered, watch)?;
             let is_smooth = squared_steps(y) >= SMOOTH * squared_steps(means);
-            let first = search.rhythm(Trace { y, rate, floor }, is_smooth, watch)?;
+            let (first, waves) = search.rhythm(Trace { y, rate, floor }, is_smooth, watch)?;
             let mut breathing = first.is_breathing(y, is_smooth).then_some(first);
 
             let is_plain = breathing.is_some() && first.is_even() && first.period >= RIPPLE
                 || is_smooth && first.is_regular() && first.is_slow_and_direct();
             if !is_plain {
-                let y = ripple_filter.zero_phase(&averaged, filtered, watch)?;
-                let slow = search.rhythm(Trace { y, rate, floor }, true, watch)?;
+                let y = ripple_filter.zero_phase(&averaged, without_ripple, watch)?;
+                let (slow, _) = search.rhythm(Trace { y, rate, floor }, true, watch)?;
                 if lies_under_ripple(&slow, &first, breathing.is_some())
                     && variance(y) > LEAST_SHARE * variance(means)
                 {
                     breathing = Some(slow);
                 }
             }
-            Ok(breathing.map_or(Row::all(f64::NAN), |found| row(&found, window.scale)).into_array())
+            let Search { swings, ranked } = search;
+            let row = match breathing {
+                Some(found) if !waves.rival(&found, swings, ranked, watch)? => {
+                    row(&found, window.scale)
+                }
+                _ => Row::all(f64::NAN),
+            };
+            Ok(row.into_array())
         },
     )
 }
 
 impl Search {
-    /// The rhythm of the swings. If the trace `is_smooth`, a breath with two waves counts once.
-    fn rhythm(&mut self, trace: Trace, is_smooth: bool, watch: &Watch) -> Result<Rhythm> {
+    /// The rhythm of the swings, and the waves that it is made of. If the trace `is_smooth`, a
+    /// breath with two waves counts once.
+    fn rhythm<'a>(
+        &mut self,
+        trace: Trace<'a>,
+        is_smooth: bool,
+        watch: &Watch,
+    ) -> Result<(Rhythm, Waves<'a>)> {
         let Self { swings, ranked } = self;
         let usual_depth = trace.find_swings(swings, ranked, watch)?;
         mark_jolts(swings, usual_depth);
         let (of_all, count) = (Rhythm::of(swings, trace.seconds()), swings.len());
+        let waves = Waves { trace, usual_depth, swing_period: of_all.period };
         if !is_smooth || count == 0 {
-            return Ok(of_all);
+            return Ok((of_all, waves));
         }
         let [small, large] = size_quartiles(swings, ranked, watch)?;
         if small >= large * if of_all.is_even() { SECOND_WAVE } else { FULL } {
-            return Ok(of_all);
+            return Ok((of_all, waves));
         }
         trace.find_swings_over(FULL * large, swings, watch)?;
         if swings.len() as f64 > MOST_LEFT * count as f64 {
-            return Ok(of_all);
+            return Ok((of_all, waves));
         }
         mark_jolts(swings, usual_depth);
         let of_full = Rhythm::of(swings, trace.seconds());
-        let are_breaths = of_full.is_steady() && of_full.pause < EMPTY_PERIODS * of_full.period;
-        Ok(if are_breaths { of_full } else { of_all })
+        let are_breaths = of_full.is_steady() && of_full.has_no_gap();
+        Ok((if are_breaths { of_full } else { of_all }, waves))
     }
 }
 

@@ -5,6 +5,10 @@ use super::swings::Swing;
 /// Periods are regular if they vary by no more than this share, and even if by no more than that.
 const REGULAR: f64 = 0.25;
 const EVEN: f64 = 0.1;
+/// Breaths on a sway, or deep and shallow ones in turn, keep their pace within this share.
+const PACED: f64 = 0.16;
+/// So many periods without a swing are a gap.
+const GAP: f64 = 1.5;
 /// A pause lengthens two periods. So many are regular too if the others vary by this share.
 const PERIODS_AROUND_PAUSE: usize = 8;
 const REGULAR_AROUND_PAUSE: f64 = 0.2;
@@ -16,6 +20,8 @@ const DIRECT: f64 = 0.9;
 const FAST: f64 = 3.0;
 /// Periods under these seconds may be the heart's ripple.
 pub(super) const RIPPLE: f64 = 1.5;
+/// Few hearts have a period over these.
+pub(super) const SLOWEST_HEART: f64 = 1.1;
 /// In slow noise, sizes and periods differ from one to the next by this share on average, if none
 /// counts for more than the second.
 const NOISE_CHANGE: f64 = 0.22;
@@ -39,7 +45,7 @@ pub(super) struct Rhythm {
     pub depth: f64,
     pub depth_sd: f64,
     /// The longest time without a swing.
-    pub pause: f64,
+    pause: f64,
     periods: usize,
     period_sd: f64,
     /// The SD of all periods but the longest two, as a share of their mean.
@@ -88,6 +94,14 @@ impl Rhythm {
         self.period_sd <= EVEN * self.period
     }
 
+    pub(super) fn has_no_gap(&self) -> bool {
+        self.pause < GAP * self.period
+    }
+
+    pub(super) fn keeps_pace(&self) -> bool {
+        self.periods >= LEAST_PERIODS && self.period_sd <= PACED * self.period && self.has_no_gap()
+    }
+
     /// Whether the swings are slow and carry no ripple, so that a lower cutoff would find the same.
     pub(super) fn is_slow_and_direct(&self) -> bool {
         self.period >= FAST && self.is_direct()
@@ -125,7 +139,7 @@ impl Rhythm {
     }
 }
 
-fn period_of(three: &[Swing]) -> f64 {
+pub(super) fn period_of(three: &[Swing]) -> f64 {
     three[2].middle - three[0].middle
 }
 
