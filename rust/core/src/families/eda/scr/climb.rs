@@ -2,16 +2,10 @@
 
 use super::criteria::Criteria;
 use super::start::Start;
+use super::trace::Slope;
 
 /// A dip between two responses is at least this share of the lower hump.
 const DIP_SHARE: f64 = 0.07;
-
-/// A point, and the step from it to the next.
-#[derive(Clone, Copy)]
-pub(super) struct Slope {
-    pub point: usize,
-    pub step: f64,
-}
 
 /// A stretch in which the signal keeps rising, from the latest response in it on.
 #[derive(Clone, Copy)]

@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use super::climb::{Climb, Slope};
+use super::climb::Climb;
 use super::criteria::Criteria;
 use super::start::{Earlier, Start};
-use super::trace::{Trace, wave_size};
+use super::trace::{Slope, Trace, wave_size};
 
 /// A response is more than this many steps of the converter.
 const FEWEST_STEPS: f64 = 1.5;
@@ -182,9 +182,16 @@ impl RiseFinder {
     /// The start of the current climb.
     fn start(&mut self, trace: &Trace, now: usize) -> Option<Start> {
         let climb = self.climb.as_ref()?;
-        let start = climb
-            .start
-            .unwrap_or_else(|| Start::of(climb, self.earlier, trace, &self.criteria, now));
+        let start = climb.start.unwrap_or_else(|| {
+            Start::of(
+                climb.steepest,
+                climb.overtaken.is_some(),
+                self.earlier,
+                trace,
+                &self.criteria,
+                now,
+            )
+        });
         self.climb.as_mut()?.start = Some(start);
         Some(start)
     }
@@ -234,7 +241,7 @@ impl RiseFinder {
                 && amplitude >= MASKED_FACTOR * self.criteria.min_amplitude
                 && self.exceeds_noise(trace, start, end, amplitude / MASKED_TO_NOISE)
         };
-        let trend = start.trend(climb, trace, &self.criteria, level, end);
+        let trend = start.trend(climb.steepest, trace, &self.criteria, level, end);
         let rise = level - start.trough - trend * (end - start.base) as f64;
         climb.overtaken.is_some()
             || self.is_steep(climb, start, end) && (self.is_large(trace, rise, end) || is_masked())
@@ -259,7 +266,7 @@ impl RiseFinder {
         let trend = if climb.overtaken.is_some() {
             0.0
         } else {
-            start.trend(climb, trace, &self.criteria, climb.dip_level, now)
+            start.trend(climb.steepest, trace, &self.criteria, climb.dip_level, now)
         };
         let rise = climb.dip_level
             - start.level

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use super::climb::Climb;
 use super::criteria::Criteria;
-use super::trace::Trace;
+use super::trace::{Slope, Trace};
 
 /// The onset is where the slope has gained this share of all that it gains.
 const ONSET_SHARE: f64 = 0.2;
@@ -51,20 +50,21 @@ pub(super) struct Earlier {
 }
 
 impl Start {
-    /// The start of a climb, as it looks at the point `now`.
+    /// The start of a climb whose steepest slope is `top`, as it looks at the point `now`.
     pub fn of(
-        climb: &Climb,
+        top: Slope,
+        is_overtaking: bool,
         earlier: Option<Earlier>,
         trace: &Trace,
         criteria: &Criteria,
         now: usize,
     ) -> Self {
         let earliest = criteria.oldest(now).max(earlier.map_or(0, |earlier| earlier.peak));
-        let steepest = climb.steepest.point.max(earliest);
-        let foot = if climb.overtaken.is_some() {
+        let steepest = top.point.max(earliest);
+        let foot = if is_overtaking {
             earliest
         } else {
-            let steep = (0.5 * climb.steepest.step).min(criteria.steepest_drift());
+            let steep = (0.5 * top.step).min(criteria.steepest_drift());
             let last = trace.run_start(earliest..steepest, steep);
             let first = last.saturating_sub(criteria.foot_points).max(earliest);
             trace.lowest_step(first..last + 1)
@@ -81,19 +81,14 @@ impl Start {
         if foot < criteria.foot_points && trace.step(0) > criteria.onset_step {
             course = 0.0;
         }
-        let base = if climb.overtaken.is_some() {
+        let base = if is_overtaking {
             foot
         } else {
             trace.run_start(foot..steepest, course + criteria.onset_step)
         };
-        let [onset, takeoff] = onset_and_takeoff(
-            trace,
-            criteria,
-            earliest..steepest,
-            course.max(0.0),
-            climb.steepest.step,
-        );
-        let is_drift = climb.overtaken.is_none() && course > criteria.onset_step;
+        let [onset, takeoff] =
+            onset_and_takeoff(trace, criteria, earliest..steepest, course.max(0.0), top.step);
+        let is_drift = !is_overtaking && course > criteria.onset_step;
         let drift = if is_drift { course } else { 0.0 };
         let level = trace.level(base);
         let trough = trace.lowest_level(base..steepest + 1);
@@ -104,13 +99,13 @@ impl Start {
     /// the climb is so small or gentle that it can be noise or ripple.
     pub fn trend(
         &self,
-        climb: &Climb,
+        top: Slope,
         trace: &Trace,
         criteria: &Criteria,
         level: f64,
         now: usize,
     ) -> f64 {
-        let is_gentle = climb.steepest.step - self.course < criteria.steepest_drift();
+        let is_gentle = top.step - self.course < criteria.steepest_drift();
         let is_small = level - self.trough < 2.0 * criteria.min_amplitude;
         let before = self.base.saturating_sub(criteria.noise_points).max(criteria.oldest(now));
         if !(is_gentle || is_small) || before >= self.base {

@@ -18,6 +18,13 @@ pub(super) fn stride(fs: f64) -> usize {
     ((fs / POINTS_PER_SECOND) as usize).max(1)
 }
 
+/// A point, and the step from it to the next.
+#[derive(Clone, Copy)]
+pub(super) struct Slope {
+    pub point: usize,
+    pub step: f64,
+}
+
 /// Some points of a signal. They are numbered from its start, and point `i` has the step to `i + 1`.
 pub(super) struct Trace<'a> {
     /// The smoothed signal, in µS times `scale`.
