@@ -62,6 +62,8 @@ pub(super) struct Interval {
     /// Its length in ms, and the usual one around it once that is known.
     pub length: f64,
     pub usual: f64,
+    /// The usual change from one interval to the next around it, likewise.
+    pub usual_change: f64,
     pub origin: Origin,
     /// Whether the rate leaps to another with it, which is no variability.
     pub is_leap: bool,
@@ -78,6 +80,7 @@ impl Interval {
             end,
             length,
             usual: f64::NAN,
+            usual_change: f64::NAN,
             origin: Origin::Normal,
             is_leap: false,
             is_trusted: true,

@@ -39,10 +39,12 @@ const LONE_SHARE: f64 = 0.3;
 
 /// Finds the origin of each interval that its beats' shapes have left normal.
 pub(super) fn classify(intervals: &mut [Interval], scratch: &mut Vec<f64>) -> Result<()> {
-    let mut changes = Vec::new();
     for first in (0..intervals.len()).step_by(BLOCK) {
         let change = usual_change(&intervals[context(first, intervals.len())], scratch)?;
-        try_extend(&mut changes, [change])?;
+        intervals[first..]
+            .iter_mut()
+            .take(BLOCK)
+            .for_each(|interval| interval.usual_change = change);
     }
     // The last two normal intervals, the latest first.
     let mut normal = [None; 2];
@@ -51,7 +53,7 @@ pub(super) fn classify(intervals: &mut [Interval], scratch: &mut Vec<f64>) -> Re
             normal = [None; 2];
         }
         if intervals[index].origin == Origin::Normal {
-            let timing = Timing { intervals, index, normal, change: changes[index / BLOCK] };
+            let timing = Timing { intervals, index, normal, change: intervals[index].usual_change };
             match timing.premature_beats(scratch)? {
                 0 if timing.is_pause(scratch)? => intervals[index].origin = Origin::Pause,
                 0 => {
