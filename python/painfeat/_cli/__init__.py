@@ -13,6 +13,7 @@ from .._util.arg_names import AS_OPTIONS
 from .._util.process import RUNS_AS_COMMAND
 from .arguments import parser
 from .messages import FAILED, error_message, say
+from .option_files import with_option_files
 
 #: What a shell reports for SIGPIPE, which Windows lacks.
 _PIPE_CLOSED = 141
@@ -21,7 +22,11 @@ _PIPE_CLOSED = 141
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and give its exit status."""
     command_parser = parser()
-    arguments = command_parser.parse_args(argv)
+    try:
+        words = with_option_files(sys.argv[1:] if argv is None else argv)
+    except (OSError, ValueError) as error:
+        command_parser.error(error_message(error))
+    arguments = command_parser.parse_args(words)
     if arguments.command is None:
         command_parser.print_help()
         return 0

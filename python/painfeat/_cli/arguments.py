@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from .. import __version__
 from .._features.processor import MAINS
-from .._features.sets import COMPARED, FITTED_SETS, SETS, USUAL_SET, WINDOW_SETS
+from .._features.sets import COMPARED, FITTED_SETS, SETS, WINDOW_SETS
 from .._readers.options import SUBJECT_SOURCES, TIME_UNITS
 from ..bow._presets import PRESETS
 from . import option_values as values
@@ -22,12 +22,19 @@ class _Parser(argparse.ArgumentParser):
         self.exit(MISUSED, f"{self.prog}: {message} (see {self.prog} --help)\n")
 
 
+class _JoinedByCommas(argparse.Action):
+    def __call__(self, _: object, given: object, value: object, __: object = None) -> None:  # type: ignore[override]
+        earlier = getattr(given, self.dest)
+        setattr(given, self.dest, f"{earlier},{value}" if earlier else value)
+
+
 def parser() -> argparse.ArgumentParser:
     """Give the parser of every command."""
     root = _Parser(
         prog="painfeat",
         description="Feature extraction for automatic pain recognition. "
         "Research software, not a medical device.",
+        epilog="@FILE stands for the options in that file, one on each line.",
     )
     root.add_argument("--version", action="version", version=f"painfeat {__version__}")
     commands = root.add_subparsers(title="commands", metavar="COMMAND", dest="command")
@@ -56,7 +63,7 @@ def _extract(command: argparse.ArgumentParser) -> None:
         f"of {', '.join(SETS)}, with commas between (default: hcf); SIGNAL:SET for one signal's, "
         "as in EDA:hcf,BVP:ppg; or auto for every signal's own"
     )
-    add("--features", type=values.as_set_names, default=USUAL_SET, metavar="SETS", help=sets)
+    add("--features", action="extend", type=values.as_set_names, metavar="SETS", help=sets)
     _add_set_option(command)
     add(
         "--baseline",
@@ -84,7 +91,7 @@ def _compare(command: argparse.ArgumentParser) -> None:
         f"of {', '.join([*WINDOW_SETS, *FITTED_SETS])} (default: {usual}); with several signals "
         "also EDA:hcf, or EDA:hcf+BVP:ppg"
     )
-    add("--features", type=values.as_set_names, metavar="SETS", help=sets)
+    add("--features", action="extend", type=values.as_set_names, metavar="SETS", help=sets)
     _add_set_option(command)
     add("--epochs", type=int, default=50, metavar="N", help="each network's epochs (default: 50)")
     add("--repeats", type=int, default=5, metavar="N", help="runs with other seeds (default: 5)")
@@ -193,7 +200,8 @@ def _add_subject_from(add: Callable[..., object]) -> None:
 
 
 def _add_events_from(add: Callable[..., object]) -> None:
-    add("--events-from", metavar="CHANNEL", help="a trigger or light channel that marks the events")
+    about = "a trigger or light channel that marks the events; repeat it for more"
+    add("--events-from", action=_JoinedByCommas, metavar="CHANNEL", help=about)
 
 
 def _inspect(command: argparse.ArgumentParser) -> None:
@@ -201,7 +209,11 @@ def _inspect(command: argparse.ArgumentParser) -> None:
     add("inputs", nargs="+", metavar="INPUT", help="a recording, or a folder of them")
     add("-o", "--output", type=Path, help="an .html page that also draws each signal")
     add(
-        "--signal", type=values.as_names, metavar="NAMES", help="the signals to read (default: all)"
+        "--signal",
+        action="extend",
+        type=values.as_names,
+        metavar="NAMES",
+        help="the signals to read (default: all)",
     )
     add(
         "--window",
@@ -233,6 +245,15 @@ def _add_reading_options(
 ) -> None:
     add = command.add_argument_group("what a file can leave open").add_argument
     add("--fs", type=read_rate, metavar="HZ", help="the sampling rate")
+    add(
+        "--column",
+        action="append",
+        dest="columns",
+        type=values.as_role,
+        metavar="NAME=ROLE",
+        help="what a column is: subject, time, events, intervals, ignore, or a kind such as EDA; "
+        "in labels also start, end, duration or file; repeat it for more",
+    )
     add("--time", metavar="COLUMN", help="the time column, or an empty name to go by --fs alone")
     add("--time-unit", choices=list(TIME_UNITS), help="the time column's unit")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
@@ -263,6 +284,7 @@ def _bench(command: argparse.ArgumentParser) -> None:
     add("--threads", type=int, metavar="N", help="threads for the batch (default: all cores)")
     add(
         "--features",
+        action="extend",
         type=values.as_names,
         metavar="SETS",
         help="sets or bag_of_words, with commas between (default: each family)",
@@ -277,6 +299,7 @@ def _evaluate(command: argparse.ArgumentParser) -> None:
     add("table", type=Path, metavar="TABLE", help="what painfeat extract wrote")
     add(
         "--features",
+        action="extend",
         type=values.as_names,
         metavar="SETS",
         help="signals, sets or columns to compare, with commas between; + joins them "
@@ -358,6 +381,7 @@ def _train(command: argparse.ArgumentParser) -> None:
     _add_fitting_options(add)
     add(
         "--features",
+        action="extend",
         type=values.as_names,
         metavar="SETS",
         help="signals, sets or columns (default: all)",

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import numpy as np
 
+from .._features.sets import USUAL_SET
 from .._pipeline.extraction import Extraction, find_files
 from .._pipeline.selection import EXTRACTABLE, Selection, requests_of
 from .._pipeline.settings import TableSettings
@@ -16,7 +17,8 @@ from .summary import TableSummary
 
 def settings_of(arguments: Namespace) -> TableSettings:
     """Check the options that decide the table's rows."""
-    chosen = with_settings(arguments.features, arguments.set, EXTRACTABLE, arguments.signal or [])
+    names = arguments.features or [USUAL_SET]
+    chosen = with_settings(names, arguments.set, EXTRACTABLE, arguments.signal or [])
     at_events = cuts_at_events(arguments)
     requests = requests_of(chosen, at_events, invert=arguments.invert, mains=arguments.mains)
     return TableSettings.among(vars(arguments), Selection(arguments.signal, requests))

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from .._features.sets import FITTED_SETS, SETS
+from .._readers.options import ROLES
 
 CLASS_PROTOCOLS = ("levels", "classifiers")
 _SET_NAMES = {*SETS, *FITTED_SETS, "auto"}
@@ -54,6 +55,14 @@ def as_setting(text: str) -> Assignment:
     if not (match := re.fullmatch(r"((?:.*:)?[^.:=]+)\.([^.:=]+)=(.*)", text)):
         raise argparse.ArgumentTypeError(f"expected SET.NAME=VALUE, got {text!r}")
     return Assignment(*map(str.strip, match.groups()))
+
+
+def as_role(text: str) -> tuple[str, str]:
+    """Split ``NAME=ROLE``."""
+    name, _, role = map(str.strip, text.rpartition("="))
+    if not name or role.lower() not in ROLES:
+        raise argparse.ArgumentTypeError(f"expected NAME=ROLE, with one of {', '.join(ROLES)}")
+    return name, role
 
 
 def as_set_names(text: str) -> list[str]:

@@ -59,6 +59,7 @@ def extract(
     events_from: str | None = None,
     sheet: str | None = None,
     timezone: str | None = None,
+    columns: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
     """Read recordings, cut and flag their windows, and extract features, as ``painfeat extract``.
 
@@ -116,6 +117,9 @@ def extract(
         A trigger or light channel. A window is cut wherever it leaves its resting level.
     timezone : str, optional
         That of the labels' clock times, or of a recording's local clock: ``"Europe/Berlin"``.
+    columns : dict, optional
+        What a column is, by its name, as for `read`. In `labels` it can be ``"subject"``,
+        ``"start"``, ``"end"``, ``"duration"``, ``"file"`` or ``"ignore"``.
 
     Returns
     -------

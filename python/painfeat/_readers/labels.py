@@ -16,7 +16,7 @@ from .read import naming
 from .text import workbook
 from .text.decoding import Text
 from .text.header import SUBJECTS
-from .text.records import read_records, text_of, titles_of
+from .text.records import read_records, retitled, text_of, titles_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -104,7 +104,8 @@ def is_header(titles: set[str]) -> bool:
 def read_labels(labels: "AnyPath | pd.DataFrame", options: ReadOptions) -> Labels:
     """Read and check a table with each span's subject, start and end, and any label columns."""
     if not isinstance(labels, str | os.PathLike):
-        table = labels.rename(columns=str)
+        table = labels.rename(columns=lambda title: options.label_title(str(title)))
+        table = table.drop(columns="", errors="ignore")
         if not is_header({str(title).lower() for title in table}):
             raise ValueError(f"labels needs the columns {_NEEDS}")
         return _checked(table, EVERYONE)
@@ -120,13 +121,17 @@ def read_labels(labels: "AnyPath | pd.DataFrame", options: ReadOptions) -> Label
 
 
 def _text(path: Path, options: ReadOptions) -> Text:
+    def is_stated_header(titles: set[str]) -> bool:
+        return is_header(set(map(options.label_title, titles)))
+
     # The sheet that the user names can be the recordings', or that of the labels.
     is_workbook = path.suffix.lower() in workbook.ENDINGS
     if options.sheet and is_workbook and options.sheet in workbook.starts_of(path):
         text = workbook.sheet_text(path, options.sheet, lambda _: True)
-        if titles_of(text, is_header):
-            return text
-    return text_of(path, is_header, options.encoding)
+        if titles_of(text, is_stated_header):
+            return retitled(text, is_stated_header, options.label_title)
+    text = text_of(path, is_stated_header, options.encoding)
+    return retitled(text, is_stated_header, options.label_title) if options.columns else text
 
 
 class _KeyTitles(NamedTuple):

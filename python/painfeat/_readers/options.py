@@ -2,14 +2,16 @@
 
 import codecs
 import re
-from collections.abc import Mapping
+import shlex
+import unicodedata
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from datetime import timedelta, timezone, tzinfo
 from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
 
-from .._signal.names import resolve, resolve_all
-from .._util.arg_names import arg_name
+from .._signal.names import KINDS, rejoined, resolve, resolve_all, split_names
+from .._util.arg_names import AS_OPTIONS, arg_name
 from .._util.parameters import one_of, positive
 
 TimeUnit = Literal["s", "ms", "us", "ns", "min", "h"]
@@ -17,6 +19,9 @@ TimeUnit = Literal["s", "ms", "us", "ns", "min", "h"]
 TIME_UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0}
 #: What can name a recording's subject: its name, the code in its name, or its folder.
 SUBJECT_SOURCES = ("name", "code", "parent")
+_LABEL_ROLES = ("start", "end", "duration", "file")
+#: What a user can say that a column is.
+ROLES = ("subject", "time", "events", "intervals", "ignore", *KINDS, *_LABEL_ROLES)
 
 _UTC_OFFSET = re.compile(r"(?:UTC|GMT)?(?:([-+])(\d\d?)(?::?(\d\d))?)?", re.I)
 
@@ -24,6 +29,17 @@ _UTC_OFFSET = re.compile(r"(?:UTC|GMT)?(?:([-+])(\d\d?)(?::?(\d\d))?)?", re.I)
 def names_intervals(signal: str) -> bool:
     """Tell a signal's name that stands for the intervals between beats."""
     return signal.upper() in ("IBI", "RR")
+
+
+def column_option(name: str, role: str) -> str:
+    """Give the option that settles a column, ready to paste."""
+    if AS_OPTIONS.get():
+        return f"--column {shlex.quote(f'{name}={role}')}"
+    return f"columns={{{name!r}: {role!r}}}"
+
+
+def _loose(title: str) -> str:
+    return re.sub(r"[\s()\[\]]", "", unicodedata.normalize("NFKC", title).casefold())
 
 
 @dataclass(frozen=True)
@@ -42,8 +58,12 @@ class ReadOptions:
     sheet: str | None = None
     #: The time zone of the labels' clock times, or of a recording's local clock.
     timezone: str | None = None
+    #: Pairs of a column's name and its role. A mapping is taken too.
+    columns: Any = None
 
     def __post_init__(self) -> None:
+        if self.columns is not None:
+            object.__setattr__(self, "columns", _checked_roles(self.columns))
         if self.fs is not None:
             object.__setattr__(self, "fs", positive("fs", self.fs))
         choices = {"time_unit": tuple(TIME_UNITS), "decimal": ".,", "empty_rows": ("skip", "gap")}
@@ -86,11 +106,43 @@ class ReadOptions:
         signals = self.signals or ()
         return len(signals) == 1 and names_intervals(signals[0])
 
+    def role_of(self, name: str, unit: str = "") -> str | None:
+        """Give the role that the user states for a column, which they name with or without unit."""
+        for stated, role in self.columns or ():
+            if _loose(stated) in (_loose(name), _loose(name + unit)):
+                return str(role)
+        return None
+
+    def label_title(self, title: str) -> str:
+        """Give the title that a column of labels goes by, which is empty if it is ignored."""
+        role = self.role_of(title)
+        return "" if role == "ignore" else role if role in ("subject", *_LABEL_ROLES) else title
+
+    def new_names(self, units: Mapping[str, str]) -> dict[str, str]:
+        """Name each channel after its stated kind, if it has one. Leave out what is ignored."""
+        roles = {name: self.role_of(name, unit) for name, unit in units.items()}
+        names = {name: name for name, role in roles.items() if role != "ignore"}
+        for kind in KINDS:
+            alike = [name for name, role in roles.items() if role == kind]
+            for number, name in enumerate(alike, 1):
+                names[name] = f"{kind.upper()}_{number}" if len(alike) > 1 else kind.upper()
+        if len(set(names.values())) < len(names):
+            taken = next(name for name in names if not roles[name] and name.lower() in KINDS)
+            raise ValueError(f"it has a {taken!r} already: add {column_option(taken, 'ignore')}")
+        return names
+
+    def triggers(self, offered: Iterable[str]) -> list[str]:
+        """Give the user's names for the channels that mark the events."""
+        return rejoined(split_names(self.events_from), offered) if self.events_from else []
+
     def wanted(self, units: Mapping[str, str]) -> list[str]:
         """Give the channels to read, of those that a file offers: the signals, and the events'."""
-        names = list(units) if self.signals is None else resolve_all(self.signals, units)
-        trigger = [resolve(self.events_from, units)] if self.events_from else []
-        return list(dict.fromkeys(names + trigger))
+        old_names = {new: old for old, new in self.new_names(units).items()}
+        offered = {new: units[old] for new, old in old_names.items()}
+        names = list(offered) if self.signals is None else resolve_all(self.signals, offered)
+        names += [resolve(trigger, offered) for trigger in self.triggers(offered)]
+        stated = [name for name in old_names.values() if self.role_of(name, units[name])]
+        return list(dict.fromkeys([*(old_names[name] for name in names), *stated]))
 
     def rate(self) -> float:
         """Give the user's rate, for a file that states none."""
@@ -100,3 +152,13 @@ class ReadOptions:
                 f"{arg_name('time')} to its name"
             )
         return self.fs
+
+
+def _checked_roles(columns: Any) -> tuple[tuple[str, str], ...]:  # noqa: ANN401
+    pairs = list(columns.items() if isinstance(columns, Mapping) else columns)
+    if not all(isinstance(pair, tuple) and list(map(type, pair)) == [str, str] for pair in pairs):
+        raise TypeError(f"columns must be like {{'A3': 'EDA'}}, got {columns!r}")
+    for name, role in pairs:
+        one_of(f"the role of {name!r}", role.lower(), ROLES)
+    # Of two roles for one column the later counts, so that a command can overrule its @file.
+    return tuple({_loose(name): (name, role.lower()) for name, role in pairs}.values())

@@ -5,7 +5,7 @@ import gzip
 import os
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -13,8 +13,8 @@ from typing import Literal, TypeAlias
 
 from .._engine.metadata import RATE_TOLERANCE
 from .._signal import optical
-from .._signal.names import listed, resolve, resolve_all
-from .._signal.recording import Recording, Signal, standardised
+from .._signal.names import KINDS, listed, resolve, resolve_all
+from .._signal.recording import Recording, Signal, joined_events, standardised
 from .._signal.triggers import events_from as events_of_channel
 from .._signal.units import CELSIUS, MICROSIEMENS, standard_spelling
 from .._util.arg_names import arg_name
@@ -103,6 +103,7 @@ READERS: dict[str, Callable[[Path, ReadOptions], Recordings]] = {
     ".zip": e4.read_zip,
     ".avro": lambda path, options: read_embrace([path], options),
     ".h5": read_opensignals_h5,
+    ".hrm": intervals.read_hrm,
     ".npy": read_npy,
     ".npz": read_npz,
     ".mat": read_mat,
@@ -129,6 +130,7 @@ def read(
     events_from: str | None = None,
     sheet: str | None = None,
     subject: str | None = None,
+    columns: Mapping[str, str] | None = None,
 ) -> Recording:
     """Read a recording, with EDA in µS wherever the file tells its unit.
 
@@ -159,10 +161,14 @@ def read(
         is understood. For one of several, write ``"GSR=kOhm"``.
     events_from : str, optional
         A trigger or light channel. The events are then where it leaves its resting level.
+        Several have commas between them.
     sheet : str, optional
         A workbook's sheet, if several hold tables.
     subject : str, optional
         Whose rows to read, in a file that holds several people.
+    columns : dict, optional
+        What a column or channel is, by its name: ``"subject"``, ``"time"``, ``"events"``,
+        ``"intervals"``, ``"ignore"``, or a kind such as ``"EDA"``, which becomes its name.
 
     Returns
     -------
@@ -177,6 +183,7 @@ def read(
     options = ReadOptions(
         names, fs, time, time_unit, decimal, empty_rows, encoding, unit, events_from, sheet
     )
+    options = replace(options, columns=columns)
     with naming(path):
         recordings = {recording.subject: recording for recording in read_all(Path(path), options)}
         if subject is None and len(recordings) == 1:
@@ -232,15 +239,19 @@ def read_optical(
 
 def apply_options(recording: Recording, options: ReadOptions, is_table: bool = False) -> Recording:
     """Apply the options that mean the same for every format."""
+    if options.columns:
+        recording = _with_roles(recording, options)
     signals, events = recording.signals, recording.events
     wanted = options.signals
     units = {name: signal.unit for name, signal in signals.items()}
     # The reader of a table has already turned a column of words into events.
     has_worded_events = is_table and len(events) > 0
-    if options.events_from and (options.events_from in recording or not has_worded_events):
-        trigger = resolve(options.events_from, units)
-        events = events_of_channel(signals[trigger])
-        wanted = wanted or tuple(name for name in signals if name != trigger) or None
+    asked = options.triggers(signals)
+    channels = [name for name in asked if name in recording or not has_worded_events]
+    if triggers := dict.fromkeys(resolve(name, units) for name in channels):
+        worded = [events] if len(channels) < len(asked) else []
+        events = joined_events(worded + [events_of_channel(signals[name]) for name in triggers])
+        wanted = wanted or tuple(name for name in signals if name not in triggers) or None
     if wanted and list(signals) == [UNNAMED] and len(wanted) == 1:
         signals = {wanted[0]: replace(signals[UNNAMED], name=wanted[0])}
     elif options.asks_for_intervals and wanted and wanted[0] not in recording:
@@ -257,6 +268,27 @@ def apply_options(recording: Recording, options: ReadOptions, is_table: bool = F
     if options.unit:
         signals = _with_unit(signals, options.unit)
     return replace(recording, signals=signals, events=events)
+
+
+def _with_roles(recording: Recording, options: ReadOptions) -> Recording:
+    """Rename, leave out or turn into events the channels whose role the user states."""
+    signals, events = {}, [recording.events]
+    units = {name: signal.unit for name, signal in recording.signals.items()}
+    for name, new_name in options.new_names(units).items():
+        signal = recording.signals[name]
+        if options.role_of(name, signal.unit) == "events" and not options.events_from:
+            events.append(events_of_channel(signal))
+        else:
+            signals |= standardised([replace(signal, name=new_name)])
+    kinds = {signal.kind for signal in signals.values()}
+    notes = [
+        f"it has no column {name!r}"
+        for name, role in options.columns
+        if role in KINDS and role not in kinds
+    ]
+    return replace(
+        recording, signals=signals, events=joined_events(events), notes=(*recording.notes, *notes)
+    )
 
 
 def _with_unit(signals: dict[str, Signal], option: str) -> dict[str, Signal]:

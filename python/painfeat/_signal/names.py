@@ -9,7 +9,7 @@ from .._core import gravity_in
 from .._util.arg_names import arg_name
 from .._util.signal_words import WORDS_BY_KIND
 from .._util.types import Floats
-from .units import MICROSIEMENS, converted, is_eda_unit, standard_spelling
+from .units import MICROSIEMENS, converted, is_eda_unit, is_temperature_unit, standard_spelling
 
 #: What a signal can measure.
 KINDS = tuple(WORDS_BY_KIND)
@@ -31,6 +31,7 @@ _DERIVED_WORDS = {
 }
 _LEADS = {"i", "ii", "iii", "mlii", "avr", "avl", "avf", "v", "v1", "v2", "v3", "v4", "v5", "v6"}
 _BARE_AXIS = re.compile(r"(?:axis[-_ ]?)?[xyz](?:[-_ ]?axis)?[-_ ]*", re.I)
+_VOLTAGE = re.compile("volt|spannung|tensi[oó]n", re.I)
 _MOST_LISTED = 20
 
 
@@ -56,6 +57,10 @@ def kind_of(name: str, unit: str) -> str | None:
         return kinds[-1]
     if name.lower() in _LEADS and unit == "mV":
         return "ecg"
+    if words[:1] == ["lead"] and name[5:].lower() in _LEADS:
+        return "ecg"
+    if words == ["t"] and len(unit) > 1 and is_temperature_unit(unit):
+        return "temp"
     # A magnetometer's mG is no unit of acceleration.
     if _BARE_AXIS.fullmatch(name) and unit != "mG" and (unit in ("g", "G") or gravity_in(unit) > 1):
         return "acc"
@@ -70,6 +75,8 @@ def in_standard_unit(name: str, values: Floats, unit: str) -> tuple[Floats, str]
     kind = kind_of(name, unit)
     if kind == "eda" and not standard_spelling(unit) and "resistance" in _words(name):
         return values, "an unstated unit of resistance"
+    if kind == "eda" and not standard_spelling(unit) and _VOLTAGE.search(name):
+        return values, "V"
     return converted(values, unit, kind)
 
 

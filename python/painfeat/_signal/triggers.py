@@ -17,6 +17,11 @@ _LEAST_SHARE = 0.15
 _SETTLING_S = 0.04
 # The level that a channel starts on is its rest, if it holds it for this share of the time.
 _LEAST_REST_SHARE = 0.2
+# A code's bits can arrive a sample apart, or these seconds, but not further than the second limit.
+_BIT_LAG_S = 0.002
+_LONGEST_BIT_LAG_S = 0.02
+#: The codes of a port whose lines are all high.
+ALL_HIGH = (255, 65535)
 
 
 def changes_rarely(changes: int, samples: int) -> bool:
@@ -38,13 +43,32 @@ def events_from(channel: Signal) -> NDArray[np.void]:
         x = np.where(is_known, channel.values, 0)
     else:
         x = channel.values if known == len(is_known) else channel.values[is_known]
-    onsets, labels = _codes(x) or (_excursions(x, channel.fs), channel.name)
+    onsets, labels = _codes(x, channel.fs) or (_excursions(x, channel.fs), channel.name)
     if len(x) < len(is_known):
         onsets = np.flatnonzero(is_known)[onsets]
     return as_events(channel.start + onsets / channel.fs, labels)
 
 
-def _codes(x: Floats) -> tuple[NDArray[np.intp], list[str]] | None:
+def settled_codes(
+    starts: NDArray[np.intp], codes: Floats, samples: int, fs: float
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Pass over the runs in which a port is on its way from one held code to the next.
+
+    Give the places of the other runs, and the sample at which each one's first bit came.
+    """
+    places = np.arange(len(starts))
+    if fs * _LONGEST_BIT_LAG_S < 1 or (codes % 1).any() or np.abs(codes).max() > 2**32:
+        return places, starts
+    is_held = np.diff(starts, append=samples) > max(1, _BIT_LAG_S * fs)
+    bits = codes.astype(np.int64)
+    before = bits[np.maximum.accumulate(np.where(is_held, places, 0))]
+    after = bits[np.minimum.accumulate(np.where(is_held, places, places[-1])[::-1])[::-1]]
+    is_between = ((bits ^ before) & ~(before ^ after) == 0) & (bits != before) & (bits != after)
+    kept = np.flatnonzero(~is_between)
+    return kept, starts[np.r_[0, kept[:-1] + 1]]
+
+
+def _codes(x: Floats, fs: float) -> tuple[NDArray[np.intp], list[str]] | None:
     """Give each change to a code other than the resting one, unless the channel is analogue."""
     starts = np.flatnonzero(np.r_[True, x[1:] != x[:-1]])
     values = x[starts]
@@ -52,11 +76,13 @@ def _codes(x: Floats) -> tuple[NDArray[np.intp], list[str]] | None:
         return None
     codes, which = np.unique(values, return_inverse=True)
     longest_held = codes[np.bincount(which, np.diff(starts, append=len(x))).argmax()]
-    rest = 0 if values[0] == 0 else longest_held
+    rest = 0 if values[0] == 0 and longest_held not in ALL_HIGH else longest_held
     # A quiet converter flickers by a count or two, and its edges pass through many values.
     steps = np.abs(np.diff(values))
     if np.ptp(values) > 20 and 2 * np.count_nonzero((steps <= 2) & (rest != 0)) > len(steps):
         return None
+    kept, starts = settled_codes(starts, values, len(x), fs)
+    values = values[kept]
     # A line that merely starts on its other level has not left its rest.
     is_event = (values != rest) & ((starts > 0) | (rest == 0))
     return starts[is_event], [f"{code:.0f}" for code in values[is_event]]

@@ -71,7 +71,7 @@ def read_bids(path: Path, options: ReadOptions) -> Recording:
     files = _files_of_run(path, options)
     origin = _origin(files)
     columns = {name: "" for settings in files.values() for name in settings["Columns"]}
-    trigger = resolve(options.events_from, columns) if options.events_from else None
+    triggers = [resolve(name, columns) for name in options.triggers(columns)]
 
     signals, events, notes = [], [], list[str]()
     seen = set[str]()
@@ -79,7 +79,7 @@ def read_bids(path: Path, options: ReadOptions) -> Recording:
         # Each of a run's files can have a copy of the trigger. Only the first is read.
         new_names = set(settings["Columns"]) - seen
         seen |= new_names
-        events_from = trigger if trigger in new_names else None
+        events_from = ",".join(name for name in triggers if name in new_names) or None
         fs = settings["SamplingFrequency"]
         table_options = replace(options, fs=fs, time="", signals=None, events_from=events_from)
         with _naming(file, path):
@@ -88,13 +88,13 @@ def read_bids(path: Path, options: ReadOptions) -> Recording:
         signals += [
             replace(signal, unit=settings.get(name, {}).get("Units", ""), start=start)
             for name, signal in recording.signals.items()
-            if name in new_names or name != trigger
+            if name in new_names or name not in triggers
         ]
-        if events_from or (not trigger and any(map(MARKS.fullmatch, new_names))):
+        if events_from or (not triggers and any(map(MARKS.fullmatch, new_names))):
             marks = recording.events
             events.append(as_events(marks["time"] + start, marks["label"].tolist()))
         notes += recording.notes
-    if not trigger and (listings := _applicable(path, "events.tsv")):
+    if not triggers and (listings := _applicable(path, "events.tsv")):
         with _naming(listings[-1], path):
             events.append(_events(listings[-1], origin, options))
     return Recording(standardised(signals), joined_events(events), notes=tuple(notes))

@@ -14,7 +14,7 @@ from .labchart import rate_of_interval
 
 #: How a text export starts: the time between samples, its unit, and the number of channels.
 ACQKNOWLEDGE = re.compile(
-    r"(?:.*\n)?([\d.,]+(?:e[-+]?\d+)?) (\w+)/sample[\t,;]*\n(\d{1,4}) channels?[\t,;]*\n", re.I
+    r"(?:.*\n){0,5}([\d.,]+(?:e[-+]?\d+)?) (\w+)/sample[\t,;]*\n(\d{1,4}) channels?[\t,;]*\n", re.I
 )
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._signal.names import kind_of, resolve
+from ..._signal.names import KINDS, kind_of, resolve
 from ..._util.types import Floats
 from ..options import ReadOptions
 from ..text.cells import is_number, is_text, number_of
@@ -15,7 +15,9 @@ from ..text.header import (
     MARKS,
     SUBJECTS,
     UNNAMED,
+    VICON_COUNTERS,
     is_time_unit,
+    name_and_unit,
     names_and_units,
     time_column,
     untitled,
@@ -25,8 +27,13 @@ from .clock import runs_like_a_clock
 from .timestamps import CLOCK_TEXT
 
 _INTERVALS = re.compile(
-    r"(?:r-?r|p-?p|nn|ib|ibi|interbeat|beat)?[-_ ]?(?:intervals?|i)?(?:[-_ ]m?s)?", re.I
+    r"(?:(?:r-?r|p-?p|nn|ibi?|interbeat)[-_ ]?(?:intervals?|i|data)?|(?:beat[-_ ]?)?intervals?)"
+    r"(?:[-_ ]m?s)?",
+    re.I,
 )
+#: The titles, and the cells, of a column that may say whose rows these are.
+PEOPLE = re.compile(r"(?:[psu]|part|sub|pp|person|user)?[-_ .]?(?:id|nr|no|name|code)?", re.I)
+_CODE_OF_A_PERSON = re.compile(r"[^\W\d_]{1,4}[-_]?\d{2,4}")
 _LARGEST_TIME = 1e20  # Unix time in nanoseconds is below it.
 
 
@@ -44,6 +51,10 @@ class Roles(NamedTuple):
     clock_is_unnamed: bool
     #: The column of beat intervals, if the table holds those in place of samples.
     intervals: int | None
+    #: The columns of long runs that could name several people, though the user has not said so.
+    maybe_subjects: list[int]
+    #: The signals that nobody asked for, which are left out if they hold words.
+    unasked: list[int]
 
     @property
     def follow_from_titles(self) -> bool:
@@ -55,28 +66,55 @@ def roles_of(table: Table, options: ReadOptions, columns: Sequence[str] | None) 
     """Give each column its role. `columns` names those of a table that has no header."""
     names, units = (list(columns), [""] * len(columns)) if columns else names_and_units(table)
     textual = {place for place, is_textual in enumerate(table.textual) if is_textual}
-    marks = [place for place, name in enumerate(names) if MARKS.fullmatch(name)]
-    subject = next((place for place, name in enumerate(names) if SUBJECTS.fullmatch(name)), None)
-    asked_names = {
-        name.casefold() for name in [*(options.signals or ()), options.events_from] if name
-    }
-    asked = {place for place, name in enumerate(names) if name.casefold() in asked_names}
+    stated = _stated_roles(names, units, options, table.rows.notes)
+    for place, role in stated.items():
+        if role in KINDS and not units[place]:  # Only beside its kind is the V of Haut_V a unit.
+            units[place] = name_and_unit(f"{role} {names[place]}")[1]
+    # The usual names count only for the columns that the user has not settled.
+    open_names = ["" if place in stated else name for place, name in enumerate(names)]
 
-    clock = time_column(names, options.time)
+    def places_of(role: str, usual: re.Pattern[str] | None = None) -> list[int]:
+        named = [place for place, name in enumerate(open_names) if usual and usual.fullmatch(name)]
+        return [place for place in stated if stated[place] == role] + named
+
+    marks = places_of("events", MARKS)
+    subject = next(iter(places_of("subject", SUBJECTS)), None)
+    asked_names = {name.casefold() for name in [*(options.signals or ()), *options.triggers(names)]}
+    asked = {place for place, name in enumerate(names) if name.casefold() in asked_names}
+    asked |= {place for place in stated if stated[place] in KINDS}
+
+    if options.time is None and places_of("time"):
+        options = replace(options, time=names[places_of("time")[0]])
+    clock_names = [
+        "" if kind_of(name, unit) == "temp" else name
+        for name, unit in zip(open_names, units, strict=True)
+    ]
+    clock = time_column(names if options.time else clock_names, options.time)
     is_unnamed = clock is None and options.time is None
+    taken = {*marks, subject, *asked, *stated}
     if is_unnamed:
-        taken = {*marks, subject, *asked}
         clock = _unnamed_clock(table, names, units, taken, options.fs)
-    intervals = _interval_column(names, units, options)
+    maybe_subjects = [
+        place
+        for place, name in enumerate(names)
+        if subject is None and place not in (*taken, clock) and _may_name_people(table, place, name)
+    ]
+    intervals = next(iter(places_of("intervals")), None)
+    if intervals is None and not any(role in KINDS for role in stated.values()):
+        intervals = _interval_column(open_names, units, options)
+    elif options.signals and not options.asks_for_intervals:
+        intervals = None
+    unasked = []
     if intervals is not None:
         signals = [intervals, *(place for place, name in enumerate(names) if name == "blocker")]
         marks = []
     else:
         places = {name: place for place, name in enumerate(names)}
+        no_signals = {*marks, subject, *maybe_subjects, *stated} - asked
         offered = {
             name: units[place]
             for place, name in enumerate(names)
-            if place != clock and (place not in (*marks, subject) or place in asked)
+            if place != clock and place not in no_signals
         }
         if names == [UNNAMED]:  # Any name selects a file's only signal.
             options = replace(options, signals=None)
@@ -89,13 +127,51 @@ def roles_of(table: Table, options: ReadOptions, columns: Sequence[str] | None) 
                 or place in asked
                 or _holds_worded_samples(table, place, names[place])
             ]
+            unasked = [
+                place
+                for place in signals
+                if place not in asked and not kind_of(names[place], units[place])
+            ]
         if options.events_from:
-            trigger = places[resolve(options.events_from, offered)]
-            marks = [trigger] if _may_hold_words(table, trigger) else []
-            signals = [place for place in signals if place not in marks]
+            triggers = {places[resolve(name, offered)] for name in options.triggers(offered)}
+            marks = [place for place in sorted(triggers) if _may_hold_words(table, place)]
+        signals = [place for place in signals if not (options.events_from and place in marks)]
     return Roles(
-        names, units, signals, marks, subject, clock, clock in textual, is_unnamed, intervals
+        names,
+        units,
+        signals,
+        marks,
+        subject,
+        clock,
+        clock in textual,
+        is_unnamed,
+        intervals,
+        maybe_subjects,
+        unasked,
     )
+
+
+def _stated_roles(
+    names: list[str], units: list[str], options: ReadOptions, notes: list[str]
+) -> dict[int, str]:
+    """Give the user's roles by place, and note one that is for no column of this table."""
+    roles = dict.fromkeys([0, 1], "ignore") if names[:2] == VICON_COUNTERS else {}
+    for place, (name, unit) in enumerate(zip(names, units, strict=True)):
+        if role := options.role_of(name, unit):
+            roles[place] = role
+    # The other roles can be meant for the labels, or are checked for every format.
+    for name, role in options.columns or ():
+        if role in ("time", "events", "intervals") and role not in roles.values():
+            notes.append(f"it has no column {name!r}")
+    return roles
+
+
+def _may_name_people(table: Table, place: int, name: str) -> bool:
+    """Tell a column that stands still, and is titled like ``ID`` or holds codes like ``P01``."""
+    cells = [row[place] for row in table.sample if place < len(row)]
+    is_named = len(name) > 1 and PEOPLE.fullmatch(name)
+    is_coded = all(map(_CODE_OF_A_PERSON.fullmatch, cells))
+    return bool(is_named or is_coded) and 2 * len(set(cells)) <= len(cells)
 
 
 def _may_hold_words(table: Table, place: int) -> bool:
@@ -113,7 +189,7 @@ def _unnamed_clock(
     if len(names) == 1:
         return counter
     for place, (name, unit) in enumerate(zip(names, units, strict=True)):
-        if place in taken or _is_named_like_intervals(name) or kind_of(name, unit):
+        if place in taken or _INTERVALS.fullmatch(name) or kind_of(name, unit):
             continue
         cells = [row[place] if place < len(row) else "" for row in table.sample]
         if all(map(CLOCK_TEXT.match, cells)) and len(set(cells)) > 1:
@@ -161,10 +237,6 @@ def _is_rounded_clock(times: Floats, fs: float) -> bool:
     return bool(np.allclose(steps[steps > 0], steps.max(), 1e-3, 0) and np.ptp(lateness) < 2)
 
 
-def _is_named_like_intervals(name: str) -> bool:
-    return len(name) > 1 and name.lower() != "ms" and bool(_INTERVALS.fullmatch(name))
-
-
 def _holds_worded_samples(table: Table, place: int, name: str) -> bool:
     """Tell a signal whose cells are like ``1,234.5`` or ``5 µS``, which must not just vanish."""
     cells = [row[place] for row in table.sample if place < len(row)]
@@ -181,6 +253,6 @@ def _interval_column(names: list[str], units: list[str], options: ReadOptions) -
     for place, name in enumerate(names):
         # Beside other columns, a bare "interval" need not be one between beats.
         is_vague = name.lower().startswith("interval") and len(names) > 1 and not is_asked
-        if _is_named_like_intervals(name) and not is_vague:
+        if _INTERVALS.fullmatch(name) and not is_vague:
             return place
     return None

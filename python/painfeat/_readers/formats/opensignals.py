@@ -59,7 +59,7 @@ def read_opensignals(text: Text, options: ReadOptions) -> Recording:
     first_row = text.start[header.end() : text.start.find("\n", header.end())]
     names = names or [str(place + 1) for place in range(len(first_row.split()))]
 
-    asked = {*(options.signals or ()), options.events_from}
+    asked = {*(options.signals or ()), *options.triggers(names), *filter(options.role_of, names)}
     layouts, places, start = [], [], 0
     for device in devices:
         titles = device.get("column", names)
@@ -82,7 +82,7 @@ def read_opensignals(text: Text, options: ReadOptions) -> Recording:
         sensors = _sensors(device)
         wiring = zip(sensors, device.get("label", sensors), layout.analogue, strict=True)
         channels = [_Channel(sensor, label, columns.pop(place)) for sensor, label, place in wiring]
-        signals += _signals(device, channels, grid)
+        signals += _signals(device, channels, grid, options)
         for place in layout.digital:
             signals.append(Signal(grid.spread(columns[place]), fs=grid.fs, name=names[place]))
     return Recording(standardised(signals), notes=tuple(notes), start_time=_start_time(devices[0]))
@@ -115,7 +115,7 @@ def read_opensignals_h5(path: Path, options: ReadOptions) -> Recording:
                 _Channel(data.attrs["sensor"], data.attrs["label"], data[:, 0] * 1.0)
                 for data in datasets
             ]
-            signals += _signals(device, channels, grid)
+            signals += _signals(device, channels, grid, options)
     return Recording(standardised(signals), notes=tuple(notes), start_time=_start_time(device))
 
 
@@ -148,7 +148,9 @@ def _grid(
     return grid
 
 
-def _signals(device: Mapping[str, Any], channels: list[_Channel], grid: Grid) -> list[Signal]:
+def _signals(
+    device: Mapping[str, Any], channels: list[_Channel], grid: Grid, options: ReadOptions
+) -> list[Signal]:
     model = str(device.get("device"))
     # BITalino gives one resolution for each column, and the analogue ones come last.
     bits = list(device.get("resolution", []))[-len(channels) :]
@@ -158,6 +160,7 @@ def _signals(device: Mapping[str, Any], channels: list[_Channel], grid: Grid) ->
         name = sensor
         if sensor == "RAW":
             name = channel.label
+            sensor = (options.role_of(name) or sensor).upper()
         elif sensors.count(sensor) > 1:
             name = f"{sensor}_{channel.label}"
         values, unit, limits = channel.values, "", None

@@ -2,28 +2,31 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
 
 import numpy as np
 
+from ..._signal.names import listed
 from ..._signal.recording import Recording, Signal, joined_events, standardised
 from ..._util.arg_names import arg_name
 from ..._util.types import Floats
-from ..options import TIME_UNITS, ReadOptions
+from ..options import TIME_UNITS, ReadOptions, column_option
 from ..text.decoding import Text
 from ..text.header import UNNAMED, stated_rate, time_unit, untitled
 from ..text.layout import Table, find_table
 from ..text.rows import Chunk, ChunkJoiner, Runs, TableRows, TextRows
 from .clock import Clock, Grid, Timing
-from .columns import Roles, roles_of
-from .intervals import recording_of_intervals
+from .columns import PEOPLE, Roles, roles_of
+from .intervals import recording_of_intervals, split_cells
 from .marks import as_channel, events_of
 from .timestamps import Timestamps
 
 _WITHOUT_DIGITS = str.maketrans("", "", "0123456789-")
 _MOST_LAYOUTS = 64
+_FEWEST_ROWS_OF_A_PERSON = 10
 #: A study's files look alike, and finding the layout is a third of the work for a small one. So
 #: the separator and the roles are kept, by the titles, the first row's pattern and the options.
 _LAYOUTS: dict[tuple[str, str, ReadOptions], tuple[str, Roles]] = {}
@@ -59,14 +62,14 @@ def read_table(
         has_plain_header
         and roles.follow_from_titles
         and options.signals
-        and not options.events_from
+        and not (options.events_from or rows.notes)
     ):
         if len(_LAYOUTS) >= _MOST_LAYOUTS:
             _LAYOUTS.clear()
         _LAYOUTS[key] = rows.separator, roles
     if roles.clock is None or roles.clock_is_unnamed:
         options = _with_stated_rate(table, options)
-    return read_rows(rows, roles, options)
+    return read_rows(rows, roles, options, stated_rate(table))
 
 
 def _with_stated_rate(table: Table, options: ReadOptions) -> ReadOptions:
@@ -76,11 +79,18 @@ def _with_stated_rate(table: Table, options: ReadOptions) -> ReadOptions:
     return replace(options, fs=options.fs or stated or None)
 
 
-def read_rows(rows: TableRows, roles: Roles, options: ReadOptions) -> list[Recording]:
+def read_rows(
+    rows: TableRows, roles: Roles, options: ReadOptions, header_fs: float | None = None
+) -> list[Recording]:
     """Read the columns that have a role, and give each subject's recording."""
     numeric, textual = list(roles.signals), list(roles.marks)
     if roles.subject is not None:
         textual.append(roles.subject)
+    textual += roles.maybe_subjects
+    rows.may_hold_words = roles.unasked
+    if roles.intervals is not None:  # A cell can hold several.
+        rows.may_hold_words = [roles.intervals]
+        textual.append(roles.intervals)
     # The clock is read as the last column of its type, so that `whole` leaves it out.
     whole = ChunkJoiner(len(numeric), len(textual))
     stamps = None
@@ -91,14 +101,18 @@ def read_rows(rows: TableRows, roles: Roles, options: ReadOptions) -> list[Recor
         numeric.append(roles.clock)
     if roles.intervals is not None:
         cells = rows.read(roles.names, numeric, options, textual, timed=True)
-        return _intervals(cells, stamps, roles, options, rows.notes)
+        return _intervals(cells, stamps, roles, options, rows)
 
     clock = Clock(len(roles.signals), rows.line_of)
     for chunk in rows.chunks(roles.names, numeric, textual, options, roles.clock is not None):
-        whole.add(chunk)
         if roles.clock is not None:
-            clock.add(_times(chunk, stamps))
+            chunk, times = _without_asides(chunk, _times(chunk, stamps), len(roles.signals))
+            clock.add(times)
+        whole.add(chunk)
     cells = whole.chunk()
+    if rows.first_words and len(rows.first_words) == len(roles.signals):
+        raise ValueError(next(iter(rows.first_words.values())))
+    rows.notes += [f"a column is left out: {cause}" for cause in rows.first_words.values()]
     subjects = _subjects(cells, roles)
     recordings = []
     for subject in subjects:
@@ -107,9 +121,32 @@ def read_rows(rows: TableRows, roles: Roles, options: ReadOptions) -> list[Recor
             their_cells = _part(cells, subject.first, subject.end)
             if roles.clock is not None:
                 their_clock = clock.part(subject.first, subject.end)
-        timing = _timing(their_clock, stamps, roles, options)
-        recordings.append(_recording(their_cells, roles, timing, options, subject.name, rows.notes))
+        timing = None
+        if header_fs and not options.fs:
+            with suppress(ValueError):  # A header can give the device's rate, and not the export's.
+                timing = _timing(their_clock, stamps, roles, replace(options, fs=header_fs))
+        timing = timing or _timing(their_clock, stamps, roles, options)
+        recordings.append(_recording(their_cells, roles, timing, options, subject.name, rows))
     return recordings
+
+
+def _without_asides(chunk: Chunk, times: Floats, signals: int) -> tuple[Chunk, Floats]:
+    """Leave out the rows that only put a remark between two samples. Their marks stay."""
+    if not signals or not np.isnan(chunk.numbers[0]).any():
+        return chunk, times
+    filled = np.flatnonzero(~np.isnan(chunk.numbers[:signals]).all(axis=0))
+    if len(filled) < 3:
+        return chunk, times
+    step = np.median(np.diff(times))
+    is_one_step = np.abs(np.diff(times[filled]) - step) < 0.25 * step
+    asides = filled[0] + np.flatnonzero(np.repeat(is_one_step, np.diff(filled)))
+    asides = np.setdiff1d(asides, filled, assume_unique=True)
+    numbers = [np.delete(values, asides) for values in chunk.numbers]
+    texts = [
+        Runs((runs.starts - np.searchsorted(asides, runs.starts)).tolist(), runs.cells)
+        for runs in chunk.texts
+    ]
+    return Chunk(chunk.rows - len(asides), numbers, texts), np.delete(times, asides)
 
 
 def _times(chunk: Chunk, stamps: Timestamps | None) -> Floats:
@@ -125,7 +162,7 @@ def _time_unit(roles: Roles, options: ReadOptions) -> str | None:
 
 
 def _intervals(
-    cells: Chunk, stamps: Timestamps | None, roles: Roles, options: ReadOptions, notes: list[str]
+    cells: Chunk, stamps: Timestamps | None, roles: Roles, options: ReadOptions, table: TableRows
 ) -> list[Recording]:
     """Give each subject's intervals between beats."""
     unit = _time_unit(roles, options)
@@ -134,9 +171,13 @@ def _intervals(
     times = _times(cells, stamps) * TIME_UNITS[unit or "s"] if is_timed else None
     recordings = []
     for subject in _subjects(cells, roles):
-        rows = slice(subject.first, subject.end)
+        rows = np.arange(subject.first, subject.end)
+        lengths = cells.numbers[0][rows]
+        if table.first_words:
+            texts = cells.texts[-2 if stamps else -1].per_row(cells.rows)
+            rows, lengths = split_cells(texts, rows, table.line_of)
         recording = recording_of_intervals(
-            [column[rows] for column in cells.numbers[: len(roles.signals)]],
+            [lengths, *(column[rows] for column in cells.numbers[1 : len(roles.signals)])],
             roles.units[roles.signals[0]],
             None if times is None else times[rows],
             times_are_seconds=bool(unit),
@@ -144,7 +185,7 @@ def _intervals(
         start = stamps.start_time(times[subject.first]) if stamps and times is not None else None
         if start:  # A row is written as its interval ends.
             start -= timedelta(seconds=recording.intervals[0, 0])
-        their_notes = (*notes, *recording.notes)
+        their_notes = (*table.notes, *recording.notes)
         recordings.append(
             replace(recording, start_time=start, subject=subject.name, notes=their_notes)
         )
@@ -153,6 +194,8 @@ def _intervals(
 
 def _subjects(cells: Chunk, roles: Roles) -> list[_Subject]:
     """Give each subject's rows. An empty cell means the subject above it."""
+    for place, runs in zip(roles.maybe_subjects, cells.texts[len(roles.marks) :], strict=False):
+        _refuse_several_people(roles.names[place], runs, cells.rows)
     names: list[str] = []
     starts = []
     if roles.subject is not None:
@@ -165,6 +208,18 @@ def _subjects(cells: Chunk, roles: Roles) -> list[_Subject]:
         raise ValueError("the rows of its subjects are mixed: sort it by subject, and then by time")
     borders = starts[1:]
     return list(map(_Subject, names or [""], [0, *borders], [*borders, cells.rows]))
+
+
+def _refuse_several_people(title: str, runs: Runs, rows: int) -> None:
+    cells = list(filter(None, runs.cells))
+    values = list(dict.fromkeys(cells))
+    # Codes that come back are conditions, unless their title says otherwise.
+    may_be_people = len(values) == len(cells) or PEOPLE.fullmatch(title)
+    if may_be_people and 1 < len(values) <= rows / _FEWEST_ROWS_OF_A_PERSON:
+        raise ValueError(
+            f"its column {title!r} has {listed(values)}: if these are people, give "
+            f"{column_option(title, 'subject')}, and if not, {column_option(title, 'ignore')}"
+        )
 
 
 def _part(cells: Chunk, first: int, end: int) -> Chunk:
@@ -197,7 +252,7 @@ def _timing(clock: Clock, stamps: Timestamps | None, roles: Roles, options: Read
 
 
 def _recording(
-    cells: Chunk, roles: Roles, timing: Timing, options: ReadOptions, subject: str, notes: list[str]
+    cells: Chunk, roles: Roles, timing: Timing, options: ReadOptions, subject: str, rows: TableRows
 ) -> Recording:
     grid = timing.grid
     columns = dict(zip(roles.signals, cells.numbers, strict=True))
@@ -210,11 +265,12 @@ def _recording(
     signals = standardised(
         Signal(grid.spread(values), fs=grid.fs, name=roles.names[place], unit=roles.units[place])
         for place, values in columns.items()
+        if place not in rows.first_words
     )
     return Recording(
         signals,
         joined_events(events),
-        notes=(*notes, *timing.notes()),
+        notes=(*rows.notes, *timing.notes()),
         start_time=timing.start_time,
         subject=subject,
     )

@@ -10,7 +10,7 @@ from ..._util.arg_names import arg_name
 from ..._util.time_names import SHIMMER_TIME, TIME_QUALIFIERS, TIME_WORDS, UNITS_AS_TITLES
 from ..options import TIME_UNITS
 from .cells import is_number, number_of
-from .layout import Table
+from .layout import STATED_UNIT, Table
 
 #: The name of a file's only signal, if the file gives it none. Any name selects it.
 UNNAMED = "signal"
@@ -29,24 +29,25 @@ _PARTS = re.compile(r"[-_ /.,:{}<>]+")
 _JOINED_UNIT = re.compile(r"(?:(?:k|[Kk]ilo|M|[Mm]ega)Ohms?|(?<=[Tt]emp)[FK])$")
 _OTHER_UNIT = re.compile(
     r"[(\[].*[)\]]|(?:[mµμu]|micro|milli)?(?:v|volts?)|[\w()^]+/[\w()^²]+|k?pa|mmhg|local_flux"
-    r"|hz|bpm|m?g|%|-|no_units|units?|a\.?u\.?|counts?|adc|lsb|bits?"
+    r"|1/1024 ?s|hz|bpm|m?g|%|-|no_units|units?|a\.?u\.?|counts?|adc|lsb|bits?"
     # What a wrong encoding leaves of kΩ, µS and °F.
     r"|[km]?[?\ufffd]+[scf]?|k[^\0-\x7f]{1,3}",
     re.I,
 )
-# Beside EDA or a temperature, brackets hold a unit unless they only say which sensor this is.
+# Beside EDA or a temperature, brackets hold a unit unless they hold plain words or a number.
 _DESCRIPTION = re.compile(
     r"(?!x ?10+$|0 ?- ?\d+$)"  # A factor or a converter's range.
-    r"(?:left|right|(?:non-?)?dominant|hand|fingers?|palm|wrist|foot|arm|chest|skin|sensor"
-    r"|device|filtered|clean(?:ed)?|smooth(?:ed)?|cal|shimmer|biopac|empatica"
-    r"|[a-z]{0,7} ?\d+[a-z]?|[lr]|[ ,_-])++",
+    r"(?!.*(?:ohm|volt|siemens|mho|mi[ck]ro|milli|count|unit|norm|scale|score|stand|cent|bit|gra[du]))"
+    r"(?:[a-z]{0,7} ?\d+[a-z]?|[a-zà-ÿ]{4,}|arm|leg|toe|ear|non|cal|[lr]|[ ,_-])++",
     re.I,
 )
 _STATED_RATE = re.compile(
-    r"(?:(?:sampl\w+[ _]?)?(?:rate|freq\w*)|s?rate|fs|abtastrate)\W*"
-    r"(?:\(?hz\)?\W*)?([\d.,]+) *(?:(k?)hz|samples/s\w*|sps)?",
+    r"(?:(?:(?:sampl\w+|output|data)[ _]?)?(?:rate|freq\w*)|s?rate|fs|abtastrate|messrate)\W*"
+    r"(?:\(?hz\)?\W*)?([\d.,]*\d) *(?:(k?)(?:hz|hertz)|samples/s\w*|sps)?\W*",
     re.I,
 )
+#: The first titles of a Vicon export, which has its bare rate in its second line.
+VICON_COUNTERS = ["Frame", "Sub Frame"]
 
 _SPELLINGS = {
     "s": "sec secs second seconds sek sekunden secondes segundos secondi seconden",
@@ -74,6 +75,10 @@ def _is_unit(text: str) -> bool:
 def names_and_units(table: Table) -> tuple[list[str], list[str]]:
     """Give each column's name, and its unit or nothing."""
     width = len(table.textual)
+    if width == 1 and table.head and (stated := STATED_UNIT.fullmatch(",".join(table.head[-1]))):
+        # A header of settings, such as "Lead,Lead I" above "Unit,µV".
+        name = re.split("[,;:]", ",".join(table.head[-2:][0]))[-1].strip()
+        return [name if kind_of(name, "") else UNNAMED], [stated[1]]
     head = [row for row in table.head if len(row) >= width]
     has_units_row = len(head) > 1 and _is_units_row(head[-1], head[-2])
     units_row = head.pop() if has_units_row else []
@@ -174,6 +179,8 @@ def _is_units_row(row: list[str], above: list[str]) -> bool:
 
 def stated_rate(table: Table) -> float | None:
     """Give the rate that a line above the titles states, such as ``Sampling rate: 100 Hz``."""
+    if any(row[:2] == VICON_COUNTERS for row in table.head[2:]) and is_number(table.head[1][0]):
+        return number_of(table.head[1][0])
     for row in table.head:
         match = _STATED_RATE.fullmatch(" ".join(filter(None, row)).lstrip("#% "))
         # 1,000 could be one or a thousand.

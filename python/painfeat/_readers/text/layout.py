@@ -12,9 +12,12 @@ from .decoding import Text
 from .rows import TableRows, TextRows
 
 MOST_COLUMNS = 4096
+#: The last line of a header of settings, above one column of samples.
+STATED_UNIT = re.compile(r"(?:units?|einheit|unité|unidad|unità|eenheid) ?[,;:=] ?([^,;]+)", re.I)
 
 _ONE_NUMBER_WITH_COMMA = re.compile(r"[-+]?\d+(?:,\d+(?:e[-+]?\d+)?)?|nan", re.I)
 _SEPARATOR_LINE = re.compile(r'"?sep=([\t -~])"?\n', re.I)
+_RULE = re.compile(r"[-=_*+| ]*[-=_*]{4}[-=_*+|,;\s]*")
 _LINE = re.compile(r".*\n|.+")
 _WITH_DIGIT = re.compile(r"^[^\d\n]*+\d.*", re.M)
 _QUOTED_CELL = re.compile(r'(?<![^,;\t| ])"(?:[^"]|"")*+"(?![^,;\t| ])')
@@ -71,7 +74,7 @@ def find_table(text: Text, options: ReadOptions, columns: Sequence[str] | None =
                 f"or set {arg_name('decimal')}"
             )
         is_one_column = len(titles) == 1 if titles else options.decimal == ","
-        if is_one_column:
+        if is_one_column or STATED_UNIT.fullmatch(",".join(titles or ())):
             return _split_at_first_row(text, ";", sample, columns is None)
     return table
 
@@ -129,7 +132,8 @@ def _split_at_first_row(text: Text, separator: str, lines: list[str], may_be_tit
         words = sum(map(is_text, values))
         # pandas numbers the columns that have no names.
         is_titles = may_be_titled and not head and width > 1 and _counts_up(cells)
-        if numbers > words and not is_comment and not is_titles:
+        is_setting = may_be_titled and numbers == 1 and _precedes_titles(match, separator, textual)
+        if numbers > words and not (is_comment or is_titles or is_setting):
             offset = (first_gap_row or match).start()
             return Table(head, sample, textual, TextRows(text, offset, separator))
         # A row of gaps, or one with a stray word, holds samples unless a header follows it.
@@ -142,10 +146,19 @@ def _split_at_first_row(text: Text, separator: str, lines: list[str], may_be_tit
             and line.strip()
         ):
             first_gap_row = first_gap_row or match
-        elif any(cells) and not _SEPARATOR_LINE.match(line):
-            head.append(cells)
+        elif any(cells) and not (_SEPARATOR_LINE.match(line) or _RULE.fullmatch(line)):
+            # Titles can have another separator than their rows.
+            others = (cells_of(cells[0], mark) for mark in "|\t;" if len(cells) == 1)
+            head.append(next((titles for titles in others if len(titles) == width), cells))
             first_gap_row = None
     raise ValueError("it has no row of numbers in its first megabyte")
+
+
+def _precedes_titles(line: re.Match[str], separator: str, textual: list[bool]) -> bool:
+    """Tell a line that has a title for each of several columns of numbers closely below it."""
+    below = islice(_LINE.finditer(line.string, line.end()), 4)
+    rows = (cells_of(match[0], separator) for match in below)
+    return textual.count(False) > 1 and any(sum(map(is_text, row)) >= len(textual) for row in rows)
 
 
 def _counts_up(cells: list[str]) -> bool:

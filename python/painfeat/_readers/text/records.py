@@ -48,6 +48,17 @@ def titles_of(text: Text, is_header: IsHeader) -> list[str]:
     return header.titles if header else []
 
 
+def retitled(text: Text, is_header: IsHeader, new_title: Callable[[str], str]) -> Text:
+    """Change the header's titles. A column whose title becomes empty is not read."""
+    header = _header(text.start, is_header)
+    if header:
+        first = text.start.rfind("\n", 0, header.end - 1) + 1
+        titles = ['"{}"'.format(new_title(title).replace('"', '""')) for title in header.titles]
+        line = header.separator.join(titles)
+        text.start = f"{text.start[:first]}{line}\n{text.start[header.end :]}"
+    return text
+
+
 def read_records(
     text: Text,
     is_header: IsHeader,

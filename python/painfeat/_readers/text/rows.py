@@ -1,7 +1,7 @@
 """Reads the rows of a table of samples, a chunk at a time."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +62,9 @@ class TableRows:
 
     def __init__(self) -> None:
         self.notes: list[str] = []
+        #: The places of columns that may turn out to hold words, and the first word of each such.
+        self.may_hold_words: Collection[int] = ()
+        self.first_words: dict[int, str] = {}
         #: The row and its line number, wherever lines were skipped before a row.
         self._jumps: list[tuple[int, int]] = []
 
@@ -145,10 +148,15 @@ class TextRows(TableRows):
             split = _core.split_table(
                 text, self.line, separator, width, numeric, textual, keeps_empty, False
             )
-            numbers = [
-                checker.values_of(column, names[place])
-                for place, column in zip(numeric, split.numbers, strict=True)
-            ]
+            numbers = []
+            for place, column in zip(numeric, split.numbers, strict=True):
+                try:
+                    numbers.append(checker.values_of(column, names[place]))
+                except ValueError as error:
+                    if place not in self.may_hold_words:
+                        raise
+                    self.first_words.setdefault(place, str(error))
+                    numbers.append(column.values)
             if split.first_empty and not timed and options.empty_rows is None:
                 raise ValueError(
                     f"line {split.first_empty} is an empty row, and with no time column it could "

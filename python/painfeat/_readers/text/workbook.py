@@ -1,6 +1,7 @@
 """An Excel sheet as text, so that it is read by the rules of any table."""
 
 import csv
+import re
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,6 +18,10 @@ from .decoding import Text, require_unpackable
 
 ENDINGS = (".xlsx", ".xlsm")
 _ROWS_IN_A_PIECE = 10_000
+_STATED_CORNER = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]+)(\d+)"[^>/]*>')
+# A sheet is held as a full rectangle. It may have this many cells, or one for each byte of its XML.
+_ALWAYS_HELD = 1 << 20
 
 
 @contextmanager
@@ -29,11 +34,37 @@ def _opened(path: Path) -> Iterator[Any]:
         )
     with zipfile.ZipFile(path) as archive:
         require_unpackable(sum(member.file_size for member in archive.infolist()), size)
+        for member in archive.infolist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member.filename):
+                _require_compact(archive, member)
     try:
         with calamine.CalamineWorkbook.from_path(path) as book:
             yield book
     except calamine.CalamineError:
         raise ValueError("it is no Excel workbook, or a damaged one: save it again") from None
+
+
+def _require_compact(archive: zipfile.ZipFile, sheet: zipfile.ZipInfo) -> None:
+    """Refuse a stray cell that would make a sheet take far more memory than its table does."""
+    most = max(_ALWAYS_HELD, sheet.file_size)
+    width = height = 0
+    with archive.open(sheet) as file:
+        stated = _STATED_CORNER.search(file.peek(4096))  # type: ignore[attr-defined]
+        if stated and _column_number(stated[1]) * int(stated[2]) <= most:
+            return
+        while block := file.read(1 << 22):
+            if cells := _FILLED_CELL.findall(block):
+                width = max(width, *map(_column_number, {letters for letters, _ in cells}))
+                height = max(height, int(cells[-1][1]))
+    if width * height > most:
+        raise ValueError(
+            f"a sheet reaches to row {height:,} and column {width:,}, and is nearly empty: delete "
+            "the stray cells far from its table"
+        )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("@")) * 26**power for power, letter in enumerate(letters[::-1]))
 
 
 def starts_of(path: Path) -> dict[str, str]:
