@@ -62,6 +62,7 @@ class Extraction:
         self._inputs, self.sources, self.notes = files
         self.settings = settings
         self._labels = os.fspath(labels) if isinstance(labels, str | os.PathLike) else None
+        self._check_stated_columns(labels is not None)
         label_types = {
             name: kind for source in self.sources for name, kind in source.label_types().items()
         }
@@ -74,7 +75,7 @@ class Extraction:
         if not (settings.subject_from or is_stated):
             self._refuse_ambiguous_subjects()
         if table is not None:
-            self.sources, unmatched = with_labels(self.sources, table)
+            self.sources, unmatched = with_labels(self.sources, table, settings.reading)
             label_types, self.notes = table.types, self.notes + unmatched
         has_spans = all(source.labels or source.label_types() for source in self.sources)
         if settings.window is None and (settings.events or not has_spans):
@@ -196,9 +197,23 @@ class Extraction:
             refuse_shared_codes(source.subject for source in self.sources)
         except ValueError:
             refuse_shared_codes(
-                source.subject for source in self.sources if not may_hold_subjects(source)
+                source.subject
+                for source in self.sources
+                if not may_hold_subjects(source, self.settings.reading)
             )
             self._subjects_from_file_names = {source.subject for source in self.sources}
+
+    def _check_stated_columns(self, has_labels: bool) -> None:
+        """Do for the user's titles what the search of the folders has done for the usual ones."""
+        options = self.settings.reading
+        names = {role: name for name, role in options.columns or ()}
+        if self._labels and names.keys() & {"start", "end", "duration"}:
+            labels = os.path.realpath(self._labels)
+            others = [source for source in self.sources if os.path.realpath(source.path) != labels]
+            self.sources = others or self.sources
+        is_sought = "subject" in names and not has_labels
+        if is_sought and not any(may_hold_subjects(source, options) for source in self.sources):
+            self.notes = [*self.notes, f"no table starts with a column {names['subject']!r}"]
 
     def _name_columns(self, columns: Columns) -> None:
         self._columns = named_columns(columns)

@@ -11,6 +11,7 @@ from .._util.arg_names import arg_name
 from .conditions import is_condition
 from .formats import arrow, bids, e4, embrace, hitachi
 from .labels import is_header
+from .options import ReadOptions
 from .pain_sets import data_set_sources
 from .read import READERS, TABLES, format_of, stem_of
 from .source import RenamedE4, Source
@@ -203,7 +204,8 @@ def _source(name: str) -> Source:
     return Source(name, path.name.split("_")[0] if is_bids else stem_of(path))
 
 
-def may_hold_subjects(source: Source) -> bool:
+def may_hold_subjects(source: Source, options: ReadOptions) -> bool:
     """Tell a table that has a column of subjects."""
     path = Path(source.path)
-    return any(SUBJECTS.fullmatch(title) for row in _titles(path, format_of(path)) for title in row)
+    titles = (title for row in _titles(path, format_of(path)) for title in row)
+    return any(SUBJECTS.fullmatch(options.role_of(title) or title) for title in titles)

@@ -11,6 +11,7 @@ from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from .._signal.names import KINDS, rejoined, resolve, resolve_all, split_names
+from .._signal.units import standard_spelling
 from .._util.arg_names import AS_OPTIONS, arg_name
 from .._util.parameters import one_of, positive
 
@@ -23,6 +24,7 @@ _LABEL_ROLES = ("start", "end", "duration", "file")
 #: What a user can say that a column is.
 ROLES = ("subject", "time", "events", "intervals", "ignore", *KINDS, *_LABEL_ROLES)
 
+_WITH_UNIT = re.compile(r"(.+)[(\[](.+)[)\]]")
 _UTC_OFFSET = re.compile(r"(?:UTC|GMT)?(?:([-+])(\d\d?)(?::?(\d\d))?)?", re.I)
 
 
@@ -39,7 +41,7 @@ def column_option(name: str, role: str) -> str:
 
 
 def _loose(title: str) -> str:
-    return re.sub(r"[\s()\[\]]", "", unicodedata.normalize("NFKC", title).casefold())
+    return "".join(unicodedata.normalize("NFKC", title).casefold().split())
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,9 @@ class ReadOptions:
     def role_of(self, name: str, unit: str = "") -> str | None:
         """Give the role that the user states for a column, which they name with or without unit."""
         for stated, role in self.columns or ():
-            if _loose(stated) in (_loose(name), _loose(name + unit)):
+            parts = _WITH_UNIT.fullmatch(stated)
+            has_unit = parts and standard_spelling(parts[2]) == standard_spelling(unit)
+            if _loose(name) == _loose(parts[1] if parts and has_unit else stated):
                 return str(role)
         return None
 

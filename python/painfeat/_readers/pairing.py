@@ -11,11 +11,14 @@ from .find import absolute, may_hold_subjects
 from .formats import bids
 from .label_times import Origin, StatedSpan, When
 from .labels import EVERYONE, Labels, refuse_two_spellings
+from .options import ReadOptions
 from .read import naming, stem_of
 from .source import Source
 
 
-def with_labels(sources: list[Source], labels: Labels) -> tuple[list[Source], list[str]]:
+def with_labels(
+    sources: list[Source], labels: Labels, options: ReadOptions
+) -> tuple[list[Source], list[str]]:
     """Give the sources that the table has spans for, and notes on what found no partner."""
     for source in sources:
         if source.label_types():
@@ -33,7 +36,7 @@ def with_labels(sources: list[Source], labels: Labels) -> tuple[list[Source], li
     for source in sources:
         name = by_subject.get(source.subject, by_stem.get(_stem(source)))
         file_rows = rows_by_path[source.path]
-        if (len(file_rows) > 1 or name is None) and may_hold_subjects(source):
+        if (len(file_rows) > 1 or name is None) and may_hold_subjects(source, options):
             # Only reading the table will tell who is in it, so it gets everyone's rows.
             spans = labels.spans | {
                 subject: labels.spans.get(subject, []) + rows for subject, rows in file_rows.items()

@@ -27,6 +27,8 @@ def run(model: Model, arguments: Namespace) -> int:
     for name in _FOR_FILES:
         if getattr(arguments, name) not in (None, []):
             raise ValueError(f"--{name.replace('_', '-')} goes with files, not with standard input")
+    if arguments.columns:
+        raise ValueError("--column goes with files, not with standard input")
     if arguments.fs is None:
         raise ValueError("standard input has no rate: give --fs 4, or --fs EDA=4,BVP=64")
     stream = model.stream(

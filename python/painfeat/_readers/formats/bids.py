@@ -90,7 +90,8 @@ def read_bids(path: Path, options: ReadOptions) -> Recording:
             for name, signal in recording.signals.items()
             if name in new_names or name not in triggers
         ]
-        if events_from or (not triggers and any(map(MARKS.fullmatch, new_names))):
+        has_marks = any(MARKS.fullmatch(options.role_of(name) or name) for name in new_names)
+        if events_from or (has_marks and not triggers):
             marks = recording.events
             events.append(as_events(marks["time"] + start, marks["label"].tolist()))
         notes += recording.notes

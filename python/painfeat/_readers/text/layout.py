@@ -49,7 +49,10 @@ def find_table(text: Text, options: ReadOptions, columns: Sequence[str] | None =
     if not sample:
         raise ValueError("it has no rows of numbers")
     stated = _SEPARATOR_LINE.match(start)
-    separator = stated[1] if stated and stated[1] in sample[0] else _separator(sample[:5])
+    first_line = start[: start.find("\n")]
+    separator = (
+        stated[1] if stated and stated[1] in sample[0] else _separator(sample[:5], first_line)
+    )
     width = max(line.count(separator) for line in sample) + 1
     if width > MOST_COLUMNS:
         raise ValueError(
@@ -95,7 +98,7 @@ def _rows_with_digits(text: str, start: int) -> list[str]:
     return [line[0].strip(" ") for line in lines]
 
 
-def _separator(sample: list[str]) -> str:
+def _separator(sample: list[str], first_line: str) -> str:
     def separates(mark: str) -> bool:
         return sum(mark in _QUOTED_CELL.sub("", line) for line in sample) > len(sample) / 2
 
@@ -103,10 +106,18 @@ def _separator(sample: list[str]) -> str:
     for mark in "\t;|":
         if separates(mark):
             return mark
-    if separates(" ") and all(
-        is_number(cell.strip('"')) and not cell.endswith(",")
-        for line in sample
-        for cell in line.split()
+    # Titles with a letter after a comma show that the spaces lie within the cells.
+    has_comma_titles = re.search(r",[^\W\d]", first_line) and all(
+        line.count(",") == first_line.count(",") for line in sample
+    )
+    if (
+        separates(" ")
+        and not has_comma_titles
+        and all(
+            is_number(cell.strip('"')) and not cell.endswith(",")
+            for line in sample
+            for cell in line.split()
+        )
     ):
         return " "
     return "," if separates(",") else "\t"
