@@ -101,7 +101,7 @@ class TestRoles:
 
     @pytest.mark.parametrize("is_file", [True, False])
     def test_in_labels_and_recordings_at_once(self, write, is_file):
-        write(table("Wer,t,Haut", ["a"] * 120 + ["b"] * 120, TIME, EDA), "study/all.csv")
+        write(table("Wer,t,Haut", ["a"] * 120 + ["b"] * 120, TIME % 30, EDA), "study/all.csv")
         labels = write("Wer;Von;Bis;Notiz;Stufe\na;0;10;x;1\nb;5;15;y;2\n", "study/Phasen.csv")
         roles = {"Wer": "subject", "Von": "start", "Bis": "end", "Notiz": "ignore", "Haut": "EDA"}
         inputs = "study" if is_file else "study/all.csv"
@@ -132,6 +132,7 @@ class TestSeveralPeople:
         [
             ("ID", [3] * 240),
             ("ID", range(240)),
+            ("code", np.repeat([0, 1, 2], 80)),
             ("stage", np.repeat(["rest", "heat"], 120)),
             ("stimulus", np.repeat(["S01", "S02", "S01"], 80)),
         ],
@@ -177,7 +178,7 @@ class TestHeaders:
         ("head", "times"),
         [
             ("Output rate:,4,Samples/sec.\n\nTIME,EDA", range(240)),
-            ("%Sample Rate = 4 Hz\nTimestamp,EDA", 1700000000000 + np.arange(240) // 3 * 750),
+            ("%Sample Rate = 4 Hz\nTimestamp,EDA", 1700000000000 + np.arange(240) // 2 * 500 + 1),
             ("Sample rate: 1000 Hz\ntime (s),EDA", TIME),
         ],
         ids=["counter", "packets", "overruled"],
@@ -299,6 +300,11 @@ class TestIntervals:
         cells = [" ".join(map(str, lengths[seconds == tick])) for tick in ticks]
         recording = read(table("timestamp,rr", 1700000000 + ticks, cells))
         assert_allclose(recording.intervals, [np.cumsum(lengths) / 1000, lengths / 1000])
+
+    def test_a_missing_time_hides_no_gap(self, read):
+        ends = ENDS + 30 * (np.arange(150) > 70)
+        times = np.where(np.arange(150) % 50 == 0, np.nan, ends)
+        assert_allclose(read(table("time (s),RR", times, MS)).intervals[0], ends)
 
     @pytest.mark.parametrize("scale", [0.7, 1, 1.1, 1.3])
     def test_the_latest_interval_once_a_second(self, read, scale):

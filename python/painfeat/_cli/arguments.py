@@ -23,7 +23,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 class _JoinedByCommas(argparse.Action):
-    def __call__(self, _: object, given: object, value: object, __: object = None) -> None:  # type: ignore[override]
+    def __call__(self, _: object, given: object, value: object, __: object = None) -> None:
         earlier = getattr(given, self.dest)
         setattr(given, self.dest, f"{earlier},{value}" if earlier else value)
 

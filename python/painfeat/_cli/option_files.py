@@ -30,7 +30,7 @@ def _words(line: str) -> list[str]:
         # A backslash belongs to a path on Windows.
         lexer.whitespace_split, lexer.escape, lexer.commenters = True, "", ""
         return list(lexer)
-    words = []
+    words: list[str] = []
     for part in re.split(r"\s+(?=--[a-z]|-o\s)", line):
         option = re.fullmatch(r"(--?[a-z-]+)\s+(.*)", part)
         words += option.groups() if option else [part]

@@ -272,7 +272,8 @@ def apply_options(recording: Recording, options: ReadOptions, is_table: bool = F
 
 def _with_roles(recording: Recording, options: ReadOptions) -> Recording:
     """Rename, leave out or turn into events the channels whose role the user states."""
-    signals, events = {}, [recording.events]
+    signals: dict[str, Signal] = {}
+    events = [recording.events]
     units = {name: signal.unit for name, signal in recording.signals.items()}
     for name, new_name in options.new_names(units).items():
         signal = recording.signals[name]

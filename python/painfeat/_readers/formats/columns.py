@@ -32,7 +32,9 @@ _INTERVALS = re.compile(
     re.I,
 )
 #: The titles, and the cells, of a column that may say whose rows these are.
-PEOPLE = re.compile(r"(?:[psu]|part|sub|pp|person|user)?[-_ .]?(?:id|nr|no|name|code)?", re.I)
+PEOPLE = re.compile(
+    r"id|name|sub|person|user|(?:[psu]|part|sub|pp|person|user)[-_ .]?(?:id|nr|no|name|code)", re.I
+)
 _CODE_OF_A_PERSON = re.compile(r"[^\W\d_]{1,4}[-_]?\d{2,4}")
 _LARGEST_TIME = 1e20  # Unix time in nanoseconds is below it.
 
@@ -169,9 +171,8 @@ def _stated_roles(
 def _may_name_people(table: Table, place: int, name: str) -> bool:
     """Tell a column that stands still, and is titled like ``ID`` or holds codes like ``P01``."""
     cells = [row[place] for row in table.sample if place < len(row)]
-    is_named = len(name) > 1 and PEOPLE.fullmatch(name)
     is_coded = all(map(_CODE_OF_A_PERSON.fullmatch, cells))
-    return bool(is_named or is_coded) and 2 * len(set(cells)) <= len(cells)
+    return bool(PEOPLE.fullmatch(name) or is_coded) and 2 * len(set(cells)) <= len(cells)
 
 
 def _may_hold_words(table: Table, place: int) -> bool:

@@ -70,6 +70,8 @@ def _ends_by_clock(lengths: Floats, times: Floats, beat: float) -> Floats:
     # A packet can come late, but only a gap makes all later ones late.
     lasting = np.minimum.accumulate((times - ends)[::-1])[::-1]
     rises = np.diff(lasting, prepend=lasting[0])
+    # Too few rows follow the last ones to tell a gap from a step of a coarse clock.
+    rises[-10:][rises[-10:] < np.min(steps[steps > 0], initial=1.0)] = 0
     gaps = np.cumsum(np.where(rises > 0.75 * beat, rises, 0))
     # Late packets can make the rows span less time than the beats, but not much less.
     is_too_long = 0 < span < 0.75 * (ends[-1] - ends[0]) - _LONGEST_DELAY
@@ -80,7 +82,8 @@ def _ends_by_clock(lengths: Floats, times: Floats, beat: float) -> Floats:
             f"its intervals add up to {ends[-1]:.6g} s, but its rows span {span:.6g} s, "
             f"{_NO_BEATS}. If they are samples of a signal, give {arg_name('fs')}"
         )
-    return ends + gaps
+    ends += gaps
+    return ends
 
 
 def _in_seconds(times: Floats, beat: float) -> Floats:
@@ -118,8 +121,11 @@ def recording_of_intervals(
     if lengths[0] <= 1 and len(lengths) > 3 and (np.diff(lengths) == 1).all():
         raise ValueError(f"its intervals only count up, {_NO_BEATS}")
     lengths = np.where(is_known, lengths, usual) * scale
-    if times is not None and len(times) > 1 and np.isfinite(times).all():
+    if times is not None and len(timed := np.flatnonzero(np.isfinite(times))) > 1:
         times = times if times_are_seconds else _in_seconds(times, beat)
+        if len(timed) < len(times):  # A row without a time is as late as the last that has one.
+            ends, before = np.cumsum(lengths), np.searchsorted(timed, range(len(times)), "right")
+            times = ends + (times - ends)[timed[np.maximum(before - 1, 0)]]
         # Rows that come by the clock are empty where no beat fell, and then lack nothing.
         if np.ptp(times) < lengths[1:].sum() - beat * np.count_nonzero(~is_known) / 2:
             lengths, times, is_kept = lengths[is_known], times[is_known], is_kept[is_known]
