@@ -153,9 +153,9 @@ def extract(
             batches += report.rows
     for note in notes + failures.untold():
         warnings.warn(note, stacklevel=2)
-    by_name = extraction.feature_columns
+    names = extraction.feature_columns
     key_table = pd.DataFrame(keys_of(batches, extraction.label_columns))
-    feature_table = pd.DataFrame(values_of(batches, len(by_name)), columns=by_name, copy=False)
+    feature_table = pd.DataFrame(values_of(batches, len(names)), columns=names, copy=False)
     table = pd.concat([key_table, feature_table], axis=1)
     table.attrs = {"painfeat": extraction.record(), TIMING: timing_of(table)}
     return table
