@@ -118,8 +118,9 @@ def extract(
     timezone : str, optional
         That of the labels' clock times, or of a recording's local clock: ``"Europe/Berlin"``.
     columns : dict, optional
-        What a column is, by its name, as for `read`. In `labels` it can be ``"subject"``,
-        ``"start"``, ``"end"``, ``"duration"``, ``"file"`` or ``"ignore"``.
+        What a column is, by its name: ``"subject"``, ``"time"``, ``"events"``, ``"intervals"``,
+        ``"ignore"``, or a kind such as ``"EDA"``, which becomes its name. In `labels` it can also
+        be ``"start"``, ``"end"``, ``"duration"`` or ``"file"``.
 
     Returns
     -------
