@@ -59,6 +59,7 @@ def extract(
     events_from: str | None = None,
     sheet: str | None = None,
     timezone: str | None = None,
+    columns: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
     """Read recordings, cut and flag their windows, and extract features, as ``painfeat extract``.
 
@@ -116,6 +117,10 @@ def extract(
         A trigger or light channel. A window is cut wherever it leaves its resting level.
     timezone : str, optional
         That of the labels' clock times, or of a recording's local clock: ``"Europe/Berlin"``.
+    columns : dict, optional
+        What a column is, by its name: ``"subject"``, ``"time"``, ``"events"``, ``"intervals"``,
+        ``"ignore"``, or a kind such as ``"EDA"``, which becomes its name. In `labels` it can also
+        be ``"start"``, ``"end"``, ``"duration"`` or ``"file"``.
 
     Returns
     -------
@@ -149,9 +154,9 @@ def extract(
             batches += report.rows
     for note in notes + failures.untold():
         warnings.warn(note, stacklevel=2)
-    columns = extraction.feature_columns
+    names = extraction.feature_columns
     key_table = pd.DataFrame(keys_of(batches, extraction.label_columns))
-    feature_table = pd.DataFrame(values_of(batches, len(columns)), columns=columns, copy=False)
+    feature_table = pd.DataFrame(values_of(batches, len(names)), columns=names, copy=False)
     table = pd.concat([key_table, feature_table], axis=1)
     table.attrs = {"painfeat": extraction.record(), TIMING: timing_of(table)}
     return table
