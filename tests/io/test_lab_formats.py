@@ -242,7 +242,7 @@ class TestXdf:
         streams = [("ECG", 4, "", SECONDS, EDA), ("GSR", 0, "", SECONDS, EDA)]
         recording = pf.io.read(xdf(tmp_path / "x.xdf", *streams, ("Codes", 0, "", [2], [1234567])))
         assert recording.events["label"].tolist() == ["1234567"]
-        assert recording.notes == ("GSR: left out, as it states no rate",)
+        assert recording.notes == ("GSR: it states 0 Hz, but its times give 4 Hz, which is used",)
 
     def test_a_wrong_rate_and_a_lost_end_are_noted(self, tmp_path):
         path = xdf(tmp_path / "x.xdf", ("EDA", 5, "", SECONDS, EDA))

@@ -215,12 +215,18 @@ def is_fnirs(path: Path) -> bool:
 
 
 def read_optical(
-    path: Path, marks: hitachi.Marks | None, encoding: str | None = None
+    path: Path,
+    marks: hitachi.Marks | None,
+    encoding: str | None = None,
+    probes: Iterable[Path] = (),
 ) -> optical.Recording:
     """Read an fNIRS file, with its measurements grouped by channel."""
     ending = format_of(path)
     if ending in _TEXT_ENDINGS:
-        recording = hitachi.read_hitachi(Text.of(path, encoding).whole(), marks)
+        texts = [Text.of(file, encoding).whole() for file in (path, *probes)]
+        recording = hitachi.read_hitachi(texts, marks)
+    elif probes:
+        raise ValueError("only Hitachi's tables are read several at once")
     elif ending not in _OPTICAL:
         raise ValueError(f"it should end in one of {[*_OPTICAL, '.csv']}")
     elif marks:

@@ -9,13 +9,15 @@ import numpy as np
 from ..._signal.recording import Recording
 from ..._util.extras import require
 from ..options import ReadOptions
+from ..text.decoding import require_unpackable
 from ..text.layout import MOST_COLUMNS, Table
 from ..text.rows import Chunk, Runs, TableRows
 from .columns import roles_of
 from .table import read_rows
 
-ENDINGS = (".parquet", ".feather", ".arrow")
+ENDINGS = (".parquet", ".feather", ".arrow", ".arrows")
 _SAMPLED_ROWS = 12
+_BATCH_ROWS = 65_536
 
 
 def titles_of(path: Path) -> list[str]:
@@ -24,10 +26,11 @@ def titles_of(path: Path) -> list[str]:
 
 
 class _Batches(TableRows):
-    """The rows of a Parquet or Feather file, which pyarrow reads in batches."""
+    """The rows of a Parquet file, or of Arrow's file or stream, which pyarrow reads in batches."""
 
     def __init__(self, path: Path) -> None:
         super().__init__()
+        self._path = path
         self._arrow = require("pyarrow", "parquet")
         self._damaged = (
             f"it is no {path.suffix[1:].capitalize()} file, or it is cut short or damaged"
@@ -36,21 +39,29 @@ class _Batches(TableRows):
             if path.suffix.lower() == ".parquet":
                 # What pyarrow reads ahead, it keeps until the file is closed.
                 parquet = require("pyarrow.parquet", "parquet")
-                self._file = parquet.ParquetFile(path, pre_buffer=False)
+                self._file = parquet.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20)
                 self.schema = self._file.schema_arrow
             else:
-                self._file = self._arrow.ipc.open_file(self._arrow.OSFile(str(path)))
+                self._file = self._open_arrow()
                 self.schema = self._file.schema
         except (self._arrow.ArrowException, OSError):
             path.open("rb").close()  # A file without read permission is not a damaged one.
             raise ValueError(self._damaged) from None
 
-    def batches(self, names: list[str] | None = None) -> Iterator[Any]:
+    def _open_arrow(self) -> Any:  # noqa: ANN401
+        file, ipc = self._arrow.OSFile(str(self._path)), self._arrow.ipc
+        is_stream = file.read(6) != b"ARROW1"
+        file.seek(0)
+        return ipc.open_stream(file) if is_stream else ipc.open_file(file)
+
+    def batches(self, names: list[str] | None = None, rows: int = _BATCH_ROWS) -> Iterator[Any]:
         try:
             if hasattr(self._file, "iter_batches"):
-                yield from self._file.iter_batches(columns=names, use_threads=False)
-            else:
+                yield from self._file.iter_batches(rows, columns=names, use_threads=False)
+            elif hasattr(self._file, "get_batch"):
                 yield from map(self._file.get_batch, range(self._file.num_record_batches))
+            else:
+                yield from self._open_arrow()  # A stream can be read only once.
         except (self._arrow.ArrowInvalid, OSError):
             raise ValueError(self._damaged) from None
 
@@ -80,7 +91,10 @@ class _Batches(TableRows):
         timed: bool,
     ) -> Iterator[Chunk]:
         fields = self.schema.names
+        unpacked, packed = 0, self._path.stat().st_size
         for batch in self.batches([fields[place] for place in {*numeric, *textual}]):
+            unpacked += 8 * batch.num_rows * max(1, len(numeric))
+            require_unpackable(unpacked, packed)
             numbers, texts = [], []
             for place in numeric:
                 try:
@@ -103,7 +117,7 @@ def read_arrow(path: Path, options: ReadOptions) -> list[Recording]:
         raise ValueError(
             f"a recording may have {MOST_COLUMNS:,} columns, and each needs a name of its own"
         )
-    first = next((batch for batch in rows.batches() if batch.num_rows), None)
+    first = next((batch for batch in rows.batches(rows=_SAMPLED_ROWS) if batch.num_rows), None)
     if first is None:
         raise ValueError("it holds no samples")
     types = require("pyarrow", "parquet").types

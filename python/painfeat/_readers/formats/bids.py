@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ..._signal.names import resolve
 from ..._signal.recording import Recording, as_events, joined_events, standardised
+from ..._util.types import Floats
 from ..options import ReadOptions
 from ..text.decoding import Text
 from ..text.header import MARKS
@@ -94,9 +95,20 @@ def read_bids(path: Path, options: ReadOptions) -> Recording:
             marks = recording.events
             events.append(as_events(marks["time"] + start, marks["label"].tolist()))
         notes += recording.notes
+        listing = file.with_name(
+            re.sub(r"physio\.tsv.*", "physioevents.tsv.gz", file.name, flags=re.I)
+        )
+        listing = listing if listing.exists() else listing.with_suffix("")
+        if not trigger and listing.exists():
+            try:
+                events.append(_physio_events(listing, recording, start, options))
+            except ValueError as error:
+                notes.append(f"left out: {listing.name}: {error}")
     if not trigger and (listings := _applicable(path, "events.tsv")):
         with _naming(listings[-1], path):
-            events.append(_events(listings[-1], origin, options))
+            onsets, labels = _onsets(Text.of(listings[-1], options.encoding), ["trial_type"])
+        # Onsets count from the first volume, and StartTime tells when the samples began.
+        events.append(as_events(onsets - origin, labels))
     return Recording(standardised(signals), joined_events(events), notes=tuple(notes))
 
 
@@ -120,13 +132,18 @@ def _naming(file: Path, users_file: Path) -> Iterator[None]:
         raise ValueError(str(error) if file == users_file else f"{file.name}: {error}") from None
 
 
-def _settings(path: Path, options: ReadOptions) -> dict[str, Any]:
-    settings: dict[str, Any] = {"StartTime": 0}
-    for sidecar in _applicable(path, "physio.json"):
+def _sidecars(path: Path, ending: str, options: ReadOptions) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for sidecar in _applicable(path, ending):
         try:
             settings |= json.loads(Text.of(sidecar, options.encoding).whole())
         except ValueError as error:
             raise ValueError(f"{sidecar.name} is no valid JSON: {error}") from None
+    return settings
+
+
+def _settings(path: Path, options: ReadOptions) -> dict[str, Any]:
+    settings = {"StartTime": 0} | _sidecars(path, "physio.json", options)
     if missing := {"SamplingFrequency", "Columns"} - set(settings):
         raise ValueError(f"no _physio.json beside or above it gives {' or '.join(sorted(missing))}")
     for key in ("SamplingFrequency", "StartTime"):
@@ -135,17 +152,37 @@ def _settings(path: Path, options: ReadOptions) -> dict[str, Any]:
     return settings
 
 
-def _events(listing: Path, origin: float, options: ReadOptions) -> NDArray[np.void]:
-    text = Text.of(listing, options.encoding)
+def _onsets(text: Text, textual: list[str]) -> tuple[Floats, list[str]]:
+    """Give a table's onsets, each labelled by the first of these columns that is filled."""
     if len(text.start.strip().splitlines()) < 2:
-        return as_events([], [])
+        return np.empty(0), []
     table = read_records(
-        text, lambda titles: "onset" in titles, "onset", numeric=["onset"], textual=["trial_type"]
+        text, lambda titles: "onset" in titles, "onset", numeric=["onset"], textual=textual
     )
-    table = table[table["onset"].notna()]
-    labels = table["trial_type"].fillna("event").tolist() if "trial_type" in table else "event"
-    # Onsets count from the first volume, and StartTime tells when the samples began.
-    return as_events(table["onset"] - origin, labels)
+    table = table[table["onset"].notna()].reindex(columns=["onset", *textual]).astype(object)
+    labels = table[textual].bfill(axis=1)[textual[0]].fillna("event")
+    return table["onset"].to_numpy(np.float64), labels.tolist()
+
+
+def _physio_events(
+    listing: Path, samples: Recording, start: float, options: ReadOptions
+) -> NDArray[np.void]:
+    """Read events whose onsets are values of a column of the samples, such as a device's clock."""
+    from scipy.interpolate import make_interp_spline
+
+    settings = _sidecars(listing, "physioevents.json", options)
+    source = samples.signals.get(settings.get("OnsetSource", "timestamp"))
+    if source is None or "Columns" not in settings:
+        raise ValueError("its JSON file must give Columns, and a column of samples as OnsetSource")
+    rows = np.flatnonzero(np.isfinite(source.values))
+    if (np.diff(source.values[rows]) < 0).any():
+        raise ValueError(f"its OnsetSource {source.name!r} runs backwards")
+    titles = "\t".join(settings["Columns"])
+    text = Text([f"{titles}\n{Text.of(listing, options.encoding).whole()}"])
+    onsets, labels = _onsets(text, ["trial_type", "message"])
+    stamps, firsts = np.unique(source.values[rows], return_index=True)
+    seconds_at = make_interp_spline(stamps, rows[firsts] / source.fs, k=1)
+    return as_events(start + seconds_at(onsets), labels)
 
 
 def _applicable(path: Path, ending: str) -> list[Path]:

@@ -73,11 +73,15 @@ class _Participant:
                 signals[name], its_notes = _joined(name, self.stretches[name], origin)
                 notes += [f"{name}: {note}" for note in its_notes]
         beats = (np.unique(np.array(self.beat_nanos, np.int64)) - round(origin * 1e6) * 1000) / 1e9
-        intervals = np.array([beats[1:], np.diff(beats)])
-        intervals = intervals[:, intervals[1] < _LONGEST_INTERVAL]
         tags = as_events(np.unique(self.tag_micros) / 1e6 - origin, "tag")
         start_time = datetime.fromtimestamp(origin, UTC)
-        return Recording(signals, tags, intervals, tuple(notes), start_time, subject)
+        return Recording(signals, tags, intervals_between(beats), tuple(notes), start_time, subject)
+
+
+def intervals_between(beats: Floats) -> Floats:
+    """Give the ends and lengths of the intervals between beats that follow each other."""
+    intervals = np.array([beats[1:], np.diff(beats)])
+    return intervals[:, intervals[1] < _LONGEST_INTERVAL]
 
 
 def _records(path: Path) -> list[dict[str, Any]]:
@@ -117,8 +121,11 @@ def read_embrace(paths: Sequence[Path], options: ReadOptions) -> list[Recording]
 def _values(data: dict[str, Any], field: str) -> Floats:
     values = np.array(data[field], np.float64)
     if scale := data.get("imuParams"):
-        physical_range = scale["physicalMax"] - scale["physicalMin"]
-        values *= physical_range / (scale["digitalMax"] - scale["digitalMin"])
+        # From schema 6.5 on, the file states the factor, which holds whatever the ranges are.
+        values *= scale.get("conversionFactor") or (
+            (scale["physicalMax"] - scale["physicalMin"])
+            / (scale["digitalMax"] - scale["digitalMin"])
+        )
     return values
 
 

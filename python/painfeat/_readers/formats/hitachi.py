@@ -1,25 +1,24 @@
-"""Reads a Hitachi ETG table, by putting it back into the one form that MNE parses."""
+"""Reads a Hitachi ETG table, also as a spreadsheet saves it."""
 
 import csv
 import io
 import re
-import tempfile
 from itertools import zip_longest
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from ..._signal.optical import Recording
 from ..._util.arg_names import arg_name
-from ..._util.extras import require
+from ..._util.types import Floats
 from .optical import Stimuli, assembled, starts_of
 
 Marks = Literal["pairs", "onsets"]
 #: The title of the column of stimuli.
 MARK = "Mark"
 
-_SETTINGS = ["File Version", "AnalyzeMode", "Mode", "Wave[nm]", "Wave Length", "Sampling Period[s]"]
+_PERIOD = "Sampling Period[s]"
+_SETTINGS = ["AnalyzeMode", "Mode", "Wave[nm]", "Wave Length", _PERIOD]
 _FIRST_KEYS = re.compile(
     r'^[" \t,;]*(Header|File Version|(?:Patient|Analyze) Information|AnalyzeMode)[" ]*(?:[,;\t]|$)',
     re.IGNORECASE | re.MULTILINE,
@@ -34,25 +33,55 @@ def is_table(start: str) -> bool:
     return len({key.lower() for key in _FIRST_KEYS.findall(start, 0, 2048)}) >= 3
 
 
-def read_hitachi(text: str, marks: Marks | None) -> Recording:
-    """Read one probe's intensities, and the onsets among its marks."""
-    mne = require("mne", "fnirs")
-    table, has_blocks = _tidied(text)
-    with tempfile.TemporaryDirectory() as folder:
-        tidy = Path(folder) / "tidy.csv"
-        tidy.write_text(table, "latin-1")
-        raw = mne.io.read_raw_hitachi(tidy, preload=True, verbose="warning")
-    fs, codes = raw.info["sfreq"], raw.get_data(MARK)[0]
+def read_hitachi(texts: list[str], marks: Marks | None) -> Recording:
+    """Read the intensities in the files of one head's probes, and the onsets among the marks."""
+    (settings, table, has_blocks), *others = map(_parsed, texts)
+    for its_settings, its_table, _ in others:
+        differ = any(its_settings[key] != settings[key] for key in ("Mode", _PERIOD))
+        if differ or not np.array_equal(its_table[:, -1], table[:, -1]):
+            raise ValueError("the probes differ in Mode, rate, length or marks: read each alone")
+        settings["Wave Length"] += its_settings["Wave Length"]
+        table = np.hstack([table[:, :-1], its_table])
+    if settings["AnalyzeMode"] != ["Continuous"]:
+        raise ValueError(f"its AnalyzeMode is {settings['AnalyzeMode']}, and not Continuous")
+    fs, codes = 1 / float(settings[_PERIOD][0]), table[:, -1]
     stimuli = [(sample / fs, f"{codes[sample]:g}") for sample in starts_of(codes)]
     if marks is None and has_blocks:
         _require_pairs(stimuli)
         marks = "pairs"
     if marks == "pairs":
         stimuli = _openings(stimuli)
-    raw.pick("fnirs_cw_amplitude")
-    channels, wavelengths = zip(*(name.split() for name in raw.ch_names), strict=True)
+    # A title holds the measured wavelength, as in CH1(700.1), which is near a nominal one.
+    measured = [float(title.partition("(")[2].rstrip(")")) for title in settings["Wave Length"]]
+    nominal = np.array(settings["Wave[nm]"], np.float64)
+    wavelengths = nominal[np.abs(np.subtract.outer(measured, nominal)).argmin(axis=1)]
+    names = _channels("".join(settings["Mode"]), len(measured) // len(nominal))
+    channels = np.repeat(names, len(nominal)).tolist()
     distances = np.full(len(channels), np.nan)
-    return assembled(raw.get_data(), fs, channels, wavelengths, distances, "mm", stimuli)
+    return assembled(table[:, :-1].T, fs, channels, wavelengths, distances, "mm", stimuli)
+
+
+def _channels(mode: str, count: int) -> list[str]:
+    """Name the channels of one or more probes, each a grid of sources and detectors in turn."""
+    grid = re.match(r"([2-9])x([1-9]\d?)", mode)
+    height, width = map(int, grid.groups()) if grid else (0, 0)
+    optodes = [(row, column) for row in range(height) for column in range(width)]
+    sources = [optode for optode in optodes if sum(optode) % 2 == 0]
+    detectors = [optode for optode in optodes if sum(optode) % 2]
+    # Channels lie between neighbours, and are numbered by where they lie, row by row.
+    pairs = sorted(
+        (row + other_row, column + other_column, source, detector)
+        for source, (row, column) in enumerate(sources, start=1)
+        for detector, (other_row, other_column) in enumerate(detectors, start=1)
+        if abs(row - other_row) + abs(column - other_column) == 1
+    )
+    if not pairs or count % len(pairs):
+        raise ValueError(f"its Mode is {mode!r}, which is no grid of probes with {count} channels")
+    return [
+        f"S{source + probe * len(sources)}_D{detector + probe * len(detectors)}"
+        for probe in range(count // len(pairs))
+        for *_, source, detector in pairs
+    ]
 
 
 def _require_pairs(stimuli: Stimuli) -> None:
@@ -73,8 +102,8 @@ def _openings(stimuli: Stimuli) -> Stimuli:
     return openings
 
 
-def _tidied(text: str) -> tuple[str, bool]:
-    """Give the table without personal details, and whether its stimuli are blocks."""
+def _parsed(text: str) -> tuple[dict[str, list[str]], Floats, bool]:
+    """Give the settings, the intensities and then the marks, and whether those are blocks."""
     match = re.search(r'File Version[" ]*([,;\t])', text, re.IGNORECASE)
     if not match:
         raise ValueError("it has no 'File Version' line")
@@ -101,23 +130,25 @@ def _tidied(text: str) -> tuple[str, bool]:
         raise ValueError(message)
     places = {name: titles.index(name.lower()) for name in columns}
 
-    def number(cell: str, where: str) -> str:
+    def number(cell: str, where: str) -> float:
         try:
             # Only where commas do not separate the cells can one be the decimal mark.
-            return str(float(cell if separator == "," else cell.replace(",", ".")))
+            return float(cell if separator == "," else cell.replace(",", "."))
         except ValueError:
             raise ValueError(f"{where} holds {cell!r}, which is not a number") from None
 
-    period = "Sampling Period[s]"
-    settings[period] = [number("".join(settings[period]), period)]
-    lines = [["Header"], *([key, *values] for key, values in settings.items()), ["Data"], columns]
+    period = number("".join(settings[_PERIOD]), _PERIOD)
+    if not 0 < period < np.inf:
+        raise ValueError(f"its {_PERIOD} is {period:g}")
+    settings[_PERIOD] = [str(period)]
+    lines = []
     for line, cells in rows[data + 2 :]:
         cells += [""] * (len(titles) - len(cells))
         lines.append([number(cells[at], f"line {line}, {name}") for name, at in places.items()])
     has_blocks = any(
         list(map(str.lower, cells[:2])) == ["stimtype", "block"] for _, cells in header
     )
-    return "".join(",".join(cells) + "\n" for cells in lines), has_blocks
+    return settings, np.array(lines), has_blocks
 
 
 def _find(rows: _Lines, key: str) -> int:

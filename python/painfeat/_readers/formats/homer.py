@@ -7,21 +7,16 @@ from numpy.typing import ArrayLike
 
 from ..._signal.optical import Recording
 from ..._util.types import Floats
+from .matlab import load_variables, texts_of
 from .optical import assembled, numbered, pairs_of, rate_of_samples, starts_of
 
 
 def read_homer(path: Path) -> Recording:
     """Read the intensities, and the stimuli that were not rejected."""
-    from scipy.io import loadmat, matlab  # SciPy is slow to import.
-    from scipy.sparse import issparse
+    from scipy.sparse import issparse  # SciPy is slow to import.
 
-    with path.open("rb") as stream:
-        try:
-            file = loadmat(stream, simplify_cells=True, spmatrix=False)
-        except (matlab.MatReadError, ValueError, IndexError, OSError, NotImplementedError):
-            raise ValueError(
-                "it cannot be read as a Homer file, which is a whole MATLAB file of version 5 to 7"
-            ) from None
+    damaged = "it cannot be read as a Homer file, which is a whole MATLAB file of version 5 to 7"
+    file = load_variables(path, damaged)
     probe = file.get("SD", {})
     missing = [key for key in ("d", "t", "SD") if key not in file]
     missing = missing or [f"SD.{key}" for key in ("MeasList", "Lambda") if key not in probe]
@@ -41,7 +36,7 @@ def read_homer(path: Path) -> Recording:
         raise ValueError(f"s has {marks.shape[1]} rows for {len(times)} times")
     names = _names(file.get("CondNames", []), marks)
     stimuli = [
-        (sample / fs, names[column] or str(column + 1))
+        (sample / fs, names[column])
         for column, codes in enumerate(marks)
         for sample in starts_of(codes)
     ]
@@ -51,13 +46,16 @@ def read_homer(path: Path) -> Recording:
 
 
 def _names(stated: ArrayLike, marks: Floats) -> list[str]:
-    """Give each column of marks its condition's name, or nothing if it has none."""
-    # MATLAB's empty text comes as an empty array.
-    names = [str(name).strip() if np.size(name) else "" for name in np.ravel(stated)]
+    """Give each column of marks its condition's name, or else its number."""
+    names = texts_of(stated)
     # Names and columns can be paired only if the spare ones at the end are empty.
     is_unpaired = any(names[len(marks) :]) or (marks[len(names) :] > 0).any()
     if is_unpaired and any(names) and (marks > 0).any():
         raise ValueError(
             f"its CondNames are {names}, but s has {len(marks)} column(s): give each one name"
         )
-    return names + [""] * len(marks)
+    names += [""] * (len(marks) - len(names))
+    # A number that is another condition's name would make one condition of the two.
+    numbers = [str(column + 1) for column in range(len(names))]
+    spare = [f"column {number}" if number in names else number for number in numbers]
+    return [name or number for name, number in zip(names, spare, strict=True)]

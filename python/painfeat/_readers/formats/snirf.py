@@ -18,7 +18,21 @@ from .optical import Stimuli, assembled, numbered, pairs_of, rate_of_samples
 Group: TypeAlias = Any
 
 _CONTINUOUS_WAVE, _PROCESSED = 1, 99999
-_MICROMOLAR_PER_PREFIX = {"": 1e6, "m": 1e3, "u": 1.0, "n": 1e-3}
+_MICROMOLAR_PER_PREFIX = {"": 1e6, "m": 1e3, "u": 1.0, "n": 1e-3, "p": 1e-6}
+_MICROMOLAR_PER_PREFIX |= {"milli": 1e3, "micro": 1.0, "nano": 1e-3}
+_LITRES = {
+    "l": 1.0,
+    "dm3": 1.0,
+    "dl": 0.1,
+    "ml": 1e-3,
+    "cm3": 1e-3,
+    "ul": 1e-6,
+    "mm3": 1e-6,
+    "m3": 1e3,
+}
+_MOLAR = re.compile(
+    f"({'|'.join(_MICROMOLAR_PER_PREFIX)})(?:M|(?i:molar|mol(?:es?)?/({'|'.join(_LITRES)})))"
+)
 # Changes of haemoglobin are near 1e-6 in mol/L, and far larger in any other unit in use.
 _LARGEST_MOLAR_CHANGE = 2e-5
 
@@ -100,9 +114,13 @@ def _quantity(kinds: Floats, labels: NDArray[np.str_]) -> tuple[Quantity, NDArra
 
 def _in_micromolar(rows: Floats, units: NDArray[np.str_]) -> tuple[Floats, str]:
     """Convert haemoglobin if its unit is understood, and give the unit that it then has."""
-    matches = [re.fullmatch("([mun]?)(?:M|[Mm]olar|mol/[lL])", unit) for unit in units]
+    matches = [_MOLAR.fullmatch(re.sub("[ ^]", "", unit)) for unit in units]
     if all(matches):
-        factors = [[_MICROMOLAR_PER_PREFIX[match[1]]] for match in matches if match]
+        factors = [
+            [_MICROMOLAR_PER_PREFIX[match[1]] / _LITRES[(match[2] or "l").lower()]]
+            for match in matches
+            if match
+        ]
         return rows * np.array(factors), MICROMOLAR
     if len(set(units)) > 1:
         raise ValueError(f"its haemoglobin has several units: {sorted(set(units.tolist()))}")
@@ -145,10 +163,15 @@ def _from_first_sample(onsets: Floats, times: Floats, seconds: float) -> Floats:
     first, length = float(times[0]), float(times[-1] - times[0])
 
     def in_seconds(end: float) -> Floats:
-        # Some writers give onsets in seconds whatever the TimeUnit, and others in that unit.
-        return onsets * seconds if seconds < 1 and (onsets > 2 * end).any() else onsets
+        # SNIRF's onsets are seconds whatever the TimeUnit, but some writers give them in that
+        # unit. Theirs are nearer in size to the clock's own numbers than to its seconds.
+        is_in_unit = seconds < 1 and (np.abs(onsets) > end / np.sqrt(seconds)).any()
+        return onsets * seconds if is_in_unit else onsets
 
-    on_clock, counted = in_seconds(times[-1]) - first, in_seconds(length)
+    on_clock, counted = in_seconds(np.abs(times).max()) - first, in_seconds(length)
+    # Who counts from the first sample has no negative times, unless the clock is a computer's.
+    if first < 0 or (first < length and (onsets < 0).any()):
+        return on_clock
     fits = (on_clock > -1) & (on_clock < length + 1)
     would_fit = (counted > -1) & (counted < length + 1)
     if would_fit.any() and not fits.any():
