@@ -106,7 +106,7 @@ def read_bids(path: Path, options: ReadOptions) -> Recording:
                 notes.append(f"left out: {listing.name}: {error}")
     if not trigger and (listings := _applicable(path, "events.tsv")):
         with _naming(listings[-1], path):
-            onsets, labels = _onsets(Text.of(listings[-1], options.encoding), ["trial_type"])
+            onsets, labels = _onsets(Text.of(listings[-1], options.encoding))
         # Onsets count from the first volume, and StartTime tells when the samples began.
         events.append(as_events(onsets - origin, labels))
     return Recording(standardised(signals), joined_events(events), notes=tuple(notes))
@@ -152,15 +152,17 @@ def _settings(path: Path, options: ReadOptions) -> dict[str, Any]:
     return settings
 
 
-def _onsets(text: Text, textual: list[str]) -> tuple[Floats, list[str]]:
-    """Give a table's onsets, each labelled by the first of these columns that is filled."""
+def _onsets(text: Text, fallback: str = "trial_type") -> tuple[Floats, list[str]]:
+    """Give a table's onsets, each labelled by its trial type, or else by the `fallback` column."""
     if len(text.start.strip().splitlines()) < 2:
         return np.empty(0), []
+    textual = list({"trial_type", fallback})
     table = read_records(
         text, lambda titles: "onset" in titles, "onset", numeric=["onset"], textual=textual
     )
     table = table[table["onset"].notna()].reindex(columns=["onset", *textual]).astype(object)
-    labels = table[textual].bfill(axis=1)[textual[0]].fillna("event")
+    types = table["trial_type"]
+    labels = types.mask(types.isna() | (types == "n/a"), table[fallback]).fillna("event")
     return table["onset"].to_numpy(np.float64), labels.tolist()
 
 
@@ -179,7 +181,7 @@ def _physio_events(
         raise ValueError(f"its OnsetSource {source.name!r} runs backwards")
     titles = "\t".join(settings["Columns"])
     text = Text([f"{titles}\n{Text.of(listing, options.encoding).whole()}"])
-    onsets, labels = _onsets(text, ["trial_type", "message"])
+    onsets, labels = _onsets(text, "message")
     stamps, firsts = np.unique(source.values[rows], return_index=True)
     seconds_at = make_interp_spline(stamps, rows[firsts] / source.fs, k=1)
     return as_events(start + seconds_at(onsets), labels)
