@@ -36,7 +36,7 @@ class TestBids:
     def test_a_data_set_gives_each_run_once(self, tmp_path, is_described):
         folder = tmp_path / "sub-01" / "beh"
         for parent in (folder, tmp_path / "derivatives" / "clean" / "sub-01" / "beh"):
-            self.written(parent, "recording-eda_physio", {"eda": EDA})
+            self.written(parent, "recording-eda_physio", {"eda": EDA, "timestamp": range(80)})
             self.written(parent, "recording-cardiac_physio", {"cardiac": EDA})
         self.written(folder, "stim", {"eda": 32 + EDA})
         self.written(folder, "recording-eda_physioevents", {"onset": [1], "message": ["go"]})

@@ -93,6 +93,14 @@ class TestXdf:
         assert "damaged in 1 place" in recording.notes[0]
         assert recording.notes[1] == "EDA: only 800 of its 960 samples can be read"
 
+    @pytest.mark.parametrize("place", [3000, 6000, 9000])
+    def test_a_chunk_with_wiped_bytes_is_left_out_whole(self, tmp_path, place):
+        content = bytearray((path := xdf(tmp_path, self.WRIST)).read_bytes())
+        content[place : place + 300] = bytes(300)
+        path.write_bytes(content)
+        is_lost = place // 3000 == SECONDS // 10
+        assert_array_equal(pf.io.read(path)["EDA"].values, np.where(is_lost, np.nan, EDA))
+
     def test_a_restart_at_another_rate_keeps_its_times(self, tmp_path):
         times = np.r_[np.arange(2560) / 16, 180 + np.arange(2240) / 15.7]
         signal = pf.io.read(xdf(tmp_path, ("Clock", "", 16, times, times)))["Clock"]

@@ -99,7 +99,7 @@ def read_bids(path: Path, options: ReadOptions) -> Recording:
             re.sub(r"physio\.tsv.*", "physioevents.tsv.gz", file.name, flags=re.I)
         )
         listing = listing if listing.exists() else listing.with_suffix("")
-        if not trigger and listing.exists():
+        if not options.events_from and listing.exists():
             try:
                 events.append(_physio_events(listing, recording, start, options))
             except ValueError as error:

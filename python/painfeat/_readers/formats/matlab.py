@@ -184,7 +184,7 @@ def _labchart(file: dict[str, Any], options: ReadOptions) -> Recording:
         table(key).astype(int) for key in ("datastart", "dataend", "unittextmap")
     )
     unit_texts = dict(enumerate(texts_of(file.get("unittext", [])), start=1))
-    days = np.ravel(file["blocktimes"])
+    days = np.ravel(file.get("blocktimes", np.zeros(shape[1])))
     block_starts = (days - days[0]) * 86_400
     blocks = {name: np.flatnonzero(row > 0) for name, row in zip(names, firsts, strict=True)}
     units = {

@@ -5,8 +5,9 @@ import re
 import struct
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import IO, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from .intervals import recording_of_intervals
 
 _Stream: TypeAlias = dict[str, Any]
 
+# A chunk starts with its length's size, its length and its tag.
+_CHUNK_START = re.compile(rb"(?:\x01.|\x04.{4}|\x08.{8})[\x01-\x06]\x00", re.DOTALL)
 _MARKERS = re.compile("marker|event|trigger|^trig$|^stim$", re.I)
 _INTERVALS = re.compile(r"(?<![a-z])(?:rri?|ibi|ppi)(?:intervals?)?(?![a-z])", re.I)
 # Without a rate that holds, a sensor shows in this many samples, which come at least this fast.
@@ -107,7 +110,9 @@ def _load(path: Path) -> tuple[list[_Stream], list[str]]:
     logger.addFilter(errors.append)  # type: ignore[arg-type]
     try:
         # pyxdf's dejittering fits one line through lost samples, which stretches time.
-        streams, _ = pyxdf.load_xdf(path, dejitter_timestamps=False)
+        with path.open("rb") as file:
+            check = partial(_require_whole, file)
+            streams, _ = pyxdf.load_xdf(file, on_chunk=check, dejitter_timestamps=False)
     except (struct.error, EOFError, RuntimeError, SyntaxError, KeyError):
         raise ValueError("it is cut short, or damaged") from None
     finally:
@@ -123,6 +128,20 @@ def _load(path: Path) -> tuple[list[_Stream], list[str]]:
         elif written.isdigit() and int(written) > count:
             notes.append(f"{_title(stream)}: only {count} of its {written} samples can be read")
     return [stream for stream in streams if len(stream["time_stamps"])], notes
+
+
+def _require_whole(
+    file: IO[bytes], values: object, times: Floats, header: _Stream, _: int
+) -> tuple[object, Floats, _Stream]:
+    """Make pyxdf skip a chunk that it read out of step: its times are wild, and none follows it."""
+    following = file.read(11)
+    file.seek(-len(following), 1)
+    if following and not _CHUNK_START.match(following):
+        with np.errstate(all="ignore"):
+            steps = np.diff(times)
+        if not ((steps > -1) & (steps < 3600)).all():
+            raise ValueError("a damaged chunk")
+    return values, times, header
 
 
 def _role(stream: _Stream) -> Literal["signals", "intervals", "events"]:
@@ -195,7 +214,7 @@ def _across_restarts(
     grid_of_gaps(fs, cuts, (times[cuts] - times[cuts - 1]) * fs, signals)  # It limits their size.
     rows = []
     for column in columns:
-        holds_codes = changes_rarely(np.count_nonzero(np.diff(column)), len(column))
+        holds_codes = changes_rarely(int(np.count_nonzero(np.diff(column))), len(column))
         row = np.empty(0)
         for grid, start, part in zip(grids, starts, np.split(column, cuts), strict=True):
             values = grid.spread(part.astype(np.float64))
