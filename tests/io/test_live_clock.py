@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from painfeat._readers.live_clock import LiveClock
+from painfeat._cli.predict.clock import LiveClock
 
 LINKS = [(4, 1, 0.02), (8, 4, 0.03), (64, 1, 0.001), (64, 16, 0.02), (256, 32, 0.01)]
 

@@ -10,8 +10,8 @@ import numpy as np
 from .._signal.names import listed
 from .._signal.recording import Recording
 from .._util.arg_names import arg_name
-from .formats.clock import unix_unit
-from .formats.timestamps import DAY, NO_DATE, parse_date, seconds_of_clock
+from .formats.clock import DAY, unix_unit
+from .formats.timestamps import NO_DATE, parse_date, seconds_of_clock
 from .options import TIME_UNITS
 from .text.cells import is_number, number_of
 

@@ -22,9 +22,12 @@ TIME_QUALIFIERS = {
 UNITS_AS_TITLES = {"sec", "secs", "seconds", "ms", "msec", "milliseconds", "millis", "micros"}
 SHIMMER_TIME = re.compile(r".*_timestamp(?:sync)?(?:_(?:formatted)?unix)?_cal", re.I)
 
-#: Standard input takes a file's names, and also any that ends like "pc_time". In a file such a
-#: column is recognised by its rising values, which have not yet come when a pipe's titles are read.
-PIPED_TIME_ENDING = re.compile(r"(?:(?<![A-Za-z])time|Time|TIME)(?:stamp)?(?:[\W_]+[mun]?s)?$")
+#: A name that ends like "pc_time" or "lsl_stamp" is a clock's unless its values say otherwise.
+TIME_ENDING = re.compile(
+    r"(?:(?<![A-Za-z])(?:time|stamp|clock)|Time|TIME|Stamp|Clock)(?:stamp)?(?:[\W_]+[mun]?s)?$"
+)
+#: Beside a column with such a name, time may start again.
+RUNS = re.compile(r"(?:run|trial|block)(?:[\W_]?(?:id|nr|no|number))?", re.I)
 
 #: A DataFrame with such a column or index holds a recording, and not a window in each row.
 DATA_FRAME_TIME = re.compile(

@@ -61,7 +61,7 @@ mod _core {
     #[pymodule_export]
     use crate::responses::{eda_artefacts, event_responses};
     #[pymodule_export]
-    use crate::table::{Columns, Numbers, clock_knots, csv_rows, split_table};
+    use crate::table::{Columns, Counter, GapFinder, Numbers, clock_knots, csv_rows, split_table};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -83,6 +83,64 @@ pub fn clock_knots<'py>(
     Ok((rows.into_pyarray(times.py()), wobble))
 }
 
+/// Follows a time column at a stated rate, and finds its gaps.
+#[pyclass(module = "painfeat._core")]
+pub struct GapFinder(painfeat_table::GapFinder);
+
+#[pymethods]
+impl GapFinder {
+    #[new]
+    fn new(fs: f64) -> Self {
+        Self(painfeat_table::GapFinder::new(fs))
+    }
+
+    /// Takes the next rows' times in seconds.
+    fn push(&mut self, py: Python, seconds: PyReadonlyArray1<f64>) -> PyResult<()> {
+        let seconds = seconds.as_slice()?;
+        py.detach(|| seconds.iter().for_each(|&time| self.0.push(time)));
+        Ok(())
+    }
+
+    /// Places the rows that still wait.
+    fn finish(&mut self) {
+        self.0.finish();
+    }
+
+    /// Gives the number of rows before which no more gaps will be found.
+    fn placed_rows(&self) -> u64 {
+        self.0.placed_rows()
+    }
+
+    /// Gives the rows that follow the new gaps, and the samples that each lacks.
+    fn take_gaps(&mut self) -> (Vec<u64>, Vec<f64>) {
+        self.0.take_gaps().into_iter().map(|gap| (gap.row, gap.missing)).unzip()
+    }
+
+    /// Gives the rate that the times tell, if it is off the stated one by more than this share.
+    fn other_rate(&mut self, tolerance: f64) -> Option<f64> {
+        self.0.other_rate(tolerance)
+    }
+}
+
+/// Follows a column that numbers the samples.
+#[pyclass(module = "painfeat._core")]
+pub struct Counter(painfeat_table::Counter);
+
+#[pymethods]
+impl Counter {
+    #[new]
+    fn new() -> Self {
+        Self(painfeat_table::Counter::default())
+    }
+
+    /// Gives the next counts so that they rise on where the counter wraps, or starts again.
+    fn unwrap<'py>(&mut self, counts: PyReadonlyArray1<'py, f64>) -> Bound<'py, PyArray1<f64>> {
+        let mut rising = counts.as_array().to_vec();
+        self.0.unwrap(&mut rising);
+        rising.into_pyarray(counts.py())
+    }
+}
+
 /// A block of numbers, or a text for each row.
 #[derive(FromPyObject)]
 pub enum Part<'py> {

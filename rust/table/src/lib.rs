@@ -1,11 +1,15 @@
 //! Text tables: splitting them into columns, and writing them. The caller decides what they mean.
 
 mod clock;
+mod counter;
+mod gaps;
 mod numbers;
 mod split;
 mod write;
 
 pub use clock::knots;
+pub use counter::Counter;
+pub use gaps::{Gap, GapFinder};
 pub use numbers::{Example, MISSING, Numbers};
 pub use split::{Columns, Layout, Runs, split};
 pub use write::{Cells, write_rows};

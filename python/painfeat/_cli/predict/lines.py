@@ -1,6 +1,5 @@
 """Reads samples from lines of text, one line at a time."""
 
-import math
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping
@@ -8,12 +7,15 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from ... import _core
 from ..._model.recipe import SignalRecipe, extra_axes
-from ..._readers.live_clock import LiveClock, LiveCounter
-from ..._readers.text.header import name_and_unit, time_column, time_unit
+from ..._readers.text.cells import cells_of, is_number, is_text
+from ..._readers.text.header import is_units_row, name_and_unit, time_column, time_unit
+from ..._readers.text.rows import NumberChecker
 from ..._signal.names import in_standard_unit, is_meant_by, kind_of, resolve_all
-from ..._signal.units import converted
-from ..._util.time_names import PIPED_TIME_ENDING
+from ..._signal.units import converted, standard_spelling
+from ..._util.time_names import TIME_ENDING
+from .clock import LiveClock
 
 # Spaces part the cells, except before a unit in brackets, which stays with its name.
 _SPACES = re.compile(r"\s+(?![\s(\[])")
@@ -22,6 +24,7 @@ _AFTER_NAME = re.compile(r"[\s:=]+[-+.\d]*$")
 _COUNTER = re.compile(r"counter|index|nseq|samples?(?:[\W_]?(?:no|nr|number|index))?", re.I)
 # A long gap is passed on in pieces of this many samples, to bound the memory.
 _GAP_PIECE = 1 << 16
+_NO_COMMAS = "use no commas both between cells and as the decimal mark"
 
 _Row = dict[str, list[float]]
 
@@ -35,10 +38,16 @@ class LineParser:
         fs: float | Mapping[str, float] = 1.0,
         time: str | None = None,
         time_unit: str | None = None,
+        decimal: str | None = None,
     ) -> None:
         self._rates = set(fs.values()) if isinstance(fs, Mapping) else {fs}
         self._time_column = time
         self._time_unit = time_unit
+        self._decimal = decimal
+        self._checker = NumberChecker()
+        #: What parts the titles, and the titles for as long as a row of units can follow.
+        self._separator = ""
+        self._titles: list[str] = []
         self._recipes = {recipe.title: recipe for recipe in recipes}
         self._axis_counts = {recipe.title: 3 if recipe.is_vector else 1 for recipe in recipes}
         self._line_number = 0
@@ -69,20 +78,32 @@ class LineParser:
     def add(self, line: str) -> None:
         """Take one line. A blank one is skipped."""
         self._line_number += 1
-        if not (bare := line.strip()):
+        if not line.strip():
             return
-        parts = re.split("[,;\t]", line) if re.search("[,;\t]", line) else _SPACES.split(bare)
-        cells = [part.strip().strip('"') for part in parts]
+        separator = self._separator or self._separator_of(line)
+        cells = _cells(line, separator)
         try:
             is_first = not (self._width or self._has_named_lines)
             if is_first and _are_titles(cells):
+                self._separator = separator if len(cells) > 1 else ";"
+                self._titles = cells
                 self._read_titles(cells)
                 return
             if is_first:
                 self._start_without_titles(cells)
-            self._add_row(cells)
+            titles, self._titles = self._titles, []
+            if titles and _are_units(cells, titles):
+                self._read_titles(list(map(_with_unit, titles, cells)))
+            else:
+                self._add_row(cells, separator)
         except (ValueError, LookupError) as error:
-            raise ValueError(f"line {self._line_number:,}: {error}") from None
+            place = "" if str(error).startswith("line ") else f"line {self._line_number:,}: "
+            raise ValueError(f"{place}{error}") from None
+
+    def _separator_of(self, line: str) -> str:
+        """Commas can also be decimal marks, so the order matters."""
+        marks = "\t;|" if self._decimal == "," else "\t;|,"
+        return next((mark for mark in marks if mark in line), " ")
 
     def finish(self) -> None:
         """Give up waiting for the lines that would tell a delay from a gap."""
@@ -165,14 +186,14 @@ class LineParser:
             )
         column = time_column(names, self._time_column)
         if column is None and self._time_column is None:
-            candidates = list(filter(PIPED_TIME_ENDING.search, names))
+            candidates = list(filter(TIME_ENDING.search, names))
             if len(names) > 1:
                 candidates += filter(_COUNTER.fullmatch, names)
             column = names.index(candidates[0]) if candidates else None
         if column is not None:
             unit = self._time_unit or time_unit(names[column], units[column])
-            is_counter = _COUNTER.fullmatch(names[column]) and not unit
-            self._clock = (LiveCounter if is_counter else LiveClock)(min(self._rates), unit)
+            is_counter = bool(_COUNTER.fullmatch(names[column])) and not unit
+            self._clock = LiveClock(min(self._rates), unit, is_counter)
             self._clock_column = column
             self._ready = self._clock.ready
         return column
@@ -209,7 +230,7 @@ class LineParser:
             raise ValueError(f"{earlier!r} and {title!r} both name {signal}: send one")
         return signal
 
-    def _add_row(self, cells: list[str]) -> None:
+    def _add_row(self, cells: list[str], separator: str) -> None:
         columns = self._columns
         width = self._width
         if self._has_named_lines:
@@ -218,19 +239,43 @@ class LineParser:
             width = 1 + self._axis_counts[signal]
             columns = {signal: list(range(1, width))}
         if len(cells) != width:
-            raise ValueError(f"expected {width} cell(s), got {cells}: numbers need a decimal point")
+            raise ValueError(f"expected {width} cell(s), got {cells}: {_NO_COMMAS}")
         row = {
-            name: [self._sample(name, cells[column]) for column in signal_columns]
+            name: self._samples(name, [cells[column] for column in signal_columns])
             for name, signal_columns in columns.items()
         }
+        self._checker.check_decimal_mark(self._separator or separator, self._decimal)
         if self._clock:
             self._clock.add(cells[self._clock_column], row)
         else:
             self._ready.append(row)
 
-    def _sample(self, signal: str, cell: str) -> float:
-        is_lost = not cell or (signal not in self._needed and not _is_number(cell))
-        return math.nan if is_lost else float(cell)
+    def _samples(self, signal: str, cells: list[str]) -> list[float]:
+        """Read cells as a file's are read."""
+        if signal not in self._needed:
+            cells = [cell if is_number(cell) else "" for cell in cells]
+        line, places = "\t".join(cell or "nan" for cell in cells) + "\n", range(len(cells))
+        split = _core.split_table(
+            line, self._line_number, ord("\t"), len(cells), places, [], True, False
+        )
+        return [self._checker.values_of(column, signal)[0] for column in split.numbers]
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if separator != " ":
+        return cells_of(line, separator)
+    return [cell.strip('"') for cell in _SPACES.split(line.strip())]
+
+
+def _are_units(cells: list[str], titles: list[str]) -> bool:
+    has_words = any(map(is_text, cells)) and not any(map(is_number, cells))
+    return has_words and len(cells) == len(titles) and is_units_row(cells, titles)
+
+
+def _with_unit(title: str, unit: str) -> str:
+    """Join a title and the unit below it. A dash does not take back the title's unit."""
+    unit = unit.strip("()[]")
+    return f"{name_and_unit(title)[0]} ({unit})" if standard_spelling(unit) else title
 
 
 def _are_titles(cells: list[str]) -> bool:
@@ -240,8 +285,4 @@ def _are_titles(cells: list[str]) -> bool:
 
 
 def _is_number(cell: str) -> bool:
-    try:
-        float(cell or 0)
-    except ValueError:
-        return False
-    return True
+    return not is_text(cell)

@@ -15,7 +15,7 @@ from .lines import LineParser
 
 _FOR_FILES = (
     *("output", "signal", "labels", "timezone", "events_from", "subject_from"),
-    *("decimal", "empty_rows", "unit", "sheet", "encoding"),
+    *("empty_rows", "unit", "sheet", "encoding"),
 )
 _LONGEST_LINE = 1 << 16  # Bytes.
 
@@ -36,7 +36,9 @@ def run(model: Model, arguments: Namespace) -> int:
         # Acceleration then comes below titles, at the rows' one rate.
         stream._axes_fs = min(arguments.fs.values())
     signals = model._runtime.recipe.signals
-    parser = LineParser(signals, arguments.fs, arguments.time, arguments.time_unit)
+    parser = LineParser(
+        signals, arguments.fs, arguments.time, arguments.time_unit, arguments.decimal
+    )
     _print([tuple(stream.push({}).dtype.names or ())])
 
     def push() -> None:

@@ -1,7 +1,7 @@
 """Turns a time column into a sampling rate, and into each row's place on an even grid."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -15,6 +15,10 @@ from ..options import TIME_UNITS
 
 # A clock's rounding and jitter even out over this many rows, unless its packets are long.
 _SPAN = 64
+#: The seconds in a day.
+DAY = 86400
+_SHORTEST_BARE_STEP = 2e-5
+_EXCELS_DAY_0 = datetime(1899, 12, 30)
 # The user's rate may move the last row this many seconds off a computer's clock.
 _MOST_DRIFT = 1.0
 #: Gaps are filled with NaN, so without a limit one wrong timestamp could take all memory.
@@ -104,6 +108,15 @@ def grid_of_gaps(
     return Grid(fs, after[missing > 0], missing[missing > 0].astype(np.int64))
 
 
+def gaps_through_jitter(seconds: Floats, fs: float) -> tuple[Places, Floats]:
+    """Give the rows that follow a gap, and the samples that each gap lacks."""
+    finder = _core.GapFinder(fs)
+    finder.push(np.ascontiguousarray(seconds, np.float64))
+    finder.finish()
+    after, missing = finder.take_gaps()
+    return np.array(after, np.int64), np.array(missing)
+
+
 class Clock:
     """A time column. To save memory it keeps only its knots, the rows between which it is even.
 
@@ -133,7 +146,8 @@ class Clock:
     @property
     def first(self) -> float:
         """The first row's time."""
-        return float(self._times[0][0])
+        times = self._knots()[1]
+        return float(times[np.argmax(np.isfinite(times))])
 
     def _knots(self) -> tuple[Places, Floats]:
         if not self._rows:
@@ -155,6 +169,17 @@ class Clock:
         part._wobble = self._wobble
         return part
 
+    def join_runs(self) -> int:
+        """Let time that starts again go on after one missing sample, and count those places."""
+        rows, times = self._knots()
+        steps = np.diff(times)
+        restarts = (steps < 0) & (times[1:] - times[0] < 0.1 * -steps)
+        if restarts.any():
+            usual = _usual_step(np.interp(np.arange(rows[restarts.argmax()] + 1), rows, times))
+            shifts = np.cumsum(np.where(restarts, 2 * usual - steps, 0))
+            self._times = [times + np.r_[0, shifts]]
+        return int(restarts.sum())
+
     def is_counter(self, is_index: bool) -> bool:
         """Tell whole numbers that mostly rise by 1, or by anything if they are pandas' index."""
         rows, times = self._knots()
@@ -167,19 +192,17 @@ class Clock:
         """Give the grid of a column that numbers the rows."""
         rows, counts = self._knots()
         spans = np.diff(rows)
-        steps = np.diff(counts) / spans
-        # A device's counter has a fixed number of bits, so it wraps at a power of two.
-        period = 2.0 ** np.ceil(np.log2(max(counts.max(), 1) + 1))
-        if period >= 16 and counts.min() == 0 and counts.max() == period - 1:
-            steps = np.where(steps < 0, steps + period, steps)
+        steps = np.diff(_core.Counter().unwrap(counts)) / spans
         if not steps.size or not steps.min() > 0:
-            return Grid(fs)  # A counter that starts again comes from joined files, not from gaps.
+            return Grid(fs)
         return self._grid(fs, rows, _whole_samples(steps / _weighted_median(steps, spans)))
 
     def timing(self, unit: str | None, fs: float | None) -> Timing:
         """Find the rate, the gaps and the start. `fs` is the user's rate."""
         grid, unit_seconds = self._grid_and_unit(unit, fs)
         first = self.first * unit_seconds
+        if unit_seconds == DAY and excel_days(self.first, 0):
+            return Timing(grid, _EXCELS_DAY_0 + timedelta(seconds=round(first, 3)))
         if is_unix_time(first):
             return Timing(grid, datetime.fromtimestamp(first, UTC))
         return Timing(grid, offset=first)
@@ -187,6 +210,8 @@ class Clock:
     def _grid_and_unit(self, unit: str | None, fs: float | None) -> tuple[Grid, float]:
         """Give the grid, and the length of the column's unit in seconds."""
         rows, times = self._knots()
+        if max(2, rows[-1] / 2) <= np.count_nonzero(np.isnan(times)) < rows[-1]:
+            return self._of_timed_packets(np.interp(np.arange(rows[-1] + 1), rows, times), unit, fs)
         spans = rows[1:] - rows[:-1]
         steps = (times[1:] - times[:-1]) / spans
         shortest, longest = (steps.min(), steps.max()) if len(steps) else (0, 0)
@@ -208,7 +233,7 @@ class Clock:
         if fs:
             unit_seconds = _require_fitting_unit([usual], unit, fs)
         else:
-            unit_seconds = TIME_UNITS[unit or _evident_unit(times[0], usual)]
+            unit_seconds = _evident_unit(times[0], usual, unit)
         grid = Grid(1 / (usual * unit_seconds))
         if not is_even:
             grid = self._grid(grid.fs, rows, _whole_samples(steps / usual))
@@ -249,24 +274,48 @@ class Clock:
         missing = np.repeat(samples[wide] - 1, spans)
         return grid_of_gaps(fs, after, missing, self._columns, self._line_of)
 
+    def _of_timed_packets(
+        self, times: Floats, unit: str | None, fs: float | None
+    ) -> tuple[Grid, float]:
+        """Do as `_grid_and_unit` for packets of which only one row has a time."""
+        rows = np.flatnonzero(np.isfinite(times))
+        steps = np.diff(times[rows]) / np.diff(rows)
+        if not steps.min() > 0:
+            raise ValueError(f"time runs backwards at {self._name(rows[steps.argmin() + 1])}")
+        median = np.quantile(steps, 0.5, method="lower")
+        usual = float(steps[steps < 1.5 * median].mean())
+        seconds = _require_fitting_unit([usual], unit, fs) if fs else None
+        seconds = seconds or _evident_unit(self.first, usual, unit)
+        elapsed = (times - self.first) * seconds
+        grid = self._grid_through_jitter(elapsed, fs or 1 / (usual * seconds))
+        measured = self._steady_rate(grid, rows, elapsed[rows], seconds)
+        drift = grid.places(rows[-1:])[0] * (1 / grid.fs - 1 / measured)
+        if fs and abs(drift) <= _MOST_DRIFT:
+            return grid, seconds
+        return grid._replace(fs=measured, stated=fs), seconds
+
+    def _grid_through_jitter(self, elapsed: Floats, fs: float) -> Grid:
+        return grid_of_gaps(fs, *gaps_through_jitter(elapsed, fs), self._columns, self._line_of)
+
     def _through_jitter(self, times: Floats, unit: str | None, fs: float) -> tuple[Grid, float]:
         """Do as `_grid_and_unit` for times that are rounded, late or shared by a packet."""
-        steps, rows = np.diff(times), np.arange(len(times))
-        packet_ends = np.flatnonzero(steps > steps.mean())
-        packet_length = int(np.median(np.diff(packet_ends))) if len(packet_ends) > 4 else 1
-        has_long_packets = packet_length > _SPAN // 4
+        steps = np.diff(times)
+        ends = np.flatnonzero(steps > steps.mean())
+        packet_length = float(np.median(np.diff(ends))) if len(ends) > 1 else 1
         usual_steps = [_usual_step(times), float(np.median(steps)), float(steps.mean())]
-        if has_long_packets:
-            usual_steps.append(float(np.median(np.diff(times[packet_ends]) / np.diff(packet_ends))))
+        if len(ends) > 1:
+            # The first and the last packet can be cut short, and so only those between count.
+            usual_steps += [
+                float(np.median(np.diff(times[ends + side]) / np.diff(ends))) for side in (0, 1)
+            ]
         unit_seconds = _require_fitting_unit(usual_steps, unit, fs)
         elapsed = (times - times[0]) * unit_seconds
-        samples = _steps_through_jitter(elapsed * fs, max(_SPAN, 2 * packet_length))
-        grid = self._grid(fs, rows, samples)
+        grid = self._grid_through_jitter(elapsed, fs)
         # Rows that share a time can all be as late as their packet is long.
         allowed = 2 * steps.max() * unit_seconds if steps.min() == 0 else 0
-        if has_long_packets:
+        if packet_length > _SPAN // 4 and len(ends) > 4:
             allowed = max(allowed, 2 * packet_length / fs)
-        self._steady_rate(grid, rows, elapsed, unit_seconds, allowed)
+        self._steady_rate(grid, np.arange(len(times)), elapsed, unit_seconds, allowed)
         return _at_the_clocks_rate(grid, elapsed), unit_seconds
 
     def _steady_rate(
@@ -275,8 +324,8 @@ class Clock:
         """Measure the rate, and refuse rows that lie far off it. `allowed` seconds are not far."""
         places = grid.places(rows) if len(grid.after) else rows
         duration = float(elapsed[-1])
-        measured = int(places[-1]) / duration
-        errors = places / measured
+        measured = int(places[-1] - places[0]) / duration
+        errors = (places - places[0]) / measured
         errors -= elapsed
         worst = float(np.abs(errors, out=errors).max())
         if worst > max(2 / measured, 0.25, allowed):
@@ -355,13 +404,23 @@ def unix_unit(time: float) -> str | None:
     return next((unit for unit in units if is_unix_time(time * TIME_UNITS[unit])), None)
 
 
-def _evident_unit(first: float, step: float) -> str:
+def excel_days(first: float, step: float) -> bool:
+    """Tell Excel's days, of a date from 1982 to 2064, by steps that are too short for seconds."""
+    return 30_000 < first < 60_000 and step < _SHORTEST_BARE_STEP
+
+
+def _evident_unit(first: float, step: float, stated: str | None) -> float:
+    """Give the seconds in the unit that is stated, or that the numbers leave no doubt about."""
+    if stated:
+        return TIME_UNITS[stated]
     unit = unix_unit(first)
     if unit and step * TIME_UNITS[unit] <= 1:
-        return unit
+        return TIME_UNITS[unit]
+    if excel_days(first, step):
+        return DAY
     # A longer step could well be milliseconds.
-    if 2e-5 < step < LONGEST_BARE_STEP:
-        return "s"
+    if _SHORTEST_BARE_STEP < step < LONGEST_BARE_STEP:
+        return 1.0
     raise ValueError(
         f"its time column has steps of {step:.6g} and no unit: give {arg_name('time_unit')} or "
         f"{arg_name('fs')}, or name the column like 'time (ms)'"
@@ -373,7 +432,7 @@ def _fitting_unit(
 ) -> float | None:
     """Give the seconds in the unit in which one of these steps agrees with the rate."""
     # A column without a unit may also count samples.
-    candidates = [TIME_UNITS[unit]] if unit else [*TIME_UNITS.values(), 1 / fs]
+    candidates = [TIME_UNITS[unit]] if unit else [*TIME_UNITS.values(), 1 / fs, DAY]
     for seconds in candidates:
         if any(abs(step * seconds * fs - 1) <= tolerance for step in steps):
             return seconds
@@ -400,28 +459,6 @@ def runs_like_a_clock(times: Floats, fs: float | None) -> bool:
     if fs is None:
         return bool((np.abs(steps[is_even] - usual) <= 0.1 * usual).all())
     return bool(_fitting_unit([float(steps[is_even].mean())], None, fs, 0.08))
-
-
-def _steps_through_jitter(samples: Floats, span: int) -> Floats:
-    """Count the samples between rows, given their times in samples.
-
-    A timestamp can be late for a while, but only a gap makes all later ones late.
-    """
-    from scipy.ndimage import maximum_filter1d, minimum_filter1d
-
-    lateness = samples - np.arange(len(samples))
-    lasting = minimum_filter1d(lateness, span, mode="nearest", origin=-(span // 2))
-    rises = np.diff(lasting)
-    # A computer's clock also wanders. As far as it falls back, it can run ahead without a gap.
-    highest = maximum_filter1d(lasting, 8 * span, mode="nearest", origin=4 * span - 1)
-    wander = (highest - lasting).max()
-    shortest_gap = 0.5 + 2 * wander if wander > 1 else 0.5
-    counts: Floats = 1 + np.where(rises > shortest_gap, np.rint(rises), 0)
-    # Near the end too few rows follow to tell, unless a step is longer than the usual jitter.
-    steps = np.diff(samples)
-    jitter = steps[:-span][counts[:-span] == 1].max(initial=1)
-    counts[-span:][steps[-span:] < jitter + 0.5] = 1
-    return counts
 
 
 def _roundest(rate: float, tolerance: float) -> float:

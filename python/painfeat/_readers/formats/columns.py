@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ... import _core
 from ..._signal.names import kind_of, resolve
+from ..._util.time_names import TIME_ENDING
 from ..._util.types import Floats
 from ..options import ReadOptions
 from ..text.cells import is_number, is_text, number_of
@@ -18,10 +20,11 @@ from ..text.header import (
     is_time_unit,
     names_and_units,
     time_column,
+    time_unit,
     untitled,
 )
 from ..text.layout import Table
-from .clock import runs_like_a_clock
+from .clock import runs_like_a_clock, unix_unit
 from .timestamps import CLOCK_TEXT
 
 _INTERVALS = re.compile(
@@ -124,27 +127,26 @@ def _unnamed_clock(
         # Its unit makes it a clock, even where it is rounded or disagrees with the user.
         if is_time_unit(unit) and _keeps_rising(times):
             return place
-        if fs:
-            times = _unwrapped(times)
-        if runs_like_a_clock(times, fs):
-            if np.median(np.diff(times)) != 1:
-                return place
-            has_title = name != str(place + 1)
-            if counter is None and fs and has_title:
+        is_titled = name not in (str(place + 1), untitled(place))
+        may_be_time = TIME_ENDING.search(name) or time_unit(name, "") or unix_unit(times[0])
+        if fs and np.count_nonzero(np.diff(times) == 1) >= 0.8 * (len(times) - 1):
+            times = _core.Counter().unwrap(times)
+        if runs_like_a_clock(times, fs) and np.median(np.diff(times)) == 1:
+            if counter is None and fs and name != str(place + 1):
                 counter = place
-        elif fs and _is_rounded_clock(times, fs):
+        elif TIME_ENDING.search(name) and _never_falls(times):
             return place
+        # A force can rise as evenly as time, so a titled column must also fit the rate.
+        elif may_be_time or not is_titled or (fs and (not unit or is_time_unit(unit))):
+            if runs_like_a_clock(times, fs) or (fs and _is_rounded_clock(times, fs)):
+                return place
     return counter
 
 
-def _unwrapped(counts: Floats) -> Floats:
-    """Let a counter of four bits or more rise on where it wraps."""
-    period = 2 ** np.ceil(np.log2(max(counts.max(), 8) + 1))
-    steps = np.diff(counts)
-    if not len(steps) or counts.min() < 0 or np.mean(steps % period == 1) < 0.8:
-        return counts
-    unwrapped: Floats = counts + period * np.r_[0, np.cumsum(steps < 0)]
-    return unwrapped
+def _never_falls(times: Floats) -> bool:
+    """Tell times that may jitter. Those of one long packet are only told if they are Unix time."""
+    has_advanced = len(set(times)) > 2 or unix_unit(times[0])
+    return bool(has_advanced and (np.diff(times) >= 0).all())
 
 
 def _keeps_rising(times: Floats) -> bool:

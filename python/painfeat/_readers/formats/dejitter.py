@@ -3,13 +3,11 @@
 import numpy as np
 
 from ..._util.types import Floats
-from .clock import Grid, Places, grid_of_gaps
+from .clock import Grid, Places, gaps_through_jitter, grid_of_gaps
 
-# Late packets have caught up after this many seconds, or this many packets if that is longer.
+# Delays even out over this many seconds, or this many packets if that is longer.
 _CATCH_UP_SECONDS = 5.0
 _CATCH_UP_PACKETS = 32
-#: A computer's timer and a radio's turns can delay all later packets by up to so many seconds.
-LONGEST_TICK = 0.05
 
 
 def grid_of_arrivals(times: Floats, stated: float, columns: int) -> tuple[Grid, float]:
@@ -20,21 +18,18 @@ def grid_of_arrivals(times: Floats, stated: float, columns: int) -> tuple[Grid, 
     if len(rows) < 2:
         return Grid(stated), float(times[0])
     elapsed = times[rows] - times[0]
-    packet_length = _packet_length(times, stated)
     span = max(1, min(2 * _CATCH_UP_PACKETS, len(rows) // 4))
     # Losses make a stream look slower than it is, and never faster.
     fs = max(stated, _median_rate(rows, elapsed, span))
-    if packet_length == 1:
-        fs = max(fs, _median_rate(rows, elapsed, min(span, 8)))
     # If most packets seem to follow a gap, the device really is slower.
-    after, _ = _gaps(rows, elapsed, fs, packet_length, may_wander=True)
-    if len(after) > max(2, len(rows) / 2):
+    if len(gaps_through_jitter(times, fs)[0]) > max(2, len(rows) / 3):
         fs = _median_rate(rows, elapsed, 1) or stated
-    # At first the clock only seems to wander, as its rate is not yet known.
-    for may_wander in (False, True, True):
-        after, missing = _gaps(rows, elapsed, fs, packet_length, may_wander)
-        fs = _fitted_rate(rows, elapsed, np.r_[0, after]) or fs
-    grid = grid_of_gaps(fs, rows[after - 1] + 1, missing, columns)
+    # A gap's length is only right once the rate is.
+    for _ in range(2):
+        after, missing = gaps_through_jitter(times, fs)
+        starts = np.unique(np.searchsorted(rows[:-1], np.r_[0, after]))
+        fs = _fitted_rate(rows, elapsed, starts) or fs
+    grid = grid_of_gaps(fs, after, missing, columns)
     places = grid.places(rows)
     fs = _fitted_rate(places, elapsed, np.array([0])) or fs
     if abs(fs / stated - 1) * elapsed[-1] < 0.01:
@@ -56,14 +51,6 @@ def _ends_of_packets(times: Floats, stated: float) -> Places:
     return np.flatnonzero(np.r_[is_end, is_end[-1]])
 
 
-def _packet_length(times: Floats, stated: float) -> float:
-    """Count the rows that share a time, or whose times were counted back from one."""
-    steps = np.diff(times) * stated
-    is_odd = (np.abs(steps - np.rint(steps)) > 0.01) | np.r_[False, steps[:-1] <= 0.5]
-    borders = np.flatnonzero(is_odd & (np.abs(steps) > 0.5))
-    return float(np.median(np.diff(borders))) if len(borders) > 8 else 1.0
-
-
 def _median_rate(rows: Places, elapsed: Floats, span: int) -> float:
     """Give the median rate over so many packets, or 0 if time mostly stands still."""
     step = float(np.median((elapsed[span:] - elapsed[:-span]) / (rows[span:] - rows[:-span])))
@@ -75,39 +62,6 @@ def _catch_up_span(elapsed: Floats) -> int:
     lag = max(1, min(8 * _CATCH_UP_PACKETS, len(elapsed) // 4))
     packet_seconds = max(float(np.median(elapsed[lag:] - elapsed[:-lag])) / lag, 1e-6)
     return max(_CATCH_UP_PACKETS, round(_CATCH_UP_SECONDS / packet_seconds))
-
-
-def _gaps(
-    rows: Places, elapsed: Floats, fs: float, packet_length: float, may_wander: bool
-) -> tuple[Places, Floats]:
-    """Give the packets that follow a gap, and the samples that each gap lacks.
-
-    A packet can be late for a while, but only a gap makes all later ones late.
-    """
-    from scipy.ndimage import minimum_filter1d
-
-    span = _catch_up_span(elapsed)
-    lateness = elapsed * fs - rows
-    lasting = minimum_filter1d(lateness, span, mode="nearest", origin=-(span // 2))
-    rises = np.diff(lasting, prepend=lasting[0])
-    # A gap never makes a packet earlier, so the falls show what jitter alone can do.
-    falls = -np.diff(lateness)
-    falls = falls[falls > 0.01] if falls.max() > 0.01 else np.zeros(1)
-    jitter = min(float(np.quantile(falls, 0.9)), 0.1 * fs)
-    longest_delay = 1.5 * falls.max()
-    wander = (lasting[:-span] - lasting[span:]).max(initial=0) if may_wander else 0
-    # Packets are lost whole, so a gap is not much shorter than one.
-    shortest_gap = max(0.5, 2 * wander, jitter, min(packet_length - 0.75, LONGEST_TICK * fs))
-    after, missing = [0], []
-    for packet in np.flatnonzero(rises > shortest_gap / 4).tolist():
-        lost = lasting[packet] - lateness[max(after[-1], packet - span) : packet].min()
-        # Just before a gap or the end, a late packet has no time to catch up.
-        reach = packet + span // 4
-        is_cut_off = reach >= len(rows) or rises[packet:reach].max() > rises[packet] + shortest_gap
-        if lost > shortest_gap and not (is_cut_off and lost < longest_delay):
-            after.append(packet)
-            missing.append(lost)
-    return np.array(after[1:], np.int64), np.rint(missing)
 
 
 def _fitted_rate(rows: Places, elapsed: Floats, starts: Places) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..._signal.recording import Recording, Signal, joined_events, standardised
 from ..._util.arg_names import arg_name
+from ..._util.time_names import RUNS
 from ..._util.types import Floats
 from ..options import TIME_UNITS, ReadOptions
 from ..text.decoding import Text
@@ -107,8 +108,9 @@ def read_rows(rows: TableRows, roles: Roles, options: ReadOptions) -> list[Recor
             their_cells = _part(cells, subject.first, subject.end)
             if roles.clock is not None:
                 their_clock = clock.part(subject.first, subject.end)
+        notes = rows.notes + _joined_runs(their_clock, roles)
         timing = _timing(their_clock, stamps, roles, options)
-        recordings.append(_recording(their_cells, roles, timing, options, subject.name, rows.notes))
+        recordings.append(_recording(their_cells, roles, timing, options, subject.name, notes))
     return recordings
 
 
@@ -175,6 +177,14 @@ def _part(cells: Chunk, first: int, end: int) -> Chunk:
         starts = [max(0, start - first) for start in runs.starts[low - 1 : high]]
         texts.append(Runs(starts, runs.cells[low - 1 : high]))
     return Chunk(end - first, [values[first:end] for values in cells.numbers], texts)
+
+
+def _joined_runs(clock: Clock, roles: Roles) -> list[str]:
+    """Join the runs of a table whose time starts again with each, and say so."""
+    is_timed = roles.clock is not None and not roles.clock_is_unnamed
+    if is_timed and any(map(RUNS.fullmatch, roles.names)) and (restarts := clock.join_runs()):
+        return [f"its time starts again, so its {restarts + 1} runs follow each other, with gaps"]
+    return []
 
 
 def _timing(clock: Clock, stamps: Timestamps | None, roles: Roles, options: ReadOptions) -> Timing:

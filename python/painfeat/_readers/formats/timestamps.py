@@ -7,14 +7,12 @@ import numpy as np
 
 from ..._util.arg_names import arg_name
 from ..._util.types import Floats
-from .clock import LineOf
+from .clock import DAY, LineOf
 
 #: The date of a start time whose file gives only the time of day, as in ``datetime.strptime``.
 NO_DATE = datetime(1900, 1, 1)
 #: What looks like a time, also in the forms that are refused as ambiguous.
 CLOCK_TEXT = re.compile(r"(?:\d+[-/.]\d\d?[-/.]\d+[ T]+|\d+ days )?\d+:\d\d")
-#: The seconds in a day.
-DAY = 86400
 
 # pandas would make something of other text too: "5h 1:00:00", or in version 2 "1:00:00 PM".
 _DURATION = r"\s*-?(?:\d+ days? \+?)?\d+:\d+:\d+(?:\.\d+)?\s*"

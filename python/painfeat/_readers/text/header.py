@@ -75,7 +75,7 @@ def names_and_units(table: Table) -> tuple[list[str], list[str]]:
     """Give each column's name, and its unit or nothing."""
     width = len(table.textual)
     head = [row for row in table.head if len(row) >= width]
-    has_units_row = len(head) > 1 and _is_units_row(head[-1], head[-2])
+    has_units_row = len(head) > 1 and is_units_row(head[-1], head[-2])
     units_row = head.pop() if has_units_row else []
     if not head or (not has_units_row and head[-1] is not table.head[-1]):
         if table.head and sum(map(bool, table.head[-1])) > 1:
@@ -155,7 +155,8 @@ def _unit_without_brackets(title: str, kind: str | None) -> str:
     return next((word for word in long_words if _is_unit(word) and not is_time_unit(word)), "")
 
 
-def _is_units_row(row: list[str], above: list[str]) -> bool:
+def is_units_row(row: list[str], above: list[str]) -> bool:
+    """Tell a row of units from the titles above it."""
     filled = [cell for cell in row if cell]
     if len(filled) > sum(map(bool, above)):
         return False

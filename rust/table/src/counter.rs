@@ -1,0 +1,46 @@
+//! Lets a column that numbers the samples rise on where it wraps round, or starts again.
+
+/// A counter with fewer values starts again, and does not wrap.
+const SHORTEST_PERIOD: f64 = 8.0;
+
+/// Follows such a column. Its period is the range of the counts that it has seen.
+pub struct Counter {
+    last: f64,
+    lowest: f64,
+    highest: f64,
+    /// What is added to the counts so that they keep rising.
+    offset: f64,
+}
+
+impl Default for Counter {
+    fn default() -> Self {
+        Self { last: f64::NAN, lowest: f64::INFINITY, highest: f64::NEG_INFINITY, offset: 0.0 }
+    }
+}
+
+impl Counter {
+    /// Takes the next counts, and makes them rise.
+    pub fn unwrap(&mut self, counts: &mut [f64]) {
+        for &count in &*counts {
+            self.lowest = self.lowest.min(count);
+            self.highest = self.highest.max(count);
+        }
+        for count in counts.iter_mut().filter(|count| count.is_finite()) {
+            if *count < self.last {
+                self.offset += self.last + 1.0 + self.lost_before(*count) - *count;
+            }
+            self.last = *count;
+            *count += self.offset;
+        }
+    }
+
+    /// The samples that were lost where the counter fell to this count.
+    fn lost_before(&self, count: f64) -> f64 {
+        let period = self.highest + 1.0 - self.lowest.min(1.0);
+        let lost = count + period - self.last - 1.0;
+        // Files that were joined each count from the start, and end anywhere.
+        let starts_again = count <= self.lowest.max(1.0) && lost > (period / 4.0).min(64.0);
+        let has_whole_bits = (period as u64).is_power_of_two();
+        if period < SHORTEST_PERIOD || (starts_again && !has_whole_bits) { 0.0 } else { lost }
+    }
+}

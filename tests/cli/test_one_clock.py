@@ -1,0 +1,200 @@
+"""One clock places the rows of files and of standard input. All data are synthetic."""
+
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+import painfeat as pf
+from painfeat._cli import main
+from painfeat._cli.predict.lines import LineParser
+from painfeat._model.recipe import SignalRecipe
+from support.models import write_study
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        (tmp_path / "table.csv").write_text(text)
+        return pf.io.read(tmp_path / "table.csv", **options)
+
+    return read
+
+
+def piped(text, fs, **options):
+    eda = SignalRecipe(name="EDA", kind="eda", units=["µS"], rates=[fs], lowest_rate=fs, sets={})
+    parser = LineParser([eda], fs, **options)
+    for line in text.splitlines():
+        parser.add(line)
+    parser.finish()
+    return np.concatenate([samples.get("EDA", []) for samples in parser.take_samples()])
+
+
+def table(title, times, samples):
+    return f"{title},EDA\n" + "".join(f"{t},{x}\n" for t, x in zip(times, samples, strict=True))
+
+
+def link(seed, fs):
+    """Gives a table that lost some packets, and the samples that it should give."""
+    rng = np.random.default_rng(seed)
+    length = rng.choice([1, 1, 4, fs // 2])
+    packets = np.arange(90 * fs) // length
+    is_lost = np.zeros(len(packets), bool)
+    for first in rng.choice(np.arange(8, 85, 8), rng.integers(4), replace=False) * fs // length:
+        is_lost |= (packets >= first) & (packets < first + rng.choice([1, 2, 5]))
+    delays = rng.exponential(0.1 / fs, len(packets))[packets]
+    times = np.maximum.accumulate((packets + 1) * length / fs + delays)
+    starts_packet = np.diff(packets, prepend=-1) > 0
+    title, cells = [
+        ("time (s)", times.round(5)),
+        ("pc_time", (1.7e9 + times).round(4)),
+        ("lsl_stamp", (1.7e9 + times).round(4)),
+        ("time_ms", np.where(starts_packet, (1000 * times).round(1).astype(str), "")),
+        ("counter", np.arange(len(packets)) % rng.choice([100, 256, 1000])),
+    ][seed % 5]
+    eda = (5 + np.cumsum(rng.normal(0, 0.002, len(packets)))).round(5)
+    return table(title, cells[~is_lost], eda[~is_lost]), np.where(is_lost, np.nan, eda)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_jitter_packets_wraps_and_gaps_give_the_true_samples_each_way(read, seed):
+    fs = [8, 32][seed % 2]
+    text, expected = link(seed, fs)
+    assert_array_equal(read(text, fs=fs)["EDA"].values, expected)
+    assert_array_equal(piped(text, fs), expected)
+
+
+def test_they_give_the_same_windows_from_a_file_and_from_a_pipe(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    write_study(tmp_path)
+    for line in (
+        "extract study --window 10 --labels spans.csv --features EDA:hcf -o t.csv",
+        "train t.csv --target pain --model logistic --jobs 1 -o eda.onnx",
+    ):
+        assert main(line.split()) == 0
+    with_gaps = 0
+    for seed in range(100, 115):
+        (tmp_path / "S9.csv").write_text(link(seed, 8)[0])
+        assert main(["predict", "eda.onnx", "S9.csv", "--fs", "8", "-o", f"{seed}.csv"]) == 0
+        capsys.readouterr()
+        with (tmp_path / "S9.csv").open() as file:
+            monkeypatch.setattr("sys.stdin", file)
+            assert main(["predict", "eda.onnx", "-", "--fs", "8"]) == 0
+        (tmp_path / "live.csv").write_text(capsys.readouterr().out)
+        live, stored = pd.read_csv("live.csv"), pd.read_csv(f"{seed}.csv")
+        pd.testing.assert_frame_equal(live, stored[live.columns])
+        with_gaps += (live["quality"] == "gap").sum()
+    assert with_gaps > 10
+
+
+@pytest.mark.parametrize("title", ["pc_time", "lsl_stamp", "hostTime"])
+def test_jittered_times_under_any_clocks_name_show_single_losses(read, title):
+    rows = np.delete(np.arange(3840), [500, 1500, 2500])
+    times = np.sort(70 + rows / 32 + np.random.default_rng(0).exponential(0.006, len(rows)))
+    text = table(title, times, rows)
+    for values in (read(text, fs=32)["EDA"].values, piped(text, 32)):
+        assert np.flatnonzero(np.isnan(values)).tolist() == [500, 1500, 2500]
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("lost", [range(530, 545), range(590, 605), range(685, 700)])
+def test_a_counter_may_wrap_at_any_number(read, first, lost):
+    rows = np.delete(np.arange(2000), lost)
+    text = table("sample", first + rows % 100, rows)
+    for values in (read(text, fs=32)["EDA"].values, piped(text, 32)):
+        assert np.flatnonzero(np.isnan(values)).tolist() == list(lost)
+
+
+def test_the_counter_of_joined_files_shows_no_gap(read):
+    text = table("sample", np.r_[:1000, :600, :900], np.ones(2500))
+    assert len(read(text, fs=32)["EDA"].values) == len(piped(text, 32)) == 2500
+
+
+@pytest.mark.parametrize("title", ["force", "Force (N)", "Kraft"])
+def test_a_ramp_is_no_clock(read, title):
+    text = table(title, (np.arange(400) / 10).round(1), np.ones(400))
+    with pytest.raises(ValueError, match="no sampling rate"):
+        read(text)
+    assert len(read(text, fs=32).signals) == 2
+
+
+@pytest.mark.parametrize("fs", [None, 130])
+@pytest.mark.parametrize("timed_row", [0, 72])
+def test_only_one_row_of_a_packet_needs_a_time(read, fs, timed_row):
+    rows = np.delete(np.arange(73 * 110), np.s_[73 * 50 : 73 * 51])
+    cells = [round(row / 0.13) if row % 73 == timed_row else "" for row in rows]
+    text = table("time_ms", cells, rows)
+    signal = read(text, fs=fs)["EDA"]
+    assert signal.fs == 130
+    for values in (signal.values, piped(text, 130)):
+        assert_array_equal(np.flatnonzero(np.isfinite(values)), rows)
+
+
+@pytest.mark.parametrize("packets", [3, 4, 5, 8, 20])
+def test_a_short_file_with_one_time_a_packet(read, packets):
+    rows = np.arange(73 * packets)
+    signal = read(table("time_ms", (rows // 73 * 73 / 0.13).round(), rows), fs=130)["EDA"]
+    assert signal.fs == 130
+    assert_array_equal(signal.values, rows)
+
+
+@pytest.mark.parametrize("fs", [None, 4])
+def test_excels_days(read, fs):
+    rows = np.delete(np.arange(400), 200)
+    text = table("time", (45000.5 + rows / 4 / 86400).round(10), rows)
+    recording = read(text, fs=fs)
+    assert (recording["EDA"].fs, recording.start_time) == (4, datetime(2023, 3, 15, 12))
+    for values in (recording["EDA"].values, piped(text, 4)):
+        assert_array_equal(np.flatnonzero(np.isfinite(values)), rows)
+
+
+@pytest.mark.parametrize("first", [86390, 360000])
+def test_time_past_24_hours(read, first):
+    seconds = first + np.arange(100) / 4
+    cells = [f"{s // 3600:.0f}:{s // 60 % 60:02.0f}:{s % 60:06.3f}" for s in seconds]
+    text = table("time", cells, np.ones(100))
+    assert read(text)["EDA"].fs == 4
+    assert len(read(text)["EDA"].values) == len(piped(text, 4)) == 100
+
+
+def test_time_may_start_again_with_each_run(read):
+    rows = "".join(f"{run},{row / 4},5\n" for run in (1, 2, 3) for row in range(100))
+    recording = read("run,time,EDA\n" + rows)
+    assert np.flatnonzero(np.isnan(recording["EDA"].values)).tolist() == [100, 201]
+    assert "3 runs follow each other" in recording.notes[0]
+    with pytest.raises(ValueError, match="time runs backwards"):
+        read("level,time,EDA\n" + rows)
+
+
+@pytest.mark.parametrize(
+    ("head", "row"),
+    [
+        ("time,EDA\nms,nS\n", "{ms},{nS}\n"),
+        ("Zeit;EDA\n[s];[µS]\n", "{s};{uS}\n"),
+        ("time\tEDA (uS)\n", "{s}\t{uS}\n"),
+        ("time|EDA\n", "{s}|{uS}\n"),
+        ("time,EDA\n", '"{s}","{uS}"\n'),
+        ("EDA\n", "{uS}\n"),
+    ],
+)
+def test_standard_input_is_read_as_a_file_is(read, head, row):
+    expected = np.where(np.arange(60) == 7, np.nan, 5.25)
+    text = head + "".join(
+        row.format(
+            ms=250 * k,
+            s=str(k / 4).replace(".", ","),
+            nS="NA" if k == 7 else 5250,
+            uS="NA" if k == 7 else "5,25",
+        )
+        for k in range(60)
+    )
+    assert_array_equal(read(text, fs=4)["EDA"].values, expected)
+    assert_array_equal(piped(text, 4), expected)
+
+
+def test_a_comma_that_could_group_thousands_is_refused_on_standard_input():
+    with pytest.raises(ValueError, match="could mark decimals or thousands"):
+        piped("EDA\tECG\n1,234\t9\n", 4)
+    assert piped("EDA\tECG\n1,234\t9\n", 4, decimal=",").tolist() == [1.234]
