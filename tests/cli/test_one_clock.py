@@ -1,6 +1,6 @@
 """One clock places the rows of files and of standard input. All data are synthetic."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import numpy as np
 import pandas as pd
@@ -50,7 +50,7 @@ def link(seed, fs):
     title, cells = [
         ("time (s)", times.round(5)),
         ("pc_time", (1.7e9 + times).round(4)),
-        ("lsl_stamp", (1.7e9 + times).round(4)),
+        ("lsl_stamp", (5000 + times).round(4)),
         ("time_ms", np.where(starts_packet, (1000 * times).round(1).astype(str), "")),
         ("counter", np.arange(len(packets)) % rng.choice([100, 256, 1000])),
     ][seed % 5]
@@ -157,6 +157,20 @@ def test_time_past_24_hours(read, first):
     text = table("time", cells, np.ones(100))
     assert read(text)["EDA"].fs == 4
     assert len(read(text)["EDA"].values) == len(piped(text, 4)) == 100
+
+
+def test_pythons_and_excels_times_past_24_hours(read, tmp_path):
+    seconds = 86390 + np.arange(100) / 4
+    cells = [f'"{timedelta(seconds=second)}"' for second in seconds]
+    assert read(table("time", cells, np.ones(100)))["EDA"].shape == (100,)
+    book = pytest.importorskip("openpyxl").Workbook()
+    book.active.append(["time", "EDA"])
+    for row, second in enumerate(seconds, 2):
+        book.active.append([second / 86400, 5])
+        book.active.cell(row, 1).number_format = "h:mm:ss.000"
+    book.save(tmp_path / "table.xlsx")
+    signal = pf.io.read(tmp_path / "table.xlsx")["EDA"]
+    assert (signal.fs, signal.shape) == (4, (100,))
 
 
 def test_time_may_start_again_with_each_run(read):

@@ -26,6 +26,8 @@ SHIMMER_TIME = re.compile(r".*_timestamp(?:sync)?(?:_(?:formatted)?unix)?_cal", 
 TIME_ENDING = re.compile(
     r"(?:(?<![A-Za-z])(?:time|stamp|clock)|Time|TIME|Stamp|Clock)(?:stamp)?(?:[\W_]+[mun]?s)?$"
 )
+#: One that also starts like this is a clock's even where it stands still, as in a long packet.
+COMPUTERS_TIME = re.compile(r"pc|lsl|host|computer|sensor|packet|arriv|receiv", re.I)
 #: Beside a column with such a name, time may start again.
 RUNS = re.compile(r"(?:run|trial|block)(?:[\W_]?(?:id|nr|no|number))?", re.I)
 

@@ -196,8 +196,14 @@ impl GapFinder {
         }
     }
 
+    /// Gaps and stalls also part the rows, but not into equal lengths.
     fn packet_length(&self) -> f64 {
-        if self.lengths.len() > 3 { median(self.lengths.iter().copied().collect()) } else { 1.0 }
+        if self.lengths.len() < 4 {
+            return 1.0;
+        }
+        let usual = median(self.lengths.iter().copied().collect());
+        let alike = self.lengths.iter().filter(|&length| (length - usual).abs() <= usual / 3.0);
+        if 2 * alike.count() > self.lengths.len() { usual } else { 1.0 }
     }
 
     /// Whether so many packets over so many rows are enough for delays to even out.

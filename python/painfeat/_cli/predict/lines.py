@@ -21,6 +21,7 @@ from .clock import LiveClock
 _SPACES = re.compile(r"\s+(?![\s(\[])")
 # This follows the name in "EDA=5", "EDA: 5", or "EDA 5,02" when it is split at its comma.
 _AFTER_NAME = re.compile(r"[\s:=]+[-+.\d]*$")
+_STARTS_AS_NUMBER = re.compile(r"[-+.]?\d(?!/)")
 _COUNTER = re.compile(r"counter|index|nseq|samples?(?:[\W_]?(?:no|nr|number|index))?", re.I)
 # A long gap is passed on in pieces of this many samples, to bound the memory.
 _GAP_PIECE = 1 << 16
@@ -80,7 +81,7 @@ class LineParser:
         self._line_number += 1
         if not line.strip():
             return
-        separator = self._separator or self._separator_of(line)
+        separator = self._separator_of(line)
         cells = _cells(line, separator)
         try:
             is_first = not (self._width or self._has_named_lines)
@@ -102,6 +103,8 @@ class LineParser:
 
     def _separator_of(self, line: str) -> str:
         """Commas can also be decimal marks, so the order matters."""
+        if self._separator and (self._separator in line.strip(" ") or self._width == 1):
+            return self._separator
         marks = "\t;|" if self._decimal == "," else "\t;|,"
         return next((mark for mark in marks if mark in line), " ")
 
@@ -244,7 +247,7 @@ class LineParser:
             name: self._samples(name, [cells[column] for column in signal_columns])
             for name, signal_columns in columns.items()
         }
-        self._checker.check_decimal_mark(self._separator or separator, self._decimal)
+        self._checker.check_decimal_mark(separator, self._decimal)
         if self._clock:
             self._clock.add(cells[self._clock_column], row)
         else:
@@ -268,7 +271,7 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _are_units(cells: list[str], titles: list[str]) -> bool:
-    has_words = any(map(is_text, cells)) and not any(map(is_number, cells))
+    has_words = any(map(is_text, cells)) and not any(map(_STARTS_AS_NUMBER.match, cells))
     return has_words and len(cells) == len(titles) and is_units_row(cells, titles)
 
 

@@ -173,7 +173,7 @@ class Clock:
         """Let time that starts again go on after one missing sample, and count those places."""
         rows, times = self._knots()
         steps = np.diff(times)
-        restarts = (steps < 0) & (times[1:] - times[0] < 0.1 * -steps)
+        restarts = (steps < 0) & (times[1:] - times[0] < 0.1 * -steps) & (times[:-1] > times[0])
         if restarts.any():
             usual = _usual_step(np.interp(np.arange(rows[restarts.argmax()] + 1), rows, times))
             shifts = np.cumsum(np.where(restarts, 2 * usual - steps, 0))

@@ -9,7 +9,7 @@ import numpy as np
 
 from ... import _core
 from ..._signal.names import kind_of, resolve
-from ..._util.time_names import TIME_ENDING
+from ..._util.time_names import COMPUTERS_TIME, TIME_ENDING
 from ..._util.types import Floats
 from ..options import ReadOptions
 from ..text.cells import is_number, is_text, number_of
@@ -134,7 +134,7 @@ def _unnamed_clock(
         if runs_like_a_clock(times, fs) and np.median(np.diff(times)) == 1:
             if counter is None and fs and name != str(place + 1):
                 counter = place
-        elif TIME_ENDING.search(name) and _never_falls(times):
+        elif _is_jittered_clock(name, times):
             return place
         # A force can rise as evenly as time, so a titled column must also fit the rate.
         elif may_be_time or not is_titled or (fs and (not unit or is_time_unit(unit))):
@@ -143,10 +143,11 @@ def _unnamed_clock(
     return counter
 
 
-def _never_falls(times: Floats) -> bool:
-    """Tell times that may jitter. Those of one long packet are only told if they are Unix time."""
-    has_advanced = len(set(times)) > 2 or unix_unit(times[0])
-    return bool(has_advanced and (np.diff(times) >= 0).all())
+def _is_jittered_clock(name: str, times: Floats) -> bool:
+    """Tell a clock by its name, as a few rows of it may all belong to one packet."""
+    if not (TIME_ENDING.search(name) and (np.diff(times) >= 0).all()):
+        return False
+    return len(set(times)) > 2 or bool(COMPUTERS_TIME.match(name))
 
 
 def _keeps_rising(times: Floats) -> bool:

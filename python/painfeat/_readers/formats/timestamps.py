@@ -16,6 +16,11 @@ CLOCK_TEXT = re.compile(r"(?:\d+[-/.]\d\d?[-/.]\d+[ T]+|\d+ days )?\d+:\d\d")
 
 # pandas would make something of other text too: "5h 1:00:00", or in version 2 "1:00:00 PM".
 _DURATION = r"\s*-?(?:\d+ days? \+?)?\d+:\d+:\d+(?:\.\d+)?\s*"
+_LATER_DAYS = {
+    r"^1900-01-(\d\d)$": r"\1 days 0:00:00",
+    r"^1900-01-(\d\d)[ T]": r"\1 days ",
+    r"days?\. ": "days ",
+}
 
 
 def parse_date(text: str) -> datetime:
@@ -60,6 +65,9 @@ class Timestamps:
             texts = texts.str.replace("/", "-")
             times = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
         else:
+            # Past 24 hours, Excel's times have a date in January 1900, and Python's have "1 day,".
+            if cells[-1].startswith("1900-01-") or "day" in cells[-1]:
+                texts = texts.replace(_LATER_DAYS, regex=True)
             # With a fraction, two parts are minutes and seconds.
             texts = texts.str.replace(r"^(\d+:\d\d\.\d+)$", r"0:\1", regex=True)
             spans = pd.to_timedelta(texts.where(texts.str.fullmatch(_DURATION)), errors="coerce")
