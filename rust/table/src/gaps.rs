@@ -187,11 +187,15 @@ impl GapFinder {
     /// The rows of a packet share a time, or their times were counted back from one.
     fn note_length(&mut self, border: u64, step: f64) {
         let shares_time = self.step <= 0.5 || self.timed_row != Some(self.rows - 1);
-        if shares_time || (step - step.round()).abs() > 0.01 {
+        let oddness = (step - step.round()).abs();
+        if shares_time || oddness > 0.01 {
             if self.lengths.len() == COMPARED_LENGTHS {
                 self.lengths.pop_front();
             }
-            self.lengths.push_back((border - self.border) as f64);
+            // Times in whole milliseconds also slip by one now and then, as the clock drifts.
+            let length = (border - self.border) as f64;
+            let is_slip = !shares_time && oddness < 0.0011 * self.fs && length > 0.2 * self.fs;
+            self.lengths.push_back(if is_slip { 1.0 } else { length });
             self.border = border;
         }
     }
@@ -357,7 +361,9 @@ impl GapFinder {
         let longest_delay = (LONGEST_TICK * self.fs).max(4.0 * self.jitter);
         let length = self.packet_length();
         let in_packets = (length - 0.75 - self.jitter.min(length / 8.0)).min(longest_delay);
-        self.shortest_gap = in_packets.max(self.jitter).max(2.0 * self.wander).max(SHORTEST_GAP);
+        // Once jitter nears a sample, the floor itself can step by one.
+        let unsteadiness = self.jitter + (2.0 * self.jitter - 0.6).clamp(0.0, 1.0);
+        self.shortest_gap = in_packets.max(unsteadiness).max(2.0 * self.wander).max(SHORTEST_GAP);
     }
 }
 

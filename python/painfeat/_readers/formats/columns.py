@@ -127,19 +127,19 @@ def _unnamed_clock(
         # Its unit makes it a clock, even where it is rounded or disagrees with the user.
         if is_time_unit(unit) and _keeps_rising(times):
             return place
-        is_titled = name not in (str(place + 1), untitled(place))
-        may_be_time = TIME_ENDING.search(name) or time_unit(name, "") or unix_unit(times[0])
+        # A force can rise as evenly as time, so a column with a title must also fit the rate.
+        is_bare = name in (str(place + 1), untitled(place), "x", "index")
+        tells_time = TIME_ENDING.search(name) or time_unit(name, "") or unix_unit(times[0])
+        may_be_time = is_bare or tells_time or (fs and (not unit or is_time_unit(unit)))
         if fs and np.count_nonzero(np.diff(times) == 1) >= 0.8 * (len(times) - 1):
             times = _core.Counter().unwrap(times)
         if runs_like_a_clock(times, fs) and np.median(np.diff(times)) == 1:
             if counter is None and fs and name != str(place + 1):
                 counter = place
-        elif _is_jittered_clock(name, times):
+        elif _is_jittered_clock(name, times) or (
+            may_be_time and (runs_like_a_clock(times, fs) or (fs and _is_rounded_clock(times, fs)))
+        ):
             return place
-        # A force can rise as evenly as time, so a titled column must also fit the rate.
-        elif may_be_time or not is_titled or (fs and (not unit or is_time_unit(unit))):
-            if runs_like_a_clock(times, fs) or (fs and _is_rounded_clock(times, fs)):
-                return place
     return counter
 
 
