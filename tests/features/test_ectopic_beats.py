@@ -132,7 +132,7 @@ def test_a_long_run_is_another_rate_and_its_leaps_are_no_variability(source, bef
 
 def test_a_long_pause_is_the_hearts_unless_the_lead_is_off():
     times = np.delete(sinus(60), slice(20, 27))
-    x = signals.ecg(int(55 * 250), 250, beats=times)
+    x = signals.ecg(55 * 250, 250, beats=times)
     assert pf.hrv(x, fs=250, features="hr") == pytest.approx(truth(times)[0], abs=0.1)
     off = slice(int(times[19] * 250) + 150, int(times[20] * 250) - 150)
     x[off] = x[off.start]

@@ -158,7 +158,7 @@ def test_none_is_a_degree_of_pain_among_words(extracted):
     cells = ["none,none", "mild,1", "None,2"]
     rows = "".join(f"S1,{20 * row},{20 * row + 20},{cell}\n" for row, cell in enumerate(cells))
     table = extracted(f"subject,start_s,end_s,pain,rating\n{rows}")
-    assert table["pain"].fillna("-").tolist() == ["none", "mild", "-"]
+    assert table["pain"].fillna("-").tolist() == ["none", "mild", "None"]
     assert table["rating"].fillna(-1).tolist() == [-1, 1, 2]
 
 

@@ -13,8 +13,6 @@ from painfeat._pipeline.table_sets import TableSets
 from support import signals
 from support.layouts import write_wristband
 
-SIX = "al bo cy di ed fay"
-
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
@@ -35,98 +33,6 @@ def labelled(text, **options):
     Path("labels.csv").write_text(text)
     table = pf.io.extract("study", signal="EDA", labels="labels.csv", **options)
     return table[["subject", "start_s", "pain"]].to_numpy().tolist()
-
-
-@pytest.mark.parametrize(
-    ("names", "codes"),
-    [
-        ("P01_run1 P01_run2", "P01 P01"),
-        ("f13 f14_a f14_b", "f13 f14 f14"),
-        ("f14_a f14_b", "f14 f14"),
-        ("f14 f14b f15", "f14 f14 f15"),
-        ("P_1_heat P_1_rest P_2_heat", "P_1 P_1 P_2"),
-        ("heat_S01 rest_S01", "S01 S01"),
-        ("sub_01-1 sub_01-2", "sub_01 sub_01"),
-        ("anna_cold anna_heat ben_cold ben_heat", "anna anna ben ben"),
-        ("cold_anna cold_ben heat_anna heat_ben", "anna ben anna ben"),
-        ("anna_cold anna_heat ben_heat", "anna anna ben"),
-        ("anna_cold anna_heat", "anna anna"),
-        ("anna_film anna_music ben_film ben_music carl_film", "anna anna ben ben carl"),
-        ("anna_cold anna_film anna_heat ben_heat", "anna anna anna ben"),
-        ("Anna-Cold anna_heat ben_cold ben_heat", "Anna Anna ben ben"),
-        ("AnnaCold AnnaHeat BenCold BenHeat", "Anna Anna Ben Ben"),
-        ("E4_al_cold E4_al_heat E4_bo_cold E4_bo_heat", "E4_al E4_al E4_bo E4_bo"),
-        ("al_li_cold al_li_heat al_wu_cold al_wu_heat", "al_li al_li al_wu al_wu"),
-        ("day1_anna day1_ben day2_anna day2_ben", "anna ben anna ben"),
-        (
-            " ".join(f"{word}_{name}" for word in ("film", "talk") for name in SIX.split()),
-            f"{SIX} {SIX}",
-        ),
-        ("al_ant al_bee al_cat bo_ant bo_bee bo_cat", "al al al bo bo bo"),
-        ("high_al high_bo low_al low_bo", "al bo al bo"),
-        ("PAIN01_a PAIN01_b PAIN02_a PAIN02_b", "PAIN01 PAIN01 PAIN02 PAIN02"),
-        ("CPT1_run1 CPT1_run2 CPT2_run1 CPT2_run2", "CPT1 CPT1 CPT2 CPT2"),
-        ("al_heat1 al_heat2 bo_heat1 bo_heat2", "al al bo bo"),
-        ("anna_1 anna_2 ben_1 ben_2", "anna anna ben ben"),
-        ("cold_01 cold_02 heat_01 heat_02", "01 02 01 02"),
-        ("anna_2024-01-05 anna_2024-02-06 ben_2024-01-07", "anna anna ben"),
-    ],
-)
-def test_names_that_share_a_code_are_asked_about(names, codes, capsys):
-    write(*names.split())
-    assert main(["extract", "study", "--window", "40", "-o", "t.csv"]) == 1
-    assert "Set --subject-from to code if both are" in capsys.readouterr().err
-    assert subjects(subject_from="code") == codes.split()
-    assert subjects(subject_from="name") == names.split()
-
-
-@pytest.mark.parametrize(
-    "names",
-    [
-        "S01 S02 S10",
-        "sub_01 sub_02",
-        "P_1 P_10 P_2",
-        "1 10 11",
-        "P01_rest P02_rest",
-        "E4_anna E4_bob",
-        "exp1_01 exp1_02",
-        "exp1_P01 exp1_P02 exp2_P03",
-        "2024-01-05_anna 2024-01-05_bob 2025-01-06_eve",
-        "A03B77 A03F12 A04C10",
-        "control_01 pain_01",
-        "control_01 control_02 pain_01 pain_02",
-        "control_1 control_2 patient_1 patient_2",
-        "control_carl control_dora patient_anna patient_ben",
-        "anna_jones anna_smith ben_lee",
-        "anna_jones anna_smith ben_smith",
-        "anna_heat ben_heat carl_cold",
-        "S01 S02 f01 f02",
-        "A_01 A_02 B_01 B_02",
-        "CLBP_01 CLBP_02 FMS_01 FMS_02",
-        "PAIN01_eda PAIN02_eda PAIN03_eda",
-        "study_pain01 study_pain02 study_pain03",
-        "2024-01-01_01 2024-01-01_02 2024-01-02_01 2024-01-02_02",
-        "20240101_0900 20240101_1400 20240102_0900 20240102_1400",
-        "rec_2024-01-05 rec_2024-01-06",
-    ],
-)
-def test_ordinary_names_are_subjects(names):
-    write(*names.split())
-    assert subjects() == names.split()
-
-
-def test_folders_of_conditions_hold_the_same_people():
-    write("cold/anna", "cold/ben", "heat/anna", "heat/ben")
-    assert subjects() == ["anna", "ben", "anna", "ben"]
-
-
-def test_conditions_in_folders_of_people_are_no_subjects():
-    write("anna/cold", "anna/heat", "ben/cold", "ben/heat")
-    with pytest.raises(ValueError, match="Set subject_from to parent if their folders"):
-        subjects()
-    assert subjects(subject_from="parent") == ["anna", "anna", "ben", "ben"]
-    with pytest.warns(UserWarning, match="both subject"):
-        assert subjects(subject_from="code") == ["anna", "anna", "ben", "ben"]
 
 
 class TestLabelsOfFiles:
@@ -254,7 +160,7 @@ class TestLongTables:
     def test_a_column_of_one_subject_settles_nothing(self):
         self.write("P01_run1", ["1"])
         self.write("P01_run2", ["1"])
-        with pytest.raises(ValueError, match="two recordings of one person"):
+        with pytest.raises(ValueError, match="one person could pass for two"):
             subjects(signal="EDA")
 
 

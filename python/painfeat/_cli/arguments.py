@@ -9,7 +9,7 @@ from typing import NoReturn
 from .. import __version__
 from .._features.processor import MAINS
 from .._features.sets import COMPARED, FITTED_SETS, SETS, USUAL_SET, WINDOW_SETS
-from .._readers.options import SUBJECT_SOURCES, TIME_UNITS
+from .._readers.options import TIME_UNITS
 from ..bow._presets import PRESETS
 from . import option_values as values
 from .messages import MISUSED
@@ -186,9 +186,10 @@ def _add_input_and_window_options(command: argparse.ArgumentParser) -> None:
 def _add_subject_from(add: Callable[..., object]) -> None:
     add(
         "--subject-from",
-        choices=SUBJECT_SOURCES,
-        help="the recording's name, the person in it (P01 of P01_run2, anna of anna_heat), or the "
-        "folder it lies in (default: its name, unless names share a person)",
+        metavar="PATTERN",
+        help="where a recording's path has its subject: a pattern such as '*_{subject}' or "
+        "'{subject}/*', or name, code (P01 of P01_run2) or parent (default: its name, unless the "
+        "paths could be grouped in another way)",
     )
 
 

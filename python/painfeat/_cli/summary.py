@@ -10,9 +10,12 @@ from .._pipeline.auto_columns import INCOMPLETE
 from .._pipeline.extraction import Extraction
 from .._pipeline.failures import Failures
 from .._pipeline.rows import FileReport
+from .._readers.subjects import some_of
+from .._signal.units import standard_spelling
 from .messages import SOME_FILES_FAILED, UNCHECKED, say
 
 _MOST_RATES_LISTED = 4
+_MOST_SIGNALS_LISTED = 6
 
 
 class TableSummary:
@@ -20,6 +23,8 @@ class TableSummary:
 
     def __init__(self, extraction: Extraction) -> None:
         self._settings, self._rates = extraction.settings, extraction.rates
+        self._units: set[tuple[str, str]] = set()
+        self._subjects: list[str] = []
         #: For each column, whether any row has a value in it.
         self.has_values = np.zeros(1, bool)
         self._files = len({source.path for source in extraction.sources})
@@ -40,6 +45,8 @@ class TableSummary:
             if report.error and self._failures.add(report.source, report.error, may_tell=True):
                 say(f"{report.source}: {report.error}")
             self._without_acceleration += report.without_acceleration
+            self._units |= report.units
+            self._subjects += report.starts
             for rows in report.rows:
                 for name, qualities in rows.qualities.items():
                     self._qualities[name].update(qualities)
@@ -54,15 +61,15 @@ class TableSummary:
             say(line)
 
     def text(self) -> str:
-        """Sum up the windows, the flags and the failures."""
+        """Sum up the windows, whose and of what they are, the flags and the failures."""
         windows = next(iter(self._qualities.values())).total()
         failed = len(self._failures.sources)
-        clauses = [f"{windows:,} windows from {self._files - failed:,} file(s)"]
-        rates = [f"{fs:g}" for fs in sorted({float(f"{fs:.5g}") for _, fs in self._rates})]
-        if len(rates) > _MOST_RATES_LISTED:
-            rates = [f"{rates[0]} to {rates[-1]}"]
-        if rates:
-            clauses[0] += f" at {', '.join(rates)} Hz"
+        files = f"{self._files - failed:,} file(s)"
+        clauses = [f"{windows:,} windows from {files} of {some_of(self._subjects)}"]
+        if names := sorted({name for name, _ in self._rates}):
+            shown = [self._described(name) for name in names[:_MOST_SIGNALS_LISTED]]
+            more = f" and {len(names) - len(shown)} more" if len(names) > len(shown) else ""
+            clauses.append(", ".join(shown) + more)
         for name, qualities in self._qualities.items():
             flags = self._flags(qualities)
             if flags and len(self._qualities) > 1:
@@ -73,6 +80,16 @@ class TableSummary:
         if failed:
             clauses.append(f"{failed:,} file(s) failed")
         return "; ".join(clauses)
+
+    def _described(self, signal: str) -> str:
+        """Give ``EDA in µS at 4 Hz``."""
+        found = {float(f"{fs:.5g}") for name, fs in self._rates if name == signal}
+        rates = [f"{fs:g}" for fs in sorted(found)]
+        if len(rates) > _MOST_RATES_LISTED:
+            rates = [f"{rates[0]} to {rates[-1]}"]
+        units = sorted({standard_spelling(unit) for name, unit in self._units if name == signal})
+        unit = f"in {' or '.join(units)}" if units else "with no unit"
+        return f"{signal} {unit} at {' or '.join(rates)} Hz"
 
     def _flags(self, qualities: Counter[str]) -> list[str]:
         # Against a baseline, a quality names its signals, as in "baseline_eda_repaired".

@@ -81,8 +81,8 @@ class Model:
             For files: spans to cut the windows in, whose labels come along.
         rest : (float, float), optional
             For a model that calibrates on a rest, in place of `labels`: its times in seconds.
-        subject_from : {"name", "code", "parent"}, optional
-            What names a file's subject. A subject is calibrated once.
+        subject_from : str, optional
+            What names a file's subject, as in `painfeat.io.extract`. A subject is calibrated once.
         n_jobs : int, optional
             The most threads to use.
         **reading

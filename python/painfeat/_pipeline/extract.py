@@ -45,7 +45,7 @@ def extract(
     mains: float = MAINS,
     resample: float | Mapping[str, float] | None = None,
     keep_flagged: bool = False,
-    subject_from: Literal["name", "code", "parent"] | None = None,
+    subject_from: str | None = None,
     errors: Literal["raise", "warn"] = "raise",
     n_jobs: int | None = None,
     scheduler: object = None,
@@ -104,10 +104,11 @@ def extract(
         Whether every window is measured on its raw samples: none is repaired, and a flagged one
         gets its features instead of NaN. One with a gap never does. ``scr`` and ``autonomic``
         still leave artefacts out.
-    subject_from : {"name", "code", "parent"}, optional
-        Whether a recording's subject is its name, the person in its name (``P01`` of
-        ``P01_run2``), or the folder it lies in. By default it is its name, and names that share a
-        person are refused.
+    subject_from : str, optional
+        Where a recording's path has its subject: a pattern such as ``"*_{subject}"`` or
+        ``"{subject}/*"``, or ``"name"``, ``"code"`` (``P01`` of ``P01_run2``) or ``"parent"``. By
+        default it is the name. If the paths could be grouped in another way, an error shows the
+        choices.
     errors : {"raise", "warn"}
         What a bad file does. With ``"warn"`` the others are still done.
     scheduler : str or distributed.Client, optional

@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,11 +15,11 @@ from tqdm import tqdm
 from .. import _core
 from .._engine.metadata import RATE_TOLERANCE
 from .._features.sets import SETS
-from .._readers.find import find_sources, may_hold_subjects
+from .._readers.find import find_sources, may_hold_subjects, passed_over_as_labels, refuse_copies
 from .._readers.labels import read_labels
 from .._readers.pairing import LabelUsage, with_labels
 from .._readers.source import Source
-from .._readers.subjects import by_code, refuse_shared_codes
+from .._readers.subjects import refuse_ambiguous, with_subjects
 from .._util.arg_names import AS_OPTIONS, arg_name
 from .._util.parameters import jobs
 from .._util.process import RUNS_AS_COMMAND
@@ -66,11 +67,15 @@ class Extraction:
             name: kind for source in self.sources for name, kind in source.label_types().items()
         }
         table = None if labels is None else read_labels(labels, settings.reading)
-        if settings.subject_from == "code":
-            self.sources = by_code(self.sources)
+        if self._labels:
+            note = passed_over_as_labels(Path(self._labels))
+            self.notes = [other for other in self.notes if other != note]
+        if not (table and table.of_files):
+            refuse_copies(self.sources, set(self._inputs))
+        self.sources = with_subjects(self.sources, settings.subject_from)
         is_stated = bool(label_types or (table and any(name for name, _ in table.of_files)))
-        #: The subjects that are only files' names, of which several can be one person.
-        self._subjects_from_file_names: set[str] = set()
+        #: The files of which only reading can tell whether their paths name their subjects.
+        self._unsure: dict[str, Source] = {}
         if not (settings.subject_from or is_stated):
             self._refuse_ambiguous_subjects()
         if table is not None:
@@ -143,7 +148,7 @@ class Extraction:
     def _checked(self, reports: Iterable[FileReport]) -> Iterator[FileReport]:
         """Pass the reports on, and refuse what is wrong only between files."""
         first_columns: Columns = {}
-        label_usage, unsure_with_rows = LabelUsage(self.sources), list[str]()
+        label_usage, unsure_with_rows = LabelUsage(self.sources), list[Source]()
         in_shared_files, files_by_stated_subject = set[str](), dict[str | None, str]()
         for report in reports:
             if report.columns and not first_columns:
@@ -163,9 +168,10 @@ class Extraction:
             self._samplings |= report.samplings
             for subject, start in report.starts.items():
                 self._starts.setdefault(subject, {})[report.source] = start
-            unsure_with_rows += report.starts.keys() & self._subjects_from_file_names
+            if (unsure := self._unsure.get(report.source)) and unsure.subject in report.starts:
+                unsure_with_rows.append(unsure)
             yield report
-        refuse_shared_codes(unsure_with_rows)
+        refuse_ambiguous(unsure_with_rows)
         if in_two_files := in_shared_files.intersection(files_by_stated_subject):
             name = min(in_two_files)
             raise ValueError(
@@ -193,12 +199,10 @@ class Extraction:
     def _refuse_ambiguous_subjects(self) -> None:
         """Stop before any work, unless a column of subjects may yet settle it."""
         try:
-            refuse_shared_codes(source.subject for source in self.sources)
+            refuse_ambiguous(self.sources)
         except ValueError:
-            refuse_shared_codes(
-                source.subject for source in self.sources if not may_hold_subjects(source)
-            )
-            self._subjects_from_file_names = {source.subject for source in self.sources}
+            refuse_ambiguous(source for source in self.sources if not may_hold_subjects(source))
+            self._unsure = {source.path: source for source in self.sources}
 
     def _name_columns(self, columns: Columns) -> None:
         self._columns = named_columns(columns)

@@ -117,6 +117,8 @@ class FileReport:
     samplings: set[Sampling] = field(default_factory=set)
     #: The name and the rate of each signal that was read.
     rates: set[tuple[str, float]] = field(default_factory=set)
+    #: The name and the unit of each of them that has one.
+    units: set[tuple[str, str]] = field(default_factory=set)
     #: When the recording of each subject with rows began, if the file tells.
     starts: dict[str, datetime | None] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)

@@ -6,7 +6,7 @@ from typing import Any, Self, TypeAlias
 
 from .._features.processor import Flagging, polarity
 from .._features.sets import BASELINE_SET, INTERVAL_SET
-from .._readers.options import SUBJECT_SOURCES, ReadOptions
+from .._readers.options import ReadOptions
 from .._signal.names import is_meant_by
 from .._util.arg_names import arg_name
 from .._util.parameters import as_names, finite, flag, one_of, positive
@@ -56,8 +56,12 @@ class TableSettings:
         self.events = self.events or self.reading.events_from is not None
         self.offset = finite("offset", self.offset)
         self.keep_flagged = flag("keep_flagged", self.keep_flagged)
-        if self.subject_from is not None:
-            one_of("subject_from", self.subject_from, SUBJECT_SOURCES)
+        is_pattern = isinstance(self.subject_from, str) and "{subject}" in self.subject_from
+        if not is_pattern and self.subject_from not in (None, "name", "code", "parent"):
+            raise ValueError(
+                f"{arg_name('subject_from')} must be name, code, parent or a pattern such as "
+                f"'*_{{subject}}', not {self.subject_from!r}"
+            )
         if self.hop is not None and (self.events or self.window is None):
             raise ValueError("hop goes with window, and not with events")
         if self.offset and not self.events:

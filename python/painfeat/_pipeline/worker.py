@@ -77,6 +77,7 @@ def _report_on(source: Source, job: Job) -> FileReport:
         recording = labelled.recording
         _add_new(report.notes, recording.notes)
         report.rates |= {(name, signal.fs) for name, signal in recording.signals.items()}
+        report.units |= {(name, each.unit) for name, each in recording.signals.items() if each.unit}
         report.origins += labelled.origins
         if labelled.shares_file:
             report.subjects_sharing_file.add(labelled.subject)

@@ -7,10 +7,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from .._util.arg_names import arg_name
-from .conditions import is_condition
 from .formats import arrow, bids, e4, embrace, hitachi
-from .labels import is_header
+from .labels import is_header, says_whose
 from .pain_sets import data_set_sources
 from .read import READERS, TABLES, format_of, stem_of
 from .source import RenamedE4, Source
@@ -32,13 +30,13 @@ def find_sources(
 ) -> tuple[list[Source], list[str]]:
     """Give a source for each recording, by input and then by name, and notes on the search."""
     sources: dict[tuple[str, object], Source] = {}
-    notes = []
+    notes: list[str] = []
     for name in inputs:
         is_folder = Path(name).is_dir()
         files = list(files_below(name)) if is_folder else [name]
         in_input = data_set_sources(files, complete=is_folder)
         if not in_input:
-            in_input, unknown = _recordings(files) if is_folder else ([_source(name)], [])
+            in_input, unknown = _recordings(files, notes) if is_folder else ([_source(name)], [])
             if subject_from_folder:
                 in_input = [
                     replace(source, subject=absolute(source.path).parent.name)
@@ -50,7 +48,8 @@ def find_sources(
         # An empty folder becomes a source too, so that it is reported as a bad file is.
         for source in in_input or [Source(name, Path(name).name)]:
             sources.setdefault(_identity(source), source)
-    return list(sources.values()), notes + _namesakes(list(sources.values()))
+    named = {passed_over_as_labels(Path(name)) for name in inputs} if notes else set()
+    return list(sources.values()), [note for note in notes if note not in named]
 
 
 def _identity(source: Source) -> tuple[str, object]:
@@ -62,24 +61,20 @@ def _identity(source: Source) -> tuple[str, object]:
     return path, getattr(source, "rows", None)
 
 
-def _namesakes(sources: list[Source]) -> list[str]:
-    """Point out S01/rest.csv and S02/rest.csv, which would put one person into several folds."""
-    first_paths: dict[str, str] = {}
+def refuse_copies(sources: list[Source], inputs: Collection[str]) -> None:
+    """Keep a folder that has its recordings in two formats from giving every window twice."""
+    first_paths: dict[Path, str] = {}
     for source in sources:
-        if type(source) is not Source or source.subject.startswith("sub-"):
-            continue
-        first = first_paths.setdefault(source.subject, source.path)
-        first_folder, folder = Path(first).parent, Path(source.path).parent
-        if (
-            first_folder != folder
-            and not (is_condition(first_folder.name) and is_condition(folder.name))
-            and embrace.RAW_FOLDER not in Path(source.path).parts
-        ):
-            return [
-                f"{first} and {source.path} are both subject {source.subject!r}; if their folders "
-                f"name the subjects, set {arg_name('subject_from')} to parent"
-            ]
-    return []
+        path = Path(source.path)
+        first = first_paths.setdefault(path.parent / stem_of(path), source.path)
+        is_named = source.path in inputs or source.label_types()
+        if first != source.path and not is_named and path.is_file() and Path(first).is_file():
+            ending = Path(first).name.removeprefix(stem_of(path))
+            raise ValueError(
+                f"{first} and {source.path} look like one recording in two formats, whose windows "
+                f"would count twice: name the files in place of their folder, as in "
+                f"{path.parent / ('*' + ending)}"
+            )
 
 
 def files_below(folder: str) -> Iterator[str]:
@@ -104,7 +99,7 @@ def _raise(error: OSError) -> None:
     raise error
 
 
-def _recordings(files: list[str]) -> tuple[list[Source], list[str]]:
+def _recordings(files: list[str], notes: list[str]) -> tuple[list[Source], list[str]]:
     """Give the recordings among a folder's files, and the files that might be ones."""
     paths = [
         path
@@ -126,8 +121,12 @@ def _recordings(files: list[str]) -> tuple[list[Source], list[str]]:
         elif ending not in READERS or (ending == ".mat" and path.with_suffix(".hea").exists()):
             if not any(path.with_suffix(header).exists() for header in _HEADERS):
                 unknown.append(str(path))
-        elif path not in unpacked and not _is_labels_or_features(path, ending):
-            recordings[str(path)] = _source(str(path))
+        elif path not in unpacked:
+            headers = list(filter(_is_labels_or_features, _titles(path, ending)))
+            if not headers:
+                recordings[str(path)] = _source(str(path))
+            elif not any(map(says_whose, headers)):
+                notes.append(passed_over_as_labels(path))
     return list(recordings.values()), unknown
 
 
@@ -181,9 +180,15 @@ def _first_rows(start: str) -> list[set[str]]:
     return [set(re.split(r'[ "]*[,;\t][ "]*', row.strip('" '))) for row in rows]
 
 
-def _is_labels_or_features(path: Path, ending: str) -> bool:
-    return any(
-        is_header(row) or {"subject", "start_s", "quality"} <= row for row in _titles(path, ending)
+def _is_labels_or_features(titles: set[str]) -> bool:
+    return is_header(titles) or {"subject", "start_s", "quality"} <= titles
+
+
+def passed_over_as_labels(path: Path) -> str:
+    """Give the note on a table with starts and ends, which a recording can have too."""
+    return (
+        f"{path.resolve()}: passed over, as it has the columns of labels. If it "
+        "is a recording, name it beside its folder"
     )
 
 

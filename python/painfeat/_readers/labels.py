@@ -36,7 +36,9 @@ _STARTS["onset"] = "elapsed"
 _ENDS = {f"end{ending}": meaning for ending, meaning in _MEANINGS.items()}
 _DURATIONS = ("duration_s", "duration")
 _PEOPLE = re.compile(
-    r"[ps]?id|(?:sub|patient|person|user|file|recording)(?:[-_ .]?(?:id|nr|no|name|code))?", re.I
+    rf"[ps]?id|(?:{SUBJECTS.pattern}|sub|person|user|recording)"
+    r"(?:[-_ .]?(?:id|nr|no|num|number|name|code))?",
+    re.I,
 )
 _FILES = re.compile(r"file(?:[-_ ]?name)?", re.I)
 _NEEDS = "subject, start_s and end_s"
@@ -92,12 +94,30 @@ def refuse_two_spellings(subjects: Collection[str]) -> None:
 def _by_loose_name(names: Collection[str]) -> defaultdict[str, list[str]]:
     groups = defaultdict(list)
     for name in names:
-        groups[re.sub(r"(?<!\d)0+(?=\d)", "", name.casefold())].append(name)
+        groups[loose_name(name)].append(name)
     return groups
+
+
+def loose_name(name: str) -> str:
+    """Give what ``P01`` and ``p1`` have in common."""
+    return re.sub(r"(?<!\d)0+(?=\d)", "", name.casefold())
+
+
+def _plain(title: str) -> str:
+    """Give ``start_s`` for ``Start (s)``, and ``end_time`` for ``Stop time``."""
+    ending = "" if title.lower().startswith("onset") else "_s"
+    title = re.sub(r"(?:[ _]time)?[ _]*[(\[](?:s|secs?|seconds)[)\]]$", ending, title.lower())
+    return re.sub(r"^stop", "end", title.replace(" ", "_"))
+
+
+def says_whose(titles: set[str]) -> bool:
+    """Tell whether a table has a column of subjects or of files."""
+    return any(_PEOPLE.fullmatch(title) or _FILES.fullmatch(title) for title in titles)
 
 
 def is_header(titles: set[str]) -> bool:
     """Tell the titles, in lower case, of a table of labels."""
+    titles = set(map(_plain, titles))
     return not (titles.isdisjoint(_STARTS) or titles.isdisjoint([*_ENDS, *_DURATIONS]))
 
 
@@ -112,7 +132,7 @@ def read_labels(labels: "AnyPath | pd.DataFrame", options: ReadOptions) -> Label
         text = _text(Path(labels), options)
         titles = titles_of(text, is_header)
         keys = _key_titles(titles)
-        events = [title for title in (keys.start, keys.end) if title.lower().endswith("_event")]
+        events = [title for title in (keys.start, keys.end) if _plain(title).endswith("_event")]
         textual = [keys.subject, *events, *filter(_FILES.fullmatch, titles)]
         table = read_records(text, is_header, _NEEDS, textual=textual, decimal=options.decimal)
         bids_subject = re.match(r"sub-[^_]+", Path(labels).name)
@@ -139,7 +159,8 @@ class _KeyTitles(NamedTuple):
 
 
 def _key_titles(titles: Collection[str]) -> _KeyTitles:
-    by_lower = {title.lower(): title for title in titles}
+    by_lower = {_plain(title): title for title in titles}
+    by_lower |= {title.lower(): title for title in titles}
     return _KeyTitles(
         subject=by_lower.get("subject") or next(filter(SUBJECTS.fullmatch, titles), ""),
         start=next((by_lower[name] for name in _STARTS if name in by_lower), ""),
@@ -153,7 +174,7 @@ def _checked(table: "pd.DataFrame", default_subject: str) -> Labels:
 
     keys = _key_titles(list(table.columns))
     subject, start, end, file = keys.subject, keys.start, keys.end, keys.file
-    are_onsets = start.lower() == "onset"
+    are_onsets = _plain(start) == "onset"
     others = [title for title in table.columns if title != file]
     # One protocol can hold for everyone. But a column of names under another title must not pass.
     if not subject and (people := next(filter(_PEOPLE.fullmatch, others), None)):
@@ -161,7 +182,7 @@ def _checked(table: "pd.DataFrame", default_subject: str) -> Labels:
             f"it has no column subject: if {people!r} names the subjects, call it so; if not, "
             "give it another title"
         )
-    if not (subject or file) and start.lower() not in ("onset", "start_event"):
+    if not (subject or file) and _plain(start) not in ("onset", "start_event"):
         raise ValueError("it has no column subject")
 
     types = {
@@ -170,7 +191,7 @@ def _checked(table: "pd.DataFrame", default_subject: str) -> Labels:
     }
     spans: defaultdict[str, list[StatedSpan]] = defaultdict(list)
     of_files: defaultdict[tuple[str, str], list[StatedSpan]] = defaultdict(list)
-    is_duration = end.lower() in _DURATIONS
+    is_duration = _plain(end) in _DURATIONS
     needs = f"its {start} and a {end} above 0" if is_duration else f"a {start} before its {end}"
     for place, (line, row) in enumerate(zip(table.index, table.to_dict("records"), strict=True)):
         if are_onsets and (pd.isna(row[end]) or row[end] == 0):
@@ -193,8 +214,8 @@ def _checked(table: "pd.DataFrame", default_subject: str) -> Labels:
 
 def _parsed(line: object, cell: object, title: str) -> When:
     try:
-        when = parse_time(cell, (_STARTS | _ENDS).get(title.lower(), "elapsed"))
-        if title.lower() not in _DURATIONS:
+        when = parse_time(cell, (_STARTS | _ENDS).get(_plain(title), "elapsed"))
+        if _plain(title) not in _DURATIONS:
             return when
         seconds = when.elapsed if isinstance(when, Stamp) else when
         if isinstance(seconds, float):

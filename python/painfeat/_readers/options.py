@@ -16,7 +16,6 @@ TimeUnit = Literal["s", "ms", "us", "ns", "min", "h"]
 #: The seconds in each unit of a time column.
 TIME_UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0}
 #: What can name a recording's subject: its name, the code in its name, or its folder.
-SUBJECT_SOURCES = ("name", "code", "parent")
 
 _UTC_OFFSET = re.compile(r"(?:UTC|GMT)?(?:([-+])(\d\d?)(?::?(\d\d))?)?", re.I)
 

@@ -1,8 +1,10 @@
 """Gives each source the labels that are meant for it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from .._signal.names import listed
@@ -10,7 +12,7 @@ from .._util.arg_names import arg_name
 from .find import absolute, may_hold_subjects
 from .formats import bids
 from .label_times import Origin, StatedSpan, When
-from .labels import EVERYONE, Labels, refuse_two_spellings
+from .labels import EVERYONE, Labels, loose_name, refuse_two_spellings
 from .read import naming, stem_of
 from .source import Source
 
@@ -20,6 +22,7 @@ def with_labels(sources: list[Source], labels: Labels) -> tuple[list[Source], li
     for source in sources:
         if source.label_types():
             raise ValueError(f"{source.path} belongs to a data set that has its own labels")
+    _refuse_column_of_subjects(sources, labels)
     rows_by_path, absent = _rows_by_path(sources, labels)
     by_subject = labels.match({source.subject for source in sources})
     # Where the subject is a folder or a code, the column of subjects can name the files.
@@ -76,6 +79,32 @@ def with_labels(sources: list[Source], labels: Labels) -> tuple[list[Source], li
     if are_all_subjects_known:
         absent += [name for name in labels.spans if name and name not in places]
     return labelled, notes + _note_on_absent(absent)
+
+
+def _refuse_column_of_subjects(sources: list[Source], labels: Labels) -> None:
+    """Keep rows from going to everyone if a column, under whatever title, says whose they are."""
+    rows = labels.spans.get(EVERYONE, [])
+    names = {loose_name(name) for source in sources for name in (source.subject, _stem(source))}
+    parts = {part for name in names for part in re.findall(r"[^\W_]+", name)}
+    numbers = {number for name in names for number in re.findall(r"\d+", name)}
+    # Trials and ratings are numbered too, but one protocol's time does not start again.
+    starts = [row.start for row in rows]
+    seconds = [start for start in starts if isinstance(start, float)]
+    restarts = len(set(starts)) < len(starts) or any(a > b for a, b in pairwise(seconds))
+    for title, kind in labels.types.items():
+        cells = {row.labels[title] for row in rows} - {None}
+        values = {loose_name(str(cell).removesuffix(".0")) for cell in cells}
+        if kind is str:
+            matches = values & (names | parts if restarts else names)
+        else:
+            matches = values & (numbers if restarts else names)
+        is_match = 2 * len(matches) >= min(len(values), len(sources)) and matches
+        if is_match and (kind is str or restarts or values <= names) and "0" not in values - names:
+            raise ValueError(
+                f"the labels have no column subject, but {title!r} matches the recordings' names: "
+                "if it names the subjects, call it subject; if not, repeat the rows for each "
+                "subject in a column of that title"
+            )
 
 
 def _is_among(subject: str, names: Collection[str]) -> bool:

@@ -1,102 +1,260 @@
-"""Tells when several files' names mean one person, who must not pass for several."""
+"""Gives recordings their subjects, and asks where their paths could be grouped in several ways."""
 
+import math
+import os
 import re
-from collections import Counter, defaultdict
+import shlex
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from .._util.arg_names import arg_name
-from .conditions import is_condition, names_nobody, persons_of
-from .source import Source
+from .._util.arg_names import AS_OPTIONS
+from .find import absolute, may_hold_subjects
+from .formats import e4
+from .labels import loose_name
+from .read import stem_of
+from .source import RenamedE4, Source
+from .subject_patterns import DATE, PERSON, SUBJECT, patterns_for, subject_in, words_of
 
-_EDGE = r"(?<![^\W_])"
-# Only a prefix like these makes a number a person's wherever it stands. s1 can be a session.
-_PERSON = re.compile(
-    rf"{_EDGE}(?:(?:sub|subj|subject|participant|patient|vp|pp|id)[-_ ]?\d+|p\d+|s\d\d+)", re.I
-)
-_FIRST_NUMBER = re.compile(r"\D*\d+")
-_DATE = re.compile(r"\D*(?:19|20)\d\d[-_.]?\d\d[-_.]?\d\d")
-_RUN = r"(?:[a-z]|(?:run|ses|session|day|visit|part|trial|block|rec)[-_ ]?\d+|pre|post)"
-_AFTER_CODE = re.compile(rf"[\W_]|{_RUN}?$", re.I)
-_NAME_BEFORE_RUN = re.compile(
-    r"(\D*[^\W\d_])[\W_](?:run|ses|session|visit)[-_ ]?\d+(?![^\W_])", re.I
-)
-_ENDS_AS_RUN = re.compile(rf"(?:[\W_]|\d){_RUN}$", re.I)
+#: A recording's folders, and then its name.
+Parts = tuple[str, ...]
 
-
-def code_of(name: str) -> str:
-    """Give ``P01`` of ``P01_run2`` and of ``rest_P01``, ``f14`` of ``f14_a``, or else the name."""
-    code = _PERSON.search(name)
-    # In anna_run1 the only number is the run's.
-    if not code and (before_run := _NAME_BEFORE_RUN.match(name)):
-        return before_run[1]
-    if not code and not _DATE.match(name):
-        code = _FIRST_NUMBER.match(name)
-    return code[0] if code and _AFTER_CODE.match(name, code.end()) else name
+# With one digit it is as often a session.
+_S_CODE = re.compile(r"s\d\d+", re.I)
+_NUMBERED = re.compile(rf"(?!{DATE.pattern})[^\W\d_]*\d+")
+#: The person usually comes first in a path, unless a later part has this many times the values.
+_FIRST_WEIGHT = 2.5
+_MOST_OFFERED = 5
+_SHORT_FORMS = {SUBJECT: "name", f"{SUBJECT}/*": "parent"}
 
 
-def codes_of(names: Iterable[str]) -> dict[str, str]:
-    """Give each name's person: its code, or else what the study's other names show it to be."""
-    codes = {name: code_of(name) for name in names}
-    # In day1_anna, the first number is no person's.
-    codes |= {name: name for name, code in codes.items() if is_condition(code)}
-    unsure = {name: code for name, code in codes.items() if not _PERSON.search(code)}
-    if len({code.casefold() for code in codes.values()}) == 1:
-        # What every name starts with can be the study's or the device's, as in E4_anna_heat.
-        persons = persons_of(unsure)
-        if len(set(persons.values())) < len(persons):
-            codes |= persons
-    else:
-        persons = persons_of(dict.fromkeys(unsure.values()))
-        codes |= {name: persons[code] for name, code in unsure.items()}
-    spellings: dict[str, str] = {}
-    return {name: spellings.setdefault(code.casefold(), code) for name, code in codes.items()}
-
-
-def by_code(sources: list[Source]) -> list[Source]:
-    """Give each recording the code in its name as its subject. A data set names its own."""
-    nameless = _nameless([source.subject for source in sources])
-    names = [
-        Path(source.path).absolute().parent.name if source.subject in nameless else source.subject
-        for source in sources
-    ]
-    codes = codes_of(names)
+def with_subjects(sources: list[Source], choice: str | None) -> list[Source]:
+    """Apply ``code`` or a pattern. Data sets name their subjects themselves."""
+    if choice is None or choice in ("name", "parent"):
+        return sources
+    named = [source for source in sources if _goes_by_path(source)]
+    paths = [_parts(source) for source in named]
+    subjects = _subjects(paths, choice)
+    for source, subject in zip(named, subjects, strict=True):
+        if not (subject or may_hold_subjects(source)):
+            fault = "has no unmistakable code" if choice == "code" else f"does not fit {choice!r}"
+            raise _question(f"{source.path} {fault}", paths)
+    by_path = {source.path: subject for source, subject in zip(named, subjects, strict=True)}
     return [
-        source if source.label_types() else replace(source, subject=codes[name])
-        for source, name in zip(sources, names, strict=True)
+        replace(source, subject=by_path.get(source.path) or source.subject) for source in sources
     ]
 
 
-def _nameless(subjects: list[str]) -> list[str]:
-    """Give the names that several files have and no person, as in anna/rest and ben/rest."""
-    return [name for name, count in Counter(subjects).items() if count > 1 and names_nobody(name)]
+def refuse_ambiguous(sources: Iterable[Source]) -> None:
+    """Ask who the subjects are, unless the recordings' names can only be one person each."""
+    paths = [_parts(source) for source in sources if _goes_by_path(source)]
+    if len(paths) > 1 and (doubt := _doubt(paths)):
+        raise _question(f"{doubt}, so one person could pass for two, or two for one", paths)
 
 
-def refuse_shared_codes(subjects: Iterable[str]) -> None:
-    """Ask whether names such as ``P01_run1`` and ``P01_run2`` are one subject."""
-    names = list(subjects)
-    option = arg_name("subject_from")
-    if nameless := _nameless(names):
-        name = nameless[0]
-        raise ValueError(
-            f"several recordings are called {name}, which is no person's name. Set {option} to "
-            f"parent if their folders name the subjects, or to name if {name} is one subject"
-        )
-    codes = codes_of(names)
-    groups = defaultdict(list)
-    for name, code in codes.items():
-        groups[code].append(name)
-    for code, (first, *others) in groups.items():
-        # What every name starts with is rather the study's or the device's, as in E4_anna.
-        is_common = len(groups) == 1 and not _PERSON.search(first)
-        if others and (
-            not is_common
-            or _ENDS_AS_RUN.search(others[0])
-            or len(set(persons_of(codes).values())) == 1
-        ):
-            raise ValueError(
-                f"{first} and {others[0]} look like two recordings of one person, who would then "
-                f"be in several folds. Set {option} to code if both are {code}, or to name if "
-                "each is a subject"
-            )
+def some_of(subjects: Iterable[str]) -> str:
+    """Give ``12 subject(s) (P01, P02, P03, ...)``."""
+    names = list(dict.fromkeys(subjects))
+    shown = names if len(names) <= 4 else [*names[:3], "..."]
+    return f"{len(names):,} subject(s) ({', '.join(shown)})"
+
+
+def _parts(source: Source) -> Parts:
+    path = absolute(source.path)
+    if isinstance(source, RenamedE4):
+        return (*path.parent.parts, source.subject)
+    if path.name == source.subject:
+        return path.parts
+    if e4.part_of(path) and source.subject != stem_of(path):
+        return (*path.parent.parts, source.subject) if e4.owner_of(path) else path.parent.parts
+    return (*path.parent.parts, stem_of(path))
+
+
+def _goes_by_path(source: Source) -> bool:
+    """Tell it from a recording whose subject is stated by BIDS, a device or a data set."""
+    return not source.label_types() and _parts(source)[-1] == source.subject
+
+
+def _below_root(paths: list[Parts]) -> list[Parts]:
+    """Leave out the folders that hold all, unless the last of them is a person's."""
+    root = os.path.commonprefix([path[:-1] for path in paths])  # noqa: RUF071
+    is_person = root and (PERSON.fullmatch(root[-1]) or _S_CODE.fullmatch(root[-1]))
+    return [path[len(root) - 1 if is_person else len(root) :] for path in paths]
+
+
+def _words(parts: Iterable[str]) -> list[str]:
+    """Give the words that could stand for a person."""
+    return [word for part in parts for word in words_of(part) if not DATE.fullmatch(word)]
+
+
+def _marked_codes(parts: Parts) -> list[str]:
+    """Give the codes whose letters say that they are a person's, the surest first."""
+    words = _words(reversed(parts))
+    return [*filter(PERSON.fullmatch, words), *filter(_S_CODE.fullmatch, words)]
+
+
+def _codes(paths: list[Parts]) -> list[str | None]:
+    """Give each path's code, where that is unmistakable."""
+    paths = _below_root(paths)
+    words = [words_of(path[-1]) or [""] for path in paths]
+    firsts = [first if _NUMBERED.fullmatch(first) else None for first, *_ in words]
+    stems = {first.rstrip("0123456789").casefold() for first in firsts if first}
+    others = {word for each in words for word in each[1:] if word.isalpha() and len(word) > 2}
+    # f14 of f14_a is a code. T1 of T1_anna is not, nor T01 beside far more names, nor anna01
+    # beside ben01.
+    if (
+        not any(re.search(r"\d\d", first) for first in firsts if first)
+        or 1 < len(set(firsts)) <= len(others) / _FIRST_WEIGHT
+        or sum(len(stem) > 1 for stem in stems) > 1
+        or any(_words(path[:-1]) for path in paths)
+    ):
+        firsts = [None] * len(paths)
+    return [
+        next(iter(_marked_codes(path)), first) for path, first in zip(paths, firsts, strict=True)
+    ]
+
+
+def _doubt(paths: list[Parts]) -> str:
+    """Say why the names might not be one person each, or nothing."""
+    paths = _below_root(paths)
+    name, count = Counter(loose_name(path[-1]) for path in paths).most_common(1)[0]
+    if count > 1:
+        first = next(path[-1] for path in paths if loose_name(path[-1]) == name)
+        return f"{count} recordings are called {first}"
+    codes = [code for path in paths for code in {*map(loose_name, _marked_codes(path))}]
+    has_codes = len(codes) == len(set(codes)) and all(_marked_codes(path[-1:]) for path in paths)
+    if has_codes and all(map(PERSON.fullmatch, codes)):
+        return ""
+    first_paths: dict[str, str] = {}
+    words_by_path = {"/".join(path): _shareable(path) for path in paths}
+    counts = Counter(word for words in words_by_path.values() for word in words)
+    in_all = _person_in_all(paths)
+    for shown, words in words_by_path.items():
+        for word, spelling in words.items():
+            first = first_paths.setdefault(word, shown)
+            if first != shown and (counts[word] < len(paths) or word == in_all):
+                return f"{first} and {shown} share {spelling}"
+    for path in [] if has_codes else paths:
+        name_words = {*map(loose_name, _words(path[-1:]))}
+        if DATE.search(path[-1]) and all(counts[word] == len(paths) for word in name_words):
+            return f"only a date sets the name of {'/'.join(path)} apart"
+        for word in map(loose_name, _words(path[:-1])):
+            if word not in name_words and counts[word] < len(paths):
+                return f"in {'/'.join(path)}, a folder or the name could be the subject"
+    return ""
+
+
+def _shareable(path: Parts) -> dict[str, str]:
+    """Give a path's words by their loose names, with ``anna`` of ``anna2`` but no lone letter."""
+    words = _words(path)
+    stems = [match[1] for word in words if (match := re.fullmatch(r"(\D{2,})\d+", word))]
+    return {loose_name(word): word for word in words + stems}
+
+
+def _person_in_all(paths: list[Parts]) -> str | None:
+    """Give what may be the only person, as in ``P01_a P01_b`` or ``anna_heat anna_cold``."""
+    codes = _codes(paths)
+    if codes[0] and len({loose_name(code or "") for code in codes}) == 1:
+        return loose_name(codes[0])
+    first, *others = _words(paths[0][-1:]) or [""]
+    is_numbered = any(word.isdigit() or re.search(r"\d\d", word) for word in others)
+    return loose_name(first) if first.isalpha() and others and not is_numbered else None
+
+
+def _subjects(paths: list[Parts], choice: str) -> list[str | None]:
+    """Give each path's subject, or None where the choice does not tell it."""
+    if choice == "name" or not paths:
+        return [path[-1] for path in paths]
+    if choice == "code":
+        found = _codes(paths)
+        if not any(found) and _doubt(paths):
+            return found
+    else:
+        found = [
+            subject_in(path, f"{SUBJECT}/*" if choice == "parent" else choice) for path in paths
+        ]
+    spellings: dict[str, str] = {}
+    subjects = []
+    for path, subject in zip(_below_root(paths), found, strict=True):
+        # Beside anna_1 and anna_2, ben needs no more than his name.
+        is_bare = len(path) == len(words_of(path[-1])) == 1 and (any(found) or choice == "code")
+        name = subject or (path[-1] if is_bare else None)
+        subjects.append(name and spellings.setdefault(name.casefold(), name))
+    return subjects
+
+
+def _candidates(paths: list[Parts]) -> list[str]:
+    """Give the choices that take a part of the paths, from the left to the right."""
+    below_root = _below_root(paths)
+    depth = max(map(len, below_root))
+    choices = ["code"] if all(map(_marked_codes, below_root)) else []
+    for level in reversed(range(depth)):
+        # Names of one shape have the same patterns.
+        names = [path[-1 - level] for path in below_root if level < len(path)]
+        examples = {re.sub(r"\d+", "0", re.sub(r"[^\W\d_]+", "a", name)): name for name in names}
+        patterns = [each for name in examples.values() for each in patterns_for(name)]
+        choices += [pattern + "/*" * level for pattern in patterns if pattern != SUBJECT]
+        choices.append(SUBJECT + "/*" * level)
+    # Groups that are numbered side by side have their people's folders below them.
+    if depth > 2:
+        choices.append(f"{SUBJECT}/{SUBJECT}/*")
+    return [_SHORT_FORMS.get(choice, choice) for choice in dict.fromkeys(choices)]
+
+
+def _could_be_person(subject: str, path: Parts) -> bool:
+    """Tell whole words of the path, or a word's letters or digits, from a date or a scrap."""
+    words = _words(path)
+    pieces = {piece for word in words for piece in (word, *re.split(r"(\d+)", word))}
+    return all(word.casefold() in map(str.casefold, pieces) for word in words_of(subject))
+
+
+def _likelihood(subjects: set[str], is_first: bool) -> float:
+    """Score a grouping. A study has more people than conditions, and a person is one word."""
+    if any(len(words_of(subject)) > 1 for subject in subjects):
+        return 0
+    if all(re.fullmatch(r"\D*\d", subject) for subject in subjects):
+        return len(subjects) - 0.5  # These may count runs.
+    return len(subjects) * (_FIRST_WEIGHT if is_first else 1)
+
+
+def _groupings(paths: list[Parts]) -> dict[str, list[str]]:
+    """Give the choices that group the paths differently, the likeliest first."""
+    scores: dict[str, float] = {}
+    partitions = set()
+    for choice in _candidates(paths):
+        subjects = [subject for subject in _subjects(paths, choice) if subject]
+        numbers = {subject: number for number, subject in enumerate(dict.fromkeys(subjects))}
+        partition = tuple(numbers[subject] for subject in subjects)
+        if len(subjects) < len(paths) or partition in partitions:
+            continue
+        if not all(map(_could_be_person, subjects, paths)):
+            continue
+        is_first = len(numbers) > 1 and not any(map(any, partitions))
+        scores[choice] = math.inf if choice == "code" else _likelihood(set(numbers), is_first)
+        partitions.add(partition)
+    offered = [*sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST_OFFERED], "name"]
+    if len({path[-1] for path in paths}) < len(paths):
+        offered.append("/".join([SUBJECT] * max(2, *map(len, _below_root(paths)))))
+    return {choice: list(filter(None, _subjects(paths, choice))) for choice in offered}
+
+
+def _question(doubt: str, paths: list[Parts]) -> ValueError:
+    """Show the likeliest grouping and the others, each with the option that chooses it."""
+    groupings = _groupings(paths)
+    likeliest, *others = (f"{_option(key)} for {some_of(groupings[key])}" for key in groupings)
+    subjects = next(iter(groupings.values()))
+    members = [
+        str(Path(*path))
+        for path, subject in zip(_below_root(paths), subjects, strict=True)
+        if subject == subjects[0]
+    ]
+    example = ", ".join(members if len(members) <= 3 else [*members[:3], "..."])
+    text = f"{doubt}. The likeliest is {likeliest}, where {subjects[0]} has {example}"
+    return ValueError(f"{text}. Add that, or {', or '.join(others)}" if others else text)
+
+
+def _option(choice: str) -> str:
+    if AS_OPTIONS.get():
+        return f"--subject-from {shlex.quote(choice)}"
+    return f"subject_from={choice!r}"

@@ -114,8 +114,8 @@ def read_records(
 
 
 def _word(cell: str) -> str | None:
-    # Python writes None for a missing value, but "none" beside "mild" is a degree of pain.
-    if cell != "none" and cell.lower() in MISSING:
+    # Among words, as beside "Mild", "None" is a degree of pain.
+    if cell.lower() != "none" and cell.lower() in MISSING:
         return None
     return unescaped(cell).replace("\xa0", " ")
 

@@ -1,0 +1,70 @@
+"""The words of a recording's name, and patterns such as ``*_{subject}`` that choose among them."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+
+SUBJECT = "{subject}"
+DATE = re.compile(
+    r"(?:(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d|[0-3]\d[-_.][0-3]\d[-_.](?:19|20)\d\d)"
+    r"(?:[T_ -]\d\d[-.:]\d\d(?:[-.:]\d\d)?|T\d{4,6})?(?!\d)"
+)
+#: A code that can only be a person's.
+PERSON = re.compile(r"(?i:(?:sub(?:j|ject)?|participant|patient|vp|pp?|id)[-_ ]?\d+)")
+# Letters end where a capital follows a small one, and take along the digits after them.
+_WORD = re.compile(
+    rf"{DATE.pattern}|{PERSON.pattern}|[^\W\d_](?:(?!(?<=[a-z])[A-Z])[^\W\d_])*\d*|\d+"
+)
+_WILDCARD = re.compile(r"(\{subject\}|\*|\?|\[[^\]/]+\])")
+_WILDCARDS = {SUBJECT: "([^/]+?)", "*": "[^/]*", "?": "[^/]"}
+
+
+def words_of(name: str) -> list[str]:
+    """Give ``P01``, ``T1``, ``Heat`` and ``2024-03-11`` of ``P01T1Heat_2024-03-11``."""
+    return _WORD.findall(name)
+
+
+@lru_cache
+def _expression(pattern: str) -> re.Pattern[str]:
+    pieces = _WILDCARD.split(pattern)
+    pieces[::2] = map(re.escape, pieces[::2])
+    pieces[1::2] = [_WILDCARDS.get(piece, piece.replace("[!", "[^")) for piece in pieces[1::2]]
+    try:
+        return re.compile("".join(pieces))
+    except re.error as error:
+        raise ValueError(f"{pattern!r} is no pattern: {error.msg}") from error
+
+
+def subject_in(parts: tuple[str, ...], pattern: str) -> str | None:
+    """Give the subject in a path's last parts, or None if they do not fit the pattern."""
+    depth = pattern.count("/") + 1
+    match = _expression(pattern).fullmatch("/".join(parts[-depth:]))
+    return "_".join(match.groups()) if match else None
+
+
+def patterns_for(name: str) -> Iterator[str]:
+    """Give patterns that take a word of this name or its first words, the simplest form first."""
+    words = list(_WORD.finditer(name))
+    if len(words) == 1 and (numbered := re.fullmatch(r"([^\W\d_]{2,})\d+", name)):
+        yield f"{SUBJECT}[0-9]*"
+        yield f"*{_class_of(numbered[1][-1])}{SUBJECT}"
+    before, after = [], []
+    for word, following in pairwise(words):
+        gap = name[word.end() : following.start()]
+        before.append("*" + (gap or _class_of(word[0][-1])))
+        after.append((gap or _class_of(following[0][0])) + "*")
+    for place in range(len(words)):
+        short = "".join([*before[:place][-1:], SUBJECT, *after[place:][:1]])
+        yield short
+        yield "".join([*before[:place], SUBJECT, *after[place:]])
+        yield re.sub(r"(?<=[*}])[-_ .]", "[-_ .]", short)
+    for count in range(2, len(words)):
+        gaps = [gap.removesuffix("*") for gap in after[:count]]
+        yield "".join(SUBJECT + gap for gap in gaps) + "*"
+
+
+def _class_of(character: str) -> str:
+    if character.isdigit():
+        return "[0-9]"
+    return "[A-Z]" if character.isupper() else "[a-z]"

@@ -1,0 +1,251 @@
+"""Who a recording's subject is: plain studies, the question for all others, and its answers."""
+
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import painfeat as pf
+from painfeat._cli import main
+
+COMMAND = ["extract", "study", "--features", "temperature", "--window", "10", "-o", "t.csv"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write(*names):
+    for name in names:
+        Path("study", name).parent.mkdir(parents=True, exist_ok=True)
+        np.savez(f"study/{name}.npz", temp=33 + np.arange(40) / 100, fs=4)
+
+
+def extract(**options):
+    return pf.io.extract("study", features="temperature", **options)
+
+
+def by_name(table):
+    names = table["source"].str.removeprefix("study/").str.removesuffix(".npz")
+    return dict(zip(names, table["subject"], strict=True))
+
+
+def subjects(names, choice=None):
+    found = by_name(extract(window=10, subject_from=choice))
+    return " ".join(found[name] for name in names.split())
+
+
+def offered(capsys):
+    return re.findall(r"--subject-from (?:'[^']+'|\w+)", capsys.readouterr().err)
+
+
+def pasted(option=""):
+    assert main(COMMAND + shlex.split(option)) == 0
+    return by_name(pf.io.read_features("t.csv"))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "S01 S02 f01 f02",
+        "anna ben",
+        "sub_01 sub_02",
+        "P_1 P_10 P_2",
+        "1 10 11",
+        "P01_rest P02_rest",
+        "anna_eda ben_eda",
+        "E4_anna E4_bob",
+        "exp1_01 exp1_02",
+        "exp1_P01 exp1_P02 exp2_P03",
+        "2024-01-05_anna 2024-01-05_bob 2025-01-06_eve",
+        "control_01 pain_01",
+        "PAIN01_eda PAIN02_eda PAIN03_eda",
+        "study_pain01 study_pain02 study_pain03",
+        "anna/anna ben/ben",
+        "patients/P01 patients/P02 controls/P03",
+    ],
+)
+def test_a_plain_study_needs_no_option(names):
+    write(*names.split())
+    assert subjects(names) == re.sub(r"\w+/", "", names)
+
+
+@pytest.mark.parametrize(
+    ("names", "likeliest"),
+    [
+        ("P01/2024-03-11 P02/2024-03-12", "P01 P02"),
+        ("anna/2024-03-11 anna/2024-03-12 ben/2024-03-13", "anna anna ben"),
+        ("anna_2024-01-05 anna_2024-02-06", "anna anna"),
+        ("P01T1 P01T2 P02T1", "P01 P01 P02"),
+        ("P01heat P01baseline P02heat", "P01 P01 P02"),
+        ("S001R01 S001R02", "S001 S001"),
+        ("heat_S01 rest_S01", "S01 S01"),
+        ("P01/heat P01/rest", "P01 P01"),
+        ("f13 f14_a f14_b", "f13 f14 f14"),
+        ("f14 f14b f15", "f14 f14 f15"),
+        ("anna_01 anna_02 ben_01 ben_02", "anna anna ben ben"),
+        ("anna anna2 ben", "anna anna ben"),
+        ("anna/film anna/music ben/film", "anna anna ben"),
+        ("anna/eda ben/eda", "anna ben"),
+        ("T1_anna T1_ben T2_anna T2_ben", "anna ben anna ben"),
+        ("Anna-Cold anna_heat ben_cold ben_heat", "Anna Anna ben ben"),
+        ("AnnaCold AnnaHeat BenCold BenHeat", "Anna Anna Ben Ben"),
+        ("E4_al_cold E4_al_heat E4_bo_cold E4_bo_heat", "al al bo bo"),
+        ("jörg_kälte jörg_wärme zoë_kälte", "jörg jörg zoë"),
+    ],
+)
+def test_other_studies_are_asked_about(names, likeliest, capsys):
+    write(*names.split())
+    assert main(COMMAND) == 1
+    found = pasted(offered(capsys)[0])
+    assert " ".join(found[name] for name in names.split()) == likeliest
+    with pytest.raises(ValueError, match=r"The likeliest is subject_from='"):
+        subjects(names)
+    assert subjects(names, "name") == re.sub(r"\w+/", "", names)
+
+
+@pytest.mark.parametrize(
+    ("names", "choice", "expected"),
+    [
+        ("day1_heat_anna day2_cold_anna", "*_{subject}", "anna anna"),
+        ("anna_day1_heat ben", "{subject}_*", "anna ben"),
+        ("anna/a/x anna/b/x ben/a/x", "{subject}/*/*", "anna anna ben"),
+        ("patients/01 controls/01", "{subject}/{subject}", "patients_01 controls_01"),
+        ("anna/film ben/film", "parent", "anna ben"),
+        ("P_1_heat rest_P_1 P_2_heat", "code", "P_1 P_1 P_2"),
+        ("f14_a f14_b S01", "code", "f14 f14 S01"),
+        ("PAIN01_a PAIN01_b PAIN02_a", "code", "PAIN01 PAIN01 PAIN02"),
+        ("anna ben", "code", "anna ben"),
+    ],
+)
+def test_the_option_names_the_subjects(names, choice, expected):
+    write(*names.split())
+    assert subjects(names, choice) == expected
+
+
+@pytest.mark.parametrize(
+    ("names", "choice", "message"),
+    [
+        ("patients/01 controls/01", None, "'{subject}/{subject}' for 2"),
+        ("anna_heat anna_cold", None, "share anna"),
+        ("T1_anna T2_anna", "code", "no unmistakable code"),
+        ("fibro_1 fibro_2 lupus_1 lupus_2", "code", "no unmistakable code"),
+        ("anna01 anna02 ben01", "code", "no unmistakable code"),
+        ("anna_heat anna-cold", "{subject}_*", "anna-cold.npz does not fit"),
+        ("anna ben", "{subject}_*", "does not fit"),
+        ("anna ben", "{subject}[z-a]", "is no pattern"),
+        ("anna ben", "folder", "must be name, code, parent or a pattern"),
+    ],
+)
+def test_a_doubt_is_not_settled_by_a_guess(names, choice, message):
+    write(*names.split())
+    with pytest.raises(ValueError, match=re.escape(message)):
+        subjects(names, choice)
+
+
+def invented(rng, count):
+    words = set()
+    while len(words) < count:
+        syllables = [rng.choice(list("bdfgklmnrtz")) + rng.choice(list("aeiou")) for _ in range(3)]
+        words.add("".join(syllables[: rng.integers(2, 4)]))
+    return list(rng.permutation(sorted(words)))
+
+
+def random_study(rng):
+    """Give each recording's path and its person."""
+    words = invented(rng, 14)
+    style = rng.choice(["", "P{:02}", "S{:03}", "{:02}", "k{}", words.pop() + "{:02}"])
+    groups = [words.pop(), words.pop()] if rng.random() < 0.4 else [""]
+    visit_style = rng.choice(["word", "T{}", "{}", "{:02}", words.pop() + "{}", "date"])
+    visit_words = [words.pop() for _ in range(3)]
+    order = rng.permutation(3)
+    glues = rng.choice(["/", "_", "-", " "], 2)
+    is_side_by_side = style and rng.random() < 0.5
+    most_visits, study = rng.integers(1, 4), {}
+    for person in range(rng.integers(2, 7)):
+        number = person // len(groups) if is_side_by_side else person
+        name = style.format(number + 1) or words.pop()
+        for visit in range(rng.integers(1, most_visits + 1)):
+            date = f"2024-{visit + 3:02}-{rng.integers(1, 29):02}"
+            when = {"word": visit_words[visit], "date": date}.get(visit_style)
+            when = when or visit_style.format(visit + 1)
+            fields = [groups[person % len(groups)], name, when if most_visits > 1 else ""]
+            first, *others = (fields[place] for place in order if fields[place])
+            path = first + "".join(glue + field for glue, field in zip(glues, others, strict=False))
+            study[path] = person
+    return study
+
+
+def is_right(found, study):
+    pairs = {(found[path], person) for path, person in study.items()}
+    return len(pairs) == len(set(found.values())) == len(set(study.values()))
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_no_random_layout_is_misread_without_a_question(seed, capsys):
+    study = random_study(np.random.default_rng(seed))
+    write(*study)
+    if main(COMMAND) == 0:
+        assert is_right(by_name(pf.io.read_features("t.csv")), study)
+        return
+    groupings = [pasted(option) for option in offered(capsys)]
+    assert all(found.keys() == study.keys() for found in groupings)
+    assert any(is_right(found, study) for found in groupings)
+
+
+def test_a_study_in_two_formats_is_not_counted_twice():
+    write("S01", "S02")
+    pd.DataFrame({"time": np.arange(40) / 4, "temp": 33.0}).to_csv("study/S01.csv", index=False)
+    for choice in (None, "code"):
+        with pytest.raises(ValueError, match="one recording in two formats"):
+            subjects("S01", choice)
+
+
+def test_a_run_says_what_it_understood(capsys):
+    Path("study").mkdir()
+    for name in ("P01_a", "P01_b", "P02_a"):
+        table = pd.DataFrame({"time": np.arange(40) / 4, "TEMP (°C)": 33 + np.arange(40) / 100})
+        table.to_csv(f"study/{name}.csv", index=False)
+    pasted("--subject-from code")
+    understood = "3 windows from 3 file(s) of 2 subject(s) (P01, P02); TEMP in °C at 4 Hz"
+    assert understood in capsys.readouterr().err
+
+
+class TestLabels:
+    def labelled(self, text):
+        write("P01", "P02")
+        Path("labels.csv").write_text(text)
+        return extract(labels="labels.csv")
+
+    @pytest.mark.parametrize(
+        ("title", "cells"),
+        [("participant_number", "1 2"), ("wer", "1 2"), ("wer", "p1 p2"), ("wer", "P01 P07")],
+    )
+    def test_rows_of_people_do_not_go_to_everyone(self, title, cells):
+        rows = "".join(f"{cell},0,5,1\n" for cell in cells.split())
+        with pytest.raises(ValueError, match=f"no column subject.*{title}"):
+            self.labelled(f"{title},onset,duration,pain\n{rows}")
+
+    def test_numbered_trials_are_for_everyone(self):
+        assert len(self.labelled("trial,onset,duration,pain\n1,0,4,0\n2,5,4,1\n")) == 4
+
+    @pytest.mark.parametrize(
+        "titles", ["Start (s),End (s)", "start,stop", "Start time [sec],Stop time [sec]"]
+    )
+    def test_usual_titles_of_times(self, titles):
+        table = self.labelled(f"subject,{titles},pain\nP01,1,6,None\nP02,2,8,Mild\n")
+        found = table[["start_s", "end_s", "pain"]].to_numpy().tolist()
+        assert found == [[1, 6, "None"], [2, 8, "Mild"]]
+
+    def test_a_recording_with_onsets_is_named_but_the_labels_are_not(self):
+        write("P01")
+        table = pd.DataFrame({"time": np.arange(40) / 4, "temp": 33.0, "onset": 0, "duration": 5})
+        table.to_csv("study/P02.csv", index=False)
+        Path("study/events.csv").write_text("onset,duration,pain\n0,5,1\n")
+        with pytest.warns(UserWarning, match="P02.csv: passed over") as caught:
+            extract(labels="study/events.csv")
+        assert len(caught) == 1
