@@ -50,7 +50,8 @@ def command(capsys):
 @pytest.mark.parametrize("output", ["f.csv", "f.parquet"])
 def test_the_table_has_the_array_functions_bits(eda, command, output):
     status, said = command("study", *USUAL, "--hop", 5, "--features", "hcf,catch22", "-o", output)
-    assert (status, said) == (0, [f"painfeat: {output}: 27 windows from 3 file(s) at 8 Hz"])
+    understood = "3 file(s) of 3 subject(s) (007, NA, b); EDA with no unit at 8 Hz"
+    assert (status, said) == (0, [f"painfeat: {output}: 27 windows from {understood}"])
     table = pf.io.read_features(output)
     assert table.columns.tolist() == KEYS + HCF + pf.feature_names("catch22")
     assert table.iloc[10, :5].tolist() == [str(Path("study/NA.csv")), "NA", 5, 15, "ok"]
@@ -92,7 +93,8 @@ def test_a_bad_file_is_named_and_the_others_are_done(eda, command):
     assert said[0].endswith("a.csv: line 4, column 'EDA': 'loose' is not a number")
     assert said[1].endswith("short.csv: it lasts 0.25 s, and no whole window fits in it")
     assert said[2] == "painfeat: absent.csv: No such file or directory (absent.csv)"
-    assert said[3].endswith("15 windows from 3 file(s) at 8 Hz; 3 file(s) failed")
+    assert "15 windows from 3 file(s) of 3 subject(s)" in said[3]
+    assert said[3].endswith("at 8 Hz; 3 file(s) failed")
 
     with pytest.raises(ValueError, match=r"a\.csv: line 4"):
         pf.io.extract("study", signal="EDA", fs=8, window=10)
@@ -174,10 +176,10 @@ def test_nothing_in_a_folder_vanishes_or_is_replaced(eda, command):
     table.to_csv("study/more/b.csv", index=False)
     table.to_parquet("study/raw.parquet")
     assert "choose another output" in command("study", *USUAL, "-o", "study/raw.parquet")[1][0]
-    _, said = command("study", *USUAL, "-o", "f.csv")
+    assert "2 recordings are called b" in command("study", *USUAL, "-o", "f.csv")[1][0]
+    _, said = command("study", *USUAL, "--subject-from", "name", "-o", "f.csv")
     assert "1 file(s) of unknown format" in said[0]
-    assert "are both subject 'b'" in said[1]
-    assert "from 6 file(s)" in said[2]
+    assert "from 6 file(s)" in said[1]
 
 
 def test_events(eda, command):

@@ -61,5 +61,6 @@ def test_bad_labels_are_refused(eda, labels, cause):
 def test_labels_cannot_mean_two_recordings(eda):
     np.save("study/b.npy", eda["b"])
     spans = pd.DataFrame({"subject": ["b"], "start_s": 0, "end_s": 20})
+    files = ["study/b.csv", "study/b.npy"]
     with pytest.raises(ValueError, match="are both subject 'b'"):
-        pf.io.extract("study", signal="EDA", fs=8, labels=spans)
+        pf.io.extract(files, signal="EDA", fs=8, labels=spans, subject_from="name")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 SUBJECT = "{subject}"
 DATE = re.compile(
@@ -44,7 +44,7 @@ def subject_in(parts: tuple[str, ...], pattern: str) -> str | None:
 
 
 def patterns_for(name: str) -> Iterator[str]:
-    """Give patterns that take a word of this name or its first words, the simplest form first."""
+    """Give patterns that take one word of this name, the simplest form first."""
     words = list(_WORD.finditer(name))
     if len(words) == 1 and (numbered := re.fullmatch(r"([^\W\d_]{2,})\d+", name)):
         yield f"{SUBJECT}[0-9]*"
@@ -59,9 +59,16 @@ def patterns_for(name: str) -> Iterator[str]:
         yield short
         yield "".join([*before[:place], SUBJECT, *after[place:]])
         yield re.sub(r"(?<=[*}])[-_ .]", "[-_ .]", short)
-    for count in range(2, len(words)):
-        gaps = [gap.removesuffix("*") for gap in after[:count]]
-        yield "".join(SUBJECT + gap for gap in gaps) + "*"
+
+
+def pair_patterns_for(path: str) -> Iterator[str]:
+    """Give patterns that take two words of this path, such as a group and a number within it."""
+    words, gaps = words_of(path), _WORD.split(path)
+    # A star could swallow a part of a date, whose separators mislead it.
+    others = [re.sub(r"\d", "?", word) if DATE.fullmatch(word) else "*" for word in words]
+    for pair in combinations(range(len(words)), 2) if all(gaps[1:-1]) else ():
+        slots = [SUBJECT if place in pair else other for place, other in enumerate(others)]
+        yield gaps[0] + "".join(slot + gap for slot, gap in zip(slots, gaps[1:], strict=True))
 
 
 def _class_of(character: str) -> str:

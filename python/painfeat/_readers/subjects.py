@@ -15,7 +15,15 @@ from .formats import e4
 from .labels import loose_name
 from .read import stem_of
 from .source import RenamedE4, Source
-from .subject_patterns import DATE, PERSON, SUBJECT, patterns_for, subject_in, words_of
+from .subject_patterns import (
+    DATE,
+    PERSON,
+    SUBJECT,
+    pair_patterns_for,
+    patterns_for,
+    subject_in,
+    words_of,
+)
 
 #: A recording's folders, and then its name.
 Parts = tuple[str, ...]
@@ -25,7 +33,7 @@ _S_CODE = re.compile(r"s\d\d+", re.I)
 _NUMBERED = re.compile(rf"(?!{DATE.pattern})[^\W\d_]*\d+")
 #: The person usually comes first in a path, unless a later part has this many times the values.
 _FIRST_WEIGHT = 2.5
-_MOST_OFFERED = 5
+_MOST_OFFERED = 7
 _SHORT_FORMS = {SUBJECT: "name", f"{SUBJECT}/*": "parent"}
 
 
@@ -37,7 +45,7 @@ def with_subjects(sources: list[Source], choice: str | None) -> list[Source]:
     paths = [_parts(source) for source in named]
     subjects = _subjects(paths, choice)
     for source, subject in zip(named, subjects, strict=True):
-        if not (subject or may_hold_subjects(source)):
+        if not subject and Path(source.path).exists() and not may_hold_subjects(source):
             fault = "has no unmistakable code" if choice == "code" else f"does not fit {choice!r}"
             raise _question(f"{source.path} {fault}", paths)
     by_path = {source.path: subject for source, subject in zip(named, subjects, strict=True)}
@@ -48,7 +56,8 @@ def with_subjects(sources: list[Source], choice: str | None) -> list[Source]:
 
 def refuse_ambiguous(sources: Iterable[Source]) -> None:
     """Ask who the subjects are, unless the recordings' names can only be one person each."""
-    paths = [_parts(source) for source in sources if _goes_by_path(source)]
+    present = (source for source in sources if Path(source.path).exists())
+    paths = [_parts(source) for source in present if _goes_by_path(source)]
     if len(paths) > 1 and (doubt := _doubt(paths)):
         raise _question(f"{doubt}, so one person could pass for two, or two for one", paths)
 
@@ -135,12 +144,13 @@ def _doubt(paths: list[Parts]) -> str:
             first = first_paths.setdefault(word, shown)
             if first != shown and (counts[word] < len(paths) or word == in_all):
                 return f"{first} and {shown} share {spelling}"
+    are_in_folders = all(len(path) > 1 for path in paths)
     for path in [] if has_codes else paths:
         name_words = {*map(loose_name, _words(path[-1:]))}
         if DATE.search(path[-1]) and all(counts[word] == len(paths) for word in name_words):
             return f"only a date sets the name of {'/'.join(path)} apart"
         for word in map(loose_name, _words(path[:-1])):
-            if word not in name_words and counts[word] < len(paths):
+            if are_in_folders and word not in name_words and counts[word] < len(paths):
                 return f"in {'/'.join(path)}, a folder or the name could be the subject"
     return ""
 
@@ -196,9 +206,7 @@ def _candidates(paths: list[Parts]) -> list[str]:
         patterns = [each for name in examples.values() for each in patterns_for(name)]
         choices += [pattern + "/*" * level for pattern in patterns if pattern != SUBJECT]
         choices.append(SUBJECT + "/*" * level)
-    # Groups that are numbered side by side have their people's folders below them.
-    if depth > 2:
-        choices.append(f"{SUBJECT}/{SUBJECT}/*")
+    choices += pair_patterns_for("/".join(below_root[0]))
     return [_SHORT_FORMS.get(choice, choice) for choice in dict.fromkeys(choices)]
 
 
@@ -235,7 +243,7 @@ def _groupings(paths: list[Parts]) -> dict[str, list[str]]:
         partitions.add(partition)
     offered = [*sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST_OFFERED], "name"]
     if len({path[-1] for path in paths}) < len(paths):
-        offered.append("/".join([SUBJECT] * max(2, *map(len, _below_root(paths)))))
+        offered.append("/".join([SUBJECT] * max(2, min(map(len, _below_root(paths))))))
     return {choice: list(filter(None, _subjects(paths, choice))) for choice in offered}
 
 
