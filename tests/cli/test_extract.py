@@ -176,7 +176,7 @@ def test_nothing_in_a_folder_vanishes_or_is_replaced(eda, command):
     table.to_csv("study/more/b.csv", index=False)
     table.to_parquet("study/raw.parquet")
     assert "choose another output" in command("study", *USUAL, "-o", "study/raw.parquet")[1][0]
-    assert "2 recordings are called b" in command("study", *USUAL, "-o", "f.csv")[1][0]
+    assert "2 recordings are called b" in command("study", *USUAL, "-o", "f.csv")[1][-1]
     _, said = command("study", *USUAL, "--subject-from", "name", "-o", "f.csv")
     assert "1 file(s) of unknown format" in said[0]
     assert "from 6 file(s)" in said[1]

@@ -171,7 +171,7 @@ def test_two_runs_of_a_name_are_not_two_subjects(compare, capsys):
         path.rename(path.with_stem(f"{['anna', 'bob'][k // 2]}_run{k % 2 + 1}"))
     options = f"{FEW} --signal S1_D1,S2_D2"
     assert compare("heads", options) is None
-    assert "two recordings of one person" in capsys.readouterr().err
+    assert "one person could pass for two" in capsys.readouterr().err
     assert set(compare("heads", f"{options} --subject-from code")["subject"]) == {"anna", "bob"}
 
 

@@ -85,7 +85,8 @@ def _refuse_column_of_subjects(sources: list[Source], labels: Labels) -> None:
     """Keep rows from going to everyone if a column, under whatever title, says whose they are."""
     rows = labels.spans.get(EVERYONE, [])
     names = {loose_name(name) for source in sources for name in (source.subject, _stem(source))}
-    parts = {part for name in names for part in re.findall(r"[^\W_]+", name)}
+    words = [set(re.findall(r"[^\W_]+", loose_name(source.subject))) for source in sources]
+    parts = set[str]().union(*words) - words[0].intersection(*words)
     numbers = {number for name in names for number in re.findall(r"\d+", name)}
     # Trials and ratings are numbered too, but one protocol's time does not start again.
     starts = [row.start for row in rows]
@@ -98,8 +99,10 @@ def _refuse_column_of_subjects(sources: list[Source], labels: Labels) -> None:
             matches = values & (names | parts if restarts else names)
         else:
             matches = values & (numbers if restarts else names)
-        is_match = 2 * len(matches) >= min(len(values), len(sources)) and matches
-        if is_match and (kind is str or restarts or values <= names) and "0" not in values - names:
+        is_match = matches and 2 * len(matches) >= min(len(values), len(sources))
+        # A scale that starts at 0 counts no people.
+        is_scale = "0" in values - numbers
+        if is_match and not is_scale and (kind is str or restarts or values <= names):
             raise ValueError(
                 f"the labels have no column subject, but {title!r} matches the recordings' names: "
                 "if it names the subjects, call it subject; if not, repeat the rows for each "

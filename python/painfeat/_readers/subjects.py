@@ -31,6 +31,7 @@ Parts = tuple[str, ...]
 # With one digit it is as often a session.
 _S_CODE = re.compile(r"s\d\d+", re.I)
 _NUMBERED = re.compile(rf"(?!{DATE.pattern})[^\W\d_]*\d+")
+_NAME_AND_RUN = re.compile(r"([^\W\d_]+)[-_ ](?:run|ses|session|visit)[-_ ]?\d+", re.I)
 #: The person usually comes first in a path, unless a later part has this many times the values.
 _FIRST_WEIGHT = 2.5
 _MOST_OFFERED = 7
@@ -118,7 +119,8 @@ def _codes(paths: list[Parts]) -> list[str | None]:
         or sum(len(stem) > 1 for stem in stems) > 1
         or any(_words(path[:-1]) for path in paths)
     ):
-        firsts = [None] * len(paths)
+        runs = [_NAME_AND_RUN.fullmatch("/".join(path)) for path in paths]
+        firsts = [run[1] if run else None for run in runs]
     return [
         next(iter(_marked_codes(path)), first) for path, first in zip(paths, firsts, strict=True)
     ]
