@@ -101,7 +101,7 @@ def _refuse_column_of_subjects(sources: list[Source], labels: Labels) -> None:
             matches = values & (numbers if restarts else names)
         is_match = matches and 2 * len(matches) >= min(len(values), len(sources))
         # A scale that starts at 0 counts no people.
-        is_scale = "0" in values - numbers
+        is_scale = "0" in values and not values <= numbers
         if is_match and not is_scale and (kind is str or restarts or values <= names):
             raise ValueError(
                 f"the labels have no column subject, but {title!r} matches the recordings' names: "

@@ -231,7 +231,7 @@ def _likelihood(subjects: set[str], is_first: bool) -> float:
 def _groupings(paths: list[Parts]) -> dict[str, list[str]]:
     """Give the choices that group the paths differently, the likeliest first."""
     scores: dict[str, float] = {}
-    partitions = set()
+    partitions: set[tuple[int, ...]] = set()
     for choice in _candidates(paths):
         subjects = [subject for subject in _subjects(paths, choice) if subject]
         numbers = {subject: number for number, subject in enumerate(dict.fromkeys(subjects))}
