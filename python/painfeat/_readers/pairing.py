@@ -1,8 +1,10 @@
 """Gives each source the labels that are meant for it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from .._signal.names import listed
@@ -10,8 +12,8 @@ from .._util.arg_names import arg_name
 from .find import absolute, may_hold_subjects
 from .formats import bids
 from .label_times import Origin, StatedSpan, When
-from .labels import EVERYONE, Labels, refuse_two_spellings
-from .options import ReadOptions
+from .labels import EVERYONE, Labels, loose_name, refuse_two_spellings
+from .options import ReadOptions, column_option
 from .read import naming, stem_of
 from .source import Source
 
@@ -23,6 +25,7 @@ def with_labels(
     for source in sources:
         if source.label_types():
             raise ValueError(f"{source.path} belongs to a data set that has its own labels")
+    _refuse_column_of_subjects(sources, labels)
     rows_by_path, absent = _rows_by_path(sources, labels)
     by_subject = labels.match({source.subject for source in sources})
     # Where the subject is a folder or a code, the column of subjects can name the files.
@@ -79,6 +82,35 @@ def with_labels(
     if are_all_subjects_known:
         absent += [name for name in labels.spans if name and name not in places]
     return labelled, notes + _note_on_absent(absent)
+
+
+def _refuse_column_of_subjects(sources: list[Source], labels: Labels) -> None:
+    """Keep rows from going to everyone if a column, under whatever title, says whose they are."""
+    rows = labels.spans.get(EVERYONE, [])
+    names = {loose_name(name) for source in sources for name in (source.subject, _stem(source))}
+    words = [set(re.findall(r"[^\W_]+", loose_name(source.subject))) for source in sources]
+    parts = set[str]().union(*words) - words[0].intersection(*words)
+    numbers = {number for name in names for number in re.findall(r"\d+", name)}
+    # Trials and ratings are numbered too, but one protocol's time does not start again.
+    starts = [row.start for row in rows]
+    seconds = [start for start in starts if isinstance(start, float)]
+    restarts = len(set(starts)) < len(starts) or any(a > b for a, b in pairwise(seconds))
+    for title, kind in labels.types.items():
+        cells = {row.labels[title] for row in rows} - {None}
+        values = {loose_name(str(cell).removesuffix(".0")) for cell in cells}
+        if kind is str:
+            matches = values & (names | parts if restarts else names)
+        else:
+            matches = values & (numbers if restarts else names)
+        is_match = matches and 2 * len(matches) >= min(len(values), len(sources))
+        # A scale that starts at 0 counts no people.
+        is_scale = "0" in values and not values <= numbers
+        if is_match and not is_scale and (kind is str or restarts or values <= names):
+            raise ValueError(
+                f"the labels have no column subject, but {title!r} matches the recordings' names: "
+                f"if it names the subjects, give {column_option(title, 'subject')}; if not, repeat "
+                "the rows for each subject in a column subject"
+            )
 
 
 def _is_among(subject: str, names: Collection[str]) -> bool:
