@@ -212,3 +212,23 @@ def test_a_comma_that_could_group_thousands_is_refused_on_standard_input():
     with pytest.raises(ValueError, match="could mark decimals or thousands"):
         piped("EDA\tECG\n1,234\t9\n", 4)
     assert piped("EDA\tECG\n1,234\t9\n", 4, decimal=",").tolist() == [1.234]
+
+
+@pytest.mark.parametrize(
+    ("title", "step"), [("seq", 1), ("frame", 1), ("n", 1), ("Uhr (s)", 1 / 32), ("x", 1 / 32)]
+)
+def test_a_clock_of_any_name_shows_the_same_gap_each_way(read, title, step):
+    eda = (5 + np.sin(np.arange(2000) / 50)).round(5)
+    kept = np.r_[:900, 1040:2000]
+    text = table(title, (kept * step).round(6), eda[kept])
+    eda[900:1040] = np.nan
+    assert_array_equal(read(text, fs=32)["EDA"].values, eda)
+    assert_array_equal(piped(text, 32), eda)
+
+
+def test_files_that_were_joined_each_count_from_the_start(read):
+    counts = np.r_[1:641, 1:601, 1:681]
+    eda = (5 + np.sin(np.arange(len(counts)) / 50)).round(5)
+    text = table("sample", counts, eda)
+    assert_array_equal(read(text, fs=32)["EDA"].values, eda)
+    assert_array_equal(piped(text, 32), eda)

@@ -10,11 +10,19 @@ pub struct Counter {
     highest: f64,
     /// What is added to the counts so that they keep rising.
     offset: f64,
+    /// How often it has gone from its highest count straight to its lowest.
+    clean_wraps: usize,
 }
 
 impl Default for Counter {
     fn default() -> Self {
-        Self { last: f64::NAN, lowest: f64::INFINITY, highest: f64::NEG_INFINITY, offset: 0.0 }
+        Self {
+            last: f64::NAN,
+            lowest: f64::INFINITY,
+            highest: f64::NEG_INFINITY,
+            offset: 0.0,
+            clean_wraps: 0,
+        }
     }
 }
 
@@ -28,6 +36,7 @@ impl Counter {
         for count in counts.iter_mut().filter(|count| count.is_finite()) {
             if *count < self.last {
                 self.offset += self.last + 1.0 + self.lost_before(*count) - *count;
+                self.clean_wraps += usize::from(self.last == self.highest && *count == self.lowest);
             }
             self.last = *count;
             *count += self.offset;
@@ -39,7 +48,9 @@ impl Counter {
         let period = self.highest + 1.0 - self.lowest.min(1.0);
         let lost = count + period - self.last - 1.0;
         // Files that were joined each count from the start, and end anywhere.
-        let starts_again = count <= self.lowest.max(1.0) && lost > (period / 4.0).min(64.0);
+        let is_period_known = self.clean_wraps >= 2 || period.log10().fract() == 0.0;
+        let can_be_lost = is_period_known && lost <= (period / 4.0).min(64.0);
+        let starts_again = count <= self.lowest.max(1.0) && !can_be_lost;
         let has_whole_bits = (period as u64).is_power_of_two();
         if period < SHORTEST_PERIOD || (starts_again && !has_whole_bits) { 0.0 } else { lost }
     }

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from ... import _core
 from ..._model.recipe import SignalRecipe, extra_axes
-from ..._readers.text.cells import cells_of, is_number, is_text
+from ..._readers.formats.columns import unnamed_clock
+from ..._readers.text.cells import cells_of, is_number, is_text, number_of
 from ..._readers.text.header import is_units_row, name_and_unit, time_column, time_unit
+from ..._readers.text.layout import SAMPLED_ROWS
 from ..._readers.text.rows import NumberChecker
 from ..._signal.names import in_standard_unit, is_meant_by, kind_of, resolve_all
 from ..._signal.units import converted, standard_spelling
@@ -60,6 +62,9 @@ class LineParser:
         #: The clock that follows the time column, if the titles have one, and that column.
         self._clock: LiveClock[_Row] | None = None
         self._clock_column = 0
+        #: While a column that no signal takes may yet run like a clock: the titles, and the rows.
+        self._open_titles: list[str] = []
+        self._first_rows: list[tuple[list[str], _Row]] = []
         #: The unit that the input states for each signal, and the name that starts its lines.
         self._units: dict[str, str] = {}
         self._line_names: dict[str, str] = {}
@@ -110,6 +115,7 @@ class LineParser:
 
     def finish(self) -> None:
         """Give up waiting for the lines that would tell a delay from a gap."""
+        self._seek_unnamed_clock()
         if self._clock:
             self._clock.finish()
 
@@ -166,6 +172,31 @@ class LineParser:
             for column in self._columns[signal]:
                 self._read_unit(signal, cells[column])
         self._width = len(cells)
+        has_spare_column = self._width > sum(map(len, self._columns.values()))
+        is_open = has_spare_column and clock_column is None and self._time_column is None
+        self._open_titles = cells if is_open else []
+
+    def _seek_unnamed_clock(self) -> None:
+        """Judge the first rows as a file's are judged, and pass them on."""
+        titles, rows = self._open_titles, self._first_rows
+        self._open_titles, self._first_rows = [], []
+        if not rows:
+            return
+        names, units = map(list, zip(*map(name_and_unit, titles), strict=True))
+        taken: set[int | None] = {column for each in self._columns.values() for column in each}
+        sample = [cells for cells, _ in rows]
+        if (column := unnamed_clock(sample, names, units, taken, min(self._rates))) is not None:
+            counts = [number_of(cells[column]) for cells in sample if is_number(cells[column])]
+            is_counting = 2 * np.count_nonzero(np.diff(counts) == 1) > len(sample)
+            self._follow_column(column, time_unit(names[column], units[column]), bool(is_counting))
+        for cells, row in rows:
+            self._pass_on(cells, row)
+
+    def _follow_column(self, column: int, unit: str | None, is_counting: bool) -> None:
+        unit = self._time_unit or unit
+        self._clock = LiveClock(min(self._rates), unit, is_counting and not unit)
+        self._clock_column = column
+        self._ready = self._clock.ready
 
     def _start_without_titles(self, cells: list[str]) -> None:
         if self._time_column:
@@ -194,11 +225,8 @@ class LineParser:
                 candidates += filter(_COUNTER.fullmatch, names)
             column = names.index(candidates[0]) if candidates else None
         if column is not None:
-            unit = self._time_unit or time_unit(names[column], units[column])
-            is_counter = bool(_COUNTER.fullmatch(names[column])) and not unit
-            self._clock = LiveClock(min(self._rates), unit, is_counter)
-            self._clock_column = column
-            self._ready = self._clock.ready
+            is_counting = bool(_COUNTER.fullmatch(names[column]))
+            self._follow_column(column, time_unit(names[column], units[column]), is_counting)
         return column
 
     def _read_unit(self, signal: str, title: str) -> None:
@@ -248,7 +276,14 @@ class LineParser:
             for name, signal_columns in columns.items()
         }
         self._checker.check_decimal_mark(separator, self._decimal)
-        if self._clock:
+        self._pass_on(cells, row)
+
+    def _pass_on(self, cells: list[str], row: _Row) -> None:
+        if self._open_titles:
+            self._first_rows.append((cells, row))
+            if len(self._first_rows) == SAMPLED_ROWS:
+                self._seek_unnamed_clock()
+        elif self._clock:
             self._clock.add(cells[self._clock_column], row)
         else:
             self._ready.append(row)

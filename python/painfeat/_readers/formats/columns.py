@@ -98,7 +98,7 @@ def roles_of(table: Table, options: ReadOptions, columns: Sequence[str] | None) 
     is_unnamed = clock is None and options.time is None
     taken = {*marks, subject, *asked, *stated}
     if is_unnamed:
-        clock = _unnamed_clock(table, names, units, taken, options.fs)
+        clock = unnamed_clock(table.sample, names, units, taken, options.fs)
     maybe_subjects = [
         place
         for place, name in enumerate(names)
@@ -184,18 +184,25 @@ def _may_hold_words(table: Table, place: int) -> bool:
     return any(map(is_text, cells)) or len(set(cells)) <= len(cells) // 2
 
 
-def _unnamed_clock(
-    table: Table, names: list[str], units: list[str], taken: set[int | None], fs: float | None
+def unnamed_clock(
+    sample: list[list[str]],
+    names: list[str],
+    units: list[str],
+    taken: set[int | None],
+    fs: float | None,
 ) -> int | None:
     """Find a column that runs like a clock. One that tells the time beats one that counts rows."""
     # pandas gives its index no title, and it shows which rows were dropped.
-    counter = 0 if names[0] == untitled(0) and not table.textual[0] else None
+    has_index = names[0] == untitled(0) and 2 * sum(is_text(row[0]) for row in sample) <= len(
+        sample
+    )
+    counter = 0 if has_index else None
     if len(names) == 1:
         return counter
     for place, (name, unit) in enumerate(zip(names, units, strict=True)):
         if place in taken or _INTERVALS.fullmatch(name) or kind_of(name, unit):
             continue
-        cells = [row[place] if place < len(row) else "" for row in table.sample]
+        cells = [row[place] if place < len(row) else "" for row in sample]
         if all(map(CLOCK_TEXT.match, cells)) and len(set(cells)) > 1:
             return place
         if not all(is_number(cell) and abs(number_of(cell)) < _LARGEST_TIME for cell in cells):

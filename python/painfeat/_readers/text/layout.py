@@ -21,7 +21,7 @@ _RULE = re.compile(r"[-=_*+| ]*[-=_*]{4}[-=_*+|,;\s]*")
 _LINE = re.compile(r".*\n|.+")
 _WITH_DIGIT = re.compile(r"^[^\d\n]*+\d.*", re.M)
 _QUOTED_CELL = re.compile(r'(?<![^,;\t| ])"(?:[^"]|"")*+"(?![^,;\t| ])')
-_SAMPLED_ROWS = 12
+SAMPLED_ROWS = 12
 # With more columns than this and only a few lines, the samples run along the rows.
 _MANY_COLUMNS = 100
 
@@ -85,7 +85,7 @@ def find_table(text: Text, options: ReadOptions, columns: Sequence[str] | None =
 def has_rows_of_numbers(start: str) -> bool:
     """Tell a sheet of samples from one of notes."""
     rows = _rows_with_digits(start, 0)
-    return sum(any(map(is_number, line.split("\t"))) for line in rows) >= _SAMPLED_ROWS - 3
+    return sum(any(map(is_number, line.split("\t"))) for line in rows) >= SAMPLED_ROWS - 3
 
 
 def _with_tabs(lines: str) -> str:
@@ -94,7 +94,7 @@ def _with_tabs(lines: str) -> str:
 
 
 def _rows_with_digits(text: str, start: int) -> list[str]:
-    lines = islice(_WITH_DIGIT.finditer(text, start), _SAMPLED_ROWS)
+    lines = islice(_WITH_DIGIT.finditer(text, start), SAMPLED_ROWS)
     return [line[0].strip(" ") for line in lines]
 
 
