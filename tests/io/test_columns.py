@@ -140,6 +140,43 @@ class TestSeveralPeople:
     def test_other_columns_raise_no_question(self, read, title, cells):
         assert_allclose(read(table(f"t,{title},EDA", TIME, cells, EDA))["EDA"].values, EDA)
 
+    def test_a_numbered_title_names_subjects(self, write):
+        path = write(table("participant_number,EDA", np.repeat([1, 2], 120), EDA))
+        assert pf.io.extract(path, fs=4, window=30)["subject"].astype(int).tolist() == [1, 2]
+
+    @pytest.mark.parametrize("people", [["anna", "ben"], [1, 2]])
+    @pytest.mark.parametrize("trials", [[1, 1, 1, 1], [1, 2, 1, 2], [1, 2, 3, 4]])
+    def test_people_are_no_runs(self, write, people, trials):
+        times = TIME % (15 if trials[1] == 2 else 30)
+        columns = np.repeat(people, 120), np.repeat(trials, 60), times, EDA
+        path = write(table("who,trial,time,EDA", *columns))
+        with pytest.raises(ValueError, match=r"'who' has .* if these are people"):
+            pf.io.read(path, signals="EDA")
+        rows = pf.io.extract(path, signal="EDA", window=10, columns={"who": "subject"})
+        assert rows["subject"].astype(str).unique().tolist() == list(map(str, people))
+
+    @pytest.mark.parametrize("columns", [None, {"trial": "events"}, {"trial": "ignore"}])
+    def test_runs_must_change_where_time_restarts(self, read, columns):
+        head, phases = "trial,phase,time,EDA", np.tile(np.repeat(["rest", "heat"], 60), 2)
+        text = table(head, np.repeat([1, 2], 120), phases, TIME % 30, EDA)
+        assert len(read(text, columns=columns)["EDA"].values) == 241
+        with pytest.raises(ValueError, match="time runs backwards at line 122"):
+            read(table(head, [1] * 240, phases, TIME % 30, EDA), columns=columns)
+
+    @pytest.mark.parametrize("signals", [None, "EDA"])
+    def test_codes_are_conditions_while_time_runs_on(self, read, signals):
+        head, codes = "t,stimulus,EDA", np.repeat(["IMG01", "IMG02", "IMG03"], 80)
+        assert_allclose(read(table(head, TIME, codes, EDA), signals=signals)["EDA"].values, EDA)
+        for times in (TIME % 20, TIME + 5 * (TIME // 20)):
+            with pytest.raises(ValueError, match="if these are people"):
+                read(table(head, times, codes, EDA), signals=signals)
+
+    def test_codes_beside_beats(self, read):
+        codes = np.repeat(["T44", "T46"], 75)
+        assert_allclose(read(table("time,heat,RR", ENDS, codes, MS)).intervals[1], MS / 1000)
+        with pytest.raises(ValueError, match="if these are people"):
+            read(table("time,heat,RR", ENDS + 60 * (codes == "T46"), codes, MS))
+
 
 class TestOptions:
     @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -187,6 +224,24 @@ class TestHeaders:
         eda = read(table(head, times, EDA))["EDA"]
         assert (eda.fs, len(eda.values)) == (4, 240)
 
+    @pytest.mark.parametrize("fs", [None, 4])
+    def test_a_rate_in_baud_is_none(self, read, fs):
+        assert read(table("Data rate: 115200\nSampling rate: 4 Hz\nEDA", EDA), fs=fs)["EDA"].fs == 4
+
+    @pytest.mark.parametrize("rates", [(4, 256), (256, 4)])
+    def test_two_rates(self, read, rates):
+        head = "Output rate: {} Hz\nSample rate: {} Hz\n".format(*rates)
+        with pytest.raises(ValueError, match="says 4 Hz and 256 Hz: give fs"):
+            read(table(head + "EDA", EDA))
+        assert read(table(head + "EDA", EDA), fs=4)["EDA"].fs == 4
+        assert read(table(head + "time,EDA", TIME, EDA))["EDA"].fs == 4
+
+    @pytest.mark.parametrize("values", [EDA * 400, EDA / 1e6, np.arange(240) % 9 + 20])
+    def test_size_tells_a_unit_from_a_place(self, read, values):
+        text = table("t,EDA (Rohwert)", TIME, values)
+        assert read(text)["EDA"].unit == "Rohwert"
+        assert read(text, unit="uS")["EDA"].unit == "µS"
+
     @pytest.mark.parametrize("mark", ".,")
     def test_settings_above_one_column(self, read, mark):
         head = 'Device,"Watch6,1"\nSample Rate,512 hertz\n\nLead,Lead I\nUnit,µV\n'
@@ -220,6 +275,7 @@ class TestHeaders:
             ("EDA (linker Unterarm)", ""),
             ("EDA (raw counts)", "raw counts"),
             ("EDA (normalised)", "normalised"),
+            ("EDA (analog)", "analog"),
             ("GSR_Voltage", "V"),
         ],
     )
@@ -276,6 +332,22 @@ class TestPorts:
     def test_a_rest_at_255(self, read, channel):
         codes = np.repeat([255, 1, 255, 2, 255], [100, 10, 90, 10, 90])
         assert self.events(read, channel, codes) == [(1, "1"), (2, "2")]
+
+    @pytest.mark.parametrize(
+        ("codes", "lengths", "events"),
+        [
+            ([0, 255, 0], [100, 400, 100], [(1, "255")]),
+            ([0, 255], [100, 500], [(1, "255")]),
+            (
+                [0, 255, 0, 255, 0, 7],
+                [100, 300, 100, 300, 100, 10],
+                [(1, "255"), (5, "255"), (9, "7")],
+            ),
+            ([0, 255, 1, 255], [100, 200, 10, 290], [(3, "1")]),
+        ],
+    )
+    def test_a_long_255_after_0(self, read, channel, codes, lengths, events):
+        assert self.events(read, channel, np.repeat(codes, lengths)) == events
 
 
 class TestIntervals:

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
+import numpy as np
+
 from .._core import gravity_in
 from .._util.arg_names import arg_name
 from .._util.signal_words import WORDS_BY_KIND
@@ -32,6 +34,10 @@ _DERIVED_WORDS = {
 _LEADS = {"i", "ii", "iii", "mlii", "avr", "avl", "avf", "v", "v1", "v2", "v3", "v4", "v5", "v6"}
 _BARE_AXIS = re.compile(r"(?:axis[-_ ]?)?[xyz](?:[-_ ]?axis)?[-_ ]*", re.I)
 _VOLTAGE = re.compile("volt|spannung|tensi[oó]n", re.I)
+_WORDS_IN_BRACKETS = re.compile(r"[(\[]([^()\[\]]*[^\W\d_]{2}[^()\[\]]*)[)\]]")
+# The sizes that skin can have, in µS and °C.
+_SMALLEST = 1e-3
+_LARGEST = {"eda": 100, "temp": 60}
 _MOST_LISTED = 20
 
 
@@ -77,7 +83,20 @@ def in_standard_unit(name: str, values: Floats, unit: str) -> tuple[Floats, str]
         return values, "an unstated unit of resistance"
     if kind == "eda" and not standard_spelling(unit) and _VOLTAGE.search(name):
         return values, "V"
+    # Words in brackets may say where the sensor was, but only if the values need no other unit.
+    words = None if unit else _WORDS_IN_BRACKETS.search(name)
+    if words and kind in _LARGEST and _needs_another_unit(values, kind):
+        return values, words[1]
     return converted(values, unit, kind)
+
+
+def _needs_another_unit(values: Floats, kind: str) -> bool:
+    """Tell values whose size does not suit µS or °C, and EDA that moves in whole counts."""
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    if not sizes.size:
+        return False
+    are_counts = kind == "eda" and np.ptp(sizes) > 0 and not (sizes % 1).any()
+    return bool(are_counts or not _SMALLEST <= np.median(sizes) <= _LARGEST[kind])
 
 
 def resolve(wanted: str, units: Mapping[str, str]) -> str:

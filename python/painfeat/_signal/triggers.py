@@ -20,8 +20,8 @@ _LEAST_REST_SHARE = 0.2
 # A code's bits can arrive a sample apart, or these seconds, but not further than the second limit.
 _BIT_LAG_S = 0.002
 _LONGEST_BIT_LAG_S = 0.02
-#: The codes of a port whose lines are all high.
-ALL_HIGH = (255, 65535)
+# The codes of a port whose lines are all high.
+_ALL_HIGH = (255, 65535)
 
 
 def changes_rarely(changes: int, samples: int) -> bool:
@@ -68,6 +68,17 @@ def settled_codes(
     return kept, starts[np.r_[0, kept[:-1] + 1]]
 
 
+def high_rest(codes: Floats, lengths: NDArray[np.intp]) -> int:
+    """Give the code at which a port rests with all lines high, or else 0."""
+    for high in _ALL_HIGH:
+        is_high = codes == high
+        # A port that starts at 0 rests there, unless its other codes come out of the high level.
+        has_codes_within = (is_high[:-2] & is_high[2:] & (codes[1:-1] % high != 0)).any()
+        if 2 * lengths[is_high].sum() > lengths.sum() and (codes[0] != 0 or has_codes_within):
+            return high
+    return 0
+
+
 def _codes(x: Floats, fs: float) -> tuple[NDArray[np.intp], list[str]] | None:
     """Give each change to a code other than the resting one, unless the channel is analogue."""
     starts = np.flatnonzero(np.r_[True, x[1:] != x[:-1]])
@@ -75,8 +86,9 @@ def _codes(x: Floats, fs: float) -> tuple[NDArray[np.intp], list[str]] | None:
     if not changes_rarely(len(starts), len(x)) or (values % 1).any():
         return None
     codes, which = np.unique(values, return_inverse=True)
-    longest_held = codes[np.bincount(which, np.diff(starts, append=len(x))).argmax()]
-    rest = 0 if values[0] == 0 and longest_held not in ALL_HIGH else longest_held
+    lengths = np.diff(starts, append=len(x))
+    longest_held = codes[np.bincount(which, lengths).argmax()]
+    rest = high_rest(values, lengths) if values[0] == 0 else longest_held
     # A quiet converter flickers by a count or two, and its edges pass through many values.
     steps = np.abs(np.diff(values))
     if np.ptp(values) > 20 and 2 * np.count_nonzero((steps <= 2) & (rest != 0)) > len(steps):

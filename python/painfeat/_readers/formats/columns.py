@@ -9,12 +9,13 @@ import numpy as np
 
 from ... import _core
 from ..._signal.names import KINDS, kind_of, resolve
-from ..._util.time_names import COMPUTERS_TIME, TIME_ENDING
+from ..._util.time_names import COMPUTERS_TIME, RUNS, TIME_ENDING
 from ..._util.types import Floats
 from ..options import ReadOptions
 from ..text.cells import is_number, is_text, number_of
 from ..text.header import (
     MARKS,
+    NUMBERED,
     SUBJECTS,
     UNNAMED,
     VICON_COUNTERS,
@@ -36,7 +37,7 @@ _INTERVALS = re.compile(
 )
 #: The titles, and the cells, of a column that may say whose rows these are.
 PEOPLE = re.compile(
-    r"id|name|sub|person|user|(?:[psu]|part|sub|pp|person|user)[-_ .]?(?:id|nr|no|name|code)", re.I
+    rf"id|name|vpn|sub|person|user|(?:[psu]|part|sub|pp|person|user){NUMBERED}", re.I
 )
 _CODE_OF_A_PERSON = re.compile(r"[^\W\d_]{1,4}[-_]?\d{2,4}")
 _LARGEST_TIME = 1e20  # Unix time in nanoseconds is below it.
@@ -58,13 +59,16 @@ class Roles(NamedTuple):
     intervals: int | None
     #: The columns of long runs that could name several people, though the user has not said so.
     maybe_subjects: list[int]
+    #: The columns that number runs, and beside them any others that stand still, as a name does.
+    runs: list[int]
+    beside_runs: list[int]
     #: The signals that nobody asked for, which are left out if they hold words.
     unasked: list[int]
 
     @property
     def follow_from_titles(self) -> bool:
         """Whether the titles alone decided, so that another file with them has the same roles."""
-        return self.clock is not None and not (self.clock_is_unnamed or self.clock_is_text)
+        return not (self.clock is None or self.clock_is_unnamed or self.clock_is_text or self.runs)
 
 
 def roles_of(table: Table, options: ReadOptions, columns: Sequence[str] | None) -> Roles:
@@ -99,11 +103,12 @@ def roles_of(table: Table, options: ReadOptions, columns: Sequence[str] | None) 
     taken = {*marks, subject, *asked, *stated}
     if is_unnamed:
         clock = _unnamed_clock(table, names, units, taken, options.fs)
-    maybe_subjects = [
-        place
-        for place, name in enumerate(names)
-        if subject is None and place not in (*taken, clock) and _may_name_people(table, place, name)
-    ]
+    runs = [place for place, name in enumerate(names) if RUNS.fullmatch(name)]
+    if clock is None or is_unnamed:
+        runs = []
+    unsettled = sorted(set(range(len(names))) - {*taken, clock, *runs}) if subject is None else []
+    still = [place for place in unsettled if _stands_still(table, place)]
+    maybe_subjects = [place for place in still if _may_name_people(table, place, names[place])]
     intervals = next(iter(places_of("intervals")), None)
     if intervals is None and not any(role in KINDS for role in stated.values()):
         intervals = _interval_column(open_names, units, options)
@@ -152,6 +157,8 @@ def roles_of(table: Table, options: ReadOptions, columns: Sequence[str] | None) 
         is_unnamed,
         intervals,
         maybe_subjects,
+        runs,
+        [place for place in still if runs and intervals is None and not kind_of(names[place], "")],
         unasked,
     )
 
@@ -171,17 +178,23 @@ def _stated_roles(
     return roles
 
 
+def _cells(table: Table, place: int) -> list[str]:
+    return [row[place] for row in table.sample if place < len(row)]
+
+
+def _stands_still(table: Table, place: int) -> bool:
+    return 2 * len(set(cells := _cells(table, place))) <= len(cells)
+
+
 def _may_name_people(table: Table, place: int, name: str) -> bool:
-    """Tell a column that stands still, and is titled like ``ID`` or holds codes like ``P01``."""
-    cells = [row[place] for row in table.sample if place < len(row)]
-    is_coded = all(map(_CODE_OF_A_PERSON.fullmatch, cells))
-    return bool(PEOPLE.fullmatch(name) or is_coded) and 2 * len(set(cells)) <= len(cells)
+    """Tell a column that is titled like ``ID`` or holds codes like ``P01``."""
+    is_coded = all(map(_CODE_OF_A_PERSON.fullmatch, _cells(table, place)))
+    return is_coded or bool(PEOPLE.fullmatch(name))
 
 
 def _may_hold_words(table: Table, place: int) -> bool:
     """Tell a column with words. One that is mostly still or empty may have them further down."""
-    cells = [row[place] for row in table.sample if place < len(row)]
-    return any(map(is_text, cells)) or len(set(cells)) <= len(cells) // 2
+    return any(map(is_text, _cells(table, place))) or _stands_still(table, place)
 
 
 def _unnamed_clock(
@@ -243,7 +256,7 @@ def _is_rounded_clock(times: Floats, fs: float) -> bool:
 
 def _holds_worded_samples(table: Table, place: int, name: str) -> bool:
     """Tell a signal whose cells are like ``1,234.5`` or ``5 µS``, which must not just vanish."""
-    cells = [row[place] for row in table.sample if place < len(row)]
+    cells = _cells(table, place)
     return bool(kind_of(name, "")) and all(re.match(r"[-+]?\d", cell) for cell in cells)
 
 

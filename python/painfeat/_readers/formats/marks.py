@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._signal.recording import Signal, as_events
-from ..._signal.triggers import ALL_HIGH, changes_rarely, events_from, settled_codes
+from ..._signal.triggers import changes_rarely, events_from, high_rest, settled_codes
 from ..text.cells import MISSING, is_number, is_text, number_of
 from ..text.rows import Runs
 from .clock import Grid
@@ -49,10 +49,9 @@ def events_of(name: str, runs: Runs, rows: int, grid: Grid) -> NDArray[np.void]:
     firsts, marks = np.array(runs.starts, np.intp), list(map(_label, runs.cells))
     if marks and all(mark.isdecimal() or not mark for mark in marks):
         codes = np.array([float(mark or 0) for mark in marks])
-        lengths = np.diff(firsts, append=rows)
-        rests = [code for code in ALL_HIGH if 2 * lengths[codes == code].sum() > rows]
+        rest = high_rest(codes, np.diff(firsts, append=rows))
         kept, firsts = settled_codes(firsts, codes, rows, grid.fs)
-        marks = ["" if codes[place] in rests else marks[place] for place in kept]
+        marks = ["" if codes[place] == rest else marks[place] for place in kept]
     starts, labels, previous = [], [], ""
     for start, label in zip(firsts, marks, strict=True):
         # A mark that is held can be spelled in two ways, as 2 and 2.0.

@@ -1,7 +1,7 @@
 """Tables with a column for each signal, Shimmer's and BioSPPy's among them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -12,12 +12,11 @@ import numpy as np
 from ..._signal.names import listed
 from ..._signal.recording import Recording, Signal, joined_events, standardised
 from ..._util.arg_names import arg_name
-from ..._util.time_names import RUNS
 from ..._util.types import Floats
 from ..options import TIME_UNITS, ReadOptions, column_option
 from ..text.decoding import Text
-from ..text.header import UNNAMED, stated_rate, time_unit, untitled
-from ..text.layout import Table, find_table
+from ..text.header import UNNAMED, stated_rates, time_unit, untitled
+from ..text.layout import find_table
 from ..text.rows import Chunk, ChunkJoiner, Runs, TableRows, TextRows
 from .clock import Clock, Grid, Timing
 from .columns import PEOPLE, Roles, roles_of
@@ -28,6 +27,7 @@ from .timestamps import Timestamps
 _WITHOUT_DIGITS = str.maketrans("", "", "0123456789-")
 _MOST_LAYOUTS = 64
 _FEWEST_ROWS_OF_A_PERSON = 10
+_LONGEST_BEAT_S = 3
 #: A study's files look alike, and finding the layout is a third of the work for a small one. So
 #: the separator and the roles are kept, by the titles, the first row's pattern and the options.
 _LAYOUTS: dict[tuple[str, str, ReadOptions], tuple[str, Roles]] = {}
@@ -68,26 +68,27 @@ def read_table(
         if len(_LAYOUTS) >= _MOST_LAYOUTS:
             _LAYOUTS.clear()
         _LAYOUTS[key] = rows.separator, roles
-    if roles.clock is None or roles.clock_is_unnamed:
-        options = _with_stated_rate(table, options)
-    return read_rows(rows, roles, options, stated_rate(table))
+    rates = stated_rates(table)
+    if rates and (roles.clock is None or roles.clock_is_unnamed):
+        if options.fs and not np.isclose(rates, options.fs, 0.005).any():
+            raise ValueError(f"fs is {options.fs:g} Hz, but its header says {_in_hertz(rates)}")
+        if len(rates) == 1:
+            options = replace(options, fs=options.fs or rates[0])
+    return read_rows(rows, roles, options, rates)
 
 
-def _with_stated_rate(table: Table, options: ReadOptions) -> ReadOptions:
-    stated = stated_rate(table)
-    if stated and options.fs and not np.isclose(stated, options.fs, 0.005):
-        raise ValueError(f"fs is {options.fs:g} Hz, but its header says {stated:g} Hz")
-    return replace(options, fs=options.fs or stated or None)
+def _in_hertz(rates: Sequence[float]) -> str:
+    return " and ".join(f"{rate:g} Hz" for rate in rates)
 
 
 def read_rows(
-    rows: TableRows, roles: Roles, options: ReadOptions, header_fs: float | None = None
+    rows: TableRows, roles: Roles, options: ReadOptions, header_rates: Sequence[float] = ()
 ) -> list[Recording]:
     """Read the columns that have a role, and give each subject's recording."""
     numeric, textual = list(roles.signals), list(roles.marks)
     if roles.subject is not None:
         textual.append(roles.subject)
-    textual += roles.maybe_subjects
+    textual += sorted({*roles.maybe_subjects, *roles.runs, *roles.beside_runs}.difference(textual))
     rows.may_hold_words = roles.unasked
     if roles.intervals is not None:  # A cell can hold several.
         rows.may_hold_words = [roles.intervals]
@@ -102,18 +103,32 @@ def read_rows(
         numeric.append(roles.clock)
     if roles.intervals is not None:
         cells = rows.read(roles.names, numeric, options, textual, timed=True)
-        return _intervals(cells, stamps, roles, options, rows)
+        return _intervals(
+            cells, dict(zip(textual, cells.texts, strict=True)), stamps, roles, options, rows
+        )
 
     clock = Clock(len(roles.signals), rows.line_of)
+    restarts: set[int] = set()
+    latest = np.empty(0)
     for chunk in rows.chunks(roles.names, numeric, textual, options, roles.clock is not None):
         if roles.clock is not None:
             chunk, times = _without_asides(chunk, _times(chunk, stamps), len(roles.signals))
             clock.add(times)
+            if (roles.runs or roles.maybe_subjects) and chunk.rows:
+                steps = np.diff(times, prepend=latest if whole.rows else times[0])
+                restarts.update((whole.rows + np.flatnonzero(steps < 0)).tolist())
+                latest = times[-1:]
         whole.add(chunk)
     cells = whole.chunk()
     if rows.first_words and len(rows.first_words) == len(roles.signals):
         raise ValueError(next(iter(rows.first_words.values())))
     rows.notes += [f"a column is left out: {cause}" for cause in rows.first_words.values()]
+    texts = dict(zip(textual, cells.texts, strict=False))
+    is_timed = roles.clock is not None and not (roles.clock_is_unnamed and clock.is_counter(False))
+    for place in (*roles.maybe_subjects, *roles.beside_runs):
+        _refuse_people(roles.names[place], texts[place], cells.rows, restarts if is_timed else None)
+    # Time may start again only where another run does.
+    unexplained = restarts.difference(*(texts[place].starts for place in roles.runs))
     subjects = _subjects(cells, roles)
     recordings = []
     for subject in subjects:
@@ -122,12 +137,19 @@ def read_rows(
             their_cells = _part(cells, subject.first, subject.end)
             if roles.clock is not None:
                 their_clock = clock.part(subject.first, subject.end)
-        notes = _joined_runs(their_clock, roles)
-        timing = None
-        if header_fs and not options.fs:
+        notes = []
+        may_join = roles.runs and not any(subject.first < row < subject.end for row in unexplained)
+        if may_join and (joins := their_clock.join_runs()):
+            notes = [f"its time starts again, so its {joins + 1} runs follow each other, with gaps"]
+        timings = []
+        for fs in () if options.fs else header_rates:
             with suppress(ValueError):  # A header can give the device's rate, and not the export's.
-                timing = _timing(their_clock, stamps, roles, replace(options, fs=header_fs))
-        timing = timing or _timing(their_clock, stamps, roles, options)
+                timings.append(_timing(their_clock, stamps, roles, replace(options, fs=fs)))
+        if len(timings) > 1:
+            raise ValueError(f"its header says {_in_hertz(header_rates)}: give {arg_name('fs')}")
+        timing = timings[0] if timings else _timing(their_clock, stamps, roles, options)
+        for place in roles.maybe_subjects:
+            _refuse_people(roles.names[place], texts[place], cells.rows, timing.grid.after)
         recording = _recording(their_cells, roles, timing, options, subject.name, rows)
         recordings.append(replace(recording, notes=(*notes, *recording.notes)))
     return recordings
@@ -165,20 +187,28 @@ def _time_unit(roles: Roles, options: ReadOptions) -> str | None:
 
 
 def _intervals(
-    cells: Chunk, stamps: Timestamps | None, roles: Roles, options: ReadOptions, table: TableRows
+    cells: Chunk,
+    texts: dict[int, Runs],
+    stamps: Timestamps | None,
+    roles: Roles,
+    options: ReadOptions,
+    table: TableRows,
 ) -> list[Recording]:
     """Give each subject's intervals between beats."""
     unit = _time_unit(roles, options)
     # With neither a clock's name nor a unit, a column may only count the beats.
     is_timed = unit or not (roles.clock is None or roles.clock_is_unnamed)
     times = _times(cells, stamps) * TIME_UNITS[unit or "s"] if is_timed else None
+    for place in roles.maybe_subjects:
+        jumps = None if times is None else 1 + np.flatnonzero(abs(np.diff(times)) > _LONGEST_BEAT_S)
+        _refuse_people(roles.names[place], texts[place], cells.rows, jumps)
     recordings = []
     for subject in _subjects(cells, roles):
         rows = np.arange(subject.first, subject.end)
         lengths = cells.numbers[0][rows]
         if table.first_words:
-            texts = cells.texts[-2 if stamps else -1].per_row(cells.rows)
-            rows, lengths = split_cells(texts, rows, table.line_of)
+            written = texts[roles.signals[0]].per_row(cells.rows)
+            rows, lengths = split_cells(written, rows, table.line_of)
         recording = recording_of_intervals(
             [lengths, *(column[rows] for column in cells.numbers[1 : len(roles.signals)])],
             roles.units[roles.signals[0]],
@@ -197,8 +227,6 @@ def _intervals(
 
 def _subjects(cells: Chunk, roles: Roles) -> list[_Subject]:
     """Give each subject's rows. An empty cell means the subject above it."""
-    for place, runs in zip(roles.maybe_subjects, cells.texts[len(roles.marks) :], strict=False):
-        _refuse_several_people(roles.names[place], runs, cells.rows)
     names: list[str] = []
     starts = []
     if roles.subject is not None:
@@ -213,11 +241,14 @@ def _subjects(cells: Chunk, roles: Roles) -> list[_Subject]:
     return list(map(_Subject, names or [""], [0, *borders], [*borders, cells.rows]))
 
 
-def _refuse_several_people(title: str, runs: Runs, rows: int) -> None:
+def _refuse_people(title: str, runs: Runs, rows: int, breaks: Collection[int] | None) -> None:
+    """Ask about a column that may name several. Time, if known, breaks off at the rows `breaks`."""
     cells = list(filter(None, runs.cells))
     values = list(dict.fromkeys(cells))
-    # Codes that come back are conditions, unless their title says otherwise.
-    may_be_people = len(values) == len(cells) or PEOPLE.fullmatch(title)
+    # Codes that come back, or change while time runs on, are conditions unless titled otherwise.
+    changes = [start for start, cell in zip(runs.starts, runs.cells, strict=True) if cell][1:]
+    time_runs_on = breaks is not None and set(breaks).isdisjoint(changes)
+    may_be_people = (len(values) == len(cells) and not time_runs_on) or PEOPLE.fullmatch(title)
     if may_be_people and 1 < len(values) <= rows / _FEWEST_ROWS_OF_A_PERSON:
         raise ValueError(
             f"its column {title!r} has {listed(values)}: if these are people, give "
@@ -233,14 +264,6 @@ def _part(cells: Chunk, first: int, end: int) -> Chunk:
         starts = [max(0, start - first) for start in runs.starts[low - 1 : high]]
         texts.append(Runs(starts, runs.cells[low - 1 : high]))
     return Chunk(end - first, [values[first:end] for values in cells.numbers], texts)
-
-
-def _joined_runs(clock: Clock, roles: Roles) -> list[str]:
-    """Join the runs of a table whose time starts again with each, and say so."""
-    is_timed = roles.clock is not None and not roles.clock_is_unnamed
-    if is_timed and any(map(RUNS.fullmatch, roles.names)) and (restarts := clock.join_runs()):
-        return [f"its time starts again, so its {restarts + 1} runs follow each other, with gaps"]
-    return []
 
 
 def _timing(clock: Clock, stamps: Timestamps | None, roles: Roles, options: ReadOptions) -> Timing:

@@ -17,9 +17,8 @@ UNNAMED = "signal"
 
 #: The columns that mark events, and those that say whose rows these are.
 MARKS = re.compile(r"(?:event|marker|trigger)s?|.*_event_marker_cal", re.I)
-SUBJECTS = re.compile(
-    r"(?:subject|subj|participant|patient|proband|vp)(?:[-_ .]?(?:id|nr|no|name|code))?", re.I
-)
+NUMBERED = r"[-_ .]?(?:id|nr|no|num|number|nummer|idx|index|#|name|code)\.?"
+SUBJECTS = re.compile(rf"(?:subject|subj|participant|patient|proband|vp)(?:{NUMBERED})?", re.I)
 
 _BRACKETS = re.compile(r"\s*[(\[]((?:[^()\[\]]|\([^()]*\))*)[)\]]")
 # East Asian keyboards give wide brackets, and word processors spaces that do not break.
@@ -38,10 +37,12 @@ _OTHER_UNIT = re.compile(
 _DESCRIPTION = re.compile(
     r"(?!x ?10+$|0 ?- ?\d+$)"  # A factor or a converter's range.
     r"(?!.*(?:ohm|volt|siemens|mho|mi[ck]ro|milli|count|unit|norm|scale|score|stand|cent|bit|gra[du]))"
+    r"(?!digital|analog|code)"
     r"(?:[a-z]{0,7} ?\d+[a-z]?|[a-zà-ÿ]{4,}|arm|leg|toe|ear|non|cal|[lr]|[ ,_-])++",
     re.I,
 )
 _STATED_RATE = re.compile(
+    r"(?!(?:output|data)(?!.*(?:hz|hertz|samples/s|sps)))"  # Without a unit, it can be in baud.
     r"(?:(?:(?:sampl\w+|output|data)[ _]?)?(?:rate|freq\w*)|s?rate|fs|abtastrate|messrate)\W*"
     r"(?:\(?hz\)?\W*)?([\d.,]*\d) *(?:(k?)(?:hz|hertz)|samples/s\w*|sps)?\W*",
     re.I,
@@ -178,16 +179,17 @@ def is_units_row(row: list[str], above: list[str]) -> bool:
     return is_below_titles and not has_title and (known_units > 0 or is_below_one_word)
 
 
-def stated_rate(table: Table) -> float | None:
-    """Give the rate that a line above the titles states, such as ``Sampling rate: 100 Hz``."""
+def stated_rates(table: Table) -> list[float]:
+    """Give the rates that lines above the titles state, such as ``Sampling rate: 100 Hz``."""
     if any(row[:2] == VICON_COUNTERS for row in table.head[2:]) and is_number(table.head[1][0]):
-        return number_of(table.head[1][0])
+        return [number_of(table.head[1][0])]
+    rates = set()
     for row in table.head:
         match = _STATED_RATE.fullmatch(" ".join(filter(None, row)).lstrip("#% "))
         # 1,000 could be one or a thousand.
         if match and is_number(match[1]) and not re.fullmatch(r"\d+[.,]000", match[1]):
-            return number_of(match[1]) * (1000 if match[2] else 1)
-    return None
+            rates.add(number_of(match[1]) * (1000 if match[2] else 1))
+    return sorted(rates - {0})
 
 
 def _words(name: str) -> list[str]:
