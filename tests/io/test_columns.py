@@ -117,7 +117,14 @@ class TestRoles:
 class TestSeveralPeople:
     @pytest.mark.parametrize(
         ("title", "people"),
-        [("ID", [1, 2]), ("sub", ["anna", "ben"]), ("pid", [7, 3]), ("Kdo je", ["P01", "P02"])],
+        [
+            ("ID", [1, 2]),
+            ("sub", ["anna", "ben"]),
+            ("pid", [7, 3]),
+            ("Kdo je", ["P01", "P02"]),
+            ("participant_number", [1, 2]),
+            ("Subject #", [1, 2]),
+        ],
     )
     def test_the_command_asks_and_its_option_runs(self, write, capsys, title, people):
         path = write(table(f"{title},EDA", np.repeat(people, 120), EDA))
@@ -140,12 +147,9 @@ class TestSeveralPeople:
     def test_other_columns_raise_no_question(self, read, title, cells):
         assert_allclose(read(table(f"t,{title},EDA", TIME, cells, EDA))["EDA"].values, EDA)
 
-    def test_a_numbered_title_names_subjects(self, write):
-        path = write(table("participant_number,EDA", np.repeat([1, 2], 120), EDA))
-        assert pf.io.extract(path, fs=4, window=30)["subject"].astype(int).tolist() == [1, 2]
-
     @pytest.mark.parametrize("people", [["anna", "ben"], [1, 2]])
     @pytest.mark.parametrize("trials", [[1, 1, 1, 1], [1, 2, 1, 2], [1, 2, 3, 4]])
+    @pytest.mark.filterwarnings("ignore:.*its time starts again")
     def test_people_are_no_runs(self, write, people, trials):
         times = TIME % (15 if trials[1] == 2 else 30)
         columns = np.repeat(people, 120), np.repeat(trials, 60), times, EDA

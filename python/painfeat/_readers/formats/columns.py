@@ -15,7 +15,6 @@ from ..options import ReadOptions
 from ..text.cells import is_number, is_text, number_of
 from ..text.header import (
     MARKS,
-    NUMBERED,
     SUBJECTS,
     UNNAMED,
     VICON_COUNTERS,
@@ -37,7 +36,9 @@ _INTERVALS = re.compile(
 )
 #: The titles, and the cells, of a column that may say whose rows these are.
 PEOPLE = re.compile(
-    rf"id|name|vpn|sub|person|user|(?:[psu]|part|sub|pp|person|user){NUMBERED}", re.I
+    rf"id|name|vpn|sub|person|user|(?:[psu]|part|sub|pp|person|user|{SUBJECTS.pattern})"
+    r"[-_ .]?(?:id|nr|no|name|code|num|number|nummer|idx|index|#)\.?",
+    re.I,
 )
 _CODE_OF_A_PERSON = re.compile(r"[^\W\d_]{1,4}[-_]?\d{2,4}")
 _LARGEST_TIME = 1e20  # Unix time in nanoseconds is below it.

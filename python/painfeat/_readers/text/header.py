@@ -17,8 +17,9 @@ UNNAMED = "signal"
 
 #: The columns that mark events, and those that say whose rows these are.
 MARKS = re.compile(r"(?:event|marker|trigger)s?|.*_event_marker_cal", re.I)
-NUMBERED = r"[-_ .]?(?:id|nr|no|num|number|nummer|idx|index|#|name|code)\.?"
-SUBJECTS = re.compile(rf"(?:subject|subj|participant|patient|proband|vp)(?:{NUMBERED})?", re.I)
+SUBJECTS = re.compile(
+    r"(?:subject|subj|participant|patient|proband|vp)(?:[-_ .]?(?:id|nr|no|name|code))?", re.I
+)
 
 _BRACKETS = re.compile(r"\s*[(\[]((?:[^()\[\]]|\([^()]*\))*)[)\]]")
 # East Asian keyboards give wide brackets, and word processors spaces that do not break.
