@@ -149,7 +149,7 @@ class TestSeveralPeople:
 
     @pytest.mark.parametrize("people", [["anna", "ben"], [1, 2]])
     @pytest.mark.parametrize("trials", [[1, 1, 1, 1], [1, 2, 1, 2], [1, 2, 3, 4]])
-    @pytest.mark.filterwarnings("ignore:.*its time starts again")
+    @pytest.mark.filterwarnings("ignore:.*(its time starts again|1 missing sample)")
     def test_people_are_no_runs(self, write, people, trials):
         times = TIME % (15 if trials[1] == 2 else 30)
         columns = np.repeat(people, 120), np.repeat(trials, 60), times, EDA
