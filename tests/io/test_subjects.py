@@ -60,13 +60,14 @@ def pasted(option=""):
         "anna_eda ben_eda",
         "E4_anna E4_bob",
         "exp1_01 exp1_02",
-        "exp1_P01 exp1_P02 exp2_P03",
+        "exp1_subject1 exp1_subject2 exp2_subject3",
+        "S1 S2 S10",
+        "new/a old/study/S0",
         "2024-01-05_anna 2024-01-05_bob 2025-01-06_eve",
         "control_01 pain_01",
         "PAIN01_eda PAIN02_eda PAIN03_eda",
         "study_pain01 study_pain02 study_pain03",
         "anna/anna ben/ben",
-        "patients/P01 patients/P02 controls/P03",
     ],
 )
 def test_a_plain_study_needs_no_option(names):
@@ -96,6 +97,13 @@ def test_a_plain_study_needs_no_option(names):
         ("AnnaCold AnnaHeat BenCold BenHeat", "Anna Anna Ben Ben"),
         ("E4_al_cold E4_al_heat E4_bo_cold E4_bo_heat", "al al bo bo"),
         ("jörg_kälte jörg_wärme zoë_kälte", "jörg jörg zoë"),
+        ("patients/P01 patients/P02 controls/P03", "P01 P02 P03"),
+        ("P01_pre P-01_post P02_pre", "P-01 P-01 P02"),
+        ("P01_pre P1_post", "P01 P01"),
+        ("ABpre ABpost CDpre CDpost", "AB AB CD CD"),
+        ("A1 A2 B1 B2", "A A B B"),
+        ("S1 S2 S3 S3_2", "S1 S2 S3 S3"),
+        ("S1 S2 S3 S3_b", "S1 S2 S3 S3"),
     ],
 )
 def test_other_studies_are_asked_about(names, likeliest, capsys):
@@ -145,6 +153,22 @@ def test_a_doubt_is_not_settled_by_a_guess(names, choice, message):
     write(*names.split())
     with pytest.raises(ValueError, match=re.escape(message)):
         subjects(names, choice)
+
+
+@pytest.mark.parametrize(
+    ("names", "people"),
+    [
+        ("anna/P1 anna/P2 ben/P3 ben/P4", "anna anna ben ben"),
+        ("anna_P1 anna_P2 ben_P3 ben_P4", "anna anna ben ben"),
+        ("anna_ID1001 anna_ID1002 ben_ID1003", "anna anna ben"),
+        ("ABHeat ABCold CDRest", "AB AB CD"),
+        ("ill/P01_a ill/P01_b well/P01_a well/P01_b", "ill_P01 ill_P01 well_P01 well_P01"),
+    ],
+)
+def test_the_people_are_among_the_options(names, people, capsys):
+    write(*names.split())
+    assert main(COMMAND) == 1
+    assert dict(zip(names.split(), people.split(), strict=True)) in map(pasted, offered(capsys))
 
 
 def invented(rng, count):
@@ -216,10 +240,10 @@ def test_a_run_says_what_it_understood(capsys):
 
 
 class TestLabels:
-    def labelled(self, text):
-        write("P01", "P02")
+    def labelled(self, text, names="P01 P02", **options):
+        write(*names.split())
         Path("labels.csv").write_text(text)
-        return extract(labels="labels.csv")
+        return extract(labels="labels.csv", **options)
 
     @pytest.mark.parametrize(
         ("title", "cells"),
@@ -229,6 +253,39 @@ class TestLabels:
         rows = "".join(f"{cell},0,5,1\n" for cell in cells.split())
         with pytest.raises(ValueError, match=f"no column subject.*{title}"):
             self.labelled(f"{title},onset,duration,pain\n{rows}")
+
+    @pytest.mark.parametrize("title", ["Vpn", "Teilnehmer_Nr", "participant_number"])
+    @pytest.mark.parametrize("names", ["S01 S02", "E4_1 E4_2", "01 02"])
+    def test_numbered_people_are_asked_about_and_the_answer_works(self, title, names):
+        text = f"{title},onset,duration,pain\n1,0,4,a\n2,5,4,b\n"
+        with pytest.raises(ValueError, match=f"'{title}': 'subject'"):
+            self.labelled(text, names)
+        table = self.labelled(text, names, columns={title: "subject"})
+        assert table["subject"].tolist() == names.split()
+        assert table["pain"].tolist() == ["a", "b"]
+
+    @pytest.mark.parametrize("names", ["S01 f01", "P03_run1 P04_run2"])
+    def test_a_number_that_could_be_anothers_is_not_paired(self, names):
+        with pytest.raises(ValueError, match="match none"):
+            self.labelled("subject,start_s,end_s\n1,0,4\n2,5,9\n", names)
+
+    def test_levels_are_not_numbered_files(self):
+        text = "onset,duration,level\n0,3,1\n3,3,2\n6,3,3\n"
+        assert len(self.labelled(text, "01 02 03 04 05 06")) == 18
+
+    @pytest.mark.parametrize(
+        ("titles", "cells", "columns"),
+        [
+            ("von (min),bis (min)", "0.05,0.15", {"von (min)": "start", "bis (min)": "end"}),
+            ("von [ms],Dauer [ms]", "3000,6000", {"von": "start", "Dauer": "duration"}),
+            ("von (s),bis (s)", "3,9", {"von": "start", "bis": "end"}),
+            ("von_min,bis_ms", "0:03,9000", {"von_min": "start", "bis_ms": "end"}),
+            ("Onset (min),Duration (ms)", "0.05,6000", None),
+        ],
+    )
+    def test_times_are_in_their_titles_unit(self, titles, cells, columns):
+        table = self.labelled(f"subject,{titles}\nP01,{cells}\n", "P01", columns=columns)
+        assert table[["start_s", "end_s"]].to_numpy().tolist() == [[3, 9]]
 
     def test_numbered_trials_are_for_everyone(self):
         assert len(self.labelled("trial,onset,duration,pain\n1,0,4,0\n2,5,4,1\n")) == 4
@@ -241,10 +298,11 @@ class TestLabels:
         found = table[["start_s", "end_s", "pain"]].to_numpy().tolist()
         assert found == [[1, 6, "None"], [2, 8, "Mild"]]
 
-    def test_a_recording_with_onsets_is_named_but_the_labels_are_not(self):
+    @pytest.mark.parametrize("more", [{}, {"ID": 7}, {"subject": "P02"}])
+    def test_a_recording_with_onsets_is_named_but_the_labels_are_not(self, more):
         write("P01")
         table = pd.DataFrame({"time": np.arange(40) / 4, "temp": 33.0, "onset": 0, "duration": 5})
-        table.to_csv("study/P02.csv", index=False)
+        table.assign(**more).to_csv("study/P02.csv", index=False)
         Path("study/events.csv").write_text("onset,duration,pain\n0,5,1\n")
         with pytest.warns(UserWarning, match="P02.csv: passed over") as caught:
             extract(labels="study/events.csv")

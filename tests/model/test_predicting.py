@@ -51,6 +51,12 @@ def test_a_resampled_table_serves_a_slower_device(folder, tmp_path):
         model.stream(2)
 
 
+def test_without_a_calibration_files_need_no_grouping(model, tmp_path):
+    names = ["anna_cold", "anna_heat", "ben_heat"]
+    paths = [save(tmp_path / f"{name}.npz", recording(9, 8), EDA=8) for name in names]
+    assert model.predict(paths)["subject"].unique().tolist() == names
+
+
 def test_a_higher_rate_is_resampled_as_in_extract(folder, table, tmp_path):
     model = pf.evaluate.train(table, "rating", features="std", model="linear", n_jobs=1)
     paths = [save(tmp_path / "a.npz", recording(9, 32), EDA=32), folder / "study/S0.npz"]

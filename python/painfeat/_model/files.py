@@ -89,7 +89,8 @@ def settings_of(
         mains=recipe.mains,
         resample=next(iter(rates.values()), None) if selection.is_one_signal else rates,
         keep_flagged=False,
-        subject_from=subject_from,
+        # Only a calibration needs to know which files are one person's.
+        subject_from=subject_from or (None if recipe.calibration else "name"),
     )
 
 

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from .._signal.names import kind_of
 from .formats import arrow, bids, e4, embrace, hitachi
 from .labels import is_header, says_whose
 from .options import ReadOptions
@@ -126,7 +127,7 @@ def _recordings(files: list[str], notes: list[str]) -> tuple[list[Source], list[
             headers = list(filter(_is_labels_or_features, _titles(path, ending)))
             if not headers:
                 recordings[str(path)] = _source(str(path))
-            elif not any(map(says_whose, headers)):
+            elif not any(map(_is_surely_no_recording, headers)):
                 notes.append(passed_over_as_labels(path))
     return list(recordings.values()), unknown
 
@@ -183,6 +184,11 @@ def _first_rows(start: str) -> list[set[str]]:
 
 def _is_labels_or_features(titles: set[str]) -> bool:
     return is_header(titles) or {"subject", "start_s", "quality"} <= titles
+
+
+def _is_surely_no_recording(titles: set[str]) -> bool:
+    has_samples = any(kind_of(title, "") or title.startswith("time") for title in titles)
+    return says_whose(titles) and ("start_s" in titles or not has_samples)
 
 
 def passed_over_as_labels(path: Path) -> str:

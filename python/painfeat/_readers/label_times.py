@@ -89,7 +89,7 @@ class StatedSpan(NamedTuple):
         return isinstance(self.start, Event) and self.start.number is None
 
 
-def parse_time(cell: object, meaning: Meaning) -> When:
+def parse_time(cell: object, meaning: Meaning, unit: str | None) -> When:
     """Read one cell as seconds, a clock time, a date or an event."""
     if isinstance(cell, timedelta):
         return cell.total_seconds()
@@ -99,10 +99,12 @@ def parse_time(cell: object, meaning: Meaning) -> When:
     if meaning == "event":
         return _event(text.removesuffix(".0") if is_number(text) else text)
     if is_number(text):
-        number = number_of(text)
-        if unit := unix_unit(number):
-            return _dated(datetime.fromtimestamp(number * TIME_UNITS[unit], UTC))
+        number = round(number_of(text) * TIME_UNITS[unit or "s"], 9)
+        if epoch_unit := unix_unit(number):
+            return _dated(datetime.fromtimestamp(number * TIME_UNITS[epoch_unit], UTC))
         return number
+    if unit == "h" and re.fullmatch(r"\d+:\d\d", text):
+        text += ":00"
     if match := _COLONS.fullmatch(text):
         return _with_colons(match, meaning)
     if re.match(r"\d{4}[-/]\d\d[-/]\d\d", text):

@@ -5,6 +5,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,7 +16,7 @@ from .options import ReadOptions, column_option
 from .read import naming
 from .text import workbook
 from .text.decoding import Text
-from .text.header import SUBJECTS
+from .text.header import SUBJECTS, is_time_unit, name_and_unit, time_unit
 from .text.records import read_records, retitled, text_of, titles_of
 
 if TYPE_CHECKING:
@@ -99,15 +100,32 @@ def _by_loose_name(names: Collection[str]) -> defaultdict[str, list[str]]:
 
 
 def loose_name(name: str) -> str:
-    """Give what ``P01`` and ``p1`` have in common."""
-    return re.sub(r"(?<!\d)0+(?=\d)", "", name.casefold())
+    """Give what ``P01``, ``P-01`` and ``p1`` have in common."""
+    return re.sub(r"(?:(?<=[^\W\d_])[-_ ]0*|(?<!\d)0+)(?=\d)", "", name.casefold())
 
 
 def _plain(title: str) -> str:
     """Give ``start_s`` for ``Start (s)``, and ``end_time`` for ``Stop time``."""
-    ending = "" if title.lower().startswith("onset") else "_s"
-    title = re.sub(r"(?:[ _]time)?[ _]*[(\[](?:s|secs?|seconds)[)\]]$", ending, title.lower())
+    title = title.lower()
+    parts = re.fullmatch(r"(.+?)(?:[ _]time)?[ _]*[(\[](.+)[)\]]", title)
+    if parts and is_time_unit(parts[2]):
+        title = parts[1] + ("_s" if _unit(title) == "s" and parts[1] != "onset" else "")
     return re.sub(r"^stop", "end", title.replace(" ", "_"))
+
+
+@lru_cache
+def _unit(title: str) -> str | None:
+    name, unit = name_and_unit(title)
+    return time_unit(name, unit if is_time_unit(unit) else "")
+
+
+def _stated_title(options: ReadOptions, title: str) -> str:
+    """Give a column the title of its stated role, with its unit, or none if it is ignored."""
+    role = options.role_of(title) or options.role_of(*name_and_unit(title))
+    if role in ("start", "end", "duration"):
+        # A title such as "from (h:m:s)" shows the cells' form, and not their unit.
+        return f"{role} ({_unit(title)})" if _unit(title) and ":" not in title else role
+    return "" if role == "ignore" else role if role in ("subject", "file") else title
 
 
 def says_whose(titles: set[str]) -> bool:
@@ -124,7 +142,7 @@ def is_header(titles: set[str]) -> bool:
 def read_labels(labels: "AnyPath | pd.DataFrame", options: ReadOptions) -> Labels:
     """Read and check a table with each span's subject, start and end, and any label columns."""
     if not isinstance(labels, str | os.PathLike):
-        table = labels.rename(columns=lambda title: options.label_title(str(title)))
+        table = labels.rename(columns=lambda title: _stated_title(options, str(title)))
         table = table.drop(columns="", errors="ignore")
         if not is_header({str(title).lower() for title in table}):
             raise ValueError(f"labels needs the columns {_NEEDS}")
@@ -141,17 +159,19 @@ def read_labels(labels: "AnyPath | pd.DataFrame", options: ReadOptions) -> Label
 
 
 def _text(path: Path, options: ReadOptions) -> Text:
+    stated_title = partial(_stated_title, options)
+
     def is_stated_header(titles: set[str]) -> bool:
-        return is_header(set(map(options.label_title, titles)))
+        return is_header(set(map(stated_title, titles)) if options.columns else titles)
 
     # The sheet that the user names can be the recordings', or that of the labels.
     is_workbook = path.suffix.lower() in workbook.ENDINGS
     if options.sheet and is_workbook and options.sheet in workbook.starts_of(path):
         text = workbook.sheet_text(path, options.sheet, lambda _: True)
         if titles_of(text, is_stated_header):
-            return retitled(text, is_stated_header, options.label_title)
+            return retitled(text, is_stated_header, stated_title)
     text = text_of(path, is_stated_header, options.encoding)
-    return retitled(text, is_stated_header, options.label_title) if options.columns else text
+    return retitled(text, is_stated_header, stated_title) if options.columns else text
 
 
 class _KeyTitles(NamedTuple):
@@ -219,7 +239,7 @@ def _checked(table: "pd.DataFrame", default_subject: str) -> Labels:
 
 def _parsed(line: object, cell: object, title: str) -> When:
     try:
-        when = parse_time(cell, (_STARTS | _ENDS).get(_plain(title), "elapsed"))
+        when = parse_time(cell, (_STARTS | _ENDS).get(_plain(title), "elapsed"), _unit(title))
         if _plain(title) not in _DURATIONS:
             return when
         seconds = when.elapsed if isinstance(when, Stamp) else when

@@ -115,11 +115,6 @@ class ReadOptions:
                 return str(role)
         return None
 
-    def label_title(self, title: str) -> str:
-        """Give the title that a column of labels goes by, which is empty if it is ignored."""
-        role = self.role_of(title)
-        return "" if role == "ignore" else role if role in ("subject", *_LABEL_ROLES) else title
-
     def new_names(self, units: Mapping[str, str]) -> dict[str, str]:
         """Name each channel after its stated kind, if it has one. Leave out what is ignored."""
         roles = {name: self.role_of(name, unit) for name, unit in units.items()}

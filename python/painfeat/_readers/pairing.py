@@ -1,7 +1,7 @@
 """Gives each source the labels that are meant for it."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import pairwise
@@ -30,6 +30,8 @@ def with_labels(
     by_subject = labels.match({source.subject for source in sources})
     # Where the subject is a folder or a code, the column of subjects can name the files.
     by_stem = labels.match({_stem(source) for source in sources})
+    if not (by_subject or by_stem or labels.of_files):
+        by_subject = _match_by_part(sources, labels, options)
     labelled: list[Source] = []
     notes = []
     # For each name in the labels, the places in `labelled` of the sources that have it.
@@ -84,13 +86,33 @@ def with_labels(
     return labelled, notes + _note_on_absent(absent)
 
 
+def _telling_words(sources: list[Source]) -> dict[str, set[str]]:
+    """Give each subject's words, loosely spelled, without those that all of several have."""
+    subjects = {source.subject for source in sources}
+    words = {name: {*map(loose_name, re.findall(r"[^\W_]+", name))} for name in subjects}
+    in_all = set.intersection(*words.values()) if len(words) > 1 else set()
+    return {name: its_words - in_all for name, its_words in words.items()}
+
+
+def _match_by_part(sources: list[Source], labels: Labels, options: ReadOptions) -> dict[str, str]:
+    """Pair ``1`` with ``P01``, or ``anna`` with ``anna_eda``, if nobody else could be meant."""
+    single = [source for source in sources if not may_hold_subjects(source, options)]
+    pairs = [
+        (subject, name)
+        for subject, words in _telling_words(single).items()
+        for name in labels.spans
+        if len(words) == 1 and loose_name(name) in (*words, re.sub(r"^\D+", "", *words))
+    ]
+    counts = Counter(name for pair in pairs for name in pair)
+    return {subject: name for subject, name in pairs if counts[subject] == counts[name] == 1}
+
+
 def _refuse_column_of_subjects(sources: list[Source], labels: Labels) -> None:
     """Keep rows from going to everyone if a column, under whatever title, says whose they are."""
     rows = labels.spans.get(EVERYONE, [])
     names = {loose_name(name) for source in sources for name in (source.subject, _stem(source))}
-    words = [set(re.findall(r"[^\W_]+", loose_name(source.subject))) for source in sources]
-    parts = set[str]().union(*words) - words[0].intersection(*words)
-    numbers = {number for name in names for number in re.findall(r"\d+", name)}
+    parts = set[str]().union(*_telling_words(sources).values())
+    numbers = {number for name in parts for number in re.findall(r"\d+", name)}
     # Trials and ratings are numbered too, but one protocol's time does not start again.
     starts = [row.start for row in rows]
     seconds = [start for start in starts if isinstance(start, float)]
@@ -98,14 +120,12 @@ def _refuse_column_of_subjects(sources: list[Source], labels: Labels) -> None:
     for title, kind in labels.types.items():
         cells = {row.labels[title] for row in rows} - {None}
         values = {loose_name(str(cell).removesuffix(".0")) for cell in cells}
-        if kind is str:
-            matches = values & (names | parts if restarts else names)
-        else:
-            matches = values & (numbers if restarts else names)
-        is_match = matches and 2 * len(matches) >= min(len(values), len(sources))
         # A scale that starts at 0 counts no people.
         is_scale = "0" in values and not values <= numbers
-        if is_match and not is_scale and (kind is str or restarts or values <= names):
+        matches = values & (names | parts | numbers if restarts else names)
+        has_most = matches and 2 * len(matches) >= min(len(values), len(sources))
+        has_each = len(values) > 1 and values == numbers and "trial" not in title.lower()
+        if has_each or (has_most and not is_scale and (kind is str or restarts)):
             raise ValueError(
                 f"the labels have no column subject, but {title!r} matches the recordings' names: "
                 f"if it names the subjects, give {column_option(title, 'subject')}; if not, repeat "

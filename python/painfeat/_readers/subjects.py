@@ -18,6 +18,7 @@ from .read import stem_of
 from .source import RenamedE4, Source
 from .subject_patterns import (
     DATE,
+    INITIALS,
     PERSON,
     SUBJECT,
     pair_patterns_for,
@@ -136,10 +137,13 @@ def _doubt(paths: list[Parts]) -> str:
         return f"{count} recordings are called {first}"
     codes = [code for path in paths for code in {*map(loose_name, _marked_codes(path))}]
     has_codes = len(codes) == len(set(codes)) and all(_marked_codes(path[-1:]) for path in paths)
-    if has_codes and all(map(PERSON.fullmatch, codes)):
+    # P1 and ID1 can count phases or recordings, but sub-01 says what it is.
+    if has_codes and all(code.startswith(("sub", "pa", "vp")) for code in codes):
         return ""
     first_paths: dict[str, str] = {}
-    words_by_path = {"/".join(path): _shareable(path) for path in paths}
+    # A1 A2 B1 B2 may be two people's runs. S01 S02 f01 f02 are codes.
+    letters = {word[0] for path in paths for word in _words(path) if re.fullmatch(r"\D\d", word)}
+    words_by_path = {"/".join(path): _shareable(path, len(letters) > 1) for path in paths}
     counts = Counter(word for words in words_by_path.values() for word in words)
     in_all = _person_in_all(paths)
     for shown, words in words_by_path.items():
@@ -147,7 +151,8 @@ def _doubt(paths: list[Parts]) -> str:
             first = first_paths.setdefault(word, shown)
             if first != shown and (counts[word] < len(paths) or word == in_all):
                 return f"{first} and {shown} share {spelling}"
-    are_in_folders = all(len(path) > 1 for path in paths)
+    # Files gathered from unlike places have no level of folders that could be the people.
+    are_in_folders = len(set(map(len, paths))) == 1 or all(map(_marked_codes, paths))
     for path in [] if has_codes else paths:
         name_words = {*map(loose_name, _words(path[-1:]))}
         if DATE.search(path[-1]) and all(counts[word] == len(paths) for word in name_words):
@@ -158,11 +163,12 @@ def _doubt(paths: list[Parts]) -> str:
     return ""
 
 
-def _shareable(path: Parts) -> dict[str, str]:
-    """Give a path's words by their loose names, with ``anna`` of ``anna2`` but no lone letter."""
+def _shareable(path: Parts, with_lone_letters: bool) -> dict[str, str]:
+    """Give a path's words by their loose names, with ``anna`` of ``anna2``."""
     words = _words(path)
-    stems = [match[1] for word in words if (match := re.fullmatch(r"(\D{2,})\d+", word))]
-    return {loose_name(word): word for word in words + stems}
+    stems = [match[1] for word in words if (match := re.fullmatch(r"(\D+)\d+", word))]
+    stems = [stem for stem in stems if with_lone_letters or len(stem) > 1]
+    return {loose_name(word): word for word in words + stems + INITIALS.findall("/".join(path))}
 
 
 def _person_in_all(paths: list[Parts]) -> str | None:
@@ -193,7 +199,7 @@ def _subjects(paths: list[Parts], choice: str) -> list[str | None]:
         # Beside anna_1 and anna_2, ben needs no more than his name.
         is_bare = len(path) == len(words_of(path[-1])) == 1 and (any(found) or choice == "code")
         name = subject or (path[-1] if is_bare else None)
-        subjects.append(name and spellings.setdefault(name.casefold(), name))
+        subjects.append(name and spellings.setdefault(loose_name(name), name))
     return subjects
 
 
@@ -215,9 +221,9 @@ def _candidates(paths: list[Parts]) -> list[str]:
 
 def _could_be_person(subject: str, path: Parts) -> bool:
     """Tell whole words of the path, or a word's letters or digits, from a date or a scrap."""
-    words = _words(path)
+    words = _words(path) + INITIALS.findall("/".join(path))
     pieces = {piece for word in words for piece in (word, *re.split(r"(\d+)", word))}
-    return all(word.casefold() in map(str.casefold, pieces) for word in words_of(subject))
+    return all(loose_name(word) in map(loose_name, pieces) for word in words_of(subject))
 
 
 def _likelihood(subjects: set[str], is_first: bool) -> float:
@@ -237,7 +243,14 @@ def _groupings(paths: list[Parts]) -> dict[str, list[str]]:
         subjects = [subject for subject in _subjects(paths, choice) if subject]
         numbers = {subject: number for number, subject in enumerate(dict.fromkeys(subjects))}
         partition = tuple(numbers[subject] for subject in subjects)
-        if len(subjects) < len(paths) or partition in partitions:
+        if len(subjects) < len(paths):
+            continue
+        # A group with its code, as patients_P01, is worth showing beside the group alone.
+        adds_code = choice.count(SUBJECT) > 1 and "code" in scores and "/" + SUBJECT in choice
+        # The 2 of S3_2 is no person beside S1 and S3.
+        is_tail = choice[0] == "*" and any(path[-1] in numbers for path in paths)
+        is_each_alone = len(numbers) == len(paths)
+        if (is_tail and is_each_alone) or (partition in partitions and not adds_code):
             continue
         if not all(map(_could_be_person, subjects, paths)):
             continue
