@@ -101,6 +101,8 @@ def test_a_plain_study_needs_no_option(names):
         ("P01_pre P-01_post P02_pre", "P-01 P-01 P02"),
         ("P01_pre P1_post", "P01 P01"),
         ("ABpre ABpost CDpre CDpost", "AB AB CD CD"),
+        ("ANNApre ANNApost BENpre", "ANNA ANNA BEN"),
+        ("ABHeat ABCold CDRest", "AB AB CD"),
         ("A1 A2 B1 B2", "A A B B"),
         ("S1 S2 S3 S3_2", "S1 S2 S3 S3"),
         ("S1 S2 S3 S3_b", "S1 S2 S3 S3"),
@@ -161,7 +163,6 @@ def test_a_doubt_is_not_settled_by_a_guess(names, choice, message):
         ("anna/P1 anna/P2 ben/P3 ben/P4", "anna anna ben ben"),
         ("anna_P1 anna_P2 ben_P3 ben_P4", "anna anna ben ben"),
         ("anna_ID1001 anna_ID1002 ben_ID1003", "anna anna ben"),
-        ("ABHeat ABCold CDRest", "AB AB CD"),
         ("ill/P01_a ill/P01_b well/P01_a well/P01_b", "ill_P01 ill_P01 well_P01 well_P01"),
     ],
 )

@@ -101,7 +101,7 @@ def _match_by_part(sources: list[Source], labels: Labels, options: ReadOptions) 
         (subject, name)
         for subject, words in _telling_words(single).items()
         for name in labels.spans
-        if len(words) == 1 and loose_name(name) in (*words, re.sub(r"^\D+", "", *words))
+        if len(words) == 1 and loose_name(name) in (*words, re.sub(r"^\D+", "", min(words)))
     ]
     counts = Counter(name for pair in pairs for name in pair)
     return {subject: name for subject, name in pairs if counts[subject] == counts[name] == 1}

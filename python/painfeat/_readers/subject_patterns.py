@@ -12,10 +12,11 @@ DATE = re.compile(
 )
 #: A code that can only be a person's.
 PERSON = re.compile(r"(?i:(?:sub(?:j|ject)?|participant|patient|vp|pp?|id)[-_ ]?\d+)")
-# Letters end between a small one and a capital, as in preAB and ABpre, and take along the digits.
-_LETTER = r"(?!(?<=[a-z])[A-Z]|(?<=[A-Z]{2})[a-z])[^\W\d_]"
 #: The last of several capitals can start a word too, as in ``ABHeat``.
 INITIALS = re.compile(r"[A-Z]{2,}(?=[A-Z][a-z])")
+INITIALS_PATTERN = f"{SUBJECT}[A-Z][a-z]*"
+# Letters end between a small one and a capital, as in preAB and ABpre, and take along the digits.
+_LETTER = r"(?!(?<=[a-z])[A-Z]|(?<=[A-Z]{2})[a-z])[^\W\d_]"
 _WORD = re.compile(rf"{DATE.pattern}|{PERSON.pattern}|[^\W\d_](?:{_LETTER})*\d*|\d+")
 _WILDCARD = re.compile(r"(\{subject\}|\*|\?|\[[^\]/]+\])")
 _WILDCARDS = {SUBJECT: "([^/]+?)", "*": "[^/]*", "?": "[^/]"}
@@ -50,8 +51,6 @@ def patterns_for(name: str) -> Iterator[str]:
     if len(words) == 1 and (numbered := re.fullmatch(r"([^\W\d_]{2,}|\D(?=.$))\d+", name)):
         yield f"{SUBJECT}[0-9]*"
         yield f"*{_class_of(numbered[1][-1])}{SUBJECT}"
-    if INITIALS.match(name):
-        yield f"{SUBJECT}[A-Z][a-z]*"
     before, after = [], []
     for word, following in pairwise(words):
         gap = name[word.end() : following.start()]
@@ -62,6 +61,8 @@ def patterns_for(name: str) -> Iterator[str]:
         yield short
         yield "".join([*before[:place], SUBJECT, *after[place:]])
         yield re.sub(r"(?<=[*}])[-_ .]", "[-_ .]", short)
+    if INITIALS.match(name):
+        yield INITIALS_PATTERN
 
 
 def pair_patterns_for(path: str) -> Iterator[str]:

@@ -19,6 +19,7 @@ from .source import RenamedE4, Source
 from .subject_patterns import (
     DATE,
     INITIALS,
+    INITIALS_PATTERN,
     PERSON,
     SUBJECT,
     pair_patterns_for,
@@ -255,7 +256,8 @@ def _groupings(paths: list[Parts]) -> dict[str, list[str]]:
         if not all(map(_could_be_person, subjects, paths)):
             continue
         is_first = len(numbers) > 1 and not any(map(any, partitions))
-        scores[choice] = math.inf if choice == "code" else _likelihood(set(numbers), is_first)
+        is_code = choice in ("code", INITIALS_PATTERN)
+        scores[choice] = math.inf if is_code else _likelihood(set(numbers), is_first)
         partitions.add(partition)
     offered = [*sorted(scores, key=scores.__getitem__, reverse=True)[:_MOST_OFFERED], "name"]
     if len({path[-1] for path in paths}) < len(paths):
