@@ -9,6 +9,7 @@ use super::lines::Line;
 use crate::Result;
 use crate::engine::reduce::dot;
 use crate::engine::scratch::{Scratch, split};
+use crate::engine::search::first_largest;
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
 
@@ -24,7 +25,8 @@ const MOST_SWEEPS: usize = 12;
 
 /// A line's frequency is sought in the sums of so many parts of a block, in so many steps each way.
 const PARTS: usize = 32;
-const STEPS: i32 = 30;
+const STEPS: usize = 30;
+const TRIED: usize = 2 * STEPS + 2;
 
 /// A term is needed if it takes as much as so many bins of the muscle's spectrum hold, or this
 /// share of all.
@@ -172,18 +174,17 @@ impl Block<'_> {
                 -product(rest, &carrier[n..][start..end]),
             )
         });
-        let energy_at = |other: f64| {
-            let turn = Complex::cis(TAU * (frequency - other) * part as f64 / self.fs);
-            let sum =
-                sums.iter().rfold(Complex::ZERO, |later: Complex<f64>, sum| later * turn + sum);
-            2.0 * sum.norm_sqr() / n as f64
-        };
-        let (best, energy) = (-STEPS..=STEPS)
-            .map(|step| line.centre + tolerance * f64::from(step) / f64::from(STEPS))
-            .map(|other| (other, energy_at(other)))
-            .fold((frequency, 0.0), |best, other| if other.1 > best.1 { other } else { best });
-        if energy - energy_at(frequency) > self.needed_energy() {
-            write_carrier(carrier, best / self.fs);
+        // The last is the window's frequency.
+        let others: [f64; TRIED] = from_fn(|i| {
+            let share = (i as f64 - STEPS as f64) / STEPS as f64;
+            if i + 1 < TRIED { line.centre + tolerance * share } else { frequency }
+        });
+        let turns =
+            others.map(|other| Complex::cis(TAU * (frequency - other) * part as f64 / self.fs));
+        let energies = powers_of(&sums, &turns).map(|power| 2.0 * power / n as f64);
+        let best = first_largest(&energies[..TRIED - 1]);
+        if energies[best] - energies[TRIED - 1] > self.needed_energy() {
+            write_carrier(carrier, others[best] / self.fs);
         }
     }
 
@@ -216,6 +217,20 @@ impl Block<'_> {
     }
 }
 
+/// For each of the `turns`, the power of the `sums` when each is turned by it from the last.
+fn powers_of(sums: &[Complex<f64>; PARTS], turns: &[Complex<f64>; TRIED]) -> [f64; TRIED] {
+    let (cosines, sines) = (turns.map(|turn| turn.re), turns.map(|turn| turn.im));
+    let (mut real, mut imaginary) = ([0.0; TRIED], [0.0; TRIED]);
+    // Each waits for its last product, so all go side by side.
+    vectorized!(_ => for sum in sums.iter().rev() {
+        for i in 0..TRIED {
+            let turned = Complex::new(real[i], imaginary[i]) * Complex::new(cosines[i], sines[i]) + sum;
+            (real[i], imaginary[i]) = (turned.re, turned.im);
+        }
+    });
+    from_fn(|i| real[i] * real[i] + imaginary[i] * imaginary[i])
+}
+
 /// Fills `shapes` with two or more Legendre polynomials of `n` points each.
 fn write_legendre(shapes: &mut [f64], n: usize) {
     for i in 0..n {
@@ -238,10 +253,13 @@ fn write_carrier(carrier: &mut [f64], cycles: f64) {
     let mut done = 1;
     while done < cosine.len() {
         let turn = Complex::cis(TAU * cycles * done as f64);
-        for i in 0..done.min(cosine.len() - done) {
-            let turned = Complex::new(cosine[i], sine[i]) * turn;
-            (cosine[done + i], sine[done + i]) = (turned.re, turned.im);
-        }
+        let (known_cosines, cosines) = cosine.split_at_mut(done);
+        let (known_sines, sines) = sine.split_at_mut(done);
+        let known = known_cosines.iter().zip(&*known_sines);
+        vectorized!(_ => for ((cosine, sine), (&re, &im)) in cosines.iter_mut().zip(sines).zip(known) {
+            let turned = Complex::new(re, im) * turn;
+            (*cosine, *sine) = (turned.re, turned.im);
+        });
         done *= 2;
     }
 }
