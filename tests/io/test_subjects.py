@@ -288,6 +288,14 @@ class TestLabels:
         table = self.labelled(f"subject,{titles}\nP01,{cells}\n", "P01", columns=columns)
         assert table[["start_s", "end_s"]].to_numpy().tolist() == [[3, 9]]
 
+    def test_times_in_an_unknown_unit_are_not_taken_for_seconds(self):
+        text, columns = (
+            "subject,von (samples),bis\nP01,3,9\n",
+            {"von (samples)": "start", "bis": "end"},
+        )
+        with pytest.raises(ValueError, match="no unit of time"):
+            self.labelled(text, "P01", columns=columns)
+
     def test_numbered_trials_are_for_everyone(self):
         assert len(self.labelled("trial,onset,duration,pain\n1,0,4,0\n2,5,4,1\n")) == 4
 

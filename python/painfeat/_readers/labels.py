@@ -124,7 +124,14 @@ def _stated_title(options: ReadOptions, title: str) -> str:
     role = options.role_of(title) or options.role_of(*name_and_unit(title))
     if role in ("start", "end", "duration"):
         # A title such as "from (h:m:s)" shows the cells' form, and not their unit.
-        return f"{role} ({_unit(title)})" if _unit(title) and ":" not in title else role
+        if ":" in title:
+            return role
+        if not _unit(title) and title.rstrip().endswith((")", "]")):
+            raise ValueError(
+                f"its column {title!r} is in no unit of time: give its times in s, ms or min, or "
+                "take the brackets off if they are clock times"
+            )
+        return f"{role} ({_unit(title)})" if _unit(title) else role
     return "" if role == "ignore" else role if role in ("subject", "file") else title
 
 
