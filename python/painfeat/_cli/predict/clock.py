@@ -43,8 +43,8 @@ class LiveClock(Generic[T]):
     def add(self, cell: str, row: T) -> None:
         """Take a row. Of a packet's rows, only one need have a time."""
         time = math.nan if cell.lower() in MISSING else self._parsed(cell)
-        if self._unit_seconds and (back := (self._last - time) * self._unit_seconds) > _WANDER:
-            raise _refusal(f"time runs backwards by {back:.3g} s")
+        if self._unit_seconds:
+            _refuse_fall((self._last - time) * self._unit_seconds)
         if not math.isnan(time):
             self._last = time
             if math.isnan(self._first):
@@ -100,8 +100,7 @@ class LiveClock(Generic[T]):
         times, self._unscaled = self._unscaled, []
         if not self._unit_seconds and any(abs(time) > 0 for time in times):
             self._unit_seconds = self._likeliest_unit(times)
-            if (back := -np.fmin.reduce(np.diff([0, *times])) * self._unit_seconds) > _WANDER:
-                raise _refusal(f"time runs backwards by {back:.3g} s")
+            _refuse_fall(-np.fmin.reduce(np.diff([0, *times])) * self._unit_seconds)
         for time in times:
             self._finder.push(np.array([time * (self._unit_seconds or 0.0)]))
             if rate := self._finder.other_rate(RATE_TOLERANCE):
@@ -123,6 +122,11 @@ class LiveClock(Generic[T]):
         while self._passed < row:
             self.ready.append(self._waiting.popleft())
             self._passed += 1
+
+
+def _refuse_fall(seconds: float) -> None:
+    if seconds > _WANDER:
+        raise _refusal(f"time runs backwards by {seconds:.3g} s")
 
 
 def _refusal(cause: str) -> ValueError:

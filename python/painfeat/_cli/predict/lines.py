@@ -157,9 +157,10 @@ class LineParser:
         names, units = zip(*map(name_and_unit, cells), strict=True)
         clock_column = self._start_clock(list(names), units)
         others = [name for column, name in enumerate(names) if column != clock_column]
+        kinds = list(map(kind_of, names, units))
         # A model's only signal takes the other columns, unless a title says what they measure.
-        may_take_all = len(self._recipes) == 1 and not any(map(kind_of, names, units))
-        if list(map(kind_of, names, units)).count("acc") == 3:
+        may_take_all = len(self._recipes) == 1 and not any(kinds)
+        if kinds.count("acc") == 3:
             self._add_acceleration()
         for signal, axes in self._axis_counts.items():
             if may_take_all and len(others) == axes:
@@ -201,7 +202,7 @@ class LineParser:
     def _start_without_titles(self, cells: list[str]) -> None:
         if self._time_column:
             raise ValueError(f"there are no titles, and so no time column {self._time_column!r}")
-        if not _is_number(cells[0]):
+        if is_text(cells[0]):
             self._has_named_lines = True
         elif len(self._recipes) == 1:
             (signal,) = self._recipes
@@ -248,7 +249,7 @@ class LineParser:
         """Give the signal that a line names, unless the model does not need it."""
         title = cells[0]
         signal = self._signal_meant_by(title)
-        if _is_number(title):
+        if not is_text(title):
             raise ValueError(f"expected a signal's name first, got {title!r}")
         if signal is None:
             if len(cells) == 1 or self._signal_meant_by(_AFTER_NAME.sub("", title)):
@@ -319,8 +320,4 @@ def _with_unit(title: str, unit: str) -> str:
 def _are_titles(cells: list[str]) -> bool:
     """Tell a line of words from one with a sample, or with a name and a missing sample."""
     filled = [cell for cell in cells if cell]
-    return bool(filled) and not any(map(_is_number, filled)) and cells[1:] != [""]
-
-
-def _is_number(cell: str) -> bool:
-    return not is_text(cell)
+    return bool(filled) and all(map(is_text, filled)) and cells[1:] != [""]

@@ -17,8 +17,9 @@ from ..options import TIME_UNITS
 _SPAN = 64
 #: The seconds in a day.
 DAY = 86400
+#: Excel counts days from this one.
+EXCELS_DAY_0 = datetime(1899, 12, 30)
 _SHORTEST_BARE_STEP = 2e-5
-_EXCELS_DAY_0 = datetime(1899, 12, 30)
 # The user's rate may move the last row this many seconds off a computer's clock.
 _MOST_DRIFT = 1.0
 #: Gaps are filled with NaN, so without a limit one wrong timestamp could take all memory.
@@ -202,7 +203,7 @@ class Clock:
         grid, unit_seconds = self._grid_and_unit(unit, fs)
         first = self.first * unit_seconds
         if unit_seconds == DAY and excel_days(self.first, 0):
-            return Timing(grid, _EXCELS_DAY_0 + timedelta(seconds=round(first, 3)))
+            return Timing(grid, EXCELS_DAY_0 + timedelta(seconds=round(first, 3)))
         if is_unix_time(first):
             return Timing(grid, datetime.fromtimestamp(first, UTC))
         return Timing(grid, offset=first)
@@ -230,10 +231,7 @@ class Clock:
             ):
                 every_time = np.interp(np.arange(rows[-1] + 1), rows, times)
                 return self._through_jitter(every_time, unit, fs)
-        if fs:
-            unit_seconds = _require_fitting_unit([usual], unit, fs)
-        else:
-            unit_seconds = _evident_unit(times[0], usual, unit)
+        unit_seconds = _seconds_in_unit(times[0], usual, unit, fs)
         grid = Grid(1 / (usual * unit_seconds))
         if not is_even:
             grid = self._grid(grid.fs, rows, _whole_samples(steps / usual))
@@ -284,8 +282,7 @@ class Clock:
             raise ValueError(f"time runs backwards at {self._name(rows[steps.argmin() + 1])}")
         median = np.quantile(steps, 0.5, method="lower")
         usual = float(steps[steps < 1.5 * median].mean())
-        seconds = _require_fitting_unit([usual], unit, fs) if fs else None
-        seconds = seconds or _evident_unit(self.first, usual, unit)
+        seconds = _seconds_in_unit(self.first, usual, unit, fs)
         elapsed = (times - self.first) * seconds
         grid = self._grid_through_jitter(elapsed, fs or 1 / (usual * seconds))
         measured = self._steady_rate(grid, rows, elapsed[rows], seconds)
@@ -409,8 +406,10 @@ def excel_days(first: float, step: float) -> bool:
     return 30_000 < first < 60_000 and step < _SHORTEST_BARE_STEP
 
 
-def _evident_unit(first: float, step: float, stated: str | None) -> float:
-    """Give the seconds in the unit that is stated, or that the numbers leave no doubt about."""
+def _seconds_in_unit(first: float, step: float, stated: str | None, fs: float | None) -> float:
+    """Go by the user's rate, by the stated unit, or by numbers that leave no doubt."""
+    if fs:
+        return _require_fitting_unit([step], stated, fs)
     if stated:
         return TIME_UNITS[stated]
     unit = unix_unit(first)

@@ -14,7 +14,7 @@ from ..text.cells import cells_of, is_number, number_of
 from ..text.decoding import Text
 from ..text.header import time_unit
 from ..text.rows import GrowingColumn, TextRows
-from .clock import grid_of_gaps
+from .clock import EXCELS_DAY_0, grid_of_gaps
 from .timestamps import seconds_of_clock
 
 #: How each block starts.
@@ -22,7 +22,6 @@ LABCHART = "Interval="
 
 _KEYS = re.compile(r"(?:[\w ]+=.*\n)+")
 _COMMENTS = re.compile(r"#(?:\*|\d+) ")
-_EXCELS_DAY_0 = datetime(1899, 12, 30)
 _EXCELS_LAST_DAY = 100_000
 # Without their dates, blocks are set this many seconds apart, so that no window spans two.
 _UNKNOWN_PAUSE = 1.0
@@ -60,11 +59,11 @@ def _start_time(cells: list[str], seconds_later: float) -> datetime | None:
     if not (cells and is_number(cells[0]) and 0 < number_of(cells[0]) < _EXCELS_LAST_DAY):
         return None
     days = number_of(cells[0])
-    start = _EXCELS_DAY_0 + timedelta(days)
+    start = EXCELS_DAY_0 + timedelta(days)
     # A spreadsheet rounds the number, so the written time of day is more exact.
     if len(cells) > 1 and (time := re.search(r" (\d\d?):(\d\d):(\d\d?(?:[.,]\d+)?)$", cells[1])):
         seconds = seconds_of_clock(int(time[1]), int(time[2]), number_of(time[3]))
-        start = _EXCELS_DAY_0 + timedelta(int(days), seconds)
+        start = EXCELS_DAY_0 + timedelta(int(days), seconds)
     return start + timedelta(seconds=seconds_later)
 
 

@@ -13,7 +13,7 @@ from ..._util.extras import require
 from ..options import ReadOptions
 from ..text.decoding import require_unpackable
 from .arrays import recording_of_arrays
-from .clock import Clock, grid_of_gaps
+from .clock import DAY, Clock, grid_of_gaps
 from .embrace import intervals_between
 from .labchart import rate_of_interval
 
@@ -185,7 +185,7 @@ def _labchart(file: dict[str, Any], options: ReadOptions) -> Recording:
     )
     unit_texts = dict(enumerate(texts_of(file.get("unittext", [])), start=1))
     days = np.ravel(file.get("blocktimes", np.zeros(shape[1])))
-    block_starts = (days - days[0]) * 86_400
+    block_starts = (days - days[0]) * DAY
     blocks = {name: np.flatnonzero(row > 0) for name, row in zip(names, firsts, strict=True)}
     units = {
         name: unit_texts.get(row[blocks[name][0]], "")
@@ -223,6 +223,6 @@ def _labchart(file: dict[str, Any], options: ReadOptions) -> Recording:
     notes = (
         [f"it has {len(days)} blocks, and the time between them is NaN"] if len(days) > 1 else []
     )
-    since_1970 = timedelta(seconds=round((days[0] - _DATENUM_OF_1970) * 86_400, 3))
+    since_1970 = timedelta(seconds=round((days[0] - _DATENUM_OF_1970) * DAY, 3))
     start_time = datetime(1970, 1, 1) + since_1970 if days[0] > _DATENUM_OF_1970 else None
     return Recording(standardised(signals), events, notes=tuple(notes), start_time=start_time)
