@@ -1,7 +1,7 @@
 //! Text tables.
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
-use painfeat_table::{Cells, Error, Example, Layout};
+use painfeat_table::{Cells, Error, Example, Interface, Layout};
 use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -28,7 +28,14 @@ pub struct Columns {
     next_line: u64,
 }
 
-fn to_python(error: Error) -> PyErr {
+/// Tells where the user types settings, which the command line says in a context variable.
+pub(crate) fn interface(py: Python) -> PyResult<Interface> {
+    let as_options = py.import("painfeat._util.arg_names")?.getattr("AS_OPTIONS")?;
+    let is_command = as_options.call_method0("get")?.is_truthy()?;
+    Ok(if is_command { Interface::CommandLine } else { Interface::Python })
+}
+
+pub(crate) fn to_python(error: Error) -> PyErr {
     match error {
         Error::Malformed(reason) => PyValueError::new_err(reason),
         Error::OutOfMemory => PyMemoryError::new_err(()),
