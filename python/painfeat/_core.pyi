@@ -1,24 +1,28 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from datetime import datetime
 from threading import Event
 from typing import Any, Self, TypeAlias, final
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 __all__ = [
+    "DAY",
+    "LONGEST_BARE_STEP",
     "VERSION",
     "Acceleration",
     "Autonomic",
     "AutonomicSurvey",
     "Batch",
+    "Clock",
     "Columns",
     "Counter",
     "Cuts",
     "Detector",
     "Family",
-    "GapFinder",
     "Grid",
     "ImageDescriptor",
+    "LiveClock",
     "LiveDetector",
     "LiveMarker",
     "Numbers",
@@ -26,35 +30,48 @@ __all__ = [
     "Processor",
     "Resampler",
     "Rows",
+    "SampleGrid",
     "Segments",
     "Session",
     "Stream",
     "Survey",
+    "Timing",
     "are_within",
+    "as_channel",
+    "beat_intervals",
     "beats",
     "calibrate",
-    "clock_knots",
+    "changes_rarely",
     "constants",
     "correct_motion",
     "csv_rows",
     "cvxeda",
     "decompose",
     "eda_artefacts",
+    "even_rate",
     "event_responses",
+    "events_of_channel",
+    "events_of_marks",
     "families",
     "fit_codebook",
     "gravity_in",
+    "grid_of_arrivals",
     "histogram_distances",
     "hrv_from_intervals",
     "low_pass",
     "model_rate",
     "nearest_words",
+    "runs_like_a_clock",
     "scr_peaks",
     "simd_level",
     "simd_levels",
     "split_table",
     "thread_count",
+    "time_units",
+    "timing_of",
+    "timing_on",
     "transit_times",
+    "unix_unit",
     "zscore",
 ]
 
@@ -65,6 +82,8 @@ _Words: TypeAlias = NDArray[np.object_]
 _Span: TypeAlias = tuple[float, float]
 _Sensor: TypeAlias = tuple[float, str, tuple[float, float] | None]
 
+DAY: float
+LONGEST_BARE_STEP: float
 VERSION: str
 
 @final
@@ -90,13 +109,73 @@ class Detector:
     def slope(min_amplitude: float, onset_slope: float, min_slope: float | None) -> Detector: ...
 
 @final
-class GapFinder:
-    def __new__(cls, fs: float) -> Self: ...
-    def push(self, seconds: _Floats) -> None: ...
+class SampleGrid:
+    def __new__(
+        cls,
+        fs: float,
+        after: ArrayLike | None = None,
+        missing: ArrayLike | None = None,
+        columns: int = 1,
+        line_of: Callable[[int], int] | None = None,
+    ) -> Self: ...
+    @property
+    def fs(self) -> float: ...
+    @property
+    def after(self) -> list[int]: ...
+    def place(self, row: int) -> int: ...
+    def spread(self, values: _Floats) -> _Floats: ...
+    def notes(self) -> list[str]: ...
+
+@final
+class Timing:
+    @property
+    def grid(self) -> SampleGrid: ...
+    @property
+    def start_time(self) -> datetime | None: ...
+    @property
+    def notes(self) -> list[str]: ...
+
+def timing_of(times: _Floats, unit: str | None, fs: float | None, columns: int) -> Timing: ...
+def even_rate(times: _Floats) -> float: ...
+def grid_of_arrivals(times: _Floats, stated: float, columns: int) -> tuple[SampleGrid, float]: ...
+def time_units() -> dict[str, float]: ...
+def unix_unit(time: float) -> str | None: ...
+def events_of_channel(name: str, values: _Floats, fs: float) -> tuple[list[float], list[str]]: ...
+def changes_rarely(changes: int, samples: int) -> bool: ...
+def beat_intervals(
+    lengths: _Floats,
+    unit: str,
+    times: _Floats | None = None,
+    blockers: _Floats | None = None,
+    times_are_seconds: bool = True,
+) -> tuple[_Floats, _Floats, list[str]]: ...
+
+@final
+class Clock:
+    def __new__(cls, columns: int, line_of: Callable[[int], int]) -> Self: ...
+    def add(self, times: _Floats) -> None: ...
+    @property
+    def first(self) -> float: ...
+    def part(self, first: int, end: int) -> Clock: ...
+    def join_runs(self) -> int: ...
+    def is_counter(self, is_index: bool) -> bool: ...
+    def grid_of_counter(self, fs: float) -> SampleGrid: ...
+    def timing(self, unit: str | None, fs: float | None) -> Timing: ...
+
+@final
+class LiveClock:
+    def __new__(cls, fs: float, unit: str | None, is_counter: bool) -> Self: ...
+    def set_seconds(self) -> None: ...
+    def push(self, time: float) -> None: ...
     def finish(self) -> None: ...
-    def placed_rows(self) -> int: ...
-    def take_gaps(self) -> tuple[list[int], list[float]]: ...
-    def other_rate(self, tolerance: float) -> float | None: ...
+    def next_placed(self) -> int | None: ...
+
+def timing_on(grid: SampleGrid, start_time: datetime | None = None) -> Timing: ...
+def runs_like_a_clock(times: _Floats, fs: float | None) -> bool: ...
+def as_channel(runs: tuple[list[int], list[str]], rows: int) -> _Floats | None: ...
+def events_of_marks(
+    name: str, runs: tuple[list[int], list[str]], rows: int, grid: SampleGrid
+) -> tuple[list[float], list[str]]: ...
 
 @final
 class Counter:
@@ -367,7 +446,6 @@ def split_table(
     keeps_empty: bool,
     is_multiline: bool,
 ) -> Columns: ...
-def clock_knots(times: _Floats) -> tuple[NDArray[np.int64], float]: ...
 def csv_rows(parts: Sequence[_Floats | Sequence[str]], rows: int) -> bytes: ...
 def simd_level() -> str: ...
 def simd_levels() -> list[str]: ...

@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from .._core import LONGEST_BARE_STEP
 from .._util.parameters import positive
 from .._util.time_names import XARRAY_TIME
 from .core_constants import CORE
 
 #: The share by which a rate may differ from the one that timestamps give.
 RATE_TOLERANCE: float = CORE.rate_tolerance
-#: Times without a unit are seconds if their step is shorter. A longer one could be ms or samples.
-LONGEST_BARE_STEP = 0.4
 
 
 class Sampled:

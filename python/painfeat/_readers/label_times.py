@@ -7,10 +7,10 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from .._core import DAY, unix_unit
 from .._signal.names import listed
 from .._signal.recording import Recording
 from .._util.arg_names import arg_name
-from .formats.clock import DAY, unix_unit
 from .formats.timestamps import NO_DATE, parse_date, seconds_of_clock
 from .options import TIME_UNITS
 from .text.cells import is_number, number_of

@@ -10,6 +10,7 @@ from datetime import timedelta, timezone, tzinfo
 from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
 
+from .. import _core
 from .._signal.names import KINDS, rejoined, resolve, resolve_all, split_names
 from .._signal.units import standard_spelling
 from .._util.arg_names import AS_OPTIONS, arg_name
@@ -17,7 +18,7 @@ from .._util.parameters import one_of, positive
 
 TimeUnit = Literal["s", "ms", "us", "ns", "min", "h"]
 #: The seconds in each unit of a time column.
-TIME_UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0}
+TIME_UNITS = _core.time_units()
 _LABEL_ROLES = ("start", "end", "duration", "file")
 #: What a user can say that a column is.
 ROLES = ("subject", "time", "events", "intervals", "ignore", *KINDS, *_LABEL_ROLES)

@@ -14,8 +14,7 @@ from typing import Literal, TypeAlias
 from .._engine.metadata import RATE_TOLERANCE
 from .._signal import optical
 from .._signal.names import KINDS, listed, resolve, resolve_all
-from .._signal.recording import Recording, Signal, joined_events, standardised
-from .._signal.triggers import events_from as events_of_channel
+from .._signal.recording import Recording, Signal, events_of_channel, joined_events, standardised
 from .._signal.units import CELSIUS, MICROSIEMENS, standard_spelling
 from .._util.arg_names import arg_name
 from .._util.parameters import as_names

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .. import _core
 from .._engine.arrays import as_arrays
 from .._engine.metadata import Metadata, Sampled, rate_of
 from .._util.parameters import finite, positive
@@ -167,6 +168,12 @@ def as_events(times: ArrayLike, labels: Sequence[str] | str) -> NDArray[np.void]
     events["time"] = times
     events["label"] = labels
     return events[np.argsort(events["time"], kind="stable")]
+
+
+def events_of_channel(channel: Signal) -> NDArray[np.void]:
+    """Give an event wherever a channel of codes, or a trigger's voltage, leaves its rest."""
+    onsets, labels = _core.events_of_channel(channel.name, channel.values, channel.fs)
+    return as_events(np.add(channel.start, onsets), labels)
 
 
 def joined_events(parts: Sequence[NDArray[np.void]]) -> NDArray[np.void]:

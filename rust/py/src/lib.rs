@@ -6,6 +6,7 @@ mod autonomic;
 mod batch;
 mod bow;
 mod cardiac;
+mod clock;
 mod declared;
 mod eda;
 mod face;
@@ -18,6 +19,7 @@ mod processor;
 mod resample;
 mod responses;
 mod table;
+mod table_clock;
 mod words;
 
 use pyo3::prelude::*;
@@ -38,6 +40,11 @@ mod _core {
     use crate::bow::{Segments, fit_codebook, histogram_distances, nearest_words};
     #[pymodule_export]
     use crate::cardiac::{beats, hrv_from_intervals, transit_times};
+    #[pymodule_export]
+    use crate::clock::{
+        SampleGrid, Timing, beat_intervals, changes_rarely, even_rate, events_of_channel,
+        grid_of_arrivals, time_units, timing_of, unix_unit,
+    };
     #[pymodule_export]
     use crate::declared::{Family, constants, families, gravity_in};
     #[pymodule_export]
@@ -61,8 +68,16 @@ mod _core {
     #[pymodule_export]
     use crate::responses::{eda_artefacts, event_responses};
     #[pymodule_export]
-    use crate::table::{Columns, Counter, GapFinder, Numbers, clock_knots, csv_rows, split_table};
+    use crate::table::{Columns, Counter, Numbers, csv_rows, split_table};
+    #[pymodule_export]
+    use crate::table_clock::{
+        Clock, LiveClock, as_channel, events_of_marks, runs_like_a_clock, timing_on,
+    };
 
+    #[pymodule_export]
+    const DAY: f64 = painfeat_table::DAY;
+    #[pymodule_export]
+    const LONGEST_BARE_STEP: f64 = painfeat_table::LONGEST_BARE_STEP;
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 

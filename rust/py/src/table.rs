@@ -81,54 +81,6 @@ pub fn split_table(
     })
 }
 
-/// Gives the rows between which a clock runs evenly, and the most by which such steps differ.
-#[pyfunction]
-pub fn clock_knots<'py>(
-    times: PyReadonlyArray1<'py, f64>,
-) -> PyResult<(Bound<'py, PyArray1<i64>>, f64)> {
-    let (rows, wobble) = painfeat_table::knots(times.as_slice()?);
-    Ok((rows.into_pyarray(times.py()), wobble))
-}
-
-/// Follows a time column at a stated rate, and finds its gaps.
-#[pyclass(module = "painfeat._core")]
-pub struct GapFinder(painfeat_table::GapFinder);
-
-#[pymethods]
-impl GapFinder {
-    #[new]
-    fn new(fs: f64) -> Self {
-        Self(painfeat_table::GapFinder::new(fs))
-    }
-
-    /// Takes the next rows' times in seconds.
-    fn push(&mut self, py: Python, seconds: PyReadonlyArray1<f64>) -> PyResult<()> {
-        let seconds = seconds.as_slice()?;
-        py.detach(|| seconds.iter().for_each(|&time| self.0.push(time)));
-        Ok(())
-    }
-
-    /// Places the rows that still wait.
-    fn finish(&mut self) {
-        self.0.finish();
-    }
-
-    /// Gives the number of rows before which no more gaps will be found.
-    fn placed_rows(&self) -> u64 {
-        self.0.placed_rows()
-    }
-
-    /// Gives the rows that follow the new gaps, and the samples that each lacks.
-    fn take_gaps(&mut self) -> (Vec<u64>, Vec<f64>) {
-        self.0.take_gaps().into_iter().map(|gap| (gap.row, gap.missing)).unzip()
-    }
-
-    /// Gives the rate that the times tell, if it is off the stated one by more than this share.
-    fn other_rate(&mut self, tolerance: f64) -> Option<f64> {
-        self.0.other_rate(tolerance)
-    }
-}
-
 /// Follows a column that numbers the samples.
 #[pyclass(module = "painfeat._core")]
 pub struct Counter(painfeat_table::Counter);

@@ -7,20 +7,26 @@ macro_rules! refuse {
     };
 }
 
+mod cells;
 mod clock;
-mod counter;
-mod gaps;
+mod events;
+mod intervals;
 mod message;
 mod numbers;
 mod split;
+mod stats;
 mod write;
 
-pub use clock::knots;
-pub use counter::Counter;
-pub use gaps::{Gap, GapFinder};
+pub use clock::{
+    Arrivals, Clock, Context, Counter, DAY, Gap, GapFinder, Grid, LONGEST_BARE_STEP, LiveClock,
+    Placed, RATE_TOLERANCE, Start, TimeUnit, Timing, even_rate, runs_like_a_clock, unix_unit,
+};
+pub use events::{Events, as_channel, changes_rarely, events_of_channel, events_of_marks};
+pub use intervals::{Intervals, beat_intervals};
 pub use message::{Interface, listed};
 pub use numbers::{Example, MISSING, Numbers};
 pub use split::{Columns, Layout, Runs, split};
+pub use stats::median;
 pub use write::{Cells, write_rows};
 
 /// The result of a fallible call into this crate.

@@ -59,7 +59,8 @@ pub(crate) fn quoted(text: &str) -> String {
 /// A list of names, cut short if there are many.
 pub fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let mut names = names.into_iter();
-    let shown: Vec<_> = names.by_ref().take(MOST_LISTED).map(|name| quoted(name.as_ref())).collect();
+    let shown: Vec<_> =
+        names.by_ref().take(MOST_LISTED).map(|name| quoted(name.as_ref())).collect();
     match names.count() {
         0 => format!("[{}]", shown.join(", ")),
         unshown => format!("[{}] and {} more", shown.join(", "), grouped(unshown)),

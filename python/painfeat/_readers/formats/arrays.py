@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._core import Timing, timing_of
 from ..._signal.recording import Recording, Signal, standardised
 from ..._util.arg_names import arg_name
 from ..options import ReadOptions, names_intervals
 from ..text.decoding import require_unpackable
 from ..text.header import UNNAMED, name_and_unit, time_column, time_unit
-from .clock import Clock, Timing
 
 _RATES = (
     *("fs", "srate", "sfreq", "samplerate", "samplingrate", "samplingfrequency"),
@@ -77,7 +77,7 @@ def recording_of_arrays(arrays: Mapping[str, NDArray[Any]], options: ReadOptions
     @cache
     def timing_at(fs: float | None) -> Timing:
         unit = options.time_unit or time_unit(clock, _unit(arrays, f"{clock}_"))
-        return Clock(len(names)).add(times).timing(unit, fs)
+        return timing_of(times, unit, fs, len(names))
 
     if options.asks_for_intervals and not any(map(names_intervals, names)):
         raise ValueError("it has no beat intervals")
@@ -96,7 +96,7 @@ def recording_of_arrays(arrays: Mapping[str, NDArray[Any]], options: ReadOptions
         elif len(values) == len(times) > 0:
             timing = timing_at(fs)
             grid, start_time = timing.grid, timing.start_time
-            notes += timing.notes()
+            notes += timing.notes
             signals.append(Signal(grid.spread(values), fs=grid.fs, name=name, unit=units[name]))
         elif fs:
             signals.append(Signal(values, fs=fs, name=name, unit=units[name]))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ... import _core
+from ..._core import runs_like_a_clock, unix_unit
 from ..._signal.names import KINDS, kind_of, resolve
 from ..._util.time_names import COMPUTERS_TIME, RUNS, TIME_ENDING
 from ..._util.types import Floats
@@ -26,7 +27,6 @@ from ..text.header import (
     untitled,
 )
 from ..text.layout import Table
-from .clock import runs_like_a_clock, unix_unit
 from .timestamps import CLOCK_TEXT
 
 _INTERVALS = re.compile(

@@ -10,8 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._signal.names import distinct
-from ..._signal.recording import Recording, Signal, as_events, joined_events, standardised
-from ..._signal.triggers import events_from
+from ..._signal.recording import (
+    Recording,
+    Signal,
+    as_events,
+    events_of_channel,
+    joined_events,
+    standardised,
+)
 from ..._util.extras import require
 from ..options import ReadOptions
 from ..text.decoding import decoded
@@ -48,7 +54,7 @@ def read_edf(path: Path, options: ReadOptions) -> Recording:
             # BioSemi's triggers are the low 16 bits. The others tell the amplifier's state.
             status = Signal((channel.digital & 0xFFFF).astype(np.float64), fs=fs, name=name)
             signals.append(status)
-            events.append(events_from(status))
+            events.append(events_of_channel(status))
         elif name in wanted:
             limits = _limits(channel)
             signals.append(Signal(channel.data, fs=fs, name=name, unit=units[name], limits=limits))

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._core import SampleGrid
 from ..._engine.metadata import RATE_TOLERANCE
 from ..._signal.recording import Recording, Signal, as_events
 from ..._util.extras import require
 from ..._util.types import Floats
 from ..options import ReadOptions
 from ..text.rows import GrowingColumn
-from .clock import grid_of_gaps
 
 #: Beside a day's samples lie tables with a value for each minute, which are no recordings.
 RAW_FOLDER, SUMMARIES_FOLDER = "raw_data", "digital_biomarkers"
@@ -150,7 +150,7 @@ def _joined(name: str, parts: list[_Stretch], origin: float) -> tuple[Signal, li
         joined.extend(part.values[overlap:])
         end = max(end, part.start + len(part.values) / part.fs)
         drift = max(drift, abs(start + (len(joined.values) + sum(missing)) / fs - end))
-    grid = grid_of_gaps(fs, after, missing, 1)
+    grid = SampleGrid(fs, after, missing)
     notes = grid.notes()
     if drift > _MOST_DRIFT:
         notes.append(

@@ -5,8 +5,7 @@ from datetime import datetime, timedelta
 from itertools import chain
 from typing import NamedTuple
 
-import numpy as np
-
+from ..._core import SampleGrid
 from ..._signal.names import distinct, listed
 from ..._signal.recording import Recording, Signal, as_events, standardised
 from ..options import TIME_UNITS, ReadOptions
@@ -14,7 +13,6 @@ from ..text.cells import cells_of, is_number, number_of
 from ..text.decoding import Text
 from ..text.header import time_unit
 from ..text.rows import GrowingColumn, TextRows
-from .clock import EXCELS_DAY_0, grid_of_gaps
 from .timestamps import seconds_of_clock
 
 #: How each block starts.
@@ -22,6 +20,7 @@ LABCHART = "Interval="
 
 _KEYS = re.compile(r"(?:[\w ]+=.*\n)+")
 _COMMENTS = re.compile(r"#(?:\*|\d+) ")
+_EXCELS_DAY_0 = datetime(1899, 12, 30)
 _EXCELS_LAST_DAY = 100_000
 # Without their dates, blocks are set this many seconds apart, so that no window spans two.
 _UNKNOWN_PAUSE = 1.0
@@ -59,11 +58,11 @@ def _start_time(cells: list[str], seconds_later: float) -> datetime | None:
     if not (cells and is_number(cells[0]) and 0 < number_of(cells[0]) < _EXCELS_LAST_DAY):
         return None
     days = number_of(cells[0])
-    start = EXCELS_DAY_0 + timedelta(days)
+    start = _EXCELS_DAY_0 + timedelta(days)
     # A spreadsheet rounds the number, so the written time of day is more exact.
     if len(cells) > 1 and (time := re.search(r" (\d\d?):(\d\d):(\d\d?(?:[.,]\d+)?)$", cells[1])):
         seconds = seconds_of_clock(int(time[1]), int(time[2]), number_of(time[3]))
-        start = EXCELS_DAY_0 + timedelta(int(days), seconds)
+        start = _EXCELS_DAY_0 + timedelta(int(days), seconds)
     return start + timedelta(seconds=seconds_later)
 
 
@@ -147,14 +146,14 @@ def read_labchart(text: Text, options: ReadOptions) -> Recording:
         rows_read += count
         lines_read = block.rows.line - 1
 
-    grid = grid_of_gaps(first.fs, after, missing, len(columns))
+    grid = SampleGrid(first.fs, after, missing, len(columns))
     if after:
         notes.append(f"it has {len(after) + 1} blocks, and the time between them is NaN")
     signals = (
         Signal(grid.spread(column.values), fs=grid.fs, name=name, unit=first.units[name])
         for name, column in columns.items()
     )
-    times = grid.places(np.array([row for row, _ in comments], np.int64)) / grid.fs
+    times = [grid.place(row) / grid.fs for row, _ in comments]
     events = as_events(times, [label for _, label in comments])
     return Recording(standardised(signals), events, notes=tuple(notes), start_time=first.start_time)
 

@@ -7,13 +7,13 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ..._core import DAY, SampleGrid, timing_of
 from ..._signal.names import distinct, listed
 from ..._signal.recording import Recording, Signal, as_events, joined_events, standardised
 from ..._util.extras import require
 from ..options import ReadOptions
 from ..text.decoding import require_unpackable
 from .arrays import recording_of_arrays
-from .clock import DAY, Clock, grid_of_gaps
 from .embrace import intervals_between
 from .labchart import rate_of_interval
 
@@ -120,7 +120,7 @@ def _ledalab(data: dict[str, Any], options: ReadOptions) -> Recording:
     values, times = (np.ravel(data[name]).astype(np.float64) for name in ("conductance", "time"))
     if len(values) != len(times):
         raise ValueError(f"it has {len(values):,} samples of conductance, but {len(times):,} times")
-    timing = Clock().add(times).timing("s", options.fs)
+    timing = timing_of(times, "s", options.fs, 1)
     signal = Signal(timing.grid.spread(values), fs=timing.grid.fs, name="conductance", unit="µS")
     marks = data.get("event", [])
     if isinstance(marks, dict):  # SciPy unwraps a lone event.
@@ -128,7 +128,7 @@ def _ledalab(data: dict[str, Any], options: ReadOptions) -> Recording:
     else:
         marks = [mark for mark in marks if np.size(mark["time"])]
     events = as_events([mark["time"] - times[0] for mark in marks], list(map(_label, marks)))
-    notes = tuple(timing.notes())
+    notes = tuple(timing.notes)
     return Recording(standardised([signal]), events, notes=notes, start_time=timing.start_time)
 
 
@@ -210,7 +210,7 @@ def _labchart(file: dict[str, Any], options: ReadOptions) -> Recording:
         missing = np.rint(np.diff(starts) * rates[0]) - lengths
         if (missing < -rates[0]).any():
             raise ValueError("a block is dated before the end of the last one: export each alone")
-        grid = grid_of_gaps(float(rates[0]), lengths.cumsum(), missing.clip(1), len(units))
+        grid = SampleGrid(float(rates[0]), lengths.cumsum(), missing.clip(1), len(units))
         values = grid.spread(np.concatenate(parts))
         signals.append(
             Signal(values, fs=grid.fs, name=name, unit=units[name], start=float(starts[0]))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._core import SampleGrid
 from ..._signal.recording import Recording, Signal, standardised
 from ..._util.extras import require
 from ..._util.types import Floats
 from ..options import ReadOptions
 from ..text.decoding import Text
 from ..text.rows import TextRows
-from .clock import Grid, LineOf, grid_of_gaps
 
 # The makers' transfer functions: the µS, or the mV, that the converter's whole range spans.
 _PLUX = {"EDA": 3 / 0.12, "ECG": 3 / 1.019, "EMG": 3.0}
@@ -127,12 +127,15 @@ def _start_time(device: Mapping[str, Any]) -> datetime | None:
 
 
 def _grid(
-    device: Mapping[str, Any], counter: Floats | None, line_of: LineOf | None, notes: list[str]
-) -> Grid:
+    device: Mapping[str, Any],
+    counter: Floats | None,
+    line_of: Callable[[int], int] | None,
+    notes: list[str],
+) -> SampleGrid:
     """Find the samples that the radio lost, by the counter that comes with each, and note them."""
     fs = float(device["sampling rate"])
     if counter is None or not (counter[1:] != counter[:-1]).any():
-        return Grid(fs)
+        return SampleGrid(fs)
     has_four_bits = str(device.get("device")).startswith("bitalino") and np.nanmax(counter) < 16
     period = 16 if has_four_bits else 65536
     odd = np.flatnonzero(np.diff(counter) != 1)
@@ -143,13 +146,13 @@ def _grid(
         # Only with four bits is a count that repeats a whole turn later.
         missing[steps == 0] = 0
         caveat = ""
-    grid = grid_of_gaps(fs, odd + 1, missing, len(device.get("sensor", "1")), line_of)
+    grid = SampleGrid(fs, odd + 1, missing, len(device.get("sensor", "1")), line_of)
     notes += [note + caveat for note in grid.notes()]
     return grid
 
 
 def _signals(
-    device: Mapping[str, Any], channels: list[_Channel], grid: Grid, options: ReadOptions
+    device: Mapping[str, Any], channels: list[_Channel], grid: SampleGrid, options: ReadOptions
 ) -> list[Signal]:
     model = str(device.get("device"))
     # BITalino gives one resolution for each column, and the analogue ones come last.

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..._core import even_rate
 from ..._signal import optical
 from ..._signal.recording import Recording, Signal, as_events
 from ..._util.types import Floats
-from .clock import even_rate
 
 _MM_PER_UNIT = {"um": 1e-3, "mm": 1.0, "cm": 10.0, "m": 1000.0}
 #: Onsets in seconds, with their conditions.

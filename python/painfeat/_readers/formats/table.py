@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._core import Clock, SampleGrid, Timing, as_channel, events_of_marks, timing_on
 from ..._signal.names import listed
-from ..._signal.recording import Recording, Signal, joined_events, standardised
+from ..._signal.recording import Recording, Signal, as_events, joined_events, standardised
 from ..._util.arg_names import arg_name
 from ..._util.types import Floats
 from ..options import TIME_UNITS, ReadOptions, column_option
@@ -18,10 +19,8 @@ from ..text.decoding import Text
 from ..text.header import UNNAMED, stated_rates, time_unit, untitled
 from ..text.layout import find_table
 from ..text.rows import Chunk, ChunkJoiner, Runs, TableRows, TextRows
-from .clock import Clock, Grid, Timing
 from .columns import PEOPLE, Roles, roles_of
 from .intervals import recording_of_intervals, split_cells
-from .marks import as_channel, events_of
 from .timestamps import Timestamps
 
 _WITHOUT_DIGITS = str.maketrans("", "", "0123456789-")
@@ -268,12 +267,12 @@ def _part(cells: Chunk, first: int, end: int) -> Chunk:
 
 def _timing(clock: Clock, stamps: Timestamps | None, roles: Roles, options: ReadOptions) -> Timing:
     if roles.clock is None:
-        return Timing(Grid(options.rate()))
+        return timing_on(SampleGrid(options.rate()))
     if stamps:
-        return Timing(clock.timing("s", options.fs).grid, stamps.start_time(clock.first))
+        return timing_on(clock.timing("s", options.fs).grid, stamps.start_time(clock.first))
     name, unit = roles.names[roles.clock], _time_unit(roles, options)
     if roles.clock_is_unnamed and not unit and clock.is_counter(is_index=name == untitled(0)):
-        return Timing(clock.grid_of_counter(options.rate()))
+        return timing_on(clock.grid_of_counter(options.rate()))
     try:
         return clock.timing(unit, options.fs)
     except ValueError as error:
@@ -295,7 +294,7 @@ def _recording(
         if options.events_from and (channel := as_channel(runs, cells.rows)) is not None:
             columns[place] = channel
         else:
-            events.append(events_of(roles.names[place], runs, cells.rows, grid))
+            events.append(as_events(*events_of_marks(roles.names[place], runs, cells.rows, grid)))
     signals = standardised(
         Signal(grid.spread(values), fs=grid.fs, name=roles.names[place], unit=roles.units[place])
         for place, values in columns.items()
@@ -304,7 +303,7 @@ def _recording(
     return Recording(
         signals,
         joined_events(events),
-        notes=(*rows.notes, *timing.notes()),
+        notes=(*rows.notes, *timing.notes),
         start_time=timing.start_time,
         subject=subject,
     )

@@ -1,13 +1,14 @@
 """Reads dates and times of day from text: one at a time, or as a whole column."""
 
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
+from ..._core import DAY
 from ..._util.arg_names import arg_name
 from ..._util.types import Floats
-from .clock import DAY, LineOf
 
 #: The date of a start time whose file gives only the time of day, as in ``datetime.strptime``.
 NO_DATE = datetime(1900, 1, 1)
@@ -42,7 +43,7 @@ def seconds_of_clock(hours: float, minutes: float, seconds: float) -> float:
 class Timestamps:
     """Converts one column's cells, chunk after chunk, to seconds from its first."""
 
-    def __init__(self, name: str, line_of: LineOf) -> None:
+    def __init__(self, name: str, line_of: Callable[[int], int]) -> None:
         self._name, self._line_of = name, line_of
         self._rows = 0
         #: For times of day: the last cell's seconds, and the midnights that have passed.

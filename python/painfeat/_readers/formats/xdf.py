@@ -11,16 +11,13 @@ from typing import IO, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from ..._core import SampleGrid, beat_intervals, changes_rarely, grid_of_arrivals
 from ..._engine.metadata import RATE_TOLERANCE
 from ..._signal.names import distinct, kind_of
 from ..._signal.recording import Recording, Signal, as_events, joined_events, standardised
-from ..._signal.triggers import changes_rarely
 from ..._util.extras import require
 from ..._util.types import Floats
 from ..options import ReadOptions
-from .clock import grid_of_gaps
-from .dejitter import grid_of_arrivals
-from .intervals import recording_of_intervals
 
 _Stream: TypeAlias = dict[str, Any]
 
@@ -211,7 +208,7 @@ def _across_restarts(
     fs = grids[np.argmax([len(part) for part in stretches])].fs
     if any(abs(grid.fs / fs - 1) > _RESTART_CHANGE for grid in grids):
         return None
-    grid_of_gaps(fs, cuts, (times[cuts] - times[cuts - 1]) * fs, signals)  # It limits their size.
+    SampleGrid(fs, cuts, (times[cuts] - times[cuts - 1]) * fs, signals)  # It limits their size.
     rows = []
     for column in columns:
         holds_codes = changes_rarely(int(np.count_nonzero(np.diff(column))), len(column))
@@ -240,9 +237,8 @@ def _intervals(stream: _Stream, origin: float) -> Floats:
     """Give the intervals' ends and lengths. No interval is sent before it has ended."""
     lengths = stream["time_series"][:, _interval_column(stream)].astype(np.float64)
     lengths, times = lengths[lengths > 0], stream["time_stamps"][lengths > 0] - origin
-    intervals = recording_of_intervals([lengths], "", times, times_are_seconds=True).intervals
-    intervals[0] += np.min(times - intervals[0])
-    return intervals
+    ends, lengths, _ = beat_intervals(lengths, "", times)
+    return np.array([ends + np.min(times - ends), lengths])
 
 
 def _title(stream: _Stream) -> str:

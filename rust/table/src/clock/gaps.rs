@@ -6,6 +6,8 @@
 
 use std::collections::VecDeque;
 
+use crate::stats::lower_median;
+
 /// Late packets have caught up after so many seconds, or so many packets if that is longer.
 const CATCH_UP_SECONDS: f64 = 5.0;
 const CATCH_UP_PACKETS: usize = 16;
@@ -25,13 +27,13 @@ const LONGEST_TICK: f64 = 0.05;
 const COMPARED_LENGTHS: usize = 9;
 /// The rate is checked over so many seconds, in which a computer's clock may wander by so many.
 const RATE_PERIOD: f64 = 300.0;
-const MOST_WANDER: f64 = 0.5;
+pub(super) const MOST_WANDER: f64 = 0.5;
 
 /// Samples that are missing before a row.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Gap {
     /// The first row after the gap, counted from 0.
-    pub row: u64,
+    pub row: usize,
     /// A whole number of samples.
     pub missing: f64,
 }
@@ -63,16 +65,16 @@ struct RateCheck {
 #[derive(Default)]
 pub struct GapFinder {
     fs: f64,
-    rows: u64,
+    rows: usize,
     /// The last row that had a time, and that time and the step to it, in samples.
-    timed_row: Option<u64>,
+    timed_row: Option<usize>,
     time: f64,
     step: f64,
     /// Whether rows without a time belong to the packet of the next row that has one.
     times_end_packets: bool,
     /// The lengths of the last packets, and the row after them.
     lengths: VecDeque<f64>,
-    border: u64,
+    border: usize,
 
     /// The packets that are placed, with the gaps taken out of their lateness, and those that wait.
     placed: VecDeque<Packet>,
@@ -108,7 +110,7 @@ impl GapFinder {
             if let Some(packet) = self.open_packet() {
                 let step = time - self.time;
                 if step > 0.5 {
-                    self.note_length(packet.row as u64 + 1, step);
+                    self.note_length(packet.row as usize + 1, step);
                     self.take(packet);
                 }
                 self.step = step;
@@ -133,12 +135,12 @@ impl GapFinder {
 
     /// The number of rows before which no more gaps will be found.
     #[must_use]
-    pub fn placed_rows(&self) -> u64 {
+    pub fn placed_rows(&self) -> usize {
         match self.open_packet() {
             None => self.rows,
             // A packet's further rows can only make it less late.
-            Some(packet) if self.is_punctual(packet) => packet.row as u64 + 1,
-            Some(_) => self.last_placed().row as u64 + 1,
+            Some(packet) if self.is_punctual(packet) => packet.row as usize + 1,
+            Some(_) => self.last_placed().row as usize + 1,
         }
     }
 
@@ -185,7 +187,7 @@ impl GapFinder {
     }
 
     /// The rows of a packet share a time, or their times were counted back from one.
-    fn note_length(&mut self, border: u64, step: f64) {
+    fn note_length(&mut self, border: usize, step: f64) {
         let shares_time = self.step <= 0.5 || self.timed_row != Some(self.rows - 1);
         let oddness = (step - step.round()).abs();
         if shares_time || oddness > 0.01 {
@@ -205,7 +207,7 @@ impl GapFinder {
         if self.lengths.len() < 4 {
             return 1.0;
         }
-        let usual = median(self.lengths.iter().copied().collect());
+        let usual = lower_median(&mut Vec::from(self.lengths.clone()));
         let alike = self.lengths.iter().filter(|&length| (length - usual).abs() <= usual / 3.0);
         if 2 * alike.count() > self.lengths.len() { usual } else { 1.0 }
     }
@@ -258,7 +260,7 @@ impl GapFinder {
         let mut count = 1;
         if has_jump && lost > self.shortest_gap && !self.may_be_delay(lost, &lasting) {
             let missing = self.whole_samples(lost);
-            self.gaps.push(Gap { row: last.row as u64 + 1, missing });
+            self.gaps.push(Gap { row: last.row as usize + 1, missing });
             self.missing += missing;
             if let Some(check) = &mut self.check {
                 check.gaps += 1.0;
@@ -322,11 +324,11 @@ impl GapFinder {
         let least = drifts.min_by(|a, b| a.abs().total_cmp(&b.abs()));
         self.drift = least.filter(|_| waiting.len() >= CATCH_UP_PACKETS).unwrap_or(0.0);
         self.fit_floor();
-        let falls: Vec<f64> = falls(&self.placed).chain(falls(&self.waiting)).collect();
+        let mut falls: Vec<f64> = falls(&self.placed).chain(falls(&self.waiting)).collect();
         if falls.len() > 2 {
             // The floor of only a few packets can be off by more.
             let doubt = if self.placed.len() < CATCH_UP_PACKETS / 2 { 2.0 } else { 1.0 };
-            self.jitter = self.jitter.max(doubt * median(falls));
+            self.jitter = self.jitter.max(doubt * lower_median(&mut falls));
         }
         self.set_shortest_gap();
     }
@@ -348,12 +350,12 @@ impl GapFinder {
     /// Finds the floor and the jitter of the last span.
     fn fit_floor(&mut self) {
         let row = self.last_placed().row;
-        let recent: Vec<f64> = (self.placed.iter().rev().enumerate())
+        let mut recent: Vec<f64> = (self.placed.iter().rev().enumerate())
             .take_while(|(count, packet)| !self.is_span(*count, row - packet.row))
             .map(|(_, packet)| packet.without(self.drift))
             .collect();
         self.floor = recent.iter().copied().fold(f64::INFINITY, f64::min);
-        self.jitter = (median(recent) - self.floor).min(2.0 * LONGEST_TICK * self.fs);
+        self.jitter = (lower_median(&mut recent) - self.floor).min(2.0 * LONGEST_TICK * self.fs);
     }
 
     fn set_shortest_gap(&mut self) {
@@ -365,6 +367,14 @@ impl GapFinder {
         let unsteadiness = self.jitter + (2.0 * self.jitter - 0.6).clamp(0.0, 1.0);
         self.shortest_gap = in_packets.max(unsteadiness).max(2.0 * self.wander).max(SHORTEST_GAP);
     }
+}
+
+/// The gaps among all of a column's times in seconds.
+pub(super) fn gaps_through_jitter(seconds: &[f64], fs: f64) -> Vec<Gap> {
+    let mut finder = GapFinder::new(fs);
+    seconds.iter().for_each(|&time| finder.push(time));
+    finder.finish();
+    finder.gaps
 }
 
 /// By how much packets are less late than the one before. No gap does that, so it is jitter.
@@ -386,9 +396,4 @@ fn drift_of(packets: &[Packet]) -> Option<f64> {
     let middle = f64::midpoint(packets.first()?.row, packets.last()?.row);
     let edge = hull.windows(2).find(|edge| edge[1].row >= middle)?;
     Some(slope(edge[0], edge[1]).clamp(-STEEPEST_FALL, STEEPEST_DRIFT))
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    let middle = (values.len() - 1) / 2;
-    *values.select_nth_unstable_by(middle, f64::total_cmp).1
 }
