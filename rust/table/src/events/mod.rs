@@ -34,9 +34,15 @@ pub fn events_of_channel(name: &str, values: &[f64], fs: f64) -> Events {
             values.iter().map(|&x| if x.is_finite() { x } else { 0.0 }).collect();
         return events_at(onsets(name, &filled, fs), fs);
     }
-    let samples: Vec<usize> = (0..values.len()).filter(|&at| values[at].is_finite()).collect();
-    let joined: Vec<f64> = samples.iter().map(|&at| values[at]).collect();
-    events_at(onsets(name, &joined, fs).into_iter().map(|(at, label)| (samples[at], label)), fs)
+    let joined: Vec<f64> = values.iter().copied().filter(|value| value.is_finite()).collect();
+    let mut found = onsets(name, &joined, fs);
+    // The onsets count only known values, so the gaps before each are added again.
+    let (mut samples, mut passed) = ((0..values.len()).filter(|&at| values[at].is_finite()), 0);
+    for (onset, _) in &mut found {
+        let sample = samples.nth(*onset - passed).expect("an onset is a known value");
+        (passed, *onset) = (*onset + 1, sample);
+    }
+    events_at(found, fs)
 }
 
 /// The sample and the label of each event in a channel without gaps.
