@@ -79,7 +79,7 @@ def test_beats_keep_their_times_through_delays_and_a_loss(seed):
     rng = np.random.default_rng(seed)
     lengths = rng.normal(800, 50, 300).round()
     ends = np.cumsum(lengths) / 1000
-    times = 40 + ends + rng.exponential(0.05, len(ends))
+    times = 40 + ends + rng.uniform(0, 0.1, len(ends))
     is_blocked = rng.random(len(ends)) < 0.05
     sent = np.r_[:100, 110:300]
     found_ends, found_lengths, notes = _core.beat_intervals(

@@ -147,4 +147,5 @@ def test_damage_gives_a_result_or_our_own_message(path, reader, text, edits, opt
     raised = traceback.extract_tb(cause.__traceback__)[-1]
     assert type(cause) in (ValueError, LookupError)
     assert Path(raised.filename).is_relative_to(Path(pf.__file__).parent)
-    assert re.match(r"raise |.*_core\.split_table", raised.line)
+    in_rust = r"_core\.split_table|clock\.(?:timing|grid_of_counter)|SampleGrid|beat_intervals"
+    assert re.match(rf"raise |.*(?:{in_rust})\(", raised.line)
