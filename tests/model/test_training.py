@@ -37,7 +37,7 @@ def assert_agrees_on_new_rows(name, classes, tune=False, top=None):
     new[::7, 4] = np.nan  # Which no training row lacked.
     y = np.digitize(score, [0.5, 1.3, 1.9][: classes - 1]) if classes else score
     kind = {"is_classifier": bool(classes), "tune": tune, "top": top, "balanced": True}
-    pipeline = model_specs([(None, name)], **kind)[0].fitted(X, y, np.arange(300) % 5, 0)
+    pipeline = model_specs([name], **kind)[0].fitted(X, y, np.arange(300) % 5, 0)
     session = onnxruntime.InferenceSession(as_onnx(pipeline, X, bool(classes), ""))
     stored = session.run(None, {"features": new[:, used_by(pipeline)]})
     assert_allclose(stored[0], pipeline.predict(new), rtol=0, atol=1e-5)

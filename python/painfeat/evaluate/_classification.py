@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, partial
+from collections.abc import Iterable, Mapping
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -16,13 +16,13 @@ from .._util.arg_names import arg_name
 from .._util.docstrings import documented
 from .._util.parameters import count, flag
 from .._util.types import Mask
-from ._data import Dataset, Features, by_name, usable_windows
-from ._folds import Fold, Problem, Task, run_tasks, tasks_for
+from ._data import Dataset, Features, usable_windows
+from ._folds import CrossValidation, Problem
 from ._guards import refuse_overlap
-from ._model_spec import ModelSpec, model_specs
+from ._model_spec import model_specs
 from ._models import Estimator, Grid
-from ._runs import Splits
-from ._scores import rest_labels
+from ._runs import Splits, fold_testing
+from ._scores import rest_labels, score
 
 COMPARED_MODELS = ("lda", "naive_bayes", "tree", "svm", "forest")
 
@@ -110,51 +110,34 @@ def levels(
     >>> pf.evaluate.summary(scores)["level"].tolist()
     [1, 2, 3, 4]
     """
-    specs = model_specs([(None, model)], is_classifier=True, tune=tune, top=top, balanced=balanced)
+    validation = CrossValidation(repeats, random_state, n_jobs, scheduler)
+    specs = model_specs([model], is_classifier=True, tune=tune, top=top, balanced=balanced)
     data = usable_windows(X, y, subjects, scale=scale, times=times, impute=impute)
-    tasks: list[Task] = []
-    for name, spec in product(data.sets, specs):
-        tasks += level_tasks(data, name, spec, baseline, repeats, test_subjects)
-    return run_tasks(tasks, data, predictions, random_state, n_jobs, scheduler)
+    held_out = validation.predict(data, specs, each_level(data, baseline, test_subjects))
+    return held_out if flag("predictions", predictions) else score(held_out)
 
 
-def level_tasks(
-    data: Dataset,
-    set_name: str,
-    spec: ModelSpec,
-    baseline: object,
-    repeats: int,
-    test_subjects: Iterable[Any] | None,
-    learner: Estimator = None,
-) -> Iterator[Task]:
-    """Give the fits that tell the baseline from each level, by one set and one model."""
-    data.require_subjects(2)
+def each_level(
+    data: Dataset, baseline: object, test_subjects: Iterable[Any] | None
+) -> list[Problem]:
+    """Give the problems of telling the baseline from each other level."""
+    masks = data.test_masks(test_subjects)
     baseline = _checked_baseline(data, baseline)
-    data.warn_of_lost_labels()
-    test_masks = data.test_masks(test_subjects)
-    whole = all_classes(data, set_name, learner)
-    for level in (level for level in whole.classes if level != baseline):
-        in_pair = (data.y == baseline) | (data.y == level)
-        is_level = (data.y == level).astype(np.intp)
-        problem = whole._replace(y=is_level, classes=[baseline, level]).subset(in_pair)
-        masks = [is_test[in_pair] for is_test in test_masks]
-        if test_subjects is None:
-            masks = [is_test for is_test in masks if is_test.any()]
-            for label in problem.classes:
-                if len(np.unique(data.subjects[data.y == label])) < 2:
-                    raise ValueError(
-                        f"only one subject has level {label!r}, so none can be left out"
-                    )
-        folds = [checked_fold(problem, is_test) for is_test in masks]
-        yield from tasks_for(set_name, spec, folds, repeats, level=level)
-
-
-def all_classes(data: Dataset, set_name: str, learner: Estimator = None) -> Problem:
-    """Give the problem of telling all classes at once by one set."""
     classes = data.classes()
-    codes = np.searchsorted(classes, data.y)
-    X = data.sets[set_name]
-    return Problem(X, codes, data.subjects, data.rows, data.runs, classes, learner)
+    for label in classes:
+        if test_subjects is None and len(np.unique(data.subjects[data.y == label])) < 2:
+            raise ValueError(f"only one subject has level {label!r}, so none can be left out")
+    return [
+        Problem([baseline, level], _folds(data, masks, [baseline, level]), {"level": level})
+        for level in classes
+        if level != baseline
+    ]
+
+
+def all_classes(data: Dataset, test_subjects: Iterable[Any] | None) -> Problem:
+    """Give the problem of telling all classes at once, for each subject or a fixed split."""
+    masks, classes = data.test_masks(test_subjects), data.classes()
+    return Problem(classes, _folds(data, masks, classes))
 
 
 def _checked_baseline(data: Dataset, baseline: object) -> object:
@@ -168,17 +151,19 @@ def _checked_baseline(data: Dataset, baseline: object) -> object:
         raise ValueError(f"no window of the baseline, {baseline!r}, is usable: all are flagged")
     if baseline not in labels:
         raise ValueError(f"the baseline {baseline!r} is none of the levels {labels}")
-    return baseline
+    return labels[labels.index(baseline)]
 
 
-def checked_fold(problem: Problem, is_test: Mask) -> Fold:
-    """Give the fold that tests these windows, unless it would lack a class to train on."""
-    for code, label in enumerate(problem.classes):
-        if code not in problem.y[~is_test]:
+def _folds(data: Dataset, test_masks: list[Mask], classes: list[Any]) -> Splits:
+    """Split the windows of these classes by each mask that holds some of them."""
+    is_used = np.isin(data.y, classes)
+    folds = [fold_testing(is_test, is_used) for is_test in test_masks if is_used[is_test].any()]
+    if not folds:
+        raise ValueError(f"no test subject has the labels {classes}")
+    for (train, _), label in product(folds, classes):
+        if label not in data.y[train]:
             raise ValueError(f"no training subject has the label {label!r}")
-    if not is_test.any():
-        raise ValueError(f"no test subject has the labels {problem.classes}")
-    return problem.fold_testing(is_test)
+    return folds
 
 
 @documented(levels)
@@ -226,37 +211,37 @@ def classifiers(
     """
     if isinstance(models, str) or hasattr(models, "fit"):
         models = [models]
-    titled = models.items() if isinstance(models, Mapping) else [(None, model) for model in models]
-    specs = model_specs(titled, is_classifier=True, tune=tune, top=top, balanced=balanced)
+    validation = CrossValidation(repeats, random_state, n_jobs, scheduler)
+    specs = model_specs(models, is_classifier=True, tune=tune, top=top, balanced=balanced)
     data = usable_windows(X, y, subjects, scale=scale, times=times, impute=impute)
-    codes = np.searchsorted(data.classes(), data.y)
-    data.warn_of_lost_labels()
     folds = count("folds", folds, least=2)
-    if flag("by_subject", by_subject):
-        data.require_subjects(2)
-        splitter = partial(StratifiedGroupKFold, min(folds, len(data.subject_names)))
-    elif test_subjects is not None:
-        raise ValueError(f"{arg_name('test_subjects')} goes with folds by subject")
-    else:
-        refuse_overlap(by_name(X).values(), times)
-        splitter = partial(StratifiedKFold, folds)
+    if not flag("by_subject", by_subject):
+        if test_subjects is not None:
+            raise ValueError(f"{arg_name('test_subjects')} goes with folds by subject")
+        refuse_overlap(data.overlap)
         # Folds that mix subjects follow the papers, which split by window and not by run.
-        data = data._replace(runs=np.arange(len(codes)))
+        data = data._replace(runs=np.arange(len(data.y)))
+    if test_subjects is None:
+        problem = stratified(data, folds, by_subject)
+    else:
+        problem = all_classes(data, test_subjects)
+    held_out = validation.predict(data, specs, [problem])
+    return held_out if flag("predictions", predictions) else score(held_out)
+
+
+def stratified(data: Dataset, folds: int, by_subject: bool) -> Problem:
+    """Give the problem of telling all classes at once, in folds that each repeat draws anew."""
+    classes = data.classes()
+    codes = np.searchsorted(classes, data.y)
+    splitter, groups = StratifiedKFold, None
+    if by_subject:
+        data.require_subjects(2)
+        splitter, groups = StratifiedGroupKFold, data.subjects
+        folds = min(folds, len(data.subject_names))
 
     @cache  # Every set and model has the same folds.
-    def splits_of(repeat: int) -> Splits:
-        seed = count("random_state", random_state, least=0) + repeat
-        groups = data.subjects if by_subject else None
-        return list(splitter(shuffle=True, random_state=seed).split(codes, codes, groups))
+    def drawn(seed: int) -> Splits:
+        splits = splitter(folds, shuffle=True, random_state=seed).split(codes, codes, groups)
+        return [(train, test) for train, test in splits if len(test)]
 
-    test_masks = data.test_masks(test_subjects)
-
-    def folds_of(problem: Problem, repeat: int) -> list[Fold]:
-        if test_subjects is not None:
-            return [checked_fold(problem, is_test) for is_test in test_masks]
-        return [Fold(problem, train, test) for train, test in splits_of(repeat) if len(test)]
-
-    tasks: list[Task] = []
-    for name, spec in product(data.sets, specs):
-        tasks += tasks_for(name, spec, partial(folds_of, all_classes(data, name)), repeats)
-    return run_tasks(tasks, data, predictions, random_state, n_jobs, scheduler)
+    return Problem(classes, lambda X, seed: drawn(seed))

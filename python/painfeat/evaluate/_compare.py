@@ -15,10 +15,10 @@ from .._features.sets import COMPARED
 from .._util.arg_names import arg_name
 from .._util.docstrings import documented
 from .._util.parameters import count, flag, one_of
-from ._classification import all_classes, checked_fold, level_tasks, levels
+from ._classification import all_classes, each_level, levels
 from ._compared_sets import ComparedSet, compared_sets, signal_windows
 from ._data import usable_windows
-from ._folds import Task, run_tasks, tasks_for
+from ._folds import CrossValidation
 from ._model_spec import ModelSpec, model_specs
 from ._models import Estimator, Grid
 from ._scores import CLASS_METRICS, TIMES, is_predictions, score
@@ -94,12 +94,11 @@ def compare(
     >>> pf.evaluate.comparison_table(scores).columns.tolist()
     ['level 1', 'level 2', 'level 3', 'level 4', 'fit_s', 'extract_us']
     """
-    (spec,) = model_specs(
-        [(None, model)], is_classifier=True, tune=tune, top=None, balanced=balanced
-    )
-    comparison = Comparison(spec, protocol, baseline, sweep, test_subjects, repeats)
+    (spec,) = model_specs([model], is_classifier=True, tune=tune, balanced=balanced)
+    validation = CrossValidation(repeats, random_state, n_jobs, scheduler)
+    comparison = Comparison(spec, validation, protocol, baseline, sweep, test_subjects)
     sets = compared_sets(features, signal_windows(X, fs), count("epochs", epochs), mains)
-    held_out = comparison.held_out(sets, y, subjects, None, random_state, n_jobs, scheduler)
+    held_out = comparison.held_out(sets, y, subjects)
     return held_out if flag("predictions", predictions) else score(held_out)
 
 
@@ -108,11 +107,11 @@ class Comparison:
     """The model and the folds that all sets share. `compare` documents them."""
 
     model_spec: ModelSpec
+    validation: CrossValidation
     protocol: str
     baseline: object
     sweep: bool | Sequence[Grid]
     test_subjects: Iterable[Any] | None
-    repeats: int
 
     def __post_init__(self) -> None:
         one_of("protocol", self.protocol, ("levels", "classifiers"))
@@ -124,46 +123,33 @@ class Comparison:
         sets: Mapping[str, ComparedSet],
         y: ArrayLike,
         subjects: ArrayLike,
-        times: pd.DataFrame | None,
-        random_state: int,
-        n_jobs: int | None,
-        scheduler: object,
+        times: pd.DataFrame | None = None,
     ) -> pd.DataFrame:
         """Give every set's predictions, and the time that it took to fit and to extract."""
         tables = {name: compared.table for name, compared in sets.items()}
         data = usable_windows(tables, y, subjects, scale=False, times=times)
-        sweeps = self.sweep
-        if not isinstance(sweeps, Sequence):
-            sweeps = PAPER_SWEEPS if flag("sweep", sweeps) else ()
-        if sweeps and not any(has_words(compared.learner) for compared in sets.values()):
-            raise ValueError(f"{arg_name('sweep')} needs bag_of_words among the features")
-        tasks: list[Task] = []
-        for name, compared in sets.items():
-            learner = compared.learner
-            if sweeps and has_words(learner):
-                learner = SweptWords(learner, self.model_spec.untuned, sweeps)
-            if self.protocol == "levels":
-                tasks += level_tasks(
-                    data,
-                    name,
-                    self.model_spec,
-                    self.baseline,
-                    self.repeats,
-                    self.test_subjects,
-                    learner,
-                )
-            else:
-                data.require_subjects(2)
-                problem = all_classes(data, name, learner)
-                data.warn_of_lost_labels()
-                masks = data.test_masks(self.test_subjects)
-                folds = [checked_fold(problem, is_test) for is_test in masks]
-                tasks += tasks_for(name, self.model_spec, folds, self.repeats)
-        held_out = run_tasks(tasks, data, True, random_state, n_jobs, scheduler)
+        data = data._replace(learners=self._learners(sets))
+        if self.protocol == "levels":
+            problems = each_level(data, self.baseline, self.test_subjects)
+        else:
+            problems = [all_classes(data, self.test_subjects)]
+        held_out = self.validation.predict(data, [self.model_spec], problems)
         held_out[TIMES] = held_out.reindex(columns=TIMES).fillna(0.0)
         seconds = {name: compared.seconds for name, compared in sets.items()}
         held_out["extract_us"] += 1e6 * held_out["features"].map(seconds)
         return held_out
+
+    def _learners(self, sets: Mapping[str, ComparedSet]) -> dict[str, Estimator]:
+        """Give each set's learner, with any sweeps of its bag-of-words."""
+        learners = {name: compared.learner for name, compared in sets.items()}
+        sweeps = self.sweep
+        if not isinstance(sweeps, Sequence):
+            sweeps = PAPER_SWEEPS if flag("sweep", sweeps) else ()
+        swept = [name for name, learner in learners.items() if sweeps and has_words(learner)]
+        if sweeps and not swept:
+            raise ValueError(f"{arg_name('sweep')} needs bag_of_words among the features")
+        model = self.model_spec.untuned
+        return learners | {name: SweptWords(learners[name], model, sweeps) for name in swept}
 
 
 def comparison_table(scores: pd.DataFrame, metric: str = "balanced_accuracy") -> pd.DataFrame:

@@ -28,7 +28,7 @@ COMPARABLE = [*WINDOW_SETS, *FITTED_SETS]
 
 
 class SignalWindows(NamedTuple):
-    """One signal's windows. A window that had any NaN or infinity is all NaN."""
+    """One signal's windows."""
 
     windows: Floats
     fs: float
@@ -49,41 +49,29 @@ class ComparedSet(NamedTuple):
     has_samples: Mask
 
 
-class _Part(NamedTuple):
-    """A checked set or transformer with the signals that it takes, before anything is measured."""
-
-    signals: list[SignalWindows]
-    extractor: FeatureSet | Estimator
-
-
 def signal_windows(X: object, fs: float | Mapping[str, float] | None) -> dict[str, SignalWindows]:
     """Take one signal, an array with a channel axis, or a dict of signals."""
     if not isinstance(X, Mapping):
         views = as_views(X)
-        if len(views.shape) not in (1, 2):
+        if len(views.shape) == 1:
+            X = {"": X}
+        elif len(views.shape) == 2:
+            array, names = as_floats(X), views.stated and views.stated[0].channels
+            fs = fs if isinstance(fs, Mapping) else views.rate(fs)
+            X = {names[i] if names else f"ch{i}": array[:, i] for i in range(array.shape[1])}
+        else:
             shapes = "(windows, n) or (windows, channels, n)"
             raise ValueError(f"X must have the shape {shapes}, got {as_floats(X).shape}")
-        if len(views.shape) == 1:
-            return {"": _one_signal("", X, fs)}
-        array = as_floats(X)
-        names = views.stated and views.stated[0].channels
-        fs = fs if isinstance(fs, Mapping) else views.rate(fs)
-        X = {names[i] if names else f"ch{i}": array[:, i] for i in range(array.shape[1])}
-    signals = {str(name): _one_signal(name, windows, fs) for name, windows in X.items()}
+    signals = {}
+    for name, samples in X.items():
+        views, windows = as_views(samples), as_floats(samples)
+        if windows.ndim != 2:
+            raise ValueError(f"{name} must have the shape (windows, n), got {windows.shape}")
+        rate = views.rate(fs.get(name) if isinstance(fs, Mapping) else fs)
+        signals[str(name)] = SignalWindows(windows, rate, views.stated)
     if len(counts := {len(signal.windows) for signal in signals.values()}) != 1:
         raise ValueError(f"the signals must have the same windows, got {sorted(counts)} of them")
     return signals
-
-
-def _one_signal(name: str, X: object, fs: float | Mapping[str, float] | None) -> SignalWindows:
-    views, windows = as_views(X), as_floats(X)
-    if windows.ndim != 2:
-        raise ValueError(f"{name} must have the shape (windows, n), got {windows.shape}")
-    is_finite = np.isfinite(windows).all(axis=1, keepdims=True)
-    if not is_finite.all():
-        windows = np.where(is_finite, windows, np.nan)
-    rate = views.rate(fs.get(name) if isinstance(fs, Mapping) else fs)
-    return SignalWindows(windows, rate, views.stated)
 
 
 def compared_sets(
@@ -92,23 +80,25 @@ def compared_sets(
     epochs: int,
     mains: float,
 ) -> dict[str, ComparedSet]:
-    """Check all that is asked for, and only then extract the features that need no fitting."""
-    planned = {
-        title: list(_parts(choice, settings, signals, epochs, mains))
-        for title, choice, settings in _titled_choices(features)
-    }
-    return {title: join_sets(title, list(map(_measure, parts))) for title, parts in planned.items()}
-
-
-def sets_of_signals(
-    name: str,
-    settings: dict[str, Any],
-    signals: Mapping[str, SignalWindows],
-    epochs: int,
-    mains: float,
-) -> list[ComparedSet]:
-    """Apply one set with the `settings` to some signals."""
-    return [_measure(part) for part in _parts(name, settings, signals, epochs, mains)]
+    """Extract the features that need no fitting, and keep the samples for those that do."""
+    sets = {}
+    for title, choice, settings in _titled_choices(features):
+        if not isinstance(choice, str):
+            sets[title] = join_sets(title, [_users_set(choice, list(signals.values()))])
+            continue
+        parts = []
+        for part, of_part in _settings_of_parts(choice, settings):
+            signal_name, name = signal_and_set(part)
+            chosen = list(signals.values())
+            if signal_name and list(signals) != [""]:
+                chosen = [signals[one_of("the signal", signal_name, signals)]]
+            if name in FITTED_SETS:
+                parts += fitted_sets(name, of_part, chosen, epochs)
+            else:
+                feature_set = configured(name, of_part, mains=mains)
+                parts += [fixed_set(feature_set, signal) for signal in chosen]
+        sets[title] = join_sets(title, parts)
+    return sets
 
 
 def _names_sets(title: object) -> bool:
@@ -147,36 +137,17 @@ def _settings(features: Any) -> dict[str, dict[str, Any]]:  # noqa: ANN401
     return settings_by_set(features, known)
 
 
-def _parts(
-    choice: Estimator,
-    settings: dict[str, Any],
-    signals: Mapping[str, SignalWindows],
-    epochs: int,
-    mains: float,
-) -> Iterator[_Part]:
-    """Split a choice such as ``EDA:hcf+ECG:hrv``, and give each set its signals and settings."""
-    if not isinstance(choice, str):
-        yield _Part(list(signals.values()), _users_transformer(choice, list(signals.values())))
-        return
-    sets = {title: signal_and_set(title)[1] for title in choice.split("+")}
-    claimed = set(sets).union(*map(_setting_names, sets.values()))
-    for title in choice.split("+"):
-        signal_name, name = signal_and_set(title)
-        chosen = list(signals.values())
-        if signal_name and list(signals) != [""]:
-            chosen = [signals[one_of("the signal", signal_name, signals)]]
+def _settings_of_parts(
+    joined: str, settings: dict[str, Any]
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Split a choice such as ``EDA:hcf+ECG:hrv``, and give each part the settings that it has."""
+    names = {part: _setting_names(signal_and_set(part)[1]) for part in joined.split("+")}
+    claimed = set(names).union(*names.values())
+    for part in joined.split("+"):
         # A setting that no set has is passed on too, so that the first set refuses it.
-        of_others = claimed - set(_setting_names(name))
-        of_set = {key: value for key, value in settings.items() if key not in of_others}
-        of_set |= settings.get(title, {})
-        if name in FITTED_SETS:
-            for group in [chosen] if _are_alike(chosen) else [[signal] for signal in chosen]:
-                yield _Part(group, _named_learner(name, of_set, group[0].windows.shape[1], epochs))
-        else:
-            for signal in chosen:
-                yield _Part(
-                    [signal], configured(name, of_set, mains=mains).suited_to(signal.stated)
-                )
+        of_others = claimed - set(names[part])
+        shared = {key: value for key, value in settings.items() if key not in of_others}
+        yield part, shared | settings.get(part, {})
 
 
 def _setting_names(name: str) -> list[str]:
@@ -189,16 +160,31 @@ def _are_alike(signals: list[SignalWindows]) -> bool:
     return len({(signal.fs, signal.windows.shape) for signal in signals}) == 1
 
 
-def _users_transformer(transformer: Estimator, signals: list[SignalWindows]) -> Estimator:
+def fixed_set(feature_set: FeatureSet, signal: SignalWindows) -> ComparedSet:
+    """Extract a set that needs no fitting, and time that."""
+    has_samples = np.asarray(np.isfinite(signal.windows).all(axis=1))
+    start = time.perf_counter()
+    table = feature_set.suited_to(signal.stated).at(signal.fs).rows_of(signal.windows)
+    seconds = (time.perf_counter() - start) / max(1, has_samples.sum())
+    return ComparedSet(table, None, seconds, has_samples)
+
+
+def _users_set(transformer: Estimator, signals: list[SignalWindows]) -> ComparedSet:
     if not _are_alike(signals):
         raise ValueError("a transformer of your own needs signals of one rate and length")
     copy = clone(transformer)
     if isinstance(copy, RatedTransformer):
         copy.fs = agreed_rate(copy.fs, (Metadata(signals[0].fs),), "the transformer's fs")
-    return copy
+    return _samples_for(copy, signals)
 
 
-def _named_learner(name: str, settings: dict[str, Any], n_samples: int, epochs: int) -> Estimator:
+def fitted_sets(
+    name: str, settings: dict[str, Any], signals: list[SignalWindows], epochs: int
+) -> list[ComparedSet]:
+    """Give the signals to one learner of that name, or each to a learner if they are unlike."""
+    if not _are_alike(signals):
+        return [fitted_sets(name, settings, [signal], epochs)[0] for signal in signals]
+    n_samples = signals[0].windows.shape[1]
     learner = resolve_name(FITTED_SETS[name])()
     if unknown := [setting for setting in settings if setting not in learner.get_params()]:
         known = ", ".join(learner.get_params())
@@ -211,23 +197,16 @@ def _named_learner(name: str, settings: dict[str, Any], n_samples: int, epochs: 
         # Fail now, and not after hours of work on the other sets.
         learner._check_can_fit(n_samples)
         learner.set_params(epochs=epochs)
-    return learner.set_params(**settings)
+    return [_samples_for(learner.set_params(**settings), signals)]
 
 
-def _measure(part: _Part) -> ComparedSet:
-    """Extract a set that needs no fitting, or keep the samples for one that does."""
-    windows = [signal.windows for signal in part.signals]
-    has_samples = np.asarray(~np.isnan([samples[:, 0] for samples in windows]).any(axis=0))
-    if isinstance(part.extractor, FeatureSet):
-        start = time.perf_counter()
-        table = part.extractor.at(part.signals[0].fs).rows_of(windows[0])
-        seconds = (time.perf_counter() - start) / max(1, has_samples.sum())
-        return ComparedSet(table, None, seconds, has_samples)
-    learner = part.extractor
-    if len(windows) > 1:
-        reshape = FunctionTransformer(_with_channel_axis, kw_args={"channels": len(windows)})
+def _samples_for(learner: Estimator, signals: list[SignalWindows]) -> ComparedSet:
+    """Put the signals' samples side by side, for a learner that takes them as its channels."""
+    if len(signals) > 1:
+        reshape = FunctionTransformer(_with_channel_axis, kw_args={"channels": len(signals)})
         learner = make_pipeline(reshape, learner)
-    return ComparedSet(np.hstack(windows), learner, 0.0, has_samples)
+    table = np.hstack([signal.windows for signal in signals])
+    return ComparedSet(table, learner, 0.0, np.asarray(np.isfinite(table).all(axis=1)))
 
 
 def _with_channel_axis(X: Floats, channels: int) -> Floats:

@@ -14,7 +14,7 @@ from .._util.arg_names import arg_name
 from .._util.parameters import flag
 from .._util.types import Floats, Mask
 from .._util.warnings import warn
-from ._guards import MOST_CLASSES, refuse_continuous, refuse_revealing_lengths
+from ._guards import MOST_CLASSES, checked_timing, refuse_continuous, refuse_revealing_lengths
 from ._runs import Indices, runs_of
 from ._scaling import as_table, scale_by_subject
 
@@ -38,6 +38,10 @@ class Dataset(NamedTuple):
     runs: Indices
     #: The labels that were given, but that no usable window has.
     lost_labels: list[Any]
+    #: Whether windows overlap, or None if their times cannot tell.
+    overlap: bool | None
+    #: For a set that holds samples: the transformer to its features, which each fold fits anew.
+    learners: Mapping[str, Any] = {}
 
     def classes(self) -> list[Any]:
         """Give the labels in order, of which there must be at least two."""
@@ -47,11 +51,11 @@ class Dataset(NamedTuple):
             raise ValueError(f"every usable window has the label {classes[0]!r}")
         return classes
 
-    def numbers(self) -> Floats:
-        """Give the labels as a regression's target."""
+    def as_regression(self) -> "Dataset":
+        """Give the same windows, with their labels as a regression's target."""
         if self.y.dtype.kind not in "biuf":
             raise ValueError(f"regression needs numbers as labels, got {self.y[0].item()!r}")
-        return self.y.astype(np.float64)
+        return self._replace(y=self.y.astype(np.float64))
 
     def require_subjects(self, least: int) -> None:
         """Refuse too few subjects."""
@@ -70,6 +74,7 @@ class Dataset(NamedTuple):
 
         Subjects are compared as text, because a command line gives numbers as text.
         """
+        self.require_subjects(2)
         known = [str(name) for name in self.subject_names]
         if test_subjects is None:
             return [self.subjects == subject for subject in range(len(known))]
@@ -130,11 +135,14 @@ def usable_windows(
     lost_labels = [] if is_continuous else np.setdiff1d(all_labels, labels).tolist()
     codes, names = pd.factorize(subjects[rows], sort=True)
 
-    refuse_revealing_lengths(by_name(X).values(), times, rows, labels, codes, n_windows)
+    seconds, overlap, starts = checked_timing(by_name(X).values(), times, n_windows)
+    if seconds is not None:
+        refuse_revealing_lengths(seconds[rows], labels, codes)
     if gone := [name for name in pd.unique(subjects).tolist() if name not in set(names.tolist())]:
         warn(UserWarning(f"subject(s) {listed(gone)} have no usable window, and are left out"))
-    runs = runs_of(by_name(X).values(), times, rows, labels, codes)
-    return Dataset(sets, labels, codes, names.tolist(), rows, runs, lost_labels)
+    # Without times, each window is a run.
+    runs = np.arange(len(rows)) if starts is None else runs_of(starts.iloc[rows], labels, codes)
+    return Dataset(sets, labels, codes, names.tolist(), rows, runs, lost_labels, overlap)
 
 
 def _flattened(X: object) -> Floats:

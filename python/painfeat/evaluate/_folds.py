@@ -1,10 +1,12 @@
 """Runs folds side by side, and gathers their held-out predictions."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from itertools import chain
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,143 +19,125 @@ from tqdm import tqdm
 from .. import _core
 from .._model.outputs import probability_of
 from .._pipeline.scheduling import connected
-from .._util.parameters import count, flag, jobs
-from .._util.types import Floats, Mask
+from .._util.parameters import count, jobs
+from .._util.types import Floats
 from ._data import Dataset
 from ._model_spec import ModelSpec, seeded
 from ._models import Estimator
-from ._runs import Indices
-from ._scores import score
+from ._runs import Indices, Splits
 from ._sweeps import SweptWords
+
+#: Fits one model in one fold, and gives the columns of its predictions.
+_Fit: TypeAlias = Callable[[], dict[str, Any]]
 
 
 class Problem(NamedTuple):
-    """One feature set and the target to predict from it. `Dataset` explains the other fields."""
+    """What a protocol predicts, and in which folds."""
 
-    X: Floats
-    #: For a classifier, each window's index into `classes`.
-    y: NDArray[Any]
-    subjects: Indices
-    rows: Indices
-    runs: Indices
     #: Empty for a regression.
     classes: list[Any]
-    #: A transformer from `X` to features, which each fold fits anew.
-    learner: Estimator = None
-
-    def subset(self, keep: Mask) -> "Problem":
-        """Give the same problem on some of the windows."""
-        by_window = ("X", "y", "subjects", "rows", "runs")
-        return self._replace(**{name: getattr(self, name)[keep] for name in by_window})
-
-    def fold_testing(self, is_test: Mask) -> "Fold":
-        """Give the fold that tests these windows, and trains on all others."""
-        return Fold(self, np.flatnonzero(~is_test), np.flatnonzero(is_test))
+    #: The folds, or a function that draws them from a set's features and a repeat's seed.
+    folds: Splits | Callable[[Floats, int], Splits]
+    #: The columns that tell its predictions from others, such as the level.
+    conditions: Mapping[str, Any] = {}
 
 
-class Fold(NamedTuple):
-    """The indices of a problem's training and test windows."""
+@dataclass(frozen=True)
+class CrossValidation:
+    """How often the folds are fitted, and where. `levels` documents the fields."""
 
-    problem: Problem
-    train: Indices
-    test: Indices
+    repeats: int
+    random_state: int
+    n_jobs: int | None
+    scheduler: object
+
+    def __post_init__(self) -> None:
+        count("repeats", self.repeats)
+        count("random_state", self.random_state, least=0)
+
+    def predict(
+        self, data: Dataset, specs: Sequence[ModelSpec], problems: Sequence[Problem]
+    ) -> pd.DataFrame:
+        """Give each test window's prediction, for every set, model, problem and repeat."""
+        data.warn_of_lost_labels()
+        fits = [
+            keys_and_fit
+            for set_name, spec, problem in product(data.sets, specs, problems)
+            for keys_and_fit in self._fits(data, set_name, spec, problem)
+        ]
+        columns = self._run(list(dict.fromkeys(fit for _, fit in fits)))
+        tables = [pd.DataFrame(keys | columns[fit]) for keys, fit in fits]
+        return pd.concat(tables, ignore_index=True)
+
+    def _fits(
+        self, data: Dataset, set_name: str, spec: ModelSpec, problem: Problem
+    ) -> Iterator[tuple[dict[str, Any], _Fit]]:
+        """Give the first columns of each fold's predictions, and the fit that gives the others."""
+        X, learner = data.sets[set_name], data.learners.get(set_name)
+        labels = data._replace(sets={}, learners={})  # A worker is sent only the set that it needs.
+        fit_fold = partial(_fit_fold, X, labels, problem.classes, learner, spec)
+        top = {} if spec.top is None else {"top": spec.top}
+        keys = {"features": set_name, "model": spec.title, **top, **problem.conditions}
+        is_random = callable(problem.folds) or spec.is_random or learner is not None
+        for repeat in range(self.repeats):
+            if repeat == 0 or is_random:  # Otherwise the first fits stand for all the repeats.
+                seed = int(self.random_state) + repeat
+                folds = problem.folds(X, seed) if callable(problem.folds) else problem.folds
+                fits = [partial(fit_fold, train, test, seed) for train, test in folds]
+            for number, fit in enumerate(fits):
+                yield keys | {"repeat": repeat, "fold": number}, fit
+
+    def _run(self, fits: list[_Fit]) -> dict[_Fit, dict[str, Any]]:
+        with ExitStack() as stack:
+            if self.scheduler is None:
+                workers = min(_core.thread_count(jobs(self.n_jobs)), len(fits))
+            else:
+                client = stack.enter_context(connected(self.scheduler))
+                stack.enter_context(parallel_config("dask", client=client))
+                # With one worker joblib would stay in this process.
+                workers = max(2, sum(client.nthreads().values()))
+            results = Parallel(workers, return_as="generator")(delayed(fit)() for fit in fits)
+            progress = tqdm(results, "Scoring", len(fits), leave=False, unit="fold", disable=None)
+            return dict(zip(fits, progress, strict=True))
 
 
-class Task(NamedTuple):
-    """One fit of one model in one fold."""
-
-    #: The first columns of its predictions, such as the feature set and the model.
-    conditions: dict[str, Any]
-    spec: ModelSpec
-    #: The repeats that this fit stands for.
-    repeats: Sequence[int]
-    fold_number: int
-    fold: Fold
-
-
-def tasks_for(
-    set_name: str,
-    spec: ModelSpec,
-    folds: list[Fold] | Callable[[int], Iterable[Fold]],
-    repeats: int,
-    **conditions: object,
-) -> Iterator[Task]:
-    """Give the fits of one model on one set. `folds` is a list, or makes those of each repeat."""
-    top = {} if spec.top is None else {"top": spec.top}
-    conditions = {"features": set_name, "model": spec.title, **top, **conditions}
-    all_repeats = range(count("repeats", repeats))
-    if callable(folds) or spec.is_random or folds[0].problem.learner is not None:
-        for repeat in all_repeats:
-            for number, fold in enumerate(folds(repeat) if callable(folds) else folds):
-                yield Task(conditions, spec, [repeat], number, fold)
-    else:  # Nothing is random, so one fit stands for all the repeats.
-        for number, fold in enumerate(folds):
-            yield Task(conditions, spec, all_repeats, number, fold)
-
-
-def run_tasks(
-    tasks: Sequence[Task],
+def _fit_fold(
+    X: Floats,
     data: Dataset,
-    predictions: bool,
-    random_state: int,
-    n_jobs: int | None,
-    scheduler: object,
-) -> pd.DataFrame:
-    """Fit the folds, and give each test window's prediction or else each subject's scores."""
-    seed = count("random_state", random_state, least=0)
-    predictions = flag("predictions", predictions)
-    fits = (delayed(_fit_fold)(task.spec, task.fold, seed + task.repeats[0]) for task in tasks)
-    # A fit can stand for several repeats, and each repeat's folds should stay together.
-    by_repeat: dict[tuple[Any, ...], list[pd.DataFrame]] = {}
-    with ExitStack() as stack:
-        if scheduler is None:
-            workers = min(_core.thread_count(jobs(n_jobs)), max(1, len(tasks)))
-        else:
-            client = stack.enter_context(connected(scheduler))
-            stack.enter_context(parallel_config("dask", client=client))
-            # With one worker joblib would stay in this process.
-            workers = max(2, sum(client.nthreads().values()))
-        results = Parallel(workers, return_as="generator")(fits)
-        progress = tqdm(results, "Scoring", len(tasks), leave=False, unit="fold", disable=None)
-        for columns, task in zip(progress, tasks, strict=True):
-            subjects = np.asarray(data.subject_names)[task.fold.problem.subjects[task.fold.test]]
-            for repeat in task.repeats:
-                keys = task.conditions | {"repeat": repeat}
-                rows = pd.DataFrame(
-                    keys | {"fold": task.fold_number, "subject": subjects} | columns
-                )
-                by_repeat.setdefault(tuple(keys.values()), []).append(rows)
-    table = pd.concat(chain(*by_repeat.values()), ignore_index=True)
-    return table if predictions else score(table)
-
-
-def _fit_fold(spec: ModelSpec, fold: Fold, seed: int) -> dict[str, Any]:
+    classes: list[Any],
+    learner: Estimator,
+    spec: ModelSpec,
+    train: Indices,
+    test: Indices,
+    seed: int,
+) -> dict[str, Any]:
     """Fit on the training windows, and give the columns of predictions for the test windows."""
-    problem = fold.problem
-    X_train, X_test = problem.X[fold.train], problem.X[fold.test]
-    y, subjects = problem.y[fold.train], problem.subjects[fold.train]
+    X_train, X_test, y, subjects = X[train], X[test], data.y[train], data.subjects[train]
+    if classes:
+        # The training windows may lack a class, and XGBoost takes no gaps in the classes' codes.
+        is_trained = np.isin(classes, y)
+        trained_classes = np.asarray(classes)[is_trained]
+        y = np.argmax(y[:, None] == trained_classes, axis=1)
     timing: dict[str, float] = {}
     tuned: dict[str, Any] = {}
-    if problem.learner is not None:
-        learner = seeded(problem.learner, seed)
+    if learner is not None:
+        learner = seeded(learner, seed)
         features, timing = _learn_features(learner, X_train, y, subjects, X_test)
         X_train, X_test = np.split(features, [len(X_train)])
         tuned |= getattr(learner, "best_params_", {})
-    if problem.classes:
-        # The training windows may lack a class, and XGBoost takes no gaps in the classes' codes.
-        trained_classes, y = np.unique(y, return_inverse=True)
-    model = spec.fitted(X_train, y, subjects, seed, problem.runs[fold.train])
+    model = spec.fitted(X_train, y, subjects, seed, data.runs[train])
 
-    truth, predicted = problem.y[fold.test], np.ravel(model.predict(X_test))
-    columns = {"window": problem.rows[fold.test], "truth": truth, "prediction": predicted}
-    if problem.classes:
-        labels = np.asarray(problem.classes)
-        columns["truth"] = labels[truth]
-        columns["prediction"] = labels[trained_classes[predicted.astype(np.intp)]]
-        if (of_trained := probabilities(model, X_test)) is not None:
-            of_all = np.zeros((len(X_test), len(labels)))
-            of_all[:, trained_classes] = of_trained
-            columns |= dict(zip(map(probability_of, problem.classes), of_all.T, strict=True))
+    predicted = np.ravel(model.predict(X_test))
+    columns = {
+        "subject": np.asarray(data.subject_names)[data.subjects[test]],
+        "window": data.rows[test],
+        "truth": data.y[test],
+        "prediction": trained_classes[predicted.astype(np.intp)] if classes else predicted,
+    }
+    if classes and (of_trained := probabilities(model, X_test)) is not None:
+        of_all = np.zeros((len(test), len(classes)))
+        of_all[:, is_trained] = of_trained
+        columns |= dict(zip(map(probability_of, classes), of_all.T, strict=True))
     if spec.grid:
         tuned |= getattr(model[-1], "best_params_", {})
     settings = [f"{name.removeprefix('estimator__')}={value}" for name, value in tuned.items()]

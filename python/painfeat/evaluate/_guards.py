@@ -1,7 +1,7 @@
 """Refuses evaluations whose scores would come from how the windows were cut."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,32 +18,49 @@ _LEAST_KS_STATISTIC = 0.15
 _SIGNIFICANCE = 0.01
 
 
-def refuse_revealing_lengths(
-    tables: Iterable[object],
-    times: pd.DataFrame | None,
-    rows: NDArray[np.intp],
-    y: NDArray[Any],
-    subjects: NDArray[np.intp],
-    n_windows: int,
-) -> None:
-    """Refuse windows whose lengths go with their labels: many features grow with the length.
+class Timing(NamedTuple):
+    """What is known of when the windows lie."""
 
-    `y` and `subjects` belong to the usable `rows`, and `times` to all `n_windows`.
-    """
-    if times is None:
-        if any(recorded_timing(table).get("lengths_differ") for table in tables):
+    #: Each window's length, if the lengths differ.
+    seconds: NDArray[Any] | None
+    #: Whether windows overlap, or None if their times cannot tell.
+    overlap: bool | None
+    #: Each window's ``source`` and ``start_s``, if they are known.
+    starts: pd.DataFrame | None
+
+
+def checked_timing(tables: Iterable[object], times: pd.DataFrame | None, n_windows: int) -> Timing:
+    """Read the `times`, or else what columns that were taken from an extracted table remember."""
+    if times is not None:
+        if not isinstance(times, pd.DataFrame) or len(times) != n_windows or "start_s" not in times:
+            raise ValueError(
+                f"times must be a table of the {n_windows} windows, with start_s and end_s"
+            )
+        found = timing_of(times)
+        seconds = np.asarray(lengths_of(times), np.float64) if found["lengths_differ"] else None
+        return Timing(seconds, found["overlap"], times.reindex(columns=["source", "start_s"]))
+    overlap, starts = False, None
+    for table in (table for table in tables if isinstance(table, pd.DataFrame | pd.Series)):
+        recorded = table.attrs.get(TIMING, {})
+        if recorded.get("lengths_differ"):
             raise ValueError(
                 "the windows differ in length, which can give their labels away: pass the table "
                 "as times=, so that this is checked, or extract with a window"
             )
-        return
-    if not isinstance(times, pd.DataFrame) or len(times) != n_windows or "start_s" not in times:
-        raise ValueError(
-            f"times must be a table of the {n_windows} windows, with start_s and end_s"
-        )
-    if not timing_of(times)["lengths_differ"]:
-        return
-    seconds = np.asarray(lengths_of(times), np.float64)[rows]
+        settings = table.attrs.get("painfeat", {}).get("parameters", {})
+        if recorded.get("overlap") or 0 < (settings.get("hop") or 0) < settings.get("window"):
+            overlap = True
+        if starts is None and recorded.get("follow"):
+            # The columns keep the numbers of the table's rows, which follow the time.
+            numbers = table.index if table.index.dtype.kind in "iu" else range(len(table))
+            starts = pd.DataFrame({"source": "", "start_s": np.asarray(numbers)})
+    return Timing(None, overlap, starts)
+
+
+def refuse_revealing_lengths(
+    seconds: NDArray[Any], y: NDArray[Any], subjects: NDArray[np.intp]
+) -> None:
+    """Refuse windows whose lengths go with their labels: many features grow with the length."""
     # One empty cell would make every comparison false.
     is_known = seconds > 0
     seconds, y, subjects = seconds[is_known], y[is_known], subjects[is_known]
@@ -84,9 +101,8 @@ def refuse_continuous(y: NDArray[Any], what: str) -> None:
         )
 
 
-def refuse_overlap(tables: Iterable[object], times: pd.DataFrame | None) -> None:
+def refuse_overlap(overlap: bool | None) -> None:
     """Refuse windows that may overlap, where one subject's are split between folds."""
-    overlap = any(map(_overlaps, tables)) if times is None else timing_of(times)["overlap"]
     if overlap:
         raise ValueError(
             "the windows overlap, so folds within a subject would test on samples that they "
@@ -97,14 +113,3 @@ def refuse_overlap(tables: Iterable[object], times: pd.DataFrame | None) -> None
             "folds within a subject need windows that do not overlap, and without end_s or its "
             "record the table cannot show that: extract it again"
         )
-
-
-def recorded_timing(table: object) -> dict[str, Any]:
-    """Give what columns that were taken from an extracted table remember of its windows."""
-    return dict(getattr(table, "attrs", {}).get(TIMING, {}))
-
-
-def _overlaps(table: object) -> bool:
-    settings = getattr(table, "attrs", {}).get("painfeat", {}).get("parameters", {})
-    has_short_hop = 0 < (settings.get("hop") or 0) < settings.get("window")
-    return bool(has_short_hop or recorded_timing(table).get("overlap"))

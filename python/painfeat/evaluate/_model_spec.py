@@ -117,17 +117,17 @@ class ModelSpec:
 
 
 def model_specs(
-    models: Iterable[tuple[str | None, Estimator]],
-    *,
+    models: Iterable[Estimator] | Mapping[str, Estimator],
     is_classifier: bool,
     tune: bool | Grid,
-    top: int | Iterable[int] | None,
+    top: int | Iterable[int] | None = None,
     balanced: bool = False,
 ) -> list[ModelSpec]:
-    """Check the models, each with its title or None, and give a spec for each and each `top`."""
+    """Check the models, which a dict gives titles, and give a spec for each and each `top`."""
     known = CLASSIFIERS if is_classifier else REGRESSORS
+    titled = models.items() if isinstance(models, Mapping) else [("", model) for model in models]
     specs = []
-    for title, model in models:
+    for title, model in titled:
         named, grid = None, None
         if isinstance(model, str):
             named = known[one_of("model", model, known)]

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from functools import partial
-from itertools import product
+from collections.abc import Iterable
 from typing import Any, Literal
 
 import numpy as np
@@ -14,15 +12,16 @@ from sklearn.cluster import KMeans
 
 from .._util.arg_names import arg_name
 from .._util.docstrings import documented
-from .._util.parameters import count, one_of
+from .._util.parameters import count, flag, one_of
 from .._util.types import Floats, Mask
 from ._classification import levels
-from ._data import Dataset, Features, by_name, usable_windows
-from ._folds import Fold, Problem, Task, run_tasks, tasks_for
+from ._data import Dataset, Features, usable_windows
+from ._folds import CrossValidation, Problem
 from ._guards import refuse_overlap
 from ._model_spec import model_specs
 from ._models import Estimator, Grid
-from ._runs import Indices, split_by_run, too_few_runs
+from ._runs import Indices, Splits, fold_testing, split_by_run, too_few_runs
+from ._scores import score
 from ._summary import SUBJECT_CLUSTER
 
 PROTOCOLS = ("independent", "dependent", "cluster")
@@ -88,56 +87,74 @@ def regression(
     ['features', 'model', 'protocol', 'repeat', 'subject', 'windows', 'mae', 'rmse']
     """
     one_of("protocol", protocol, PROTOCOLS)
-    specs = model_specs([(None, model)], is_classifier=False, tune=tune, top=top)
-    data = usable_windows(X, y, subjects, scale=scale, times=times, impute=impute)
-    target = data.numbers()
-    data.warn_of_lost_labels()
-    seed = count("random_state", random_state, least=0)
     if test_subjects is not None and protocol != "independent":
         raise ValueError(f"{arg_name('test_subjects')} goes with the independent protocol")
+    validation = CrossValidation(repeats, random_state, n_jobs, scheduler)
+    specs = model_specs([model], is_classifier=False, tune=tune, top=top)
+    data = usable_windows(X, y, subjects, scale=scale, times=times, impute=impute).as_regression()
     if protocol == "independent":
-        data.require_subjects(2)
+        problem = independent(data, test_subjects)
     elif protocol == "dependent":
-        refuse_overlap(by_name(X).values(), times)
-        has_enough = np.bincount(data.subjects) >= count("folds", folds, least=2)
-        _require_windows(data, has_enough, f"{folds} windows")
-        n_runs = pd.Series(data.runs).groupby(data.subjects).nunique().to_numpy()
-        least = min(folds, _FEWEST_RUNS)
-        _require_runs(data, n_runs >= least, f"{least} runs")
+        problem = _dependent(data, count("folds", folds, least=2))
     else:
-        data.require_subjects(count("n_clusters", n_clusters) + 1)
-        could_test = _is_last_quarter(target, data.subjects, np.arange(len(target)))
-        _require_windows(data, np.bincount(data.subjects, could_test) > 0, "4 windows of one level")
-        is_tested = _is_last_quarter(target, data.subjects, data.runs)
-        _require_runs(data, np.bincount(data.subjects, is_tested) > 0, "2 runs of one level")
+        problem = _by_cluster(data, count("n_clusters", n_clusters))
+    held_out = validation.predict(data, specs, [problem])
+    if not flag("predictions", predictions):
+        return score(held_out)
+    if protocol == "cluster":
+        clusters = {name: _clusters(data, name, n_clusters, random_state) for name in data.sets}
+        pairs = zip(held_out["features"], held_out["subject"], strict=True)
+        held_out[SUBJECT_CLUSTER] = [clusters[name][subject] for name, subject in pairs]
+    return held_out
 
-    def random_folds(problem: Problem, repeat: int) -> Iterator[Fold]:
-        if protocol == "dependent":
-            return _folds_within_subjects(problem, folds, seed + repeat)
-        return _folds_by_cluster(problem, n_clusters, seed + repeat)
 
-    problems = {
-        name: Problem(table, target, data.subjects, data.rows, data.runs, classes=[])
-        for name, table in data.sets.items()
-    }
-    tasks: list[Task] = []
-    for (name, problem), spec in product(problems.items(), specs):
-        if protocol == "independent":
-            fixed = [problem.fold_testing(is_test) for is_test in data.test_masks(test_subjects)]
-            tasks += tasks_for(name, spec, fixed, repeats, protocol=protocol)
-        else:
-            tasks += tasks_for(
-                name, spec, partial(random_folds, problem), repeats, protocol=protocol
-            )
-    results = run_tasks(tasks, data, predictions, random_state, n_jobs, scheduler)
-    if predictions and protocol == "cluster":
-        clusters = {
-            name: dict(zip(data.subject_names, _clusters(problem, n_clusters, seed), strict=True))
-            for name, problem in problems.items()
-        }
-        pairs = zip(results["features"], results["subject"], strict=True)
-        results[SUBJECT_CLUSTER] = [clusters[name][subject] for name, subject in pairs]
-    return results
+def independent(data: Dataset, test_subjects: Iterable[Any] | None) -> Problem:
+    """Give the regression that tests each subject in turn, or those of a fixed split."""
+    folds = [fold_testing(is_test) for is_test in data.test_masks(test_subjects)]
+    return Problem([], folds, {"protocol": "independent"})
+
+
+def _dependent(data: Dataset, n_folds: int) -> Problem:
+    """Deal each subject's runs out to folds of that subject alone."""
+    refuse_overlap(data.overlap)
+    _require_windows(data, np.bincount(data.subjects) >= n_folds, f"{n_folds} windows")
+    n_runs = pd.Series(data.runs).groupby(data.subjects).nunique().to_numpy()
+    least = min(n_folds, _FEWEST_RUNS)
+    _require_runs(data, n_runs >= least, f"{least} runs")
+
+    def draw_folds(X: Floats, seed: int) -> Splits:
+        folds = []
+        for subject in range(len(data.subject_names)):
+            windows = np.flatnonzero(data.subjects == subject)
+            splits = split_by_run(data.y[windows], data.runs[windows], n_folds, seed, stratify=True)
+            folds += [(windows[train], windows[test]) for train, test in splits]
+        return folds
+
+    return Problem([], draw_folds, {"protocol": "dependent"})
+
+
+def _by_cluster(data: Dataset, n_clusters: int) -> Problem:
+    """Test each subject's last quarter, with the cluster that their earlier windows resemble."""
+    data.require_subjects(n_clusters + 1)
+    could_test = _is_last_quarter(data, runs=np.arange(len(data.y)))
+    _require_windows(data, np.bincount(data.subjects, could_test) > 0, "4 windows of one level")
+    is_last = _is_last_quarter(data, data.runs)
+    _require_runs(data, np.bincount(data.subjects, is_last) > 0, "2 runs of one level")
+
+    def draw_folds(X: Floats, seed: int) -> Splits:
+        profiles, early = _profiles(data, X), _profiles(data, X, ~is_last)
+        folds = []
+        for subject in profiles.index:
+            others = profiles.drop(subject).dropna(axis=1, how="all")
+            k_means = _k_means(others, n_clusters, seed)
+            # A level that a subject lacks gets the others' mean, so that it favours no cluster.
+            profile = early.reindex([subject], columns=others.columns).fillna(others.mean())
+            alike = others.index[k_means.labels_ == k_means.predict(profile.to_numpy())[0]]
+            is_test = is_last & (data.subjects == subject)
+            folds.append(fold_testing(is_test, is_test | np.isin(data.subjects, alike)))
+        return folds
+
+    return Problem([], draw_folds, {"protocol": "cluster"})
 
 
 def _require_windows(data: Dataset, has_enough: Mask, needed: str) -> None:
@@ -152,38 +169,16 @@ def _require_runs(data: Dataset, has_enough: Mask, needed: str) -> None:
         raise too_few_runs(f"this protocol needs {needed} from each subject", repr(name))
 
 
-def _folds_within_subjects(problem: Problem, folds: int, seed: int) -> Iterator[Fold]:
-    for subject in np.unique(problem.subjects):
-        alone = problem.subset(problem.subjects == subject)
-        for train, test in split_by_run(alone.y, alone.runs, folds, seed, stratify=True):
-            yield Fold(alone, train, test)
-
-
-def _folds_by_cluster(problem: Problem, n_clusters: int, seed: int) -> Iterator[Fold]:
-    """Test each subject's last quarter, with the cluster that their earlier windows resemble."""
-    is_last = _is_last_quarter(problem.y, problem.subjects, problem.runs)
-    profiles = _profiles(problem)
-    early_profiles = _profiles(problem.subset(~is_last))
-    for subject in profiles.index:
-        others = profiles.drop(subject).dropna(axis=1, how="all")
-        k_means = _k_means(others, n_clusters, seed)
-        # A level that a subject lacks gets the others' mean, so that it favours no cluster.
-        profile = early_profiles.reindex([subject], columns=others.columns).fillna(others.mean())
-        alike = others.index[k_means.labels_ == k_means.predict(profile.to_numpy())[0]]
-        test = np.flatnonzero(is_last & (problem.subjects == subject))
-        yield Fold(problem, np.flatnonzero(np.isin(problem.subjects, alike)), test)
-
-
-def _clusters(problem: Problem, n_clusters: int, seed: int) -> list[int]:
+def _clusters(data: Dataset, set_name: str, n_clusters: int, seed: int) -> dict[Any, int]:
     """Cluster all subjects at once. This is only for reports, as each fold clusters anew."""
-    is_last = _is_last_quarter(problem.y, problem.subjects, problem.runs)
-    profiles = _profiles(problem.subset(~is_last)).dropna(axis=1, how="all")
-    return list(pd.factorize(_k_means(profiles, n_clusters, seed).labels_)[0] + 1)
+    early = _profiles(data, data.sets[set_name], ~_is_last_quarter(data, data.runs))
+    labels = _k_means(early.dropna(axis=1, how="all"), n_clusters, seed).labels_
+    return dict(zip(data.subject_names, pd.factorize(labels)[0] + 1, strict=True))
 
 
-def _profiles(problem: Problem) -> pd.DataFrame:
-    """Give each subject's mean features at each level."""
-    means = pd.DataFrame(problem.X).groupby([problem.subjects, problem.y]).mean()
+def _profiles(data: Dataset, X: Floats, windows: Mask | slice = slice(None)) -> pd.DataFrame:
+    """Give each subject's mean features at each level, in these windows."""
+    means = pd.DataFrame(X[windows]).groupby([data.subjects[windows], data.y[windows]]).mean()
     return pd.DataFrame(means.unstack())
 
 
@@ -192,14 +187,14 @@ def _k_means(profiles: pd.DataFrame, n_clusters: int, seed: int) -> Estimator:
     return KMeans(n_clusters, n_init=10, random_state=seed).fit(filled)
 
 
-def _is_last_quarter(y: Floats, subjects: Indices, runs: Indices) -> Mask:
+def _is_last_quarter(data: Dataset, runs: Indices) -> Mask:
     """Mark the last quarter of each subject's windows at each level.
 
     The last quarter of a whole table that is sorted by level would hold only the highest. A run
     that reaches into the quarter is taken whole, unless it is its level's first.
     """
-    levels = pd.Series(y).groupby(runs).transform("first")
-    by_level = pd.Series(runs).groupby([subjects, levels])
+    levels = pd.Series(data.y).groupby(runs).transform("first")
+    by_level = pd.Series(runs).groupby([data.subjects, levels])
     is_last = by_level.cumcount(ascending=False) < by_level.transform("size") // 4
     is_later: Mask = runs != by_level.transform("first").to_numpy()
     return np.isin(runs, runs[is_last]) & is_later

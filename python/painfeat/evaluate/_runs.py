@@ -3,7 +3,6 @@
 A signal drifts slowly, so a window's neighbours would give its label away.
 """
 
-from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.model_selection import KFold, StratifiedKFold
 
-from ._guards import recorded_timing
+from .._util.types import Mask
 
 Indices: TypeAlias = NDArray[np.intp]
 Splits: TypeAlias = list[tuple[Indices, Indices]]
@@ -23,21 +22,11 @@ _FEWEST_CHANGES = 20
 _STRETCHES = 10
 
 
-def runs_of(
-    tables: Iterable[object],
-    times: pd.DataFrame | None,
-    rows: Indices,
-    y: NDArray[Any],
-    subjects: Indices,
-) -> Indices:
+def runs_of(times: pd.DataFrame, y: NDArray[Any], subjects: Indices) -> Indices:
     """Give the number of each window's run, an unbroken stretch of one label in one recording.
 
-    `y` and `subjects` belong to the usable `rows`. A pause or a flagged window breaks no run.
-    Without times, each window is a run.
+    A pause or a flagged window breaks no run.
     """
-    if (times := _sources_and_starts(tables, times)) is None:
-        return np.arange(len(rows))
-    times = times.iloc[rows]
     files = times.groupby([subjects, times["source"]], dropna=False, sort=False).ngroup().to_numpy()
     starts = times["start_s"].to_numpy(float)
     # Where times repeat within a file, as those of a data set's trials do, the rows' order counts.
@@ -52,19 +41,6 @@ def runs_of(
     runs = np.empty(len(y), np.intp)
     runs[order] = np.cumsum(begins)
     return np.asarray(pd.factorize(runs)[0], np.intp)
-
-
-def _sources_and_starts(
-    tables: Iterable[object], times: pd.DataFrame | None
-) -> pd.DataFrame | None:
-    if times is not None:
-        return times.reindex(columns=["source", "start_s"])
-    for table in tables:
-        # Columns that were taken from a table keep the numbers of its rows, which follow the time.
-        if isinstance(table, pd.DataFrame | pd.Series) and recorded_timing(table).get("follow"):
-            numbers = table.index if table.index.dtype.kind in "iu" else range(len(table))
-            return pd.DataFrame({"source": "", "start_s": np.asarray(numbers)})
-    return None
 
 
 def _join_slow_runs(y: NDArray[Any], begins: NDArray[Any], follows: NDArray[Any]) -> NDArray[Any]:
@@ -86,8 +62,12 @@ def split_by_run(y: NDArray[Any], runs: Indices, folds: int, seed: int, stratify
     folds = min(folds, len(labels))
     splitter = StratifiedKFold if stratify and runs_per_label.min() >= folds else KFold
     splits = splitter(folds, shuffle=True, random_state=seed).split(labels, labels)
-    masks = (np.isin(run_of_window, test_runs) for _, test_runs in splits)
-    return [(np.flatnonzero(~is_test), np.flatnonzero(is_test)) for is_test in masks]
+    return [fold_testing(np.isin(run_of_window, test_runs)) for _, test_runs in splits]
+
+
+def fold_testing(is_test: Mask, is_used: Mask | bool = True) -> tuple[Indices, Indices]:
+    """Give the training and the test windows, among those that are used."""
+    return np.flatnonzero(~is_test & is_used), np.flatnonzero(is_test & is_used)
 
 
 def too_few_runs(needed: str, whose: str) -> ValueError:

@@ -17,13 +17,14 @@ from .._util.parameters import as_names, count, flag
 from .._util.types import Names
 from .._util.warnings import warn
 from . import _calibrating
-from ._classification import classifiers
+from ._classification import stratified
 from ._data import usable_windows
+from ._folds import CrossValidation
 from ._guards import MOST_CLASSES
 from ._model_spec import ModelSpec, model_specs
 from ._models import CLASSIFIERS, REGRESSORS, Estimator, Grid
 from ._onnx import as_onnx, used_by
-from ._regression import regression as held_out_regression
+from ._regression import independent
 from ._scores import METRICS
 from ._stored_recipe import checked_record, in_recorded_order, signals_of, window_settings
 from ._summary import summary
@@ -90,10 +91,9 @@ def train(
     is_regression = _is_regression(table[target], model, regression)
     if model is None:
         model = "svr" if is_regression else "forest"
-    settings: dict[str, Any] = {"tune": tune, "top": None if top is None else count("top", top)}
-    if not is_regression:
-        settings["balanced"] = balanced
-    (spec,) = model_specs([(None, model)], is_classifier=not is_regression, **settings)
+    top = None if top is None else count("top", top)
+    (spec,) = model_specs([model], not is_regression, tune, top, balanced)
+    validation = CrossValidation(1, random_state, n_jobs, scheduler)
     windowing = window_settings(table, record)
     signals_of(columns, record)  # This refuses per-sample series now, and not after the fits.
     _require_conversion(spec, len(columns))
@@ -103,25 +103,20 @@ def train(
     X = table[columns].to_numpy(float, copy=True)
     X[~_calibrating.has_each_signal(table, table_sets, columns)] = np.nan
     data = usable_windows(X, table[target], table["subject"], scale=False, times=table)
-    (X,) = data.sets.values()
-    y = data.numbers() if is_regression else np.unique(data.y, return_inverse=True)[1]
-    data.warn_of_lost_labels()
+    data = data.as_regression() if is_regression else data
     classes = None if is_regression else data.classes()
-    scores: dict[str, float] = {"subjects": len(data.subject_names), "windows": len(X)}
+    scores: dict[str, float] = {"subjects": len(data.subject_names), "windows": len(data.y)}
     if len(data.subject_names) > 1:
-        settings |= {"random_state": random_state, "n_jobs": n_jobs, "scheduler": scheduler}
-        settings |= {"times": table.iloc[data.rows], "scale": False}
-        if is_regression:
-            held_out = held_out_regression(X, data.y, data.subjects, model=model, **settings)
-        else:
-            held_out = classifiers(X, data.y, data.subjects, models=[model], **settings)
-        means = summary(held_out).iloc[0].dropna()
+        problem = stratified(data, 10, by_subject=True) if classes else independent(data, None)
+        means = summary(validation.predict(data, [spec], [problem])).iloc[0].dropna()
         scores |= {name: float(means[name]) for name in METRICS if name in means}
     else:
+        data.warn_of_lost_labels()
         warn(UserWarning("with one subject, none can be left out: the model has no score"))
 
-    seed = count("random_state", random_state, least=0)
-    pipeline = spec.fitted(X, y, data.subjects, seed, data.runs)
+    (X,) = data.sets.values()
+    y = np.searchsorted(classes, data.y) if classes else data.y
+    pipeline = spec.fitted(X, y, data.subjects, random_state, data.runs)
     kept = np.array(columns)[used_by(pipeline)].tolist()
     recipe = ModelRecipe(
         painfeat=_core.VERSION,

@@ -19,6 +19,7 @@ from ..._readers.options import names_intervals
 from ..._util.parameters import count
 from ...evaluate._compare import Comparison
 from ...evaluate._compared_sets import COMPARABLE
+from ...evaluate._folds import CrossValidation
 from ...evaluate._model_spec import model_specs
 from ...evaluate._scores import CLASS_METRICS
 from ...evaluate._summary import chosen_metric
@@ -78,18 +79,11 @@ def run(typed: Namespace) -> int:
         table = measured.average(table[["subject", target]])
     comparison = replace(comparison, baseline=baseline_of(table[target], arguments.baseline))
     compared = {
-        title: measured.compared_set(title, sets, list(stated.values()), arguments)
+        title: measured.compared_set(title, sets, list(stated.values()), arguments.epochs)
         for title, sets in sets_by_row(arguments.features, list(stated), measured.groups).items()
     }
-    predictions = comparison.held_out(
-        compared,
-        table[target],
-        table["subject"],
-        None if arguments.average else table,
-        arguments.seed,
-        arguments.jobs,
-        arguments.scheduler,
-    )
+    times = None if arguments.average else table
+    predictions = comparison.held_out(compared, table[target], table["subject"], times)
     write_outputs(arguments, predictions, table)
     _print_scores(predictions, target, metric, arguments)
     return summary.status()
@@ -113,23 +107,14 @@ def _print_scores(
                 print(f"{name}: the training subjects mostly chose {usual_choice}")
 
 
-def _comparison(arguments: Namespace) -> Comparison:
+def _comparison(options: Namespace) -> Comparison:
     """Check the model and the folds before any file is measured."""
-    count("epochs", arguments.epochs)
-    (model_spec,) = model_specs(
-        [(None, arguments.model)],
-        is_classifier=True,
-        tune=arguments.tune,
-        top=None,
-        balanced=not arguments.unbalanced,
-    )
+    count("epochs", options.epochs)
+    balanced = not options.unbalanced
+    (spec,) = model_specs([options.model], is_classifier=True, tune=options.tune, balanced=balanced)
+    validation = CrossValidation(options.repeats, options.seed, options.jobs, options.scheduler)
     return Comparison(
-        model_spec,
-        arguments.protocol,
-        arguments.baseline,
-        arguments.sweep,
-        arguments.test_subjects,
-        arguments.repeats,
+        spec, validation, options.protocol, options.baseline, options.sweep, options.test_subjects
     )
 
 

@@ -3,7 +3,6 @@
 import sys
 import time
 import warnings
-from argparse import Namespace
 from collections.abc import Collection, Iterable
 from itertools import islice
 from typing import Any, NamedTuple
@@ -11,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ... import fnirs
 from ..._engine.metadata import RATE_TOLERANCE, Metadata
 from ..._features.choice import configured
 from ..._features.feature_set import FeatureSet
@@ -25,13 +23,7 @@ from ..._readers.source import LabelledRecording
 from ..._signal.cut import nearest_sample
 from ..._util.arg_names import arg_name
 from ..._util.types import Floats
-from ...evaluate._compared_sets import (
-    ComparedSet,
-    SignalWindows,
-    join_sets,
-    sets_of_signals,
-    signal_windows,
-)
+from ...evaluate._compared_sets import ComparedSet, SignalWindows, fitted_sets, fixed_set, join_sets
 
 #: So many windows are enough to time a set on.
 _MOST_EXAMPLES = 256
@@ -92,50 +84,39 @@ class MeasuredStudy:
         return combinations.size().index.to_frame(index=False)
 
     def compared_set(
-        self,
-        title: str,
-        sets: list[list[ColumnGroup]],
-        stated: list[dict[str, Any]],
-        options: Namespace,
+        self, title: str, sets: list[list[ColumnGroup]], stated: list[dict[str, Any]], epochs: int
     ) -> ComparedSet:
         """Give one row of the comparison. `stated` has the settings typed for each request."""
-        parts = [part for groups in sets for part in self._parts(groups, stated, options)]
+        parts = []
+        for groups in sets:
+            settings = [stated[group.request] for group in groups]
+            # Signals go into one learner together, unless their settings differ.
+            are_alike = settings.count(settings[0]) == len(settings)
+            for together in [groups] if are_alike else [[group] for group in groups]:
+                request = together[0].request
+                if feature_set := self._settings.selection.requests[request].feature_set:
+                    parts += [self._fixed(group, feature_set) for group in together]
+                else:
+                    signals = [self._windows_of(group.signal) for group in together]
+                    parts += fitted_sets(together[0].set_name, stated[request], signals, epochs)
         return join_sets(title, parts)
 
-    def _parts(
-        self, groups: list[ColumnGroup], stated: list[dict[str, Any]], options: Namespace
-    ) -> list[ComparedSet]:
-        """Give one set of some signals."""
-        requests = self._settings.selection.requests
-        fixed = {
-            group: chosen for group in groups if (chosen := requests[group.request].feature_set)
-        }
-        if fixed and self._mean_of_row is None:
-            return [self._measured(group, feature_set) for group, feature_set in fixed.items()]
-        # Signals go into one learner together, unless their settings differ.
-        are_alike = all(stated[group.request] == stated[groups[0].request] for group in groups)
-        parts = []
-        for together in [groups] if are_alike else [[group] for group in groups]:
-            signals = {group.signal: self._windows_of(group.signal) for group in together}
-            name, settings = together[0].set_name, stated[together[0].request]
-            parts += sets_of_signals(name, settings, signals, options.epochs, options.mains)
-        return parts
-
-    def _measured(self, group: ColumnGroup, feature_set: FeatureSet) -> ComparedSet:
+    def _fixed(self, group: ColumnGroup, feature_set: FeatureSet) -> ComparedSet:
+        if self._mean_of_row is not None:
+            return fixed_set(feature_set, self._windows_of(group.signal))
         table = np.concatenate([rows.features[group] for rows in self.batches])
         qualities = [quality for rows in self.batches for quality in rows.qualities[group.signal]]
         has_samples = np.isin(qualities, USABLE) | ~np.isnan(table).all(axis=1)
-        return ComparedSet(
-            table, None, _seconds(feature_set, self._samples[group.signal]), has_samples
-        )
+        seconds = _seconds(feature_set, self._samples[group.signal])
+        return ComparedSet(table, None, seconds, has_samples)
 
     def _windows_of(self, name: str) -> SignalWindows:
         windows, fs = _at_one_length(name, self._samples[name], self._settings.window)
         if self._mean_of_row is not None:
-            windows = _averaged(windows, self._mean_of_row)
-        (signal,) = signal_windows(windows, fs).values()
+            windows[~np.isfinite(windows).all(axis=1)] = np.nan  # Which a mean passes over.
+            windows = pd.DataFrame(windows).groupby(self._mean_of_row).mean().to_numpy()
         units = {samples.sampling.unit for samples in self._samples[name]}
-        return signal._replace(stated=tuple(Metadata(fs, unit=unit) for unit in units))
+        return SignalWindows(windows, fs, tuple(Metadata(fs, unit=unit) for unit in units))
 
 
 def _usable(windows: Floats) -> Floats:
@@ -162,14 +143,6 @@ def _at_one_length(name: str, held: list[_Samples], seconds: float | None) -> tu
     # A window that was brought to a higher rate can lack half of an old sample.
     places = np.arange(length)
     return np.concatenate([windows.take(places, axis=1, mode="clip") for windows, _ in held]), fs
-
-
-def _averaged(windows: Floats, mean_of_row: "pd.Series[Any]") -> Floats:
-    is_used = np.isfinite(windows).all(axis=1) & (mean_of_row >= 0).to_numpy()
-    means = np.full((int(mean_of_row.max()) + 1, windows.shape[1]), np.nan)
-    averages, places = fnirs.average_blocks(windows[is_used], mean_of_row[is_used].astype(int))
-    means[places] = averages
-    return means
 
 
 def _seconds(feature_set: FeatureSet, held: list[_Samples]) -> float:

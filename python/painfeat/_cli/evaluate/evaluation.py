@@ -52,9 +52,7 @@ class Evaluation:
         known = REGRESSORS if self.is_regression else CLASSIFIERS
         self.models = {name: known[one_of("model", name, known)] for name in names}
         # A missing extra, or nothing to tune, must show before the first model's work.
-        untitled = [(None, name) for name in self.models]
-        is_classifier = not self.is_regression
-        model_specs(untitled, is_classifier=is_classifier, tune=arguments.tune, top=arguments.top)
+        model_specs(list(self.models), not self.is_regression, arguments.tune, arguments.top)
         if arguments.scale and arguments.calibrate is not None:
             raise ValueError("--calibrate takes the place of --scale: give one of them")
         scales_by_default = self.is_regression and arguments.calibrate is None
