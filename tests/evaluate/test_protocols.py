@@ -78,6 +78,13 @@ def test_a_fixed_split_tests_its_subjects_together(protocol):
         assert (set(SUBJECTS[train]), set(SUBJECTS[test])) == (set("acdf"), set("be"))
 
 
+@pytest.mark.parametrize("protocol", [evaluate.levels, evaluate.classifiers, evaluate.regression])
+def test_repeats_fit_a_model_without_a_seed_once_on_a_fixed_split(protocol):
+    settings = {"models" if protocol is evaluate.classifiers else "model": Spy()}
+    fits = [len(folds_of(protocol, test_subjects=["b"], repeats=n, **settings)) for n in (1, 3)]
+    assert fits[0] == fits[1]
+
+
 def test_tuning_sees_the_training_subjects_alone_and_splits_them():
     *inner, (train, test) = folds_of(
         evaluate.regression, model=Spy(), tune={"unused": [1, 2]}, test_subjects=["a"]

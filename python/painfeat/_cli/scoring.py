@@ -37,10 +37,15 @@ def write_outputs(arguments: Namespace, predictions: pd.DataFrame, table: pd.Dat
         write_table(arguments.predictions, rows)
 
 
+def labels_and_features(table: pd.DataFrame) -> list[str]:
+    """Give all columns except the keys, which only identify a window."""
+    keys = {*KEY_TYPES, *trial_columns(table.columns)}
+    return [name for name in table.columns if name not in keys]
+
+
 def target_of(table: pd.DataFrame, wanted: str | None, features: set[str]) -> str:
     """Give the label column that the user means."""
-    others = {*KEY_TYPES, *trial_columns(table.columns), *features}
-    labels = [name for name in table.columns if name not in others]
+    labels = [name for name in labels_and_features(table) if name not in features]
     if wanted is None and len(labels) == 1:
         return labels[0]
     name = wanted or "level"

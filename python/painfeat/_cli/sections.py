@@ -1,7 +1,7 @@
 """Results as text and tables, which a terminal and a page can both show."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 _NUMBER = re.compile(r"[-+\d.,e ±%]*")
@@ -50,3 +50,10 @@ class Section(NamedTuple):
 def printable(line: str) -> str:
     """Escape control characters, so that a file's text cannot steer the terminal."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in line)
+
+
+def first_few(names: Iterable[object], most: int) -> str:
+    """Name so many, and count the others."""
+    names = [str(name) for name in names]
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

@@ -9,9 +9,7 @@ from .._pipeline.store import check_output
 from .._pipeline.table_sets import TableSets
 from .messages import say
 from .scoring import target_of
-from .sections import Section
-
-_MOST_NAMED = 5
+from .sections import Section, first_few
 
 
 def run(arguments: Namespace) -> int:
@@ -52,12 +50,8 @@ def run(arguments: Namespace) -> int:
 def _summary(model: Model) -> Section:
     recipe = model.recipe
     scores, columns, classes = recipe["scores"], recipe["columns"], recipe["classes"]
-    more = f" and {len(columns) - _MOST_NAMED} more" if len(columns) > _MOST_NAMED else ""
     kind = f"Classes: {', '.join(map(str, classes))}." if classes else "A regression."
-    lines = [
-        f"{kind} Windows of {recipe['window']:g} s.",
-        f"Columns: {', '.join(columns[:_MOST_NAMED])}{more}.",
-    ]
+    lines = [f"{kind} Windows of {recipe['window']:g} s.", f"Columns: {first_few(columns, 5)}."]
     if scores["subjects"] > 1:
         lines.append(
             "Means over subjects, each predicted by a model that was trained without them."

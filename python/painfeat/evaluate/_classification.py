@@ -22,7 +22,7 @@ from ._guards import refuse_overlap
 from ._model_spec import model_specs
 from ._models import Estimator, Grid
 from ._runs import Splits, fold_testing
-from ._scores import rest_labels, score
+from ._scores import rest_labels
 
 COMPARED_MODELS = ("lda", "naive_bayes", "tree", "svm", "forest")
 
@@ -110,11 +110,10 @@ def levels(
     >>> pf.evaluate.summary(scores)["level"].tolist()
     [1, 2, 3, 4]
     """
-    validation = CrossValidation(repeats, random_state, n_jobs, scheduler)
+    validation = CrossValidation(repeats, random_state, n_jobs, scheduler, predictions)
     specs = model_specs([model], is_classifier=True, tune=tune, top=top, balanced=balanced)
     data = usable_windows(X, y, subjects, scale=scale, times=times, impute=impute)
-    held_out = validation.predict(data, specs, each_level(data, baseline, test_subjects))
-    return held_out if flag("predictions", predictions) else score(held_out)
+    return validation.run(data, specs, each_level(data, baseline, test_subjects))
 
 
 def each_level(
@@ -211,7 +210,7 @@ def classifiers(
     """
     if isinstance(models, str) or hasattr(models, "fit"):
         models = [models]
-    validation = CrossValidation(repeats, random_state, n_jobs, scheduler)
+    validation = CrossValidation(repeats, random_state, n_jobs, scheduler, predictions)
     specs = model_specs(models, is_classifier=True, tune=tune, top=top, balanced=balanced)
     data = usable_windows(X, y, subjects, scale=scale, times=times, impute=impute)
     folds = count("folds", folds, least=2)
@@ -225,8 +224,7 @@ def classifiers(
         problem = stratified(data, folds, by_subject)
     else:
         problem = all_classes(data, test_subjects)
-    held_out = validation.predict(data, specs, [problem])
-    return held_out if flag("predictions", predictions) else score(held_out)
+    return validation.run(data, specs, [problem])
 
 
 def stratified(data: Dataset, folds: int, by_subject: bool) -> Problem:

@@ -133,7 +133,7 @@ class Comparison:
             problems = each_level(data, self.baseline, self.test_subjects)
         else:
             problems = [all_classes(data, self.test_subjects)]
-        held_out = self.validation.predict(data, [self.model_spec], problems)
+        held_out = self.validation.run(data, [self.model_spec], problems)
         held_out[TIMES] = held_out.reindex(columns=TIMES).fillna(0.0)
         seconds = {name: compared.seconds for name, compared in sets.items()}
         held_out["extract_us"] += 1e6 * held_out["features"].map(seconds)

@@ -19,12 +19,13 @@ from tqdm import tqdm
 from .. import _core
 from .._model.outputs import probability_of
 from .._pipeline.scheduling import connected
-from .._util.parameters import count, jobs
+from .._util.parameters import count, flag, jobs
 from .._util.types import Floats
 from ._data import Dataset
 from ._model_spec import ModelSpec, seeded
 from ._models import Estimator
 from ._runs import Indices, Splits
+from ._scores import score
 from ._sweeps import SweptWords
 
 #: Fits one model in one fold, and gives the columns of its predictions.
@@ -50,32 +51,35 @@ class CrossValidation:
     random_state: int
     n_jobs: int | None
     scheduler: object
+    predictions: bool = True
 
     def __post_init__(self) -> None:
         count("repeats", self.repeats)
         count("random_state", self.random_state, least=0)
+        flag("predictions", self.predictions)
 
-    def predict(
+    def run(
         self, data: Dataset, specs: Sequence[ModelSpec], problems: Sequence[Problem]
     ) -> pd.DataFrame:
-        """Give each test window's prediction, for every set, model, problem and repeat."""
+        """Give the predictions, or their scores, of every set, model, problem and repeat."""
         data.warn_of_lost_labels()
         fits = [
             keys_and_fit
             for set_name, spec, problem in product(data.sets, specs, problems)
             for keys_and_fit in self._fits(data, set_name, spec, problem)
         ]
-        columns = self._run(list(dict.fromkeys(fit for _, fit in fits)))
+        columns = self._results_of(list(dict.fromkeys(fit for _, fit in fits)))
         tables = [pd.DataFrame(keys | columns[fit]) for keys, fit in fits]
-        return pd.concat(tables, ignore_index=True)
+        held_out = pd.concat(tables, ignore_index=True)
+        return held_out if self.predictions else score(held_out)
 
     def _fits(
         self, data: Dataset, set_name: str, spec: ModelSpec, problem: Problem
     ) -> Iterator[tuple[dict[str, Any], _Fit]]:
         """Give the first columns of each fold's predictions, and the fit that gives the others."""
         X, learner = data.sets[set_name], data.learners.get(set_name)
-        labels = data._replace(sets={}, learners={})  # A worker is sent only the set that it needs.
-        fit_fold = partial(_fit_fold, X, labels, problem.classes, learner, spec)
+        windows = data._replace(sets={}, learners={})  # A worker is sent only the set it needs.
+        fit_fold = partial(_fit_fold, X, windows, problem.classes, learner, spec)
         top = {} if spec.top is None else {"top": spec.top}
         keys = {"features": set_name, "model": spec.title, **top, **problem.conditions}
         is_random = callable(problem.folds) or spec.is_random or learner is not None
@@ -87,7 +91,7 @@ class CrossValidation:
             for number, fit in enumerate(fits):
                 yield keys | {"repeat": repeat, "fold": number}, fit
 
-    def _run(self, fits: list[_Fit]) -> dict[_Fit, dict[str, Any]]:
+    def _results_of(self, fits: list[_Fit]) -> dict[_Fit, dict[str, Any]]:
         with ExitStack() as stack:
             if self.scheduler is None:
                 workers = min(_core.thread_count(jobs(self.n_jobs)), len(fits))

@@ -48,8 +48,8 @@ def checked_timing(tables: Iterable[object], times: pd.DataFrame | None, n_windo
                 "as times=, so that this is checked, or extract with a window"
             )
         settings = table.attrs.get("painfeat", {}).get("parameters", {})
-        if recorded.get("overlap") or 0 < (settings.get("hop") or 0) < settings.get("window"):
-            overlap = True
+        has_short_hop = 0 < (settings.get("hop") or 0) < (settings.get("window") or 0)
+        overlap = overlap or has_short_hop or bool(recorded.get("overlap"))
         if starts is None and recorded.get("follow"):
             # The columns keep the numbers of the table's rows, which follow the time.
             numbers = table.index if table.index.dtype.kind in "iu" else range(len(table))

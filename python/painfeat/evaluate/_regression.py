@@ -12,7 +12,7 @@ from sklearn.cluster import KMeans
 
 from .._util.arg_names import arg_name
 from .._util.docstrings import documented
-from .._util.parameters import count, flag, one_of
+from .._util.parameters import count, one_of
 from .._util.types import Floats, Mask
 from ._classification import levels
 from ._data import Dataset, Features, usable_windows
@@ -21,7 +21,6 @@ from ._guards import refuse_overlap
 from ._model_spec import model_specs
 from ._models import Estimator, Grid
 from ._runs import Indices, Splits, fold_testing, split_by_run, too_few_runs
-from ._scores import score
 from ._summary import SUBJECT_CLUSTER
 
 PROTOCOLS = ("independent", "dependent", "cluster")
@@ -89,7 +88,7 @@ def regression(
     one_of("protocol", protocol, PROTOCOLS)
     if test_subjects is not None and protocol != "independent":
         raise ValueError(f"{arg_name('test_subjects')} goes with the independent protocol")
-    validation = CrossValidation(repeats, random_state, n_jobs, scheduler)
+    validation = CrossValidation(repeats, random_state, n_jobs, scheduler, predictions)
     specs = model_specs([model], is_classifier=False, tune=tune, top=top)
     data = usable_windows(X, y, subjects, scale=scale, times=times, impute=impute).as_regression()
     if protocol == "independent":
@@ -98,14 +97,12 @@ def regression(
         problem = _dependent(data, count("folds", folds, least=2))
     else:
         problem = _by_cluster(data, count("n_clusters", n_clusters))
-    held_out = validation.predict(data, specs, [problem])
-    if not flag("predictions", predictions):
-        return score(held_out)
-    if protocol == "cluster":
+    results = validation.run(data, specs, [problem])
+    if predictions and protocol == "cluster":
         clusters = {name: _clusters(data, name, n_clusters, random_state) for name in data.sets}
-        pairs = zip(held_out["features"], held_out["subject"], strict=True)
-        held_out[SUBJECT_CLUSTER] = [clusters[name][subject] for name, subject in pairs]
-    return held_out
+        pairs = zip(results["features"], results["subject"], strict=True)
+        results[SUBJECT_CLUSTER] = [clusters[name][subject] for name, subject in pairs]
+    return results
 
 
 def independent(data: Dataset, test_subjects: Iterable[Any] | None) -> Problem:

@@ -14,7 +14,7 @@ from .._util.parameters import one_of
 #: The columns that tell one result from another.
 CONDITIONS = ["features", "model", "top", "protocol", "level", "cluster"]
 CLASS_METRICS = ["accuracy", "balanced_accuracy", "f1", "auc", "sensitivity", "specificity"]
-METRICS = [*CLASS_METRICS, "mae", "rmse"]
+REGRESSION_METRICS = ["mae", "rmse"]
 TIMES = ["fit_s", "extract_us"]
 _REST_NAMES = ("baseline", "rest", "bl1")
 
@@ -32,6 +32,11 @@ def is_predictions(table: pd.DataFrame) -> bool:
 def conditions_of(table: pd.DataFrame) -> list[str]:
     """Give those of its columns that tell one result from another."""
     return [name for name in CONDITIONS if name in table]
+
+
+def metrics_of(table: pd.DataFrame) -> list[str]:
+    """Give those of its columns that are metrics."""
+    return [name for name in CLASS_METRICS + REGRESSION_METRICS if name in table]
 
 
 def grouped(table: pd.DataFrame, by: list[str]) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
@@ -209,7 +214,7 @@ def chance_by(predictions: pd.DataFrame, by: Literal["subject"] | None) -> pd.Da
             # A model of one subject learns their usual level from no feature at all.
             groups = rows["subject"] if keys["protocol"] == "dependent" else np.zeros(len(rows))
             answers = [rows["truth"].groupby(groups).transform(how) for how in ("median", "mean")]
-        metrics = ["accuracy", "balanced_accuracy"] if classes else ["mae", "rmse"]
+        metrics = ["accuracy", "balanced_accuracy"] if classes else REGRESSION_METRICS
         scores = [score(rows.assign(repeat=0, prediction=answer), by) for answer in answers]
         means = pd.DataFrame([table[metrics].mean() for table in scores])
         results.append(result | dict(means.max() if classes else means.min()))

@@ -1,7 +1,7 @@
 """From each subject's scores to a paper's table."""
 
 from itertools import combinations
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -10,29 +10,20 @@ from scipy.stats import ttest_rel, wilcoxon
 
 from .._util.docstrings import documented
 from .._util.parameters import one_of
-from ._scores import METRICS, conditions_of, grouped, is_predictions, same_windows, score
+from ._scores import conditions_of, grouped, is_predictions, metrics_of, same_windows, score
 
 #: The column of the cluster protocol's predictions that tells which subjects are alike.
 SUBJECT_CLUSTER = "subject_cluster"
 
 
-class SubjectMeans(NamedTuple):
-    """Each subject's mean scores, and the names of that table's conditions and metrics."""
-
-    means: pd.DataFrame
-    conditions: list[str]
-    metrics: list[str]
-
-
-def by_subject(scores: pd.DataFrame) -> SubjectMeans:
+def by_subject(scores: pd.DataFrame) -> pd.DataFrame:
     """Average each subject's repeats, which are not independent of each other."""
     scores = score(scores) if is_predictions(scores) else scores
-    conditions = conditions_of(scores)
-    metrics = [name for name in METRICS if name in scores]
+    conditions, metrics = conditions_of(scores), metrics_of(scores)
     if not metrics or not conditions or "subject" not in scores:
         raise ValueError("expected the scores that levels, regression or classifiers gives")
     groups = scores.groupby([*conditions, "subject"], sort=False, dropna=False)
-    return SubjectMeans(groups[[*metrics, "windows"]].mean().reset_index(), conditions, metrics)
+    return groups[[*metrics, "windows"]].mean().reset_index()
 
 
 def chosen_metric(metric: str | None, metrics: list[str]) -> str:
@@ -55,11 +46,11 @@ def summary(scores: pd.DataFrame) -> pd.DataFrame:
         One row for each feature set, model and level: the numbers of ``subjects`` and test
         ``windows``, and each metric with its ``_sd``.
     """
-    means, conditions, metrics = by_subject(scores)
+    means = by_subject(scores)
     columns = {"subjects": ("subject", "size"), "windows": ("windows", "sum")}
-    for metric in metrics:
+    for metric in metrics_of(means):
         columns |= {metric: (metric, "mean"), f"{metric}_sd": (metric, "std")}
-    table = means.groupby(conditions, sort=False, dropna=False).agg(**columns)
+    table = means.groupby(conditions_of(means), sort=False, dropna=False).agg(**columns)
     return table.astype({"windows": int}).reset_index()
 
 
@@ -94,8 +85,8 @@ def paired_test(
     """
     one_of("test", test, ("t", "wilcoxon"))
     scores = same_windows(scores) if is_predictions(scores) else scores
-    means, conditions, metrics = by_subject(scores)
-    metric = chosen_metric(metric, metrics)
+    means = by_subject(scores)
+    conditions, metric = conditions_of(means), chosen_metric(metric, metrics_of(means))
     others = [name for name in conditions if name != one_of("between", between, conditions)]
     if means[between].nunique() < 2:
         raise ValueError(f"there is nothing to compare: {between} is always {means[between][0]!r}")
@@ -112,9 +103,7 @@ def paired_test(
                 )
             a, b = wide[metric][[first, second]].dropna().to_numpy(float).T
             pair = {"first": first, "second": second, "subjects": len(a)}
-            rows.append(
-                keys | pair | {"difference": pd.Series(a - b).mean()} | _test_pair(a, b, test)
-            )
+            rows.append(keys | pair | _test_pair(a, b, test))
     if not rows:
         raise ValueError(f"there is nothing to compare: no two results differ in {between} alone")
     table = with_correction(pd.DataFrame(rows))
@@ -129,7 +118,7 @@ def _test_pair(a: NDArray[Any], b: NDArray[Any], test: str) -> dict[str, float]:
         statistic, p = ttest_rel(a, b)
     elif test == "wilcoxon" and len(a) > 1 and differences.any():
         statistic, p = wilcoxon(differences)
-    return {"t" if test == "t" else "w": statistic, "p": p}
+    return {"difference": pd.Series(a - b).mean(), "t" if test == "t" else "w": statistic, "p": p}
 
 
 def with_correction(tests: pd.DataFrame) -> pd.DataFrame:

@@ -25,9 +25,11 @@ from ._model_spec import ModelSpec, model_specs
 from ._models import CLASSIFIERS, REGRESSORS, Estimator, Grid
 from ._onnx import as_onnx, used_by
 from ._regression import independent
-from ._scores import METRICS
+from ._scores import metrics_of
 from ._stored_recipe import checked_record, in_recorded_order, signals_of, window_settings
 from ._summary import summary
+
+_FOLDS = 10
 
 
 def train(
@@ -92,7 +94,9 @@ def train(
     if model is None:
         model = "svr" if is_regression else "forest"
     top = None if top is None else count("top", top)
-    (spec,) = model_specs([model], not is_regression, tune, top, balanced)
+    (spec,) = model_specs(
+        [model], is_classifier=not is_regression, tune=tune, top=top, balanced=balanced
+    )
     validation = CrossValidation(1, random_state, n_jobs, scheduler)
     windowing = window_settings(table, record)
     signals_of(columns, record)  # This refuses per-sample series now, and not after the fits.
@@ -107,9 +111,9 @@ def train(
     classes = None if is_regression else data.classes()
     scores: dict[str, float] = {"subjects": len(data.subject_names), "windows": len(data.y)}
     if len(data.subject_names) > 1:
-        problem = stratified(data, 10, by_subject=True) if classes else independent(data, None)
-        means = summary(validation.predict(data, [spec], [problem])).iloc[0].dropna()
-        scores |= {name: float(means[name]) for name in METRICS if name in means}
+        problem = stratified(data, _FOLDS, by_subject=True) if classes else independent(data, None)
+        means = summary(validation.run(data, [spec], [problem])).dropna(axis=1)
+        scores |= {name: float(means[name][0]) for name in metrics_of(means)}
     else:
         data.warn_of_lost_labels()
         warn(UserWarning("with one subject, none can be left out: the model has no score"))

@@ -8,6 +8,22 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+#: What the pictures' docstrings share.
+SHARED = """
+Parameters
+----------
+fs : float, optional
+    The sampling rate in Hz, which a Signal has itself.
+start, end : float, optional
+    The time range to show, in seconds. The whole signal is analysed all the same.
+ax : matplotlib.axes.Axes, optional
+    Where to draw.
+
+Returns
+-------
+matplotlib.figure.Figure
+"""
+
 
 def new_panels(
     count: int, width: float = 9, height: float | None = None

@@ -9,15 +9,16 @@ import pandas as pd
 from .._features.sets import SETS, USUAL_SET
 from .._util.docstrings import documented
 from .._util.parameters import count, one_of
-from ..evaluate._scores import confusion as confusion_matrix, grouped
+from ..evaluate._scores import conditions_of, confusion as confusion_matrix, grouped, metrics_of
 from ..evaluate._summary import by_subject, chosen_metric, summary
-from ._axes import as_label, one_panel
+from ._axes import SHARED, as_label, one_panel
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
+@documented(SHARED)
 def feature_by_level(
     table: pd.DataFrame, feature: str, level: str = "level", *, ax: "Axes | None" = None
 ) -> "Figure":
@@ -29,12 +30,6 @@ def feature_by_level(
         One row for each window, as `painfeat.io.extract` gives it. ``subject`` is optional.
     feature, level : str
         The two columns.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
     """
     one_of("feature", feature, list(table.columns))
     known = table.dropna(subset=[feature, one_of("level", level, list(table.columns))])
@@ -58,6 +53,7 @@ def feature_by_level(
     return figure
 
 
+@documented(SHARED)
 def scores_by_subject(
     scores: pd.DataFrame, metric: str | None = None, *, ax: "Axes | None" = None
 ) -> "Figure":
@@ -70,18 +66,12 @@ def scores_by_subject(
         a colour of its own.
     metric : str, optional
         The default is ``balanced_accuracy``, or ``mae`` for a regression.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
     """
-    means, conditions, metrics = by_subject(scores)
-    metric = chosen_metric(metric, metrics)
+    means = by_subject(scores)
+    metric = chosen_metric(metric, metrics_of(means))
     order = means.groupby("subject")[metric].mean().sort_values().index
     figure, axes = one_panel(ax, width=max(9, 4.5 + 0.14 * len(order)))
-    series = list(_labelled_series(means, conditions))
+    series = list(_labelled_series(means))
     for place, (label, rows) in enumerate(series):
         shift = 0.4 * ((place + 0.5) / len(series) - 0.5)  # Equal scores would hide each other.
         places = order.get_indexer(pd.Index(rows["subject"])) + shift
@@ -95,7 +85,7 @@ def scores_by_subject(
     return figure
 
 
-@documented(scores_by_subject)
+@documented(scores_by_subject, SHARED)
 def scores_by_top(
     scores: pd.DataFrame, metric: str | None = None, *, ax: "Axes | None" = None
 ) -> "Figure":
@@ -105,32 +95,27 @@ def scores_by_top(
     ----------
     scores : DataFrame
         As a protocol gives it with a list as `top`.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
     """
-    _, conditions, metrics = by_subject(scores)
-    if "top" not in conditions:
-        raise ValueError("scores must come from a protocol that was given top")
     means = summary(scores)
-    metric = chosen_metric(metric, metrics)
+    if "top" not in means:
+        raise ValueError("scores must come from a protocol that was given top")
+    metric = chosen_metric(metric, metrics_of(means))
     figure, axes = one_panel(ax, width=7)
-    for label, rows in _labelled_series(means, [name for name in conditions if name != "top"]):
-        axes.plot(rows.set_index("top")[metric].sort_index(), "o-", label=label)
+    for label, rows in _labelled_series(means.set_index("top")):
+        axes.plot(rows[metric].sort_index(), "o-", label=label)
     axes.set(xlabel="features kept", ylabel=metric.replace("_", " "), xticks=means["top"].unique())
     axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     return figure
 
 
-def _labelled_series(
-    means: pd.DataFrame, conditions: list[str]
-) -> Iterator[tuple[str, pd.DataFrame]]:
+def _labelled_series(means: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    conditions = conditions_of(means)
     varied = [name for name in conditions if means[name].nunique() > 1] or conditions[:1]
     for keys, rows in grouped(means, varied):
         yield ", ".join(f"{name} {as_label(key)}" for name, key in keys.items()), rows
 
 
+@documented(SHARED)
 def confusion(predictions: pd.DataFrame, *, ax: "Axes | None" = None) -> "Figure":
     """Draw what each true class was taken for, in per cent of its windows.
 
@@ -138,12 +123,6 @@ def confusion(predictions: pd.DataFrame, *, ax: "Axes | None" = None) -> "Figure
     ----------
     predictions : DataFrame
         The held-out predictions of one feature set, one model and one level.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
     """
     matrix = confusion_matrix(predictions, percent=True)
     if len(matrix) != matrix.shape[1]:
@@ -162,6 +141,7 @@ def confusion(predictions: pd.DataFrame, *, ax: "Axes | None" = None) -> "Figure
     return figure
 
 
+@documented(SHARED)
 def importance(ranked: pd.DataFrame, top: int = 10, *, ax: "Axes | None" = None) -> "Figure":
     """Draw the most important features, with their SD over the folds.
 
@@ -171,12 +151,6 @@ def importance(ranked: pd.DataFrame, top: int = 10, *, ax: "Axes | None" = None)
         The rows of one feature set from `painfeat.evaluate.importance`.
     top : int
         How many to draw.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
     """
     if "importance" not in ranked or ranked["features"].nunique() != 1:
         raise ValueError("ranked must be what evaluate.importance gives, for one feature set")

@@ -19,10 +19,9 @@ from .._signal.recording import Signal, true_runs
 from .._util.docstrings import documented
 from .._util.parameters import finite, one_of, positive
 from .._util.types import Floats, Mask
-from ._axes import as_label, new_panels
+from ._axes import SHARED, as_label, new_panels
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 # A longer line is drawn by its extremes in this many stretches, which looks the same.
@@ -60,6 +59,7 @@ class _TimeRange(NamedTuple):
         return spans[spans[:, 0] < spans[:, 1]]
 
 
+@documented(SHARED)
 def eda(
     x: ArrayLike | Signal | Windows,
     *,
@@ -77,10 +77,6 @@ def eda(
     x : array-like of shape (n,), Signal or Windows
         EDA in µS. A whole signal shows the responses that the set ``scr`` counts. Windows show
         those that ``hcf`` counts: each usable window is repaired, and searched on its own.
-    fs : float, optional
-        The sampling rate in Hz, which a Signal has itself.
-    start, end : float, optional
-        The time range to show, in seconds. The whole signal is analysed all the same.
     events : array-like, optional
         Times in seconds, or a recording's ``events``, whose labels are then shown too.
     method : {"slope", "threshold"}, optional
@@ -88,10 +84,6 @@ def eda(
         signal, and ``"threshold"`` for Windows.
     min_amplitude : float
         The smallest response to show, in µS.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
     """
     fs = rate_of(x, fs)
     signal = replace(_as_signal(x.signal if isinstance(x, Windows) else x, fs), name="EDA")
@@ -99,14 +91,14 @@ def eda(
         raise ValueError(f"EDA must be in µS, but it is in {signal.unit}")
     view = _time_range(signal, start, end)
     windows = x if isinstance(x, Windows) else None
-    return _draw_eda(SignalProcessor(signal), view, windows, events, method, min_amplitude)
+    figure = _draw_eda(SignalProcessor(signal), view, windows, method, min_amplitude)
+    return _finished(figure, view, events)
 
 
 def _draw_eda(
     processor: SignalProcessor,
     view: _TimeRange,
     windows: Windows | None = None,
-    events: ArrayLike | None = None,
     method: ScrMethod | None = None,
     min_amplitude: float = HcfSettings.min_amplitude,
 ) -> Figure:
@@ -156,10 +148,7 @@ def _draw_eda(
     _shade(figure, view.first + (runs - 0.5) / fs, "artefact", "C3")
     if windows is not None:
         _shade(figure, view.clipped(starts[:, None] + [0, windows.length / fs]), "window", "0.6")
-    if events is not None:
-        _draw_events(figure, np.atleast_1d(events), view)
     above.set(ylabel="EDA (µS)")
-    _legend(above)
     below.set(xlabel=f"Time (s); responses by the {method} detector", ylabel="Phasic part (µS)")
     return figure
 
@@ -195,6 +184,7 @@ def _draw_events(figure: Figure, events: NDArray[Any], view: _TimeRange) -> None
             axes.text(time, 1, as_label(label), transform=place, rotation=90, ha="right", va="top")
 
 
+@documented(SHARED)
 def beats(
     x: ArrayLike | Signal,
     *,
@@ -213,26 +203,19 @@ def beats(
     ----------
     x : array-like of shape (n,), or Signal
         In any unit. Each stretch between gaps is analysed on its own.
-    fs : float, optional
-        The sampling rate in Hz, which a Signal has itself.
     kind : {"ecg", "ppg"}, optional
         The default is ``"ppg"`` for a Signal of that kind, and else ``"ecg"``.
     invert : bool, optional
         Whether a PPG's pulses point downwards. By default the signal tells.
     mains : float
         The frequency of an ECG's hum, in Hz.
-    start, end : float, optional
-        The time range to show, in seconds. The whole signal is analysed all the same.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
     """
     signal = _as_signal(x, fs)
     usual_kind = "ppg" if signal.kind == "ppg" else "ecg"
     heart_kind = one_of("kind", kind or usual_kind, ("ecg", "ppg"))
     processor = SignalProcessor(signal, kind=heart_kind, invert=invert, mains=mains)
-    return _draw_beats(processor, heart_kind, _time_range(signal, start, end))
+    view = _time_range(signal, start, end)
+    return _finished(_draw_beats(processor, heart_kind, view), view)
 
 
 def _draw_beats(processor: SignalProcessor, kind: str, view: _TimeRange) -> Figure:
@@ -255,12 +238,11 @@ def _draw_beats(processor: SignalProcessor, kind: str, view: _TimeRange) -> Figu
     ends = 1 + np.flatnonzero(view.holds(all_beats.peaks[1:]))
     below.plot(all_beats.peaks[ends], all_beats.intervals[ends], ".-C0", linewidth=1, ms=size)
     above.set(ylabel=_axis_label(kind.upper(), signal.unit))
-    _legend(above)
     below.set(xlabel="Time (s)", ylabel="Interval (ms)")
     return figure
 
 
-@documented(eda, beats)
+@documented(eda, beats, SHARED)
 def signal(
     x: Signal,
     *,
@@ -281,10 +263,6 @@ def signal(
         What to draw.
     window : float
         The windows' length in seconds.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
     """
     if not isinstance(x, Signal):
         raise TypeError(f"expected a Signal, such as a recording's, got {type(x).__name__}")
@@ -321,20 +299,21 @@ def draw_signal(
     runs = np.array(true_runs(~np.isin(qualities, USABLE)), int).reshape(-1, 2)
     rejected = np.c_[windows.start_s[runs[:, 0]], windows.end_s[runs[:, 1] - 1]]
     _shade(figure, view.clipped(rejected), "rejected window", "0.35")
-    if events is not None and np.size(events):
-        _draw_events(figure, np.atleast_1d(events), view)
-    if figure.axes[0].get_legend_handles_labels()[0]:
-        _legend(figure.axes[0])
-    return figure
+    return _finished(figure, view, events)
 
 
 def _axis_label(name: str, unit: str) -> str:
     return as_label(f"{name} ({unit})" if unit else name)
 
 
-def _legend(axes: Axes) -> None:
-    place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "columnspacing": 1}
-    axes.legend(ncols=7, frameon=False, handlelength=1.2, handletextpad=0.4, **place)
+def _finished(figure: Figure, view: _TimeRange, events: ArrayLike | None = None) -> Figure:
+    """Add the events, and a legend if anything has a label."""
+    if events is not None and np.size(events):
+        _draw_events(figure, np.atleast_1d(events), view)
+    if figure.axes[0].get_legend_handles_labels()[0]:
+        place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "columnspacing": 1}
+        figure.axes[0].legend(ncols=7, frameon=False, handlelength=1.2, handletextpad=0.4, **place)
+    return figure
 
 
 def _as_signal(x: ArrayLike | Signal, fs: float | None) -> Signal:

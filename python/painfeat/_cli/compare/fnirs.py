@@ -4,7 +4,7 @@ import re
 from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
@@ -128,14 +128,8 @@ def _check_against(arguments: Namespace) -> None:
         )
 
 
-class _Probe(NamedTuple):
-    """What one file offers."""
-
-    channels: list[str]
-    usable: list[str]
-
-
-def _probes(paths: list[Path], arguments: Namespace) -> list[_Probe]:
+def _probes(paths: list[Path], arguments: Namespace) -> list[dict[str, bool]]:
+    """Give each file's channels, and whether each is usable."""
     options = ReadOptions.among(vars(arguments) | {"signals": None})
     probes, errors = [], []
     for path in filter(is_fnirs, paths):
@@ -150,24 +144,24 @@ def _probes(paths: list[Path], arguments: Namespace) -> list[_Probe]:
         has_holes = np.asarray(~np.isfinite(raw.intensity).all(axis=(1, 2)))
         # A file with holes in every channel fails by itself, and must not take the others' along.
         is_lost = is_short | (has_holes & ~has_holes[~is_short].all())
-        probes.append(_Probe(raw.channels.tolist(), raw.channels[~is_lost].tolist()))
+        probes.append(dict(zip(raw.channels.tolist(), ~is_lost, strict=True)))
     if not probes:
         raise errors[0]
     return probes
 
 
-def _channels(probes: list[_Probe], numbers: tuple[int, ...] | None) -> list[str]:
+def _channels(probes: list[dict[str, bool]], numbers: tuple[int, ...] | None) -> list[str]:
     """Give the channels that were numbered, or else the long ones that every file has."""
     if numbers:
-        whole = max((probe.channels for probe in probes), key=len)
+        whole = max((list(probe) for probe in probes), key=len)
         if len(whole) != _PRESET_CHANNELS:
             raise ValueError(
                 f"the preset's channels are among {_PRESET_CHANNELS}, but the files have "
                 f"{len(whole)}: name yours with --signal"
             )
         return [whole[number - 1] for number in numbers]
-    every = dict.fromkeys(name for probe in probes for name in probe.channels)
-    shared = [name for name in every if all(name in probe.usable for probe in probes)]
+    every = dict.fromkeys(name for probe in probes for name in probe)
+    shared = [name for name in every if all(probe.get(name) for probe in probes)]
     if not shared:
         raise ValueError("the files share no long channel: compare those of one probe")
     if others := [name for name in every if name not in shared]:

@@ -89,9 +89,8 @@ class MeasuredStudy:
         """Give one row of the comparison. `stated` has the settings typed for each request."""
         parts = []
         for groups in sets:
-            settings = [stated[group.request] for group in groups]
             # Signals go into one learner together, unless their settings differ.
-            are_alike = settings.count(settings[0]) == len(settings)
+            are_alike = all(stated[group.request] == stated[groups[0].request] for group in groups)
             for together in [groups] if are_alike else [[group] for group in groups]:
                 request = together[0].request
                 if feature_set := self._settings.selection.requests[request].feature_set:
@@ -113,7 +112,7 @@ class MeasuredStudy:
     def _windows_of(self, name: str) -> SignalWindows:
         windows, fs = _at_one_length(name, self._samples[name], self._settings.window)
         if self._mean_of_row is not None:
-            windows[~np.isfinite(windows).all(axis=1)] = np.nan  # Which a mean passes over.
+            windows[~np.isfinite(windows).all(axis=1)] = np.nan  # The means pass over these.
             windows = pd.DataFrame(windows).groupby(self._mean_of_row).mean().to_numpy()
         units = {samples.sampling.unit for samples in self._samples[name]}
         return SignalWindows(windows, fs, tuple(Metadata(fs, unit=unit) for unit in units))

@@ -16,7 +16,7 @@ from ...evaluate._data import ALL
 from ...evaluate._guards import refuse_continuous
 from ...evaluate._model_spec import model_specs
 from ...evaluate._models import CLASSIFIERS, REGRESSORS
-from ...evaluate._scores import CLASS_METRICS
+from ...evaluate._scores import CLASS_METRICS, REGRESSION_METRICS
 from ...evaluate._summary import chosen_metric
 from ..messages import say
 from ..option_values import CLASS_PROTOCOLS
@@ -46,7 +46,7 @@ class Evaluation:
                 raise ValueError(f"--{spelling} goes with --protocol {' or '.join(allowed)}")
         if self.is_regression and "confusion" in arguments.show:
             raise ValueError("--show confusion needs classes, and not a regression")
-        metrics = ["mae", "rmse"] if self.is_regression else CLASS_METRICS
+        metrics = REGRESSION_METRICS if self.is_regression else CLASS_METRICS
         self.metric = chosen_metric(arguments.metric, metrics)
         names = arguments.model or _DEFAULT_MODELS.get(self.protocols[0], ["svr"])
         known = REGRESSORS if self.is_regression else CLASSIFIERS

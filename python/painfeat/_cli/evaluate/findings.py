@@ -1,21 +1,19 @@
 """The tables of an evaluation."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
 
 from ... import evaluate
 from ..._model.outputs import label_text
-from ..._pipeline.record import KEY_TYPES
 from ..._pipeline.timing import lengths_of
-from ..._pipeline.trials import trial_columns
-from ...evaluate._scores import METRICS, chance_by, conditions_of, positive_class
-from ..sections import Section
+from ...evaluate._scores import chance_by, conditions_of, metrics_of, positive_class
+from ..scoring import labels_and_features
+from ..sections import Section, first_few
 from .evaluation import Evaluation
 from .methods import describe_protocol
 
-_MOST_NAMED = 12
 TOP_FEATURES = 10
 
 
@@ -47,7 +45,7 @@ def _cell_text(column: object, cell: Any) -> str:  # noqa: ANN401
 
 def _metrics(evaluation: Evaluation, table: pd.DataFrame) -> list[str]:
     """Give the table's metrics, with the main one first."""
-    return list(dict.fromkeys([evaluation.metric, *(name for name in METRICS if name in table)]))
+    return list(dict.fromkeys([evaluation.metric, *metrics_of(table)]))
 
 
 def scores(evaluation: Evaluation) -> Section:
@@ -68,7 +66,7 @@ def scores(evaluation: Evaluation) -> Section:
     if not evaluation.has_subject_scores:
         lines.append(f"No subject has the classes for {evaluation.metric}: see the pooled scores.")
     elif len(lacking):
-        lines.append(f"Not in {evaluation.metric}, for lack of a class: {_first_few(lacking)}.")
+        lines.append(f"Not in {evaluation.metric}, for lack of a class: {first_few(lacking, 12)}.")
     positive = positive_class(evaluation.predictions)
     if evaluation.protocols == ["classifiers"] and positive is not None:
         lines.append(f"The positive class, for sensitivity, is {label_text(positive)}.")
@@ -119,21 +117,16 @@ def tuning(evaluation: Evaluation) -> Iterator[Section]:
 def columns(evaluation: Evaluation) -> Section:
     """Say which columns were used, and which were not."""
     lines = [
-        f"{name}: {len(names)} column(s), {_first_few(names, 3)}"
+        f"{name}: {len(names)} column(s), {first_few(names, 3)}"
         for name, names in evaluation.sets.items()
     ]
-    taken = {
-        *KEY_TYPES,
-        *trial_columns(evaluation.table.columns),
-        evaluation.target,
-        *evaluation.used,
-    }
-    unused = [name for name in evaluation.table.columns if name not in taken]
+    taken = {evaluation.target, *evaluation.used}
+    unused = [name for name in labels_and_features(evaluation.table) if name not in taken]
     features = set(evaluation.table_sets.features)
     if others := [name for name in unused if name not in features]:
         lines.append(f"Not used, unless --features names them: {', '.join(map(str, others))}")
     if unused_features := [name for name in unused if name in features]:
-        lines.append(f"Features not used: {_first_few(unused_features, 3)}")
+        lines.append(f"Features not used: {first_few(unused_features, 3)}")
     if lengths_of(evaluation.table) is None:
         lines.append("Without start_s and end_s, nothing checks if lengths give the labels away.")
     return Section("Columns", lines)
@@ -153,12 +146,6 @@ def left_out(evaluation: Evaluation) -> Section:
         by_class = pd.crosstab(reasons, labels).rename(columns=label_text).add_prefix("of ")
         counts = counts.join(by_class.astype("Int64"))
     return _section("Left out", lines, counts.reset_index())
-
-
-def _first_few(names: Iterable[object], most: int = _MOST_NAMED) -> str:
-    names = [str(name) for name in names]
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
 
 
 def _pooled(evaluation: Evaluation, by_fold: bool = False) -> Iterator[Section]:
