@@ -68,6 +68,9 @@ def pasted(option=""):
         "PAIN01_eda PAIN02_eda PAIN03_eda",
         "study_pain01 study_pain02 study_pain03",
         "anna/anna ben/ben",
+        "P1_rest P2_rest",
+        "anna ben carla hanna johanna johnny susanna",
+        "mario maria dario daria daniel daniela michael michaela martin martina christin christina",
     ],
 )
 def test_a_plain_study_needs_no_option(names):
@@ -106,6 +109,9 @@ def test_a_plain_study_needs_no_option(names):
         ("A1 A2 B1 B2", "A A B B"),
         ("S1 S2 S3 S3_2", "S1 S2 S3 S3"),
         ("S1 S2 S3 S3_b", "S1 S2 S3 S3"),
+        ("annaheat annacold benheat bencold", "anna anna ben ben"),
+        ("annaheat annacold annarest carlaheat carlacold", "anna anna anna carla carla"),
+        ("annapre annapost michaelpre michaelpost benpre", "anna anna michael michael ben"),
     ],
 )
 def test_other_studies_are_asked_about(names, likeliest, capsys):
@@ -130,6 +136,7 @@ def test_other_studies_are_asked_about(names, likeliest, capsys):
         ("f14_a f14_b S01", "code", "f14 f14 S01"),
         ("PAIN01_a PAIN01_b PAIN02_a", "code", "PAIN01 PAIN01 PAIN02"),
         ("anna ben", "code", "anna ben"),
+        ("annaheat annapause benheat", "{subject}{heat,pause}", "anna anna ben"),
     ],
 )
 def test_the_option_names_the_subjects(names, choice, expected):
@@ -142,6 +149,9 @@ def test_the_option_names_the_subjects(names, choice, expected):
     [
         ("patients/01 controls/01", None, "'{subject}/{subject}' for 2"),
         ("anna_heat anna_cold", None, "share anna"),
+        ("heat_anna cold_anna", None, "share anna"),
+        ("S01 S02 more/P10_a more/P10_b", None, "share P10"),
+        ("anna ben carla carla_2", None, "where carla has carla, carla_2"),
         ("T1_anna T2_anna", "code", "no unmistakable code"),
         ("fibro_1 fibro_2 lupus_1 lupus_2", "code", "no unmistakable code"),
         ("anna01 anna02 ben01", "code", "no unmistakable code"),
@@ -161,6 +171,9 @@ def test_a_doubt_is_not_settled_by_a_guess(names, choice, message):
     ("names", "people"),
     [
         ("anna/P1 anna/P2 ben/P3 ben/P4", "anna anna ben ben"),
+        ("heat_anna cold_anna", "anna anna"),
+        ("T1_anna T2_anna", "anna anna"),
+        ("heatanna coldanna heatben coldben", "anna anna ben ben"),
         ("anna_P1 anna_P2 ben_P3 ben_P4", "anna anna ben ben"),
         ("anna_ID1001 anna_ID1002 ben_ID1003", "anna anna ben"),
         ("ill/P01_a ill/P01_b well/P01_a well/P01_b", "ill_P01 ill_P01 well_P01 well_P01"),
@@ -295,6 +308,33 @@ class TestLabels:
         )
         with pytest.raises(ValueError, match="no unit of time"):
             self.labelled(text, "P01", columns=columns)
+
+    @pytest.mark.parametrize(
+        ("rows", "foot"),
+        [
+            ("subject,start_s,end_s,pain\nP01,0,4,1\nP02,5,9,2", "Total,5,13,3"),
+            ("subject,start_s,end_s,pain\nP01,0,4,1\nP02,5,9,2", "Summe,,,3"),
+            ("subject,start_s,duration,pain\nP01,0,4,1\nP02,5,4,2", ",,8,"),
+            ("stage,onset,duration\nrest,0,4\nheat,5,4", "Total,,8"),
+            ("onset,duration,stage\n0,4,rest\n5,4,heat", "Total,8,"),
+        ],
+    )
+    def test_a_row_of_totals_is_left_out(self, rows, foot):
+        expected = self.labelled(f"{rows}\n")
+        with pytest.warns(UserWarning, match="line 4 is left out, as it holds the sums") as caught:
+            pd.testing.assert_frame_equal(self.labelled(f"{rows}\n{foot}\n"), expected)
+        assert len(caught) == 1
+
+    @pytest.mark.parametrize("names", ["anna ben carla", "1 2 3"])
+    def test_a_last_subject_whose_numbers_add_up_is_kept(self, names):
+        rows = pd.DataFrame({"subject": names.split(), "start_s": 0, "end_s": [4, 4, 8]})
+        assert len(self.labelled(rows.to_csv(index=False), names)) == 3
+        assert len(extract(labels=pd.read_csv("labels.csv"))) == 3
+
+    def test_a_last_stage_whose_times_add_up_is_kept(self):
+        text = "stage,onset,duration\nrest,0,3\nwarm,3,3\nheat,6,3\nrecovery,9,9\n"
+        with pytest.warns(UserWarning, match="1 span.s. reach outside"):
+            self.labelled(text, "P01")
 
     def test_numbered_trials_are_for_everyone(self):
         assert len(self.labelled("trial,onset,duration,pain\n1,0,4,0\n2,5,4,1\n")) == 4

@@ -36,6 +36,14 @@ def trials_of(table):
     return list(table[TRIAL].itertuples(index=False, name=None))
 
 
+@pytest.mark.filterwarnings("ignore:.*left out")
+def test_an_empty_events_from_means_the_same_in_the_command_and_in_python():
+    table = extracted("study/S0.csv --fs 4 --signal EDA --window 5 --features scr --events-from=")
+    settings = {"fs": 4, "signal": "EDA", "window": 5, "features": "scr", "events_from": ""}
+    assert_frame_equal(table, pf.io.extract("study/S0.csv", **settings), check_exact=True)
+    assert "latency" in table
+
+
 @pytest.mark.parametrize("output", ["t.csv", "t.parquet"])
 def test_the_chosen_events_count_even_without_a_row(output):
     words = "study/S0.csv --fs 4 --window 5 --events heat --offset -1"

@@ -8,10 +8,10 @@ import numpy as np
 from .._features.sets import USUAL_SET
 from .._pipeline.extraction import Extraction, find_files
 from .._pipeline.selection import EXTRACTABLE, Selection, requests_of
-from .._pipeline.settings import TableSettings
+from .._pipeline.settings import TableSettings, cuts_at_events
 from .._pipeline.store import check_output, write_features
 from .messages import say
-from .set_options import cuts_at_events, with_settings
+from .set_options import with_settings
 from .summary import TableSummary
 
 
@@ -19,7 +19,7 @@ def settings_of(arguments: Namespace) -> TableSettings:
     """Check the options that decide the table's rows."""
     names = arguments.features or [USUAL_SET]
     chosen = with_settings(names, arguments.set, EXTRACTABLE, arguments.signal or [])
-    at_events = cuts_at_events(arguments)
+    at_events = cuts_at_events(arguments.events, arguments.events_from)
     requests = requests_of(chosen, at_events, invert=arguments.invert, mains=arguments.mains)
     return TableSettings.among(vars(arguments), Selection(arguments.signal, requests))
 

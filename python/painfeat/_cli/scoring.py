@@ -7,9 +7,8 @@ from typing import Any
 import pandas as pd
 
 from .._model.outputs import label_text
-from .._pipeline.record import KEY_TYPES
+from .._pipeline.record import KEY_TYPES, trial_columns
 from .._pipeline.store import check_output, write_table
-from .._pipeline.trials import trial_columns
 from .._util.types import AnyPath
 from ..evaluate._scores import score
 

@@ -1,6 +1,5 @@
 """Turns ``--features`` and ``--set`` into the dict of sets that Python takes."""
 
-from argparse import Namespace
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any
@@ -12,11 +11,6 @@ from .._signal.names import split_names
 from .option_values import Assignment, as_names
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-
-
-def cuts_at_events(arguments: Namespace) -> bool:
-    """Tell whether the options ask for windows at events, where a set can have other settings."""
-    return arguments.events is not False or bool(arguments.events_from)
 
 
 def with_settings(

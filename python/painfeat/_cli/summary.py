@@ -1,5 +1,6 @@
 """Says what went into a table: its windows, their flags, and the files that failed."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -7,8 +8,7 @@ import numpy as np
 
 from .._features.quality import HIDDEN, OK, REPAIRED
 from .._pipeline.auto_columns import INCOMPLETE
-from .._pipeline.extraction import Extraction
-from .._pipeline.failures import Failures
+from .._pipeline.extraction import Extraction, by_cause
 from .._pipeline.rows import FileReport
 from .._readers.subjects import some_of
 from .._signal.units import standard_spelling
@@ -22,15 +22,16 @@ class TableSummary:
     """Names what goes wrong as the rows pass, and counts them."""
 
     def __init__(self, extraction: Extraction) -> None:
-        self._settings, self._rates = extraction.settings, extraction.rates
-        self._units: set[tuple[str, str]] = set()
-        self._subjects: list[str] = []
+        self._extraction = extraction
         #: For each column, whether any row has a value in it.
         self.has_values = np.zeros(1, bool)
         self._files = len({source.path for source in extraction.sources})
         self._qualities: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._without_acceleration = 0
-        self._failures = Failures()
+        self._failed: set[str] = set()
+        #: The causes that were said, without their numbers, and the later files with such a cause.
+        self._told: set[str] = set()
+        self._untold: dict[str, str] = {}
         for note in extraction.notes:
             say(note)
 
@@ -39,34 +40,43 @@ class TableSummary:
         for report in reports:
             if report.error and self._files == 1:
                 raise ValueError(f"{report.source}: {report.error}")
-            if report.source not in self._failures.sources:
-                for note in report.notes:
-                    say(f"{report.source}: {note}")
-            if report.error and self._failures.add(report.source, report.error, may_tell=True):
-                say(f"{report.source}: {report.error}")
+            if report.source not in self._failed:
+                self._tell(report)
             self._without_acceleration += report.without_acceleration
-            self._units |= report.units
-            self._subjects += report.starts
             for rows in report.rows:
                 for name, qualities in rows.qualities.items():
                     self._qualities[name].update(qualities)
                 if not self.has_values.all():
                     self.has_values = self.has_values | ~np.isnan(rows.values).all(axis=0)
             yield report
-        untold = self._failures.untold()
+        untold = by_cause(self._untold)
         if not self._qualities:
             alike = f" (all {self._files:,}, for such causes)" if untold else ""
             raise ValueError(f"every file failed{alike}, so nothing is written")
         for line in untold:
             say(line)
 
+    def _tell(self, report: FileReport) -> None:
+        """Say a file's notes and failure. One wrong option is not reported for each file."""
+        for note in report.notes:
+            say(f"{report.source}: {note}")
+        if not report.error:
+            return
+        self._failed.add(report.source)
+        without_numbers = re.sub(r"\d[\d.,]*", "", report.error)
+        if without_numbers in self._told:
+            self._untold[report.source] = report.error
+        else:
+            self._told.add(without_numbers)
+            say(f"{report.source}: {report.error}")
+
     def text(self) -> str:
         """Sum up the windows, whose and of what they are, the flags and the failures."""
         windows = next(iter(self._qualities.values())).total()
-        failed = len(self._failures.sources)
+        failed = len(self._failed)
         files = f"{self._files - failed:,} file(s)"
-        clauses = [f"{windows:,} windows from {files} of {some_of(self._subjects)}"]
-        if names := sorted({name for name, _ in self._rates}):
+        clauses = [f"{windows:,} windows from {files} of {some_of(self._extraction.starts)}"]
+        if names := sorted({signal.name for signal in self._extraction.signals_read}):
             shown = [self._described(name) for name in names[:_MOST_SIGNALS_LISTED]]
             more = f" and {len(names) - len(shown)} more" if len(names) > len(shown) else ""
             clauses.append(", ".join(shown) + more)
@@ -81,15 +91,16 @@ class TableSummary:
             clauses.append(f"{failed:,} file(s) failed")
         return "; ".join(clauses)
 
-    def _described(self, signal: str) -> str:
+    def _described(self, name: str) -> str:
         """Give ``EDA in µS at 4 Hz``."""
-        found = {float(f"{fs:.5g}") for name, fs in self._rates if name == signal}
+        signals = [signal for signal in self._extraction.signals_read if signal.name == name]
+        found = {float(f"{signal.fs:.5g}") for signal in signals}
         rates = [f"{fs:g}" for fs in sorted(found)]
         if len(rates) > _MOST_RATES_LISTED:
             rates = [f"{rates[0]} to {rates[-1]}"]
-        units = sorted({standard_spelling(unit) for name, unit in self._units if name == signal})
+        units = sorted({standard_spelling(signal.unit) for signal in signals if signal.unit})
         unit = f"in {' or '.join(units)}" if units else "with no unit"
-        return f"{signal} {unit} at {' or '.join(rates)} Hz"
+        return f"{name} {unit} at {' or '.join(rates)} Hz"
 
     def _flags(self, qualities: Counter[str]) -> list[str]:
         # Against a baseline, a quality names its signals, as in "baseline_eda_repaired".
@@ -108,11 +119,11 @@ class TableSummary:
                 counts.append(f"{count:,} {description}")
         if flagged:
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in flagged.most_common())
-            have_values = self._settings.keep_flagged or self._settings.baseline
-            fate = "flagged" if have_values else "flagged and NaN"
+            settings = self._extraction.settings
+            fate = "flagged" if settings.keep_flagged or settings.baseline else "flagged and NaN"
             counts.append(f"{flagged.total():,} {fate} ({reasons})")
         return counts
 
     def status(self) -> int:
         """Give the exit status."""
-        return SOME_FILES_FAILED if self._failures.sources else 0
+        return SOME_FILES_FAILED if self._failed else 0

@@ -15,11 +15,10 @@ from .._pipeline.assignment import TableSignal
 from .._pipeline.extraction import Extraction, find_files
 from .._pipeline.file_order import FileOrder
 from .._pipeline.measurers import Measurer, measurer_for
-from .._pipeline.preparation import MAGNITUDE
+from .._pipeline.record import TRIAL_TYPES
 from .._pipeline.rows import FileReport, Rows, keys_of, values_of
-from .._pipeline.selection import Request, Selection
+from .._pipeline.selection import MAGNITUDE, Request, Selection
 from .._pipeline.settings import TableSettings
-from .._pipeline.trials import TRIAL_TYPES
 from .._pipeline.worker import Job, process
 from .._readers.options import ReadOptions
 from .._readers.read import apply_options

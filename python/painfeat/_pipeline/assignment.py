@@ -1,16 +1,18 @@
-"""Decides which of a recording's signals each set measures."""
+"""Decides which of a recording's signals each set measures, and brings them to its unit."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
+from .._engine.views import magnitudes
 from .._features.feature_set import FeatureSet
 from .._features.sets import INTERVAL_SET, SETS
 from .._readers.options import names_intervals
 from .._readers.source import LabelledRecording
 from .._signal.cut import nearest_sample
-from .._signal.names import is_meant_by, rejoined, resolve_all, split_names
-from .._signal.recording import Recording, Signal, axes_among
-from .preparation import MAGNITUDE, signal_for
-from .selection import AUTO, ColumnGroup, Request, Selection
+from .._signal.names import is_meant_by, listed, rejoined, resolve_all, split_names
+from .._signal.recording import Recording, Signal, axes_among, standardised
+from .._util.arg_names import arg_name
+from .selection import AUTO, MAGNITUDE, ColumnGroup, Request, Selection
 from .settings import TableSettings
 
 _INTERVALS = "IBI"
@@ -51,7 +53,7 @@ def table_signals(
         signal = None
         if recording.signals and not selection.is_of_intervals:
             signals = list(recording.signals.values())
-            signal = signal_for(signals, selection.sets, is_named=bool(selection.named))
+            signal = _signal_for(signals, selection.sets, is_named=bool(selection.named))
         return [TableSignal("", signal, selection.groups_of_one_signal)]
 
     chosen = []
@@ -65,7 +67,7 @@ def table_signals(
                 sets[ColumnGroup(named.name, request.name, number)] = request.feature_set
         if sets:
             fixed = [feature_set for feature_set in sets.values() if feature_set]
-            signal = signal_for(list(named.signals), fixed, True) if named.signals else None
+            signal = _signal_for(list(named.signals), fixed, True) if named.signals else None
             axes = named.signals if len(named.signals) > 1 else ()
             chosen.append(TableSignal(named.name, signal, sets, axes))
     if selection.takes_all and isinstance(settings.resample, dict):
@@ -186,10 +188,65 @@ def _obstacle(
     span_seconds = (span.end - span.start for span in labelled.spans or [])
     seconds = settings.window or min(span_seconds, default=0)
     try:
-        signal = signal_for(list(named.signals), [request.feature_set], is_named=True)
+        signal = _signal_for(list(named.signals), [request.feature_set], is_named=True)
         extractor = request.feature_set.at(settings.rate_for(named.name) or signal.fs)
     except ValueError as error:
         return str(error)
     if seconds and nearest_sample(seconds * extractor.fs) < extractor.fewest:
         return f"it needs windows of {extractor.fewest / extractor.fs:.3g} s"
     return None
+
+
+def _signal_for(signals: list[Signal], sets: list[FeatureSet], is_named: bool) -> Signal:
+    """Give the one signal that the sets take, in their unit. Of three axes it is the magnitude."""
+    are_axes = is_named and [signal.kind for signal in signals] == ["acc"] * 3
+    if are_axes or any(feature_set.definition.is_vector for feature_set in sets):
+        signals = [_magnitude(signals)]
+    if len(signals) > 1:
+        kinds = {feature_set.definition.kind for feature_set in sets} - {None}
+        fitting = [signal for signal in signals if signal.kind in kinds]
+        # A set for EDA is the default, and so does not show which signal is meant.
+        if not len(kinds) == len(fitting) == 1 or kinds == {"eda"}:
+            names = [signal.name for signal in signals]
+            raise ValueError(f"it has the signals {listed(names)}: give {arg_name('signal')}")
+        signals = fitting
+    return _in_their_unit(signals[0], sets)
+
+
+def _magnitude(axes: list[Signal]) -> Signal:
+    names = [axis.name for axis in axes]
+    if len(axes) != 3:
+        raise ValueError(
+            f"expected three axes of acceleration, got {names}: give {arg_name('signal')} x,y,z"
+        )
+    if len({(axis.fs, axis.start, axis.unit, len(axis.values)) for axis in axes}) > 1:
+        raise ValueError(f"the axes {names} must share their rate, start, unit and length")
+    if strangers := [axis.name for axis in axes if axis.kind not in (None, "acc")]:
+        raise ValueError(f"{strangers[0]!r} is no axis of acceleration")
+    if axes[0].unit == "counts":
+        raise ValueError(
+            f"the axes {names} are raw counts, whose zero is unknown: convert them to g"
+        )
+    return replace(axes[0], values=magnitudes(axes), name=MAGNITUDE, limits=None)
+
+
+def _in_their_unit(signal: Signal, sets: list[FeatureSet]) -> Signal:
+    name = signal.name
+    # A signal without a kind takes that of the first set, so one that takes two comes last.
+    definitions = (feature_set.definition for feature_set in sets)
+    for definition in sorted(definitions, key=lambda definition: bool(definition.stand_in)):
+        if definition.kind and signal.kind and not definition.takes(signal.kind):
+            raise ValueError(
+                f"{definition.name} is for {definition.kind.upper()}, and {signal.name!r} is not"
+            )
+        if definition.kind and signal.kind is None:
+            # Under the kind's name, it is converted and flagged as that kind.
+            (signal,) = standardised([replace(signal, name=definition.kind)]).values()
+        if definition.unit and signal.unit not in (definition.unit, ""):
+            raise ValueError(
+                f"{definition.name} needs {definition.unit}, but {name!r} is in {signal.unit}; "
+                f"if that is wrong or misspelt, give {arg_name('unit')}"
+            )
+        if definition.unit and not signal.unit:
+            signal = replace(signal, unit=definition.unit)
+    return signal

@@ -18,11 +18,10 @@ from .._readers.read import read
 from .._util.docstrings import documented
 from .._util.parameters import one_of
 from .._util.types import AnyPath, Names
-from .extraction import Extraction, find_files
-from .failures import Failures
+from .extraction import Extraction, by_cause, find_files
 from .rows import Rows, keys_of, values_of
 from .selection import Selection, requests_of
-from .settings import Baseline, TableSettings
+from .settings import Baseline, TableSettings, cuts_at_events
 from .timing import TIMING, timing_of
 
 
@@ -134,26 +133,20 @@ def extract(
     """
     keywords = dict(locals())
     one_of("errors", errors, ("raise", "warn"))
-    requests = requests_of(
-        features,
-        events is not False or events_from is not None,
-        scr_method=scr_method,
-        edition=edition,
-        invert=invert,
-        mains=mains,
-    )
+    shared = {"scr_method": scr_method, "edition": edition, "invert": invert, "mains": mains}
+    requests = requests_of(features, cuts_at_events(events, events_from), **shared)
     settings = TableSettings.among(keywords, Selection(signal, requests))
     extraction = Extraction(find_files(inputs, subject_from), labels, settings)
-    notes, batches, failures = list(extraction.notes), list[Rows](), Failures()
+    notes, batches, failures = list(extraction.notes), list[Rows](), dict[str, str]()
     with closing(extraction.run(n_jobs, scheduler)) as reports:
         for report in reports:
             if report.error and errors == "raise":
                 raise ValueError(f"{report.source}: {report.error}")
             notes += [f"{report.source}: {note}" for note in report.notes]
             if report.error:
-                failures.add(report.source, report.error)
+                failures.setdefault(report.source, report.error)
             batches += report.rows
-    for note in notes + failures.untold():
+    for note in notes + by_cause(failures):
         warnings.warn(note, stacklevel=2)
     names = extraction.feature_columns
     key_table = pd.DataFrame(keys_of(batches, extraction.label_columns))

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
@@ -27,11 +27,10 @@ from .._util.types import AnyPath
 from .auto_columns import with_all_columns
 from .file_order import FileOrder, by_start
 from .measurers import measurer_for
-from .record import KEY_TYPES, named_columns, record_of
-from .rows import Columns, FileReport, Sampling
+from .record import KEY_TYPES, named_columns, record_of, trial_types
+from .rows import Columns, FileReport, Sampling, SignalRead
 from .scheduling import on_cluster, on_cores
 from .settings import TableSettings
-from .trials import trial_types
 from .worker import Job, MeasurerMaker, require_same_columns
 
 if TYPE_CHECKING:
@@ -64,10 +63,10 @@ class Extraction:
         self.settings = settings
         self._labels = os.fspath(labels) if isinstance(labels, str | os.PathLike) else None
         self._check_stated_columns(labels is not None)
-        label_types = {
-            name: kind for source in self.sources for name, kind in source.label_types().items()
-        }
-        table = None if labels is None else read_labels(labels, settings.reading)
+        data_sets = (source.data_set for source in self.sources if source.data_set)
+        label_types = {name: kind for each in data_sets for name, kind in each.label_types.items()}
+        paths = [source.path for source in self.sources]
+        table = None if labels is None else read_labels(labels, settings.reading, paths)
         if self._labels:
             note = passed_over_as_labels(Path(self._labels))
             self.notes = [other for other in self.notes if other != note]
@@ -75,14 +74,14 @@ class Extraction:
             refuse_copies(self.sources, set(self._inputs))
         self.sources = with_subjects(self.sources, settings.subject_from, settings.reading)
         is_stated = bool(label_types or (table and any(name for name, _ in table.of_files)))
-        #: The files of which only reading can tell whether their paths name their subjects.
-        self._unsure: dict[str, Source] = {}
+        #: Whether only reading the tables can tell if their paths name their subjects.
+        self._is_unsure = False
         if not (settings.subject_from or is_stated):
             self._refuse_ambiguous_subjects()
         if table is not None:
             self.sources, unmatched = with_labels(self.sources, table, settings.reading)
             label_types, self.notes = table.types, self.notes + unmatched
-        has_spans = all(source.labels or source.label_types() for source in self.sources)
+        has_spans = all(source.labels or source.data_set for source in self.sources)
         if settings.window is None and (settings.events or not has_spans):
             raise ValueError(f"the windows have no length: give {arg_name('window')}, in seconds")
 
@@ -92,10 +91,10 @@ class Extraction:
         self._label_names = list(label_types)
         #: The columns before the features, with their types.
         self.key_types = KEY_TYPES | label_types | self._fixed_types
-        #: The name and the rate of each signal that has been read.
-        self.rates: set[tuple[str, float]] = set()
+        self.signals_read: set[SignalRead] = set()
         self._samplings: set[Sampling] = set()
-        self._starts: dict[str, dict[str, datetime | None]] = {}
+        #: For each subject with rows so far, when each of their files began.
+        self.starts: dict[str, dict[str, datetime | None]] = {}
         #: The rate at which each signal was first measured, and in which file.
         self._first_rates: dict[str, tuple[float, str]] = {}
         known = settings.selection.groups_of_one_signal.items()
@@ -114,12 +113,17 @@ class Extraction:
     @property
     def order(self) -> FileOrder:
         """Each subject's files by their start times, as far as those are known."""
-        return by_start(self._starts)
+        return by_start(self.starts)
 
     def record(self) -> dict[str, Any]:
         """Give what is stored with the table."""
         record = record_of(
-            self.settings, self._inputs, self._labels, self._columns, self.rates, self._samplings
+            self.settings,
+            self._inputs,
+            self._labels,
+            self._columns,
+            self.signals_read,
+            self._samplings,
         )
         return record | ({"order": order} if (order := self.order) else {})
 
@@ -149,7 +153,7 @@ class Extraction:
     def _checked(self, reports: Iterable[FileReport]) -> Iterator[FileReport]:
         """Pass the reports on, and refuse what is wrong only between files."""
         first_columns: Columns = {}
-        label_usage, unsure_with_rows = LabelUsage(self.sources), list[Source]()
+        label_usage = LabelUsage(self.sources)
         in_shared_files, files_by_stated_subject = set[str](), dict[str | None, str]()
         for report in reports:
             if report.columns and not first_columns:
@@ -165,14 +169,15 @@ class Extraction:
                 label_usage.excuse(report.source)
             in_shared_files |= report.subjects_sharing_file
             files_by_stated_subject[report.stated_subject] = report.source
-            self.rates |= report.rates
+            self.signals_read |= report.signals_read
             self._samplings |= report.samplings
             for subject, start in report.starts.items():
-                self._starts.setdefault(subject, {})[report.source] = start
-            if (unsure := self._unsure.get(report.source)) and unsure.subject in report.starts:
-                unsure_with_rows.append(unsure)
+                self.starts.setdefault(subject, {})[report.source] = start
             yield report
-        refuse_ambiguous(unsure_with_rows)
+        if self._is_unsure:
+            refuse_ambiguous(
+                each for each in self.sources if each.path in self.starts.get(each.subject, ())
+            )
         if in_two_files := in_shared_files.intersection(files_by_stated_subject):
             name = min(in_two_files)
             raise ValueError(
@@ -206,7 +211,7 @@ class Extraction:
             refuse_ambiguous(
                 source for source in self.sources if not may_hold_subjects(source, options)
             )
-            self._unsure = {source.path: source for source in self.sources}
+            self._is_unsure = True
 
     def _check_stated_columns(self, has_labels: bool) -> None:
         """Do for the user's titles what the search of the folders has done for the usual ones."""
@@ -225,6 +230,14 @@ class Extraction:
         others = {*self._fixed_types, *self.feature_columns}
         if taken := [name for name in self._label_names if name in others]:
             raise ValueError(f"the label {taken[0]!r} has the name of another column: rename it")
+
+
+def by_cause(failures: Mapping[str, str]) -> list[str]:
+    """Give a line for each cause for which some files failed, with all of those files."""
+    sources: dict[str, list[str]] = {}
+    for source, cause in failures.items():
+        sources.setdefault(cause, []).append(source)
+    return [f"{', '.join(alike)}: {cause}" for cause, alike in sources.items()]
 
 
 def _resampling_option(signal: str, fs: float) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from .. import _core
 from .._features.choice import side_by_side
 from .._features.revisions import REVISION
-from .rows import Columns, Sampling
+from .rows import Columns, Sampling, SignalRead
 from .settings import TableSettings
 
 #: Raise this when a released layout changes, and keep `read_features` reading the older ones.
@@ -20,8 +20,32 @@ KEY_TYPES: dict[str, type] = {
     "end_s": float,
     "quality": str,
 }
+#: The columns that tell which trial a row at an event belongs to.
+TRIAL_TYPES: dict[str, type] = {"trial": int, "onset_s": float}
+# A user's label keeps its name, and this goes before the column that would have had it.
+_BEFORE_TRIAL = "event__"
 #: Between a signal's name and that of its column.
 AFTER_SIGNAL = "__"
+
+
+def trial_types(labels: Iterable[str]) -> dict[str, type]:
+    """Name a trial's columns so that no label has their name, in any letter case."""
+    taken, types = {label.lower() for label in labels}, {}
+    for name, kind in TRIAL_TYPES.items():
+        while name in taken:
+            name = _BEFORE_TRIAL + name
+        types[name] = kind
+    return types
+
+
+def trial_columns(columns: Iterable[str]) -> list[str]:
+    """Find a trial's among a table's columns, with no need of its record, or give none."""
+    names = list(map(str, columns))
+    for place in range(len(names) - 1, 0, -1):
+        pair = names[place - 1 : place + 1]
+        if pair[1].endswith("onset_s") and pair == list(trial_types(names[: place - 1])):
+            return pair
+    return []
 
 
 def named_columns(columns: Columns) -> Columns:
@@ -45,12 +69,12 @@ def record_of(
     inputs: Sequence[str],
     labels: str | None,
     columns: Columns,
-    rates: Iterable[tuple[str, float]],
+    signals_read: Iterable[SignalRead],
     samplings: Collection[Sampling],
 ) -> dict[str, Any]:
     """Give what is stored with a table, in the types that JSON has."""
     rates_by_signal: dict[str, list[float]] = {}
-    for signal, fs in sorted(rates):
+    for signal, fs in sorted({(signal.name, signal.fs) for signal in signals_read}):
         rates_by_signal.setdefault(signal, []).append(fs)
     selection, signals, sets = settings.selection, _signals(columns), {}
     for group, names in columns.items():

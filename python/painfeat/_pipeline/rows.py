@@ -95,6 +95,14 @@ class RowBuffer:
         return RowBuffer, (list(self),)
 
 
+class SignalRead(NamedTuple):
+    """A signal as its file has it."""
+
+    name: str
+    fs: float
+    unit: str
+
+
 class Sampling(NamedTuple):
     """How a signal that was measured is sampled."""
 
@@ -115,10 +123,7 @@ class FileReport:
     rows: RowBuffer = field(default_factory=RowBuffer)
     columns: Columns = field(default_factory=dict)
     samplings: set[Sampling] = field(default_factory=set)
-    #: The name and the rate of each signal that was read.
-    rates: set[tuple[str, float]] = field(default_factory=set)
-    #: The name and the unit of each of them that has one.
-    units: set[tuple[str, str]] = field(default_factory=set)
+    signals_read: set[SignalRead] = field(default_factory=set)
     #: When the recording of each subject with rows began, if the file tells.
     starts: dict[str, datetime | None] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)

@@ -6,7 +6,7 @@ import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -27,31 +27,37 @@ _MANY_FILES, _SMALL_FILE = 256, 2 << 20
 
 def on_cores(sources: Sequence[Source], job: Job, cores: int) -> Generator[FileReport, None, None]:
     """Give each file's report, in order."""
-    may_fork = cores > 1 and sys.platform == "linux" and RUNS_AS_COMMAND.get()
-    if may_fork and len(sources) >= _MANY_FILES and _are_small(sources[:: len(sources) // 16]):
-        return _on_processes(sources, job, cores)
-    return _on_threads(sources, job, cores)
+    if cores == 1:
+        for batch in _batches(sources, 1):
+            yield from process(batch, job)
+        return
+    pool: Executor
+    stop = Event()
+    if _suit_processes(sources):
+        from concurrent.futures.process import ProcessPoolExecutor
+        from multiprocessing import get_context
 
-
-def _are_small(sources: Sequence[Source]) -> bool:
-    paths = [Path(source.path) for source in sources]
-    return all(path.is_file() and path.stat().st_size <= _SMALL_FILE for path in paths)
-
-
-def _on_processes(
-    sources: Sequence[Source], job: Job, processes: int
-) -> Generator[FileReport, None, None]:
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    pool = ProcessPoolExecutor(processes, get_context("fork"), _follow_parent)
+        pool = ProcessPoolExecutor(cores, get_context("fork"), _follow_parent)
+        work = partial(process, job=job)
+    else:
+        pool = ThreadPoolExecutor(cores)
+        work = partial(process, job=job, stop=stop)
     try:
-        for _, future in _submitted(sources, lambda: processes, pool.submit, job):
+        for _, future in _submitted(sources, lambda: cores, partial(pool.submit, work)):
             yield from future.result()
-    except BrokenProcessPool:
+    except BrokenExecutor:
         raise OSError("a worker process was killed, perhaps for lack of memory") from None
     finally:
+        stop.set()
         pool.shutdown(cancel_futures=True)
+
+
+def _suit_processes(sources: Sequence[Source]) -> bool:
+    """Tell many small files. Only the command may fork, as a user's program can have threads."""
+    if len(sources) < _MANY_FILES or sys.platform != "linux" or not RUNS_AS_COMMAND.get():
+        return False
+    paths = [Path(source.path) for source in sources[:: len(sources) // 16]]
+    return all(path.is_file() and path.stat().st_size <= _SMALL_FILE for path in paths)
 
 
 def _follow_parent() -> None:
@@ -70,22 +76,6 @@ def _follow_parent() -> None:
     Thread(target=end_with_parent, daemon=True).start()
 
 
-def _on_threads(
-    sources: Sequence[Source], job: Job, threads: int
-) -> Generator[FileReport, None, None]:
-    if threads == 1:
-        for batch in _batches(sources, 1):
-            yield from process(batch, job)
-        return
-    pool, stop = ThreadPoolExecutor(threads), Event()
-    try:
-        for _, future in _submitted(sources, lambda: threads, partial(pool.submit, stop=stop), job):
-            yield from future.result()
-    finally:
-        stop.set()
-        pool.shutdown(cancel_futures=True)
-
-
 def on_cluster(
     sources: Sequence[Source], job: Job, scheduler: object
 ) -> Generator[FileReport, None, None]:
@@ -93,20 +83,20 @@ def on_cluster(
     distributed = require("distributed", "dask")
     with connected(scheduler) as client:
 
-        def submit(*call: object) -> Any:  # noqa: ANN401
-            return client.submit(*call, pure=False)
+        def submit(batch: Sequence[Source]) -> Any:  # noqa: ANN401
+            return client.submit(process, batch, job, pure=False)
 
         def threads() -> int:
             return max(1, sum(client.nthreads().values()))
 
-        for batch, future in _submitted(sources, threads, submit, job):
+        for batch, future in _submitted(sources, threads, submit):
             try:
                 yield from _result(client, future)
             except distributed.KilledWorker:
                 # One file can take all of a worker's memory, so find out which.
                 for source in batch:
                     try:
-                        yield from _result(client, submit(process, [source], job))
+                        yield from _result(client, submit([source]))
                     except distributed.KilledWorker:
                         yield FileReport(source.path, error="every worker that read it died")
 
@@ -137,15 +127,12 @@ def _result(client: Any, future: Any) -> list[FileReport]:  # noqa: ANN401
 
 
 def _submitted(
-    sources: Sequence[Source],
-    threads: Callable[[], int],
-    submit: Callable[..., Any],
-    job: Job,
+    sources: Sequence[Source], threads: Callable[[], int], submit: Callable[..., Any]
 ) -> Iterator[tuple[Sequence[Source], Any]]:
     """Give batches of sources with their futures, and keep a few more running."""
     running: deque[tuple[Sequence[Source], Any]] = deque()
     for batch in _batches(sources, threads()):
-        running.append((batch, submit(process, batch, job)))
+        running.append((batch, submit(batch)))
         if len(running) > 4 * threads():
             yield running.popleft()
     while running:

@@ -20,6 +20,8 @@ AUTO_SETS = [
 ]
 #: What `extract` takes as a set's name.
 EXTRACTABLE = [*SETS, AUTO]
+#: The name of three axes' magnitude.
+MAGNITUDE = "ACC"
 
 
 class Request(NamedTuple):
@@ -143,6 +145,6 @@ class Selection:
         if self.takes_all:
             return None
         if not self.named:
-            return ("ACC",) if self.takes_axes else None
+            return (MAGNITUDE,) if self.takes_axes else None
         # A wristband's intervals come with any of its signals.
         return tuple(name for name in self.named if not names_intervals(name)) or ("IBI",)

@@ -11,13 +11,17 @@ from .._signal.names import is_meant_by
 from .._util.arg_names import arg_name
 from .._util.parameters import as_names, finite, flag, one_of, positive
 from .._util.types import Names
-from .preparation import MAGNITUDE
-from .selection import Selection
+from .selection import MAGNITUDE, Selection
 
 #: A start and an end in seconds, or a label's column and value.
 Baseline: TypeAlias = tuple[float, float] | tuple[str, str]
 #: Which of several spans with the baseline's label a window is held against.
 BASELINE_CHOICES = ("previous", "first")
+
+
+def cuts_at_events(events: object, events_from: str | None) -> bool:
+    """Tell whether the windows lie at events, where a set can have other settings."""
+    return events is not False or events_from is not None
 
 
 @dataclass(kw_only=True)
@@ -51,9 +55,8 @@ class TableSettings:
         for name in ("window", "hop"):
             if getattr(self, name) is not None:
                 setattr(self, name, positive(name, getattr(self, name)))
-        if not isinstance(self.events, bool):
-            self.events = as_names("events", self.events) or True
-        self.events = self.events or self.reading.events_from is not None
+        labels = [] if isinstance(self.events, bool) else as_names("events", self.events)
+        self.events = labels or cuts_at_events(self.events, self.reading.events_from)
         self.offset = finite("offset", self.offset)
         self.keep_flagged = flag("keep_flagged", self.keep_flagged)
         is_pattern = isinstance(self.subject_from, str) and "{subject}" in self.subject_from

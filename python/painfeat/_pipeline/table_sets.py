@@ -1,16 +1,27 @@
 """Tells which of a stored table's columns belong to which signal and set."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import dropwhile
 from typing import Any
 
 from .._features.choice import side_by_side, signal_and_set
-from .._features.sets import SETS
+from .._features.feature_set import Feature
+from .._features.sets import PAIRED_FEATURES, SERIES, SETS
 from .._signal.names import resolve
-from .record import AFTER_SIGNAL
-from .signal_sets import SignalSets, is_feature_name
-from .trials import trial_columns
+from .record import AFTER_SIGNAL, trial_columns
+
+_DEFINITIONS = [*SETS.values(), *(each.at_events for each in SETS.values() if each.at_events)]
+_SERIES = re.compile(rf"(?:(?:{'|'.join(SETS)})__)?({'|'.join(SERIES)})_\d+")
+#: Each feature under its name after its set's, which it has where the plain one is taken.
+_PREFIXED = {
+    f"{definition.name}__{feature.name}": feature
+    for definition in _DEFINITIONS
+    for feature in definition.features
+}
+_NAMES = {*_PREFIXED, *(feature.name for feature in _PREFIXED.values())}
 
 
 class TableSets:
@@ -20,7 +31,7 @@ class TableSets:
         self._present = list(columns)
         recorded = _recorded(record or {}) or {name: {} for name in _signals_in(self._present)}
         self._sets = {
-            signal: SignalSets(self._present, sets, signal + AFTER_SIGNAL if signal else "")
+            signal: _SignalSets(self._present, sets, signal + AFTER_SIGNAL if signal else "")
             for signal, sets in recorded.items()
         }
         #: The signals whose names their columns start with. A table of one signal has none.
@@ -79,7 +90,7 @@ class TableSets:
         """Give the columns that are named like features, but that stand among the labels."""
         return [column for sets in self._sets.values() for column in sets.unused()]
 
-    def _signal(self, name: str) -> SignalSets | None:
+    def _signal(self, name: str) -> "_SignalSets | None":
         """Find a signal by its name in any letter case, or else by its kind."""
         with suppress(LookupError):
             return self._by_signal[resolve(name, dict.fromkeys(self._by_signal, ""))]
@@ -107,8 +118,139 @@ def _signals_in(columns: list[str]) -> list[str]:
             signal, rest = AFTER_SIGNAL.join(parts[:size]), AFTER_SIGNAL.join(parts[size:])
             # A set's name goes before a column only if that is taken. Else ppg is a signal.
             is_of_signal = not size and len(parts) == 2 and parts[1] not in present
-            if is_feature_name(rest) and not is_of_signal:
+            if (rest in _NAMES or _SERIES.fullmatch(rest)) and not is_of_signal:
                 counts[signal] += 1
                 break
     plain = counts.pop("", 0)
     return list(counts) if counts.total() > plain else [""]
+
+
+class _SignalSets:
+    """The sets of one signal. Its record names their columns. Without one, their names tell.
+
+    Within the class, a column's name lacks the signal's `prefix`.
+    """
+
+    def __init__(
+        self, columns: Iterable[str], recorded: Mapping[str, list[str]], prefix: str = ""
+    ) -> None:
+        self._prefix = prefix
+        self._present = [name.removeprefix(prefix) for name in columns if name.startswith(prefix)]
+        #: Each recorded set's columns, be they still there or not.
+        self._recorded = {
+            name: [column.removeprefix(prefix) for column in names]
+            for name, names in recorded.items()
+        }
+        #: What each column holds. The `std` of one set is not that of another.
+        self._feature_in = self._from_record() if self._recorded else self._from_names()
+        named = [column for names in self._recorded.values() for column in names]
+        self._features = named or self._likely_features()
+        #: The columns that are features, or that the record says were.
+        self.features = self._in_table(self._features)
+
+    def has(self, name: str) -> bool:
+        """Tell whether a set was extracted, be it whole or not."""
+        columns, missing = self._look_up(name)
+        return name in self._recorded or len(columns) > len(missing)
+
+    def columns_of(self, name: str, title: str) -> list[str]:
+        """Give a set's columns, also if they were extracted as part of other sets."""
+        columns, missing = self._look_up(name)
+        if missing and not columns:
+            recorded = ", though its record names one" if name in self._recorded else ""
+            raise ValueError(
+                f"the table has no feature set {title!r}{recorded}: choose others with --features"
+            )
+        if missing:
+            raise ValueError(
+                f"the table lacks these columns of {title}: {', '.join(self._in_table(missing))}. "
+                "To use the others, name them one by one"
+            )
+        return self._in_table(columns)
+
+    def all_columns(self) -> list[str]:
+        """Give every feature. It is an error if a set has lost some."""
+        by_set = {name: self._look_up(name) for name in self._recorded or SETS}
+        whole = {
+            column for columns, missing in by_set.values() if not missing for column in columns
+        }
+        for name, (columns, missing) in by_set.items():
+            if self._recorded or (len(columns) > len(missing) and not whole.issuperset(columns)):
+                self.columns_of(name, name)
+        return self._in_table(column for column in self._present if column in self._features)
+
+    def unused(self) -> list[str]:
+        """Give the columns that are named like features, but that stand among the labels."""
+        return self._in_table(column for column in self._feature_in if column not in self._features)
+
+    def _in_table(self, columns: Iterable[str]) -> list[str]:
+        return [self._prefix + column for column in columns]
+
+    def _look_up(self, name: str) -> tuple[list[str], list[str]]:
+        """Give the set's columns that are there, and the names of those that are not."""
+        is_there = {column: column in self._present for column in self._recorded.get(name, [])}
+        for feature in [] if is_there else SETS[name].features:
+            holders = self._columns_holding(name, feature)
+            for column in holders or [feature.name]:
+                is_held = column in holders and column in self._features
+                is_there[column] = is_held and column in self._present
+        there = [column for column in is_there if is_there[column]]
+        return there, [column for column in is_there if not is_there[column]]
+
+    def _columns_holding(self, name: str, feature: Feature) -> list[str]:
+        """Give a feature's column, or those of the series that stands in its place."""
+        holders = [column for column, held in self._feature_in.items() if held == feature]
+        for column in (f"{name}__{feature.name}", feature.name, *holders):
+            if column in holders:
+                return [column]
+        series = [
+            column
+            for column in self._features
+            if (match := _SERIES.fullmatch(column)) and feature.name.startswith(f"{match[1]}_")
+        ]
+        prefixed = [column for column in series if column.startswith(f"{name}__")]
+        return prefixed or [column for column in series if "__" not in column]
+
+    def _from_record(self) -> dict[str, Feature]:
+        holds = {}
+        for name in self._recorded.keys() & SETS.keys():
+            # Its settings can add the columns of a relative, as catch24=True does.
+            relatives = [other for other in SETS.values() if other.settings is SETS[name].settings]
+            features = {feature.name: feature for other in relatives for feature in other.features}
+            for column in self._recorded[name]:
+                if feature := features.get(column.removeprefix(f"{name}__")):
+                    holds[column] = feature
+        return holds
+
+    def _from_names(self) -> dict[str, Feature]:
+        present = set(self._present)
+        prefixed = {column: feature for column, feature in _PREFIXED.items() if column in present}
+        # A name that sets share goes to one that is mostly there and has no prefixed column for it.
+        claims = []
+        for definition in _DEFINITIONS:
+            count = len(present.intersection(definition.names))
+            for feature in (each for each in definition.features if each.name in present):
+                is_likely = 2 * count > len(definition.names) and feature not in prefixed.values()
+                claims.append((is_likely, count, feature))
+        return prefixed | {feature.name: feature for *_, feature in sorted(claims)}
+
+    def _likely_features(self) -> list[str]:
+        """Give the known names from the first set on. Labels stand before it, and can be alike."""
+        known = [
+            name for name in self._present if name in self._feature_in or _SERIES.fullmatch(name)
+        ]
+        sure = {name for name in known if "__" in name or name not in self._feature_in}
+        for definition in _DEFINITIONS:
+            there = [
+                feature.name
+                for feature in definition.features
+                if self._feature_in.get(feature.name) == feature
+            ]
+            if 2 * len(there) > len(definition.names):
+                sure.add(there[0])
+        likely = list(dropwhile(lambda name: name not in sure, known))
+        # A set has both of these or neither, so one alone is a label.
+        added = [name for name in likely if self._feature_in.get(name) in PAIRED_FEATURES]
+        if len(added) == 1 and "__" not in added[0]:
+            likely.remove(added[0])
+        return likely

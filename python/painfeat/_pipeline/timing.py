@@ -20,7 +20,8 @@ def timing_of(table: "pd.DataFrame") -> dict[str, bool | None]:
     timing: dict[str, bool | None] = dict.fromkeys(["lengths_differ", "overlap", "follow"])
     if (lengths := lengths_of(table)) is not None:
         timing["lengths_differ"] = bool(lengths.max() > ALIKE * lengths.min())
-    if "start_s" not in table or not (owners := owners_of(table)):
+    owners = [name for name in ("subject", "source") if name in table]
+    if "start_s" not in table or not owners:
         return timing
 
     recordings = np.zeros(len(table), np.int64)
@@ -41,11 +42,6 @@ def timing_of(table: "pd.DataFrame") -> dict[str, bool | None]:
     elif not timing["follow"]:
         timing["overlap"] = False
     return timing
-
-
-def owners_of(table: "pd.DataFrame") -> list[str]:
-    """Give the columns that tell one recording from another."""
-    return [name for name in ("subject", "source") if name in table]
 
 
 def lengths_of(table: "pd.DataFrame") -> "pd.Series[float] | None":

@@ -15,9 +15,9 @@ from .._signal.cut import ALL_TIMES, grid_of
 from .._signal.names import listed
 from .._signal.recording import Recording, Signal
 from .._util.arg_names import arg_name
+from .record import trial_types
 from .rows import Rows
 from .settings import TableSettings
-from .trials import trial_numbers, trial_types
 
 # A series grows with its window, so each thread takes no more samples, or windows, at once.
 _MOST_SAMPLES = 1 << 22
@@ -81,17 +81,16 @@ def unmeasured_rows(
             if labels:
                 rows = Rows(source, labelled.subject, cuts.start_s, cuts.end_s, labels)
                 places = zip(cuts.firsts, grid.lengths, strict=True)
-                yield (
-                    rows,
-                    [WindowPositions(firsts, length, row_events) for firsts, length in places],
-                )
+                windows = [WindowPositions(firsts, length, row_events) for firsts, length in places]
+                yield rows, windows
 
 
 def _trial_labels(onsets: list[float], spans: list[Span]) -> list[dict[str, Any]]:
     """Give each onset's cells. One that gets no row still counts, as the subject felt it."""
     trial, onset_s = trial_types(spans[0].labels if spans else ())
-    numbered = zip(trial_numbers(onsets), onsets, strict=True)
-    return [{trial: number, onset_s: onset} for number, onset in numbered]
+    # Onsets at the same instant are one trial.
+    numbers = {onset: number for number, onset in enumerate(sorted(set(onsets)), 1)}
+    return [{trial: numbers[onset], onset_s: onset} for onset in onsets]
 
 
 def _notes_on_spans(

@@ -16,7 +16,7 @@ from .._signal.units import standard_spelling
 from .._util.arg_names import AS_OPTIONS
 from .assignment import TableSignal, table_signals
 from .measurers import BaselineMeasurer, Measurer, measurer_for
-from .rows import Columns, FileReport, Sampling
+from .rows import Columns, FileReport, Sampling, SignalRead
 from .settings import TableSettings
 from .windowing import unmeasured_rows
 
@@ -76,8 +76,8 @@ def _report_on(source: Source, job: Job) -> FileReport:
     for labelled in source.recordings(job.folder / source.path, job.settings.reading):
         recording = labelled.recording
         _add_new(report.notes, recording.notes)
-        report.rates |= {(name, signal.fs) for name, signal in recording.signals.items()}
-        report.units |= {(name, each.unit) for name, each in recording.signals.items() if each.unit}
+        for name, signal in recording.signals.items():
+            report.signals_read.add(SignalRead(name, signal.fs, signal.unit))
         report.origins += labelled.origins
         if labelled.shares_file:
             report.subjects_sharing_file.add(labelled.subject)

@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from .._signal.names import kind_of
+from .._signal.names import kind_of, listed
+from .._util.types import AnyPath
 from .formats import arrow, bids, e4, embrace, hitachi
 from .labels import is_header, says_whose
 from .options import ReadOptions
@@ -45,10 +46,12 @@ def find_sources(
                     for source in in_input
                 ]
             if unknown:
-                shown = ", ".join(unknown if len(unknown) <= 5 else [*unknown[:5], "..."])
-                notes.append(f"{len(unknown)} file(s) of unknown format are passed over: {shown}")
+                count = len(unknown)
+                notes.append(
+                    f"{count} file(s) of unknown format are passed over: {listed(unknown)}"
+                )
         # An empty folder becomes a source too, so that it is reported as a bad file is.
-        for source in in_input or [Source(name, Path(name).name)]:
+        for source in in_input or [_source(name)]:
             sources.setdefault(_identity(source), source)
     named = {passed_over_as_labels(Path(name)) for name in inputs} if notes else set()
     return list(sources.values()), [note for note in notes if note not in named]
@@ -69,7 +72,7 @@ def refuse_copies(sources: list[Source], inputs: Collection[str]) -> None:
     for source in sources:
         path = Path(source.path)
         first = first_paths.setdefault(path.parent / stem_of(path), source.path)
-        is_named = source.path in inputs or source.label_types()
+        is_named = source.path in inputs or source.data_set
         if first != source.path and not is_named and path.is_file() and Path(first).is_file():
             ending = Path(first).name.removeprefix(stem_of(path))
             raise ValueError(
@@ -147,7 +150,8 @@ def _e4_exports(paths: list[Path]) -> dict[Path, Source]:
     exports: dict[Path, Source] = {}
     for (folder, owner), files in groups.items():
         names = tuple(path.name for path in files)
-        source = RenamedE4(str(files[0]), owner, names=names) if owner else _source(str(folder))
+        renamed = RenamedE4(str(files[0]), owner, names=names, parts=absolute(folder / owner).parts)
+        source = renamed if owner else _source(str(folder))
         exports |= dict.fromkeys(files, source)
     return exports
 
@@ -199,20 +203,25 @@ def passed_over_as_labels(path: Path) -> str:
     )
 
 
-def absolute(path: str) -> Path:
+def absolute(path: AnyPath) -> Path:
     """Give a path from the root without ``..``. Unlike `Path.resolve`, keep the names of links."""
     return Path(os.path.abspath(path))  # noqa: PTH100
 
 
 def _source(name: str) -> Source:
     """Give a file or folder with the subject that its name suggests."""
-    path = Path(name)
+    path = absolute(name)
     if path.is_dir():
-        return Source(name, embrace.participant_of(absolute(name)) or absolute(name).name)
-    if e4.is_signal_file(path):
-        return Source(name, e4.owner_of(path) or absolute(name).parent.name)
-    is_bids = bids.is_recording(path) or re.fullmatch(r"sub-.*_nirs\.snirf", path.name)
-    return Source(name, path.name.split("_")[0] if is_bids else stem_of(path))
+        if (stated := embrace.participant_of(path)) not in ("", path.name):
+            return Source(name, stated)
+        parts = path.parts
+    elif e4.is_signal_file(path):
+        parts = (path.parent / e4.owner_of(path)).parts
+    elif bids.is_recording(path) or re.fullmatch(r"sub-.*_nirs\.snirf", path.name):
+        return Source(name, path.name.split("_")[0])
+    else:
+        parts = (*path.parts[:-1], stem_of(path))
+    return Source(name, parts[-1], parts=parts)
 
 
 def may_hold_subjects(source: Source, options: ReadOptions) -> bool:

@@ -59,6 +59,7 @@ class Labels(NamedTuple):
     of_files: Mapping[tuple[str, str], list[StatedSpan]] = {}
     #: Whether a subject's dated rows lie in several recordings, so that each takes only its own.
     are_shared: bool = False
+    notes: tuple[str, ...] = ()
 
     @property
     def start_at_events(self) -> bool:
@@ -146,14 +147,19 @@ def is_header(titles: set[str]) -> bool:
     return not (titles.isdisjoint(_STARTS) or titles.isdisjoint([*_ENDS, *_DURATIONS]))
 
 
-def read_labels(labels: "AnyPath | pd.DataFrame", options: ReadOptions) -> Labels:
-    """Read and check a table with each span's subject, start and end, and any label columns."""
+def read_labels(
+    labels: "AnyPath | pd.DataFrame", options: ReadOptions, paths: Collection[str] = ()
+) -> Labels:
+    """Read and check a table with each span's subject, start and end, and any label columns.
+
+    The recordings' `paths` tell a last subject from a row of totals.
+    """
     if not isinstance(labels, str | os.PathLike):
         table = labels.rename(columns=lambda title: _stated_title(options, str(title)))
         table = table.drop(columns="", errors="ignore")
         if not is_header({str(title).lower() for title in table}):
             raise ValueError(f"labels needs the columns {_NEEDS}")
-        return _checked(table, EVERYONE)
+        return _checked(table, EVERYONE, paths)
     with naming(labels):
         text = _text(Path(labels), options)
         titles = titles_of(text, is_header)
@@ -162,7 +168,7 @@ def read_labels(labels: "AnyPath | pd.DataFrame", options: ReadOptions) -> Label
         textual = [keys.subject, *events, *filter(_FILES.fullmatch, titles)]
         table = read_records(text, is_header, _NEEDS, textual=textual, decimal=options.decimal)
         bids_subject = re.match(r"sub-[^_]+", Path(labels).name)
-        return _checked(table, bids_subject[0] if bids_subject else EVERYONE)
+        return _checked(table, bids_subject[0] if bids_subject else EVERYONE, paths)
 
 
 def _text(path: Path, options: ReadOptions) -> Text:
@@ -201,7 +207,7 @@ def _key_titles(titles: Collection[str]) -> _KeyTitles:
     )
 
 
-def _checked(table: "pd.DataFrame", default_subject: str) -> Labels:
+def _checked(table: "pd.DataFrame", default_subject: str, paths: Collection[str]) -> Labels:
     import pandas as pd
 
     keys = _key_titles(list(table.columns))
@@ -217,6 +223,14 @@ def _checked(table: "pd.DataFrame", default_subject: str) -> Labels:
     if not (subject or file) and _plain(start) not in ("onset", "start_event"):
         raise ValueError("it has no column subject")
 
+    notes: tuple[str, ...] = ()
+    if _ends_in_totals(table, keys, paths):
+        notes = (
+            f"the labels' line {table.index[-1]} is left out, as it holds the sums of the others",
+        )
+        # Its empty cells have made floats of whole numbers.
+        empty = table.columns[table.iloc[-1].isna()]
+        table = table.iloc[:-1].assign(**table.iloc[:-1][empty].convert_dtypes())
     types = {
         name: _TYPES.get(table[name].dtype.kind, str)
         for name in table.columns.drop([key for key in keys if key])
@@ -241,7 +255,28 @@ def _checked(table: "pd.DataFrame", default_subject: str) -> Labels:
         rows.append(StatedSpan(times[0], times[1], labels, Origin(place, str(line), whose)))
     if not (spans or of_files):
         raise ValueError("it has no row that lasts any time")
-    return Labels(types, dict(spans), are_onsets, dict(of_files))
+    return Labels(types, dict(spans), are_onsets, dict(of_files), notes=notes)
+
+
+def _ends_in_totals(table: "pd.DataFrame", keys: _KeyTitles, paths: Collection[str]) -> bool:
+    """Tell a last row whose numbers are the sums of those above, and whose words name nobody."""
+    if len(table) < 3:
+        return False
+    above, foot = table.iloc[:-1], table.iloc[-1].dropna()
+    numeric = table.select_dtypes("number").columns.difference([keys.subject])
+    numbers = foot[foot.index.intersection(numeric)]
+    are_sums = all(math.isclose(above[title].sum(), cell) for title, cell in numbers.items())
+    # A last span that is for everyone can start and last as long as the others do together.
+    is_span = not (keys.subject or keys.file) and {keys.start, keys.end} <= set(numbers.index)
+    if is_span or not (are_sums and numbers.any()):
+        return False
+    return all(
+        isinstance(cell, str)
+        and not re.search(r"\d", cell)
+        and cell not in set(above[title])
+        and not any(cell.casefold() in path.casefold() for path in paths)
+        for title, cell in foot.drop(numbers.index).items()
+    )
 
 
 def _parsed(line: object, cell: object, title: str) -> When:

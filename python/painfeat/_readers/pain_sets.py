@@ -4,9 +4,8 @@ import csv
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -16,42 +15,57 @@ from .._util.types import Floats
 from .formats.table import read_table
 from .label_times import Span
 from .options import ReadOptions
-from .source import LabelledRecording, Source
+from .source import DataSet, LabelledRecording, Source
 from .text.decoding import Text
 
-BIOVID, HEAT, THERAPY = "BioVid", "PainMonit's heat part", "PainMonit's physiotherapy part"
+BIOVID = DataSet(
+    title="BioVid",
+    fs=512,
+    window_samples=2816,
+    columns=["time", "gsr", "ecg", "emg_trapezius", "emg_corrugator", "emg_zygomaticus"],
+    label_types={"level": int},
+    label_files={"level": "y"},
+)
+HEAT = DataSet(
+    title="PainMonit's heat part",
+    fs=250,
+    window_samples=2500,
+    columns=["Bvp", "Eda_E4", "Resp", "Eda_RB", "Ecg", "Emg"],
+    label_types={"level": int, "covas": int, "covas_mean": float, "temperature": float},
+    label_files={"level": "y_heater", "covas": "y_covas"},
+)
+THERAPY = DataSet(
+    title="PainMonit's physiotherapy part",
+    fs=250,
+    window_samples=1000,
+    columns=["Bvp", "Eda_E4", "Tmp", "Resp", "Eda_RB", "Bvp_RB", "Emg"],
+    label_types={"level": int},
+    label_files={"level": "y"},
+)
+_BY_WINDOW_SAMPLES = {each.window_samples: each for each in (BIOVID, HEAT, THERAPY)}
 
-_BIOVID_FILE = re.compile(r"(.+)-(BL1|PA[1-4])-\d+_bio\.csv")
-_BIOVID_LEVELS = ["BL1", "PA1", "PA2", "PA3", "PA4"]
-_BIOVID_COLUMNS = ["time", "gsr", "ecg", "emg_trapezius", "emg_corrugator", "emg_zygomaticus"]
-_BIOVID_FS, _BIOVID_SAMPLES = 512, 2816
+_BIOVID_FILE = re.compile(r"(.+)-(?:BL1|PA([1-4]))-\d+_bio\.csv")
+_HEAT_FILE = re.compile(r"(S_\d+)-synchronised-data\.csv")
+_THERAPY_FILE = re.compile(r"(P\d+)_\d(_runUp)?\.csv")
 
-_PAINMONIT_FILE = re.compile(r"(S_\d+)-synchronised-data\.csv")
-_PAINMONIT_COLUMNS = ["Bvp", "Eda_E4", "Resp", "Eda_RB", "Ecg", "Emg"]
-_PAINMONIT_FS, _PAINMONIT_SAMPLES = 250, 2500
 _REST = 32  # °C
-_BASELINE_LEAD = 15 * _PAINMONIT_FS
+_BASELINE_LEAD = 15 * HEAT.fs
 _BASELINES, _TEMPERATURES = 8, 5
 
 
-_THERAPY_FILE = re.compile(r"(P\d+)_\d(_runUp)?\.csv")
-_THERAPY_COLUMNS = ["Bvp", "Eda_E4", "Tmp", "Resp", "Eda_RB", "Bvp_RB", "Emg"]
-_THERAPY_SAMPLES, _THERAPY_HOP = 1000, 500
-
-
-def _read(path: Path, options: ReadOptions, fs: int) -> Recording:
+def _read(path: Path, options: ReadOptions, data_set: DataSet) -> Recording:
     """Read a data set's table. Its spans count from its first row, whatever its clock says."""
-    (recording,) = read_table(Text.of(path, options.encoding), _at_rate(options, fs))
+    (recording,) = read_table(Text.of(path, options.encoding), _at_rate(options, data_set.fs))
     notes = tuple(note for note in recording.notes if not note.startswith("its clock starts"))
     return replace(recording, notes=notes)
 
 
 def _read_painmonit(
-    path: Path, options: ReadOptions, default_signals: list[str], label_columns: list[str]
+    path: Path, options: ReadOptions, data_set: DataSet, label_columns: list[str]
 ) -> tuple[Recording, list[Floats]]:
     """Read the signals of a file of PainMonit, and apart from them the columns of labels."""
-    wanted = options.signals or tuple(default_signals)
-    table = _read(path, replace(options, signals=(*wanted, *label_columns)), _PAINMONIT_FS)
+    wanted = options.signals or data_set.columns
+    table = _read(path, replace(options, signals=(*wanted, *label_columns)), data_set)
     signals = {table[name].name: table[name] for name in wanted}
     return Recording(signals, notes=table.notes), [table[name].values for name in label_columns]
 
@@ -62,40 +76,33 @@ def _at_rate(options: ReadOptions, fs: int) -> ReadOptions:
     return replace(options, fs=fs)
 
 
+def _window(data_set: DataSet, first_sample: int, **labels: float | None) -> Span:
+    end = first_sample + data_set.window_samples
+    return Span(first_sample / data_set.fs, end / data_set.fs, labels)
+
+
 @dataclass(frozen=True, slots=True)
 class BioVidTrial(Source):
     """One file of BioVid, whose name gives its subject and level."""
 
     level: int = 0
-    _LABEL_TYPES: ClassVar[dict[str, type]] = {"level": int}
 
     def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         """Give the trial as one span."""
-        recording = _read(path, options, _BIOVID_FS)
+        recording, samples = _read(path, options, BIOVID), BIOVID.window_samples
         for signal in recording.signals.values():
-            if len(signal.values) != _BIOVID_SAMPLES:
-                raise ValueError(f"it has {len(signal.values)} samples, not {_BIOVID_SAMPLES}")
-        span = Span(0, _BIOVID_SAMPLES / _BIOVID_FS, {"level": self.level})
-        yield LabelledRecording(self.subject, recording, [span])
+            if len(signal.values) != samples:
+                raise ValueError(f"it has {len(signal.values)} samples, not {samples}")
+        yield LabelledRecording(self.subject, recording, [_window(BIOVID, 0, level=self.level)])
 
 
-@dataclass(frozen=True, slots=True)
 class PainMonitSession(Source):
     """One subject of PainMonit, cut by its authors' rule."""
 
-    _LABEL_TYPES: ClassVar[dict[str, type]] = {
-        "level": int,
-        "covas": int,
-        "covas_mean": float,
-        "temperature": float,
-    }
-
     def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         """Give the session with a span for each baseline and stimulus."""
-        recording, (heater, rating) = _read_painmonit(
-            path, options, _PAINMONIT_COLUMNS, ["Heater_cleaned", "COVAS"]
-        )
-        spans, notes = _heat_spans(heater, rating)
+        recording, labels = _read_painmonit(path, options, HEAT, ["Heater_cleaned", "COVAS"])
+        spans, notes = _heat_spans(*labels)
         recording = replace(recording, notes=recording.notes + notes)
         yield LabelledRecording(self.subject, recording, spans)
 
@@ -105,30 +112,27 @@ class PainMonitTherapy(Source):
     """One visit of PainMonit's physiotherapy part, or the rest before it."""
 
     is_rest: bool = False
-    _LABEL_TYPES: ClassVar[dict[str, type]] = {"level": int}
 
     def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         """Give its authors' windows: all of a rest, and those of a visit that hold a pain label."""
         label_columns = [] if self.is_rest else ["Pain labels"]
-        recording, labels = _read_painmonit(path, options, _THERAPY_COLUMNS, label_columns)
+        recording, labels = _read_painmonit(path, options, THERAPY, label_columns)
         samples = len(next(iter(recording.signals.values())).values)
-        spans = []
-        for start in range(0, samples - _THERAPY_SAMPLES + 1, _THERAPY_HOP):
-            end = start + _THERAPY_SAMPLES
-            level = 0 if self.is_rest else np.fmax.reduce(labels[0][start:end])
+        spans, length = [], THERAPY.window_samples
+        for start in range(0, samples - length + 1, length // 2):
+            level = 0 if self.is_rest else np.fmax.reduce(labels[0][start : start + length])
             if self.is_rest or level > 0:
-                spans.append(
-                    Span(start / _PAINMONIT_FS, end / _PAINMONIT_FS, {"level": int(level)})
-                )
+                spans.append(_window(THERAPY, start, level=int(level)))
         yield LabelledRecording(self.subject, recording, spans, spans_are_meant_to_overlap=True)
 
 
 def _heat_spans(heater: Floats, rating: Floats) -> tuple[list[Span], tuple[str, ...]]:
     """Give the baselines and stimuli of a session, and a note if its levels are in doubt."""
+    length = HEAT.window_samples
 
     def holds(start: int, temperature: float) -> bool:
-        window = heater[max(start, 0) : max(start + _PAINMONIT_SAMPLES, 0)]
-        return len(window) == _PAINMONIT_SAMPLES and bool((window == temperature).all())
+        window = heater[max(start, 0) : max(start + length, 0)]
+        return len(window) == length and bool((window == temperature).all())
 
     onsets = 1 + np.flatnonzero((heater[:-1] == _REST) & (np.abs(heater[1:] - _REST) > 0))
     stimuli = [onset for onset in onsets.tolist() if holds(onset, heater[onset])]
@@ -144,7 +148,7 @@ def _heat_spans(heater: Floats, rating: Floats) -> tuple[list[Span], tuple[str, 
     levels = {onset: 1 + int(np.searchsorted(temperatures, heater[onset])) for onset in stimuli}
     baselines = [start for start in (onsets - 1 - _BASELINE_LEAD).tolist() if holds(start, _REST)]
     levels |= dict.fromkeys(baselines[:_BASELINES], 0)
-    ratings = {start: rating[start : start + _PAINMONIT_SAMPLES] for start in sorted(levels)}
+    ratings = {start: rating[start : start + length] for start in sorted(levels)}
     largest = max(np.nansum(ratings[onset]) for onset in stimuli)
 
     spans = []
@@ -156,59 +160,29 @@ def _heat_spans(heater: Floats, rating: Floats) -> tuple[list[Span], tuple[str, 
             quarter = None
         else:
             quarter = int(np.ceil(4 * np.nansum(covas) / largest)) if np.nansum(covas) > 0 else 0
-        labels = {
-            "level": levels[start],
-            "covas": quarter,
-            "covas_mean": float(np.nanmean(covas)) if is_rated else None,
-            "temperature": float(heater[start]),
-        }
-        end = start + _PAINMONIT_SAMPLES
-        spans.append(Span(start / _PAINMONIT_FS, end / _PAINMONIT_FS, labels))
+        mean = float(np.nanmean(covas)) if is_rated else None
+        rated = {"covas": quarter, "covas_mean": mean, "temperature": float(heater[start])}
+        spans.append(_window(HEAT, start, level=levels[start], **rated))
     return spans, notes
-
-
-class _Layout(NamedTuple):
-    """What an ``np-dataset`` folder holds."""
-
-    title: str
-    columns: list[str]
-    fs: int
-    #: Each label's file.
-    labels: dict[str, str]
-
-
-#: By the samples in a window.
-_LAYOUTS = {
-    _BIOVID_SAMPLES: _Layout(BIOVID, _BIOVID_COLUMNS, _BIOVID_FS, {"level": "y"}),
-    _PAINMONIT_SAMPLES: _Layout(
-        HEAT, _PAINMONIT_COLUMNS, _PAINMONIT_FS, {"level": "y_heater", "covas": "y_covas"}
-    ),
-    _THERAPY_SAMPLES: _Layout(THERAPY, _THERAPY_COLUMNS, _PAINMONIT_FS, {"level": "y"}),
-}
 
 
 @dataclass(frozen=True, slots=True)
 class ArrayRows(Source):
-    """Some windows of an ``np-dataset`` folder, which the data sets' own scripts write."""
+    """Some windows of an ``np-dataset`` folder, which the data sets' scripts write."""
 
     rows: range = range(0)
-    layout: _Layout = field(default=_LAYOUTS[_BIOVID_SAMPLES], compare=False)
-
-    def label_types(self) -> dict[str, type]:
-        """Give the label columns that come with the file."""
-        return dict.fromkeys(self.layout.labels, int)
 
     def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
-        """Give each window as a recording of its own."""
+        """Give each window as a separate recording."""
         X = np.load(path, mmap_mode="r")
-        columns = self.layout.columns
-        fs = _at_rate(options, self.layout.fs).rate()
+        data_set = _BY_WINDOW_SAMPLES[X.shape[1]]
+        columns, fs = data_set.columns, _at_rate(options, data_set.fs).rate()
         offered = {name: "" for name in columns if name != "time"}
         names = resolve_all(options.signals or offered, offered)
         subjects = np.load(path.with_name("subjects.npy"))
         labels = {
             name: np.load(path.with_name(f"{file}.npy")).argmax(axis=1)
-            for name, file in self.layout.labels.items()
+            for name, file in data_set.label_files.items()
         }
         if any(len(column) != len(X) for column in [subjects, *labels.values()]):
             raise ValueError("its labels or subjects are not as many as its windows")
@@ -216,8 +190,8 @@ class ArrayRows(Source):
             signals = (
                 Signal(X[row, :, columns.index(name), 0], fs=fs, name=name) for name in names
             )
+            span = _window(data_set, 0, **{name: int(y[row]) for name, y in labels.items()})
             recording = Recording(standardised(signals))
-            span = Span(0, X.shape[1] / fs, {name: int(y[row]) for name, y in labels.items()})
             yield LabelledRecording(str(int(subjects[row])), recording, [span])
 
 
@@ -228,9 +202,8 @@ def data_set_sources(files: Sequence[str], *, complete: bool) -> list[Source]:
     """
     if trials := _biovid(files, complete):
         return trials
-    heat: list[Source] = [
-        PainMonitSession(file, name[1]) for file, name in _named(_PAINMONIT_FILE, files).items()
-    ]
+    names = _named(_HEAT_FILE, files).items()
+    heat: list[Source] = [PainMonitSession(file, name[1], data_set=HEAT) for file, name in names]
     therapy = _therapy(files)
     if heat and therapy:
         raise ValueError(
@@ -238,14 +211,6 @@ def data_set_sources(files: Sequence[str], *, complete: bool) -> list[Source]:
             "differ: give one part's folder"
         )
     return heat or therapy or _arrays(files)
-
-
-def data_set_of(source: Source) -> str | None:
-    """Give the title of the data set that a source belongs to."""
-    if isinstance(source, ArrayRows):
-        return source.layout.title
-    titles = {BioVidTrial: BIOVID, PainMonitSession: HEAT, PainMonitTherapy: THERAPY}
-    return titles.get(type(source))
 
 
 def _named(pattern: re.Pattern[str], files: Sequence[str]) -> dict[str, re.Match[str]]:
@@ -264,7 +229,7 @@ def _biovid(files: Sequence[str], complete: bool) -> list[Source]:
         trial, subject, level = name.group(0, 1, 2)
         if trial in sources:
             raise ValueError(f"{sources[trial].path} and {file} are one trial: give a single part")
-        sources[trial] = BioVidTrial(file, subject, level=_BIOVID_LEVELS.index(level))
+        sources[trial] = BioVidTrial(file, subject, level=int(level or 0), data_set=BIOVID)
     return list(sources.values())
 
 
@@ -290,7 +255,10 @@ def _therapy(files: Sequence[str]) -> list[Source]:
     first_files = [Path(file) for file in list(names)[:2]]
     if not any(path.is_file() and "Pain labels" in Text.peek(path) for path in first_files):
         return []
-    return [PainMonitTherapy(file, name[1], is_rest=bool(name[2])) for file, name in names.items()]
+    return [
+        PainMonitTherapy(file, name[1], is_rest=bool(name[2]), data_set=THERAPY)
+        for file, name in names.items()
+    ]
 
 
 def _arrays(files: Sequence[str]) -> list[Source]:
@@ -298,12 +266,13 @@ def _arrays(files: Sequence[str]) -> list[Source]:
     for file in files:
         if Path(file).name == "X.npy" and Path(file).with_name("subjects.npy").exists():
             count, *shape = np.load(file, mmap_mode="r").shape
-            layout = _LAYOUTS.get(shape[0]) if shape else None
-            if not layout or shape[1:] != [len(layout.columns), 1]:
+            data_set = _BY_WINDOW_SAMPLES.get(shape[0]) if shape else None
+            if not data_set or shape[1:] != [len(data_set.columns), 1]:
                 raise ValueError(
                     f"{file}: its windows have the shape {tuple(shape)}, which is neither BioVid's "
                     "nor PainMonit's"
                 )
+            data_set = data_set._replace(label_types=dict.fromkeys(data_set.label_files, int))
             parts = (range(start, min(start + 100, count)) for start in range(0, count, 100))
-            sources += [ArrayRows(file, "", rows=rows, layout=layout) for rows in parts]
+            sources += [ArrayRows(file, "", rows=rows, data_set=data_set) for rows in parts]
     return sources

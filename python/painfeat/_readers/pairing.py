@@ -23,7 +23,7 @@ def with_labels(
 ) -> tuple[list[Source], list[str]]:
     """Give the sources that the table has spans for, and notes on what found no partner."""
     for source in sources:
-        if source.label_types():
+        if source.data_set:
             raise ValueError(f"{source.path} belongs to a data set that has its own labels")
     _refuse_column_of_subjects(sources, labels)
     rows_by_path, absent = _rows_by_path(sources, labels)
@@ -33,7 +33,7 @@ def with_labels(
     if not (by_subject or by_stem or labels.of_files):
         by_subject = _match_by_part(sources, labels, options)
     labelled: list[Source] = []
-    notes = []
+    notes = list(labels.notes)
     # For each name in the labels, the places in `labelled` of the sources that have it.
     places: defaultdict[str, list[int]] = defaultdict(list)
     are_all_subjects_known = True
@@ -56,7 +56,7 @@ def with_labels(
             raise ValueError(f"the labels give {source.path} to the subjects {list(file_rows)}")
         subject, rows = next(iter(file_rows.items()), (EVERYONE, []))
         # A row that names both the file and its subject overrides the file's name.
-        if subject and not _is_among(subject, [source.subject]):
+        if subject and loose_name(subject) != loose_name(source.subject):
             source = replace(source, subject=subject)
             name = labels.match([subject]).get(subject)
             is_any_renamed = True
@@ -131,11 +131,6 @@ def _refuse_column_of_subjects(sources: list[Source], labels: Labels) -> None:
                 f"if it names the subjects, give {column_option(title, 'subject')}; if not, repeat "
                 "the rows for each subject in a column subject"
             )
-
-
-def _is_among(subject: str, names: Collection[str]) -> bool:
-    """Tell whether one of the names is this subject of the labels, however it is spelled."""
-    return bool(Labels({}, {subject: []}).match(names))
 
 
 def _note_on_absent(names: Collection[str]) -> list[str]:
@@ -253,8 +248,8 @@ def _parts(path: str) -> list[str]:
 
 
 def _belongs_to(source: Source, subject: str) -> bool:
-    folders = set(Path(source.path).parent.parts)
-    return _is_among(subject, [source.subject]) or _is_among(subject, folders)
+    names = [source.subject, *Path(source.path).parent.parts]
+    return loose_name(subject) in map(loose_name, names)
 
 
 def _lies_at(source: Source, wanted: list[str]) -> bool:

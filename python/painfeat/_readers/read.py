@@ -180,10 +180,7 @@ def read(
         If the file is damaged or ambiguous. The message names the file and the cause.
     """
     names = None if signals is None else tuple(as_names("signals", signals))
-    options = ReadOptions(
-        names, fs, time, time_unit, decimal, empty_rows, encoding, unit, events_from, sheet
-    )
-    options = replace(options, columns=columns)
+    options = ReadOptions.among(locals() | {"signals": names, "timezone": None})
     with naming(path):
         recordings = {recording.subject: recording for recording in read_all(Path(path), options)}
         if subject is None and len(recordings) == 1:

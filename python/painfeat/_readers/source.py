@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from .._signal.names import EVERY_AXIS
 from .._signal.recording import Recording, Signal, axes_among
@@ -41,20 +41,32 @@ def naming_subject(subject: str, shares_file: bool) -> Iterator[str]:
         raise ValueError(whose + cause_of(error)) from error
 
 
+class DataSet(NamedTuple):
+    """A published study whose files bring their labels."""
+
+    title: str
+    fs: int
+    window_samples: int
+    #: As they stand in its ``np-dataset`` folder.
+    columns: list[str]
+    label_types: dict[str, type]
+    #: Each label's file in that folder.
+    label_files: dict[str, str]
+
+
 @dataclass(frozen=True, slots=True)
 class Source:
-    """A plain recording. The data sets' subclasses find their own spans."""
+    """A plain recording. The data sets' subclasses find their spans themselves."""
 
     #: As the user gave it.
     path: str
     subject: str
     #: The user's labels of this subject, or of all those that the file may hold.
     labels: Labels | None = None
-    _LABEL_TYPES: ClassVar[dict[str, type]] = {}
-
-    def label_types(self) -> dict[str, type]:
-        """Give the label columns that come with the file."""
-        return dict(self._LABEL_TYPES)
+    _: KW_ONLY
+    #: Its folders and then its name, unless BIDS, a device or a data set states its subject.
+    parts: tuple[str, ...] = ()
+    data_set: DataSet | None = None
 
     def _read(self, path: Path, options: ReadOptions) -> list[Recording]:
         return read_all(path, options)

@@ -16,7 +16,7 @@ from .._util.pickling import pickled_as
 from .._util.types import AnyPath, Floats
 from .find import files_below
 from .options import ReadOptions
-from .pain_sets import BIOVID, HEAT, THERAPY, data_set_of, data_set_sources
+from .pain_sets import BIOVID, HEAT, THERAPY, data_set_sources
 from .read import naming
 
 
@@ -66,7 +66,7 @@ def load_biovid(folder: AnyPath, signals: str | Iterable[str] = "gsr") -> Study:
     -------
     Study
     """
-    return _load([BIOVID], folder, signals)
+    return _load([BIOVID.title], folder, signals)
 
 
 def load_painmonit(folder: AnyPath, signals: str | Iterable[str] = "Eda_RB") -> Study:
@@ -86,7 +86,7 @@ def load_painmonit(folder: AnyPath, signals: str | Iterable[str] = "Eda_RB") -> 
     -------
     Study
     """
-    return _load([HEAT, THERAPY], folder, signals)
+    return _load([HEAT.title, THERAPY.title], folder, signals)
 
 
 def _load(titles: list[str], folder: AnyPath, signals: str | Iterable[str]) -> Study:
@@ -96,7 +96,7 @@ def _load(titles: list[str], folder: AnyPath, signals: str | Iterable[str]) -> S
     if not Path(folder).is_dir():
         raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR), str(folder))
     sources = data_set_sources(list(files_below(os.fspath(folder))), complete=True)
-    if not sources or data_set_of(sources[0]) not in titles:
+    if not (sources and sources[0].data_set and sources[0].data_set.title in titles):
         raise ValueError(f"{folder} holds no files in the layout of {' or '.join(titles)}")
 
     windows, subjects, labels = [], [], []

@@ -1,6 +1,7 @@
 """The words of a recording's name, and patterns such as ``*_{subject}`` that choose among them."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import combinations, pairwise
@@ -18,7 +19,7 @@ INITIALS_PATTERN = f"{SUBJECT}[A-Z][a-z]*"
 # Letters end between a small one and a capital, as in preAB and ABpre, and take along the digits.
 _LETTER = r"(?!(?<=[a-z])[A-Z]|(?<=[A-Z]{2})[a-z])[^\W\d_]"
 _WORD = re.compile(rf"{DATE.pattern}|{PERSON.pattern}|[^\W\d_](?:{_LETTER})*\d*|\d+")
-_WILDCARD = re.compile(r"(\{subject\}|\*|\?|\[[^\]/]+\])")
+_WILDCARD = re.compile(r"(\{subject\}|\{[^{}/,]*,[^{}/]*\}|\*|\?|\[[^\]/]+\])")
 _WILDCARDS = {SUBJECT: "([^/]+?)", "*": "[^/]*", "?": "[^/]"}
 
 
@@ -31,11 +32,17 @@ def words_of(name: str) -> list[str]:
 def _expression(pattern: str) -> re.Pattern[str]:
     pieces = _WILDCARD.split(pattern)
     pieces[::2] = map(re.escape, pieces[::2])
-    pieces[1::2] = [_WILDCARDS.get(piece, piece.replace("[!", "[^")) for piece in pieces[1::2]]
+    pieces[1::2] = map(_translated, pieces[1::2])
     try:
         return re.compile("".join(pieces))
     except re.error as error:
         raise ValueError(f"{pattern!r} is no pattern: {error.msg}") from error
+
+
+def _translated(wildcard: str) -> str:
+    if wildcard.startswith("{") and wildcard != SUBJECT:
+        return f"(?:{'|'.join(map(re.escape, wildcard[1:-1].split(',')))})"
+    return _WILDCARDS.get(wildcard, wildcard.replace("[!", "[^"))
 
 
 def subject_in(parts: tuple[str, ...], pattern: str) -> str | None:
@@ -73,6 +80,32 @@ def pair_patterns_for(path: str) -> Iterator[str]:
     for pair in combinations(range(len(words)), 2) if all(gaps[1:-1]) else ():
         slots = [SUBJECT if place in pair else other for place, other in enumerate(others)]
         yield gaps[0] + "".join(slot + gap for slot, gap in zip(slots, gaps[1:], strict=True))
+
+
+def glued_patterns_for(names: list[str]) -> list[str]:
+    """Give patterns for the two parts of names such as ``annaheat annacold benheat bencold``.
+
+    First names share starts and endings too. But two starts seldom have the same two endings,
+    unless those are nearly one, as in ``mario maria dario daria``.
+    """
+    by_start = defaultdict(set)
+    for name in (name for name in names if name.isalpha() and len(words_of(name)) == 1):
+        for cut in range(2, len(name) - 2):
+            by_start[name[:cut]].add(name[cut:])
+    counts = Counter(ending for endings in by_start.values() for ending in endings)
+    starts_by_pair = defaultdict(list)
+    for start, endings in by_start.items():
+        for pair in combinations(sorted(ending for ending in endings if counts[ending] > 1), 2):
+            if pair[0][:2] != pair[1][:2]:
+                starts_by_pair[pair].append(start)
+    starts = {start for sharing in starts_by_pair.values() if len(sharing) > 1 for start in sharing}
+    found = {ending for start in starts for ending in by_start[start]}
+    # Of aheat and heat, which annaheat and carlaheat share, the shorter is the word.
+    words = {ending for ending in found if not ending[1:].endswith(tuple(found))}
+    before = {start for start in starts if by_start[start] & words}
+    if len(words) < 2 or len(before) < 2:
+        return []
+    return [f"{SUBJECT}{{{','.join(sorted(words))}}}", f"{{{','.join(sorted(before))}}}{SUBJECT}"]
 
 
 def _class_of(character: str) -> str:

@@ -9,19 +9,19 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from .._signal.names import kind_of
 from .._util.arg_names import AS_OPTIONS
-from .find import absolute, may_hold_subjects
-from .formats import e4
+from .find import may_hold_subjects
 from .labels import loose_name
 from .options import ReadOptions
-from .read import stem_of
-from .source import RenamedE4, Source
+from .source import Source
 from .subject_patterns import (
     DATE,
     INITIALS,
     INITIALS_PATTERN,
     PERSON,
     SUBJECT,
+    glued_patterns_for,
     pair_patterns_for,
     patterns_for,
     subject_in,
@@ -45,8 +45,8 @@ def with_subjects(sources: list[Source], choice: str | None, options: ReadOption
     """Apply ``code`` or a pattern. Data sets name their subjects themselves."""
     if choice is None or choice in ("name", "parent"):
         return sources
-    named = [source for source in sources if _goes_by_path(source)]
-    paths = [_parts(source) for source in named]
+    named = [source for source in sources if source.parts]
+    paths = [source.parts for source in named]
     subjects = _subjects(paths, choice)
     for source, subject in zip(named, subjects, strict=True):
         if not subject and Path(source.path).exists() and not may_hold_subjects(source, options):
@@ -60,8 +60,7 @@ def with_subjects(sources: list[Source], choice: str | None, options: ReadOption
 
 def refuse_ambiguous(sources: Iterable[Source]) -> None:
     """Ask who the subjects are, unless the recordings' names can only be one person each."""
-    present = (source for source in sources if Path(source.path).exists())
-    paths = [_parts(source) for source in present if _goes_by_path(source)]
+    paths = [source.parts for source in sources if source.parts and Path(source.path).exists()]
     if len(paths) > 1 and (doubt := _doubt(paths)):
         raise _question(f"{doubt}, so one person could pass for two, or two for one", paths)
 
@@ -69,24 +68,11 @@ def refuse_ambiguous(sources: Iterable[Source]) -> None:
 def some_of(subjects: Iterable[str]) -> str:
     """Give ``12 subject(s) (P01, P02, P03, ...)``."""
     names = list(dict.fromkeys(subjects))
-    shown = names if len(names) <= 4 else [*names[:3], "..."]
-    return f"{len(names):,} subject(s) ({', '.join(shown)})"
+    return f"{len(names):,} subject(s) ({_first_few(names)})"
 
 
-def _parts(source: Source) -> Parts:
-    path = absolute(source.path)
-    if isinstance(source, RenamedE4):
-        return (*path.parent.parts, source.subject)
-    if path.name == source.subject:
-        return path.parts
-    if e4.part_of(path) and source.subject != stem_of(path):
-        return (*path.parent.parts, source.subject) if e4.owner_of(path) else path.parent.parts
-    return (*path.parent.parts, stem_of(path))
-
-
-def _goes_by_path(source: Source) -> bool:
-    """Tell it from a recording whose subject is stated by BIDS, a device or a data set."""
-    return not source.label_types() and _parts(source)[-1] == source.subject
+def _first_few(names: list[str]) -> str:
+    return ", ".join(names if len(names) <= 4 else [*names[:3], "..."])
 
 
 def _below_root(paths: list[Parts]) -> list[Parts]:
@@ -146,12 +132,14 @@ def _doubt(paths: list[Parts]) -> str:
     letters = {word[0] for path in paths for word in _words(path) if re.fullmatch(r"\D\d", word)}
     words_by_path = {"/".join(path): _shareable(path, len(letters) > 1) for path in paths}
     counts = Counter(word for words in words_by_path.values() for word in words)
-    in_all = _person_in_all(paths)
+    in_all = _people_in_all(paths)
     for shown, words in words_by_path.items():
         for word, spelling in words.items():
             first = first_paths.setdefault(word, shown)
-            if first != shown and (counts[word] < len(paths) or word == in_all):
+            if first != shown and (counts[word] < len(paths) or word in in_all):
                 return f"{first} and {shown} share {spelling}"
+    if patterns := glued_patterns_for([path[-1] for path in paths]):
+        return f"the names recur in two parts, as in {patterns[0]}"
     # Files gathered from unlike places have no level of folders that could be the people.
     are_in_folders = len(set(map(len, paths))) == 1 or all(map(_marked_codes, paths))
     for path in [] if has_codes else paths:
@@ -165,21 +153,25 @@ def _doubt(paths: list[Parts]) -> str:
 
 
 def _shareable(path: Parts, with_lone_letters: bool) -> dict[str, str]:
-    """Give a path's words by their loose names, with ``anna`` of ``anna2``."""
-    words = _words(path)
+    """Give a path's words by their loose names, the name's first, with ``anna`` of ``anna2``."""
+    words = _words(reversed(path))
     stems = [match[1] for word in words if (match := re.fullmatch(r"(\D+)\d+", word))]
     stems = [stem for stem in stems if with_lone_letters or len(stem) > 1]
     return {loose_name(word): word for word in words + stems + INITIALS.findall("/".join(path))}
 
 
-def _person_in_all(paths: list[Parts]) -> str | None:
-    """Give what may be the only person, as in ``P01_a P01_b`` or ``anna_heat anna_cold``."""
+def _people_in_all(paths: list[Parts]) -> set[str]:
+    """Give what may be the only person, as in ``P01_a P01_b`` or ``heat_anna cold_anna``."""
     codes = _codes(paths)
     if codes[0] and len({loose_name(code or "") for code in codes}) == 1:
-        return loose_name(codes[0])
+        return {loose_name(codes[0])}
     first, *others = _words(paths[0][-1:]) or [""]
-    is_numbered = any(word.isdigit() or re.search(r"\d\d", word) for word in others)
-    return loose_name(first) if first.isalpha() and others and not is_numbered else None
+    is_numbered = any(word.isdigit() or re.search(r"\d\d", word) for word in [first, *others])
+    if is_numbered or not others or PERSON.fullmatch(first):
+        return set()
+    # The eda of anna_eda says what was recorded.
+    words = [first, *(word for word in others if not kind_of(word, ""))]
+    return {loose_name(word) for word in words if word.isalpha()}
 
 
 def _subjects(paths: list[Parts], choice: str) -> list[str | None]:
@@ -240,7 +232,8 @@ def _groupings(paths: list[Parts]) -> dict[str, list[str]]:
     """Give the choices that group the paths differently, the likeliest first."""
     scores: dict[str, float] = {}
     partitions: set[tuple[int, ...]] = set()
-    for choice in _candidates(paths):
+    glued = glued_patterns_for([path[-1] for path in paths])
+    for choice in glued + _candidates(paths):
         subjects = [subject for subject in _subjects(paths, choice) if subject]
         numbers = {subject: number for number, subject in enumerate(dict.fromkeys(subjects))}
         partition = tuple(numbers[subject] for subject in subjects)
@@ -253,7 +246,7 @@ def _groupings(paths: list[Parts]) -> dict[str, list[str]]:
         is_each_alone = len(numbers) == len(paths)
         if (is_tail and is_each_alone) or (partition in partitions and not adds_code):
             continue
-        if not all(map(_could_be_person, subjects, paths)):
+        if choice not in glued and not all(map(_could_be_person, subjects, paths)):
             continue
         is_first = len(numbers) > 1 and not any(map(any, partitions))
         is_code = choice in ("code", INITIALS_PATTERN)
@@ -270,13 +263,10 @@ def _question(doubt: str, paths: list[Parts]) -> ValueError:
     groupings = _groupings(paths)
     likeliest, *others = (f"{_option(key)} for {some_of(groupings[key])}" for key in groupings)
     subjects = next(iter(groupings.values()))
-    members = [
-        str(Path(*path))
-        for path, subject in zip(_below_root(paths), subjects, strict=True)
-        if subject == subjects[0]
-    ]
-    example = ", ".join(members if len(members) <= 3 else [*members[:3], "..."])
-    text = f"{doubt}. The likeliest is {likeliest}, where {subjects[0]} has {example}"
+    example, _ = Counter(subjects).most_common(1)[0]
+    by_path = zip(_below_root(paths), subjects, strict=True)
+    members = [str(Path(*path)) for path, subject in by_path if subject == example]
+    text = f"{doubt}. The likeliest is {likeliest}, where {example} has {_first_few(members)}"
     return ValueError(f"{text}. Add that, or {', or '.join(others)}" if others else text)
 
 

@@ -14,7 +14,7 @@ from ..._features.sets import COMPARED, FITTED_SETS, WINDOW_SETS
 from ..._pipeline.extraction import Extraction, find_files
 from ..._pipeline.rows import keys_of
 from ..._pipeline.selection import Request, Selection
-from ..._pipeline.settings import TableSettings
+from ..._pipeline.settings import TableSettings, cuts_at_events
 from ..._readers.options import names_intervals
 from ..._util.parameters import count
 from ...evaluate._compare import Comparison
@@ -24,7 +24,7 @@ from ...evaluate._scores import CLASS_METRICS
 from ...evaluate._summary import chosen_metric
 from ..messages import say
 from ..scoring import baseline_name, baseline_of, check_outputs, target_of, write_outputs
-from ..set_options import cuts_at_events, with_settings
+from ..set_options import with_settings
 from ..summary import TableSummary
 from . import fnirs
 from .measured import MeasuredStudy, measurer_with_samples
@@ -138,7 +138,7 @@ def _request(title: str, settings: dict[str, Any], arguments: Namespace) -> Requ
     signal, name = signal_and_set(title)
     if name not in WINDOW_SETS:
         return Request(signal, name, None)
-    at_events = cuts_at_events(arguments) and not arguments.average
+    at_events = cuts_at_events(arguments.events, arguments.events_from) and not arguments.average
     feature_set = configured(
         name, settings, at_events, mains=arguments.mains, invert=arguments.invert
     )

@@ -7,9 +7,8 @@ import pandas as pd
 
 from ... import evaluate
 from ..._model.outputs import label_text
-from ..._pipeline.record import KEY_TYPES
+from ..._pipeline.record import KEY_TYPES, trial_columns
 from ..._pipeline.timing import lengths_of
-from ..._pipeline.trials import trial_columns
 from ...evaluate._scores import METRICS, chance_by, conditions_of, positive_class
 from ..sections import Section
 from .evaluation import Evaluation
