@@ -1,17 +1,13 @@
 """The commands that need no files: help, ``demo`` and ``bench``."""
 
 import json
-import math
 import re
-import warnings
 from importlib.metadata import version
-from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
 import painfeat as pf
-from painfeat._cli import bench, main
+from painfeat._cli import main
 
 
 def test_the_command_gives_its_version_and_its_help(capsys):
@@ -40,20 +36,3 @@ def test_the_benchmark_reports_each_family(capsys):
     assert words["peak_memory_mb"] > 8  # The batch alone.
     assert "at least 50 Hz" in heart["skipped"]
     assert main(["bench", "--window", "1e9"]) == 1
-
-
-def test_the_benchmark_reports_a_known_cost(monkeypatch):
-    clock = SimpleNamespace(now=0.0)
-
-    def extract(x, n_jobs):
-        """Each 10 s window takes 2 ms, so one thread keeps up with 5,000 live signals."""
-        clock.now += 0.002 * math.ceil(len(np.atleast_2d(x)) / n_jobs)
-        return x
-
-    monkeypatch.setattr(bench, "time", SimpleNamespace(perf_counter=lambda: clock.now))
-    monkeypatch.setattr(bench, "_function", lambda *_, **__: extract)
-    with warnings.catch_warnings():  # It silences them for the rest of its process.
-        report = bench._measure("hcf", {}, 40, 10, 2)
-    assert [report["latency_median_us"], report["latency_p99_us"]] == pytest.approx([2000, 2000])
-    assert report["windows_per_s"] == pytest.approx(1000, rel=0.01)
-    assert report["real_time_factor"] == pytest.approx(10_000, rel=0.01)

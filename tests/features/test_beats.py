@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import painfeat as pf
-from painfeat._features.beats import delays as pair_beats
+from painfeat import _core
 from reference import cardiac as reference, qrs
 from support import beats, signals
 from support.recordings import SIGNALS
@@ -15,6 +15,10 @@ pytestmark = pytest.mark.kernels
 #: SleepECG 0.6's F1, which benches/compare_cardiac.py measures.
 HARD = {"ludb": 0.9987, "mit-113": 1, "mit-118e06": 0.8959, "qt-sel117": 1, "qt-sel16265": 1}
 HARD |= {"qt-sel231": 0.9058, "qt-sele0104": 1, "qt-sele0111": 1, "qt-sele0112": 0.9985}
+
+
+def pair_beats(beats, feet, shortest=80, longest=1000):
+    return _core.transit_times(beats.astype(float), feet, (shortest, longest))
 
 
 class TestRPeaks:

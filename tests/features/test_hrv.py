@@ -261,3 +261,19 @@ def test_short_spectra_are_nan_or_warn_once():
 def test_what_cannot_be_intervals_is_refused(ends, intervals, cause):
     with pytest.raises(ValueError, match=cause):
         pf.hrv_from_intervals(ends, intervals)
+
+
+def test_intervals_are_refused_as_the_reference_refuses_them():
+    rng, faults = np.random.default_rng(0), []
+    for _ in range(400):
+        lengths = rng.uniform(0.6, 1, rng.integers(0, 9))
+        gaps = rng.choice([0, 0, 0, 0, 0, 40, -0.55, np.nan], len(lengths))
+        ends = np.cumsum(lengths + gaps) * rng.choice([1, 1, 19, 64, 1000])
+        lengths *= rng.choice([1, 1, 1, 25])
+        faults.append(reference.fault_of_intervals(ends, lengths))
+        if faults[-1]:
+            with pytest.raises(ValueError, match=faults[-1]):
+                pf.hrv_from_intervals(ends, lengths)
+        else:
+            pf.hrv_from_intervals(ends, lengths)
+    assert {None, "look like ms or samples", "interval 1 is longer"} < set(faults)

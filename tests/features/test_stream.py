@@ -211,3 +211,11 @@ class TestResponses:
     @pytest.mark.parametrize("fs", [4, 512])
     def test_quiet_eda_has_none(self, fs):
         assert len(live(signals.quiet(signals.times(120, fs), np.random.default_rng(0)), fs)) == 0
+
+
+def test_the_columns_of_a_short_window_are_found_behind_a_series():
+    sets = {"dpheda": {"per_sample": True}, "hrv": {"strict": False, "features": ["hr", "hf"]}}
+    stream = pf.Stream(fs=250, window=30, features=sets)
+    with pytest.warns(pf.ShortWindowWarning, match="^hf needs 60 s to be") as caught:
+        assert len(stream.push(5 + signals.ecg(250 * 70, 250)).X) == 2
+    assert len(caught) == 1

@@ -116,3 +116,15 @@ def test_a_stream_warns_once_of_windows_that_are_too_short_for_a_spectrum(folder
     with pytest.warns(pf.ShortWindowWarning, match="hf needs 60 s") as caught:
         streamed(model.stream(64), {"BVP": recording(9)["BVP"]}, [640])
     assert len(caught) == 1
+
+
+def test_it_warns_of_short_windows_even_if_the_other_signals_come_later(folder):
+    sets = {"EDA:hcf": {}, "BVP:ppg": {"strict": False, "features": ["hr", "hf"]}}
+    with pytest.warns(pf.ShortWindowWarning):
+        table = table_of(folder, sets, window=30)
+    model = pf.evaluate.train(table, "hurt", model="logistic", n_jobs=1)
+    stream, samples = model.stream({"EDA": 8, "BVP": 64}), recording(9)
+    with pytest.warns(pf.ShortWindowWarning, match="hf needs 60 s") as caught:
+        rows = [stream.push({name: samples[name]}) for name in ("BVP", "EDA")]
+    assert (len(rows[0]), len(caught)) == (0, 1)
+    assert len(rows[1])

@@ -8,7 +8,6 @@ import matplotlib.pyplot as plt
 import pytest
 
 import painfeat as pf
-from painfeat._features.autonomic import MEASURES
 from painfeat._features.sets import SETS
 from support import examples
 from support.examples import PAGES, ROOT
@@ -36,7 +35,12 @@ def test_the_readmes_picture_can_be_drawn_again(monkeypatch, tmp_path):
 
 @pytest.mark.parametrize("feature_set", sorted(set(SETS) - {"combined"}))
 def test_the_catalogue_is_current(feature_set):
-    features = MEASURES if feature_set == "autonomic" else pf.describe(feature_set)
+    features = pf.describe(feature_set)
+    if feature_set == "autonomic":  # The page lists each measure once, and not its three columns.
+        features = [
+            (name.removeprefix("b_"), unit, text.removeprefix("In the baseline. "))
+            for name, unit, text in features[::3]
+        ]
     rows = [f"| `{name}` | {unit} | {text} |\n" for name, unit, text in features]
     table = "".join(rows)
     assert table in (ROOT / "docs" / "features.md").read_text("utf-8"), f"it should hold:\n{table}"

@@ -87,7 +87,7 @@ class TestSources:
         # PyO3 is compiled again for each new path to Python, and every build has a new environment.
         monkeypatch.setenv("MATURIN_PEP517_USE_BASE_PYTHON", "true")
         # Cargo goes by file times, so it could take one source's build for another's.
-        crates = [f"--package=painfeat-{name}" for name in ("core", "py", "table")]
+        crates = [f"--package=painfeat-{name}" for name in ("bench", "core", "py", "table")]
         run("cargo", "clean", "--release", *crates, cwd=root)
 
     def test_the_archive(self, root, tmp_path):

@@ -163,3 +163,17 @@ def hrv(beats, misses_beats=False):
         "hf": hf,
         "lf_hf": lf / hf,
     }
+
+
+def fault_of_intervals(ends, lengths):
+    """Give the words of the error that a device's intervals deserve, if any."""
+    if not (is_finite := np.isfinite(ends) & np.isfinite(lengths)).all():
+        return f"interval {np.argmin(is_finite)} is NaN"
+    steps = np.diff(ends)
+    factors = steps / np.maximum(lengths[1:], 1e-9)
+    low, high = np.quantile(factors, [0, 0.5]) if len(factors) > 2 else (1, 1)
+    if len(ends) and (np.median(lengths) > 20 or 20 < high < 1.05 * low):
+        return "look like ms or samples"
+    if (overlaps := steps < 0.5 * lengths[1:]).any():
+        return f"interval {np.argmax(overlaps) + 1} is longer"
+    return None

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from .._features.beats import BEATS, TURNED_OVER, Beats, beats_of, delays
+from .. import _core
+from .._features.beats import BEATS, TRANSIT_LIMITS, TURNED_OVER, Beats, beats_of
 from .._features.processor import SignalProcessor
 from .._pipeline.store import check_output, write_table
 from .._readers.options import ReadOptions
@@ -61,9 +62,9 @@ def run(arguments: Namespace) -> int:
     table = pd.concat([_rows(kind, beats) for kind, beats in trusted.items()], ignore_index=True)
     table = table.reindex(columns=_COLUMNS)
     is_r_peak = table["kind"] == "r_peak"
-    r_peaks = table["time_s"][is_r_peak].to_numpy()
-    feet = table["foot_s"][~is_r_peak].to_numpy()
-    table.loc[is_r_peak, "transit_time_ms"] = delays(r_peaks, feet)
+    r_peaks = table["time_s"][is_r_peak].to_numpy(float)
+    feet = table["foot_s"][~is_r_peak].to_numpy(float)
+    table.loc[is_r_peak, "transit_time_ms"] = _core.transit_times(r_peaks, feet, TRANSIT_LIMITS)
     if len(r_peaks) and len(feet) and table["transit_time_ms"].isna().all():
         say(f"{path}: no transit times, as it cannot be told which pulse is which beat's")
     write_table(output, table.sort_values("time_s", kind="stable"))

@@ -4,5 +4,5 @@ from types import SimpleNamespace
 
 from .. import _core
 
-FAMILIES = {family.name: family for family in _core.families()}
 CORE = SimpleNamespace(**_core.constants())
+FAMILIES = {name: _core.SetFacts(name, False) for name in CORE.families}

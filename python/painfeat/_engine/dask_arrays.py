@@ -21,6 +21,8 @@ DaskArray: TypeAlias = Any
 
 def is_dask(x: object) -> bool:
     """Tell a Dask array without importing Dask."""
+    if type(x) is np.ndarray:  # The usual input, for which the search below is dear.
+        return False
     return isinstance(x, getattr(sys.modules.get("dask.array"), "Array", ()))
 
 
@@ -104,7 +106,7 @@ class _DaskDecorator:
         @wraps(function)
         def wrapper(*args: P.args, **keywords: P.kwargs) -> R:
             x: DaskArray = args[0] if args else keywords.get("x")
-            if type(x) is np.ndarray or not is_dask(x):
+            if not is_dask(x):
                 return function(*args, **keywords)
             keywords.pop("x", None)
             axis = integer("axis", keywords.get("axis", -1))

@@ -59,13 +59,6 @@ class WindowViews(NamedTuple):
         lengths = {array.shape[-1] for array in self.arrays} or {0}
         return min(lengths), max(lengths)
 
-    def seconds(self, fs: float) -> Floats | float:
-        """Give how long the windows last, in a form that broadcasts to their shape."""
-        if len(self.arrays) == 1:
-            return float(self.arrays[0].shape[-1] / fs)
-        seconds: Floats = np.array([array.shape[-1] / fs for array in self.arrays])
-        return seconds.reshape(-1, *[1] * (len(self.shape) - 1))
-
     def batch(
         self,
         min_samples: int,

@@ -11,7 +11,6 @@ from .._engine.dask_arrays import lazy_series
 from .._engine.views import Samples, as_views
 from .._util.docstrings import documented
 from .._util.types import NanPolicy
-from .._util.warnings import warn_of_unit
 from .eda import eda_batch
 
 
@@ -60,5 +59,5 @@ def eda_artefacts(
     windows = as_views(x, axis)
     fs, batch = windows.rate(fs), eda_batch(windows, nan_policy, n_jobs)
     marked = windows.empty_series(dtype=np.bool_)
-    warn_of_unit(_core.eda_artefacts(batch, fs, marked))
+    _core.eda_artefacts(batch, fs, marked)
     return windows.like_input(marked)

@@ -6,33 +6,20 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from .. import _core
-from .._engine.core_constants import CORE
 from .._engine.views import STOP
-from .._signal.cut import event_locked
 from .._signal.names import kind_of
 from .._signal.recording import Recording, Signal, axes_among
 from .._signal.units import STANDARD_UNITS, standard_spelling
 from .._util.parameters import finite, one_of
 from .._util.types import Floats, Names, NanPolicy
-from .._util.warnings import warn, warn_of_unit
+from .._util.warnings import warn
 from .beats import TRANSIT_LIMITS
-from .feature_set import Feature, FeatureSet, Settings, definition_of_families, keyword_fields
+from .feature_set import FeatureSet, SetDefinition, Settings, keyword_fields
 from .processor import MAINS, Flagging, acceleration_of, samples_of, sensor_of
 from .quality import joined
 
 KINDS = ("ecg", "eda", "ppg", "temp")
 
-_FAMILY = CORE.autonomic_measures
-#: The seconds that a baseline and a state must last.
-LEAST_SECONDS: float = _FAMILY.min_seconds
-#: What `autonomic` measures in each of its two windows, unless other columns are named.
-MEASURES = tuple(Feature(*column) for column in _FAMILY.features[: -CORE.chosen_by_name])
-_SIDES = ("In the baseline", "In the state", "State minus baseline")
-_FEATURES = tuple(
-    Feature(f"{prefix}_{name}", unit, f"{side}. {definition}")
-    for name, unit, definition in MEASURES
-    for prefix, side in zip(CORE.side_prefixes, _SIDES, strict=True)
-)
 _OF_THE_HEART = ["hr", "lf", "hf", "lf_hf"]
 
 #: A start and an end in seconds.
@@ -46,18 +33,10 @@ class AutonomicSettings(Settings):
     mains: float = MAINS
     transit_limits: tuple[float, float] = TRANSIT_LIMITS
 
-    def _columns(self, feature_set: FeatureSet) -> list[str]:
-        return _core.Autonomic(json.dumps(feature_set.stated())).columns()
 
-
-AUTONOMIC = definition_of_families(
-    "autonomic",
-    AutonomicSettings,
-    [_FAMILY],
-    features=_FEATURES,
-    needs_baseline=True,
-    citation="Jang et al. 2015",
-)
+AUTONOMIC = SetDefinition("autonomic", AutonomicSettings)
+#: The seconds that a baseline and a state must last.
+LEAST_SECONDS = AUTONOMIC.min_seconds
 
 
 def autonomic(
@@ -119,11 +98,10 @@ def autonomic(
     )
     one_of("nan_policy", nan_policy, ("raise", "propagate"))
     signals, spans = by_kind(recording), (_span("baseline", baseline), _span("state", state))
-    for span in spans:
-        for kind, signal in signals.items():
-            _require_samples(kind, signal, span, nan_policy)
     axes = axes_among(recording) if isinstance(recording, Recording) else []
     processor = AutonomicProcessor(signals, FeatureSet(AUTONOMIC, settings), "off", lambda: axes)
+    for span in spans:
+        processor.survey.check_window(span, propagate=nan_policy == "propagate")
     rows, _ = processor.rows([spans], n_jobs=1)
     for note in processor.notes:
         warn(UserWarning(note))
@@ -141,37 +119,27 @@ class AutonomicProcessor:
         flagging: Flagging,
         axes: Callable[[], Sequence[Signal]],
     ) -> None:
-        core, self._set = _core.Autonomic(json.dumps(feature_set.stated())), feature_set
+        core = _core.Autonomic(json.dumps(feature_set.stated()))
         inputs = [
             (kind, samples_of(signal), signal.start, sensor_of(signal))
             for kind, signal in signals.items()
         ]
         #: What the pulse is held against, or None without a PPG.
         self.acceleration = acceleration_of(axes()) if "ppg" in signals else None
-        self._survey = core.survey(inputs, self.acceleration, flagging, STOP.get())
+        self.survey = core.survey(inputs, self.acceleration, flagging, STOP.get())
         self._sides = [*signals, *(f"baseline_{kind}" for kind in signals)]
         self.columns = core.columns()
-        self._measures = [name.partition("_")[2] for name in self.columns]
-        *sides, difference = CORE.side_prefixes
-        prefixes = np.array([name.partition("_")[0] for name in self.columns])
-        #: Which columns depend on the baseline, and which on the state.
-        self._reads_side = [np.isin(prefixes, [side, difference]) for side in sides]
         #: Whether it has a PPG whose polarity was not stated, and that is upside down.
-        self.is_turned_over = feature_set.stated()["invert"] is None and self._survey.is_inverted
+        self.is_turned_over = feature_set.stated()["invert"] is None and self.survey.is_inverted
         #: What the user should know of how the signals are measured.
         self.notes: list[str] = []
-        if "ppg" in signals and "ecg" not in signals and set(self._measures) & set(_OF_THE_HEART):
+        measures = {name.partition("_")[2] for name in self.columns}
+        if "ppg" in signals and "ecg" not in signals and measures.intersection(_OF_THE_HEART):
             self.notes.append(f"there is no ECG, so {', '.join(_OF_THE_HEART)} come from the pulse")
 
     def rows(self, pairs: Sequence[tuple[Period, Period]], n_jobs: int) -> tuple[Floats, list[str]]:
         """Give the row and the quality of each baseline and state."""
-        numbers, words, wrong_unit = self._survey.rows(pairs, n_jobs, STOP.get())
-        values = numbers.reshape(-1, len(self.columns))
-        warn_of_unit(wrong_unit)
-        if self._set.takes_short_windows:
-            seconds = np.diff(np.reshape(pairs, (-1, 2, 2)))[..., 0]
-            by_side = np.where(self._reads_side, values[:, None], np.nan)
-            warn(self._set.short_window_warning(by_side, self._measures, seconds))
+        values, words = self.survey.rows(pairs, n_jobs, STOP.get())
         by_row = words.reshape(-1, len(self._sides)).tolist()
         return values, [joined(zip(self._sides, row, strict=True)) for row in by_row]
 
@@ -210,19 +178,3 @@ def _span(name: str, span: Period) -> Period:
             f"{name} must last at least {LEAST_SECONDS:g} s, got {start:g} to {end:g} s"
         )
     return start, end
-
-
-def _require_samples(kind: str, signal: Signal, span: Period, nan_policy: NanPolicy) -> None:
-    """Refuse a window that the signal does not cover, or one with a gap that may not propagate."""
-    window = event_locked(signal, span[0], span[1] - span[0], outside="drop")
-    if not len(window):
-        raise ValueError(
-            f"the window from {span[0]:g} to {span[1]:g} s is not within the {kind.upper()}'s "
-            f"{signal.start:g} to {signal.start + signal.duration:g} s"
-        )
-    if nan_policy == "raise" and not (is_finite := np.isfinite(window.X[0])).all():
-        time = window.start_s[0] + is_finite.argmin() / signal.fs
-        raise ValueError(
-            f"the {kind.upper()} has NaN or infinity at {time:g} s; "
-            'nan_policy="propagate" gives NaN for its measures'
-        )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,32 +28,6 @@ NO_BEATS = "no_beats"
 TURNED_OVER = "its pulses point downwards, and are turned over to be found"
 #: Its limits on a window's length hold for every search for beats.
 BEATS = FAMILIES["hrv"]
-
-_PULSE = np.dtype(
-    [("window", np.int64), *((name, np.float64) for name in ("peak", "foot", "amplitude"))]
-)
-_TRANSIT = np.dtype([("beat", np.float64), ("transit_time", np.float64)])
-
-
-class _Detected(NamedTuple):
-    """The core's columns of beats. A mark is an R peak or a pulse's foot. Times are in samples."""
-
-    window: Floats
-    peak: Floats
-    mark: Floats
-    amplitude: Floats
-    trust: Floats
-
-
-def _detect(
-    batch: _core.Batch,
-    fs: float,
-    mains: float | None = None,
-    invert: bool | None = None,
-    judge: bool = False,
-) -> _Detected:
-    """Find an ECG's beats or, without `mains`, a PPG's."""
-    return _Detected(*_core.beats(batch, fs, mains, invert, judge).reshape(-1, 5).T)
 
 
 def batch_of(
@@ -107,15 +80,7 @@ def r_peaks(
     windows = as_views(x, axis)
     fs = windows.rate(fs)
     batch = batch_of(windows, fs, nan_policy, n_jobs)
-    beats = _detect(batch, fs, mains=real("mains", mains))
-    is_missing = np.isnan(beats.peak)
-    peaks = np.where(is_missing, 0, beats.peak).astype(np.int64)
-    by_window = np.empty(math.prod(windows.shape), object)
-    ends = np.searchsorted(beats.window, np.arange(len(by_window) + 1)).tolist()
-    for window in range(len(by_window)):
-        by_window[window] = peaks[ends[window] : ends[window + 1]]
-    by_window[beats.window[is_missing].astype(np.intp)] = None
-    return by_window.reshape(windows.shape)[()]
+    return _core.r_peaks(batch, fs, real("mains", mains)).reshape(windows.shape)[()]
 
 
 @documented()
@@ -160,13 +125,7 @@ def pulses(
     """
     windows = as_views(x, axis)
     fs = windows.rate(fs)
-    batch = batch_of(windows, fs, nan_policy, n_jobs)
-    beats = _detect(batch, fs, invert=polarity(invert))
-    table = np.empty(len(beats.window), _PULSE)
-    table["window"], table["amplitude"] = beats.window, beats.amplitude
-    np.divide(beats.peak, fs, out=table["peak"])
-    np.divide(beats.mark, fs, out=table["foot"])
-    return table
+    return _core.pulses(batch_of(windows, fs, nan_policy, n_jobs), fs, polarity(invert))
 
 
 @documented(r_peaks)
@@ -208,27 +167,11 @@ def transit_times(
     signals = as_floats(ecg), as_floats(ppg)
     if any(signal.ndim != 1 for signal in signals):
         raise ValueError(f"expected two rows of samples, got shapes {[x.shape for x in signals]}")
-    beats, is_beat = _judged(signals[0], ecg_fs, real("mains", mains), None)
-    feet, is_pulse = _judged(signals[1], ppg_fs, None, polarity(invert))
-    table = np.empty(len(beats), _TRANSIT)
-    table["beat"], table["transit_time"] = beats, np.nan
-    table["transit_time"][is_beat] = delays(beats[is_beat], feet[is_pulse], shortest, longest)
-    return table
-
-
-def delays(
-    beats: Floats,
-    feet: Floats,
-    shortest: float = TRANSIT_LIMITS[0],
-    longest: float = TRANSIT_LIMITS[1],
-) -> Floats:
-    """Pair beats and feet, both in seconds, and give the delays in ms."""
-    shortest, longest = finite("shortest", shortest), finite("longest", longest)
-    if not 0 <= shortest < longest:
-        raise ValueError(f"expected 0 <= shortest < longest, got {shortest} and {longest}")
-    return 1000 * _core.transit_times(
-        as_floats(beats), np.sort(feet), shortest / 1000, longest / 1000
-    )
+    ecg_batch = batch_of(as_views(signals[0]), ecg_fs, "raise", None)
+    peaks = _core.TransitMarks.of_ecg(ecg_batch, ecg_fs, real("mains", mains))
+    ppg_batch = batch_of(as_views(signals[1]), ppg_fs, "raise", None)
+    feet = _core.TransitMarks.of_ppg(ppg_batch, ppg_fs, polarity(invert))
+    return peaks.paired_with(feet, (finite("shortest", shortest), finite("longest", longest)))
 
 
 class Beats(NamedTuple):
@@ -252,14 +195,4 @@ class Beats(NamedTuple):
 
 def beats_of(processor: SignalProcessor) -> Beats:
     """Find and judge the beats of each stretch between gaps."""
-    peaks, marks, amplitudes, intervals, trust, ectopy = processor.survey.beats().reshape(-1, 6).T
-    start = processor.signal.start
-    return Beats(start + peaks, start + marks, amplitudes, intervals, trust == 1, ectopy == 1)
-
-
-def _judged(
-    samples: Floats, fs: float, mains: float | None, invert: bool | None
-) -> tuple[Floats, Mask]:
-    """Give the R peaks in seconds, or without `mains` the feet, and which are trusted."""
-    beats = _detect(batch_of(as_views(samples), fs, "raise", None), fs, mains, invert, judge=True)
-    return beats.mark / fs, beats.trust == 1
+    return Beats(**processor.survey.beats())

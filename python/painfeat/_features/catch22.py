@@ -7,13 +7,7 @@ from typing import Literal
 from .._engine.views import Samples
 from .._util.docstrings import documented
 from .._util.types import Floats, Names, NanPolicy
-from .feature_set import (
-    FeatureSet,
-    Settings,
-    definition_of,
-    extract_rows,
-    keyword_fields,
-)
+from .feature_set import SetDefinition, Settings, keyword_fields
 
 Edition = Literal["1.0", "0.4"]
 
@@ -25,9 +19,8 @@ class Catch22Settings(Settings):
     fill_undefined: bool = False
 
 
-_FACTS = {"takes_rate": False, "adding_setting": "catch24", "citation": "Lubba et al. 2019"}
-CATCH22 = definition_of("catch22", Catch22Settings, **_FACTS)
-CATCH24 = definition_of("catch24", Catch22Settings, is_variant=True, **_FACTS)
+CATCH22 = SetDefinition("catch22", Catch22Settings)
+CATCH24 = SetDefinition("catch24", Catch22Settings)
 
 
 @documented()
@@ -74,8 +67,4 @@ def catch22(
     >>> pf.catch22(wave, features=["periodicity", "stretch_high"]).tolist()
     [50.0, 25.0]
     """
-    settings = Catch22Settings(
-        features=features, catch24=catch24, edition=edition, fill_undefined=fill_undefined
-    )
-    chosen = FeatureSet(CATCH22, settings)
-    return extract_rows(x, chosen, None, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
+    return CATCH22.extract(**locals())

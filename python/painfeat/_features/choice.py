@@ -68,15 +68,6 @@ def configured(
     return feature_set
 
 
-def choose_sets(
-    features: SetChoice, known: Collection[str], at_events: bool = False, **shared: object
-) -> list[FeatureSet]:
-    """Check a user's choice among the `known` sets."""
-    chosen = settings_by_set(features, known)
-    check_shared(shared)
-    return [configured(name, stated, at_events, **shared) for name, stated in chosen.items()]
-
-
 def check_shared(shared: Mapping[str, object]) -> None:
     """Check the short forms of settings, even if no chosen set has them."""
     for key, value in shared.items():

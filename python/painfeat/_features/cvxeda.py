@@ -11,7 +11,6 @@ from .._engine.views import Samples, as_views
 from .._util.docstrings import documented
 from .._util.parameters import count, flag, real
 from .._util.types import NanPolicy
-from .._util.warnings import warn_of_unit
 from .feature_set import require_unit
 
 
@@ -81,23 +80,21 @@ def cvxeda(
     >>> print(tonic.mean().round(2), phasic.max().round(2), driver.argmax() / 4)
     5.0 0.5 30.0
     """
-    named = {
-        "tau0": tau0,
-        "tau1": tau1,
-        "knot_spacing": knot_spacing,
-        "alpha": CORE.alpha if alpha is None else alpha,
-        "gamma": gamma,
-    }
-    model = [real(name, value) for name, value in named.items()]
-    settings = (
-        count("max_iter", max_iter),
-        (flag("standardize", standardize), flag("published", published), alpha is None),
+    problem = _core.CvxEda(
+        tau0=real("tau0", tau0),
+        tau1=real("tau1", tau1),
+        knot_spacing=real("knot_spacing", knot_spacing),
+        alpha=None if alpha is None else real("alpha", alpha),
+        gamma=real("gamma", gamma),
+        max_iter=count("max_iter", max_iter),
+        standardize=flag("standardize", standardize),
+        published=flag("published", published),
     )
     windows = as_views(x, axis)
     require_unit(windows.stated, FAMILIES["hcf"].unit)
     fs = windows.rate(fs)
     batch = windows.batch(FAMILIES["hcf"].min_samples, nan_policy, n_jobs, cost=200)
     parts = [windows.empty_series() for _ in range(3)]
-    warn_of_unit(_core.cvxeda(batch, fs, model, *settings, parts))
+    problem.solve(batch, fs, parts)
     tonic, phasic, driver = map(windows.like_input, parts)
     return tonic, phasic, driver

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._engine.core_constants import CORE, FAMILIES
+from .._engine.core_constants import CORE
 from .._engine.dask_arrays import lazy_events, lazy_series
 from .._engine.views import Samples, WindowViews, as_views
 from .._signal.recording import Signal
@@ -16,35 +16,10 @@ from .._signal.units import MICROSIEMENS, standard_spelling
 from .._util.docstrings import COMMON, documented
 from .._util.parameters import flag, one_of, real
 from .._util.types import Floats, Names, NanPolicy
-from .._util.warnings import warn_of_unit
 from .cvxeda import cvxeda
-from .feature_set import (
-    FeatureSet,
-    Settings,
-    definition_of,
-    extract_rows,
-    keyword_fields,
-    require_unit,
-)
+from .feature_set import SetDefinition, Settings, keyword_fields, require_unit
 
 ScrMethod = Literal["slope", "threshold"]
-
-_FAMILY = FAMILIES["hcf"]
-#: The fewest samples that a window of EDA may have.
-FEWEST_SAMPLES = _FAMILY.min_samples
-
-_RESPONSE = np.dtype(
-    [
-        ("window", np.int64),
-        ("onset", np.float64),
-        ("peak", np.float64),
-        ("half_recovery", np.float64),
-        ("offset", np.float64),
-        ("amplitude", np.float64),
-        ("cut_start", np.bool_),
-        ("cut_end", np.bool_),
-    ]
-)
 
 
 @keyword_fields
@@ -57,19 +32,26 @@ class HcfSettings(Settings):
     offset_level: float = CORE.offset_level
 
 
-def detector_of(settings: HcfSettings, parameter: str = "scr_method") -> _core.Detector:
-    """Check a detector's settings. `parameter` is what the caller names its method."""
-    least = real("min_amplitude", settings.min_amplitude)
-    slopes = real("onset_slope", settings.onset_slope), least_slope(settings.min_slope)
-    levels = real("onset_level", settings.onset_level), real("offset_level", settings.offset_level)
-    if one_of(parameter, settings.scr_method, ("slope", "threshold")) == "slope":
-        return _core.Detector.slope(least, *slopes)
-    return _core.Detector.threshold(least, *levels)
+HCF = SetDefinition("hcf", HcfSettings)
+#: The fewest samples that a window of EDA may have.
+FEWEST_SAMPLES = HCF.min_samples
 
 
-def least_slope(min_slope: float | None) -> float | None:
-    """Check a stated `min_slope`. None leaves it to follow `min_amplitude`."""
-    return None if min_slope is None else real("min_slope", min_slope)
+def thresholds_of(
+    min_amplitude: float,
+    onset_slope: float,
+    min_slope: float | None,
+    onset_level: float = HcfSettings.onset_level,
+    offset_level: float = HcfSettings.offset_level,
+) -> _core.Thresholds:
+    """Check the types of the detectors' thresholds. The core checks their values."""
+    return _core.Thresholds(
+        real("min_amplitude", min_amplitude),
+        real("onset_slope", onset_slope),
+        None if min_slope is None else real("min_slope", min_slope),
+        real("onset_level", onset_level),
+        real("offset_level", offset_level),
+    )
 
 
 def is_eda(signal: Signal) -> bool:
@@ -81,11 +63,8 @@ def eda_batch(
     windows: WindowViews, nan_policy: NanPolicy, n_jobs: int | None, cost: int = 1
 ) -> _core.Batch:
     """Check EDA's unit and length, and hand it to the core."""
-    require_unit(windows.stated, _FAMILY.unit)
+    require_unit(windows.stated, HCF.unit)
     return windows.batch(FEWEST_SAMPLES, nan_policy, n_jobs, cost)
-
-
-HCF = definition_of("hcf", HcfSettings, citation="Gouverneur et al. 2021")
 
 
 @documented()
@@ -132,7 +111,7 @@ def decompose(
     windows = as_views(x, axis)
     fs, batch = windows.rate(fs), eda_batch(windows, nan_policy, n_jobs)
     tonic, phasic = windows.empty_series(), windows.empty_series()
-    warn_of_unit(_core.decompose(batch, fs, tonic, phasic))
+    _core.decompose(batch, fs, tonic, phasic)
     return windows.like_input(tonic), windows.like_input(phasic)
 
 
@@ -198,21 +177,11 @@ def scr_peaks(
     >>> print(scr["onset"].round(1), scr["peak"].round(1), scr["amplitude"].round(1))
     5.0 6.1 0.5
     """
-    thresholds = HcfSettings(
-        scr_method=method,
-        min_amplitude=min_amplitude,
-        onset_slope=onset_slope,
-        min_slope=min_slope,
-        onset_level=onset_level,
-        offset_level=offset_level,
-    )
-    detector, windows = detector_of(thresholds, "method"), as_views(x, axis)
+    thresholds = thresholds_of(min_amplitude, onset_slope, min_slope, onset_level, offset_level)
+    by_slope = one_of("method", method, ("slope", "threshold")) == "slope"
+    windows = as_views(x, axis)
     fs, batch = windows.rate(fs), eda_batch(windows, nan_policy, n_jobs)
-    numbers, wrong_unit = _core.scr_peaks(
-        batch, fs, detector, flag("keep_artefacts", keep_artefacts)
-    )
-    warn_of_unit(wrong_unit)
-    return numbers.view([(name, np.float64) for name in _RESPONSE.names or ()]).astype(_RESPONSE)
+    return _core.scr_peaks(batch, fs, thresholds, by_slope, flag("keep_artefacts", keep_artefacts))
 
 
 @documented(COMMON, scr_peaks)
@@ -258,14 +227,4 @@ def hcf(
     >>> pf.hcf(windows, fs=4, features=["mean", "time_of_max"]).round(6).tolist()
     [[2.5, 10.0], [4.5, 0.0]]
     """
-    settings = HcfSettings(
-        features=features,
-        scr_method=scr_method,
-        min_amplitude=min_amplitude,
-        onset_slope=onset_slope,
-        min_slope=min_slope,
-        onset_level=onset_level,
-        offset_level=offset_level,
-    )
-    chosen = FeatureSet(HCF, settings)
-    return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
+    return HCF.extract(**locals())

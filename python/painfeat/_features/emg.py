@@ -5,13 +5,7 @@ from __future__ import annotations
 from .._engine.views import Samples
 from .._util.docstrings import documented
 from .._util.types import Floats, Names, NanPolicy
-from .feature_set import (
-    FeatureSet,
-    Settings,
-    definition_of,
-    extract_rows,
-    keyword_fields,
-)
+from .feature_set import SetDefinition, Settings, keyword_fields
 
 
 @keyword_fields
@@ -20,10 +14,8 @@ class EmgSettings(Settings):
     entropies: bool = False
 
 
-EMG = definition_of("emg", EmgSettings, adding_setting="entropies")
-EMG_ENTROPIES = definition_of(
-    "emg_entropies", EmgSettings, adding_setting="entropies", is_variant=True
-)
+EMG = SetDefinition("emg", EmgSettings)
+EMG_ENTROPIES = SetDefinition("emg_entropies", EmgSettings)
 
 
 @documented()
@@ -67,6 +59,4 @@ def emg(
     >>> pf.emg(3 + tone, fs=1000, features=["rms", "f_median"]).round(2).tolist()
     [0.71, 80.0]
     """
-    settings = EmgSettings(features=features, band_pass=band_pass, entropies=entropies)
-    chosen = FeatureSet(EMG, settings)
-    return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
+    return EMG.extract(**locals())

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -12,17 +14,9 @@ from .._engine.views import STOP, Samples
 from .._util.docstrings import COMMON, documented
 from .._util.parameters import as_names, finite, flag
 from .._util.types import Floats, Names, NanPolicy
-from .._util.warnings import warn
 from .beats import r_peaks
-from .feature_set import (
-    FeatureSet,
-    Settings,
-    definition_of,
-    extract_rows,
-    keyword_fields,
-)
+from .feature_set import SetDefinition, Settings, keyword_fields
 from .processor import MAINS
-from .spectra import short_window_warning
 
 
 @keyword_fields
@@ -34,15 +28,16 @@ class VariabilitySettings(Settings):
 class HrvSettings(VariabilitySettings):
     mains: float = MAINS
 
-    def _for_input(self, stated: tuple[Metadata, ...]) -> Settings:
+    @staticmethod
+    def _for_input(settings: dict[str, Any], stated: tuple[Metadata, ...]) -> dict[str, Any]:
         if any(signal.kind == HRV.stand_in_kind for signal in stated):
             raise ValueError(
                 "hrv is for an ECG, but the signal is a pulse wave: ppg gives the same columns"
             )
-        return self
+        return settings
 
 
-HRV = definition_of("hrv", HrvSettings)
+HRV = SetDefinition("hrv", HrvSettings)
 
 
 @documented(COMMON, r_peaks)
@@ -81,9 +76,7 @@ def hrv(
     >>> pf.hrv([ecg, 0 * ecg], fs=250, features=["hr", "rr_rmssd", "lf"]).tolist()
     [[75.0, 0.0, nan], [nan, nan, nan]]
     """
-    settings = HrvSettings(features=features, strict=strict, mains=mains)
-    chosen = FeatureSet(HRV, settings)
-    return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
+    return HRV.extract(**locals())
 
 
 @documented(hrv)
@@ -136,14 +129,9 @@ def interval_rows(
     n_jobs: int = 1,
 ) -> tuple[Floats, NDArray[np.object_]]:
     """Give the row of checked intervals in each span, or one row of all, and the qualities."""
-    values, qualities, seconds = _core.hrv_from_intervals(
+    return _core.hrv_from_intervals(
         end_times, intervals, spans, names, flag("strict", strict), n_jobs, STOP.get()
     )
-    rows = values.reshape(-1, len(names))
-    if not strict:
-        lengths = seconds if spans is None else np.array([end - start for start, end in spans])
-        warn(short_window_warning(HRV.least_seconds, rows, names, lengths))
-    return rows, qualities
 
 
 def checked_intervals(end_times: ArrayLike, intervals: ArrayLike) -> tuple[Floats, Floats]:
@@ -153,19 +141,5 @@ def checked_intervals(end_times: ArrayLike, intervals: ArrayLike) -> tuple[Float
         raise ValueError(
             f"expected two equally long rows, got shapes {ends.shape} and {lengths.shape}"
         )
-    if not (is_finite := np.isfinite(ends) & np.isfinite(lengths)).all():
-        raise ValueError(
-            f"interval {np.argmin(is_finite)} is NaN or infinite: leave it out as a gap"
-        )
-    steps = np.diff(ends)
-    # Gaps vary, but times in another unit than the intervals are all off by one factor.
-    factors = steps / np.maximum(lengths[1:], 1e-9)
-    low, high = np.quantile(factors, [0, 0.5]) if len(factors) > 2 else (1, 1)
-    if len(ends) and (np.median(lengths) > 20 or 20 < high < 1.05 * low):
-        raise ValueError("end_times and intervals must be in seconds, but look like ms or samples")
-    if (overlaps := steps < 0.5 * lengths[1:]).any():
-        raise ValueError(
-            f"interval {np.argmax(overlaps) + 1} is longer than the time since the last one ended: "
-            "end_times must ascend, and both must be in seconds"
-        )
+    _core.check_intervals(ends, lengths)
     return ends, lengths

@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from .. import _core
 from .._engine.metadata import Metadata
 from .._engine.views import Samples
 from .._util.docstrings import documented
 from .._util.types import Floats, Names, NanPolicy
-from .feature_set import FeatureSet, Settings, definition_of, extract_vector_rows, keyword_fields
+from .feature_set import SetDefinition, Settings, keyword_fields
 
 
 @keyword_fields
 class MotionSettings(Settings):
     gravity: float | None = None
 
-    def _for_input(self, stated: tuple[Metadata, ...]) -> Settings:
-        if self.gravity is not None:
-            return self
+    @staticmethod
+    def _for_input(settings: dict[str, Any], stated: tuple[Metadata, ...]) -> dict[str, Any]:
+        if settings["gravity"] is not None:
+            return settings
         gravities = {_core.gravity_in(axis.unit) for axis in stated if axis.unit} or {1.0}
         if len(gravities) > 1:
             units = sorted({axis.unit for axis in stated})
             raise ValueError(f"the axes must share their unit, got {units}")
-        return MotionSettings(features=self.features, gravity=gravities.pop())
+        return settings | {"gravity": gravities.pop()}
 
 
-MOTION = definition_of("motion", MotionSettings)
+MOTION = SetDefinition("motion", MotionSettings)
 
 
 @documented()
@@ -67,5 +70,4 @@ def motion(
     >>> pf.motion(acceleration, fs=32).round(2).tolist()
     [1.0, 0.07, 0.2]
     """
-    chosen = FeatureSet(MOTION, MotionSettings(features=features, gravity=gravity))
-    return extract_vector_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
+    return MOTION.extract(**locals())

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .._engine.views import Samples
 from .._util.docstrings import documented
 from .._util.types import Floats, Names, NanPolicy
-from .feature_set import FeatureSet, definition_of, extract_rows, keyword_fields
+from .feature_set import SetDefinition, keyword_fields
 from .hrv import VariabilitySettings, hrv
 
 
@@ -14,7 +14,7 @@ class PpgSettings(VariabilitySettings):
     invert: bool | None = None
 
 
-PPG = definition_of("ppg", PpgSettings, citation="Charlton et al. 2025")
+PPG = SetDefinition("ppg", PpgSettings)
 
 
 @documented(hrv)
@@ -56,5 +56,4 @@ def ppg(
     >>> pf.ppg([wave, -wave], fs=64, features=["hr", "pulse_amplitude"]).round(1).tolist()
     [[80.0, 1.0], [80.0, 1.0]]
     """
-    chosen = FeatureSet(PPG, PpgSettings(features=features, strict=strict, invert=invert))
-    return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
+    return PPG.extract(**locals())

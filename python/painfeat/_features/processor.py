@@ -1,9 +1,9 @@
 """Hands a signal and its sets to the core's processor, which repairs, judges and measures."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property, lru_cache
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,6 @@ from .._signal.recording import Signal
 from .._signal.units import standard_spelling
 from .._util.parameters import finite, flag
 from .._util.types import Floats
-from .._util.warnings import warn, warn_of_unit
 from .feature_set import FeatureSet
 
 #: The frequency of the power line's hum, in Hz.
@@ -39,14 +38,11 @@ class Events(NamedTuple):
 
 
 def recipe_text(
-    kind: str | None,
-    sets: Iterable[FeatureSet],
-    resample: float | None = None,
-    **others: Any,  # noqa: ANN401
+    kind: str | None, sets: Iterable[FeatureSet], resample: object = None, **fields: object
 ) -> str:
-    """Give the core's recipe for one signal. The `others` are fields of the recipe."""
+    """Give the core's recipe for one signal, with these other `fields`."""
     stated = {feature_set.name: feature_set.stated() for feature_set in sets}
-    return json.dumps({"signals": [{"kind": kind, "sets": stated, "resample": resample}], **others})
+    return json.dumps({"signals": [{"kind": kind, "sets": stated, "resample": resample}], **fields})
 
 
 def polarity(invert: bool | None) -> bool | None:
@@ -81,20 +77,11 @@ def is_read_in_place(signal: Signal) -> bool:
 # A folder of trials asks for the same one thousands of times.
 @lru_cache(maxsize=32)
 def _processor(
-    kind: str | None,
-    sets: tuple[FeatureSet, ...],
-    sensor: Sensor,
-    resample: float | None,
-    mains: float,
-    invert: bool | None,
-    flagging: Flagging,
+    kind: str | None, sets: tuple[FeatureSet, ...], sensor: Sensor, **fields: Hashable
 ) -> _core.Processor:
     is_at_events = any(feature_set.definition.is_at_events for feature_set in sets)
     events: list[str] | None = [] if is_at_events else None
-    recipe = recipe_text(
-        kind, sets, resample, events=events, mains=mains, invert=invert, flagging=flagging
-    )
-    return _core.Processor(recipe, sensor)
+    return _core.Processor(recipe_text(kind, sets, events=events, **fields), sensor)
 
 
 class SignalProcessor:
@@ -112,11 +99,13 @@ class SignalProcessor:
         kind: str | None = None,
         axes: Callable[[], Sequence[Signal]] | None = None,
     ) -> None:
-        self.signal, self._sets = signal, sets
-        mains, invert = finite("mains", mains), polarity(invert)
+        self.signal = signal
+        fields = {"resample": resample, "mains": finite("mains", mains), "invert": polarity(invert)}
         self._core = _processor(
-            kind or signal.kind, tuple(sets), sensor_of(signal), resample, mains, invert, flagging
+            kind or signal.kind, tuple(sets), sensor_of(signal), flagging=flagging, **fields
         )
+        #: Whether a window's row depends on the samples around it.
+        self.needs_surroundings = self._core.needs_surroundings
         #: What its pulse is held against, or None if no pulse is taken.
         self.acceleration = acceleration_of(axes()) if axes and self._core.checks_motion else None
 
@@ -130,11 +119,6 @@ class SignalProcessor:
     def is_turned_over(self) -> bool:
         """Whether it is a PPG whose polarity was not stated, and that is upside down."""
         return self._core.finds_polarity and self.survey.is_inverted
-
-    @property
-    def needs_surroundings(self) -> bool:
-        """Whether a window's row depends on the samples around it."""
-        return self._core.needs_surroundings
 
     def columns(self, length: int) -> list[list[str]]:
         """Give each set's names for its columns, in windows of this many samples."""
@@ -161,37 +145,7 @@ class SignalProcessor:
         if events:
             stimuli = (events.times - self.signal.start).tolist(), events.places.tolist()
         out = None if samples is None else samples.reshape(-1)
-        rows = self.survey.rows(firsts, length, stimuli, out, n_jobs, STOP.get())
-        warn_of_unit(rows.wrong_unit)
-        seconds = self._core.measured_length(length) / self._core.rate
-        ShortWindowCheck(self._sets, self.columns(length), seconds).check(rows.values)
-        return rows
-
-    def repaired(self, firsts: Firsts, length: int) -> Floats:
-        """Give the windows' samples, with the artefacts bridged where that can be trusted."""
-        out = np.empty((len(firsts), length))
-        self.survey.repaired(firsts, length, out.reshape(-1))
-        return out
+        return self.survey.rows(firsts, length, stimuli, out, n_jobs, STOP.get())
 
 
 _columns = lru_cache(maxsize=32)(_core.Processor.columns)
-
-
-class ShortWindowCheck:
-    """Warns once if a set gives a column from windows that are too short to measure it."""
-
-    def __init__(
-        self, sets: Sequence[FeatureSet], columns: list[list[str]], seconds: float
-    ) -> None:
-        self._sets, self._columns, self._seconds = sets, columns, seconds
-        self._may_warn = any(feature_set.takes_short_windows for feature_set in sets)
-
-    def check(self, values: Floats) -> None:
-        """Look at rows that have the sets' columns side by side."""
-        if not self._may_warn:
-            return
-        tables = np.split(values, np.cumsum([len(names) for names in self._columns])[:-1], axis=1)
-        for feature_set, table, names in zip(self._sets, tables, self._columns, strict=True):
-            if warning := feature_set.short_window_warning(table, names, self._seconds):
-                self._may_warn = False
-                warn(warning)

@@ -93,7 +93,9 @@ def repair(windows: Windows) -> Floats:
     """
     if not is_eda(signal := _signal_of(windows)):
         return np.asarray(windows.X, np.float64)
-    return SignalProcessor(signal).repaired(_firsts_of(windows), windows.length)
+    out = np.empty(windows.shape)
+    SignalProcessor(signal).survey.repaired(_firsts_of(windows), windows.length, out.reshape(-1))
+    return out
 
 
 def joined(qualities: Iterable[tuple[str, str]]) -> str:

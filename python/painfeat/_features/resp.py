@@ -5,9 +5,9 @@ from __future__ import annotations
 from .._engine.views import Samples
 from .._util.docstrings import documented
 from .._util.types import Floats, Names, NanPolicy
-from .feature_set import FeatureSet, Settings, definition_of, extract_rows
+from .feature_set import SetDefinition, Settings
 
-RESP = definition_of("resp", Settings)
+RESP = SetDefinition("resp", Settings)
 
 
 @documented()
@@ -44,5 +44,4 @@ def resp(
     >>> pf.resp(belt, fs=25, features=["resp_rate", "resp_depth"]).round(1).tolist()
     [15.0, 2.0]
     """
-    chosen = FeatureSet(RESP, Settings(features=features))
-    return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
+    return RESP.extract(**locals())

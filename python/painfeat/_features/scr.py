@@ -7,23 +7,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._engine.arrays import as_floats
-from .._engine.core_constants import FAMILIES
 from .._engine.dask_arrays import lazy_events
 from .._engine.views import Samples, as_views
 from .._signal.recording import Signal
 from .._util.docstrings import documented
 from .._util.parameters import as_annotated
 from .._util.types import Floats, Names, NanPolicy
-from .._util.warnings import warn_of_unit
-from .eda import HcfSettings, detector_of, eda_batch
-from .feature_set import (
-    FeatureSet,
-    Settings,
-    definition_of,
-    definition_of_families,
-    extract_rows,
-    keyword_fields,
-)
+from .eda import HcfSettings, eda_batch, thresholds_of
+from .feature_set import SetDefinition, Settings, keyword_fields
 
 
 @keyword_fields
@@ -45,19 +36,8 @@ def event_times(events: ArrayLike) -> Floats:
     return as_floats(events)
 
 
-_CITATION = "Greco et al. 2016"
-_FAMILY_AT_EVENTS = FAMILIES["scr"].at_events
-assert _FAMILY_AT_EVENTS
-_AT_EVENTS = definition_of_families(
-    "scr", EventSettings, [_FAMILY_AT_EVENTS], is_at_events=True, citation=_CITATION
-)
-SCR = definition_of("scr", ScrSettings, at_events=_AT_EVENTS, citation=_CITATION)
-
-#: What a stimulus is scored by.
-_SCORE_NAMES = [name for name in _AT_EVENTS.names if name not in SCR.names]
-_EVENT = np.dtype(
-    [("window", np.int64), *((name, np.float64) for name in ["stimulus", *_SCORE_NAMES])]
-)
+_AT_EVENTS = SetDefinition("scr", EventSettings, is_at_events=True)
+SCR = SetDefinition("scr", ScrSettings, at_events=_AT_EVENTS)
 
 
 @documented()
@@ -104,11 +84,7 @@ def scr(
     >>> pf.scr(x, fs=32, features=["scr_rate", "scr_amplitude_max"]).round(1).tolist()
     [2.0, 0.5]
     """
-    settings = ScrSettings(
-        features=features, min_amplitude=min_amplitude, onset_slope=onset_slope, min_slope=min_slope
-    )
-    chosen = FeatureSet(SCR, settings)
-    return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
+    return SCR.extract(**locals())
 
 
 @documented(scr)
@@ -166,24 +142,9 @@ def event_responses(
     times = event_times(onsets)
     if times.ndim != 1 or not np.isfinite(times).all():
         raise ValueError(f"onsets must be one row of finite times in seconds, got {onsets!r:.80}")
-    thresholds = HcfSettings(
-        scr_method="slope",
-        min_amplitude=min_amplitude,
-        onset_slope=onset_slope,
-        min_slope=min_slope,
-    )
-    earliest, latest = as_annotated("latency", latency, tuple[float, float])
+    thresholds = thresholds_of(min_amplitude, onset_slope, min_slope)
+    latency = as_annotated("latency", latency, tuple[float, float])
     windows = as_views(x, axis)
     fs, batch = windows.rate(fs), eda_batch(windows, nan_policy, n_jobs)
-    stimuli = times - (x.start if isinstance(x, Signal) else 0.0)
-    scores = np.empty((np.prod(windows.shape, dtype=int), len(times), len(_SCORE_NAMES)))
-    warn_of_unit(
-        _core.event_responses(
-            batch, fs, detector_of(thresholds), stimuli, (earliest, latest), scores.reshape(-1)
-        )
-    )
-    rows = np.empty(scores.shape[:2], _EVENT)
-    rows["window"], rows["stimulus"] = np.arange(len(rows))[:, None], times
-    for column, name in enumerate(_SCORE_NAMES):
-        rows[name] = scores[..., column]
-    return rows.reshape(-1)
+    start = x.start if isinstance(x, Signal) else 0.0
+    return _core.event_responses(batch, fs, thresholds, times, start, latency)

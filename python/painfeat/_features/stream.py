@@ -16,19 +16,13 @@ from .._signal.units import STANDARD_UNITS
 from .._util.docstrings import documented
 from .._util.parameters import flag, one_of, positive, real
 from .._util.types import Floats, Mask
-from .._util.warnings import warn_of_unit
 from .catch22 import Catch22Settings, Edition
-from .choice import SetChoice, choose_sets, side_by_side
-from .eda import HCF, HcfSettings, ScrMethod, least_slope
+from .choice import SetChoice, check_shared, configured, settings_by_set, side_by_side
+from .eda import HCF, HcfSettings, ScrMethod, thresholds_of
 from .feature_set import require_unit
-from .processor import MAINS, ShortWindowCheck, recipe_text
+from .processor import MAINS, recipe_text
 from .scr import scr
 from .sets import USUAL_SET, WINDOW_SETS
-
-_RESPONSE = np.dtype(
-    [(name, np.float64) for name in ("onset", "peak", "reported", "amplitude")]
-    + [(name, np.bool_) for name in ("cut_start", "cut_end")]
-)
 
 
 class StreamRows(NamedTuple):
@@ -131,11 +125,12 @@ class Stream:
         kind: str | None = None,
         acceleration_fs: float | None = None,
     ) -> None:
-        sets = choose_sets(
-            features, WINDOW_SETS, scr_method=scr_method, edition=edition, mains=mains
-        )
-        self._fs, self._seconds = positive("fs", fs), positive("window", window)
-        hop = self._seconds if hop is None else positive("hop", hop)
+        chosen = settings_by_set(features, WINDOW_SETS)
+        shared: dict[str, Any] = {"scr_method": scr_method, "edition": edition, "mains": mains}
+        check_shared(shared)
+        sets = [configured(name, stated, **shared) for name, stated in chosen.items()]
+        self._fs, window = positive("fs", fs), positive("window", window)
+        hop = None if hop is None else positive("hop", hop)
         self._has_quality = flag("quality", quality)
         if kind is not None and not self._has_quality:
             raise ValueError("kind goes with quality=True")
@@ -144,19 +139,16 @@ class Stream:
         kind = None if kind is None else one_of("kind", kind, KINDS)
         flagging = "blank" if self._has_quality else "off"
         recipe = recipe_text(
-            kind, sets, window=self._seconds, hop=hop, mains=real("mains", mains), flagging=flagging
+            kind, sets, window=window, hop=hop, mains=real("mains", mains), flagging=flagging
         )
         self._core = _core.Stream(recipe, (self._fs, STANDARD_UNITS.get(kind or "", ""), None))
         self._acceleration_fs = acceleration_fs
         if acceleration_fs is not None:
             push_axes(self._core, (), positive("acceleration_fs", acceleration_fs))
-        names = side_by_side(
-            dict(zip([feature_set.name for feature_set in sets], self._core.columns, strict=True))
-        )
+        names = side_by_side(dict(zip(chosen, self._core.columns, strict=True)))
         self.feature_names = [name for columns in names.values() for name in columns]
         self._unit = next((definition.unit for definition, _ in sets if definition.unit), None)
         self._is_vector = any(definition.is_vector for definition, _ in sets)
-        self._short_windows = ShortWindowCheck(sets, self._core.columns, self._seconds)
         # Most pushes complete no window.
         self._no_rows = FlaggedRows(np.empty(0), np.empty((0, len(self.feature_names))))
         self._no_rows.quality = np.empty(0, object)
@@ -197,9 +189,6 @@ class Stream:
     def _as_pair(self, rows: _core.Rows | None, has_quality: bool) -> StreamRows:
         if rows is None:
             return self._no_rows if has_quality else StreamRows(*self._no_rows)
-        if wrong_unit := rows.wrong_unit:
-            warn_of_unit(wrong_unit)
-        self._short_windows.check(rows.values)
         if not has_quality:
             return StreamRows(rows.start_s, rows.values)
         pair = FlaggedRows(rows.start_s, rows.values)
@@ -246,14 +235,9 @@ class ResponseStream:
         keep_artefacts: bool = False,
     ) -> None:
         self._fs = real("fs", fs)
-        self._core = _core.LiveDetector(
-            self._fs,
-            real("min_amplitude", min_amplitude),
-            real("onset_slope", onset_slope),
-            least_slope(min_slope),
-            flag("keep_artefacts", keep_artefacts),
-        )
-        self._checks_unit = True
+        thresholds = thresholds_of(min_amplitude, onset_slope, min_slope)
+        keep_artefacts = flag("keep_artefacts", keep_artefacts)
+        self._core = _core.LiveDetector(self._fs, thresholds, keep_artefacts)
 
     def push(self, samples: ArrayLike) -> NDArray[np.void]:
         """Take the next samples in µS, and give the responses that they bring to light.
@@ -272,20 +256,11 @@ class ResponseStream:
             and ``cut_end`` mark a rise that a gap, an artefact or an end cuts, whose amplitude is
             a lower bound.
         """
-        responses = self._table(self._core.push(as_samples(samples, self._fs, HCF.unit), False))
-        if self._checks_unit and (wrong_unit := self._core.wrong_unit()):
-            self._checks_unit = False
-            warn_of_unit(wrong_unit)
-        return responses
+        return self._core.push(as_samples(samples, self._fs, HCF.unit))
 
     def flush(self) -> NDArray[np.void]:
         """Give what the last samples hold, even a rise that has not peaked. Call it at the end."""
-        return self._table(self._core.push(np.empty(0), True))
-
-    def _table(self, numbers: Floats) -> NDArray[np.void]:
-        rows = numbers.reshape(-1, 6)
-        rows[:, :3] /= self._fs
-        return np.array(list(map(tuple, rows)), _RESPONSE)
+        return self._core.flush()
 
 
 class ArtefactStream:
@@ -312,9 +287,7 @@ class ArtefactStream:
 
     def __init__(self, *, fs: float) -> None:
         self._fs = positive("fs", fs)
-        self._core = _core.LiveMarker(self._fs)
-        #: The marks that can still change, and the number of their first sample.
-        self._open, self._first = np.empty(0, bool), 0
+        self._core = _core.LiveMask(self._fs)
 
     def push(self, samples: ArrayLike) -> Mask:
         """Take the next samples in µS, and give the marks that are now final, in order.
@@ -329,17 +302,8 @@ class ArtefactStream:
         ndarray of bool
             For the samples after those of the last call.
         """
-        return self._advance(as_samples(samples, self._fs, HCF.unit), flush=False)
+        return self._core.push(as_samples(samples, self._fs, HCF.unit))
 
     def flush(self) -> Mask:
         """Give the marks of the last samples. Call it at the end."""
-        return self._advance(np.empty(0), flush=True)
-
-    def _advance(self, samples: Floats, flush: bool) -> Mask:
-        spans, settled = self._core.push(samples, flush)
-        marked = np.concatenate([self._open, np.zeros(len(samples), bool)])
-        for first, end in spans:
-            marked[first - self._first : end - self._first] = True
-        final = settled - self._first
-        self._open, self._first = marked[final:].copy(), settled
-        return marked[:final]
+        return self._core.flush()

@@ -2,27 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 from .._engine.core_constants import CORE
 from .._engine.dask_arrays import lazy_series
-from .._engine.views import Samples, WindowViews, as_views
+from .._engine.views import Samples, as_views
 from .._util.docstrings import documented
 from .._util.types import Floats, Names, NanPolicy
-from .._util.warnings import warn_of_unit
 from .eda import HcfSettings, ScrMethod, hcf
-from .feature_set import (
-    FeatureSet,
-    SetDefinition,
-    Settings,
-    definition_of,
-    extract_rows,
-    keyword_fields,
-)
-
-#: In seconds, of TVSymp's band.
-_LONGEST_PERIOD = 12.5
+from .feature_set import SetDefinition, Settings, keyword_fields
 
 
 @keyword_fields
@@ -48,55 +36,38 @@ class CombinedSettings(SympatheticSettings, HcfSettings):
     pass
 
 
-_PAPER = "Gouverneur et al. 2021"
-_WITH_CVXEDA = f"{_PAPER}; Greco et al. 2016"
-SYMPATHETIC = definition_of("sympathetic", SympatheticSettings, citation=_WITH_CVXEDA)
-DPHEDA = definition_of("dpheda", DphedaSettings, is_variant=True, citation=_WITH_CVXEDA)
-TVSYMP = definition_of("tvsymp", SympatheticSettings, is_variant=True, citation=_PAPER)
-MTVSYMP = definition_of("mtvsymp", SympatheticSettings, is_variant=True, citation=_PAPER)
-EDASYMP = definition_of("edasymp", EdaSympSettings, is_variant=True, citation=_PAPER)
-COMBINED = definition_of("combined", CombinedSettings, is_variant=True, citation=_WITH_CVXEDA)
+@keyword_fields
+class _BandSettings(SympatheticSettings):
+    #: The functions of whole records can leave it to each record's length.
+    normalize: bool | None = None  # type: ignore[assignment]
+
+
+SYMPATHETIC = SetDefinition("sympathetic", SympatheticSettings)
+DPHEDA = SetDefinition("dpheda", DphedaSettings)
+TVSYMP = SetDefinition("tvsymp", SympatheticSettings)
+MTVSYMP = SetDefinition("mtvsymp", SympatheticSettings)
+EDASYMP = SetDefinition("edasymp", EdaSympSettings)
+COMBINED = SetDefinition("combined", CombinedSettings)
+_TVSYMP_OF_RECORDS = SetDefinition("tvsymp", _BandSettings)
+_MTVSYMP_OF_RECORDS = SetDefinition("mtvsymp", _BandSettings)
 
 
 def _series(
     definition: SetDefinition,
-    settings: DphedaSettings,
-    windows: WindowViews,
+    x: Samples,
     fs: float | None,
+    axis: int,
     nan_policy: NanPolicy,
     n_jobs: int | None,
+    **settings: Any,  # noqa: ANN401
 ) -> Floats | list[Floats]:
     """Run a set's `per_sample` form, and give its rows the input's axes and lengths."""
-    extractor = FeatureSet(definition, settings).of(windows, fs)
+    windows = as_views(x, axis)
+    extractor = definition.extractor_for(windows, fs, settings | {"per_sample": True})
     batch, plan = extractor.batch(windows, nan_policy, n_jobs), extractor.plan
     out = windows.empty_series(plan.width)
-    warn_of_unit(plan.run(batch, out))
+    plan.run(batch, out)
     return windows.like_input(out, plan.width)
-
-
-def _band_series(
-    definition: SetDefinition,
-    settings: SympatheticSettings,
-    normalize: bool | None,
-    windows: WindowViews,
-    fs: float | None,
-    nan_policy: NanPolicy,
-    n_jobs: int | None,
-) -> Floats | list[Floats]:
-    """Give `_series`, by default normalised in each record that holds a cycle of the band."""
-
-    def series(normalize: bool) -> Floats | list[Floats]:
-        chosen = replace(settings, normalize=normalize)
-        return _series(definition, chosen, windows, fs, nan_policy, n_jobs)
-
-    if normalize is not None:
-        return series(normalize)
-    cycle = _LONGEST_PERIOD * windows.rate(fs)
-    shortest, longest = windows.lengths
-    if not shortest < cycle <= longest:
-        return series(shortest >= cycle)
-    records = zip(windows.arrays, series(True), series(False), strict=True)
-    return [whole if x.shape[-1] >= cycle else short for x, whole, short in records]
 
 
 @documented()
@@ -134,8 +105,7 @@ def dpheda(
     >>> print(len(series), series.argmax() / 2)
     120 30.5
     """
-    settings = DphedaSettings(per_sample=True, median=median)
-    return _series(DPHEDA, settings, as_views(x, axis), fs, nan_policy, n_jobs)
+    return _series(DPHEDA, **locals())
 
 
 @documented(dpheda)
@@ -178,8 +148,7 @@ def tvsymp(
     >>> print(pf.tvsymp(wave, fs=8)[300:900].mean().round(1))
     1.4
     """
-    settings = SympatheticSettings(per_sample=True, median=median, stages=stages, taps=taps)
-    return _band_series(TVSYMP, settings, normalize, as_views(x, axis), fs, nan_policy, n_jobs)
+    return _series(_TVSYMP_OF_RECORDS, **locals())
 
 
 @documented(tvsymp)
@@ -203,8 +172,7 @@ def mtvsymp(
     ndarray, or list of ndarray
         In TVSymp's unit. Sample k lies at k / 2 seconds.
     """
-    settings = SympatheticSettings(per_sample=True, median=median, stages=stages, taps=taps)
-    return _band_series(MTVSYMP, settings, normalize, as_views(x, axis), fs, nan_policy, n_jobs)
+    return _series(_MTVSYMP_OF_RECORDS, **locals())
 
 
 @documented(dpheda)
@@ -233,9 +201,7 @@ def edasymp(
     >>> pf.edasymp(wave, fs=8).round(1).tolist()
     [0.5, 1.0]
     """
-    settings = EdaSympSettings(features=features, median=median)
-    chosen = FeatureSet(EDASYMP, settings)
-    return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
+    return EDASYMP.extract(**locals())
 
 
 @documented(tvsymp)
@@ -277,16 +243,7 @@ def sympathetic(
     >>> pf.sympathetic(X, fs=512).shape, pf.sympathetic(X, fs=512, per_sample=True).shape
     ((10, 6), (10, 33))
     """
-    settings = SympatheticSettings(
-        features=features,
-        per_sample=per_sample,
-        normalize=normalize,
-        stages=stages,
-        taps=taps,
-        median=median,
-    )
-    chosen = FeatureSet(SYMPATHETIC, settings)
-    return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
+    return SYMPATHETIC.extract(**locals())
 
 
 @documented(sympathetic, hcf)
@@ -319,19 +276,4 @@ def combined(
     ndarray of shape (..., n_features)
         One row for each window, with 44 columns by default.
     """
-    settings = CombinedSettings(
-        features=features,
-        scr_method=scr_method,
-        min_amplitude=min_amplitude,
-        onset_slope=onset_slope,
-        min_slope=min_slope,
-        onset_level=onset_level,
-        offset_level=offset_level,
-        per_sample=per_sample,
-        normalize=normalize,
-        stages=stages,
-        taps=taps,
-        median=median,
-    )
-    chosen = FeatureSet(COMBINED, settings)
-    return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
+    return COMBINED.extract(**locals())

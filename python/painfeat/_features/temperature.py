@@ -5,9 +5,9 @@ from __future__ import annotations
 from .._engine.views import Samples
 from .._util.docstrings import documented
 from .._util.types import Floats, Names, NanPolicy
-from .feature_set import FeatureSet, Settings, definition_of, extract_rows
+from .feature_set import SetDefinition, Settings
 
-TEMPERATURE = definition_of("temperature", Settings)
+TEMPERATURE = SetDefinition("temperature", Settings)
 
 
 @documented()
@@ -40,5 +40,4 @@ def temperature(
     >>> pf.temperature(np.linspace(33, 34, 121), fs=4).round(2).tolist()
     [33.5, 2.0, 1.0]
     """
-    chosen = FeatureSet(TEMPERATURE, Settings(features=features))
-    return extract_rows(x, chosen, fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs)
+    return TEMPERATURE.extract(**locals())

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from .._features.processor import ShortWindowCheck, sensor_of
+from .._features.processor import sensor_of
 from .._features.quality import joined
 from .._features.stream import as_samples, push_axes
 from .._signal.names import is_meant_by
@@ -15,7 +15,7 @@ from .._signal.recording import Signal
 from .._util.arg_names import arg_name
 from .._util.parameters import finite, positive
 from .._util.types import Floats
-from .._util.warnings import warn, warn_of_unit
+from .._util.warnings import warn
 from .calibration import CALIBRATING, Rest, checked_rest
 from .recipe import NO_FEATURES, PREDICTED, ModelRecipe, SignalRecipe, extra_axes, resampling_note
 from .runtime import Runtime
@@ -75,9 +75,6 @@ class ModelStream:
         if self._axes_fs is not None and (isinstance(fs, Mapping) or not extra):
             self._push_axes(())
         self.delay = self._session.delay
-        sets = [feature_set for of_signal in recipe.sets for feature_set in of_signal]
-        columns = [feature_set.columns() for feature_set in sets]
-        self._short_windows = ShortWindowCheck(sets, columns, recipe.window)
         prediction, *probabilities = recipe.outputs
         self._blank = (None if recipe.classes else np.nan, *[np.nan for _ in probabilities])
         types = {"start_s": float, "end_s": float, "quality": object}
@@ -89,7 +86,7 @@ class ModelStream:
 
         Parameters
         ----------
-        samples : float, array-empty of shape (n,), or dict of them by signal
+        samples : float, array-like of shape (n,), or dict of them by signal
             In the training data's units: EDA in µS, temperature in °C. Push NaN for each sample
             that was lost, and (3, n) for acceleration. All signals must start at the same moment;
             from then on, each can come at its own pace. A model with a PPG also takes ``"ACC"``,
@@ -148,8 +145,6 @@ class ModelStream:
         if due is None:
             return np.empty(0, self._type)
         rows, by_signal = due
-        warn_of_unit(rows.wrong_unit)
-        self._short_windows.check(rows.values)
         qualities = by_signal.reshape(-1, len(self.signals)).tolist()
         windows = zip(rows.start_s, rows.end_s, rows.quality, qualities, rows.values, strict=True)
         return np.array([self._prediction(*window) for window in windows], self._type)

@@ -23,9 +23,6 @@ PREDICTED: tuple[str, ...] = tuple(CORE.predictable)
 #: The quality of a usable window in which every one of the model's columns is undefined.
 NO_FEATURES = "no_features"
 
-# A score can be NaN, which is no JSON to the core.
-_READ_BY_THE_CORE = ("signals", "window", "hop", "events", "mains", "invert", "calibration")
-
 
 @dataclass(frozen=True, kw_only=True)
 class SignalRecipe:
@@ -159,9 +156,8 @@ class ModelRecipe:
         )
 
     def for_session(self, hop: float | None) -> str:
-        """Give the fields that the core reads, as JSON. A `hop` replaces the stored one."""
-        stored = asdict(self) | {"hop": hop or self.hop}
-        return json.dumps({name: stored[name] for name in _READ_BY_THE_CORE})
+        """Give it with any other `hop`, and without scores, as NaN is no JSON to the core."""
+        return replace(self, hop=hop or self.hop, scores={}).text()
 
     def text(self) -> str:
         """Give it as JSON."""

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from copy import copy
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils import Tags
@@ -17,8 +16,6 @@ from .._features.feature_set import (
     FeatureSet,
     SetDefinition,
     Settings,
-    extract_rows,
-    extract_vector_rows,
     keyword_fields,
 )
 from .._util.types import Floats, NanPolicy
@@ -85,23 +82,22 @@ class SetTransformer(WindowTransformer, Settings):
     def _rate(self) -> float | None:
         return None
 
+    def _settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._definition.setting_names}
+
     def _extractor(self, windows: WindowViews, *, reset: bool) -> Extractor:
         """Give the extractor for these windows, which must give the fitted columns."""
         if reset:
             self.__dict__.pop("fs_", None)
-        extractor = FeatureSet(self._definition, self).of(windows, self._rate())
+        extractor = self._definition.extractor_for(windows, self._rate(), self._settings())
         samples, _ = windows.lengths
         if reset:
             self.window_length_ = samples
             if extractor.definition.takes_rate and self._rate() is None:
                 self.fs_ = extractor.fs
         # Some sets give more columns for a longer window.
-        fitted = getattr(self, "window_length_", samples)
-        if (
-            windows.arrays
-            and samples != fitted
-            and extractor.width(samples) != extractor.width(fitted)
-        ):
+        fitted, width = getattr(self, "window_length_", samples), extractor.plan.width
+        if windows.arrays and samples != fitted and width(samples) != width(fitted):
             raise ValueError(
                 f"X has windows of {samples / extractor.fs:g} s, but the fitted ones had "
                 f"{fitted / extractor.fs:g} s"
@@ -111,23 +107,22 @@ class SetTransformer(WindowTransformer, Settings):
     def _feature_table(self, X: Samples, windows: WindowViews, *, reset: bool) -> Floats:
         extractor = self._extractor(windows, reset=reset)
         if is_dask(X):
-            # A copy, so that later changes of the parameters cannot reach what is still to be done.
-            feature_set = FeatureSet(extractor.definition, copy(self))
-            extract = extract_vector_rows if windows.is_vector else extract_rows
-            rows = extract(
-                X, feature_set, extractor.fs, nan_policy=self.nan_policy, n_jobs=self.n_jobs
+            settings = self._settings()
+            rows = self._definition.extract(
+                X, fs=extractor.fs, nan_policy=self.nan_policy, n_jobs=self.n_jobs, **settings
             )
         else:
             rows = extractor.run(windows, self.nan_policy, self.n_jobs)
         if not windows.arrays:  # An empty list does not tell its windows' length.
-            rows = np.empty((*windows.shape, extractor.width(getattr(self, "window_length_", 0))))
+            width = extractor.plan.width(getattr(self, "window_length_", 0))
+            rows = np.empty((*windows.shape, width))
         return rows if rows.ndim == 2 else rows.reshape(len(rows), np.prod(rows.shape[1:]))
 
     def _fitted_extractor(self) -> Extractor:
         return FeatureSet(self._definition, self).at(self._rate() or ANY_RATE)
 
     def _column_names(self) -> list[str]:
-        return self._fitted_extractor().columns(getattr(self, "window_length_", 0))
+        return self._fitted_extractor().plan.columns(getattr(self, "window_length_", 0))
 
     def _min_samples(self) -> int:
         return self._fitted_extractor().fewest

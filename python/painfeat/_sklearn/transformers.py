@@ -116,7 +116,7 @@ class Sympathetic(RatedTransformer, sympathetic.SympatheticSettings):
         """With `per_sample`, the columns of each series."""
         if not self.per_sample:
             raise AttributeError("series_length_ goes with per_sample")
-        return self._fitted_extractor().width(self.window_length_) // 3
+        return self._fitted_extractor().plan.width(self.window_length_) // 3
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
@@ -125,7 +125,7 @@ class Sympathetic(RatedTransformer, sympathetic.SympatheticSettings):
         if length and self.per_sample:
             extractor = self._fitted_extractor()
             lengths = count(math.floor((length - 1) * extractor.fs / 2))
-            self.window_length_ = next(n for n in lengths if extractor.width(n) >= 3 * length)
+            self.window_length_ = next(n for n in lengths if extractor.plan.width(n) >= 3 * length)
 
 
 @_transformer_of(sympathetic.edasymp)

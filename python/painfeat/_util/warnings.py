@@ -1,4 +1,4 @@
-"""Warnings about the input, which point at the user's own call."""
+"""Warnings about the input, which point at the user's own call. The extension uses them too."""
 
 import sys
 import warnings
@@ -20,9 +20,3 @@ def warn(warning: Warning | None) -> None:
     while sys._getframe(level - 1).f_globals.get("__name__", "").startswith("painfeat."):
         level += 1
     warnings.warn(warning, stacklevel=level)
-
-
-def warn_of_unit(cause: str | None) -> None:
-    """Warn if the core gave a cause to think that the input's unit is wrong."""
-    if cause is not None:
-        warn(UnitWarning(cause))

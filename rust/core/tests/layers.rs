@@ -17,6 +17,7 @@ const LAYERS: &[&str] = &[
     "engine/window",
     "engine/quality",
     "engine/feature",
+    "engine/short_windows",
     "engine/extractor",
     "engine/method",
     "engine/parallel",

@@ -1,6 +1,6 @@
 //! The autonomic features. `stop` is everywhere as for `Batch`.
 
-use numpy::{PyArray1, PyArrayMethods};
+use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
 use painfeat_core::engine::feature::Kind;
 use painfeat_core::engine::method::settings_from_json;
 use painfeat_core::engine::parallel::thread_count;
@@ -8,8 +8,9 @@ use painfeat_core::processing::autonomic::{self, Period, RecordedSignal};
 use pyo3::prelude::*;
 
 use crate::acceleration::Acceleration;
-use crate::batch::{Floats, run_until, to_python};
+use crate::batch::{Floats, nan_policy, run_until, to_python};
 use crate::processor::GivenSensor;
+use crate::warnings::{warn_of_short_windows, warn_of_unit};
 use crate::words::{Words, words};
 
 /// The set with its settings.
@@ -60,7 +61,7 @@ impl Autonomic {
             survey.set_acceleration(acceleration);
         }
         let samples = arrays.iter().map(|samples| samples.clone().unbind()).collect();
-        Ok(AutonomicSurvey { survey, samples })
+        Ok(AutonomicSurvey { survey, samples, width: self.0.columns().len() })
     }
 }
 
@@ -69,6 +70,7 @@ impl Autonomic {
 pub struct AutonomicSurvey {
     survey: autonomic::AutonomicSurvey,
     samples: Vec<Py<PyArray1<f64>>>,
+    width: usize,
 }
 
 #[pymethods]
@@ -79,23 +81,41 @@ impl AutonomicSurvey {
         self.survey.is_inverted()
     }
 
-    /// For pairs of a baseline and a state: their rows one after another, each signal's quality in
-    /// the state and then in the baseline, and why the EDA is unlikely to be in µS.
+    /// Refuses a window that a signal does not cover, or one with a gap that may not `propagate`.
+    fn check_window(&self, py: Python, window: Period, propagate: bool) -> PyResult<()> {
+        let views = self.views(py)?;
+        self.survey.check_window(&slices(&views)?, window, nan_policy(propagate)).map_err(to_python)
+    }
+
+    /// For pairs of a baseline and a state: their rows, and for one row after another each signal's
+    /// quality in the state and then in the baseline.
     fn rows<'py>(
         &self,
         py: Python<'py>,
         pairs: Vec<[Period; 2]>,
         n_jobs: isize,
         stop: Option<Py<PyAny>>,
-    ) -> PyResult<(Floats<'py>, Words<'py>, Option<&'static str>)> {
-        let views = self.samples.iter().map(|samples| samples.bind(py).try_readonly());
-        let views = views.collect::<Result<Vec<_>, _>>()?;
-        let samples = views.iter().map(|view| view.as_slice()).collect::<Result<Vec<_>, _>>()?;
+    ) -> PyResult<(Bound<'py, PyArray2<f64>>, Words<'py>)> {
+        let views = self.views(py)?;
+        let samples = slices(&views)?;
         let threads = thread_count(n_jobs, usize::MAX).map_err(to_python)?;
         let rows = run_until(py, threads, stop.as_ref(), |options| {
             self.survey.rows(&samples, &pairs, options)
         });
         let rows = rows?.map_err(to_python)?;
-        Ok((PyArray1::from_vec(py, rows.values), words(py, &rows.qualities), rows.wrong_unit))
+        warn_of_unit(py, rows.wrong_unit)?;
+        warn_of_short_windows(py, rows.short_windows)?;
+        let values = PyArray1::from_vec(py, rows.values).reshape([pairs.len(), self.width])?;
+        Ok((values, words(py, &rows.qualities)))
     }
+}
+
+impl AutonomicSurvey {
+    fn views<'py>(&self, py: Python<'py>) -> PyResult<Vec<PyReadonlyArray1<'py, f64>>> {
+        self.samples.iter().map(|samples| Ok(samples.bind(py).try_readonly()?)).collect()
+    }
+}
+
+fn slices<'a>(views: &'a [PyReadonlyArray1<f64>]) -> PyResult<Vec<&'a [f64]>> {
+    views.iter().map(|view| Ok(view.as_slice()?)).collect()
 }

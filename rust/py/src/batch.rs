@@ -4,11 +4,10 @@ use std::sync::OnceLock;
 
 use numpy::{PyArray1, PyReadwriteArray1, PyUntypedArray};
 use painfeat_core::Error;
-use painfeat_core::engine::batch::{self, Event, WindowSource};
+use painfeat_core::engine::batch::{self, WindowSource};
 use painfeat_core::engine::magnitude::{self, Magnitudes};
 use painfeat_core::engine::options::{NanPolicy, Options};
 use painfeat_core::engine::parallel;
-use painfeat_core::engine::scratch::try_extend;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 
@@ -52,7 +51,7 @@ impl Batch {
             is_vector,
             shape,
             stop,
-            nan_policy: if propagate { NanPolicy::Propagate } else { NanPolicy::Raise },
+            nan_policy: nan_policy(propagate),
         })
     }
 
@@ -104,19 +103,8 @@ impl Batch {
     }
 }
 
-/// Gives each event's window and numbers. A window with missing data gets the `missing` ones, so
-/// that it cannot pass for a window without events.
-pub fn event_table<T, const N: usize>(
-    events: Vec<Event<T>>,
-    missing: [f64; N],
-    numbers: impl Fn(T) -> [f64; N],
-) -> painfeat_core::Result<Vec<f64>> {
-    let mut table = Vec::new();
-    for (window, event) in events {
-        try_extend(&mut table, [window as f64])?;
-        try_extend(&mut table, event.map_or(missing, &numbers))?;
-    }
-    Ok(table)
+pub fn nan_policy(propagate: bool) -> NanPolicy {
+    if propagate { NanPolicy::Propagate } else { NanPolicy::Raise }
 }
 
 /// The outer error is one that a signal's handler raised, such as `KeyboardInterrupt`.

@@ -1,42 +1,124 @@
 //! Beats, pulses, and the variability of given intervals.
 
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
 use painfeat_core::engine::parallel::thread_count;
-use painfeat_core::families::cardiac::{self, HRV, ReportedIntervals, Wave};
+use painfeat_core::families::cardiac::{self, Beat, HRV, ReportedIntervals, Wave};
 use pyo3::prelude::*;
 
-use crate::batch::{Batch, Floats, event_table, run_until, to_python};
+use crate::batch::{Batch, Floats, run_until, to_python};
+use crate::structured::{Field, Structured, or_nan, structured};
+use crate::warnings::warn_of_short_windows;
 use crate::words::{Words, words};
 
 /// Roughly what the intervals of one span cost, for `thread_count`.
 const COST_OF_A_SPAN: usize = 1000;
 
-/// `mains` is for an ECG, and `None` for a PPG.
-fn wave(mains: Option<f64>, invert: Option<bool>) -> Wave {
-    mains.map_or(Wave::Ppg { invert }, |mains| Wave::Ecg { mains })
-}
-
-/// Gives each beat's window, its peak and its transit mark in samples, its amplitude, and 1 if it is trusted.
+/// Gives each window's array of samples, or `None` if its missing data propagates.
 #[pyfunction]
-pub fn beats<'py>(
+pub fn r_peaks<'py>(
     py: Python<'py>,
     batch: &Batch,
     fs: f64,
-    mains: Option<f64>,
+    mains: f64,
+) -> PyResult<Bound<'py, PyArray1<Py<PyAny>>>> {
+    let by_window =
+        batch.run(py, |windows, options| cardiac::r_peaks(windows, fs, mains, options))?;
+    let as_object = |peaks: Option<Vec<usize>>| match peaks {
+        Some(peaks) => {
+            PyArray1::from_iter(py, peaks.iter().map(|&peak| peak as i64)).into_any().unbind()
+        }
+        None => py.None(),
+    };
+    Ok(PyArray1::from_iter(py, by_window.into_iter().map(as_object)))
+}
+
+#[pyfunction]
+pub fn pulses<'py>(
+    py: Python<'py>,
+    batch: &Batch,
+    fs: f64,
     invert: Option<bool>,
-    judge: bool,
+) -> PyResult<Structured<'py>> {
+    let wave = Wave::Ppg { invert };
+    let found =
+        batch.run(py, |windows, options| cardiac::beats(windows, fs, wave, false, options))?;
+    structured(
+        py,
+        &found,
+        &[
+            ("window", Field::Integer(&|&(window, _)| window)),
+            ("peak", Field::Real(&or_nan(|beat: &Beat| beat.peak as f64 / fs))),
+            ("foot", Field::Real(&or_nan(|beat: &Beat| beat.transit_mark(fs) / fs))),
+            ("amplitude", Field::Real(&or_nan(|beat: &Beat| beat.pulse.amplitude))),
+        ],
+    )
+}
+
+/// The R peaks of an ECG, or the feet of a PPG's pulses.
+#[pyclass(frozen, module = "painfeat._core")]
+pub struct TransitMarks(Vec<cardiac::TransitMark>);
+
+#[pymethods]
+impl TransitMarks {
+    #[staticmethod]
+    fn of_ecg(py: Python, signal: &Batch, fs: f64, mains: f64) -> PyResult<Self> {
+        Self::of(py, signal, fs, Wave::Ecg { mains })
+    }
+
+    #[staticmethod]
+    fn of_ppg(py: Python, signal: &Batch, fs: f64, invert: Option<bool>) -> PyResult<Self> {
+        Self::of(py, signal, fs, Wave::Ppg { invert })
+    }
+
+    /// Gives each R peak's time to its pulse among the `feet`. That and the `limits` are in ms.
+    fn paired_with<'py>(
+        &self,
+        py: Python<'py>,
+        feet: &Self,
+        limits: [f64; 2],
+    ) -> PyResult<Structured<'py>> {
+        let times = cardiac::pair_marks(&self.0, &feet.0, limits).map_err(to_python)?;
+        let rows: Vec<_> = self.0.iter().zip(times).collect();
+        structured(
+            py,
+            &rows,
+            &[
+                ("beat", Field::Real(&|(peak, _)| peak.time)),
+                ("transit_time", Field::Real(&|&(_, time)| time)),
+            ],
+        )
+    }
+}
+
+impl TransitMarks {
+    fn of(py: Python, signal: &Batch, fs: f64, wave: Wave) -> PyResult<Self> {
+        signal
+            .run(py, |signal, options| cardiac::transit_marks(signal, fs, wave, options))
+            .map(Self)
+    }
+}
+
+/// Pairs beats and feet, both in seconds. The times between them, and their `limits`, are in ms.
+#[pyfunction]
+pub fn transit_times<'py>(
+    beats: PyReadonlyArray1<'py, f64>,
+    feet: PyReadonlyArray1<f64>,
+    limits: [f64; 2],
 ) -> PyResult<Floats<'py>> {
-    let table = batch.run(py, |windows, options| {
-        let beats = cardiac::beats(windows, fs, wave(mains, invert), judge, options)?;
-        event_table(beats, [f64::NAN; 4], |beat| {
-            [beat.peak as f64, beat.transit_mark(fs), beat.pulse.amplitude, beat.is_trusted.into()]
-        })
-    })?;
-    Ok(PyArray1::from_vec(py, table))
+    let times = cardiac::transit_times_in_ms(beats.as_slice()?, feet.as_slice()?, limits);
+    Ok(PyArray1::from_vec(beats.py(), times.map_err(to_python)?))
+}
+
+/// Refuses intervals that cannot be a heart's in seconds.
+#[pyfunction]
+pub fn check_intervals(
+    end_times: PyReadonlyArray1<f64>,
+    intervals: PyReadonlyArray1<f64>,
+) -> PyResult<()> {
+    cardiac::check_intervals(end_times.as_slice()?, intervals.as_slice()?).map_err(to_python)
 }
 
 /// Gives the rows of the intervals within each span, or one row of all, and their qualities.
-/// Last comes how long that one row's window can have been.
 #[pyfunction]
 pub fn hrv_from_intervals<'py>(
     end_times: PyReadonlyArray1<'py, f64>,
@@ -46,30 +128,18 @@ pub fn hrv_from_intervals<'py>(
     strict: bool,
     n_jobs: isize,
     stop: Option<Py<PyAny>>,
-) -> PyResult<(Floats<'py>, Words<'py>, f64)> {
+) -> PyResult<(Bound<'py, PyArray2<f64>>, Words<'py>)> {
     let py = end_times.py();
     let end_times = end_times.as_slice()?;
     let intervals = intervals.as_slice()?;
     let cost = spans.as_ref().map_or(0, Vec::len).saturating_mul(COST_OF_A_SPAN);
     let threads = thread_count(n_jobs, cost).map_err(to_python)?;
-    let outcome = run_until(py, threads, stop.as_ref(), |options| {
-        let reported =
-            ReportedIntervals::new(end_times, intervals, strict, HRV.columns(&features)?)?;
-        let (values, qualities) = reported.rows(spans.as_deref(), options)?;
-        Ok((values, qualities, if spans.is_none() { reported.seconds() } else { f64::NAN }))
+    let rows = run_until(py, threads, stop.as_ref(), |options| {
+        ReportedIntervals::new(end_times, intervals, strict, HRV.columns(&features)?)?
+            .rows(spans.as_deref(), options)
     });
-    let (values, qualities, seconds) = outcome?.map_err(to_python)?;
-    Ok((PyArray1::from_vec(py, values), words(py, &qualities), seconds))
-}
-
-/// Gives each beat's time to its foot, in seconds.
-#[pyfunction]
-pub fn transit_times<'py>(
-    beats: PyReadonlyArray1<'py, f64>,
-    feet: PyReadonlyArray1<f64>,
-    shortest: f64,
-    longest: f64,
-) -> PyResult<Floats<'py>> {
-    let times = cardiac::transit_times(beats.as_slice()?, feet.as_slice()?, shortest..=longest);
-    Ok(PyArray1::from_vec(beats.py(), times))
+    let rows = rows?.map_err(to_python)?;
+    warn_of_short_windows(py, rows.short_windows)?;
+    let values = PyArray1::from_vec(py, rows.values);
+    Ok((values.reshape([rows.qualities.len(), features.len()])?, words(py, &rows.qualities)))
 }

@@ -1,114 +1,139 @@
 //! What the core declares, so that Python states none of it again.
 
 use painfeat_core::Quality;
-use painfeat_core::engine::feature::{self, Kind};
+use painfeat_core::engine::feature::Kind;
 use painfeat_core::families::eda::sympathetic::Settings;
 use painfeat_core::families::eda::{Model, Thresholds};
-use painfeat_core::families::{JOINED_SETS, SETS, cardiac, fnirs, motion};
-use painfeat_core::processing::{RATE_TOLERANCE, autonomic};
+use painfeat_core::families::{SETS, cardiac, fnirs, motion};
+use painfeat_core::processing::{RATE_TOLERANCE, facts};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::batch::to_python;
 
-/// A family's columns, and what it needs.
-#[pyclass(frozen, module = "painfeat._core")]
-pub struct Family(&'static feature::Family);
+/// What the core declares of a set. `_core.pyi` says what each fact means.
+#[pyclass(frozen, subclass, module = "painfeat._core")]
+pub struct SetFacts(facts::SetFacts);
 
 #[pymethods]
-impl Family {
+impl SetFacts {
+    #[new]
+    fn new(name: &str, is_at_events: bool) -> PyResult<Self> {
+        facts::SetFacts::of(name, is_at_events).map(Self).map_err(to_python)
+    }
+
     #[getter]
     fn name(&self) -> &str {
-        self.0.name
+        &self.0.name
+    }
+
+    #[getter]
+    fn is_at_events(&self) -> bool {
+        self.0.is_at_events
+    }
+
+    #[getter]
+    fn columns(&self) -> Vec<(String, &str, String)> {
+        self.0
+            .columns()
+            .into_iter()
+            .map(|column| (column.name, column.unit, column.definition))
+            .collect()
     }
 
     #[getter]
     fn kind(&self) -> Option<String> {
-        self.0.input.kind.map(Kind::name)
+        self.0.family().input.kind.map(Kind::name)
     }
 
     #[getter]
     fn unit(&self) -> Option<&str> {
-        self.0.input.unit
+        self.0.family().input.unit
     }
 
     #[getter]
     fn least_rate(&self) -> f64 {
-        self.0.input.least_rate
+        self.0.family().input.least_rate
     }
 
     #[getter]
-    fn axes(&self) -> usize {
-        self.0.input.axes
+    fn is_vector(&self) -> bool {
+        self.0.family().input.axes > 1
     }
 
     #[getter]
     fn min_samples(&self) -> usize {
-        *self.0.samples.start()
+        *self.0.family().samples.start()
     }
 
     #[getter]
     fn min_seconds(&self) -> f64 {
-        *self.0.seconds.start()
+        *self.0.family().seconds.start()
     }
 
     #[getter]
     fn cost(&self) -> usize {
-        self.0.cost.per_sample
+        self.0.family().cost.per_sample
     }
 
-    /// Each column's name, unit and definition.
     #[getter]
-    fn features(&self) -> Vec<(&str, &str, &str)> {
-        let features = self.0.features.iter();
-        features.map(|feature| (feature.name, feature.unit, feature.definition)).collect()
+    fn takes_rate(&self) -> bool {
+        self.0.family().takes_rate
     }
 
     #[getter]
     fn depends_on_rate(&self) -> bool {
-        self.0.depends_on_rate
+        self.0.any(|family| family.depends_on_rate)
     }
 
     #[getter]
     fn is_of_record(&self) -> bool {
-        self.0.is_of_record
+        self.0.any(|family| family.is_of_record)
     }
 
-    /// Whether a quality explains the NaN of some of its columns.
     #[getter]
     fn has_nan_reasons(&self) -> bool {
-        !self.0.nan_reasons.is_empty()
-    }
-
-    #[getter]
-    fn least_seconds(&self) -> Vec<(&str, f64)> {
-        self.0.least_seconds.to_vec()
-    }
-
-    #[getter]
-    fn at_events(&self) -> Option<Self> {
-        self.0.at_events.map(Self)
+        self.0.any(|family| !family.nan_reasons.is_empty())
     }
 
     #[getter]
     fn stand_in(&self) -> Option<&str> {
-        self.0.stand_in
+        self.0.family().stand_in
+    }
+
+    #[getter]
+    fn stand_in_kind(&self) -> Option<String> {
+        self.0.stand_in_kind().map(Kind::name)
     }
 
     #[getter]
     fn takes_intervals(&self) -> bool {
-        self.0.takes_intervals
+        self.0.family().takes_intervals
     }
 
-    /// The fewest samples that a window may have at a rate.
+    #[getter]
+    fn needs_baseline(&self) -> bool {
+        self.0.needs_baseline()
+    }
+
+    #[getter]
+    fn is_variant(&self) -> bool {
+        self.0.is_variant()
+    }
+
+    #[getter]
+    fn adding_setting(&self) -> Option<&str> {
+        self.0.family().adding_setting
+    }
+
+    #[getter]
+    fn citation(&self) -> Option<String> {
+        self.0.citation()
+    }
+
     fn fewest_at(&self, fs: f64) -> PyResult<usize> {
-        Ok(*self.0.lengths_at(fs).map_err(to_python)?.start())
+        self.0.fewest_at(fs).map_err(to_python)
     }
-}
-
-#[pyfunction]
-pub fn families() -> Vec<Family> {
-    SETS.iter().map(|set| set.family).map(Family).collect()
 }
 
 /// 1 g in a unit.
@@ -134,7 +159,6 @@ pub fn constants(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
         tau0 = model.tau0,
         tau1 = model.tau1,
         knot_spacing = model.knot_spacing,
-        alpha = model.alpha,
         gamma = model.gamma,
         max_iter = model.max_iter,
         median = indices.median,
@@ -144,11 +168,7 @@ pub fn constants(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
         mains = cardiac::MAINS,
         transit_limits = cardiac::TRANSIT_LIMITS,
         rate_tolerance = RATE_TOLERANCE,
-        short_share = feature::SHORT_SHARE,
-        joined_sets = JOINED_SETS.iter().map(|&(name, parts)| (name, parts.to_vec())).collect::<Vec<_>>(),
-        autonomic_measures = Family(&autonomic::MEASURES),
-        chosen_by_name = autonomic::CHOSEN_BY_NAME,
-        side_prefixes = autonomic::PREFIXES,
+        families = SETS.iter().map(|set| set.family.name).collect::<Vec<_>>(),
         usable = words_that(Quality::is_usable),
         predictable = words_that(Quality::is_predictable),
         missing = painfeat_table::MISSING,

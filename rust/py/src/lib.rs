@@ -4,6 +4,7 @@ mod acceleration;
 mod arrays;
 mod autonomic;
 mod batch;
+mod bench;
 mod bow;
 mod cardiac;
 mod declared;
@@ -16,8 +17,9 @@ mod live_rows;
 mod plan;
 mod processor;
 mod resample;
-mod responses;
+mod structured;
 mod table;
+mod warnings;
 mod words;
 
 use pyo3::prelude::*;
@@ -35,13 +37,17 @@ mod _core {
     #[pymodule_export]
     use crate::batch::Batch;
     #[pymodule_export]
+    use crate::bench::{Bench, model_report, peak_megabytes, synthetic_codebook, synthetic_loop};
+    #[pymodule_export]
     use crate::bow::{Segments, fit_codebook, histogram_distances, nearest_words};
     #[pymodule_export]
-    use crate::cardiac::{beats, hrv_from_intervals, transit_times};
+    use crate::cardiac::{
+        TransitMarks, check_intervals, hrv_from_intervals, pulses, r_peaks, transit_times,
+    };
     #[pymodule_export]
-    use crate::declared::{Family, constants, families, gravity_in};
+    use crate::declared::{SetFacts, constants, gravity_in};
     #[pymodule_export]
-    use crate::eda::{Detector, cvxeda, decompose, scr_peaks};
+    use crate::eda::{CvxEda, Thresholds, decompose, eda_artefacts, event_responses, scr_peaks};
     #[pymodule_export]
     use crate::face::ImageDescriptor;
     #[pymodule_export]
@@ -49,7 +55,7 @@ mod _core {
     #[pymodule_export]
     use crate::grid::{Cuts, Grid};
     #[pymodule_export]
-    use crate::live_eda::{LiveDetector, LiveMarker};
+    use crate::live_eda::{LiveDetector, LiveMask};
     #[pymodule_export]
     use crate::live_rows::{Session, Stream, are_within, calibrate};
     #[pymodule_export]
@@ -58,8 +64,6 @@ mod _core {
     use crate::processor::{Processor, Rows, Survey, model_rate};
     #[pymodule_export]
     use crate::resample::Resampler;
-    #[pymodule_export]
-    use crate::responses::{eda_artefacts, event_responses};
     #[pymodule_export]
     use crate::table::{Columns, Counter, GapFinder, Numbers, clock_knots, csv_rows, split_table};
 

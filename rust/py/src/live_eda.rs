@@ -1,88 +1,95 @@
 //! The live detectors of EDA. Each may be used from any thread, one call at a time.
 
 use numpy::{PyArray1, PyReadonlyArray1};
-use painfeat_core::families::eda::{self, LiveResponse, Thresholds};
+use painfeat_core::families::eda::{self, LiveResponse, artefacts};
 use pyo3::prelude::*;
 
-use crate::batch::{Floats, to_python};
+use crate::batch::to_python;
+use crate::eda::Thresholds;
+use crate::structured::{Field, Structured, structured};
+use crate::warnings::warn_of_unit;
 
 /// Skin conductance responses.
 #[pyclass(module = "painfeat._core")]
-pub struct LiveDetector(eda::LiveDetector);
+pub struct LiveDetector {
+    detector: eda::LiveDetector,
+    fs: f64,
+    has_warned: bool,
+}
 
 #[pymethods]
 impl LiveDetector {
     #[new]
-    fn new(
-        fs: f64,
-        min_amplitude: f64,
-        onset_slope: f64,
-        min_slope: Option<f64>,
-        keep_artefacts: bool,
-    ) -> PyResult<Self> {
-        let min_slope = Thresholds { min_amplitude, min_slope, ..Thresholds::USUAL }.least_slope();
-        eda::LiveDetector::new(fs, min_amplitude, onset_slope, min_slope, keep_artefacts)
-            .map(Self)
-            .map_err(to_python)
+    fn new(fs: f64, thresholds: &Thresholds, keep_artefacts: bool) -> PyResult<Self> {
+        let eda::Thresholds { min_amplitude, onset_slope, .. } = thresholds.0;
+        let min_slope = thresholds.0.least_slope();
+        let detector =
+            eda::LiveDetector::new(fs, min_amplitude, onset_slope, min_slope, keep_artefacts);
+        Ok(Self { detector: detector.map_err(to_python)?, fs, has_warned: false })
     }
 
-    /// Gives each response's three samples, amplitude and two flags. With `flush`, the signal ends here.
-    fn push<'py>(
-        &mut self,
-        samples: PyReadonlyArray1<'py, f64>,
-        flush: bool,
-    ) -> PyResult<Floats<'py>> {
+    /// Gives the responses that the next samples bring to light.
+    fn push<'py>(&mut self, samples: PyReadonlyArray1<'py, f64>) -> PyResult<Structured<'py>> {
         let py = samples.py();
-        let mut table = Vec::new();
-        let mut store = |scr: LiveResponse| {
-            table.extend([scr.onset as f64, scr.peak as f64, scr.reported as f64, scr.amplitude]);
-            table.extend([scr.cut_start, scr.cut_end].map(f64::from));
-        };
+        let mut found = Vec::new();
         for piece in samples.as_slice()?.chunks(1 << 20) {
             py.check_signals()?;
-            py.detach(|| self.0.push(piece, &mut store));
+            py.detach(|| self.detector.push(piece, |scr| found.push(scr)));
         }
-        if flush {
-            self.0.flush(&mut store);
-        }
-        Ok(PyArray1::from_vec(py, table))
+        let wrong_unit = self.detector.wrong_unit().filter(|_| !self.has_warned);
+        self.has_warned |= wrong_unit.is_some();
+        warn_of_unit(py, wrong_unit)?;
+        self.table(py, &found)
     }
 
-    fn wrong_unit(&self) -> Option<&'static str> {
-        self.0.wrong_unit()
+    /// Gives what the last samples hold.
+    fn flush<'py>(&mut self, py: Python<'py>) -> PyResult<Structured<'py>> {
+        let mut found = Vec::new();
+        self.detector.flush(|scr| found.push(scr));
+        self.table(py, &found)
+    }
+}
+
+impl LiveDetector {
+    fn table<'py>(&self, py: Python<'py>, found: &[LiveResponse]) -> PyResult<Structured<'py>> {
+        let seconds = |sample: u64| sample as f64 / self.fs;
+        structured(
+            py,
+            found,
+            &[
+                ("onset", Field::Real(&|scr| seconds(scr.onset))),
+                ("peak", Field::Real(&|scr| seconds(scr.peak))),
+                ("reported", Field::Real(&|scr| seconds(scr.reported))),
+                ("amplitude", Field::Real(&|scr| scr.amplitude)),
+                ("cut_start", Field::Flag(&|scr| scr.cut_start)),
+                ("cut_end", Field::Flag(&|scr| scr.cut_end)),
+            ],
+        )
     }
 }
 
 /// Artefacts of EDA.
 #[pyclass(module = "painfeat._core")]
-pub struct LiveMarker(eda::artefacts::LiveMarker);
+pub struct LiveMask(artefacts::LiveMask);
 
 #[pymethods]
-impl LiveMarker {
+impl LiveMask {
     #[new]
     fn new(fs: f64) -> PyResult<Self> {
-        eda::artefacts::LiveMarker::new(fs).map(Self).map_err(to_python)
+        artefacts::LiveMask::new(fs).map(Self).map_err(to_python)
     }
 
-    /// Gives the first sample and the end of each new mark, and the first sample that can still
-    /// get one. A lost sample is marked. With `flush`, the signal ends here.
-    fn push(
+    /// Gives the marks that the next samples make final.
+    fn push<'py>(
         &mut self,
-        samples: PyReadonlyArray1<f64>,
-        flush: bool,
-    ) -> PyResult<(Vec<(u64, u64)>, u64)> {
-        let py = samples.py();
-        let samples = samples.as_slice()?;
-        let marker = &mut self.0;
-        let mut marks: Vec<(u64, u64)> = Vec::new();
-        let mut add = |mark: Option<std::ops::Range<u64>>| match (mark, marks.last_mut()) {
-            (Some(mark), Some(last)) if mark.start == last.1 => last.1 = mark.end,
-            (mark, _) => marks.extend(mark.map(|mark| (mark.start, mark.end))),
-        };
-        py.detach(|| {
-            marker.push_all(samples, |mark| add(Some(mark)));
-            add(flush.then(|| marker.restart(marker.samples_seen())).flatten());
-        });
-        Ok((marks, marker.settled()))
+        samples: PyReadonlyArray1<'py, f64>,
+    ) -> PyResult<Bound<'py, PyArray1<bool>>> {
+        let (py, samples) = (samples.py(), samples.as_slice()?);
+        Ok(PyArray1::from_vec(py, py.detach(|| self.0.push(samples)).map_err(to_python)?))
+    }
+
+    /// Gives the marks of the last samples.
+    fn flush<'py>(&mut self, py: Python<'py>) -> Bound<'py, PyArray1<bool>> {
+        PyArray1::from_vec(py, self.0.flush())
     }
 }

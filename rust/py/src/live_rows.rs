@@ -9,6 +9,7 @@ use pyo3::prelude::*;
 use crate::acceleration::{Axes, slices};
 use crate::batch::{run_detached, to_python};
 use crate::processor::{GivenSensor, Rows, processor_of};
+use crate::warnings::{warn_of_short_windows, warn_of_unit};
 use crate::words::{Words, words};
 
 /// A Python object must be `Sync`. PyO3's own borrow check keeps the calls apart.
@@ -136,6 +137,9 @@ impl Session {
 impl Session {
     fn joined<'py>(&self, py: Python<'py>, out: SessionRows) -> PyResult<JoinedRows<'py>> {
         if out.rows.is_empty() {
+            // One signal can be ahead of the others, with a warning about its rows.
+            warn_of_unit(py, out.rows.wrong_unit)?;
+            warn_of_short_windows(py, out.rows.short_windows)?;
             return Ok(None);
         }
         Ok(Some((Rows::new(py, out.rows, self.width)?, words(py, &out.by_signal))))

@@ -4,15 +4,19 @@ use numpy::PyReadwriteArray1;
 use painfeat_core::engine::batch;
 use painfeat_core::engine::extractor::Extractor;
 use painfeat_core::engine::method::settings_from_json;
+use painfeat_core::engine::short_windows::ShortWindowCheck;
 use painfeat_core::plan::{self, Target};
 use pyo3::prelude::*;
 
 use crate::batch::{Batch, to_python};
+use crate::warnings::{warn_of_short_windows, warn_of_unit};
 
-/// Sets with their settings, ready for one rate.
+/// A set with its settings, ready for one rate.
 #[pyclass(frozen, module = "painfeat._core")]
 pub struct Plan {
     extractor: Box<dyn Extractor>,
+    short_windows: ShortWindowCheck,
+    fs: f64,
 }
 
 #[pymethods]
@@ -23,7 +27,10 @@ impl Plan {
         let record_rate = at_events.then_some(fs);
         let target = Target { is_at_events: at_events, record_rate, ..Target::windows_at(fs) };
         let plan = settings_from_json(sets).and_then(|sets| plan::Plan::new(&sets, &target));
-        Ok(Self { extractor: plan.map_err(to_python)?.into_extractor() })
+        let plan = plan.map_err(to_python)?;
+        // A set that has such columns gives no series, so the windows' length does not move them.
+        let short_windows = plan.short_window_check(0);
+        Ok(Self { extractor: plan.into_extractor(), short_windows, fs })
     }
 
     /// The fewest samples that a window may have.
@@ -53,14 +60,15 @@ impl Plan {
         batch.run(py, |windows, options| batch::validate(windows, &lengths, options))
     }
 
-    /// Writes one row after another. Gives why the input's unit is likely to be wrong, if it is.
-    fn run(
-        &self,
-        py: Python,
-        batch: &Batch,
-        mut out: PyReadwriteArray1<f64>,
-    ) -> PyResult<Option<&'static str>> {
+    /// Writes one row after another. It warns of an unlikely unit, and of windows that are too short.
+    fn run(&self, py: Python, batch: &Batch, mut out: PyReadwriteArray1<f64>) -> PyResult<()> {
         let out = out.as_slice_mut()?;
-        batch.run(py, |windows, options| batch::extract(windows, &*self.extractor, options, out))
+        let (wrong_unit, short_windows) = batch.run(py, |windows, options| {
+            let wrong_unit = batch::extract(windows, &*self.extractor, options, out)?;
+            let seconds = |row, _| windows.len_of(row) as f64 / self.fs;
+            Ok((wrong_unit, self.short_windows.warning(out, self.extractor.width(0), seconds)))
+        })?;
+        warn_of_unit(py, wrong_unit)?;
+        warn_of_short_windows(py, short_windows)
     }
 }

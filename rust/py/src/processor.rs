@@ -3,12 +3,15 @@
 use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadwriteArray1};
 use painfeat_core::engine::method::Stimulus;
 use painfeat_core::engine::parallel::thread_count;
+use painfeat_core::families::cardiac::RecordBeat;
 use painfeat_core::processing::{self, Recipe, Sensor, Windows};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
 use crate::acceleration::Acceleration;
 use crate::batch::{Floats, run_until, to_python};
+use crate::warnings::{warn_of_short_windows, warn_of_unit};
 use crate::words::words;
 
 /// A signal's rate, unit and limits.
@@ -41,12 +44,13 @@ pub struct Rows {
     end_s: Py<PyArray1<f64>>,
     quality: Py<PyArray1<Py<PyAny>>>,
     values: Py<PyArray2<f64>>,
-    /// Why the samples are unlikely to be in the unit that a set needs, if they are.
-    wrong_unit: Option<&'static str>,
 }
 
 impl Rows {
+    /// It issues their warnings.
     pub fn new(py: Python, rows: processing::Rows, width: usize) -> PyResult<Self> {
+        warn_of_unit(py, rows.wrong_unit)?;
+        warn_of_short_windows(py, rows.short_windows)?;
         Ok(Self {
             values: PyArray1::from_vec(py, rows.values)
                 .reshape([rows.quality.len(), width])?
@@ -54,7 +58,6 @@ impl Rows {
             quality: words(py, &rows.quality).unbind(),
             start_s: PyArray1::from_vec(py, rows.start_s).unbind(),
             end_s: PyArray1::from_vec(py, rows.end_s).unbind(),
-            wrong_unit: rows.wrong_unit,
         })
     }
 }
@@ -68,12 +71,6 @@ impl Processor {
     #[new]
     fn new(recipe: &str, sensor: GivenSensor) -> PyResult<Self> {
         processor_of(recipe, sensor).map(Self)
-    }
-
-    /// The rate at which windows are measured.
-    #[getter]
-    fn rate(&self) -> f64 {
-        self.0.rate()
     }
 
     /// Whether it is for a PPG that has to tell which way up it is.
@@ -94,7 +91,7 @@ impl Processor {
         self.0.needs_surroundings()
     }
 
-    /// How many samples a window of this `length` has at that rate.
+    /// How many samples a window of this `length` has after any resampling.
     fn measured_length(&self, length: usize) -> usize {
         self.0.measured_length(length)
     }
@@ -111,6 +108,7 @@ pub struct Survey {
     processor: Py<Processor>,
     samples: Py<PyArray1<f64>>,
     survey: processing::Survey,
+    start: f64,
 }
 
 /// The first sample of each window. A negative one stands for a row that the signal does not cover.
@@ -138,7 +136,7 @@ impl Survey {
         if let Some(Acceleration(acceleration)) = acceleration {
             survey.set_acceleration(acceleration.clone(), start);
         }
-        Ok(Self { survey, processor, samples: samples.unbind() })
+        Ok(Self { survey, processor, samples: samples.unbind(), start })
     }
 
     /// Whether the signal is a PPG whose pulses point downwards.
@@ -209,19 +207,25 @@ impl Survey {
         outcome?.map_err(to_python)
     }
 
-    /// Gives each beat's peak and mark in seconds from the first sample, its amplitude, its interval
-    /// in ms, 1 if it is trusted, and 1 if it is ectopic.
-    fn beats<'py>(&self, py: Python<'py>) -> PyResult<Floats<'py>> {
+    /// Finds and judges the beats, and gives their columns by name.
+    fn beats<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let view = self.samples.bind(py).try_readonly()?;
         let processor = &self.processor.get().0;
         let samples = view.as_slice()?;
         let threads = thread_count(-1, processor.cost(samples.len())).map_err(to_python)?;
         let beats =
             run_until(py, threads, None, |options| processor.beats(samples, &self.survey, options));
-        let numbers = beats?.map_err(to_python)?.into_iter().flat_map(|beat| {
-            let [is_trusted, is_ectopic] = [beat.is_trusted, beat.is_ectopic].map(f64::from);
-            [beat.peak, beat.mark, beat.amplitude, beat.interval, is_trusted, is_ectopic]
-        });
-        Ok(PyArray1::from_iter(py, numbers))
+        let beats = beats?.map_err(to_python)?;
+        let reals =
+            |read: &dyn Fn(&RecordBeat) -> f64| PyArray1::from_iter(py, beats.iter().map(read));
+        let flags = |read: fn(&RecordBeat) -> bool| PyArray1::from_iter(py, beats.iter().map(read));
+        let columns = PyDict::new(py);
+        columns.set_item("peaks", reals(&|beat| self.start + beat.peak))?;
+        columns.set_item("marks", reals(&|beat| self.start + beat.mark))?;
+        columns.set_item("amplitudes", reals(&|beat| beat.amplitude))?;
+        columns.set_item("intervals", reals(&|beat| beat.interval))?;
+        columns.set_item("is_trusted", flags(|beat| beat.is_trusted))?;
+        columns.set_item("is_ectopic", flags(|beat| beat.is_ectopic))?;
+        Ok(columns)
     }
 }

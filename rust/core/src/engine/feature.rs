@@ -175,6 +175,14 @@ pub struct Family {
     pub stand_in: Option<&'static str>,
     /// Whether a device's list of beat intervals gives its columns too.
     pub takes_intervals: bool,
+    /// Whether it must be told the rate.
+    pub takes_rate: bool,
+    /// Whether it mostly shares the code of another family, so that a benchmark need not time it.
+    pub is_variant: bool,
+    /// The setting that adds columns to the chosen ones, if it has one.
+    pub adding_setting: Option<&'static str>,
+    /// The works that a report cites for it.
+    pub citations: &'static [&'static str],
 }
 
 /// A choice of a family's columns, in the order that they are written.
@@ -201,7 +209,16 @@ impl Family {
         at_events: None,
         stand_in: None,
         takes_intervals: false,
+        takes_rate: true,
+        is_variant: false,
+        adding_setting: None,
+        citations: &[],
     };
+
+    /// Itself, or [what its name means](Self::at_events) for windows that are cut at events.
+    pub fn for_windows(&'static self, are_at_events: bool) -> &'static Self {
+        self.at_events.filter(|_| are_at_events).unwrap_or(self)
+    }
 
     /// Whether a window of these `seconds` is too short for a column to be a measurement.
     pub fn is_too_short(&self, column: &str, seconds: f64) -> bool {
@@ -291,6 +308,11 @@ impl Columns {
     /// Their names.
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
         self.indices.iter().map(|&index| self.family.features[index].name)
+    }
+
+    /// The name of the one at this place among them.
+    pub fn name(&self, place: usize) -> &'static str {
+        self.family.features[self.indices[place]].name
     }
 
     /// Whether the name of any of them starts in one of these ways, so that it needs some work.

@@ -67,7 +67,7 @@ pub trait RecordExtractor: Send + Sync {
 
 /// What a [`RecordExtractor`] found.
 pub trait RecordStudy: Send + Sync {
-    /// Fills the row of a `window` of the same `samples`, and tells what casts doubt on it.
+    /// Fills the row of a `window` of the same `samples`, and gives its quality.
     fn measure(
         &self,
         samples: &[f64],

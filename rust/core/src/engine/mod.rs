@@ -12,6 +12,7 @@ pub mod quality;
 pub mod reduce;
 pub mod scratch;
 pub mod search;
+pub mod short_windows;
 pub mod simd;
 pub mod watch;
 pub mod window;

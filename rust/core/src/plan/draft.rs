@@ -66,7 +66,8 @@ fn cells_of(
                 continue;
             }
         }
-        let columns = draft.method.choose(at_target(set.family, target), names.as_deref())?;
+        let columns =
+            draft.method.choose(set.family.for_windows(target.is_at_events), names.as_deref())?;
         let part = drafts.iter().position(|other| other.serves(&draft)).unwrap_or(drafts.len());
         if part == drafts.len() {
             drafts.push(draft);
@@ -82,10 +83,6 @@ fn cells_of(
     Ok(cells.into_iter().map(|(_, cell)| cell).collect())
 }
 
-fn at_target(family: &'static Family, target: &Target) -> &'static Family {
-    family.at_events.filter(|_| target.is_at_events).unwrap_or(family)
-}
-
 impl Draft {
     /// A draft without columns, by the set's method or its stand-in's.
     fn of(set: &'static Set, stated: &Settings, target: &Target) -> Result<Self> {
@@ -95,7 +92,12 @@ impl Draft {
         settings.extend(stated.clone());
         settings.extend(target.overrides.clone());
         let (method, settings) = set.method(&settings)?;
-        Ok(Self { family: at_target(set.family, target), method, settings, names: Vec::new() })
+        Ok(Self {
+            family: set.family.for_windows(target.is_at_events),
+            method,
+            settings,
+            names: Vec::new(),
+        })
     }
 
     /// Whether it can give the other's columns too.

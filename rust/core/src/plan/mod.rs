@@ -11,6 +11,7 @@ use crate::engine::extractor::{Extractor, Worker};
 use crate::engine::feature::{Columns, Family, Kind, Means};
 use crate::engine::method::{RecordExtractor, Sampling, Settings};
 use crate::engine::quality::Quality;
+use crate::engine::short_windows::ShortWindowCheck;
 
 /// What the sets are to measure.
 #[derive(Clone, Debug)]
@@ -98,6 +99,8 @@ pub(crate) struct Layout {
     pub order: Option<Vec<usize>>,
     /// The number of the row's columns.
     pub width: usize,
+    /// Those of them that need a long window.
+    pub short_windows: ShortWindowCheck,
 }
 
 impl Part {
@@ -227,7 +230,25 @@ impl Plan {
         let order: Vec<_> = places.collect();
         let width = order.len();
         let is_all = order.iter().copied().eq(0..measured);
-        Layout { shares, order: (!is_all).then_some(order), width }
+        let short_windows = self.short_window_check(samples);
+        Layout { shares, order: (!is_all).then_some(order), width, short_windows }
+    }
+
+    /// Which of a row's columns need a long window. Where they lie can depend on its `samples`.
+    pub fn short_window_check(&self, samples: usize) -> ShortWindowCheck {
+        let mut check = ShortWindowCheck::default();
+        let mut place = 0;
+        for cell in self.cells() {
+            let part = &self.parts[cell.part];
+            match cell.column {
+                Some(column) => {
+                    check.add(place, part.family, part.columns.name(column));
+                    place += 1;
+                }
+                None => place += part.width(samples),
+            }
+        }
+        check
     }
 
     /// Whether any part studies the record.

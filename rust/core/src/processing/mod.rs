@@ -13,6 +13,7 @@ pub mod autonomic;
 mod calibration;
 mod checks;
 mod clipping;
+pub mod facts;
 pub mod grid;
 mod processor;
 mod recipe;

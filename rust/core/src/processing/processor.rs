@@ -149,6 +149,17 @@ impl Processor {
             .saturating_add(measured.saturating_mul(self.plan.cost(measured)))
     }
 
+    /// Names the columns of some rows that have values although this `length` is too short for them.
+    pub(super) fn short_window_warning(
+        &self,
+        layout: &Layout,
+        rows: &[f64],
+        length: usize,
+    ) -> Option<String> {
+        let seconds = |_, _| self.measured_length(length) as f64 / self.rate();
+        layout.short_windows.warning(rows, layout.width, seconds)
+    }
+
     /// Where the values of windows of this `length` lie, if every set can take them.
     pub(super) fn layout(&self, length: usize) -> Result<Layout> {
         if let Some(resampler) = &self.resampler {

@@ -200,6 +200,7 @@ impl Processor {
         })?;
         let means = means.into_inner().unwrap_or_else(PoisonError::into_inner);
         rows.wrong_unit = means.and_then(|means| self.plan.wrong_unit(means));
+        rows.short_windows = self.short_window_warning(&layout, &rows.values, windows.length);
         Ok(rows)
     }
 

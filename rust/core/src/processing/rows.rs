@@ -18,6 +18,8 @@ pub struct Rows {
     pub values: Vec<f64>,
     /// Why the samples are unlikely to be in the unit that a set needs, if they are.
     pub wrong_unit: Option<&'static str>,
+    /// Which columns have values although the windows are too short for them, if any has.
+    pub short_windows: Option<String>,
 }
 
 impl Rows {
@@ -41,6 +43,7 @@ impl Rows {
     pub fn clear(&mut self) {
         self.remove(0..self.len());
         self.wrong_unit = None;
+        self.short_windows = None;
     }
 
     pub(super) fn remove(&mut self, rows: Range<usize>) {

@@ -19,6 +19,7 @@ pub struct Session {
     width: usize,
     row: Vec<f64>,
     rows_given: u64,
+    has_warned_of_length: bool,
 }
 
 struct QueuedSignal {
@@ -93,6 +94,7 @@ impl Session {
             width,
             row: Vec::with_capacity(width),
             rows_given: 0,
+            has_warned_of_length: false,
         })
     }
 
@@ -181,6 +183,10 @@ impl Session {
         }
         for signal in &mut self.signals {
             out.rows.wrong_unit = signal.rows.wrong_unit.take().or(out.rows.wrong_unit);
+            if !self.has_warned_of_length && signal.rows.short_windows.is_some() {
+                self.has_warned_of_length = true;
+                out.rows.short_windows = signal.rows.short_windows.take();
+            }
             // Moving the rest each time would be quadratic for a signal that is far ahead.
             if signal.taken >= signal.waiting() {
                 signal.rows.remove(0..std::mem::take(&mut signal.taken));

@@ -349,7 +349,7 @@ impl Processor {
         Ok(has_beats)
     }
 
-    /// Fills the shares of the parts that studied the record, and tells what casts doubt on them.
+    /// Fills the shares of the parts that studied the record, and gives their quality.
     fn measure_on_record(
         &self,
         record: &Record,

@@ -45,6 +45,7 @@ pub struct Stream {
     memory: Memory,
     row: Vec<f64>,
     has_checked_unit: bool,
+    has_warned_of_length: bool,
 }
 
 impl Processor {
@@ -103,6 +104,7 @@ impl Processor {
             memory: Memory::default(),
             row: vec![f64::NAN; layout.width],
             has_checked_unit: false,
+            has_warned_of_length: false,
             layout,
             processor: self,
         })
@@ -275,6 +277,12 @@ impl Stream {
         if let Some(means) = memory.take_means().filter(|_| !self.has_checked_unit) {
             self.has_checked_unit = true;
             rows.wrong_unit = processor.plan.wrong_unit(means);
+        }
+        if !self.has_warned_of_length
+            && let Some(warning) = processor.short_window_warning(layout, row, self.length)
+        {
+            self.has_warned_of_length = true;
+            rows.short_windows = Some(warning);
         }
         let times = [first, first + self.length as u64].map(|sample| sample as f64 / processor.fs);
         let is_covered = record.acceleration.is_some_and(|axes| axes.covers(times));

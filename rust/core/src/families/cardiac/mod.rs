@@ -27,9 +27,10 @@ pub use intervals::HRV;
 pub use pulse::PULSE;
 pub use record::RecordBeat;
 pub(crate) use record::{LivePolarity, beats_of_record, is_inverted};
-pub use reported::ReportedIntervals;
+pub use reported::{IntervalRows, ReportedIntervals, check_intervals};
 use serde::{Deserialize, Serialize};
-pub use transit::{TRANSIT_LIMITS, transit_times};
+pub(crate) use transit::check_transit_limits;
+pub use transit::{TRANSIT_LIMITS, transit_times, transit_times_in_ms};
 
 use crate::Result;
 use crate::engine::batch::{self, Event, WindowSource};
@@ -83,6 +84,62 @@ pub fn beats(
         try_extend(beats, memory.beats.iter().copied())
     };
     batch::events(windows, &HRV.lengths_at(fs)?, options, find).map(|(beats, _)| beats)
+}
+
+/// The samples of each window's R peaks, or `None` for a window whose missing data propagates.
+pub fn r_peaks(
+    windows: &dyn WindowSource,
+    fs: f64,
+    mains: f64,
+    options: &Options,
+) -> Result<Vec<Option<Vec<usize>>>> {
+    let mut by_window = Vec::new();
+    try_extend(&mut by_window, (0..windows.count()).map(|_| Some(Vec::new())))?;
+    for (window, beat) in beats(windows, fs, Wave::Ecg { mains }, false, options)? {
+        match (beat, &mut by_window[window]) {
+            (Some(beat), Some(peaks)) => try_extend(peaks, [beat.peak])?,
+            (_, peaks) => *peaks = None,
+        }
+    }
+    Ok(by_window)
+}
+
+/// What a transit time runs between: an R peak, or a pulse's foot.
+#[derive(Clone, Copy, Debug)]
+pub struct TransitMark {
+    /// In seconds from the first sample.
+    pub time: f64,
+    /// Whether its beat is a heart's.
+    pub is_trusted: bool,
+}
+
+/// Finds and judges the beats of one signal, for [`pair_marks`].
+pub fn transit_marks(
+    signal: &dyn WindowSource,
+    fs: f64,
+    wave: Wave,
+    options: &Options,
+) -> Result<Vec<TransitMark>> {
+    let found = beats(signal, fs, wave, true, options)?.into_iter().filter_map(|(_, beat)| beat);
+    let mark =
+        |beat: Beat| TransitMark { time: beat.transit_mark(fs) / fs, is_trusted: beat.is_trusted };
+    Ok(found.map(mark).collect())
+}
+
+/// The time in ms from each R peak to its pulse's foot. It is NaN unless both are trusted.
+pub fn pair_marks(
+    r_peaks: &[TransitMark],
+    feet: &[TransitMark],
+    limits: [f64; 2],
+) -> Result<Vec<f64>> {
+    let trusted = |marks: &[TransitMark]| -> Vec<f64> {
+        marks.iter().filter(|mark| mark.is_trusted).map(|mark| mark.time).collect()
+    };
+    let mut times = vec![f64::NAN; r_peaks.len()];
+    let of_trusted = times.iter_mut().zip(r_peaks).filter(|(_, peak)| peak.is_trusted);
+    let paired = transit_times_in_ms(&trusted(r_peaks), &trusted(feet), limits)?;
+    of_trusted.zip(paired).for_each(|((out, _), time)| *out = time);
+    Ok(times)
 }
 
 /// An extractor of these `columns` of [`HRV`] or [`PULSE`], at `fs` Hz. An unusable window gives NaN.

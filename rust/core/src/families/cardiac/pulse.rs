@@ -38,6 +38,7 @@ family! {
     pub const SHAPE = {
         name: "ppg", input: PPG, samples: HRV.samples, seconds: HRV.seconds, cost: Cost::per_sample(8),
         depends_on_rate: false, nan_reasons: HRV.nan_reasons, least_seconds: HRV.least_seconds,
+        citations: &["Charlton et al. 2025"],
     };
     struct Row {
         pulse_amplitude: "u", "Mean height of the pulses, from the trough before each to its peak";

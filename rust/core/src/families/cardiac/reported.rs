@@ -11,12 +11,56 @@ use crate::engine::parallel;
 use crate::engine::quality::Quality;
 use crate::engine::reduce::median;
 use crate::engine::scratch::try_extend;
+use crate::engine::short_windows::ShortWindowCheck;
 use crate::engine::watch::Watch;
 use crate::engine::window::finite_or_nan;
 use crate::{Error, Result};
 
 /// With more than this share of its intervals missing, a window has no beats.
 const MOST_LACKING: f64 = 0.5;
+
+/// No usual interval lasts so many seconds, and no two follow each other by so many of their lengths.
+const TOO_LARGE: f64 = 20.0;
+
+/// Refuses intervals that cannot be a heart's in seconds.
+pub fn check_intervals(end_times: &[f64], lengths: &[f64]) -> Result<()> {
+    check_output(lengths, end_times.len())?;
+    let is_lost = |(end, length): (&f64, &f64)| !(end.is_finite() && length.is_finite());
+    if let Some(index) = end_times.iter().zip(lengths).position(is_lost) {
+        let message = format!("interval {index} is NaN or infinite: leave it out as a gap");
+        return Err(Error::Unfit(message));
+    }
+    // For each interval but the first: the time since the last one ended, as a multiple of it.
+    let steps = || end_times.windows(2).map(|pair| pair[1] - pair[0]).zip(lengths.iter().skip(1));
+    let mut factors: Vec<_> = steps().map(|(step, length)| step / length.max(1e-9)).collect();
+    let usual = median(&mut factors);
+    // Gaps vary, but times in another unit than the intervals are all off by one factor.
+    let are_off_alike = factors.len() > 2
+        && usual > TOO_LARGE
+        && factors.iter().all(|factor| usual < 1.05 * factor);
+    if are_off_alike || median(&mut lengths.to_vec()) > TOO_LARGE {
+        let message = "end_times and intervals must be in seconds, but look like ms or samples";
+        return Err(Error::Unfit(message.into()));
+    }
+    match steps().position(|(step, length)| step < 0.5 * length) {
+        Some(earlier) => Err(Error::Unfit(format!(
+            "interval {} is longer than the time since the last one ended: end_times must ascend, \
+            and both must be in seconds",
+            earlier + 1
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// A row for each span of a device's intervals.
+pub struct IntervalRows {
+    /// The features, one row after another.
+    pub values: Vec<f64>,
+    /// Each row's.
+    pub qualities: Vec<Quality>,
+    /// Which columns have values although a span is too short for them, if any has.
+    pub short_windows: Option<String>,
+}
 
 /// A device's intervals, and the columns of [`HRV`] to take from them. All times are in seconds.
 pub struct ReportedIntervals<'a> {
@@ -43,8 +87,11 @@ impl<'a> ReportedIntervals<'a> {
         Ok(Self { end_times, lengths, columns, bands })
     }
 
-    /// How long the unknown window of all the intervals can have been.
-    pub fn seconds(&self) -> f64 {
+    /// How long a span lasts, or how long the unknown window of all the intervals can have been.
+    fn seconds(&self, span: Option<[f64; 2]>) -> f64 {
+        if let Some([start, end]) = span {
+            return end - start;
+        }
         let Some((first, last)) = self.end_times.first().zip(self.end_times.last()) else {
             return 0.0;
         };
@@ -52,23 +99,20 @@ impl<'a> ReportedIntervals<'a> {
         last - first + 3.0 * median(&mut self.lengths.to_vec())
     }
 
-    /// The rows of the intervals that lie within each span, one after another, and their qualities.
-    /// Without `spans`, there is one row of all.
-    pub fn rows(
-        &self,
-        spans: Option<&[[f64; 2]]>,
-        options: &Options,
-    ) -> Result<(Vec<f64>, Vec<Quality>)> {
+    /// The rows of the intervals that lie within each span. Without `spans`, there is one row of all.
+    pub fn rows(&self, spans: Option<&[[f64; 2]]>, options: &Options) -> Result<IntervalRows> {
         let spans = spans.map_or(vec![None], |spans| spans.iter().copied().map(Some).collect());
         let width = self.columns.indices().len();
         let mut values = vec![0.0; spans.len() * width];
         let mut qualities = vec![Quality::OK; spans.len()];
-        let jobs = spans.into_iter().zip(values.chunks_mut(width).zip(&mut qualities));
+        let jobs = spans.iter().copied().zip(values.chunks_mut(width).zip(&mut qualities));
         parallel::for_each(options, jobs, |(span, (row, quality)), memory, watch| {
             *quality = self.measure(span, row, memory, watch)?;
             Ok(())
         })?;
-        Ok((values, qualities))
+        let check = ShortWindowCheck::of(&HRV, self.columns.names());
+        let short_windows = check.warning(&values, width, |row, _| self.seconds(spans[row]));
+        Ok(IntervalRows { values, qualities, short_windows })
     }
 
     fn measure(
@@ -78,7 +122,7 @@ impl<'a> ReportedIntervals<'a> {
         memory: &mut Memory,
         watch: &Watch,
     ) -> Result<Quality> {
-        let seconds = span.map_or_else(|| self.seconds(), |[start, end]| end - start);
+        let seconds = self.seconds(span);
         let [start, end] = span.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]);
         let [first, last] = [start, end].map(|time| self.end_times.partition_point(|&t| t < time));
         let series = &mut memory.series;

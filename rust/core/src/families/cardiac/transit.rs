@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::engine::reduce::median;
+use crate::{Error, Result};
 
 /// The shortest and the longest usual time from an R peak to its pulse, in ms.
 pub const TRANSIT_LIMITS: [f64; 2] = [80.0, 1000.0];
@@ -26,6 +27,23 @@ const SAME: f64 = 0.1;
 /// this share must.
 const REACH: f64 = 0.25;
 const LEAST_PAIRED: f64 = 2.0 / 3.0;
+
+/// Refuses limits of the usual time that hold none.
+pub(crate) fn check_transit_limits([shortest, longest]: [f64; 2]) -> Result<()> {
+    if 0.0 <= shortest && shortest < longest {
+        return Ok(());
+    }
+    Err(Error::Unfit(format!("expected 0 <= shortest < longest, got {shortest:?} and {longest:?}")))
+}
+
+/// As [`transit_times`], but the `limits` and the result are in ms, and the `feet` in any order.
+pub fn transit_times_in_ms(beats: &[f64], feet: &[f64], limits: [f64; 2]) -> Result<Vec<f64>> {
+    check_transit_limits(limits)?;
+    let [shortest, longest] = limits.map(|limit| limit / 1000.0);
+    let mut feet = feet.to_vec();
+    feet.sort_by(f64::total_cmp);
+    Ok(transit_times(beats, &feet, shortest..=longest).iter().map(|time| 1000.0 * time).collect())
+}
 
 /// The time from each of the `beats` to its pulse among the `feet`. Both lists ascend. NaN if it has
 /// no pulse, or if the usual time is unknown or not within `limits`. All are in seconds.

@@ -45,7 +45,8 @@ family! {
     /// [`CATCH22`] with the mean and the standard deviation.
     pub const CATCH24 = {
         name: "catch24", input: Input::ANY, samples: 10..=MAX_SAMPLES, seconds: ANY_TIME,
-        cost: Cost::per_sample(16),
+        cost: Cost::per_sample(16), takes_rate: false, is_variant: true,
+        adding_setting: Some("catch24"), citations: &["Lubba et al. 2019"],
     };
     struct Row {
         mode_5: "1", "DN_HistogramMode_5: mode of the z-scores in 5 bins";
@@ -76,8 +77,12 @@ family! {
 }
 
 /// The 22 features of the z-scored window.
-pub const CATCH22: Family =
-    Family { name: "catch22", features: CATCH24.features.split_at(22).0, ..CATCH24 };
+pub const CATCH22: Family = Family {
+    name: "catch22",
+    features: CATCH24.features.split_at(22).0,
+    is_variant: false,
+    ..CATCH24
+};
 
 /// Which definitions to follow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -21,6 +21,7 @@ family! {
     /// The 38 hand-crafted features of EDA.
     pub const HCF = {
         name: "hcf", input: EDA, samples: SAMPLES, seconds: ANY_TIME, cost: Cost::per_sample(1),
+        citations: &[super::GOUVERNEUR],
     };
     struct Row {
         max: "µS", "Largest sample";

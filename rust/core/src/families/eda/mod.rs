@@ -12,11 +12,17 @@ mod units;
 pub use cvx::{Model, Treatment, cvxeda};
 pub use hcf::{HCF, HcfSettings, hcf};
 pub(crate) use responses::LevelAndResponses;
-pub use responses::{EventScore, Latency, SCR, SCR_AT_EVENTS, ScrSettings, event_responses, scr};
+pub use responses::{
+    EventScore, Latency, SCR, SCR_AT_EVENTS, ScoredStimulus, ScrSettings, event_responses, scr,
+};
 pub use scr::{Detector, Found, LiveDetector, LiveResponse, Response, Thresholds, scr_peaks};
 pub use split::decompose;
 
 use crate::engine::feature::{Input, Kind};
+
+/// The paper that defines the hand-crafted and the sympathetic features, and that of cvxEDA.
+const GOUVERNEUR: &str = "Gouverneur et al. 2021";
+const GRECO: &str = "Greco et al. 2016";
 
 /// What every family here takes.
 pub const EDA: Input =

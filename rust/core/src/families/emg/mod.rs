@@ -35,6 +35,7 @@ family! {
     pub const EMG_ENTROPIES = {
         name: "emg_entropies", input: Input { kind: Some(Kind::Emg), ..Input::ANY },
         samples: 10..=100_000, seconds: ANY_TIME, cost: Cost::per_sample(100),
+        is_variant: true, adding_setting: Some("entropies"),
     };
     struct Row {
         peak: "u", "Largest sample";
@@ -72,6 +73,7 @@ pub const EMG: Family = Family {
     samples: 10..=2_000_000,
     cost: Cost::per_sample(8),
     features: EMG_ENTROPIES.features.split_at(23).0,
+    is_variant: false,
     ..EMG_ENTROPIES
 };
 

@@ -4,8 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{AutonomicSettings, Period, RecordedSignal};
+use crate::engine::error::rounded;
 use crate::engine::feature::{Kind, Means, family};
-use crate::engine::options::Options;
+use crate::engine::options::{NanPolicy, Options};
 use crate::engine::quality::Quality;
 use crate::engine::reduce::{median, moments};
 use crate::engine::watch::Watch;
@@ -26,6 +27,7 @@ family! {
     /// What is measured in a baseline and in a state. The unit u is the PPG's.
     pub const MEASURES = {
         name: "autonomic", seconds: HRV.seconds, depends_on_rate: false, least_seconds: HRV.least_seconds,
+        citations: &["Jang et al. 2015"],
     };
     pub(super) struct Row {
         hr: "1/min", "Heart rate, as in hrv: from the ECG, or without one from the pulse; NaN without either";
@@ -41,8 +43,8 @@ family! {
     }
 }
 
-/// So many of the last [`MEASURES`] are given only if they are named.
-pub const CHOSEN_BY_NAME: usize = 1;
+/// So many of the first [`MEASURES`] are given by default. The others have to be named.
+pub const USUAL_MEASURES: usize = 9;
 
 /// One signal, ready to be judged and measured.
 pub(super) struct Channel {
@@ -155,6 +157,32 @@ impl Channel {
             }
         };
         Ok(Self { kind, timeline, flagging, processor, survey, search })
+    }
+
+    /// Refuses a window that the signal does not cover, or one with a gap that may not propagate.
+    pub(super) fn check_window(
+        &self,
+        samples: &[f64],
+        [start, end]: Period,
+        nan_policy: NanPolicy,
+    ) -> Result<()> {
+        let kind = self.kind.name().to_uppercase();
+        let length = length_of(end - start, self.timeline.fs)?;
+        let Some(first) = self.timeline.window_at(start, length) else {
+            let [start, end] = [start, end].map(rounded);
+            let [first, last] = [0, samples.len()].map(|at| rounded(self.timeline.time_of(at)));
+            return Err(Error::Unfit(format!(
+                "the window from {start} to {end} s is not within the {kind}'s {first} to {last} s"
+            )));
+        };
+        match samples[first..first + length].iter().position(|sample| !sample.is_finite()) {
+            Some(lost) if nan_policy == NanPolicy::Raise => Err(Error::Unfit(format!(
+                "the {kind} has NaN or infinity at {} s; nan_policy=\"propagate\" gives NaN for its \
+                measures",
+                rounded(self.timeline.time_of(first + lost))
+            ))),
+            _ => Ok(()),
+        }
     }
 
     pub(super) fn is_inverted(&self) -> bool {

@@ -5,27 +5,47 @@ mod measures;
 
 use std::sync::Arc;
 
-pub use measures::{CHOSEN_BY_NAME, MEASURES};
 use measures::{Channel, Measures, Memory};
+pub use measures::{MEASURES, USUAL_MEASURES};
 use serde::{Deserialize, Serialize};
 
 use super::grid::Timeline;
 use super::{Acceleration, Flagging, Sensor};
-use crate::engine::feature::{Kind, check_names};
+use crate::Result;
+use crate::engine::feature::{Feature, Kind, check_names};
 use crate::engine::method::{self, Settings};
-use crate::engine::options::Options;
+use crate::engine::options::{NanPolicy, Options};
 use crate::engine::parallel;
 use crate::engine::quality::Quality;
-use crate::families::cardiac::{Heart, MAINS, TRANSIT_LIMITS, Wave};
-use crate::{Error, Result};
+use crate::engine::short_windows::ShortWindowCheck;
+use crate::families::cardiac::{Heart, MAINS, TRANSIT_LIMITS, Wave, check_transit_limits};
 
-/// What a column's name starts with: for the baseline, the state, and state minus baseline.
-pub const PREFIXES: [&str; 3] = ["b", "e", "d"];
+/// Each measure has a column for each of these, in this order.
+pub const SIDES: [Side; 3] = [
+    Side { prefix: "b", meaning: "In the baseline" },
+    Side { prefix: "e", meaning: "In the state" },
+    Side { prefix: "d", meaning: "State minus baseline" },
+];
 /// No body changes its transit time by more than this, in ms.
 const LARGEST_TRANSIT_CHANGE: f64 = 300.0;
 
 /// A start and an end, in seconds on the signals' clock.
 pub type Period = [f64; 2];
+
+/// Where a measure is taken.
+#[derive(Clone, Copy)]
+pub struct Side {
+    prefix: &'static str,
+    /// What the definitions of its columns start with.
+    pub meaning: &'static str,
+}
+
+impl Side {
+    /// The name of a measure's column.
+    pub fn column_of(self, measure: &Feature) -> String {
+        format!("{}_{}", self.prefix, measure.name)
+    }
+}
 
 #[derive(Serialize, Deserialize)]
 #[serde(default)]
@@ -86,11 +106,17 @@ pub struct AutonomicRows {
     pub values: Vec<f64>,
     /// Why the EDA is unlikely to be in µS, if it is.
     pub wrong_unit: Option<&'static str>,
+    /// Which measures have values although a window is too short for them, if any has.
+    pub short_windows: Option<String>,
 }
 
 fn all_columns() -> Vec<String> {
-    let sides = |name| PREFIXES.map(|prefix| format!("{prefix}_{name}"));
-    MEASURES.features.iter().flat_map(|measure| sides(measure.name)).collect()
+    MEASURES.features.iter().flat_map(|measure| SIDES.map(|side| side.column_of(measure))).collect()
+}
+
+/// The measure of one of all the columns.
+fn measure_of(&column: &usize) -> &'static str {
+    MEASURES.features[column / SIDES.len()].name
 }
 
 impl Autonomic {
@@ -98,12 +124,7 @@ impl Autonomic {
     pub fn new(stated: &Settings) -> Result<Self> {
         let (settings, known) = method::read::<AutonomicSettings>(stated)?;
         method::refuse_unknown(MEASURES.name, stated, &known)?;
-        let [shortest, longest] = settings.transit_limits;
-        if !(0.0 <= shortest && shortest < longest) {
-            let message =
-                format!("expected 0 <= shortest < longest, got {shortest:?} and {longest:?}");
-            return Err(Error::Unfit(message));
-        }
+        check_transit_limits(settings.transit_limits)?;
         // Only the search for R peaks knows which frequencies of hum it can take.
         Heart::new(crate::families::cardiac::ECG.least_rate, Wave::Ecg { mains: settings.mains })?;
         let all = all_columns();
@@ -113,7 +134,7 @@ impl Autonomic {
                 &all.iter().map(String::as_str).collect::<Vec<_>>(),
                 names,
             )?,
-            None => (0..all.len() - PREFIXES.len() * CHOSEN_BY_NAME).collect(),
+            None => (0..SIDES.len() * USUAL_MEASURES).collect(),
         };
         Ok(Self { settings, columns })
     }
@@ -132,11 +153,7 @@ impl Autonomic {
         flagging: Flagging,
         options: &Options,
     ) -> Result<AutonomicSurvey> {
-        let wanted: Vec<_> = self
-            .columns
-            .iter()
-            .map(|column| MEASURES.features[column / PREFIXES.len()].name)
-            .collect();
+        let wanted: Vec<_> = self.columns.iter().map(measure_of).collect();
         let has_ecg = signals.iter().any(|signal| signal.kind == Kind::Ecg);
         let heart = if has_ecg { Kind::Ecg } else { Kind::Ppg };
         let channel = |signal: &RecordedSignal| {
@@ -174,6 +191,17 @@ impl AutonomicSurvey {
         self.channels.iter().any(Channel::is_inverted)
     }
 
+    /// Refuses a window that a signal does not cover, or one with a gap that may not propagate.
+    pub fn check_window(
+        &self,
+        samples: &[&[f64]],
+        window: Period,
+        nan_policy: NanPolicy,
+    ) -> Result<()> {
+        let mut signals = self.channels.iter().zip(samples);
+        signals.try_for_each(|(channel, samples)| channel.check_window(samples, window, nan_policy))
+    }
+
     /// The rows of some pairs of a baseline and a state, from each signal's `samples`.
     pub fn rows(
         &self,
@@ -186,10 +214,7 @@ impl AutonomicSurvey {
         let by_time = |a: &Period, b: &Period| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1]));
         spans.sort_by(by_time);
         spans.dedup_by(|a, b| by_time(a, b).is_eq());
-        let wants_transit = self
-            .columns
-            .iter()
-            .any(|column| MEASURES.features[column / PREFIXES.len()].name == "ptt");
+        let wants_transit = self.columns.iter().any(|column| measure_of(column) == "ptt");
         let limits = wants_transit.then_some(self.transit_limits);
         let mut measured = vec![Measures::default(); spans.len()];
         let jobs = spans.iter().zip(&mut measured);
@@ -217,6 +242,17 @@ impl AutonomicSurvey {
                 sides.flat_map(|(before, during)| [before, during, during - before]).collect();
             rows.values.extend(self.columns.iter().map(|&column| all[column]));
         }
+        rows.short_windows = self.short_window_warning(&rows.values, pairs);
         Ok(rows)
+    }
+
+    fn short_window_warning(&self, values: &[f64], pairs: &[[Period; 2]]) -> Option<String> {
+        let seconds = |row: usize, place: usize| {
+            let [baseline, state] = pairs[row].map(|[start, end]| end - start);
+            // A difference is no better than its shorter window.
+            [baseline, state, baseline.min(state)][self.columns[place] % SIDES.len()]
+        };
+        let check = ShortWindowCheck::of(&MEASURES, self.columns.iter().map(measure_of));
+        check.warning(values, self.columns.len(), seconds)
     }
 }

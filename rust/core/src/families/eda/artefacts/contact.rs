@@ -116,7 +116,7 @@ pub(super) enum StartVerdict {
     #[default]
     Sound,
     /// Exact zeros, or the rise from them: no level of skin, but it may be a response.
-    Doubtful,
+    AtZero,
     /// The electrodes made contact.
     Contact,
 }
@@ -162,9 +162,9 @@ impl LiveStart {
             self.verdict = StartVerdict::Contact;
         }
         // Skin does not stay at exactly 0 for as long as a mark can wait.
-        let is_doubtful = !self.has_moved && (has_just_risen || dead as u64 >= rules.reach());
-        if is_doubtful && self.verdict == StartVerdict::Sound {
-            self.verdict = StartVerdict::Doubtful;
+        let is_at_zero = !self.has_moved && (has_just_risen || dead as u64 >= rules.reach());
+        if is_at_zero && self.verdict == StartVerdict::Sound {
+            self.verdict = StartVerdict::AtZero;
         }
         self.verdict
     }

@@ -1,9 +1,12 @@
 //! The response to each stimulus.
 
+use std::iter::repeat_n;
+
 use super::AnnotatedRecord;
 use crate::engine::batch::{self, WindowSource};
 use crate::engine::method::Stimulus;
 use crate::engine::options::Options;
+use crate::engine::scratch::try_extend;
 use crate::engine::watch::Watch;
 use crate::engine::window::{Window, finite_or_nan};
 use crate::families::eda::artefacts::{RecordRepairer, Rules, Span, touches};
@@ -36,18 +39,32 @@ pub(super) const HIDDEN: EventScore = [f64::NAN; 4];
 /// To say that no response came, the signal must be clean for this long on both sides as well.
 const MARGIN_SECONDS: f64 = 1.0;
 
-/// Writes the score of each of the `stimuli` in each window. They are in seconds from its start.
+/// One stimulus in one window.
+#[derive(Clone, Copy, Debug)]
+pub struct ScoredStimulus {
+    /// The window's index.
+    pub window: usize,
+    /// When it came, in seconds.
+    pub stimulus: f64,
+    /// The response to it. A window whose missing data propagates gives NaN.
+    pub score: EventScore,
+}
+
+/// Scores each of the `stimuli` in each window. They are in seconds, on a clock by which the windows
+/// begin at `start`. It also gives why the input is unlikely to be in µS, if it is.
 pub fn event_responses(
     windows: &dyn WindowSource,
     fs: f64,
     detector: Detector,
-    (stimuli, latency): (&[f64], Latency),
+    stimuli: &[f64],
+    start: f64,
+    latency: Latency,
     options: &Options,
-    out: &mut [f64],
-) -> Result<Option<&'static str>> {
+) -> Result<(Vec<ScoredStimulus>, Option<&'static str>)> {
     let rules = Rules::new(fs)?;
     let finder = Finder::new(detector, fs)?;
-    let stimuli = Stimulus::each_of(stimuli);
+    let times: Vec<_> = stimuli.iter().map(|time| time - start).collect();
+    let from_start = Stimulus::each_of(&times);
     let fill = |window: &Window,
                 out: &mut [f64],
                 (repairer, memory): &mut (RecordRepairer, scr::Memory),
@@ -55,13 +72,23 @@ pub fn event_responses(
         let repaired = repairer.repair(Some(&rules), window, watch)?;
         finder.find(&repaired, memory, watch)?;
         let record = AnnotatedRecord::of(fs, &repaired, memory);
-        for (row, &stimulus) in out.as_chunks_mut().0.iter_mut().zip(&stimuli) {
+        for (row, &stimulus) in out.as_chunks_mut().0.iter_mut().zip(&from_start) {
             *row = score(&record, stimulus, latency);
         }
         watch.tick(stimuli.len())
     };
-    let width = |_| HIDDEN.len() * stimuli.len();
-    Ok(batch::map_series(windows, &SAMPLES, width, options, out, fill)?.and_then(EDA.wrong_unit))
+    let mut scores = Vec::new();
+    try_extend(&mut scores, repeat_n(HIDDEN, windows.count().saturating_mul(stimuli.len())))?;
+    let (width, out) = (|_| HIDDEN.len() * stimuli.len(), scores.as_flattened_mut());
+    let means = batch::map_series(windows, &SAMPLES, width, options, out, fill)?;
+    let labelled = scores.iter().enumerate().map(|(index, &score)| ScoredStimulus {
+        window: index / stimuli.len(),
+        stimulus: stimuli[index % stimuli.len()],
+        score,
+    });
+    let mut rows = Vec::new();
+    try_extend(&mut rows, labelled)?;
+    Ok((rows, means.and_then(EDA.wrong_unit)))
 }
 
 /// Scores the largest response that starts within the latency window, and before the next one's.
@@ -88,7 +115,7 @@ pub(super) fn score(
         within.end = within.end.min(next_first as usize);
     }
     let margin = (MARGIN_SECONDS * fs) as usize;
-    if record.doubts(&within) {
+    if record.has_rejected_rise(&within) {
         return HIDDEN;
     }
     let by_size =

@@ -5,7 +5,7 @@ mod record;
 mod stretch;
 mod summary;
 
-pub use events::{EventScore, Latency, event_responses};
+pub use events::{EventScore, Latency, ScoredStimulus, event_responses};
 pub use record::ScrSettings;
 pub(crate) use stretch::LevelAndResponses;
 pub use summary::{SCR, SCR_AT_EVENTS, scr};
@@ -26,13 +26,19 @@ struct AnnotatedRecord<'a> {
     spans: &'a [Span],
     responses: &'a [Response],
     /// The onsets of rises that cannot be told from artefacts.
-    doubtful: &'a [usize],
+    rejected_onsets: &'a [usize],
 }
 
 impl<'a> AnnotatedRecord<'a> {
     fn of(fs: f64, repaired: &RepairedRecord<'a>, detected: &'a detection::Memory) -> Self {
         let &RepairedRecord { raw: samples, spans, .. } = repaired;
-        Self { fs, samples, spans, responses: &detected.responses, doubtful: &detected.doubtful }
+        Self {
+            fs,
+            samples,
+            spans,
+            responses: &detected.responses,
+            rejected_onsets: &detected.rejected_onsets,
+        }
     }
 
     /// Whether an artefact lies in a response's rise, or right after its peak.
@@ -41,8 +47,9 @@ impl<'a> AnnotatedRecord<'a> {
     }
 
     /// Whether a rise that cannot be told from an artefact starts among these samples.
-    fn doubts(&self, within: &Span) -> bool {
-        let next = self.doubtful.get(self.doubtful.partition_point(|&at| at < within.start));
+    fn has_rejected_rise(&self, within: &Span) -> bool {
+        let next =
+            self.rejected_onsets.get(self.rejected_onsets.partition_point(|&at| at < within.start));
         next.is_some_and(|at| within.contains(at))
     }
 

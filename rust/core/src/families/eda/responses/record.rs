@@ -110,7 +110,7 @@ impl RecordExtractor for Arc<Search> {
             without_hum,
             spans: spans.to_vec(),
             responses: detected.responses,
-            doubtful: detected.doubtful,
+            rejected_onsets: detected.rejected_onsets,
             driver,
         }))
     }
@@ -123,7 +123,7 @@ struct Responses {
     without_hum: Option<Vec<f64>>,
     spans: Vec<Span>,
     responses: Vec<Response>,
-    doubtful: Vec<usize>,
+    rejected_onsets: Vec<usize>,
     driver: Vec<f64>,
 }
 
@@ -135,10 +135,10 @@ impl RecordStudy for Responses {
         stimulus: Option<Stimulus>,
         row: &mut [f64],
     ) -> Quality {
-        let Self { search, without_hum, spans, responses, doubtful, driver } = self;
+        let Self { search, without_hum, spans, responses, rejected_onsets, driver } = self;
         let samples = without_hum.as_deref().unwrap_or(samples);
         let record =
-            AnnotatedRecord { fs: search.analyser.fs, samples, spans, responses, doubtful };
+            AnnotatedRecord { fs: search.analyser.fs, samples, spans, responses, rejected_onsets };
         let score = stimulus.map_or(HIDDEN, |at| events::score(&record, at, search.latency));
         let summary = summary::of(&record, driver, &search.analyser.rules, window.clone());
         for (cell, &column) in row.iter_mut().zip(search.columns.indices()) {
@@ -146,6 +146,10 @@ impl RecordStudy for Responses {
         }
         // A window without marks can still have a response whose rise runs into one.
         let is_cut = responses[record.starting(&window)].iter().any(|scr| record.cuts_rise(scr));
-        if is_cut || record.doubts(&window) { Quality::RESPONSE_HIDDEN } else { Quality::OK }
+        if is_cut || record.has_rejected_rise(&window) {
+            Quality::RESPONSE_HIDDEN
+        } else {
+            Quality::OK
+        }
     }
 }

@@ -16,7 +16,7 @@ family! {
     pub const SUMMARY = {
         name: "scr", input: Input { least_rate: LEAST_RATE, ..EDA }, samples: SAMPLES,
         seconds: 1.0..=2_000_000.0, cost: Cost { per_sample: 2, per_second: 800.0, per_window: 0 },
-        depends_on_rate: false, is_of_record: true,
+        depends_on_rate: false, is_of_record: true, citations: &[crate::families::eda::GRECO],
     };
     struct Row {
         scr_count: "1", "Number of responses that start in the window";

@@ -178,7 +178,7 @@ pub(super) struct Memory {
     filtered: Scratch,
     pub(super) responses: Vec<Response>,
     /// The onsets of the rises that could not be told from an artefact.
-    pub(super) doubtful: Vec<usize>,
+    pub(super) rejected_onsets: Vec<usize>,
 }
 
 impl Finder {
@@ -190,10 +190,10 @@ impl Finder {
         memory: &mut Memory,
         watch: &Watch,
     ) -> Result<()> {
-        let Memory { filtered, responses, doubtful } = memory;
+        let Memory { filtered, responses, rejected_onsets } = memory;
         let RepairedRecord { raw, bridged, spans, rules } = repaired;
         responses.clear();
-        doubtful.clear();
+        rejected_onsets.clear();
         let least = match self {
             Self::Slope(slope) => {
                 slope.find(bridged, raw, spans, filtered, responses, watch)?;
@@ -209,7 +209,7 @@ impl Finder {
         let Some(rules) = rules else { return Ok(()) };
         let x = bridged.samples;
         let last = bridged.samples.len() - 1;
-        let is_doubtful = |scr: &mut Response| {
+        let may_be_artefact = |scr: &mut Response| {
             let rise = scr.onset..scr.peak + 1;
             let around = rules.around(&rise);
             if !touches(spans, around.start..around.end.max(scr.offset + 1)) {
@@ -236,7 +236,9 @@ impl Finder {
             touches(spans, around)
                 && scr.visible - unseen < least.max(rules.least_rise(rise, level, spans))
         };
-        responses.extract_if(.., is_doubtful).try_for_each(|scr| try_extend(doubtful, [scr.onset]))
+        responses
+            .extract_if(.., may_be_artefact)
+            .try_for_each(|scr| try_extend(rejected_onsets, [scr.onset]))
     }
 }
 

@@ -16,7 +16,7 @@ pub use series::series;
 pub use spectrum::{EDASYMP, EdaSympSettings, edasymp};
 use vfcdm::Vfcdm;
 
-use super::{EDA, SAMPLES, cvx};
+use super::{EDA, GOUVERNEUR, GRECO, SAMPLES, cvx};
 use crate::Result;
 use crate::engine::extractor::{Extractor, Selection};
 use crate::engine::feature::{Columns, Cost, Family, family};
@@ -35,11 +35,14 @@ const COST: Cost = Cost { per_sample: 1, per_second: 240.0, per_window: 5_000 };
 /// MTVSymp is the excess over this many samples before it, which is 5 s.
 const HISTORY: usize = 10;
 
+/// In seconds, of TVSymp's band.
+const LONGEST_PERIOD: f64 = 12.5;
+
 family! {
     /// Summaries of the three series.
     pub const SYMPATHETIC = {
         name: "sympathetic", input: EDA, samples: SAMPLES, seconds: SECONDS, cost: COST,
-        depends_on_rate: false,
+        depends_on_rate: false, citations: &[GOUVERNEUR, GRECO],
     };
     struct Row {
         dpheda_mean: "µS/s", "Mean of dPhEDA, the slope of cvxEDA's phasic part";
@@ -78,7 +81,14 @@ impl Index {
 
     const fn family(self) -> Family {
         let (summaries, _) = SYMPATHETIC.features.as_chunks::<2>();
-        Family { name: self.name(), features: &summaries[self as usize], ..SYMPATHETIC }
+        let uses_cvxeda = matches!(self, Self::DPhEda);
+        Family {
+            name: self.name(),
+            features: &summaries[self as usize],
+            is_variant: true,
+            citations: if uses_cvxeda { SYMPATHETIC.citations } else { &[GOUVERNEUR] },
+            ..SYMPATHETIC
+        }
     }
 
     /// The series that some `columns` of [`SYMPATHETIC`] summarise.
@@ -96,8 +106,9 @@ pub struct Settings {
     pub per_sample: bool,
     /// Whether the front end takes a running median over a second.
     pub median: bool,
-    /// Whether TVSymp and MTVSymp are divided by the band's SD.
-    pub normalize: bool,
+    /// Whether TVSymp and MTVSymp are divided by the band's SD. With `None`, they are in each window
+    /// that holds the band's longest period.
+    pub normalize: Option<bool>,
     /// 2 for the whole demodulation, or 1 for its fixed stage alone.
     pub stages: usize,
     /// The length of its filters.
@@ -107,7 +118,7 @@ pub struct Settings {
 impl Settings {
     /// The settings for windows.
     pub const DEFAULT: Self =
-        Self { per_sample: false, median: true, normalize: false, stages: 2, taps: 65 };
+        Self { per_sample: false, median: true, normalize: Some(false), stages: 2, taps: 65 };
 }
 
 impl Default for Settings {
@@ -161,7 +172,9 @@ struct Indices {
     front: Front,
     cvx: cvx::Cvx,
     vfcdm: Vfcdm,
-    normalize: bool,
+    normalize: Option<bool>,
+    /// The samples in the band's longest period.
+    longest_period: f64,
 }
 
 #[derive(Default)]
@@ -180,6 +193,7 @@ impl Indices {
             cvx: cvx::Cvx::new(cvx::Model::DEFAULT, RATE)?,
             vfcdm: Vfcdm::new(settings.taps, settings.stages)?,
             normalize: settings.normalize,
+            longest_period: LONGEST_PERIOD * fs,
         })
     }
 
@@ -215,8 +229,9 @@ impl Indices {
                 let before = &tvsymp[i.saturating_sub(HISTORY)..i.max(1)];
                 *out = (tvsymp[i] - before.iter().sum::<f64>() / before.len() as f64).max(0.0);
             }
+            let holds_period = window.samples.len() as f64 >= self.longest_period;
             let factor = match moments(real).std {
-                _ if !self.normalize => unit,
+                _ if !self.normalize.unwrap_or(holds_period) => unit,
                 // The input is scaled to about 1, so a band this small is only rounding error.
                 ..1e-12 => 0.0,
                 sd => sd.recip(),

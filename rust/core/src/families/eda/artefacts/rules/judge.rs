@@ -78,11 +78,11 @@ impl Judge {
         self.unseen = rules.unseen_after(self.unseen);
         let (steps, falls_below, unseen) =
             ([step, last, second, third], course.falls_below, self.unseen);
-        let Margins { fall, excess, stepped, crest, rise, doubt } =
+        let Margins { fall, excess, stepped, crest, rise, worst } =
             rules.margins(Block { steps, jump, tolerance, falls_below, height, unseen });
         let mut first = None;
         let past = &mut self.past;
-        if doubt > 0.0 || index < past.returns_until {
+        if worst > 0.0 || index < past.returns_until {
             let is_step = stepped > 0.0;
             let is_off = past.marked == Some(index - 1)
                 && level.abs() < smaller(LOST_LEVEL, LOST_SHARE * past.level_before);
@@ -158,15 +158,16 @@ impl Judge {
             (heights[i + 1], unseens[i + 1]) = (height, unseen);
         }
         let steps_at = |i: usize| [steps[i + 3], steps[i + 2], steps[i + 1], steps[i]];
-        let mut doubtful = 1u64 << most;
+        // A bit for each block that needs a closer look, and one at the end to stop the count.
+        let mut suspect_blocks = 1u64 << most;
         for i in 0..RUN {
             let (jump, tolerance, falls_below) = (jumps[i], tolerances[i], steps[i + 2]);
             let (steps, height, unseen) = (steps_at(i), heights[i], unseens[i + 1]);
             let block = Block { steps, jump, tolerance, falls_below, height, unseen };
-            doubtful |= u64::from(rules.margins(block).doubt > 0.0) << i;
+            suspect_blocks |= u64::from(rules.margins(block).worst > 0.0) << i;
         }
 
-        let count = doubtful.trailing_zeros() as usize;
+        let count = suspect_blocks.trailing_zeros() as usize;
         let is_calm = |i: usize| steps[i + 3] <= tolerances[i];
         // The course depends on the last calm block and those after it, and on three steps.
         let first = (0..count).rfind(|&i| is_calm(i)).unwrap_or(0).min(count.saturating_sub(3));

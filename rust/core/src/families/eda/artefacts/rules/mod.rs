@@ -170,7 +170,7 @@ impl Rules {
         difference > self.jump * larger(level.abs() / HIGH_LEVEL, 1.0)
     }
 
-    /// The samples that are near enough to a rise for their artefacts to cast doubt on it.
+    /// The samples that are near enough to a rise for their artefacts to explain it.
     pub(in crate::families::eda) fn around(&self, rise: &Span) -> Span {
         let near = (NEAR_SECONDS * self.fs()) as usize;
         rise.start.saturating_sub(near)..rise.end.saturating_add(near)
@@ -210,7 +210,7 @@ struct Margins {
     /// The rise of the half second before it.
     rise: f64,
     /// The largest of all margins that call for a closer look.
-    doubt: f64,
+    worst: f64,
 }
 
 /// A block, and the course that led to it.
@@ -245,8 +245,8 @@ impl Rules {
 
         let late_return = step - DEEP_DROP * LATE_RETURN_SHARE * tolerance;
         let shapes = larger(larger(stepped, crest), late_return);
-        let doubt = larger(shapes, larger(excess - RIPPLE_SHARE * tolerance, jump - self.jump));
-        Margins { fall, excess, stepped, crest, rise, doubt }
+        let worst = larger(shapes, larger(excess - RIPPLE_SHARE * tolerance, jump - self.jump));
+        Margins { fall, excess, stepped, crest, rise, worst }
     }
 
     /// The height after a sound block. Each waits for the last, so little here depends on `height`.
