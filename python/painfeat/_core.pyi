@@ -11,6 +11,7 @@ __all__ = [
     "Autonomic",
     "AutonomicSurvey",
     "Batch",
+    "CodebookPlan",
     "Columns",
     "Counter",
     "Cuts",
@@ -18,7 +19,7 @@ __all__ = [
     "Family",
     "GapFinder",
     "Grid",
-    "ImageDescriptor",
+    "Images",
     "LiveDetector",
     "LiveMarker",
     "Numbers",
@@ -30,10 +31,12 @@ __all__ = [
     "Session",
     "Stream",
     "Survey",
+    "Texture",
     "are_within",
     "beats",
     "calibrate",
     "clock_knots",
+    "codebook_plans",
     "constants",
     "correct_motion",
     "csv_rows",
@@ -46,10 +49,12 @@ __all__ = [
     "gravity_in",
     "histogram_distances",
     "hrv_from_intervals",
+    "image_regions",
     "low_pass",
     "model_rate",
     "nearest_words",
     "scr_peaks",
+    "sift_points",
     "simd_level",
     "simd_levels",
     "split_table",
@@ -339,20 +344,35 @@ class LiveMarker:
     def push(self, samples: _Floats, flush: bool) -> tuple[list[tuple[int, int]], int]: ...
 
 @final
-class ImageDescriptor:
-    def __new__(
-        cls,
-        name: str,
-        shape: tuple[int, int],
-        areas: Sequence[Sequence[int]],
-        threshold: float,
-        banks: Sequence[tuple[_Floats, int]],
-    ) -> Self: ...
-    @property
-    def values(self) -> int: ...
-    def describe(self, batch: Batch, out: _Floats) -> None: ...
-    def sift_points(self) -> list[tuple[int, int]]: ...
+class Texture:
+    def __new__(cls, name: str, filters: _Floats | None = None, threshold: float = 0.0) -> Self: ...
 
+@final
+class Images:
+    def __new__(cls, rows: Batch, leading_axes: Sequence[int], shape: tuple[int, int]) -> Self: ...
+    def validate(self) -> None: ...
+    def enhanced(self) -> NDArray[np.uint8]: ...
+    def contrast_table(self) -> _Floats: ...
+    def texture(self, texture: Texture, regions: str) -> _Floats: ...
+    def dense_sift(self) -> _Floats: ...
+    def gold(self, grids: Sequence[int], summaries: Sequence[Texture | None]) -> list[_Floats]: ...
+    def patch_histograms(self, texture: Texture, codebooks: str) -> _Floats: ...
+    def word_histograms(
+        self, texture: Texture, words: Sequence[_Floats], codebooks: str, regions: str
+    ) -> list[_Floats]: ...
+
+@final
+class CodebookPlan:
+    @property
+    def name(self) -> str: ...
+    @property
+    def patches(self) -> NDArray[np.uintp]: ...
+    @property
+    def kept_variance(self) -> float: ...
+
+def codebook_plans(shape: tuple[int, ...], codebooks: str, regions: str) -> list[CodebookPlan]: ...
+def image_regions(shape: tuple[int, ...], regions: str) -> dict[str, tuple[slice, slice]]: ...
+def sift_points(shape: tuple[int, int]) -> list[tuple[int, int]]: ...
 def families() -> list[Family]: ...
 def gravity_in(unit: str) -> float: ...
 def constants() -> dict[str, Any]: ...

@@ -2,6 +2,7 @@
 
 import pickle
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import pytest
@@ -15,7 +16,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import painfeat as pf
-from painfeat import face
+from painfeat import _core, face
+from painfeat.face._frames import core_images
+from painfeat.face._texture import texture_named
 from reference import face as reference
 
 GRAVEL = skimage.data.gravel()[:128, :128].astype(float)
@@ -49,6 +52,7 @@ class TestReferenceValues:
         levels = face.contrast_table(GRAVEL)[[64, 128, 192]]
         assert_allclose(levels, [35.229144, 134.840600, 246.802296], rtol=0, atol=1e-6)
 
+    @pytest.mark.filterwarnings("ignore:logm result may be inaccurate")
     def test_sift_and_gold(self):
         vectors = face.dense_sift(GRAVEL)
         assert (len(vectors), len(face.sift_points(256, 256))) == (4766, 24_030)
@@ -56,8 +60,11 @@ class TestReferenceValues:
         assert_allclose(
             face.gold(GRAVEL)[[0, 128, 8383]], [0.006072, 0.018788, -0.064215], atol=1e-6
         )
-        matrix = face._gold.gaussians(GRAVEL[None], [1], 1)[0, 0, :-1]
-        assert np.trace(matrix) == pytest.approx(-745.85839, abs=1e-5)
+        # The vector holds roots of shares, and the mean tells what they are shares of.
+        roots = face.gold(GRAVEL, grids=[1])
+        mean, _ = next(reference.gaussians(GRAVEL))
+        diagonal = (roots * np.abs(roots))[-128:] * mean.sum() / np.sum(roots[:128] ** 2)
+        assert diagonal.sum() == pytest.approx(-745.85839, abs=1e-5)
 
 
 @pytest.mark.kernels
@@ -68,6 +75,7 @@ class TestPlainTwins:
         [
             ("lbp", 0),
             ("ltp", 0),
+            ("lpq", 0),
             ("riclbp", 0),
             ("lcp", 1e-3),
             ("morpho", 1e-7),
@@ -90,16 +98,8 @@ class TestPlainTwins:
         assert_allclose(face.dense_sift(image), vectors, atol=1e-10)
         assert_array_equal(face.sift_points(*image.shape), places)
 
-    def test_patches(self, image):
-        areas = [(0, 0, 9, 12), (5, 7, 30, 20), (0, 0, 2, 2)]
-        found = face._frames.core_descriptor("lbp", image[None], 1, areas=areas).reshape(3, -1)[
-            :, 59:
-        ]
-        labels, bins = reference.u2_labels(np.subtract(*reference.ring(image, 16, 2)) >= -1e-9)
-        expected = [labels[:7, :10], labels[3:28, 5:18], labels[:0]]
-        assert_array_equal(found, [reference.shares(image_codes, bins) for image_codes in expected])
 
-
+@pytest.mark.kernels
 @pytest.mark.filterwarnings("ignore:logm result may be inaccurate")
 def test_gold_and_tb_equal_the_reference():
     image = IMAGES["gravel"]
@@ -107,6 +107,39 @@ def test_gold_and_tb_equal_the_reference():
     assert_allclose(np.linalg.norm(face.gold(image, grids=[1, 3]).reshape(10, -1), axis=1), 1)
     matrices = [matrix for _, matrix in reference.gaussians(image)]
     assert_allclose(face.tb(image, "lbp"), face.lbp(matrices).ravel(), atol=2e-4)
+
+
+@pytest.mark.kernels
+@pytest.mark.filterwarnings("ignore:logm result may be inaccurate")
+@pytest.mark.parametrize("side", [34, 70])
+def test_rounding_does_not_decide_the_pairs_beside_a_covariances_diagonal(side):
+    image = GRAVEL[:side, :side]
+    _, matrix = next(reference.gaussians(image))
+    expected = reference.riclbp((matrix + matrix.T) / 2)
+    assert_allclose(face.tb(image, "riclbp", grids=[1]), expected, rtol=0, atol=1e-4)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("name", ["lpq", "riclbp", "bsif", "lbp"])
+def test_a_patch_counts_its_pixels_that_have_codes(name):
+    image = np.random.default_rng(0).integers(256, size=(64, 72)).astype(float)
+    differences = (np.subtract(*reference.ring(image, *ring)) for ring in reference.RINGS)
+    scales = {
+        "lpq": list(reference.lpq_codes(image)),
+        "riclbp": list(reference.riclbp_codes(image)),
+        "bsif": [(reference.bank_codes(image, FILTERS), 256)],
+        "lbp": [reference.u2_labels(difference >= -1e-9) for difference in differences],
+    }[name]
+    squares, ellipses = [], []
+    for y, x, y_end, x_end in chain(*reference.patch_areas(64, 72)):
+        mask = np.zeros(image.shape, bool)
+        mask[y:y_end, x:x_end] = True
+        squares.append(reference.patch_histogram(scales, mask))
+        down, across = ((np.arange(n) + 0.5) / n - 0.5 for n in (y_end - y, x_end - x))
+        mask[y:y_end, x:x_end] = np.hypot(down[:, None], across) <= 0.5
+        ellipses.append(reference.patch_histogram(scales, mask))
+    found = core_images(image, "raise", 1).patch_histograms(texture_named(name, FILTERS), "full")
+    assert_array_equal(found, squares + ellipses)
 
 
 @pytest.mark.parametrize(("points", "radius"), reference.RINGS)
@@ -225,13 +258,33 @@ def test_images_from_0_to_1_draw_a_warning(function):
         function(GRAVEL / 255)
 
 
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: face.lbp(GRAVEL, regions=5), r"regions must be one of \['whole', 'five'\], got 5"),
+        (lambda: face.riclbp(GRAVEL[:40], regions="five"), r"at least 25 .*\(20, 64\)"),
+        (lambda: face.lbp(np.zeros((2, 0, 64))), "at least 5"),
+        (lambda: face.enhance(GRAVEL + 200), "from 0 to 255"),
+        (lambda: face.gold(GRAVEL, grids=[]), "at least one grid"),
+        (lambda: face.gold(GRAVEL, grids=[10**9]), "too small for a grid of 1000000000"),
+        (lambda: face.tb(GRAVEL, "bsif"), "bsif needs filters"),
+        (lambda: face.BagOfFeatures().fit(GRAVEL[None, :63]), "needs 64 pixels each way"),
+        (lambda: face.BagOfFeatures(codebooks="all").fit(GRAVEL[None]), "codebooks must be one of"),
+        (lambda: face.BagOfFeatures().fit([*[GRAVEL] * 20, GRAVEL * np.nan]), "frame 20 has NaN"),
+    ],
+)
+def test_mistakes_are_named(call, cause):
+    with pytest.raises(ValueError, match=cause):
+        call()
+
+
 def test_regions_are_the_crop_and_its_quadrants():
     image = GRAVEL[:61, :75]
     parts = [image, image[:30, :37], image[:30, 37:], image[30:, :37], image[30:, 37:]]
     assert_array_equal(face.lcp([image], regions="five"), [[face.lcp(part) for part in parts]])
 
 
-def test_many_frames_go_through_in_chunks():
+def test_many_frames_are_read_in_place():
     frames = np.broadcast_to(GRAVEL[:, :120].astype("u1"), (600, 128, 120))
     assert_array_equal(face.lbp(frames), np.tile(face.lbp(frames[0]), (600, 1)))
 
@@ -275,4 +328,5 @@ def test_bag_of_features_counts_each_patchs_nearest_word():
         .filter(like="bottom_right__patch8_")
     )
     assert_allclose(row.iloc[0], reference.shares(nearest, len(words)))
-    assert [*map(len, face._patches.patch_areas(256, 256).values())] == [576, 256]
+    plans = _core.codebook_plans((256, 256), "cheap", "whole")
+    assert [len(plan.patches) for plan in plans] == [576, 256]

@@ -16,9 +16,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from painfeat import face
-from painfeat.face._filters import lpq_banks
-from painfeat.face._frames import core_descriptor
-from painfeat.face._patches import patch_areas, patch_histograms
 from painfeat.face._svm import fit_svm_with_selector, svm_scores
 
 RNG = np.random.default_rng(0)
@@ -96,24 +93,6 @@ def test_what_is_not_a_split_by_subject_is_named():
         run(subjects=range(24))
     with pytest.warns(UserWarning, match=r"videos \[0\] have no frame"):
         assert run([[], *VIDEOS[1:]]).videos["video"].tolist() == list(range(1, 24))
-
-
-@pytest.mark.parametrize("coder", ["lpq", "riclbp", "bsif", "lbp"])
-def test_a_round_patch_is_the_mean_of_its_pixels_that_have_codes(coder):
-    filters = np.random.default_rng(0).normal(size=(8, 7, 7)) if coder == "bsif" else None
-    banks = lpq_banks() if coder == "lpq" else [filters] if coder == "bsif" else []
-    pixels = [(y, x, y + 1, x + 1) for y, x in np.ndindex(64, 72)]
-    codes = core_descriptor(coder, NOISE[:1], 1, areas=pixels, banks=banks).reshape(64, 72, -1)
-    ((_, (found,)),) = patch_histograms(NOISE[:1], coder, filters, True, 1)
-    areas = [area for level in patch_areas(64, 72).values() for area in level]
-    starts = {"lpq": [256], "riclbp": [136, 272], "bsif": [], "lbp": [59]}[coder]
-    expected = []
-    for y, x, y_end, x_end in areas:
-        down, across = ((np.arange(n) + 0.5) / n - 0.5 for n in (y_end - y, x_end - x))
-        inside = np.hypot(down[:, None], across) <= 0.5
-        scales = np.split(codes[y:y_end, x:x_end][inside].sum(axis=0), starts)
-        expected.append(np.concatenate([counts / max(counts.sum(), 1) for counts in scales]))
-    assert_allclose(found[len(areas) :], expected, atol=1e-12)
 
 
 def test_the_full_set_has_four_codebooks_for_each_cheap_one():

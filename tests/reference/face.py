@@ -49,7 +49,34 @@ def bank_codes(image, filters):
     return sum((ndimage.correlate(image, f, mode="wrap") > EPS) << i for i, f in enumerate(filters))
 
 
-def riclbp(image):
+def lpq_filters(side):
+    """The real and imaginary parts of four low frequencies, decorrelated and flipped."""
+    flat = np.ones(side)
+    wave = np.exp(-2j * np.pi * (np.arange(side) - side // 2) / side)
+    pairs = [(flat, wave), (wave, flat), (wave, wave), (wave, wave.conj())]
+    kernels = [np.outer(down, across).ravel() for down, across in pairs]
+    rows = np.array([part for kernel in kernels for part in (kernel.real, kernel.imag)])
+    y, x = np.divmod(np.arange(side * side), side)
+    pixel_correlation = 0.9 ** np.hypot(y[:, None] - y, x[:, None] - x)
+    nudged = (1 + 1e-6 * np.arange(7, -1, -1))[:, None] * rows
+    vectors = np.linalg.eigh(nudged @ pixel_correlation @ nudged.T)[1][:, ::-1]
+    vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), range(8)])
+    return (vectors.T @ rows).reshape(8, side, side)[:, ::-1, ::-1]
+
+
+def lpq_codes(image):
+    """Each scale's codes within its border, and its bins."""
+    for reach in (1, 2):
+        yield bank_codes(image, lpq_filters(2 * reach + 1))[reach:-reach, reach:-reach], 256
+
+
+def lpq(image):
+    return np.concatenate([shares(*scale) for scale in lpq_codes(image)])
+
+
+def riclbp_codes(image):
+    """Each scale's four maps of codes within its border, and its bins."""
+
     def offsets(t):
         q = int(np.ceil(t / np.sqrt(2)))
         return -np.array([(0, t), (q, q), (t, 0), (q, -q), (0, -t), (-q, -q), (-t, 0), (-q, q)])
@@ -57,16 +84,39 @@ def riclbp(image):
     def least(a, b):
         return np.minimum(16 * a + b, 16 * ((b << 2 | b >> 2) & 15) + ((a << 2 | a >> 2) & 15))
 
-    bins, histograms = np.unique(least(*np.divmod(np.arange(256), 16))), []
+    bins = np.unique(least(*np.divmod(np.arange(256), 16)))
     for s, r in [(1, 2), (2, 4), (4, 8)]:
         b = [np.roll(image, offset, (0, 1)) > image for offset in offsets(s)]
         codes = [8 * b[(j + 6) % 8] + 4 * b[j] + 2 * b[j + 2] + b[j + 4] for j in range(4)]
         pairs = np.array(
             [least(c, np.roll(c, o, (0, 1))) for c, o in zip(codes, offsets(r), strict=False)]
         )
-        histograms.append(
-            shares(np.searchsorted(bins, pairs[:, s + r : -s - r, s + r : -s - r]), 136)
-        )
+        yield np.searchsorted(bins, pairs[:, s + r : -s - r, s + r : -s - r]), 136
+
+
+def riclbp(image):
+    return np.concatenate([shares(*scale) for scale in riclbp_codes(image)])
+
+
+def patch_areas(height, width):
+    """The top, left, bottom and right of each patch, for each of the two sizes."""
+    for share in (0.08, 0.12):
+        tall, wide = round(share * height), round(share * width)
+        step = min(tall, wide) // 2
+        yield [
+            (y, x, y + tall, x + wide)
+            for y in range(0, height - tall + 1, step)
+            for x in range(0, width - wide + 1, step)
+        ]
+
+
+def patch_histogram(scales, mask):
+    """Count each scale's codes under a mask of the whole image."""
+    histograms = []
+    for codes, bins in scales:
+        height, width = codes.shape[-2:]
+        border = (len(mask) - height) // 2
+        histograms.append(shares(codes[..., mask[border:, border:][:height, :width]], bins))
     return np.concatenate(histograms)
 
 

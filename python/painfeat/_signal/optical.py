@@ -60,11 +60,6 @@ class Recording:
     notes: tuple[str, ...] = ()
     unscaled_distances: Floats | None = None
 
-    def __setstate__(self, state: dict[str, object]) -> None:
-        # Older pickles lack the last fields.
-        later = {"quantity": "intensity", "unit": "", "notes": (), "unscaled_distances": None}
-        vars(self).update(later | state)
-
     def is_dark(self) -> NDArray[np.bool_]:
         """Tell the channels with an intensity of 0 or less, which has no optical density."""
         lowest = np.fmin.reduce(self.intensity, axis=(1, 2), initial=1)

@@ -1,65 +1,27 @@
-"""Bag-of-features: codebooks of patches, for each patch size and region."""
+"""Fits the codebooks of bag-of-features, one for each patch size and region."""
 
 import math
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._util.parameters import one_of
+from .. import _core
 from .._util.types import Floats
-from ..bow._codebook import fit_codebook, nearest_words
-from ._frames import REGION_NAMES, Frames, region_areas
-from ._patches import patch_areas, patch_histograms
+from ..bow._codebook import fit_codebook
+from ._frames import Frames, core_images
 
 PATCH_DESCRIPTORS = ("lpq", "riclbp", "bsif", "lbp")
 Codebooks = Literal["cheap", "full"]
 
-# The codebooks of each patch size and region: the end of the name, the variance that the PCA keeps,
-# and whether the patches are round. The two that are alike differ by their random samples.
-_VARIANTS = {
-    "cheap": [("", 0.98, False)],
-    "full": [
-        ("_fine", 0.999, False),
-        ("_fine2", 0.999, False),
-        ("", 0.98, False),
-        ("_round", 0.98, True),
-    ],
-}
+# A frame's patches take some megabytes, so few frames are expanded at once.
+_CHUNK_FRAMES = 16
 _PCA_PATCHES = 50_000
 # Words are found in groups of frames of one class.
 _FRAMES_PER_GROUP = 50
 _MOST_GROUPS_PER_CLASS = 10
 _PATCHES_PER_GROUP = 2_000
 _WORDS_PER_GROUP = (10, 40)
-
-
-class CodebookPlan(NamedTuple):
-    """How a codebook is made. Its `patches` are indices into what `patch_histograms` gives."""
-
-    name: str
-    patches: NDArray[np.intp]
-    kept_variance: float
-
-
-def codebook_plans(codebooks: str, regions: str, height: int, width: int) -> list[CodebookPlan]:
-    """Plan the cheap or the full set. Each codebook has the patches wholly inside its region."""
-    variants = _VARIANTS[one_of("codebooks", codebooks, _VARIANTS)]
-    areas_by_size = patch_areas(height, width)
-    n_squares = sum(map(len, areas_by_size.values()))
-    plans = []
-    first_patch = 0
-    for size, areas in areas_by_size.items():
-        for name, region in zip(REGION_NAMES, region_areas(regions, height, width), strict=False):
-            margins = (np.array(areas) - region) * [1, 1, -1, -1]
-            squares = first_patch + np.flatnonzero((margins >= 0).all(axis=1))
-            for suffix, variance, is_round in variants:
-                patches = squares + n_squares if is_round else squares
-                plans.append(
-                    CodebookPlan(f"{name}__patch{size * 100:.0f}{suffix}", patches, variance)
-                )
-        first_patch += len(areas)
-    return plans
 
 
 def _group_frames(y: NDArray[Any], rng: np.random.Generator) -> NDArray[np.intp]:
@@ -77,7 +39,7 @@ class _PatchSample:
     """The patches that are drawn for one codebook, as all of them would not fit in memory."""
 
     def __init__(
-        self, plan: CodebookPlan, groups: NDArray[np.intp], rng: np.random.Generator
+        self, plan: _core.CodebookPlan, groups: NDArray[np.intp], rng: np.random.Generator
     ) -> None:
         self.plan = plan
         self.groups = groups
@@ -130,39 +92,20 @@ class _PatchSample:
 def fit_codebooks(
     frames: Frames,
     y: NDArray[Any],
-    descriptor: str,
-    filters: Floats | None,
+    texture: _core.Texture,
     layout: tuple[str, str],
     seed: int,
     n_jobs: int | None,
 ) -> list[Floats]:
     """Give the words of each codebook. The `layout` is the pair of `codebooks` and `regions`."""
-    plans = codebook_plans(*layout, *frames.shape[1:])
-    with_round = layout[0] == "full"
+    codebooks, regions = layout
+    plans = _core.codebook_plans(frames.shape[1:], codebooks, regions)
     rng = np.random.default_rng(seed)
     groups = _group_frames(y, rng)
     samples = [_PatchSample(plan, groups, rng) for plan in plans]
-    for first, histograms in patch_histograms(frames, descriptor, filters, with_round, n_jobs):
+    for first in range(0, len(frames), _CHUNK_FRAMES):
+        images = core_images(frames[first : first + _CHUNK_FRAMES], "raise", n_jobs)
+        histograms = images.patch_histograms(texture, codebooks)
         for sample in samples:
             sample.draw(first, histograms)
     return [sample.fit_words(n_jobs) for sample in samples]
-
-
-def word_histograms(
-    frames: Frames,
-    descriptor: str,
-    filters: Floats | None,
-    codebooks: list[Floats],
-    layout: tuple[str, str],
-    n_jobs: int | None,
-) -> list[Floats]:
-    """Give, for each codebook, the share of each frame's patches that is nearest to each word."""
-    plans = codebook_plans(*layout, *frames.shape[1:])
-    with_round = layout[0] == "full"
-    tables = [np.empty((len(frames), len(words))) for words in codebooks]
-    for first, histograms in patch_histograms(frames, descriptor, filters, with_round, n_jobs):
-        for plan, words, table in zip(plans, codebooks, tables, strict=True):
-            nearest_by_frame = nearest_words(histograms[:, plan.patches], words, n_jobs=n_jobs)
-            for frame, nearest in enumerate(nearest_by_frame, first):
-                table[frame] = np.bincount(nearest, minlength=len(words)) / len(nearest)
-    return tables

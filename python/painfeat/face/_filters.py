@@ -1,9 +1,8 @@
-"""The filters of LPQ, which are fixed, and of BSIF, which are learned."""
+"""Learns the filters of BSIF."""
 
 from __future__ import annotations
 
 import warnings
-from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,29 +13,6 @@ from ..bow._codebook import RandomState, as_seed
 from ._frames import as_frames
 
 _PATCHES = 50_000
-
-
-@cache
-def lpq_banks() -> list[Floats]:
-    """Give the decorrelated filters for windows of 3 and 5, flipped for correlation."""
-    return [_lpq_bank(side)[:, ::-1, ::-1].copy() for side in (3, 5)]
-
-
-def _lpq_bank(side: int) -> Floats:
-    """Give the real and imaginary parts of four low frequencies, decorrelated, as 8 filters."""
-    flat = np.ones(side)
-    wave = np.exp(-2j * np.pi * (np.arange(side) - side // 2) / side)
-    pairs = [(flat, wave), (wave, flat), (wave, wave), (wave, wave.conj())]
-    kernels = [np.outer(down, across).ravel() for down, across in pairs]
-    rows = np.array([part for kernel in kernels for part in (kernel.real, kernel.imag)])
-    y, x = np.divmod(np.arange(side * side), side)
-    pixel_correlation = 0.9 ** np.hypot(y[:, None] - y, x[:, None] - x)
-    # This nudge separates two pairs of equal eigenvalues, as in the authors' code.
-    nudged = (1 + 1e-6 * np.arange(7, -1, -1))[:, None] * rows
-    vectors = np.linalg.eigh(nudged @ pixel_correlation @ nudged.T)[1][:, ::-1]
-    vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), range(8)])
-    filters: Floats = (vectors.T @ rows).reshape(8, side, side)
-    return filters
 
 
 def learn_bsif(

@@ -24,7 +24,7 @@ from .._util.types import AnyPath, Floats
 from ..bow._codebook import RandomState, as_seed
 from ._bag_of_features import Codebooks, fit_codebooks
 from ._filters import learn_bsif
-from ._frames import Frames, Regions, as_frames, as_grey_levels, as_stack, chunks
+from ._frames import Frames, Regions, as_frames, as_grey_levels, as_stack
 from ._members import (
     MEMBERS,
     GlobalDescriptors,
@@ -35,7 +35,7 @@ from ._members import (
     svm_features,
 )
 from ._svm import Folds, fit_svm, fit_svm_with_selector, svm_scores
-from ._texture import enhance
+from ._texture import enhance, texture_named
 from ._video import Crops, iter_crops
 
 _FOLDS = 3
@@ -116,9 +116,8 @@ class FusionClassifier(VersionedClassifier):
     n_jobs: int | None = None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # Format 1 had none of these choices, and did not keep the members' spreads.
-        choices = {"global_descriptors": None, "regions": "five", "codebooks": "cheap"}
-        super().__setstate__(choices | {"selectors": None} | state)
+        # Format 1 had no choices beyond the defaults, and did not keep the members' spreads.
+        super().__setstate__(state)
         if "state_" in state:
             older = {"functions": {}, "regions": "five", "layout": ("cheap", "five"), "spreads": {}}
             self.state_: dict[str, Any] = older | self.state_
@@ -179,15 +178,18 @@ class FusionClassifier(VersionedClassifier):
             "filters": filters,
             "lengths": {},
             "dtype": frames.dtype.name,
-            "codebooks": {
-                name: fit_codebooks(frames, class_codes, name, filters, layout, seed, self.n_jobs)
-                for name in plan.get("bag_of_features", [])
-            },
+            "codebooks": {},
         }
+        for name in plan.get("bag_of_features", []):
+            state["codebooks"][name] = fit_codebooks(
+                frames, class_codes, texture_named(name, filters), layout, seed, self.n_jobs
+            )
 
         tables = defaultdict(list)
-        for _, chunk in chunks(frames, _CHUNK_FRAMES):
-            for key, table in svm_features(chunk, state, self.n_jobs):
+        for first in range(0, len(frames), _CHUNK_FRAMES):
+            for key, table in svm_features(
+                frames[first : first + _CHUNK_FRAMES], state, self.n_jobs
+            ):
                 tables[key].append(table)
         svms = state["machines"] = {}
         held_out = {}

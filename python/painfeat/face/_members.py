@@ -6,12 +6,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .. import _core
 from .._util.parameters import as_names, one_of
 from .._util.types import Floats
-from ._bag_of_features import PATCH_DESCRIPTORS, word_histograms
-from ._frames import Frames, region_areas
-from ._gold import GRIDS, covariance_texture, gaussians, gold_vectors
-from ._texture import texture_function
+from ._bag_of_features import PATCH_DESCRIPTORS
+from ._frames import Frames, core_images
+from ._gold import GRIDS
+from ._texture import texture_named
 
 MEMBERS = ("global", "bag_of_features", "gold", "tb")
 
@@ -111,29 +112,29 @@ def svm_features(
     """Give each SVM's features of some frames. The `state` is that of a `FusionClassifier`."""
     plan = state["plan"]
     filters = state["filters"]
-    areas = region_areas(state["regions"], *frames.shape[1:])
+    images = core_images(frames, "raise", n_jobs)
+    regions = _core.image_regions(frames.shape[1:], state["regions"])
     for name in plan.get("global", []):
         if name in state["functions"]:
-            for region, (top, left, bottom, right) in enumerate(areas):
-                crops = frames[:, top:bottom, left:right]
+            for region, (rows, columns) in enumerate(regions.values()):
+                crops = frames[:, rows, columns]
                 yield ("global", name, region), _call_user_function(name, region, crops, state)
         else:
-            values = texture_function(name, filters, n_jobs)(frames, regions=state["regions"])
-            for region in range(len(areas)):
-                yield ("global", name, region), values[:, region] if len(areas) > 1 else values
+            values = images.texture(texture_named(name, filters), state["regions"])
+            for region in range(len(regions)):
+                yield ("global", name, region), values[:, region] if len(regions) > 1 else values
     for name, codebooks in state["codebooks"].items():
-        tables = word_histograms(frames, name, filters, codebooks, state["layout"], n_jobs)
+        tables = images.word_histograms(texture_named(name, filters), codebooks, *state["layout"])
         for number, table in enumerate(tables):
             yield ("bag_of_features", name, number), table
-    if "gold" in plan or "tb" in plan:
-        cells = gaussians(frames, GRIDS, n_jobs)
-        if "gold" in plan:
-            yield ("gold", "gold", 0), gold_vectors(cells)
-        for name in plan.get("tb", []):
-            yield (
-                ("tb", name, 0),
-                covariance_texture(cells, texture_function(name, filters, n_jobs)),
-            )
+    # GOLD and TB sum up the same Gaussians, so one call gives both.
+    summaries: dict[SvmKey, _core.Texture | None] = {}
+    if "gold" in plan:
+        summaries["gold", "gold", 0] = None
+    for name in plan.get("tb", []):
+        summaries["tb", name, 0] = texture_named(name, filters)
+    if summaries:
+        yield from zip(summaries, images.gold(GRIDS, list(summaries.values())), strict=True)
 
 
 def _call_user_function(name: str, region: int, crops: Frames, state: dict[str, Any]) -> Floats:

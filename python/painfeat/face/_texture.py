@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -14,27 +10,23 @@ from .._engine.arrays import as_floats
 from .._util.docstrings import documented
 from .._util.parameters import count, positive
 from .._util.types import Floats, NanPolicy
-from ._filters import lpq_banks
-from ._frames import Frames, Regions, as_frames, as_grey_levels, core_descriptor, describe_frames
+from ._frames import Regions, as_frames, as_grey_levels, core_images
 
-# The samples on LCP's rings, whose radii are 1 and 2 pixels.
-_RINGS = (8, 16)
+#: The descriptors that `tb` takes. LTP is not among them, as its threshold is in grey levels.
+TEXTURES = ("lpq", "riclbp", "lcp", "bsif", "morpho", "lbp")
+_LTP_THRESHOLD = 3.0
 
 
-def _describe(
-    name: str,
-    frames: ArrayLike,
-    regions: Regions,
-    nan_policy: NanPolicy,
-    n_jobs: int | None,
-    **settings: Any,  # noqa: ANN401
-) -> Floats:
-    return describe_frames(
-        as_frames(frames),
-        partial(core_descriptor, name, n_jobs=n_jobs, **settings),
-        nan_policy,
-        regions,
-    )
+def texture_named(name: str, filters: ArrayLike | None = None) -> _core.Texture:
+    """Give LTP or one of `TEXTURES`. Only BSIF uses the filters."""
+    if name != "bsif":
+        return _core.Texture(name, threshold=_LTP_THRESHOLD)
+    if filters is None:
+        raise ValueError("bsif needs filters, as learn_bsif gives them")
+    bank = as_floats(filters)
+    if bank.ndim != 3 or bank.shape[1] != bank.shape[2]:
+        raise ValueError(f"filters must have the shape (count, side, side), got {bank.shape}")
+    return _core.Texture(name, bank)
 
 
 @documented()
@@ -69,14 +61,15 @@ def lbp(
     >>> pf.face.lbp(frames).shape, pf.face.lbp(frames, regions="five").shape
     ((3, 302), (3, 5, 302))
     """
-    return _describe("lbp", frames, regions, nan_policy, n_jobs)
+    images = core_images(as_frames(frames), nan_policy, n_jobs)
+    return images.texture(texture_named("lbp"), regions)
 
 
 @documented(lbp)
 def ltp(
     frames: ArrayLike,
     *,
-    threshold: float = 3.0,
+    threshold: float = _LTP_THRESHOLD,
     regions: Regions = "whole",
     nan_policy: NanPolicy = "raise",
     n_jobs: int | None = None,
@@ -88,9 +81,8 @@ def ltp(
     threshold : float
         The grey levels by which a sample must differ from the centre to count.
     """
-    frames = as_grey_levels(frames)
-    threshold = positive("threshold", threshold)
-    return _describe("ltp", frames, regions, nan_policy, n_jobs, threshold=threshold)
+    texture = _core.Texture("ltp", threshold=positive("threshold", threshold))
+    return core_images(as_grey_levels(frames), nan_policy, n_jobs).texture(texture, regions)
 
 
 @documented(lbp)
@@ -102,7 +94,8 @@ def lpq(
     n_jobs: int | None = None,
 ) -> Floats:
     """Count the codes of local phase quantisation, in windows of 3 and 5 pixels: 512 values."""
-    return _describe("lpq", frames, regions, nan_policy, n_jobs, banks=lpq_banks())
+    images = core_images(as_frames(frames), nan_policy, n_jobs)
+    return images.texture(texture_named("lpq"), regions)
 
 
 @documented(lbp)
@@ -123,10 +116,8 @@ def bsif(
     filters : array-like of shape (n, side, side)
         The result of `learn_bsif`.
     """
-    bank = as_floats(filters)
-    if bank.ndim != 3 or bank.shape[1] != bank.shape[2]:
-        raise ValueError(f"filters must have the shape (count, side, side), got {bank.shape}")
-    return _describe("bsif", frames, regions, nan_policy, n_jobs, banks=[bank])
+    texture = texture_named("bsif", filters)
+    return core_images(as_frames(frames), nan_policy, n_jobs).texture(texture, regions)
 
 
 @documented(lbp)
@@ -141,7 +132,8 @@ def riclbp(
 
     Each region needs 25 pixels each way.
     """
-    return _describe("riclbp", frames, regions, nan_policy, n_jobs)
+    images = core_images(as_frames(frames), nan_policy, n_jobs)
+    return images.texture(texture_named("riclbp"), regions)
 
 
 @documented(lbp)
@@ -157,7 +149,8 @@ def morpho(
     Each threshold gives its components, area, convex area, eccentricity, Euler number, perimeter
     and mean grey.
     """
-    return _describe("morpho", frames, regions, nan_policy, n_jobs)
+    images = core_images(as_frames(frames), nan_policy, n_jobs)
+    return images.texture(texture_named("morpho"), regions)
 
 
 @documented(lbp)
@@ -173,30 +166,8 @@ def lcp(
     For each uniform pattern, they are the spectrum of the weights that best predict a pixel from
     its ring, and the pattern's share of the pixels.
     """
-    return describe_frames(as_frames(frames), partial(_lcp, n_jobs=n_jobs), nan_policy, regions)
-
-
-def _lcp(frames: Frames, n_jobs: int | None) -> Floats:
-    """Solve each pattern's least squares, from the sums of products that the core gives."""
-    inner = _RINGS[0]
-    by_ring = np.split(
-        core_descriptor("lcp", frames, n_jobs), [(inner + 1) * (inner + 2) * inner], 1
-    )
-    parts = []
-    for radius, points, sums in zip((1, 2), _RINGS, by_ring, strict=True):
-        sums = sums.reshape(len(frames), points + 1, points + 2, points)
-        products = sums[:, :, :points]
-        targets = sums[:, :, points]
-        pixels = sums[:, :, -1, :1]
-        trace = np.trace(products, axis1=2, axis2=3)[..., None]
-        # A pattern that has too few pixels to be solved gets weights of 0.
-        is_solvable = (pixels >= points) & (trace > 1e-200)
-        ridge = np.where(is_solvable, 1e-10 * trace / points, 1 + trace)[..., None] * np.eye(points)
-        weights = np.linalg.solve(products + ridge, (targets * is_solvable)[..., None])[..., 0]
-        share = pixels / ((frames.shape[1] - 2 * radius) * (frames.shape[2] - 2 * radius))
-        rows = np.concatenate([np.abs(np.fft.fft(weights)), share], axis=-1)
-        parts.append(rows.reshape(len(frames), (points + 1) ** 2))
-    return np.concatenate(parts, axis=1)
+    images = core_images(as_frames(frames), nan_policy, n_jobs)
+    return images.texture(texture_named("lcp"), regions)
 
 
 @documented(lbp)
@@ -208,8 +179,7 @@ def dense_sift(
     The result has the shape (..., points, 128), which is 25 MB for a frame of 256 × 256.
     `sift_points` tells where the points lie.
     """
-    values = _describe("sift", as_grey_levels(frames), "whole", nan_policy, n_jobs)
-    return values.reshape(*values.shape[:-1], values.shape[-1] // 128, 128)
+    return core_images(as_grey_levels(frames), nan_policy, n_jobs).dense_sift()
 
 
 def sift_points(height: int, width: int) -> NDArray[np.int64]:
@@ -220,8 +190,7 @@ def sift_points(height: int, width: int) -> NDArray[np.int64]:
     height, width : int
         The frame's size in pixels.
     """
-    shape = count("height", height), count("width", width)
-    return np.array(_core.ImageDescriptor("sift", shape, [], 0, []).sift_points())
+    return np.array(_core.sift_points((count("height", height), count("width", width))))
 
 
 @documented(lbp)
@@ -229,7 +198,7 @@ def contrast_table(
     frames: ArrayLike, *, nan_policy: NanPolicy = "raise", n_jobs: int | None = None
 ) -> Floats:
     """Give what `enhance` turns each of the 256 grey levels into, before rounding."""
-    return _describe("contrast", as_grey_levels(frames), "whole", nan_policy, n_jobs)
+    return core_images(as_grey_levels(frames), nan_policy, n_jobs).contrast_table()
 
 
 @documented()
@@ -251,30 +220,4 @@ def enhance(frames: ArrayLike, *, n_jobs: int | None = None) -> NDArray[np.uint8
     >>> pf.face.enhance(np.tile([100, 100, 100, 110, 110, 110], (6, 1)))[0].tolist()
     [0, 0, 0, 255, 255, 255]
     """
-
-    def enhanced(images: Frames) -> NDArray[np.uint8]:
-        tables = np.floor(core_descriptor("contrast", images, n_jobs) + 0.5).astype(np.uint8)
-        levels = images if images.dtype.kind in "iu" else np.rint(images).astype(np.uint8)
-        out = np.empty(images.shape, np.uint8)
-        for index, table in enumerate(tables):
-            out[index] = table[levels[index]]
-        return out
-
-    return describe_frames(as_grey_levels(frames), enhanced)
-
-
-#: The descriptors that `tb` takes. LTP is not among them, as its threshold is in grey levels.
-TEXTURES: dict[str, Callable[..., Floats]] = {
-    function.__name__: function for function in (lpq, riclbp, lcp, bsif, morpho, lbp)
-}
-
-
-def texture_function(
-    name: str, filters: ArrayLike | None, n_jobs: int | None
-) -> Callable[..., Floats]:
-    """Give LTP or one of `TEXTURES` by name, as a function of the frames alone."""
-    if name != "bsif":
-        return partial(ltp if name == "ltp" else TEXTURES[name], n_jobs=n_jobs)
-    if filters is None:
-        raise ValueError("bsif needs filters, as learn_bsif gives them")
-    return partial(bsif, filters=filters, n_jobs=n_jobs)
+    return core_images(as_grey_levels(frames), "raise", n_jobs).enhanced()

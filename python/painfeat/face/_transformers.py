@@ -11,23 +11,18 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from .. import _core
 from .._sklearn.versioned import VersionedTransformer
 from .._util.docstrings import documented
 from .._util.parameters import one_of
 from .._util.pickling import pickled_as
 from .._util.types import Floats, NanPolicy
 from ..bow._codebook import RandomState, as_seed
-from ._bag_of_features import (
-    PATCH_DESCRIPTORS,
-    Codebooks,
-    codebook_plans,
-    fit_codebooks,
-    word_histograms,
-)
+from ._bag_of_features import PATCH_DESCRIPTORS, Codebooks, fit_codebooks
 from ._filters import learn_bsif
-from ._frames import REGION_NAMES, Frames, Regions, as_stack, describe_frames
+from ._frames import Frames, Regions, as_grey_levels, as_stack, core_images
 from ._gold import gold, tb
-from ._texture import TEXTURES, lbp, texture_function
+from ._texture import TEXTURES, lbp, texture_named
 
 _NAMES = [*TEXTURES, "ltp", "gold", *(f"tb_{name}" for name in TEXTURES)]
 
@@ -105,13 +100,15 @@ class Descriptor(_ImageTransformer):
         """Give names such as ``lpq_0``, with the region before them if there are five."""
         check_is_fitted(self)
         length = self._describe(np.empty((0, *self.shape_)), self.filters_).shape[-1]
-        prefixes = [f"{region}__" for region in REGION_NAMES] if self.regions == "five" else [""]
+        regions = _core.image_regions(self.shape_, self.regions)
+        prefixes = [f"{region}__" for region in regions] if len(regions) > 1 else [""]
         return np.array([f"{p}{self.name}_{i}" for p in prefixes for i in range(length)], object)
 
     def _describe(self, frames: Frames, filters: Floats | None) -> Floats:
         if self.name in TEXTURES or self.name == "ltp":
-            function = texture_function(self.name, filters, self.n_jobs)
-            return function(frames, regions=self.regions, nan_policy=self.nan_policy)
+            frames = as_grey_levels(frames) if self.name == "ltp" else frames
+            images = core_images(frames, self.nan_policy, self.n_jobs)
+            return images.texture(texture_named(self.name, filters), self.regions)
         if self.regions != "whole":
             raise ValueError(f"{self.name} has its own cells, so regions must be 'whole'")
         if self.name == "gold":
@@ -167,7 +164,7 @@ class BagOfFeatures(_ImageTransformer):
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Format 1 had the cheap set in five regions, and no choice.
         fitted = {"layout_": ("cheap", "five")} if "codebooks_" in state else {}
-        super().__setstate__({"codebooks": "cheap", "regions": "five"} | fitted | state)
+        super().__setstate__(fitted | state)
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         """Fit the codebooks. Without `y`, all frames are one class."""
@@ -178,13 +175,12 @@ class BagOfFeatures(_ImageTransformer):
             raise ValueError(
                 f"expected frames and one label each, got {len(frames)} and {labels.shape}"
             )
-        describe_frames(frames, lambda chunk: chunk[:, 0, 0])  # This only checks for NaN.
+        core_images(frames, "raise", self.n_jobs).validate()
         is_bsif = one_of("descriptor", self.descriptor, PATCH_DESCRIPTORS) == "bsif"
         filters = learn_bsif(frames, random_state=seed) if is_bsif else None
         layout = self.codebooks, self.regions
-        self.codebooks_ = fit_codebooks(
-            frames, labels, self.descriptor, filters, layout, seed, self.n_jobs
-        )
+        texture = texture_named(self.descriptor, filters)
+        self.codebooks_ = fit_codebooks(frames, labels, texture, layout, seed, self.n_jobs)
         self.filters_ = filters
         self.shape_ = frames.shape[1:]
         self.layout_ = layout
@@ -193,14 +189,9 @@ class BagOfFeatures(_ImageTransformer):
     def transform(self, X: ArrayLike) -> Floats:
         """Give the codebooks' histograms side by side. Each adds up to 1."""
         check_is_fitted(self)
-
-        def describe(frames: Frames) -> Floats:
-            tables = word_histograms(
-                frames, self.descriptor, self.filters_, self.codebooks_, self.layout_, self.n_jobs
-            )
-            return np.hstack(tables)
-
-        return describe_frames(as_stack(X, self.shape_), describe, self.nan_policy)
+        images = core_images(as_stack(X, self.shape_), self.nan_policy, self.n_jobs)
+        texture = texture_named(self.descriptor, self.filters_)
+        return np.hstack(images.word_histograms(texture, self.codebooks_, *self.layout_))
 
     def get_feature_names_out(
         self, input_features: Sequence[str] | None = None
@@ -208,8 +199,7 @@ class BagOfFeatures(_ImageTransformer):
         """Give names such as ``whole__patch8__word_0``."""
         check_is_fitted(self)
         names = []
-        for plan, words in zip(
-            codebook_plans(*self.layout_, *self.shape_), self.codebooks_, strict=True
-        ):
+        plans = _core.codebook_plans(self.shape_, *self.layout_)
+        for plan, words in zip(plans, self.codebooks_, strict=True):
             names += [f"{plan.name}__word_{index}" for index in range(len(words))]
         return np.array(names, object)

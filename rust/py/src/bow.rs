@@ -11,10 +11,10 @@ use pyo3::prelude::*;
 
 use crate::batch::{Batch, run_detached, to_python};
 
-type Matrix<'py> = PyReadonlyArray2<'py, f64>;
+pub type Matrix<'py> = PyReadonlyArray2<'py, f64>;
 type Array<'py, T = f64> = Bound<'py, PyArray1<T>>;
 
-fn vectors<'a>(name: &'static str, matrix: &'a Matrix) -> PyResult<Vectors<'a>> {
+pub fn vectors<'a>(name: &'static str, matrix: &'a Matrix) -> PyResult<Vectors<'a>> {
     // `as_slice` would also take a matrix in Fortran order, and scramble its rows.
     if !matrix.is_c_contiguous() {
         return Err(PyValueError::new_err(format!("{name} must be in C order")));

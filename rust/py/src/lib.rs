@@ -43,7 +43,7 @@ mod _core {
     #[pymodule_export]
     use crate::eda::{Detector, cvxeda, decompose, scr_peaks};
     #[pymodule_export]
-    use crate::face::ImageDescriptor;
+    use crate::face::{CodebookPlan, Images, Texture, codebook_plans, image_regions, sift_points};
     #[pymodule_export]
     use crate::fnirs::{correct_motion, low_pass, zscore};
     #[pymodule_export]

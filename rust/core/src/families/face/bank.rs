@@ -2,7 +2,8 @@
 
 use fearless_simd::{f64x8, prelude::*, u64x8};
 
-use super::{EPS, Image};
+use super::EPS;
+use super::image::Image;
 use crate::engine::scratch::Scratch;
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
@@ -14,6 +15,7 @@ const GROUP: usize = 4;
 const MOST_FILTERS: usize = 12;
 
 /// Square filters that are correlated with an image. Filter i gives bit i.
+#[derive(Clone)]
 pub struct Bank {
     pub(super) side: usize,
     pub(super) count: usize,

@@ -1,11 +1,11 @@
-//! Descriptors that give each pixel a code, and count the codes in areas.
+//! Descriptors that give each pixel a code, and count the codes in patches.
 
 use std::array::from_fn;
-use std::ops::Range;
 use std::sync::LazyLock;
 
+use super::image::{Area, Image};
 use super::ring::{self, RINGS};
-use super::{Bank, EPS, Image};
+use super::{Bank, EPS, lpq};
 use crate::Result;
 use crate::engine::scratch::Scratch;
 use crate::engine::simd::vectorized;
@@ -22,10 +22,11 @@ static PAIR_LABELS: LazyLock<[u16; 256]> = LazyLock::new(|| {
     from_fn(|pair| (0..least(pair)).filter(|&other| least(other) == other).count() as u16)
 });
 
-/// Rows and columns of an image.
-pub type Area = (Range<usize>, Range<usize>);
+/// Pixels that are counted together, as areas that do not overlap.
+pub(super) type Patch = Vec<Area>;
 
 /// A way to give pixels codes, at one or more scales.
+#[derive(Clone)]
 pub enum Coder {
     /// Local binary patterns on two rings.
     Lbp,
@@ -40,7 +41,7 @@ pub enum Coder {
 /// Working memory.
 #[derive(Default)]
 pub(super) struct Memory {
-    pub(super) ring: ring::Memory,
+    ring: ring::Memory,
     codes: Scratch<u16>,
     brighter: Scratch<u8>,
     padded: Scratch,
@@ -48,6 +49,11 @@ pub(super) struct Memory {
 }
 
 impl Coder {
+    /// Local phase quantisation, in windows of 3 and 5 pixels.
+    pub fn lpq() -> Self {
+        Self::Banks(lpq::BANKS.to_vec())
+    }
+
     /// Each scale's number of bins.
     pub(super) fn bins(&self) -> impl Iterator<Item = usize> {
         let bins: Vec<_> = match self {
@@ -67,12 +73,12 @@ impl Coder {
         }
     }
 
-    /// Writes each area's histograms, one for each scale. Each adds up to 1, or to 0 if no pixel
-    /// of the area has a code at that scale.
+    /// Writes each patch's histograms, one for each scale. Each adds up to 1, or to 0 if no pixel
+    /// of the patch has a code at that scale.
     pub(super) fn histograms(
         &self,
         image: Image,
-        areas: &[Area],
+        patches: &[Patch],
         out: &mut [f64],
         memory: &mut Memory,
         watch: &Watch,
@@ -84,18 +90,21 @@ impl Coder {
             let (border, maps) = self.encode(image, scale, memory, watch)?;
             let codes = memory.codes.take(maps * height * width, watch)?;
             let counts = memory.counts.take(bins, watch)?;
-            for ((rows, columns), out) in areas.iter().zip(out.chunks_exact_mut(total)) {
-                let rows = rows.start.max(border)..rows.end.min(height - border);
-                let columns = columns.start.max(border)..columns.end.min(width - border);
+            for (patch, out) in patches.iter().zip(out.chunks_exact_mut(total)) {
                 counts.fill(0);
-                for map in codes.chunks_exact(height * width).filter(|_| !columns.is_empty()) {
-                    for y in rows.clone() {
-                        map[y * width..][columns.clone()]
-                            .iter()
-                            .for_each(|&code| counts[usize::from(code)] += 1);
+                let mut pixels = 0;
+                for (rows, columns) in patch {
+                    let rows = rows.start.max(border)..rows.end.min(height - border);
+                    let columns = columns.start.max(border)..columns.end.min(width - border);
+                    for map in codes.chunks_exact(height * width).filter(|_| !columns.is_empty()) {
+                        for y in rows.clone() {
+                            map[y * width..][columns.clone()]
+                                .iter()
+                                .for_each(|&code| counts[usize::from(code)] += 1);
+                        }
                     }
+                    pixels += maps * rows.len() * columns.len();
                 }
-                let pixels = maps * rows.len() * columns.len();
                 for (out, &count) in out[offset..].iter_mut().zip(&*counts) {
                     *out = f64::from(count) / pixels.max(1) as f64;
                 }

@@ -1,20 +1,40 @@
 //! Contrast enhancement by layered differences (Lee, Lee and Kim 2013).
 
 use std::array::from_fn;
+use std::ops::RangeInclusive;
 
-use super::{EPS, Image};
+use super::EPS;
+use super::image::Image;
 use crate::Result;
 use crate::engine::scratch::Scratch;
 use crate::engine::simd::nearest_small;
 use crate::engine::watch::Watch;
 
 pub(super) const LEVELS: usize = 256;
+pub(super) const GREYS: RangeInclusive<f64> = 0.0..=255.0;
+pub(super) const LEAST_SIDE: usize = 5;
 const STEPS: usize = LEVELS - 1;
 const ALPHA: f64 = 2.5;
 
 /// Working memory.
 #[derive(Default)]
 pub(super) struct Memory(Scratch<u32>);
+
+/// Writes each pixel's new grey level.
+pub(super) fn enhance(
+    image: Image,
+    out: &mut [u8],
+    memory: &mut Memory,
+    watch: &Watch,
+) -> Result<()> {
+    let mut levels = [0.0; LEVELS];
+    table(image, &mut levels, memory, watch)?;
+    let levels = levels.map(|level| (level + 0.5) as u8);
+    for (out, &grey) in out.iter_mut().zip(image.pixels) {
+        *out = levels[nearest_small(grey) as usize];
+    }
+    Ok(())
+}
 
 /// Writes what each grey level becomes, before rounding.
 pub(super) fn table(

@@ -1,40 +1,113 @@
-//! The sums behind the local configuration pattern, which predicts each pixel from its ring.
+//! Local configuration patterns: the weights that best predict a pixel from its ring.
 
 use std::array::from_fn;
+use std::f64::consts::TAU;
 
 use fearless_simd::{f64x8, prelude::*};
 
-use super::ring::{Memory, RINGS, Ring};
-use super::{EPS, Image};
+use super::EPS;
+use super::image::Image;
+use super::ring::{self, RINGS, Ring};
 use crate::Result;
+use crate::engine::scratch::Scratch;
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
 
-/// For a ring of P samples there are P + 1 uniform patterns, by their number of ones. Each has
-/// P + 2 rows of P sums: the samples times each sample, times the centre, and a row of its count.
+/// A share of the samples' mean square that is added to each, so that a flat area can be solved.
+const RIDGE: f64 = 1e-10;
+
+/// A ring of P samples has P + 1 uniform patterns, by their number of ones. Each gives the P
+/// magnitudes of its weights' spectrum, and its share of the pixels.
 const fn values(points: usize) -> usize {
-    (points + 1) * (points + 2) * points
+    (points + 1) * (points + 1)
 }
 
 pub(super) const VALUES: usize = values(8) + values(16);
 
-pub(super) fn sums(
+/// Working memory.
+#[derive(Default)]
+pub(super) struct Memory {
+    ring: ring::Memory,
+    sums: Scratch,
+}
+
+pub(super) fn describe(
     image: Image,
     out: &mut [f64],
     memory: &mut Memory,
     watch: &Watch,
 ) -> Result<()> {
-    out.fill(0.0);
     let (small, large) = out.split_at_mut(values(8));
-    add::<8>(image, &RINGS[0], small.as_chunks_mut().0, memory, watch)?;
-    add::<16>(image, &RINGS[1], large.as_chunks_mut().0, memory, watch)
+    describe_ring::<8>(image, &RINGS[0], small, memory, watch)?;
+    describe_ring::<16>(image, &RINGS[1], large, memory, watch)
 }
 
+fn describe_ring<const P: usize>(
+    image: Image,
+    ring: &Ring,
+    out: &mut [f64],
+    memory: &mut Memory,
+    watch: &Watch,
+) -> Result<()> {
+    let sums = memory.sums.take((P + 1) * (P + 2) * P, watch)?.as_chunks_mut::<P>().0;
+    sums.fill([0.0; P]);
+    add(image, ring, sums, &mut memory.ring, watch)?;
+    let all_pixels = (image.height - 2 * ring.radius) * (image.width - 2 * ring.radius);
+    for (sums, out) in sums.chunks_exact(P + 2).zip(out.chunks_exact_mut(P + 1)) {
+        let (products, targets, pixels) = (from_fn(|p| sums[p]), sums[P], sums[P + 1][0]);
+        // A pattern that has too few pixels to be solved gets weights of 0.
+        let weights = if pixels >= P as f64 { solve(products, targets) } else { [0.0; P] };
+        out[..P].copy_from_slice(&spectrum(weights));
+        out[P] = pixels / all_pixels as f64;
+    }
+    Ok(())
+}
+
+/// Solves the normal equations by Gauss's elimination. They are positive definite, so it needs no
+/// pivoting. Samples that are all 0 give weights of 0.
+fn solve<const P: usize>(mut products: [[f64; P]; P], mut targets: [f64; P]) -> [f64; P] {
+    let mut weights = [0.0; P];
+    let trace: f64 = (0..P).map(|p| products[p][p]).sum();
+    if trace <= 1e-200 {
+        return weights;
+    }
+    (0..P).for_each(|p| products[p][p] += RIDGE * trace / P as f64);
+    for p in 0..P {
+        let pivot_row = products[p];
+        for later in p + 1..P {
+            let factor = products[later][p] / pivot_row[p];
+            products[later] = from_fn(|q| products[later][q] - factor * pivot_row[q]);
+            targets[later] -= factor * targets[p];
+        }
+    }
+    for p in (0..P).rev() {
+        let explained: f64 = (p + 1..P).map(|q| products[p][q] * weights[q]).sum();
+        weights[p] = (targets[p] - explained) / products[p][p];
+    }
+    weights
+}
+
+/// The magnitudes of the Fourier transform, which stay the same when the ring is turned.
+fn spectrum<const P: usize>(weights: [f64; P]) -> [f64; P] {
+    let turns: [_; P] = from_fn(|p| (TAU * p as f64 / P as f64).sin_cos());
+    from_fn(|frequency| {
+        let (mut real, mut imaginary) = (0.0, 0.0);
+        for (p, weight) in weights.iter().enumerate() {
+            let (sine, cosine) = turns[frequency * p % P];
+            real += weight * cosine;
+            imaginary -= weight * sine;
+        }
+        real.hypot(imaginary)
+    })
+}
+
+/// Adds each pixel to its pattern's P + 2 rows of sums: the samples times each sample, the samples
+/// times the centre, and a row that starts with the number of pixels.
 fn add<const P: usize>(
     image: Image,
     ring: &Ring,
     sums: &mut [[f64; P]],
-    memory: &mut Memory,
+    memory: &mut ring::Memory,
     watch: &Watch,
 ) -> Result<()> {
     for y in ring.radius..image.height - ring.radius {

@@ -1,146 +1,201 @@
-//! Texture descriptors of grey images. An image is a window that holds its rows one after another.
+//! Texture descriptors of grey images. An image is read from as many windows as it has rows.
 
 mod bank;
 mod blur;
 mod codes;
 mod contrast;
+mod eigen;
+mod gold;
+mod image;
 mod lcp;
+mod lpq;
 mod morpho;
+mod patches;
 mod ring;
 mod sift;
+mod texture;
+mod words;
 
 pub use bank::Bank;
-pub use codes::{Area, Coder};
+pub use codes::Coder;
+pub use gold::Summary;
+pub use image::{Regions, Shape};
 pub use sift::points as sift_points;
+pub use texture::Texture;
+pub use words::{CodebookPlan, CodebookSet, codebook_plans};
 
+use std::ops::RangeInclusive;
+
+use crate::Result;
+use crate::codebook::Vectors;
 use crate::engine::batch::{self, WindowSource};
-use crate::engine::options::Options;
+use crate::engine::error::check_output;
+use crate::engine::options::{NanPolicy, Options};
+use crate::engine::scratch::Scratch;
 use crate::engine::watch::Watch;
-use crate::{Error, Result};
+use gold::Gold;
+use image::{Area, Image, Images, check_shape};
+use patches::Patches;
+use words::Words;
 
 /// What is within this of zero counts as zero, or rounding would decide the codes of flat areas.
 const EPS: f64 = 1e-9;
+/// Beyond these grey values, rounding would exceed [`EPS`].
+const GREYS: RangeInclusive<f64> = -1e6..=1e6;
 
-/// A larger image would keep Ctrl-C waiting.
-const MOST_PIXELS: usize = 1 << 21;
-
-/// An image's height and width.
-pub type Shape = (usize, usize);
-
-#[derive(Clone, Copy)]
-struct Image<'a> {
-    pixels: &'a [f64],
-    height: usize,
-    width: usize,
+/// What to compute of each image, made ready for images of one shape.
+pub struct Descriptor<'a> {
+    shape: Shape,
+    kind: Kind<'a>,
 }
 
-impl<'a> Image<'a> {
-    /// `len` pixels of row `y`, from column `x`.
-    #[inline(always)]
-    fn run(&self, y: usize, x: usize, len: usize) -> &'a [f64] {
-        &self.pixels[y * self.width + x..][..len]
-    }
-}
-
-/// What to compute of each image.
-pub enum Descriptor {
-    /// The 256 grey levels after contrast enhancement by layered differences.
+enum Kind<'a> {
     ContrastTable,
-    /// A histogram of codes in each area.
-    Histograms(Coder, Vec<Area>),
-    /// For each ring and uniform pattern, the sums from which LCP's weights are solved.
-    LcpSums,
-    /// Shape measures of the image at 19 thresholds and 3 scales.
-    Morpho,
-    /// 128 values at each of [`sift_points`].
+    Texture(&'a Texture, Vec<Area>),
     DenseSift,
-}
-
-impl Descriptor {
-    /// How many values an image of this shape gives.
-    pub fn values(&self, shape: Shape) -> usize {
-        match self {
-            Self::ContrastTable => contrast::LEVELS,
-            Self::Histograms(coder, areas) => coder.bins().sum::<usize>() * areas.len(),
-            Self::LcpSums => lcp::VALUES,
-            Self::Morpho => morpho::VALUES,
-            Self::DenseSift => sift::VALUES * sift_points(shape).count(),
-        }
-    }
-
-    /// Refuses a shape that it cannot describe.
-    pub fn check(&self, (height, width): Shape) -> Result<()> {
-        let least = match self {
-            Self::ContrastTable => 5,
-            Self::Histograms(coder, _) => coder.least_side(),
-            Self::LcpSums => 5,
-            Self::Morpho => 8,
-            Self::DenseSift => sift::LEAST_SIDE,
-        };
-        if height.min(width) < least || height.saturating_mul(width) > MOST_PIXELS {
-            let expected = format!("at least {least} pixels each way and {MOST_PIXELS} in all");
-            return Err(Error::parameter(
-                "a grey frame's height and width",
-                expected,
-                (height, width),
-            ));
-        }
-        Ok(())
-    }
+    Gold(Gold<'a>),
+    Patches(Patches<'a>),
+    Words(Words<'a>),
 }
 
 #[derive(Default)]
 struct Memory {
+    crop: Scratch,
     codes: codes::Memory,
     contrast: contrast::Memory,
-    morpho: morpho::Memory,
+    gold: gold::Memory,
     sift: sift::Memory,
+    texture: texture::Memory,
+    words: words::Memory,
 }
 
-/// Writes the [`Descriptor::values`] of each image, one image after another.
-pub fn describe(
-    images: &dyn WindowSource,
+impl<'a> Descriptor<'a> {
+    /// The 256 grey levels after contrast enhancement by layered differences.
+    pub fn contrast_table(shape: Shape) -> Result<Self> {
+        check_shape(shape, contrast::LEAST_SIDE)?;
+        Ok(Self { shape, kind: Kind::ContrastTable })
+    }
+
+    /// The texture of each region, as if that were an image of its own.
+    pub fn texture(shape: Shape, texture: &'a Texture, regions: Regions) -> Result<Self> {
+        let areas = regions.areas(shape);
+        for (rows, columns) in &areas {
+            check_shape((rows.len(), columns.len()), texture.least_side())?;
+        }
+        Ok(Self { shape, kind: Kind::Texture(texture, areas) })
+    }
+
+    /// 128 values at each of [`sift_points`].
+    pub fn dense_sift(shape: Shape) -> Result<Self> {
+        check_shape(shape, sift::LEAST_SIDE)?;
+        Ok(Self { shape, kind: Kind::DenseSift })
+    }
+
+    /// One output for each summary of the Gaussians of dense SIFT. Each of `grids` gives that many
+    /// cells down and across.
+    pub fn gold(shape: Shape, grids: &[usize], summaries: &'a [Summary]) -> Result<Self> {
+        Ok(Self { shape, kind: Kind::Gold(Gold::new(shape, grids, summaries)?) })
+    }
+
+    /// The histogram of each patch that a set of codebooks uses.
+    pub fn patches(shape: Shape, texture: &'a Texture, set: CodebookSet) -> Result<Self> {
+        let patches = Patches::new(shape, texture, set.has_round_patches())?;
+        Ok(Self { shape, kind: Kind::Patches(patches) })
+    }
+
+    /// One output for each of [`codebook_plans`]: the share of its patches that is nearest to each
+    /// of its words.
+    pub fn words(
+        shape: Shape,
+        texture: &'a Texture,
+        set: CodebookSet,
+        regions: Regions,
+        codebooks: &[Vectors<'a>],
+    ) -> Result<Self> {
+        Ok(Self { shape, kind: Kind::Words(Words::new(shape, texture, set, regions, codebooks)?) })
+    }
+
+    /// The shape of each output of one image. The whole image alone has no axis of regions.
+    pub fn outputs(&self) -> Vec<Vec<usize>> {
+        match &self.kind {
+            Kind::ContrastTable => vec![vec![contrast::LEVELS]],
+            Kind::Texture(texture, areas) if areas.len() == 1 => vec![vec![texture.values()]],
+            Kind::Texture(texture, areas) => vec![vec![areas.len(), texture.values()]],
+            Kind::DenseSift => vec![vec![sift_points(self.shape).count(), sift::VALUES]],
+            Kind::Gold(gold) => gold.lengths().map(|length| vec![length]).collect(),
+            Kind::Patches(patches) => vec![vec![patches.count(), patches.bins()]],
+            Kind::Words(words) => words.lengths().map(|length| vec![length]).collect(),
+        }
+    }
+
+    /// Fills each of the [outputs](Self::outputs), one image after another.
+    pub fn describe(
+        &self,
+        rows: &dyn WindowSource,
+        options: &Options,
+        outputs: Vec<&mut [f64]>,
+    ) -> Result<()> {
+        let images = Images::new(rows, self.shape)?;
+        let lengths: Vec<usize> = self.outputs().iter().map(|axes| axes.iter().product()).collect();
+        check_output(&outputs, lengths.len())?;
+        let mut by_image = Vec::new();
+        for (out, length) in outputs.into_iter().zip(lengths) {
+            check_output(out, images.count() * length)?;
+            by_image.push(out.chunks_exact_mut(length));
+        }
+        let slots = (0..images.count())
+            .map(|_| by_image.iter_mut().filter_map(Iterator::next).collect::<Vec<_>>());
+        let greys = if let Kind::ContrastTable = self.kind { contrast::GREYS } else { GREYS };
+        images.for_each(greys, options, slots, |image, outputs, memory, watch| match image {
+            Some(image) => self.describe_one(image, outputs, memory, watch),
+            None => outputs.into_iter().try_for_each(batch::propagate),
+        })
+    }
+
+    fn describe_one(
+        &self,
+        image: Image,
+        mut outputs: Vec<&mut [f64]>,
+        memory: &mut Memory,
+        watch: &Watch,
+    ) -> Result<()> {
+        match &self.kind {
+            Kind::ContrastTable => contrast::table(image, outputs[0], &mut memory.contrast, watch),
+            Kind::Texture(texture, areas) => {
+                for (area, out) in areas.iter().zip(outputs[0].chunks_exact_mut(texture.values())) {
+                    let region = image.crop(area, &mut memory.crop, watch)?;
+                    texture.describe(region, out, &mut memory.texture, watch)?;
+                }
+                Ok(())
+            }
+            Kind::DenseSift => sift::describe(image, outputs[0], &mut memory.sift, watch),
+            Kind::Gold(gold) => gold.describe(image, outputs, &mut memory.gold, watch),
+            Kind::Patches(patches) => patches.describe(image, outputs[0], &mut memory.codes, watch),
+            Kind::Words(words) => words.describe(image, outputs, &mut memory.words, watch),
+        }
+    }
+}
+
+/// Writes each image with its contrast enhanced. Missing data is an error, as a byte has no NaN.
+pub fn enhance(
+    rows: &dyn WindowSource,
     shape: Shape,
-    descriptor: &Descriptor,
     options: &Options,
-    out: &mut [f64],
+    out: &mut [u8],
 ) -> Result<()> {
-    descriptor.check(shape)?;
-    let (height, width) = shape;
-    let values = descriptor.values(shape);
-    let lengths = height * width..=height * width;
-    batch::map_series(
-        images,
-        &lengths,
-        |_| values,
-        options,
-        out,
-        |window, out, memory: &mut Memory, watch: &Watch| {
-            let (least, most) = match descriptor {
-                Descriptor::ContrastTable => (0.0, 255.0),
-                _ => (-1e6, 1e6), // Beyond that, rounding would exceed EPS.
-            };
-            if window.min < least || window.max > most {
-                let found = [window.min, window.max];
-                return Err(Error::parameter(
-                    "grey values",
-                    format!("from {least} to {most}"),
-                    found,
-                ));
-            }
-            let image = Image { pixels: window.samples, height, width };
-            match descriptor {
-                Descriptor::ContrastTable => {
-                    contrast::table(image, out, &mut memory.contrast, watch)
-                }
-                Descriptor::Histograms(coder, areas) => {
-                    coder.histograms(image, areas, out, &mut memory.codes, watch)
-                }
-                Descriptor::LcpSums => lcp::sums(image, out, &mut memory.codes.ring, watch),
-                Descriptor::Morpho => morpho::describe(image, out, &mut memory.morpho, watch),
-                Descriptor::DenseSift => sift::describe(image, out, &mut memory.sift, watch),
-            }
-        },
-    )
-    .map(drop)
+    check_shape(shape, contrast::LEAST_SIDE)?;
+    let images = Images::new(rows, shape)?;
+    check_output(out, images.total_len())?;
+    let options = Options { nan_policy: NanPolicy::Raise, ..*options };
+    let slots = out.chunks_exact_mut(shape.0 * shape.1);
+    images.for_each(contrast::GREYS, &options, slots, |image, out, memory, watch| {
+        image.map_or(Ok(()), |image| contrast::enhance(image, out, memory, watch))
+    })
+}
+
+/// Checks the images' values as a descriptor would, and computes nothing.
+pub fn validate(rows: &dyn WindowSource, shape: Shape, options: &Options) -> Result<()> {
+    check_shape(shape, 1)?;
+    let images = Images::new(rows, shape)?;
+    images.for_each(GREYS, options, 0..images.count(), |_, _, (): &mut (), _| Ok(()))
 }

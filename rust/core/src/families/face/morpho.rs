@@ -5,8 +5,9 @@
 
 use std::array::from_fn;
 
+use super::EPS;
 use super::blur::{Edge, blur, gaussian};
-use super::{EPS, Image};
+use super::image::Image;
 use crate::Result;
 use crate::engine::reduce::{Extent, extent};
 use crate::engine::scratch::Scratch;

@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 use std::sync::LazyLock;
 
-use super::Image;
+use super::image::Image;
 use crate::Result;
 use crate::engine::scratch::Scratch;
 use crate::engine::simd::vectorized;

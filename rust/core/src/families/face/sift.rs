@@ -6,7 +6,7 @@ use std::f64::consts::FRAC_PI_4;
 use fearless_simd::{Simd, f64x8, prelude::*};
 
 use super::blur::{Edge, blur, gaussian};
-use super::{Image, Shape};
+use super::image::{Image, Shape};
 use crate::Result;
 use crate::engine::scratch::Scratch;
 use crate::engine::simd::vectorized;
