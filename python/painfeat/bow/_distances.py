@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._engine.arrays import as_floats
 from .._util.docstrings import documented
-from .._util.parameters import jobs, one_of, real
+from .._util.parameters import jobs, one_of, positive
 from .._util.pickling import pickled_as
 from .._util.types import Floats
 
@@ -119,8 +119,7 @@ class Kernel:
 
     def __post_init__(self) -> None:
         one_of("metric", self.metric, get_args(Metric))
-        if not 0 < real("gamma", self.gamma) < np.inf:
-            raise ValueError(f"gamma must be positive and finite, got {self.gamma}")
+        positive("gamma", self.gamma)
 
     def __call__(self, X: ArrayLike, Y: ArrayLike) -> Floats:
         """Give the kernel between each row of `X` and each of `Y`."""

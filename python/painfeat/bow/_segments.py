@@ -59,8 +59,7 @@ def descriptors(
     """
     windows = as_views(x, axis)
     segments, batch = segmented(windows, segment_length, step, nan_policy, n_jobs)
-    shapes = ((*array.shape[:-1], *segments.shape(array.shape[-1])) for array in windows.arrays)
-    out = np.empty(sum(map(math.prod, shapes)))
+    out = windows.empty_series(lambda samples: math.prod(segments.shape(samples)))
     segments.describe(batch, out)
     return windows.arrange(out, segments.shape)
 

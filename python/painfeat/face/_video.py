@@ -69,7 +69,7 @@ def iter_crops(
         raise ValueError("give boxes or a detector, not both")
     if len(boxes) and np.isscalar(boxes[0]):
         return _crops(Path(path), rate, size, rotation, lambda _: cast(Box, boxes))
-    return _crops(Path(path), rate, size, rotation, _replay_boxes(boxes), n_boxes=len(boxes))
+    return _crops(Path(path), rate, size, rotation, list(boxes))
 
 
 def read_crops(path: AnyPath, **settings: Any) -> Crops:  # noqa: ANN401
@@ -96,7 +96,7 @@ def read_crops(path: AnyPath, **settings: Any) -> Crops:  # noqa: ANN401
 
 
 def _crops(
-    path: Path, rate: float, size: int, rotation: float, find_face: Detector, n_boxes: int = 0
+    path: Path, rate: float, size: int, rotation: float, boxes: Detector | list[Any]
 ) -> Iterator[tuple[float, Picture | None]]:
     rotate = require("skimage.transform", "face").rotate
     frames = faces = 0
@@ -107,14 +107,16 @@ def _crops(
         else:
             picture = np.rot90(picture, round(angle / 90))
         picture = np.ascontiguousarray(picture, np.uint8)
-        box = find_face(picture)
+        if not callable(boxes) and frames == len(boxes):
+            raise ValueError(f"more frames are looked at than the {len(boxes)} that have boxes")
+        box = boxes(picture) if callable(boxes) else boxes[frames]
         frames += 1
         faces += box is not None
         yield time, None if box is None else crop(picture, box, size)
-    if n_boxes > frames:
+    if not callable(boxes) and len(boxes) > frames:
         raise ValueError(
-            f"there are {n_boxes} boxes, but {frames} frame(s) are looked at, {rate:g} a second: "
-            "for a box in every frame, give the video's own rate"
+            f"there are {len(boxes)} boxes, but {frames} frame(s) are looked at, {rate:g} a "
+            "second: for a box in every frame, give the video's own rate"
         )
     if not faces:
         warn(
@@ -123,16 +125,3 @@ def _crops(
                 "and frontal, give a rotation, boxes or a detector"
             )
         )
-
-
-def _replay_boxes(boxes: Sequence[Any]) -> Detector:
-    """Give a detector that gives the user's boxes in turn."""
-    remaining = list(boxes)[::-1]
-
-    def next_box(_: Picture) -> Box | None:
-        if not remaining:
-            raise ValueError(f"more frames are looked at than the {len(boxes)} that have boxes")
-        box: Box | None = remaining.pop()
-        return box
-
-    return next_box
