@@ -278,6 +278,15 @@ def test_mistakes_are_named(call, cause):
         call()
 
 
+def test_the_earliest_bad_frame_is_named_on_any_number_of_threads():
+    frames = np.tile(GRAVEL, (40, 1, 1))
+    frames[17:, -1, -1] = np.nan
+    frames[18] = 1e9
+    for n_jobs in (1, 2, 8):
+        with pytest.raises(ValueError, match="frame 17 has NaN"):
+            face.morpho(frames, n_jobs=n_jobs)
+
+
 def test_regions_are_the_crop_and_its_quadrants():
     image = GRAVEL[:61, :75]
     parts = [image, image[:30, :37], image[:30, 37:], image[30:, :37], image[30:, 37:]]

@@ -187,9 +187,8 @@ class FusionClassifier(VersionedClassifier):
 
         tables = defaultdict(list)
         for first in range(0, len(frames), _CHUNK_FRAMES):
-            for key, table in svm_features(
-                frames[first : first + _CHUNK_FRAMES], state, self.n_jobs
-            ):
+            chunk = frames[first : first + _CHUNK_FRAMES]
+            for key, table in svm_features(chunk, state, self.n_jobs):
                 tables[key].append(table)
         svms = state["machines"] = {}
         held_out = {}

@@ -13,6 +13,8 @@ from ._frames import as_grey_levels, core_images
 from ._texture import TEXTURES, lbp, texture_named
 
 GRIDS = (1, 2)
+#: Among the summaries that the core makes of a Gaussian, this stands for GOLD's vector.
+VECTOR = None
 
 
 @documented(lbp)
@@ -42,7 +44,7 @@ def gold(
     (2, 41920)
     """
     images = core_images(as_grey_levels(frames), nan_policy, n_jobs)
-    return images.gold([count("grids", side) for side in grids], [None])[0]
+    return images.gold([count("grids", side) for side in grids], [VECTOR])[0]
 
 
 @documented(gold)

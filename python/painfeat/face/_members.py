@@ -11,7 +11,7 @@ from .._util.parameters import as_names, one_of
 from .._util.types import Floats
 from ._bag_of_features import PATCH_DESCRIPTORS
 from ._frames import Frames, core_images
-from ._gold import GRIDS
+from ._gold import GRIDS, VECTOR
 from ._texture import texture_named
 
 MEMBERS = ("global", "bag_of_features", "gold", "tb")
@@ -130,7 +130,7 @@ def svm_features(
     # GOLD and TB sum up the same Gaussians, so one call gives both.
     summaries: dict[SvmKey, _core.Texture | None] = {}
     if "gold" in plan:
-        summaries["gold", "gold", 0] = None
+        summaries["gold", "gold", 0] = VECTOR
     for name in plan.get("tb", []):
         summaries["tb", name, 0] = texture_named(name, filters)
     if summaries:

@@ -214,8 +214,9 @@ fn add_upper_products<S: Simd>(simd: S, left: &[Row], right: &[Row], sums: &mut 
 
 /// Copies what lies above the diagonal to its place below.
 fn mirror(matrix: &mut [Row]) {
-    for i in 0..DIMS {
-        (0..i).for_each(|j| matrix[i][j] = matrix[j][i]);
+    for i in 1..DIMS {
+        let (above, rest) = matrix.split_at_mut(i);
+        rest[0].iter_mut().zip(above).for_each(|(value, row)| *value = row[i]);
     }
 }
 

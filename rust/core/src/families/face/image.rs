@@ -1,11 +1,14 @@
 //! Images, their regions, and the way from a batch of rows to them.
 
 use std::ops::{Range, RangeInclusive};
+use std::sync::{Mutex, PoisonError};
 
-use crate::engine::batch::{self, WindowSource};
-use crate::engine::options::Options;
+use crate::engine::batch::WindowSource;
+use crate::engine::options::{NanPolicy, Options};
+use crate::engine::parallel;
 use crate::engine::scratch::Scratch;
 use crate::engine::watch::Watch;
+use crate::engine::window::Window;
 use crate::{Error, Result};
 
 /// A larger image would keep Ctrl-C waiting.
@@ -84,7 +87,7 @@ impl<'a> Image<'a> {
     }
 }
 
-/// Joins rows into one window for each image. So an array of any strides is never copied whole.
+/// Images that are read row by row, so that an array of any strides is never copied whole.
 pub(super) struct Images<'a> {
     rows: &'a dyn WindowSource,
     height: usize,
@@ -102,51 +105,76 @@ impl<'a> Images<'a> {
         Ok(Self { rows, height, width })
     }
 
-    /// Calls `kernel` with each image and its slot, as [`batch::for_each_window`] does with
-    /// windows. A value outside `greys` is an error.
-    pub(super) fn for_each<Memory: Default + Send, Slot>(
-        &self,
-        greys: RangeInclusive<f64>,
-        options: &Options,
-        slots: impl Iterator<Item = Slot> + Send,
-        kernel: impl Fn(Option<Image>, Slot, &mut Memory, &Watch) -> Result<()> + Sync,
-    ) -> Result<()> {
-        let &Self { height, width, .. } = self;
-        let lengths = height * width..=height * width;
-        batch::for_each_window(self, &lengths, options, slots, |window, slot, memory, watch| {
-            if let Some(window) = window
-                && !(greys.contains(&window.min) && greys.contains(&window.max))
-            {
-                let expected = format!("from {} to {}", greys.start(), greys.end());
-                return Err(Error::parameter("grey values", expected, [window.min, window.max]));
-            }
-            let image = window.map(|window| Image { pixels: window.samples, height, width });
-            kernel(image, slot, memory, watch)
-        })
-        .map(drop)
-    }
-}
-
-impl WindowSource for Images<'_> {
-    fn count(&self) -> usize {
+    pub(super) fn count(&self) -> usize {
         self.rows.count() / self.height
     }
 
-    fn len_of(&self, _: usize) -> usize {
-        self.height * self.width
+    /// Calls `kernel` with each image and its slot of the output, and with `None` for an image
+    /// whose missing data is to propagate. A value outside `greys` is an error.
+    ///
+    /// A thread takes one image at a time, as even a small one can take milliseconds.
+    pub(super) fn for_each<Memory: Default, Slot>(
+        &self,
+        greys: RangeInclusive<f64>,
+        options: &Options,
+        slots: impl ExactSizeIterator<Item = Slot> + Send,
+        kernel: impl Fn(Option<Image>, Slot, &mut Memory, &Watch) -> Result<()> + Sync,
+    ) -> Result<()> {
+        // Images start in order, so the earliest failure is the same on any number of threads.
+        let failures = Mutex::new(Vec::new());
+        let failures = || failures.lock().unwrap_or_else(PoisonError::into_inner);
+        let jobs = slots.enumerate();
+        parallel::for_each(
+            options,
+            jobs,
+            |(index, slot), state: &mut (Buffers, Memory), watch| {
+                let (buffers, memory) = state;
+                if failures().iter().all(|&(failed, _)| failed > index)
+                    && let Err(error) = self
+                        .read(index, &greys, options.nan_policy, buffers, watch)
+                        .and_then(|image| kernel(image, slot, memory, watch))
+                {
+                    failures().push((index, error));
+                }
+                Ok(())
+            },
+        )?;
+        let earliest = failures().drain(..).min_by_key(|&(index, _)| index);
+        earliest.map_or(Ok(()), |(_, error)| Err(error))
     }
 
-    fn read<'a>(
-        &'a self,
+    fn read<'b>(
+        &self,
         index: usize,
-        buffer: &'a mut Scratch,
+        greys: &RangeInclusive<f64>,
+        nan_policy: NanPolicy,
+        buffers: &'b mut Buffers,
         watch: &Watch,
-    ) -> Result<&'a [f64]> {
-        let pixels = buffer.take(self.len_of(index), watch)?;
-        let mut row_buffer = Scratch::default();
-        for (out, row) in pixels.chunks_exact_mut(self.width).zip(index * self.height..) {
-            out.copy_from_slice(self.rows.read(row, &mut row_buffer, watch)?);
+    ) -> Result<Option<Image<'b>>> {
+        let &Self { rows, height, width } = self;
+        let pixels = buffers.image.take(height * width, watch)?;
+        for (out, row) in pixels.chunks_exact_mut(width).zip(index * height..) {
+            out.copy_from_slice(rows.read(row, &mut buffers.row, watch)?);
         }
-        Ok(pixels)
+        match Window::screen(pixels, watch)? {
+            Some(Window { min, max, .. }) if greys.contains(&min) && greys.contains(&max) => {
+                Ok(Some(Image { pixels, height, width }))
+            }
+            Some(Window { min, max, .. }) => {
+                let expected = format!("from {} to {}", greys.start(), greys.end());
+                Err(Error::parameter("grey values", expected, [min, max]))
+            }
+            None if nan_policy == NanPolicy::Propagate => Ok(None),
+            None => {
+                let sample = pixels.iter().take_while(|pixel| pixel.is_finite()).count();
+                Err(Error::NotFinite { window: index, sample })
+            }
+        }
     }
+}
+
+#[derive(Default)]
+struct Buffers {
+    image: Scratch,
+    row: Scratch,
 }

@@ -185,7 +185,7 @@ pub fn enhance(
 ) -> Result<()> {
     check_shape(shape, contrast::LEAST_SIDE)?;
     let images = Images::new(rows, shape)?;
-    check_output(out, images.total_len())?;
+    check_output(out, rows.total_len())?;
     let options = Options { nan_policy: NanPolicy::Raise, ..*options };
     let slots = out.chunks_exact_mut(shape.0 * shape.1);
     images.for_each(contrast::GREYS, &options, slots, |image, out, memory, watch| {
