@@ -13,8 +13,9 @@ import pytest
 
 import painfeat as pf
 from painfeat._cli import main
-from painfeat._cli.predict.lines import LineParser
+from painfeat._cli.predict.piped import line_reader
 from painfeat._model.recipe import SignalRecipe
+from painfeat._readers.options import ReadOptions
 from support.models import RATES, assert_same_predictions, recording, write_study
 
 LACKING = ["pandas", "scipy", "sklearn", "bs4", "tqdm", "joblib", "onnx", "skl2onnx"]
@@ -152,8 +153,10 @@ def test_no_sample_is_misread_or_dropped_in_silence(piped, text, cause):
 @pytest.mark.parametrize("titles", ["time,EDA,TEMP", "time,acc"])
 def test_other_columns_do_not_pass_for_three_axes(titles):
     acc = SignalRecipe(name="ACC", kind="acc", units=["g"], rates=[32], lowest_rate=32, sets={})
+    reader = line_reader([acc], 32, ReadOptions())
+    reader.add(titles + "\n0" + ",1" * titles.count(","))
     with pytest.raises(ValueError, match=r"line 1: .*ACC"):
-        LineParser([acc]).add(titles)
+        reader.finish()
 
 
 def timed(times, samples, title="time"):
@@ -198,7 +201,7 @@ def test_a_clock_that_contradicts_the_rate_is_refused(piped, rate):
     [
         ("eda.onnx - --fs 8", "time_s,EDA\n5,1\n0,1\n", "line 3: time runs backwards by 5 s"),
         ("eda.onnx - --fs 8", "time_s,EDA\n5,1\n1.7e9,1\n", "time jumps by 1.7e+09 s"),
-        ("eda.onnx - --fs 8", "time,EDA\nnoon,1\n", "line 2: the time 'noon' is not"),
+        ("eda.onnx - --fs 8", "time,EDA\nnoon,1\n", "line 2, column 'time': 'noon' is not"),
         ("two.onnx - --fs EDA=8,TEMP=4", "EDA,TEMP\n5,33\n", "have one rate"),
     ],
 )

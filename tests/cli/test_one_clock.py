@@ -9,9 +9,8 @@ from numpy.testing import assert_array_equal
 
 import painfeat as pf
 from painfeat._cli import main
-from painfeat._cli.predict.lines import LineParser
-from painfeat._model.recipe import SignalRecipe
 from support.models import write_study
+from support.piped import piped
 
 
 @pytest.fixture
@@ -21,15 +20,6 @@ def read(tmp_path):
         return pf.io.read(tmp_path / "table.csv", **options)
 
     return read
-
-
-def piped(text, fs, **options):
-    eda = SignalRecipe(name="EDA", kind="eda", units=["µS"], rates=[fs], lowest_rate=fs, sets={})
-    parser = LineParser([eda], fs, **options)
-    for line in text.splitlines():
-        parser.add(line)
-    parser.finish()
-    return np.concatenate([samples.get("EDA", []) for samples in parser.take_samples()])
 
 
 def table(title, times, samples):
@@ -232,3 +222,56 @@ def test_files_that_were_joined_each_count_from_the_start(read):
     text = table("sample", counts, eda)
     assert_array_equal(read(text, fs=32)["EDA"].values, eda)
     assert_array_equal(piped(text, 32), eda)
+
+
+ROWS = np.arange(60)
+
+
+@pytest.mark.parametrize(
+    ("head", "row", "options"),
+    [
+        ("# Recorded with 2 sensors\nSampling rate: 4 Hz\n\nEDA,TEMP\n", "{x},33\n", {}),
+        ("Device 12\nfs,4\nEDA,TEMP\n", "{x},33\n", {}),
+        ("sep=;\nZeit;Haut\n", "{s};{x}\n", {"columns": {"Haut": "EDA"}}),
+        ("Uhr,A1,A2\n", "{s},9,{x}\n", {"columns": {"A2": "EDA", "Uhr": "time"}}),
+        ("time EDA (uS)\n", "10:00:{s:05.2f} {x}\n", {}),
+        ("time,note,EDA\n", "{s},at rest,{x}\n", {}),
+        ("", "{x}\n", {}),
+    ],
+)
+def test_a_pipe_takes_the_headers_and_options_of_a_file(read, head, row, options):
+    expected = np.where(ROWS == 0, np.nan, ROWS + 0.5)
+    text = head + "".join(row.format(s=k / 4, x=k + 0.5 if k else "NA") for k in ROWS)
+    assert_array_equal(read(text, fs=4, signals="EDA", **options)["EDA"].values, expected)
+    assert_array_equal(piped(text, 4, **options), expected)
+
+
+def test_time_may_start_again_with_each_run_on_a_pipe(read):
+    rows = "".join(f"{run},{row / 4},{row}\n" for run in (1, 2, 3) for row in range(100))
+    assert_array_equal(
+        piped("run,time,EDA\n" + rows, 4), read("run,time,EDA\n" + rows)["EDA"].values
+    )
+    with pytest.raises(ValueError, match="line 102: time runs backwards"):
+        piped("level,time,EDA\n" + rows, 4)
+
+
+def test_a_stated_role_names_a_line():
+    lines = "".join(f"A1 9\nA3 (nS) {1000 * k}\n" for k in ROWS)
+    assert_array_equal(piped(lines, 4, columns={"A3": "EDA"}), ROWS)
+
+
+def test_a_pipes_header_must_agree_with_the_rate():
+    with pytest.raises(ValueError, match="fs is 8 Hz, but its header says 4 Hz"):
+        piped("Sampling rate: 4 Hz\nEDA\n" + "5.0\n" * 20, 8)
+
+
+def test_a_row_that_lacks_a_cell_is_not_shifted():
+    with pytest.raises(ValueError, match=r"line 22: expected 2 cell"):
+        piped("EDA,TEMP\n" + "5.0,33\n" * 20 + "33\n", 4)
+
+
+def test_unix_seconds_are_no_counter_at_a_wrong_rate(read):
+    text = table("timestamp", 1_700_000_000 + ROWS, ROWS)
+    for reader in (lambda: read(text, fs=2), lambda: piped(text, 2)):
+        with pytest.raises(ValueError, match="fs is 2 Hz, but"):
+            reader()

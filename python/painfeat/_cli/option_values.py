@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from .._core import ROLES
 from .._features.sets import FITTED_SETS, SETS
-from .._readers.options import ROLES
 
 CLASS_PROTOCOLS = ("levels", "classifiers")
 _SET_NAMES = {*SETS, *FITTED_SETS, "auto"}

@@ -7,9 +7,8 @@ from typing import Any
 import pandas as pd
 
 from .._model.outputs import label_text
-from .._pipeline.record import KEY_TYPES
+from .._pipeline.record import KEY_TYPES, trial_columns
 from .._pipeline.store import check_output, write_table
-from .._pipeline.trials import trial_columns
 from .._util.types import AnyPath
 from ..evaluate._scores import score
 
@@ -37,10 +36,15 @@ def write_outputs(arguments: Namespace, predictions: pd.DataFrame, table: pd.Dat
         write_table(arguments.predictions, rows)
 
 
+def labels_and_features(table: pd.DataFrame) -> list[str]:
+    """Give all columns except the keys, which only identify a window."""
+    keys = {*KEY_TYPES, *trial_columns(table.columns)}
+    return [name for name in table.columns if name not in keys]
+
+
 def target_of(table: pd.DataFrame, wanted: str | None, features: set[str]) -> str:
     """Give the label column that the user means."""
-    others = {*KEY_TYPES, *trial_columns(table.columns), *features}
-    labels = [name for name in table.columns if name not in others]
+    labels = [name for name in labels_and_features(table) if name not in features]
     if wanted is None and len(labels) == 1:
         return labels[0]
     name = wanted or "level"

@@ -7,9 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._util.signal_words import WORDS_BY_KIND
-from .._util.time_names import DATA_FRAME_TIME
+from .._core import WORDS_BY_KIND
 
+# A match refuses the input, so only unmistakable names count, unlike in a file.
+_TIME = re.compile(
+    r"(?:(?:unix|elapsed|date)[\W_]?)?(?:t|times?|time[\W_]?stamps?|seconds|zeit)"
+    r"(?:[\W_]+(?:[mun]?s|secs?|seconds|unix|utc)\W*)?",
+    re.I,
+)
 _SIGNAL_WORDS = {"eeg", "hbo", "hbr"}.union(*WORDS_BY_KIND.values())
 _CHANNEL_TITLE = re.compile(r"(?:ch|chan|channel)[\W_]?\d+|s\d+_d\d+\b.*|[fcpo]z", re.I)
 _SAMPLE_TITLE = re.compile(r"(?:t|time|samples?)[\W_]*\d.*", re.I)
@@ -40,7 +45,7 @@ def _evidence_in_titles(titles: tuple[object, ...]) -> str | None:
     # Columns that are lettered as in a spreadsheet include T and CZ, which mean nothing there.
     if len(names) < 2 or [name.upper() for name in names[:3]] == ["A", "B", "C"]:
         return None
-    if clock := next(filter(DATA_FRAME_TIME.fullmatch, names), None):
+    if clock := next(filter(_TIME.fullmatch, names), None):
         return f"this one has the time column {clock!r}"
     words = [
         frozenset(re.findall(r"[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))
@@ -60,7 +65,7 @@ def _evidence_in_index(frame: Any, titles: tuple[object, ...], values: NDArray[A
     if index is None or len(values) < 3:
         return None
     kind = index.dtype.kind
-    if kind not in "mM" and not (kind == "f" and DATA_FRAME_TIME.fullmatch(str(index.name))):
+    if kind not in "mM" and not (kind == "f" and _TIME.fullmatch(str(index.name))):
         return None
     # The base type leaves out a time zone, with which NumPy would get objects.
     naive_dtype = getattr(index.dtype, "numpy_dtype", index.dtype).base

@@ -10,10 +10,11 @@ from numpy.typing import DTypeLike, NDArray
 
 from .._core import LONGEST_BARE_STEP
 from .._util.parameters import positive
-from .._util.time_names import XARRAY_TIME
 from .core_constants import CORE
 
 #: The share by which a rate may differ from the one that timestamps give.
+#: An xarray's time axis must be the dimension with one of these names, which the manual lists.
+_XARRAY_TIME = ("t", "time", "times", "time_s", "seconds", "timestamp")
 RATE_TOLERANCE: float = CORE.rate_tolerance
 
 
@@ -83,7 +84,7 @@ def _of_xarray(x: Any) -> Iterator[Metadata]:  # noqa: ANN401
     if dimensions and "window" in dimensions[-1]:  # As from rolling(time=n).construct("window").
         return
     for axis in range(-x.ndim, 0):
-        if dimensions[axis] not in XARRAY_TIME:
+        if dimensions[axis] not in _XARRAY_TIME:
             continue
         times = x[x.dims[axis]]
         in_seconds = times.attrs.get("units") in ("s", "sec", "second", "seconds")

@@ -12,7 +12,6 @@ from .._features.feature_set import FeatureSet
 from .._features.revisions import CHANGES, Change
 from .._features.sets import SETS
 from .._signal.recording import Signal
-from .._signal.units import standard_spelling
 from .calibration import Calibration, checked_calibration
 from .outputs import probability_of
 
@@ -22,9 +21,6 @@ MODEL_FORMAT = 1
 PREDICTED: tuple[str, ...] = tuple(CORE.predictable)
 #: The quality of a usable window in which every one of the model's columns is undefined.
 NO_FEATURES = "no_features"
-
-# A score can be NaN, which is no JSON to the core.
-_READ_BY_THE_CORE = ("signals", "window", "hop", "events", "mains", "invert", "calibration")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,18 +48,10 @@ class SignalRecipe:
         takes_axes = any(SETS[name].is_vector for name in self.sets)
         return takes_axes or (self.kind, self.name.upper()) == ("acc", "ACC")
 
-    def require_like(self, name: str, kind: str | None, unit: str) -> None:
-        """Refuse a signal of another kind or unit."""
-        unit = standard_spelling(unit)
-        if self.kind and kind not in (None, self.kind):
-            raise ValueError(f"the model needs {self.kind.upper()}, and {name!r} is not")
-        if unit and self.units and unit not in self.units:
-            raise ValueError(f"the model knows {name} in {' or '.join(self.units)}, not in {unit}")
-
     def rate_for(self, signal: Signal) -> float | None:
         """Give the rate to bring a signal's windows to, if any, or refuse the signal."""
         name = signal.name or self.title
-        self.require_like(name, signal.kind, signal.unit)
+        _core.require_like(self, name, signal.kind, signal.unit)
         rates = {"name": name, "rates": self.rates, "lowest_rate": self.lowest_rate}
         return _core.model_rate(json.dumps({"signals": [rates]}), signal.fs)
 
@@ -159,9 +147,8 @@ class ModelRecipe:
         )
 
     def for_session(self, hop: float | None) -> str:
-        """Give the fields that the core reads, as JSON. A `hop` replaces the stored one."""
-        stored = asdict(self) | {"hop": hop or self.hop}
-        return json.dumps({name: stored[name] for name in _READ_BY_THE_CORE})
+        """Give it with any other `hop`, and without scores, as NaN is no JSON to the core."""
+        return replace(self, hop=hop or self.hop, scores={}).text()
 
     def text(self) -> str:
         """Give it as JSON."""

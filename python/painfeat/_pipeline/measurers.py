@@ -7,6 +7,7 @@ from typing import Protocol, cast
 import numpy as np
 
 from .. import _core
+from .._core import STANDARD_UNITS
 from .._features.autonomic import LEAST_SECONDS, AutonomicProcessor, Period, by_kind
 from .._features.beats import NO_BEATS, TURNED_OVER
 from .._features.hrv import HrvSettings, checked_intervals, interval_rows
@@ -15,7 +16,6 @@ from .._features.sets import INTERVAL_SET
 from .._readers.source import LabelledRecording
 from .._signal.cut import event_locked
 from .._signal.recording import Signal
-from .._signal.units import STANDARD_UNITS
 from .._util.arg_names import arg_name
 from .assignment import TableSignal
 from .rows import MISSING, Columns, Rows

@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from .._core import names_intervals, split_names
 from .._features.choice import check_shared, configured, settings_by_set, signal_and_set
 from .._features.feature_set import FeatureSet
 from .._features.sets import BASELINE_SET, SETS
-from .._readers.options import names_intervals
-from .._signal.names import split_names
 from .._util.arg_names import arg_name
 from .._util.parameters import as_names, one_of
 from .._util.types import Names
@@ -20,6 +19,8 @@ AUTO_SETS = [
 ]
 #: What `extract` takes as a set's name.
 EXTRACTABLE = [*SETS, AUTO]
+#: The name of three axes' magnitude.
+MAGNITUDE = "ACC"
 
 
 class Request(NamedTuple):
@@ -143,6 +144,6 @@ class Selection:
         if self.takes_all:
             return None
         if not self.named:
-            return ("ACC",) if self.takes_axes else None
+            return (MAGNITUDE,) if self.takes_axes else None
         # A wristband's intervals come with any of its signals.
         return tuple(name for name in self.named if not names_intervals(name)) or ("IBI",)

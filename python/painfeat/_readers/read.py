@@ -11,11 +11,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+from .._core import (
+    STANDARD_UNITS,
+    UNNAMED,
+    WORDS_BY_KIND,
+    has_rows_of_numbers,
+    listed,
+    resolve,
+    resolve_all,
+    standard_spelling,
+)
 from .._engine.metadata import RATE_TOLERANCE
 from .._signal import optical
-from .._signal.names import KINDS, listed, resolve, resolve_all
 from .._signal.recording import Recording, Signal, events_of_channel, joined_events, standardised
-from .._signal.units import CELSIUS, MICROSIEMENS, standard_spelling
 from .._util.arg_names import arg_name
 from .._util.parameters import as_names
 from .._util.types import AnyPath
@@ -35,8 +43,6 @@ from .formats.xdf import read_xdf
 from .options import ReadOptions, TimeUnit
 from .text import workbook
 from .text.decoding import OPENERS, Text
-from .text.header import UNNAMED
-from .text.layout import has_rows_of_numbers
 
 #: A file gives one recording, or one for each of its subjects.
 Recordings: TypeAlias = Recording | list[Recording]
@@ -179,10 +185,7 @@ def read(
         If the file is damaged or ambiguous. The message names the file and the cause.
     """
     names = None if signals is None else tuple(as_names("signals", signals))
-    options = ReadOptions(
-        names, fs, time, time_unit, decimal, empty_rows, encoding, unit, events_from, sheet
-    )
-    options = replace(options, columns=columns)
+    options = ReadOptions.among(locals() | {"signals": names, "timezone": None})
     with naming(path):
         recordings = {recording.subject: recording for recording in read_all(Path(path), options)}
         if subject is None and len(recordings) == 1:
@@ -290,7 +293,7 @@ def _with_roles(recording: Recording, options: ReadOptions) -> Recording:
     notes = [
         f"it has no column {name!r}"
         for name, role in options.columns
-        if role in KINDS and role not in kinds
+        if role in WORDS_BY_KIND and role not in kinds
     ]
     return replace(
         recording, signals=signals, events=joined_events(events), notes=(*recording.notes, *notes)
@@ -311,7 +314,7 @@ def _with_unit(signals: dict[str, Signal], option: str) -> dict[str, Signal]:
     units = {channel: signal.unit for channel, signal in signals.items()}
     name = resolve(name, units) if name else next(iter(signals))
     signal = signals[name]
-    if signal.unit in (MICROSIEMENS, CELSIUS):
+    if signal.unit in STANDARD_UNITS.values():
         if standard_spelling(unit) == signal.unit:
             return signals
         raise ValueError(

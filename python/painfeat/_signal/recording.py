@@ -9,14 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
+from .._core import distinct, kind_of, resolve, standard_spelling, to_standard_unit
 from .._engine.arrays import as_arrays
 from .._engine.metadata import Metadata, Sampled, rate_of
 from .._util.parameters import finite, positive
 from .._util.pickling import pickled_as
 from .._util.types import Floats
-from .names import distinct, in_standard_unit, kind_of, resolve
 from .resample import resampled
-from .units import standard_spelling
 
 _EVENT = np.dtype([("time", np.float64), ("label", object)])
 
@@ -190,11 +189,12 @@ def standardised(signals: Iterable[Signal]) -> dict[str, Signal]:
     signals = list(signals)
     named = {}
     for name, signal in zip(distinct([signal.name for signal in signals]), signals, strict=True):
-        samples = np.require(signal.values, np.float64, "W")
-        samples, unit = in_standard_unit(name, samples, signal.unit)
+        samples = np.require(signal.values, np.float64, ["W", "A"])
+        unit = to_standard_unit(name, samples, signal.unit)
         limits = None
         if signal.limits:
-            ends, _ = in_standard_unit(name, np.array(signal.limits, float), signal.unit)
+            ends = np.array(signal.limits, float)
+            to_standard_unit(name, ends, signal.unit)
             low, high = sorted(ends.tolist())  # Converting a resistance swaps them.
             limits = low, high
         named[name] = replace(signal, values=samples, name=name, unit=unit, limits=limits)

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._core import kind_of
 from .._features.choice import signal_and_set
 from .._features.sets import BASELINE_SET, SETS
 from .._model.recipe import SignalRecipe
 from .._pipeline.record import AFTER_SIGNAL
 from .._pipeline.timing import lengths_of
-from .._signal.names import kind_of
 from .._util.arg_names import arg_name
 
 # Beat intervals are not sampled, so a table's record has none of these facts about them.

@@ -1,15 +1,13 @@
 //! Time columns, events and beat intervals, for the readers that are written in Python.
 
 use numpy::{AllowTypeChange, IntoPyArray, PyArray1, PyArrayLike1, PyArrayMethods};
-use painfeat_table::{Arrivals, Clock, Context, Gap, Grid, Start, TimeUnit};
+use painfeat_table::{Arrivals, Clock, Context, Gap, Grid, StartTime, TimeUnit};
+use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyDateTime, PyDelta, PyDict, PyTzInfo};
+use pyo3::types::IntoPyDict;
 
-use crate::table::{interface, to_python};
-
-// The two crates do not know each other.
-const _: () = assert!(painfeat_table::RATE_TOLERANCE == painfeat_core::processing::RATE_TOLERANCE);
+use crate::reading::{interface, to_python};
 
 /// Any row of numbers.
 pub(crate) type Numbers<'py> = PyArrayLike1<'py, f64, AllowTypeChange>;
@@ -31,19 +29,13 @@ pub(crate) fn line_name(line_of: &Py<PyAny>, row: usize) -> String {
     line.map_or_else(|_| format!("row {}", row + 1), |line| format!("line {line}"))
 }
 
-/// The start as a `datetime`, if it has a date.
-pub(crate) fn start_time(py: Python, start: Start) -> PyResult<Option<Bound<PyAny>>> {
-    Ok(match start {
-        Start::Unix(seconds) => {
-            Some(PyDateTime::from_timestamp(py, seconds, Some(&*PyTzInfo::utc(py)?))?.into_any())
-        }
-        Start::Excel(seconds) => {
-            let day_0 = PyDateTime::new(py, 1899, 12, 30, 0, 0, 0, 0, None)?;
-            let milliseconds = (seconds * 1e3).round();
-            Some(day_0.add(py.get_type::<PyDelta>().call1((0, 0, 0, milliseconds))?)?)
-        }
-        Start::Offset(_) => None,
-    })
+/// The start as a `datetime`, which has a time zone if the file gives one.
+pub(crate) fn to_datetime(py: Python, start: Option<StartTime>) -> PyResult<Option<Py<PyAny>>> {
+    let convert = |start: StartTime| match start.zone {
+        Some(zone) => start.local.and_local_timezone(zone).single().into_py_any(py),
+        None => start.local.into_py_any(py),
+    };
+    start.map(convert).transpose()
 }
 
 /// Where a recording's rows lie in time.
@@ -127,7 +119,7 @@ pub struct Timing {
 
 impl Timing {
     pub(crate) fn of(py: Python, timing: painfeat_table::Timing) -> PyResult<Self> {
-        let start_time = start_time(py, timing.start)?.map(Bound::unbind);
+        let start_time = to_datetime(py, StartTime::of(timing.start))?;
         Ok(Self { notes: timing.notes(), grid: SampleGrid(timing.grid), start_time })
     }
 }
@@ -167,12 +159,6 @@ pub fn grid_of_arrivals(
     let (times, interface) = (contiguous(&times), interface(py)?);
     let fit = py.detach(|| Arrivals::fit(&times, stated, &Context::of_samples(interface, columns)));
     fit.map(|fit| (SampleGrid(fit.grid), fit.start)).map_err(to_python)
-}
-
-/// Gives the seconds in each unit of a time column.
-#[pyfunction]
-pub fn time_units(py: Python) -> PyResult<Bound<PyDict>> {
-    TimeUnit::ALL.map(|unit| (unit.name(), unit.seconds())).into_py_dict(py)
 }
 
 /// Gives the unit in which a number is Unix time, if there is one.

@@ -4,6 +4,7 @@ mod acceleration;
 mod arrays;
 mod autonomic;
 mod batch;
+mod bench;
 mod bow;
 mod cardiac;
 mod clock;
@@ -16,10 +17,11 @@ mod live_eda;
 mod live_rows;
 mod plan;
 mod processor;
+mod reading;
 mod resample;
-mod responses;
+mod structured;
 mod table;
-mod table_clock;
+mod warnings;
 mod words;
 
 use pyo3::prelude::*;
@@ -37,26 +39,30 @@ mod _core {
     #[pymodule_export]
     use crate::batch::Batch;
     #[pymodule_export]
+    use crate::bench::{Bench, model_report, peak_megabytes, synthetic_codebook, synthetic_loop};
+    #[pymodule_export]
     use crate::bow::{Segments, fit_codebook, histogram_distances, nearest_words};
     #[pymodule_export]
-    use crate::cardiac::{beats, hrv_from_intervals, transit_times};
+    use crate::cardiac::{
+        TransitMarks, check_intervals, hrv_from_intervals, pulses, r_peaks, transit_times,
+    };
     #[pymodule_export]
     use crate::clock::{
         SampleGrid, Timing, beat_intervals, changes_rarely, even_rate, events_of_channel,
-        grid_of_arrivals, time_units, timing_of, unix_unit,
+        grid_of_arrivals, timing_of, unix_unit,
     };
     #[pymodule_export]
-    use crate::declared::{Family, constants, families, gravity_in};
+    use crate::declared::{SetFacts, constants, gravity_in};
     #[pymodule_export]
-    use crate::eda::{Detector, cvxeda, decompose, scr_peaks};
+    use crate::eda::{CvxEda, Thresholds, decompose, eda_artefacts, event_responses, scr_peaks};
     #[pymodule_export]
-    use crate::face::ImageDescriptor;
+    use crate::face::{CodebookPlan, Images, Texture, codebook_plans, image_regions, sift_points};
     #[pymodule_export]
     use crate::fnirs::{correct_motion, low_pass, zscore};
     #[pymodule_export]
     use crate::grid::{Cuts, Grid};
     #[pymodule_export]
-    use crate::live_eda::{LiveDetector, LiveMarker};
+    use crate::live_eda::{LiveDetector, LiveMask};
     #[pymodule_export]
     use crate::live_rows::{Session, Stream, are_within, calibrate};
     #[pymodule_export]
@@ -64,20 +70,36 @@ mod _core {
     #[pymodule_export]
     use crate::processor::{Processor, Rows, Survey, model_rate};
     #[pymodule_export]
+    use crate::reading::lines::{LineReader, require_like};
+    #[pymodule_export]
+    use crate::reading::names::{
+        cells_of, distinct, is_meant_by, is_number, is_time_unit, kind_of, listed,
+        may_title_people, name_and_unit, names_intervals, number_of, rejoined, resolve,
+        resolve_all, split_names, standard_spelling, time_unit, titles_marks, titles_subjects,
+        to_standard_unit,
+    };
+    #[pymodule_export]
+    use crate::reading::options::{
+        column_option, comparable_title, new_names, role_of, stated_rate, time_column,
+        wanted_channels,
+    };
+    #[pymodule_export]
+    use crate::reading::tables::{
+        Columns, TableRecording, has_rows_of_numbers, read_columns, read_records, read_text_table,
+        read_typed_table,
+    };
+    #[pymodule_export]
     use crate::resample::Resampler;
     #[pymodule_export]
-    use crate::responses::{eda_artefacts, event_responses};
-    #[pymodule_export]
-    use crate::table::{Columns, Counter, Numbers, csv_rows, split_table};
-    #[pymodule_export]
-    use crate::table_clock::{
-        Clock, LiveClock, as_channel, events_of_marks, runs_like_a_clock, timing_on,
-    };
+    use crate::table::csv_rows;
 
-    #[pymodule_export]
-    const DAY: f64 = painfeat_table::DAY;
-    #[pymodule_export]
-    const LONGEST_BARE_STEP: f64 = painfeat_table::LONGEST_BARE_STEP;
+    #[pymodule_init]
+    fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        crate::reading::add_constants(module)?;
+        // The module is private, and its stub would have to repeat this list of all its names.
+        module.delattr("__all__")
+    }
+
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 

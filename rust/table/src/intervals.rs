@@ -13,7 +13,7 @@ const LAST_ROWS: usize = 10;
 const NO_BEATS: &str = "so they are no list of beats: export one interval for each beat";
 
 /// The valid intervals of a recording, in seconds.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Intervals {
     /// When each ends, since the first row's began.
     pub ends: Vec<f64>,

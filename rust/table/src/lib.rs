@@ -1,4 +1,8 @@
-//! Text tables: splitting them into columns, and writing them. The caller decides what they mean.
+//! Reads tables of samples as people save them, from files and from standard input, and writes
+//! tables of features.
+//!
+//! `text` finds a table's layout, `names` tells what its titles say, `read` gives each column a
+//! role and makes recordings, and `live` does so for lines that come one by one.
 
 /// Returns an [`Error::Malformed`] with this message.
 macro_rules! refuse {
@@ -9,34 +13,61 @@ macro_rules! refuse {
 
 mod cells;
 mod clock;
+mod columns;
 mod events;
 mod intervals;
+mod live;
 mod message;
+mod names;
 mod numbers;
+mod options;
+mod read;
 mod split;
 mod stats;
+mod text;
 mod write;
 
+pub use cells::{cells_of, number_of};
+use clock::runs_like_a_clock;
 pub use clock::{
     Arrivals, Clock, Context, Counter, DAY, Gap, GapFinder, Grid, LONGEST_BARE_STEP, LiveClock,
-    Placed, RATE_TOLERANCE, Start, TimeUnit, Timing, even_rate, runs_like_a_clock, unix_unit,
+    Placed, Start, TimeUnit, Timing, even_rate, unix_unit,
 };
-pub use events::{Events, as_channel, changes_rarely, events_of_channel, events_of_marks};
+pub use columns::{Columns, LineNumbers, Request, Runs};
+pub use events::{Events, changes_rarely, events_of_channel};
+use events::{as_channel, events_of_marks};
 pub use intervals::{Intervals, beat_intervals};
+pub use live::{LineReader, ModelSignal};
 pub use message::{Interface, listed};
-pub use numbers::{Example, MISSING, Numbers};
-pub use split::{Columns, Layout, Runs, split};
-pub use stats::median;
+pub use names::Channel;
+pub use names::choice::{
+    EVERY_AXIS, distinct, is_meant_by, rejoined, resolve, resolve_all, split_names,
+};
+pub use names::kinds::{WORDS_BY_KIND, kind_of};
+pub use names::time_columns::time_unit_of;
+pub use names::titles::{may_title_people, titles_marks, titles_subjects};
+pub use names::units::{CELSIUS, Conversion, MICROSIEMENS, standard_spelling};
+pub use options::{EmptyRows, ReadOptions, Role, comparable_title, names_intervals};
+pub use read::{Recording, StartTime, Table, read_text};
+use stats::median;
+pub use text::header::UNNAMED;
+pub use text::layout::{Layout, MOST_COLUMNS, Preview, SAMPLED_ROWS, has_rows_of_numbers};
+pub use text::records::{Content, RecordCells, Records, read_records};
+pub use text::rows::Text;
 pub use write::{Cells, write_rows};
 
 /// The result of a fallible call into this crate.
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why a table cannot be read or written.
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 pub enum Error {
     /// The input cannot be read, for this reason.
     Malformed(String),
+    /// No channel, or more than one, goes by a name.
+    NotFound(String),
+    /// What gives the text or the rows has failed.
+    Source(Box<dyn std::error::Error + Send + Sync>),
     /// There is no room for the result.
     OutOfMemory,
 }

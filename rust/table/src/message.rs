@@ -1,5 +1,7 @@
 //! The wording of errors and notes.
 
+use crate::Role;
+
 /// Lists in messages are cut short after so many names.
 const MOST_LISTED: usize = 20;
 
@@ -20,6 +22,25 @@ impl Interface {
             Self::Python => keyword.into(),
             Self::CommandLine => format!("--{}", keyword.replace('_', "-")),
         }
+    }
+
+    /// The setting that gives a column a role, ready to paste.
+    pub fn column_option(self, title: &str, role: Role) -> String {
+        let role = role.name();
+        match self {
+            Self::Python => format!("columns={{{}: '{role}'}}", quoted(title)),
+            Self::CommandLine => format!("--column {}", shell_word(&format!("{title}={role}"))),
+        }
+    }
+}
+
+/// A text that a POSIX shell takes as one word, and does not expand.
+fn shell_word(text: &str) -> String {
+    let is_plain = |sign: char| sign.is_ascii_alphanumeric() || "_@%+=:,./-".contains(sign);
+    if text.chars().all(is_plain) {
+        text.into()
+    } else {
+        format!("'{}'", text.replace('\'', r#"'"'"'"#))
     }
 }
 

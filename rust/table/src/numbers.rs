@@ -1,33 +1,53 @@
-//! Cells as numbers.
+//! Columns of cells as numbers, and the decimal mark that they use.
 
-/// A line's number and a cell's text.
-pub type Example = Option<(u64, String)>;
+use regex::regex;
 
-/// What spreadsheets, R, pandas, databases and BIDS write for a missing value, in any letter case.
-pub const MISSING: [&str; 8] = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"];
+use crate::cells::{is_missing, number_of};
+use crate::message::quoted;
+use crate::{ReadOptions, Result};
 
-/// One column read as numbers, with either decimal mark, and what was met on the way.
+/// A cell that a message can point to.
+#[derive(Clone)]
+pub(crate) struct Example {
+    line: usize,
+    cell: String,
+}
+
+impl Example {
+    fn new(line: usize, cell: &str) -> Self {
+        Self { line, cell: cell.chars().take(80).collect() }
+    }
+
+    /// Says that the cell is a word in this column of numbers.
+    pub fn as_word_in(&self, column: &str) -> String {
+        let (column, cell) = (quoted(column), quoted(&self.cell));
+        format!("line {}, column {column}: {cell} is not a number", self.line)
+    }
+}
+
+impl std::fmt::Display for Example {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "line {} has {}", self.line, quoted(&self.cell))
+    }
+}
+
+/// One column read as numbers, with either decimal mark.
 #[derive(Default)]
-pub struct Numbers {
+pub(crate) struct Numbers {
     /// One for each row.
     pub values: Vec<f64>,
     /// The first cell that is not a number. It is read as NaN.
-    pub first_text: Example,
-    /// The first number with a decimal point.
-    pub first_point: Example,
-    /// The first number with a comma.
-    pub first_comma: Example,
-    /// Whether some comma cannot be a thousands separator.
-    pub comma_is_decimal: bool,
+    pub first_word: Option<Example>,
+    pub marks: DecimalMarks,
 }
 
 impl Numbers {
     #[inline(always)]
-    pub(crate) fn push(&mut self, line: u64, cell: &[u8]) {
+    pub fn push(&mut self, line: usize, cell: &[u8]) {
         let value = match fast_float2::parse(cell) {
             Ok(value) => {
-                if self.first_point.is_none() && cell.contains(&b'.') {
-                    note(&mut self.first_point, line, cell);
+                if self.marks.first_point.is_none() && cell.contains(&b'.') {
+                    self.marks.note(line, bare(cell));
                 }
                 value
             }
@@ -36,48 +56,79 @@ impl Numbers {
         self.values.push(value);
     }
 
-    fn parse_unusual(&mut self, line: u64, cell: &[u8]) -> f64 {
-        let (sign, digits) =
-            cell.strip_prefix("−".as_bytes()).map_or((1.0, cell), |rest| (-1.0, rest));
-        let mut plain = [0; 64];
-        let plain = plain.get_mut(..digits.len()).map_or(digits, |plain| {
-            plain
-                .iter_mut()
-                .zip(digits)
-                .for_each(|(out, &b)| *out = if b == b',' { b'.' } else { b });
-            plain
-        });
-        if let Ok(value) = fast_float2::parse::<f64, _>(plain) {
-            if let Some(comma) = digits.iter().position(|&byte| byte == b',') {
-                note(&mut self.first_comma, line, cell);
-                self.comma_is_decimal |=
-                    !may_group_thousands(&digits[..comma], &digits[comma + 1..]);
-            } else if digits.contains(&b'.') {
-                note(&mut self.first_point, line, cell);
-            }
-            return sign * value;
+    fn parse_unusual(&mut self, line: usize, cell: &str) -> f64 {
+        if let Some(value) = number_of(cell) {
+            self.marks.note(line, cell);
+            return value;
         }
-        if !MISSING.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(cell)) {
-            note(&mut self.first_text, line, cell);
+        if !is_missing(cell) {
+            self.first_word.get_or_insert_with(|| Example::new(line, cell));
         }
         f64::NAN
     }
 }
 
-fn note(example: &mut Example, line: u64, cell: &[u8]) {
-    example
-        .get_or_insert_with(|| (line, String::from_utf8_lossy(&cell[..cell.len().min(80)]).into()));
+/// The decimal marks that a table's numbers have had so far.
+#[derive(Default)]
+pub(crate) struct DecimalMarks {
+    first_point: Option<Example>,
+    first_comma: Option<Example>,
+    /// Whether some comma cannot be a thousands separator.
+    comma_is_decimal: bool,
 }
 
-fn may_group_thousands(before: &[u8], after: &[u8]) -> bool {
-    let before = before.strip_prefix(b"-").or(before.strip_prefix(b"+")).unwrap_or(before);
-    (1..=3).contains(&before.len()) && before[0] != b'0' && after.len() == 3
+impl DecimalMarks {
+    fn note(&mut self, line: usize, number: &str) {
+        if number.contains(',') {
+            self.first_comma.get_or_insert_with(|| Example::new(line, number));
+            self.comma_is_decimal = self.comma_is_decimal || !may_group_thousands(number, ',');
+        } else if number.contains('.') {
+            self.first_point.get_or_insert_with(|| Example::new(line, number));
+        }
+    }
+
+    /// Adds those of another column, or of later rows.
+    pub fn join(&mut self, other: Self) {
+        self.first_point = self.first_point.take().or(other.first_point);
+        self.first_comma = self.first_comma.take().or(other.first_comma);
+        self.comma_is_decimal |= other.comma_is_decimal;
+    }
+
+    /// Refuses two marks, and a comma that could group thousands.
+    pub fn check(&self, separator: char, options: &ReadOptions) -> Result<()> {
+        match (&self.first_point, &self.first_comma, options.decimal) {
+            (Some(point), Some(comma), _) => refuse!(
+                "{point} and {comma}: save it with one decimal mark and no thousands separators"
+            ),
+            (Some(wrong), _, Some(mark @ ',')) | (_, Some(wrong), Some(mark @ '.')) => refuse!(
+                "{wrong}, but the decimal mark is '{mark}': save it without thousands separators"
+            ),
+            // Semicolons separate cells precisely where commas are the decimal mark.
+            (_, Some(comma), None) if separator != ';' && !self.comma_is_decimal => {
+                refuse!("{comma}, {}", ambiguous_comma(options))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The end of a message on a number such as `1,234`.
+pub(crate) fn ambiguous_comma(options: &ReadOptions) -> String {
+    let decimal = options.interface.setting("decimal");
+    format!("whose comma could mark decimals or thousands: if decimals, set {decimal} to a comma")
+}
+
+/// Whether a number is like `1,234`, with this mark.
+pub(crate) fn may_group_thousands(number: &str, mark: char) -> bool {
+    number.contains(mark) && regex!("^[-+−]?[1-9][0-9]{0,2}[,.][0-9]{3}$").is_match(number)
 }
 
 /// Strips spaces, and quotes with the spaces inside them.
-pub(crate) fn bare(cell: &[u8]) -> &[u8] {
-    match cell.trim_ascii() {
+pub(crate) fn bare(cell: &[u8]) -> &str {
+    let inner = match cell.trim_ascii() {
         [b'"', quoted @ .., b'"'] => quoted.trim_ascii(),
         cell => cell,
-    }
+    };
+    // The text was UTF-8, and was cut only at ASCII characters.
+    str::from_utf8(inner).unwrap_or_default()
 }

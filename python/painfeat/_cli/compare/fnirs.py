@@ -4,16 +4,16 @@ import re
 from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
 from ... import fnirs
+from ..._core import listed, resolve_all
 from ..._readers.options import ReadOptions
 from ..._readers.read import apply_options, is_fnirs, naming, read_optical_as_asked
 from ..._readers.source import Source
-from ..._signal.names import listed, resolve_all
 from ..._signal.recording import Recording, Signal, as_events, joined_events
 from ...bow._presets import PRESET_RATE, PRESETS
 from ..messages import say
@@ -42,7 +42,9 @@ class Haemoglobin(Source):
             raise ValueError("it is no fNIRS file, as the others are")
         raw = read_optical_as_asked(path, options)
         offered = dict.fromkeys(raw.channels.tolist(), "")
-        raw = raw.pick(np.isin(raw.channels, resolve_all(options.signals or offered, offered)))
+        raw = raw.pick(
+            np.isin(raw.channels, resolve_all(options.signals or list(offered), offered))
+        )
         has_rest = len(raw.onsets) and raw.onsets[0] >= _LEAST_REST and len(raw.channels) > 1
         haemoglobin = fnirs.preprocess(raw, rest=(0, raw.onsets[0]) if has_rest else None)
         channels = zip(raw.channels.tolist(), haemoglobin, strict=True)
@@ -128,14 +130,8 @@ def _check_against(arguments: Namespace) -> None:
         )
 
 
-class _Probe(NamedTuple):
-    """What one file offers."""
-
-    channels: list[str]
-    usable: list[str]
-
-
-def _probes(paths: list[Path], arguments: Namespace) -> list[_Probe]:
+def _probes(paths: list[Path], arguments: Namespace) -> list[dict[str, bool]]:
+    """Give each file's channels, and whether each is usable."""
     options = ReadOptions.among(vars(arguments) | {"signals": None})
     probes, errors = [], []
     for path in filter(is_fnirs, paths):
@@ -150,24 +146,24 @@ def _probes(paths: list[Path], arguments: Namespace) -> list[_Probe]:
         has_holes = np.asarray(~np.isfinite(raw.intensity).all(axis=(1, 2)))
         # A file with holes in every channel fails by itself, and must not take the others' along.
         is_lost = is_short | (has_holes & ~has_holes[~is_short].all())
-        probes.append(_Probe(raw.channels.tolist(), raw.channels[~is_lost].tolist()))
+        probes.append(dict(zip(raw.channels.tolist(), ~is_lost, strict=True)))
     if not probes:
         raise errors[0]
     return probes
 
 
-def _channels(probes: list[_Probe], numbers: tuple[int, ...] | None) -> list[str]:
+def _channels(probes: list[dict[str, bool]], numbers: tuple[int, ...] | None) -> list[str]:
     """Give the channels that were numbered, or else the long ones that every file has."""
     if numbers:
-        whole = max((probe.channels for probe in probes), key=len)
+        whole = max((list(probe) for probe in probes), key=len)
         if len(whole) != _PRESET_CHANNELS:
             raise ValueError(
                 f"the preset's channels are among {_PRESET_CHANNELS}, but the files have "
                 f"{len(whole)}: name yours with --signal"
             )
         return [whole[number - 1] for number in numbers]
-    every = dict.fromkeys(name for probe in probes for name in probe.channels)
-    shared = [name for name in every if all(name in probe.usable for probe in probes)]
+    every = dict.fromkeys(name for probe in probes for name in probe)
+    shared = [name for name in every if all(probe.get(name) for probe in probes)]
     if not shared:
         raise ValueError("the files share no long channel: compare those of one probe")
     if others := [name for name in every if name not in shared]:

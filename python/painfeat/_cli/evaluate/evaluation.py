@@ -16,7 +16,7 @@ from ...evaluate._data import ALL
 from ...evaluate._guards import refuse_continuous
 from ...evaluate._model_spec import model_specs
 from ...evaluate._models import CLASSIFIERS, REGRESSORS
-from ...evaluate._scores import CLASS_METRICS
+from ...evaluate._scores import CLASS_METRICS, REGRESSION_METRICS
 from ...evaluate._summary import chosen_metric
 from ..messages import say
 from ..option_values import CLASS_PROTOCOLS
@@ -46,15 +46,13 @@ class Evaluation:
                 raise ValueError(f"--{spelling} goes with --protocol {' or '.join(allowed)}")
         if self.is_regression and "confusion" in arguments.show:
             raise ValueError("--show confusion needs classes, and not a regression")
-        metrics = ["mae", "rmse"] if self.is_regression else CLASS_METRICS
+        metrics = REGRESSION_METRICS if self.is_regression else CLASS_METRICS
         self.metric = chosen_metric(arguments.metric, metrics)
         names = arguments.model or _DEFAULT_MODELS.get(self.protocols[0], ["svr"])
         known = REGRESSORS if self.is_regression else CLASSIFIERS
         self.models = {name: known[one_of("model", name, known)] for name in names}
         # A missing extra, or nothing to tune, must show before the first model's work.
-        untitled = [(None, name) for name in self.models]
-        is_classifier = not self.is_regression
-        model_specs(untitled, is_classifier=is_classifier, tune=arguments.tune, top=arguments.top)
+        model_specs(list(self.models), not self.is_regression, arguments.tune, arguments.top)
         if arguments.scale and arguments.calibrate is not None:
             raise ValueError("--calibrate takes the place of --scale: give one of them")
         scales_by_default = self.is_regression and arguments.calibrate is None

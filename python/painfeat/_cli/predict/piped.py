@@ -4,20 +4,34 @@ import csv
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from io import BufferedReader
 from typing import cast
 
+from ..._core import LineReader, is_meant_by
 from ..._model.model import Model
+from ..._model.recipe import SignalRecipe, extra_axes
+from ..._readers.options import ReadOptions
 from ..._util.formulas import escaped
 from ..messages import UNCHECKED, say
-from .lines import LineParser
 
 _FOR_FILES = (
     *("output", "signal", "labels", "timezone", "events_from", "subject_from"),
     *("empty_rows", "unit", "sheet", "encoding"),
 )
 _LONGEST_LINE = 1 << 16  # Bytes.
+
+
+def line_reader(
+    signals: list[SignalRecipe], fs: float | Mapping[str, float], options: ReadOptions
+) -> LineReader:
+    """Give a reader of a model's signals, and of the acceleration that can check its pulse."""
+    rates = fs if isinstance(fs, Mapping) else {"": fs}
+    if len(set(rates.values())) == 1:
+        options = replace(options, fs=min(rates.values()))
+    axes_have_rate = any(is_meant_by(name, "ACC") for name in rates)
+    return LineReader(signals, extra_axes(signals), axes_have_rate, options)
 
 
 def run(model: Model, arguments: Namespace) -> int:
@@ -27,8 +41,6 @@ def run(model: Model, arguments: Namespace) -> int:
     for name in _FOR_FILES:
         if getattr(arguments, name) not in (None, []):
             raise ValueError(f"--{name.replace('_', '-')} goes with files, not with standard input")
-    if arguments.columns:
-        raise ValueError("--column goes with files, not with standard input")
     if arguments.fs is None:
         raise ValueError("standard input has no rate: give --fs 4, or --fs EDA=4,BVP=64")
     stream = model.stream(
@@ -37,32 +49,31 @@ def run(model: Model, arguments: Namespace) -> int:
     if stream._axes_fs is None and isinstance(arguments.fs, dict):
         # Acceleration then comes below titles, at the rows' one rate.
         stream._axes_fs = min(arguments.fs.values())
-    signals = model._runtime.recipe.signals
-    parser = LineParser(
-        signals, arguments.fs, arguments.time, arguments.time_unit, arguments.decimal
-    )
+    options = ReadOptions.among(vars(arguments) | {"signals": None, "fs": None})
+    reader = line_reader(model._runtime.recipe.signals, arguments.fs, options)
     _print([tuple(stream.push({}).dtype.names or ())])
 
     def push() -> None:
-        for samples in parser.take_samples():
+        while samples := reader.take():
             _print(stream.push(samples).tolist())
 
     try:
-        for batch in _batches():
-            for line in batch:
-                parser.add(line)
+        for lines in _batches():
+            reader.add(lines)
             push()
-        parser.finish()
+        reader.finish()
     finally:  # A bad line must not cost the samples before it.
         push()
         _print(stream.flush().tolist())
         if count := stream._session.without_acceleration():
             say(UNCHECKED.format(count))
-    parser.require_all()
+    for note in reader.notes():
+        say(f"standard input: {note}")
+    reader.require_all()
     return 0
 
 
-def _batches() -> Iterator[list[str]]:
+def _batches() -> Iterator[str]:
     """Give the whole lines that have come, and wait for no more than one."""
     source = cast(BufferedReader, sys.stdin.buffer)
     rest = b""
@@ -74,10 +85,10 @@ def _batches() -> Iterator[list[str]]:
         ended_with_return = chunk.endswith(b"\r")
         whole, newline, rest = (rest + re.sub(b"\r\n?", b"\n", chunk)).rpartition(b"\n")
         if newline:
-            yield whole.decode("utf-8-sig", "replace").split("\n")
+            yield whole.decode("utf-8-sig", "replace")
         if len(rest) > _LONGEST_LINE:
             raise ValueError(f"a line has over {_LONGEST_LINE:,} bytes: give one sample on each")
-    yield [rest.decode("utf-8-sig", "replace")]
+    yield rest.decode("utf-8-sig", "replace")
 
 
 def _print(rows: list[tuple[object, ...]]) -> None:

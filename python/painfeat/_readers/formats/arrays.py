@@ -9,12 +9,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._core import Timing, timing_of
+from ..._core import (
+    UNNAMED,
+    Timing,
+    name_and_unit,
+    names_intervals,
+    time_column,
+    time_unit,
+    timing_of,
+)
 from ..._signal.recording import Recording, Signal, standardised
 from ..._util.arg_names import arg_name
-from ..options import ReadOptions, names_intervals
+from ..options import ReadOptions
 from ..text.decoding import require_unpackable
-from ..text.header import UNNAMED, name_and_unit, time_column, time_unit
 
 _RATES = (
     *("fs", "srate", "sfreq", "samplerate", "samplingrate", "samplingfrequency"),
@@ -68,7 +75,7 @@ def recording_of_arrays(arrays: Mapping[str, NDArray[Any]], options: ReadOptions
         and not name.casefold().endswith(("_fs", "_unit", "_units"))
     ]
     clock, times = "", np.empty(0)
-    if names and (place := time_column(names, options.time)) is not None:
+    if names and (place := time_column(options, names)) is not None:
         clock = names.pop(place)
         # A single number, or text, says when it was recorded.
         if arrays[clock].size > 1 and arrays[clock].dtype.kind in "iuf":

@@ -1,22 +1,20 @@
 """Parquet and Feather, as tables with a column for each signal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..._core import MOST_COLUMNS, SAMPLED_ROWS, read_typed_table
 from ..._signal.recording import Recording
 from ..._util.extras import require
+from ..._util.types import Floats
 from ..options import ReadOptions
 from ..text.decoding import require_unpackable
-from ..text.layout import MOST_COLUMNS, Table
-from ..text.rows import Chunk, Runs, TableRows
-from .columns import roles_of
-from .table import read_rows
+from .table import as_recording
 
 ENDINGS = (".parquet", ".feather", ".arrow", ".arrows")
-_SAMPLED_ROWS = 12
 _BATCH_ROWS = 65_536
 
 
@@ -25,11 +23,10 @@ def titles_of(path: Path) -> list[str]:
     return list(_Batches(path).schema.names)
 
 
-class _Batches(TableRows):
+class _Batches:
     """The rows of a Parquet file, or of Arrow's file or stream, which pyarrow reads in batches."""
 
     def __init__(self, path: Path) -> None:
-        super().__init__()
         self._path = path
         self._arrow = require("pyarrow", "parquet")
         self._damaged = (
@@ -83,31 +80,25 @@ class _Batches(TableRows):
         return cells
 
     def chunks(
-        self,
-        names: Sequence[str],
-        numeric: Sequence[int],
-        textual: Sequence[int],
-        options: ReadOptions,
-        timed: bool,
-    ) -> Iterator[Chunk]:
+        self, numeric: list[int], textual: list[int]
+    ) -> Iterator[tuple[int, list[Floats], list[list[str]]]]:
+        """Give each batch's number of rows, and its columns at these places."""
         fields = self.schema.names
         unpacked, packed = 0, self._path.stat().st_size
         for batch in self.batches([fields[place] for place in {*numeric, *textual}]):
             unpacked += 8 * batch.num_rows * max(1, len(numeric))
             require_unpackable(unpacked, packed)
-            numbers, texts = [], []
+            numbers = []
             for place in numeric:
                 try:
                     column = self._in_seconds(batch[fields[place]])
                     column = column.cast(self._arrow.float64(), safe=False)
                 except self._arrow.ArrowException:
-                    raise ValueError(f"its column {names[place]!r} does not hold numbers") from None
+                    raise ValueError(
+                        f"its column {fields[place]!r} does not hold numbers"
+                    ) from None
                 numbers.append(column.to_numpy(zero_copy_only=False))
-            for place in textual:
-                cells = np.array(self.texts(batch[fields[place]]), object)
-                starts = np.flatnonzero(np.r_[True, cells[1:] != cells[:-1]][: len(cells)])
-                texts.append(Runs(starts.tolist(), cells[starts].tolist()))
-            yield Chunk(batch.num_rows, numbers, texts)
+            yield batch.num_rows, numbers, [self.texts(batch[fields[place]]) for place in textual]
 
 
 def read_arrow(path: Path, options: ReadOptions) -> list[Recording]:
@@ -117,11 +108,11 @@ def read_arrow(path: Path, options: ReadOptions) -> list[Recording]:
         raise ValueError(
             f"a recording may have {MOST_COLUMNS:,} columns, and each needs a name of its own"
         )
-    first = next((batch for batch in rows.batches(rows=_SAMPLED_ROWS) if batch.num_rows), None)
+    first = next((batch for batch in rows.batches(rows=SAMPLED_ROWS) if batch.num_rows), None)
     if first is None:
         raise ValueError("it holds no samples")
     types = require("pyarrow", "parquet").types
-    columns = [rows.texts(column[:_SAMPLED_ROWS]) for column in first.columns]
+    columns = [rows.texts(column[:SAMPLED_ROWS]) for column in first.columns]
     sample = [list(row) for row in zip(*columns, strict=True)]
     number_tests = types.is_integer, types.is_floating, types.is_decimal, types.is_null
     titles, textual = [], []
@@ -131,4 +122,4 @@ def read_arrow(path: Path, options: ReadOptions) -> list[Recording]:
         is_duration = types.is_duration(field.type)
         titles.append(f"{title} (s)" if is_duration else title)
         textual.append(not (is_duration or any(test(field.type) for test in number_tests)))
-    return read_rows(rows, roles_of(Table([titles], sample, textual, rows), options, None), options)
+    return list(map(as_recording, read_typed_table(titles, sample, textual, rows.chunks, options)))

@@ -11,12 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._signal.names import resolve
+from ..._core import resolve, titles_marks
 from ..._signal.recording import Recording, as_events, joined_events, standardised
 from ..._util.types import Floats
 from ..options import ReadOptions
 from ..text.decoding import Text
-from ..text.header import MARKS
 from ..text.records import read_records
 from .table import read_table
 
@@ -91,7 +90,7 @@ def read_bids(path: Path, options: ReadOptions) -> Recording:
             for name, signal in recording.signals.items()
             if name in new_names or name not in triggers
         ]
-        has_marks = any(MARKS.fullmatch(options.role_of(name) or name) for name in new_names)
+        has_marks = any(titles_marks(options.role_of(name) or name) for name in new_names)
         if events_from or (has_marks and not triggers):
             marks = recording.events
             events.append(as_events(marks["time"] + start, marks["label"].tolist()))

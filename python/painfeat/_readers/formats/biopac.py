@@ -3,13 +3,11 @@
 import re
 from pathlib import Path
 
-from ..._signal.names import distinct
+from ..._core import cells_of, distinct, read_columns
 from ..._signal.recording import Recording, Signal, as_events, standardised
 from ..._util.extras import require
 from ..options import ReadOptions
-from ..text.cells import cells_of
 from ..text.decoding import Text
-from ..text.rows import TextRows
 from .labchart import rate_of_interval
 
 #: How a text export starts: the time between samples, its unit, and the number of channels.
@@ -78,15 +76,15 @@ def read_acqknowledge(text: Text, options: ReadOptions) -> Recording:
         lengths = []
 
     names, wanted = ["time"] * time_columns + list(units), options.wanted(units)
-    rows = TextRows(text, header.end() + sum(len(line) + 1 for line in lines), separator)
-    cells = rows.read(
-        names, [names.index(name, time_columns) for name in wanted], options, timed=True
-    )
+    places = [names.index(name, time_columns) for name in wanted]
+    header_lines = header[0].count("\n") + len(lines)
+    cells = read_columns(text, header_lines, separator, names, places, options, timed=True)
     announced = max(map(int, lengths), default=cells.rows)
+    notes = cells.notes
     if cells.rows != announced:
-        rows.notes.append(f"it holds {cells.rows:,} of its {announced:,} samples")
+        notes.append(f"it holds {cells.rows:,} of its {announced:,} samples")
     signals = (
         Signal(values, fs=fs, name=name, unit=units[name])
         for name, values in zip(wanted, cells.numbers, strict=True)
     )
-    return Recording(standardised(signals), notes=tuple(rows.notes))
+    return Recording(standardised(signals), notes=tuple(notes))

@@ -13,13 +13,11 @@ from pathlib import Path, PurePath, PurePosixPath
 
 import numpy as np
 
+from ..._core import UNNAMED, cells_of, read_columns
 from ..._signal.recording import Recording, Signal, as_events
 from ..._util.types import Floats
 from ..options import ReadOptions
-from ..text.cells import cells_of
 from ..text.decoding import Text
-from ..text.header import UNNAMED
-from ..text.rows import TextRows
 from .timestamps import unix_time_of_date
 
 _UNITS = {
@@ -174,9 +172,12 @@ def _signals(
     except ValueError:
         raise ValueError(f"line 2 must give the rate, but is {rate!r}") from None
     names = ["ACC_x", "ACC_y", "ACC_z"] if part == "ACC" else [part]
-    rows = TextRows(text, len(first) + len(rate) + 2, separator)
+    rows = read_columns(
+        text, 2, separator, ["1", "2", "3"][: len(names)], range(len(names)), options
+    )
+    notes += rows.notes
     signals = {}
-    for name, values in zip(names, _columns(rows, len(names), options, notes), strict=True):
+    for name, values in zip(names, rows.numbers, strict=True):
         if part == "ACC":
             values /= 64  # The E4 counts in 64ths of g.
         if _is_doubled(values):
@@ -191,19 +192,15 @@ def _intervals(text: Text, origin: float, options: ReadOptions, notes: list[str]
     start = _start(first) - origin
     # A doubled download repeats its first line too, or only its rows.
     rest = re.sub(rf"(?m)^(?:.*IBI.*|{re.escape(first)})$", "", rest)
-    rows = TextRows(Text([f"{first}\n{rest}"]), len(first) + 1, _separator(first))
-    ends, lengths = _columns(rows, 2, options, notes)
+    text = Text([f"{first}\n{rest}"])
+    rows = read_columns(text, 1, _separator(first), ["1", "2"], [0, 1], options)
+    notes += rows.notes
+    ends, lengths = rows.numbers
     half = len(lengths) // 2
     if half and np.array_equal(lengths[:half], lengths[half:]) and np.ptp(lengths):
         notes.append("IBI holds its intervals twice; one copy is kept")
         ends, lengths = ends[:half], lengths[:half]
     return np.array([ends + start, lengths])
-
-
-def _columns(rows: TextRows, width: int, options: ReadOptions, notes: list[str]) -> list[Floats]:
-    columns = rows.read([str(place + 1) for place in range(width)], range(width), options).numbers
-    notes += rows.notes
-    return columns
 
 
 def _start(line: str) -> float:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._signal.names import distinct
+from ..._core import distinct
 from ..._signal.recording import (
     Recording,
     Signal,

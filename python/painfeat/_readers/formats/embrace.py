@@ -15,7 +15,6 @@ from ..._signal.recording import Recording, Signal, as_events
 from ..._util.extras import require
 from ..._util.types import Floats
 from ..options import ReadOptions
-from ..text.rows import GrowingColumn
 
 #: Beside a day's samples lie tables with a value for each minute, which are no recordings.
 RAW_FOLDER, SUMMARIES_FOLDER = "raw_data", "digital_biomarkers"
@@ -136,7 +135,7 @@ def _joined(name: str, parts: list[_Stretch], origin: float) -> tuple[Signal, li
     if any(abs(part.fs / fs - 1) > RATE_TOLERANCE for part in parts):
         rates = sorted(part.fs for part in parts)
         raise ValueError(f"its {name} has rates from {rates[0]:g} to {rates[-1]:g} Hz")
-    joined = GrowingColumn()
+    joined, samples = [], 0
     after, missing = [], list[int]()
     start = end = parts[0].start
     drift = 0.0
@@ -144,17 +143,18 @@ def _joined(name: str, parts: list[_Stretch], origin: float) -> tuple[Signal, li
         # Rates that differ a little leave no gap, so each file is set against the one before it.
         late = round((part.start - end) * fs)
         if late > 1:
-            after.append(len(joined.values))
+            after.append(samples)
             missing.append(max(1, round((part.start - start) * fs) - after[-1] - sum(missing)))
         overlap = -late if late < -1 else 0
-        joined.extend(part.values[overlap:])
+        joined.append(part.values[overlap:])
+        samples += len(joined[-1])
         end = max(end, part.start + len(part.values) / part.fs)
-        drift = max(drift, abs(start + (len(joined.values) + sum(missing)) / fs - end))
+        drift = max(drift, abs(start + (samples + sum(missing)) / fs - end))
     grid = SampleGrid(fs, after, missing)
     notes = grid.notes()
     if drift > _MOST_DRIFT:
         notes.append(
             f"its files' rates differ, so samples lie up to {drift:.2g} s off an even {fs:g} Hz"
         )
-    values = grid.spread(joined.values)
+    values = grid.spread(np.concatenate(joined, dtype=np.float64))
     return Signal(values, fs=fs, name=name, unit=_UNITS[name], start=start - origin), notes

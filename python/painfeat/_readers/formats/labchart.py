@@ -5,14 +5,23 @@ from datetime import datetime, timedelta
 from itertools import chain
 from typing import NamedTuple
 
-from ..._core import SampleGrid
-from ..._signal.names import distinct, listed
+import numpy as np
+
+from ..._core import (
+    TIME_UNITS,
+    Columns,
+    SampleGrid,
+    cells_of,
+    distinct,
+    is_number,
+    listed,
+    number_of,
+    read_columns,
+    time_unit,
+)
 from ..._signal.recording import Recording, Signal, as_events, standardised
-from ..options import TIME_UNITS, ReadOptions
-from ..text.cells import cells_of, is_number, number_of
+from ..options import ReadOptions
 from ..text.decoding import Text
-from ..text.header import time_unit
-from ..text.rows import GrowingColumn, TextRows
 from .timestamps import seconds_of_clock
 
 #: How each block starts.
@@ -43,7 +52,8 @@ class _Block(NamedTuple):
     #: The number of columns, for time and date, before the channels.
     time_columns: int
     start_time: datetime | None
-    rows: TextRows
+    text: Text
+    header_lines: int
 
 
 def _with_one_comment_cell(lines: str) -> str:
@@ -108,14 +118,15 @@ def _block(text: Text) -> _Block:
         if keys.get("TimeFormat=", [])[:1] == ["StartOfBlock"] and abs(time) < _LONGEST_BLOCK:
             into_block = time
     start_time = _start_time(keys.get("ExcelDateTime=", []), into_block)
-    return _Block(fs, units, time_columns, start_time, TextRows(text, header.end(), "\t"))
+    return _Block(fs, units, time_columns, start_time, text, header[0].count("\n"))
 
 
 def read_labchart(text: Text, options: ReadOptions) -> Recording:
     """Read the blocks as one recording with gaps between them, and the comments as events."""
     blocks = map(_block, text.changed(_with_one_comment_cell).sections(LABCHART))
     first = next(blocks)
-    columns = {name: GrowingColumn() for name in options.wanted(first.units)}
+    wanted = options.wanted(first.units)
+    parts = []
     comments: list[tuple[int, str]] = []
     notes = []
     # The row that follows each pause, and the samples that the pause lasts.
@@ -139,43 +150,49 @@ def read_labchart(text: Text, options: ReadOptions) -> Recording:
                 )
             after.append(rows_read)
             missing.append(max(1, round(pause * first.fs)))
-        block.rows.line += lines_read
-        count, block_comments = _read_block(block, columns, options)
-        comments += [(rows_read + row, label) for row, label in block_comments]
-        notes += block.rows.notes
-        rows_read += count
-        lines_read = block.rows.line - 1
+        rows = _read_block(block, wanted, lines_read + 1, options)
+        parts.append(rows.numbers)
+        for row, cell in rows.remarks:
+            labels = map(str.strip, _COMMENTS.split(f"{cell} "))
+            comments += [(rows_read + row, label) for label in labels if label]
+        notes += rows.notes
+        rows_read += rows.rows
+        lines_read = rows.line_of(rows.rows) - 1
 
-    grid = SampleGrid(first.fs, after, missing, len(columns))
+    grid = SampleGrid(first.fs, after, missing, len(wanted))
     if after:
         notes.append(f"it has {len(after) + 1} blocks, and the time between them is NaN")
-    signals = (
-        Signal(grid.spread(column.values), fs=grid.fs, name=name, unit=first.units[name])
-        for name, column in columns.items()
-    )
+    signals = []
+    for name in wanted:
+        # Each column is let go as it is joined, so that the recording is not held twice.
+        values = grid.spread(
+            np.concatenate([part.pop(0) for part in parts]) if after else parts[0].pop(0)
+        )
+        signals.append(Signal(values, fs=grid.fs, name=name, unit=first.units[name]))
     times = [grid.place(row) / grid.fs for row, _ in comments]
     events = as_events(times, [label for _, label in comments])
     return Recording(standardised(signals), events, notes=tuple(notes), start_time=first.start_time)
 
 
-def _read_block(
-    block: _Block, columns: dict[str, GrowingColumn], options: ReadOptions
-) -> tuple[int, list[tuple[int, str]]]:
-    """Add a block's samples to `columns`. Give its number of rows, and its comments by row."""
+def _read_block(block: _Block, wanted: list[str], first_line: int, options: ReadOptions) -> Columns:
+    """Read a block's channels, and its comments as remarks."""
     names = ["time"] * block.time_columns + [*block.units, "comments"]
-    numeric = [names.index(name, block.time_columns) for name in columns]
-    count, comments = 0, []
-    for chunk in block.rows.chunks(names, numeric, [len(names) - 1], options, timed=True):
-        for column, values in zip(columns.values(), chunk.numbers, strict=True):
-            column.extend(values)
-        cells = chunk.texts[0].per_row(chunk.rows) if any(chunk.texts[0].cells) else []
-        for row, cell in enumerate(cells, start=count):
-            if is_number(cell):  # The first row was short, so the columns may have shifted.
-                raise ValueError(
-                    f"line {block.rows.line_of(row)} has more values than its block's first row: "
-                    "fill the empty cells with NaN"
-                )
-            labels = map(str.strip, _COMMENTS.split(f"{cell} "))
-            comments += [(row, label) for label in labels if label]
-        count += chunk.rows
-    return count, comments
+    numeric = [names.index(name, block.time_columns) for name in wanted]
+    rows = read_columns(
+        block.text,
+        block.header_lines,
+        "\t",
+        names,
+        numeric,
+        options,
+        textual=[len(names) - 1],
+        timed=True,
+        first_line=first_line,
+    )
+    for row, cell in rows.remarks:
+        if is_number(cell):  # The first row was short, so the columns may have shifted.
+            raise ValueError(
+                f"line {rows.line_of(row)} has more values than its block's first row: fill the "
+                "empty cells with NaN"
+            )
+    return rows

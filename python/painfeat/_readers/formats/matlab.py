@@ -7,8 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..._core import DAY, SampleGrid, timing_of
-from ..._signal.names import distinct, listed
+from ..._core import DAY, SampleGrid, distinct, listed, timing_of
 from ..._signal.recording import Recording, Signal, as_events, joined_events, standardised
 from ..._util.extras import require
 from ..options import ReadOptions

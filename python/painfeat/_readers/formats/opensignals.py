@@ -10,13 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._core import SampleGrid
+from ..._core import SampleGrid, read_columns
 from ..._signal.recording import Recording, Signal, standardised
 from ..._util.extras import require
 from ..._util.types import Floats
 from ..options import ReadOptions
 from ..text.decoding import Text
-from ..text.rows import TextRows
 
 # The makers' transfer functions: the µS, or the mV, that the converter's whole range spans.
 _PLUX = {"EDA": 3 / 0.12, "ECG": 3 / 1.019, "EMG": 3.0}
@@ -72,10 +71,10 @@ def read_opensignals(text: Text, options: ReadOptions) -> Recording:
         layouts.append(_Columns(counter, digital, analogue))
         places += [*counter, *digital, *analogue]
         start = end
-    rows = TextRows(text, header.end(), "\t")
-    columns = dict(zip(places, rows.read(names, places, options).numbers, strict=True))
+    rows = read_columns(text, header[0].count("\n"), "\t", names, places, options)
+    columns = dict(zip(places, rows.numbers, strict=True))
 
-    signals, notes = [], list(rows.notes)
+    signals, notes = [], rows.notes
     for device, layout in zip(devices, layouts, strict=True):
         counts = columns.pop(layout.counter[0]) if layout.counter else None
         grid = _grid(device, counts, rows.line_of, notes)

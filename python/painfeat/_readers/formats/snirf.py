@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._core import TIME_UNITS
 from ..._signal.optical import MICROMOLAR, SPECIES, Quantity, Recording
 from ..._util.extras import require
 from ..._util.types import Floats
-from ..options import TIME_UNITS
 from .optical import Stimuli, assembled, numbered, pairs_of, rate_of_samples
 
 #: An HDF5 group.

@@ -11,9 +11,8 @@ from typing import IO, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..._core import SampleGrid, beat_intervals, changes_rarely, grid_of_arrivals
+from ..._core import SampleGrid, beat_intervals, changes_rarely, distinct, grid_of_arrivals, kind_of
 from ..._engine.metadata import RATE_TOLERANCE
-from ..._signal.names import distinct, kind_of
 from ..._signal.recording import Recording, Signal, as_events, joined_events, standardised
 from ..._util.extras import require
 from ..._util.types import Floats

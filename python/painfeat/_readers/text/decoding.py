@@ -117,10 +117,11 @@ class Text:
     """Text that is read once. Its start, of up to 1 MB, can be looked at first."""
 
     def __init__(self, pieces: Iterable[str]) -> None:
-        self._rest = iter(pieces)
+        #: The pieces that follow its start.
+        self.rest = iter(pieces)
         self.start = ""
         # A small file's start is all of it, although its last lines can be separate pieces.
-        while len(self.start) < _BLOCK_BYTES // 4 and (lines := next(self._rest, "")):
+        while len(self.start) < _BLOCK_BYTES // 4 and (lines := next(self.rest, "")):
             self.start += lines
 
     @classmethod
@@ -146,23 +147,11 @@ class Text:
 
     def whole(self) -> str:
         """Give the whole text."""
-        return "".join([self.start, *self._rest])
-
-    def pieces(self, offset: int = 0) -> Iterator[tuple[str, bool]]:
-        """Give whole lines from a place in its start on, and whether they are the last."""
-        held = self.start[offset:]
-        for piece in self._rest:
-            # The last piece must be long enough to hold a footer, and rows to compare with.
-            if len(piece) < _BLOCK_BYTES // 64:
-                held += piece
-            else:
-                yield held, False
-                held = piece
-        yield held, True
+        return "".join([self.start, *self.rest])
 
     def changed(self, change: Callable[[str], str]) -> "Text":
         """Pass its lines through a function."""
-        return Text(map(change, chain([self.start], self._rest)))
+        return Text(map(change, chain([self.start], self.rest)))
 
     def sections(self, opening: str) -> Iterator["Text"]:
         """Split the text before each line that starts with `opening`."""
@@ -177,7 +166,7 @@ class Text:
         border = re.compile(f"\n(?={re.escape(opening)})")
 
         def parts() -> Iterator[str]:
-            for piece, _ in self.pieces():
+            for piece in chain([self.start], self.rest):
                 starts = [0, *(match.end() for match in border.finditer(piece)), len(piece)]
                 yield from (piece[start:end] for start, end in pairwise(starts))
 

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..._signal.names import listed
+from ..._core import listed
 from ..._util.arg_names import arg_name
 from ..._util.extras import require
 from .decoding import Text, require_unpackable

@@ -64,12 +64,6 @@ impl LiveClock {
         }
     }
 
-    /// States the unit of the times that follow, which are then no counts.
-    pub fn set_unit(&mut self, unit: TimeUnit) {
-        self.unit_seconds = Some(unit.seconds());
-        self.counter = None;
-    }
-
     /// Takes the next row's time. Of a packet's rows only one need have one, and the others NaN.
     pub fn push(&mut self, mut time: f64) -> Result<()> {
         if time.is_finite() {

@@ -23,7 +23,9 @@ pub use knots::Clock;
 pub use live::{LiveClock, Placed};
 pub use steps::runs_like_a_clock;
 pub use timing::{Start, Timing, even_rate};
-pub use unit::{DAY, LONGEST_BARE_STEP, RATE_TOLERANCE, TimeUnit, unix_unit};
+pub use unit::{DAY, LONGEST_BARE_STEP, TimeUnit, unix_unit};
+
+use painfeat_core::processing::RATE_TOLERANCE;
 
 use crate::{Interface, Result};
 

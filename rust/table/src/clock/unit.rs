@@ -1,19 +1,17 @@
 //! The unit of a time column. The rules are the same for a file and for rows that come one by one.
 
+use painfeat_core::processing::RATE_TOLERANCE;
+
 use crate::message::significant;
 use crate::{Interface, Result};
 
 /// The seconds in a day.
 pub const DAY: f64 = 86_400.0;
-/// Rates that differ by no more than this share are the same.
-pub const RATE_TOLERANCE: f64 = 0.005;
 /// A few rows tell a rate only to within this share.
 pub(super) const ROUGH_TOLERANCE: f64 = 0.08;
 /// Times without a unit are seconds if their step is shorter. A longer one may be milliseconds.
 pub const LONGEST_BARE_STEP: f64 = 0.4;
 const SHORTEST_BARE_STEP: f64 = 2e-5;
-/// No counter of samples starts this high, but Unix time in milliseconds does.
-const LARGEST_COUNT: f64 = 5e11;
 /// The units in which computers count.
 const SECOND_OR_LESS: [TimeUnit; 4] = [TimeUnit::S, TimeUnit::Ms, TimeUnit::Us, TimeUnit::Ns];
 
@@ -127,8 +125,8 @@ impl Candidates {
         if let Some(unit) = self.stated {
             return Some(unit.seconds()).filter(fits);
         }
-        // A column without a unit may also count samples, or days.
-        let sample = (self.first < LARGEST_COUNT).then_some(1.0 / self.fs);
+        // A column without a unit may also count days, or samples unless it is Unix time.
+        let sample = unix_unit(self.first).is_none().then_some(1.0 / self.fs);
         TimeUnit::ALL.map(TimeUnit::seconds).into_iter().chain(sample).chain([DAY]).find(fits)
     }
 

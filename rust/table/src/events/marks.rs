@@ -50,7 +50,7 @@ pub fn events_of_marks(name: &str, runs: &Runs, rows: usize, grid: &Grid) -> Res
 
 /// The rows of each run.
 fn rows_of(runs: &Runs, rows: usize) -> impl Iterator<Item = Range<usize>> {
-    let starts = runs.starts.iter().map(|&start| start as usize);
+    let starts = runs.starts.iter().copied();
     starts.clone().zip(starts.skip(1).chain([rows])).map(|(start, end)| start..end)
 }
 

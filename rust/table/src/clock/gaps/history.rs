@@ -70,8 +70,8 @@ impl History {
         self.fit_floor();
         if falls.len() > 2 {
             // The floor of only a few packets can be off by more.
-            let doubt = if self.placed.len() < CATCH_UP_PACKETS / 2 { 2.0 } else { 1.0 };
-            self.jitter = self.jitter.max(doubt * lower_median(&mut falls));
+            let margin = if self.placed.len() < CATCH_UP_PACKETS / 2 { 2.0 } else { 1.0 };
+            self.jitter = self.jitter.max(margin * lower_median(&mut falls));
         }
         self.set_shortest_gap(packet_length);
     }

@@ -1,0 +1,267 @@
+//! A table whose rows come one by one. Its layout, titles, roles and numbers are those of a file.
+
+use std::collections::VecDeque;
+
+use itertools::Itertools;
+use painfeat_core::engine::feature::Kind;
+
+use super::queue::Queue;
+use super::{ModelSignal, at_line, wrong_cell_count};
+use crate::cells::number_of;
+use crate::columns::Columns;
+use crate::message::listed;
+use crate::names::Channel;
+use crate::names::choice::resolve_all;
+use crate::names::time_columns::is_named_like_a_clock;
+use crate::names::units::Conversion;
+use crate::read::Table;
+use crate::read::timestamps::Timestamps;
+use crate::stats::{share, steps};
+use crate::text::layout::{Layout, Preview, find_layout, rows_with_digits};
+use crate::text::rows::Splitter;
+use crate::{EmptyRows, LiveClock, Placed, ReadOptions, Result, Role};
+
+/// A column that is read, and what becomes of its samples.
+struct Source {
+    place: usize,
+    signal: usize,
+    conversion: Conversion,
+}
+
+pub(super) struct TableLines {
+    table: Table,
+    layout: Layout,
+    splitter: Splitter,
+    sources: Vec<Source>,
+    /// A row that ends before so many cells is garbled, and its cells may have shifted.
+    fewest_cells: usize,
+    clock: Option<RunClock>,
+    stamps: Timestamps,
+    /// The samples of the rows that the clock has not placed yet.
+    waiting: VecDeque<f64>,
+}
+
+/// The clock of the present run.
+struct RunClock {
+    clock: LiveClock,
+    /// Gives one that has had no row, for the next run.
+    fresh: Box<dyn Fn() -> LiveClock + Send + Sync>,
+    /// The last row's time, and its cells that number the run.
+    time: f64,
+    run: Vec<String>,
+}
+
+impl TableLines {
+    /// Understands a table from its first `lines`, of which `rows` are the last few that look like
+    /// rows.
+    pub fn new(
+        lines: &str,
+        rows: &[String],
+        signals: &[ModelSignal],
+        options: &ReadOptions,
+    ) -> Result<Self> {
+        let sample = if rows.is_empty() {
+            rows_with_digits(lines)
+        } else {
+            rows.iter().map(String::as_str).collect()
+        };
+        let (layout, preview) = find_layout(lines, &sample, None, options)?;
+        let table = Self::with_layout(layout, &preview, signals, options);
+        table.map_err(at_line(layout.header_lines.max(1)))
+    }
+
+    fn with_layout(
+        layout: Layout,
+        preview: &Preview,
+        signals: &[ModelSignal],
+        options: &ReadOptions,
+    ) -> Result<Self> {
+        let Some(fs) = options.fs else {
+            refuse!(
+                "the rows of a table have one rate, but {} gives several: start each line with its signal",
+                options.interface.setting("fs")
+            );
+        };
+        let (mut table, sources) = sources_in(preview, signals, options)?;
+        let optional = sources.iter().filter(|source| signals[source.signal].is_optional);
+        let optional = optional.map(|source| source.place).collect();
+        table.narrow(sources.iter().map(|source| source.place).collect(), optional);
+
+        let mut clock = None;
+        if let Some(column) = table.roles.clock {
+            let unit = table.time_unit()?;
+            let counts =
+                preview.cells(column.place).into_iter().filter_map(number_of).collect_vec();
+            let is_counter = unit.is_none()
+                && !is_named_like_a_clock(table.name(column.place))
+                && share(steps(&counts).map(|step| step == 1.0)) > 0.5;
+            let interface = options.interface;
+            let fresh = Box::new(move || LiveClock::new(fs, unit, is_counter, interface));
+            clock = Some(RunClock { clock: fresh(), fresh, time: f64::NAN, run: Vec::new() });
+        }
+        Ok(Self {
+            table,
+            layout,
+            splitter: Splitter::new(layout, layout.header_lines + 1),
+            sources,
+            fewest_cells: preview
+                .sample
+                .iter()
+                .map(Vec::len)
+                .min()
+                .unwrap_or_default()
+                .min(preview.textual.len()),
+            clock,
+            stamps: Timestamps::default(),
+            waiting: VecDeque::new(),
+        })
+    }
+
+    pub fn add(&mut self, line: &str, number: usize, queue: &mut Queue) -> Result<()> {
+        if line.trim().is_empty() {
+            self.splitter.skip_line();
+            return Ok(());
+        }
+        self.add_row(line, queue).map_err(at_line(number))
+    }
+
+    fn add_row(&mut self, line: &str, queue: &mut Queue) -> Result<()> {
+        let cells = self.layout.cells_in(line);
+        if cells.len() < self.fewest_cells {
+            return Err(wrong_cell_count(self.fewest_cells, &cells));
+        }
+        let (request, options) = (self.table.request(), &self.table.options);
+        let mut row = self.splitter.columns(&format!("{line}\n"), request, options)?;
+        self.splitter.check_decimal_mark(options)?;
+        if row.rows == 0 {
+            return Ok(());
+        }
+        self.complete_minutes(&mut row);
+        let times = self.table.take_times(&mut row, &mut self.stamps)?;
+        let samples = self.sources.iter().zip(&row.numbers);
+        self.waiting.extend(samples.map(|(source, column)| source.conversion.apply(column[0])));
+        match times[..] {
+            [time] => self.follow(time, row, queue),
+            _ => {
+                self.pass_on(Placed::Row, queue);
+                Ok(())
+            }
+        }
+    }
+
+    /// A file's `05:30` could be hours or minutes. Here the stated rate would refuse the wrong one.
+    fn complete_minutes(&self, row: &mut Columns) {
+        if self.table.roles.clock.is_some_and(|clock| clock.is_text)
+            && let Some(cell) = row.texts.last_mut().and_then(|runs| runs.cells.first_mut())
+            && cell.matches(':').count() == 1
+            && !cell.contains(['-', '/'])
+        {
+            cell.insert_str(0, "0:");
+        }
+    }
+
+    /// Hands the clock a row's time. As in a file, time may start again where another run does,
+    /// and one sample is then missing.
+    fn follow(&mut self, time: f64, row: Columns, queue: &mut Queue) -> Result<()> {
+        let run = row.texts.into_iter().flat_map(|runs| runs.cells).collect_vec();
+        if self.clock.as_ref().is_some_and(|last| time < last.time && run != last.run) {
+            self.finish(queue)?;
+            queue.push_gap(1);
+            self.clock.iter_mut().for_each(|last| last.clock = (last.fresh)());
+        }
+        let Some(present) = &mut self.clock else { return Ok(()) };
+        if !time.is_nan() {
+            (present.time, present.run) = (time, run);
+        }
+        let result = present.clock.push(time);
+        self.pass_on_placed(queue);
+        result
+    }
+
+    /// Places the rows that still wait.
+    pub fn finish(&mut self, queue: &mut Queue) -> Result<()> {
+        let result = self.clock.as_mut().map_or(Ok(()), |present| present.clock.finish());
+        self.pass_on_placed(queue);
+        result
+    }
+
+    fn pass_on_placed(&mut self, queue: &mut Queue) {
+        while let Some(placed) = self.clock.as_mut().and_then(|present| present.clock.next_placed())
+        {
+            self.pass_on(placed, queue);
+        }
+    }
+
+    fn pass_on(&mut self, placed: Placed, queue: &mut Queue) {
+        match placed {
+            Placed::Gap(rows) => queue.push_gap(rows),
+            Placed::Row => {
+                for (source, sample) in
+                    self.sources.iter().zip(self.waiting.drain(..self.sources.len()))
+                {
+                    queue.push(source.signal, sample);
+                }
+            }
+        }
+    }
+
+    pub fn header_lines(&self) -> usize {
+        self.layout.header_lines
+    }
+
+    pub fn notes(&self) -> &[String] {
+        &self.table.roles.notes
+    }
+}
+
+/// Gives the columns their roles, and finds those of each signal.
+fn sources_in(
+    preview: &Preview,
+    signals: &[ModelSignal],
+    options: &ReadOptions,
+) -> Result<(Table, Vec<Source>)> {
+    let channels = preview.channels()?;
+    let kind_of = |channel: &Channel| match options.role_of(channel) {
+        Some(Role::Signal(kind)) => Some(kind),
+        Some(_) => None,
+        None => channel.kind(),
+    };
+    let kinds = channels.iter().filter_map(kind_of).collect_vec();
+    let has_axes = kinds.iter().filter(|&&kind| kind == Kind::Acc).count() == 3;
+    let wanted = signals.iter().enumerate().filter(|(_, signal)| has_axes || !signal.is_optional);
+    let wanted = wanted.collect_vec();
+    if preview.head.is_empty() && wanted.len() > 1 && kinds.is_empty() {
+        let names = wanted.iter().map(|(_, signal)| &signal.name).join(", ");
+        refuse!("start each line with its signal, or the input with titles: {names}");
+    }
+
+    // A model's only signal takes the other columns, unless a title says what they measure.
+    let is_titled = |name: &str| channels.iter().any(|channel| channel.name == name);
+    let takes_all = kinds.is_empty() && matches!(wanted[..], [(_, only)] if !is_titled(&only.name));
+    let mut options = ReadOptions { empty_rows: Some(EmptyRows::Gap), ..options.clone() };
+    options.signals =
+        (!takes_all).then(|| wanted.iter().map(|(_, signal)| signal.name.clone()).collect());
+    if takes_all && preview.head.is_empty() && channels.len() == wanted[0].1.axes {
+        options.time.get_or_insert_default(); // No column is to spare for a clock.
+    }
+    let table = Table::new(preview, channels, &options)?;
+    let read = table.roles.signals.iter().map(|&place| table.roles.channels[place].clone());
+    let (places, offered) = options.renamed(&read.collect_vec())?;
+
+    let mut sources = Vec::new();
+    for (signal, needed) in wanted {
+        let chosen = match takes_all && offered.len() == needed.axes {
+            true => (0..needed.axes).collect(),
+            false => resolve_all(std::slice::from_ref(&needed.name), &offered, options.interface)?,
+        };
+        if chosen.len() != needed.axes {
+            let titles = listed(chosen.iter().map(|&place| &offered[place].name));
+            refuse!("{} needs {} column(s), got {titles}", needed.name, needed.axes);
+        }
+        for choice in chosen {
+            let conversion = needed.conversion_from(&offered[choice])?;
+            sources.push(Source { place: table.roles.signals[places[choice]], signal, conversion });
+        }
+    }
+    Ok((table, sources))
+}
