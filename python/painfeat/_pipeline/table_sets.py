@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import dropwhile
 from typing import Any
@@ -41,6 +41,14 @@ class TableSets:
         self._by_signal = self._sets
         if not self.signals:  # Only its record can tell what the one signal is called.
             self._by_signal = dict.fromkeys((record or {}).get("signals", []), self._sets[""])
+
+    def by_signal(self, columns: Sequence[str]) -> list[list[str]]:
+        """Group some columns by their signal. Those that name none are one group."""
+        groups: dict[str, list[str]] = {}
+        for column in columns:
+            named = (signal for signal in self.signals if column.startswith(signal + AFTER_SIGNAL))
+            groups.setdefault(max(named, key=len, default=""), []).append(column)
+        return list(groups.values())
 
     def knows(self, name: str) -> bool:
         """Tell a signal, a set or ``SIGNAL:set`` from the name of a mere column."""

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._core import listed
 from .._engine.arrays import as_floats
+from .._pipeline.table_sets import TableSets
 from .._sklearn.labels import as_column, as_subjects
 from .._util.arg_names import arg_name
 from .._util.parameters import flag
@@ -40,6 +41,8 @@ class Dataset(NamedTuple):
     lost_labels: list[Any]
     #: Whether windows overlap, or None if their times cannot tell.
     overlap: bool | None
+    #: For a set of several signals: the places of each one's columns.
+    signals: Mapping[str, list[Indices]]
     #: For a set that holds samples: the transformer to its features, which each fold fits anew.
     learners: Mapping[str, Any] = {}
 
@@ -142,7 +145,16 @@ def usable_windows(
         warn(UserWarning(f"subject(s) {listed(gone)} have no usable window, and are left out"))
     # Without times, each window is a run.
     runs = np.arange(len(rows)) if starts is None else runs_of(starts.iloc[rows], labels, codes)
-    return Dataset(sets, labels, codes, names.tolist(), rows, runs, lost_labels, overlap)
+    signals = {name: _columns_by_signal(table) for name, table in by_name(X).items()}
+    return Dataset(sets, labels, codes, names.tolist(), rows, runs, lost_labels, overlap, signals)
+
+
+def _columns_by_signal(X: object) -> list[Indices]:
+    if not isinstance(X, pd.DataFrame):
+        return []
+    names = list(map(str, X.columns))
+    signals = TableSets(names, X.attrs.get("painfeat")).by_signal(names)
+    return [np.flatnonzero(np.isin(names, columns)) for columns in signals]
 
 
 def _flattened(X: object) -> Floats:

@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 from joblib import parallel_config
 from numpy.typing import NDArray
-from scipy.special import softmax
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
 
@@ -22,6 +21,7 @@ from .._pipeline.scheduling import connected
 from .._util.parameters import count, flag, jobs
 from .._util.types import Floats
 from ._data import Dataset
+from ._fusion import lacks_a_signal
 from ._model_spec import ModelSpec, seeded
 from ._models import Estimator
 from ._runs import Indices, Splits
@@ -79,7 +79,8 @@ class CrossValidation:
         """Give the first columns of each fold's predictions, and the fit that gives the others."""
         X, learner = data.sets[set_name], data.learners.get(set_name)
         windows = data._replace(sets={}, learners={})  # A worker is sent only the set it needs.
-        fit_fold = partial(_fit_fold, X, windows, problem.classes, learner, spec)
+        signals = data.signals.get(set_name, ())
+        fit_fold = partial(_fit_fold, X, signals, windows, problem.classes, learner, spec)
         top = {} if spec.top is None else {"top": spec.top}
         keys = {"features": set_name, "model": spec.title, **top, **problem.conditions}
         is_random = callable(problem.folds) or spec.is_random or learner is not None
@@ -107,6 +108,7 @@ class CrossValidation:
 
 def _fit_fold(
     X: Floats,
+    signals: Sequence[Indices],
     data: Dataset,
     classes: list[Any],
     learner: Estimator,
@@ -129,35 +131,25 @@ def _fit_fold(
         features, timing = _learn_features(learner, X_train, y, subjects, X_test)
         X_train, X_test = np.split(features, [len(X_train)])
         tuned |= getattr(learner, "best_params_", {})
-    model = spec.fitted(X_train, y, subjects, seed, data.runs[train])
+    if not lacks_a_signal(X_test, signals).any():
+        signals = ()  # No single model would be asked.
+    model = spec.fused(X_train, y, subjects, seed, data.runs[train], signals)
 
-    predicted = np.ravel(model.predict(X_test))
+    predicted, of_trained = model.run(X_test)
     columns = {
         "subject": np.asarray(data.subject_names)[data.subjects[test]],
         "window": data.rows[test],
         "truth": data.y[test],
         "prediction": trained_classes[predicted.astype(np.intp)] if classes else predicted,
     }
-    if classes and (of_trained := probabilities(model, X_test)) is not None:
+    if of_trained is not None:
         of_all = np.zeros((len(test), len(classes)))
         of_all[:, is_trained] = of_trained
         columns |= dict(zip(map(probability_of, classes), of_all.T, strict=True))
     if spec.grid:
-        tuned |= getattr(model[-1], "best_params_", {})
+        tuned |= getattr(model.joint[-1], "best_params_", {})
     settings = [f"{name.removeprefix('estimator__')}={value}" for name, value in tuned.items()]
     return columns | ({"tuned": ", ".join(settings)} if settings else {}) | timing
-
-
-def probabilities(model: Estimator, X: Floats) -> Floats | None:
-    """Give a model's probabilities, or else the softmax of its margins, which keeps their order."""
-    if hasattr(model, "predict_proba"):
-        return np.asarray(model.predict_proba(X))
-    if not hasattr(model, "decision_function"):
-        return None
-    margins = model.decision_function(X)
-    if margins.ndim == 1:
-        margins = np.c_[np.zeros_like(margins), margins]
-    return np.asarray(softmax(margins, axis=1))
 
 
 def _learn_features(

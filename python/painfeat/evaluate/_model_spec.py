@@ -1,6 +1,6 @@
 """Everything that is learned from a fold's training windows, as one pipeline."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,8 +17,9 @@ from sklearn.utils import get_tags
 
 from .._util.arg_names import arg_name
 from .._util.parameters import count, flag, one_of
-from .._util.types import Floats
+from .._util.types import Floats, Mask
 from ._estimators import EqualPriors
+from ._fusion import FusedModel, single_models, used_by
 from ._models import CLASSIFIERS, REGRESSORS, Estimator, Grid, NamedModel
 from ._runs import Indices, Splits, split_by_run, too_few_runs
 
@@ -83,6 +84,31 @@ class ModelSpec:
                 model.set_params(**{name: self._inner_folds(splitter, y, subjects, runs)})
         pipeline = Pipeline([*steps, ("model", model)]).set_output(transform="default")
         return seeded(pipeline, seed).fit(X, y)
+
+    def fused(
+        self,
+        X: Floats,
+        y: NDArray[Any],
+        subjects: Indices,
+        seed: int,
+        runs: Indices,
+        signals: Sequence[Indices],
+    ) -> FusedModel:
+        """Fit the joint model, and one for each signal of which it uses some of these columns."""
+        joint = self.fitted(X, y, subjects, seed, runs)
+        used = [columns[used_by(joint)[columns]] for columns in signals]
+        used = [columns for columns in used if len(columns)]
+        if len(used) < 2:
+            return FusedModel(joint, self.is_classifier)
+        single = replace(self, top=None)
+
+        def fit(rows: Mask, columns: Indices) -> Pipeline:
+            return single.fitted(
+                X[np.ix_(rows, columns)], y[rows], subjects[rows], seed, runs[rows]
+            )
+
+        classes = y if self.is_classifier else None
+        return FusedModel(joint, self.is_classifier, single_models(fit, X, classes, used))
 
     def _search(self, model: Estimator, grid: Grid, splits: Splits) -> Estimator:
         """Search the grid, without the numbers of neighbours that some fold is too small for."""

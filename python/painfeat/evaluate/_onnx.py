@@ -28,7 +28,7 @@ from .._model.runtime import CHECKSUM, INPUT, RECIPE, UNSEALED, onnx_library, se
 from .._util.types import Floats, Mask
 from ._converter import import_skl2onnx
 from ._estimators import EqualPriors
-from ._folds import probabilities
+from ._fusion import probabilities, used_by
 from ._models import Estimator
 
 #: The most that a stored model may be off. It grows with a regression's largest prediction over 1.
@@ -106,13 +106,6 @@ class _Graph:
         )
         helper.set_model_props(model, {RECIPE: recipe, CHECKSUM: UNSEALED})
         return sealed(model.SerializeToString())
-
-
-def used_by(pipeline: Pipeline) -> Mask:
-    """Mark the columns that pass the pipeline's selection."""
-    steps = pipeline.named_steps
-    is_used = steps["select"].get_support() if "select" in steps else True
-    return np.broadcast_to(is_used, pipeline.n_features_in_)
 
 
 def as_onnx(pipeline: Pipeline, X: Floats, is_classifier: bool, recipe: str) -> bytes:

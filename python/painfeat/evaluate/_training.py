@@ -20,10 +20,11 @@ from . import _calibrating
 from ._classification import stratified
 from ._data import usable_windows
 from ._folds import CrossValidation
+from ._fusion import used_by
 from ._guards import MOST_CLASSES
 from ._model_spec import ModelSpec, model_specs
 from ._models import CLASSIFIERS, REGRESSORS, Estimator, Grid
-from ._onnx import as_onnx, used_by
+from ._onnx import as_onnx
 from ._regression import independent
 from ._scores import metrics_of
 from ._stored_recipe import checked_record, in_recorded_order, signals_of, window_settings

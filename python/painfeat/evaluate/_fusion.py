@@ -1,0 +1,113 @@
+"""A model of several signals that still predicts where some of them are flagged or missing."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+from sklearn.pipeline import Pipeline
+
+from .._util.types import Floats, Mask
+from ._models import Estimator
+from ._runs import Indices
+
+#: A signal that is usable in fewer training windows gets no model of its own.
+_FEWEST_WINDOWS = 20
+
+
+@dataclass(frozen=True)
+class SignalModel:
+    """One signal's columns, and a model of those alone if one could be fitted."""
+
+    columns: Indices
+    model: Pipeline | None
+
+
+@dataclass(frozen=True)
+class FusedModel:
+    """The joint model predicts a window that has every signal.
+
+    Any other window gets the mean of its signals' single models. Filling in a whole signal would
+    make the joint model sure of values that nobody measured.
+    """
+
+    joint: Pipeline
+    is_classifier: bool
+    signals: Sequence[SignalModel] = ()
+
+    def run(self, X: Floats) -> tuple[NDArray[Any], Floats | None]:
+        """Give each row's prediction, and its probabilities if the model has any."""
+        predictions = np.ravel(self.joint.predict(X))
+        joint = self._estimates(self.joint, X)
+        if joint is None:
+            return predictions, None
+        totals, counts = np.zeros(joint.shape), np.zeros(len(X))
+        is_partial = lacks_a_signal(X, [signal.columns for signal in self.signals])
+        for signal in self.signals:
+            rows = is_partial & _has_values(X, signal.columns)
+            if signal.model is not None and rows.any():
+                totals[rows] += self._estimates(signal.model, X[np.ix_(rows, signal.columns)])
+                counts[rows] += 1
+        rows = counts > 0
+        joint[rows] = totals[rows] / counts[rows, None]
+        if not self.is_classifier:
+            return joint[:, 0], None
+        predictions[rows] = joint[rows].argmax(axis=1)
+        return predictions, joint
+
+    def _estimates(self, model: Pipeline, X: Floats) -> Floats | None:
+        if self.is_classifier:
+            return probabilities(model, X)
+        return np.array(model.predict(X), np.float64).reshape(-1, 1)
+
+
+def single_models(
+    fit: Callable[[Mask, Indices], Pipeline],
+    X: Floats,
+    classes: NDArray[Any] | None,
+    signals: Sequence[Indices],
+) -> list[SignalModel]:
+    """Fit each signal's columns on the rows that have values in them. `classes` are the rows'."""
+    models = []
+    for columns in signals:
+        rows, model = _has_values(X, columns), None
+        has_each_class = classes is None or set(classes[rows]) == set(classes)
+        if has_each_class and rows.sum() >= _FEWEST_WINDOWS:
+            with suppress(ValueError):  # A user's model can need all columns, or more windows.
+                model = fit(rows, columns)
+        models.append(SignalModel(columns, model))
+    return models
+
+
+def lacks_a_signal(X: Floats, signals: Sequence[Indices]) -> Mask:
+    """Mark the rows in which all columns of some signal are NaN."""
+    lacks = np.zeros(len(X), bool)
+    for columns in signals:
+        lacks |= ~_has_values(X, columns)
+    return lacks
+
+
+def _has_values(X: Floats, columns: Indices) -> Mask:
+    return np.asarray(~np.isnan(X[:, columns]).all(axis=1))
+
+
+def probabilities(model: Estimator, X: Floats) -> Floats | None:
+    """Give a model's probabilities, or else the softmax of its margins, which keeps their order."""
+    if hasattr(model, "predict_proba"):
+        return np.array(model.predict_proba(X), np.float64)
+    if not hasattr(model, "decision_function"):
+        return None
+    margins = model.decision_function(X)
+    if margins.ndim == 1:
+        margins = np.c_[np.zeros_like(margins), margins]
+    return np.asarray(softmax(margins, axis=1))
+
+
+def used_by(pipeline: Pipeline) -> Mask:
+    """Mark the columns that pass the pipeline's selection."""
+    steps = pipeline.named_steps
+    is_used = steps["select"].get_support() if "select" in steps else True
+    return np.broadcast_to(is_used, pipeline.n_features_in_)
