@@ -300,7 +300,12 @@ class Stream:
 @final
 class Session:
     def __new__(
-        cls, recipe: str, sensors: Sequence[_Sensor], delay: float | None, rest: _Span | None
+        cls,
+        recipe: str,
+        sensors: Sequence[_Sensor],
+        delay: float | None,
+        rest: _Span | None,
+        wait: float,
     ) -> Self: ...
     @property
     def delay(self) -> float: ...
@@ -397,13 +402,15 @@ def scr_peaks(
 ) -> _Table: ...
 def eda_artefacts(batch: Batch, fs: float, out: _Marks) -> None: ...
 def model_rate(recipe: str, fs: float) -> float | None: ...
-def calibrate(
+def prepare_rows(
     rows: _Floats,
-    start_s: Sequence[float],
-    end_s: Sequence[float],
-    is_rest: Sequence[bool],
-    calibration: float | tuple[str, str],
-) -> int: ...
+    is_usable: _Marks,
+    times: Sequence[Sequence[float]],
+    may_teach: Sequence[bool],
+    widths: Sequence[int],
+    fallback: bool,
+    calibration: float | tuple[str, str] | None,
+) -> list[str | None]: ...
 def are_within(rest: _Span, start_s: Sequence[float], end_s: Sequence[float]) -> list[bool]: ...
 def event_responses(
     batch: Batch, fs: float, thresholds: Thresholds, stimuli: _Floats, start: float, latency: _Span

@@ -77,7 +77,7 @@ def test_predict_writes_each_window_and_goes_on_after_a_bad_file(capsys):
     assert "12 calibrating; 84 predicted" in capsys.readouterr().err
     rows = pd.read_csv("p.csv")
     keys = ["source", "subject", "start_s", "end_s", "quality", "prediction"]
-    assert list(rows) == [*keys, "p_mild", "p_none", "p_severe"]
+    assert list(rows) == [*keys, "p_mild", "p_none", "p_severe", "signals"]
     assert_same_predictions(rows[:24].iloc[:, 1:], from_file("two.onnx"))
 
 

@@ -42,7 +42,7 @@ def test_several_signals_with_faults_and_calibration(fused, sizes):
     live = streamed(fused.stream(RATES), faulty(7), sizes)
     assert_same_predictions(live, fused.predict(as_recording(faulty(7))))
     assert {"calibrating", "ok", "EDA_gap", "EDA_repaired"} < set(live["quality"])
-    assert live["prediction"][live["quality"].str.contains("BVP")].isna().all()
+    assert set(live["signals"][live["quality"].str.contains("BVP")]) == {"TEMP"}  # EDA is flat too.
 
 
 def test_the_delay(model):

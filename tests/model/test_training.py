@@ -12,10 +12,10 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.svm import SVC, SVR
 
 import painfeat as pf
-from painfeat.evaluate._folds import probabilities
+from painfeat.evaluate._fusion import FusedModel, probabilities, used_by
 from painfeat.evaluate._model_spec import ModelSpec, model_specs
 from painfeat.evaluate._models import CLASSIFIERS, REGRESSORS
-from painfeat.evaluate._onnx import as_onnx, used_by
+from painfeat.evaluate._onnx import as_onnx
 from support.models import table_of
 
 UNCONVERTED = ("som", "xgboost")
@@ -38,7 +38,7 @@ def assert_agrees_on_new_rows(name, classes, tune=False, top=None):
     y = np.digitize(score, [0.5, 1.3, 1.9][: classes - 1]) if classes else score
     kind = {"is_classifier": bool(classes), "tune": tune, "top": top, "balanced": True}
     pipeline = model_specs([name], **kind)[0].fitted(X, y, np.arange(300) % 5, 0)
-    session = onnxruntime.InferenceSession(as_onnx(pipeline, X, bool(classes), ""))
+    session = onnxruntime.InferenceSession(as_onnx(FusedModel(pipeline, bool(classes)), X, ""))
     stored = session.run(None, {"features": new[:, used_by(pipeline)]})
     assert_allclose(stored[0], pipeline.predict(new), rtol=0, atol=1e-5)
     if classes:
@@ -121,14 +121,12 @@ def test_settings_and_names_that_two_sets_share_are_kept(folder):
     assert_allclose(predicted, X @ np.linalg.lstsq(X, table["rating"], rcond=None)[0], atol=1e-6)
 
 
-def test_a_window_with_one_flagged_signal_is_not_trained_on(wide):
+def test_a_window_with_one_flagged_signal_is_trained_on_for_the_other(wide):
     table = wide.copy()
     table.loc[:4, [name for name in table if name.startswith("BVP__")]] = np.nan
     train = lambda sets: pf.evaluate.train(table, "hurt", features=sets, model="lda", n_jobs=1)  # noqa: E731
-    assert [train(signals).recipe["scores"]["windows"] for signals in ("EDA", "EDA+BVP")] == [
-        84,
-        79,
-    ]
+    counts = [train(signals).recipe["scores"]["windows"] for signals in ("EDA", "BVP", "EDA+BVP")]
+    assert counts == [84, 79, 84]
 
 
 @pytest.mark.parametrize("name", UNCONVERTED)
@@ -191,9 +189,9 @@ class TestFile:
 
     def test_a_newer_format_and_a_foreign_model(self, model, path):
         graph = onnx.load(path)
-        graph.metadata_props[0].value = json.dumps(model.recipe | {"format": 2})
+        graph.metadata_props[0].value = json.dumps(model.recipe | {"format": 3})
         onnx.save(graph, path)
-        with pytest.raises(ValueError, match=r"format 2, .* upgrade painfeat"):
+        with pytest.raises(ValueError, match=r"format 3, .* upgrade painfeat"):
             pf.Model.load(path)
         del graph.metadata_props[:]
         onnx.save(graph, path)

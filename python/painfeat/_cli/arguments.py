@@ -197,6 +197,10 @@ def _predict(add: _Options) -> None:
     add.seconds("--hop", "seconds from one window's start to the next (default: as trained)")
     add("--rest", "for a model that calibrates on a rest", type=values.as_span, metavar="START,END")
     add.seconds("--delay", "with -, the wait for artefacts (default: 4 in EDA)")
+    about = "with -, how long a sensor may be silent before it is missing (default: 10)"
+    add.seconds("--wait", about)
+    add("--replay", "print a recording's predictions at its pace, as if live", action="store_true")
+    add("--speed", "with --replay, so many times as fast (default: 1)", type=float, metavar="TIMES")
     _add_labels(add, "spans to cut in, whose labels come along")
     _add_events_from(add)
     _add_subject_from(add)

@@ -1,8 +1,11 @@
 """Puts each feature against a subject's first windows, and reads nothing of the future."""
 
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _core
 from .._pipeline.file_order import FileOrder, in_time_order
@@ -20,6 +23,8 @@ Rest: TypeAlias = tuple[float, float]
 
 #: The quality of a usable window that comes before its subject's calibration is over.
 CALIBRATING = "calibrating"
+# A window starts at a whole sample, which can be this share of a hop off its time.
+_ROUNDED_HOPS = 0.05
 
 
 def checked_calibration(calibrate: Any) -> Calibration | None:  # noqa: ANN401
@@ -42,47 +47,103 @@ def checked_rest(rest: Rest | None, calibration: Calibration | None) -> Rest | N
     return rest
 
 
-def calibrated(
-    table: "pd.DataFrame",
-    X: Floats,
-    is_usable: Mask,
-    calibration: Calibration,
-    rest: Rest | None,
-    order: FileOrder,
-) -> tuple[Floats, Mask]:
-    """Give a table's calibrated features, and the usable windows that come too early to have any.
+class Features(NamedTuple):
+    """Some windows, before they are a model's input."""
 
-    `order` has the subjects whose files state when they began.
-    """
-    if lacking := [name for name in ("source", "start_s", "end_s") if name not in table]:
-        raise ValueError(f"calibration needs the table's column {lacking[0]!r}")
-    starts, ends = (table[name].to_numpy(float) for name in ("start_s", "end_s"))
-    if rest:
-        is_rest = np.array(_core.are_within(rest, starts.tolist(), ends.tolist()), bool)
-    else:
-        is_rest = _is_labelled(table, calibration)
-    out, is_early = np.full(X.shape, np.nan), np.zeros(len(X), bool)
-    sources = np.array(table["source"].tolist(), str)
-    subjects, names = table["subject"].factorize(use_na_sentinel=False)
-    for code, subject in enumerate(names):
-        rows = np.flatnonzero(subjects == code)
-        files = in_time_order(list(dict.fromkeys(sources[rows])), order.get(str(subject), ()))
-        places = {name: place for place, name in enumerate(files)}
-        file_places = np.array([places[name] for name in sources[rows]])
-        rows = rows[np.lexsort((starts[rows], file_places))]
-        rows = rows[is_usable[rows]]
-        values = np.ascontiguousarray(X[rows], np.float64)
-        early = _core.calibrate(
-            values, starts[rows].tolist(), ends[rows].tolist(), is_rest[rows].tolist(), calibration
-        )
-        out[rows], is_early[rows[:early]] = values, True
-    return out, is_early
+    #: Each window's ``subject``, ``source``, ``start_s``, ``end_s`` and labels.
+    keys: "pd.DataFrame"
+    X: Floats
+    #: For each window and signal.
+    is_usable: Mask
 
 
-def _is_labelled(table: "pd.DataFrame", calibration: Calibration) -> Mask:
-    if not isinstance(calibration, tuple):
-        return np.zeros(len(table), bool)
-    column, value = calibration
+@dataclass(frozen=True)
+class Preparation:
+    """Makes features a model's input, as a stream does: calibrated, and NaN where of no use."""
+
+    #: Each signal's number of columns, and whether one can be used without the others.
+    widths: list[int]
+    fallback: bool
+    calibration: Calibration | None
+    rest: Rest | None
+    #: The subjects whose files state when they began.
+    order: FileOrder
+
+    def apply(
+        self, features: Features, hop: float | None, unlabelled: Callable[[], Features | None]
+    ) -> tuple[Floats, NDArray[np.object_]]:
+        """Give the input, and for a usable window of which nothing remains, the cause.
+
+        A stream calibrates on its first seconds. Where labels left those out of windows that slide
+        by `hop`, the calibration learns from the same files' `unlabelled` windows.
+        """
+        X, causes = self._prepared(features, None)
+        is_by_seconds = isinstance(self.calibration, float)
+        if is_by_seconds and hop and _skips_the_opening(features.keys, causes, hop):
+            return self._prepared(features, unlabelled())
+        return X, causes
+
+    def _prepared(
+        self, features: Features, unlabelled: Features | None
+    ) -> tuple[Floats, NDArray[np.object_]]:
+        import pandas as pd
+
+        keys, X, is_usable = features
+        count, may_teach = len(X), self._may_teach(keys)
+        if unlabelled:
+            keys = pd.concat([keys, unlabelled.keys], ignore_index=True)
+            X, is_usable = np.r_[X, unlabelled.X], np.r_[is_usable, unlabelled.is_usable]
+            may_teach = np.arange(len(X)) >= count
+        times = keys[["start_s", "end_s"]].to_numpy(float)
+        out, causes = np.full(X.shape, np.nan), np.full(len(X), None)
+        for rows in self._in_order(keys):
+            values = np.ascontiguousarray(X[rows], np.float64)
+            causes[rows] = _core.prepare_rows(
+                values,
+                np.ascontiguousarray(is_usable[rows]),
+                times[rows].tolist(),
+                may_teach[rows].tolist(),
+                self.widths,
+                self.fallback,
+                self.calibration,
+            )
+            out[rows] = values
+        return out[:count], causes[:count]
+
+    def _may_teach(self, keys: "pd.DataFrame") -> Mask:
+        if lacking := [name for name in ("source", "start_s", "end_s") if name not in keys]:
+            raise ValueError(f"calibration needs the table's column {lacking[0]!r}")
+        if self.rest:
+            starts, ends = keys["start_s"].tolist(), keys["end_s"].tolist()
+            return np.array(_core.are_within(self.rest, starts, ends), bool)
+        if isinstance(self.calibration, tuple):
+            return _is_labelled(keys, *self.calibration)
+        return np.ones(len(keys), bool)
+
+    def _in_order(self, keys: "pd.DataFrame") -> Iterator[NDArray[np.intp]]:
+        """Give each subject's rows, by file and by time."""
+        sources, starts = np.array(keys["source"].tolist(), str), keys["start_s"].to_numpy(float)
+        for subject, rows in keys.groupby("subject", dropna=False, observed=True).indices.items():
+            stated = self.order.get(str(subject), ())
+            files = in_time_order(list(dict.fromkeys(sources[rows])), stated)
+            places = {name: place for place, name in enumerate(files)}
+            of_subject = np.asarray(rows)
+            file_places = np.array([places[name] for name in sources[of_subject]])
+            yield of_subject[np.lexsort((starts[of_subject], file_places))]
+
+
+def _skips_the_opening(keys: "pd.DataFrame", causes: NDArray[np.object_], hop: float) -> bool:
+    """Tell whether labels left out any of the windows that a calibration by seconds should take."""
+    for rows in keys.groupby(["subject", "source"], observed=True).indices.values():
+        starts = keys["start_s"].to_numpy(float)[rows]
+        last = starts[causes[rows] == CALIBRATING].max(initial=-1)
+        opening = np.unique(starts[starts <= last])
+        if (np.abs(opening / hop - np.arange(len(opening))) > _ROUNDED_HOPS).any():
+            return True
+    return False
+
+
+def _is_labelled(table: "pd.DataFrame", column: str, value: str) -> Mask:
     if column not in table:
         raise ValueError(f"calibration is on {column}={value}, but there is no label {column!r}")
     # A missing label makes whole numbers floats.

@@ -1,19 +1,18 @@
 """Predictions for recordings, through the pipeline that made the training table."""
 
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from .. import _core
 from .._pipeline.assignment import TableSignal
 from .._pipeline.extraction import Extraction, find_files
-from .._pipeline.file_order import FileOrder
 from .._pipeline.measurers import Measurer, measurer_for
 from .._pipeline.record import TRIAL_TYPES
 from .._pipeline.rows import FileReport, Rows, keys_of, values_of
@@ -26,10 +25,10 @@ from .._readers.source import LabelledRecording, Source
 from .._signal.recording import Recording, standardised
 from .._util.arg_names import arg_name
 from .._util.parameters import jobs
-from .._util.types import AnyPath
+from .._util.types import AnyPath, Floats
 from .._util.warnings import warn
-from .calibration import CALIBRATING, Rest, calibrated
-from .recipe import NO_FEATURES, PREDICTED, ModelRecipe, SignalRecipe, resampling_note
+from .calibration import CALIBRATING, Features, Preparation, Rest
+from .recipe import PREDICTED, ModelRecipe, SignalRecipe, resampling_note
 from .runtime import Runtime
 
 
@@ -58,7 +57,7 @@ def settings_of(
     subject_from: str | None,
 ) -> TableSettings:
     """Ask for the model's columns alone. With a `hop`, windows slide even if it knew events."""
-    names = _names(recipe.signals, signal)
+    names = names_in_files(recipe.signals, signal)
     requests = [
         Request(name, feature_set.name, feature_set)
         for name, sets in zip(names, recipe.sets, strict=True)
@@ -93,7 +92,9 @@ def settings_of(
     )
 
 
-def _names(signals: list[SignalRecipe], renaming: str | Mapping[str, str] | None) -> list[str]:
+def names_in_files(
+    signals: list[SignalRecipe], renaming: str | Mapping[str, str] | None
+) -> list[str]:
     """Give what the recordings call each of the model's signals."""
     titles = [signal.title for signal in signals]
     if isinstance(renaming, str) and len(signals) > 1:
@@ -158,7 +159,7 @@ def predict(
     if not isinstance(inputs, Recording):
         extraction, reports = started(recipe, inputs, labels, settings, rest, n_jobs)
         batches = _rows_of(reports, extraction.notes)
-        return predictions_of(runtime, batches, extraction.label_columns, extraction.order, rest)
+        return predictions_of(runtime, batches, extraction, rest, n_jobs)
     if labels is not None:
         raise ValueError("labels go with files, and not with a recording that is read already")
     label_columns = ["event", *TRIAL_TYPES] if settings.events else []
@@ -166,7 +167,9 @@ def predict(
     threads = _core.thread_count(jobs(n_jobs))
     job = Job(settings=settings, measurer_for=partial(_measurer_for, recipe), n_jobs=threads)
     batches = _rows_of(process([InMemory("", inputs.subject, recording=inputs)], job), [])
-    return predictions_of(runtime, batches, label_columns, {}, rest)
+    features = _features_of(recipe, batches, label_columns)
+    preparation = Preparation(recipe.widths, recipe.fallback, recipe.calibration, rest, {})
+    return _predicted(runtime, features.keys, *preparation.apply(features, None, lambda: None))
 
 
 def _rows_of(reports: Iterable[FileReport], earlier_notes: list[str]) -> list[Rows]:
@@ -194,35 +197,44 @@ def _require_rest(recipe: ModelRecipe, labels: Iterable[str], rest: Rest | None)
 def predictions_of(
     runtime: Runtime,
     batches: list[Rows],
-    labels: Iterable[str],
-    order: FileOrder,
+    extraction: Extraction,
     rest: Rest | None,
+    n_jobs: int | None,
 ) -> pd.DataFrame:
-    """Give a row for each window, with a prediction unless it is flagged or calibrates."""
-    recipe, table = runtime.recipe, pd.DataFrame(keys_of(batches, labels))
-    if taken := [name for name in recipe.outputs if name in table]:
+    """Give a row for each window of some files, with a prediction unless none can be made."""
+    recipe, settings = runtime.recipe, extraction.settings
+
+    def unlabelled() -> Features:
+        whole = copy(extraction)
+        whole.sources = [replace(source, labels=None) for source in extraction.sources]
+        reports = whole.run(n_jobs, measurer_for=partial(_measurer_for, recipe))
+        return _features_of(recipe, [rows for report in reports for rows in report.rows], [])
+
+    features = _features_of(recipe, batches, extraction.label_columns)
+    preparation = Preparation(
+        recipe.widths, recipe.fallback, recipe.calibration, rest, extraction.order
+    )
+    hop = None if settings.events else settings.hop or settings.window
+    return _predicted(runtime, features.keys, *preparation.apply(features, hop, unlabelled))
+
+
+def _features_of(recipe: ModelRecipe, batches: list[Rows], labels: Iterable[str]) -> Features:
+    qualities = [row for rows in batches for row in zip(*rows.qualities.values(), strict=True)]
+    is_usable = np.isin(np.reshape(qualities, (-1, len(recipe.signals))), PREDICTED)
+    keys = pd.DataFrame(keys_of(batches, labels))
+    return Features(keys, values_of(batches, len(recipe.columns)), is_usable)
+
+
+def _predicted(
+    runtime: Runtime, keys: pd.DataFrame, X: Floats, causes: NDArray[np.object_]
+) -> pd.DataFrame:
+    outputs = runtime.recipe.outputs
+    if taken := [name for name in outputs if name in keys]:
         raise ValueError(f"the label {taken[0]!r} has the name of another column: rename it")
-    X = values_of(batches, len(recipe.columns))
-    is_usable = np.fromiter(_are_usable(batches), bool)
-    is_blank = is_usable & np.isnan(X).all(axis=1)
-    table.loc[is_blank, "quality"] = NO_FEATURES
-    is_usable &= ~is_blank
-    if recipe.calibration:
-        X, is_early = calibrated(table, X, is_usable, recipe.calibration, rest, order)
-        table.loc[is_early, "quality"] = CALIBRATING
-        is_usable &= ~is_early
-        for name in sorted({*table["subject"][is_early]} - {*table["subject"][is_usable]}):
-            warn(UserWarning(f"the calibration of {name!r} never ends, so nothing is predicted"))
-    predictions: Any = np.full(len(X), None if recipe.classes else np.nan)
-    probabilities = np.full((len(X), len(recipe.outputs) - 1), np.nan)
-    # The nearest neighbours hold a distance for each row and training window.
-    for rows in np.array_split(np.flatnonzero(is_usable), 1 + is_usable.sum() // 256):
-        if len(rows):
-            predictions[rows], probabilities[rows] = runtime.run(X[rows])
-    return table.assign(**dict(zip(recipe.outputs, [predictions, *probabilities.T], strict=True)))
-
-
-def _are_usable(batches: list[Rows]) -> Iterator[bool]:
-    for rows in batches:
-        for by_signal in zip(*rows.qualities.values(), strict=True):
-            yield all(quality in PREDICTED for quality in by_signal)
+    table = keys.assign(**dict(zip(outputs, runtime.run(X), strict=True)))
+    table["quality"] = table["quality"].mask(pd.notna(causes), causes)
+    subjects = table["subject"]
+    waiting = {*subjects[causes == CALIBRATING]} - {*subjects[table["prediction"].notna()]}
+    for name in sorted(waiting):
+        warn(UserWarning(f"the calibration of {name!r} never ends, so nothing is predicted"))
+    return table

@@ -1,5 +1,6 @@
 """Predictions from samples that arrive piece by piece."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -17,7 +18,7 @@ from .._util.parameters import finite, positive
 from .._util.types import Floats
 from .._util.warnings import warn
 from .calibration import CALIBRATING, Rest, checked_rest
-from .recipe import NO_FEATURES, PREDICTED, ModelRecipe, SignalRecipe, extra_axes, resampling_note
+from .recipe import NO_FEATURES, ModelRecipe, SignalRecipe, extra_axes, resampling_note
 from .runtime import Runtime
 
 T = TypeVar("T")
@@ -43,6 +44,7 @@ class ModelStream:
         hop: float | None,
         delay: float | None,
         rest: Rest | None,
+        wait: float,
     ) -> None:
         self._runtime = runtime
         recipe = runtime.recipe
@@ -52,7 +54,10 @@ class ModelStream:
         extra = extra_axes(recipe.signals)
         taken = [*recipe.signals, *extra]
         self._titles = [signal.title for signal in taken]
-        rates = self._by_place(fs if isinstance(fs, Mapping) else dict.fromkeys(self._titles, fs))
+        stated = fs if isinstance(fs, Mapping) else dict.fromkeys(self._titles, fs)
+        # One device's rates serve any model, whichever of its signals that takes.
+        self._unneeded = {name for name in stated if not self._places_of(name)}
+        rates = self._by_place(stated)
         if lacking := [name for place, name in enumerate(self.signals) if place not in rates]:
             raise ValueError(
                 f"the model needs {lacking[0]} too, and {arg_name('fs')} lacks its rate"
@@ -68,6 +73,7 @@ class ModelStream:
             [sensor_of(empty) for empty in self._empty_signals],
             None if delay is None else finite("delay", delay),
             rest,
+            math.inf if wait == math.inf else positive("wait", wait),
         )
         self._axes_place = next((at for at, signal in enumerate(taken) if signal.is_vector), -1)
         self._axes_fs = rates.get(self._axes_place)
@@ -75,11 +81,16 @@ class ModelStream:
         if self._axes_fs is not None and (isinstance(fs, Mapping) or not extra):
             self._push_axes(())
         self.delay = self._session.delay
-        prediction, *probabilities = recipe.outputs
-        self._blank = (None if recipe.classes else np.nan, *[np.nan for _ in probabilities])
+        #: The first magnitudes of a model's acceleration, until there are enough to check its unit.
+        self._first_magnitudes: list[float] | None = []
         types = {"start_s": float, "end_s": float, "quality": object}
-        types[prediction] = object if recipe.classes else float
-        self._type = np.dtype([*types.items(), *((name, float) for name in probabilities)])
+        no_rows = runtime.run(np.empty((0, len(recipe.columns))))
+        self._type = np.dtype(
+            [
+                *types.items(),
+                *zip(recipe.outputs, (column.dtype for column in no_rows), strict=True),
+            ]
+        )
 
     def push(self, samples: ArrayLike | Mapping[str, ArrayLike]) -> NDArray[np.void]:
         """Take the next samples, and give the predictions that fall due.
@@ -96,7 +107,8 @@ class ModelStream:
         -------
         structured ndarray
             ``start_s``, ``end_s``, ``quality``, ``prediction``, and ``p_<class>`` for each class.
-            A window that is flagged or calibrates has None or NaN.
+            A window that is flagged or calibrates has None or NaN. A model of several signals
+            predicts from those that are usable, and names them under ``signals``.
         """
         if isinstance(samples, Mapping):
             by_place = self._by_place(samples)
@@ -121,25 +133,30 @@ class ModelStream:
             raise ValueError(f"{arg_name('fs')} lacks the rate of ACC")
         push_axes(self._session, samples, positive("fs", self._axes_fs))
 
-    def _place_of(self, name: str) -> int:
+    def _places_of(self, name: str) -> list[int]:
         if name in self._titles:
-            return self._titles.index(name)
-        places = [place for place, title in enumerate(self._titles) if is_meant_by(name, title)]
-        if len(places) != 1:
-            raise ValueError(f"the model has the signal(s) {self.signals}, not {name!r}")
-        return places[0]
+            return [self._titles.index(name)]
+        return [place for place, title in enumerate(self._titles) if is_meant_by(name, title)]
 
     def _by_place(self, named: Mapping[str, T]) -> dict[int, T]:
-        placed = {self._place_of(name): value for name, value in named.items()}
-        if len(placed) < len(named):
-            raise ValueError(f"{list(named)} name one signal twice")
+        placed: dict[int, T] = {}
+        for name in named.keys() - self._unneeded:
+            if len(places := self._places_of(name)) != 1:
+                raise ValueError(f"the model has the signal(s) {self.signals}, not {name!r}")
+            if places[0] in placed:
+                raise ValueError(f"{list(named)} name one signal twice")
+            placed[places[0]] = named[name]
         return placed
 
     def _checked(self, place: int, samples: ArrayLike) -> Floats:
-        empty = self._empty_signals[place]
-        return as_samples(
-            samples, empty.fs, empty.unit, self._runtime.recipe.signals[place].is_vector
-        )
+        empty, recipe = self._empty_signals[place], self._runtime.recipe.signals[place]
+        values = as_samples(samples, empty.fs, empty.unit, recipe.is_vector)
+        if recipe.is_vector and self._first_magnitudes is not None:
+            self._first_magnitudes += values[np.isfinite(values)].tolist()
+            if len(self._first_magnitudes) >= empty.fs:
+                recipe.require_gravity(np.array(self._first_magnitudes))
+                self._first_magnitudes = None
+        return values
 
     def _predictions(self, due: tuple[_core.Rows, NDArray[np.object_]] | None) -> NDArray[np.void]:
         if due is None:
@@ -152,15 +169,10 @@ class ModelStream:
     def _prediction(
         self, start_s: float, end_s: float, quality: str, by_signal: list[str], values: Floats
     ) -> tuple[Any, ...]:
-        if quality in (NO_FEATURES, CALIBRATING):
-            return start_s, end_s, quality, *self._blank
-        if len(by_signal) > 1:
+        if len(by_signal) > 1 and quality not in (NO_FEATURES, CALIBRATING):
             quality = joined(zip(self.signals, by_signal, strict=True))
-        if any(words not in PREDICTED for words in by_signal):
-            return start_s, end_s, quality, *self._blank
         # One row at a time, so that no prediction depends on how the samples arrive.
-        predictions, probabilities = self._runtime.run(values[None])
-        return start_s, end_s, quality, predictions[0], *probabilities[0].tolist()
+        return start_s, end_s, quality, *(column[0] for column in self._runtime.run(values[None]))
 
     def __reduce__(self) -> Any:  # noqa: ANN401
         raise TypeError("a stream cannot be stored or copied: make a new one")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from .._engine.core_constants import CORE
 from .._signal.recording import Recording, Signal
 from .._util.types import AnyPath
 from .._util.warnings import warn
@@ -93,7 +94,8 @@ class Model:
         DataFrame
             ``source``, ``subject``, ``start_s``, ``end_s``, ``quality``, any labels, at events also
             ``event``, ``trial`` and ``onset_s``, then ``prediction``, and each ``p_<class>``. A
-            window that is flagged or calibrates has no prediction.
+            window that is flagged or calibrates has no prediction. A model of several signals
+            predicts from those that are usable, and names them under ``signals``.
         """
         from .._readers.options import ReadOptions
         from . import files  # A stream must not need pandas.
@@ -112,6 +114,7 @@ class Model:
         hop: float | None = None,
         delay: float | None = None,
         rest: Rest | None = None,
+        wait: float = CORE.wait,
     ) -> ModelStream:
         """Start one subject's live predictions. They need NumPy and ONNX Runtime alone.
 
@@ -119,6 +122,7 @@ class Model:
         ----------
         fs : float or dict
             The rate in Hz at which the samples come, or each signal's: ``{"EDA": 4, "BVP": 64}``.
+            Those of other signals are ignored.
             A higher rate than the model knows is resampled. A lower one is refused. With a rate
             for ``"ACC"``, a PPG's windows wait for the acceleration, and are checked for motion.
         hop : float, optional
@@ -128,13 +132,17 @@ class Model:
             are known by then, and 0 for other signals. With less, some artefacts pass as ``ok``.
         rest : (float, float), optional
             For a model that calibrates on a rest: its times, in seconds from the first sample.
+        wait : float
+            The seconds that the others may go on, in at least 16 pushes, while a signal sends
+            nothing. The rows then go on too, with that signal ``missing`` until it sends again.
+            With infinity they wait for ever.
 
         Returns
         -------
         ModelStream
             With ``push(samples)`` and ``flush()``. Memory does not grow with time.
         """
-        return ModelStream(self._runtime, fs, hop, delay, rest)
+        return ModelStream(self._runtime, fs, hop, delay, rest, wait)
 
     def __repr__(self) -> str:
         recipe = self._runtime.recipe

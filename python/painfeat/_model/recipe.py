@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
+
 from .. import _core
 from .._engine.core_constants import CORE
 from .._features.choice import configured
@@ -12,15 +14,20 @@ from .._features.feature_set import FeatureSet
 from .._features.revisions import CHANGES, Change
 from .._features.sets import SETS
 from .._signal.recording import Signal
+from .._util.types import Floats
 from .calibration import Calibration, checked_calibration
 from .outputs import probability_of
 
 #: Raise this when a released layout changes, and keep `ModelRecipe.parsed` reading the older ones.
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 #: The qualities of the windows that get a prediction.
 PREDICTED: tuple[str, ...] = tuple(CORE.predictable)
 #: The quality of a usable window in which every one of the model's columns is undefined.
 NO_FEATURES = "no_features"
+#: The column that names the signals from which a window was predicted.
+SIGNALS_USED = "signals"
+# No body keeps up an acceleration of so many g for most of a second.
+_MOST_GRAVITIES = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,10 +55,23 @@ class SignalRecipe:
         takes_axes = any(SETS[name].is_vector for name in self.sets)
         return takes_axes or (self.kind, self.name.upper()) == ("acc", "ACC")
 
+    def require_gravity(self, magnitudes: Floats) -> None:
+        """Refuse acceleration whose size shows that it is not in the one unit of the training."""
+        known = magnitudes[np.isfinite(magnitudes)]
+        if len(self.units) == 1 and len(known):
+            (unit,), usual = self.units, float(np.median(known))
+            if usual > _MOST_GRAVITIES * _core.gravity_in(unit):
+                raise ValueError(
+                    f"{self.title} is about {usual:.3g}, which is no acceleration in {unit}: "
+                    "convert it. Lines of text can state a unit, as 'ACC (g/64)' does for 64ths of g"
+                )
+
     def rate_for(self, signal: Signal) -> float | None:
         """Give the rate to bring a signal's windows to, if any, or refuse the signal."""
         name = signal.name or self.title
         _core.require_like(self, name, signal.kind, signal.unit)
+        if self.is_vector and not signal.unit:
+            self.require_gravity(signal.values)
         rates = {"name": name, "rates": self.rates, "lowest_rate": self.lowest_rate}
         return _core.model_rate(json.dumps({"signals": [rates]}), signal.fs)
 
@@ -72,7 +92,8 @@ def resampling_note(name: str, fs: float, rate: float) -> str:
 class ModelRecipe:
     """The signals, windows and columns of a model, and what it predicts."""
 
-    format: int = MODEL_FORMAT
+    #: The lowest that has all which this model needs.
+    format: int = 1
     painfeat: str
     #: The last change to any of its columns that its training values already had.
     revision: int = 0
@@ -88,6 +109,8 @@ class ModelRecipe:
     #: The table's names for the model's inputs, in their order.
     columns: list[str]
     calibration: Calibration | None
+    #: Whether it predicts from the other signals where one is flagged or missing. Since format 2.
+    fallback: bool = False
     target: str
     #: None for a regression.
     classes: list[Any] | None
@@ -112,7 +135,16 @@ class ModelRecipe:
     @property
     def outputs(self) -> list[str]:
         """The columns that follow a window's times and quality."""
-        return ["prediction", *map(probability_of, self.classes or [])]
+        used = [SIGNALS_USED] if self.fallback else []
+        return ["prediction", *map(probability_of, self.classes or []), *used]
+
+    @cached_property
+    def widths(self) -> list[int]:
+        """Each signal's number of columns."""
+        return [
+            sum(len(settings["features"]) for settings in signal.sets.values())
+            for signal in self.signals
+        ]
 
     @property
     def changes(self) -> list[tuple[str, Change]]:
@@ -155,6 +187,8 @@ class ModelRecipe:
         stored = asdict(self)
         if not self.revision:  # Then 0.2.0, which refuses this key, computes its columns alike.
             del stored["revision"]
+        if not self.fallback:
+            del stored["fallback"]
         return json.dumps(stored, indent=1)
 
     @classmethod

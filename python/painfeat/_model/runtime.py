@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from .recipe import MODEL_FORMAT, ModelRecipe
 INPUT, RECIPE, CHECKSUM = "features", "painfeat", "painfeat_sha256"
 #: What stands in for the checksum while it is computed.
 UNSEALED = "0" * 64
+# The nearest neighbours hold a distance for each row and training window.
+_ROWS_AT_ONCE = 256
 
 
 def onnx_library(name: str, extra: str) -> Any:  # noqa: ANN401
@@ -68,9 +71,22 @@ class Runtime:
         classes = self.recipe.classes
         self._classes = None if classes is None else np.array(classes, object)
 
-    def run(self, X: Floats) -> tuple[NDArray[Any], Floats]:
-        """Give each row's prediction, and its probability of each class."""
-        prediction, *probabilities = self._session.run(None, {INPUT: X})
-        if self._classes is None:
-            return prediction, np.empty((len(X), 0))
-        return self._classes[prediction], probabilities[0]
+    def run(self, X: Floats) -> list[NDArray[Any]]:
+        """Give the recipe's outputs. A row that is all NaN has None or NaN in each."""
+        recipe, has_values = self.recipe, ~np.isnan(X)
+        predictions = np.full(len(X), None if recipe.classes else np.nan)
+        probabilities = np.full((len(X), len(recipe.classes or ())), np.nan)
+        usable = np.flatnonzero(has_values.any(axis=1))
+        for first in range(0, len(usable), _ROWS_AT_ONCE):
+            rows = usable[first : first + _ROWS_AT_ONCE]
+            results = self._session.run(None, {INPUT: X[rows]})
+            if self._classes is None:
+                predictions[rows] = results[0]
+            else:
+                predictions[rows], probabilities[rows] = self._classes[results[0]], results[1]
+        if not recipe.fallback:
+            return [predictions, *probabilities.T]
+        titles = [signal.title for signal in recipe.signals]
+        is_used = np.logical_or.reduceat(has_values, np.cumsum([0, *recipe.widths[:-1]]), axis=1)
+        used = ["+".join(compress(titles, row)) or None for row in is_used.tolist()]
+        return [predictions, *probabilities.T, np.array(used, object)]

@@ -42,13 +42,13 @@ class TableSets:
         if not self.signals:  # Only its record can tell what the one signal is called.
             self._by_signal = dict.fromkeys((record or {}).get("signals", []), self._sets[""])
 
-    def by_signal(self, columns: Sequence[str]) -> list[list[str]]:
-        """Group some columns by their signal. Those that name none are one group."""
+    def by_signal(self, columns: Sequence[str]) -> dict[str, list[str]]:
+        """Group some columns by their signal's name, which is empty for those that have none."""
         groups: dict[str, list[str]] = {}
         for column in columns:
             named = (signal for signal in self.signals if column.startswith(signal + AFTER_SIGNAL))
             groups.setdefault(max(named, key=len, default=""), []).append(column)
-        return list(groups.values())
+        return groups
 
     def knows(self, name: str) -> bool:
         """Tell a signal, a set or ``SIGNAL:set`` from the name of a mere column."""

@@ -154,7 +154,7 @@ def _columns_by_signal(X: object) -> list[Indices]:
         return []
     names = list(map(str, X.columns))
     signals = TableSets(names, X.attrs.get("painfeat")).by_signal(names)
-    return [np.flatnonzero(np.isin(names, columns)) for columns in signals]
+    return [np.flatnonzero(np.isin(names, columns)) for columns in signals.values()]
 
 
 def _flattened(X: object) -> Floats:

@@ -41,27 +41,24 @@ class FusedModel:
     def run(self, X: Floats) -> tuple[NDArray[Any], Floats | None]:
         """Give each row's prediction, and its probabilities if the model has any."""
         predictions = np.ravel(self.joint.predict(X))
-        joint = self._estimates(self.joint, X)
-        if joint is None:
+        estimates = probabilities(self.joint, X) if self.is_classifier else predictions[:, None]
+        if estimates is None:
             return predictions, None
-        totals, counts = np.zeros(joint.shape), np.zeros(len(X))
+        totals, counts = np.zeros(estimates.shape), np.zeros((len(X), 1))
         is_partial = lacks_a_signal(X, [signal.columns for signal in self.signals])
         for signal in self.signals:
             rows = is_partial & _has_values(X, signal.columns)
             if signal.model is not None and rows.any():
                 totals[rows] += self._estimates(signal.model, X[np.ix_(rows, signal.columns)])
                 counts[rows] += 1
-        rows = counts > 0
-        joint[rows] = totals[rows] / counts[rows, None]
+        estimates = np.where(counts > 0, totals / np.maximum(counts, 1), estimates)
         if not self.is_classifier:
-            return joint[:, 0], None
-        predictions[rows] = joint[rows].argmax(axis=1)
-        return predictions, joint
+            return estimates[:, 0], None
+        return np.where(counts[:, 0] > 0, estimates.argmax(axis=1), predictions), estimates
 
-    def _estimates(self, model: Pipeline, X: Floats) -> Floats | None:
-        if self.is_classifier:
-            return probabilities(model, X)
-        return np.array(model.predict(X), np.float64).reshape(-1, 1)
+    def _estimates(self, model: Pipeline, X: Floats) -> Floats:
+        estimates = probabilities(model, X) if self.is_classifier else model.predict(X)
+        return np.asarray(estimates).reshape(len(X), -1)
 
 
 def single_models(
@@ -75,7 +72,7 @@ def single_models(
     for columns in signals:
         rows, model = _has_values(X, columns), None
         has_each_class = classes is None or set(classes[rows]) == set(classes)
-        if has_each_class and rows.sum() >= _FEWEST_WINDOWS:
+        if has_each_class and rows.sum() >= _FEWEST_WINDOWS and varies(X[np.ix_(rows, columns)]):
             with suppress(ValueError):  # A user's model can need all columns, or more windows.
                 model = fit(rows, columns)
         models.append(SignalModel(columns, model))
@@ -90,6 +87,11 @@ def lacks_a_signal(X: Floats, signals: Sequence[Indices]) -> Mask:
     return lacks
 
 
+def varies(X: Floats) -> bool:
+    """Tell whether any column has two values."""
+    return bool((np.fmax.reduce(X) > np.fmin.reduce(X)).any())
+
+
 def _has_values(X: Floats, columns: Indices) -> Mask:
     return np.asarray(~np.isnan(X[:, columns]).all(axis=1))
 
@@ -97,7 +99,7 @@ def _has_values(X: Floats, columns: Indices) -> Mask:
 def probabilities(model: Estimator, X: Floats) -> Floats | None:
     """Give a model's probabilities, or else the softmax of its margins, which keeps their order."""
     if hasattr(model, "predict_proba"):
-        return np.array(model.predict_proba(X), np.float64)
+        return np.asarray(model.predict_proba(X))
     if not hasattr(model, "decision_function"):
         return None
     margins = model.decision_function(X)

@@ -19,7 +19,7 @@ from .._util.arg_names import arg_name
 from .._util.parameters import count, flag, one_of
 from .._util.types import Floats, Mask
 from ._estimators import EqualPriors
-from ._fusion import FusedModel, single_models, used_by
+from ._fusion import FusedModel, single_models, used_by, varies
 from ._models import CLASSIFIERS, REGRESSORS, Estimator, Grid, NamedModel
 from ._runs import Indices, Splits, split_by_run, too_few_runs
 
@@ -57,7 +57,7 @@ class ModelSpec:
     ) -> Pipeline:
         """Fit a fresh pipeline. A classifier's `y` counts from 0. By default each row is a run."""
         runs = np.arange(len(y)) if runs is None else runs
-        if self.is_scaled and not (np.fmax.reduce(X) > np.fmin.reduce(X)).any():
+        if self.is_scaled and not varies(X):
             # No feature varies, as when only the test subject has a sensor. LDA would fail, and
             # naive Bayes give NaN.
             guess = DummyClassifier() if self.is_classifier else DummyRegressor()

@@ -25,10 +25,10 @@ from sklearn.svm import SVC, SVR
 from sklearn.tree import BaseDecisionTree
 
 from .._model.runtime import CHECKSUM, INPUT, RECIPE, UNSEALED, onnx_library, sealed, session_of
-from .._util.types import Floats, Mask
+from .._util.types import Floats
 from ._converter import import_skl2onnx
 from ._estimators import EqualPriors
-from ._fusion import probabilities, used_by
+from ._fusion import FusedModel, used_by
 from ._models import Estimator
 
 #: The most that a stored model may be off. It grows with a regression's largest prediction over 1.
@@ -76,7 +76,7 @@ class _Graph:
         whole = import_skl2onnx().to_onnx(model, example, options=options, target_opset=_OPSETS)
         if isinstance(model, _TREES):
             self._route_missing(whole.graph, getattr(model, "estimators_", [model]))
-        graph = self.onnx.compose.add_prefix_graph(whole.graph, "model_")
+        graph = self.onnx.compose.add_prefix_graph(whole.graph, f"model{len(self.nodes)}_")
         self("Cast", x, to=_DOUBLE if in_double else _FLOAT, name=graph.input[0].name)
         self.nodes += graph.node
         self.constants += graph.initializer
@@ -108,34 +108,62 @@ class _Graph:
         return sealed(model.SerializeToString())
 
 
-def as_onnx(pipeline: Pipeline, X: Floats, is_classifier: bool, recipe: str) -> bytes:
+def as_onnx(fitted: FusedModel, X: Floats, recipe: str) -> bytes:
     """Give the file, whose input is the columns that are `used_by` it. It must agree on `X`."""
-    steps = pipeline.named_steps
-    is_used = used_by(pipeline)
-    graph = _Graph()
-    x = INPUT
+    graph, is_used = _Graph(), used_by(fitted.joint)
+    estimate, votes = _estimate(graph, fitted.joint, INPUT, fitted.is_classifier)
+    if any(signal.model for signal in fitted.signals):
+        takes_mean, mean = _mean_of_single_models(graph, fitted)
+        estimate = graph("Where", takes_mean, mean, estimate)
+        votes = votes and graph("Where", takes_mean, mean, votes)
+    if fitted.is_classifier:
+        # Rounding lets a tie go to the first class, as it does in scikit-learn.
+        votes = votes or graph("Round", graph("Div", estimate, TOLERANCE / 5))
+        graph("ArgMax", votes, axis=1, keepdims=0, name="prediction")
+        graph("Identity", estimate, name="probabilities")
+    else:
+        graph("Reshape", estimate, np.array([-1]), name="prediction")
+    classes = len(fitted.joint.classes_) if fitted.is_classifier else 0
+    content = graph.content(int(is_used.sum()), classes, recipe)
+    _check(session_of(content), fitted, X[:: 1 + len(X) // 1000])
+    return content
+
+
+def _estimate(
+    graph: _Graph, pipeline: Pipeline, x: str, is_classifier: bool
+) -> tuple[str, str | None]:
+    """Give a row of probabilities or of one number, and the votes if it is those that decide."""
+    steps, is_used = pipeline.named_steps, used_by(pipeline)
     if "impute" in steps:
         x = graph("Where", graph("IsNaN", x), steps["impute"].statistics_[is_used], x)
     if "scale" in steps:
         x = graph("Div", graph("Sub", x, steps["scale"].mean_), steps["scale"].scale_)
-    width = int(is_used.sum())
-    model = steps["model"]
+    model, width = steps["model"], int(is_used.sum())
     model = model.best_estimator_ if isinstance(model, GridSearchCV) else model
     if is_classifier:
-        probability, votes = _classifier(graph, model, x, width)
-        # Rounding lets a tie go to the first class, as it does in scikit-learn.
-        votes = votes or graph("Round", graph("Div", probability, TOLERANCE / 5))
-        graph("ArgMax", votes, axis=1, keepdims=0, name="prediction")
-        graph("Identity", probability, name="probabilities")
-    else:
-        if _is_svm(model):
-            estimate = _margins(graph, model, x, model.dual_coef_.T)
-        else:
-            estimate = graph.converted(model, x, width, is_classifier=False)
-        graph("Reshape", estimate, np.array([-1]), name="prediction")
-    content = graph.content(width, len(model.classes_) if is_classifier else 0, recipe)
-    _check(session_of(content), pipeline, X[:: 1 + len(X) // 1000], is_used)
-    return content
+        return _classifier(graph, model, x, width)
+    if _is_svm(model):
+        return _margins(graph, model, x, model.dual_coef_.T), None
+    estimate = graph.converted(model, x, width, is_classifier=False)
+    return graph("Reshape", estimate, np.array([-1, 1])), None
+
+
+def _mean_of_single_models(graph: _Graph, fitted: FusedModel) -> tuple[str, str]:
+    """Give which rows take that mean in place of the joint model's estimate, and the mean."""
+    places = np.cumsum(used_by(fitted.joint)) - 1
+    has_signals, weights, terms = [], [], []
+    for signal in fitted.signals:
+        x = graph("Gather", INPUT, places[signal.columns].astype(np.int64), axis=1)
+        has_values = graph("Cast", graph("Not", graph("IsNaN", x)), to=_DOUBLE)
+        has_signals.append(graph("ReduceMax", has_values, _LAST_AXIS))
+        if signal.model is not None:
+            estimate, _ = _estimate(graph, signal.model, x, fitted.is_classifier)
+            weights.append(has_signals[-1])
+            terms.append(graph("Mul", estimate, weights[-1]))
+    count = graph("Sum", *weights)
+    is_partial = graph("Less", graph("Sum", *has_signals), float(len(has_signals)))
+    takes_mean = graph("And", is_partial, graph("Greater", count, 0.0))
+    return takes_mean, graph("Div", graph("Sum", *terms), graph("Max", count, 1.0))
 
 
 def _classifier(graph: _Graph, model: Estimator, x: str, width: int) -> tuple[str, str | None]:
@@ -189,9 +217,13 @@ def _one_against_one(graph: _Graph, model: Estimator, x: str) -> tuple[str, str]
     return graph("Softmax", graph("Add", votes, tie_breaker)), votes
 
 
-def _check(session: Any, pipeline: Pipeline, X: Floats, is_used: Mask) -> None:  # noqa: ANN401
-    stored: NDArray[Any] = session.run(None, {INPUT: np.ascontiguousarray(X[:, is_used])})[-1]
-    expected = probabilities(pipeline, X) if stored.ndim == 2 else np.ravel(pipeline.predict(X))
-    assert expected is not None
+def _check(session: Any, fitted: FusedModel, X: Floats) -> None:  # noqa: ANN401
+    """Compare on some rows, and on the same ones without each signal."""
+    is_of_signal = (np.isin(range(X.shape[1]), signal.columns) for signal in fitted.signals)
+    X = np.concatenate([X, *(np.where(is_lost, np.nan, X) for is_lost in is_of_signal)])
+    inputs = {INPUT: np.ascontiguousarray(X[:, used_by(fitted.joint)])}
+    stored: NDArray[Any] = session.run(None, inputs)[-1]
+    predictions, expected = fitted.run(X)
+    expected = predictions if expected is None else expected
     if not (error := np.abs(stored - expected).max()) <= TOLERANCE * max(1, np.abs(expected).max()):
         raise ValueError(f"in ONNX its predictions would be off by up to {error:.2g}")

@@ -20,7 +20,7 @@ from . import _calibrating
 from ._classification import stratified
 from ._data import usable_windows
 from ._folds import CrossValidation
-from ._fusion import used_by
+from ._fusion import FusedModel, used_by
 from ._guards import MOST_CLASSES
 from ._model_spec import ModelSpec, model_specs
 from ._models import CLASSIFIERS, REGRESSORS, Estimator, Grid
@@ -57,8 +57,8 @@ def train(
     target : str
         The label to predict.
     features : str or list of str, optional
-        Signals, sets or columns, which are used together; by default all. A window is left out if
-        one of their signals is flagged.
+        Signals, sets or columns, which are used together; by default all. Where some of several
+        signals are flagged, the others predict.
     model : str or estimator, optional
         A name such as ``"logistic"`` or ``"linear"``, or anything that skl2onnx converts. The
         default is ``"forest"`` for classes, and ``"svr"`` for a regression.
@@ -105,8 +105,9 @@ def train(
 
     if calibration:
         table = _calibrating.calibrate(table, calibration, columns)
-    X = table[columns].to_numpy(float, copy=True)
-    X[~_calibrating.has_each_signal(table, table_sets, columns)] = np.nan
+    X = table[columns].astype(float)
+    for signal, of_signal in table_sets.by_signal(columns).items():
+        X.loc[~_calibrating.is_predictable(table, signal, of_signal), of_signal] = np.nan
     data = usable_windows(X, table[target], table["subject"], scale=False, times=table)
     data = data.as_regression() if is_regression else data
     classes = None if is_regression else data.classes()
@@ -119,11 +120,13 @@ def train(
         data.warn_of_lost_labels()
         warn(UserWarning("with one subject, none can be left out: the model has no score"))
 
-    (X,) = data.sets.values()
+    (values,), (by_signal,) = data.sets.values(), data.signals.values()
     y = np.searchsorted(classes, data.y) if classes else data.y
-    pipeline = spec.fitted(X, y, data.subjects, random_state, data.runs)
-    kept = np.array(columns)[used_by(pipeline)].tolist()
+    fitted = spec.fused(values, y, data.subjects, random_state, data.runs, by_signal)
+    kept = np.array(columns)[used_by(fitted.joint)].tolist()
     recipe = ModelRecipe(
+        format=2 if fitted.signals else 1,
+        fallback=bool(fitted.signals),
         painfeat=_core.VERSION,
         signals=signals_of(kept, record),
         columns=kept,
@@ -135,7 +138,7 @@ def train(
         **windowing,
     ).trained_on(record.get("revision", 0))
     try:
-        return StoredModel(as_onnx(pipeline, X, not is_regression, recipe.text()))
+        return StoredModel(as_onnx(fitted, values, recipe.text()))
     except ValueError as error:
         raise ValueError(f"{spec.title} cannot be stored: {error}") from None
 
@@ -157,7 +160,7 @@ def _require_conversion(spec: ModelSpec, width: int) -> None:
     with warnings.catch_warnings(action="ignore"):
         pipeline = replace(spec, grid=None, top=None).fitted(X, rows % 2, rows % 5, 0)
     try:
-        as_onnx(pipeline, X, spec.is_classifier, "")
+        as_onnx(FusedModel(pipeline, spec.is_classifier), X, "")
     except ImportError:
         raise
     except Exception as error:  # The converters' errors share no other base.

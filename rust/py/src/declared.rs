@@ -152,6 +152,7 @@ pub fn constants(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
         ($($name:ident = $value:expr),+ $(,)?) => { $(dict.set_item(stringify!($name), $value)?;)+ };
     }
     put! {
+        wait = painfeat_core::processing::WAIT,
         min_amplitude = Thresholds::USUAL.min_amplitude,
         onset_slope = Thresholds::USUAL.onset_slope,
         onset_level = Thresholds::USUAL.onset_level,
@@ -171,6 +172,7 @@ pub fn constants(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
         families = SETS.iter().map(|set| set.family.name).collect::<Vec<_>>(),
         usable = words_that(Quality::is_usable),
         predictable = words_that(Quality::is_predictable),
+        flags = words_that(|quality| !quality.is_predictable()),
         motion_samples = fnirs::MOTION_SAMPLES,
         low_pass_samples = fnirs::LOW_PASS_SAMPLES,
         zscore_samples = fnirs::ZSCORE_SAMPLES,

@@ -64,7 +64,7 @@ mod _core {
     #[pymodule_export]
     use crate::live_eda::{LiveDetector, LiveMask};
     #[pymodule_export]
-    use crate::live_rows::{Session, Stream, are_within, calibrate};
+    use crate::live_rows::{Session, Stream, are_within, prepare_rows};
     #[pymodule_export]
     use crate::plan::Plan;
     #[pymodule_export]

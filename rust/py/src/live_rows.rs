@@ -2,8 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use numpy::{PyReadonlyArray1, PyReadwriteArray2, PyUntypedArrayMethods};
-use painfeat_core::processing::{self, Calibration, Calibrator, Recipe, Rest, SessionRows};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2, PyUntypedArrayMethods};
+use painfeat_core::processing::{self, Calibration, ModelInput, Recipe, Rest, SessionRows};
 use pyo3::prelude::*;
 
 use crate::acceleration::{Axes, slices};
@@ -89,10 +89,12 @@ impl Session {
         sensors: Vec<GivenSensor>,
         delay: Option<f64>,
         rest: Option<[f64; 2]>,
+        wait: f64,
     ) -> PyResult<Self> {
         let sensors: Vec<_> = sensors.into_iter().map(Into::into).collect();
         let recipe = Recipe::from_json(recipe).map_err(to_python)?;
         let session = processing::Session::new(&recipe, &sensors, delay, rest.map(Rest))
+            .and_then(|session| session.with_wait(wait))
             .map_err(to_python)?;
         Ok(Self { delay: session.delay(), width: session.width(), session: session.into() })
     }
@@ -153,29 +155,32 @@ pub enum GivenCalibration {
     Rest(String, String),
 }
 
-/// Calibrates one subject's usable rows in place. Those before the calibration is over become
-/// NaN, and it gives their number.
+/// Makes one subject's rows a model's input, in place. For each of which nothing remains though a
+/// signal was usable, it gives the cause, and for the others `None`.
 #[pyfunction]
-pub fn calibrate(
+pub fn prepare_rows(
     mut rows: PyReadwriteArray2<f64>,
-    start_s: Vec<f64>,
-    end_s: Vec<f64>,
-    is_rest: Vec<bool>,
-    calibration: GivenCalibration,
-) -> PyResult<usize> {
-    let calibration = match calibration {
+    is_usable: PyReadonlyArray2<bool>,
+    times: Vec<[f64; 2]>,
+    may_teach: Vec<bool>,
+    widths: Vec<usize>,
+    fallback: bool,
+    calibration: Option<GivenCalibration>,
+) -> PyResult<Vec<Option<String>>> {
+    let calibration = calibration.map(|given| match given {
         GivenCalibration::Seconds(seconds) => Calibration::Seconds(seconds),
         GivenCalibration::Rest(column, value) => Calibration::Rest(column, value),
-    };
-    let width = rows.shape()[1];
-    let mut calibrator = Calibrator::new(&calibration, width).map_err(to_python)?;
-    let windows = start_s.into_iter().zip(end_s).zip(is_rest);
-    let mut early = 0;
-    for (row, ((start, end), is_rest)) in rows.as_slice_mut()?.chunks_mut(width.max(1)).zip(windows)
-    {
-        early += usize::from(!calibrator.calibrate(row, [start, end], is_rest));
-    }
-    Ok(early)
+    });
+    let mut input = ModelInput::new(&widths, fallback, calibration.as_ref()).map_err(to_python)?;
+    let width = rows.shape()[1].max(1);
+    let windows = rows
+        .as_slice_mut()?
+        .chunks_mut(width)
+        .zip(is_usable.as_slice()?.chunks(widths.len().max(1)));
+    let causes = windows.zip(times).zip(may_teach).map(|(((row, is_usable), times), may_teach)| {
+        input.prepare(row, is_usable, times, may_teach).map(|cause| cause.to_string())
+    });
+    Ok(causes.collect())
 }
 
 /// Tells the windows that lie wholly in a `rest`.

@@ -16,13 +16,13 @@ def run(model: Model, arguments: Namespace) -> int:
     """Write the table, and say what went into it."""
     if arguments.output is None:
         raise ValueError("give -o, a .csv or .parquet file for the predictions")
-    if arguments.delay is not None or isinstance(arguments.fs, dict):
-        raise ValueError("--delay, and a rate for each signal, go with standard input")
+    if arguments.delay is not None or arguments.wait or isinstance(arguments.fs, dict):
+        raise ValueError("--delay, --wait and a rate for each signal go with standard input")
     check_output(arguments.output, filter(None, [*arguments.inputs, arguments.labels]))
     recipe = model._runtime.recipe
     settings = files.settings_of(
         recipe,
-        _renamed(arguments.signal),
+        renamed(arguments.signal),
         arguments.hop,
         ReadOptions.among(vars(arguments) | {"signals": None}),
         arguments.subject_from,
@@ -34,9 +34,7 @@ def run(model: Model, arguments: Namespace) -> int:
     summary = TableSummary(extraction)
     with closing(reports):
         batches = [rows for report in summary.watch(reports) for rows in report.rows]
-    table = files.predictions_of(
-        model._runtime, batches, extraction.label_columns, extraction.order, rest
-    )
+    table = files.predictions_of(model._runtime, batches, extraction, rest, arguments.jobs)
     write_table(arguments.output, table)
     clauses = [summary.text(), f"{table['prediction'].count():,} predicted"]
     if calibrating := (table["quality"] == CALIBRATING).sum():
@@ -45,7 +43,7 @@ def run(model: Model, arguments: Namespace) -> int:
     return summary.status()
 
 
-def _renamed(options: list[str]) -> str | dict[str, str]:
+def renamed(options: list[str]) -> str | dict[str, str]:
     if len(options) == 1 and "=" not in options[0]:
         return options[0]
     if not all("=" in pair for pair in options):

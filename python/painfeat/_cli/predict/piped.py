@@ -1,6 +1,5 @@
 """Predictions for samples on standard input, each printed as it falls due."""
 
-import csv
 import re
 import sys
 from argparse import Namespace
@@ -13,12 +12,13 @@ from ..._core import LineReader, is_meant_by
 from ..._model.model import Model
 from ..._model.recipe import SignalRecipe, extra_axes
 from ..._readers.options import ReadOptions
-from ..._util.formulas import escaped
-from ..messages import UNCHECKED, say
+from ..._util.types import Floats
+from ..messages import say
+from .printing import print_predictions, stream_of
 
 _FOR_FILES = (
     *("output", "signal", "labels", "timezone", "events_from", "subject_from"),
-    *("empty_rows", "unit", "sheet", "encoding"),
+    *("empty_rows", "unit", "sheet", "encoding", "replay"),
 )
 _LONGEST_LINE = 1 << 16  # Bytes.
 
@@ -39,38 +39,33 @@ def run(model: Model, arguments: Namespace) -> int:
     if len(arguments.inputs) > 1:
         raise ValueError("standard input goes with no other")
     for name in _FOR_FILES:
-        if getattr(arguments, name) not in (None, []):
+        if getattr(arguments, name) not in (None, [], False):
             raise ValueError(f"--{name.replace('_', '-')} goes with files, not with standard input")
     if arguments.fs is None:
         raise ValueError("standard input has no rate: give --fs 4, or --fs EDA=4,BVP=64")
-    stream = model.stream(
-        arguments.fs, hop=arguments.hop, delay=arguments.delay, rest=arguments.rest
-    )
+    stream = stream_of(model, arguments.fs, arguments)
     if stream._axes_fs is None and isinstance(arguments.fs, dict):
         # Acceleration then comes below titles, at the rows' one rate.
         stream._axes_fs = min(arguments.fs.values())
     options = ReadOptions.among(vars(arguments) | {"signals": None, "fs": None})
     reader = line_reader(model._runtime.recipe.signals, arguments.fs, options)
-    _print([tuple(stream.push({}).dtype.names or ())])
-
-    def push() -> None:
-        while samples := reader.take():
-            _print(stream.push(samples).tolist())
-
-    try:
-        for lines in _batches():
-            reader.add(lines)
-            push()
-        reader.finish()
-    finally:  # A bad line must not cost the samples before it.
-        push()
-        _print(stream.flush().tolist())
-        if count := stream._session.without_acceleration():
-            say(UNCHECKED.format(count))
+    print_predictions(stream, _samples(reader))
     for note in reader.notes():
         say(f"standard input: {note}")
     reader.require_all()
     return 0
+
+
+def _samples(reader: LineReader) -> Iterator[dict[str, Floats]]:
+    try:
+        for lines in _batches():
+            reader.add(lines)
+            yield from iter(reader.take, {})
+        reader.finish()
+    except ValueError:
+        yield from iter(reader.take, {})  # An error must not cost the samples before it.
+        raise
+    yield from iter(reader.take, {})
 
 
 def _batches() -> Iterator[str]:
@@ -89,14 +84,3 @@ def _batches() -> Iterator[str]:
         if len(rest) > _LONGEST_LINE:
             raise ValueError(f"a line has over {_LONGEST_LINE:,} bytes: give one sample on each")
     yield rest.decode("utf-8-sig", "replace")
-
-
-def _print(rows: list[tuple[object, ...]]) -> None:
-    csv.writer(sys.stdout, lineterminator="\n").writerows(map(_cell, row) for row in rows)
-    sys.stdout.flush()
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, str):
-        return escaped(value)
-    return value if value == value else ""  # Only NaN differs from itself.

@@ -41,7 +41,7 @@ struct Usual {
 
 /// Takes one subject's usable windows in order: first to learn from, and then to calibrate.
 #[derive(Clone, Debug)]
-pub struct Calibrator {
+pub(super) struct Calibrator {
     /// The seconds to cover, or `None` for a rest.
     seconds: Option<f64>,
     features: Vec<Usual>,
@@ -66,9 +66,10 @@ impl Calibrator {
     }
 
     /// Calibrates the row of a window with these `times` in place, and gives `true`. If the window
-    /// comes before the calibration is over, its row becomes NaN instead.
-    pub fn calibrate(&mut self, row: &mut [f64], times: [f64; 2], is_rest: bool) -> bool {
-        let is_over = self.seconds.map_or(!is_rest, |seconds| self.covered >= seconds - SLACK);
+    /// comes before the calibration is over, its row becomes NaN instead, and is learned from if it
+    /// `may_teach`. Only the windows of a rest may teach a calibration on that.
+    pub fn calibrate(&mut self, row: &mut [f64], times: [f64; 2], may_teach: bool) -> bool {
+        let is_over = self.seconds.map_or(!may_teach, |seconds| self.covered >= seconds - SLACK);
         self.is_ready |= is_over && self.windows >= FEWEST_WINDOWS;
         if self.is_ready {
             row.iter_mut()
@@ -76,7 +77,7 @@ impl Calibrator {
                 .for_each(|(value, usual)| *value = usual.score(*value));
             return true;
         }
-        if self.seconds.is_some() || is_rest {
+        if may_teach {
             self.learn(row, times);
         }
         row.fill(f64::NAN);

@@ -35,6 +35,8 @@ pub struct Recipe {
     pub flagging: Flagging,
     /// What a [`Session`](super::Session) holds each subject's features against.
     pub calibration: Option<Calibration>,
+    /// Whether its model predicts from the other signals where one is flagged or missing.
+    pub fallback: bool,
 }
 
 /// What to take from one signal.
@@ -106,6 +108,7 @@ impl Default for Recipe {
             invert: None,
             flagging: Flagging::default(),
             calibration: None,
+            fallback: false,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Several live signals on one grid, and their calibration: the input of a stored model.
 
-use super::{Calibration, Calibrator, Processor, Recipe, Rest, Rows, Sensor, Stream};
+use super::pace::{Now, Pace, Placement};
+use super::{Calibration, ModelInput, Processor, Recipe, Rest, Rows, Sensor, Stream};
 use crate::engine::options::Options;
 use crate::engine::quality::Quality;
 use crate::engine::scratch::try_extend;
@@ -8,16 +9,27 @@ use crate::{Error, Result};
 
 /// The windows by which one signal may run ahead of another.
 const MOST_WAITING: usize = 100_000;
+/// By default, the seconds that a signal may be silent before it counts as stopped.
+pub const WAIT: f64 = 10.0;
+/// What stands in for a stopped sensor's samples, a piece at a time.
+static LOST: [f64; 1024] = [f64::NAN; 1024];
 
 /// One subject's signals. All must start at the same moment, and each can come at its own pace.
+///
+/// A signal has stopped if it sends nothing while others go on for [`WAIT`] seconds, and for 16
+/// pushes. Its windows are then `MISSING`, and when it sends again, its newest sample is taken to be of the present.
 pub struct Session {
     signals: Vec<QueuedSignal>,
     /// The signal whose times a row has.
     fastest: usize,
-    calibrator: Option<Calibrator>,
+    /// The acceleration that a PPG waits for.
+    axes: Option<QueuedAxes>,
+    wait: f64,
+    input: ModelInput,
     rest: Option<Rest>,
     width: usize,
     row: Vec<f64>,
+    is_usable: Vec<bool>,
     rows_given: u64,
     has_warned_of_length: bool,
 }
@@ -25,9 +37,16 @@ pub struct Session {
 struct QueuedSignal {
     title: String,
     stream: Stream,
+    pace: Pace,
     /// Its rows, of which those before `taken` have been given.
     rows: Rows,
     taken: usize,
+}
+
+struct QueuedAxes {
+    pace: Pace,
+    /// The samples since the last push.
+    samples: [Vec<f64>; 3],
 }
 
 impl QueuedSignal {
@@ -39,9 +58,9 @@ impl QueuedSignal {
 /// The rows of a [`Session`].
 #[derive(Clone, Debug, Default)]
 pub struct SessionRows {
-    /// The signals' features side by side, calibrated. A row's quality has the bits of every signal,
-    /// or is `NO_FEATURES` or `CALIBRATING`. A model may predict from one that
-    /// [is predictable](Quality::is_predictable).
+    /// The signals' features side by side, calibrated, and NaN for a signal that a model may not use.
+    /// A model may predict from a row that is not all NaN. A row's quality has the bits of every
+    /// signal, or is `NO_FEATURES` or `CALIBRATING`.
     pub rows: Rows,
     /// Each signal's own quality, one row after another.
     pub by_signal: Vec<Quality>,
@@ -79,23 +98,37 @@ impl Session {
             signals.push(QueuedSignal {
                 title: signal.title(),
                 stream,
+                pace: Pace::new(sensor.fs),
                 rows: Rows::default(),
                 taken: 0,
             });
         }
-        let width = signals.iter().map(|signal| signal.stream.columns().concat().len()).sum();
-        let calibrator = recipe.calibration.as_ref().map(|on| Calibrator::new(on, width));
+        let widths: Vec<_> =
+            signals.iter().map(|signal| signal.stream.columns().concat().len()).collect();
+        let width = widths.iter().sum();
         let fastest = (0..sensors.len()).min_by(|&a, &b| sensors[b].fs.total_cmp(&sensors[a].fs));
         Ok(Self {
             signals,
             fastest: fastest.unwrap_or_default(),
-            calibrator: calibrator.transpose()?,
+            axes: None,
+            wait: WAIT,
+            input: ModelInput::new(&widths, recipe.fallback, recipe.calibration.as_ref())?,
             rest,
             width,
             row: Vec::with_capacity(width),
+            is_usable: Vec::with_capacity(widths.len()),
             rows_given: 0,
             has_warned_of_length: false,
         })
+    }
+
+    /// With other seconds than [`WAIT`]. With infinity, no signal ever counts as stopped.
+    pub fn with_wait(self, wait: f64) -> Result<Self> {
+        if wait > 0.0 {
+            Ok(Self { wait, ..self })
+        } else {
+            Err(Error::parameter("wait", "above 0", wait))
+        }
     }
 
     /// Each signal's stream.
@@ -122,12 +155,20 @@ impl Session {
     /// From now on, the rows wait for the acceleration that a PPG's pulse is held against. See
     /// [`Stream::expect_acceleration`].
     pub fn expect_acceleration(&mut self, sensor: &Sensor) -> Result<()> {
-        self.signals.iter_mut().try_for_each(|signal| signal.stream.expect_acceleration(sensor))
+        if self.axes.is_none() && self.streams().any(|stream| stream.processor().checks_motion()) {
+            self.signals
+                .iter_mut()
+                .try_for_each(|signal| signal.stream.expect_acceleration(sensor))?;
+            self.axes =
+                Some(QueuedAxes { pace: Pace::new(sensor.fs), samples: Default::default() });
+        }
+        Ok(())
     }
 
     /// Takes each axis's next samples. The next [`push`](Self::push) adds the rows that waited.
     pub fn push_acceleration(&mut self, axes: [&[f64]; 3]) -> Result<()> {
-        self.signals.iter_mut().try_for_each(|signal| signal.stream.push_acceleration(axes))
+        let queues = self.axes.iter_mut().flat_map(|queued| &mut queued.samples);
+        queues.zip(axes).try_for_each(|(queue, samples)| try_extend(queue, samples.iter().copied()))
     }
 
     /// Takes each signal's next samples, which can be none, and adds the rows that all have reached.
@@ -151,14 +192,41 @@ impl Session {
                 format!("{slow} is 100,000 windows behind: push NaN for what it has lost");
             return Err(Error::Unfit(message));
         }
-        for (signal, samples) in self.signals.iter_mut().zip(samples) {
-            signal.stream.push(samples, options, &mut signal.rows)?;
+        let signals =
+            self.signals.iter().zip(samples).map(|(signal, new)| (&signal.pace, new.len()));
+        let axes = self.axes.iter().map(|axes| (&axes.pace, axes.samples[0].len()));
+        let now = Now::of(signals.chain(axes));
+        self.pass_on_axes(now)?;
+        for (QueuedSignal { stream, pace, rows, .. }, samples) in
+            self.signals.iter_mut().zip(samples)
+        {
+            let Placement { lost, late } = pace.place(samples.len(), now, self.wait);
+            let mut pieces = pieces_of_nan(lost).chain([&samples[late..]]);
+            let outcome = pieces.try_for_each(|piece| stream.push(piece, options, rows));
+            pace.samples = stream.samples_seen();
+            outcome?;
         }
         self.add_rows(out)
     }
 
+    /// Hands the streams the acceleration that has come, or NaN in its place if it has stopped.
+    fn pass_on_axes(&mut self, now: Now) -> Result<()> {
+        let Some(QueuedAxes { pace, samples }) = &mut self.axes else { return Ok(()) };
+        let Placement { lost, late } = pace.place(samples[0].len(), now, self.wait);
+        let timely = samples.each_ref().map(|axis| axis.get(late..).unwrap_or_default());
+        for axes in pieces_of_nan(lost).map(|piece| [piece; 3]).chain([timely]) {
+            self.signals.iter_mut().try_for_each(|signal| signal.stream.push_acceleration(axes))?;
+            pace.samples += axes[0].len() as u64;
+        }
+        samples.iter_mut().for_each(Vec::clear);
+        Ok(())
+    }
+
     /// Adds the rows that still wait for their delay, as the signals end here.
     pub fn flush(&mut self, options: &Options, out: &mut SessionRows) -> Result<()> {
+        let now = Now::of(self.signals.iter().map(|signal| (&signal.pace, 0)));
+        self.signals.iter_mut().for_each(|signal| signal.pace.end(now, self.wait));
+        self.push(&vec![&[][..]; self.signals.len()], options, out)?;
         for signal in &mut self.signals {
             signal.stream.flush(options, &mut signal.rows)?;
         }
@@ -171,13 +239,22 @@ impl Session {
             let times = [clock.start_s[*taken], clock.end_s[*taken]];
             let mut quality = Quality::OK;
             self.row.clear();
-            for QueuedSignal { rows, taken, .. } in &mut self.signals {
+            self.is_usable.clear();
+            for QueuedSignal { rows, taken, pace, .. } in &mut self.signals {
+                let is_missing = pace.was_stopped_in([rows.start_s[*taken], rows.end_s[*taken]]);
+                let of_signal = if is_missing { Quality::MISSING } else { rows.quality[*taken] };
                 self.row.extend_from_slice(rows.row(*taken));
-                try_extend(&mut out.by_signal, [rows.quality[*taken]])?;
-                quality |= rows.quality[*taken];
+                self.is_usable.push(of_signal.is_predictable());
+                try_extend(&mut out.by_signal, [of_signal])?;
+                quality |= of_signal;
                 *taken += 1;
             }
-            let quality = self.calibrate(times, quality);
+            if let Some(axes) = &mut self.axes {
+                axes.pace.forget_before(times[0]);
+            }
+            let may_teach = self.rest.is_none_or(|rest| rest.holds(times));
+            let cause = self.input.prepare(&mut self.row, &self.is_usable, times, may_teach);
+            let quality = cause.unwrap_or(quality);
             out.rows.push(times, quality, &self.row)?;
             self.rows_given += 1;
         }
@@ -194,22 +271,9 @@ impl Session {
         }
         Ok(())
     }
+}
 
-    /// Calibrates the joined row if it is usable, and gives its quality.
-    fn calibrate(&mut self, times: [f64; 2], quality: Quality) -> Quality {
-        if !quality.is_predictable() {
-            self.row.fill(f64::NAN);
-            return quality;
-        }
-        if self.row.iter().all(|value| value.is_nan()) {
-            return Quality::NO_FEATURES;
-        }
-        let is_rest = self.rest.is_some_and(|rest| rest.holds(times));
-        let Some(calibrator) = &mut self.calibrator else { return quality };
-        if calibrator.calibrate(&mut self.row, times, is_rest) {
-            quality
-        } else {
-            Quality::CALIBRATING
-        }
-    }
+/// So many NaN.
+fn pieces_of_nan<'a>(count: u64) -> impl Iterator<Item = &'a [f64]> {
+    (0..count).step_by(LOST.len()).map(move |done| &LOST[..LOST.len().min((count - done) as usize)])
 }
