@@ -63,7 +63,7 @@ class SignalRecipe:
             if usual > _MOST_GRAVITIES * _core.gravity_in(unit):
                 raise ValueError(
                     f"{self.title} is about {usual:.3g}, which is no acceleration in {unit}: "
-                    "convert it. Lines of text can state a unit, as 'ACC (g/64)' does for 64ths of g"
+                    "convert it. A line of text can state a unit, such as 'ACC (g/64)' for counts"
                 )
 
     def rate_for(self, signal: Signal) -> float | None:
