@@ -84,8 +84,15 @@ class SampleGrid:
         after: ArrayLike | None = None,
         missing: ArrayLike | None = None,
         columns: int = 1,
-        line_of: Callable[[int], int] | None = None,
     ) -> Self: ...
+    @staticmethod
+    def of_counter(
+        fs: float,
+        counts: _Floats,
+        period: float,
+        columns: int,
+        line_of: Callable[[int], int] | None,
+    ) -> SampleGrid: ...
     @property
     def fs(self) -> float: ...
     @property

@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 import painfeat as pf
 from painfeat._cli import main
 from support.models import write_study
-from support.piped import piped
+from support.piped import eda_reader, piped, taken
 
 
 @pytest.fixture
@@ -237,6 +237,11 @@ ROWS = np.arange(60)
         ("time EDA (uS)\n", "10:00:{s:05.2f} {x}\n", {}),
         ("time,note,EDA\n", "{s},at rest,{x}\n", {}),
         ("", "{x}\n", {}),
+        ("time EDA\n", "{s} {x}\n", {}),
+        ("time EDA phase\n", "{s} {x} rest\n", {}),
+        ("time EDA\n", "2024-03-11T10:00:{s:05.2f} {x}\n", {}),
+        ("sensor,time,EDA\n", "GSR,{s},{x}\n", {}),
+        ("Device X\nEDA,1\ntime,EDA\n", "{s},{x}\n", {}),
     ],
 )
 def test_a_pipe_takes_the_headers_and_options_of_a_file(read, head, row, options):
@@ -265,9 +270,82 @@ def test_a_pipes_header_must_agree_with_the_rate():
         piped("Sampling rate: 4 Hz\nEDA\n" + "5.0\n" * 20, 8)
 
 
-def test_a_row_that_lacks_a_cell_is_not_shifted():
-    with pytest.raises(ValueError, match=r"line 22: expected 2 cell"):
-        piped("EDA,TEMP\n" + "5.0,33\n" * 20 + "33\n", 4)
+@pytest.mark.parametrize("above", [0, 2, 20])
+def test_a_row_that_lacks_a_cell_is_not_shifted(above):
+    with pytest.raises(ValueError, match=rf"line {above + 2}: expected 2 cell"):
+        piped("EDA,TEMP\n" + "5.0,33\n" * above + "33\n" + "5.0,33\n" * 20, 4)
+
+
+def test_a_first_row_with_more_notes_than_numbers_is_no_header(read):
+    text = "EDA,note,who\n0,start,anna\n" + "".join(f"{k},,\n" for k in ROWS[1:])
+    assert_array_equal(read(text, fs=4)["EDA"].values, ROWS)
+    assert_array_equal(piped(text, 4), ROWS)
+
+
+def test_a_titled_counter_shows_losses_among_its_first_rows(read):
+    kept = np.delete(ROWS, [2, 5, 6, 9, 28, 31, 34, 37])
+    expected = np.where(np.isin(ROWS, kept), ROWS, np.nan)
+    text = table("sample", kept, kept)
+    assert_array_equal(read(text, fs=4)["EDA"].values, expected)
+    assert_array_equal(piped(text, 4), expected)
+
+
+@pytest.mark.parametrize(
+    ("head", "row"), [("", "5.0"), ("", "nan"), ("EDA\n", "5.0"), ("time_s,EDA\n", "{},5.0")]
+)
+def test_a_slow_signal_does_not_wait_for_a_dozen_rows(head, row):
+    reader = eda_reader(1)
+    reader.add(head + "\n".join(map(row.format, range(5))))
+    assert len(taken(reader)) == 5
+
+
+@pytest.mark.parametrize("above", ["signal,value", ".02", "Ready", "HR,70\nSTATUS,ok"])
+def test_named_lines_may_follow_other_text(above):
+    lines = "".join(f"BVP,77\nEDA,{k}\n" for k in ROWS)
+    assert_array_equal(piped(f"{above}\n{lines}", 4), ROWS)
+
+
+@pytest.mark.parametrize("above", ["signal,value", ".02"])
+def test_another_signals_lines_do_not_pass_for_the_models(above):
+    with pytest.raises(ValueError, match="no signal 'EDA'"):
+        piped(f"{above}\n" + ("BVP,77\n" * 16 + "EDA,5\n") * 3, 4)
+
+
+@pytest.mark.parametrize(
+    ("line", "count", "cause"),
+    [("EDA:5.02", 2, "like 'EDA 5.02'"), ('{"eda": 5.02}', 250, "no row of numbers")],
+)
+def test_lines_in_no_known_form_are_refused_while_the_input_is_open(line, count, cause):
+    with pytest.raises(ValueError, match=cause):
+        eda_reader(4).add(f"{line}\n" * count)
+
+
+def test_named_lines_have_no_time_column():
+    with pytest.raises(ValueError, match="no time column 't'"):
+        piped("EDA 5.0\n", 4, time="t")
+
+
+@pytest.mark.parametrize("subjects", [["P1"], ["P1", "P2"]])
+@pytest.mark.parametrize("foot", ["Total,,900\n", "Total,15,900\nMean,7,30\n"])
+def test_totals_at_the_foot_of_a_long_table_are_left_out(read, subjects, foot):
+    rows = "".join(f"{subject},{k / 4},{k}\n" for subject in subjects for k in ROWS)
+    recording = read(f"subject,time,EDA\n{rows}{foot}", subject=subjects[-1])
+    assert_array_equal(recording["EDA"].values, ROWS)
+    assert recording["EDA"].fs == 4
+    assert "'Total'" in recording.notes[0]
+
+
+def test_titles_that_no_row_reaches_are_not_read(read):
+    titles = ",".join(f"note{k}" for k in range(4000))
+    rows = "".join(f"{k / 4},5\n" for k in range(30_000))
+    assert list(read(f"time,EDA,{titles}\n{rows}").signals) == ["EDA"]
+
+
+def test_a_few_wide_rows_do_not_fill_the_memory(read):
+    titles = ",".join(f"c{k}" for k in range(2000))
+    short, wide = "5\n" * 20_000, ("5," * 1999 + "5\n") * 30
+    with pytest.raises(ValueError, match="far fewer cells"):
+        read(f"{titles}\n{short}{wide}{short}", fs=4)
 
 
 def test_unix_seconds_are_no_counter_at_a_wrong_rate(read):

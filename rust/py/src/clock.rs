@@ -1,7 +1,7 @@
 //! Time columns, events and beat intervals, for the readers that are written in Python.
 
 use numpy::{AllowTypeChange, IntoPyArray, PyArray1, PyArrayLike1, PyArrayMethods};
-use painfeat_table::{Arrivals, Clock, Context, Gap, Grid, StartTime, TimeUnit};
+use painfeat_table::{Arrivals, Clock, Context, Counter, Gap, Grid, StartTime, TimeUnit};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -47,14 +47,13 @@ pub struct SampleGrid(pub(crate) Grid);
 impl SampleGrid {
     /// The grid that lacks so many samples before these rows, in each of so many columns.
     #[new]
-    #[pyo3(signature = (fs, after=None, missing=None, columns=1, line_of=None))]
+    #[pyo3(signature = (fs, after=None, missing=None, columns=1))]
     fn new(
         py: Python,
         fs: f64,
         after: Option<Numbers>,
         missing: Option<Numbers>,
         columns: usize,
-        line_of: Option<Py<PyAny>>,
     ) -> PyResult<Self> {
         let (Some(after), Some(missing)) = (after, missing) else {
             return Ok(Self(Grid::even(fs)));
@@ -62,6 +61,21 @@ impl SampleGrid {
         let gaps = after.as_array().into_iter().zip(missing.as_array());
         let gaps: Vec<_> =
             gaps.map(|(&row, &missing)| Gap { row: row as usize, missing }).collect();
+        let context = Context::of_samples(interface(py)?, columns);
+        Grid::with_gaps(fs, &gaps, &context).map(Self).map_err(to_python)
+    }
+
+    /// The grid of rows whose counter runs modulo a period. `line_of` gives a row's line.
+    #[staticmethod]
+    fn of_counter(
+        py: Python,
+        fs: f64,
+        counts: Numbers,
+        period: f64,
+        columns: usize,
+        line_of: Option<Py<PyAny>>,
+    ) -> PyResult<Self> {
+        let gaps = Counter::gaps_modulo(period, counts.as_array().to_vec());
         let samples = Context::of_samples(interface(py)?, columns);
         let name_row = |row| match &line_of {
             Some(line_of) => line_name(line_of, row),

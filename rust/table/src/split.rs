@@ -7,6 +7,9 @@ use crate::columns::{Columns, Request};
 use crate::numbers::{DecimalMarks, Numbers, bare};
 use crate::{Error, Result};
 
+/// The cells that the rows of one piece of text may lack. They are filled in, which takes memory.
+const MOST_LACKING: usize = 20_000_000;
+
 /// How a table is written.
 #[derive(Clone, Copy)]
 pub(crate) struct Rules {
@@ -37,6 +40,10 @@ pub(crate) fn split(
 ) -> Result<Found> {
     let bytes = text.as_bytes();
     let line_ends = memchr_iter(b'\n', bytes).count();
+    // A cell takes at least a byte, unless its row ends before it.
+    if line_ends * (request.numeric.len() + request.textual.len()) > bytes.len() + MOST_LACKING {
+        refuse!("most of its rows have far fewer cells than its {} columns", request.names.len());
+    }
     let mut rows = Gatherer::new(request, rules, line_ends + 1)?;
     let (separator, width) = (rules.separator as u8, request.names.len());
 

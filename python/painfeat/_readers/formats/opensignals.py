@@ -133,19 +133,14 @@ def _grid(
 ) -> SampleGrid:
     """Find the samples that the radio lost, by the counter that comes with each, and note them."""
     fs = float(device["sampling rate"])
-    if counter is None or not (counter[1:] != counter[:-1]).any():
+    if counter is None or not counter.size:
         return SampleGrid(fs)
     has_four_bits = str(device.get("device")).startswith("bitalino") and np.nanmax(counter) < 16
     period = 16 if has_four_bits else 65536
-    odd = np.flatnonzero(np.diff(counter) != 1)
-    steps = np.nan_to_num(counter[odd + 1] - counter[odd], nan=1)
-    missing = np.where(steps > 0, steps - 1, (steps - 1) % period)
-    caveat = "; its counter runs modulo 16, so each gap can be a multiple of 16 longer"
-    if not has_four_bits:
-        # Only with four bits is a count that repeats a whole turn later.
-        missing[steps == 0] = 0
-        caveat = ""
-    grid = SampleGrid(fs, odd + 1, missing, len(device.get("sensor", "1")), line_of)
+    grid = SampleGrid.of_counter(fs, counter, period, len(device.get("sensor", "1")), line_of)
+    caveat = ""
+    if has_four_bits:
+        caveat = "; its counter runs modulo 16, so each gap can be a multiple of 16 longer"
     notes += [note + caveat for note in grid.notes()]
     return grid
 

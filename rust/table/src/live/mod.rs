@@ -4,58 +4,24 @@
 //! file is once its first rows have come.
 
 mod named_lines;
+mod opening;
 mod queue;
 mod signal;
 mod table_lines;
 
 pub use signal::ModelSignal;
 
-use crate::cells::{is_number, is_text};
-use crate::text::layout::SAMPLED_ROWS;
-use crate::{ReadOptions, Result};
-use named_lines::{NamedLines, signal_meant_by};
+use crate::message::{grouped, listed, quoted};
+use crate::{Error, ReadOptions, Result};
+use named_lines::NamedLines;
+use opening::Opening;
 use queue::Queue;
 use table_lines::TableLines;
-
-/// The bytes that may come before a table's rows, as in a file.
-const LONGEST_HEADER: usize = 1 << 20;
 
 enum State {
     Opening(Opening),
     Table(Box<TableLines>),
     Named(NamedLines),
-}
-
-/// The lines that have come while their layout is not known.
-#[derive(Default)]
-struct Opening {
-    lines: String,
-    /// The last few of them that look like rows.
-    rows: Vec<String>,
-    /// Whether one is more than a name and its samples. Until then they can be either signals
-    /// that the model does not need, or the settings above a table.
-    is_table: bool,
-}
-
-impl Opening {
-    /// Takes a line, and tells whether the layout can now be known.
-    fn add(&mut self, line: &str, signals: &[ModelSignal], options: &ReadOptions) -> bool {
-        self.lines.extend([line, "\n"]);
-        let name = NamedLines::name_in(line, options);
-        self.is_table |= name.is_none() && !line.trim().is_empty();
-        let words = || line.split(['\t', ';', '|', ',', ' ', '"']);
-        let has_digits = |word: &str| word.contains(|sign: char| sign.is_ascii_digit());
-        if !line.starts_with('#') && words().any(|word| is_number(word) && has_digits(word)) {
-            self.rows.push(line.trim_matches(' ').into());
-        } else if words().any(|word| is_text(word) && !has_digits(word)) {
-            self.rows.clear(); // Numbers above these words were settings.
-        }
-        let names_a_signal =
-            name.is_some_and(|name| signal_meant_by(&name, signals, options).is_some());
-        (names_a_signal && !self.is_table)
-            || self.rows.len() == SAMPLED_ROWS
-            || self.lines.len() > LONGEST_HEADER
-    }
 }
 
 /// Gathers samples from lines that are bare, have titles, or start with a signal's name.
@@ -92,14 +58,17 @@ impl LineReader {
     /// Finds the layout of the lines so far, and reads them.
     fn open(&mut self) -> Result<()> {
         let State::Opening(opening) = &mut self.state else { return Ok(()) };
-        let Opening { lines, rows, is_table } = std::mem::take(opening);
-        (self.state, self.line_number) = (State::Named(NamedLines::default()), 0);
-        if is_table {
-            let table = TableLines::new(&lines, &rows, &self.signals, &self.options)?;
+        let opening = std::mem::take(opening);
+        self.state = State::Named(NamedLines::default());
+        self.line_number = opening.lines_above_names.unwrap_or_default();
+        if opening.is_table() {
+            let table = opening.table(&self.signals, &self.options)?;
             self.line_number = table.header_lines();
             self.state = State::Table(Box::new(table));
+        } else if let Some(name) = self.options.time.as_ref().filter(|name| !name.is_empty()) {
+            refuse!("there are no titles, and so no time column {}", quoted(name));
         }
-        lines.lines().skip(self.line_number).try_for_each(|line| self.add(line))
+        opening.lines.lines().skip(self.line_number).try_for_each(|line| self.add(line))
     }
 
     /// Gives up waiting for the lines that would tell the layout, or a delay from a gap.
@@ -141,19 +110,19 @@ impl LineReader {
 }
 
 /// Puts a line's number before the cause of an error.
-fn at_line(number: usize) -> impl Fn(crate::Error) -> crate::Error {
-    use crate::Error::{Malformed, NotFound};
+fn at_line(number: usize) -> impl Fn(Error) -> Error {
+    use Error::{Malformed, NotFound};
     move |error| match error {
         Malformed(cause) | NotFound(cause) if !cause.starts_with("line ") => {
-            Malformed(format!("line {}: {cause}", crate::message::grouped(number)))
+            Malformed(format!("line {}: {cause}", grouped(number)))
         }
         other => other,
     }
 }
 
-fn wrong_cell_count(expected: usize, cells: &[String]) -> crate::Error {
-    crate::Error::Malformed(format!(
+fn wrong_cell_count(expected: usize, cells: &[String]) -> Error {
+    Error::Malformed(format!(
         "expected {expected} cell(s), got {}: use no commas both between cells and as the decimal mark",
-        crate::listed(cells)
+        listed(cells)
     ))
 }

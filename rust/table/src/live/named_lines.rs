@@ -33,11 +33,11 @@ pub(super) struct NamedLines {
 }
 
 impl NamedLines {
-    /// The name that a line starts with, if nothing but samples follow it.
-    pub fn name_in(line: &str, options: &ReadOptions) -> Option<String> {
+    /// The name that a line starts with and the number of its samples, if nothing else follows.
+    pub fn name_in(line: &str, options: &ReadOptions) -> Option<(String, usize)> {
         let mut cells = cells_in(line, separator_of(line, options));
         let is_named = cells.len() > 1 && is_text(&cells[0]) && count(&cells, is_text) == 1;
-        is_named.then(|| cells.swap_remove(0))
+        is_named.then(|| (cells.swap_remove(0), cells.len()))
     }
 
     pub fn add(

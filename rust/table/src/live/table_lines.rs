@@ -7,7 +7,7 @@ use painfeat_core::engine::feature::Kind;
 
 use super::queue::Queue;
 use super::{ModelSignal, at_line, wrong_cell_count};
-use crate::cells::number_of;
+use crate::cells::{count, is_filled, number_of};
 use crate::columns::Columns;
 use crate::message::listed;
 use crate::names::Channel;
@@ -16,7 +16,8 @@ use crate::names::time_columns::is_named_like_a_clock;
 use crate::names::units::Conversion;
 use crate::read::Table;
 use crate::read::timestamps::Timestamps;
-use crate::stats::{share, steps};
+use crate::stats::{median_of, share, steps};
+use crate::text::header::UNNAMED;
 use crate::text::layout::{Layout, Preview, find_layout, rows_with_digits};
 use crate::text::rows::Splitter;
 use crate::{EmptyRows, LiveClock, Placed, ReadOptions, Result, Role};
@@ -39,6 +40,8 @@ pub(super) struct TableLines {
     stamps: Timestamps,
     /// The samples of the rows that the clock has not placed yet.
     waiting: VecDeque<f64>,
+    /// Whether each column is read and filled, so that more rows could not show another clock.
+    pub is_plain: bool,
 }
 
 /// The clock of the present run.
@@ -99,21 +102,21 @@ impl TableLines {
             let fresh = Box::new(move || LiveClock::new(fs, unit, is_counter, interface));
             clock = Some(RunClock { clock: fresh(), fresh, time: f64::NAN, run: Vec::new() });
         }
+        let usual_cells = median_of(preview.sample.iter().map(|row| row.len() as f64)) as usize;
+        let columns_read = sources.len() + usize::from(clock.is_some());
+        let is_plain = columns_read == table.roles.channels.len()
+            && table.roles.clock.is_none_or(|clock| clock.is_named)
+            && preview.sample.iter().all(|row| count(row, is_filled) == columns_read);
         Ok(Self {
             table,
             layout,
             splitter: Splitter::new(layout, layout.header_lines + 1),
             sources,
-            fewest_cells: preview
-                .sample
-                .iter()
-                .map(Vec::len)
-                .min()
-                .unwrap_or_default()
-                .min(preview.textual.len()),
+            fewest_cells: usual_cells.min(preview.textual.len()),
             clock,
             stamps: Timestamps::default(),
             waiting: VecDeque::new(),
+            is_plain,
         })
     }
 
@@ -244,13 +247,20 @@ fn sources_in(
     if takes_all && preview.head.is_empty() && channels.len() == wanted[0].1.axes {
         options.time.get_or_insert_default(); // No column is to spare for a clock.
     }
-    let table = Table::new(preview, channels, &options)?;
+    let mut table = Table::new(preview, channels, &options)?;
+    // A column of words may say which signal each row holds.
+    let has_words = (0..preview.textual.len()).any(|place| {
+        preview.is_textual(place)
+            && table.roles.clock.is_none_or(|clock| clock.place != place)
+            && table.roles.subject != Some(place)
+            && options.role_of(&table.roles.channels[place]).is_none()
+    });
     let read = table.roles.signals.iter().map(|&place| table.roles.channels[place].clone());
     let (places, offered) = options.renamed(&read.collect_vec())?;
 
     let mut sources = Vec::new();
     for (signal, needed) in wanted {
-        let chosen = match takes_all && offered.len() == needed.axes {
+        let chosen = match takes_all && !has_words && offered.len() == needed.axes {
             true => (0..needed.axes).collect(),
             false => resolve_all(std::slice::from_ref(&needed.name), &offered, options.interface)?,
         };
@@ -260,7 +270,11 @@ fn sources_in(
         }
         for choice in chosen {
             let conversion = needed.conversion_from(&offered[choice])?;
-            sources.push(Source { place: table.roles.signals[places[choice]], signal, conversion });
+            let place = table.roles.signals[places[choice]];
+            if table.name(place) == UNNAMED {
+                table.roles.channels[place].name.clone_from(&needed.name);
+            }
+            sources.push(Source { place, signal, conversion });
         }
     }
     Ok((table, sources))

@@ -169,6 +169,14 @@ pub(crate) fn titles_intervals(title: &str) -> bool {
     .is_match(&folded(title))
 }
 
+/// Whether a title is a usual one for a column that numbers the samples.
+pub(crate) fn titles_a_counter(title: &str) -> bool {
+    let title = folded(title);
+    ["counter", "index", "nseq"].contains(&title.as_str())
+        || endings_after(&title, &["sample", "samples"])
+            .any(|ending| ["", "no", "nr", "number", "index"].contains(&ending))
+}
+
 /// Whether a title is that of a column which numbers runs, beside which time may start again.
 pub(crate) fn titles_runs(title: &str) -> bool {
     endings_after(&folded(title), &["run", "trial", "block"])

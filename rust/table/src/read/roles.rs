@@ -70,7 +70,9 @@ impl Roles {
         let runs = table.places(|place| has_runs && titles_runs(&table.channels[place].name));
         let still = table.places(|place| {
             let is_settled = is_taken(place) || is_clock(place) || runs.contains(&place);
-            roles.subject.is_none() && !is_settled && table.stands_still(place)
+            let may_matter =
+                table.has_cells(place) || may_title_people(&table.channels[place].name);
+            roles.subject.is_none() && !is_settled && may_matter && table.stands_still(place)
         });
         roles.maybe_subjects =
             still.iter().copied().filter(|&place| table.may_name_people(place)).collect();
@@ -280,9 +282,14 @@ impl<'a> Evidence<'a> {
                 .unwrap_or(cell)
                 .starts_with(|sign: char| sign.is_ascii_digit())
         };
-        (!self.preview.is_textual(place) && *name != untitled(place))
+        (self.has_cells(place) && !self.preview.is_textual(place) && *name != untitled(place))
             || (kind_of_name(name).is_some()
                 && self.preview.cells(place).into_iter().all(starts_as_number))
+    }
+
+    /// Rows may end before a column of notes.
+    fn has_cells(&self, place: usize) -> bool {
+        self.preview.sample.iter().any(|row| place < row.len())
     }
 
     fn stands_still(&self, place: usize) -> bool {

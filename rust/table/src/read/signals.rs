@@ -49,13 +49,14 @@ impl Table {
             let starts = &self.runs_at(place, &columns).starts;
             restarts.retain(|row| starts.binary_search(row).is_err());
         }
-        let parts = self.parts(columns)?;
-        let is_divided = parts.len() > 1 && roles.clock.is_some();
+        let all_rows = columns.rows;
         let recording_of = |mut part: Part| {
+            let is_divided = part.rows.len() < all_rows && roles.clock.is_some();
             let mut clock =
                 if is_divided { clock.part(part.rows.clone()) } else { std::mem::take(&mut clock) };
-            let is_unexplained = |row: &usize| part.rows.start < *row && *row < part.rows.end;
-            let may_join = !roles.runs.is_empty() && !restarts.iter().any(is_unexplained);
+            let unexplained = restarts.get(restarts.partition_point(|&row| row <= part.rows.start));
+            let may_join =
+                !roles.runs.is_empty() && unexplained.is_none_or(|row| !part.rows.contains(row));
             if may_join && let joins @ 1.. = clock.join_runs() {
                 let note = format!(
                     "its time starts again, so its {} runs follow each other, with gaps",
@@ -65,7 +66,7 @@ impl Table {
             }
             self.recording(part, &clock, &stamps)
         };
-        parts.into_iter().map(recording_of).collect()
+        self.parts(columns)?.into_iter().map(recording_of).collect()
     }
 
     fn gather(&self, chunks: impl Iterator<Item = Result<Columns>>) -> Result<Rows> {

@@ -39,6 +39,20 @@ impl Table {
         if !subjects.iter().map(|(_, name)| name).all_unique() {
             refuse!("the rows of its subjects are mixed: sort it by subject, and then by time");
         }
+        // At the foot, a name with a single row is that of a total or a mean.
+        let mut summaries = Vec::new();
+        let first_has_several_rows = subjects.get(1).is_some_and(|&(start, _)| start > 1);
+        while let [_, .., (last, _)] = subjects[..]
+            && last + 1 == columns.rows
+            && first_has_several_rows
+        {
+            columns.split_off(last);
+            summaries.extend(subjects.pop().map(|(_, name)| name));
+        }
+        if !summaries.is_empty() {
+            let names = listed(summaries.iter().rev());
+            columns.notes.push(format!("{names} at its foot have one row each, and are left out"));
+        }
         // From the last to the first, so that no sample is held twice for long.
         let mut parts = Vec::new();
         for (first, subject) in subjects.split_off(subjects.len().min(1)).into_iter().rev() {

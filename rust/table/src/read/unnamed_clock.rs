@@ -8,7 +8,7 @@ use crate::names::Channel;
 use crate::names::time_columns::{
     ends_like_a_clock, is_time_unit, starts_like_a_computers_clock, time_unit_in,
 };
-use crate::names::titles::titles_intervals;
+use crate::names::titles::{titles_a_counter, titles_intervals};
 use crate::stats::{greatest, least, range, share, steps};
 use crate::text::header::untitled;
 use crate::text::layout::Preview;
@@ -76,7 +76,12 @@ fn course_of(channel: &Channel, cells: &[&str], is_bare: bool, fs: Option<f64>) 
         || time_unit_in(&channel.name).is_some()
         || unix_unit(times[0]).is_some()
         || (fs.is_some() && (channel.unit.is_empty() || is_time_unit(&channel.unit)));
-    if fs.is_some() && share(steps(&times).map(|step| step == 1.0)) >= 0.8 {
+    let single_steps = share(steps(&times).map(|step| step == 1.0));
+    // Its title makes it a counter, even where several of these rows follow a loss.
+    if fs.is_some() && single_steps > 0.5 && titles_a_counter(&channel.name) {
+        return Course::CountsRows;
+    }
+    if fs.is_some() && single_steps >= 0.8 {
         Counter::default().unwrap(&mut times);
     }
     let runs_evenly = runs_like_a_clock(&times, fs);

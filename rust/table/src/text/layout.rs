@@ -6,7 +6,7 @@ use itertools::Itertools;
 use regex::regex;
 
 use super::header::stated_unit;
-use crate::cells::{cells_of, count, is_filled, is_number, is_text};
+use crate::cells::{cells_of, count, is_filled, is_missing, is_number, is_text};
 use crate::message::{grouped, quoted};
 use crate::{ReadOptions, Result};
 
@@ -15,7 +15,7 @@ pub const MOST_COLUMNS: usize = 4096;
 /// So many rows show what a table's columns hold.
 pub const SAMPLED_ROWS: usize = 12;
 /// The first few of them tell the separator, and which columns hold text.
-const FIRST_ROWS: usize = 5;
+pub(crate) const FIRST_ROWS: usize = 5;
 /// With more columns than this and only a few lines, the samples run along the rows.
 const MANY_COLUMNS: usize = 100;
 
@@ -162,13 +162,27 @@ fn separator_of(sample: &[&str], first_line: &str) -> char {
             && sample.iter().all(|line| commas(line) == commas(first_line));
     let is_whole_cell = |word: &str| {
         let is_time_of_day = || regex!("^[0-9]+:[0-9]{2}:[0-9]{2}([.][0-9]+)?$").is_match(word);
-        (is_number(word.trim_matches('"')) && !word.ends_with(',')) || is_time_of_day()
+        (is_number(word.trim_matches('"')) && !word.ends_with(','))
+            || is_missing(word)
+            || is_time_of_day()
     };
     let mut words = sample.iter().flat_map(|line| line.split_whitespace());
     if separates(' ') && !has_comma_titles && words.all(is_whole_cell) {
         return ' ';
     }
-    if separates(',') { ',' } else { '\t' }
+    if separates(',') {
+        return ',';
+    }
+    if has_spaced_titles(sample, first_line) { ' ' } else { '\t' }
+}
+
+/// Whether the first line has a title for each word of the rows, some of which are dates or text.
+fn has_spaced_titles(sample: &[&str], first_line: &str) -> bool {
+    let spaced = Layout { separator: ' ', header_lines: 0 };
+    let titles = spaced.cells_in(first_line.trim());
+    titles.len() > 1
+        && count(&titles, is_text) == titles.len()
+        && sample.iter().all(|line| spaced.cells_in(line).len() == titles.len())
 }
 
 /// Whether a line has a sign that is not within a quoted cell, whatever its separator.
@@ -229,13 +243,15 @@ fn split_at_first_row(
             && numbers == 1
             && textual.iter().filter(|&&is_textual| !is_textual).count() > 1
             && lines.clone().take(4).any(|(_, below)| count(&cells_in(below), is_text) >= width);
-        if numbers > words && !(is_comment || is_titles || is_setting) {
+        let is_below_titles = head.last().is_some_and(|titles| are_titles(titles, width));
+        let is_row = numbers > words || (is_below_titles && is_row_with_notes(&cells, &sample));
+        if is_row && !(is_comment || is_titles || is_setting) {
             let header_lines = first_gap_row.unwrap_or(number);
             return Ok((Layout { header_lines, ..layout }, Preview { head, sample, textual }));
         }
         // A row of gaps, or one with a stray word, holds samples unless a header follows it.
         let may_be_row = match head.last() {
-            Some(titles) => titles.len() >= width && count(titles, is_number) == 0,
+            Some(_) => is_below_titles,
             None if may_be_titled => count(&cells, is_filled) > 0 && count(&cells, is_text) == 0,
             None => words == 0,
         };
@@ -248,6 +264,19 @@ fn split_at_first_row(
         }
     }
     refuse!("it has no row of numbers in its first megabyte")
+}
+
+fn are_titles(cells: &[String], width: usize) -> bool {
+    cells.len() >= width && count(cells, is_number) == 0
+}
+
+/// Whether a line has its numbers where the sample has, and words only where that has none.
+fn is_row_with_notes(cells: &[String], sample: &[Vec<String>]) -> bool {
+    let holds_numbers =
+        |place| sample.iter().filter_map(|row| row.get(place)).any(|cell: &String| is_number(cell));
+    let mut filled = cells.iter().enumerate().filter(|(_, cell)| !is_missing(cell));
+    count(cells, is_number) > 0
+        && filled.all(|(place, cell)| is_number(cell) == holds_numbers(place))
 }
 
 /// For each column up to the last that has content, whether most of its cells are text.
