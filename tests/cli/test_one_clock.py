@@ -282,6 +282,11 @@ def test_a_first_row_with_more_notes_than_numbers_is_no_header(read):
     assert_array_equal(piped(text, 4), ROWS)
 
 
+def test_a_unit_in_each_cell_is_no_column(read):
+    with pytest.raises(ValueError, match="no row of numbers"):
+        read("GSR value\n" + "200 kOhm\n" * 20, fs=4)
+
+
 def test_a_titled_counter_shows_losses_among_its_first_rows(read):
     kept = np.delete(ROWS, [2, 5, 6, 9, 28, 31, 34, 37])
     expected = np.where(np.isin(ROWS, kept), ROWS, np.nan)

@@ -107,6 +107,8 @@ def test_a_plain_study_needs_no_option(names):
         ("ANNApre ANNApost BENpre", "ANNA ANNA BEN"),
         ("ABHeat ABCold CDRest", "AB AB CD"),
         ("A1 A2 B1 B2", "A A B B"),
+        ("1a 1b 2a 2b", "1 1 2 2"),
+        ("李明热痛 李明基线 王芳热痛 王芳基线", "李明 李明 王芳 王芳"),
         ("S1 S2 S3 S3_2", "S1 S2 S3 S3"),
         ("S1 S2 S3 S3_b", "S1 S2 S3 S3"),
         ("annaheat annacold benheat bencold", "anna anna ben ben"),

@@ -77,10 +77,10 @@ class Labels(NamedTuple):
         """
         if EVERYONE in self.spans:
             return dict.fromkeys(subjects, EVERYONE)
-        in_labels = _by_loose_name(self.spans)
+        in_labels = by_loose_name(self.spans)
         loose = {
             names[0]: in_labels[key][0]
-            for key, names in _by_loose_name(subjects).items()
+            for key, names in by_loose_name(subjects).items()
             if len(names) == len(in_labels[key]) == 1
         }
         return loose | {name: name for name in subjects if name in self.spans}
@@ -88,7 +88,7 @@ class Labels(NamedTuple):
 
 def refuse_two_spellings(subjects: Collection[str]) -> None:
     """Keep ``P01`` and ``p1`` from passing for two people."""
-    for first, *others in _by_loose_name(subjects).values():
+    for first, *others in by_loose_name(subjects).values():
         if others:
             raise ValueError(
                 f"the labels make {first!r} and {others[0]!r} two subjects: write one person's "
@@ -96,7 +96,8 @@ def refuse_two_spellings(subjects: Collection[str]) -> None:
             )
 
 
-def _by_loose_name(names: Collection[str]) -> defaultdict[str, list[str]]:
+def by_loose_name(names: Collection[str]) -> defaultdict[str, list[str]]:
+    """Group the names that differ only in their spelling."""
     groups = defaultdict(list)
     for name in names:
         groups[loose_name(name)].append(name)

@@ -12,7 +12,7 @@ from .._util.arg_names import arg_name
 from .find import absolute, may_hold_subjects
 from .formats import bids
 from .label_times import Origin, StatedSpan, When
-from .labels import EVERYONE, Labels, loose_name, refuse_two_spellings
+from .labels import EVERYONE, Labels, by_loose_name, loose_name, refuse_two_spellings
 from .options import ReadOptions
 from .read import naming, stem_of
 from .source import Source
@@ -97,12 +97,13 @@ def _telling_words(sources: list[Source]) -> dict[str, set[str]]:
 def _match_by_part(sources: list[Source], labels: Labels, options: ReadOptions) -> dict[str, str]:
     """Pair ``1`` with ``P01``, or ``anna`` with ``anna_eda``, if nobody else could be meant."""
     single = [source for source in sources if not may_hold_subjects(source, options)]
-    pairs = [
-        (subject, name)
-        for subject, words in _telling_words(single).items()
-        for name in labels.spans
-        if len(words) == 1 and loose_name(name) in (*words, re.sub(r"^\D+", "", min(words)))
-    ]
+    in_labels = by_loose_name(labels.spans)
+    pairs = []
+    for subject, words in _telling_words(single).items():
+        if len(words) == 1:
+            (word,) = words
+            for part in {word, re.sub(r"^\D+", "", word)}:
+                pairs += [(subject, name) for name in in_labels[part]]
     counts = Counter(name for pair in pairs for name in pair)
     return {subject: name for subject, name in pairs if counts[subject] == counts[name] == 1}
 

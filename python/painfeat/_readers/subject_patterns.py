@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import combinations, pairwise
+from unicodedata import east_asian_width
 
 SUBJECT = "{subject}"
 DATE = re.compile(
@@ -90,7 +91,9 @@ def glued_patterns_for(names: list[str]) -> list[str]:
     """
     by_start = defaultdict(set)
     for name in (name for name in names if name.isalpha() and len(words_of(name)) == 1):
-        for cut in range(2, len(name) - 2):
+        # Two Chinese or Japanese signs make a word.
+        shortest_ending = 2 if east_asian_width(name[-1]) == "W" else 3
+        for cut in range(2, len(name) - shortest_ending + 1):
             by_start[name[:cut]].add(name[cut:])
     counts = Counter(ending for endings in by_start.values() for ending in endings)
     starts_by_pair = defaultdict(list)

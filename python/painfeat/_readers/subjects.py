@@ -223,7 +223,8 @@ def _likelihood(subjects: set[str], is_first: bool) -> float:
     """Score a grouping. A study has more people than conditions, and a person is one word."""
     if any(len(words_of(subject)) > 1 for subject in subjects):
         return 0
-    if all(re.fullmatch(r"\D*\d", subject) for subject in subjects):
+    are_later_letters = not is_first and all(re.fullmatch("[A-Za-z]", name) for name in subjects)
+    if are_later_letters or all(re.fullmatch(r"\D*\d", subject) for subject in subjects):
         return len(subjects) - 0.5  # These may count runs.
     return len(subjects) * (_FIRST_WEIGHT if is_first else 1)
 

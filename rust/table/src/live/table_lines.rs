@@ -20,7 +20,7 @@ use crate::stats::{median_of, share, steps};
 use crate::text::header::UNNAMED;
 use crate::text::layout::{Layout, Preview, find_layout, rows_with_digits};
 use crate::text::rows::Splitter;
-use crate::{EmptyRows, LiveClock, Placed, ReadOptions, Result, Role};
+use crate::{EmptyRows, Error, LiveClock, Placed, ReadOptions, Result, Role};
 
 /// A column that is read, and what becomes of its samples.
 struct Source {
@@ -68,7 +68,12 @@ impl TableLines {
         } else {
             rows.iter().map(String::as_str).collect()
         };
-        let (layout, preview) = find_layout(lines, &sample, None, options)?;
+        let (layout, preview) = match find_layout(lines, &sample, None, options) {
+            Err(Error::Malformed(cause)) => {
+                refuse!("the input is neither lines like 'EDA 5.02' nor a plain table: {cause}")
+            }
+            found => found?,
+        };
         let table = Self::with_layout(layout, &preview, signals, options);
         table.map_err(at_line(layout.header_lines.max(1)))
     }

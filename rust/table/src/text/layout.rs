@@ -8,6 +8,7 @@ use regex::regex;
 use super::header::stated_unit;
 use crate::cells::{cells_of, count, is_filled, is_missing, is_number, is_text};
 use crate::message::{grouped, quoted};
+use crate::names::titles::is_unit;
 use crate::{ReadOptions, Result};
 
 /// The most columns that a recording may have.
@@ -180,9 +181,11 @@ fn separator_of(sample: &[&str], first_line: &str) -> char {
 fn has_spaced_titles(sample: &[&str], first_line: &str) -> bool {
     let spaced = Layout { separator: ' ', header_lines: 0 };
     let titles = spaced.cells_in(first_line.trim());
+    // In "5 kOhm", the unit is no cell of its own.
+    let fits = |cells: Vec<String>| cells.len() == titles.len() && count(&cells, is_unit) == 0;
     titles.len() > 1
         && count(&titles, is_text) == titles.len()
-        && sample.iter().all(|line| spaced.cells_in(line).len() == titles.len())
+        && sample.iter().all(|line| fits(spaced.cells_in(line)))
 }
 
 /// Whether a line has a sign that is not within a quoted cell, whatever its separator.
