@@ -535,9 +535,8 @@ def read_records(
 class LineReader:
     def __new__(
         cls,
-        needed: Sequence[object],
-        optional: Sequence[object],
-        optional_has_rate: bool,
+        needed: Sequence[tuple[object, float | None]],
+        optional: Sequence[tuple[object, float | None]],
         options: object,
     ) -> Self: ...
     def add(self, lines: str) -> None: ...

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -230,11 +231,54 @@ def test_several_signals_at_their_own_rates(piped):
 
 
 @pytest.mark.parametrize("bad", ["5,2", "five"])
-def test_a_bad_line_is_named_and_costs_nothing_before_it(piped, bad):
-    good = "".join(f"{x}\n" for x in recording(0)["EDA"][:200])
-    status, rows, said = piped("eda.onnx - --fs 8", f"{good}{bad}\n{good}")
+def test_a_garbled_line_is_a_lost_sample(piped, bad):
+    lines = list(map(str, recording(0)["EDA"][:400]))
+    status, rows, said = piped("eda.onnx - --fs 8", "\n".join([*lines[:200], bad, *lines[201:]]))
+    assert (status, rows["quality"].tolist()) == (0, ["ok", "ok", "gap", "ok", "ok"])
+    assert re.search(r"1 garbled line.*line 201", said)
+    assert_same_predictions(rows.drop(2), from_file("eda.onnx")[:5].drop(2))
+
+
+def test_an_error_costs_nothing_before_it(piped):
+    eda = recording(0)["EDA"][:400]
+    status, rows, said = piped("eda.onnx - --fs 8", timed(np.arange(400) % 200 / 8, eda))
     assert (status, len(rows)) == (1, 2)
-    assert "line 201" in said
+    assert "line 202: time runs backwards" in said
+
+
+def test_a_sensor_that_falls_silent_and_comes_back(piped):
+    timed = sorted(
+        (k / RATES[n], n, x) for n, samples in recording(0).items() for k, x in enumerate(samples)
+    )
+    text = "".join(f"{n} {x}\n" for t, n, x in timed if not (n == "TEMP" and 100 <= t < 155))
+    status, rows, _ = piped("two.onnx - --fs EDA=8,TEMP=4,BVP=64", text)
+    assert (status, set(rows["quality"][10:16])) == (0, {"TEMP_missing"})
+    assert rows["signals"][3:].tolist() == 7 * ["EDA+TEMP"] + 6 * ["EDA"] + 8 * ["EDA+TEMP"]
+    assert_same_predictions(rows[:10], from_file("two.onnx")[:10])
+    np.testing.assert_allclose(rows["p_none"][16:], from_file("two.onnx")["p_none"][16:], atol=0.01)
+
+
+def test_raw_counts_of_acceleration_need_their_unit(piped):
+    Path("worn").mkdir()
+    for seed in range(4):
+        sway = np.where(np.arange(240 * 32) < 120 * 32, 1, 9)
+        counts = np.random.default_rng(seed).normal([[3], [60], [20]], sway).round()
+        axes = {f"acc_{name} (g)": axis / 64 for name, axis in zip("xyz", counts, strict=True)}
+        pd.DataFrame(axes).to_csv(f"worn/S{seed}.csv", index=False)
+    assert (
+        run("extract worn --fs 32 --window 10 --labels spans.csv --features motion -o m.csv") == 0
+    )
+    assert run("train m.csv --target hurt --model logistic --jobs 1 -o m.onnx") == 0
+    lines = [f"{x} {y} {z}\n" for x, y, z in counts.T]
+    status, rows, said = piped("m.onnx - --fs 32", "".join(lines))
+    assert (status, len(rows), "no acceleration in g" in said) == (1, 0, True)
+    model = pf.Model.load("m.onnx")
+    for unit in ("g/64", "1/64g"):
+        rows = piped("m.onnx - --fs 32", "".join(f"ACC ({unit}) {line}" for line in lines))[1]
+        assert_same_predictions(rows, model.predict("worn/S3.csv", fs=32))
+    Path("counts.csv").write_text("acc_x acc_y acc_z\n" + "".join(lines))
+    with pytest.raises(ValueError, match="no acceleration in g"):
+        model.predict("counts.csv", fs=32)
 
 
 def test_classes_stay_text(piped):

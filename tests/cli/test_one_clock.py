@@ -272,8 +272,8 @@ def test_a_pipes_header_must_agree_with_the_rate():
 
 @pytest.mark.parametrize("above", [0, 2, 20])
 def test_a_row_that_lacks_a_cell_is_not_shifted(above):
-    with pytest.raises(ValueError, match=rf"line {above + 2}: expected 2 cell"):
-        piped("EDA,TEMP\n" + "5.0,33\n" * above + "33\n" + "5.0,33\n" * 20, 4)
+    samples = piped("EDA,TEMP\n" + "5.0,33\n" * above + "33\n" + "5.0,33\n" * 20, 4)
+    assert_array_equal(samples, [*above * [5], np.nan, *20 * [5]])
 
 
 def test_a_first_row_with_more_notes_than_numbers_is_no_header(read):
@@ -318,7 +318,7 @@ def test_another_signals_lines_do_not_pass_for_the_models(above):
 
 @pytest.mark.parametrize(
     ("line", "count", "cause"),
-    [("EDA:5.02", 2, "like 'EDA 5.02'"), ('{"eda": 5.02}', 250, "no row of numbers")],
+    [("EDA:5.02", 20, "like 'EDA 5.02'"), ('{"eda": 5.02}', 250, "no row of numbers")],
 )
 def test_lines_in_no_known_form_are_refused_while_the_input_is_open(line, count, cause):
     with pytest.raises(ValueError, match=cause):
@@ -358,3 +358,32 @@ def test_unix_seconds_are_no_counter_at_a_wrong_rate(read):
     for reader in (lambda: read(text, fs=2), lambda: piped(text, 2)):
         with pytest.raises(ValueError, match="fs is 2 Hz, but"):
             reader()
+
+
+@pytest.mark.parametrize(
+    ("head", "row", "garbled"),
+    [
+        ("time,EDA", "{s},{x}", "{s},{x}x"),
+        ("time,EDA", "{s},{x}", "\ufffd\ufffd"),
+        ("time,EDA", "{s},{x}", "1.5,{x}"),
+        ("time,EDA", "{s},{x}", "9{s},{x}"),
+        ("time,EDA", "{s},{x}", "{s},{x}{s},{x}"),
+        ("time,EDA", "0:00:{s:05.2f},{x}", "0:0#,{x}"),
+        ("EDA,TEMP", "{x},33", "33"),
+        ("EDA", "{x}", '"{x}'),
+        ("", "EDA {x}", "EDA {x}.1"),
+        ("", "EDA {x}", "EDA"),
+        ("", "EDA {x}", "EDA 5,02"),
+        ("", "EDA {x}", "{x}"),
+    ],
+)
+def test_a_garbled_line_costs_its_sample_alone(head, row, garbled):
+    lines = [(garbled if k == 100 else row).format(s=k / 4, x=k + 0.5) for k in range(200)]
+    expected = np.where(np.arange(200) == 100, np.nan, np.arange(200) + 0.5)
+    assert_array_equal(piped("\n".join([head, *lines]), 4), expected)
+
+
+def test_lines_that_are_all_garbled_end_it_before_the_input_does():
+    reader = eda_reader(4)
+    with pytest.raises(ValueError, match=r"line 3: expected a line like 'EDA 5\.02'"):
+        reader.add("EDA 5\nEDA 5\n" + "EDA=5\n" * 20)

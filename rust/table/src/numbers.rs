@@ -69,7 +69,7 @@ impl Numbers {
 }
 
 /// The decimal marks that a table's numbers have had so far.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct DecimalMarks {
     first_point: Option<Example>,
     first_comma: Option<Example>,

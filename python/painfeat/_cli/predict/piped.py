@@ -4,7 +4,6 @@ import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from io import BufferedReader
 from typing import cast
 
@@ -27,11 +26,13 @@ def line_reader(
     signals: list[SignalRecipe], fs: float | Mapping[str, float], options: ReadOptions
 ) -> LineReader:
     """Give a reader of a model's signals, and of the acceleration that can check its pulse."""
-    rates = fs if isinstance(fs, Mapping) else {"": fs}
-    if len(set(rates.values())) == 1:
-        options = replace(options, fs=min(rates.values()))
-    axes_have_rate = any(is_meant_by(name, "ACC") for name in rates)
-    return LineReader(signals, extra_axes(signals), axes_have_rate, options)
+    rates = fs if isinstance(fs, Mapping) else {signal.title: fs for signal in signals}
+
+    def with_rate(signal: SignalRecipe) -> tuple[SignalRecipe, float | None]:
+        meant = (rate for name, rate in rates.items() if is_meant_by(name, signal.title))
+        return signal, rates.get(signal.title) or next(meant, None)
+
+    return LineReader([*map(with_rate, signals)], [*map(with_rate, extra_axes(signals))], options)
 
 
 def run(model: Model, arguments: Namespace) -> int:
@@ -46,14 +47,22 @@ def run(model: Model, arguments: Namespace) -> int:
     stream = stream_of(model, arguments.fs, arguments)
     if stream._axes_fs is None and isinstance(arguments.fs, dict):
         # Acceleration then comes below titles, at the rows' one rate.
-        stream._axes_fs = min(arguments.fs.values())
+        stream._axes_fs = stream._empty_signals[0].fs
     options = ReadOptions.among(vars(arguments) | {"signals": None, "fs": None})
     reader = line_reader(model._runtime.recipe.signals, arguments.fs, options)
-    print_predictions(stream, _samples(reader))
-    for note in reader.notes():
-        say(f"standard input: {note}")
+    try:
+        print_predictions(stream, _samples(reader))
+    except KeyboardInterrupt:  # That is how most live runs end.
+        _say_notes(reader)
+        raise
+    _say_notes(reader)
     reader.require_all()
     return 0
+
+
+def _say_notes(reader: LineReader) -> None:
+    for note in reader.notes():
+        say(f"standard input: {note}")
 
 
 def _samples(reader: LineReader) -> Iterator[dict[str, Floats]]:

@@ -9,6 +9,8 @@ use pyo3::types::PyDict;
 use super::options::Options;
 use super::to_python;
 
+type RecipeAndRate<'py> = (Bound<'py, PyAny>, Option<f64>);
+
 fn kind_named(name: Option<String>) -> PyResult<Option<Kind>> {
     name.map(|name| name.parse()).transpose().map_err(crate::batch::to_python)
 }
@@ -21,7 +23,7 @@ fn signal_of(recipe: &Bound<PyAny>) -> PyResult<ModelSignal> {
         units: recipe.getattr("units")?.extract()?,
         axes: if recipe.getattr("is_vector")?.is_truthy()? { 3 } else { 1 },
         is_optional: false,
-        has_rate: true,
+        fs: None,
     })
 }
 
@@ -42,19 +44,18 @@ pub struct LineReader(table::LineReader);
 
 #[pymethods]
 impl LineReader {
-    /// The `optional` signals come after the `needed` ones.
+    /// Each recipe comes with its rate. The `optional` signals come after the `needed` ones.
     #[new]
     fn new(
-        needed: Vec<Bound<PyAny>>,
-        optional: Vec<Bound<PyAny>>,
-        optional_has_rate: bool,
+        needed: Vec<RecipeAndRate>,
+        optional: Vec<RecipeAndRate>,
         options: Options,
     ) -> PyResult<Self> {
-        let mut signals = needed.iter().map(signal_of).collect::<PyResult<Vec<_>>>()?;
-        for recipe in &optional {
+        let mut signals = Vec::new();
+        for (place, (recipe, fs)) in needed.iter().chain(&optional).enumerate() {
             signals.push(ModelSignal {
-                is_optional: true,
-                has_rate: optional_has_rate,
+                fs: *fs,
+                is_optional: place >= needed.len(),
                 ..signal_of(recipe)?
             });
         }
@@ -92,8 +93,8 @@ impl LineReader {
         self.0.require_all().map_err(to_python)
     }
 
-    /// Gives what there is to say on the table's columns.
+    /// Gives what there is to say on the table's columns, and on garbled lines.
     fn notes(&self) -> Vec<String> {
-        self.0.notes().to_vec()
+        self.0.notes()
     }
 }

@@ -3,16 +3,20 @@
 //! Either each line starts with its signal's name, or the lines are a table, which is read as a
 //! file is once its first rows have come.
 
+mod garbled;
 mod named_lines;
 mod opening;
 mod queue;
 mod signal;
 mod table_lines;
+mod timed_rows;
 
+use itertools::Itertools;
 pub use signal::ModelSignal;
 
 use crate::message::{grouped, listed, quoted};
 use crate::{Error, ReadOptions, Result};
+use garbled::Tally;
 use named_lines::NamedLines;
 use opening::Opening;
 use queue::Queue;
@@ -30,28 +34,38 @@ pub struct LineReader {
     options: ReadOptions,
     state: State,
     queue: Queue,
+    tally: Tally,
     line_number: usize,
 }
 
 impl LineReader {
-    /// Starts on an input. `options` have no rate if the signals' rates differ.
-    pub fn new(signals: Vec<ModelSignal>, options: ReadOptions) -> Self {
+    /// Starts on an input.
+    pub fn new(signals: Vec<ModelSignal>, mut options: ReadOptions) -> Self {
+        options.fs = signals.iter().filter_map(|signal| signal.fs).all_equal_value().ok();
         let state = State::Opening(Opening::default());
-        Self { queue: Queue::new(&signals), signals, options, state, line_number: 0 }
+        Self {
+            queue: Queue::new(&signals),
+            signals,
+            options,
+            state,
+            tally: Tally::default(),
+            line_number: 0,
+        }
     }
 
-    /// Takes one line, without its end. A blank one is skipped.
+    /// Takes one line, without its end. A blank one is skipped, and a garbled one is a lost
+    /// sample.
     pub fn add(&mut self, line: &str) -> Result<()> {
         self.line_number += 1;
-        match &mut self.state {
-            State::Table(table) => table.add(line, self.line_number, &mut self.queue),
-            State::Named(named) => {
-                named.add(line, self.line_number, &self.signals, &self.options, &mut self.queue)
-            }
-            State::Opening(opening) => match opening.add(line, &self.signals, &self.options) {
+        let Self { signals, options, state, queue, tally, line_number } = self;
+        match state {
+            State::Opening(opening) => match opening.add(line, signals, options) {
                 true => self.open(),
                 false => Ok(()),
             },
+            _ if line.trim().is_empty() => Ok(()),
+            State::Table(table) => table.add(line, *line_number, queue, tally),
+            State::Named(named) => named.add(line, *line_number, signals, options, queue, tally),
         }
     }
 
@@ -74,10 +88,10 @@ impl LineReader {
     /// Gives up waiting for the lines that would tell the layout, or a delay from a gap.
     pub fn finish(&mut self) -> Result<()> {
         self.open()?;
-        match &mut self.state {
-            State::Table(table) => table.finish(&mut self.queue),
-            _ => Ok(()),
+        if let State::Table(table) = &mut self.state {
+            table.finish(&mut self.queue)?;
         }
+        self.tally.require_mostly_read()
     }
 
     /// Each signal's next samples, with a vector's axes side by side. A long gap comes in pieces.
@@ -100,12 +114,13 @@ impl LineReader {
         Ok(())
     }
 
-    /// What there is to say on the table's columns.
-    pub fn notes(&self) -> &[String] {
-        match &self.state {
+    /// What there is to say on the table's columns, and on garbled lines.
+    pub fn notes(&self) -> Vec<String> {
+        let on_columns = match &self.state {
             State::Table(table) => table.notes(),
             _ => &[],
-        }
+        };
+        on_columns.iter().cloned().chain(self.tally.summary()).collect()
     }
 }
 

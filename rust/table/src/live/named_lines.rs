@@ -2,6 +2,9 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
+
+use super::garbled::Tally;
 use super::queue::Queue;
 use super::{ModelSignal, at_line};
 use crate::cells::{count, is_text};
@@ -11,7 +14,7 @@ use crate::names::units::Conversion;
 use crate::names::{Channel, folded};
 use crate::numbers::{DecimalMarks, Numbers};
 use crate::text::layout::Layout;
-use crate::{ReadOptions, Result, Role};
+use crate::{Error, ReadOptions, Result, Role};
 
 /// So many titles are remembered, as telling their signal takes far longer than reading a line.
 const MOST_TITLES: usize = 256;
@@ -21,6 +24,15 @@ const MOST_TITLES: usize = 256;
 struct Target {
     signal: usize,
     conversion: Conversion,
+}
+
+/// What a line starts with.
+enum Title {
+    Of(Target),
+    /// The name of a signal that the model does not need.
+    Unneeded,
+    /// No name, though its signal may be evident.
+    Garbled(Option<Target>),
 }
 
 #[derive(Default)]
@@ -47,42 +59,63 @@ impl NamedLines {
         signals: &[ModelSignal],
         options: &ReadOptions,
         queue: &mut Queue,
+        tally: &mut Tally,
     ) -> Result<()> {
-        if line.trim().is_empty() {
-            return Ok(());
-        }
         let separator = separator_of(line, options);
         let cells = cells_in(line, separator);
-        let target = self.target_of(&cells, signals, options).map_err(at_line(number))?;
-        let Some(Target { signal: place, conversion }) = target else { return Ok(()) };
-        let signal = &signals[place];
-        if cells.len() != 1 + signal.axes {
-            return Err(super::wrong_cell_count(1 + signal.axes, &cells)).map_err(at_line(number));
+        let (target, reading) =
+            match self.target_of(&cells, signals, options).map_err(at_line(number))? {
+                Title::Unneeded => return Ok(()),
+                Title::Of(target) => {
+                    let signal = &signals[target.signal];
+                    (Some(target), self.samples_in(&cells, number, separator, signal, options))
+                }
+                Title::Garbled(target) => {
+                    let cause = format!("expected a line like 'EDA 5.02', got {}", listed(&cells));
+                    (target, Err(Error::Malformed(cause)))
+                }
+            };
+        let samples = tally.note(number, reading)?;
+        if let Some(Target { signal, conversion }) = target {
+            let samples = samples.unwrap_or_else(|| vec![f64::NAN; signals[signal].axes]);
+            samples.into_iter().for_each(|sample| queue.push(signal, conversion.apply(sample)));
+            queue.end_block_if_full(signal);
         }
-        let mut numbers = Numbers::default();
+        Ok(())
+    }
+
+    /// The numbers after a line's name. One that is refused leaves no trace.
+    fn samples_in(
+        &mut self,
+        cells: &[String],
+        number: usize,
+        separator: char,
+        signal: &ModelSignal,
+        options: &ReadOptions,
+    ) -> Result<Vec<f64>> {
+        if cells.len() != 1 + signal.axes {
+            return Err(super::wrong_cell_count(1 + signal.axes, cells));
+        }
+        let mut numbers = Numbers { marks: self.marks.clone(), ..Numbers::default() };
         cells[1..].iter().for_each(|cell| numbers.push(number, cell.as_bytes()));
         if let Some(word) = numbers.first_word.filter(|_| !signal.is_optional) {
             refuse!("{}", word.as_word_in(&signal.name));
         }
-        self.marks.join(numbers.marks);
-        self.marks.check(separator, options)?;
-        numbers.values.into_iter().for_each(|sample| queue.push(place, conversion.apply(sample)));
-        Ok(())
+        numbers.marks.check(separator, options)?;
+        self.marks = numbers.marks;
+        Ok(numbers.values)
     }
 
-    /// The signal that a line names, unless the model does not need it.
+    /// What a line starts with.
     fn target_of(
         &mut self,
         cells: &[String],
         signals: &[ModelSignal],
         options: &ReadOptions,
-    ) -> Result<Option<Target>> {
+    ) -> Result<Title> {
         let title = &cells[0];
         if let Some(&target) = self.targets.get(title).filter(|_| cells.len() > 1) {
-            return Ok(target);
-        }
-        if !is_text(title) {
-            refuse!("expected a signal's name first, got {}", quoted(title));
+            return Ok(target.map_or(Title::Unneeded, Title::Of));
         }
         let mut target = None;
         if let Some((signal, channel)) = signal_meant_by(title, signals, options) {
@@ -96,14 +129,22 @@ impl NamedLines {
         } else {
             // This follows the name in "EDA=5", "EDA: 5", or "EDA 5,02" when it is split at its comma.
             let name = regex::regex!(r"[\s:=]+[-+.0-9]*$").replace(title, "");
-            if cells.len() == 1 || signal_meant_by(&name, signals, options).is_some() {
-                refuse!("expected a line like 'EDA 5.02', got {}", listed(cells));
+            if let Some((signal, _)) = signal_meant_by(&name, signals, options) {
+                return Ok(Title::Garbled(Some(Target {
+                    signal,
+                    conversion: Conversion::Unchanged,
+                })));
+            }
+            if cells.len() == 1 || !is_text(title) {
+                // It can only be told whose line it was if all have been one signal's.
+                let only = self.targets.values().exactly_one().ok();
+                return Ok(Title::Garbled(only.copied().flatten()));
             }
         }
         if self.targets.len() < MOST_TITLES {
             self.targets.insert(title.clone(), target);
         }
-        Ok(target)
+        Ok(target.map_or(Title::Unneeded, Title::Of))
     }
 }
 
@@ -122,7 +163,7 @@ pub(super) fn signal_meant_by(
     let exact = signals.iter().position(|signal| signal.name == channel.name);
     let place = exact
         .or_else(|| signals.iter().position(|signal| is_meant_by(&channel.name, &signal.name)))?;
-    signals[place].has_rate.then_some((place, channel))
+    signals[place].fs.is_some().then_some((place, channel))
 }
 
 /// Commas can also be decimal marks, so the order matters.

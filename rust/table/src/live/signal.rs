@@ -1,6 +1,7 @@
 //! A signal that a model takes, and which channels may stand for it.
 
 use painfeat_core::engine::feature::Kind;
+use painfeat_core::families::motion::stated_gravity;
 
 use crate::Result;
 use crate::message::quoted;
@@ -20,8 +21,8 @@ pub struct ModelSignal {
     pub axes: usize,
     /// Whether the model can do without it, as without the acceleration beside a pulse.
     pub is_optional: bool,
-    /// Whether lines that start with its name are read. They need a rate.
-    pub has_rate: bool,
+    /// Its rate in Hz. Without one, lines that start with its name are skipped.
+    pub fs: Option<f64>,
 }
 
 impl ModelSignal {
@@ -45,6 +46,13 @@ impl ModelSignal {
 
     /// The way from a channel's unit to this signal's, as in a file.
     pub(super) fn conversion_from(&self, channel: &Channel) -> Result<Conversion> {
+        if let (Some(Kind::Acc), [trained]) = (self.kind, &self.units[..])
+            && let (Some(stated), Some(trained)) =
+                (stated_gravity(&channel.unit), stated_gravity(trained))
+        {
+            self.require_like(&channel.name, channel.kind(), "")?;
+            return Ok(Conversion::Factor(trained / stated));
+        }
         // A title such as "value (kOhm)" has its kind from the model.
         let name = match (channel.kind(), self.kind) {
             (None, Some(kind)) => kind.name(),

@@ -1,11 +1,11 @@
 //! A table whose rows come one by one. Its layout, titles, roles and numbers are those of a file.
 
-use std::collections::VecDeque;
-
 use itertools::Itertools;
 use painfeat_core::engine::feature::Kind;
 
+use super::garbled::Tally;
 use super::queue::Queue;
+use super::timed_rows::{Next, TimedRow, TimedRows};
 use super::{ModelSignal, at_line, wrong_cell_count};
 use crate::cells::{count, is_filled, number_of};
 use crate::columns::Columns;
@@ -20,7 +20,7 @@ use crate::stats::{median_of, share, steps};
 use crate::text::header::UNNAMED;
 use crate::text::layout::{Layout, Preview, find_layout, rows_with_digits};
 use crate::text::rows::Splitter;
-use crate::{EmptyRows, Error, LiveClock, Placed, ReadOptions, Result, Role};
+use crate::{EmptyRows, Error, LiveClock, ReadOptions, Result, Role};
 
 /// A column that is read, and what becomes of its samples.
 struct Source {
@@ -36,22 +36,10 @@ pub(super) struct TableLines {
     sources: Vec<Source>,
     /// A row that ends before so many cells is garbled, and its cells may have shifted.
     fewest_cells: usize,
-    clock: Option<RunClock>,
+    timed_rows: Option<TimedRows>,
     stamps: Timestamps,
-    /// The samples of the rows that the clock has not placed yet.
-    waiting: VecDeque<f64>,
     /// Whether each column is read and filled, so that more rows could not show another clock.
     pub is_plain: bool,
-}
-
-/// The clock of the present run.
-struct RunClock {
-    clock: LiveClock,
-    /// Gives one that has had no row, for the next run.
-    fresh: Box<dyn Fn() -> LiveClock + Send + Sync>,
-    /// The last row's time, and its cells that number the run.
-    time: f64,
-    run: Vec<String>,
 }
 
 impl TableLines {
@@ -95,7 +83,7 @@ impl TableLines {
         let optional = optional.map(|source| source.place).collect();
         table.narrow(sources.iter().map(|source| source.place).collect(), optional);
 
-        let mut clock = None;
+        let mut timed_rows = None;
         if let Some(column) = table.roles.clock {
             let unit = table.time_unit()?;
             let counts =
@@ -104,11 +92,11 @@ impl TableLines {
                 && !is_named_like_a_clock(table.name(column.place))
                 && share(steps(&counts).map(|step| step == 1.0)) > 0.5;
             let interface = options.interface;
-            let fresh = Box::new(move || LiveClock::new(fs, unit, is_counter, interface));
-            clock = Some(RunClock { clock: fresh(), fresh, time: f64::NAN, run: Vec::new() });
+            timed_rows =
+                Some(TimedRows::new(move || LiveClock::new(fs, unit, is_counter, interface)));
         }
         let usual_cells = median_of(preview.sample.iter().map(|row| row.len() as f64)) as usize;
-        let columns_read = sources.len() + usize::from(clock.is_some());
+        let columns_read = sources.len() + usize::from(timed_rows.is_some());
         let is_plain = columns_read == table.roles.channels.len()
             && table.roles.clock.is_none_or(|clock| clock.is_named)
             && preview.sample.iter().all(|row| count(row, is_filled) == columns_read);
@@ -118,43 +106,54 @@ impl TableLines {
             splitter: Splitter::new(layout, layout.header_lines + 1),
             sources,
             fewest_cells: usual_cells.min(preview.textual.len()),
-            clock,
+            timed_rows,
             stamps: Timestamps::default(),
-            waiting: VecDeque::new(),
             is_plain,
         })
     }
 
-    pub fn add(&mut self, line: &str, number: usize, queue: &mut Queue) -> Result<()> {
-        if line.trim().is_empty() {
-            self.splitter.skip_line();
-            return Ok(());
+    pub fn add(
+        &mut self,
+        line: &str,
+        number: usize,
+        queue: &mut Queue,
+        tally: &mut Tally,
+    ) -> Result<()> {
+        let reading = self.row_in(line, number);
+        match (tally.note(number, reading)?, &mut self.timed_rows) {
+            (Some(Some(row)), Some(timed_rows)) => {
+                let result = timed_rows.add(row, tally);
+                self.pass_on_placed(queue);
+                return result;
+            }
+            (Some(Some(row)), None) => self.pass_on(row.samples, queue),
+            (None, None) => self.pass_on(vec![f64::NAN; self.sources.len()], queue),
+            // A clock shows whether a sample was lost with the line.
+            (None, Some(_)) | (Some(None), _) => {}
         }
-        self.add_row(line, queue).map_err(at_line(number))
+        Ok(())
     }
 
-    fn add_row(&mut self, line: &str, queue: &mut Queue) -> Result<()> {
+    /// A line's row, unless it is an empty one between timed rows.
+    fn row_in(&mut self, line: &str, number: usize) -> Result<Option<TimedRow>> {
         let cells = self.layout.cells_in(line);
         if cells.len() < self.fewest_cells {
             return Err(wrong_cell_count(self.fewest_cells, &cells));
         }
-        let (request, options) = (self.table.request(), &self.table.options);
-        let mut row = self.splitter.columns(&format!("{line}\n"), request, options)?;
-        self.splitter.check_decimal_mark(options)?;
+        let mut row =
+            self.splitter.line(line, number, self.table.request(), &self.table.options)?;
         if row.rows == 0 {
-            return Ok(());
+            return Ok(None);
         }
         self.complete_minutes(&mut row);
         let times = self.table.take_times(&mut row, &mut self.stamps)?;
         let samples = self.sources.iter().zip(&row.numbers);
-        self.waiting.extend(samples.map(|(source, column)| source.conversion.apply(column[0])));
-        match times[..] {
-            [time] => self.follow(time, row, queue),
-            _ => {
-                self.pass_on(Placed::Row, queue);
-                Ok(())
-            }
-        }
+        Ok(Some(TimedRow {
+            line: number,
+            samples: samples.map(|(source, column)| source.conversion.apply(column[0])).collect(),
+            time: times.first().copied().unwrap_or(f64::NAN),
+            run: row.texts.into_iter().flat_map(|runs| runs.cells).collect(),
+        }))
     }
 
     /// A file's `05:30` could be hours or minutes. Here the stated rate would refuse the wrong one.
@@ -168,48 +167,25 @@ impl TableLines {
         }
     }
 
-    /// Hands the clock a row's time. As in a file, time may start again where another run does,
-    /// and one sample is then missing.
-    fn follow(&mut self, time: f64, row: Columns, queue: &mut Queue) -> Result<()> {
-        let run = row.texts.into_iter().flat_map(|runs| runs.cells).collect_vec();
-        if self.clock.as_ref().is_some_and(|last| time < last.time && run != last.run) {
-            self.finish(queue)?;
-            queue.push_gap(1);
-            self.clock.iter_mut().for_each(|last| last.clock = (last.fresh)());
-        }
-        let Some(present) = &mut self.clock else { return Ok(()) };
-        if !time.is_nan() {
-            (present.time, present.run) = (time, run);
-        }
-        let result = present.clock.push(time);
-        self.pass_on_placed(queue);
-        result
-    }
-
     /// Places the rows that still wait.
     pub fn finish(&mut self, queue: &mut Queue) -> Result<()> {
-        let result = self.clock.as_mut().map_or(Ok(()), |present| present.clock.finish());
+        let result = self.timed_rows.as_mut().map_or(Ok(()), TimedRows::finish);
         self.pass_on_placed(queue);
         result
     }
 
     fn pass_on_placed(&mut self, queue: &mut Queue) {
-        while let Some(placed) = self.clock.as_mut().and_then(|present| present.clock.next_placed())
-        {
-            self.pass_on(placed, queue);
+        while let Some(next) = self.timed_rows.as_mut().and_then(|rows| rows.placed.pop_front()) {
+            match next {
+                Next::Row(samples) => self.pass_on(samples, queue),
+                Next::Gap(rows) => queue.push_gap(rows),
+            }
         }
     }
 
-    fn pass_on(&mut self, placed: Placed, queue: &mut Queue) {
-        match placed {
-            Placed::Gap(rows) => queue.push_gap(rows),
-            Placed::Row => {
-                for (source, sample) in
-                    self.sources.iter().zip(self.waiting.drain(..self.sources.len()))
-                {
-                    queue.push(source.signal, sample);
-                }
-            }
+    fn pass_on(&self, samples: Vec<f64>, queue: &mut Queue) {
+        for (source, sample) in self.sources.iter().zip(samples) {
+            queue.push(source.signal, sample);
         }
     }
 

@@ -69,7 +69,7 @@ pub(crate) fn is_unit(text: &str) -> bool {
             r"(?x)^(
                 [(\[].*[)\]] | ([mμu]|micro|milli)?(v|volts?) | k?pa | mmhg | local_flux | hz | bpm
                 | m?g | % | - | no_units | units? | a\.?u\.? | counts? | adc | lsb | bits?
-                | 1/1024\ ?s | [\w()^²]+/[\w()^²]+
+                | 1/[0-9]+\ ?[sg] | [\w()^²]+/[\w()^²]+
                 # What a wrong encoding leaves of kΩ, µS and °F.
                 | [km]?[?\u{fffd}]+[scf]? | k[^\x00-\x7f]{1,3}
             )$"

@@ -15,8 +15,8 @@ pub enum Conversion {
     /// It has that unit already, or one that is not understood.
     #[default]
     Unchanged,
-    /// µS are this factor times the sample.
-    Conductance(f64),
+    /// The sample times this factor.
+    Factor(f64),
     /// µS are this factor over the sample.
     Resistance(f64),
     /// From °F.
@@ -30,7 +30,7 @@ impl Conversion {
     pub fn apply(self, sample: f64) -> f64 {
         match self {
             Self::Unchanged => sample,
-            Self::Conductance(factor) => sample * factor,
+            Self::Factor(factor) => sample * factor,
             Self::Resistance(factor) => factor / sample,
             Self::Fahrenheit => (sample - 32.0) / 1.8,
             Self::Kelvin => sample - 273.15,
@@ -88,10 +88,10 @@ fn to_microsiemens(unit: &str) -> Option<Conversion> {
         };
     }
     match prefix_of(&["siemens", "siemen", "mhos", "mho", "s"])? {
-        "" => Some(Conversion::Conductance(1e6)),
-        "m" | "milli" => Some(Conversion::Conductance(1e3)),
+        "" => Some(Conversion::Factor(1e6)),
+        "m" | "milli" => Some(Conversion::Factor(1e3)),
         "u" | "\u{3bc}" | "micro" | "mikro" => Some(Conversion::Unchanged),
-        "n" | "nano" => Some(Conversion::Conductance(1e-3)),
+        "n" | "nano" => Some(Conversion::Factor(1e-3)),
         _ => None,
     }
 }

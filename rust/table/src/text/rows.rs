@@ -75,12 +75,23 @@ impl Splitter {
         Self { layout, next_line: first_line, marks: DecimalMarks::default() }
     }
 
-    pub fn skip_line(&mut self) {
-        self.next_line += 1;
+    /// The columns of one line, with its number. One that is refused leaves no trace.
+    pub fn line(
+        &mut self,
+        line: &str,
+        number: usize,
+        request: &Request,
+        options: &ReadOptions,
+    ) -> Result<Columns> {
+        let mut trial = Self { next_line: number, marks: self.marks.clone(), ..*self };
+        let columns = trial.columns(&format!("{line}\n"), request, options)?;
+        trial.marks.check(self.layout.separator, options)?;
+        *self = trial;
+        Ok(columns)
     }
 
     /// The columns of some whole lines.
-    pub fn columns(
+    fn columns(
         &mut self,
         lines: &str,
         request: &Request,
@@ -100,13 +111,8 @@ impl Splitter {
         let mut notes = Vec::new();
         let rows = without_footer(&lines, separator, &mut notes);
         let columns = self.split(rows, separator, request, options)?;
-        self.check_decimal_mark(options)?;
+        self.marks.check(self.layout.separator, options)?;
         Ok(Columns { notes, ..columns })
-    }
-
-    /// Refuses numbers whose decimal mark is in doubt.
-    pub fn check_decimal_mark(&self, options: &ReadOptions) -> Result<()> {
-        self.marks.check(self.layout.separator, options)
     }
 
     fn split(

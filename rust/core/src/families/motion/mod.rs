@@ -44,14 +44,26 @@ impl Method for Settings {
     }
 }
 
-/// 1 g in a unit, however that is spelled. Any other unit is taken for g.
-pub fn gravity_in(unit: &str) -> f64 {
+/// 1 g in a unit of acceleration, however that is spelled. Counts of which 64 are 1 g are `g/64`.
+pub fn stated_gravity(unit: &str) -> Option<f64> {
     let plain = unit.to_lowercase().replace('²', "2").replace('⁻', "-");
     match plain.replace([' ', '^', '*', '·', '.', '(', ')'], "").as_str() {
-        "mg" => 1000.0,
-        "m/s2" | "ms-2" | "m/s/s" | "m/sec2" => 9.80665,
-        _ => 1.0,
+        "g" => Some(1.0),
+        "mg" => Some(1000.0),
+        "m/s2" | "ms-2" | "m/s/s" | "m/sec2" => Some(9.80665),
+        other if !unit.contains('.') => {
+            let counts = other
+                .strip_prefix("g/")
+                .or(other.strip_prefix("1/").and_then(|rest| rest.strip_suffix('g')));
+            counts?.parse::<u32>().ok().filter(|&counts| counts > 0).map(f64::from)
+        }
+        _ => None,
     }
+}
+
+/// The same, with any other unit taken for g.
+pub fn gravity_in(unit: &str) -> f64 {
+    stated_gravity(unit).unwrap_or(1.0)
 }
 
 /// An extractor of these `columns` of [`MOTION`], for [magnitudes](crate::engine::magnitude) at
