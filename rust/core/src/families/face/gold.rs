@@ -3,9 +3,10 @@
 use std::f64::consts::SQRT_2;
 
 use fearless_simd::{Simd, prelude::*};
+use nalgebra::{DMatrix, SymmetricEigen};
 
 use super::image::{Image, Shape, check_shape};
-use super::{Texture, eigen, sift, texture};
+use super::{Texture, sift, texture};
 use crate::engine::scratch::{Scratch, split};
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
@@ -114,12 +115,12 @@ impl<'a> Gold<'a> {
     ) -> Result<()> {
         let descriptors = memory.descriptors.take(self.n_points * DIMS, watch)?;
         sift::describe(image, descriptors, &mut memory.sift, watch)?;
-        let [matrix, spare, other_spare] =
-            split(memory.matrices.take(3 * DIMS * DIMS, watch)?).map(|part| part.as_chunks_mut().0);
+        let [matrix, spare] =
+            split(memory.matrices.take(2 * DIMS * DIMS, watch)?).map(|part| part.as_chunks_mut().0);
         for (number, cell) in self.cells.iter().enumerate() {
             let block = &mut spare[..BLOCK_POINTS];
             let mean = moments(descriptors.as_chunks().0, cell, matrix, block, watch)?;
-            take_logarithm(matrix, spare, other_spare);
+            take_logarithm(matrix, spare);
             watch.tick(DIMS * DIMS * DIMS)?;
             for (summary, out) in self.summaries.iter().zip(&mut outputs) {
                 let out = &mut out[number * summary.values()..][..summary.values()];
@@ -173,9 +174,12 @@ fn moments(
 }
 
 /// Replaces a covariance by its matrix logarithm.
-fn take_logarithm(matrix: &mut [Row], directions: &mut [Row], scaled: &mut [Row]) {
-    let variances = eigen::decompose(matrix, directions);
-    for ((scaled, direction), variance) in scaled.iter_mut().zip(&*directions).zip(variances) {
+fn take_logarithm(matrix: &mut [Row], scaled: &mut [Row]) {
+    let covariance = DMatrix::from_column_slice(DIMS, DIMS, matrix.as_flattened());
+    let SymmetricEigen { eigenvalues, eigenvectors } = covariance.symmetric_eigen();
+    // Its columns lie one after another in memory, so each becomes a row here.
+    let directions: &[Row] = eigenvectors.as_slice().as_chunks().0;
+    for ((scaled, direction), variance) in scaled.iter_mut().zip(directions).zip(&eigenvalues) {
         let logarithm = (variance.max(0.0) + RIDGE).ln();
         *scaled = direction.map(|value| value * logarithm);
     }

@@ -4,6 +4,7 @@ use std::array::from_fn;
 use std::f64::consts::TAU;
 
 use fearless_simd::{f64x8, prelude::*};
+use nalgebra::{SMatrix, SVector};
 
 use super::EPS;
 use super::image::Image;
@@ -63,28 +64,15 @@ fn describe_ring<const P: usize>(
     Ok(())
 }
 
-/// Solves the normal equations by Gauss's elimination. They are positive definite, so it needs no
-/// pivoting. Samples that are all 0 give weights of 0.
-fn solve<const P: usize>(mut products: [[f64; P]; P], mut targets: [f64; P]) -> [f64; P] {
-    let mut weights = [0.0; P];
-    let trace: f64 = (0..P).map(|p| products[p][p]).sum();
-    if trace <= 1e-200 {
-        return weights;
+/// Solves the normal equations. Samples that are all 0 give weights of 0.
+fn solve<const P: usize>(products: [[f64; P]; P], targets: [f64; P]) -> [f64; P] {
+    let products = SMatrix::<f64, P, P>::from(products);
+    let trace = products.trace();
+    let ridged = products + SMatrix::identity() * (RIDGE * trace / P as f64);
+    match ridged.cholesky() {
+        Some(factors) if trace > 1e-200 => factors.solve(&SVector::from(targets)).into(),
+        _ => [0.0; P],
     }
-    (0..P).for_each(|p| products[p][p] += RIDGE * trace / P as f64);
-    for p in 0..P {
-        let pivot_row = products[p];
-        for later in p + 1..P {
-            let factor = products[later][p] / pivot_row[p];
-            products[later] = from_fn(|q| products[later][q] - factor * pivot_row[q]);
-            targets[later] -= factor * targets[p];
-        }
-    }
-    for p in (0..P).rev() {
-        let explained: f64 = (p + 1..P).map(|q| products[p][q] * weights[q]).sum();
-        weights[p] = (targets[p] - explained) / products[p][p];
-    }
-    weights
 }
 
 /// The magnitudes of the Fourier transform, which stay the same when the ring is turned.

@@ -4,7 +4,9 @@ use std::array::from_fn;
 use std::f64::consts::TAU;
 use std::sync::LazyLock;
 
-use super::{Bank, eigen};
+use nalgebra::{DMatrix, SymmetricEigen};
+
+use super::Bank;
 
 const FILTERS: usize = 8;
 /// The four lowest frequencies, in cycles a window, down and across. Each has two filters.
@@ -37,17 +39,15 @@ fn bank(side: usize) -> Bank {
         }
         sum * nudge(a) * nudge(b)
     };
-    let mut covariances: [[f64; FILTERS]; FILTERS] = from_fn(|a| from_fn(|b| covariance(a, b)));
-    let mut mixtures = [[0.0; FILTERS]; FILTERS];
-    let variances = eigen::decompose(&mut covariances, &mut mixtures);
+    let SymmetricEigen { eigenvalues: variances, eigenvectors: mixtures } =
+        DMatrix::from_fn(FILTERS, FILTERS, covariance).symmetric_eigen();
     let mut order: [usize; FILTERS] = from_fn(|filter| filter);
     order.sort_by(|&a, &b| variances[b].total_cmp(&variances[a]));
 
     let mut weights = Vec::new();
-    for mixture in order.map(|filter| mixtures[filter]) {
+    for mixture in order.map(|filter| mixtures.column(filter)) {
         // An eigenvector's sign is arbitrary, so its largest part is made positive.
-        let largest =
-            mixture.into_iter().fold(0.0, |a: f64, b| if b.abs() > a.abs() { b } else { a });
+        let largest = mixture[mixture.iamax()];
         let weight = |pixel: usize| -> f64 {
             mixture.iter().zip(&waves).map(|(share, wave)| share * wave[pixel]).sum()
         };

@@ -4,7 +4,6 @@ mod bank;
 mod blur;
 mod codes;
 mod contrast;
-mod eigen;
 mod gold;
 mod image;
 mod lcp;
