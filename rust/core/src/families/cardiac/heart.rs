@@ -57,7 +57,7 @@ const LEAST_COVER: f64 = 0.5;
 const MOST_LACKING: f64 = 0.5;
 
 /// The beats that were nearly found may add no more than these a minute.
-const MOST_DOUBTED_RATE: f64 = 5.0;
+const MOST_MISSED_PER_MINUTE: f64 = 5.0;
 
 /// The rates that beats are sought at, in 1/min, with room for a window's mean to stray.
 const RATES: RangeInclusive<f64> = 29.0..=305.0;
@@ -164,8 +164,8 @@ impl Heart {
         let Measures { row: hrv, lacking } =
             intervals::measure(&mut memory.intervals, source, span, with_spectrum, watch)?;
         let is_sparse = if self.is_ecg() {
-            let doubted = 60.0 * memory.intervals.series.doubted_beats() as f64 / seconds;
-            by_spans && lacking > MOST_LACKING || doubted > MOST_DOUBTED_RATE
+            let missed = memory.intervals.series.possibly_missed_beats() as f64;
+            by_spans && lacking > MOST_LACKING || 60.0 * missed / seconds > MOST_MISSED_PER_MINUTE
         } else {
             lacking > MOST_LACKING
         };

@@ -22,14 +22,15 @@ const ODD_FACTOR: f64 = 3.5;
 /// At a low rate a mark can be half a sample off, so that must hold at this many steps to each side too.
 const SHIFT: f64 = 0.5;
 
-/// A beat is in doubt if it stands out by less than this many times what any must, and none of so
+/// A beat is faint if it stands out by less than this many times what any must, and none of so
 /// many on each side is within this share of it.
 const CLEAR_FACTOR: f64 = 2.0;
 const NEIGHBOURS: usize = 8;
 const TWIN_SHARE: f64 = 0.2;
-/// So many beats in a row are noise if this many of them are in doubt, and that many also stray.
+/// So many beats in a row are noise if this many of them are faint, and that many also stray.
 const BURST: usize = 8;
-const DOUBTED_IN_BURST: [usize; 2] = [4, 2];
+const FAINT_IN_BURST: usize = 4;
+const STRAYING_IN_BURST: usize = 2;
 /// A beat strays if its two intervals differ by this share, or its size by that factor from a
 /// neighbour's. Even noise changes a true complex's size little.
 const UNEVEN: f64 = 0.15;
@@ -41,8 +42,13 @@ pub(super) struct Complexes {
     samples: Scratch,
     len: usize,
     working: Scratch,
-    /// For each beat: whether it is in doubt, and whether it strays too.
-    doubts: Vec<[bool; 2]>,
+    signs: Vec<SignsOfNoise>,
+}
+
+/// What suggests that a beat is only a bump of noise.
+struct SignsOfNoise {
+    is_faint: bool,
+    is_faint_and_strays: bool,
 }
 
 impl Complexes {
@@ -114,22 +120,21 @@ impl Complexes {
             _ => false,
         };
         let clear = CLEAR_FACTOR * least_contrast(usual);
-        self.doubts.clear();
-        let doubts = (0..count).map(|index| {
-            let is_doubted = beats[index].contrast < clear && !has_twin(index);
-            [is_doubted, is_doubted && strays(index)]
+        self.signs.clear();
+        let signs = (0..count).map(|index| {
+            let is_faint = beats[index].contrast < clear && !has_twin(index);
+            SignsOfNoise { is_faint, is_faint_and_strays: is_faint && strays(index) }
         });
-        try_extend(&mut self.doubts, doubts)?;
+        try_extend(&mut self.signs, signs)?;
 
         is_in_noise.clear();
         try_extend(is_in_noise, beats.iter().map(|_| false))?;
-        for (first, row) in self.doubts.windows(BURST.min(count).max(1)).enumerate() {
-            let has_enough = |kind: usize| {
-                row.iter().filter(|doubts| doubts[kind]).count() >= DOUBTED_IN_BURST[kind]
-            };
-            if has_enough(0) && has_enough(1) {
-                // The clear beats before the first in doubt and after the last are no part of it.
-                let is_clear = |doubts: &&[bool; 2]| !doubts[0];
+        for (first, row) in self.signs.windows(BURST.min(count).max(1)).enumerate() {
+            let faint = row.iter().filter(|beat| beat.is_faint).count();
+            let straying = row.iter().filter(|beat| beat.is_faint_and_strays).count();
+            if faint >= FAINT_IN_BURST && straying >= STRAYING_IN_BURST {
+                // The clear beats before the first faint one and after the last are no part of it.
+                let is_clear = |beat: &&SignsOfNoise| !beat.is_faint;
                 let before = row.iter().take_while(is_clear).count();
                 let after = row.iter().rev().take_while(is_clear).count();
                 is_in_noise[first + before..first + row.len() - after].fill(true);

@@ -104,8 +104,8 @@ impl Series {
 
     /// How many intervals can hide a beat, and are so long beside their neighbours that they
     /// may, though the rhythm does not tell.
-    pub(super) fn doubted_beats(&self) -> usize {
-        let is_doubted = |three: &&[Interval]| {
+    pub(super) fn possibly_missed_beats(&self) -> usize {
+        let may_hide_a_beat = |three: &&[Interval]| {
             let shorter = three[0].length.min(three[2].length);
             let middle = &three[1];
             middle.is_counted()
@@ -113,7 +113,7 @@ impl Series {
                 && !has_missed_beats(middle)
                 && middle.length > ROOMY * shorter
         };
-        self.intervals.windows(3).filter(is_doubted).count()
+        self.intervals.windows(3).filter(may_hide_a_beat).count()
     }
 
     /// The beats a minute, of every kind, in a series of `total` intervals.

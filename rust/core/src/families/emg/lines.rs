@@ -19,7 +19,7 @@ const NEIGHBOURS: [f64; 2] = [12.0, 128.0];
 const FAR_HZ: f64 = 50.0;
 const FEWEST_NEIGHBOURS: usize = 4;
 /// The level of so many neighbours is so uncertain that a line must be twice as tall.
-const DOUBTFUL_NEIGHBOURS: f64 = 12.0;
+const NEIGHBOURS_FOR_DOUBLE_HEIGHT: f64 = 12.0;
 
 /// How many times the neighbours' mean power a line needs: a fundamental, a harmonic with no other
 /// sign of hum, and one of the mains that were found.
@@ -110,7 +110,7 @@ impl Search<'_> {
         let count = neighbours[0].len() + neighbours[1].len();
         // The more bins are searched, the taller is the tallest by chance.
         let by_chance = ((last - first) as f64).ln();
-        let needed = (height + by_chance) * (1.0 + DOUBTFUL_NEIGHBOURS / count as f64);
+        let needed = (height + by_chance) * (1.0 + NEIGHBOURS_FOR_DOUBLE_HEIGHT / count as f64);
         // The median power of noise is ln 2 of its mean.
         let highest_median = top * LN_2 / needed;
         let count_lower = |side: &[f64]| side.iter().filter(|&&bin| bin < highest_median).count();

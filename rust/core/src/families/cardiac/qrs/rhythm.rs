@@ -1,6 +1,6 @@
 //! Picks the claims whose evidence, less the cost of their intervals' oddness, is greatest.
 //!
-//! The costs are mild, so a clear beat is kept however early it comes. They decide the doubtful
+//! The costs are mild, so a clear beat is kept however early it comes. They decide the unclear
 //! ones: noise and T waves fall between two beats, and a weak beat falls where one is due.
 
 use std::f64::consts::LN_2;
