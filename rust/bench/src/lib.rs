@@ -10,11 +10,12 @@ mod timing;
 
 pub use machine::peak_megabytes;
 use painfeat_core::engine::feature::Kind;
+use painfeat_core::engine::wording::{grouped, significant};
 use painfeat_core::{Error, Result};
 pub use report::{ModelReport, ModelRun, Outcome, Report};
 use serde::Serialize;
 use signals::Windows;
-pub use timing::{Latency, Timing};
+pub use timing::{Latency, Speed};
 
 /// In one window.
 const MOST_SAMPLES: f64 = 2e6;
@@ -37,7 +38,8 @@ impl Setup {
     pub fn new(fs: f64, window_s: f64, threads: usize) -> Result<Self> {
         let samples = fs * window_s;
         if !(1.0..=MOST_SAMPLES).contains(&samples) {
-            let message = format!("a window must hold 1 to 2,000,000 samples, got {samples:?}");
+            let (most, found) = (grouped(MOST_SAMPLES), significant(samples, 6));
+            let message = format!("a window must hold 1 to {most} samples, got {found}");
             return Err(Error::Unfit(message));
         }
         Ok(Self { threads, fs, window_s, samples: samples.round_ties_even() as usize })

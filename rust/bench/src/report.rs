@@ -1,11 +1,12 @@
 //! What is printed: a table for a person, or JSON for a program.
 
 use indexmap::IndexMap;
+use painfeat_core::engine::wording::grouped;
 use painfeat_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::machine::Machine;
-use crate::{Latency, Setup, Timing};
+use crate::{Latency, Setup, Speed};
 
 const TITLES: [&str; 5] = ["median us", "99th us", "windows/s", "x real time", "peak MB"];
 
@@ -24,7 +25,7 @@ pub enum Outcome {
         columns: usize,
         /// Its speed.
         #[serde(flatten)]
-        timing: Timing,
+        speed: Speed,
         /// That of the whole process, if the system tells.
         peak_memory_mb: Option<f64>,
     },
@@ -61,7 +62,7 @@ impl Report {
     /// It as a table. `process` says whose memory was measured.
     pub fn text(&self, process: &str) -> String {
         let Setup { threads, fs, window_s, samples } = self.setup;
-        let samples = grouped(samples as f64, 0);
+        let samples = grouped(samples);
         let mut lines = vec![
             format!("{}, {threads} thread(s)", self.machine.title()),
             format!("Synthetic windows of {window_s} s at {fs} Hz ({samples} samples)"),
@@ -73,12 +74,12 @@ impl Report {
         for (name, outcome) in &self.families {
             lines.push(match outcome {
                 Outcome::Skipped { skipped } => format!("{name:14}skipped: {skipped}"),
-                Outcome::Timed { timing, peak_memory_mb, .. } => {
+                Outcome::Timed { speed, peak_memory_mb, .. } => {
                     let cells = [
-                        cell(timing.latency.latency_median_us),
-                        cell(timing.latency.latency_p99_us),
-                        cell(timing.windows_per_s),
-                        cell(timing.real_time_factor),
+                        cell(speed.latency.latency_median_us),
+                        cell(speed.latency.latency_p99_us),
+                        cell(speed.windows_per_s),
+                        cell(speed.real_time_factor),
                         peak_memory_mb.map_or("-".into(), cell),
                     ];
                     line(name, cells)
@@ -140,9 +141,9 @@ impl ModelReport {
     /// It for a person.
     pub fn text(&self) -> String {
         let ModelRun { model, delay_s, .. } = &self.run;
-        let median = grouped(self.latency.latency_median_us, 1);
-        let slowest = grouped(self.latency.latency_p99_us, 1);
-        let factor = grouped(self.real_time_factor, 0);
+        let median = with_decimals(self.latency.latency_median_us, 1);
+        let slowest = with_decimals(self.latency.latency_p99_us, 1);
+        let factor = with_decimals(self.real_time_factor, 0);
         format!(
             "{}, one thread\n{model}\n\
             From a synthetic window's samples to its prediction: median {median} us, \
@@ -162,17 +163,11 @@ fn line(name: &str, cells: [String; TITLES.len()]) -> String {
 }
 
 fn cell(number: f64) -> String {
-    grouped(number, if number < 1000.0 { 1 } else { 0 })
+    with_decimals(number, if number < 1000.0 { 1 } else { 0 })
 }
 
-/// A number that is not negative, with commas between its thousands.
-fn grouped(number: f64, decimals: usize) -> String {
-    let mut text = format!("{number:.decimals$}");
-    let digits = text.find('.').unwrap_or(text.len());
-    for place in (1..digits).rev().filter(|place| (digits - place).is_multiple_of(3)) {
-        text.insert(place, ',');
-    }
-    text
+fn with_decimals(number: f64, decimals: usize) -> String {
+    grouped(format!("{number:.decimals$}"))
 }
 
 #[cfg(test)]

@@ -45,7 +45,7 @@ impl Latency {
 
 /// How fast a set is.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Timing {
+pub struct Speed {
     /// For one window on one thread.
     #[serde(flatten)]
     pub latency: Latency,
@@ -55,7 +55,7 @@ pub struct Timing {
     pub real_time_factor: f64,
 }
 
-impl Timing {
+impl Speed {
     /// It as a JSON object.
     pub fn json(&self) -> String {
         crate::report::as_json(self)
@@ -70,7 +70,7 @@ impl Setup {
         windows: usize,
         one: impl FnMut(usize) -> Result<(), E>,
         many: impl FnMut(usize) -> Result<(), E>,
-    ) -> Result<Timing, E> {
+    ) -> Result<Speed, E> {
         let origin = Instant::now();
         self.time_by(&|| origin.elapsed().as_secs_f64(), windows, one, many)
     }
@@ -81,14 +81,14 @@ impl Setup {
         windows: usize,
         mut one: impl FnMut(usize) -> Result<(), E>,
         mut many: impl FnMut(usize) -> Result<(), E>,
-    ) -> Result<Timing, E> {
+    ) -> Result<Speed, E> {
         let distinct = windows.clamp(1, DISTINCT_WINDOWS);
         let latency = time_calls(clock, |turn| one(turn % distinct))?;
         let for_each_thread = TIMING_SECONDS / FEWEST_BATCHES / latency.median_seconds();
         let count =
             ((self.threads as f64 * for_each_thread) as usize).max(self.threads).min(windows);
         let windows_per_s = count as f64 / time_calls(clock, |_| many(count))?.median_seconds();
-        Ok(Timing { latency, windows_per_s, real_time_factor: windows_per_s * self.window_s })
+        Ok(Speed { latency, windows_per_s, real_time_factor: windows_per_s * self.window_s })
     }
 }
 
@@ -129,9 +129,9 @@ mod tests {
             Ok::<_, ()>(())
         };
         let setup = Setup::new(40.0, 10.0, 2).unwrap();
-        let timing =
+        let speed =
             setup.time_by(&|| now.get(), 2500, |_| spend(1), |count| spend(count.div_ceil(2)));
-        let Timing { latency, windows_per_s, real_time_factor } = timing.unwrap();
+        let Speed { latency, windows_per_s, real_time_factor } = speed.unwrap();
         assert_close(latency.latency_median_us, 2000.0);
         assert_close(latency.latency_p99_us, 2000.0);
         assert!((windows_per_s / 1000.0 - 1.0).abs() < 0.01);

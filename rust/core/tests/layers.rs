@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 /// From the bottom. Each folder in `families` stands above all of these.
 const LAYERS: &[&str] = &[
+    "engine/wording",
     "engine/error",
     "engine/options",
     "engine/watch",

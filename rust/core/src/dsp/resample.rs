@@ -8,13 +8,14 @@ use std::f64::consts::PI;
 use fearless_simd::{Simd, f64x8, prelude::*};
 
 use crate::engine::batch::{self, WindowSource};
-use crate::engine::error::{check_rate, rounded};
+use crate::engine::error::check_rate;
 use crate::engine::options::Options;
 use crate::engine::parallel;
 use crate::engine::scratch::Scratch;
 use crate::engine::simd::vectorized;
 use crate::engine::watch::{STRETCH, Watch};
 use crate::engine::window::finite_or_nan;
+use crate::engine::wording::rounded;
 use crate::{Error, Result};
 
 /// The largest term of the ratio, as the filter grows with it.

@@ -56,16 +56,6 @@ impl From<serde_json::Error> for Error {
     }
 }
 
-/// A number to six digits, for a message.
-pub(crate) fn rounded(value: f64) -> String {
-    let short: f64 = format!("{value:.5e}").parse().unwrap_or(value);
-    if short == 0.0 || (1e-4..1e6).contains(&short.abs()) {
-        short.to_string()
-    } else {
-        format!("{short:e}")
-    }
-}
-
 /// Refuses a sampling rate that is not a positive real.
 pub(crate) fn check_rate(fs: f64) -> Result<()> {
     if fs > 0.0 && fs.is_finite() {

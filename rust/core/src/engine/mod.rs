@@ -16,3 +16,4 @@ pub mod short_windows;
 pub mod simd;
 pub mod watch;
 pub mod window;
+pub mod wording;

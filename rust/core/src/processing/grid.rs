@@ -1,7 +1,8 @@
 //! Where windows lie: sliding or at events, in one signal or in several on one clock.
 
-use crate::engine::error::{check_rate, rounded};
+use crate::engine::error::check_rate;
 use crate::engine::scratch::try_extend;
+use crate::engine::wording::rounded;
 use crate::{Error, Result};
 
 /// The span of times that holds every window.

@@ -5,9 +5,9 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::Calibration;
-use crate::engine::error::rounded;
 use crate::engine::feature::{Family, Kind};
 use crate::engine::method::Settings;
+use crate::engine::wording::rounded;
 use crate::families::cardiac::MAINS;
 use crate::families::{set_named, sets_named};
 use crate::{Error, Result};

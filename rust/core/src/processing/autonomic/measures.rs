@@ -4,13 +4,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{AutonomicSettings, Period, RecordedSignal};
-use crate::engine::error::rounded;
 use crate::engine::feature::{Kind, Means, family};
 use crate::engine::options::{NanPolicy, Options};
 use crate::engine::quality::Quality;
 use crate::engine::reduce::{median, moments};
 use crate::engine::watch::Watch;
 use crate::engine::window::{Window, finite_or_nan};
+use crate::engine::wording::rounded;
 use crate::families::cardiac::{self, Bands, HRV, Heart, PULSE, transit_times};
 use crate::families::eda::{self, EDA, LevelAndResponses};
 use crate::processing::grid::{Timeline, length_of};
