@@ -12,9 +12,9 @@ from .._core import LONGEST_BARE_STEP
 from .._util.parameters import positive
 from .core_constants import CORE
 
-#: The share by which a rate may differ from the one that timestamps give.
 #: An xarray's time axis must be the dimension with one of these names, which the manual lists.
 _XARRAY_TIME = ("t", "time", "times", "time_s", "seconds", "timestamp")
+#: The share by which a rate may differ from the one that timestamps give.
 RATE_TOLERANCE: float = CORE.rate_tolerance
 
 

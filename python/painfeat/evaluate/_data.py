@@ -14,7 +14,7 @@ from .._util.arg_names import arg_name
 from .._util.parameters import flag
 from .._util.types import Floats, Mask
 from .._util.warnings import warn
-from ._guards import MOST_CLASSES, checked_timing, refuse_continuous, refuse_revealing_lengths
+from ._guards import MOST_CLASSES, checked_times, refuse_continuous, refuse_revealing_lengths
 from ._runs import Indices, runs_of
 from ._scaling import as_table, scale_by_subject
 
@@ -135,14 +135,16 @@ def usable_windows(
     lost_labels = [] if is_continuous else np.setdiff1d(all_labels, labels).tolist()
     codes, names = pd.factorize(subjects[rows], sort=True)
 
-    seconds, overlap, starts = checked_timing(by_name(X).values(), times, n_windows)
-    if seconds is not None:
-        refuse_revealing_lengths(seconds[rows], labels, codes)
+    known = checked_times(by_name(X).values(), times, n_windows)
+    if known.seconds is not None:
+        refuse_revealing_lengths(known.seconds[rows], labels, codes)
     if gone := [name for name in pd.unique(subjects).tolist() if name not in set(names.tolist())]:
         warn(UserWarning(f"subject(s) {listed(gone)} have no usable window, and are left out"))
-    # Without times, each window is a run.
-    runs = np.arange(len(rows)) if starts is None else runs_of(starts.iloc[rows], labels, codes)
-    return Dataset(sets, labels, codes, names.tolist(), rows, runs, lost_labels, overlap)
+    if known.starts is None:
+        runs = np.arange(len(rows))  # Without times, each window is a run.
+    else:
+        runs = runs_of(known.starts.iloc[rows], labels, codes)
+    return Dataset(sets, labels, codes, names.tolist(), rows, runs, lost_labels, known.overlap)
 
 
 def _flattened(X: object) -> Floats:

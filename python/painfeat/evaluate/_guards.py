@@ -18,7 +18,7 @@ _LEAST_KS_STATISTIC = 0.15
 _SIGNIFICANCE = 0.01
 
 
-class Timing(NamedTuple):
+class WindowTimes(NamedTuple):
     """What is known of when the windows lie."""
 
     #: Each window's length, if the lengths differ.
@@ -29,7 +29,9 @@ class Timing(NamedTuple):
     starts: pd.DataFrame | None
 
 
-def checked_timing(tables: Iterable[object], times: pd.DataFrame | None, n_windows: int) -> Timing:
+def checked_times(
+    tables: Iterable[object], times: pd.DataFrame | None, n_windows: int
+) -> WindowTimes:
     """Read the `times`, or else what columns that were taken from an extracted table remember."""
     if times is not None:
         if not isinstance(times, pd.DataFrame) or len(times) != n_windows or "start_s" not in times:
@@ -38,7 +40,7 @@ def checked_timing(tables: Iterable[object], times: pd.DataFrame | None, n_windo
             )
         found = timing_of(times)
         seconds = np.asarray(lengths_of(times), np.float64) if found["lengths_differ"] else None
-        return Timing(seconds, found["overlap"], times.reindex(columns=["source", "start_s"]))
+        return WindowTimes(seconds, found["overlap"], times.reindex(columns=["source", "start_s"]))
     overlap, starts = False, None
     for table in (table for table in tables if isinstance(table, pd.DataFrame | pd.Series)):
         recorded = table.attrs.get(TIMING, {})
@@ -54,7 +56,7 @@ def checked_timing(tables: Iterable[object], times: pd.DataFrame | None, n_windo
             # The columns keep the numbers of the table's rows, which follow the time.
             numbers = table.index if table.index.dtype.kind in "iu" else range(len(table))
             starts = pd.DataFrame({"source": "", "start_s": np.asarray(numbers)})
-    return Timing(None, overlap, starts)
+    return WindowTimes(None, overlap, starts)
 
 
 def refuse_revealing_lengths(
