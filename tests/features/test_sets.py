@@ -14,7 +14,7 @@ from painfeat import _core
 from painfeat._cli import main
 from painfeat._engine.views import as_views
 from painfeat._features.feature_set import FeatureSet
-from painfeat._features.sets import SETS, WINDOW_SETS
+from painfeat._features.sets import SERIES, SETS, WINDOW_SETS
 from support import signals
 
 FS, SECONDS = 64, 70
@@ -161,9 +161,8 @@ def test_a_mistyped_setting_is_one_line(typed, cause, capsys):
     assert not list(Path().iterdir())
 
 
-@pytest.mark.parametrize(
-    "name", ["hcf", "catch22", "sympathetic", "edasymp", "combined", "hrv", "emg", "autonomic"]
-)
+# The functions of series give no rows, and the other two have no function.
+@pytest.mark.parametrize("name", sorted(set(SETS) - {*SERIES, "catch24", "emg_entropies"}))
 def test_a_sets_settings_are_its_functions_keywords(name):
     keywords = inspect.signature(getattr(pf, name)).parameters
     others = {"x", "fs", "axis", "nan_policy", "n_jobs", "recording", "baseline", "state"}

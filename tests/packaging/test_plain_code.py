@@ -1,4 +1,4 @@
-"""The package's source avoids two habits that make code hard to read."""
+"""The package's source avoids some habits that make code hard to read."""
 
 import ast
 
@@ -41,6 +41,14 @@ def multiplies_by_truth(node):
     return any(map(is_text_or_list, factors)) and any(map(is_truth_value, factors))
 
 
+def takes_locals_late(node):
+    """Tell a function whose `**locals()` could hand on more than its arguments."""
+    if not isinstance(node, ast.FunctionDef):
+        return False
+    later = node.body[2:] if ast.get_docstring(node) else node.body[1:]
+    return any("**locals()" in ast.unparse(statement) for statement in later)
+
+
 @pytest.fixture(scope="module")
 def modules(root):
     paths = sorted((root / "python" / "painfeat").rglob("*.py*"))
@@ -53,8 +61,12 @@ def modules(root):
 
 @pytest.mark.parametrize(
     ("has_habit", "advice"),
-    [(is_called_own, "name it by what it is"), (multiplies_by_truth, "use an `if`")],
-    ids=["own", "product"],
+    [
+        (is_called_own, "name it by what it is"),
+        (multiplies_by_truth, "use an `if`"),
+        (takes_locals_late, "hand on locals() in the first statement"),
+    ],
+    ids=["own", "product", "locals"],
 )
 def test_the_package_is_free_of_the_habit(modules, has_habit, advice):
     assert modules
@@ -81,6 +93,8 @@ def test_the_package_is_free_of_the_habit(modules, has_habit, advice):
         (multiplies_by_truth, "[x] * (y and not z)", True),
         (multiplies_by_truth, "'-' * (width or 80)", False),
         (multiplies_by_truth, "samples * (samples > 0)", False),
+        (takes_locals_late, "def f(x): y = x; return g(**locals())", True),
+        (takes_locals_late, "def f(x): 'About it.'; return g(**locals())", False),
     ],
 )
 def test_the_habits_are_recognised(has_habit, code, expected):

@@ -95,7 +95,11 @@ class SetDefinition(_core.SetFacts):
         n_jobs: int | None = None,
         **settings: Any,  # noqa: ANN401
     ) -> Floats:
-        """Do the work of the set's array function, which hands on its arguments as ``locals()``."""
+        """Do the work of the set's array function.
+
+        That function's only statement is ``return SET.extract(**locals())``. Before any other
+        statement, ``locals()`` is exactly its arguments, so none can be forgotten.
+        """
         if is_dask(x):
             by_block = (lazy_vector_rows if self.is_vector else lazy_rows)(self.extract)
             return by_block(x, fs=fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs, **settings)
