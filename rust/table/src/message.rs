@@ -1,5 +1,7 @@
 //! The wording of errors and notes.
 
+pub(crate) use painfeat_core::engine::wording::{grouped, significant};
+
 use crate::Role;
 
 /// Lists in messages are cut short after so many names.
@@ -41,33 +43,6 @@ fn shell_word(text: &str) -> String {
         text.into()
     } else {
         format!("'{}'", text.replace('\'', r#"'"'"'"#))
-    }
-}
-
-/// A number to so many significant digits, as C's `%g` prints it.
-pub(crate) fn significant(value: f64, digits: usize) -> String {
-    if !value.is_finite() {
-        return value.to_string().to_lowercase();
-    }
-    let without_zeros = |number: &str| match number.contains('.') {
-        true => number.trim_end_matches('0').trim_end_matches('.').to_owned(),
-        false => number.to_owned(),
-    };
-    let scientific = format!("{value:.*e}", digits - 1);
-    let (mantissa, exponent) = scientific.split_once('e').expect("the format has an exponent");
-    let exponent: i32 = exponent.parse().expect("an exponent is a whole number");
-    if (-4..digits as i32).contains(&exponent) {
-        without_zeros(&format!("{value:.*}", (digits as i32 - 1 - exponent) as usize))
-    } else {
-        format!("{}e{exponent:+03}", without_zeros(mantissa))
-    }
-}
-
-/// A count with commas between its thousands.
-pub(crate) fn grouped(count: usize) -> String {
-    match count {
-        0..1000 => count.to_string(),
-        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
     }
 }
 
