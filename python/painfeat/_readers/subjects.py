@@ -61,8 +61,8 @@ def with_subjects(sources: list[Source], choice: str | None, options: ReadOption
 def refuse_ambiguous(sources: Iterable[Source]) -> None:
     """Ask who the subjects are, unless the recordings' names can only be one person each."""
     paths = [source.parts for source in sources if source.parts and Path(source.path).exists()]
-    if len(paths) > 1 and (doubt := _doubt(paths)):
-        raise _question(f"{doubt}, so one person could pass for two, or two for one", paths)
+    if len(paths) > 1 and (ambiguity := _ambiguity(paths)):
+        raise _question(f"{ambiguity}, so one person could pass for two, or two for one", paths)
 
 
 def some_of(subjects: Iterable[str]) -> str:
@@ -115,7 +115,7 @@ def _codes(paths: list[Parts]) -> list[str | None]:
     ]
 
 
-def _doubt(paths: list[Parts]) -> str:
+def _ambiguity(paths: list[Parts]) -> str:
     """Say why the names might not be one person each, or nothing."""
     paths = _below_root(paths)
     name, count = Counter(loose_name(path[-1]) for path in paths).most_common(1)[0]
@@ -180,7 +180,7 @@ def _subjects(paths: list[Parts], choice: str) -> list[str | None]:
         return [path[-1] for path in paths]
     if choice == "code":
         found = _codes(paths)
-        if not any(found) and _doubt(paths):
+        if not any(found) and _ambiguity(paths):
             return found
     else:
         found = [
@@ -259,7 +259,7 @@ def _groupings(paths: list[Parts]) -> dict[str, list[str]]:
     return {choice: list(filter(None, _subjects(paths, choice))) for choice in offered}
 
 
-def _question(doubt: str, paths: list[Parts]) -> ValueError:
+def _question(ambiguity: str, paths: list[Parts]) -> ValueError:
     """Show the likeliest grouping and the others, each with the option that chooses it."""
     groupings = _groupings(paths)
     likeliest, *others = (f"{_option(key)} for {some_of(groupings[key])}" for key in groupings)
@@ -267,7 +267,7 @@ def _question(doubt: str, paths: list[Parts]) -> ValueError:
     example, _ = Counter(subjects).most_common(1)[0]
     by_path = zip(_below_root(paths), subjects, strict=True)
     members = [str(Path(*path)) for path, subject in by_path if subject == example]
-    text = f"{doubt}. The likeliest is {likeliest}, where {example} has {_first_few(members)}"
+    text = f"{ambiguity}. The likeliest is {likeliest}, where {example} has {_first_few(members)}"
     return ValueError(f"{text}. Add that, or {', or '.join(others)}" if others else text)
 
 
