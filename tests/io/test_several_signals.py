@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 
 import painfeat as pf
@@ -257,11 +257,76 @@ class TestAuto:
     def test_each_signal_gets_its_own_sets(self, capsys):
         table = command("study --window 10 --features auto")
         pairs = list(table.attrs["painfeat"]["sets"])
-        assert sorted(pairs) == sorted([*PAIRS, "EDA:sympathetic"])
-        assert_as_alone(table, "study", pairs, window=10)
+        assert sorted(pairs) == sorted([*PAIRS, "EDA:sympathetic", "HR:catch24"])
+        for pair in set(pairs) - {"HR:catch24"}:
+            columns = table.attrs["painfeat"]["sets"][pair]["columns"]
+            alone = pf.io.extract("study", features=pair, window=10)
+            assert_array_equal(table[columns], alone[[name.split("__")[-1] for name in columns]])
         said = capsys.readouterr().err
-        assert said.count("auto passes over HR, whose kind is unknown") == 1
-        assert "beat intervals, which IBI:hrv would add" in said
+        assert said.count("beat intervals, which IBI:hrv would add") == 1
+        assert said.count("passes over lf, hf, lf_hf of BVP:ppg") == 1
+
+    @pytest.mark.parametrize(("features", "prefix"), [("auto", "EDA__"), ("EDA:auto", "")])
+    @pytest.mark.parametrize("has_record", [True, False])
+    def test_a_name_that_two_sets_share_says_whose_it_is(self, features, prefix, has_record):
+        table = command(f"study --window 10 --features {features}")
+        counts = [f"{prefix}{name}__scr_count" for name in ("hcf", "scr")]
+        assert table.filter(like="scr_count").columns.tolist() == counts
+        sets = TableSets(table.columns, table.attrs["painfeat"] if has_record else None)
+        for name, count in zip(("hcf", "scr"), counts, strict=True):
+            assert set(sets.columns_of(name)) & set(counts) == {count}
+        assert set(table.filter(regex="^(?!HR__)").columns[5:]) <= set(sets.all_columns())
+
+    @pytest.mark.filterwarnings("ignore:.*(passes over|to be a measurement)")
+    @pytest.mark.parametrize(
+        ("options", "bands"),
+        [
+            ({"window": 59}, []),
+            ({"window": 60}, ["hf"]),
+            (
+                {
+                    "labels": pd.DataFrame(
+                        {"subject": ["S1", "S2"], "start_s": 0, "end_s": [20, 70]}
+                    )
+                },
+                ["hf"],
+            ),
+            (
+                {"window": 30, "features": {"auto": {"ppg": {"strict": False}}}},
+                ["lf", "hf", "lf_hf"],
+            ),
+            ({"window": 30, "features": {"auto": {"ppg": {"features": ["hr", "lf"]}}}}, ["lf"]),
+            ({"window": 30, "features": ["auto", "BVP:ppg"]}, ["lf", "hf", "lf_hf"]),
+        ],
+    )
+    def test_a_band_needs_a_long_window_or_the_users_word(self, options, bands):
+        table = pf.io.extract("study", **{"features": "auto"} | options)
+        assert table.filter(regex="__(lf|hf|lf_hf)$").columns.tolist() == [
+            f"BVP__{b}" for b in bands
+        ]
+
+    @pytest.mark.filterwarnings("ignore:.*passes over")
+    def test_a_devices_heart_rate_reaches_a_model(self):
+        rates = {name: np.random.default_rng(ord(name)).normal(70, 3, 120) for name in "ab"}
+        for name, rate in rates.items():
+            np.savez(
+                name,
+                EDA=signals.eda(480, 4, ord(name)),
+                EDA_fs=4,
+                HR=rate,
+                HR_fs=1,
+                SpO2=rate,
+                SpO2_fs=1,
+            )
+        table = pf.io.extract(["a.npz", "b.npz"], features="auto", window=30)
+        windows = np.concatenate(list(rates.values())).reshape(-1, 30)
+        assert table.filter(regex="^(HR|SpO2)").columns.tolist() == ["HR__mean", "HR__std"]
+        assert_allclose(table["HR__mean"], windows.mean(axis=1))
+        assert_allclose(table["HR__std"], windows.std(axis=1, ddof=1))
+        table["y"] = [0, 1] * 4
+        model = pf.evaluate.train(table, "y", model="1nn", n_jobs=1)
+        assert {"HR__mean", "EDA__hcf__scr_count"} < set(model.recipe["columns"])
+        assert model.predict(["a.npz", "b.npz"])["prediction"].tolist() == [0, 1] * 4
 
     def test_files_that_differ_give_the_columns_of_all(self, capsys):
         eda, bvp = signals.eda(160, 4), signals.ppg(2560, 64)
@@ -286,7 +351,8 @@ class TestAuto:
         assert "passes over the rate for EAD" in said
         assert "depend on the rate" in said
         alone = pf.io.extract("b.npz", window=20, resample=4)
-        assert_array_equal(command(f"{usual} EDA=4")[HCF][2:], alone[HCF])
+        table = command(f"{usual} EDA=4").rename(columns=lambda name: name.removeprefix("hcf__"))
+        assert_array_equal(table[HCF][2:], alone[HCF])
 
     def test_what_does_not_suit_is_passed_over(self, capsys):
         x = signals.eda(400, 8)

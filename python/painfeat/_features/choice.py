@@ -74,9 +74,11 @@ def check_shared(shared: Mapping[str, object]) -> None:
         configured(next(name for name in SETS if key in SETS[name].setting_names), {key: value})
 
 
-def side_by_side(columns: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
-    """Name each set's columns in one table. A name that is taken becomes ``set__name``."""
-    taken: set[str] = set()
+def side_by_side(
+    columns: Mapping[str, Iterable[str]], reserved: Iterable[str] = ()
+) -> dict[str, list[str]]:
+    """Name each set's columns in one table. A taken or `reserved` name becomes ``set__name``."""
+    taken = set(reserved)
     named = {}
     for name, names in columns.items():
         named[name] = [f"{name}__{column}" if column in taken else column for column in names]

@@ -2,52 +2,30 @@
 
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .. import _core
 from .._pipeline.assignment import TableSignal
 from .._pipeline.extraction import Extraction, find_files
 from .._pipeline.file_order import FileOrder
 from .._pipeline.measurers import Measurer, measurer_for
-from .._pipeline.record import TRIAL_TYPES
 from .._pipeline.rows import FileReport, Rows, keys_of, values_of
 from .._pipeline.selection import MAGNITUDE, Request, Selection
 from .._pipeline.settings import TableSettings
-from .._pipeline.worker import Job, process
+from .._readers.memory import Inputs
 from .._readers.options import ReadOptions
-from .._readers.read import apply_options
-from .._readers.source import LabelledRecording, Source
-from .._signal.recording import Recording, standardised
+from .._readers.source import LabelledRecording
+from .._signal.recording import standardised
 from .._util.arg_names import arg_name
-from .._util.parameters import jobs
 from .._util.types import AnyPath
 from .._util.warnings import warn
 from .calibration import CALIBRATING, Rest, calibrated
 from .recipe import NO_FEATURES, PREDICTED, ModelRecipe, SignalRecipe, resampling_note
 from .runtime import Runtime
-
-
-@dataclass(frozen=True, slots=True)
-class InMemory(Source):
-    """A recording that has been read already."""
-
-    recording: Recording | None = None
-
-    def _read(self, path: Path, options: ReadOptions) -> list[Recording]:
-        assert self.recording
-        # A unit is converted in place, and the samples are the user's.
-        signals = (
-            replace(signal, values=signal.values.copy())
-            for signal in self.recording.signals.values()
-        )
-        whole = replace(self.recording, signals=standardised(signals))
-        return [apply_options(whole, options)]
 
 
 def settings_of(
@@ -133,7 +111,7 @@ def _measurer_for(
 
 def started(
     recipe: ModelRecipe,
-    inputs: AnyPath | Iterable[AnyPath],
+    inputs: Inputs,
     labels: AnyPath | pd.DataFrame | None,
     settings: TableSettings,
     rest: Rest | None,
@@ -141,54 +119,13 @@ def started(
 ) -> tuple[Extraction, Generator[FileReport, None, None]]:
     """Find the files, and give each one's features as they are asked for."""
     extraction = Extraction(find_files(inputs, settings.subject_from), labels, settings)
-    _require_rest(recipe, extraction.label_columns, rest)
-    return extraction, extraction.run(n_jobs, measurer_for=partial(_measurer_for, recipe))
-
-
-def predict(
-    runtime: Runtime,
-    inputs: Recording | AnyPath | Iterable[AnyPath],
-    labels: AnyPath | pd.DataFrame | None,
-    settings: TableSettings,
-    rest: Rest | None,
-    n_jobs: int | None,
-) -> pd.DataFrame:
-    """Predict each window of files or of a recording. A bad file is an error."""
-    recipe = runtime.recipe
-    if not isinstance(inputs, Recording):
-        extraction, reports = started(recipe, inputs, labels, settings, rest, n_jobs)
-        batches = _rows_of(reports, extraction.notes)
-        return predictions_of(runtime, batches, extraction.label_columns, extraction.order, rest)
-    if labels is not None:
-        raise ValueError("labels go with files, and not with a recording that is read already")
-    label_columns = ["event", *TRIAL_TYPES] if settings.events else []
-    _require_rest(recipe, label_columns, rest)
-    threads = _core.thread_count(jobs(n_jobs))
-    job = Job(settings=settings, measurer_for=partial(_measurer_for, recipe), n_jobs=threads)
-    batches = _rows_of(process([InMemory("", inputs.subject, recording=inputs)], job), [])
-    return predictions_of(runtime, batches, label_columns, {}, rest)
-
-
-def _rows_of(reports: Iterable[FileReport], earlier_notes: list[str]) -> list[Rows]:
-    batches, notes = list[Rows](), list(earlier_notes)
-    for report in reports:
-        prefix = f"{report.source}: " if report.source else ""
-        if report.error:
-            raise ValueError(prefix + report.error)
-        notes += [prefix + note for note in report.notes]
-        batches += report.rows
-    for note in notes:
-        warn(UserWarning(note))
-    return batches
-
-
-def _require_rest(recipe: ModelRecipe, labels: Iterable[str], rest: Rest | None) -> None:
-    """Stop before any work if nothing tells when the subjects rest."""
-    if isinstance(recipe.calibration, tuple) and not rest and recipe.calibration[0] not in labels:
+    calibration, known = recipe.calibration, extraction.label_columns
+    if isinstance(calibration, tuple) and not rest and calibration[0] not in known:
         raise ValueError(
-            f"this model calibrates on {'='.join(recipe.calibration)}: give {arg_name('labels')} "
+            f"this model calibrates on {'='.join(calibration)}: give {arg_name('labels')} "
             f"with that column, or the start and end as {arg_name('rest')}"
         )
+    return extraction, extraction.run(n_jobs, measurer_for=partial(_measurer_for, recipe))
 
 
 def predictions_of(

@@ -1,11 +1,11 @@
 """A trained model with its recipe."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from .._signal.recording import Recording, Signal
+from .._signal.recording import Signal
 from .._util.types import AnyPath
 from .._util.warnings import warn
 from .calibration import Rest, checked_rest
@@ -14,6 +14,8 @@ from .runtime import Runtime
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from .._readers.memory import Inputs
 
 
 class Model:
@@ -53,7 +55,7 @@ class Model:
 
     def predict(
         self,
-        inputs: Recording | Signal | AnyPath | Iterable[AnyPath],
+        inputs: "Inputs",
         *,
         signal: str | Mapping[str, str] | None = None,
         hop: float | None = None,
@@ -70,15 +72,15 @@ class Model:
 
         Parameters
         ----------
-        inputs : Recording, Signal, path or list of paths
-            What `painfeat.io.read` gave, or files and folders of them.
+        inputs : path, Signal, Recording, list of those, or dict
+            Files, folders or what is in memory, as `painfeat.io.extract` takes them.
         signal : str or dict, optional
             What the recordings call the model's signal, or each of them: ``{"EDA": "Channel 3"}``.
         hop : float, optional
             The seconds from one window's start to the next; by default as in training. With it, a
             model of windows at events slides too.
         labels : path or DataFrame, optional
-            For files: spans to cut the windows in, whose labels come along.
+            Spans to cut the windows in, whose labels come along.
         rest : (float, float), optional
             For a model that calibrates on a rest, in place of `labels`: its times in seconds.
         subject_from : str, optional
@@ -100,10 +102,12 @@ class Model:
 
         recipe = self._runtime.recipe
         if isinstance(inputs, Signal):
-            inputs, signal = Recording({inputs.name: inputs}), signal or ""
+            signal = signal or ""
         rest = checked_rest(rest, recipe.calibration)
         settings = files.settings_of(recipe, signal, hop, ReadOptions(**reading), subject_from)
-        return files.predict(self._runtime, inputs, labels, settings, rest, n_jobs)
+        extraction, reports = files.started(recipe, inputs, labels, settings, rest, n_jobs)
+        batches, known = extraction.rows_of(reports), extraction.label_columns
+        return files.predictions_of(self._runtime, batches, known, extraction.order, rest)
 
     def stream(
         self,

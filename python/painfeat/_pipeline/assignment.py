@@ -11,7 +11,7 @@ from .._readers.source import LabelledRecording
 from .._signal.cut import nearest_sample
 from .._signal.recording import Recording, Signal, axes_among, standardised
 from .._util.arg_names import arg_name
-from .selection import AUTO, MAGNITUDE, ColumnGroup, Request, Selection
+from .selection import AUTO, HEART_RATE_SETS, MAGNITUDE, ColumnGroup, Request, Selection
 from .settings import TableSettings
 
 _INTERVALS = "IBI"
@@ -164,6 +164,8 @@ def _all_inputs(recording: Recording, passed_over: list[str]) -> list[_Input]:
 def _of_its_kind(request: Request, inputs: list[_Input], unpaired: list[Request]) -> list[_Input]:
     """Give the inputs of a set's kind. Failing those, the user must mean the others."""
     definition = SETS.get(request.name)
+    if request.is_auto and request.name in HEART_RATE_SETS:
+        return [named for named in inputs if named.name.casefold() in ("hr", "heart rate")]
     if not (definition and definition.kind):
         return [named for named in inputs if named.signals]
     kinds = {definition.kind, _INTERVALS} if definition.takes_intervals else {definition.kind}

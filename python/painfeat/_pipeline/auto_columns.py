@@ -9,27 +9,33 @@ import numpy as np
 
 from .._features.quality import USABLE
 from .rows import MISSING, Columns, FileReport, RowBuffer, Rows
-from .selection import AUTO, ColumnGroup
+from .selection import AUTO, ColumnGroup, Selection
 
 #: The quality of a usable signal that lacks one of its sets in this recording.
 INCOMPLETE = "incomplete"
 
 
-def with_all_columns(reports: Iterable[FileReport]) -> Iterator[FileReport]:
+def with_all_columns(reports: Iterable[FileReport], selection: Selection) -> Iterator[FileReport]:
     """Give every file the columns of all. The rows wait until the last file is read."""
-    table, buffer = _AllColumns(), RowBuffer()
+    table, buffer, longest = _AllColumns(), RowBuffer(), 0.0
     waiting: list[tuple[FileReport, dict[str, str], int]] = []
     for report in reports:
         batch_count = 0
         for rows in report.rows:
             buffer.add(rows)
             batch_count += 1
+            longest = max(longest, rows.end_s[0] - rows.start_s[0])
         waiting.append((replace(report, rows=RowBuffer()), table.add(report), batch_count))
 
-    columns, batches, said = table.columns(), iter(buffer), set[str]()
+    columns, batches, said, left_out = table.columns(), iter(buffer), set[str](), []
+    for group, names in columns.items():
+        request = selection.requests[group.request]
+        if short := [name for name in names if request.leaves_out(name, longest)]:
+            columns[group] = [name for name in names if name not in short]
+            left_out.append(f"{', '.join(short)} of {group.title}, as the windows are too short")
     for report, names_in_file, batch_count in waiting:
         # What holds for one file of a study mostly holds for all, and is said once.
-        general = [f"{AUTO} passes over {cause}" for cause in report.passed_over]
+        general = [f"{AUTO} passes over {cause}" for cause in report.passed_over + left_out]
         general += [
             f"{name_in_file} goes into the columns of {name}"
             for name, name_in_file in names_in_file.items()
@@ -43,7 +49,8 @@ def with_all_columns(reports: Iterable[FileReport]) -> Iterator[FileReport]:
         if lacking := [name for name in table.sets if name not in names_in_file]:
             notes.append(f"it gives no {', '.join(lacking)}, so those columns are NaN")
         table_names = {name_in_file: name for name, name_in_file in names_in_file.items()}
-        widened = (_widened(rows, columns, names_in_file) for rows in islice(batches, batch_count))
+        its_rows = islice(batches, batch_count)
+        widened = (_widened(rows, columns, report.columns, names_in_file) for rows in its_rows)
         samplings = {
             sampling._replace(name=table_names[sampling.name]) for sampling in report.samplings
         }
@@ -86,16 +93,17 @@ class _AllColumns:
         return names_in_file
 
 
-def _widened(rows: Rows, columns: Columns, names_in_file: dict[str, str]) -> Rows:
+def _widened(rows: Rows, columns: Columns, in_file: Columns, names_in_file: dict[str, str]) -> Rows:
     """Give a file's rows under the table's names, with NaN in the columns that it lacks."""
-    measured = {(group.signal, group.set_name): values for group, values in rows.features.items()}
+    groups_in_file = {(group.signal, group.set_name): group for group in in_file}
     widened = replace(rows, qualities={}, features={})
     for group, names in columns.items():
         name_in_file = names_in_file.get(group.signal, "")
         qualities = rows.qualities.get(name_in_file, [MISSING] * len(rows))
         widened.qualities.setdefault(group.signal, qualities)
-        values = measured.get((name_in_file, group.set_name))
-        if values is None:
+        if measured := groups_in_file.get((name_in_file, group.set_name)):
+            values = rows.features[measured][:, np.isin(in_file[measured], names)]
+        else:
             values = np.full((len(rows), len(names)), np.nan)
             marked = [INCOMPLETE if quality in USABLE else quality for quality in qualities]
             widened.qualities[group.signal] = marked

@@ -1,8 +1,6 @@
-"""From files to a table of features, in one call."""
+"""From recordings to a table of features, in one call."""
 
-import warnings
 from collections.abc import Iterable, Mapping
-from contextlib import closing
 from typing import Literal
 
 import pandas as pd
@@ -13,13 +11,14 @@ from .._features.choice import SetChoice
 from .._features.eda import HcfSettings, ScrMethod
 from .._features.processor import MAINS
 from .._features.sets import USUAL_SET
+from .._readers.memory import Inputs
 from .._readers.options import TimeUnit
 from .._readers.read import read
 from .._util.docstrings import documented
 from .._util.parameters import one_of
 from .._util.types import AnyPath, Names
-from .extraction import Extraction, by_cause, find_files
-from .rows import Rows, keys_of, values_of
+from .extraction import Extraction, find_files
+from .rows import keys_of, values_of
 from .selection import Selection, requests_of
 from .settings import Baseline, TableSettings, cuts_at_events
 from .timing import TIMING, timing_of
@@ -27,7 +26,7 @@ from .timing import TIMING, timing_of
 
 @documented(read)
 def extract(
-    inputs: AnyPath | Iterable[AnyPath],
+    inputs: Inputs,
     *,
     signal: Names | None = None,
     features: SetChoice = USUAL_SET,
@@ -64,8 +63,10 @@ def extract(
 
     Parameters
     ----------
-    inputs : path or list of paths
-        Files that `read` reads, folders of them, or a BioVid or PainMonit folder.
+    inputs : path, Signal, Recording, list of those, or dict
+        Files that `read` reads, folders of them, or a BioVid or PainMonit folder. In memory, a
+        dict gives each subject a `Signal`, a `Recording` or a list: ``{"P1": [before, after]}``.
+        Without a dict, all are one subject's, unless a Recording states its own.
     signal : str or list of str, optional
         Each signal's name or kind, such as ``"EDA"``. A file with one signal needs none. ``"IBI"``
         takes ``hrv`` from beat intervals. ``autonomic`` finds its signals, or takes them as
@@ -137,17 +138,7 @@ def extract(
     requests = requests_of(features, cuts_at_events(events, events_from), **shared)
     settings = TableSettings.among(keywords, Selection(signal, requests))
     extraction = Extraction(find_files(inputs, subject_from), labels, settings)
-    notes, batches, failures = list(extraction.notes), list[Rows](), dict[str, str]()
-    with closing(extraction.run(n_jobs, scheduler)) as reports:
-        for report in reports:
-            if report.error and errors == "raise":
-                raise ValueError(f"{report.source}: {report.error}")
-            notes += [f"{report.source}: {note}" for note in report.notes]
-            if report.error:
-                failures.setdefault(report.source, report.error)
-            batches += report.rows
-    for note in notes + by_cause(failures):
-        warnings.warn(note, stacklevel=2)
+    batches = extraction.rows_of(extraction.run(n_jobs, scheduler), errors)
     names = extraction.feature_columns
     key_table = pd.DataFrame(keys_of(batches, extraction.label_columns))
     feature_table = pd.DataFrame(values_of(batches, len(names)), columns=names, copy=False)

@@ -17,6 +17,7 @@ from .._engine.metadata import RATE_TOLERANCE
 from .._features.sets import SETS
 from .._readers.find import find_sources, may_hold_subjects, passed_over_as_labels, refuse_copies
 from .._readers.labels import read_labels
+from .._readers.memory import Inputs, sources_in_memory
 from .._readers.pairing import LabelUsage, with_labels
 from .._readers.source import Source
 from .._readers.subjects import refuse_ambiguous, with_subjects
@@ -24,11 +25,12 @@ from .._util.arg_names import AS_OPTIONS, arg_name
 from .._util.parameters import jobs
 from .._util.process import RUNS_AS_COMMAND
 from .._util.types import AnyPath
+from .._util.warnings import warn
 from .auto_columns import with_all_columns
 from .file_order import FileOrder, by_start
 from .measurers import measurer_for
 from .record import KEY_TYPES, named_columns, record_of, trial_types
-from .rows import Columns, FileReport, Sampling, SignalRead
+from .rows import Columns, FileReport, Rows, Sampling, SignalRead
 from .scheduling import on_cluster, on_cores
 from .settings import TableSettings
 from .worker import Job, MeasurerMaker, require_same_columns
@@ -45,12 +47,19 @@ class FoundFiles(NamedTuple):
     notes: list[str]
 
 
-def find_files(inputs: AnyPath | Iterable[AnyPath], subject_from: str | None) -> FoundFiles:
-    """Search files and folders for recordings."""
-    paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    if not (names := [os.fspath(path) for path in paths]):
+def find_files(inputs: Inputs, subject_from: str | None) -> FoundFiles:
+    """Search files and folders for recordings, or take those that are in memory."""
+    given: Any = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    if isinstance(given, Iterable) and not isinstance(given, Mapping):
+        given = list(given)
+        if given and all(isinstance(path, str | os.PathLike) for path in given):
+            names = list(map(os.fspath, given))
+            return FoundFiles(names, *find_sources(names, subject_from == "parent"))
+    if subject_from not in (None, "name"):
+        raise ValueError("subject_from is for paths: in memory, a dict's keys are the subjects")
+    if not (sources := sources_in_memory(given)):
         raise ValueError("there is no input")
-    return FoundFiles(names, *find_sources(names, subject_from == "parent"))
+    return FoundFiles([source.path for source in sources], sources, [])
 
 
 class Extraction:
@@ -146,9 +155,24 @@ class Extraction:
             tqdm.set_lock(RLock())
         bar = tqdm(reports, "Extracting", len(self.sources), False, unit="file", disable=None)
         with closing(reports), bar:
-            yield from self._checked(
-                with_all_columns(bar) if self.settings.selection.is_auto else bar
-            )
+            chosen = self.settings.selection
+            yield from self._checked(with_all_columns(bar, chosen) if chosen.is_auto else bar)
+
+    def rows_of(self, reports: Generator[FileReport], errors: str = "raise") -> list[Rows]:
+        """Gather a run's rows, and warn of its notes. A bad file is an error, or a warning."""
+        notes, batches, failures = list(self.notes), list[Rows](), dict[str, str]()
+        with closing(reports):
+            for report in reports:
+                prefix = f"{report.source}: " if report.source else ""
+                if report.error and errors == "raise":
+                    raise ValueError(prefix + report.error)
+                notes += [prefix + note for note in report.notes]
+                if report.error:
+                    failures.setdefault(report.source, report.error)
+                batches += report.rows
+        for note in notes + by_cause(failures):
+            warn(UserWarning(note))
+        return batches
 
     def _checked(self, reports: Iterable[FileReport]) -> Iterator[FileReport]:
         """Pass the reports on, and refuse what is wrong only between files."""
@@ -226,7 +250,7 @@ class Extraction:
             self.notes = [*self.notes, f"no table starts with a column {names['subject']!r}"]
 
     def _name_columns(self, columns: Columns) -> None:
-        self._columns = named_columns(columns)
+        self._columns = named_columns(columns, self.settings.selection.is_auto)
         others = {*self._fixed_types, *self.feature_columns}
         if taken := [name for name in self._label_names if name in others]:
             raise ValueError(f"the label {taken[0]!r} has the name of another column: rename it")

@@ -1,6 +1,7 @@
 """A table's layout: its first columns, and the record that is stored with it."""
 
 import json
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
@@ -48,13 +49,16 @@ def trial_columns(columns: Iterable[str]) -> list[str]:
     return []
 
 
-def named_columns(columns: Columns) -> Columns:
+def named_columns(columns: Columns, is_auto: bool) -> Columns:
     """Name each set's columns in the table. With several signals, each starts with its signal's."""
     signals = _signals(columns)
     named: Columns = {}
     for signal in signals:
         groups = [group for group in columns if group.signal == signal]
-        names = side_by_side({group.set_name: columns[group] for group in groups})
+        # Nobody put the sets of auto in an order, so none keeps a name that they share.
+        counts = Counter(name for group in groups for name in columns[group])
+        shared = [name for name in counts if is_auto and counts[name] > 1]
+        names = side_by_side({group.set_name: columns[group] for group in groups}, shared)
         prefix = signal + AFTER_SIGNAL if len(signals) > 1 else ""
         named |= {group: [prefix + name for name in names[group.set_name]] for group in groups}
     return named

@@ -17,6 +17,8 @@ AUTO = "auto"
 AUTO_SETS = [
     name for name, definition in SETS.items() if definition.kind and not definition.is_variant
 ]
+#: It also takes these, of a heart rate that a device reports.
+HEART_RATE_SETS = {"catch24": {"features": ["mean", "std"]}}
 #: What `extract` takes as a set's name.
 EXTRACTABLE = [*SETS, AUTO]
 #: The name of three axes' magnitude.
@@ -38,6 +40,12 @@ class Request(NamedTuple):
     def takes_axes(self) -> bool:
         """Whether its set measures the magnitude of three axes."""
         return bool(self.feature_set and self.feature_set.definition.is_vector)
+
+    def leaves_out(self, column: str, seconds: float) -> bool:
+        """Tell a column of ``auto`` that nobody named, and that such windows cannot give."""
+        settings = self.feature_set.described() if self.feature_set and self.is_auto else {}
+        is_strict = bool(settings.get("strict")) and settings["features"] is None
+        return is_strict and SETS[self.name].is_too_short(column, seconds)
 
 
 class ColumnGroup(NamedTuple):
@@ -64,7 +72,7 @@ def requests_of(features: object, at_events: bool, **shared: object) -> list[Req
         if name == AUTO:
             for set_name in stated:
                 one_of(f"a set of {AUTO}", set_name, AUTO_SETS)
-            sets = settings_by_set(dict.fromkeys(AUTO_SETS) | stated, AUTO_SETS)
+            sets = settings_by_set(dict.fromkeys(AUTO_SETS) | stated, AUTO_SETS) | HEART_RATE_SETS
         for set_name, settings in sets.items():
             feature_set = configured(set_name, settings, at_events, **shared)
             requests.append(Request(signal, set_name, feature_set, is_auto=name == AUTO))

@@ -191,6 +191,8 @@ class _SignalSets:
         is_there = {column: column in self._present for column in self._recorded.get(name, [])}
         for feature in [] if is_there else SETS[name].features:
             holders = self._columns_holding(name, feature)
+            if not holders and SETS[name].is_too_short(feature.name, 0):
+                continue  # From short windows, auto leaves it out.
             for column in holders or [feature.name]:
                 is_held = column in holders and column in self._features
                 is_there[column] = is_held and column in self._present

@@ -115,7 +115,8 @@ class Recording:
     signals : dict of str to Signal
         Each has its own rate and unit.
     events : structured ndarray
-        ``time`` and ``label``, ascending. An event can lie outside the signals.
+        ``time`` and ``label``, ascending. An event can lie outside the signals. They can be given
+        as a dict or a DataFrame with those two columns.
     intervals : ndarray of shape (2, beats)
         The end times and lengths of the beat intervals that a wristband reported, in seconds.
     notes : tuple of str
@@ -133,6 +134,15 @@ class Recording:
     notes: tuple[str, ...] = ()
     start_time: datetime | None = None
     subject: str = ""
+
+    def __post_init__(self) -> None:
+        if getattr(self.events, "dtype", None) == _EVENT:
+            return
+        try:
+            events = as_events(self.events["time"], np.asarray(self.events["label"], str).tolist())
+        except (LookupError, TypeError, ValueError):
+            raise ValueError("events must be like {'time': [5], 'label': ['heat']}") from None
+        object.__setattr__(self, "events", events)
 
     def __getitem__(self, name: str) -> Signal:
         units = {name: signal.unit for name, signal in self.signals.items()}

@@ -87,11 +87,6 @@ impl SetFacts {
     }
 
     #[getter]
-    fn is_of_record(&self) -> bool {
-        self.0.any(|family| family.is_of_record)
-    }
-
-    #[getter]
     fn has_nan_reasons(&self) -> bool {
         self.0.any(|family| !family.nan_reasons.is_empty())
     }
@@ -133,6 +128,10 @@ impl SetFacts {
 
     fn fewest_at(&self, fs: f64) -> PyResult<usize> {
         self.0.fewest_at(fs).map_err(to_python)
+    }
+
+    fn is_too_short(&self, column: &str, seconds: f64) -> bool {
+        self.0.is_too_short(column, seconds)
     }
 }
 

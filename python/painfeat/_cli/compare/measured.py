@@ -154,7 +154,7 @@ def _seconds(feature_set: FeatureSet, held: list[_Samples]) -> float:
     alike = (_usable(windows[:_MOST_EXAMPLES]) for windows, _ in held if windows.shape[1] == length)
     windows = np.concatenate(list(islice(alike, _MOST_EXAMPLES)))[:_MOST_EXAMPLES]
     count = len(windows)
-    if definition.is_of_record:
+    if definition.is_at_events:
         feature_set, windows = configured(definition.name, {}), windows.reshape(1, -1)
     elif sampling.kind == "ppg" and definition.takes(sampling.kind):
         # The examples are upright, so their polarity need not be found again.

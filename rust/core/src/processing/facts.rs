@@ -67,6 +67,11 @@ impl SetFacts {
             .try_fold(0, |fewest: usize, family| Ok(fewest.max(*family.lengths_at(fs)?.start())))
     }
 
+    /// Whether a window of these `seconds` is too short for a column to be a measurement.
+    pub fn is_too_short(&self, column: &str, seconds: f64) -> bool {
+        self.any(|family| family.is_too_short(column, seconds))
+    }
+
     /// The works that a report cites for it, if there are any.
     pub fn citation(&self) -> Option<String> {
         let mut works = Vec::new();
