@@ -90,7 +90,8 @@ def test_a_model_of_todays_values_has_none(ending):
             {"scr_method": "slope"},
             "scr_count",
         ),
-        ({"EDA:scr": {"features": ["scl", "driver_max"]}}, {}, None),
+        ({"EDA:scr": {"features": ["scl", "driver_max"]}}, {}, "driver_max"),
+        ({"EDA:scr": {"features": ["scl", "driver_max"]}}, {"events": True}, None),
         ({"EDA:scr": {"features": ["amplitude", "scl"]}}, {"events": True}, "amplitude"),
         ({"TEMP:temperature": {}, "EDA:scr": {"features": ["scr_rate"]}}, {}, "EDA__scr_rate"),
     ],
@@ -118,6 +119,6 @@ def test_a_later_change_names_only_its_columns(monkeypatch):
 
 @pytest.mark.parametrize("change", CHANGES, ids=lambda change: change.set_name)
 def test_each_change_names_real_columns(change):
-    names = configured(change.set_name, change.settings, at_events=True).definition.names
+    names = configured(change.set_name, {}, at_events=True).definition.names
     optional = ["b_scr_count"] if change.set_name == "autonomic" else []
     assert all(matching([*names, *optional], pattern) for pattern in change.columns)

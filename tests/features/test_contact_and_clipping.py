@@ -114,6 +114,13 @@ class TestPartialContact:
         assert_array_equal(live_quality(x, fs), pf.io.quality(windows(x, fs)))
         assert set(live_quality(x, fs)[4:7]) == {"artefact"}
 
+    def test_a_stream_suspects_no_drop_that_a_file_could_not_confirm(self, fs):
+        t = times(120, fs)
+        motion = np.sin(7 * t) * ((t >= 35) & (t < 45))
+        x = skin(t, 7) + motion - 2.5 * (t >= 40)
+        assert_array_equal(live_quality(x, fs), pf.io.quality(windows(x, fs)))
+        assert set(live_quality(x, fs)[5:]) == {"ok"}
+
     def test_a_lasting_step_costs_a_file_nothing_and_a_stream_a_minute(self, fs):
         t = times(200, fs)
         x = skin(t, 7) - 2.5 * (t >= 45)
@@ -124,6 +131,13 @@ class TestPartialContact:
 
 @each_rate
 class TestRestAtZero:
+    def test_noise_about_no_level_is_not_repaired(self, fs):
+        x = 0.013 + np.random.default_rng(0).normal(0, 0.0025, 60 * fs)
+        qualities = checked_quality(windows(x, fs))
+        assert "out_of_range" in qualities
+        assert "repaired" not in qualities
+        assert_array_equal(live_quality(x, fs), qualities)
+
     @pytest.mark.parametrize("shape", ["fast", "slow", "round"])
     @pytest.mark.parametrize(("onset", "seconds"), [(1, 6), (2, 12), (12, 20), (12, 80)])
     @pytest.mark.parametrize("rest", ["zeros", "noise", "positive noise", "negative"])

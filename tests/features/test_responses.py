@@ -133,3 +133,39 @@ def test_an_event_without_a_row_still_owns_its_response(tmp_path):
     settings = {"features": {"scr": {"latency": (1, 8)}}, "events_from": "marker"}
     table = pf.io.extract(path, signal="EDA", events=True, window=10, **settings)
     assert table["quality"].tolist() == ["response_hidden"]
+
+
+class TestSlidingWindows:
+    def rows(self, x, fs, **cutting):
+        table = pf.io.extract(pf.io.Signal(x, fs=fs, name="EDA"), features="scr", **cutting)
+        return table.set_index("quality")[pf.feature_names("scr")]
+
+    def test_are_measured_amid_their_surroundings(self):
+        x = eda(720, 4, seed=2)
+        table = self.rows(x, 4, window=20)
+        assert table["scr_count"].sum() > 5
+        for start, (_, row) in zip(range(0, 180, 20), table.iterrows(), strict=True):
+            lead = min(start, 60)
+            found = pf.scr_peaks(x[4 * (start - lead) : 4 * (start + 23)], fs=4)
+            within = (found["onset"] >= lead) & (found["onset"] < lead + 20)
+            assert row["scr_amplitude_sum"] == pytest.approx(found["amplitude"][within].sum())
+            lead = min(start, 10)
+            stretch = x[4 * (start - lead) : 4 * (start + 23)]
+            driver = pf.cvxeda(stretch, fs=4, standardize=False, alpha=8e-3)[2]
+            assert row["driver_mean"] == pytest.approx(driver[4 * lead :][:80].mean(), abs=1e-9)
+
+    @pytest.mark.parametrize(("fs", "size"), [(4, 1), (4, 1000), (25.6, 7), (500, 333)])
+    def test_a_stream_gives_the_bits_of_a_file(self, fs, size):
+        t = times(200, fs)
+        x = eda(len(t), fs, seed=2) + 0.2 * np.sin(100 * np.pi * t) * (fs > 100)
+        x[(t > 72) & (t < 72.6)], x[(t > 130) & (t < 131)] = 0, np.nan
+        stream = pf.Stream(fs=fs, window=20, hop=15, features="scr", quality=True)
+        pushed = [*map(stream.push, np.split(x, np.arange(size, len(x), size))), stream.flush()]
+        table = self.rows(x, fs, window=20, hop=15)
+        assert table["driver_mean"].count() >= 10
+        assert_array_equal(np.concatenate([rows.quality for rows in pushed]), table.index)
+        assert_array_equal(np.concatenate([rows.X for rows in pushed]), table)
+
+    def test_the_first_may_be_too_short_to_be_a_record(self):
+        x = 5 + response(times(30, 2), 10.2, 1)
+        assert self.rows(x, 2, window=1)["scr_count"].sum() == 1

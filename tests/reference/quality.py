@@ -101,7 +101,7 @@ def _repaired(raw, bridge, marked):
     x = bridge + steps.mean()
     level, rise = abs(x.mean()), (steps - np.minimum.accumulate(steps)).max()
     is_sound = np.ptp(steps) <= 0.25 * level and rise <= 0.2 * np.sqrt(level)
-    return x if is_sound and x.min() >= EDA_RANGE[0] else None
+    return x if is_sound and level >= 0.02 and x.min() >= EDA_RANGE[0] else None
 
 
 def _is_cut_off(x, extreme):

@@ -15,14 +15,14 @@ class Change(NamedTuple):
     set_name: str
     #: Names, in which ``*`` is any text.
     columns: list[str]
-    #: The settings that it is limited to.
+    #: The settings that it is limited to. None stands for one that the set lacks.
     settings: Mapping[str, object] = {}
 
     def affects(self, set_name: str, settings: Mapping[str, Any], column: str) -> bool:
         """Tell whether it holds for a column of a set with these settings."""
         return (
             set_name == self.set_name
-            and self.settings.items() <= settings.items()
+            and all(settings.get(name) == value for name, value in self.settings.items())
             and any(fnmatchcase(column, pattern) for pattern in self.columns)
         )
 
@@ -38,6 +38,8 @@ CHANGES = [
     Change(1, "0.3.0", "autonomic", ["*_hr", "*_lf", "*_hf", "*_bvp", "*_ptt"]),
     Change(1, "0.3.0", "emg", ["*"], {"band_pass": True}),
     Change(1, "0.3.0", "emg_entropies", ["*"], {"band_pass": True}),
+    # Only at events has it a latency.
+    Change(2, "0.3.0", "scr", ["scr_*", "driver_*"], {"latency": None}),
 ]
 #: That of the values computed now. A table or a model that states none has revision 0.
 REVISION = max(change.revision for change in CHANGES)

@@ -56,7 +56,7 @@ def scr(
     """Measure the responses, the level and cvxEDA's driver in each window, without its artefacts.
 
     The responses are those of `scr_peaks`. Each window is taken for a whole record, so its ends
-    can cut one; `painfeat.io.extract` detects on the whole recording instead.
+    can cut one; `painfeat.io.extract` also reads the samples around each window.
     ``describe("scr")`` defines the columns.
 
     Parameters

@@ -161,7 +161,8 @@ pub struct Family {
     pub features: &'static [Feature],
     /// Whether a signal gives other values at another rate, as when a column counts samples.
     pub depends_on_rate: bool,
-    /// Whether a recording is studied whole before it is cut, without its artefacts and its hum.
+    /// Whether it reads the record beyond a window, without its artefacts and its hum: at events
+    /// all of it, and otherwise the seconds around the window that a stream has too.
     pub is_of_record: bool,
     /// The columns whose NaN needs explaining, each with the quality that does. The first counts.
     pub nan_reasons: &'static [(&'static str, Quality)],

@@ -54,13 +54,15 @@ pub trait Method {
     }
 }
 
-/// Studies a whole record once, so that no window's ends cut what it finds.
+/// Studies a record, or a window's surroundings, so that the window's ends do not cut what it finds.
 pub trait RecordExtractor: Send + Sync {
-    /// The `artefacts` ascend, and cover every sample that is not finite.
+    /// The `artefacts` ascend, and cover every sample that is not finite. No window that is to be
+    /// measured starts before the sample `first`.
     fn study(
         &self,
         samples: &[f64],
         artefacts: &[Range<usize>],
+        first: usize,
         watch: &Watch,
     ) -> Result<Box<dyn RecordStudy>>;
 }

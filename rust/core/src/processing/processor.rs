@@ -143,7 +143,11 @@ impl Processor {
         let measured = self.measured_length(length);
         let beat_check = self.beat_check.as_ref().filter(|_| self.beats_part.is_none());
         let resampling = self.resampler.as_ref().map_or(0, Resampler::cost);
-        let before = 1 + resampling + beat_check.map_or(0, |check| check.cost(length));
+        let studied =
+            self.plan.parts.iter().filter(|part| part.extractor().is_none() && !self.scores_events);
+        let studying: usize =
+            studied.map(|part| part.family.cost.of_each(length, Some(self.fs))).sum();
+        let before = 1 + resampling + studying + beat_check.map_or(0, |check| check.cost(length));
         length
             .saturating_mul(before)
             .saturating_add(measured.saturating_mul(self.plan.cost(measured)))

@@ -114,7 +114,8 @@ impl Processor {
         self.window.ok_or_else(|| Error::Unfit("the recipe has no window".into()))
     }
 
-    /// Marks a recording's artefacts, tells a PPG's polarity, and lets the sets of the record study it.
+    /// Marks a recording's artefacts, tells a PPG's polarity, and at events lets the sets of the
+    /// record study it.
     pub fn survey(&self, samples: &[f64], options: &Options) -> Result<Survey> {
         parallel::on_this_thread(options, |watch| {
             let artefacts = match &self.rules {
@@ -125,7 +126,11 @@ impl Processor {
                 Some(stated) => stated,
                 None => cardiac::is_inverted(samples, self.fs, watch)?,
             };
-            let studies = self.studies(samples, &artefacts, watch)?;
+            let studies = if self.scores_events {
+                self.studies(samples, &artefacts, 0, watch)?
+            } else {
+                Vec::new()
+            };
             Ok(Survey {
                 samples: samples.len(),
                 artefacts,

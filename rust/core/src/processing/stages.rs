@@ -13,8 +13,14 @@ use crate::engine::scratch::Scratch;
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
 use crate::families::cardiac;
-use crate::families::eda::artefacts::{HumCheck, RepairOutcome, Span, WindowRepairer};
+use crate::families::eda::SAMPLES;
+use crate::families::eda::artefacts::{HumCheck, RepairOutcome, Span, WindowRepairer, cut_out};
 use crate::plan::{Kernel, Layout};
+
+/// What a set of the record reads before and after a window, unless that lies at an event. A stream
+/// of EDA holds as much of its past anyway. It has 4 s more when a row falls due, but the marks of
+/// the last second often still change.
+const SURROUNDING_SECONDS: [f64; 2] = [checks::STILL_SECONDS, 3.0];
 
 /// Samples, and what is known of all of them: a recording, or what a stream still holds.
 #[derive(Clone, Copy)]
@@ -22,7 +28,7 @@ pub(super) struct Record<'a> {
     pub samples: &'a [f64],
     pub artefacts: &'a [Span],
     pub is_inverted: bool,
-    /// One for each part of the plan that studies the record.
+    /// At events, one for each part of the plan that studies the record. Otherwise none.
     pub studies: &'a [Box<dyn RecordStudy>],
     /// That of a PPG's arm, and the time of the first of the samples on its clock.
     pub acceleration: Option<&'a Acceleration>,
@@ -46,6 +52,8 @@ pub(super) struct Memory {
     preparing: PreparingMemory,
     measuring: MeasuringMemory,
     unordered: Vec<f64>,
+    /// The artefacts around a window, as places among the samples around it.
+    nearby: Vec<Span>,
 }
 
 #[derive(Default)]
@@ -89,17 +97,18 @@ impl Memory {
 }
 
 impl Processor {
-    /// Lets each part that is of the record study it.
+    /// Lets each part that is of the record study it, for windows from the sample `first` on.
     pub(super) fn studies(
         &self,
         samples: &[f64],
         artefacts: &[Span],
+        first: usize,
         watch: &Watch,
     ) -> Result<Vec<Box<dyn RecordStudy>>> {
         let mut studies = Vec::new();
         for part in &self.plan.parts {
             if let Kernel::OfRecord(extractor) = &part.kernel {
-                studies.push(extractor.study(samples, artefacts, watch)?);
+                studies.push(extractor.study(samples, artefacts, first, watch)?);
             }
         }
         Ok(studies)
@@ -116,7 +125,7 @@ impl Processor {
         watch: &Watch,
     ) -> Result<Quality> {
         let Task { place, stimulus, row, samples } = task;
-        let Memory { repairer, judging, preparing, measuring, unordered } = memory;
+        let Memory { repairer, judging, preparing, measuring, unordered, nearby } = memory;
         let keeps_flagged = self.flagging == Flagging::Keep;
         let (mut quality, mut window) =
             self.repair_and_judge(record, place.clone(), repairer, judging, watch)?;
@@ -164,8 +173,12 @@ impl Processor {
                     None => out.fill(f64::NAN),
                 }
             }
-            if is_studied && !record.studies.is_empty() {
-                let reasons = self.measure_on_record(record, place, stimulus, layout, values);
+            if is_studied && self.plan.has_part_of_record() {
+                let reasons = if self.scores_events {
+                    self.measure_on_record(record, place, stimulus, layout, values)
+                } else {
+                    self.measure_amid_surroundings(record, place, layout, values, nearby, watch)?
+                };
                 if quality == Quality::OK {
                     quality = reasons;
                 }
@@ -347,6 +360,29 @@ impl Processor {
             }
         }
         Ok(has_beats)
+    }
+
+    /// Lets the parts that are of the record study only what a stream has of it when the window
+    /// falls due, so that a file gives the same row. Fills their shares, and gives their quality.
+    fn measure_amid_surroundings(
+        &self,
+        record: &Record,
+        place: Range<usize>,
+        layout: &Layout,
+        values: &mut [f64],
+        nearby: &mut Vec<Span>,
+        watch: &Watch,
+    ) -> Result<Quality> {
+        let [before, after] = SURROUNDING_SECONDS.map(|seconds| (seconds * self.fs) as usize);
+        let first = place.start.saturating_sub(before);
+        // A short first window would be too little to study.
+        let end = place.end.saturating_add(after).max(*SAMPLES.start()).min(record.samples.len());
+        let samples = &record.samples[first..end];
+        let place = place.start - first..place.end - first;
+        cut_out(record.artefacts, first..end, nearby)?;
+        let studies = &self.studies(samples, nearby, place.start, watch)?;
+        let surroundings = Record { samples, artefacts: nearby, studies, ..*record };
+        Ok(self.measure_on_record(&surroundings, place, None, layout, values))
     }
 
     /// Fills the shares of the parts that studied the record, and gives their quality.

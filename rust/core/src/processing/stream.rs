@@ -253,19 +253,16 @@ impl Stream {
         let oldest = first.saturating_sub(self.before as u64);
         let samples = &self.recent[self.recent.len() - (self.samples_seen - oldest) as usize..];
         let start = (first - oldest) as usize;
-        let needed = if processor.plan.has_part_of_record() { 0 } else { start };
-        let artefacts = marks.as_mut().map_or(&[][..], |marks| marks.spans(samples, needed));
+        let artefacts = marks.as_mut().map_or(&[][..], |marks| marks.spans(samples));
         let is_inverted = match polarity {
             Some(polarity) => polarity.is_inverted(samples, oldest, watch)?,
             None => processor.invert == Some(true),
         };
-        let studies =
-            &processor.studies(samples, artefacts, watch).map_err(|error| error.at(number))?;
         let record = Record {
             samples,
             artefacts,
             is_inverted,
-            studies,
+            studies: &[],
             acceleration: self.acceleration.as_ref(),
             start: oldest as f64 / processor.fs,
         };

@@ -13,7 +13,7 @@ const MOMENTUM_SECONDS: f64 = 1.5;
 pub(in crate::families::eda) const RECOVERY_SHARE: f64 = 0.2;
 const RECOVERY_SECONDS: f64 = 3.0;
 /// A contact comes back over this many seconds, and has regained a quarter of its drop after that many.
-pub(super) const COMEBACK_SECONDS: [f64; 2] = [5.0, 2.0];
+const COMEBACK_SECONDS: [f64; 2] = [5.0, 2.0];
 /// One difference of samples is a step if it is this many times any other in the artefact.
 const LONE_STEP: f64 = 4.0;
 

@@ -19,7 +19,8 @@ pub struct LiveMarker {
     rules: Rules,
     judge: Judge,
     start: LiveStart,
-    partial: LivePartialContact,
+    /// None if the caller looks for partial contact itself.
+    partial: Option<LivePartialContact>,
     hum: Hum,
     /// The last whole block as it came and without its hum, or nothing if it had none.
     humming: Vec<f64>,
@@ -56,7 +57,7 @@ impl LiveMarker {
             rules,
             judge,
             start,
-            partial: LivePartialContact::default(),
+            partial: Some(LivePartialContact::default()),
             hum,
             humming,
             cleaned,
@@ -65,6 +66,11 @@ impl LiveMarker {
             first: 0,
             next: 0,
         })
+    }
+
+    /// The same for a caller that holds the recent samples, and so can judge a drop in hindsight.
+    pub(super) fn without_partial_contact(self) -> Self {
+        Self { partial: None, ..self }
     }
 
     /// Takes a finite sample for a detector of responses, and gives the samples to mark if there
@@ -109,7 +115,8 @@ impl LiveMarker {
         let rules = &self.rules;
         let block = self.rules.block;
         let is_worthwhile = !rules.has_long_blocks() && samples.len() >= FEWEST_AT_ONCE * block;
-        let is_settled = self.start.is_over() && !self.partial.is_waiting();
+        let is_waiting = self.partial.as_ref().is_some_and(LivePartialContact::is_waiting);
+        let is_settled = self.start.is_over() && !is_waiting;
         if !(is_worthwhile && self.block.is_empty() && is_settled) {
             return 0;
         }
@@ -169,7 +176,8 @@ impl LiveMarker {
         let start = self.start.judge(rules, block, fault.is_some());
         block.clear();
         let before_fault = fault.and_then(|_| self.judge.level_before_recent_fault());
-        let is_partial = self.partial.marks(rules, level, before_fault);
+        let is_partial =
+            self.partial.as_mut().is_some_and(|partial| partial.marks(rules, level, before_fault));
         let fault = fault.map(|first| self.first + first * rules.block as u64..self.next);
         Finding { fault, start, is_partial }
     }
@@ -202,11 +210,14 @@ impl LiveMarker {
         let rest = self.block.first().and_then(|&first| {
             let jump = largest_difference(self.before.unwrap_or(first), &self.block);
             let start = self.next - self.block.len() as u64;
-            (self.judge.marks_rest(&self.rules, jump) || self.partial.is_partial())
-                .then_some(start..self.next)
+            let is_partial = self.partial.as_ref().is_some_and(LivePartialContact::is_partial);
+            (self.judge.marks_rest(&self.rules, jump) || is_partial).then_some(start..self.next)
         });
         self.block.clear();
-        (self.start, self.partial) = Default::default();
+        self.start = LiveStart::default();
+        if let Some(partial) = &mut self.partial {
+            *partial = LivePartialContact::default();
+        }
         (self.judge, self.before, self.first, self.next) = (Judge::default(), None, next, next);
         rest
     }

@@ -17,7 +17,7 @@ pub(super) use bridge::{RECOVERY_SHARE, bridge};
 use hum::{Hum, is_steep};
 pub use live::LiveMarker;
 pub use mask::LiveMask;
-use partial::cover_partial_contact;
+use partial::{cover_awaited_contact, cover_partial_contact};
 pub(super) use record::possible_levels;
 pub(crate) use record::{LEVELS, LiveRecord, of_record};
 pub(crate) use repair::{RepairOutcome, WindowRepairer};
@@ -65,6 +65,14 @@ pub(super) fn overlaps(spans: &[Span], within: Span) -> impl Iterator<Item = Spa
     let later = &spans[spans.partition_point(|span| span.end <= within.start)..];
     let cut = move |span: &Span| span.start.max(within.start)..span.end.min(within.end);
     later.iter().map(cut).take_while(|span| !span.is_empty())
+}
+
+/// Replaces `out` with the parts of the `spans` that lie in a `stretch`, counted from its start.
+pub(crate) fn cut_out(spans: &[Span], stretch: Span, out: &mut Vec<Span>) -> Result<()> {
+    let first = stretch.start;
+    let moved = |span: Span| span.start - first..span.end - first;
+    out.clear();
+    overlaps(spans, stretch).try_for_each(|span| try_extend(out, [moved(span)]))
 }
 
 /// Whether any of some samples is marked.

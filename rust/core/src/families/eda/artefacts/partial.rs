@@ -85,6 +85,15 @@ pub(super) fn cover_partial_contact(rules: &Rules, samples: &[f64], spans: &mut 
     spans.truncate(kept);
 }
 
+/// Extends a deep drop to the end of a signal that goes on, while its return is still expected.
+pub(super) fn cover_awaited_contact(rules: &Rules, samples: &[f64], spans: &mut Vec<Span>) {
+    let marked = Marked { rules, samples, spans };
+    if let Some(index) = (0..spans.len()).find(|&index| marked.awaits_return(index)) {
+        spans[index].end = samples.len();
+        spans.truncate(index + 1);
+    }
+}
+
 /// A signal with its marks.
 struct Marked<'a> {
     rules: &'a Rules,
@@ -107,14 +116,25 @@ impl Marked<'_> {
         Some(Fall::between(before, mean(after)))
     }
 
-    /// If this mark is a drop that returns, the last mark of its stretch and the stretch's end.
-    fn return_of(&self, index: usize) -> Option<(usize, usize)> {
+    /// The fall across this mark and its class, if partial contact can start with it.
+    fn drop_at(&self, index: usize) -> Option<(Fall, Depth)> {
         let fall = self.fall_across(index, self.rules.blocks_in(BEFORE_SECONDS))?;
         let depth = [DEEP, SHALLOW].into_iter().find(|depth| fall.reaches(depth))?;
         let is_sudden = self.spans[index].len() as f64 <= depth.fall_seconds * self.rules.fs();
-        if !is_sudden || self.is_dip(index, fall) {
-            return None;
-        }
+        (is_sudden && !self.is_dip(index, fall)).then_some((fall, depth))
+    }
+
+    /// Whether this mark is a recent and deep drop, whose level the last block still lacks.
+    fn awaits_return(&self, index: usize) -> bool {
+        let waited = (self.samples.len() - self.spans[index].start) as f64 / self.rules.fs();
+        let latest = &self.samples[self.samples.len().saturating_sub(self.rules.block)..];
+        let is_lacking = |fall: Fall| fall.reaches(&DEEP) && !fall.is_regained_at(mean(latest));
+        waited <= EXPECTED_SECONDS && self.drop_at(index).is_some_and(|(fall, _)| is_lacking(fall))
+    }
+
+    /// If this mark is a drop that returns, the last mark of its stretch and the stretch's end.
+    fn return_of(&self, index: usize) -> Option<(usize, usize)> {
+        let (fall, depth) = self.drop_at(index)?;
         match self.sudden_return(index, fall, &depth) {
             Some(last) => Some((last, self.spans[last].end)),
             None => Some((index, self.gradual_return(index, fall, &depth)?)),
@@ -169,7 +189,7 @@ impl Marked<'_> {
     }
 }
 
-/// The same for a live signal. It cannot wait for the return, so it marks from a deep drop on.
+/// The same for marks that are given sample by sample. It cannot wait for the return, so it marks from a deep drop on.
 #[derive(Default)]
 pub(super) struct LivePartialContact {
     fall: Option<Fall>,

@@ -3,9 +3,9 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::bridge::COMEBACK_SECONDS;
 use super::{
-    Dehummer, LiveMarker, Rules, Span, cover_partial_contact, cover_recoveries, find, overlaps,
+    Dehummer, LiveMarker, Rules, Span, cover_awaited_contact, cover_partial_contact,
+    cover_recoveries, find, overlaps,
 };
 use crate::Result;
 use crate::engine::reduce::{Extent, extent};
@@ -94,7 +94,11 @@ pub(crate) struct LiveRecord {
 
 impl LiveRecord {
     pub(crate) fn new(fs: f64) -> Result<Self> {
-        Ok(Self { marker: LiveMarker::new(fs)?, marks: Vec::new(), spans: Vec::new() })
+        Ok(Self {
+            marker: LiveMarker::new(fs)?.without_partial_contact(),
+            marks: Vec::new(),
+            spans: Vec::new(),
+        })
     }
 
     /// Takes the next samples.
@@ -116,20 +120,16 @@ impl LiveRecord {
         self.marks.extend(self.marker.restart(self.marker.samples_seen()));
     }
 
-    /// The marks of the `recent` samples, which end with the last one that was pushed. It may give
-    /// none if none can reach those from the place `needed` on.
-    pub(crate) fn spans(&mut self, recent: &[f64], needed: usize) -> &[Span] {
+    /// The marks of the `recent` samples, which end with the last one that was pushed.
+    pub(crate) fn spans(&mut self, recent: &[f64]) -> &[Span] {
         let oldest = self.marker.samples_seen() - recent.len() as u64;
         self.marks.retain(|mark| mark.end > oldest);
         join(&mut self.marks);
         let place = |number: u64| number.saturating_sub(oldest) as usize;
-        let reach = (COMEBACK_SECONDS[0] * self.marker.rules().fs()) as usize + 1;
-        if self.marks.last().is_none_or(|last| place(last.end) + reach < needed) {
-            return &[];
-        }
         self.spans.clear();
         self.spans.extend(self.marks.iter().map(|mark| place(mark.start)..place(mark.end)));
         cover_partial_contact(self.marker.rules(), recent, &mut self.spans);
+        cover_awaited_contact(self.marker.rules(), recent, &mut self.spans);
         cover_recoveries(self.marker.rules(), recent, &mut self.spans);
         &self.spans
     }

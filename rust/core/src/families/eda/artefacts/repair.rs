@@ -1,9 +1,9 @@
 //! Bridges the artefacts of a window that is cut from a recording, where that can be trusted.
 
-use super::{LEVELS, Rules, Span, bridge, overlaps};
+use super::{LEVELS, Rules, Span, bridge, cut_out, overlaps};
 use crate::Result;
 use crate::engine::reduce::extent;
-use crate::engine::scratch::{Scratch, try_extend};
+use crate::engine::scratch::Scratch;
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
 
@@ -12,6 +12,8 @@ const MOST_MARKED: f64 = 0.25;
 const LARGEST_STEP: f64 = 0.25;
 /// A step up can be a response, so it may reach only this many µS times the root of the level.
 const LARGEST_RISE: f64 = 0.2;
+/// Below this many µS, noise alone takes samples out of range, so bridging them would mend nothing.
+const LEAST_LEVEL: f64 = 2.0 * *LEVELS.start();
 /// A bridge rests on no more than these seconds beside its artefact.
 const SURROUNDINGS_SECONDS: f64 = 10.0;
 
@@ -74,13 +76,9 @@ impl WindowRepairer {
         watch: &Watch,
     ) -> Result<RepairOutcome<'_>> {
         let around = surroundings(rules, spans, &window, samples.len());
-        let among_those = |span: Span| span.start - around.start..span.end - around.start;
-        self.nearby.clear();
-        for span in overlaps(spans, around.clone()) {
-            try_extend(&mut self.nearby, [among_those(span)])?;
-        }
+        cut_out(spans, around.clone(), &mut self.nearby)?;
         let bridged = self.bridged.take(window.len(), watch)?;
-        let within = among_those(window.clone());
+        let within = window.start - around.start..window.end - around.start;
         bridge(rules, &samples[around], &self.nearby, within, bridged, watch)?;
 
         // Bridging took the steps out. With their mean put back, the window keeps its level.
@@ -92,6 +90,7 @@ impl WindowRepairer {
         let level = (extent.sum / bridged.len() as f64).abs();
         let is_sound = steps.range <= LARGEST_STEP * level
             && steps.rise <= LARGEST_RISE * level.sqrt()
+            && level >= LEAST_LEVEL
             && extent.min >= *LEVELS.start();
         Ok(if is_sound { RepairOutcome::Done(bridged) } else { RepairOutcome::Failed })
     }

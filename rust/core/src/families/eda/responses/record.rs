@@ -1,4 +1,4 @@
-//! Finds the responses and the driver of a whole record, from which any window can be measured.
+//! Finds the responses and the driver of a record, or of a window's surroundings, and measures there.
 
 use std::sync::Arc;
 
@@ -14,10 +14,14 @@ use crate::engine::quality::Quality;
 use crate::engine::scratch::{Scratch, try_extend};
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
-use crate::families::eda::artefacts::{Dehummer, RepairedRecord, Span, bridge};
+use crate::families::eda::artefacts::{Dehummer, RepairedRecord, Rules, Span, bridge, cut_out};
 use crate::families::eda::scr::{self as detection, Response};
 use crate::families::eda::{Detector, Thresholds};
 use crate::{Error, Result};
+
+/// The driver is solved for from so many seconds before a window. By then a recovery that was under
+/// way has died down, and a longer lead would cost time and change little.
+const DRIVER_LEAD_SECONDS: f64 = 10.0;
 
 /// The thresholds of [`Detector::Slope`], and when a response to a stimulus may start.
 #[derive(Serialize, Deserialize)]
@@ -77,6 +81,7 @@ impl RecordExtractor for Arc<Search> {
         &self,
         samples: &[f64],
         spans: &[Span],
+        first: usize,
         watch: &Watch,
     ) -> Result<Box<dyn RecordStudy>> {
         let analyser = &self.analyser;
@@ -92,18 +97,20 @@ impl RecordExtractor for Arc<Search> {
 
         let mut scratch = Scratch::default();
         let mut detected = detection::Memory::default();
-        let bridged = scratch.take(samples.len(), watch)?;
-        bridge(&analyser.rules, samples, spans, 0..samples.len(), bridged, watch)?;
-        let bridged = Window::screen(bridged, watch)?.ok_or_else(|| {
-            let sample = bridged.iter().take_while(|x| x.is_finite()).count();
-            Error::NotFinite { window: 0, sample }
-        })?;
-        let repaired = RepairedRecord::new(samples, bridged, spans, &analyser.rules);
+        let repaired = bridged(&analyser.rules, samples, spans, &mut scratch, watch)?;
         // Whatever the columns, the responses tell whether an artefact hides one.
         analyser.finder.find(&repaired, &mut detected, watch)?;
         let mut driver = Vec::new();
         if self.columns.want(&["driver_"]) {
-            driver = analyser.driver(&repaired, &mut Default::default(), watch)?.to_vec();
+            let lead = (DRIVER_LEAD_SECONDS * analyser.fs) as usize;
+            let skipped_blocks = first.saturating_sub(lead) / analyser.rules.block;
+            let start = skipped_blocks * analyser.rules.block;
+            let mut later_spans = Vec::new();
+            cut_out(spans, start..samples.len(), &mut later_spans)?;
+            let later =
+                bridged(&analyser.rules, &samples[start..], &later_spans, &mut scratch, watch)?;
+            driver.resize(skipped_blocks, 0.0);
+            driver.extend_from_slice(analyser.driver(&later, &mut Default::default(), watch)?);
         }
         Ok(Box::new(Responses {
             search: Arc::clone(self),
@@ -114,6 +121,27 @@ impl RecordExtractor for Arc<Search> {
             driver,
         }))
     }
+}
+
+/// The `samples` with their artefacts bridged.
+fn bridged<'a>(
+    rules: &'a Rules,
+    samples: &'a [f64],
+    spans: &'a [Span],
+    scratch: &'a mut Scratch,
+    watch: &Watch,
+) -> Result<RepairedRecord<'a>> {
+    let mut bridged = samples;
+    if !spans.is_empty() {
+        let out = scratch.take(samples.len(), watch)?;
+        bridge(rules, samples, spans, 0..samples.len(), out, watch)?;
+        bridged = out;
+    }
+    let screened = Window::screen(bridged, watch)?.ok_or_else(|| {
+        let sample = bridged.iter().take_while(|x| x.is_finite()).count();
+        Error::NotFinite { window: 0, sample }
+    })?;
+    Ok(RepairedRecord::new(samples, screened, spans, rules))
 }
 
 /// What was found in one record.
