@@ -48,6 +48,8 @@ PAIRED_FEATURES = set(catch22.CATCH24.features) - set(catch22.CATCH22.features)
 (INTERVAL_SET,) = (name for name, definition in SETS.items() if definition.takes_intervals)
 #: The set that is held against a baseline.
 (BASELINE_SET,) = (name for name, definition in SETS.items() if definition.needs_baseline)
+#: What ``auto`` takes of a heart rate that a device reports.
+HEART_RATE_SETS = {catch22.CATCH24.name: {"features": ["mean", "std"]}}
 #: What `compare` scores by default.
 COMPARED = ("hcf", "sympathetic", "combined", "catch22", "bag_of_words")
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from .._core import is_meant_by, listed, names_intervals, rejoined, resolve_all, split_names
 from .._engine.views import magnitudes
 from .._features.feature_set import FeatureSet
-from .._features.sets import INTERVAL_SET, SETS
+from .._features.sets import HEART_RATE_SETS, INTERVAL_SET, SETS
 from .._readers.source import LabelledRecording
 from .._signal.cut import nearest_sample
 from .._signal.recording import Recording, Signal, axes_among, standardised
 from .._util.arg_names import arg_name
-from .selection import AUTO, HEART_RATE_SETS, MAGNITUDE, ColumnGroup, Request, Selection
+from .selection import AUTO, MAGNITUDE, ColumnGroup, Request, Selection
 from .settings import TableSettings
 
 _INTERVALS = "IBI"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from .._core import names_intervals, split_names
 from .._features.choice import check_shared, configured, settings_by_set, signal_and_set
 from .._features.feature_set import FeatureSet
-from .._features.sets import BASELINE_SET, SETS
+from .._features.sets import BASELINE_SET, HEART_RATE_SETS, SETS
 from .._util.arg_names import arg_name
 from .._util.parameters import as_names, one_of
 from .._util.types import Names
@@ -17,8 +17,6 @@ AUTO = "auto"
 AUTO_SETS = [
     name for name, definition in SETS.items() if definition.kind and not definition.is_variant
 ]
-#: It also takes these, of a heart rate that a device reports.
-HEART_RATE_SETS = {"catch24": {"features": ["mean", "std"]}}
 #: What `extract` takes as a set's name.
 EXTRACTABLE = [*SETS, AUTO]
 #: The name of three axes' magnitude.
