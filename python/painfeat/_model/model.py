@@ -1,12 +1,12 @@
 """A trained model with its recipe."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from .._engine.core_constants import CORE
-from .._signal.recording import Recording, Signal
+from .._signal.recording import Signal
 from .._util.types import AnyPath
 from .._util.warnings import warn
 from .calibration import Rest, checked_rest
@@ -15,6 +15,8 @@ from .runtime import Runtime
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from .._readers.memory import Inputs
 
 
 class Model:
@@ -54,7 +56,7 @@ class Model:
 
     def predict(
         self,
-        inputs: Recording | Signal | AnyPath | Iterable[AnyPath],
+        inputs: "Inputs",
         *,
         signal: str | Mapping[str, str] | None = None,
         hop: float | None = None,
@@ -71,15 +73,15 @@ class Model:
 
         Parameters
         ----------
-        inputs : Recording, Signal, path or list of paths
-            What `painfeat.io.read` gave, or files and folders of them.
+        inputs : path, Signal, Recording, list of those, or dict
+            Files, folders or what is in memory, as `painfeat.io.extract` takes them.
         signal : str or dict, optional
             What the recordings call the model's signal, or each of them: ``{"EDA": "Channel 3"}``.
         hop : float, optional
             The seconds from one window's start to the next; by default as in training. With it, a
             model of windows at events slides too.
         labels : path or DataFrame, optional
-            For files: spans to cut the windows in, whose labels come along.
+            Spans to cut the windows in, whose labels come along.
         rest : (float, float), optional
             For a model that calibrates on a rest, in place of `labels`: its times in seconds.
         subject_from : str, optional
@@ -102,10 +104,12 @@ class Model:
 
         recipe = self._runtime.recipe
         if isinstance(inputs, Signal):
-            inputs, signal = Recording({inputs.name: inputs}), signal or ""
+            signal = signal or ""
         rest = checked_rest(rest, recipe.calibration)
         settings = files.settings_of(recipe, signal, hop, ReadOptions(**reading), subject_from)
-        return files.predict(self._runtime, inputs, labels, settings, rest, n_jobs)
+        extraction, reports = files.started(recipe, inputs, labels, settings, rest, n_jobs)
+        batches = extraction.rows_of(reports)
+        return files.predictions_of(self._runtime, batches, extraction, rest, n_jobs)
 
     def stream(
         self,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from .._core import names_intervals, split_names
 from .._features.choice import check_shared, configured, settings_by_set, signal_and_set
 from .._features.feature_set import FeatureSet
-from .._features.sets import BASELINE_SET, SETS
+from .._features.sets import BASELINE_SET, HEART_RATE_SETS, SETS
 from .._util.arg_names import arg_name
 from .._util.parameters import as_names, one_of
 from .._util.types import Names
@@ -39,6 +39,12 @@ class Request(NamedTuple):
         """Whether its set measures the magnitude of three axes."""
         return bool(self.feature_set and self.feature_set.definition.is_vector)
 
+    def leaves_out(self, column: str, seconds: float) -> bool:
+        """Tell a column of ``auto`` that nobody named, and that such windows cannot give."""
+        settings = self.feature_set.described() if self.feature_set and self.is_auto else {}
+        is_strict = bool(settings.get("strict")) and settings["features"] is None
+        return is_strict and SETS[self.name].is_too_short(column, seconds)
+
 
 class ColumnGroup(NamedTuple):
     """The columns that one set gives for one signal."""
@@ -64,7 +70,7 @@ def requests_of(features: object, at_events: bool, **shared: object) -> list[Req
         if name == AUTO:
             for set_name in stated:
                 one_of(f"a set of {AUTO}", set_name, AUTO_SETS)
-            sets = settings_by_set(dict.fromkeys(AUTO_SETS) | stated, AUTO_SETS)
+            sets = settings_by_set(dict.fromkeys(AUTO_SETS) | stated, AUTO_SETS) | HEART_RATE_SETS
         for set_name, settings in sets.items():
             feature_set = configured(set_name, settings, at_events, **shared)
             requests.append(Request(signal, set_name, feature_set, is_auto=name == AUTO))
