@@ -122,7 +122,7 @@ def _evaluate(add: _Options) -> None:
     )
     add.names("--protocol", about, type=values.as_protocols, default="levels")
     add("--baseline", "the level of rest, for levels (default: the lowest number)", metavar="LABEL")
-    add.names("--model", "such as forest, lda, logistic, svm or svr")
+    add.names("--model", "such as forest, lda or svm (default: rank_logistic; regression: svr)")
     add.count("--repeats", "runs with other seeds (default: 5 for levels, else 1)")
     about = "standardise within each subject, an offline method (default: only for regression)"
     add.yes_or_no("--scale", about)
@@ -140,7 +140,9 @@ def _evaluate(add: _Options) -> None:
     folds("--top", about, type=values.as_counts, metavar="K")
 
     results = add.group("results")
-    results("--test", "paired by subject (default: t)", choices=["t", "wilcoxon"], default="t")
+    results(
+        "--test", "compare each two sets or models, paired by subject", choices=["t", "wilcoxon"]
+    )
     about = f"more tables, of {', '.join(EXTRA_TABLES)}"
     results.names("--show", about, type=partial(values.as_some_of, EXTRA_TABLES), default=[])
     results.file("--report", "an .html page with it all, and the methods")
@@ -158,7 +160,7 @@ def _compare(add: _Options) -> None:
     add("--baseline", "the level of rest (default: the lowest number)", metavar="LABEL")
     about = "levels: the baseline against each (default); classifiers: all classes at once"
     add("--protocol", about, choices=values.CLASS_PROTOCOLS)
-    add.name("--model", "such as lda, svm or knn (default: forest)")
+    add.name("--model", "such as forest, lda or knn (default: rank_logistic)")
     add.switch("--tune", "search the model's grid on the training subjects")
     add.switch("--sweep", "search the length, words and step of bag_of_words")
     add.names("--test-subjects", "a fixed split: the others train")
@@ -177,7 +179,7 @@ def _train(add: _Options) -> None:
     add.output("an .onnx file", required=True)
     _add_fitting_options(add)
     add.features("signals, sets or columns (default: all)")
-    add.name("--model", "such as lda or linear (default: forest; regression: svr)")
+    add.name("--model", "such as forest or linear (default: rank_logistic; regression: svr)")
     about = "estimate a number (default: for a regressor, or a target of over 20 values)"
     add.yes_or_no("--regression", about)
     _add_calibrate(add)

@@ -1,7 +1,7 @@
 """The options that `evaluate` and `compare` share."""
 
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -10,7 +10,9 @@ from .._model.outputs import label_text
 from .._pipeline.record import KEY_TYPES, trial_columns
 from .._pipeline.store import check_output, write_table
 from .._util.types import AnyPath
+from ..evaluate import _significance
 from ..evaluate._scores import score
+from .sections import Section
 
 
 def check_outputs(arguments: Namespace, inputs: Iterable[AnyPath]) -> None:
@@ -34,6 +36,30 @@ def write_outputs(arguments: Namespace, predictions: pd.DataFrame, table: pd.Dat
             if name in table:
                 rows.insert(place, name, table[name].to_numpy()[rows["window"]])
         write_table(arguments.predictions, rows)
+
+
+def table_section(title: str, lines: Sequence[str], table: pd.DataFrame) -> Section:
+    """Give a section with the table's titles and cells as text."""
+    rows = [[label_text(name) for name in table.columns]]
+    for cells in table.astype(object).itertuples(index=False):
+        rows.append(list(map(_cell_text, table.columns, cells)))
+    return Section(title, lines, rows)
+
+
+def _cell_text(column: object, cell: Any) -> str:  # noqa: ANN401
+    if pd.isna(cell):
+        return ""
+    if not isinstance(cell, float) or column in ("level", "truth", "first", "second"):
+        return label_text(cell)
+    return f"{cell:.1e}" if column in ("p", "p_corrected") and cell < 0.001 else f"{cell:.3f}"
+
+
+def against_chance(predictions: pd.DataFrame, metric: str) -> Section:
+    """Give the intervals and tests of that metric, or of the usual one if it has no test."""
+    is_tested = metric in _significance.TESTED_METRICS
+    table = _significance.against_chance(predictions, metric if is_tested else None)
+    note = "low to high is the 95 % interval over subjects. p is one-sided, and corrected by Holm."
+    return table_section("Against chance", [note], table)
 
 
 def labels_and_features(table: pd.DataFrame) -> list[str]:

@@ -49,12 +49,17 @@ def run(arguments: Namespace) -> int:
 
 def _summary(model: Model) -> Section:
     recipe = model.recipe
-    scores, columns, classes = recipe["scores"], recipe["columns"], recipe["classes"]
+    scores, columns, classes = dict(recipe["scores"]), recipe["columns"], recipe["classes"]
     kind = f"Classes: {', '.join(map(str, classes))}." if classes else "A regression."
     lines = [f"{kind} Windows of {recipe['window']:g} s.", f"Columns: {first_few(columns, 5)}."]
     if scores["subjects"] > 1:
         lines.append(
             "Means over subjects, each predicted by a model that was trained without them."
+        )
+    if "p" in scores:
+        lines.append(
+            f"{'balanced_accuracy' if classes else 'mae'}: 95 % interval {scores.pop('low'):.3f} "
+            f"to {scores.pop('high'):.3f}; against chance, p = {scores.pop('p'):.2g}."
         )
     cells = [
         f"{score:,}" if isinstance(score, int) else f"{score:.3f}" for score in scores.values()

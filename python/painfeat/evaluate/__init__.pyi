@@ -16,5 +16,6 @@ from ._scores import (
     same_windows as same_windows,
     score as score,
 )
+from ._significance import against_chance as against_chance
 from ._summary import by_cluster as by_cluster, paired_test as paired_test, summary as summary
 from ._training import train as train

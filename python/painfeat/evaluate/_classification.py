@@ -20,11 +20,9 @@ from ._data import Dataset, Features, usable_windows
 from ._folds import CrossValidation, Problem
 from ._guards import refuse_overlap
 from ._model_spec import model_specs
-from ._models import Estimator, Grid
+from ._models import DEFAULT_CLASSIFIER, Estimator, Grid
 from ._runs import Splits, fold_testing
 from ._scores import rest_labels
-
-COMPARED_MODELS = ("lda", "naive_bayes", "tree", "svm", "forest")
 
 
 def levels(
@@ -33,7 +31,7 @@ def levels(
     subjects: ArrayLike,
     *,
     baseline: object = None,
-    model: Estimator = "forest",
+    model: Estimator = DEFAULT_CLASSIFIER,
     repeats: int = 5,
     scale: bool = False,
     balanced: bool = True,
@@ -49,7 +47,7 @@ def levels(
 ) -> pd.DataFrame:
     """Tell the baseline from each other level in turn, leaving one subject out.
 
-    This is the protocol of Gouverneur et al., Sensors 21:4838 (2021).
+    This is the protocol of Gouverneur et al., Sensors 21:4838 (2021), whose model is ``"forest"``.
 
     Parameters
     ----------
@@ -64,9 +62,10 @@ def levels(
         The level that the others are told from. The default is the lowest number, or the label
         ``baseline`` or ``rest``.
     model : str or scikit-learn classifier
-        ``"forest"`` (100 trees), ``"lda"``, ``"qda"``, ``"logistic"``, ``"naive_bayes"``,
-        ``"tree"``, ``"entropy_tree"``, ``"svm"``, ``"linear_svm"``, ``"knn"``, ``"1nn"``, with
-        their extras ``"som"`` and ``"xgboost"``, or your own.
+        ``"rank_logistic"`` (a regularised logistic regression on each feature's rank among the
+        training windows), ``"forest"`` (100 trees), ``"lda"``, ``"qda"``, ``"logistic"``,
+        ``"naive_bayes"``, ``"tree"``, ``"entropy_tree"``, ``"svm"``, ``"linear_svm"``, ``"knn"``,
+        ``"1nn"``, with their extras ``"som"`` and ``"xgboost"``, or your own.
     repeats : int
         How often to run. Repeat k sets the model's seeds to ``random_state + k``.
     scale : bool
@@ -171,7 +170,7 @@ def classifiers(
     y: ArrayLike,
     subjects: ArrayLike,
     *,
-    models: Iterable[Estimator] | Mapping[str, Estimator] = COMPARED_MODELS,
+    models: Iterable[Estimator] | Mapping[str, Estimator] = (DEFAULT_CLASSIFIER,),
     folds: int = 10,
     by_subject: bool = True,
     repeats: int = 1,

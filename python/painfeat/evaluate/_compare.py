@@ -20,7 +20,7 @@ from ._compared_sets import ComparedSet, compared_sets, signal_windows
 from ._data import usable_windows
 from ._folds import CrossValidation
 from ._model_spec import ModelSpec, model_specs
-from ._models import Estimator, Grid
+from ._models import DEFAULT_CLASSIFIER, Estimator, Grid
 from ._scores import CLASS_METRICS, TIMES, is_predictions, score
 from ._summary import summary
 from ._sweeps import PAPER_SWEEPS, SweptWords, has_words
@@ -38,7 +38,7 @@ def compare(
     mains: float = MAINS,
     protocol: Literal["levels", "classifiers"] = "levels",
     baseline: object = None,
-    model: Estimator = "forest",
+    model: Estimator = DEFAULT_CLASSIFIER,
     tune: bool | Grid = False,
     sweep: bool | Sequence[Grid] = False,
     test_subjects: Iterable[Any] | None = None,

@@ -10,9 +10,10 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.feature_selection import SelectFromModel
 from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold, LeaveOneGroupOut
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import QuantileTransformer, StandardScaler
 from sklearn.utils import get_tags
 
 from .._util.arg_names import arg_name
@@ -22,6 +23,9 @@ from ._estimators import EqualPriors
 from ._fusion import FusedModel, single_models, used_by
 from ._models import CLASSIFIERS, REGRESSORS, Estimator, Grid, NamedModel
 from ._runs import Indices, Splits, split_by_run, too_few_runs
+
+#: Ranks are interpolated between so many quantiles, which is every 5 %.
+_QUANTILES = 21
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,10 @@ class ModelSpec:
     @property
     def is_random(self) -> bool:
         """Whether it has a seed, so that a repeat could differ."""
-        return self.top is not None or bool(parameters_named(self.model, "random_state"))
+        # Our logistic regressions take a seed, but their solver draws nothing.
+        ignores_seed = self.named is not None and isinstance(self.model, LogisticRegression)
+        has_seed = bool(parameters_named(self.model, "random_state")) and not ignores_seed
+        return has_seed or self.top is not None
 
     @property
     def untuned(self) -> Estimator:
@@ -64,6 +71,11 @@ class ModelSpec:
             return Pipeline([("model", guess)]).fit(X, y)
         model = clone(self.model)
         steps = []
+        if self.named and self.named.is_ranked:
+            # A column with no value has no quantiles. As a constant, it gets no weight.
+            X = np.where(np.isnan(X).all(axis=0), 0.0, X)
+            ranks = QuantileTransformer(n_quantiles=min(_QUANTILES, len(X)), subsample=None)
+            steps.append(("rank", ranks))
         takes_nan = self.named.is_tree if self.named else _takes_nan(model)
         if self.top or not takes_nan:
             steps.append(("impute", SimpleImputer(strategy="median", keep_empty_features=True)))

@@ -1,4 +1,4 @@
-"""The papers' models by name, with the grids that they searched."""
+"""The default model and the papers' models by name, with the grids that they searched."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -33,6 +33,8 @@ class NamedModel(NamedTuple):
     description: str
     #: Whether it takes NaN, and does not depend on the features' scales.
     is_tree: bool = False
+    #: Whether each feature is first replaced by its rank among the training windows.
+    is_ranked: bool = False
     grid: Grid | None = None
     #: The number of folds of training subjects in which the grid is searched.
     inner_folds: int = 3
@@ -61,7 +63,16 @@ _XGBOOST_GRID: Grid = {
 _XGBOOST = "XGBoost (depth 3 and gamma 1 unless tuned)"
 _LAYERS = [(units,) * layers for layers in (1, 2, 3) for units in (32, 64, 128)]
 
+#: A forest learns each training subject's level, which says little about a new one. A linear model
+#: cannot, and ranks keep one subject's extreme values from steering it.
+DEFAULT_CLASSIFIER = "rank_logistic"
+
 CLASSIFIERS = {
+    "rank_logistic": NamedModel(
+        partial(LogisticRegression, C=0.1, max_iter=2000),
+        "logistic regression (C = 0.1) on each feature's rank among the training windows",
+        is_ranked=True,
+    ),
     "forest": NamedModel(RandomForestClassifier, "a random forest of 100 trees", is_tree=True),
     "lda": NamedModel(LinearDiscriminantAnalysis, "linear discriminant analysis"),
     # Some features are sums of others, so a class's covariance is singular.

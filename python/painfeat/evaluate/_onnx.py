@@ -114,6 +114,8 @@ def as_onnx(pipeline: Pipeline, X: Floats, is_classifier: bool, recipe: str) -> 
     is_used = used_by(pipeline)
     graph = _Graph()
     x = INPUT
+    if "rank" in steps:
+        x = _ranks(graph, x, steps["rank"].quantiles_[:, is_used])
     if "impute" in steps:
         x = graph("Where", graph("IsNaN", x), steps["impute"].statistics_[is_used], x)
     if "scale" in steps:
@@ -136,6 +138,18 @@ def as_onnx(pipeline: Pipeline, X: Floats, is_classifier: bool, recipe: str) -> 
     content = graph.content(width, len(model.classes_) if is_classifier else 0, recipe)
     _check(session_of(content), pipeline, X[:: 1 + len(X) // 1000], is_used)
     return content
+
+
+def _ranks(graph: _Graph, x: str, quantiles: Floats) -> str:
+    """Do as `QuantileTransformer` does. skl2onnx treats ties and NaN in another way."""
+    # A rank is the mean of how far the value has come through each step between two quantiles.
+    past_start = graph("Sub", graph("Unsqueeze", x, np.array([1])), quantiles[:-1])
+    shares = graph("Div", past_start, np.diff(quantiles, axis=0))
+    shares = graph("Where", graph("IsNaN", shares), 0.5, shares)  # 0 / 0, at equal quantiles.
+    ranks = graph("ReduceMean", graph("Clip", shares, 0.0, 1.0), np.array([1]), keepdims=0)
+    ranks = graph("Where", graph("Less", x, quantiles[-1]), ranks, 1.0)
+    ranks = graph("Where", graph("Greater", x, quantiles[0]), ranks, 0.0)
+    return graph("Where", graph("IsNaN", x), x, ranks)
 
 
 def _classifier(graph: _Graph, model: Estimator, x: str, width: int) -> tuple[str, str | None]:

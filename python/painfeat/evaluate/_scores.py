@@ -45,7 +45,7 @@ def grouped(table: pd.DataFrame, by: list[str]) -> Iterator[tuple[dict[str, Any]
         yield dict(zip(by, keys, strict=True)), rows
 
 
-def _checked_conditions(predictions: pd.DataFrame) -> list[str]:
+def checked_conditions(predictions: pd.DataFrame) -> list[str]:
     if not (isinstance(predictions, pd.DataFrame) and is_predictions(predictions)):
         raise ValueError("expected what a protocol gives with predictions=True")
     return conditions_of(predictions)
@@ -94,7 +94,7 @@ def score(
     """
     units = ["repeat"] if by is None else ["repeat", one_of("by", by, ("subject", "fold"))]
     scores = []
-    for keys, rows in grouped(predictions, _checked_conditions(predictions)):
+    for keys, rows in grouped(predictions, checked_conditions(predictions)):
         classes = _classes(keys, rows)
         truth, predicted = _truth_and_prediction(rows, classes)
         probabilities = rows.reindex(columns=list(map(probability_of, classes))).to_numpy(float)
@@ -163,7 +163,7 @@ def confusion(predictions: pd.DataFrame, *, percent: bool = False) -> pd.DataFra
         Indexed by the feature set, the model, any level and ``truth``, with a column for each
         predicted class.
     """
-    conditions = _checked_conditions(predictions)
+    conditions = checked_conditions(predictions)
     matrices = {}
     for keys, rows in grouped(predictions, conditions):
         if not (classes := _classes(keys, rows)):
@@ -200,25 +200,33 @@ def chance(predictions: pd.DataFrame) -> pd.DataFrame:
 def chance_by(predictions: pd.DataFrame, by: Literal["subject"] | None) -> pd.DataFrame:
     """Score constant answers as the models are scored: pooled, or as a mean over subjects."""
     results = []
-    _checked_conditions(predictions)
+    checked_conditions(predictions)
     conditions = [name for name in ("protocol", "level") if name in predictions]
-    for keys, all_rows in grouped(predictions, conditions):
-        rows = all_rows.drop_duplicates("window")[[*conditions, "subject", "window", "truth"]]
-        result = keys | {"windows": len(rows)}
-        answers: list[Any]
-        if classes := _classes(keys, all_rows):
-            counts = rows["truth"].value_counts().reindex(classes).dropna()
+    for keys, rows in grouped(predictions, conditions):
+        truth = rows.drop_duplicates("window")["truth"]
+        result = keys | {"windows": len(truth)}
+        if classes := _classes(keys, rows):
+            counts = truth.value_counts().reindex(classes).dropna()
             result["classes"] = ", ".join(f"{label_text(k)}: {n:,.0f}" for k, n in counts.items())
-            answers = list(counts.index)
-        else:
-            # A model of one subject learns their usual level from no feature at all.
-            groups = rows["subject"] if keys["protocol"] == "dependent" else np.zeros(len(rows))
-            answers = [rows["truth"].groupby(groups).transform(how) for how in ("median", "mean")]
         metrics = ["accuracy", "balanced_accuracy"] if classes else REGRESSION_METRICS
-        scores = [score(rows.assign(repeat=0, prediction=answer), by) for answer in answers]
-        means = pd.DataFrame([table[metrics].mean() for table in scores])
+        means = pd.DataFrame([table[metrics].mean() for table in constant_scores(keys, rows, by)])
         results.append(result | dict(means.max() if classes else means.min()))
     return pd.DataFrame(results)
+
+
+def constant_scores(
+    keys: dict[str, Any], predictions: pd.DataFrame, by: Literal["subject"] | None
+) -> list[pd.DataFrame]:
+    """Score each constant answer that could be the best, on the windows of one result."""
+    rows = predictions.drop_duplicates("window")[[*keys, "subject", "window", "truth"]]
+    answers: list[Any]
+    if _classes(keys, predictions):
+        answers = rows["truth"].unique().tolist()
+    else:
+        # A model of one subject learns their usual level from no feature at all.
+        groups = rows["subject"] if keys["protocol"] == "dependent" else np.zeros(len(rows))
+        answers = [rows["truth"].groupby(groups).transform(how) for how in ("median", "mean")]
+    return [score(rows.assign(repeat=0, prediction=answer), by) for answer in answers]
 
 
 def positive_class(predictions: pd.DataFrame) -> object:
@@ -240,7 +248,7 @@ def same_windows(predictions: pd.DataFrame) -> pd.DataFrame:
     DataFrame
     """
     compared = [
-        name for name in _checked_conditions(predictions) if name not in ("level", "cluster")
+        name for name in checked_conditions(predictions) if name not in ("level", "cluster")
     ]
     rows = predictions.reset_index(drop=True)
     if (rows.groupby("window")[["subject", "truth"]].nunique() > 1).any(axis=None):

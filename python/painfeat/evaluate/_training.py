@@ -23,10 +23,11 @@ from ._folds import CrossValidation
 from ._fusion import used_by
 from ._guards import MOST_CLASSES
 from ._model_spec import ModelSpec, model_specs
-from ._models import CLASSIFIERS, REGRESSORS, Estimator, Grid
+from ._models import CLASSIFIERS, DEFAULT_CLASSIFIER, REGRESSORS, Estimator, Grid
 from ._onnx import as_onnx
 from ._regression import independent
 from ._scores import metrics_of
+from ._significance import against_chance
 from ._stored_recipe import checked_record, in_recorded_order, signals_of, window_settings
 from ._summary import summary
 
@@ -61,7 +62,7 @@ def train(
         one of their signals is flagged.
     model : str or estimator, optional
         A name such as ``"logistic"`` or ``"linear"``, or anything that skl2onnx converts. The
-        default is ``"forest"`` for classes, and ``"svr"`` for a regression.
+        default is ``"rank_logistic"`` for classes, and ``"svr"`` for a regression.
     regression : bool, optional
         By default it is one if the model can be nothing else, or the target has over 20 numbers.
     calibrate : float or (str, str), optional
@@ -79,7 +80,8 @@ def train(
     -------
     Model
         Its ``recipe["scores"]`` are means over subjects, in up to 10 folds of them for classes, and
-        one at a time for a regression. A single subject gives no score.
+        one at a time for a regression. ``low``, ``high`` and ``p`` are those of `against_chance`.
+        A single subject gives no score.
     """
     record = checked_record(table)
     calibration = checked_calibration(calibrate)
@@ -93,7 +95,7 @@ def train(
         raise ValueError(f"the target must be a label of the table, got {target!r}")
     is_regression = _is_regression(table[target], model, regression)
     if model is None:
-        model = "svr" if is_regression else "forest"
+        model = "svr" if is_regression else DEFAULT_CLASSIFIER
     top = None if top is None else count("top", top)
     (spec,) = model_specs(
         [model], is_classifier=not is_regression, tune=tune, top=top, balanced=balanced
@@ -113,8 +115,9 @@ def train(
     scores: dict[str, float] = {"subjects": len(data.subject_names), "windows": len(data.y)}
     if len(data.subject_names) > 1:
         problem = stratified(data, _FOLDS, by_subject=True) if classes else independent(data, None)
-        means = summary(validation.run(data, [spec], [problem])).dropna(axis=1)
-        scores |= {name: float(means[name][0]) for name in metrics_of(means)}
+        held_out = validation.run(data, [spec], [problem])
+        means, test = summary(held_out), against_chance(held_out)[["low", "high", "p"]]
+        scores |= means[metrics_of(means)].join(test).iloc[0].dropna().to_dict()
     else:
         data.warn_of_lost_labels()
         warn(UserWarning("with one subject, none can be left out: the model has no score"))

@@ -77,6 +77,7 @@ def scores_by_subject(
         places = order.get_indexer(pd.Index(rows["subject"])) + shift
         (dots,) = axes.plot(places, rows[metric], "o", label=label)
         axes.axhline(rows[metric].mean(), color=dots.get_color(), linestyle="--", linewidth=1)
+    axes.plot([], [], color="0.3", linestyle="--", linewidth=1, label="mean over subjects")
     axes.set_xticks(
         range(len(order)), [as_label(name) for name in order], rotation=90, size="small"
     )
@@ -158,5 +159,5 @@ def importance(ranked: pd.DataFrame, top: int = 10, *, ax: "Axes | None" = None)
     figure, axes = one_panel(ax)
     axes.barh(range(len(best)), best["importance"], xerr=best["importance_sd"], ecolor="0.3")
     axes.set_yticks(range(len(best)), [as_label(name) for name in best["feature"]])
-    axes.set(xlabel="importance")
+    axes.set(xlabel="importance, with its SD over the folds")
     return figure

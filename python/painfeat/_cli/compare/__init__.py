@@ -21,17 +21,25 @@ from ...evaluate._compare import Comparison
 from ...evaluate._compared_sets import COMPARABLE
 from ...evaluate._folds import CrossValidation
 from ...evaluate._model_spec import model_specs
+from ...evaluate._models import DEFAULT_CLASSIFIER
 from ...evaluate._scores import CLASS_METRICS
 from ...evaluate._summary import chosen_metric
 from ..messages import say
-from ..scoring import baseline_name, baseline_of, check_outputs, target_of, write_outputs
+from ..scoring import (
+    against_chance,
+    baseline_name,
+    baseline_of,
+    check_outputs,
+    target_of,
+    write_outputs,
+)
 from ..set_options import with_settings
 from ..summary import TableSummary
 from . import fnirs
 from .measured import MeasuredStudy, measurer_with_samples
 from .titles import sets_by_row, split_title
 
-_DEFAULTS = {"features": COMPARED, "protocol": "levels", "model": "forest"}
+_DEFAULTS = {"features": COMPARED, "protocol": "levels", "model": DEFAULT_CLASSIFIER}
 # Its --baseline is a class, and not the period that `extract` means by that.
 _NO_BASELINE = {"baseline": None, "baseline_from": "previous"}
 
@@ -105,6 +113,7 @@ def _print_scores(
         for name, choices in predictions.groupby("features", sort=False)["tuned"]:
             for usual_choice in choices.mode()[:1]:
                 print(f"{name}: the training subjects mostly chose {usual_choice}")
+    print(f"\n{against_chance(predictions, metric).text()}")
 
 
 def _comparison(options: Namespace) -> Comparison:

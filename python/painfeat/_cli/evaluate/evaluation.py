@@ -1,5 +1,6 @@
 """From the options to the table's sets, and on to their held-out predictions."""
 
+import warnings
 from argparse import Namespace
 from functools import cached_property
 from itertools import product
@@ -11,11 +12,10 @@ from ... import evaluate
 from ..._pipeline.load import read_features
 from ..._pipeline.table_sets import TableSets
 from ..._util.parameters import one_of
-from ...evaluate._classification import COMPARED_MODELS
-from ...evaluate._data import ALL
+from ...evaluate._data import ALL, Features
 from ...evaluate._guards import refuse_continuous
 from ...evaluate._model_spec import model_specs
-from ...evaluate._models import CLASSIFIERS, REGRESSORS
+from ...evaluate._models import CLASSIFIERS, DEFAULT_CLASSIFIER, REGRESSORS
 from ...evaluate._scores import CLASS_METRICS, REGRESSION_METRICS
 from ...evaluate._summary import chosen_metric
 from ..messages import say
@@ -29,7 +29,8 @@ _ONLY_WITH = {
     "mix_subjects": ["classifiers"],
     "unbalanced": CLASS_PROTOCOLS,
 }
-_DEFAULT_MODELS = {"levels": ["forest"], "classifiers": COMPARED_MODELS}
+#: A gain in balanced accuracy that is worth a word.
+_CLEAR_GAIN = 0.03
 
 
 class Evaluation:
@@ -48,7 +49,7 @@ class Evaluation:
             raise ValueError("--show confusion needs classes, and not a regression")
         metrics = REGRESSION_METRICS if self.is_regression else CLASS_METRICS
         self.metric = chosen_metric(arguments.metric, metrics)
-        names = arguments.model or _DEFAULT_MODELS.get(self.protocols[0], ["svr"])
+        names = arguments.model or ["svr" if self.is_regression else DEFAULT_CLASSIFIER]
         known = REGRESSORS if self.is_regression else CLASSIFIERS
         self.models = {name: known[one_of("model", name, known)] for name in names}
         # A missing extra, or nothing to tune, must show before the first model's work.
@@ -100,10 +101,14 @@ class Evaluation:
         return columns
 
     @cached_property
+    def is_blank(self) -> pd.DataFrame:
+        """For each window and set, whether it has no feature at all."""
+        return pd.DataFrame({name: X.isna().all(axis=1) for name, X in self.X.items()})
+
+    @cached_property
     def why_left_out(self) -> "pd.Series[Any]":
         """The reason for each window that is left out, and NaN for the others."""
-        is_blank = pd.concat([X.isna().all(axis=1) for X in self.X.values()], axis=1)
-        lacks = is_blank.all(axis=1) if self.arguments.impute else is_blank.any(axis=1)
+        lacks = self.is_blank.all(axis=1) if self.arguments.impute else self.is_blank.any(axis=1)
         quality = self.table.get("quality", pd.Series("ok", self.table.index)).astype(object)
         why = quality.where(quality.notna() & (quality != "ok"), "no features").where(lacks)
         return why.mask(self.table[self.target].isna(), "no label")
@@ -112,7 +117,8 @@ class Evaluation:
     def predictions(self) -> pd.DataFrame:
         """The held-out predictions of the windows that every protocol tests."""
         results = [
-            self._run(protocol, model) for protocol, model in product(self.protocols, self.models)
+            self._run(protocol, model, self.X, self.table[self.target], scale=self.scale)
+            for protocol, model in product(self.protocols, self.models)
         ]
         joined = pd.concat(results, ignore_index=True)
         return evaluate.same_windows(joined) if len(self.protocols) > 1 else joined
@@ -131,6 +137,32 @@ class Evaluation:
     def tested_metric(self) -> str:
         """The metric by which subjects are compared."""
         return self.metric if self.has_subject_scores else "accuracy"
+
+    @cached_property
+    def scaling_advice(self) -> list[str]:
+        """A line if ``--scale`` does clearly better. Only the best result is run again."""
+        arguments, metric = self.arguments, "balanced_accuracy"
+        choices = [arguments.model, arguments.scale, arguments.calibrate, arguments.top]
+        if self.is_regression or any(choice is not None for choice in choices):
+            return []
+        best = evaluate.summary(self.scores).sort_values(metric, ascending=False).iloc[0]
+        if not best[metric] <= 1 - _CLEAR_GAIN:  # It is NaN if each subject is of one class.
+            return []
+        X, y = self.X[best["features"]], self.table[self.target]
+        if not arguments.impute:
+            X = X.mask(self.is_blank.any(axis=1), axis=0)
+        if "level" in best:
+            rows = self.predictions[self.predictions["level"] == best["level"]]
+            y = y.where(y.isin(rows["truth"]))
+        with warnings.catch_warnings(action="ignore"):  # The first run has given them.
+            scaled = self._run(self.protocols[0], DEFAULT_CLASSIFIER, X, y, scale=True)
+        result = evaluate.against_chance(scaled).iloc[0]
+        if result[metric] < best[metric] + _CLEAR_GAIN or not result["beats_chance"]:
+            return []
+        return [
+            f"--scale would raise the best {metric} from {best[metric]:.3f} to "
+            f"{result[metric]:.3f}. It reads each subject's whole recording, so it cannot run live."
+        ]
 
     @cached_property
     def importance(self) -> pd.DataFrame:
@@ -154,11 +186,12 @@ class Evaluation:
             for name, columns in self.sets.items()
         )
 
-    def _run(self, protocol: str, model: str) -> pd.DataFrame:
-        arguments = self.arguments
-        y, subjects = self.table[self.target], self.table["subject"]
+    def _run(
+        self, protocol: str, model: str, X: Features, y: "pd.Series[Any]", scale: bool
+    ) -> pd.DataFrame:
+        arguments, subjects = self.arguments, self.table["subject"]
         settings: dict[str, Any] = {
-            "scale": self.scale,
+            "scale": scale,
             "tune": arguments.tune and bool(self.models[model].grid),
             "top": arguments.top,
             "test_subjects": arguments.test_subjects,
@@ -174,10 +207,10 @@ class Evaluation:
                 settings[name] = getattr(arguments, name)
         if self.is_regression:
             settings["protocol"] = protocol
-            return evaluate.regression(self.X, y, subjects, model=model, **settings)
+            return evaluate.regression(X, y, subjects, model=model, **settings)
         settings["balanced"] = not arguments.unbalanced
         if protocol == "classifiers":
             settings["by_subject"] = not arguments.mix_subjects
-            return evaluate.classifiers(self.X, y, subjects, models=[model], **settings)
+            return evaluate.classifiers(X, y, subjects, models=[model], **settings)
         settings["baseline"] = baseline_of(y, arguments.baseline)
-        return evaluate.levels(self.X, y, subjects, model=model, **settings)
+        return evaluate.levels(X, y, subjects, model=model, **settings)

@@ -1,15 +1,16 @@
 """The tables of an evaluation."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ... import evaluate
 from ..._model.outputs import label_text
 from ..._pipeline.timing import lengths_of
 from ...evaluate._scores import chance_by, conditions_of, metrics_of, positive_class
-from ..scoring import labels_and_features
+from ..scoring import against_chance, labels_and_features, table_section
 from ..sections import Section, first_few
 from .evaluation import Evaluation
 from .methods import describe_protocol
@@ -22,25 +23,16 @@ def sections(evaluation: Evaluation, extras: Collection[str]) -> Iterator[Sectio
     yield scores(evaluation)
     if not evaluation.has_subject_scores and "pooled" not in extras:
         yield from _pooled(evaluation)
-    yield from (chance(evaluation), *tests(evaluation), *tuning(evaluation), columns(evaluation))
+    yield from qualifiers(evaluation)
+    yield columns(evaluation)
     for name in extras:
         yield from EXTRAS[name](evaluation)
 
 
-def _section(title: str, lines: Sequence[str], table: pd.DataFrame) -> Section:
-    """Give a section with the table's titles and cells as text."""
-    rows = [[label_text(name) for name in table.columns]]
-    for cells in table.astype(object).itertuples(index=False):
-        rows.append(list(map(_cell_text, table.columns, cells)))
-    return Section(title, lines, rows)
-
-
-def _cell_text(column: object, cell: Any) -> str:  # noqa: ANN401
-    if pd.isna(cell):
-        return ""
-    if not isinstance(cell, float) or column in ("level", "truth", "first", "second"):
-        return label_text(cell)
-    return f"{cell:.1e}" if column in ("p", "p_corrected") and cell < 0.001 else f"{cell:.3f}"
+def qualifiers(evaluation: Evaluation) -> Iterator[Section]:
+    """Give what the scores are to be read with."""
+    yield against_chance(evaluation.predictions, evaluation.tested_metric)
+    yield from (_chance(evaluation), *_tests(evaluation), *_tuning(evaluation))
 
 
 def _metrics(evaluation: Evaluation, table: pd.DataFrame) -> list[str]:
@@ -60,8 +52,7 @@ def scores(evaluation: Evaluation) -> Section:
     runs = evaluation.scores["repeat"].nunique()
     title = f"{evaluation.target}, {describe_protocol(evaluation)}, {runs} run(s)"
     lines = ["Mean ± SD over subjects."]
-    if len(evaluation.protocols) > 1:
-        lines.append("The protocols are scored on the windows that all of them test.")
+    lines += _which_windows(evaluation)
     lacking = evaluation.scores["subject"][evaluation.scores[evaluation.metric].isna()].unique()
     if not evaluation.has_subject_scores:
         lines.append(f"No subject has the classes for {evaluation.metric}: see the pooled scores.")
@@ -70,14 +61,35 @@ def scores(evaluation: Evaluation) -> Section:
     positive = positive_class(evaluation.predictions)
     if evaluation.protocols == ["classifiers"] and positive is not None:
         lines.append(f"The positive class, for sensitivity, is {label_text(positive)}.")
+    lines += evaluation.scaling_advice
     if evaluation.arguments.calibrate is not None:
         title += ", calibrated"
     if evaluation.scale:
         title += ", scaled by subject"
-    return _section(title, lines, table)
+    return table_section(title, lines, table)
 
 
-def chance(evaluation: Evaluation) -> Section:
+def _which_windows(evaluation: Evaluation) -> Iterator[str]:
+    """Say whether the sets had the same windows, and where one had only some of its signals."""
+    table, is_tested = evaluation.table, evaluation.why_left_out.isna()
+    if len(evaluation.protocols) > 1:
+        yield "The protocols are scored on the windows that all of them test."
+    if len(evaluation.sets) > 1:
+        hint = "" if evaluation.arguments.test else " --test t compares them."
+        yield f"The sets are scored on the same windows.{hint}"
+    is_described = ~evaluation.is_blank.all(axis=1) & table[evaluation.target].notna()
+    fate = "It guesses there" if evaluation.arguments.impute else "Only --impute would score those"
+    for name, names in evaluation.sets.items():
+        is_blank = evaluation.is_blank[name]
+        if blank := (is_blank & is_described).sum():
+            yield f"{name}: no features in {blank:,} window(s) that other sets have. {fate}."
+        signals = evaluation.table_sets.by_signal(names)
+        lacks_one = np.any([table[signal].isna().all(axis=1) for signal in signals], axis=0)
+        if partial := (lacks_one & is_tested & ~is_blank).sum():
+            yield f"{name}: {partial:,} window(s) lack a signal, and are predicted from the others."
+
+
+def _chance(evaluation: Evaluation) -> Section:
     """Give the class counts, and the scores of a constant answer."""
     by_subject = evaluation.has_subject_scores
     table = chance_by(evaluation.predictions, "subject" if by_subject else None)
@@ -85,25 +97,26 @@ def chance(evaluation: Evaluation) -> Section:
     lines = [f"What the best constant answer scores, {how}."]
     if "dependent" in evaluation.protocols:
         lines.append("In the dependent protocol, each subject has a constant of their own.")
-    return _section("Chance", lines, table)
+    return table_section("Chance", lines, table)
 
 
-def tests(evaluation: Evaluation) -> Iterator[Section]:
-    """Compare the feature sets, the models and the protocols, where there are several."""
-    metric = evaluation.tested_metric
-    test = evaluation.arguments.test
+def _tests(evaluation: Evaluation) -> Iterator[Section]:
+    """Compare the feature sets, the models and the protocols, if the user asked for that."""
+    metric, test = evaluation.tested_metric, evaluation.arguments.test
+    if test is None:
+        return
     name = "Paired t-tests" if test == "t" else "Wilcoxon signed-rank tests"
     note = "Paired by subject. p_corrected allows for this table's number of tests (Holm)."
     for between in ("features", "model", "protocol"):
         if between in evaluation.scores and evaluation.scores[between].nunique() > 1:
             table = evaluate.paired_test(evaluation.scores, metric, between=between, test=test)
-            yield _section(f"{name} of {metric}, by {between}", [note], table)
+            yield table_section(f"{name} of {metric}, by {between}", [note], table)
     if "cluster" in evaluation.protocols and len(evaluation.protocols) > 1:
         table = evaluate.by_cluster(evaluation.predictions, metric, test=test)
-        yield _section(f"{name} of {metric}, in each cluster", [note], table)
+        yield table_section(f"{name} of {metric}, in each cluster", [note], table)
 
 
-def tuning(evaluation: Evaluation) -> Iterator[Section]:
+def _tuning(evaluation: Evaluation) -> Iterator[Section]:
     """Give the settings that most folds chose."""
     if "tuned" in (rows := evaluation.predictions):
         conditions = conditions_of(rows)
@@ -111,7 +124,7 @@ def tuning(evaluation: Evaluation) -> Iterator[Section]:
         frequencies = folds.groupby(conditions, sort=False)["tuned"].value_counts(normalize=True)
         table = frequencies.rename("share_of_folds").reset_index()
         best = table.loc[table.groupby(conditions, sort=False)["share_of_folds"].idxmax()]
-        yield _section("Tuning", ["The most usual choice of the training subjects."], best)
+        yield table_section("Tuning", ["The most usual choice of the training subjects."], best)
 
 
 def columns(evaluation: Evaluation) -> Section:
@@ -140,12 +153,25 @@ def left_out(evaluation: Evaluation) -> Section:
         lines.append(f"No usable window: {', '.join(map(str, gone))}.")
     if reasons.isna().all():
         return Section("Left out", lines)
-    labels = evaluation.table[evaluation.target]
-    counts = reasons.value_counts().rename_axis("reason").to_frame("windows")
+    return table_section("Left out", lines, _counts_by_class(evaluation, reasons.rename("reason")))
+
+
+def flags(evaluation: Evaluation) -> Iterator[Section]:
+    """Count each signal's flags in the whole table, also where the window was scored."""
+    if "quality" in evaluation.table:
+        each = evaluation.table["quality"].dropna().astype(str).str.split("+").explode()
+        note = "A window can have several. One that goes with a class can itself raise a score."
+        yield table_section("Flags", [note], _counts_by_class(evaluation, each))
+
+
+def _counts_by_class(evaluation: Evaluation, words: "pd.Series[Any]") -> pd.DataFrame:
+    """Count the windows with each word. The index of `words` is the table's, and may repeat."""
+    counts = words.value_counts().to_frame("windows")
     if not evaluation.is_regression:
-        by_class = pd.crosstab(reasons, labels).rename(columns=label_text).add_prefix("of ")
-        counts = counts.join(by_class.astype("Int64"))
-    return _section("Left out", lines, counts.reset_index())
+        labels = evaluation.table[evaluation.target][words.index]
+        by_class = pd.crosstab(words.to_numpy(), labels.to_numpy()).rename(columns=label_text)
+        counts = counts.join(by_class.add_prefix("of ").astype("Int64"))
+    return counts.reset_index()
 
 
 def _pooled(evaluation: Evaluation, by_fold: bool = False) -> Iterator[Section]:
@@ -154,26 +180,26 @@ def _pooled(evaluation: Evaluation, by_fold: bool = False) -> Iterator[Section]:
     title, note = "Pooled", "All subjects' windows together, as a mean over the runs."
     if by_fold:
         title, note = "By fold", "Each fold's windows together, as a mean over the folds."
-    yield _section(title, [note], means.reset_index())
+    yield table_section(title, [note], means.reset_index())
 
 
 def _confusion(evaluation: Evaluation) -> Iterator[Section]:
     matrices = evaluate.confusion(evaluation.predictions, percent=True)
     table = matrices.map("{:.1f}".format, "ignore").rename(columns=label_text).add_prefix("as ")
-    yield _section("Confusion", ["In per cent of each true class."], table.reset_index())
+    yield table_section("Confusion", ["In per cent of each true class."], table.reset_index())
 
 
 def _importance(evaluation: Evaluation) -> Iterator[Section]:
     best = evaluation.importance.groupby("features", sort=False).head(TOP_FEATURES)
     note = "A forest's importance, over training folds. To score a selection, use --top."
-    yield _section("Top features", [note], best)
+    yield table_section("Top features", [note], best)
 
 
 def _anova(evaluation: Evaluation) -> Iterator[Section]:
     data = _analysis_input(evaluation, evaluation.used)
     note = "Of each subject's mean in each class."
-    yield _section("One-way ANOVA", [note], evaluate.anova(**data))
-    yield _section("Least significant differences", [note], evaluate.post_hoc(**data))
+    yield table_section("One-way ANOVA", [note], evaluate.anova(**data))
+    yield table_section("Least significant differences", [note], evaluate.post_hoc(**data))
 
 
 def _discriminant(evaluation: Evaluation) -> Iterator[Section]:
@@ -181,12 +207,12 @@ def _discriminant(evaluation: Evaluation) -> Iterator[Section]:
     for name, names in evaluation.sets.items():
         table = evaluate.discriminant_functions(**_analysis_input(evaluation, names))
         weights = table.set_index("function").filter(regex="^w_")
-        yield _section(
+        yield table_section(
             f"Discriminant functions of {name}", [note], table.drop(columns=list(weights))
         )
         by_feature = weights.rename(columns=lambda column: column.removeprefix("w_")).T
         by_feature = by_feature.add_prefix("function ").reset_index(names="feature")
-        yield _section("Their standardised coefficients", (), by_feature)
+        yield table_section("Their standardised coefficients", (), by_feature)
 
 
 def _analysis_input(evaluation: Evaluation, names: list[str]) -> dict[str, Any]:

@@ -28,6 +28,7 @@ _SOURCES = {
     "Physiological Measurement 46:035002.",
     "Pedregosa et al. 2011": "Scikit-learn: machine learning in Python. Journal of Machine "
     "Learning Research 12:2825.",
+    "Nadeau and Bengio 2003": "Inference for the generalization error. Machine Learning 52:239.",
     "Holm 1979": "A simple sequentially rejective multiple test procedure. Scandinavian Journal of "
     "Statistics 6:65.",
 }
@@ -107,6 +108,8 @@ def _scoring(evaluation: Evaluation) -> Iterator[str]:
         f"(after {source}). It tested {rows['window'].nunique():,} windows of "
         f"{rows['subject'].nunique()} subjects, the same for each feature set ({sets})."
     )
+    if any(len(evaluation.table_sets.by_signal(names)) > 1 for names in evaluation.sets.values()):
+        yield "A window that lacked some of a set's signals got the mean of the others' models."
     if options.impute:
         yield "A window was kept if any set had features for it."
     if evaluation.scale:
@@ -146,9 +149,12 @@ def _scoring(evaluation: Evaluation) -> Iterator[str]:
         f"{options.seed}. The main metric was {evaluation.metric.replace('_', ' ')}, as "
         f"{averaged}."
     )
-    if max(len(evaluation.sets), len(evaluation.models), len(evaluation.protocols)) > 1:
+    yield (
+        "Intervals are Student's over subjects, and a one-sided t-test compared each subject's "
+        "score with the best constant answer's. Where folds shared training subjects, both had a "
+        "wider variance (Nadeau and Bengio 2003)."
+    )
+    if options.test:
         test = "t-tests" if options.test == "t" else "Wilcoxon signed-rank tests"
-        yield (
-            f"Differences were tested by two-sided {test}, paired by subject, at 5 % after "
-            "correcting for their number (Holm 1979)."
-        )
+        yield f"Differences were tested by two-sided {test}, paired by subject."
+    yield "Each table's tests were at 5 %, after correcting for their number (Holm 1979)."

@@ -26,12 +26,11 @@ def _sections(evaluation: Evaluation) -> Iterator[Section]:
     scores = findings.scores(evaluation)
     lines = [f"{scores.title}.", *scores.lines]
     yield Section("Scores", lines, scores.rows, list(_score_pictures(evaluation)))
-    yield findings.chance(evaluation)
-    yield from findings.tests(evaluation)
-    yield from findings.tuning(evaluation)
+    yield from findings.qualifiers(evaluation)
     yield from findings.EXTRAS["pooled"](evaluation)
     if not evaluation.is_regression:
         yield _confusion(evaluation)
+    yield from findings.flags(evaluation)
     yield findings.left_out(evaluation)
     yield findings.columns(evaluation)
     (best,) = findings.EXTRAS["importance"](evaluation)
