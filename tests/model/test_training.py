@@ -12,7 +12,7 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.svm import SVC, SVR
 
 import painfeat as pf
-from painfeat.evaluate._folds import probabilities
+from painfeat.evaluate._fusion import probabilities
 from painfeat.evaluate._model_spec import ModelSpec, model_specs
 from painfeat.evaluate._models import CLASSIFIERS, REGRESSORS
 from painfeat.evaluate._onnx import as_onnx, used_by

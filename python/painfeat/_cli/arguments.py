@@ -140,9 +140,7 @@ def _evaluate(add: _Options) -> None:
     folds("--top", about, type=values.as_counts, metavar="K")
 
     results = add.group("results")
-    results(
-        "--test", "compare each two sets or models, paired by subject", choices=["t", "wilcoxon"]
-    )
+    results("--test", "compare each two sets or models by this test", choices=["t", "wilcoxon"])
     about = f"more tables, of {', '.join(EXTRA_TABLES)}"
     results.names("--show", about, type=partial(values.as_some_of, EXTRA_TABLES), default=[])
     results.file("--report", "an .html page with it all, and the methods")
@@ -167,7 +165,7 @@ def _compare(add: _Options) -> None:
     add.switch("--average", "one mean window for each subject and class")
     _add_scoring_options(add)
 
-    about = "The defaults are bag_of_words, classifiers, linear_svm, and 30 s from each stimulus."
+    about = "The defaults are bag_of_words, classifiers, and 30 s from each stimulus."
     fnirs = add.group("fNIRS files", about)
     fnirs("--preset", "the paper's words, model and channels, at 10 Hz", choices=list(PRESETS))
     fnirs.seconds("--against", "seconds from each stimulus to a block of class rest")

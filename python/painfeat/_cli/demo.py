@@ -4,11 +4,8 @@ import timeit
 from argparse import Namespace
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.model_selection import LeaveOneGroupOut
-from tqdm import tqdm
 
-from .. import hcf, simd_level
+from .. import evaluate, hcf, simd_level
 from ..datasets import make_heat_pain
 
 
@@ -29,15 +26,11 @@ def run(arguments: Namespace) -> int:
     )
 
     extremes = np.isin(study.y, [0, 4])
-    X, y, subjects = table[extremes], study.y[extremes], study.subjects[extremes]
-    folds = list(LeaveOneGroupOut().split(X, y, subjects))
-    scores = [
-        RandomForestClassifier(random_state=0).fit(X[train], y[train]).score(X[test], y[test])
-        for train, test in tqdm(folds, desc="Scoring", unit="subject", leave=False, disable=None)
-    ]
+    data = table[extremes], study.y[extremes], study.subjects[extremes]
+    scores = evaluate.levels(*data, model="forest", repeats=1, n_jobs=1)["accuracy"].to_numpy()
     print(
         f"Accuracy: {np.mean(scores):.3f} (SD {np.std(scores):.3f} over subjects; chance 0.5) "
-        "for no pain against the highest level, random forest, leave one subject out"
+        "for no pain against the highest level, the paper's random forest, leave one subject out"
     )
     print("The data are synthetic: this accuracy says nothing about real pain.")
     return 0

@@ -1,7 +1,7 @@
 """The options that `evaluate` and `compare` share."""
 
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -11,7 +11,7 @@ from .._pipeline.record import KEY_TYPES, trial_columns
 from .._pipeline.store import check_output, write_table
 from .._util.types import AnyPath
 from ..evaluate import _significance
-from ..evaluate._scores import score
+from ..evaluate._scores import conditions_of, score
 from .sections import Section
 
 
@@ -60,6 +60,17 @@ def against_chance(predictions: pd.DataFrame, metric: str) -> Section:
     table = _significance.against_chance(predictions, metric if is_tested else None)
     note = "low to high is the 95 % interval over subjects. p is one-sided, and corrected by Holm."
     return table_section("Against chance", [note], table)
+
+
+def tuning(predictions: pd.DataFrame) -> Iterator[Section]:
+    """Give the settings that most folds chose."""
+    if "tuned" in predictions:
+        conditions = conditions_of(predictions)
+        folds = predictions.dropna(subset="tuned").drop_duplicates([*conditions, "repeat", "fold"])
+        frequencies = folds.groupby(conditions, sort=False)["tuned"].value_counts(normalize=True)
+        table = frequencies.rename("share_of_folds").reset_index()
+        best = table.loc[table.groupby(conditions, sort=False)["share_of_folds"].idxmax()]
+        yield table_section("Tuning", ["The most usual choice of the training subjects."], best)
 
 
 def labels_and_features(table: pd.DataFrame) -> list[str]:

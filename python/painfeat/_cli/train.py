@@ -2,13 +2,15 @@
 
 from argparse import Namespace
 
+import pandas as pd
+
 from .. import evaluate
 from .._model.model import Model
 from .._pipeline.load import read_features
 from .._pipeline.store import check_output
 from .._pipeline.table_sets import TableSets
 from .messages import say
-from .scoring import target_of
+from .scoring import table_section, target_of
 from .sections import Section, first_few
 
 
@@ -49,19 +51,12 @@ def run(arguments: Namespace) -> int:
 
 def _summary(model: Model) -> Section:
     recipe = model.recipe
-    scores, columns, classes = dict(recipe["scores"]), recipe["columns"], recipe["classes"]
+    scores, columns, classes = recipe["scores"], recipe["columns"], recipe["classes"]
     kind = f"Classes: {', '.join(map(str, classes))}." if classes else "A regression."
     lines = [f"{kind} Windows of {recipe['window']:g} s.", f"Columns: {first_few(columns, 5)}."]
     if scores["subjects"] > 1:
-        lines.append(
-            "Means over subjects, each predicted by a model that was trained without them."
-        )
+        lines.append("Means over subjects, each predicted by a model trained without them.")
     if "p" in scores:
-        lines.append(
-            f"{'balanced_accuracy' if classes else 'mae'}: 95 % interval {scores.pop('low'):.3f} "
-            f"to {scores.pop('high'):.3f}; against chance, p = {scores.pop('p'):.2g}."
-        )
-    cells = [
-        f"{score:,}" if isinstance(score, int) else f"{score:.3f}" for score in scores.values()
-    ]
-    return Section(f"{recipe['target']}, by {recipe['model']}", lines, [list(scores), cells])
+        metric = "balanced_accuracy" if classes else "mae"
+        lines.append(f"low to high is the 95 % interval of {metric}. p tests it against chance.")
+    return table_section(f"{recipe['target']}, by {recipe['model']}", lines, pd.DataFrame([scores]))

@@ -194,11 +194,6 @@ def chance(predictions: pd.DataFrame) -> pd.DataFrame:
         A row for each level or protocol: the ``windows``, then each class's count in ``classes``,
         ``accuracy`` and ``balanced_accuracy``, or else ``mae`` and ``rmse``.
     """
-    return chance_by(predictions, None)
-
-
-def chance_by(predictions: pd.DataFrame, by: Literal["subject"] | None) -> pd.DataFrame:
-    """Score constant answers as the models are scored: pooled, or as a mean over subjects."""
     results = []
     checked_conditions(predictions)
     conditions = [name for name in ("protocol", "level") if name in predictions]
@@ -209,7 +204,7 @@ def chance_by(predictions: pd.DataFrame, by: Literal["subject"] | None) -> pd.Da
             counts = truth.value_counts().reindex(classes).dropna()
             result["classes"] = ", ".join(f"{label_text(k)}: {n:,.0f}" for k, n in counts.items())
         metrics = ["accuracy", "balanced_accuracy"] if classes else REGRESSION_METRICS
-        means = pd.DataFrame([table[metrics].mean() for table in constant_scores(keys, rows, by)])
+        means = pd.DataFrame([table[metrics].mean() for table in constant_scores(keys, rows, None)])
         results.append(result | dict(means.max() if classes else means.min()))
     return pd.DataFrame(results)
 

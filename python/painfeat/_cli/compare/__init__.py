@@ -24,15 +24,8 @@ from ...evaluate._model_spec import model_specs
 from ...evaluate._models import DEFAULT_CLASSIFIER
 from ...evaluate._scores import CLASS_METRICS
 from ...evaluate._summary import chosen_metric
+from .. import scoring
 from ..messages import say
-from ..scoring import (
-    against_chance,
-    baseline_name,
-    baseline_of,
-    check_outputs,
-    target_of,
-    write_outputs,
-)
 from ..set_options import with_settings
 from ..summary import TableSummary
 from . import fnirs
@@ -47,7 +40,7 @@ _NO_BASELINE = {"baseline": None, "baseline_from": "previous"}
 def run(typed: Namespace) -> int:
     """Cut the windows, score each feature set on them, and print one table."""
     metric = chosen_metric(typed.metric, CLASS_METRICS)
-    check_outputs(typed, filter(None, [*typed.inputs, typed.labels]))
+    scoring.check_outputs(typed, filter(None, [*typed.inputs, typed.labels]))
     files = find_files(typed.inputs, typed.subject_from)
     is_fnirs = fnirs.is_study(typed, files.sources)
     options = vars(typed) | (fnirs.options_for(typed, files.sources) if is_fnirs else {})
@@ -69,7 +62,8 @@ def run(typed: Namespace) -> int:
         raise ValueError(
             "compare needs a sampled signal: for beat intervals, use extract and evaluate"
         )
-    target = target_of(pd.DataFrame(columns=list(extraction.key_types)), arguments.target, set())
+    keys = pd.DataFrame(columns=list(extraction.key_types))
+    target = scoring.target_of(keys, arguments.target, set())
 
     summary = TableSummary(extraction)
     sampled = set(COMPARABLE if arguments.average else FITTED_SETS)
@@ -85,14 +79,15 @@ def run(typed: Namespace) -> int:
         )
     if arguments.average:
         table = measured.average(table[["subject", target]])
-    comparison = replace(comparison, baseline=baseline_of(table[target], arguments.baseline))
+    labels = table[target]
+    comparison = replace(comparison, baseline=scoring.baseline_of(labels, arguments.baseline))
     compared = {
         title: measured.compared_set(title, sets, list(stated.values()), arguments.epochs)
         for title, sets in sets_by_row(arguments.features, list(stated), measured.groups).items()
     }
     times = None if arguments.average else table
-    predictions = comparison.held_out(compared, table[target], table["subject"], times)
-    write_outputs(arguments, predictions, table)
+    predictions = comparison.held_out(compared, labels, table["subject"], times)
+    scoring.write_outputs(arguments, predictions, table)
     _print_scores(predictions, target, metric, arguments)
     return summary.status()
 
@@ -102,18 +97,15 @@ def _print_scores(
 ) -> None:
     classes = "all classes at once"
     if arguments.protocol == "levels":
-        classes = f"{baseline_name(predictions)} against each level"
-    model = predictions["model"][0].replace("forest", "random forest")
+        classes = f"{scoring.baseline_name(predictions)} against each level"
+    model = predictions["model"][0]
     folds = "a fixed split of subjects" if arguments.test_subjects else "leaving one subject out"
     print(f"{target}: {metric} of {classes}; {model}, {folds}, {arguments.repeats} run(s)\n")
     formats = {"fit_s": "{:.1f}".format, "extract_us": "{:,.0f}".format}
     scores = evaluate.comparison_table(predictions, metric).reset_index()
     print(scores.to_string(index=False, float_format="{:.3f}".format, formatters=formats))
-    if "tuned" in predictions:
-        for name, choices in predictions.groupby("features", sort=False)["tuned"]:
-            for usual_choice in choices.mode()[:1]:
-                print(f"{name}: the training subjects mostly chose {usual_choice}")
-    print(f"\n{against_chance(predictions, metric).text()}")
+    for section in (scoring.against_chance(predictions, metric), *scoring.tuning(predictions)):
+        print(f"\n{section.text()}")
 
 
 def _comparison(options: Namespace) -> Comparison:

@@ -77,7 +77,7 @@ def options_for(arguments: Namespace, sources: list[Source]) -> dict[str, Any]:
     paths = [Path(source.path) for source in sources]
     _require_one_probe(paths)
     preset, seconds = PRESETS.get(arguments.preset), _BLOCK_SECONDS
-    defaults: dict[str, Any] = {"features": ["bag_of_words"], "model": "linear_svm"}
+    defaults: dict[str, Any] = {"features": ["bag_of_words"]}
     defaults["protocol"] = "classifiers" if arguments.baseline is None else "levels"
     completed = {}
     if preset:

@@ -15,7 +15,7 @@ def run(arguments: Namespace) -> int:
     if arguments.report:
         check_page(arguments.report, [arguments.table])
     evaluation = Evaluation(arguments)
-    if left_out := int(evaluation.why_left_out.notna().sum()):
+    if left_out := (~evaluation.is_scored).sum():
         total = len(evaluation.table)
         say(f"{left_out:,} of {total:,} windows have no features or no label, and are left out")
     # This comes before any further analysis, whose failure must not lose hours of fitting.

@@ -64,6 +64,8 @@ class Evaluation:
         self.table_sets = TableSets(self.table.columns, self.record)
         #: The columns of each set.
         self.sets = self._sets()
+        #: The columns of all the sets.
+        self.used = list(dict.fromkeys(name for columns in self.sets.values() for name in columns))
         self.target = target_of(
             self.table, arguments.target, {*self.table_sets.features, *self.used}
         )
@@ -76,11 +78,11 @@ class Evaluation:
                 raise ValueError("--calibrate scores a live model, which has no --impute")
             self.table = evaluate.calibrate(self.table, arguments.calibrate, self.used)
         self.X = {name: self.table[columns] for name, columns in self.sets.items()}
-
-    @cached_property
-    def used(self) -> list[str]:
-        """The columns of all the sets."""
-        return list(dict.fromkeys(name for columns in self.sets.values() for name in columns))
+        #: For each window and set, whether it has no feature at all.
+        self.is_blank = pd.DataFrame({name: X.isna().all(axis=1) for name, X in self.X.items()})
+        self._is_lost = self.is_blank.all(axis=1) if arguments.impute else self.is_blank.any(axis=1)
+        #: The windows that have features and a label.
+        self.is_scored = ~self._is_lost & self.table[self.target].notna()
 
     def _sets(self) -> dict[str, list[str]]:
         if chosen := self.arguments.features:
@@ -101,25 +103,10 @@ class Evaluation:
         return columns
 
     @cached_property
-    def is_blank(self) -> pd.DataFrame:
-        """For each window and set, whether it has no feature at all."""
-        return pd.DataFrame({name: X.isna().all(axis=1) for name, X in self.X.items()})
-
-    @cached_property
-    def why_left_out(self) -> "pd.Series[Any]":
-        """The reason for each window that is left out, and NaN for the others."""
-        lacks = self.is_blank.all(axis=1) if self.arguments.impute else self.is_blank.any(axis=1)
-        quality = self.table.get("quality", pd.Series("ok", self.table.index)).astype(object)
-        why = quality.where(quality.notna() & (quality != "ok"), "no features").where(lacks)
-        return why.mask(self.table[self.target].isna(), "no label")
-
-    @cached_property
     def predictions(self) -> pd.DataFrame:
         """The held-out predictions of the windows that every protocol tests."""
-        results = [
-            self._run(protocol, model, self.X, self.table[self.target], scale=self.scale)
-            for protocol, model in product(self.protocols, self.models)
-        ]
+        y, runs = self.table[self.target], product(self.protocols, self.models)
+        results = [self._run(protocol, model, self.X, y, self.scale) for protocol, model in runs]
         joined = pd.concat(results, ignore_index=True)
         return evaluate.same_windows(joined) if len(self.protocols) > 1 else joined
 
@@ -148,12 +135,9 @@ class Evaluation:
         best = evaluate.summary(self.scores).sort_values(metric, ascending=False).iloc[0]
         if not best[metric] <= 1 - _CLEAR_GAIN:  # It is NaN if each subject is of one class.
             return []
-        X, y = self.X[best["features"]], self.table[self.target]
-        if not arguments.impute:
-            X = X.mask(self.is_blank.any(axis=1), axis=0)
+        X, y = self.X[best["features"]].mask(self._is_lost, axis=0), self.table[self.target]
         if "level" in best:
-            rows = self.predictions[self.predictions["level"] == best["level"]]
-            y = y.where(y.isin(rows["truth"]))
+            y = y.where(y.isin(self.predictions.groupby("level")["truth"].unique()[best["level"]]))
         with warnings.catch_warnings(action="ignore"):  # The first run has given them.
             scaled = self._run(self.protocols[0], DEFAULT_CLASSIFIER, X, y, scale=True)
         result = evaluate.against_chance(scaled).iloc[0]
@@ -168,10 +152,8 @@ class Evaluation:
     def importance(self) -> pd.DataFrame:
         """The features of each set, by rank."""
         arguments = self.arguments
-        is_trained = self.why_left_out.isna()
-        if arguments.test_subjects:
-            is_trained &= ~self.table["subject"].astype(str).isin(arguments.test_subjects)
-        table = self.table[is_trained]
+        is_tested = self.table["subject"].astype(str).isin(arguments.test_subjects or [])
+        table = self.table[self.is_scored & ~is_tested]
         return pd.concat(
             evaluate.importance(
                 {name: table[columns]},

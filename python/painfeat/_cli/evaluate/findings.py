@@ -9,8 +9,8 @@ import pandas as pd
 from ... import evaluate
 from ..._model.outputs import label_text
 from ..._pipeline.timing import lengths_of
-from ...evaluate._scores import chance_by, conditions_of, metrics_of, positive_class
-from ..scoring import against_chance, labels_and_features, table_section
+from ...evaluate._scores import conditions_of, metrics_of, positive_class
+from ..scoring import against_chance, labels_and_features, table_section, tuning
 from ..sections import Section, first_few
 from .evaluation import Evaluation
 from .methods import describe_protocol
@@ -23,16 +23,10 @@ def sections(evaluation: Evaluation, extras: Collection[str]) -> Iterator[Sectio
     yield scores(evaluation)
     if not evaluation.has_subject_scores and "pooled" not in extras:
         yield from _pooled(evaluation)
-    yield from qualifiers(evaluation)
-    yield columns(evaluation)
+    yield against_chance(evaluation.predictions, evaluation.tested_metric)
+    yield from (*tests(evaluation), *tuning(evaluation.predictions), columns(evaluation))
     for name in extras:
         yield from EXTRAS[name](evaluation)
-
-
-def qualifiers(evaluation: Evaluation) -> Iterator[Section]:
-    """Give what the scores are to be read with."""
-    yield against_chance(evaluation.predictions, evaluation.tested_metric)
-    yield from (_chance(evaluation), *_tests(evaluation), *_tuning(evaluation))
 
 
 def _metrics(evaluation: Evaluation, table: pd.DataFrame) -> list[str]:
@@ -52,6 +46,9 @@ def scores(evaluation: Evaluation) -> Section:
     runs = evaluation.scores["repeat"].nunique()
     title = f"{evaluation.target}, {describe_protocol(evaluation)}, {runs} run(s)"
     lines = ["Mean ± SD over subjects."]
+    if not evaluation.is_regression:
+        counts = evaluate.chance(evaluation.predictions)["classes"]
+        lines.append(f"Windows of each class: {'; '.join(counts)}.")
     lines += _which_windows(evaluation)
     lacking = evaluation.scores["subject"][evaluation.scores[evaluation.metric].isna()].unique()
     if not evaluation.has_subject_scores:
@@ -71,36 +68,24 @@ def scores(evaluation: Evaluation) -> Section:
 
 def _which_windows(evaluation: Evaluation) -> Iterator[str]:
     """Say whether the sets had the same windows, and where one had only some of its signals."""
-    table, is_tested = evaluation.table, evaluation.why_left_out.isna()
     if len(evaluation.protocols) > 1:
         yield "The protocols are scored on the windows that all of them test."
     if len(evaluation.sets) > 1:
         hint = "" if evaluation.arguments.test else " --test t compares them."
         yield f"The sets are scored on the same windows.{hint}"
-    is_described = ~evaluation.is_blank.all(axis=1) & table[evaluation.target].notna()
+    is_described = ~evaluation.is_blank.all(axis=1) & evaluation.table[evaluation.target].notna()
     fate = "It guesses there" if evaluation.arguments.impute else "Only --impute would score those"
-    for name, names in evaluation.sets.items():
+    for name, X in evaluation.X.items():
         is_blank = evaluation.is_blank[name]
         if blank := (is_blank & is_described).sum():
             yield f"{name}: no features in {blank:,} window(s) that other sets have. {fate}."
-        signals = evaluation.table_sets.by_signal(names)
-        lacks_one = np.any([table[signal].isna().all(axis=1) for signal in signals], axis=0)
-        if partial := (lacks_one & is_tested & ~is_blank).sum():
+        signals = evaluation.table_sets.by_signal(list(X))
+        lacks_one = np.any([X[signal].isna().all(axis=1) for signal in signals], axis=0)
+        if partial := (lacks_one & evaluation.is_scored & ~is_blank).sum():
             yield f"{name}: {partial:,} window(s) lack a signal, and are predicted from the others."
 
 
-def _chance(evaluation: Evaluation) -> Section:
-    """Give the class counts, and the scores of a constant answer."""
-    by_subject = evaluation.has_subject_scores
-    table = chance_by(evaluation.predictions, "subject" if by_subject else None)
-    how = "as a mean over subjects" if by_subject else "pooled"
-    lines = [f"What the best constant answer scores, {how}."]
-    if "dependent" in evaluation.protocols:
-        lines.append("In the dependent protocol, each subject has a constant of their own.")
-    return table_section("Chance", lines, table)
-
-
-def _tests(evaluation: Evaluation) -> Iterator[Section]:
+def tests(evaluation: Evaluation) -> Iterator[Section]:
     """Compare the feature sets, the models and the protocols, if the user asked for that."""
     metric, test = evaluation.tested_metric, evaluation.arguments.test
     if test is None:
@@ -114,17 +99,6 @@ def _tests(evaluation: Evaluation) -> Iterator[Section]:
     if "cluster" in evaluation.protocols and len(evaluation.protocols) > 1:
         table = evaluate.by_cluster(evaluation.predictions, metric, test=test)
         yield table_section(f"{name} of {metric}, in each cluster", [note], table)
-
-
-def _tuning(evaluation: Evaluation) -> Iterator[Section]:
-    """Give the settings that most folds chose."""
-    if "tuned" in (rows := evaluation.predictions):
-        conditions = conditions_of(rows)
-        folds = rows.dropna(subset="tuned").drop_duplicates([*conditions, "repeat", "fold"])
-        frequencies = folds.groupby(conditions, sort=False)["tuned"].value_counts(normalize=True)
-        table = frequencies.rename("share_of_folds").reset_index()
-        best = table.loc[table.groupby(conditions, sort=False)["share_of_folds"].idxmax()]
-        yield table_section("Tuning", ["The most usual choice of the training subjects."], best)
 
 
 def columns(evaluation: Evaluation) -> Section:
@@ -145,33 +119,21 @@ def columns(evaluation: Evaluation) -> Section:
     return Section("Columns", lines)
 
 
-def left_out(evaluation: Evaluation) -> Section:
-    """Count the windows that were left out, by their reason, and name the subjects that were."""
-    reasons, subjects = evaluation.why_left_out, evaluation.table["subject"]
-    lines = [f"{reasons.notna().sum():,} of {len(reasons):,} windows have no features or no label."]
-    if gone := sorted(set(subjects) - set(subjects[reasons.isna()]), key=str):
+def flags(evaluation: Evaluation) -> Section:
+    """Count the windows that have each flag, and those of them that were left out."""
+    table, is_scored = evaluation.table, evaluation.is_scored
+    lines = [f"{(~is_scored).sum():,} of {len(table):,} windows have no features or no label."]
+    if gone := sorted(set(table["subject"]) - set(table["subject"][is_scored]), key=str):
         lines.append(f"No usable window: {', '.join(map(str, gone))}.")
-    if reasons.isna().all():
-        return Section("Left out", lines)
-    return table_section("Left out", lines, _counts_by_class(evaluation, reasons.rename("reason")))
-
-
-def flags(evaluation: Evaluation) -> Iterator[Section]:
-    """Count each signal's flags in the whole table, also where the window was scored."""
-    if "quality" in evaluation.table:
-        each = evaluation.table["quality"].dropna().astype(str).str.split("+").explode()
-        note = "A window can have several. One that goes with a class can itself raise a score."
-        yield table_section("Flags", [note], _counts_by_class(evaluation, each))
-
-
-def _counts_by_class(evaluation: Evaluation, words: "pd.Series[Any]") -> pd.DataFrame:
-    """Count the windows with each word. The index of `words` is the table's, and may repeat."""
-    counts = words.value_counts().to_frame("windows")
+    if "quality" not in table:
+        return Section("Flags", lines)
+    has_flag = table["quality"].astype("string").str.get_dummies("+")
+    counts = pd.DataFrame({"windows": has_flag.sum(), "left out": has_flag[~is_scored].sum()})
     if not evaluation.is_regression:
-        labels = evaluation.table[evaluation.target][words.index]
-        by_class = pd.crosstab(words.to_numpy(), labels.to_numpy()).rename(columns=label_text)
-        counts = counts.join(by_class.add_prefix("of ").astype("Int64"))
-    return counts.reset_index()
+        lines.append("A flag that goes with one class can itself raise a score.")
+        by_class = has_flag.groupby(table[evaluation.target]).sum().T
+        counts = counts.join(by_class.rename(columns=label_text).add_prefix("of "))
+    return table_section("Flags", lines, counts.reset_index(names="flag"))
 
 
 def _pooled(evaluation: Evaluation, by_fold: bool = False) -> Iterator[Section]:
@@ -217,7 +179,7 @@ def _discriminant(evaluation: Evaluation) -> Iterator[Section]:
 
 def _analysis_input(evaluation: Evaluation, names: list[str]) -> dict[str, Any]:
     """Give the arguments of `anova` and its like, for these columns of the usable windows."""
-    table = evaluation.table[evaluation.why_left_out.isna()]
+    table = evaluation.table[evaluation.is_scored]
     X = pd.DataFrame(table[names].to_numpy(float), columns=names)
     if evaluation.scale:
         X[:] = evaluate.scale_by_subject(X, table["subject"])

@@ -150,11 +150,10 @@ def _scoring(evaluation: Evaluation) -> Iterator[str]:
         f"{averaged}."
     )
     yield (
-        "Intervals are Student's over subjects, and a one-sided t-test compared each subject's "
-        "score with the best constant answer's. Where folds shared training subjects, both had a "
-        "wider variance (Nadeau and Bengio 2003)."
+        "Intervals over subjects, and one-sided t-tests against the best constant answer, allow "
+        "for folds that share training subjects (Nadeau and Bengio 2003). Each table's tests were "
+        "at 5 %, after correcting for their number (Holm 1979)."
     )
     if options.test:
         test = "t-tests" if options.test == "t" else "Wilcoxon signed-rank tests"
         yield f"Differences were tested by two-sided {test}, paired by subject."
-    yield "Each table's tests were at 5 %, after correcting for their number (Holm 1979)."

@@ -8,6 +8,7 @@ from ... import plot
 from ..._model.outputs import label_text
 from ...evaluate._scores import conditions_of, grouped
 from ..page import picture, write_page
+from ..scoring import against_chance, tuning
 from ..sections import Picture, Section
 from . import findings
 from .evaluation import Evaluation
@@ -26,12 +27,12 @@ def _sections(evaluation: Evaluation) -> Iterator[Section]:
     scores = findings.scores(evaluation)
     lines = [f"{scores.title}.", *scores.lines]
     yield Section("Scores", lines, scores.rows, list(_score_pictures(evaluation)))
-    yield from findings.qualifiers(evaluation)
+    yield against_chance(evaluation.predictions, evaluation.tested_metric)
+    yield from (*findings.tests(evaluation), *tuning(evaluation.predictions))
     yield from findings.EXTRAS["pooled"](evaluation)
     if not evaluation.is_regression:
         yield _confusion(evaluation)
-    yield from findings.flags(evaluation)
-    yield findings.left_out(evaluation)
+    yield findings.flags(evaluation)
     yield findings.columns(evaluation)
     (best,) = findings.EXTRAS["importance"](evaluation)
     sets = islice(grouped(evaluation.importance, ["features"]), _MOST_PICTURES)
