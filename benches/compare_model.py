@@ -53,7 +53,7 @@ def run() -> None:
     forest = RandomForestClassifier(class_weight="balanced", random_state=0)
     forest.fit(rows[pf.feature_names("hcf")].to_numpy(), rows["pain"])
     transformer, endless = pf.HCF(fs=FS).fit(windows[0][None]), cycle(windows)
-    model = pf.evaluate.train(rows, "pain", n_jobs=1)
+    model = pf.evaluate.train(rows, "pain", model="forest", n_jobs=1)
 
     def usual() -> object:
         return forest.predict_proba(transformer.transform(next(endless)[None]))

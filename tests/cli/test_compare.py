@@ -23,7 +23,9 @@ def test_the_command_scores_as_extract_and_evaluate_do(tmp_path, monkeypatch, ca
     cutting, scoring = ["PartA", "--signal", "gsr", "--resample", "64"], ["--repeats", "1"]
     common = ["--features", "hcf", "--jobs", "1"]
     assert main(["compare", *cutting, *scoring, *common, "-o", "a.csv"]) == 0
-    header, row = capsys.readouterr().out.splitlines()[-2:]
+    _, scores, tests, _ = capsys.readouterr().out.split("\n\n")
+    header, row = scores.splitlines()
+    assert tests.startswith("Against chance")
     assert main(["extract", *cutting, *common, "-o", "f.csv"]) == 0
     assert main(["evaluate", "f.csv", *scoring, *common, "-o", "b.csv"]) == 0
     expected = pd.read_csv("b.csv")

@@ -51,7 +51,7 @@ def test_from_files_to_the_scores_of_extract_and_evaluate(tmp_path, monkeypatch,
         found = pd.read_csv(ours)
         assert_frame_equal(found[expected.columns], expected)
     means = expected.groupby("features")["accuracy"].mean()
-    assert means["TEMP:temperature"] == 1
+    assert means["TEMP:temperature"] > 0.9
     assert means[f"EDA:hcf+BVP:{pulse}"] < 0.8
 
 

@@ -38,7 +38,9 @@ class TestCommand:
         accuracy = expected.query("level == 4")["accuracy"].mean()
         assert accuracy > 0.7
         assert re.search(rf"hcf +svm +4 +5 +40 +{accuracy:.3f} ±", printed)
-        assert "Paired t-tests of balanced_accuracy" in printed
+        assert re.search(rf"Against chance.*hcf +svm +4 +5 +{accuracy:.3f}", printed, re.DOTALL)
+        assert "The sets are scored on the same windows." in printed
+        assert "Paired" not in printed
 
     @pytest.mark.parametrize(
         ("options", "shown"),
@@ -47,7 +49,10 @@ class TestCommand:
             ("--protocol independent", "scaled by subject.*svr +independent +5 +100"),
             ("--protocol dependent --model linear", "linear +dependent +5 +100"),
             ("--protocol cluster", "svr +cluster +5 +25"),
-            ("--protocol independent,cluster", "independent +5 +25.*cluster +5 +25.*each cluster"),
+            ("--protocol independent,cluster", "independent +5 +25.*cluster +5 +25"),
+            ("--protocol independent,cluster --test t", "by protocol.*each cluster"),
+            ("--protocol classifiers", "rank_logistic +5 +100"),
+            ("--metric sensitivity", "windows +sensitivity.*subjects +balanced_accuracy +low"),
             ("--model 1nn --test-subjects 000001_w_30", "trained on the others.*1nn +4 +1 +8"),
             ("--protocol classifiers --model lda,knn --test wilcoxon", "Wilcoxon.* w +p"),
             ("--protocol independent --model knn --tune", "Tuning.*n_neighbors="),
@@ -94,6 +99,50 @@ def test_two_commands_take_stress_predict_to_results(data, tmp_path, capsys, mon
     assert Path("f.csv.json").exists()
 
 
+class TestTwoSignals:
+    """Eight subjects, whose EDA has levels far apart. A quarter of the windows have no pulse."""
+
+    @pytest.fixture
+    def run(self, tmp_path, capsys):
+        noise = np.random.default_rng(0).normal(size=(2, 480))
+        subject, level = np.repeat(np.arange(8), 60), np.tile([0, 1, 2], 160)
+        pulse = np.where(np.arange(480) % 4, noise[1], np.nan)
+        columns = {"subject": subject, "level": level}
+        columns |= {"EDA__mean": noise[0] + 1.5 * level + 20 * subject, "BVP__hr": pulse}
+        pd.DataFrame(columns).to_csv(tmp_path / "t.csv", index=False)
+
+        def run(options):
+            assert main(["evaluate", str(tmp_path / "t.csv"), "--jobs", "1", *options.split()]) == 0
+            return capsys.readouterr().out
+
+        return run
+
+    def test_the_output_says_which_windows_lack_what(self, run):
+        printed = run("--features EDA__mean+BVP__hr")
+        assert "120 window(s) lack a signal, and are predicted from the others." in printed
+        printed = run("--features EDA__mean+BVP__hr,BVP__hr")
+        assert (
+            "BVP__hr: no features in 120 window(s) that other sets have. Only --impute" in printed
+        )
+        assert "lack a signal" not in printed
+
+    @pytest.mark.parametrize("sets", ["EDA__mean", "EDA__mean,EDA__mean+BVP__hr,BVP__hr"])
+    def test_the_advice_to_scale_gives_the_score_that_scaling_has(self, run, sets):
+        before, after = re.search(
+            r"--scale would.* (\S+) to (\S+)\. ", printed := run(f"--features {sets}")
+        ).groups()
+        result = re.search(rf"(?m)^(\S+ +\S+ +\d) +8 +\d+ +{before} ±", printed)[1]
+        scaled = run(f"--features {sets} --scale")
+        assert re.search(rf"(?m)^{re.escape(result)} +8 +\d+ +{after} ±", scaled)
+        assert "--scale" not in scaled
+
+    @pytest.mark.parametrize(
+        "options", ["BVP__hr", "EDA__mean --no-scale", "EDA__mean --model lda"]
+    )
+    def test_there_is_none_for_noise_or_after_a_choice(self, run, options):
+        assert "--scale" not in run(f"--features {options}")
+
+
 class TestOwnTable:
     """Six subjects, with a feature `noise` that says nothing."""
 
@@ -128,22 +177,35 @@ class TestOwnTable:
 
     @pytest.mark.parametrize("protocol", ["dependent", "independent"])
     def test_noise_does_not_beat_chance_when_subjects_rate_differently(self, run, protocol):
-        printed = run(f"--target rating --protocol {protocol} --model linear")
-        found = re.search(r"144 +(\S+) ± \S+ +(\S+) ±.*144 +(\S+) +(\S+)", printed, re.DOTALL)
-        mae, rmse, chance_mae, chance_rmse = map(float, found.groups())
-        assert chance_mae <= mae
-        assert chance_rmse <= rmse
-        assert chance_rmse < 1.1 * chance_mae or protocol == "dependent"
+        for metric in ("mae", "rmse"):
+            printed = run(f"--target rating --protocol {protocol} --model linear --metric {metric}")
+            found = re.search(r" 6 +(\S+) +\S+ +\S+ +(\S+) +\S+ +\S+ +False", printed)
+            error, chance = map(float, found.groups())
+            assert chance <= error
 
     def test_chance_allows_for_the_classes_that_subjects_lack(self, run):
         printed = run("--target rare --protocol classifiers --model lda")
-        assert re.search(rf"2: 8 +\S+ +{(5 / 2 + 1 / 3) / 6:.3f}", printed)
+        assert re.search(
+            rf"2: 8\..* {(5 / 2 + 1 / 3) / 6:.3f}( +\S+){{2}} +False", printed, re.DOTALL
+        )
+
+    def test_the_windows_that_one_set_lacks_are_counted(self, run):
+        assert "lone: no features in 120 window(s) that other sets have. It guesses" in run(
+            "--features noise,lone --impute"
+        )
+
+    def test_subjects_of_one_class_each_get_no_advice_to_scale(self, run):
+        printed = run("--target patient --features telling")
+        assert re.search(
+            r"Against chance.*accuracy.* 1.000 +1.000 +1.000 +0.500", printed, re.DOTALL
+        )
+        assert "--scale" not in printed
 
     def test_the_positive_class_is_named(self, run):
         assert "sensitivity, is relax" in run("--target state --protocol classifiers --model lda")
 
     def test_subjects_of_one_class_each_are_pooled_and_tested(self, run):
-        printed = run("--target patient --features telling,noise --model lda")
+        printed = run("--target patient --features telling,noise --model lda --test t")
         assert re.search(r"Pooled.*telling +lda +1 +1.000", printed, re.DOTALL)
         assert re.search(r"tests of accuracy.*telling +noise +6 .*True", printed, re.DOTALL)
 

@@ -47,14 +47,15 @@ def test_the_report_holds_the_scores_and_what_qualifies_them(capsys):
     cutting = ["PartA", "--signal", "gsr", "--set", "catch22.edition=0.4"]
     assert main(["extract", *cutting, *sets, "-o", "t.csv"]) == 0
     options = ["--model", "knn", "--tune", "--repeats", "1", "--seed", "7", "--jobs", "1"]
-    outputs = ["--report", "page.html", "--predictions", "p.csv"]
+    outputs = ["--test", "t", "--report", "page.html", "--predictions", "p.csv"]
     assert main(["evaluate", "t.csv", *sets, *options, *outputs]) == 0
     soup, printed = page(), " ".join(capsys.readouterr().out.split())
-    for title in ("Scores", "Chance", "Paired t-tests", "Tuning"):
+    for title in ("Scores", "Against chance", "Paired t-tests", "Tuning"):
         for row in section(soup, title).select("tbody tr"):
             assert " ".join(row.get_text(" ").split()) in printed
     pictures = {"Scores": 4, "Confusion": 8, "Top features": 2}
     assert {title: len(section(soup, title).select("img")) for title in pictures} == pictures
+    assert b"mean over subjects" in stored(section(soup, "Scores").img)
     methods = section(soup, "Methods").text
     for words in ("edition = 0.4", "min_amplitude = 0.05", "[1, 3, 5, 7, 9]", "seeds from 7"):
         assert words in methods
@@ -86,11 +87,29 @@ def test_users_text_stays_text_in_a_report(protocol):
     soup = page()
     assert not soup.select("i, b")
     assert HOSTILE in soup.h1.text
-    left_out = section(soup, "Left out")
+    left_out = section(soup, "Flags")
     assert "No usable window: f." in left_out.text
-    assert [cell.text for cell in left_out.select("td")] == ["<b>", "36", "24", "12"]
+    assert [cell.text for cell in left_out.select("td")] == [
+        *("<b>", "36", "36", "24", "12"),
+        *("ok", "180", "0", "120", "60"),
+    ]
     drawing = ElementTree.fromstring(stored(section(soup, "Confusion").img))
     assert HOSTILE in drawing.itertext()
+
+
+def test_the_report_counts_each_flag_also_where_the_window_is_scored():
+    quality = np.tile(["ok", "eda_repaired", "eda_repaired+bvp_no_beats", "bvp_no_beats"], 54)
+    table = pd.DataFrame({"subject": SUBJECTS, "quality": quality, "level": Y > 0, "x": X[:, 0]})
+    table.assign(x=table["x"].mask(quality == "bvp_no_beats")).to_csv("t.csv", index=False)
+    assert (
+        main(["evaluate", "t.csv", "--features", "x", "--jobs", "1", "--report", "page.html"]) == 0
+    )
+    rows = [row.get_text(" ").split() for row in section(page(), "Flags").select("tbody tr")]
+    assert rows == [
+        ["bvp_no_beats", "108", "54", "36", "72"],
+        ["eda_repaired", "108", "0", "36", "72"],
+        ["ok", "54", "0", "18", "36"],
+    ]
 
 
 def test_a_regression_has_a_report_too():

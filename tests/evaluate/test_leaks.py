@@ -159,11 +159,13 @@ def test_a_rare_class_weighs_as_much_in_the_fit(model):
 def test_the_majority_does_not_pass_for_a_result(capsys):
     table = pd.DataFrame({"subject": SUBJECTS, "level": RARE, "x": X[:, 2], "y": X[:, 2] ** 2})
     table.to_csv("t.csv", index=False)
-    printed = evaluated(capsys, "--features x,y --model svm --unbalanced --repeats 1")[1]
+    printed = evaluated(capsys, "--features x,y --model svm --unbalanced --test t")[1]
     assert re.search(
         r"windows +balanced_accuracy +accuracy .*\nx +svm +1 +6 +216 +0.500 ± 0.000 +0.833", printed
     )
-    assert re.search(r"Chance.*0: 180, 1: 36 +0.833 +0.500", printed, re.DOTALL)
+    assert re.search(
+        r"0: 180, 1: 36.*Against chance.*x +svm +1 +6( +0.500){4}.*False", printed, re.DOTALL
+    )
     assert "t-tests of balanced_accuracy" in printed
 
 

@@ -63,6 +63,7 @@ def test_each_regression_agrees_with_scikit_learn(name):
         ("svr", 0, {"C": [1000], "gamma": [0.01]}, 3),
         ("knn", 2, True, 2),
         ("forest", 3, False, 2),
+        ("rank_logistic", 3, False, 2),
         (ExtraTreesClassifier(5), 3, False, None),
         (SVC(kernel="linear", C=0.1), 2, False, 1),
     ],
@@ -71,8 +72,30 @@ def test_tuning_selection_and_other_models_agree_too(name, classes, tune, top):
     assert_agrees_on_new_rows(name, classes, tune, top)
 
 
+def test_ranks_agree_at_ties_at_the_bounds_and_in_constant_or_empty_columns():
+    counts = np.random.default_rng(0).poisson(0.7, size=(300, 2)).clip(max=2)
+    X = np.c_[counts * [1, -1], np.full(300, 5.0), np.full(300, np.nan)]
+    spec = model_specs(["rank_logistic"], is_classifier=True, tune=False)[0]
+    pipeline = spec.fitted(X, (counts.sum(axis=1) > 1).astype(int), np.arange(300) % 5, 0)
+    session = onnxruntime.InferenceSession(as_onnx(FusedModel(pipeline, True), X, ""))
+    values = [np.nan, -9, -2, -1.5, -1, 0, 1e-300, 0.5, 1, 2, 5, 9]
+    new = np.random.default_rng(1).choice(values, size=(500, 4))
+    assert_allclose(session.run(None, {"features": new})[1], pipeline.predict_proba(new), atol=1e-9)
+
+
+def test_the_stored_scores_have_their_interval_and_test(table):
+    recipe = pf.evaluate.train(table, "pain", n_jobs=1).recipe
+    rows = pf.evaluate.classifiers(
+        table[HCF], table["pain"], table["subject"], predictions=True, n_jobs=1
+    )
+    expected = pf.evaluate.against_chance(rows).iloc[0]
+    assert recipe["model"] == "rank_logistic"
+    for name in ("balanced_accuracy", "low", "high", "p"):
+        assert recipe["scores"][name] == pytest.approx(expected[name])
+
+
 def test_from_files_to_a_forest_fitted_by_hand(folder, table):
-    model = pf.evaluate.train(table, "pain", n_jobs=1)
+    model = pf.evaluate.train(table, "pain", model="forest", n_jobs=1)
     predicted = model.predict(folder / "study", labels=folder / "spans.csv")
     forest = RandomForestClassifier(class_weight="balanced", random_state=0)
     forest.fit(table[HCF], table["pain"])
