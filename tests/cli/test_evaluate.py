@@ -108,7 +108,7 @@ class TestTwoSignals:
         subject, level = np.repeat(np.arange(8), 60), np.tile([0, 1, 2], 160)
         pulse = np.where(np.arange(480) % 4, noise[1], np.nan)
         columns = {"subject": subject, "level": level}
-        columns |= {"EDA__mean": noise[0] + 1.5 * level + 20 * subject, "BVP__hr": pulse}
+        columns |= {"EDA__mean": noise[0] + 1.5 * level + 2 * subject, "BVP__hr": pulse}
         pd.DataFrame(columns).to_csv(tmp_path / "t.csv", index=False)
 
         def run(options):

@@ -58,7 +58,7 @@ def against_chance(predictions: pd.DataFrame, metric: str) -> Section:
     """Give the intervals and tests of that metric, or of the usual one if it has no test."""
     is_tested = metric in _significance.TESTED_METRICS
     table = _significance.against_chance(predictions, metric if is_tested else None)
-    note = "low to high is the 95 % interval over subjects. p is one-sided, and corrected by Holm."
+    note = "low to high is the 95 % interval over subjects. p_corrected is Holm's, over the rows."
     return table_section("Against chance", [note], table)
 
 
