@@ -128,10 +128,11 @@ class TestTwoSignals:
 
     @pytest.mark.parametrize("sets", ["EDA__mean", "EDA__mean,EDA__mean+BVP__hr,BVP__hr"])
     def test_the_advice_to_scale_gives_the_score_that_scaling_has(self, run, sets):
-        before, after = re.search(
-            r"--scale would.* (\S+) to (\S+)\. ", printed := run(f"--features {sets}")
+        printed = run(f"--features {sets}")
+        name, before, after = re.search(
+            r"(\S+): --scale would.* (\S+) to (\S+)\. ", printed
         ).groups()
-        result = re.search(rf"(?m)^(\S+ +\S+ +\d) +8 +\d+ +{before} ±", printed)[1]
+        result = re.search(rf"(?m)^({re.escape(name)} +\S+ +\d) +8 +\d+ +{before} ±", printed)[1]
         scaled = run(f"--features {sets} --scale")
         assert re.search(rf"(?m)^{re.escape(result)} +8 +\d+ +{after} ±", scaled)
         assert "--scale" not in scaled

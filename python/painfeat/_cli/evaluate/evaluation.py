@@ -127,12 +127,13 @@ class Evaluation:
 
     @cached_property
     def scaling_advice(self) -> list[str]:
-        """A line if ``--scale`` does clearly better. Only the best result is run again."""
+        """A line if ``--scale`` does clearly better. To save time, one result is run again."""
         arguments, metric = self.arguments, "balanced_accuracy"
         choices = [arguments.model, arguments.scale, arguments.calibrate, arguments.top]
         if self.is_regression or any(choice is not None for choice in choices):
             return []
-        best = evaluate.summary(self.scores).sort_values(metric, ascending=False).iloc[0]
+        # A subject's AUC ignores their offset, so it shows where scaling could gain most.
+        best = evaluate.summary(self.scores).sort_values("auc", ascending=False).iloc[0]
         if not best[metric] <= 1 - _CLEAR_GAIN:  # It is NaN if each subject is of one class.
             return []
         X, y = self.X[best["features"]].mask(self._is_lost, axis=0), self.table[self.target]
@@ -144,7 +145,7 @@ class Evaluation:
         if result[metric] < best[metric] + _CLEAR_GAIN or not result["beats_chance"]:
             return []
         return [
-            f"--scale would raise the best {metric} from {best[metric]:.3f} to "
+            f"{best['features']}: --scale would raise {metric} from {best[metric]:.3f} to "
             f"{result[metric]:.3f}. It reads each subject's whole recording, so it cannot run live."
         ]
 
