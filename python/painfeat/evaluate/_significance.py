@@ -54,7 +54,9 @@ def against_chance(predictions: pd.DataFrame, metric: str | None = None) -> pd.D
 
 
 def _p_of_gains(gains: "pd.Series[float]", widening: float) -> float:
+    if len(gains) < 2:
+        return np.nan
     gains = gains.round(12)  # Rounding errors would pass for a spread.
-    if gains.nunique() == 1 and len(gains) > 1:  # As when all score 1. Only the signs can tell.
+    if gains.nunique() == 1:  # As when all score 1. Only the signs can tell.
         return float(stats.binomtest((gains > 0).sum(), len(gains), alternative="greater").pvalue)
-    return float(stats.t.sf(gains.mean() / (widening * gains.sem()), len(gains) - 1))
+    return float(stats.t.sf(stats.ttest_1samp(gains, 0).statistic / widening, len(gains) - 1))

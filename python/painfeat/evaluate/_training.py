@@ -118,7 +118,7 @@ def train(
         problem = stratified(data, _FOLDS, by_subject=True) if classes else independent(data, None)
         held_out = validation.run(data, [spec], [problem])
         means, test = summary(held_out), against_chance(held_out)[["low", "high", "p"]]
-        scores |= means[metrics_of(means)].join(test).iloc[0].dropna().to_dict()
+        scores.update(means[metrics_of(means)].join(test).iloc[0].dropna())
     else:
         data.warn_of_lost_labels()
         warn(UserWarning("with one subject, none can be left out: the model has no score"))

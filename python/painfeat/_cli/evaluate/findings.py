@@ -79,7 +79,7 @@ def _which_windows(evaluation: Evaluation) -> Iterator[str]:
         is_blank = evaluation.is_blank[name]
         if blank := (is_blank & is_described).sum():
             yield f"{name}: no features in {blank:,} window(s) that other sets have. {fate}."
-        signals = evaluation.table_sets.by_signal(list(X)).values()
+        signals = evaluation.table_sets.by_signal(evaluation.sets[name]).values()
         lacks_one = np.any([X[signal].isna().all(axis=1) for signal in signals], axis=0)
         if partial := (lacks_one & evaluation.is_scored & ~is_blank).sum():
             yield f"{name}: {partial:,} window(s) lack a signal, and are predicted from the others."
