@@ -134,6 +134,8 @@ def _estimate(
 ) -> tuple[str, str | None]:
     """Give a row of probabilities or of one number, and the votes if it is those that decide."""
     steps, is_used = pipeline.named_steps, used_by(pipeline)
+    if "rank" in steps:
+        x = _ranks(graph, x, steps["rank"].quantiles_[:, is_used])
     if "impute" in steps:
         x = graph("Where", graph("IsNaN", x), steps["impute"].statistics_[is_used], x)
     if "scale" in steps:
@@ -164,6 +166,18 @@ def _mean_of_single_models(graph: _Graph, fitted: FusedModel) -> tuple[str, str]
     is_partial = graph("Less", graph("Sum", *has_signals), float(len(has_signals)))
     takes_mean = graph("And", is_partial, graph("Greater", count, 0.0))
     return takes_mean, graph("Div", graph("Sum", *terms), graph("Max", count, 1.0))
+
+
+def _ranks(graph: _Graph, x: str, quantiles: Floats) -> str:
+    """Do as `QuantileTransformer` does. skl2onnx treats ties and NaN in another way."""
+    # A rank is the mean of how far the value has come through each step between two quantiles.
+    past_start = graph("Sub", graph("Unsqueeze", x, np.array([1])), quantiles[:-1])
+    shares = graph("Div", past_start, np.diff(quantiles, axis=0))
+    shares = graph("Where", graph("IsNaN", shares), 0.5, shares)  # 0 / 0, at equal quantiles.
+    ranks = graph("ReduceMean", graph("Clip", shares, 0.0, 1.0), np.array([1]), keepdims=0)
+    ranks = graph("Where", graph("Less", x, quantiles[-1]), ranks, 1.0)
+    ranks = graph("Where", graph("Greater", x, quantiles[0]), ranks, 0.0)
+    return graph("Where", graph("IsNaN", x), x, ranks)
 
 
 def _classifier(graph: _Graph, model: Estimator, x: str, width: int) -> tuple[str, str | None]:

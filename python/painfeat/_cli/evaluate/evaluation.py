@@ -1,5 +1,6 @@
 """From the options to the table's sets, and on to their held-out predictions."""
 
+import warnings
 from argparse import Namespace
 from functools import cached_property
 from itertools import product
@@ -11,11 +12,10 @@ from ... import evaluate
 from ..._pipeline.load import read_features
 from ..._pipeline.table_sets import TableSets
 from ..._util.parameters import one_of
-from ...evaluate._classification import COMPARED_MODELS
-from ...evaluate._data import ALL
+from ...evaluate._data import ALL, Features
 from ...evaluate._guards import refuse_continuous
 from ...evaluate._model_spec import model_specs
-from ...evaluate._models import CLASSIFIERS, REGRESSORS
+from ...evaluate._models import CLASSIFIERS, DEFAULT_CLASSIFIER, REGRESSORS
 from ...evaluate._scores import CLASS_METRICS, REGRESSION_METRICS
 from ...evaluate._summary import chosen_metric
 from ..messages import say
@@ -29,7 +29,8 @@ _ONLY_WITH = {
     "mix_subjects": ["classifiers"],
     "unbalanced": CLASS_PROTOCOLS,
 }
-_DEFAULT_MODELS = {"levels": ["forest"], "classifiers": COMPARED_MODELS}
+#: A gain in balanced accuracy that is worth a word.
+_CLEAR_GAIN = 0.03
 
 
 class Evaluation:
@@ -48,7 +49,7 @@ class Evaluation:
             raise ValueError("--show confusion needs classes, and not a regression")
         metrics = REGRESSION_METRICS if self.is_regression else CLASS_METRICS
         self.metric = chosen_metric(arguments.metric, metrics)
-        names = arguments.model or _DEFAULT_MODELS.get(self.protocols[0], ["svr"])
+        names = arguments.model or ["svr" if self.is_regression else DEFAULT_CLASSIFIER]
         known = REGRESSORS if self.is_regression else CLASSIFIERS
         self.models = {name: known[one_of("model", name, known)] for name in names}
         # A missing extra, or nothing to tune, must show before the first model's work.
@@ -63,6 +64,8 @@ class Evaluation:
         self.table_sets = TableSets(self.table.columns, self.record)
         #: The columns of each set.
         self.sets = self._sets()
+        #: The columns of all the sets.
+        self.used = list(dict.fromkeys(name for columns in self.sets.values() for name in columns))
         self.target = target_of(
             self.table, arguments.target, {*self.table_sets.features, *self.used}
         )
@@ -75,11 +78,11 @@ class Evaluation:
                 raise ValueError("--calibrate scores a live model, which has no --impute")
             self.table = evaluate.calibrate(self.table, arguments.calibrate, self.used)
         self.X = {name: self.table[columns] for name, columns in self.sets.items()}
-
-    @cached_property
-    def used(self) -> list[str]:
-        """The columns of all the sets."""
-        return list(dict.fromkeys(name for columns in self.sets.values() for name in columns))
+        #: For each window and set, whether it has no feature at all.
+        self.is_blank = pd.DataFrame({name: X.isna().all(axis=1) for name, X in self.X.items()})
+        self._is_lost = self.is_blank.all(axis=1) if arguments.impute else self.is_blank.any(axis=1)
+        #: The windows that have features and a label.
+        self.is_scored = ~self._is_lost & self.table[self.target].notna()
 
     def _sets(self) -> dict[str, list[str]]:
         if chosen := self.arguments.features:
@@ -100,20 +103,10 @@ class Evaluation:
         return columns
 
     @cached_property
-    def why_left_out(self) -> "pd.Series[Any]":
-        """The reason for each window that is left out, and NaN for the others."""
-        is_blank = pd.concat([X.isna().all(axis=1) for X in self.X.values()], axis=1)
-        lacks = is_blank.all(axis=1) if self.arguments.impute else is_blank.any(axis=1)
-        quality = self.table.get("quality", pd.Series("ok", self.table.index)).astype(object)
-        why = quality.where(quality.notna() & (quality != "ok"), "no features").where(lacks)
-        return why.mask(self.table[self.target].isna(), "no label")
-
-    @cached_property
     def predictions(self) -> pd.DataFrame:
         """The held-out predictions of the windows that every protocol tests."""
-        results = [
-            self._run(protocol, model) for protocol, model in product(self.protocols, self.models)
-        ]
+        y, runs = self.table[self.target], product(self.protocols, self.models)
+        results = [self._run(protocol, model, self.X, y, self.scale) for protocol, model in runs]
         joined = pd.concat(results, ignore_index=True)
         return evaluate.same_windows(joined) if len(self.protocols) > 1 else joined
 
@@ -133,13 +126,35 @@ class Evaluation:
         return self.metric if self.has_subject_scores else "accuracy"
 
     @cached_property
+    def scaling_advice(self) -> list[str]:
+        """A line if ``--scale`` does clearly better. To save time, one result is run again."""
+        arguments, metric = self.arguments, "balanced_accuracy"
+        choices = [arguments.model, arguments.scale, arguments.calibrate, arguments.top]
+        if self.is_regression or any(choice is not None for choice in choices):
+            return []
+        # A subject's AUC ignores their offset, so it shows where scaling could gain most.
+        best = evaluate.summary(self.scores).sort_values("auc", ascending=False).iloc[0]
+        if not best[metric] <= 1 - _CLEAR_GAIN:  # It is NaN if each subject is of one class.
+            return []
+        X, y = self.X[best["features"]].mask(self._is_lost, axis=0), self.table[self.target]
+        if "level" in best:
+            y = y.where(y.isin(self.predictions.groupby("level")["truth"].unique()[best["level"]]))
+        with warnings.catch_warnings(action="ignore"):  # The first run has given them.
+            scaled = self._run(self.protocols[0], DEFAULT_CLASSIFIER, X, y, scale=True)
+        result = evaluate.against_chance(scaled).iloc[0]
+        if result[metric] < best[metric] + _CLEAR_GAIN or not result["beats_chance"]:
+            return []
+        return [
+            f"{best['features']}: --scale would raise {metric} from {best[metric]:.3f} to "
+            f"{result[metric]:.3f}. It reads each subject's whole recording, so it cannot run live."
+        ]
+
+    @cached_property
     def importance(self) -> pd.DataFrame:
         """The features of each set, by rank."""
         arguments = self.arguments
-        is_trained = self.why_left_out.isna()
-        if arguments.test_subjects:
-            is_trained &= ~self.table["subject"].astype(str).isin(arguments.test_subjects)
-        table = self.table[is_trained]
+        is_tested = self.table["subject"].astype(str).isin(arguments.test_subjects or [])
+        table = self.table[self.is_scored & ~is_tested]
         return pd.concat(
             evaluate.importance(
                 {name: table[columns]},
@@ -154,11 +169,12 @@ class Evaluation:
             for name, columns in self.sets.items()
         )
 
-    def _run(self, protocol: str, model: str) -> pd.DataFrame:
-        arguments = self.arguments
-        y, subjects = self.table[self.target], self.table["subject"]
+    def _run(
+        self, protocol: str, model: str, X: Features, y: "pd.Series[Any]", scale: bool
+    ) -> pd.DataFrame:
+        arguments, subjects = self.arguments, self.table["subject"]
         settings: dict[str, Any] = {
-            "scale": self.scale,
+            "scale": scale,
             "tune": arguments.tune and bool(self.models[model].grid),
             "top": arguments.top,
             "test_subjects": arguments.test_subjects,
@@ -174,10 +190,10 @@ class Evaluation:
                 settings[name] = getattr(arguments, name)
         if self.is_regression:
             settings["protocol"] = protocol
-            return evaluate.regression(self.X, y, subjects, model=model, **settings)
+            return evaluate.regression(X, y, subjects, model=model, **settings)
         settings["balanced"] = not arguments.unbalanced
         if protocol == "classifiers":
             settings["by_subject"] = not arguments.mix_subjects
-            return evaluate.classifiers(self.X, y, subjects, models=[model], **settings)
+            return evaluate.classifiers(X, y, subjects, models=[model], **settings)
         settings["baseline"] = baseline_of(y, arguments.baseline)
-        return evaluate.levels(self.X, y, subjects, model=model, **settings)
+        return evaluate.levels(X, y, subjects, model=model, **settings)

@@ -1,15 +1,16 @@
 """The tables of an evaluation."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ... import evaluate
 from ..._model.outputs import label_text
 from ..._pipeline.timing import lengths_of
-from ...evaluate._scores import chance_by, conditions_of, metrics_of, positive_class
-from ..scoring import labels_and_features
+from ...evaluate._scores import conditions_of, metrics_of, positive_class
+from ..scoring import against_chance, labels_and_features, table_section, tuning
 from ..sections import Section, first_few
 from .evaluation import Evaluation
 from .methods import describe_protocol
@@ -22,25 +23,10 @@ def sections(evaluation: Evaluation, extras: Collection[str]) -> Iterator[Sectio
     yield scores(evaluation)
     if not evaluation.has_subject_scores and "pooled" not in extras:
         yield from _pooled(evaluation)
-    yield from (chance(evaluation), *tests(evaluation), *tuning(evaluation), columns(evaluation))
+    yield against_chance(evaluation.predictions, evaluation.tested_metric)
+    yield from (*tests(evaluation), *tuning(evaluation.predictions), columns(evaluation))
     for name in extras:
         yield from EXTRAS[name](evaluation)
-
-
-def _section(title: str, lines: Sequence[str], table: pd.DataFrame) -> Section:
-    """Give a section with the table's titles and cells as text."""
-    rows = [[label_text(name) for name in table.columns]]
-    for cells in table.astype(object).itertuples(index=False):
-        rows.append(list(map(_cell_text, table.columns, cells)))
-    return Section(title, lines, rows)
-
-
-def _cell_text(column: object, cell: Any) -> str:  # noqa: ANN401
-    if pd.isna(cell):
-        return ""
-    if not isinstance(cell, float) or column in ("level", "truth", "first", "second"):
-        return label_text(cell)
-    return f"{cell:.1e}" if column in ("p", "p_corrected") and cell < 0.001 else f"{cell:.3f}"
 
 
 def _metrics(evaluation: Evaluation, table: pd.DataFrame) -> list[str]:
@@ -60,8 +46,10 @@ def scores(evaluation: Evaluation) -> Section:
     runs = evaluation.scores["repeat"].nunique()
     title = f"{evaluation.target}, {describe_protocol(evaluation)}, {runs} run(s)"
     lines = ["Mean ± SD over subjects."]
-    if len(evaluation.protocols) > 1:
-        lines.append("The protocols are scored on the windows that all of them test.")
+    if not evaluation.is_regression:
+        counts = evaluate.chance(evaluation.predictions)["classes"]
+        lines.append(f"Windows of each class: {'; '.join(counts)}.")
+    lines += _which_windows(evaluation)
     lacking = evaluation.scores["subject"][evaluation.scores[evaluation.metric].isna()].unique()
     if not evaluation.has_subject_scores:
         lines.append(f"No subject has the classes for {evaluation.metric}: see the pooled scores.")
@@ -70,48 +58,47 @@ def scores(evaluation: Evaluation) -> Section:
     positive = positive_class(evaluation.predictions)
     if evaluation.protocols == ["classifiers"] and positive is not None:
         lines.append(f"The positive class, for sensitivity, is {label_text(positive)}.")
+    lines += evaluation.scaling_advice
     if evaluation.arguments.calibrate is not None:
         title += ", calibrated"
     if evaluation.scale:
         title += ", scaled by subject"
-    return _section(title, lines, table)
+    return table_section(title, lines, table)
 
 
-def chance(evaluation: Evaluation) -> Section:
-    """Give the class counts, and the scores of a constant answer."""
-    by_subject = evaluation.has_subject_scores
-    table = chance_by(evaluation.predictions, "subject" if by_subject else None)
-    how = "as a mean over subjects" if by_subject else "pooled"
-    lines = [f"What the best constant answer scores, {how}."]
-    if "dependent" in evaluation.protocols:
-        lines.append("In the dependent protocol, each subject has a constant of their own.")
-    return _section("Chance", lines, table)
+def _which_windows(evaluation: Evaluation) -> Iterator[str]:
+    """Say whether the sets had the same windows, and where one had only some of its signals."""
+    if len(evaluation.protocols) > 1:
+        yield "The protocols are scored on the windows that all of them test."
+    if len(evaluation.sets) > 1:
+        hint = "" if evaluation.arguments.test else " --test t compares them."
+        yield f"The sets are scored on the same windows.{hint}"
+    is_described = ~evaluation.is_blank.all(axis=1) & evaluation.table[evaluation.target].notna()
+    fate = "It guesses there" if evaluation.arguments.impute else "Only --impute would score those"
+    for name, X in evaluation.X.items():
+        is_blank = evaluation.is_blank[name]
+        if blank := (is_blank & is_described).sum():
+            yield f"{name}: no features in {blank:,} window(s) that other sets have. {fate}."
+        signals = evaluation.table_sets.by_signal(evaluation.sets[name]).values()
+        lacks_one = np.any([X[signal].isna().all(axis=1) for signal in signals], axis=0)
+        if partial := (lacks_one & evaluation.is_scored & ~is_blank).sum():
+            yield f"{name}: {partial:,} window(s) lack a signal, and are predicted from the others."
 
 
 def tests(evaluation: Evaluation) -> Iterator[Section]:
-    """Compare the feature sets, the models and the protocols, where there are several."""
-    metric = evaluation.tested_metric
-    test = evaluation.arguments.test
+    """Compare the feature sets, the models and the protocols, if the user asked for that."""
+    metric, test = evaluation.tested_metric, evaluation.arguments.test
+    if test is None:
+        return
     name = "Paired t-tests" if test == "t" else "Wilcoxon signed-rank tests"
     note = "Paired by subject. p_corrected allows for this table's number of tests (Holm)."
     for between in ("features", "model", "protocol"):
         if between in evaluation.scores and evaluation.scores[between].nunique() > 1:
             table = evaluate.paired_test(evaluation.scores, metric, between=between, test=test)
-            yield _section(f"{name} of {metric}, by {between}", [note], table)
+            yield table_section(f"{name} of {metric}, by {between}", [note], table)
     if "cluster" in evaluation.protocols and len(evaluation.protocols) > 1:
         table = evaluate.by_cluster(evaluation.predictions, metric, test=test)
-        yield _section(f"{name} of {metric}, in each cluster", [note], table)
-
-
-def tuning(evaluation: Evaluation) -> Iterator[Section]:
-    """Give the settings that most folds chose."""
-    if "tuned" in (rows := evaluation.predictions):
-        conditions = conditions_of(rows)
-        folds = rows.dropna(subset="tuned").drop_duplicates([*conditions, "repeat", "fold"])
-        frequencies = folds.groupby(conditions, sort=False)["tuned"].value_counts(normalize=True)
-        table = frequencies.rename("share_of_folds").reset_index()
-        best = table.loc[table.groupby(conditions, sort=False)["share_of_folds"].idxmax()]
-        yield _section("Tuning", ["The most usual choice of the training subjects."], best)
+        yield table_section(f"{name} of {metric}, in each cluster", [note], table)
 
 
 def columns(evaluation: Evaluation) -> Section:
@@ -132,20 +119,21 @@ def columns(evaluation: Evaluation) -> Section:
     return Section("Columns", lines)
 
 
-def left_out(evaluation: Evaluation) -> Section:
-    """Count the windows that were left out, by their reason, and name the subjects that were."""
-    reasons, subjects = evaluation.why_left_out, evaluation.table["subject"]
-    lines = [f"{reasons.notna().sum():,} of {len(reasons):,} windows have no features or no label."]
-    if gone := sorted(set(subjects) - set(subjects[reasons.isna()]), key=str):
+def flags(evaluation: Evaluation) -> Section:
+    """Count the windows that have each flag, and those of them that were left out."""
+    table, is_scored = evaluation.table, evaluation.is_scored
+    lines = [f"{(~is_scored).sum():,} of {len(table):,} windows have no features or no label."]
+    if gone := sorted(set(table["subject"]) - set(table["subject"][is_scored]), key=str):
         lines.append(f"No usable window: {', '.join(map(str, gone))}.")
-    if reasons.isna().all():
-        return Section("Left out", lines)
-    labels = evaluation.table[evaluation.target]
-    counts = reasons.value_counts().rename_axis("reason").to_frame("windows")
+    if "quality" not in table:
+        return Section("Flags", lines)
+    has_flag = table["quality"].astype("string").str.get_dummies("+")
+    counts = pd.DataFrame({"windows": has_flag.sum(), "left out": has_flag[~is_scored].sum()})
     if not evaluation.is_regression:
-        by_class = pd.crosstab(reasons, labels).rename(columns=label_text).add_prefix("of ")
-        counts = counts.join(by_class.astype("Int64"))
-    return _section("Left out", lines, counts.reset_index())
+        lines.append("A flag that goes with one class can itself raise a score.")
+        by_class = has_flag.groupby(table[evaluation.target]).sum().T
+        counts = counts.join(by_class.rename(columns=label_text).add_prefix("of "))
+    return table_section("Flags", lines, counts.reset_index(names="flag"))
 
 
 def _pooled(evaluation: Evaluation, by_fold: bool = False) -> Iterator[Section]:
@@ -154,26 +142,26 @@ def _pooled(evaluation: Evaluation, by_fold: bool = False) -> Iterator[Section]:
     title, note = "Pooled", "All subjects' windows together, as a mean over the runs."
     if by_fold:
         title, note = "By fold", "Each fold's windows together, as a mean over the folds."
-    yield _section(title, [note], means.reset_index())
+    yield table_section(title, [note], means.reset_index())
 
 
 def _confusion(evaluation: Evaluation) -> Iterator[Section]:
     matrices = evaluate.confusion(evaluation.predictions, percent=True)
     table = matrices.map("{:.1f}".format, "ignore").rename(columns=label_text).add_prefix("as ")
-    yield _section("Confusion", ["In per cent of each true class."], table.reset_index())
+    yield table_section("Confusion", ["In per cent of each true class."], table.reset_index())
 
 
 def _importance(evaluation: Evaluation) -> Iterator[Section]:
     best = evaluation.importance.groupby("features", sort=False).head(TOP_FEATURES)
     note = "A forest's importance, over training folds. To score a selection, use --top."
-    yield _section("Top features", [note], best)
+    yield table_section("Top features", [note], best)
 
 
 def _anova(evaluation: Evaluation) -> Iterator[Section]:
     data = _analysis_input(evaluation, evaluation.used)
     note = "Of each subject's mean in each class."
-    yield _section("One-way ANOVA", [note], evaluate.anova(**data))
-    yield _section("Least significant differences", [note], evaluate.post_hoc(**data))
+    yield table_section("One-way ANOVA", [note], evaluate.anova(**data))
+    yield table_section("Least significant differences", [note], evaluate.post_hoc(**data))
 
 
 def _discriminant(evaluation: Evaluation) -> Iterator[Section]:
@@ -181,17 +169,17 @@ def _discriminant(evaluation: Evaluation) -> Iterator[Section]:
     for name, names in evaluation.sets.items():
         table = evaluate.discriminant_functions(**_analysis_input(evaluation, names))
         weights = table.set_index("function").filter(regex="^w_")
-        yield _section(
+        yield table_section(
             f"Discriminant functions of {name}", [note], table.drop(columns=list(weights))
         )
         by_feature = weights.rename(columns=lambda column: column.removeprefix("w_")).T
         by_feature = by_feature.add_prefix("function ").reset_index(names="feature")
-        yield _section("Their standardised coefficients", (), by_feature)
+        yield table_section("Their standardised coefficients", (), by_feature)
 
 
 def _analysis_input(evaluation: Evaluation, names: list[str]) -> dict[str, Any]:
     """Give the arguments of `anova` and its like, for these columns of the usable windows."""
-    table = evaluation.table[evaluation.why_left_out.isna()]
+    table = evaluation.table[evaluation.is_scored]
     X = pd.DataFrame(table[names].to_numpy(float), columns=names)
     if evaluation.scale:
         X[:] = evaluate.scale_by_subject(X, table["subject"])
