@@ -111,8 +111,8 @@ def _recorded(record: Mapping[str, Any]) -> dict[str, dict[str, list[str]]]:
     for title, stored in record.get("sets", {}).items():
         signal, name = signal_and_set(title)
         recorded.setdefault(signal, {})[name] = stored["columns"]
-    if "sets" not in record and "parameters" in record:  # In format 1, every set is whole.
-        names = record["parameters"]["features"]
+    # In format 1, every set is whole.
+    if "sets" not in record and (names := record.get("parameters", {}).get("features")):
         recorded[""] = side_by_side({name: SETS[name].names for name in names})
     return recorded
 

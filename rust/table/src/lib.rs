@@ -38,7 +38,7 @@ pub use events::{Events, changes_rarely, events_of_channel};
 use events::{as_channel, events_of_marks};
 pub use intervals::{Intervals, beat_intervals};
 pub use live::{LineReader, ModelSignal};
-pub use message::{Interface, listed};
+pub use message::{Interface, shortened};
 pub use names::Channel;
 pub use names::choice::{
     EVERY_AXIS, distinct, is_meant_by, rejoined, resolve, resolve_all, split_names,

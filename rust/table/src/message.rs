@@ -54,10 +54,13 @@ pub(crate) fn quoted(text: &str) -> String {
 
 /// A list of names, cut short if there are many.
 pub fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let mut names = names.into_iter();
-    let shown: Vec<_> =
-        names.by_ref().take(MOST_LISTED).map(|name| quoted(name.as_ref())).collect();
-    match names.count() {
+    shortened(names.into_iter().map(|name| quoted(name.as_ref())))
+}
+
+/// The same for items that are written out already.
+pub fn shortened(mut items: impl Iterator<Item = String>) -> String {
+    let shown: Vec<_> = items.by_ref().take(MOST_LISTED).collect();
+    match items.count() {
         0 => format!("[{}]", shown.join(", ")),
         unshown => format!("[{}] and {} more", shown.join(", "), grouped(unshown)),
     }

@@ -4,7 +4,7 @@ use numpy::PyReadwriteArray1;
 use painfeat_core::engine::feature::Kind;
 use painfeat_table::{self as table, Channel, Conversion};
 use pyo3::prelude::*;
-use pyo3::types::PyMapping;
+use pyo3::types::{PyMapping, PyString};
 
 use super::{interface, to_python};
 
@@ -96,8 +96,13 @@ pub fn distinct(names: Vec<String>) -> Vec<String> {
 /// Gives a list of names for a message, cut short if there are many.
 #[pyfunction]
 pub fn listed(names: &Bound<PyAny>) -> PyResult<String> {
-    let texts = names.try_iter()?.map(|name| Ok(name?.str()?.to_string_lossy().into_owned()));
-    Ok(table::listed(texts.collect::<PyResult<Vec<_>>>()?))
+    // NumPy's strings would show their type.
+    let written = |name: Bound<PyAny>| match name.cast::<PyString>() {
+        Ok(text) => PyString::new(name.py(), &text.to_string_lossy()).repr()?.extract(),
+        Err(_) => name.str()?.extract(),
+    };
+    let texts = names.try_iter()?.map(|name| written(name?)).collect::<PyResult<Vec<String>>>()?;
+    Ok(table::shortened(texts.into_iter()))
 }
 
 /// Finds the unit in a title. It leaves the name only if it stands in brackets at the end.
