@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 from .._util.arg_names import arg_name
 from .._util.parameters import as_names, one_of
 from .feature_set import FeatureSet
-from .sets import SETS
+from .sets import SETS, definition_of
 
 #: Sets by name, or a dict from their names to their settings, or a list of both.
 SetChoice: TypeAlias = (
@@ -48,7 +48,7 @@ def configured(
     name: str, stated: Mapping[str, Any], at_events: bool = False, **shared: object
 ) -> FeatureSet:
     """Give a set with checked settings. It takes those `shared` ones that it has and lacks."""
-    definition = SETS[name]
+    definition = definition_of(name)
     if at_events and definition.at_events:
         definition = definition.at_events
     known = definition.setting_names

@@ -1,9 +1,10 @@
 """Hands a signal and its sets to the core's processor, which repairs, judges and measures."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property, lru_cache
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,11 +38,21 @@ class Events(NamedTuple):
     places: NDArray[np.int64]
 
 
+def stated_sets(sets: Iterable[FeatureSet]) -> dict[str, dict[str, Any]]:
+    """Give each set's settings as a recipe has them: a set that comes again gets a number."""
+    stated, counts = {}, Counter[str]()
+    for feature_set in sets:
+        name = feature_set.name
+        counts[name] += 1
+        stated[name if counts[name] == 1 else f"{name}#{counts[name]}"] = feature_set.stated()
+    return stated
+
+
 def recipe_text(
     kind: str | None, sets: Iterable[FeatureSet], resample: object = None, **fields: object
 ) -> str:
     """Give the core's recipe for one signal, with these other `fields`."""
-    stated = {feature_set.name: feature_set.stated() for feature_set in sets}
+    stated = stated_sets(sets)
     return json.dumps({"signals": [{"kind": kind, "sets": stated, "resample": resample}], **fields})
 
 
@@ -97,10 +108,12 @@ class SignalProcessor:
         invert: bool | None = None,
         flagging: Flagging = "blank",
         kind: str | None = None,
+        isolates_windows: bool = False,
         axes: Callable[[], Sequence[Signal]] | None = None,
     ) -> None:
         self.signal = signal
         fields = {"resample": resample, "mains": finite("mains", mains), "invert": polarity(invert)}
+        fields["isolates_windows"] = isolates_windows
         self._core = _processor(
             kind or signal.kind, tuple(sets), sensor_of(signal), flagging=flagging, **fields
         )

@@ -2,7 +2,8 @@
 
 from .._util.parameters import one_of
 from . import autonomic, catch22, eda, emg, hrv, motion, ppg, resp, scr, sympathetic, temperature
-from .feature_set import Feature
+from .feature_set import Feature, SetDefinition
+from .words import BAG_OF_WORDS
 
 SETS = {
     definition.name: definition
@@ -32,7 +33,7 @@ SETS = {
 WINDOW_SETS = [name for name, definition in SETS.items() if not definition.needs_baseline]
 #: The sets that must be fitted in each fold, and where their transformers are.
 FITTED_SETS = {
-    "bag_of_words": "painfeat:BagOfWords",
+    BAG_OF_WORDS.name: "painfeat:BagOfWords",
     "mlp": "painfeat.learned:MLP",
     "cnn": "painfeat.learned:CNN",
     "convlstm": "painfeat.learned:ConvLSTM",
@@ -50,6 +51,12 @@ PAIRED_FEATURES = set(catch22.CATCH24.features) - set(catch22.CATCH22.features)
 (BASELINE_SET,) = (name for name, definition in SETS.items() if definition.needs_baseline)
 #: What `compare` scores by default.
 COMPARED = ("hcf", "sympathetic", "combined", "catch22", "bag_of_words")
+
+
+def definition_of(title: str) -> SetDefinition:
+    """Give the set that a recipe means. It calls a second one of the same name ``hcf#2``."""
+    name = title.partition("#")[0]
+    return BAG_OF_WORDS if name == BAG_OF_WORDS.name else SETS[name]
 
 
 def describe(feature_set: str) -> list[Feature]:

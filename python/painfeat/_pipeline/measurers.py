@@ -58,6 +58,7 @@ class SampleMeasurer:
         table_signal: TableSignal,
         settings: TableSettings,
         kept: int = 0,
+        isolates_windows: bool = False,
     ) -> None:
         if table_signal.signal is None:
             raise ValueError("it holds beat intervals, and no sampled signal")
@@ -70,6 +71,7 @@ class SampleMeasurer:
             mains=settings.mains,
             invert=settings.invert,
             flagging=settings.flagging,
+            isolates_windows=isolates_windows,
             axes=labelled.axes if sets else None,
         )
         self.acceleration = self._processor.acceleration

@@ -118,8 +118,11 @@ class SetTransformer(WindowTransformer, Settings):
             rows = np.empty((*windows.shape, width))
         return rows if rows.ndim == 2 else rows.reshape(len(rows), np.prod(rows.shape[1:]))
 
+    def _stored_set(self) -> FeatureSet:
+        return FeatureSet(self._definition, self)
+
     def _fitted_extractor(self) -> Extractor:
-        return FeatureSet(self._definition, self).at(self._rate() or ANY_RATE)
+        return self._stored_set().at(self._rate() or ANY_RATE)
 
     def _column_names(self) -> list[str]:
         return self._fitted_extractor().plan.columns(getattr(self, "window_length_", 0))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import ClassVar
+from typing import ClassVar, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +10,25 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from .._engine.metadata import is_mne
+from .._engine.metadata import Metadata, is_mne
 from .._engine.views import Samples, WindowViews, as_views
+from .._features.revisions import REVISION
 from .._util.parameters import as_names
 from .._util.types import NanPolicy
 from .versioned import VersionedTransformer
+
+
+class FittedInput(TypedDict):
+    """What a stored model needs to know of the fitted windows. None stands for unknown."""
+
+    #: In each window, if all had the same number.
+    samples: int | None
+    channels: int
+    fs: float | None
+    kind: str | None
+    unit: str
+    #: That of the features' values at the time.
+    revision: int
 
 
 class WindowTransformer(VersionedTransformer):
@@ -43,6 +57,19 @@ class WindowTransformer(VersionedTransformer):
 
     def _ignores_channel_order(self) -> bool:
         return False
+
+    def _fitted_input(self) -> FittedInput:
+        if hasattr(self, "_input"):
+            return self._input
+        # An earlier painfeat fitted it, or it needed no fit.
+        return FittedInput(
+            samples=getattr(self, "window_length_", None),
+            channels=getattr(self, "n_channels_", None) or 1,
+            fs=None,
+            kind=None,
+            unit="",
+            revision=0 if hasattr(self, "n_channels_") else REVISION,
+        )
 
     @contextmanager
     def _fitting(self, X: Samples) -> Iterator[WindowViews]:
@@ -125,6 +152,7 @@ class WindowTransformer(VersionedTransformer):
                 vars(self).pop(stale, None)
             self.n_channels_: int | None = channels
             self._channel_prefixes()  # This checks `channel_names`.
+            self._input: FittedInput = _described(windows)
         elif channels != getattr(self, "n_channels_", channels):
             raise ValueError(
                 f"X has {_channels_text(channels)}, but {type(self).__name__} was fitted on "
@@ -186,6 +214,20 @@ def stated_channels(X: Samples, windows: WindowViews) -> list[str]:
     if len(names) > 1:
         raise ValueError(f"the windows differ in their channels: {sorted(names)[:2]}")
     return list(names.pop()) if names else []
+
+
+def _described(windows: WindowViews) -> FittedInput:
+    shortest, longest = windows.lengths
+    channels = windows.shape[1] if len(windows.shape) == 2 else 1
+    stated = windows.stated[0] if windows.stated else Metadata(None)
+    return FittedInput(
+        samples=shortest if shortest == longest else None,
+        channels=channels,
+        fs=None if stated.uncertainty else stated.fs,
+        kind=stated.kind if channels == 1 else None,
+        unit=stated.unit if channels == 1 else "",
+        revision=REVISION,
+    )
 
 
 def _channels_text(channels: int | None) -> str:

@@ -85,6 +85,8 @@ def as_annotated(name: str, value: Any, annotation: Any) -> Any:  # noqa: ANN401
         if np.shape(value) != (2,):
             raise ValueError(f"{name} must be two times, got {value!r}")
         return [finite(name, time) for time in value]
+    if get_origin(annotation) is list:  # A codebook, which the core checks.
+        return value
     if NoneType in options:
         return None if value is None else as_annotated(name, value, options[0])
     if annotation is bool:

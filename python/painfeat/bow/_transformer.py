@@ -14,6 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 from .. import _core
 from .._engine.dask_arrays import dask_placeholder, is_dask, lazy_table
 from .._engine.views import Samples, WindowViews, as_views
+from .._features.feature_set import FeatureSet
+from .._features.words import BAG_OF_WORDS, WordsSettings
 from .._sklearn.windows import WindowTransformer
 from .._util.docstrings import documented
 from .._util.parameters import count, one_of
@@ -182,6 +184,15 @@ class BagOfWords(WindowTransformer):
 
     def _segmented(self, windows: WindowViews) -> tuple[_core.Segments, _core.Batch]:
         return segmented(windows, self.segment_length, self.step, self.nan_policy, self.n_jobs)
+
+    def _stored_set(self) -> FeatureSet:
+        settings = WordsSettings(
+            segment_length=self.segment_length,
+            step=self.step,
+            normalise=is_normalised(self.norm),
+            codebook=self.codebook_.tolist(),
+        )
+        return FeatureSet(BAG_OF_WORDS, settings)
 
     def _column_names(self) -> list[str]:
         check_is_fitted(self, "codebook_")

@@ -68,7 +68,7 @@ mod _core {
     #[pymodule_export]
     use crate::plan::Plan;
     #[pymodule_export]
-    use crate::processor::{Processor, Rows, Survey, model_rate};
+    use crate::processor::{Processor, Rows, Survey, model_rate, onnx_metadata};
     #[pymodule_export]
     use crate::reading::lines::{LineReader, require_like};
     #[pymodule_export]

@@ -37,6 +37,12 @@ pub fn model_rate(recipe: &str, fs: f64) -> PyResult<Option<f64>> {
     recipe.signals.first().map_or(Ok(None), |signal| signal.rate_for(fs)).map_err(to_python)
 }
 
+/// The keys and values of an ONNX file's metadata, or `None` if it is no such file.
+#[pyfunction]
+pub fn onnx_metadata(file: &[u8]) -> Option<Vec<(String, String)>> {
+    processing::onnx_metadata(file)
+}
+
 /// Windows with their quality and their features.
 #[pyclass(frozen, get_all, module = "painfeat._core")]
 pub struct Rows {

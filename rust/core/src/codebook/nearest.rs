@@ -32,8 +32,10 @@ pub struct Match {
 }
 
 /// Words made ready for searching.
-pub struct Codebook<'a> {
-    words: Vectors<'a>,
+pub struct Codebook {
+    /// One after another, each of `dims` values.
+    words: Vec<f64>,
+    dims: usize,
     /// The screens see (vector − `centre`) × `scale`, which suits `f32`.
     centre: Vec<f64>,
     scale: f64,
@@ -41,9 +43,9 @@ pub struct Codebook<'a> {
     full: Screen,
 }
 
-impl<'a> Codebook<'a> {
+impl Codebook {
     /// Needs at least one word. The number of `points` to come tells how much preparation pays.
-    pub fn new(words: Vectors<'a>, points: usize) -> Result<Self> {
+    pub fn new(words: Vectors, points: usize) -> Result<Self> {
         let (count, dims) = (words.count(), words.dims);
         if count == 0 {
             return Err(Error::parameter("the codebook", "at least one word", 0));
@@ -73,21 +75,26 @@ impl<'a> Codebook<'a> {
             });
             (subspace, Screen::new(&projected, COORDINATES))
         });
-        Ok(Self { words, centre, scale, coarse, full: Screen::new(&moved, dims) })
+        let full = Screen::new(&moved, dims);
+        Ok(Self { words: words.values.to_vec(), dims, centre, scale, coarse, full })
     }
 
     /// The number of words.
     pub fn count(&self) -> usize {
-        self.words.count()
+        self.words.len() / self.dims
+    }
+
+    fn word(&self, index: usize) -> &[f64] {
+        &self.words[index * self.dims..][..self.dims]
     }
 
     /// Refuses points of another length than the words.
     pub fn check_dims(&self, dims: usize) -> Result<()> {
-        if dims == self.words.dims {
+        if dims == self.dims {
             return Ok(());
         }
         let expected = format!("of {dims} values, as the descriptors are");
-        Err(Error::parameter("the codebook's words", expected, self.words.dims))
+        Err(Error::parameter("the codebook's words", expected, self.dims))
     }
 
     /// Matches every point, on as many threads as `options` allows.
@@ -125,7 +132,7 @@ impl Searcher {
         matches: &mut [Match],
         watch: &Watch,
     ) -> Result<()> {
-        let dims = codebook.words.dims;
+        let dims = codebook.dims;
         self.moved.resize(dims, 0.0);
         self.coordinates.resize(dims, [0.0; POINTS]);
         self.scores.resize(codebook.count().div_ceil(PANEL), [[0.0; PANEL]; POINTS]);
@@ -157,7 +164,7 @@ impl Searcher {
         points: &[f64],
         matches: &mut [Match],
     ) -> bool {
-        let points = points.chunks_exact(codebook.words.dims);
+        let points = points.chunks_exact(codebook.dims);
         vectorized!(simd => {
             let mut squared_lengths = [0.0; POINTS];
             for (lane, point) in points.clone().enumerate() {
@@ -167,7 +174,7 @@ impl Searcher {
 
             for (lane, (point, best)) in points.clone().zip(matches.iter_mut()).enumerate() {
                 let guess = self.lowest(simd, lane).min(codebook.count() - 1);
-                *best = Match { word: guess, squared_distance: squared_distance(simd, point, codebook.words.get(guess)) };
+                *best = Match { word: guess, squared_distance: squared_distance(simd, point, codebook.word(guess)) };
                 let scaled = best.squared_distance * codebook.scale * codebook.scale;
                 // Far from the words, `f32` overflows, and no word can be ruled out.
                 let is_in_range = squared_lengths[lane] < 1e30;
@@ -182,7 +189,7 @@ impl Searcher {
                         }
                         let Some(rest) = budget.checked_sub(1) else { return false };
                         budget = rest;
-                        let squared_distance = squared_distance(simd, point, codebook.words.get(word));
+                        let squared_distance = squared_distance(simd, point, codebook.word(word));
                         if (squared_distance, word) < (best.squared_distance, best.word) {
                             *best = Match { word, squared_distance };
                         }

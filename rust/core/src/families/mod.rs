@@ -35,12 +35,15 @@ pub const SETS: &[Set] = &[
     Set::of::<emg::Settings>(&emg::EMG_ENTROPIES),
 ];
 
+/// The sets whose settings hold what was fitted, so that only a stored model has them.
+const FITTED_SETS: &[Set] = &[Set::of::<bow::Settings>(&bow::BAG_OF_WORDS)];
+
 /// The names that stand for several sets side by side.
 pub const JOINED_SETS: &[(&str, &[&str])] = &[("combined", &["hcf", "sympathetic"])];
 
 /// The set with this name.
 pub fn set_named(name: &str) -> Result<&'static Set> {
-    let found = SETS.iter().find(|set| set.family.name == name);
+    let found = SETS.iter().chain(FITTED_SETS).find(|set| set.family.name == name);
     found.ok_or_else(|| {
         let joined = JOINED_SETS.iter().map(|&(name, _)| name);
         let known: Vec<_> = SETS.iter().map(|set| set.family.name).chain(joined).collect();
@@ -48,8 +51,10 @@ pub fn set_named(name: &str) -> Result<&'static Set> {
     })
 }
 
-/// The sets that a name stands for: one, or several that are joined.
+/// The sets that a name stands for: one, or several that are joined. A number after it, as in
+/// `hcf#2`, lets a recipe have a set again with other settings.
 pub fn sets_named(name: &str) -> Result<Vec<&'static Set>> {
+    let name = name.split_once('#').map_or(name, |(name, _)| name);
     match JOINED_SETS.iter().find(|&&(joined, _)| joined == name) {
         Some((_, parts)) => parts.iter().copied().map(set_named).collect(),
         None => Ok(vec![set_named(name)?]),

@@ -15,6 +15,7 @@ mod checks;
 mod clipping;
 pub mod facts;
 pub mod grid;
+mod model_file;
 mod processor;
 mod recipe;
 mod recording;
@@ -25,6 +26,7 @@ mod stream;
 
 pub use acceleration::Acceleration;
 pub use calibration::{Calibration, Calibrator, Rest};
+pub use model_file::onnx_metadata;
 pub use processor::Processor;
 pub use recipe::{Flagging, RATE_TOLERANCE, Recipe, Sensor, SignalRecipe};
 pub use recording::{Survey, Windows};

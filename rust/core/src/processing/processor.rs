@@ -30,6 +30,8 @@ pub struct Processor {
     pub(super) mains: f64,
     /// Whether to turn the signal over for its pulses, or `None` if the signal has to tell.
     pub(super) invert: Option<bool>,
+    /// Whether the sets that take pulses get them upright, and not as they were recorded.
+    pub(super) turns_pulses: bool,
     /// For an ECG or an upright PPG: gives NaN unless its beats are a heart's.
     pub(super) beat_check: Option<Box<dyn Extractor>>,
     /// For an upright PPG whose rate is taken: finds the beats to hold against an acceleration.
@@ -68,13 +70,14 @@ impl Processor {
         let setting = |name: &str, value: Value| (name.to_string(), value);
         let defaults =
             [setting("mains", recipe.mains.into()), setting("invert", recipe.invert.into())];
-        let overrides = sets_get_it_upright.then(|| setting("invert", false.into()));
+        let turns_pulses = sets_get_it_upright && !recipe.isolates_windows;
+        let overrides = turns_pulses.then(|| setting("invert", false.into()));
 
         let resampler = signal.rate_for(fs)?.map(|to| Resampler::new(fs, to)).transpose()?;
         let target = Target {
             sampling: Sampling { fs: resampler.as_ref().map_or(fs, Resampler::rate), unit },
             kind,
-            record_rate: is_checked.then_some(fs),
+            record_rate: (is_checked && !recipe.isolates_windows).then_some(fs),
             is_at_events: recipe.events.is_some(),
             explains_nan: is_checked,
             defaults: Settings::from_iter(defaults),
@@ -97,6 +100,7 @@ impl Processor {
             checks,
             mains,
             invert,
+            turns_pulses,
             beat_check,
             pulse_finder: pulse_finder.transpose()?,
             resampler,

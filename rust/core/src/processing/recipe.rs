@@ -33,6 +33,9 @@ pub struct Recipe {
     pub invert: Option<bool>,
     /// What the quality checks do to a window.
     pub flagging: Flagging,
+    /// Whether the sets see each window by itself, as a transformer does. None then studies the
+    /// whole record, and each finds a pulse's polarity in the window. The flags stay as they are.
+    pub isolates_windows: bool,
     /// What a [`Session`](super::Session) holds each subject's features against.
     pub calibration: Option<Calibration>,
 }
@@ -105,6 +108,7 @@ impl Default for Recipe {
             mains: MAINS,
             invert: None,
             flagging: Flagging::default(),
+            isolates_windows: false,
             calibration: None,
         }
     }

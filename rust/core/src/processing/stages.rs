@@ -327,7 +327,8 @@ impl Processor {
         }
         let mut run = |part: usize, share: &mut [f64]| {
             let takes_pulses = self.plan.parts[part].family.input.kind == Some(Kind::Ppg);
-            let window = if takes_pulses { &window.upright } else { &window.as_recorded };
+            let is_turned = takes_pulses && self.turns_pulses;
+            let window = if is_turned { &window.upright } else { &window.as_recorded };
             memory.workers[part].as_mut().map_or(Ok(()), |worker| worker(window, share, watch))
         };
         let mut has_beats = true;

@@ -3,9 +3,11 @@
 
 mod descriptor;
 mod distance;
+mod set;
 
 pub use descriptor::Segments;
 pub use distance::{Metric, distances};
+pub use set::{BAG_OF_WORDS, Settings};
 
 use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
@@ -16,6 +18,8 @@ use crate::engine::batch::{self, WindowSource};
 use crate::engine::error::check_output;
 use crate::engine::options::Options;
 use crate::engine::scratch::{Scratch, try_extend};
+use crate::engine::watch::Watch;
+use crate::engine::window::Window;
 
 /// Segments are described and matched in groups that stay in the fastest cache.
 const GROUP: usize = 12;
@@ -119,6 +123,34 @@ struct Memory {
     searcher: Searcher,
 }
 
+impl Memory {
+    /// Finds the nearest word of each of a window's segments, and hands on a few at a time.
+    fn find_words(
+        &mut self,
+        window: &Window,
+        segments: Segments,
+        codebook: &Codebook,
+        watch: &Watch,
+        mut take: impl FnMut(&[Match]),
+    ) -> Result<()> {
+        let count = segments.count(window.samples.len());
+        let mut matches = [Match::default(); GROUP];
+        for first in (0..count).step_by(GROUP) {
+            let matches = &mut matches[..GROUP.min(count - first)];
+            let descriptors = self.descriptors.take(matches.len() * segments.dims(), watch)?;
+            segments.describe(window, first.., descriptors, &mut self.centred, watch)?;
+            self.searcher.find(codebook, descriptors, matches, watch)?;
+            take(matches);
+        }
+        Ok(())
+    }
+}
+
+fn normalise(histogram: &mut [f64]) {
+    let total: f64 = histogram.iter().sum();
+    histogram.iter_mut().for_each(|count| *count /= total);
+}
+
 /// Fills `out` with histograms: for each word, the number of segments that are nearest to it.
 pub fn histograms(
     series: &dyn WindowSource,
@@ -145,26 +177,15 @@ pub fn histograms(
         |window, row, memory: &mut Memory, watch| {
             let row = || row.lock().unwrap_or_else(PoisonError::into_inner);
             let Some(window) = window else { return batch::propagate(&mut row()) };
-            let count = segments.count(window.samples.len());
-            let mut matches = [Match::default(); GROUP];
-            for first in (0..count).step_by(GROUP) {
-                let matches = &mut matches[..GROUP.min(count - first)];
-                let descriptors =
-                    memory.descriptors.take(matches.len() * segments.dims(), watch)?;
-                segments.describe(window, first.., descriptors, &mut memory.centred, watch)?;
-                memory.searcher.find(codebook, descriptors, matches, watch)?;
+            memory.find_words(window, segments, codebook, watch, |matches| {
                 let mut row = row();
                 matches.iter().for_each(|found| row[found.word] += 1.0);
-            }
-            Ok(())
+            })
         },
     )?;
     drop(rows);
     if pooling.normalise {
-        for row in out.chunks_exact_mut(codebook.count()) {
-            let total: f64 = row.iter().sum();
-            row.iter_mut().for_each(|count| *count /= total);
-        }
+        out.chunks_exact_mut(codebook.count()).for_each(normalise);
     }
     Ok(())
 }

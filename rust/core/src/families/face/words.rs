@@ -93,7 +93,7 @@ fn contains(outer: &Area, inner: &Area) -> bool {
 /// Fitted codebooks, each with its plan.
 pub(super) struct Words<'a> {
     patches: Patches<'a>,
-    codebooks: Vec<(CodebookPlan, Codebook<'a>)>,
+    codebooks: Vec<(CodebookPlan, Codebook)>,
 }
 
 /// Working memory.
@@ -111,7 +111,7 @@ impl<'a> Words<'a> {
         texture: &'a Texture,
         set: CodebookSet,
         regions: Regions,
-        words: &[Vectors<'a>],
+        words: &[Vectors],
     ) -> Result<Self> {
         let patches = Patches::new(shape, texture, set.has_round_patches())?;
         let plans = codebook_plans(shape, set, regions)?;
