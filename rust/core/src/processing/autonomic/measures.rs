@@ -20,7 +20,7 @@ use crate::processing::{
 use crate::{Error, Result};
 
 /// Beats and responses are sought this many seconds beyond a window, so that its edges lose none.
-const CONTEXT_SECONDS: f64 = 30.0;
+pub(super) const CONTEXT_SECONDS: f64 = 30.0;
 const FEWEST_TRANSIT_TIMES: usize = 3;
 
 family! {

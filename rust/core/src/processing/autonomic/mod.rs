@@ -1,10 +1,12 @@
 //! The autonomic features of Jang et al. (2015): nine measures of up to four signals, each in a
 //! baseline, in a state, and as their difference.
 
+mod live;
 mod measures;
 
 use std::sync::Arc;
 
+pub(super) use live::LiveAutonomic;
 use measures::{Channel, Measures, Memory};
 pub use measures::{MEASURES, USUAL_MEASURES};
 use serde::{Deserialize, Serialize};
@@ -18,6 +20,7 @@ use crate::engine::options::{NanPolicy, Options};
 use crate::engine::parallel;
 use crate::engine::quality::Quality;
 use crate::engine::short_windows::ShortWindowCheck;
+use crate::engine::watch::Watch;
 use crate::families::cardiac::{Heart, MAINS, TRANSIT_LIMITS, Wave, check_transit_limits};
 
 /// Each measure has a column for each of these, in this order.
@@ -119,6 +122,21 @@ fn measure_of(&column: &usize) -> &'static str {
     MEASURES.features[column / SIDES.len()].name
 }
 
+/// The values of some `columns`.
+fn row_of(columns: &[usize], baseline: &Measures, state: &Measures) -> impl Iterator<Item = f64> {
+    let (mut before, mut during) = (baseline.values, state.values);
+    // The longer time had to prove its pairing, so the shorter is to an earlier beat's pulse.
+    if before.ptt < during.ptt - LARGEST_TRANSIT_CHANGE {
+        before.ptt = f64::NAN;
+    } else if during.ptt < before.ptt - LARGEST_TRANSIT_CHANGE {
+        during.ptt = f64::NAN;
+    }
+    let sides = before.into_array().into_iter().zip(during.into_array());
+    let all: Vec<_> =
+        sides.flat_map(|(before, during)| [before, during, during - before]).collect();
+    columns.iter().map(move |&column| all[column])
+}
+
 impl Autonomic {
     /// Checks the settings. `features` picks columns.
     pub fn new(stated: &Settings) -> Result<Self> {
@@ -214,12 +232,10 @@ impl AutonomicSurvey {
         let by_time = |a: &Period, b: &Period| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1]));
         spans.sort_by(by_time);
         spans.dedup_by(|a, b| by_time(a, b).is_eq());
-        let wants_transit = self.columns.iter().any(|column| measure_of(column) == "ptt");
-        let limits = wants_transit.then_some(self.transit_limits);
         let mut measured = vec![Measures::default(); spans.len()];
         let jobs = spans.iter().zip(&mut measured);
         parallel::for_each(options, jobs, |(&span, out), memory: &mut Memory, watch| {
-            *out = Measures::of(&self.channels, samples, span, limits, memory, watch)?;
+            *out = self.measure(samples, span, memory, watch)?;
             Ok(())
         })?;
 
@@ -230,20 +246,22 @@ impl AutonomicSurvey {
             });
             rows.qualities.extend(state.qualities.iter().chain(&baseline.qualities));
             rows.wrong_unit = rows.wrong_unit.or(state.wrong_unit).or(baseline.wrong_unit);
-            let (mut before, mut during) = (baseline.values, state.values);
-            // The longer time had to prove its pairing, so the shorter is to an earlier beat's pulse.
-            if before.ptt < during.ptt - LARGEST_TRANSIT_CHANGE {
-                before.ptt = f64::NAN;
-            } else if during.ptt < before.ptt - LARGEST_TRANSIT_CHANGE {
-                during.ptt = f64::NAN;
-            }
-            let sides = before.into_array().into_iter().zip(during.into_array());
-            let all: Vec<_> =
-                sides.flat_map(|(before, during)| [before, during, during - before]).collect();
-            rows.values.extend(self.columns.iter().map(|&column| all[column]));
+            rows.values.extend(row_of(&self.columns, baseline, state));
         }
         rows.short_windows = self.short_window_warning(&rows.values, pairs);
         Ok(rows)
+    }
+
+    fn measure(
+        &self,
+        samples: &[&[f64]],
+        span: Period,
+        memory: &mut Memory,
+        watch: &Watch,
+    ) -> Result<Measures> {
+        let wants_transit = self.columns.iter().any(|column| measure_of(column) == "ptt");
+        let limits = wants_transit.then_some(self.transit_limits);
+        Measures::of(&self.channels, samples, span, limits, memory, watch)
     }
 
     fn short_window_warning(&self, values: &[f64], pairs: &[[Period; 2]]) -> Option<String> {
