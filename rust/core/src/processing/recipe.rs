@@ -38,6 +38,8 @@ pub struct Recipe {
     pub isolates_windows: bool,
     /// What a [`Session`](super::Session) holds each subject's features against.
     pub calibration: Option<Calibration>,
+    /// Whether its model predicts from the other signals where one is flagged or missing.
+    pub fallback: bool,
 }
 
 /// What to take from one signal.
@@ -110,6 +112,7 @@ impl Default for Recipe {
             flagging: Flagging::default(),
             isolates_windows: false,
             calibration: None,
+            fallback: false,
         }
     }
 }
