@@ -16,7 +16,7 @@ except ImportError as error:
 
 def run_after(change, code):
     imports = "import sys\nfrom sklearn import linear_model\n"
-    imports += "from painfeat.evaluate._converter import import_skl2onnx\n"
+    imports += "from painfeat._model.converter import import_skl2onnx\n"
     return run_python(f"{imports}{change}\n{code}")
 
 

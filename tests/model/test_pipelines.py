@@ -21,7 +21,6 @@ from sklearn.pipeline import FeatureUnion, make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import painfeat as pf
-from painfeat._model import conversion
 from support import signals
 from support.models import RATES, assert_same_predictions, recording, save, streamed
 from support.processes import run_python
@@ -66,7 +65,8 @@ def reopened(pipeline, tmp_path, **keywords):
 
 def assert_predicts_as(pipeline, X, rows):
     is_ok = (rows["quality"] == "ok").to_numpy()
-    assert len(rows) == len(X) and is_ok.mean() > 0.8
+    assert len(rows) == len(X)
+    assert is_ok.mean() > 0.8
     expected = pipeline.predict(X)[is_ok]
     if not hasattr(pipeline, "classes_"):
         assert_allclose(rows["prediction"][is_ok], expected, rtol=1e-5, atol=1e-5)
@@ -121,6 +121,7 @@ LATER_STEPS = {
     "selectors": [VarianceThreshold(), SelectKBest(k=3), LinearDiscriminantAnalysis()],
     "pca": [StandardScaler(), "passthrough", PCA(3, whiten=True), search()],
     "indicator": [SimpleImputer(add_indicator=True), ensemble.RandomForestClassifier(9)],
+    "ranks": [preprocessing.QuantileTransformer(n_quantiles=9), LogisticRegression()],
     "boosting": [ensemble.GradientBoostingClassifier(n_estimators=9)],
     "network": [StandardScaler(), MLPClassifier(5, max_iter=20)],
     "union": [make_union(PCA(2), StandardScaler()), LogisticRegression()],
@@ -137,7 +138,9 @@ def test_ordinary_steps(name, tmp_path):
 
 
 def test_a_search_over_the_whole_with_weights_and_tables(tmp_path):
-    union = FeatureUnion([("a", hcf()), ("b", "drop"), ("c", words())], transformer_weights={"a": 3})
+    union = FeatureUnion(
+        [("a", hcf()), ("b", "drop"), ("c", words())], transformer_weights={"a": 3}
+    )
     pipeline = make_pipeline(union, PCA(4), LogisticRegression()).set_output(transform="pandas")
     best = GridSearchCV(pipeline, {"featureunion__c__n_words": [5, 9]}, cv=2)
     best.fit(EDA, np.arange(72) % 24 // 8)
@@ -159,7 +162,8 @@ def test_channels_at_their_own_rates(polarity, tmp_path):
 
     broken = NEW | {"TEMP": np.r_[np.nan, NEW["TEMP"][1:]]}
     rows = model.predict(save(tmp_path / "broken.npz", broken))
-    assert rows["quality"][0] == "temp_gap" and pd.isna(rows["prediction"][0])
+    assert rows["quality"][0] == "temp_gap"
+    assert pd.isna(rows["prediction"][0])
 
 
 @pytest.mark.parametrize(
@@ -225,7 +229,8 @@ def test_a_window_that_the_pipeline_would_refuse_has_no_prediction():
         pipeline = make_pipeline(first, last).fit(X, np.arange(20) % 2)
         runtime = pf.Model.from_pipeline(pipeline, fs=8)._runtime
         predictions, probabilities = runtime.run(np.array([[np.nan, 0, 1], [0.5, 0, 1]]))[:2]
-        assert predictions[0] is None and np.isnan(probabilities[0]).all()
+        assert predictions[0] is None
+        assert np.isnan(probabilities[0]).all()
         assert predictions[1] in (0, 1)
 
 
@@ -234,7 +239,7 @@ def test_live_needs_neither_pandas_nor_scikit_learn(tmp_path):
     code = f"""
 import sys, numpy as np, painfeat as pf
 rows = pf.Model.load({str(tmp_path / "m.onnx")!r}).stream(8).push(np.sin(np.arange(80.0)))
-print(rows["prediction"][0] in ("rest", "pain"), {{"pandas", "sklearn", "scipy"}} & set(sys.modules))
+print(rows["prediction"][0] in ("rest", "pain"), {{"pandas", "sklearn"}} & set(sys.modules))
 """
     assert run_python(code) == "True set()"
 
@@ -267,9 +272,10 @@ class TestRefusals:
             pf.Model.from_pipeline(pipeline)
 
     def test_the_whole_graph_is_checked_too(self, monkeypatch):
-        monkeypatch.setattr(conversion.Columns, "transform", lambda self, X: X[:, ::-1])
+        pipeline = scaled(make_union(words(), hcf())).fit(EDA, LABELS)
+        monkeypatch.setattr(FeatureUnion, "_hstack", lambda self, parts: np.hstack(parts[::-1]))
         with pytest.raises(ValueError, match="off by"):
-            pf.Model.from_pipeline(scaled(hcf()).fit(EDA, LABELS))
+            pf.Model.from_pipeline(pipeline)
 
     @pytest.mark.parametrize(
         ("first", "X", "keywords", "message"),

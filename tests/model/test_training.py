@@ -12,7 +12,8 @@ from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.svm import SVC, SVR
 
 import painfeat as pf
-from painfeat.evaluate._fusion import FusedModel, probabilities, used_by
+from painfeat._sklearn.estimators import probabilities
+from painfeat.evaluate._fusion import FusedModel, used_by
 from painfeat.evaluate._model_spec import ModelSpec, model_specs
 from painfeat.evaluate._models import CLASSIFIERS, REGRESSORS
 from painfeat.evaluate._onnx import as_onnx
@@ -195,5 +196,5 @@ class TestFile:
             pf.Model.load(path)
         del graph.metadata_props[:]
         onnx.save(graph, path)
-        with pytest.raises(ValueError, match="not one that painfeat train wrote"):
+        with pytest.raises(ValueError, match="another program's"):
             pf.Model.load(path)

@@ -104,8 +104,8 @@ def _report_of_model(arguments: Namespace) -> str:
     model = Model.load(arguments.model)
     recipe = model._runtime.recipe
     seconds = recipe.window
-    rates = {signal.title: signal.rates[0] if signal.rates else 1.0 for signal in recipe.signals}
-    rest = (0, _RESTING_WINDOWS * seconds) if isinstance(recipe.calibration, tuple) else None
+    rates = {each.title: (each.rates or [each.lowest_rate or 1.0])[0] for each in recipe.signals}
+    rest = (0, _RESTING_WINDOWS * seconds) if recipe.rest_label else None
     stream = model.stream(rates, hop=seconds, rest=rest)
     sources = {
         name: cycle(_core.synthetic_loop(signal.kind, signal.is_vector, fs, seconds))

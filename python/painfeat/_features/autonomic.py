@@ -10,7 +10,7 @@ from .._core import STANDARD_UNITS, kind_of, standard_spelling
 from .._engine.views import STOP
 from .._signal.recording import Recording, Signal, axes_among
 from .._util.parameters import finite, one_of
-from .._util.types import Floats, Names, NanPolicy
+from .._util.types import Floats, Mask, Names, NanPolicy
 from .._util.warnings import warn
 from .beats import TRANSIT_LIMITS
 from .feature_set import FeatureSet, SetDefinition, Settings, keyword_fields
@@ -126,7 +126,7 @@ class AutonomicProcessor:
         #: What the pulse is held against, or None without a PPG.
         self.acceleration = acceleration_of(axes()) if "ppg" in signals else None
         self.survey = core.survey(inputs, self.acceleration, flagging, STOP.get())
-        self._sides = [*signals, *(f"baseline_{kind}" for kind in signals)]
+        self._sides = sides_of(list(signals))
         self.columns = core.columns()
         #: Whether it has a PPG whose polarity was not stated, and that is upside down.
         self.is_turned_over = feature_set.stated()["invert"] is None and self.survey.is_inverted
@@ -141,6 +141,17 @@ class AutonomicProcessor:
         values, words = self.survey.rows(pairs, n_jobs, STOP.get())
         by_row = words.reshape(-1, len(self._sides)).tolist()
         return values, [joined(zip(self._sides, row, strict=True)) for row in by_row]
+
+
+def is_of_state(columns: Sequence[str]) -> Mask:
+    """Mark the columns that tell of the state. If there is none, all have to do."""
+    marks = np.array([not name.startswith("b_") for name in columns])
+    return marks if marks.any() else ~marks
+
+
+def sides_of(kinds: Sequence[str]) -> list[str]:
+    """Name the qualities of a row: each signal's in the state, and then in the baseline."""
+    return [*kinds, *(f"baseline_{kind}" for kind in kinds)]
 
 
 def by_kind(recording: Recording | Mapping[str, Signal]) -> dict[str, Signal]:

@@ -11,9 +11,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .. import _core
+from .._features.choice import configured
+from .._features.sets import BASELINE_SET
 from .._pipeline.assignment import TableSignal
 from .._pipeline.extraction import Extraction, find_files
-from .._pipeline.measurers import Measurer, measurer_for
+from .._pipeline.measurers import BaselineMeasurer, Measurer, SampleMeasurer, measurer_for
 from .._pipeline.record import TRIAL_TYPES
 from .._pipeline.rows import FileReport, Rows, keys_of, values_of
 from .._pipeline.selection import MAGNITUDE, Request, Selection
@@ -59,14 +61,18 @@ def settings_of(
     """Ask for the model's columns alone. With a `hop`, windows slide even if it knew events."""
     names = names_in_files(recipe.signals, signal)
     requests = [
-        Request(name, feature_set.name, feature_set)
-        for name, sets in zip(names, recipe.sets, strict=True)
-        for feature_set in sets
+        Request(name, title, feature_set)
+        for name, trained, sets in zip(names, recipe.signals, recipe.sets, strict=True)
+        for title, feature_set in zip(trained.sets, sets, strict=True)
     ]
     at_events = recipe.events is not None and hop is None
     if hop and recipe.scores_events:
         raise ValueError(f"this model scores the response to each event: drop {arg_name('hop')}")
     selection = Selection(None, requests)
+    if autonomic := recipe.autonomic:
+        by_kind = [f"{each.kind}={name}" for each, name in zip(recipe.signals, names, strict=True)]
+        request = Request("", BASELINE_SET, configured(BASELINE_SET, autonomic.settings))
+        selection = Selection(by_kind, [request])
     rates = {
         MAGNITUDE if trained.is_vector else name: trained.rates[0]
         for name, trained in zip(names, recipe.signals, strict=True)
@@ -81,8 +87,8 @@ def settings_of(
         hop=recipe.hop if hop is None else hop,
         events=at_events and (recipe.events or True),
         offset=recipe.offset if at_events else 0.0,
-        baseline=None,
-        baseline_from="previous",
+        baseline=tuple(autonomic.baseline) if autonomic else None,
+        baseline_from=autonomic.baseline_from if autonomic else "previous",
         invert=recipe.invert,
         mains=recipe.mains,
         resample=next(iter(rates.values()), None) if selection.is_one_signal else rates,
@@ -112,6 +118,11 @@ def _measurer_for(
     settings: TableSettings,
 ) -> Measurer:
     """Check a signal against the one that was trained on, and measure it as that was."""
+    if recipe.autonomic:
+        joint = BaselineMeasurer(labelled, settings)
+        for trained, found in zip(recipe.signals, joint.signals.values(), strict=True):
+            trained.rate_for(found)
+        return joint
     by_request = [trained for trained in recipe.signals for _ in trained.sets]
     trained, *others = (by_request[group.request] for group in table_signal.sets)
     for other in others:
@@ -126,7 +137,9 @@ def _measurer_for(
     if trained.kind and not signal.kind:  # So that it is flagged as the training windows were.
         (of_that_kind,) = standardised([replace(signal, name=trained.kind.upper())]).values()
         table_signal = table_signal._replace(signal=of_that_kind)
-    measurer = measurer_for(labelled, table_signal, settings)
+    measurer = SampleMeasurer(
+        labelled, table_signal, settings, isolates_windows=recipe.isolates_windows
+    )
     if rate:
         measurer.notes.append(resampling_note(signal.name, signal.fs, rate))
     return measurer
@@ -141,7 +154,8 @@ def started(
     n_jobs: int | None,
 ) -> tuple[Extraction, Generator[FileReport, None, None]]:
     """Find the files, and give each one's features as they are asked for."""
-    extraction = Extraction(find_files(inputs, settings.subject_from), labels, settings)
+    files = find_files(inputs, settings.subject_from)
+    extraction = Extraction(files, labels, _at_rest(settings, rest))
     _require_rest(recipe, extraction.label_columns, rest)
     return extraction, extraction.run(n_jobs, measurer_for=partial(_measurer_for, recipe))
 
@@ -165,6 +179,7 @@ def predict(
     label_columns = ["event", *TRIAL_TYPES] if settings.events else []
     _require_rest(recipe, label_columns, rest)
     threads = _core.thread_count(jobs(n_jobs))
+    settings = _at_rest(settings, rest)
     job = Job(settings=settings, measurer_for=partial(_measurer_for, recipe), n_jobs=threads)
     batches = _rows_of(process([InMemory("", inputs.subject, recording=inputs)], job), [])
     features = _features_of(recipe, batches, label_columns)
@@ -185,11 +200,17 @@ def _rows_of(reports: Iterable[FileReport], earlier_notes: list[str]) -> list[Ro
     return batches
 
 
+def _at_rest(settings: TableSettings, rest: Rest | None) -> TableSettings:
+    """Let the stated times of a rest stand in for a baseline's label."""
+    return replace(settings, baseline=rest) if settings.baseline and rest else settings
+
+
 def _require_rest(recipe: ModelRecipe, labels: Iterable[str], rest: Rest | None) -> None:
     """Stop before any work if nothing tells when the subjects rest."""
-    if isinstance(recipe.calibration, tuple) and not rest and recipe.calibration[0] not in labels:
+    if recipe.rest_label and not rest and recipe.rest_label[0] not in labels:
+        use = "has its baseline in" if recipe.autonomic else "calibrates on"
         raise ValueError(
-            f"this model calibrates on {'='.join(recipe.calibration)}: give {arg_name('labels')} "
+            f"this model {use} {'='.join(recipe.rest_label)}: give {arg_name('labels')} "
             f"with that column, or the start and end as {arg_name('rest')}"
         )
 
@@ -220,7 +241,9 @@ def predictions_of(
 
 def _features_of(recipe: ModelRecipe, batches: list[Rows], labels: Iterable[str]) -> Features:
     qualities = [row for rows in batches for row in zip(*rows.qualities.values(), strict=True)]
-    is_usable = np.isin(np.reshape(qualities, (-1, len(recipe.signals))), PREDICTED)
+    is_usable = np.isin(np.reshape(qualities, (-1, len(recipe.widths))), PREDICTED)
+    if recipe.autonomic:  # A flagged signal's measures are NaN already, as they were in training.
+        is_usable[:] = True
     keys = pd.DataFrame(keys_of(batches, labels))
     return Features(keys, values_of(batches, len(recipe.columns)), is_usable)
 

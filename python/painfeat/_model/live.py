@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._core import is_meant_by
+from .._features.autonomic import sides_of
 from .._features.processor import sensor_of
 from .._features.quality import joined
 from .._features.stream import as_samples, push_axes
@@ -49,8 +50,11 @@ class ModelStream:
         self._runtime = runtime
         recipe = runtime.recipe
         _require_live(recipe, rest)
-        rest = checked_rest(rest, recipe.calibration)
+        rest = checked_rest(rest, recipe.rest_label)
         self.signals = [signal.title for signal in recipe.signals]
+        kinds = [signal.kind or "" for signal in recipe.signals]
+        #: What the qualities of a row are of.
+        self._judged = sides_of(kinds) if recipe.autonomic else self.signals
         extra = extra_axes(recipe.signals)
         taken = [*recipe.signals, *extra]
         self._titles = [signal.title for signal in taken]
@@ -162,7 +166,7 @@ class ModelStream:
         if due is None:
             return np.empty(0, self._type)
         rows, by_signal = due
-        qualities = by_signal.reshape(-1, len(self.signals)).tolist()
+        qualities = by_signal.reshape(-1, len(self._judged)).tolist()
         windows = zip(rows.start_s, rows.end_s, rows.quality, qualities, rows.values, strict=True)
         return np.array([self._prediction(*window) for window in windows], self._type)
 
@@ -170,7 +174,7 @@ class ModelStream:
         self, start_s: float, end_s: float, quality: str, by_signal: list[str], values: Floats
     ) -> tuple[Any, ...]:
         if len(by_signal) > 1 and quality not in (NO_FEATURES, CALIBRATING):
-            quality = joined(zip(self.signals, by_signal, strict=True))
+            quality = joined(zip(self._judged, by_signal, strict=True))
         # One row at a time, so that no prediction depends on how the samples arrive.
         return start_s, end_s, quality, *(column[0] for column in self._runtime.run(values[None]))
 
@@ -179,14 +183,13 @@ class ModelStream:
 
 
 def _require_live(recipe: ModelRecipe, rest: Rest | None) -> None:
-    if not all(signal.rates for signal in recipe.signals):
+    if not all(signal.lowest_rate for signal in recipe.signals):
         raise ValueError("this model takes beat intervals, and a stream takes samples")
     if recipe.scores_events:
         raise ValueError("this model scores the response to each event, and a stream has no events")
-    if isinstance(recipe.calibration, tuple) and rest is None:
-        raise ValueError(
-            f"this model calibrates on a rest: give its start and end as {arg_name('rest')}"
-        )
+    if recipe.rest_label and rest is None:
+        use = "has a rest as its baseline" if recipe.autonomic else "calibrates on a rest"
+        raise ValueError(f"this model {use}: give its start and end as {arg_name('rest')}")
 
 
 def _empty_signal(recipe: SignalRecipe, fs: float) -> Signal:

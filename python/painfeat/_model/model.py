@@ -1,13 +1,14 @@
 """A trained model with its recipe."""
 
 import json
+import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from .._engine.core_constants import CORE
 from .._signal.recording import Recording, Signal
-from .._util.types import AnyPath
+from .._util.types import AnyPath, Names
 from .._util.warnings import warn
 from .calibration import Rest, checked_rest
 from .live import ModelStream
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
 class Model:
     """A trained model, which goes from samples to predictions. It is no medical device.
 
-    ``painfeat train`` and `painfeat.evaluate.train` make one, and `load` opens its file.
+    ``painfeat train``, `painfeat.evaluate.train` and `from_pipeline` make one, and `load` opens its
+    file.
 
     Attributes
     ----------
@@ -44,6 +46,45 @@ class Model:
             return cls(Path(path).read_bytes())
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
+
+    @classmethod
+    def from_pipeline(
+        cls,
+        pipeline: object,
+        *,
+        fs: float | Mapping[str, float] | None = None,
+        window: float | None = None,
+        hop: float | None = None,
+        signals: Names | None = None,
+    ) -> Self:
+        """Convert a fitted scikit-learn pipeline, which then runs from files and live.
+
+        On a window that is ``ok`` it predicts as the pipeline does. Each step is checked against
+        scikit-learn, and one that cannot be converted is named. It needs the extra ``train``.
+
+        Parameters
+        ----------
+        pipeline : Pipeline, or a search such as GridSearchCV over one
+            First painfeat's feature sets or `BagOfWords`, alone, in unions or in `by_channel`. Then
+            any imputers, scalers, selectors or projections, and a classifier or a regression.
+        fs : float or dict, optional
+            The rate in Hz of the fitted windows, or each signal's, unless the transformers know it.
+        window : float, optional
+            The seconds of a window, unless all fitted windows were equally long.
+        hop : float, optional
+            The seconds from one window's start to the next; by default `window`.
+        signals : str or list of str, optional
+            What recordings call the signal, or each channel of the fitted array. By default that is
+            the name in `by_channel` or ``channel_names``, or the kind that the sets are for.
+        """
+        from .pipelines import stored_pipeline  # A stream must not need scikit-learn.
+
+        with warnings.catch_warnings(action="ignore"):  # They would be about synthetic windows.
+            content = stored_pipeline(pipeline, fs, window, hop, signals)
+        model = cls(content)
+        # What no recording could satisfy, such as a hop under one sample, fails now.
+        model.stream({signal.title: signal.rates[0] for signal in model._runtime.recipe.signals})
+        return model
 
     def save(self, path: AnyPath) -> None:
         """Write it as one ONNX file, whole or not at all."""
@@ -81,7 +122,7 @@ class Model:
         labels : path or DataFrame, optional
             For files: spans to cut the windows in, whose labels come along.
         rest : (float, float), optional
-            For a model that calibrates on a rest, in place of `labels`: its times in seconds.
+            For a model whose calibration or baseline is a rest, in place of `labels`: its times.
         subject_from : str, optional
             What names a file's subject, as in `painfeat.io.extract`. A subject is calibrated once.
         n_jobs : int, optional
@@ -103,7 +144,7 @@ class Model:
         recipe = self._runtime.recipe
         if isinstance(inputs, Signal):
             inputs, signal = Recording({inputs.name: inputs}), signal or ""
-        rest = checked_rest(rest, recipe.calibration)
+        rest = checked_rest(rest, recipe.rest_label)
         settings = files.settings_of(recipe, signal, hop, ReadOptions(**reading), subject_from)
         return files.predict(self._runtime, inputs, labels, settings, rest, n_jobs)
 
@@ -131,7 +172,8 @@ class Model:
             The seconds to wait after a window's end. By default it is 4 for EDA, whose artefacts
             are known by then, and 0 for other signals. With less, some artefacts pass as ``ok``.
         rest : (float, float), optional
-            For a model that calibrates on a rest: its times, in seconds from the first sample.
+            For a model whose calibration or baseline is a rest: its times, in seconds from the
+            first sample.
         wait : float
             The seconds that the others may go on, in at least 16 pushes, while a signal sends
             nothing. The rows then go on too, with that signal ``missing`` until it sends again.

@@ -16,12 +16,15 @@ from .._pipeline.record import named_columns
 from .._pipeline.selection import ColumnGroup
 from .._signal.cut import nearest_sample
 from .._sklearn.channels import Channel
+from .._sklearn.estimators import Columns
 from .._sklearn.sets import RatedTransformer, SetTransformer
 from .._sklearn.windows import FittedInput
 from .._util.parameters import as_names, positive
 from .._util.types import Floats, Names
 from ..bow._transformer import BagOfWords
-from .conversion import Columns, Estimator, active_steps, best_of, stored_graph
+from .conversion import active_steps, best_of
+from .graph import Estimator
+from .pipeline_graph import checked_graph, refusal
 from .recipe import ModelRecipe, SignalRecipe
 
 Rates = float | Mapping[str, float] | None
@@ -67,7 +70,7 @@ def stored_pipeline(
             examples.append(rows)
     splitter.place_columns()
 
-    model = of_features[-1]
+    model = best_of(of_features[-1])
     definitions = [measured.feature_set.definition for measured in splitter.sets]
     whole = ModelRecipe(
         painfeat=_core.VERSION,
@@ -87,7 +90,7 @@ def stored_pipeline(
         model=type(model).__name__,
         scores={},
     ).trained_on(min(measured.fitted["revision"] for measured in splitter.sets))
-    return stored_graph(of_features, np.hstack(examples), whole.text())
+    return checked_graph(of_features, np.hstack(examples), whole.text())
 
 
 class _Splitter:
@@ -96,7 +99,8 @@ class _Splitter:
     def __init__(self, signals: list[str]) -> None:
         self._signals = signals
         self.sets: list[_MeasuredSet] = []
-        self._choices: dict[Columns, list[_MeasuredSet]] = {}
+        #: Each one's sets: side by side in the inner lists, which are added up.
+        self._choices: dict[Columns, list[list[_MeasuredSet]]] = {}
 
     def without_transformers(self, step: Estimator, channel: str) -> Estimator:
         """Give a step that does to a row of features what this one does to a window."""
@@ -117,19 +121,17 @@ class _Splitter:
         # A user's subclass could compute anything.
         is_ours = type(step).__module__.startswith("painfeat.")
         if not (is_ours and isinstance(step, SetTransformer | BagOfWords)):
-            raise ValueError(
-                f"the step {step!r} cannot be stored: only painfeat's feature sets and BagOfWords "
-                "may take the samples"
-            )
+            raise refusal(step, "only painfeat's feature sets and BagOfWords may take the samples")
         fitted = step._fitted_input()
         if isinstance(step, RatedTransformer):
             fitted = fitted | {"fs": step._rate()}
         names = self._signals_of(step, fitted["channels"], channel)
         sets = [_MeasuredSet(name, step._stored_set(), fitted) for name in names]
-        is_pooled = step._pools_channels()
-        choice = Columns(is_pooled, divisor=len(sets) if is_pooled and step.norm else 1)
+        # Equally long channels have equally many segments, so their shares' mean is the pooled one.
+        divisor = len(sets) if step._pools_channels() and step.norm else 1
+        choice = Columns(np.empty(0, int), float(divisor))
         self.sets += sets
-        self._choices[choice] = sets
+        self._choices[choice] = [[each] for each in sets] if step._pools_channels() else [sets]
         return choice
 
     def _signals_of(self, step: Estimator, count: int, channel: str) -> list[str]:
@@ -146,8 +148,8 @@ class _Splitter:
 
     def place_columns(self) -> None:
         """Tell each choice where its sets' columns have come to lie."""
-        for choice, sets in self._choices.items():
-            choice.places = np.array([measured.places for measured in sets])
+        for choice, added in self._choices.items():
+            choice.places = np.array([np.hstack([each.places for each in sets]) for sets in added])
 
 
 def _signal_recipe(name: str, sets: list[_MeasuredSet], fs: Rates) -> SignalRecipe:
@@ -165,6 +167,7 @@ def _signal_recipe(name: str, sets: list[_MeasuredSet], fs: Rates) -> SignalReci
     units = {*(each.unit for each in definitions), *(each.fitted["unit"] for each in sets)}
     stored = stated_sets(measured.feature_set for measured in sets)
     for (title, settings), measured in zip(list(stored.items()), sets, strict=True):
+        # Only a series and a codebook have no names for their columns.
         if not (settings.get("per_sample") or "codebook" in settings):
             settings.pop(measured.feature_set.definition.adding_setting, None)
             stored[title] = settings | {"features": measured.feature_set.columns()}
@@ -180,7 +183,7 @@ def _signal_recipe(name: str, sets: list[_MeasuredSet], fs: Rates) -> SignalReci
 
 def _window(sets: list[_MeasuredSet], rates: dict[str, float], window: float | None) -> float:
     """Give the seconds that the fitted windows lasted, which a stated `window` must agree with."""
-    lengths = {rates[each.signal]: each.fitted["samples"] for each in sets if each.fitted["samples"]}
+    lengths = {rates[each.signal]: count for each in sets if (count := each.fitted["samples"])}
     if window is None and not lengths:
         raise ValueError("it was not fitted on windows of one length: give window, in seconds")
     # The fastest signal tells the length best.

@@ -3,23 +3,26 @@
 import json
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from .. import _core
 from .._engine.core_constants import CORE
+from .._features.autonomic import is_of_state
 from .._features.choice import configured
 from .._features.feature_set import FeatureSet
 from .._features.revisions import CHANGES, Change
-from .._features.sets import SETS
+from .._features.sets import BASELINE_SET, definition_of
+from .._signal.cut import nearest_sample
 from .._signal.recording import Signal
-from .._util.types import Floats
+from .._util.types import Floats, Mask
 from .calibration import Calibration, checked_calibration
 from .outputs import probability_of
 
 #: Raise this when a released layout changes, and keep `ModelRecipe.parsed` reading the older ones.
 MODEL_FORMAT = 2
+_KEYS_OF_FORMAT_2 = ("fallback", "isolates_windows", "autonomic")
 #: The qualities of the windows that get a prediction.
 PREDICTED: tuple[str, ...] = tuple(CORE.predictable)
 #: The quality of a usable window in which every one of the model's columns is undefined.
@@ -30,6 +33,14 @@ SIGNALS_USED = "signals"
 _MOST_GRAVITIES = 5
 
 
+class _Column(NamedTuple):
+    """Where one of a model's columns comes from."""
+
+    set_name: str
+    settings: dict[str, Any]
+    feature: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class SignalRecipe:
     """One signal, as the training windows had it."""
@@ -38,10 +49,12 @@ class SignalRecipe:
     name: str
     kind: str | None
     units: list[str]
-    #: Those at which it was measured, and the lowest at which it was recorded. Intervals have none.
+    #: Those at which it was measured, and the lowest at which it was recorded. Intervals have
+    #: neither. A signal of ``autonomic`` is never resampled, and has only the lowest.
     rates: list[float]
     lowest_rate: float
-    #: The settings of each set, whose ``features`` are the columns that the model uses.
+    #: The settings of each set, whose ``features`` are the columns that the model uses. A series
+    #: and bag-of-words name none, and give all.
     sets: dict[str, dict[str, Any]]
 
     @property
@@ -52,8 +65,18 @@ class SignalRecipe:
     @cached_property
     def is_vector(self) -> bool:
         """Whether it is the magnitude of three axes."""
-        takes_axes = any(SETS[name].is_vector for name in self.sets)
+        takes_axes = any(definition_of(name).is_vector for name in self.sets)
         return takes_axes or (self.kind, self.name.upper()) == ("acc", "ACC")
+
+    def columns(self, window: float) -> list[_Column]:
+        """Give its share of a model's columns, in windows of these seconds."""
+        columns = []
+        for title, settings in self.sets.items():
+            if not (names := settings["features"]):
+                plan = configured(title, settings).at(self.rates[0]).plan
+                names = plan.columns(nearest_sample(window * self.rates[0]))
+            columns += [_Column(definition_of(title).name, settings, name) for name in names]
+        return columns
 
     def require_gravity(self, magnitudes: Floats) -> None:
         """Refuse acceleration whose size shows that it is not in the one unit of the training."""
@@ -89,10 +112,20 @@ def resampling_note(name: str, fs: float, rate: float) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
+class AutonomicRecipe:
+    """The set ``autonomic``, which takes all of a model's signals, and its baseline."""
+
+    settings: dict[str, Any]
+    #: A start and an end in seconds, or a label's column and value.
+    baseline: list[Any]
+    baseline_from: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class ModelRecipe:
     """The signals, windows and columns of a model, and what it predicts."""
 
-    #: The lowest that has all which this model needs.
+    #: That of the file which it came from. `text` writes the lowest that has all it needs.
     format: int = 1
     painfeat: str
     #: The last change to any of its columns that its training values already had.
@@ -111,6 +144,10 @@ class ModelRecipe:
     calibration: Calibration | None
     #: Whether it predicts from the other signals where one is flagged or missing. Since format 2.
     fallback: bool = False
+    #: Whether the sets see each window by itself, as a transformer does. Since format 2.
+    isolates_windows: bool = False
+    #: Since format 2. Its signals then have no sets.
+    autonomic: AutonomicRecipe | None = None
     target: str
     #: None for a regression.
     classes: list[Any] | None
@@ -138,23 +175,33 @@ class ModelRecipe:
         used = [SIGNALS_USED] if self.fallback else []
         return ["prediction", *map(probability_of, self.classes or []), *used]
 
+    @property
+    def rest_label(self) -> tuple[str, str] | None:
+        """The column and the value that label the rest of its calibration or its baseline."""
+        if self.autonomic and isinstance(self.autonomic.baseline[0], str):
+            return self.autonomic.baseline[0], self.autonomic.baseline[1]
+        return self.calibration if isinstance(self.calibration, tuple) else None
+
+    @cached_property
+    def is_of_window(self) -> Mask:
+        """Marks the columns that tell of the window, and not only of its baseline."""
+        return is_of_state(self.columns) if self.autonomic else np.ones(len(self.columns), bool)
+
+    @cached_property
+    def _origins(self) -> list[list[_Column]]:
+        if self.autonomic:
+            return [[_Column(BASELINE_SET, self.autonomic.settings, name) for name in self.columns]]
+        return [signal.columns(self.window) for signal in self.signals]
+
     @cached_property
     def widths(self) -> list[int]:
-        """Each signal's number of columns."""
-        return [
-            sum(len(settings["features"]) for settings in signal.sets.values())
-            for signal in self.signals
-        ]
+        """Each signal's number of columns. Those of ``autonomic`` count as one signal's."""
+        return list(map(len, self._origins))
 
     @property
     def changes(self) -> list[tuple[str, Change]]:
         """Each change that one of its columns has ever had, after that column's name."""
-        features = [
-            (name, settings, feature)
-            for signal in self.signals
-            for name, settings in signal.sets.items()
-            for feature in settings["features"]
-        ]
+        features = [origin for of_signal in self._origins for origin in of_signal]
         return [
             (column, change)
             for column, feature in zip(self.columns, features, strict=True)
@@ -185,10 +232,16 @@ class ModelRecipe:
     def text(self) -> str:
         """Give it as JSON."""
         stored = asdict(self)
-        if not self.revision:  # Then 0.2.0, which refuses this key, computes its columns alike.
-            del stored["revision"]
-        if not self.fallback:
-            del stored["fallback"]
+        has_new_sets = any(
+            "#" in title or not settings["features"]
+            for signal in self.signals
+            for title, settings in signal.sets.items()
+        )
+        stored["format"] = 2 if has_new_sets or any(map(stored.get, _KEYS_OF_FORMAT_2)) else 1
+        # 0.2.0 refuses these keys. Without a revision, it computes the columns alike.
+        for key in ("revision", *_KEYS_OF_FORMAT_2):
+            if not stored[key]:
+                del stored[key]
         return json.dumps(stored, indent=1)
 
     @classmethod
@@ -197,4 +250,8 @@ class ModelRecipe:
         values = dict(stored)
         values["calibration"] = checked_calibration(stored["calibration"])
         values["signals"] = [SignalRecipe(**signal) for signal in stored["signals"]]
-        return cls(**values)
+        if autonomic := stored.get("autonomic"):
+            values["autonomic"] = AutonomicRecipe(**autonomic)
+        recipe = cls(**values)
+        _ = recipe.sets  # This refuses a set or a setting that is unknown.
+        return recipe

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from .._features.revisions import REVISION
 from .._util.extras import require
 from .._util.types import Floats
@@ -42,41 +43,60 @@ def sealed(content: bytes) -> bytes:
     return start + hashlib.sha256(content).hexdigest().encode() + end
 
 
+def _recipe_in(content: bytes) -> ModelRecipe:
+    """Read the recipe without the graph, as ONNX Runtime may not load another's or a newer one."""
+    if (metadata := _core.onnx_metadata(content)) is None:
+        raise ValueError("it is damaged, or is no ONNX model")
+    texts = dict(metadata)
+    if RECIPE not in texts:
+        raise ValueError("it is an ONNX model, but another program's: it has no recipe of painfeat")
+    try:
+        stored = json.loads(texts[RECIPE])
+        is_newer = stored["format"] > MODEL_FORMAT
+    except (ValueError, TypeError, KeyError):
+        raise ValueError("it is damaged: its recipe cannot be read") from None
+    if is_newer:
+        raise ValueError(
+            f"it has model format {stored['format']}, and this painfeat reads up to "
+            f"{MODEL_FORMAT}: upgrade painfeat"
+        )
+    checksum = texts.get(CHECKSUM, UNSEALED).encode()
+    if sealed(content.replace(checksum, UNSEALED.encode())) != content:
+        raise ValueError("it is damaged, or was changed after painfeat wrote it")
+    try:
+        return ModelRecipe.parsed(stored)
+    except (ValueError, TypeError, KeyError) as error:
+        cause = str(error).rpartition("keyword argument ")[2]
+        raise ValueError(
+            f"painfeat {stored.get('painfeat')} wrote it, and its recipe has something that this "
+            f"one does not know ({cause}): upgrade painfeat"
+        ) from None
+
+
 class Runtime:
     """A model's file, checked and ready."""
 
     def __init__(self, content: bytes) -> None:
+        self.content, self.recipe = content, _recipe_in(content)
         try:
             self._session = session_of(content)
-            metadata = self._session.get_modelmeta().custom_metadata_map
-            stored = json.loads(metadata.get(RECIPE, "{}"))
-            is_newer = stored.get("format", 0) > MODEL_FORMAT
         except ImportError:
             raise
-        except Exception:  # ONNX Runtime's errors share no other base.
-            raise ValueError("it is damaged, or is no ONNX model") from None
-        if not stored:
-            raise ValueError("it is an ONNX model, but not one that painfeat train wrote")
-        if is_newer:
+        except Exception as error:  # ONNX Runtime's errors share no other base.
             raise ValueError(
-                f"it has model format {stored['format']}, and this painfeat reads up to "
-                f"{MODEL_FORMAT}: upgrade painfeat"
-            )
-        checksum = metadata.get(CHECKSUM, UNSEALED).encode()
-        if sealed(content.replace(checksum, UNSEALED.encode())) != content:
-            raise ValueError("it is damaged, or was changed after painfeat wrote it")
-        self.content, self.recipe = content, ModelRecipe.parsed(stored)
+                f"this ONNX Runtime cannot run its graph: upgrade onnxruntime ({error})"
+            ) from None
         if self.recipe.revision > REVISION:
             raise ValueError("a later painfeat changed the values of its columns: upgrade painfeat")
         classes = self.recipe.classes
         self._classes = None if classes is None else np.array(classes, object)
 
     def run(self, X: Floats) -> list[NDArray[Any]]:
-        """Give the recipe's outputs. A row that is all NaN has None or NaN in each."""
+        """Give the recipe's outputs. A row that tells nothing of its window has None or NaN."""
         recipe, has_values = self.recipe, ~np.isnan(X)
         predictions = np.full(len(X), None if recipe.classes else np.nan)
         probabilities = np.full((len(X), len(recipe.classes or ())), np.nan)
-        usable = np.flatnonzero(has_values.any(axis=1))
+        usable = np.flatnonzero(has_values[:, recipe.is_of_window].any(axis=1))
         for first in range(0, len(usable), _ROWS_AT_ONCE):
             rows = usable[first : first + _ROWS_AT_ONCE]
             results = self._session.run(None, {INPUT: X[rows]})
@@ -84,6 +104,7 @@ class Runtime:
                 predictions[rows] = results[0]
             else:
                 predictions[rows], probabilities[rows] = self._classes[results[0]], results[1]
+        predictions[np.isnan(probabilities).any(axis=1)] = None  # A pipeline without an imputer.
         if not recipe.fallback:
             return [predictions, *probabilities.T]
         titles = [signal.title for signal in recipe.signals]

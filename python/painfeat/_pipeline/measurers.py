@@ -43,7 +43,9 @@ class Measurer(Protocol):
 def measurer_for(
     labelled: LabelledRecording, table_signal: TableSignal, settings: TableSettings
 ) -> Measurer:
-    """Give the measurer of a signal's samples, or of beat intervals."""
+    """Give the measurer of a signal's samples, of beat intervals, or of all against a baseline."""
+    if settings.baseline:
+        return BaselineMeasurer(labelled, settings)
     if table_signal.signal is None:
         return IntervalMeasurer(labelled, table_signal, settings)
     return SampleMeasurer(labelled, table_signal, settings)
@@ -149,7 +151,8 @@ class BaselineMeasurer:
     def __init__(self, labelled: LabelledRecording, settings: TableSettings) -> None:
         (feature_set,), recording = settings.selection.sets, labelled.recording
         named = {kind: recording[name] for kind, name in settings.selection.signals_by_kind.items()}
-        signals = {
+        #: By their kinds.
+        self.signals = signals = {
             kind: replace(signal, name=kind, unit=STANDARD_UNITS.get(kind, signal.unit))
             for kind, signal in by_kind(named or recording).items()
         }
@@ -170,17 +173,22 @@ class BaselineMeasurer:
         begun = np.searchsorted(baseline_starts, [start for start, _ in states], "right")
         baselines = [self._baselines[max(0, count - 1)] for count in begun.tolist()]
         for start, end in dict.fromkeys(baselines):
+            if end - start < LEAST_SECONDS - _ROUNDING_SECONDS:
+                raise ValueError(
+                    f"the baseline, {start:g} to {end:g} s, is too short: {self._group.set_name} "
+                    f"needs {LEAST_SECONDS:g} s"
+                )
             if not event_locked(self.signal, start, end - start, outside="drop"):
                 raise ValueError(
                     f"its {self.signal.duration:g} s do not cover the baseline, {start:g} to "
                     f"{end:g} s"
                 )
-        for start, end in [*dict.fromkeys(baselines), states[0]]:
-            if end - start < LEAST_SECONDS - _ROUNDING_SECONDS:
-                raise ValueError(
-                    f"{self._group.set_name} needs windows of {LEAST_SECONDS:g} s, got "
-                    f"{start:g} to {end:g} s"
-                )
+        start, end = states[0]
+        if end - start < LEAST_SECONDS - _ROUNDING_SECONDS:
+            raise ValueError(
+                f"{self._group.set_name} needs windows of {LEAST_SECONDS:g} s, got "
+                f"{start:g} to {end:g} s"
+            )
         pairs = list(zip(baselines, states, strict=True))
         rows.features[self._group], rows.qualities[""] = self._processor.rows(pairs, n_jobs)
         return {self._group: self._processor.columns}

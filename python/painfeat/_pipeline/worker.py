@@ -6,7 +6,7 @@ from contextvars import copy_context
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from .. import _core
 from .._core import standard_spelling
@@ -127,7 +127,12 @@ def _add_rows(labelled: LabelledRecording, job: Job, report: FileReport, notes: 
 def _measurers(labelled: LabelledRecording, job: Job, report: FileReport) -> list[Measurer]:
     """Give one for each of the table's signals."""
     if job.settings.baseline:
-        return [BaselineMeasurer(labelled, job.settings)]
+        joint = job.measurer_for(labelled, TableSignal("", None, {}), job.settings)
+        for kind, each in cast(BaselineMeasurer, joint).signals.items():
+            report.samplings.add(
+                Sampling(kind, kind, each.fs, each.fs, standard_spelling(each.unit))
+            )
+        return [joint]
     measurers, chosen = [], table_signals(labelled, job.settings, report.passed_over)
     # Axes that the table measures are read already, and can have any names.
     if axes := [axis for table_signal in chosen for axis in table_signal.axes]:

@@ -89,11 +89,25 @@ def calibrate(table: pd.DataFrame, on: Calibration, columns: Names | None = None
     preparation = Preparation(widths, True, calibration, None, record.get("order", {}))
     result = table.copy()
     result[names], causes = preparation.apply(features_of(table), hop, unlabelled)
+    if (causes == CALIBRATING).any() and result[names].isna().all(axis=None):
+        raise ValueError(_never_ends(calibration))
     if "quality" in result:
         result["quality"] = (
             result["quality"].astype(object).mask(causes == CALIBRATING, CALIBRATING)
         )
     return result
+
+
+def _never_ends(calibration: Calibration) -> str:
+    if isinstance(calibration, tuple):
+        return (
+            f"the baseline to calibrate on, {'='.join(calibration)}, is too short: no subject has "
+            "three usable windows in it, and one after it"
+        )
+    return (
+        f"the recordings are too short to calibrate on {calibration:g} s: no subject has a usable "
+        "window after those, and after their first three"
+    )
 
 
 def is_predictable(table: pd.DataFrame, signal: str, columns: list[str]) -> Mask:

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
 from sklearn.pipeline import Pipeline
 
+from .._sklearn.estimators import probabilities
 from .._util.types import Floats, Mask
-from ._models import Estimator
 from ._runs import Indices
 
 #: A signal that is usable in fewer training windows gets no model of its own.
@@ -94,18 +93,6 @@ def varies(X: Floats) -> bool:
 
 def _has_values(X: Floats, columns: Indices) -> Mask:
     return np.asarray(~np.isnan(X[:, columns]).all(axis=1))
-
-
-def probabilities(model: Estimator, X: Floats) -> Floats | None:
-    """Give a model's probabilities, or else the softmax of its margins, which keeps their order."""
-    if hasattr(model, "predict_proba"):
-        return np.asarray(model.predict_proba(X))
-    if not hasattr(model, "decision_function"):
-        return None
-    margins = model.decision_function(X)
-    if margins.ndim == 1:
-        margins = np.c_[np.zeros_like(margins), margins]
-    return np.asarray(softmax(margins, axis=1))
 
 
 def used_by(pipeline: Pipeline) -> Mask:

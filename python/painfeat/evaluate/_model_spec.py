@@ -15,10 +15,10 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 
+from .._sklearn.estimators import EqualPriors
 from .._util.arg_names import arg_name
 from .._util.parameters import count, flag, one_of
 from .._util.types import Floats, Mask
-from ._estimators import EqualPriors
 from ._fusion import FusedModel, single_models, used_by, varies
 from ._models import CLASSIFIERS, REGRESSORS, Estimator, Grid, NamedModel
 from ._runs import Indices, Splits, split_by_run, too_few_runs

@@ -17,8 +17,8 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier
 
+from .._sklearn.estimators import SelfOrganisingMap
 from .._util.extras import require
-from ._estimators import SelfOrganisingMap
 
 #: A scikit-learn estimator, which has no type information.
 Estimator: TypeAlias = Any

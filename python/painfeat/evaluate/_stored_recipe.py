@@ -9,8 +9,9 @@ import pandas as pd
 from .._core import kind_of
 from .._features.choice import signal_and_set
 from .._features.sets import BASELINE_SET, SETS
-from .._model.recipe import SignalRecipe
+from .._model.recipe import AutonomicRecipe, SignalRecipe
 from .._pipeline.record import AFTER_SIGNAL
+from .._pipeline.selection import Selection, requests_of
 from .._pipeline.timing import lengths_of
 from .._util.arg_names import arg_name
 
@@ -21,7 +22,7 @@ _INTERVALS: dict[str, Any] = {"kind": None, "units": [], "rates": [], "lowest_ra
 def checked_record(table: pd.DataFrame) -> Mapping[str, Any]:
     """Give the record of a table from which a model can be made."""
     record = table.attrs.get("painfeat", {})
-    if "measured" not in record:
+    if "measured" not in record or (record["parameters"]["baseline"] and not record["measured"]):
         raise ValueError(
             "a model needs the record of how its table was made, which a CSV has in the .json "
             "beside it: extract it again with this painfeat"
@@ -29,11 +30,6 @@ def checked_record(table: pd.DataFrame) -> Mapping[str, Any]:
     if record["parameters"]["keep_flagged"]:
         raise ValueError(
             f"a model predicts no flagged window: extract again without {arg_name('keep_flagged')}"
-        )
-    if record["parameters"]["baseline"]:
-        raise ValueError(
-            f"{BASELINE_SET} cannot be stored in a model: extract its signals' own sets, and give "
-            f"{arg_name('calibrate')}"
         )
     return record  # type: ignore[no-any-return]
 
@@ -62,7 +58,25 @@ def in_recorded_order(columns: Iterable[str], record: Mapping[str, Any]) -> list
     return [name for name in known if name in set(columns)]
 
 
-def signals_of(columns: list[str], record: Mapping[str, Any]) -> list[SignalRecipe]:
+def sources_of(columns: list[str], record: Mapping[str, Any]) -> dict[str, Any]:
+    """Give the recipe's fields that tell where these columns come from."""
+    parameters = record["parameters"]
+    if not parameters["baseline"]:
+        return {"signals": _signals_of(columns, record)}
+    names = Selection(parameters["signal"], requests_of(BASELINE_SET, False)).signals_by_kind
+    signals = [
+        SignalRecipe(name=names.get(kind, kind.upper()), sets={}, **facts | {"rates": []})
+        for kind, facts in record["measured"].items()
+    ]
+    autonomic = AutonomicRecipe(
+        settings=record["sets"][BASELINE_SET]["settings"] | {"features": columns},
+        baseline=parameters["baseline"],
+        baseline_from=parameters["baseline_from"],
+    )
+    return {"signals": signals, "autonomic": autonomic}
+
+
+def _signals_of(columns: list[str], record: Mapping[str, Any]) -> list[SignalRecipe]:
     """Give the signals and the sets that yield these columns, and no others."""
     by_signal: dict[str, dict[str, dict[str, Any]]] = {}
     for title, stored in record["sets"].items():

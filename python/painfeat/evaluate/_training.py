@@ -9,10 +9,13 @@ import pandas as pd
 from sklearn.base import is_regressor
 
 from .. import _core
+from .._features.autonomic import is_of_state
+from .._features.sets import BASELINE_SET
 from .._model.calibration import Calibration, checked_calibration
 from .._model.model import Model as StoredModel
 from .._model.recipe import ModelRecipe
 from .._pipeline.table_sets import TableSets
+from .._util.arg_names import arg_name
 from .._util.parameters import as_names, count, flag
 from .._util.types import Names
 from .._util.warnings import warn
@@ -27,7 +30,7 @@ from ._models import CLASSIFIERS, REGRESSORS, Estimator, Grid
 from ._onnx import as_onnx
 from ._regression import independent
 from ._scores import metrics_of
-from ._stored_recipe import checked_record, in_recorded_order, signals_of, window_settings
+from ._stored_recipe import checked_record, in_recorded_order, sources_of, window_settings
 from ._summary import summary
 
 _FOLDS = 10
@@ -83,6 +86,9 @@ def train(
     """
     record = checked_record(table)
     calibration = checked_calibration(calibrate)
+    has_baseline = bool(record["parameters"]["baseline"])
+    if has_baseline and calibration:
+        raise ValueError(f"{BASELINE_SET} has its baseline already: drop {arg_name('calibrate')}")
     table_sets = TableSets(table.columns, record)
     if features is None:
         chosen = table_sets.all_columns()
@@ -100,7 +106,7 @@ def train(
     )
     validation = CrossValidation(1, random_state, n_jobs, scheduler)
     windowing = window_settings(table, record)
-    signals_of(columns, record)  # This refuses per-sample series now, and not after the fits.
+    sources_of(columns, record)  # This refuses per-sample series now, and not after the fits.
     _require_conversion(spec, len(columns))
 
     if calibration:
@@ -108,6 +114,8 @@ def train(
     X = table[columns].astype(float)
     for signal, of_signal in table_sets.by_signal(columns).items():
         X.loc[~_calibrating.is_predictable(table, signal, of_signal), of_signal] = np.nan
+    if has_baseline:  # A window whose signals are all flagged has only its baseline's values.
+        X.loc[X.loc[:, is_of_state(columns)].isna().all(axis=1)] = np.nan
     data = usable_windows(X, table[target], table["subject"], scale=False, times=table)
     data = data.as_regression() if is_regression else data
     classes = None if is_regression else data.classes()
@@ -125,16 +133,15 @@ def train(
     fitted = spec.fused(values, y, data.subjects, random_state, data.runs, by_signal)
     kept = np.array(columns)[used_by(fitted.joint)].tolist()
     recipe = ModelRecipe(
-        format=2 if fitted.signals else 1,
         fallback=bool(fitted.signals),
         painfeat=_core.VERSION,
-        signals=signals_of(kept, record),
         columns=kept,
         calibration=calibration,
         target=target,
         classes=classes,
         model=spec.title,
         scores=scores,
+        **sources_of(kept, record),
         **windowing,
     ).trained_on(record.get("revision", 0))
     try:

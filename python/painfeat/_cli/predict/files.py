@@ -27,7 +27,7 @@ def run(model: Model, arguments: Namespace) -> int:
         ReadOptions.among(vars(arguments) | {"signals": None}),
         arguments.subject_from,
     )
-    rest = checked_rest(arguments.rest, recipe.calibration)
+    rest = checked_rest(arguments.rest, recipe.rest_label)
     extraction, reports = files.started(
         recipe, arguments.inputs, arguments.labels, settings, rest, arguments.jobs
     )

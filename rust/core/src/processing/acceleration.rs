@@ -57,6 +57,13 @@ impl Acceleration {
         Ok(())
     }
 
+    /// Three axes whose samples are still to come, from 0 s on.
+    pub(super) fn awaited(sensor: &Sensor) -> Result<Self> {
+        let mut acceleration = Self::default();
+        (0..3).try_for_each(|_| acceleration.add_axis(&[], 0.0, sensor))?;
+        Ok(acceleration)
+    }
+
     /// Whether it has enough live samples from a start to an end to check a pulse against.
     pub fn covers(&self, period: [f64; 2]) -> bool {
         self.axes

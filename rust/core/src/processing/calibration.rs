@@ -6,7 +6,7 @@ use crate::{Error, Result};
 
 const FEWEST_WINDOWS: usize = 3;
 /// Times that differ by no more seconds are the same.
-const SLACK: f64 = 1e-6;
+pub(super) const SLACK: f64 = 1e-6;
 /// A difference of this share of a feature's size is rounding.
 const NEGLIGIBLE: f64 = 1e-9;
 

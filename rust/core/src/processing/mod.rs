@@ -27,12 +27,14 @@ mod stages;
 mod stream;
 
 pub use acceleration::Acceleration;
-pub use model_file::onnx_metadata;
 use calibration::Calibrator;
 pub use calibration::{Calibration, Rest};
+pub use model_file::onnx_metadata;
 pub use model_input::ModelInput;
 pub use processor::Processor;
-pub use recipe::{Flagging, RATE_TOLERANCE, Recipe, Sensor, SignalRecipe};
+pub use recipe::{
+    AutonomicRecipe, Baseline, Flagging, RATE_TOLERANCE, Recipe, Sensor, SignalRecipe,
+};
 pub use recording::{Survey, Windows};
 pub use rows::Rows;
 pub use session::{Session, SessionRows, WAIT};

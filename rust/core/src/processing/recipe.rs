@@ -40,6 +40,27 @@ pub struct Recipe {
     pub calibration: Option<Calibration>,
     /// Whether its model predicts from the other signals where one is flagged or missing.
     pub fallback: bool,
+    /// For a model of `autonomic`, which takes all the signals at once. They then have no sets.
+    pub autonomic: Option<AutonomicRecipe>,
+}
+
+/// The set `autonomic`, with what its windows are held against.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AutonomicRecipe {
+    /// The setting `features` picks columns.
+    pub settings: Settings,
+    /// Where that lies in a recording.
+    pub baseline: Baseline,
+}
+
+/// Where the baseline of `autonomic` lies.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Baseline {
+    /// From a start to an end, in seconds.
+    Times([f64; 2]),
+    /// In the rest that has this column and value among the labels.
+    Rest(String, String),
 }
 
 /// What to take from one signal.
@@ -113,6 +134,7 @@ impl Default for Recipe {
             isolates_windows: false,
             calibration: None,
             fallback: false,
+            autonomic: None,
         }
     }
 }
@@ -121,6 +143,13 @@ impl Recipe {
     /// Reads one. Fields that it does not know, such as a model's classes, are passed over.
     pub fn from_json(text: &str) -> Result<Self> {
         Ok(serde_json::from_str(text)?)
+    }
+
+    /// Whether it calibrates on a labelled rest, or has one as its baseline.
+    pub fn needs_rest(&self) -> bool {
+        let baseline = self.autonomic.as_ref().map(|autonomic| &autonomic.baseline);
+        matches!(self.calibration, Some(Calibration::Rest(..)))
+            || matches!(baseline, Some(Baseline::Rest(..)))
     }
 }
 

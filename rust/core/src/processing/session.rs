@@ -1,7 +1,8 @@
 //! Several live signals on one grid, and their calibration: the input of a stored model.
 
+use super::autonomic::LiveAutonomic;
 use super::pace::{Now, Pace, Placement};
-use super::{Calibration, ModelInput, Processor, Recipe, Rest, Rows, Sensor, Stream};
+use super::{Acceleration, ModelInput, Processor, Recipe, Rest, Rows, Sensor, Stream};
 use crate::engine::options::Options;
 use crate::engine::quality::Quality;
 use crate::engine::scratch::try_extend;
@@ -24,11 +25,14 @@ pub struct Session {
     fastest: usize,
     /// The acceleration that a PPG waits for.
     axes: Option<QueuedAxes>,
+    /// If the recipe has that set, it gives the features, and the streams only keep the time.
+    autonomic: Option<LiveAutonomic>,
     wait: f64,
     input: ModelInput,
     rest: Option<Rest>,
     width: usize,
     row: Vec<f64>,
+    qualities: Vec<Quality>,
     is_usable: Vec<bool>,
     rows_given: u64,
     has_warned_of_length: bool,
@@ -62,7 +66,8 @@ pub struct SessionRows {
     /// A model may predict from a row that is not all NaN. A row's quality has the bits of every
     /// signal, or is `NO_FEATURES` or `CALIBRATING`.
     pub rows: Rows,
-    /// Each signal's own quality, one row after another.
+    /// Each signal's own quality, one row after another. For `autonomic`, a row's are followed by
+    /// those in its baseline.
     pub by_signal: Vec<Quality>,
 }
 
@@ -88,10 +93,12 @@ impl Session {
                 format!("one for each of the recipe's {} signal(s)", recipe.signals.len());
             return Err(Error::parameter("the sensors", expected, sensors.len()));
         }
-        if matches!(recipe.calibration, Some(Calibration::Rest(..))) != rest.is_some() {
-            let expected = "given if the recipe calibrates on a rest, and only then";
+        if recipe.needs_rest() != rest.is_some() {
+            let expected = "given if the recipe has a labelled rest, and only then";
             return Err(Error::parameter("rest", expected, rest));
         }
+        let autonomic = LiveAutonomic::of(recipe, sensors, delay, rest)?;
+        let delay = autonomic.as_ref().map(LiveAutonomic::delay).or(delay);
         let mut signals = Vec::new();
         for (number, (signal, sensor)) in recipe.signals.iter().zip(sensors).enumerate() {
             let stream = Processor::new(recipe, number, sensor)?.into_stream(delay)?;
@@ -103,19 +110,23 @@ impl Session {
                 taken: 0,
             });
         }
-        let widths: Vec<_> =
-            signals.iter().map(|signal| signal.stream.columns().concat().len()).collect();
+        let widths = match &autonomic {
+            Some(autonomic) => vec![autonomic.width()],
+            None => signals.iter().map(|signal| signal.stream.columns().concat().len()).collect(),
+        };
         let width = widths.iter().sum();
         let fastest = (0..sensors.len()).min_by(|&a, &b| sensors[b].fs.total_cmp(&sensors[a].fs));
         Ok(Self {
             signals,
             fastest: fastest.unwrap_or_default(),
             axes: None,
+            autonomic,
             wait: WAIT,
             input: ModelInput::new(&widths, recipe.fallback, recipe.calibration.as_ref())?,
             rest,
             width,
             row: Vec::with_capacity(width),
+            qualities: Vec::with_capacity(sensors.len()),
             is_usable: Vec::with_capacity(widths.len()),
             rows_given: 0,
             has_warned_of_length: false,
@@ -159,6 +170,9 @@ impl Session {
             self.signals
                 .iter_mut()
                 .try_for_each(|signal| signal.stream.expect_acceleration(sensor))?;
+            if let Some(autonomic) = &mut self.autonomic {
+                *autonomic.acceleration() = Acceleration::awaited(sensor)?;
+            }
             self.axes =
                 Some(QueuedAxes { pace: Pace::new(sensor.fs), samples: Default::default() });
         }
@@ -197,16 +211,23 @@ impl Session {
         let axes = self.axes.iter().map(|axes| (&axes.pace, axes.samples[0].len()));
         let now = Now::of(signals.chain(axes));
         self.pass_on_axes(now)?;
-        for (QueuedSignal { stream, pace, rows, .. }, samples) in
-            self.signals.iter_mut().zip(samples)
+        for (number, (QueuedSignal { stream, pace, rows, .. }, samples)) in
+            self.signals.iter_mut().zip(samples).enumerate()
         {
             let Placement { lost, late } = pace.place(samples.len(), now, self.wait);
             let mut pieces = pieces_of_nan(lost).chain([&samples[late..]]);
-            let outcome = pieces.try_for_each(|piece| stream.push(piece, options, rows));
+            let outcome = pieces.try_for_each(|piece| {
+                let seen = stream.samples_seen();
+                let outcome = stream.push(piece, options, rows);
+                if let Some(autonomic) = &mut self.autonomic {
+                    autonomic.push(number, &piece[..(stream.samples_seen() - seen) as usize])?;
+                }
+                outcome
+            });
             pace.samples = stream.samples_seen();
             outcome?;
         }
-        self.add_rows(out)
+        self.add_rows(options, out)
     }
 
     /// Hands the streams the acceleration that has come, or NaN in its place if it has stopped.
@@ -216,6 +237,9 @@ impl Session {
         let timely = samples.each_ref().map(|axis| axis.get(late..).unwrap_or_default());
         for axes in pieces_of_nan(lost).map(|piece| [piece; 3]).chain([timely]) {
             self.signals.iter_mut().try_for_each(|signal| signal.stream.push_acceleration(axes))?;
+            if let Some(autonomic) = &mut self.autonomic {
+                autonomic.acceleration().extend(axes)?;
+            }
             pace.samples += axes[0].len() as u64;
         }
         samples.iter_mut().for_each(Vec::clear);
@@ -230,31 +254,28 @@ impl Session {
         for signal in &mut self.signals {
             signal.stream.flush(options, &mut signal.rows)?;
         }
-        self.add_rows(out)
+        self.add_rows(options, out)
     }
 
-    fn add_rows(&mut self, out: &mut SessionRows) -> Result<()> {
+    fn add_rows(&mut self, options: &Options, out: &mut SessionRows) -> Result<()> {
         while self.signals.iter().all(|signal| signal.waiting() > 0) {
             let QueuedSignal { rows: clock, taken, .. } = &self.signals[self.fastest];
             let times = [clock.start_s[*taken], clock.end_s[*taken]];
-            let mut quality = Quality::OK;
             self.row.clear();
-            self.is_usable.clear();
+            self.qualities.clear();
             for QueuedSignal { rows, taken, pace, .. } in &mut self.signals {
                 let is_missing = pace.was_stopped_in([rows.start_s[*taken], rows.end_s[*taken]]);
                 let of_signal = if is_missing { Quality::MISSING } else { rows.quality[*taken] };
                 self.row.extend_from_slice(rows.row(*taken));
-                self.is_usable.push(of_signal.is_predictable());
-                try_extend(&mut out.by_signal, [of_signal])?;
-                quality |= of_signal;
+                self.qualities.push(of_signal);
                 *taken += 1;
             }
             if let Some(axes) = &mut self.axes {
                 axes.pace.forget_before(times[0]);
             }
-            let may_teach = self.rest.is_none_or(|rest| rest.holds(times));
-            let cause = self.input.prepare(&mut self.row, &self.is_usable, times, may_teach);
-            let quality = cause.unwrap_or(quality);
+            let cause = self.prepare_row(times, options)?;
+            try_extend(&mut out.by_signal, self.qualities.iter().copied())?;
+            let quality = cause.unwrap_or_else(|| self.qualities.iter().copied().collect());
             out.rows.push(times, quality, &self.row)?;
             self.rows_given += 1;
         }
@@ -270,6 +291,22 @@ impl Session {
             }
         }
         Ok(())
+    }
+
+    /// Makes the row a model's input. If nothing remains of usable signals, it gives the cause.
+    fn prepare_row(&mut self, times: [f64; 2], options: &Options) -> Result<Option<Quality>> {
+        self.is_usable.clear();
+        if let Some(autonomic) = &mut self.autonomic {
+            if !autonomic.measure_row(times, &mut self.row, &mut self.qualities, options)? {
+                return Ok(Some(Quality::CALIBRATING));
+            }
+            // A flagged signal's measures are NaN already, as they were in training.
+            self.is_usable.push(true);
+        } else {
+            self.is_usable.extend(self.qualities.iter().map(|quality| quality.is_predictable()));
+        }
+        let may_teach = self.rest.is_none_or(|rest| rest.holds(times));
+        Ok(self.input.prepare(&mut self.row, &self.is_usable, times, may_teach))
     }
 }
 

@@ -143,11 +143,7 @@ impl Stream {
     /// [checks motion](Processor::checks_motion).
     pub fn expect_acceleration(&mut self, sensor: &Sensor) -> Result<()> {
         if self.processor.checks_motion() && self.acceleration.is_none() {
-            let mut acceleration = Acceleration::default();
-            for _ in 0..3 {
-                acceleration.add_axis(&[], 0.0, sensor)?;
-            }
-            self.acceleration = Some(acceleration);
+            self.acceleration = Some(Acceleration::awaited(sensor)?);
         }
         Ok(())
     }

@@ -13,11 +13,8 @@ use crate::engine::method::{Method, Sampling};
 use crate::{Error, Result};
 
 /// It has a column for each word of its codebook, so it declares none.
-pub const BAG_OF_WORDS: Family = Family {
-    name: "bag_of_words",
-    takes_rate: false,
-    ..Family::USUAL
-};
+pub const BAG_OF_WORDS: Family =
+    Family { name: "bag_of_words", takes_rate: false, ..Family::USUAL };
 
 /// None has a default, as a codebook is good only for the segments that it was fitted on.
 #[derive(Serialize, Deserialize)]

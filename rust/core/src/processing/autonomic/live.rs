@@ -11,17 +11,22 @@ use crate::engine::parallel;
 use crate::engine::quality::Quality;
 use crate::engine::scratch::try_extend;
 use crate::families::cardiac::LivePolarity;
+use crate::processing::calibration::SLACK;
 use crate::processing::checks::STILL_SECONDS;
 use crate::processing::grid::{length_of, nearest_sample};
-use crate::processing::{Acceleration, Flagging, Sensor};
+use crate::processing::{
+    Acceleration, AutonomicRecipe, Baseline, Flagging, Recipe, Rest, Sensor, SignalRecipe,
+};
 use crate::{Error, Result};
+
+/// In seconds. By then EDA's artefacts are known, and a response that peaked in a window has fallen.
+const USUAL_DELAY: f64 = 4.0;
 
 /// Holds the signals' last minutes, and measures a window amid them as a recording's is measured.
 pub(crate) struct LiveAutonomic {
     set: Autonomic,
     signals: Vec<HeldSignal>,
     acceleration: Arc<Acceleration>,
-    /// The seconds after a window that have come when it is measured.
     delay: f64,
     baseline: Period,
     in_baseline: Option<Measures>,
@@ -73,12 +78,20 @@ impl HeldSignal {
 }
 
 impl LiveAutonomic {
-    pub(crate) fn new(
-        set: Autonomic,
-        signals: impl Iterator<Item = (Kind, Sensor)>,
-        baseline: Period,
-        delay: f64,
-    ) -> Result<Self> {
+    /// For a recipe of `autonomic`, and `None` for any other. A `rest` is its baseline.
+    pub(crate) fn of(
+        recipe: &Recipe,
+        sensors: &[Sensor],
+        delay: Option<f64>,
+        rest: Option<Rest>,
+    ) -> Result<Option<Self>> {
+        let Some(AutonomicRecipe { settings, baseline }) = &recipe.autonomic else {
+            return Ok(None);
+        };
+        let baseline = match (rest, baseline) {
+            (Some(Rest(times)), _) | (None, &Baseline::Times(times)) => times,
+            _ => return Err(Error::parameter("rest", "the times of the baseline", rest)),
+        };
         let least = *MEASURES.seconds.start();
         if baseline[1] - baseline[0] < least {
             let [start, end] = baseline.map(rounded);
@@ -86,15 +99,32 @@ impl LiveAutonomic {
                 "the baseline, {start} to {end} s, is too short: autonomic needs {least} s"
             )));
         }
-        let held = |(kind, sensor)| HeldSignal { kind, sensor, samples: Vec::new(), forgotten: 0 };
-        Ok(Self {
-            set,
-            signals: signals.map(held).collect(),
+        let held = |(signal, sensor): (&SignalRecipe, &Sensor)| {
+            let unknown = || Error::parameter("a signal of autonomic", "of a kind", &signal.name);
+            let kind = signal.kind.ok_or_else(unknown)?;
+            Ok(HeldSignal { kind, sensor: sensor.clone(), samples: Vec::new(), forgotten: 0 })
+        };
+        // `HeldSignal::around` needs a sample to spare.
+        let longest_step = sensors.iter().map(|sensor| sensor.fs.recip()).fold(0.0, f64::max);
+        let delay = delay.unwrap_or(USUAL_DELAY);
+        Ok(Some(Self {
+            set: Autonomic::new(settings)?,
+            signals: recipe.signals.iter().zip(sensors).map(held).collect::<Result<_>>()?,
             acceleration: Arc::default(),
-            delay,
+            delay: if delay >= 0.0 { delay.max(1.5 * longest_step) } else { delay },
             baseline,
             in_baseline: None,
-        })
+        }))
+    }
+
+    /// The seconds that each signal must have gone on after a window, before it is measured.
+    pub(crate) fn delay(&self) -> f64 {
+        self.delay
+    }
+
+    /// The number of a row's features.
+    pub(crate) fn width(&self) -> usize {
+        self.set.columns.len()
     }
 
     /// Takes the next samples of the signal with this number.
@@ -107,27 +137,38 @@ impl LiveAutonomic {
         Arc::make_mut(&mut self.acceleration)
     }
 
-    /// The row of the next window, and each signal's quality there and then in the baseline. A
-    /// window that ends before the baseline does has none.
-    pub(crate) fn row(
+    /// Gives the next window its `row`, and its `qualities`: each signal's there, and then in the
+    /// baseline. It gives `false`, and NaN, for a window that ends before the baseline does.
+    pub(crate) fn measure_row(
         &mut self,
         window: Period,
+        row: &mut Vec<f64>,
+        qualities: &mut Vec<Quality>,
         options: &Options,
-    ) -> Result<Option<(Vec<f64>, Vec<Quality>)>> {
-        if self.in_baseline.is_none() && window[1] >= self.baseline[1] {
+    ) -> Result<bool> {
+        if self.in_baseline.is_none() && window[1] >= self.baseline[1] - SLACK {
             self.in_baseline = Some(self.measure(self.baseline, options)?);
         }
-        let mut row = None;
-        let mut needed_from = window[0].min(self.baseline[0]);
-        if let Some(baseline) = &self.in_baseline {
+        row.clear();
+        let needed_from = if let Some(baseline) = &self.in_baseline {
             let state = self.measure(window, options)?;
-            let values = row_of(&self.set.columns, baseline, &state).collect();
-            row = Some((values, [&state.qualities[..], &baseline.qualities].concat()));
-            needed_from = window[0];
-        }
+            row.extend(row_of(&self.set.columns, baseline, &state));
+            for (quality, measured) in qualities.iter_mut().zip(state.qualities) {
+                // Only the session knows that a sensor has stopped.
+                if *quality != Quality::MISSING {
+                    *quality = measured;
+                }
+            }
+            qualities.extend(&baseline.qualities);
+            window[0]
+        } else {
+            row.resize(self.width(), f64::NAN);
+            qualities.resize(2 * self.signals.len(), Quality::OK);
+            window[0].min(self.baseline[0])
+        };
         self.signals.iter_mut().for_each(|signal| signal.forget_before(needed_from));
         self.acceleration().forget_before(needed_from - CONTEXT_SECONDS);
-        Ok(row)
+        Ok(self.in_baseline.is_some())
     }
 
     fn measure(&self, span: Period, options: &Options) -> Result<Measures> {

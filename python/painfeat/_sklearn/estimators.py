@@ -1,15 +1,28 @@
-"""The two estimators that scikit-learn lacks."""
+"""The estimators that scikit-learn lacks, and probabilities for those that have none."""
 
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.preprocessing import normalize
 
 from .._util.extras import require
 from .._util.types import Floats
+
+
+def probabilities(model: BaseEstimator, X: Floats) -> Floats | None:
+    """Give a model's probabilities, or else the softmax of its margins, which keeps their order."""
+    if hasattr(model, "predict_proba"):
+        return np.asarray(model.predict_proba(X))
+    if not hasattr(model, "decision_function"):
+        return None
+    margins = model.decision_function(X)
+    if margins.ndim == 1:
+        margins = np.c_[np.zeros_like(margins), margins]
+    return np.asarray(softmax(margins, axis=1))
 
 
 # scikit-learn ships no type information.
@@ -32,6 +45,22 @@ class EqualPriors(_ProbabilityClassifier):
     def predict_proba(self, X: Floats) -> Floats:
         odds: Floats = self.estimator_.predict_proba(X) / self.counts_
         return np.asarray(normalize(odds, "l1"))
+
+
+class Columns(BaseEstimator):  # type: ignore[misc]
+    """Picks columns by their `places`, which have a row for each channel that adds to them."""
+
+    def __init__(self, places: NDArray[np.intp], divisor: float) -> None:
+        self.places, self.divisor = places, divisor
+
+    def fit(self, X: Floats, y: object = None) -> Self:
+        return self
+
+    def transform(self, X: Floats) -> Floats:
+        return np.asarray(X[:, self.places].sum(axis=1) / self.divisor)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
 
 
 class SelfOrganisingMap(_ProbabilityClassifier):

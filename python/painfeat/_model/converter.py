@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn import linear_model
 
-from .._model.runtime import onnx_library
+from .runtime import onnx_library
 
 # scikit-learn 1.10 removed these, and skl2onnx 1.20 imports them for its table of converters.
 _REMOVED_MODELS = ("PassiveAggressiveClassifier", "PassiveAggressiveRegressor")
