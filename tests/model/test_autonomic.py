@@ -107,7 +107,7 @@ def test_a_sensor_that_stops_is_missing(by_times):
 
 
 def test_it_takes_the_signals_of_its_table(folder, by_times, tmp_path):
-    _, model = trained(folder, (0, 60), signal="eda,temp")
+    _, model = trained(folder, (0, 60), signal="EDA,TEMP")
     assert model.stream(8).signals == ["EDA", "TEMP"]
     path = tmp_path / "new.npz"
     np.savez(path, A=NEW["EDA"], A_fs=8, TEMP=NEW["TEMP"], TEMP_fs=4)

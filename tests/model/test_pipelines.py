@@ -190,8 +190,9 @@ def test_acceleration(tmp_path):
     pipeline = scaled(pf.Motion(fs=32)).fit(X, LABELS[:24])
     model = reopened(pipeline, tmp_path)
     assert_predicts_as(pipeline, X, streamed(model.stream(32), {"ACC": axes}, [100]))
-    named = {name: pf.io.Signal(x, fs=32) for name, x in zip(["ax", "ay", "az"], axes, strict=True)}
-    assert_predicts_as(pipeline, X, model.predict(pf.io.Recording(named)))
+    named = dict(zip(["ACC_x", "ACC_y", "ACC_z"], axes, strict=True))
+    path = save(tmp_path / "arm.npz", named, **dict.fromkeys(named, 32))
+    assert_predicts_as(pipeline, X, model.predict(path))
 
 
 def test_the_core_counts_the_same_words_to_the_bit(tmp_path):

@@ -157,7 +157,7 @@ def _signal_recipe(name: str, sets: list[_MeasuredSet], fs: Rates) -> SignalReci
     kinds = {_core.kind_of(name, ""), *(definition.kind for definition in definitions)}
     known = sorted(filter(None, kinds | {measured.fitted["kind"] for measured in sets}))
     if len(known) > 1:
-        raise ValueError(f"{name or 'its signal'} cannot be both {' and '.join(known).upper()}")
+        raise ValueError(f"{name or 'its signal'} cannot be both {' and '.join(map(str.upper, known))}")
     kind = known[0] if known else None
     name = name or (kind or "").upper()
     if isinstance(fs, Mapping):
