@@ -84,8 +84,15 @@ class SampleGrid:
         after: ArrayLike | None = None,
         missing: ArrayLike | None = None,
         columns: int = 1,
-        line_of: Callable[[int], int] | None = None,
     ) -> Self: ...
+    @staticmethod
+    def of_counter(
+        fs: float,
+        counts: _Floats,
+        period: float,
+        columns: int,
+        line_of: Callable[[int], int] | None,
+    ) -> SampleGrid: ...
     @property
     def fs(self) -> float: ...
     @property
@@ -529,9 +536,8 @@ def read_records(
 class LineReader:
     def __new__(
         cls,
-        needed: Sequence[object],
-        optional: Sequence[object],
-        optional_has_rate: bool,
+        needed: Sequence[tuple[object, float | None]],
+        optional: Sequence[tuple[object, float | None]],
         options: object,
     ) -> Self: ...
     def add(self, lines: str) -> None: ...

@@ -69,7 +69,7 @@ pub(crate) fn is_unit(text: &str) -> bool {
             r"(?x)^(
                 [(\[].*[)\]] | ([mμu]|micro|milli)?(v|volts?) | k?pa | mmhg | local_flux | hz | bpm
                 | m?g | % | - | no_units | units? | a\.?u\.? | counts? | adc | lsb | bits?
-                | 1/1024\ ?s | [\w()^²]+/[\w()^²]+
+                | 1/[0-9]+\ ?[sg] | [\w()^²]+/[\w()^²]+
                 # What a wrong encoding leaves of kΩ, µS and °F.
                 | [km]?[?\u{fffd}]+[scf]? | k[^\x00-\x7f]{1,3}
             )$"
@@ -167,6 +167,14 @@ pub(crate) fn titles_intervals(title: &str) -> bool {
         ([-_\\ ]m?s)?$"
     )
     .is_match(&folded(title))
+}
+
+/// Whether a title is a usual one for a column that numbers the samples.
+pub(crate) fn titles_a_counter(title: &str) -> bool {
+    let title = folded(title);
+    ["counter", "index", "nseq"].contains(&title.as_str())
+        || endings_after(&title, &["sample", "samples"])
+            .any(|ending| ["", "no", "nr", "number", "index"].contains(&ending))
 }
 
 /// Whether a title is that of a column which numbers runs, beside which time may start again.
