@@ -50,15 +50,15 @@ def test_files_get_what_scikit_learn_makes_of_the_table(folder, tmp_path, baseli
 def test_live_rows_are_the_files_from_the_baselines_end_on(by_times, tmp_path):
     _, model = by_times
     stored = model.predict(save(tmp_path / "new.npz", NEW), hop=10)
-    live = streamed(model.stream(RATES, hop=10, delay=31), NEW, [999])
+    live = streamed(model.stream(RATES, hop=10), NEW, [999])
     assert (live["quality"] == "calibrating").tolist() == (live["end_s"] < 60).tolist()
     assert live["prediction"][:3].isna().all()
     assert_same_predictions(live[3:], stored[3:])
-    sooner = streamed(model.stream(RATES, hop=10), NEW, [999])
+    sooner = streamed(model.stream(RATES, hop=10, delay=4), NEW, [999])
     assert_allclose(sooner["p_1"][3:], stored["p_1"][3:], atol=0.01)
 
 
-@pytest.mark.parametrize("delay", [0, None])
+@pytest.mark.parametrize("delay", [0, 4])
 def test_the_chunks_change_nothing(by_times, delay):
     _, model = by_times
     whole, pieces = (
@@ -74,7 +74,7 @@ def test_a_labelled_baseline_can_be_given_as_times(folder, by_times, tmp_path):
     path = save(tmp_path / "new.npz", NEW)
     expected = by_times[1].predict(path)
     assert_same_predictions(model.predict(path, rest=(0, 60))[["p_1"]], expected)
-    live = streamed(model.stream(RATES, rest=(0, 60), delay=31), NEW, [999])
+    live = streamed(model.stream(RATES, rest=(0, 60)), NEW, [999])
     assert_same_predictions(live[1:], expected[1:])
     with pytest.raises(ValueError, match="baseline in stage=rest: give labels"):
         model.predict(path)
@@ -93,7 +93,7 @@ def test_flagged_signals_are_named_and_a_baseline_alone_predicts_nothing(by_time
     stored = model.predict(save(tmp_path / "new.npz", samples))
     assert stored["quality"][3] == "ppg_gap+baseline_temp_gap"
     assert stored["prediction"].isna().tolist() == [row == 6 for row in range(8)]
-    live = streamed(model.stream(RATES, delay=31), samples, [999])
+    live = streamed(model.stream(RATES), samples, [999])
     assert_same_predictions(live[1:], stored[1:])
 
 
@@ -102,7 +102,7 @@ def test_a_sensor_that_stops_is_missing(by_times):
     for second in range(240):
         sending = [name for name in NEW if name != "TEMP" or second < 100]
         rows += stream.push({name: NEW[name].reshape(240, -1)[second] for name in sending}).tolist()
-    assert rows[-1][:3] == (180, 210, "temp_missing")
+    assert rows[-1][:3] == (150, 180, "temp_missing")
     assert rows[-1][3] is not None
 
 

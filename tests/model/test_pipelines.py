@@ -137,6 +137,17 @@ def test_ordinary_steps(name, tmp_path):
     assert_runs_as(pipeline, NEW_EDA, {"EDA": NEW["EDA"]}, tmp_path)
 
 
+@pytest.mark.parametrize("kind", ["Classifier", "Regressor"])
+def test_a_value_within_rounding_of_a_threshold_takes_the_same_branch(kind):
+    boosting = getattr(ensemble, f"HistGradientBoosting{kind}")(max_iter=3)
+    pipeline = make_pipeline(hcf(features="mean"), boosting).fit(EDA, 1 * (LABELS == "pain"))
+    threshold = boosting._predictors[0][0].nodes["num_threshold"][0]
+    X = threshold * (1 + np.array([[-1e-12], [0], [1e-12]]))
+    expected = boosting.predict_proba(X)[:, 1] if kind == "Classifier" else boosting.predict(X)
+    assert np.ptp(expected) > 0.01
+    assert_allclose(pf.Model.from_pipeline(pipeline)._runtime.run(X)[-1], expected, atol=1e-5)
+
+
 def test_a_search_over_the_whole_with_weights_and_tables(tmp_path):
     union = FeatureUnion(
         [("a", hcf()), ("b", "drop"), ("c", words())], transformer_weights={"a": 3}
@@ -147,6 +158,7 @@ def test_a_search_over_the_whole_with_weights_and_tables(tmp_path):
     assert_runs_as(best, NEW_EDA, {"EDA": NEW["EDA"]}, tmp_path)
 
 
+@pytest.mark.filterwarnings("ignore:.*turned over")
 @pytest.mark.parametrize("polarity", [1, -1])
 def test_channels_at_their_own_rates(polarity, tmp_path):
     branches = {

@@ -8,6 +8,8 @@ from sklearn.base import is_classifier
 from sklearn.ensemble import (
     ExtraTreesClassifier,
     ExtraTreesRegressor,
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
     RandomForestClassifier,
     RandomForestRegressor,
 )
@@ -65,7 +67,10 @@ class Graph:
         whole, precision = _by_skl2onnx(step, np.float32), _FLOAT
         if isinstance(step, _TREES):
             self._route_missing(whole.graph, getattr(step, "estimators_", [step]))
-        # scikit-learn's own trees work in single precision. Not every operator has double.
+        if isinstance(step, HistGradientBoostingClassifier | HistGradientBoostingRegressor):
+            self._split_in_double(whole.graph, step)
+            precision = DOUBLE
+        # scikit-learn's other trees work in single precision. Not every operator has double.
         if not any(node.op_type.startswith("TreeEnsemble") for node in whole.graph.node):
             with suppress(Exception):
                 in_double = _by_skl2onnx(step, np.float64)
@@ -79,11 +84,17 @@ class Graph:
 
     def _route_missing(self, graph: Any, trees: list[Estimator]) -> None:  # noqa: ANN401
         """Send NaN down the branch that each split learned, which skl2onnx 1.20 does not."""
-        (ensemble,) = (node for node in graph.node if node.op_type.startswith("TreeEnsemble"))
-        fields = {attribute.name: attribute.ints for attribute in ensemble.attribute}
+        ensemble = _ensemble_in(graph)
         goes_left = [tree.tree_.missing_go_to_left.tolist() for tree in trees]
-        splits = zip(fields["nodes_treeids"], fields["nodes_nodeids"], strict=True)
-        fields["nodes_missing_value_tracks_true"][:] = [goes_left[tree][at] for tree, at in splits]
+        ensemble["nodes_missing_value_tracks_true"].ints[:] = _by_node(ensemble, goes_left)
+
+    def _split_in_double(self, graph: Any, model: Estimator) -> None:  # noqa: ANN401
+        """Keep the thresholds exact, as a count can lie within rounding of one."""
+        ensemble = _ensemble_in(graph)
+        thresholds = [tree.nodes["num_threshold"] for trees in model._predictors for tree in trees]
+        exact = self.onnx.numpy_helper.from_array(np.array(_by_node(ensemble, thresholds)))
+        attribute = self.onnx.helper.make_attribute("nodes_values_as_tensor", exact)
+        ensemble["nodes_values"].CopyFrom(attribute)
 
     def finished(self, estimate: Estimate, width: int, classes: int, recipe: str) -> bytes:
         """Give the bytes of a model's file. A regression has 0 classes."""
@@ -106,6 +117,18 @@ class Graph:
         )
         helper.set_model_props(model, {RECIPE: recipe, CHECKSUM: UNSEALED})
         return sealed(model.SerializeToString())
+
+
+def _ensemble_in(graph: Any) -> dict[str, Any]:  # noqa: ANN401
+    """Give the attributes of the operator that holds a model's trees."""
+    (ensemble,) = (node for node in graph.node if node.op_type.startswith("TreeEnsemble"))
+    return {attribute.name: attribute for attribute in ensemble.attribute}
+
+
+def _by_node(ensemble: dict[str, Any], by_tree: list[Any]) -> list[Any]:
+    """Put a value for each tree's nodes in the order that the operator has them."""
+    nodes = zip(ensemble["nodes_treeids"].ints, ensemble["nodes_nodeids"].ints, strict=True)
+    return [by_tree[tree][node] for tree, node in nodes]
 
 
 def _by_skl2onnx(step: Estimator, dtype: type) -> Any:  # noqa: ANN401

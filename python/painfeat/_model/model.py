@@ -171,6 +171,7 @@ class Model:
         delay : float, optional
             The seconds to wait after a window's end. By default it is 4 for EDA, whose artefacts
             are known by then, and 0 for other signals. With less, some artefacts pass as ``ok``.
+            For ``autonomic`` it is 31.
         rest : (float, float), optional
             For a model whose calibration or baseline is a rest: its times, in seconds from the
             first sample.

@@ -70,7 +70,9 @@ def stored_pipeline(
             examples.append(rows)
     splitter.place_columns()
 
-    model = best_of(of_features[-1])
+    model = of_features
+    while isinstance(model, Pipeline):
+        model = best_of(model[-1])
     definitions = [measured.feature_set.definition for measured in splitter.sets]
     whole = ModelRecipe(
         painfeat=_core.VERSION,
@@ -157,7 +159,9 @@ def _signal_recipe(name: str, sets: list[_MeasuredSet], fs: Rates) -> SignalReci
     kinds = {_core.kind_of(name, ""), *(definition.kind for definition in definitions)}
     known = sorted(filter(None, kinds | {measured.fitted["kind"] for measured in sets}))
     if len(known) > 1:
-        raise ValueError(f"{name or 'its signal'} cannot be both {' and '.join(map(str.upper, known))}")
+        raise ValueError(
+            f"{name or 'its signal'} cannot be both {' and '.join(map(str.upper, known))}"
+        )
     kind = known[0] if known else None
     name = name or (kind or "").upper()
     if isinstance(fs, Mapping):
@@ -169,7 +173,7 @@ def _signal_recipe(name: str, sets: list[_MeasuredSet], fs: Rates) -> SignalReci
     for (title, settings), measured in zip(list(stored.items()), sets, strict=True):
         # Only a series and a codebook have no names for their columns.
         if not (settings.get("per_sample") or "codebook" in settings):
-            settings.pop(measured.feature_set.definition.adding_setting, None)
+            settings.pop(measured.feature_set.definition.adding_setting or "", None)
             stored[title] = settings | {"features": measured.feature_set.columns()}
     return SignalRecipe(
         name=name,

@@ -14,6 +14,7 @@ from .._features.choice import configured
 from .._features.feature_set import FeatureSet
 from .._features.revisions import CHANGES, Change
 from .._features.sets import BASELINE_SET, definition_of
+from .._signal.cut import nearest_sample
 from .._signal.recording import Signal
 from .._util.types import Floats, Mask
 from .calibration import Calibration, checked_calibration
@@ -73,7 +74,7 @@ class SignalRecipe:
         for title, settings in self.sets.items():
             if not (names := settings["features"]):
                 plan = configured(title, settings).at(self.rates[0]).plan
-                names = plan.columns(round(window * self.rates[0]))
+                names = plan.columns(int(nearest_sample(window * self.rates[0])))
             columns += [_Column(definition_of(title).name, settings, name) for name in names]
         return columns
 

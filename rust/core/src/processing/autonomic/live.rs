@@ -19,8 +19,8 @@ use crate::processing::{
 };
 use crate::{Error, Result};
 
-/// In seconds. By then EDA's artefacts are known, and a response that peaked in a window has fallen.
-const USUAL_DELAY: f64 = 4.0;
+/// In seconds. By then, all has come that a recording's window is measured amid.
+const USUAL_DELAY: f64 = CONTEXT_SECONDS + 1.0;
 
 /// Holds the signals' last minutes, and measures a window amid them as a recording's is measured.
 pub(crate) struct LiveAutonomic {
