@@ -15,7 +15,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import QuantileTransformer
 from sklearn.svm import SVC, SVR
 
-from .._sklearn.estimators import Columns, EqualPriors
+from .._sklearn.estimators import ColumnPicker, EqualPriors
 from .._util.types import Floats
 from .graph import DOUBLE, LAST_AXIS, Estimate, Estimator, Graph
 
@@ -44,7 +44,7 @@ def transformed(graph: Graph, step: Estimator, x: str) -> str:
             if branch != "drop"
         ]
         return graph("Concat", *branches, axis=1)
-    if isinstance(step, Columns):
+    if isinstance(step, ColumnPicker):
         by_channel = graph("Gather", x, step.places.astype(np.int64), axis=1)
         return graph("Div", graph("ReduceSum", by_channel, LAST_AXIS, keepdims=0), step.divisor)
     if isinstance(step, SelectorMixin):

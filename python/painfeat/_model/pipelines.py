@@ -16,7 +16,7 @@ from .._pipeline.record import named_columns
 from .._pipeline.selection import ColumnGroup
 from .._signal.cut import nearest_sample
 from .._sklearn.channels import Channel
-from .._sklearn.estimators import Columns
+from .._sklearn.estimators import ColumnPicker
 from .._sklearn.sets import RatedTransformer, SetTransformer
 from .._sklearn.windows import FittedInput
 from .._util.parameters import as_names, positive
@@ -96,13 +96,13 @@ def stored_pipeline(
 
 
 class _Splitter:
-    """Puts a choice of columns in the place of each of our transformers, and notes its sets."""
+    """Puts a picker of columns in the place of each of our transformers, and notes its sets."""
 
     def __init__(self, signals: list[str]) -> None:
         self._signals = signals
         self.sets: list[_MeasuredSet] = []
         #: Each one's sets: side by side in the inner lists, which are added up.
-        self._choices: dict[Columns, list[list[_MeasuredSet]]] = {}
+        self._pickers: dict[ColumnPicker, list[list[_MeasuredSet]]] = {}
 
     def without_transformers(self, step: Estimator, channel: str) -> Estimator:
         """Give a step that does to a row of features what this one does to a window."""
@@ -131,16 +131,18 @@ class _Splitter:
         sets = [_MeasuredSet(name, step._stored_set(), fitted) for name in names]
         # Equally long channels have equally many segments, so their shares' mean is the pooled one.
         divisor = len(sets) if step._pools_channels() and step.norm else 1
-        choice = Columns(np.empty(0, int), float(divisor))
+        picker = ColumnPicker(np.empty(0, int), float(divisor))
         self.sets += sets
-        self._choices[choice] = [[each] for each in sets] if step._pools_channels() else [sets]
-        return choice
+        self._pickers[picker] = [[each] for each in sets] if step._pools_channels() else [sets]
+        return picker
 
     def _signals_of(self, step: Estimator, count: int, channel: str) -> list[str]:
         if channel and self._signals:
             raise ValueError("by_channel names the signals already: leave out signals")
-        stated = step.channel_names or getattr(step, "channels_in_", [""])
-        names = [channel] if channel else self._signals or as_names("channel_names", stated)
+        names = [channel] if channel else self._signals
+        if not names and step.channel_names is not None:
+            names = as_names("channel_names", step.channel_names)
+        names = names or getattr(step, "channels_in_", [""])
         if len(set(names)) != count:
             raise ValueError(
                 f"{step!r} was fitted on {count} channel(s), and each needs a name: give signals, "
@@ -149,9 +151,9 @@ class _Splitter:
         return names
 
     def place_columns(self) -> None:
-        """Tell each choice where its sets' columns have come to lie."""
-        for choice, added in self._choices.items():
-            choice.places = np.array([np.hstack([each.places for each in sets]) for sets in added])
+        """Tell each picker where its sets' columns have come to lie."""
+        for picker, added in self._pickers.items():
+            picker.places = np.array([np.hstack([each.places for each in sets]) for sets in added])
 
 
 def _signal_recipe(name: str, sets: list[_MeasuredSet], fs: Rates) -> SignalRecipe:
@@ -165,7 +167,8 @@ def _signal_recipe(name: str, sets: list[_MeasuredSet], fs: Rates) -> SignalReci
     kind = known[0] if known else None
     name = name or (kind or "").upper()
     if isinstance(fs, Mapping):
-        fs = next((rate for key, rate in fs.items() if _core.is_meant_by(key, name)), None)
+        meant = (rate for key, rate in fs.items() if _core.is_meant_by(key, name))
+        fs = fs.get(name, next(meant, None))
     stated = tuple(Metadata(measured.fitted["fs"]) for measured in sets if measured.fitted["fs"])
     rate = agreed_rate(fs, stated, f"fs of {name}" if name else "fs")
     units = {*(each.unit for each in definitions), *(each.fitted["unit"] for each in sets)}

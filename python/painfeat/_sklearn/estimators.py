@@ -47,7 +47,7 @@ class EqualPriors(_ProbabilityClassifier):
         return np.asarray(normalize(odds, "l1"))
 
 
-class Columns(BaseEstimator):  # type: ignore[misc]
+class ColumnPicker(BaseEstimator):  # type: ignore[misc]
     """Picks columns by their `places`, which have a row for each channel that adds to them."""
 
     def __init__(self, places: NDArray[np.intp], divisor: float) -> None:

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::measures::{CONTEXT_SECONDS, Measures, Memory};
 use super::{Autonomic, MEASURES, Period, RecordedSignal, row_of};
-use crate::engine::error::rounded;
 use crate::engine::feature::Kind;
 use crate::engine::options::Options;
 use crate::engine::parallel;
 use crate::engine::quality::Quality;
 use crate::engine::scratch::try_extend;
+use crate::engine::wording::rounded;
 use crate::families::cardiac::LivePolarity;
 use crate::processing::calibration::SLACK;
 use crate::processing::checks::STILL_SECONDS;
