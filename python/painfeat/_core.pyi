@@ -169,6 +169,9 @@ class SetFacts:
     # Whether a signal gives other values at another rate.
     @property
     def depends_on_rate(self) -> bool: ...
+    # Whether a table measures a window amid the samples around it.
+    @property
+    def is_of_record(self) -> bool: ...
     # Whether a quality explains the NaN of some columns, as when no beats are found.
     @property
     def has_nan_reasons(self) -> bool: ...

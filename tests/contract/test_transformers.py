@@ -148,7 +148,8 @@ class TestTransformer:
         x = extractor.windows(3, 2, N)
         transformer = extractor.make_transformer().fit(x)
         state = transformer.__getstate__()
-        assert all(isinstance(v, int | float | str | np.ndarray | None) for v in state.values())
+        values = [*state.pop("_input").values(), *state.values()]
+        assert all(isinstance(v, int | float | str | np.ndarray | None) for v in values)
         assert b"painfeat._" not in pickle.dumps(transformer)
         restored = pickle.loads(pickle.dumps(transformer))
         assert vars(restored) == vars(transformer)

@@ -85,7 +85,7 @@ def stored_pipeline(
         mains=MAINS,
         invert=None,
         isolates_windows=any(each.is_of_record or each.kind == "ppg" for each in definitions),
-        columns=[name for names in named_columns(groups).values() for name in names],
+        columns=[name for names in named_columns(groups, is_auto=False).values() for name in names],
         calibration=None,
         target="y",
         classes=np.asarray(model.classes_).tolist() if is_classifier(model) else None,

@@ -87,6 +87,11 @@ impl SetFacts {
     }
 
     #[getter]
+    fn is_of_record(&self) -> bool {
+        self.0.any(|family| family.is_of_record)
+    }
+
+    #[getter]
     fn has_nan_reasons(&self) -> bool {
         self.0.any(|family| !family.nan_reasons.is_empty())
     }
