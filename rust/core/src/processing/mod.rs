@@ -15,6 +15,7 @@ mod checks;
 mod clipping;
 pub mod facts;
 pub mod grid;
+mod model_file;
 mod model_input;
 mod pace;
 mod processor;
@@ -28,9 +29,12 @@ mod stream;
 pub use acceleration::Acceleration;
 use calibration::Calibrator;
 pub use calibration::{Calibration, Rest};
+pub use model_file::onnx_metadata;
 pub use model_input::ModelInput;
 pub use processor::Processor;
-pub use recipe::{Flagging, RATE_TOLERANCE, Recipe, Sensor, SignalRecipe};
+pub use recipe::{
+    AutonomicRecipe, Baseline, Flagging, RATE_TOLERANCE, Recipe, Sensor, SignalRecipe,
+};
 pub use recording::{Survey, Windows};
 pub use rows::Rows;
 pub use session::{Session, SessionRows, WAIT};
