@@ -55,6 +55,19 @@ def test_from_files_to_the_scores_of_extract_and_evaluate(tmp_path, monkeypatch,
     assert means[f"EDA:hcf+BVP:{pulse}"] < 0.8
 
 
+def test_a_window_that_lacks_a_signal_is_predicted_from_the_other():
+    study = pf.datasets.make_heat_pain(n_subjects=3, n_trials=8, fs=16)
+    other = study.X[::-1].copy()
+    other[::5] = np.nan
+    settings = {"fs": 16, "protocol": "classifiers", "repeats": 1, "n_jobs": 1, "predictions": True}
+    rows = pf.evaluate.compare(
+        {"A": study.X, "B": other}, study.y, study.subjects, features=["A:hcf", "hcf"], **settings
+    )
+    alone, joined = (of_set.filter(like="p_") for _, of_set in rows.groupby("features"))
+    is_same = np.isclose(alone, joined).all(axis=1)
+    assert_array_equal(is_same, rows["window"][alone.index] % 5 == 0)
+
+
 def test_each_signal_has_its_windows_and_its_rate(call):
     found = call("--features EDA:bag_of_words,BVP:bag_of_words,TEMP:bag_of_words --resample BVP=32")
     eda, _, temperature = X = [contender.table for contender in found.values()]

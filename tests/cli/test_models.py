@@ -239,6 +239,14 @@ def test_a_garbled_line_is_a_lost_sample(piped, bad):
     assert_same_predictions(rows.drop(2), from_file("eda.onnx")[:5].drop(2))
 
 
+@pytest.mark.parametrize("name", ["E\ufffdDA", "\x00EDA", "E\ufffdA"])
+def test_so_is_a_line_with_noise_in_its_name(piped, name):
+    lines = [f"{name if k == 200 else 'EDA'} {x}" for k, x in enumerate(recording(0)["EDA"][:400])]
+    _, rows, said = piped("eda.onnx - --fs 8", "\n".join(lines))
+    assert re.search(r"1 garbled line.*line 201", said)
+    assert_same_predictions(rows.drop(2), from_file("eda.onnx")[:5].drop(2))
+
+
 def test_an_error_costs_nothing_before_it(piped):
     eda = recording(0)["EDA"][:400]
     status, rows, said = piped("eda.onnx - --fs 8", timed(np.arange(400) % 200 / 8, eda))

@@ -44,7 +44,7 @@ def eda(seed=0, **facts):
 def test_the_table_and_its_record_are_those_of_the_files(recordings, options):
     table, of_files = (pf.io.extract(inputs, **options) for inputs in (recordings, "study"))
     assert_frame_equal(table, of_files.assign(source=of_files["subject"]), check_exact=True)
-    assert table.attrs["painfeat"] == of_files.attrs["painfeat"] | {"inputs": ["S1", "S2"]}
+    assert table.attrs["painfeat"] == of_files.attrs["painfeat"] | {"inputs": []}
 
 
 def test_a_model_of_it_predicts_from_memory_and_from_files(recordings):

@@ -126,14 +126,15 @@ def second_by_second(stream, samples, is_silent):
     ]
 
 
-def test_a_sensor_that_stops_and_comes_back_costs_its_samples_alone(both):
+@pytest.mark.parametrize("silent", ["EDA", "TEMP"], ids=["pushed first", "pushed last"])
+def test_a_sensor_that_stops_and_comes_back_costs_its_samples_alone(both, silent):
     samples, stream = samples_of(9), both.stream(FS)
-    is_silent = lambda name, second: name == "TEMP" and 200 <= second < 397  # noqa: E731
+    is_silent = lambda name, second: name == silent and 200 <= second < 397  # noqa: E731
     live = pd.DataFrame(
         np.concatenate([*second_by_second(stream, samples, is_silent), stream.flush()])
     )
-    assert set(live["quality"][20:40]) == {"TEMP_missing"}
-    samples["TEMP"][200 * FS : 400 * FS] = np.nan
+    assert set(live["quality"][20:40]) == {f"{silent}_missing"}
+    samples[silent][200 * FS : 397 * FS] = np.nan
     stored = both.predict(as_recording(samples))
     assert_same_predictions(live.drop(columns="quality"), stored)
 
@@ -208,6 +209,14 @@ class TestCalibration:
         with pytest.warns(UserWarning, match="first labelled windows.*cannot be read again"):
             calibrated = pf.evaluate.calibrate(moved, 60)
         assert calibrated["start_s"][calibrated["quality"] == "calibrating"].max() == 150
+
+    def test_no_file_stands_in_for_a_recording_in_memory(self, study, monkeypatch):
+        monkeypatch.chdir(study)
+        spans = pd.DataFrame({"subject": ["S1.npz"], "start_s": 100, "end_s": 600})
+        inputs = {"S1.npz": as_recording(samples_of(9))}
+        table = pf.io.extract(inputs, features=FEATURES, window=10, labels=spans)
+        with pytest.warns(UserWarning, match="first labelled windows.*they were in memory"):
+            pf.evaluate.calibrate(table, 60)
 
     def test_a_sensor_that_starts_late_is_calibrated_on_its_first_windows(self, table):
         model = pf.evaluate.train(table, "hurt", model="logistic", calibrate=60, n_jobs=1)

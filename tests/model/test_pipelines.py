@@ -145,7 +145,8 @@ def test_a_value_within_rounding_of_a_threshold_takes_the_same_branch(kind):
     X = threshold * (1 + np.array([[-1e-12], [0], [1e-12]]))
     expected = boosting.predict_proba(X)[:, 1] if kind == "Classifier" else boosting.predict(X)
     assert np.ptp(expected) > 0.01
-    assert_allclose(pf.Model.from_pipeline(pipeline)._runtime.run(X)[-1], expected, atol=1e-5)
+    outputs = pf.Model.from_pipeline(pipeline)._runtime.run(X)
+    assert_allclose([row[-1] for row in outputs], expected, atol=1e-5)
 
 
 def test_a_search_over_the_whole_with_weights_and_tables(tmp_path):
@@ -237,14 +238,21 @@ def test_only_what_needs_format_2_has_it():
 
 def test_a_window_that_the_pipeline_would_refuse_has_no_prediction():
     X = np.random.default_rng(0).normal(size=(20, 80))
-    for last in (LogisticRegression(), ensemble.GradientBoostingClassifier(n_estimators=3)):
+    boosting = ensemble.GradientBoostingClassifier(n_estimators=3)
+    for last in (LogisticRegression(), boosting, make_pipeline(StandardScaler(), boosting)):
         first = pf.Catch22(features=["dfa"], catch24=True)
         pipeline = make_pipeline(first, last).fit(X, np.arange(20) % 2)
         runtime = pf.Model.from_pipeline(pipeline, fs=8)._runtime
-        predictions, probabilities = runtime.run(np.array([[np.nan, 0, 1], [0.5, 0, 1]]))[:2]
-        assert predictions[0] is None
-        assert np.isnan(probabilities[0]).all()
-        assert predictions[1] in (0, 1)
+        refused, taken = runtime.run(np.array([[np.nan, 0, 1], [0.5, 0, 1]]))
+        assert refused[0] is None
+        assert np.isnan(refused[1:]).all()
+        assert taken[0] in (0, 1)
+
+
+def test_several_targets_are_refused():
+    pipeline = make_pipeline(hcf(), ensemble.RandomForestRegressor(3)).fit(EDA, EDA[:, :2])
+    with pytest.raises(ValueError, match=r"RandomForestRegressor.*several targets"):
+        pf.Model.from_pipeline(pipeline)
 
 
 def test_live_needs_neither_pandas_nor_scikit_learn(tmp_path):

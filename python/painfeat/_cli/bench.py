@@ -19,7 +19,6 @@ from .. import _core
 from .._features.choice import configured
 from .._features.sets import SETS, WINDOW_SETS
 from .._model.model import Model
-from .._model.recipe import SIGNALS_USED
 from .._util.parameters import count, positive
 from .._util.types import Floats
 from ..bow._segments import histograms
@@ -111,7 +110,7 @@ def _report_of_model(arguments: Namespace) -> str:
         name: cycle(_core.synthetic_loop(signal.kind, signal.is_vector, fs, seconds))
         for signal, (name, fs) in zip(recipe.signals, rates.items(), strict=True)
     }
-    last_number = [name for name in recipe.outputs if name != SIGNALS_USED][-1]
+    last_number = [name for name, kind in recipe.outputs.items() if kind is float][-1]
     qualities = Counter[str]()
     latencies: list[float] = []
     while sum(latencies) < _TIMING_S and qualities.total() - len(latencies) < _MOST_UNPREDICTED:

@@ -10,7 +10,7 @@ from .._core import STANDARD_UNITS, kind_of, standard_spelling
 from .._engine.views import STOP
 from .._signal.recording import Recording, Signal, axes_among
 from .._util.parameters import finite, one_of
-from .._util.types import Floats, Mask, Names, NanPolicy
+from .._util.types import Floats, Names, NanPolicy
 from .._util.warnings import warn
 from .beats import TRANSIT_LIMITS
 from .feature_set import FeatureSet, SetDefinition, Settings, keyword_fields
@@ -143,10 +143,10 @@ class AutonomicProcessor:
         return values, [joined(zip(self._sides, row, strict=True)) for row in by_row]
 
 
-def is_of_state(columns: Sequence[str]) -> Mask:
+def is_of_state(columns: Sequence[str]) -> list[bool]:
     """Mark the columns that tell of the state. If there is none, all have to do."""
-    marks = np.array([not name.startswith("b_") for name in columns])
-    return marks if marks.any() else ~marks
+    marks = [not name.startswith("b_") for name in columns]
+    return marks if any(marks) else [True] * len(marks)
 
 
 def sides_of(kinds: Sequence[str]) -> list[str]:

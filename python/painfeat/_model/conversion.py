@@ -3,6 +3,7 @@
 skl2onnx converts most. What it lacks, gets wrong or computes in single precision is built here.
 """
 
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
@@ -25,9 +26,13 @@ def best_of(step: Estimator) -> Estimator:
     return getattr(step, "best_estimator_", step)
 
 
-def active_steps(pipeline: Pipeline) -> list[Estimator]:
-    """Give the steps that do something."""
-    return [step for _, step in pipeline.steps if step not in (None, "passthrough")]
+def active_steps(pipeline: Pipeline) -> Iterator[Estimator]:
+    """Give the steps that do something. Those of an inner pipeline take its place."""
+    for _, step in pipeline.steps:
+        if isinstance(chosen := best_of(step), Pipeline):
+            yield from active_steps(chosen)
+        elif step not in (None, "passthrough"):
+            yield chosen
 
 
 def transformed(graph: Graph, step: Estimator, x: str) -> str:

@@ -183,7 +183,8 @@ def _predicted(
     outputs = runtime.recipe.outputs
     if taken := [name for name in outputs if name in keys]:
         raise ValueError(f"the label {taken[0]!r} has the name of another column: rename it")
-    table = keys.assign(**dict(zip(outputs, runtime.run(X), strict=True)))
+    predicted = np.array(runtime.run(X), list(outputs.items()))
+    table = keys.assign(**{name: predicted[name] for name in outputs})
     table["quality"] = table["quality"].mask(pd.notna(causes), causes)
     subjects = table["subject"]
     waiting = {*subjects[causes == CALIBRATING]} - {*subjects[table["prediction"].notna()]}

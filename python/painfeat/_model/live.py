@@ -87,14 +87,8 @@ class ModelStream:
         self.delay = self._session.delay
         #: The first magnitudes of a model's acceleration, until there are enough to check its unit.
         self._first_magnitudes: list[float] | None = []
-        types = {"start_s": float, "end_s": float, "quality": object}
-        no_rows = runtime.run(np.empty((0, len(recipe.columns))))
-        self._type = np.dtype(
-            [
-                *types.items(),
-                *zip(recipe.outputs, (column.dtype for column in no_rows), strict=True),
-            ]
-        )
+        types = {"start_s": float, "end_s": float, "quality": object} | recipe.outputs
+        self._type = np.dtype(list(types.items()))
 
     def push(self, samples: ArrayLike | Mapping[str, ArrayLike]) -> NDArray[np.void]:
         """Take the next samples, and give the predictions that fall due.
@@ -176,7 +170,7 @@ class ModelStream:
         if len(by_signal) > 1 and quality not in (NO_FEATURES, CALIBRATING):
             quality = joined(zip(self._judged, by_signal, strict=True))
         # One row at a time, so that no prediction depends on how the samples arrive.
-        return start_s, end_s, quality, *(column[0] for column in self._runtime.run(values[None]))
+        return start_s, end_s, quality, *self._runtime.run(values[None])[0]
 
     def __reduce__(self) -> Any:  # noqa: ANN401
         raise TypeError("a stream cannot be stored or copied: make a new one")

@@ -7,7 +7,7 @@ from sklearn.utils import get_tags
 
 from .._sklearn.estimators import probabilities
 from .._util.types import Floats
-from .conversion import active_steps, best_of, estimated, transformed
+from .conversion import active_steps, estimated, transformed
 from .graph import LAST_AXIS, Estimate, Estimator, Graph, require_agreement
 from .runtime import INPUT
 
@@ -21,14 +21,16 @@ def refusal(step: Estimator, cause: object) -> ValueError:
 
 def checked_graph(pipeline: Pipeline, X: Floats, recipe: str) -> bytes:
     """Give the file of a pipeline that takes rows of features such as `X`."""
-    model = best_of(pipeline[-1])
+    model = pipeline[-1]
     if not hasattr(model, "predict"):
         raise refusal(model, "the last one must be a classifier or a regression")
     _check_step(model, _checked_transform(pipeline[:-1], X), is_last=True)
+    if np.size(pipeline.predict(X[:1])) > 1:
+        raise refusal(model, "it predicts several targets, and a model has one")
     graph = Graph()
     features = transformed(graph, pipeline[:-1], INPUT)
     estimate = estimated(graph, model, features)
-    if not (isinstance(model, Pipeline) or get_tags(model).input_tags.allow_nan):
+    if not get_tags(model).input_tags.allow_nan:
         # Where scikit-learn would refuse a NaN, some operators would make up an answer.
         nan_or_zero = graph("ReduceSum", graph("Mul", features, 0.0), LAST_AXIS)
         estimate = estimate._replace(values=graph("Add", estimate.values, nan_or_zero))

@@ -70,9 +70,7 @@ def stored_pipeline(
             examples.append(rows)
     splitter.place_columns()
 
-    model = of_features
-    while isinstance(model, Pipeline):
-        model = best_of(model[-1])
+    model = of_features[-1]
     definitions = [measured.feature_set.definition for measured in splitter.sets]
     whole = ModelRecipe(
         painfeat=_core.VERSION,

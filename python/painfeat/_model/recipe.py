@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from .._features.revisions import CHANGES, Change
 from .._features.sets import BASELINE_SET, definition_of
 from .._signal.cut import nearest_sample
 from .._signal.recording import Signal
-from .._util.types import Floats, Mask
+from .._util.types import Floats
 from .calibration import Calibration, checked_calibration
 from .outputs import probability_of
 
@@ -27,8 +28,6 @@ _KEYS_OF_FORMAT_2 = ("fallback", "isolates_windows", "autonomic")
 PREDICTED: tuple[str, ...] = tuple(CORE.predictable)
 #: The quality of a usable window in which every one of the model's columns is undefined.
 NO_FEATURES = "no_features"
-#: The column that names the signals from which a window was predicted.
-SIGNALS_USED = "signals"
 # No body keeps up an acceleration of so many g for most of a second.
 _MOST_GRAVITIES = 5
 
@@ -170,10 +169,11 @@ class ModelRecipe:
         return any(definition.is_at_events for sets in self.sets for definition, _ in sets)
 
     @property
-    def outputs(self) -> list[str]:
-        """The columns that follow a window's times and quality."""
-        used = [SIGNALS_USED] if self.fallback else []
-        return ["prediction", *map(probability_of, self.classes or []), *used]
+    def outputs(self) -> dict[str, type]:
+        """The columns that follow a window's times and quality, and their types."""
+        outputs: dict[str, type] = {"prediction": object if self.classes else float}
+        outputs |= dict.fromkeys(map(probability_of, self.classes or []), float)
+        return outputs | ({"signals": object} if self.fallback else {})
 
     @property
     def rest_label(self) -> tuple[str, str] | None:
@@ -183,9 +183,9 @@ class ModelRecipe:
         return self.calibration if isinstance(self.calibration, tuple) else None
 
     @cached_property
-    def is_of_window(self) -> Mask:
+    def is_of_window(self) -> list[bool]:
         """Marks the columns that tell of the window, and not only of its baseline."""
-        return is_of_state(self.columns) if self.autonomic else np.ones(len(self.columns), bool)
+        return is_of_state(self.columns) if self.autonomic else [True] * len(self.columns)
 
     @cached_property
     def _origins(self) -> list[list[_Column]]:
@@ -197,6 +197,12 @@ class ModelRecipe:
     def widths(self) -> list[int]:
         """Each signal's number of columns. Those of ``autonomic`` count as one signal's."""
         return list(map(len, self._origins))
+
+    @cached_property
+    def places(self) -> dict[str, slice]:
+        """Where each signal's columns lie, by its title."""
+        bounds = pairwise(accumulate(self.widths, initial=0))
+        return {each.title: slice(*ends) for each, ends in zip(self.signals, bounds, strict=True)}
 
     @property
     def changes(self) -> list[tuple[str, Change]]:

@@ -2,12 +2,13 @@
 
 import hashlib
 import json
+import math
 import os
+from collections.abc import Sequence
 from itertools import compress
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import _core
 from .._features.revisions import REVISION
@@ -88,26 +89,28 @@ class Runtime:
             ) from None
         if self.recipe.revision > REVISION:
             raise ValueError("a later painfeat changed the values of its columns: upgrade painfeat")
-        classes = self.recipe.classes
-        self._classes = None if classes is None else np.array(classes, object)
+        types = self.recipe.outputs.values()
+        self._blank = tuple(np.nan if kind is float else None for kind in types)
 
-    def run(self, X: Floats) -> list[NDArray[Any]]:
-        """Give the recipe's outputs. A row that tells nothing of its window has None or NaN."""
-        recipe, has_values = self.recipe, ~np.isnan(X)
-        predictions = np.full(len(X), None if recipe.classes else np.nan)
-        probabilities = np.full((len(X), len(recipe.classes or ())), np.nan)
-        usable = np.flatnonzero(has_values[:, recipe.is_of_window].any(axis=1))
-        for first in range(0, len(usable), _ROWS_AT_ONCE):
-            rows = usable[first : first + _ROWS_AT_ONCE]
-            results = self._session.run(None, {INPUT: X[rows]})
-            if self._classes is None:
-                predictions[rows] = results[0]
-            else:
-                predictions[rows], probabilities[rows] = self._classes[results[0]], results[1]
-        predictions[np.isnan(probabilities).any(axis=1)] = None  # A pipeline without an imputer.
+    def run(self, X: Floats) -> list[tuple[Any, ...]]:
+        """Give each row's outputs. One that tells nothing of its window has None and NaN."""
+        outputs: list[tuple[Any, ...]] = []
+        for first in range(0, len(X), _ROWS_AT_ONCE):
+            rows = X[first : first + _ROWS_AT_ONCE]
+            results = [result.tolist() for result in self._session.run(None, {INPUT: rows})]
+            outputs += map(self._outputs, np.isnan(rows).tolist(), *results)
+        return outputs
+
+    def _outputs(
+        self, is_nan: list[bool], prediction: float, probabilities: Sequence[float] = ()
+    ) -> tuple[Any, ...]:
+        """Work on plain lists, as NumPy's overhead would triple the time of a stream's one row."""
+        recipe = self.recipe
+        # A pipeline without an imputer gives NaN.
+        if all(compress(is_nan, recipe.is_of_window)) or math.isnan(sum(probabilities)):
+            return self._blank
+        outputs = recipe.classes[int(prediction)] if recipe.classes else prediction, *probabilities
         if not recipe.fallback:
-            return [predictions, *probabilities.T]
-        titles = [signal.title for signal in recipe.signals]
-        is_used = np.logical_or.reduceat(has_values, np.cumsum([0, *recipe.widths[:-1]]), axis=1)
-        used = ["+".join(compress(titles, row)) or None for row in is_used.tolist()]
-        return [predictions, *probabilities.T, np.array(used, object)]
+            return outputs
+        used = (title for title, columns in recipe.places.items() if not all(is_nan[columns]))
+        return *outputs, "+".join(used)

@@ -59,7 +59,7 @@ def find_files(inputs: Inputs, subject_from: str | None) -> FoundFiles:
         raise ValueError("subject_from is for paths: in memory, a dict's keys are the subjects")
     if not (sources := sources_in_memory(given)):
         raise ValueError("there is no input")
-    return FoundFiles([source.path for source in sources], sources, [])
+    return FoundFiles([], sources, [])
 
 
 class Extraction:

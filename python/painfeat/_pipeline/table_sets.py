@@ -42,12 +42,16 @@ class TableSets:
         if not self.signals:  # Only its record can tell what the one signal is called.
             self._by_signal = dict.fromkeys((record or {}).get("signals", []), self._sets[""])
 
+    def signal_of(self, column: str) -> str:
+        """Give the name of a column's signal, which is empty if it has none."""
+        named = (signal for signal in self.signals if column.startswith(signal + AFTER_SIGNAL))
+        return max(named, key=len, default="")
+
     def by_signal(self, columns: Sequence[str]) -> dict[str, list[str]]:
-        """Group some columns by their signal's name, which is empty for those that have none."""
+        """Group some columns by their signal."""
         groups: dict[str, list[str]] = {}
         for column in columns:
-            named = (signal for signal in self.signals if column.startswith(signal + AFTER_SIGNAL))
-            groups.setdefault(max(named, key=len, default=""), []).append(column)
+            groups.setdefault(self.signal_of(column), []).append(column)
         return groups
 
     def knows(self, name: str) -> bool:

@@ -131,6 +131,8 @@ def _window_of(table: pd.DataFrame, record: Mapping[str, Any]) -> float:
 
 def _without_labels(table: pd.DataFrame, record: Mapping[str, Any]) -> pd.DataFrame:
     """Extract a table's recordings again as its record says, but from their first samples on."""
+    if not record["inputs"]:
+        raise ValueError("they were in memory")
     by_title = {title: stored["settings"] for title, stored in record["sets"].items()}
     by_set = {signal_and_set(title)[1]: settings for title, settings in by_title.items()}
     by_set[AUTO] = {name: by_set[name] for name in AUTO_SETS if name in by_set}

@@ -17,7 +17,7 @@ from .._util.docstrings import documented
 from .._util.parameters import count, flag, one_of
 from ._classification import all_classes, each_level, levels
 from ._compared_sets import ComparedSet, compared_sets, signal_windows
-from ._data import usable_windows
+from ._data import places_by_signal, usable_windows
 from ._folds import CrossValidation
 from ._model_spec import ModelSpec, model_specs
 from ._models import DEFAULT_CLASSIFIER, Estimator, Grid
@@ -128,7 +128,8 @@ class Comparison:
         """Give every set's predictions, and the time that it took to fit and to extract."""
         tables = {name: compared.table for name, compared in sets.items()}
         data = usable_windows(tables, y, subjects, scale=False, times=times)
-        data = data._replace(learners=self._learners(sets))
+        signals = {name: places_by_signal(compared.signals) for name, compared in sets.items()}
+        data = data._replace(learners=self._learners(sets), signals=signals)
         if self.protocol == "levels":
             problems = each_level(data, self.baseline, self.test_subjects)
         else:

@@ -30,6 +30,7 @@ COMPARABLE = [*WINDOW_SETS, *FITTED_SETS]
 class SignalWindows(NamedTuple):
     """One signal's windows."""
 
+    name: str
     windows: Floats
     fs: float
     #: What the input said about itself, such as its unit.
@@ -47,6 +48,8 @@ class ComparedSet(NamedTuple):
     seconds: float
     #: Which windows have the samples that it needs.
     has_samples: Mask
+    #: The signal of each column. A set with a learner names none, as it needs them all.
+    signals: list[str]
 
 
 def signal_windows(X: object, fs: float | Mapping[str, float] | None) -> dict[str, SignalWindows]:
@@ -68,7 +71,7 @@ def signal_windows(X: object, fs: float | Mapping[str, float] | None) -> dict[st
         if windows.ndim != 2:
             raise ValueError(f"{name} must have the shape (windows, n), got {windows.shape}")
         rate = views.rate(fs.get(name) if isinstance(fs, Mapping) else fs)
-        signals[str(name)] = SignalWindows(windows, rate, views.stated)
+        signals[str(name)] = SignalWindows(str(name), windows, rate, views.stated)
     if len(counts := {len(signal.windows) for signal in signals.values()}) != 1:
         raise ValueError(f"the signals must have the same windows, got {sorted(counts)} of them")
     return signals
@@ -166,7 +169,7 @@ def fixed_set(feature_set: FeatureSet, signal: SignalWindows) -> ComparedSet:
     start = time.perf_counter()
     table = feature_set.suited_to(signal.stated).at(signal.fs).rows_of(signal.windows)
     seconds = (time.perf_counter() - start) / max(1, has_samples.sum())
-    return ComparedSet(table, None, seconds, has_samples)
+    return ComparedSet(table, None, seconds, has_samples, [signal.name] * table.shape[1])
 
 
 def _users_set(transformer: Estimator, signals: list[SignalWindows]) -> ComparedSet:
@@ -206,7 +209,7 @@ def _samples_for(learner: Estimator, signals: list[SignalWindows]) -> ComparedSe
         reshape = FunctionTransformer(_with_channel_axis, kw_args={"channels": len(signals)})
         learner = make_pipeline(reshape, learner)
     table = np.hstack([signal.windows for signal in signals])
-    return ComparedSet(table, learner, 0.0, np.asarray(np.isfinite(table).all(axis=1)))
+    return ComparedSet(table, learner, 0.0, np.asarray(np.isfinite(table).all(axis=1)), [])
 
 
 def _with_channel_axis(X: Floats, channels: int) -> Floats:
@@ -231,4 +234,5 @@ def join_sets(title: str, sets: list[ComparedSet]) -> ComparedSet:
             learner = ColumnTransformer(learners, remainder="passthrough")
     elif undefined := (np.isnan(table).all(axis=1) & has_samples.any(axis=0)).sum():
         warn(UserWarning(f"{title} is undefined for {undefined} window(s), so no set uses them"))
-    return ComparedSet(table, learner, sum(part.seconds for part in sets), has_all)
+    signals = [] if learners else [name for part in sets for name in part.signals]
+    return ComparedSet(table, learner, sum(part.seconds for part in sets), has_all, signals)

@@ -147,18 +147,22 @@ def usable_windows(
         runs = np.arange(len(rows))  # Without times, each window is a run.
     else:
         runs = runs_of(known.starts.iloc[rows], labels, codes)
-    signals = {name: _columns_by_signal(table) for name, table in by_name(X).items()}
+    signals = {name: places_by_signal(_signals_of(table)) for name, table in by_name(X).items()}
     return Dataset(
         sets, labels, codes, names.tolist(), rows, runs, lost_labels, known.overlap, signals
     )
 
 
-def _columns_by_signal(X: object) -> list[Indices]:
+def places_by_signal(signals: list[str]) -> list[Indices]:
+    """Given each column's signal, give the places of each signal's columns."""
+    return [np.flatnonzero(np.equal(signals, signal)) for signal in dict.fromkeys(signals)]
+
+
+def _signals_of(X: object) -> list[str]:
     if not isinstance(X, pd.DataFrame):
         return []
     names = list(map(str, X.columns))
-    signals = TableSets(names, X.attrs.get("painfeat")).by_signal(names)
-    return [np.flatnonzero(np.isin(names, columns)) for columns in signals.values()]
+    return list(map(TableSets(names, X.attrs.get("painfeat")).signal_of, names))
 
 
 def _flattened(X: object) -> Floats:

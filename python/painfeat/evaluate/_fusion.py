@@ -80,10 +80,7 @@ def single_models(
 
 def lacks_a_signal(X: Floats, signals: Sequence[Indices]) -> Mask:
     """Mark the rows in which all columns of some signal are NaN."""
-    lacks = np.zeros(len(X), bool)
-    for columns in signals:
-        lacks |= ~_has_values(X, columns)
-    return lacks
+    return np.asarray(~np.all([_has_values(X, columns) for columns in signals], axis=0))
 
 
 def varies(X: Floats) -> bool:

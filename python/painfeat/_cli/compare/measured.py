@@ -107,7 +107,7 @@ class MeasuredStudy:
         qualities = [quality for rows in self.batches for quality in rows.qualities[group.signal]]
         has_samples = np.isin(qualities, USABLE) | ~np.isnan(table).all(axis=1)
         seconds = _seconds(feature_set, self._samples[group.signal])
-        return ComparedSet(table, None, seconds, has_samples)
+        return ComparedSet(table, None, seconds, has_samples, [group.signal] * table.shape[1])
 
     def _windows_of(self, name: str) -> SignalWindows:
         windows, fs = _at_one_length(name, self._samples[name], self._settings.window)
@@ -115,7 +115,7 @@ class MeasuredStudy:
             windows[~np.isfinite(windows).all(axis=1)] = np.nan  # The means pass over these.
             windows = pd.DataFrame(windows).groupby(self._mean_of_row).mean().to_numpy()
         units = {samples.sampling.unit for samples in self._samples[name]}
-        return SignalWindows(windows, fs, tuple(Metadata(fs, unit=unit) for unit in units))
+        return SignalWindows(name, windows, fs, tuple(Metadata(fs, unit=unit) for unit in units))
 
 
 def _usable(windows: Floats) -> Floats:

@@ -52,17 +52,11 @@ def run(model: Model, arguments: Namespace) -> int:
     reader = line_reader(model._runtime.recipe.signals, arguments.fs, options)
     try:
         print_predictions(stream, _samples(reader))
-    except KeyboardInterrupt:  # That is how most live runs end.
-        _say_notes(reader)
-        raise
-    _say_notes(reader)
+    finally:  # Most live runs end with Ctrl-C.
+        for note in reader.notes():
+            say(f"standard input: {note}")
     reader.require_all()
     return 0
-
-
-def _say_notes(reader: LineReader) -> None:
-    for note in reader.notes():
-        say(f"standard input: {note}")
 
 
 def _samples(reader: LineReader) -> Iterator[dict[str, Floats]]:

@@ -4,6 +4,8 @@
 
 use std::collections::VecDeque;
 
+use super::calibration::SLACK;
+
 /// A caller may push each signal in turn, and in pieces of any length. So a sensor has only stopped
 /// if it was also left out of so many pushes in a row.
 const SILENT_PUSHES: usize = 16;
@@ -16,6 +18,8 @@ pub(super) struct Pace {
     /// What time it was when it last sent any, and how often others have sent since.
     heard_at: f64,
     silent_pushes: usize,
+    /// The seconds by which the time went on in that push. They are 0 if another sensor goes first.
+    lead: f64,
     /// While it is stopped: how many samples have stood in since.
     filled: Option<u64>,
     /// The stretches that were filled, in seconds, which some window has yet to pass.
@@ -35,6 +39,8 @@ pub(super) struct Placement {
 #[derive(Clone, Copy)]
 pub(super) struct Now {
     seconds: f64,
+    /// The same before the push.
+    before: f64,
     /// Whether any sensor sent a sample.
     has_samples: bool,
 }
@@ -42,10 +48,11 @@ pub(super) struct Now {
 impl Now {
     /// From each sensor, and its number of new samples.
     pub fn of<'a>(sensors: impl Iterator<Item = (&'a Pace, usize)>) -> Self {
-        let mut now = Self { seconds: 0.0, has_samples: false };
+        let mut now = Self { seconds: 0.0, before: 0.0, has_samples: false };
         for (pace, count) in sensors {
             let sent = if pace.filled.is_none() { count as u64 } else { 0 };
             now.seconds = now.seconds.max(pace.seconds(pace.samples + sent));
+            now.before = now.before.max(pace.seconds(pace.samples));
             now.has_samples |= count > 0;
         }
         now
@@ -55,7 +62,7 @@ impl Now {
 impl Pace {
     pub fn new(fs: f64) -> Self {
         let outages = VecDeque::new();
-        Self { fs, samples: 0, heard_at: 0.0, silent_pushes: 0, filled: None, outages }
+        Self { fs, samples: 0, heard_at: 0.0, silent_pushes: 0, lead: 0.0, filled: None, outages }
     }
 
     fn seconds(&self, samples: u64) -> f64 {
@@ -64,8 +71,11 @@ impl Pace {
 
     /// Places `count` new samples, which can be none. It may be silent for `wait` seconds.
     pub fn place(&mut self, count: usize, now: Now, wait: f64) -> Placement {
+        // If it was pushed before the others, it will be again, and they have yet to reach the present.
+        let present = now.seconds.max(now.before + self.lead.min(self.seconds(count as u64)));
         if count > 0 {
             (self.heard_at, self.silent_pushes) = (now.seconds, 0);
+            self.lead = now.seconds - now.before;
         } else if now.has_samples {
             self.silent_pushes += 1;
         }
@@ -74,7 +84,7 @@ impl Pace {
         }
         let Some(filled) = self.filled else { return Placement::default() };
         // Whether its samples were lost or only held back, the newest one is of the present.
-        let due = (now.seconds * self.fs) as u64;
+        let due = ((present + SLACK) * self.fs) as u64;
         let reached = self.samples + count as u64;
         let lost = due.saturating_sub(reached);
         let late = reached.saturating_sub(due).min(filled).min(count as u64) as usize;

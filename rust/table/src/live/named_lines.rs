@@ -129,13 +129,14 @@ impl NamedLines {
         } else {
             // This follows the name in "EDA=5", "EDA: 5", or "EDA 5,02" when it is split at its comma.
             let name = regex::regex!(r"[\s:=]+[-+.0-9]*$").replace(title, "");
+            let name = name.replace(is_noise, "");
             if let Some((signal, _)) = signal_meant_by(&name, signals, options) {
                 return Ok(Title::Garbled(Some(Target {
                     signal,
                     conversion: Conversion::Unchanged,
                 })));
             }
-            if cells.len() == 1 || !is_text(title) {
+            if cells.len() == 1 || !is_text(title) || title.contains(is_noise) {
                 // It can only be told whose line it was if all have been one signal's.
                 let only = self.targets.values().exactly_one().ok();
                 return Ok(Title::Garbled(only.copied().flatten()));
@@ -164,6 +165,11 @@ pub(super) fn signal_meant_by(
     let place = exact
         .or_else(|| signals.iter().position(|signal| is_meant_by(&channel.name, &signal.name)))?;
     signals[place].fs.is_some().then_some((place, channel))
+}
+
+/// Whether it is what a noisy link makes of a byte, and no name has.
+fn is_noise(character: char) -> bool {
+    character.is_control() || character == char::REPLACEMENT_CHARACTER
 }
 
 /// Commas can also be decimal marks, so the order matters.
