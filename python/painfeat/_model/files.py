@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from .._features.choice import configured
 from .._features.sets import BASELINE_SET
@@ -22,7 +21,7 @@ from .._readers.options import ReadOptions
 from .._readers.source import LabelledRecording
 from .._signal.recording import standardised
 from .._util.arg_names import arg_name
-from .._util.types import AnyPath, Floats
+from .._util.types import AnyPath
 from .._util.warnings import warn
 from .calibration import CALIBRATING, Features, Preparation, Rest
 from .recipe import PREDICTED, ModelRecipe, SignalRecipe, resampling_note
@@ -165,7 +164,17 @@ def predictions_of(
         recipe.widths, recipe.fallback, recipe.calibration, rest, extraction.order
     )
     hop = None if settings.events else settings.hop or settings.window
-    return _predicted(runtime, features.keys, *preparation.apply(features, hop, unlabelled))
+    X, causes = preparation.apply(features, hop, unlabelled)
+    if taken := [name for name in recipe.outputs if name in features.keys]:
+        raise ValueError(f"the label {taken[0]!r} has the name of another column: rename it")
+    predicted = np.array(runtime.run(X), list(recipe.outputs.items()))
+    table = features.keys.assign(**{name: predicted[name] for name in recipe.outputs})
+    table["quality"] = table["quality"].mask(pd.notna(causes), causes)
+    subjects = table["subject"]
+    waiting = {*subjects[causes == CALIBRATING]} - {*subjects[table["prediction"].notna()]}
+    for name in sorted(waiting):
+        warn(UserWarning(f"the calibration of {name!r} never ends, so nothing is predicted"))
+    return table
 
 
 def _features_of(recipe: ModelRecipe, batches: list[Rows], labels: Iterable[str]) -> Features:
@@ -175,19 +184,3 @@ def _features_of(recipe: ModelRecipe, batches: list[Rows], labels: Iterable[str]
         is_usable[:] = True
     keys = pd.DataFrame(keys_of(batches, labels))
     return Features(keys, values_of(batches, len(recipe.columns)), is_usable)
-
-
-def _predicted(
-    runtime: Runtime, keys: pd.DataFrame, X: Floats, causes: NDArray[np.object_]
-) -> pd.DataFrame:
-    outputs = runtime.recipe.outputs
-    if taken := [name for name in outputs if name in keys]:
-        raise ValueError(f"the label {taken[0]!r} has the name of another column: rename it")
-    predicted = np.array(runtime.run(X), list(outputs.items()))
-    table = keys.assign(**{name: predicted[name] for name in outputs})
-    table["quality"] = table["quality"].mask(pd.notna(causes), causes)
-    subjects = table["subject"]
-    waiting = {*subjects[causes == CALIBRATING]} - {*subjects[table["prediction"].notna()]}
-    for name in sorted(waiting):
-        warn(UserWarning(f"the calibration of {name!r} never ends, so nothing is predicted"))
-    return table

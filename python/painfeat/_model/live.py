@@ -160,17 +160,14 @@ class ModelStream:
         if due is None:
             return np.empty(0, self._type)
         rows, by_signal = due
-        qualities = by_signal.reshape(-1, len(self._judged)).tolist()
+        qualities, predictions = by_signal.reshape(-1, len(self._judged)).tolist(), []
         windows = zip(rows.start_s, rows.end_s, rows.quality, qualities, rows.values, strict=True)
-        return np.array([self._prediction(*window) for window in windows], self._type)
-
-    def _prediction(
-        self, start_s: float, end_s: float, quality: str, by_signal: list[str], values: Floats
-    ) -> tuple[Any, ...]:
-        if len(by_signal) > 1 and quality not in (NO_FEATURES, CALIBRATING):
-            quality = joined(zip(self._judged, by_signal, strict=True))
-        # One row at a time, so that no prediction depends on how the samples arrive.
-        return start_s, end_s, quality, *self._runtime.run(values[None])[0]
+        for start_s, end_s, quality, of_signals, values in windows:
+            if len(of_signals) > 1 and quality not in (NO_FEATURES, CALIBRATING):
+                quality = joined(zip(self._judged, of_signals, strict=True))
+            # One row at a time, so that no prediction depends on how the samples arrive.
+            predictions.append((start_s, end_s, quality, *self._runtime.run(values[None])[0]))
+        return np.array(predictions, self._type)
 
     def __reduce__(self) -> Any:  # noqa: ANN401
         raise TypeError("a stream cannot be stored or copied: make a new one")

@@ -34,7 +34,8 @@ def checked_graph(pipeline: Pipeline, X: Floats, recipe: str) -> bytes:
         # Where scikit-learn would refuse a NaN, some operators would make up an answer.
         nan_or_zero = graph("ReduceSum", graph("Mul", features, 0.0), LAST_AXIS)
         estimate = estimate._replace(values=graph("Add", estimate.values, nan_or_zero))
-    content = graph.finished(estimate, X.shape[1], _class_count(model), recipe)
+    classes = len(model.classes_) if is_classifier(model) else 0
+    content = graph.finished(estimate, X.shape[1], classes, recipe)
     require_agreement(content, X, _estimates(pipeline, X))
     return content
 
@@ -64,17 +65,13 @@ def _check_step(step: Estimator, X: Floats, *, is_last: bool) -> None:
             estimate, expected = estimated(graph, step, INPUT), _estimates(step, rows)
         else:
             estimate, expected = Estimate(transformed(graph, step, INPUT)), step.transform(rows)
-        content = graph.finished(estimate, X.shape[1], _class_count(step) if is_last else 0, "")
+        content = graph.finished(estimate, X.shape[1], classes=0, recipe="")
         require_agreement(content, rows, np.asarray(expected, float))
     except ImportError:
         raise
     except Exception as error:  # The converters' errors share no other base.
         is_off = str(error).startswith("in ONNX")
         raise refusal(step, error if is_off else "there is no conversion of it to ONNX") from error
-
-
-def _class_count(model: Estimator) -> int:
-    return len(model.classes_) if is_classifier(model) else 0
 
 
 def _estimates(model: Estimator, X: Floats) -> Floats:

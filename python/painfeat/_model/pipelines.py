@@ -104,8 +104,7 @@ class _Splitter:
 
     def without_transformers(self, step: Estimator, channel: str) -> Estimator:
         """Give a step that does to a row of features what this one does to a window."""
-        step = best_of(step)
-        if isinstance(step, Pipeline):
+        if isinstance(step := best_of(step), Pipeline):
             first, *later = active_steps(step)
             if isinstance(first, Channel):
                 channel, first = first.name, later.pop(0)
