@@ -85,14 +85,6 @@ class SampleGrid:
         missing: ArrayLike | None = None,
         columns: int = 1,
     ) -> Self: ...
-    @staticmethod
-    def of_counter(
-        fs: float,
-        counts: _Floats,
-        period: float,
-        columns: int,
-        line_of: Callable[[int], int] | None,
-    ) -> SampleGrid: ...
     @property
     def fs(self) -> float: ...
     @property
@@ -480,10 +472,18 @@ def stated_rate(options: object) -> float: ...
 def require_like(recipe: object, name: str, kind: str | None, unit: str) -> None: ...
 
 @final
+class TableSignal:
+    name: Final[str]
+    unit: Final[str]
+    values: Final[_Floats]
+    fs: Final[float]
+    start: Final[float]
+    limits: Final[tuple[float, float] | None]
+
+@final
 class TableRecording:
     subject: Final[str]
-    signals: Final[list[tuple[str, str, _Floats]]]
-    fs: Final[float]
+    signals: Final[list[TableSignal]]
     onsets: Final[list[float]]
     labels: Final[list[str]]
     interval_ends: Final[_Floats]
@@ -501,27 +501,15 @@ def read_typed_table(
     batches_of: Callable[[list[int], list[int]], Iterable[object]],
     options: object,
 ) -> list[TableRecording]: ...
-
-@final
-class Columns:
-    rows: Final[int]
-    numbers: Final[list[_Floats]]
-    remarks: Final[list[tuple[int, str]]]
-    notes: Final[list[str]]
-    def line_of(self, row: int) -> int: ...
-
-def read_columns(
-    text: object,
-    header_lines: int,
-    separator: str,
-    names: Sequence[str],
-    numeric: Sequence[int],
-    options: object,
-    *,
-    textual: Sequence[int] = ...,
-    timed: bool = False,
-    first_line: int = 1,
-) -> Columns: ...
+def text_format(start: str) -> str: ...
+def read_text_file(text: object, stem: str, options: object) -> list[TableRecording]: ...
+def read_e4_parts(openers: dict[str, Callable[[], Any]], options: object) -> TableRecording: ...
+def e4_part_by_rate(start: str) -> str: ...
+def read_hrm(text: str) -> TableRecording: ...
+def read_opensignals_groups(
+    groups: Sequence[tuple[str, ArrayLike, Sequence[ArrayLike]]], options: object
+) -> TableRecording: ...
+def rate_of_interval(step: str, unit: str) -> float: ...
 def read_records(
     body: str,
     first_line: int,

@@ -147,5 +147,5 @@ def test_damage_gives_a_result_or_our_own_message(path, reader, text, edits, opt
     raised = traceback.extract_tb(cause.__traceback__)[-1]
     assert type(cause) in (ValueError, LookupError)
     assert Path(raised.filename).is_relative_to(Path(pf.__file__).parent)
-    in_rust = r"read_text_table|read_columns|read_records|SampleGrid|resolve|resolve_all|time_unit"
+    in_rust = r"read_text_file|read_records|SampleGrid|resolve|resolve_all|time_unit"
     assert re.match(rf"raise |.*(?:{in_rust})\(", raised.line)

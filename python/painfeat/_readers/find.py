@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from .._core import has_rows_of_numbers, kind_of, listed, titles_subjects
+from .._core import has_rows_of_numbers, kind_of, listed, text_format, titles_subjects
 from .._util.types import AnyPath
-from .formats import arrow, bids, e4, embrace, hitachi
+from .formats import arrow, bids, e4, embrace
 from .labels import is_header, says_whose
 from .options import ReadOptions
 from .pain_sets import data_set_sources
@@ -162,7 +162,7 @@ def _titles(path: Path, ending: str) -> list[set[str]]:
         if ending in workbook.ENDINGS:
             return _titles_of_sheets(workbook.starts_of(path).values())
         start = Text.peek(path) if ending in TABLES else ""
-        return _first_rows(start) if start and not hitachi.is_table(start) else []
+        return _first_rows(start) if start and text_format(start) != "hitachi" else []
     except Exception:  # Its reader will say what is wrong with it.
         return []
 

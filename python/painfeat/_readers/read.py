@@ -17,9 +17,12 @@ from .._core import (
     WORDS_BY_KIND,
     has_rows_of_numbers,
     listed,
+    read_hrm,
+    read_text_file,
     resolve,
     resolve_all,
     standard_spelling,
+    text_format,
 )
 from .._engine.metadata import RATE_TOLERANCE
 from .._signal import optical
@@ -27,17 +30,17 @@ from .._signal.recording import Recording, Signal, events_of_channel, joined_eve
 from .._util.arg_names import arg_name
 from .._util.parameters import as_names
 from .._util.types import AnyPath
-from .formats import arrow, bids, biopac, e4, hitachi, intervals, labchart
+from .formats import arrow, bids, biopac, e4, hitachi
 from .formats.arrays import read_npy, read_npz
 from .formats.brainvision import read_brainvision
 from .formats.edf import read_edf
 from .formats.embrace import read_embrace
 from .formats.homer import read_homer
 from .formats.matlab import read_mat
-from .formats.opensignals import read_opensignals, read_opensignals_h5
+from .formats.opensignals import read_opensignals_h5
 from .formats.optical import as_signals, without_dark_channels
 from .formats.snirf import read_snirf
-from .formats.table import read_biosppy, read_table
+from .formats.table import as_recording, read_table
 from .formats.wfdb import read_wfdb
 from .formats.xdf import read_xdf
 from .options import ReadOptions, TimeUnit
@@ -52,27 +55,21 @@ def _read_text(path: Path, options: ReadOptions) -> Recordings:
     if bids.is_recording(path):
         return bids.read_bids(path, options)
     text = Text.of(path, options.encoding)
-    if e4.is_signal(text.start):
-        return e4.read_e4([path], options)
-    if hitachi.is_table(text.start):
-        return _read_fnirs(path, options)
-    if text.start.startswith("# OpenSignals"):
-        return read_opensignals(text, options)
-    if text.start.startswith("# Simple Text Format"):
-        return read_biosppy(text, options)
-    if text.start.startswith(labchart.LABCHART):
-        return labchart.read_labchart(text, options)
-    if biopac.ACQKNOWLEDGE.match(text.start[:1000]):
-        return biopac.read_acqknowledge(text, options)
-    may_be_intervals = not (options.fs or options.signals) and intervals.NAMED.search(path.stem)
-    if may_be_intervals and intervals.is_list(text.start):
-        options = replace(options, signals=("IBI",))
-    return read_table(text, options)
+    match text_format(text.start):
+        case "e4":
+            return e4.read_e4([path], options)
+        case "hitachi":
+            return _read_fnirs(path, options)
+    return list(map(as_recording, read_text_file(text, path.stem, options)))
+
+
+def _read_hrm(path: Path, options: ReadOptions) -> Recordings:
+    return as_recording(read_hrm(Text.of(path, options.encoding).whole()))
 
 
 def _read_sheet(path: Path, options: ReadOptions) -> Recordings:
     text = workbook.sheet_text(path, options.sheet, has_rows_of_numbers)
-    if e4.is_signal(text.start.replace("\t", ",")):
+    if text_format(text.start.replace("\t", ",")) == "e4":
         raise ValueError("it is an Empatica E4 file that was saved as a workbook: give its .csv")
     return read_table(text, options)
 
@@ -108,7 +105,7 @@ READERS: dict[str, Callable[[Path, ReadOptions], Recordings]] = {
     ".zip": e4.read_zip,
     ".avro": lambda path, options: read_embrace([path], options),
     ".h5": read_opensignals_h5,
-    ".hrm": intervals.read_hrm,
+    ".hrm": _read_hrm,
     ".npy": read_npy,
     ".npz": read_npz,
     ".mat": read_mat,
@@ -217,8 +214,10 @@ def read_all(path: Path, options: ReadOptions) -> list[Recording]:
 def is_fnirs(path: Path) -> bool:
     """Tell a SNIRF or Homer file by its ending, and a Hitachi table by its first lines."""
     ending = format_of(path)
+    if ending not in _TEXT_ENDINGS:
+        return ending in _OPTICAL
     try:
-        return hitachi.is_table(Text.peek(path)) if ending in _TEXT_ENDINGS else ending in _OPTICAL
+        return text_format(Text.peek(path)) == "hitachi"
     except Exception:  # Its reader will say what is wrong with it.
         return False
 

@@ -1,7 +1,7 @@
 //! Time columns, events and beat intervals, for the readers that are written in Python.
 
 use numpy::{AllowTypeChange, IntoPyArray, PyArray1, PyArrayLike1, PyArrayMethods};
-use painfeat_table::{Arrivals, Clock, Context, Counter, Gap, Grid, StartTime, TimeUnit};
+use painfeat_table::{Arrivals, Clock, Context, Gap, Grid, StartTime, TimeUnit};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -21,12 +21,6 @@ pub(crate) fn contiguous<'a>(numbers: &'a Numbers) -> std::borrow::Cow<'a, [f64]
 pub(crate) fn unit_named(name: Option<&str>) -> PyResult<Option<TimeUnit>> {
     let unknown = |name| PyValueError::new_err(format!("{name} is no unit of time"));
     name.map(|name| TimeUnit::from_name(name).ok_or_else(|| unknown(name))).transpose()
-}
-
-/// Names a row by the line that `line_of` gives.
-pub(crate) fn line_name(line_of: &Py<PyAny>, row: usize) -> String {
-    let line = Python::attach(|py| line_of.call1(py, (row,))?.extract::<usize>(py));
-    line.map_or_else(|_| format!("row {}", row + 1), |line| format!("line {line}"))
 }
 
 /// The start as a `datetime`, which has a time zone if the file gives one.
@@ -62,26 +56,6 @@ impl SampleGrid {
         let gaps: Vec<_> =
             gaps.map(|(&row, &missing)| Gap { row: row as usize, missing }).collect();
         let context = Context::of_samples(interface(py)?, columns);
-        Grid::with_gaps(fs, &gaps, &context).map(Self).map_err(to_python)
-    }
-
-    /// The grid of rows whose counter runs modulo a period. `line_of` gives a row's line.
-    #[staticmethod]
-    fn of_counter(
-        py: Python,
-        fs: f64,
-        counts: Numbers,
-        period: f64,
-        columns: usize,
-        line_of: Option<Py<PyAny>>,
-    ) -> PyResult<Self> {
-        let gaps = Counter::gaps_modulo(period, counts.as_array().to_vec());
-        let samples = Context::of_samples(interface(py)?, columns);
-        let name_row = |row| match &line_of {
-            Some(line_of) => line_name(line_of, row),
-            None => (samples.name_row)(row),
-        };
-        let context = Context { name_row: &name_row, ..samples };
         Grid::with_gaps(fs, &gaps, &context).map(Self).map_err(to_python)
     }
 

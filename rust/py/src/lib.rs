@@ -70,6 +70,11 @@ mod _core {
     #[pymodule_export]
     use crate::processor::{Processor, Rows, Survey, model_rate, onnx_metadata};
     #[pymodule_export]
+    use crate::reading::formats::{
+        e4_part_by_rate, rate_of_interval, read_e4_parts, read_hrm, read_opensignals_groups,
+        read_text_file, text_format,
+    };
+    #[pymodule_export]
     use crate::reading::lines::{LineReader, require_like};
     #[pymodule_export]
     use crate::reading::names::{
@@ -85,7 +90,7 @@ mod _core {
     };
     #[pymodule_export]
     use crate::reading::tables::{
-        Columns, TableRecording, has_rows_of_numbers, read_columns, read_records, read_text_table,
+        TableRecording, TableSignal, has_rows_of_numbers, read_records, read_text_table,
         read_typed_table,
     };
     #[pymodule_export]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::Result;
+use crate::{Channel, Result};
 
 /// The columns to read.
 #[derive(Clone, Default)]
@@ -17,6 +17,16 @@ pub struct Request {
     pub may_hold_words: Vec<usize>,
     /// Whether the rows carry their time, so that an empty one cannot be a missing sample.
     pub is_timed: bool,
+}
+
+impl Request {
+    /// For the wanted ones of some channels at a known rate, which follow so many time columns.
+    pub(crate) fn of_channels(time_columns: usize, channels: &[Channel], wanted: &[usize]) -> Self {
+        let mut names = vec!["time".to_owned(); time_columns];
+        names.extend(channels.iter().map(|channel| channel.name.clone()));
+        let numeric = wanted.iter().map(|place| time_columns + place).collect();
+        Self { names, numeric, is_timed: true, ..Self::default() }
+    }
 }
 
 /// A column of text, as the rows at which it changes and what it changes to.

@@ -2,7 +2,8 @@
 //! tables of features.
 //!
 //! `text` finds a table's layout, `names` tells what its titles say, `read` gives each column a
-//! role and makes recordings, and `live` does so for lines that come one by one.
+//! role and makes recordings, and `live` does so for lines that come one by one. `formats`
+//! reads the texts of devices, whose headers say what their columns are.
 
 /// Returns an [`Error::Malformed`] with this message.
 macro_rules! refuse {
@@ -15,6 +16,7 @@ mod cells;
 mod clock;
 mod columns;
 mod events;
+pub mod formats;
 mod intervals;
 mod live;
 mod message;
@@ -48,7 +50,7 @@ pub use names::time_columns::time_unit_of;
 pub use names::titles::{may_title_people, titles_marks, titles_subjects};
 pub use names::units::{CELSIUS, Conversion, MICROSIEMENS, standard_spelling};
 pub use options::{EmptyRows, ReadOptions, Role, comparable_title, names_intervals};
-pub use read::{Recording, StartTime, Table, read_text};
+pub use read::{Recording, Signal, StartTime, Table, read_text};
 use stats::median;
 pub use text::header::UNNAMED;
 pub use text::layout::{Layout, MOST_COLUMNS, Preview, SAMPLED_ROWS, has_rows_of_numbers};

@@ -1,19 +1,10 @@
-"""BIOPAC's AcqKnowledge files, through bioread, and their export as text."""
+"""BIOPAC's AcqKnowledge files, through bioread."""
 
-import re
 from pathlib import Path
 
-from ..._core import cells_of, distinct, read_columns
 from ..._signal.recording import Recording, Signal, as_events, standardised
 from ..._util.extras import require
 from ..options import ReadOptions
-from ..text.decoding import Text
-from .labchart import rate_of_interval
-
-#: How a text export starts: the time between samples, its unit, and the number of channels.
-ACQKNOWLEDGE = re.compile(
-    r"(?:.*\n){0,5}([\d.,]+(?:e[-+]?\d+)?) (\w+)/sample[\t,;]*\n(\d{1,4}) channels?[\t,;]*\n", re.I
-)
 
 
 def read_biopac(path: Path, options: ReadOptions) -> Recording:
@@ -49,42 +40,3 @@ def read_biopac(path: Path, options: ReadOptions) -> Recording:
     # Its first marker is set as the recording starts.
     start_time = marks[0].date_created_utc if marks and marks[0].sample_index == 0 else None
     return Recording(standardised(signals), events, notes=tuple(notes), start_time=start_time)
-
-
-def read_acqknowledge(text: Text, options: ReadOptions) -> Recording:
-    """Read a text export, by the names, the units and the rate in its header."""
-    header = ACQKNOWLEDGE.match(text.start)
-    assert header
-    fs, count = rate_of_interval(header[1], header[2]), int(header[3])
-    # Each channel has a line for its name and one for its unit. Then come the columns' titles,
-    # and either each channel's number of samples or the first row.
-    *lines, _ = text.start[header.end() :].split("\n", 2 * count + 2)
-    if len(lines) < 2 * count + 2:
-        raise ValueError(f"its AcqKnowledge header ends before its {count} channels do")
-    described = [line.strip(' \t,;"') for line in lines[: 2 * count]]
-    units = dict(zip(distinct(described[::2]), described[1::2], strict=True))
-
-    titles = lines[-2]
-    separator = next((mark for mark in "\t;," if mark in titles), "\t")
-    time_columns = len([title for title in cells_of(titles, separator) if title]) - count
-    if time_columns not in (0, 1):
-        raise ValueError(f"it has {count} channels, but the titles {titles.strip()!r}")
-    below_titles = cells_of(lines[-1], separator)
-    lengths = [cell.removesuffix(" samples") for cell in below_titles[time_columns:][:count]]
-    if not all(map(str.isdecimal, lengths)) or (time_columns and below_titles[0]):
-        lines.pop()  # That line is already the first row.
-        lengths = []
-
-    names, wanted = ["time"] * time_columns + list(units), options.wanted(units)
-    places = [names.index(name, time_columns) for name in wanted]
-    header_lines = header[0].count("\n") + len(lines)
-    cells = read_columns(text, header_lines, separator, names, places, options, timed=True)
-    announced = max(map(int, lengths), default=cells.rows)
-    notes = cells.notes
-    if cells.rows != announced:
-        notes.append(f"it holds {cells.rows:,} of its {announced:,} samples")
-    signals = (
-        Signal(values, fs=fs, name=name, unit=units[name])
-        for name, values in zip(wanted, cells.numbers, strict=True)
-    )
-    return Recording(standardised(signals), notes=tuple(notes))

@@ -19,18 +19,9 @@ MARK = "Mark"
 
 _PERIOD = "Sampling Period[s]"
 _SETTINGS = ["AnalyzeMode", "Mode", "Wave[nm]", "Wave Length", _PERIOD]
-_FIRST_KEYS = re.compile(
-    r'^[" \t,;]*(Header|File Version|(?:Patient|Analyze) Information|AnalyzeMode)[" ]*(?:[,;\t]|$)',
-    re.IGNORECASE | re.MULTILINE,
-)
 
 #: Each row's line number and its cells.
 _Lines = list[tuple[int, list[str]]]
-
-
-def is_table(start: str) -> bool:
-    """Tell such a table by its first lines, even if one of them is damaged."""
-    return len({key.lower() for key in _FIRST_KEYS.findall(start, 0, 2048)}) >= 3
 
 
 def read_hitachi(texts: list[str], marks: Marks | None) -> Recording:

@@ -1,12 +1,10 @@
-"""Tables with a column for each signal, Shimmer's and BioSPPy's among them."""
+"""Tables with a column for each signal, and the recordings that the core makes of any text."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from ..._core import UNNAMED, TableRecording, read_text_table
+from ..._core import TableRecording, read_text_table
 from ..._signal.recording import Recording, Signal, as_events, standardised
 from ..options import ReadOptions
 from ..text.decoding import Text
@@ -22,7 +20,15 @@ def read_table(
 def as_recording(read: TableRecording) -> Recording:
     """Give what the core has read of one subject."""
     signals = (
-        Signal(values, fs=read.fs, name=name, unit=unit) for name, unit, values in read.signals
+        Signal(
+            signal.values,
+            fs=signal.fs,
+            name=signal.name,
+            unit=signal.unit,
+            start=signal.start,
+            limits=signal.limits,
+        )
+        for signal in read.signals
     )
     return Recording(
         standardised(signals),
@@ -32,16 +38,3 @@ def as_recording(read: TableRecording) -> Recording:
         read.start_time,
         read.subject,
     )
-
-
-def read_biosppy(text: Text, options: ReadOptions) -> Recording:
-    """Read BioSPPy's simple text format, which states its rate and labels in comments."""
-    settings = dict(re.findall(r"(?m)^# (.*):= (.*)$", text.start[:4096]))
-    fs = float(settings["Sampling Rate (Hz)"]) if "Sampling Rate (Hz)" in settings else options.fs
-    columns = settings.get("Labels", UNNAMED).split()
-    (recording,) = read_table(text, replace(options, fs=fs, time=""), columns)
-    unit, limits = settings.get("Units", ""), None
-    if "Resolution" in settings and not unit:
-        unit, limits = "counts", (0, 2 ** int(settings["Resolution"]) - 1)
-    signals = (replace(signal, unit=unit, limits=limits) for signal in recording.signals.values())
-    return replace(recording, signals=standardised(signals))

@@ -1,6 +1,6 @@
 """Reads dates and times of day from text."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 
 #: The date of a start time whose file gives only the time of day, as in ``datetime.strptime``.
 NO_DATE = datetime(1900, 1, 1)
@@ -9,12 +9,6 @@ NO_DATE = datetime(1900, 1, 1)
 def parse_date(text: str) -> datetime:
     """Read an ISO date with or without its time. Slashes may stand for its dashes."""
     return datetime.fromisoformat(text.replace("/", "-"))
-
-
-def unix_time_of_date(text: str) -> float:
-    """Give such a date as Unix time. One without a zone is taken to be in UTC."""
-    moment = parse_date(text)
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def seconds_of_clock(hours: float, minutes: float, seconds: float) -> float:

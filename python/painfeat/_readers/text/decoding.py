@@ -3,11 +3,10 @@
 import bz2
 import gzip
 import logging
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from io import IncrementalNewlineDecoder
-from itertools import chain, groupby, islice, pairwise
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -148,26 +147,3 @@ class Text:
     def whole(self) -> str:
         """Give the whole text."""
         return "".join([self.start, *self.rest])
-
-    def changed(self, change: Callable[[str], str]) -> "Text":
-        """Pass its lines through a function."""
-        return Text(map(change, chain([self.start], self.rest)))
-
-    def sections(self, opening: str) -> Iterator["Text"]:
-        """Split the text before each line that starts with `opening`."""
-        section = 0
-
-        def section_of(lines: str) -> int:
-            nonlocal section
-            if lines.startswith(opening):
-                section += 1
-            return section
-
-        border = re.compile(f"\n(?={re.escape(opening)})")
-
-        def parts() -> Iterator[str]:
-            for piece in chain([self.start], self.rest):
-                starts = [0, *(match.end() for match in border.finditer(piece)), len(piece)]
-                yield from (piece[start:end] for start, end in pairwise(starts))
-
-        return (Text(lines) for _, lines in groupby(parts(), section_of))

@@ -1,5 +1,6 @@
 //! The readers of tables and of standard input, and what names and units say.
 
+pub mod formats;
 pub mod lines;
 pub mod names;
 pub mod options;
@@ -38,6 +39,16 @@ pub(crate) fn interface(py: Python) -> PyResult<Interface> {
     let as_options = AS_OPTIONS.import(py, "painfeat._util.arg_names", "AS_OPTIONS")?;
     let is_command = as_options.call_method0("get")?.is_truthy()?;
     Ok(if is_command { Interface::CommandLine } else { Interface::Python })
+}
+
+/// A plain `ValueError` is a reason to refuse the input, to which a reader may add the place.
+fn from_python(raised: PyErr) -> Error {
+    Python::attach(|py| match raised.value(py) {
+        value if value.is_exact_instance_of::<PyValueError>() => {
+            Error::Malformed(value.to_string())
+        }
+        _ => Error::Source(Box::new(raised.clone_ref(py))),
+    })
 }
 
 pub(crate) fn to_python(error: Error) -> PyErr {

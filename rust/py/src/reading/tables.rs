@@ -3,17 +3,14 @@
 use std::collections::HashSet;
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
-use painfeat_table::{
-    self as table, Content, Error, Layout, LineNumbers, Preview, RecordCells, Request, Runs, Table,
-    Text,
-};
+use painfeat_table::{self as table, Content, Preview, RecordCells, Runs, Table, Text};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyIterator;
 
 use super::options::Options;
-use super::to_python;
+use super::{from_python, to_python};
 use crate::clock::to_datetime;
 
 type Array = Py<PyArray1<f64>>;
@@ -24,7 +21,7 @@ fn detached<T>(
     convert: fn(Bound<PyAny>) -> PyResult<T>,
 ) -> impl Iterator<Item = table::Result<T>> + use<T> {
     let next_of = move |mut iterator: Bound<PyIterator>| {
-        Some(iterator.next()?.and_then(convert).map_err(|raised| Error::Source(Box::new(raised))))
+        Some(iterator.next()?.and_then(convert).map_err(from_python))
     };
     // Most files have one piece, and then need not wait for the GIL only to learn that.
     let first = next_of(iterator.clone());
@@ -38,19 +35,29 @@ fn detached<T>(
 }
 
 /// Takes over a Python `Text`.
-fn text_of(
+pub(super) fn text_of(
     text: &Bound<PyAny>,
 ) -> PyResult<Text<impl Iterator<Item = table::Result<String>> + use<>>> {
     let rest = detached(text.getattr("rest")?.try_iter()?, |piece| piece.extract());
     Ok(Text { start: text.getattr("start")?.extract()?, rest })
 }
 
-/// What a table holds of one subject. A signal is its name, its unit and its samples.
+/// One channel's samples, in the unit that its file states.
+#[pyclass(frozen, get_all, module = "painfeat._core")]
+pub struct TableSignal {
+    name: String,
+    unit: String,
+    values: Array,
+    fs: f64,
+    start: f64,
+    limits: Option<(f64, f64)>,
+}
+
+/// What a table or a device's text holds of one subject.
 #[pyclass(frozen, get_all, module = "painfeat._core")]
 pub struct TableRecording {
     subject: String,
-    signals: Vec<(String, String, Array)>,
-    fs: f64,
+    signals: Vec<Py<TableSignal>>,
     onsets: Vec<f64>,
     labels: Vec<String>,
     interval_ends: Array,
@@ -59,34 +66,34 @@ pub struct TableRecording {
     start_time: Option<Py<PyAny>>,
 }
 
-fn to_recordings(
+pub(super) fn to_recording(py: Python, recording: table::Recording) -> PyResult<TableRecording> {
+    let array = |values: Vec<f64>| values.into_pyarray(py).unbind();
+    let signals = recording.signals.into_iter().map(|signal| {
+        let table::Signal { channel: table::Channel { name, unit }, values, fs, start, limits } =
+            signal;
+        Py::new(py, TableSignal { name, unit, values: array(values), fs, start, limits })
+    });
+    let events = recording.events.into_iter();
+    let (onsets, labels) =
+        events.flat_map(|events| events.onsets.into_iter().zip(events.labels)).unzip();
+    let intervals = recording.intervals.unwrap_or_default();
+    Ok(TableRecording {
+        subject: recording.subject,
+        signals: signals.collect::<PyResult<_>>()?,
+        onsets,
+        labels,
+        interval_ends: array(intervals.ends),
+        interval_lengths: array(intervals.lengths),
+        notes: recording.notes,
+        start_time: to_datetime(py, recording.start_time)?,
+    })
+}
+
+pub(super) fn to_recordings(
     py: Python,
     read: table::Result<Vec<table::Recording>>,
 ) -> PyResult<Vec<TableRecording>> {
-    let array = |values: Vec<f64>| values.into_pyarray(py).unbind();
-    let convert = |recording: table::Recording| {
-        let signals = recording.signals.into_iter();
-        let events = recording
-            .events
-            .into_iter()
-            .flat_map(|events| events.onsets.into_iter().zip(events.labels));
-        let (onsets, labels) = events.unzip();
-        let intervals = recording.intervals.unwrap_or_default();
-        Ok(TableRecording {
-            subject: recording.subject,
-            signals: signals
-                .map(|(channel, values)| (channel.name, channel.unit, array(values)))
-                .collect(),
-            fs: recording.fs,
-            onsets,
-            labels,
-            interval_ends: array(intervals.ends),
-            interval_lengths: array(intervals.lengths),
-            notes: recording.notes,
-            start_time: to_datetime(py, recording.start_time)?,
-        })
-    };
-    read.map_err(to_python)?.into_iter().map(convert).collect()
+    read.map_err(to_python)?.into_iter().map(|recording| to_recording(py, recording)).collect()
 }
 
 /// Reads a table of text. `titles` name the columns of one that has no header.
@@ -130,56 +137,6 @@ fn chunk_of(batch: Bound<PyAny>) -> PyResult<table::Columns> {
     }
     let numbers = arrays.iter().map(|array| array.as_array().to_vec()).collect();
     Ok(table::Columns { rows, numbers, texts, ..Default::default() })
-}
-
-/// The columns of a table whose format has told what they are.
-#[pyclass(frozen, module = "painfeat._core")]
-pub struct Columns {
-    #[pyo3(get)]
-    rows: usize,
-    #[pyo3(get)]
-    numbers: Vec<Array>,
-    /// Each row that has text in a textual column, with that text.
-    #[pyo3(get)]
-    remarks: Vec<(usize, String)>,
-    #[pyo3(get)]
-    notes: Vec<String>,
-    lines: LineNumbers,
-}
-
-#[pymethods]
-impl Columns {
-    /// Gives a row's line in its file.
-    fn line_of(&self, row: usize) -> usize {
-        self.lines.of(row)
-    }
-}
-
-/// Reads the columns at some places, below so many lines. `timed` tells that rows have their time.
-#[pyfunction]
-#[pyo3(signature = (text, header_lines, separator, names, numeric, options, *, textual=vec![], timed=false, first_line=1))]
-#[expect(clippy::too_many_arguments, reason = "they are the fields of the layout and the request")]
-pub fn read_columns(
-    text: &Bound<PyAny>,
-    header_lines: usize,
-    separator: char,
-    names: Vec<String>,
-    numeric: Vec<usize>,
-    options: Options,
-    textual: Vec<usize>,
-    timed: bool,
-    first_line: usize,
-) -> PyResult<Columns> {
-    let (py, text) = (text.py(), text_of(text)?);
-    let layout = Layout { separator, header_lines };
-    let request = Request { names, numeric, textual, is_timed: timed, ..Request::default() };
-    let table::Columns { rows, numbers, texts, lines, notes, .. } =
-        py.detach(|| text.read(layout, first_line, &request, &options.0)).map_err(to_python)?;
-    let cells = texts.iter().flat_map(|runs| runs.per_row(rows).enumerate());
-    let remarks =
-        cells.filter(|(_, cell)| !cell.is_empty()).map(|(row, cell)| (row, cell.into())).collect();
-    let numbers = numbers.into_iter().map(|values| values.into_pyarray(py).unbind()).collect();
-    Ok(Columns { rows, numbers, remarks, notes, lines })
 }
 
 /// Reads the lines below a header of labels or features. Gives the titled columns, and each row's

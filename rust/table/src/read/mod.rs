@@ -20,15 +20,35 @@ use crate::{Events, Intervals, ReadOptions, Result, TimeUnit};
 use roles::Roles;
 use timestamps::Timestamps;
 
-/// What a table holds of one subject.
+/// One channel's samples.
+pub struct Signal {
+    /// Its name, and the unit that its file states.
+    pub channel: Channel,
+    /// The samples, with NaN in the gaps.
+    pub values: Vec<f64>,
+    /// Their rate in Hz.
+    pub fs: f64,
+    /// The seconds from the recording's start to the first of them.
+    pub start: f64,
+    /// The lowest and the highest value that its device can give, if the file tells.
+    pub limits: Option<(f64, f64)>,
+}
+
+impl Signal {
+    /// One that starts with its recording, and has no known limits.
+    pub(crate) fn new(channel: Channel, mut values: Vec<f64>, fs: f64) -> Self {
+        values.shrink_to_fit();
+        Self { channel, values, fs, start: 0.0, limits: None }
+    }
+}
+
+/// What a file holds of one subject.
 #[derive(Default)]
 pub struct Recording {
     /// Empty if the table has no column of subjects.
     pub subject: String,
-    /// Each signal's samples in the unit that the table states, with NaN in the gaps.
-    pub signals: Vec<(Channel, Vec<f64>)>,
-    /// Their rate in Hz.
-    pub fs: f64,
+    /// Its signals.
+    pub signals: Vec<Signal>,
     /// The events of each column of marks.
     pub events: Vec<Events>,
     /// The intervals between beats, in a table that holds those in place of samples.

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::roles::TimeColumn;
 use super::subjects::Part;
 use super::timestamps::{StartTime, Timestamps};
-use super::{Recording, Table};
+use super::{Recording, Signal, Table};
 use crate::columns::Columns;
 use crate::message::quoted;
 use crate::stats::steps;
@@ -125,20 +125,11 @@ impl Table {
         }
         let mut signals = Vec::new();
         for (place, values) in samples {
-            let mut values = timing.grid.spread(values)?;
-            values.shrink_to_fit();
-            signals.push((roles.channels[place].clone(), values));
+            let values = timing.grid.spread(values)?;
+            signals.push(Signal::new(roles.channels[place].clone(), values, timing.grid.fs));
         }
         let notes = [columns.notes, timing.notes()].concat();
-        Ok(Recording {
-            subject: part.subject,
-            signals,
-            fs: timing.grid.fs,
-            events,
-            intervals: None,
-            notes,
-            start_time,
-        })
+        Ok(Recording { subject: part.subject, signals, events, intervals: None, notes, start_time })
     }
 
     /// Goes by the one rate in the header that the clock agrees with, or else by the clock alone.

@@ -1,6 +1,8 @@
 //! Reads a time column of dates, or of times of day.
 
-use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
+use chrono::{
+    DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Timelike,
+};
 
 use crate::cells::is_missing;
 use crate::{DAY, Start};
@@ -34,6 +36,15 @@ impl StartTime {
         }
     }
 
+    /// A moment like `2017-1-17 9:33:55.606`, which has no zone.
+    pub(crate) fn of_local_clock(text: &str) -> Option<Self> {
+        let local = NaiveDateTime::parse_from_str(text, "%Y-%m-%d %H:%M:%S%.f").ok()?;
+        // Python's dates have no year 0 and no leap second.
+        let is_valid =
+            starts_with_year(text) && local.year() > 0 && local.nanosecond() < 1_000_000_000;
+        is_valid.then_some(Self { local, zone: None })
+    }
+
     fn midnight(date: NaiveDate) -> Self {
         Self { local: date.and_time(NaiveTime::MIN), zone: None }
     }
@@ -45,7 +56,7 @@ impl StartTime {
     }
 
     /// One without a zone is taken to be in UTC.
-    fn seconds_since(self, earlier: Self) -> f64 {
+    pub(crate) fn seconds_since(self, earlier: Self) -> f64 {
         let shift = |moment: Self| moment.zone.unwrap_or(UTC).local_minus_utc();
         let elapsed =
             self.local - earlier.local - TimeDelta::seconds((shift(self) - shift(earlier)).into());

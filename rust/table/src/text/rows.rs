@@ -47,8 +47,13 @@ impl<Pieces: Iterator<Item = Result<String>>> Text<Pieces> {
         })
     }
 
+    /// All of it at once.
+    pub(crate) fn whole(self) -> Result<String> {
+        std::iter::once(Ok(self.start)).chain(self.rest).collect()
+    }
+
     /// The columns of all its rows. Its first line has the number `first_line`.
-    pub fn read(
+    pub(crate) fn read(
         self,
         layout: Layout,
         first_line: usize,
