@@ -509,6 +509,16 @@ def read_hrm(text: str) -> TableRecording: ...
 def read_opensignals_groups(
     groups: Sequence[tuple[str, ArrayLike, Sequence[ArrayLike]]], options: object
 ) -> TableRecording: ...
+
+@final
+class HitachiLight:
+    fs: Final[float]
+    intensities: Final[_Floats]
+    channels: Final[list[str]]
+    wavelengths: Final[list[float]]
+    stimuli: Final[list[tuple[float, str]]]
+
+def read_hitachi_tables(texts: Sequence[str], marks: str | None) -> HitachiLight: ...
 def rate_of_interval(step: str, unit: str) -> float: ...
 def read_records(
     body: str,

@@ -71,8 +71,8 @@ mod _core {
     use crate::processor::{Processor, Rows, Survey, model_rate, onnx_metadata};
     #[pymodule_export]
     use crate::reading::formats::{
-        e4_part_by_rate, rate_of_interval, read_e4_parts, read_hrm, read_opensignals_groups,
-        read_text_file, text_format,
+        HitachiLight, e4_part_by_rate, rate_of_interval, read_e4_parts, read_hitachi_tables,
+        read_hrm, read_opensignals_groups, read_text_file, text_format,
     };
     #[pymodule_export]
     use crate::reading::lines::{LineReader, require_like};

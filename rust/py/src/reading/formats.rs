@@ -1,6 +1,7 @@
 //! The text formats of devices and programs.
 
-use painfeat_table::formats::{self, Format, e4, intervals, opensignals};
+use numpy::PyArray2;
+use painfeat_table::formats::{self, Format, e4, hitachi, intervals, opensignals};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
@@ -67,6 +68,33 @@ pub fn read_opensignals_groups(
     }
     let recording = py.detach(|| opensignals::read_groups(converted, &options.0));
     to_recording(py, recording.map_err(to_python)?)
+}
+
+/// A row of intensities for each measurement, with its channel and its wavelength.
+#[pyclass(frozen, get_all, module = "painfeat._core")]
+pub struct HitachiLight {
+    fs: f64,
+    intensities: Py<PyArray2<f64>>,
+    channels: Vec<String>,
+    wavelengths: Vec<f64>,
+    stimuli: Vec<(f64, String)>,
+}
+
+/// Reads the tables of one head's probes. `marks` is "pairs" or "onsets", if the user tells.
+#[pyfunction]
+pub fn read_hitachi_tables(
+    py: Python,
+    texts: Vec<String>,
+    marks: Option<&str>,
+) -> PyResult<HitachiLight> {
+    let marks = marks
+        .map(|word| if word == "pairs" { hitachi::Marks::Pairs } else { hitachi::Marks::Onsets });
+    let interface = interface(py)?;
+    let hitachi::Light { fs, intensities, channels, wavelengths, stimuli } =
+        py.detach(|| hitachi::read(&texts, marks, interface)).map_err(to_python)?;
+    let intensities = PyArray2::from_vec2(py, &intensities)?.unbind();
+    let stimuli = stimuli.onsets.into_iter().zip(stimuli.labels).collect();
+    Ok(HitachiLight { fs, intensities, channels, wavelengths, stimuli })
 }
 
 /// Gives the rate of a header's time between samples, such as "0.5" and "ms".

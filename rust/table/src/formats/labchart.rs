@@ -102,8 +102,8 @@ fn events_of_comments(columns: &Columns, grid: &Grid) -> Events {
 /// Takes the tabs and quotes out of comments, which would split them into several cells.
 fn with_one_comment_cell(mut lines: String) -> String {
     for tab in memmem::find_iter(lines.as_bytes(), "\t#").collect_vec() {
-        let (rest_of_line, _) = first_line_and_rest(&lines[tab..]);
-        if regex!(r"^\t#(\*|[0-9]+) ").is_match(rest_of_line) {
+        if regex!(r"^\t#(\*|[0-9]+) ").is_match(&lines[tab..]) {
+            let (rest_of_line, _) = first_line_and_rest(&lines[tab..]);
             let comment = rest_of_line[1..].replace(['\t', '"'], " ");
             lines.replace_range(tab + 1..tab + 1 + comment.len(), &comment);
         }

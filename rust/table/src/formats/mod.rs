@@ -3,7 +3,7 @@
 mod acqknowledge;
 mod biosppy;
 pub mod e4;
-mod hitachi;
+pub mod hitachi;
 pub mod intervals;
 mod labchart;
 pub mod opensignals;
@@ -57,13 +57,15 @@ impl Format {
 }
 
 /// Reads a file's text by its format. `stem` is the file's name without its ending.
+///
+/// An E4's and a Hitachi's recordings span several files, so their modules read them.
 pub fn read(
     text: Text<impl Iterator<Item = Result<String>>>,
     stem: &str,
     options: &ReadOptions,
 ) -> Result<Vec<Recording>> {
     match Format::of(&text.start) {
-        Format::E4 | Format::Hitachi => refuse!("it is no table, and has a reader of its own"),
+        Format::E4 | Format::Hitachi => refuse!("it is no plain table of samples"),
         Format::OpenSignals => Ok(vec![opensignals::read(text, options)?]),
         Format::BioSppy => biosppy::read(text, options),
         Format::LabChart => Ok(vec![labchart::read(text, options)?]),
