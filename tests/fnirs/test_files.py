@@ -146,6 +146,11 @@ def test_a_hitachi_file_as_spreadsheets_save_it(tmp_path, resave):
     assert fnirs.preprocess(recording, rest=None).shape == (22, 20)
 
 
+def test_a_stray_quote_in_a_hitachi_header_hides_nothing(tmp_path):
+    (path := tmp_path / "probe.csv").write_text(hitachi_text().replace("unknown", '"unknown'))
+    assert_array_equal(fnirs.read(path).intensity, LIGHT.T.reshape(22, 2, 20))
+
+
 def homer_file(path, times, **changes):
     probe = {
         "Lambda": [830, 690],

@@ -420,3 +420,12 @@ class TestTriggers:
         codes = [0, 1, 0, 2, 0, 255, 0, 0] * 15
         events = read(table("time,EDA,Trigger", np.arange(120) / 4, [*EDA] * 3, codes)).events
         assert events["label"].tolist() == ["1", "2", "255"] * 15
+
+
+def test_biosppys_rate_may_have_a_decimal_comma_but_must_be_a_number(tmp_path):
+    text = table("# Simple Text Format\n# Sampling Rate (Hz):= 4,00\n# Labels:= EDA", EDA)
+    (path := tmp_path / "eda.txt").write_text(text)
+    assert pf.io.read(path)["EDA"].fs == 4
+    path.write_text(text.replace("4,00", "fast"))
+    with pytest.raises(ValueError, match="must be a positive number, but is 'fast'"):
+        pf.io.read(path)
