@@ -6,12 +6,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from .._core import standard_spelling
+from .._core import some_of, standard_spelling
 from .._features.quality import HIDDEN, OK, REPAIRED
 from .._pipeline.auto_columns import INCOMPLETE
 from .._pipeline.extraction import Extraction, by_cause
 from .._pipeline.rows import FileReport
-from .._readers.subjects import some_of
 from .messages import SOME_FILES_FAILED, UNCHECKED, say
 
 _MOST_RATES_LISTED = 4

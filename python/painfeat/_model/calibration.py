@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._pipeline.file_order import FileOrder, in_time_order
+from .._core import in_time_order
+from .._pipeline.file_order import FileOrder
 from .._util.arg_names import arg_name
 from .._util.parameters import finite, positive
 from .._util.types import Floats, Mask

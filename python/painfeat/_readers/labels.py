@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from .._core import (
     column_option,
     is_time_unit,
+    match_names,
     may_title_people,
     name_and_unit,
     time_unit,
@@ -77,36 +78,7 @@ class Labels(NamedTuple):
         """
         if EVERYONE in self.spans:
             return dict.fromkeys(subjects, EVERYONE)
-        in_labels = by_loose_name(self.spans)
-        loose = {
-            names[0]: in_labels[key][0]
-            for key, names in by_loose_name(subjects).items()
-            if len(names) == len(in_labels[key]) == 1
-        }
-        return loose | {name: name for name in subjects if name in self.spans}
-
-
-def refuse_two_spellings(subjects: Collection[str]) -> None:
-    """Keep ``P01`` and ``p1`` from passing for two people."""
-    for first, *others in by_loose_name(subjects).values():
-        if others:
-            raise ValueError(
-                f"the labels make {first!r} and {others[0]!r} two subjects: write one person's "
-                "name in one way, or give two people names that differ more"
-            )
-
-
-def by_loose_name(names: Collection[str]) -> defaultdict[str, list[str]]:
-    """Group the names that differ only in their spelling."""
-    groups = defaultdict(list)
-    for name in names:
-        groups[loose_name(name)].append(name)
-    return groups
-
-
-def loose_name(name: str) -> str:
-    """Give what ``P01``, ``P-01`` and ``p1`` have in common."""
-    return re.sub(r"(?:(?<=[^\W\d_])[-_ ]0*|(?<!\d)0+)(?=\d)", "", name.casefold())
+        return dict(match_names(subjects, self.spans))
 
 
 def _plain(title: str) -> str:

@@ -1,18 +1,25 @@
 """Gives each source the labels that are meant for it."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
-from .._core import column_option, listed
+from .._core import (
+    column_option,
+    listed,
+    loose_name,
+    match_by_part,
+    refuse_two_spellings,
+    telling_words,
+)
 from .._util.arg_names import arg_name
 from .find import absolute, may_hold_subjects
 from .formats import bids
 from .label_times import Origin, StatedSpan, When
-from .labels import EVERYONE, Labels, by_loose_name, loose_name, refuse_two_spellings
+from .labels import EVERYONE, Labels
 from .options import ReadOptions
 from .read import naming, stem_of
 from .source import Source
@@ -31,7 +38,8 @@ def with_labels(
     # Where the subject is a folder or a code, the column of subjects can name the files.
     by_stem = labels.match({_stem(source) for source in sources})
     if not (by_subject or by_stem or labels.of_files):
-        by_subject = _match_by_part(sources, labels, options)
+        single = [source.subject for source in sources if not may_hold_subjects(source, options)]
+        by_subject = dict(match_by_part(single, labels.spans))
     labelled: list[Source] = []
     notes = list(labels.notes)
     # For each name in the labels, the places in `labelled` of the sources that have it.
@@ -86,33 +94,11 @@ def with_labels(
     return labelled, notes + _note_on_absent(absent)
 
 
-def _telling_words(sources: list[Source]) -> dict[str, set[str]]:
-    """Give each subject's words, loosely spelled, without those that all of several have."""
-    subjects = {source.subject for source in sources}
-    words = {name: {*map(loose_name, re.findall(r"[^\W_]+", name))} for name in subjects}
-    in_all = set.intersection(*words.values()) if len(words) > 1 else set()
-    return {name: its_words - in_all for name, its_words in words.items()}
-
-
-def _match_by_part(sources: list[Source], labels: Labels, options: ReadOptions) -> dict[str, str]:
-    """Pair ``1`` with ``P01``, or ``anna`` with ``anna_eda``, if nobody else could be meant."""
-    single = [source for source in sources if not may_hold_subjects(source, options)]
-    in_labels = by_loose_name(labels.spans)
-    pairs = []
-    for subject, words in _telling_words(single).items():
-        if len(words) == 1:
-            (word,) = words
-            for part in {word, re.sub(r"^\D+", "", word)}:
-                pairs += [(subject, name) for name in in_labels[part]]
-    counts = Counter(name for pair in pairs for name in pair)
-    return {subject: name for subject, name in pairs if counts[subject] == counts[name] == 1}
-
-
 def _refuse_column_of_subjects(sources: list[Source], labels: Labels) -> None:
     """Keep rows from going to everyone if a column, under whatever title, says whose they are."""
     rows = labels.spans.get(EVERYONE, [])
     names = {loose_name(name) for source in sources for name in (source.subject, _stem(source))}
-    parts = set[str]().union(*_telling_words(sources).values())
+    parts = set(telling_words(source.subject for source in sources))
     numbers = {number for name in parts for number in re.findall(r"\d+", name)}
     # Trials and ratings are numbered too, but one protocol's time does not start again.
     starts = [row.start for row in rows]

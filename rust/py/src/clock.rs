@@ -175,12 +175,6 @@ pub fn grid_of_arrivals(
     fit.map(|fit| (SampleGrid(fit.grid), fit.start)).map_err(to_python)
 }
 
-/// Gives the unit in which a number is Unix time, if there is one.
-#[pyfunction]
-pub fn unix_unit(time: f64) -> Option<&'static str> {
-    painfeat_table::unix_unit(time).map(TimeUnit::name)
-}
-
 /// Gives the seconds at which a channel leaves its resting level, and those events' labels.
 #[pyfunction]
 pub fn events_of_channel(

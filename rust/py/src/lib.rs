@@ -49,7 +49,7 @@ mod _core {
     #[pymodule_export]
     use crate::clock::{
         SampleGrid, Timing, beat_intervals, changes_rarely, even_rate, events_of_channel,
-        grid_of_arrivals, timing_of, unix_unit,
+        grid_of_arrivals, timing_of,
     };
     #[pymodule_export]
     use crate::declared::{SetFacts, constants, gravity_in};
@@ -70,6 +70,8 @@ mod _core {
     #[pymodule_export]
     use crate::processor::{Processor, Rows, Survey, model_rate, onnx_metadata};
     #[pymodule_export]
+    use crate::reading::label_times::{parse_label_time, place_spans, rows_touching};
+    #[pymodule_export]
     use crate::reading::lines::{LineReader, require_like};
     #[pymodule_export]
     use crate::reading::names::{
@@ -82,6 +84,11 @@ mod _core {
     use crate::reading::options::{
         column_option, comparable_title, new_names, role_of, stated_rate, time_column,
         wanted_channels,
+    };
+    #[pymodule_export]
+    use crate::reading::subjects::{
+        ambiguity_of, in_time_order, loose_name, match_by_part, match_names, question_of_subjects,
+        refuse_two_spellings, some_of, subjects_of, telling_words,
     };
     #[pymodule_export]
     use crate::reading::tables::{

@@ -3,6 +3,7 @@
 //!
 //! `text` finds a table's layout, `names` tells what its titles say, `read` gives each column a
 //! role and makes recordings, and `live` does so for lines that come one by one.
+//! `subjects` tells whose recording a path is, and `labels` where a label lies in a recording.
 
 /// Returns an [`Error::Malformed`] with this message.
 macro_rules! refuse {
@@ -14,8 +15,10 @@ macro_rules! refuse {
 mod cells;
 mod clock;
 mod columns;
+mod digits;
 mod events;
 mod intervals;
+mod labels;
 mod live;
 mod message;
 mod names;
@@ -24,6 +27,7 @@ mod options;
 mod read;
 mod split;
 mod stats;
+mod subjects;
 mod text;
 mod write;
 
@@ -37,6 +41,10 @@ pub use columns::{Columns, LineNumbers, Request, Runs};
 pub use events::{Events, changes_rarely, events_of_channel};
 use events::{as_channel, events_of_marks};
 pub use intervals::{Intervals, beat_intervals};
+pub use labels::cells::{Meaning, parse_label_time};
+pub use labels::readings::{Timeline, Zone};
+pub use labels::spans::{Span, StatedSpan};
+pub use labels::{Stamp, When};
 pub use live::{LineReader, ModelSignal};
 pub use message::{Interface, shortened};
 pub use names::Channel;
@@ -50,6 +58,12 @@ pub use names::units::{CELSIUS, Conversion, MICROSIEMENS, standard_spelling};
 pub use options::{EmptyRows, ReadOptions, Role, comparable_title, names_intervals};
 pub use read::{Recording, StartTime, Table, read_text};
 use stats::median;
+pub use subjects::Study;
+pub use subjects::order::in_time_order;
+pub use subjects::question::some_of;
+pub use subjects::spelling::{
+    loose_name, match_by_part, match_names, refuse_two_spellings, telling_words,
+};
 pub use text::header::UNNAMED;
 pub use text::layout::{Layout, MOST_COLUMNS, Preview, SAMPLED_ROWS, has_rows_of_numbers};
 pub use text::records::{Content, RecordCells, Records, read_records};

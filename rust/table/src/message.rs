@@ -26,6 +26,14 @@ impl Interface {
         }
     }
 
+    /// A setting with a text as its value, ready to paste.
+    pub(crate) fn with_value(self, keyword: &str, value: &str) -> String {
+        match self {
+            Self::Python => format!("{keyword}={}", literal(value)),
+            Self::CommandLine => format!("{} {}", self.setting(keyword), shell_word(value)),
+        }
+    }
+
     /// The setting that gives a column a role, ready to paste.
     pub fn column_option(self, title: &str, role: Role) -> String {
         let role = role.name();
@@ -50,6 +58,22 @@ fn shell_word(text: &str) -> String {
 pub(crate) fn quoted(text: &str) -> String {
     let (mark, bare) = if text.contains('\'') { ('"', "\\'") } else { ('\'', "\\\"") };
     format!("{mark}{}{mark}", text.escape_debug().to_string().replace(bare, &bare[1..]))
+}
+
+/// A text as Python writes it, and reads it back.
+pub(crate) fn literal(text: &str) -> String {
+    let mark = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
+    // After a letter, an accent counts as visible.
+    let is_visible = |sign: char| format!("a{sign}").escape_debug().count() == 2;
+    let spelled = |sign: char| match (sign, u32::from(sign)) {
+        _ if sign == mark => format!("\\{sign}"),
+        ('\\' | '\t' | '\n' | '\r', _) => sign.escape_debug().to_string(),
+        _ if sign.is_ascii_graphic() || is_visible(sign) => sign.to_string(),
+        (_, code @ ..0x100) => format!("\\x{code:02x}"),
+        (_, code @ ..0x1_0000) => format!("\\u{code:04x}"),
+        (_, code) => format!("\\U{code:08x}"),
+    };
+    format!("{mark}{}{mark}", text.chars().map(spelled).collect::<String>())
 }
 
 /// A list of names, cut short if there are many.

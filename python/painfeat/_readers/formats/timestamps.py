@@ -6,14 +6,9 @@ from datetime import UTC, datetime
 NO_DATE = datetime(1900, 1, 1)
 
 
-def parse_date(text: str) -> datetime:
-    """Read an ISO date with or without its time. Slashes may stand for its dashes."""
-    return datetime.fromisoformat(text.replace("/", "-"))
-
-
 def unix_time_of_date(text: str) -> float:
-    """Give such a date as Unix time. One without a zone is taken to be in UTC."""
-    moment = parse_date(text)
+    """Give an ISO date, with dashes or slashes, as Unix time. Without a zone it is in UTC."""
+    moment = datetime.fromisoformat(text.replace("/", "-"))
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 

@@ -1,8 +1,10 @@
 //! The readers of tables and of standard input, and what names and units say.
 
+pub mod label_times;
 pub mod lines;
 pub mod names;
 pub mod options;
+pub mod subjects;
 pub mod tables;
 
 use painfeat_core::engine::feature::Kind;

@@ -6,7 +6,7 @@ use crate::cells::is_missing;
 use crate::{DAY, Start};
 
 /// The date of a start time whose file gives only the time of day, as in Python's `strptime`.
-const NO_DATE: NaiveDate = NaiveDate::from_ymd_opt(1900, 1, 1).unwrap();
+pub(crate) const NO_DATE: NaiveDate = NaiveDate::from_ymd_opt(1900, 1, 1).unwrap();
 /// Excel counts days from this one.
 const EXCELS_DAY_0: NaiveDate = NaiveDate::from_ymd_opt(1899, 12, 30).unwrap();
 const UTC: FixedOffset = FixedOffset::east_opt(0).unwrap();
@@ -45,7 +45,7 @@ impl StartTime {
     }
 
     /// One without a zone is taken to be in UTC.
-    fn seconds_since(self, earlier: Self) -> f64 {
+    pub(crate) fn seconds_since(self, earlier: Self) -> f64 {
         let shift = |moment: Self| moment.zone.unwrap_or(UTC).local_minus_utc();
         let elapsed =
             self.local - earlier.local - TimeDelta::seconds((shift(self) - shift(earlier)).into());
@@ -101,7 +101,7 @@ fn starts_with_year(cell: &str) -> bool {
 }
 
 /// An ISO date with or without its time and its zone. Slashes may stand for its dashes.
-fn parse_date(cell: &str) -> Option<StartTime> {
+pub(crate) fn parse_date(cell: &str) -> Option<StartTime> {
     let (date, time) = cell.split_once([' ', 'T']).unwrap_or((cell, "0:00"));
     let mut parts = date.split(['-', '/']).map(whole);
     let (Some(year), Some(month), Some(day), None) =
