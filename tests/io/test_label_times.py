@@ -76,6 +76,7 @@ def test_each_form_of_time(extracted, titles, cells, clock, options):
         ("1719820830,1719820890", "none", {}, "does not say when it started"),
         ("00:00:00,01:30:00", "none", {}, "A spreadsheet takes 1:30 for hours"),
         ("01/07/2024 10:00,01/07/2024 10:01", "local", {}, "line 2, column 'start'.*ISO date"),
+        ("2024-07-01 10.00,2024-07-01 10.01", "local", {}, "line 2, column 'start'.*ISO date"),
         ("30,NA", "none", {}, "line 2 needs a subject, and a start before its end"),
         ("1:30,0:30", "none", {}, "starts at 90 s does not end after that"),
         ("on #4,off", "none", {}, "the event 'on' #4, but it has only 3"),

@@ -358,3 +358,18 @@ class TestLabels:
         with pytest.warns(UserWarning, match="P02.csv: passed over") as caught:
             extract(labels="study/events.csv")
         assert len(caught) == 1
+
+
+def test_a_name_that_is_no_utf_8_keeps_its_bytes():
+    paths = [("J\udcfcrg_heat",), ("j\udcfcrg_cold",), ("Zoë_heat",)]
+    assert pf._core.subjects_of(paths, "{subject}_*") == ["J\udcfcrg", "J\udcfcrg", "Zoë"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cause"),
+    [("{subject}[z-a]", "bad character range z-a"), (r"{subject}[\q]", "bad escape")],
+)
+def test_a_faulty_pattern_is_named(pattern, cause):
+    write("anna_1")
+    with pytest.raises(ValueError, match=f"is no pattern: {cause}"):
+        extract(window=10, subject_from=pattern)

@@ -65,7 +65,8 @@ fn strict_date(cell: &str) -> Option<StartTime> {
             (?: \x20? (?<zone> Z | [-+] \d\d (?: :? \d\d )? ) )?
         )?$"
     );
-    let parts = iso.captures(cell).filter(|_| !cell.starts_with("0000"))?;
+    let lacks_one_colon = regex!(r"(?s)^.{11}(?:\d{4}:|\d\d:\d{4})").is_match(cell);
+    let parts = iso.captures(cell).filter(|_| !lacks_one_colon && !cell.starts_with("0000"))?;
     let [hours, minutes, seconds, fraction] = ["hours", "minutes", "seconds", "fraction"]
         .map(|name| parts.name(name).map_or("0", |part| part.as_str()));
     let zone = parts.name("zone").map_or("", |zone| zone.as_str());

@@ -156,15 +156,16 @@ impl<'a> Study<'a> {
     /// f14 of f14_a is a code. T1 of T1_anna is not, nor T01 beside far more names, nor anna01
     /// beside ben01.
     fn starts_with_codes(&self) -> bool {
-        let firsts: HashSet<_> = self.paths.iter().filter_map(Path::numbered_start).collect();
+        let firsts: HashSet<_> = self.paths.iter().map(Path::numbered_start).collect();
         let stems = firsts
             .iter()
+            .flatten()
             .map(|first| folded(first.trim_end_matches(|sign: char| sign.is_ascii_digit())));
         let later_words = self.names().flat_map(|name| words_of(name).into_iter().skip(1));
         let others = later_words.filter(|word| is_alphabetic(word) && word.chars().count() > 2);
         let are_outnumbered = firsts.len() > 1
             && firsts.len() as f64 <= others.unique().count() as f64 / FIRST_WEIGHT;
-        firsts.iter().any(|first| has_two_digits(first))
+        firsts.iter().flatten().any(|first| has_two_digits(first))
             && !are_outnumbered
             && stems.filter(|stem| stem.chars().count() > 1).unique().count() <= 1
             && self.paths.iter().all(|path| path.folder_words().next().is_none())
