@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta, tzinfo
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from .._core import parse_label_time, place_spans, rows_touching
 from .._signal.recording import Recording
@@ -87,8 +87,7 @@ def parse_time(cell: object, meaning: Meaning, unit: str | None) -> When:
         return cell.total_seconds()
     if isinstance(cell, datetime):
         return cell
-    when: When = parse_label_time(str(cell).strip(), meaning, unit)
-    return when
+    return cast("When", parse_label_time(str(cell).strip(), meaning, unit))
 
 
 def spans_in_seconds(
