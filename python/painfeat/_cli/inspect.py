@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,6 @@ import numpy as np
 from .._features.processor import SignalProcessor
 from .._features.quality import USABLE
 from .._readers.find import find_sources
-from .._readers.formats.timestamps import NO_DATE
 from .._readers.options import ReadOptions
 from .._readers.read import cause_of
 from .._readers.source import LabelledRecording
@@ -113,7 +113,8 @@ def _description(labelled: LabelledRecording) -> list[str]:
     recording = labelled.recording
     lines = [f"subject: {labelled.subject}"]
     if start := recording.start_time:
-        lines.append(f"start: {start.time() if start.date() == NO_DATE.date() else start}")
+        has_date = start.date() != date(1900, 1, 1)  # A bare time of day has that, as in strptime.
+        lines.append(f"start: {start if has_date else start.time()}")
     if count := recording.intervals.shape[1]:
         median = 1000 * np.median(recording.intervals[1])
         lines.append(f"beat intervals: {count:,}, with a median of {median:.0f} ms")

@@ -49,7 +49,7 @@ mod _core {
     #[pymodule_export]
     use crate::clock::{
         SampleGrid, Timing, beat_intervals, changes_rarely, even_rate, events_of_channel,
-        grid_of_arrivals, timing_of, unix_unit,
+        grid_of_arrivals, timing_of,
     };
     #[pymodule_export]
     use crate::declared::{SetFacts, constants, gravity_in};
@@ -75,18 +75,24 @@ mod _core {
         read_hrm, read_opensignals_groups, read_text_file, text_format,
     };
     #[pymodule_export]
+    use crate::reading::label_times::{parse_label_time, place_spans, rows_touching};
+    #[pymodule_export]
     use crate::reading::lines::{LineReader, require_like};
     #[pymodule_export]
     use crate::reading::names::{
-        cells_of, distinct, is_meant_by, is_number, is_time_unit, kind_of, listed,
-        may_title_people, name_and_unit, names_intervals, number_of, rejoined, resolve,
-        resolve_all, split_names, standard_spelling, time_unit, titles_marks, titles_subjects,
-        to_standard_unit,
+        cells_of, distinct, is_meant_by, is_time_unit, kind_of, listed, may_title_people,
+        name_and_unit, names_intervals, rejoined, resolve, resolve_all, split_names,
+        standard_spelling, time_unit, titles_marks, titles_subjects, to_standard_unit,
     };
     #[pymodule_export]
     use crate::reading::options::{
         column_option, comparable_title, new_names, role_of, stated_rate, time_column,
         wanted_channels,
+    };
+    #[pymodule_export]
+    use crate::reading::subjects::{
+        ambiguity_of, in_time_order, loose_name, match_by_part, match_names, question_of_subjects,
+        refuse_two_spellings, some_of, subjects_of, telling_words,
     };
     #[pymodule_export]
     use crate::reading::tables::{

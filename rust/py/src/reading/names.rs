@@ -148,15 +148,3 @@ pub fn may_title_people(title: &str) -> bool {
 pub fn cells_of(line: &str, separator: char) -> Vec<String> {
     table::cells_of(line, separator)
 }
-
-/// Tells whether a cell is a number, with either decimal mark.
-#[pyfunction]
-pub fn is_number(cell: &str) -> bool {
-    table::number_of(cell).is_some()
-}
-
-/// Gives the number in a cell, or NaN if it holds none.
-#[pyfunction]
-pub fn number_of(cell: &str) -> f64 {
-    table::number_of(cell).unwrap_or(f64::NAN)
-}

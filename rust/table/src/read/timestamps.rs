@@ -8,7 +8,7 @@ use crate::cells::is_missing;
 use crate::{DAY, Start};
 
 /// The date of a start time whose file gives only the time of day, as in Python's `strptime`.
-const NO_DATE: NaiveDate = NaiveDate::from_ymd_opt(1900, 1, 1).unwrap();
+pub(crate) const NO_DATE: NaiveDate = NaiveDate::from_ymd_opt(1900, 1, 1).unwrap();
 /// Excel counts days from this one.
 const EXCELS_DAY_0: NaiveDate = NaiveDate::from_ymd_opt(1899, 12, 30).unwrap();
 const UTC: FixedOffset = FixedOffset::east_opt(0).unwrap();
@@ -112,7 +112,7 @@ fn starts_with_year(cell: &str) -> bool {
 }
 
 /// An ISO date with or without its time and its zone. Slashes may stand for its dashes.
-fn parse_date(cell: &str) -> Option<StartTime> {
+pub(crate) fn parse_date(cell: &str) -> Option<StartTime> {
     let (date, time) = cell.split_once([' ', 'T']).unwrap_or((cell, "0:00"));
     let mut parts = date.split(['-', '/']).map(whole);
     let (Some(year), Some(month), Some(day), None) =
