@@ -38,7 +38,7 @@ def test_each_protocol_has_it():
     assert set(evaluate.classifiers(X, Y, SUBJECTS, **ONE)["model"]) == {"rank_logistic"}
 
 
-@pytest.mark.filterwarnings("ignore:.*span")
+@pytest.mark.filterwarnings("ignore:.*(span|auto passes over)")
 @pytest.mark.parametrize(
     ("name", "least", "sensitivity"),
     [("stress-e4-hongn", 0.69, 0.70), ("stress-e4-predict", 0.61, 0.58)],

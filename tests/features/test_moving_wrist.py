@@ -233,6 +233,7 @@ def test_a_set_without_a_rate_is_not_flagged(file):
     assert set(table["quality"]) == {"ok"}
 
 
+@pytest.mark.filterwarnings("ignore:.*auto passes over")
 def test_the_axes_are_found_however_the_table_is_asked_for(file):
     expected = ["BVP_motion", "BVP_motion", "ok", "ok"]
     assert pf.io.extract(file, features="auto", window=30)["quality"].tolist() == expected

@@ -23,7 +23,7 @@ from .outputs import probability_of
 
 #: Raise this when a released layout changes, and keep `ModelRecipe.parsed` reading the older ones.
 MODEL_FORMAT = 2
-_KEYS_OF_FORMAT_2 = ("fallback", "isolates_windows", "autonomic")
+_KEYS_OF_FORMAT_2 = ("fallback", "isolates_windows", BASELINE_SET)
 #: The qualities of the windows that get a prediction.
 PREDICTED: tuple[str, ...] = tuple(CORE.predictable)
 #: The quality of a usable window in which every one of the model's columns is undefined.
@@ -256,8 +256,8 @@ class ModelRecipe:
         values = dict(stored)
         values["calibration"] = checked_calibration(stored["calibration"])
         values["signals"] = [SignalRecipe(**signal) for signal in stored["signals"]]
-        if autonomic := stored.get("autonomic"):
-            values["autonomic"] = AutonomicRecipe(**autonomic)
+        if autonomic := stored.get(BASELINE_SET):
+            values[BASELINE_SET] = AutonomicRecipe(**autonomic)
         recipe = cls(**values)
         _ = recipe.sets  # This refuses a set or a setting that is unknown.
         return recipe

@@ -73,7 +73,7 @@ def sources_of(columns: list[str], record: Mapping[str, Any]) -> dict[str, Any]:
         baseline=parameters["baseline"],
         baseline_from=parameters["baseline_from"],
     )
-    return {"signals": signals, "autonomic": autonomic}
+    return {"signals": signals, BASELINE_SET: autonomic}
 
 
 def _signals_of(columns: list[str], record: Mapping[str, Any]) -> list[SignalRecipe]:
