@@ -41,7 +41,7 @@ def test_each_protocol_has_it():
 @pytest.mark.filterwarnings("ignore:.*(span|auto passes over)")
 @pytest.mark.parametrize(
     ("name", "least", "sensitivity"),
-    [("stress-e4-hongn", 0.69, 0.70), ("stress-e4-predict", 0.61, 0.58)],
+    [("stress-e4-hongn", 0.69, 0.70), ("stress-e4-predict", 0.62, 0.58)],
 )
 def test_it_carries_over_to_new_wrists(data, name, least, sensitivity):
     folder = data / name
