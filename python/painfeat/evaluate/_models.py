@@ -45,6 +45,12 @@ def _xgboost(kind: str) -> Estimator:
     return getattr(require("xgboost", "xgboost"), kind)(max_depth=3, gamma=1, n_jobs=1)
 
 
+def _penalised_logistic() -> Estimator:
+    """Give C = 0.1, which scikit-learn calls alpha = 1 / C from 1.10 on."""
+    model = LogisticRegression(max_iter=2000)
+    return model.set_params(**({"alpha": 10.0} if "alpha" in model.get_params() else {"C": 0.1}))
+
+
 def _som() -> Estimator:
     require("minisom", "som")
     return SelfOrganisingMap()
@@ -69,7 +75,7 @@ DEFAULT_CLASSIFIER = "rank_logistic"
 
 CLASSIFIERS = {
     "rank_logistic": NamedModel(
-        partial(LogisticRegression, C=0.1, max_iter=2000),
+        _penalised_logistic,
         "logistic regression (C = 0.1) on each feature's rank among the training windows",
         is_ranked=True,
     ),

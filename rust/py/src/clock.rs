@@ -82,7 +82,8 @@ impl SampleGrid {
             return Ok(values);
         }
         let py = values.py();
-        let values = py.import("numpy")?.call_method1("require", (values, "float64", "OWC"))?;
+        let values =
+            py.import("numpy")?.call_method1("require", (values, "float64", ["O", "W", "C"]))?;
         let samples = values.len()? + self.0.missing();
         values.call_method("resize", (samples,), Some(&[("refcheck", false)].into_py_dict(py)?))?;
         let mut samples = values.cast::<PyArray1<f64>>()?.try_readwrite()?;
