@@ -84,6 +84,15 @@ def test_ranks_agree_at_ties_at_the_bounds_and_in_constant_or_empty_columns():
     assert_allclose(session.run(None, {"features": new})[1], pipeline.predict_proba(new), atol=1e-9)
 
 
+def test_ranks_agree_where_zeros_have_both_signs():
+    X = np.random.default_rng(0).normal(size=(300, 1)).round()
+    spec = model_specs(["rank_logistic"], is_classifier=True, tune=False)[0]
+    pipeline = spec.fitted(X, (X[:, 0] > 0).astype(int), np.arange(300) % 5, 0)
+    pipeline["rank"].quantiles_[9:11, 0] = [0.0, -0.0]
+    session = onnxruntime.InferenceSession(as_onnx(FusedModel(pipeline, True), X, ""))
+    assert_allclose(session.run(None, {"features": X})[1], pipeline.predict_proba(X), atol=1e-9)
+
+
 def test_the_stored_scores_have_their_interval_and_test(table):
     recipe = pf.evaluate.train(table, "pain", n_jobs=1).recipe
     rows = pf.evaluate.classifiers(

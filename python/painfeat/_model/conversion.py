@@ -76,7 +76,8 @@ def _ranks(graph: Graph, x: str, quantiles: Floats) -> str:
     """Do as `QuantileTransformer` does. skl2onnx treats ties and NaN in another way."""
     # A rank is the mean of how far the value has come through each step between two quantiles.
     past_start = graph("Sub", graph("Unsqueeze", x, np.array([1])), quantiles[:-1])
-    shares = graph("Div", past_start, np.diff(quantiles, axis=0))
+    steps = np.abs(np.diff(quantiles, axis=0))  # From 0.0 to -0.0 it would be a negative zero.
+    shares = graph("Div", past_start, steps)
     shares = graph("Where", graph("IsNaN", shares), 0.5, shares)  # 0 / 0, at equal quantiles.
     ranks = graph("ReduceMean", graph("Clip", shares, 0.0, 1.0), np.array([1]), keepdims=0)
     ranks = graph("Where", graph("Less", x, quantiles[-1]), ranks, 1.0)
