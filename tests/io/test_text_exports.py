@@ -327,12 +327,13 @@ class TestLabChart:
 @pytest.mark.parametrize("separator", ["\t", ","])
 @pytest.mark.parametrize("has_time", [False, True])
 @pytest.mark.parametrize("count", ["40", "40 samples"])
-def test_acqknowledge(read, separator, has_time, count):
+@pytest.mark.parametrize("line_end", ["\n", "  \n"], ids=["clean", "trailing spaces"])
+def test_acqknowledge(read, separator, has_time, count, line_end):
     text = "x.acq\n100 msec/sample\n2 channels\nEDA - GSR100C\nmicrosiemens\nSKT\ndeg F\n"
     rows = [["min", "CH1", "CH2"], ["", count, count]]
     rows += [[f"{i / 600:.6g}", str(value), "91.4"] for i, value in enumerate(EDA)]
     text += "".join(separator.join([*row[not has_time :], "\n"]) for row in rows)
-    recording = read(text, "x.txt")
+    recording = read(text.replace("\n", line_end), "x.txt")
     assert (recording["EDA"].fs, recording["EDA"].unit, recording.notes) == (10, "µS", ())
     assert_array_equal(recording["EDA"].values, EDA)
     assert_allclose(recording["temp"].values, 33)

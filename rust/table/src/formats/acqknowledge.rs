@@ -15,8 +15,8 @@ use crate::{
 fn opening(start: &str) -> Option<Captures<'_>> {
     regex!(
         r"(?xi) ^ (?:.*\n){0,5}
-        (?<step> [0-9.,]+ (?:e[-+]?[0-9]+)? ) \x20 (?<unit> (?-i:\w+) ) /sample [\t,;]* \n
-        (?<channels> [0-9]{1,4} ) \x20 channels? [\t,;]* \n"
+        (?<step> [0-9.,]+ (?:e[-+]?[0-9]+)? ) \x20 (?<unit> (?-i:\w+) ) /sample [\x20\t,;]* \n
+        (?<channels> [0-9]{1,4} ) \x20 channels? [\x20\t,;]* \n"
     )
     .captures(beginning(start, 1000))
 }
