@@ -1,7 +1,7 @@
 //! The intervals between beats, as a chest strap or a watch exports them.
 
 use crate::message::{grouped, significant};
-use crate::stats::{least, median_of, range, share, steps, sum};
+use crate::stats::{least, least_from_each, median_of, range, share, steps, sum};
 use crate::{Interface, Result, TimeUnit};
 
 /// A heart beats once in so many seconds.
@@ -174,10 +174,7 @@ fn ends_by_clock(rows: &[Row], beat: f64, interface: Interface) -> Result<Vec<f6
 /// The seconds in all gaps up to each row. The clock's shortest step is its `tick`.
 fn seconds_lost(lateness: &[f64], beat: f64, tick: f64) -> Vec<f64> {
     // A packet can come late, but only a gap makes all later ones late.
-    let mut lasting = lateness.to_vec();
-    for row in (1..lasting.len()).rev() {
-        lasting[row - 1] = lasting[row - 1].min(lasting[row]);
-    }
+    let lasting = least_from_each(lateness.iter().copied());
     running_sums((0..lasting.len()).map(|row| {
         let rise = lasting[row] - lasting[row.saturating_sub(1)];
         let may_be_tick = row + LAST_ROWS >= lasting.len() && rise < tick;

@@ -29,6 +29,15 @@ pub(crate) fn least(values: impl IntoIterator<Item = f64>) -> f64 {
     values.into_iter().fold(f64::INFINITY, |least, value| if value < least { value } else { least })
 }
 
+/// For each place, the least value from there on.
+pub(crate) fn least_from_each(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    for place in (1..values.len()).rev() {
+        values[place - 1] = values[place - 1].min(values[place]);
+    }
+    values
+}
+
 /// The greatest value that is not NaN.
 pub(crate) fn greatest(values: impl IntoIterator<Item = f64>) -> f64 {
     -least(values.into_iter().map(|value| -value))

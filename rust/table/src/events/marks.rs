@@ -1,7 +1,5 @@
 //! Events from a table's column of marks.
 
-use std::ops::Range;
-
 use super::codes::{Run, changes_rarely, high_rest, settled};
 use super::{Events, events_at, events_of_channel};
 use crate::cells::{is_missing, is_text, number_of};
@@ -20,7 +18,7 @@ pub fn as_channel(runs: &Runs, rows: usize) -> Option<Vec<f64>> {
         return None;
     }
     let mut values = Vec::with_capacity(rows);
-    for (cell, held) in runs.cells.iter().zip(rows_of(runs, rows)) {
+    for (held, cell) in runs.spans(rows) {
         values.resize(held.end, number_of(cell).unwrap_or(f64::NAN));
     }
     Some(values)
@@ -48,20 +46,14 @@ pub fn events_of_marks(name: &str, runs: &Runs, rows: usize, grid: &Grid) -> Res
     Ok(events_at(marks.into_iter().map(|mark| (grid.place(mark.row), mark.label)), grid.fs))
 }
 
-/// The rows of each run.
-fn rows_of(runs: &Runs, rows: usize) -> impl Iterator<Item = Range<usize>> {
-    let starts = runs.starts.iter().copied();
-    starts.clone().zip(starts.skip(1).chain([rows])).map(|(start, end)| start..end)
-}
-
 /// Gives each run's label. Whole numbers are read as a port's codes.
 fn marks_of(runs: &Runs, rows: usize, fs: f64) -> Vec<Mark> {
     let labels: Vec<String> = runs.cells.iter().map(|cell| label_of(cell)).collect();
     if !labels.iter().all(|label| label.bytes().all(|byte| byte.is_ascii_digit())) {
-        let marks = rows_of(runs, rows).zip(labels);
-        return marks.map(|(held, label)| Mark { row: held.start, label }).collect();
+        let marks = runs.starts.iter().zip(labels);
+        return marks.map(|(&row, label)| Mark { row, label }).collect();
     }
-    let codes = rows_of(runs, rows).zip(&labels).map(|(held, label)| Run {
+    let codes = runs.spans(rows).zip(&labels).map(|((held, _), label)| Run {
         start: held.start,
         length: held.len(),
         code: label.parse().unwrap_or(0.0),

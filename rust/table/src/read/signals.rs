@@ -8,11 +8,9 @@ use super::timestamps::{StartTime, Timestamps};
 use super::{Recording, Signal, Table};
 use crate::columns::Columns;
 use crate::message::quoted;
-use crate::stats::steps;
+use crate::stats::{median_of, steps};
 use crate::text::header::{in_hertz, untitled};
-use crate::{
-    Clock, Context, Error, Grid, Result, Start, Timing, as_channel, events_of_marks, median,
-};
+use crate::{Clock, Context, Error, Grid, Result, Start, Timing, as_channel, events_of_marks};
 
 /// All rows of a table, whose time column is kept only as a clock.
 struct Rows {
@@ -184,7 +182,7 @@ fn remove_remarks(chunk: &mut Columns, times: &mut Vec<f64>) {
     if filled.len() < 3 {
         return;
     }
-    let step = median(&steps(times).collect_vec());
+    let step = median_of(steps(times));
     let is_one_step =
         |pair: &&[usize]| (times[pair[1]] - times[pair[0]] - step).abs() < 0.25 * step;
     let remarks =

@@ -9,10 +9,10 @@ use crate::names::time_columns::{
     ends_like_a_clock, is_time_unit, starts_like_a_computers_clock, time_unit_in,
 };
 use crate::names::titles::{titles_a_counter, titles_intervals};
-use crate::stats::{greatest, least, range, share, steps};
+use crate::stats::{greatest, least, median_of, range, share, steps};
 use crate::text::header::untitled;
 use crate::text::layout::Preview;
-use crate::{Counter, median, runs_like_a_clock, unix_unit};
+use crate::{Counter, runs_like_a_clock, unix_unit};
 
 /// Unix time in nanoseconds is below it.
 const LARGEST_TIME: f64 = 1e20;
@@ -85,7 +85,7 @@ fn course_of(channel: &Channel, cells: &[&str], is_bare: bool, fs: Option<f64>) 
         Counter::default().unwrap(&mut times);
     }
     let runs_evenly = runs_like_a_clock(&times, fs);
-    if runs_evenly && median(&steps(&times).collect_vec()) == 1.0 {
+    if runs_evenly && median_of(steps(&times)) == 1.0 {
         return Course::CountsRows;
     }
     let fits = runs_evenly || fs.is_some_and(|fs| is_rounded_clock(&times, fs));

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::packets::{Packet, drift_of, falls};
 use super::{CATCH_UP_PACKETS, CATCH_UP_SECONDS, SHORTEST_GAP};
-use crate::stats::lower_median;
+use crate::stats::{least, lower_median};
 
 /// The clock's drift is fitted to so many spans of catching up.
 const REMEMBERED_SPANS: usize = 4;
@@ -65,8 +65,8 @@ impl History {
         let (early, late) = waiting.split_at(waiting.len() / 2);
         let stretches = [&*self.placed.make_contiguous(), waiting, early, late];
         let drifts = stretches.into_iter().filter_map(drift_of);
-        let least = drifts.min_by(|a, b| a.abs().total_cmp(&b.abs()));
-        self.drift = least.filter(|_| waiting.len() >= CATCH_UP_PACKETS).unwrap_or(0.0);
+        let slightest = drifts.min_by(|a, b| a.abs().total_cmp(&b.abs()));
+        self.drift = slightest.filter(|_| waiting.len() >= CATCH_UP_PACKETS).unwrap_or(0.0);
         self.fit_floor();
         if falls.len() > 2 {
             // The floor of only a few packets can be off by more.
@@ -97,7 +97,7 @@ impl History {
             .take_while(|(count, packet)| !self.is_span(*count, row - packet.row))
             .map(|(_, packet)| packet.without(self.drift))
             .collect();
-        self.floor = recent.iter().copied().fold(f64::INFINITY, f64::min);
+        self.floor = least(recent.iter().copied());
         self.jitter = (lower_median(&mut recent) - self.floor).min(2.0 * LONGEST_TICK * self.fs);
     }
 

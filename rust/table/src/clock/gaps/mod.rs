@@ -12,6 +12,8 @@ use std::collections::VecDeque;
 use history::History;
 use packets::{Packet, PacketLengths, falls};
 
+use crate::stats::least_from_each;
+
 /// Late packets have caught up after so many seconds, or so many packets if that is longer.
 const CATCH_UP_SECONDS: f64 = 5.0;
 const CATCH_UP_PACKETS: usize = 16;
@@ -180,14 +182,8 @@ impl GapFinder {
             self.history.learn_from_waiting(&mut self.waiting, self.lengths.usual());
         }
         // Each packet's lasting lateness is the least from it on.
-        let mut lasting: Vec<f64> = self
-            .waiting
-            .iter()
-            .map(|packet| packet.without(self.history.drift) - self.missing)
-            .collect();
-        for place in (1..lasting.len()).rev() {
-            lasting[place - 1] = lasting[place - 1].min(lasting[place]);
-        }
+        let lateness = |packet: &Packet| packet.without(self.history.drift) - self.missing;
+        let lasting = least_from_each(self.waiting.iter().map(lateness));
         let (last, lost) = (self.history.last(), lasting[0] - self.history.floor);
         // A clock that is slow gets late without a jump.
         let least_jump = 0.25;
