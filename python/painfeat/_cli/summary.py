@@ -12,6 +12,7 @@ from .._pipeline.auto_columns import INCOMPLETE
 from .._pipeline.extraction import Extraction, by_cause
 from .._pipeline.rows import FileReport
 from .messages import SOME_FILES_FAILED, UNCHECKED, say
+from .sections import first_few
 
 _MOST_RATES_LISTED = 4
 _MOST_SIGNALS_LISTED = 6
@@ -76,9 +77,7 @@ class TableSummary:
         files = f"{self._files - failed:,} file(s)"
         clauses = [f"{windows:,} windows from {files} of {some_of(self._extraction.starts)}"]
         if names := sorted({signal.name for signal in self._extraction.signals_read}):
-            shown = [self._described(name) for name in names[:_MOST_SIGNALS_LISTED]]
-            more = f" and {len(names) - len(shown)} more" if len(names) > len(shown) else ""
-            clauses.append(", ".join(shown) + more)
+            clauses.append(first_few(map(self._described, names), _MOST_SIGNALS_LISTED))
         for name, qualities in self._qualities.items():
             flags = self._flags(qualities)
             if flags and len(self._qualities) > 1:

@@ -135,8 +135,9 @@ class Preparation:
 
 def _skips_the_opening(keys: "pd.DataFrame", causes: NDArray[np.object_], hop: float) -> bool:
     """Tell whether labels left out any of the windows that a calibration by seconds should take."""
+    all_starts = keys["start_s"].to_numpy(float)
     for rows in keys.groupby(["subject", "source"], observed=True).indices.values():
-        starts = keys["start_s"].to_numpy(float)[rows]
+        starts = all_starts[rows]
         last = starts[causes[rows] == CALIBRATING].max(initial=-1)
         opening = np.unique(starts[starts <= last])
         if (np.abs(opening / hop - np.arange(len(opening))) > _ROUNDED_HOPS).any():

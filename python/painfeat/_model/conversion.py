@@ -35,6 +35,11 @@ def active_steps(pipeline: Pipeline) -> Iterator[Estimator]:
             yield chosen
 
 
+def active_branches(union: FeatureUnion) -> list[tuple[str, Estimator]]:
+    """Give the branches that are not dropped, each after its name."""
+    return [(name, branch) for name, branch in union.transformer_list if branch != "drop"]
+
+
 def transformed(graph: Graph, step: Estimator, x: str) -> str:
     """Add a step that turns features into others."""
     if isinstance(step, Pipeline):
@@ -45,8 +50,7 @@ def transformed(graph: Graph, step: Estimator, x: str) -> str:
         weights = step.transformer_weights or {}
         branches = [
             graph("Mul", transformed(graph, branch, x), float(weights.get(name, 1)))
-            for name, branch in step.transformer_list
-            if branch != "drop"
+            for name, branch in active_branches(step)
         ]
         return graph("Concat", *branches, axis=1)
     if isinstance(step, ColumnPicker):
@@ -145,8 +149,8 @@ def _one_against_one(graph: Graph, model: Estimator, x: str) -> Estimate:
         return _by_softmax(graph, _margins(graph, model, x, model.dual_coef_.T), count)
     first, second = np.transpose(list(combinations(range(count), 2)))
     vector_classes = np.repeat(np.arange(count), model.n_support_)[:, None]
-    weights = (vector_classes == first) * model.dual_coef_[second - 1].T
-    weights += (vector_classes == second) * model.dual_coef_[first].T
+    weights = np.where(vector_classes == first, model.dual_coef_[second - 1].T, 0.0)
+    weights += np.where(vector_classes == second, model.dual_coef_[first].T, 0.0)
     margins = _margins(graph, model, x, weights)
     one_hot = np.eye(count)
     wins = graph("Cast", graph("Greater", margins, 0.0), to=DOUBLE)

@@ -7,7 +7,7 @@ from sklearn.utils import get_tags
 
 from .._sklearn.estimators import probabilities
 from .._util.types import Floats
-from .conversion import active_steps, estimated, transformed
+from .conversion import active_branches, active_steps, estimated, transformed
 from .graph import LAST_AXIS, Estimate, Estimator, Graph, require_agreement
 from .runtime import INPUT
 
@@ -46,7 +46,7 @@ def _checked_transform(step: Estimator, X: Floats) -> Floats:
             X = _checked_transform(part, X)
         return X
     if isinstance(step, FeatureUnion):
-        for branch in (branch for _, branch in step.transformer_list if branch != "drop"):
+        for _, branch in active_branches(step):
             _checked_transform(branch, X)
     else:
         _check_step(step, X, is_last=False)

@@ -22,7 +22,7 @@ from .._sklearn.windows import FittedInput
 from .._util.parameters import as_names, positive
 from .._util.types import Floats, Names
 from ..bow._transformer import BagOfWords
-from .conversion import active_steps, best_of
+from .conversion import active_branches, active_steps, best_of
 from .graph import Estimator
 from .pipeline_graph import checked_graph, refusal
 from .recipe import ModelRecipe, SignalRecipe
@@ -113,8 +113,7 @@ class _Splitter:
         if isinstance(step, FeatureUnion):
             branches = [
                 (name, self.without_transformers(branch, channel))
-                for name, branch in step.transformer_list
-                if branch != "drop"
+                for name, branch in active_branches(step)
             ]
             return FeatureUnion(branches, transformer_weights=step.transformer_weights)
         # A user's subclass could compute anything.
