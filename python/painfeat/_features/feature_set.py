@@ -109,7 +109,7 @@ class SetDefinition(_core.SetFacts):
     def extractor_for(
         self, windows: WindowViews, fs: object, settings: dict[str, Any]
     ) -> "Extractor":
-        """Give the extractor for these windows, whose own rate and unit must suit."""
+        """Give the extractor for these windows, whose stated rate and unit must suit."""
         if windows.stated:
             settings = self.suited_settings(settings, windows.stated)
         return _extractor(self, windows.rate(fs) if self.takes_rate else 1.0, settings)

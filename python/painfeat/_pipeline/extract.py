@@ -66,7 +66,7 @@ def extract(
     inputs : path, Signal, Recording, list of those, or dict
         Files that `read` reads, folders of them, or a BioVid or PainMonit folder. In memory, a
         dict gives each subject a `Signal`, a `Recording` or a list: ``{"P1": [before, after]}``.
-        Without a dict, all are one subject's, unless a Recording states its own.
+        Without a dict, all are one subject's, unless a Recording names its subject.
     signal : str or list of str, optional
         Each signal's name or kind, such as ``"EDA"``. A file with one signal needs none. ``"IBI"``
         takes ``hrv`` from beat intervals. ``autonomic`` finds its signals, or takes them as

@@ -1,4 +1,4 @@
-"""Warnings about the input, which point at the user's own call. The extension uses them too."""
+"""Warnings about the input, which point at the user's call. The extension uses them too."""
 
 import sys
 import warnings

@@ -13,7 +13,7 @@ from .._sklearn.estimators import probabilities
 from .._util.types import Floats, Mask
 from ._runs import Indices
 
-#: A signal that is usable in fewer training windows gets no model of its own.
+#: A signal that is usable in fewer training windows gets no single model.
 _FEWEST_WINDOWS = 20
 
 

@@ -41,7 +41,7 @@ def against_chance(predictions: pd.DataFrame, metric: str | None = None) -> pd.D
         constants = [table.set_index("subject")[metric][scores.index] for table in tables]
         chance = (min if is_error else max)(constants, key=pd.Series.mean)
         chance = chance.fillna(0.5)  # The AUC, as a constant answer has no probabilities.
-        # Subjects are independent in a fixed split, and where each has a model of their own.
+        # Subjects are independent in a fixed split, and where each has a separate model.
         folds = 1 if keys.get("protocol") == "dependent" else rows["fold"].nunique()
         widening = np.sqrt(1 + folds / (folds - 1)) if folds > 1 else 1.0
         margin = stats.t.ppf(0.975, len(scores) - 1) * widening * scores.sem()

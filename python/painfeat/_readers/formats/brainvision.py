@@ -72,7 +72,7 @@ def _setting(header: str, key: str) -> str:
 
 
 def _companion(path: Path, header: str, key: str) -> Path | None:
-    """Give a file that the header names. ``$b`` stands for the header's own name."""
+    """Give a file that the header names. ``$b`` stands for the header's file name."""
     name = _setting(header, key).replace("$b", path.stem)
     # Renaming the three files leaves their old names in the header.
     if name and not (path.parent / name).is_file():

@@ -164,7 +164,7 @@ def _from_first_sample(onsets: Floats, times: Floats, seconds: float) -> Floats:
 
     def in_seconds(end: float) -> Floats:
         # SNIRF's onsets are seconds whatever the TimeUnit, but some writers give them in that
-        # unit. Theirs are nearer in size to the clock's own numbers than to its seconds.
+        # unit. Theirs are nearer in size to the clock's raw numbers than to its seconds.
         is_in_unit = seconds < 1 and (np.abs(onsets) > end / np.sqrt(seconds)).any()
         return onsets * seconds if is_in_unit else onsets
 
