@@ -2,7 +2,6 @@
 
 import io
 import warnings
-from fnmatch import filter as matching
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +9,6 @@ import pytest
 
 import painfeat as pf
 from painfeat._cli import main
-from painfeat._features.choice import configured
-from painfeat._features.revisions import CHANGES, REVISION, Change
-from painfeat._model import recipe
 from support import signals
 from support.layouts import write_wristband
 
@@ -103,22 +99,3 @@ def test_only_the_changed_columns_are_named(features, settings, changed):
         trained(table)
     named = [str(note.message).partition("the values of ")[2] for note in caught]
     assert named == ([changed] if changed else [])
-
-
-def test_a_later_change_names_only_its_columns(monkeypatch):
-    table = extracted("EDA:scr")
-    trained(table).save("m.onnx")
-    monkeypatch.setattr(recipe, "CHANGES", [*CHANGES, Change(REVISION + 1, "9.0", "scr", ["scl"])])
-    with pytest.warns(UserWarning, match=r"painfeat 9\.0 changed the values of scl$"):
-        pf.Model.load("m.onnx")
-    # This painfeat cannot give the values that a model of that later one has learned.
-    table.attrs["painfeat"]["revision"] = REVISION + 1
-    with pytest.raises(ValueError, match="upgrade painfeat"):
-        trained(table)
-
-
-@pytest.mark.parametrize("change", CHANGES, ids=lambda change: change.set_name)
-def test_each_change_names_real_columns(change):
-    names = configured(change.set_name, {}, at_events=True).definition.names
-    optional = ["b_scr_count"] if change.set_name == "autonomic" else []
-    assert all(matching([*names, *optional], pattern) for pattern in change.columns)

@@ -213,7 +213,7 @@ def test_the_core_counts_the_same_words_to_the_bit(tmp_path):
     model = reopened(pipeline, tmp_path, fs=8)
     (signal,) = model.recipe["signals"]
     assert signal["sets"]["bag_of_words"]["codebook"] == pipeline[0].codebook_.tolist()
-    rows, _ = model.stream(8)._session.push([NEW["EDA"]])
+    rows, _ = model.stream(8)._session.push([(0, NEW["EDA"])])
     assert rows.values.tolist() == pipeline[0].transform(NEW_EDA).tolist()
 
 

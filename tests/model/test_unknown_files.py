@@ -1,13 +1,14 @@
 """A file that cannot be opened as a model is refused with the cause."""
 
+import hashlib
 import json
+import math
 
 import onnx
 import pytest
 
 import painfeat as pf
 from painfeat import _core
-from painfeat._model.runtime import CHECKSUM, RECIPE, UNSEALED, sealed
 
 
 def unknown_operator(file):
@@ -27,14 +28,21 @@ def file(request, model):
 
 
 def written(file, recipe):
-    onnx.helper.set_model_props(file, {RECIPE: json.dumps(recipe), CHECKSUM: UNSEALED})
-    return sealed(file.SerializeToString())
+    """As 0.2.0 wrote and sealed a file."""
+    metadata = {"µ": "x" * 70_000, "painfeat": json.dumps(recipe, indent=1)}
+    onnx.helper.set_model_props(file, metadata | {"painfeat_sha256": "0" * 64})
+    content = file.SerializeToString()
+    return content.replace(b"0" * 64, hashlib.sha256(content).hexdigest().encode())
 
 
-def test_the_metadata_are_what_onnx_wrote(file):
-    metadata = {"a": "", "µ": "x" * 70_000}
-    onnx.helper.set_model_props(file, metadata)
-    assert dict(_core.onnx_metadata(file.SerializeToString())) == metadata
+def test_the_recipe_is_what_onnx_wrote(file, model):
+    recipe = model.recipe | {"target": "µ: NaN,\n", "scores": {"r": math.nan, "p": -math.inf}}
+    assert _core.open_model(written(file, recipe)) == (json.dumps(recipe, indent=1), None)
+
+
+def test_a_later_revision(file, model):
+    with pytest.raises(ValueError, match="changed the values of its columns: upgrade painfeat"):
+        pf.Model(written(file, model.recipe | {"revision": 99}))
 
 
 def test_another_programs(file):

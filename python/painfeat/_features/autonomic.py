@@ -15,7 +15,6 @@ from .._util.warnings import warn
 from .beats import TRANSIT_LIMITS
 from .feature_set import FeatureSet, SetDefinition, Settings, keyword_fields
 from .processor import MAINS, Flagging, acceleration_of, samples_of, sensor_of
-from .quality import joined
 
 KINDS = ("ecg", "eda", "ppg", "temp")
 
@@ -126,7 +125,7 @@ class AutonomicProcessor:
         #: What the pulse is held against, or None without a PPG.
         self.acceleration = acceleration_of(axes()) if "ppg" in signals else None
         self.survey = core.survey(inputs, self.acceleration, flagging, STOP.get())
-        self._sides = sides_of(list(signals))
+        self._sides = _core.quality_names(list(signals))
         self.columns = core.columns()
         #: Whether it has a PPG whose polarity was not stated, and that is upside down.
         self.is_turned_over = feature_set.stated()["invert"] is None and self.survey.is_inverted
@@ -140,18 +139,7 @@ class AutonomicProcessor:
         """Give the row and the quality of each baseline and state."""
         values, words = self.survey.rows(pairs, n_jobs, STOP.get())
         by_row = words.reshape(-1, len(self._sides)).tolist()
-        return values, [joined(zip(self._sides, row, strict=True)) for row in by_row]
-
-
-def is_of_state(columns: Sequence[str]) -> list[bool]:
-    """Mark the columns that tell of the state. If there is none, all have to do."""
-    marks = [not name.startswith("b_") for name in columns]
-    return marks if any(marks) else [True] * len(marks)
-
-
-def sides_of(kinds: Sequence[str]) -> list[str]:
-    """Name the qualities of a row: each signal's in the state, and then in the baseline."""
-    return [*kinds, *(f"baseline_{kind}" for kind in kinds)]
+        return values, [_core.joined_quality(self._sides, row) for row in by_row]
 
 
 def by_kind(recording: Recording | Mapping[str, Signal]) -> dict[str, Signal]:

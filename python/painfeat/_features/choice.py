@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
+from .. import _core
 from .._util.arg_names import arg_name
 from .._util.parameters import as_names, one_of
 from .feature_set import FeatureSet
@@ -78,9 +79,5 @@ def side_by_side(
     columns: Mapping[str, Iterable[str]], reserved: Iterable[str] = ()
 ) -> dict[str, list[str]]:
     """Name each set's columns in one table. A taken or `reserved` name becomes ``set__name``."""
-    taken = set(reserved)
-    named = {}
-    for name, names in columns.items():
-        named[name] = [f"{name}__{column}" if column in taken else column for column in names]
-        taken.update(named[name])
-    return named
+    sets = [(name, list(names)) for name, names in columns.items()]
+    return dict(zip(columns, _core.side_by_side(sets, list(reserved)), strict=True))

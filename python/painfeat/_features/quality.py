@@ -1,6 +1,5 @@
 """Tells which windows cannot be used, and why."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -96,17 +95,6 @@ def repair(windows: Windows) -> Floats:
     out = np.empty(windows.shape)
     SignalProcessor(signal).survey.repaired(_firsts_of(windows), windows.length, out.reshape(-1))
     return out
-
-
-def joined(qualities: Iterable[tuple[str, str]]) -> str:
-    """Give several named signals' qualities as one, such as ``EDA_repaired+BVP_no_beats``."""
-    reasons = [
-        f"{name}_{reason}"
-        for name, words in qualities
-        if words != OK
-        for reason in words.split("+")
-    ]
-    return "+".join(reasons) or OK
 
 
 def _signal_of(windows: Windows) -> Signal:

@@ -54,14 +54,13 @@ def as_samples(samples: ArrayLike, fs: float, unit: str | None, is_vector: bool 
     return np.require(values, requirements="A")
 
 
-def push_axes(core: _core.Stream | _core.Session, samples: ArrayLike, fs: float) -> None:
-    """Give the core the acceleration beside a PPG. From then on, its rows wait for that."""
+def as_axes(samples: ArrayLike, fs: float) -> Floats:
+    """Check the acceleration that is pushed, and give it the shape (3, n)."""
     agreed_rate(fs, tuple(metadata_of(samples)))
     values = as_floats(samples)
     if values.shape not in ((3,), (0,)) and (values.ndim != 2 or len(values) != 3):
         raise ValueError(f"expected acceleration of the shape (3, n), got {values.shape}")
-    axes = np.require(values.reshape(3, -1), requirements=["C", "A"])
-    core.push_acceleration(list(axes), (fs, "", None))
+    return np.require(values.reshape(3, -1), requirements=["C", "A"])
 
 
 class Stream:
@@ -143,7 +142,7 @@ class Stream:
         self._core = _core.Stream(recipe, (self._fs, STANDARD_UNITS.get(kind or "", ""), None))
         self._acceleration_fs = acceleration_fs
         if acceleration_fs is not None:
-            push_axes(self._core, (), positive("acceleration_fs", acceleration_fs))
+            self._push_axes((), positive("acceleration_fs", acceleration_fs))
         names = side_by_side(dict(zip(chosen, self._core.columns, strict=True)))
         self.feature_names = [name for columns in names.values() for name in columns]
         self._unit = next((definition.unit for definition, _ in sets if definition.unit), None)
@@ -178,12 +177,15 @@ class Stream:
         if acceleration is not None:
             if self._acceleration_fs is None:
                 raise ValueError("acceleration needs its rate: give the Stream acceleration_fs")
-            push_axes(self._core, acceleration, self._acceleration_fs)
+            self._push_axes(acceleration, self._acceleration_fs)
         return self._as_pair(self._core.push(checked), self._has_quality)
 
     def flush(self) -> StreamRows:
         """Give the last windows, which ``quality=True`` holds back. Call it at the end."""
         return self._as_pair(self._core.flush(), has_quality=True)
+
+    def _push_axes(self, samples: ArrayLike, fs: float) -> None:
+        self._core.push_acceleration(list(as_axes(samples, fs)), (fs, "", None))
 
     def _as_pair(self, rows: _core.Rows | None, has_quality: bool) -> StreamRows:
         if rows is None:

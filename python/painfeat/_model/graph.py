@@ -15,9 +15,11 @@ from sklearn.ensemble import (
 )
 from sklearn.tree import BaseDecisionTree
 
+from .._core import sealed
+from .._engine.core_constants import CORE
 from .._util.types import Floats
 from .converter import import_skl2onnx
-from .runtime import CHECKSUM, INPUT, RECIPE, UNSEALED, onnx_library, sealed, session_of
+from .runtime import INPUT, onnx_library, session_of
 
 Estimator: TypeAlias = Any
 
@@ -115,7 +117,7 @@ class Graph:
             ir_version=_IR_VERSION,
             producer_name="painfeat",
         )
-        helper.set_model_props(model, {RECIPE: recipe, CHECKSUM: UNSEALED})
+        helper.set_model_props(model, {CORE.recipe_key: recipe, CORE.checksum_key: CORE.unsealed})
         return sealed(model.SerializeToString())
 
 

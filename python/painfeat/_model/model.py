@@ -36,7 +36,8 @@ class Model:
     def __init__(self, content: bytes) -> None:
         self._runtime = Runtime(content)
         self.recipe: dict[str, Any] = json.loads(self._runtime.recipe.text())
-        warn(self._runtime.recipe.retraining_warning())
+        if note := self._runtime.retraining_note:
+            warn(UserWarning(note))
 
     @classmethod
     def load(cls, path: AnyPath) -> Self:

@@ -25,7 +25,7 @@ from ..bow._transformer import BagOfWords
 from .conversion import active_branches, active_steps, best_of
 from .graph import Estimator
 from .pipeline_graph import checked_graph, refusal
-from .recipe import ModelRecipe, SignalRecipe
+from .recipe import ModelRecipe, SignalRecipe, rate_among
 
 Rates = float | Mapping[str, float] | None
 
@@ -163,8 +163,7 @@ def _signal_recipe(name: str, sets: list[_MeasuredSet], fs: Rates) -> SignalReci
     kind = known[0] if known else None
     name = name or (kind or "").upper()
     if isinstance(fs, Mapping):
-        meant = (rate for key, rate in fs.items() if _core.is_meant_by(key, name))
-        fs = fs.get(name, next(meant, None))
+        fs = rate_among(fs, name)
     stated = tuple(Metadata(measured.fitted["fs"]) for measured in sets if measured.fitted["fs"])
     rate = agreed_rate(fs, stated, f"fs of {name}" if name else "fs")
     units = {*(each.unit for each in definitions), *(each.fitted["unit"] for each in sets)}

@@ -1,43 +1,29 @@
 """All that leads from samples to a model's input, as its file holds it."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from .. import _core
 from .._engine.core_constants import CORE
-from .._features.autonomic import is_of_state
 from .._features.choice import configured
 from .._features.feature_set import FeatureSet
-from .._features.revisions import CHANGES, Change
-from .._features.sets import BASELINE_SET, definition_of
+from .._features.sets import BASELINE_SET
 from .._signal.cut import nearest_sample
 from .._signal.recording import Signal
-from .._util.types import Floats
 from .calibration import Calibration, checked_calibration
 from .outputs import probability_of
 
-#: Raise this when a released layout changes, and keep `ModelRecipe.parsed` reading the older ones.
-MODEL_FORMAT = 2
 _KEYS_OF_FORMAT_2 = ("fallback", "isolates_windows", BASELINE_SET)
 #: The qualities of the windows that get a prediction.
 PREDICTED: tuple[str, ...] = tuple(CORE.predictable)
 #: The quality of a usable window in which every one of the model's columns is undefined.
 NO_FEATURES = "no_features"
-# No body keeps up an acceleration of so many g for most of a second.
-_MOST_GRAVITIES = 5
-
-
-class _Column(NamedTuple):
-    """Where one of a model's columns comes from."""
-
-    set_name: str
-    settings: dict[str, Any]
-    feature: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,47 +48,43 @@ class SignalRecipe:
         return self.name or (self.kind or "the signal").upper()
 
     @cached_property
+    def core(self) -> _core.ModelSignal:
+        """It as the core has it."""
+        return _core.ModelSignal(json.dumps({"signals": [asdict(self)]}))
+
+    @property
     def is_vector(self) -> bool:
         """Whether it is the magnitude of three axes."""
-        takes_axes = any(definition_of(name).is_vector for name in self.sets)
-        return takes_axes or (self.kind, self.name.upper()) == ("acc", "ACC")
+        return self.core.is_vector
 
-    def columns(self, window: float) -> list[_Column]:
-        """Give its share of a model's columns, in windows of these seconds."""
-        columns = []
+    def width(self, window: float) -> int:
+        """Give its number of a model's columns, in windows of these seconds."""
+        width = 0
         for title, settings in self.sets.items():
             if not (names := settings["features"]):
                 plan = configured(title, settings).at(self.rates[0]).plan
                 names = plan.columns(int(nearest_sample(window * self.rates[0])))
-            columns += [_Column(definition_of(title).name, settings, name) for name in names]
-        return columns
-
-    def require_gravity(self, magnitudes: Floats) -> None:
-        """Refuse acceleration whose size shows that it is not in the one unit of the training."""
-        known = magnitudes[np.isfinite(magnitudes)]
-        if len(self.units) == 1 and len(known):
-            (unit,), usual = self.units, float(np.median(known))
-            if usual > _MOST_GRAVITIES * _core.gravity_in(unit):
-                raise ValueError(
-                    f"{self.title} is about {usual:.3g}, which is no acceleration in {unit}: "
-                    "convert it. A line of text can state a unit, such as 'ACC (g/64)' for counts"
-                )
+            width += len(names)
+        return width
 
     def rate_for(self, signal: Signal) -> float | None:
         """Give the rate to bring a signal's windows to, if any, or refuse the signal."""
-        name = signal.name or self.title
-        _core.require_like(self, name, signal.kind, signal.unit)
+        _core.require_like(self, signal.name or self.title, signal.kind, signal.unit)
         if self.is_vector and not signal.unit:
-            self.require_gravity(signal.values)
-        rates = {"name": name, "rates": self.rates, "lowest_rate": self.lowest_rate}
-        return _core.model_rate(json.dumps({"signals": [rates]}), signal.fs)
+            self.core.require_gravity(signal.values[np.isfinite(signal.values)].astype(float))
+        return self.core.rate_for(signal.fs)
 
 
 def extra_axes(signals: list[SignalRecipe]) -> list[SignalRecipe]:
     """Give what a stream takes besides: acceleration, for a model that has a PPG and none."""
-    kinds = {signal.kind for signal in signals}
     axes = SignalRecipe(name="ACC", kind="acc", units=[], rates=[], lowest_rate=0, sets={})
-    return [axes] if "ppg" in kinds and "acc" not in kinds else []
+    return [axes] if _core.takes_extra_axes([signal.core for signal in signals]) else []
+
+
+def rate_among(rates: Mapping[str, float], name: str) -> float | None:
+    """Give the rate that is stated for a signal's name, or else for its kind."""
+    by_kind = (rate for key, rate in rates.items() if _core.is_meant_by(key, name))
+    return rates.get(name, next(by_kind, None))
 
 
 def resampling_note(name: str, fs: float, rate: float) -> str:
@@ -185,18 +167,14 @@ class ModelRecipe:
     @cached_property
     def is_of_window(self) -> list[bool]:
         """Marks the columns that tell of the window, and not only of its baseline."""
-        return is_of_state(self.columns) if self.autonomic else [True] * len(self.columns)
-
-    @cached_property
-    def _origins(self) -> list[list[_Column]]:
-        if self.autonomic:
-            return [[_Column(BASELINE_SET, self.autonomic.settings, name) for name in self.columns]]
-        return [signal.columns(self.window) for signal in self.signals]
+        return _core.are_of_state(self.columns) if self.autonomic else [True] * len(self.columns)
 
     @cached_property
     def widths(self) -> list[int]:
         """Each signal's number of columns. Those of ``autonomic`` count as one signal's."""
-        return list(map(len, self._origins))
+        if self.autonomic:
+            return [len(self.columns)]
+        return [signal.width(self.window) for signal in self.signals]
 
     @cached_property
     def places(self) -> dict[str, slice]:
@@ -204,36 +182,10 @@ class ModelRecipe:
         bounds = pairwise(accumulate(self.widths, initial=0))
         return {each.title: slice(*ends) for each, ends in zip(self.signals, bounds, strict=True)}
 
-    @property
-    def changes(self) -> list[tuple[str, Change]]:
-        """Each change that one of its columns has ever had, after that column's name."""
-        features = [origin for of_signal in self._origins for origin in of_signal]
-        return [
-            (column, change)
-            for column, feature in zip(self.columns, features, strict=True)
-            for change in CHANGES
-            if change.affects(*feature)
-        ]
-
     def trained_on(self, revision: int) -> Self:
         """Give the recipe of a model whose table has this revision."""
-        known = [change.revision for _, change in self.changes if change.revision <= revision]
-        return replace(self, revision=max(known, default=0))
-
-    def retraining_warning(self) -> Warning | None:
-        """Give a warning if some columns no longer have the values that it learned."""
-        later = {name: change for name, change in self.changes if change.revision > self.revision}
-        if not later:
-            return None
-        versions = " and ".join(dict.fromkeys(change.version for change in later.values()))
-        return UserWarning(
-            "this model should be trained again, on a table that is extracted anew: painfeat "
-            f"{versions} changed the values of {', '.join(later)}"
-        )
-
-    def for_session(self, hop: float | None) -> str:
-        """Give it with any other `hop`, and without scores, as NaN is no JSON to the core."""
-        return replace(self, hop=hop or self.hop, scores={}).text()
+        without_nan = replace(self, scores={}).text()
+        return replace(self, revision=_core.revision_when_trained_on(without_nan, revision))
 
     def text(self) -> str:
         """Give it as JSON."""
@@ -258,6 +210,4 @@ class ModelRecipe:
         values["signals"] = [SignalRecipe(**signal) for signal in stored["signals"]]
         if autonomic := stored.get(BASELINE_SET):
             values[BASELINE_SET] = AutonomicRecipe(**autonomic)
-        recipe = cls(**values)
-        _ = recipe.sets  # This refuses a set or a setting that is unknown.
-        return recipe
+        return cls(**values)

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from .. import _core
+from .._engine.core_constants import CORE
 from .._features.choice import side_by_side
-from .._features.revisions import REVISION
 from .rows import Columns, Sampling, SignalRead
 from .settings import TableSettings
 
@@ -92,7 +92,7 @@ def record_of(
     record = {
         "format": TABLE_FORMAT,
         "painfeat": _core.VERSION,
-        "revision": REVISION,
+        "revision": CORE.revision,
         "simd": _core.simd_level(),
         "inputs": inputs,
         "labels": labels,

@@ -10,7 +10,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from .._features.quality import joined
+from .._core import joined_quality
 from .._readers.label_times import Origin
 from .._util.types import Floats
 from .selection import ColumnGroup
@@ -56,7 +56,7 @@ class Rows:
         if len(self.qualities) == 1:
             return next(iter(self.qualities.values()))
         by_row = list(zip(*self.qualities.values(), strict=True))
-        words = {row: joined(zip(self.qualities, row, strict=True)) for row in set(by_row)}
+        words = {row: joined_quality([*self.qualities], row) for row in set(by_row)}
         return [words[row] for row in by_row]
 
 

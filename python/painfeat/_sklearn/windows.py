@@ -10,9 +10,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
+from .._engine.core_constants import CORE
 from .._engine.metadata import Metadata, is_mne
 from .._engine.views import Samples, WindowViews, as_views
-from .._features.revisions import REVISION
 from .._util.parameters import as_names
 from .._util.types import NanPolicy
 from .versioned import VersionedTransformer
@@ -68,7 +68,7 @@ class WindowTransformer(VersionedTransformer):
             fs=None,
             kind=None,
             unit="",
-            revision=0 if hasattr(self, "n_channels_") else REVISION,
+            revision=0 if hasattr(self, "n_channels_") else CORE.revision,
         )
 
     @contextmanager
@@ -226,7 +226,7 @@ def _described(windows: WindowViews) -> FittedInput:
         fs=None if stated.uncertainty else stated.fs,
         kind=stated.kind if channels == 1 else None,
         unit=stated.unit if channels == 1 else "",
-        revision=REVISION,
+        revision=CORE.revision,
     )
 
 

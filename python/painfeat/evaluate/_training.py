@@ -9,7 +9,6 @@ import pandas as pd
 from sklearn.base import is_regressor
 
 from .. import _core
-from .._features.autonomic import is_of_state
 from .._features.sets import BASELINE_SET
 from .._model.calibration import Calibration, checked_calibration
 from .._model.model import Model as StoredModel
@@ -117,7 +116,7 @@ def train(
     for signal, of_signal in table_sets.by_signal(columns).items():
         X.loc[~_calibrating.is_predictable(table, signal, of_signal), of_signal] = np.nan
     if has_baseline:  # A window whose signals are all flagged has only its baseline's values.
-        X.loc[X.loc[:, is_of_state(columns)].isna().all(axis=1)] = np.nan
+        X.loc[X.loc[:, _core.are_of_state(columns)].isna().all(axis=1)] = np.nan
     data = usable_windows(X, table[target], table["subject"], scale=False, times=table)
     data = data.as_regression() if is_regression else data
     classes = None if is_regression else data.classes()

@@ -33,16 +33,18 @@
 //! # Ok::<(), painfeat_core::Error>(())
 //! ```
 //!
-//! A [`Session`] runs several signals on one grid and calibrates their rows, as a stored model
-//! needs. For bare features of windows that are cut already, see [`engine::batch::extract`].
+//! A [`Session`] runs several signals on one grid and calibrates their rows. [`model`] reads a stored
+//! model's recipe, and gives the live input of its graph. For bare features of windows that are cut
+//! already, see [`engine::batch::extract`].
 //!
-//! The layers are `engine` < `dsp` < `codebook` < `families` < `plan` < `processing`. Each uses only
-//! those before it.
+//! The layers are `engine` < `dsp` < `codebook` < `families` < `plan` < `processing` < `model`. Each
+//! uses only those before it.
 
 pub mod codebook;
 pub mod dsp;
 pub mod engine;
 pub mod families;
+pub mod model;
 pub mod plan;
 pub mod processing;
 

@@ -29,7 +29,7 @@ const LAYERS: &[&str] = &[
 ];
 
 /// Above the families, from the bottom.
-const TOP_LAYERS: &[&str] = &["plan", "processing"];
+const TOP_LAYERS: &[&str] = &["plan", "processing", "model"];
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path())

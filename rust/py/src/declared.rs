@@ -5,6 +5,7 @@ use painfeat_core::engine::feature::Kind;
 use painfeat_core::families::eda::sympathetic::Settings;
 use painfeat_core::families::eda::{Model, Thresholds};
 use painfeat_core::families::{SETS, cardiac, fnirs, motion};
+use painfeat_core::model;
 use painfeat_core::processing::{RATE_TOLERANCE, facts};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -157,6 +158,10 @@ pub fn constants(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
     }
     put! {
         wait = painfeat_core::processing::WAIT,
+        revision = model::REVISION,
+        recipe_key = model::RECIPE_KEY,
+        checksum_key = model::CHECKSUM_KEY,
+        unsealed = model::UNSEALED,
         min_amplitude = Thresholds::USUAL.min_amplitude,
         onset_slope = Thresholds::USUAL.onset_slope,
         onset_level = Thresholds::USUAL.onset_level,

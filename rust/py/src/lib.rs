@@ -15,6 +15,7 @@ mod fnirs;
 mod grid;
 mod live_eda;
 mod live_rows;
+mod model;
 mod plan;
 mod processor;
 mod reading;
@@ -64,11 +65,16 @@ mod _core {
     #[pymodule_export]
     use crate::live_eda::{LiveDetector, LiveMask};
     #[pymodule_export]
-    use crate::live_rows::{Session, Stream, are_within, prepare_rows};
+    use crate::live_rows::{Stream, are_within, prepare_rows};
+    #[pymodule_export]
+    use crate::model::{
+        ModelSignal, ModelStream, are_of_state, joined_quality, open_model, quality_names,
+        revision_when_trained_on, sealed, side_by_side, takes_extra_axes,
+    };
     #[pymodule_export]
     use crate::plan::Plan;
     #[pymodule_export]
-    use crate::processor::{Processor, Rows, Survey, model_rate, onnx_metadata};
+    use crate::processor::{Processor, Rows, Survey};
     #[pymodule_export]
     use crate::reading::formats::{
         HitachiLight, e4_part_by_rate, rate_of_interval, read_e4_parts, read_hitachi_tables,

@@ -3,17 +3,15 @@
 use std::sync::{Mutex, PoisonError};
 
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2, PyUntypedArrayMethods};
-use painfeat_core::processing::{self, Calibration, ModelInput, Recipe, Rest, SessionRows};
+use painfeat_core::processing::{self, Calibration, ModelInput, Rest};
 use pyo3::prelude::*;
 
 use crate::acceleration::{Axes, slices};
 use crate::batch::{run_detached, to_python};
 use crate::processor::{GivenSensor, Rows, processor_of};
-use crate::warnings::{warn_of_short_windows, warn_of_unit};
-use crate::words::{Words, words};
 
 /// A Python object must be `Sync`. PyO3's own borrow check keeps the calls apart.
-fn inner<T>(mutex: &mut Mutex<T>) -> &mut T {
+pub fn inner<T>(mutex: &mut Mutex<T>) -> &mut T {
     mutex.get_mut().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -65,86 +63,6 @@ impl Stream {
 
     fn samples_seen(&mut self) -> u64 {
         inner(&mut self.stream).samples_seen()
-    }
-}
-
-/// The calibrated rows of several signals.
-#[pyclass(module = "painfeat._core")]
-pub struct Session {
-    session: Mutex<processing::Session>,
-    /// The seconds from a window's end to its row.
-    #[pyo3(get)]
-    delay: f64,
-    width: usize,
-}
-
-/// The rows, and each signal's quality in one row after another.
-type JoinedRows<'py> = Option<(Rows, Words<'py>)>;
-
-#[pymethods]
-impl Session {
-    #[new]
-    fn new(
-        recipe: &str,
-        sensors: Vec<GivenSensor>,
-        delay: Option<f64>,
-        rest: Option<[f64; 2]>,
-        wait: f64,
-    ) -> PyResult<Self> {
-        let sensors: Vec<_> = sensors.into_iter().map(Into::into).collect();
-        let recipe = Recipe::from_json(recipe).map_err(to_python)?;
-        let session = processing::Session::new(&recipe, &sensors, delay, rest.map(Rest))
-            .and_then(|session| session.with_wait(wait))
-            .map_err(to_python)?;
-        Ok(Self { delay: session.delay(), width: session.width(), session: session.into() })
-    }
-
-    /// From now on, a PPG's rows wait for the acceleration. The next `push` gives those that waited
-    /// for these samples.
-    fn push_acceleration(&mut self, axes: Axes, sensor: GivenSensor) -> PyResult<()> {
-        let session = inner(&mut self.session);
-        session.expect_acceleration(&sensor.into()).map_err(to_python)?;
-        session.push_acceleration(slices(&axes)?).map_err(to_python)
-    }
-
-    /// How many rows could not be checked for motion.
-    fn without_acceleration(&mut self) -> u64 {
-        inner(&mut self.session).without_acceleration()
-    }
-
-    /// Takes each signal's next samples. Gives the rows that fall due, or `None` if none does.
-    fn push<'py>(
-        &mut self,
-        py: Python<'py>,
-        samples: Vec<PyReadonlyArray1<f64>>,
-    ) -> PyResult<JoinedRows<'py>> {
-        let samples =
-            samples.iter().map(PyReadonlyArray1::as_slice).collect::<Result<Vec<_>, _>>()?;
-        let session = inner(&mut self.session);
-        let mut out = SessionRows::default();
-        run_detached(py, 1, |options| session.push(&samples, options, &mut out))?
-            .map_err(to_python)?;
-        self.joined(py, out)
-    }
-
-    /// Gives the rows that still wait, or `None` if none does.
-    fn flush<'py>(&mut self, py: Python<'py>) -> PyResult<JoinedRows<'py>> {
-        let session = inner(&mut self.session);
-        let mut out = SessionRows::default();
-        run_detached(py, 1, |options| session.flush(options, &mut out))?.map_err(to_python)?;
-        self.joined(py, out)
-    }
-}
-
-impl Session {
-    fn joined<'py>(&self, py: Python<'py>, out: SessionRows) -> PyResult<JoinedRows<'py>> {
-        if out.rows.is_empty() {
-            // One signal can be ahead of the others, with a warning about its rows.
-            warn_of_unit(py, out.rows.wrong_unit)?;
-            warn_of_short_windows(py, out.rows.short_windows)?;
-            return Ok(None);
-        }
-        Ok(Some((Rows::new(py, out.rows, self.width)?, words(py, &out.by_signal))))
     }
 }
 

@@ -30,19 +30,6 @@ pub fn processor_of(recipe: &str, sensor: GivenSensor) -> PyResult<processing::P
     processing::Processor::new(&recipe, 0, &sensor.into()).map_err(to_python)
 }
 
-/// The rate that the first signal of a `recipe` is brought to from `fs`, if any.
-#[pyfunction]
-pub fn model_rate(recipe: &str, fs: f64) -> PyResult<Option<f64>> {
-    let recipe = Recipe::from_json(recipe).map_err(to_python)?;
-    recipe.signals.first().map_or(Ok(None), |signal| signal.rate_for(fs)).map_err(to_python)
-}
-
-/// The keys and values of an ONNX file's metadata, or `None` if it is no such file.
-#[pyfunction]
-pub fn onnx_metadata(file: &[u8]) -> Option<Vec<(String, String)>> {
-    processing::onnx_metadata(file)
-}
-
 /// Windows with their quality and their features.
 #[pyclass(frozen, get_all, module = "painfeat._core")]
 pub struct Rows {

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from io import BufferedReader
 from typing import cast
 
-from ..._core import LineReader, is_meant_by
+from ..._core import LineReader
 from ..._model.model import Model
-from ..._model.recipe import SignalRecipe, extra_axes
+from ..._model.recipe import SignalRecipe, extra_axes, rate_among
 from ..._readers.options import ReadOptions
 from ..._util.types import Floats
 from ..messages import say
@@ -29,8 +29,7 @@ def line_reader(
     rates = fs if isinstance(fs, Mapping) else {signal.title: fs for signal in signals}
 
     def with_rate(signal: SignalRecipe) -> tuple[SignalRecipe, float | None]:
-        meant = (rate for name, rate in rates.items() if is_meant_by(name, signal.title))
-        return signal, rates.get(signal.title) or next(meant, None)
+        return signal, rate_among(rates, signal.title)
 
     return LineReader([*map(with_rate, signals)], [*map(with_rate, extra_axes(signals))], options)
 

@@ -26,6 +26,9 @@ pub enum Error {
     Unfit(String),
     #[error("the recipe cannot be read: {0}")]
     Recipe(String),
+    /// A model's file is damaged, another program's, or a later painfeat's.
+    #[error("{0}")]
+    ModelFile(String),
     #[error("no memory for a buffer of {len} values")]
     OutOfMemory { len: usize },
     #[error("interrupted")]

@@ -51,7 +51,7 @@ impl WindowSource for Magnitudes<'_> {
 
 /// The length of a vector, even if its square overflows or vanishes.
 #[inline]
-fn magnitude(x: f64, y: f64, z: f64) -> f64 {
+pub(crate) fn magnitude(x: f64, y: f64, z: f64) -> f64 {
     let square = x * x + y * y + z * z;
     if square.is_normal() { square.sqrt() } else { x.hypot(y).hypot(z) }
 }

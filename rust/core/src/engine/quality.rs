@@ -1,6 +1,6 @@
 //! What is known about a window: a set of bits, and the words for them.
 
-use std::fmt;
+use std::fmt::{self, Display, Write};
 
 bitflags::bitflags! {
     /// What was done to a window, or why it lacks features. Without a bit it is `ok`.
@@ -62,12 +62,31 @@ impl Quality {
     }
 }
 
-impl fmt::Display for Quality {
+impl Display for Quality {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         if self.is_empty() {
-            return formatter.pad("ok");
+            return formatter.write_str("ok");
         }
-        let words: Vec<_> = self.iter_names().map(|(name, _)| name.to_lowercase()).collect();
-        formatter.pad(&words.join("+"))
+        for (place, (name, _)) in self.iter_names().enumerate() {
+            if place > 0 {
+                formatter.write_char('+')?;
+            }
+            name.chars()
+                .try_for_each(|letter| formatter.write_char(letter.to_ascii_lowercase()))?;
+        }
+        Ok(())
+    }
+}
+
+/// Sets `text` to the quality of several signals, such as `EDA_repaired+BVP_no_beats`. Each of the
+/// `reasons` is one word, after its signal's name.
+pub fn write_joined<'a>(text: &mut String, reasons: impl Iterator<Item = (&'a str, impl Display)>) {
+    text.clear();
+    for (name, reason) in reasons {
+        let separator = if text.is_empty() { "" } else { "+" };
+        write!(text, "{separator}{name}_{reason}").expect("a String takes any text");
+    }
+    if text.is_empty() {
+        text.push_str("ok");
     }
 }

@@ -15,7 +15,6 @@ mod checks;
 mod clipping;
 pub mod facts;
 pub mod grid;
-mod model_file;
 mod model_input;
 mod pace;
 mod processor;
@@ -29,7 +28,6 @@ mod stream;
 pub use acceleration::Acceleration;
 use calibration::Calibrator;
 pub use calibration::{Calibration, Rest};
-pub use model_file::onnx_metadata;
 pub use model_input::ModelInput;
 pub use processor::Processor;
 pub use recipe::{

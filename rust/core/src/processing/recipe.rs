@@ -3,21 +3,26 @@
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::Calibration;
 use crate::engine::feature::{Family, Kind};
 use crate::engine::method::Settings;
-use crate::engine::wording::rounded;
+use crate::engine::reduce::median;
+use crate::engine::wording::{rounded, significant};
 use crate::families::cardiac::MAINS;
+use crate::families::motion::gravity_in;
 use crate::families::{set_named, sets_named};
 use crate::{Error, Result};
 
 /// Rates that differ by no more than this share are the same, as far as timestamps can tell.
 pub const RATE_TOLERANCE: f64 = 0.005;
+/// No body keeps up an acceleration of so many g for most of a second.
+const MOST_GRAVITIES: f64 = 5.0;
 
-/// All that leads from samples to rows. A stored model's JSON is one, with more fields.
+/// All that leads from samples to rows. A stored model's JSON is one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Recipe {
     /// The signals, in the order of their columns.
     pub signals: Vec<SignalRecipe>,
@@ -27,6 +32,10 @@ pub struct Recipe {
     pub hop: Option<f64>,
     /// If windows are cut at events: their labels, or none for all.
     pub events: Option<Vec<String>>,
+    /// The channel of a file that has those events.
+    pub events_from: Option<String>,
+    /// The seconds from an event to its window's start.
+    pub offset: f64,
     /// The frequency of an ECG's hum in Hz, unless a set states its own.
     pub mains: f64,
     /// Whether a PPG's pulses point downwards, unless a set states it. By default the signal tells.
@@ -42,15 +51,38 @@ pub struct Recipe {
     pub fallback: bool,
     /// For a model of `autonomic`, which takes all the signals at once. They then have no sets.
     pub autonomic: Option<AutonomicRecipe>,
+
+    // Only a stored model has the rest.
+    /// The layout of its file.
+    pub format: u32,
+    /// The version that wrote it.
+    pub painfeat: String,
+    /// The last change to any of its columns that its training values already had.
+    pub revision: u32,
+    /// The training table's names for the columns.
+    pub columns: Vec<String>,
+    /// What it predicts.
+    pub target: String,
+    /// What its prediction is an index of, unless it is a regression.
+    pub classes: Option<Vec<Value>>,
+    /// The kind of estimator.
+    pub model: String,
+    /// Its scores on subjects that were left out.
+    pub scores: Settings,
 }
 
 /// The set `autonomic`, with what its windows are held against.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct AutonomicRecipe {
     /// The setting `features` picks columns.
+    #[serde(default)]
     pub settings: Settings,
     /// Where that lies in a recording.
     pub baseline: Baseline,
+    /// Which of a file's rests a window is held against. A stream has only one.
+    #[serde(default)]
+    pub baseline_from: String,
 }
 
 /// Where the baseline of `autonomic` lies.
@@ -65,12 +97,14 @@ pub enum Baseline {
 
 /// What to take from one signal.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct SignalRecipe {
     /// What it is called.
     pub name: String,
     /// Whose quality rules apply; by default those of the kind that the sets are for.
     pub kind: Option<Kind>,
+    /// The units that it had in training.
+    pub units: Vec<String>,
     /// The sets by name, each with its settings. The setting `features` picks columns.
     pub sets: Settings,
     /// The rate in Hz to bring each window to, after it is judged.
@@ -128,6 +162,8 @@ impl Default for Recipe {
             window: None,
             hop: None,
             events: None,
+            events_from: None,
+            offset: 0.0,
             mains: MAINS,
             invert: None,
             flagging: Flagging::default(),
@@ -135,14 +171,28 @@ impl Default for Recipe {
             calibration: None,
             fallback: false,
             autonomic: None,
+            format: 0,
+            painfeat: String::new(),
+            revision: 0,
+            columns: Vec::new(),
+            target: String::new(),
+            classes: None,
+            model: String::new(),
+            scores: Settings::new(),
         }
     }
 }
 
 impl Recipe {
-    /// Reads one. Fields that it does not know, such as a model's classes, are passed over.
+    /// Reads one. A field that it does not know is refused, as it could be a misspelt one.
     pub fn from_json(text: &str) -> Result<Self> {
         Ok(serde_json::from_str(text)?)
+    }
+
+    /// Its classes as text. A regression has none.
+    pub fn class_names(&self) -> Vec<String> {
+        let name = |class: &Value| class.as_str().map_or_else(|| class.to_string(), String::from);
+        self.classes.iter().flatten().map(name).collect()
     }
 
     /// Whether it calibrates on a labelled rest, or has one as its baseline.
@@ -156,11 +206,55 @@ impl Recipe {
 impl SignalRecipe {
     /// Its name for a person.
     pub fn title(&self) -> String {
-        match self.kind {
+        match self.known_kind() {
             _ if !self.name.is_empty() => self.name.clone(),
             Some(kind) => kind.name().to_uppercase(),
             None => "the signal".into(),
         }
+    }
+
+    /// Its kind, as it is stated or as its sets tell.
+    pub fn known_kind(&self) -> Option<Kind> {
+        self.kind.or_else(|| self.common_kind().ok()?)
+    }
+
+    /// The one unit that it had in training. It is empty if there were several, or none.
+    pub fn unit(&self) -> &str {
+        if let [unit] = &self.units[..] { unit } else { "" }
+    }
+
+    /// That unit, or else the one that its sets need, if any does.
+    pub fn needed_unit(&self) -> &str {
+        let of_sets = || self.families().ok()?.iter().find_map(|family| family.input.unit);
+        if self.units.is_empty() { of_sets().unwrap_or("") } else { self.unit() }
+    }
+
+    /// The rate in Hz that it had in training, if it had any.
+    pub fn usual_rate(&self) -> Option<f64> {
+        self.rates.first().copied().or(self.lowest_rate)
+    }
+
+    /// Whether it is the magnitude of three axes.
+    pub fn is_vector(&self) -> bool {
+        let takes_axes = self.families().unwrap_or_default().iter().any(|set| set.input.axes == 3);
+        takes_axes || self.kind == Some(Kind::Acc) && self.name.eq_ignore_ascii_case("ACC")
+    }
+
+    /// Refuses finite `magnitudes` whose size shows that they are not in its [unit](Self::unit).
+    pub fn require_gravity(&self, magnitudes: &mut [f64]) -> Result<()> {
+        let unit = self.unit();
+        if unit.is_empty() || magnitudes.is_empty() {
+            return Ok(());
+        }
+        let usual = median(magnitudes);
+        if usual <= MOST_GRAVITIES * gravity_in(unit) {
+            return Ok(());
+        }
+        let (name, usual) = (self.title(), significant(usual, 3));
+        Err(Error::Unfit(format!(
+            "{name} is about {usual}, which is no acceleration in {unit}: convert it. A line of text \
+            can state a unit, such as 'ACC (g/64)' for counts"
+        )))
     }
 
     /// The rate to bring windows of `fs` Hz to, if any.
@@ -182,7 +276,7 @@ impl SignalRecipe {
     }
 
     /// The families of its sets.
-    pub(super) fn families(&self) -> Result<Vec<&'static Family>> {
+    pub(crate) fn families(&self) -> Result<Vec<&'static Family>> {
         let sets = self.sets.keys().map(|name| sets_named(name)).collect::<Result<Vec<_>>>()?;
         Ok(sets.concat().into_iter().map(|set| set.family).collect())
     }

@@ -77,6 +77,19 @@ impl SessionRows {
         self.rows.clear();
         self.by_signal.clear();
     }
+
+    /// Each signal's quality in one row.
+    pub fn by_signal_in(&self, row: usize) -> &[Quality] {
+        let count = self.by_signal.len() / self.rows.len();
+        &self.by_signal[row * count..][..count]
+    }
+
+    /// Removes so many rows from the start.
+    pub fn remove_first(&mut self, count: usize) {
+        let per_row = self.by_signal.len().checked_div(self.rows.len()).unwrap_or(0);
+        self.by_signal.drain(..count * per_row);
+        self.rows.remove(0..count);
+    }
 }
 
 impl Session {
@@ -94,8 +107,14 @@ impl Session {
             return Err(Error::parameter("the sensors", expected, sensors.len()));
         }
         if recipe.needs_rest() != rest.is_some() {
-            let expected = "given if the recipe has a labelled rest, and only then";
-            return Err(Error::parameter("rest", expected, rest));
+            let message = "a rest must be given if the recipe calibrates on one or has one as its \
+                baseline, and only then";
+            return Err(Error::Unfit(message.into()));
+        }
+        if let Some(Rest(times @ [start, end])) = rest
+            && !(start < end && start.is_finite() && end.is_finite())
+        {
+            return Err(Error::parameter("rest", "a start and a later end in seconds", times));
         }
         let autonomic = LiveAutonomic::of(recipe, sensors, delay, rest)?;
         let delay = autonomic.as_ref().map(LiveAutonomic::delay).or(delay);
@@ -112,7 +131,7 @@ impl Session {
         }
         let widths = match &autonomic {
             Some(autonomic) => vec![autonomic.width()],
-            None => signals.iter().map(|signal| signal.stream.columns().concat().len()).collect(),
+            None => signals.iter().map(|signal| signal.stream.width()).collect(),
         };
         let width = widths.iter().sum();
         let fastest = (0..sensors.len()).min_by(|&a, &b| sensors[b].fs.total_cmp(&sensors[a].fs));
@@ -196,8 +215,19 @@ impl Session {
             let expected = format!("given for each of {} signal(s)", self.signals.len());
             return Err(Error::parameter("the samples", expected, samples.len()));
         }
+        self.push_each(|signal| samples[signal], options, out)
+    }
+
+    /// The same with the samples of each signal by its number, which needs no list.
+    pub fn push_each<'a>(
+        &mut self,
+        samples_of: impl Fn(usize) -> &'a [f64],
+        options: &Options,
+        out: &mut SessionRows,
+    ) -> Result<()> {
+        let samples = (0..self.signals.len()).map(&samples_of);
         let mut pushed =
-            self.signals.iter().zip(samples).filter(|(_, samples)| !samples.is_empty());
+            self.signals.iter().zip(samples.clone()).filter(|(_, samples)| !samples.is_empty());
         if pushed.any(|(signal, _)| signal.waiting() > MOST_WAITING)
             && let Some(slow) = self.signals.iter().min_by_key(|signal| signal.waiting())
         {
@@ -207,7 +237,7 @@ impl Session {
             return Err(Error::Unfit(message));
         }
         let signals =
-            self.signals.iter().zip(samples).map(|(signal, new)| (&signal.pace, new.len()));
+            self.signals.iter().zip(samples.clone()).map(|(signal, new)| (&signal.pace, new.len()));
         let axes = self.axes.iter().map(|axes| (&axes.pace, axes.samples[0].len()));
         let now = Now::of(signals.chain(axes));
         self.pass_on_axes(now)?;
@@ -250,7 +280,7 @@ impl Session {
     pub fn flush(&mut self, options: &Options, out: &mut SessionRows) -> Result<()> {
         let now = Now::of(self.signals.iter().map(|signal| (&signal.pace, 0)));
         self.signals.iter_mut().for_each(|signal| signal.pace.end(now, self.wait));
-        self.push(&vec![&[][..]; self.signals.len()], options, out)?;
+        self.push_each(|_| &[], options, out)?;
         for signal in &mut self.signals {
             signal.stream.flush(options, &mut signal.rows)?;
         }

@@ -122,6 +122,11 @@ impl Stream {
         self.processor.columns(self.length)
     }
 
+    /// The number of a row's features.
+    pub fn width(&self) -> usize {
+        self.layout.width
+    }
+
     /// The seconds from a window's end to its row.
     pub fn delay(&self) -> f64 {
         self.delay

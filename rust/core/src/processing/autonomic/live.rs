@@ -85,7 +85,7 @@ impl LiveAutonomic {
         delay: Option<f64>,
         rest: Option<Rest>,
     ) -> Result<Option<Self>> {
-        let Some(AutonomicRecipe { settings, baseline }) = &recipe.autonomic else {
+        let Some(AutonomicRecipe { settings, baseline, .. }) = &recipe.autonomic else {
             return Ok(None);
         };
         let baseline = match (rest, baseline) {

@@ -113,6 +113,19 @@ pub struct AutonomicRows {
     pub short_windows: Option<String>,
 }
 
+/// Marks the columns that tell of the state, and not only of the baseline. If there is none, all
+/// have to do.
+pub fn are_of_state(columns: &[String]) -> Vec<bool> {
+    let is_of_state = |name: &String| name.split('_').next() != Some(SIDES[0].prefix);
+    let has_none = !columns.iter().any(is_of_state);
+    columns.iter().map(|name| has_none || is_of_state(name)).collect()
+}
+
+/// Names the qualities of a row: each signal's in the state, and then in the baseline.
+pub fn quality_names(kinds: &[String]) -> Vec<String> {
+    kinds.iter().cloned().chain(kinds.iter().map(|kind| format!("baseline_{kind}"))).collect()
+}
+
 fn all_columns() -> Vec<String> {
     MEASURES.features.iter().flat_map(|measure| SIDES.map(|side| side.column_of(measure))).collect()
 }
