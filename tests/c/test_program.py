@@ -1,0 +1,112 @@
+"""The example `features` as a program: its input, its size and its memory."""
+
+import io
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from support import signals
+from support.c_programs import EXAMPLES, ROOT, lines_of
+from support.models import recording
+
+# It builds the library, so it starts early.
+pytestmark = pytest.mark.install
+STORED = ROOT / "tests" / "stored"
+MODEL = STORED / "responses-1.onnx"
+LINES = [repr(sample) for sample in signals.eda(240, 4).tolist()]
+
+
+def run(command, text="", *words):
+    ran = subprocess.run([*command, *words], input=text.encode(), capture_output=True)
+    return ran.returncode, ran.stdout.decode(), ran.stderr.decode()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + "\r\n".join(LINES) + "\r\n\r\n",
+        "".join(f"  {line}\t\n\n" for line in LINES),
+        "".join(f"EDA,{line}\n" for line in LINES),
+    ],
+    ids=["windows", "spaces", "named"],
+)
+def test_text_as_people_save_it(features, text):
+    clean = run(features, "\n".join(LINES), MODEL)
+    assert (clean[0], clean[1].count("\n"), "trained again" in clean[2]) == (0, 4, True)
+    assert run(features, text, MODEL) == clean
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [("5,02", "decimal comma"), ("GSR 5", "number is missing"), ("5" * 2000, "too long")],
+    ids=["comma", "name", "long"],
+)
+def test_a_bad_line_is_named_and_costs_no_earlier_row(features, line, cause):
+    status, printed, said = run(features, "\n".join([*LINES[:160], line, *LINES]), MODEL)
+    assert (status, printed.count("\n")) == (1, 3)
+    assert re.search(f"line 161: .*{cause}", said)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ([], "usage"),
+        ([MODEL, "GSR=4"], "usage"),
+        ([MODEL, "--rest"], "usage"),
+        ([MODEL, "EDA=2"], "needs EDA at 4 Hz or more"),
+        ([STORED / "none.onnx"], "No such file"),
+        ([STORED], "Is a directory"),
+        ([STORED / "forest-1.csv"], "is no ONNX model"),
+    ],
+)
+def test_a_wrong_command(features, words, cause):
+    status, printed, said = run(features, "", *words)
+    assert (status, printed, cause in said) == (1, "", True)
+
+
+def test_names_stay_text(features, tmp_path):
+    sets = {"hcf": {"features": ["mean"]}}
+    named = [{"name": name, "rates": [4], "sets": sets} for name in ("=1+1", 'a,"b"')]
+    (tmp_path / "r.json").write_text(json.dumps({"window": 10, "signals": named}))
+    text = '=1+1 nan\na,"b" 5\n' * 40
+    rows = pd.read_csv(io.StringIO(run(features, text, tmp_path / "r.json")[1]))
+    assert list(rows)[3:] == ["'=1+1__mean", 'a,"b"__mean']
+    assert rows["quality"][0].startswith("'=1+1_gap")
+
+
+def test_it_is_one_small_file(features):
+    assert Path(features[0]).stat().st_size <= 4e6
+    headers = subprocess.run(["readelf", "-lW", *features], capture_output=True, text=True).stdout
+    assert ("LOAD" in headers, "INTERP" in headers) == (True, False)
+
+
+def test_its_memory_is_small_and_flat_over_a_day(features):
+    hour = {name: np.tile(recording(0)[name], 15) for name in ("EDA", "BVP")}
+    lines, peaks = lines_of(hour, {"EDA": 8, "BVP": 64}).encode(), []
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([*features, STORED / "wrist-1.onnx"], **pipes) as process:
+        for _ in range(24):
+            process.stdin.write(lines)
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            peaks.append(int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024)
+    assert process.returncode == 0
+    assert peaks[-1] <= min(8e6, peaks[1] + 2e5)
+
+
+def test_the_sanitizers_find_no_leak_and_no_error(features, tmp_path):
+    library, program = ROOT / "target/release/libpainfeat.a", tmp_path / "features"
+    flags = ["-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+    sources = [f"-I{ROOT}/rust/c/include", EXAMPLES / "features.c", library, "-lm"]
+    subprocess.run(["cc", *flags, *sources, "-o", program], check=True)
+    samples = {name: recording(0)[name] for name in ("EDA", "BVP")}
+    samples["ACC"] = np.random.default_rng(0).normal(0.5, 0.01, (3, 240 * 32))
+    text = lines_of(samples, {"EDA": 8, "BVP": 64, "ACC": 32})
+    words = [STORED / "wrist-1.onnx", "ACC=32"]
+    checked = run([program], text, *words)
+    assert checked == run(features, text, *words)
+    assert (checked[0], checked[1].count("\n")) == (0, 25)
