@@ -5,14 +5,29 @@ from functools import partial
 import numpy as np
 
 import painfeat as pf
-from measure import anonymous_memory, race, report
+from measure import anonymous_memory, race, report, report_speed
+from through_c import c_stream
 
 PEERS: list[str] = []
 FS = 512
 
 
+def through_c() -> None:
+    """Time a flagged row in C and in Python, on a synthetic hour that does not fit the cache."""
+    hour = pf.datasets.make_heat_pain(1, 1, fs=FS, duration=3600).X[0]
+    windows = hour[: len(hour) // 2816 * 2816].reshape(-1, 2816)
+    stream = pf.Stream(fs=FS, window=5.5, quality=True)
+    usable = np.isfinite(stream.push(hour).X[:, 0]).mean()
+    in_c, in_python = race(
+        c_stream(windows, FS, "hcf", "blank"), lambda: [stream.push(window) for window in windows]
+    )
+    title = f"A flagged `hcf` row of 5.5 s at 512 Hz through C, of which {usable:.0%} are usable"
+    report_speed(title, in_c / len(windows), "`Stream`", in_python / len(windows))
+
+
 def run() -> None:
     """Print the rows."""
+    through_c()
     record = pf.datasets.make_heat_pain(1, 1, fs=FS, duration=100).X[0]
     pieces = np.split(record, len(record) // 32)
     stream, detector = pf.Stream(fs=FS, window=5.5, hop=1), pf.ResponseStream(fs=FS)

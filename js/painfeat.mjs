@@ -180,7 +180,7 @@ export class Recipe {
 
   /**
    * Starts one subject's stream.
-   * @param {Settings} [settings]
+   * @param {Settings} settings
    */
   stream({ ratesHz = {}, hopS = 0, delayS, waitS = 0, restS = [0, 0] } = {}) {
     const module = this.#module;
