@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .. import __version__
-from .._core import TIME_UNITS
+from .._core import TIME_UNITS, Bench
 from .._features.processor import MAINS
 from .._features.sets import COMPARED, FITTED_SETS, SETS, WINDOW_SETS
 from ..bow._presets import PRESETS
@@ -218,8 +218,8 @@ def _beats(add: _Options) -> None:
 
 
 def _bench(add: _Options) -> None:
-    add.hertz("--fs", "the synthetic rate (default: 512)")
-    add.seconds("--window", "a window's length (default: 5.5)")
+    add.hertz("--fs", f"the synthetic rate (default: {Bench.DEFAULT_FS:g})")
+    add.seconds("--window", f"a window's length (default: {Bench.DEFAULT_WINDOW_S:g})")
     add.count("--threads", "threads for the batch (default: all cores)")
     add.features("sets or bag_of_words, with commas between (default: each family)")
     _add_set_option(add)

@@ -17,16 +17,11 @@ import numpy as np
 
 from .. import _core
 from .._features.choice import configured
-from .._features.sets import SETS, WINDOW_SETS
+from .._features.sets import SETS
 from .._model.model import Model
-from .._util.parameters import count, positive
 from .._util.types import Floats
 from ..bow._segments import histograms
 from .set_options import with_settings
-
-BAG_OF_WORDS = "bag_of_words"
-_DEFAULTS = [*(name for name in WINDOW_SETS if not SETS[name].is_variant), BAG_OF_WORDS]
-_DEFAULT_WORDS = 500
 
 # A model is timed for these seconds, or given up after so many windows without a prediction.
 _TIMING_S = 1.0
@@ -42,56 +37,48 @@ def run(arguments: Namespace) -> int:
 
 
 def _report_of_sets(arguments: Namespace) -> str:
-    fs = positive("--fs", 512.0 if arguments.fs is None else arguments.fs)
-    window = positive("--window", 5.5 if arguments.window is None else arguments.window)
-    n_jobs = -1 if arguments.threads is None else count("--threads", arguments.threads)
-    threads = _core.thread_count(n_jobs)
-    bench = _core.Bench(fs, window, threads)
-    sets = with_settings(
-        arguments.features or _DEFAULTS, arguments.set, [*WINDOW_SETS, BAG_OF_WORDS]
-    )
+    setup = arguments.fs, arguments.window, arguments.threads
+    bench = _core.Bench(*setup)
+    names = arguments.features or bench.default_sets()
+    sets = with_settings(names, arguments.set, bench.known_sets())
+    # Every setting is checked before any time is spent.
     for name, settings in sets.items():
-        _function(name, settings, fs)  # A wrong setting raises here. A wrong rate only skips a set.
+        if name in SETS:
+            sets[name] = configured(name, settings).described()
+    reasons = {name: bench.reason_to_skip(name, json.dumps(sets[name])) for name in sets}
+    outcomes = {}
     # Each set gets a new process, so that its memory does not count for the next.
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        outcomes = {
-            name: pool.submit(_measure, name, settings, fs, window, threads).result()
-            for name, settings in sets.items()
-        }
+        for name, reason in reasons.items():
+            if reason:
+                outcomes[name] = {"skipped": reason}
+            else:
+                outcomes[name] = pool.submit(_measure, name, sets[name], *setup).result()
     return bench.report(json.dumps(outcomes), arguments.json)
 
 
 def _measure(
-    name: str, settings: dict[str, Any], fs: float, window: float, threads: int
+    name: str, settings: dict[str, Any], fs: float | None, window: float | None, threads: int | None
 ) -> dict[str, Any]:
     warnings.simplefilter("ignore")  # Warnings concern the values, which are not used.
-    bench, function = _core.Bench(fs, window, threads), _function(name, settings, fs)
+    bench = _core.Bench(fs, window, threads)
+    function = _function(name, settings, bench.fs)
     batch = bench.batch(SETS[name].kind if name in SETS else None)
-    try:
-        columns = function(batch[0], n_jobs=1).shape[-1]
-    except ValueError as error:
-        return {"skipped": str(error).split(". ")[0]}
+    columns = function(batch[0], n_jobs=1).shape[-1]
     timing = bench.time(
         len(batch),
         one=lambda index: function(batch[index], n_jobs=1),
-        many=lambda windows: function(batch[:windows], n_jobs=threads),
+        many=lambda windows: function(batch[:windows], n_jobs=bench.threads),
     )
     return {"columns": columns, **json.loads(timing), "peak_memory_mb": _peak_megabytes()}
 
 
 def _function(name: str, settings: dict[str, Any], fs: float) -> Callable[..., Floats]:
     """Give the call that is timed for a set, which takes windows and `n_jobs`."""
-    if name != BAG_OF_WORDS:
-        return partial(SETS[name].extract, fs=fs, **configured(name, settings).described())
-    for key in settings:
-        if key not in ("segment_length", "step", "n_words"):
-            raise ValueError(f"bench sets segment_length, step and n_words of {name}, not {key!r}")
-    segments = dict(settings)
-    n_words = count("n_words", segments.pop("n_words", _DEFAULT_WORDS))
-    length = count("segment_length", segments.get("segment_length", 128))
-    words = _core.synthetic_codebook(n_words, length)
-    histograms([], words, **segments)  # This only checks the settings.
-    return partial(histograms, codebook=words, **segments)
+    if name in SETS:
+        return partial(SETS[name].extract, fs=fs, **settings)
+    codebook, segment_length, step = _core.synthetic_words(json.dumps(settings))
+    return partial(histograms, codebook=codebook, segment_length=segment_length, step=step)
 
 
 def _report_of_model(arguments: Namespace) -> str:

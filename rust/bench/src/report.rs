@@ -181,7 +181,7 @@ mod tests {
             "hcf": {"columns": 38, "calls": 9, "latency_median_us": 12.34, "latency_p99_us": 999.97,
                 "windows_per_s": 1234567.8, "real_time_factor": 100000, "peak_memory_mb": null}
         }"#;
-        let report = Setup::new(512.0, 5.5, 2).unwrap().report(outcomes).unwrap();
+        let report = Setup::new(None, None, Some(2)).unwrap().report(outcomes).unwrap();
         let text = report.text("process");
         let lines: Vec<_> = text.lines().collect();
         assert_eq!(lines[1], "Synthetic windows of 5.5 s at 512 Hz (2,816 samples)");

@@ -96,7 +96,7 @@ pub fn looped(kind: Option<Kind>, is_vector: bool, fs: f64, seconds: f64) -> Res
 }
 
 /// So many `words` for segments of this length: the descriptors of segments of EDA at 32 Hz.
-pub fn codebook(words: usize, segment_length: usize) -> Result<Windows> {
+pub(crate) fn codebook(words: usize, segment_length: usize) -> Result<Windows> {
     let segments = Segments::new(segment_length, 4)?;
     let length = segment_length.saturating_add(128);
     let count = words.div_ceil(segments.count(length));

@@ -128,7 +128,7 @@ mod tests {
             now.set(now.get() + 0.002 * windows as f64);
             Ok::<_, ()>(())
         };
-        let setup = Setup::new(40.0, 10.0, 2).unwrap();
+        let setup = Setup::new(Some(40.0), Some(10.0), Some(2)).unwrap();
         let speed =
             setup.time_by(&|| now.get(), 2500, |_| spend(1), |count| spend(count.div_ceil(2)));
         let Speed { latency, windows_per_s, real_time_factor } = speed.unwrap();

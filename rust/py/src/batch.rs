@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use numpy::{PyArray1, PyReadwriteArray1, PyUntypedArray};
 use painfeat_core::Error;
 use painfeat_core::engine::batch::{self, WindowSource};
+use painfeat_core::engine::feature::Kind;
 use painfeat_core::engine::magnitude::{self, Magnitudes};
 use painfeat_core::engine::options::{NanPolicy, Options};
 use painfeat_core::engine::parallel;
@@ -144,4 +145,9 @@ pub fn to_python(error: Error) -> PyErr {
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),
         _ => PyValueError::new_err(error.to_string()),
     }
+}
+
+/// The kind of signal that has this name, if there is a name.
+pub fn kind_named(name: Option<&str>) -> PyResult<Option<Kind>> {
+    name.map(str::parse).transpose().map_err(to_python)
 }

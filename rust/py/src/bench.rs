@@ -2,17 +2,13 @@
 
 use numpy::{PyArray1, PyArrayDyn, PyArrayMethods};
 use painfeat_bench::signals::{self, Windows};
-use painfeat_bench::{ModelRun, Setup};
-use painfeat_core::engine::feature::Kind;
+use painfeat_bench::{ChosenSet, ModelRun, Setup, SyntheticWords};
+use painfeat_core::engine::method::settings_from_json;
 use pyo3::prelude::*;
 
-use crate::batch::to_python;
+use crate::batch::{kind_named, to_python};
 
 type Array<'py> = Bound<'py, PyArrayDyn<f64>>;
-
-fn kind_of(name: Option<&str>) -> PyResult<Option<Kind>> {
-    name.map(str::parse).transpose().map_err(to_python)
-}
 
 fn as_array(py: Python<'_>, windows: Windows) -> PyResult<Array<'_>> {
     PyArray1::from_vec(py, windows.samples).reshape(windows.shape)
@@ -24,14 +20,47 @@ pub struct Bench(Setup);
 
 #[pymethods]
 impl Bench {
+    #[classattr]
+    const DEFAULT_FS: f64 = painfeat_bench::DEFAULT_FS;
+    #[classattr]
+    const DEFAULT_WINDOW_S: f64 = painfeat_bench::DEFAULT_WINDOW_S;
+
     #[new]
-    fn new(fs: f64, window: f64, threads: usize) -> PyResult<Self> {
+    fn new(fs: Option<f64>, window: Option<f64>, threads: Option<isize>) -> PyResult<Self> {
         Setup::new(fs, window, threads).map(Self).map_err(to_python)
+    }
+
+    /// Gives the names of all the sets that can be timed.
+    #[staticmethod]
+    fn known_sets() -> Vec<&'static str> {
+        painfeat_bench::known_sets()
+    }
+
+    /// Gives those that are timed unless others are named.
+    #[staticmethod]
+    fn default_sets() -> Vec<&'static str> {
+        painfeat_bench::default_sets()
+    }
+
+    #[getter]
+    fn fs(&self) -> f64 {
+        self.0.fs()
+    }
+
+    #[getter]
+    fn threads(&self) -> usize {
+        self.0.threads()
+    }
+
+    /// Tells why a set cannot take the windows, if it cannot. Wrong `settings`, in JSON, raise.
+    fn reason_to_skip(&self, name: &str, settings: &str) -> PyResult<Option<String>> {
+        let set = settings_from_json(settings).and_then(|stated| ChosenSet::new(name, &stated));
+        Ok(self.0.reason_to_skip(&set.map_err(to_python)?))
     }
 
     /// Gives the synthetic windows for a set that takes this kind of signal.
     fn batch<'py>(&self, py: Python<'py>, kind: Option<&str>) -> PyResult<Array<'py>> {
-        as_array(py, self.0.batch(kind_of(kind)?).map_err(to_python)?)
+        as_array(py, self.0.batch(kind_named(kind)?).map_err(to_python)?)
     }
 
     /// Times a call with the index of one of so many `windows`, and a call with the number of those
@@ -48,10 +77,15 @@ impl Bench {
     }
 }
 
-/// Gives words for segments of this length.
+/// Gives the codebook, the segments' length and their step for the `settings` in JSON.
 #[pyfunction]
-pub fn synthetic_codebook(py: Python<'_>, words: usize, length: usize) -> PyResult<Array<'_>> {
-    as_array(py, signals::codebook(words, length).map_err(to_python)?)
+pub fn synthetic_words<'py>(
+    py: Python<'py>,
+    settings: &str,
+) -> PyResult<(Array<'py>, usize, usize)> {
+    let words = settings_from_json(settings).and_then(|stated| SyntheticWords::new(&stated));
+    let SyntheticWords { codebook, segment_length, step } = words.map_err(to_python)?;
+    Ok((as_array(py, codebook)?, segment_length, step))
 }
 
 /// Gives one signal, cut into windows of these `seconds`, for a stream to get again and again.
@@ -63,7 +97,7 @@ pub fn synthetic_loop<'py>(
     fs: f64,
     seconds: f64,
 ) -> PyResult<Array<'py>> {
-    as_array(py, signals::looped(kind_of(kind)?, is_vector, fs, seconds).map_err(to_python)?)
+    as_array(py, signals::looped(kind_named(kind)?, is_vector, fs, seconds).map_err(to_python)?)
 }
 
 /// Gives what is printed of a model. `run` is JSON.

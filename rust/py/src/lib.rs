@@ -39,7 +39,7 @@ mod _core {
     #[pymodule_export]
     use crate::batch::Batch;
     #[pymodule_export]
-    use crate::bench::{Bench, model_report, peak_megabytes, synthetic_codebook, synthetic_loop};
+    use crate::bench::{Bench, model_report, peak_megabytes, synthetic_loop, synthetic_words};
     #[pymodule_export]
     use crate::bow::{Segments, fit_codebook, histogram_distances, nearest_words};
     #[pymodule_export]

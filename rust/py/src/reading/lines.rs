@@ -1,25 +1,21 @@
 //! A model's signals from lines of text.
 
 use numpy::{IntoPyArray, PyArrayMethods};
-use painfeat_core::engine::feature::Kind;
 use painfeat_table::{self as table, ModelSignal};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use super::options::Options;
 use super::to_python;
+use crate::batch::kind_named;
 
 type RecipeAndRate<'py> = (Bound<'py, PyAny>, Option<f64>);
-
-fn kind_named(name: Option<String>) -> PyResult<Option<Kind>> {
-    name.map(|name| name.parse()).transpose().map_err(crate::batch::to_python)
-}
 
 /// A needed signal, from Python's `SignalRecipe`.
 fn signal_of(recipe: &Bound<PyAny>) -> PyResult<ModelSignal> {
     Ok(ModelSignal {
         name: recipe.getattr("title")?.extract()?,
-        kind: kind_named(recipe.getattr("kind")?.extract()?)?,
+        kind: kind_named(recipe.getattr("kind")?.extract::<Option<String>>()?.as_deref())?,
         units: recipe.getattr("units")?.extract()?,
         axes: if recipe.getattr("is_vector")?.is_truthy()? { 3 } else { 1 },
         is_optional: false,
@@ -35,7 +31,7 @@ pub fn require_like(
     kind: Option<String>,
     unit: &str,
 ) -> PyResult<()> {
-    signal_of(recipe)?.require_like(name, kind_named(kind)?, unit).map_err(to_python)
+    signal_of(recipe)?.require_like(name, kind_named(kind.as_deref())?, unit).map_err(to_python)
 }
 
 /// Gathers samples from lines that are bare, have titles, or start with a signal's name.
