@@ -16,6 +16,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// The exit status for options that cannot be read.
 const MISUSED: u8 = 2;
+/// That of a child process whose program could not be run.
+const NOT_STARTED: i32 = 127;
 
 fn main() -> ExitCode {
     let text = match arguments::parse() {
@@ -53,15 +55,17 @@ fn report(arguments: &Arguments) -> Result<String> {
     }
 
     // Every setting is checked before any time is spent.
-    let mut reasons_to_skip = Vec::new();
-    for (name, settings) in &stated {
-        reasons_to_skip.push(setup.reason_to_skip(&ChosenSet::new(name, settings)?));
-    }
+    let sets = stated.iter().map(|(name, settings)| ChosenSet::new(name, settings));
+    let reasons_to_skip =
+        sets.map(|set| Ok(setup.reason_to_skip(&set?))).collect::<Result<Vec<_>>>()?;
     let mut outcomes = Settings::new();
-    for (name, reason) in stated.keys().zip(reasons_to_skip) {
-        let outcome = match reason {
-            Some(skipped) => Outcome::Skipped { skipped },
-            None => measure_in_child(name)?,
+    for ((name, settings), reason) in stated.iter().zip(reasons_to_skip) {
+        let outcome = if let Some(skipped) = reason {
+            Outcome::Skipped { skipped }
+        } else if let Some(outcome) = measure_in_child(name)? {
+            outcome
+        } else {
+            measure_here(&setup, &ChosenSet::new(name, settings)?)?
         };
         outcomes.insert(name.clone(), serde_json::to_value(outcome)?);
     }
@@ -69,15 +73,25 @@ fn report(arguments: &Arguments) -> Result<String> {
     Ok(if arguments.json { report.json() } else { report.text("process") })
 }
 
-/// Each set gets a new process, so that its memory does not count for the next.
-fn measure_in_child(name: &str) -> Result<Outcome> {
-    let program = env::current_exe()?;
-    let mut command = Command::new(&program);
+/// Each set gets a new process, so that its memory does not count for the next. It gives `None` if
+/// the program cannot start itself, as under an emulator.
+fn measure_in_child(name: &str) -> Result<Option<Outcome>> {
+    let Ok(program) = env::current_exe() else { return Ok(None) };
+    let mut command = Command::new(program);
     command.args(env::args_os().skip(1)).arg(format!("--{ONLY_SET}={name}"));
-    let output = command.stderr(Stdio::inherit()).output();
-    let output = output.map_err(|error| format!("cannot start {}: {error}", program.display()))?;
-    if !output.status.success() {
-        return Err(format!("the process that timed {name} ended with {}", output.status).into());
+    let Ok(output) = command.stderr(Stdio::inherit()).output() else { return Ok(None) };
+    match output.status.code() {
+        Some(0) => Ok(Some(serde_json::from_slice(&output.stdout)?)),
+        Some(NOT_STARTED) => Ok(None),
+        _ => Err(format!("the process that timed {name} ended with {}", output.status).into()),
     }
-    Ok(serde_json::from_slice(&output.stdout)?)
+}
+
+/// The memory is left out, as that of earlier sets would count.
+fn measure_here(setup: &Setup, set: &ChosenSet) -> Result<Outcome> {
+    let mut outcome = setup.measure(set)?;
+    if let Outcome::Timed { peak_memory_mb, .. } = &mut outcome {
+        *peak_memory_mb = None;
+    }
+    Ok(outcome)
 }
