@@ -12,6 +12,7 @@ const LAYERS: &[&str] = &[
     "engine/options",
     "engine/watch",
     "engine/scratch",
+    "engine/room",
     "engine/simd",
     "engine/search",
     "engine/reduce",

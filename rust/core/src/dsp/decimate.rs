@@ -37,6 +37,13 @@ pub struct Decimator {
 }
 
 impl Decimator {
+    /// Makes room for `len` values, and any factor up to this one.
+    pub fn reserve(&mut self, len: usize, factor: usize) {
+        let taps = (2 * ZEROS * factor + 1).next_multiple_of(LANES);
+        self.taps.reserve(taps);
+        self.padded.reserve(len + TOGETHER * factor + taps);
+    }
+
     /// Fills `out`, of `values.len().div_ceil(factor)` values. The signal is zero beyond its ends.
     ///
     /// Every output is summed in the same order, so equal stretches give exactly equal values.

@@ -21,6 +21,13 @@ pub struct Fft {
 }
 
 impl Fft {
+    /// Plans a transform of this `size` ahead, and makes room for it.
+    pub fn reserve(&mut self, size: usize) {
+        self.input.reserve(size);
+        self.output.reserve(size / 2 + 1);
+        self.scratch.reserve(self.plans.get(size).get_scratch_len());
+    }
+
     /// The power at frequencies 0 to `size / 2` of `values` less `centre`, padded with zeros to
     /// `size`.
     pub fn power(

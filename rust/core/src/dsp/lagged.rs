@@ -29,6 +29,12 @@ pub struct Lagged {
 }
 
 impl Lagged {
+    /// Makes room for a series of `len` values.
+    pub fn reserve(&mut self, len: usize) {
+        self.series.reserve(len + PADDING);
+        self.products.reserve(len.max(DIRECT_LAGS));
+    }
+
     /// Starts on a series of `len` values, which the caller writes to the slice that this gives.
     /// Searches will see the lags below `lags`, which is at most `len`.
     pub fn start(&mut self, len: usize, lags: usize, watch: &Watch) -> Result<&mut [f64]> {

@@ -34,6 +34,13 @@ pub struct Correlator {
 }
 
 impl Correlator {
+    /// Plans ahead for so many `values` and `lags`, if there is memory for that.
+    pub fn reserve(&mut self, values: usize, lags: usize) {
+        let (opening, len) = shortest_transform((values + lags).div_ceil(2));
+        plan(&mut self.stages[opening], OPENINGS[opening], len, &Watch::default()).ok();
+        self.values.reserve(2 * len);
+    }
+
     /// Sets `out[i]` to the sum of `values[t] * values[t + first_lag + i]`, for lags below the
     /// number of values.
     pub fn lagged_products(

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::engine::feature::{Columns, Family, Means};
+use crate::engine::room::Room;
 use crate::engine::watch::Watch;
 use crate::engine::window::{Window, finite_or_nan};
 
@@ -29,8 +30,13 @@ pub trait Extractor: Send + Sync {
     /// Their names.
     fn names(&self, samples: usize) -> Vec<String>;
 
-    /// A worker for one thread or one stream.
+    /// A worker for one thread.
     fn worker(&self) -> Worker;
+
+    /// One for a stream, which has room from the start for what only some windows need.
+    fn live_worker(&self, _: Room) -> Worker {
+        self.worker()
+    }
 }
 
 /// The usual extractor: some of the `N` values that a kernel gives for a window.
@@ -40,12 +46,15 @@ pub(crate) struct Selection<Memory, const N: usize> {
     lengths: RangeInclusive<usize>,
     columns: Columns,
     kernel: Arc<Kernel<Memory, N>>,
+    reserve: Box<Reserve<Memory>>,
 }
 
 type Kernel<Memory, const N: usize> =
     dyn Fn(&Window, &mut Memory, &Watch) -> Result<[f64; N]> + Send + Sync;
 
-impl<Memory, const N: usize> Selection<Memory, N> {
+type Reserve<Memory> = dyn Fn(&mut Memory, Room) + Send + Sync;
+
+impl<Memory: Send + 'static, const N: usize> Selection<Memory, N> {
     /// The `columns` are places in the kernel's row. `family` sets the limits and the cost, at the
     /// rate `fs` if it takes one.
     pub(crate) fn new(
@@ -55,7 +64,36 @@ impl<Memory, const N: usize> Selection<Memory, N> {
         kernel: impl Fn(&Window, &mut Memory, &Watch) -> Result<[f64; N]> + Send + Sync + 'static,
     ) -> Result<Self> {
         let lengths = fs.map_or(Ok(family.samples.clone()), |fs| family.lengths_at(fs))?;
-        Ok(Self { family, fs, lengths, columns, kernel: Arc::new(kernel) })
+        Ok(Self {
+            family,
+            fs,
+            lengths,
+            columns,
+            kernel: Arc::new(kernel),
+            reserve: Box::new(|_, _| ()),
+        })
+    }
+
+    /// For a kernel whose need of memory depends on the samples, and not only on their number.
+    pub(crate) fn reserving(
+        self,
+        reserve: impl Fn(&mut Memory, Room) + Send + Sync + 'static,
+    ) -> Self {
+        Self { reserve: Box::new(reserve), ..self }
+    }
+
+    fn worker_with(&self, mut memory: Memory) -> Worker {
+        let kernel = Arc::clone(&self.kernel);
+        let columns = self.columns.clone();
+        Box::new(move |window, row, watch| {
+            // Read in place, as moving a long row out costs a short window a tenth of its time.
+            let result = kernel(window, &mut memory, watch);
+            let values = result.as_ref().map_err(Clone::clone)?;
+            for (cell, &column) in row.iter_mut().zip(columns.indices()) {
+                *cell = finite_or_nan(values[column]);
+            }
+            Ok(())
+        })
     }
 }
 
@@ -81,17 +119,12 @@ impl<Memory: Default + Send + 'static, const N: usize> Extractor for Selection<M
     }
 
     fn worker(&self) -> Worker {
-        let kernel = Arc::clone(&self.kernel);
-        let columns = self.columns.clone();
+        self.worker_with(Memory::default())
+    }
+
+    fn live_worker(&self, room: Room) -> Worker {
         let mut memory = Memory::default();
-        Box::new(move |window, row, watch| {
-            // Read in place, as moving a long row out costs a short window a tenth of its time.
-            let result = kernel(window, &mut memory, watch);
-            let values = result.as_ref().map_err(Clone::clone)?;
-            for (cell, &column) in row.iter_mut().zip(columns.indices()) {
-                *cell = finite_or_nan(values[column]);
-            }
-            Ok(())
-        })
+        (self.reserve)(&mut memory, room);
+        self.worker_with(memory)
     }
 }

@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use crate::engine::extractor::Extractor;
 use crate::engine::feature::{Columns, Family};
 use crate::engine::quality::Quality;
+use crate::engine::room::Room;
 use crate::engine::watch::Watch;
 use crate::{Error, Result};
 
@@ -56,16 +57,30 @@ pub trait Method {
 
 /// Studies a record, or a window's surroundings, so that the window's ends do not cut what it finds.
 pub trait RecordExtractor: Send + Sync {
-    /// The `artefacts` ascend, and cover every sample that is not finite. No window that is to be
-    /// measured starts before the sample `first`.
+    /// Studies a whole record. The `artefacts` ascend, and cover every sample that is not finite.
     fn study(
         &self,
         samples: &[f64],
         artefacts: &[Range<usize>],
-        first: usize,
         watch: &Watch,
     ) -> Result<Box<dyn RecordStudy>>;
+
+    /// A worker for one thread or, with the `room` for a window and its surroundings, for a stream.
+    fn worker(&self, room: Option<Room>) -> RecordWorker;
 }
+
+/// A window amid the samples around it.
+pub struct Surroundings<'a> {
+    /// All the samples.
+    pub samples: &'a [f64],
+    /// Their artefacts, as for [`RecordExtractor::study`].
+    pub artefacts: &'a [Range<usize>],
+    /// The window's place among them.
+    pub window: Range<usize>,
+}
+
+/// Studies one window's surroundings at a time, fills its row and gives its quality.
+pub type RecordWorker = Box<dyn FnMut(&Surroundings, &mut [f64], &Watch) -> Result<Quality> + Send>;
 
 /// What a [`RecordExtractor`] found.
 pub trait RecordStudy: Send + Sync {

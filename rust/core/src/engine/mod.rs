@@ -10,6 +10,7 @@ pub mod options;
 pub mod parallel;
 pub mod quality;
 pub mod reduce;
+pub mod room;
 pub mod scratch;
 pub mod search;
 pub mod short_windows;

@@ -12,6 +12,14 @@ const GENEROUS_BELOW: usize = 1 << 13;
 #[derive(Default)]
 pub struct Scratch<T = f64>(Vec<T>);
 
+impl<T> Scratch<T> {
+    /// Makes room to [`take`](Self::take) so many values later, if there is memory for them.
+    pub fn reserve(&mut self, len: usize) {
+        let padded = len.saturating_add(CACHE_LINE / size_of::<T>());
+        self.0.try_reserve_exact(padded.saturating_sub(self.0.len())).ok();
+    }
+}
+
 impl<T: Copy + Default> Scratch<T> {
     /// `len` values of unspecified content, aligned so that no vector straddles a cache line.
     pub fn take(&mut self, len: usize, watch: &Watch) -> Result<&mut [T]> {

@@ -11,6 +11,7 @@ use crate::engine::extractor::{Extractor, Worker};
 use crate::engine::feature::{Columns, Family, Kind, Means};
 use crate::engine::method::{RecordExtractor, Sampling, Settings};
 use crate::engine::quality::Quality;
+use crate::engine::room::Room;
 use crate::engine::short_windows::ShortWindowCheck;
 
 /// What the sets are to measure.
@@ -271,6 +272,28 @@ impl Plan {
     /// A worker for each part that has an extractor.
     pub(crate) fn workers(&self) -> Vec<Option<Worker>> {
         self.parts.iter().map(|part| part.extractor().map(Extractor::worker)).collect()
+    }
+
+    /// The same for a stream.
+    pub(crate) fn live_workers(&self, room: Room) -> Vec<Option<Worker>> {
+        self.parts.iter().map(|part| Some(part.extractor()?.live_worker(room))).collect()
+    }
+
+    /// The extractors of the parts that study the record.
+    pub(crate) fn record_extractors(&self) -> impl Iterator<Item = &dyn RecordExtractor> {
+        self.parts.iter().filter_map(|part| match &part.kernel {
+            Kernel::OfWindows(_) => None,
+            Kernel::OfRecord(extractor) => Some(&**extractor),
+        })
+    }
+
+    /// The shares of those parts.
+    pub(crate) fn record_shares<'a>(
+        &'a self,
+        layout: &'a Layout,
+    ) -> impl Iterator<Item = Range<usize>> + 'a {
+        let parts = self.parts.iter().zip(&layout.shares);
+        parts.filter(|(part, _)| part.extractor().is_none()).map(|(_, share)| share.clone())
     }
 
     fn extractors(&self) -> impl Iterator<Item = &dyn Extractor> {

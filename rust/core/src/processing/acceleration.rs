@@ -3,11 +3,13 @@
 use super::Sensor;
 use crate::Result;
 use crate::engine::error::check_rate;
+use crate::engine::room::{Room, reserve};
 use crate::engine::scratch::try_extend;
 use crate::families::motion::gravity_in;
 
 /// A faster axis is averaged down to between this rate in Hz and twice as much.
 const WORKING_RATE: f64 = 25.0;
+pub(super) const HIGHEST_POINT_RATE: f64 = 2.0 * WORKING_RATE;
 /// An axis covers some seconds if its samples reach over this share of them, at this rate in Hz.
 const LEAST_COVER: f64 = 1.0 / 3.0;
 const LEAST_RATE: f64 = 3.0;
@@ -62,6 +64,14 @@ impl Acceleration {
         let mut acceleration = Self::default();
         (0..3).try_for_each(|_| acceleration.add_axis(&[], 0.0, sensor))?;
         Ok(acceleration)
+    }
+
+    /// Makes room for a stream that holds these `seconds` of it.
+    pub(super) fn reserve(&mut self, seconds: f64) {
+        for axis in &mut self.axes {
+            // Old samples stay until they are half of all.
+            reserve(&mut axis.samples, 2 * Room::of_seconds(seconds, axis.fs).samples);
+        }
     }
 
     /// Whether it has enough live samples from a start to an end to check a pulse against.

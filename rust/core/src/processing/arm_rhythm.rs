@@ -9,8 +9,9 @@ use std::sync::LazyLock;
 
 use realfft::num_complex::Complex64;
 
-use super::acceleration::{Acceleration, Point, are_enough};
+use super::acceleration::{Acceleration, HIGHEST_POINT_RATE, Point, are_enough};
 use crate::Result;
+use crate::engine::room::{Room, reserve};
 use crate::engine::scratch::try_extend;
 use crate::engine::watch::Watch;
 use crate::families::cardiac::RecordBeat;
@@ -43,6 +44,13 @@ fn phasor(cycles: f64) -> Complex64 {
 pub(super) struct Memory {
     beats: Vec<f64>,
     points: Vec<Point>,
+}
+
+impl Memory {
+    pub(super) fn reserve(&mut self, room: Room) {
+        room.for_events(&mut self.beats);
+        reserve(&mut self.points, (SPAN * HIGHEST_POINT_RATE) as usize + 2);
+    }
 }
 
 /// Mean squares in one span. They are summed over the axes, so no orientation matters.

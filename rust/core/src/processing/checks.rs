@@ -7,6 +7,7 @@ use super::clipping::{count, is_cut_off, is_smooth_top};
 use crate::Result;
 use crate::engine::feature::Kind;
 use crate::engine::quality::Quality;
+use crate::engine::room::Room;
 use crate::engine::scratch::Scratch;
 use crate::engine::search::largest;
 use crate::engine::simd::vectorized;
@@ -48,6 +49,10 @@ pub(super) struct Memory {
 }
 
 impl Memory {
+    pub(super) fn reserve(&mut self, room: Room) {
+        room.for_samples(&mut self.finite);
+    }
+
     /// Call it before the windows of another record.
     pub(super) fn forget_record(&mut self) {
         self.still = (0..0, false);

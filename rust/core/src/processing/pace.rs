@@ -61,7 +61,8 @@ impl Now {
 
 impl Pace {
     pub fn new(fs: f64) -> Self {
-        let outages = VecDeque::new();
+        // One is over 16 pushes long, so few lie in a window.
+        let outages = VecDeque::with_capacity(16);
         Self { fs, samples: 0, heard_at: 0.0, silent_pushes: 0, lead: 0.0, filled: None, outages }
     }
 

@@ -13,15 +13,18 @@ use crate::engine::method::{RecordStudy, Stimulus};
 use crate::engine::options::Options;
 use crate::engine::parallel;
 use crate::engine::quality::Quality;
+use crate::engine::room::Room;
 use crate::engine::scratch::try_extend;
-use crate::families::cardiac::{self, RecordBeat, Wave};
-use crate::families::eda::artefacts::{self, RepairOutcome, Span, WindowRepairer};
+use crate::engine::watch::Watch;
+use crate::families::cardiac::{self, RecordBeat, Voter, Wave};
+use crate::families::eda::artefacts::{RecordMarker, RepairOutcome, Span, WindowRepairer};
 use crate::{Error, Result};
 
 /// A thread takes windows of about this [cost](Processor::cost) at a time.
 const COST_PER_TURN: usize = 1 << 16;
 
 /// What only the whole of a recording tells. It holds no samples, so give the same ones with it.
+#[derive(Default)]
 pub struct Survey {
     samples: usize,
     artefacts: Vec<Span>,
@@ -32,15 +35,18 @@ pub struct Survey {
     start: f64,
 }
 
+/// The working memory of one processor's surveys.
+#[derive(Default)]
+pub(super) struct SurveyMemory {
+    marker: RecordMarker,
+    voter: Option<Voter>,
+}
+
 impl Survey {
     /// Gives a PPG the acceleration of its arm. On that one's clock, the PPG begins at `start`.
     pub fn set_acceleration(&mut self, acceleration: Arc<Acceleration>, start: f64) {
         self.acceleration = Some(acceleration);
         self.start = start;
-    }
-
-    pub(super) fn acceleration(&self) -> Option<&Acceleration> {
-        self.acceleration.as_deref()
     }
 
     /// The samples of EDA that are artefacts, lost or out of range.
@@ -60,7 +66,7 @@ impl Survey {
         }
         let Self { artefacts, studies, .. } = self;
         let Self { is_inverted, start, .. } = *self;
-        let acceleration = self.acceleration();
+        let acceleration = self.acceleration.as_deref();
         Ok(Record { samples, artefacts, is_inverted, studies, acceleration, start })
     }
 }
@@ -117,29 +123,54 @@ impl Processor {
     /// Marks a recording's artefacts, tells a PPG's polarity, and at events lets the sets of the
     /// record study it.
     pub fn survey(&self, samples: &[f64], options: &Options) -> Result<Survey> {
+        let mut survey = Survey::default();
         parallel::on_this_thread(options, |watch| {
-            let artefacts = match &self.rules {
-                Some(rules) => artefacts::of_record(rules, samples, watch)?,
-                None => Vec::new(),
-            };
-            let is_inverted = match self.invert {
-                Some(stated) => stated,
-                None => cardiac::is_inverted(samples, self.fs, watch)?,
-            };
-            let studies = if self.scores_events {
-                self.studies(samples, &artefacts, 0, watch)?
-            } else {
-                Vec::new()
-            };
-            Ok(Survey {
-                samples: samples.len(),
-                artefacts,
-                is_inverted,
-                studies,
-                acceleration: None,
-                start: 0.0,
-            })
-        })
+            self.survey_again(samples, &mut survey, &mut SurveyMemory::default(), watch)
+        })?;
+        Ok(survey)
+    }
+
+    /// Makes a `survey` that of other samples.
+    pub(super) fn survey_again(
+        &self,
+        samples: &[f64],
+        survey: &mut Survey,
+        memory: &mut SurveyMemory,
+        watch: &Watch,
+    ) -> Result<()> {
+        survey.samples = samples.len();
+        if let Some(rules) = &self.rules {
+            memory.marker.mark(rules, samples, &mut survey.artefacts, watch)?;
+        }
+        survey.is_inverted = match (self.invert, &mut memory.voter) {
+            (Some(stated), _) => stated,
+            (None, Some(voter)) => voter.is_inverted(samples, watch)?,
+            (None, none) => none.insert(Voter::new(self.fs)?).is_inverted(samples, watch)?,
+        };
+        survey.studies.clear();
+        if self.scores_events {
+            for extractor in self.plan.record_extractors() {
+                survey.studies.push(extractor.study(samples, &survey.artefacts, watch)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes room for a stream to survey its last samples again and again.
+    pub(super) fn reserve_to_survey(
+        &self,
+        survey: &mut Survey,
+        memory: &mut SurveyMemory,
+        room: Room,
+    ) -> Result<()> {
+        if let Some(rules) = &self.rules {
+            room.for_events(&mut survey.artefacts);
+            memory.marker.reserve(rules, room);
+        }
+        if self.finds_polarity() {
+            memory.voter.insert(Voter::new(self.fs)?).reserve(room);
+        }
+        Ok(())
     }
 
     /// The rows of any windows of a surveyed recording. No row depends on the others or on the threads.

@@ -2,7 +2,7 @@
 
 use super::autonomic::LiveAutonomic;
 use super::pace::{Now, Pace, Placement};
-use super::{Acceleration, ModelInput, Processor, Recipe, Rest, Rows, Sensor, Stream};
+use super::{ModelInput, Processor, Recipe, Rest, Rows, Sensor, Stream};
 use crate::engine::options::Options;
 use crate::engine::quality::Quality;
 use crate::engine::scratch::try_extend;
@@ -171,7 +171,7 @@ impl Session {
                 .iter_mut()
                 .try_for_each(|signal| signal.stream.expect_acceleration(sensor))?;
             if let Some(autonomic) = &mut self.autonomic {
-                *autonomic.acceleration() = Acceleration::awaited(sensor)?;
+                autonomic.expect_acceleration(sensor)?;
             }
             self.axes =
                 Some(QueuedAxes { pace: Pace::new(sensor.fs), samples: Default::default() });
@@ -238,7 +238,7 @@ impl Session {
         for axes in pieces_of_nan(lost).map(|piece| [piece; 3]).chain([timely]) {
             self.signals.iter_mut().try_for_each(|signal| signal.stream.push_acceleration(axes))?;
             if let Some(autonomic) = &mut self.autonomic {
-                autonomic.acceleration().extend(axes)?;
+                autonomic.push_acceleration(axes)?;
             }
             pace.samples += axes[0].len() as u64;
         }

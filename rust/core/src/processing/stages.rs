@@ -7,15 +7,16 @@ use super::{Acceleration, Flagging, Processor, arm_rhythm};
 use crate::Result;
 use crate::engine::extractor::Worker;
 use crate::engine::feature::{Kind, Means};
-use crate::engine::method::{RecordStudy, Stimulus};
+use crate::engine::method::{RecordStudy, RecordWorker, Stimulus, Surroundings};
 use crate::engine::quality::Quality;
+use crate::engine::room::Room;
 use crate::engine::scratch::Scratch;
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
 use crate::families::cardiac;
 use crate::families::eda::SAMPLES;
 use crate::families::eda::artefacts::{HumCheck, RepairOutcome, Span, WindowRepairer, cut_out};
-use crate::plan::{Kernel, Layout};
+use crate::plan::Layout;
 
 /// What a set of the record reads before and after a window, unless that lies at an event. A stream
 /// of EDA holds as much of its past anyway. It has 4 s more when a row falls due, but the marks of
@@ -51,7 +52,13 @@ pub(super) struct Memory {
     pub judging: JudgingMemory,
     preparing: PreparingMemory,
     measuring: MeasuringMemory,
+    studying: StudyingMemory,
     unordered: Vec<f64>,
+}
+
+#[derive(Default)]
+struct StudyingMemory {
+    workers: Vec<RecordWorker>,
     /// The artefacts around a window, as places among the samples around it.
     nearby: Vec<Span>,
 }
@@ -97,21 +104,46 @@ impl Memory {
 }
 
 impl Processor {
-    /// Lets each part that is of the record study it, for windows from the sample `first` on.
-    pub(super) fn studies(
-        &self,
-        samples: &[f64],
-        artefacts: &[Span],
-        first: usize,
-        watch: &Watch,
-    ) -> Result<Vec<Box<dyn RecordStudy>>> {
-        let mut studies = Vec::new();
-        for part in &self.plan.parts {
-            if let Kernel::OfRecord(extractor) = &part.kernel {
-                studies.push(extractor.study(samples, artefacts, first, watch)?);
-            }
+    /// Working memory for a stream of windows of this `length`. It has room from the start for what
+    /// only some windows need.
+    pub(super) fn live_memory(&self, length: usize) -> Memory {
+        let mut memory = self.memory_to_judge(Room::new(length, self.fs));
+        let measured = Room::new(self.measured_length(length), self.rate());
+        memory.measuring.workers = self.plan.live_workers(measured);
+        if self.invert != Some(false) {
+            measured.for_samples(&mut memory.preparing.upright);
         }
-        Ok(studies)
+        let seconds = length as f64 / self.fs + SURROUNDING_SECONDS.iter().sum::<f64>();
+        let surroundings = Room::of_seconds(seconds, self.fs);
+        for extractor in self.plan.record_extractors() {
+            memory.studying.workers.push(extractor.worker(Some(surroundings)));
+            surroundings.for_events(&mut memory.studying.nearby);
+        }
+        memory
+    }
+
+    /// The part of that which repairs and judges a `window`.
+    pub(super) fn memory_to_judge(&self, window: Room) -> Memory {
+        let mut memory = Memory::default();
+        if self.flagging == Flagging::Off {
+            return memory;
+        }
+        let Memory { repairer, judging, .. } = &mut memory;
+        judging.checks.reserve(window);
+        if let Some(rules) = &self.rules {
+            repairer.reserve(window);
+            judging.hum.reserve(rules);
+        }
+        judging.beat_check = self.beat_check.as_ref().map(|check| check.live_worker(window));
+        let against_arm = Room::of_seconds(window.seconds().max(arm_rhythm::SPAN), self.fs);
+        if self.invert != Some(false) {
+            against_arm.for_samples(&mut judging.upright);
+        }
+        if let Some(finder) = &self.pulse_finder {
+            finder.reserve_to_find(&mut judging.pulses, against_arm);
+            judging.arm_rhythm.reserve(against_arm);
+        }
+        memory
     }
 
     /// Takes one window through every stage. It fills the task's row, and gives its quality.
@@ -125,7 +157,7 @@ impl Processor {
         watch: &Watch,
     ) -> Result<Quality> {
         let Task { place, stimulus, row, samples } = task;
-        let Memory { repairer, judging, preparing, measuring, unordered, nearby } = memory;
+        let Memory { repairer, judging, preparing, measuring, studying, unordered } = memory;
         let keeps_flagged = self.flagging == Flagging::Keep;
         let (mut quality, mut window) =
             self.repair_and_judge(record, place.clone(), repairer, judging, watch)?;
@@ -177,7 +209,7 @@ impl Processor {
                 let reasons = if self.scores_events {
                     self.measure_on_record(record, place, stimulus, layout, values)
                 } else {
-                    self.measure_amid_surroundings(record, place, layout, values, nearby, watch)?
+                    self.measure_amid_surroundings(record, place, layout, values, studying, watch)?
                 };
                 if quality == Quality::OK {
                     quality = reasons;
@@ -371,7 +403,7 @@ impl Processor {
         place: Range<usize>,
         layout: &Layout,
         values: &mut [f64],
-        nearby: &mut Vec<Span>,
+        memory: &mut StudyingMemory,
         watch: &Watch,
     ) -> Result<Quality> {
         let [before, after] = SURROUNDING_SECONDS.map(|seconds| (seconds * self.fs) as usize);
@@ -379,11 +411,18 @@ impl Processor {
         // A short first window would be too little to study.
         let end = place.end.saturating_add(after).max(*SAMPLES.start()).min(record.samples.len());
         let samples = &record.samples[first..end];
-        let place = place.start - first..place.end - first;
+        let StudyingMemory { workers, nearby } = memory;
         cut_out(record.artefacts, first..end, nearby)?;
-        let studies = &self.studies(samples, nearby, place.start, watch)?;
-        let surroundings = Record { samples, artefacts: nearby, studies, ..*record };
-        Ok(self.measure_on_record(&surroundings, place, None, layout, values))
+        let window = place.start - first..place.end - first;
+        let surroundings = Surroundings { samples, artefacts: nearby, window };
+        if workers.is_empty() {
+            workers.extend(self.plan.record_extractors().map(|extractor| extractor.worker(None)));
+        }
+        let mut reasons = Quality::OK;
+        for (share, worker) in self.plan.record_shares(layout).zip(workers) {
+            reasons |= worker(&surroundings, &mut values[share], watch)?;
+        }
+        Ok(reasons)
     }
 
     /// Fills the shares of the parts that studied the record, and gives their quality.
@@ -395,12 +434,9 @@ impl Processor {
         layout: &Layout,
         values: &mut [f64],
     ) -> Quality {
-        let parts = self.plan.parts.iter().zip(&layout.shares);
-        let shares = parts.filter(|(part, _)| part.extractor().is_none()).map(|(_, share)| share);
         let mut reasons = Quality::OK;
-        for (share, study) in shares.zip(record.studies) {
-            reasons |=
-                study.measure(record.samples, place.clone(), stimulus, &mut values[share.clone()]);
+        for (share, study) in self.plan.record_shares(layout).zip(record.studies) {
+            reasons |= study.measure(record.samples, place.clone(), stimulus, &mut values[share]);
         }
         reasons
     }

@@ -8,6 +8,7 @@ use super::stages::{Memory, Record, Task};
 use super::{Acceleration, Flagging, Processor, Rows, Sensor, arm_rhythm};
 use crate::engine::options::Options;
 use crate::engine::parallel;
+use crate::engine::room::Room;
 use crate::engine::watch::{STRETCH, Watch};
 use crate::families::cardiac::LivePolarity;
 use crate::families::eda::artefacts::LiveRecord;
@@ -16,13 +17,16 @@ use crate::{Error, Result};
 
 /// By then, in seconds, no later sample can mark one of EDA as an artefact.
 const SETTLING_SECONDS: f64 = 4.0;
+/// There is room from the start for signals that are so many seconds apart.
+pub(super) const BACKLOG_SECONDS: f64 = 30.0;
 /// The most samples that a stream with flags holds.
 const MOST_HELD: usize = 1 << 27;
 
 /// Cuts a live signal into sliding windows, and gives each one's row when it falls due.
 ///
 /// A window is judged amid the samples that had come by then, so no row depends on how they arrive.
-/// Memory does not grow with time. Once it is warm, a push allocates only for a set of the record.
+/// Memory does not grow with time. Once it has measured a usable window, a push allocates nothing
+/// but the room for its rows, unless the acceleration lags by over half a minute.
 pub struct Stream {
     processor: Processor,
     layout: Layout,
@@ -87,6 +91,8 @@ impl Processor {
                 return Err(Error::parameter("window", expected, window));
             }
         }
+        // What comes between two windows is marked before the old marks go.
+        let room = Room::new(held.saturating_add(step as usize), fs);
         Ok(Stream {
             delay,
             length,
@@ -96,12 +102,12 @@ impl Processor {
             recent,
             samples_seen: 0,
             windows_done: 0,
-            marks: self.rules.map(|_| LiveRecord::new(fs)).transpose()?,
-            polarity: self.invert.is_none().then(|| LivePolarity::new(fs)).transpose()?,
+            marks: self.rules.map(|_| LiveRecord::new(room)).transpose()?,
+            polarity: self.invert.is_none().then(|| LivePolarity::new(room)).transpose()?,
             acceleration: None,
             ahead: VecDeque::new(),
             without_acceleration: 0,
-            memory: Memory::default(),
+            memory: self.live_memory(length),
             row: vec![f64::NAN; layout.width],
             has_checked_unit: false,
             has_warned_of_length: false,
@@ -127,6 +133,12 @@ impl Stream {
         self.delay
     }
 
+    /// How many rows fall due within [`BACKLOG_SECONDS`].
+    pub(super) fn backlog(&self) -> usize {
+        (Room::of_seconds(BACKLOG_SECONDS, self.processor.fs).samples as f64 / self.step) as usize
+            + 2
+    }
+
     /// How many samples have been taken in.
     pub fn samples_seen(&self) -> u64 {
         self.samples_seen + self.ahead.len() as u64
@@ -143,7 +155,11 @@ impl Stream {
     /// [checks motion](Processor::checks_motion).
     pub fn expect_acceleration(&mut self, sensor: &Sensor) -> Result<()> {
         if self.processor.checks_motion() && self.acceleration.is_none() {
-            self.acceleration = Some(Acceleration::awaited(sensor)?);
+            let fs = self.processor.fs;
+            let until_due = (self.length as f64 + self.step) / fs + self.delay;
+            let acceleration = self.acceleration.insert(Acceleration::awaited(sensor)?);
+            acceleration.reserve(arm_rhythm::SPAN + until_due + BACKLOG_SECONDS);
+            self.ahead.try_reserve(Room::of_seconds(BACKLOG_SECONDS, fs).samples).ok();
         }
         Ok(())
     }

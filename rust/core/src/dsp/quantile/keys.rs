@@ -17,7 +17,7 @@ pub(super) const KEYS: Range<i16> = 0..i16::MAX;
 const LANES: usize = 32;
 /// The vectors of a block. It takes one branch to pass over it.
 const PARTS: usize = 4;
-const BLOCK: usize = PARTS * LANES;
+pub(super) const BLOCK: usize = PARTS * LANES;
 
 /// The keys of a window that is filled up to whole blocks with its largest sample.
 pub(super) struct Keys<'a> {

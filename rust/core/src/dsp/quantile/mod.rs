@@ -10,8 +10,9 @@ use std::ops::Range;
 
 use fearless_simd::{Simd, f64x8, i64x8, prelude::*};
 
-use self::keys::{KEYS, Keys};
+use self::keys::{BLOCK, KEYS, Keys};
 use crate::Result;
+use crate::engine::room::Room;
 use crate::engine::scratch::Scratch;
 use crate::engine::search::smallest;
 use crate::engine::simd::vectorized;
@@ -35,6 +36,13 @@ struct Bracket {
 }
 
 impl Quantiles {
+    /// Makes room for a window whose samples are nearly all equal, which needs the most.
+    pub fn reserve(&mut self, room: Room) {
+        let padded = room.samples.next_multiple_of(BLOCK);
+        self.keys.reserve(padded);
+        self.candidates.reserve(padded);
+    }
+
     /// The upper less the lower quartile.
     pub fn interquartile_range(&mut self, window: &Window, watch: &Watch) -> Result<f64> {
         let last = (window.samples.len() - 1) as f64;

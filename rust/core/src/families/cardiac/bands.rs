@@ -3,6 +3,7 @@
 use super::HRV;
 
 /// The spectral columns that are wanted.
+#[derive(Clone)]
 pub(crate) struct Bands {
     wanted: Vec<&'static str>,
     is_strict: bool,

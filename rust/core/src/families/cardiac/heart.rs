@@ -17,6 +17,7 @@ use super::series::Source;
 use super::{HRV, PULSE, Wave};
 use crate::Result;
 use crate::engine::reduce::median;
+use crate::engine::room::Room;
 use crate::engine::scratch::{Scratch, try_extend};
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
@@ -120,6 +121,40 @@ impl Heart {
 
     pub(crate) fn is_ecg(&self) -> bool {
         matches!(self.detector, Detector::Ecg(_))
+    }
+
+    /// Says which way up a PPG's next windows are.
+    pub(crate) fn set_inverted(&mut self, is_inverted: bool) {
+        if let Detector::Ppg(msptd) = &mut self.detector {
+            msptd.set_inverted(is_inverted);
+        }
+    }
+
+    /// Makes room to find the beats of a window.
+    pub(crate) fn reserve_to_find(&self, memory: &mut Memory, room: Room) {
+        room.for_events(&mut memory.beats);
+        match &self.detector {
+            Detector::Ecg(qrs) => qrs.reserve(&mut memory.qrs, room),
+            Detector::Ppg(_) => memory.pulse.reserve(room),
+        }
+    }
+
+    /// Makes room to find, judge and measure them.
+    pub(crate) fn reserve(&self, memory: &mut Memory, room: Room, bands: Option<&Bands>) {
+        self.reserve_to_find(memory, room);
+        memory.values.reserve(room.events());
+        room.for_events(&mut memory.is_like);
+        room.for_events(&mut memory.lengths);
+        room.for_events(&mut memory.usuals);
+        memory.likeness.reserve(room);
+        let with_spectrum = bands.is_some_and(|bands| bands.are_measured_in(room.seconds()));
+        memory.intervals.reserve(room, with_spectrum);
+        if self.is_ecg() {
+            memory.complexes.reserve(room);
+            room.for_events(&mut memory.is_in_noise);
+        } else {
+            memory.measures.reserve(4 * room.events());
+        }
     }
 
     /// Fills the memory's beats.

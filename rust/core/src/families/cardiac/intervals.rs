@@ -6,6 +6,7 @@ use crate::Result;
 use crate::engine::feature::{Cost, family};
 use crate::engine::quality::Quality;
 use crate::engine::reduce::slope;
+use crate::engine::room::Room;
 use crate::engine::watch::Watch;
 
 // What the spectrum needs.
@@ -41,6 +42,15 @@ family! {
 pub(super) struct Memory {
     pub series: Series,
     spectrum: spectrum::Memory,
+}
+
+impl Memory {
+    pub(super) fn reserve(&mut self, room: Room, with_spectrum: bool) {
+        self.series.reserve(room);
+        if with_spectrum && room.seconds() >= LEAST_SPAN {
+            self.spectrum.reserve(room);
+        }
+    }
 }
 
 /// The features of a series, and the share of its intervals that are [lacking](Series::lacking).

@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::engine::reduce::{Extent, dot, extent};
+use crate::engine::room::Room;
 use crate::engine::scratch::{Scratch, split};
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
@@ -32,6 +33,17 @@ pub(super) struct Memory {
     shapes: Scratch,
     sums: Scratch,
     correlations: Scratch,
+}
+
+impl Memory {
+    pub(super) fn reserve(&mut self, room: Room) {
+        // A stretch reaches at most a second to each side, at under twice the rate.
+        let longest = 4 * RATE as usize + 1;
+        self.sums.reserve(3 * longest);
+        // The stretches are shorter where beats are many, so only a few hold each sample.
+        self.shapes.reserve((4.0 * 2.0 * RATE * room.seconds()) as usize + longest);
+        self.correlations.reserve(room.events());
+    }
 }
 
 /// How alike the stretches of a signal around its beats are.
@@ -123,8 +135,19 @@ pub(super) struct Stretches<'a> {
 impl<'a> Stretches<'a> {
     /// They have so many `seconds` on each side.
     pub(super) fn new(signal: Window<'a>, fs: f64, seconds: f64) -> Self {
+        let (step, reach) = Self::step_and_reach(fs, seconds);
+        Self { signal, step, reach }
+    }
+
+    fn step_and_reach(fs: f64, seconds: f64) -> (usize, usize) {
         let step = ((fs / RATE) as usize).max(1);
-        Self { signal, step, reach: ((seconds * fs) as usize / step).max(2) }
+        (step, ((seconds * fs) as usize / step).max(2))
+    }
+
+    /// The length that they will have.
+    pub(super) fn len_at(fs: f64, seconds: f64) -> usize {
+        let (_, reach) = Self::step_and_reach(fs, seconds);
+        2 * reach + 1
     }
 
     pub(super) fn len(&self) -> usize {

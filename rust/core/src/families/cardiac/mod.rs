@@ -20,17 +20,19 @@ mod series;
 mod spectrum;
 mod transit;
 
+use std::sync::Arc;
+
 pub(crate) use bands::Bands;
 pub use beat::{Beat, Pulse};
 pub(crate) use heart::{Heart, Memory};
 pub use intervals::HRV;
 pub use pulse::PULSE;
 pub use record::RecordBeat;
-pub(crate) use record::{LivePolarity, beats_of_record, is_inverted};
+pub(crate) use record::{LivePolarity, Voter, beats_of_record};
 pub use reported::{IntervalRows, ReportedIntervals, check_intervals};
 use serde::{Deserialize, Serialize};
-pub(crate) use transit::check_transit_limits;
-pub use transit::{TRANSIT_LIMITS, transit_times, transit_times_in_ms};
+pub(crate) use transit::{Pairer, check_transit_limits};
+pub use transit::{TRANSIT_LIMITS, transit_times_in_ms};
 
 use crate::Result;
 use crate::engine::batch::{self, Event, WindowSource};
@@ -147,13 +149,18 @@ pub fn pair_marks(
 /// If it is `strict`, so does a spectral column that the window is [too short](Family::least_seconds) for.
 pub fn heart(fs: f64, wave: Wave, strict: bool, columns: Columns) -> Result<impl Extractor> {
     let family = if matches!(wave, Wave::Ecg { .. }) { &HRV } else { &PULSE };
-    let heart = Heart::new(fs, wave)?;
+    let heart = Arc::new(Heart::new(fs, wave)?);
     let columns = columns.within(family)?;
     let bands = Bands::among(columns.names(), strict);
+    let reserve = {
+        let (heart, bands) = (Arc::clone(&heart), bands.clone());
+        move |memory: &mut Memory, room| heart.reserve(memory, room, Some(&bands))
+    };
     Selection::new(family, Some(fs), columns, move |window, memory: &mut Memory, watch| {
         heart.find(window, memory, watch)?;
         heart.row(window, 0..window.samples.len(), &bands, memory, watch)
     })
+    .map(|selection| selection.reserving(reserve))
 }
 
 /// How [`HRV`] is taken from an ECG.

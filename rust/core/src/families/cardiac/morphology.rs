@@ -5,6 +5,7 @@ use super::likeness::Stretches;
 use super::qrs::least_contrast;
 use crate::Result;
 use crate::engine::reduce::{detrend, dot, median};
+use crate::engine::room::Room;
 use crate::engine::scratch::{Scratch, split, try_extend};
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
@@ -52,6 +53,13 @@ struct SignsOfNoise {
 }
 
 impl Complexes {
+    pub(super) fn reserve(&mut self, room: Room) {
+        let len = Stretches::len_at(room.fs, REACH);
+        self.samples.reserve(room.events() * len);
+        self.working.reserve(len + 3 * 2 * BLOCK);
+        room.for_events(&mut self.signs);
+    }
+
     /// Reads those of the `beats`, which the other methods are then to be given.
     pub(super) fn read(
         &mut self,

@@ -12,6 +12,8 @@ use crate::engine::window::Window;
 /// Frames of at least these seconds vote, at about this rate.
 const FRAME_SECONDS: f64 = 5.0;
 const RATE: f64 = 20.0;
+/// A frame has four series, each under twice that long and that fast.
+pub(super) const MOST_FRAME_VALUES: usize = (4.0 * 2.0 * FRAME_SECONDS * 2.0 * RATE) as usize;
 /// A wrist's pulses have broad tops, so the signal's own skewness counts far less than its slope's.
 const TOP_WEIGHT: f64 = 0.25;
 /// A frame's vote counts by this power of how well it repeats, which all but silences motion.

@@ -8,6 +8,7 @@ use crate::Result;
 use crate::dsp::cascade::Cascade;
 use crate::engine::feature::{Cost, Family, family, joined};
 use crate::engine::reduce::{detrend, extent};
+use crate::engine::room::{Room, reserve};
 use crate::engine::scratch::{Scratch, split, try_extend};
 use crate::engine::search::{first_largest, first_smallest};
 use crate::engine::simd::vectorized;
@@ -78,6 +79,18 @@ pub(super) struct Memory {
 }
 
 impl Memory {
+    pub(super) fn reserve(&mut self, room: Room) {
+        self.reserve_for_votes(room);
+        room.for_samples(&mut self.slopes);
+        // Overlapping frames find most peaks twice.
+        reserve(&mut self.peaks, 2 * room.events());
+    }
+
+    pub(super) fn reserve_for_votes(&mut self, room: Room) {
+        room.for_samples(&mut self.filtered);
+        self.frame.reserve(polarity::MOST_FRAME_VALUES.max(2 * room.events()));
+    }
+
     /// The gradient of the filtered and upright `window` that was searched last.
     pub(super) fn slopes<'a>(&'a mut self, window: &Window, watch: &Watch) -> Result<Window<'a>> {
         let samples = self.slopes.take(window.samples.len(), watch)?;
@@ -94,6 +107,10 @@ impl Msptd {
             Cascade::high_pass(2, 0.5, fs)
         };
         Ok(Self { fs, filter: filter?, invert })
+    }
+
+    pub(super) fn set_inverted(&mut self, is_inverted: bool) {
+        self.invert = Some(is_inverted);
     }
 
     /// What the window says of its recording's polarity.

@@ -9,6 +9,7 @@ use super::{HRV, Wave, beats};
 use crate::Result;
 use crate::engine::batch::Slices;
 use crate::engine::options::Options;
+use crate::engine::room::Room;
 use crate::engine::scratch::try_extend;
 use crate::engine::search::runs;
 use crate::engine::watch::Watch;
@@ -74,20 +75,25 @@ pub(crate) fn beats_of_record(
     Ok(found)
 }
 
-/// Whether the pulses of a recording point downwards.
-pub(crate) fn is_inverted(samples: &[f64], fs: f64, watch: &Watch) -> Result<bool> {
-    Ok(Voter::new(fs)?.vote(samples, watch)?.is_for_inverted())
-}
-
-struct Voter {
+/// Tells which way up one recording of a PPG after another is.
+pub(crate) struct Voter {
     fs: f64,
     detector: Msptd,
     memory: pulse::Memory,
 }
 
 impl Voter {
-    fn new(fs: f64) -> Result<Self> {
+    pub(crate) fn new(fs: f64) -> Result<Self> {
         Ok(Self { fs, detector: Msptd::new(fs, None)?, memory: pulse::Memory::default() })
+    }
+
+    pub(crate) fn reserve(&mut self, room: Room) {
+        self.memory.reserve_for_votes(room);
+    }
+
+    /// Whether the pulses of a recording point downwards.
+    pub(crate) fn is_inverted(&mut self, samples: &[f64], watch: &Watch) -> Result<bool> {
+        Ok(self.vote(samples, watch)?.is_for_inverted())
     }
 
     fn vote(&mut self, samples: &[f64], watch: &Watch) -> Result<Vote> {
@@ -113,8 +119,12 @@ impl LivePolarity {
     /// It is judged by these seconds before a window, and all that came since.
     pub(crate) const SECONDS: f64 = 300.0;
 
-    pub(crate) fn new(fs: f64) -> Result<Self> {
-        Ok(Self { voter: Voter::new(fs)?, votes: VecDeque::new(), voted_until: 0 })
+    /// For a stream that holds as many samples as the `room` has.
+    pub(crate) fn new(room: Room) -> Result<Self> {
+        let mut voter = Voter::new(room.fs)?;
+        voter.reserve(room);
+        let votes = VecDeque::with_capacity((room.seconds() / VOTING_SECONDS) as usize + 2);
+        Ok(Self { voter, votes, voted_until: 0 })
     }
 
     /// Judges by the `recent` samples, of which the first has the number `oldest`.

@@ -4,6 +4,7 @@ use super::beat::{Interval, Origin, PLAUSIBLE_MS};
 use super::ectopy;
 use super::pace::usual_lengths;
 use crate::Result;
+use crate::engine::room::Room;
 use crate::engine::scratch::try_extend;
 
 /// An interval is unusual if it is this share off the usual one. A pulse's is then not normal.
@@ -72,6 +73,14 @@ pub(super) enum Rhythm {
 }
 
 impl Series {
+    pub(super) fn reserve(&mut self, room: Room) {
+        room.for_events(&mut self.intervals);
+        room.for_events(&mut self.lengths);
+        room.for_events(&mut self.usuals);
+        room.for_events(&mut self.normal);
+        room.for_events(&mut self.numbers);
+    }
+
     /// Gives each interval its usual length and its origin.
     pub(super) fn classify(&mut self) -> Result<()> {
         let Self { intervals, lengths, usuals, .. } = self;

@@ -1,12 +1,14 @@
 //! The power of an RR series in its low and high band.
 
 use std::f64::consts::{PI, TAU};
+use std::sync::LazyLock;
 
 use super::beat::Interval;
 use crate::Result;
 use crate::dsp::cascade::Cascade;
 use crate::dsp::fft::Fft;
 use crate::engine::reduce::detrend;
+use crate::engine::room::Room;
 use crate::engine::scratch::{Scratch, split};
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
@@ -21,6 +23,9 @@ const SLOW: f64 = 0.03;
 const FADE: f64 = 6.0;
 const LEAST_SIZE: usize = 4096;
 
+static SLOW_FILTER: LazyLock<Cascade> =
+    LazyLock::new(|| Cascade::low_pass(1, SLOW, RATE).expect("the cut-off is below half the rate"));
+
 /// Working memory.
 #[derive(Default)]
 pub(super) struct Memory {
@@ -28,6 +33,19 @@ pub(super) struct Memory {
     series: Scratch,
     slow: Scratch,
     fft: Fft,
+}
+
+impl Memory {
+    pub(super) fn reserve(&mut self, room: Room) {
+        let count = (room.seconds() * RATE).ceil() as usize;
+        self.spline.reserve(2 * room.events());
+        self.series.reserve(count);
+        Room::new(count, RATE).for_samples(&mut self.slow);
+        LazyLock::force(&SLOW_FILTER);
+        // The normal intervals of a window can span less than all of it.
+        self.fft.reserve(transform_size(count / 2));
+        self.fft.reserve(transform_size(count));
+    }
 }
 
 /// LF and HF in ms², by a Hann periodogram of the intervals' spline.
@@ -46,7 +64,7 @@ pub(super) fn band_powers(
         && let Some(window) = Window::screen(series, watch)?
     {
         let window = Window { scale: 1.0, ..window };
-        slow = Cascade::low_pass(1, SLOW, RATE)?.zero_phase(&window, &mut memory.slow, watch)?;
+        slow = SLOW_FILTER.zero_phase(&window, &mut memory.slow, watch)?;
     }
     // A long gap is left out of the taper, so it neither adds power nor dilutes it.
     let origin = series[0];
@@ -64,11 +82,15 @@ pub(super) fn band_powers(
         let taper = 0.5 - 0.5 * (TAU * i as f64 / count as f64).cos();
         (*value, squares) = (*value * taper, squares + (known * taper).powi(2));
     }
-    let size = count.next_power_of_two().max(LEAST_SIZE);
+    let size = transform_size(count);
     let power = memory.fft.power(series, 0.0, size, watch)?;
     let weight = 2.0 / (squares * size as f64);
     let bin = |frequency: f64| (frequency * size as f64 / RATE).ceil() as usize;
     Ok(BANDS.map(|[low, high]| weight * power[bin(low)..bin(high)].iter().sum::<f64>()))
+}
+
+fn transform_size(count: usize) -> usize {
+    count.next_power_of_two().max(LEAST_SIZE)
 }
 
 fn is_gap(pair: &[Interval]) -> bool {

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::engine::reduce::median;
+use crate::engine::room::{Room, reserve};
 use crate::{Error, Result};
 
 /// The shortest and the longest usual time from an R peak to its pulse, in ms.
@@ -36,70 +37,123 @@ pub(crate) fn check_transit_limits([shortest, longest]: [f64; 2]) -> Result<()> 
     Err(Error::Unfit(format!("expected 0 <= shortest < longest, got {shortest:?} and {longest:?}")))
 }
 
-/// As [`transit_times`], but the `limits` and the result are in ms, and the `feet` in any order.
+/// The time in ms from each of the `beats` to its pulse among the `feet`, or NaN. Both lists are in
+/// seconds, and the feet in any order. The `limits` of the usual time are in ms.
 pub fn transit_times_in_ms(beats: &[f64], feet: &[f64], limits: [f64; 2]) -> Result<Vec<f64>> {
     check_transit_limits(limits)?;
     let [shortest, longest] = limits.map(|limit| limit / 1000.0);
     let mut feet = feet.to_vec();
     feet.sort_by(f64::total_cmp);
-    Ok(transit_times(beats, &feet, shortest..=longest).iter().map(|time| 1000.0 * time).collect())
+    let mut pairer = Pairer::default();
+    let times = pairer.transit_times(beats, &feet, shortest..=longest);
+    Ok(times.iter().map(|time| 1000.0 * time).collect())
 }
 
-/// The time from each of the `beats` to its pulse among the `feet`. Both lists ascend. NaN if it has
-/// no pulse, or if the usual time is unknown or not within `limits`. All are in seconds.
-pub fn transit_times(beats: &[f64], feet: &[f64], limits: RangeInclusive<f64>) -> Vec<f64> {
-    let shortest = *limits.start();
-    let horizon = HORIZON.max(*limits.end());
-    let count = beats.len().div_ceil(BLOCK);
-    let blocks: Vec<_> = (0..count)
-        .map(|i| &beats[i * beats.len() / count..(i + 1) * beats.len() / count])
-        .map(|block| (block, candidates(block, feet, shortest, horizon)))
-        .collect();
-    // One choice serves all blocks, so that the times never hop by a beat.
-    let pairing = |overall: f64| {
-        let off = |time: &f64| (time - overall).abs();
-        let mut times = Vec::with_capacity(beats.len());
-        for (block, candidates) in &blocks {
-            let usual = candidates.iter().copied().min_by(|a, b| off(a).total_cmp(&off(b)));
-            times.extend(
-                block.iter().map(|beat| nearest(feet, beat + usual.unwrap_or(overall)) - beat),
-            );
-        }
-        (median(&mut times.clone()), times)
-    };
-    let pairings: Vec<_> =
-        candidates(beats, feet, shortest, horizon).into_iter().map(pairing).collect();
-    let Some(mut times) = chosen(&pairings, &limits).cloned() else {
-        return vec![f64::NAN; beats.len()];
-    };
-    let mut rest = &mut times[..];
-    for (block, _) in &blocks {
-        let (block_times, later) = rest.split_at_mut(block.len());
-        drop_strays(block, feet, block_times);
-        rest = later;
+/// Pairs one list of beats after another with their pulses.
+#[derive(Default)]
+pub(crate) struct Pairer {
+    /// Each block's [`candidates`].
+    of_blocks: Vec<Candidates>,
+    /// One for each of the candidates of all beats.
+    pairings: [Pairing; LAGS.len()],
+    scratch: Lists,
+}
+
+/// For each of the [`LAGS`], the usual time if any foot has one.
+type Candidates = [Option<f64>; LAGS.len()];
+
+/// Each beat's time to a foot, and their median.
+#[derive(Default)]
+struct Pairing {
+    times: Vec<f64>,
+    usual: f64,
+}
+
+#[derive(Default)]
+struct Lists {
+    earlier: Vec<usize>,
+    values: Vec<f64>,
+}
+
+impl Lists {
+    fn median(&mut self, values: impl IntoIterator<Item = f64>) -> f64 {
+        self.values.clear();
+        self.values.extend(values);
+        median(&mut self.values)
     }
-    times
 }
 
-/// The steadiest of the pairings, each with its median, or else the first if that is plausible.
-fn chosen<'a>(
-    pairings: &'a [(f64, Vec<f64>)],
-    limits: &RangeInclusive<f64>,
-) -> Option<&'a Vec<f64>> {
-    let (usual, times) = pairings
-        .iter()
-        .reduce(|best, other| if is_steadier(&other.1, &best.1) { other } else { best })?;
-    let is_rival = |(time, others): &(f64, Vec<f64>)| {
-        limits.contains(time) && (time - usual).abs() > SAME && !is_steadier(times, others)
+impl Pairer {
+    pub(crate) fn reserve(&mut self, room: Room) {
+        reserve(&mut self.of_blocks, room.events().div_ceil(BLOCK));
+        self.pairings.iter_mut().for_each(|pairing| room.for_events(&mut pairing.times));
+        room.for_events(&mut self.scratch.earlier);
+        room.for_events(&mut self.scratch.values);
+    }
+
+    /// The time from each of the `beats` to its pulse among the `feet`. Both lists ascend. NaN if it
+    /// has no pulse, or if the usual time is unknown or not within `limits`. All are in seconds.
+    pub(crate) fn transit_times(
+        &mut self,
+        beats: &[f64],
+        feet: &[f64],
+        limits: RangeInclusive<f64>,
+    ) -> &[f64] {
+        let Self { of_blocks, pairings, scratch } = self;
+        let shortest = *limits.start();
+        let horizon = HORIZON.max(*limits.end());
+        let count = beats.len().div_ceil(BLOCK);
+        let blocks = || (0..count).map(|i| i * beats.len() / count..(i + 1) * beats.len() / count);
+        of_blocks.clear();
+        of_blocks.extend(
+            blocks().map(|block| candidates(&beats[block], feet, shortest, horizon, scratch)),
+        );
+
+        // One choice serves all blocks, so that the times never hop by a beat.
+        let choices = candidates(beats, feet, shortest, horizon, scratch).into_iter().flatten();
+        let tried = choices.clone().count();
+        for (overall, Pairing { times, usual }) in choices.zip(&mut *pairings) {
+            let off = |time: &f64| (time - overall).abs();
+            times.clear();
+            for (block, candidates) in blocks().zip(&*of_blocks) {
+                let closest = candidates.iter().flatten().min_by(|a, b| off(a).total_cmp(&off(b)));
+                let in_block = closest.copied().unwrap_or(overall);
+                times.extend(beats[block].iter().map(|beat| nearest(feet, beat + in_block) - beat));
+            }
+            *usual = scratch.median(times.iter().copied());
+        }
+        let Some(best) = chosen(&pairings[..tried], &limits) else {
+            scratch.values.clear();
+            scratch.values.resize(beats.len(), f64::NAN);
+            return &scratch.values;
+        };
+        let times = &mut pairings[best].times;
+        for block in blocks() {
+            drop_strays(&beats[block.clone()], feet, &mut times[block], scratch);
+        }
+        times
+    }
+}
+
+/// The place of the steadiest of the pairings, or else of the first if that is plausible.
+fn chosen(pairings: &[Pairing], limits: &RangeInclusive<f64>) -> Option<usize> {
+    let best = (0..pairings.len()).reduce(|best, other| {
+        if is_steadier(&pairings[other].times, &pairings[best].times) { other } else { best }
+    })?;
+    let Pairing { times, usual } = &pairings[best];
+    let is_rival = |other: &Pairing| {
+        limits.contains(&other.usual)
+            && (other.usual - usual).abs() > SAME
+            && !is_steadier(times, &other.times)
     };
     let is_known = *usual <= BODILY || !pairings.iter().any(is_rival);
-    (is_known && limits.contains(usual)).then_some(times)
+    (is_known && limits.contains(usual)).then_some(best)
 }
 
-fn drop_strays(beats: &[f64], feet: &[f64], times: &mut [f64]) {
-    let mut intervals: Vec<_> = beats.windows(2).map(|pair| pair[1] - pair[0]).collect();
-    let usual = median(&mut times.to_vec());
-    let reach = REACH * median(&mut intervals).min(HORIZON);
+fn drop_strays(beats: &[f64], feet: &[f64], times: &mut [f64], scratch: &mut Lists) {
+    let intervals = beats.windows(2).map(|pair| pair[1] - pair[0]);
+    let usual = scratch.median(times.iter().copied());
+    let reach = REACH * scratch.median(intervals).min(HORIZON);
     for (time, &beat) in times.iter_mut().zip(beats) {
         if (*time - usual).abs() > reach || nearest(beats, beat + *time - usual) != beat {
             *time = f64::NAN;
@@ -124,26 +178,31 @@ fn around<'a>(beats: &[f64], feet: &'a [f64], [from, to]: [f64; 2]) -> &'a [f64]
 
 /// For each lag, the median time to a foot from the beat that is so many before the last one over
 /// `shortest` ago. It goes by the feet, as each has a beat, but an early beat can lack a pulse.
-fn candidates(beats: &[f64], feet: &[f64], shortest: f64, horizon: f64) -> Vec<f64> {
+fn candidates(
+    beats: &[f64],
+    feet: &[f64],
+    shortest: f64,
+    horizon: f64,
+    scratch: &mut Lists,
+) -> Candidates {
     let feet = around(beats, feet, [0.0, horizon]);
     // Feet that follow the last beat's own would outvote those of a few beats.
     let end =
         beats.last().map_or(0, |beat| feet.partition_point(|foot| foot - beat <= shortest) + 1);
-    let earlier: Vec<_> = feet
-        .iter()
-        .take(end)
-        .map(|foot| beats.partition_point(|beat| foot - beat > shortest))
-        .collect();
-    let usual = |lag: isize| {
+    let Lists { earlier, values: times } = scratch;
+    earlier.clear();
+    earlier.extend(
+        feet.iter().take(end).map(|foot| beats.partition_point(|beat| foot - beat > shortest)),
+    );
+    LAGS.map(|lag| {
         let time = |(foot, earlier): (&f64, &usize)| {
             Some(foot - beats.get(earlier.checked_add_signed(-1 - lag)?)?)
         };
-        let mut times: Vec<_> =
-            feet.iter().zip(&earlier).filter_map(time).filter(|t| t.abs() <= horizon).collect();
+        times.clear();
+        times.extend(feet.iter().zip(&*earlier).filter_map(time).filter(|t| t.abs() <= horizon));
         let middle = times.len().checked_sub(1)? / 2;
         Some(*times.select_nth_unstable_by(middle, f64::total_cmp).1)
-    };
-    LAGS.into_iter().filter_map(usual).collect()
+    })
 }
 
 fn nearest(ascending: &[f64], time: f64) -> f64 {

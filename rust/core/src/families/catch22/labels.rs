@@ -29,6 +29,13 @@ pub(super) struct Labels {
 }
 
 impl Labels {
+    /// Makes room for a histogram of `len` values, which has no more bins than that.
+    pub(super) fn reserve(&mut self, len: usize) {
+        self.labels.reserve(len);
+        self.bytes.reserve(len + BLOCK);
+        self.counts.reserve(len);
+    }
+
     /// The number of `values` in each of any number of bins.
     pub(super) fn counts(&mut self, values: &[f64], bins: Bins, watch: &Watch) -> Result<&[u32]> {
         let labels = self.labels.take(values.len(), watch)?;

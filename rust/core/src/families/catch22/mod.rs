@@ -37,6 +37,7 @@ use crate::Result;
 use crate::engine::extractor::{Extractor, Selection};
 use crate::engine::feature::{ANY_TIME, Columns, Cost, Family, Input, family};
 use crate::engine::method::{Method, Sampling};
+use crate::engine::room::Room;
 
 /// Longer windows would hold gigabytes of scratch, and one FFT would outlast an interrupt.
 const MAX_SAMPLES: usize = 10_000_000;
@@ -159,6 +160,23 @@ pub fn catch22(settings: Settings, columns: Columns) -> Result<impl Extractor> {
         }
         Ok(values)
     })
+    .map(|selection| selection.reserving(reserve))
+}
+
+/// Makes room for what only some series need.
+fn reserve(memory: &mut Kept, room: Room) {
+    let len = room.samples;
+    let (_, work) = memory.start(len);
+    // Only a smooth series needs the FFT: for itself, its steps and the periodicity.
+    for (values, lags) in [(len, len), (len - 1, len - 1), (len, len.div_ceil(3) + 1)] {
+        work.correlator.reserve(values, lags);
+    }
+    work.derived_lagged.reserve(len);
+    work.quantiles.reserve(room);
+    work.labels.reserve(len);
+    work.outliers.ends.reserve(outliers::most_levels(len));
+    work.decimator.reserve(len, symbols::largest_factor(len));
+    room.for_samples(&mut work.derived);
 }
 
 /// Gives a feature, or NaN if it is undefined.

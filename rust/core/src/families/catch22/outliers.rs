@@ -16,6 +16,11 @@ const STEP: f64 = 0.01;
 /// A level counts if it holds more than one in this many of the values above zero, and one more.
 const RAREST: usize = 50;
 
+/// The most levels that so many z-scores can reach, as none exceeds the root of their number.
+pub(super) fn most_levels(len: usize) -> usize {
+    highest_level((len as f64).sqrt()) as usize + 1
+}
+
 /// For the values of `sign` × z.
 pub(super) fn timing(series: &Series, work: &mut Work, sign: f64) -> Result<f64> {
     let z = series.z.samples;

@@ -58,10 +58,17 @@ pub(super) fn ami2(series: &Series, work: &mut Work) -> Result<f64> {
     Ok(first + second - joint - bias)
 }
 
+/// The most by which a series of this length is filtered down.
+pub(super) fn largest_factor(len: usize) -> usize {
+    len / 50
+}
+
 pub(super) fn transition_variance(series: &Series, work: &mut Work) -> Result<f64> {
     let (z, watch) = (series.z.samples, series.watch);
     let factor = match series.edition {
-        Edition::V1_0 => first_lag_at_most(series, work, 0f64.next_down(), z.len() / 50)?.max(1),
+        Edition::V1_0 => {
+            first_lag_at_most(series, work, 0f64.next_down(), largest_factor(z.len()))?.max(1)
+        }
         Edition::V0_4 => first_lag_at_most(series, work, 0.0, z.len() - 1)?,
     };
     let coarse = work.derived.take(z.len().div_ceil(factor), watch)?;

@@ -12,6 +12,7 @@ use crate::engine::extractor::{Extractor, Selection};
 use crate::engine::feature::{ANY_TIME, Columns, Cost, Family, family};
 use crate::engine::method::{Method, Sampling};
 use crate::engine::reduce::{Sums, moments_about};
+use crate::engine::room::Room;
 use crate::engine::scratch::Scratch;
 use crate::engine::search::{first_at_least, first_at_most};
 use crate::engine::watch::Watch;
@@ -114,6 +115,7 @@ pub fn hcf(fs: f64, detector: Detector, columns: Columns) -> Result<impl Extract
     Selection::new(&HCF, Some(fs), columns.within(&HCF)?, move |window, memory, watch| {
         hcf.row(window, memory, watch).map(Row::into_array)
     })
+    .map(|selection| selection.reserving(Memory::reserve))
 }
 
 struct Hcf {
@@ -138,6 +140,13 @@ struct Memory {
     filtered: Scratch,
     quantiles: Quantiles,
     responses: Vec<Response>,
+}
+
+impl Memory {
+    fn reserve(&mut self, room: Room) {
+        self.quantiles.reserve(room);
+        room.for_events(&mut self.responses);
+    }
 }
 
 impl Hcf {

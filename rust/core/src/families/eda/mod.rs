@@ -11,7 +11,7 @@ mod units;
 
 pub use cvx::{Model, Treatment, cvxeda};
 pub use hcf::{HCF, HcfSettings, hcf};
-pub(crate) use responses::LevelAndResponses;
+pub(crate) use responses::{ConductanceMemory, LevelAndResponses};
 pub use responses::{
     EventScore, Latency, SCR, SCR_AT_EVENTS, ScoredStimulus, ScrSettings, event_responses, scr,
 };

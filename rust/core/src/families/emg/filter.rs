@@ -3,9 +3,10 @@
 use std::ops::RangeInclusive;
 
 use super::hum;
-use super::lines::{Line, Search};
+use super::lines::{Line, MOST_LINES, Search};
 use crate::dsp::cascade::Cascade;
 use crate::dsp::fft::Fft;
+use crate::engine::room::{Room, reserve};
 use crate::engine::scratch::{Scratch, split};
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
@@ -29,6 +30,14 @@ pub(super) struct Memory {
     lines: Vec<Line>,
     rows: Scratch,
     hum: hum::Memory,
+}
+
+impl Memory {
+    pub(super) fn reserve(&mut self, room: Room) {
+        reserve(&mut self.lines, MOST_LINES);
+        self.rows.reserve(3 * room.samples);
+        self.hum.reserve(room);
+    }
 }
 
 impl Filter {

@@ -5,9 +5,10 @@ use std::f64::consts::TAU;
 
 use realfft::num_complex::Complex;
 
-use super::lines::Line;
+use super::lines::{Line, MOST_LINES};
 use crate::Result;
 use crate::engine::reduce::dot;
+use crate::engine::room::Room;
 use crate::engine::scratch::{Scratch, split};
 use crate::engine::search::first_largest;
 use crate::engine::simd::vectorized;
@@ -47,6 +48,16 @@ pub(super) struct Memory {
     degrees: Scratch<usize>,
 }
 
+impl Memory {
+    pub(super) fn reserve(&mut self, room: Room) {
+        let block = room.samples.min((2.0 * HOP_SECONDS * room.fs) as usize + 2);
+        self.shapes.reserve(terms_for(block, room.fs) * block);
+        self.carriers.reserve(2 * block * MOST_LINES);
+        self.rows.reserve(4 * block);
+        self.degrees.reserve(MOST_LINES);
+    }
+}
+
 /// Subtracts from `out` the hum of these `lines` that the equally long `samples` have.
 pub(super) fn subtract(
     samples: &[f64],
@@ -78,6 +89,11 @@ fn subtract_faded(out: &mut [f64], hum: &[f64], [from, to]: [f64; 2]) {
     }
 }
 
+/// The terms of a line's polynomial in a block of `n` samples.
+fn terms_for(n: usize, fs: f64) -> usize {
+    2 + (DEGREES_PER_SECOND * n as f64 / fs) as usize
+}
+
 /// The hum of one block. Its terms are nearly orthogonal, so they are fitted in turn, a few times.
 fn fit<'a>(
     samples: &[f64],
@@ -87,7 +103,7 @@ fn fit<'a>(
     watch: &Watch,
 ) -> Result<&'a [f64]> {
     let n = samples.len();
-    let terms = 2 + (DEGREES_PER_SECOND * n as f64 / fs) as usize;
+    let terms = terms_for(n, fs);
     let shapes = memory.shapes.take(terms * n, watch)?;
     write_legendre(shapes, n);
     let carriers = memory.carriers.take(2 * n * lines.len(), watch)?;

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 const MAINS: [f64; 2] = [50.0, 60.0];
 const HARMONICS: u8 = 9;
+pub(super) const MOST_LINES: usize = MAINS.len() * HARMONICS as usize;
 /// The mains are at most so many Hz off.
 const DRIFT: f64 = 0.6;
 /// A line's frequency is known to this share of a bin.

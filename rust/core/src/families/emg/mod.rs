@@ -22,6 +22,7 @@ use crate::engine::extractor::{Extractor, Selection};
 use crate::engine::feature::{ANY_TIME, Columns, Cost, Family, Input, Kind, family};
 use crate::engine::method::{Method, Sampling};
 use crate::engine::reduce::{Moments, moments};
+use crate::engine::room::Room;
 use crate::engine::scratch::Scratch;
 use crate::engine::simd::{nearest_small, vectorized};
 use crate::engine::watch::Watch;
@@ -116,6 +117,13 @@ struct Memory {
     entropy: entropy::Memory,
 }
 
+impl Memory {
+    fn reserve(&mut self, room: Room) {
+        self.filtering.reserve(room);
+        self.quantiles.reserve(room);
+    }
+}
+
 /// An extractor of these `columns` of [`EMG_ENTROPIES`] or [`EMG`], for EMG at `fs` Hz.
 pub fn emg(fs: f64, band_pass: bool, columns: Columns) -> Result<impl Extractor> {
     let columns = columns.within(&EMG_ENTROPIES)?;
@@ -168,6 +176,7 @@ pub fn emg(fs: f64, band_pass: bool, columns: Columns) -> Result<impl Extractor>
         }
         Ok(row.into_array())
     })
+    .map(|selection| selection.reserving(Memory::reserve))
 }
 
 /// The work that the chosen columns need.

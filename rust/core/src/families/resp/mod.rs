@@ -15,6 +15,7 @@ use crate::engine::extractor::{Extractor, Selection};
 use crate::engine::feature::{Columns, Cost, Family, Input, Kind, family};
 use crate::engine::method::{Method, Sampling};
 use crate::engine::quality::Quality;
+use crate::engine::room::Room;
 use crate::engine::scratch::Scratch;
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
@@ -83,6 +84,14 @@ struct Memory {
     search: Search,
 }
 
+impl Memory {
+    fn reserve(&mut self, room: Room) {
+        room.for_samples(&mut self.without_ripple);
+        room.for_events(&mut self.search.swings);
+        self.search.ranked.reserve(room.events());
+    }
+}
+
 #[derive(Default)]
 struct Search {
     swings: Vec<Swing>,
@@ -137,6 +146,7 @@ pub fn resp(fs: f64, columns: Columns) -> Result<impl Extractor> {
             Ok(row.into_array())
         },
     )
+    .map(|selection| selection.reserving(Memory::reserve))
 }
 
 impl Search {

@@ -1,21 +1,22 @@
 //! The measures of one window, each from its signal amid the samples around it.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use super::{AutonomicSettings, Period, RecordedSignal};
+use super::{AutonomicSettings, AutonomicSurvey, Period};
 use crate::engine::feature::{Kind, Means, family};
-use crate::engine::options::{NanPolicy, Options};
+use crate::engine::options::NanPolicy;
 use crate::engine::quality::Quality;
 use crate::engine::reduce::{median, moments};
+use crate::engine::room::Room;
 use crate::engine::watch::Watch;
 use crate::engine::window::{Window, finite_or_nan};
 use crate::engine::wording::rounded;
-use crate::families::cardiac::{self, Bands, HRV, Heart, PULSE, transit_times};
-use crate::families::eda::{self, EDA, LevelAndResponses};
+use crate::families::cardiac::{self, Bands, HRV, Heart, PULSE, Pairer};
+use crate::families::eda::{self, ConductanceMemory, EDA, LevelAndResponses};
 use crate::processing::grid::{Timeline, length_of};
+use crate::processing::recording::SurveyMemory;
 use crate::processing::{
-    Acceleration, Flagging, Processor, Recipe, SignalRecipe, Survey, arm_rhythm, stages,
+    Acceleration, Flagging, Processor, Recipe, Sensor, SignalRecipe, Survey, arm_rhythm, stages,
 };
 use crate::{Error, Result};
 
@@ -86,8 +87,28 @@ impl Default for Measures {
     }
 }
 
-/// One thread's working memory, for each signal.
-pub(super) type Memory = Vec<(stages::Memory, cardiac::Memory)>;
+/// One thread's working memory.
+#[derive(Default)]
+pub(super) struct Memory {
+    pub signals: Vec<SignalMemory>,
+    pub transit: TransitMemory,
+}
+
+#[derive(Default)]
+pub(super) struct SignalMemory {
+    judging: stages::Memory,
+    beats: cardiac::Memory,
+    conductance: ConductanceMemory,
+}
+
+/// The times of the R peaks, of the pulses' feet, and from the one to the other.
+#[derive(Default)]
+pub(super) struct TransitMemory {
+    peaks: Vec<f64>,
+    feet: Vec<f64>,
+    times: Vec<f64>,
+    pairer: Pairer,
+}
 
 /// A window's samples, with as much around them as is free of gaps.
 struct Stretch<'a> {
@@ -106,16 +127,16 @@ struct Beating<'a> {
 }
 
 impl Channel {
+    /// One that has yet to [survey](Self::survey) its samples.
     pub(super) fn new(
-        signal: &RecordedSignal,
-        timeline: Timeline,
+        kind: Kind,
+        sensor: &Sensor,
         settings: &AutonomicSettings,
         wanted: &[&'static str],
         is_heart: bool,
         flagging: Flagging,
-        options: &Options,
     ) -> Result<Self> {
-        let (kind, fs) = (signal.kind, signal.sensor.fs);
+        let fs = sensor.fs;
         let gives: &[&str] = match kind {
             Kind::Ecg => &["hr", "lf", "hf", "lf_hf", "ptt"],
             Kind::Ppg if is_heart => &["hr", "lf", "hf", "lf_hf", "bvp"],
@@ -134,8 +155,8 @@ impl Channel {
             flagging: if kind == Kind::Ppg && is_needed { Flagging::Blank } else { flagging },
             ..Recipe::default()
         };
-        let processor = Processor::new(&recipe, 0, &signal.sensor)?;
-        let survey = processor.survey(signal.samples, options)?;
+        let processor = Processor::new(&recipe, 0, sensor)?;
+        let survey = Survey::default();
         let wants_responses = wanted.iter().any(|name| name.starts_with("scr"));
         let search = match kind {
             _ if !is_needed => Search::Nothing,
@@ -156,7 +177,52 @@ impl Channel {
                 ));
             }
         };
+        let timeline = Timeline { start: 0.0, fs, samples: 0 };
         Ok(Self { kind, timeline, flagging, processor, survey, search })
+    }
+
+    /// Surveys the `samples` that it is to measure next. The first is at `start` seconds.
+    pub(super) fn survey(
+        &mut self,
+        samples: &[f64],
+        start: f64,
+        memory: &mut SurveyMemory,
+        watch: &Watch,
+    ) -> Result<()> {
+        self.timeline = Timeline { start, samples: samples.len(), ..self.timeline };
+        self.processor.survey_again(samples, &mut self.survey, memory, watch)?;
+        if let Search::Beats { heart, .. } = &mut self.search {
+            heart.set_inverted(self.survey.is_inverted());
+        }
+        Ok(())
+    }
+
+    /// Makes room for a stream to survey so many `seconds` again and again.
+    pub(super) fn reserve_to_survey(
+        &mut self,
+        memory: &mut SurveyMemory,
+        seconds: f64,
+    ) -> Result<()> {
+        let room = Room::of_seconds(seconds, self.timeline.fs);
+        self.processor.reserve_to_survey(&mut self.survey, memory, room)
+    }
+
+    /// Working memory for a stream whose windows last at most these `seconds`.
+    pub(super) fn live_memory(&self, seconds: f64) -> SignalMemory {
+        let fs = self.timeline.fs;
+        let judging = self.processor.memory_to_judge(Room::of_seconds(seconds, fs));
+        let mut memory = SignalMemory { judging, ..SignalMemory::default() };
+        let stretch = Room::of_seconds(seconds + 2.0 * CONTEXT_SECONDS, fs);
+        match &self.search {
+            Search::Beats { heart, bands } => {
+                heart.reserve(&mut memory.beats, stretch, bands.as_ref())
+            }
+            Search::Conductance { detector, .. } => {
+                detector.reserve(&mut memory.conductance, stretch)
+            }
+            Search::Temperature | Search::Nothing => {}
+        }
+        memory
     }
 
     /// Refuses a window that the signal does not cover, or one with a gap that may not propagate.
@@ -189,21 +255,18 @@ impl Channel {
         self.survey.is_inverted()
     }
 
-    pub(super) fn set_acceleration(&mut self, acceleration: &Arc<Acceleration>) {
-        if self.processor.checks_motion() {
-            self.survey.set_acceleration(Arc::clone(acceleration), self.timeline.start);
-        }
-    }
-
     /// Whether the beats that were `found` in a stretch's window may be the rhythm of the arm.
     fn follows_arm(
         &self,
         stretch: &Stretch,
         found: &cardiac::Memory,
+        acceleration: Option<&Acceleration>,
         memory: &mut stages::Memory,
         watch: &Watch,
     ) -> Result<bool> {
-        let Some(acceleration) = self.survey.acceleration() else { return Ok(false) };
+        let Some(acceleration) = acceleration.filter(|_| self.processor.checks_motion()) else {
+            return Ok(false);
+        };
         let place = arm_rhythm::judged_with(&stretch.window, stretch.all.samples, stretch.fs);
         let within = found.beats.iter().filter(|beat| place.contains(&beat.peak));
         let beats = within.map(|beat| stretch.start + beat.mark / stretch.fs);
@@ -227,6 +290,8 @@ impl Channel {
         let mut quality = Quality::OK;
         if self.flagging != Flagging::Off {
             let stages::Memory { repairer, judging, .. } = memory;
+            // A stream surveys other samples for each window.
+            judging.checks.forget_record();
             let window;
             (quality, window) = self.processor.repair_and_judge(
                 &record,
@@ -263,22 +328,24 @@ impl Channel {
     }
 }
 
-impl Measures {
-    /// Measures a `span`. Transit times are sought only if their `limits` are given.
-    pub(super) fn of(
-        channels: &[Channel],
-        samples: &[&[f64]],
+impl AutonomicSurvey {
+    /// Replaces the `measures` with those of a `span` of each signal's `samples`.
+    pub(super) fn measure<'a>(
+        &self,
+        samples: impl Iterator<Item = &'a [f64]>,
+        acceleration: Option<&Acceleration>,
         span: Period,
-        limits: Option<[f64; 2]>,
+        measures: &mut Measures,
         memory: &mut Memory,
         watch: &Watch,
-    ) -> Result<Self> {
-        memory.resize_with(channels.len(), Default::default);
-        let mut measures = Self::default();
+    ) -> Result<()> {
+        memory.signals.resize_with(self.channels.len(), Default::default);
+        measures.clear();
         let mut ecg = None;
         let mut ppg = None;
-        let signals = channels.iter().zip(samples).zip(memory).enumerate();
-        for (place, ((channel, samples), (judging, found))) in signals {
+        let signals = self.channels.iter().zip(samples).zip(&mut memory.signals).enumerate();
+        for (place, ((channel, samples), of_signal)) in signals {
+            let SignalMemory { judging, beats: found, conductance } = of_signal;
             let (quality, stretch) = channel.judge(samples, span, judging, watch)?;
             measures.qualities.push(quality);
             let Some(stretch) = stretch else { continue };
@@ -288,7 +355,7 @@ impl Measures {
                     let without_beats = *row;
                     let verdict = row.set_beats(heart, bands.as_ref(), &stretch, found, watch)?;
                     if verdict != Quality::NO_BEATS
-                        && channel.follows_arm(&stretch, found, judging, watch)?
+                        && channel.follows_arm(&stretch, found, acceleration, judging, watch)?
                     {
                         measures.flag(place, Quality::MOTION);
                         if channel.flagging != Flagging::Keep {
@@ -308,8 +375,13 @@ impl Measures {
                     if found < required {
                         return Err(Error::TooShort { window: 0, found, required });
                     }
-                    let found =
-                        detector.measure(&stretch.all, stretch.window, *wants_responses, watch)?;
+                    let found = detector.measure(
+                        &stretch.all,
+                        stretch.window,
+                        *wants_responses,
+                        conductance,
+                        watch,
+                    )?;
                     (row.scl, row.scr, row.scr_count) = (found.level, found.amplitude, found.count);
                     measures.wrong_unit = (EDA.wrong_unit)(Means::of(stretch.all.rough_mean));
                 }
@@ -317,17 +389,27 @@ impl Measures {
                 Search::Nothing => {}
             }
         }
-        if let (Some(limits), Some((_, ecg)), Some((place, ppg))) = (limits, ecg, ppg) {
-            let mut times = transit_times_in(ecg, ppg, limits, watch)?;
+        if let (Some(limits), Some((_, ecg)), Some((place, ppg))) = (self.transit_limits, ecg, ppg)
+        {
+            let times = memory.transit.times_in(ecg, ppg, limits, watch)?;
             let beats = times.len();
             times.retain(|time| time.is_finite());
             if times.len() >= FEWEST_TRANSIT_TIMES {
-                measures.values.ptt = median(&mut times);
+                measures.values.ptt = median(times);
             } else if beats >= FEWEST_TRANSIT_TIMES {
                 measures.flag(place, Quality::UNPAIRED);
             }
         }
-        Ok(measures)
+        Ok(())
+    }
+}
+
+impl Measures {
+    /// Makes all NaN, and keeps its memory.
+    fn clear(&mut self) {
+        self.values = Row::all(f64::NAN);
+        self.qualities.clear();
+        self.wrong_unit = None;
     }
 
     /// Gives a signal the reason for a NaN, unless it has another quality already.
@@ -385,36 +467,53 @@ impl Beating<'_> {
             .map(|beat| beat.transit_mark(self.stretch.fs))
     }
 
-    fn times(&self, only_trusted: bool) -> Vec<f64> {
-        self.marks(only_trusted).map(|mark| self.stretch.start + mark / self.stretch.fs).collect()
+    fn write_times(&self, only_trusted: bool, times: &mut Vec<f64>) {
+        times.clear();
+        times.extend(
+            self.marks(only_trusted).map(|mark| self.stretch.start + mark / self.stretch.fs),
+        );
     }
 }
 
-/// The times in ms of the window's beats. Those around it help to tell which pulse is whose.
-fn transit_times_in(
-    ecg: Beating,
-    ppg: Beating,
-    limits: [f64; 2],
-    watch: &Watch,
-) -> Result<Vec<f64>> {
-    let paired = |ecg: &Beating, ppg: &Beating, only_trusted: bool| -> Vec<f64> {
-        let mut feet = ppg.times(only_trusted);
-        feet.sort_by(f64::total_cmp);
-        let times =
-            transit_times(&ecg.times(only_trusted), &feet, limits[0] / 1000.0..=limits[1] / 1000.0);
-        let window = ecg.stretch.window.start as f64..ecg.stretch.window.end as f64;
-        let beats = ecg.marks(only_trusted).zip(times);
-        beats
-            .filter(|(mark, _)| window.contains(&mark.round_ties_even()))
-            .map(|(_, time)| 1000.0 * time)
-            .collect()
-    };
-    let times = paired(&ecg, &ppg, false);
-    if 2 * times.iter().filter(|time| time.is_finite()).count() > times.len() {
-        return Ok(times);
+impl TransitMemory {
+    /// Makes room for windows that last at most these `seconds`.
+    pub(super) fn reserve(&mut self, seconds: f64) {
+        // The lists hold beats, so any rate serves.
+        let room = Room::of_seconds(seconds + 2.0 * CONTEXT_SECONDS, 1.0);
+        for list in [&mut self.peaks, &mut self.feet, &mut self.times] {
+            room.for_events(list);
+        }
+        self.pairer.reserve(room);
     }
-    // Judging the beats takes time, and matters only if noise around the window spoils the pairing.
-    ecg.heart.judge_each(&ecg.stretch.all, ecg.found, watch)?;
-    ppg.heart.judge_each(&ppg.stretch.all, ppg.found, watch)?;
-    Ok(paired(&ecg, &ppg, true))
+
+    /// The times in ms of the window's beats. Those around it help to tell which pulse is whose.
+    fn times_in(
+        &mut self,
+        ecg: Beating,
+        ppg: Beating,
+        limits: [f64; 2],
+        watch: &Watch,
+    ) -> Result<&mut Vec<f64>> {
+        self.pair(&ecg, &ppg, false, limits);
+        // Judging the beats takes time, and matters only if noise around the window spoils the pairing.
+        if 2 * self.times.iter().filter(|time| time.is_finite()).count() <= self.times.len() {
+            ecg.heart.judge_each(&ecg.stretch.all, ecg.found, watch)?;
+            ppg.heart.judge_each(&ppg.stretch.all, ppg.found, watch)?;
+            self.pair(&ecg, &ppg, true, limits);
+        }
+        Ok(&mut self.times)
+    }
+
+    fn pair(&mut self, ecg: &Beating, ppg: &Beating, only_trusted: bool, limits: [f64; 2]) {
+        let Self { peaks, feet, times, pairer } = self;
+        ecg.write_times(only_trusted, peaks);
+        ppg.write_times(only_trusted, feet);
+        feet.sort_unstable_by(f64::total_cmp);
+        let seconds = pairer.transit_times(peaks, feet, limits[0] / 1000.0..=limits[1] / 1000.0);
+        let window = ecg.stretch.window.start as f64..ecg.stretch.window.end as f64;
+        let beats = ecg.marks(only_trusted).zip(seconds);
+        let within = beats.filter(|(mark, _)| window.contains(&mark.round_ties_even()));
+        times.clear();
+        times.extend(within.map(|(_, time)| 1000.0 * time));
+    }
 }

@@ -11,17 +11,17 @@ use measures::{Channel, Measures, Memory};
 pub use measures::{MEASURES, USUAL_MEASURES};
 use serde::{Deserialize, Serialize};
 
-use super::grid::Timeline;
+use super::recording::SurveyMemory;
 use super::{Acceleration, Flagging, Sensor};
-use crate::Result;
 use crate::engine::feature::{Feature, Kind, check_names};
 use crate::engine::method::{self, Settings};
 use crate::engine::options::{NanPolicy, Options};
 use crate::engine::parallel;
 use crate::engine::quality::Quality;
 use crate::engine::short_windows::ShortWindowCheck;
-use crate::engine::watch::Watch;
+use crate::engine::wording::rounded;
 use crate::families::cardiac::{Heart, MAINS, TRANSIT_LIMITS, Wave, check_transit_limits};
+use crate::{Error, Result};
 
 /// Each measure has a column for each of these, in this order.
 pub const SIDES: [Side; 3] = [
@@ -31,6 +31,9 @@ pub const SIDES: [Side; 3] = [
 ];
 /// No body changes its transit time by more than this, in ms.
 const LARGEST_TRANSIT_CHANGE: f64 = 300.0;
+
+/// A difference of two times can lack so much by rounding.
+const ROUNDING_SECONDS: f64 = 1e-9;
 
 /// A start and an end, in seconds on the signals' clock.
 pub type Period = [f64; 2];
@@ -97,7 +100,9 @@ pub struct RecordedSignal<'a> {
 pub struct AutonomicSurvey {
     channels: Vec<Channel>,
     columns: Vec<usize>,
-    transit_limits: [f64; 2],
+    /// In ms, if a column needs the transit times.
+    transit_limits: Option<[f64; 2]>,
+    acceleration: Option<Arc<Acceleration>>,
 }
 
 /// A row for each baseline and state.
@@ -131,10 +136,24 @@ fn row_of(columns: &[usize], baseline: &Measures, state: &Measures) -> impl Iter
     } else if during.ptt < before.ptt - LARGEST_TRANSIT_CHANGE {
         during.ptt = f64::NAN;
     }
-    let sides = before.into_array().into_iter().zip(during.into_array());
-    let all: Vec<_> =
-        sides.flat_map(|(before, during)| [before, during, during - before]).collect();
-    columns.iter().map(move |&column| all[column])
+    let (before, during) = (before.into_array(), during.into_array());
+    columns.iter().map(move |&column| {
+        let measure = column / SIDES.len();
+        let sides = [before[measure], during[measure], during[measure] - before[measure]];
+        sides[column % SIDES.len()]
+    })
+}
+
+/// Refuses a baseline that is too short to measure.
+pub fn check_baseline(baseline: Period) -> Result<()> {
+    let least = *MEASURES.seconds.start();
+    if baseline[1] - baseline[0] < least - ROUNDING_SECONDS {
+        let [start, end] = baseline.map(rounded);
+        return Err(Error::Unfit(format!(
+            "the baseline, {start} to {end} s, is too short: autonomic needs {least} s"
+        )));
+    }
+    Ok(())
 }
 
 impl Autonomic {
@@ -171,29 +190,33 @@ impl Autonomic {
         flagging: Flagging,
         options: &Options,
     ) -> Result<AutonomicSurvey> {
+        let sensors: Vec<_> = signals.iter().map(|signal| (signal.kind, &signal.sensor)).collect();
+        let mut survey = self.empty_survey(&sensors, flagging)?;
+        parallel::on_this_thread(options, |watch| {
+            survey.channels.iter_mut().zip(signals).try_for_each(|(channel, signal)| {
+                channel.survey(signal.samples, signal.start, &mut SurveyMemory::default(), watch)
+            })
+        })?;
+        Ok(survey)
+    }
+
+    /// One whose channels have yet to survey their samples.
+    fn empty_survey(
+        &self,
+        sensors: &[(Kind, &Sensor)],
+        flagging: Flagging,
+    ) -> Result<AutonomicSurvey> {
         let wanted: Vec<_> = self.columns.iter().map(measure_of).collect();
-        let has_ecg = signals.iter().any(|signal| signal.kind == Kind::Ecg);
+        let has_ecg = sensors.iter().any(|&(kind, _)| kind == Kind::Ecg);
         let heart = if has_ecg { Kind::Ecg } else { Kind::Ppg };
-        let channel = |signal: &RecordedSignal| {
-            let timeline = Timeline {
-                start: signal.start,
-                fs: signal.sensor.fs,
-                samples: signal.samples.len(),
-            };
-            Channel::new(
-                signal,
-                timeline,
-                &self.settings,
-                &wanted,
-                signal.kind == heart,
-                flagging,
-                options,
-            )
+        let channel = |&(kind, sensor): &(Kind, &Sensor)| {
+            Channel::new(kind, sensor, &self.settings, &wanted, kind == heart, flagging)
         };
         Ok(AutonomicSurvey {
-            channels: signals.iter().map(channel).collect::<Result<_>>()?,
+            channels: sensors.iter().map(channel).collect::<Result<_>>()?,
             columns: self.columns.clone(),
-            transit_limits: self.settings.transit_limits,
+            transit_limits: wanted.contains(&"ptt").then_some(self.settings.transit_limits),
+            acceleration: None,
         })
     }
 }
@@ -201,7 +224,7 @@ impl Autonomic {
 impl AutonomicSurvey {
     /// Gives its PPG the acceleration of the arm, which is on the signals' clock.
     pub fn set_acceleration(&mut self, acceleration: &Arc<Acceleration>) {
-        self.channels.iter_mut().for_each(|channel| channel.set_acceleration(acceleration));
+        self.acceleration = Some(Arc::clone(acceleration));
     }
 
     /// Whether it has a PPG whose pulses point downwards.
@@ -235,8 +258,8 @@ impl AutonomicSurvey {
         let mut measured = vec![Measures::default(); spans.len()];
         let jobs = spans.iter().zip(&mut measured);
         parallel::for_each(options, jobs, |(&span, out), memory: &mut Memory, watch| {
-            *out = self.measure(samples, span, memory, watch)?;
-            Ok(())
+            let acceleration = self.acceleration.as_deref();
+            self.measure(samples.iter().copied(), acceleration, span, out, memory, watch)
         })?;
 
         let mut rows = AutonomicRows::default();
@@ -250,18 +273,6 @@ impl AutonomicSurvey {
         }
         rows.short_windows = self.short_window_warning(&rows.values, pairs);
         Ok(rows)
-    }
-
-    fn measure(
-        &self,
-        samples: &[&[f64]],
-        span: Period,
-        memory: &mut Memory,
-        watch: &Watch,
-    ) -> Result<Measures> {
-        let wants_transit = self.columns.iter().any(|column| measure_of(column) == "ptt");
-        let limits = wants_transit.then_some(self.transit_limits);
-        Measures::of(&self.channels, samples, span, limits, memory, watch)
     }
 
     fn short_window_warning(&self, values: &[f64], pairs: &[[Period; 2]]) -> Option<String> {

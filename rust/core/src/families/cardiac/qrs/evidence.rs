@@ -4,6 +4,7 @@ use super::candidate::Candidate;
 use super::sharpness::Block;
 use crate::Result;
 use crate::engine::reduce::median;
+use crate::engine::room::Room;
 use crate::engine::scratch::{Scratch, try_extend};
 use crate::engine::watch::Watch;
 
@@ -62,6 +63,14 @@ pub(super) struct Memory {
     values: Scratch,
     levels: [Vec<f64>; 2],
     claims: Vec<Claim>,
+}
+
+impl Memory {
+    pub(super) fn reserve(&mut self, room: Room) {
+        self.values.reserve(room.events());
+        self.levels.iter_mut().for_each(|levels| room.for_events(levels));
+        room.for_events(&mut self.claims);
+    }
 }
 
 /// The claims of the candidates in a record of `duration` seconds, but for the hopeless ones.

@@ -14,6 +14,7 @@ use sharpness::Filters;
 use super::ECG;
 use super::beat::Beat;
 use super::parabola::vertex;
+use crate::engine::room::{Room, reserve};
 use crate::engine::scratch::try_extend;
 use crate::engine::search::{first_largest, first_smallest};
 use crate::engine::watch::Watch;
@@ -51,6 +52,20 @@ pub(super) struct Memory {
     marks: Vec<Mark>,
     template: Vec<f64>,
     slopes: Vec<f64>,
+}
+
+impl Memory {
+    fn reserve(&mut self, room: Room) {
+        self.sharpness.reserve(room);
+        self.evidence.reserve(room);
+        self.rhythm.reserve(room);
+        room.for_events(&mut self.are_t_waves);
+        room.for_events(&mut self.complexes);
+        room.for_events(&mut self.marks);
+        // These hold less than a second around one complex.
+        reserve(&mut self.template, room.fs as usize);
+        reserve(&mut self.slopes, room.fs as usize);
+    }
 }
 
 /// A beat whose R peak is yet to be chosen.
@@ -93,6 +108,14 @@ impl Qrs {
             return Err(Error::parameter("mains", "a frequency of at least 10 Hz", mains));
         }
         Ok(Self { filters: Filters::new(fs, mains) })
+    }
+
+    pub(super) fn reserve(&self, memory: &mut Memory, room: Room) {
+        memory.reserve(room);
+        // The filters last under a second, which at an absurd rate is more than any room.
+        if room.seconds() >= 1.0 {
+            self.filters.design(&mut memory.sharpness).ok();
+        }
     }
 
     /// Adds the window's R peaks to `beats`.

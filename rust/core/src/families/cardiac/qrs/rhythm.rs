@@ -7,6 +7,7 @@ use std::f64::consts::LN_2;
 
 use super::evidence::Claim;
 use crate::Result;
+use crate::engine::room::Room;
 use crate::engine::scratch::try_extend;
 use crate::engine::watch::Watch;
 
@@ -47,6 +48,14 @@ pub(super) struct Memory {
     beats: Vec<Claim>,
     intervals: Vec<f64>,
     paths: Vec<Path>,
+}
+
+impl Memory {
+    pub(super) fn reserve(&mut self, room: Room) {
+        room.for_events(&mut self.beats);
+        room.for_events(&mut self.intervals);
+        room.for_events(&mut self.paths);
+    }
 }
 
 /// The beats of a record of `duration` seconds.

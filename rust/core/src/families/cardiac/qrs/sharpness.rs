@@ -12,6 +12,7 @@ use super::pacing::drop_pacing_spikes;
 use crate::Result;
 use crate::dsp::fir::correlate;
 use crate::engine::reduce::{extent, median};
+use crate::engine::room::Room;
 use crate::engine::scratch::{Scratch, try_extend};
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
@@ -74,6 +75,16 @@ pub(super) struct Memory {
     energy: Scratch,
 }
 
+impl Memory {
+    pub(super) fn reserve(&mut self, room: Room) {
+        room.for_events(&mut self.candidates);
+        room.for_events(&mut self.blocks);
+        room.for_samples(&mut self.smoothed);
+        room.for_samples(&mut self.squares);
+        room.for_samples(&mut self.energy);
+    }
+}
+
 impl Filters {
     pub(super) fn new(fs: f64, mains: f64) -> Self {
         let step = (fs / RATE).round_ties_even().max(1.0);
@@ -120,14 +131,20 @@ impl Filters {
         Ok(&out[..count])
     }
 
-    /// Fills the memory's candidates and blocks.
-    pub(super) fn search(&self, window: &Window, memory: &mut Memory, watch: &Watch) -> Result<()> {
+    /// Puts the two filters in the memory, unless they are there.
+    pub(super) fn design(&self, memory: &mut Memory) -> Result<()> {
         if memory.hann.is_empty() {
             bell(self.smoother, 6, &mut memory.taps)?;
             let padding = memory.taps.len().next_multiple_of(4) - memory.taps.len();
             try_extend(&mut memory.taps, std::iter::repeat_n(0.0, padding))?;
             bell(SPAN * self.rate, 2, &mut memory.hann)?;
         }
+        Ok(())
+    }
+
+    /// Fills the memory's candidates and blocks.
+    pub(super) fn search(&self, window: &Window, memory: &mut Memory, watch: &Watch) -> Result<()> {
+        self.design(memory)?;
         memory.candidates.clear();
         memory.blocks.clear();
         let count = ((self.duration(window) / BLOCK) as usize).max(1);

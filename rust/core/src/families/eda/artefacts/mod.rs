@@ -19,7 +19,7 @@ pub use live::LiveMarker;
 pub use mask::LiveMask;
 use partial::{cover_awaited_contact, cover_partial_contact};
 pub(super) use record::possible_levels;
-pub(crate) use record::{LEVELS, LiveRecord, of_record};
+pub(crate) use record::{LEVELS, LiveRecord, RecordMarker};
 pub(crate) use repair::{RepairOutcome, WindowRepairer};
 use rules::{Judge, RUN, SHORT_BLOCK, larger};
 pub use rules::{LEAST_RATE, Rules};
@@ -28,6 +28,7 @@ use super::{EDA, SAMPLES};
 use crate::Result;
 use crate::engine::batch::{self, WindowSource};
 use crate::engine::options::Options;
+use crate::engine::room::Room;
 use crate::engine::scratch::{Scratch, try_extend};
 use crate::engine::simd::vectorized;
 use crate::engine::watch::{STRETCH, Watch};
@@ -85,6 +86,12 @@ pub(crate) fn touches(spans: &[Span], samples: Span) -> bool {
 pub(crate) struct HumCheck(Option<Hum>);
 
 impl HumCheck {
+    pub(crate) fn reserve(&mut self, rules: &Rules) {
+        if rules.hum.is_finite() {
+            self.0 = Some(rules.hum_fits());
+        }
+    }
+
     pub(crate) fn spoils(&mut self, rules: &Rules, samples: &[f64], window: Span) -> bool {
         if !rules.hum.is_finite() {
             return false;
@@ -112,6 +119,14 @@ pub(super) struct Dehummer {
 }
 
 impl Dehummer {
+    pub(super) fn reserve(&mut self, rules: &Rules, room: Room) {
+        if rules.hum.is_finite() {
+            self.hum = Some((rules.fs(), rules.hum_fits()));
+            room.for_events(&mut self.suspects);
+            room.for_samples(&mut self.cleaned);
+        }
+    }
+
     /// Gives any samples without their hum, if they have some.
     pub(super) fn clean(
         &mut self,
@@ -346,6 +361,12 @@ impl<'a> RepairedRecord<'a> {
 }
 
 impl RecordRepairer {
+    pub(super) fn reserve(&mut self, rules: &Rules, room: Room) {
+        room.for_events(&mut self.spans);
+        self.hum.reserve(rules, room);
+        room.for_samples(&mut self.bridged);
+    }
+
     /// Without `rules`, nothing is marked.
     pub(super) fn repair<'a>(
         &'a mut self,

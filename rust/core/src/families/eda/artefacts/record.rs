@@ -9,6 +9,7 @@ use super::{
 };
 use crate::Result;
 use crate::engine::reduce::{Extent, extent};
+use crate::engine::room::Room;
 use crate::engine::scratch::try_extend;
 use crate::engine::search::runs;
 use crate::engine::watch::{STRETCH, Watch};
@@ -46,29 +47,54 @@ fn is_in_range(samples: &[f64]) -> bool {
     })
 }
 
-/// The marks of a whole recording.
-pub(crate) fn of_record(rules: &Rules, samples: &[f64], watch: &Watch) -> Result<Vec<Span>> {
-    let (mut spans, mut hum) = (Vec::new(), Dehummer::default());
-    if !is_in_range(samples) {
-        let mut found = Vec::new();
-        for stretch in runs(samples, f64::is_finite).filter(|run| SAMPLES.contains(&run.len())) {
-            find(rules, &samples[stretch.clone()], &mut found, &mut hum, watch)?;
-            let in_record = |span: &Span| stretch.start + span.start..stretch.start + span.end;
-            try_extend(&mut spans, found.iter().map(in_record))?;
-        }
-        let levels =
-            if rests_at_zero(samples, &spans) { CENTRED_LEVELS } else { possible_levels(samples) };
-        for run in runs(samples, |sample| !levels.contains(&sample)) {
-            try_extend(&mut spans, [run])?;
-        }
-        join(&mut spans);
-        // A gap can lie within a stretch of partial contact, or at either end of it.
-        cover_partial_contact(rules, samples, &mut spans);
-    } else if SAMPLES.contains(&samples.len()) {
-        find(rules, samples, &mut spans, &mut hum, watch)?;
+/// Marks one whole recording after another.
+#[derive(Default)]
+pub(crate) struct RecordMarker {
+    hum: Dehummer,
+    /// The artefacts of one stretch between gaps.
+    found: Vec<Span>,
+}
+
+impl RecordMarker {
+    pub(crate) fn reserve(&mut self, rules: &Rules, room: Room) {
+        self.hum.reserve(rules, room);
+        room.for_events(&mut self.found);
     }
-    cover_recoveries(rules, samples, &mut spans);
-    Ok(spans)
+
+    /// Replaces `spans` with the marks of a recording.
+    pub(crate) fn mark(
+        &mut self,
+        rules: &Rules,
+        samples: &[f64],
+        spans: &mut Vec<Span>,
+        watch: &Watch,
+    ) -> Result<()> {
+        let Self { hum, found } = self;
+        spans.clear();
+        if !is_in_range(samples) {
+            for stretch in runs(samples, f64::is_finite).filter(|run| SAMPLES.contains(&run.len()))
+            {
+                find(rules, &samples[stretch.clone()], found, hum, watch)?;
+                let in_record = |span: &Span| stretch.start + span.start..stretch.start + span.end;
+                try_extend(spans, found.iter().map(in_record))?;
+            }
+            let levels = if rests_at_zero(samples, spans) {
+                CENTRED_LEVELS
+            } else {
+                possible_levels(samples)
+            };
+            for run in runs(samples, |sample| !levels.contains(&sample)) {
+                try_extend(spans, [run])?;
+            }
+            join(spans);
+            // A gap can lie within a stretch of partial contact, or at either end of it.
+            cover_partial_contact(rules, samples, spans);
+        } else if SAMPLES.contains(&samples.len()) {
+            find(rules, samples, spans, hum, watch)?;
+        }
+        cover_recoveries(rules, samples, spans);
+        Ok(())
+    }
 }
 
 /// Sorts spans, and makes one of those that overlap or touch.
@@ -93,12 +119,13 @@ pub(crate) struct LiveRecord {
 }
 
 impl LiveRecord {
-    pub(crate) fn new(fs: f64) -> Result<Self> {
-        Ok(Self {
-            marker: LiveMarker::new(fs)?.without_partial_contact(),
-            marks: Vec::new(),
-            spans: Vec::new(),
-        })
+    /// For a stream that holds as many samples as the `room` has.
+    pub(crate) fn new(room: Room) -> Result<Self> {
+        let marker = LiveMarker::new(room.fs)?.without_partial_contact();
+        let (mut marks, mut spans) = (Vec::new(), Vec::new());
+        room.for_events(&mut marks);
+        room.for_events(&mut spans);
+        Ok(Self { marker, marks, spans })
     }
 
     /// Takes the next samples.

@@ -3,6 +3,7 @@
 use super::{LEVELS, Rules, Span, bridge, cut_out, overlaps};
 use crate::Result;
 use crate::engine::reduce::extent;
+use crate::engine::room::Room;
 use crate::engine::scratch::Scratch;
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
@@ -43,6 +44,11 @@ struct Steps {
 }
 
 impl WindowRepairer {
+    pub(crate) fn reserve(&mut self, room: Room) {
+        room.for_events(&mut self.nearby);
+        room.for_samples(&mut self.bridged);
+    }
+
     /// Repairs a `window` of a record whose artefacts are the `spans`.
     #[inline]
     pub(crate) fn repair(

@@ -49,6 +49,16 @@ pub(super) struct Memory {
     bends: Scratch,
 }
 
+impl Memory {
+    /// Makes room for the means of so many `blocks`.
+    pub(super) fn reserve(&mut self, blocks: usize) {
+        self.solver.reserve(blocks);
+        for series in [&mut self.means, &mut self.weights, &mut self.floors, &mut self.bends] {
+            series.reserve(blocks);
+        }
+    }
+}
+
 impl Cvx {
     pub(super) fn new(model: Model, fs: f64) -> Result<Self> {
         Problem::new(model, fs).map(Self)

@@ -26,6 +26,13 @@ pub(super) struct Memory {
     inverse_pivots: Scratch,
 }
 
+impl Memory {
+    pub(super) fn reserve(&mut self, unknowns: usize) {
+        self.gains.reserve(unknowns);
+        self.inverse_pivots.reserve(unknowns);
+    }
+}
+
 /// The Newton system at one point.
 pub(super) struct System<'a> {
     pub(super) design: Design<'a>,

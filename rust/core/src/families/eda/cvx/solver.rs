@@ -39,6 +39,17 @@ pub(super) struct Trust<'a> {
 }
 
 impl Solver {
+    /// Makes room for a signal of `len` values.
+    pub(super) fn reserve(&mut self, len: usize) {
+        // The tonic part has a few coefficients of the trend, and at most a knot for each value.
+        let coefficients = len + 16;
+        self.rows.reserve(len);
+        // With floors, twice as many values are bounded.
+        self.series.reserve(len + 4 * 2 * len);
+        self.coefficients.reserve(2 * coefficients);
+        self.newton.reserve(len + coefficients);
+    }
+
     /// Splits a signal of moderate size. The parts are NaN if rounding would decide them.
     pub(super) fn solve(
         &mut self,

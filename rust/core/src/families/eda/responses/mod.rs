@@ -7,7 +7,7 @@ mod summary;
 
 pub use events::{EventScore, Latency, ScoredStimulus, event_responses};
 pub use record::ScrSettings;
-pub(crate) use stretch::LevelAndResponses;
+pub(crate) use stretch::{ConductanceMemory, LevelAndResponses};
 pub use summary::{SCR, SCR_AT_EVENTS, scr};
 
 use super::artefacts::{RepairedRecord, Rules, Span, touches};

@@ -1,5 +1,6 @@
 //! Finds the responses and the driver of a record, or of a window's surroundings, and measures there.
 
+use std::mem::swap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -9,14 +10,17 @@ use super::summary::{self, SCR, SCR_AT_EVENTS, scr};
 use super::{Analyser, AnnotatedRecord};
 use crate::engine::extractor::Extractor;
 use crate::engine::feature::{Columns, Family};
-use crate::engine::method::{Method, RecordExtractor, RecordStudy, Sampling, Stimulus};
+use crate::engine::method::{
+    Method, RecordExtractor, RecordStudy, RecordWorker, Sampling, Stimulus, Surroundings,
+};
 use crate::engine::quality::Quality;
+use crate::engine::room::{Room, reserve};
 use crate::engine::scratch::{Scratch, try_extend};
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
 use crate::families::eda::artefacts::{Dehummer, RepairedRecord, Rules, Span, bridge, cut_out};
-use crate::families::eda::scr::{self as detection, Response};
-use crate::families::eda::{Detector, Thresholds};
+use crate::families::eda::scr as detection;
+use crate::families::eda::{Detector, Thresholds, cvx};
 use crate::{Error, Result};
 
 /// The driver is solved for from so many seconds before a window. By then a recovery that was under
@@ -76,50 +80,147 @@ struct Search {
     columns: Columns,
 }
 
+/// What was found in one record.
+#[derive(Default)]
+struct Findings {
+    /// The record's samples if hum was taken out of them, or else nothing.
+    without_hum: Vec<f64>,
+    responses: Vec<detection::Response>,
+    rejected_onsets: Vec<usize>,
+    driver: Vec<f64>,
+}
+
+/// Working memory.
+#[derive(Default)]
+struct Memory {
+    dehummer: Dehummer,
+    bridged: Scratch,
+    detected: detection::Memory,
+    /// The artefacts from where the driver is solved for.
+    later_spans: Vec<Span>,
+    solver: cvx::Memory,
+}
+
 impl RecordExtractor for Arc<Search> {
     fn study(
         &self,
         samples: &[f64],
         spans: &[Span],
-        first: usize,
         watch: &Watch,
     ) -> Result<Box<dyn RecordStudy>> {
+        let mut findings = Findings::default();
+        self.find(samples, spans, 0, &mut findings, &mut Memory::default(), watch)?;
+        Ok(Box::new(Study { search: Arc::clone(self), spans: spans.to_vec(), findings }))
+    }
+
+    fn worker(&self, room: Option<Room>) -> RecordWorker {
+        let search = Arc::clone(self);
+        let (mut findings, mut memory) = (Findings::default(), Memory::default());
+        if let Some(room) = room {
+            self.reserve(&mut findings, &mut memory, room);
+        }
+        Box::new(move |Surroundings { samples, artefacts, window }, row, watch| {
+            search.find(samples, artefacts, window.start, &mut findings, &mut memory, watch)?;
+            let record = search.annotated(samples, artefacts, &findings);
+            Ok(search.measure(&record, &findings.driver, window.clone(), None, row))
+        })
+    }
+}
+
+impl Search {
+    fn wants_driver(&self) -> bool {
+        self.columns.want(&["driver_"])
+    }
+
+    fn reserve(&self, findings: &mut Findings, memory: &mut Memory, room: Room) {
+        let rules = &self.analyser.rules;
+        reserve(&mut findings.without_hum, room.samples);
+        room.for_events(&mut findings.responses);
+        room.for_events(&mut findings.rejected_onsets);
+        memory.dehummer.reserve(rules, room);
+        room.for_samples(&mut memory.bridged);
+        memory.detected.reserve(room);
+        if self.wants_driver() {
+            let blocks = room.samples.div_ceil(rules.block);
+            reserve(&mut findings.driver, blocks);
+            room.for_events(&mut memory.later_spans);
+            memory.solver.reserve(blocks);
+        }
+    }
+
+    /// Replaces the `findings`. No window that is to be measured starts before the sample `first`.
+    fn find(
+        &self,
+        samples: &[f64],
+        spans: &[Span],
+        first: usize,
+        findings: &mut Findings,
+        memory: &mut Memory,
+        watch: &Watch,
+    ) -> Result<()> {
+        let Findings { without_hum, responses, rejected_onsets, driver } = findings;
+        let Memory { dehummer, bridged: scratch, detected, later_spans, solver } = memory;
         let analyser = &self.analyser;
         let required = *SCR.lengths_at(self.analyser.fs)?.start();
         if samples.len() < required {
             return Err(Error::TooShort { window: 0, found: samples.len(), required });
         }
-        let mut without_hum = None;
-        if let Some(cleaned) = Dehummer::default().clean(&analyser.rules, samples, watch)? {
-            try_extend(without_hum.insert(Vec::new()), cleaned.iter().copied())?;
-        }
-        let samples = without_hum.as_deref().unwrap_or(samples);
+        let cleaned = dehummer.clean(&analyser.rules, samples, watch)?;
+        without_hum.clear();
+        try_extend(without_hum, cleaned.unwrap_or_default().iter().copied())?;
+        let samples = cleaned.unwrap_or(samples);
 
-        let mut scratch = Scratch::default();
-        let mut detected = detection::Memory::default();
-        let repaired = bridged(&analyser.rules, samples, spans, &mut scratch, watch)?;
+        let repaired = bridged(&analyser.rules, samples, spans, scratch, watch)?;
         // Whatever the columns, the responses tell whether an artefact hides one.
-        analyser.finder.find(&repaired, &mut detected, watch)?;
-        let mut driver = Vec::new();
-        if self.columns.want(&["driver_"]) {
+        analyser.finder.find(&repaired, detected, watch)?;
+        // The detector empties the old lists before it uses them.
+        swap(responses, &mut detected.responses);
+        swap(rejected_onsets, &mut detected.rejected_onsets);
+        driver.clear();
+        if self.wants_driver() {
             let lead = (DRIVER_LEAD_SECONDS * analyser.fs) as usize;
             let skipped_blocks = first.saturating_sub(lead) / analyser.rules.block;
             let start = skipped_blocks * analyser.rules.block;
-            let mut later_spans = Vec::new();
-            cut_out(spans, start..samples.len(), &mut later_spans)?;
-            let later =
-                bridged(&analyser.rules, &samples[start..], &later_spans, &mut scratch, watch)?;
+            cut_out(spans, start..samples.len(), later_spans)?;
+            let later = bridged(&analyser.rules, &samples[start..], later_spans, scratch, watch)?;
             driver.resize(skipped_blocks, 0.0);
-            driver.extend_from_slice(analyser.driver(&later, &mut Default::default(), watch)?);
+            driver.extend_from_slice(analyser.driver(&later, solver, watch)?);
         }
-        Ok(Box::new(Responses {
-            search: Arc::clone(self),
-            without_hum,
-            spans: spans.to_vec(),
-            responses: detected.responses,
-            rejected_onsets: detected.rejected_onsets,
-            driver,
-        }))
+        Ok(())
+    }
+
+    fn annotated<'a>(
+        &self,
+        samples: &'a [f64],
+        spans: &'a [Span],
+        findings: &'a Findings,
+    ) -> AnnotatedRecord<'a> {
+        let Findings { without_hum, responses, rejected_onsets, .. } = findings;
+        let samples = if without_hum.is_empty() { samples } else { without_hum };
+        AnnotatedRecord { fs: self.analyser.fs, samples, spans, responses, rejected_onsets }
+    }
+
+    /// Fills the row of a `window`, and gives its quality.
+    fn measure(
+        &self,
+        record: &AnnotatedRecord,
+        driver: &[f64],
+        window: Span,
+        stimulus: Option<Stimulus>,
+        row: &mut [f64],
+    ) -> Quality {
+        let score = stimulus.map_or(HIDDEN, |at| events::score(record, at, self.latency));
+        let summary = summary::of(record, driver, &self.analyser.rules, window.clone());
+        for (cell, &column) in row.iter_mut().zip(self.columns.indices()) {
+            *cell = score.get(column).copied().unwrap_or_else(|| summary[column - score.len()]);
+        }
+        // A window without marks can still have a response whose rise runs into one.
+        let starting = &record.responses[record.starting(&window)];
+        if starting.iter().any(|scr| record.cuts_rise(scr)) || record.has_rejected_rise(&window) {
+            Quality::RESPONSE_HIDDEN
+        } else {
+            Quality::OK
+        }
     }
 }
 
@@ -144,18 +245,14 @@ fn bridged<'a>(
     Ok(RepairedRecord::new(samples, screened, spans, rules))
 }
 
-/// What was found in one record.
-struct Responses {
+/// A whole record's findings, for any of its windows.
+struct Study {
     search: Arc<Search>,
-    /// The record's samples, if hum was taken out of them.
-    without_hum: Option<Vec<f64>>,
     spans: Vec<Span>,
-    responses: Vec<Response>,
-    rejected_onsets: Vec<usize>,
-    driver: Vec<f64>,
+    findings: Findings,
 }
 
-impl RecordStudy for Responses {
+impl RecordStudy for Study {
     fn measure(
         &self,
         samples: &[f64],
@@ -163,21 +260,8 @@ impl RecordStudy for Responses {
         stimulus: Option<Stimulus>,
         row: &mut [f64],
     ) -> Quality {
-        let Self { search, without_hum, spans, responses, rejected_onsets, driver } = self;
-        let samples = without_hum.as_deref().unwrap_or(samples);
-        let record =
-            AnnotatedRecord { fs: search.analyser.fs, samples, spans, responses, rejected_onsets };
-        let score = stimulus.map_or(HIDDEN, |at| events::score(&record, at, search.latency));
-        let summary = summary::of(&record, driver, &search.analyser.rules, window.clone());
-        for (cell, &column) in row.iter_mut().zip(search.columns.indices()) {
-            *cell = score.get(column).copied().unwrap_or_else(|| summary[column - score.len()]);
-        }
-        // A window without marks can still have a response whose rise runs into one.
-        let is_cut = responses[record.starting(&window)].iter().any(|scr| record.cuts_rise(scr));
-        if is_cut || record.has_rejected_rise(&window) {
-            Quality::RESPONSE_HIDDEN
-        } else {
-            Quality::OK
-        }
+        let Self { search, spans, findings } = self;
+        let record = search.annotated(samples, spans, findings);
+        search.measure(&record, &findings.driver, window, stimulus, row)
     }
 }

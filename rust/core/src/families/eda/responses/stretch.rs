@@ -1,6 +1,7 @@
 //! The level and the responses of a window, found amid the samples around it.
 
 use crate::Result;
+use crate::engine::room::Room;
 use crate::engine::watch::Watch;
 use crate::engine::window::{Window, finite_or_nan};
 use crate::families::eda::Detector;
@@ -11,6 +12,13 @@ use crate::families::eda::scr::{self, Finder};
 pub(crate) struct LevelAndResponses {
     finder: Finder,
     rules: Option<Rules>,
+}
+
+/// The working memory of [`LevelAndResponses`].
+#[derive(Default)]
+pub(crate) struct ConductanceMemory {
+    repairer: RecordRepairer,
+    found: scr::Memory,
 }
 
 /// What a window gave.
@@ -28,19 +36,27 @@ impl LevelAndResponses {
         Ok(Self { finder: Finder::new(Detector::SLOPE, fs)?, rules: Rules::new(fs).ok() })
     }
 
-    /// Conductance the samples `within` a `stretch`. Responses are sought only if they are wanted.
+    pub(crate) fn reserve(&self, memory: &mut ConductanceMemory, room: Room) {
+        if let Some(rules) = &self.rules {
+            memory.repairer.reserve(rules, room);
+        }
+        memory.found.reserve(room);
+    }
+
+    /// Measures the samples `within` a `stretch`. Responses are sought only if they are wanted.
     pub(crate) fn measure(
         &self,
         stretch: &Window,
         within: Span,
         wants_responses: bool,
+        memory: &mut ConductanceMemory,
         watch: &Watch,
     ) -> Result<Conductance> {
-        let mut repairer = RecordRepairer::default();
-        let mut found = scr::Memory::default();
+        let ConductanceMemory { repairer, found } = memory;
+        found.responses.clear();
         let repaired = repairer.repair(self.rules.as_ref(), stretch, watch)?;
         if wants_responses {
-            self.finder.find(&repaired, &mut found, watch)?;
+            self.finder.find(&repaired, found, watch)?;
         }
         let peaking = found.responses.iter().filter(|scr| within.contains(&scr.peak));
         let count = peaking.clone().count() as f64;

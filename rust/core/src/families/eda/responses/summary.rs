@@ -6,6 +6,7 @@ use crate::engine::extractor::{Extractor, Selection};
 use crate::engine::feature::{Columns, Cost, Family, Feature, Input, family, joined};
 use crate::engine::quality::Quality;
 use crate::engine::reduce::scaled_sum;
+use crate::engine::room::Room;
 use crate::engine::window::finite_or_nan;
 use crate::families::eda::artefacts::{LEAST_RATE, RecordRepairer, Rules, Span, overlaps};
 use crate::families::eda::scr::Memory;
@@ -81,6 +82,13 @@ pub fn scr(fs: f64, detector: Detector, columns: Columns) -> Result<impl Extract
     let analyser = Analyser::new(fs, detector)?;
     let columns = SCR.columns(&names)?;
     let (needs_responses, needs_driver) = (columns.want(&["scr_"]), columns.want(&["driver_"]));
+    let rules = analyser.rules;
+    let reserve = move |memory: &mut (RecordRepairer, Memory, cvx::Memory), room: Room| {
+        let (repairer, detected, solver) = memory;
+        repairer.reserve(&rules, room);
+        detected.reserve(room);
+        solver.reserve(room.samples.div_ceil(rules.block));
+    };
     Selection::new(&SCR, Some(fs), columns, move |window, memory, watch| {
         let (repairer, detected, solver): &mut (RecordRepairer, Memory, cvx::Memory) = memory;
         let repaired = repairer.repair(Some(&analyser.rules), window, watch)?;
@@ -95,6 +103,7 @@ pub fn scr(fs: f64, detector: Detector, columns: Columns) -> Result<impl Extract
             0..window.samples.len(),
         ))
     })
+    .map(|selection| selection.reserving(reserve))
 }
 
 /// The row for the samples `within`. It is NaN if all of them are artefacts.

@@ -18,6 +18,7 @@ use super::{EDA, SAMPLES, split};
 use crate::dsp::complementary::ComplementaryPair;
 use crate::engine::batch::{self, WindowSource};
 use crate::engine::options::Options;
+use crate::engine::room::Room;
 use crate::engine::scratch::{Scratch, try_extend};
 use crate::engine::watch::Watch;
 use crate::engine::window::{Window, finite_or_nan};
@@ -179,6 +180,14 @@ pub(super) struct Memory {
     pub(super) responses: Vec<Response>,
     /// The onsets of the rises that could not be told from an artefact.
     pub(super) rejected_onsets: Vec<usize>,
+}
+
+impl Memory {
+    pub(super) fn reserve(&mut self, room: Room) {
+        room.for_samples(&mut self.filtered);
+        room.for_events(&mut self.responses);
+        room.for_events(&mut self.rejected_onsets);
+    }
 }
 
 impl Finder {
