@@ -173,11 +173,7 @@ class BaselineMeasurer:
         begun = np.searchsorted(baseline_starts, [start for start, _ in states], "right")
         baselines = [self._baselines[max(0, count - 1)] for count in begun.tolist()]
         for start, end in dict.fromkeys(baselines):
-            if end - start < LEAST_SECONDS - _ROUNDING_SECONDS:
-                raise ValueError(
-                    f"the baseline, {start:g} to {end:g} s, is too short: {self._group.set_name} "
-                    f"needs {LEAST_SECONDS:g} s"
-                )
+            _core.Autonomic.check_baseline((start, end))
             if not event_locked(self.signal, start, end - start, outside="drop"):
                 raise ValueError(
                     f"its {self.signal.duration:g} s do not cover the baseline, {start:g} to "

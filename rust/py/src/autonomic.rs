@@ -27,6 +27,12 @@ impl Autonomic {
         made.map(Self).map_err(to_python)
     }
 
+    /// Refuses a baseline that is too short to measure.
+    #[staticmethod]
+    fn check_baseline(baseline: Period) -> PyResult<()> {
+        autonomic::check_baseline(baseline).map_err(to_python)
+    }
+
     fn columns(&self) -> Vec<String> {
         self.0.columns()
     }
