@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::engine::quality::Quality;
+use crate::engine::room::reserve;
 use crate::{Error, Result};
 
 /// One row for each window, in columns.
@@ -44,6 +45,14 @@ impl Rows {
         self.remove(0..self.len());
         self.wrong_unit = None;
         self.short_windows = None;
+    }
+
+    /// Makes room for so many rows of this `width` in all.
+    pub(super) fn reserve(&mut self, rows: usize, width: usize) {
+        reserve(&mut self.start_s, rows);
+        reserve(&mut self.end_s, rows);
+        reserve(&mut self.quality, rows);
+        reserve(&mut self.values, rows.saturating_mul(width));
     }
 
     pub(super) fn remove(&mut self, rows: Range<usize>) {

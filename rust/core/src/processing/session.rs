@@ -5,6 +5,7 @@ use super::pace::{Now, Pace, Placement};
 use super::{ModelInput, Processor, Recipe, Rest, Rows, Sensor, Stream};
 use crate::engine::options::Options;
 use crate::engine::quality::Quality;
+use crate::engine::room::reserve;
 use crate::engine::scratch::try_extend;
 use crate::{Error, Result};
 
@@ -102,11 +103,14 @@ impl Session {
         let mut signals = Vec::new();
         for (number, (signal, sensor)) in recipe.signals.iter().zip(sensors).enumerate() {
             let stream = Processor::new(recipe, number, sensor)?.into_stream(delay)?;
+            let mut rows = Rows::default();
+            // Rows that were given stay until they are half of all.
+            rows.reserve(2 * stream.backlog(), stream.columns().concat().len());
             signals.push(QueuedSignal {
                 title: signal.title(),
                 stream,
                 pace: Pace::new(sensor.fs),
-                rows: Rows::default(),
+                rows,
                 taken: 0,
             });
         }
@@ -150,6 +154,16 @@ impl Session {
     /// The number of a row's features.
     pub fn width(&self) -> usize {
         self.width
+    }
+
+    /// No rows, but room for as many as come at once when a sensor counts as stopped.
+    pub fn empty_rows(&self) -> SessionRows {
+        let count = self.signals[self.fastest].stream.backlog();
+        let mut out = SessionRows::default();
+        out.rows.reserve(count, self.width);
+        // For `autonomic`, each signal has two.
+        reserve(&mut out.by_signal, 2 * self.signals.len() * count);
+        out
     }
 
     /// The seconds from a window's end to its row.
