@@ -2,9 +2,10 @@
 
 use super::autonomic::LiveAutonomic;
 use super::pace::{Now, Pace, Placement};
-use super::{Acceleration, ModelInput, Processor, Recipe, Rest, Rows, Sensor, Stream};
+use super::{ModelInput, Processor, Recipe, Rest, Rows, Sensor, Stream};
 use crate::engine::options::Options;
 use crate::engine::quality::Quality;
+use crate::engine::room::reserve;
 use crate::engine::scratch::try_extend;
 use crate::{Error, Result};
 
@@ -121,11 +122,14 @@ impl Session {
         let mut signals = Vec::new();
         for (number, (signal, sensor)) in recipe.signals.iter().zip(sensors).enumerate() {
             let stream = Processor::new(recipe, number, sensor)?.into_stream(delay)?;
+            let mut rows = Rows::default();
+            // Rows that were given stay until they are half of all.
+            rows.reserve(2 * stream.backlog(), stream.columns().concat().len());
             signals.push(QueuedSignal {
                 title: signal.title(),
                 stream,
                 pace: Pace::new(sensor.fs),
-                rows: Rows::default(),
+                rows,
                 taken: 0,
             });
         }
@@ -171,6 +175,16 @@ impl Session {
         self.width
     }
 
+    /// No rows, but room for as many as come at once when a sensor counts as stopped.
+    pub fn empty_rows(&self) -> SessionRows {
+        let count = self.signals[self.fastest].stream.backlog();
+        let mut out = SessionRows::default();
+        out.rows.reserve(count, self.width);
+        // For `autonomic`, each signal has two.
+        reserve(&mut out.by_signal, 2 * self.signals.len() * count);
+        out
+    }
+
     /// The seconds from a window's end to its row.
     pub fn delay(&self) -> f64 {
         self.streams().map(Stream::delay).fold(0.0, f64::max)
@@ -190,7 +204,7 @@ impl Session {
                 .iter_mut()
                 .try_for_each(|signal| signal.stream.expect_acceleration(sensor))?;
             if let Some(autonomic) = &mut self.autonomic {
-                *autonomic.acceleration() = Acceleration::awaited(sensor)?;
+                autonomic.expect_acceleration(sensor)?;
             }
             self.axes =
                 Some(QueuedAxes { pace: Pace::new(sensor.fs), samples: Default::default() });
@@ -268,7 +282,7 @@ impl Session {
         for axes in pieces_of_nan(lost).map(|piece| [piece; 3]).chain([timely]) {
             self.signals.iter_mut().try_for_each(|signal| signal.stream.push_acceleration(axes))?;
             if let Some(autonomic) = &mut self.autonomic {
-                autonomic.acceleration().extend(axes)?;
+                autonomic.push_acceleration(axes)?;
             }
             pace.samples += axes[0].len() as u64;
         }
