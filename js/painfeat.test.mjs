@@ -1,6 +1,7 @@
 // What only the wrapper does. tests/c/test_rows.py holds its rows against Python's.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import test from "node:test";
 
@@ -51,4 +52,11 @@ test("mistakes are errors, and cost nothing", () => {
   stream.free();
   stream.free();
   assert.throws(() => stream.push("EDA", [5]), { status: -1, message: "stream is null" });
+});
+
+test("the manual's example prints what it shows", () => {
+  const manual = String(read("../docs/c-library.md"));
+  const block = (language) => manual.split(`\`\`\`${language}\n`)[1].split("```")[0];
+  const options = { input: block("js"), cwd: new URL("..", import.meta.url), encoding: "utf8" };
+  assert.equal(execFileSync("node", ["--input-type=module"], options), block("text"));
 });

@@ -15,7 +15,8 @@ features: features.c common.h staticlib
 # ONNX Runtime's releases have the headers in include/, and conda-forge has them further down.
 predict: predict.c common.h cdylib
 	$(if $(ONNXRUNTIME),,$(error give ONNXRUNTIME=DIR))
-	$(COMPILE) -I$(ONNXRUNTIME)/include -I$(ONNXRUNTIME)/include/onnxruntime/core/session \
+	$(COMPILE) -isystem $(ONNXRUNTIME)/include \
+		-isystem $(ONNXRUNTIME)/include/onnxruntime/core/session \
 		-L$(BUILT) -Wl,-rpath,"$$(cd $(BUILT) && pwd)" -lpainfeat \
 		-L$(ONNXRUNTIME)/lib -Wl,-rpath,"$$(cd $(ONNXRUNTIME)/lib && pwd)" -lonnxruntime
 

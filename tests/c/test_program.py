@@ -18,6 +18,8 @@ from support.models import recording
 pytestmark = pytest.mark.install
 STORED = ROOT / "tests" / "stored"
 MODEL = STORED / "responses-1.onnx"
+MANUAL = ROOT / "docs" / "c-library.md"
+HEADERS, LIBRARY = f"-I{ROOT}/rust/c/include", ROOT / "target/release/libpainfeat.a"
 LINES = [repr(sample) for sample in signals.eda(240, 4).tolist()]
 
 
@@ -99,9 +101,9 @@ def test_its_memory_is_small_and_flat_over_a_day(features):
 
 
 def test_the_sanitizers_find_no_leak_and_no_error(features, tmp_path):
-    library, program = ROOT / "target/release/libpainfeat.a", tmp_path / "features"
+    program = tmp_path / "features"
     flags = ["-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-    sources = [f"-I{ROOT}/rust/c/include", EXAMPLES / "features.c", library, "-lm"]
+    sources = [HEADERS, EXAMPLES / "features.c", LIBRARY, "-lm"]
     subprocess.run(["cc", *flags, *sources, "-o", program], check=True)
     samples = {name: recording(0)[name] for name in ("EDA", "BVP")}
     samples["ACC"] = np.random.default_rng(0).normal(0.5, 0.01, (3, 240 * 32))
@@ -110,3 +112,14 @@ def test_the_sanitizers_find_no_leak_and_no_error(features, tmp_path):
     checked = run([program], text, *words)
     assert checked == run(features, text, *words)
     assert (checked[0], checked[1].count("\n")) == (0, 25)
+
+
+def test_the_examples_of_the_manual(features, tmp_path):
+    blocks = dict(re.findall(r"(?s)```(\w+)\n(.*?)```", MANUAL.read_text("utf-8")))
+    (tmp_path / "main.c").write_text(blocks["c"])
+    sources = [HEADERS, "main.c", LIBRARY, "-lm", "-lpthread", "-ldl"]
+    subprocess.run(["cc", "-std=c99", "-Wall", "-Werror", *sources], cwd=tmp_path, check=True)
+    assert run([tmp_path / "a.out"]) == (0, blocks["text"], "")
+    (tmp_path / "recipe.json").write_text(blocks["json"])
+    status, printed, _ = run(features, "", tmp_path / "recipe.json")
+    assert (status, ",EDA__scl,EDA__scr_rate,BVP__hr," in printed) == (0, True)

@@ -11,7 +11,7 @@ from painfeat._cli import main
 @pytest.fixture(scope="module")
 def program(root):
     # With the packages that scripts/test names, its build serves and nothing is compiled again.
-    packages = [f"--package=painfeat-{name}" for name in ("core", "table", "bench")]
+    packages = [f"--package=painfeat-{name}" for name in ("core", "table", "bench", "c")]
     build = ["cargo", "test", "--locked", "--no-run", "--test=program", "--message-format=json"]
     printed = subprocess.check_output([*build, *packages], cwd=root, text=True)
     artifacts = [json.loads(line) for line in printed.splitlines()]

@@ -45,7 +45,7 @@ def rows_of(command, recipe, samples, rates, rest=None, state_rates=False):
     ran = subprocess.run([*command, recipe, *options], input=lines, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
     if is_javascript:
-        return pd.DataFrame(map(json.loads, ran.stdout.splitlines()))
-    # An older pandas would not round the last digit correctly.
-    table = pd.read_csv(io.StringIO(ran.stdout), dtype=object, keep_default_na=False)
+        table = pd.DataFrame(map(json.loads, ran.stdout.splitlines()))
+    else:  # An older pandas would not round the last digit correctly.
+        table = pd.read_csv(io.StringIO(ran.stdout), dtype=object, keep_default_na=False)
     return table.astype({name: float for name in table if name != "quality"})

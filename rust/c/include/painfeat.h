@@ -12,8 +12,9 @@
 // Threads. A recipe never changes, so threads may share it. A stream may move between threads, but
 // takes one call at a time. The library starts no thread, and opens no file.
 //
-// Memory. Once a stream has given its first rows, a push allocates nothing, unless it brings more
-// samples or leaves more rows waiting than any push before it.
+// Memory. Once a stream has given a row with values, a push allocates nothing. Its memory grows
+// only for a larger push or more waiting rows than ever before, for a signal that lags by over
+// 30 s, for windows of over an hour, and for the text of a warning or an error.
 
 #ifndef PAINFEAT_H
 #define PAINFEAT_H

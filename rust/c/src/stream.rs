@@ -113,7 +113,7 @@ impl PainfeatStream {
         let mut texts = Texts::default();
         Ok(Self {
             signal_count: opened.signals.len(),
-            rows: SessionRows::default(),
+            rows: stream.session().empty_rows(),
             taken: 0,
             axes: Default::default(),
             quality: String::with_capacity(stream.longest_quality() + 1),

@@ -249,7 +249,7 @@ fn once_it_is_warm_a_push_allocates_nothing() {
             }
         }
     };
-    run(0..700);
-    assert_eq!(allocation_counter::measure(|| run(700..1500)).count_total, 0);
+    run(0..40);
+    assert_eq!(allocation_counter::measure(|| run(40..1500)).count_total, 0);
     assert!(predicted > 700);
 }
