@@ -15,7 +15,7 @@ import painfeat as pf
 from painfeat._features.sets import SETS, WINDOW_SETS
 from support import signals
 from support.c_programs import FOREIGN, rows_of
-from support.models import RATES, recording, streamed, table_of, write_study
+from support.models import RATES, recording, save, streamed, table_of, write_study
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(trained again|resampled|span|no recording)")
 STORED = Path(__file__).parents[1] / "stored"
@@ -148,13 +148,18 @@ def test_each_set_from_json_as_a_stream_gives_it(features, tmp_path, name):
     assert_same_values(found.drop(columns=KEYS), np.concatenate([part.X for part in parts]))
 
 
-def test_several_signals_from_json_have_the_rows_of_a_table(features, study, tmp_path):
+@pytest.mark.parametrize("flagging", ["blank", "keep"])
+def test_several_signals_from_json_have_the_rows_of_a_table(features, tmp_path, flagging):
     sets = {"EDA": {"hcf": {}, "scr": {}}, "BVP": {"ppg": {}}}
     of_signals = [{"name": name, "rates": [RATES[name]], "sets": sets[name]} for name in sets]
-    (tmp_path / "recipe.json").write_text(json.dumps({"window": 10, "signals": of_signals}))
+    recipe = {"window": 10, "flagging": flagging, "signals": of_signals}
+    (tmp_path / "recipe.json").write_text(json.dumps(recipe))
     samples = {name: recording(0)[name] for name in sets}
+    samples["BVP"][9600:10_240], samples["EDA"][420] = 0, 12
     found = rows_of(features, tmp_path / "recipe.json", samples, RATES)
     chosen = ["EDA:hcf", "EDA:scr", "BVP:ppg"]
-    table = pf.io.extract(study / "study/S0.npz", features=chosen, window=10)
+    path = save(tmp_path / "S0.npz", samples)
+    table = pf.io.extract(path, features=chosen, window=10, keep_flagged=flagging == "keep")
+    assert table["quality"].nunique() > 2
     expected = table.drop(columns=["source", "subject"])
     pd.testing.assert_frame_equal(found, expected, check_dtype=False, rtol=1e-9, atol=1e-9)

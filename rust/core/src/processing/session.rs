@@ -29,7 +29,8 @@ pub struct Session {
     /// If the recipe has that set, it gives the features, and the streams only keep the time.
     autonomic: Option<LiveAutonomic>,
     wait: f64,
-    input: ModelInput,
+    /// Without a model or a calibration, the rows stay as a table has them.
+    input: Option<ModelInput>,
     rest: Option<Rest>,
     width: usize,
     row: Vec<f64>,
@@ -138,6 +139,8 @@ impl Session {
             None => signals.iter().map(|signal| signal.stream.width()).collect(),
         };
         let width = widths.iter().sum();
+        let is_for_model = !recipe.columns.is_empty() || recipe.calibration.is_some();
+        let input = ModelInput::new(&widths, recipe.fallback, recipe.calibration.as_ref())?;
         let fastest = (0..sensors.len()).min_by(|&a, &b| sensors[b].fs.total_cmp(&sensors[a].fs));
         Ok(Self {
             signals,
@@ -145,7 +148,7 @@ impl Session {
             axes: None,
             autonomic,
             wait: WAIT,
-            input: ModelInput::new(&widths, recipe.fallback, recipe.calibration.as_ref())?,
+            input: is_for_model.then_some(input),
             rest,
             width,
             row: Vec::with_capacity(width),
@@ -350,7 +353,8 @@ impl Session {
             self.is_usable.extend(self.qualities.iter().map(|quality| quality.is_predictable()));
         }
         let may_teach = self.rest.is_none_or(|rest| rest.holds(times));
-        Ok(self.input.prepare(&mut self.row, &self.is_usable, times, may_teach))
+        let Some(input) = &mut self.input else { return Ok(None) };
+        Ok(input.prepare(&mut self.row, &self.is_usable, times, may_teach))
     }
 }
 
