@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 import painfeat as pf
+from compare_rows import laboratory
 from measure import anonymous_memory, race, report, report_speed
 from through_c import c_stream
 
@@ -14,7 +15,7 @@ FS = 512
 
 def through_c() -> None:
     """Time a flagged row in C and in Python, on a synthetic hour that does not fit the cache."""
-    hour = pf.datasets.make_heat_pain(1, 1, fs=FS, duration=3600).X[0]
+    hour = laboratory(1)
     windows = hour[: len(hour) // 2816 * 2816].reshape(-1, 2816)
     stream = pf.Stream(fs=FS, window=5.5, quality=True)
     usable = np.isfinite(stream.push(hour).X[:, 0]).mean()

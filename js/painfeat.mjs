@@ -123,6 +123,9 @@ export class Painfeat {
    * @param {Uint8Array | ArrayBuffer} file The bytes of its ONNX file.
    */
   recipeFromModel(file) {
+    if (!(file instanceof Uint8Array || file instanceof ArrayBuffer)) {
+      throw new TypeError("give the file's bytes, as a Uint8Array or an ArrayBuffer");
+    }
     return this.#open(new Uint8Array(file), this.#module.c.painfeat_recipe_from_model);
   }
 
@@ -182,19 +185,20 @@ export class Recipe {
    * Starts one subject's stream.
    * @param {Settings} settings
    */
-  stream({ ratesHz = {}, hopS = 0, delayS, waitS = 0, restS = [0, 0] } = {}) {
+  stream(settings = {}) {
+    const { ratesHz = {}, hopS = 0, delayS, waitS = 0, restS = [0, 0] } = checked(settings);
     const module = this.#module;
     const rates = new Float64Array(this.signals.length);
     for (const [name, rate] of Object.entries(ratesHz)) rates[numberOf(this.signals, name)] = rate;
-    const settings = new DataView(new ArrayBuffer(SETTINGS_BYTES));
+    const struct = new DataView(new ArrayBuffer(SETTINGS_BYTES));
     const seconds = [hopS, delayS ?? 0, waitS, restS[0], restS[1]];
-    seconds.forEach((value, place) => settings.setFloat64(8 * place, value, true));
-    settings.setUint32(44, rates.length, true);
-    settings.setUint8(48, Number(delayS !== undefined));
+    seconds.forEach((value, place) => struct.setFloat64(8 * place, value, true));
+    struct.setUint32(44, rates.length, true);
+    struct.setUint8(48, Number(delayS !== undefined));
     module.callWith(rates, (ratesAt) => {
-      settings.setUint32(40, ratesAt, true);
-      return module.callWith(settings, (settingsAt) =>
-        module.c.painfeat_stream_new(this.#pointer, settingsAt, module.result),
+      struct.setUint32(40, ratesAt, true);
+      return module.callWith(struct, (structAt) =>
+        module.c.painfeat_stream_new(this.#pointer, structAt, module.result),
       );
     });
     return new Stream(module, module.view().getUint32(0, true), this.signals);
@@ -271,6 +275,33 @@ export class Stream {
     }
     return rows;
   }
+}
+
+/**
+ * JavaScript would pass over a misspelt setting, and the rows would be those of another rate.
+ * @param {Settings} settings
+ */
+function checked(settings) {
+  /** @type {(value: any) => boolean} */
+  const isNumber = (value) => typeof value === "number";
+  /** @type {(value: any) => boolean} */
+  const isPlain = (value) => value?.constructor === Object;
+  /** @type {Record<string, (value: any) => boolean>} */
+  const tests = {
+    ratesHz: (rates) => isPlain(rates) && Object.values(rates).every(isNumber),
+    hopS: isNumber,
+    delayS: isNumber,
+    waitS: isNumber,
+    restS: (times) => Array.isArray(times) && times.length === 2 && times.every(isNumber),
+  };
+  const example = "{ ratesHz: { EDA: 32 }, hopS: 1, delayS: 4, waitS: 10, restS: [0, 60] }";
+  if (!isPlain(settings)) throw new TypeError(`the settings must be some of ${example}`);
+  for (const [name, value] of Object.entries(settings)) {
+    if (value !== undefined && !tests[name]?.(value)) {
+      throw new TypeError(`${name} does not fit: the settings must be some of ${example}`);
+    }
+  }
+  return settings;
 }
 
 /** @param {Signal[]} signals @param {string} name */

@@ -12,8 +12,9 @@ static void check_ort(OrtStatus *status) {
     if (status) fail("ONNX Runtime", ort->GetErrorMessage(status));
 }
 
-// Runs the graph on one row. A classifier gives the index of a class, and each one's probability.
-static void print_prediction(OrtSession *session, const PainfeatRecipeInfo *info,
+// Runs the graph on one row, and tells whether that gave a prediction.
+// A classifier gives the index of a class, and each one's probability.
+static bool print_prediction(OrtSession *session, const PainfeatRecipeInfo *info,
                              const double *features, size_t columns) {
     const char *input_name = "features", *output_names[] = {"prediction", "probabilities"};
     const int64_t shape[] = {1, (int64_t)columns};
@@ -25,13 +26,15 @@ static void print_prediction(OrtSession *session, const PainfeatRecipeInfo *info
                                                   &input));
     check_ort(ort->Run(session, NULL, &input_name, (const OrtValue **)&input, 1, output_names,
                        info->class_count ? 2 : 1, outputs));
+    bool has_prediction = true;
     void *prediction, *probabilities;
     check_ort(ort->GetTensorMutableData(outputs[0], &prediction));
     if (info->class_count) {
         check_ort(ort->GetTensorMutableData(outputs[1], &probabilities));
         size_t index = (size_t)*(int64_t *)prediction;
         // A pipeline without an imputer gives NaN for a row that lacks a feature.
-        if (index < info->class_count && !isnan(*(double *)probabilities)) {
+        has_prediction = index < info->class_count && !isnan(*(double *)probabilities);
+        if (has_prediction) {
             print_text_cell(info->classes[index]);
             printf(",%.17g", ((double *)probabilities)[index]);
         }
@@ -42,6 +45,7 @@ static void print_prediction(OrtSession *session, const PainfeatRecipeInfo *info
     ort->ReleaseValue(outputs[1]);
     ort->ReleaseValue(input);
     ort->ReleaseMemoryInfo(memory);
+    return has_prediction;
 }
 
 int main(int count, char **arguments) {
@@ -80,8 +84,9 @@ int main(int count, char **arguments) {
             warn(row.warning);
             printf("%.17g,%.17g", row.start_s, row.end_s);
             print_text_cell(row.quality);
-            if (row.can_predict) print_prediction(session, &info, row.features, table.column_count);
-            putchar('\n');
+            bool has_prediction = row.can_predict &&
+                                  print_prediction(session, &info, row.features, table.column_count);
+            puts(has_prediction ? "" : info.class_count ? ",," : ",");
             fflush(stdout);
         }
     }

@@ -14,7 +14,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut file = bytes.to_vec();
     let _ = model::seal(&mut file);
     let recipe =
-        model::read_recipe(&file).or_else(|_| Recipe::from_json(&String::from_utf8_lossy(bytes)));
+        model::read_recipe(&file).or_else(|_| model::read_json_recipe(&String::from_utf8_lossy(bytes)));
     let _ = recipe.and_then(run);
 });
 

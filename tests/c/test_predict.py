@@ -32,6 +32,7 @@ def test_it_predicts_as_python_does(table, tmp_path, target, model):
     samples["EDA"][900] = np.nan
     command, lines = [EXAMPLES / "predict", tmp_path / "m.onnx"], lines_of(samples, {"EDA": 8})
     ran = subprocess.run(command, input=lines, capture_output=True, text=True, check=True)
+    assert len({line.count(",") for line in ran.stdout.splitlines()}) == 1
     found = pd.read_csv(io.StringIO(ran.stdout))
     expected = streamed(trained.stream(8), samples, [100])
     assert found["quality"].tolist() == expected["quality"].tolist()

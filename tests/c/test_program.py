@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import painfeat as pf
 from support import signals
 from support.c_programs import EXAMPLES, ROOT, lines_of
 from support.models import recording
@@ -21,6 +22,24 @@ MODEL = STORED / "responses-1.onnx"
 MANUAL = ROOT / "docs" / "c-library.md"
 HEADERS, LIBRARY = f"-I{ROOT}/rust/c/include", ROOT / "target/release/libpainfeat.a"
 LINES = [repr(sample) for sample in signals.eda(240, 4).tolist()]
+FREED_AT_EXIT = r"""
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include "painfeat.h"
+
+static PainfeatStream *stream;
+static void end(void) { painfeat_stream_free(stream); puts(painfeat_version()); }
+
+int main(void) {
+    const char *json = "{\"window\":9,\"signals\":[{\"rates\":[4],\"sets\":{\"catch22\":{}}}]}";
+    PainfeatRecipe *recipe;
+    double samples[100] = {1, 5, 2};
+    atexit(end);
+    return painfeat_recipe_from_json(json, strlen(json), &recipe) ||
+           painfeat_stream_new(recipe, NULL, &stream) || painfeat_push(stream, 0, samples, 100);
+}
+"""
 
 
 def run(command, text="", *words):
@@ -123,3 +142,9 @@ def test_the_examples_of_the_manual(features, tmp_path):
     (tmp_path / "recipe.json").write_text(blocks["json"])
     status, printed, _ = run(features, "", tmp_path / "recipe.json")
     assert (status, ",EDA__scl,EDA__scr_rate,BVP__hr," in printed) == (0, True)
+
+
+def test_a_stream_can_be_freed_as_the_program_ends(features, tmp_path):
+    (tmp_path / "main.c").write_text(FREED_AT_EXIT)
+    subprocess.run(["cc", HEADERS, "main.c", LIBRARY, "-lm"], cwd=tmp_path, check=True)
+    assert run([tmp_path / "a.out"]) == (0, f"{pf.__version__}\n", "")

@@ -7,7 +7,8 @@
 //
 // Ownership. Free each recipe and each stream once, with its function, and nothing else. All other
 // pointers that you are given are borrowed, for as long as their function states. The library
-// keeps no pointer that you pass. All text is UTF-8.
+// keeps no pointer that you pass. Some filters and working memory are kept for the next stream, until
+// the thread or the program ends. All text is UTF-8.
 //
 // Threads. A recipe never changes, so threads may share it. A stream may move between threads, but
 // takes one call at a time. The library starts no thread, and opens no file.
@@ -50,7 +51,7 @@ typedef struct {
 
 // What a recipe takes, and what its model gives.
 typedef struct {
-    // A window's length in seconds, or 0 if the recipe states none.
+    // A window's length in seconds.
     double window_s;
     // The seconds from one window's start to the next.
     double hop_s;
@@ -75,7 +76,8 @@ typedef struct {
     // With `has_delay`: the seconds to wait after a window's end. By default they are 4 for EDA,
     // whose artefacts are known by then, 31 for the set "autonomic", and otherwise 0.
     double delay_s;
-    // The seconds that the other signals may go on, in at least 16 pushes, while one sends nothing.
+    // The seconds that the other signals may go on, while one sends nothing. It must also be left out
+    // of 16 pushes in a row, or of twice as many as there are signals if that is more.
     // The rows then go on too, with that signal "missing". By default they are 10.
     double wait_s;
     // For a recipe that `needs_rest`: when that starts, in seconds from the first sample.
@@ -113,7 +115,8 @@ typedef struct {
     const char *quality;
     // Null, or a doubt about the samples' unit or the windows' length. Each comes only once.
     const char *warning;
-    // Whether to run the model on `features`. If not, its output would mean nothing.
+    // Whether to run the model on `features`. If not, its output would mean nothing. A pipeline
+    // without an imputer can still give NaN as its probabilities, and that is no prediction either.
     bool can_predict;
 } PainfeatRow;
 
@@ -158,6 +161,9 @@ PainfeatStatus painfeat_recipe_info(const PainfeatRecipe *recipe, PainfeatRecipe
 
 // Frees a recipe. Its streams go on without it. Null is allowed.
 void painfeat_recipe_free(PainfeatRecipe *recipe);
+
+// The library's version, such as "1.2.3".
+const char *painfeat_version(void);
 
 // Why the last call on this thread that failed did so, or "". It holds until the next one fails.
 const char *painfeat_last_error(void);

@@ -6,7 +6,7 @@ use std::ptr;
 use painfeat_core::{Error, Recipe, Result, model};
 
 use crate::pointers::{Texts, array, output, shared};
-use crate::status::{PAINFEAT_OK, PainfeatStatus, guarded};
+use crate::status::{PAINFEAT_OK, PainfeatStatus, free, guarded};
 
 /// What to measure, and how. It serves any number of streams.
 pub struct PainfeatRecipe {
@@ -35,7 +35,7 @@ pub struct PainfeatSignal {
 /// What a recipe takes, and what its model gives.
 #[repr(C)]
 pub struct PainfeatRecipeInfo {
-    /// A window's length in seconds, or 0 if the recipe states none.
+    /// A window's length in seconds.
     pub window_s: f64,
     /// The seconds from one window's start to the next.
     pub hop_s: f64,
@@ -117,7 +117,7 @@ pub unsafe extern "C" fn painfeat_recipe_from_json(
 ) -> PainfeatStatus {
     let read = |text: &[u8]| {
         let text = str::from_utf8(text).map_err(|_| Error::Recipe("it is no UTF-8".into()))?;
-        Ok(PainfeatRecipe::new(Recipe::from_json(text)?, None))
+        Ok(PainfeatRecipe::new(model::read_json_recipe(text)?, None))
     };
     // SAFETY: The header's rules are those of `open`.
     unsafe { open(text.cast(), length, recipe, read) }
@@ -152,6 +152,6 @@ pub unsafe extern "C" fn painfeat_recipe_info(
 pub unsafe extern "C" fn painfeat_recipe_free(recipe: *mut PainfeatRecipe) {
     if !recipe.is_null() {
         // SAFETY: `open` made it from a box, and the caller frees it once.
-        drop(unsafe { Box::from_raw(recipe) });
+        free(unsafe { Box::from_raw(recipe) });
     }
 }

@@ -68,6 +68,20 @@ pub(crate) fn guarded(body: impl FnOnce() -> Outcome<PainfeatStatus>) -> Painfea
     })
 }
 
+/// Drops what C gives back. No panic gets past it.
+pub(crate) fn free<T>(boxed: Box<T>) {
+    guarded(|| {
+        drop(boxed);
+        Ok(PAINFEAT_OK)
+    });
+}
+
+/// The library's version, such as "1.2.3".
+#[unsafe(no_mangle)]
+pub extern "C" fn painfeat_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
 /// Why the last call on this thread that failed did so, or "". It holds until the next one fails.
 #[unsafe(no_mangle)]
 pub extern "C" fn painfeat_last_error() -> *const c_char {

@@ -10,7 +10,7 @@ use painfeat_core::{Error, Options, Result};
 use crate::pointers::{Texts, array, c_text, exclusive, output, shared};
 use crate::recipe::PainfeatRecipe;
 use crate::status::{
-    Failure, Outcome, PAINFEAT_BUG, PAINFEAT_OK, PAINFEAT_ROW, PainfeatStatus, guarded,
+    Failure, Outcome, PAINFEAT_BUG, PAINFEAT_OK, PAINFEAT_ROW, PainfeatStatus, free, guarded,
 };
 
 /// One subject's signals, and the rows that have not been taken.
@@ -41,7 +41,8 @@ pub struct PainfeatSettings {
     /// With `has_delay`: the seconds to wait after a window's end. By default they are 4 for EDA,
     /// whose artefacts are known by then, 31 for the set "autonomic", and otherwise 0.
     pub delay_s: f64,
-    /// The seconds that the other signals may go on, in at least 16 pushes, while one sends nothing.
+    /// The seconds that the other signals may go on, while one sends nothing. It must also be left out
+    /// of 16 pushes in a row, or of twice as many as there are signals if that is more.
     /// The rows then go on too, with that signal "missing". By default they are 10.
     pub wait_s: f64,
     /// For a recipe that `needs_rest`: when that starts, in seconds from the first sample.
@@ -81,7 +82,8 @@ pub struct PainfeatRow {
     pub quality: *const c_char,
     /// Null, or a doubt about the samples' unit or the windows' length. Each comes only once.
     pub warning: *const c_char,
-    /// Whether to run the model on `features`. If not, its output would mean nothing.
+    /// Whether to run the model on `features`. If not, its output would mean nothing. A pipeline
+    /// without an imputer can still give NaN as its probabilities, and that is no prediction either.
     pub can_predict: bool,
 }
 
@@ -313,6 +315,6 @@ pub unsafe extern "C" fn painfeat_next_row(
 pub unsafe extern "C" fn painfeat_stream_free(stream: *mut PainfeatStream) {
     if !stream.is_null() {
         // SAFETY: `painfeat_stream_new` made it from a box, and the caller frees it once.
-        drop(unsafe { Box::from_raw(stream) });
+        free(unsafe { Box::from_raw(stream) });
     }
 }

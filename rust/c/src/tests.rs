@@ -185,11 +185,13 @@ fn a_wrong_recipe_or_setting_is_named() {
     let resting = changed("\"window\"", "\"calibration\": [\"stage\", \"rest\"], \"window\"");
     let cases = [
         (changed("window", "widow"), usual, PAINFEAT_BAD_RECIPE, "unknown field `widow`"),
-        (changed("hcf", "hfc"), usual, PAINFEAT_UNFIT, "got \"hfc\""),
-        (changed("{}", "{\"slope\": 1}"), usual, PAINFEAT_UNFIT, "hcf has no setting 'slope'"),
+        (changed("hcf", "hfc"), usual, PAINFEAT_BAD_RECIPE, "got \"hfc\""),
+        (changed("{}", "{\"slope\": 1}"), usual, PAINFEAT_BAD_RECIPE, "hcf has no setting 'slope'"),
         (changed("[4]", "[]"), usual, PAINFEAT_UNFIT, "EDA has no rate"),
         (changed("10", "1e12"), usual, PAINFEAT_UNFIT, "may hold 134,217,728 samples"),
-        ("{}".into(), usual, PAINFEAT_UNFIT, "signals must be 1 to 1,000"),
+        ("{}".into(), usual, PAINFEAT_BAD_RECIPE, "signals must be 1 to 1,000"),
+        (changed("10", "-1"), usual, PAINFEAT_BAD_RECIPE, "more than 0 seconds"),
+        (changed("[{", "[{\"kind\": \"eda\"}, {"), usual, PAINFEAT_BAD_RECIPE, "are called EDA"),
         (EDA.into(), PainfeatSettings { hop_s: -1.0, ..usual }, PAINFEAT_UNFIT, "hop"),
         (EDA.into(), PainfeatSettings { wait_s: f64::NAN, ..usual }, PAINFEAT_UNFIT, "wait"),
         (resting.clone(), usual, PAINFEAT_UNFIT, "rest must be given"),
@@ -222,6 +224,35 @@ fn rows_wait_until_they_are_taken() {
     starts.extend(std::iter::from_fn(|| stream.next_row()).map(|row| row.start_s));
     assert_eq!(starts, [0.0, 10.0, 20.0, 30.0, 40.0, 50.0, 60.0, 70.0, 80.0, 90.0]);
     assert_eq!(stream.push(0, &[5.0]), PAINFEAT_UNFIT);
+}
+
+#[test]
+fn many_signals_that_are_pushed_in_turn_do_not_count_as_stopped() {
+    let signal = |name| format!(r#"{{"name": "{name}", "rates": [4], "sets": {{"hcf": {{}}}}}}"#);
+    let signals: Vec<_> = (0..20).map(signal).collect();
+    let stream = Stream::of(&format!(r#"{{"window": 10, "signals": [{}]}}"#, signals.join(",")));
+    let eda: Vec<_> = (0..400).map(|sample| 5.0 + 0.001 * f64::from(sample)).collect();
+    for piece in eda.chunks(80) {
+        (0..20).for_each(|signal| assert_eq!(stream.push(signal, piece), PAINFEAT_OK));
+    }
+    let qualities = std::iter::from_fn(|| stream.next_row().map(|row| text_at(row.quality)));
+    assert_eq!(qualities.collect::<Vec<_>>(), ["ok"; 9]);
+}
+
+#[test]
+fn a_long_gap_that_comes_sample_by_sample_allocates_nothing() {
+    let stream = Stream::of(&EDA.replace("[4]", "[512]"));
+    let run = |sample: f64| {
+        for _ in 0..100 * 512 {
+            assert_eq!(stream.push(0, &[sample]), PAINFEAT_OK);
+            stream.next_row();
+        }
+    };
+    run(5.0);
+    assert_eq!(
+        allocation_counter::measure(|| [f64::NAN, 900.0].into_iter().for_each(run)).count_total,
+        0
+    );
 }
 
 #[test]

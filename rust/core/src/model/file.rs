@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use serde::Deserialize;
-use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use super::live::require_live;
 use super::onnx::{self, Malformed};
 use super::revisions::REVISION;
 use crate::engine::method::{Settings, refuse_unknown};
@@ -56,6 +56,16 @@ pub fn read_recipe(file: &[u8]) -> Result<Recipe> {
         return Err(Error::ModelFile(message.into()));
     }
     Ok(recipe)
+}
+
+/// Reads a recipe that has no model, and checks all that does not depend on a sensor.
+pub fn read_json_recipe(text: &str) -> Result<Recipe> {
+    let recipe = Recipe::from_json(text)?;
+    let checked = with_known_sets(recipe).and_then(|recipe| require_live(&recipe).map(|()| recipe));
+    checked.map_err(|error| match error {
+        Error::Recipe(_) => error,
+        other => Error::Recipe(other.to_string()),
+    })
 }
 
 /// A file's recipe as it was written, and unchecked.
@@ -110,7 +120,7 @@ fn with_known_sets(recipe: Recipe) -> Result<Recipe> {
         Autonomic::new(&autonomic.settings)?;
     }
     for (name, stated) in recipe.signals.iter().flat_map(|signal| &signal.sets) {
-        let stated = Settings::deserialize::<&Value>(stated)?;
+        let stated = Option::<Settings>::deserialize(stated)?.unwrap_or_default();
         let mut known = Settings::new();
         for set in sets_named(name)? {
             known.extend(set.method(&stated)?.1);

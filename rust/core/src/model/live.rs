@@ -1,5 +1,6 @@
 //! One subject's live samples, as they come from sensors, to the rows that a model's graph takes.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use super::columns::names_in_table;
@@ -265,13 +266,21 @@ fn sensor_of(signal: &SignalRecipe, fs: f64) -> Sensor {
     Sensor { unit: signal.unit().into(), ..Sensor::at(fs) }
 }
 
-fn require_live(recipe: &Recipe) -> Result<()> {
+/// Refuses a recipe that no stream can run.
+pub(super) fn require_live(recipe: &Recipe) -> Result<()> {
     if !(1..=MOST_SIGNALS).contains(&recipe.signals.len()) {
         let expected = format!("1 to {}", grouped(MOST_SIGNALS));
         return Err(Error::parameter("a recipe's signals", expected, recipe.signals.len()));
     }
     let refuse = |why: &str| Err(Error::Unfit(why.into()));
+    if !recipe.window.is_some_and(|seconds| seconds > 0.0) {
+        return refuse("it needs a window of more than 0 seconds");
+    }
+    let mut titles = BTreeSet::new();
     for signal in &recipe.signals {
+        if let Some(title) = titles.replace(signal.title()) {
+            return refuse(&format!("two signals are called {title}: give each its name"));
+        }
         if signal.lowest_rate == Some(0.0) {
             return refuse("this model takes beat intervals, and a stream takes samples");
         }

@@ -9,6 +9,8 @@ mod onnx;
 mod revisions;
 
 pub use columns::side_by_side;
-pub use file::{CHECKSUM_KEY, FORMAT, RECIPE_KEY, UNSEALED, read_recipe, recipe_text, seal};
+pub use file::{
+    CHECKSUM_KEY, FORMAT, RECIPE_KEY, UNSEALED, read_json_recipe, read_recipe, recipe_text, seal,
+};
 pub use live::{LiveSettings, ModelStream, Samples, inputs_of, takes_extra_axes};
 pub use revisions::{REVISION, retraining_warning, revision_when_trained_on};

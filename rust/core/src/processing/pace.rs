@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use super::calibration::SLACK;
 
 /// A caller may push each signal in turn, and in pieces of any length. So a sensor has only stopped
-/// if it was also left out of so many pushes in a row.
+/// if it was also left out of so many pushes in a row, and of two turns of all the sensors.
 const SILENT_PUSHES: usize = 16;
 
 /// How far one sensor has come.
@@ -43,17 +43,19 @@ pub(super) struct Now {
     before: f64,
     /// Whether any sensor sent a sample.
     has_samples: bool,
+    sensors: usize,
 }
 
 impl Now {
     /// From each sensor, and its number of new samples.
     pub fn of<'a>(sensors: impl Iterator<Item = (&'a Pace, usize)>) -> Self {
-        let mut now = Self { seconds: 0.0, before: 0.0, has_samples: false };
+        let mut now = Self { seconds: 0.0, before: 0.0, has_samples: false, sensors: 0 };
         for (pace, count) in sensors {
             let sent = if pace.filled.is_none() { count as u64 } else { 0 };
             now.seconds = now.seconds.max(pace.seconds(pace.samples + sent));
             now.before = now.before.max(pace.seconds(pace.samples));
             now.has_samples |= count > 0;
+            now.sensors += 1;
         }
         now
     }
@@ -80,7 +82,8 @@ impl Pace {
         } else if now.has_samples {
             self.silent_pushes += 1;
         }
-        if self.silent_pushes >= SILENT_PUSHES && now.seconds - self.heard_at > wait {
+        let is_left_out = self.silent_pushes >= SILENT_PUSHES.max(2 * now.sensors);
+        if is_left_out && now.seconds - self.heard_at > wait {
             self.filled.get_or_insert(0);
         }
         let Some(filled) = self.filled else { return Placement::default() };

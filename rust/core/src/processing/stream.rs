@@ -36,7 +36,7 @@ pub struct Stream {
     step: f64,
     before: usize,
     after: usize,
-    /// The last samples that were pushed, with room for twice as many as are needed.
+    /// The last samples that were pushed, with room for more than are needed.
     recent: Vec<f64>,
     samples_seen: u64,
     windows_done: u64,
@@ -50,6 +50,12 @@ pub struct Stream {
     row: Vec<f64>,
     has_checked_unit: bool,
     has_warned_of_length: bool,
+}
+
+/// The room for so many samples. Those that are needed are moved to its start whenever it is full,
+/// so less slack takes more time.
+fn with_slack(needed: usize) -> usize {
+    needed.saturating_add(needed.min(1 << 15).max(needed / 8))
 }
 
 impl Processor {
@@ -79,7 +85,7 @@ impl Processor {
             ));
         }
         let mut recent = Vec::new();
-        let len = held.saturating_mul(2);
+        let len = with_slack(held);
         recent.try_reserve_exact(len).map_err(|_| Error::OutOfMemory { len })?;
         let layout = self.layout(length)?;
         // A stream can end after its first window, which is then all of the record.
@@ -256,7 +262,7 @@ impl Stream {
         self.samples_seen += samples.len() as u64;
         let needed = self.before + self.length + self.after;
         let samples = &samples[samples.len().saturating_sub(needed)..];
-        if self.recent.len() + samples.len() > 2 * needed {
+        if self.recent.len() + samples.len() > with_slack(needed) {
             self.recent.drain(..self.recent.len() + samples.len() - needed);
         }
         self.recent.extend_from_slice(samples);

@@ -81,7 +81,9 @@ pub(super) struct Kept(Option<Box<Memory>>);
 impl Kept {
     /// Forgets the last window.
     pub(super) fn start(&mut self, len: usize) -> (&mut Buffers, &mut Work) {
-        let memory = self.0.get_or_insert_with(|| SPARE.take().unwrap_or_default());
+        // A thread that is ending has no spare any more, but a C program's exit handler runs then.
+        let spare = || SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default();
+        let memory = self.0.get_or_insert_with(spare);
         memory.longest = memory.longest.max(len);
         memory.work.autocorrelation_started = false;
         memory.work.spectrum = None;
@@ -92,7 +94,7 @@ impl Kept {
 impl Drop for Kept {
     fn drop(&mut self) {
         if let Some(memory) = self.0.take().filter(|memory| memory.longest <= KEEP_UP_TO_SAMPLES) {
-            SPARE.set(Some(memory));
+            SPARE.try_with(|spare| spare.set(Some(memory))).ok();
         }
     }
 }

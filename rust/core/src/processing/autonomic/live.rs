@@ -81,7 +81,7 @@ impl HeldSignal {
         let count = self.first_for(start).saturating_sub(self.forgotten) as usize;
         let count = count.min(self.samples.len());
         // Moving the rest each time would be quadratic for a signal that is far ahead.
-        if 2 * count >= self.samples.len() {
+        if 8 * count >= self.samples.len() {
             self.samples.drain(..count);
             self.forgotten += count as u64;
         }
@@ -134,9 +134,9 @@ impl LiveAutonomic {
     /// Makes room for a window or a baseline of these `seconds`.
     fn reserve(&mut self, seconds: f64) -> Result<()> {
         for (channel, signal) in self.survey.channels.iter_mut().zip(&mut self.signals) {
-            // Old samples stay until they are half of all.
+            // Old samples stay until they are an eighth of all.
             let held = Room::of_seconds(signal.past + self.reach, signal.fs);
-            reserve(&mut signal.samples, 2 * held.samples);
+            reserve(&mut signal.samples, held.samples + held.samples / 7);
             channel.reserve_to_survey(&mut signal.memory, signal.past + seconds + self.delay)?;
             self.memory.signals.push(channel.live_memory(seconds));
         }

@@ -132,13 +132,17 @@ impl LiveRecord {
     pub(crate) fn push(&mut self, samples: &[f64]) {
         let first = self.marker.samples_seen();
         let marks = &mut self.marks;
-        self.marker.push_all(samples, |mark| match marks.last_mut() {
-            Some(last) if last.end == mark.start => last.end = mark.end,
+        // Otherwise a long gap that comes sample by sample would need a mark for each.
+        let mut add = |mark: Range<u64>| match marks.last_mut() {
+            Some(last) if (last.start..=last.end).contains(&mark.start) => {
+                last.end = last.end.max(mark.end)
+            }
             _ => marks.push(mark),
-        });
+        };
+        self.marker.push_all(samples, &mut add);
         if !is_in_range(samples) {
             let outside = runs(samples, |sample| !LEVELS.contains(&sample));
-            marks.extend(outside.map(|run| first + run.start as u64..first + run.end as u64));
+            outside.for_each(|run| add(first + run.start as u64..first + run.end as u64));
         }
     }
 
