@@ -1,7 +1,6 @@
 """Columns' roles, what headers state, and lists that only look like beats, on synthetic files."""
 
 import json
-import shlex
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from numpy.testing import assert_allclose
 import painfeat as pf
 from painfeat._cli import main
 from painfeat._cli.option_files import with_option_files
+from support.shell import shell_words
 
 RANDOM = np.random.default_rng(0)
 EDA = (5 + 0.01 * RANDOM.random(240)).round(4)
@@ -131,7 +131,7 @@ class TestSeveralPeople:
         command = ["extract", path, "--fs", "4", "--window", "10", "-o", "out.csv"]
         assert main(command) != 0
         option = capsys.readouterr().err.split("people, give ")[1].split(", and if not")[0]
-        assert main(command + shlex.split(option)) == 0
+        assert main(command + shell_words(option)) == 0
         assert pd.read_csv("out.csv")["subject"].unique().tolist() == people
 
     @pytest.mark.parametrize(

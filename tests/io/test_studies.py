@@ -1,5 +1,6 @@
 """Subjects with several files, files with several subjects, and files that do not go together."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from painfeat._cli import main
 from painfeat._pipeline.table_sets import TableSets
 from support import signals
 from support.layouts import write_wristband
+from support.shell import shell_words
 
 
 @pytest.fixture(autouse=True)
@@ -179,7 +181,8 @@ def test_the_advice_to_resample_can_be_pasted(capsys):
         np.savez(name, **{"EDA left": signals.eda(40 * fs, fs)}, temp=np.full(40 * fs, 33), fs=fs)
     words = "extract a.npz b.npz --window 10 --features EDA:hcf,temp:temperature,auto -o t.csv"
     assert main([word.replace("EDA", "EDA left") for word in words.split()]) == 1
-    assert "give --resample 'EDA left=4'" in capsys.readouterr().err
+    advice = capsys.readouterr().err.strip().split("give ")[1]
+    assert shell_words(advice) == ["--resample", "EDA left=4"]
 
 
 def test_a_rate_for_another_signal_lists_each_one_once():
@@ -225,7 +228,7 @@ def test_files_that_fail_alike_are_all_named(capsys):
     write("a")
     write("b", "c", "d", seconds=5)
     assert main(["extract", "study", "--window", "10", "-o", "t.csv"]) == 3
-    first, others, _ = capsys.readouterr().err.replace("study/", "").splitlines()
+    first, others, _ = capsys.readouterr().err.replace(f"study{os.sep}", "").splitlines()
     assert first.startswith("painfeat: b.npz: it lasts 5 s")
     assert others.startswith("painfeat: c.npz, d.npz: it lasts 5 s")
     with pytest.warns(UserWarning, match="b.npz, .*d.npz: it lasts 5 s") as caught:

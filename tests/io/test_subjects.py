@@ -1,7 +1,6 @@
 """Who a recording's subject is: plain studies, the question for all others, and its answers."""
 
 import re
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +9,7 @@ import pytest
 
 import painfeat as pf
 from painfeat._cli import main
+from support.shell import shell_words
 
 COMMAND = ["extract", "study", "--features", "temperature", "--window", "10", "-o", "t.csv"]
 
@@ -30,7 +30,7 @@ def extract(**options):
 
 
 def by_name(table):
-    names = table["source"].str.removeprefix("study/").str.removesuffix(".npz")
+    names = [Path(path).relative_to("study").with_suffix("").as_posix() for path in table["source"]]
     return dict(zip(names, table["subject"], strict=True))
 
 
@@ -40,11 +40,11 @@ def subjects(names, choice=None):
 
 
 def offered(capsys):
-    return re.findall(r"--subject-from (?:'[^']+'|\w+)", capsys.readouterr().err)
+    return re.findall(r"""--subject-from (?:'[^']+'|"[^"]+"|\w+)""", capsys.readouterr().err)
 
 
 def pasted(option=""):
-    assert main(COMMAND + shlex.split(option)) == 0
+    assert main(COMMAND + shell_words(option)) == 0
     return by_name(pf.io.read_features("t.csv"))
 
 
@@ -139,6 +139,8 @@ def test_other_studies_are_asked_about(names, likeliest, capsys):
         ("PAIN01_a PAIN01_b PAIN02_a", "code", "PAIN01 PAIN01 PAIN02"),
         ("anna ben", "code", "anna ben"),
         ("annaheat annapause benheat", "{subject}{heat,pause}", "anna anna ben"),
+        ("anna/day1/heat ben/day1/heat", r"{subject}\*\*", "anna ben"),
+        ("ill/anna1 ill/anna2", r"ill\{subject}[\d]", "anna anna"),
     ],
 )
 def test_the_option_names_the_subjects(names, choice, expected):

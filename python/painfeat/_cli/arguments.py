@@ -270,8 +270,8 @@ def _add_labels(add: _Options, about: str) -> None:
 
 def _add_subject_from(add: _Options) -> None:
     about = (
-        "where a recording's path has its subject: a pattern such as '*_{subject}' or "
-        "'{subject}/*', or name, code (P01 of P01_run2) or parent (default: its name, unless the "
+        'where a recording\'s path has its subject: a pattern such as "*_{subject}" or '
+        '"{subject}/*", or name, code (P01 of P01_run2) or parent (default: its name, unless the '
         "paths could be grouped in another way)"
     )
     add("--subject-from", about, metavar="PATTERN")

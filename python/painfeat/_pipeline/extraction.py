@@ -1,7 +1,6 @@
 """A checked request for a table, from finding its files to giving their rows in order."""
 
 import os
-import shlex
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
@@ -266,5 +265,5 @@ def by_cause(failures: Mapping[str, str]) -> list[str]:
 
 def _resampling_option(signal: str, fs: float) -> str:
     if AS_OPTIONS.get():
-        return "--resample " + shlex.quote(f"{signal}={fs:g}" if signal else f"{fs:g}")
+        return _core.with_value("resample", f"{signal}={fs:g}" if signal else f"{fs:g}")
     return f"resample={{{signal!r}: {fs:g}}}" if signal else f"resample={fs:g}"

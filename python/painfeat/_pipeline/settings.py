@@ -63,7 +63,7 @@ class TableSettings:
         if not is_pattern and self.subject_from not in (None, "name", "code", "parent"):
             raise ValueError(
                 f"{arg_name('subject_from')} must be name, code, parent or a pattern such as "
-                f"'*_{{subject}}', not {self.subject_from!r}"
+                f'"*_{{subject}}", not {self.subject_from!r}'
             )
         if self.hop is not None and (self.events or self.window is None):
             raise ValueError("hop goes with window, and not with events")

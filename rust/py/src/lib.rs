@@ -87,7 +87,7 @@ mod _core {
     #[pymodule_export]
     use crate::reading::options::{
         column_option, comparable_title, new_names, role_of, stated_rate, time_column,
-        wanted_channels,
+        wanted_channels, with_value,
     };
     #[pymodule_export]
     use crate::reading::subjects::{

@@ -27,7 +27,7 @@ impl Interface {
     }
 
     /// A setting with a text as its value, ready to paste.
-    pub(crate) fn with_value(self, keyword: &str, value: &str) -> String {
+    pub fn with_value(self, keyword: &str, value: &str) -> String {
         match self {
             Self::Python => format!("{keyword}={}", quoted(value)),
             Self::CommandLine => format!("{} {}", self.setting(keyword), shell_word(value)),
@@ -44,11 +44,14 @@ impl Interface {
     }
 }
 
-/// A text that a POSIX shell takes as one word, and does not expand.
+/// A text that the system's shell takes as one word, and does not expand.
 fn shell_word(text: &str) -> String {
     let is_plain = |sign: char| sign.is_ascii_alphanumeric() || "_@%+=:,./-".contains(sign);
     if text.chars().all(is_plain) {
         text.into()
+    } else if cfg!(windows) {
+        // To cmd.exe a single quote is a letter like any other.
+        format!("\"{}\"", text.replace('"', "\"\""))
     } else {
         format!("'{}'", text.replace('\'', r#"'"'"'"#))
     }

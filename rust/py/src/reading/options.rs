@@ -44,6 +44,12 @@ pub fn column_option(py: Python, title: &str, role: &str) -> PyResult<String> {
     Ok(interface(py)?.column_option(title, role_named(role)?))
 }
 
+/// Gives a setting with a text as its value, ready to paste.
+#[pyfunction]
+pub fn with_value(py: Python, keyword: &str, value: &str) -> PyResult<String> {
+    Ok(interface(py)?.with_value(keyword, value))
+}
+
 /// Gives a title without its letter case and its spaces, which users need not type exactly.
 #[pyfunction]
 pub fn comparable_title(title: &str) -> String {

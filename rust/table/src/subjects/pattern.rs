@@ -1,7 +1,7 @@
 //! Patterns such as `*_{subject}`, which choose the subject in a path.
 
 use itertools::Itertools;
-use regex::{Regex, RegexBuilder, escape, regex};
+use regex::{Captures, Regex, RegexBuilder, escape, regex};
 
 use crate::message::quoted;
 use crate::{Error, Result};
@@ -16,10 +16,14 @@ pub(super) struct Pattern {
 
 impl Pattern {
     pub fn new(pattern: &str) -> Result<Self> {
-        let expression = expression_of(pattern).map_err(|fault| {
+        // Windows has a backslash between folders. Only within brackets is it an escape.
+        let slashed = regex!(r"\[[^\]/]+\]|\\").replace_all(pattern, |found: &Captures| {
+            if &found[0] == "\\" { "/" } else { &found[0] }.to_owned()
+        });
+        let expression = expression_of(&slashed).map_err(|fault| {
             Error::Malformed(format!("{} is no pattern: {fault}", quoted(pattern)))
         })?;
-        Ok(Self { expression, depth: pattern.matches('/').count() + 1 })
+        Ok(Self { expression, depth: slashed.matches('/').count() + 1 })
     }
 
     /// The subject in a path's last parts, if they fit.
