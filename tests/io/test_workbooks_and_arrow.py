@@ -104,6 +104,16 @@ class TestArrow:
         assert recording["EDA"].fs == 4
         assert recording.start_time == (index[0] if isinstance(index[0], datetime) else None)
 
+    @pytest.mark.parametrize(
+        ("zone", "hours"), [("Europe/Berlin", 1), ("UTC", 0), ("-03:30", -3.5)]
+    )
+    def test_a_clock_keeps_its_zone_and_runs_on_into_summer_time(self, saved, zone, hours):
+        times = pd.date_range("2024-03-31 00:59:50Z", periods=len(EDA), freq="250ms")
+        recording = pf.io.read(saved(pd.DataFrame({"time": times.tz_convert(zone), "EDA": EDA})))
+        assert_allclose(recording["EDA"].values, EDA)
+        assert recording.start_time == times[0]
+        assert recording.start_time.utcoffset().total_seconds() == 3600 * hours
+
     def test_rows_that_pandas_dropped_are_a_gap(self, saved):
         table = pd.DataFrame({"EDA": EDA}).drop([40, 41])
         values = pf.io.read(saved(table), fs=4)["EDA"].values

@@ -68,9 +68,20 @@ class _Batches:
             return self._arrow.array(column.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
         return column
 
+    def _with_offset(self, column: Any) -> Any:  # noqa: ANN401
+        """Write times that have a zone. pyarrow cannot on Windows, where it finds no zones."""
+        compute = require("pyarrow.compute", "parquet")
+        first = column.drop_null()[0].as_py()
+        local = compute.add(column.cast(self._arrow.timestamp(column.type.unit)), first.utcoffset())
+        return compute.binary_join_element_wise(local.cast("string"), f"{first:%z}", "")
+
     def texts(self, column: Any) -> list[str]:  # noqa: ANN401
         string = self._arrow.string()
+        if column.null_count == len(column):
+            return [""] * len(column)
         try:
+            if getattr(column.type, "tz", None):
+                column = self._with_offset(column)
             # Polars' categories cannot be cast in one step.
             if self._arrow.types.is_dictionary(column.type):
                 column = column.dictionary.cast(string).take(column.indices)
