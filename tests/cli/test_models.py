@@ -50,9 +50,9 @@ def _inside(trained, tmp_path, monkeypatch):
 
 @pytest.fixture
 def piped(monkeypatch, capsys):
-    def piped(options, text):
+    def piped(options, text, encoding="utf-8"):
         capsys.readouterr()
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode(encoding))))
         status, printed = run(f"predict {options}"), capsys.readouterr()
         return status, pd.read_csv(io.StringIO(printed.out or "none")), printed.err
 
@@ -124,6 +124,16 @@ def test_standard_input_as_scripts_write_it(piped, head, form):
     lines = (form.format(k=k, x=x) for k, x in enumerate(recording(0)["EDA"].tolist()))
     status, rows, _ = piped("eda.onnx - --fs 8", head + "".join(lines).rstrip())
     assert status == 0
+    assert_same_predictions(rows, from_file("eda.onnx"))
+
+
+@pytest.mark.parametrize(
+    ("mark", "encoding"), [("", "cp1252"), ("\ufeff", "utf-16-le"), ("\ufeff", "utf-16-be")]
+)
+def test_standard_input_as_windows_writes_it(piped, mark, encoding):
+    lines = (f"EDA (µS) {x}\r\n" for x in recording(0)["EDA"])
+    status, rows, said = piped("eda.onnx - --fs 8", mark + "".join(lines), encoding)
+    assert (status, said) == (0, "")
     assert_same_predictions(rows, from_file("eda.onnx"))
 
 
@@ -239,10 +249,10 @@ def test_a_garbled_line_is_a_lost_sample(piped, bad):
     assert_same_predictions(rows.drop(2), from_file("eda.onnx")[:5].drop(2))
 
 
-@pytest.mark.parametrize("name", ["E\ufffdDA", "\x00EDA", "E\ufffdA"])
+@pytest.mark.parametrize("name", ["E\xffDA", "\x00EDA", "E\xe4A"])
 def test_so_is_a_line_with_noise_in_its_name(piped, name):
     lines = [f"{name if k == 200 else 'EDA'} {x}" for k, x in enumerate(recording(0)["EDA"][:400])]
-    _, rows, said = piped("eda.onnx - --fs 8", "\n".join(lines))
+    _, rows, said = piped("eda.onnx - --fs 8", "\n".join(lines), "latin-1")
     assert re.search(r"1 garbled line.*line 201", said)
     assert_same_predictions(rows.drop(2), from_file("eda.onnx")[:5].drop(2))
 

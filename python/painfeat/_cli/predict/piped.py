@@ -1,10 +1,12 @@
 """Predictions for samples on standard input, each printed as it falls due."""
 
+import codecs
 import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from io import BufferedReader
+from itertools import chain
 from typing import cast
 
 from ..._core import LineReader, is_meant_by
@@ -19,7 +21,7 @@ _FOR_FILES = (
     *("output", "signal", "labels", "timezone", "events_from", "subject_from"),
     *("empty_rows", "unit", "sheet", "encoding", "replay"),
 )
-_LONGEST_LINE = 1 << 16  # Bytes.
+_LONGEST_LINE = 1 << 16  # Characters.
 
 
 def line_reader(
@@ -73,17 +75,34 @@ def _samples(reader: LineReader) -> Iterator[dict[str, Floats]]:
 
 def _batches() -> Iterator[str]:
     """Give the whole lines that have come, and wait for no more than one."""
-    source = cast(BufferedReader, sys.stdin.buffer)
-    rest = b""
+    rest = ""
     ended_with_return = False
-    while chunk := source.read1():
+    for text in _decoded_input():
         # A serial port can end lines with \r alone, and a read can split a \r\n in two.
         if ended_with_return:
-            chunk = chunk.removeprefix(b"\n")
-        ended_with_return = chunk.endswith(b"\r")
-        whole, newline, rest = (rest + re.sub(b"\r\n?", b"\n", chunk)).rpartition(b"\n")
+            text = text.removeprefix("\n")
+        ended_with_return = text.endswith("\r")
+        whole, newline, rest = (rest + re.sub("\r\n?", "\n", text)).rpartition("\n")
         if newline:
-            yield whole.decode("utf-8-sig", "replace")
+            yield whole
         if len(rest) > _LONGEST_LINE:
-            raise ValueError(f"a line has over {_LONGEST_LINE:,} bytes: give one sample on each")
-    yield rest.decode("utf-8-sig", "replace")
+            raise ValueError(
+                f"a line has over {_LONGEST_LINE:,} characters: give one sample on each"
+            )
+    yield rest
+
+
+def _decoded_input() -> Iterator[str]:
+    """Give the text as it comes: UTF-8, or what Windows' programs write."""
+    source = cast(BufferedReader, sys.stdin.buffer)
+    start = source.read(2)
+    encoding = "utf-16" if start in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
+    codecs.register_error("painfeat.units", _sign_of_unit)
+    return codecs.iterdecode(chain([start], iter(source.read1, b"")), encoding, "painfeat.units")
+
+
+def _sign_of_unit(error: UnicodeError) -> tuple[str, int]:
+    """Read a unit's sign in Windows-1252. Any other stray byte is noise, which garbles its line."""
+    assert isinstance(error, UnicodeDecodeError)
+    sign = error.object[error.start : error.end].decode("cp1252", "replace")
+    return sign if sign in ("µ", "°", "²") else "\ufffd", error.end
