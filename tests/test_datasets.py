@@ -18,6 +18,10 @@ def test_every_subject_has_every_level_equally_often(study):
     assert_array_equal(pd.crosstab(study.subjects, study.y), np.full((20, 5), 20))
 
 
+def test_its_integers_have_64_bits_on_every_system(study):
+    assert study.y.dtype == study.subjects.dtype == study.low_responders.dtype == np.int64
+
+
 def test_a_seed_fixes_the_study_and_its_responses_at_any_rate(study):
     assert_array_equal(make_heat_pain(fs=32).X, study.X)
     assert_array_equal(make_heat_pain(fs=4).responses, study.responses)

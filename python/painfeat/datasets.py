@@ -126,13 +126,14 @@ def make_heat_pain(
         raise ValueError(f"a window of {duration} s at {fs} Hz holds no sample")
 
     rng = np.random.default_rng(random_state)
-    levels = np.repeat(np.arange(len(_EVOKED_SIZE)), n_trials)
+    levels = np.repeat(np.arange(len(_EVOKED_SIZE), dtype=np.int64), n_trials)
     y = rng.permuted(np.tile(levels, (n_subjects, 1)), axis=1).ravel()
-    subjects = np.repeat(np.arange(n_subjects), len(levels))
+    people = np.arange(n_subjects, dtype=np.int64)
+    subjects = np.repeat(people, len(levels))
 
     skin_level = 1 + rng.lognormal(math.log(4), 0.5, n_subjects)
     reactivity = rng.lognormal(0, 0.4, n_subjects)
-    low_responders = np.sort(rng.permutation(n_subjects)[: round(low_responder_share * n_subjects)])
+    low_responders = np.sort(rng.permutation(people)[: round(low_responder_share * n_subjects)])
     reactivity[low_responders] /= 20
 
     responses = np.concatenate(
@@ -161,7 +162,7 @@ def _spontaneous(
     rng: np.random.Generator, n_windows: int, duration: float, per_minute: float
 ) -> NDArray[np.void]:
     counts = rng.poisson(per_minute / 60 * (_LEAD_IN + duration), n_windows)
-    windows = np.repeat(np.arange(n_windows), counts)
+    windows = np.repeat(np.arange(n_windows, dtype=np.int64), counts)
     onsets = rng.uniform(-_LEAD_IN, duration, len(windows))
     sizes = rng.lognormal(math.log(0.12), 0.6, len(windows))
     return _responses(windows, onsets, sizes, evoked=False)

@@ -97,6 +97,7 @@ class TestPlainTwins:
         vectors, places = reference.dense_sift(image)
         assert_allclose(face.dense_sift(image), vectors, atol=1e-10)
         assert_array_equal(face.sift_points(*image.shape), places)
+        assert face.sift_points(*image.shape).dtype == np.int64
 
 
 @pytest.mark.kernels

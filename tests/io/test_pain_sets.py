@@ -13,7 +13,7 @@ def test_biovid(tmp_path):
     study = pf.io.load_biovid(tmp_path)
     assert_array_equal(study.X, X)
     assert (study.y.tolist(), study.subjects.tolist()) == (y.tolist(), subjects)
-    assert (study.fs, study.covas) == (512, None)
+    assert (study.fs, study.covas, study.y.dtype) == (512, None, np.int64)
     assert_array_equal(pf.io.load_biovid(tmp_path, ["ECG", "EDA"]).X, np.stack([-X, X], axis=1))
 
     table = pf.io.extract(tmp_path, signal="EDA")

@@ -31,7 +31,7 @@ def write_biovid(folder, n_subjects=2, n_trials=1):
     for row, (gsr, level, name) in enumerate(zip(X, y, names, strict=True)):
         trial = f"{name}-{BIOVID_CLASSES[level]}-{row % n_trials + 1:03}"
         index.append((row // (5 * n_trials) + 1, name, level, BIOVID_CLASSES[level], row, trial))
-        time = np.arange(2816) * 10**6 // 512 + 1641
+        time = np.arange(2816, dtype=np.int64) * 10**6 // 512 + 1641
         others = {"ecg": -gsr, "emg_trapezius": 1, "emg_corrugator": 0, "emg_zygomaticus": 0}
         files = {
             f"biosignals_raw/{name}/{trial}_bio.csv": {"time": time, "gsr": gsr, **others},

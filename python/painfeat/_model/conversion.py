@@ -68,11 +68,11 @@ def transformed(graph: Graph, step: Estimator, x: str) -> str:
 def _imputed(graph: Graph, imputer: SimpleImputer, x: str) -> str:
     fills, is_missing = imputer.statistics_.astype(float), graph("IsNaN", x)
     # A column that never had a value has no fill, and is dropped.
-    kept = np.flatnonzero(~np.isnan(fills)).astype(np.int64)
+    kept = np.flatnonzero(~np.isnan(fills))
     filled = graph("Gather", graph("Where", is_missing, fills, x), kept, axis=1)
     if not imputer.add_indicator:
         return filled
-    marks = graph("Gather", is_missing, imputer.indicator_.features_.astype(np.int64), axis=1)
+    marks = graph("Gather", is_missing, imputer.indicator_.features_, axis=1)
     return graph("Concat", filled, graph("Cast", marks, to=DOUBLE), axis=1)
 
 

@@ -59,7 +59,10 @@ class Graph:
 
     def _constant(self, values: Any) -> str:  # noqa: ANN401
         name = f"constant{len(self.constants)}"
-        self.constants.append(self.onnx.numpy_helper.from_array(np.asarray(values), name))
+        array = np.asarray(values)
+        if array.dtype.kind == "i":  # Axes and shapes need 64 bits, and NumPy 1 gives Windows 32.
+            array = array.astype(np.int64)
+        self.constants.append(self.onnx.numpy_helper.from_array(array, name))
         return name
 
     def converted(self, step: Estimator, x: str) -> str:

@@ -122,7 +122,7 @@ def _load(titles: list[str], folder: AnyPath, signals: str | Iterable[str]) -> S
     X = np.array(windows)
     return Study(
         X=X[:, 0] if isinstance(signals, str) else X,
-        y=np.array([row["level"] for row in labels]),
+        y=np.array([row["level"] for row in labels], np.int64),
         subjects=np.array(subjects),
         fs=cuts[0].fs,
         covas=column("covas"),

@@ -127,4 +127,4 @@ def as_matrix(name: str, vectors: ArrayLike) -> Floats:
 
 
 def _rows(vectors: Floats) -> Floats:
-    return vectors.reshape(np.prod(vectors.shape[:-1], dtype=int), vectors.shape[-1])
+    return vectors.reshape(np.prod(vectors.shape[:-1], dtype=np.int64), vectors.shape[-1])

@@ -131,7 +131,7 @@ def usable_windows(
         raise ValueError("no window has both features and a label")
 
     all_labels = np.array(y[is_labelled].tolist())
-    if all_labels.dtype.kind == "f" and (all_labels == all_labels.round()).all():
+    if all_labels.dtype.kind in "if" and (all_labels == all_labels.round()).all():
         all_labels = all_labels.astype(np.int64)  # A missing label makes whole numbers floats.
     labels = all_labels[has_features[is_labelled]]
     is_continuous = all_labels.dtype.kind == "f" and len(np.unique(all_labels)) > MOST_CLASSES

@@ -13,7 +13,7 @@ def as_onnx(fitted: FusedModel, X: Floats, recipe: str) -> bytes:
     """Give the file, whose input is the columns that are `used_by` it. It must agree on `X`."""
     graph, is_used = Graph(), used_by(fitted.joint)
     # Any other column stands in for one that the selection is going to drop.
-    all_columns = graph("Gather", INPUT, np.cumsum(is_used, dtype=np.int64) - 1, axis=1)
+    all_columns = graph("Gather", INPUT, np.cumsum(is_used) - 1, axis=1)
     estimate = estimated(graph, fitted.joint, all_columns)
     if any(signal.model for signal in fitted.signals):
         takes_mean, mean = _mean_of_single_models(graph, fitted, all_columns)
@@ -29,7 +29,7 @@ def _mean_of_single_models(graph: Graph, fitted: FusedModel, all_columns: str) -
     """Give which rows take that mean in place of the joint model's estimate, and the mean."""
     has_signals, weights, terms = [], [], []
     for signal in fitted.signals:
-        x = graph("Gather", all_columns, signal.columns.astype(np.int64), axis=1)
+        x = graph("Gather", all_columns, signal.columns, axis=1)
         has_values = graph("Cast", graph("Not", graph("IsNaN", x)), to=DOUBLE)
         has_signals.append(graph("ReduceMax", has_values, LAST_AXIS))
         if signal.model is not None:

@@ -155,7 +155,7 @@ def by_cluster(
     shared = same_windows(predictions)
     clusters = shared.groupby(["features", "subject"])[SUBJECT_CLUSTER].transform("first")
     scores = score(
-        shared.assign(cluster=clusters.astype(int)).sort_values("cluster", kind="stable")
+        shared.assign(cluster=clusters.astype(np.int64)).sort_values("cluster", kind="stable")
     )
     metric = metric or "mae"
     table = paired_test(scores, metric, between="protocol", test=test)

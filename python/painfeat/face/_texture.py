@@ -190,7 +190,7 @@ def sift_points(height: int, width: int) -> NDArray[np.int64]:
     height, width : int
         The frame's size in pixels.
     """
-    return np.array(_core.sift_points((count("height", height), count("width", width))))
+    return np.array(_core.sift_points((count("height", height), count("width", width))), np.int64)
 
 
 @documented(lbp)

@@ -109,7 +109,7 @@ def _draw_eda(
     samples = [stretch.values for stretch in stretches]
     starts = np.array([stretch.start for stretch in stretches])
     tonic, phasic = np.full((2, len(values)), np.nan)
-    firsts = np.rint((starts - signal.start) * fs).astype(int)
+    firsts = np.rint((starts - signal.start) * fs).astype(np.int64)
     for first, slow, fast in zip(firsts, *decompose(samples, fs=fs), strict=True):
         tonic[first : first + len(slow)] = slow
         phasic[first : first + len(fast)] = fast

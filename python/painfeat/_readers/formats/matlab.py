@@ -179,7 +179,7 @@ def _labchart(file: dict[str, Any], options: ReadOptions) -> Recording:
 
     # Samples and units are counted from 1, and -1 stands for none.
     firsts, lasts, unit_numbers = (
-        table(key).astype(int) for key in ("datastart", "dataend", "unittextmap")
+        table(key).astype(np.int64) for key in ("datastart", "dataend", "unittextmap")
     )
     unit_texts = dict(enumerate(texts_of(file.get("unittext", [])), start=1))
     days = np.ravel(file.get("blocktimes", np.zeros(shape[1])))
@@ -204,7 +204,7 @@ def _labchart(file: dict[str, Any], options: ReadOptions) -> Recording:
             (file["data"][first - 1 : last].astype(np.float64) + offset) * scale
             for first, last, offset, scale in zip(firsts[where], lasts[where], *scales, strict=True)
         ]
-        lengths = np.array([len(part) for part in parts[:-1]])
+        lengths = np.array([len(part) for part in parts[:-1]], np.int64)
         missing = np.rint(np.diff(starts) * rates[0]) - lengths
         if (missing < -rates[0]).any():
             raise ValueError("a block is dated before the end of the last one: export each alone")
@@ -214,7 +214,7 @@ def _labchart(file: dict[str, Any], options: ReadOptions) -> Recording:
             Signal(values, fs=grid.fs, name=name, unit=units[name], start=float(starts[0]))
         )
 
-    _, block, tick, _, text = np.reshape(file.get("com", []), (-1, 5)).astype(int).T
+    _, block, tick, _, text = np.reshape(file.get("com", []), (-1, 5)).astype(np.int64).T
     times = block_starts[block - 1] + tick / np.ravel(file.get("tickrate", []))[block - 1]
     comments = texts_of(file.get("comtext", []))
     events = as_events(times, [comments[number - 1] for number in text])

@@ -53,6 +53,6 @@ def _limits(channel: Any) -> tuple[float, float]:  # noqa: ANN401
     scale, storage = channel.logical, channel.storage
     bits = storage.adc_res or _BITS.get(storage.format, 16)
     # The lowest code stands for a missing sample.
-    ends = (storage.adc_zero or 0) + np.array([-1, 1]) * (2 ** (bits - 1) - 1)
+    ends = (storage.adc_zero or 0) + np.array([-1.0, 1.0]) * (2 ** (bits - 1) - 1)
     low, high = (ends - scale.baseline) / (scale.adc_gain or _GAIN)
     return low, high
