@@ -3,11 +3,9 @@
 import csv
 import json
 import os
-import pty
 import signal
 import subprocess
 import sys
-import termios
 import time
 from pathlib import Path
 
@@ -168,6 +166,52 @@ def test_a_folder_gives_its_recordings_once_and_nothing_else(eda, command):
     assert table["subject"].tolist() == ["study"]
 
 
+@pytest.mark.parametrize(
+    ("pattern", "subjects"),
+    [
+        ("study [2]/*.csv", {"007", "NA", "b"}),
+        ("study [2]/?.csv", {"b"}),
+        ("st*", {"007", "NA", "b"}),
+    ],
+)
+def test_wildcards_that_the_shell_left_are_expanded(eda, command, pattern, subjects):
+    (Path("study").rename("study [2]") / "._b.csv").touch()
+    assert command(pattern, *USUAL, "-o", "f.csv")[0] == 0
+    assert set(pf.io.read_features("f.csv")["subject"]) == subjects
+
+
+def test_wildcards_neither_hide_a_mistake_nor_replace_an_input(eda, command):
+    status, said = command("study/*.edf", *USUAL, "-o", "f.csv")
+    assert status == 1
+    assert "*.edf: No such file" in said[0]
+    assert "is an input" in command("study/*.csv", *USUAL, "-o", "study/b.csv")[1][0]
+
+
+def test_the_files_of_windows_explorer_are_passed_over_in_silence(eda, command):
+    for name in ("desktop.ini", "Thumbs.db"):
+        Path("study", name).touch()
+    status, (line,) = command("study", *USUAL, "-o", "f.csv")
+    assert status == 0
+    assert "from 3 file(s)" in line
+
+
+def test_a_file_is_read_once_however_the_system_lets_it_be_spelled(eda, command):
+    _, said = command("study", os.path.normcase("study/NA.csv"), *USUAL, "-o", "f.csv")
+    assert "15 windows from 3 file(s)" in said[-1]
+
+
+def test_an_output_that_another_program_has_open_is_never_lost(eda, command):
+    Path("f.csv").write_text("earlier")
+    with Path("f.csv").open() as held:
+        status, said = command("study", *USUAL, "-o", "f.csv")
+        assert held.read() == "earlier"
+    # Windows does not replace an open file, so the table gets another name there.
+    (table,) = Path().glob("f-*.csv" if os.name == "nt" else "f.csv")
+    assert status == (1 if os.name == "nt" else 0)
+    assert table.name in said[-1]
+    assert len(pd.read_csv(table)) == 15
+
+
 def test_nothing_in_a_folder_vanishes_or_is_replaced(eda, command):
     Path("study/EDA.csv").write_text("1644227574\n8\n" + "5.5\n5.6\n" * 40)
     Path("study/S05.ods").touch()
@@ -255,13 +299,15 @@ def start(*arguments, **streams):
 
 
 def test_a_terminal_gets_a_progress_bar(eda):
-    ours, theirs = pty.openpty()
+    termios = pytest.importorskip("termios", reason="Windows has no pseudo-terminals")
+    ours, theirs = os.openpty()
     termios.tcsetwinsize(theirs, (24, 80))
     assert start("study", *USUAL, "-o", "f.csv", stderr=theirs).wait() == 0
     assert b"Extracting" in os.read(ours, 4096)
     os.close(ours), os.close(theirs)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="there, a signal from another process kills at once")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_run_leaves_nothing(eda, stop):
     np.save("study/long.npy", signals.eda(80_000, 8, seed=0))
@@ -273,6 +319,29 @@ def test_a_stopped_run_leaves_nothing(eda, stop):
     process.send_signal(stop)
     assert process.wait(timeout=10) == 128 + stop
     assert listing() == ["study"]
+
+
+def test_closing_the_terminal_leaves_nothing(eda):
+    stop = signal.SIGBREAK if os.name == "nt" else signal.SIGHUP
+    np.save("study/long.npy", signals.eda(80_000, 8, seed=0))
+    long = "--fs 8 --window 5000 --hop 0.125 --features catch22 --keep-flagged"
+    code = f"""
+        import os, signal, sys, threading, time
+        from painfeat._cli import console
+        def stop_at_work():
+            while len(os.listdir()) < 3:
+                time.sleep(0.01)
+            time.sleep(0.3)
+            signal.raise_signal({stop:d})
+        signal.signal({stop:d}, signal.SIG_DFL)
+        threading.Thread(target=stop_at_work, daemon=True).start()
+        sys.argv[1:] = "extract study/long.npy {long} -o f.csv".split()
+        try:
+            console()
+        except SystemExit as stopped:
+            print(stopped.code)
+    """
+    assert (int(run_python(code)), listing()) == (128 + stop, ["study"])
 
 
 def test_columns_that_are_never_defined_are_named(eda, command):
@@ -305,9 +374,10 @@ def test_ctrl_c_reaches_the_threads_within_a_second(eda, options):
         import painfeat._cli.extract
         from painfeat._cli import main
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        threading.Timer(0.7, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
+        # From another thread, as on Windows, so that it does not wake the main one.
+        threading.Timer(0.7, signal.raise_signal, [signal.SIGINT]).start()
         start = time.monotonic()
-        status = main("extract study/long.npy {options} --keep-flagged -o f.csv".split())
+        status = main("extract study/long.npy {options} --jobs 2 --keep-flagged -o f.csv".split())
         print(status, time.monotonic() - start - 0.7)
     """
     status, seconds = run_python(code).split()

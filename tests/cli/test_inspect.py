@@ -104,8 +104,22 @@ class TestReadingOptions:
         assert "its clock starts at -30 s" in summary
 
 
-def test_an_output_without_the_micro_sign(tmp_path):
-    (path := tmp_path / "S1.csv").write_text("EDA (uS)\n" + "5.5\n" * 40)
-    command = [sys.executable, "-m", "painfeat", "inspect", path, "--fs", "4"]
-    said = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
-    assert rb"\xb5S" in said
+def inspect_in(encoding, path, **streams):
+    path.write_text("EDA (uS)\n" + "5.5\n" * 40)
+    command = [sys.executable, "-m", "painfeat", "inspect", path, "痛.csv", "--fs", "4"]
+    return subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": encoding}, **streams)
+
+
+@pytest.mark.parametrize("encoding", ["", "cp1252", "ascii"])
+def test_a_pipe_gets_utf_8_whatever_the_systems_encoding(tmp_path, encoding):
+    done = inspect_in(encoding, tmp_path / "S1.csv", capture_output=True)
+    assert "µS" in done.stdout.decode()
+    assert "痛.csv" in done.stderr.decode()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no pseudo-terminals")
+def test_a_terminal_without_the_micro_sign(tmp_path):
+    ours, theirs = os.openpty()
+    inspect_in("ascii", tmp_path / "S1.csv", stdout=theirs)
+    assert rb"\xb5S" in os.read(ours, 4096)
+    os.close(ours), os.close(theirs)

@@ -315,6 +315,7 @@ def test_a_closed_pipe_ends_it_quietly():
     with subprocess.Popen(command, text=True, **pipes) as process:
         assert process.stdout.readline().startswith("start_s")
         process.stdout.close()
+        process.stdout = None  # On Windows, communicate would read it although it is closed.
         _, said = process.communicate("\n".join(map(str, recording(0)["EDA"])))
     assert (process.returncode, said) == (141, "")
 

@@ -1,5 +1,7 @@
 """The ``painfeat`` command."""
 
+import errno
+import glob
 import os
 import signal
 import sys
@@ -8,6 +10,7 @@ from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 from io import TextIOWrapper
+from pathlib import Path
 
 from .._util.arg_names import AS_OPTIONS
 from .._util.process import RUNS_AS_COMMAND
@@ -30,6 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if arguments.command is None:
         command_parser.print_help()
         return 0
+    if "inputs" in arguments:
+        arguments.inputs = [path for word in arguments.inputs for path in _expanded(word)]
     token = AS_OPTIONS.set(True)
     try:
         with warnings.catch_warnings():
@@ -38,10 +43,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             # A command is imported only now, so that it loads no library that it does not need.
             status: int = import_module(f".{arguments.command}", __name__).run(arguments)
             return status
-    except BrokenPipeError:  # As after `| head`. Python would complain again when it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _PIPE_CLOSED
     except (ValueError, TypeError, LookupError, OSError, ImportError, MemoryError) as error:
+        if _is_closed_pipe(error):  # As after `| head`. Python would complain again when it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return _PIPE_CLOSED
         say(error_message(error))
         return FAILED
     except KeyboardInterrupt:
@@ -50,14 +55,31 @@ def main(argv: Sequence[str] | None = None) -> int:
         AS_OPTIONS.reset(token)
 
 
+def _expanded(word: str) -> list[str]:
+    """Give the paths that ``*`` and ``?`` stand for, which Windows' shells leave to the program."""
+    if Path(word).exists():
+        return [word]
+    # There, brackets are part of a name. Path.glob would take hidden files, and no absolute path.
+    return sorted(glob.glob(word.replace("[", "[[]"))) or [word]  # noqa: PTH207
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    if os.name == "nt" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None
+    return isinstance(error, BrokenPipeError)
+
+
 def console() -> int:
     """Run the command as a process of its own, which tidies up when it is told to stop."""
-    for name in ("SIGTERM", "SIGHUP"):
+    for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
         # Under nohup a hang-up is ignored, and must stay so.
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
-    # A terminal or a pipe whose encoding lacks a unit's letters must still get the rest.
-    if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            # Windows would give a pipe or a file its code page. A terminal keeps its encoding, and
+            # if that lacks a unit's letters it must still get the rest.
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     RUNS_AS_COMMAND.set(True)
     return main()

@@ -6,7 +6,7 @@ import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -44,6 +44,8 @@ def on_cores(sources: Sequence[Source], job: Job, cores: int) -> Generator[FileR
         work = partial(process, job=job, stop=stop)
     try:
         for _, future in _submitted(sources, lambda: cores, partial(pool.submit, work)):
+            while not future.done():
+                wait([future], timeout=0.1)  # On Windows, Ctrl-C does not end a wait.
             yield from future.result()
     except BrokenExecutor:
         raise OSError("a worker process was killed, perhaps for lack of memory") from None

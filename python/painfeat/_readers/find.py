@@ -19,7 +19,8 @@ from .text import workbook
 from .text.decoding import Text
 
 _NOT_RECORDINGS = re.compile(
-    r"(licen[cs]e|readme|changes)\b.*|(info|sha256sums|participants)\.\w+|.*\.(json|md|pdf|png|jpe?g|html)",
+    r"(licen[cs]e|readme|changes)\b.*|(info|sha256sums|participants)\.\w+|.*\.(json|md|pdf|png|jpe?g|html)"
+    r"|desktop\.ini|thumbs\.db",
     re.I,
 )
 #: The endings of headers, whose samples lie in another file of the same name.
@@ -60,8 +61,8 @@ def _identity(source: Source) -> tuple[str, object]:
     path = os.path.abspath(source.path)  # noqa: PTH100
     # A run of BIDS is read whole, whichever of its files is named.
     if "physio.tsv" in path and (run := bids.run_of(Path(path))):
-        return str(Path(path).parent), run
-    return path, getattr(source, "rows", None)
+        return os.path.normcase(Path(path).parent), run
+    return os.path.normcase(path), getattr(source, "rows", None)
 
 
 def refuse_copies(sources: list[Source], inputs: Collection[str]) -> None:
