@@ -16,6 +16,9 @@ os.environ["SCIPY_ARRAY_API"] = "1"
 # Tests import ONNX Runtime themselves, and it would report to its makers.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
+# On a desktop, Matplotlib would make a window for each figure.
+os.environ["MPLBACKEND"] = "agg"
+
 # It needs the values of a second CPU.
 collect_ignore = [] if "PAINFEAT_TEST_NATIVE" in os.environ else ["contract/test_across_cpus.py"]
 
@@ -57,7 +60,7 @@ def pytest_runtest_makereport(item):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
     """Keep the other workers of pytest-xdist idle during a test that is marked `alone`."""
-    if not hasattr(item.config, "workerinput"):
+    if not hasattr(item.config, "workerinput") or os.name == "nt":  # Windows has no such locks.
         return (yield)
     import fcntl
 
@@ -107,4 +110,4 @@ def data():
     folder = Path(os.environ.get("PAINFEAT_TEST_DATA", ROOT.parent / "shared" / "data"))
     if not folder.is_dir():
         pytest.skip("no real recordings: set PAINFEAT_TEST_DATA to their folder")
-    return folder
+    return folder.absolute()  # Tests change their folder, and on Windows their drive with it.

@@ -1,5 +1,6 @@
 """The pages of ``evaluate --report`` and ``inspect -o``."""
 
+import os
 import sys
 from base64 import b64decode
 from io import BytesIO
@@ -133,16 +134,17 @@ def test_inspect_draws_each_signal():
     n, marks = 100 * 60, np.where(np.arange(6000) == 700, HOSTILE, "")
     table = {"EDA": signals.eda(n, 100), "ECG": signals.ecg(n, 100), HOSTILE: np.sin(np.arange(n))}
     Path("study").mkdir()
-    pd.DataFrame(table | {"event": marks}).to_csv("study/<b>.csv", index=False)
+    path = Path("study", "&amp;.csv" if os.name == "nt" else "<b>.csv")  # Windows allows no <.
+    pd.DataFrame(table | {"event": marks}).to_csv(path, index=False)
     Path("study/bad.csv").write_text("")
     for _ in range(2):  # An earlier page can be replaced.
         assert main(["inspect", "study", "--fs", "100", "-o", "study/page.html"]) == 3
     Path("study/page.html").rename("page.html")
     soup = page()
-    captions = [caption.text for caption in section(soup, "study/<b>.csv").select("figcaption")]
+    captions = [caption.text for caption in section(soup, str(path)).select("figcaption")]
     assert captions == ["EDA", "ECG", "ECG, from 30 to 45 s", HOSTILE]
     assert all(plt.imread(BytesIO(stored(image))).std() > 0.05 for image in soup.select("img"))
-    assert "cannot be read" in section(soup, "study/bad.csv").text
+    assert "cannot be read" in section(soup, str(Path("study/bad.csv"))).text
 
 
 @pytest.mark.parametrize("name", ["EDA", "ECG", "other"])

@@ -15,7 +15,8 @@ from pandas.testing import assert_frame_equal
 import painfeat as pf
 from support import signals
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+if sys.platform != "linux":
+    pytest.skip("it reads /proc, and only Linux forks workers", allow_module_level=True)
 
 WITH_PEAK = """
 from painfeat._cli import console

@@ -42,6 +42,7 @@ class TestTooShort:
 
 
 class TestGrowth:
+    @pytest.mark.skipif(not probes.CAN_FORK, reason="it takes the peak memory of forks")
     def test_memory_is_the_output_plus_scratch(self):
         peaks = probes.measure(probes.peak_bytes_beyond_the_output, WITH_SMALL_OUTPUT)
         for name, (few, many, on_two_threads) in peaks.items():

@@ -56,6 +56,7 @@ class TestThreads:
         seconds = probes.measure(probes.seconds_to_obey_ctrl_c, extractors, count, n, n_jobs)
         assert {name: delay for name, delay in seconds.items() if delay >= 1} == {}
 
+    @pytest.mark.skipif(not probes.CAN_FORK, reason="Windows cannot fork")
     def test_a_forked_child_can_call(self):
         agrees = probes.measure(probes.a_child_agrees_after_threads_ran, EXTRACTORS)
         assert agrees == dict.fromkeys(agrees, True)

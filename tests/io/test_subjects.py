@@ -1,6 +1,7 @@
 """Who a recording's subject is: plain studies, the question for all others, and its answers."""
 
 import re
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,7 @@ def offered(capsys):
 
 
 def pasted(option=""):
-    assert main(COMMAND + shell_words(option)) == 0
+    assert main(COMMAND + shlex.split(option)) == 0
     return by_name(pf.io.read_features("t.csv"))
 
 
@@ -187,6 +188,12 @@ def test_the_people_are_among_the_options(names, people, capsys):
     write(*names.split())
     assert main(COMMAND) == 1
     assert dict(zip(names.split(), people.split(), strict=True)) in map(pasted, offered(capsys))
+
+
+def test_the_systems_shell_takes_an_offered_pattern_as_it_is_meant(capsys):
+    write("patients/01", "controls/01")
+    assert main(COMMAND) == 1
+    assert ["--subject-from", "{subject}/{subject}"] in map(shell_words, offered(capsys))
 
 
 def invented(rng, count):

@@ -1,6 +1,8 @@
 """Measurements that need a process of their own. One new interpreter serves many extractors."""
 
 import multiprocessing
+import operator
+import os
 import pickle
 import signal
 import sys
@@ -16,6 +18,8 @@ import numpy as np
 import painfeat as pf
 from support.extractors import BY_NAME
 from support.processes import run_python
+
+CAN_FORK = hasattr(os, "fork")
 
 
 def measure(probe, extractors, *arguments, **environment):
@@ -33,7 +37,8 @@ def measure(probe, extractors, *arguments, **environment):
 def serve(path, probe, names, arguments):
     warnings.simplefilter("ignore")
     # A fork for each, as the peak of memory is per process, and `exec` would inherit pytest's.
-    results = {name: in_a_fork(partial(_apply, probe, name, arguments)) for name in names}
+    call = in_a_fork if CAN_FORK else operator.call
+    results = {name: call(partial(_apply, probe, name, arguments)) for name in names}
     Path(path).write_bytes(pickle.dumps(results))
 
 
