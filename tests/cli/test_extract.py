@@ -146,7 +146,10 @@ def test_eda_in_another_unit_is_refused(eda, command):
     ],
 )
 def test_an_input_is_never_replaced(eda, command, arguments):
-    Path("link.csv").symlink_to("study/b.csv")
+    if "link.csv" in arguments:
+        if os.name == "nt":
+            pytest.skip("on Windows, making a link takes a privilege")
+        Path("link.csv").symlink_to("study/b.csv")
     before = Path("study/b.csv").read_bytes()
     status, (line,) = command(*arguments.split(), *USUAL)
     assert (status, Path("study/b.csv").read_bytes()) == (1, before)
@@ -184,6 +187,7 @@ def test_wildcards_neither_hide_a_mistake_nor_replace_an_input(eda, command):
     status, said = command("study/*.edf", *USUAL, "-o", "f.csv")
     assert status == 1
     assert "*.edf: No such file" in said[0]
+    assert command("x" * 300, *USUAL, "-o", "f.csv")[0] == 1
     assert "is an input" in command("study/*.csv", *USUAL, "-o", "study/b.csv")[1][0]
 
 

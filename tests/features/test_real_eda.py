@@ -1,6 +1,7 @@
 """The EDA functions on real recordings. Their labels are stress, not pain."""
 
 import runpy
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -87,7 +88,7 @@ def test_the_example_scores_every_set(data, root, tmp_path):
     stages = pd.read_csv(folder / "segments.csv").query("subject <= 'S04'")
     stages.to_csv(tmp_path / "segments.csv", index=False)
     for subject in set(stages["subject"]):
-        (tmp_path / f"{subject}.npz").symlink_to(folder / f"{subject}.npz")
+        shutil.copy(folder / f"{subject}.npz", tmp_path)
     example = runpy.run_path(str(root / "examples" / "stress_feature_sets.py"))
     scores = example["balanced_accuracies"](tmp_path)
     assert list(scores.index) == ["dpheda", "tvsymp", "mtvsymp", "sympathetic", "hcf", "combined"]

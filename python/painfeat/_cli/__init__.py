@@ -33,10 +33,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if arguments.command is None:
         command_parser.print_help()
         return 0
-    if "inputs" in arguments:
-        arguments.inputs = [path for word in arguments.inputs for path in _expanded(word)]
     token = AS_OPTIONS.set(True)
     try:
+        if "inputs" in arguments:
+            arguments.inputs = [path for word in arguments.inputs for path in _expanded(word)]
         with warnings.catch_warnings():
             say_once = cache(say)  # Each fold of a model can give the same warning.
             warnings.showwarning = lambda message, *_: say_once(f"warning: {message}")
