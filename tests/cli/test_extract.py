@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -367,12 +368,14 @@ def test_users_text_in_a_message_is_unchanged(eda, command):
     "options",
     [
         "--fs 1000 --window 100 --features emg_entropies",
+        "study/other.npy --fs 1000 --window 100 --features emg_entropies",  # A thread for each.
         "--fs 4 --window 5 --hop 0.25 --features sympathetic",
         "--fs 4 --window 5 --hop 0.25 --features autonomic --baseline 0,5 --signal eda",
     ],
 )
 def test_ctrl_c_reaches_the_threads_within_a_second(eda, options):
     np.save("study/long.npy", 5 + 0.01 * signals.emg(2_000_000, 1000))
+    shutil.copy("study/long.npy", "study/other.npy")
     code = f"""
         import signal, threading, time
         import painfeat._cli.extract
