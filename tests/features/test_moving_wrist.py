@@ -326,7 +326,7 @@ def summary_of(file, capsys):
 def test_a_dead_accelerometer_is_no_check(fault, count, file, model_file, monkeypatch, capsys):
     frame_of(runner()._replace(acceleration=dead_axes(fault))).to_csv(file, index=False)
     summary = summary_of(file, capsys)
-    _, live = piped(model_file, "64", file.read_text(), monkeypatch, capsys)
+    _, live = piped(model_file, "64", file.read_text("utf-8"), monkeypatch, capsys)
     for said in (summary, live):
         assert f"{UNCHECKED} in {count} " in said if count else UNCHECKED not in said
 
@@ -371,7 +371,7 @@ def test_x_y_and_z_go_by_their_unit(title, gain, is_used, file, model_file, monk
     frame.to_csv(file, index=False)
     expected = STOPPING if is_used else ["ok"] * 4
     assert pf.io.extract(file, features="BVP:ppg", window=30)["quality"].tolist() == expected
-    assert piped(model_file, "64", file.read_text(), monkeypatch, capsys)[0] == expected
+    assert piped(model_file, "64", file.read_text("utf-8"), monkeypatch, capsys)[0] == expected
     table = pf.io.extract(file, features="auto", window=30)
     assert any("motion_share" in name for name in table) == is_used
 
