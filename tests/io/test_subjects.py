@@ -10,6 +10,7 @@ import pytest
 
 import painfeat as pf
 from painfeat._cli import main
+from support.shell import shell_words
 
 COMMAND = ["extract", "study", "--features", "temperature", "--window", "10", "-o", "t.csv"]
 
@@ -30,7 +31,7 @@ def extract(**options):
 
 
 def by_name(table):
-    names = table["source"].str.removeprefix("study/").str.removesuffix(".npz")
+    names = [Path(path).relative_to("study").with_suffix("").as_posix() for path in table["source"]]
     return dict(zip(names, table["subject"], strict=True))
 
 
@@ -40,7 +41,7 @@ def subjects(names, choice=None):
 
 
 def offered(capsys):
-    return re.findall(r"--subject-from (?:'[^']+'|\w+)", capsys.readouterr().err)
+    return re.findall(r"""--subject-from (?:'[^']+'|"[^"]+"|\w+)""", capsys.readouterr().err)
 
 
 def pasted(option=""):
@@ -139,6 +140,8 @@ def test_other_studies_are_asked_about(names, likeliest, capsys):
         ("PAIN01_a PAIN01_b PAIN02_a", "code", "PAIN01 PAIN01 PAIN02"),
         ("anna ben", "code", "anna ben"),
         ("annaheat annapause benheat", "{subject}{heat,pause}", "anna anna ben"),
+        ("anna/day1/heat ben/day1/heat", r"{subject}\*\*", "anna ben"),
+        ("ill/anna1 ill/anna2", r"ill\{subject}[\d]", "anna anna"),
     ],
 )
 def test_the_option_names_the_subjects(names, choice, expected):
@@ -185,6 +188,12 @@ def test_the_people_are_among_the_options(names, people, capsys):
     write(*names.split())
     assert main(COMMAND) == 1
     assert dict(zip(names.split(), people.split(), strict=True)) in map(pasted, offered(capsys))
+
+
+def test_the_systems_shell_takes_an_offered_pattern_as_it_is_meant(capsys):
+    write("patients/01", "controls/01")
+    assert main(COMMAND) == 1
+    assert ["--subject-from", "{subject}/{subject}"] in map(shell_words, offered(capsys))
 
 
 def invented(rng, count):
