@@ -1,5 +1,6 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
+from os import PathLike
 from threading import Event
 from typing import Any, Final, Self, TypeAlias, final
 
@@ -506,6 +507,17 @@ def place_spans(rows: Sequence[object], timeline: object) -> list[tuple[int, flo
 def rows_touching(rows: Sequence[object], timeline: object) -> list[int]: ...
 
 # Below, `options` is a ReadOptions, `text` a Text and a recipe a SignalRecipe, of higher layers.
+def measure_like_tables(
+    folder: PathLike[str],
+    paths: Sequence[str],
+    precedent: str,
+    options: object,
+    unit: str,
+    processor: Processor,
+    window: float,
+    hop: float | None,
+    stop: Event | None,
+) -> list[tuple[Rows, list[str], datetime | None]]: ...
 def column_option(title: str, role: str) -> str: ...
 def with_value(keyword: str, value: str) -> str: ...
 def comparable_title(title: str) -> str: ...

@@ -114,32 +114,32 @@ class SignalProcessor:
         self.signal = signal
         fields = {"resample": resample, "mains": finite("mains", mains), "invert": polarity(invert)}
         fields["isolates_windows"] = isolates_windows
-        self._core = _processor(
+        self.core = _processor(
             kind or signal.kind, tuple(sets), sensor_of(signal), flagging=flagging, **fields
         )
         #: Whether a window's row depends on the samples around it.
-        self.needs_surroundings = self._core.needs_surroundings
+        self.needs_surroundings = self.core.needs_surroundings
         #: What its pulse is held against, or None if no pulse is taken.
-        self.acceleration = acceleration_of(axes()) if axes and self._core.checks_motion else None
+        self.acceleration = acceleration_of(axes()) if axes and self.core.checks_motion else None
 
     @cached_property
     def survey(self) -> _core.Survey:
         """The signal's artefacts, polarity and beats."""
         samples, start = samples_of(self.signal), self.signal.start
-        return _core.Survey(self._core, samples, start, self.acceleration, STOP.get())
+        return _core.Survey(self.core, samples, start, self.acceleration, STOP.get())
 
     @property
     def is_turned_over(self) -> bool:
         """Whether it is a PPG whose polarity was not stated, and that is upside down."""
-        return self._core.finds_polarity and self.survey.is_inverted
+        return self.core.finds_polarity and self.survey.is_inverted
 
     def columns(self, length: int) -> list[list[str]]:
         """Give each set's names for its columns, in windows of this many samples."""
-        return _columns(self._core, length)
+        return _columns(self.core, length)
 
     def room_for_samples(self, windows: int, length: int) -> Floats:
         """Give an array that `rows` can fill with so many windows' samples."""
-        return np.empty((windows, self._core.measured_length(length)))
+        return np.empty((windows, self.core.measured_length(length)))
 
     def rows(
         self,

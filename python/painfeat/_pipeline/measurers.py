@@ -76,7 +76,7 @@ class SampleMeasurer:
             isolates_windows=isolates_windows,
             axes=labelled.axes if sets else None,
         )
-        self.acceleration = self._processor.acceleration
+        self.core, self.acceleration = self._processor.core, self._processor.acceleration
         self.notes = [TURNED_OVER] if self._processor.is_turned_over else []
         for definition in (feature_set.definition for feature_set in sets):
             if definition.stand_in and definition.stand_in_kind == self.signal.kind:
@@ -98,13 +98,18 @@ class SampleMeasurer:
             samples=rows.samples.get(name),
             n_jobs=n_jobs,
         )
-        rows.qualities[name] = measured.quality.tolist()
-        names, remaining, columns = iter(processor.columns(windows.length)), measured.values, {}
-        for group, feature_set in self._table_signal.sets.items():
-            columns[group] = next(names) if feature_set else []
-            width = len(columns[group])
-            rows.features[group], remaining = remaining[:, :width], remaining[:, width:]
+        names, sets = iter(processor.columns(windows.length)), self._table_signal.sets.items()
+        columns = {group: next(names) if feature_set else [] for group, feature_set in sets}
+        self.add(measured, rows, columns)
         return columns
+
+    def add(self, measured: _core.Rows, rows: Rows, columns: Columns) -> None:
+        """Add the qualities, and each set's share of the features, to the `rows`."""
+        rows.qualities[self._table_signal.name] = measured.quality.tolist()
+        values, first = measured.values, 0
+        for group, names in columns.items():
+            rows.features[group] = values[:, first : first + len(names)]
+            first += len(names)
 
 
 class IntervalMeasurer:

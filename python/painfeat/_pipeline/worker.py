@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,12 +16,16 @@ from .._readers.read import cause_of
 from .._readers.source import LabelledRecording, Source, naming_subject
 from .._util.arg_names import AS_OPTIONS
 from .assignment import TableSignal, table_signals
-from .measurers import BaselineMeasurer, Measurer, measurer_for
+from .like_tables import is_plain, reports_like
+from .measurers import BaselineMeasurer, Measurer, SampleMeasurer, measurer_for
 from .rows import Columns, FileReport, Sampling, SignalRead
 from .settings import TableSettings
 from .windowing import unmeasured_rows
 
 MeasurerMaker: TypeAlias = Callable[[LabelledRecording, TableSignal, TableSettings], Measurer]
+
+# The core reads a table to tell whether it is like the last. After so many that are not, it stops.
+_ATTEMPTS = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,12 +48,28 @@ def process(sources: Sequence[Source], job: Job, stop: Event | None = None) -> l
     context = copy_context()
     context.run(STOP.set, stop)
     context.run(AS_OPTIONS.set, job.as_options)
-    reports = []
-    for source in sources:
+    return context.run(_reports_on, sources, job)
+
+
+def _reports_on(sources: Sequence[Source], job: Job) -> list[FileReport]:
+    reports: list[FileReport] = []
+    attempts_left = _ATTEMPTS if job.measurer_for is measurer_for else 0
+    while len(reports) < len(sources):
+        source, measurers = sources[len(reports)], list[Measurer]()
         try:
-            reports.append(context.run(_report_on, source, job))
+            report = _report_on(source, job, measurers)
         except Exception as error:
             reports.append(FileReport(source.path, error=cause_of(error)))
+            continue
+        reports.append(report)
+        later = sources[len(reports) :]
+        match measurers:
+            case [SampleMeasurer() as only] if later and attempts_left and is_plain(source):
+                attempts_left -= 1
+                # An error is met again when its file has its turn.
+                with suppress(Warning, MemoryError):
+                    if alike := reports_like(report, only, later, job.settings, job.folder):
+                        reports, attempts_left = reports + alike, _ATTEMPTS
     return reports
 
 
@@ -70,7 +91,8 @@ def _printable(name: str) -> str:
     return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
 
 
-def _report_on(source: Source, job: Job) -> FileReport:
+def _report_on(source: Source, job: Job, used: list[Measurer]) -> FileReport:
+    """Read and measure one file, and set `used` to the measurers of its last recording."""
     stop_if_asked()
     report, without_rows = FileReport(_printable(source.path)), []
     for labelled in source.recordings(job.folder / source.path, job.settings.reading):
@@ -86,7 +108,8 @@ def _report_on(source: Source, job: Job) -> FileReport:
         rows_before, notes = report.rows.row_count, list[str]()
         with naming_subject(labelled.subject, labelled.shares_file) as prefix:
             labelled = labelled._replace(subject=_printable(labelled.subject))
-            seconds = _add_rows(labelled, job, report, notes)
+            used[:] = _measurers(labelled, job, report)
+            seconds = _add_rows(labelled, used, job, report, notes)
         report.notes += [prefix + note for note in notes]
         if report.rows.row_count > rows_before:
             report.starts[labelled.subject] = recording.start_time
@@ -104,9 +127,14 @@ def _add_new(notes: list[str], more: Sequence[str]) -> None:
     notes += [note for note in more if note not in notes]
 
 
-def _add_rows(labelled: LabelledRecording, job: Job, report: FileReport, notes: list[str]) -> float:
+def _add_rows(
+    labelled: LabelledRecording,
+    measurers: list[Measurer],
+    job: Job,
+    report: FileReport,
+    notes: list[str],
+) -> float:
     """Measure one recording, add what is said of its windows to `notes`, and give its seconds."""
-    measurers = _measurers(labelled, job, report)
     signals = [measurer.signal for measurer in measurers]
     for measurer in measurers:
         _add_new(report.notes, measurer.notes)

@@ -2,9 +2,11 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import cache, lru_cache
+from itertools import compress
 from pathlib import Path
 
 from .._core import has_rows_of_numbers, kind_of, listed, text_format, titles_subjects
@@ -16,15 +18,18 @@ from .pain_sets import data_set_sources
 from .read import READERS, TABLES, format_of, stem_of
 from .source import RenamedE4, Source
 from .text import workbook
-from .text.decoding import Text
+from .text.decoding import first_bytes, first_lines
 
 _NOT_RECORDINGS = re.compile(
     r"(licen[cs]e|readme|changes)\b.*|(info|sha256sums|participants)\.\w+|.*\.(json|md|pdf|png|jpe?g|html)"
     r"|desktop\.ini|thumbs\.db",
     re.I,
 )
+_BIDS_FNIRS = re.compile(r"sub-.*_nirs\.snirf")
 #: The endings of headers, whose samples lie in another file of the same name.
 _HEADERS = (".hea", ".vhdr")
+#: One line, and then only rows of numbers in the 30 lines that could hold titles.
+_TITLES_ABOVE_SAMPLES = re.compile(rb"(.*+\n)(?:[-0-9].*+\n|\Z){29}")
 
 
 def find_sources(
@@ -67,8 +72,11 @@ def _identity(source: Source) -> tuple[str, object]:
 
 def refuse_copies(sources: list[Source], inputs: Collection[str]) -> None:
     """Keep a folder that has its recordings in two formats from giving every window twice."""
+    # Only files whose names agree up to the first dot can be such, and most folders have none.
+    beginnings = [os.path.basename(source.path).partition(".")[0] for source in sources]  # noqa: PTH119
+    counts = Counter(beginnings)
     first_paths: dict[Path, str] = {}
-    for source in sources:
+    for source in compress(sources, (counts[beginning] > 1 for beginning in beginnings)):
         path = Path(source.path)
         first = first_paths.setdefault(path.parent / stem_of(path), source.path)
         is_named = source.path in inputs or source.data_set
@@ -115,9 +123,10 @@ def _recordings(files: list[str], notes: list[str]) -> tuple[list[Source], list[
     unpacked = {Path(f"{source.path}.zip") for source in exports.values()}
     recordings: dict[str, Source] = {}
     unknown = []
+    parts_of_folder = cache(lambda folder: absolute(folder).parts)
     for path in paths:
         ending = format_of(path)
-        if path in exports:
+        if exports and path in exports:
             recordings[exports[path].path] = exports[path]
         elif ending == ".avro":
             if str(path.parent) not in recordings:
@@ -125,10 +134,12 @@ def _recordings(files: list[str], notes: list[str]) -> tuple[list[Source], list[
         elif ending not in READERS or (ending == ".mat" and path.with_suffix(".hea").exists()):
             if not any(path.with_suffix(header).exists() for header in _HEADERS):
                 unknown.append(str(path))
-        elif path not in unpacked:
+        elif ending != ".zip" or path not in unpacked:
             headers = list(filter(_is_labels_or_features, _titles(path, ending)))
             if not headers:
-                recordings[str(path)] = _source(str(path))
+                name = str(path)
+                folder = parts_of_folder(name.removesuffix(path.name))
+                recordings[name] = _file_source(name, path, folder)
             elif not any(map(_is_surely_no_recording, headers)):
                 notes.append(passed_over_as_labels(path))
     return list(recordings.values()), unknown
@@ -162,10 +173,20 @@ def _titles(path: Path, ending: str) -> list[set[str]]:
             return [{title.lower() for title in arrow.titles_of(path)}]
         if ending in workbook.ENDINGS:
             return _titles_of_sheets(workbook.starts_of(path).values())
-        start = Text.peek(path) if ending in TABLES else ""
-        return _first_rows(start) if start and text_format(start) != "hitachi" else []
+        if ending not in TABLES:
+            return []
+        start = first_bytes(path)
+        # Without their samples, a folder's tables start alike, and are only looked at once.
+        titled = _TITLES_ABOVE_SAMPLES.match(start)
+        return _titles_of_text(titled[1] if titled else start)
     except Exception:  # Its reader will say what is wrong with it.
         return []
+
+
+@lru_cache(maxsize=8)
+def _titles_of_text(data: bytes) -> list[set[str]]:
+    start = first_lines(data)
+    return [] if text_format(start) == "hitachi" else _first_rows(start)
 
 
 def _titles_of_sheets(starts: Collection[str]) -> list[set[str]]:
@@ -210,16 +231,21 @@ def absolute(path: AnyPath) -> Path:
 def _source(name: str) -> Source:
     """Give a file or folder with the subject that its name suggests."""
     path = absolute(name)
-    if path.is_dir():
-        if (stated := embrace.participant_of(path)) not in ("", path.name):
-            return Source(name, stated)
-        parts = path.parts
-    elif e4.is_signal_file(path):
-        parts = (path.parent / e4.owner_of(path)).parts
-    elif bids.is_recording(path) or re.fullmatch(r"sub-.*_nirs\.snirf", path.name):
+    if not path.is_dir():
+        return _file_source(name, path, path.parts[:-1])
+    if (stated := embrace.participant_of(path)) not in ("", path.name):
+        return Source(name, stated)
+    return Source(name, path.parts[-1], parts=path.parts)
+
+
+def _file_source(name: str, path: Path, folder: tuple[str, ...]) -> Source:
+    """Do the same for a file, whose `folder` has these parts from the root on."""
+    if e4.is_signal_file(path):
+        parts = (*folder, owner) if (owner := e4.owner_of(path)) else folder
+    elif bids.is_recording(path) or _BIDS_FNIRS.fullmatch(path.name):
         return Source(name, path.name.split("_")[0])
     else:
-        parts = (*path.parts[:-1], stem_of(path))
+        parts = (*folder, stem_of(path))
     return Source(name, parts[-1], parts=parts)
 
 

@@ -47,6 +47,7 @@ _BY_WINDOW_SAMPLES = {each.window_samples: each for each in (BIOVID, HEAT, THERA
 _BIOVID_FILE = re.compile(r"(.+)-(?:BL1|PA([1-4]))-\d+_bio\.csv")
 _HEAT_FILE = re.compile(r"(S_\d+)-synchronised-data\.csv")
 _THERAPY_FILE = re.compile(r"(P\d+)_\d(_runUp)?\.csv")
+_ARRAY_FILE = re.compile(r"(?:^|[/\\])X\.npy$")
 
 _REST = 32  # °C
 _BASELINE_LEAD = 15 * HEAT.fs
@@ -264,7 +265,7 @@ def _therapy(files: Sequence[str]) -> list[Source]:
 def _arrays(files: Sequence[str]) -> list[Source]:
     sources: list[Source] = []
     for file in files:
-        if Path(file).name == "X.npy" and Path(file).with_name("subjects.npy").exists():
+        if _ARRAY_FILE.search(file) and Path(file).with_name("subjects.npy").exists():
             count, *shape = np.load(file, mmap_mode="r").shape
             data_set = _BY_WINDOW_SAMPLES.get(shape[0]) if shape else None
             if not data_set or shape[1:] != [len(data_set.columns), 1]:

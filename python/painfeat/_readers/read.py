@@ -94,10 +94,10 @@ def read_optical_as_asked(path: Path, options: ReadOptions) -> optical.Recording
     return read_optical(path, "onsets" if takes_every_mark else None, options.encoding)
 
 
-_TEXT_ENDINGS = (".csv", ".tsv", ".tab", ".txt")
+TEXT_ENDINGS = (".csv", ".tsv", ".tab", ".txt")
 _OPTICAL = {".snirf": read_snirf, ".nirs": read_homer}
 READERS: dict[str, Callable[[Path, ReadOptions], Recordings]] = {
-    **dict.fromkeys(_TEXT_ENDINGS, _read_text),
+    **dict.fromkeys(TEXT_ENDINGS, _read_text),
     **dict.fromkeys(workbook.ENDINGS, _read_sheet),
     **dict.fromkeys(arrow.ENDINGS, arrow.read_arrow),
     **dict.fromkeys([".edf", ".bdf"], read_edf),
@@ -115,7 +115,7 @@ READERS: dict[str, Callable[[Path, ReadOptions], Recordings]] = {
     ".xdf": read_xdf,
 }
 #: The formats whose tables have titles, and so can have a column of subjects or of worded events.
-TABLES = {*_TEXT_ENDINGS, *workbook.ENDINGS, *arrow.ENDINGS}
+TABLES = {*TEXT_ENDINGS, *workbook.ENDINGS, *arrow.ENDINGS}
 
 
 def read(
@@ -214,7 +214,7 @@ def read_all(path: Path, options: ReadOptions) -> list[Recording]:
 def is_fnirs(path: Path) -> bool:
     """Tell a SNIRF or Homer file by its ending, and a Hitachi table by its first lines."""
     ending = format_of(path)
-    if ending not in _TEXT_ENDINGS:
+    if ending not in TEXT_ENDINGS:
         return ending in _OPTICAL
     try:
         return text_format(Text.peek(path)) == "hitachi"
@@ -230,7 +230,7 @@ def read_optical(
 ) -> optical.Recording:
     """Read an fNIRS file, with its measurements grouped by channel."""
     ending = format_of(path)
-    if ending in _TEXT_ENDINGS:
+    if ending in TEXT_ENDINGS:
         texts = [Text.of(file, encoding).whole() for file in (path, *probes)]
         recording = hitachi.read_hitachi(texts, marks)
     elif probes:
@@ -326,8 +326,9 @@ def _with_unit(signals: dict[str, Signal], option: str) -> dict[str, Signal]:
 def format_of(path: Path) -> str:
     """Give the ending that tells a file's format, under any compression."""
     ending = path.suffix.lower()
-    inner = Path(path.stem).suffix.lower()
-    return inner if ending in OPENERS and inner in _TEXT_ENDINGS else ending
+    if ending in OPENERS and (inner := Path(path.stem).suffix.lower()) in TEXT_ENDINGS:
+        return inner
+    return ending
 
 
 def stem_of(path: Path) -> str:

@@ -1,5 +1,6 @@
 """Gives recordings their subjects, and asks where their paths could be grouped in several ways."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -29,7 +30,7 @@ def with_subjects(sources: list[Source], choice: str | None, options: ReadOption
 
 def refuse_ambiguous(sources: Iterable[Source]) -> None:
     """Ask who the subjects are, unless the recordings' names can only be one person each."""
-    paths = [source.parts for source in sources if source.parts and Path(source.path).exists()]
+    paths = [source.parts for source in sources if source.parts and os.access(source.path, os.F_OK)]
     if len(paths) > 1 and (ambiguity := ambiguity_of(paths)):
         doubt = f"{ambiguity}, so one person could pass for two, or two for one"
         raise question_of_subjects(doubt, paths)

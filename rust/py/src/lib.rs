@@ -83,6 +83,8 @@ mod _core {
     #[pymodule_export]
     use crate::reading::label_times::{parse_label_time, place_spans, rows_touching};
     #[pymodule_export]
+    use crate::reading::like_tables::measure_like_tables;
+    #[pymodule_export]
     use crate::reading::lines::{LineReader, require_like};
     #[pymodule_export]
     use crate::reading::names::{

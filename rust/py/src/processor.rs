@@ -57,7 +57,7 @@ impl Rows {
 
 /// Turns one signal's samples into rows.
 #[pyclass(frozen, module = "painfeat._core")]
-pub struct Processor(processing::Processor);
+pub struct Processor(pub processing::Processor);
 
 #[pymethods]
 impl Processor {

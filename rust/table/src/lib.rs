@@ -4,7 +4,8 @@
 //! `text` finds a table's layout, `names` tells what its titles say, `read` gives each column a
 //! role and makes recordings, and `live` does so for lines that come one by one. `formats`
 //! reads the texts of devices, whose headers say what their columns are. `subjects` tells whose
-//! recording a path is, and `labels` where a label lies in a recording.
+//! recording a path is, and `labels` where a label lies in a recording. `like_tables` takes a
+//! folder's small tables on to their rows.
 
 /// Returns an [`Error::Malformed`] with this message.
 macro_rules! refuse {
@@ -17,16 +18,19 @@ mod cells;
 mod clock;
 mod columns;
 mod digits;
+mod even_rows;
 mod events;
 pub mod formats;
 mod intervals;
 mod labels;
+mod like_tables;
 mod live;
 mod message;
 mod names;
 mod numbers;
 mod options;
 mod read;
+mod short_decimal;
 mod split;
 mod stats;
 mod subjects;
@@ -48,6 +52,7 @@ pub use labels::cells::{Meaning, parse_label_time};
 pub use labels::readings::{Timeline, Zone};
 pub use labels::spans::{Span, StatedSpan};
 pub use labels::{Stamp, When};
+pub use like_tables::{MeasuredTable, Precedent};
 pub use live::{LineReader, ModelSignal};
 pub use message::{Interface, shortened};
 pub use names::Channel;

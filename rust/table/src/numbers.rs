@@ -1,9 +1,12 @@
 //! Columns of cells as numbers, and the decimal mark that they use.
 
+use std::ops::Range;
+
 use regex::regex;
 
 use crate::cells::{is_missing, number_of};
 use crate::message::quoted;
+use crate::short_decimal::{BATCH, Cells};
 use crate::{ReadOptions, Result};
 
 /// A cell that a message can point to.
@@ -44,7 +47,41 @@ pub(crate) struct Numbers {
 impl Numbers {
     #[inline(always)]
     pub fn push(&mut self, line: usize, cell: &[u8]) {
-        let value = match fast_float2::parse(cell) {
+        let value = self.parse(line, cell);
+        self.values.push(value);
+    }
+
+    /// Takes a cell of each of some `rows` of a text, which follow each other from `first_line` on.
+    pub fn extend(
+        &mut self,
+        text: &[u8],
+        first_line: usize,
+        rows: usize,
+        cell_in: impl Fn(usize) -> Range<usize>,
+    ) {
+        if !Cells::are_worthwhile() {
+            return (0..rows).for_each(|row| self.push(first_line + row, &text[cell_in(row)]));
+        }
+        let (mut cells, mut values) = (Cells::default(), [0.0; BATCH]);
+        for first in (0..rows).step_by(BATCH) {
+            let count = BATCH.min(rows - first);
+            (0..count).for_each(|number| cells.set(number, text, cell_in(first + number)));
+            // The first point has to be noted.
+            cells.parse(self.marks.first_point.is_some(), &mut values);
+            if values[..count].iter().fold(false, |any, value| any | value.is_nan()) {
+                for (value, row) in values[..count].iter_mut().zip(first..) {
+                    if value.is_nan() {
+                        *value = self.parse(first_line + row, &text[cell_in(row)]);
+                    }
+                }
+            }
+            self.values.extend_from_slice(&values[..count]);
+        }
+    }
+
+    #[inline(always)]
+    fn parse(&mut self, line: usize, cell: &[u8]) -> f64 {
+        match fast_float2::parse(cell) {
             Ok(value) => {
                 if self.marks.first_point.is_none() && cell.contains(&b'.') {
                     self.marks.note(line, bare(cell));
@@ -52,8 +89,7 @@ impl Numbers {
                 value
             }
             Err(_) => self.parse_unusual(line, bare(cell)),
-        };
-        self.values.push(value);
+        }
     }
 
     fn parse_unusual(&mut self, line: usize, cell: &str) -> f64 {

@@ -5,7 +5,7 @@ use simd_csv::{ZeroCopyByteRecord, ZeroCopyReaderBuilder};
 
 use crate::columns::{Columns, Request};
 use crate::numbers::{DecimalMarks, Numbers, bare};
-use crate::{Error, Result};
+use crate::{Error, Result, even_rows};
 
 /// The cells that the rows of one piece of text may lack. They are filled in, which takes memory.
 const MOST_LACKING: usize = 20_000_000;
@@ -49,6 +49,17 @@ pub(crate) fn split(
 
     // A quote within a cell, as in 12" probe, is only a sign. No UTF-8 has the byte 0xff.
     let has_quotes = opens_a_quote(bytes, separator);
+    if !has_quotes && request.textual.is_empty() && memchr(b'\r', bytes).is_none() {
+        let (places, columns) = (&request.numeric, &mut rows.numbers);
+        if let Some(count @ 1..) =
+            even_rows::read(bytes, first_line, separator, width, places, columns)
+        {
+            rows.columns.lines.push(0, first_line);
+            rows.columns.rows = count;
+            return rows.finish(first_line + line_ends);
+        }
+        rows = Gatherer::new(request, rules, line_ends + 1)?;
+    }
     let mut reader = ZeroCopyReaderBuilder::with_capacity(bytes.len().clamp(64, 1 << 15))
         .delimiter(separator)
         .quote(if has_quotes { b'"' } else { 0xff })

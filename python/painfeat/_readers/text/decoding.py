@@ -5,8 +5,7 @@ import gzip
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from io import IncrementalNewlineDecoder
-from itertools import islice
+from io import FileIO, IncrementalNewlineDecoder
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -18,6 +17,7 @@ OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 _BLOCK_BYTES = 1 << 20
+_PEEKED_BYTES = 4096
 _LONGEST_LINE = 16 << 20
 # Samples pack by a factor of 3 to 30. A small file may unpack to more, as that costs little.
 _MOST_UNPACKED = 100
@@ -112,6 +112,18 @@ def _not_text(start: bytes) -> str:
     return "it is not text in UTF-8, in Windows-1252 or in UTF-16 with its mark: save it as UTF-8"
 
 
+def first_bytes(path: Path) -> bytes:
+    """Give the start of a file, which may be packed, up to a line's end."""
+    with OPENERS.get(path.suffix.lower(), FileIO)(path, "rb") as file:
+        data: bytes = file.read(_PEEKED_BYTES)
+    return data[: _last_line_end(data)] if len(data) == _PEEKED_BYTES else data
+
+
+def first_lines(data: bytes) -> str:
+    """Give the lines at the start of some bytes, for telling what they are."""
+    return "\n".join(decoded(data).text[:2048].splitlines()) + "\n"
+
+
 class Text:
     """Text that is read once. Its start, of up to 1 MB, can be looked at first."""
 
@@ -140,9 +152,7 @@ class Text:
     @staticmethod
     def peek(path: Path) -> str:
         """Give the first lines of a file, for telling what it is."""
-        with OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-            data = b"".join(islice(_byte_blocks(file, 2048), 2))
-        return "\n".join(decoded(data).text[:2048].splitlines()) + "\n"
+        return first_lines(first_bytes(path))
 
     def whole(self) -> str:
         """Give the whole text."""

@@ -47,8 +47,9 @@ pub fn level_name() -> Result<&'static str> {
     CHOICE.clone().map(|(name, _)| name)
 }
 
+/// The level in use.
 #[inline]
-pub(crate) fn level() -> Level {
+pub fn level() -> Level {
     CHOICE.as_ref().map_or(Level::baseline(), |&(_, level)| level)
 }
 
@@ -89,7 +90,7 @@ macro_rules! vectorized {
 pub(crate) use vectorized;
 
 /// Next to 2⁵², floats are whole numbers: adding it rounds a small value into the lowest bits.
-pub(crate) const WHOLE: f64 = (1u64 << 52) as f64;
+pub const WHOLE: f64 = (1u64 << 52) as f64;
 
 /// The integer nearest to a `value` from 0 to 2³² − 1. Unlike a cast, this vectorises well.
 #[inline(always)]

@@ -142,6 +142,11 @@ impl Processor {
         self.plan.columns(self.measured_length(length))
     }
 
+    /// The number of a row's features, for windows of this `length`.
+    pub fn width(&self, length: usize) -> usize {
+        self.plan.layout(self.measured_length(length)).width
+    }
+
     /// Roughly what a window of this `length` costs, for
     /// [`thread_count`](crate::engine::parallel::thread_count).
     pub fn cost(&self, length: usize) -> usize {

@@ -2,6 +2,7 @@
 
 pub mod formats;
 pub mod label_times;
+pub mod like_tables;
 pub mod lines;
 pub mod names;
 pub mod options;

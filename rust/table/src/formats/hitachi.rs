@@ -17,7 +17,9 @@ const FIRST_KEYS: [&str; 5] =
 
 /// Tells such a table by its first lines, even if one of them is damaged.
 pub(super) fn is_table(start: &str) -> bool {
-    let keys: Vec<_> = beginning(start, 2048).lines().filter_map(first_cell).collect();
+    let lines = beginning(start, 2048).split('\n');
+    let worded = lines.filter(|line| !line.starts_with(|first: char| first.is_ascii_digit()));
+    let keys: Vec<_> = worded.filter_map(first_cell).collect();
     let is_there = |wanted: &str| keys.iter().any(|key| key.eq_ignore_ascii_case(wanted));
     FIRST_KEYS.into_iter().filter(|key| is_there(key)).count() >= 3
 }

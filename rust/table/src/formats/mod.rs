@@ -70,12 +70,21 @@ pub fn read(
         Format::BioSppy => biosppy::read(text, options),
         Format::LabChart => Ok(vec![labchart::read(text, options)?]),
         Format::AcqKnowledge => Ok(vec![acqknowledge::read(text, options)?]),
-        Format::Table if intervals::is_list(stem, &text.start, options) => {
-            let signals = Some(vec!["IBI".into()]);
-            read_text(text, None, &ReadOptions { signals, ..options.clone() })
-        }
-        Format::Table => read_text(text, None, options),
+        Format::Table => read_table(text, stem, options),
     }
+}
+
+/// Reads a text that is no device's.
+pub(crate) fn read_table(
+    text: Text<impl Iterator<Item = Result<String>>>,
+    stem: &str,
+    options: &ReadOptions,
+) -> Result<Vec<Recording>> {
+    if intervals::is_list(stem, &text.start, options) {
+        let signals = Some(vec!["IBI".into()]);
+        return read_text(text, None, &ReadOptions { signals, ..options.clone() });
+    }
+    read_text(text, None, options)
 }
 
 /// The rate of a header's time between samples, such as `0.5` and `ms`.
@@ -90,9 +99,9 @@ pub fn rate_of_interval(step: &str, unit: &str, interface: Interface) -> Result<
     refuse!("its time between samples, {step} {unit}, cannot be read")
 }
 
-/// The first so many letters of a text.
-fn beginning(text: &str, letters: usize) -> &str {
-    text.char_indices().nth(letters).map_or(text, |(end, _)| &text[..end])
+/// The whole letters in the first so many bytes of a text.
+fn beginning(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
 }
 
 /// A text's first line, and what follows it.

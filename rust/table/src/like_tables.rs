@@ -1,0 +1,121 @@
+//! Takes a folder's small tables from bytes to rows, as long as they are like one that is understood.
+//!
+//! Each is read as any table is, with its layout and its clock. What is saved is the caller's work
+//! for each file: the choice of a decoder, a format, a signal and a processor.
+
+use std::fs::File;
+use std::io::Read;
+use std::iter::empty;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use painfeat_core::{Options, Processor, Rows};
+
+use crate::formats::{self, Format};
+use crate::{Channel, Conversion, ReadOptions, Recording, Signal, StartTime, Text};
+
+/// A larger file is read in pieces, and the caller's work no longer counts beside that.
+const MOST_BYTES: u64 = 1 << 20;
+/// The caller holds the rows of many files, so one with more features is left to it.
+const MOST_VALUES: f64 = 1e5;
+/// After so long, the caller gets a turn in which it can be stopped.
+const LONGEST_RUN: Duration = Duration::from_millis(50);
+
+/// A table of one signal, and how that was measured.
+pub struct Precedent<'a> {
+    /// The table.
+    pub path: &'a Path,
+    /// How it was read.
+    pub options: &'a ReadOptions,
+    /// The unit that its samples were measured in.
+    pub unit: &'a str,
+    /// What measured them.
+    pub processor: &'a Processor,
+    /// The sliding windows' length in seconds.
+    pub window: f64,
+    /// The seconds from one start to the next, unless that is the same.
+    pub hop: Option<f64>,
+}
+
+/// The rows of one table, and what else it tells.
+pub struct MeasuredTable {
+    /// There is at least one.
+    pub rows: Rows,
+    /// What was wrong with it, and what was done about that.
+    pub notes: Vec<String>,
+    /// When its first sample was taken, if its clock tells.
+    pub start_time: Option<StartTime>,
+}
+
+/// All that the choice of a signal's sets and processor depends on.
+#[derive(PartialEq)]
+struct Sampling {
+    stated: Channel,
+    conversion: Conversion,
+    unit: String,
+    fs: f64,
+}
+
+impl Precedent<'_> {
+    /// Measures the first of some tables. It stops before one that is unlike the precedent or has
+    /// any fault, so that the caller can deal with that one in full.
+    pub fn measure(&self, paths: &[impl AsRef<Path>], options: &Options) -> Vec<MeasuredTable> {
+        let started = Instant::now();
+        // A signal whose name has no kind can have been converted as the kind that its sets take.
+        let sampling = self.read(self.path).map(|(sampling, _)| sampling);
+        let Some(sampling) = sampling.filter(|read| ["", self.unit].contains(&&*read.unit)) else {
+            return Vec::new();
+        };
+        let in_time = paths.iter().take_while(|_| started.elapsed() < LONGEST_RUN);
+        in_time.map_while(|path| self.measure_one(path.as_ref(), &sampling, options)).collect()
+    }
+
+    fn measure_one(
+        &self,
+        path: &Path,
+        like: &Sampling,
+        options: &Options,
+    ) -> Option<MeasuredTable> {
+        let (_, recording) = self.read(path).filter(|(sampling, _)| sampling == like)?;
+        let Recording { mut signals, notes, start_time, .. } = recording;
+        let Signal { mut values, fs, .. } = signals.pop()?;
+        let windows = values.len() as f64 / fs / self.hop.unwrap_or(self.window);
+        if windows * self.processor.width((self.window * fs) as usize) as f64 > MOST_VALUES {
+            return None;
+        }
+        if like.conversion != Conversion::Unchanged {
+            values.iter_mut().for_each(|sample| *sample = like.conversion.apply(*sample));
+        }
+        let rows = self.processor.slide(&values, self.window, self.hop, options).ok()?;
+        (!rows.is_empty()).then_some(MeasuredTable { rows, notes, start_time })
+    }
+
+    /// Gives a plain table's recording, if that has one signal and names no subject.
+    fn read(&self, path: &Path) -> Option<(Sampling, Recording)> {
+        let start = plain_text(path).filter(|text| Format::of(text) == Format::Table)?;
+        let stem = path.file_stem()?.to_string_lossy();
+        let recordings = formats::read_table(Text { start, rest: empty() }, &stem, self.options);
+        let [recording] = <[_; 1]>::try_from(recordings.ok()?).ok()?;
+        let [Signal { channel, values, fs, .. }] = &recording.signals[..] else { return None };
+        let (conversion, unit) = channel.conversion(values.iter().copied());
+        let sampling = Sampling { stated: channel.clone(), conversion, unit, fs: *fs };
+        (recording.subject.is_empty() && recording.intervals.is_none())
+            .then_some((sampling, recording))
+    }
+}
+
+/// The text of a small file of UTF-8, with a line feed alone at the end of each line.
+fn plain_text(path: &Path) -> Option<String> {
+    // Opening a pipe would take its text from the caller.
+    let size = path.metadata().ok().filter(|facts| facts.is_file())?.len();
+    let mut text = String::with_capacity((size < MOST_BYTES).then_some(size as usize + 1)?);
+    File::open(path).ok()?.take(MOST_BYTES).read_to_string(&mut text).ok()?;
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    let is_plain = |text: &str| memchr::memchr2(b'\r', 0, text.as_bytes()).is_none();
+    if !is_plain(&text) {
+        text = Some(text.replace("\r\n", "\n")).filter(|text| is_plain(text))?;
+    }
+    Some(text)
+}
