@@ -24,11 +24,11 @@ _PIPE_CLOSED = 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and give its exit status."""
-    command_parser = parser()
     try:
         words = with_option_files(sys.argv[1:] if argv is None else argv)
     except (OSError, ValueError) as error:
-        command_parser.error(error_message(error))
+        parser().error(error_message(error))
+    command_parser = parser(words)
     arguments = command_parser.parse_args(words)
     if arguments.command is None:
         command_parser.print_help()

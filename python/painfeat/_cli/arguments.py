@@ -1,7 +1,7 @@
 """The command's options."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
@@ -52,8 +52,8 @@ class _Options:
         return _Options(self._place.add_argument_group(title, about))
 
 
-def parser() -> argparse.ArgumentParser:
-    """Give the parser of every command."""
+def parser(words: Collection[str] | None = None) -> argparse.ArgumentParser:
+    """Give the parser. To save time, only the commands among any `words` get their options."""
     root = _Parser(
         prog="painfeat",
         description="Feature extraction for automatic pain recognition. "
@@ -63,21 +63,10 @@ def parser() -> argparse.ArgumentParser:
     root.add_argument("--version", action="version", version=f"painfeat {__version__}")
     commands = root.add_subparsers(title="commands", metavar="COMMAND", dest="command")
 
-    def command(name: str, about: str) -> _Options:
+    for name, (add_options, about) in _COMMANDS.items():
         place = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
-        return _Options(place)
-
-    _inspect(command("inspect", "show what is understood of recordings, and how much is usable"))
-    _extract(command("extract", "turn recordings into a table with a row of features a window"))
-    _evaluate(command("evaluate", "score a table of features, leaving subjects out"))
-    _compare(command("compare", "score feature sets on the same recordings, learned ones too"))
-    _train(command("train", "fit a model on a table, and store it with its recipe as ONNX"))
-    _predict(command("predict", "apply a stored model to recordings, or to samples as they come"))
-    _beats(command("beats", "list the R peaks, pulses and transit times of a recording"))
-    _bench(command("bench", "time each family of features on this CPU"))
-    command("demo", "extract features from a synthetic heat-pain study, and score them")
-    simulate = command("simulate", "write the files of a synthetic study, to try the others on")
-    simulate.file("folder", "a new or empty one", metavar="FOLDER")
+        if words is None or name in words:
+            add_options(_Options(place))
     return root
 
 
@@ -327,3 +316,21 @@ def _add_fitting_options(add: _Options) -> None:
     add.switch("--unbalanced", "let a large class weigh more in the fit")
     add.count("--jobs", "the most processes (default: all cores)")
     add("--scheduler", "a Dask cluster to fit the folds on", metavar="ADDRESS")
+
+
+def _simulate(add: _Options) -> None:
+    add.file("folder", "a new or empty one", metavar="FOLDER")
+
+
+_COMMANDS: dict[str, tuple[Callable[[_Options], None], str]] = {
+    "inspect": (_inspect, "show what is understood of recordings, and how much is usable"),
+    "extract": (_extract, "turn recordings into a table with a row of features a window"),
+    "evaluate": (_evaluate, "score a table of features, leaving subjects out"),
+    "compare": (_compare, "score feature sets on the same recordings, learned ones too"),
+    "train": (_train, "fit a model on a table, and store it with its recipe as ONNX"),
+    "predict": (_predict, "apply a stored model to recordings, or to samples as they come"),
+    "beats": (_beats, "list the R peaks, pulses and transit times of a recording"),
+    "bench": (_bench, "time each family of features on this CPU"),
+    "demo": (lambda _: None, "extract features from a synthetic heat-pain study, and score them"),
+    "simulate": (_simulate, "write the files of a synthetic study, to try the others on"),
+}

@@ -6,19 +6,12 @@ from pathlib import Path
 
 from .. import _core
 from .._engine.views import STOP
+from .._readers.pain_sets import BIOVID, BioVidTrial, at_rate, without_clock_note
 from .._readers.read import TEXT_ENDINGS
 from .._readers.source import Source
 from .measurers import SampleMeasurer
 from .rows import FileReport, RowBuffer, Rows
 from .settings import TableSettings
-
-
-def is_plain(source: Source) -> bool:
-    """Tell a file of text that has no labels, and belongs to no data set."""
-    path = source.path.lower()
-    is_text = path.endswith(TEXT_ENDINGS) and not path.endswith("_physio.tsv")
-    is_printable = (source.path + source.subject).isprintable()
-    return type(source) is Source and source.labels is None and is_text and is_printable
 
 
 def reports_like(
@@ -28,28 +21,32 @@ def reports_like(
     settings: TableSettings,
     folder: Path,
 ) -> list[FileReport]:
-    """Give the reports of the first sources, as long as they are like a plain one of one signal."""
+    """Give the reports of the sources after the first, as long as they are like that one.
+
+    Its report is the `precedent`, and the `measurer` took its only signal.
+    """
     reading, signal, window = settings.reading, measurer.signal, settings.window
+    kind_of_source, is_biovid = type(sources[0]), isinstance(sources[0], BioVidTrial)
+    if is_biovid:
+        reading, window = at_rate(reading, BIOVID.fs), window or signal.duration
     # These would change a signal after it is read. A pulse needs its polarity and acceleration.
     has_more_steps = reading.unit or reading.columns or reading.events_from or signal.kind == "ppg"
     if window is None or settings.events or reading.encoding or has_more_steps:
         return []
-    paths = [source.path for source in takewhile(is_plain, sources)]
+    plain = takewhile(lambda source: type(source) is kind_of_source and _is_plain(source), sources)
+    paths = [source.path for source in plain]
     tables = _core.measure_like_tables(
-        folder,
-        paths,
-        precedent.source,
-        reading,
-        signal.unit,
-        measurer.core,
-        window,
-        settings.hop,
-        STOP.get(),
+        folder, paths, reading, signal.unit, measurer.core, window, settings.hop, STOP.get()
     )
     reports = []
-    for source, (measured, notes, start_time) in zip(sources, tables, strict=False):
+    for source, (measured, samples, notes, start_time) in zip(sources[1:], tables, strict=False):
+        labels = {}
+        if isinstance(source, BioVidTrial):
+            if samples != BIOVID.window_samples:
+                break
+            labels, notes = {"level": source.level}, without_clock_note(notes)
         start_s = measured.start_s
-        rows = Rows(source.path, source.subject, start_s, measured.end_s, [{}] * len(start_s))
+        rows = Rows(source.path, source.subject, start_s, measured.end_s, [labels] * len(start_s))
         measurer.add(measured, rows, precedent.columns)
         report = FileReport(
             source.path,
@@ -64,3 +61,11 @@ def reports_like(
         )
         reports.append(report)
     return reports
+
+
+def _is_plain(source: Source) -> bool:
+    """Tell a file of text that is one span from its first sample to its last."""
+    path = source.path.lower()
+    is_text = path.endswith(TEXT_ENDINGS) and not path.endswith("_physio.tsv")
+    is_whole = type(source) in (Source, BioVidTrial) and source.labels is None
+    return is_text and is_whole and (source.path + source.subject).isprintable()

@@ -16,7 +16,7 @@ from .._readers.read import cause_of
 from .._readers.source import LabelledRecording, Source, naming_subject
 from .._util.arg_names import AS_OPTIONS
 from .assignment import TableSignal, table_signals
-from .like_tables import is_plain, reports_like
+from .like_tables import reports_like
 from .measurers import BaselineMeasurer, Measurer, SampleMeasurer, measurer_for
 from .rows import Columns, FileReport, Sampling, SignalRead
 from .settings import TableSettings
@@ -61,14 +61,14 @@ def _reports_on(sources: Sequence[Source], job: Job) -> list[FileReport]:
         except Exception as error:
             reports.append(FileReport(source.path, error=cause_of(error)))
             continue
+        from_here = sources[len(reports) :]
         reports.append(report)
-        later = sources[len(reports) :]
         match measurers:
-            case [SampleMeasurer() as only] if later and attempts_left and is_plain(source):
+            case [SampleMeasurer() as only] if attempts_left and len(from_here) > 1:
                 attempts_left -= 1
                 # An error is met again when its file has its turn.
                 with suppress(Warning, MemoryError):
-                    if alike := reports_like(report, only, later, job.settings, job.folder):
+                    if alike := reports_like(report, only, from_here, job.settings, job.folder):
                         reports, attempts_left = reports + alike, _ATTEMPTS
     return reports
 

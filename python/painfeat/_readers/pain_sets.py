@@ -55,10 +55,13 @@ _BASELINES, _TEMPERATURES = 8, 5
 
 
 def _read(path: Path, options: ReadOptions, data_set: DataSet) -> Recording:
-    """Read a data set's table. Its spans count from its first row, whatever its clock says."""
-    (recording,) = read_table(Text.of(path, options.encoding), _at_rate(options, data_set.fs))
-    notes = tuple(note for note in recording.notes if not note.startswith("its clock starts"))
-    return replace(recording, notes=notes)
+    (recording,) = read_table(Text.of(path, options.encoding), at_rate(options, data_set.fs))
+    return replace(recording, notes=tuple(without_clock_note(recording.notes)))
+
+
+def without_clock_note(notes: Sequence[str]) -> list[str]:
+    """Leave out when a table's clock starts, as a data set's spans count from its first row."""
+    return [note for note in notes if not note.startswith("its clock starts")]
 
 
 def _read_painmonit(
@@ -71,7 +74,8 @@ def _read_painmonit(
     return Recording(signals, notes=table.notes), [table[name].values for name in label_columns]
 
 
-def _at_rate(options: ReadOptions, fs: int) -> ReadOptions:
+def at_rate(options: ReadOptions, fs: int) -> ReadOptions:
+    """Give the options with a data set's rate, and refuse any other."""
     if options.fs not in (None, fs):
         raise ValueError(f"fs is {options.fs:g} Hz, but this data set has {fs} Hz")
     return replace(options, fs=fs)
@@ -177,7 +181,7 @@ class ArrayRows(Source):
         """Give each window as a separate recording."""
         X = np.load(path, mmap_mode="r")
         data_set = _BY_WINDOW_SAMPLES[X.shape[1]]
-        columns, fs = data_set.columns, _at_rate(options, data_set.fs).rate()
+        columns, fs = data_set.columns, at_rate(options, data_set.fs).rate()
         offered = {name: "" for name in columns if name != "time"}
         names = resolve_all(list(options.signals or offered), offered)
         subjects = np.load(path.with_name("subjects.npy"))

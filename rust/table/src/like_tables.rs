@@ -41,6 +41,8 @@ pub struct Precedent<'a> {
 pub struct MeasuredTable {
     /// There is at least one.
     pub rows: Rows,
+    /// The length of its signal.
+    pub samples: usize,
     /// What was wrong with it, and what was done about that.
     pub notes: Vec<String>,
     /// When its first sample was taken, if its clock tells.
@@ -87,7 +89,12 @@ impl Precedent<'_> {
             values.iter_mut().for_each(|sample| *sample = like.conversion.apply(*sample));
         }
         let rows = self.processor.slide(&values, self.window, self.hop, options).ok()?;
-        (!rows.is_empty()).then_some(MeasuredTable { rows, notes, start_time })
+        (!rows.is_empty()).then_some(MeasuredTable {
+            rows,
+            samples: values.len(),
+            notes,
+            start_time,
+        })
     }
 
     /// Gives a plain table's recording, if that has one signal and names no subject.
