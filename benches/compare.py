@@ -22,6 +22,7 @@ FAMILIES = [
     "model",
     "face",
     "files",
+    "threads",
     "breadth",
 ]
 HEADER = ["Measure", "painfeat", "Compared with", "Ratio"]

@@ -106,6 +106,30 @@ def folder_to_table(title: str, folder: Path, files: list[Path], sep: str, *opti
     report_speed("The same, two cores", two, "one core", one)
 
 
+def small_files(folder: Path) -> None:
+    """Time `io.extract` on 2,000 files of a clock and EDA, beside a loop that only reads."""
+    for title, fs, seconds, window in [("2,816", 512, 5.5, 5.5), ("240", 4, 60, 10)]:
+        (study := folder / title).mkdir(parents=True)
+        files = [study / f"P{number:04}.csv" for number in range(2000)]
+        trials = pf.datasets.make_heat_pain(20, fs=fs, duration=seconds, random_state=2).X
+        for file, eda in zip(files, trials, strict=True):
+            times = np.arange(len(eda)) / fs
+            pl.DataFrame({"time": times.round(6), "EDA": eda.round(6)}).write_csv(file)
+        spans = {"subject": [file.stem for file in files], "start_s": 0, "end_s": seconds}
+        table = partial(pf.io.extract, study, window=window)
+        one, two, labelled, loop = race(
+            partial(table, n_jobs=1),
+            partial(table, n_jobs=2),
+            partial(table, n_jobs=1, labels=pd.DataFrame(spans | {"level": 1})),
+            each(pd.read_csv, files),
+            rounds=5,
+        )
+        theirs = "a `pandas.read_csv` loop"
+        report_speed(f"`io.extract`, 2,000 files of {title} rows", one, theirs, loop)
+        report_speed("The same, two threads", two, "one", one)
+        report_speed("The same with labels, one thread", labelled, theirs, loop)
+
+
 def two_columns(title: str, files: list[Path], sep: str) -> None:
     """Time reading the clock and EDA."""
     needed = ["time", "gsr"]
@@ -169,7 +193,10 @@ def run() -> None:
         folder_to_table(f"{len(trials):,} trials", biovid, trials, "\t")
         folder_to_table("200 plain files", plain, write_plain_folder(plain), ",", "--window", "10")
         two_columns("a trial", trials[:200], "\t")
-        write_recording(scratch / "long.csv", 3_000_000, 0)
-        two_columns("3 million rows", [scratch / "long.csv"], ",")
+        small_files(scratch / "small")
+        write_recording(long := scratch / "long.csv", 2_000_000, 0)
+        two_columns("2 million rows of five", [long], ",")
+        pl.read_csv(long, columns=["time", "gsr"]).write_csv(narrow := scratch / "narrow.csv")
+        two_columns("2 million rows of two", [narrow], ",")
         writing(scratch)
         memory(scratch)

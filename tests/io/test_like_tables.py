@@ -124,6 +124,12 @@ def test_biovid(monkeypatch, settings):
     assert read < 9
 
 
+def test_titles_that_were_put_above_a_file_with_its_mark():
+    write([text_of(9), ROWS[0] + "\ufeff" + "".join(ROWS[1:])])
+    clean, joined = (pf.io.read(f"study/P0{number}.csv")["EDA"].values for number in range(2))
+    assert_array_equal(joined, clean)
+
+
 NUMBERS = st.from_regex(r"-?[0-9]{0,17}(\.[0-9]{0,17})?(e-?[0-9])?", fullmatch=True).filter(
     lambda text: any(sign.isdigit() for sign in text.partition("e")[0])
 )

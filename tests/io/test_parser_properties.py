@@ -13,6 +13,7 @@ from hypothesis import example, given, strategies as st
 from numpy.testing import assert_array_equal
 
 import painfeat as pf
+from painfeat._readers import read
 from painfeat._readers.labels import read_labels
 from painfeat._readers.options import ReadOptions
 from painfeat._readers.text import decoding
@@ -53,13 +54,17 @@ def test_recordings_come_back(path, style, encoding, piece, mark, seed):
         for row, label in zip(numbers, marks, strict=True)
     ]
     write(path, [["Time (s)", "EDA (µS)", "Kälte", "Marker"], *rows], style, encoding)
-    with patch.object(decoding, "_BLOCK_BYTES", piece):
-        recording = pf.io.read(path)
-    assert (recording["EDA"].fs, recording["EDA"].unit, recording.notes) == (4, "µS", ())
-    assert_array_equal([recording["EDA"].values, recording["Kälte"].values], values)
-    assert recording.events.tolist() == [
-        (row / 4, text) for row, text in enumerate(marks) if text and [text] != marks[row - 1 : row]
-    ]
+    in_pieces = patch.object(read, "read_plain_file", return_value=None)
+    with patch.object(decoding, "_BLOCK_BYTES", piece), in_pieces:
+        recordings = [pf.io.read(path)]
+    for recording in [*recordings, pf.io.read(path)]:
+        assert (recording["EDA"].fs, recording["EDA"].unit, recording.notes) == (4, "µS", ())
+        assert_array_equal([recording["EDA"].values, recording["Kälte"].values], values)
+        assert recording.events.tolist() == [
+            (row / 4, text)
+            for row, text in enumerate(marks)
+            if text and [text] != marks[row - 1 : row]
+        ]
 
 
 @given(PIECES, st.lists(st.integers(2, 120), min_size=1, max_size=4))

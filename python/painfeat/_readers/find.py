@@ -166,11 +166,11 @@ def _e4_exports(paths: list[Path]) -> dict[Path, Source]:
     return exports
 
 
-def _titles(path: Path, ending: str) -> list[set[str]]:
+def _titles(path: Path, ending: str) -> list[frozenset[str]]:
     """Give the cells of a table's first rows, in lower case."""
     try:
         if ending in arrow.ENDINGS:
-            return [{title.lower() for title in arrow.titles_of(path)}]
+            return [frozenset(map(str.lower, arrow.titles_of(path)))]
         if ending in workbook.ENDINGS:
             return _titles_of_sheets(workbook.starts_of(path).values())
         if ending not in TABLES:
@@ -184,12 +184,12 @@ def _titles(path: Path, ending: str) -> list[set[str]]:
 
 
 @lru_cache(maxsize=8)
-def _titles_of_text(data: bytes) -> list[set[str]]:
+def _titles_of_text(data: bytes) -> list[frozenset[str]]:
     start = first_lines(data)
     return [] if text_format(start) == "hitachi" else _first_rows(start)
 
 
-def _titles_of_sheets(starts: Collection[str]) -> list[set[str]]:
+def _titles_of_sheets(starts: Collection[str]) -> list[frozenset[str]]:
     """Give the first rows of the sheets of samples, or of all sheets if there is none such."""
     of_all, of_samples = [], []
     for start in starts:
@@ -201,16 +201,17 @@ def _titles_of_sheets(starts: Collection[str]) -> list[set[str]]:
     return [row for rows in of_samples for row in rows] if of_samples else of_all
 
 
-def _first_rows(start: str) -> list[set[str]]:
+def _first_rows(start: str) -> list[frozenset[str]]:
     rows = (row for row in start.lower().split("\n", 30)[:30] if not row[:1].isdigit())
-    return [set(re.split(r'[ "]*[,;\t][ "]*', row.strip('" '))) for row in rows]
+    return [frozenset(re.split(r'[ "]*[,;\t][ "]*', row.strip('" '))) for row in rows]
 
 
-def _is_labels_or_features(titles: set[str]) -> bool:
+@lru_cache(maxsize=8)
+def _is_labels_or_features(titles: frozenset[str]) -> bool:
     return is_header(titles) or {"subject", "start_s", "quality"} <= titles
 
 
-def _is_surely_no_recording(titles: set[str]) -> bool:
+def _is_surely_no_recording(titles: frozenset[str]) -> bool:
     has_samples = any(kind_of(title, "") or title.startswith("time") for title in titles)
     return says_whose(titles) and ("start_s" in titles or not has_samples)
 

@@ -81,6 +81,7 @@ class Labels(NamedTuple):
         return dict(match_names(subjects, self.spans))
 
 
+@lru_cache
 def _plain(title: str) -> str:
     """Give ``start_s`` for ``Start (s)``, and ``end_time`` for ``Stop time``."""
     title = title.lower()
@@ -118,15 +119,15 @@ def _may_name_people(title: str) -> bool:
     return is_usual or bool(_RECORDINGS.fullmatch(title))
 
 
-def says_whose(titles: set[str]) -> bool:
+def says_whose(titles: Collection[str]) -> bool:
     """Tell whether a table has a column of subjects or of files."""
     return any(_may_name_people(title) or _FILES.fullmatch(title) for title in titles)
 
 
-def is_header(titles: set[str]) -> bool:
+def is_header(titles: Collection[str]) -> bool:
     """Tell the titles, in lower case, of a table of labels."""
-    titles = set(map(_plain, titles))
-    return not (titles.isdisjoint(_STARTS) or titles.isdisjoint([*_ENDS, *_DURATIONS]))
+    plain = set(map(_plain, titles))
+    return not (plain.isdisjoint(_STARTS) or plain.isdisjoint([*_ENDS, *_DURATIONS]))
 
 
 def read_labels(

@@ -32,11 +32,12 @@ def with_labels(
     for source in sources:
         if source.data_set:
             raise ValueError(f"{source.path} belongs to a data set that has its own labels")
-    _refuse_column_of_subjects(sources, labels)
+    stems = [_stem(source) for source in sources]
+    _refuse_column_of_subjects(sources, stems, labels)
     rows_by_path, absent = _rows_by_path(sources, labels)
     by_subject = labels.match({source.subject for source in sources})
     # Where the subject is a folder or a code, the column of subjects can name the files.
-    by_stem = labels.match({_stem(source) for source in sources})
+    by_stem = labels.match(set(stems))
     if not (by_subject or by_stem or labels.of_files):
         single = [source.subject for source in sources if not may_hold_subjects(source, options)]
         by_subject = dict(match_by_part(single, labels.spans))
@@ -46,8 +47,8 @@ def with_labels(
     places: defaultdict[str, list[int]] = defaultdict(list)
     are_all_subjects_known = True
     is_any_renamed = False
-    for source in sources:
-        name = by_subject.get(source.subject, by_stem.get(_stem(source)))
+    for source, stem in zip(sources, stems, strict=True):
+        name = by_subject.get(source.subject, by_stem.get(stem))
         file_rows = rows_by_path[source.path]
         if (len(file_rows) > 1 or name is None) and may_hold_subjects(source, options):
             # Only reading the table will tell who is in it, so it gets everyone's rows.
@@ -94,10 +95,10 @@ def with_labels(
     return labelled, notes + _note_on_absent(absent)
 
 
-def _refuse_column_of_subjects(sources: list[Source], labels: Labels) -> None:
+def _refuse_column_of_subjects(sources: list[Source], stems: list[str], labels: Labels) -> None:
     """Keep rows from going to everyone if a column, under whatever title, says whose they are."""
     rows = labels.spans.get(EVERYONE, [])
-    names = {loose_name(name) for source in sources for name in (source.subject, _stem(source))}
+    names = set(map(loose_name, [*stems, *(source.subject for source in sources)]))
     parts = set(telling_words(source.subject for source in sources))
     numbers = {number for name in parts for number in re.findall(r"\d+", name)}
     # Trials and ratings are numbered too, but one protocol's time does not start again.

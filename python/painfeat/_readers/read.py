@@ -18,6 +18,7 @@ from .._core import (
     has_rows_of_numbers,
     listed,
     read_hrm,
+    read_plain_file,
     read_text_file,
     resolve,
     resolve_all,
@@ -54,6 +55,8 @@ Recordings: TypeAlias = Recording | list[Recording]
 def _read_text(path: Path, options: ReadOptions) -> Recordings:
     if bids.is_recording(path):
         return bids.read_bids(path, options)
+    if not options.encoding and (recordings := read_plain_file(path, options)):
+        return list(map(as_recording, recordings))
     text = Text.of(path, options.encoding)
     match text_format(text.start):
         case "e4":

@@ -120,7 +120,7 @@ class Source:
                     notes.append(f"left out: no label of {whose} lies in it")
             with naming_subject(subject, shares_file):
                 spans = spans_in_seconds(rows, recording, options.zone())
-            noted = replace(recording, notes=(*recording.notes, *notes))
+            noted = replace(recording, notes=(*recording.notes, *notes)) if notes else recording
             origins = tuple(row.origin for row in rows)
             yield labelled(subject, noted, spans, origins=origins, axes=partial(axes_of, recording))
             notes = []

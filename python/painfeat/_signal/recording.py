@@ -174,6 +174,8 @@ def true_runs(mask: NDArray[np.bool_]) -> list[list[int]]:
 def as_events(times: ArrayLike, labels: Sequence[str] | str) -> NDArray[np.void]:
     """Give events in the order of their times."""
     events = np.empty(np.size(times), _EVENT)
+    if not len(events):
+        return events
     events["time"] = times
     events["label"] = labels
     return events[np.argsort(events["time"], kind="stable")]
@@ -207,5 +209,7 @@ def standardised(signals: Iterable[Signal]) -> dict[str, Signal]:
             to_standard_unit(name, ends, signal.unit)
             low, high = sorted(ends.tolist())  # Converting a resistance swaps them.
             limits = low, high
-        named[name] = replace(signal, values=samples, name=name, unit=unit, limits=limits)
+        named[name] = Signal(
+            samples, fs=signal.fs, name=name, unit=unit, start=signal.start, limits=limits
+        )
     return named

@@ -78,7 +78,7 @@ mod _core {
     #[pymodule_export]
     use crate::reading::formats::{
         HitachiLight, e4_part_by_rate, rate_of_interval, read_e4_parts, read_hitachi_tables,
-        read_hrm, read_opensignals_groups, read_text_file, text_format,
+        read_hrm, read_opensignals_groups, read_plain_file, read_text_file, text_format,
     };
     #[pymodule_export]
     use crate::reading::label_times::{parse_label_time, place_spans, rows_touching};

@@ -1,47 +1,57 @@
-//! The usual rows of samples, which all have as many cells and no quotes, a column at a time.
+//! Finds the cells of the usual rows, which all have as many and no quotes, a block at a time.
+
+use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*, u8x64};
 use painfeat_core::engine::simd::level;
 
-use crate::numbers::Numbers;
+use crate::Result;
 
 /// The cells of about so many bytes are found at once, and stay in the first-level cache.
 const BLOCK: usize = 1 << 13;
 
-/// Adds the rows of `text` to the `columns` at their `places`, and gives the number of those rows.
-/// If any row could be empty, or has other than `width` cells, it gives `None`.
+/// Some rows that follow each other.
+pub(crate) struct Block<'a> {
+    pub rows: usize,
+    width: usize,
+    /// Where each cell starts in the text, and where one after them would.
+    starts: &'a [usize],
+}
+
+impl Block<'_> {
+    /// Where the cell at a `place` in one of its rows lies in the text.
+    #[inline(always)]
+    pub(crate) fn cell(&self, row: usize, place: usize) -> Range<usize> {
+        let number = row * self.width + place;
+        self.starts[number]..self.starts[number + 1] - 1
+    }
+}
+
+/// Gives the rows of a `text` to `take`. It stops and gives `false` at a block in which a row could
+/// be empty, or has other than `width` cells.
 pub(crate) fn read(
     text: &[u8],
-    first_line: usize,
     separator: u8,
     width: usize,
-    places: &[usize],
-    columns: &mut [Numbers],
-) -> Option<usize> {
-    let (mut starts, mut rows, mut done) = (Vec::new(), 0, 0);
+    mut take: impl FnMut(&Block) -> Result<()>,
+) -> Result<bool> {
+    let (mut starts, mut done) = (Vec::new(), 0);
     while done < text.len() {
-        let from = (done + BLOCK).min(text.len() - 1);
-        let end =
-            from + memchr::memchr(b'\n', &text[from..]).map_or(text.len() - from, |at| at + 1);
-        let (found, lines) = find_cells(&text[done..end], done, separator, &mut starts);
-        if found != lines * width {
-            return None;
-        }
-        let starts = &starts[..=found];
+        let from = (done + BLOCK).min(text.len());
+        let end = memchr::memchr(b'\n', &text[from..]).map_or(text.len(), |at| from + at + 1);
+        let (cells, rows) = find_cells(&text[done..end], done, separator, &mut starts);
         let is_even = |row: usize| {
-            matches!(text.get(starts[row * width]), Some(b'0'..=b'9' | b'-'))
-                && text.get(starts[(row + 1) * width] - 1).is_none_or(|&byte| byte == b'\n')
+            let (first, last) = (text.get(starts[row * width]), starts[(row + 1) * width] - 1);
+            first.is_some_and(|&byte| byte > b'"' && byte != separator)
+                && text.get(last).is_none_or(|&byte| byte == b'\n')
         };
-        if !(0..lines).all(is_even) {
-            return None;
+        if cells != rows * width || !(0..rows).all(is_even) {
+            return Ok(false);
         }
-        for (column, &place) in columns.iter_mut().zip(places) {
-            let cell_in = |row| starts[row * width + place]..starts[row * width + place + 1] - 1;
-            column.extend(text, first_line + rows, lines, cell_in);
-        }
-        (rows, done) = (rows + lines, end);
+        take(&Block { rows, width, starts: &starts })?;
+        done = end;
     }
-    Some(rows)
+    Ok(true)
 }
 
 /// Writes where each cell of some `lines` starts, and where one after them would. They start at

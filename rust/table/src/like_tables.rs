@@ -1,21 +1,15 @@
 //! Takes a folder's small tables from bytes to rows, as long as they are like one that is understood.
 //!
 //! Each is read as any table is, with its layout and its clock. What is saved is the caller's work
-//! for each file: the choice of a decoder, a format, a signal and a processor.
+//! for each file: the choice of a signal, its sets and a processor.
 
-use std::fs::File;
-use std::io::Read;
-use std::iter::empty;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use painfeat_core::{Options, Processor, Rows};
 
-use crate::formats::{self, Format};
-use crate::{Channel, Conversion, ReadOptions, Recording, Signal, StartTime, Text};
+use crate::{Channel, Conversion, ReadOptions, Recording, Signal, StartTime, read_plain_file};
 
-/// A larger file is read in pieces, and the caller's work no longer counts beside that.
-const MOST_BYTES: u64 = 1 << 20;
 /// The caller holds the rows of many files, so one with more features is left to it.
 const MOST_VALUES: f64 = 1e5;
 /// After so long, the caller gets a turn in which it can be stopped.
@@ -99,30 +93,11 @@ impl Precedent<'_> {
 
     /// Gives a plain table's recording, if that has one signal and names no subject.
     fn read(&self, path: &Path) -> Option<(Sampling, Recording)> {
-        let start = plain_text(path).filter(|text| Format::of(text) == Format::Table)?;
-        let stem = path.file_stem()?.to_string_lossy();
-        let recordings = formats::read_table(Text { start, rest: empty() }, &stem, self.options);
-        let [recording] = <[_; 1]>::try_from(recordings.ok()?).ok()?;
+        let [recording] = <[_; 1]>::try_from(read_plain_file(path, self.options)?).ok()?;
         let [Signal { channel, values, fs, .. }] = &recording.signals[..] else { return None };
         let (conversion, unit) = channel.conversion(values.iter().copied());
         let sampling = Sampling { stated: channel.clone(), conversion, unit, fs: *fs };
         (recording.subject.is_empty() && recording.intervals.is_none())
             .then_some((sampling, recording))
     }
-}
-
-/// The text of a small file of UTF-8, with a line feed alone at the end of each line.
-fn plain_text(path: &Path) -> Option<String> {
-    // Opening a pipe would take its text from the caller.
-    let size = path.metadata().ok().filter(|facts| facts.is_file())?.len();
-    let mut text = String::with_capacity((size < MOST_BYTES).then_some(size as usize + 1)?);
-    File::open(path).ok()?.take(MOST_BYTES).read_to_string(&mut text).ok()?;
-    if text.starts_with('\u{feff}') {
-        text.remove(0);
-    }
-    let is_plain = |text: &str| memchr::memchr2(b'\r', 0, text.as_bytes()).is_none();
-    if !is_plain(&text) {
-        text = Some(text.replace("\r\n", "\n")).filter(|text| is_plain(text))?;
-    }
-    Some(text)
 }

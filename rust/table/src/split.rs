@@ -4,6 +4,7 @@ use memchr::{memchr, memchr_iter};
 use simd_csv::{ZeroCopyByteRecord, ZeroCopyReaderBuilder};
 
 use crate::columns::{Columns, Request};
+use crate::even_rows::Block;
 use crate::numbers::{DecimalMarks, Numbers, bare};
 use crate::{Error, Result, even_rows};
 
@@ -49,13 +50,10 @@ pub(crate) fn split(
 
     // A quote within a cell, as in 12" probe, is only a sign. No UTF-8 has the byte 0xff.
     let has_quotes = opens_a_quote(bytes, separator);
-    if !has_quotes && request.textual.is_empty() && memchr(b'\r', bytes).is_none() {
-        let (places, columns) = (&request.numeric, &mut rows.numbers);
-        if let Some(count @ 1..) =
-            even_rows::read(bytes, first_line, separator, width, places, columns)
-        {
-            rows.columns.lines.push(0, first_line);
-            rows.columns.rows = count;
+    // The reader below passes over a byte order mark, which rows have if a header was put above them.
+    if !has_quotes && memchr(b'\r', bytes).is_none() && !text.starts_with('\u{feff}') {
+        let add = |block: &Block| rows.add_block(bytes, block, first_line);
+        if even_rows::read(bytes, separator, width, add)? {
             return rows.finish(first_line + line_ends);
         }
         rows = Gatherer::new(request, rules, line_ends + 1)?;
@@ -156,6 +154,23 @@ impl<'a> Gatherer<'a> {
             }
         }
         self.columns.rows += 1;
+        Ok(())
+    }
+
+    /// Adds the next rows of a `text` that has one on each line, from `first_line` on.
+    fn add_block(&mut self, text: &[u8], block: &Block, first_line: usize) -> Result<()> {
+        let first = self.columns.rows;
+        self.columns.lines.push(first, first_line + first);
+        for (column, &place) in self.numbers.iter_mut().zip(&self.request.numeric) {
+            column.extend(text, first_line + first, block.rows, |row| block.cell(row, place));
+        }
+        for (column, &place) in self.columns.texts.iter_mut().zip(&self.request.textual) {
+            let cell_in = |row| &text[block.cell(row, place)];
+            for row in (0..block.rows).filter(|&row| row == 0 || cell_in(row) != cell_in(row - 1)) {
+                column.push(first + row, bare(cell_in(row)))?;
+            }
+        }
+        self.columns.rows += block.rows;
         Ok(())
     }
 

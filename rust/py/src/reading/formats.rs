@@ -1,5 +1,7 @@
 //! The text formats of devices and programs.
 
+use std::path::PathBuf;
+
 use numpy::PyArray2;
 use painfeat_table::formats::{self, Format, e4, hitachi, intervals, opensignals};
 use pyo3::prelude::*;
@@ -25,6 +27,17 @@ pub fn read_text_file(
 ) -> PyResult<Vec<TableRecording>> {
     let (py, text, stem) = (text.py(), text_of(text)?, stem.to_string_lossy());
     to_recordings(py, py.detach(|| formats::read(text, &stem, &options.0)))
+}
+
+/// Reads a small table of UTF-8 from its file. It gives `None` for any other, or one with a fault.
+#[pyfunction]
+pub fn read_plain_file(
+    py: Python,
+    path: PathBuf,
+    options: Options,
+) -> PyResult<Option<Vec<TableRecording>>> {
+    let read = py.detach(|| painfeat_table::read_plain_file(&path, &options.0));
+    read.map(|recordings| to_recordings(py, Ok(recordings))).transpose()
 }
 
 /// Reads an E4's export. Each of its parts has a function that opens its text.
