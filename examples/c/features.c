@@ -8,8 +8,8 @@
     "features MODEL.onnx|RECIPE.json [SIGNAL=HZ]... [--rest START,END] < samples\n"   \
     "A line holds one sample, such as 5.02, or nan if it was lost. With several\n"    \
     "signals it starts with the name of one, as in EDA 5.02 or ACC 0.1 0.9 0.2."
-#define SPACES " \t\r\n"
-#define SEPARATORS ",;" SPACES
+#define SPACES " \t"
+#define SEPARATORS ",;\"" SPACES
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static PainfeatRecipe *open_recipe(const char *path) {
@@ -73,10 +73,26 @@ static PainfeatStream *start_stream(const PainfeatRecipe *recipe, const Painfeat
     return stream;
 }
 
+// Reads a line without its end, which from a serial port can be \r alone. It gives the line's length,
+// or `room` if that is too little, or -1 when the input is over.
+static int read_line(char *line, int room) {
+    static int last;
+    int length = 0, next = getchar();
+    if (last == '\r' && next == '\n') next = getchar();
+    if (next == EOF) return -1;
+    for (; next != EOF && next != '\n' && next != '\r'; next = getchar()) {
+        if (length + 1 == room) return room;
+        line[length++] = (char)next;
+    }
+    line[length] = '\0';
+    last = next;
+    return length;
+}
+
 // Gives what is wrong with the line, if anything.
 static const char *push_line(PainfeatStream *stream, const PainfeatRecipeInfo *info, char *line) {
-    line += strspn(line, SPACES);
-    if (!*line) return NULL;
+    if (!line[strspn(line, SPACES)]) return NULL;
+    line += strspn(line, "\"" SPACES);
     int signal = take_name(info, &line, SEPARATORS);
     bool has_one_signal = info->signal_count == 1 || info->signals[1].is_optional;
     if (signal < 0 && !has_one_signal) return "it starts with none of the model's signals";
@@ -89,7 +105,7 @@ static const char *push_line(PainfeatStream *stream, const PainfeatRecipeInfo *i
         sample[axis] = strtod(start, &line);
         if (line == start) return "a number is missing (a lost sample is nan)";
     }
-    if (line[strspn(line, SPACES)]) return "it holds more than one sample, or a decimal comma";
+    if (line[strspn(line, SEPARATORS)]) return "it holds more than one sample, or a decimal comma";
     return painfeat_push(stream, signal, sample, axes) < 0 ? painfeat_last_error() : NULL;
 }
 
@@ -122,9 +138,9 @@ int main(int count, char **arguments) {
     char line[1024];
     const char *fault = NULL;
     unsigned long long lines = 0;
-    while (!fault && fgets(line, sizeof line, stdin)) {
-        bool has_mark = ++lines == 1 && !strncmp(line, BYTE_ORDER_MARK, 3);
-        bool is_whole = strchr(line, '\n') || feof(stdin);
+    for (int length; !fault && (length = read_line(line, sizeof line)) >= 0;) {
+        bool is_whole = length < (int)sizeof line && length == (int)strlen(line);
+        bool has_mark = ++lines == 1 && is_whole && !strncmp(line, BYTE_ORDER_MARK, 3);
         fault = is_whole ? push_line(stream, &info, has_mark ? line + 3 : line)
                          : "it is too long, or is no UTF-8";
         print_rows(stream, table.column_count);

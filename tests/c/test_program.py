@@ -53,8 +53,9 @@ def run(command, text="", *words):
         "\ufeff" + "\r\n".join(LINES) + "\r\n\r\n",
         "".join(f"  {line}\t\n\n" for line in LINES),
         "".join(f"EDA,{line}\n" for line in LINES),
+        "".join(f'"EDA";"{line}";\r' for line in LINES),
     ],
-    ids=["windows", "spaces", "named"],
+    ids=["windows", "spaces", "named", "quotes and returns"],
 )
 def test_text_as_people_save_it(features, text):
     clean = run(features, "\n".join(LINES), MODEL)
