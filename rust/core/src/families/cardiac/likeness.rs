@@ -163,6 +163,8 @@ impl<'a> Stretches<'a> {
         let inside =
             usize::try_from(first).ok().and_then(|i| x.get(i..i + (shape.len() + 1) * step));
         match inside {
+            // That of the usual 200 to 300 Hz. A fixed step lets the loop run in vectors.
+            Some(x) if step == 2 => vectorized!(_ => add_fours(shape, x.as_chunks().0, deviation)),
             Some(x) => add_pairs(
                 shape,
                 x.chunks_exact(step).map(|samples| samples.iter().copied().map(deviation).sum()),
@@ -189,6 +191,15 @@ fn cycles_per_step(shape: &[f64]) -> f64 {
 fn is_step(complex: &[f64]) -> bool {
     let Extent { min, max, .. } = extent(complex);
     (complex[complex.len() - 1] - complex[0]).abs() > MOST_STEP * (max - min)
+}
+
+/// As `add_pairs` does, for values that are sums of two samples.
+#[inline(always)]
+fn add_fours(out: &mut [f64], pairs: &[[f64; 2]], deviation: impl Fn(f64) -> f64) {
+    for (out, (before, after)) in out.iter_mut().zip(pairs.iter().zip(&pairs[1..])) {
+        *out = (deviation(before[0]) + deviation(before[1]))
+            + (deviation(after[0]) + deviation(after[1]));
+    }
 }
 
 fn add_pairs(out: &mut [f64], mut values: impl Iterator<Item = f64>) {

@@ -2,13 +2,17 @@
 
 mod candidate;
 mod evidence;
+mod noise;
 mod pacing;
 mod rhythm;
 mod sharpness;
 mod steady;
 mod t_waves;
 
+use std::hint::select_unpredictable;
+
 use evidence::Claim;
+use fearless_simd::{Simd, f64x8, prelude::*};
 use sharpness::Filters;
 
 use super::ECG;
@@ -17,6 +21,7 @@ use super::parabola::vertex;
 use crate::engine::room::{Room, reserve};
 use crate::engine::scratch::try_extend;
 use crate::engine::search::{first_largest, first_smallest};
+use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
 use crate::{Error, Result};
@@ -276,14 +281,8 @@ impl Qrs {
             watch,
         )?;
         Ok([1.0, -1.0].map(|sign| {
-            let (mut top, mut height) = (None, 0.0);
-            for i in flank..=flank + 2 * reach {
-                let above = |other: usize| sign * (y[i] - y[other]);
-                let prominence = above(i - flank).min(above(i + flank));
-                if prominence > height && above(i - 1) > 0.0 && above(i + 1) >= 0.0 {
-                    (top, height) = (Some(i), prominence);
-                }
-            }
+            let (i, height) = vectorized!(simd => tallest_top(simd, y, flank, sign));
+            let top = (height > 0.0).then_some(i);
             let place =
                 top.map_or((reach + flank) as f64, |i| i as f64 + vertex(y[i - 1], y[i], y[i + 1]));
             Deflection { place: first as f64 + place, height, sign }
@@ -305,4 +304,29 @@ impl Qrs {
         let top = if wave.sign > 0.0 { first_largest(y) } else { first_smallest(y) };
         Ok(((first + top as isize).max(0) as usize).min(window.samples.len() - 1))
     }
+}
+
+/// The first of the tops on one side that stand highest above the values `flank` places before and
+/// after them, and that height, or 0 if none does. Even at the least rate, eight places are searched.
+#[inline(always)]
+fn tallest_top<S: Simd>(simd: S, y: &[f64], flank: usize, sign: f64) -> (usize, f64) {
+    let (end, none) = (y.len() - flank, f64x8::splat(simd, 0.0));
+    let mut tallest = (0, 0.0);
+    for first in (flank..end).step_by(8) {
+        let first = first.min(end - 8);
+        let here = f64x8::from_slice(simd, &y[first..first + 8]);
+        let mut above = [none; 4];
+        for (above, other) in
+            above.iter_mut().zip([first - 1, first + 1, first - flank, first + flank])
+        {
+            *above = (here - f64x8::from_slice(simd, &y[other..other + 8])) * sign;
+        }
+        let [previous, next, earlier, later] = above;
+        let is_top = previous.simd_gt(0.0) & next.simd_ge(0.0);
+        let heights = is_top.select(earlier.min(later), none);
+        let height = heights.reduce_max();
+        let place = first + heights.simd_eq(height).to_bitmask().trailing_zeros() as usize;
+        tallest = select_unpredictable(height > tallest.1, (place, height), tallest);
+    }
+    tallest
 }

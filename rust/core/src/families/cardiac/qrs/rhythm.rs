@@ -71,6 +71,7 @@ pub(super) fn likeliest<'a>(
     for _ in 0..ROUNDS {
         intervals.clear();
         try_extend(intervals, beats.windows(2).map(|pair| pair[1].time - pair[0].time))?;
+        let first_time = beats.first().map(|beat| beat.time);
         paths.clear();
         let mut before = 0;
         let mut usual = usual_interval(intervals, 0);
@@ -98,6 +99,13 @@ pub(super) fn likeliest<'a>(
             next = paths[index].previous;
         }
         beats.reverse();
+        // The same beats would give the same rhythm again.
+        let new_intervals = beats.windows(2).map(|pair| pair[1].time - pair[0].time);
+        if beats.first().map(|beat| beat.time) == first_time
+            && new_intervals.eq(intervals.iter().copied())
+        {
+            break;
+        }
     }
     Ok(beats)
 }

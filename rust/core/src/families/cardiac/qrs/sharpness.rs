@@ -1,6 +1,5 @@
 //! Finds where an ECG is sharpest. A complex bends far more tightly than a T wave as tall does.
 
-use std::array::from_fn;
 use std::f64::consts::PI;
 use std::iter::successors;
 use std::ops::Range;
@@ -8,13 +7,14 @@ use std::ops::Range;
 use fearless_simd::{Simd, f64x4, prelude::*};
 
 use super::candidate::Candidate;
+use super::noise;
 use super::pacing::drop_pacing_spikes;
 use crate::Result;
 use crate::dsp::fir::correlate;
-use crate::engine::reduce::{extent, median};
+use crate::engine::reduce::extent;
 use crate::engine::room::Room;
 use crate::engine::scratch::{Scratch, try_extend};
-use crate::engine::simd::vectorized;
+use crate::engine::simd::{nearest_small, vectorized};
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
 
@@ -93,7 +93,7 @@ impl Filters {
 
     /// The smoothed values in some seconds.
     pub(super) fn steps(&self, seconds: f64) -> usize {
-        (seconds * self.rate).round_ties_even() as usize
+        nearest_small(seconds * self.rate) as usize
     }
 
     pub(super) fn duration(&self, window: &Window) -> f64 {
@@ -124,9 +124,7 @@ impl Filters {
             }
         };
         let out = memory.smoothed.take(count.next_multiple_of(TOGETHER), watch)?;
-        vectorized!(simd => for (i, out) in out.as_chunks_mut().0.iter_mut().enumerate() {
-            *out = dots(simd, taps, &inputs[i * TOGETHER * step..], step).map(|sum| sum * window.scale);
-        });
+        vectorized!(simd => write_dots(simd, taps, inputs, step, window.scale, out));
         watch.tick(len)?;
         Ok(&out[..count])
     }
@@ -219,7 +217,7 @@ impl Filters {
             let seconds = places.len() as f64 / self.rate;
             let thinned = energy[places].iter().step_by(THINNING);
             let count = squares.iter_mut().zip(thinned).map(|(out, value)| *out = *value).count();
-            let noise = median(&mut squares[..count]).sqrt();
+            let noise = noise::median(&mut squares[..count]).sqrt();
             try_extend(blocks, [Block { beat: [0.0; 2], noise, seconds }])?;
         }
         Ok(())
@@ -253,21 +251,48 @@ fn bell(length: f64, power: i32, taps: &mut Vec<f64>) -> Result<()> {
     Ok(())
 }
 
-/// The sums of the `taps`, a multiple of four, times the values from each of the first steps on.
+/// Writes the sums of the `taps`, a multiple of four, times the values from each step on, scaled.
 #[inline(always)]
-fn dots<S: Simd>(simd: S, taps: &[f64], values: &[f64], step: usize) -> [f64; TOGETHER] {
+fn write_dots<S: Simd>(
+    simd: S,
+    taps: &[f64],
+    values: &[f64],
+    step: usize,
+    scale: f64,
+    out: &mut [f64],
+) {
     let taps = taps.as_chunks::<4>().0;
-    let rows: [_; TOGETHER] = from_fn(|i| &values[i * step..].as_chunks::<4>().0[..taps.len()]);
-    let mut sums = [f64x4::splat(simd, 0.0); TOGETHER];
-    for (k, taps) in taps.iter().enumerate() {
-        let taps = f64x4::load_array_ref(simd, taps);
-        for (sum, row) in sums.iter_mut().zip(rows) {
-            *sum = taps.mul_add(f64x4::load_array_ref(simd, &row[k]), *sum);
-        }
+    // At the usual 250 and 256 Hz, fixed sizes keep the taps in registers and need no checks.
+    match <&[_; 6]>::try_from(taps) {
+        Ok(&taps) if step == 2 => write_any_dots(simd, &taps, values, 2, scale, out),
+        _ => write_any_dots(simd, taps, values, step, scale, out),
     }
-    // Adding neighbours twice leaves each sum in a lane of its own.
-    let pairs = |a: f64x4<S>, b: f64x4<S>| a.unzip_low(b) + a.unzip_high(b);
-    pairs(pairs(sums[0], sums[1]), pairs(sums[2], sums[3])).to_array()
+}
+
+#[inline(always)]
+fn write_any_dots<S: Simd>(
+    simd: S,
+    taps: &[[f64; 4]],
+    values: &[f64],
+    step: usize,
+    scale: f64,
+    out: &mut [f64],
+) {
+    let spans = values.windows((TOGETHER - 1) * step + 4 * taps.len()).step_by(TOGETHER * step);
+    for (out, span) in out.as_chunks_mut().0.iter_mut().zip(spans) {
+        let row = |i: usize| &span[i * step..].as_chunks::<4>().0[..taps.len()];
+        let rows: [_; TOGETHER] = [row(0), row(1), row(2), row(3)];
+        let mut sums = [f64x4::splat(simd, 0.0); TOGETHER];
+        for (k, taps) in taps.iter().enumerate() {
+            let taps = f64x4::load_array_ref(simd, taps);
+            for (sum, row) in sums.iter_mut().zip(rows) {
+                *sum = taps.mul_add(f64x4::load_array_ref(simd, &row[k]), *sum);
+            }
+        }
+        // Adding neighbours twice leaves each sum in a lane of its own.
+        let pairs = |a: f64x4<S>, b: f64x4<S>| a.unzip_low(b) + a.unzip_high(b);
+        *out = (pairs(pairs(sums[0], sums[1]), pairs(sums[2], sums[3])) * scale).to_array();
+    }
 }
 
 /// A bit for each of the values between the first and the last that is a local maximum.

@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use fearless_simd::{f64x8, prelude::*};
+
+use crate::engine::simd::vectorized;
 use crate::families::cardiac::parabola::vertex;
 
 /// A mark is steady within this many steps of where those of so many beats on each side lie.
@@ -21,9 +24,21 @@ pub(super) fn neighbours(index: usize, count: usize) -> Range<usize> {
 
 /// The median of the neighbours' offsets from their sharpest places.
 pub(super) fn usual_offset(offsets: impl Iterator<Item = f64>) -> f64 {
-    let mut all = [0.0; 2 * NEIGHBOURS + 1];
+    let mut all = [f64::INFINITY; (2 * NEIGHBOURS + 1).next_multiple_of(8)];
     let count = all.iter_mut().zip(offsets).map(|(out, offset)| *out = offset).count();
-    *all[..count].select_nth_unstable_by(count / 2, f64::total_cmp).1
+    // It is the largest with no more than half below it. Counting those needs no branch.
+    vectorized!(simd => {
+        let mut middle = f64x8::splat(simd, f64::NEG_INFINITY);
+        for block in all.as_chunks().0 {
+            let block = f64x8::load_array_ref(simd, block);
+            let mut below = f64x8::splat(simd, 0.0);
+            for &other in &all {
+                below = block.simd_gt(other).select(below + 1.0, below);
+            }
+            middle = below.simd_le((count / 2) as f64).select(middle.max(block), middle);
+        }
+        middle.reduce_max()
+    })
 }
 
 /// Whether an offset is steady beside another.
