@@ -1,5 +1,7 @@
 //! A signal with three axes, such as an acceleration, is measured by its magnitude.
 
+use fearless_simd::prelude::*;
+
 use crate::Result;
 use crate::engine::batch::WindowSource;
 use crate::engine::error::check_output;
@@ -29,29 +31,46 @@ impl WindowSource for Magnitudes<'_> {
         let [a, b, c] = &mut <[Scratch; 3]>::default();
         let [x, y, z] = [(0, a), (1, b), (2, c)]
             .map(|(axis, scratch)| self.0.read(3 * index + axis, scratch, watch));
-        let (x, y, z) = (x?, y?, z?);
-        for (out, first) in out.chunks_mut(STRETCH).zip((0..).step_by(STRETCH)) {
-            let axes = || x[first..].iter().zip(&y[first..]).zip(&z[first..]);
-            let mut all_are_safe = true;
-            vectorized!(_ => for (out, ((x, y), z)) in out.iter_mut().zip(axes()) {
-                let square = x * x + y * y + z * z;
-                all_are_safe &= (f64::MIN_POSITIVE..f64::INFINITY).contains(&square);
-                *out = square.sqrt();
-            });
-            if !all_are_safe {
-                out.iter_mut()
-                    .zip(axes())
-                    .for_each(|(out, ((&x, &y), &z))| *out = magnitude(x, y, z));
-            }
-            watch.tick(out.len())?;
-        }
+        write_magnitudes([x?, y?, z?], out, watch)?;
         Ok(out)
     }
 }
 
+/// Fills `out` with the magnitudes of three axes that are as long.
+pub fn write_magnitudes(axes: [&[f64]; 3], out: &mut [f64], watch: &Watch) -> Result<()> {
+    for (out, first) in out.chunks_mut(STRETCH).zip((0..).step_by(STRETCH)) {
+        let [x, y, z] = axes.map(|axis| &axis[first..first + out.len()]);
+        let done = vectorized!(simd => write_usual(simd, [x, y, z], out));
+        for i in done..out.len() {
+            out[i] = magnitude(x[i], y[i], z[i]);
+        }
+        watch.tick(out.len())?;
+    }
+    Ok(())
+}
+
+/// Gives how many magnitudes it has written: those of whole vectors, or none if a square is unusual.
+#[inline(always)]
+fn write_usual<S: Simd>(simd: S, axes: [&[f64]; 3], out: &mut [f64]) -> usize {
+    let width = S::f64s::LEN;
+    let [x, y, z] = axes.map(|axis| axis.chunks_exact(width));
+    let mut least = S::f64s::splat(simd, f64::INFINITY);
+    let mut sums = S::f64s::splat(simd, 0.0);
+    for (out, ((x, y), z)) in out.chunks_exact_mut(width).zip(x.zip(y).zip(z)) {
+        let x = S::f64s::from_slice(simd, x);
+        let y = S::f64s::from_slice(simd, y);
+        let z = S::f64s::from_slice(simd, z);
+        let squares = x * x + y * y + z * z;
+        (least, sums) = (least.min(squares), sums + squares);
+        squares.sqrt().store_slice(out);
+    }
+    let are_usual = least.reduce_min() >= f64::MIN_POSITIVE && sums.reduce_sum().is_finite();
+    if are_usual { out.len() - out.len() % width } else { 0 }
+}
+
 /// The length of a vector, even if its square overflows or vanishes.
 #[inline]
-pub(crate) fn magnitude(x: f64, y: f64, z: f64) -> f64 {
+fn magnitude(x: f64, y: f64, z: f64) -> f64 {
     let square = x * x + y * y + z * z;
     if square.is_normal() { square.sqrt() } else { x.hypot(y).hypot(z) }
 }

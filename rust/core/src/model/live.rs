@@ -6,10 +6,11 @@ use std::fmt::Write;
 use super::columns::names_in_table;
 use crate::engine::error::check_rate;
 use crate::engine::feature::Kind;
-use crate::engine::magnitude::magnitude;
+use crate::engine::magnitude::write_magnitudes;
 use crate::engine::options::Options;
 use crate::engine::quality::{Quality, write_joined};
 use crate::engine::scratch::try_extend;
+use crate::engine::watch::Watch;
 use crate::engine::wording::grouped;
 use crate::processing::{
     Recipe, Rest, Sensor, Session, SessionRows, SignalRecipe, WAIT, autonomic,
@@ -244,10 +245,11 @@ impl Input {
     }
 
     /// Once the unit has shown to be wrong, all samples are refused.
-    fn take_magnitudes(&mut self, [x, y, z]: [&[f64]; 3]) -> Result<()> {
+    fn take_magnitudes(&mut self, axes: [&[f64]; 3]) -> Result<()> {
         self.magnitudes.clear();
-        let axes = x.iter().zip(y).zip(z);
-        try_extend(&mut self.magnitudes, axes.map(|((&x, &y), &z)| magnitude(x, y, z)))?;
+        let len = axes.iter().map(|axis| axis.len()).fold(usize::MAX, usize::min);
+        try_extend(&mut self.magnitudes, std::iter::repeat_n(0.0, len))?;
+        write_magnitudes(axes, &mut self.magnitudes, &Watch::default())?;
         if self.lacking > 0 {
             let finite = self.magnitudes.iter().filter(|magnitude| magnitude.is_finite());
             for &magnitude in finite.take(self.lacking) {

@@ -1,11 +1,14 @@
 //! Motion, from the magnitude of an acceleration. That is the same however the sensor is turned.
 
+use fearless_simd::{Simd, f64x8, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use crate::engine::extractor::{Extractor, Selection};
 use crate::engine::feature::{Columns, Cost, Family, Input, Kind, family};
 use crate::engine::method::{Method, Sampling};
-use crate::engine::reduce::{Moments, moments_about};
+use crate::engine::reduce::{Moments, Sums, moments_about};
+use crate::engine::simd::vectorized;
+use crate::engine::window::Window;
 use crate::{Error, Result};
 
 /// A second is in motion if its standard deviation exceeds this share of gravity. A still
@@ -76,10 +79,7 @@ pub fn motion(fs: f64, gravity: f64, columns: Columns) -> Result<impl Extractor>
     let columns = columns.within(&MOTION)?;
     let wants_share = columns.want(&["motion_share"]);
     Selection::new(&MOTION, Some(fs), columns, move |window, (): &mut (), watch| {
-        let samples = window.samples;
-        let n = window.samples.len();
-        let spread = |part: &[f64]| moments_about(part, window.rough_mean, window.scale);
-        let Moments { mean, std } = spread(samples);
+        let Moments { mean, std } = moments_about(window.samples, window.rough_mean, window.scale);
         let motion_mean = window.rough_mean + mean * window.unit();
         let row = Row { motion_mean, motion_sd: std * window.unit(), motion_share: f64::NAN };
         if !wants_share {
@@ -88,18 +88,38 @@ pub fn motion(fs: f64, gravity: f64, columns: Columns) -> Result<impl Extractor>
 
         // With gravity as the yardstick, g, m/s² and a wristband's counts all give one share.
         let limit = MOVING * motion_mean.max(gravity);
-        let seconds = ((n as f64 / fs) as usize).max(1);
-        let (mut moving, mut rest, mut spare) = (0.0, samples, 0);
-        for _ in 0..seconds {
-            // The samples that do not divide among the seconds are spread evenly.
-            spare += n % seconds;
-            let is_longer = spare >= seconds;
-            spare -= usize::from(is_longer) * seconds;
-            let part;
-            (part, rest) = rest.split_at(n / seconds + usize::from(is_longer));
-            moving += f64::from(spread(part).std * window.unit() > limit);
-            watch.tick(part.len())?;
-        }
-        Ok(Row { motion_share: moving / seconds as f64, ..row }.into_array())
+        let seconds = ((window.samples.len() as f64 / fs) as usize).max(1);
+        let moving = vectorized!(simd => count_moving(simd, window, seconds, limit));
+        watch.tick(window.samples.len())?;
+        Ok(Row { motion_share: moving as f64 / seconds as f64, ..row }.into_array())
     })
+}
+
+/// In how many of a window's `seconds` the standard deviation exceeds the `limit`.
+#[inline(always)]
+fn count_moving<S: Simd>(simd: S, window: &Window, seconds: usize, limit: f64) -> usize {
+    let (scale, shift) = (window.scale, -window.rough_mean * window.scale);
+    let (each, left_over) = (window.samples.len() / seconds, window.samples.len() % seconds);
+    let (mut moving, mut later, mut spare) = (0, window.samples, 0);
+    for _ in 0..seconds {
+        // The samples that do not divide among the seconds are spread evenly.
+        spare += left_over;
+        let is_longer = spare >= seconds;
+        spare -= usize::from(is_longer) * seconds;
+        let second;
+        (second, later) = later.split_at(each + usize::from(is_longer));
+
+        let (blocks, rest) = second.as_chunks();
+        let mut lanes = Sums::<f64x8<S>>::zero(simd);
+        for block in blocks {
+            lanes.add_lanes(f64x8::load_array_ref(simd, block).mul_add(scale, shift));
+        }
+        let mut sums = lanes.total();
+        rest.iter().for_each(|value| sums.add(value * scale + shift));
+        // Both sides are variances times the count squared, which needs no division and no root.
+        let count = second.len() as i64 as f64;
+        let spread = count * sums.squares - sums.values * sums.values;
+        moving += usize::from(spread > (count * (limit * scale)).powi(2));
+    }
+    moving
 }
