@@ -1,6 +1,7 @@
 """Every feature through each interface, on real recordings, beside a peer or a stated baseline.
 
-It needs the folder that PAINFEAT_TEST_DATA names. An argument keeps only the rows that contain it.
+It needs the folder that PAINFEAT_TEST_DATA names, and make and cc to build the C library. An
+argument keeps only the rows that contain it.
 """
 
 import contextlib
@@ -20,9 +21,10 @@ import painfeat as pf
 from breadth_cases import Case, cases
 from measure import race
 from painfeat._cli import main
+from through_c import c_stream
 
 PEERS = ["scipy", "neurokit2", "sleepecg", "pycatch22-rs", "cvxeda", "scikit-image", "pandas"]
-INTERFACES = ["Batch", "One window", "Transformer", "Stream", "Command"]
+INTERFACES = ["Batch", "One window", "Transformer", "Stream", "C", "Command"]
 HEADER = ["Feature", "µs a window", "Baseline", *INTERFACES]
 #: A batch repeats its recording until it has so many samples.
 BATCH = 200_000
@@ -87,6 +89,7 @@ def measure(case: Case, folder: Path) -> tuple[float, dict[str, float]]:
     if case.feature_set:
         extract, files = command(case, batch, folder)
         calls["Stream"] = streamed(case, few), len(few)
+        calls["C"] = c_stream(few, case.fs, case.feature_set, "off"), len(few)
         calls |= {"Command": (extract, len(batch)), "their files": (files, len(batch))}
     timed = race(*(call for call, _ in calls.values()), rounds=7)
     seconds = {name: total / calls[name][1] for name, total in zip(calls, timed, strict=True)}
