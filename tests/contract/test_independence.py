@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from painfeat import _core
+from painfeat._features import feature_set
 from support import probes
 from support.contract import (
     N,
@@ -40,8 +41,10 @@ class TestIndependence:
         assert_same_bits(found[2:], one_by_one(extractor, [x]))
 
     @each_extractor
-    def test_of_the_lengths_that_came_before(self, extractor):
+    def test_of_the_lengths_that_came_before(self, extractor, monkeypatch):
         def on_a_new_thread(windows):
+            # An extractor keeps its working memory from call to call.
+            monkeypatch.setattr(feature_set, "_EXTRACTORS", _core.Cache())
             with ThreadPoolExecutor(1) as pool:
                 return pool.submit(extractor.by_window, windows, len(windows), n_jobs=1).result()
 

@@ -2,20 +2,22 @@
 
 import json
 from dataclasses import dataclass, fields
-from functools import cached_property, lru_cache
-from typing import Any, NamedTuple, Self, TypeVar, dataclass_transform, get_type_hints
-
-import numpy as np
+from functools import cached_property
+from typing import Any, NamedTuple, Self, TypeAlias, TypeVar, dataclass_transform, get_type_hints
 
 from .. import _core
 from .._engine.dask_arrays import is_dask, lazy_rows, lazy_vector_rows
 from .._engine.metadata import Metadata
-from .._engine.views import Samples, WindowViews, as_vectors, as_views
+from .._engine.views import STOP, Samples, WindowViews, as_vectors, as_views
 from .._util.parameters import as_annotated, as_names
 from .._util.pickling import pickled_as
 from .._util.types import Floats, Names, NanPolicy
 
 T = TypeVar("T")
+
+#: What is called, its other arguments, and its input. The binding repeats a checked call if the
+#: first two are the same, and the input has the same dtype and shape.
+CallKey: TypeAlias = tuple[object, dict[str, Any], object] | None
 
 #: A rate that every family accepts, for checking settings before the true rate is known.
 ANY_RATE = 256.0
@@ -85,26 +87,23 @@ class SetDefinition(_core.SetFacts):
         """Tell whether it is for this kind of signal, itself or through its stand-in."""
         return kind is not None and kind in (self.kind, self.stand_in_kind)
 
-    def extract(
-        self,
-        x: Samples,
-        *,
-        fs: float | None = None,
-        axis: int = -1,
-        nan_policy: NanPolicy = "raise",
-        n_jobs: int | None = None,
-        **settings: Any,  # noqa: ANN401
-    ) -> Floats:
+    def extract(self, x: Samples, **arguments: Any) -> Floats:  # noqa: ANN401
         """Do the work of the set's array function.
 
         That function's only statement is ``return SET.extract(**locals())``. Before any other
         statement, ``locals()`` is exactly its arguments, so none can be forgotten.
         """
+        key = self, arguments, x
+        if (table := _core.repeat_call(key, STOP.get())) is not None:
+            return table
         if is_dask(x):
             by_block = (lazy_vector_rows if self.is_vector else lazy_rows)(self.extract)
-            return by_block(x, fs=fs, axis=axis, nan_policy=nan_policy, n_jobs=n_jobs, **settings)
+            return by_block(x, **arguments)
+        settings = dict(arguments)
+        fs, axis = settings.pop("fs", None), settings.pop("axis", -1)
+        nan_policy, n_jobs = settings.pop("nan_policy", "raise"), settings.pop("n_jobs", None)
         windows = as_vectors(as_views(x, axis)) if self.is_vector else as_views(x, axis)
-        return self.extractor_for(windows, fs, settings).run(windows, nan_policy, n_jobs)
+        return self.extractor_for(windows, fs, settings).run(windows, nan_policy, n_jobs, key)
 
     def extractor_for(
         self, windows: WindowViews, fs: object, settings: dict[str, Any]
@@ -163,29 +162,16 @@ class FeatureSet(NamedTuple):
         return _extractor(self.definition, fs, self.described())
 
 
-class _Names(tuple[str, ...]):
-    """Columns' names, which can be part of a cache's key."""
-
-
-_IMMUTABLE = {type(None), bool, int, float, str, _Names}
+# Designing the filters takes longer than measuring a short window does.
+_EXTRACTORS = _core.Cache()
 
 
 def _extractor(definition: SetDefinition, fs: float, settings: dict[str, Any]) -> "Extractor":
-    names = settings.get("features")
-    if names and type(names) in (list, tuple) and all(type(name) is str for name in names):
-        settings = settings | {"features": _Names(names)}
-    if _IMMUTABLE.issuperset(map(type, settings.values())):
-        return _cached_extractor(definition, fs, tuple(settings), *settings.values())
-    return Extractor(FeatureSet(definition, definition.settings(**settings)), fs)
-
-
-# Designing the filters takes longer than measuring a short window does.
-@lru_cache(maxsize=32, typed=True)
-def _cached_extractor(
-    definition: SetDefinition, fs: float, keywords: tuple[str, ...], *values: object
-) -> "Extractor":
-    settings: dict[str, Any] = dict(zip(keywords, values, strict=True))
-    return Extractor(FeatureSet(definition, definition.settings(**settings)), fs)
+    extractor = _EXTRACTORS.get(definition, (fs, settings))
+    if not isinstance(extractor, Extractor):
+        extractor = Extractor(FeatureSet(definition, definition.settings(**settings)), fs)
+        _EXTRACTORS.add(definition, (fs, settings), extractor)
+    return extractor
 
 
 def require_unit(stated: tuple[Metadata, ...], unit: str | None) -> None:
@@ -221,13 +207,13 @@ class Extractor:
         self._common_length(windows)
         self.plan.validate(batch)
 
-    def run(self, windows: WindowViews, nan_policy: NanPolicy, n_jobs: int | None) -> Floats:
+    def run(
+        self, windows: WindowViews, nan_policy: NanPolicy, n_jobs: int | None, key: CallKey = None
+    ) -> Floats:
         """Give a row for each window."""
-        batch, arrays = self.batch(windows, nan_policy, n_jobs), windows.arrays
-        samples = arrays[0].shape[-1] if len(arrays) == 1 else self._common_length(windows)
-        table = np.empty((*windows.shape, self.plan.width(samples)))
-        self.plan.run(batch, table.ravel())
-        return table
+        batch = self.batch(windows, nan_policy, n_jobs)
+        shape = (*windows.shape, self.plan.width(self._common_length(windows)))
+        return _core.feature_table(self.plan, batch, shape, key)
 
     def rows_of(self, windows: Floats) -> Floats:
         """Give the rows of (windows, n) on one thread. A window with a gap gives NaN."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,7 +11,6 @@ from .. import _core
 from .._core import STANDARD_UNITS, WORDS_BY_KIND
 from .._engine.arrays import as_floats
 from .._engine.metadata import agreed_rate, metadata_of
-from .._engine.views import magnitudes
 from .._util.docstrings import documented
 from .._util.parameters import flag, one_of, positive, real
 from .._util.types import Floats, Mask
@@ -38,20 +37,20 @@ class FlaggedRows(StreamRows):
 
 
 def as_samples(samples: ArrayLike, fs: float, unit: str | None, is_vector: bool = False) -> Floats:
-    """Check what is pushed. Three axes become their magnitude."""
-    is_plain = type(samples) is np.ndarray and samples.dtype == np.float64 and samples.flags.carray
-    if is_plain and (row := cast(Floats, samples)).ndim == 1 and not is_vector:
-        return row
-    if type(samples) is not np.ndarray and not isinstance(samples, float):
+    """Check what is pushed: a row of samples, or three axes."""
+    samples = np.array([samples]) if isinstance(samples, float) else samples
+    if _core.is_ready_to_push(samples, is_vector):
+        return samples  # type: ignore[return-value]
+    if type(samples) is not np.ndarray:
         stated = tuple(metadata_of(samples))
         agreed_rate(fs, stated)
         require_unit(stated, unit)
     values = as_floats(samples)
     if is_vector:
-        return magnitudes(values.reshape(3, -1) if values.shape in ((3,), (0,)) else values)
+        return as_axes(values, fs)
     if values.ndim > 1:
         raise ValueError(f"expected one signal's next samples in a row, got shape {values.shape}")
-    return np.require(values, requirements="A")
+    return values if values.flags.aligned else values.copy()
 
 
 def as_axes(samples: ArrayLike, fs: float) -> Floats:
@@ -59,7 +58,7 @@ def as_axes(samples: ArrayLike, fs: float) -> Floats:
     agreed_rate(fs, tuple(metadata_of(samples)))
     values = as_floats(samples)
     if values.shape not in ((3,), (0,)) and (values.ndim != 2 or len(values) != 3):
-        raise ValueError(f"expected acceleration of the shape (3, n), got {values.shape}")
+        raise ValueError(f"expected three axes over time, of shape (3, n), got {values.shape}")
     return np.require(values.reshape(3, -1), requirements=["C", "A"])
 
 
@@ -148,7 +147,8 @@ class Stream:
         self._unit = next((definition.unit for definition, _ in sets if definition.unit), None)
         self._is_vector = any(definition.is_vector for definition, _ in sets)
         # Most pushes complete no window.
-        self._no_rows = FlaggedRows(np.empty(0), np.empty((0, len(self.feature_names))))
+        self._no_pair = StreamRows(np.empty(0), np.empty((0, len(self.feature_names))))
+        self._no_rows = FlaggedRows(*self._no_pair)
         self._no_rows.quality = np.empty(0, object)
 
     @property
@@ -178,7 +178,7 @@ class Stream:
             if self._acceleration_fs is None:
                 raise ValueError("acceleration needs its rate: give the Stream acceleration_fs")
             self._push_axes(acceleration, self._acceleration_fs)
-        return self._as_pair(self._core.push(checked), self._has_quality)
+        return self._as_pair(self._core.push(checked, self._has_quality), self._has_quality)
 
     def flush(self) -> StreamRows:
         """Give the last windows, which ``quality=True`` holds back. Call it at the end."""
@@ -187,13 +187,14 @@ class Stream:
     def _push_axes(self, samples: ArrayLike, fs: float) -> None:
         self._core.push_acceleration(list(as_axes(samples, fs)), (fs, "", None))
 
-    def _as_pair(self, rows: _core.Rows | None, has_quality: bool) -> StreamRows:
+    def _as_pair(self, rows: _core._DueRows | None, has_quality: bool) -> StreamRows:
         if rows is None:
-            return self._no_rows if has_quality else StreamRows(*self._no_rows)
-        if not has_quality:
-            return StreamRows(rows.start_s, rows.values)
-        pair = FlaggedRows(rows.start_s, rows.values)
-        pair.quality = rows.quality
+            return self._no_rows if has_quality else self._no_pair
+        start_s, values, quality = rows
+        if quality is None:
+            return StreamRows(start_s, values)
+        pair = FlaggedRows(start_s, values)
+        pair.quality = quality
         return pair
 
     def __reduce__(self) -> Any:  # noqa: ANN401

@@ -8,10 +8,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils import Tags
 
+from .. import _core
 from .._engine.dask_arrays import dask_placeholder, is_dask
-from .._engine.views import Samples, WindowViews, as_vectors
+from .._engine.views import STOP, Samples, WindowViews, as_vectors
 from .._features.feature_set import (
     ANY_RATE,
+    CallKey,
     Extractor,
     FeatureSet,
     SetDefinition,
@@ -20,6 +22,10 @@ from .._features.feature_set import (
 )
 from .._util.types import Floats, NanPolicy
 from .windows import WindowTransformer
+
+
+def _one_row_each(rows: Floats) -> Floats:
+    return rows if rows.ndim == 2 else rows.reshape(len(rows), rows.shape[1] * rows.shape[2])
 
 
 @keyword_fields
@@ -68,12 +74,16 @@ class SetTransformer(WindowTransformer, Settings):
         ndarray of shape (windows, channels * n_features)
             One row for each window, channel after channel.
         """
-        return self._feature_table(X, self._windows(dask_placeholder(X), reset=False), reset=False)
+        key = type(self), vars(self), X
+        if (rows := _core.repeat_call(key, STOP.get())) is None:
+            windows = self._windows(dask_placeholder(X), reset=False)
+            rows = self._rows(X, windows, reset=False, key=key)
+        return _one_row_each(rows)
 
     def fit_transform(self, X: Samples, y: object = None) -> Floats:
         """Fit and transform, reading `X` once."""
         with self._fitting(dask_placeholder(X)) as windows:
-            return self._feature_table(X, windows, reset=True)
+            return _one_row_each(self._rows(X, windows, reset=True, key=None))
 
     def _as_rows(self, X: Samples) -> WindowViews:
         windows = super()._as_rows(X)
@@ -104,7 +114,7 @@ class SetTransformer(WindowTransformer, Settings):
             )
         return extractor
 
-    def _feature_table(self, X: Samples, windows: WindowViews, *, reset: bool) -> Floats:
+    def _rows(self, X: Samples, windows: WindowViews, *, reset: bool, key: CallKey) -> Floats:
         extractor = self._extractor(windows, reset=reset)
         if is_dask(X):
             settings = self._settings()
@@ -112,11 +122,11 @@ class SetTransformer(WindowTransformer, Settings):
                 X, fs=extractor.fs, nan_policy=self.nan_policy, n_jobs=self.n_jobs, **settings
             )
         else:
-            rows = extractor.run(windows, self.nan_policy, self.n_jobs)
+            rows = extractor.run(windows, self.nan_policy, self.n_jobs, key)
         if not windows.arrays:  # An empty list does not tell its windows' length.
             width = extractor.plan.width(getattr(self, "window_length_", 0))
             rows = np.empty((*windows.shape, width))
-        return rows if rows.ndim == 2 else rows.reshape(len(rows), np.prod(rows.shape[1:]))
+        return rows
 
     def _stored_set(self) -> FeatureSet:
         return FeatureSet(self._definition, self)

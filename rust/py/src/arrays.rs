@@ -60,7 +60,7 @@ fn converter_for(kind: u8, size: usize) -> Option<Convert> {
 /// One array, with time on its last axis.
 struct Array {
     /// Keeps `data` alive.
-    _owner: Py<PyUntypedArray>,
+    owner: Py<PyUntypedArray>,
     data: *const u8,
     /// The length and stride of each axis but the last.
     outer: Vec<(usize, isize)>,
@@ -71,7 +71,7 @@ struct Array {
     native_f64: bool,
 }
 
-// SAFETY: `data` is only read, and `_owner` keeps it alive on any thread. As with NumPy's own
+// SAFETY: `data` is only read, and `owner` keeps it alive on any thread. As with NumPy's own
 // loops that release the GIL, the user must not write to the array during the call.
 unsafe impl Send for Array {}
 // SAFETY: as above.
@@ -88,7 +88,7 @@ impl Array {
         let (len, stride) =
             outer.pop().ok_or_else(|| PyValueError::new_err("an array needs a time axis"))?;
         Ok(Self {
-            _owner: array.clone().unbind(),
+            owner: array.clone().unbind(),
             // SAFETY: the pointer is that of a live array object, and the GIL is held.
             data: unsafe { (*_PyArray_GET_ITEM_DATA(array.as_array_ptr())).data.cast() },
             outer,
@@ -145,6 +145,11 @@ impl Arrays {
             return Err(PyValueError::new_err("arrays may differ in their last axis only"));
         }
         Ok(Self { arrays, rows_each })
+    }
+
+    /// Whether there is this array and no other.
+    pub fn are_only(&self, array: &Bound<PyUntypedArray>) -> bool {
+        matches!(&self.arrays[..], [only] if array.is(&only.owner))
     }
 
     /// A window's array, and its row there. One array needs no division, which short windows feel.

@@ -1,6 +1,6 @@
 //! Runs a call into the core without the GIL, and turns its errors into Python's.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use numpy::{PyArray1, PyReadwriteArray1, PyUntypedArray};
 use painfeat_core::Error;
@@ -20,11 +20,18 @@ pub type Floats<'py> = Bound<'py, PyArray1<f64>>;
 #[pyclass(frozen, module = "painfeat._core")]
 pub struct Batch {
     arrays: Arrays,
-    is_vector: bool,
-    shape: Vec<usize>,
+    pub handling: Arc<Handling>,
     threads: usize,
-    nan_policy: NanPolicy,
     stop: Option<Py<PyAny>>,
+}
+
+/// What holds for any arrays of one layout.
+pub struct Handling {
+    shape: Vec<usize>,
+    n_jobs: isize,
+    nan_policy: NanPolicy,
+    cost: usize,
+    is_vector: bool,
 }
 
 #[pymethods]
@@ -43,17 +50,8 @@ impl Batch {
         stop: Option<Py<PyAny>>,
         is_vector: bool,
     ) -> PyResult<Self> {
-        let arrays = Arrays::new(&arrays)?;
-        Ok(Self {
-            // This reads the environment, which is safe from Python's threads only under the GIL.
-            threads: parallel::thread_count(n_jobs, arrays.total_len().saturating_mul(cost))
-                .map_err(to_python)?,
-            arrays,
-            is_vector,
-            shape,
-            stop,
-            nan_policy: nan_policy(propagate),
-        })
+        let nan_policy = nan_policy(propagate);
+        Self::of(&arrays, Arc::new(Handling { shape, n_jobs, nan_policy, cost, is_vector }), stop)
     }
 
     /// Checks that the windows are finite or may propagate, and computes nothing.
@@ -69,14 +67,31 @@ impl Batch {
 }
 
 impl Batch {
+    pub fn of(
+        arrays: &[Bound<PyUntypedArray>],
+        handling: Arc<Handling>,
+        stop: Option<Py<PyAny>>,
+    ) -> PyResult<Self> {
+        let arrays = Arrays::new(arrays)?;
+        let work = arrays.total_len().saturating_mul(handling.cost);
+        // This reads the environment, which is safe from Python's threads only under the GIL.
+        let threads = parallel::thread_count(handling.n_jobs, work).map_err(to_python)?;
+        Ok(Self { arrays, handling, threads, stop })
+    }
+
+    /// Whether its windows are those of this very array.
+    pub fn reads_only(&self, array: &Bound<PyUntypedArray>) -> bool {
+        self.arrays.are_only(array)
+    }
+
     pub fn run<T: Send>(
         &self,
         py: Python,
         call: impl FnOnce(&dyn WindowSource, &Options) -> painfeat_core::Result<T> + Send,
     ) -> PyResult<T> {
         let call = |options: &Options| {
-            let options = Options { nan_policy: self.nan_policy, ..*options };
-            if self.is_vector {
+            let options = Options { nan_policy: self.handling.nan_policy, ..*options };
+            if self.handling.is_vector {
                 call(&Magnitudes(&self.arrays), &options)
             } else {
                 call(&self.arrays, &options)
@@ -90,8 +105,8 @@ impl Batch {
             return to_python(error);
         };
         let mut place = String::new();
-        if self.shape.len() > 1 {
-            let mut index = self.shape.clone();
+        if self.handling.shape.len() > 1 {
+            let mut index = self.handling.shape.clone();
             let mut rest = window;
             for axis in index.iter_mut().rev() {
                 (*axis, rest) = (rest % *axis, rest / *axis);

@@ -6,6 +6,8 @@ mod autonomic;
 mod batch;
 mod bench;
 mod bow;
+mod cache;
+mod calls;
 mod cardiac;
 mod clock;
 mod declared;
@@ -44,6 +46,10 @@ mod _core {
     #[pymodule_export]
     use crate::bow::{Segments, fit_codebook, histogram_distances, nearest_words};
     #[pymodule_export]
+    use crate::cache::Cache;
+    #[pymodule_export]
+    use crate::calls::{feature_table, repeat_call};
+    #[pymodule_export]
     use crate::cardiac::{
         TransitMarks, check_intervals, hrv_from_intervals, pulses, r_peaks, transit_times,
     };
@@ -65,7 +71,7 @@ mod _core {
     #[pymodule_export]
     use crate::live_eda::{LiveDetector, LiveMask};
     #[pymodule_export]
-    use crate::live_rows::{Stream, are_within, prepare_rows};
+    use crate::live_rows::{Stream, are_within, is_ready_to_push, prepare_rows};
     #[pymodule_export]
     use crate::model::{
         ModelSignal, ModelStream, are_of_state, joined_quality, open_model, quality_names,

@@ -2,13 +2,23 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2, PyUntypedArrayMethods};
+use numpy::ndarray::Array2;
+use numpy::{
+    PyArray1, PyArray2, PyArrayDyn, PyReadonlyArray2, PyReadonlyArrayDyn, PyReadwriteArray2,
+    PyUntypedArray, PyUntypedArrayMethods,
+};
+use painfeat_core::engine::magnitude::write_magnitudes;
+use painfeat_core::engine::options::Options;
+use painfeat_core::engine::scratch::Scratch;
+use painfeat_core::engine::watch::{STRETCH, Watch};
 use painfeat_core::processing::{self, Calibration, ModelInput, Rest};
 use pyo3::prelude::*;
 
 use crate::acceleration::{Axes, slices};
-use crate::batch::{run_detached, to_python};
-use crate::processor::{GivenSensor, Rows, processor_of};
+use crate::batch::{Floats, run_detached, to_python};
+use crate::processor::{GivenSensor, processor_of};
+use crate::warnings::{warn_of_short_windows, warn_of_unit};
+use crate::words::{Words, words};
 
 /// A Python object must be `Sync`. PyO3's own borrow check keeps the calls apart.
 pub fn inner<T>(mutex: &mut Mutex<T>) -> &mut T {
@@ -22,16 +32,22 @@ pub struct Stream {
     /// Each set's names for its columns.
     #[pyo3(get)]
     columns: Vec<Vec<String>>,
-    width: usize,
+    magnitudes: Scratch,
 }
+
+/// Some windows' starts and features, and their qualities if those are wanted.
+type DueRows<'py> = (Floats<'py>, Bound<'py, PyArray2<f64>>, Option<Words<'py>>);
 
 #[pymethods]
 impl Stream {
     #[new]
     fn new(recipe: &str, sensor: GivenSensor) -> PyResult<Self> {
         let stream = processor_of(recipe, sensor)?.into_stream(None).map_err(to_python)?;
-        let columns = stream.columns();
-        Ok(Self { width: columns.concat().len(), columns, stream: stream.into() })
+        Ok(Self {
+            columns: stream.columns(),
+            stream: stream.into(),
+            magnitudes: Scratch::default(),
+        })
     }
 
     /// From now on, a PPG's rows wait for the acceleration. The next `push` gives those that waited
@@ -42,28 +58,83 @@ impl Stream {
         stream.push_acceleration(slices(&axes)?).map_err(to_python)
     }
 
-    /// Gives the rows that fall due, or `None` if none does.
-    fn push(&mut self, samples: PyReadonlyArray1<f64>) -> PyResult<Option<Rows>> {
-        let py = samples.py();
+    /// Takes samples that are [ready](is_ready_to_push), and gives the rows that fall due, if any do.
+    fn push<'py>(
+        &mut self,
+        samples: PyReadonlyArrayDyn<'py, f64>,
+        with_quality: bool,
+    ) -> PyResult<Option<DueRows<'py>>> {
+        let (py, is_vector) = (samples.py(), samples.ndim() == 2);
         let samples = samples.as_slice()?;
-        let stream = inner(&mut self.stream);
+        let (stream, magnitudes) = (inner(&mut self.stream), &mut self.magnitudes);
         let mut rows = processing::Rows::default();
-        run_detached(py, 1, |options| stream.push(samples, options, &mut rows))?
-            .map_err(to_python)?;
-        (!rows.is_empty()).then(|| Rows::new(py, rows, self.width)).transpose()
+        let push = |options: &Options| {
+            if is_vector {
+                push_axes(stream, samples, magnitudes, options, &mut rows)
+            } else {
+                stream.push(samples, options, &mut rows)
+            }
+        };
+        run_detached(py, 1, push)?.map_err(to_python)?;
+        due_rows(py, rows, with_quality)
     }
 
-    /// Gives the rows that still wait, or `None` if none does.
-    fn flush(&mut self, py: Python) -> PyResult<Option<Rows>> {
+    /// Gives the rows that still wait, if any do.
+    fn flush<'py>(&mut self, py: Python<'py>) -> PyResult<Option<DueRows<'py>>> {
         let stream = inner(&mut self.stream);
         let mut rows = processing::Rows::default();
         run_detached(py, 1, |options| stream.flush(options, &mut rows))?.map_err(to_python)?;
-        (!rows.is_empty()).then(|| Rows::new(py, rows, self.width)).transpose()
+        due_rows(py, rows, true)
     }
 
     fn samples_seen(&mut self) -> u64 {
         inner(&mut self.stream).samples_seen()
     }
+}
+
+/// Pushes the magnitudes of three `axes` that lie one after another.
+fn push_axes(
+    stream: &mut processing::Stream,
+    axes: &[f64],
+    kept: &mut Scratch,
+    options: &Options,
+    rows: &mut processing::Rows,
+) -> painfeat_core::Result<()> {
+    let (len, watch) = (axes.len() / 3, Watch::default());
+    // The room for a long push must not stay with the stream.
+    let mut passing = Scratch::default();
+    let buffer = if len <= 16 * STRETCH { kept } else { &mut passing };
+    let magnitudes = buffer.take(len, &watch)?;
+    write_magnitudes([0, 1, 2].map(|axis| &axes[axis * len..][..len]), magnitudes, &watch)?;
+    stream.push(magnitudes, options, rows)
+}
+
+/// It issues their warnings.
+fn due_rows(py: Python, rows: processing::Rows, with_quality: bool) -> PyResult<Option<DueRows>> {
+    if rows.is_empty() {
+        return Ok(None);
+    }
+    let shape = (rows.len(), rows.values.len() / rows.len());
+    warn_of_unit(py, rows.wrong_unit)?;
+    warn_of_short_windows(py, rows.short_windows)?;
+    let values = Array2::from_shape_vec(shape, rows.values).expect("the rows are equally wide");
+    Ok(Some((
+        PyArray1::from_slice(py, &rows.start_s),
+        PyArray2::from_owned_array(py, values),
+        with_quality.then(|| words(py, &rows.quality)),
+    )))
+}
+
+/// Whether a stream can read the `samples` as they are: a row, or three if it takes a vector.
+#[pyfunction]
+pub fn is_ready_to_push(samples: &Bound<PyAny>, is_vector: bool) -> bool {
+    let is_plain = samples.is_exact_instance_of::<PyUntypedArray>();
+    is_plain
+        && samples.cast::<PyArrayDyn<f64>>().is_ok_and(|array| {
+            let has_shape =
+                if is_vector { matches!(array.shape(), [3, _]) } else { array.ndim() == 1 };
+            has_shape && array.is_c_contiguous() && array.is_aligned()
+        })
 }
 
 /// Seconds, or the column and the value that label a rest.

@@ -1,8 +1,10 @@
 //! Any set with its settings, for windows that are cut already.
 
+use std::sync::{Mutex, PoisonError};
+
 use numpy::PyReadwriteArray1;
 use painfeat_core::engine::batch;
-use painfeat_core::engine::extractor::Extractor;
+use painfeat_core::engine::extractor::{Extractor, Worker};
 use painfeat_core::engine::method::settings_from_json;
 use painfeat_core::engine::short_windows::ShortWindowCheck;
 use painfeat_core::plan::{self, Target};
@@ -17,6 +19,8 @@ pub struct Plan {
     extractor: Box<dyn Extractor>,
     short_windows: ShortWindowCheck,
     fs: f64,
+    /// That of an earlier call. It is locked only under the GIL, so no forked child finds it held.
+    spare_worker: Mutex<Option<Worker>>,
 }
 
 #[pymethods]
@@ -30,7 +34,12 @@ impl Plan {
         let plan = plan.map_err(to_python)?;
         // A set that has such columns gives no series, so the windows' length does not move them.
         let short_windows = plan.short_window_check(0);
-        Ok(Self { extractor: plan.into_extractor(), short_windows, fs })
+        Ok(Self {
+            extractor: plan.into_extractor(),
+            short_windows,
+            fs,
+            spare_worker: Mutex::default(),
+        })
     }
 
     /// The fewest samples that a window may have.
@@ -60,14 +69,24 @@ impl Plan {
         batch.run(py, |windows, options| batch::validate(windows, &lengths, options))
     }
 
-    /// Writes one row after another. It warns of an unlikely unit, and of windows that are too short.
+    /// Writes one row after another.
     fn run(&self, py: Python, batch: &Batch, mut out: PyReadwriteArray1<f64>) -> PyResult<()> {
-        let out = out.as_slice_mut()?;
+        self.fill(py, batch, out.as_slice_mut()?)
+    }
+}
+
+impl Plan {
+    /// It warns of an unlikely unit, and of windows that are too short.
+    pub fn fill(&self, py: Python, batch: &Batch, out: &mut [f64]) -> PyResult<()> {
+        let spare = || self.spare_worker.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut worker = spare().take();
         let (wrong_unit, short_windows) = batch.run(py, |windows, options| {
-            let wrong_unit = batch::extract(windows, &*self.extractor, options, out)?;
+            let wrong_unit =
+                batch::extract_reusing(&mut worker, windows, &*self.extractor, options, out)?;
             let seconds = |row, _| windows.len_of(row) as f64 / self.fs;
             Ok((wrong_unit, self.short_windows.warning(out, self.extractor.width(0), seconds)))
         })?;
+        *spare() = worker;
         warn_of_unit(py, wrong_unit)?;
         warn_of_short_windows(py, short_windows)
     }

@@ -17,6 +17,9 @@ use crate::{Error, Result};
 /// A thread takes windows from the queue until it holds this many samples.
 const SAMPLES_PER_TURN: usize = 1 << 15;
 
+/// A worker's memory grows with its windows, so it is kept for the next call only after small ones.
+const MOST_SAMPLES_TO_KEEP: usize = 1 << 16;
+
 /// A batch of windows, which may differ in length.
 pub trait WindowSource: Sync {
     /// The number of windows.
@@ -131,11 +134,32 @@ pub fn extract(
     options: &Options,
     out: &mut [f64],
 ) -> Result<Option<&'static str>> {
-    let fill = |window: &Window, row: &mut [f64], worker: &mut Option<Worker>, watch: &Watch| {
-        worker.get_or_insert_with(|| extractor.worker())(window, row, watch)
+    extract_reusing(&mut None, windows, extractor, options, out)
+}
+
+/// The same for a series of calls with one extractor. A call takes the `spare` worker and can leave
+/// one there, as planning transforms and filling fresh memory can cost more than a window.
+pub fn extract_reusing(
+    spare: &mut Option<Worker>,
+    windows: &dyn WindowSource,
+    extractor: &dyn Extractor,
+    options: &Options,
+    out: &mut [f64],
+) -> Result<Option<&'static str>> {
+    let unused = Mutex::new(spare.take());
+    let next_worker = || {
+        let unused = unused.lock().unwrap_or_else(PoisonError::into_inner).take();
+        unused.unwrap_or_else(|| extractor.worker())
     };
-    let width = |samples| extractor.width(samples);
-    let means = map_series(windows, &extractor.lengths(), width, options, out, fill)?;
+    let fill = |window: Option<&Window>, row, worker: &mut Option<Worker>, watch: &Watch| {
+        let Some(window) = window else { return propagate(row) };
+        worker.get_or_insert_with(next_worker)(window, row, watch)
+    };
+    let rows = series_slots(windows, out, |samples| extractor.width(samples))?;
+    let (workers, means) = for_each_window(windows, &extractor.lengths(), options, rows, fill)?;
+    if windows.total_len() <= MOST_SAMPLES_TO_KEEP {
+        *spare = workers.into_iter().flatten().next();
+    }
     Ok(means.and_then(|means| extractor.wrong_unit(means)))
 }
 
