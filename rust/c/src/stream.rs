@@ -188,10 +188,14 @@ fn split_axes<'a>(values: &[f64], axes: &'a mut [Vec<f64>; 3]) -> Outcome<[&'a [
             "{length} values are no whole samples of 3 axes"
         )));
     };
-    for (number, axis) in axes.iter_mut().enumerate() {
-        axis.clear();
-        axis.try_reserve(samples.len()).map_err(|_| Error::OutOfMemory { len: samples.len() })?;
-        axis.extend(samples.iter().map(|sample| sample[number]));
+    let len = samples.len();
+    for axis in axes.iter_mut() {
+        axis.try_reserve(len.saturating_sub(axis.len())).map_err(|_| Error::OutOfMemory { len })?;
+        axis.resize(len, 0.0);
+    }
+    let [x, y, z] = &mut *axes;
+    for (((x, y), z), sample) in x.iter_mut().zip(y).zip(z).zip(samples) {
+        [*x, *y, *z] = *sample;
     }
     Ok(axes.each_ref().map(Vec::as_slice))
 }
