@@ -130,6 +130,20 @@ def test_titles_that_were_put_above_a_file_with_its_mark():
     assert_array_equal(joined, clean)
 
 
+def test_a_signal_with_words_in_its_middle_is_not_lost_in_silence():
+    rows = (f"{k / 4},5.{k % 7},{'x' if 150 <= k < 260 else k % 9}\n" for k in range(400))
+    write(["time,EDA,ECG\n" + "".join(rows)])
+    recording = pf.io.read("study/P00.csv")
+    assert list(recording.signals) == ["EDA"]
+    assert recording.notes == ("a column is left out: line 152, column 'ECG': 'x' is not a number",)
+
+
+def test_labels_below_a_title_are_no_recording():
+    write([text_of(0), "Study 1\n-;start;end\n" + "0;0;1\n" * 40])
+    with pytest.warns(UserWarning, match="P01.csv: passed over, as it has the columns of labels"):
+        assert set(pf.io.extract("study", window=10)["subject"]) == {"P00"}
+
+
 NUMBERS = st.from_regex(r"-?[0-9]{0,17}(\.[0-9]{0,17})?(e-?[0-9])?", fullmatch=True).filter(
     lambda text: any(sign.isdigit() for sign in text.partition("e")[0])
 )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .. import _core
 from .._engine.views import STOP
+from .._readers.formats.bids import is_recording
 from .._readers.pain_sets import BIOVID, BioVidTrial, at_rate, without_clock_note
 from .._readers.read import TEXT_ENDINGS
 from .._readers.source import Source
@@ -29,9 +30,8 @@ def reports_like(
     kind_of_source, is_biovid = type(sources[0]), isinstance(sources[0], BioVidTrial)
     if is_biovid:
         reading, window = at_rate(reading, BIOVID.fs), window or signal.duration
-    # These would change a signal after it is read. A pulse needs its polarity and acceleration.
-    has_more_steps = reading.unit or reading.columns or reading.events_from or signal.kind == "ppg"
-    if window is None or settings.events or reading.encoding or has_more_steps:
+    # A pulse needs its polarity and its acceleration.
+    if window is None or settings.events or not reading.is_for_core or signal.kind == "ppg":
         return []
     plain = takewhile(lambda source: type(source) is kind_of_source and _is_plain(source), sources)
     paths = [source.path for source in plain]
@@ -42,9 +42,10 @@ def reports_like(
     for source, (measured, samples, notes, start_time) in zip(sources[1:], tables, strict=False):
         labels = {}
         if isinstance(source, BioVidTrial):
-            if samples != BIOVID.window_samples:
+            try:
+                labels, notes = source.span_of([samples]).labels, without_clock_note(notes)
+            except ValueError:
                 break
-            labels, notes = {"level": source.level}, without_clock_note(notes)
         start_s = measured.start_s
         rows = Rows(source.path, source.subject, start_s, measured.end_s, [labels] * len(start_s))
         measurer.add(measured, rows, precedent.columns)
@@ -66,6 +67,6 @@ def reports_like(
 def _is_plain(source: Source) -> bool:
     """Tell a file of text that is one span from its first sample to its last."""
     path = source.path.lower()
-    is_text = path.endswith(TEXT_ENDINGS) and not path.endswith("_physio.tsv")
+    is_text = path.endswith(TEXT_ENDINGS) and not ("physio" in path and is_recording(Path(path)))
     is_whole = type(source) in (Source, BioVidTrial) and source.labels is None
     return is_text and is_whole and (source.path + source.subject).isprintable()

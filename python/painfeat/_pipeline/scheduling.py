@@ -19,7 +19,7 @@ from .._util.process import RUNS_AS_COMMAND
 from .rows import FileReport
 from .worker import Job, process
 
-_MOST_IN_A_TASK = 64
+_MOST_IN_A_TASK = 32
 _WAIT_FOR_WORKERS = 60  # Seconds.
 # From so many files of at most so many bytes, the time is Python's, which threads cannot share.
 _MANY_FILES, _SMALL_FILE = 256, 2 << 20
@@ -142,5 +142,5 @@ def _submitted(
 
 
 def _batches(sources: Sequence[Source], threads: int) -> Iterator[Sequence[Source]]:
-    size = max(1, min(_MOST_IN_A_TASK, len(sources) // (16 * threads)))
+    size = max(1, min(_MOST_IN_A_TASK, len(sources) // (32 * threads)))
     return (sources[start : start + size] for start in range(0, len(sources), size))

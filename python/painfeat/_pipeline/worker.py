@@ -53,20 +53,21 @@ def process(sources: Sequence[Source], job: Job, stop: Event | None = None) -> l
 
 def _reports_on(sources: Sequence[Source], job: Job) -> list[FileReport]:
     reports: list[FileReport] = []
-    attempts_left = _ATTEMPTS if job.measurer_for is measurer_for else 0
+    # A model or a comparison does more with each signal than to measure it.
+    is_for_table, attempts_left = job.measurer_for is measurer_for, _ATTEMPTS
     while len(reports) < len(sources):
-        source, measurers = sources[len(reports)], list[Measurer]()
+        source = sources[len(reports)]
         try:
-            report = _report_on(source, job, measurers)
+            report, measurers = _report_on(source, job)
         except Exception as error:
             reports.append(FileReport(source.path, error=cause_of(error)))
             continue
         from_here = sources[len(reports) :]
         reports.append(report)
         match measurers:
-            case [SampleMeasurer() as only] if attempts_left and len(from_here) > 1:
+            case [SampleMeasurer() as only] if is_for_table and attempts_left and from_here[1:]:
                 attempts_left -= 1
-                # An error is met again when its file has its turn.
+                # A user can have made warnings errors. Its file meets one again, in its turn.
                 with suppress(Warning, MemoryError):
                     if alike := reports_like(report, only, from_here, job.settings, job.folder):
                         reports, attempts_left = reports + alike, _ATTEMPTS
@@ -91,10 +92,11 @@ def _printable(name: str) -> str:
     return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
 
 
-def _report_on(source: Source, job: Job, used: list[Measurer]) -> FileReport:
-    """Read and measure one file, and set `used` to the measurers of its last recording."""
+def _report_on(source: Source, job: Job) -> tuple[FileReport, list[Measurer]]:
+    """Read and measure one file. It also gives the measurers of its last recording."""
     stop_if_asked()
     report, without_rows = FileReport(_printable(source.path)), []
+    measurers: list[Measurer] = []
     for labelled in source.recordings(job.folder / source.path, job.settings.reading):
         recording = labelled.recording
         _add_new(report.notes, recording.notes)
@@ -108,8 +110,8 @@ def _report_on(source: Source, job: Job, used: list[Measurer]) -> FileReport:
         rows_before, notes = report.rows.row_count, list[str]()
         with naming_subject(labelled.subject, labelled.shares_file) as prefix:
             labelled = labelled._replace(subject=_printable(labelled.subject))
-            used[:] = _measurers(labelled, job, report)
-            seconds = _add_rows(labelled, used, job, report, notes)
+            measurers = _measurers(labelled, job, report)
+            seconds = _add_rows(labelled, measurers, job, report, notes)
         report.notes += [prefix + note for note in notes]
         if report.rows.row_count > rows_before:
             report.starts[labelled.subject] = recording.start_time
@@ -120,7 +122,7 @@ def _report_on(source: Source, job: Job, used: list[Measurer]) -> FileReport:
     if without_rows and not report.rows.row_count:
         raise ValueError(without_rows[0])
     report.notes += [f"left out: {cause}" for cause in without_rows]
-    return report
+    return report, measurers
 
 
 def _add_new(notes: list[str], more: Sequence[str]) -> None:

@@ -29,7 +29,7 @@ _BIDS_FNIRS = re.compile(r"sub-.*_nirs\.snirf")
 #: The endings of headers, whose samples lie in another file of the same name.
 _HEADERS = (".hea", ".vhdr")
 #: One line, and then only rows of numbers in the 30 lines that could hold titles.
-_TITLES_ABOVE_SAMPLES = re.compile(rb"(.*+\n)(?:[-0-9].*+\n|\Z){29}")
+_TITLES_ABOVE_SAMPLES = re.compile(rb"(.*+\n)(?:-?[0-9].*+\n|\Z){29}")
 
 
 def find_sources(

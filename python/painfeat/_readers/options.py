@@ -97,6 +97,11 @@ class ReadOptions:
         """Give the channels to read, of those that a file offers: the signals, and the events'."""
         return _core.wanted_channels(self, units)
 
+    @property
+    def is_for_core(self) -> bool:
+        """Whether the core's reader applies all that is set. Python applies these four."""
+        return not (self.encoding or self.unit or self.columns or self.events_from)
+
     def rate(self) -> float:
         """Give the user's rate, for a file that states none."""
         return _core.stated_rate(self)

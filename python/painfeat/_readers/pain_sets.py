@@ -94,11 +94,16 @@ class BioVidTrial(Source):
 
     def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         """Give the trial as one span."""
-        recording, samples = _read(path, options, BIOVID), BIOVID.window_samples
-        for signal in recording.signals.values():
-            if len(signal.values) != samples:
-                raise ValueError(f"it has {len(signal.values)} samples, not {samples}")
-        yield LabelledRecording(self.subject, recording, [_window(BIOVID, 0, level=self.level)])
+        recording = _read(path, options, BIOVID)
+        lengths = [len(signal.values) for signal in recording.signals.values()]
+        yield LabelledRecording(self.subject, recording, [self.span_of(lengths)])
+
+    def span_of(self, lengths: Sequence[int]) -> Span:
+        """Give the trial's span, if its signals have the right numbers of samples."""
+        for length in lengths:
+            if length != BIOVID.window_samples:
+                raise ValueError(f"it has {length} samples, not {BIOVID.window_samples}")
+        return _window(BIOVID, 0, level=self.level)
 
 
 class PainMonitSession(Source):

@@ -248,7 +248,7 @@ def read_optical(
 
 
 def apply_options(recording: Recording, options: ReadOptions, is_table: bool = False) -> Recording:
-    """Apply the options that mean the same for every format."""
+    """Apply the options that mean the same for every format. See `ReadOptions.is_for_core` too."""
     if options.columns:
         recording = _with_roles(recording, options)
     signals, events = recording.signals, recording.events

@@ -57,9 +57,10 @@ impl Precedent<'_> {
     /// any fault, so that the caller can deal with that one in full.
     pub fn measure(&self, paths: &[impl AsRef<Path>], options: &Options) -> Vec<MeasuredTable> {
         let started = Instant::now();
-        // A signal whose name has no kind can have been converted as the kind that its sets take.
+        // If not, the caller has converted it as the kind that its sets take.
+        let has_final_unit = |read: &Sampling| read.unit.is_empty() || read.unit == self.unit;
         let sampling = self.read(self.path).map(|(sampling, _)| sampling);
-        let Some(sampling) = sampling.filter(|read| ["", self.unit].contains(&&*read.unit)) else {
+        let Some(sampling) = sampling.filter(has_final_unit) else {
             return Vec::new();
         };
         let in_time = paths.iter().take_while(|_| started.elapsed() < LONGEST_RUN);

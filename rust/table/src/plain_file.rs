@@ -8,8 +8,8 @@ use std::path::Path;
 use crate::formats::{self, Format};
 use crate::{ReadOptions, Recording, Text};
 
-/// A larger file is read in pieces, so that it is not held whole.
-const MOST_BYTES: u64 = 4 << 20;
+/// The first piece of a [`Text`] settles its layout. A file under this size is all of that piece.
+const MOST_BYTES: u64 = 1 << 20;
 
 /// Each subject's recording. It gives `None` for any other file, and for one that has a fault. The
 /// caller then reads it as a [`Text`], whatever its encoding and its format, or learns the fault.
@@ -22,8 +22,7 @@ pub fn read_plain_file(path: &Path, options: &ReadOptions) -> Option<Vec<Recordi
 /// The text, with a line feed alone at the end of each line.
 fn plain_text(path: &Path) -> Option<String> {
     // Opening a pipe would take its text from the caller.
-    let facts =
-        path.metadata().ok().filter(|facts| facts.is_file() && facts.len() <= MOST_BYTES)?;
+    let facts = path.metadata().ok().filter(|facts| facts.is_file() && facts.len() < MOST_BYTES)?;
     let mut text = String::with_capacity(facts.len() as usize + 1);
     File::open(path).ok()?.read_to_string(&mut text).ok()?;
     if text.starts_with('\u{feff}') {

@@ -66,14 +66,15 @@ impl Cells {
     pub(crate) fn parse(&self, takes_points: bool, values: &mut [f64; BATCH]) {
         let point = if takes_points { b'.' ^ b'0' } else { 0 };
         dispatch!(level(), _simd => for (cell, value) in values.iter_mut().enumerate() {
-            *value = self.signs[cell] * size_of([self.earlier[cell], self.later[cell]], point);
+            *value = self.signs[cell] * magnitude_of([self.earlier[cell], self.later[cell]], point);
         });
     }
 }
 
-/// It is rounded correctly, as 15 digits and a power of ten are both exact as floats.
+/// It is rounded correctly, as only one step rounds. With a point that is the division, since 15
+/// digits and a power of ten are both exact as floats. Without one it is the last sum.
 #[inline(always)]
-fn size_of([earlier, later]: [u64; 2], point: u8) -> f64 {
+fn magnitude_of([earlier, later]: [u64; 2], point: u8) -> f64 {
     let marks = [marks_above_9(earlier), marks_above_9(later)];
     let both = marks[0] | marks[1] << 1;
     let unlike_point = |word: u64, marks: u64| {

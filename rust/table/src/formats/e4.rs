@@ -83,7 +83,7 @@ fn unix_time(line: &str) -> Result<f64> {
         _ => number_of(time),
     });
     let Some(seconds) = seconds else {
-        let shown = quoted(beginning(first_line_and_rest(line).0, 40));
+        let shown = quoted(&first_line_and_rest(line).0.chars().take(40).collect::<String>());
         refuse!("{shown} is neither Unix time nor like 2013-02-24 11:47:55");
     };
     Ok(seconds)

@@ -252,11 +252,17 @@ impl<'a> Evidence<'a> {
         roles.signals =
             options.wanted(&offered)?.into_iter().map(|chosen| candidates[chosen]).collect();
         if options.signals.is_none() {
-            roles.signals.retain(|&place| self.is_asked[place] || self.holds_samples(place));
+            // One with a signal's name and words in the sampled rows must be left out with a note.
+            let is_named = |place: usize| kind_of_name(&self.channels[place].name).is_some();
+            roles.signals.retain(|&place| {
+                self.is_asked[place] || self.holds_samples(place) || is_named(place)
+            });
             roles.unasked = roles.signals.clone();
-            roles
-                .unasked
-                .retain(|&place| !self.is_asked[place] && self.channels[place].kind().is_none());
+            roles.unasked.retain(|&place| {
+                let may_be_words =
+                    self.channels[place].kind().is_none() || !self.holds_samples(place);
+                !self.is_asked[place] && may_be_words
+            });
         }
         let triggers = options.triggers(&offered);
         if !triggers.is_empty() {

@@ -19,8 +19,6 @@ pub const SAMPLED_ROWS: usize = 12;
 pub(crate) const FIRST_ROWS: usize = 5;
 /// With more columns than this and only a few lines, the samples run along the rows.
 const MANY_COLUMNS: usize = 100;
-/// The bytes at a text's start that settle its layout.
-const FIRST_PIECE: usize = 1 << 20;
 
 /// What can be seen of a table before its rows are read.
 #[derive(Default)]
@@ -94,9 +92,8 @@ pub(crate) fn rows_with_digits(text: &str) -> Vec<&str> {
 
 /// Such lines from the middle of a text, which shows what its rows are like whatever is above.
 pub(crate) fn middle_rows(text: &str) -> Vec<&str> {
-    // A file that is read whole must show the rows that its first piece would.
-    let half = text.len().min(FIRST_PIECE) / 2;
-    let middle = memchr::memrchr(b'\n', &text.as_bytes()[..half]).map_or(0, |end| end + 1);
+    let middle =
+        memchr::memrchr(b'\n', &text.as_bytes()[..text.len() / 2]).map_or(0, |end| end + 1);
     let rows = rows_with_digits(&text[middle..]);
     if rows.is_empty() { rows_with_digits(text) } else { rows }
 }
