@@ -17,6 +17,20 @@ const KNOT_LANES: usize = 4;
 const OFFSET: usize = 6;
 const SLOPE: usize = 7;
 
+/// The rows of the last design.
+#[derive(Default)]
+pub(super) struct Memory {
+    period: Scratch<Lanes>,
+    made_for: Option<(Problem, usize)>,
+}
+
+impl Memory {
+    pub(super) fn reserve(&mut self, len: usize) {
+        self.period.reserve(len);
+        self.made_for = None;
+    }
+}
+
 /// A problem for a number of samples.
 #[derive(Clone, Copy)]
 pub(super) struct Design<'a> {
@@ -51,11 +65,27 @@ impl<'a> Design<'a> {
     pub(super) fn new(
         problem: &'a Problem,
         len: usize,
-        scratch: &'a mut Scratch<Lanes>,
+        memory: &'a mut Memory,
         watch: &Watch,
     ) -> Result<Self> {
         let spacing = problem.spacing;
-        let period = scratch.take(len.min(KNOT_LANES * spacing), watch)?;
+        let period = memory.period.take(len.min(KNOT_LANES * spacing), watch)?;
+        let key = Some((*problem, len));
+        if memory.made_for.take() != key {
+            Self::write_period(problem, len, period, watch)?;
+        }
+        memory.made_for = key;
+        let [segments, knots] = [len, len + spacing / 2].map(|reach| reach.div_ceil(spacing));
+        Ok(Self { problem, len, segments, knots, period })
+    }
+
+    fn write_period(
+        problem: &Problem,
+        len: usize,
+        period: &mut [Lanes],
+        watch: &Watch,
+    ) -> Result<()> {
+        let spacing = problem.spacing;
         let width = spacing as f64;
         let cubic = |v: f64| if v > 0.0 { v * v * v - v } else { 0.0 };
         let peak = (4.0 * width.powi(3) + 2.0 * width).recip();
@@ -70,8 +100,7 @@ impl<'a> Design<'a> {
             }
             watch.tick(1)?;
         }
-        let [segments, knots] = [len, len + spacing / 2].map(|reach| reach.div_ceil(spacing));
-        Ok(Self { problem, len, segments, knots, period })
+        Ok(())
     }
 
     /// The number of tonic coefficients.
@@ -79,22 +108,49 @@ impl<'a> Design<'a> {
         self.segments + 4
     }
 
+    /// The number of those that are [free](Coefficient::is_free), which come first.
+    #[inline(always)]
+    pub(super) fn free_coefficients(&self) -> usize {
+        2 + self.knots
+    }
+
     /// The coefficients that start to act in a segment.
     #[inline(always)]
     pub(super) fn entering(
         &self,
         segment: usize,
-    ) -> impl DoubleEndedIterator<Item = Coefficient> + use<> {
+    ) -> impl DoubleEndedIterator<Item = Coefficient> + use<'a> {
         let first = if segment == 0 { 0 } else { segment + 4 };
-        let (gamma, knots) = (self.problem.model.gamma, self.knots);
-        (first..segment + 5).map(move |index| {
-            let (lane, penalty) = match index {
-                0 => (OFFSET, 0.0),
-                1 => (SLOPE, 0.0),
-                _ => (lane_of(index - 2), gamma),
-            };
-            Coefficient { index, lane, penalty, is_free: index < 2 + knots }
-        })
+        let design = *self;
+        (first..segment + 5).map(move |index| design.coefficient(index))
+    }
+
+    #[inline(always)]
+    pub(super) fn coefficient(&self, index: usize) -> Coefficient {
+        let (lane, penalty) = match index {
+            0 => (OFFSET, 0.0),
+            1 => (SLOPE, 0.0),
+            _ => (lane_of(index - 2), self.problem.model.gamma),
+        };
+        Coefficient { index, lane, penalty, is_free: index < self.free_coefficients() }
+    }
+
+    /// Writes what one unit of each free coefficient adds to the fit, `stride` apart among zeros.
+    pub(super) fn write_shapes(&self, shapes: &mut [f64], stride: usize) {
+        let mut acting = [None; 8];
+        for index in 0..self.segments {
+            self.entering(index)
+                .for_each(|new| acting[new.lane] = new.is_free.then_some(new.index));
+            let Segment { samples, rows, rise } = self.segment(index);
+            for (lane, coefficient) in acting.into_iter().enumerate() {
+                let Some(coefficient) = coefficient else { continue };
+                for (out, row) in
+                    shapes[coefficient * stride..][samples.clone()].iter_mut().zip(rows)
+                {
+                    *out = row[lane] + rise[lane];
+                }
+            }
+        }
     }
 
     #[inline(always)]

@@ -13,7 +13,7 @@ use super::newton::{Step, System};
 use crate::engine::simd::vectorized;
 use crate::{Error, Result};
 
-const TOLERANCE: f64 = 1e-10;
+pub(super) const TOLERANCE: f64 = 1e-10;
 /// The floor's weights cancel in the Newton system, which leaves fewer digits.
 const TOLERANCE_WITH_FLOOR: f64 = 1e-7;
 

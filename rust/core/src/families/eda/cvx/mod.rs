@@ -2,9 +2,11 @@
 //! a sparse driver that is never negative.
 
 mod design;
+mod equations;
 mod interior;
 mod newton;
 mod problem;
+mod pulses;
 mod solver;
 
 pub use problem::Model;
@@ -64,6 +66,11 @@ impl Cvx {
         Problem::new(model, fs).map(Self)
     }
 
+    /// The same for a few samples a second in µS, where the penalty leaves few pulses.
+    pub(super) fn sparse(self) -> Self {
+        Self(Problem { is_sparse: true, ..self.0 })
+    }
+
     /// Solves the published problem for a `signal` of moderate size, which is µS times `scale`.
     pub(super) fn solve<'a>(
         &self,
@@ -108,6 +115,11 @@ impl Splitter {
             standardize,
             adapts_at: None,
         })
+    }
+
+    /// See [`Cvx::sparse`].
+    pub(super) fn sparse(self) -> Self {
+        Self { cvx: self.cvx.sparse(), ..self }
     }
 
     /// Gives the parts of the bridged signal's [deviations](Window::deviation). A block that holds
@@ -252,6 +264,9 @@ fn block_means<'a>(
     watch: &Watch,
 ) -> Result<&'a [f64]> {
     let means = scratch.take(window.samples.len().div_ceil(block), watch)?;
+    if block == 1 {
+        return window.write_deviations(means, watch).map(|()| &*means);
+    }
     for (mean, samples) in means.iter_mut().zip(window.samples.chunks(block)) {
         *mean = window.mean_deviation(samples);
         watch.tick(samples.len())?;

@@ -17,7 +17,7 @@ pub(super) const TONIC: usize = 2;
 pub(super) const LEAST_ALPHA: f64 = 1e-9;
 
 /// The parameters of cvxEDA.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Model {
     /// A response's slow time constant, in seconds.
     pub tau0: f64,
@@ -40,7 +40,7 @@ impl Model {
 }
 
 /// A model at one sampling rate.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Problem {
     pub(super) model: Model,
     /// What each lane keeps of itself from one sample to the next.
@@ -51,6 +51,8 @@ pub(super) struct Problem {
     pub(super) spacing: usize,
     /// What one unit of each decay adds to the fit.
     pub(super) readout: [f64; TONIC],
+    /// Whether the driver is likely to be a few [pulses](super::pulses).
+    pub(super) is_sparse: bool,
 }
 
 impl Problem {
@@ -88,6 +90,7 @@ impl Problem {
             direct: slow_gain - fast_gain,
             spacing: spacing as usize,
             readout: [slow_gain * (1.0 + slow_decay), -fast_gain * (1.0 + fast_decay)],
+            is_sparse: false,
         })
     }
 

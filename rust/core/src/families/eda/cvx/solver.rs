@@ -1,9 +1,10 @@
 //! Standardises a signal, solves for it, and scales the parts back.
 
-use super::design::Design;
+use super::design::{self, Design};
 use super::interior::{Point, Target};
 use super::newton::{self, Step, System};
-use super::problem::{LEAST_ALPHA, Lanes, Problem};
+use super::problem::{LEAST_ALPHA, Problem};
+use super::pulses;
 use crate::Result;
 use crate::engine::scratch::{Scratch, split};
 use crate::engine::watch::Watch;
@@ -13,10 +14,11 @@ const RESIDUE: f64 = 1e-7;
 /// Working memory.
 #[derive(Default)]
 pub(super) struct Solver {
-    rows: Scratch<Lanes>,
+    rows: design::Memory,
     series: Scratch,
     coefficients: Scratch,
     newton: newton::Memory,
+    pulses: pulses::Memory,
 }
 
 /// The parts of a signal, in its unit.
@@ -48,6 +50,7 @@ impl Solver {
         self.series.reserve(len + 4 * 2 * len);
         self.coefficients.reserve(2 * coefficients);
         self.newton.reserve(len + coefficients);
+        self.pulses.reserve(len);
     }
 
     /// Splits a signal of moderate size. The parts are NaN if rounding would decide them.
@@ -97,11 +100,24 @@ impl Solver {
         let [tonic, tonic_change] =
             split(self.coefficients.take(2 * design.coefficients(), watch)?);
         let (spent, solved) = rest.split_at_mut(3 * bounded);
-        let [change, rebound, multipliers] = split(spent);
-        let mut point = Point { driver: solved, multipliers, residuals, tonic, rebound };
-        let mut step = Step { driver: change, tonic: tonic_change };
-        let mut system = System::new(design, weights, &mut self.newton, watch)?;
-        point.minimise(&Target { signal, mean, sd, floors, alpha }, &mut system, &mut step)?;
+        let target = Target { signal, mean, sd, floors, alpha };
+        let is_solved = problem.is_sparse
+            && floors.is_empty()
+            && pulses::minimise(
+                design,
+                &target,
+                weights,
+                [solved, tonic],
+                &mut self.pulses,
+                watch,
+            )?;
+        if !is_solved {
+            let [change, rebound, multipliers] = split(spent);
+            let mut point = Point { driver: solved, multipliers, residuals, tonic, rebound };
+            let mut step = Step { driver: change, tonic: tonic_change };
+            let mut system = System::new(design, weights, &mut self.newton, watch)?;
+            point.minimise(&target, &mut system, &mut step)?;
+        }
 
         let levels = residuals;
         let [phasic, driver] = split(&mut spent[..2 * n]);

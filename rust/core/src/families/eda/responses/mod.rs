@@ -81,7 +81,7 @@ impl Analyser {
         let rules = Rules::new(fs)?;
         // Standardising would make a quiet window's noise a large driver.
         let model = Model { alpha: ALPHA, ..Model::DEFAULT };
-        let splitter = Splitter::new(model, fs, rules.block as f64, false)?;
+        let splitter = Splitter::new(model, fs, rules.block as f64, false)?.sparse();
         Ok(Self { fs, finder: Finder::new(detector, fs)?, rules, splitter })
     }
 
