@@ -51,6 +51,16 @@ impl State {
     pub fn steady(value: f64) -> Self {
         Self { band: 0.0, low: value }
     }
+
+    /// The state with these two integrators.
+    pub fn from_array([band, low]: [f64; 2]) -> Self {
+        Self { band, low }
+    }
+
+    /// The two integrators.
+    pub fn to_array(self) -> [f64; 2] {
+        [self.band, self.low]
+    }
 }
 
 impl Butterworth {

@@ -11,6 +11,8 @@ use crate::engine::watch::Watch;
 
 /// The vectors of outputs that [`correlate`] sums at once, enough to hide the latency.
 const SUMS: usize = 8;
+/// The outputs in those, at the widest level.
+pub const WIDEST_BLOCK: usize = 8 * SUMS;
 /// The taps that share each load of the input.
 const SHARING: usize = 4;
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use realfft::num_complex::Complex;
 use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 
-use super::fir::correlate;
+use super::fir::{WIDEST_BLOCK, correlate};
 use crate::Result;
 use crate::engine::scratch::Scratch;
 use crate::engine::watch::Watch;
@@ -65,6 +65,13 @@ impl Hilbert {
             return self.run(values, out, watch);
         }
         let n = values.len();
+        // The filter is several times as quick on a whole block of outputs.
+        let is_widened = part.len() > WIDEST_BLOCK / 2;
+        let part = if is_widened {
+            part.start..part.end.max(n.min(part.start + WIDEST_BLOCK))
+        } else {
+            part
+        };
         let kernel = self.kernel.take(n + part.len() - 1, watch)?;
         if self.kernel_for != (n, part.clone()) {
             for (index, weight) in kernel.iter_mut().enumerate() {

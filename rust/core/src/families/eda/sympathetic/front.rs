@@ -2,8 +2,9 @@
 
 use std::array::from_fn;
 use std::ops::Range;
+use std::sync::OnceLock;
 
-use super::responses::{self, Responses};
+use super::responses::{Responses, kept};
 use crate::Result;
 use crate::dsp::butterworth::{Butterworth, State};
 use crate::engine::scratch::Scratch;
@@ -18,8 +19,18 @@ pub(super) const PAD: usize = 512;
 
 const CUTOFF_HZ: f64 = 0.01;
 const SECTIONS: usize = 4;
+/// The numbers in the high-pass's state.
+pub(super) const ORDER: usize = 2 * SECTIONS;
 
-static HIGH_PASSED: Responses = Responses::new();
+static PADDING: OnceLock<Padding> = OnceLock::new();
+
+/// The input is constant in the padding, so the high-pass's state on entering it decides all.
+struct Padding {
+    /// The output before the window and after it.
+    pads: [Responses; 2],
+    /// The state that comes back from the far end.
+    returned: Responses,
+}
 
 /// The samples at 2 Hz that `n` samples at `fs` give.
 pub fn series_len(n: usize, fs: f64) -> usize {
@@ -34,23 +45,24 @@ fn quarters(n: usize, fs: f64) -> usize {
 #[derive(Default)]
 pub(super) struct Memory {
     quarters: Scratch,
-    samples: Scratch,
     padded: Scratch,
 }
 
 /// A window's [deviations](Window::deviation) at 2 Hz.
 #[derive(Clone, Copy)]
 pub(super) struct Slow<'a> {
-    /// Less the first of them.
-    pub(super) samples: &'a [f64],
-    /// High-passed, with [`PAD`] more at each end.
+    /// Less the first of them and high-passed, with [`PAD`] more at each end.
     pub(super) padded: &'a [f64],
+    /// What makes the padding before the window, and that after it.
+    pub(super) pads: &'a [Responses; 2],
+    /// The inputs of those.
+    pub(super) states: [[f64; ORDER]; 2],
 }
 
 impl Slow<'_> {
     /// Where the window lies in `padded`.
     pub(super) fn body(&self) -> Range<usize> {
-        PAD..PAD + self.samples.len()
+        PAD..self.padded.len() - PAD
     }
 }
 
@@ -81,42 +93,53 @@ impl Front {
             let five = from_fn(|i| quarters[(k + i).saturating_sub(2).min(last)]);
             if self.median { median_of(five) } else { five[2] }
         };
-        let samples = memory.samples.take(quarters.len().div_ceil(2), watch)?;
+        let n = quarters.len().div_ceil(2);
+        let padded = memory.padded.take(n + 2 * PAD, watch)?;
+        let samples = &mut padded[PAD..][..n];
         let first = smoothed(0);
         for (index, out) in samples.iter_mut().enumerate() {
             *out = smoothed(2 * index) - first;
         }
 
-        let padded = memory.padded.take(samples.len() + 2 * PAD, watch)?;
-        if samples.len() <= responses::MOST_SAMPLES {
-            HIGH_PASSED
-                .apply(samples, padded, &mut |unit, out| self.pad_and_filter(unit, out, watch))?;
-        } else {
-            self.pad_and_filter(samples, padded, watch)?;
-        }
-        Ok(Slow { samples, padded })
+        let Padding { pads, returned } = kept(&PADDING, || self.measure_padding(watch))?;
+        // The leading zeros stay zeros on the way forwards.
+        let mut after = [0.0; ORDER];
+        let level = State::steady(samples[n - 1]).to_array();
+        self.high_pass(&mut after, samples.iter_mut(), watch)?;
+        // A constant input is like none, with its steady state taken from the first section.
+        after.iter_mut().zip(level).for_each(|(state, level)| *state -= level);
+        let mut before = [0.0; ORDER];
+        returned.write(&after, &mut before);
+        self.high_pass(&mut before, samples.iter_mut().rev(), watch)?;
+        pads[0].write(&before, &mut padded[..PAD]);
+        pads[1].write(&after, &mut padded[PAD + n..]);
+        Ok(Slow { padded, pads, states: [before, after] })
     }
 
-    /// Makes [`Slow::padded`] from [`Slow::samples`].
-    pub(super) fn pad_and_filter(
-        &self,
-        samples: &[f64],
-        padded: &mut [f64],
-        watch: &Watch,
-    ) -> Result<()> {
-        let n = samples.len();
-        padded[..PAD].fill(0.0);
-        padded[PAD..][..n].copy_from_slice(samples);
-        padded[PAD + n..].fill(samples[n - 1]);
-        // The leading zeros stay zeros on the way forwards.
-        self.high_pass(padded[PAD..].iter_mut(), watch)?;
-        self.high_pass(padded.iter_mut().rev(), watch)
+    fn measure_padding(&self, watch: &Watch) -> Result<Padding> {
+        let there_and_back = |state: &[f64], pad: &mut [f64], returned: &mut [f64]| {
+            self.high_pass(&mut state.to_vec(), pad.iter_mut(), watch)?;
+            self.high_pass(returned, pad.iter_mut().rev(), watch)
+        };
+        let before = Responses::measure(ORDER, PAD, &mut |state, pad| {
+            self.high_pass(&mut state.to_vec(), pad.iter_mut().rev(), watch)
+        })?;
+        let after = Responses::measure(ORDER, PAD, &mut |state, pad| {
+            there_and_back(state, pad, &mut [0.0; ORDER])
+        })?;
+        let returned = Responses::measure(ORDER, ORDER, &mut |state, returned| {
+            there_and_back(state, &mut [0.0; PAD], returned)
+        })?;
+        Ok(Padding { pads: [before, after], returned })
     }
 
     /// Means around each quarter of a second or, for slower input, linear interpolation.
     fn write_quarters(&self, window: &Window, quarters: &mut [f64], watch: &Watch) -> Result<()> {
         let samples = window.samples;
         let deviation = window.deviation();
+        if self.fs == 4.0 {
+            return window.write_deviations(quarters, watch);
+        }
         let mut start = 0;
         for (k, out) in quarters.iter_mut().enumerate() {
             if self.fs < 4.0 {
@@ -136,10 +159,12 @@ impl Front {
 
     fn high_pass<'a>(
         &self,
+        state: &mut [f64],
         values: impl Iterator<Item = &'a mut f64>,
         watch: &Watch,
     ) -> Result<()> {
-        let mut states = [State::default(); SECTIONS];
+        let pairs = state.as_chunks_mut().0;
+        let mut states: [State; SECTIONS] = from_fn(|index| State::from_array(pairs[index]));
         for (index, value) in values.enumerate() {
             for (section, state) in self.sections.iter().zip(&mut states) {
                 *value = section.step(state, *value).high;
@@ -148,6 +173,7 @@ impl Front {
                 watch.tick(STRETCH)?;
             }
         }
+        pairs.copy_from_slice(&states.map(State::to_array));
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 mod carrier;
 mod front;
+mod padding;
 mod responses;
 mod series;
 mod spectrum;
@@ -190,7 +191,7 @@ impl Indices {
         Ok(Self {
             wanted,
             front: Front::new(fs, settings.median),
-            cvx: cvx::Cvx::new(cvx::Model::DEFAULT, RATE)?,
+            cvx: cvx::Cvx::new(cvx::Model::DEFAULT, RATE)?.sparse(),
             vfcdm: Vfcdm::new(settings.taps, settings.stages)?,
             normalize: settings.normalize,
             longest_period: LONGEST_PERIOD * fs,
@@ -220,8 +221,7 @@ impl Indices {
         }
 
         if is_wanted(Index::TvSymp) || is_wanted(Index::MTvSymp) {
-            let [real, imaginary] =
-                self.vfcdm.analytic(slow, &self.front, &mut memory.vfcdm, watch)?;
+            let [real, imaginary] = self.vfcdm.analytic(slow, &mut memory.vfcdm, watch)?;
             for ((out, real), imaginary) in tvsymp.iter_mut().zip(real).zip(imaginary) {
                 *out = (real * real + imaginary * imaginary).sqrt();
             }

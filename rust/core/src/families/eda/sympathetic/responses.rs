@@ -1,7 +1,7 @@
-//! Runs a linear step on a short window as a sum of its responses to single samples.
+//! Runs a linear step as a sum of its responses to single inputs.
 //!
-//! The padding is 50 times or more as long as such a window, so the sum is far cheaper than
-//! the filters. The responses are made once for each length, and all threads share them.
+//! The padding is many times as long as a short window, but a few numbers decide all of it, so the
+//! sum is far cheaper than the filters. The responses are made once, and all threads share them.
 
 use std::sync::OnceLock;
 
@@ -10,9 +10,6 @@ use fearless_simd::{f64x8, prelude::*};
 use crate::Result;
 use crate::engine::simd::vectorized;
 
-/// This is 10 s. Longer windows' responses leave the cache, and those up to here take 7 MB in all.
-pub(super) const MOST_SAMPLES: usize = 20;
-
 const BLOCK: usize = 32;
 
 /// A piece of one response, aligned so that no vector straddles a cache line.
@@ -20,56 +17,62 @@ const BLOCK: usize = 32;
 #[repr(align(64))]
 struct Block([f64; BLOCK]);
 
-/// Fills its second argument from the samples in its first.
+/// Fills its second argument, which starts as zeros, from the inputs in its first.
 type LinearStep<'a> = &'a mut dyn FnMut(&[f64], &mut [f64]) -> Result<()>;
 
-/// For each number of samples: every response's first block, then every second one, and so on.
-pub(super) struct Responses([OnceLock<Vec<Block>>; MOST_SAMPLES + 1]);
+/// Every response's first block, then every second one, and so on.
+pub(super) struct Responses(Vec<Block>);
 
 impl Responses {
-    pub(super) const fn new() -> Self {
-        Self([const { OnceLock::new() }; _])
+    /// Those of a `step` with so many inputs and outputs.
+    pub(super) fn measure(inputs: usize, outputs: usize, step: LinearStep) -> Result<Self> {
+        let mut blocks = vec![Block::default(); outputs.div_ceil(BLOCK) * inputs];
+        for input in 0..inputs {
+            let (mut unit, mut out) = (vec![0.0; inputs], vec![0.0; outputs]);
+            unit[input] = 1.0;
+            step(&unit, &mut out)?;
+            for (blocks, piece) in blocks.chunks_mut(inputs).zip(out.chunks(BLOCK)) {
+                blocks[input].0[..piece.len()].copy_from_slice(piece);
+            }
+        }
+        Ok(Self(blocks))
     }
 
-    /// Does what `step` does, which must always be the same. The first of the `samples` is 0.
-    pub(super) fn apply(&self, samples: &[f64], out: &mut [f64], step: LinearStep) -> Result<()> {
-        let kept = &self.0[samples.len()];
-        let blocks = match kept.get() {
-            Some(blocks) => blocks,
-            None => {
-                // Made outside the lock, so that neither Ctrl-C nor a fork finds it held.
-                let blocks = measure(samples.len(), out, step)?;
-                kept.get_or_init(|| blocks)
-            }
-        };
-        let samples = &samples[1..];
-        vectorized!(simd => for (out, blocks) in out.chunks_mut(BLOCK).zip(blocks.chunks(samples.len())) {
+    /// Writes what the step would.
+    pub(super) fn write(&self, inputs: &[f64], out: &mut [f64]) {
+        self.apply(inputs, out, false);
+    }
+
+    /// Adds what the step would write.
+    pub(super) fn add(&self, inputs: &[f64], out: &mut [f64]) {
+        self.apply(inputs, out, true);
+    }
+
+    fn apply(&self, inputs: &[f64], out: &mut [f64], adds: bool) {
+        vectorized!(simd => for (out, blocks) in out.chunks_mut(BLOCK).zip(self.0.chunks(inputs.len())) {
             let mut sums = [f64x8::splat(simd, 0.0); BLOCK / 8];
-            for (block, &sample) in blocks.iter().zip(samples) {
+            for (block, &input) in blocks.iter().zip(inputs) {
                 for (sum, part) in sums.iter_mut().zip(block.0.as_chunks::<8>().0) {
-                    *sum = f64x8::load_array_ref(simd, part).mul_add(sample, *sum);
+                    *sum = f64x8::load_array_ref(simd, part).mul_add(input, *sum);
                 }
             }
-            let sums = sums.map(<[f64; 8]>::from);
-            match out.as_mut_array::<BLOCK>() {
-                Some(whole) => whole.copy_from_slice(sums.as_flattened()),
-                None => out.copy_from_slice(&sums.as_flattened()[..out.len()]),
+            if let Some(whole) = out.as_mut_array::<BLOCK>() {
+                for (part, sum) in whole.as_chunks_mut().0.iter_mut().zip(sums) {
+                    if adds { f64x8::load_array_ref(simd, part) + sum } else { sum }.store_array(part);
+                }
+            } else {
+                let sums = sums.map(<[f64; 8]>::from);
+                for (out, &sum) in out.iter_mut().zip(sums.as_flattened()) { *out = if adds { *out + sum } else { sum }; }
             }
         });
-        Ok(())
     }
 }
 
-/// The responses to each of `len` samples but the first. `out` is room for one.
-fn measure(len: usize, out: &mut [f64], step: LinearStep) -> Result<Vec<Block>> {
-    let mut blocks = vec![Block::default(); out.len().div_ceil(BLOCK) * (len - 1)];
-    for sample in 1..len {
-        let mut unit = [0.0; MOST_SAMPLES];
-        unit[sample] = 1.0;
-        step(&unit[..len], out)?;
-        for (blocks, piece) in blocks.chunks_mut(len - 1).zip(out.chunks(BLOCK)) {
-            blocks[sample - 1].0[..piece.len()].copy_from_slice(piece);
-        }
+/// What the `cell` holds. It is made outside the lock, so that neither Ctrl-C nor a fork finds
+/// that held.
+pub(super) fn kept<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
     }
-    Ok(blocks)
 }

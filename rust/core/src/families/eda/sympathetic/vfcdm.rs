@@ -1,11 +1,11 @@
 //! The 0.08 to 0.24 Hz part of EDA, by variable-frequency complex demodulation.
 
 use std::f64::consts::PI;
+use std::ops::Range;
 
-use super::Settings;
-use super::carrier::follow;
-use super::front::{Front, Slow};
-use super::responses::{self, Responses};
+use super::carrier::HalfSteps;
+use super::front::Slow;
+use super::padding::{self, FAR, FarOutputs, Transforms};
 use crate::dsp::fir;
 use crate::dsp::hilbert::Hilbert;
 use crate::engine::scratch::{Scratch, split};
@@ -19,25 +19,43 @@ const HALF_WIDTH: f64 = 0.04;
 
 const MOST_TAPS: usize = 1025;
 
-/// The [fixed stage](Vfcdm::fixed_stage) at the default settings.
-static BANDS: Responses = Responses::new();
+/// The variable stage runs on multiples of so many samples.
+const STRIDE: usize = fir::WIDEST_BLOCK;
+
+/// For each band, its filters' ways through the padding.
+static SHORTCUTS: [Shortcuts; 2] = [const {
+    Shortcuts { wide: FarOutputs::new(), shifted: Transforms::new(), slowest: FarOutputs::new() }
+}; 2];
+
+struct Shortcuts {
+    wide: FarOutputs,
+    shifted: Transforms,
+    slowest: FarOutputs,
+}
 
 /// Working memory.
 #[derive(Default)]
 pub(super) struct Memory {
-    bands: Scratch,
     series: Scratch,
-    /// A filter's input, between zeros.
-    input: Scratch,
     hilbert: Hilbert,
 }
 
 /// The filters.
 pub(super) struct Vfcdm {
-    /// Demodulating at a fixed frequency and back again is this band-pass.
-    bands: [Vec<f64>; 2],
+    bands: [Band; 2],
     /// The low-pass of the variable stage, if there is one.
     narrow: Option<Vec<f64>>,
+}
+
+/// Demodulating at a fixed frequency and back again is a band-pass.
+struct Band {
+    /// In Hz.
+    edges: [f64; 2],
+    /// The fixed stage.
+    wide: Vec<f64>,
+    /// The variable stage while its carrier rests at the lower edge, as in most of the padding.
+    slowest: Vec<f64>,
+    shortcuts: Option<&'static Shortcuts>,
 }
 
 impl Vfcdm {
@@ -48,80 +66,155 @@ impl Vfcdm {
         if !(1..=2).contains(&stages) {
             return Err(Error::parameter("stages", "1 or 2", stages));
         }
-        let wide = fir::low_pass(taps, HALF_WIDTH);
-        let bands = CENTRES.map(|centre| {
+        let [wide, narrow] = [HALF_WIDTH, HALF_WIDTH / 2.0].map(|width| fir::low_pass(taps, width));
+        let band_pass = |low_pass: &[f64], centre: f64| {
             let carrier = |index: usize| (PI * centre * index.abs_diff(taps / 2) as f64).cos();
-            wide.iter().enumerate().map(|(index, tap)| 2.0 * tap * carrier(index)).collect()
+            low_pass.iter().enumerate().map(|(index, tap)| 2.0 * tap * carrier(index)).collect()
+        };
+        let bands = [0, 1].map(|index| {
+            let edges = [CENTRES[index] - HALF_WIDTH, CENTRES[index] + HALF_WIDTH];
+            Band {
+                edges,
+                wide: band_pass(&wide, CENTRES[index]),
+                slowest: band_pass(&narrow, edges[0]),
+                shortcuts: (taps == padding::TAPS).then_some(&SHORTCUTS[index]),
+            }
         });
-        Ok(Self { bands, narrow: (stages == 2).then(|| fir::low_pass(taps, HALF_WIDTH / 2.0)) })
+        Ok(Self { bands, narrow: (stages == 2).then_some(narrow) })
     }
 
     /// The sum of the two bands, and its Hilbert transform, without the padding.
     pub(super) fn analytic<'a>(
         &self,
         slow: Slow,
-        front: &Front,
-        Memory { bands, series, input, hilbert }: &'a mut Memory,
+        Memory { series, hilbert }: &'a mut Memory,
         watch: &Watch,
     ) -> Result<[&'a [f64]; 2]> {
-        let signal = slow.padded;
         let n = slow.padded.len();
-        let taps = self.bands[0].len();
-        let bands = bands.take(4 * n, watch)?;
-        let input = input.take(n + taps - 1, watch)?;
-        let [sum, cosines, sines] = split(series.take(3 * n, watch)?);
-        input[..taps / 2].fill(0.0);
-        input[taps / 2 + n..].fill(0.0);
-
-        let is_default = taps == Settings::DEFAULT.taps && self.narrow.is_some();
-        if is_default && slow.samples.len() <= responses::MOST_SAMPLES {
-            BANDS.apply(slow.samples, bands, &mut |unit, bands| {
-                front.pad_and_filter(unit, sum, watch)?;
-                self.fixed_stage(sum, bands, input, hilbert, watch)
-            })?;
-        } else {
-            self.fixed_stage(signal, bands, input, hilbert, watch)?;
-        }
+        let room = (n + self.bands[0].wide.len()).next_multiple_of(8);
+        let [input, series @ ..] = split::<10>(series.take(10 * room, watch)?);
+        let [sum, part, shifted, cosines, sines, a, b, c, d] = series.map(|one| &mut one[..n]);
+        let mut stage = Stage { slow, input, watch };
 
         sum.fill(0.0);
-        for (centre, [band, shifted]) in CENTRES.into_iter().zip(split::<2>(bands).map(split)) {
-            let Some(narrow) = &self.narrow else {
-                sum.iter_mut().zip(&*band).for_each(|(sum, value)| *sum += value);
-                continue;
-            };
-            follow([centre - HALF_WIDTH, centre + HALF_WIDTH], [band, shifted], [cosines, sines]);
-            // Re{2·exp(jθ)·(h ∗ (signal·exp(−jθ)))} is this sum over the cosine and the sine.
-            for carrier in [&*cosines, &*sines] {
-                vectorized!(_ => for ((out, value), carrier) in input[taps / 2..].iter_mut().zip(signal).zip(carrier) {
-                    *out = value * carrier;
-                });
-                fir::correlate(input, narrow, band, watch)?;
-                vectorized!(_ => for ((sum, envelope), carrier) in sum.iter_mut().zip(&*band).zip(carrier) {
-                    *sum += 2.0 * envelope * carrier;
-                });
+        for band in &self.bands {
+            stage.fixed(band, part)?;
+            if let Some(narrow) = &self.narrow {
+                match band.shortcuts.filter(|_| slow.body().len() <= padding::MOST_SAMPLES) {
+                    Some(short) => {
+                        short.shifted.write(&band.wide, slow, shifted, hilbert, watch)?
+                    }
+                    None => hilbert.run(part, shifted, watch)?,
+                }
+                let steps = HalfSteps::follow(band.edges, [part, shifted], [cosines, sines]);
+                if let Some(shortcuts) = band.shortcuts {
+                    shortcuts.slowest.write(&band.slowest, slow, part, watch)?;
+                }
+                let mut done = 0;
+                while let Some(run) = band.next_run(&steps, done, n) {
+                    let carrier = steps.carrier(around(&run, narrow, n), [a, b, c, d]);
+                    done = run.end;
+                    stage.variable(narrow, carrier, run, part, shifted)?;
+                }
             }
+            vectorized!(_ => sum.iter_mut().zip(&*part).for_each(|(sum, value)| *sum += value));
         }
-        let shifted = &mut bands[..n];
         hilbert.run_part(sum, slow.body(), shifted, watch)?;
         Ok([&sum[slow.body()], &shifted[slow.body()]])
     }
+}
 
-    /// Writes each band, and after it its Hilbert transform if the variable stage needs that.
-    fn fixed_stage(
-        &self,
-        signal: &[f64],
-        bands: &mut [f64],
-        input: &mut [f64],
-        hilbert: &mut Hilbert,
-        watch: &Watch,
+impl Band {
+    /// The outputs, of `n`, that no shortcut gives.
+    fn middle(&self, n: usize) -> Range<usize> {
+        if self.shortcuts.is_some() { FAR..n - FAR } else { 0..n }
+    }
+
+    /// The next outputs after those that are `done` for which [`Self::slowest`] will not do.
+    fn next_run(&self, steps: &HalfSteps, done: usize, n: usize) -> Option<Range<usize>> {
+        let (middle, reach) = (self.middle(n), self.slowest.len() / 2);
+        let first_among = |outputs: Range<usize>| {
+            let in_middle = outputs.start.max(middle.start);
+            let faster = steps.first_faster(around(&outputs, &self.slowest, n));
+            let reached = faster.map(|sample| sample.saturating_sub(reach).max(outputs.start));
+            let first =
+                reached.into_iter().chain((in_middle < middle.end).then_some(in_middle)).min();
+            first.filter(|&first| first < outputs.end)
+        };
+        let start = first_among(done..n)?;
+        let mut ends = (start + STRIDE..n).step_by(STRIDE);
+        let end = ends.find(|&end| !middle.contains(&end) && first_among(end..end + 1).is_none());
+        Some(start.min(n - STRIDE)..end.unwrap_or(n))
+    }
+}
+
+/// The samples, of `n`, that these `outputs` of a filter depend on.
+fn around(outputs: &Range<usize>, taps: &[f64], n: usize) -> Range<usize> {
+    outputs.start.saturating_sub(taps.len() / 2)..n.min(outputs.end + taps.len() / 2)
+}
+
+/// Filters one signal.
+struct Stage<'a> {
+    slow: Slow<'a>,
+    /// Room for a filter's input.
+    input: &'a mut [f64],
+    watch: &'a Watch<'a>,
+}
+
+impl Stage<'_> {
+    fn fixed(&mut self, band: &Band, out: &mut [f64]) -> Result<()> {
+        if let Some(shortcuts) = band.shortcuts {
+            shortcuts.wide.write(&band.wide, self.slow, out, self.watch)?;
+        }
+        let middle = band.middle(out.len());
+        self.filter(&band.wide, None, middle.clone(), &mut out[middle])
+    }
+
+    /// Writes a `run` of `out`, given the `carrier` [around] it.
+    fn variable(
+        &mut self,
+        narrow: &[f64],
+        carrier: [&mut [f64]; 2],
+        run: Range<usize>,
+        out: &mut [f64],
+        room: &mut [f64],
     ) -> Result<()> {
-        input[self.bands[0].len() / 2..][..signal.len()].copy_from_slice(signal);
-        for (taps, [band, shifted]) in self.bands.iter().zip(split::<2>(bands).map(split)) {
-            fir::correlate(input, taps, band, watch)?;
-            if self.narrow.is_some() {
-                hilbert.run(band, shifted, watch)?;
-            }
+        let lead = run.start - around(&run, narrow, out.len()).start;
+        let (out, envelope) = (&mut out[run.clone()], &mut room[..run.len()]);
+        out.fill(0.0);
+        // Re{2·exp(jθ)·(h ∗ (signal·exp(−jθ)))} is this sum over the cosine and the sine.
+        for wave in carrier {
+            self.filter(narrow, Some(wave), run.clone(), envelope)?;
+            vectorized!(_ => for ((out, envelope), wave) in out.iter_mut().zip(&*envelope).zip(&wave[lead..]) {
+                *out += 2.0 * envelope * wave;
+            });
         }
         Ok(())
+    }
+
+    /// Writes some `outputs` of a filter, for the signal times any `wave` [around] them.
+    fn filter(
+        &mut self,
+        taps: &[f64],
+        wave: Option<&[f64]>,
+        outputs: Range<usize>,
+        out: &mut [f64],
+    ) -> Result<()> {
+        let samples = around(&outputs, taps, self.slow.padded.len());
+        let input = &mut self.input[..outputs.len() + taps.len() - 1];
+        let (before, rest) = input.split_at_mut(samples.start + taps.len() / 2 - outputs.start);
+        let (within, after) = rest.split_at_mut(samples.len());
+        before.fill(0.0);
+        after.fill(0.0);
+        let signal = &self.slow.padded[samples];
+        match wave {
+            None => within.copy_from_slice(signal),
+            Some(wave) => {
+                vectorized!(_ => for ((out, value), wave) in within.iter_mut().zip(signal).zip(wave) {
+                    *out = value * wave;
+                })
+            }
+        }
+        fir::correlate(input, taps, out, self.watch)
     }
 }
