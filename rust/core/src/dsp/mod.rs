@@ -14,3 +14,11 @@ pub mod quantile;
 pub mod resample;
 mod split_complex;
 pub mod steps;
+
+use fearless_simd::{Simd, f64x8, prelude::*};
+
+/// Eight of some `values`, from the `first` on.
+#[inline(always)]
+pub(crate) fn load<S: Simd>(simd: S, values: &[f64], first: usize) -> f64x8<S> {
+    f64x8::from_slice(simd, &values[first..first + 8])
+}

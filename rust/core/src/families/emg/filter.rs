@@ -8,6 +8,7 @@ use crate::dsp::cascade::Cascade;
 use crate::dsp::fft::Fft;
 use crate::engine::room::{Room, reserve};
 use crate::engine::scratch::{Scratch, split};
+use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
 use crate::{Error, Result};
@@ -82,9 +83,10 @@ impl Filter {
         // Differences show the lines outside the band too, and no wandering baseline.
         let mut add_lines = |samples: &[f64], lines: &mut Vec<Line>| -> Result<bool> {
             differences[0] = 0.0;
-            for (out, pair) in differences[1..].iter_mut().zip(samples.windows(2)) {
-                *out = pair[1] - pair[0];
-            }
+            let pairs = samples.iter().zip(&samples[1..]);
+            vectorized!(_ => for (out, (earlier, later)) in differences[1..].iter_mut().zip(pairs) {
+                *out = later - earlier;
+            });
             Ok(self.search(fft.power(differences, 0.0, n, watch)?, n).add_lines(lines))
         };
         if lines.is_empty() && !add_lines(deviations, lines)? {

@@ -1,9 +1,11 @@
 //! Surface EMG, in the style of the BioVid studies' feature sets.
 
+mod carrier;
 mod entropy;
 mod filter;
 mod hum;
 mod lines;
+mod shapes;
 mod spectrum;
 
 use std::array::from_fn;

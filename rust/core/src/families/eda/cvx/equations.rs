@@ -9,6 +9,7 @@ use super::design::Design;
 use super::interior::Target;
 use super::problem::{Problem, TONIC};
 use crate::Result;
+use crate::dsp::load;
 use crate::engine::reduce::dot;
 use crate::engine::scratch::{Scratch, split};
 use crate::engine::simd::vectorized;
@@ -148,12 +149,6 @@ impl<'a> Equations<'a> {
             sum.store_array(part);
         }
     }
-}
-
-/// Eight rows of a column.
-#[inline(always)]
-pub(super) fn load<S: Simd>(simd: S, column: &[f64], first: usize) -> f64x8<S> {
-    f64x8::from_slice(simd, &column[first..first + 8])
 }
 
 /// Weights the `values`, and writes their products with each sample's response and each shape.

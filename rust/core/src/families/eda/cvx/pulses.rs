@@ -9,17 +9,18 @@
 use fearless_simd::{Simd, f64x8, prelude::*};
 
 use super::design::Design;
-use super::equations::{self, Equations, load};
+use super::equations::{self, Equations};
 use super::interior::{TOLERANCE, Target};
 use crate::Result;
+use crate::dsp::load;
 use crate::engine::scratch::{Scratch, split};
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
 
 // The cost is cubic, so beyond these the interior-point method is faster.
-const MOST_SAMPLES: usize = 256;
+const MOST_SAMPLES: usize = 512;
 const MOST_COEFFICIENTS: usize = 16;
-const MOST_SWEEPS: usize = 128;
+const MOST_SWEEPS: usize = 96;
 
 /// An unknown with less than this share of its column to itself cannot be told from the others.
 const LEAST_PIVOT: f64 = 1e-8;
