@@ -1,6 +1,7 @@
 """cvxEDA beside its authors' package, and the indices that stand on it."""
 
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from scipy.signal import butter, sosfiltfilt
 from scipy.stats import zscore
 
 import painfeat as pf
-from measure import extra_memory, race, report, report_speed
+from measure import DATA, extra_memory, race, report, report_cost, report_speed
 
 PEERS = ["cvxeda", "cvxopt", "scipy"]
 
@@ -34,6 +35,24 @@ def ours(X: np.ndarray, fs: float = 4) -> np.ndarray:
     return pf.cvxeda(X, fs=fs, standardize=False, published=True, n_jobs=1)[1]
 
 
+def two_filters(X: np.ndarray, fs: float) -> Callable[[], object]:
+    """Give a call that splits EDA with SciPy. The filters are designed beforehand."""
+    filters = [butter(2, 0.05, kind, fs=fs, output="sos") for kind in ("lowpass", "highpass")]
+    return lambda: [sosfiltfilt(sos, X) for sos in filters]
+
+
+def time_wrists() -> None:
+    """Print the rows of all real wrists' windows of 30 s, if the recordings are there."""
+    records = [pf.io.read(path)["eda"].values for path in sorted(DATA.glob("stress-e4-*/*.npz"))]
+    if not records:
+        return
+    X = np.concatenate([x[: len(x) // 120 * 120] for x in records], dtype=float).reshape(-1, 120)
+    for function in (pf.sympathetic, pf.scr):
+        our_seconds, peer = race(partial(function, X, fs=4, n_jobs=1), two_filters(X, 4))
+        name = f"`{function.__name__}`, 30 s of a wrist at 4 Hz"
+        report_cost(name, our_seconds / len(X), "SciPy's two filters", peer / len(X))
+
+
 def run() -> None:
     """Print the rows."""
     for count, n, fs in [(100, 11, 2), (100, 20, 2), (5, 1200, 2), (1, 15_000, 25)]:
@@ -55,10 +74,7 @@ def run() -> None:
     report("Its memory", f"{sizes[0]:.0f} MB", f"2.4 h: {sizes[1]:.1f} MB", cost)
 
     X = pf.datasets.make_heat_pain(5, fs=512).X
-    filters = [butter(2, 0.05, kind, fs=512, output="sos") for kind in ("lowpass", "highpass")]
-    our_seconds, peer = race(
-        partial(pf.sympathetic, X, fs=512, n_jobs=1),
-        lambda: [sosfiltfilt(sos, X) for sos in filters],
-    )
+    our_seconds, peer = race(partial(pf.sympathetic, X, fs=512, n_jobs=1), two_filters(X, 512))
     name = "`sympathetic`, 5.5 s at 512 Hz"
     report_speed(name, our_seconds / len(X), "SciPy's two filters", peer / len(X))
+    time_wrists()

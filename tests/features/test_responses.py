@@ -107,6 +107,15 @@ class TestSet:
         truth = response(t, 10, size).sum() / 4 / 1.3
         assert measured(x, 4)["driver_integral"] == pytest.approx(truth, abs=0.06)
 
+    @pytest.mark.parametrize("seconds", [5, 30, 100, 150])
+    def test_the_driver_is_that_of_cvxeda(self, seconds):
+        t = times(seconds, 4)
+        X = np.array([eda(len(t), 4, seed) for seed in range(12)])
+        X[::3, len(t) // 2 :][:, :3] = 0.001
+        driver = pf.cvxeda(X, fs=4, alpha=8e-3, standardize=False)[2]
+        found = pf.scr(X, fs=4, features=["driver_integral", "driver_max"])
+        assert_allclose(found, np.c_[driver.sum(axis=1) / 4, driver.max(axis=1)], rtol=0, atol=1e-5)
+
     def test_is_alike_at_any_rate(self):
         def at(fs):
             t = times(60, fs)

@@ -83,7 +83,7 @@ def test_every_series_equals_the_reference(fs, seconds):
     assert_allclose(pf.sympathetic(x, fs=fs), np.ravel(summaries), atol=1e-5)
 
 
-# The method changes after 20 samples and after 128, and the FIR kernel at 16, 32 or 64.
+# The method changes after 20, 32, 64 and 128 samples, and the FIR kernel at 16, 32 or 64.
 @pytest.mark.parametrize("n", [*range(10, 23), 31, 32, 33, 63, 64, 65, 127, 128, 129, 130])
 @pytest.mark.parametrize("settings", [{}, {"stages": 1}, {"taps": 33}])
 def test_short_windows_equal_the_reference(n, settings):
@@ -91,6 +91,28 @@ def test_short_windows_equal_the_reference(n, settings):
     e = reference.front_end(x, 4)
     series = pf.tvsymp(x, fs=4, normalize=False, **settings)
     assert_allclose(series, reference.tvsymp(e, **settings), rtol=0, atol=1e-10)
+
+
+@pytest.mark.parametrize("n", [22, 40, 120, 122])
+def test_real_short_windows_equal_the_reference(data, n):
+    for path in sorted(data.glob("stress-e4-predict/*.npz"))[:6]:
+        x = pf.io.read(path)["eda"].values.astype(float)
+        X = x[: len(x) // n * n].reshape(-1, n)[:: 1200 // n]
+        padded = [reference.front_end(window, 4) for window in X]
+        amplitudes = [reference.tvsymp(e) for e in padded]
+        assert_allclose(pf.tvsymp(X, fs=4, normalize=False), amplitudes, rtol=0, atol=1e-10)
+        slopes = [reference.dpheda(e, lambda y: dense_cvxeda(y, 2)[1]) for e in padded]
+        assert_allclose(pf.dpheda(X, fs=4), slopes, rtol=0, atol=1e-5)
+
+
+# A rough signal has too many pulses to find one by one, and so has a long one.
+@pytest.mark.parametrize("n", [16, 120, 240, 400, 540, 560])
+@pytest.mark.parametrize("roughness", [0, 0.1, 10])
+def test_dpheda_equals_the_reference_with_few_pulses_or_many(n, roughness):
+    x = 100 + signals.eda(n, 4) + roughness * np.random.default_rng(n).normal(0, 0.1, n).cumsum()
+    slopes = reference.dpheda(reference.front_end(x, 4), lambda y: dense_cvxeda(y, 2)[1])
+    with warnings.catch_warnings(action="ignore", category=pf.UnitWarning):
+        assert_allclose(pf.dpheda(x, fs=4), slopes, rtol=0, atol=1e-5)
 
 
 @pytest.mark.parametrize("index", [pf.tvsymp, pf.mtvsymp])

@@ -93,11 +93,10 @@ impl Vfcdm {
         let n = slow.padded.len();
         let room = (n + self.bands[0].wide.len()).next_multiple_of(8);
         let [input, series @ ..] = split::<10>(series.take(10 * room, watch)?);
-        let [sum, part, shifted, cosines, sines, a, b, c, d] = series.map(|one| &mut one[..n]);
+        let [sum, other, shifted, cosines, sines, a, b, c, d] = series.map(|one| &mut one[..n]);
         let mut stage = Stage { slow, input, watch };
 
-        sum.fill(0.0);
-        for band in &self.bands {
+        for (band, part) in self.bands.iter().zip([&mut *sum, &mut *other]) {
             stage.fixed(band, part)?;
             if let Some(narrow) = &self.narrow {
                 match band.shortcuts.filter(|_| slow.body().len() <= padding::MOST_SAMPLES) {
@@ -117,8 +116,8 @@ impl Vfcdm {
                     stage.variable(narrow, carrier, run, part, shifted)?;
                 }
             }
-            vectorized!(_ => sum.iter_mut().zip(&*part).for_each(|(sum, value)| *sum += value));
         }
+        vectorized!(_ => sum.iter_mut().zip(&*other).for_each(|(sum, value)| *sum += value));
         hilbert.run_part(sum, slow.body(), shifted, watch)?;
         Ok([&sum[slow.body()], &shifted[slow.body()]])
     }
