@@ -1,5 +1,6 @@
 //! Power spectra by the real FFT.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use realfft::num_complex::Complex;
@@ -55,6 +56,19 @@ impl Fft {
     }
 }
 
+/// A thread keeps a plan of up to this size, which takes about a megabyte, from call to call.
+const LARGEST_KEPT: usize = 1 << 16;
+
+/// Planning takes several times as long as a transform, and the next call often has the same size.
+fn plan(size: usize) -> Arc<dyn RealToComplex<f64>> {
+    thread_local!(static LAST: Cell<Option<Arc<dyn RealToComplex<f64>>>> = const { Cell::new(None) });
+    let last = LAST.take().filter(|plan| plan.len() == size);
+    // A planner builds on its earlier plans, which would make the rounding depend on them.
+    let plan = last.unwrap_or_else(|| RealFftPlanner::new().plan_fft_forward(size));
+    LAST.set((size <= LARGEST_KEPT).then(|| Arc::clone(&plan)));
+    plan
+}
+
 /// The plans of the sizes used lately, oldest first.
 #[derive(Default)]
 struct Plans(Vec<Arc<dyn RealToComplex<f64>>>);
@@ -68,8 +82,7 @@ impl Plans {
             while self.0.iter().map(|plan| plan.len()).sum::<usize>() + size > room {
                 self.0.remove(0);
             }
-            // A planner builds on its earlier plans, which would make the rounding depend on them.
-            self.0.push(RealFftPlanner::new().plan_fft_forward(size));
+            self.0.push(plan(size));
             self.0.len() - 1
         });
         &*self.0[index]
