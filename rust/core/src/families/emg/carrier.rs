@@ -2,10 +2,9 @@
 //!
 //! Written out, a block's waves would not fit the first-level cache beside its samples.
 
-use std::array::from_fn;
 use std::f64::consts::TAU;
 
-use fearless_simd::{Simd, f64x8, prelude::*};
+use fearless_simd::{f64x8, prelude::*};
 use realfft::num_complex::Complex;
 
 use crate::dsp::load;
@@ -41,83 +40,61 @@ impl<'a> Shape<'a> {
 pub(super) struct Carrier {
     cosines: [f64; ROW],
     sines: [f64; ROW],
+    cycles: f64,
     /// From one row to the next.
     turn: Complex<f64>,
 }
 
 impl Carrier {
     /// Of so many cycles a sample.
+    #[inline(never)]
     pub(super) fn new(cycles: f64) -> Self {
-        let mut row = [Complex::ONE; ROW];
-        // It doubles by turning what it has.
-        for done in (0..ROW.ilog2()).map(|power| 1 << power) {
-            let turn = Complex::cis(TAU * cycles * done as f64);
-            (0..done).for_each(|i| row[done + i] = row[i] * turn);
+        let (step, turn) = (Complex::cis(TAU * cycles), Complex::cis(TAU * cycles * ROW as f64));
+        let mut carrier = Self { cosines: [0.0; _], sines: [0.0; _], cycles, turn };
+        let mut phase = Complex::ONE;
+        for (cosine, sine) in carrier.cosines.iter_mut().zip(&mut carrier.sines) {
+            Complex { re: *cosine, im: *sine } = phase;
+            phase *= step;
         }
-        Self::of(row, Complex::cis(TAU * cycles * ROW as f64))
+        carrier
     }
 
-    /// That of twice the frequency.
     pub(super) fn squared(&self) -> Self {
-        let at = |i: usize| Complex::new(self.cosines[i], self.sines[i]);
-        Self::of(from_fn(|i| at(i) * at(i)), self.turn * self.turn)
+        Self::new(2.0 * self.cycles)
     }
 
-    fn of(row: [Complex<f64>; ROW], turn: Complex<f64>) -> Self {
-        Self { cosines: from_fn(|i| row[i].re), sines: from_fn(|i| row[i].im), turn }
+    /// The sum of the `values` times the `shape` times the carrier.
+    pub(super) fn product(&self, values: &[f64], shape: Shape) -> Complex<f64> {
+        let mut product = [Complex::ZERO];
+        self.products(values, 0, shape, &mut product);
+        product[0]
     }
 
-    /// For each of the `shapes`, the sum of the `values` times it times the carrier.
-    pub(super) fn products<const N: usize>(
-        &self,
-        values: &[f64],
-        shapes: [Shape; N],
-    ) -> [Complex<f64>; N] {
-        vectorized!(simd => self.products_with(simd, values, shapes))
-    }
-
-    /// The same for one `shape`, and the values from each multiple of a `step` on.
-    pub(super) fn moving_products(
+    /// The same for the values from each multiple of a `step` on.
+    pub(super) fn products(
         &self,
         values: &[f64],
         step: usize,
         shape: Shape,
         out: &mut [Complex<f64>],
     ) {
-        vectorized!(simd => for (index, out) in out.iter_mut().enumerate() {
-            [*out] = self.products_with(simd, &values[index * step..], [shape]);
-        });
-    }
-
-    #[inline(always)]
-    fn products_with<S: Simd, const N: usize>(
-        &self,
-        simd: S,
-        values: &[f64],
-        shapes: [Shape; N],
-    ) -> [Complex<f64>; N] {
-        let zero = f64x8::splat(simd, 0.0);
-        let (mut sums, mut phase) = ([[zero; 2]; N], Complex::<f64>::ONE);
-        for (index, values) in
-            values.as_chunks::<ROW>().0[..shapes[0].rows.len()].iter().enumerate()
-        {
-            for ([re, im], shape) in sums.iter_mut().zip(&shapes) {
+        vectorized!(simd => for (place, out) in out.iter_mut().enumerate() {
+            let rows = &values[place * step..].as_chunks::<ROW>().0[..shape.rows.len()];
+            let zero = f64x8::splat(simd, 0.0);
+            let (mut re, mut im, mut phase) = (zero, zero, Complex::<f64>::ONE);
+            for (index, values) in rows.iter().enumerate() {
                 let (shape, mut with_cosine, mut with_sine) = (shape.row(index), zero, zero);
                 for i in (0..ROW / 8).map(|part| 8 * part) {
                     let shaped = load(simd, values, i) * load(simd, shape, i);
                     with_cosine = shaped.mul_add(load(simd, &self.cosines, i), with_cosine);
                     with_sine = shaped.mul_add(load(simd, &self.sines, i), with_sine);
                 }
-                *re = with_cosine.mul_add(phase.re, with_sine.mul_add(-phase.im, *re));
-                *im = with_cosine.mul_add(phase.im, with_sine.mul_add(phase.re, *im));
+                re = with_cosine.mul_add(phase.re, with_sine.mul_add(-phase.im, re));
+                im = with_cosine.mul_add(phase.im, with_sine.mul_add(phase.re, im));
+                phase *= self.turn;
             }
-            phase *= self.turn;
-        }
-        let mut products = [Complex::ZERO; N];
-        for (product, [re, im]) in products.iter_mut().zip(sums) {
-            *product = Complex::new(re.reduce_sum(), im.reduce_sum());
-        }
-        products
+            *out = Complex::new(re.reduce_sum(), im.reduce_sum());
+        });
     }
 
     /// Subtracts the `shape` times the cosine and the sine, of these two `sizes`.

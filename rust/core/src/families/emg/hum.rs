@@ -147,13 +147,12 @@ impl Tuner {
     fn new(line: &Line, len: usize, fs: f64) -> Self {
         let tolerance = line.tolerance();
         let usual = line.frequency.clamp(line.centre - tolerance, line.centre + tolerance);
-        let frequencies: Trials = from_fn(|i| {
+        let (mut frequencies, mut turns): (Trials, [Trials; 2]) = ([0.0; _], [[0.0; _]; 2]);
+        for (i, cycles) in frequencies[..TRIED].iter_mut().enumerate() {
             let share = (i as f64 - STEPS as f64) / STEPS as f64;
-            (if i + 1 < TRIED { line.centre + tolerance * share } else { usual }) / fs
-        });
-        let turns =
-            frequencies.map(|cycles| Complex::cis(TAU * cycles * len.div_ceil(PARTS) as f64));
-        let turns = [turns.map(|turn| turn.re), turns.map(|turn| turn.im)];
+            *cycles = if i + 1 < TRIED { line.centre + tolerance * share } else { usual } / fs;
+            (turns[1][i], turns[0][i]) = (TAU * *cycles * len.div_ceil(PARTS) as f64).sin_cos();
+        }
         Self { frequencies, turns, usual: Terms::new(usual / fs), retuned: None, degree: 0 }
     }
 
@@ -192,11 +191,16 @@ impl Block<'_> {
             self.level();
             let needed = self.needed_energy();
             for tuner in &mut *tuners {
-                (0..=tuner.degree).for_each(|degree| self.take(tuner.terms(), degree));
-                while let Some(degree) = self.take_higher(tuner, needed) {
-                    tuner.degree = degree;
+                for degree in 0..self.shapes.count {
+                    if degree <= tuner.degree {
+                        self.take(tuner.terms(), degree, 0.0);
+                    } else if degree <= tuner.degree + LOOK_AHEAD
+                        && self.take(tuner.terms(), degree, needed)
+                    {
+                        tuner.degree = degree;
+                    }
+                    watch.tick(n)?;
                 }
-                watch.tick(n * (tuner.degree + LOOK_AHEAD))?;
             }
             if before - energy(self.rest, None) <= needed {
                 break;
@@ -210,6 +214,7 @@ impl Block<'_> {
     }
 
     /// Takes the baseline out of the rest.
+    #[inline(never)]
     fn level(&mut self) {
         let more = self.shapes.baseline(self.rest);
         self.shapes.subtract(&more, self.rest);
@@ -228,14 +233,14 @@ impl Block<'_> {
     fn start(&mut self, tuner: &mut Tuner) {
         let n = self.shapes.len;
         let (part, mut sums) = (n.div_ceil(PARTS), [Complex::ZERO; PARTS]);
-        tuner.usual.carrier.moving_products(self.rest, part, self.shapes.ones(part), &mut sums);
+        tuner.usual.carrier.products(self.rest, part, self.shapes.ones(part), &mut sums);
         let powers = powers_of(&sums, &tuner.turns);
         let best = first_largest(&powers[..TRIED - 1]);
         let gain = 2.0 * (powers[best] - powers[TRIED - 1]) / n as f64;
         (tuner.retuned, tuner.degree) = (None, 0);
         if gain > self.needed_energy() {
             tuner.retuned = Some(Terms::new(tuner.frequencies[best]));
-            self.take(tuner.terms(), 0);
+            self.take(tuner.terms(), 0, 0.0);
         } else {
             let turn = Complex::new(tuner.turns[0][TRIED - 1], tuner.turns[1][TRIED - 1]);
             let product = sums.iter().rev().fold(Complex::ZERO, |later, sum| later * turn + sum);
@@ -243,23 +248,13 @@ impl Block<'_> {
         }
     }
 
-    /// Takes the best fit of one of the `terms` out of the rest.
-    fn take(&mut self, terms: &mut Terms, degree: usize) {
-        let [product] = terms.carrier.products(self.rest, [self.shapes.get(degree)]);
-        self.take_if(terms, degree, product, 0.0);
+    /// Takes the best fit of one of the `terms` out of the rest, if it has this energy.
+    fn take(&mut self, terms: &mut Terms, degree: usize, least_energy: f64) -> bool {
+        let product = terms.carrier.product(self.rest, self.shapes.get(degree));
+        self.take_if(terms, degree, product, least_energy)
     }
 
-    /// Takes the first of a line's next terms that has the `needed` energy, and gives its degree.
-    fn take_higher(&mut self, tuner: &mut Tuner, needed: f64) -> Option<usize> {
-        let (first, count, terms) = (tuner.degree + 1, self.shapes.count, tuner.terms());
-        let shapes: [_; LOOK_AHEAD] =
-            from_fn(|ahead| self.shapes.get((first + ahead).min(count - 1)));
-        let products = terms.carrier.products(self.rest, shapes);
-        let mut degrees = first..count.min(first + LOOK_AHEAD);
-        degrees.find(|&degree| self.take_if(terms, degree, products[degree - first], needed))
-    }
-
-    /// Takes a term that has this `product` with the rest, if its best fit has this energy.
+    /// The same if the term's `product` with the rest is known.
     fn take_if(
         &mut self,
         terms: &mut Terms,
@@ -271,7 +266,7 @@ impl Block<'_> {
         let energy =
             *self.energies[degree].get_or_insert_with(|| energy(shapes.values(degree), None));
         let square = *squares[degree].get_or_insert_with(|| {
-            carrier.squared().products(shapes.values(degree), [shapes.get(degree)])[0]
+            carrier.squared().product(shapes.values(degree), shapes.get(degree))
         });
         // At half the rate, the sine vanishes.
         let ridge = 1e-9 * energy;

@@ -6,6 +6,8 @@
 //! Either move is a sweep of the normal equations (Goodnight 1979), which subtracts the square of
 //! one column. Only those columns are kept, and the next one is made from them.
 
+use std::mem::take;
+
 use fearless_simd::{Simd, f64x8, prelude::*};
 
 use super::design::Design;
@@ -29,7 +31,7 @@ const LEAST_PIVOT: f64 = 1e-8;
 const BLOCK: usize = 24;
 
 /// The columns of a [`Tableau`] besides the sweeps'.
-const STATE: usize = 5;
+const STATE: usize = 6;
 
 /// Working memory.
 #[derive(Default)]
@@ -69,7 +71,7 @@ pub(super) fn minimise(
     let columns = memory.columns.take((STATE + sweeps) * rows, watch)?;
     let (state, columns) = columns.split_at_mut(STATE * rows);
     state.fill(0.0);
-    let [right, point, unswept, bound, free] = split(state);
+    let [right, point, unswept, bound, free, swept] = split(state);
     unswept.fill(1.0);
     bound[..n].fill(1.0);
     let equations = Equations::new(design, target, fitted, right, &mut memory.equations, watch)?;
@@ -81,6 +83,8 @@ pub(super) fn minimise(
         bound,
         free,
         columns,
+        swept,
+        shares: [0.0; _],
         per_pivots: [0.0; _],
         sweeps: 0,
     };
@@ -136,6 +140,9 @@ struct Tableau<'a> {
     /// The weight of each column's square.
     per_pivots: [f64; MOST_SWEEPS],
     sweeps: usize,
+    /// Room for what the sweeps have taken from a column, and for each one's share in that.
+    swept: &'a mut [f64],
+    shares: [f64; MOST_SWEEPS],
 }
 
 impl Tableau<'_> {
@@ -157,20 +164,16 @@ impl Tableau<'_> {
 
     /// Binds a free sample, or frees another unknown. That needs room, and a pivot to trust.
     fn sweep(&mut self, unknown: usize) -> Option<Outlook> {
-        vectorized!(simd => self.sweep_with(simd, unknown))
-    }
-
-    #[inline(always)]
-    fn sweep_with<S: Simd>(&mut self, simd: S, unknown: usize) -> Option<Outlook> {
         let rows = self.right.len();
-        let (earlier, rest) = self.columns.split_at_mut(self.sweeps * rows);
-        let column = rest.get_mut(..rows)?;
-        self.equations.write_column(simd, unknown, column);
+        if self.columns.len() == self.sweeps * rows {
+            return None;
+        }
         let (diagonal, kept) = (self.equations.diagonal(unknown), self.unswept[unknown]);
-        let per_pivots = &self.per_pivots[..self.sweeps];
         let mut pivot = kept * diagonal;
-        for (place, per_pivot) in per_pivots.iter().enumerate() {
-            pivot -= earlier[place * rows + unknown].powi(2) * per_pivot;
+        for place in 0..self.sweeps {
+            let entry = self.columns[place * rows + unknown];
+            self.shares[place] = entry * self.per_pivots[place];
+            pivot -= entry * self.shares[place];
         }
         let is_freed = self.free[unknown] == 0.0;
         if !(if is_freed { pivot > LEAST_PIVOT * diagonal } else { pivot < 0.0 }) {
@@ -178,46 +181,59 @@ impl Tableau<'_> {
         }
         let per_pivot = pivot.recip();
         let change = self.right[unknown] * per_pivot;
-        let was_bound = std::mem::take(&mut self.bound[unknown]);
-        let was_free = std::mem::take(&mut self.free[unknown]);
-
-        let zero = f64x8::splat(simd, 0.0);
-        let (mut lowest, mut highest, mut highest_at) = (zero, zero, zero);
-        let mut at = f64x8::from_fn(simd, |lane| lane as f64);
-        for start in (0..rows).step_by(BLOCK) {
-            let mut sums = [zero; BLOCK / 8];
-            for (place, per_pivot) in per_pivots.iter().enumerate() {
-                let other = &earlier[place * rows..][..rows];
-                let share = other[unknown] * per_pivot;
-                for (sum, part) in sums.iter_mut().zip(other[start..][..BLOCK].as_chunks().0) {
-                    *sum = f64x8::load_array_ref(simd, part).mul_add(share, *sum);
-                }
-            }
-            for (part, sum) in sums.into_iter().enumerate() {
-                let row = start + 8 * part;
-                let new =
-                    (load(simd, self.unswept, row) * kept).mul_sub(load(simd, column, row), sum);
-                let right = new.mul_add(-change, load(simd, self.right, row));
-                new.store_slice(&mut column[row..][..8]);
-                right.store_slice(&mut self.right[row..][..8]);
-                lowest = lowest.min(right * load(simd, self.free, row));
-                let descent = right * load(simd, self.bound, row);
-                highest_at = descent.simd_gt(highest).select(at, highest_at);
-                (highest, at) = (highest.max(descent), at + 8.0);
-            }
-        }
+        let (was_bound, was_free) = (take(&mut self.bound[unknown]), take(&mut self.free[unknown]));
+        let outlook = vectorized!(simd => self.add_column(simd, unknown, change));
 
         // From now on, the new column alone gives the unknown's row.
-        (0..self.sweeps).for_each(|place| earlier[place * rows + unknown] = 0.0);
+        (0..self.sweeps).for_each(|place| self.columns[place * rows + unknown] = 0.0);
         let sign = if is_freed { 1.0 } else { -1.0 };
-        (column[unknown], self.right[unknown]) = (-sign, sign * change);
+        (self.columns[self.sweeps * rows + unknown], self.right[unknown]) = (-sign, sign * change);
         (self.unswept[unknown], self.bound[unknown], self.free[unknown]) =
             (0.0, was_free, was_bound);
         self.per_pivots[self.sweeps] = per_pivot;
         self.sweeps += 1;
+        Some(outlook)
+    }
 
+    /// Writes an unknown's column, and applies its `change` to the right side, but for its row.
+    #[inline(always)]
+    fn add_column<S: Simd>(&mut self, simd: S, unknown: usize, change: f64) -> Outlook {
+        let (rows, zero) = (self.right.len(), f64x8::splat(simd, 0.0));
+        let (earlier, rest) = self.columns.split_at_mut(self.sweeps * rows);
+        let (column, kept) = (&mut rest[..rows], self.unswept[unknown]);
+        self.equations.write_column(simd, unknown, column);
+        let blocks = earlier.as_chunks::<BLOCK>().0;
+        for (index, out) in self.swept.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
+            let mut sums = [zero; BLOCK / 8];
+            for (place, &share) in self.shares[..self.sweeps].iter().enumerate() {
+                for (sum, part) in
+                    sums.iter_mut().zip(blocks[place * (rows / BLOCK) + index].as_chunks().0)
+                {
+                    *sum = f64x8::load_array_ref(simd, part).mul_add(share, *sum);
+                }
+            }
+            for (sum, part) in sums.into_iter().zip(out.as_chunks_mut().0) {
+                sum.store_array(part);
+            }
+        }
+
+        let (mut lowest, mut highest, mut highest_at) = (zero, zero, zero);
+        let mut at = f64x8::from_fn(simd, |lane| lane as f64);
+        let (swept, unswept) = (&self.swept[..rows], &self.unswept[..rows]);
+        let (bound, free, sides) = (&self.bound[..rows], &self.free[..rows], &mut *self.right);
+        for row in (0..rows / 8).map(|part| 8 * part) {
+            let first = load(simd, column, row) * kept;
+            let new = first.mul_sub(load(simd, unswept, row), load(simd, swept, row));
+            let right = new.mul_add(-change, load(simd, sides, row));
+            new.store_slice(&mut column[row..row + 8]);
+            right.store_slice(&mut sides[row..row + 8]);
+            lowest = lowest.min(right * load(simd, free, row));
+            let descent = right * load(simd, bound, row);
+            highest_at = descent.simd_gt(highest).select(at, highest_at);
+            (highest, at) = (highest.max(descent), at + 8.0);
+        }
         let descent = highest.reduce_max();
         let steepest = highest.simd_eq(descent).select(highest_at, at).reduce_min() as usize;
-        Some(Outlook { is_blocked: lowest.reduce_min() < 0.0, steepest, descent })
+        Outlook { is_blocked: lowest.reduce_min() < 0.0, steepest, descent }
     }
 }

@@ -25,14 +25,14 @@ pub(super) struct HalfSteps<'a> {
 }
 
 impl<'a> HalfSteps<'a> {
-    /// For a `band` in Hz and a signal's two parts at 2 Hz.
+    /// For a `band` in Hz and a signal's two parts at 2 Hz. The room must be eight samples longer.
     pub(super) fn follow(
         band: [f64; 2],
         analytic: [&[f64]; 2],
         [cosines, sines]: Vectors<'a>,
     ) -> Self {
         vectorized!(simd => write_half_steps(simd, band, analytic, [&mut cosines[1..], &mut sines[1..]]));
-        let n = cosines.len();
+        let n = analytic[0].len();
         (cosines[0], sines[0]) = (cosines[1], sines[1]);
         (cosines[n - 1], sines[n - 1]) = (cosines[n - 2], sines[n - 2]);
         Self { parts: [cosines, sines], least_sine: half_step(band[0]).im }
@@ -43,45 +43,47 @@ impl<'a> HalfSteps<'a> {
         first_at_least(&self.parts[1][..samples.end], samples.start, self.least_sine.next_up())
     }
 
-    /// The carrier over eight or more `samples`, from any phase.
+    /// The carrier over some `samples`, from any phase. The room must be eight samples longer.
     pub(super) fn carrier<'b>(
         &self,
         samples: Range<usize>,
-        room: [&'b mut [f64]; 4],
+        [cosines, sines]: Vectors<'b>,
     ) -> Vectors<'b> {
-        let [a, b, cosines, sines] = room.map(|part| &mut part[..samples.len()]);
-        // The trapezoidal rule: each sample's half step counts before it and after it.
-        join(self.parts.map(|part| &part[samples.clone()]), 1, [a, b]);
-        // With the turns over eight samples, eight running products go side by side.
-        join([a, b], 1, [cosines, sines]);
-        join([cosines, sines], 2, [a, b]);
-        join([a, b], 4, [cosines, sines]);
+        let [re, im] = self.parts.map(|part| part[samples.start..].as_chunks().0);
+        let outputs = cosines.as_chunks_mut().0.iter_mut().zip(sines.as_chunks_mut().0);
+        let parts = re.iter().zip(im).zip(outputs).take(samples.len().div_ceil(8));
         vectorized!(simd => {
-            let (mut re, mut im) = (f64x8::splat(simd, 1.0), f64x8::splat(simd, 0.0));
-            for (cosines, sines) in cosines.as_chunks_mut().0.iter_mut().zip(sines.as_chunks_mut().0) {
-                let (cosine, sine) = (f64x8::load_array_ref(simd, cosines), f64x8::load_array_ref(simd, sines));
-                (re, im) = (re * cosine - im * sine, re * sine + im * cosine);
-                re.store_array(cosines);
-                im.store_array(sines);
+            let [mut carrier, mut halves, mut ones, mut twos, mut fours] =
+                [[f64x8::splat(simd, 1.0), f64x8::splat(simd, 0.0)]; _];
+            for ((re, im), (cosines, sines)) in parts {
+                let half = [f64x8::load_array_ref(simd, re), f64x8::load_array_ref(simd, im)];
+                // The trapezoidal rule: each sample's half step counts before it and after it.
+                let one = joined::<_, 7>(&mut halves, half);
+                // With the turns over eight samples, eight running products go side by side.
+                let two = joined::<_, 7>(&mut ones, one);
+                let four = joined::<_, 6>(&mut twos, two);
+                carrier = product(carrier, joined::<_, 4>(&mut fours, four));
+                carrier[0].store_array(cosines);
+                carrier[1].store_array(sines);
             }
         });
-        for i in samples.len() / 8 * 8..samples.len() {
-            let at = |i: usize| Complex::new(cosines[i], sines[i]);
-            Complex { re: cosines[i], im: sines[i] } = at(i - 8) * at(i);
-        }
-        [cosines, sines]
+        [&mut cosines[..samples.len()], &mut sines[..samples.len()]]
     }
 }
 
-/// Writes each turn joined with the one `lag` samples before it, if there is one.
-fn join([re, im]: [&[f64]; 2], lag: usize, [cosines, sines]: Vectors) {
-    cosines[..lag].copy_from_slice(&re[..lag]);
-    sines[..lag].copy_from_slice(&im[..lag]);
-    let turns = re.iter().zip(im).zip(re[lag..].iter().zip(&im[lag..]));
-    let outputs = cosines[lag..].iter_mut().zip(&mut sines[lag..]);
-    vectorized!(_ => for ((cosine, sine), ((&a, &b), (&c, &d))) in outputs.zip(turns) {
-        Complex { re: *cosine, im: *sine } = Complex::new(a, b) * Complex::new(c, d);
-    });
+/// Eight turns, each joined with that 8 − `FROM` samples before it. They replace the `last` eight.
+#[inline(always)]
+fn joined<S: Simd, const FROM: usize>(
+    last: &mut [f64x8<S>; 2],
+    turns: [f64x8<S>; 2],
+) -> [f64x8<S>; 2] {
+    let [re, im] = std::mem::replace(last, turns);
+    product(turns, [re.slide::<FROM>(turns[0]), im.slide::<FROM>(turns[1])])
+}
+
+#[inline(always)]
+fn product<S: Simd>([a, b]: [f64x8<S>; 2], [c, d]: [f64x8<S>; 2]) -> [f64x8<S>; 2] {
+    [a.mul_sub(c, b * d), a.mul_add(d, b * c)]
 }
 
 /// The turn in half a sample at a frequency in Hz.

@@ -67,10 +67,6 @@ impl Vfcdm {
             return Err(Error::parameter("stages", "1 or 2", stages));
         }
         let [wide, narrow] = [HALF_WIDTH, HALF_WIDTH / 2.0].map(|width| fir::low_pass(taps, width));
-        let band_pass = |low_pass: &[f64], centre: f64| {
-            let carrier = |index: usize| (PI * centre * index.abs_diff(taps / 2) as f64).cos();
-            low_pass.iter().enumerate().map(|(index, tap)| 2.0 * tap * carrier(index)).collect()
-        };
         let bands = [0, 1].map(|index| {
             let edges = [CENTRES[index] - HALF_WIDTH, CENTRES[index] + HALF_WIDTH];
             Band {
@@ -91,9 +87,10 @@ impl Vfcdm {
         watch: &Watch,
     ) -> Result<[&'a [f64]; 2]> {
         let n = slow.padded.len();
-        let room = (n + self.bands[0].wide.len()).next_multiple_of(8);
-        let [input, series @ ..] = split::<10>(series.take(10 * room, watch)?);
-        let [sum, other, shifted, cosines, sines, a, b, c, d] = series.map(|one| &mut one[..n]);
+        let room = (n + self.bands[0].wide.len()).next_multiple_of(8) + 8;
+        let [input, sum, other, shifted, half_re, half_im, cosines, sines] =
+            split(series.take(8 * room, watch)?);
+        let (sum, other, shifted) = (&mut sum[..n], &mut other[..n], &mut shifted[..n]);
         let mut stage = Stage { slow, input, watch };
 
         for (band, part) in self.bands.iter().zip([&mut *sum, &mut *other]) {
@@ -105,13 +102,13 @@ impl Vfcdm {
                     }
                     None => hilbert.run(part, shifted, watch)?,
                 }
-                let steps = HalfSteps::follow(band.edges, [part, shifted], [cosines, sines]);
+                let steps = HalfSteps::follow(band.edges, [part, shifted], [half_re, half_im]);
                 if let Some(shortcuts) = band.shortcuts {
                     shortcuts.slowest.write(&band.slowest, slow, part, watch)?;
                 }
                 let mut done = 0;
                 while let Some(run) = band.next_run(&steps, done, n) {
-                    let carrier = steps.carrier(around(&run, narrow, n), [a, b, c, d]);
+                    let carrier = steps.carrier(around(&run, narrow, n), [cosines, sines]);
                     done = run.end;
                     stage.variable(narrow, carrier, run, part, shifted)?;
                 }
@@ -145,6 +142,13 @@ impl Band {
         let end = ends.find(|&end| !middle.contains(&end) && first_among(end..end + 1).is_none());
         Some(start.min(n - STRIDE)..end.unwrap_or(n))
     }
+}
+
+/// The filter that demodulates at a `centre` in Hz, low-passes, and modulates again.
+#[inline(never)]
+fn band_pass(low_pass: &[f64], centre: f64) -> Vec<f64> {
+    let carrier = |index: usize| (PI * centre * index.abs_diff(low_pass.len() / 2) as f64).cos();
+    low_pass.iter().enumerate().map(|(index, tap)| 2.0 * tap * carrier(index)).collect()
 }
 
 /// The samples, of `n`, that these `outputs` of a filter depend on.
