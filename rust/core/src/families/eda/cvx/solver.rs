@@ -101,6 +101,8 @@ impl Solver {
             split(self.coefficients.take(2 * design.coefficients(), watch)?);
         let (spent, solved) = rest.split_at_mut(3 * bounded);
         let target = Target { signal, mean, sd, floors, alpha };
+        // Its memory is taken in any case, so that a stream's first rough window allocates nothing.
+        let mut system = System::new(design, weights, &mut self.newton, watch)?;
         let is_solved = problem.is_sparse
             && floors.is_empty()
             && pulses::minimise(
@@ -115,7 +117,6 @@ impl Solver {
             let [change, rebound, multipliers] = split(spent);
             let mut point = Point { driver: solved, multipliers, residuals, tonic, rebound };
             let mut step = Step { driver: change, tonic: tonic_change };
-            let mut system = System::new(design, weights, &mut self.newton, watch)?;
             point.minimise(&target, &mut system, &mut step)?;
         }
 
