@@ -12,9 +12,10 @@ import pycatch22_rs
 from aeon.transformations.collection.feature_based import Catch22
 
 import painfeat as pf
-from measure import extra_memory, race, report, report_speed
+from breadth_cases import two_filters
+from measure import extra_memory, race, report, report_cost, report_speed, wrist_windows
 
-PEERS = ["pycatch22", "pycatch22-rs", "aeon"]
+PEERS = ["pycatch22", "pycatch22-rs", "aeon", "scipy"]
 PAIN_FEATURES = ["outlier_timing_pos", "outlier_timing_neg", "embedding_dist"]
 
 ours = partial(pf.catch22, n_jobs=1)
@@ -50,6 +51,19 @@ def against_peers(n: int) -> None:
         report(f"{name}, three pain features", f"{three * 1e6:.1f} µs", all_22, share)
 
 
+def wrists() -> None:
+    """Compare short windows of real EDA at 4 Hz, in a batch and alone."""
+    x = wrist_windows(120, hop=30)
+    if not len(x):
+        return
+    ours_each, filters = np.divide(race(partial(ours, x), partial(two_filters, x, 4)), len(x))
+    report_cost("n = 120, real wrists", ours_each, "SciPy's two filters", filters)
+    x = wrist_windows(40, hop=200)
+    x = x[np.ptp(x, axis=1) > 0]
+    alone, theirs = np.divide(race(looped(ours, x), looped(pycatch22_rs.compute_all, x)), len(x))
+    report_speed("n = 40, real wrists, one window a call", alone, "pycatch22-rs", theirs)
+
+
 def long_windows() -> None:
     """Compare the cost of a sample in one window of a million with that in one of 100,000."""
     shorter = inputs(100_000, 1)
@@ -68,4 +82,5 @@ def run() -> None:
     """Print the rows."""
     for n in (2816, 500, 150):
         against_peers(n)
+    wrists()
     long_windows()

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.signal import butter, sosfiltfilt
 
 import painfeat as pf
-from measure import ROOT, extra_memory, race, report, report_cost, report_speed
+from measure import ROOT, extra_memory, race, report, report_cost, report_speed, wrist_windows
 
 PEERS = ["scipy", "neurokit2"]
 FS = 512
@@ -57,14 +57,16 @@ def against_peers(x: np.ndarray) -> None:
 
 def other_windows() -> None:
     """Compare other rates, one column alone, and the transformer."""
-    for fs, seconds in [(250, 10), (4, 30)]:
-        x = pf.datasets.make_heat_pain(fs=fs, duration=seconds).X
-        filters = [butter(2, 0.05, kind, fs=fs, output="sos") for kind in ("low", "high")]
-        calls = partial(pf.hcf, x, fs=fs, n_jobs=1), partial(scipy_split, x, filters)
-        ours, theirs = np.divide(race(*calls), len(x))
-        report_speed(
-            f"`hcf`, {x.shape[1]:,} samples at {fs} Hz", ours, "SciPy's two filters", theirs
-        )
+    for name, fs, x in [
+        ("2,500 samples", 250, pf.datasets.make_heat_pain(fs=250, duration=10).X),
+        ("120 samples", 4, pf.datasets.make_heat_pain(fs=4, duration=30).X),
+        ("30 s of a real wrist", 4, wrist_windows(120, hop=30)),
+    ]:
+        if len(x):
+            filters = [butter(2, 0.05, kind, fs=fs, output="sos") for kind in ("low", "high")]
+            calls = partial(pf.hcf, x, fs=fs, n_jobs=1), partial(scipy_split, x, filters)
+            ours, theirs = np.divide(race(*calls), len(x))
+            report_speed(f"`hcf`, {name} at {fs} Hz", ours, "SciPy's two filters", theirs)
     for fs, seconds in [(FS, 5.5), (4, 30)]:
         x = pf.datasets.make_heat_pain(fs=fs, duration=seconds).X
         mean = partial(pf.hcf, x, fs=fs, features="mean", n_jobs=1)

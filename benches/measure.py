@@ -9,9 +9,17 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("PAINFEAT_TEST_DATA", ROOT.parent / "shared" / "data"))
+
+
+def wrist_windows(samples: int, hop: int) -> np.ndarray:
+    """Give windows of all real wrists' EDA at 4 Hz, or none if the recordings are missing."""
+    records = [np.load(path)["eda"] for path in sorted(DATA.glob("stress-e4-*/*.npz"))]
+    windows = [sliding_window_view(record, samples)[::hop] for record in records]
+    return np.concatenate([np.empty((0, samples)), *windows])
 
 
 def race(*calls: Callable[[], object], rounds: int = 15, repeat: int = 1) -> list[float]:
