@@ -6,6 +6,7 @@ use std::f64::consts::PI;
 use fearless_simd::{Simd, f64x8, prelude::*};
 
 use crate::Result;
+use crate::engine::reduce::sum_each;
 use crate::engine::scratch::Scratch;
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
@@ -66,13 +67,20 @@ impl Decimator {
         padded[..reach].fill(0.0);
         padded[reach..][..values.len()].copy_from_slice(values);
         padded[reach + values.len()..].fill(0.0);
-        vectorized!(simd => for (group, out) in out.chunks_mut(TOGETHER).enumerate() {
-            let sums = filter(simd, taps, &padded[group * TOGETHER * factor..], factor);
-            for (out, sum) in out.iter_mut().zip(sums) {
-                *out = sum;
-            }
-        });
+        vectorized!(simd => filter_all(simd, taps, padded, factor, out));
         watch.tick(values.len())
+    }
+}
+
+#[inline(always)]
+fn filter_all<S: Simd>(simd: S, taps: &[f64], padded: &[f64], factor: usize, out: &mut [f64]) {
+    let (groups, rest) = out.as_chunks_mut();
+    for (index, group) in groups.iter_mut().enumerate() {
+        *group = filter(simd, taps, &padded[index * TOGETHER * factor..], factor);
+    }
+    if !rest.is_empty() {
+        let last = filter(simd, taps, &padded[groups.len() * TOGETHER * factor..], factor);
+        rest.iter_mut().zip(last).for_each(|(out, sum)| *out = sum);
     }
 }
 
@@ -88,11 +96,7 @@ fn filter<S: Simd>(simd: S, taps: &[f64], values: &[f64], factor: usize) -> [f64
             sums[k] = taps.mul_add(f64x8::load_array_ref(simd, &inputs[k][index]), sums[k]);
         }
     }
-    let mut outputs = [0.0; TOGETHER];
-    for (output, sum) in outputs.iter_mut().zip(sums) {
-        *output = sum.reduce_sum();
-    }
-    outputs
+    sum_each(simd, sums)
 }
 
 /// A sinc under a Kaiser window, with a sum of 1.

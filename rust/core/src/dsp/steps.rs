@@ -2,7 +2,7 @@
 
 use fearless_simd::{Simd, prelude::*};
 
-use crate::engine::simd::{prefetch_next_window, vectorized};
+use crate::engine::simd::{has_masks, prefetch_next_window, vectorized};
 use crate::engine::window::Window;
 
 /// Means over a window, times its [scale](Window::scale).
@@ -27,7 +27,9 @@ fn steps_with<S: Simd>(simd: S, x: &[f64], scale: f64) -> Steps {
     let inner = x.len() - 2;
     let width = S::f64s::LEN;
     let zero = S::f64s::splat(simd, 0.0);
-    let none = Selected { sum: zero, count: S::i64s::splat(simd, 0) };
+    // The compiler makes two instructions of a masked addition if it knows that the step is 1.
+    let one = std::hint::black_box(1);
+    let none = Selected { sum: zero, count: S::i64s::splat(simd, 0), one };
     let mut sums = Sums::<S> { scale, diff1: zero, diff2: zero, maxima: none, minima: none };
     let [before, here, after] = [0, 1, 2].map(|lag| x[lag..][..inner].chunks_exact(width));
     let seen = width - here.remainder().len();
@@ -79,11 +81,17 @@ impl<S: Simd> Sums<S> {
 struct Selected<S: Simd> {
     sum: S::f64s,
     count: S::i64s,
+    one: i64,
 }
 
 impl<S: Simd> Selected<S> {
     #[inline(always)]
     fn add(&mut self, values: S::f64s, scale: f64, selected: S::mask64s) {
+        if has_masks::<S>() {
+            self.sum = selected.select(values.mul_add(scale, self.sum), self.sum);
+            self.count = selected.select(self.count + self.one, self.count);
+            return;
+        }
         // A selected lane has all its bits set, which as an integer is −1.
         let selected = selected.to_vector();
         self.sum = S::f64s::from_bits(values.to_bits() & selected.cast_unsigned())

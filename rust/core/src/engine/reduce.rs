@@ -69,6 +69,50 @@ fn extent_with<S: Simd>(simd: S, values: &[f64]) -> Extent {
     rest.iter().fold(bulk, |so_far, &x| so_far.merge(Extent { min: x, max: x, sum: x }))
 }
 
+/// How [`fold_each`] combines a vector's lanes.
+#[derive(Clone, Copy)]
+pub(crate) enum Fold {
+    Sum,
+    Min,
+    Max,
+}
+
+/// Folds the lanes of each of a few `vectors`, all in one order. They share the shuffles.
+#[inline(always)]
+pub(crate) fn fold_each<S: Simd, V: SimdFloat<S, Element = f64>, const K: usize>(
+    mut vectors: [V; K],
+    how: Fold,
+) -> [f64; K] {
+    for round in 0..V::LEN.ilog2() {
+        let count = K.div_ceil(1 << round);
+        for k in 0..count.div_ceil(2) {
+            let (even, odd) = vectors[2 * k].deinterleave(vectors[(2 * k + 1).min(count - 1)]);
+            vectors[k] = match how {
+                Fold::Sum => even + odd,
+                Fold::Min => even.min(odd),
+                Fold::Max => even.max(odd),
+            };
+        }
+    }
+    let mut folded = [0.0; K];
+    for (k, folded) in folded.iter_mut().enumerate() {
+        *folded = vectors[k / V::LEN][k % V::LEN];
+    }
+    folded
+}
+
+/// The sum of the lanes of each of a few vectors.
+#[inline(always)]
+pub(crate) fn sum_each<S: Simd, const K: usize>(simd: S, vectors: [f64x8<S>; K]) -> [f64; K] {
+    let mut narrow = [S::f64s::splat(simd, -0.0); K];
+    for (sum, vector) in narrow.iter_mut().zip(vectors) {
+        for part in vector.as_slice().chunks_exact(S::f64s::LEN) {
+            *sum += S::f64s::from_slice(simd, part);
+        }
+    }
+    fold_each(narrow, Fold::Sum)
+}
+
 /// A mean, and a standard deviation that divides by the count.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Moments {
@@ -101,6 +145,14 @@ impl<V> Sums<V> {
         V: SimdFloat<S, Element = f64>,
     {
         Self { values: V::splat(simd, 0.0), squares: V::splat(simd, 0.0) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn plus<S: Simd>(self, other: Self) -> Self
+    where
+        V: SimdFloat<S, Element = f64>,
+    {
+        Self { values: self.values + other.values, squares: self.squares + other.squares }
     }
 
     #[inline(always)]
@@ -139,22 +191,30 @@ impl Sums {
 /// Little cancels if `centre` is near the mean or is one of the values.
 pub fn moments_about(values: &[f64], centre: f64, scale: f64) -> Moments {
     let shift = -centre * scale;
-    let (blocks, rest) = values.as_chunks::<{ CHAINS * LANES }>();
-    vectorized!(simd => {
-        let mut sums = [Sums::<f64x8<_>>::zero(simd); CHAINS];
-        let mut add = |i: usize, part| {
-            sums[i].add_lanes(f64x8::load_array_ref(simd, part).mul_add(scale, shift));
-        };
-        for block in blocks {
-            block.as_chunks().0.iter().enumerate().for_each(|(i, part)| add(i, part));
+    vectorized!(simd => sums_about(simd, values, scale, shift).moments(values.len()))
+}
+
+#[inline(always)]
+fn sums_about<S: Simd>(simd: S, values: &[f64], scale: f64, shift: f64) -> Sums {
+    // A product's latency takes twice the accumulators of a plain sum.
+    let width = S::f64s::LEN;
+    let mut sums = [Sums::<S::f64s>::zero(simd); 2 * CHAINS];
+    let blocks = values.chunks_exact(sums.len() * width);
+    let parts = blocks.remainder().chunks_exact(width);
+    let rest = parts.remainder();
+    for block in blocks {
+        for (sums, part) in sums.iter_mut().zip(block.chunks_exact(width)) {
+            sums.add_lanes(S::f64s::from_slice(simd, part).mul_add(scale, shift));
         }
-        let (part, rest) = rest.as_chunks();
-        part.iter().for_each(|part| add(0, part));
-        let [a, b] = sums;
-        let mut total = Sums { values: a.values + b.values, squares: a.squares + b.squares }.total();
-        rest.iter().for_each(|value| total.add(value * scale + shift));
-        total.moments(values.len())
-    })
+    }
+    for (sums, part) in sums.iter_mut().zip(parts) {
+        sums.add_lanes(S::f64s::from_slice(simd, part).mul_add(scale, shift));
+    }
+    let [a, b, c, d] = sums;
+    let all = a.plus(b).plus(c.plus(d));
+    let mut total = Sums { values: all.values.reduce_sum(), squares: all.squares.reduce_sum() };
+    rest.iter().for_each(|value| total.add(value * scale + shift));
+    total
 }
 
 /// The moments of values of moderate size; both are zero if there are none.

@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use fearless_simd::{Level, Simd};
+use fearless_simd::{Level, Simd, prelude::*};
 
 use crate::{Error, Result};
 
@@ -95,6 +95,19 @@ pub(crate) const WHOLE: f64 = (1u64 << 52) as f64;
 #[inline(always)]
 pub(crate) fn nearest_small(value: f64) -> u32 {
     (value + WHOLE).to_bits() as u32
+}
+
+/// Whether comparisons give mask registers. If not, they give vectors of 0 and −1.
+#[inline(always)]
+pub(crate) fn has_masks<S: Simd>() -> bool {
+    S::f64s::LEN == 8
+}
+
+/// −1 in each lane where `a` is below `b`, and else 0. Their difference must not overflow.
+#[inline(always)]
+pub(crate) fn is_below<S: Simd>(a: S::i16s, b: S::i16s) -> S::i16s {
+    // The way through a mask register is slower than arithmetic.
+    if has_masks::<S>() { (a - b) >> 15 } else { a.simd_lt(b).to_vector() }
 }
 
 /// Starts to fetch what lies one window of `len` samples beyond `here`. In a batch that is the next
