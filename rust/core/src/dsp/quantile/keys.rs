@@ -8,7 +8,7 @@ use fearless_simd::{Simd, f64x8, i16x32, prelude::*, u64x8};
 
 use crate::Result;
 use crate::engine::scratch::Scratch;
-use crate::engine::simd::WHOLE;
+use crate::engine::simd::{WHOLE, is_below};
 use crate::engine::watch::{STRETCH, Watch};
 use crate::engine::window::Window;
 
@@ -66,18 +66,21 @@ impl<'a> Keys<'a> {
         simd: S,
         limits: [i16; N],
     ) -> [usize; N] {
-        let mut totals = [0; N];
+        let (mut totals, lanes) = ([0; N], S::i16s::LEN);
         // A stretch is short enough that its count fits the 16-bit lanes.
         for stretch in self.blocks.chunks(STRETCH / BLOCK) {
-            let mut counts = [i16x32::splat(simd, 0); N];
-            for part in stretch.as_flattened() {
-                for (count, limit) in counts.iter_mut().zip(limits) {
-                    // A comparison gives −1 in each lane where it holds.
-                    *count -= i16x32::load_array_ref(simd, part).simd_lt(limit).to_vector();
+            // Two sets of counts hide the latency of their updates.
+            let mut counts = [[S::i16s::splat(simd, 0); 2]; N];
+            for block in stretch {
+                for (index, part) in block.as_flattened().chunks_exact(lanes).enumerate() {
+                    let part = S::i16s::from_slice(simd, part);
+                    for (counts, limit) in counts.iter_mut().zip(limits) {
+                        counts[index % 2] -= is_below::<S>(part, S::i16s::splat(simd, limit));
+                    }
                 }
             }
-            for (total, count) in totals.iter_mut().zip(counts) {
-                *total += count.reduce_sum() as usize;
+            for (total, [a, b]) in totals.iter_mut().zip(counts) {
+                *total += (a + b).reduce_sum() as usize;
             }
         }
         totals

@@ -1,9 +1,10 @@
-//! Exact quantiles without sorting.
+//! Exact quantiles.
 //!
-//! A bisection on the samples' [keys] cheaply narrows a rank down to a few samples, and only those
-//! are compared as floats.
+//! A short window is sorted by a [network]. In a longer one, a search on the samples' [keys]
+//! cheaply narrows a rank down to a few samples, and only those are compared as floats.
 
 mod keys;
+mod network;
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
@@ -35,6 +36,19 @@ struct Bracket {
     ranks: Range<usize>,
 }
 
+impl Bracket {
+    /// A key a little beyond `rank`, towards the further end, if the samples are spread evenly.
+    #[inline(always)]
+    fn guess(&self, rank: usize) -> i16 {
+        let Self { keys, ranks } = self;
+        let count = ranks.len() as i64 as f32;
+        let share = ((rank - ranks.start) as i64 as f32 + 0.5) / count;
+        let share = share + (4.0 / count + 0.02).copysign(0.5 - share);
+        let step = (f32::from(keys.end - keys.start) * share) as i16;
+        keys.start + step.min(keys.end - keys.start - 1).max(1)
+    }
+}
+
 impl Quantiles {
     /// Makes room for a window whose samples are nearly all equal, which needs the most.
     pub fn reserve(&mut self, room: Room) {
@@ -60,10 +74,30 @@ impl Quantiles {
             return Ok([window.min; N]);
         }
         let ranks = positions.map(|at| at as i64 as usize);
+        let samples = window.samples;
+        let sorted = vectorized!(simd => by_network(simd, samples, ranks));
+        let neighbours = match sorted {
+            Some(neighbours) => neighbours,
+            None => self.by_keys(window, ranks, watch)?,
+        };
+        for ((value, rank), [below, above]) in positions.iter_mut().zip(ranks).zip(neighbours) {
+            *value = below + (above - below) * (*value - rank as i64 as f64);
+        }
+        Ok(positions)
+    }
+
+    /// The samples at each of the `ranks` and after it, if they were sorted.
+    fn by_keys<const N: usize>(
+        &mut self,
+        window: &Window,
+        ranks: [usize; N],
+        watch: &Watch,
+    ) -> Result<[[f64; 2]; N]> {
+        let mut neighbours = [[0.0; 2]; N];
         vectorized!(simd => {
             let keys = Keys::new(simd, window, &mut self.keys, watch)?;
             let brackets = narrow(simd, &keys, ranks, watch)?;
-            for ((value, rank), bracket) in positions.iter_mut().zip(ranks).zip(brackets) {
+            for ((pair, rank), bracket) in neighbours.iter_mut().zip(ranks).zip(brackets) {
                 let count = bracket.ranks.len();
                 let place = rank - bracket.ranks.start;
                 let [below, mut above] = if count <= FEW {
@@ -81,15 +115,32 @@ impl Quantiles {
                 if place + 1 == count {
                     above = smallest_above(simd, window, below);
                 }
-                *value = below + (above - below) * (*value - rank as i64 as f64);
+                *pair = [below, above];
                 watch.tick(keys.len())?;
             }
-            Ok(positions)
+            Ok(neighbours)
         })
     }
 }
 
-/// Halves a bracket round each of the `ranks`, all in step, until they are small.
+/// The same, if the samples fit a network.
+#[inline(always)]
+fn by_network<S: Simd, const N: usize>(
+    simd: S,
+    samples: &[f64],
+    ranks: [usize; N],
+) -> Option<[[f64; 2]; N]> {
+    // Each size is a copy of the code, and few windows fit eight narrow vectors.
+    if S::f64s::LEN == 8 && network::fits::<S, 8>(samples) {
+        Some(network::neighbours::<S, 8, N>(simd, samples, ranks))
+    } else if network::fits::<S, 16>(samples) {
+        Some(network::neighbours::<S, 16, N>(simd, samples, ranks))
+    } else {
+        None
+    }
+}
+
+/// Cuts a bracket round each of the `ranks`, all in step, until they are small.
 #[inline(always)]
 fn narrow<S: Simd, const N: usize>(
     simd: S,
@@ -100,20 +151,30 @@ fn narrow<S: Simd, const N: usize>(
     // With fewer candidates than this, selecting among them is cheaper than another count.
     let few = (keys.len() / 256).max(FEW);
     let mut brackets = ranks.map(|_| Bracket { keys: KEYS, ranks: 0..keys.len() });
-    for _ in 1..i16::BITS {
-        let middles =
-            brackets.each_ref().map(|bracket| bracket.keys.start.midpoint(bracket.keys.end));
+    // A guess takes a division, which only a long count repays.
+    let is_long = keys.len() >= 8 * BLOCK;
+    let mut may_guess = [is_long; N];
+    loop {
+        let mut middles = [0; N];
+        for (i, bracket) in brackets.iter().enumerate() {
+            let middle = bracket.keys.start.midpoint(bracket.keys.end);
+            middles[i] = if may_guess[i] { bracket.guess(ranks[i]) } else { middle };
+        }
         let counts = keys.count_below(simd, middles);
         let mut most = 0;
         for i in 0..N {
             let (Bracket { keys, ranks: held }, middle, below) =
                 (&brackets[i], middles[i], counts[i]);
+            let before = held.len();
             brackets[i] = select_unpredictable(
                 ranks[i] < below,
                 Bracket { keys: keys.start..middle, ranks: held.start..below },
                 Bracket { keys: middle..keys.end, ranks: below..held.end },
             );
-            most = most.max(brackets[i].ranks.end - brackets[i].ranks.start);
+            let Bracket { keys, ranks: held } = &brackets[i];
+            // Ties, gaps and tails mislead a guess. Halving the keys then bounds the search.
+            may_guess[i] = is_long && held.len() < before - before / 8;
+            most = most.max(select_unpredictable(keys.len() > 1, held.len(), 0));
         }
         watch.tick(keys.len())?;
         if most <= few {
