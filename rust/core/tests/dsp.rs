@@ -10,7 +10,9 @@ use painfeat_core::dsp::negacyclic::Correlator;
 use painfeat_core::dsp::quantile::Quantiles;
 use painfeat_core::dsp::steps::steps;
 use painfeat_core::engine::reduce::{extent, moments};
-use painfeat_core::engine::search::{first_at_least, first_at_most, largest, smallest};
+use painfeat_core::engine::search::{
+    first_at_least, first_at_most, first_extremes, largest, smallest,
+};
 use painfeat_core::engine::watch::Watch;
 use painfeat_core::engine::window::Window;
 use proptest::collection::vec;
@@ -181,6 +183,16 @@ proptest! {
     }
 
     #[test]
+    fn a_short_window_is_sorted_whole(x in vec(-1.0..1.0, 1..140)) {
+        let mut sorted = x.clone();
+        sorted.sort_by(f64::total_cmp);
+        for (rank, value) in sorted.into_iter().enumerate() {
+            let found = Quantiles::default().at(&window(&x), [rank as f64], &Watch::default());
+            prop_assert_eq!(found, Ok([value]));
+        }
+    }
+
+    #[test]
     fn extent_and_moments_equal_plain_sums(x in vec(90.0..110.0, 1..300)) {
         let count = x.len() as f64;
         let [mean, std] = plain_moments(&x);
@@ -225,6 +237,9 @@ proptest! {
 
     #[test]
     fn searches_equal_a_loop(x in vec((0..60).prop_map(f64::from), 1..200), share in 0.0..=1f64) {
+        let extremes = [smallest(&x), largest(&x)];
+        let firsts = extremes.map(|extreme| x.iter().position(|&x| x == extreme).unwrap() as f64);
+        prop_assert_eq!(first_extremes(&x, extremes[0], extremes[1]), firsts);
         let start = (share * x.len() as f64).round() as usize;
         for level in [0.0, 1.0, 58.0, 59.0] {
             let from_start = || start..x.len();

@@ -41,6 +41,38 @@ pub fn first_at_most(values: &[f64], start: usize, level: f64) -> Option<usize> 
     first_past::<false>(values, start, level)
 }
 
+/// The first indices, as floats, of the smallest and the largest of some values, which are given.
+pub fn first_extremes(values: &[f64], min: f64, max: f64) -> [f64; 2] {
+    /// Up to this many vectors, reading them all costs less than mispredicting where to stop.
+    const FEW: usize = 32;
+    #[inline(always)]
+    fn among_few<S: Simd>(simd: S, values: &[f64], extremes: [f64; 2]) -> Option<[f64; 2]> {
+        let lanes = S::f64s::LEN;
+        if !(lanes..=FEW * lanes).contains(&values.len()) {
+            return None;
+        }
+        let numbers = S::f64s::from_fn(simd, |lane| lane as f64);
+        let mut indices = numbers + f64::from(values.len() as u32);
+        let mut firsts = [indices; 2];
+        for part in values.rchunks_exact(lanes) {
+            indices -= lanes as f64;
+            let part = S::f64s::from_slice(simd, part);
+            for (first, extreme) in firsts.iter_mut().zip(extremes) {
+                *first = part.simd_eq(extreme).select(indices, *first);
+            }
+        }
+        let start = S::f64s::from_slice(simd, &values[..lanes]);
+        for (first, extreme) in firsts.iter_mut().zip(extremes) {
+            *first = start.simd_eq(extreme).select(numbers, *first);
+        }
+        Some([firsts[0].reduce_min(), firsts[1].reduce_min()])
+    }
+    vectorized!(simd => among_few(simd, values, [min, max])).unwrap_or_else(|| {
+        [first_at_most(values, 0, min), first_at_least(values, 0, max)]
+            .map(|at| at.unwrap_or(0) as f64)
+    })
+}
+
 fn extreme<const UP: bool>(values: &[f64]) -> f64 {
     let none = if UP { f64::NEG_INFINITY } else { f64::INFINITY };
     let Some(last) = values.last_chunk() else {

@@ -6,11 +6,10 @@
 //! the backward passes had no start. Their start adds a ringing, which is cheaper to follow than
 //! two more passes.
 
+mod basis;
 mod blocks;
 mod sweep;
 mod turn;
-
-use fearless_simd::{f64x4, f64x8};
 
 use self::blocks::Blocks;
 use super::butterworth::Butterworth;
@@ -36,9 +35,9 @@ pub struct ComplementaryPair(Form);
 
 /// The higher the rate, the more samples one cubic can stand for.
 enum Form {
-    Samples(Box<Blocks<8, 8>>),
-    ShortCubics(Box<Blocks<16, 4>>),
-    LongCubics(Box<Blocks<32, 4>>),
+    Samples(Box<Blocks<8>>),
+    ShortCubics(Box<Blocks<32>>),
+    LongCubics(Box<Blocks<64>>),
 }
 
 /// What filtering learns of the two results on its way.
@@ -82,13 +81,13 @@ impl ComplementaryPair {
         low.as_deref().map_or(Ok(()), |low| check_output(low, n))?;
         match &self.0 {
             Form::Samples(blocks) => {
-                vectorized!(simd => blocks.sweep::<_, f64x8<_>>(simd, window, low, high, watch))
+                vectorized!(simd => blocks.sweep(simd, window, low, high, watch))
             }
             Form::ShortCubics(blocks) => {
-                vectorized!(simd => blocks.sweep::<_, f64x4<_>>(simd, window, low, high, watch))
+                vectorized!(simd => blocks.sweep(simd, window, low, high, watch))
             }
             Form::LongCubics(blocks) => {
-                vectorized!(simd => blocks.sweep::<_, f64x4<_>>(simd, window, low, high, watch))
+                vectorized!(simd => blocks.sweep(simd, window, low, high, watch))
             }
         }
     }

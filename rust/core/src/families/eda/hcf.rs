@@ -1,5 +1,6 @@
 //! The 38 hand-crafted features of Gouverneur et al., Sensors 21:4838 (2021).
 
+use fearless_simd::{f64x4, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use super::scr::{Detector, Finder, Response, Thresholds};
@@ -14,7 +15,8 @@ use crate::engine::method::{Method, Sampling};
 use crate::engine::reduce::{Sums, moments_about};
 use crate::engine::room::Room;
 use crate::engine::scratch::Scratch;
-use crate::engine::search::{first_at_least, first_at_most};
+use crate::engine::search::first_extremes;
+use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
 
@@ -163,8 +165,7 @@ impl Hcf {
             row.iqr = memory.quantiles.interquartile_range(window, watch)?;
         }
         if wanted.times {
-            row.time_of_max = first_at_least(x, 0, max).unwrap_or(0) as f64 / self.fs;
-            row.time_of_min = first_at_most(x, 0, min).unwrap_or(0) as f64 / self.fs;
+            [row.time_of_min, row.time_of_max] = first_extremes(x, min, max).map(|at| at / self.fs);
         }
         let Memory { filtered, responses, .. } = memory;
         let mut phasic: &mut [f64] = &mut [];
@@ -235,18 +236,24 @@ impl Row {
             [scr.amplitude * scale, rise as f64, half_recovery as f64, recovery as f64]
         };
         let first = responses.first().map_or([0.0; 4], measures);
-        let mut sums = [Sums::default(); 4];
-        for measured in responses.iter().map(measures) {
-            (0..4).for_each(|i| sums[i].add(measured[i] - first[i]));
-        }
-        let spread = |i: usize, unit: f64| {
-            let moments = sums[i].moments(responses.len().max(1)).shifted(first[i]);
-            (moments.mean / unit, moments.std / unit)
-        };
-        (self.scr_amplitude_mean, self.scr_amplitude_std) = spread(0, scale);
-        (self.scr_rise_time_mean, self.scr_rise_time_std) = spread(1, fs);
-        (self.scr_half_recovery_mean, self.scr_half_recovery_std) = spread(2, fs);
-        (self.scr_recovery_mean, self.scr_recovery_std) = spread(3, fs);
+        // Each measure has a lane, so that they share their divisions.
+        let (means, stds) = vectorized!(simd => {
+            let first = f64x4::load_array(simd, first);
+            let mut sums = Sums::<f64x4<_>>::zero(simd);
+            for scr in responses {
+                let values = f64x4::load_array(simd, measures(scr)) - first;
+                sums = sums.plus(Sums { values, squares: values * values });
+            }
+            let count = responses.len().max(1) as f64;
+            let units = f64x4::load_array(simd, [scale, fs, fs, fs]);
+            let means = sums.values / count;
+            let stds = (sums.squares / count - means * means).max(0.0).sqrt();
+            (((means + first) / units).to_array(), (stds / units).to_array())
+        });
+        (self.scr_amplitude_mean, self.scr_amplitude_std) = (means[0], stds[0]);
+        (self.scr_rise_time_mean, self.scr_rise_time_std) = (means[1], stds[1]);
+        (self.scr_half_recovery_mean, self.scr_half_recovery_std) = (means[2], stds[2]);
+        (self.scr_recovery_mean, self.scr_recovery_std) = (means[3], stds[3]);
         self.scr_count = responses.len() as f64;
         self.scr_amplitude_sum = responses.iter().fold(0.0, |sum, scr| sum + scr.amplitude);
         self.scr_amplitude_first = responses.first().map_or(0.0, |scr| scr.amplitude);
