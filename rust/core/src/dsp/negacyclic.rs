@@ -20,8 +20,10 @@ use crate::engine::watch::Watch;
 
 /// The radices that a transform may start with. All later ones are 4.
 const OPENINGS: [&[usize]; 6] = [&[], &[2], &[3], &[3, 2], &[3, 3], &[3, 3, 2]];
-/// The last stage takes four blocks of four values at a time.
+/// The blocks that the last stage but one splits.
 const SHORTEST: usize = 16;
+/// The last stage takes up to this many blocks of four values at a time.
+const GROUP: usize = 8;
 /// A block of this many values stays in the first-level cache through all its stages.
 const CACHED: usize = 1024;
 
@@ -70,7 +72,7 @@ impl Correlator {
 fn shortest_transform(least: usize) -> (usize, usize) {
     let lengths = OPENINGS.iter().map(|radices| {
         let mut len = SHORTEST * radices.iter().product::<usize>();
-        while len < least {
+        while len < least || !len.is_multiple_of(4 * GROUP) {
             len *= 4;
         }
         len
@@ -96,8 +98,8 @@ fn plan<'a>(
     Ok(&stages[..count])
 }
 
-/// For each of four blocks, the powers 1 to 3 of the `radix`-th root of its w.
-type Twiddles = [Complex<[f64; 4]>; 3];
+/// For each block of a group, the powers 1 to 3 of the `radix`-th root of its w.
+type Twiddles = [Complex<[f64; GROUP]>; 3];
 
 /// Splits each block into `radix` parts.
 struct Stage {
@@ -118,14 +120,15 @@ impl Stage {
             Vec::from_iter((0..run).map(|block| powers(reversed(block, earlier) as f64)));
 
         let mut twiddles = Vec::new();
-        try_extend(&mut twiddles, repeat_n(Twiddles::default(), blocks.div_ceil(4)))?;
+        try_extend(&mut twiddles, repeat_n(Twiddles::default(), blocks.div_ceil(GROUP)))?;
         for first in (0..blocks).step_by(run) {
             // The quarter is the angle of i.
             let of_first = powers(reversed(first, earlier) as f64 + 0.25);
             for (block, within) in (first..).zip(&within_run) {
-                for (power, twiddle) in twiddles[block / 4].iter_mut().enumerate() {
+                for (power, twiddle) in twiddles[block / GROUP].iter_mut().enumerate() {
                     let product = of_first[power] * within[power];
-                    (twiddle.re[block % 4], twiddle.im[block % 4]) = (product.re, product.im);
+                    (twiddle.re[block % GROUP], twiddle.im[block % GROUP]) =
+                        (product.re, product.im);
                 }
             }
             watch.tick(run * radix)?;
@@ -136,8 +139,9 @@ impl Stage {
     /// The twiddles of one block, in every lane.
     #[inline(always)]
     fn of_block<S: Simd, V: Floats<S>>(&self, simd: S, block: usize) -> [Complex<V>; 3] {
-        let [a, b, c] = &self.twiddles[block / 4];
-        [a.splat(simd, block % 4), b.splat(simd, block % 4), c.splat(simd, block % 4)]
+        let [a, b, c] = &self.twiddles[block / GROUP];
+        let at = block % GROUP;
+        [a.splat(simd, at), b.splat(simd, at), c.splat(simd, at)]
     }
 
     /// Splits, or joins, each block of `len` in `values`. The first has the number `first`.
@@ -212,7 +216,7 @@ fn correlate(
 ) -> Result<()> {
     let (stage, later) = (&stages[0], &stages[1..]);
     if later.is_empty() {
-        vectorized!(simd => correlate_fours(simd, &stage.twiddles[first / 4..], values));
+        vectorized!(simd => correlate_fours(simd, &stage.twiddles[first / GROUP..], values));
         return Ok(());
     }
     let total = values.re.len();
@@ -230,14 +234,19 @@ fn correlate(
 /// The last stage, the squares and that stage backwards, with a block of four in each lane.
 #[inline(always)]
 fn correlate_fours<S: Simd>(simd: S, twiddles: &[Twiddles], values: Values) {
-    for ([a, b, c], mut values) in twiddles.iter().zip(values.blocks(SHORTEST)) {
-        let twiddles = [a.load(simd), b.load(simd), c.load(simd)];
-        let mut x = dft(twiddled(values.load_transposed(simd), twiddles));
-        for x in &mut x {
-            // Adding −0 changes nothing, so the compiler leaves those additions out.
-            *x = Complex { re: x.re.mul_add(x.re, x.im * x.im), im: f64x4::splat(simd, -0.0) };
+    let lanes = S::f64s::LEN;
+    for ([a, b, c], values) in twiddles.iter().zip(values.blocks(4 * GROUP)) {
+        for (index, mut values) in values.blocks(4 * lanes).enumerate() {
+            let at = index * lanes;
+            let twiddles = [a.load(simd, at), b.load(simd, at), c.load(simd, at)];
+            let mut x = dft(twiddled(values.load_transposed(simd), twiddles));
+            for x in &mut x {
+                // Adding −0 changes nothing, so the compiler leaves those additions out.
+                *x =
+                    Complex { re: x.re.mul_add(x.re, x.im * x.im), im: S::f64s::splat(simd, -0.0) };
+            }
+            values.store_transposed::<S>(twiddled(dft(x), twiddles));
         }
-        values.store_transposed(twiddled(dft(x), twiddles));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Complex numbers whose real and imaginary parts lie apart, so that SIMD needs no shuffles.
 
-use fearless_simd::{Simd, f64x4, prelude::*};
+use fearless_simd::{Simd, prelude::*};
 
 /// A vector of `f64`, of any width.
 pub(super) trait Floats<S: Simd>: SimdFloat<S, Element = f64> {}
@@ -58,16 +58,16 @@ impl<V> Complex<V> {
     }
 }
 
-impl Complex<[f64; 4]> {
+impl<const N: usize> Complex<[f64; N]> {
     #[inline(always)]
-    pub(super) fn load<S: Simd>(&self, simd: S) -> Complex<f64x4<S>> {
+    pub(super) fn load<S: Simd>(&self, simd: S, at: usize) -> Complex<S::f64s> {
         Complex {
-            re: f64x4::load_array_ref(simd, &self.re),
-            im: f64x4::load_array_ref(simd, &self.im),
+            re: S::f64s::from_slice(simd, &self.re[at..at + S::f64s::LEN]),
+            im: S::f64s::from_slice(simd, &self.im[at..at + S::f64s::LEN]),
         }
     }
 
-    /// One of the four numbers, in every lane.
+    /// One of the numbers, in every lane.
     #[inline(always)]
     pub(super) fn splat<S: Simd, V: Floats<S>>(&self, simd: S, index: usize) -> Complex<V> {
         Complex { re: V::splat(simd, self.re[index]), im: V::splat(simd, self.im[index]) }
@@ -108,35 +108,38 @@ impl<'a> Values<'a> {
         vector.im.store_slice(&mut self.im[at..at + V::LEN]);
     }
 
-    /// The columns of the first 16 numbers, read as four rows.
+    /// The columns of the first numbers, read as a row of four for each lane.
     #[inline(always)]
-    pub(super) fn load_transposed<S: Simd>(&self, simd: S) -> [Complex<f64x4<S>>; 4] {
+    pub(super) fn load_transposed<S: Simd>(&self, simd: S) -> [Complex<S::f64s>; 4] {
         let (re, im) = (load_columns(simd, self.re), load_columns(simd, self.im));
         [0, 1, 2, 3].map(|k| Complex { re: re[k], im: im[k] })
     }
 
     #[inline(always)]
-    pub(super) fn store_transposed<S: Simd>(&mut self, columns: [Complex<f64x4<S>>; 4]) {
-        store_columns(columns.map(|column| column.re), self.re);
-        store_columns(columns.map(|column| column.im), self.im);
+    pub(super) fn store_transposed<S: Simd>(&mut self, columns: [Complex<S::f64s>; 4]) {
+        store_columns::<S>(columns.map(|column| column.re), self.re);
+        store_columns::<S>(columns.map(|column| column.im), self.im);
     }
 }
 
 #[inline(always)]
-fn load_columns<S: Simd>(simd: S, rows: &[f64]) -> [f64x4<S>; 4] {
-    let rows = &rows[..16];
-    let mut columns = [f64x4::splat(simd, 0.0); 4];
-    for (k, column) in columns.iter_mut().enumerate() {
-        *column = f64x4::from_fn(simd, |row| rows[4 * row + k]);
+fn load_columns<S: Simd>(simd: S, rows: &[f64]) -> [S::f64s; 4] {
+    let lanes = S::f64s::LEN;
+    let mut parts = [S::f64s::splat(simd, 0.0); 4];
+    for (k, part) in parts.iter_mut().enumerate() {
+        *part = S::f64s::from_slice(simd, &rows[lanes * k..][..lanes]);
     }
-    columns
+    let (upper, lower) = (parts[0].deinterleave(parts[1]), parts[2].deinterleave(parts[3]));
+    let ((a, c), (b, d)) = (upper.0.deinterleave(lower.0), upper.1.deinterleave(lower.1));
+    [a, b, c, d]
 }
 
 #[inline(always)]
-fn store_columns<S: Simd>([a, b, c, d]: [f64x4<S>; 4], rows: &mut [f64]) {
+fn store_columns<S: Simd>([a, b, c, d]: [S::f64s; 4], rows: &mut [f64]) {
+    let lanes = S::f64s::LEN;
     let (ac, bd) = (a.interleave(c), b.interleave(d));
     let (upper, lower) = (ac.0.interleave(bd.0), ac.1.interleave(bd.1));
-    for (k, row) in [upper.0, upper.1, lower.0, lower.1].into_iter().enumerate() {
-        row.store_slice(&mut rows[4 * k..][..4]);
+    for (k, part) in [upper.0, upper.1, lower.0, lower.1].into_iter().enumerate() {
+        part.store_slice(&mut rows[lanes * k..][..lanes]);
     }
 }
