@@ -10,6 +10,7 @@ use crate::Result;
 use crate::dsp::lagged::Lagged;
 use crate::engine::reduce::{extent, subtract};
 use crate::engine::search::first_at_most;
+use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
 
 /// The mutual information is searched up to this lag.
@@ -79,6 +80,7 @@ pub(super) fn whiten_timescale(series: &Series, work: &mut Work) -> Result<f64> 
     let steps = series.steps()?;
     let mean_step = (z[steps.len()] - z[0]) / steps.len() as f64;
     start_centred(&mut work.derived_lagged, steps, mean_step, series.watch)?;
+    work.derived_lagged.expect_noise();
     let of_steps = work.derived_lagged.find(&mut work.correlator, series.watch, first_zero)?;
     Ok(of_steps.unwrap_or(f64::NAN) / search(series, work, first_zero)?.unwrap_or(f64::NAN))
 }
@@ -88,39 +90,60 @@ pub(super) fn whiten_timescale(series: &Series, work: &mut Work) -> Result<f64> 
 pub(super) fn ami_timescale(series: &Series, work: &mut Work) -> Result<f64> {
     /// Above this, ρ² is 1 but for rounding, which would make false minima.
     const PERFECT: f64 = 1.0 - 1e-12;
-    /// A part whose share of the variance is smaller loses too many digits in the short cut.
-    const LEAST_SHARE: f64 = 1e-2;
     let z = series.z.samples;
     let n = series.len();
     let lags = n.div_ceil(2).min(AMI_LAGS);
     let mut squared = [0.0; AMI_LAGS];
     let mut known = 0;
-    // The sum and the squares of what each part leaves out: the start, and the end.
-    let mut left_out = [(0.0, 0.0); 2];
     let minimum = search(series, work, |products| {
-        while known < lags.min(products.len() - 1) {
-            for ((sum, squares), z) in left_out.iter_mut().zip([z[known], z[n - 1 - known]]) {
-                *sum += z - series.z.rough_mean;
-                *squares += (z - series.z.rough_mean).powi(2);
+        let reach = lags.min(products.len() - 1);
+        let quick = squared_correlations(series, &products[..=reach]);
+        for lag in known + 1..=reach {
+            let mut rho_squared = quick[lag - 1];
+            if rho_squared.is_nan() {
+                rho_squared = squared_correlation(&z[..n - lag], &z[lag..]);
+                // A constant part gives NaN: edition 1.0 counts that as 1, and 0.4 as no minimum.
+                if rho_squared.is_nan() && series.edition == Edition::V1_0 {
+                    rho_squared = PERFECT;
+                }
             }
-            let lag = known + 1;
-            let count = (n - known - 1) as f64;
-            let [late, early] =
-                left_out.map(|(sum, squares)| products[0] - squares - sum * sum / count);
-            let rho_squared = if late.min(early) > LEAST_SHARE * products[0] {
-                (products[lag] - left_out[0].0 * left_out[1].0 / count).powi(2) / (late * early)
-            } else {
-                squared_correlation(&z[..n - lag], &z[lag..])
-            };
-            // A constant part gives NaN: edition 1.0 counts that as 1, and 0.4 as no minimum.
-            let is_kept = rho_squared.is_nan() && series.edition == Edition::V0_4;
-            squared[known] = if is_kept { rho_squared } else { rho_squared.min(PERFECT) };
-            known += 1;
+            squared[lag - 1] = if rho_squared > PERFECT { PERFECT } else { rho_squared };
         }
+        known = reach;
         first_minimum(&squared[..known]).map(Some).or((known == lags).then_some(None))
     })?;
     let first_lag = usize::from(series.edition == Edition::V1_0);
     Ok(minimum.flatten().map_or(lags, |index| index + first_lag) as f64)
+}
+
+/// ρ² from lag 1 on, by a short cut from the lagged `products`. NaN where that loses digits.
+fn squared_correlations(series: &Series, products: &[f64]) -> [f64; AMI_LAGS] {
+    /// The least share of the variance that both parts of the series must have.
+    const LEAST_SHARE: f64 = 1e-2;
+    let (z, whole, lags) = (series.z.samples, products[0], products.len() - 1);
+    // The sum and the squares of what each part leaves out: the start, and the end.
+    let mut left_out = [[[0.0; AMI_LAGS]; 2]; 2];
+    let mut so_far = [[0.0; 2]; 2];
+    for (index, (&start, &end)) in z[..lags].iter().zip(z.iter().rev()).enumerate().take(AMI_LAGS) {
+        for (k, z) in [start, end].into_iter().enumerate() {
+            let value = z - series.z.rough_mean;
+            so_far[k] = [so_far[k][0] + value, so_far[k][1] + value * value];
+            [left_out[k][0][index], left_out[k][1][index]] = so_far[k];
+        }
+    }
+    let mut squared = [0.0; AMI_LAGS];
+    squared[..lags].copy_from_slice(&products[1..]);
+    let whole_vectors = lags.next_multiple_of(8);
+    vectorized!(_ => for (index, out) in squared.iter_mut().enumerate().take(whole_vectors) {
+        let per_count = f64::from(z.len() as i32 - 1 - index as i32).recip();
+        let [start, end] = [left_out[0][0][index], left_out[1][0][index]];
+        let late = whole - left_out[0][1][index] - start * start * per_count;
+        let early = whole - left_out[1][1][index] - end * end * per_count;
+        let rho_squared = (*out - start * end * per_count).powi(2) / (late * early);
+        let is_safe = (late > LEAST_SHARE * whole) & (early > LEAST_SHARE * whole);
+        *out = if is_safe { rho_squared } else { f64::NAN };
+    });
+    squared
 }
 
 /// NaN if either series is constant.

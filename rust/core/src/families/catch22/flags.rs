@@ -54,13 +54,22 @@ fn above<S: Simd>(simd: S, values: &[f64], threshold: f64) -> u64 {
     word
 }
 
-/// Calls `visit` with the index of each flag that is set, in order.
+/// Calls `visit` with the start and the length of each run of set flags, in order. It gets a run
+/// in pieces of up to `LONGEST`, which is below 64.
 #[inline(always)]
-pub(super) fn for_each_set(words: &[u64], mut visit: impl FnMut(usize)) {
+pub(super) fn for_each_run<const LONGEST: usize>(
+    words: &[u64],
+    mut visit: impl FnMut(usize, usize),
+) {
     for (index, mut word) in words.iter().copied().enumerate() {
         while word != 0 {
-            visit(index * WORD + word.trailing_zeros() as usize);
-            word &= word - 1;
+            let start = word.trailing_zeros() as usize;
+            // Adding the lowest flag carries to the end of its run, or to the gap made for it.
+            let lowest = word & word.wrapping_neg();
+            let cut = word & !(lowest << LONGEST);
+            let piece = cut & !cut.wrapping_add(lowest);
+            visit(index * WORD + start, piece.count_ones() as usize);
+            word ^= piece;
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Gives each value a small number, and counts those labels or their pairs.
 
-use fearless_simd::{Simd, prelude::*, u8x64};
+use fearless_simd::{Simd, prelude::*, u8x64, u32x16};
 
 use super::bins::Bins;
 use crate::Result;
@@ -31,7 +31,7 @@ pub(super) struct Labels {
 impl Labels {
     /// Makes room for a histogram of `len` values, which has no more bins than that.
     pub(super) fn reserve(&mut self, len: usize) {
-        self.labels.reserve(len);
+        self.labels.reserve(len + BLOCK);
         self.bytes.reserve(len + BLOCK);
         self.counts.reserve(len);
     }
@@ -87,13 +87,15 @@ impl Labels {
 
     /// The labels, and then a block that has none.
     fn as_bytes(&mut self, values: &[f64], labelling: Labelling, watch: &Watch) -> Result<&[u8]> {
-        let labels = self.labels.take(values.len(), watch)?;
+        let labels = self.labels.take(values.len().next_multiple_of(BLOCK), watch)?;
         label(values, labelling, labels);
         let bytes = self.bytes.take(values.len() + BLOCK, watch)?;
-        vectorized!(_ => for (byte, label) in bytes.iter_mut().zip(labels) {
-            *byte = *label as u8;
+        vectorized!(simd => {
+            for (out, labels) in bytes.as_chunks_mut().0.iter_mut().zip(labels.as_chunks().0) {
+                narrowed(simd, labels).store_array(out);
+            }
+            bytes[values.len()..][..BLOCK].fill(u8::MAX);
         });
-        bytes[values.len()..].fill(u8::MAX);
         Ok(bytes)
     }
 }
@@ -120,6 +122,15 @@ fn whole_bins(widths: f64, bins: Bins) -> u32 {
     let bin = widths.floor();
     let last = (bins.count - 1) as f64;
     nearest_small(if bin < last { bin } else { last })
+}
+
+#[inline(always)]
+fn narrowed<S: Simd>(simd: S, labels: &[u32; BLOCK]) -> u8x64<S> {
+    let mut parts = [u32x16::splat(simd, 0); 4];
+    for (part, labels) in parts.iter_mut().zip(labels.as_chunks().0) {
+        *part = u32x16::load_array_ref(simd, labels);
+    }
+    parts[0].relaxed_narrow(parts[1]).relaxed_narrow(parts[2].relaxed_narrow(parts[3]))
 }
 
 /// For each label, a bit for each place in the block that has it.

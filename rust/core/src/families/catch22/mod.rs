@@ -6,6 +6,7 @@
 mod bins;
 mod correlation;
 mod embedding;
+mod few;
 mod flags;
 mod fluctuation;
 mod histogram;
@@ -146,6 +147,7 @@ pub fn catch22(settings: Settings, columns: Columns) -> Result<impl Extractor> {
         if of_z_scores.is_empty() {
             return Ok(values);
         }
+        let is_frugal = memory.is_frugal(window.samples.len());
         let (buffers, work) = memory.start(window.samples.len());
         // A constant window has no z-scores, and so none of the 22.
         let Some(series) = Series::new(&level, settings.edition, buffers, watch)? else {
@@ -155,6 +157,9 @@ pub fn catch22(settings: Settings, columns: Columns) -> Result<impl Extractor> {
             let value = kernels[column](&series, work)?;
             if !value.is_nan() {
                 values[column] = value;
+            }
+            if is_frugal {
+                work.release();
             }
             watch.tick(window.samples.len())?;
         }
@@ -166,6 +171,7 @@ pub fn catch22(settings: Settings, columns: Columns) -> Result<impl Extractor> {
 /// Makes room for what only some series need.
 fn reserve(memory: &mut Kept, room: Room) {
     let len = room.samples;
+    memory.is_live = true;
     let (_, work) = memory.start(len);
     // Only a smooth series needs the FFT: for itself, its steps and the periodicity.
     for (values, lags) in [(len, len), (len - 1, len - 1), (len, len.div_ceil(3) + 1)] {

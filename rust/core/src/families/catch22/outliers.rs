@@ -2,10 +2,14 @@
 //!
 //! For each level j × 0.01 the feature needs the median position of the values at or above it.
 //! Going up the levels, values only leave, so a cursor in a linked list follows the median.
+//! A short series takes [another way](few).
 
 use std::hint::select_unpredictable;
 
-use super::flags::{Test, for_each_set};
+use fearless_simd::{Simd, prelude::*, u32x16};
+
+use super::few;
+use super::flags::{Test, for_each_run};
 use super::memory::Work;
 use super::middle::{Nodes, follow_middle};
 use super::series::Series;
@@ -15,10 +19,12 @@ use crate::engine::simd::{nearest_small, vectorized};
 const STEP: f64 = 0.01;
 /// A level counts if it holds more than one in this many of the values above zero, and one more.
 const RAREST: usize = 50;
+/// Successive members are listed this many at a time.
+const PIECE: usize = 16;
 
 /// The most levels that so many z-scores can reach, as none exceeds the root of their number.
 pub(super) fn most_levels(len: usize) -> usize {
-    highest_level((len as f64).sqrt()) as usize + 1
+    (highest_level((len as f64).sqrt()) as usize + 1).next_multiple_of(few::WORD)
 }
 
 /// For the values of `sign` × z.
@@ -32,24 +38,36 @@ pub(super) fn timing(series: &Series, work: &mut Work, sign: f64) -> Result<f64>
     }
     // The members are the values that reach level 0. Each is known by its rank in time.
     let is_member = if sign > 0.0 { Test::Above(0f64.next_down()) } else { Test::AtMost(0.0) };
-    let positions = memory.positions.take(z.len(), watch)?;
-    let values = work.derived.take(z.len(), watch)?;
+    let all_heights = memory.all_heights.take(z.len() + PIECE, watch)?;
+    if !std::mem::replace(&mut memory.has_heights, true) {
+        vectorized!(_ => for (height, value) in all_heights.iter_mut().zip(z) {
+            *height = highest_level(value.abs());
+        });
+    }
+    let positions = memory.positions.take(z.len() + PIECE, watch)?;
+    let heights = memory.heights.take(z.len() + PIECE, watch)?;
     let flags = work.flags.of(z, is_member, watch)?;
-    let mut members = 0;
-    vectorized!(_ => for_each_set(flags, |position| {
-        (positions[members], values[members]) = (position as u32, z[position]);
-        members += 1;
-    }));
-    let heights = &mut memory.heights.take(z.len(), watch)?[..members];
-    vectorized!(_ => for (height, value) in heights.iter_mut().zip(values) {
-        *height = highest_level(value.abs());
-    });
-    let ends = memory.ends.take(highest_level(largest) as usize + 1, watch)?;
+    let members = vectorized!(simd => list_members(simd, flags, all_heights, positions, heights));
+    let heights = &heights[..members];
+    let (highest, too_few) = (highest_level(largest) as usize, members / RAREST + 1);
+    let timing = |twice_median: f64| (twice_median + 2.0) / z.len() as f64 - 1.0;
+    if few::suits(z.len()) {
+        return few::median_of_medians(
+            positions,
+            heights,
+            highest,
+            too_few,
+            &mut memory.ends,
+            watch,
+        )
+        .map(timing);
+    }
+    let ends = memory.ends.take(highest + 1, watch)?;
     let sorted = &mut memory.sorted.take(z.len(), watch)?[..members];
     sort_upwards(heights, ends, sorted);
 
     // Level j is without the first `ends[j - 1]` of the sorted members, and level 0 has them all.
-    let is_counted = |&gone: &u32| RAREST * (members - gone as usize) > members + RAREST;
+    let is_counted = |&gone: &u32| members - gone as usize > too_few;
     let levels = 1 + ends.partition_point(is_counted);
     ends.copy_within(..levels - 1, 1);
     ends[0] = 0;
@@ -63,14 +81,38 @@ pub(super) fn timing(series: &Series, work: &mut Work, sign: f64) -> Result<f64>
         let Nodes { earlier, later } = middles[*level as usize];
         *level = positions[earlier as usize - 1] + positions[later as usize - 1];
     }
-    Ok((median(by_level) + 2.0) / z.len() as f64 - 1.0)
+    Ok(timing(median(by_level)))
+}
+
+/// Writes the position and the height of each flagged value, and counts them.
+#[inline(always)]
+fn list_members<S: Simd>(
+    simd: S,
+    flags: &[u64],
+    all_heights: &[u32],
+    positions: &mut [u32],
+    heights: &mut [u32],
+) -> usize {
+    let numbers = u32x16::from_fn(simd, |lane| lane as u32);
+    let mut members = 0;
+    for_each_run::<PIECE>(
+        flags,
+        #[inline(always)]
+        |start, len| {
+            // The next run overwrites what is too much.
+            (numbers + start as u32).store_slice(&mut positions[members..members + PIECE]);
+            heights[members..members + PIECE].copy_from_slice(&all_heights[start..start + PIECE]);
+            members += len;
+        },
+    );
+    members
 }
 
 /// The largest j with `value` ≥ j × 0.01, that being the rounded product. The value is at least 0.
 #[inline(always)]
 fn highest_level(value: f64) -> u32 {
     let nearest = nearest_small(value * STEP.recip());
-    nearest - u32::from(value < f64::from(nearest as i32) * STEP)
+    nearest.wrapping_sub(u32::from(value < f64::from(nearest as i32) * STEP))
 }
 
 /// A counting sort of the indices, lowest first. Leaves in `ends` where each height ends.

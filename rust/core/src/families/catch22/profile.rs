@@ -17,6 +17,8 @@ use crate::engine::window::Window;
 const LONGEST_SUMMED: usize = 1024;
 /// A fluctuation of fewer quanta than this would show their rounding.
 const LEAST_QUANTA: f64 = (1 << 20) as f64;
+/// So many values after the heights let a last group of short segments be read whole.
+const PADDING: usize = 17 * 8;
 
 /// Working memory for a [`Profile`].
 #[derive(Default)]
@@ -50,6 +52,8 @@ impl Sums {
 
 pub(super) struct Profile<'a> {
     pub(super) heights: &'a [f64],
+    /// The same, and then values that mean nothing.
+    pub(super) padded: &'a [f64],
     /// One more than there are heights.
     pub(super) sums: &'a [Sums],
     pub(super) quantum: f64,
@@ -77,7 +81,7 @@ impl<'a> Profile<'a> {
         let largest = values.max.max(-values.min);
         let quantum = largest * growths.into_iter().fold(0.0, f64::max) / 9e18;
 
-        let heights = memory.heights.take(len, watch)?;
+        let padded = memory.heights.take(len + PADDING, watch)?;
         let sums = memory.sums.take(len + 1, watch)?;
         let mut height = 0.0;
         let mut quanta = 0;
@@ -85,7 +89,7 @@ impl<'a> Profile<'a> {
         let per_quantum = quantum.recip();
         sums[0] = so_far;
         let values = values.samples.iter().step_by(STEP);
-        for ((out, sums), value) in heights.iter_mut().zip(&mut sums[1..]).zip(values) {
+        for ((out, sums), value) in padded.iter_mut().zip(&mut sums[1..]).zip(values) {
             height += value;
             quanta += nearest(value * per_quantum);
             let heights = so_far.heights + Wrapping(quanta);
@@ -93,7 +97,7 @@ impl<'a> Profile<'a> {
             (*out, *sums) = (height, so_far);
         }
         watch.tick(len)?;
-        Ok(Self { heights, sums, quantum })
+        Ok(Self { heights: &padded[..len], padded, sums, quantum })
     }
 
     /// Whether the sums hold for segments of this length.

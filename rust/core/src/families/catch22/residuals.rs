@@ -5,6 +5,7 @@ use std::num::Wrapping;
 use fearless_simd::{f64x8, prelude::*};
 
 use super::profile::{Profile, fit_line, time};
+use super::scales::Scale;
 use crate::Result;
 use crate::engine::scratch::Scratch;
 use crate::engine::simd::vectorized;
@@ -31,15 +32,15 @@ impl<'a> Residuals<'a> {
         Ok(Self { profile, squares })
     }
 
-    /// Over all segments of length `scale`.
-    pub(super) fn mean_square(&self, scale: usize) -> f64 {
-        let by_sums = self.profile.has_sums_for(scale).then(|| self.by_sums(scale));
+    /// Over all segments of a scale.
+    pub(super) fn mean_square(&self, scale: &Scale) -> f64 {
+        let by_sums = self.profile.has_sums_for(scale.len).then(|| self.by_sums(scale));
         by_sums
             .filter(|&mean| self.profile.dwarfs_quantum(mean))
-            .unwrap_or_else(|| self.by_heights(scale))
+            .unwrap_or_else(|| self.by_heights(scale.len))
     }
 
-    fn by_sums(&self, scale: usize) -> f64 {
+    fn by_sums(&self, &Scale { len: scale, per_square, .. }: &Scale) -> f64 {
         let (mut totals, mut moments) = (Wrapping(0), Wrapping(0));
         let mut start = self.profile.sums[0];
         let mut covered = 0;
@@ -55,9 +56,10 @@ impl<'a> Residuals<'a> {
         let numerator = times(denominator, self.squares[covered - 1])
             - times(len * len - 1, totals)
             - times(3, moments);
-        numerator.0 as f64 * self.profile.quantum.powi(2) / (denominator as f64 * covered as f64)
+        rounded(numerator.0) * (self.profile.quantum.powi(2) * per_square)
     }
 
+    #[inline(never)]
     fn by_heights(&self, scale: usize) -> f64 {
         let segments = self.profile.heights.chunks_exact(scale);
         let covered = segments.len() * scale;
@@ -78,6 +80,13 @@ impl<'a> Residuals<'a> {
         });
         total / covered as f64
     }
+}
+
+/// A cast, to within an ulp or two, that needs no call.
+fn rounded(value: i128) -> f64 {
+    const PART: f64 = (1u64 << 32) as f64;
+    let high = (value >> 64) as i64 as f64 * PART + f64::from((value >> 32) as u32);
+    high * PART + f64::from(value as u32)
 }
 
 fn square(value: i64) -> Wrapping<i128> {

@@ -12,7 +12,7 @@ const TERMS: usize = 5;
 #[derive(Default)]
 pub(super) struct Spline {
     len: usize,
-    /// The lower Cholesky factor of the normal equations.
+    /// The lower Cholesky factor of the normal equations, with the reciprocals of its diagonal.
     factor: [[f64; TERMS]; TERMS],
 }
 
@@ -47,7 +47,7 @@ impl Spline {
         for i in 0..TERMS {
             for j in 0..=i {
                 let rest = factor[i][j] - (0..j).map(|k| factor[i][k] * factor[j][k]).sum::<f64>();
-                factor[i][j] = if i == j { rest.sqrt() } else { rest / factor[j][j] };
+                factor[i][j] = if i == j { rest.sqrt().recip() } else { rest * factor[j][j] };
             }
         }
         Self { len, factor }
@@ -56,10 +56,10 @@ impl Spline {
     fn solve(&self, mut x: [f64; TERMS]) -> [f64; TERMS] {
         let factor = &self.factor;
         for i in 0..TERMS {
-            x[i] = (x[i] - (0..i).map(|k| factor[i][k] * x[k]).sum::<f64>()) / factor[i][i];
+            x[i] = (x[i] - (0..i).map(|k| factor[i][k] * x[k]).sum::<f64>()) * factor[i][i];
         }
         for i in (0..TERMS).rev() {
-            x[i] = (x[i] - (i + 1..TERMS).map(|k| factor[k][i] * x[k]).sum::<f64>()) / factor[i][i];
+            x[i] = (x[i] - (i + 1..TERMS).map(|k| factor[k][i] * x[k]).sum::<f64>()) * factor[i][i];
         }
         x
     }

@@ -1,5 +1,7 @@
 //! The features of how one coarse level follows another.
 
+use std::sync::LazyLock;
+
 use super::Edition;
 use super::bins::Bins;
 use super::correlation::first_lag_at_most;
@@ -24,16 +26,23 @@ fn tercile_pairs(
     labels.pair_counts(values.samples, 1, terciles, watch)
 }
 
-/// The entropy of some counts, and how many of them are not zero.
-fn entropy(counts: &[u32]) -> (f64, f64) {
-    let total = f64::from(counts.iter().sum::<u32>());
-    let shares = counts.iter().filter(|&&count| count > 0).map(|&count| f64::from(count) / total);
-    shares.fold((0.0, 0.0), |(entropy, cells), share| (entropy - share * share.ln(), cells + 1.0))
+/// The entropy of some counts that add up to `total`, and how many of them are not zero.
+fn entropy(counts: &[u32], total: usize) -> (f64, f64) {
+    fn times_ln(count: usize) -> f64 {
+        if count == 0 { 0.0 } else { count as f64 * (count as f64).ln() }
+    }
+    // A short series would spend longer on its logarithms than on its counts.
+    static KNOWN: LazyLock<[f64; 512]> = LazyLock::new(|| std::array::from_fn(times_ln));
+    let known = &*KNOWN;
+    let term = |count: usize| known.get(count).copied().unwrap_or_else(|| times_ln(count));
+    let sum: f64 = counts.iter().map(|&count| term(count as usize)).sum();
+    let cells = counts.iter().map(|&count| u32::from(count > 0)).sum::<u32>();
+    ((term(total) - sum) / total as f64, cells.into())
 }
 
 pub(super) fn entropy_pairs(series: &Series, work: &mut Work) -> Result<f64> {
     let pairs = tercile_pairs(&series.z, &mut work.quantiles, &mut work.labels, series.watch)?;
-    let (entropy, cells) = entropy(pairs.as_flattened());
+    let (entropy, cells) = entropy(pairs.as_flattened(), series.len() - 1);
     Ok(match series.edition {
         Edition::V1_0 => entropy + (cells - 5.0).max(0.0) / (2 * (series.len() - 1)) as f64,
         Edition::V0_4 => entropy,
@@ -45,14 +54,13 @@ pub(super) fn ami2(series: &Series, work: &mut Work) -> Result<f64> {
     let bins = Bins::new(series.z.min - margin, series.z.max + margin, 5, series.edition);
     let pairs: [[u32; 5]; 5] =
         work.labels.pair_counts(series.z.samples, 2, Labelling::Bin(bins), series.watch)?;
-    let (joint, joint_cells) = entropy(pairs.as_flattened());
-    let (first, first_cells) = entropy(&pairs.map(|row| row.iter().sum()));
+    let total = series.len() - 2;
+    let (joint, joint_cells) = entropy(pairs.as_flattened(), total);
+    let (first, first_cells) = entropy(&pairs.map(|row| row.iter().sum()), total);
     let (second, second_cells) =
-        entropy(&[0, 1, 2, 3, 4].map(|b| pairs.iter().map(|row| row[b]).sum()));
+        entropy(&[0, 1, 2, 3, 4].map(|b| pairs.iter().map(|row| row[b]).sum()), total);
     let bias = match series.edition {
-        Edition::V1_0 => {
-            (joint_cells - first_cells - second_cells + 1.0) / (2 * (series.len() - 2)) as f64
-        }
+        Edition::V1_0 => (joint_cells - first_cells - second_cells + 1.0) / (2 * total) as f64,
         Edition::V0_4 => 0.0,
     };
     Ok(first + second - joint - bias)

@@ -1,17 +1,22 @@
 //! Each fast kernel beside a plain twin.
 
+use fearless_simd::{f64x8, prelude::*};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::Edition;
 use super::bins::Bins;
-use super::flags::{Flags, Test, for_each_set, longest_run};
+use super::few;
+use super::flags::{Flags, Test, for_each_run, longest_run};
+use super::fluctuation::{ln, misfits};
 use super::labels::{Labelling, Labels};
 use super::profile::{Memory, Profile, squared_times, time};
-use super::ranges::mean_squared_range;
+use super::ranges::mean_squared_ranges;
 use super::residuals::Residuals;
+use super::scales::{ByScale, Scale, Scales};
 use super::turns::{Turn, find_turn};
 use crate::engine::scratch::Scratch;
+use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
 
@@ -47,11 +52,11 @@ fn check_fluctuations(values: &[f64], scales: impl IntoIterator<Item = usize>, t
     let window = Window::screen(values, &watch).unwrap().unwrap();
     let profile = Profile::new::<1>(&window, len, len, &mut memory, &watch).unwrap();
     let residuals = Residuals::new(&profile, &mut squares, &watch).unwrap();
-    for scale in scales {
-        let found = [
-            mean_squared_range(&profile, scale, &mut vec![0.0; len]),
-            residuals.mean_square(scale),
-        ];
+    let scales = Vec::from_iter(scales.into_iter().map(|scale| Scale::new(scale, len)));
+    let mut ranges = vec![0.0; scales.len()];
+    mean_squared_ranges(&profile, &scales, &mut ranges, &mut Scratch::default(), &watch).unwrap();
+    for (scale, range) in scales.iter().zip(ranges) {
+        let (found, scale) = ([range, residuals.mean_square(scale)], scale.len);
         for (found, expected) in found.into_iter().zip(plain_fluctuations(values, scale)) {
             assert!(
                 (found / expected - 1.0).abs() < tolerance,
@@ -83,7 +88,58 @@ fn a_fluctuation_near_the_quantum_comes_from_the_heights() {
     check_fluctuations(&values, [5, 20, 125, 1000], 1e-12);
 }
 
+/// The residual sum of squares of a line through the `points`.
+fn plain_misfit(points: &[(f64, f64)]) -> f64 {
+    let slope = crate::engine::reduce::slope(points.iter().copied());
+    let residuals = points.iter().map(|(x, y)| y - slope * x);
+    let mean = residuals.clone().sum::<f64>() / points.len() as f64;
+    residuals.map(|residual| (residual - mean).powi(2)).sum()
+}
+
+fn plain_median(mut values: Vec<u32>) -> f64 {
+    values.sort_unstable();
+    f64::from(values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
+}
+
 proptest! {
+    #[test]
+    fn logarithms_equal_the_library_s(rest in 0.5..2.0, power in prop_oneof![-1..1, -1000..1000]) {
+        let value: f64 = rest * 2f64.powi(power);
+        let found = vectorized!(simd => ln(f64x8::splat(simd, value))[0]);
+        prop_assert!((found - value.ln()).abs() <= 4.0 * f64::EPSILON * value.ln().abs());
+    }
+
+    #[test]
+    fn misfits_equal_plain_fits(largest in 20..5000usize, noise in vec(0.5..2.0, 56)) {
+        let mut scales = Scales::default();
+        let scales = scales.up_to(largest, 2 * largest);
+        let sizes: ByScale = std::array::from_fn(|i| noise[i] * (i + 1) as f64);
+        let points = scales.iter().zip(sizes).map(|(scale, size)| (scale.logarithm, size.ln()));
+        let points = Vec::from_iter(points);
+        for (end, found) in (6..=scales.len() - 6).zip(misfits(scales, &sizes, 6, Edition::V1_0)) {
+            let expected = plain_misfit(&points[..end]) + plain_misfit(&points[end - 1..]);
+            prop_assert!((found / expected - 1.0).abs() < 1e-10);
+        }
+    }
+
+    #[test]
+    fn few_medians_equal_a_sort_for_each_level(
+        heights in (1..1600u32).prop_flat_map(|levels| vec(0..levels, 1..256)),
+        too_few in 1..6usize,
+    ) {
+        let positions = Vec::from_iter((0..heights.len() as u32).map(|i| i + i * i / 100));
+        let reaching = |level| {
+            let members = positions.iter().zip(&heights).filter(|&(_, &height)| height >= level);
+            Vec::from_iter(members.map(|(&position, _)| position))
+        };
+        let counted = (1..).map(reaching).take_while(|members| members.len() > too_few);
+        let medians = counted.chain([reaching(0)]).map(|all| (2.0 * plain_median(all)) as u32);
+        let highest = *heights.iter().max().unwrap() as usize;
+        let (memory, watch) = (&mut Scratch::default(), &Watch::default());
+        let found = few::median_of_medians(&positions, &heights, highest, too_few, memory, watch);
+        prop_assert_eq!(found, Ok(plain_median(medians.collect())));
+    }
+
     #[test]
     fn fluctuations_equal_plain_fits(values in vec(-1.0..1.0, 40..400)) {
         check_fluctuations(&values, 5..=values.len(), 1e-9);
@@ -95,7 +151,10 @@ proptest! {
             let passes = |value: &f64| (*value > threshold) == is_above;
             let (mut flags, mut set) = (Flags::default(), Vec::new());
             let words = flags.of(&values, test, &Watch::default()).unwrap();
-            for_each_set(words, |index| set.push(index));
+            for_each_run::<16>(words, |start, len| {
+                assert!(len <= 16);
+                set.extend(start..start + len);
+            });
             prop_assert_eq!(set, Vec::from_iter((0..values.len()).filter(|&i| passes(&values[i]))));
             let runs = values.split(|value| !passes(value)).map(<[f64]>::len);
             prop_assert_eq!(Some(longest_run(words) as usize), runs.max());
