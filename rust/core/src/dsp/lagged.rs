@@ -65,31 +65,39 @@ impl Lagged {
         watch: &Watch,
         mut search: impl FnMut(&[f64]) -> Option<T>,
     ) -> Result<Option<T>> {
-        let padded = self.series.take(self.len + 2 * PADDING, watch)?;
-        let series = &padded[PADDING..];
-        let products = self.products.take(self.lags + LAGS_PER_SWEEP, watch)?;
         loop {
             if self.known > 0 {
-                let found = search(&products[..self.known.min(self.lags)]);
+                let products = self.products.take(self.known.min(self.lags), watch)?;
+                let found = search(products);
                 if found.is_some() || self.known >= self.lags {
                     return Ok(found);
                 }
             }
-            let (known, unknown) = products.split_at_mut(self.known);
-            let is_smooth = known.last().is_some_and(|&last| last > SMOOTH * known[0]);
-            if self.len <= SHORT && (self.known > 0 || !self.is_noise) {
-                let out = &mut unknown[..LAGS_PER_SWEEP];
-                vectorized!(simd => sweep(simd, padded, self.len, self.known, out));
-                self.known += LAGS_PER_SWEEP;
-            } else if self.known < DIRECT_LAGS && !is_smooth {
-                unknown[..LAGS_PER_PASS].copy_from_slice(&direct(series, self.len, self.known));
-                self.known += LAGS_PER_PASS;
-            } else {
-                let unknown = &mut unknown[..self.lags - self.known];
-                correlator.lagged_products(&series[..self.len], self.known, unknown, watch)?;
-                self.known = self.lags;
-            }
+            self.extend(correlator, watch)?;
         }
+    }
+
+    /// Computes some more products.
+    #[inline(never)]
+    fn extend(&mut self, correlator: &mut Correlator, watch: &Watch) -> Result<()> {
+        let padded = self.series.take(self.len + 2 * PADDING, watch)?;
+        let series = &padded[PADDING..];
+        let products = self.products.take(self.lags + LAGS_PER_SWEEP, watch)?;
+        let (known, unknown) = products.split_at_mut(self.known);
+        let is_smooth = known.last().is_some_and(|&last| last > SMOOTH * known[0]);
+        if self.len <= SHORT && (self.known > 0 || !self.is_noise) {
+            let out = &mut unknown[..LAGS_PER_SWEEP];
+            vectorized!(simd => sweep(simd, padded, self.len, self.known, out));
+            self.known += LAGS_PER_SWEEP;
+        } else if self.known < DIRECT_LAGS && !is_smooth {
+            unknown[..LAGS_PER_PASS].copy_from_slice(&direct(series, self.len, self.known));
+            self.known += LAGS_PER_PASS;
+        } else {
+            let unknown = &mut unknown[..self.lags - self.known];
+            correlator.lagged_products(&series[..self.len], self.known, unknown, watch)?;
+            self.known = self.lags;
+        }
+        Ok(())
     }
 }
 

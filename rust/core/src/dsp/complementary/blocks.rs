@@ -59,6 +59,8 @@ impl Step {
         norm: f64,
         term: &dyn Fn(usize, usize) -> f64,
     ) -> Self {
+        // Unrolled for each length, this planning would take 20 kB more code.
+        let len = std::hint::black_box(len);
         let (mut terms, per_norm) = ([[0.0; LONGEST]; TERMS], norm.recip());
         for (k, values) in terms.iter_mut().enumerate() {
             values[..len]

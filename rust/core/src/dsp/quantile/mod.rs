@@ -130,10 +130,10 @@ fn by_network<S: Simd, const N: usize>(
     samples: &[f64],
     ranks: [usize; N],
 ) -> Option<[[f64; 2]; N]> {
-    // Each size is a copy of the code, and few windows fit eight narrow vectors.
+    // Each size is a copy of the code, and few windows fit in fewer than 64 lanes.
     if S::f64s::LEN == 8 && network::fits::<S, 8>(samples) {
         Some(network::neighbours::<S, 8, N>(simd, samples, ranks))
-    } else if network::fits::<S, 16>(samples) {
+    } else if S::f64s::LEN >= 4 && network::fits::<S, 16>(samples) {
         Some(network::neighbours::<S, 16, N>(simd, samples, ranks))
     } else {
         None

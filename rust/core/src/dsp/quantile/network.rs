@@ -10,7 +10,8 @@ pub(super) fn fits<S: Simd, const ROWS: usize>(samples: &[f64]) -> bool {
     (S::f64s::LEN..=ROWS * S::f64s::LEN).contains(&samples.len())
 }
 
-/// The samples at each of the `ranks` and after it, if they were sorted. `ROWS` is 8 or 16.
+/// The samples at each of the `ranks` and after it, if they were sorted. `ROWS` is 8 or 16,
+/// and a vector has 4 or 8 lanes.
 #[inline(always)]
 pub(super) fn neighbours<S: Simd, const ROWS: usize, const N: usize>(
     simd: S,
@@ -46,11 +47,9 @@ pub(super) fn neighbours<S: Simd, const ROWS: usize, const N: usize>(
     }
     mirror_columns::<S, ROWS, 1>(simd, &mut rows);
     finish_columns::<S, ROWS>(&mut rows);
-    if lanes >= 4 {
-        mirror_columns::<S, ROWS, 3>(simd, &mut rows);
-        order_columns::<S, ROWS, 1>(simd, &mut rows);
-        finish_columns::<S, ROWS>(&mut rows);
-    }
+    mirror_columns::<S, ROWS, 3>(simd, &mut rows);
+    order_columns::<S, ROWS, 1>(simd, &mut rows);
+    finish_columns::<S, ROWS>(&mut rows);
     if lanes == 8 {
         mirror_columns::<S, ROWS, 7>(simd, &mut rows);
         order_columns::<S, ROWS, 2>(simd, &mut rows);
