@@ -62,10 +62,11 @@ const LARGEST_KEPT: usize = 1 << 16;
 /// Planning takes several times as long as a transform, and the next call often has the same size.
 fn plan(size: usize) -> Arc<dyn RealToComplex<f64>> {
     thread_local!(static LAST: Cell<Option<Arc<dyn RealToComplex<f64>>>> = const { Cell::new(None) });
-    let last = LAST.take().filter(|plan| plan.len() == size);
+    // A thread that is ending keeps none, but a C program's exit handler runs then.
+    let last = LAST.try_with(Cell::take).ok().flatten().filter(|plan| plan.len() == size);
     // A planner builds on its earlier plans, which would make the rounding depend on them.
     let plan = last.unwrap_or_else(|| RealFftPlanner::new().plan_fft_forward(size));
-    LAST.set((size <= LARGEST_KEPT).then(|| Arc::clone(&plan)));
+    LAST.try_with(|last| last.set((size <= LARGEST_KEPT).then(|| Arc::clone(&plan)))).ok();
     plan
 }
 
