@@ -9,6 +9,7 @@ pub mod fft;
 pub mod fir;
 pub mod hilbert;
 pub mod lagged;
+pub(crate) mod logarithm;
 pub mod negacyclic;
 pub mod quantile;
 pub mod resample;

@@ -1,7 +1,5 @@
 //! Where the growth of the profile's fluctuation with scale changes from one power law to another.
 
-use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
-
 use fearless_simd::{Simd, f64x8, prelude::*};
 
 use super::Edition;
@@ -12,8 +10,9 @@ use super::residuals::Residuals;
 use super::scales::{ByScale, Scale};
 use super::series::Series;
 use crate::Result;
+use crate::dsp::logarithm::ln;
 use crate::engine::search::{first_at_most, smallest};
-use crate::engine::simd::{WHOLE, vectorized};
+use crate::engine::simd::vectorized;
 
 const LANES: usize = 8;
 
@@ -124,25 +123,4 @@ fn misfit<S: Simd>(count: f64x8<S>, [x, y, xx, xy, yy]: [f64x8<S>; 5]) -> f64x8<
     let (x_spread, y_spread) = (count * xx - x * x, count * yy - y * y);
     let shared = count * xy - x * y;
     ((x_spread * y_spread - shared * shared) / (count * x_spread)).max(0.0)
-}
-
-/// The natural logarithms of positive, normal `values`, to a few units in the last place.
-#[inline(always)]
-pub(super) fn ln<S: Simd>(values: f64x8<S>) -> f64x8<S> {
-    const ONE: u64 = 1f64.to_bits();
-    // A value is a power of two times a rest between 1/√2 and √2.
-    let bits = values.to_bits();
-    let exponents = (bits + (ONE - FRAC_1_SQRT_2.to_bits())) >> 52;
-    let rest = f64x8::from_bits(bits + ONE - (exponents << 52));
-    let powers = f64x8::from_bits(exponents | WHOLE.to_bits()) - (WHOLE + 1023.0);
-    // The series of 2 artanh, whose odd and even terms do not wait for each other.
-    let ratio = (rest - 1.0) / (rest + 1.0);
-    let square = ratio * ratio;
-    let fourth = square * square;
-    let mut even = f64x8::splat(values.simd, 2.0 / 17.0);
-    let mut odd = f64x8::splat(values.simd, 2.0 / 19.0);
-    for k in [13.0, 9.0, 5.0, 1.0] {
-        (even, odd) = (even.mul_add(fourth, 2.0 / k), odd.mul_add(fourth, 2.0 / (k + 2.0)));
-    }
-    powers.mul_add(LN_2, ratio * odd.mul_add(square, even))
 }

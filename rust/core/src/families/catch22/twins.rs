@@ -1,6 +1,5 @@
 //! Each fast kernel beside a plain twin.
 
-use fearless_simd::{f64x8, prelude::*};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -8,7 +7,7 @@ use super::Edition;
 use super::bins::Bins;
 use super::few;
 use super::flags::{Flags, Test, for_each_run, longest_run};
-use super::fluctuation::{ln, misfits};
+use super::fluctuation::misfits;
 use super::labels::{Labelling, Labels};
 use super::profile::{Memory, Profile, squared_times, time};
 use super::ranges::mean_squared_ranges;
@@ -16,7 +15,6 @@ use super::residuals::Residuals;
 use super::scales::{ByScale, Scale, Scales};
 use super::turns::{Turn, find_turn};
 use crate::engine::scratch::Scratch;
-use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
 
@@ -102,13 +100,6 @@ fn plain_median(mut values: Vec<u32>) -> f64 {
 }
 
 proptest! {
-    #[test]
-    fn logarithms_equal_the_library_s(rest in 0.5..2.0, power in prop_oneof![-1..1, -1000..1000]) {
-        let value: f64 = rest * 2f64.powi(power);
-        let found = vectorized!(simd => ln(f64x8::splat(simd, value))[0]);
-        prop_assert!((found - value.ln()).abs() <= 4.0 * f64::EPSILON * value.ln().abs());
-    }
-
     #[test]
     fn misfits_equal_plain_fits(largest in 20..5000usize, noise in vec(0.5..2.0, 56)) {
         let mut scales = Scales::default();

@@ -1,10 +1,11 @@
 //! What the periodogram of a window says.
 
-use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
+use fearless_simd::{f64x8, prelude::*};
 
+use crate::dsp::logarithm::ln;
 use crate::engine::reduce::{extent, line};
 use crate::engine::search::{first_at_least, first_largest};
-use crate::engine::simd::{WHOLE, vectorized};
+use crate::engine::simd::vectorized;
 
 /// Frequencies in bins.
 pub(super) struct Spectrum {
@@ -58,41 +59,15 @@ fn centroid(power: &[f64]) -> f64 {
 /// The entropy in nats of some weights, or NaN if all are zero.
 pub(super) fn entropy(weights: &[f64]) -> f64 {
     let total = extent(weights).sum;
-    let mut sums = [0.0; 64];
-    vectorized!(_ => for weights in weights.chunks(sums.len()) {
-        for (sum, weight) in sums.iter_mut().zip(weights) {
-            let share = weight / total;
-            *sum -= share * logarithm(share);
+    let (blocks, rest) = weights.as_chunks();
+    let mut last = [0.0; 8];
+    last[..rest.len()].copy_from_slice(rest);
+    vectorized!(simd => {
+        let mut sums = f64x8::splat(simd, 0.0);
+        for block in blocks.iter().chain([&last]) {
+            let shares = f64x8::load_array_ref(simd, block) / total;
+            sums -= shares * ln(shares);
         }
-    });
-    extent(&sums).sum
-}
-
-/// The natural logarithm of a normal number, and about −709 for a smaller one. Unlike `f64::ln`,
-/// this vectorises.
-#[inline(always)]
-fn logarithm(value: f64) -> f64 {
-    // The value is a power of two times a number from √½ to √2.
-    let one = 1f64.to_bits();
-    let exponent = value.to_bits().wrapping_add(one - FRAC_1_SQRT_2.to_bits()) >> 52;
-    let near_one = f64::from_bits(value.to_bits().wrapping_add(one).wrapping_sub(exponent << 52));
-    let power = f64::from_bits(WHOLE.to_bits() | exponent) - (WHOLE + 1023.0);
-    // The series of 2·artanh, whose later terms are below rounding.
-    let ratio = (near_one - 1.0) / (near_one + 1.0);
-    let series =
-        (0..10).rev().fold(0.0, |sum, k| sum * (ratio * ratio) + 2.0 / f64::from(2 * k + 1));
-    power * LN_2 + ratio * series
-}
-
-#[cfg(test)]
-mod tests {
-    use super::logarithm;
-
-    #[test]
-    fn the_logarithm_is_the_usual_one() {
-        assert_eq!((logarithm(1.0), 0.0 * logarithm(0.0)), (0.0, 0.0));
-        for value in (1..70_000).map(|step| 0.99f64.powi(step)) {
-            assert!((logarithm(value) / value.ln() - 1.0).abs() < 1e-15, "{value}");
-        }
-    }
+        sums.reduce_sum()
+    })
 }
