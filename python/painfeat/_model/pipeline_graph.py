@@ -5,7 +5,7 @@ from sklearn.base import is_classifier
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import get_tags
 
-from .._sklearn.estimators import probabilities
+from .._sklearn.estimators import estimates_of
 from .._util.types import Floats
 from .conversion import active_branches, active_steps, estimated, transformed
 from .graph import LAST_AXIS, Estimate, Estimator, Graph, require_agreement
@@ -36,7 +36,7 @@ def checked_graph(pipeline: Pipeline, X: Floats, recipe: str) -> bytes:
         estimate = estimate._replace(values=graph("Add", estimate.values, nan_or_zero))
     classes = len(model.classes_) if is_classifier(model) else 0
     content = graph.finished(estimate, X.shape[1], classes, recipe)
-    require_agreement(content, X, _estimates(pipeline, X))
+    require_agreement(content, X, estimates_of(pipeline, X, is_classifier(model)))
     return content
 
 
@@ -62,7 +62,8 @@ def _check_step(step: Estimator, X: Floats, *, is_last: bool) -> None:
     rows, graph = np.vstack([X, rows]), Graph()
     try:
         if is_last:
-            estimate, expected = estimated(graph, step, INPUT), _estimates(step, rows)
+            estimate = estimated(graph, step, INPUT)
+            expected = estimates_of(step, rows, is_classifier(step))
         else:
             estimate, expected = Estimate(transformed(graph, step, INPUT)), step.transform(rows)
         content = graph.finished(estimate, X.shape[1], classes=0, recipe="")
@@ -72,7 +73,3 @@ def _check_step(step: Estimator, X: Floats, *, is_last: bool) -> None:
     except Exception as error:  # The converters' errors share no other base.
         is_off = str(error).startswith("in ONNX")
         raise refusal(step, error if is_off else "there is no conversion of it to ONNX") from error
-
-
-def _estimates(model: Estimator, X: Floats) -> Floats:
-    return np.asarray(probabilities(model, X) if is_classifier(model) else model.predict(X))

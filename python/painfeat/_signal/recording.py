@@ -18,6 +18,7 @@ from .._util.types import Floats
 from .resample import resampled
 
 _EVENT = np.dtype([("time", np.float64), ("label", object)])
+_LONGEST_INTERVAL = 2.5  # Seconds. Beats that lie further apart have a gap between them.
 
 
 @pickled_as("painfeat.io")
@@ -191,6 +192,12 @@ def joined_events(parts: Sequence[NDArray[np.void]]) -> NDArray[np.void]:
     """Give several tables of events as one."""
     events = np.concatenate(parts) if parts else np.empty(0, _EVENT)
     return events[np.argsort(events["time"], kind="stable")]
+
+
+def intervals_between(beats: Floats) -> Floats:
+    """Give the ends and lengths of the intervals between beats that follow each other."""
+    intervals = np.array([beats[1:], np.diff(beats)])
+    return intervals[:, intervals[1] < _LONGEST_INTERVAL]
 
 
 def standardised(signals: Iterable[Signal]) -> dict[str, Signal]:

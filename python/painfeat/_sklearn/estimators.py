@@ -25,6 +25,12 @@ def probabilities(model: BaseEstimator, X: Floats) -> Floats | None:
     return np.asarray(softmax(margins, axis=1))
 
 
+def estimates_of(model: BaseEstimator, X: Floats, is_classifier: bool) -> Floats:
+    """Give a classifier's probabilities, or a regression's prediction as one column."""
+    estimates = probabilities(model, X) if is_classifier else model.predict(X)
+    return np.asarray(estimates).reshape(len(X), -1)
+
+
 # scikit-learn ships no type information.
 class _ProbabilityClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Floats) -> Any:  # noqa: ANN401

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
-from .._sklearn.estimators import probabilities
+from .._sklearn.estimators import estimates_of, probabilities
 from .._util.types import Floats, Mask
 from ._runs import Indices
 
@@ -48,16 +48,13 @@ class FusedModel:
         for signal in self.signals:
             rows = is_partial & _has_values(X, signal.columns)
             if signal.model is not None and rows.any():
-                totals[rows] += self._estimates(signal.model, X[np.ix_(rows, signal.columns)])
+                features = X[np.ix_(rows, signal.columns)]
+                totals[rows] += estimates_of(signal.model, features, self.is_classifier)
                 counts[rows] += 1
         estimates = np.where(counts > 0, totals / np.maximum(counts, 1), estimates)
         if not self.is_classifier:
             return estimates[:, 0], None
         return np.where(counts[:, 0] > 0, estimates.argmax(axis=1), predictions), estimates
-
-    def _estimates(self, model: Pipeline, X: Floats) -> Floats:
-        estimates = probabilities(model, X) if self.is_classifier else model.predict(X)
-        return np.asarray(estimates).reshape(len(X), -1)
 
 
 def single_models(

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..._core import SampleGrid
 from ..._engine.metadata import RATE_TOLERANCE
-from ..._signal.recording import Recording, Signal, as_events
+from ..._signal.recording import Recording, Signal, as_events, intervals_between
 from ..._util.extras import require
 from ..._util.types import Floats
 from ..options import ReadOptions
@@ -19,7 +19,6 @@ from ..options import ReadOptions
 #: Beside a day's samples lie tables with a value for each minute, which are no recordings.
 RAW_FOLDER, SUMMARIES_FOLDER = "raw_data", "digital_biomarkers"
 _MOST_DRIFT = 0.5  # Seconds.
-_LONGEST_INTERVAL = 2.5  # Seconds. Beats that lie further apart have a gap between them.
 
 _UNITS = {"EDA": "µS", "TEMP": "°C", "BVP": "", "ACC_x": "g", "ACC_y": "g", "ACC_z": "g"}
 #: Each signal's sensor, and the field in which that keeps its samples.
@@ -75,12 +74,6 @@ class _Participant:
         tags = as_events(np.unique(self.tag_micros) / 1e6 - origin, "tag")
         start_time = datetime.fromtimestamp(origin, UTC)
         return Recording(signals, tags, intervals_between(beats), tuple(notes), start_time, subject)
-
-
-def intervals_between(beats: Floats) -> Floats:
-    """Give the ends and lengths of the intervals between beats that follow each other."""
-    intervals = np.array([beats[1:], np.diff(beats)])
-    return intervals[:, intervals[1] < _LONGEST_INTERVAL]
 
 
 def _records(path: Path) -> list[dict[str, Any]]:

@@ -8,12 +8,18 @@ from typing import Any, Literal
 import numpy as np
 
 from ..._core import DAY, SampleGrid, distinct, listed, rate_of_interval, timing_of
-from ..._signal.recording import Recording, Signal, as_events, joined_events, standardised
+from ..._signal.recording import (
+    Recording,
+    Signal,
+    as_events,
+    intervals_between,
+    joined_events,
+    standardised,
+)
 from ..._util.extras import require
 from ..options import ReadOptions
 from ..text.decoding import require_unpackable
 from .arrays import recording_of_arrays
-from .embrace import intervals_between
 
 _HEADER_BYTES, _COMPRESSED = 128, 15
 _DATENUM_OF_1970 = 719_529
