@@ -80,7 +80,7 @@ class ModelStream:
         self._axes_fs = rates.get(len(self.signals))
         # One rate for all does not say that acceleration will come, so no row waits before it has.
         if self._axes_fs is not None and isinstance(fs, Mapping):
-            self._session.expect_acceleration(positive("fs", self._axes_fs))
+            self._session.expect_acceleration(self._rate_of_axes())
         self.delay = self._session.delay
         types = {"start_s": float, "end_s": float, "quality": object} | recipe.outputs
         self._type = np.dtype(list(types.items()))
