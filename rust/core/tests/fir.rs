@@ -33,7 +33,7 @@ fn a_part_of_the_hilbert_transform_equals_that_of_the_whole() {
         let values = noise(n, 2);
         let mut whole = vec![0.0; n];
         hilbert.run(&values, &mut whole, &watch).unwrap();
-        for part in [0..1, 0..11, 90..101, 50..178, 50..179, n - 64..n] {
+        for part in [0..1, 0..11, 90..101, 50..178, 50..179, 40..100, 41..141, n - 64..n] {
             let mut out = vec![f64::NAN; n];
             hilbert.run_part(&values, part.clone(), &mut out, &watch).unwrap();
             assert!(part.clone().all(|i| (out[i] - whole[i]).abs() < 1e-13), "{part:?} of {n}");

@@ -32,11 +32,25 @@ pub fn low_pass(taps: usize, cutoff: f64) -> Vec<f64> {
 
 /// Fills `out` from `padded`, which is longer by one less than the number of taps.
 pub fn correlate(padded: &[f64], taps: &[f64], out: &mut [f64], watch: &Watch) -> Result<()> {
-    vectorized!(simd => correlate_with(simd, padded, taps, out, watch))
+    vectorized!(simd => correlate_with::<_, 1>(simd, padded, taps, out, watch))
 }
 
+/// The same if the even outputs have only the even taps, and the odd outputs only the odd ones.
+/// Both taps of a pair meet the first one's input. The outputs must be whole [widest
+/// blocks](WIDEST_BLOCK), and the taps whole pairs.
+pub(super) fn correlate_pairs(
+    padded: &[f64],
+    taps: &[f64],
+    out: &mut [f64],
+    watch: &Watch,
+) -> Result<()> {
+    assert!(out.len().is_multiple_of(WIDEST_BLOCK) && taps.len().is_multiple_of(2));
+    vectorized!(simd => correlate_with::<_, 2>(simd, padded, taps, out, watch))
+}
+
+/// Successive outputs take `TURNS` taps in turn.
 #[inline(always)]
-fn correlate_with<S: Simd>(
+fn correlate_with<S: Simd, const TURNS: usize>(
     simd: S,
     padded: &[f64],
     taps: &[f64],
@@ -57,12 +71,12 @@ fn correlate_with<S: Simd>(
         let inputs = &padded[start..];
         let mut sums = [S::f64s::splat(simd, 0.0); SUMS];
         for first in (0..grouped).step_by(group) {
-            for tap in first..first + lanes {
-                add_taps::<S, SHARING>(simd, &taps[tap..], &inputs[tap..], &mut sums);
+            for tap in (0..lanes / TURNS).map(|turn| first + turn * TURNS) {
+                add_taps::<S, SHARING, TURNS>(simd, &taps[tap..], &inputs[tap..], &mut sums);
             }
         }
-        for tap in grouped..taps.len() {
-            add_taps::<S, 1>(simd, &taps[tap..], &inputs[tap..], &mut sums);
+        for tap in (grouped / TURNS..taps.len() / TURNS).map(|turn| turn * TURNS) {
+            add_taps::<S, 1, TURNS>(simd, &taps[tap..], &inputs[tap..], &mut sums);
         }
         for (sum, out) in sums.iter().zip(out[start..][..width].chunks_exact_mut(lanes)) {
             sum.store_slice(out);
@@ -75,19 +89,20 @@ fn correlate_with<S: Simd>(
 /// Adds the products of `COUNT` taps that lie one vector apart, and so meet the same vectors of
 /// input. Loads would otherwise be the limit, as most straddle two cache lines.
 #[inline(always)]
-fn add_taps<S: Simd, const COUNT: usize>(
+fn add_taps<S: Simd, const COUNT: usize, const TURNS: usize>(
     simd: S,
     taps: &[f64],
     inputs: &[f64],
     sums: &mut [S::f64s; SUMS],
 ) {
     let lanes = S::f64s::LEN;
-    let taps = &taps[..=(COUNT - 1) * lanes];
+    let taps = &taps[..(COUNT - 1) * lanes + TURNS];
     let inputs = &inputs[..(SUMS + COUNT - 1) * lanes];
     for (place, sum) in sums.iter_mut().enumerate() {
         for tap in 0..COUNT {
             let input = S::f64s::from_slice(simd, &inputs[(place + tap) * lanes..][..lanes]);
-            *sum = input.mul_add(taps[tap * lanes], *sum);
+            let factors = S::f64s::from_fn(simd, |lane| taps[tap * lanes + lane % TURNS]);
+            *sum = input.mul_add(factors, *sum);
         }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use realfft::num_complex::Complex;
 use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
 
-use super::fir::{WIDEST_BLOCK, correlate};
+use super::fir::{WIDEST_BLOCK, correlate, correlate_pairs};
 use crate::Result;
 use crate::engine::scratch::Scratch;
 use crate::engine::watch::Watch;
@@ -65,22 +65,28 @@ impl Hilbert {
             return self.run(values, out, watch);
         }
         let n = values.len();
-        // The filter is several times as quick on a whole block of outputs.
+        // The filter is several times as quick on whole blocks of outputs.
         let is_widened = part.len() > WIDEST_BLOCK / 2;
         let part = if is_widened {
-            part.start..part.end.max(n.min(part.start + WIDEST_BLOCK))
+            part.start..n.min(part.start + part.len().next_multiple_of(WIDEST_BLOCK))
         } else {
             part
         };
+        // At an even length every other weight is zero, and its neighbour can take its place.
+        let skips_zeros = n.is_multiple_of(2)
+            && part.end.is_multiple_of(2)
+            && part.len().is_multiple_of(WIDEST_BLOCK);
         let kernel = self.kernel.take(n + part.len() - 1, watch)?;
         if self.kernel_for != (n, part.clone()) {
             for (index, weight) in kernel.iter_mut().enumerate() {
+                let index = if skips_zeros { index.next_multiple_of(2) } else { index };
                 *weight = impulse_response((2 * n + part.end - 1 - index) % n, n);
             }
             self.kernel_for = (n, part.clone());
         }
         // With the signal as the taps, the outputs come last to first.
-        correlate(kernel, values, &mut out[part.clone()], watch)?;
+        let filter = if skips_zeros { correlate_pairs } else { correlate };
+        filter(kernel, values, &mut out[part.clone()], watch)?;
         out[part].reverse();
         Ok(())
     }

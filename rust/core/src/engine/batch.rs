@@ -97,6 +97,7 @@ pub(crate) fn for_each_window<State: Default + Send, Slot>(
         let mut visit = |index, slot| {
             let samples = windows.read(index, &mut buffer, watch)?;
             let window = Window::screen(samples, watch)?;
+            simd::prefetch_after_short(samples);
             if let Some(window) = window {
                 means = Some(Means::of(window.rough_mean).merge(means));
             } else if options.nan_policy == NanPolicy::Raise {

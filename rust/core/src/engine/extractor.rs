@@ -85,10 +85,15 @@ impl<Memory: Send + 'static, const N: usize> Selection<Memory, N> {
     fn worker_with(&self, mut memory: Memory) -> Worker {
         let kernel = Arc::clone(&self.kernel);
         let columns = self.columns.clone();
+        let is_whole_row = columns.indices().iter().copied().eq(0..N);
         Box::new(move |window, row, watch| {
             // Read in place, as moving a long row out costs a short window a tenth of its time.
             let result = kernel(window, &mut memory, watch);
             let values = result.as_ref().map_err(Clone::clone)?;
+            if is_whole_row {
+                row.iter_mut().zip(values).for_each(|(cell, &value)| *cell = finite_or_nan(value));
+                return Ok(());
+            }
             for (cell, &column) in row.iter_mut().zip(columns.indices()) {
                 *cell = finite_or_nan(values[column]);
             }

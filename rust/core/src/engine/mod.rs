@@ -13,6 +13,7 @@ pub mod reduce;
 pub mod room;
 pub mod scratch;
 pub mod search;
+pub(crate) mod short_search;
 pub mod short_windows;
 pub mod simd;
 pub mod watch;

@@ -6,7 +6,7 @@
 use fearless_simd::{Simd, f64x8, prelude::*};
 
 use crate::engine::search::largest;
-use crate::engine::simd::vectorized;
+use crate::engine::simd::{unrolled, vectorized};
 
 const LANES: usize = 8;
 /// Two sets of accumulators hide the latency of their updates.
@@ -200,16 +200,16 @@ fn sums_about<S: Simd>(simd: S, values: &[f64], scale: f64, shift: f64) -> Sums 
     let width = S::f64s::LEN;
     let mut sums = [Sums::<S::f64s>::zero(simd); 2 * CHAINS];
     let blocks = values.chunks_exact(sums.len() * width);
-    let parts = blocks.remainder().chunks_exact(width);
+    let mut parts = blocks.remainder().chunks_exact(width);
     let rest = parts.remainder();
     for block in blocks {
         for (sums, part) in sums.iter_mut().zip(block.chunks_exact(width)) {
             sums.add_lanes(S::f64s::from_slice(simd, part).mul_add(scale, shift));
         }
     }
-    for (sums, part) in sums.iter_mut().zip(parts) {
-        sums.add_lanes(S::f64s::from_slice(simd, part).mul_add(scale, shift));
-    }
+    unrolled!(chain in 2 * CHAINS => if let Some(part) = parts.next() {
+        sums[chain].add_lanes(S::f64s::from_slice(simd, part).mul_add(scale, shift));
+    });
     let [a, b, c, d] = sums;
     let all = a.plus(b).plus(c.plus(d));
     let mut total = Sums { values: all.values.reduce_sum(), squares: all.squares.reduce_sum() };

@@ -22,22 +22,27 @@ impl<T> Scratch<T> {
 
 impl<T: Copy + Default> Scratch<T> {
     /// `len` values of unspecified content, aligned so that no vector straddles a cache line.
+    #[inline]
     pub fn take(&mut self, len: usize, watch: &Watch) -> Result<&mut [T]> {
         let slack = CACHE_LINE / size_of::<T>();
-        let padded = len.saturating_add(slack);
-        if self.0.len() < padded {
-            let room = if padded < GENEROUS_BELOW { (2 * padded).max(1024) } else { padded };
-            let wanted = if self.0.capacity() < padded { room } else { padded };
-            self.0
-                .try_reserve_exact(wanted - self.0.len())
-                .map_err(|_| Error::OutOfMemory { len })?;
-            while self.0.len() < padded {
-                self.0.resize(padded.min(self.0.len() + STRETCH), T::default());
-                watch.tick(STRETCH)?;
-            }
+        if self.0.len() < len.saturating_add(slack) {
+            self.grow(len, watch)?;
         }
         let start = self.0.as_ptr().align_offset(CACHE_LINE).min(slack);
         Ok(&mut self.0[start..start + len])
+    }
+
+    #[cold]
+    fn grow(&mut self, len: usize, watch: &Watch) -> Result<()> {
+        let padded = len.saturating_add(CACHE_LINE / size_of::<T>());
+        let room = if padded < GENEROUS_BELOW { (2 * padded).max(1024) } else { padded };
+        let wanted = if self.0.capacity() < padded { room } else { padded };
+        self.0.try_reserve_exact(wanted - self.0.len()).map_err(|_| Error::OutOfMemory { len })?;
+        while self.0.len() < padded {
+            self.0.resize(padded.min(self.0.len() + STRETCH), T::default());
+            watch.tick(STRETCH)?;
+        }
+        Ok(())
     }
 }
 

@@ -116,12 +116,12 @@ fn first_past<const UP: bool>(values: &[f64], start: usize, level: f64) -> Optio
 }
 
 #[inline(always)]
-fn lanes_past<S: Simd, const UP: bool>(values: f64x8<S>, level: f64) -> u64 {
+pub(super) fn lanes_past<S: Simd, const UP: bool>(values: f64x8<S>, level: f64) -> u64 {
     if UP { values.simd_ge(level) } else { values.simd_le(level) }.to_bitmask()
 }
 
 #[inline(always)]
-fn further<S: Simd, const UP: bool>(a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
+pub(super) fn further<S: Simd, const UP: bool>(a: f64x8<S>, b: f64x8<S>) -> f64x8<S> {
     if UP { a.max(b) } else { a.min(b) }
 }
 

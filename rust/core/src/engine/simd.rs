@@ -87,7 +87,24 @@ macro_rules! vectorized {
     };
 }
 
-pub(crate) use vectorized;
+/// Repeats a body for each index below a constant `count` of at most 16. The compiler does not
+/// always unroll a loop, and one loop over an array of vectors takes it out of the registers.
+macro_rules! unrolled {
+    ($index:ident in $count:expr => $body:expr) => {
+        $crate::engine::simd::unrolled!(
+            @each $index, $count, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15
+        )
+    };
+    (@each $index:ident, $count:expr, $body:expr, $($number:literal)+) => {
+        const { assert!($count <= 16) };
+        $(if const { $number < $count } {
+            let $index: usize = std::convert::identity($number);
+            $body;
+        })+
+    };
+}
+
+pub(crate) use {unrolled, vectorized};
 
 /// Next to 2⁵², floats are whole numbers: adding it rounds a small value into the lowest bits.
 pub const WHOLE: f64 = (1u64 << 52) as f64;
@@ -130,4 +147,15 @@ pub(crate) fn prefetch_next_window<S: Simd>(simd: S, here: &[f64], len: usize) {
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = (simd, here, len);
+}
+
+/// The same for all of a short window. In a long one, the CPU soon sees by itself what is read next.
+pub(crate) fn prefetch_after_short(window: &[f64]) {
+    const LINE: usize = 8;
+    const MOST_LINES: usize = 32;
+    if window.len() <= MOST_LINES * LINE {
+        vectorized!(simd => for line in window.chunks(LINE) {
+            prefetch_next_window(simd, line, window.len());
+        });
+    }
 }

@@ -70,7 +70,12 @@ impl<const LEN: usize> Blocks<LEN> {
         let mut forward = f64x2::load_array(simd, [0.0, first]);
         let mut lead_notes = ([0.0; TERMS], [0.0; PASSED]);
         for block in &lead_in[LEAD_IN - (PAD + lead).div_ceil(LEN)..] {
-            self.basis.project(simd, block, (1.0, 0.0), &mut lead_notes.0);
+            if Basis::<LEN>::IS_EXACT {
+                // A vector would have to wait until all its samples are stored.
+                lead_notes.0 = from_fn(|k| block[k]);
+            } else {
+                self.basis.project(simd, block, (1.0, 0.0), &mut lead_notes.0);
+            }
             lead_notes.1 = self.step.forwards(lead_notes.0, &mut forward);
         }
         for (body, slots) in body.chunks(stretch).zip(slots.chunks_mut(stretch)) {

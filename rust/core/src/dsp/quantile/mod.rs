@@ -64,29 +64,24 @@ impl Quantiles {
     }
 
     /// The values at `positions` from 0 to n − 1 in the sorted window, interpolated linearly.
+    #[inline]
     pub fn at<const N: usize>(
         &mut self,
         window: &Window,
-        mut positions: [f64; N],
+        positions: [f64; N],
         watch: &Watch,
     ) -> Result<[f64; N]> {
         if window.min == window.max {
             return Ok([window.min; N]);
         }
-        let ranks = positions.map(|at| at as i64 as usize);
-        let samples = window.samples;
-        let sorted = vectorized!(simd => by_network(simd, samples, ranks));
-        let neighbours = match sorted {
-            Some(neighbours) => neighbours,
-            None => self.by_keys(window, ranks, watch)?,
-        };
-        for ((value, rank), [below, above]) in positions.iter_mut().zip(ranks).zip(neighbours) {
-            *value = below + (above - below) * (*value - rank as i64 as f64);
+        if let Some(values) = vectorized!(simd => by_network(simd, window.samples, positions)) {
+            return Ok(values);
         }
-        Ok(positions)
+        Ok(interpolated(positions, self.by_keys(window, ranks_below(positions), watch)?))
     }
 
     /// The samples at each of the `ranks` and after it, if they were sorted.
+    #[inline(never)]
     fn by_keys<const N: usize>(
         &mut self,
         window: &Window,
@@ -123,21 +118,37 @@ impl Quantiles {
     }
 }
 
-/// The same, if the samples fit a network.
+/// The values at some `positions`, if the samples fit a network.
 #[inline(always)]
 fn by_network<S: Simd, const N: usize>(
     simd: S,
     samples: &[f64],
-    ranks: [usize; N],
-) -> Option<[[f64; 2]; N]> {
+    positions: [f64; N],
+) -> Option<[f64; N]> {
+    let ranks = ranks_below(positions);
     // Each size is a copy of the code, and few windows fit in fewer than 64 lanes.
-    if S::f64s::LEN == 8 && network::fits::<S, 8>(samples) {
-        Some(network::neighbours::<S, 8, N>(simd, samples, ranks))
+    let neighbours = if S::f64s::LEN == 8 && network::fits::<S, 8>(samples) {
+        network::neighbours::<S, 8, N>(simd, samples, ranks)
     } else if S::f64s::LEN >= 4 && network::fits::<S, 16>(samples) {
-        Some(network::neighbours::<S, 16, N>(simd, samples, ranks))
+        network::neighbours::<S, 16, N>(simd, samples, ranks)
     } else {
-        None
+        return None;
+    };
+    Some(interpolated(positions, neighbours))
+}
+
+#[inline(always)]
+fn ranks_below<const N: usize>(positions: [f64; N]) -> [usize; N] {
+    positions.map(|at| at as i64 as usize)
+}
+
+/// The values at some `positions`, from the samples on both sides of each.
+#[inline(always)]
+fn interpolated<const N: usize>(mut positions: [f64; N], neighbours: [[f64; 2]; N]) -> [f64; N] {
+    for (value, [below, above]) in positions.iter_mut().zip(neighbours) {
+        *value = below + (above - below) * (*value - *value as i64 as f64);
     }
+    positions
 }
 
 /// Cuts a bracket round each of the `ranks`, all in step, until they are small.

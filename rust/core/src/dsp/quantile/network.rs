@@ -4,6 +4,8 @@
 
 use fearless_simd::{Simd, prelude::*};
 
+use crate::engine::simd::{has_masks, unrolled};
+
 /// Whether so many `samples` can be sorted in `ROWS` vectors.
 #[inline(always)]
 pub(super) fn fits<S: Simd, const ROWS: usize>(samples: &[f64]) -> bool {
@@ -25,12 +27,12 @@ pub(super) fn neighbours<S: Simd, const ROWS: usize, const N: usize>(
     let last = samples.len() - lanes;
     let numbers = S::f64s::from_fn(simd, |lane| lane as f64) + f64::from(last as u32);
     let end = S::f64s::from_slice(simd, &samples[last..]);
-    for (index, row) in rows.iter_mut().enumerate() {
-        *row = match samples.get(index * lanes..(index + 1) * lanes) {
+    unrolled!(row in ROWS => {
+        rows[row] = match samples.get(row * lanes..(row + 1) * lanes) {
             Some(whole) => S::f64s::from_slice(simd, whole),
-            None => numbers.simd_ge((index * lanes) as f64).select(end, infinity),
-        };
-    }
+            None => numbers.simd_ge((row * lanes) as f64).select(end, infinity),
+        }
+    });
 
     // A merge compares the values that mirror each other in two runs, and then ever nearer ones.
     order_rows::<S, ROWS, 1>(&mut rows);
@@ -58,9 +60,7 @@ pub(super) fn neighbours<S: Simd, const ROWS: usize, const N: usize>(
     }
 
     let mut table = [[0.0; 8]; ROWS];
-    for (row, out) in rows.into_iter().zip(&mut table) {
-        row.store_slice(&mut out[..lanes]);
-    }
+    unrolled!(row in ROWS => rows[row].store_slice(&mut table[row][..lanes]));
     let at = |rank: usize| table[rank % ROWS][rank / ROWS];
     ranks.map(|rank| [at(rank), at((rank + 1).min(samples.len() - 1))])
 }
@@ -68,11 +68,22 @@ pub(super) fn neighbours<S: Simd, const ROWS: usize, const N: usize>(
 /// Orders each two rows whose numbers differ in the bits of `FLIP`.
 #[inline(always)]
 fn order_rows<S: Simd, const ROWS: usize, const FLIP: usize>(rows: &mut [S::f64s; ROWS]) {
-    for row in 0..ROWS {
+    unrolled!(row in ROWS => {
         let other = (row ^ FLIP) % ROWS;
         if row < other {
-            (rows[row], rows[other]) = (rows[row].min(rows[other]), rows[row].max(rows[other]));
+            (rows[row], rows[other]) = min_and_max::<S>(rows[row], rows[other]);
         }
+    });
+}
+
+#[inline(always)]
+fn min_and_max<S: Simd>(a: S::f64s, b: S::f64s) -> (S::f64s, S::f64s) {
+    let min = a.min(b);
+    if has_masks::<S>() {
+        // With AVX-512 this is one instruction too, and it runs beside the comparisons.
+        (min, S::f64s::from_bits(a.to_bits() ^ b.to_bits() ^ min.to_bits()))
+    } else {
+        (min, a.max(b))
     }
 }
 
@@ -91,9 +102,9 @@ fn order_columns<S: Simd, const ROWS: usize, const FLIP: usize>(
     simd: S,
     rows: &mut [S::f64s; ROWS],
 ) {
-    for row in rows {
-        *row = ordered::<S, FLIP>(simd, *row, flipped::<S, FLIP>(simd, *row)).0;
-    }
+    unrolled!(row in ROWS => {
+        rows[row] = ordered::<S, FLIP>(simd, rows[row], flipped::<S, FLIP>(simd, rows[row])).0
+    });
 }
 
 /// The same, with one of the two read upwards.
@@ -102,19 +113,19 @@ fn mirror_columns<S: Simd, const ROWS: usize, const FLIP: usize>(
     simd: S,
     rows: &mut [S::f64s; ROWS],
 ) {
-    for row in 0..ROWS / 2 {
+    unrolled!(row in ROWS / 2 => {
         let other = ROWS - 1 - row;
         let (upper, lower) =
             ordered::<S, FLIP>(simd, rows[row], flipped::<S, FLIP>(simd, rows[other]));
         (rows[row], rows[other]) = (upper, flipped::<S, FLIP>(simd, lower));
-    }
+    });
 }
 
 /// The smaller value in the earlier lane of each pair and the larger in the later, and the others.
 #[inline(always)]
 fn ordered<S: Simd, const FLIP: usize>(simd: S, a: S::f64s, b: S::f64s) -> (S::f64s, S::f64s) {
     let is_earlier = S::f64s::from_fn(simd, |lane| f64::from(lane < lane ^ FLIP)).simd_gt(0.0);
-    let (min, max) = (a.min(b), a.max(b));
+    let (min, max) = min_and_max::<S>(a, b);
     (is_earlier.select(min, max), is_earlier.select(max, min))
 }
 

@@ -26,18 +26,7 @@ pub(super) fn mean_squared_ranges(
     let (short, long) =
         scales.split_at(scales.iter().take_while(|scale| scale.len <= LONGEST_ACROSS).count());
     let (of_short, of_long) = means.split_at_mut(short.len());
-    vectorized!(simd => for (mean, scale) in of_short.iter_mut().zip(short) {
-        // A short segment takes one SIMD lane, in a loop unrolled for its length.
-        macro_rules! total {
-            ($($len:literal)+) => {
-                match scale.len {
-                    $($len => across::<_, $len>(simd, profile.padded, scale.count),)+
-                    _ => unreachable!("no scale is shorter"),
-                }
-            };
-        }
-        *mean = total!(5 6 7 8 9 10 11 12 13 14 15 16) * scale.per_segment;
-    });
+    vectorized!(simd => all_across(simd, profile.padded, short, of_short));
     watch.tick(short.len() * profile.heights.len())?;
 
     // All slopes come first, so that no range waits for one.
@@ -75,9 +64,30 @@ fn fit_falls(heights: &[f64], len: usize, falls: &mut [f64]) {
     });
 }
 
-/// The sum of the squared ranges of `count` segments, with one in each lane.
+/// Writes the mean squared range for each of the `scales`, with a segment in each lane.
 #[inline(always)]
-fn across<S: Simd, const SCALE: usize>(simd: S, padded: &[f64], count: usize) -> f64 {
+fn all_across<S: Simd>(simd: S, padded: &[f64], scales: &[Scale], means: &mut [f64]) {
+    let mut totals = [S::f64s::splat(simd, 0.0); LONGEST_ACROSS - 4];
+    for (total, scale) in totals.iter_mut().zip(scales) {
+        // The loop over a segment is unrolled for each length.
+        macro_rules! total {
+            ($($len:literal)+) => {
+                match scale.len {
+                    $($len => across::<_, $len>(simd, padded, scale.count),)+
+                    _ => unreachable!("no scale is shorter"),
+                }
+            };
+        }
+        *total = total!(5 6 7 8 9 10 11 12 13 14 15 16);
+    }
+    for ((mean, scale), total) in means.iter_mut().zip(scales).zip(fold_each(totals, Fold::Sum)) {
+        *mean = total * scale.per_segment;
+    }
+}
+
+/// Lane by lane, the sum of the squared ranges of `count` segments.
+#[inline(always)]
+fn across<S: Simd, const SCALE: usize>(simd: S, padded: &[f64], count: usize) -> S::f64s {
     let lanes = S::f64s::LEN;
     let zero = S::f64s::splat(simd, 0.0);
     let mut total = zero;
@@ -103,7 +113,7 @@ fn across<S: Simd, const SCALE: usize>(simd: S, padded: &[f64], count: usize) ->
         let ranges = numbers.simd_lt(f64::from(count as u32)).select(max - min, zero);
         (total, numbers) = (total + ranges * ranges, numbers + lanes as f64);
     }
-    total.reduce_sum()
+    total
 }
 
 /// The first `columns`, one for each lane, of as many `rows` that start `STRIDE` apart.

@@ -238,13 +238,16 @@ impl Row {
         let first = responses.first().map_or([0.0; 4], measures);
         // Each measure has a lane, so that they share their divisions.
         let (means, stds) = vectorized!(simd => {
+            if responses.is_empty() {
+                return ([0.0; 4], [0.0; 4]);
+            }
             let first = f64x4::load_array(simd, first);
             let mut sums = Sums::<f64x4<_>>::zero(simd);
             for scr in responses {
                 let values = f64x4::load_array(simd, measures(scr)) - first;
                 sums = sums.plus(Sums { values, squares: values * values });
             }
-            let count = responses.len().max(1) as f64;
+            let count = responses.len() as f64;
             let units = f64x4::load_array(simd, [scale, fs, fs, fs]);
             let means = sums.values / count;
             let stds = (sums.squares / count - means * means).max(0.0).sqrt();

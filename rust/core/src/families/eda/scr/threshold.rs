@@ -4,7 +4,8 @@ use fearless_simd::{Simd, f64x8, prelude::*};
 
 use super::Response;
 use crate::Result;
-use crate::engine::search::{first_at_least, first_at_most, largest, smallest};
+use crate::engine::search::{first_at_least, first_at_most};
+use crate::engine::short_search::{Search, ShortSeries, first_from};
 use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
 use crate::engine::window::Window;
@@ -28,13 +29,19 @@ impl Levels {
         found: &mut Vec<Response>,
         watch: &Watch,
     ) -> Result<()> {
+        if window.max - window.min < self.min_amplitude {
+            return Ok(());
+        }
         let x = window.samples;
         let levels @ [onset_level, offset_level] =
             [self.onset, self.offset].map(|level| level * window.scale);
+        if vectorized!(simd => self.find_if_short(simd, [x, phasic], levels, found)).is_some() {
+            return Ok(());
+        }
         let mut start = 0;
         while let Some(onset) = first_at_least(phasic, start, onset_level.next_up()) {
             let crossing = first_at_most(phasic, onset + 1, offset_level.next_down());
-            self.measure(x, onset, crossing, found);
+            self.measure(x, x, onset, crossing, found);
             let next = crossing.map_or(x.len(), |offset| offset + 1);
             watch.tick(next - start)?;
             start = next;
@@ -46,6 +53,27 @@ impl Levels {
             }
         }
         Ok(())
+    }
+
+    /// Does the whole search, if the window is a [`ShortSeries`].
+    #[inline(always)]
+    fn find_if_short<S: Simd>(
+        &self,
+        simd: S,
+        [x, phasic]: [&[f64]; 2],
+        [onset_level, offset_level]: [f64; 2],
+        found: &mut Vec<Response>,
+    ) -> Option<()> {
+        let (short, phasic) = (ShortSeries::new(simd, x)?, ShortSeries::new(simd, phasic)?);
+        let onsets = phasic.at_least(onset_level.next_up());
+        let offsets = phasic.at_most(offset_level.next_down());
+        let mut start = 0;
+        while let Some(onset) = first_from(onsets, start) {
+            let crossing = first_from(offsets, onset + 1);
+            self.measure(x, short, onset, crossing, found);
+            start = crossing.map_or(x.len(), |offset| offset + 1);
+        }
+        Some(())
     }
 
     /// Goes on from `start` a block at a time, as noise crosses the levels every few samples.
@@ -85,7 +113,7 @@ impl Levels {
                 while onsets != 0 {
                     let onset = onsets.trailing_zeros() as usize;
                     let offset = onset + (offsets >> onset).trailing_zeros() as usize;
-                    self.measure(x, start + onset, Some(start + offset), found);
+                    self.measure(x, x, start + onset, Some(start + offset), found);
                     onsets &= u64::MAX << offset;
                 }
             }
@@ -97,18 +125,25 @@ impl Levels {
 
     /// Adds the response from `onset` to a `crossing` or the window's end, if it is large enough.
     #[inline(always)]
-    fn measure(&self, x: &[f64], onset: usize, crossing: Option<usize>, found: &mut Vec<Response>) {
+    fn measure(
+        &self,
+        x: &[f64],
+        search: impl Search,
+        onset: usize,
+        crossing: Option<usize>,
+        found: &mut Vec<Response>,
+    ) {
         let offset = crossing.unwrap_or(x.len() - 1);
-        let top = largest(&x[onset..=offset]);
+        let top = search.largest_between(onset, offset);
         let amplitude = top - x[onset];
         if amplitude >= self.min_amplitude {
-            let peak = first_at_least(x, onset, top).unwrap_or(offset);
-            let half = top.midpoint(smallest(&x[peak..=offset]));
+            let peak = search.first_at_least(onset, top).unwrap_or(offset);
+            let half = top.midpoint(search.smallest_between(peak, offset));
             found.push(Response {
                 onset,
                 takeoff: onset,
                 peak,
-                half_recovery: first_at_most(x, peak, half).unwrap_or(offset),
+                half_recovery: search.first_at_most(peak, half).unwrap_or(offset),
                 offset,
                 amplitude,
                 visible: amplitude,

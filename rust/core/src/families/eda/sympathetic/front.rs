@@ -22,6 +22,13 @@ const SECTIONS: usize = 4;
 /// The numbers in the high-pass's state.
 pub(super) const ORDER: usize = 2 * SECTIONS;
 
+/// The windows that have shortcuts of their length last up to 32 s. Each length takes 0.3 MB once it
+/// is seen, and longer ones gain little.
+pub(super) const MOST_SAMPLES: usize = 64;
+
+/// For each of those lengths, the two states and the samples that both passes give.
+static SHORT_PASSES: [OnceLock<Responses>; MOST_SAMPLES + 1] = [const { OnceLock::new() }; _];
+
 static PADDING: OnceLock<Padding> = OnceLock::new();
 
 /// The input is constant in the padding, so the high-pass's state on entering it decides all.
@@ -102,18 +109,47 @@ impl Front {
         }
 
         let Padding { pads, returned } = kept(&PADDING, || self.measure_padding(watch))?;
+        let [before, after] = match SHORT_PASSES.get(n) {
+            Some(passes) => {
+                let passes = kept(passes, || self.measure_passes(n, returned, watch))?;
+                let mut results = [0.0; 2 * ORDER + MOST_SAMPLES];
+                passes.write(samples, &mut results[..2 * ORDER + n]);
+                samples.copy_from_slice(&results[2 * ORDER..][..n]);
+                from_fn(|side| results.as_chunks().0[side])
+            }
+            None => self.pass_both_ways(samples, returned, watch)?,
+        };
+        pads[0].write(&before, &mut padded[..PAD]);
+        pads[1].write(&after, &mut padded[PAD + n..]);
+        Ok(Slow { padded, pads, states: [before, after] })
+    }
+
+    /// High-passes a window in place. Gives the states that go into the padding before and after it.
+    fn pass_both_ways(
+        &self,
+        samples: &mut [f64],
+        returned: &Responses,
+        watch: &Watch,
+    ) -> Result<[[f64; ORDER]; 2]> {
         // The leading zeros stay zeros on the way forwards.
         let mut after = [0.0; ORDER];
-        let level = State::steady(samples[n - 1]).to_array();
+        let level = State::steady(samples[samples.len() - 1]).to_array();
         self.high_pass(&mut after, samples.iter_mut(), watch)?;
         // A constant input is like none, with its steady state taken from the first section.
         after.iter_mut().zip(level).for_each(|(state, level)| *state -= level);
         let mut before = [0.0; ORDER];
         returned.write(&after, &mut before);
         self.high_pass(&mut before, samples.iter_mut().rev(), watch)?;
-        pads[0].write(&before, &mut padded[..PAD]);
-        pads[1].write(&after, &mut padded[PAD + n..]);
-        Ok(Slow { padded, pads, states: [before, after] })
+        Ok([before, after])
+    }
+
+    fn measure_passes(&self, n: usize, returned: &Responses, watch: &Watch) -> Result<Responses> {
+        Responses::measure(n, 2 * ORDER + n, &mut |samples, results| {
+            let (states, passed) = results.split_at_mut(2 * ORDER);
+            passed.copy_from_slice(samples);
+            states.copy_from_slice(self.pass_both_ways(passed, returned, watch)?.as_flattened());
+            Ok(())
+        })
     }
 
     fn measure_padding(&self, watch: &Watch) -> Result<Padding> {

@@ -22,8 +22,9 @@ use crate::Result;
 use crate::engine::extractor::{Extractor, Selection};
 use crate::engine::feature::{Columns, Cost, Family, family};
 use crate::engine::method::{Method, Sampling};
-use crate::engine::reduce::{extent, moments};
+use crate::engine::reduce::{extent, moments, scaled_sum};
 use crate::engine::scratch::{Scratch, split};
+use crate::engine::simd::vectorized;
 use crate::engine::watch::Watch;
 use crate::engine::window::{Window, finite_or_nan};
 
@@ -152,7 +153,7 @@ pub fn sympathetic(fs: f64, settings: Settings, columns: Columns) -> Result<impl
     let indices = Indices::new(fs, settings, Index::summarised_by(&columns))?;
     Selection::new(family, Some(fs), columns, move |window, memory, watch| {
         let [dpheda, tvsymp, mtvsymp] = indices.run(window, memory, watch)?.map(|series| {
-            let mean: f64 = series.iter().map(|value| value / series.len() as f64).sum();
+            let mean = scaled_sum::<false>(series, (series.len() as f64).recip());
             (mean, if mean.is_nan() { mean } else { extent(series).max })
         });
         let row = Row {
@@ -222,22 +223,38 @@ impl Indices {
 
         if is_wanted(Index::TvSymp) || is_wanted(Index::MTvSymp) {
             let [real, imaginary] = self.vfcdm.analytic(slow, &mut memory.vfcdm, watch)?;
-            for ((out, real), imaginary) in tvsymp.iter_mut().zip(real).zip(imaginary) {
-                *out = (real * real + imaginary * imaginary).sqrt();
-            }
-            for (i, out) in mtvsymp.iter_mut().enumerate() {
-                let before = &tvsymp[i.saturating_sub(HISTORY)..i.max(1)];
-                *out = (tvsymp[i] - before.iter().sum::<f64>() / before.len() as f64).max(0.0);
-            }
+            vectorized!(_ => {
+                for ((out, real), imaginary) in tvsymp.iter_mut().zip(real).zip(imaginary) {
+                    *out = (real * real + imaginary * imaginary).sqrt();
+                }
+                write_excess(tvsymp, mtvsymp);
+            });
             let holds_period = window.samples.len() as f64 >= self.longest_period;
-            let factor = match moments(real).std {
-                _ if !self.normalize.unwrap_or(holds_period) => unit,
+            let factor = match self.normalize.unwrap_or(holds_period).then(|| moments(real).std) {
+                None => unit,
                 // The input is scaled to about 1, so a band this small is only rounding error.
-                ..1e-12 => 0.0,
-                sd => sd.recip(),
+                Some(..1e-12) => 0.0,
+                Some(sd) => sd.recip(),
             };
-            tvsymp.iter_mut().chain(&mut *mtvsymp).for_each(|x| *x = finite_or_nan(*x * factor));
+            vectorized!(_ => for series in [&mut *tvsymp, &mut *mtvsymp] {
+                series.iter_mut().for_each(|x| *x = finite_or_nan(*x * factor));
+            });
         }
         Ok([dpheda, tvsymp, mtvsymp])
+    }
+}
+
+/// Writes how far each value is above the mean of the [`HISTORY`] before it, or else 0.
+#[inline(always)]
+fn write_excess(values: &[f64], out: &mut [f64]) {
+    let excess = |value: f64, before: &[f64]| {
+        (value - before.iter().sum::<f64>() / before.len() as f64).max(0.0)
+    };
+    for (i, out) in out.iter_mut().enumerate().take(HISTORY) {
+        *out = excess(values[i], &values[..i.max(1)]);
+    }
+    let later = out.get_mut(HISTORY..).unwrap_or_default();
+    for (out, last) in later.iter_mut().zip(values.array_windows::<{ HISTORY + 1 }>()) {
+        *out = excess(last[HISTORY], &last[..HISTORY]);
     }
 }

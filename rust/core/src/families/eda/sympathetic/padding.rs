@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::Settings;
-use super::front::{ORDER, PAD, Slow};
+use super::front::{MOST_SAMPLES, ORDER, PAD, Slow};
 use super::responses::{Responses, kept};
 use crate::Result;
 use crate::dsp::fir;
@@ -15,9 +15,6 @@ const REACH: usize = TAPS / 2;
 
 /// So many outputs at each end depend on the padding alone.
 pub(super) const FAR: usize = PAD - REACH;
-
-/// This is 32 s. Each length up to here takes 0.3 MB once it is seen, and longer ones gain little.
-pub(super) const MOST_SAMPLES: usize = 64;
 
 /// A filter's [`FAR`] outputs at each end. It must always be given the same taps.
 pub(super) struct FarOutputs(OnceLock<[Responses; 2]>);

@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 use std::ops::Range;
 
 use super::carrier::HalfSteps;
-use super::front::Slow;
+use super::front::{MOST_SAMPLES, Slow};
 use super::padding::{self, FAR, FarOutputs, Transforms};
 use crate::dsp::fir;
 use crate::dsp::hilbert::Hilbert;
@@ -96,7 +96,7 @@ impl Vfcdm {
         for (band, part) in self.bands.iter().zip([&mut *sum, &mut *other]) {
             stage.fixed(band, part)?;
             if let Some(narrow) = &self.narrow {
-                match band.shortcuts.filter(|_| slow.body().len() <= padding::MOST_SAMPLES) {
+                match band.shortcuts.filter(|_| slow.body().len() <= MOST_SAMPLES) {
                     Some(short) => {
                         short.shifted.write(&band.wide, slow, shifted, hilbert, watch)?
                     }
