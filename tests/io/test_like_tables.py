@@ -69,6 +69,63 @@ def test_like_tables(monkeypatch, settings, title, scale):
     assert read < 6
 
 
+#: The spans of the third file, which lasts 40 s. Each other file has one from 0 to 40 s.
+SPANS = {
+    "whole": [(0, 40)],
+    "out of order": [(20.1, 35), (0.3, 12)],
+    "outside": [(-5, 15), (15, 25), (25, 60), (70, 90)],
+    "overlapping": [(0, 20), (10, 30), (0, 20)],
+    "short": [(0, 3), (5, 25)],
+    "as minutes": [("0:05", "0:25")],
+    "no window": [(50, 70)],
+    "no sample": [(1, 1.01), (5, 25)],
+    "no row": [],
+    "clock times": [("2024-05-01 10:00:00", "2024-05-01 10:00:20")],
+}
+
+
+def labels_with(spans):
+    rows = [(f"P{number:02}", 0, 40) for number in (0, 1, 3, 4, 5, 77)]
+    rows += [("P02", start, end) for start, end in spans]
+    labels = pd.DataFrame(rows, columns=["subject", "start", "end"])
+    return labels.assign(level=range(len(rows)))
+
+
+@pytest.mark.parametrize("settings", [{}, {"window": 10, "hop": 2.1}])
+@pytest.mark.parametrize("name", SPANS)
+def test_labels(monkeypatch, name, settings):
+    write(text_of(seed) for seed in range(6))
+    _, read = assert_as_one_by_one(monkeypatch, labels=labels_with(SPANS[name]), **settings)
+    goes_the_whole_way = name in ("no window", "clock times") or (name, settings) == (
+        "no sample",
+        {},
+    )
+    assert read == (3 if goes_the_whole_way else 1)
+
+
+@pytest.mark.parametrize("features", ["auto", {"tvsymp": {"per_sample": True}}])
+def test_spans_whose_length_decides_the_columns(monkeypatch, features):
+    write(text_of(seed) for seed in range(6))
+    assert_as_one_by_one(monkeypatch, labels=labels_with([(0, 2)]), features=features)
+
+
+def test_trials_that_are_for_everyone(monkeypatch):
+    write(text_of(seed) for seed in range(4))
+    labels = pd.DataFrame({"onset": [20, -3, 5], "duration": 10, "level": [7, 8, 9]})
+    table, read = assert_as_one_by_one(monkeypatch, labels=labels)
+    assert (table["trial"].tolist(), read) == ([3, 2] * 4, 1)
+
+
+@pytest.mark.parametrize("subject_from", ["name", "parent"])
+def test_dated_labels(monkeypatch, subject_from):
+    write(text_of(number, start=1.7e9 + 100 * number) for number in range(4))
+    starts = pd.to_datetime([1.7e9 + 100 * number + 5 for number in range(4)], unit="s", utc=True)
+    subjects = "study" if subject_from == "parent" else [f"P0{number}" for number in range(4)]
+    labels = pd.DataFrame({"subject": subjects, "start": starts, "duration": 20})
+    table, _ = assert_as_one_by_one(monkeypatch, labels=labels, subject_from=subject_from)
+    assert table["start_s"].tolist() == [5] * 4
+
+
 ROWS = text_of(9).splitlines(keepends=True)
 OTHERS = {
     "windows": "\ufeff" + text_of(9).replace("\n", "\r\n"),

@@ -7,12 +7,15 @@ from pathlib import Path
 from .. import _core
 from .._engine.views import STOP
 from .._readers.formats.bids import is_recording
+from .._readers.label_times import StatedSpan
+from .._readers.labels import EVERYONE
 from .._readers.pain_sets import BIOVID, BioVidTrial, at_rate, without_clock_note
 from .._readers.read import TEXT_ENDINGS
 from .._readers.source import Source
 from .measurers import SampleMeasurer
 from .rows import FileReport, RowBuffer, Rows
 from .settings import TableSettings
+from .windowing import as_trials
 
 
 def reports_like(
@@ -30,43 +33,61 @@ def reports_like(
     kind_of_source, is_biovid = type(sources[0]), isinstance(sources[0], BioVidTrial)
     if is_biovid:
         reading, window = at_rate(reading, BIOVID.fs), window or signal.duration
+    # What auto measures depends on the shortest window.
+    may_differ_in_sets = window is None and settings.selection.is_auto
     # A pulse needs its polarity and its acceleration.
-    if window is None or settings.events or not reading.is_for_core or signal.kind == "ppg":
+    if may_differ_in_sets or settings.events or not reading.is_for_core or signal.kind == "ppg":
         return []
     plain = takewhile(lambda source: type(source) is kind_of_source and _is_plain(source), sources)
-    paths = [source.path for source in plain]
-    tables = _core.measure_like_tables(
-        folder, paths, reading, signal.unit, measurer.core, window, settings.hop, STOP.get()
+    tables = [(source.path, _rows_of_labels(source)) for source in plain]
+    width = sum(map(len, precedent.columns.values()))
+    alike = _core.measure_like_tables(
+        folder, tables, reading, signal.unit, measurer.core, width, window, settings.hop, STOP.get()
     )
     reports = []
-    for source, (measured, samples, notes, start_time) in zip(sources[1:], tables, strict=False):
-        labels = {}
+    for source, (spans, samples, notes, start_time) in zip(sources[1:], alike, strict=False):
+        stated = _rows_of_labels(source)
+        labels = [stated[row].labels if stated else {} for row, _, _ in spans]
         if isinstance(source, BioVidTrial):
             try:
-                labels, notes = source.span_of([samples]).labels, without_clock_note(notes)
+                labels, notes = [source.span_of([samples]).labels], without_clock_note(notes)
             except ValueError:
                 break
-        start_s = measured.start_s
-        rows = Rows(source.path, source.subject, start_s, measured.end_s, [labels] * len(start_s))
-        measurer.add(measured, rows, precedent.columns)
+        if window is None:
+            labels = as_trials([start for _, start, _ in spans], labels)
+        batches = RowBuffer()
+        for (_, _, measured), cells in zip(spans, labels, strict=True):
+            if count := len(start_s := measured.start_s):
+                rows = Rows(source.path, source.subject, start_s, measured.end_s, [cells] * count)
+                measurer.add(measured, rows, precedent.columns)
+                batches.add(rows)
         report = FileReport(
             source.path,
-            RowBuffer([rows]),
+            batches,
             precedent.columns,
             precedent.samplings,
             precedent.signals_read,
             starts={source.subject: start_time},
             notes=list(dict.fromkeys(notes)),
             passed_over=precedent.passed_over,
+            origins=[row.origin for row in stated],
             stated_subject=precedent.stated_subject,
         )
         reports.append(report)
     return reports
 
 
+def _rows_of_labels(source: Source) -> list[StatedSpan]:
+    return source.labels.spans[EVERYONE] if source.labels else []
+
+
 def _is_plain(source: Source) -> bool:
-    """Tell a file of text that is one span from its first sample to its last."""
+    """Tell a file of text whose rows of labels, if it has any, are known before it is read."""
     path = source.path.lower()
     is_text = path.endswith(TEXT_ENDINGS) and not ("physio" in path and is_recording(Path(path)))
-    is_whole = type(source) in (Source, BioVidTrial) and source.labels is None
-    return is_text and is_whole and (source.path + source.subject).isprintable()
+    labels = source.labels
+    is_settled = labels is None or (list(labels.spans) == [EVERYONE] and not labels.are_shared)
+    is_usual = (
+        type(source) in (Source, BioVidTrial) and (source.path + source.subject).isprintable()
+    )
+    return is_text and is_settled and is_usual

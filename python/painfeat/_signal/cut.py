@@ -135,7 +135,7 @@ def sliding(
         math.inf if end is None else finite("end", end),
     )
     cuts = grid.cut(hop, None, span, 0, sys.maxsize)
-    return Windows(signal, cuts.firsts[0], grid.lengths[0], cuts.index)
+    return Windows(signal, cuts.firsts[0], cuts.lengths[0], cuts.index)
 
 
 def event_locked(
@@ -186,11 +186,11 @@ def event_locked(
             f"signal's {signal.start:g} to {signal.start + signal.duration:g} s; "
             'outside="drop" leaves such windows out'
         )
-    return Windows(signal, cuts.firsts[0], grid.lengths[0], cuts.index)
+    return Windows(signal, cuts.firsts[0], cuts.lengths[0], cuts.index)
 
 
-def grid_of(signals: Iterable[Signal], window: float) -> _core.Grid:
-    """Give the grid that cuts windows of `window` seconds from signals on one clock."""
+def grid_of(signals: Iterable[Signal], window: float | None) -> _core.Grid:
+    """Give the grid that cuts windows of `window` seconds, or whole spans, from signals on one clock."""
     return _core.Grid([(signal.start, signal.fs, len(signal.values)) for signal in signals], window)
 
 

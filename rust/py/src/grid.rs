@@ -1,14 +1,15 @@
 //! Where windows lie.
 
 use numpy::{PyArray1, PyReadonlyArray1};
-use painfeat_core::processing::grid::{self, Placement, Timeline};
+use painfeat_core::processing::grid::{Placement, Timeline};
+use painfeat_table::SpanGrid;
 use pyo3::prelude::*;
 
 use crate::batch::to_python;
 
-/// Windows of one length in seconds, for some signals on one clock.
+/// The windows of some signals on one clock.
 #[pyclass(frozen, module = "painfeat._core")]
-pub struct Grid(grid::Grid);
+pub struct Grid(SpanGrid);
 
 /// Some rows of a grid.
 #[pyclass(frozen, get_all, module = "painfeat._core")]
@@ -19,24 +20,32 @@ pub struct Cuts {
     end_s: Py<PyArray1<f64>>,
     /// For each signal, each row's first sample, or −1 if the signal does not cover the row.
     firsts: Vec<Py<PyArray1<i64>>>,
+    /// The samples in each signal's windows.
+    lengths: Vec<usize>,
     /// The index to go on from, if there can be more rows.
     next: Option<usize>,
 }
 
 #[pymethods]
 impl Grid {
-    /// Each signal is its start, its rate and its number of samples.
+    /// Each signal is its start, its rate and its number of samples. Without the seconds of a
+    /// `window`, each span is one.
     #[new]
-    fn new(signals: Vec<(f64, f64, usize)>, window: f64) -> PyResult<Self> {
+    fn new(signals: Vec<(f64, f64, usize)>, window: Option<f64>) -> Self {
         let timelines =
             signals.into_iter().map(|(start, fs, samples)| Timeline { start, fs, samples });
-        grid::Grid::new(timelines.collect(), window).map(Self).map_err(to_python)
+        Self(SpanGrid { signals: timelines.collect(), window })
     }
 
-    /// The samples in each signal's windows.
+    /// The span of all the signals.
     #[getter]
-    fn lengths(&self) -> Vec<usize> {
-        self.0.lengths().to_vec()
+    fn whole(&self) -> (f64, f64) {
+        self.0.whole().into()
+    }
+
+    /// Tells of spans that reach outside the signals, are too short or overlap.
+    fn notes_on(&self, spans: Vec<[f64; 2]>, are_meant_to_overlap: bool) -> Vec<String> {
+        self.0.notes_on(&spans, are_meant_to_overlap)
     }
 
     /// Gives at `most` so many rows within a `span`, from the index `first` on. They start at the
@@ -52,7 +61,7 @@ impl Grid {
     ) -> PyResult<Cuts> {
         let times = times.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
         let placement = times.map_or(Placement::Sliding { hop }, Placement::At);
-        let cuts = self.0.cut(&placement, span, first, most).map_err(to_python)?;
+        let (cuts, lengths) = self.0.cut(&placement, span, first, most).map_err(to_python)?;
         let numbered = |firsts: &Vec<Option<usize>>| {
             let numbers = firsts.iter().map(|first| first.map_or(-1, |first| first as i64));
             PyArray1::from_iter(py, numbers).unbind()
@@ -62,6 +71,7 @@ impl Grid {
             firsts: cuts.firsts.iter().map(numbered).collect(),
             start_s: PyArray1::from_vec(py, cuts.start_s).unbind(),
             end_s: PyArray1::from_vec(py, cuts.end_s).unbind(),
+            lengths,
             next: cuts.next,
         })
     }

@@ -52,6 +52,7 @@ pub use intervals::{Intervals, beat_intervals};
 pub use labels::cells::{Meaning, parse_label_time};
 pub use labels::readings::{Timeline, Zone};
 pub use labels::spans::{Span, StatedSpan};
+pub use labels::windows::SpanGrid;
 pub use labels::{Stamp, When};
 pub use like_tables::{MeasuredTable, Precedent};
 pub use live::{LineReader, ModelSignal};

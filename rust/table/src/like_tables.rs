@@ -3,15 +3,21 @@
 //! Each is read as any table is, with its layout and its clock. What is saved is the caller's work
 //! for each file: the choice of a signal, its sets and a processor.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use painfeat_core::processing::Windows;
+use painfeat_core::processing::grid::{self, Placement};
 use painfeat_core::{Options, Processor, Rows};
 
-use crate::{Channel, Conversion, ReadOptions, Recording, Signal, StartTime, read_plain_file};
+use crate::labels::spans::stamps_of;
+use crate::{
+    Channel, Conversion, Interface, ReadOptions, Recording, Signal, Span, SpanGrid, StartTime,
+    StatedSpan, Timeline, read_plain_file,
+};
 
 /// The caller holds the rows of many files, so one with more features is left to it.
-const MOST_VALUES: f64 = 1e5;
+const MOST_VALUES: usize = 100_000;
 /// After so long, the caller gets a turn in which it can be stopped.
 const LONGEST_RUN: Duration = Duration::from_millis(50);
 
@@ -25,16 +31,18 @@ pub struct Precedent<'a> {
     pub unit: &'a str,
     /// What measured them.
     pub processor: &'a Processor,
-    /// The sliding windows' length in seconds.
-    pub window: f64,
+    /// The features in a row.
+    pub width: usize,
+    /// The sliding windows' length in seconds. Without one, each span is a window.
+    pub window: Option<f64>,
     /// The seconds from one start to the next, unless that is the same.
     pub hop: Option<f64>,
 }
 
 /// The rows of one table, and what else it tells.
 pub struct MeasuredTable {
-    /// There is at least one.
-    pub rows: Rows,
+    /// Each span with its rows. There is at least one row in all.
+    pub spans: Vec<(Span, Rows)>,
     /// The length of its signal.
     pub samples: usize,
     /// What was wrong with it, and what was done about that.
@@ -53,9 +61,14 @@ struct Sampling {
 }
 
 impl Precedent<'_> {
-    /// Measures the first of some tables. It stops before one that is unlike the precedent or has
-    /// any fault, so that the caller can deal with that one in full.
-    pub fn measure(&self, paths: &[impl AsRef<Path>], options: &Options) -> Vec<MeasuredTable> {
+    /// Measures the first of some tables, each in its labelled spans or else whole. It stops before
+    /// one that is unlike the precedent or has any fault, so that the caller can deal with that one
+    /// in full.
+    pub fn measure(
+        &self,
+        tables: &[(PathBuf, Vec<StatedSpan>)],
+        options: &Options,
+    ) -> Vec<MeasuredTable> {
         let started = Instant::now();
         // If not, the caller has converted it as the kind that its sets take.
         let has_final_unit = |read: &Sampling| read.unit.is_empty() || read.unit == self.unit;
@@ -63,33 +76,66 @@ impl Precedent<'_> {
         let Some(sampling) = sampling.filter(has_final_unit) else {
             return Vec::new();
         };
-        let in_time = paths.iter().take_while(|_| started.elapsed() < LONGEST_RUN);
-        in_time.map_while(|path| self.measure_one(path.as_ref(), &sampling, options)).collect()
+        let in_time = tables.iter().take_while(|_| started.elapsed() < LONGEST_RUN);
+        in_time
+            .map_while(|(path, labels)| self.measure_one(path, labels, &sampling, options))
+            .collect()
     }
 
     fn measure_one(
         &self,
         path: &Path,
+        labels: &[StatedSpan],
         like: &Sampling,
         options: &Options,
     ) -> Option<MeasuredTable> {
         let (_, recording) = self.read(path).filter(|(sampling, _)| sampling == like)?;
-        let Recording { mut signals, notes, start_time, .. } = recording;
-        let Signal { mut values, fs, .. } = signals.pop()?;
-        let windows = values.len() as f64 / fs / self.hop.unwrap_or(self.window);
-        if windows * self.processor.width((self.window * fs) as usize) as f64 > MOST_VALUES {
-            return None;
-        }
+        let Recording { mut signals, mut notes, start_time, .. } = recording;
+        let Signal { mut values, fs, start, .. } = signals.pop()?;
         if like.conversion != Conversion::Unchanged {
             values.iter_mut().for_each(|sample| *sample = like.conversion.apply(*sample));
         }
-        let rows = self.processor.slide(&values, self.window, self.hop, options).ok()?;
-        (!rows.is_empty()).then_some(MeasuredTable {
-            rows,
-            samples: values.len(),
-            notes,
-            start_time,
-        })
+        let signal = grid::Timeline { start, fs, samples: values.len() };
+        let grid = SpanGrid { signals: vec![signal], window: self.window };
+        let spans = if labels.is_empty() {
+            let [start, end] = grid.whole();
+            vec![Span { row: 0, start, end }]
+        } else {
+            let spans = placed(labels, signal.end(), start_time)?;
+            let bounds: Vec<_> = spans.iter().map(|span| [span.start, span.end]).collect();
+            notes.extend(grid.notes_on(&bounds, false));
+            spans
+        };
+        let spans = self.with_rows(spans, &grid, &values, options)?;
+        let has_rows = spans.iter().any(|(_, rows)| !rows.is_empty());
+        has_rows.then_some(MeasuredTable { spans, samples: values.len(), notes, start_time })
+    }
+
+    /// Measures each span's windows, unless they are too many or would give other columns.
+    fn with_rows(
+        &self,
+        spans: Vec<Span>,
+        grid: &SpanGrid,
+        samples: &[f64],
+        options: &Options,
+    ) -> Option<Vec<(Span, Rows)>> {
+        let survey = self.processor.survey(samples, options).ok()?;
+        let sliding = Placement::Sliding { hop: self.hop };
+        let mut rows_left = MOST_VALUES.checked_div(self.width)?;
+        let measured = spans.into_iter().map(|span| {
+            let (cuts, lengths) =
+                grid.cut(&sliding, [span.start, span.end], 0, rows_left + 1).ok()?;
+            if cuts.index.is_empty() {
+                return Some((span, Rows::default()));
+            }
+            rows_left = rows_left.checked_sub(cuts.index.len())?;
+            let windows = Windows { firsts: &cuts.firsts[0], length: lengths[0], stimuli: &[] };
+            let rows = self.processor.rows(samples, &survey, &windows, &mut [], options).ok()?;
+            let fits_columns = rows.row(0).len() == self.width;
+            fits_columns
+                .then_some((span, Rows { start_s: cuts.start_s, end_s: cuts.end_s, ..rows }))
+        });
+        measured.collect()
     }
 
     /// Gives a plain table's recording, if that has one signal and names no subject.
@@ -101,4 +147,16 @@ impl Precedent<'_> {
         (recording.subject.is_empty() && recording.intervals.is_none())
             .then_some((sampling, recording))
     }
+}
+
+/// The labels' spans in a recording of this `length`, if they need neither its events nor a time
+/// zone, whose rules only the caller knows.
+fn placed(labels: &[StatedSpan], length: f64, start: Option<StartTime>) -> Option<Vec<Span>> {
+    if start.is_some() && stamps_of(labels).next().is_some() {
+        return None;
+    }
+    let interface = Interface::default();
+    let timeline =
+        Timeline { start, zone: None, stated_zone: None, length, events: &[], interface };
+    timeline.spans(labels).ok()
 }

@@ -95,7 +95,8 @@ pub(super) fn step_of(hop: f64, fs: f64) -> Result<f64> {
 }
 
 impl Timeline {
-    fn end(&self) -> f64 {
+    /// The time of the sample after its last.
+    pub fn end(&self) -> f64 {
         self.time_of(self.samples)
     }
 

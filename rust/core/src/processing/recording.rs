@@ -103,20 +103,9 @@ impl Windows<'_> {
 impl Processor {
     /// The rows of a recording's sliding windows, by the recipe's `window` and `hop`.
     pub fn run(&self, samples: &[f64], options: &Options) -> Result<Rows> {
-        self.slide(samples, self.sliding_window()?, self.hop, options)
-    }
-
-    /// The same with another `window` and `hop`, in seconds.
-    pub fn slide(
-        &self,
-        samples: &[f64],
-        window: f64,
-        hop: Option<f64>,
-        options: &Options,
-    ) -> Result<Rows> {
         let timeline = Timeline { start: 0.0, fs: self.fs, samples: samples.len() };
-        let grid = Grid::new(vec![timeline], window)?;
-        let cuts = grid.cut(&Placement::Sliding { hop }, WHOLE, 0, usize::MAX)?;
+        let grid = Grid::new(vec![timeline], self.sliding_window()?)?;
+        let cuts = grid.cut(&Placement::Sliding { hop: self.hop }, WHOLE, 0, usize::MAX)?;
         let windows = Windows { firsts: &cuts.firsts[0], length: grid.lengths()[0], stimuli: &[] };
         self.rows(samples, &self.survey(samples, options)?, &windows, &mut [], options)
     }

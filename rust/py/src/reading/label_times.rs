@@ -75,7 +75,8 @@ fn when_of(when: &Bound<PyAny>) -> PyResult<When> {
     })
 }
 
-fn stated_spans(rows: &[Bound<PyAny>]) -> PyResult<Vec<StatedSpan>> {
+/// Takes the `StatedSpan`s of `label_times.py`.
+pub fn stated_spans(rows: &[Bound<PyAny>]) -> PyResult<Vec<StatedSpan>> {
     let stated = |row: &Bound<PyAny>| {
         let [start, end] = ["start", "end"].map(|name| when_of(&row.getattr(name)?));
         Ok(StatedSpan { start: start?, end: end? })

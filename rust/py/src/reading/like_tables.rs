@@ -5,37 +5,46 @@ use std::path::PathBuf;
 use painfeat_table::{MeasuredTable, Precedent};
 use pyo3::prelude::*;
 
+use super::label_times::stated_spans;
 use super::options::Options;
 use crate::batch::run_until;
 use crate::clock::to_datetime;
 use crate::processor::{Processor, Rows};
 
-/// A table's rows, its number of samples, its notes and its start time.
-type Measured = (Rows, usize, Vec<String>, Option<Py<PyAny>>);
+/// The place of a span's label, its start and its rows.
+type MeasuredSpan = (usize, f64, Rows);
+/// A table's spans, its number of samples, its notes and its start time.
+type Measured = (Vec<MeasuredSpan>, usize, Vec<String>, Option<Py<PyAny>>);
 
-/// Measures the tables after the first of some `paths`, as long as they are like that one. Its only
-/// signal was measured in this `unit`, by this `processor`. Relative paths start from `folder`.
+/// Measures the `tables` after the first, as long as they are like that one. Each is a path, which
+/// can start from `folder`, and its rows of labels. The first one's only signal was measured in this
+/// `unit`, by this `processor`, and gave rows of this `width`.
 #[pyfunction]
 #[expect(clippy::too_many_arguments, reason = "they describe the precedent")]
 pub fn measure_like_tables(
     py: Python,
     folder: PathBuf,
-    paths: Vec<PathBuf>,
+    tables: Vec<(PathBuf, Vec<Bound<PyAny>>)>,
     options: Options,
     unit: &str,
     processor: &Processor,
-    window: f64,
+    width: usize,
+    window: Option<f64>,
     hop: Option<f64>,
     stop: Option<Py<PyAny>>,
 ) -> PyResult<Vec<Measured>> {
     let (options, processor) = (&options.0, &processor.0);
-    let paths: Vec<_> = paths.iter().map(|path| folder.join(path)).collect();
-    let Some((path, later)) = paths.split_first() else { return Ok(Vec::new()) };
-    let precedent = Precedent { path, options, unit, processor, window, hop };
+    let located = tables.iter().map(|(path, rows)| Ok((folder.join(path), stated_spans(rows)?)));
+    let tables = located.collect::<PyResult<Vec<_>>>()?;
+    let Some(((path, _), later)) = tables.split_first() else { return Ok(Vec::new()) };
+    let precedent = Precedent { path, options, unit, processor, width, window, hop };
     let tables = run_until(py, 1, stop.as_ref(), |options| precedent.measure(later, options))?;
-    let converted = tables.into_iter().map(|MeasuredTable { rows, samples, notes, start_time }| {
-        let width = rows.row(0).len();
-        Ok((Rows::new(py, rows, width)?, samples, notes, to_datetime(py, start_time)?))
-    });
+    let converted =
+        tables.into_iter().map(|MeasuredTable { spans, samples, notes, start_time }| {
+            let spans = spans
+                .into_iter()
+                .map(|(span, rows)| Ok((span.row, span.start, Rows::new(py, rows, width)?)));
+            Ok((spans.collect::<PyResult<_>>()?, samples, notes, to_datetime(py, start_time)?))
+        });
     converted.collect()
 }

@@ -3,6 +3,7 @@
 pub(crate) mod cells;
 pub(crate) mod readings;
 pub(crate) mod spans;
+pub(crate) mod windows;
 
 use crate::StartTime;
 

@@ -26,7 +26,7 @@ pub struct Span {
 }
 
 /// The rows' stamps, in their order.
-fn stamps_of(rows: &[StatedSpan]) -> impl Iterator<Item = Stamp> {
+pub(crate) fn stamps_of(rows: &[StatedSpan]) -> impl Iterator<Item = Stamp> {
     rows.iter().flat_map(|row| [&row.start, &row.end]).filter_map(|when| match when {
         When::Stamp(stamp) => Some(*stamp),
         _ => None,
