@@ -1,7 +1,7 @@
 """The command's options."""
 
 import argparse
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
@@ -52,8 +52,8 @@ class _Options:
         return _Options(self._place.add_argument_group(title, about))
 
 
-def parser(words: Collection[str] | None = None) -> argparse.ArgumentParser:
-    """Give the parser. To save time, only the commands among any `words` get their options."""
+def parser(words: Sequence[str] = ()) -> argparse.ArgumentParser:
+    """Give the parser. To save time, it knows only the command that `words` start with, if any."""
     root = _Parser(
         prog="painfeat",
         description="Feature extraction for automatic pain recognition. "
@@ -63,10 +63,10 @@ def parser(words: Collection[str] | None = None) -> argparse.ArgumentParser:
     root.add_argument("--version", action="version", version=f"painfeat {__version__}")
     commands = root.add_subparsers(title="commands", metavar="COMMAND", dest="command")
 
-    for name, (add_options, about) in _COMMANDS.items():
+    for name in words[:1] if words and words[0] in _COMMANDS else _COMMANDS:
+        add_options, about = _COMMANDS[name]
         place = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
-        if words is None or name in words:
-            add_options(_Options(place))
+        add_options(_Options(place))
     return root
 
 
