@@ -246,7 +246,7 @@ def _file_source(name: str, path: Path, folder: tuple[str, ...]) -> Source:
     elif bids.is_recording(path) or _BIDS_FNIRS.fullmatch(path.name):
         return Source(name, path.name.split("_")[0])
     else:
-        parts = (*folder, stem_of(path))
+        parts = (*folder, stem_of(path.name))
     return Source(name, parts[-1], parts=parts)
 
 

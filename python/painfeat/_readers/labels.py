@@ -43,6 +43,7 @@ _MEANINGS: dict[str, Meaning] = {
 _STARTS = {f"start{ending}": meaning for ending, meaning in _MEANINGS.items()}
 _STARTS["onset"] = "elapsed"
 _ENDS = {f"end{ending}": meaning for ending, meaning in _MEANINGS.items()}
+_STARTS_AND_ENDS = _STARTS | _ENDS
 _DURATIONS = ("duration_s", "duration")
 _RECORDINGS = re.compile(r"recording(?:[-_ .]?(?:id|nr|no|num|number|name|code))?", re.I)
 _FILES = re.compile(r"file(?:[-_ ]?name)?", re.I)
@@ -264,7 +265,7 @@ def _ends_in_totals(table: "pd.DataFrame", keys: _KeyTitles, paths: Collection[s
 
 def _parsed(line: object, cell: object, title: str) -> When:
     try:
-        when = parse_time(cell, (_STARTS | _ENDS).get(_plain(title), "elapsed"), _unit(title))
+        when = parse_time(cell, _STARTS_AND_ENDS.get(_plain(title), "elapsed"), _unit(title))
         if _plain(title) not in _DURATIONS:
             return when
         seconds = when.elapsed if isinstance(when, Stamp) else when

@@ -32,8 +32,9 @@ def with_labels(
     for source in sources:
         if source.data_set:
             raise ValueError(f"{source.path} belongs to a data set that has its own labels")
-    stems = [_stem(source) for source in sources]
-    _refuse_column_of_subjects(sources, stems, labels)
+    stems = [stem_of(source.path) for source in sources]
+    if EVERYONE in labels.spans:
+        _refuse_column_of_subjects(sources, stems, labels)
     rows_by_path, absent = _rows_by_path(sources, labels)
     by_subject = labels.match({source.subject for source in sources})
     # Where the subject is a folder or a code, the column of subjects can name the files.
@@ -97,7 +98,7 @@ def with_labels(
 
 def _refuse_column_of_subjects(sources: list[Source], stems: list[str], labels: Labels) -> None:
     """Keep rows from going to everyone if a column, under whatever title, says whose they are."""
-    rows = labels.spans.get(EVERYONE, [])
+    rows = labels.spans[EVERYONE]
     names = set(map(loose_name, [*stems, *(source.subject for source in sources)]))
     parts = set(telling_words(source.subject for source in sources))
     numbers = {number for name in parts for number in re.findall(r"\d+", name)}
@@ -173,10 +174,6 @@ def _could_mean_either(first: str, second: str, subject: str) -> ValueError:
     )
 
 
-def _stem(source: Source) -> str:
-    return stem_of(Path(source.path))
-
-
 def _with_rows(source: Source, rows: list[StatedSpan], labels: Labels) -> Source:
     if labels.are_onsets and bids.is_recording(Path(source.path)):
         with naming(source.path):
@@ -210,7 +207,7 @@ def _rows_by_path(
         return rows_by_path, []
     by_part = defaultdict(list)
     for source in sources:
-        for part in {*_parts(str(absolute(source.path))), _stem(source).casefold()}:
+        for part in {*_parts(str(absolute(source.path))), stem_of(source.path).casefold()}:
             by_part[part].append(source)
     absent = []
     for (subject, file), rows in labels.of_files.items():
@@ -243,7 +240,7 @@ def _belongs_to(source: Source, subject: str) -> bool:
 def _lies_at(source: Source, wanted: list[str]) -> bool:
     """Tell whether these names follow each other in its path. The file's needs no ending."""
     parts = _parts(str(absolute(source.path)))
-    without_ending = [*parts[:-1], _stem(source).casefold()]
+    without_ending = [*parts[:-1], stem_of(source.path).casefold()]
     return without_ending[-len(wanted) :] == wanted or any(
         parts[first : first + len(wanted)] == wanted for first in range(len(parts))
     )

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from os.path import basename, normpath, splitext
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -334,9 +335,10 @@ def format_of(path: Path) -> str:
     return ending
 
 
-def stem_of(path: Path) -> str:
-    """Give a file's name without its format's ending."""
-    return Path(path.stem).stem if path.suffix.lower() in OPENERS else path.stem
+def stem_of(path: AnyPath) -> str:
+    """Give a file's name without its format's ending. Making a Path would take thrice as long."""
+    stem, ending = splitext(basename(normpath(path)))  # noqa: PTH119, PTH122
+    return splitext(stem)[0] if ending.lower() in OPENERS else stem  # noqa: PTH122
 
 
 @contextmanager
