@@ -82,6 +82,27 @@ def test_labchart_blocks_come_back(path, piece, lengths):
     assert recording.events.tolist() == [(60 * block, "on") for block in range(len(lengths))]
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "late", ["", "\r", "\n", "µ", "\0", "x", pytest.param("1" * 300_000, id="long")]
+)
+def test_a_long_file_is_the_same_however_it_is_cut(path, line_end, late):
+    rows = [f"{k / 4},{k % 977}.25{line_end}" for k in range(100_000)]
+    rows[95_000] = late + rows[95_000]
+    path.write_bytes("".join(["time,EDA", line_end, *rows, "the end"]).encode("cp1252"))
+
+    def outcome():
+        try:
+            recording = pf.io.read(path)
+        except ValueError as error:
+            return str(error)
+        return recording["EDA"].values.tobytes(), recording.notes
+
+    by_the_core = outcome()
+    with patch.object(read, "read_plain_file", return_value=None):
+        assert by_the_core == outcome()
+
+
 WORDS = st.text('aä€ ,;"\t', max_size=6).map("x{}y".format)
 ROWS = st.lists(st.tuples(WORDS, st.floats(allow_nan=False, allow_infinity=False)), min_size=1)
 

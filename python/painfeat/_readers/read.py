@@ -27,6 +27,7 @@ from .._core import (
     text_format,
 )
 from .._engine.metadata import RATE_TOLERANCE
+from .._engine.views import STOP
 from .._signal import optical
 from .._signal.recording import Recording, Signal, events_of_channel, joined_events, standardised
 from .._util.arg_names import arg_name
@@ -56,7 +57,7 @@ Recordings: TypeAlias = Recording | list[Recording]
 def _read_text(path: Path, options: ReadOptions) -> Recordings:
     if bids.is_recording(path):
         return bids.read_bids(path, options)
-    if not options.encoding and (recordings := read_plain_file(path, options)):
+    if not options.encoding and (recordings := read_plain_file(path, options, STOP.get())):
         return list(map(as_recording, recordings))
     text = Text.of(path, options.encoding)
     match text_format(text.start):

@@ -190,7 +190,7 @@ def event_locked(
 
 
 def grid_of(signals: Iterable[Signal], window: float | None) -> _core.Grid:
-    """Give the grid that cuts windows of `window` seconds, or whole spans, from signals on one clock."""
+    """Give the grid that cuts signals on one clock into `window` seconds, or into spans."""
     return _core.Grid([(signal.start, signal.fs, len(signal.values)) for signal in signals], window)
 
 

@@ -18,6 +18,8 @@ use crate::{
 
 /// The caller holds the rows of many files, so one with more features is left to it.
 const MOST_VALUES: usize = 100_000;
+/// Beside the reading of a larger file, the caller's work on it is nothing.
+const MOST_BYTES: u64 = 1 << 20;
 /// After so long, the caller gets a turn in which it can be stopped.
 const LONGEST_RUN: Duration = Duration::from_millis(50);
 
@@ -140,7 +142,8 @@ impl Precedent<'_> {
 
     /// Gives a plain table's recording, if that has one signal and names no subject.
     fn read(&self, path: &Path) -> Option<(Sampling, Recording)> {
-        let [recording] = <[_; 1]>::try_from(read_plain_file(path, self.options)?).ok()?;
+        let [recording] =
+            <[_; 1]>::try_from(read_plain_file(path, self.options, MOST_BYTES, || false)?).ok()?;
         let [Signal { channel, values, fs, .. }] = &recording.signals[..] else { return None };
         let (conversion, unit) = channel.conversion(values.iter().copied());
         let sampling = Sampling { stated: channel.clone(), conversion, unit, fs: *fs };

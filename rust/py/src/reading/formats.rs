@@ -10,6 +10,7 @@ use pyo3::types::{PyDict, PyString};
 use super::options::Options;
 use super::tables::{TableRecording, text_of, to_recording, to_recordings};
 use super::{from_python, interface, to_python};
+use crate::batch::run_until;
 use crate::clock::Numbers;
 
 /// Tells a text's format by its first lines, such as "e4", "hitachi" or "table".
@@ -29,14 +30,18 @@ pub fn read_text_file(
     to_recordings(py, py.detach(|| formats::read(text, &stem, &options.0)))
 }
 
-/// Reads a small table of UTF-8 from its file. It gives `None` for any other, or one with a fault.
+/// Reads a table of UTF-8 from its file. It gives `None` for any other, or one with a fault.
 #[pyfunction]
 pub fn read_plain_file(
     py: Python,
     path: PathBuf,
     options: Options,
+    stop: Option<Py<PyAny>>,
 ) -> PyResult<Option<Vec<TableRecording>>> {
-    let read = py.detach(|| painfeat_table::read_plain_file(&path, &options.0));
+    let read = run_until(py, 1, stop.as_ref(), |running| {
+        let is_stopped = || running.interrupt.is_some_and(|interrupt| interrupt());
+        painfeat_table::read_plain_file(&path, &options.0, u64::MAX, is_stopped)
+    })?;
     read.map(|recordings| to_recordings(py, Ok(recordings))).transpose()
 }
 

@@ -172,9 +172,8 @@ impl Table {
 
 /// Leaves out the rows that only put a remark between two samples. Their marks stay.
 fn remove_remarks(chunk: &mut Columns, times: &mut Vec<f64>) {
-    let has_empty_cells =
-        chunk.numbers.first().is_some_and(|column| column.iter().any(|x| x.is_nan()));
-    if times.is_empty() || !has_empty_cells {
+    let has_empty_cells = |column: &Vec<f64>| column.iter().any(|x| x.is_nan());
+    if times.is_empty() || !chunk.numbers.first().is_some_and(has_empty_cells) {
         return;
     }
     let has_sample = |row: &usize| chunk.numbers.iter().any(|column| !column[*row].is_nan());
