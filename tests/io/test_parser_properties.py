@@ -103,6 +103,17 @@ def test_a_long_file_is_the_same_however_it_is_cut(path, line_end, late):
         assert by_the_core == outcome()
 
 
+@pytest.mark.parametrize("place", range(30, 36))
+def test_a_remark_is_left_out_wherever_a_piece_ends(path, place):
+    # Pieces are only kept apart if they are long.
+    rows = [f"{k / 4},{k}.5,{' ' * 500}\n" for k in range(100)]
+    rows.insert(place + 1, f"{place / 4 + 0.1},,blink\n")
+    path.write_text("time,EDA,Marker\n" + "".join(rows))
+    in_pieces = patch.object(read, "read_plain_file", return_value=None)
+    with patch.object(decoding, "_BLOCK_BYTES", 17_000), in_pieces:
+        assert_array_equal(pf.io.read(path)["EDA"].values, np.arange(100) + 0.5)
+
+
 WORDS = st.text('aä€ ,;"\t', max_size=6).map("x{}y".format)
 ROWS = st.lists(st.tuples(WORDS, st.floats(allow_nan=False, allow_infinity=False)), min_size=1)
 

@@ -12,6 +12,9 @@ use crate::stats::{median_of, steps};
 use crate::text::header::{in_hertz, untitled};
 use crate::{Clock, Context, Error, Grid, Result, Start, Timing, as_channel, events_of_marks};
 
+/// A slow signal leaves most rows empty, and the times of them all must not be held.
+const MOST_JOINED_ROWS: usize = 1 << 17;
+
 /// All rows of a table, whose time column is kept only as a clock.
 struct Rows {
     columns: Columns,
@@ -72,9 +75,13 @@ impl Table {
         let mut rows = Rows { columns: self.without_clock(), clock, stamps, restarts };
         let seeks_restarts = !self.roles.runs.is_empty() || !self.roles.maybe_subjects.is_empty();
         let mut latest = f64::NAN;
-        for chunk in chunks {
+        let timed = chunks.map(|chunk| {
             let mut chunk = chunk?;
-            let mut times = self.take_times(&mut chunk, &mut rows.stamps)?;
+            let times = self.take_times(&mut chunk, &mut rows.stamps)?;
+            Ok((chunk, times))
+        });
+        for timed in timed.coalesce(joined_at_a_remark) {
+            let (mut chunk, mut times) = timed?;
             remove_remarks(&mut chunk, &mut times);
             rows.clock.add(&times);
             for (row, &time) in (rows.columns.rows..).zip(&times).take_while(|_| seeks_restarts) {
@@ -167,6 +174,30 @@ impl Table {
             ),
             timing => timing,
         }
+    }
+}
+
+/// Some rows, and their times.
+type TimedChunk = Result<(Columns, Vec<f64>)>;
+
+/// Makes one chunk of two that meet at a row without samples, as only its neighbours tell a remark.
+#[expect(clippy::result_large_err, reason = "the signature is that of `coalesce`")]
+fn joined_at_a_remark(
+    earlier: TimedChunk,
+    later: TimedChunk,
+) -> std::result::Result<TimedChunk, (TimedChunk, TimedChunk)> {
+    let is_empty = |chunk: &Columns, row: usize| {
+        chunk.numbers.iter().all(|column| column.get(row).is_some_and(|x| x.is_nan()))
+    };
+    match (earlier, later) {
+        (Ok((mut chunk, mut times)), Ok((next, next_times)))
+            if (1..MOST_JOINED_ROWS).contains(&times.len())
+                && (is_empty(&chunk, chunk.rows - 1) || is_empty(&next, 0)) =>
+        {
+            times.extend(next_times);
+            Ok(chunk.append(next).map(|()| (chunk, times)))
+        }
+        apart => Err(apart),
     }
 }
 
