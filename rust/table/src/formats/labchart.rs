@@ -10,6 +10,7 @@ use regex::regex;
 use super::{first_line_and_rest, rate_of_interval};
 use crate::cells::is_number;
 use crate::message::{listed, significant};
+use crate::read::timestamps::parse_duration;
 use crate::{
     Channel, Columns, Context, DAY, Events, Gap, Grid, Interface, Layout, ReadOptions, Recording,
     Request, Result, Signal, Start, StartTime, Text, cells_of, distinct, number_of,
@@ -176,9 +177,9 @@ impl Settings {
 }
 
 fn seconds_since_midnight(date: &str) -> Option<f64> {
-    let time = regex!(" ([0-9]{1,2}):([0-9]{2}):([0-9]{1,2}(?:[.,][0-9]+)?)$").captures(date)?;
-    let [hours, minutes, seconds] = time.extract().1.map(number_of);
-    Some(3600.0 * hours? + 60.0 * minutes? + seconds?)
+    // In "3/15/2023 1:05:00 PM" the last word is no time, so Excel's number has to do.
+    let (_, time) = date.rsplit_once(' ').filter(|(_, time)| time.matches(':').count() == 2)?;
+    Some(parse_duration(time)?.as_seconds_f64())
 }
 
 /// What a block's header and first rows say.

@@ -156,7 +156,7 @@ fn parse_time_of_day(cell: &str) -> Option<StartTime> {
 }
 
 /// `h:mm:ss` with any fraction, or `mm:ss.f`. Without a fraction, two parts could be either.
-fn parse_duration(text: &str) -> Option<TimeDelta> {
+pub(crate) fn parse_duration(text: &str) -> Option<TimeDelta> {
     let (clock, fraction) = text.split_once(['.', ',']).unwrap_or((text, ""));
     let mut parts = clock.rsplit(':').map(whole);
     let (seconds, minutes) = (parts.next()??, parts.next()??);
