@@ -2,13 +2,13 @@
 
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .._core import LONGEST_BARE_STEP
+from .._core import LONGEST_BARE_STEP, is_meant_by
 from .._util.parameters import positive
 from .core_constants import CORE
 
@@ -117,6 +117,13 @@ def _of_steps(steps: NDArray[Any], axis: int, in_seconds: bool = False) -> Metad
     # Rounding or a gap can shift the whole span by one step, and by as much as the steps differ.
     uncertainty = RATE_TOLERANCE + 1 / len(steps) + float(np.ptp(steps) / steps.sum())
     return Metadata(1 / float(steps.mean()), axis, uncertainty=uncertainty)
+
+
+def rate_among(rates: Mapping[str, float], signal: str, by_kind: bool = True) -> float | None:
+    """Give the rate that is stated for a signal's name, in any case, or else for its kind."""
+    names = [name for name in rates if name.casefold() == signal.casefold()]
+    names += [name for name in rates if by_kind and is_meant_by(name, signal)]
+    return rates.get(signal, rates[names[0]] if names else None)
 
 
 def agreed_rate(fs: object, stated: tuple[Metadata, ...], name: str = "fs") -> float:

@@ -9,7 +9,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _core
-from .._engine.metadata import Metadata, agreed_rate
+from .._engine.metadata import Metadata, agreed_rate, rate_among
 from .._features.feature_set import FeatureSet
 from .._features.processor import MAINS, stated_sets
 from .._pipeline.record import named_columns
@@ -25,7 +25,7 @@ from ..bow._transformer import BagOfWords
 from .conversion import active_branches, active_steps, best_of
 from .graph import Estimator
 from .pipeline_graph import checked_graph, refusal
-from .recipe import ModelRecipe, SignalRecipe, rate_among
+from .recipe import ModelRecipe, SignalRecipe
 
 Rates = float | Mapping[str, float] | None
 

@@ -1,7 +1,6 @@
 """All that leads from samples to a model's input, as its file holds it."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -79,12 +78,6 @@ def extra_axes(signals: list[SignalRecipe]) -> list[SignalRecipe]:
     """Give what a stream takes besides: acceleration, for a model that has a PPG and none."""
     axes = SignalRecipe(name="ACC", kind="acc", units=[], rates=[], lowest_rate=0, sets={})
     return [axes] if _core.takes_extra_axes([signal.core for signal in signals]) else []
-
-
-def rate_among(rates: Mapping[str, float], name: str) -> float | None:
-    """Give the rate that is stated for a signal's name, or else for its kind."""
-    by_kind = (rate for key, rate in rates.items() if _core.is_meant_by(key, name))
-    return rates.get(name, next(by_kind, None))
 
 
 def resampling_note(name: str, fs: float, rate: float) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Self, TypeAlias
 
-from .._core import is_meant_by
+from .._engine.metadata import rate_among
 from .._features.processor import Flagging, polarity
 from .._features.sets import BASELINE_SET, INTERVAL_SET
 from .._readers.options import ReadOptions
@@ -86,12 +86,10 @@ class TableSettings:
         """Give the rate to bring a signal's windows to, if any. A table's only one has no name."""
         if not isinstance(self.resample, Mapping):
             return self.resample
-        rates = {name.casefold(): fs for name, fs in self.resample.items()}
-        if not signal or signal.casefold() in rates:
-            return rates.get(signal.casefold(), next(iter(rates.values()), None))
+        if not signal:
+            return next(iter(self.resample.values()), None)
         # The files' names for a signal can differ, so its kind stands for all of them.
-        by_kind = (fs for name, fs in rates.items() if is_meant_by(name, signal))
-        return next(by_kind, None) if self.selection.takes_all else None
+        return rate_among(self.resample, signal, by_kind=self.selection.takes_all)
 
     def _cut_at_the_latency(self) -> None:
         """Where every set scores events within the same latency, make that the window."""

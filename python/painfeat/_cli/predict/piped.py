@@ -10,8 +10,9 @@ from itertools import chain
 from typing import cast
 
 from ..._core import LineReader
+from ..._engine.metadata import rate_among
 from ..._model.model import Model
-from ..._model.recipe import SignalRecipe, extra_axes, rate_among
+from ..._model.recipe import SignalRecipe, extra_axes
 from ..._readers.options import ReadOptions
 from ..._util.types import Floats
 from ..messages import say
