@@ -526,13 +526,12 @@ def measure_like_tables(
     folder: PathLike[str],
     tables: Sequence[tuple[str, Sequence[object]]],
     options: object,
-    unit: str,
-    processor: Processor,
+    signals: Sequence[tuple[str, str, Processor]],
     width: int,
     window: float | None,
     hop: float | None,
     stop: Event | None,
-) -> list[tuple[list[tuple[int, float, Rows]], int, list[str], datetime | None]]: ...
+) -> list[tuple[list[tuple[int, float, list[Rows]]], int, list[str], datetime | None]]: ...
 def read_plain_file(
     path: PathLike[str], options: object, stop: Event | None
 ) -> list[TableRecording] | None: ...

@@ -1,6 +1,7 @@
 """A folder's like tables go from bytes to rows in the core, and give what each gives alone."""
 
 import warnings
+from io import StringIO
 from pathlib import Path
 
 import numpy as np
@@ -67,6 +68,31 @@ def test_like_tables(monkeypatch, settings, title, scale):
     table, read = assert_as_one_by_one(monkeypatch, window=10, **settings)
     assert table["subject"].nunique() == 6
     assert read < 6
+
+
+def with_more_signals(seed, titles):
+    table = pd.read_csv(StringIO(text_of(seed, "EDA (kOhm)", scale=30)))
+    table.loc[20 * seed : 20 * seed + 9, "EDA (kOhm)"] = np.nan
+    more = np.random.default_rng(seed).normal(33, 0.01, (len(table), len(titles)))
+    return pd.concat([table, pd.DataFrame(more, columns=titles)], axis=1).to_csv(index=False)
+
+
+@pytest.mark.parametrize(
+    ("titles", "settings", "read"),
+    [
+        (["TEMP", "other"], {"features": "auto"}, 1),
+        (["TEMP", "other"], {"features": "temperature"}, 1),
+        (["TEMP", "other"], {"features": ["TEMP:temperature", "EDA:hcf", "EDA:catch22"]}, 1),
+        (["TEMP", "other"], {"features": ["other:hcf", "EDA:hcf"], "resample": {"other": 8}}, 1),
+        (["x (nS)", "y"], {"signal": "y,x"}, 4),
+        (["ACC_x", "ACC_y", "ACC_z"], {"features": ["EDA:hcf", "ACC:catch22"]}, 4),
+    ],
+)
+def test_several_signals(monkeypatch, titles, settings, read):
+    write(with_more_signals(seed, titles) for seed in range(4))
+    labels = labels_with([(20, 50), (1, 12)])
+    table, count = assert_as_one_by_one(monkeypatch, window=10, labels=labels, **settings)
+    assert (len(table), count) == (15, read)
 
 
 #: The spans of the third file, which lasts 40 s. Each other file has one from 0 to 40 s.
@@ -171,7 +197,9 @@ def test_units_that_more_than_the_title_settles(monkeypatch, title, settings):
     assert_as_one_by_one(monkeypatch, window=10, **settings)
 
 
-@pytest.mark.parametrize("settings", [{}, {"window": 2, "hop": 1}])
+@pytest.mark.parametrize(
+    "settings", [{}, {"window": 2, "hop": 1}, {"features": ["ecg:catch22", "hcf"]}]
+)
 def test_biovid(monkeypatch, settings):
     write_biovid(Path("study"))
     longer = sorted(Path("study").rglob("*_bio.csv"))[3]

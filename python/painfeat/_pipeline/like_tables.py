@@ -12,7 +12,7 @@ from .._readers.labels import EVERYONE
 from .._readers.pain_sets import BIOVID, BioVidTrial, at_rate, without_clock_note
 from .._readers.read import TEXT_ENDINGS
 from .._readers.source import Source
-from .measurers import SampleMeasurer
+from .measurers import Measurer, SampleMeasurer
 from .rows import FileReport, RowBuffer, Rows
 from .settings import TableSettings
 from .windowing import as_trials
@@ -20,29 +20,40 @@ from .windowing import as_trials
 
 def reports_like(
     precedent: FileReport,
-    measurer: SampleMeasurer,
+    measurers: Sequence[Measurer],
     sources: Sequence[Source],
     settings: TableSettings,
     folder: Path,
 ) -> list[FileReport]:
     """Give the reports of the sources after the first, as long as they are like that one.
 
-    Its report is the `precedent`, and the `measurer` took its only signal.
+    Its report is the `precedent`, and the `measurers` took its signals.
     """
-    reading, signal, window = settings.reading, measurer.signal, settings.window
-    kind_of_source, is_biovid = type(sources[0]), isinstance(sources[0], BioVidTrial)
-    if is_biovid:
-        reading, window = at_rate(reading, BIOVID.fs), window or signal.duration
+    # A pulse needs its polarity and its acceleration.
+    of_samples = [each for each in measurers if isinstance(each, SampleMeasurer)]
+    signals = [
+        (each.read_as, each.signal.unit, each.core)
+        for each in of_samples
+        if each.read_as is not None and each.signal.kind != "ppg"
+    ]
+    reading, window = settings.reading, settings.window
+    kind_of_source = type(sources[0])
+    if kind_of_source is BioVidTrial:
+        reading, window = at_rate(reading, BIOVID.fs), window or measurers[0].signal.duration
     # What auto measures depends on the shortest window.
     may_differ_in_sets = window is None and settings.selection.is_auto
-    # A pulse needs its polarity and its acceleration.
-    if may_differ_in_sets or settings.events or not reading.is_for_core or signal.kind == "ppg":
+    if (
+        len(signals) < len(measurers)
+        or may_differ_in_sets
+        or settings.events
+        or not reading.is_for_core
+    ):
         return []
     plain = takewhile(lambda source: type(source) is kind_of_source and _is_plain(source), sources)
     tables = [(source.path, _rows_of_labels(source)) for source in plain]
     width = sum(map(len, precedent.columns.values()))
     alike = _core.measure_like_tables(
-        folder, tables, reading, signal.unit, measurer.core, width, window, settings.hop, STOP.get()
+        folder, tables, reading, signals, width, window, settings.hop, STOP.get()
     )
     reports = []
     for source, (spans, samples, notes, start_time) in zip(sources[1:], alike, strict=False):
@@ -57,10 +68,13 @@ def reports_like(
             labels = as_trials([start for _, start, _ in spans], labels)
         batches = RowBuffer()
         for (_, _, measured), cells in zip(spans, labels, strict=True):
-            if count := len(start_s := measured.start_s):
-                rows = Rows(source.path, source.subject, start_s, measured.end_s, [cells] * count)
-                measurer.add(measured, rows, precedent.columns)
-                batches.add(rows)
+            if not measured:
+                continue
+            start_s, end_s = measured[0].start_s, measured[0].end_s
+            rows = Rows(source.path, source.subject, start_s, end_s, [cells] * len(start_s))
+            for measurer, its_rows in zip(of_samples, measured, strict=True):
+                measurer.add(its_rows, rows, precedent.columns)
+            batches.add(rows)
         report = FileReport(
             source.path,
             batches,

@@ -65,6 +65,11 @@ class SampleMeasurer:
         if table_signal.signal is None:
             raise ValueError("it holds beat intervals, and no sampled signal")
         self.signal, self._table_signal, self._kept = table_signal.signal, table_signal, kept
+        read = labelled.recording.signals.items()
+        #: Its name in the recording, unless it is made of several signals.
+        self.read_as = next(
+            (name for name, each in read if each.values is self.signal.values), None
+        )
         sets = [feature_set for feature_set in table_signal.sets.values() if feature_set]
         self._processor = SignalProcessor(
             self.signal,
@@ -107,9 +112,9 @@ class SampleMeasurer:
         """Add the qualities, and each set's share of the features, to the `rows`."""
         rows.qualities[self._table_signal.name] = measured.quality.tolist()
         values, first = measured.values, 0
-        for group, names in columns.items():
-            rows.features[group] = values[:, first : first + len(names)]
-            first += len(names)
+        for group in self._table_signal.sets:
+            rows.features[group] = values[:, first : first + len(columns[group])]
+            first += len(columns[group])
 
 
 class IntervalMeasurer:

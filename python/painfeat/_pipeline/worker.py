@@ -17,7 +17,7 @@ from .._readers.source import LabelledRecording, Source, naming_subject
 from .._util.arg_names import AS_OPTIONS
 from .assignment import TableSignal, table_signals
 from .like_tables import reports_like
-from .measurers import BaselineMeasurer, Measurer, SampleMeasurer, measurer_for
+from .measurers import BaselineMeasurer, Measurer, measurer_for
 from .rows import Columns, FileReport, Sampling, SignalRead
 from .settings import TableSettings
 from .windowing import unmeasured_rows
@@ -64,13 +64,12 @@ def _reports_on(sources: Sequence[Source], job: Job) -> list[FileReport]:
             continue
         from_here = sources[len(reports) :]
         reports.append(report)
-        match measurers:
-            case [SampleMeasurer() as only] if is_for_table and attempts_left and from_here[1:]:
-                attempts_left -= 1
-                # A user can have made warnings errors. Its file meets one again, in its turn.
-                with suppress(Warning, MemoryError):
-                    if alike := reports_like(report, only, from_here, job.settings, job.folder):
-                        reports, attempts_left = reports + alike, _ATTEMPTS
+        if is_for_table and attempts_left and from_here[1:]:
+            attempts_left -= 1
+            # A user can have made warnings errors. Its file meets one again, in its turn.
+            with suppress(Warning, MemoryError):
+                if alike := reports_like(report, measurers, from_here, job.settings, job.folder):
+                    reports, attempts_left = reports + alike, _ATTEMPTS
     return reports
 
 

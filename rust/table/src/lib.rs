@@ -54,7 +54,7 @@ pub use labels::readings::{Timeline, Zone};
 pub use labels::spans::{Span, StatedSpan};
 pub use labels::windows::SpanGrid;
 pub use labels::{Stamp, When};
-pub use like_tables::{MeasuredTable, Precedent};
+pub use like_tables::{MeasuredSignal, MeasuredTable, Precedent};
 pub use live::{LineReader, ModelSignal};
 pub use message::{Interface, shortened};
 pub use names::Channel;

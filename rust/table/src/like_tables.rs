@@ -1,11 +1,13 @@
 //! Takes a folder's small tables from bytes to rows, as long as they are like one that is understood.
 //!
 //! Each is read as any table is, with its layout and its clock. What is saved is the caller's work
-//! for each file: the choice of a signal, its sets and a processor.
+//! for each file: the choice of signals, their sets and their processors.
 
+use std::iter::zip;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use itertools::{Itertools, izip};
 use painfeat_core::processing::Windows;
 use painfeat_core::processing::grid::{self, Placement};
 use painfeat_core::{Options, Processor, Rows};
@@ -23,17 +25,25 @@ const MOST_BYTES: u64 = 1 << 20;
 /// After so long, the caller gets a turn in which it can be stopped.
 const LONGEST_RUN: Duration = Duration::from_millis(50);
 
-/// A table of one signal, and how that was measured.
+/// One of a precedent's signals that gave columns.
+pub struct MeasuredSignal<'a> {
+    /// Its name in the table. That of a table's only signal does not matter.
+    pub name: &'a str,
+    /// The unit that its samples were measured in.
+    pub unit: &'a str,
+    /// What measured them.
+    pub processor: &'a Processor,
+}
+
+/// A table, and how it was measured.
 pub struct Precedent<'a> {
     /// The table.
     pub path: &'a Path,
     /// How it was read.
     pub options: &'a ReadOptions,
-    /// The unit that its samples were measured in.
-    pub unit: &'a str,
-    /// What measured them.
-    pub processor: &'a Processor,
-    /// The features in a row.
+    /// In the order of their columns.
+    pub signals: &'a [MeasuredSignal<'a>],
+    /// The features of all of them in a row.
     pub width: usize,
     /// The sliding windows' length in seconds. Without one, each span is a window.
     pub window: Option<f64>,
@@ -43,9 +53,9 @@ pub struct Precedent<'a> {
 
 /// The rows of one table, and what else it tells.
 pub struct MeasuredTable {
-    /// Each span with its rows. There is at least one row in all.
-    pub spans: Vec<(Span, Rows)>,
-    /// The length of its signal.
+    /// Each span with each signal's rows, or with nothing if no window fits. Some span has rows.
+    pub spans: Vec<(Span, Vec<Rows>)>,
+    /// The length of its signals.
     pub samples: usize,
     /// What was wrong with it, and what was done about that.
     pub notes: Vec<String>,
@@ -72,45 +82,44 @@ impl Precedent<'_> {
         options: &Options,
     ) -> Vec<MeasuredTable> {
         let started = Instant::now();
-        // If not, the caller has converted it as the kind that its sets take.
-        let has_final_unit = |read: &Sampling| read.unit.is_empty() || read.unit == self.unit;
-        let sampling = self.read(self.path).map(|(sampling, _)| sampling);
-        let Some(sampling) = sampling.filter(has_final_unit) else {
-            return Vec::new();
-        };
+        let Some((like, _)) = self.read(self.path) else { return Vec::new() };
+        let places = self.signals.iter().map(|signal| signal.place_among(&like));
+        let Some(places) = places.collect::<Option<Vec<_>>>() else { return Vec::new() };
         let in_time = tables.iter().take_while(|_| started.elapsed() < LONGEST_RUN);
-        in_time
-            .map_while(|(path, labels)| self.measure_one(path, labels, &sampling, options))
-            .collect()
+        let measured = in_time.map_while(|(path, labels)| {
+            let (_, recording) = self.read(path).filter(|(samplings, _)| *samplings == like)?;
+            self.measure_one(recording, &places, labels, options)
+        });
+        measured.collect()
     }
 
+    /// Measures the signals at these `places` in a recording.
     fn measure_one(
         &self,
-        path: &Path,
+        recording: Recording,
+        places: &[usize],
         labels: &[StatedSpan],
-        like: &Sampling,
         options: &Options,
     ) -> Option<MeasuredTable> {
-        let (_, recording) = self.read(path).filter(|(sampling, _)| sampling == like)?;
-        let Recording { mut signals, mut notes, start_time, .. } = recording;
-        let Signal { mut values, fs, start, .. } = signals.pop()?;
-        if like.conversion != Conversion::Unchanged {
-            values.iter_mut().for_each(|sample| *sample = like.conversion.apply(*sample));
-        }
-        let signal = grid::Timeline { start, fs, samples: values.len() };
-        let grid = SpanGrid { signals: vec![signal], window: self.window };
+        let Recording { signals, mut notes, start_time, .. } = recording;
+        let signals = places.iter().map(|&place| &signals[place]).collect_vec();
+        let timelines = signals.iter().map(|&&Signal { ref values, fs, start, .. }| {
+            grid::Timeline { start, fs, samples: values.len() }
+        });
+        let grid = SpanGrid { signals: timelines.collect(), window: self.window };
+        let [start, end] = grid.whole();
         let spans = if labels.is_empty() {
-            let [start, end] = grid.whole();
             vec![Span { row: 0, start, end }]
         } else {
-            let spans = placed(labels, signal.end(), start_time)?;
-            let bounds: Vec<_> = spans.iter().map(|span| [span.start, span.end]).collect();
+            let spans = placed(labels, end, start_time)?;
+            let bounds = spans.iter().map(|span| [span.start, span.end]).collect_vec();
             notes.extend(grid.notes_on(&bounds, false));
             spans
         };
-        let spans = self.with_rows(spans, &grid, &values, options)?;
+        let spans = self.with_rows(spans, &grid, &signals, options)?;
         let has_rows = spans.iter().any(|(_, rows)| !rows.is_empty());
-        has_rows.then_some(MeasuredTable { spans, samples: values.len(), notes, start_time })
+        let samples = signals.first()?.values.len();
+        has_rows.then_some(MeasuredTable { spans, samples, notes, start_time })
     }
 
     /// Measures each span's windows, unless they are too many or would give other columns.
@@ -118,37 +127,63 @@ impl Precedent<'_> {
         &self,
         spans: Vec<Span>,
         grid: &SpanGrid,
-        samples: &[f64],
+        signals: &[&Signal],
         options: &Options,
-    ) -> Option<Vec<(Span, Rows)>> {
-        let survey = self.processor.survey(samples, options).ok()?;
+    ) -> Option<Vec<(Span, Vec<Rows>)>> {
+        let mut surveyed = Vec::new();
+        for (MeasuredSignal { processor, .. }, Signal { values, .. }) in zip(self.signals, signals)
+        {
+            surveyed.push((processor, values, processor.survey(values, options).ok()?));
+        }
         let sliding = Placement::Sliding { hop: self.hop };
         let mut rows_left = MOST_VALUES.checked_div(self.width)?;
         let measured = spans.into_iter().map(|span| {
             let (cuts, lengths) =
                 grid.cut(&sliding, [span.start, span.end], 0, rows_left + 1).ok()?;
+            let mut of_signals = Vec::new();
             if cuts.index.is_empty() {
-                return Some((span, Rows::default()));
+                return Some((span, of_signals));
             }
             rows_left = rows_left.checked_sub(cuts.index.len())?;
-            let windows = Windows { firsts: &cuts.firsts[0], length: lengths[0], stimuli: &[] };
-            let rows = self.processor.rows(samples, &survey, &windows, &mut [], options).ok()?;
-            let fits_columns = rows.row(0).len() == self.width;
-            fits_columns
-                .then_some((span, Rows { start_s: cuts.start_s, end_s: cuts.end_s, ..rows }))
+            for ((processor, samples, survey), firsts, length) in
+                izip!(&surveyed, &cuts.firsts, lengths)
+            {
+                let windows = Windows { firsts, length, stimuli: &[] };
+                let rows = processor.rows(samples, survey, &windows, &mut [], options).ok()?;
+                let (start_s, end_s) = (cuts.start_s.clone(), cuts.end_s.clone());
+                of_signals.push(Rows { start_s, end_s, ..rows });
+            }
+            let width: usize = of_signals.iter().map(|rows| rows.row(0).len()).sum();
+            (width == self.width).then_some((span, of_signals))
         });
         measured.collect()
     }
 
-    /// Gives a plain table's recording, if that has one signal and names no subject.
-    fn read(&self, path: &Path) -> Option<(Sampling, Recording)> {
-        let [recording] =
+    /// Gives a plain table's recording in the standard units, if it names no subject.
+    fn read(&self, path: &Path) -> Option<(Vec<Sampling>, Recording)> {
+        let [mut recording] =
             <[_; 1]>::try_from(read_plain_file(path, self.options, MOST_BYTES, || false)?).ok()?;
-        let [Signal { channel, values, fs, .. }] = &recording.signals[..] else { return None };
-        let (conversion, unit) = channel.conversion(values.iter().copied());
-        let sampling = Sampling { stated: channel.clone(), conversion, unit, fs: *fs };
+        let mut samplings = Vec::new();
+        for Signal { channel, values, fs, .. } in &mut recording.signals {
+            let (conversion, unit) = channel.conversion(values.iter().copied());
+            if conversion != Conversion::Unchanged {
+                values.iter_mut().for_each(|sample| *sample = conversion.apply(*sample));
+            }
+            samplings.push(Sampling { stated: channel.clone(), conversion, unit, fs: *fs });
+        }
         (recording.subject.is_empty() && recording.intervals.is_none())
-            .then_some((sampling, recording))
+            .then_some((samplings, recording))
+    }
+}
+
+impl MeasuredSignal<'_> {
+    /// Its place among a table's signals, if it was measured as it is read.
+    fn place_among(&self, read: &[Sampling]) -> Option<usize> {
+        let is_meant = |sampling: &Sampling| read.len() == 1 || sampling.stated.name == self.name;
+        let place = read.iter().positions(is_meant).exactly_one().ok()?;
+        // If not, the caller has converted it as the kind that its sets take.
+        let has_final_unit = read[place].unit.is_empty() || read[place].unit == self.unit;
+        has_final_unit.then_some(place)
     }
 }
 
