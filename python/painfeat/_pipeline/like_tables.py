@@ -29,8 +29,8 @@ def reports_like(
 
     Its report is the `precedent`, and the `measurers` took its signals.
     """
-    # A pulse needs its polarity and its acceleration.
     of_samples = [each for each in measurers if isinstance(each, SampleMeasurer)]
+    # A pulse needs its polarity and its acceleration.
     signals = [
         (each.read_as, each.signal.unit, each.core)
         for each in of_samples
@@ -42,12 +42,8 @@ def reports_like(
         reading, window = at_rate(reading, BIOVID.fs), window or measurers[0].signal.duration
     # What auto measures depends on the shortest window.
     may_differ_in_sets = window is None and settings.selection.is_auto
-    if (
-        len(signals) < len(measurers)
-        or may_differ_in_sets
-        or settings.events
-        or not reading.is_for_core
-    ):
+    needs_python = may_differ_in_sets or settings.events or not reading.is_for_core
+    if needs_python or len(signals) < len(measurers):
         return []
     plain = takewhile(lambda source: type(source) is kind_of_source and _is_plain(source), sources)
     tables = [(source.path, _rows_of_labels(source)) for source in plain]
@@ -99,9 +95,7 @@ def _is_plain(source: Source) -> bool:
     """Tell a file of text whose rows of labels, if it has any, are known before it is read."""
     path = source.path.lower()
     is_text = path.endswith(TEXT_ENDINGS) and not ("physio" in path and is_recording(Path(path)))
+    is_usual = type(source) in (Source, BioVidTrial)
     labels = source.labels
     is_settled = labels is None or (list(labels.spans) == [EVERYONE] and not labels.are_shared)
-    is_usual = (
-        type(source) in (Source, BioVidTrial) and (source.path + source.subject).isprintable()
-    )
-    return is_text and is_settled and is_usual
+    return is_text and is_usual and is_settled and (source.path + source.subject).isprintable()
