@@ -1,6 +1,7 @@
 """A folder's like tables go from bytes to rows in the core, and give what each gives alone."""
 
 import warnings
+from io import StringIO
 from pathlib import Path
 
 import numpy as np
@@ -69,6 +70,88 @@ def test_like_tables(monkeypatch, settings, title, scale):
     assert read < 6
 
 
+def with_more_signals(seed, titles):
+    table = pd.read_csv(StringIO(text_of(seed, "EDA (kOhm)", scale=30)))
+    table.loc[20 * seed : 20 * seed + 9, "EDA (kOhm)"] = np.nan
+    more = np.random.default_rng(seed).normal(33, 0.01, (len(table), len(titles)))
+    return pd.concat([table, pd.DataFrame(more, columns=titles)], axis=1).to_csv(index=False)
+
+
+@pytest.mark.parametrize(
+    ("titles", "settings", "read"),
+    [
+        (["TEMP", "other"], {"features": "auto"}, 1),
+        (["TEMP", "other"], {"features": "temperature"}, 1),
+        (["TEMP", "other"], {"features": ["TEMP:temperature", "EDA:hcf", "EDA:catch22"]}, 1),
+        (["TEMP", "other"], {"features": ["other:hcf", "EDA:hcf"], "resample": {"other": 8}}, 1),
+        (["x (nS)", "y"], {"signal": "y,x"}, 4),
+        (["ACC_x", "ACC_y", "ACC_z"], {"features": ["EDA:hcf", "ACC:catch22"]}, 4),
+    ],
+)
+def test_several_signals(monkeypatch, titles, settings, read):
+    write(with_more_signals(seed, titles) for seed in range(4))
+    labels = labels_with([(20, 50), (1, 12)])
+    table, count = assert_as_one_by_one(monkeypatch, window=10, labels=labels, **settings)
+    assert (len(table), count) == (15, read)
+
+
+#: The spans of the third file, which lasts 40 s. Each other file has one from 0 to 40 s.
+SPANS = {
+    "whole": [(0, 40)],
+    "out of order": [(20.1, 35), (0.3, 12)],
+    "outside": [(-5, 15), (15, 25), (25, 60), (70, 90)],
+    "overlapping": [(0, 20), (10, 30), (0, 20)],
+    "short": [(0, 3), (5, 25)],
+    "as minutes": [("0:05", "0:25")],
+    "no window": [(50, 70)],
+    "no sample": [(1, 1.01), (5, 25)],
+    "no row": [],
+    "clock times": [("2024-05-01 10:00:00", "2024-05-01 10:00:20")],
+}
+
+
+def labels_with(spans):
+    rows = [(f"P{number:02}", 0, 40) for number in (0, 1, 3, 4, 5, 77)]
+    rows += [("P02", start, end) for start, end in spans]
+    labels = pd.DataFrame(rows, columns=["subject", "start", "end"])
+    return labels.assign(level=range(len(rows)))
+
+
+@pytest.mark.parametrize("settings", [{}, {"window": 10, "hop": 2.1}])
+@pytest.mark.parametrize("name", SPANS)
+def test_labels(monkeypatch, name, settings):
+    write(text_of(seed) for seed in range(6))
+    _, read = assert_as_one_by_one(monkeypatch, labels=labels_with(SPANS[name]), **settings)
+    goes_the_whole_way = name in ("no window", "clock times") or (name, settings) == (
+        "no sample",
+        {},
+    )
+    assert read == (3 if goes_the_whole_way else 1)
+
+
+@pytest.mark.parametrize("features", ["auto", {"tvsymp": {"per_sample": True}}])
+def test_spans_whose_length_decides_the_columns(monkeypatch, features):
+    write(text_of(seed) for seed in range(6))
+    assert_as_one_by_one(monkeypatch, labels=labels_with([(0, 2)]), features=features)
+
+
+def test_trials_that_are_for_everyone(monkeypatch):
+    write(text_of(seed) for seed in range(4))
+    labels = pd.DataFrame({"onset": [20, -3, 5], "duration": 10, "level": [7, 8, 9]})
+    table, read = assert_as_one_by_one(monkeypatch, labels=labels)
+    assert (table["trial"].tolist(), read) == ([3, 2] * 4, 1)
+
+
+@pytest.mark.parametrize("subject_from", ["name", "parent"])
+def test_dated_labels(monkeypatch, subject_from):
+    write(text_of(number, start=1.7e9 + 100 * number) for number in range(4))
+    starts = pd.to_datetime([1.7e9 + 100 * number + 5 for number in range(4)], unit="s", utc=True)
+    subjects = "study" if subject_from == "parent" else [f"P0{number}" for number in range(4)]
+    labels = pd.DataFrame({"subject": subjects, "start": starts, "duration": 20})
+    table, _ = assert_as_one_by_one(monkeypatch, labels=labels, subject_from=subject_from)
+    assert table["start_s"].tolist() == [5] * 4
+
+
 ROWS = text_of(9).splitlines(keepends=True)
 OTHERS = {
     "windows": "\ufeff" + text_of(9).replace("\n", "\r\n"),
@@ -114,7 +197,9 @@ def test_units_that_more_than_the_title_settles(monkeypatch, title, settings):
     assert_as_one_by_one(monkeypatch, window=10, **settings)
 
 
-@pytest.mark.parametrize("settings", [{}, {"window": 2, "hop": 1}])
+@pytest.mark.parametrize(
+    "settings", [{}, {"window": 2, "hop": 1}, {"features": ["ecg:catch22", "hcf"]}]
+)
 def test_biovid(monkeypatch, settings):
     write_biovid(Path("study"))
     longer = sorted(Path("study").rglob("*_bio.csv"))[3]

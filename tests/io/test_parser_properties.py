@@ -82,6 +82,38 @@ def test_labchart_blocks_come_back(path, piece, lengths):
     assert recording.events.tolist() == [(60 * block, "on") for block in range(len(lengths))]
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "late", ["", "\r", "\n", "µ", "\0", "x", pytest.param("1" * 300_000, id="long")]
+)
+def test_a_long_file_is_the_same_however_it_is_cut(path, line_end, late):
+    rows = [f"{k / 4},{k % 977}.25{line_end}" for k in range(100_000)]
+    rows[95_000] = late + rows[95_000]
+    path.write_bytes("".join(["time,EDA", line_end, *rows, "the end"]).encode("cp1252"))
+
+    def outcome():
+        try:
+            recording = pf.io.read(path)
+        except ValueError as error:
+            return str(error)
+        return recording["EDA"].values.tobytes(), recording.notes
+
+    by_the_core = outcome()
+    with patch.object(read, "read_plain_file", return_value=None):
+        assert by_the_core == outcome()
+
+
+@pytest.mark.parametrize("place", range(30, 36))
+def test_a_remark_is_left_out_wherever_a_piece_ends(path, place):
+    # Pieces are only kept apart if they are long.
+    rows = [f"{k / 4},{k}.5,{' ' * 500}\n" for k in range(100)]
+    rows.insert(place + 1, f"{place / 4 + 0.1},,blink\n")
+    path.write_text("time,EDA,Marker\n" + "".join(rows))
+    in_pieces = patch.object(read, "read_plain_file", return_value=None)
+    with patch.object(decoding, "_BLOCK_BYTES", 17_000), in_pieces:
+        assert_array_equal(pf.io.read(path)["EDA"].values, np.arange(100) + 0.5)
+
+
 WORDS = st.text('aä€ ,;"\t', max_size=6).map("x{}y".format)
 ROWS = st.lists(st.tuples(WORDS, st.floats(allow_nan=False, allow_infinity=False)), min_size=1)
 

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from os.path import basename, normpath, splitext
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -26,6 +27,7 @@ from .._core import (
     text_format,
 )
 from .._engine.metadata import RATE_TOLERANCE
+from .._engine.views import STOP
 from .._signal import optical
 from .._signal.recording import Recording, Signal, events_of_channel, joined_events, standardised
 from .._util.arg_names import arg_name
@@ -55,7 +57,7 @@ Recordings: TypeAlias = Recording | list[Recording]
 def _read_text(path: Path, options: ReadOptions) -> Recordings:
     if bids.is_recording(path):
         return bids.read_bids(path, options)
-    if not options.encoding and (recordings := read_plain_file(path, options)):
+    if not options.encoding and (recordings := read_plain_file(path, options, STOP.get())):
         return list(map(as_recording, recordings))
     text = Text.of(path, options.encoding)
     match text_format(text.start):
@@ -334,9 +336,10 @@ def format_of(path: Path) -> str:
     return ending
 
 
-def stem_of(path: Path) -> str:
-    """Give a file's name without its format's ending."""
-    return Path(path.stem).stem if path.suffix.lower() in OPENERS else path.stem
+def stem_of(path: AnyPath) -> str:
+    """Give a file's name without its format's ending. Making a Path would take thrice as long."""
+    stem, ending = splitext(basename(normpath(path)))  # noqa: PTH119, PTH122
+    return splitext(stem)[0] if ending.lower() in OPENERS else stem  # noqa: PTH122
 
 
 @contextmanager
