@@ -6,7 +6,7 @@ use fearless_simd::{Simd, prelude::*};
 
 use crate::Result;
 use crate::engine::reduce::dot;
-use crate::engine::simd::vectorized;
+use crate::engine::simd::{has_masks, unrolled, vectorized};
 use crate::engine::watch::Watch;
 
 /// The vectors of outputs that [`correlate`] sums at once, enough to hide the latency.
@@ -70,10 +70,19 @@ fn correlate_with<S: Simd, const TURNS: usize>(
     for start in (0..out.len()).step_by(width).map(|start| start.min(last)) {
         let inputs = &padded[start..];
         let mut sums = [S::f64s::splat(simd, 0.0); SUMS];
+        let mut shared = [S::f64s::splat(simd, 0.0); SUMS / 2];
         for first in (0..grouped).step_by(group) {
             for tap in (0..lanes / TURNS).map(|turn| first + turn * TURNS) {
-                add_taps::<S, SHARING, TURNS>(simd, &taps[tap..], &inputs[tap..], &mut sums);
+                let (taps, inputs) = (&taps[tap..], &inputs[tap..]);
+                if has_masks::<S>() {
+                    add_taps_by_karatsuba::<S, TURNS>(simd, taps, inputs, &mut sums, &mut shared);
+                } else {
+                    add_taps::<S, SHARING, TURNS>(simd, taps, inputs, &mut sums);
+                }
             }
+        }
+        if has_masks::<S>() {
+            unrolled!(place in SUMS => sums[place] += shared[place / 2]);
         }
         for tap in (grouped / TURNS..taps.len() / TURNS).map(|turn| turn * TURNS) {
             add_taps::<S, 1, TURNS>(simd, &taps[tap..], &inputs[tap..], &mut sums);
@@ -105,4 +114,32 @@ fn add_taps<S: Simd, const COUNT: usize, const TURNS: usize>(
             *sum = input.mul_add(factors, *sum);
         }
     }
+}
+
+/// The same for [`SHARING`] taps, with three products in place of four. What each two sums have
+/// in common goes to `shared`. It needs the registers of AVX-512.
+#[inline(always)]
+fn add_taps_by_karatsuba<S: Simd, const TURNS: usize>(
+    simd: S,
+    taps: &[f64],
+    inputs: &[f64],
+    sums: &mut [S::f64s; SUMS],
+    shared: &mut [S::f64s; SUMS / 2],
+) {
+    let lanes = S::f64s::LEN;
+    let taps = &taps[..(SHARING - 1) * lanes + TURNS];
+    let inputs = &inputs[..(SUMS + SHARING - 1) * lanes];
+    unrolled!(tap in SHARING / 2 => {
+        let first = S::f64s::from_fn(simd, |lane| taps[2 * tap * lanes + lane % TURNS]);
+        let second = S::f64s::from_fn(simd, |lane| taps[(2 * tap + 1) * lanes + lane % TURNS]);
+        unrolled!(pair in SUMS / 2 => {
+            let inputs = &inputs[2 * (pair + tap) * lanes..];
+            let before = S::f64s::from_slice(simd, &inputs[..lanes]);
+            let middle = S::f64s::from_slice(simd, &inputs[lanes..2 * lanes]);
+            let after = S::f64s::from_slice(simd, &inputs[2 * lanes..3 * lanes]);
+            shared[pair] = middle.mul_add(first + second, shared[pair]);
+            sums[2 * pair] = (before - middle).mul_add(first, sums[2 * pair]);
+            sums[2 * pair + 1] = (after - middle).mul_add(second, sums[2 * pair + 1]);
+        });
+    });
 }

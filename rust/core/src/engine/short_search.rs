@@ -130,3 +130,33 @@ impl<S: Simd> Search for ShortSeries<'_, S> {
         first_from(self.at_most(level), start)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::simd::vectorized;
+
+    fn results(search: impl Search, first: usize, last: usize) -> ([f64; 2], [Option<usize>; 2]) {
+        let extremes = [search.largest_between(first, last), search.smallest_between(first, last)];
+        (extremes, [search.first_at_least(first, 0.9), search.first_at_most(last + 1, 0.1)])
+    }
+
+    #[test]
+    fn a_short_series_is_searched_like_its_slice() {
+        let mut rng = fastrand::Rng::with_seed(0);
+        for len in LANES..=MOST_VECTORS * LANES {
+            let values: Vec<_> = (0..len).map(|_| f64::from(rng.u8(..=20)) / 20.0).collect();
+            let end_start = len - LANES;
+            for _ in 0..40 {
+                let first = rng.usize(..len);
+                let last = rng.usize(first..len);
+                // Not by `new`, which declines at the lower levels.
+                let found = vectorized!(simd => {
+                    let end = f64x8::from_slice(simd, &values[end_start..]);
+                    results(ShortSeries { vectors: values.as_chunks().0, end, end_start }, first, last)
+                });
+                assert_eq!(found, results(&values[..], first, last), "{first} to {last} of {len}");
+            }
+        }
+    }
+}
