@@ -23,6 +23,8 @@ _MOST_IN_A_TASK = 32
 _WAIT_FOR_WORKERS = 60  # Seconds.
 # From so many files of at most so many bytes, the time is Python's, which threads cannot share.
 _MANY_FILES, _SMALL_FILE = 256, 2 << 20
+# More threads than these would make such files slower, as they wait for each other.
+_MOST_THREADS_FOR_SMALL_FILES = 4
 
 
 def on_cores(sources: Sequence[Source], job: Job, cores: int) -> Generator[FileReport, None, None]:
@@ -33,13 +35,16 @@ def on_cores(sources: Sequence[Source], job: Job, cores: int) -> Generator[FileR
         return
     pool: Executor
     stop = Event()
-    if _suit_processes(sources):
+    are_small = _are_many_and_small(sources)
+    # Only the command may fork, as a user's program can have threads.
+    if are_small and sys.platform == "linux" and RUNS_AS_COMMAND.get():
         from concurrent.futures.process import ProcessPoolExecutor
         from multiprocessing import get_context
 
         pool = ProcessPoolExecutor(cores, get_context("fork"), _follow_parent)
         work = partial(process, job=job)
     else:
+        cores = min(cores, _MOST_THREADS_FOR_SMALL_FILES) if are_small else cores
         pool = ThreadPoolExecutor(cores)
         work = partial(process, job=job, stop=stop)
     try:
@@ -54,9 +59,8 @@ def on_cores(sources: Sequence[Source], job: Job, cores: int) -> Generator[FileR
         pool.shutdown(cancel_futures=True)
 
 
-def _suit_processes(sources: Sequence[Source]) -> bool:
-    """Tell many small files. Only the command may fork, as a user's program can have threads."""
-    if len(sources) < _MANY_FILES or sys.platform != "linux" or not RUNS_AS_COMMAND.get():
+def _are_many_and_small(sources: Sequence[Source]) -> bool:
+    if len(sources) < _MANY_FILES:
         return False
     paths = [Path(source.path) for source in sources[:: len(sources) // 16]]
     return all(path.is_file() and path.stat().st_size <= _SMALL_FILE for path in paths)

@@ -15,6 +15,7 @@ const LAYERS: &[&str] = &[
     "engine/room",
     "engine/simd",
     "engine/search",
+    "engine/short_search",
     "engine/reduce",
     "engine/window",
     "engine/quality",
