@@ -1,17 +1,19 @@
 """Pictures of features and scores."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from textwrap import fill
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from .._features.sets import SETS, USUAL_SET
+from .._model.outputs import label_text
 from .._util.docstrings import documented
 from .._util.parameters import count, one_of
 from ..evaluate._scores import conditions_of, confusion as confusion_matrix, grouped, metrics_of
 from ..evaluate._summary import by_subject, chosen_metric, summary
-from ._axes import SHARED, as_label, one_panel
+from ._axes import SHARED, as_label, one_panel, small_panels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,6 +52,33 @@ def feature_by_level(
     units = {column.name: column.unit for column in SETS[USUAL_SET].features if column.unit != "1"}
     unit = f" ({units[feature]})" if feature in units and set(units) <= set(table) else ""
     axes.set(xlabel=as_label(level), ylabel=as_label(feature) + unit)
+    return figure
+
+
+def features_by_class(
+    features: pd.DataFrame, classes: "pd.Series[Any]", subjects: "pd.Series[Any]"
+) -> "Figure":
+    """Draw a small panel for each feature, with each subject's medians and the median of those."""
+    codes, labels = pd.factorize(classes, sort=True)
+    medians = features.groupby([subjects.to_numpy(), codes]).median()
+    names = [label_text(label) for label in labels]
+    names = [as_label(name if len(name) <= 20 else f"{name[:10]}…{name[-9:]}") for name in names]
+    longest = max(map(len, names))
+    is_crowded = len(names) * longest > 18
+    figure, panels = small_panels(features.shape[1], 0.07 * longest if is_crowded else 0)
+    for axes, name in zip(panels, features, strict=True):
+        known = medians[name].dropna()
+        people, places = known.index.get_level_values(0), known.index.get_level_values(1)
+        # One line with gaps is much faster and smaller than one for each subject.
+        gaps = 1 + np.flatnonzero(people[1:] != people[:-1])
+        points = np.insert(np.c_[places, known], gaps, np.nan, axis=0)
+        axes.plot(*points.T, "C0", alpha=0.45, linewidth=0.7)
+        is_alone = ~people.duplicated(keep=False)
+        axes.plot(places[is_alone], known[is_alone], ".C0", alpha=0.45)
+        axes.plot(known.groupby(level=1).median(), "o-C1", linewidth=2, markersize=3)
+        axes.set_title(as_label(fill(name, 22)), size=9, y=1, pad=12)
+        axes.set_xticks(range(len(names)), names, rotation=90 if is_crowded else 0)
+        axes.set_xlim(-0.3, len(names) - 0.7)
     return figure
 
 
