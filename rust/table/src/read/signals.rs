@@ -177,6 +177,10 @@ impl Table {
     }
 }
 
+fn has_sample(chunk: &Columns, row: usize) -> bool {
+    chunk.numbers.iter().any(|column| column.get(row).is_none_or(|x| !x.is_nan()))
+}
+
 /// Some rows, and their times.
 type TimedChunk = Result<(Columns, Vec<f64>)>;
 
@@ -186,13 +190,10 @@ fn joined_at_a_remark(
     earlier: TimedChunk,
     later: TimedChunk,
 ) -> std::result::Result<TimedChunk, (TimedChunk, TimedChunk)> {
-    let is_empty = |chunk: &Columns, row: usize| {
-        chunk.numbers.iter().all(|column| column.get(row).is_some_and(|x| x.is_nan()))
-    };
     match (earlier, later) {
         (Ok((mut chunk, mut times)), Ok((next, next_times)))
             if (1..MOST_JOINED_ROWS).contains(&times.len())
-                && (is_empty(&chunk, chunk.rows - 1) || is_empty(&next, 0)) =>
+                && !(has_sample(&chunk, chunk.rows - 1) && has_sample(&next, 0)) =>
         {
             times.extend(next_times);
             Ok(chunk.append(next).map(|()| (chunk, times)))
@@ -207,8 +208,7 @@ fn remove_remarks(chunk: &mut Columns, times: &mut Vec<f64>) {
     if times.is_empty() || !chunk.numbers.first().is_some_and(has_empty_cells) {
         return;
     }
-    let has_sample = |row: &usize| chunk.numbers.iter().any(|column| !column[*row].is_nan());
-    let filled = (0..chunk.rows).filter(has_sample).collect_vec();
+    let filled = (0..chunk.rows).filter(|&row| has_sample(chunk, row)).collect_vec();
     if filled.len() < 3 {
         return;
     }

@@ -6,7 +6,7 @@ use fearless_simd::{Simd, prelude::*, u32x16};
 
 use crate::Result;
 use crate::engine::scratch::Scratch;
-use crate::engine::simd::vectorized;
+use crate::engine::simd::{is_below, vectorized};
 use crate::engine::watch::Watch;
 
 /// A series that [`suits`] is shorter than this.
@@ -103,7 +103,7 @@ impl Levels {
                 for (middle, rank) in middles.iter_mut().zip(ranks) {
                     *middle = seen.simd_lt(rank).select(position, *middle);
                 }
-                seen -= S::i16s::splat(simd, height as i16).simd_gt(too_low).to_vector();
+                seen -= is_below::<S>(too_low, S::i16s::splat(simd, height as i16));
             }
             (middles[0] + middles[1]).store_slice(&mut sums[at..at + lanes]);
         }
