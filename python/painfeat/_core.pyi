@@ -15,6 +15,7 @@ _Words: TypeAlias = NDArray[np.object_]
 _Table: TypeAlias = NDArray[np.void]
 _CallKey: TypeAlias = tuple[object, object, object]
 _DueRows: TypeAlias = tuple[_Floats, _Floats, _Words | None]
+_Corrections: TypeAlias = Sequence[tuple[str, float, float]]
 _Span: TypeAlias = tuple[float, float]
 _Sensor: TypeAlias = tuple[float, str, tuple[float, float] | None]
 
@@ -279,8 +280,12 @@ class Survey:
         samples: _Floats,
         start: float,
         acceleration: Acceleration | None,
+        corrections: _Corrections,
         stop: Event | None,
     ) -> Self: ...
+    @property
+    def matched(self) -> list[bool]: ...
+    def responses(self) -> list[tuple[int, int, float]]: ...
     @property
     def is_inverted(self) -> bool: ...
     @property
@@ -341,7 +346,7 @@ class Autonomic:
     def columns(self) -> list[str]: ...
     def survey(
         self,
-        signals: Sequence[tuple[str, _Floats, float, _Sensor]],
+        signals: Sequence[tuple[str, _Floats, float, _Sensor, _Corrections]],
         acceleration: Acceleration | None,
         flagging: str,
         stop: Event | None,
@@ -351,6 +356,8 @@ class Autonomic:
 class AutonomicSurvey:
     @property
     def is_inverted(self) -> bool: ...
+    @property
+    def matched(self) -> list[list[bool]]: ...
     def check_window(self, window: _Span, propagate: bool) -> None: ...
     def rows(
         self, pairs: Sequence[tuple[_Span, _Span]], n_jobs: int, stop: Event | None
@@ -467,12 +474,13 @@ def check_intervals(end_times: _Floats, intervals: _Floats) -> None: ...
 def hrv_from_intervals(
     end_times: _Floats,
     intervals: _Floats,
+    corrections: _Corrections,
     spans: Sequence[_Span] | None,
     features: Sequence[str],
     strict: bool,
     n_jobs: int,
     stop: Event | None,
-) -> tuple[_Floats, _Words]: ...
+) -> tuple[_Floats, _Words, list[bool]]: ...
 def transit_times(beats: _Floats, feet: _Floats, limits: _Span) -> _Floats: ...
 def fit_codebook(
     points: _Floats, n_words: int, max_iter: int, seed: int, init: _Floats | None, n_jobs: int

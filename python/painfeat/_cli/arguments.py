@@ -72,10 +72,11 @@ def parser(words: Sequence[str] = ()) -> argparse.ArgumentParser:
 
 def _inspect(add: _Options) -> None:
     add.inputs("a recording, or a folder of them")
-    add.output("an .html page that also draws each signal")
+    add.output("an .html page on which to look at the signals, and to correct them")
     add.names("--signal", "the signals to read (default: all)", action="extend")
     about = "the seconds of the windows that are checked (default: 10)"
     add.seconds("--window", about, default=10.0)
+    _add_corrections(add)
     _add_events_from(add)
     _add_heart_options(add)
     _add_reading_options(add)
@@ -191,6 +192,7 @@ def _predict(add: _Options) -> None:
     add("--replay", "print a recording's predictions at its pace, as if live", action="store_true")
     add("--speed", "with --replay, so many times as fast (default: 1)", type=float, metavar="TIMES")
     _add_labels(add, "spans to cut in, whose labels come along")
+    _add_corrections(add)
     _add_events_from(add)
     _add_subject_from(add)
     add.count("--jobs", "the most threads (default: all cores)")
@@ -202,6 +204,7 @@ def _beats(add: _Options) -> None:
     add.output("a .csv or .parquet file", required=True)
     add.name("--ecg", "the lead (default: the only one, unless --ppg is given)")
     add.name("--ppg", "the pulse (default: the only one, unless --ecg is given)")
+    _add_corrections(add)
     _add_heart_options(add)
     _add_reading_options(add)
 
@@ -237,6 +240,7 @@ def _add_input_and_window_options(add: _Options) -> None:
     add("--signal", about, action="append", metavar="NAMES")
     about = "measure flagged windows too, unrepaired; a gap or a lack of beats still gives NaN"
     add.switch("--keep-flagged", about)
+    _add_corrections(add)
     add.hertz("--resample", "bring each window to this rate; or EDA=4,BVP=64", type=values.as_rates)
     _add_subject_from(add)
 
@@ -255,6 +259,11 @@ def _add_input_and_window_options(add: _Options) -> None:
 def _add_labels(add: _Options, about: str) -> None:
     add("--labels", about, metavar="TABLE")
     add("--timezone", "that of the labels' clock times, such as Europe/Berlin", metavar="ZONE")
+
+
+def _add_corrections(add: _Options) -> None:
+    about = "stretches, beats and responses to overrule, as the page of inspect saves them"
+    add("--corrections", about, metavar="TABLE")
 
 
 def _add_subject_from(add: _Options) -> None:

@@ -1,6 +1,7 @@
 """``painfeat beats``."""
 
 from argparse import Namespace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,8 +12,10 @@ from .. import _core
 from .._features.beats import BEATS, TRANSIT_LIMITS, TURNED_OVER, Beats, beats_of
 from .._features.processor import SignalProcessor
 from .._pipeline.store import check_output, write_table
+from .._readers.corrections import CorrectionTable, read_corrections
 from .._readers.options import ReadOptions
-from .._readers.read import naming
+from .._readers.pairing import with_corrections
+from .._readers.read import naming, stem_of
 from .._readers.source import Source
 from ..io import Signal, read
 from .messages import say
@@ -32,8 +35,10 @@ def run(arguments: Namespace) -> int:
     output = options.pop("output")
     invert = options.pop("invert")
     mains = options.pop("mains")
+    corrections = options.pop("corrections")
     names = {kind: name for kind in _KINDS if (name := options.pop(kind))}
-    check_output(output, [path])
+    check_output(output, filter(None, [path, corrections]))
+    stated = read_corrections(corrections) if corrections else CorrectionTable(None, [])
     asked = ReadOptions(tuple(names.values()) or None, **options)
     recording = read(path, signals=asked.signals, **options)
     for note in recording.notes:
@@ -49,11 +54,25 @@ def run(arguments: Namespace) -> int:
         signals = {kind: recording[name] for kind, name in names.items()}
         if not any(signal.stretches(BEATS.fewest_at(signal.fs)) for signal in signals.values()):
             raise ValueError("it has no 2 s without a gap")
-        axes = Source(path, "").axes_finder(Path(path), asked)
-        finder = partial(SignalProcessor, invert=invert, mains=mains, axes=partial(axes, recording))
-        finders = {kind: finder(signal, kind=kind) for kind, signal in signals.items()}
+        source = Source(path, recording.subject or stem_of(path))
+        (source,) = with_corrections([source], stated, asked)
+        placed = source.corrections_in(recording, source.corrections, Path(path), asked)
+        axes = partial(source.axes_finder(Path(path), asked), recording)
+        finders = {}
+        for kind, signal in signals.items():
+            its_corrections = placed.of([replace(signal, name=kind), signal])
+            finders[kind] = SignalProcessor(
+                signal,
+                kind=kind,
+                invert=invert,
+                mains=mains,
+                axes=axes,
+                corrections=its_corrections,
+            )
         trusted = {kind: beats_of(finders[kind]).trusted() for kind in finders}
 
+    for note in stated.notes(placed.outcomes()):
+        say(f"{corrections}: {note}")
     if "ppg" in finders and finders["ppg"].is_turned_over and len(trusted["ppg"].peaks):
         say(f"{path}: {TURNED_OVER}")
     for kind, beats in trusted.items():

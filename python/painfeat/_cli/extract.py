@@ -38,9 +38,11 @@ def _briefly(columns: list[str], extraction: Extraction) -> str:
 def run(arguments: Namespace) -> int:
     """Write the table, and say what went into it."""
     settings = settings_of(arguments)
-    check_output(arguments.output, filter(None, [*arguments.inputs, arguments.labels]))
+    check_output(
+        arguments.output, filter(None, [*arguments.inputs, arguments.labels, arguments.corrections])
+    )
     files = find_files(arguments.inputs, arguments.subject_from)
-    extraction = Extraction(files, arguments.labels, settings)
+    extraction = Extraction(files, arguments.labels, settings, arguments.corrections)
     summary = TableSummary(extraction)
     with closing(extraction.run(arguments.jobs, arguments.scheduler)) as reports:
         write_features(arguments.output, extraction, summary.watch(reports))

@@ -83,6 +83,8 @@ class TableSummary:
             if flags and len(self._qualities) > 1:
                 flags = [f"{name}: {', '.join(flags)}"]
             clauses += flags
+        if corrections := self._extraction.corrections:
+            clauses.append(f"{corrections['count']:,} correction(s) applied")
         if count := self._without_acceleration:
             clauses.append(UNCHECKED.format(count))
         if failed:

@@ -8,6 +8,7 @@ import numpy as np
 from .. import _core
 from .._core import STANDARD_UNITS, kind_of, standard_spelling
 from .._engine.views import STOP
+from .._signal.corrections import Correction, for_core, note_matches
 from .._signal.recording import Recording, Signal, axes_among
 from .._util.parameters import finite, one_of
 from .._util.types import Floats, Names, NanPolicy
@@ -97,7 +98,9 @@ def autonomic(
     one_of("nan_policy", nan_policy, ("raise", "propagate"))
     signals, spans = by_kind(recording), (_span("baseline", baseline), _span("state", state))
     axes = axes_among(recording) if isinstance(recording, Recording) else []
-    processor = AutonomicProcessor(signals, FeatureSet(AUTONOMIC, settings), "off", lambda: axes)
+    processor = AutonomicProcessor(
+        signals, FeatureSet(AUTONOMIC, settings), "off", lambda: axes, {}
+    )
     for span in spans:
         processor.survey.check_window(span, propagate=nan_policy == "propagate")
     rows, _ = processor.rows([spans], n_jobs=1)
@@ -116,11 +119,13 @@ class AutonomicProcessor:
         feature_set: FeatureSet,
         flagging: Flagging,
         axes: Callable[[], Sequence[Signal]],
+        corrections: Mapping[str, Sequence[Correction]],
     ) -> None:
+        self._corrections = [corrections.get(kind, ()) for kind in signals]
         core = _core.Autonomic(json.dumps(feature_set.stated()))
         inputs = [
-            (kind, samples_of(signal), signal.start, sensor_of(signal))
-            for kind, signal in signals.items()
+            (kind, samples_of(signal), signal.start, sensor_of(signal), for_core(stated))
+            for (kind, signal), stated in zip(signals.items(), self._corrections, strict=True)
         ]
         #: What the pulse is held against, or None without a PPG.
         self.acceleration = acceleration_of(axes()) if "ppg" in signals else None
@@ -138,6 +143,8 @@ class AutonomicProcessor:
     def rows(self, pairs: Sequence[tuple[Period, Period]], n_jobs: int) -> tuple[Floats, list[str]]:
         """Give the row and the quality of each baseline and state."""
         values, words = self.survey.rows(pairs, n_jobs, STOP.get())
+        for stated, matched in zip(self._corrections, self.survey.matched, strict=True):
+            note_matches(stated, matched)
         by_row = words.reshape(-1, len(self._sides)).tolist()
         return values, [_core.joined_quality(self._sides, row) for row in by_row]
 

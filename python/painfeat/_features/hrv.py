@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from .. import _core
 from .._engine.arrays import as_floats
 from .._engine.metadata import Metadata
 from .._engine.views import STOP, Samples
+from .._signal.corrections import Correction, for_core, note_matches
 from .._util.docstrings import COMMON, documented
 from .._util.parameters import as_names, finite, flag
 from .._util.types import Floats, Names, NanPolicy
@@ -127,11 +129,15 @@ def interval_rows(
     names: list[str],
     strict: bool,
     n_jobs: int = 1,
+    corrections: Sequence[Correction] = (),
 ) -> tuple[Floats, NDArray[np.object_]]:
     """Give the row of checked intervals in each span, or one row of all, and the qualities."""
-    return _core.hrv_from_intervals(
-        end_times, intervals, spans, names, flag("strict", strict), n_jobs, STOP.get()
+    stated, strict = for_core(corrections), flag("strict", strict)
+    rows, qualities, matched = _core.hrv_from_intervals(
+        end_times, intervals, stated, spans, names, strict, n_jobs, STOP.get()
     )
+    note_matches(corrections, matched)
+    return rows, qualities
 
 
 def checked_intervals(end_times: ArrayLike, intervals: ArrayLike) -> tuple[Floats, Floats]:

@@ -13,6 +13,7 @@ from .. import _core
 from .._core import standard_spelling
 from .._engine.core_constants import CORE
 from .._engine.views import STOP
+from .._signal.corrections import Correction, for_core, note_matches
 from .._signal.recording import Signal
 from .._util.parameters import finite, flag
 from .._util.types import Floats
@@ -110,8 +111,9 @@ class SignalProcessor:
         kind: str | None = None,
         isolates_windows: bool = False,
         axes: Callable[[], Sequence[Signal]] | None = None,
+        corrections: Sequence[Correction] = (),
     ) -> None:
-        self.signal = signal
+        self.signal, self._corrections = signal, corrections
         fields = {"resample": resample, "mains": finite("mains", mains), "invert": polarity(invert)}
         fields["isolates_windows"] = isolates_windows
         self.core = _processor(
@@ -124,9 +126,13 @@ class SignalProcessor:
 
     @cached_property
     def survey(self) -> _core.Survey:
-        """The signal's artefacts, polarity and beats."""
-        samples, start = samples_of(self.signal), self.signal.start
-        return _core.Survey(self.core, samples, start, self.acceleration, STOP.get())
+        """The signal's artefacts, polarity, beats and responses, with its corrections."""
+        samples, start, stated = samples_of(self.signal), self.signal.start, self._corrections
+        found = _core.Survey(
+            self.core, samples, start, self.acceleration, for_core(stated), STOP.get()
+        )
+        note_matches(stated, found.matched)
+        return found
 
     @property
     def is_turned_over(self) -> bool:
@@ -158,7 +164,9 @@ class SignalProcessor:
         if events:
             stimuli = (events.times - self.signal.start).tolist(), events.places.tolist()
         out = None if samples is None else samples.reshape(-1)
-        return self.survey.rows(firsts, length, stimuli, out, n_jobs, STOP.get())
+        rows = self.survey.rows(firsts, length, stimuli, out, n_jobs, STOP.get())
+        note_matches(self._corrections, self.survey.matched)
+        return rows
 
 
 _columns = lru_cache(maxsize=32)(_core.Processor.columns)

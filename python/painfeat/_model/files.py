@@ -126,6 +126,7 @@ def started(
     recipe: ModelRecipe,
     inputs: Inputs,
     labels: AnyPath | pd.DataFrame | None,
+    corrections: AnyPath | pd.DataFrame | None,
     settings: TableSettings,
     rest: Rest | None,
     n_jobs: int | None,
@@ -133,7 +134,9 @@ def started(
     """Find the files, and give each one's features as they are asked for."""
     if settings.baseline and rest:  # Its times stand in for the baseline's label.
         settings = replace(settings, baseline=rest)
-    extraction = Extraction(find_files(inputs, settings.subject_from), labels, settings)
+    extraction = Extraction(
+        find_files(inputs, settings.subject_from), labels, settings, corrections
+    )
     if recipe.rest_label and not rest and recipe.rest_label[0] not in extraction.label_columns:
         use = "has its baseline in" if recipe.autonomic else "calibrates on"
         raise ValueError(

@@ -103,6 +103,7 @@ class Model:
         signal: str | Mapping[str, str] | None = None,
         hop: float | None = None,
         labels: "AnyPath | pd.DataFrame | None" = None,
+        corrections: "AnyPath | pd.DataFrame | None" = None,
         rest: Rest | None = None,
         subject_from: str | None = None,
         n_jobs: int | None = None,
@@ -124,6 +125,8 @@ class Model:
             model of windows at events slides too.
         labels : path or DataFrame, optional
             Spans to cut the windows in, whose labels come along.
+        corrections : path or DataFrame, optional
+            What overrules the flags and the detectors, as in `painfeat.io.extract`.
         rest : (float, float), optional
             For a model whose calibration or baseline is a rest, in place of `labels`: its times.
         subject_from : str, optional
@@ -149,7 +152,9 @@ class Model:
             signal = signal or ""
         rest = checked_rest(rest, recipe.rest_label)
         settings = files.settings_of(recipe, signal, hop, ReadOptions(**reading), subject_from)
-        extraction, reports = files.started(recipe, inputs, labels, settings, rest, n_jobs)
+        extraction, reports = files.started(
+            recipe, inputs, labels, corrections, settings, rest, n_jobs
+        )
         batches = extraction.rows_of(reports)
         return files.predictions_of(self._runtime, batches, extraction, rest, n_jobs)
 

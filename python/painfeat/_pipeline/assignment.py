@@ -26,8 +26,8 @@ class TableSignal(NamedTuple):
     signal: Signal | None
     #: None stands for a set that is fitted, and so takes the samples.
     sets: dict[ColumnGroup, FeatureSet | None]
-    #: The three whose magnitude it is, if it is one.
-    axes: tuple[Signal, ...] = ()
+    #: The signal as it was read, or the three axes whose magnitude it is.
+    as_read: tuple[Signal, ...] = ()
 
 
 class _Input(NamedTuple):
@@ -49,11 +49,13 @@ def table_signals(
     """Give the signals to measure, and add what ``auto`` leaves out to `passed_over`."""
     recording, selection = labelled.recording, settings.selection
     if selection.is_one_signal:
-        signal = None
+        signal, as_read = None, tuple[Signal, ...]()
         if recording.signals and not selection.is_of_intervals:
-            signals = list(recording.signals.values())
-            signal = _signal_for(signals, selection.sets, is_named=bool(selection.named))
-        return [TableSignal("", signal, selection.groups_of_one_signal)]
+            as_read = _taken(
+                list(recording.signals.values()), selection.sets, bool(selection.named)
+            )
+            signal = _signal_for(as_read, selection.sets)
+        return [TableSignal("", signal, selection.groups_of_one_signal, as_read)]
 
     chosen = []
     for named, request_numbers in _assigned(recording, selection, passed_over).items():
@@ -66,9 +68,9 @@ def table_signals(
                 sets[ColumnGroup(named.name, request.name, number)] = request.feature_set
         if sets:
             fixed = [feature_set for feature_set in sets.values() if feature_set]
-            signal = _signal_for(list(named.signals), fixed, True) if named.signals else None
-            axes = named.signals if len(named.signals) > 1 else ()
-            chosen.append(TableSignal(named.name, signal, sets, axes))
+            as_read = _taken(list(named.signals), fixed, is_named=True) if named.signals else ()
+            signal = _signal_for(as_read, fixed) if as_read else None
+            chosen.append(TableSignal(named.name, signal, sets, as_read))
     if selection.takes_all and isinstance(settings.resample, dict):
         passed_over += [
             f"the rate for {name}, as it has no such signal"
@@ -189,7 +191,8 @@ def _obstacle(
     span_seconds = (span.end - span.start for span in labelled.spans or [])
     seconds = settings.window or min(span_seconds, default=0)
     try:
-        signal = _signal_for(list(named.signals), [request.feature_set], is_named=True)
+        sets = [request.feature_set]
+        signal = _signal_for(_taken(list(named.signals), sets, is_named=True), sets)
         extractor = request.feature_set.at(settings.rate_for(named.name) or signal.fs)
     except ValueError as error:
         return str(error)
@@ -198,11 +201,12 @@ def _obstacle(
     return None
 
 
-def _signal_for(signals: list[Signal], sets: list[FeatureSet], is_named: bool) -> Signal:
-    """Give the one signal that the sets take, in their unit. Of three axes it is the magnitude."""
+def _taken(signals: list[Signal], sets: list[FeatureSet], is_named: bool) -> tuple[Signal, ...]:
+    """Give the one signal that the sets take, or the three axes."""
     are_axes = is_named and [signal.kind for signal in signals] == ["acc"] * 3
     if are_axes or any(feature_set.definition.is_vector for feature_set in sets):
-        signals = [_magnitude(signals)]
+        _check_axes(signals)
+        return tuple(signals)
     if len(signals) > 1:
         kinds = {feature_set.definition.kind for feature_set in sets} - {None}
         fitting = [signal for signal in signals if signal.kind in kinds]
@@ -211,10 +215,18 @@ def _signal_for(signals: list[Signal], sets: list[FeatureSet], is_named: bool) -
             names = [signal.name for signal in signals]
             raise ValueError(f"it has the signals {listed(names)}: give {arg_name('signal')}")
         signals = fitting
-    return _in_their_unit(signals[0], sets)
+    return (signals[0],)
 
 
-def _magnitude(axes: list[Signal]) -> Signal:
+def _signal_for(taken: tuple[Signal, ...], sets: list[FeatureSet]) -> Signal:
+    """Give the signal in the unit of the sets. Of three axes it is the magnitude."""
+    signal = taken[0]
+    if len(taken) > 1:
+        signal = replace(signal, values=magnitudes(list(taken)), name=MAGNITUDE, limits=None)
+    return _in_their_unit(signal, sets)
+
+
+def _check_axes(axes: list[Signal]) -> None:
     names = [axis.name for axis in axes]
     if len(axes) != 3:
         raise ValueError(
@@ -228,7 +240,6 @@ def _magnitude(axes: list[Signal]) -> Signal:
         raise ValueError(
             f"the axes {names} are raw counts, whose zero is unknown: convert them to g"
         )
-    return replace(axes[0], values=magnitudes(axes), name=MAGNITUDE, limits=None)
 
 
 def _in_their_unit(signal: Signal, sets: list[FeatureSet]) -> Signal:

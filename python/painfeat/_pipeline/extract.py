@@ -35,6 +35,7 @@ def extract(
     events: bool | str | Iterable[str] = False,
     offset: float = 0.0,
     labels: AnyPath | pd.DataFrame | None = None,
+    corrections: AnyPath | pd.DataFrame | None = None,
     baseline: Baseline | None = None,
     baseline_from: Literal["previous", "first"] = "previous",
     scr_method: ScrMethod = HcfSettings.scr_method,
@@ -88,6 +89,10 @@ def extract(
         Times can also be ``mm:ss``, Unix or clock times, BIDS's ``onset`` and ``duration``, or
         events in ``start_event`` and ``end_event``. A column ``file`` says which of a subject's
         recordings a row is for.
+    corrections : path or DataFrame, optional
+        ``file``, ``signal``, ``start_s``, ``end_s`` and an ``action`` that overrules the flags or
+        the detectors: ``reject``, ``accept``, ``add_beat``, ``remove_beat`` or ``remove_response``.
+        In memory, ``file`` is the dict's key. A warning names each row that matches nothing.
     baseline : (float, float) or (str, str), optional
         For ``autonomic``, whose state is each window: a start and an end in seconds, or a label's
         column and value.
@@ -130,14 +135,14 @@ def extract(
         labels and the features, which with several signals are named like ``EDA__mean``. A row at
         an event has ``trial``, from 1 in each recording, and ``onset_s`` after its labels.
         ``attrs["painfeat"]`` holds the version, the parameters, each
-        set's columns and settings, and the rates that were read.
+        set's columns and settings, the rates that were read, and how many corrections were applied.
     """
     keywords = dict(locals())
     one_of("errors", errors, ("raise", "warn"))
     shared = {"scr_method": scr_method, "edition": edition, "invert": invert, "mains": mains}
     requests = requests_of(features, cuts_at_events(events, events_from), **shared)
     settings = TableSettings.among(keywords, Selection(signal, requests))
-    extraction = Extraction(find_files(inputs, subject_from), labels, settings)
+    extraction = Extraction(find_files(inputs, subject_from), labels, settings, corrections)
     batches = extraction.rows_of(extraction.run(n_jobs, scheduler), errors)
     names = extraction.feature_columns
     key_table = pd.DataFrame(keys_of(batches, extraction.label_columns))

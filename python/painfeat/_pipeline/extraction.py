@@ -14,10 +14,11 @@ from tqdm import tqdm
 from .. import _core
 from .._engine.metadata import RATE_TOLERANCE
 from .._features.sets import SETS
+from .._readers.corrections import Corrections, Outcomes, read_corrections
 from .._readers.find import find_sources, may_hold_subjects, passed_over_as_labels, refuse_copies
 from .._readers.labels import read_labels
 from .._readers.memory import Inputs, sources_in_memory
-from .._readers.pairing import LabelUsage, with_labels
+from .._readers.pairing import LabelUsage, with_corrections, with_labels
 from .._readers.source import Source
 from .._readers.subjects import refuse_ambiguous, with_subjects
 from .._util.arg_names import AS_OPTIONS, arg_name
@@ -65,7 +66,11 @@ class Extraction:
     """The files and the labels of a table. Its columns and its record are final once it has run."""
 
     def __init__(
-        self, files: FoundFiles, labels: "AnyPath | pd.DataFrame | None", settings: TableSettings
+        self,
+        files: FoundFiles,
+        labels: "AnyPath | pd.DataFrame | None",
+        settings: TableSettings,
+        corrections: "Corrections | None" = None,
     ) -> None:
         self._inputs, self.sources, self.notes = files
         self.settings = settings
@@ -86,6 +91,12 @@ class Extraction:
         self._is_unsure = False
         if not (settings.subject_from or is_stated):
             self._refuse_ambiguous_subjects()
+        self._corrections = None
+        if corrections is not None:
+            self._corrections = read_corrections(corrections)
+            self.sources = with_corrections(self.sources, self._corrections, settings.reading)
+        #: Of a run with corrections: their table's path, and how many were applied.
+        self.corrections: dict[str, Any] | None = None
         if table is not None:
             self.sources, unmatched = with_labels(self.sources, table, settings.reading)
             label_types, self.notes = table.types, self.notes + unmatched
@@ -133,7 +144,8 @@ class Extraction:
             self.signals_read,
             self._samplings,
         )
-        return record | ({"order": order} if (order := self.order) else {})
+        optional = {"order": self.order, "corrections": self.corrections}
+        return record | {name: value for name, value in optional.items() if value}
 
     def run(
         self,
@@ -177,6 +189,7 @@ class Extraction:
         """Pass the reports on, and refuse what is wrong only between files."""
         first_columns: Columns = {}
         label_usage = LabelUsage(self.sources)
+        outcomes: Outcomes = {}
         in_shared_files, files_by_stated_subject = set[str](), dict[str | None, str]()
         for report in reports:
             if report.columns and not first_columns:
@@ -190,6 +203,7 @@ class Extraction:
             label_usage.add(report.source, report.origins)
             if report.error:
                 label_usage.excuse(report.source)
+            outcomes |= report.corrections
             in_shared_files |= report.subjects_sharing_file
             files_by_stated_subject[report.stated_subject] = report.source
             self.signals_read |= report.signals_read
@@ -209,6 +223,10 @@ class Extraction:
             )
         if notes := label_usage.notes():
             yield FileReport(self._labels or "labels", notes=notes)
+        if self._corrections:
+            self.corrections = self._corrections.record(outcomes)
+            if notes := self._corrections.notes(outcomes):
+                yield FileReport(self._corrections.path or "corrections", notes=notes)
 
     def _require_same_rates(self, report: FileReport) -> None:
         """Refuse a file whose rate would change what a set's columns mean."""

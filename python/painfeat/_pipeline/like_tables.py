@@ -95,7 +95,7 @@ def _is_plain(source: Source) -> bool:
     """Tell a file of text whose rows of labels, if it has any, are known before it is read."""
     path = source.path.lower()
     is_text = path.endswith(TEXT_ENDINGS) and not ("physio" in path and is_recording(Path(path)))
-    is_usual = type(source) in (Source, BioVidTrial)
+    is_usual = type(source) in (Source, BioVidTrial) and not source.corrections
     labels = source.labels
     is_settled = labels is None or (list(labels.spans) == [EVERYONE] and not labels.are_shared)
     return is_text and is_usual and is_settled and (source.path + source.subject).isprintable()

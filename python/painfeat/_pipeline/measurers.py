@@ -80,6 +80,7 @@ class SampleMeasurer:
             flagging=settings.flagging,
             isolates_windows=isolates_windows,
             axes=labelled.axes if sets else None,
+            corrections=labelled.corrections.of([self.signal, *table_signal.as_read]),
         )
         self.core, self.acceleration = self._processor.core, self._processor.acceleration
         self.notes = [TURNED_OVER] if self._processor.is_turned_over else []
@@ -137,6 +138,7 @@ class IntervalMeasurer:
         # Without samples, windows are cut on a grid of milliseconds.
         milliseconds = Signal(np.broadcast_to(0.0, int(1000 * self._end_times[-1]) + 1), fs=1000)
         self.signal = _fastest(labelled.recording.signals.values() or [milliseconds])
+        self._corrections = labelled.corrections.of([])
         self.notes: list[str] = []
         self.acceleration: _core.Acceleration | None = None
 
@@ -144,7 +146,13 @@ class IntervalMeasurer:
         """Add the qualities and the features to the `rows`, and name the columns."""
         periods = _periods(windows, self.signal)
         values, qualities = interval_rows(
-            self._end_times, self._intervals, periods, self._names, self._strict, n_jobs
+            self._end_times,
+            self._intervals,
+            periods,
+            self._names,
+            self._strict,
+            n_jobs,
+            self._corrections,
         )
         qualities[windows.firsts < 0] = MISSING
         values[np.isin(qualities, [MISSING] if self._keeps_flagged else [MISSING, NO_BEATS])] = (
@@ -161,12 +169,16 @@ class BaselineMeasurer:
     def __init__(self, labelled: LabelledRecording, settings: TableSettings) -> None:
         (feature_set,), recording = settings.selection.sets, labelled.recording
         named = {kind: recording[name] for kind, name in settings.selection.signals_by_kind.items()}
+        as_read = by_kind(named or recording)
+        corrections = {kind: labelled.corrections.of([each]) for kind, each in as_read.items()}
         #: By their kinds.
         self.signals = signals = {
             kind: replace(signal, name=kind, unit=STANDARD_UNITS.get(kind, signal.unit))
-            for kind, signal in by_kind(named or recording).items()
+            for kind, signal in as_read.items()
         }
-        self._processor = AutonomicProcessor(signals, feature_set, settings.flagging, labelled.axes)
+        self._processor = AutonomicProcessor(
+            signals, feature_set, settings.flagging, labelled.axes, corrections
+        )
         self.acceleration = self._processor.acceleration
         self._group = ColumnGroup("", feature_set.name, 0)
         self.signal, self.notes = _fastest(signals.values()), list(self._processor.notes)

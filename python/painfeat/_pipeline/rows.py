@@ -11,6 +11,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from .._core import joined_quality
+from .._readers.corrections import Outcomes
 from .._readers.label_times import Origin
 from .._util.types import Floats
 from .selection import ColumnGroup
@@ -133,6 +134,8 @@ class FileReport:
     passed_over: list[str] = field(default_factory=list)
     #: The rows of the user's labels that it took.
     origins: list[Origin] = field(default_factory=list)
+    #: What became of its corrections.
+    corrections: Outcomes = field(default_factory=dict)
     #: Its subjects, if it has several.
     subjects_sharing_file: set[str] = field(default_factory=set)
     #: What a file of one subject calls them, if that is not the name that its rows get.

@@ -111,6 +111,7 @@ def _report_on(source: Source, job: Job) -> tuple[FileReport, list[Measurer]]:
             labelled = labelled._replace(subject=_printable(labelled.subject))
             measurers = _measurers(labelled, job, report)
             seconds = _add_rows(labelled, measurers, job, report, notes)
+        report.corrections |= labelled.corrections.outcomes()
         report.notes += [prefix + note for note in notes]
         if report.rows.row_count > rows_before:
             report.starts[labelled.subject] = recording.start_time
@@ -164,7 +165,7 @@ def _measurers(labelled: LabelledRecording, job: Job, report: FileReport) -> lis
         return [joint]
     measurers, chosen = [], table_signals(labelled, job.settings, report.passed_over)
     # Axes that the table measures are read already, and can have any names.
-    if axes := [axis for table_signal in chosen for axis in table_signal.axes]:
+    if axes := [axis for each in chosen if len(each.as_read) > 1 for axis in each.as_read]:
         labelled = labelled._replace(axes=lambda: axes)
     for table_signal in chosen:
         measurers.append(job.measurer_for(labelled, table_signal, job.settings))

@@ -208,7 +208,8 @@ def _first_rows(start: str) -> list[frozenset[str]]:
 
 @lru_cache(maxsize=8)
 def _is_labels_or_features(titles: frozenset[str]) -> bool:
-    return is_header(titles) or {"subject", "start_s", "quality"} <= titles
+    is_of_corrections = {"file", "start_s", "action"} <= titles
+    return is_header(titles) or is_of_corrections or {"subject", "start_s", "quality"} <= titles
 
 
 def _is_surely_no_recording(titles: frozenset[str]) -> bool:

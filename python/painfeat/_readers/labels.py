@@ -147,7 +147,7 @@ def read_labels(
     with naming(labels):
         text = _text(Path(labels), options)
         titles = titles_of(text, is_header)
-        keys = _key_titles(titles)
+        keys = key_titles(titles)
         events = [title for title in (keys.start, keys.end) if _plain(title).endswith("_event")]
         textual = [keys.subject, *events, *filter(_FILES.fullmatch, titles)]
         table = read_records(text, is_header, _NEEDS, textual=textual, decimal=options.decimal)
@@ -171,7 +171,7 @@ def _text(path: Path, options: ReadOptions) -> Text:
     return retitled(text, is_stated_header, stated_title) if options.columns else text
 
 
-class _KeyTitles(NamedTuple):
+class KeyTitles(NamedTuple):
     """The titles of the columns that are no labels. That of a missing column is empty."""
 
     subject: str
@@ -180,10 +180,11 @@ class _KeyTitles(NamedTuple):
     file: str
 
 
-def _key_titles(titles: Collection[str]) -> _KeyTitles:
+def key_titles(titles: Collection[str]) -> KeyTitles:
+    """Find the columns that say whose a row is, and when."""
     by_lower = {_plain(title): title for title in titles}
     by_lower |= {title.lower(): title for title in titles}
-    return _KeyTitles(
+    return KeyTitles(
         subject=by_lower.get("subject") or next(filter(titles_subjects, titles), ""),
         start=next((by_lower[name] for name in _STARTS if name in by_lower), ""),
         end=next((by_lower[name] for name in [*_ENDS, *_DURATIONS] if name in by_lower), ""),
@@ -194,7 +195,7 @@ def _key_titles(titles: Collection[str]) -> _KeyTitles:
 def _checked(table: "pd.DataFrame", default_subject: str, paths: Collection[str]) -> Labels:
     import pandas as pd
 
-    keys = _key_titles(list(table.columns))
+    keys = key_titles(list(table.columns))
     subject, start, end, file = keys.subject, keys.start, keys.end, keys.file
     are_onsets = _plain(start) == "onset"
     others = [title for title in table.columns if title != file]
@@ -227,8 +228,8 @@ def _checked(table: "pd.DataFrame", default_subject: str, paths: Collection[str]
         if are_onsets and (pd.isna(row[end]) or row[end] == 0):
             continue  # BIDS lists button presses among its trials.
         is_whole = not any(pd.isna(row[key]) for key in (subject or file, start, end) if key)
-        times = [_parsed(line, row[key], key) for key in (start, end) if is_whole]
-        if not is_whole or not _may_last(*times):
+        times = [parsed_time(line, row[key], key) for key in (start, end) if is_whole]
+        if not is_whole or not may_last(*times):
             raise ValueError(f"line {line} needs a subject, and {needs}")
         labels = {
             name: None if pd.isna(row[name]) else kind(row[name]) for name, kind in types.items()
@@ -242,7 +243,7 @@ def _checked(table: "pd.DataFrame", default_subject: str, paths: Collection[str]
     return Labels(types, dict(spans), are_onsets, dict(of_files), notes=notes)
 
 
-def _ends_in_totals(table: "pd.DataFrame", keys: _KeyTitles, paths: Collection[str]) -> bool:
+def _ends_in_totals(table: "pd.DataFrame", keys: KeyTitles, paths: Collection[str]) -> bool:
     """Tell a last row whose numbers are the sums of those above, and whose words name nobody."""
     if len(table) < 3:
         return False
@@ -263,7 +264,8 @@ def _ends_in_totals(table: "pd.DataFrame", keys: _KeyTitles, paths: Collection[s
     )
 
 
-def _parsed(line: object, cell: object, title: str) -> When:
+def parsed_time(line: object, cell: object, title: str) -> When:
+    """Read a cell of a column of starts, ends or durations."""
     try:
         when = parse_time(cell, _STARTS_AND_ENDS.get(_plain(title), "elapsed"), _unit(title))
         if _plain(title) not in _DURATIONS:
@@ -277,7 +279,8 @@ def _parsed(line: object, cell: object, title: str) -> When:
     raise ValueError(f"line {line}, column {title!r}: {cell!r} is not {forms}")
 
 
-def _may_last(start: When, end: When) -> bool:
+def may_last(start: When, end: When) -> bool:
+    """Tell whether a span ends after it starts, as far as can be told without its recording."""
     if isinstance(end, Lasting):
         return 0 < end.seconds < math.inf
     return not (isinstance(start, float) and isinstance(end, float)) or 0 < end - start < math.inf

@@ -92,7 +92,7 @@ class BioVidTrial(Source):
 
     level: int = 0
 
-    def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
+    def _recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         """Give the trial as one span."""
         recording = _read(path, options, BIOVID)
         lengths = [len(signal.values) for signal in recording.signals.values()]
@@ -109,7 +109,7 @@ class BioVidTrial(Source):
 class PainMonitSession(Source):
     """One subject of PainMonit, cut by its authors' rule."""
 
-    def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
+    def _recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         """Give the session with a span for each baseline and stimulus."""
         recording, labels = _read_painmonit(path, options, HEAT, ["Heater_cleaned", "COVAS"])
         spans, notes = _heat_spans(*labels)
@@ -123,7 +123,7 @@ class PainMonitTherapy(Source):
 
     is_rest: bool = False
 
-    def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
+    def _recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         """Give its authors' windows: all of a rest, and those of a visit that hold a pain label."""
         label_columns = [] if self.is_rest else ["Pain labels"]
         recording, labels = _read_painmonit(path, options, THERAPY, label_columns)
@@ -182,7 +182,7 @@ class ArrayRows(Source):
 
     rows: range = range(0)
 
-    def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
+    def _recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         """Give each window as a separate recording."""
         X = np.load(path, mmap_mode="r")
         data_set = _BY_WINDOW_SAMPLES[X.shape[1]]

@@ -1,9 +1,10 @@
-"""Gives each source the labels that are meant for it."""
+"""Gives each source the labels and the corrections that are meant for it."""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from .._core import (
     telling_words,
 )
 from .._util.arg_names import arg_name
+from .corrections import CorrectionRow, CorrectionTable
 from .find import absolute, may_hold_subjects
 from .formats import bids
 from .label_times import Origin, StatedSpan, When
@@ -205,27 +207,64 @@ def _rows_by_path(
     rows_by_path: defaultdict[str, dict[str, list[StatedSpan]]] = defaultdict(dict)
     if not labels.of_files:
         return rows_by_path, []
-    by_part = defaultdict(list)
-    for source in sources:
-        for part in {*_parts(str(absolute(source.path))), stem_of(source.path).casefold()}:
-            by_part[part].append(source)
-    absent = []
+    finder, absent = _FileFinder(sources, "labels"), []
     for (subject, file), rows in labels.of_files.items():
-        parts = _parts(file)
-        candidates = by_part[parts[-1]] if parts else []
-        named = [source for source in candidates if _lies_at(source, parts)]
-        if len(named) > 1 and subject:
-            named = [source for source in named if _belongs_to(source, subject)] or named
-        if len(named) > 1:
-            raise ValueError(
-                f"the labels' file {file!r} could be {named[0].path} or {named[1].path}: write "
-                "it with its folder"
-            )
-        if named:
-            rows_by_path[named[0].path].setdefault(subject, []).extend(rows)
+        if source := finder.find(file, subject):
+            rows_by_path[source.path].setdefault(subject, []).extend(rows)
         else:
             absent.append(file)
     return rows_by_path, absent
+
+
+def with_corrections(
+    sources: list[Source], table: CorrectionTable, options: ReadOptions
+) -> list[Source]:
+    """Give each source its rows. The table's `notes` name those that find none."""
+    find = cache(_FileFinder(sources, "corrections").find)
+    rows_by_path = defaultdict(list)
+    for row in table.rows:
+        source = find(row.file, row.subject) if row.file else _only_source(sources, row, options)
+        if source:
+            rows_by_path[source.path].append(row)
+    return [replace(source, corrections=tuple(rows_by_path[source.path])) for source in sources]
+
+
+def _only_source(sources: list[Source], row: CorrectionRow, options: ReadOptions) -> Source | None:
+    """Find the recording of a correction that names no file."""
+    if row.subject:
+        theirs = [source for source in sources if _belongs_to(source, row.subject)]
+        sources = theirs or [source for source in sources if may_hold_subjects(source, options)]
+    if len(sources) > 1:
+        raise ValueError(
+            f"line {row.line} of the corrections could be for {sources[0].path} or "
+            f"{sources[1].path}: name its recording in a column file"
+        )
+    return sources[0] if sources else None
+
+
+class _FileFinder:
+    """Finds the source that a cell of a `table`'s column of files means."""
+
+    def __init__(self, sources: list[Source], table: str) -> None:
+        self._table = table
+        self._by_part = defaultdict(list)
+        for source in sources:
+            for part in {*_parts(str(absolute(source.path))), stem_of(source.path).casefold()}:
+                self._by_part[part].append(source)
+
+    def find(self, file: str, subject: str) -> Source | None:
+        parts = _parts(file)
+        candidates = self._by_part[parts[-1]] if parts else []
+        named = [source for source in candidates if _lies_at(source, parts)]
+        if len(named) > 1 and subject:
+            named = [source for source in named if _belongs_to(source, subject)] or named
+        named = [source for source in named if source.path == file] or named
+        if len(named) > 1:
+            raise ValueError(
+                f"the {self._table}' file {file!r} could be {named[0].path} or {named[1].path}: "
+                "write it with its folder"
+            )
+        return named[0] if named else None
 
 
 def _parts(path: str) -> list[str]:

@@ -1,14 +1,15 @@
 """A source is one file's worth of work, which another process can do."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from .._core import EVERY_AXIS
+from .._core import EVERY_AXIS, match_names, resolve_all
 from .._signal.recording import Recording, Signal, axes_among
+from .corrections import CorrectionRow, RecordingCorrections, placed_in
 from .formats.e4 import read_e4
 from .label_times import Origin, Span, spans_in_seconds, spans_touching
 from .labels import Labels
@@ -29,6 +30,7 @@ class LabelledRecording(NamedTuple):
     shares_file: bool = False
     #: Gives its axes of acceleration, even if they were not among the signals to read.
     axes: Callable[[], Sequence[Signal]] = tuple
+    corrections: RecordingCorrections = RecordingCorrections()
 
 
 @contextmanager
@@ -67,6 +69,7 @@ class Source:
     #: Its folders and then its name, unless BIDS, a device or a data set states its subject.
     parts: tuple[str, ...] = ()
     data_set: DataSet | None = None
+    corrections: tuple[CorrectionRow, ...] = ()
 
     def _read(self, path: Path, options: ReadOptions) -> list[Recording]:
         return read_all(path, options)
@@ -88,6 +91,45 @@ class Source:
 
     def recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         """Read the file, which lies at `path` for this process."""
+        placed_rows = set[int]()
+        for labelled in self._recordings(path, options):
+            rows = self.corrections
+            if rows and labelled.shares_file:
+                named = dict(match_names([labelled.subject], {row.subject for row in rows} - {""}))
+                rows = tuple(row for row in rows if row.subject in ("", *named.values()))
+            if again := [row.line for row in rows if row.place in placed_rows]:
+                raise ValueError(
+                    f"it holds several recordings, so line {again[0]} of the corrections must say "
+                    "in a column subject which one it is for"
+                )
+            if rows:
+                placed_rows.update(row.place for row in rows)
+                placed = self.corrections_in(labelled.recording, rows, path, options)
+                labelled = labelled._replace(corrections=placed)
+            yield labelled
+
+    def corrections_in(
+        self, read: Recording, rows: Sequence[CorrectionRow], path: Path, options: ReadOptions
+    ) -> RecordingCorrections:
+        """Place some rows in one of its recordings, which was read with these options."""
+        names = partial(self._names_meant_by, read, path, options)
+        return placed_in(read, rows, options.zone(), names)
+
+    def _names_meant_by(
+        self, read: Recording, path: Path, options: ReadOptions, wanted: str
+    ) -> list[str]:
+        """Give the signals that a correction's name or kind stands for."""
+        try:
+            names = resolve_all([wanted], {name: each.unit for name, each in read.signals.items()})
+        except (LookupError, ValueError):
+            return []
+        # What passes for a kind can be the very name of another signal, which was not read.
+        if options.signals and wanted not in names and not self.data_set:
+            with suppress(LookupError, ValueError):
+                return list(self._read(path, replace(options, signals=(wanted,)))[0].signals)
+        return names
+
+    def _recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         recordings, axes_of = self._read(path, options), self.axes_finder(path, options)
         shares_file = len(recordings) > 1
         labelled = partial(LabelledRecording, shares_file=shares_file)

@@ -17,6 +17,8 @@ const LAYERS: &[&str] = &[
     "engine/search",
     "engine/short_search",
     "engine/reduce",
+    "engine/spans",
+    "engine/corrections",
     "engine/window",
     "engine/quality",
     "engine/feature",

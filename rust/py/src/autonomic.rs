@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 
 use crate::acceleration::Acceleration;
 use crate::batch::{Floats, nan_policy, run_until, to_python};
-use crate::processor::GivenSensor;
+use crate::processor::{GivenCorrection, GivenSensor, corrections_of};
 use crate::warnings::{warn_of_short_windows, warn_of_unit};
 use crate::words::{Words, words};
 
@@ -37,11 +37,11 @@ impl Autonomic {
         self.0.columns()
     }
 
-    /// Each signal is its kind, its samples, its start and its sensor.
+    /// Each signal is its kind, its samples, its start, its sensor and its corrections.
     fn survey(
         &self,
         py: Python,
-        signals: Vec<(String, Floats, f64, GivenSensor)>,
+        signals: Vec<(String, Floats, f64, GivenSensor, Vec<GivenCorrection>)>,
         acceleration: Option<&Acceleration>,
         flagging: &str,
         stop: Option<Py<PyAny>>,
@@ -50,13 +50,14 @@ impl Autonomic {
         let views =
             arrays.iter().map(|samples| samples.try_readonly()).collect::<Result<Vec<_>, _>>()?;
         let mut given = Vec::new();
-        for ((kind, _, start, sensor), view) in signals.into_iter().zip(&views) {
+        for ((kind, _, start, sensor, corrections), view) in signals.into_iter().zip(&views) {
             let kind: Kind = kind.parse().map_err(to_python)?;
             given.push(RecordedSignal {
                 kind,
                 samples: view.as_slice()?,
                 start,
                 sensor: sensor.into(),
+                corrections: corrections_of(&corrections, start)?,
             });
         }
         let flagging = flagging.parse().map_err(to_python)?;
@@ -85,6 +86,12 @@ impl AutonomicSurvey {
     #[getter]
     fn is_inverted(&self) -> bool {
         self.survey.is_inverted()
+    }
+
+    /// For each signal, as that of a `Survey`.
+    #[getter]
+    fn matched(&self) -> Vec<Vec<bool>> {
+        self.survey.matched()
     }
 
     /// Refuses a window that a signal does not cover, or one with a gap that may not `propagate`.

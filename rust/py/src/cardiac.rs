@@ -6,6 +6,7 @@ use painfeat_core::families::cardiac::{self, Beat, HRV, ReportedIntervals, Wave}
 use pyo3::prelude::*;
 
 use crate::batch::{Batch, Floats, run_until, to_python};
+use crate::processor::{GivenCorrection, corrections_of};
 use crate::structured::{Field, Structured, or_nan, structured};
 use crate::warnings::warn_of_short_windows;
 use crate::words::{Words, words};
@@ -118,28 +119,38 @@ pub fn check_intervals(
     cardiac::check_intervals(end_times.as_slice()?, intervals.as_slice()?).map_err(to_python)
 }
 
-/// Gives the rows of the intervals within each span, or one row of all, and their qualities.
+/// Gives the rows of the intervals within each span, or one row of all, their qualities, and
+/// whether each correction has met its beat or stretch.
 #[pyfunction]
+#[expect(clippy::too_many_arguments, reason = "no object holds a device's intervals")]
 pub fn hrv_from_intervals<'py>(
     end_times: PyReadonlyArray1<'py, f64>,
     intervals: PyReadonlyArray1<f64>,
+    corrections: Vec<GivenCorrection>,
     spans: Option<Vec<[f64; 2]>>,
     features: Vec<String>,
     strict: bool,
     n_jobs: isize,
     stop: Option<Py<PyAny>>,
-) -> PyResult<(Bound<'py, PyArray2<f64>>, Words<'py>)> {
+) -> PyResult<(Bound<'py, PyArray2<f64>>, Words<'py>, Vec<bool>)> {
     let py = end_times.py();
     let end_times = end_times.as_slice()?;
     let intervals = intervals.as_slice()?;
     let cost = spans.as_ref().map_or(0, Vec::len).saturating_mul(COST_OF_A_SPAN);
     let threads = thread_count(n_jobs, cost).map_err(to_python)?;
-    let rows = run_until(py, threads, stop.as_ref(), |options| {
-        ReportedIntervals::new(end_times, intervals, strict, HRV.columns(&features)?)?
-            .rows(spans.as_deref(), options)
+    let corrections = corrections_of(&corrections, 0.0)?;
+    let reported = HRV.columns(&features).and_then(|columns| {
+        ReportedIntervals::new(end_times, intervals, &corrections, strict, columns)
     });
+    let reported = reported.map_err(to_python)?;
+    let rows =
+        run_until(py, threads, stop.as_ref(), |options| reported.rows(spans.as_deref(), options));
     let rows = rows?.map_err(to_python)?;
     warn_of_short_windows(py, rows.short_windows)?;
     let values = PyArray1::from_vec(py, rows.values);
-    Ok((values.reshape([rows.qualities.len(), features.len()])?, words(py, &rows.qualities)))
+    Ok((
+        values.reshape([rows.qualities.len(), features.len()])?,
+        words(py, &rows.qualities),
+        reported.matched(),
+    ))
 }

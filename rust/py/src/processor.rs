@@ -1,6 +1,7 @@
 //! The processor, for whole recordings. `stop` is everywhere as for `Batch`.
 
 use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadwriteArray1};
+use painfeat_core::engine::corrections::Correction;
 use painfeat_core::engine::method::Stimulus;
 use painfeat_core::engine::parallel::thread_count;
 use painfeat_core::families::cardiac::RecordBeat;
@@ -22,6 +23,18 @@ impl From<GivenSensor> for Sensor {
     fn from(GivenSensor(fs, unit, limits): GivenSensor) -> Self {
         Self { fs, unit, limits }
     }
+}
+
+/// A correction's action, start and end.
+pub type GivenCorrection = (String, f64, f64);
+
+/// Takes corrections on a clock by which the signal begins at `start`.
+pub fn corrections_of(given: &[GivenCorrection], start: f64) -> PyResult<Vec<Correction>> {
+    let from_start = given.iter().map(|(action, from, to)| {
+        let action = action.parse().map_err(to_python)?;
+        Ok(Correction { action, start: from - start, end: to - start })
+    });
+    from_start.collect()
 }
 
 /// The processor of the first signal of a `recipe` in JSON.
@@ -111,20 +124,25 @@ fn firsts_of(firsts: &PyReadonlyArray1<i64>) -> Vec<Option<usize>> {
 
 #[pymethods]
 impl Survey {
-    /// `start` is the time of the first sample, on the clock of the `acceleration`.
+    /// `start` is the time of the first sample, on the clock of the `acceleration` and the
+    /// `corrections`.
     #[new]
     fn new(
         processor: Py<Processor>,
         samples: Floats,
         start: f64,
         acceleration: Option<&Acceleration>,
+        corrections: Vec<GivenCorrection>,
         stop: Option<Py<PyAny>>,
     ) -> PyResult<Self> {
         let view = samples.try_readonly()?;
         let core = &processor.get().0;
         let values = view.as_slice()?;
-        let survey =
-            run_until(samples.py(), 1, stop.as_ref(), |options| core.survey(values, options));
+        let corrections = corrections_of(&corrections, start)?;
+        let survey = run_until(samples.py(), 1, stop.as_ref(), |options| {
+            let mut survey = core.survey(values, options)?;
+            core.correct(values, &mut survey, &corrections, options).map(|()| survey)
+        });
         let mut survey = survey?.map_err(to_python)?;
         if let Some(Acceleration(acceleration)) = acceleration {
             survey.set_acceleration(acceleration.clone(), start);
@@ -136,6 +154,25 @@ impl Survey {
     #[getter]
     fn is_inverted(&self) -> bool {
         self.survey.is_inverted()
+    }
+
+    /// For each correction, whether it has met a part of the signal, a beat or a response so far.
+    #[getter]
+    fn matched(&self) -> Vec<bool> {
+        self.survey.matched()
+    }
+
+    /// The samples at the onset and at the peak of each response of EDA, and its amplitude.
+    fn responses(&self, py: Python) -> PyResult<Vec<(usize, usize, f64)>> {
+        let view = self.samples.bind(py).try_readonly()?;
+        let (processor, samples) = (&self.processor.get().0, view.as_slice()?);
+        let found =
+            run_until(py, 1, None, |options| processor.responses(samples, &self.survey, options));
+        Ok(found?
+            .map_err(to_python)?
+            .iter()
+            .map(|scr| (scr.onset, scr.peak, scr.amplitude))
+            .collect())
     }
 
     /// The first sample and the end of each artefact.

@@ -40,7 +40,7 @@ _NO_BASELINE = {"baseline": None, "baseline_from": "previous"}
 def run(typed: Namespace) -> int:
     """Cut the windows, score each feature set on them, and print one table."""
     metric = chosen_metric(typed.metric, CLASS_METRICS)
-    scoring.check_outputs(typed, filter(None, [*typed.inputs, typed.labels]))
+    scoring.check_outputs(typed, filter(None, [*typed.inputs, typed.labels, typed.corrections]))
     files = find_files(typed.inputs, typed.subject_from)
     is_fnirs = fnirs.is_study(typed, files.sources)
     options = vars(typed) | (fnirs.options_for(typed, files.sources) if is_fnirs else {})
@@ -52,10 +52,16 @@ def run(typed: Namespace) -> int:
     requests = [_request(title, settings, arguments) for title, settings in stated.items()]
     selection = Selection(arguments.signal, requests)
     settings = TableSettings.among(vars(arguments) | _NO_BASELINE, selection)
-    extraction = Extraction(files, arguments.labels, settings)
+    extraction = Extraction(files, arguments.labels, settings, arguments.corrections)
     if is_fnirs:
         extraction.sources = [
-            fnirs.Haemoglobin(source.path, source.subject, source.labels, arguments.against)
+            fnirs.Haemoglobin(
+                source.path,
+                source.subject,
+                source.labels,
+                arguments.against,
+                corrections=source.corrections,
+            )
             for source in extraction.sources
         ]
     if any(map(names_intervals, selection.named)):

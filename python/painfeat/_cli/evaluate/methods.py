@@ -32,6 +32,13 @@ _SOURCES = {
     "Holm 1979": "A simple sequentially rejective multiple test procedure. Scandinavian Journal of "
     "Statistics 6:65.",
 }
+_CORRECTED = {
+    "reject": "to reject a stretch",
+    "accept": "to accept a stretch",
+    "add_beat": "to add a beat",
+    "remove_beat": "to remove beats",
+    "remove_response": "to remove skin conductance responses",
+}
 _SOURCE_OF_PROTOCOL = {"levels": "Gouverneur et al. 2021", "classifiers": "Jang et al. 2015"}
 
 
@@ -94,8 +101,16 @@ def _extraction(record: Mapping[str, Any]) -> Iterator[str]:
         title = f"{name} ({definition.citation})" if definition and definition.citation else name
         settings = _settings_text(stored.get("settings", {}))
         yield f"The set {title} had {settings}." if settings else f"The set {title} was computed."
+    if corrections := record.get("corrections"):
+        yield _corrections_text(corrections)
     if not parameters.get("keep_flagged"):
         yield "A window that failed a signal's quality checks got none of that signal's features."
+
+
+def _corrections_text(corrections: Mapping[str, Any]) -> str:
+    made = (f"{count:,} {_CORRECTED[action]}" for action, count in corrections["actions"].items())
+    text = f"After inspection, {corrections['count']:,} correction(s) were applied"
+    return f"{text}: {', '.join(made)}." if corrections["count"] else f"{text}."
 
 
 def _scoring(evaluation: Evaluation) -> Iterator[str]:

@@ -18,7 +18,9 @@ def run(model: Model, arguments: Namespace) -> int:
         raise ValueError("give -o, a .csv or .parquet file for the predictions")
     if arguments.delay is not None or arguments.wait or isinstance(arguments.fs, dict):
         raise ValueError("--delay, --wait and a rate for each signal go with standard input")
-    check_output(arguments.output, filter(None, [*arguments.inputs, arguments.labels]))
+    check_output(
+        arguments.output, filter(None, [*arguments.inputs, arguments.labels, arguments.corrections])
+    )
     recipe = model._runtime.recipe
     settings = files.settings_of(
         recipe,
@@ -29,7 +31,13 @@ def run(model: Model, arguments: Namespace) -> int:
     )
     rest = checked_rest(arguments.rest, recipe.rest_label)
     extraction, reports = files.started(
-        recipe, arguments.inputs, arguments.labels, settings, rest, arguments.jobs
+        recipe,
+        arguments.inputs,
+        arguments.labels,
+        arguments.corrections,
+        settings,
+        rest,
+        arguments.jobs,
     )
     summary = TableSummary(extraction)
     with closing(reports):

@@ -60,6 +60,7 @@ def read_records(
     numeric: Collection[str] = (),
     known: Collection[str] = (),
     decimal: Literal[".", ","] | None = None,
+    may_be_empty: bool = False,
 ) -> "pd.DataFrame":
     """Read the table below its header. `needs` names its columns, for the error if it has none.
 
@@ -81,6 +82,8 @@ def read_records(
 
     first_line = content.count("\n", 0, header.end) + 1
     body, options = content[header.end :], ReadOptions(decimal=decimal)
+    if may_be_empty and not body.replace(header.separator, "").strip():
+        return pd.DataFrame(columns=titles)
     columns, lines = _core.read_records(
         body, first_line, header.separator, titles, set(numeric), set(textual), known, options
     )

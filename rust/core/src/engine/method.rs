@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use crate::engine::corrections::WindowCorrections;
 use crate::engine::extractor::Extractor;
 use crate::engine::feature::{Columns, Family};
 use crate::engine::quality::Quality;
@@ -62,6 +63,7 @@ pub trait RecordExtractor: Send + Sync {
         &self,
         samples: &[f64],
         artefacts: &[Range<usize>],
+        corrections: WindowCorrections,
         watch: &Watch,
     ) -> Result<Box<dyn RecordStudy>>;
 
@@ -75,6 +77,8 @@ pub struct Surroundings<'a> {
     pub samples: &'a [f64],
     /// Their artefacts, as for [`RecordExtractor::study`].
     pub artefacts: &'a [Range<usize>],
+    /// Their corrections.
+    pub corrections: WindowCorrections<'a>,
     /// The window's place among them.
     pub window: Range<usize>,
 }
@@ -84,10 +88,11 @@ pub type RecordWorker = Box<dyn FnMut(&Surroundings, &mut [f64], &Watch) -> Resu
 
 /// What a [`RecordExtractor`] found.
 pub trait RecordStudy: Send + Sync {
-    /// Fills the row of a `window` of the same `samples`, and gives its quality.
+    /// Fills the row of a `window` of the same `samples` and `corrections`, and gives its quality.
     fn measure(
         &self,
         samples: &[f64],
+        corrections: WindowCorrections,
         window: Range<usize>,
         stimulus: Option<Stimulus>,
         row: &mut [f64],

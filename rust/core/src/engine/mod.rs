@@ -1,6 +1,7 @@
 //! Runs extractors on batches of windows. It knows no family of features.
 
 pub mod batch;
+pub mod corrections;
 pub(crate) mod error;
 pub mod extractor;
 pub mod feature;
@@ -16,6 +17,7 @@ pub mod search;
 pub(crate) mod short_search;
 pub mod short_windows;
 pub mod simd;
+pub mod spans;
 pub mod watch;
 pub mod window;
 pub mod wording;

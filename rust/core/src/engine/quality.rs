@@ -44,6 +44,8 @@ bitflags::bitflags! {
         const MOTION = 1 << 16;
         /// Breaths are clipped, so they have their rate but no depth.
         const DEPTH_CLIPPED = 1 << 17;
+        /// A correction rejects some of its samples.
+        const REJECTED = 1 << 18;
     }
 }
 

@@ -3,6 +3,7 @@
 use std::array::from_fn;
 
 use crate::Result;
+use crate::engine::corrections::WindowCorrections;
 use crate::engine::reduce::{self, Extent};
 use crate::engine::simd::vectorized;
 use crate::engine::watch::{STRETCH, Watch};
@@ -21,6 +22,8 @@ pub struct Window<'a> {
     /// The power of two that brings the largest sample near 1 in size. Scaling by it is exact,
     /// and keeps squares and filter states from overflowing or vanishing.
     pub scale: f64,
+    /// What a person has said of its beats, responses and artefacts.
+    pub corrections: WindowCorrections<'a>,
 }
 
 impl<'a> Window<'a> {
@@ -49,7 +52,18 @@ impl<'a> Window<'a> {
                 min.midpoint(max)
             },
             scale: scale_for(min.abs().max(max.abs())),
+            corrections: WindowCorrections::default(),
         }))
+    }
+
+    /// The same for samples that can have `corrections`.
+    #[inline]
+    pub(crate) fn screen_with(
+        samples: &'a [f64],
+        corrections: WindowCorrections<'a>,
+        watch: &Watch,
+    ) -> Result<Option<Self>> {
+        Ok(Self::screen(samples, watch)?.map(|window| Self { corrections, ..window }))
     }
 
     /// The scaled distance of `value` from the first sample. Filters work on these deviations:

@@ -113,6 +113,7 @@ pub(super) fn distrust_the_arms(
     pulses: &mut [RecordBeat],
     start: f64,
     acceleration: &Acceleration,
+    is_accepted: impl Fn(f64) -> bool,
     watch: &Watch,
 ) -> Result<()> {
     let mut memory = Memory::default();
@@ -122,11 +123,12 @@ pub(super) fn distrust_the_arms(
             .map(|spans| pulses.partition_point(|pulse| pulse.peak < peak + spans * SPAN));
         let beats = pulses[earlier..later].iter().map(|pulse| start + pulse.mark);
         if may_be_the_arms(beats, acceleration, &mut memory, watch)? {
-            pulses[first..end].iter_mut().for_each(|pulse| pulse.is_trusted = false);
-            pulses[first..]
-                .iter_mut()
-                .take(end - first + 1)
-                .for_each(|pulse| pulse.interval = f64::NAN);
+            for index in first..end {
+                if !is_accepted(pulses[index].peak) {
+                    pulses[index].is_trusted = false;
+                    pulses[index..].iter_mut().take(2).for_each(|pulse| pulse.interval = f64::NAN);
+                }
+            }
         }
         first = end;
     }

@@ -13,6 +13,7 @@ pub mod autonomic;
 mod calibration;
 mod checks;
 mod clipping;
+mod correcting;
 pub mod facts;
 pub mod grid;
 mod model_input;

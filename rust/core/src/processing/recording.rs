@@ -7,9 +7,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::grid::{Grid, Placement, Timeline, WHOLE};
 use super::stages::{Memory, Record, Task};
 use super::{Acceleration, Processor, Rows, arm_rhythm};
+use crate::engine::corrections::{Corrections, WindowCorrections};
 use crate::engine::error::check_output;
 use crate::engine::feature::{Kind, Means};
-use crate::engine::method::{RecordStudy, Stimulus};
+use crate::engine::method::{RecordStudy, Stimulus, Surroundings};
 use crate::engine::options::Options;
 use crate::engine::parallel;
 use crate::engine::quality::Quality;
@@ -18,6 +19,7 @@ use crate::engine::scratch::try_extend;
 use crate::engine::watch::Watch;
 use crate::families::cardiac::{self, RecordBeat, Voter, Wave};
 use crate::families::eda::artefacts::{RecordMarker, RepairOutcome, Span, WindowRepairer};
+use crate::families::eda::{Response, responses_of_record};
 use crate::{Error, Result};
 
 /// A thread takes windows of about this [cost](Processor::cost) at a time.
@@ -27,7 +29,8 @@ const COST_PER_TURN: usize = 1 << 16;
 #[derive(Default)]
 pub struct Survey {
     samples: usize,
-    artefacts: Vec<Span>,
+    pub(super) artefacts: Vec<Span>,
+    pub(super) corrections: Option<Corrections>,
     is_inverted: bool,
     studies: Vec<Box<dyn RecordStudy>>,
     acceleration: Option<Arc<Acceleration>>,
@@ -59,6 +62,12 @@ impl Survey {
         self.is_inverted
     }
 
+    /// For each [correction](Processor::correct), whether it has met a part of the signal, a beat or
+    /// a response. A row that is made later can still find what one is about.
+    pub fn matched(&self) -> Vec<bool> {
+        self.corrections.as_ref().map_or(Vec::new(), Corrections::matched)
+    }
+
     pub(super) fn of<'a>(&'a self, samples: &'a [f64]) -> Result<Record<'a>> {
         if samples.len() != self.samples {
             let expected = format!("the survey's {}", self.samples);
@@ -67,7 +76,8 @@ impl Survey {
         let Self { artefacts, studies, .. } = self;
         let Self { is_inverted, start, .. } = *self;
         let acceleration = self.acceleration.as_deref();
-        Ok(Record { samples, artefacts, is_inverted, studies, acceleration, start })
+        let corrections = WindowCorrections::new(self.corrections.as_ref());
+        Ok(Record { samples, artefacts, corrections, is_inverted, studies, acceleration, start })
     }
 }
 
@@ -147,11 +157,15 @@ impl Processor {
             (None, Some(voter)) => voter.is_inverted(samples, watch)?,
             (None, none) => none.insert(Voter::new(self.fs)?).is_inverted(samples, watch)?,
         };
+        self.study(samples, survey, watch)
+    }
+
+    /// At events, lets the sets of the record study the surveyed samples.
+    pub(super) fn study(&self, samples: &[f64], survey: &mut Survey, watch: &Watch) -> Result<()> {
+        let corrections = WindowCorrections::new(survey.corrections.as_ref());
         survey.studies.clear();
-        if self.scores_events {
-            for extractor in self.plan.record_extractors() {
-                survey.studies.push(extractor.study(samples, &survey.artefacts, watch)?);
-            }
+        for extractor in self.plan.record_extractors().filter(|_| self.scores_events) {
+            survey.studies.push(extractor.study(samples, &survey.artefacts, corrections, watch)?);
         }
         Ok(())
     }
@@ -276,13 +290,37 @@ impl Processor {
         options: &Options,
     ) -> Result<Vec<RecordBeat>> {
         let record = survey.of(samples)?;
-        let mut beats = cardiac::beats_of_record(samples, self.fs, self.wave(survey)?, options)?;
+        let (wave, corrections) = (self.wave(survey)?, record.corrections);
+        let mut beats = cardiac::beats_of_record(samples, self.fs, wave, corrections, options)?;
         if let Some(acceleration) = record.acceleration.filter(|_| self.checks_motion()) {
             parallel::on_this_thread(options, |watch| {
-                arm_rhythm::distrust_the_arms(&mut beats, record.start, acceleration, watch)
+                let is_accepted = |seconds| corrections.accept_at(seconds);
+                arm_rhythm::distrust_the_arms(
+                    &mut beats,
+                    record.start,
+                    acceleration,
+                    is_accepted,
+                    watch,
+                )
             })?;
         }
         Ok(beats)
+    }
+
+    /// Finds the responses of surveyed EDA, as the set `scr` does with its usual thresholds. Any
+    /// other signal has none.
+    pub fn responses(
+        &self,
+        samples: &[f64],
+        survey: &Survey,
+        options: &Options,
+    ) -> Result<Vec<Response>> {
+        let Record { artefacts, corrections, .. } = survey.of(samples)?;
+        if self.rules.is_none() {
+            return Ok(Vec::new());
+        }
+        let whole = Surroundings { samples, artefacts, corrections, window: 0..samples.len() };
+        parallel::on_this_thread(options, |watch| responses_of_record(&whole, self.fs, watch))
     }
 
     pub(super) fn wave(&self, survey: &Survey) -> Result<Wave> {

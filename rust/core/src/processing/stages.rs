@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::checks::{self, Candidate};
 use super::{Acceleration, Flagging, Processor, arm_rhythm};
 use crate::Result;
+use crate::engine::corrections::WindowCorrections;
 use crate::engine::extractor::Worker;
 use crate::engine::feature::{Kind, Means};
 use crate::engine::method::{RecordStudy, RecordWorker, Stimulus, Surroundings};
@@ -28,12 +29,22 @@ const SURROUNDING_SECONDS: [f64; 2] = [checks::STILL_SECONDS, 3.0];
 pub(super) struct Record<'a> {
     pub samples: &'a [f64],
     pub artefacts: &'a [Span],
+    pub corrections: WindowCorrections<'a>,
     pub is_inverted: bool,
     /// At events, one for each part of the plan that studies the record. Otherwise none.
     pub studies: &'a [Box<dyn RecordStudy>],
     /// That of a PPG's arm, and the time of the first of the samples on its clock.
     pub acceleration: Option<&'a Acceleration>,
     pub start: f64,
+}
+
+impl<'a> Record<'a> {
+    /// The window of the samples in this `place`, unless they have a gap.
+    #[inline]
+    pub(super) fn window(&self, place: Range<usize>, watch: &Watch) -> Result<Option<Window<'a>>> {
+        let corrections = self.corrections.after(place.start);
+        Window::screen_with(&self.samples[place], corrections, watch)
+    }
 }
 
 /// One window's place in a record, and where its results go.
@@ -158,6 +169,10 @@ impl Processor {
     ) -> Result<Quality> {
         let Task { place, stimulus, row, samples } = task;
         let Memory { repairer, judging, preparing, measuring, studying, unordered } = memory;
+        if record.corrections.reject_any(place.clone()) {
+            samples.into_iter().chain([row]).for_each(|values| values.fill(f64::NAN));
+            return Ok(Quality::REJECTED);
+        }
         let keeps_flagged = self.flagging == Flagging::Keep;
         let (mut quality, mut window) =
             self.repair_and_judge(record, place.clone(), repairer, judging, watch)?;
@@ -170,7 +185,7 @@ impl Processor {
         }
         if keeps_flagged && self.rules.is_some() {
             // The samples stay raw, so nothing may say that they were repaired.
-            window = Window::screen(&record.samples[place.clone()], watch)?;
+            window = record.window(place.clone(), watch)?;
             if quality == Quality::REPAIRED {
                 quality = Quality::ARTEFACT;
             }
@@ -240,24 +255,39 @@ impl Processor {
     ) -> Result<(Quality, Option<Window<'a>>)> {
         let raw = &record.samples[place.clone()];
         if self.flagging == Flagging::Off {
-            let screened = Window::screen(raw, watch)?;
+            let screened = record.window(place, watch)?;
             return Ok((if screened.is_some() { Quality::OK } else { Quality::GAP }, screened));
         }
         let repair = self.repair(record, place.clone(), repairer, watch)?;
-        let mut has_hum = false;
         let repaired = if let RepairOutcome::Done(samples) = repair { Some(samples) } else { None };
-        let screened = Window::screen(repaired.unwrap_or(raw), watch)?;
-        if let Some(rules) = &self.rules {
-            has_hum = memory.hum.spoils(rules, record.samples, place.clone());
-        }
+        let corrections = record.corrections.after(place.start);
+        let screened = Window::screen_with(repaired.unwrap_or(raw), corrections, watch)?;
         let candidate = Candidate { record: record.samples, place, repaired, screened };
-        let mut quality = self.checks.faults(&candidate, &mut memory.checks, watch)?;
+        let mut quality = self.flags_of(&candidate, memory, watch)?;
+        if record.corrections.accept_any(candidate.place.clone()) {
+            quality = self.without_accepted(quality, record, &candidate, memory, watch)?;
+        }
         // Samples that are lost or out of range are marked too, and have words of their own.
         let is_explained = quality.intersects(Quality::GAP | Quality::OUT_OF_RANGE);
         quality.set(Quality::ARTEFACT, matches!(repair, RepairOutcome::Failed) && !is_explained);
-        quality.set(Quality::HUM, has_hum);
         quality.set(Quality::REPAIRED, repaired.is_some() && quality.is_empty());
         Ok((quality, screened))
+    }
+
+    /// The flags that some samples get by themselves.
+    #[inline]
+    pub(super) fn flags_of(
+        &self,
+        samples: &Candidate,
+        memory: &mut JudgingMemory,
+        watch: &Watch,
+    ) -> Result<Quality> {
+        let mut flags = self.checks.faults(samples, &mut memory.checks, watch)?;
+        if let Some(rules) = &self.rules {
+            flags
+                .set(Quality::HUM, memory.hum.spoils(rules, samples.record, samples.place.clone()));
+        }
+        Ok(flags)
     }
 
     #[inline]
@@ -308,11 +338,14 @@ impl Processor {
         else {
             return Ok(false);
         };
-        if acceleration.axes.is_empty() || !check.lengths().contains(&place.len()) {
+        if acceleration.axes.is_empty()
+            || !check.lengths().contains(&place.len())
+            || record.corrections.accept_all(place.clone())
+        {
             return Ok(false);
         }
         let place = arm_rhythm::judged_with(place, record.samples, self.fs);
-        let Some(window) = Window::screen(&record.samples[place.clone()], watch)? else {
+        let Some(window) = record.window(place.clone(), watch)? else {
             return Ok(false);
         };
         let window = upright(window, record.is_inverted, &mut memory.upright, watch)?;
@@ -344,7 +377,7 @@ impl Processor {
             let new = memory.resampled.take(resampler.len_for(old.samples.len()), watch)?;
             resampler.run(old.samples, new, &mut memory.padded, watch)?;
             // Near the limits of `f64`, the filter can overflow.
-            window = Window::screen(new, watch)?;
+            window = Window::screen_with(new, old.corrections, watch)?;
         }
         let Some(as_recorded) = window else { return Ok(None) };
         let upright = upright(as_recorded, is_inverted, &mut memory.upright, watch)?;
@@ -414,7 +447,8 @@ impl Processor {
         let StudyingMemory { workers, nearby } = memory;
         cut_out(record.artefacts, first..end, nearby)?;
         let window = place.start - first..place.end - first;
-        let surroundings = Surroundings { samples, artefacts: nearby, window };
+        let corrections = record.corrections.after(first);
+        let surroundings = Surroundings { samples, artefacts: nearby, corrections, window };
         if workers.is_empty() {
             workers.extend(self.plan.record_extractors().map(|extractor| extractor.worker(None)));
         }
@@ -436,7 +470,13 @@ impl Processor {
     ) -> Quality {
         let mut reasons = Quality::OK;
         for (share, study) in self.plan.record_shares(layout).zip(record.studies) {
-            reasons |= study.measure(record.samples, place.clone(), stimulus, &mut values[share]);
+            reasons |= study.measure(
+                record.samples,
+                record.corrections,
+                place.clone(),
+                stimulus,
+                &mut values[share],
+            );
         }
         reasons
     }

@@ -284,6 +284,7 @@ impl Stream {
         let record = Record {
             samples,
             artefacts,
+            corrections: Default::default(),
             is_inverted,
             studies: &[],
             acceleration: self.acceleration.as_ref(),

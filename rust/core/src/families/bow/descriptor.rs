@@ -82,7 +82,7 @@ impl Segments {
 }
 
 fn describe_one(segment: &Window, padded: &mut [f64], out: &mut [f64]) {
-    let &Window { samples, min, max, rough_mean, scale } = segment;
+    let &Window { samples, min, max, rough_mean, scale, .. } = segment;
     let level = moments_about(samples, rough_mean, scale);
     let end = BEFORE + samples.len();
     vectorized!(simd => {

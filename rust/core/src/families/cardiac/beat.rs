@@ -7,7 +7,7 @@ pub(super) const PLAUSIBLE_MS: RangeInclusive<f64> = 160.0..=2500.0;
 /// A heart can pause for this long. A longer interval is a gap in the signal.
 pub(super) const LONGEST_PAUSE_MS: f64 = 10_000.0;
 /// Two intervals share a beat if one starts within these seconds of the other's end.
-const SAME_BEAT: f64 = 0.1;
+pub(super) const SAME_BEAT: f64 = 0.1;
 
 /// An R peak or a pulse.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,6 +28,10 @@ pub struct Beat {
     pub is_ectopic: bool,
     /// Whether something that was nearly taken for a beat lies well between it and the last.
     pub(super) follows_weak_beat: bool,
+    /// Whether a correction shows it to be a beat, whatever its shape.
+    pub(super) is_confirmed: bool,
+    /// Whether only a correction has it.
+    pub(super) is_added: bool,
 }
 
 /// The measures of one pulse.

@@ -5,6 +5,7 @@ use std::ops::{Range, RangeInclusive};
 
 use super::bands::Bands;
 use super::beat::{Beat, Interval, LONGEST_PAUSE_MS, Origin, PLAUSIBLE_MS};
+use super::corrected::correct;
 use super::ectopy::mark_ectopic;
 use super::halved::is_halved;
 use super::intervals::{self, Measures};
@@ -157,18 +158,38 @@ impl Heart {
         }
     }
 
-    /// Fills the memory's beats.
+    /// Fills the memory's beats, as the window's corrections leave them.
     pub(crate) fn find(&self, window: &Window, memory: &mut Memory, watch: &Watch) -> Result<()> {
         memory.beats.clear();
         match &self.detector {
             _ if window.is_straight() => Ok(()),
             Detector::Ecg(qrs) => qrs.find(window, &mut memory.beats, &mut memory.qrs, watch),
             Detector::Ppg(msptd) => msptd.find(window, &mut memory.beats, &mut memory.pulse, watch),
-        }
+        }?;
+        correct(&mut memory.beats, window, self.fs, self.is_ecg())
     }
 
     /// The row of the beats that were found `within` these samples. Noise gives NaN.
     pub(crate) fn row(
+        &self,
+        window: &Window,
+        within: Range<usize>,
+        bands: &Bands,
+        memory: &mut Memory,
+        watch: &Watch,
+    ) -> Result<Values> {
+        let row = self.judged_row(window, within.clone(), bands, memory, watch)?;
+        // To accept a stretch changes nothing in a window that has its beats anyway.
+        if !window.corrections.are_absent() && row.iter().all(|value| value.is_nan()) {
+            for beat in &mut memory.beats {
+                beat.is_confirmed |= window.corrections.accept_at(beat.peak as f64 / self.fs);
+            }
+            return self.judged_row(window, within, bands, memory, watch);
+        }
+        Ok(row)
+    }
+
+    fn judged_row(
         &self,
         window: &Window,
         within: Range<usize>,
@@ -195,7 +216,9 @@ impl Heart {
         let span = Some([within.start, within.end].map(|sample| sample as f64 / self.fs));
         let seconds = within.len() as f64 / self.fs;
         let with_spectrum = bands.are_measured_in(seconds);
-        let source = if self.is_ecg() { Source::Ecg } else { Source::Pulse };
+        // Pulses that a person has seen can be relied on as R peaks can.
+        let are_confirmed = beats.iter().all(|beat| beat.is_confirmed);
+        let source = if self.is_ecg() || are_confirmed { Source::Ecg } else { Source::Pulse };
         let Measures { row: hrv, lacking } =
             intervals::measure(&mut memory.intervals, source, span, with_spectrum, watch)?;
         let is_sparse = if self.is_ecg() {
@@ -204,7 +227,7 @@ impl Heart {
         } else {
             lacking > MOST_LACKING
         };
-        if is_sparse || !RATES.contains(&hrv.hr) {
+        if is_sparse && !are_confirmed || !RATES.contains(&hrv.hr) {
             return Ok(row);
         }
         let pulses =
@@ -235,6 +258,8 @@ impl Heart {
                 complexes.read(window, self.fs, beats, watch)?;
             }
             complexes.find_odd(beats, watch)?;
+            // The detector missed it because noise hides its form.
+            beats.iter_mut().for_each(|beat| beat.is_ectopic &= !beat.is_added);
         }
         series.intervals.clear();
         try_extend(&mut series.intervals, self.intervals(beats, is_like))?;
@@ -279,6 +304,10 @@ impl Heart {
     ) -> Result<()> {
         memory.beats.iter_mut().for_each(|beat| beat.is_trusted = false);
         self.trust(window, &(0..window.samples.len()), memory, watch)?;
+        for beat in &mut memory.beats {
+            beat.is_trusted |=
+                beat.is_confirmed || window.corrections.accept_at(beat.peak as f64 / self.fs);
+        }
         memory.is_like.clear();
         try_extend(&mut memory.is_like, memory.beats.iter().map(|beat| beat.is_trusted))?;
         self.classify(window, 0..memory.beats.len(), true, memory, watch)
@@ -345,17 +374,18 @@ impl Heart {
             Detector::Ecg(_) => (ECG_CRITERIA, *window, true),
             Detector::Ppg(_) => (PPG_CRITERIA, pulse.slopes(window, watch)?, false),
         };
+        let is_in_doubt = !beats.iter().all(|beat| beat.is_confirmed);
         // Every other beat may be a second wave, and then the rate is half of what it seems.
-        if usual < criteria.second_wave && alternate(beats) {
+        if is_in_doubt && usual < criteria.second_wave && alternate(beats) {
             return Ok(None);
         }
         // Or the other way round, which only a weak pulse's shape suggests.
-        if !is_ecg && is_halved(beats, signal.samples, measures, watch)? {
+        if is_in_doubt && !is_ecg && is_halved(beats, signal.samples, measures, watch)? {
             return Ok(None);
         }
         values.iter_mut().zip(beats).for_each(|(slot, beat)| *slot = beat.contrast);
         let is_faint = is_ecg && median(values) < qrs::least_contrast(usual);
-        if is_faint && usual > CROWDED {
+        if is_in_doubt && is_faint && usual > CROWDED {
             return Ok(None);
         }
         let reach =
@@ -369,22 +399,24 @@ impl Heart {
         };
         let correlations =
             shapes.correlations(beats.iter().map(|beat| beat.centre), likeness, watch)?;
-        is_like
-            .iter_mut()
-            .zip(correlations)
-            .for_each(|(like, &correlation)| *like = correlation >= criteria.least_each);
+        let likenesses = correlations
+            .iter()
+            .zip(beats)
+            .map(|(&correlation, beat)| if beat.is_confirmed { 1.0 } else { correlation });
+        for (is_like, likeness) in is_like.iter_mut().zip(likenesses.clone()) {
+            *is_like = likeness >= criteria.least_each;
+        }
         if is_ecg {
             complexes.read(window, self.fs, beats, watch)?;
             complexes.find_noise(beats, usual, is_in_noise, watch)?;
-            is_like
-                .iter_mut()
-                .zip(&*is_in_noise)
-                .for_each(|(is_like, is_in_noise)| *is_like &= !is_in_noise);
+            for ((is_like, is_in_noise), beat) in is_like.iter_mut().zip(is_in_noise).zip(beats) {
+                *is_in_noise &= !beat.is_confirmed;
+                *is_like &= !*is_in_noise;
+            }
         }
 
         let covered: f64 = self.plausible_seconds(beats, is_like).sum();
-        let is_heart = correlations.iter().sum::<f64>()
-            >= criteria.least_mean * correlations.len() as f64
+        let is_heart = likenesses.sum::<f64>() >= criteria.least_mean * correlations.len() as f64
             && covered > 0.0
             && covered + 2.0 * usual >= LEAST_COVER * within.len() as f64 / self.fs;
         Ok(is_heart.then_some(indices))

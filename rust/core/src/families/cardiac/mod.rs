@@ -3,6 +3,7 @@
 mod alignment;
 mod bands;
 mod beat;
+mod corrected;
 mod ectopy;
 mod halved;
 mod heart;
@@ -24,6 +25,7 @@ use std::sync::Arc;
 
 pub(crate) use bands::Bands;
 pub use beat::{Beat, Pulse};
+pub(crate) use corrected::add_corrections;
 pub(crate) use heart::{Heart, Memory};
 pub use intervals::HRV;
 pub use pulse::PULSE;

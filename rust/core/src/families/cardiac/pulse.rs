@@ -92,7 +92,11 @@ impl Memory {
     }
 
     /// The gradient of the filtered and upright `window` that was searched last.
-    pub(super) fn slopes<'a>(&'a mut self, window: &Window, watch: &Watch) -> Result<Window<'a>> {
+    pub(super) fn slopes<'a>(
+        &'a mut self,
+        window: &Window<'a>,
+        watch: &Watch,
+    ) -> Result<Window<'a>> {
         let samples = self.slopes.take(window.samples.len(), watch)?;
         Ok(Window { samples, scale: 1.0, ..*window })
     }

@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use super::polarity::Vote;
 use super::pulse::{self, Msptd};
-use super::{HRV, Wave, beats};
+use super::{Beat, HRV, Heart, Memory, Wave};
 use crate::Result;
-use crate::engine::batch::Slices;
+use crate::engine::corrections::WindowCorrections;
 use crate::engine::options::Options;
+use crate::engine::parallel;
 use crate::engine::room::Room;
 use crate::engine::scratch::try_extend;
 use crate::engine::search::runs;
@@ -46,33 +47,46 @@ pub(crate) fn beats_of_record(
     samples: &[f64],
     fs: f64,
     wave: Wave,
+    corrections: WindowCorrections,
     options: &Options,
 ) -> Result<Vec<RecordBeat>> {
-    let (firsts, parts): (Vec<_>, Vec<_>) =
-        stretches(samples, fs)?.map(|stretch| (stretch.start, &samples[stretch])).unzip();
-    let mut found = Vec::new();
-    let mut last_trusted = None;
-    for (stretch, beat) in beats(&Slices(&parts), fs, wave, true, options)? {
-        let Some(beat) = beat else { continue };
-        let mark = beat.transit_mark(fs);
-        let trusted = beat.is_trusted.then_some((stretch, mark));
-        let interval = match (last_trusted, trusted) {
-            (Some((earlier, before)), Some((_, mark))) if earlier == stretch => mark - before,
-            _ => f64::NAN,
-        };
-        last_trusted = trusted;
-        let start = firsts[stretch] as f64 / fs;
-        let beat = RecordBeat {
-            peak: start + beat.peak as f64 / fs,
-            mark: start + mark / fs,
-            amplitude: beat.pulse.amplitude,
-            interval: 1000.0 * interval / fs,
-            is_trusted: beat.is_trusted,
-            is_ectopic: beat.is_ectopic,
-        };
-        try_extend(&mut found, [beat])?;
-    }
-    Ok(found)
+    let heart = Heart::new(fs, wave)?;
+    let mut parts: Vec<_> = stretches(samples, fs)?.map(|stretch| (stretch, Vec::new())).collect();
+    parallel::for_each(
+        options,
+        parts.iter_mut(),
+        |(stretch, found), memory: &mut Memory, watch| {
+            let corrections = corrections.after(stretch.start);
+            let window = Window::screen_with(&samples[stretch.clone()], corrections, watch)?;
+            let Some(window) = window else { return Ok(()) };
+            heart.find(&window, memory, watch)?;
+            heart.judge_each(&window, memory, watch)?;
+            let start = stretch.start as f64 / fs;
+            let mut last_trusted: Option<&Beat> = None;
+            for beat in &memory.beats {
+                let mark = beat.transit_mark(fs);
+                let is_trusted =
+                    beat.is_trusted && !corrections.reject_any(beat.peak..beat.peak + 1);
+                let last = last_trusted
+                    .filter(|last| is_trusted && !corrections.reject_any(last.peak..beat.peak));
+                let interval = last.map_or(f64::NAN, |last| mark - last.transit_mark(fs));
+                last_trusted = is_trusted.then_some(beat);
+                let beat = RecordBeat {
+                    peak: start + beat.peak as f64 / fs,
+                    mark: start + mark / fs,
+                    amplitude: beat.pulse.amplitude,
+                    interval: 1000.0 * interval / fs,
+                    is_trusted,
+                    is_ectopic: beat.is_ectopic,
+                };
+                try_extend(found, [beat])?;
+            }
+            Ok(())
+        },
+    )?;
+    let mut all = Vec::new();
+    parts.into_iter().try_for_each(|(_, found)| try_extend(&mut all, found))?;
+    Ok(all)
 }
 
 /// Tells which way up one recording of a PPG after another is.

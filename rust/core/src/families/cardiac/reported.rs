@@ -1,9 +1,11 @@
 //! Heart-rate variability from the beat intervals that a device reported.
 
 use super::beat::Interval;
+use super::corrected::{add_corrections, correct_intervals};
 use super::intervals::{self, Measures, Memory};
 use super::series::Source;
 use super::{Bands, HRV};
+use crate::engine::corrections::{Correction, Corrections, WindowCorrections};
 use crate::engine::error::check_output;
 use crate::engine::feature::Columns;
 use crate::engine::options::Options;
@@ -21,6 +23,13 @@ const MOST_LACKING: f64 = 0.5;
 
 /// No usual interval lasts so many seconds, and no two follow each other by so many of their lengths.
 const TOO_LARGE: f64 = 20.0;
+
+/// Without samples, a stretch that is rejected or accepted is cut by the millisecond.
+const TICKS_PER_SECOND: f64 = 1000.0;
+
+fn tick_at(seconds: f64) -> usize {
+    (seconds * TICKS_PER_SECOND).round_ties_even() as usize
+}
 
 /// Refuses intervals that cannot be a heart's in seconds.
 pub fn check_intervals(end_times: &[f64], lengths: &[f64]) -> Result<()> {
@@ -63,18 +72,20 @@ pub struct IntervalRows {
 }
 
 /// A device's intervals, and the columns of [`HRV`] to take from them. All times are in seconds.
-pub struct ReportedIntervals<'a> {
-    end_times: &'a [f64],
-    lengths: &'a [f64],
+pub struct ReportedIntervals {
+    /// Each one's end and length.
+    intervals: Vec<[f64; 2]>,
+    corrections: Corrections,
     columns: Columns,
     bands: Bands,
 }
 
-impl<'a> ReportedIntervals<'a> {
+impl ReportedIntervals {
     /// If it is `strict`, a spectral column is NaN in a window that is too short for it.
     pub fn new(
-        end_times: &'a [f64],
-        lengths: &'a [f64],
+        end_times: &[f64],
+        lengths: &[f64],
+        stated: &[Correction],
         strict: bool,
         columns: Columns,
     ) -> Result<Self> {
@@ -84,7 +95,18 @@ impl<'a> ReportedIntervals<'a> {
         }
         let columns = columns.within(&HRV)?;
         let bands = Bands::among(columns.names(), strict);
-        Ok(Self { end_times, lengths, columns, bands })
+        let mut intervals = Vec::new();
+        try_extend(&mut intervals, end_times.iter().zip(lengths).map(|(&end, &len)| [end, len]))?;
+        let ticks = end_times.last().map_or(0, |&end| tick_at(end) + 1);
+        let mut corrections = Corrections::of_stretches(stated, TICKS_PER_SECOND, ticks);
+        add_corrections(&mut corrections, stated, end_times);
+        correct_intervals(&mut intervals, &corrections);
+        Ok(Self { intervals, corrections, columns, bands })
+    }
+
+    /// For each correction, whether it has met a beat or a stretch of the intervals.
+    pub fn matched(&self) -> Vec<bool> {
+        self.corrections.matched()
     }
 
     /// How long a span lasts, or how long the unknown window of all the intervals can have been.
@@ -92,11 +114,13 @@ impl<'a> ReportedIntervals<'a> {
         if let Some([start, end]) = span {
             return end - start;
         }
-        let Some((first, last)) = self.end_times.first().zip(self.end_times.last()) else {
+        let Some(([first, _], [last, _])) = self.intervals.first().zip(self.intervals.last())
+        else {
             return 0.0;
         };
         // It held the first interval too, and up to one more at each end.
-        last - first + 3.0 * median(&mut self.lengths.to_vec())
+        let mut lengths: Vec<_> = self.intervals.iter().map(|&[_, length]| length).collect();
+        last - first + 3.0 * median(&mut lengths)
     }
 
     /// The rows of the intervals that lie within each span. Without `spans`, there is one row of all.
@@ -124,12 +148,20 @@ impl<'a> ReportedIntervals<'a> {
     ) -> Result<Quality> {
         let seconds = self.seconds(span);
         let [start, end] = span.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]);
-        let [first, last] = [start, end].map(|time| self.end_times.partition_point(|&t| t < time));
+        let corrections = WindowCorrections::new(Some(&self.corrections));
+        let ticks = tick_at(start)..tick_at(end);
+        if corrections.reject_any(ticks.clone()) {
+            row.fill(f64::NAN);
+            return Ok(Quality::REJECTED);
+        }
+        let [first, last] =
+            [start, end].map(|time| self.intervals.partition_point(|&[end, _]| end < time));
         let series = &mut memory.series;
         series.intervals.clear();
-        for index in (first..last).filter(|&i| self.end_times[i] - self.lengths[i] >= start) {
-            let interval = Interval::new(self.end_times[index], 1000.0 * self.lengths[index]);
-            try_extend(&mut series.intervals, [interval])?;
+        for &[end, length] in self.intervals.get(first..last).unwrap_or_default() {
+            if end - length >= start {
+                try_extend(&mut series.intervals, [Interval::new(end, 1000.0 * length)])?;
+            }
         }
         series.classify()?;
         let with_spectrum = self.bands.are_measured_in(seconds);
@@ -137,7 +169,8 @@ impl<'a> ReportedIntervals<'a> {
             intervals::measure(memory, Source::Device, span, with_spectrum, watch)?;
         watch.tick(last.saturating_sub(first))?;
 
-        let has_beats = lacking <= MOST_LACKING;
+        let has_beats =
+            lacking <= MOST_LACKING || found.hr.is_finite() && corrections.accept_all(ticks);
         let quality = match (has_beats, found.rr_mean.is_finite()) {
             (false, _) => Quality::NO_BEATS,
             (true, false) => Quality::IRREGULAR,

@@ -3,7 +3,7 @@
 use fearless_simd::{f64x4, prelude::*};
 use serde::{Deserialize, Serialize};
 
-use super::scr::{Detector, Finder, Response, Thresholds};
+use super::scr::{Detector, Finder, Response, Thresholds, drop_removed};
 use super::{EDA, SAMPLES, split};
 use crate::Result;
 use crate::dsp::complementary::{ComplementaryPair, Summary};
@@ -179,6 +179,7 @@ impl Hcf {
                 Finder::Threshold(levels, _) => levels.find(window, phasic, responses, watch)?,
                 Finder::Slope(slope) => slope.find(window, x, &[], filtered, responses, watch)?,
             }
+            drop_removed(responses, window, self.fs, |_| ());
             row.set_responses(responses, scale, self.fs);
         }
         Ok(row)
@@ -190,7 +191,7 @@ impl Row {
     /// Gives the standard deviation of the scaled window.
     #[inline]
     fn set_level(&mut self, window: &Window) -> f64 {
-        let &Window { samples, min, max, rough_mean, scale } = window;
+        let &Window { samples, min, max, rough_mean, scale, .. } = window;
         let level = moments_about(samples, rough_mean, scale);
         let unit = window.unit();
         let (mean, std) = (rough_mean + level.mean * unit, level.std * unit);

@@ -11,10 +11,11 @@ mod units;
 
 pub use cvx::{Model, Treatment, cvxeda};
 pub use hcf::{HCF, HcfSettings, hcf};
-pub(crate) use responses::{ConductanceMemory, LevelAndResponses};
+pub(crate) use responses::{ConductanceMemory, LevelAndResponses, responses_of_record};
 pub use responses::{
     EventScore, Latency, SCR, SCR_AT_EVENTS, ScoredStimulus, ScrSettings, event_responses, scr,
 };
+pub(crate) use scr::add_corrections;
 pub use scr::{Detector, Found, LiveDetector, LiveResponse, Response, Thresholds, scr_peaks};
 pub use split::decompose;
 

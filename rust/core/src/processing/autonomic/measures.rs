@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::{AutonomicSettings, AutonomicSurvey, Period};
+use crate::engine::corrections::Correction;
 use crate::engine::feature::{Kind, Means, family};
-use crate::engine::options::NanPolicy;
+use crate::engine::options::{NanPolicy, Options};
 use crate::engine::quality::Quality;
 use crate::engine::reduce::{median, moments};
 use crate::engine::room::Room;
@@ -251,6 +252,20 @@ impl Channel {
         }
     }
 
+    /// Lets corrections overrule its survey. Their times are in seconds from its first sample.
+    pub(super) fn correct(
+        &mut self,
+        samples: &[f64],
+        stated: &[Correction],
+        options: &Options,
+    ) -> Result<()> {
+        self.processor.correct(samples, &mut self.survey, stated, options)
+    }
+
+    pub(super) fn matched(&self) -> Vec<bool> {
+        self.survey.matched()
+    }
+
     pub(super) fn is_inverted(&self) -> bool {
         self.survey.is_inverted()
     }
@@ -267,6 +282,9 @@ impl Channel {
         let Some(acceleration) = acceleration.filter(|_| self.processor.checks_motion()) else {
             return Ok(false);
         };
+        if stretch.all.corrections.accept_all(stretch.window.clone()) {
+            return Ok(false);
+        }
         let place = arm_rhythm::judged_with(&stretch.window, stretch.all.samples, stretch.fs);
         let within = found.beats.iter().filter(|beat| place.contains(&beat.peak));
         let beats = within.map(|beat| stretch.start + beat.mark / stretch.fs);
@@ -275,7 +293,7 @@ impl Channel {
 
     /// The window's quality, and its stretch if it is to be measured.
     fn judge<'a>(
-        &self,
+        &'a self,
         samples: &'a [f64],
         [start, end]: Period,
         memory: &mut stages::Memory,
@@ -287,6 +305,9 @@ impl Channel {
             return Ok((Quality::GAP, None));
         };
         let place = first..first + length;
+        if record.corrections.reject_any(place.clone()) {
+            return Ok((Quality::REJECTED, None));
+        }
         let mut quality = Quality::OK;
         if self.flagging != Flagging::Off {
             let stages::Memory { repairer, judging, .. } = memory;
@@ -315,15 +336,12 @@ impl Channel {
         let is_finite = |sample: &&f64| sample.is_finite();
         let before = samples[..place.start].iter().rev().take(reach).take_while(is_finite).count();
         let after = samples[place.end..].iter().take(reach).take_while(is_finite).count();
-        let stretch =
-            Window::screen(&samples[first - before..place.end + after], watch)?.map(|all| {
-                Stretch {
-                    all,
-                    start: self.timeline.time_of(first - before),
-                    fs: self.timeline.fs,
-                    window: before..before + length,
-                }
-            });
+        let stretch = record.window(first - before..place.end + after, watch)?.map(|all| Stretch {
+            all,
+            start: self.timeline.time_of(first - before),
+            fs: self.timeline.fs,
+            window: before..before + length,
+        });
         Ok((quality, stretch))
     }
 }

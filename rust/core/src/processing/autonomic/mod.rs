@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::recording::SurveyMemory;
 use super::{Acceleration, Flagging, Sensor};
+use crate::engine::corrections::Correction;
 use crate::engine::feature::{Feature, Kind, check_names};
 use crate::engine::method::{self, Settings};
 use crate::engine::options::{NanPolicy, Options};
@@ -94,6 +95,8 @@ pub struct RecordedSignal<'a> {
     pub start: f64,
     /// Their rate, unit and limits.
     pub sensor: Sensor,
+    /// With times in seconds from the first sample.
+    pub corrections: Vec<Correction>,
 }
 
 /// The signals of one recording, surveyed. It holds no samples, so give the same ones with it.
@@ -207,7 +210,13 @@ impl Autonomic {
         let mut survey = self.empty_survey(&sensors, flagging)?;
         parallel::on_this_thread(options, |watch| {
             survey.channels.iter_mut().zip(signals).try_for_each(|(channel, signal)| {
-                channel.survey(signal.samples, signal.start, &mut SurveyMemory::default(), watch)
+                channel.survey(
+                    signal.samples,
+                    signal.start,
+                    &mut SurveyMemory::default(),
+                    watch,
+                )?;
+                channel.correct(signal.samples, &signal.corrections, options)
             })
         })?;
         Ok(survey)
@@ -238,6 +247,11 @@ impl AutonomicSurvey {
     /// Gives its PPG the acceleration of the arm, which is on the signals' clock.
     pub fn set_acceleration(&mut self, acceleration: &Arc<Acceleration>) {
         self.acceleration = Some(Arc::clone(acceleration));
+    }
+
+    /// For each signal's corrections, as [`Survey::matched`](super::Survey::matched).
+    pub fn matched(&self) -> Vec<Vec<bool>> {
+        self.channels.iter().map(Channel::matched).collect()
     }
 
     /// Whether it has a PPG whose pulses point downwards.

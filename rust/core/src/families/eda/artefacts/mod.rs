@@ -10,8 +10,6 @@ mod record;
 mod repair;
 mod rules;
 
-use std::ops::Range;
-
 use bridge::cover_recoveries;
 pub(super) use bridge::{RECOVERY_SHARE, bridge};
 use hum::{Hum, is_steep};
@@ -27,15 +25,17 @@ pub use rules::{LEAST_RATE, Rules};
 use super::{EDA, SAMPLES};
 use crate::Result;
 use crate::engine::batch::{self, WindowSource};
+use crate::engine::corrections::WindowCorrections;
 use crate::engine::options::Options;
 use crate::engine::room::Room;
 use crate::engine::scratch::{Scratch, try_extend};
+use crate::engine::search::runs;
 use crate::engine::simd::vectorized;
+pub use crate::engine::spans::Span;
+use crate::engine::spans::join;
+pub(crate) use crate::engine::spans::{cut_out, overlaps, touches};
 use crate::engine::watch::{STRETCH, Watch};
 use crate::engine::window::Window;
-
-/// Marked samples. A list of them ascends, and no two touch.
-pub type Span = Range<usize>;
 
 /// Writes whether each sample of each window is an artefact. A window with missing data is one.
 pub fn eda_artefacts(
@@ -61,24 +61,23 @@ pub fn eda_artefacts(
     Ok(means.and_then(EDA.wrong_unit))
 }
 
-/// The parts of the `spans` that lie `within` some samples.
-pub(super) fn overlaps(spans: &[Span], within: Span) -> impl Iterator<Item = Span> + Clone {
-    let later = &spans[spans.partition_point(|span| span.end <= within.start)..];
-    let cut = move |span: &Span| span.start.max(within.start)..span.end.min(within.end);
-    later.iter().map(cut).take_while(|span| !span.is_empty())
-}
-
-/// Replaces `out` with the parts of the `spans` that lie in a `stretch`, counted from its start.
-pub(crate) fn cut_out(spans: &[Span], stretch: Span, out: &mut Vec<Span>) -> Result<()> {
-    let first = stretch.start;
-    let moved = |span: Span| span.start - first..span.end - first;
-    out.clear();
-    overlaps(spans, stretch).try_for_each(|span| try_extend(out, [moved(span)]))
-}
-
-/// Whether any of some samples is marked.
-pub(crate) fn touches(spans: &[Span], samples: Span) -> bool {
-    overlaps(spans, samples).next().is_some()
+/// Leaves of the `spans` of some `samples` what is not accepted, or is a gap.
+pub(crate) fn drop_accepted(
+    spans: &mut Vec<Span>,
+    samples: &[f64],
+    corrections: WindowCorrections,
+) -> Result<()> {
+    if !corrections.accept_any(0..samples.len()) {
+        return Ok(());
+    }
+    let unaccepted = spans.iter().flat_map(|span| corrections.unaccepted(span.clone()));
+    let mut kept = Vec::new();
+    for span in unaccepted.chain(runs(samples, |sample| !sample.is_finite())) {
+        try_extend(&mut kept, [span])?;
+    }
+    join(&mut kept);
+    *spans = kept;
+    Ok(())
 }
 
 /// Tells whether mains hum spoils one window after another.
@@ -379,16 +378,20 @@ impl RecordRepairer {
         let Some(rules) = rules else { return Ok(as_it_is) };
         let cleaned = find(rules, window.samples, &mut self.spans, &mut self.hum, watch)?;
         let cleaned = cleaned.map(|samples| Window::screen(samples, watch)).transpose()?.flatten();
-        let window = cleaned.unwrap_or(*window);
+        let corrections = window.corrections;
+        let window = Window { corrections, ..cleaned.unwrap_or(*window) };
         let as_it_is = RepairedRecord { raw: window.samples, bridged: window, ..as_it_is };
         if self.spans.is_empty() {
             return Ok(as_it_is);
         }
         cover_recoveries(rules, window.samples, &mut self.spans);
+        drop_accepted(&mut self.spans, window.samples, corrections)?;
         let bridged = self.bridged.take(window.samples.len(), watch)?;
         bridge(rules, window.samples, &self.spans, 0..bridged.len(), bridged, watch)?;
         // Near the limits of `f64`, taking a step out can overflow.
-        let Some(bridged) = Window::screen(bridged, watch)? else { return Ok(as_it_is) };
+        let Some(bridged) = Window::screen_with(bridged, corrections, watch)? else {
+            return Ok(as_it_is);
+        };
         Ok(RepairedRecord::new(window.samples, bridged, &self.spans, rules))
     }
 }

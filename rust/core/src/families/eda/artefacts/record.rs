@@ -12,6 +12,7 @@ use crate::engine::reduce::{Extent, extent};
 use crate::engine::room::Room;
 use crate::engine::scratch::try_extend;
 use crate::engine::search::runs;
+use crate::engine::spans::join;
 use crate::engine::watch::{STRETCH, Watch};
 use crate::families::eda::SAMPLES;
 
@@ -95,18 +96,6 @@ impl RecordMarker {
         cover_recoveries(rules, samples, spans);
         Ok(())
     }
-}
-
-/// Sorts spans, and makes one of those that overlap or touch.
-fn join<T: Ord + Copy>(spans: &mut Vec<Range<T>>) {
-    spans.sort_unstable_by_key(|span| span.start);
-    spans.dedup_by(|later, earlier| {
-        let touches = later.start <= earlier.end;
-        if touches {
-            earlier.end = earlier.end.max(later.end);
-        }
-        touches
-    });
 }
 
 /// The marks of a recording that arrives piece by piece.

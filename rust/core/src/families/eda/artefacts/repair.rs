@@ -6,6 +6,7 @@ use crate::engine::reduce::extent;
 use crate::engine::room::Room;
 use crate::engine::scratch::Scratch;
 use crate::engine::simd::vectorized;
+use crate::engine::spans::gaps;
 use crate::engine::watch::Watch;
 
 /// A window is repaired if no more of it is marked, and its level steps by no more of itself.
@@ -115,14 +116,9 @@ impl Steps {
     fn between(samples: &[f64], bridged: &[f64], spans: &[Span], window: Span) -> Self {
         let (mut sum, mut count, mut rise) = (0.0, 0, 0.0f64);
         let (mut lowest, mut highest) = (f64::INFINITY, f64::NEG_INFINITY);
-        let mut start = window.start;
-        for span in overlaps(spans, window.clone()).chain(std::iter::once(window.end..window.end)) {
-            let clean = &samples[start..span.start];
-            let moved = &bridged[start - window.start..];
-            start = span.end;
-            if clean.is_empty() {
-                continue;
-            }
+        for part in gaps(overlaps(spans, window.clone()), window.clone()) {
+            let moved = &bridged[part.start - window.start..];
+            let clean = &samples[part];
             // Between two artefacts, every sample was moved by the same amount.
             let taken = sum_of_differences(clean, moved);
             let step = taken / clean.len() as f64;

@@ -115,7 +115,7 @@ pub(super) fn score(
         within.end = within.end.min(next_first as usize);
     }
     let margin = (MARGIN_SECONDS * fs) as usize;
-    if record.has_rejected_rise(&within) {
+    if record.has_rejected_rise(&within) || record.corrections.reject_any(within.clone()) {
         return HIDDEN;
     }
     let by_size =
@@ -139,8 +139,12 @@ pub(super) fn score(
         return HIDDEN;
     }
     let next_onset = responses.get(index + 1).map_or(n - 1, |next| next.onset);
-    let recovers =
-        scr.half_recovery < next_onset && !touches(spans, scr.peak..scr.half_recovery + 1);
+    // A rise that is no response still ends the recovery.
+    let recovery = scr.peak..scr.half_recovery + 1;
+    let recovers = scr.half_recovery < next_onset
+        && !record.removed_onsets.iter().any(|onset| recovery.contains(onset))
+        && !touches(spans, recovery.clone())
+        && !record.corrections.reject_any(recovery);
     [
         finite_or_nan(scr.amplitude),
         scr.onset.max(within.start) as f64 / fs - stimulus,

@@ -7,6 +7,7 @@ mod summary;
 
 pub use events::{EventScore, Latency, ScoredStimulus, event_responses};
 pub use record::ScrSettings;
+pub(crate) use record::responses_of_record;
 pub(crate) use stretch::{ConductanceMemory, LevelAndResponses};
 pub use summary::{SCR, SCR_AT_EVENTS, scr};
 
@@ -14,6 +15,7 @@ use super::artefacts::{RepairedRecord, Rules, Span, touches};
 use super::cvx::{self, Model, Splitter};
 use super::scr::{self as detection, Detector, Finder, Response};
 use crate::Result;
+use crate::engine::corrections::WindowCorrections;
 use crate::engine::watch::Watch;
 
 /// The driver's cost, for EDA in µS.
@@ -27,6 +29,9 @@ struct AnnotatedRecord<'a> {
     responses: &'a [Response],
     /// The onsets of rises that cannot be told from artefacts.
     rejected_onsets: &'a [usize],
+    /// Those of the responses that a correction removes.
+    removed_onsets: &'a [usize],
+    corrections: WindowCorrections<'a>,
 }
 
 impl<'a> AnnotatedRecord<'a> {
@@ -38,12 +43,16 @@ impl<'a> AnnotatedRecord<'a> {
             spans,
             responses: &detected.responses,
             rejected_onsets: &detected.rejected_onsets,
+            removed_onsets: &detected.removed_onsets,
+            corrections: repaired.bridged.corrections,
         }
     }
 
-    /// Whether an artefact lies in a response's rise, or right after its peak.
+    /// Whether an artefact lies in a response's rise, or right after its peak. A rejected stretch
+    /// within the rise does the same harm.
     fn cuts_rise(&self, scr: &Response) -> bool {
         touches(self.spans, scr.onset..scr.peak + 2)
+            || self.corrections.reject_any(scr.onset..scr.peak)
     }
 
     /// Whether a rise that cannot be told from an artefact starts among these samples.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::events::{self, HIDDEN, Latency};
 use super::summary::{self, SCR, SCR_AT_EVENTS, scr};
 use super::{Analyser, AnnotatedRecord};
+use crate::engine::corrections::WindowCorrections;
 use crate::engine::extractor::Extractor;
 use crate::engine::feature::{Columns, Family};
 use crate::engine::method::{
@@ -49,6 +50,14 @@ impl ScrSettings {
         let &Self { min_amplitude, onset_slope, min_slope, .. } = self;
         Thresholds { min_amplitude, onset_slope, min_slope, ..Thresholds::USUAL }.slope_detector()
     }
+
+    fn search(&self, fs: f64, columns: Columns) -> Result<Search> {
+        Ok(Search {
+            analyser: Analyser::new(fs, self.detector())?,
+            latency: Latency::new(self.latency[0], self.latency[1])?,
+            columns: columns.within(&SCR_AT_EVENTS)?,
+        })
+    }
 }
 
 impl Method for ScrSettings {
@@ -65,11 +74,7 @@ impl Method for ScrSettings {
         sampling: Sampling,
         columns: Columns,
     ) -> Result<Box<dyn RecordExtractor>> {
-        Ok(Box::new(Arc::new(Search {
-            analyser: Analyser::new(sampling.fs, self.detector())?,
-            latency: Latency::new(self.latency[0], self.latency[1])?,
-            columns: columns.within(&SCR_AT_EVENTS)?,
-        })))
+        Ok(Box::new(Arc::new(self.search(sampling.fs, columns)?)))
     }
 }
 
@@ -87,6 +92,7 @@ struct Findings {
     without_hum: Vec<f64>,
     responses: Vec<detection::Response>,
     rejected_onsets: Vec<usize>,
+    removed_onsets: Vec<usize>,
     driver: Vec<f64>,
 }
 
@@ -106,10 +112,13 @@ impl RecordExtractor for Arc<Search> {
         &self,
         samples: &[f64],
         spans: &[Span],
+        corrections: WindowCorrections,
         watch: &Watch,
     ) -> Result<Box<dyn RecordStudy>> {
         let mut findings = Findings::default();
-        self.find(samples, spans, 0, &mut findings, &mut Memory::default(), watch)?;
+        let whole =
+            Surroundings { samples, artefacts: spans, corrections, window: 0..samples.len() };
+        self.find(&whole, &mut findings, &mut Memory::default(), watch)?;
         Ok(Box::new(Study { search: Arc::clone(self), spans: spans.to_vec(), findings }))
     }
 
@@ -119,9 +128,10 @@ impl RecordExtractor for Arc<Search> {
         if let Some(room) = room {
             self.reserve(&mut findings, &mut memory, room);
         }
-        Box::new(move |Surroundings { samples, artefacts, window }, row, watch| {
-            search.find(samples, artefacts, window.start, &mut findings, &mut memory, watch)?;
-            let record = search.annotated(samples, artefacts, &findings);
+        Box::new(move |surroundings, row, watch| {
+            search.find(surroundings, &mut findings, &mut memory, watch)?;
+            let Surroundings { samples, artefacts, corrections, window } = surroundings;
+            let record = search.annotated(samples, artefacts, *corrections, &findings);
             Ok(search.measure(&record, &findings.driver, window.clone(), None, row))
         })
     }
@@ -148,17 +158,15 @@ impl Search {
         }
     }
 
-    /// Replaces the `findings`. No window that is to be measured starts before the sample `first`.
+    /// Replaces the `findings`. No window that is to be measured starts before the given one.
     fn find(
         &self,
-        samples: &[f64],
-        spans: &[Span],
-        first: usize,
+        &Surroundings { samples, artefacts: spans, corrections, ref window }: &Surroundings,
         findings: &mut Findings,
         memory: &mut Memory,
         watch: &Watch,
     ) -> Result<()> {
-        let Findings { without_hum, responses, rejected_onsets, driver } = findings;
+        let Findings { without_hum, responses, rejected_onsets, removed_onsets, driver } = findings;
         let Memory { dehummer, bridged: scratch, detected, later_spans, solver } = memory;
         let analyser = &self.analyser;
         let required = *SCR.lengths_at(self.analyser.fs)?.start();
@@ -170,16 +178,18 @@ impl Search {
         try_extend(without_hum, cleaned.unwrap_or_default().iter().copied())?;
         let samples = cleaned.unwrap_or(samples);
 
-        let repaired = bridged(&analyser.rules, samples, spans, scratch, watch)?;
+        let mut repaired = bridged(&analyser.rules, samples, spans, scratch, watch)?;
+        repaired.bridged.corrections = corrections;
         // Whatever the columns, the responses tell whether an artefact hides one.
-        analyser.finder.find(&repaired, detected, watch)?;
+        analyser.finder.find_corrected(&repaired, analyser.fs, detected, watch)?;
         // The detector empties the old lists before it uses them.
         swap(responses, &mut detected.responses);
         swap(rejected_onsets, &mut detected.rejected_onsets);
+        swap(removed_onsets, &mut detected.removed_onsets);
         driver.clear();
         if self.wants_driver() {
             let lead = (DRIVER_LEAD_SECONDS * analyser.fs) as usize;
-            let skipped_blocks = first.saturating_sub(lead) / analyser.rules.block;
+            let skipped_blocks = window.start.saturating_sub(lead) / analyser.rules.block;
             let start = skipped_blocks * analyser.rules.block;
             cut_out(spans, start..samples.len(), later_spans)?;
             let later = bridged(&analyser.rules, &samples[start..], later_spans, scratch, watch)?;
@@ -193,11 +203,21 @@ impl Search {
         &self,
         samples: &'a [f64],
         spans: &'a [Span],
+        corrections: WindowCorrections<'a>,
         findings: &'a Findings,
     ) -> AnnotatedRecord<'a> {
-        let Findings { without_hum, responses, rejected_onsets, .. } = findings;
+        let Findings { without_hum, responses, rejected_onsets, removed_onsets, .. } = findings;
         let samples = if without_hum.is_empty() { samples } else { without_hum };
-        AnnotatedRecord { fs: self.analyser.fs, samples, spans, responses, rejected_onsets }
+        let fs = self.analyser.fs;
+        AnnotatedRecord {
+            fs,
+            samples,
+            spans,
+            responses,
+            rejected_onsets,
+            removed_onsets,
+            corrections,
+        }
     }
 
     /// Fills the row of a `window`, and gives its quality.
@@ -222,6 +242,21 @@ impl Search {
             Quality::OK
         }
     }
+}
+
+/// The responses that the set finds in a `whole` record at `fs` Hz, with its usual thresholds.
+pub(crate) fn responses_of_record(
+    whole: &Surroundings,
+    fs: f64,
+    watch: &Watch,
+) -> Result<Vec<detection::Response>> {
+    let mut findings = Findings::default();
+    let has_samples = whole.samples.iter().any(|sample| sample.is_finite());
+    if has_samples && whole.samples.len() >= *SCR.lengths_at(fs)?.start() {
+        let search = ScrSettings::default().search(fs, SCR.columns(&["scr_count"])?)?;
+        search.find(whole, &mut findings, &mut Memory::default(), watch)?;
+    }
+    Ok(findings.responses)
 }
 
 /// The `samples` with their artefacts bridged.
@@ -256,12 +291,13 @@ impl RecordStudy for Study {
     fn measure(
         &self,
         samples: &[f64],
+        corrections: WindowCorrections,
         window: Span,
         stimulus: Option<Stimulus>,
         row: &mut [f64],
     ) -> Quality {
         let Self { search, spans, findings } = self;
-        let record = search.annotated(samples, spans, findings);
+        let record = search.annotated(samples, spans, corrections, findings);
         search.measure(&record, &findings.driver, window, stimulus, row)
     }
 }

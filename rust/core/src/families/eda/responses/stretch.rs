@@ -10,6 +10,7 @@ use crate::families::eda::scr::{self, Finder};
 
 /// The usual detector at one rate. Below the least rate of the rules, nothing is an artefact.
 pub(crate) struct LevelAndResponses {
+    fs: f64,
     finder: Finder,
     rules: Option<Rules>,
 }
@@ -33,7 +34,7 @@ pub(crate) struct Conductance {
 
 impl LevelAndResponses {
     pub(crate) fn new(fs: f64) -> Result<Self> {
-        Ok(Self { finder: Finder::new(Detector::SLOPE, fs)?, rules: Rules::new(fs).ok() })
+        Ok(Self { fs, finder: Finder::new(Detector::SLOPE, fs)?, rules: Rules::new(fs).ok() })
     }
 
     pub(crate) fn reserve(&self, memory: &mut ConductanceMemory, room: Room) {
@@ -56,7 +57,7 @@ impl LevelAndResponses {
         found.responses.clear();
         let repaired = repairer.repair(self.rules.as_ref(), stretch, watch)?;
         if wants_responses {
-            self.finder.find(&repaired, found, watch)?;
+            self.finder.find_corrected(&repaired, self.fs, found, watch)?;
         }
         let peaking = found.responses.iter().filter(|scr| within.contains(&scr.peak));
         let count = peaking.clone().count() as f64;
@@ -66,6 +67,7 @@ impl LevelAndResponses {
         let possible = possible_levels(stretch.samples);
         let is_clean = |&i: &usize| {
             self.rules.is_none()
+                || stretch.corrections.accept_any(i..i + 1)
                 || possible.contains(&samples[i]) && !touches(repaired.spans, i..i + 1)
         };
         let (sum, clean) = (within.clone().filter(is_clean))

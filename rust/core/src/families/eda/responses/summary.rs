@@ -7,6 +7,7 @@ use crate::engine::feature::{Columns, Cost, Family, Feature, Input, family, join
 use crate::engine::quality::Quality;
 use crate::engine::reduce::scaled_sum;
 use crate::engine::room::Room;
+use crate::engine::spans::gaps;
 use crate::engine::window::finite_or_nan;
 use crate::families::eda::artefacts::{LEAST_RATE, RecordRepairer, Rules, Span, overlaps};
 use crate::families::eda::scr::Memory;
@@ -93,7 +94,7 @@ pub fn scr(fs: f64, detector: Detector, columns: Columns) -> Result<impl Extract
         let (repairer, detected, solver): &mut (RecordRepairer, Memory, cvx::Memory) = memory;
         let repaired = repairer.repair(Some(&analyser.rules), window, watch)?;
         if needs_responses {
-            analyser.finder.find(&repaired, detected, watch)?;
+            analyser.finder.find_corrected(&repaired, fs, detected, watch)?;
         }
         let driver = if needs_driver { analyser.driver(&repaired, solver, watch)? } else { &[] };
         Ok(of(
@@ -113,13 +114,10 @@ pub(super) fn of(record: &AnnotatedRecord, driver: &[f64], rules: &Rules, within
     if clean == 0 {
         return [f64::NAN; _];
     }
-    let mut scl = 0.0;
-    let mut start = within.start;
     let share = (clean as f64).recip();
-    for span in marked.chain(std::iter::once(within.end..within.end)) {
-        scl += scaled_sum::<false>(&record.samples[start..span.start], share);
-        start = span.end;
-    }
+    let sums =
+        gaps(marked, within.clone()).map(|part| scaled_sum::<false>(&record.samples[part], share));
+    let scl = sums.fold(0.0, |sum, part| sum + part);
 
     let (mut driver_integral, mut driver_max) = (0.0, 0.0f64);
     let blocks = within.start / rules.block..within.end.div_ceil(rules.block);

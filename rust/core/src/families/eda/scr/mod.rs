@@ -1,6 +1,7 @@
 //! Skin conductance responses.
 
 mod climb;
+mod corrected;
 mod criteria;
 mod live;
 mod rises;
@@ -10,6 +11,8 @@ mod start;
 mod threshold;
 mod trace;
 
+pub(crate) use corrected::add_corrections;
+pub(super) use corrected::drop_removed;
 pub use live::{LiveDetector, LiveResponse};
 use serde::{Deserialize, Serialize};
 
@@ -180,6 +183,8 @@ pub(super) struct Memory {
     pub(super) responses: Vec<Response>,
     /// The onsets of the rises that could not be told from an artefact.
     pub(super) rejected_onsets: Vec<usize>,
+    /// Those of the responses that a correction removes, in any order.
+    pub(super) removed_onsets: Vec<usize>,
 }
 
 impl Memory {
@@ -191,6 +196,21 @@ impl Memory {
 }
 
 impl Finder {
+    /// As [`find`](Self::find) in a signal of `fs` Hz, without those that a correction removes.
+    pub(super) fn find_corrected(
+        &self,
+        repaired: &RepairedRecord,
+        fs: f64,
+        memory: &mut Memory,
+        watch: &Watch,
+    ) -> Result<()> {
+        self.find(repaired, memory, watch)?;
+        let Memory { responses, removed_onsets, .. } = memory;
+        removed_onsets.clear();
+        drop_removed(responses, &repaired.bridged, fs, |scr| removed_onsets.push(scr.onset));
+        Ok(())
+    }
+
     /// Finds the responses of the bridged signal. It leaves out those that only a bridge makes
     /// large enough or that motion can explain, and flags those that an artefact cuts.
     pub(super) fn find(
@@ -199,7 +219,7 @@ impl Finder {
         memory: &mut Memory,
         watch: &Watch,
     ) -> Result<()> {
-        let Memory { filtered, responses, rejected_onsets } = memory;
+        let Memory { filtered, responses, rejected_onsets, .. } = memory;
         let RepairedRecord { raw, bridged, spans, rules } = repaired;
         responses.clear();
         rejected_onsets.clear();
