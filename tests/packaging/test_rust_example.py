@@ -1,5 +1,6 @@
 """The core is a crate that works on its own."""
 
+import json
 import subprocess
 
 import pytest
@@ -12,21 +13,16 @@ from support import signals
 def test_the_rust_example(root):
     t = signals.times(20, 4)
     x = 5 + signals.response(t, 8, 0.5)
-    # As `cargo test` built it.
-    command = [
-        "cargo",
-        "run",
-        "--quiet",
-        "--locked",
-        "--profile",
-        "test",
-        "--package",
-        "painfeat-core",
-    ]
-    command += ["--example", "live_eda", "4"]
+    # With the packages that scripts/test names, its build serves. The core alone would get other
+    # features of its dependencies, and be compiled again.
+    packages = [f"--package=painfeat-{name}" for name in ("core", "table", "bench", "c")]
+    build = ["cargo", "build", "--locked", "--profile=test", "--example=live_eda", *packages]
+    messages = subprocess.check_output([*build, "--message-format=json"], cwd=root, text=True)
+    artifacts = [json.loads(line) for line in messages.splitlines()]
+    (program,) = (each["executable"] for each in artifacts if each.get("executable"))
     lines = "".join(f"{value}\n" for value in x)
     printed = subprocess.run(
-        command, cwd=root, input=lines, capture_output=True, text=True, check=True
+        [program, "4"], input=lines, capture_output=True, text=True, check=True
     )
     (scr,) = pf.scr_peaks(x, fs=4)
     assert printed.stdout.splitlines() == [
