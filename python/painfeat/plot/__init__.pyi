@@ -1,4 +1,5 @@
 # The public names. __init__.py reads this file, and imports each on first use.
+from ._responses import event_locked as event_locked
 from ._results import (
     confusion as confusion,
     feature_by_level as feature_by_level,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -55,7 +54,7 @@ class _Sums:
         )
 
     def mean(self) -> Floats:
-        return np.asarray(self.total) / self.count
+        return np.asarray(self.total / self.count)
 
     def margin(self) -> Floats:
         """Give half the width of the mean's 95 % interval."""
@@ -76,7 +75,7 @@ class Trials:
         self._sums: dict[str, dict[str, _Sums]] = defaultdict(lambda: defaultdict(_Sums))
         #: The number of each condition's trials, usable or not.
         self._counts = Counter[str]()
-        self._quantity = self._unit = ""
+        self._name = self._unit = ""
         self._other_units = set[str]()
 
     def __bool__(self) -> bool:
@@ -93,7 +92,8 @@ class Trials:
             responses = np.full((len(some), _POINTS), np.nan)
             if len(windows):
                 responses[windows.index] = self.responses(processor, windows.first, windows.length)
-            self.add_responses(subject, some["label"], responses, *quantity_of(signal))
+            for condition, response in zip(some["label"], responses, strict=True):
+                self.add_response(subject, condition, response, quantity_of(signal))
 
     def responses(self, processor: SignalProcessor, firsts: Firsts, length: int) -> Floats:
         """Give each window less its level before the event, or NaN if it is not usable."""
@@ -105,18 +105,17 @@ class Trials:
         responses: Floats = curves - curves[:, is_before].mean(axis=1, keepdims=True)
         return responses
 
-    def add_responses(
-        self, subject: str, conditions: Iterable[str], responses: Floats, quantity: str, unit: str
+    def add_response(
+        self, subject: str, condition: str, response: Floats, quantity: tuple[str, str]
     ) -> None:
-        """Take what `responses` gave. Those in another unit than the first cannot be averaged."""
-        is_other_unit = bool(unit and self._unit and unit != self._unit)
-        if is_other_unit:
+        """Take a row of `responses`. One in another unit than the first cannot be averaged."""
+        name, unit = quantity
+        self._counts[condition] += 1
+        if unit and self._unit and unit != self._unit:
             self._other_units.add(unit)
-        for condition, response in zip(conditions, responses, strict=True):
-            self._counts[condition] += 1
-            if np.isfinite(response[0]) and not is_other_unit:
-                self._sums[condition][subject] += _Sums.of(response)
-                self._quantity, self._unit = self._quantity or quantity, self._unit or unit
+        elif np.isfinite(response[0]):
+            self._sums[condition][subject] += _Sums.of(response)
+            self._name, self._unit = self._name or name, self._unit or unit
 
     def draw(self, ax: Axes | None = None, title: str | None = None) -> Figure:
         """Draw each condition's mean and interval. The `title` is that of the legend."""
@@ -143,8 +142,10 @@ class Trials:
                 subject_counts.add(means.count)
         axes.set_title(self._caption(subject_counts), loc="left", size="medium")
         place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if not ax else {}
-        axes.legend(handles=lines, title=title, frameon=False, fontsize="small", **place)
-        change = f"Change in {self._quantity}" + (f" ({self._unit})" if self._unit else "")
+        axes.legend(
+            handles=lines, title=as_label(title or ""), frameon=False, fontsize="small", **place
+        )
+        change = f"Change in {self._name}" + (f" ({self._unit})" if self._unit else "")
         axes.set(xlabel="Time from the event (s)", ylabel=as_label(change))
         axes.set_xlim(self.start, self.end)
         return figure

@@ -76,7 +76,7 @@ def features_by_class(
         is_alone = ~people.duplicated(keep=False)
         axes.plot(places[is_alone], known[is_alone], ".C0", alpha=0.45)
         axes.plot(known.groupby(level=1).median(), "o-C1", linewidth=2, markersize=3)
-        axes.set_title(as_label(fill(name, 22)), size=9, y=1, pad=12)
+        axes.set_title(as_label(fill(str(name), 22)), size=9, y=1, pad=12)
         axes.set_xticks(range(len(names)), names, rotation=90 if is_crowded else 0)
         axes.set_xlim(-0.3, len(names) - 0.7)
     return figure

@@ -84,7 +84,7 @@ def _features_by_class(evaluation: Evaluation) -> Section:
     if evaluation.is_regression and classes.nunique() > _MOST_VALUES:
         ranges = pd.cut(classes, _RANGES, labels=False)
         limits = classes.groupby(ranges).agg(lambda part: f"{part.min():.4g} to {part.max():.4g}")
-        classes = ranges.map(limits).astype(pd.CategoricalDtype(limits.unique()))
+        classes = ranges.map(limits).astype(pd.CategoricalDtype(limits.drop_duplicates()))
         lines.append(f"{target} is cut into {_RANGES} equally wide ranges.")
     if empty := list(features.columns[features.isna().all()]):
         lines.append(f"Without any value: {first_few(empty, 10)}.")
