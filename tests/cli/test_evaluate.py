@@ -61,7 +61,7 @@ class TestCommand:
         ],
     )
     def test_each_protocol(self, table, capsys, options, shown):
-        assert main(["evaluate", table, "--jobs", "1", *options.split()]) == 0
+        assert main(["evaluate", table, "--jobs", "1", "--repeats", "1", *options.split()]) == 0
         assert re.search(shown, capsys.readouterr().out, re.DOTALL)
 
     @pytest.mark.parametrize(

@@ -18,13 +18,14 @@ from support.layouts import write_biovid, write_painmonit
 
 @contextmanager
 def layouts_and_small_grids():
-    """The two largest grids and the sweeps are cut short, or the search would take an hour."""
+    """The largest grids and the sweeps are cut short, or the search would take an hour."""
     _write_layouts()
     large = {name: REGRESSORS[name] for name in ("xgboost", "network")}
     small = {
         name: model._replace(grid={key: values[-1:] for key, values in model.grid.items()})
         for name, model in large.items()
     }
+    small["svr"] = REGRESSORS["svr"]._replace(grid={"C": [1, 10], "gamma": [0.01]})
     as_short_as_the_papers = warnings.catch_warnings(action="ignore", category=ShortWindowWarning)
     sweeps = patch("painfeat.evaluate._compare.PAPER_SWEEPS", ({"n_words": [4, 8], "step": [20]},))
     with (
