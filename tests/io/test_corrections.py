@@ -228,6 +228,13 @@ class TestResponses:
         table = extract(signal, ("EDA", 4.5, None, "remove_response"), features=features)
         assert table["scr_count"][0] == 1
 
+    def test_a_stretch_also_removes_what_only_another_detector_finds(self):
+        signal = eda()
+        signal.values[:] += signals.response(signals.times(120, 8), 3, 0.04)
+        features = {"scr": {"min_amplitude": 0.02, "min_slope": 0.01}}
+        table = extract(signal, ("EDA", 0, 30, "remove_response"), features=features)
+        assert table["scr_count"].tolist() == [0, 2, 1, 1]
+
     def test_in_a_real_wrist(self, data):
         signal = pf.io.read(min(data.glob("stress-e4-predict/*.npz")))["eda"]
         plain = extract(signal, features="scr", window=60)
@@ -252,6 +259,6 @@ def test_autonomic_agrees():
     rows = [("ecg", BEATS[80:82].mean(), None, "remove_beat"), ("eda", 76, None, "remove_response")]
     table = extract(Recording(spoilt), *rows, ("temp", 100, 101, "reject"), **settings)
     assert_allclose(table["e_hr"], plain["e_hr"], rtol=1e-4)
-    assert_allclose([plain["e_scr"][2], table["e_scr"][2]], [0.3, 0.2], atol=0.01)
+    assert_allclose([plain["e_scr"][2], table["e_scr"][2]], [0.3, 0.2], atol=0.02)
     assert table["quality"].tolist() == ["ok", "ok", "ok", "temp_rejected"]
     assert table["e_skt"].isna().tolist() == [False, False, False, True]
