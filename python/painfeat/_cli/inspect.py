@@ -2,111 +2,90 @@
 
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterator
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from .._features.processor import SignalProcessor
 from .._features.quality import USABLE
+from .._readers.corrections import CorrectionTable, Outcomes, read_corrections
 from .._readers.find import find_sources
 from .._readers.options import ReadOptions
+from .._readers.pairing import with_corrections
 from .._readers.read import cause_of
 from .._readers.source import LabelledRecording
-from .._signal.recording import Recording
+from .._signal.recording import Signal
 from .._util.parameters import positive
-from ..plot._signals import draw_signal, judged_windows
+from ..plot._signals import judged_windows
 from .messages import FAILED, SOME_FILES_FAILED, say
-from .page import check_page, picture, write_page
-from .sections import Picture, Section, printable
+from .sections import Section, printable
+from .viewer import Viewer
 
 _MOST_LABELS = 10
-#: The most recordings that are drawn, and the most signals in each.
-_MOST_DRAWN = 30
-#: The seconds in which single responses, beats or breaths can be seen.
-_CLOSE_UP = {"eda": 180.0, "ecg": 15.0, "ppg": 15.0, "resp": 60.0}
 
 
 def run(arguments: Namespace) -> int:
     """Print each recording's signals, events and notes."""
     positive("--window", arguments.window)
-    page: list[Section] = []
-    if arguments.output:
-        check_page(arguments.output, arguments.inputs)
     signals = arguments.signal and tuple(arguments.signal)
     options = ReadOptions.among(vars(arguments) | {"signals": signals, "timezone": None})
+    table = CorrectionTable(None, [])
+    if arguments.corrections:
+        table = read_corrections(arguments.corrections)
     sources, notes = find_sources(arguments.inputs, subject_from_folder=False)
+    sources = with_corrections(sources, table, options)
+    viewer = Viewer(arguments, sources, table, notes) if arguments.output else None
     failed = 0
+    outcomes: Outcomes = {}
     for note in notes:
         say(note)
     for source in sources:
         try:
-            sections = [
-                _section(source.path, labelled, arguments, sections_before=len(page) + place)
-                for place, labelled in enumerate(source.recordings(Path(source.path), options))
-            ]
+            for labelled in source.recordings(Path(source.path), options):
+                _inspect(source.path, labelled, arguments, viewer)
+                outcomes |= labelled.corrections.outcomes()
         except Exception as error:
             say(f"{source.path}: {cause_of(error)}")
-            page.append(Section(source.path, [f"It cannot be read: {cause_of(error)}"]))
             failed += 1
-            continue
-        for section in sections:
-            first, *others = map(printable, section.lines)
-            print("\n  ".join([printable(section.title), first, *section.table_lines(), *others]))
-        page += sections
-    if arguments.output and failed < len(sources):
-        write_page(arguments.output, f"Inspection of {', '.join(arguments.inputs[:3])}", page)
+            if viewer:
+                viewer.add_unreadable(source.path, cause_of(error))
+    for note in table.notes(outcomes):
+        say(f"{table.path}: {note}")
+    if viewer and failed < len(sources):
+        viewer.write()
     if not failed:
         return 0
     return FAILED if failed == len(sources) else SOME_FILES_FAILED
 
 
-def _section(
-    path: str, labelled: LabelledRecording, arguments: Namespace, sections_before: int
-) -> Section:
-    """Describe a recording, with a table of its signals, and pictures of them for a page."""
-    recording = labelled.recording
-    lines = _description(labelled)
-    is_drawn = arguments.output and sections_before < _MOST_DRAWN
-    if arguments.output and not is_drawn:
-        lines.append(f"note: only the first {_MOST_DRAWN} are drawn")
-    if not recording.signals:
-        return Section(path, lines)
-    rows = [
-        ["signal", "kind", "rate", "unit", "length", f"usable in {arguments.window:g} s windows"]
-    ]
-    pictures: list[Picture] = []
-    for place, (name, signal) in enumerate(recording.signals.items()):
-        processor = SignalProcessor(
-            signal, invert=arguments.invert, mains=arguments.mains, axes=labelled.axes
-        )
-        length = f"{signal.duration:.6g} s"
-        if signal.start:
-            length += f" from {signal.start:.6g} s"
-        rate = f"{signal.fs:.6g} Hz"
-        usable = _usable_share(processor, arguments.window)
-        rows.append([name, signal.kind or "-", rate, signal.unit or "-", length, usable])
-        if is_drawn and place < _MOST_DRAWN and len(signal.values):
-            pictures += _pictures(name, processor, recording, arguments.window)
-    return Section(path, lines, rows, pictures)
+def _inspect(
+    path: str, labelled: LabelledRecording, arguments: Namespace, viewer: Viewer | None
+) -> None:
+    """Describe a recording, with a table of its signals, and put it on the page."""
+    processor_of = partial(
+        SignalProcessor, invert=arguments.invert, mains=arguments.mains, axes=labelled.axes
+    )
+    titles = ["signal", "kind", "rate", "unit", "length"]
+    rows = [[*titles, f"usable in {arguments.window:g} s windows"]]
+    processors = []
+    for name, signal in labelled.recording.signals.items():
+        processor = processor_of(signal, corrections=labelled.corrections.of([signal]))
+        rows.append([name, *_facts(signal), _usable_share(processor, arguments.window)])
+        processors.append(processor)
+    section = Section(path, _description(labelled), rows if processors else [])
+    first, *others = map(printable, section.lines)
+    print("\n  ".join([printable(path), first, *section.table_lines(), *others]))
+    if viewer:
+        viewer.add(section, labelled, processors, processor_of)
 
 
-def _pictures(
-    name: str, processor: SignalProcessor, recording: Recording, window: float
-) -> Iterator[Picture]:
-    """Draw a signal whole, and a close-up too if single responses or beats need that."""
-    signal = processor.signal
-    yield picture(name, draw_signal(processor, window, None, None, recording.events), "png")
-    seconds = _CLOSE_UP.get(signal.kind or "", np.inf)
-    if 3 * seconds < signal.duration and seconds * signal.fs >= 2:
-        # The close-up is the middle one of the usable stretches, or of all if none is usable.
-        stretches, qualities = judged_windows(processor, seconds)
-        is_usable = np.isin(qualities, USABLE)
-        starts = stretches.start_s[is_usable] if is_usable.any() else stretches.start_s
-        start = float(starts[len(starts) // 2])
-        figure = draw_signal(processor, window, start, start + seconds, recording.events)
-        yield picture(f"{name}, from {start:g} to {start + seconds:g} s", figure, "png")
+def _facts(signal: Signal) -> list[str]:
+    length = f"{signal.duration:.6g} s"
+    if signal.start:
+        length += f" from {signal.start:.6g} s"
+    return [signal.kind or "-", f"{signal.fs:.6g} Hz", signal.unit or "-", length]
 
 
 def _description(labelled: LabelledRecording) -> list[str]:

@@ -3,10 +3,9 @@
 import warnings
 from base64 import b64encode
 from collections.abc import Iterable
-from importlib.resources import files
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from .. import __version__
 from .._pipeline.store import PAGE_START, check_output, replacing
@@ -25,23 +24,31 @@ def check_page(path: Path, inputs: Iterable[AnyPath]) -> None:
     require("matplotlib", "plot").use("agg")
 
 
-def picture(caption: str, figure: "Figure", kind: Literal["svg", "png"] = "svg") -> Picture:
-    """Store a figure, and close it. A signal's many points are smaller as PNG."""
+def picture(caption: str, figure: "Figure") -> Picture:
+    """Store a figure, and close it."""
     pyplot = require("matplotlib.pyplot", "plot")
     image = BytesIO()
     # The browser sets an SVG's text, and has the letters that matplotlib's font lacks.
     with pyplot.rc_context({"svg.fonttype": "none", "svg.hashsalt": ""}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
-        figure.savefig(image, format=kind, dpi=120, metadata={"Date": None})
+        figure.savefig(image, format="svg", dpi=120, metadata={"Date": None})
     pyplot.close(figure)
-    media = "svg+xml" if kind == "svg" else kind
-    return Picture(caption, f"data:image/{media};base64,{b64encode(image.getvalue()).decode()}")
+    return Picture(caption, f"data:image/svg+xml;base64,{b64encode(image.getvalue()).decode()}")
 
 
-def write_page(path: Path, title: str, sections: Iterable[Section]) -> None:
-    """Write the page whole, or not at all."""
-    source = files(__package__).joinpath("page.html.j2").read_text("utf-8")
-    template = require("jinja2", "plot").Template(source, autoescape=True, trim_blocks=True)
-    page = template.render(start=PAGE_START, title=title, sections=sections, version=__version__)
-    with replacing(path) as draft:
-        draft.write_text(page, "utf-8", "backslashreplace")
+def write_page(
+    path: Path,
+    title: str,
+    sections: Iterable[Section],
+    template: str = "page.html.j2",
+    **contents: object,
+) -> None:
+    """Write the page whole, or not at all. Another `template` may need further `contents`."""
+    jinja = require("jinja2", "plot")
+    loader = jinja.PackageLoader(__package__, ".")
+    layout = jinja.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template(template)
+    parts = layout.generate(
+        start=PAGE_START, title=title, sections=sections, version=__version__, **contents
+    )
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace") as file:
+        file.writelines(parts)
