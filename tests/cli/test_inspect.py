@@ -1,6 +1,7 @@
 """``painfeat inspect``, and the reading options of the other commands."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -123,3 +124,44 @@ def test_a_terminal_without_the_micro_sign(tmp_path):
     inspect_in("ascii", tmp_path / "S1.csv", stdout=theirs)
     assert rb"\xb5S" in os.read(ours, 4096)
     os.close(ours), os.close(theirs)
+
+
+class TestPage:
+    """What needs no browser. The rest is in test_viewer.py."""
+
+    def files_on_page(self, *inputs):
+        assert main(["inspect", *inputs, "-o", "page.html"]) == 0
+        return re.findall(r'"cells": {"file": "(.*?)"', Path("page.html").read_text("utf-8"))
+
+    def test_files_are_named_so_that_the_study_can_move(self, tmp_path, monkeypatch):
+        for folder in ("a/study", "b/study"):
+            Path(folder).mkdir(parents=True)
+            write({"EDA": EDA}, f"{folder}/S1.csv")
+        assert self.files_on_page(str(tmp_path / "a/study")) == ["study/S1.csv"]
+        assert self.files_on_page("a/study/S1.csv") == ["a/study/S1.csv"]
+        assert self.files_on_page(str(tmp_path / "a/study/S1.csv")) == ["study/S1.csv"]
+        assert self.files_on_page("a/study", "b/study") == ["a/study/S1.csv", "b/study/S1.csv"]
+        monkeypatch.chdir("a/study")
+        assert self.files_on_page(".") == ["study/S1.csv"]
+        assert self.files_on_page("../../b/study/S1.csv") == ["b/study/S1.csv"]
+
+    @pytest.mark.parametrize("name", ["eda", "ecg", "ppg", "resp"])
+    @pytest.mark.parametrize(
+        ("values", "fs"), [([1.0], 100), ([np.nan] * 500, 100), (NOISE, 0.005), (1e300 * NOISE, 100)]
+    )
+    def test_odd_signals(self, name, values, fs):
+        np.savez("a.npz", **{name: values, f"{name}_fs": fs, "other": EDA, "other_fs": 10})
+        assert self.files_on_page("a.npz") == ["a.npz"]
+
+    @pytest.mark.parametrize("titles", ["start_s,duration", "start (ms),end (ms)"])
+    def test_it_adds_no_seconds_to_other_times(self, titles, capsys):
+        write({"EDA": EDA})
+        Path("c.csv").write_text(f"{titles},action\n1,2,reject\n")
+        assert main(["inspect", "S1.csv", "--corrections", "c.csv"]) == 0
+        assert main(["inspect", "S1.csv", "--corrections", "c.csv", "-o", "page.html"]) == 1
+        assert "as start_s and end_s" in capsys.readouterr().err
+
+    def test_a_missing_extra_is_named_before_the_work(self, monkeypatch, capsys):
+        monkeypatch.setitem(sys.modules, "bokeh.resources", None)
+        assert main(["inspect", "absent.csv", "-o", "page.html"]) == 1
+        assert '".[plot]"' in capsys.readouterr().err

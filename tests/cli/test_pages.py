@@ -1,9 +1,7 @@
-"""The pages of ``evaluate --report`` and ``inspect -o``."""
+"""The page of ``evaluate --report``, and pictures of signals."""
 
-import os
 import sys
 from base64 import b64decode
-from io import BytesIO
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -130,23 +128,6 @@ def test_a_missing_extra_is_named_before_the_work(monkeypatch, capsys):
     assert '".[plot]"' in capsys.readouterr().err
 
 
-def test_inspect_draws_each_signal():
-    n, marks = 100 * 60, np.where(np.arange(6000) == 700, HOSTILE, "")
-    table = {"EDA": signals.eda(n, 100), "ECG": signals.ecg(n, 100), HOSTILE: np.sin(np.arange(n))}
-    Path("study").mkdir()
-    path = Path("study", "&amp;.csv" if os.name == "nt" else "<b>.csv")  # Windows allows no <.
-    pd.DataFrame(table | {"event": marks}).to_csv(path, index=False)
-    Path("study/bad.csv").write_text("")
-    for _ in range(2):  # An earlier page can be replaced.
-        assert main(["inspect", "study", "--fs", "100", "-o", "study/page.html"]) == 3
-    Path("study/page.html").rename("page.html")
-    soup = page()
-    captions = [caption.text for caption in section(soup, str(path)).select("figcaption")]
-    assert captions == ["EDA", "ECG", "ECG, from 30 to 45 s", HOSTILE]
-    assert all(plt.imread(BytesIO(stored(image))).std() > 0.05 for image in soup.select("img"))
-    assert "cannot be read" in section(soup, str(Path("study/bad.csv"))).text
-
-
 @pytest.mark.parametrize("name", ["EDA", "ECG", "other"])
 def test_rejected_windows_are_shaded(name):
     x = signals.ecg(60_000, 1000) if name == "ECG" else signals.eda(60_000, 1000)
@@ -165,9 +146,3 @@ def test_a_long_line_keeps_its_extremes():
     drawn = figure.axes[0].lines[0].get_ydata()
     assert (len(drawn), drawn.min(), drawn.max()) == (8000, x.min(), x.max())
     plt.close(figure)
-
-
-def test_a_signal_too_slow_for_a_close_up_is_drawn_whole(tmp_path):
-    np.savez(tmp_path / "a.npz", resp=np.sin(np.arange(30)), resp_fs=0.005)
-    assert main(["inspect", str(tmp_path / "a.npz"), "-o", str(tmp_path / "a.html")]) == 0
-    assert (tmp_path / "a.html").read_text("utf-8").count("<img") == 1

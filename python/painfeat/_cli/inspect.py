@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from .._features.hrv import HRV, checked_intervals, interval_rows
 from .._features.processor import SignalProcessor
 from .._features.quality import USABLE
 from .._readers.corrections import CorrectionTable, Outcomes, read_corrections
@@ -42,15 +43,19 @@ def run(arguments: Namespace) -> int:
     for note in notes:
         say(note)
     for source in sources:
+        sections = []
         try:
             for labelled in source.recordings(Path(source.path), options):
-                _inspect(source.path, labelled, arguments, viewer)
+                sections.append(_inspect(source.path, labelled, arguments, viewer))
                 outcomes |= labelled.corrections.outcomes()
         except Exception as error:
             say(f"{source.path}: {cause_of(error)}")
             failed += 1
             if viewer:
                 viewer.add_unreadable(source.path, cause_of(error))
+        for section in sections:
+            first, *others = map(printable, section.lines)
+            print("\n  ".join([printable(section.title), first, *section.table_lines(), *others]))
     for note in table.notes(outcomes):
         say(f"{table.path}: {note}")
     if viewer and failed < len(sources):
@@ -62,7 +67,7 @@ def run(arguments: Namespace) -> int:
 
 def _inspect(
     path: str, labelled: LabelledRecording, arguments: Namespace, viewer: Viewer | None
-) -> None:
+) -> Section:
     """Describe a recording, with a table of its signals, and put it on the page."""
     processor_of = partial(
         SignalProcessor, invert=arguments.invert, mains=arguments.mains, axes=labelled.axes
@@ -74,11 +79,14 @@ def _inspect(
         processor = processor_of(signal, corrections=labelled.corrections.of([signal]))
         rows.append([name, *_facts(signal), _usable_share(processor, arguments.window)])
         processors.append(processor)
+    if labelled.corrections.placed and labelled.recording.intervals.size:
+        # Only measuring a device's intervals tells which corrections meet them.
+        intervals = checked_intervals(*labelled.recording.intervals)
+        interval_rows(*intervals, None, HRV.names, False, corrections=labelled.corrections.of([]))
     section = Section(path, _description(labelled), rows if processors else [])
-    first, *others = map(printable, section.lines)
-    print("\n  ".join([printable(path), first, *section.table_lines(), *others]))
     if viewer:
         viewer.add(section, labelled, processors, processor_of)
+    return section
 
 
 def _facts(signal: Signal) -> list[str]:

@@ -16,7 +16,7 @@ from ..messages import say
 from ..page import check_page, picture, write_page
 from ..sections import Section
 from .sheets import Sheet, sheets_of, signal_data
-from .table import PageTable, as_cell, file_cells
+from .table import PageTable, as_cell, short_paths
 
 _SCRIPTS = ("signals.js", "table.js", "panel.js", "viewer.js")
 #: In bytes. A larger page is written all the same, but a laptop's browser may labour.
@@ -33,7 +33,7 @@ class Viewer:
         self._scripts = _scripts()
         self._arguments, self._notes, self._table = arguments, notes, PageTable(table)
         self._sources_by_path = Counter(source.path for source in sources)
-        self._files = file_cells(self._sources_by_path, arguments.inputs)
+        self._files = short_paths(self._sources_by_path, arguments.inputs)
         self._sections: list[Section] = []
         self._sheets: list[Sheet] = []
         self._trials: dict[str, Trials] = defaultdict(Trials)
@@ -61,18 +61,18 @@ class Viewer:
             # An axis of acceleration has no direction that a response would take.
             if len(recording.events) and signal.kind != "acc":
                 self._trials[signal.name].add(labelled.subject, corrected, recording.events)
-        title, cells = path, {"file": self._files[path]}
+        title, cells = self._files[path], {"file": as_cell(self._files[path])}
         if labelled.shares_file or self._sources_by_path[path] > 1:
-            title, cells["subject"] = f"{path}, {labelled.subject}", as_cell(labelled.subject)
+            title, cells["subject"] = f"{title}, {labelled.subject}", as_cell(labelled.subject)
             self._needs_subjects = True
-        self._sheets += sheets_of(title, recording, signals, recording=number, cells=cells)
+        self._sheets += sheets_of(title, recording, signals, {"recording": number, "cells": cells})
         self._table.place(number, labelled.corrections)
         self._sections.append(section)
 
     def add_unreadable(self, path: str, cause: str) -> None:
         """List a file all the same."""
         content = {"recording": len(self._sections), "panels": [], "start": 0, "end": 1}
-        self._sheets.append(Sheet(path, content, is_readable=False))
+        self._sheets.append(Sheet(self._files[path], content, is_readable=False))
         self._sections.append(Section(path, [f"It cannot be read: {cause}"]))
 
     def write(self) -> None:

@@ -86,9 +86,12 @@ def _packed(values: Floats) -> dict[str, Any]:
 
 
 def sheets_of(
-    title: str, recording: Recording, signals: list[dict[str, Any]], **identity: object
+    title: str, recording: Recording, signals: list[dict[str, Any]], identity: dict[str, Any]
 ) -> list[Sheet]:
-    """Put the `signals`, as `signal_data` gave them, into panels, and those on sheets."""
+    """Put the `signals`, as `signal_data` gave them, into panels, and those on sheets.
+
+    The `identity` has the recording's number, and the cells that name it in a correction.
+    """
     panels = _panels(recording, signals)
     ends, lengths = recording.intervals[:, np.isfinite(recording.intervals).all(axis=0)]
     times = [*(ends - lengths)[:1], *ends[-1:]]

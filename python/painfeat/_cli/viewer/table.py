@@ -22,12 +22,12 @@ def as_cell(text: str) -> str:
     return text if _NUMBER.fullmatch(text) else escaped(text)
 
 
-def file_cells(paths: Collection[str], inputs: Sequence[str]) -> dict[str, str]:
-    """Give each source's cell of the column ``file``, which holds when the study is moved."""
+def short_paths(paths: Collection[str], inputs: Sequence[str]) -> dict[str, str]:
+    """Give each source's name in the column ``file``, which holds when the study is moved."""
     parts = {path: absolute(path).parts for path in paths}
     endings = Counter(whole[first:] for whole in parts.values() for first in range(len(whole)))
     folders = [absolute(name).parts for name in inputs if Path(name).is_dir()]
-    cells = {}
+    shortened = {}
     for path, whole in parts.items():
         given = [folder for folder in folders if whole[: len(folder)] == folder]
         if given:
@@ -38,8 +38,8 @@ def file_cells(paths: Collection[str], inputs: Sequence[str]) -> dict[str, str]:
             first = max(len(whole) - sum(part != ".." for part in Path(path).parts), 1)
         while first > 0 and endings[whole[first:]] > 1:
             first -= 1
-        cells[path] = as_cell(Path(*whole[first:]).as_posix())
-    return cells
+        shortened[path] = Path(*whole[first:]).as_posix()
+    return shortened
 
 
 class PageTable:

@@ -8,6 +8,12 @@ const during = ({ start, end }) => (start < end ? `${rounded(start, 2)} to ${rou
 const tool = () => document.querySelector("[name=tool]:checked").value;
 // In pixels: how near to a peak a click must be.
 const CLICK_REACH = 10;
+const REASONS = {
+  gap: "samples are missing", flat: "the sensor is not measuring", clipped: "it ran into the end of the sensor's range",
+  out_of_range: "no skin has such values", jump: "it steps further than a body can", hum: "it has mains hum",
+  artefact: "its artefacts cannot be repaired", no_beats: "its beats are not alike", rejected: "a correction rejects it",
+  motion: "the pulse may be the arm's rhythm",
+};
 
 const chooser = byId("sheets");
 const summaries = document.querySelectorAll("main section");
@@ -44,7 +50,7 @@ function refresh() {
   panels.forEach((panel, i) => {
     panel.content = contents[i] && { ...contents[i], isFirst: i === 0, isLast: i === contents.length - 1 };
     panel.element.hidden = !panel.content;
-    panel.element.style.flexGrow = (contents[i]?.removal ? 3 : 2) + (panel.content?.isLast ? 0.5 : 0);
+    panel.element.style.setProperty("--share", (contents[i]?.removal ? 3 : 2) + (panel.content?.isLast ? 0.5 : 0));
   });
   corrections.sort((a, b) => a.start - b.start);
   byId("corrections").replaceChildren(...corrections.map((correction) => {
@@ -139,7 +145,8 @@ function showFlag(index) {
   item.classList.add("chosen");
   byId("flags").scrollTop = item.offsetTop - byId("flags").clientHeight / 2;
   reveal(flags[index]);
-  say(`Flag ${index + 1} of ${flags.length}. ${flags[index].name}: ${flags[index].text}, ${during(flags[index])}`);
+  const reasons = flags[index].text.split("+").map((reason) => REASONS[reason] ?? reason);
+  say(`Flag ${index + 1} of ${flags.length}, ${flags[index].name}: ${reasons.join("; ")}`);
 }
 
 // After a sheet's last flag comes the first of the next sheet that has any.
