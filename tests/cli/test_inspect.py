@@ -147,7 +147,8 @@ class TestPage:
 
     @pytest.mark.parametrize("name", ["eda", "ecg", "ppg", "resp"])
     @pytest.mark.parametrize(
-        ("values", "fs"), [([1.0], 100), ([np.nan] * 500, 100), (NOISE, 0.005), (1e300 * NOISE, 100)]
+        ("values", "fs"),
+        [([1.0], 100), ([np.nan] * 500, 100), (NOISE, 0.005), (1e300 * NOISE, 100)],
     )
     def test_odd_signals(self, name, values, fs):
         np.savez("a.npz", **{name: values, f"{name}_fs": fs, "other": EDA, "other_fs": 10})

@@ -55,7 +55,9 @@ class User:
         self.settle()
 
     def settle(self):
-        self.page.evaluate("new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))")
+        self.page.evaluate(
+            "new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))"
+        )
 
     def press(self, *keys):
         for key in keys:
@@ -88,9 +90,10 @@ class User:
         self.page.mouse.up()
         self.settle()
 
-    def drag(self, panel, start, end):
+    def drag(self, panel, start, end, hesitation=0):
         self.point_at(panel, start)
         self.page.mouse.down()
+        self.page.wait_for_timeout(hesitation)
         self.point_at(panel, end, steps=3)
         self.page.mouse.up()
         self.settle()
@@ -135,7 +138,7 @@ def test_zoom_correct_undo_and_save_and_then_extract(user):
     user.inspect("study")
     assert user.texts(".panel h3") == ["ECG", "ECG: peak to peak (ms)", "EDA"]
     user.press("r")
-    user.drag(0, 18, 12)
+    user.drag(0, 18, 12, hesitation=400)
     user.drag(0, 52, 55)
     user.press("Control+z", "x")
     user.click(2, user.marks(2, "inverted_triangle")[0])
@@ -162,16 +165,16 @@ def test_zoom_correct_undo_and_save_and_then_extract(user):
     hearts = extract("--signal", "ECG", "--features", "hrv", *corrected)
     assert hearts["quality"].tolist() == ["ok", "rejected", "ok", "ok", "ok", "ok"]
     assert main(["beats", "study/P01.csv", "-o", "b.csv", *corrected]) == 0
-    found = pd.read_csv("b.csv").iloc[:, 0]
+    found = pd.read_csv("b.csv")["time_s"]
     assert_allclose(found[found.between(32, 36)], [32.4, 33.2, 34.8, 35.6], atol=0.01)
-    counts = [extract("--signal", "EDA", *options)["n_scr"].sum() for options in ([], corrected)]
-    assert counts == [1, 0]
+    assert extract("--signal", "EDA")["scr_count"].tolist() == [0, 0, 0, 0, 1, 0]
+    assert extract("--signal", "EDA", *corrected)["scr_count"].tolist() == [0] * 6
 
 
 @pytest.mark.parametrize("polarity", [1, -1])
 def test_an_added_beat_snaps_to_its_peak(user, polarity):
-    weak = 0.85 * signals.waves(TIMES, np.array([-9, 34]), signals.PQRST)
-    write(ECG=polarity * (ECG - weak))
+    beat = signals.waves(TIMES, np.array([-9, 34]), signals.PQRST)
+    write(ECG=polarity * (ECG - 0.9 * beat))  # Too weak for the detector.
     user.inspect("study")
     user.show(32, 36)
     user.press("b")
@@ -188,7 +191,7 @@ def test_it_opens_with_corrections_and_loses_none(user, capsys):
     write(ECG=ECG, EDA=EDA)
     Path("c.csv").write_text(
         "File;signal;start_s;end_s;action;comment\n"
-        "P01.csv;;-5;3;reject;\"a, \"\"b\"\"\"\n"
+        'P01.csv;;-5;3;reject;"a, ""b"""\n'
         "P01.csv;ECG;34.05;;remove_beat;\n"
         "P02.csv;EDA;1;2;accept;'=1+1\n"
         "P01.csv;EMG;1;2;reject;007\n"
@@ -209,7 +212,7 @@ def test_it_opens_with_corrections_and_loses_none(user, capsys):
     dialogs = []
     user.page.on("dialog", lambda dialog: (dialogs.append(dialog.type), dialog.dismiss()))
     with user.page.expect_event("dialog"):
-        user.page.close(run_before_unload=True)
+        user.page.evaluate("setTimeout(() => location.reload())")
     saved = user.save()
     assert saved.drop(columns=["start_s", "end_s"]).to_numpy().tolist() == [
         ["P01.csv", "", "reject", 'a, "b"'],
@@ -234,7 +237,10 @@ def test_keys_step_through_the_flags_of_a_hundred_recordings(user):
     assert [name.split(" · ")[1] for name in names] == [f"study/P{n:03}.npz" for n in range(100)]
     assert "cannot be read" in names[50]
     user.press("n", "n")
-    assert (user.view(), user.texts("#status")) == ([35, 55], ["Flag 2 of 2, eda: samples are missing"])
+    assert (user.view(), user.texts("#status")) == (
+        [35, 55],
+        ["Flag 2 of 2, eda: samples are missing"],
+    )
     user.press("n")
     user.wait_for_sheet(98)
     assert user.view() == [5, 25]

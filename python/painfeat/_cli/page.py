@@ -46,9 +46,14 @@ def write_page(
     """Write the page whole, or not at all. Another `template` may need further `contents`."""
     jinja = require("jinja2", "plot")
     loader = jinja.PackageLoader(__package__, ".")
-    layout = jinja.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template(template)
+    layout = jinja.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template(
+        template
+    )
     parts = layout.generate(
         start=PAGE_START, title=title, sections=sections, version=__version__, **contents
     )
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace") as file:
+    with (
+        replacing(path) as draft,
+        draft.open("w", encoding="utf-8", errors="backslashreplace") as file,
+    ):
         file.writelines(parts)

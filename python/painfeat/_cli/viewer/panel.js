@@ -19,11 +19,10 @@ class Panel {
     this.title = this.element.appendChild(element("h3"));
     this.title.title = "Click to enlarge this panel, and again to shrink it";
     this.title.onclick = () => this.element.classList.toggle("large");
-    this.pan = new Bokeh.PanTool({ dimensions: "width" });
     const zoom = new Bokeh.WheelZoomTool({ dimensions: "width", speed: 1 / 300, zoom_on_axis: false });
     const figure = this.figure = Bokeh.Plotting.figure({
       x_range: new Bokeh.Range1d(), y_range: new Bokeh.Range1d(), sizing_mode: "stretch_both",
-      tools: [this.pan, zoom], active_scroll: zoom, toolbar_location: null, outline_line_color: "#d5dbe0",
+      tools: [zoom], active_scroll: zoom, toolbar_location: null, outline_line_color: "#d5dbe0",
       min_border_left: LEFT_BORDER, min_border_right: RIGHT_BORDER, min_border_top: 3, min_border_bottom: 3,
     });
     for (const axis of [...figure.below, ...figure.left]) {
@@ -47,12 +46,18 @@ class Panel {
     this.marks = layer(Bokeh.Scatter, ["x", "y", "marker", "size", "fill_color", "line_color"], { line_width: 2.5 });
     this.labels = layer(Bokeh.Text, ["x", "y", "text", "text_baseline", "text_color"], { text_font_size: "12px", x_offset: 4 });
 
-    for (const name of ["tap", "panstart", "pan", "panend", "mousemove"]) {
-      figure.on_event(name, (event) => handlers[name](this, event.x));
-    }
     const range = figure.x_range;
     range.change.connect(() => this.isDrawing || handlers.range(range.start, range.end));
-    this.ready = Bokeh.Plotting.show(figure, this.element.appendChild(element("div", "", "plot")));
+    const plot = this.element.appendChild(element("div", "", "plot"));
+    this.ready = Bokeh.Plotting.show(figure, plot).then(({ frame }) => {
+      // Bokeh's gestures lose a click or a drag if the button is first held for a moment.
+      for (const name of ["pointerdown", "pointermove", "pointerup"]) {
+        plot.addEventListener(name, (event) => {
+          const time = frame.x_scale.invert(event.clientX - plot.getBoundingClientRect().left);
+          handlers[name](this, time, event);
+        }, { capture: true });
+      }
+    });
   }
 
   get pixels() { return Math.max(this.element.clientWidth - LEFT_BORDER - RIGHT_BORDER, 100); }

@@ -2,6 +2,7 @@
 
 // How far from a peak, in seconds, a correction may name it. The core has the same limits.
 const REACH = { remove_beat: 0.15, remove_response: 1 };
+const SAME_BEAT = 0.1;
 
 // Undoes `_packed` of sheets.py.
 async function unpack(text) {
@@ -86,13 +87,16 @@ function peaksMeant(peaks, action, start, end) {
 
 // A peak that a correction has added or removed has that correction's `row`.
 function correctedPeaks(signal, corrections) {
-  const peaks = signal.peaks.map(([time, type, onset]) => ({ time, type, onset }));
+  let peaks = signal.peaks.map(([time, type, onset]) => ({ time, type, onset }));
   for (const { action, start, end, row } of corrections) {
     if (action !== signal.removal) continue;
     for (const peak of peaksMeant(peaks, action, start, end)) Object.assign(peak, { type: "removed", row });
   }
   for (const { action, start, row } of corrections) {
-    if (action === "add_beat" && signal.removal === "remove_beat") peaks.push({ time: start, type: "added", row });
+    if (action !== "add_beat" || signal.removal !== "remove_beat") continue;
+    // It takes the place of a beat that was found there.
+    peaks = peaks.filter(({ time, type }) => type === "removed" || Math.abs(time - start) > SAME_BEAT);
+    peaks.push({ time: start, type: "added", row });
   }
   return peaks.sort((a, b) => a.time - b.time);
 }

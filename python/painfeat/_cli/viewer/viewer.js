@@ -5,9 +5,10 @@ const stored = (id) => JSON.parse(byId(id).textContent);
 const say = (text) => { byId("status").textContent = text; };
 const rounded = (seconds, digits = 6) => Number(seconds.toFixed(digits));
 const during = ({ start, end }) => (start < end ? `${rounded(start, 2)} to ${rounded(end, 2)} s` : `${rounded(start, 3)} s`);
+const secondsPerPixel = (panel) => (view.end - view.start) / panel.pixels;
 const tool = () => document.querySelector("[name=tool]:checked").value;
-// In pixels: how near to a peak a click must be.
-const CLICK_REACH = 10;
+// In pixels: how near to a peak a click must be, and how far it may slip without being a drag.
+const CLICK_REACH = 10, CLICK_SLIP = 4;
 const REASONS = {
   gap: "samples are missing", flat: "the sensor is not measuring", clipped: "it ran into the end of the sensor's range",
   out_of_range: "no skin has such values", jump: "it steps further than a body can", hum: "it has mains hum",
@@ -50,14 +51,15 @@ function refresh() {
   panels.forEach((panel, i) => {
     panel.content = contents[i] && { ...contents[i], isFirst: i === 0, isLast: i === contents.length - 1 };
     panel.element.hidden = !panel.content;
-    panel.element.style.setProperty("--share", (contents[i]?.removal ? 3 : 2) + (panel.content?.isLast ? 0.5 : 0));
+    panel.element.classList.toggle("last", i === contents.length - 1);
+    panel.element.style.setProperty("--share", contents[i]?.removal ? 3 : 2);
   });
   corrections.sort((a, b) => a.start - b.start);
   byId("corrections").replaceChildren(...corrections.map((correction) => {
     const title = `${correction.signals?.join(", ") ?? "All signals"}: ${correction.action.replace("_", " ")}`;
     const item = listItem(title, during(correction), () => reveal(correction));
     const remove = Object.assign(element("button", "×", "delete"), { title: "Delete this correction" });
-    remove.onclick = () => table.remove(correction.row);
+    remove.onclick = () => takeBack(correction.row);
     item.append(remove);
     return item;
   }));
@@ -69,7 +71,6 @@ function refresh() {
   byId("marks").replaceChildren(
     ...flags.map((flag) => placed(element("i", "", "flag"), flag)),
     ...corrections.map((correction) => placed(element("i", "", `correction ${correction.action}`), correction)));
-  chooseTool(tool());
   setView(view.start, view.end);
 }
 
@@ -122,7 +123,7 @@ function setView(start, end) {
 function draw() {
   for (const panel of panels.filter(({ content }) => content)) {
     const shades = [...panel.content.shades];
-    if (drag && (drag.panel === panel || byId("all").checked)) shades.push(dragged());
+    if (drag?.hasMoved && tool() in SHADES && (drag.panel === panel || byId("all").checked)) shades.push(dragged());
     panel.draw({ ...panel.content, shades }, sheet.events, view);
   }
 }
@@ -164,7 +165,6 @@ async function stepFlag(step) {
 function chooseTool(name) {
   document.querySelector(`[name=tool][value=${name}]`).checked = true;
   byId("panels").dataset.tool = name;
-  for (const panel of panels) panel.pan.active = name === "move";
 }
 
 function correct(signals, action, start, end = start) {
@@ -172,62 +172,78 @@ function correct(signals, action, start, end = start) {
   say(`${action.replace("_", " ")}: ${during({ start, end })}`);
 }
 
+function takeBack(row) {
+  table.remove(row);
+  say("The correction is deleted. Undo brings it back.");
+}
+
 function dragged() {
-  const [start, end] = [drag.from, drag.to].map((time) => clamp(time, sheet.start, sheet.end)).sort((a, b) => a - b);
+  const [start, end] = [drag.from, drag.to].map((time) => clamp(time, view.start, view.end)).sort((a, b) => a - b);
   return { start, end, type: tool() };
 }
 
 function removePeak({ signals, peaks }, time, reach) {
   const peak = nearest(peaks, time, reach);
   if (!peak) say("There is no beat or response here.");
-  else if (peak.row) table.remove(peak.row); // A second click takes a correction back.
+  else if (peak.row) takeBack(peak.row);
   else correct(signals, signals[0].removal, peak.time);
 }
 
 function addBeat({ signals, peaks }, time, reach) {
   if (signals[0]?.removal !== "remove_beat") return say("Only an ECG or a PPG has beats.");
-  if (reach > 0.5) return say("Zoom in until you see single beats.");
-  const summit = summitNear(signals[0], peaks, time, Math.max(reach, 0.1));
+  const summit = summitNear(signals[0], peaks, time, clamp(reach, 0.1, 0.25));
   if (!summit) return say("There is no peak here.");
   const known = nearest(peaks, summit, REACH.remove_beat);
-  if (known?.type === "removed" && known.row.places[0].start === known.row.places[0].end) table.remove(known.row);
-  else if (known && known.type !== "removed") say("This peak is a beat already.");
+  // A beat that was removed, or is not trusted, can be added all the same.
+  if (known && !["removed", "unusable"].includes(known.type)) say("This peak is a beat already.");
   else correct(signals, "add_beat", summit);
+}
+
+function correctMoment(editable, time, reach) {
+  const act = { remove: removePeak, add: addBeat }[tool()];
+  const isTooCoarse = editable.signals[0].removal === "remove_beat" && reach > 1.5;
+  if (act && isTooCoarse) say("Zoom in until you see single beats.");
+  else act?.(editable, time, reach);
+}
+
+function correctStretch({ signals, peaks }, { start, end, type }) {
+  const hasPeaks = peaks.some(({ time }) => start <= time && time <= end);
+  if (type === "reject" || type === "accept") correct(byId("all").checked ? [] : signals, type, start, end);
+  else if (type === "remove" && hasPeaks) correct(signals, signals[0].removal, start, end);
+  else if (type === "remove") say("There is no beat or response here.");
+}
+
+function describe(panel, time) {
+  const shades = panel.content.shades.filter(({ start, end }) => start <= time && time <= end);
+  const parts = [`${time.toFixed(3)} s`, ...new Set(shades.map(({ text, type }) => text ?? type))];
+  const event = nearest(sheet.events, time, CLICK_REACH * secondsPerPixel(panel));
+  if (event) parts.push(`event: ${event.label}`);
+  byId("pointer").textContent = parts.join(" · ");
 }
 
 const mouse = {
   range: setView,
-  tap(panel, time) {
-    const reach = (CLICK_REACH * (view.end - view.start)) / panel.pixels;
-    if (tool() === "remove") removePeak(panel.content.editable, time, reach);
-    if (tool() === "add") addBeat(panel.content.editable, time, reach);
+  pointerdown(panel, time, { button, clientX }) {
+    if (button === 0) drag = { panel, clientX, view, from: time, to: time, hasMoved: false };
   },
-  panstart(panel, time) {
-    if (["reject", "accept", "remove"].includes(tool())) drag = { panel, from: time, to: time };
-  },
-  pan(panel, time) {
+  pointermove(panel, time, { buttons, clientX }) {
+    describe(panel, time);
+    if (!buttons) drag = null;
     if (!drag) return;
-    drag.to = clamp(time, view.start, view.end);
-    setView(view.start, view.end);
+    drag.hasMoved ||= Math.abs(clientX - drag.clientX) > CLICK_SLIP;
+    drag.to = time;
+    const moves = tool() === "move" || tool() === "add";
+    const shift = moves && drag.hasMoved ? (drag.clientX - clientX) * secondsPerPixel(panel) : 0;
+    setView(drag.view.start + shift, drag.view.end + shift);
   },
-  panend(panel, time) {
-    mouse.pan(panel, time);
+  pointerup(_, time) {
+    document.activeElement.blur(); // Bokeh frames a plot that has the focus.
     if (!drag) return;
-    const { start, end, type } = dragged();
-    const { signals, peaks } = panel.content.editable;
+    const { panel, hasMoved } = drag, stretch = dragged();
     drag = null;
-    if (rounded(start) === rounded(end)) return;
-    if (type === "reject" || type === "accept") correct(byId("all").checked ? [] : signals, type, start, end);
-    else if (peaks.some((peak) => start <= peak.time && peak.time <= end)) correct(signals, signals[0].removal, start, end);
-    else say("There is no beat or response here.");
-  },
-  mousemove(panel, time) {
-    const reach = (CLICK_REACH * (view.end - view.start)) / panel.pixels;
-    const shades = panel.content.shades.filter(({ start, end }) => start <= time && time <= end);
-    const event = nearest(sheet.events, time, reach);
-    const parts = [`${time.toFixed(3)} s`, ...new Set(shades.map(({ text, type }) => text ?? type))];
-    if (event) parts.push(`event: ${event.label}`);
-    byId("pointer").textContent = parts.join(" · ");
+    if (hasMoved && stretch.start < stretch.end) correctStretch(panel.content.editable, stretch);
+    if (!hasMoved) correctMoment(panel.content.editable, time, CLICK_REACH * secondsPerPixel(panel));
+    move(0);
   },
 };
 
