@@ -133,9 +133,7 @@ def test_rejected_windows_are_shaded(name):
     x = signals.ecg(60_000, 1000) if name == "ECG" else signals.eda(60_000, 1000)
     x[[21_000, 39_000]] = np.nan
     figure = pf.plot.signal(pf.io.Signal(x, fs=1000, name=name), start=25)
-    (shade,) = (
-        area for area in figure.axes[0].collections if area.get_label() == "rejected window"
-    )
+    (shade,) = (area for area in figure.axes[0].collections if area.get_label() == "flagged window")
     assert [outline.get_extents().intervalx.tolist() for outline in shade.get_paths()] == [[25, 40]]
     plt.close(figure)
 

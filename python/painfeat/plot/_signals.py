@@ -267,25 +267,6 @@ def signal(
     if not isinstance(x, Signal):
         raise TypeError(f"expected a Signal, such as a recording's, got {type(x).__name__}")
     processor = SignalProcessor(_as_signal(x, None), invert=invert, mains=mains)
-    return draw_signal(processor, window, start, end, events)
-
-
-def judged_windows(processor: SignalProcessor, seconds: float) -> tuple[Windows, NDArray[Any]]:
-    """Cut a signal into windows, and give their qualities. A shorter signal is one window."""
-    signal = processor.signal
-    windows = sliding(signal, max(min(positive("window", seconds), signal.duration), 1 / signal.fs))
-    return windows, processor.rows(windows.first, windows.length).quality
-
-
-def draw_signal(
-    processor: SignalProcessor,
-    window: float,
-    start: float | None,
-    end: float | None,
-    events: ArrayLike | None,
-) -> Figure:
-    """Draw a processor's signal, as `signal` does."""
-    x = processor.signal
     view = _time_range(x, start, end)
     if is_eda(x) and x.fs >= 1 and x.stretches(FEWEST_SAMPLES):
         figure = _draw_eda(processor, view)
@@ -297,9 +278,16 @@ def draw_signal(
         axes.set(xlabel="Time (s)", ylabel=_axis_label(x.name, x.unit))
     windows, qualities = judged_windows(processor, window)
     runs = np.array(true_runs(~np.isin(qualities, USABLE)), int).reshape(-1, 2)
-    rejected = np.c_[windows.start_s[runs[:, 0]], windows.end_s[runs[:, 1] - 1]]
-    _shade(figure, view.clipped(rejected), "rejected window", "0.35")
+    flagged = np.c_[windows.start_s[runs[:, 0]], windows.end_s[runs[:, 1] - 1]]
+    _shade(figure, view.clipped(flagged), "flagged window", "0.35")
     return _finished(figure, view, events)
+
+
+def judged_windows(processor: SignalProcessor, seconds: float) -> tuple[Windows, NDArray[Any]]:
+    """Cut a signal into windows, and give their qualities. A shorter signal is one window."""
+    signal = processor.signal
+    windows = sliding(signal, max(min(positive("window", seconds), signal.duration), 1 / signal.fs))
+    return windows, processor.rows(windows.first, windows.length).quality
 
 
 def _axis_label(name: str, unit: str) -> str:

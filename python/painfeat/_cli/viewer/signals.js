@@ -92,11 +92,12 @@ function correctedPeaks(signal, corrections) {
     if (action !== signal.removal) continue;
     for (const peak of peaksMeant(peaks, action, start, end)) Object.assign(peak, { type: "removed", row });
   }
-  for (const { action, start, row } of corrections) {
+  for (const { action, start, end, row } of corrections) {
     if (action !== "add_beat" || signal.removal !== "remove_beat") continue;
+    const added = (start + end) / 2;
     // It takes the place of a beat that was found there.
-    peaks = peaks.filter(({ time, type }) => type === "removed" || Math.abs(time - start) > SAME_BEAT);
-    peaks.push({ time: start, type: "added", row });
+    peaks = peaks.filter(({ time, type }) => type === "removed" || Math.abs(time - added) > SAME_BEAT);
+    peaks.push({ time: added, type: "added", row });
   }
   return peaks.sort((a, b) => a.time - b.time);
 }
