@@ -47,6 +47,7 @@ def rejected(table):
         HEADER + "s1,gsr,61.5,62,reject",
         HEADER + "study\\S1.npz,,01:01.5,01:02.0, Reject \n\n",
         "\ufeffFile;Signal;Start (s);End (s);Action;Why\r\nS1.npz;EDA;61,5;62;reject;hustet\r\n",
+        "subject,start_s,end_s,action\n1,61.5,62,reject",
         "subject\tstart_s\tduration_s\taction\nS1\t61.5\t0.5\treject\n",
     ],
 )
@@ -70,6 +71,7 @@ def test_without_rows_and_among_the_recordings():
         ("S1,EDA,soon,2,reject", "line 2, column 'start_s': 'soon'"),
         (",EDA,1,2,reject", "line 2 of the corrections could be for .*S0.npz or .*S1.npz"),
         ("study,EDA,1,2,reject", "the corrections' file 'study' could be"),
+        ("S1,EDA,1,inf,reject", "line 2 has a time that lies in no recording"),
         ("S1,BVP,1,9,add_beat", "line 2 adds a beat, so give the time of its peak"),
     ],
 )
@@ -87,7 +89,8 @@ def test_a_row_that_is_unclear_is_refused(row, message):
         ("S1,EDA,900,901,accept", "the stretch lies outside the signal: line 3"),
         ("S1,EDA,900,,remove_response", "no response was found at that time: line 3"),
         ("S1,EDA,9,,remove_beat", "no beat was found at that time: line 3"),
-        ("S1,EDA,9,,add_beat", "no ECG, PPG or beat interval lies at that time: line 3"),
+        ("S1,EDA,9,,add_beat", "no ECG, PPG or beat interval lies at that time.*: line 3"),
+        ("S2.npz,eda,0,1,reject", "they repeat an earlier row: line 3"),
     ],
 )
 def test_a_row_that_matches_nothing_is_named(row, message):
@@ -105,6 +108,26 @@ def test_a_name_is_not_taken_for_the_kind_of_another_signal():
     with pytest.warns(UserWarning, match="no signal 'EDA' of that file was measured"):
         assert rejected(extract("c.csv", "two.npz", signal="GSR")) == []
     assert rejected(extract("c.csv", "two.npz", signal="EDA")) == [("two", 0)]
+
+
+def test_a_beat_must_be_one_signal_s():
+    values = signals.ecg(7500, 250)
+    np.savez("two.npz", ECG1=values, ECG2=values, ECG1_fs=250, ECG2_fs=250)
+    both = {"inputs": "two.npz", "signal": "ECG1,ECG2", "features": "hrv"}
+    table = extract(write(HEADER + "two,ECG,1,2,reject"), **both)
+    assert table["quality"].tolist() == ["ECG1_rejected+ECG2_rejected"]
+    message = "line 2 must name its signal, of .*ECG1.*ECG2"
+    with pytest.raises(ValueError, match=message):
+        extract(write(HEADER + "two,ECG,1,,add_beat"), **both)
+    with pytest.raises(ValueError, match=message):
+        extract(write(HEADER + "two,,1,,add_beat"), **both | {"signal": "ECG1"})
+
+
+def test_a_mistitled_column_does_not_widen_a_row():
+    with pytest.raises(ValueError, match=r"no column signal: if one of .*channel.* is that"):
+        extract(write("file,channel,start_s,end_s,action\nS1,BVP,1,2,reject"))
+    rows = pd.read_csv(write(HEADER + "S1,EDA,1,2,reject")).set_index("file")
+    assert rejected(extract(rows)) == [("S1", 0)]
 
 
 def test_a_signal_without_a_name_goes_by_the_kind_of_its_sets():

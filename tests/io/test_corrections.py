@@ -85,6 +85,13 @@ class TestAccept:
         assert set(table["quality"]) == {"ok"}
         assert_allclose(table.iloc[:, 5:], pf.hcf(signal.values.reshape(4, -1), fs=8), rtol=0)
 
+    def test_a_mark_goes_with_the_artefact_that_one_sees(self):
+        signal = Signal(5 + 0.1 * np.sin(signals.times(40, 32) / 9), fs=32, name="EDA")
+        signal.values[960:968] -= 2
+        assert extract(signal, window=40)["quality"][0] == "repaired"
+        assert extract(signal, ("EDA", 30, 30.25, "accept"), window=40)["quality"][0] == "ok"
+        assert extract(signal, ("EDA", 20, 29.8, "accept"), window=40)["quality"][0] == "repaired"
+
     def test_a_flag_stands_while_other_samples_give_it(self):
         signal = Signal(33 + np.sin(np.arange(120) / 9), fs=4, name="TEMP", unit="°C")
         signal.values[[20, 100]] = 50
@@ -183,6 +190,14 @@ class TestBeats:
         table = of(spoilt, *rows, ("IBI", 3, 4, "reject"))
         assert table["quality"].tolist() == ["rejected", "ok", "ok"]
         assert_allclose(table.iloc[1:, 5:], of(BEATS).iloc[1:, 5:], atol=1e-6)
+        late = BEATS + 0.06 * (np.arange(len(BEATS)) == 80)
+        moved = of(late, ("IBI", BEATS[80], None, "add_beat"))
+        assert_allclose(moved.iloc[:, 5:], of(BEATS).iloc[:, 5:], atol=1e-6)
+
+    def test_a_stretch_between_two_beats_removes_none(self):
+        with pytest.warns(UserWarning, match="no beat was found"):
+            table = extract(ecg(), ("ECG", 10.6, 11.4, "remove_beat"), features="hrv")
+        assert_frame_equal(table, extract(ecg(), features="hrv"))
 
 
 class TestResponses:
@@ -198,6 +213,19 @@ class TestResponses:
         table = extract(eda(), ("EDA", start, end, "remove_response"), features=features)
         assert changed(plain, table) == [1]
         assert (plain["scr_count"][1], table["scr_count"][1]) == (2, 1)
+
+    @pytest.mark.parametrize(("start", "end"), [(20, 41.2), (44, 49.5)])
+    def test_a_stretch_beside_one_removes_none(self, start, end):
+        with pytest.warns(UserWarning, match="no response was found"):
+            table = extract(eda(), ("EDA", start, end, "remove_response"), features="scr")
+        assert table["scr_count"].tolist() == [1, 2, 1, 1]
+
+    def test_a_slow_one_that_peaks_long_after_its_window(self):
+        t = signals.times(120, 8)
+        signal = Signal(5 + 1 + np.tanh((t - 33) / 4) - t / 500, fs=8, name="EDA")
+        assert extract(signal, features="scr")["scr_count"].tolist() == [1, 0, 0, 0]
+        table = extract(signal, ("EDA", 38, None, "remove_response"), features=["scr", "hcf"])
+        assert not table[["scr_count", "hcf__scr_count"]].any(axis=None)
 
     def test_a_stretch_removes_all_in_it(self):
         table = extract(eda(), ("", 30, 80, "remove_response"), features="scr")

@@ -89,7 +89,11 @@ def run(arguments: Namespace) -> int:
     write_table(output, table.sort_values("time_s", kind="stable"))
     counts = f"{is_r_peak.sum():,} R peaks and {(~is_r_peak).sum():,} pulses"
     ectopic = table["ectopic"].sum()
-    say(f"{output}: {counts}, of which {ectopic:,} ectopic" if ectopic else f"{output}: {counts}")
+    if ectopic:
+        counts += f", of which {ectopic:,} ectopic"
+    if corrections:
+        counts += f"; {stated.record(placed.outcomes())['count']:,} correction(s) applied"
+    say(f"{output}: {counts}")
     return 0
 
 

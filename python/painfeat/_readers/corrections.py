@@ -9,7 +9,7 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from .._core import is_meant_by, listed, names_intervals
+from .._core import is_meant_by, kind_of, listed, names_intervals, resolve_all
 from .._signal.corrections import Correction
 from .._signal.recording import Recording, Signal
 from .._util.types import AnyPath
@@ -36,6 +36,7 @@ _ACTIONS = {
 _NEEDS = "file, signal, start_s, end_s and action"
 # A longer stretch, in seconds, does not say where a beat is.
 _LONGEST_BEAT = 0.3
+_LATEST = 1e12  # Seconds.
 
 
 class CorrectionRow(NamedTuple):
@@ -90,10 +91,15 @@ class CorrectionTable(NamedTuple):
 
 def read_corrections(corrections: Corrections) -> CorrectionTable:
     """Read and check a table of corrections, whose times are written as those of labels are."""
+    import pandas as pd
+
     if not isinstance(corrections, str | os.PathLike):
-        if not _is_header({str(title).lower() for title in corrections}):
+        table = pd.DataFrame(corrections)
+        table = table.reset_index(drop=not any(table.index.names))
+        table = table.rename(columns=lambda title: str(title).strip())
+        if not _is_header({title.lower() for title in table.columns.astype(str)}):
             raise ValueError(f"corrections needs the columns {_NEEDS}")
-        return CorrectionTable(None, _rows_of(corrections.rename(columns=str)))
+        return CorrectionTable(None, _rows_of(table))
     with naming(corrections):
         text = text_of(Path(corrections), _is_header)
         titles = titles_of(text, _is_header)
@@ -110,6 +116,7 @@ def _is_header(titles: Collection[str]) -> bool:
 
 def _rows_of(table: "pd.DataFrame") -> list[CorrectionRow]:
     keys = key_titles(list(table.columns))
+    _refuse_mistitled(list(table.columns), keys)
     lines = map(str, table.index)
     records = table.astype(object).where(table.notna(), "").to_dict("records")
     return [
@@ -118,8 +125,24 @@ def _rows_of(table: "pd.DataFrame") -> list[CorrectionRow]:
     ]
 
 
+def _refuse_mistitled(titles: list[str], keys: KeyTitles) -> None:
+    """Without its column, a row is for all signals or for the only file. That must be meant."""
+    lacking = [] if "signal" in map(str.lower, titles) else ["signal"]
+    if not (keys.file or keys.subject):
+        lacking.append("file")
+    known = {"signal", "action", *map(str.lower, keys)}
+    if lacking and (others := [title for title in titles if title.lower() not in known]):
+        raise ValueError(
+            f"it has no column {lacking[0]}: if one of {listed(others)} is that, give it that title"
+        )
+
+
 def _row_of(place: int, line: str, record: dict[str, Any], keys: KeyTitles) -> CorrectionRow:
-    cells = {title: str(cell) for title, cell in record.items()}
+    # An empty cell makes floats of a column of numbered subjects.
+    cells = {
+        title: str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+        for title, cell in record.items()
+    }
     by_lower = {title.lower(): cell.strip() for title, cell in cells.items()}
     action = re.sub("[ -]", "_", by_lower["action"].lower())
     if action not in _ACTIONS:
@@ -128,6 +151,8 @@ def _row_of(place: int, line: str, record: dict[str, Any], keys: KeyTitles) -> C
     start, end = parsed_time(line, record[keys.start], keys.start), None
     if cells.get(keys.end):
         end = parsed_time(line, record[keys.end], keys.end)
+    if any(isinstance(time, float) and not abs(time) < _LATEST for time in (start, end)):
+        raise ValueError(f"line {line} has a time that lies in no recording")
     if end in (start, Lasting(0)):
         end = None
     is_for_stretch = not _ACTIONS[action]
@@ -173,8 +198,12 @@ class RecordingCorrections:
     def outcomes(self) -> Outcomes:
         """Tell what became of each row, once the signals are measured."""
         outcomes: Outcomes = {}
+        first_rows: dict[tuple[object, ...], CorrectionRow] = {}
         for row, correction in self.placed:
-            if correction.is_matched:
+            same = (row.signal.casefold(), row.action, correction.start, correction.end)
+            if first_rows.setdefault(same, row) is not row:
+                outcomes.setdefault(row.place, "they repeat an earlier row")
+            elif correction.is_matched:
                 outcomes[row.place] = None
             elif row.place not in self._offered:
                 outcomes[row.place] = f"no signal {row.signal!r} of that file was measured"
@@ -182,7 +211,10 @@ class RecordingCorrections:
                 detection = row.action.removeprefix("remove_")
                 outcomes.setdefault(row.place, f"no {detection} was found at that time")
             elif row.action == "add_beat":
-                outcomes.setdefault(row.place, "no ECG, PPG or beat interval lies at that time")
+                outcomes.setdefault(
+                    row.place,
+                    "no ECG, PPG or beat interval lies at that time, or another row adds that beat",
+                )
             else:
                 outcomes.setdefault(row.place, "the stretch lies outside the signal")
         return outcomes
@@ -192,9 +224,17 @@ def placed_in(
     recording: Recording,
     rows: Sequence[CorrectionRow],
     zone: tzinfo | None,
-    names_meant_by: Callable[[str], list[str]],
+    whole: Callable[[], Recording],
 ) -> RecordingCorrections:
-    """Put rows on a recording's clock, and find their signals."""
+    """Put rows on a recording's clock, and find their signals.
+
+    `whole` gives the recording with all its file's signals, as only some may have been read.
+    """
+    meant = {
+        name: _names_meant_by(name, recording, whole)
+        for name in {row.signal for row in rows}
+        if name
+    }
     stated = [
         StatedSpan(row.start, Lasting(1) if row.end is None else row.end, {"row": row})
         for row in rows
@@ -205,16 +245,37 @@ def placed_in(
         for start, end, cells in spans:
             row: CorrectionRow = cells["row"]
             correction = Correction(row.action, start, start if row.end is None else end)
-            _refuse_ambiguous(row, correction, recording)
+            _refuse_ambiguous(row, correction, meant.get(row.signal), whole)
             placed.append((row, correction))
-    wanted = {row.signal for row in rows if row.signal}
-    return RecordingCorrections(placed, {name: names_meant_by(name) for name in wanted})
+    return RecordingCorrections(placed, meant)
 
 
-def _refuse_ambiguous(row: CorrectionRow, correction: Correction, recording: Recording) -> None:
+def _names_meant_by(wanted: str, read: Recording, whole: Callable[[], Recording]) -> list[str]:
+    """Give the signals that were read and have a name, or else are of a kind."""
+    if wanted in read.signals:
+        return [wanted]
+    kind = kind_of(wanted, "")
+    try:
+        names = resolve_all([wanted], {name: each.unit for name, each in read.signals.items()})
+    except LookupError:
+        names = [name for name, signal in read.signals.items() if kind and signal.kind == kind]
+    # What passes for a kind can be the very name of another signal, which was not read.
+    others = [name for name in whole().signals if name not in read.signals] if names else []
+    return [name for name in others if name.casefold() == wanted.casefold()] or names
+
+
+def _refuse_ambiguous(
+    row: CorrectionRow,
+    correction: Correction,
+    meant: list[str] | None,
+    whole: Callable[[], Recording],
+) -> None:
+    """Refuse a row that does not say which beat or response it is about."""
+    if not (kinds := _ACTIONS[row.action]):
+        return
     if row.action == "add_beat" and correction.end - correction.start > _LONGEST_BEAT:
         raise ValueError(f"line {row.line} adds a beat, so give the time of its peak and no end")
-    kinds = _ACTIONS[row.action]
-    fitting = [name for name, signal in recording.signals.items() if signal.kind in kinds]
-    if not row.signal and len(fitting) > 1:
-        raise ValueError(f"line {row.line} must name its signal, of {listed(fitting)}")
+    if meant is None:
+        meant = [name for name, signal in whole().signals.items() if signal.kind in kinds]
+    if len(meant) > 1:
+        raise ValueError(f"line {row.line} must name its signal, of {listed(meant)}")

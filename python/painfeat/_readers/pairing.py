@@ -233,6 +233,9 @@ def _only_source(sources: list[Source], row: CorrectionRow, options: ReadOptions
     """Find the recording of a correction that names no file."""
     if row.subject:
         theirs = [source for source in sources if _belongs_to(source, row.subject)]
+        if not theirs:
+            named = dict(match_by_part([source.subject for source in sources], [row.subject]))
+            theirs = [source for source in sources if source.subject in named]
         sources = theirs or [source for source in sources if may_hold_subjects(source, options)]
     if len(sources) > 1:
         raise ValueError(

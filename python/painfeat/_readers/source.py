@@ -7,7 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from .._core import EVERY_AXIS, match_names, resolve_all
+from .._core import EVERY_AXIS, match_names
 from .._signal.recording import Recording, Signal, axes_among
 from .corrections import CorrectionRow, RecordingCorrections, placed_in
 from .formats.e4 import read_e4
@@ -95,8 +95,11 @@ class Source:
         for labelled in self._recordings(path, options):
             rows = self.corrections
             if rows and labelled.shares_file:
-                named = dict(match_names([labelled.subject], {row.subject for row in rows} - {""}))
-                rows = tuple(row for row in rows if row.subject in ("", *named.values()))
+                cells = {row.subject for row in rows}
+                theirs = {
+                    cell for cell in cells if not cell or match_names([labelled.subject], [cell])
+                }
+                rows = tuple(row for row in rows if row.subject in theirs)
             if again := [row.line for row in rows if row.place in placed_rows]:
                 raise ValueError(
                     f"it holds several recordings, so line {again[0]} of the corrections must say "
@@ -112,22 +115,16 @@ class Source:
         self, read: Recording, rows: Sequence[CorrectionRow], path: Path, options: ReadOptions
     ) -> RecordingCorrections:
         """Place some rows in one of its recordings, which was read with these options."""
-        names = partial(self._names_meant_by, read, path, options)
-        return placed_in(read, rows, options.zone(), names)
 
-    def _names_meant_by(
-        self, read: Recording, path: Path, options: ReadOptions, wanted: str
-    ) -> list[str]:
-        """Give the signals that a correction's name or kind stands for."""
-        try:
-            names = resolve_all([wanted], {name: each.unit for name, each in read.signals.items()})
-        except (LookupError, ValueError):
-            return []
-        # What passes for a kind can be the very name of another signal, which was not read.
-        if options.signals and wanted not in names and not self.data_set:
-            with suppress(LookupError, ValueError):
-                return list(self._read(path, replace(options, signals=(wanted,)))[0].signals)
-        return names
+        @cache
+        def whole() -> Recording:
+            if options.signals and not self.data_set:
+                # Signals that nobody asked for can be unreadable, and must cost no rows.
+                with suppress(Exception):
+                    return self._read(path, replace(options, signals=None, unit=None))[0]
+            return read
+
+        return placed_in(read, rows, options.zone(), whole)
 
     def _recordings(self, path: Path, options: ReadOptions) -> Iterator[LabelledRecording]:
         recordings, axes_of = self._read(path, options), self.axes_finder(path, options)

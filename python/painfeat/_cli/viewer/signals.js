@@ -75,11 +75,11 @@ function summitNear(signal, peaks, time, reach) {
 }
 
 // As in the core, a removal means the peaks in its stretch, or the responses that rise in it.
-// If there is none, it means the nearest one within reach.
+// If there is none, a moment means the nearest one within reach.
 function peaksMeant(peaks, action, start, end) {
   const overlap = ({ time, onset = time }) => Math.min(time, end) - Math.max(onset, start);
   const within = peaks.filter((peak) => overlap(peak) >= (action === "remove_response" ? 0.1 : 0));
-  if (within.length) return within;
+  if (within.length || end - start > REACH[action]) return within;
   const distance = (peak) => 1e-3 * Math.abs(peak.time - end) - overlap(peak);
   const near = peaks.filter((peak) => overlap(peak) >= -REACH[action]);
   return near.sort((a, b) => distance(a) - distance(b)).slice(0, 1);

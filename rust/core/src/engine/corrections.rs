@@ -44,12 +44,60 @@ pub struct Correction {
     pub end: f64,
 }
 
+impl Correction {
+    /// Its middle, if it is so short that it only points at a detection within `reach` seconds.
+    pub(crate) fn moment(&self, reach: f64) -> Option<f64> {
+        (self.end - self.start <= reach).then(|| self.start.midpoint(self.end))
+    }
+}
+
 /// Takes away the beats or the responses that peak from one time to another.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Removal {
     /// The place of its correction.
     pub number: usize,
     pub peaks: [f64; 2],
+    /// If it is for one response, the start and the end of that one's rise.
+    pub rise: Option<[f64; 2]>,
+}
+
+/// Removals that a window can search.
+#[derive(Debug, Default)]
+pub(crate) struct Removals {
+    /// In the order of their starts, each with the latest end so far.
+    sorted: Vec<(Removal, f64)>,
+}
+
+impl FromIterator<Removal> for Removals {
+    fn from_iter<I: IntoIterator<Item = Removal>>(removals: I) -> Self {
+        let mut sorted: Vec<_> = removals.into_iter().map(|removal| (removal, 0.0)).collect();
+        sorted.sort_by(|(a, _), (b, _)| a.peaks[0].total_cmp(&b.peaks[0]));
+        let mut latest = f64::NEG_INFINITY;
+        for (removal, latest_end) in &mut sorted {
+            latest = latest.max(removal.peaks[1]);
+            *latest_end = latest;
+        }
+        Self { sorted }
+    }
+}
+
+impl Removals {
+    /// Those that can reach into the `seconds` from `start` on, with times from there.
+    fn reaching(&self, start: f64, seconds: f64) -> impl Iterator<Item = Removal> {
+        let later = &self.sorted[self.sorted.partition_point(|&(_, end)| end < start)..];
+        let moved = move |times: [f64; 2]| times.map(|time| time - start);
+        let moved = later.iter().map(move |&(Removal { number, peaks, rise }, _)| Removal {
+            number,
+            peaks: moved(peaks),
+            rise: rise.map(moved),
+        });
+        moved.take_while(move |removal| removal.peaks[0] <= seconds)
+    }
+}
+
+/// The sample that is nearest to a time, or the first if the time lies before it.
+pub(crate) fn sample_at(seconds: f64, fs: f64) -> usize {
+    (seconds * fs).round_ties_even() as usize
 }
 
 /// The corrections of one signal, with times in seconds from its first sample.
@@ -58,10 +106,10 @@ pub struct Corrections {
     fs: f64,
     rejected: Vec<Span>,
     accepted: Vec<Span>,
-    /// Each with the place of its correction.
+    /// In the order of their times, each with the place of its correction.
     pub(crate) added_beats: Vec<(usize, f64)>,
-    pub(crate) removed_beats: Vec<Removal>,
-    pub(crate) removed_responses: Vec<Removal>,
+    pub(crate) removed_beats: Removals,
+    pub(crate) removed_responses: Removals,
     /// Windows find their beats and responses anew, on any thread, and note here what they met.
     is_matched: Vec<AtomicBool>,
 }
@@ -72,9 +120,9 @@ impl Corrections {
         let (mut rejected, mut accepted, mut is_matched) = (Vec::new(), Vec::new(), Vec::new());
         for &Correction { action, start, end } in stated {
             // A stretch is cut as a window is, and has a sample however short it is.
-            let first = (start * fs).round_ties_even();
-            let after = (end * fs).round_ties_even().max(first + 1.0);
-            let span = first as usize..samples.min(after as usize);
+            let first = sample_at(start, fs);
+            let least = if start < 0.0 { 0 } else { first.saturating_add(1) };
+            let span = first..sample_at(end, fs).max(least).min(samples);
             let is_stretch = matches!(action, Action::Reject | Action::Accept) && !span.is_empty();
             if is_stretch {
                 if action == Action::Reject { &mut rejected } else { &mut accepted }.push(span);
@@ -144,7 +192,7 @@ impl<'a> WindowCorrections<'a> {
     /// Whether the sample at this time is accepted.
     pub(crate) fn accept_at(self, seconds: f64) -> bool {
         self.all.is_some_and(|all| {
-            let sample = (seconds * all.fs).round_ties_even() as usize;
+            let sample = sample_at(seconds, all.fs);
             self.accept_any(sample..sample + 1)
         })
     }
@@ -157,18 +205,29 @@ impl<'a> WindowCorrections<'a> {
         parts.map(move |part| part.start - self.first..part.end - self.first)
     }
 
-    /// The times of the beats that were added, each with the place of its correction.
-    pub(crate) fn added_beats(self) -> impl Iterator<Item = (usize, f64)> + 'a {
-        let added = self.all.into_iter().flat_map(|all| &all.added_beats);
-        added.map(move |&(number, time)| (number, time - self.start()))
+    /// The beats that were added in so many `seconds`, each with the place of its correction.
+    pub(crate) fn added_beats(self, seconds: f64) -> impl Iterator<Item = (usize, f64)> + 'a {
+        let added = self.all.map_or(&[][..], |all| &all.added_beats);
+        let later = &added[added.partition_point(|&(_, time)| time < self.start())..];
+        let moved = later.iter().map(move |&(number, time)| (number, time - self.start()));
+        moved.take_while(move |&(_, time)| time < seconds)
     }
 
-    pub(crate) fn removed_beats(self) -> impl Iterator<Item = Removal> + 'a {
-        self.in_window(self.all.map_or(&[], |all| &all.removed_beats))
+    /// What can remove a beat in so many `seconds`.
+    pub(crate) fn removed_beats(self, seconds: f64) -> impl Iterator<Item = Removal> + 'a {
+        self.all.into_iter().flat_map(move |all| all.removed_beats.reaching(self.start(), seconds))
     }
 
-    pub(crate) fn removed_responses(self) -> impl Iterator<Item = Removal> + 'a {
-        self.in_window(self.all.map_or(&[], |all| &all.removed_responses))
+    /// What can remove a response in them.
+    pub(crate) fn removed_responses(self, seconds: f64) -> impl Iterator<Item = Removal> + 'a {
+        self.all
+            .into_iter()
+            .flat_map(move |all| all.removed_responses.reaching(self.start(), seconds))
+    }
+
+    /// The signal's samples in so many `seconds`.
+    pub(crate) fn samples_in(self, seconds: f64) -> usize {
+        self.all.map_or(0, |all| sample_at(seconds, all.fs))
     }
 
     /// Notes that the correction at this place has met what it is about.
@@ -183,16 +242,14 @@ impl<'a> WindowCorrections<'a> {
     fn in_signal(self, samples: Range<usize>) -> Span {
         self.first + samples.start..self.first + samples.end
     }
-
-    fn in_window(self, removals: &'a [Removal]) -> impl Iterator<Item = Removal> + 'a {
-        removals.iter().map(move |&Removal { number, peaks }| Removal {
-            number,
-            peaks: peaks.map(|time| time - self.start()),
-        })
-    }
 }
 
 impl Removal {
+    /// That of the correction at this place, for whatever peaks from `first` to `last`.
+    pub(crate) fn between(number: usize, first: f64, last: f64) -> Self {
+        Self { number, peaks: [first, last], rise: None }
+    }
+
     /// The places of those that it takes away among some detections, whose peaks ascend.
     pub(crate) fn among<T>(&self, found: &[T], peak_of: impl Fn(&T) -> f64) -> Range<usize> {
         let [first, last] = self.peaks;

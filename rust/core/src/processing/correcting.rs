@@ -6,7 +6,7 @@ use super::checks::Candidate;
 use super::stages::{JudgingMemory, Record};
 use super::{Processor, Survey};
 use crate::Result;
-use crate::engine::corrections::{Action, Correction, Corrections, WindowCorrections};
+use crate::engine::corrections::{Action, Correction, Corrections, WindowCorrections, sample_at};
 use crate::engine::options::Options;
 use crate::engine::parallel;
 use crate::engine::quality::Quality;
@@ -37,7 +37,7 @@ impl Processor {
         }
         let mut corrections = Corrections::of_stretches(stated, self.fs, samples.len());
         let accepted = WindowCorrections::new(Some(&corrections));
-        artefacts::drop_accepted(&mut survey.artefacts, samples, accepted)?;
+        artefacts::drop_accepted(&mut survey.artefacts, samples, accepted);
 
         // A stated time is only near its detection, so the whole recording tells which is meant.
         let has = |action| stated.iter().any(|correction| correction.action == action);
@@ -50,10 +50,10 @@ impl Processor {
             eda::add_corrections(&mut corrections, stated, &found, self.fs);
         }
         // A beat that no window covers is in the recording all the same.
-        let seconds = 0.0..samples.len() as f64 / self.fs;
-        for (number, time) in &corrections.added_beats {
-            if self.beat_check.is_some() && seconds.contains(time) {
-                corrections.note_match(*number);
+        for &(number, time) in &corrections.added_beats {
+            let sample = samples.get(sample_at(time, self.fs)).filter(|_| time >= 0.0);
+            if self.beat_check.is_some() && sample.is_some_and(|sample| sample.is_finite()) {
+                corrections.note_match(number);
             }
         }
         survey.corrections = Some(corrections);

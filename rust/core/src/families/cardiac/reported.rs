@@ -5,7 +5,7 @@ use super::corrected::{add_corrections, correct_intervals};
 use super::intervals::{self, Measures, Memory};
 use super::series::Source;
 use super::{Bands, HRV};
-use crate::engine::corrections::{Correction, Corrections, WindowCorrections};
+use crate::engine::corrections::{Correction, Corrections, WindowCorrections, sample_at};
 use crate::engine::error::check_output;
 use crate::engine::feature::Columns;
 use crate::engine::options::Options;
@@ -26,10 +26,6 @@ const TOO_LARGE: f64 = 20.0;
 
 /// Without samples, a stretch that is rejected or accepted is cut by the millisecond.
 const TICKS_PER_SECOND: f64 = 1000.0;
-
-fn tick_at(seconds: f64) -> usize {
-    (seconds * TICKS_PER_SECOND).round_ties_even() as usize
-}
 
 /// Refuses intervals that cannot be a heart's in seconds.
 pub fn check_intervals(end_times: &[f64], lengths: &[f64]) -> Result<()> {
@@ -97,10 +93,10 @@ impl ReportedIntervals {
         let bands = Bands::among(columns.names(), strict);
         let mut intervals = Vec::new();
         try_extend(&mut intervals, end_times.iter().zip(lengths).map(|(&end, &len)| [end, len]))?;
-        let ticks = end_times.last().map_or(0, |&end| tick_at(end) + 1);
+        let ticks = end_times.last().map_or(0, |&end| sample_at(end, TICKS_PER_SECOND) + 1);
         let mut corrections = Corrections::of_stretches(stated, TICKS_PER_SECOND, ticks);
         add_corrections(&mut corrections, stated, end_times);
-        correct_intervals(&mut intervals, &corrections);
+        correct_intervals(&mut intervals, WindowCorrections::new(Some(&corrections)));
         Ok(Self { intervals, corrections, columns, bands })
     }
 
@@ -149,7 +145,7 @@ impl ReportedIntervals {
         let seconds = self.seconds(span);
         let [start, end] = span.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]);
         let corrections = WindowCorrections::new(Some(&self.corrections));
-        let ticks = tick_at(start)..tick_at(end);
+        let ticks = sample_at(start, TICKS_PER_SECOND)..sample_at(end, TICKS_PER_SECOND);
         if corrections.reject_any(ticks.clone()) {
             row.fill(f64::NAN);
             return Ok(Quality::REJECTED);

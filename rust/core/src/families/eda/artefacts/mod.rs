@@ -66,18 +66,24 @@ pub(crate) fn drop_accepted(
     spans: &mut Vec<Span>,
     samples: &[f64],
     corrections: WindowCorrections,
-) -> Result<()> {
+) {
+    /// A mark reaches beyond what the eye sees of its artefact. So if this share of it is accepted,
+    /// what is left on each side goes too, unless it lasts longer than these seconds.
+    const LEAST_ACCEPTED: f64 = 0.2;
+    const MARGIN_SECONDS: f64 = 1.0;
     if !corrections.accept_any(0..samples.len()) {
-        return Ok(());
+        return;
     }
-    let unaccepted = spans.iter().flat_map(|span| corrections.unaccepted(span.clone()));
-    let mut kept = Vec::new();
-    for span in unaccepted.chain(runs(samples, |sample| !sample.is_finite())) {
-        try_extend(&mut kept, [span])?;
+    let margin = corrections.samples_in(MARGIN_SECONDS);
+    let mut kept: Vec<_> = runs(samples, |sample| !sample.is_finite()).collect();
+    for span in spans.iter() {
+        let left: Vec<_> = corrections.unaccepted(span.clone()).collect();
+        let accepted = span.len() - left.iter().map(|part| part.len()).sum::<usize>();
+        let is_meant = accepted as f64 >= LEAST_ACCEPTED * span.len() as f64;
+        kept.extend(left.into_iter().filter(|part| !is_meant || part.len() > margin));
     }
     join(&mut kept);
     *spans = kept;
-    Ok(())
 }
 
 /// Tells whether mains hum spoils one window after another.
@@ -385,7 +391,7 @@ impl RecordRepairer {
             return Ok(as_it_is);
         }
         cover_recoveries(rules, window.samples, &mut self.spans);
-        drop_accepted(&mut self.spans, window.samples, corrections)?;
+        drop_accepted(&mut self.spans, window.samples, corrections);
         let bridged = self.bridged.take(window.samples.len(), watch)?;
         bridge(rules, window.samples, &self.spans, 0..bridged.len(), bridged, watch)?;
         // Near the limits of `f64`, taking a step out can overflow.
