@@ -137,13 +137,26 @@ class TestPage:
         for folder in ("a/study", "b/study"):
             Path(folder).mkdir(parents=True)
             write({"EDA": EDA}, f"{folder}/S1.csv")
-        assert self.files_on_page(str(tmp_path / "a/study")) == ["study/S1.csv"]
+        assert self.files_on_page(str(tmp_path / "a/study")) == ["a/study/S1.csv"]
         assert self.files_on_page("a/study/S1.csv") == ["a/study/S1.csv"]
-        assert self.files_on_page(str(tmp_path / "a/study/S1.csv")) == ["study/S1.csv"]
+        assert self.files_on_page(str(tmp_path / "a/study/S1.csv")) == ["a/study/S1.csv"]
         assert self.files_on_page("a/study", "b/study") == ["a/study/S1.csv", "b/study/S1.csv"]
         monkeypatch.chdir("a/study")
         assert self.files_on_page(".") == ["study/S1.csv"]
         assert self.files_on_page("../../b/study/S1.csv") == ["b/study/S1.csv"]
+        elsewhere = tmp_path / "b/study/S1.csv"
+        assert self.files_on_page(str(elsewhere)) == [elsewhere.as_posix()]
+
+    def test_the_mean_response_waits_until_the_subjects_are_known(self, capsys):
+        Path("study").mkdir()
+        events = np.where(np.arange(len(EDA)) % 200 == 50, "heat", "")
+        for name, signal in [("P1_run1", "EDA"), ("P1_run2", "GSR"), ("P2_run1", "eda")]:
+            write({signal: EDA, "event": events}, f"study/{name}.csv")
+        self.files_on_page("study")
+        assert "no mean response is drawn" in capsys.readouterr().err
+        assert "<figcaption>" not in Path("page.html").read_text("utf-8")
+        self.files_on_page("study", "--subject-from", "code")
+        assert Path("page.html").read_text("utf-8").count("<figcaption>") == 1
 
     @pytest.mark.parametrize("name", ["eda", "ecg", "ppg", "resp"])
     @pytest.mark.parametrize(
@@ -152,7 +165,7 @@ class TestPage:
     )
     def test_odd_signals(self, name, values, fs):
         np.savez("a.npz", **{name: values, f"{name}_fs": fs, "other": EDA, "other_fs": 10})
-        assert self.files_on_page("a.npz") == ["a.npz"]
+        assert self.files_on_page("a.npz") == [f"{Path.cwd().name}/a.npz"]
 
     @pytest.mark.parametrize("titles", ["start_s,duration", "start (ms),end (ms)"])
     def test_it_adds_no_seconds_to_other_times(self, titles, capsys):

@@ -270,7 +270,9 @@ def test_one_beat_of_half_an_hour_and_the_last_of_many_channels(user):
 
 
 def test_users_text_stays_text(user):
-    name = "=&amp;.csv" if os.name == "nt" else '=<img src="x">,.csv'  # Windows allows no <.
+    folder = "=&amp;" if os.name == "nt" else '=<img src="x">,'  # Windows allows no <.
+    name = f"{folder}/a.csv"
+    Path(folder).mkdir()
     subjects = np.where(TIMES < 30, MARKUP, "B")
     events = np.where(TIMES % 30 == 7, MARKUP, "")
     write(name, time=TIMES % 30, subject=subjects, event=events, **{MARKUP: EDA})
@@ -287,6 +289,18 @@ def test_users_text_stays_text(user):
     assert user.save().iloc[0, :3].tolist() == [f"'{name}", f"'{MARKUP}", f"'{MARKUP}"]
     user.inspect(name, "--corrections", "saved.csv")
     assert user.texts("#flags span") == [f"{MARKUP}: rejected"]
+
+
+def test_undo_says_which_recording_it_changed(user):
+    for name in ("P01", "P02"):
+        write(f"study/{name}.csv", time=TIMES, EDA=EDA)
+    user.inspect("study")
+    user.press("r")
+    user.drag(0, 12, 18)
+    user.press(".")
+    user.wait_for_sheet(1)
+    user.press("Control+z")
+    assert user.texts("#status")[0].startswith("Undone in study/P01.csv: reject")
 
 
 def test_a_real_wristband(user, data):

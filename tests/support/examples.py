@@ -72,6 +72,7 @@ def _write_study():
         spans += f"S0{seed},0,60,rest,0\nS0{seed},75.5,135.5,heat,1\n"
         write_wristband(Path(f"bands/S0{seed}"), seed)
     Path("spans.csv").write_text(spans)
+    Path("corrections.csv").write_text("file,start_s,end_s,action\nstudy/S00.npz,10,12,reject\n")
     Path("wristband").mkdir()
     np.savetxt("wristband/EDA.csv", [1.6e9, 4, *signals.eda(400, 4)], "%f")
     np.savetxt("wristband/tags.csv", [1.6e9 + 20, 1.6e9 + 60], "%f")

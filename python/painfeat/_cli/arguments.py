@@ -78,6 +78,7 @@ def _inspect(add: _Options) -> None:
     add.seconds("--window", about, default=10.0)
     _add_corrections(add)
     _add_events_from(add)
+    _add_subject_from(add)
     _add_heart_options(add)
     _add_reading_options(add)
 

@@ -17,6 +17,7 @@ from .._readers.options import ReadOptions
 from .._readers.pairing import with_corrections
 from .._readers.read import cause_of
 from .._readers.source import LabelledRecording
+from .._readers.subjects import with_subjects
 from .._signal.recording import Signal
 from .._util.parameters import positive
 from ..plot._signals import judged_windows
@@ -35,7 +36,8 @@ def run(arguments: Namespace) -> int:
     table = CorrectionTable(None, [])
     if arguments.corrections:
         table = read_corrections(arguments.corrections)
-    sources, notes = find_sources(arguments.inputs, subject_from_folder=False)
+    sources, notes = find_sources(arguments.inputs, arguments.subject_from == "parent")
+    sources = with_subjects(sources, arguments.subject_from, options)
     sources = with_corrections(sources, table, options)
     viewer = Viewer(arguments, sources, table, notes) if arguments.output else None
     failed = 0

@@ -262,6 +262,7 @@ class _FileFinder:
         if len(named) > 1 and subject:
             named = [source for source in named if _belongs_to(source, subject)] or named
         named = [source for source in named if source.path == file] or named
+        named = [source for source in named if _ends_with(source, file)] or named
         if len(named) > 1:
             raise ValueError(
                 f"the {self._table}' file {file!r} could be {named[0].path} or {named[1].path}: "
@@ -272,6 +273,11 @@ class _FileFinder:
 
 def _parts(path: str) -> list[str]:
     return [part for part in path.casefold().replace("\\", "/").split("/") if part.strip(".")]
+
+
+def _ends_with(source: Source, file: str) -> bool:
+    ending = Path(file.replace("\\", "/")).parts
+    return absolute(source.path).parts[-len(ending) :] == ending
 
 
 def _belongs_to(source: Source, subject: str) -> bool:

@@ -10,10 +10,11 @@ from importlib.resources import files
 from ..._features.processor import SignalProcessor
 from ..._readers.corrections import CorrectionTable
 from ..._readers.source import LabelledRecording, Source
+from ..._readers.subjects import refuse_ambiguous
 from ..._util.extras import require
 from ...plot._event_locked import Trials
 from ..messages import say
-from ..page import check_page, picture, write_page
+from ..page import Picture, check_page, picture, write_page
 from ..sections import Section
 from .sheets import Sheet, sheets_of, signal_data
 from .table import PageTable, as_cell, short_paths
@@ -33,10 +34,14 @@ class Viewer:
         self._scripts = _scripts()
         self._arguments, self._notes, self._table = arguments, notes, PageTable(table)
         self._sources_by_path = Counter(source.path for source in sources)
-        self._files = short_paths(self._sources_by_path, arguments.inputs)
+        self._files = short_paths(self._sources_by_path)
         self._sections: list[Section] = []
         self._sheets: list[Sheet] = []
         self._trials: dict[str, Trials] = defaultdict(Trials)
+        self._captions: dict[str, str] = {}
+        self._sources = {source.path: source for source in sources}
+        #: The sources with trials whose subject is told by their path alone.
+        self._named_by_path: list[Source] = []
         self._needs_subjects = False
 
     def add(
@@ -48,6 +53,7 @@ class Viewer:
     ) -> None:
         """Take a recording, with its summary and its signals' corrected `processors`."""
         recording, path, number = labelled.recording, section.title, len(self._sections)
+        kinds = Counter(processor.signal.kind for processor in processors)
         signals = []
         for corrected in processors:
             signal, found = corrected.signal, corrected
@@ -60,11 +66,16 @@ class Viewer:
             signals.append(signal_data(corrected, found, self._arguments.window))
             # An axis of acceleration has no direction that a response would take.
             if len(recording.events) and signal.kind != "acc":
-                self._trials[signal.name].add(labelled.subject, corrected, recording.events)
+                # One file's GSR is another's EDA.
+                name = signal.kind if signal.kind and kinds[signal.kind] == 1 else signal.name
+                self._captions.setdefault(name, signal.name)
+                self._trials[name].add(labelled.subject, corrected, recording.events)
         title, cells = self._files[path], {"file": as_cell(self._files[path])}
         if labelled.shares_file or self._sources_by_path[path] > 1:
             title, cells["subject"] = f"{title}, {labelled.subject}", as_cell(labelled.subject)
             self._needs_subjects = True
+        elif len(recording.events) and labelled.subject == self._sources[path].subject:
+            self._named_by_path.append(self._sources[path])
         self._sheets += sheets_of(title, recording, signals, {"recording": number, "cells": cells})
         self._table.place(number, labelled.corrections)
         self._sections.append(section)
@@ -77,7 +88,7 @@ class Viewer:
 
     def write(self) -> None:
         """Write the page."""
-        path = self._arguments.output
+        path, means = self._arguments.output, self._mean_responses()
         write_page(
             path,
             f"Inspection of {', '.join(self._arguments.inputs[:3])}",
@@ -85,13 +96,25 @@ class Viewer:
             "viewer/viewer.html.j2",
             sheets=self._sheets,
             notes=self._notes,
-            means=[picture(name, each.draw()) for name, each in self._trials.items() if each],
+            means=means,
             table=self._table.data(self._needs_subjects),
             scripts=self._scripts,
             style=_source("viewer.css"),
         )
         if (size := path.stat().st_size) > _LARGE_PAGE:
             say(f"{path} has {size / 1e6:,.0f} MB: if it opens slowly, inspect fewer files at once")
+
+    def _mean_responses(self) -> list[Picture]:
+        """Draw them, unless it is unclear who the subjects are, on whom the intervals rest."""
+        try:
+            if not self._arguments.subject_from:
+                refuse_ambiguous(self._named_by_path)
+        except ValueError as question:
+            self._notes.append(f"no mean response is drawn: {question}")
+            say(self._notes[-1])
+            return []
+        drawn = {name: trials.draw() for name, trials in self._trials.items() if trials}
+        return [picture(self._captions[name], figure) for name, figure in drawn.items()]
 
 
 def _source(name: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -22,20 +22,21 @@ def as_cell(text: str) -> str:
     return text if _NUMBER.fullmatch(text) else escaped(text)
 
 
-def short_paths(paths: Collection[str], inputs: Sequence[str]) -> dict[str, str]:
-    """Give each source's name in the column ``file``, which holds when the study is moved."""
+def short_paths(paths: Collection[str]) -> dict[str, str]:
+    """Give each source's name in the column ``file``: its path from the working folder.
+
+    It has at least one folder, as a name such as ``E4`` could be another subject's too.
+    """
     parts = {path: absolute(path).parts for path in paths}
     endings = Counter(whole[first:] for whole in parts.values() for first in range(len(whole)))
-    folders = [absolute(name).parts for name in inputs if Path(name).is_dir()]
+    here = Path.cwd().parts
     shortened = {}
     for path, whole in parts.items():
-        given = [folder for folder in folders if whole[: len(folder)] == folder]
-        if given:
-            first = len(given[0]) - 1
-        elif Path(path).is_absolute():  # Its name alone could be that of another subject's file.
-            first = max(len(whole) - 2, 1)
+        if not Path(path).is_absolute():
+            length = sum(part != ".." for part in Path(path).parts)
         else:
-            first = max(len(whole) - sum(part != ".." for part in Path(path).parts), 1)
+            length = len(whole) - len(here) if whole[: len(here)] == here else len(whole)
+        first = max(len(whole) - max(length, 2), 0)
         while first > 0 and endings[whole[first:]] > 1:
             first -= 1
         shortened[path] = Path(*whole[first:]).as_posix()

@@ -150,9 +150,17 @@ function showFlag(index) {
   say(`Flag ${index + 1} of ${flags.length}, ${flags[index].name}: ${reasons.join("; ")}`);
 }
 
+// Gives the flag next to the chosen one, or to the view if that has moved away. -1 is none.
+function flagBeside(step) {
+  const chosen = flags[chosenFlag];
+  if (chosen && chosen.end >= view.start && chosen.start <= view.end) return chosenFlag + step;
+  return step > 0 ? flags.findIndex(({ end }) => end > view.start) : flags.findLastIndex(({ start }) => start < view.start);
+}
+
 // After a sheet's last flag comes the first of the next sheet that has any.
 async function stepFlag(step) {
-  if (flags[chosenFlag + step]) return showFlag(chosenFlag + step);
+  const beside = flagBeside(step);
+  if (flags[beside]) return showFlag(beside);
   for (let index = chooser.selectedIndex + step; chooser.options[index]; index += step) {
     if (chooser.options[index].dataset.flags === "0") continue;
     await openSheet(index);
@@ -175,6 +183,17 @@ function correct(signals, action, start, end = start) {
 function takeBack(row) {
   table.remove(row);
   say("The correction is deleted. Undo brings it back.");
+}
+
+// Says what an undo or a redo changed, as that can lie in another recording.
+function travel(step, verb) {
+  const before = table.rows;
+  step();
+  const row = before.find((each) => !table.rows.includes(each)) ?? table.rows.find((each) => !before.includes(each));
+  const place = row?.places[0];
+  if (!place) return;
+  const where = place.recording === sheet.recording ? "" : ` in ${row.cells.file || row.cells.subject}`;
+  say(`${verb}${where}: ${place.action.replace("_", " ")}, ${during(place)}`);
 }
 
 function dragged() {
@@ -207,7 +226,7 @@ function correctMoment(editable, time, reach) {
 }
 
 function correctStretch({ signals, peaks }, { start, end, type }) {
-  const hasPeaks = peaks.some(({ time }) => start <= time && time <= end);
+  const hasPeaks = signals[0].removal && peaksMeant(peaks, signals[0].removal, start, end).length;
   if (type === "reject" || type === "accept") correct(byId("all").checked ? [] : signals, type, start, end);
   else if (type === "remove" && hasPeaks) correct(signals, signals[0].removal, start, end);
   else if (type === "remove") say("There is no beat or response here.");
@@ -253,8 +272,8 @@ const commands = {
   "next-sheet": () => openSheet(chooser.selectedIndex + 1),
   "previous-sheet": () => openSheet(chooser.selectedIndex - 1),
   whole: () => setView(sheet.start, sheet.end),
-  undo: () => table.undo(),
-  redo: () => table.redo(),
+  undo: () => travel(() => table.undo(), "Undone"),
+  redo: () => travel(() => table.redo(), "Redone"),
   save: () => table.save(),
 };
 const keys = {
