@@ -14,8 +14,8 @@ from ..._readers.subjects import refuse_ambiguous
 from ..._util.extras import require
 from ...plot._event_locked import Trials
 from ..messages import say
-from ..page import Picture, check_page, picture, write_page
-from ..sections import Section
+from ..page import check_page, picture, write_page
+from ..sections import Picture, Section
 from .sheets import Sheet, sheets_of, signal_data
 from .table import PageTable, as_cell, short_paths
 
