@@ -1,8 +1,9 @@
 //! Reads windows straight out of NumPy arrays, whatever their strides, byte order and alignment.
 //!
-//! This is the project's only `unsafe` code. rust-numpy's safe views need a native, aligned dtype,
+//! This is the binding's only `unsafe` code. rust-numpy's safe views need a native, aligned dtype,
 //! so anything else would be copied whole, and their borrow checks take quadratic time on a list
-//! of slices of one recording. docs/development.md has the measurements.
+//! of slices of one recording. 40,000 slices of 120 samples take 2.5 s to borrow, and 0.17 s for
+//! the whole `hcf` call here.
 #![allow(unsafe_code, reason = "see above")]
 
 use numpy::npyffi::_PyArray_GET_ITEM_DATA;

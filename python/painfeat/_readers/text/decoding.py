@@ -44,6 +44,7 @@ def decoded(data: bytes, encoding: str | None = None, known: str | None = None) 
     """Try the `known` encoding, that of a byte order mark, UTF-8, the user's and Windows-1252."""
     from bs4 import UnicodeDammit  # Predicting from standard input must work without it.
 
+    # A statistical detector can misread a file whose only letter beyond ASCII is one µ.
     result = UnicodeDammit(
         data, [known] if known else [], user_encodings=["utf-8", encoding or "utf-8", "cp1252"]
     )
