@@ -12,6 +12,7 @@ from .rows import Columns, Sampling, SignalRead
 from .settings import TableSettings
 
 #: Raise this when a released layout changes, and keep `read_features` reading the older ones.
+#: Format 1 has no column ``end_s``, and no ``signals``, ``sets``, ``rates`` or ``measured``.
 TABLE_FORMAT = 2
 #: The columns that every table starts with.
 KEY_TYPES: dict[str, type] = {
