@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -11,8 +12,9 @@ import pandas as pd
 import pytest
 
 import painfeat as pf
-from support import signals
-from support.c_programs import EXAMPLES, ROOT, lines_of
+from painfeat._model.runtime import session_of
+from support import examples, signals
+from support.c_programs import EXAMPLES, ROOT, lines_of, make
 from support.models import recording
 
 # It builds the library, so it starts early.
@@ -143,6 +145,27 @@ def test_the_examples_of_the_manual(features, tmp_path):
     (tmp_path / "recipe.json").write_text(blocks["json"])
     status, printed, _ = run(features, "", tmp_path / "recipe.json")
     assert (status, ",EDA__scl,EDA__scr_rate,BVP__hr," in printed) == (0, True)
+
+
+def test_the_way_onto_a_device(features, tmp_path):
+    page = ROOT / "docs" / "device.md"
+    examples.follow(page, tmp_path)
+    rows, predictions = (step for step in examples.console_steps(page) if step[0].startswith("./"))
+    (tmp_path / "features").symlink_to(features[0])
+    examples.assert_prints(*rows, tmp_path)
+
+    # `predict` needs ONNX Runtime's headers, which its wheel lacks. The wheel can run C's rows.
+    model = tmp_path / "model.onnx"
+    table = pd.read_csv(io.StringIO(run(features, (tmp_path / "eda.txt").read_text(), model)[1]))
+    X = np.ascontiguousarray(table.iloc[:2, 3:], float)
+    classes, probabilities = session_of(model.read_bytes()).run(None, {"features": X})
+    found = table.iloc[:2, :3].assign(prediction=classes, probability=probabilities.max(axis=1))
+    examples.assert_shows(predictions[1], found.to_csv(index=False))
+
+    if folder := os.environ.get("PAINFEAT_TEST_ONNXRUNTIME"):
+        make("predict", f"ONNXRUNTIME={folder}")
+        (tmp_path / "predict").symlink_to(EXAMPLES / "predict")
+        examples.assert_prints(*predictions, tmp_path)
 
 
 def test_a_stream_can_be_freed_as_the_program_ends(features, tmp_path):

@@ -1,8 +1,11 @@
 """Finds the examples in the docs and docstrings, and runs them."""
 
 import doctest
+import os
 import re
 import shlex
+import subprocess
+import sysconfig
 import textwrap
 from contextlib import ExitStack, chdir
 from pathlib import Path
@@ -17,7 +20,8 @@ from support.layouts import write_biovid, write_wristband
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-TUTORIAL = ROOT / "docs" / "tutorial.md"
+#: The pages that a reader follows in an empty folder, and the picture that each draws.
+WAYS_IN = {"tutorial.md": "signal.png", "pipeline.md": "pipeline.png", "device.md": "live.png"}
 MODULES = [pf, pf.bow, pf.datasets, pf.evaluate, pf.face, pf.fnirs, pf.io, pf.learned, pf.plot]
 COMMAND = re.compile(
     r"(?m)^painfeat (?:simulate|extract|evaluate|compare|train|predict|bench --model) .*"
@@ -28,6 +32,45 @@ def python_blocks(page):
     return re.findall(r"```py\w*\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
+def console_steps(page):
+    """Each command in a page's console blocks, with the output that is shown for it."""
+    blocks = "".join(re.findall(r"(?s)```console\n(.*?)```", page.read_text("utf-8")))
+    steps = re.findall(r"(?ms)^\$ ([^\n]*)\n(.*?)(?=^\$ |\Z)", blocks)
+    assert len(steps) == blocks.count("$ ")
+    return steps
+
+
+def follow(page, folder):
+    """Run a page's commands and then its Python. Its programs in C are left to tests/c."""
+    for command, shown in console_steps(page):
+        if not command.startswith("./"):
+            assert_prints(command, shown, folder)
+    with chdir(folder):
+        try:
+            run_session(page.name, "\n".join(python_blocks(page)))
+        finally:
+            plt.close("all")
+
+
+def assert_prints(command, shown, folder):
+    path = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
+    done = subprocess.run(
+        command,
+        shell=True,
+        cwd=folder,
+        env=os.environ | {"PATH": path, "PYTHONUNBUFFERED": "1"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+    )
+    assert done.returncode == 0, done.stdout
+    assert_shows(shown, done.stdout)
+
+
+def assert_shows(shown, printed):
+    assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS), printed
+
+
 def without_prose(text):
     return "".join(
         ">>> " + textwrap.indent(example.source, "... ", lambda _: True)[4:] + example.want
@@ -36,9 +79,9 @@ def without_prose(text):
 
 
 def on_pages():
-    """Each page's Python session, and its commands. The tutorial has a test of its own."""
+    """Each page's Python session, and its commands. The ways in have a test of their own."""
     found = {}
-    for page in (page for page in PAGES if page != TUTORIAL):
+    for page in (page for page in PAGES if page.name not in WAYS_IN):
         found[page.name] = without_prose("\n".join(python_blocks(page)))
         commands = COMMAND.findall(re.sub(r"\\\n *", "", page.read_text("utf-8")))
         found[f"{page.name} commands"] = "".join(f"$ {command}\n" for command in commands)
