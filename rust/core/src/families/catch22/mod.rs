@@ -1,6 +1,6 @@
 //! catch22 and catch24: the canonical time-series characteristics of Lubba et al. (2019).
 //!
-//! docs/catch22.md gives the definitions. Each feature is a function of a [`Series`], and computes
+//! tests/reference/catch22.py has the definitions. Each feature takes a [`Series`], and computes
 //! what it shares with others on first use, so a selection costs only what it needs.
 
 mod bins;

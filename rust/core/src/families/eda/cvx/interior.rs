@@ -15,6 +15,7 @@ use crate::{Error, Result};
 
 pub(super) const TOLERANCE: f64 = 1e-10;
 /// The floor's weights cancel in the Newton system, which leaves fewer digits.
+/// That can leave the parts uncertain by about 10⁻³ of the signal's range.
 const TOLERANCE_WITH_FLOOR: f64 = 1e-7;
 
 /// A start above most of the solution allows long first steps.

@@ -1,7 +1,7 @@
 //! Follows the slope of the smoothed signal from point to point, and tells its responses apart.
 //!
 //! A response is a hump of the slope. One that starts while another still rises shows as a second
-//! hump after a dip. docs/eda.md states each rule.
+//! hump after a dip. docs/eda.md outlines the method.
 
 use std::ops::Range;
 

@@ -1,7 +1,7 @@
 //! What sweat glands cannot do to skin conductance, checked on quarter-second means.
 //!
 //! A response starts as fast as it likes, but its rise dies away over half a second or more, and
-//! it falls no faster than its own height allows. docs/artefacts.md states each rule.
+//! it falls no faster than its own height allows. docs/artefacts.md outlines the rules.
 
 mod judge;
 
