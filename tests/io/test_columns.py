@@ -401,3 +401,15 @@ class TestIntervals:
     def test_deep_breathing_is_not_resampled(self, read, period, decimals):
         lengths = (850 + 120 * np.sin(np.arange(300) * 6.2 / period)).round(decimals)
         assert read(table("RR", lengths)).intervals.shape == (2, 300)
+
+
+@pytest.mark.parametrize("level", [55, 77, 102])
+def test_resistance_without_a_unit_does_not_pass_for_conductance(write, level):
+    kiloohms = (level + 3 * np.sin(TIME / 9)).round(4)
+    files = [write(table("time,GSR", TIME, kiloohms), f"P{number}.csv") for number in (1, 2, 3)]
+    for inputs in (files[0], files):
+        with pytest.raises(ValueError, match=r"probably kΩ.*give unit"):
+            pf.io.extract(inputs, window=60)
+    for unit, values in [("kOhm", 1000 / kiloohms), ("uS", kiloohms)]:
+        rows = pf.io.extract(files, window=60, unit=unit, keep_flagged=True)
+        assert_allclose(rows["mean"], values.mean())

@@ -1,4 +1,4 @@
-"""The rules of docs/artefacts.md, one block at a time and without shortcuts."""
+"""The core's rules for EDA's artefacts, one block at a time and without shortcuts."""
 
 import math
 

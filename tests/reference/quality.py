@@ -1,4 +1,4 @@
-"""The rules of docs/quality.md and the repair of docs/artefacts.md, one window at a time.
+"""The core's quality flags and its repair of artefacts, one window at a time.
 
 The artefacts and the beats come from the array functions, which have twins of their own.
 """

@@ -1,4 +1,4 @@
-"""The rate and the depth of breathing, by the rules of docs/breath-and-motion.md."""
+"""The rate and the depth of breathing, by the rules of rust/core/src/families/resp."""
 
 from itertools import groupby, pairwise
 

@@ -1,4 +1,4 @@
-"""The rules of docs/eda.md that tell the `slope` detector's responses apart, in seconds and µS."""
+"""The core's rules that tell the `slope` detector's responses apart, in seconds and µS."""
 
 from itertools import pairwise
 from types import SimpleNamespace

@@ -112,7 +112,7 @@ impl Channel {
     }
 
     /// The way to the standard unit of its kind, and the unit that its `samples` then have.
-    pub fn conversion(&self, samples: impl Iterator<Item = f64>) -> (Conversion, String) {
+    pub fn conversion(&self, samples: impl Iterator<Item = f64> + Clone) -> (Conversion, String) {
         let unit = self.unit.trim();
         let kind = kind_of(&self.name, unit);
         if kind == Some(Kind::Eda) && standard_spelling(unit).is_empty() {
@@ -127,9 +127,12 @@ impl Channel {
         if let Some(kind @ (Kind::Eda | Kind::Temp)) = kind
             && unit.is_empty()
             && let Some(words) = words_in_brackets(&self.name)
-            && need_another_unit(samples, kind)
+            && need_another_unit(samples.clone(), kind)
         {
             return (Conversion::Unchanged, words.into());
+        }
+        if kind == Some(Kind::Eda) && unit.is_empty() && are_like_kiloohms(samples) {
+            return (Conversion::Unchanged, "an unstated unit, probably kΩ".into());
         }
         conversion(unit, kind)
     }
@@ -141,6 +144,17 @@ fn words_in_brackets(name: &str) -> Option<&str> {
     };
     let brackets = regex!(r"[(\[]([^()\[\]]*)[)\]]").captures_iter(name);
     brackets.filter_map(|found| Some(found.get(1)?.as_str())).find(has_word)
+}
+
+/// Whether most of the EDA that could pass for µS lies above 50. That is usual for the skin's
+/// resistance in kΩ, and very rare for its conductance. Above 100, windows are flagged anyway.
+fn are_like_kiloohms(samples: impl Iterator<Item = f64>) -> bool {
+    let (mut high, mut usual) = (0usize, 0usize);
+    for sample in samples {
+        high += usize::from(50.0 < sample && sample <= 100.0);
+        usual += usize::from(0.0 < sample && sample <= 50.0);
+    }
+    high > usual
 }
 
 /// Whether the samples have a size that skin cannot have in µS or °C, or are EDA in whole counts.
