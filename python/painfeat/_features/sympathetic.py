@@ -124,7 +124,8 @@ def tvsymp(
 ) -> Any:  # noqa: ANN401
     """Give TVSymp, the amplitude of EDA's 0.08 to 0.24 Hz band, at 2 Hz.
 
-    It is a reconstruction after Posada-Quintero et al. (2016), with no outside reference values.
+    It is a reconstruction after Posada-Quintero et al. (2016), Am. J. Physiol. Regul. Integr. Comp.
+    Physiol. 311:R582-R591, doi:10.1152/ajpregu.00180.2016. It has no outside reference values.
 
     Parameters
     ----------
@@ -188,7 +189,8 @@ def edasymp(
 ) -> Floats:
     """Extract EDASymp, the power from 0.045 to 0.25 Hz, and its share of all power.
 
-    Both values are NaN for a record of less than 64 s.
+    It follows Posada-Quintero et al. (2016), Ann. Biomed. Eng. 44:3124-3135,
+    doi:10.1007/s10439-016-1606-6. Both values are NaN for a record of less than 64 s.
 
     Returns
     -------

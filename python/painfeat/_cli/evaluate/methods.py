@@ -24,8 +24,8 @@ _SOURCES = {
     "Knowledge Discovery 33:1821.",
     "Greco et al. 2016": "cvxEDA: a convex optimization approach to electrodermal activity "
     "processing. IEEE Transactions on Biomedical Engineering 63:797.",
-    "Charlton et al. 2025": "The MSPTDfast photoplethysmography beat detection algorithm. "
-    "Physiological Measurement 46:035002.",
+    "Charlton et al. 2025": "The MSPTDfast photoplethysmography beat detection algorithm: design, "
+    "benchmarking, and open-source distribution. Physiological Measurement 46:035002.",
     "Pedregosa et al. 2011": "Scikit-learn: machine learning in Python. Journal of Machine "
     "Learning Research 12:2825.",
     "Nadeau and Bengio 2003": "Inference for the generalization error. Machine Learning 52:239.",
