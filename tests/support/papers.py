@@ -11,6 +11,7 @@ import pandas as pd
 
 from painfeat import ShortWindowWarning
 from painfeat.evaluate._models import CLASSIFIERS, REGRESSORS
+from painfeat.evaluate._runs import split_by_run
 from support import signals
 from support.heads import write_heads
 from support.layouts import write_biovid, write_painmonit
@@ -18,7 +19,7 @@ from support.layouts import write_biovid, write_painmonit
 
 @contextmanager
 def layouts_and_small_grids():
-    """The largest grids and the sweeps are cut short, or the search would take an hour."""
+    """The largest grids, the sweeps and the folds are cut short, or they would take an hour."""
     _write_layouts()
     large = {name: REGRESSORS[name] for name in ("xgboost", "network")}
     small = {
@@ -26,6 +27,9 @@ def layouts_and_small_grids():
         for name, model in large.items()
     }
     small["svr"] = REGRESSORS["svr"]._replace(grid={"C": [1, 10], "gamma": [0.01]})
+    small["knn"] = REGRESSORS["knn"]._replace(grid={"n_neighbors": [5]})
+    small["xgboost"] = _with_settings(small["xgboost"], n_estimators=5)
+    small["network"] = _with_settings(small["network"], tol=1.0, n_iter_no_change=1)
     as_short_as_the_papers = warnings.catch_warnings(action="ignore", category=ShortWindowWarning)
     sweeps = patch("painfeat.evaluate._compare.PAPER_SWEEPS", ({"n_words": [4, 8], "step": [20]},))
     with (
@@ -33,6 +37,7 @@ def layouts_and_small_grids():
         _small_forest(CLASSIFIERS),
         _small_forest(REGRESSORS),
         sweeps,
+        patch("painfeat.evaluate._regression.split_by_run", _first_fold),
         as_short_as_the_papers,
     ):
         yield
@@ -40,8 +45,20 @@ def layouts_and_small_grids():
 
 def _small_forest(models):
     """The commands only have to succeed, and ten trees take the same way as a hundred."""
-    forest = models["forest"]
-    return patch.dict(models, forest=forest._replace(make=partial(forest.make, n_estimators=10)))
+    return patch.dict(models, forest=_with_settings(models["forest"], n_estimators=10))
+
+
+def _with_settings(model, **settings):
+    return model._replace(make=partial(_make, model.make, settings))
+
+
+def _make(make, settings):
+    return make().set_params(**settings)
+
+
+def _first_fold(*args, **kwargs):
+    """One of a subject's ten folds runs the same code as the other nine."""
+    return split_by_run(*args, **kwargs)[:1]
 
 
 def _write_layouts():

@@ -27,6 +27,9 @@ def gold(
 ) -> Floats:
     """Give the Gaussian of local descriptors (Serra et al. 2015): 8,384 values for each cell.
 
+    Each variance gets a fixed ridge of 10⁻⁴, where the original's jumps between frames. The log
+    covariance is exactly symmetric, so that rounding does not decide the codes of `tb`.
+
     Parameters
     ----------
     grids : list of int

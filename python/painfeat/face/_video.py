@@ -38,7 +38,8 @@ def iter_crops(
     Parameters
     ----------
     path : path
-        A video that FFmpeg reads. A rotation, mirroring or pixel shape that it states is applied.
+        A video that FFmpeg reads. A rotation, mirroring or pixel shape that it states is applied,
+        and so are its colour range and colour space, which needs ``av`` 17.
     rate : float
         The frames to look at each second, at most.
     size : int

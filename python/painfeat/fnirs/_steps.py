@@ -32,7 +32,9 @@ def correct_motion(
 ) -> Any:  # noqa: ANN401
     """Remove motion spikes by zeroing the outlying details of a shift-invariant db2 transform.
 
-    Apply it to optical density, before any low-pass, which would smear the spikes.
+    Apply it to optical density, before any low-pass, which would smear the spikes. The transform
+    has ⌈log₂ n⌉ − 4 levels, and takes 16 bytes a sample for each. Homer3 pads and takes its
+    quartiles differently, so its numbers differ.
 
     Parameters
     ----------

@@ -26,6 +26,8 @@ def feature_by_level(
 ) -> "Figure":
     """Draw a feature's quartiles at each level, and each subject's median.
 
+    The whiskers reach the 5th and the 95th percentile.
+
     Parameters
     ----------
     table : DataFrame
