@@ -135,7 +135,6 @@ def _by_cluster(data: Dataset, n_clusters: int) -> Problem:
     data.require_subjects(n_clusters + 1)
     could_test = _is_last_quarter(data, runs=np.arange(len(data.y)))
     _require_windows(data, np.bincount(data.subjects, could_test) > 0, "4 windows of one level")
-    # By level, as the last quarter of a table that is sorted by level holds little but the highest.
     is_last = _is_last_quarter(data, data.runs)
     _require_runs(data, np.bincount(data.subjects, is_last) > 0, "2 runs of one level")
 
