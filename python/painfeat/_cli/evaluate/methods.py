@@ -24,6 +24,10 @@ _SOURCES = {
     "Knowledge Discovery 33:1821.",
     "Greco et al. 2016": "cvxEDA: a convex optimization approach to electrodermal activity "
     "processing. IEEE Transactions on Biomedical Engineering 63:797.",
+    "Posada-Quintero et al. 2016a": "Annals of Biomedical Engineering 44:3124, "
+    "doi:10.1007/s10439-016-1606-6.",
+    "Posada-Quintero et al. 2016b": "Am. J. Physiol. Regul. Integr. Comp. Physiol. 311:R582, "
+    "doi:10.1152/ajpregu.00180.2016.",
     "Charlton et al. 2025": "The MSPTDfast photoplethysmography beat detection algorithm: design, "
     "benchmarking, and open-source distribution. Physiological Measurement 46:035002.",
     "Pedregosa et al. 2011": "Scikit-learn: machine learning in Python. Journal of Machine "

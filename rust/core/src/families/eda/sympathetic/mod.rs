@@ -44,7 +44,7 @@ family! {
     /// Summaries of the three series.
     pub const SYMPATHETIC = {
         name: "sympathetic", input: EDA, samples: SAMPLES, seconds: SECONDS, cost: COST,
-        depends_on_rate: false, citations: &[GOUVERNEUR, GRECO],
+        depends_on_rate: false, citations: &[GOUVERNEUR, GRECO, TVSYMP_PAPER],
     };
     struct Row {
         dpheda_mean: "µS/s", "Mean of dPhEDA, the slope of cvxEDA's phasic part";
@@ -74,6 +74,7 @@ pub enum Index {
     MTvSymp,
 }
 
+const TVSYMP_PAPER: &str = "Posada-Quintero et al. 2016b";
 const INDICES: [Index; 3] = [Index::DPhEda, Index::TvSymp, Index::MTvSymp];
 
 impl Index {
@@ -88,7 +89,7 @@ impl Index {
             name: self.name(),
             features: &summaries[self as usize],
             is_variant: true,
-            citations: if uses_cvxeda { SYMPATHETIC.citations } else { &[GOUVERNEUR] },
+            citations: if uses_cvxeda { &[GOUVERNEUR, GRECO] } else { &[GOUVERNEUR, TVSYMP_PAPER] },
             ..SYMPATHETIC
         }
     }

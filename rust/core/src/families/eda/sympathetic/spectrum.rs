@@ -22,7 +22,7 @@ family! {
     /// The spectral index of sympathetic activity.
     pub const EDASYMP = {
         name: "edasymp", input: EDA, samples: SAMPLES, seconds: SECONDS, cost: COST,
-        depends_on_rate: false, is_variant: true, citations: &[super::GOUVERNEUR],
+        depends_on_rate: false, is_variant: true, citations: &["Posada-Quintero et al. 2016a"],
     };
     struct Row {
         edasymp: "µS²", "Power from 0.045 to 0.25 Hz; NaN under 64 s";
