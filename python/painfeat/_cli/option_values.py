@@ -42,6 +42,15 @@ def as_protocols(text: str) -> list[str]:
     return names
 
 
+def as_number(text: str) -> float:
+    """Read a number."""
+    try:
+        return float(text)
+    except ValueError:
+        message = f"expected a number such as 10 or 2.5, without a unit, got {text!r}"
+        raise argparse.ArgumentTypeError(message) from None
+
+
 def as_counts(text: str) -> list[int]:
     """Read whole numbers."""
     numbers = as_names(text)
