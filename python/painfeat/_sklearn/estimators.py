@@ -46,6 +46,7 @@ class EqualPriors(_ProbabilityClassifier):
     def fit(self, X: Floats, y: NDArray[Any]) -> Self:
         self.classes_, self.counts_ = np.unique(y, return_counts=True)
         self.estimator_ = clone(self.estimator).fit(X, y)
+        self.n_features_in_ = X.shape[1]  # A pipeline asks its first step for this.
         return self
 
     def predict_proba(self, X: Floats) -> Floats:
