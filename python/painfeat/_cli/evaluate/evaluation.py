@@ -121,6 +121,12 @@ class Evaluation:
         return bool(self.scores[self.metric].notna().any())
 
     @property
+    def compared(self) -> list[str]:
+        """Those of the features, the model and the protocol of which there are several."""
+        counts = self.scores.filter(["features", "model", "protocol"]).nunique()
+        return list(counts.index[counts > 1])
+
+    @property
     def tested_metric(self) -> str:
         """The metric by which subjects are compared."""
         return self.metric if self.has_subject_scores else "accuracy"

@@ -68,6 +68,8 @@ def scores(evaluation: Evaluation) -> Section:
 
 def _which_windows(evaluation: Evaluation) -> Iterator[str]:
     """Say whether the sets had the same windows, and where one had only some of its signals."""
+    if evaluation.arguments.test and not evaluation.compared:
+        yield "--test has nothing to compare: give several --features or --model, with commas."
     if len(evaluation.protocols) > 1:
         yield "The protocols are scored on the windows that all of them test."
     if len(evaluation.sets) > 1:
@@ -92,10 +94,9 @@ def tests(evaluation: Evaluation) -> Iterator[Section]:
         return
     name = "Paired t-tests" if test == "t" else "Wilcoxon signed-rank tests"
     note = "Paired by subject. p_corrected allows for this table's number of tests (Holm)."
-    for between in ("features", "model", "protocol"):
-        if between in evaluation.scores and evaluation.scores[between].nunique() > 1:
-            table = evaluate.paired_test(evaluation.scores, metric, between=between, test=test)
-            yield table_section(f"{name} of {metric}, by {between}", [note], table)
+    for between in evaluation.compared:
+        table = evaluate.paired_test(evaluation.scores, metric, between=between, test=test)
+        yield table_section(f"{name} of {metric}, by {between}", [note], table)
     if "cluster" in evaluation.protocols and len(evaluation.protocols) > 1:
         table = evaluate.by_cluster(evaluation.predictions, metric, test=test)
         yield table_section(f"{name} of {metric}, in each cluster", [note], table)

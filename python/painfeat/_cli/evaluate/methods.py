@@ -169,6 +169,6 @@ def _scoring(evaluation: Evaluation) -> Iterator[str]:
         "for folds that share training subjects (Nadeau and Bengio 2003). Each table's tests were "
         "at 5 %, after correcting for their number (Holm 1979)."
     )
-    if options.test:
+    if options.test and evaluation.compared:
         test = "t-tests" if options.test == "t" else "Wilcoxon signed-rank tests"
         yield f"Differences were tested by two-sided {test}, paired by subject."
