@@ -309,7 +309,7 @@ def _add_corrections(add: _Options) -> None:
 def _add_subject_from(add: _Options) -> None:
     about = (
         "how to get the subject ID from a file's path: name (the file's name), code (P01 from "
-        'P01_run2), parent (its folder), or a pattern such as "*_{subject}" or "{subject}/*" '
+        'P01_run2), parent (its folder), or a pattern such as "{subject}_*" (anna from anna_heat) '
         "(default: name, but ambiguous paths are refused)"
     )
     add("--subject-from", about, metavar="PATTERN")
