@@ -90,8 +90,8 @@ def test_a_bad_file_is_named_and_the_others_are_done(eda, command):
     assert status == 3
     assert len(pd.read_csv("f.csv")) == 15
     assert said[0].endswith("a.csv: line 4, column 'EDA': 'loose' is not a number")
-    assert said[1].endswith("short.csv: it lasts 0.25 s, and no whole window fits in it")
-    assert said[2] == "painfeat: absent.csv: No such file or directory (absent.csv)"
+    assert said[1].endswith("short.csv: it lasts 0.25 s, and no whole window of 10 s fits in it")
+    assert said[2] == "painfeat: absent.csv: No such file or directory"
     assert "15 windows from 3 file(s) of 3 subject(s)" in said[3]
     assert said[3].endswith("at 8 Hz; 3 file(s) failed")
 
@@ -116,7 +116,7 @@ def test_a_bad_file_is_named_and_the_others_are_done(eda, command):
         ("--fs 8 --signal EDA --window 10 --events warm", r"only \['hot'\]"),
         ("--fs 8 --window 10 --labels absent.csv", "absent.csv: No such file"),
         ("--fs 8 --window 10 -o f.xlsx", "must end in .csv or .parquet"),
-        ("--fs 8 --window 10 -o absent/f.csv", "there is no folder absent"),
+        ("--fs 8 --window 10 -o absent/f.csv", "there is no folder 'absent': create it"),
     ],
 )
 def test_an_error_is_one_line_and_leaves_the_old_output(eda, command, arguments, cause):
@@ -132,7 +132,7 @@ def test_eda_in_another_unit_is_refused(eda, command):
     Path("x.csv").write_text("EDA (mV)\n" + "1.5\n1.6\n" * 50)
     assert command("x.csv", *USUAL, "-o", "f.csv")[1] == [
         "painfeat: x.csv: hcf needs µS, but 'EDA' is in mV; if that is wrong or misspelt, "
-        "give --unit"
+        "give --unit, or else convert it first"
     ]
 
 

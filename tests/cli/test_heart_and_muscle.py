@@ -121,7 +121,7 @@ class TestCommands:
     @pytest.mark.parametrize(
         ("options", "cause"),
         [
-            ("--features autonomic", "give --baseline"),
+            ("--features autonomic", "together with --baseline"),
             ("--features autonomic --baseline 100,130", "do not cover the baseline"),
             ("--features autonomic --baseline stage=rest", "no span whose stage is rest"),
             ("--features hrv --signal IBI", "no beat intervals"),

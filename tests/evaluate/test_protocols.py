@@ -225,7 +225,7 @@ def test_unusable_windows_leave_every_set_alike():
         (lambda: evaluate.levels(X, Y[1:], SUBJECTS), "y must have one value for each"),
         (lambda: evaluate.levels(X, Y, [np.nan, *SUBJECTS[1:]]), "window 0 has no subject"),
         (lambda: evaluate.levels(X, 0 * Y, SUBJECTS), "every usable window has the label 0"),
-        (lambda: evaluate.levels(X, Y.astype(str), SUBJECTS), "give baseline"),
+        (lambda: evaluate.levels(X, Y.astype(str), SUBJECTS), "name it with baseline"),
         (lambda: evaluate.levels(X, Y, SUBJECTS, baseline=7), "none of the levels"),
         (lambda: evaluate.levels(X, SUBJECTS == "a", SUBJECTS), "only one subject has level"),
         (lambda: evaluate.levels(X * np.nan, Y, SUBJECTS), "'all' are NaN in every window"),

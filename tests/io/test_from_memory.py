@@ -119,7 +119,7 @@ def test_a_bad_recording_is_named_and_need_not_stop_the_others():
 @pytest.mark.parametrize(
     ("inputs", "options", "error", "cause"),
     [
-        ({"P1": np.ones(240)}, {}, TypeError, r"Signal\(x, fs=4, name='EDA'\)}: got ndarray"),
+        ({"P1": np.ones(240)}, {}, TypeError, r"got ndarray. .*Signal\(x, fs=4, name='EDA'\)}"),
         (Recording({"EDA": np.ones(240)}), {}, TypeError, "got ndarray"),
         (np.ones(240), {}, TypeError, "either paths, or Signals"),
         (["a.csv", eda()], {}, TypeError, "either paths, or Signals"),

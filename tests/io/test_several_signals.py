@@ -200,7 +200,7 @@ def test_a_set_goes_to_the_signals_that_it_suits(options, sets):
         ("--features EDA:hfc,BVP:ppg", "got 'hfc'"),
         ("--features hfc,BVP:ppg", "there is no signal 'hfc'"),
         ("--signal BVP --features EDA:hcf", "--features has no set for it"),
-        ("--features EDA:autonomic --baseline 0,10", "autonomic comes alone"),
+        ("--features EDA:autonomic --baseline 0,10", "autonomic cannot be mixed with SIGNAL:SET"),
         ("--features EDA:hcf,IBI:catch22", "beat intervals, which give hrv alone"),
         ("--features EDA:hcf,BVP:ppg --set BVP:hcf.features=max", "--set names 'BVP:hcf'"),
         ("--signal EDA,BVP --features catch22 --set TEMP:catch22.catch24=1", "--set names"),

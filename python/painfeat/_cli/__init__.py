@@ -29,7 +29,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (OSError, ValueError) as error:
         parser().error(error_message(error))
     command_parser = parser(words)
-    arguments = command_parser.parse_args(words)
+    arguments, unknown = command_parser.parse_known_args(words)
+    if unknown:
+        command_parser.prog += f" {arguments.command or ''}".rstrip()  # Its help has the options.
+        command_parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     if arguments.command is None:
         command_parser.print_help()
         return 0

@@ -46,7 +46,9 @@ def run(arguments: Namespace) -> int:
     summary = TableSummary(extraction)
     with closing(extraction.run(arguments.jobs, arguments.scheduler)) as reports:
         write_features(arguments.output, extraction, summary.watch(reports))
-    if summary.has_values.any() and not summary.has_values.all():
+    if not summary.has_values.any():
+        say("no window has features: check the window length, the unit and the sampling rate")
+    elif not summary.has_values.all():
         blank = np.array(extraction.feature_columns)[~summary.has_values].tolist()
         causes = "a window too short, a signal absent or flagged, or no response"
         say(f"NaN in every row ({causes}): {_briefly(blank, extraction)}")

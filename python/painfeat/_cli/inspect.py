@@ -51,10 +51,10 @@ def run(arguments: Namespace) -> int:
                 sections.append(_inspect(source.path, labelled, arguments, viewer))
                 outcomes |= labelled.corrections.outcomes()
         except Exception as error:
-            say(f"{source.path}: {cause_of(error)}")
+            say(f"{source.path}: {cause_of(error, source.path)}")
             failed += 1
             if viewer:
-                viewer.add_unreadable(source.path, cause_of(error))
+                viewer.add_unreadable(source.path, cause_of(error, source.path))
         for section in sections:
             first, *others = map(printable, section.lines)
             print("\n  ".join([printable(section.title), first, *section.table_lines(), *others]))

@@ -51,7 +51,7 @@ class TableSummary:
             yield report
         untold = by_cause(self._untold)
         if not self._qualities:
-            alike = f" (all {self._files:,}, for such causes)" if untold else ""
+            alike = f" (all {self._files:,}, with errors like the above)" if untold else ""
             raise ValueError(f"every file failed{alike}, so nothing is written")
         for line in untold:
             say(line)

@@ -83,7 +83,8 @@ def _from_container(x: Any) -> NDArray[Any]:  # noqa: ANN401
     if array.ndim == 0 and array.dtype == object and not np.isscalar(array[()]):
         raise TypeError(
             f"expected a dense array or a list of windows, got {type(x).__name__}; "
-            "sparse matrices, mappings and iterators are not read"
+            "sparse matrices, mappings and iterators are not read. Of a Recording, pass one "
+            'signal: recording["EDA"]'
         )
     if "numpy.ma" in sys.modules and np.ma.isMaskedArray(x) and np.ma.is_masked(x):
         return np.where(x.mask, np.nan, _in_core_dtype(array))
@@ -97,11 +98,15 @@ def _in_core_dtype(array: NDArray[Any]) -> NDArray[Any]:
     if kind == "c":
         raise ValueError("Complex data not supported: samples must be real numbers")
     if kind not in "bfO":
-        raise TypeError(f"samples must be real numbers, got dtype {array.dtype}")
+        hint = "; to read a file, use pf.io.read" if kind == "U" and not array.ndim else ""
+        raise TypeError(f"samples must be real numbers, got dtype {array.dtype}{hint}")
     if kind == "O":
         for element_type in set(map(type, array.flat)):
             if issubclass(element_type, _NOT_REAL):
-                raise TypeError(f"samples must be real numbers, got {element_type.__name__}")
+                raise TypeError(
+                    f"samples must be real numbers, got {element_type.__name__}: if this is a "
+                    "table, pass only its columns of samples or features"
+                )
         if pandas := sys.modules.get("pandas"):
             array = np.where(pandas.isna(array), np.nan, array)
     return array.astype(np.float64)

@@ -133,7 +133,7 @@ def agreed_rate(fs: object, stated: tuple[Metadata, ...], name: str = "fs") -> f
         source = "one input"
         fs = next((metadata.fs for metadata in stated if not metadata.uncertainty), None)
     if fs is None:
-        raise TypeError(f"{name} must be given, in Hz: only a Signal or its Windows have their own")
+        raise TypeError(f"{name} must be given: the sampling rate in Hz, which a plain array lacks")
     rate = positive(name, fs)
     for metadata in stated:
         tolerance = max(metadata.uncertainty, 1e-6)

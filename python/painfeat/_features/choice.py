@@ -7,7 +7,7 @@ from .. import _core
 from .._util.arg_names import arg_name
 from .._util.parameters import as_names, one_of
 from .feature_set import FeatureSet
-from .sets import SETS, definition_of
+from .sets import FITTED_SETS, SETS, definition_of
 
 #: Sets by name, or a dict from their names to their settings, or a list of both.
 SetChoice: TypeAlias = (
@@ -32,7 +32,13 @@ def settings_by_set(
     for item in [features] if is_one else features:  # type: ignore[attr-defined]
         for name, stated in item.items() if isinstance(item, Mapping) else [(item, None)]:
             is_pair = takes_signals and isinstance(name, str)
-            one_of("features", signal_and_set(name)[1] if is_pair else name, known)
+            set_name = signal_and_set(name)[1] if is_pair else name
+            if is_pair and set_name in FITTED_SETS and set_name not in known:
+                raise ValueError(
+                    f"{set_name} is learned from the training subjects of each fold, so a table "
+                    "cannot hold it: score it with compare"
+                )
+            one_of("features", set_name, known)
             if not isinstance(stated, Mapping | None):
                 raise TypeError(
                     f"the settings of {name} must be a dict, such as {{'features': [...]}}, "

@@ -248,8 +248,10 @@ def _in_their_unit(signal: Signal, sets: list[FeatureSet]) -> Signal:
     definitions = (feature_set.definition for feature_set in sets)
     for definition in sorted(definitions, key=lambda definition: bool(definition.stand_in)):
         if definition.kind and signal.kind and not definition.takes(signal.kind):
+            suited = next((key for key in SETS if SETS[key].kind == signal.kind), "catch22")
             raise ValueError(
-                f"{definition.name} is for {definition.kind.upper()}, and {signal.name!r} is not"
+                f"{definition.name} is for {definition.kind.upper()}, and {signal.name!r} is not: "
+                f"choose another signal, or features that suit this one, such as {suited}"
             )
         if definition.kind and signal.kind is None:
             # Under the kind's name, it is converted and flagged as that kind.
@@ -257,7 +259,7 @@ def _in_their_unit(signal: Signal, sets: list[FeatureSet]) -> Signal:
         if definition.unit and signal.unit not in (definition.unit, ""):
             raise ValueError(
                 f"{definition.name} needs {definition.unit}, but {name!r} is in {signal.unit}; "
-                f"if that is wrong or misspelt, give {arg_name('unit')}"
+                f"if that is wrong or misspelt, give {arg_name('unit')}, or else convert it first"
             )
         if definition.unit and not signal.unit:
             signal = replace(signal, unit=definition.unit)

@@ -50,7 +50,9 @@ class FoundFiles(NamedTuple):
 def find_files(inputs: Inputs, subject_from: str | None) -> FoundFiles:
     """Search files and folders for recordings, or take those that are in memory."""
     given: Any = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    if isinstance(given, Iterable) and not isinstance(given, Mapping):
+    # Iterating over a DataFrame would give its titles, which pass for paths.
+    is_frame = hasattr(given, "columns")
+    if isinstance(given, Iterable) and not isinstance(given, Mapping) and not is_frame:
         given = list(given)
         if given and all(isinstance(path, str | os.PathLike) for path in given):
             names = list(map(os.fspath, given))

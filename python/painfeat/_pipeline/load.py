@@ -35,6 +35,8 @@ def read_features(path: AnyPath) -> pd.DataFrame:
     """
     path = Path(path)
     with naming(path):
+        if path.is_dir():
+            raise ValueError("it is a folder, not a table of features: run extract on it first")
         if is_parquet(path):
             stored = require("pyarrow.parquet", "parquet").read_table(path)
             record = _record((stored.schema.metadata or {}).get(b"painfeat"))
@@ -70,7 +72,8 @@ def _read_csv(path: Path, record: dict[str, Any] | None) -> pd.DataFrame:
     # A label can have a feature's name, so the header decides which columns must be numbers.
     titles = [title.lower() if title.lower() in known else title for title in stated]
     numeric = [*times, *TableSets(titles, record).features]
-    table = read_records(text, _is_header, "subject", textual=textual, numeric=numeric, known=known)
+    needs = "of a table of features, such as subject: run extract on the recordings first"
+    table = read_records(text, _is_header, needs, textual=textual, numeric=numeric, known=known)
     return table.reset_index(drop=True)
 
 

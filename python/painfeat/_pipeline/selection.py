@@ -104,8 +104,8 @@ class Selection:
         self.named = list(first_spellings.values())
         if self.needs_baseline and paired_names:
             raise ValueError(
-                f"{BASELINE_SET} comes alone, and finds its signals or takes them as "
-                f"{arg_name('signal')} ecg=II,ppg=PLETH"
+                f"{BASELINE_SET} cannot be mixed with SIGNAL:SET. It finds its signals by their "
+                f"types, or you can name them: {arg_name('signal')} ecg=II,ppg=PLETH"
             )
         with_a_set = {name.casefold() for name in paired_names}
         idle = [name for name in self.listed if name.casefold() not in with_a_set]

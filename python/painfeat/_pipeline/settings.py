@@ -123,8 +123,9 @@ class TableSettings:
         if selection.needs_baseline or self.baseline is not None:
             if names != [BASELINE_SET] or self.baseline is None or self.resample:
                 raise ValueError(
-                    f"{BASELINE_SET} comes alone, is not resampled, and needs a baseline: "
-                    f"give {arg_name('baseline')}"
+                    f"{BASELINE_SET} compares each window with a rest period: give it together "
+                    f"with {arg_name('baseline')}, and without other feature sets or "
+                    f"{arg_name('resample')}"
                 )
             self.baseline = _checked_baseline(self.baseline)
 

@@ -44,7 +44,7 @@ def check_output(
     if path.suffix.lower() not in endings:
         raise ValueError(f"{path}: the output's name must end in {' or '.join(endings)}")
     if not path.parent.is_dir():
-        raise ValueError(f"{path}: there is no folder {path.parent}")
+        raise ValueError(f"{path}: there is no folder {str(path.parent)!r}: create it first")
     if is_parquet(path):
         require("pyarrow", "parquet")
     if not path.exists():

@@ -60,7 +60,7 @@ def _reports_on(sources: Sequence[Source], job: Job) -> list[FileReport]:
         try:
             report, measurers = _report_on(source, job)
         except Exception as error:
-            reports.append(FileReport(source.path, error=cause_of(error)))
+            reports.append(FileReport(source.path, error=cause_of(error, source.path)))
             continue
         from_here = sources[len(reports) :]
         reports.append(report)
@@ -116,13 +116,22 @@ def _report_on(source: Source, job: Job) -> tuple[FileReport, list[Measurer]]:
         if report.rows.row_count > rows_before:
             report.starts[labelled.subject] = recording.start_time
         elif labelled.spans != []:
-            has_places = labelled.spans or job.settings.events
-            where = "at its events or in its spans" if has_places else "in it"
-            without_rows.append(f"{prefix}it lasts {seconds:g} s, and no whole window fits {where}")
+            without_rows.append(prefix + _why_no_window(labelled, job.settings, seconds))
     if without_rows and not report.rows.row_count:
         raise ValueError(without_rows[0])
     report.notes += [f"left out: {cause}" for cause in without_rows]
     return report, measurers
+
+
+def _why_no_window(labelled: LabelledRecording, settings: TableSettings, seconds: float) -> str:
+    length = f" of {settings.window:g} s" if settings.window else ""
+    cause = f"it lasts {seconds:g} s, and no whole window{length} fits"
+    if labelled.spans:
+        return (
+            f"{cause} in its labelled periods: check their lengths, and that their times are "
+            "seconds from the recording's start"
+        )
+    return f"{cause} at its events" if settings.events else f"{cause} in it"
 
 
 def _add_new(notes: list[str], more: Sequence[str]) -> None:

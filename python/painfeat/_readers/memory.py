@@ -52,7 +52,7 @@ def _as_recording(item: Signal | Recording) -> Recording:
     for signal in item.signals.values() if isinstance(item, Recording) else [item]:
         if not isinstance(signal, Signal):
             raise TypeError(
-                "inputs are either paths, or Signals and Recordings such as "
-                f"{{'P1': Signal(x, fs=4, name='EDA')}}: got {type(signal).__name__}"
+                f"inputs are either paths, or Signals and Recordings, got {type(signal).__name__}. "
+                "Wrap raw samples as in {'P1': pf.io.Signal(x, fs=4, name='EDA')}"
             )
     return item if isinstance(item, Recording) else Recording({item.name: item})

@@ -86,7 +86,8 @@ def with_labels(
         what, names = ("subjects", list(labels.spans)) if labels.spans else ("files", absent)
         raise ValueError(
             f"the labels' {what}, such as {names[0]!r}, match none of the recordings' names, such "
-            f"as {sources[0].subject!r}"
+            f"as {sources[0].subject!r}: use the same IDs in both, or take them from another part "
+            f"of the paths with {arg_name('subject_from')}"
         )
     if is_any_renamed:
         refuse_two_spellings(sorted({source.subject for source in labelled}))

@@ -86,7 +86,9 @@ def _read_folder(path: Path, options: ReadOptions) -> Recordings:
     avro = [file for file in files if file.suffix == ".avro"] or sorted(path.rglob("*.avro"))
     if avro:
         return read_embrace([file for file in avro if file.name[0] != "."], options)
-    raise ValueError("it holds no Empatica export, such as an E4's EDA.csv, and no other recording")
+    raise ValueError(
+        "it is a folder, and not one Empatica export (as with an E4's EDA.csv): name one file in it"
+    )
 
 
 def _read_fnirs(path: Path, options: ReadOptions) -> Recordings:
@@ -350,11 +352,11 @@ def naming(path: AnyPath) -> Iterator[None]:
     except (ImportError, MemoryError, FileNotFoundError, PermissionError):
         raise
     except Exception as error:
-        raise ValueError(f"{path}: {cause_of(error)}") from error
+        raise ValueError(f"{path}: {cause_of(error, path)}") from error
 
 
-def cause_of(error: BaseException) -> str:
-    """Word an error as one line."""
+def cause_of(error: BaseException, path: AnyPath = "") -> str:
+    """Word an error of the file at `path` as one line."""
     text = " ".join(str(error).splitlines())
     if isinstance(error, MemoryError):
         return "there is not enough memory for it: read fewer signals, or split the file"
@@ -363,7 +365,8 @@ def cause_of(error: BaseException) -> str:
         return "it is cut short, or is not packed as its name says"
     if isinstance(error, OSError) and error.strerror:
         # Name the file, as it can be a companion of the one that was given, such as a WFDB .dat.
-        return error.strerror + (f" ({Path(error.filename).name})" if error.filename else "")
+        name = Path(error.filename or path).name
+        return error.strerror + ("" if name == Path(path).name else f" ({name})")
     if type(error) in (ValueError, LookupError, ImportError) or isinstance(error, Warning):
         return text
     return f"it is damaged, or is not what its name says ({type(error).__name__})"

@@ -143,7 +143,10 @@ def _checked_baseline(data: Dataset, baseline: object) -> object:
     labels = sorted([*np.unique(data.y).tolist(), *data.lost_labels])
     if baseline is None:
         if isinstance(labels[0], str) and len(rest_labels(labels)) != 1 and len(labels) > 2:
-            raise ValueError(f"the levels {labels} have no order: give {arg_name('baseline')}")
+            raise ValueError(
+                f"it is unclear which of the labels {labels} is the baseline (no pain): name it "
+                f"with {arg_name('baseline')}"
+            )
         baseline = (rest_labels(labels) or labels)[0]
     if baseline in data.lost_labels:
         raise ValueError(f"no window of the baseline, {baseline!r}, is usable: all are flagged")

@@ -51,7 +51,10 @@ class Dataset(NamedTuple):
         refuse_continuous(self.y, "this")
         classes: list[Any] = np.unique(self.y).tolist()
         if len(classes) < 2:
-            raise ValueError(f"every usable window has the label {classes[0]!r}")
+            raise ValueError(
+                f"every usable window has the label {classes[0]!r}, so there is nothing to tell "
+                "apart: check the labels, or choose another target"
+            )
         return classes
 
     def as_regression(self) -> "Dataset":
@@ -64,7 +67,8 @@ class Dataset(NamedTuple):
         """Refuse too few subjects."""
         if len(self.subject_names) < least:
             raise ValueError(
-                f"this needs at least {least} subjects, but there are only {self.subject_names}"
+                f"testing on unseen subjects needs at least {least} subjects, but the usable "
+                f"windows are of {self.subject_names} only: add other subjects' recordings"
             )
 
     def warn_of_lost_labels(self) -> None:

@@ -21,6 +21,8 @@ _INTERVALS: dict[str, Any] = {"kind": None, "units": [], "rates": [], "lowest_ra
 
 def checked_record(table: pd.DataFrame) -> Mapping[str, Any]:
     """Give the record of a table from which a model can be made."""
+    if not isinstance(table, pd.DataFrame):
+        raise TypeError(f"expected the table that pf.io.extract gives, got {type(table).__name__}")
     record = table.attrs.get("painfeat", {})
     if "measured" not in record or (record["parameters"]["baseline"] and not record["measured"]):
         raise ValueError(

@@ -97,7 +97,11 @@ def train(
         chosen = table_sets.chosen("+".join(as_names("features", features)))
     columns = in_recorded_order(chosen, record)
     if target not in table or target in columns:
-        raise ValueError(f"the target must be a label of the table, got {target!r}")
+        others = [name for name in table if name not in table_sets.features]
+        raise ValueError(
+            f"the target must be a label of the table, got {target!r}. Its "
+            f"columns besides the features are {others}"
+        )
     is_regression = _is_regression(table[target], model, regression)
     if model is None:
         model = "svr" if is_regression else DEFAULT_CLASSIFIER
