@@ -131,8 +131,8 @@ def test_an_error_is_one_line_and_leaves_the_old_output(eda, command, arguments,
 def test_eda_in_another_unit_is_refused(eda, command):
     Path("x.csv").write_text("EDA (mV)\n" + "1.5\n1.6\n" * 50)
     assert command("x.csv", *USUAL, "-o", "f.csv")[1] == [
-        "painfeat: x.csv: hcf needs µS, but 'EDA' is in mV; if that is wrong or misspelt, "
-        "give --unit, or else convert it first"
+        "painfeat: x.csv: hcf needs µS, but 'EDA' is in mV; "
+        "give --unit to state its true unit, or else convert it first"
     ]
 
 

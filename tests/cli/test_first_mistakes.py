@@ -93,3 +93,10 @@ def test_xgboost_takes_several_signals_with_classes_of_unequal_size():
 def test_python_says_what_to_do(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call(pf.io.read_features("t.csv"))
+
+
+def test_the_samples_of_a_wfdb_record_point_to_its_header(tmp_path, capsys):
+    for name in ("100.dat", "100.hea"):
+        (tmp_path / name).write_text("1")
+    assert main(["inspect", str(tmp_path / "100.dat")]) == 1
+    assert "give its header, 100.hea" in capsys.readouterr().err

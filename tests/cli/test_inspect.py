@@ -89,7 +89,7 @@ class TestReadingOptions:
     def test_a_unit_that_is_not_understood_needs_the_option(self, capsys):
         write({"GSR (k?)": 1000 / EDA})
         assert main(["extract", "S1.csv", "-o", "f.csv", "--window", "10"]) == 1
-        assert "is in k?; if that is wrong or misspelt, give --unit" in capsys.readouterr().err
+        assert "is in k?; give --unit" in capsys.readouterr().err
         assert_allclose(extract("--unit kOhm")["mean"], EDA.reshape(6, -1).mean(axis=1))
 
     def test_beats_takes_them_too(self):

@@ -22,7 +22,7 @@ class Break(NamedTuple):
     announced_as: str
 
 
-RELEASES = ("0.1.0", "0.2.0")
+RELEASES = ("0.1.0", "0.2.0", "0.3.0")
 MARKED_TIMES = str([sample / 4 for sample in range(140, 243)])
 SLOPE = "The `slope` detector's values change"
 CONTACT = "partial electrode contact is marked from its drop to its return"
@@ -40,7 +40,7 @@ BREAKS = [
     Break("0.2.0 artefacts.md", "'ok', 'repaired'", "'ok', 'artefact'", CONTACT),
     Break("0.2.0 responses.md", "1.9        1.2", "2.0        1.1", SLOPE),
 ]
-for release in RELEASES:
+for release in RELEASES[:2]:
     BREAKS += [
         Break(f"{release} eda.md", "0   29.9 ", "0   30.0 ", SLOPE),
         Break(f"{release} eda.md", "1  117.9 ", "1  118.0 ", SLOPE),
@@ -89,7 +89,7 @@ def test_the_tutorial_of_0_2_0(tmp_path, monkeypatch, capsys):
 
 
 def test_nothing_is_lost_or_changed_unannounced(root):
-    assert len(STORED) == 72 + 93
+    assert len(STORED) == 72 + 93 + 95
     changelog = " ".join((root / "CHANGELOG.md").read_text("utf-8").split())
     for change in BREAKS:
         assert STORED[change.example].count(change.old) == 1

@@ -64,3 +64,15 @@ def test_format_1_with_two_signals_and_a_calibration():
         assert now["quality"].tolist() == then["quality"].tolist()
         # Its pulse columns have changed a little since, as the warning says.
         assert_allclose(now["p_1"].astype(float), then["p_1"], atol=2e-3)
+
+
+@pytest.mark.filterwarnings("ignore:.*(is resampled|point downwards)")
+@pytest.mark.parametrize("name", ["fused-0.3.0", "pipeline-0.3.0"])
+def test_format_2(name):
+    """One model does without a flagged signal, and the other has a codebook."""
+    model, then = pf.Model.load(STORED / f"{name}.onnx"), pd.read_csv(STORED / f"{name}.csv")
+    assert model.recipe["format"] == 2
+    now = model.predict(pf.io.Recording(wrist()))
+    for column in then.columns.drop("p_1"):
+        assert now[column].tolist() == then[column].tolist()
+    assert_allclose(now["p_1"].astype(float), then["p_1"], atol=1e-5)

@@ -162,17 +162,20 @@ def test_networks_stored_in_format_1_open_whole():
 
 
 #: How the columns start whose values the changelog says have changed, with the stored settings.
-CHANGED_SINCE_FORMAT_2 = {pf.HCF: ("scr_",), pf.SCR: ("scr_amplitude",), pf.PPG: ("hr", "rr_")}
+CHANGED_SINCE_0_2_0 = {pf.HCF: ("scr_",), pf.SCR: ("scr_amplitude",), pf.PPG: ("hr", "rr_")}
 
 
-def test_every_set_stored_in_format_2_opens_whole():
+@pytest.mark.parametrize(
+    ("file", "changes"), [("sets-2.pickle", CHANGED_SINCE_0_2_0), ("sets-0.3.0.pickle", {})]
+)
+def test_every_set_stored_in_format_2_opens_whole(file, changes):
     """Each transformer was stored with the windows that it was fitted on, and its rows of them."""
-    entries = stored("sets-2.pickle")
+    entries = stored(file)
     assert len(entries) == 12
     for transformer, windows, rows in entries:
         assert_has_every_field(transformer)
         now = transformer.transform(np.array(windows))
         assert_array_equal(now, clone(transformer).fit_transform(np.array(windows)))
-        changed = CHANGED_SINCE_FORMAT_2.get(type(transformer), ())
+        changed = changes.get(type(transformer), ())
         is_kept = [not name.startswith(changed) for name in transformer.get_feature_names_out()]
         assert_allclose(now[:, is_kept], np.array(rows)[:, is_kept], rtol=1e-9, atol=1e-9)

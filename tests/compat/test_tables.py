@@ -1,4 +1,4 @@
-"""The tables of features that 0.1.0 wrote still open whole."""
+"""The tables of features that each release wrote still open whole."""
 
 import re
 
@@ -36,3 +36,20 @@ def test_each_of_those_sets_can_be_evaluated(root, ending, capsys):
     options = "--target pain --features hcf,catch24 --model svm --jobs 1"
     assert main(["evaluate", str(path), *options.split()]) == 0
     assert re.findall(r"(?m)^ *(\w+) +svm +1 +2 +8 ", capsys.readouterr().out) == ["hcf", "catch24"]
+
+
+def test_a_table_of_0_2_0_opens_whole(root):
+    path = root / "tests" / "stored" / "responses-2.csv"
+    table = pf.io.read_features(path)
+    assert ",".join(table) == path.read_text("utf-8").splitlines()[0]
+    assert (len(table), table.attrs["painfeat"]["painfeat"]) == (12, "0.2.0")
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_a_corrected_table_of_0_3_0_opens_whole(root, ending):
+    table = pf.io.read_features(root / "tests" / "stored" / f"corrected-0.3.0.{ending}")
+    assert table.shape == (10, 10)
+    assert table["quality"][:3].tolist() == ["ok", "EDA_rejected", "ok"]
+    assert table["BVP__hr"][:2].tolist() == pytest.approx([64.08, 62.92], abs=0.01)
+    record = table.attrs["painfeat"]
+    assert (record["painfeat"], record["corrections"]["count"]) == ("0.3.0", 1)

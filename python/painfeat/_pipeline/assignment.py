@@ -259,7 +259,7 @@ def _in_their_unit(signal: Signal, sets: list[FeatureSet]) -> Signal:
         if definition.unit and signal.unit not in (definition.unit, ""):
             raise ValueError(
                 f"{definition.name} needs {definition.unit}, but {name!r} is in {signal.unit}; "
-                f"if that is wrong or misspelt, give {arg_name('unit')}, or else convert it first"
+                f"give {arg_name('unit')} to state its true unit, or else convert it first"
             )
         if definition.unit and not signal.unit:
             signal = replace(signal, unit=definition.unit)

@@ -210,6 +210,8 @@ def read_all(path: Path, options: ReadOptions) -> list[Recording]:
         path = header
     ending = format_of(path)
     reader = _read_folder if path.is_dir() else READERS.get(ending)
+    if reader is None and path.with_suffix(".hea").exists():
+        raise ValueError(f"it is part of a WFDB record: give its header, {path.stem}.hea")
     if reader is None:
         raise ValueError(f"its format is unknown; known endings are {', '.join(sorted(READERS))}")
     recordings = reader(path, options)

@@ -84,8 +84,10 @@ pub fn seal(file: &mut [u8]) -> Result<()> {
 }
 
 fn metadata<'a>(file: &'a [u8], key: &str) -> Result<Option<&'a [u8]>> {
-    onnx::metadata(file, key)
-        .map_err(|Malformed| Error::ModelFile("it is damaged, or is no ONNX model".into()))
+    onnx::metadata(file, key).map_err(|Malformed| {
+        let cause = "it is damaged, or is no ONNX model: give the file that painfeat train wrote";
+        Error::ModelFile(cause.into())
+    })
 }
 
 fn place_of_checksum(file: &[u8]) -> Result<Range<usize>> {

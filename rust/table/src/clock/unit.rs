@@ -134,7 +134,8 @@ impl Candidates {
     pub fn require_fitting(&self, steps: &[f64]) -> Result<f64> {
         let Some(seconds) = self.fitting(steps, RATE_TOLERANCE) else {
             refuse!(
-                "fs is {} Hz, but its time column has steps of {} {}",
+                "fs is {} Hz, but its time column has steps of {} {}: correct the rate, or leave \
+                 it out to go by the times",
                 significant(self.fs, 6),
                 significant(steps[0], 6),
                 self.stated.map_or("with no unit", TimeUnit::name)

@@ -54,7 +54,7 @@ impl Study<'_> {
                 let first = *first_paths.entry(loose).or_insert(place);
                 if first != place && (!is_in_all(loose) || people_in_all.contains(loose)) {
                     let [first, second] = [first, place].map(|at| self.paths[at].shown());
-                    return Some(format!("{first} and {second} share {spelling}"));
+                    return Some(format!("{first} and {second} share the name {spelling}"));
                 }
             }
         }

@@ -51,7 +51,7 @@ impl Study<'_> {
         let example = &subjects[first];
         let members = self.paths.iter().zip(subjects).filter(|&(_, subject)| subject == example);
         let files = members.map(|(path, _)| path.parts().join(MAIN_SEPARATOR_STR)).collect_vec();
-        format!(", where {example} has {}", first_few(&files))
+        format!(", where {example} has the recording(s) {}", first_few(&files))
     }
 
     /// The choices that group the paths differently, the likeliest first.
