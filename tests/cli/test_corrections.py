@@ -83,7 +83,7 @@ def test_a_row_that_is_unclear_is_refused(row, message):
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ("S9.npz,EDA,1,2,reject", "no such recording was measured: 'S9.npz'"),
+        ("S9.npz,EDA,1,2,reject", "their recording was not given, or failed: 'S9.npz'"),
         ("S1,EAD,1,2,reject", "no signal 'EAD' of that file was measured: line 3"),
         ("S1,BVP,1,2,reject", "no signal 'BVP' of that file was measured: line 3"),
         ("S1,EDA,900,901,accept", "the stretch lies outside the signal: line 3"),
@@ -168,7 +168,7 @@ def test_from_extract_to_the_report_and_predictions(capsys):
     said = capsys.readouterr().err
     assert "1 rejected" in said
     assert "2 correction(s) applied" in said
-    assert "no such recording was measured: 'S7'" in said
+    assert "their recording was not given, or failed: 'S7'" in said
     assert Path("study/S1.npz").read_bytes() == before
 
     fitting = "--target hurt --model lda --jobs 1"

@@ -122,7 +122,7 @@ class TestTwoSignals:
         assert "120 window(s) lack a signal, and are predicted from the others." in printed
         printed = run("--features EDA__mean+BVP__hr,BVP__hr")
         assert (
-            "BVP__hr: no features in 120 window(s) that other sets have. Only --impute" in printed
+            "BVP__hr: no features in 120 window(s) that other sets have. They are left" in printed
         )
         assert "lack a signal" not in printed
 

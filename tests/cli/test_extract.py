@@ -77,9 +77,7 @@ def test_a_bad_window_is_a_counted_row_of_nan(eda, command, keep):
     assert (table["max"][2] == 50) == keep
     assert status == 0
     assert said[0].endswith(
-        "; 3 flagged (2 artefact, 1 gap)"
-        if keep
-        else "; 1 repaired; 2 flagged and NaN (1 gap, 1 artefact)"
+        "; 3 flagged (2 artefact, 1 gap)" if keep else "; 1 repaired; 2 flagged (1 gap, 1 artefact)"
     )
 
 

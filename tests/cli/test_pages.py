@@ -144,3 +144,20 @@ def test_a_long_line_keeps_its_extremes():
     drawn = figure.axes[0].lines[0].get_ydata()
     assert (len(drawn), drawn.min(), drawn.max()) == (8000, x.min(), x.max())
     plt.close(figure)
+
+
+def test_the_methods_count_what_was_repaired_and_left_out():
+    assert main(["simulate", "study"]) == 0
+    cutting = "study/recordings --labels study/labels.csv --signal EDA --window 10"
+    assert main(["extract", *cutting.split(), "--features", "tvsymp", "-o", "t.csv"]) == 0
+    assert (
+        main(["evaluate", "t.csv", "--repeats", "1", "--jobs", "1", "--report", "page.html"]) == 0
+    )
+    soup = page()
+    for words in (
+        "Windows lasted 10 s.",
+        "Of 320 windows, 16 were left out",
+        "In 8 of the windows",
+    ):
+        assert words in section(soup, "Methods").text
+    assert "10.1152/ajpregu.00180.2016" in section(soup, "References").text

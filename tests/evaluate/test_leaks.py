@@ -55,6 +55,16 @@ def test_lengths_that_tell_the_label_are_refused(capsys, seconds, protocol):
     assert re.search("length gives the label away.*--window", said)
 
 
+def test_a_few_long_spans_of_a_protocol_are_refused_though_their_lengths_overlap():
+    rest = [553, 556, 301, 665, 271, 266, 953, 591, 360, 271, 973, 626]
+    stress = [276, 344, 130, 346, 645, 121, 360, 660, 120, 319, 580, 112]
+    times = pd.DataFrame({"start_s": 1000.0 * np.arange(24)})
+    times["end_s"] = times["start_s"] + (rest + stress)
+    data = np.arange(24.0)[:, None], np.repeat([0, 1], 12), np.arange(24) % 4
+    with pytest.raises(ValueError, match="length gives the label away"):
+        evaluate.levels(*data, times=times, **ONE)
+
+
 def test_lengths_that_do_not_are_scored(capsys):
     extract(spans_of([60, 60, 10, 10] * 3))
     assert evaluated(capsys, "--model lda")[0] == 0

@@ -338,7 +338,7 @@ def test_a_still_arm_on_a_coarse_accelerometer_is_checked(file, capsys):
     frame_of(wrist._replace(acceleration=counts / 64)).to_csv(file, index=False)
     summary = summary_of(file, capsys)
     assert UNCHECKED not in summary
-    assert "flagged and NaN" not in summary
+    assert " flagged (" not in summary
 
 
 def test_a_pipe_says_once_what_could_not_be_checked(file, model_file, monkeypatch, capsys):

@@ -110,7 +110,7 @@ def test_a_flagged_signal_is_named_and_loses_only_its_own_columns(capsys):
     assert table["EDA__mean"].isna().tolist() == [False, False, False, True]
     assert table["BVP__hr"].isna().tolist() == [False, True, False, False]
     said = capsys.readouterr().err
-    assert "; EDA: 2 repaired, 1 flagged and NaN (1 flat+out_of_range); BVP: 1 flagged" in said
+    assert "; EDA: 2 repaired, 1 flagged (1 flat+out_of_range); BVP: 1 flagged" in said
 
 
 @pytest.mark.parametrize("features", [["BVP:ppg", "EDA:scr"], ["EDA:hcf", "BVP:catch22"]])

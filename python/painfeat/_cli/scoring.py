@@ -92,7 +92,9 @@ def target_of(table: pd.DataFrame, wanted: str | None, features: set[str]) -> st
         return matches[0]
     if not labels:
         raise ValueError("the windows have no labels: cut them with --labels or --events")
-    raise ValueError(f"--target must be one of {labels}" + (f", got {wanted!r}" if wanted else ""))
+    if wanted is None:
+        raise ValueError(f"there are several labels, {labels}: choose one with --target")
+    raise ValueError(f"--target must be one of {labels}, got {wanted!r}")
 
 
 def baseline_of(y: "pd.Series[Any]", typed: str | None) -> object:

@@ -119,9 +119,7 @@ class TableSummary:
                 counts.append(f"{count:,} {description}")
         if flagged:
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in flagged.most_common())
-            settings = self._extraction.settings
-            fate = "flagged" if settings.keep_flagged or settings.baseline else "flagged and NaN"
-            counts.append(f"{flagged.total():,} {fate} ({reasons})")
+            counts.append(f"{flagged.total():,} flagged ({reasons})")
         return counts
 
     def status(self) -> int:

@@ -45,7 +45,7 @@ def run(arguments: Namespace) -> int:
             causes = f"calibrate, {causes}"
         say(f"{left_out:,} of {len(table):,} windows {causes}, and are left out")
     print(_summary(model).text())
-    say(f"{arguments.output}: for research, and no medical device")
+    say(f"{arguments.output}: for research only, not a medical device")
     return 0
 
 

@@ -203,7 +203,7 @@ class Stream:
 
 @documented(scr)
 class ResponseStream:
-    """Reports each skin conductance response of live EDA once, at most 2 s after its peak.
+    """Reports each skin conductance response of live EDA once, usually within 2 s of its peak.
 
     It is the ``"slope"`` detector of `scr_peaks` with a look-ahead of 1.25 s. What it finds does
     not depend on how the samples arrive. From 2 Hz on, an artefact acts as a gap does: it is no

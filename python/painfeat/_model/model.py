@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Model:
-    """A trained model, which goes from samples to predictions. It is no medical device.
+    """A trained model, which goes from samples to predictions. It is not a medical device.
 
     ``painfeat train``, `painfeat.evaluate.train` and `from_pipeline` make one, and `load` opens its
     file.

@@ -74,7 +74,9 @@ class CorrectionTable(NamedTuple):
             for cause, lines in lines_by_cause.items()
         ]
         if absent:
-            cause = f"no such recording was measured: {', '.join(absent)}".removesuffix(": ")
+            cause = f"their recording was not given, or failed: {', '.join(absent)}".removesuffix(
+                ": "
+            )
             notes.append(f"{absent.total()} correction(s) are not applied, as {cause}")
         return notes
 

@@ -16,6 +16,10 @@ MOST_CLASSES = 20
 # Lengths give a label away if the Kolmogorov-Smirnov statistic is this large, and significant.
 _LEAST_KS_STATISTIC = 0.15
 _SIGNIFICANCE = 0.01
+# A few long spans give that test little power. So this ratio of typical lengths is enough by
+# itself, with so many windows on each side.
+_REVEALING_RATIO = 1.5
+_FEWEST_FOR_RATIO = 5
 
 
 class WindowTimes(NamedTuple):
@@ -81,10 +85,15 @@ def refuse_revealing_lengths(
 
 
 def _lengths_differ(lengths: NDArray[Any], has_label: NDArray[Any]) -> bool:
-    if min(has_label.sum(), (~has_label).sum()) < 2 or not lengths.max() > ALIKE * lengths.min():
+    fewest = min(has_label.sum(), (~has_label).sum())
+    if fewest < 2 or not lengths.max() > ALIKE * lengths.min():
         return False
+    logs = np.log(lengths / np.median(lengths))
+    ratio = np.exp(abs(logs[has_label].mean() - logs[~has_label].mean()))
+    if fewest >= _FEWEST_FOR_RATIO and ratio >= _REVEALING_RATIO:
+        return True
     # Lengths that differ only by rounding to samples fall into one bin.
-    bins = np.round(np.log(lengths / np.median(lengths)) / np.log(ALIKE))
+    bins = np.round(logs / np.log(ALIKE))
     statistic, p = ks_2samp(bins[has_label], bins[~has_label], method="asymp")
     return bool(statistic == 1 or (statistic >= _LEAST_KS_STATISTIC and p < _SIGNIFICANCE))
 
@@ -99,7 +108,7 @@ def refuse_continuous(y: NDArray[Any], what: str) -> None:
     if y.dtype.kind == "f" and (y % 1).any() and (count := len(np.unique(y))) > MOST_CLASSES:
         raise ValueError(
             f"{what} needs classes, but the labels are {count:,} different numbers: those suit a "
-            "regression"
+            "regression, such as the protocol 'independent'"
         )
 
 

@@ -106,7 +106,7 @@ def _print_scores(
         classes = f"{scoring.baseline_name(predictions)} against each level"
     model = predictions["model"][0]
     folds = "a fixed split of subjects" if arguments.test_subjects else "leaving one subject out"
-    print(f"{target}: {metric} of {classes}; {model}, {folds}, {arguments.repeats} run(s)\n")
+    print(f"{target}: {metric} of {classes}; {model}, {folds}, {arguments.repeats} repeat(s)\n")
     formats = {"fit_s": "{:.1f}".format, "extract_us": "{:,.0f}".format}
     scores = evaluate.comparison_table(predictions, metric).reset_index()
     print(scores.to_string(index=False, float_format="{:.3f}".format, formatters=formats))

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import product
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ... import evaluate
@@ -83,6 +84,12 @@ class Evaluation:
         self._is_lost = self.is_blank.all(axis=1) if arguments.impute else self.is_blank.any(axis=1)
         #: The windows that have features and a label.
         self.is_scored = ~self._is_lost & self.table[self.target].notna()
+
+    def count_lacking_a_signal(self, name: str) -> int:
+        """Count the scored windows in which a set has some of its signals, but not all."""
+        signals = self.table_sets.by_signal(self.sets[name]).values()
+        lacks_one = np.any([self.X[name][signal].isna().all(axis=1) for signal in signals], axis=0)
+        return int((lacks_one & self.is_scored & ~self.is_blank[name]).sum())
 
     def _sets(self) -> dict[str, list[str]]:
         if chosen := self.arguments.features:

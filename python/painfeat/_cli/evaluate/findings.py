@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ... import evaluate
@@ -43,12 +42,12 @@ def scores(evaluation: Evaluation) -> Section:
         means = summary[metric].map("{:.3f}".format, "ignore").astype(object)
         sds = summary[f"{metric}_sd"].map(" ± {:.3f}".format, "ignore").astype(object)
         table[metric] = means + sds.fillna("")
-    runs = evaluation.scores["repeat"].nunique()
-    title = f"{evaluation.target}, {describe_protocol(evaluation)}, {runs} run(s)"
+    repeats = evaluation.scores["repeat"].nunique()
+    title = f"{evaluation.target}, {describe_protocol(evaluation)}, {repeats} repeat(s)"
     lines = ["Mean ± SD over subjects."]
     if not evaluation.is_regression:
         counts = evaluate.chance(evaluation.predictions)["classes"]
-        lines.append(f"Windows of each class: {'; '.join(counts)}.")
+        lines.append(f"Windows (class: count): {'; '.join(counts)}.")
     lines += _which_windows(evaluation)
     lacking = evaluation.scores["subject"][evaluation.scores[evaluation.metric].isna()].unique()
     if not evaluation.has_subject_scores:
@@ -76,14 +75,13 @@ def _which_windows(evaluation: Evaluation) -> Iterator[str]:
         hint = "" if evaluation.arguments.test else " --test t compares them."
         yield f"The sets are scored on the same windows.{hint}"
     is_described = ~evaluation.is_blank.all(axis=1) & evaluation.table[evaluation.target].notna()
-    fate = "It guesses there" if evaluation.arguments.impute else "Only --impute would score those"
-    for name, X in evaluation.X.items():
-        is_blank = evaluation.is_blank[name]
-        if blank := (is_blank & is_described).sum():
+    fate = "They are left out of every set, unless you give --impute"
+    if evaluation.arguments.impute:
+        fate = "It guesses there"
+    for name in evaluation.sets:
+        if blank := (evaluation.is_blank[name] & is_described).sum():
             yield f"{name}: no features in {blank:,} window(s) that other sets have. {fate}."
-        signals = evaluation.table_sets.by_signal(evaluation.sets[name]).values()
-        lacks_one = np.any([X[signal].isna().all(axis=1) for signal in signals], axis=0)
-        if partial := (lacks_one & evaluation.is_scored & ~is_blank).sum():
+        if partial := evaluation.count_lacking_a_signal(name):
             yield f"{name}: {partial:,} window(s) lack a signal, and are predicted from the others."
 
 

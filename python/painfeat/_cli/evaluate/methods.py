@@ -6,6 +6,7 @@ from typing import Any
 
 from ... import __version__
 from ..._features.choice import signal_and_set
+from ..._features.quality import REPAIRED
 from ..._features.sets import SETS
 from ..scoring import baseline_name
 from ..sections import Section
@@ -71,7 +72,8 @@ def describe_protocol(evaluation: Evaluation) -> str:
 
 def methods(evaluation: Evaluation) -> Iterator[Section]:
     """Give the paragraphs with every setting, and then the works that they cite."""
-    paragraphs = [" ".join(_extraction(evaluation.record)), " ".join(_scoring(evaluation))]
+    extraction = [*_extraction(evaluation.record), *_exclusions(evaluation)]
+    paragraphs = [" ".join(extraction), " ".join(_scoring(evaluation))]
     yield Section("Methods", paragraphs)
     cited = (name for name in sorted(_SOURCES) if name in " ".join(paragraphs))
     yield Section("References", [f"{name}. {_SOURCES[name]}" for name in cited])
@@ -98,8 +100,14 @@ def _extraction(record: Mapping[str, Any]) -> Iterator[str]:
             for name, rates in record["rates"].items()
         )
         yield f"The recordings had {', '.join(signals)}."
-    # The sets have sentences of their own.
-    yield f"The settings were: {_settings_text({**parameters, 'features': None})}."
+    if window := parameters.get("window"):
+        hop = parameters.get("hop")
+        yield f"Windows lasted {window:g} s" + (f", and started every {hop:g} s." if hop else ".")
+    # These have sentences of their own, or did not apply.
+    unsaid = ["features", "window", "hop"]
+    if not parameters.get("baseline"):
+        unsaid.append("baseline_from")
+    yield f"The settings were: {_settings_text(parameters | dict.fromkeys(unsaid))}."
     for name, stored in sets.items():
         definition = SETS.get(signal_and_set(name)[1])
         title = f"{name} ({definition.citation})" if definition and definition.citation else name
@@ -109,6 +117,19 @@ def _extraction(record: Mapping[str, Any]) -> Iterator[str]:
         yield _corrections_text(corrections)
     if not parameters.get("keep_flagged"):
         yield "A window that failed a signal's quality checks got none of that signal's features."
+
+
+def _exclusions(evaluation: Evaluation) -> Iterator[str]:
+    table, is_scored = evaluation.table, evaluation.is_scored
+    if left_out := int((~is_scored).sum()):
+        yield (
+            f"Of {len(table):,} windows, {left_out:,} were left out, as they lacked a label or the "
+            "features of a set."
+        )
+    if "quality" in table and not evaluation.record.get("parameters", {}).get("keep_flagged"):
+        is_repaired = table["quality"].astype(str).str.contains(REPAIRED)
+        if repaired := int((is_repaired & is_scored).sum()):
+            yield f"In {repaired:,} of the windows used, short EDA artefacts were interpolated."
 
 
 def _corrections_text(corrections: Mapping[str, Any]) -> str:
@@ -127,7 +148,7 @@ def _scoring(evaluation: Evaluation) -> Iterator[str]:
         f"(after {source}). It tested {rows['window'].nunique():,} windows of "
         f"{rows['subject'].nunique()} subjects, the same for each feature set ({sets})."
     )
-    if any(len(evaluation.table_sets.by_signal(names)) > 1 for names in evaluation.sets.values()):
+    if any(map(evaluation.count_lacking_a_signal, evaluation.sets)):
         yield "A window that lacked some of a set's signals got the mean of the others' models."
     if options.impute:
         yield "A window was kept if any set had features for it."
@@ -158,13 +179,13 @@ def _scoring(evaluation: Evaluation) -> Iterator[str]:
         yield (
             "Classes weighed by their sizes." if options.unbalanced else "Classes weighed equally."
         )
-    averaged = "the mean over subjects of their mean over runs"
+    averaged = "the mean over subjects of their mean over repeats"
     if not evaluation.has_subject_scores:
-        averaged = "the mean over runs, pooled; subjects were compared by accuracy"
+        averaged = "the mean over repeats, pooled; subjects were compared by accuracy"
     yield (
         "All of that was fitted on each fold's training windows alone, and other settings were the "
         f"defaults of scikit-learn {version('scikit-learn')} (Pedregosa et al. 2011), through "
-        f"painfeat {__version__}. There were {rows['repeat'].nunique()} run(s), with seeds from "
+        f"painfeat {__version__}. There were {rows['repeat'].nunique()} repeat(s), with seeds from "
         f"{options.seed}. The main metric was {evaluation.metric.replace('_', ' ')}, as "
         f"{averaged}."
     )
