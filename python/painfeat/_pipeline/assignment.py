@@ -248,7 +248,9 @@ def _in_their_unit(signal: Signal, sets: list[FeatureSet]) -> Signal:
     definitions = (feature_set.definition for feature_set in sets)
     for definition in sorted(definitions, key=lambda definition: bool(definition.stand_in)):
         if definition.kind and signal.kind and not definition.takes(signal.kind):
-            suited = next((key for key in SETS if SETS[key].kind == signal.kind), "catch22")
+            suited = next(
+                key for kind in (signal.kind, None) for key in SETS if SETS[key].kind == kind
+            )
             raise ValueError(
                 f"{definition.name} is for {definition.kind.upper()}, and {signal.name!r} is not: "
                 f"choose another signal, or features that suit this one, such as {suited}"
