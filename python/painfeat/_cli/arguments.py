@@ -105,7 +105,7 @@ def _extract(add: _Options) -> None:
     add.output("the table to write: .csv or .parquet", required=True)
     about = (
         "feature sets from the list below, such as hcf,scr (default: hcf); EDA:hcf,BVP:ppg gives "
-        "each signal its own, and auto picks suitable sets for every signal"
+        "each signal a set, and auto picks suitable sets for every signal"
     )
     add.features(about, type=values.as_set_names)
     _add_input_and_window_options(add)
@@ -290,7 +290,7 @@ def _add_signal_options(command: _Options) -> None:
         "the window, or give NaN); gaps and windows without heartbeats still give NaN"
     )
     add.switch("--keep-flagged", about)
-    about = "resample to this rate; EDA=4,BVP=64 gives each signal its own"
+    about = "resample to this rate; EDA=4,BVP=64 gives a rate for each signal"
     add.hertz("--resample", about, type=values.as_rates)
     _add_subject_from(_add_reading_options(command))
 
@@ -364,7 +364,7 @@ def _add_split_options(add: _Options) -> None:
 
 def _add_calibrate(add: _Options) -> None:
     about = (
-        "normalise features to each subject's own baseline, as a live model can: their first "
+        "normalise features to each subject's baseline, as a live model can: their first "
         "seconds, such as 120, or their first period with a label, such as stage=rest"
     )
     add("--calibrate", about, type=values.as_calibration, metavar="PERIOD")

@@ -71,7 +71,8 @@ def run(arguments: Namespace) -> int:
             )
         trusted = {kind: beats_of(finders[kind]).trusted() for kind in finders}
 
-    for note in stated.notes(placed.outcomes()):
+    outcomes = placed.outcomes()
+    for note in stated.notes(outcomes):
         say(f"{corrections}: {note}")
     if "ppg" in finders and finders["ppg"].is_turned_over and len(trusted["ppg"].peaks):
         say(f"{path}: {TURNED_OVER}")
@@ -92,7 +93,7 @@ def run(arguments: Namespace) -> int:
     if ectopic:
         counts += f", of which {ectopic:,} ectopic"
     if corrections:
-        counts += f"; {stated.record(placed.outcomes())['count']:,} correction(s) applied"
+        counts += f"; {stated.record(outcomes)['count']:,} correction(s) applied"
     say(f"{output}: {counts}")
     return 0
 

@@ -11,6 +11,7 @@ from .._pipeline.selection import EXTRACTABLE, Selection, requests_of
 from .._pipeline.settings import TableSettings, cuts_at_events
 from .._pipeline.store import check_output, write_features
 from .messages import say
+from .option_values import paths_to_read
 from .set_options import with_settings
 from .summary import TableSummary
 
@@ -38,9 +39,7 @@ def _briefly(columns: list[str], extraction: Extraction) -> str:
 def run(arguments: Namespace) -> int:
     """Write the table, and say what went into it."""
     settings = settings_of(arguments)
-    check_output(
-        arguments.output, filter(None, [*arguments.inputs, arguments.labels, arguments.corrections])
-    )
+    check_output(arguments.output, paths_to_read(arguments))
     files = find_files(arguments.inputs, arguments.subject_from)
     extraction = Extraction(files, arguments.labels, settings, arguments.corrections)
     summary = TableSummary(extraction)

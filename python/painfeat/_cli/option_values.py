@@ -126,3 +126,8 @@ def as_span(text: str) -> tuple[float, float]:
     except ValueError:
         raise argparse.ArgumentTypeError("expected START,END in seconds") from None
     return start, end
+
+
+def paths_to_read(arguments: argparse.Namespace) -> list[str]:
+    """Give the recordings, the labels and the corrections, which no output may replace."""
+    return [path for path in [*arguments.inputs, arguments.labels, arguments.corrections] if path]

@@ -29,6 +29,12 @@ class TableSignal(NamedTuple):
     #: The signal as it was read, or the three axes whose magnitude it is.
     as_read: tuple[Signal, ...] = ()
 
+    def sampled(self) -> Signal:
+        """Give the signal, for what cannot do with beat intervals."""
+        if self.signal is None:
+            raise ValueError("it holds beat intervals, and no sampled signal")
+        return self.signal
+
 
 class _Input(NamedTuple):
     """What a name stands for in a recording: one signal, three axes, or none for beat intervals."""

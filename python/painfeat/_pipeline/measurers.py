@@ -62,9 +62,7 @@ class SampleMeasurer:
         kept: int = 0,
         isolates_windows: bool = False,
     ) -> None:
-        if table_signal.signal is None:
-            raise ValueError("it holds beat intervals, and no sampled signal")
-        self.signal, self._table_signal, self._kept = table_signal.signal, table_signal, kept
+        self.signal, self._table_signal, self._kept = table_signal.sampled(), table_signal, kept
         read = labelled.recording.signals.items()
         #: Its name in the recording, unless it is made of several signals.
         self.read_as = next(

@@ -74,9 +74,9 @@ class CorrectionTable(NamedTuple):
             for cause, lines in lines_by_cause.items()
         ]
         if absent:
-            cause = f"their recording was not given, or failed: {', '.join(absent)}".removesuffix(
-                ": "
-            )
+            cause = "their recording was not given, or failed"
+            if names := ", ".join(absent):
+                cause += f": {names}"
             notes.append(f"{absent.total()} correction(s) are not applied, as {cause}")
         return notes
 

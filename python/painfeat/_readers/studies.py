@@ -77,7 +77,7 @@ def load_painmonit(folder: AnyPath, signals: str | Iterable[str] = "Eda_RB") -> 
     A stimulus window starts where ``Heater_cleaned`` leaves 32 °C, and is kept if the temperature
     stays constant. Its level is the rank of that temperature. A baseline runs from 15 to 5 s before
     a stimulus, and the first eight at rest are kept. A window's ``covas`` is the quarter of the
-    subject's largest CoVAS sum in which its own sum falls, or 0 for a sum of 0 and for a baseline.
+    subject's largest CoVAS sum in which its sum falls, or 0 for a sum of 0 and for a baseline.
     Unlike the authors' script, this leaves missing samples as NaN.
 
     Parameters

@@ -199,9 +199,7 @@ class _ResponseMeasurer:
         table_signal: TableSignal,
         settings: TableSettings,
     ) -> None:
-        if table_signal.signal is None:
-            raise ValueError("it holds beat intervals, and no sampled signal")
-        self.signal, self._trials = table_signal.signal, trials
+        self.signal, self._trials = table_signal.sampled(), trials
         self._processor = SignalProcessor(
             self.signal,
             mains=settings.mains,

@@ -26,6 +26,7 @@ from ...evaluate._scores import CLASS_METRICS
 from ...evaluate._summary import chosen_metric
 from .. import scoring
 from ..messages import say
+from ..option_values import paths_to_read
 from ..set_options import with_settings
 from ..summary import TableSummary
 from . import fnirs
@@ -40,7 +41,7 @@ _NO_BASELINE = {"baseline": None, "baseline_from": "previous"}
 def run(typed: Namespace) -> int:
     """Cut the windows, score each feature set on them, and print one table."""
     metric = chosen_metric(typed.metric, CLASS_METRICS)
-    scoring.check_outputs(typed, filter(None, [*typed.inputs, typed.labels, typed.corrections]))
+    scoring.check_outputs(typed, paths_to_read(typed))
     files = find_files(typed.inputs, typed.subject_from)
     is_fnirs = fnirs.is_study(typed, files.sources)
     options = vars(typed) | (fnirs.options_for(typed, files.sources) if is_fnirs else {})

@@ -127,7 +127,7 @@ class Evaluation:
         """Whether any subject has the main metric, as none does if each is of one class."""
         return bool(self.scores[self.metric].notna().any())
 
-    @property
+    @cached_property
     def compared(self) -> list[str]:
         """Those of the features, the model and the protocol of which there are several."""
         counts = self.scores.filter(["features", "model", "protocol"]).nunique()

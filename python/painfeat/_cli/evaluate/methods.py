@@ -103,7 +103,7 @@ def _extraction(record: Mapping[str, Any]) -> Iterator[str]:
     if window := parameters.get("window"):
         hop = parameters.get("hop")
         yield f"Windows lasted {window:g} s" + (f", and started every {hop:g} s." if hop else ".")
-    # These have sentences of their own, or did not apply.
+    # Other sentences give these, or they did not apply.
     unsaid = ["features", "window", "hop"]
     if not parameters.get("baseline"):
         unsaid.append("baseline_from")

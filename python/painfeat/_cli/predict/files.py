@@ -9,6 +9,7 @@ from ..._model.model import Model
 from ..._pipeline.store import check_output, write_table
 from ..._readers.options import ReadOptions
 from ..messages import say
+from ..option_values import paths_to_read
 from ..summary import TableSummary
 
 
@@ -18,9 +19,7 @@ def run(model: Model, arguments: Namespace) -> int:
         raise ValueError("give -o, a .csv or .parquet file for the predictions")
     if arguments.delay is not None or arguments.wait or isinstance(arguments.fs, dict):
         raise ValueError("--delay, --wait and a rate for each signal go with standard input")
-    check_output(
-        arguments.output, filter(None, [*arguments.inputs, arguments.labels, arguments.corrections])
-    )
+    check_output(arguments.output, paths_to_read(arguments))
     recipe = model._runtime.recipe
     settings = files.settings_of(
         recipe,

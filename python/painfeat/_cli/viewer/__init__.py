@@ -33,8 +33,8 @@ class Viewer:
         check_page(arguments.output, arguments.inputs)
         self._scripts = _scripts()
         self._arguments, self._notes, self._table = arguments, notes, PageTable(table)
-        self._sources_by_path = Counter(source.path for source in sources)
-        self._files = short_paths(self._sources_by_path)
+        self._source_counts = Counter(source.path for source in sources)
+        self._files = short_paths(self._source_counts)
         self._sections: list[Section] = []
         self._sheets: list[Sheet] = []
         self._trials: dict[str, Trials] = defaultdict(Trials)
@@ -71,7 +71,7 @@ class Viewer:
                 self._captions.setdefault(name, signal.name)
                 self._trials[name].add(labelled.subject, corrected, recording.events)
         title, cells = self._files[path], {"file": as_cell(self._files[path])}
-        if labelled.shares_file or self._sources_by_path[path] > 1:
+        if labelled.shares_file or self._source_counts[path] > 1:
             title, cells["subject"] = f"{title}, {labelled.subject}", as_cell(labelled.subject)
             self._needs_subjects = True
         elif len(recording.events) and labelled.subject == self._sources[path].subject:
